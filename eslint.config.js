@@ -1,0 +1,55 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+// A project may import only those that come before it.
+const rows = [
+  ...['volume', 'model-file', 'ops3d'],
+  ...['backend-simd', 'backends'],
+  ...['volume-io', 'annotations', 'datasets'],
+  ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
+  ...['skullstrip', 'spline-deform', 'patch-sampler', 'pointcloud-features'],
+  ...['unet3d', 'sconet', 'training', 'phantoms'],
+  ...['aneurysm-detection', 'organ-segmentation'],
+  ...['experiments', 'report'],
+  ...['cli', 'benchmark'],
+];
+const backends = ['backend-simd', 'backends'];
+const choosesBackend = [...backends, 'cli', 'benchmark'];
+
+function mayImport(row, other) {
+  if (row.startsWith('metrics-')) return other === 'volume' || other.startsWith('metrics-');
+  return choosesBackend.includes(row) || !backends.includes(other);
+}
+
+const depConstraints = rows.map((row, position) => ({
+  sourceTag: `row:${row}`,
+  onlyDependOnLibsWithTags: rows
+    .slice(0, position)
+    .filter((other) => mayImport(row, other))
+    .map((other) => `row:${other}`),
+}));
+
+export default defineConfig(
+  { ignores: ['**/dist', '.nx', 'tomokit-demo'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { globals: { console: 'readonly', process: 'readonly' } } },
+  {
+    files: ['{packages,apps}/*/src/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { project: 'tsconfig.json', tsconfigRootDir: import.meta.dirname } },
+    plugins: { '@nx': nx },
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@nx/enforce-module-boundaries': [
+        'error',
+        // The CLI loads each command's packages on demand, to start quickly.
+        { depConstraints, checkDynamicDependenciesExceptions: ['@tomokit/**'] },
+      ],
+    },
+  },
+  { files: ['packages/*/src/**/*.ts'], rules: { 'no-console': 'error' } },
+);

@@ -1,0 +1,51 @@
+import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+
+/** Gives a number in [0, 1) on each call, as `Math.random` does. */
+export type Random = () => number;
+
+/** Spreads each bit over the word, so that neighbouring seeds give unrelated streams. */
+function scramble(word: number): number {
+  word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
+  return word ^ (word >>> 16);
+}
+
+/**
+ * A seeded generator. Further whole numbers name independent streams of one seed:
+ * `createRandom(seed, step)` gives a step its draws whatever came before it.
+ */
+export function createRandom(seed: number, ...stream: number[]): Random {
+  const generator = xoroshiro128plus(
+    [seed, ...stream].reduce((hash, n) => scramble(hash + 0x9e3779b9 + n), 0),
+  );
+  // The first outputs still resemble the seed.
+  for (let i = 0; i < 8; i++) generator.next();
+  return () => (generator.next() >>> 0) / 2 ** 32;
+}
+
+/** Uniform in [low, high). */
+export function drawUniform(random: Random, low: number, high: number): number {
+  return low + (high - low) * random();
+}
+
+/** Uniform over 0 to `count` − 1. */
+export function drawIndex(random: Random, count: number): number {
+  return Math.floor(random() * count);
+}
+
+/** Normal, with mean 0 and deviation 1. */
+export function drawNormal(random: Random): number {
+  return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** Shuffles in place, and returns the same list. */
+export function shuffle<List extends { length: number; [index: number]: unknown }>(
+  random: Random,
+  list: List,
+): List {
+  for (let i = list.length - 1; i > 0; i--) {
+    const j = drawIndex(random, i + 1);
+    [list[i], list[j]] = [list[j], list[i]];
+  }
+  return list;
+}

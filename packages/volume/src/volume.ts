@@ -1,0 +1,93 @@
+import { type Affine, type Vec3, invertAffine, multiplyAffines, scalingAffine } from './affine.js';
+import { TomokitError } from './errors.js';
+
+export type LabelArray = Uint8Array | Uint16Array | Int32Array;
+export type VoxelArray = LabelArray | Int8Array | Int16Array | Uint32Array | Float32Array | Float64Array;
+
+/** A file's own two statements of its geometry, kept so that outputs can repeat them. */
+export interface SourceGeometry {
+  readonly qformCode: number;
+  readonly qform: Affine;
+  readonly sformCode: number;
+  readonly sform: Affine;
+}
+
+/** Where voxels are. */
+export interface Grid {
+  /** Voxels along x, y and z; x is fastest in memory. */
+  readonly size: Vec3;
+  /** From a voxel's index to the RAS position of its centre, in millimetres. */
+  readonly affine: Affine;
+  /** Belongs to this very size and affine: a new grid must not inherit it. */
+  readonly source?: SourceGeometry;
+}
+
+/** Intensities on a grid. Plain data, so it survives `postMessage`. */
+export interface Volume<Data extends VoxelArray = VoxelArray> extends Grid {
+  readonly kind: 'image';
+  readonly data: Data;
+}
+
+/** Classes or a mask on a grid, with 0 for the background. Never interpolated linearly. */
+export interface LabelMap<Data extends LabelArray = LabelArray> extends Grid {
+  readonly kind: 'labels';
+  readonly data: Data;
+}
+
+export interface GridOptions {
+  readonly size: Vec3;
+  /** 16 numbers, row by row: from a voxel's index to millimetres in `space`. */
+  readonly affine: ArrayLike<number>;
+  readonly space: 'RAS' | 'LPS';
+}
+
+export function voxelCount({ size }: Pick<Grid, 'size'>): number {
+  return size[0] * size[1] * size[2];
+}
+
+/** Checks a size and an affine, and converts the affine to RAS. */
+export function createGrid({ size, affine, space }: GridOptions): Grid {
+  if (space !== 'RAS' && space !== 'LPS') {
+    throw new TomokitError('bad-argument', "name the affine's space: 'RAS' or 'LPS'");
+  }
+  if (size.length !== 3 || !size.every((n) => Number.isInteger(n) && n > 0)) {
+    throw new TomokitError('bad-argument', `a size is three positive whole numbers, not ${size.join('×')}`);
+  }
+  const given = Float64Array.from(affine);
+  if (given.length !== 16 || given.subarray(12).join() !== '0,0,0,1') {
+    throw new TomokitError('bad-argument', 'an affine is 16 numbers, row by row, that end with 0 0 0 1');
+  }
+  invertAffine(given);
+  return {
+    size: [...size],
+    affine: space === 'RAS' ? given : multiplyAffines(scalingAffine([-1, -1, 1]), given),
+  };
+}
+
+function placed<Data extends VoxelArray>(grid: Grid, data: Data): Grid & { data: Data } {
+  const { size, affine, source } = grid;
+  if (data.length !== voxelCount(grid)) {
+    throw new TomokitError('bad-argument', `${data.length} values do not fill a grid of ${size.join('×')}`);
+  }
+  return { data, size, affine, ...(source && { source }) };
+}
+
+/** An image on an existing grid. The data is not copied. */
+export function volumeOn<Data extends VoxelArray>(grid: Grid, data: Data): Volume<Data> {
+  return { kind: 'image', ...placed(grid, data) };
+}
+
+/** A label map on an existing grid. The data is not copied. */
+export function labelMapOn<Data extends LabelArray>(grid: Grid, data: Data): LabelMap<Data> {
+  return { kind: 'labels', ...placed(grid, data) };
+}
+
+/** An image from your own array, with x fastest. The data is not copied. */
+export function createVolume<Data extends VoxelArray>(data: Data, options: GridOptions): Volume<Data> {
+  return volumeOn(createGrid(options), data);
+}
+
+/** A label map from your own array, with x fastest. The data is not copied. */
+export function createLabelMap<Data extends LabelArray>(data: Data, options: GridOptions): LabelMap<Data> {
+  return labelMapOn(createGrid(options), data);
+}
