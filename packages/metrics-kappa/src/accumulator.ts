@@ -1,0 +1,41 @@
+import {
+  type Confusion,
+  type ConfusionOptions,
+  type Labels,
+  countConfusion,
+  emptyConfusion,
+} from './confusion.js';
+import { type TensorLike, countTensorConfusion } from './tensors.js';
+
+/**
+ * Pools the counts of many batches or scans; it has two classes unless told otherwise.
+ * It is itself a `Confusion`, so `cohenKappa` and `dice` take it. A refused batch adds nothing.
+ */
+export class ConfusionAccumulator implements Confusion {
+  readonly classes: number;
+  readonly counts: Float64Array;
+  readonly #options: ConfusionOptions;
+
+  constructor({ classes = 2, threshold }: ConfusionOptions = {}) {
+    this.classes = classes;
+    this.counts = emptyConfusion(classes).counts;
+    this.#options = { classes, threshold };
+  }
+
+  add(reference: Labels, prediction: Labels): void {
+    this.#pool(countConfusion(reference, prediction, this.#options));
+  }
+
+  /** The caller disposes the tensors. */
+  async addTensors(reference: TensorLike | Labels, prediction: TensorLike | Labels): Promise<void> {
+    this.#pool(await countTensorConfusion(reference, prediction, this.#options));
+  }
+
+  reset(): void {
+    this.counts.fill(0);
+  }
+
+  #pool({ counts }: Confusion): void {
+    for (let i = 0; i < counts.length; i++) this.counts[i] += counts[i];
+  }
+}

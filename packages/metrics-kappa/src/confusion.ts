@@ -1,0 +1,100 @@
+import { type Grid, TomokitError, assertSameGrid, valueRange } from '@tomokit/volume';
+
+/** One value for each item: a plain or typed array, or a label map or image. */
+export type Labels = ArrayLike<number> | (Grid & { readonly data: ArrayLike<number> });
+
+/** How often each class was taken for each other. */
+export interface Confusion {
+  readonly classes: number;
+  /** At `reference * classes + prediction`. Float64 counts exactly up to 2⁵³. */
+  readonly counts: Float64Array;
+}
+
+export interface ConfusionOptions {
+  /** Labels run from 0 to `classes` − 1. Default: the largest label plus one, and at least 2. */
+  readonly classes?: number;
+  /** For probabilities or masks: on both sides, a value at or above this is class 1, any other class 0. */
+  readonly threshold?: number;
+}
+
+const maxClasses = 4096;
+
+export function emptyConfusion(classes: number): Confusion {
+  if (!Number.isInteger(classes) || classes < 2 || classes > maxClasses) {
+    throw new TomokitError('bad-argument', `there must be 2 to ${maxClasses} classes, not ${classes}`);
+  }
+  return { classes, counts: new Float64Array(classes * classes) };
+}
+
+function valuesOf(labels: Labels): ArrayLike<number> {
+  return 'affine' in labels ? labels.data : labels;
+}
+
+function classesIn(reference: ArrayLike<number>, prediction: ArrayLike<number>): number {
+  const largest = Math.max(valueRange(reference)[1], valueRange(prediction)[1]);
+  return largest > 1 ? Math.floor(largest) + 1 : 2;
+}
+
+function countLabels(
+  reference: ArrayLike<number>,
+  prediction: ArrayLike<number>,
+  classes: number,
+): Confusion {
+  const { counts } = emptyConfusion(classes);
+  for (let i = 0; i < reference.length; i++) {
+    const row = reference[i] >>> 0;
+    const column = prediction[i] >>> 0;
+    if (row !== reference[i] || column !== prediction[i] || row >= classes || column >= classes) {
+      throw new TomokitError(
+        'bad-input',
+        `labels are whole numbers from 0 to ${classes - 1}, but item ${i} is ${reference[i]} in the reference ` +
+          `and ${prediction[i]} in the prediction; for probabilities, pass a threshold`,
+      );
+    }
+    counts[row * classes + column]++;
+  }
+  return { classes, counts };
+}
+
+function countAbove(
+  reference: ArrayLike<number>,
+  prediction: ArrayLike<number>,
+  threshold: number,
+): Confusion {
+  const { counts } = emptyConfusion(2);
+  for (let i = 0; i < reference.length; i++) {
+    if (Number.isNaN(reference[i]) || Number.isNaN(prediction[i])) {
+      throw new TomokitError('bad-input', `item ${i} is NaN, so it has no class`);
+    }
+    counts[(reference[i] >= threshold ? 2 : 0) + (prediction[i] >= threshold ? 1 : 0)]++;
+  }
+  return { classes: 2, counts };
+}
+
+/** Compares two labellings item by item. Two volumes must share a grid. */
+export function countConfusion(
+  reference: Labels,
+  prediction: Labels,
+  { classes, threshold }: ConfusionOptions = {},
+): Confusion {
+  if ('affine' in reference && 'affine' in prediction) assertSameGrid(reference, prediction);
+  const expected = valuesOf(reference);
+  const actual = valuesOf(prediction);
+  if (expected.length === undefined || actual.length === undefined) {
+    throw new TomokitError(
+      'bad-argument',
+      'pass arrays or label maps; for tensors, use countTensorConfusion',
+    );
+  }
+  if (expected.length !== actual.length) {
+    throw new TomokitError(
+      'bad-argument',
+      `the reference has ${expected.length} values and the prediction ${actual.length}`,
+    );
+  }
+  if (threshold === undefined) return countLabels(expected, actual, classes ?? classesIn(expected, actual));
+  if (!Number.isFinite(threshold) || (classes ?? 2) !== 2) {
+    throw new TomokitError('bad-argument', 'a threshold is a finite number, and makes exactly two classes');
+  }
+  return countAbove(expected, actual, threshold);
+}

@@ -1,0 +1,38 @@
+import { TomokitError } from '@tomokit/volume';
+import { type Confusion, type ConfusionOptions, type Labels, countConfusion } from './confusion.js';
+
+/** A tensor of any library or backend. */
+export interface TensorLike {
+  readonly shape: readonly number[];
+  data(): Promise<ArrayLike<number>> | ArrayLike<number>;
+}
+
+/** Slowest axis first, without axes of length 1, which change no item's place. */
+function layoutOf(input: TensorLike | Labels): string | undefined {
+  if (!('shape' in input) && !('affine' in input)) return undefined;
+  const shape = 'shape' in input ? input.shape : input.size.toReversed();
+  return shape.filter((length) => length !== 1).join(', ');
+}
+
+async function read(input: TensorLike | Labels): Promise<Labels> {
+  return 'shape' in input ? input.data() : input;
+}
+
+/**
+ * `countConfusion` where either side may be a tensor of labels, or of probabilities with a threshold.
+ * Beside a volume, a tensor's axes are z, y, x. The caller disposes the tensors.
+ */
+export async function countTensorConfusion(
+  reference: TensorLike | Labels,
+  prediction: TensorLike | Labels,
+  options: ConfusionOptions = {},
+): Promise<Confusion> {
+  const [expected, actual] = [layoutOf(reference), layoutOf(prediction)];
+  if (expected !== undefined && actual !== undefined && expected !== actual) {
+    throw new TomokitError(
+      'bad-argument',
+      `the reference has shape [${expected}] and the prediction [${actual}]`,
+    );
+  }
+  return countConfusion(...(await Promise.all([read(reference), read(prediction)])), options);
+}
