@@ -1,1 +1,4 @@
-export {};
+export { hausdorff95Mm, hausdorffMm } from './hausdorff.js';
+export type { MaskOptions } from './mask.js';
+export type { SurfaceDiceOptions } from './surface-dice.js';
+export { surfaceAreaMm2, surfaceDice } from './surface-dice.js';

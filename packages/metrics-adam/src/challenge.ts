@@ -1,0 +1,84 @@
+import { binaryCounts, countConfusion, dice } from '@tomokit/metrics-kappa';
+import { hausdorff95Mm } from '@tomokit/metrics-surface';
+import {
+  type LabelMap,
+  type Sphere,
+  type Volume,
+  type WorldPoint,
+  TomokitError,
+  assertSameGrid,
+  connectedComponents,
+  labelMapOn,
+} from '@tomokit/volume';
+import { type CaseMatch, type ScoredPoint, matchDetections } from './matching.js';
+
+/** One case of the ADAM challenge. */
+export interface AdamReference {
+  /** The untreated aneurysms, from `location.txt`. */
+  readonly aneurysms: readonly Sphere[];
+  /** From `aneurysms.nii.gz`: 1 untreated, 2 treated. */
+  readonly labels: LabelMap;
+}
+
+export interface SegmentationScore extends CaseMatch {
+  /** Like `volumeSimilarity`, 0 if one mask is empty and NaN if both are. */
+  readonly dice: number;
+  readonly volumeSimilarity: number;
+  /** Infinity if one mask is empty, NaN if both are. */
+  readonly hausdorff95Mm: number;
+  /** Of the predicted components, in the order of `detections`. */
+  readonly centroids: readonly WorldPoint[];
+}
+
+/** The challenge's label map as two masks. */
+export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treated: LabelMap } {
+  const { data } = labels;
+  const untreated = new Uint8Array(data.length);
+  const treated = new Uint8Array(data.length);
+  for (let i = 0; i < data.length; i++) {
+    if (data[i] === 0) continue;
+    if (data[i] === 1) untreated[i] = 1;
+    else if (data[i] === 2) treated[i] = 1;
+    else throw new TomokitError('bad-input', `label ${data[i]} is neither 1 (untreated) nor 2 (treated)`);
+  }
+  return { untreated: labelMapOn(labels, untreated), treated: labelMapOn(labels, treated) };
+}
+
+/** Task 1, detection. A stray detection is ignored if its nearest voxel is in a treated aneurysm. */
+export function scoreAdamDetection(
+  detections: readonly ScoredPoint[],
+  { aneurysms, labels }: AdamReference,
+): CaseMatch {
+  return matchDetections(detections, {
+    rule: 'official',
+    aneurysms,
+    treated: splitAdamLabels(labels).treated,
+  });
+}
+
+/** Task 2, segmentation: of the voxels above 0.5, without those of treated aneurysms. */
+export function scoreAdamSegmentation(
+  prediction: Volume | LabelMap,
+  { aneurysms, labels }: AdamReference,
+): SegmentationScore {
+  assertSameGrid(labels, prediction);
+  const { untreated, treated } = splitAdamLabels(labels);
+  const { data } = prediction;
+  const mask = labelMapOn(labels, new Uint8Array(data.length));
+  for (let i = 0; i < data.length; i++) if (data[i] > 0.5 && treated.data[i] === 0) mask.data[i] = 1;
+
+  const confusion = countConfusion(untreated, mask, { classes: 2 });
+  const { truePositives, falsePositives, falseNegatives } = binaryCounts(confusion);
+  const centroids = connectedComponents(mask).components.map(({ centroid }) => centroid);
+  return {
+    ...matchDetections(
+      centroids.map((centre) => ({ centre })),
+      { rule: 'official', aneurysms },
+    ),
+    dice: dice(confusion),
+    volumeSimilarity:
+      1 - Math.abs(falsePositives - falseNegatives) / (2 * truePositives + falsePositives + falseNegatives),
+    hausdorff95Mm: hausdorff95Mm(untreated, mask),
+    centroids,
+  };
+}

@@ -1,0 +1,82 @@
+import type { CaseMatch } from './matching.js';
+
+export interface DetectionSummary {
+  readonly cases: number;
+  readonly casesWithLesions: number;
+  readonly lesions: number;
+  readonly found: number;
+  readonly falsePositives: number;
+  /** The mean of each case's own sensitivity, over the cases with lesions; NaN if there are none. */
+  readonly meanSensitivity: number;
+  /** All lesions found over all lesions; NaN if there are none. */
+  readonly pooledSensitivity: number;
+  /** Over all cases, healthy ones too. */
+  readonly falsePositivesPerCase: number;
+}
+
+/** The result of keeping the detections that score `threshold` or more. */
+export interface FrocPoint extends Pick<
+  DetectionSummary,
+  'meanSensitivity' | 'pooledSensitivity' | 'falsePositivesPerCase'
+> {
+  readonly threshold: number;
+}
+
+function sumOf(matches: readonly CaseMatch[], value: (match: CaseMatch) => number): number {
+  return matches.reduce((sum, match) => sum + value(match), 0);
+}
+
+export function summariseMatches(matches: readonly CaseMatch[]): DetectionSummary {
+  const withLesions = matches.filter(({ lesions }) => lesions.length > 0);
+  const lesions = sumOf(matches, (match) => match.lesions.length);
+  const found = sumOf(matches, (match) => match.found);
+  const falsePositives = sumOf(matches, (match) => match.falsePositives);
+  return {
+    cases: matches.length,
+    casesWithLesions: withLesions.length,
+    lesions,
+    found,
+    falsePositives,
+    meanSensitivity: sumOf(withLesions, (match) => match.sensitivity) / withLesions.length,
+    pooledSensitivity: found / lesions,
+    falsePositivesPerCase: falsePositives / matches.length,
+  };
+}
+
+/** One point for each score at which a lesion is found or a false positive appears, from the highest down. */
+export function frocCurve(matches: readonly CaseMatch[]): FrocPoint[] {
+  const { cases, casesWithLesions, lesions } = summariseMatches(matches);
+  const events = matches.flatMap((match) => [
+    ...match.lesions.flatMap(({ score }) =>
+      score === undefined ? [] : [{ score, share: 1 / match.lesions.length }],
+    ),
+    ...match.detections.flatMap(({ score, outcome }) =>
+      outcome === 'false-positive' ? [{ score, share: 0 }] : [],
+    ),
+  ]);
+  events.sort((a, b) => b.score - a.score);
+  const curve: FrocPoint[] = [];
+  let [found, shares, falsePositives] = [0, 0, 0];
+  events.forEach(({ score, share }, index) => {
+    if (share > 0) found++;
+    else falsePositives++;
+    shares += share;
+    if (events[index + 1]?.score === score) return;
+    curve.push({
+      threshold: score,
+      meanSensitivity: Math.min(1, shares / casesWithLesions),
+      pooledSensitivity: found / lesions,
+      falsePositivesPerCase: falsePositives / cases,
+    });
+  });
+  return curve;
+}
+
+/** The most sensitive point within a budget of false positives, not interpolated; undefined if none is. */
+export function operatingPoint(
+  curve: readonly FrocPoint[],
+  falsePositivesPerCase: number,
+): FrocPoint | undefined {
+  const last = curve.findLast((point) => point.falsePositivesPerCase <= falsePositivesPerCase);
+  return last && (curve.find((point) => point.pooledSensitivity === last.pooledSensitivity) ?? last);
+}

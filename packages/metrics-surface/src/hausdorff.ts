@@ -1,0 +1,64 @@
+import { type Affine, type LabelMap, assertSameGrid, percentiles } from '@tomokit/volume';
+import { type MaskBox, type MaskOptions, borderPoints, boxAround } from './mask.js';
+import { PointTree } from './point-tree.js';
+
+/** The greatest squared distance from a voxel of `from` to the mask `to`, or `atLeast` if that is more. */
+function farthestSquared(from: MaskBox, to: MaskBox, m: Affine, atLeast: number): number {
+  const tree = new PointTree(borderPoints(to, m));
+  const [width, height, depth] = to.size;
+  let farthest = atLeast;
+  let i = 0;
+  for (let z = from.start[2]; z < from.start[2] + from.size[2]; z++)
+    for (let y = from.start[1]; y < from.start[1] + from.size[1]; y++) {
+      const toY = y - to.start[1];
+      const toZ = z - to.start[2];
+      const rowIsShared = toY >= 0 && toY < height && toZ >= 0 && toZ < depth;
+      for (let x = from.start[0], end = x + from.size[0]; x < end; x++, i++) {
+        if (from.data[i] === 0) continue;
+        const toX = x - to.start[0];
+        if (rowIsShared && toX >= 0 && toX < width && to.data[(toZ * height + toY) * width + toX]) continue;
+        const squared = tree.squaredDistance(
+          m[0] * x + m[1] * y + m[2] * z,
+          m[4] * x + m[5] * y + m[6] * z,
+          m[8] * x + m[9] * y + m[10] * z,
+          farthest,
+        );
+        if (squared > farthest) farthest = squared;
+      }
+    }
+  return farthest;
+}
+
+/**
+ * The symmetric Hausdorff distance between the voxel centres of two filled masks, as SCONet reports it.
+ * Infinity if one mask is empty, NaN if both are.
+ */
+export function hausdorffMm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
+  assertSameGrid(reference, prediction);
+  const [a, b] = [boxAround(reference, options), boxAround(prediction, options)];
+  if (!a || !b) return a || b ? Infinity : NaN;
+  return Math.sqrt(farthestSquared(a, b, reference.affine, farthestSquared(b, a, reference.affine, 0)));
+}
+
+function directed95(from: Float64Array, to: Float64Array): number {
+  const tree = new PointTree(to);
+  const distances = new Float64Array(from.length / 3);
+  for (let n = 0; n < distances.length; n++)
+    distances[n] = Math.sqrt(tree.squaredDistance(from[3 * n], from[3 * n + 1], from[3 * n + 2]));
+  return percentiles(distances, [95])[0];
+}
+
+/**
+ * The larger of the two directed 95th percentiles of the distances between border voxels, as the ADAM challenge
+ * defines it: a border voxel has background among its 18 neighbours, and the image's edge makes no border.
+ * Infinity if only one mask has a border, NaN if neither has.
+ */
+export function hausdorff95Mm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
+  assertSameGrid(reference, prediction);
+  const [a, b] = [reference, prediction].map((labels) => {
+    const box = boxAround(labels, options, 1);
+    return box ? borderPoints(box, reference.affine) : new Float64Array();
+  });
+  if (a.length === 0 || b.length === 0) return a.length + b.length > 0 ? Infinity : NaN;
+  return Math.max(directed95(a, b), directed95(b, a));
+}
