@@ -1,0 +1,78 @@
+import {
+  type LabelMap,
+  type Volume,
+  type WorldPoint,
+  applyAffine,
+  assertSameGrid,
+  invertAffine,
+  percentiles,
+  toClosestRas,
+} from '@tomokit/volume';
+import { type Colour, drawCircle, encodePng } from './canvas.js';
+import { drawText, letterHeight } from './lettering.js';
+import { createSheet, paintPlane, pixelOf } from './views.js';
+
+export interface DetectionOverviewOptions {
+  /** Only the voxels that are non-zero here are shown. Without it, the whole head is, skin and all. */
+  readonly searched?: LabelMap;
+}
+
+const amber: Colour = [255, 176, 0];
+/** Keeps the circle clear of what it marks. */
+const clearancePixels = 7;
+
+/** The axial, coronal and sagittal maxima; −Infinity where a ray meets no searched voxel. */
+function project({ data, size: [nx, ny, nz] }: Volume, searched?: ArrayLike<number>): Float32Array[] {
+  const [axial, coronal, sagittal] = [nx * ny, nx * nz, ny * nz].map((n) =>
+    new Float32Array(n).fill(-Infinity),
+  );
+  for (let z = 0, i = 0; z < nz; z++)
+    for (let y = 0; y < ny; y++)
+      for (let x = 0; x < nx; x++, i++) {
+        if (searched !== undefined && searched[i] === 0) continue;
+        const value = data[i];
+        if (value > axial[y * nx + x]) axial[y * nx + x] = value;
+        if (value > coronal[z * nx + x]) coronal[z * nx + x] = value;
+        if (value > sagittal[z * ny + y]) sagittal[z * ny + y] = value;
+      }
+  return [axial, coronal, sagittal];
+}
+
+function windowOf(projection: Float32Array): number[] {
+  const seen = projection.filter(Number.isFinite);
+  if (seen.length === 0) return [0, 1];
+  const [low, bright, brightest] = percentiles(seen, [0, 99.9, 100]);
+  return [low, bright > low ? bright : brightest];
+}
+
+/** A PNG of three maximum-intensity projections, with the detections circled and numbered in the order given. */
+export function renderDetectionOverview(
+  scan: Volume,
+  detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number }[],
+  { searched }: DetectionOverviewOptions = {},
+): Uint8Array {
+  if (searched) assertSameGrid(scan, searched);
+  const upright = toClosestRas(scan);
+  // The scan's affine decides both, as rounding could break a tie between two axes differently.
+  const projections = project(upright, searched && toClosestRas({ ...searched, affine: scan.affine }).data);
+  const text = `${detections.length} ${detections.length === 1 ? 'detection' : 'detections'}`;
+  const { canvas, panels, pixelsPerMm } = createSheet(upright, [{ text, colour: amber }]);
+  const window = windowOf(projections[0]);
+  panels.forEach((panel, i) => paintPlane(canvas, panel, projections[i], window));
+
+  const toVoxel = invertAffine(upright.affine);
+  detections.forEach(({ centre, sizeMm }, index) => {
+    const radius = (sizeMm / 2) * pixelsPerMm + clearancePixels;
+    for (const panel of panels) {
+      const [x, y] = pixelOf(panel, applyAffine(toVoxel, centre));
+      drawCircle(canvas, [x, y], radius, amber);
+      drawText(
+        canvas,
+        `${index + 1}`,
+        [Math.round(x + radius), Math.round(y - radius - letterHeight)],
+        amber,
+      );
+    }
+  });
+  return encodePng(canvas);
+}

@@ -1,0 +1,124 @@
+import {
+  type LabelMap,
+  type Volume,
+  perAxis,
+  percentiles,
+  resampleLabels,
+  toClosestRas,
+} from '@tomokit/volume';
+import { type Canvas, type Colour, blendPixel, encodePng } from './canvas.js';
+import { type Panel, createSheet, grey, paintPlane, voxelUnder } from './views.js';
+
+export interface SegmentationOverviewOptions {
+  /** For the legend, by label number. A label without a name is shown by its number. */
+  readonly names?: Readonly<Record<number, string>>;
+}
+
+/** Okabe and Ito's palette, which colour-blind readers can tell apart. */
+const palette: readonly Colour[] = [
+  [230, 159, 0],
+  [86, 180, 233],
+  [0, 158, 115],
+  [240, 228, 66],
+  [204, 121, 167],
+  [213, 94, 0],
+  [0, 114, 178],
+];
+const softTissueHu = [-160, 240];
+
+function colourOf(label: number): Colour {
+  return palette[(Math.abs(label) - 1) % palette.length];
+}
+
+/** For each label and axis, how many of its voxels lie in each slice. */
+function sliceAreas({ data, size }: LabelMap): Map<number, Int32Array[]> {
+  const byLabel = new Map<number, Int32Array[]>();
+  for (let z = 0, i = 0; z < size[2]; z++)
+    for (let y = 0; y < size[1]; y++)
+      for (let x = 0; x < size[0]; x++, i++) {
+        if (data[i] === 0) continue;
+        let areas = byLabel.get(data[i]);
+        if (!areas) byLabel.set(data[i], (areas = size.map((slices) => new Int32Array(slices))));
+        areas[0][x]++;
+        areas[1][y]++;
+        areas[2][z]++;
+      }
+  return byLabel;
+}
+
+/** The slice that shows most of every organ, small ones counting as much as large; the middle one on a tie. */
+function bestSlice(areasByOrgan: readonly Int32Array[], slices: number): number {
+  const merit = new Float64Array(slices);
+  for (const areas of areasByOrgan) {
+    const largest = Math.max(...areas);
+    areas.forEach((area, slice) => (merit[slice] += Math.sqrt(area / largest)));
+  }
+  return merit.reduce((best, value, slice) => (value > merit[best] ? slice : best), Math.floor(slices / 2));
+}
+
+function planeOf({ data, size }: Volume | LabelMap, panel: Panel, slice: number): Float32Array {
+  const strides = [1, size[0], size[0] * size[1]];
+  const [across, down, first] = [strides[panel.across], strides[panel.down], slice * strides[panel.through]];
+  const plane = new Float32Array(panel.columns * panel.rows);
+  for (let v = 0, i = 0; v < panel.rows; v++)
+    for (let u = 0; u < panel.columns; u++) plane[i++] = data[first + v * down + u * across];
+  return plane;
+}
+
+/** A scan with values as low as fat's in Hounsfield units is taken for a CT. */
+function windowOf(plane: Float32Array): readonly number[] {
+  const finite = plane.filter(Number.isFinite);
+  if (finite.length === 0) return softTissueHu;
+  const [low, high] = percentiles(finite, [0, 99.5]);
+  return low < -50 ? softTissueHu : [low, high];
+}
+
+function paintLabels(canvas: Canvas, panel: Panel, plane: Float32Array): void {
+  const { left, top, width, height, columns, rows } = panel;
+  const labelAt = (x: number, y: number): number =>
+    x < 0 || y < 0 || x >= width || y >= height
+      ? 0
+      : plane[Math.round(voxelUnder(y, height, rows)) * columns + Math.round(voxelUnder(x, width, columns))];
+  for (let y = 0; y < height; y++)
+    for (let x = 0; x < width; x++) {
+      const label = labelAt(x, y);
+      if (label === 0) continue;
+      const isInner =
+        labelAt(x - 1, y) === label &&
+        labelAt(x + 1, y) === label &&
+        labelAt(x, y - 1) === label &&
+        labelAt(x, y + 1) === label;
+      blendPixel(canvas, left + x, top + y, colourOf(label), isInner ? 0.3 : 1);
+    }
+}
+
+/** A PNG of three planes through the organs, tinted and outlined. The labels may be on any grid. */
+export function renderSegmentationOverview(
+  scan: Volume,
+  labels: LabelMap,
+  { names = {} }: SegmentationOverviewOptions = {},
+): Uint8Array {
+  const upright = toClosestRas(scan);
+  const organs = resampleLabels(labels, upright);
+  const areas = sliceAreas(organs);
+  const slices = perAxis((axis) =>
+    bestSlice(
+      [...areas.values()].map((organ) => organ[axis]),
+      upright.size[axis],
+    ),
+  );
+  const legend = [...areas.keys()]
+    .sort((a, b) => a - b)
+    .map((label) => ({ text: names[label] ?? `label ${label}`, colour: colourOf(label) }));
+  const { canvas, panels } = createSheet(
+    upright,
+    legend.length > 0 ? legend : [{ text: 'no organ found', colour: grey }],
+  );
+  const planes = panels.map((panel) => planeOf(upright, panel, slices[panel.through]));
+  const window = windowOf(planes[0]);
+  panels.forEach((panel, i) => {
+    paintPlane(canvas, panel, planes[i], window);
+    paintLabels(canvas, panel, planeOf(organs, panel, slices[panel.through]));
+  });
+  return encodePng(canvas);
+}

@@ -1,0 +1,133 @@
+import { type Grid, type Vec3, spacingMm } from '@tomokit/volume';
+import { type Canvas, type Colour, type Pixel, blendPixel, createCanvas, drawLine } from './canvas.js';
+import { drawText, letterAdvance, letterHeight } from './lettering.js';
+
+/** One way to look at a volume in RAS order. Both shown axes fall towards the right and the bottom. */
+export interface View {
+  readonly across: number;
+  readonly down: number;
+  readonly through: number;
+  /** The anatomical directions at the left, right, top and bottom. */
+  readonly letters: string;
+}
+
+/** Axial, coronal and sagittal, as radiologists hang them: the patient's right is on the left. */
+const views: readonly View[] = [
+  { across: 0, down: 1, through: 2, letters: 'RLAP' },
+  { across: 0, down: 2, through: 1, letters: 'RLSI' },
+  { across: 1, down: 2, through: 0, letters: 'APSI' },
+];
+
+/** A view's place on the canvas. A plane of its voxels has the `across` axis fastest. */
+export interface Panel extends View {
+  readonly left: number;
+  readonly top: number;
+  readonly width: number;
+  readonly height: number;
+  readonly columns: number;
+  readonly rows: number;
+}
+
+export interface Sheet {
+  readonly canvas: Canvas;
+  readonly panels: readonly Panel[];
+  readonly pixelsPerMm: number;
+}
+
+export interface Caption {
+  readonly text: string;
+  readonly colour: Colour;
+}
+
+export const grey: Colour = [200, 200, 200];
+const white: Colour = [255, 255, 255];
+const longestSide = 440;
+const margin = 30;
+const lineHeight = 2 * letterHeight;
+
+function drawOrientation(canvas: Canvas, { left, top, width, height, letters }: Panel): void {
+  const [x, y] = [Math.round(left + width / 2) - 4, Math.round(top + (height - letterHeight) / 2)];
+  const places: Pixel[] = [
+    [left - 16, y],
+    [left + width + 7, y],
+    [x, top - letterHeight - 8],
+    [x, top + height + 7],
+  ];
+  places.forEach((place, i) => drawText(canvas, letters[i], place, grey));
+}
+
+function drawScaleBar(canvas: Canvas, pixelsPerMm: number, [left, top]: Pixel): void {
+  const lengthMm = 10 ** Math.floor(Math.log10(130 / pixelsPerMm));
+  const right = left + lengthMm * pixelsPerMm;
+  drawLine(canvas, [left, top + letterHeight / 2], [right, top + letterHeight / 2], grey);
+  drawText(canvas, `${lengthMm} mm`, [Math.round(right) + 10, top], grey);
+}
+
+/** Where each caption starts, in lines that wrap at `right`. */
+function flowCaptions(captions: readonly Caption[], [left, top]: Pixel, right: number): Pixel[] {
+  let [x, y] = [left, top];
+  return captions.map(({ text }) => {
+    if (x > left && x + text.length * letterAdvance > right) [x, y] = [left, y + lineHeight];
+    const place: Pixel = [x, y];
+    x += (text.length + 2) * letterAdvance;
+    return place;
+  });
+}
+
+/** Three empty panels at one scale, with their orientation letters, a scale bar and captions. */
+export function createSheet({ size, affine }: Grid, captions: readonly Caption[]): Sheet {
+  const extentMm = spacingMm(affine).map((spacing, axis) => spacing * size[axis]);
+  const pixelsPerMm = longestSide / Math.max(...extentMm);
+  const pixels = extentMm.map((mm) => Math.max(1, Math.round(mm * pixelsPerMm)));
+  const tallest = Math.max(pixels[1], pixels[2]);
+  let edge = 0;
+  const panels = views.map((view): Panel => {
+    const [width, height, left] = [pixels[view.across], pixels[view.down], edge + margin];
+    edge = left + width + margin;
+    const top = margin + Math.floor((tallest - height) / 2);
+    return { ...view, left, top, width, height, columns: size[view.across], rows: size[view.down] };
+  });
+  const footer = tallest + 2 * margin + 6;
+  const places = flowCaptions(captions, [margin + 250, footer], edge - margin);
+  const canvas = createCanvas(edge, (places.at(-1)?.[1] ?? footer) + lineHeight);
+  for (const panel of panels) drawOrientation(canvas, panel);
+  drawScaleBar(canvas, pixelsPerMm, [margin, footer]);
+  captions.forEach(({ text, colour }, i) => drawText(canvas, text, places[i], colour));
+  return { canvas, panels, pixelsPerMm };
+}
+
+/** The continuous voxel index under one of a side's pixels. */
+export function voxelUnder(pixel: number, pixels: number, voxels: number): number {
+  return voxels - 0.5 - ((pixel + 0.5) * voxels) / pixels;
+}
+
+export function pixelOf(panel: Panel, voxel: Vec3): Pixel {
+  const { left, top, width, height, columns, rows } = panel;
+  return [
+    left + ((columns - 0.5 - voxel[panel.across]) * width) / columns - 0.5,
+    top + ((rows - 0.5 - voxel[panel.down]) * height) / rows - 0.5,
+  ];
+}
+
+/** Paints a plane in greys, interpolated linearly; values at or below `low` are black. */
+export function paintPlane(
+  canvas: Canvas,
+  panel: Panel,
+  plane: Float32Array,
+  [low, high]: readonly number[],
+): void {
+  const { left, top, width, height, columns, rows } = panel;
+  const brightness = plane.map((value) => (value > low ? Math.min(1, (value - low) / (high - low)) : 0));
+  const alongRow = (row: number, u: number): number => {
+    const before = brightness[row * columns + Math.floor(u)];
+    return before + (brightness[row * columns + Math.ceil(u)] - before) * (u % 1);
+  };
+  for (let y = 0; y < height; y++) {
+    const v = Math.min(rows - 1, Math.max(0, voxelUnder(y, height, rows)));
+    for (let x = 0; x < width; x++) {
+      const u = Math.min(columns - 1, Math.max(0, voxelUnder(x, width, columns)));
+      const before = alongRow(Math.floor(v), u);
+      blendPixel(canvas, left + x, top + y, white, before + (alongRow(Math.ceil(v), u) - before) * (v % 1));
+    }
+  }
+}
