@@ -1,1 +1,10 @@
-export {};
+export type { AdamW, AdamWOptions, AdamWState, Optimiser } from './adamw.js';
+export { createAdamW } from './adamw.js';
+export type { FocalOptions, OverlapOptions } from './binary-losses.js';
+export { binaryCrossEntropy, diceLoss, focalLoss, softKappaLoss } from './binary-losses.js';
+export { diceCrossEntropy } from './dice-cross-entropy.js';
+export { registerGradients } from './gradients.js';
+export type { RateSchedule, WarmupCosineOptions } from './rates.js';
+export { constantRate, warmupCosineRate } from './rates.js';
+export type { LossResult, StepReport, TrainOptions } from './train.js';
+export { train } from './train.js';

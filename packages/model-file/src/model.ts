@@ -1,0 +1,81 @@
+import { TomokitError } from '@tomokit/volume';
+import { z } from 'zod';
+import { decodeSafetensors, encodeSafetensors } from './safetensors.js';
+import { parseJson, parseSettings } from './settings.js';
+import { type Weights, checkValues } from './weights.js';
+
+/** Everything but the weights that prediction needs. All of it must survive JSON. */
+export interface ModelMetadata {
+  /** What the model is for: `aneurysm` or `organs` in tomokit's own pipelines. */
+  readonly task: string;
+  /** The network's settings. Its own package reads them. */
+  readonly architecture: object;
+  /** How a scan becomes the network's input. The pipeline reads it. */
+  readonly preprocessing: object;
+  /** The name of each label value, from 0, the background. */
+  readonly labels: readonly string[];
+  /** The probability from which a voxel counts as found. */
+  readonly threshold?: number;
+  /** For people: where the model came from and what it is fit for. */
+  readonly card: object;
+}
+
+export interface ModelFile {
+  readonly metadata: ModelMetadata;
+  readonly weights: Weights;
+}
+
+/** The version that `encodeModel` writes, and the newest that `decodeModel` reads. */
+export const modelFormatVersion = 1;
+
+const section = z.record(z.string(), z.unknown());
+const metadataSchema = z.object({
+  task: z.string().min(1),
+  architecture: section,
+  preprocessing: section,
+  labels: z.array(z.string()),
+  threshold: z.number().min(0).max(1).optional(),
+  card: section,
+});
+const jsonKeys = ['architecture', 'preprocessing', 'labels', 'threshold', 'card'] as const;
+
+/** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
+export function encodeModel({ metadata, weights }: ModelFile): Uint8Array {
+  parseSettings(metadataSchema, metadata, "the model's metadata");
+  checkValues(weights);
+  const texts: Record<string, string> = { tomokit_format: String(modelFormatVersion), task: metadata.task };
+  for (const key of jsonKeys) if (metadata[key] !== undefined) texts[key] = JSON.stringify(metadata[key]);
+  return encodeSafetensors(weights, texts);
+}
+
+function checkVersion(version: string | undefined): void {
+  if (version === String(modelFormatVersion)) return;
+  if (Number(version) > modelFormatVersion) {
+    throw new TomokitError(
+      'unsupported',
+      `the model has format version ${version}, and this tomokit reads up to ${modelFormatVersion}: update tomokit`,
+    );
+  }
+  throw new TomokitError(
+    'bad-input',
+    'this safetensors file is not a tomokit model: it has no valid format version',
+  );
+}
+
+/** Reads the bytes of a model file, and checks its version, metadata and values. */
+export function decodeModel(bytes: Uint8Array): ModelFile {
+  const { tensors, metadata: texts } = decodeSafetensors(bytes);
+  checkVersion(texts.tomokit_format);
+  const stored: Record<string, unknown> = { task: texts.task };
+  for (const key of jsonKeys) if (key in texts) stored[key] = parseJson(texts[key], `the model's ${key}`);
+  const metadata = parseSettings(metadataSchema, stored, "the model's metadata");
+  const weights: Weights = {};
+  for (const [name, { dtype, shape, data }] of Object.entries(tensors)) {
+    if (!(data instanceof Float32Array)) {
+      throw new TomokitError('unsupported', `weight "${name}" has type ${dtype}: save it as F32`);
+    }
+    weights[name] = { shape, data };
+  }
+  checkValues(weights);
+  return { metadata, weights };
+}

@@ -1,0 +1,159 @@
+import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { unzipSync } from 'fflate';
+import {
+  type Dtype,
+  type StoredTensor,
+  type TensorData,
+  dtypes,
+  elementCount,
+  readValues,
+} from './dtypes.js';
+import { PythonName, damagedCheckpoint, emptyDict, readPickle } from './pickle.js';
+import { copyView, parseView } from './strided-view.js';
+
+const storageTypes = new Map<string, Dtype>([
+  ['torch.DoubleStorage', dtypes.F64],
+  ['torch.FloatStorage', dtypes.F32],
+  ['torch.HalfStorage', dtypes.F16],
+  ['torch.BFloat16Storage', dtypes.BF16],
+  ['torch.LongStorage', dtypes.I64],
+  ['torch.IntStorage', dtypes.I32],
+  ['torch.ShortStorage', dtypes.I16],
+  ['torch.CharStorage', dtypes.I8],
+  ['torch.ByteStorage', dtypes.U8],
+  ['torch.BoolStorage', dtypes.BOOL],
+]);
+
+/** By NumPy's codes: a kind and a size in bytes. */
+const numpyTypes = new Map<unknown, Dtype>(
+  Object.entries(dtypes)
+    .filter(([name]) => name !== 'BF16')
+    .map(([name, dtype]) => [name[0].toLowerCase() + dtype.bytes, dtype]),
+);
+
+type Spend = (bytes: number) => void;
+
+/** Compression and shared storages let a small file describe much data; this keeps the work in proportion. */
+function createBudget(fileBytes: number): Spend {
+  let left = 16 * fileBytes + 64 * 2 ** 20;
+  return (bytes) => {
+    left -= bytes;
+    if (left >= 0) return;
+    throw new TomokitError(
+      'too-large',
+      'the checkpoint describes over 16 times more data than its file holds',
+    );
+  };
+}
+
+function unzip(bytes: Uint8Array, spend: Spend): Record<string, Uint8Array | undefined> {
+  if (bytes[0] === 0x80) {
+    throw new TomokitError(
+      'unsupported',
+      'this is a bare pickle, as PyTorch wrote before 1.6: load it and save it again with a newer PyTorch',
+    );
+  }
+  if (new TextDecoder().decode(bytes.subarray(0, 2)) !== 'PK') {
+    throw new TomokitError(
+      'bad-input',
+      'this is not a PyTorch checkpoint: give a file written by torch.save',
+    );
+  }
+  try {
+    return unzipSync(bytes, {
+      filter({ size, originalSize }) {
+        spend(Math.max(size, originalSize, 256));
+        return true;
+      },
+    });
+  } catch (error) {
+    throw isTomokitError(error) ? error : damagedCheckpoint('its archive is cut short or broken');
+  }
+}
+
+function createStorageReader(
+  readEntry: (key: string) => Uint8Array | undefined,
+): (id: unknown) => TensorData {
+  const storages = new Map<string, TensorData>();
+  return (id) => {
+    // The device that follows the key only says where the tensor was: its bytes are the same.
+    const [kind, type, key] = Array.isArray(id) ? (id as unknown[]) : [];
+    if (kind !== 'storage' || !(type instanceof PythonName) || typeof key !== 'string' || key.length > 64) {
+      throw damagedCheckpoint('it refers to data that is no storage');
+    }
+    const dtype = storageTypes.get(type.name);
+    if (!dtype)
+      throw new TomokitError('unsupported', `the checkpoint holds a ${type.name}: save it as float32`);
+    const bytes = readEntry(key);
+    if (!bytes || bytes.length % dtype.bytes) throw damagedCheckpoint("a tensor's data is missing");
+    if (!storages.has(key)) storages.set(key, readValues(dtype, bytes));
+    return storages.get(key)!;
+  };
+}
+
+function rebuildTensor([storage, ...layout]: unknown[], spend: Spend): StoredTensor {
+  if (!ArrayBuffer.isView(storage)) throw damagedCheckpoint('a tensor has no data');
+  const values = storage as TensorData;
+  const view = parseView(values, layout);
+  spend(elementCount(view.shape) * values.BYTES_PER_ELEMENT);
+  return { shape: view.shape, data: copyView(values, view) };
+}
+
+function numpyScalar([code, bytes]: unknown[]): number | undefined {
+  const dtype = numpyTypes.get(code);
+  return bytes instanceof Uint8Array && bytes.length === dtype?.bytes
+    ? readValues(dtype, bytes)[0]
+    : undefined;
+}
+
+/** The value of a call that is known to build plain data. */
+function interpretCall(name: string, parameters: unknown[], spend: Spend): unknown {
+  const [first] = parameters;
+  switch (name) {
+    case 'collections.OrderedDict':
+    case 'collections.defaultdict':
+      return emptyDict();
+    case 'torch._utils._rebuild_tensor_v2':
+      return rebuildTensor(parameters.slice(0, 4), spend);
+    case 'torch._utils._rebuild_parameter':
+    case 'torch.Size':
+    case 'numpy.dtype':
+      return first;
+    case 'numpy.core.multiarray.scalar':
+    case 'numpy._core.multiarray.scalar':
+      return numpyScalar(parameters);
+    // Protocol 2 spells bytes as a call on Latin-1 text.
+    case '_codecs.encode':
+      if (typeof first !== 'string') return undefined;
+      spend(first.length);
+      return new Uint8Array(first.length).map((_, i) => first.charCodeAt(i));
+    default:
+      return undefined;
+  }
+}
+
+/**
+ * Reads what `torch.save` wrote, as data: nothing in the file is run. Dicts become objects, lists and tuples
+ * arrays, NumPy scalars numbers, and tensors `{ shape, data }`, from whichever device they were saved on.
+ * Any other Python object becomes `{ pythonObject: 'module.Name' }`.
+ */
+export function readPytorchCheckpoint(bytes: Uint8Array): unknown {
+  const spend = createBudget(bytes.length);
+  const entries = unzip(bytes, spend);
+  const folder = Object.keys(entries)
+    .find((name) => /^[^/]*\/data\.pkl$/.test(name))
+    ?.replace(/data\.pkl$/, '');
+  if (folder === undefined) {
+    throw new TomokitError('bad-input', 'this archive is not a PyTorch checkpoint: it has no data.pkl');
+  }
+  if (new TextDecoder().decode(entries[`${folder}byteorder`]) === 'big') {
+    throw new TomokitError(
+      'unsupported',
+      'the checkpoint is big-endian: save it again on a little-endian machine',
+    );
+  }
+  return readPickle(entries[`${folder}data.pkl`]!, {
+    loadPersistent: createStorageReader((key) => entries[`${folder}data/${key}`]),
+    call: (name, parameters) => interpretCall(name, parameters, spend) ?? { pythonObject: name },
+  });
+}

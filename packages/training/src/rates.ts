@@ -1,0 +1,26 @@
+/** The learning rate of each step. Steps count from 1. */
+export type RateSchedule = (step: number) => number;
+
+export interface WarmupCosineOptions {
+  /** The highest rate. */
+  readonly rate: number;
+  readonly steps: number;
+  /** Default: a twentieth of `steps`. */
+  readonly warmupSteps?: number;
+  /** Default 0. */
+  readonly finalRate?: number;
+}
+
+export function constantRate(rate: number): RateSchedule {
+  return () => rate;
+}
+
+/** Rises linearly to `rate`, then falls along half a cosine that reaches `finalRate` just after the last step. */
+export function warmupCosineRate(options: WarmupCosineOptions): RateSchedule {
+  const { rate, steps, warmupSteps = Math.round(steps / 20), finalRate = 0 } = options;
+  return (step) => {
+    if (step <= warmupSteps) return (rate * step) / warmupSteps;
+    const share = Math.min(1, (step - 1 - warmupSteps) / Math.max(1, steps - warmupSteps));
+    return finalRate + ((rate - finalRate) * (1 + Math.cos(Math.PI * share))) / 2;
+  };
+}

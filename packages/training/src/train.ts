@@ -1,0 +1,96 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { valueAndGradients } from '@tomokit/ops3d';
+import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
+import type { Optimiser } from './adamw.js';
+import { registerGradients } from './gradients.js';
+import type { RateSchedule } from './rates.js';
+
+/** A loss, alone or with tensors whose values `onStep` wants, such as the logits. */
+export type LossResult =
+  tf.Tensor | { readonly loss: tf.Tensor; readonly outputs: Record<string, tf.Tensor> };
+
+export interface StepReport<Batch = unknown> {
+  /** From 1. */
+  readonly step: number;
+  readonly loss: number;
+  readonly rate: number;
+  /** Its tensors live until `onStep` has finished. */
+  readonly batch: Batch;
+  /** The values of the tensors that the loss function handed back. */
+  readonly outputs: Record<string, Float32Array>;
+}
+
+export interface TrainOptions<Batch> extends TaskOptions {
+  /** The same list that the optimiser was made with. */
+  readonly variables: readonly tf.Variable[];
+  readonly optimiser: Optimiser;
+  readonly steps: number;
+  readonly rate: RateSchedule;
+  /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
+  readonly prepare: (step: number) => Batch | Promise<Batch>;
+  /** The forward pass. Every tensor that it makes is disposed. */
+  readonly loss: (batch: Batch) => LossResult;
+  readonly onStep?: (report: StepReport<Batch>) => void | Promise<void>;
+}
+
+/** `tf.dispose` would visit every element of a typed array. */
+function disposeWithin(value: unknown, seen = new Set<unknown>()): void {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || seen.has(value)) return;
+  seen.add(value);
+  if (value instanceof tf.Tensor) value.dispose();
+  else for (const part of Object.values(value)) disposeWithin(part, seen);
+}
+
+async function learnFrom<Batch>(
+  batch: Batch,
+  step: number,
+  options: TrainOptions<Batch>,
+): Promise<StepReport<Batch>> {
+  const reads: [string, Promise<Float32Array>][] = [];
+  const { value, gradients } = valueAndGradients(() => {
+    const result = options.loss(batch);
+    if (result instanceof tf.Tensor) return result as tf.Scalar;
+    // Reading starts now, since the backward pass frees these tensors.
+    for (const [name, tensor] of Object.entries(result.outputs)) reads.push([name, tensor.data<'float32'>()]);
+    return result.loss as tf.Scalar;
+  }, [...options.variables]);
+  try {
+    const [loss] = await value.data();
+    if (!Number.isFinite(loss)) {
+      throw new TomokitError(
+        'diverged',
+        `the loss is ${loss} at step ${step}: check the input, or lower the rate`,
+      );
+    }
+    const rate = options.rate(step);
+    options.optimiser.update(gradients, rate);
+    const outputs: Record<string, Float32Array> = {};
+    for (const [name, read] of reads) outputs[name] = await read;
+    return { step, loss, rate, batch, outputs };
+  } finally {
+    tf.dispose([value, ...gradients]);
+  }
+}
+
+/**
+ * Runs `steps` updates, and yields to the event loop between them. A loss that is not finite stops it,
+ * before that step's update, with the code `diverged`.
+ */
+export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> {
+  const { steps } = options;
+  if (!Number.isInteger(steps) || steps < 0) {
+    throw new TomokitError('bad-argument', `steps must be a whole number from 0, not ${steps}`);
+  }
+  await registerGradients();
+  await reportProgress(options, { stage: 'training', done: 0, total: steps });
+  for (let step = 1; step <= steps; step++) {
+    const batch = await options.prepare(step);
+    try {
+      const report = await learnFrom(batch, step, options);
+      await options.onStep?.(report);
+    } finally {
+      disposeWithin(batch);
+    }
+    await reportProgress(options, { stage: 'training', done: step, total: steps });
+  }
+}
