@@ -25,3 +25,16 @@ export type {
   VoxelArray,
 } from './volume.js';
 export { createGrid, createLabelMap, createVolume, labelMapOn, volumeOn, voxelCount } from './volume.js';
+export type { Component, Components } from './components.js';
+export { connectedComponents } from './components.js';
+export type { CropOptions } from './crop.js';
+export { cropVolume } from './crop.js';
+export { squaredDistanceTransform } from './distance-transform.js';
+export { axisCodes } from './orientation.js';
+export type { PercentileOptions } from './percentiles.js';
+export { percentiles } from './percentiles.js';
+export { reorientLike, toClosestRas } from './reorient.js';
+export { resampleLabels } from './resample-labels.js';
+export { assertSameGrid, cornerGapMm, isSameGrid } from './same-grid.js';
+export type { Values } from './values.js';
+export { toLabelMap, valueRange } from './values.js';

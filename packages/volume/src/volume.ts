@@ -10,6 +10,8 @@ export interface SourceGeometry {
   readonly qform: Affine;
   readonly sformCode: number;
   readonly sform: Affine;
+  /** The file's unit of length. Both forms above are already in millimetres. Default 1. */
+  readonly unitMm?: number;
 }
 
 /** Where voxels are. */
@@ -90,4 +92,20 @@ export function createVolume<Data extends VoxelArray>(data: Data, options: GridO
 /** A label map from your own array, with x fastest. The data is not copied. */
 export function createLabelMap<Data extends LabelArray>(data: Data, options: GridOptions): LabelMap<Data> {
   return labelMapOn(createGrid(options), data);
+}
+
+/** An image or a label map, whichever `like` is, on another grid. */
+export function sameKindOn<Voxels extends Volume | LabelMap>(
+  like: Voxels,
+  grid: Grid,
+  data: VoxelArray,
+): Voxels {
+  return { kind: like.kind, ...placed(grid, data) } as Voxels;
+}
+
+/** Zeros, in an array of the same type as `like`. */
+export function zerosLike<Data extends VoxelArray>(like: Data, length: number): Data {
+  // Node's Buffer is a Uint8Array whose own constructor is deprecated.
+  const Type = like instanceof Uint8Array ? Uint8Array : like.constructor;
+  return new (Type as new (length: number) => Data)(length);
 }

@@ -1,0 +1,105 @@
+import { type Vec3, type WorldPoint, applyAffine, perAxis } from './affine.js';
+import { type LabelMap, labelMapOn } from './volume.js';
+
+export interface Component {
+  /** From 1, in the order of the components' first voxels. */
+  readonly id: number;
+  readonly voxels: number;
+  /** The mean voxel index. */
+  readonly centroidVoxel: Vec3;
+  readonly centroid: WorldPoint;
+}
+
+export interface Components {
+  /** Each voxel's component, or 0. */
+  readonly ids: LabelMap<Int32Array>;
+  readonly components: Component[];
+}
+
+/** Stretches of non-zero voxels along x. Working on these makes the cost of the rest that of the surface. */
+interface Runs {
+  readonly starts: number[];
+  /** One past each run's last x. */
+  readonly ends: number[];
+  /** The first run of each row, and then the number of runs. */
+  readonly firstOfRow: Int32Array;
+}
+
+function findRuns({ data, size: [nx, ny, nz] }: LabelMap): Runs {
+  const runs: Runs = { starts: [], ends: [], firstOfRow: new Int32Array(ny * nz + 1) };
+  for (let row = 0; row < ny * nz; row++) {
+    const first = row * nx;
+    const end = first + nx;
+    for (let i = first; i < end; i++) {
+      while (i + 4 < end && (data[i] | data[i + 1] | data[i + 2] | data[i + 3]) === 0) i += 4;
+      if (data[i] === 0) continue;
+      runs.starts.push(i - first);
+      while (i < end && data[i] !== 0) i++;
+      runs.ends.push(i - first);
+    }
+    runs.firstOfRow[row + 1] = runs.starts.length;
+  }
+  return runs;
+}
+
+function rootOf(parents: Int32Array, run: number): number {
+  for (; parents[run] !== run; run = parents[run]) parents[run] = parents[parents[run]];
+  return run;
+}
+
+/** Merges the runs of two rows that touch, if only at a corner. The earlier root stays the root. */
+function joinRows({ starts, ends, firstOfRow }: Runs, parents: Int32Array, row: number, other: number): void {
+  let a = firstOfRow[row];
+  let b = firstOfRow[other];
+  while (a < firstOfRow[row + 1] && b < firstOfRow[other + 1]) {
+    if (starts[a] <= ends[b] && starts[b] <= ends[a]) {
+      const rootA = rootOf(parents, a);
+      const rootB = rootOf(parents, b);
+      parents[Math.max(rootA, rootB)] = Math.min(rootA, rootB);
+    }
+    if (ends[a] < ends[b]) a++;
+    else b++;
+  }
+}
+
+function joinRuns(runs: Runs, [, ny, nz]: Vec3): Int32Array {
+  const parents = new Int32Array(runs.starts.length).map((_, run) => run);
+  for (let z = 0, row = 0; z < nz; z++)
+    for (let y = 0; y < ny; y++, row++) {
+      if (y > 0) joinRows(runs, parents, row, row - 1);
+      if (z === 0) continue;
+      if (y > 0) joinRows(runs, parents, row, row - ny - 1);
+      joinRows(runs, parents, row, row - ny);
+      if (y + 1 < ny) joinRows(runs, parents, row, row - ny + 1);
+    }
+  return parents;
+}
+
+/** Groups non-zero voxels that share a face, an edge or a corner. Different labels that touch are one component. */
+export function connectedComponents(mask: LabelMap): Components {
+  const [nx, ny, nz] = mask.size;
+  const runs = findRuns(mask);
+  const parents = joinRuns(runs, mask.size);
+  const idOfRun = new Int32Array(parents.length);
+  const ids = new Int32Array(mask.data.length);
+  const totals: { voxels: number; sums: number[] }[] = [];
+  for (let row = 0, run = 0; row < ny * nz; row++)
+    for (; run < runs.firstOfRow[row + 1]; run++) {
+      // A parent always comes before its children, so it has its id by now.
+      idOfRun[run] =
+        parents[run] === run ? totals.push({ voxels: 0, sums: [0, 0, 0] }) : idOfRun[parents[run]];
+      const start = runs.starts[run];
+      const length = runs.ends[run] - start;
+      ids.fill(idOfRun[run], row * nx + start, row * nx + start + length);
+      const total = totals[idOfRun[run] - 1];
+      total.voxels += length;
+      total.sums[0] += length * (start + (length - 1) / 2);
+      total.sums[1] += length * (row % ny);
+      total.sums[2] += length * Math.floor(row / ny);
+    }
+  const components = totals.map(({ voxels, sums }, index) => {
+    const centroidVoxel = perAxis((axis) => sums[axis] / voxels);
+    return { id: index + 1, voxels, centroidVoxel, centroid: applyAffine(mask.affine, centroidVoxel) };
+  });
+  return { ids: labelMapOn(mask, ids), components };
+}

@@ -1,0 +1,86 @@
+import { type Vec3, invertAffine, multiplyAffines, perAxis, scalingAffine } from './affine.js';
+import { type AxisOrder, orderToRas } from './orientation.js';
+import { assertSameGrid } from './same-grid.js';
+import { type Grid, type LabelMap, type Volume, type VoxelArray, sameKindOn, zerosLike } from './volume.js';
+
+/** Voxels along each side of the blocks that are transposed, so that both sides stay in the cache. */
+const block = 32;
+
+const isUnchanged = ({ from, sign }: AxisOrder): boolean => from.every((a, b) => a === b && sign[b] > 0);
+
+function reorderedGrid({ size, affine }: Grid, { from, sign }: AxisOrder): Grid {
+  const newToOld = scalingAffine([0, 0, 0]);
+  from.forEach((old, axis) => {
+    newToOld[4 * old + axis] = sign[axis];
+    newToOld[4 * old + 3] = sign[axis] < 0 ? size[old] - 1 : 0;
+  });
+  return { size: perAxis((axis) => size[from[axis]]), affine: multiplyAffines(affine, newToOld) };
+}
+
+/** One array type for each width: the engine slows down sharply in a loop that has met more than four. */
+function asWords(data: VoxelArray): VoxelArray {
+  if (data instanceof Float64Array) return data;
+  const Words = [Uint8Array, Uint16Array, Int32Array][data.BYTES_PER_ELEMENT >> 1];
+  return new Words(data.buffer as ArrayBuffer, data.byteOffset, data.length);
+}
+
+function copyRow(
+  to: VoxelArray,
+  start: number,
+  end: number,
+  from: VoxelArray,
+  at: number,
+  step: number,
+): void {
+  for (let i = start; i < end; i++, at += step) to[i] = from[at];
+}
+
+function gather(to: VoxelArray, [nx, ny, nz]: Vec3, from: VoxelArray, origin: number, steps: Vec3): void {
+  const [sx, sy, sz] = steps;
+  const width = Math.abs(sx) === 1 ? nx : block;
+  const height = Math.abs(sy) === 1 ? block : 1;
+  const depth = Math.abs(sz) === 1 ? block : 1;
+  for (let z0 = 0; z0 < nz; z0 += depth)
+    for (let y0 = 0; y0 < ny; y0 += height)
+      for (let x0 = 0; x0 < nx; x0 += width) {
+        const x1 = Math.min(nx, x0 + width);
+        const y1 = Math.min(ny, y0 + height);
+        const z1 = Math.min(nz, z0 + depth);
+        for (let z = z0; z < z1; z++)
+          for (let y = y0; y < y1; y++) {
+            const row = (z * ny + y) * nx;
+            copyRow(to, row + x0, row + x1, from, origin + x0 * sx + y * sy + z * sz, sx);
+          }
+      }
+}
+
+function reorderedData({ data, size }: Volume | LabelMap, order: AxisOrder): VoxelArray {
+  if (isUnchanged(order)) return data;
+  const strides = [1, size[0], size[0] * size[1]];
+  const newSize = perAxis((axis) => size[order.from[axis]]);
+  const steps = perAxis((axis) => order.sign[axis] * strides[order.from[axis]]);
+  const origin = steps.reduce((sum, step, axis) => (step < 0 ? sum - step * (newSize[axis] - 1) : sum), 0);
+  const result = zerosLike(data, data.length);
+  gather(asWords(result), newSize, asWords(data), origin, steps);
+  return result;
+}
+
+/**
+ * Swaps and flips axes so that they point most nearly right, anterior and superior. Nothing is
+ * interpolated, and an oblique scan stays oblique. A volume that is already so is returned itself.
+ */
+export function toClosestRas<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels {
+  const order = orderToRas(volume.affine);
+  if (isUnchanged(order)) return volume;
+  return sameKindOn(volume, reorderedGrid(volume, order), reorderedData(volume, order));
+}
+
+/**
+ * Undoes `toClosestRas`: swaps and flips axes into the order of `grid`, and takes its affine and source.
+ * Throws `grid-mismatch` unless both hold the same voxels. Data that is already in order is not copied.
+ */
+export function reorientLike<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
+  const order = orderToRas(multiplyAffines(invertAffine(grid.affine), volume.affine));
+  assertSameGrid(reorderedGrid(volume, order), grid);
+  return sameKindOn(volume, grid, reorderedData(volume, order));
+}
