@@ -1,0 +1,66 @@
+import {
+  type Grid,
+  type LabelMap,
+  type SourceGeometry,
+  type Volume,
+  cornerGapMm,
+  spacingMm,
+  volumeOn,
+} from '@tomokit/volume';
+import { NIFTI1 } from 'nifti-reader-js';
+import { assertWithinLimits } from '../limits.js';
+import { dataTypeOfArray } from './data-types.js';
+import { centredAffine, scaledAffine, shearDegrees, unitsMm } from './geometry.js';
+import { affineToQform } from './quaternion.js';
+
+/** False if the grid was changed and its source was copied along, in which case the source would misplace it. */
+function describesGrid(source: SourceGeometry, { size, affine }: Grid): boolean {
+  const forms = [...(source.sformCode ? [source.sform] : []), ...(source.qformCode ? [source.qform] : [])];
+  if (forms.length === 0) forms.push(centredAffine(size, spacingMm(source.qform)));
+  return forms.some((form) => cornerGapMm(size, form, affine) < 1e-6);
+}
+
+function formsOf(grid: Grid): SourceGeometry {
+  const { source, affine } = grid;
+  if (source && describesGrid(source, grid)) return source;
+  const scanner = NIFTI1.XFORM_SCANNER_ANAT;
+  // A qform cannot express shear, and none is better than a wrong one.
+  return {
+    sformCode: scanner,
+    sform: affine,
+    qformCode: shearDegrees(affine) < 1e-3 ? scanner : 0,
+    qform: affine,
+  };
+}
+
+/** A NIfTI-1 file in two parts: a new header, which holds no free text, and a view of the voxels. */
+export function niftiParts(volume: Volume | LabelMap): [header: Uint8Array, voxels: Uint8Array] {
+  const { data, size } = volumeOn(volume, volume.data);
+  const type = dataTypeOfArray(data);
+  assertWithinLimits(size, data.BYTES_PER_ELEMENT);
+  const forms = formsOf(volume);
+  const [unitCode, unitMm] = [...unitsMm].find(([, mm]) => mm === forms.unitMm) ?? [NIFTI1.UNITS_MM, 1];
+  const qform = affineToQform(scaledAffine(forms.qform, 1 / unitMm));
+  const sform = scaledAffine(forms.sform, 1 / unitMm);
+
+  const header = new NIFTI1();
+  header.littleEndian = true;
+  header.magic = 'n+1';
+  header.vox_offset = 352;
+  header.dims = [3, ...size, 1, 1, 1, 1];
+  header.datatypeCode = type.code;
+  header.numBitsPerVoxel = 8 * data.BYTES_PER_ELEMENT;
+  header.xyzt_units = unitCode;
+  header.pixDims = [qform.handedness, ...qform.spacing, 1, 1, 1, 1];
+  header.qform_code = forms.qformCode;
+  if (forms.qformCode) {
+    [header.quatern_b, header.quatern_c, header.quatern_d] = qform.rotation;
+    [header.qoffset_x, header.qoffset_y, header.qoffset_z] = qform.offset;
+  }
+  header.sform_code = forms.sformCode;
+  header.affine = [0, 4, 8, 12].map((row) => [...sform.subarray(row, row + 4)]);
+  return [
+    new Uint8Array(header.toArrayBuffer()),
+    new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+  ];
+}

@@ -1,0 +1,63 @@
+import { open } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
+import { promisify } from 'node:util';
+import { constants, crc32, createGunzip, deflateRaw } from 'node:zlib';
+import { TomokitError } from '@tomokit/volume';
+import { damagedGzipError, isGzip } from '../gzip.js';
+import { fileSystemError } from './files.js';
+
+/** A file's bytes, inflated if they are gzip. Little more is read than the caller takes. */
+export async function* plainFileChunks(path: string, chunkBytes: number): AsyncGenerator<Uint8Array> {
+  let file;
+  try {
+    file = await open(path);
+    const { buffer } = await file.read(new Uint8Array(2), 0, 2, 0);
+    const stored = file.createReadStream({ start: 0, highWaterMark: chunkBytes, autoClose: false });
+    // A failure of either stream surfaces in the iteration.
+    yield* isGzip(buffer) ? pipeline(stored, createGunzip({ chunkSize: chunkBytes }), () => {}) : stored;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code?.startsWith('Z_')) throw damagedGzipError(error);
+    if (code !== 'EISDIR') throw fileSystemError('read', path, error);
+    throw new TomokitError(
+      'unsupported',
+      'this is a folder; name a .nii or .nii.gz file (dcm2niix converts DICOM)',
+    );
+  } finally {
+    await file?.close();
+  }
+}
+
+const pieceBytes = 2 ** 21;
+const piecesInFlight = 8;
+/** Deflate, with no name, date or system. */
+const gzipHeader = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+const lastDeflateBlock = [3, 0];
+
+/** A sync flush ends a piece on a whole byte without ending the stream, so that pieces can be joined. */
+function deflatePiece(piece: Uint8Array): Promise<Uint8Array> {
+  const options = { level: 1, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: pieceBytes };
+  return promisify(deflateRaw)(piece, options);
+}
+
+/**
+ * Compresses pieces side by side on Node's thread pool. They form one ordinary gzip member, as
+ * browsers refuse a file of several, and the bytes do not depend on the number of threads.
+ */
+export async function* gzipInParallel(parts: Uint8Array[]): AsyncGenerator<Uint8Array> {
+  yield Uint8Array.from(gzipHeader);
+  const inFlight: Promise<Uint8Array>[] = [];
+  let checksum = 0;
+  let length = 0;
+  for (const part of parts)
+    for (let start = 0; start < part.length; start += pieceBytes) {
+      const piece = part.subarray(start, start + pieceBytes);
+      inFlight.push(deflatePiece(piece));
+      checksum = crc32(piece, checksum);
+      length += piece.length;
+      if (inFlight.length === piecesInFlight) yield inFlight.shift()!;
+    }
+  for (const piece of inFlight) yield piece;
+  yield Uint8Array.from(lastDeflateBlock);
+  yield new Uint8Array(Uint32Array.of(checksum, length).buffer);
+}
