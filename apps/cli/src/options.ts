@@ -1,0 +1,47 @@
+import { Argument, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import type { BackendName } from '@tomokit/backends';
+
+export const taskNames = ['aneurysm', 'organs'] as const;
+export type TaskName = (typeof taskNames)[number];
+
+// Importing the list itself would load TensorFlow.js before `--help`.
+const backendNames = ['simd', 'wasm', 'cpu'] as const satisfies readonly BackendName[];
+
+/** A parser for an option whose number must pass `isValid`. `expected` completes "It must be". */
+export function numberWhere(isValid: (value: number) => boolean, expected: string): (text: string) => number {
+  return (text) => {
+    const value = Number(text);
+    if (text.trim() !== '' && Number.isFinite(value) && isValid(value)) return value;
+    throw new InvalidArgumentError(`It must be ${expected}.`);
+  };
+}
+
+/** A parser for an option that takes a whole number. */
+export function wholeNumber(least: number, most = 2 ** 31 - 1): (text: string) => number {
+  return numberWhere(
+    (n) => Number.isInteger(n) && n >= least && n <= most,
+    `a whole number from ${least} to ${most}`,
+  );
+}
+
+export const taskArgument = new Argument('<task>', 'which pipeline').choices(taskNames);
+
+export const jsonOption = new Option('--json', 'print the result as JSON');
+
+export const backendOption = new Option('--backend <name>', 'what computes')
+  .choices(backendNames)
+  .default('simd' as const);
+
+export const threadsOption = new Option(
+  '--threads <count>',
+  'threads for simd (default: all cores)',
+).argParser(wholeNumber(1, 256));
+
+export const seedOption = new Option('--seed <number>', 'seed of every random draw')
+  .argParser(wholeNumber(0, 2 ** 32 - 1))
+  .default(0);
+
+/** The text for `addHelpText('after', …)`. */
+export function example(...commands: string[]): string {
+  return `\nExample:\n${commands.map((command) => `  ${command}`).join('\n')}`;
+}

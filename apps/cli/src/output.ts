@@ -1,0 +1,33 @@
+import type { Finding } from '@tomokit/volume';
+
+/** A command's result, on standard output: `data` with `--json`, and otherwise `lines`. */
+export function printResult(options: { json?: boolean }, data: object, lines: string | string[]): void {
+  process.stdout.write(`${options.json ? JSON.stringify(data, null, 2) : [lines].flat().join('\n')}\n`);
+}
+
+/** A line on standard error, which replaces any progress bar. */
+export function printNote(text: string): void {
+  process.stderr.write(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${text}\n`);
+}
+
+/** Notes and warnings about `subject`, a case or a file, on standard error. */
+export function printFindings(subject: string, findings: readonly Finding[]): void {
+  for (const { severity, message } of findings) printNote(`${severity}: ${subject}: ${message}`);
+}
+
+/** Rows as lines, with their columns lined up. */
+export function alignColumns(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, i) => (widths[i] = Math.max(widths[i] ?? 0, cell.length)));
+  return rows.map((row) =>
+    row
+      .map((cell, i) => cell.padEnd(widths[i]))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+/** As in "1 case" and "2 cases". */
+export function countOf(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,35 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
+import { isTomokitError } from '@tomokit/volume';
+import { explain } from './failure.js';
+import { example } from './options.js';
+import { printNote } from './output.js';
+
+function throwInsteadOfExiting(command: CommandUnknownOpts): void {
+  command.exitOverride().showHelpAfterError('Add --help for the options and an example.');
+  command.commands.forEach(throwInsteadOfExiting);
+}
+
+function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
+  const program = new Command('tomokit')
+    .description('Train, run and score 3D networks on medical scans. For research, not for diagnosis.')
+    .version(version)
+    .addHelpText('after', example('tomokit demo'));
+  throwInsteadOfExiting(program);
+  return program;
+}
+
+/** Runs one command line. Gives the exit status: 0 done, 1 some input failed, 2 wrong usage. */
+export async function run(words: readonly string[]): Promise<number> {
+  try {
+    await createProgram().parseAsync(words, { from: 'user' });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    const message = explain(error);
+    if (message === undefined) throw error;
+    printNote(`error: ${message}`);
+    return isTomokitError(error) && error.code === 'bad-argument' ? 2 : 1;
+  }
+}
