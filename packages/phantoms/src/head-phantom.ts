@@ -1,0 +1,126 @@
+import type { PointPair } from '@tomokit/annotations';
+import {
+  type LabelMap,
+  type Random,
+  type Sphere,
+  TomokitError,
+  type Vec3,
+  type Volume,
+  createRandom,
+  drawUniform,
+  labelMapOn,
+  perAxis,
+  voxelCount,
+} from '@tomokit/volume';
+import { arteryLabels } from './artery-labels.js';
+import { assertRenderable } from './checks.js';
+import { type Ellipsoid, depthMm } from './ellipsoid.js';
+import { drawSeed, withSpacing } from './field.js';
+import { type MraLook, drawMraLook } from './mra-look.js';
+import { centredGrid, forEachInBall } from './positions.js';
+import { renderLook } from './render-arteries.js';
+import { assertSacDiameter, drawSac, labelSac } from './sac.js';
+import { drawVesselTree, shallowestMm } from './vessel-tree.js';
+
+export interface HeadOptions {
+  /** The head nearly fills it from side to side and front to back, each at least 90. Default 110, 130, 56. */
+  readonly fieldOfViewMm?: Vec3;
+  /** Default 0.7 on each axis. */
+  readonly spacingMm?: Vec3;
+  /** How many aneurysms there are. Default 1. */
+  readonly aneurysms?: number;
+  /** The range that their diameters are drawn from. Default 4 to 9. */
+  readonly diameterMm?: readonly [least: number, most: number];
+}
+
+/** Everything drawn for a head, as plain data. */
+export interface HeadParameters {
+  readonly fieldOfViewMm: Vec3;
+  readonly spacingMm: Vec3;
+  readonly head: Ellipsoid;
+  readonly vessels: readonly Sphere[];
+  readonly diametersMm: readonly number[];
+  /** Seeds where on the vessels the aneurysms stand. */
+  readonly siteSeed: number;
+  readonly look: MraLook;
+}
+
+export interface HeadPhantom {
+  readonly scan: Volume<Int16Array>;
+  readonly aneurysms: PointPair[];
+  /** 1 vessel, 2 sac. It fills the scan's box, with finer voxels if the scan's are over 0.5 mm. */
+  readonly arteries: LabelMap;
+}
+
+const narrowestMm = 90;
+const coarsestMaskMm = 0.5;
+
+/** The random half of `createHeadPhantom`. */
+export function drawHead(random: Random, options: HeadOptions = {}): HeadParameters {
+  const {
+    fieldOfViewMm = [110, 130, 56],
+    spacingMm = [0.7, 0.7, 0.7],
+    aneurysms = 1,
+    diameterMm = [4, 9],
+  } = options;
+  const [widthMm, lengthMm, heightMm] = fieldOfViewMm;
+  if (!(Math.min(widthMm, lengthMm) >= narrowestMm)) {
+    throw new TomokitError(
+      'bad-argument',
+      `a head needs a field of view at least ${narrowestMm} mm wide and long, not ${widthMm}×${lengthMm}`,
+    );
+  }
+  if (!Number.isInteger(aneurysms) || aneurysms < 0) {
+    throw new TomokitError(
+      'bad-argument',
+      `the number of aneurysms must be a whole number, not ${aneurysms}`,
+    );
+  }
+  diameterMm.forEach(assertSacDiameter);
+  const extentMm = [widthMm, lengthMm, widthMm];
+  const head: Ellipsoid = {
+    centre: [0, 0, 0],
+    radiiMm: perAxis((axis) => extentMm[axis] * drawUniform(random, 0.445, 0.475)),
+  };
+  return {
+    fieldOfViewMm,
+    spacingMm,
+    head,
+    vessels: drawVesselTree(random, head, heightMm),
+    diametersMm: Array.from({ length: aneurysms }, () => drawUniform(random, ...diameterMm)),
+    siteSeed: drawSeed(random),
+    look: drawMraLook(random),
+  };
+}
+
+/** The other half: the same parameters give the same head. */
+export function renderHead({
+  fieldOfViewMm,
+  spacingMm,
+  head,
+  vessels,
+  diametersMm,
+  siteSeed,
+  look,
+}: HeadParameters): HeadPhantom {
+  const grid = withSpacing(
+    centredGrid(fieldOfViewMm, spacingMm),
+    perAxis((axis) => Math.min(coarsestMaskMm, spacingMm[axis])),
+  );
+  assertRenderable(grid);
+  const arteries = labelMapOn(grid, new Uint8Array(voxelCount(grid)));
+  for (const { centre, radiusMm } of vessels)
+    forEachInBall(grid, centre, radiusMm, (index) => (arteries.data[index] = arteryLabels.vessel));
+  const sites = createRandom(siteSeed);
+  const aneurysms = diametersMm.map((diameterMm) => {
+    const sac = drawSac(arteries, sites, diameterMm, ({ dome }) => depthMm(head, ...dome) >= shallowestMm);
+    labelSac(arteries, sac);
+    return { neck: sac.neck, dome: sac.dome };
+  });
+  return { scan: renderLook(arteries, look, { spacingMm, head }), aneurysms, arteries };
+}
+
+/** A time-of-flight slab through a small head: scalp, skull, brain, a tree of arteries, and aneurysms on them. */
+export function createHeadPhantom(random: Random, options: HeadOptions = {}): HeadPhantom {
+  return renderHead(drawHead(random, options));
+}

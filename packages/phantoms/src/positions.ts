@@ -1,0 +1,77 @@
+import {
+  type Grid,
+  type Vec3,
+  type WorldPoint,
+  applyAffine,
+  invertAffine,
+  perAxis,
+  scalingAffine,
+} from '@tomokit/volume';
+import { assertPositive, assertRenderable } from './checks.js';
+
+/** Takes a voxel's place in memory and its RAS position. */
+export type Visitor = (index: number, x: number, y: number, z: number) => void;
+
+/** A RAS grid that is centred on the origin. */
+export function centredGrid(fieldOfViewMm: Vec3, spacingMm: Vec3): Grid {
+  assertPositive('fieldOfViewMm', fieldOfViewMm);
+  assertPositive('spacingMm', spacingMm);
+  const size = perAxis((axis) => Math.max(1, Math.round(fieldOfViewMm[axis] / spacingMm[axis])));
+  const grid = {
+    size,
+    affine: scalingAffine(
+      spacingMm,
+      perAxis((axis) => ((1 - size[axis]) * spacingMm[axis]) / 2),
+    ),
+  };
+  assertRenderable(grid);
+  return grid;
+}
+
+/** Visits the voxels from `start` up to `end`; by default, all. */
+export function forEachPosition(
+  { size, affine: m }: Grid,
+  visit: Visitor,
+  start: Vec3 = [0, 0, 0],
+  end = size,
+): void {
+  for (let k = start[2]; k < end[2]; k++)
+    for (let j = start[1]; j < end[1]; j++)
+      for (let i = start[0]; i < end[0]; i++)
+        visit(
+          (k * size[1] + j) * size[0] + i,
+          m[0] * i + m[1] * j + m[2] * k + m[3],
+          m[4] * i + m[5] * j + m[6] * k + m[7],
+          m[8] * i + m[9] * j + m[10] * k + m[11],
+        );
+}
+
+/** Visits the voxels within `radiusMm` of `centre`. Returns whether the grid holds that whole ball. */
+export function forEachInBall(grid: Grid, centre: WorldPoint, radiusMm: number, visit: Visitor): boolean {
+  const toVoxel = invertAffine(grid.affine);
+  const middle = applyAffine(toVoxel, centre);
+  const reach = perAxis((axis) => radiusMm * Math.hypot(...toVoxel.subarray(4 * axis, 4 * axis + 3)));
+  const start = perAxis((axis) => Math.ceil(middle[axis] - reach[axis]));
+  const end = perAxis((axis) => Math.floor(middle[axis] + reach[axis]) + 1);
+  forEachPosition(
+    grid,
+    (index, x, y, z) => {
+      if ((x - centre[0]) ** 2 + (y - centre[1]) ** 2 + (z - centre[2]) ** 2 <= radiusMm ** 2)
+        visit(index, x, y, z);
+    },
+    perAxis((axis) => Math.max(0, start[axis])),
+    perAxis((axis) => Math.min(grid.size[axis], end[axis])),
+  );
+  return grid.size.every((length, axis) => start[axis] >= 0 && end[axis] <= length);
+}
+
+/** The place in memory of the voxel nearest to continuous indices, or -1 outside the grid. */
+export function nearestIndex(voxel: Vec3, size: Vec3): number {
+  const [x, y, z] = voxel.map(Math.round);
+  const inside = x >= 0 && y >= 0 && z >= 0 && x < size[0] && y < size[1] && z < size[2];
+  return inside ? (z * size[1] + y) * size[0] + x : -1;
+}
+
+export function voxelAt(index: number, [width, height]: Vec3): Vec3 {
+  return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
+}
