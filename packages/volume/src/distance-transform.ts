@@ -1,6 +1,7 @@
 import type { Vec3 } from './affine.js';
 import { TomokitError } from './errors.js';
 import { voxelCount } from './volume.js';
+import { assertSpacing } from './with-spacing.js';
 
 /** Lines that are copied out together, so that every cache line read is used whole. */
 const bundle = 16;
@@ -72,9 +73,7 @@ export function squaredDistanceTransform(mask: Uint8Array, size: Vec3, spacingMm
   if (mask.length !== voxelCount({ size })) {
     throw new TomokitError('bad-argument', `${mask.length} values do not fill a grid of ${size.join('×')}`);
   }
-  if (!spacingMm.every((step) => step > 0 && step < Infinity)) {
-    throw new TomokitError('bad-argument', `a spacing is three positive lengths, not ${spacingMm.join('×')}`);
-  }
+  assertSpacing(spacingMm);
   const distances = new Float64Array(mask.length);
   distancesAlongX(mask, distances, size[0], spacingMm[0]);
   spreadAlongAxis(distances, size[1], size[0], spacingMm[1]);

@@ -38,3 +38,4 @@ export { resampleLabels } from './resample-labels.js';
 export { assertSameGrid, cornerGapMm, isSameGrid } from './same-grid.js';
 export type { Values } from './values.js';
 export { toLabelMap, valueRange } from './values.js';
+export { withSpacing } from './with-spacing.js';

@@ -1,0 +1,20 @@
+import { type Vec3, multiplyAffines, perAxis, scalingAffine, spacingMm } from './affine.js';
+import { TomokitError } from './errors.js';
+import type { Grid } from './volume.js';
+
+/** A grid that fills the same box, edge to edge, with the whole number of voxels that is nearest to the spacing. */
+export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
+  assertSpacing(wantedMm);
+  const presentMm = spacingMm(grid.affine);
+  const size = perAxis((axis) =>
+    Math.max(1, Math.round((grid.size[axis] * presentMm[axis]) / wantedMm[axis])),
+  );
+  const step = perAxis((axis) => grid.size[axis] / size[axis]);
+  const firstCentre = perAxis((axis) => step[axis] / 2 - 0.5);
+  return { size, affine: multiplyAffines(grid.affine, scalingAffine(step, firstCentre)) };
+}
+
+export function assertSpacing(stepsMm: Vec3): void {
+  if (stepsMm.every((step) => step > 0 && step < Infinity)) return;
+  throw new TomokitError('bad-argument', `a spacing is three positive lengths, not ${stepsMm.join('×')}`);
+}
