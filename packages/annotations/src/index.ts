@@ -1,1 +1,11 @@
-export {};
+export { formatAdamResult, parseAdamLocations, parseAdamResult } from './adam.js';
+export type { Detection } from './detections.js';
+export { formatDetectionsCsv, formatDetectionsMarkups, parseDetectionsCsv } from './detections.js';
+export type { Cell } from './format-table.js';
+export { formatTable } from './format-table.js';
+export { drawSpheres, spheresFromMask } from './masks.js';
+export { numbersIn } from './numbers.js';
+export type { Table, TableOptions, TableRow } from './parse-table.js';
+export { parseTable } from './parse-table.js';
+export type { MarkedSphere, PointPair, SphereOptions } from './point-pairs.js';
+export { formatPointPairs, parseSpheres, sphereFromPoints } from './point-pairs.js';

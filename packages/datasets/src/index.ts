@@ -1,1 +1,2 @@
-export {};
+export type { Case, Dataset } from './dataset.js';
+export { formatManifest, parseManifest } from './manifest.js';

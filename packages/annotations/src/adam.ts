@@ -1,0 +1,48 @@
+import { type Grid, type Sphere, type WorldPoint, applyAffine, invertAffine } from '@tomokit/volume';
+import type { Detection } from './detections.js';
+import { numbersIn } from './numbers.js';
+import { type TableRow, lineError, splitLines } from './parse-table.js';
+
+/** The challenge's files have no header. One that a user has added is passed over if it names these columns. */
+function adamRows(text: string, columns: string[]): TableRow[] {
+  const separator = /\d *([;\t]) *[-+\d]/.exec(text)?.[1] ?? ',';
+  return splitLines(text, separator)
+    .filter(({ values }) => columns.some((column, i) => values[i]?.toLowerCase() !== column))
+    .map(({ line, values }) => {
+      const count = values.findLastIndex(Boolean) + 1;
+      if (count !== columns.length) {
+        throw lineError(
+          line,
+          `each line holds ${columns.join(', ')} with commas between, but this has ${count} values`,
+        );
+      }
+      return { line, cells: Object.fromEntries(columns.map((column, i) => [column, values[i]])) };
+    });
+}
+
+/** Reads the ADAM challenge's `location.txt`: voxel indices of `grid`, from 0, and a radius in millimetres. */
+export function parseAdamLocations(text: string, grid: Grid): Sphere[] {
+  const columns = ['x', 'y', 'z', 'radius'];
+  const rows = adamRows(text, columns);
+  return numbersIn(rows, columns).map(([x, y, z, radiusMm], i) => {
+    if (radiusMm < 0) throw lineError(rows[i].line, `the radius is ${radiusMm}, but cannot be negative`);
+    return { centre: applyAffine(grid.affine, [x, y, z]), radiusMm };
+  });
+}
+
+/** Reads the challenge's `result.txt`, whose points are voxel indices of `grid` and have no size or score. */
+export function parseAdamResult(text: string, grid: Grid): WorldPoint[] {
+  const columns = ['x', 'y', 'z'];
+  return numbersIn(adamRows(text, columns), columns).map(([x, y, z]) => applyAffine(grid.affine, [x, y, z]));
+}
+
+/**
+ * Writes the challenge's `result.txt`. `grid` is that of the scan as it is stored. Each point is its nearest
+ * voxel, since the challenge's script excuses a hit on a treated aneurysm only at a whole index.
+ */
+export function formatAdamResult(detections: readonly Pick<Detection, 'centre'>[], grid: Grid): string {
+  const inverse = invertAffine(grid.affine);
+  return detections
+    .map(({ centre }) => `${applyAffine(inverse, centre).map(Math.round).join(', ')}\n`)
+    .join('');
+}

@@ -1,0 +1,48 @@
+import type { WorldPoint } from '@tomokit/volume';
+import { formatTable } from './format-table.js';
+import { numbersIn, roundedMm } from './numbers.js';
+import { parseTable } from './parse-table.js';
+
+/** A suspected aneurysm. */
+export interface Detection {
+  readonly centre: WorldPoint;
+  /** Its approximate diameter. */
+  readonly sizeMm: number;
+  /** Higher is more certain. */
+  readonly score: number;
+}
+
+const columns = ['x_mm', 'y_mm', 'z_mm', 'approx_size_mm', 'score'];
+
+/** CSV in RAS. Scores keep nine digits, all that a float32 has, so that their order survives. */
+export function formatDetectionsCsv(detections: readonly Detection[]): string {
+  const rows = detections.map(({ centre, sizeMm, score }) => {
+    const [x_mm, y_mm, z_mm] = centre.map(roundedMm);
+    return { x_mm, y_mm, z_mm, approx_size_mm: roundedMm(sizeMm), score: Number(score.toPrecision(9)) };
+  });
+  return formatTable(rows, columns);
+}
+
+/** Reads what `formatDetectionsCsv` writes, also after a spreadsheet has saved it again. */
+export function parseDetectionsCsv(text: string): Detection[] {
+  const { rows } = parseTable(text, { required: columns });
+  return numbersIn(rows, columns).map(([x, y, z, sizeMm, score]) => ({ centre: [x, y, z], sizeMm, score }));
+}
+
+/** Slicer knows the format's version by this name. Nothing is fetched. */
+const markupsSchema =
+  'https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.0.json#';
+
+/** A 3D Slicer point list (`.mrk.json`), in LPS as Slicer's own are. */
+export function formatDetectionsMarkups(detections: readonly Detection[]): string {
+  const controlPoints = detections.map(({ centre: [x, y, z], sizeMm, score }, i) => ({
+    id: `${i + 1}`,
+    label: `D${i + 1} (${score.toFixed(2)})`,
+    description: `score ${score.toFixed(3)}, about ${sizeMm.toFixed(1)} mm`,
+    position: [-x, -y, z].map(roundedMm),
+    positionStatus: 'defined',
+    locked: true,
+  }));
+  const markups = [{ type: 'Fiducial', coordinateSystem: 'LPS', controlPoints }];
+  return `${JSON.stringify({ '@schema': markupsSchema, markups }, null, 2)}\n`;
+}

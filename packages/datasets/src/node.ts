@@ -1,0 +1,4 @@
+export type { Case, Dataset } from './dataset.js';
+export type { Aneurysm } from './node/aneurysms.js';
+export { loadAneurysms } from './node/aneurysms.js';
+export { readDataset, writeManifest } from './node/manifest-files.js';
