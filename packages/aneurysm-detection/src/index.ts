@@ -1,1 +1,12 @@
-export {};
+export type { FindDetectionsOptions } from './detections.js';
+export { findDetections } from './detections.js';
+export type { DetectOptions, DetectResult, Detector } from './detector.js';
+export { createDetector } from './detector.js';
+export type { InitOptions } from './model.js';
+export { initAneurysmModel } from './model.js';
+export type { AnnotatedScan } from './prepare-case.js';
+export type { AneurysmPresetName } from './presets.js';
+export { aneurysmPresets } from './presets.js';
+export type { AneurysmRecipe } from './recipe.js';
+export type { AneurysmCase, AneurysmStep, TrainAneurysmOptions } from './train.js';
+export { trainAneurysmModel } from './train.js';

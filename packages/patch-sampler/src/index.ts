@@ -1,1 +1,12 @@
-export {};
+export type { CentreOptions, NegativeCentres } from './centres.js';
+export { selectCentres } from './centres.js';
+export type { CaseCentres, PatchDraw } from './epoch.js';
+export { drawEpoch } from './epoch.js';
+export type { HardNegativeOptions } from './hard-negatives.js';
+export { HardNegatives } from './hard-negatives.js';
+export type { LabelledPatch, LabelledPatchOptions } from './labelled-patch.js';
+export { readLabelledPatch } from './labelled-patch.js';
+export type { PredictTiledOptions, TilePredictor } from './predict-tiled.js';
+export { predictTiled } from './predict-tiled.js';
+export type { Box, Tile, TileOptions } from './tiles.js';
+export { planTiles } from './tiles.js';

@@ -1,1 +1,10 @@
-export {};
+export type { MarkedSphere } from './carry.js';
+export { carryPoint, carrySphere } from './carry.js';
+export { foldedShare } from './folding.js';
+export { splineWeights } from './lattice.js';
+export { sourcePoint } from './map.js';
+export type { Patch } from './patch.js';
+export { patchGrid } from './patch.js';
+export type { Warp, WarpOptions } from './warp.js';
+export { drawWarp, identityWarp } from './warp.js';
+export { warpPatch } from './warp-patch.js';

@@ -1,0 +1,41 @@
+import type { Detection } from '@tomokit/annotations';
+import { type Volume, affineDeterminant, connectedComponents, labelMapOn } from '@tomokit/volume';
+
+export interface FindDetectionsOptions {
+  /** The probability from which a voxel counts. */
+  readonly threshold: number;
+  /** Smaller components are dropped. Default 0. */
+  readonly minVolumeMm3?: number;
+}
+
+/**
+ * The 26-connected components of a probability map, best first, each at its centroid and with the diameter of
+ * a ball of its volume. The score is the highest threshold at which `minVolumeMm3` of the component is left,
+ * so one confident voxel cannot lift it.
+ */
+export function findDetections(
+  probability: Volume,
+  { threshold, minVolumeMm3 = 0 }: FindDetectionsOptions,
+): Detection[] {
+  const { data } = probability;
+  const voxelMm3 = Math.abs(affineDeterminant(probability.affine));
+  const minVoxels = Math.max(1, Math.ceil(minVolumeMm3 / voxelMm3));
+  const found = new Uint8Array(data.length);
+  for (let i = 0; i < data.length; i++) if (data[i] >= threshold) found[i] = 1;
+  const { ids, components } = connectedComponents(labelMapOn(probability, found));
+
+  // The probabilities of each component lie together, from its entry in `next`.
+  const next = new Int32Array(components.length + 2);
+  for (const { id, voxels } of components) next[id + 1] = next[id] + voxels;
+  const grouped = new Float32Array(next[components.length + 1]);
+  for (let i = 0; i < data.length; i++) if (found[i]) grouped[next[ids.data[i]]++] = data[i];
+
+  return components
+    .filter(({ voxels }) => voxels >= minVoxels)
+    .map(({ id, voxels, centroid }) => ({
+      centre: centroid,
+      sizeMm: Math.cbrt((6 * voxels * voxelMm3) / Math.PI),
+      score: grouped.subarray(next[id] - voxels, next[id]).sort()[voxels - minVoxels],
+    }))
+    .sort((a, b) => b.score - a.score);
+}

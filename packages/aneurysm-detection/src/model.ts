@@ -1,0 +1,58 @@
+import { type ModelFile, parseSettings } from '@tomokit/model-file';
+import { initUNetWeights } from '@tomokit/unet3d';
+import { TomokitError, createRandom } from '@tomokit/volume';
+import { z } from 'zod';
+import { type AneurysmPresetName, resolveRecipe } from './presets.js';
+import { type AneurysmRecipe, type Processing, processingSchema, thresholdSchema } from './recipe.js';
+import { streams } from './streams.js';
+
+export interface InitOptions {
+  /** A name, or a recipe of your own. Default `default`. */
+  readonly preset?: AneurysmPresetName | AneurysmRecipe;
+  /** Default 0. */
+  readonly seed?: number;
+}
+
+/** An untrained model: the one that training with this preset and seed starts from. */
+export function initAneurysmModel({ preset = 'default', seed = 0 }: InitOptions = {}): ModelFile {
+  if (!Number.isSafeInteger(seed))
+    throw new TomokitError('bad-argument', `a seed is a whole number, not ${seed}`);
+  const recipe = resolveRecipe(preset);
+  const architecture = { inputChannels: 1, classes: 1, ...recipe.network };
+  return {
+    metadata: {
+      task: 'aneurysm',
+      architecture,
+      preprocessing: recipe.processing,
+      labels: ['background', 'aneurysm'],
+      threshold: recipe.threshold,
+      card: {
+        use: 'Finds intracranial aneurysms in time-of-flight MR angiograms. For research, not for diagnosis.',
+        preset: typeof preset === 'string' ? preset : 'custom',
+        seed,
+        trainedSteps: 0,
+      },
+    },
+    weights: initUNetWeights(architecture, createRandom(seed, streams.weights), recipe.training),
+  };
+}
+
+const metadataSchema = z.object({
+  architecture: z.object({ inputChannels: z.literal(1), classes: z.literal(1) }),
+  preprocessing: processingSchema,
+  threshold: thresholdSchema,
+  card: z.object({ trainedSteps: z.unknown().optional() }),
+});
+
+/** The checked settings of prediction. */
+export function readSettings({ metadata }: ModelFile): {
+  processing: Processing;
+  threshold: number;
+  untrained: boolean;
+} {
+  if (metadata.task !== 'aneurysm') {
+    throw new TomokitError('bad-input', `this model's task is "${metadata.task}": choose an aneurysm model`);
+  }
+  const { preprocessing, threshold, card } = parseSettings(metadataSchema, metadata, "the model's metadata");
+  return { processing: preprocessing, threshold, untrained: card.trainedSteps === 0 };
+}

@@ -1,0 +1,55 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { interpolateAxis, volumeToTensor } from '@tomokit/ops3d';
+import {
+  type Grid,
+  type Vec3,
+  type Volume,
+  invertAffine,
+  multiplyAffines,
+  perAxis,
+  scalingAffine,
+  spacingMm,
+} from '@tomokit/volume';
+
+/** A grid along the same axes and from the same outer corner, with enough voxels of `voxelMm` to cover it. */
+export function coveringGrid({ size, affine }: Grid, voxelMm: Vec3): Grid {
+  const spacing = spacingMm(affine);
+  const scale = perAxis((axis) => voxelMm[axis] / spacing[axis]);
+  const shift = perAxis((axis) => (scale[axis] - 1) / 2);
+  return {
+    // A header's rounding must not add a plane.
+    size: perAxis((axis) => Math.max(1, Math.ceil(size[axis] / scale[axis] - 1e-3))),
+    affine: multiplyAffines(affine, scalingAffine(scale, shift)),
+  };
+}
+
+/** For each axis, where the voxels of `to` lie in `from`, as continuous indices. The grids share their axes. */
+export function axisPositions(from: Grid, to: Grid): Float64Array[] {
+  const m = multiplyAffines(invertAffine(from.affine), to.affine);
+  return to.size.map((length, axis) =>
+    Float64Array.from({ length }, (_, i) => m[5 * axis] * i + m[4 * axis + 3]),
+  );
+}
+
+/** Interpolates linearly onto a grid with the same axes. You dispose the result, which is [z, y, x, 1]. */
+export function resampleAlongAxes(volume: Volume, grid: Grid): tf.Tensor4D {
+  const positions = axisPositions(volume, grid);
+  // Reading along x is the slowest, so it is done where the tensor is smallest.
+  const axes = grid.size[0] > volume.size[0] ? [0, 1, 2] : [2, 1, 0];
+  return axes.reduce((tensor, axis) => {
+    try {
+      return tf.tidy(() => interpolateAxis(tensor, positions[axis], { axis: 2 - axis }));
+    } finally {
+      tensor.dispose();
+    }
+  }, volumeToTensor(volume));
+}
+
+/** A tensor's values. The tensor is disposed. */
+export async function takeValues(tensor: tf.Tensor): Promise<Float32Array> {
+  try {
+    return await tensor.data<'float32'>();
+  } finally {
+    tensor.dispose();
+  }
+}

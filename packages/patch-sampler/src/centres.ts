@@ -1,0 +1,72 @@
+import { type Random, TomokitError, type Volume, type WorldPoint, percentiles } from '@tomokit/volume';
+import { Candidates } from './candidates.js';
+import { checkWholeNumbers } from './checks.js';
+
+/** The defaults are those of Assis et al. Percentiles are over the voxels above 0. */
+export interface CentreOptions {
+  /** At most this many centres on vessels. Default 100. */
+  readonly vesselCount?: number;
+  /** At most this many in parenchyma. Default 100. */
+  readonly parenchymaCount?: number;
+  /** Two centres of one kind are farther apart than this. Default 20. */
+  readonly spacingMm?: number;
+  /** Points to keep away from, such as the centres of aneurysms. */
+  readonly avoid?: readonly WorldPoint[];
+  /** Every centre is farther than this from those points. Default `spacingMm`. */
+  readonly avoidMm?: number;
+  /** Vessels are above this percentile. Default 95. */
+  readonly vesselPercentile?: number;
+  /** Parenchyma is above the first and up to the second. Default 20 and 80. */
+  readonly parenchymaPercentiles?: readonly [number, number];
+}
+
+export interface NegativeCentres {
+  /** Brightest first. */
+  readonly vessel: WorldPoint[];
+  readonly parenchyma: WorldPoint[];
+}
+
+/** Chooses the centres of negative patches in a skull-stripped scan. A small scan has room for fewer. */
+export function selectCentres(
+  stripped: Volume,
+  random: Random,
+  {
+    vesselCount = 100,
+    parenchymaCount = 100,
+    spacingMm = 20,
+    avoid = [],
+    avoidMm = spacingMm,
+    vesselPercentile = 95,
+    parenchymaPercentiles = [20, 80],
+  }: CentreOptions = {},
+): NegativeCentres {
+  checkWholeNumbers({ vesselCount, parenchymaCount }, 0);
+  if (!(spacingMm >= 0 && avoidMm >= 0)) {
+    throw new TomokitError('bad-argument', 'spacingMm and avoidMm must be 0 or more');
+  }
+  if (!stripped.data.some((value) => value > 0)) {
+    throw new TomokitError('bad-input', 'the scan has no voxel above 0, so no patch centre can be chosen');
+  }
+  const [vesselLow, parenchymaLow, parenchymaHigh] = percentiles(
+    stripped.data,
+    [vesselPercentile, ...parenchymaPercentiles],
+    { above: 0 },
+  );
+
+  function spread(candidates: Candidates, count: number, order: 'brightest' | 'draw'): WorldPoint[] {
+    for (const point of avoid) candidates.bar(point, avoidMm);
+    const centres: WorldPoint[] = [];
+    while (centres.length < count) {
+      const centre = candidates[order](random);
+      if (!centre) break;
+      centres.push(centre);
+      candidates.bar(centre, spacingMm);
+    }
+    return centres;
+  }
+
+  return {
+    vessel: spread(new Candidates(stripped, vesselLow, Infinity), vesselCount, 'brightest'),
+    parenchyma: spread(new Candidates(stripped, parenchymaLow, parenchymaHigh), parenchymaCount, 'draw'),
+  };
+}

@@ -1,0 +1,50 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { sampleTrilinear, volumeToTensor } from '@tomokit/ops3d';
+import { TomokitError, type Vec3, type Volume, cropVolume, invertAffine, perAxis } from '@tomokit/volume';
+import type { Patch } from './patch.js';
+import { sourcePositions } from './positions.js';
+import { type Warp, identityWarp } from './warp.js';
+
+/** Finds the box of the scan that the positions touch, and makes them relative to it. */
+function confine(positions: Float32Array, size: Vec3): { start: Vec3; size: Vec3 } {
+  const spans = size.map((length, axis) => {
+    let low = Infinity;
+    let high = -Infinity;
+    for (let i = axis; i < positions.length; i += 3) {
+      if (positions[i] < low) low = positions[i];
+      if (positions[i] > high) high = positions[i];
+    }
+    if (!Number.isFinite(high - low)) {
+      throw new TomokitError(
+        'bad-argument',
+        "the patch's centre or its warp holds a value that is not finite",
+      );
+    }
+    const [first, last] = [Math.floor(low), Math.ceil(high)].map((i) => Math.min(Math.max(i, 0), length - 1));
+    for (let i = axis; i < positions.length; i += 3) positions[i] -= first;
+    return { first, last };
+  });
+  return {
+    start: perAxis((axis) => spans[axis].first),
+    size: perAxis((axis) => spans[axis].last - spans[axis].first + 1),
+  };
+}
+
+/**
+ * Reads a warped patch from a scan, with one trilinear interpolation and 0 outside the scan.
+ * Only the voxels round the patch go to the backend. You dispose the result, which is [z, y, x, 1].
+ */
+export function warpPatch(scan: Volume, patch: Patch, warp: Warp = identityWarp): tf.Tensor4D {
+  if (scan.kind !== 'image') {
+    throw new TomokitError('bad-argument', 'a label map cannot be interpolated; carry its spheres instead');
+  }
+  const side = patch.sideVoxels;
+  const positions = sourcePositions(patch, warp, invertAffine(scan.affine));
+  const crop = cropVolume(scan, confine(positions, scan.size));
+  return tf.tidy(() => {
+    const values = sampleTrilinear(volumeToTensor(crop), tf.tensor2d(positions, [side ** 3, 3]), {
+      outside: 'zero',
+    });
+    return tf.reshape<tf.Rank.R4>(values, [side, side, side, 1]);
+  });
+}

@@ -1,0 +1,86 @@
+import { type Random, TomokitError, type Vec3, drawNormal, drawUniform, perAxis } from '@tomokit/volume';
+
+/** How a patch's content is deformed, then turned and zoomed about its centre, then shifted. Plain JSON. */
+export interface Warp {
+  readonly shiftMm: Vec3;
+  /** An orthogonal 3×3 matrix, row by row. Its determinant is −1 if it also mirrors. */
+  readonly rotation: readonly number[];
+  /** Above 1, the content grows. */
+  readonly zoom: number;
+  /** x, y and z for each of 3×3×3 nodes, listed with x fastest. The corner nodes are the patch's corners. */
+  readonly displacementsMm?: readonly number[];
+}
+
+/** The warp that changes nothing. */
+export const identityWarp: Warp = { shiftMm: [0, 0, 0], rotation: [1, 0, 0, 0, 1, 0, 0, 0, 1], zoom: 1 };
+
+/** The defaults are those of Assis et al. for a patch on an aneurysm. */
+export interface WarpOptions {
+  /** Each axis shifts by up to this much, either way. Default 10. */
+  readonly shiftMm?: number;
+  /** `angles` (default): three uniform angles, about z, y, then x. `uniform`: every orientation is as likely. */
+  readonly rotation?: 'angles' | 'uniform' | 'none';
+  /** Each component of each node but the middle one moves by up to this much. Default 4; 0 for no spline. */
+  readonly displacementMm?: number;
+  /** The zoom is log-uniform between this and its inverse. Default 1. */
+  readonly zoom?: number;
+  /** Mirror half of the draws. Default false. */
+  readonly mirror?: boolean;
+}
+
+function rotationByAngles(random: Random): number[] {
+  const angles = perAxis(() => drawUniform(random, -Math.PI, Math.PI));
+  const [cz, cy, cx] = angles.map(Math.cos);
+  const [sz, sy, sx] = angles.map(Math.sin);
+  return [
+    [cy * cz, -cy * sz, sy],
+    [cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy],
+    [sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy],
+  ].flat();
+}
+
+/** Four normal draws point in a uniform direction, so as a quaternion they are a uniform rotation. */
+function uniformRotation(random: Random): number[] {
+  const [w, x, y, z] = Array.from({ length: 4 }, () => drawNormal(random));
+  const s = 2 / (w * w + x * x + y * y + z * z);
+  return [
+    [1 - s * (y * y + z * z), s * (x * y - w * z), s * (x * z + w * y)],
+    [s * (x * y + w * z), 1 - s * (x * x + z * z), s * (y * z - w * x)],
+    [s * (x * z - w * y), s * (y * z + w * x), 1 - s * (x * x + y * y)],
+  ].flat();
+}
+
+const rotationLaws = {
+  angles: rotationByAngles,
+  uniform: uniformRotation,
+  none: (): readonly number[] => identityWarp.rotation,
+};
+
+const middleNode = 13;
+
+/** Draws a warp's parameters; `warpPatch` applies them. */
+export function drawWarp(
+  random: Random,
+  { shiftMm = 10, rotation = 'angles', displacementMm = 4, zoom = 1, mirror = false }: WarpOptions = {},
+): Warp {
+  if (![shiftMm, displacementMm, zoom - 1].every((value) => Number.isFinite(value) && value >= 0)) {
+    throw new TomokitError(
+      'bad-argument',
+      'shiftMm and displacementMm must be 0 or more, and zoom 1 or more',
+    );
+  }
+  if (!Object.hasOwn(rotationLaws, rotation)) {
+    throw new TomokitError('bad-argument', `rotation is 'angles', 'uniform' or 'none', not '${rotation}'`);
+  }
+  const mirrored = mirror && random() < 0.5;
+  return {
+    shiftMm: perAxis(() => drawUniform(random, -shiftMm, shiftMm)),
+    rotation: rotationLaws[rotation](random).map((value, i) => (mirrored && i < 3 ? -value : value)),
+    zoom: zoom ** drawUniform(random, -1, 1),
+    ...(displacementMm > 0 && {
+      displacementsMm: Array.from({ length: 81 }, (_, i) =>
+        Math.floor(i / 3) === middleNode ? 0 : drawUniform(random, -displacementMm, displacementMm),
+      ),
+    }),
+  };
+}

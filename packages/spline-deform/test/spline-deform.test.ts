@@ -1,0 +1,171 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '@tomokit/backends';
+import { largestDifference } from '@tomokit/testing';
+import {
+  affineDeterminant,
+  applyAffine,
+  createRandom,
+  createVolume,
+  distanceBetween,
+  scalingAffine,
+} from '@tomokit/volume';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, it } from 'vitest';
+import {
+  carryPoint,
+  carrySphere,
+  drawWarp,
+  foldedShare,
+  identityWarp,
+  patchGrid,
+  sourcePoint,
+  splineWeights,
+  warpPatch,
+} from '../src/index.js';
+import { sourcePositions } from '../src/positions.js';
+import scipy from './fixtures/scipy.json';
+
+const patch = { centre: [5, -3, 12], sideVoxels: 48, voxelMm: 0.4 };
+const voxelAt = (i, [nx, ny]) => [i % nx, Math.floor(i / nx) % ny, Math.floor(i / (nx * ny))];
+const indexOf = ([x, y, z]) => x + 48 * (y + 48 * z);
+const paint = ({ size, affine }, valueAt) =>
+  createVolume(
+    Float32Array.from({ length: size[0] * size[1] * size[2] }, (_, i) => valueAt(voxelAt(i, size))),
+    { size, affine, space: 'RAS' },
+  );
+const forSeeds = (check, numRuns) => fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns });
+
+describe('the map', () => {
+  it("has SciPy's weights, outside the lattice too", () => {
+    expect(largestDifference(scipy.coordinates.flatMap(splineWeights), scipy.weights.flat())).toBeLessThan(
+      1e-6,
+    );
+  });
+
+  it('reads the points that SciPy reads', () => {
+    const { affine } = patchGrid(scipy.patch);
+    const sources = scipy.voxels.map((v) => sourcePoint(applyAffine(affine, v), scipy.patch, scipy.warp));
+    expect(largestDifference(sources.flat(), scipy.sources.flat())).toBeLessThan(1e-5);
+  });
+
+  it('is refined from knots to within a tenth of a voxel', () => {
+    const { affine, size } = patchGrid(patch);
+    forSeeds((seed) => {
+      const warp = drawWarp(createRandom(seed));
+      const positions = sourcePositions(patch, warp, scalingAffine([1, 1, 1]));
+      let worstMm = 0;
+      for (let i = 0; i < 48 ** 3; i += 37) {
+        const exact = sourcePoint(applyAffine(affine, voxelAt(i, size)), patch, warp);
+        worstMm = Math.max(worstMm, distanceBetween(exact, positions.subarray(3 * i, 3 * i + 3)));
+      }
+      expect(worstMm).toBeLessThan(0.04);
+    }, 20);
+  });
+});
+
+describe('drawWarp', () => {
+  it("keeps to the paper's ranges, fills them, and fixes the middle node", () => {
+    const random = createRandom(1);
+    const warps = Array.from({ length: 200 }, () => drawWarp(random));
+    for (const [key, limit] of Object.entries({ shiftMm: 10, displacementsMm: 4 })) {
+      const values = warps.flatMap((warp) => warp[key]);
+      for (const extreme of [Math.max(...values), -Math.min(...values)]) {
+        expect(extreme).toBeLessThanOrEqual(limit);
+        expect(extreme).toBeGreaterThan(0.95 * limit);
+      }
+    }
+    const { displacementsMm } = warps[0];
+    expect(sourcePoint(patch.centre, patch, { ...identityWarp, displacementsMm })).toEqual(
+      patch.centre.map((mm) => expect.closeTo(mm, 9)),
+    );
+    expect(JSON.parse(JSON.stringify(warps[0]))).toEqual(drawWarp(createRandom(1)));
+  });
+
+  it('turns about the fixed axes z, y, then x', () => {
+    const draws = [0.5, 0.5, 0.5, ...scipy.angles.map((angle) => angle / (2 * Math.PI) + 0.5)];
+    const { rotation } = drawWarp(() => draws.shift() ?? 0.5);
+    expect(largestDifference(rotation, scipy.warp.rotation)).toBeLessThan(1e-12);
+  });
+
+  it('can draw uniform rotations, half of them mirrored', () => {
+    const random = createRandom(2);
+    const options = { rotation: 'uniform', mirror: true, displacementMm: 0 };
+    const matrices = Array.from({ length: 3000 }, () => drawWarp(random, options).rotation);
+    const mean = (of) => matrices.reduce((sum, r) => sum + of(r), 0) / matrices.length;
+    const determinant = (r) => affineDeterminant([0, 3, 6].flatMap((row) => [...r.slice(row, row + 3), 0]));
+    for (let i = 0; i < 9; i++) expect(Math.abs(mean((r) => r[i] ** 2) - 1 / 3)).toBeLessThan(0.02);
+    expect(mean((r) => Math.abs(Math.abs(determinant(r)) - 1))).toBeLessThan(1e-12);
+    expect(Math.abs(mean(determinant))).toBeLessThan(0.06);
+  });
+
+  it.each([{ shiftMm: -1 }, { zoom: 0.5 }, { displacementMm: NaN }, { rotation: 'euler' }])(
+    'refuses %o',
+    (options) => expect(() => drawWarp(createRandom(1), options)).toThrow(Object.keys(options)[0]),
+  );
+});
+
+describe('carrying', () => {
+  it('inverts the map, where it folds too', () => {
+    forSeeds((seed) => {
+      const random = createRandom(seed);
+      const warp = drawWarp(random, { zoom: 1.3, mirror: true });
+      const point = patch.centre.map((mm) => mm + 50 * (random() - 0.5));
+      expect(distanceBetween(sourcePoint(carryPoint(point, patch, warp), patch, warp), point)).toBeLessThan(
+        1e-4,
+      );
+    }, 3000);
+  });
+
+  it('shifts, turns and zooms a sphere', () => {
+    const warp = { shiftMm: [1, 2, 3], rotation: [0, -1, 0, 1, 0, 0, 0, 0, 1], zoom: 2 };
+    const { centre, radiusMm } = carrySphere({ centre: [7, -3, 12], radiusMm: 1.5 }, patch, warp);
+    expect(largestDifference([...centre, radiusMm], [6, 3, 15, 3])).toBeLessThan(1e-9);
+  });
+
+  it('draws the sphere on the carried neck and dome', () => {
+    // D = (x / 2, 0, 0) on the nodes, so the node 9.6 mm from the centre shows what was 4.8 mm from it.
+    const displacementsMm = Array.from({ length: 27 }, (_, node) => [4.8 * ((node % 3) - 1), 0, 0]).flat();
+    const sphere = { centre: [7.4, -3, 12], radiusMm: 2.4, neck: [5, -3, 12], dome: [9.8, -3, 12] };
+    const { centre, radiusMm } = carrySphere(sphere, patch, { ...identityWarp, displacementsMm });
+    expect(largestDifference([...centre, radiusMm], [9.8, -3, 12, 4.8])).toBeLessThan(1e-4);
+  });
+});
+
+it('tells a fold from a stretch or a mirror', () => {
+  const stretch = (mm) => Array.from({ length: 27 }, (_, node) => [mm * ((node % 3) - 1), 0, 0]).flat();
+  expect(foldedShare(patch, { ...identityWarp, displacementsMm: stretch(4) })).toBe(0);
+  expect(foldedShare(patch, { ...identityWarp, rotation: [-1, 0, 0, 0, 1, 0, 0, 0, 1] })).toBe(0);
+  expect(foldedShare(patch, { ...identityWarp, displacementsMm: stretch(20) })).toBeGreaterThan(0.8);
+});
+
+describe.each(['simd', 'wasm', 'cpu'])('warpPatch on %s', (backend) => {
+  beforeAll(() => useBackend(backend, { threads: 1 }));
+  const scan = paint(scipy.grid, ([i, j, k]) => 2 + Math.sin(i / 4) * Math.cos(j / 5) + Math.sin(k / 3));
+
+  it('matches SciPy on an oblique scan, with 0 outside it, and leaks nothing', async () => {
+    const before = tf.memory().numTensors;
+    const image = warpPatch(scan, scipy.patch, scipy.warp);
+    const values = await image.data();
+    image.dispose();
+    expect(tf.memory().numTensors).toBe(before);
+    expect(scipy.values).toContain(0);
+    const picked = scipy.voxels.map((voxel) => values[indexOf(voxel)]);
+    expect(largestDifference(picked, scipy.values)).toBeLessThan(0.02);
+  });
+
+  it("copies voxels when the patch lies on the scan's grid", async () => {
+    const ramp = paint(
+      { size: [9, 8, 7], affine: scalingAffine([2, 2, 2]) },
+      ([x, y, z]) => x + 9 * y + 72 * z,
+    );
+    const values = await warpPatch(ramp, { centre: [7, 5, 3], sideVoxels: 2, voxelMm: 2 }).data();
+    expect(largestDifference(values, [93, 94, 102, 103, 165, 166, 174, 175])).toBeLessThan(1e-3);
+  });
+
+  it('gives 0 far from the scan, and refuses a label map or a centre that is not a number', async () => {
+    const far = { centre: [900, 0, -900], sideVoxels: 2, voxelMm: 1 };
+    expect([...(await warpPatch(scan, far).data())]).toEqual(Array(8).fill(0));
+    expect(() => warpPatch({ ...scan, kind: 'labels' }, far)).toThrow('label map');
+    expect(() => warpPatch(scan, { ...far, centre: [NaN, 0, 0] })).toThrow('not finite');
+  });
+});
