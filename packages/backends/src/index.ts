@@ -1,1 +1,7 @@
-export {};
+export {
+  type ActiveBackend,
+  type BackendName,
+  type BackendOptions,
+  backendNames,
+  useBackend,
+} from './use-backend.js';

@@ -1,0 +1,81 @@
+import * as tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-layers';
+import * as ops from '@tomokit/ops3d';
+import { relativeError } from '@tomokit/testing';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { backendNames, useBackend } from '../src/index.js';
+import cases from './fixtures/pytorch.json' with { type: 'json' };
+
+/** The same numbers as in tools/oracles/ops3d.py. */
+function noise(shape, seed) {
+  let state = 12345 + 7919 * seed;
+  const next = () => ((state = (state * 48271) % 2147483647) % 65536) / 32768 - 1;
+  return tf.tensor(Float32Array.from({ length: tf.util.sizeFromShape(shape) }, next), shape);
+}
+
+const decode = (text) => new Float32Array(Uint8Array.from(Buffer.from(text, 'base64')).buffer);
+
+const grouped =
+  (operation) =>
+  ([x], { count }) => {
+    const cells = Int32Array.from({ length: x.shape[0] }, (_, i) => (i ** 2 % 1009) % count);
+    return operation(x, ops.groupPoints(cells, count));
+  };
+
+const operations = {
+  conv3d: ([filter, bias, ...inputs], options) => ops.conv3d(inputs, filter, { bias, ...options }),
+  upConv3d: ([x, filter, bias]) => ops.upConv3d(x, filter, { bias }),
+  maxPool3d: ([x]) => ops.maxPool3d(x),
+  upsample3d: ([x]) => ops.upsample3d(x),
+  batchNorm: ([x, scale, offset], { relu, shift = 0 }) =>
+    ops.batchNorm(tf.add(x, shift), { scale, offset, relu, epsilon: 1e-3 }).output,
+  groupNorm: ([x, scale, offset], { relu }) => ops.groupNorm(x, { scale, offset, relu, epsilon: 1e-5 }),
+  linear: ([x, weight, bias, residual], options) => ops.linear(x, weight, { bias, residual, ...options }),
+  scatterMean: grouped(ops.scatterMean),
+  scatterMax: grouped(ops.scatterMax),
+  maxOverCell: grouped(ops.maxOverCell),
+  maxOverCellWithTies: ([x], options) => grouped(ops.maxOverCell)([tf.concat([x, x])], options),
+  sampleTrilinear: ([grid], { count, outside }) =>
+    ops.sampleTrilinear(grid, tf.add(2, tf.mul(4, noise([count, 3], 50))), { outside }),
+  resampleAffine: ([grid], options) =>
+    ops.resampleAffine(grid, { ...options, affine: Float64Array.from(options.affine) }),
+  filterAxis: ([x], options) => ops.filterAxis(x, options.taps, options),
+  interpolateAxis: ([x], options) => ops.interpolateAxis(x, options.positions, options),
+  adamStep: ([weight, gradient, mean, root], options) =>
+    tf.concat(Object.values(ops.adamStep({ weight, gradient, mean, square: tf.square(root) }, options))),
+};
+
+const differentiators = {
+  valueAndGradients: (loss, inputs) => ops.valueAndGradients(() => loss(...inputs), inputs),
+  'tf.valueAndGrads': (loss, inputs) => {
+    const { value, grads } = tf.valueAndGrads(loss)(inputs);
+    return { value, gradients: grads };
+  },
+};
+
+describe.each(backendNames)('on %s', (backend) => {
+  beforeAll(() => useBackend(backend));
+
+  it.each(cases)('$name of $shapes with $options matches PyTorch', async (expected) => {
+    const before = tf.memory().numTensors;
+    const inputs = expected.shapes.map(noise);
+    const apply = (...tensors) => operations[expected.name](tensors, expected.options);
+
+    const value = tf.tidy(() => apply(...inputs));
+    expect(value.shape).toEqual(expected.shape);
+    expect(relativeError(await value.data(), decode(expected.value))).toBeLessThan(1e-4);
+
+    const loss = (...tensors) => tf.sum(tf.mul(apply(...tensors), noise(expected.shape, 99)));
+    for (const [name, differentiate] of expected.gradients.length ? Object.entries(differentiators) : []) {
+      const result = differentiate(loss, inputs);
+      for (const [i, gradient] of result.gradients.entries()) {
+        expect(gradient.shape).toEqual(expected.shapes[i]);
+        const error = relativeError(await gradient.data(), decode(expected.gradients[i]));
+        expect(error, `input ${i} by ${name}`).toBeLessThan(1e-4);
+      }
+      tf.dispose(result);
+    }
+    tf.dispose([inputs, value]);
+    expect(tf.memory().numTensors).toBe(before);
+  });
+});

@@ -1,0 +1,49 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type Formula, evaluateFormula } from './kernels/formula.js';
+import { checkShape } from './shapes.js';
+import { untaped } from './tape.js';
+
+/** A weight, with the running means of its gradient and of its gradient's square. */
+export type AdamState = Readonly<Record<'weight' | 'mean' | 'square', tf.Tensor>>;
+
+export interface AdamStepOptions {
+  /** Counts from 1. */
+  readonly step: number;
+  readonly rate: number;
+  readonly beta1: number;
+  readonly beta2: number;
+  readonly epsilon: number;
+  /** Decoupled from the gradient, as in AdamW. */
+  readonly weightDecay: number;
+}
+
+const update: Formula = ({ add, sub, mul, div, sqrt }, weight, gradient, oldMean, oldSquare, ...scalars) => {
+  const [meanRate, squareRate, kept, stepSize, unbias, epsilon] = scalars;
+  const mean = add(oldMean, mul(meanRate, sub(gradient, oldMean)));
+  const square = add(oldSquare, mul(squareRate, sub(mul(gradient, gradient), oldSquare)));
+  const change = div(mul(stepSize, mean), add(mul(sqrt(square), unbias), epsilon));
+  return [sub(mul(kept, weight), change), mean, square];
+};
+
+/** One AdamW update, as PyTorch computes it. It returns new tensors and leaves the old ones to you. */
+export function adamStep(
+  { weight, gradient, mean, square }: AdamState & { readonly gradient: tf.Tensor },
+  { step, rate, beta1, beta2, epsilon, weightDecay }: AdamStepOptions,
+): AdamState {
+  for (const [name, tensor] of Object.entries({ gradient, mean, square }))
+    checkShape(`the ${name}`, tensor, weight.shape);
+  const stepSize = rate / (1 - beta1 ** step);
+  const scalars = [
+    1 - beta1,
+    1 - beta2,
+    1 - rate * weightDecay,
+    stepSize,
+    (1 - beta2 ** step) ** -0.5,
+    epsilon,
+  ];
+  return untaped(() => {
+    const operands = [weight, gradient, mean, square, ...scalars.map((value) => tf.scalar(value))];
+    const next = evaluateFormula({ formula: update, operands });
+    return { weight: next[0], mean: next[1], square: next[2] };
+  });
+}

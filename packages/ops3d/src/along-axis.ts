@@ -1,0 +1,88 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { TomokitError } from '@tomokit/volume';
+import { mix } from './kernels/mix.js';
+import { type SparseMatrix, evenRows, transposeSparse } from './kernels/sparse.js';
+import { withGradient } from './tape.js';
+
+/** Applies `matrix` along one axis of `x`, with no gradient. */
+export function mixAxis<T extends tf.Tensor>(
+  x: T,
+  matrix: SparseMatrix,
+  axis: number,
+  reduction: 'sum' | 'max' = 'sum',
+): T {
+  const view = [tf.util.sizeFromShape(x.shape.slice(0, axis)), x.shape[axis], -1];
+  const mixed = mix({ x: tf.reshape(x, view), matrix, reduction });
+  return tf.reshape(mixed, x.shape.with(axis, matrix.starts.length - 1)) as T;
+}
+
+/** The same as an operation, whose gradient applies the transpose. */
+export function applyAlongAxis<T extends tf.Tensor>(
+  name: string,
+  x: T,
+  matrix: SparseMatrix,
+  axis: number,
+): T {
+  return withGradient(name, [x], () => ({
+    value: mixAxis(x, matrix, axis),
+    backward: (dy) => [() => mixAxis(dy, transposeSparse(matrix), axis)],
+  }));
+}
+
+function lengthAlong(x: tf.Tensor, axis: number): number {
+  if (!(x.shape[axis] > 0))
+    throw new TomokitError('bad-argument', `[${x.shape.join(', ')}] has nothing along axis ${axis}`);
+  return x.shape[axis];
+}
+
+const clamp = (index: number, length: number): number => Math.min(Math.max(index, 0), length - 1);
+
+function mirror(index: number, length: number): number {
+  const phase = (index < 0 ? -1 - index : index) % (2 * length);
+  return phase < length ? phase : 2 * length - 1 - phase;
+}
+
+export interface FilterAxisOptions {
+  /** An axis of the tensor, from 0. */
+  readonly axis: number;
+  /** What lies beyond `a b c`: `repeat` is `a a | a b c`, `mirror` is `b a | a b c`. */
+  readonly border: 'repeat' | 'mirror' | 'zero';
+}
+
+/** Correlates one axis with an odd number of taps: the last tap weighs the highest index. */
+export function filterAxis<T extends tf.Tensor>(
+  x: T,
+  taps: ArrayLike<number>,
+  { axis, border }: FilterAxisOptions,
+): T {
+  if (taps.length % 2 === 0)
+    throw new TomokitError('bad-argument', `a filter needs an odd number of taps, not ${taps.length}`);
+  const length = lengthAlong(x, axis);
+  const columns = new Int32Array(length * taps.length);
+  const weights = new Float32Array(columns.length);
+  for (let entry = 0; entry < columns.length; entry++) {
+    const tap = entry % taps.length;
+    const wanted = Math.floor(entry / taps.length) + tap - (taps.length - 1) / 2;
+    columns[entry] = (border === 'mirror' ? mirror : clamp)(wanted, length);
+    weights[entry] = border === 'zero' && columns[entry] !== wanted ? 0 : taps[tap];
+  }
+  return applyAlongAxis('filterAxis', x, evenRows(columns, weights, taps.length, length), axis);
+}
+
+/** Reads one axis at continuous indices, linearly. Indices beyond its ends are clamped. */
+export function interpolateAxis<T extends tf.Tensor>(
+  x: T,
+  positions: ArrayLike<number>,
+  { axis }: Pick<FilterAxisOptions, 'axis'>,
+): T {
+  const length = lengthAlong(x, axis);
+  const columns = new Int32Array(2 * positions.length);
+  const weights = new Float32Array(columns.length);
+  for (let row = 0; row < positions.length; row++) {
+    const position = clamp(positions[row], length);
+    const below = Math.floor(position);
+    columns.set([below, Math.ceil(position)], 2 * row);
+    weights.set([1 - (position - below), position - below], 2 * row);
+  }
+  return applyAlongAxis('interpolateAxis', x, evenRows(columns, weights, 2, length), axis);
+}

@@ -1,0 +1,49 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { defineKernel } from './kernel.js';
+
+/** What a backend must supply to compute a formula on its own kind of value. */
+export interface Arithmetic<Value> {
+  readonly constant: (value: number) => Value;
+  readonly add: (a: Value, b: Value) => Value;
+  readonly sub: (a: Value, b: Value) => Value;
+  readonly mul: (a: Value, b: Value) => Value;
+  readonly div: (a: Value, b: Value) => Value;
+  readonly sqrt: (a: Value) => Value;
+  readonly relu: (a: Value) => Value;
+  /** `a` where `condition` is above zero, else 0. */
+  readonly gate: (a: Value, condition: Value) => Value;
+}
+
+/** Elementwise arithmetic, written once, that a backend may run as a single pass. Define each as a constant. */
+export type Formula = <Value>(math: Arithmetic<Value>, ...operands: Value[]) => Value[];
+
+export interface FormulaArgs {
+  readonly formula: Formula;
+  /** They broadcast against each other. */
+  readonly operands: readonly tf.Tensor[];
+  /** Sums each result over the last axis but one, which is kept with length 1. */
+  readonly sumRows?: boolean;
+}
+
+const onTensors: Arithmetic<tf.Tensor> = {
+  constant: tf.scalar,
+  add: tf.add,
+  sub: tf.sub,
+  mul: tf.mul,
+  div: tf.div,
+  sqrt: tf.sqrt,
+  relu: tf.relu,
+  gate: (a, condition) => tf.mul(a, tf.step(condition)),
+};
+
+/** Every result of the formula must depend on an operand of the full shape. */
+export const evaluateFormula = defineKernel('Ops3dFormula', ({ formula, operands, sumRows }: FormulaArgs) =>
+  formula(onTensors, ...operands).map((result) => (sumRows ? tf.sum(result, -2, true) : result)),
+);
+
+const gateFormula: Formula = (math, x, condition) => [math.gate(x, condition)];
+
+/** `x` where `condition` is above zero, else 0: the gradient of ReLU. */
+export function gate(x: tf.Tensor, condition: tf.Tensor): tf.Tensor {
+  return evaluateFormula({ formula: gateFormula, operands: [x, condition] })[0];
+}

@@ -1,0 +1,15 @@
+export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs } from './convolve.js';
+export { convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
+export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
+export { evaluateFormula } from './formula.js';
+export type { Kernel } from './kernel.js';
+export { accelerate } from './kernel.js';
+export type { MixArgs } from './mix.js';
+export { mix } from './mix.js';
+export type { ProductArgs, WeightGradientArgs } from './product.js';
+export { product, productWeightGradient } from './product.js';
+export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sample.js';
+export { resample, sample, sampleGradient } from './sample.js';
+export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
+export type { Matrix, WinogradMatrices } from './winograd.js';
+export { winogradMatrices } from './winograd.js';

@@ -1,0 +1,34 @@
+import * as tf from '@tensorflow/tfjs-core';
+
+type Output = tf.Tensor | tf.Tensor[];
+
+/** A step without a gradient of its own. A backend may supply a faster form under its name. */
+export interface Kernel<Args, Result extends Output> {
+  (args: Args): Result;
+  readonly kernelName: string;
+}
+
+/** Defines a kernel by its portable form, which uses only stock tfjs operations. */
+export function defineKernel<Args, Result extends Output = tf.Tensor>(
+  kernelName: string,
+  portable: (args: Args) => Result,
+): Kernel<Args, Result> {
+  const run = (args: Args): Result =>
+    tf.getKernel(kernelName, tf.getBackend())
+      ? tf.engine().runKernel<Result>(kernelName, {}, { args } as unknown as tf.NamedAttrMap)
+      : tf.tidy(() => portable(args));
+  return Object.assign(run, { kernelName });
+}
+
+/** Gives a backend its own form of a kernel. */
+export function accelerate<Args, Result extends Output>(
+  { kernelName }: Kernel<Args, Result>,
+  backendName: string,
+  fast: (args: Args) => Result,
+): void {
+  tf.registerKernel({
+    kernelName,
+    backendName,
+    kernelFunc: ({ attrs }) => tf.tidy(() => fast((attrs as unknown as { args: Args }).args)),
+  });
+}

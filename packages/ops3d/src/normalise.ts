@@ -1,0 +1,106 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type Formula, evaluateFormula } from './kernels/formula.js';
+import { channelsOf, checkShape } from './shapes.js';
+import { untaped, withGradient } from './tape.js';
+
+export interface NormOptions {
+  /** One value for each channel. */
+  readonly scale: tf.Tensor;
+  readonly offset: tf.Tensor;
+  /** Added to the variance. */
+  readonly epsilon: number;
+  readonly relu?: boolean;
+}
+
+const squaredDeviation: Formula = ({ sub, mul }, x, mean) => {
+  const deviation = sub(x, mean);
+  return [mul(deviation, deviation)];
+};
+
+function formulas(relu: boolean): Record<'output' | 'sums' | 'inputGradient', Formula> {
+  const affine: Formula = ({ add, sub, mul }, x, mean, gain, offset) => [
+    add(mul(sub(x, mean), gain), offset),
+  ];
+  // Recomputing ReLU's input is cheaper than reading its saved output.
+  const throughRelu: Formula = (math, dy, ...forward) => [
+    relu ? math.gate(dy, affine(math, ...forward)[0]) : dy,
+  ];
+  return {
+    output: (math, ...forward) => affine(math, ...forward).map((y) => (relu ? math.relu(y) : y)),
+    sums(math, dy, x, mean, gain, offset) {
+      const [g] = throughRelu(math, dy, x, mean, gain, offset);
+      return [g, math.mul(g, math.sub(x, mean))];
+    },
+    inputGradient(math, dy, x, mean, gain, offset, viaMean, viaVariance) {
+      const { sub, mul } = math;
+      const [g] = throughRelu(math, dy, x, mean, gain, offset);
+      return [sub(sub(mul(g, gain), viaMean), mul(sub(x, mean), viaVariance))];
+    },
+  };
+}
+const [plain, rectified] = [formulas(false), formulas(true)];
+
+export interface Normalised<T extends tf.Tensor> {
+  readonly output: T;
+  /** The statistics that were used; the variance is the biased one. No gradient flows through these two. */
+  readonly mean: tf.Tensor1D;
+  readonly variance: tf.Tensor1D;
+}
+
+function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options: NormOptions): Normalised<T> {
+  const { scale, offset, epsilon } = options;
+  const channels = channelsOf(x);
+  checkShape('the scale', scale, [channels]);
+  checkShape('the offset', offset, [channels]);
+  const { output, sums, inputGradient } = options.relu ? rectified : plain;
+  const sets = over === 'batch' ? 1 : x.shape[0];
+  const rows = x.size / sets / channels;
+  const view = (t: tf.Tensor): tf.Tensor => tf.reshape(t, [sets, rows, channels]);
+  const average = (sum: tf.Tensor): tf.Tensor => tf.div(over === 'batch' ? sum : tf.mean(sum, 2, true), rows);
+
+  return tf.tidy(() => {
+    const [mean, variance] = untaped(() => {
+      const mean = average(tf.sum(view(x), 1, true));
+      const [squares] = evaluateFormula({
+        formula: squaredDeviation,
+        operands: [view(x), mean],
+        sumRows: true,
+      });
+      return [mean, average(squares)];
+    });
+    const normalised = withGradient('normalise', [x, scale, offset], () => {
+      const inverse = tf.rsqrt(tf.add(variance, epsilon));
+      const operands = [view(x), mean, tf.mul(scale, inverse), offset];
+      return {
+        value: tf.reshape(evaluateFormula({ formula: output, operands })[0], x.shape) as T,
+        saved: [inverse, ...operands],
+        backward(dy, [inverse, ...forward]) {
+          const operands = [view(dy), ...forward];
+          const gain = forward[2];
+          const [total, moment] = evaluateFormula({ formula: sums, operands, sumRows: true });
+          const viaMean = average(tf.mul(total, gain));
+          const viaVariance = tf.mul(average(tf.mul(moment, gain)), tf.square(inverse));
+          const dx = (): tf.Tensor =>
+            evaluateFormula({ formula: inputGradient, operands: [...operands, viaMean, viaVariance] })[0];
+          return [
+            () => tf.reshape(dx(), x.shape),
+            () => tf.sum(tf.mul(moment, inverse), [0, 1]),
+            () => tf.sum(total, [0, 1]),
+          ];
+        },
+      };
+    });
+    const flat = (t: tf.Tensor): tf.Tensor1D => untaped(() => tf.reshape<tf.Rank.R1>(t, [t.size]));
+    return { output: normalised, mean: flat(mean), variance: flat(variance) };
+  });
+}
+
+/** Training-mode batch normalisation: each channel (the last axis) by its statistics over all other axes. */
+export function batchNorm<T extends tf.Tensor>(x: T, options: NormOptions): Normalised<T> {
+  return normalise(x, 'batch', options);
+}
+
+/** Group normalisation with one group: each sample (the first axis) by its statistics over all other axes. */
+export function groupNorm<T extends tf.Tensor>(x: T, options: NormOptions): T {
+  return tf.tidy(() => normalise(x, 'sample', options).output);
+}

@@ -1,0 +1,121 @@
+// The only file that touches tfjs's tape. `tf.customGrad` would compute every input's gradient, wanted or
+// not, and `tf.grads` frees nothing until it ends.
+import * as tf from '@tensorflow/tfjs-core';
+import { TomokitError } from '@tomokit/volume';
+
+type TapeNode = ReturnType<typeof tf.engine>['state']['activeTape'][number];
+
+export interface Differentiable<Value extends tf.Tensor> {
+  readonly value: Value;
+  /** What `backward` needs. It must use its own copies: these may be disposed by then. */
+  readonly saved?: readonly tf.Tensor[];
+  /** For each input in order, a function that gives its gradient. */
+  readonly backward: (dy: tf.Tensor, saved: tf.Tensor[]) => (() => tf.Tensor)[];
+}
+
+/** Runs `work` without recording it for gradients. */
+export function untaped<Result extends tf.TensorContainer>(work: () => Result): Result {
+  const { state } = tf.engine();
+  state.kernelDepth++;
+  try {
+    return tf.tidy(work);
+  } finally {
+    state.kernelDepth--;
+  }
+}
+
+/** Runs `forward` as one operation on `inputs`, of which the undefined ones are absent options. */
+export function withGradient<Value extends tf.Tensor>(
+  name: string,
+  inputs: readonly (tf.Tensor | undefined)[],
+  forward: () => Differentiable<Value>,
+): Value {
+  const { state } = tf.engine();
+  const recording = state.gradientDepth > 0 && state.kernelDepth === 0;
+  const present = Object.entries(inputs).filter((entry): entry is [string, tf.Tensor] => !!entry[1]);
+  for (const [, { dtype }] of present) {
+    if (dtype !== 'float32')
+      throw new TomokitError('bad-argument', `${name} takes float32 tensors, not ${dtype}`);
+  }
+  return untaped(() => {
+    const { value, saved = [], backward } = forward();
+    if (!recording) return value;
+    const copies = saved.map((tensor) => tf.keep(tf.clone(tensor)));
+    state.activeTape.push({
+      id: state.nextTapeNodeId++,
+      kernelName: name,
+      inputs: Object.fromEntries(present),
+      outputs: [value],
+      saved: copies,
+      gradient: (dys) => Object.fromEntries(backward((dys as tf.Tensor[])[0], copies).entries()),
+    });
+    return value;
+  });
+}
+
+/** The ids of `sources` and of every tensor computed from them. */
+function descendants(tape: readonly TapeNode[], sources: readonly tf.Tensor[]): Set<number> {
+  const ids = new Set(sources.map(({ id }) => id));
+  for (const { inputs, outputs } of tape) {
+    if (Object.values(inputs).some((input) => ids.has(input?.id))) outputs.forEach(({ id }) => ids.add(id));
+  }
+  return ids;
+}
+
+function backpropagate(
+  tape: readonly TapeNode[],
+  value: tf.Tensor,
+  sources: readonly tf.Tensor[],
+): tf.Tensor[] {
+  const wanted = descendants(tape, sources);
+  const sums = new Map<number, tf.Tensor>([[value.id, tf.ones(value.shape)]]);
+  for (const node of tape.toReversed()) {
+    const dys = node.outputs.map(({ id }) => sums.get(id));
+    const inputs = Object.entries(node.inputs).filter(([, input]) => wanted.has(input?.id));
+    if (inputs.length > 0 && dys.some(Boolean)) {
+      const shares = tf.tidy(() => {
+        const gradients = node.gradient?.(dys as tf.Tensor[]);
+        return inputs.map(([key]) => {
+          if (!gradients?.[key]) throw new TomokitError('unsupported', `${node.kernelName} has no gradient`);
+          // A gradient may be `dy` itself, which is disposed below.
+          return tf.tidy(() => tf.clone(gradients[key]()));
+        });
+      });
+      inputs.forEach(([, { id }], i) => {
+        const earlier = sums.get(id);
+        sums.set(id, earlier ? tf.add(earlier, shares[i]) : shares[i]);
+        if (earlier) tf.dispose([earlier, shares[i]]);
+      });
+    }
+    tf.dispose(node.saved);
+    for (const { id } of node.outputs)
+      if (!sources.some((source) => source.id === id)) sums.get(id)?.dispose();
+  }
+  return sources.map((source) => sums.get(source.id) ?? tf.zerosLike(source));
+}
+
+/**
+ * The value of `loss()` and its gradient for each of `sources`, zero for one that it doesn't use.
+ * Unlike `tf.grads`, it frees each activation and gradient as soon as it has served. You dispose the results.
+ */
+export function valueAndGradients(
+  loss: () => tf.Tensor,
+  sources: readonly tf.Tensor[],
+): { value: tf.Scalar; gradients: tf.Tensor[] } {
+  const { state } = tf.engine();
+  if (state.gradientDepth > 0) throw new TomokitError('unsupported', 'gradients cannot be nested');
+  const tape: TapeNode[] = [];
+  return tf.tidy(() => {
+    state.activeTape = tape;
+    state.gradientDepth++;
+    try {
+      const value = tf.tidy(loss);
+      if (value.size !== 1) throw new TomokitError('bad-argument', `a loss is one number, not ${value.size}`);
+      return { value: value as tf.Scalar, gradients: untaped(() => backpropagate(tape, value, sources)) };
+    } finally {
+      state.gradientDepth--;
+      state.activeTape = [];
+      for (const node of tape) tf.dispose(node.saved);
+    }
+  });
+}
