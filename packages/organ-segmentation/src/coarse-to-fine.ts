@@ -1,0 +1,115 @@
+import { type Grid, type TaskOptions, type Vec3, perAxis, spacingMm, voxelCount } from '@tomokit/volume';
+import { Labelling, type LogitSource, marginStepsPerLogit, queried } from './labelling.js';
+
+/** The first lattice has at least two nodes to a cell of the latent grid. */
+const coarsestStep = 0.5;
+/** Between two nodes a cell apart, a class is trusted to hold if both give it this margin in logits. */
+const safeMargin = 8;
+
+/** Every `stride`th voxel of an axis, and the last. */
+function nodes(length: number, stride: number): Int32Array {
+  return Int32Array.from({ length: Math.ceil((length - 1) / stride) + 1 }, (_, i) =>
+    Math.min(i * stride, length - 1),
+  );
+}
+
+interface Halving {
+  readonly size: Vec3;
+  readonly axis: number;
+  /** From a new node to the older ones on either side. */
+  readonly stride: number;
+  /** The nodes to fill, along x, y and z. */
+  readonly lattice: readonly Int32Array[];
+  /** In the steps of a voxel's state. */
+  readonly margin: number;
+}
+
+/** A new node takes the class of the two beside it if they agree firmly. Otherwise it is asked for. */
+function fillSlice(labelling: Labelling, { size, axis, stride, lattice, margin }: Halving, z: number): void {
+  const { labels, states } = labelling;
+  const [xs, ys] = lattice;
+  const step = [1, size[0], size[0] * size[1]][axis];
+  const last = size[axis] - 1;
+  for (const y of ys) {
+    const row = size[0] * (y + size[1] * z);
+    for (let i = 0; i < xs.length; i++) {
+      const voxel = row + xs[i];
+      const before = voxel - stride * step;
+      const after = voxel + Math.min(stride, last - (axis === 0 ? xs[i] : axis === 1 ? y : z)) * step;
+      const weaker = Math.min(states[before] & ~queried, states[after] & ~queried);
+      if (labels[before] !== labels[after] || weaker < margin) labelling.ask(voxel);
+      else {
+        labels[voxel] = labels[before];
+        states[voxel] = weaker;
+      }
+    }
+  }
+}
+
+/** Asks for the neighbours of a queried voxel that were only assumed to be of another class. */
+function askAround(labelling: Labelling, [nx, ny, nz]: Vec3, voxel: number): void {
+  const { labels, states } = labelling;
+  const cx = voxel % nx;
+  const cy = Math.floor(voxel / nx) % ny;
+  const cz = Math.floor(voxel / (nx * ny));
+  for (let z = Math.max(cz - 1, 0); z <= Math.min(cz + 1, nz - 1); z++)
+    for (let y = Math.max(cy - 1, 0); y <= Math.min(cy + 1, ny - 1); y++)
+      for (let x = Math.max(cx - 1, 0); x <= Math.min(cx + 1, nx - 1); x++) {
+        const neighbour = x + nx * (y + ny * z);
+        if (states[neighbour] < queried && labels[neighbour] !== labels[voxel]) labelling.ask(neighbour);
+      }
+}
+
+/** Follows every surface until both its sides are queried, which recovers parts that slip between nodes. */
+async function followSurfaces(labelling: Labelling, size: Vec3): Promise<void> {
+  const { states } = labelling;
+  for (let voxel = 0; voxel < states.length; voxel++) {
+    if (states[voxel] >= queried) askAround(labelling, size, voxel);
+  }
+  for (let fresh = await labelling.answer(); fresh.length > 0; fresh = await labelling.answer()) {
+    for (const voxel of fresh) askAround(labelling, size, voxel);
+  }
+}
+
+/**
+ * Labels a grid by querying a coarse lattice and halving it one axis at a time, with further queries only
+ * where neighbours disagree or are unsure. `cellSide` is the latent grid's, in the units of the grid's affine.
+ */
+export async function labelCoarseToFine(
+  grid: Grid,
+  cellSide: number,
+  source: LogitSource,
+  task: TaskOptions,
+): Promise<Uint8Array> {
+  const { size } = grid;
+  const spacing = spacingMm(grid.affine).map((step) => step / cellSide);
+  const halvings = spacing.map((step) => Math.max(0, Math.floor(Math.log2(coarsestStep / step))));
+  const strides = halvings.map((count) => 2 ** count);
+  const passes = halvings[0] + halvings[1] + halvings[2] + 1;
+  const labelling = new Labelling(voxelCount(grid), source, task);
+
+  async function runPass(pass: number, slices: Int32Array, visit: (z: number) => void): Promise<void> {
+    for (const z of slices) {
+      labelling.done = (pass + z / size[2]) / passes;
+      visit(z);
+      if (labelling.isBatchFull) await labelling.answer();
+    }
+    await labelling.answer();
+  }
+
+  const [xs, ys, zs] = size.map((length, axis) => nodes(length, strides[axis]));
+  await runPass(0, zs, (z) => {
+    for (const y of ys) for (const x of xs) labelling.ask(x + size[0] * (y + size[1] * z));
+  });
+  for (let pass = 1; pass < passes; pass++) {
+    const gaps = perAxis((axis) => (strides[axis] > 1 ? strides[axis] * spacing[axis] : 0));
+    const axis = gaps.indexOf(Math.max(...gaps));
+    const stride = (strides[axis] /= 2);
+    const lattice = size.map((length, other) => nodes(length, strides[other]));
+    lattice[axis] = lattice[axis].filter((node, i) => i % 2 === 1 && node < size[axis] - 1);
+    const halving = { size, axis, stride, lattice, margin: safeMargin * gaps[axis] * marginStepsPerLogit };
+    await runPass(pass, lattice[2], (z) => fillSlice(labelling, halving, z));
+  }
+  await followSurfaces(labelling, size);
+  return labelling.labels;
+}

@@ -1,0 +1,42 @@
+import { type ModelFile, parseSettings, readPytorchCheckpoint } from '@tomokit/model-file';
+import { sconetWeightsFromPytorch } from '@tomokit/sconet';
+import { z } from 'zod';
+import { assembleModel, networkConfig } from './model.js';
+import { organPresets, resolvePreset } from './presets.js';
+
+export interface ImportOptions {
+  /** The latent grid that it was trained with, which a checkpoint does not state. Default 32; model B has 64. */
+  readonly gridSize?: number;
+  /** The name of each class, from the background. Default: AbdomenCT-1K's. */
+  readonly labels?: readonly string[];
+}
+
+const tensorSchema = z.object({ shape: z.array(z.int()), data: z.instanceof(Float32Array) });
+const checkpointSchema = z.object({
+  model: z.record(
+    z.string(),
+    tensorSchema,
+    'expected the weights that SCONet\'s train.py saves under "model"',
+  ),
+  it: z.number().optional().catch(undefined),
+});
+
+/** Turns a checkpoint of the authors' PyTorch code into a model with the `paper` preprocessing. */
+export function importSconetCheckpoint(bytes: Uint8Array, options: ImportOptions = {}): ModelFile {
+  const { paper } = organPresets;
+  const { gridSize = paper.architecture.gridSize, labels } = options;
+  const preset = resolvePreset({
+    preset: { ...paper, architecture: { ...paper.architecture, gridSize } },
+    labels,
+  });
+  const config = networkConfig(preset);
+  const { model, it } = parseSettings(
+    checkpointSchema,
+    readPytorchCheckpoint(bytes),
+    'the SCONet checkpoint',
+  );
+  return assembleModel(preset, sconetWeightsFromPytorch(model, config), {
+    origin: 'imported from a SCONet checkpoint',
+    ...(it !== undefined && { steps: it }),
+  });
+}

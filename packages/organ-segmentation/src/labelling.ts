@@ -1,0 +1,91 @@
+import { type TaskOptions, reportProgress } from '@tomokit/volume';
+
+/** Gives the logits of the listed voxels, a row for each. */
+export type LogitSource = (voxels: Int32Array) => Promise<Float32Array>;
+
+/** Set in a voxel's state once the network has seen it. The bits below hold its margin. */
+export const queried = 128;
+export const marginStepsPerLogit = 8;
+
+const batchSize = 32_768;
+
+export function bestClass(logits: Float32Array, start: number, classes: number): number {
+  let best = 0;
+  for (let k = 1; k < classes; k++) if (logits[start + k] > logits[start + best]) best = k;
+  return best;
+}
+
+/** A label map that is filled in by querying voxels in batches. */
+export class Labelling {
+  readonly labels: Uint8Array;
+  /** For each voxel: `queried`, and how far its best logit is above the next. */
+  readonly states: Uint8Array;
+  /** The share of the work that is done, for progress reports. */
+  done = 0;
+  private waiting = new Int32Array(2 * batchSize);
+  private waitingCount = 0;
+
+  constructor(
+    voxels: number,
+    private readonly source: LogitSource,
+    private readonly task: TaskOptions,
+  ) {
+    this.labels = new Uint8Array(voxels);
+    this.states = new Uint8Array(voxels);
+  }
+
+  get isBatchFull(): boolean {
+    return this.waitingCount >= batchSize;
+  }
+
+  /** Puts a voxel in the next batch. */
+  ask(voxel: number): void {
+    if (this.waitingCount === this.waiting.length) {
+      const longer = new Int32Array(2 * this.waiting.length);
+      longer.set(this.waiting);
+      this.waiting = longer;
+    }
+    this.waiting[this.waitingCount++] = voxel;
+    this.states[voxel] = queried;
+  }
+
+  /** Labels the voxels that were asked for, and gives them. */
+  async answer(): Promise<Int32Array> {
+    const asked = this.waiting.slice(0, this.waitingCount);
+    this.waitingCount = 0;
+    for (let first = 0; first < asked.length; first += batchSize) {
+      await reportProgress(this.task, { stage: 'labelling', done: Math.floor(100 * this.done), total: 100 });
+      const voxels = asked.subarray(first, first + batchSize);
+      this.record(voxels, await this.source(voxels));
+    }
+    return asked;
+  }
+
+  private record(voxels: Int32Array, logits: Float32Array): void {
+    const classes = logits.length / voxels.length;
+    for (let n = 0, start = 0; n < voxels.length; n++, start += classes) {
+      const best = bestClass(logits, start, classes);
+      let margin = Infinity;
+      for (let k = 0; k < classes; k++) {
+        if (k !== best) margin = Math.min(margin, logits[start + best] - logits[start + k]);
+      }
+      this.labels[voxels[n]] = best;
+      this.states[voxels[n]] = queried | Math.min(queried - 1, margin * marginStepsPerLogit);
+    }
+  }
+}
+
+/** Queries every voxel. */
+export async function labelDensely(
+  voxels: number,
+  source: LogitSource,
+  task: TaskOptions,
+): Promise<Uint8Array> {
+  const labelling = new Labelling(voxels, source, task);
+  for (let first = 0; first < voxels; first += batchSize) {
+    labelling.done = first / voxels;
+    for (let i = first; i < Math.min(first + batchSize, voxels); i++) labelling.ask(i);
+    await labelling.answer();
+  }
+  return labelling.labels;
+}

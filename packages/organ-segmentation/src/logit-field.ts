@@ -1,0 +1,93 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
+import type { Sconet } from '@tomokit/sconet';
+import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
+import { type ContouredScan, describeContours } from './contoured-scan.js';
+import { decodeDescriptors } from './descriptor-coding.js';
+import { drawFrom } from './draw.js';
+import {
+  type Window,
+  centredOn,
+  coveringWindows,
+  depthIn,
+  inFrame,
+  networkPositions,
+  pointsIn,
+  windowOverlap,
+} from './frame.js';
+import type { OrganPreprocessing } from './settings.js';
+
+export interface EncodedWindow {
+  readonly window: Window;
+  readonly latent: tf.Tensor4D;
+}
+
+/** The latent grid of each window that holds a contour point. You dispose them. */
+export async function encodeWindows(
+  network: Sconet,
+  scan: ContouredScan,
+  settings: OrganPreprocessing,
+  random: Random,
+  task: TaskOptions,
+): Promise<EncodedWindow[]> {
+  const grid = inFrame(scan.contours.grid, scan.frame);
+  const all = pointPositions({ grid, voxels: scan.contours.voxels });
+  const draws = coveringWindows(scan.frame, settings.window).flatMap((window) => {
+    const inside = pointsIn(window, all).map((n) => scan.contours.voxels[n]);
+    return inside.length > 0 ? [{ window, voxels: drawFrom(random, inside, settings.points) }] : [];
+  });
+  // All windows share one pass over the scan.
+  const drawn = new Int32Array(draws.length * settings.points);
+  draws.forEach(({ voxels }, i) => drawn.set(voxels, i * settings.points));
+  const coded = await describeContours(scan, drawn, settings, task);
+
+  const encoded: EncodedWindow[] = [];
+  try {
+    for (const [i, { window, voxels }] of draws.entries()) {
+      await reportProgress(task, { stage: 'encoding', done: i, total: draws.length });
+      const rows = voxels.map((_, n) => i * settings.points + n);
+      const positions = networkPositions({ grid, voxels }, centredOn(window));
+      encoded.push({
+        window,
+        latent: network.encode({ positions, descriptors: decodeDescriptors(coded, rows) }),
+      });
+    }
+    return encoded;
+  } catch (error) {
+    disposeWindows(encoded);
+    throw error;
+  }
+}
+
+export function disposeWindows(encoded: readonly EncodedWindow[]): void {
+  tf.dispose(encoded.map(({ latent }) => latent));
+}
+
+/** The logits of voxels placed in the frame. Windows fade towards their borders. Outside them all, logits are 0. */
+export async function blendedLogits(
+  network: Sconet,
+  encoded: readonly EncodedWindow[],
+  { grid, voxels }: GridPoints,
+  windowSide = 1,
+): Promise<Float32Array> {
+  const { classes } = network.config;
+  const positions = pointPositions({ grid, voxels });
+  const blend = new Float32Array(voxels.length * classes);
+  const totals = new Float64Array(voxels.length);
+  for (const { window, latent } of encoded) {
+    const inside = pointsIn(window, positions);
+    if (inside.length === 0) continue;
+    const queries = networkPositions({ grid, voxels: inside.map((n) => voxels[n]) }, centredOn(window));
+    const logits = await network.predict(latent, queries);
+    for (let i = 0; i < inside.length; i++) {
+      const n = inside[i];
+      const weight = Math.min(depthIn(window, positions, 3 * n), windowOverlap * windowSide);
+      totals[n] += weight;
+      const share = weight / totals[n];
+      for (let k = 0; k < classes; k++) {
+        blend[n * classes + k] += share * (logits[i * classes + k] - blend[n * classes + k]);
+      }
+    }
+  }
+  return blend;
+}

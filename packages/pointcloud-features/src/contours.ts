@@ -1,0 +1,76 @@
+import {
+  type Grid,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  multiplyAffines,
+  scalingAffine,
+  toClosestRas,
+  volumeOn,
+} from '@tomokit/volume';
+import { type CannySettings, cannyDefaults, cannyEdges } from './canny.js';
+
+export interface ContourSettings extends CannySettings {
+  /** Axial slices with more voxels than this along x or y are shrunk to it. None is enlarged. */
+  readonly maxSliceSize: number;
+}
+
+/** SCONet's settings, for CT in Hounsfield units. */
+export const contourDefaults: ContourSettings = { ...cannyDefaults, maxSliceSize: 256 };
+
+/** Points at voxel centres, held as 4 bytes each. */
+export interface GridPoints {
+  readonly grid: Grid;
+  /** Indices into the grid, with x fastest. */
+  readonly voxels: Int32Array;
+}
+
+/** Nearest neighbour, keeping the first voxel in its place. */
+function shrinkSlices(scan: Volume, maxSize: number): Volume {
+  const [nx, ny, nz] = scan.size;
+  const width = Math.min(nx, maxSize);
+  const height = Math.min(ny, maxSize);
+  if (width === nx && height === ny) return scan;
+  const columns = Int32Array.from({ length: width }, (_, x) => Math.round((x * nx) / width));
+  const data = scan.data.slice(0, width * height * nz);
+  for (let z = 0, i = 0; z < nz; z++)
+    for (let y = 0; y < height; y++) {
+      const row = nx * (Math.round((y * ny) / height) + ny * z);
+      for (let x = 0; x < width; x++) data[i++] = scan.data[row + columns[x]];
+    }
+  const affine = multiplyAffines(scan.affine, scalingAffine([nx / width, ny / height, 1]));
+  return volumeOn({ size: [width, height, nz], affine }, data);
+}
+
+/** The Canny edge points of a scan. They are the same in whichever axis order it is stored. */
+export async function findContours(
+  scan: Volume,
+  options: Partial<ContourSettings> & TaskOptions = {},
+): Promise<GridPoints> {
+  const { maxSliceSize = contourDefaults.maxSliceSize } = options;
+  if (!Number.isInteger(maxSliceSize) || maxSliceSize < 1) {
+    throw new TomokitError('bad-argument', `maxSliceSize is a positive whole number, not ${maxSliceSize}`);
+  }
+  const { data, size, affine } = await cannyEdges(shrinkSlices(toClosestRas(scan), maxSliceSize), options);
+  let count = 0;
+  for (let i = 0; i < data.length; i++) count += data[i];
+  const voxels = new Int32Array(count);
+  for (let i = 0, n = 0; n < count; i++) if (data[i]) voxels[n++] = i;
+  return { grid: { size, affine }, voxels };
+}
+
+/** x, y, z of each point: in RAS millimetres, or wherever the grid's affine leads. */
+export function pointPositions({ grid, voxels }: GridPoints): Float64Array {
+  const m = grid.affine;
+  const [nx, ny] = grid.size;
+  const positions = new Float64Array(3 * voxels.length);
+  for (let n = 0; n < voxels.length; n++) {
+    const x = voxels[n] % nx;
+    const y = Math.floor(voxels[n] / nx) % ny;
+    const z = Math.floor(voxels[n] / (nx * ny));
+    positions[3 * n] = m[0] * x + m[1] * y + m[2] * z + m[3];
+    positions[3 * n + 1] = m[4] * x + m[5] * y + m[6] * z + m[7];
+    positions[3 * n + 2] = m[8] * x + m[9] * y + m[10] * z + m[11];
+  }
+  return positions;
+}

@@ -1,0 +1,112 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type Weights, checkWeights } from '@tomokit/model-file';
+import {
+  type Grouping,
+  createVariables,
+  groupPoints,
+  readVariables,
+  sampleTrilinear,
+  scatterMax,
+  scatterMean,
+} from '@tomokit/ops3d';
+import { TomokitError } from '@tomokit/volume';
+import { type SconetConfig, parseSconetConfig } from './config.js';
+import { cellsOf, countPositions, readingIndices } from './grid.js';
+import { latentUNet, occupancyDecoder, pointNet } from './layers.js';
+import { sconetWeightShapes } from './parameters.js';
+
+export interface PointCloud {
+  /** x, y, z of each point. Beyond ±`gridSpan` / 2, a point counts for the nearest cell. */
+  readonly positions: Float32Array;
+  /** `descriptorSize` values for each point. */
+  readonly descriptors: Float32Array;
+}
+
+const queriesPerChunk = 8192;
+
+/**
+ * Encodes a point cloud into a latent grid, and decodes class logits anywhere in it.
+ * You dispose the tensors that its methods return. Gradients flow through all but `predict`.
+ */
+export class Sconet {
+  readonly config: SconetConfig;
+  readonly variables: Readonly<Record<string, tf.Variable>>;
+
+  constructor(config: SconetConfig, weights: Weights) {
+    this.config = parseSconetConfig(config);
+    checkWeights(weights, sconetWeightShapes(config));
+    this.variables = createVariables(weights);
+  }
+
+  /** What the point encoder makes of the positions alone: [points, width]. */
+  pointFeatures(positions: Float32Array): tf.Tensor2D {
+    return this.encodePoints(positions, this.group(positions));
+  }
+
+  /** The latent grid: [z, y, x, width]. */
+  encode({ positions, descriptors }: PointCloud): tf.Tensor4D {
+    const { gridSize: side, width, descriptorSize, pooling } = this.config;
+    const count = countPositions(positions);
+    if (descriptors.length !== count * descriptorSize) {
+      throw new TomokitError(
+        'bad-argument',
+        `${count} points need ${descriptorSize} descriptor values each, not ${descriptors.length} in all`,
+      );
+    }
+    const cells = this.group(positions);
+    const pool = pooling === 'mean' ? scatterMean : scatterMax;
+    return tf.tidy(() => {
+      const grid = tf.tidy(() => {
+        const learned = pool(this.encodePoints(positions, cells), cells);
+        const given = pool(tf.tensor2d(descriptors, [count, descriptorSize]), cells);
+        return tf.reshape<tf.Rank.R5>(tf.concat([learned, given], 1), [1, side, side, side, -1]);
+      });
+      return tf.reshape<tf.Rank.R4>(latentUNet(grid, this.variables), [side, side, side, width]);
+    });
+  }
+
+  /** The latent grid, interpolated at x, y, z triples: [queries, width]. */
+  queryFeatures(latent: tf.Tensor4D, queries: Float32Array): tf.Tensor2D {
+    const indices = readingIndices(queries, this.config.gridSize);
+    return tf.tidy(() =>
+      sampleTrilinear(latent, tf.tensor2d(indices, [countPositions(queries), 3]), { outside: 'clamp' }),
+    );
+  }
+
+  /** The logits at x, y, z triples: [queries, classes]. */
+  decode(latent: tf.Tensor4D, queries: Float32Array): tf.Tensor2D {
+    return tf.tidy(() => occupancyDecoder(this.queryFeatures(latent, queries), this.variables));
+  }
+
+  /** The values of `decode` for any number of queries, computed in chunks of constant memory. */
+  async predict(latent: tf.Tensor4D, queries: Float32Array): Promise<Float32Array> {
+    const { classes } = this.config;
+    const count = countPositions(queries);
+    const logits = new Float32Array(count * classes);
+    for (let first = 0; first < count; first += queriesPerChunk) {
+      const chunk = this.decode(latent, queries.subarray(3 * first, 3 * (first + queriesPerChunk)));
+      try {
+        logits.set(await chunk.data(), first * classes);
+      } finally {
+        chunk.dispose();
+      }
+    }
+    return logits;
+  }
+
+  readWeights(): Promise<Weights> {
+    return readVariables(this.variables);
+  }
+
+  dispose(): void {
+    tf.dispose(Object.values(this.variables));
+  }
+
+  private group(positions: Float32Array): Grouping {
+    return groupPoints(cellsOf(positions, this.config.gridSize), this.config.gridSize ** 3);
+  }
+
+  private encodePoints(positions: Float32Array, cells: Grouping): tf.Tensor2D {
+    return tf.tidy(() => pointNet(tf.tensor2d(positions, [positions.length / 3, 3]), this.variables, cells));
+  }
+}
