@@ -1,1 +1,1 @@
-export {};
+export { type SimdOptions, register } from './register.js';

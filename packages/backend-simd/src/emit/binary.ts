@@ -1,0 +1,47 @@
+// The WebAssembly binary format, as far as the programs need it.
+
+export const I32 = 0x7f;
+export const V128 = 0x7b;
+export const PAGE_BYTES = 65536;
+export const MOST_PAGES = 65536;
+
+export function unsigned(value: number): number[] {
+  return value < 128 ? [value] : [(value & 127) | 128, ...unsigned(value >>> 7)];
+}
+
+export function signed(value: number): number[] {
+  return value >= -64 && value < 64 ? [value & 127] : [(value & 127) | 128, ...signed(value >> 7)];
+}
+
+/** A function that takes int32 parameters and returns nothing. */
+export interface FunctionCode {
+  readonly parameters: number;
+  readonly localTypes: number[];
+  readonly code: number[];
+}
+
+const list = (items: number[][]): number[] => unsigned(items.length).concat(items.flat());
+const sized = (bytes: number[]): number[] => unsigned(bytes.length).concat(bytes);
+const name = (text: string): number[] => sized([...new TextEncoder().encode(text)]);
+const section = (id: number, items: number[][]): number[] => [id].concat(sized(list(items)));
+
+/** A module that imports the shared memory `env.memory` and exports its first function as `run`. */
+export function encodeModule(functions: readonly FunctionCode[]): Uint8Array<ArrayBuffer> {
+  const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+  const types = functions.map(({ parameters }) => [0x60, ...sized(Array<number>(parameters).fill(I32)), 0]);
+  const sharedMemory = [...name('env'), ...name('memory'), 0x02, 0x03, 1, ...unsigned(MOST_PAGES)];
+  const typeOfEach = functions.map((_, index) => unsigned(index));
+  const entry = [...name('run'), 0x00, 0];
+  const bodies = functions.map(({ localTypes, code }) =>
+    sized(list(localTypes.map((type) => [1, type])).concat(code, 0x0b)),
+  );
+  return Uint8Array.from(
+    header.concat(
+      section(1, types),
+      section(2, [sharedMemory]),
+      section(3, typeOfEach),
+      section(7, [entry]),
+      section(10, bodies),
+    ),
+  );
+}

@@ -1,0 +1,57 @@
+import { unsigned } from './binary.js';
+import { Int, type IntLike, pushInt } from './int.js';
+import { emitFunction, instruct } from './module.js';
+import { FLOAT_BYTES, LANES } from './vec.js';
+
+const [LOOP, IF, END, BRANCH_IF, CALL, NO_RESULT] = [0x03, 0x04, 0x0b, 0x0d, 0x10, 0x40];
+
+/** For unrolling: a loop in TypeScript is straight-line code in the program. */
+export const range = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
+
+export function when(condition: Int, body: () => void): void {
+  instruct(...pushInt(condition), IF, NO_RESULT);
+  body();
+  instruct(END);
+}
+
+/** Runs `body` at least once, and again while the condition that it returns holds. */
+export function repeat(body: () => Int): void {
+  instruct(LOOP, NO_RESULT);
+  instruct(...pushInt(body()), BRANCH_IF, 0, END);
+}
+
+/** Counts from 0 up to `end`. */
+export function loop(end: IntLike, body: (index: Int) => void, step = 1): void {
+  const index = Int.of(0);
+  const run = (): void =>
+    repeat(() => {
+      body(index);
+      index.set(index.add(step));
+      return index.below(end);
+    });
+  if (typeof end !== 'number') when(index.below(end), run);
+  else if (end > step) run();
+  else if (end > 0) body(index);
+}
+
+/** The vectors that hold `floats` values: each one's byte offset, and how many of its lanes count. */
+export function vectorsOf(floats: number): { offset: number; lanes: number }[] {
+  return range(Math.ceil(floats / LANES)).map((i) => ({
+    offset: i * LANES * FLOAT_BYTES,
+    lanes: Math.min(LANES, floats - i * LANES),
+  }));
+}
+
+/**
+ * Emits `body` as a function of its own and calls it. It may use no outer value but `values`. Engines
+ * optimise a hot function between calls and never during one, so inner loops belong in such a function.
+ */
+export function call<Name extends string>(
+  values: Record<Name, IntLike>,
+  body: (values: Record<Name, Int>) => void,
+): void {
+  const names = Object.keys(values);
+  const parameters = Object.fromEntries(names.map((name, i) => [name, new Int(i)])) as Record<Name, Int>;
+  const index = emitFunction(names.length, () => body(parameters));
+  instruct(...Object.values<IntLike>(values).flatMap(pushInt), CALL, ...unsigned(index));
+}

@@ -1,0 +1,41 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { accelerate, mix, resample, sample, sampleGradient } from '@tomokit/ops3d/kernels';
+import { registerArithmetic } from './kernels/arithmetic.js';
+import { registerConvolutions } from './kernels/convolutions.js';
+import { registerProducts } from './kernels/products.js';
+import { registerRearranging } from './kernels/rearranging.js';
+import { BACKEND_NAME } from './kernels/stock.js';
+import { mixRows } from './programs/mix.js';
+import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
+import { SimdBackend } from './run/backend.js';
+import { Pool } from './run/pool.js';
+
+function registerKernels(): void {
+  tf.copyRegisteredKernels('cpu', BACKEND_NAME);
+  registerArithmetic();
+  registerRearranging();
+  registerProducts();
+  registerConvolutions();
+  accelerate(mix, BACKEND_NAME, mixRows);
+  accelerate(sample, BACKEND_NAME, sampleAtPositions);
+  accelerate(sampleGradient, BACKEND_NAME, splatAtPositions);
+  accelerate(resample, BACKEND_NAME, sampleThroughAffine);
+}
+
+/** Above tfjs's own CPU and wasm backends. */
+const PRIORITY = 3;
+
+export async function install(threads: number, heapBytes: number): Promise<void> {
+  if (tf.getKernelsForBackend(BACKEND_NAME).length === 0) registerKernels();
+  if (!tf.findBackendFactory(BACKEND_NAME)) {
+    const created = new SimdBackend(threads, heapBytes);
+    tf.registerBackend(BACKEND_NAME, () => created, PRIORITY);
+  }
+  const backend = tf.findBackend(BACKEND_NAME) as SimdBackend;
+  if (backend.pool.threads === threads) return;
+  const old = backend.pool;
+  // One thread has no use for the control block, so work can go on while the old workers stop.
+  backend.pool = new Pool(backend.heap.memory, 1);
+  await old.stop();
+  backend.pool = new Pool(backend.heap.memory, threads);
+}

@@ -1,0 +1,187 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { loop, range, when } from '../emit/control.js';
+import { Int } from '../emit/int.js';
+import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { emptyTensor } from '../run/backend.js';
+import { defineProgram } from '../run/program.js';
+import { type View, broadcastView, mergeAxes, wholeView } from './view.js';
+import { part } from './split.js';
+
+export type VecFormula = (...operands: Vec[]) => Vec[];
+
+export const reductions = {
+  sum: { initial: 0, combine: (a: Vec, b: Vec): Vec => a.add(b) },
+  max: { initial: -Infinity, combine: (a: Vec, b: Vec): Vec => a.max(b) },
+  min: { initial: Infinity, combine: (a: Vec, b: Vec): Vec => a.min(b) },
+};
+export type Reduction = keyof typeof reductions;
+
+/** Sizes are arguments, so that one program serves all shapes with the same pattern. */
+interface Plan {
+  readonly formula: VecFormula;
+  /** How each input runs along the last axis. Outputs are dense there. */
+  readonly reads: readonly ('dense' | 'repeated' | 'strided')[];
+  /** Columns left over after the whole vectors. */
+  readonly tail: number;
+  readonly reduction?: Reduction;
+}
+
+type Args = {
+  /** The inputs, then the outputs; their offsets and strides are in bytes. */
+  tensors: tf.Tensor[];
+  offsets: number[];
+  strides: number[][];
+  shape: number[];
+  /** The rows and columns of a task, and the number of tasks along each. */
+  tile: number[];
+  tiles: number[];
+};
+
+const MOST_TASK_COLUMNS = 4096;
+
+const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, { task, args, scratch }) => {
+  const [rowAxis, columnAxis] = [args.shape.length - 2, args.shape.length - 1];
+  const index = task.unravel(...args.shape.slice(0, rowAxis), ...args.tiles).slice(1);
+  const [rows, columns] = [rowAxis, columnAxis].map((axis, i) =>
+    part(index[axis], args.tile[i], args.shape[axis]),
+  );
+  const pointers = args.tensors.map((tensor, i) => {
+    // A reduction writes one row for each task.
+    const row = reduction && i >= reads.length ? index[rowAxis] : rows.first;
+    const place = [...index.slice(0, rowAxis), row, columns.first];
+    return place.reduce(
+      (address, at, axis) => address.step(at, args.strides[i][axis]),
+      tensor.add(args.offsets[i]),
+    );
+  });
+  const outputs = pointers.slice(reads.length);
+
+  const wholeBytes = columns.length.and(-LANES).mul(FLOAT_BYTES);
+  const eachVector = (body: (offset: Int, lanes: number) => void): void => {
+    loop(wholeBytes, (offset) => body(offset, LANES), VECTOR_BYTES);
+    if (tail) when(columns.length.and(LANES - 1), () => body(wholeBytes, tail));
+  };
+  const evaluate = (offset: Int, lanes: number): Vec[] =>
+    formula(
+      ...reads.map((read, i) => {
+        if (read === 'dense') return Vec.load(pointers[i].add(offset));
+        if (read === 'repeated') return Vec.loadSplat(pointers[i]);
+        const column = offset.div(FLOAT_BYTES);
+        return Vec.gather(
+          range(lanes).map((lane) => pointers[i].step(column.add(lane), args.strides[i][columnAxis])),
+        );
+      }),
+    );
+  const eachRow = (moving: Int[], body: (offset: Int, lanes: number) => void): void =>
+    loop(rows.length, () => {
+      eachVector(body);
+      moving.forEach((pointer, i) => pointer.set(pointer.add(args.strides[i][rowAxis])));
+    });
+
+  if (!reduction) {
+    return eachRow(pointers, (offset, lanes) =>
+      evaluate(offset, lanes).forEach((value, i) => value.store(outputs[i].add(offset), 0, lanes)),
+    );
+  }
+  const { initial, combine } = reductions[reduction];
+  const totals = outputs.map(() => scratch(MOST_TASK_COLUMNS * FLOAT_BYTES));
+  eachVector((offset) => totals.forEach((total) => Vec.of(initial).store(total.add(offset))));
+  eachRow(pointers.slice(0, reads.length), (offset, lanes) =>
+    evaluate(offset, lanes).forEach((value, i) =>
+      combine(Vec.load(totals[i].add(offset)), value).store(totals[i].add(offset)),
+    ),
+  );
+  eachVector((offset, lanes) =>
+    totals.forEach((total, i) => Vec.load(total.add(offset)).store(outputs[i].add(offset), 0, lanes)),
+  );
+});
+
+const TASK_FLOATS = 2 ** 15;
+/** Strided reads touch a cache line for each column, which the next rows should find again. */
+const STRIDED_TASK_COLUMNS = 128;
+/** Short runs keep float32 sums accurate. */
+const REDUCED_ROWS = 512;
+
+function run(
+  formula: VecFormula,
+  shape: number[],
+  inputs: View[],
+  outputs: View[],
+  reduction?: Reduction,
+): void {
+  const views = [...inputs, ...outputs];
+  const reads = inputs.map(({ strides }) => (['repeated', 'dense'] as const)[strides.at(-1)!] ?? 'strided');
+  const [rows, columns] = shape.slice(-2);
+  const strided = inputs.some(({ strides }) => strides.at(-1)! > 1);
+  const taskColumns = Math.min(columns, strided ? STRIDED_TASK_COLUMNS : MOST_TASK_COLUMNS);
+  const tile = [reduction ? REDUCED_ROWS : Math.ceil(TASK_FLOATS / taskColumns), taskColumns];
+  const tiles = [Math.ceil(rows / tile[0]), Math.ceil(columns / tile[1])];
+  program(
+    { formula, reads, tail: columns % LANES, reduction },
+    tf.util.sizeFromShape([...shape.slice(0, -2), ...tiles]),
+    {
+      tensors: views.map(({ tensor }) => tensor),
+      offsets: views.map(({ offset }) => offset * FLOAT_BYTES),
+      strides: views.map(({ strides }) => strides.map((stride) => stride * FLOAT_BYTES)),
+      shape,
+      tile,
+      tiles,
+    },
+  );
+}
+
+/** Applies a formula to views of one shape. The outputs must be dense along the last axis. */
+export function mapViews(
+  formula: VecFormula,
+  shape: readonly number[],
+  inputs: View[],
+  outputs: View[],
+): void {
+  if (shape.includes(0)) return;
+  const merged = mergeAxes(shape, [...inputs, ...outputs]);
+  run(formula, merged.shape, merged.views.slice(0, inputs.length), merged.views.slice(inputs.length));
+}
+
+export const identity: VecFormula = (...values) => values;
+
+const broadcastShape = (operands: readonly tf.Tensor[]): number[] =>
+  operands.map(({ shape }) => shape).reduce(tf.broadcast_util.assertAndGetBroadcastShape);
+
+/** Applies a formula with `results` results to tensors that broadcast. */
+export function mapTensors(formula: VecFormula, operands: readonly tf.Tensor[], results = 1): tf.Tensor[] {
+  const shape = broadcastShape(operands);
+  const outputs = range(results).map(() => emptyTensor(shape));
+  mapViews(
+    formula,
+    shape,
+    operands.map((operand) => broadcastView(operand, shape)),
+    outputs.map(wholeView),
+  );
+  return outputs;
+}
+
+/** The same, with each result reduced over the last axis but one, which is kept with length 1. */
+export function reduceRows(
+  formula: VecFormula,
+  operands: readonly tf.Tensor[],
+  reduction: Reduction,
+  results = 1,
+): tf.Tensor[] {
+  const shape = broadcastShape(operands);
+  const partialRows = Math.ceil(shape.at(-2)! / REDUCED_ROWS);
+  const partials = range(results).map(() => emptyTensor(shape.with(-2, partialRows)));
+  run(
+    formula,
+    shape,
+    operands.map((operand) => broadcastView(operand, shape)),
+    partials.map(wholeView),
+    reduction,
+  );
+  return partialRows > 1 ? reduceRows(identity, partials, reduction, results) : partials;
+}
+
+export function filledTensor(shape: readonly number[], value: number): tf.Tensor {
+  const output = emptyTensor(shape);
+  mapViews(identity, shape, [broadcastView(tf.scalar(value), shape)], [wholeView(output)]);
+  return output;
+}

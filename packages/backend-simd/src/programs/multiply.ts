@@ -1,0 +1,78 @@
+import { call, loop, range, repeat } from '../emit/control.js';
+import { Int, type IntLike } from '../emit/int.js';
+import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
+
+/** The largest block of sums that V8 keeps in registers. */
+export const BLOCK_ROWS = 4;
+const BLOCK_VECTORS = 2;
+export const PANEL_COLUMNS = BLOCK_VECTORS * LANES;
+export const PANEL_BYTES = PANEL_COLUMNS * FLOAT_BYTES;
+
+/** The next odd number of cache lines. Rows that far apart do not evict each other. */
+export function spreadStride(bytes: number): number {
+  return roundUp(bytes + CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES) - CACHE_LINE_BYTES;
+}
+
+/** Strides are in bytes. Rows and columns are rounded up to whole blocks, which must exist in memory. */
+export interface Multiplication {
+  readonly rows: IntLike;
+  readonly columns: IntLike;
+  /** At least 1. */
+  readonly depth: IntLike;
+  readonly a: { readonly address: Int; readonly rowStride: number; readonly depthStride: number };
+  readonly b: { readonly address: Int; readonly panelStride: number; readonly depthStride: number };
+  readonly c: { readonly address: Int; readonly rowStride: number };
+  readonly accumulate?: boolean;
+}
+
+/** Emits c = a·b, the inner loop of every product and convolution. */
+export function multiply({ rows, columns, depth, a, b, c, accumulate }: Multiplication): void {
+  call({ rows, columns, depth, left: a.address, right: b.address, out: c.address }, (given) => {
+    const block = (row: Int, column: Int): void => {
+      const left = given.left.step(row, a.rowStride);
+      const right = given.right.step(column.div(PANEL_COLUMNS), b.panelStride);
+      const end = right.step(given.depth, b.depthStride);
+      const out = given.out.step(row, c.rowStride).step(column, FLOAT_BYTES);
+      const offset = (i: number, j: number): number => i * c.rowStride + j * VECTOR_BYTES;
+      const sums = range(BLOCK_ROWS).map((i) =>
+        range(BLOCK_VECTORS).map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
+      );
+      repeat(() => {
+        const weights = range(BLOCK_VECTORS).map((j) => Vec.load(right, j * VECTOR_BYTES));
+        sums.forEach((line, i) => {
+          const value = Vec.loadSplat(left, i * a.rowStride);
+          line.forEach((sum, j) => sum.set(sum.add(value.mul(weights[j]))));
+        });
+        left.set(left.add(a.depthStride));
+        right.set(right.add(b.depthStride));
+        return right.below(end);
+      });
+      sums.forEach((line, i) => line.forEach((sum, j) => sum.store(out, offset(i, j))));
+    };
+    loop(given.columns, (column) => loop(given.rows, (row) => block(row, column), BLOCK_ROWS), PANEL_COLUMNS);
+  });
+}
+
+/** A matrix of weights as it lies in a tensor. Strides are in floats. */
+export interface WeightLayout {
+  readonly depth: number;
+  readonly columns: number;
+  readonly depthStride: number;
+  readonly columnStride: number;
+}
+
+/** Loads four columns of one row. Past the last column it gives values that are never stored. */
+export function loadWeights({ columns, columnStride }: WeightLayout, row: Int, column: Int): Vec {
+  if (columnStride === 1) return Vec.load(row.step(column, FLOAT_BYTES));
+  return Vec.gather(
+    range(LANES).map((i) => row.step(column.add(i).min(columns - 1), columnStride * FLOAT_BYTES)),
+  );
+}
+
+/** Emits the zeroing of sums that `multiply` will add to. */
+export function clear(address: Int, bytes: number): void {
+  call({ address }, (given) =>
+    loop(bytes, (offset) => Vec.of(0).store(given.address.add(offset)), VECTOR_BYTES),
+  );
+}

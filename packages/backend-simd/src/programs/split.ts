@@ -1,0 +1,40 @@
+import { loop, when } from '../emit/control.js';
+import { Int, type IntLike } from '../emit/int.js';
+import { FLOAT_BYTES } from '../emit/vec.js';
+import { roundUp } from '../run/heap.js';
+
+export interface Parts {
+  readonly size: number;
+  readonly count: number;
+}
+
+/** Splits `length` into equal parts of at most `most`, each a multiple of `unit`. */
+export function evenParts(length: number, most: number, unit: number): Parts {
+  const size = roundUp(length / Math.ceil(length / Math.max(most, unit)), unit);
+  return { size, count: Math.ceil(length / size) };
+}
+
+/** Where part `index` starts, and its length: the last may be short. */
+export function part(index: Int, size: IntLike, total: IntLike): { first: Int; length: Int } {
+  const first = index.mul(size);
+  return { first, length: Int.of(total).sub(first).min(size) };
+}
+
+/** Channels that are unrolled together: one cache line. */
+export const GROUP_CHANNELS = 16;
+
+/**
+ * Covers `count` channels in groups. They are a part of `total` channels that starts at a whole group,
+ * so only the last group of all can be short. `offset` is in bytes.
+ */
+export function inChannelGroups(
+  count: IntLike,
+  total: number,
+  body: (offset: Int, channels: number) => void,
+): void {
+  const whole = Int.of(count).and(-GROUP_CHANNELS);
+  if (total >= GROUP_CHANNELS)
+    loop(whole, (channel) => body(channel.mul(FLOAT_BYTES), GROUP_CHANNELS), GROUP_CHANNELS);
+  if (total % GROUP_CHANNELS)
+    when(whole.below(count), () => body(whole.mul(FLOAT_BYTES), total % GROUP_CHANNELS));
+}

@@ -1,0 +1,145 @@
+import type * as tf from '@tensorflow/tfjs-core';
+import type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from '@tomokit/ops3d/kernels';
+import { loop, range, vectorsOf } from '../emit/control.js';
+import type { Int } from '../emit/int.js';
+import { FLOAT_BYTES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { emptyTensor } from '../run/backend.js';
+import { defineProgram } from '../run/program.js';
+import { filledTensor } from './elementwise.js';
+import { GROUP_CHANNELS, inChannelGroups, part } from './split.js';
+
+type Plan = { channels: number; outside: Outside };
+type Corner = { address: Int; weight: Vec };
+
+const POSITION_BYTES = 3 * FLOAT_BYTES;
+const TASK_POSITIONS = 2048;
+
+/** Two vectors over x, y and z: the grid's lengths, and its strides in bytes. */
+function describeGrid([depth, height, width, channels]: readonly number[]): Int32Array {
+  const voxel = channels * FLOAT_BYTES;
+  return Int32Array.of(width, height, depth, 1, voxel, width * voxel, height * width * voxel, 0);
+}
+
+/** Emits what all positions share, and returns the emitter of one position's eight corners. */
+function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Vec) => Corner[] {
+  const lengths = Vec.load(geometry).intToFloat();
+  const strides = Vec.load(geometry, VECTOR_BYTES);
+  return (position) => {
+    // In this order a NaN becomes −1, so that no position can address memory outside the grid.
+    const near = Vec.of(-1).atLeast(position).atMost(lengths);
+    const below = near.floor();
+    const fraction = near.sub(below);
+    const sides = [Vec.of(1).sub(fraction), fraction].map((weights, side) => {
+      const wanted = side ? below.add(1) : below;
+      const inside = wanted.atLeast(0).atMost(lengths.sub(1));
+      return {
+        offsets: inside.toInt().intMul(strides),
+        weights: outside === 'zero' ? weights.and(inside.equals(wanted)) : weights,
+      };
+    });
+    const [xs, ys, zs] = range(3).map((axis) =>
+      sides.map(({ offsets, weights }) => ({ address: offsets.intLane(axis), weight: weights.spread(axis) })),
+    );
+    const cross = (first: Corner[], second: Corner[]): Corner[] =>
+      first.flatMap((a) =>
+        second.map((b) => ({ address: a.address.add(b.address), weight: a.weight.mul(b.weight) })),
+      );
+    return cross(
+      cross(
+        zs.map((z) => ({ ...z, address: grid.add(z.address) })),
+        ys,
+      ),
+      xs,
+    );
+  };
+}
+
+function interpolate(channels: number, corners: readonly Corner[], target: Int): void {
+  inChannelGroups(channels, channels, (group, floats) => {
+    for (const { offset, lanes } of vectorsOf(floats)) {
+      const parts = corners.map(({ address, weight }) => Vec.load(address.add(group), offset).mul(weight));
+      parts.reduce((a, b) => a.add(b)).store(target.add(group), offset, lanes);
+    }
+  });
+}
+
+type PointArgs = {
+  grid: tf.Tensor;
+  geometry: Int32Array;
+  positions: tf.Tensor;
+  values: tf.Tensor;
+  count: number;
+};
+
+const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
+  const cornersOf = cornerFinder(outside, args.grid, args.geometry);
+  const points = part(task, TASK_POSITIONS, args.count);
+  loop(points.length, (i) => {
+    const point = points.first.add(i);
+    const corners = cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)));
+    interpolate(channels, corners, args.values.step(point, channels * FLOAT_BYTES));
+  });
+});
+
+export function sampleAtPositions({ grid, positions, outside }: SampleArgs): tf.Tensor {
+  const [count, channels] = [positions.shape[0], grid.shape[3]!];
+  const values = emptyTensor([count, channels]);
+  const args = { grid, geometry: describeGrid(grid.shape), positions, values, count };
+  sampleProgram({ channels, outside }, Math.ceil(count / TASK_POSITIONS), args);
+  return values;
+}
+
+// Positions collide, so tasks divide the channels instead.
+const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
+  const own = part(task, GROUP_CHANNELS, channels);
+  const cornersOf = cornerFinder(outside, args.grid.step(own.first, FLOAT_BYTES), args.geometry);
+  inChannelGroups(own.length, channels, (_, floats) =>
+    loop(args.count, (point) => {
+      const source = args.values.step(point, channels * FLOAT_BYTES).step(own.first, FLOAT_BYTES);
+      for (const { address, weight } of cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)))) {
+        for (const { offset, lanes } of vectorsOf(floats)) {
+          Vec.load(address, offset).add(Vec.load(source, offset).mul(weight)).store(address, offset, lanes);
+        }
+      }
+    }),
+  );
+});
+
+export function splatAtPositions({ dy, positions, gridShape, outside }: SampleGradientArgs): tf.Tensor {
+  const [count, channels] = dy.shape;
+  const grid = filledTensor(gridShape, 0);
+  const args = { grid, geometry: describeGrid(gridShape), positions, values: dy, count };
+  splatProgram({ channels, outside }, Math.ceil(channels / GROUP_CHANNELS), args);
+  return grid;
+}
+
+type AffineArgs = {
+  grid: tf.Tensor;
+  geometry: Int32Array;
+  axes: Float32Array;
+  values: tf.Tensor;
+  size: number[];
+};
+
+const resampleProgram = defineProgram<Plan, AffineArgs>(({ channels, outside }, { task, args }) => {
+  const cornersOf = cornerFinder(outside, args.grid, args.geometry);
+  const [width, height] = args.size;
+  const [z, y] = task.unravel(height);
+  const [alongX, alongY, alongZ, origin] = range(4).map((column) =>
+    Vec.load(args.axes, column * VECTOR_BYTES),
+  );
+  const start = origin.add(alongZ.mul(Vec.ofInt(z))).add(alongY.mul(Vec.ofInt(y)));
+  loop(width, (x) => {
+    const corners = cornersOf(start.add(alongX.mul(Vec.ofInt(x))));
+    interpolate(channels, corners, args.values.step(x.step(task, width), channels * FLOAT_BYTES));
+  });
+});
+
+export function sampleThroughAffine({ grid, affine, size, outside }: ResampleArgs): tf.Tensor {
+  const channels = grid.shape[3]!;
+  const values = emptyTensor([...size.toReversed(), channels]);
+  const axes = Float32Array.from(affine, (_, i) => affine[4 * (i % 4) + Math.floor(i / 4)]);
+  const args = { grid, geometry: describeGrid(grid.shape), axes, values, size: [size[0], size[1]] };
+  resampleProgram({ channels, outside }, size[1] * size[2], args);
+  return values;
+}

@@ -1,0 +1,44 @@
+import type * as tf from '@tensorflow/tfjs-core';
+
+/** A way to walk a tensor's values, in floats. A stride of 0 repeats them. */
+export interface View {
+  readonly tensor: tf.Tensor;
+  readonly offset: number;
+  readonly strides: readonly number[];
+}
+
+export function wholeView(tensor: tf.Tensor): View {
+  return { tensor, offset: 0, strides: tensor.rank ? [...tensor.strides, 1] : [] };
+}
+
+/** The tensor from one of its positions on. */
+export function viewFrom(tensor: tf.Tensor, begin: readonly number[]): View {
+  const view = wholeView(tensor);
+  return { ...view, offset: begin.reduce((sum, index, axis) => sum + index * view.strides[axis], 0) };
+}
+
+export function broadcastView(tensor: tf.Tensor, shape: readonly number[]): View {
+  const own = wholeView(tensor).strides.map((stride, axis) => (tensor.shape[axis] > 1 ? stride : 0));
+  return { tensor, offset: 0, strides: [...Array<number>(shape.length - tensor.rank).fill(0), ...own] };
+}
+
+/** The same walk over the fewest axes, but at least two, with the last view still dense along the last axis. */
+export function mergeAxes(
+  shape: readonly number[],
+  views: readonly View[],
+): { shape: number[]; views: View[] } {
+  const axes: { length: number; strides: number[] }[] = [];
+  const single = { length: 1, strides: views.map(() => 1) };
+  shape.forEach((length, axis) => {
+    if (length === 1) return;
+    const strides = views.map((view) => view.strides[axis]);
+    const follows = axes.at(-1)?.strides.every((outer, i) => outer === strides[i] * length);
+    axes.push({ length: follows ? axes.pop()!.length * length : length, strides });
+  });
+  if (axes.at(-1)?.strides.at(-1) !== 1) axes.push(single);
+  if (axes.length < 2) axes.unshift(single);
+  return {
+    shape: axes.map(({ length }) => length),
+    views: views.map((view, i) => ({ ...view, strides: axes.map(({ strides }) => strides[i]) })),
+  };
+}

@@ -1,0 +1,26 @@
+import { TomokitError } from '@tomokit/volume';
+import { usableCores } from './run/cores.js';
+import { MOST_HEAP_BYTES } from './run/heap.js';
+
+export interface SimdOptions {
+  /** By default, every core that the process may use. Results do not depend on it. */
+  readonly threads?: number;
+}
+
+const MOST_THREADS = 256;
+
+/** Makes `tf.setBackend('simd')` possible. Calling it again changes the number of threads. */
+export async function register({
+  threads = Math.min(usableCores(), MOST_THREADS),
+}: SimdOptions = {}): Promise<{ threads: number }> {
+  if (!Number.isInteger(threads) || threads < 1 || threads > MOST_THREADS) {
+    throw new TomokitError(
+      'bad-argument',
+      `threads must be a whole number from 1 to ${MOST_THREADS}, not ${threads}`,
+    );
+  }
+  // Loaded here because importing tfjs's CPU backend registers it.
+  const { install } = await import('./install.js');
+  await install(threads, MOST_HEAP_BYTES);
+  return { threads };
+}

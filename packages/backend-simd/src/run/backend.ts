@@ -1,0 +1,82 @@
+import { MathBackendCPU } from '@tensorflow/tfjs-backend-cpu';
+import * as tf from '@tensorflow/tfjs-core';
+import { Heap } from './heap.js';
+import { type Executable, Pool } from './pool.js';
+import { type Block, Store } from './store.js';
+
+type DataId = tf.TensorInfo['dataId'];
+
+/** tfjs's CPU backend, which supplies the cold operations, with tensors that can live on the shared heap. */
+export class SimdBackend extends MathBackendCPU {
+  readonly heap: Heap;
+  readonly store: Store;
+  pool: Pool;
+  /** Least recently used first. */
+  readonly executables = new Map<string, Executable>();
+  /** Rearranged forms of a tensor, by key; `undefined` marks one that was made once and not kept. */
+  private readonly derived = new WeakMap<DataId, Map<string, Block | undefined>>();
+
+  constructor(threads: number, heapBytes: number) {
+    super();
+    // Silences the advertisement for tfjs-node.
+    Object.assign(this, { firstUse: false });
+    this.heap = new Heap(heapBytes);
+    this.store = new Store(this.heap);
+    this.pool = new Pool(this.heap.memory, threads);
+  }
+
+  blockOf({ dataId }: tf.TensorInfo): Block {
+    return this.data.get(dataId) as Block;
+  }
+
+  /** A float32 tensor for a program to fill. */
+  emptyTensor(shape: readonly number[]): tf.Tensor {
+    const tensor = this.makeOutput(undefined as unknown as Float32Array, [...shape], 'float32');
+    this.blockOf(tensor).length = tensor.size;
+    return tensor;
+  }
+
+  /**
+   * Lends `use` a rearranged form of `source`. One that is asked for twice is kept as long as its source:
+   * prediction reuses its weights, while training replaces them at every step.
+   */
+  withDerived(source: tf.Tensor, key: string, make: () => Block, use: (block: Block) => void): void {
+    const forms = this.derived.get(source.dataId) ?? new Map<string, Block | undefined>();
+    const keep = forms.has(key);
+    const block = forms.get(key) ?? make();
+    this.derived.set(source.dataId, forms.set(key, keep ? block : undefined));
+    try {
+      use(block);
+    } finally {
+      if (!keep) this.store.release(block);
+    }
+  }
+
+  // Heap memory is reused, so no view of it may outlive its tensor: some CPU kernels return one.
+  override write(values: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): DataId {
+    return super.write(this.store.isOnHeap(values) ? values.slice() : values, shape, dtype);
+  }
+
+  override readSync(dataId: DataId): tf.backend_util.BackendValues {
+    const values = super.readSync(dataId);
+    return this.store.isOnHeap(values) ? values.slice() : values;
+  }
+
+  override disposeData(dataId: DataId, force?: boolean): boolean {
+    const block = this.data.has(dataId) && (this.data.get(dataId) as Block);
+    const gone = super.disposeData(dataId, force);
+    if (gone) {
+      for (const owned of [block, ...(this.derived.get(dataId)?.values() ?? [])])
+        if (owned) this.store.release(owned);
+      this.derived.delete(dataId);
+    }
+    return gone;
+  }
+
+  override dispose(): void {
+    void this.pool.stop();
+  }
+}
+
+export const activeBackend = (): SimdBackend => tf.backend() as SimdBackend;
+export const emptyTensor = (shape: readonly number[]): tf.Tensor => activeBackend().emptyTensor(shape);

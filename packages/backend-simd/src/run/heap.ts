@@ -1,0 +1,45 @@
+import { MOST_PAGES, PAGE_BYTES } from '../emit/binary.js';
+
+/** The first page is set aside. It starts with zeros, so that masking an address to 0 reads padding. */
+export const CONTROL_ADDRESS = 1024;
+export const ARGUMENTS_ADDRESS = 2048;
+
+export const CACHE_LINE_BYTES = 64;
+export const MOST_HEAP_BYTES = (MOST_PAGES - 2) * PAGE_BYTES;
+
+export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
+
+/** The slack absorbs loads past a block's end, and keeps equal blocks off the same cache sets. */
+const footprint = (bytes: number): number => roundUp(bytes, CACHE_LINE_BYTES) + 3 * CACHE_LINE_BYTES;
+
+/** A first-fit allocator over the memory that all threads share. */
+export class Heap {
+  readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  private readonly gaps: { start: number; end: number }[];
+
+  constructor(readonly capacityBytes: number) {
+    this.gaps = [{ start: PAGE_BYTES, end: PAGE_BYTES + capacityBytes }];
+  }
+
+  /** The address of `bytes` bytes of unknown content, unless no gap is that large. */
+  allocate(bytes: number): number | undefined {
+    const size = footprint(bytes);
+    const index = this.gaps.findIndex(({ start, end }) => end - start >= size);
+    if (index < 0) return undefined;
+    const gap = this.gaps[index];
+    const address = gap.start;
+    const missingBytes = address + size - this.memory.buffer.byteLength;
+    if (missingBytes > 0) this.memory.grow(Math.ceil(missingBytes / PAGE_BYTES));
+    gap.start += size;
+    if (gap.start === gap.end) this.gaps.splice(index, 1);
+    return address;
+  }
+
+  free(address: number, bytes: number): void {
+    const gap = { start: address, end: address + footprint(bytes) };
+    let index = this.gaps.findLastIndex(({ start }) => start < address) + 1;
+    if (this.gaps[index]?.start === gap.end) gap.end = this.gaps.splice(index, 1)[0].end;
+    if (this.gaps[index - 1]?.end === gap.start) gap.start = this.gaps.splice(--index, 1)[0].start;
+    this.gaps.splice(index, 0, gap);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Worker } from 'node:worker_threads';
+import { TomokitError } from '@tomokit/volume';
+import { CONTROL_ADDRESS } from './heap.js';
+import { type Entry, type ProgramMessage, type WorkerData, runChunks, serve, words } from './worker.js';
+
+export interface Executable {
+  readonly id: number;
+  readonly module: WebAssembly.Module;
+  readonly entry: Entry;
+  /** For each thread. */
+  readonly scratchBytes: number;
+}
+
+/** More chunks even out the threads' loads; fewer keep neighbouring tasks on one core. */
+const CHUNKS_PER_THREAD = 32;
+/** Far longer than any chunk takes. Counted in waits, so that time spent suspended is left out. */
+const PATIENCE_SECONDS = 120;
+
+/** Shares a program's tasks between the calling thread and workers. tfjs kernels are synchronous, so it blocks. */
+export class Pool {
+  private readonly control: Int32Array;
+  private readonly workers: Worker[] = [];
+  private readonly sent = new Set<number>();
+
+  constructor(
+    private readonly memory: WebAssembly.Memory,
+    readonly threads: number,
+  ) {
+    this.control = new Int32Array(memory.buffer, CONTROL_ADDRESS, words.unfinished + 1);
+  }
+
+  /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
+  run(program: Executable, tasks: number, scratch: number): void {
+    if (tasks <= 1 || this.threads === 1) {
+      for (let task = 0; task < tasks; task++) program.entry(task, scratch);
+      return;
+    }
+    const { control, threads } = this;
+    const chunks = Math.min(tasks, threads * CHUNKS_PER_THREAD);
+    while (this.workers.length < threads - 1) this.startWorker();
+    if (!this.sent.has(program.id)) this.broadcast({ id: program.id, module: program.module });
+    this.sent.add(program.id);
+
+    control.set([program.id, tasks, chunks, scratch, program.scratchBytes, 0], words.program);
+    Atomics.store(control, words.unfinished, chunks);
+    Atomics.store(control, words.unclaimed, chunks);
+    Atomics.add(control, words.job, 1);
+    Atomics.notify(control, words.job, chunks - 1);
+    runChunks({ control, words, index: 0, threads }, () => program.entry);
+    this.awaitWorkers();
+  }
+
+  forget({ id }: Executable): void {
+    if (this.sent.delete(id)) this.broadcast({ id });
+  }
+
+  /** A stopping worker may still claim a chunk, so wait for this before another pool uses the memory. */
+  async stop(): Promise<void> {
+    this.sent.clear();
+    await Promise.all(this.workers.splice(0).map((worker) => worker.terminate()));
+  }
+
+  private awaitWorkers(): void {
+    const { control } = this;
+    for (let waited = 0, left; (left = Atomics.load(control, words.unfinished)) > 0;) {
+      waited = Atomics.wait(control, words.unfinished, left, 1000) === 'timed-out' ? waited + 1 : 0;
+      if (waited > PATIENCE_SECONDS)
+        throw new TomokitError('backend', 'a simd worker thread stopped answering');
+    }
+    if (Atomics.load(control, words.failed)) {
+      throw new TomokitError(
+        'backend',
+        'a simd kernel failed on one of its threads; one thread shows the cause',
+      );
+    }
+  }
+
+  private broadcast(message: ProgramMessage): void {
+    for (const worker of this.workers) worker.postMessage(message);
+  }
+
+  private startWorker(): void {
+    const { control, memory, threads } = this;
+    const workerData: WorkerData = { control, words, memory, threads, index: this.workers.length + 1 };
+    const source = `(${serve.toString()})(require('node:worker_threads'), ${runChunks.toString()})`;
+    const { Worker } = process.getBuiltinModule('node:worker_threads');
+    const worker = new Worker(source, { eval: true, execArgv: [], workerData });
+    worker.unref();
+    this.workers.push(worker);
+  }
+}

@@ -1,0 +1,241 @@
+import * as tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-layers';
+import { useBackend } from '@tomokit/backends';
+import * as ops from '@tomokit/ops3d';
+import { relativeError } from '@tomokit/testing';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, it } from 'vitest';
+
+const noise = (shape, seed) => tf.randomUniform(shape, -1, 1, 'float32', seed + 1);
+const between = (min, max) => fc.integer({ min, max });
+const triple = (min, max) => fc.tuple(between(min, max), between(min, max), between(min, max));
+const channels = fc.constantFrom(1, 2, 3, 4, 5, 8, 13, 16, 17, 24, 35);
+
+/** Checks an operation's value and gradients on simd against those on a stock backend. */
+async function expectSame(shapes, apply, { stock = 'cpu', gradients = true } = {}) {
+  const results = [];
+  for (const backend of [stock, 'simd']) {
+    await tf.setBackend(backend);
+    const before = tf.memory().numTensors;
+    tf.tidy(() => {
+      const inputs = shapes.map(noise);
+      const value = apply(...inputs);
+      const all = gradients ? [value, ...tf.grads(apply)(inputs, noise(value.shape, 99))] : [value];
+      results.push(all.map((tensor) => ({ shape: tensor.shape, data: tensor.dataSync() })));
+    });
+    expect(tf.memory().numTensors).toBe(before);
+  }
+  results[0].forEach((expected, i) => {
+    expect(results[1][i].shape).toEqual(expected.shape);
+    expect(relativeError(results[1][i].data, expected.data), `result ${i}`).toBeLessThan(1e-4);
+  });
+}
+
+const forAll = (arbitraries, check, numRuns = 20) =>
+  fc.assert(fc.asyncProperty(fc.record(arbitraries), check), { seed: 1, numRuns, endOnFailure: true });
+
+beforeAll(async () => {
+  for (const name of ['cpu', 'wasm', 'simd']) await useBackend(name, { threads: 3 });
+});
+
+describe("tfjs's own operations", () => {
+  const pad = fc.constantFrom('same', 'valid');
+
+  it('conv3d with a 3×3×3 filter', () =>
+    forAll({ batch: between(1, 2), size: triple(3, 9), from: channels, to: channels, pad }, (c) =>
+      expectSame(
+        [
+          [c.batch, ...c.size, c.from],
+          [3, 3, 3, c.from, c.to],
+        ],
+        (x, w) => tf.conv3d(x, w, 1, c.pad),
+      ),
+    ));
+
+  it('conv3d of any filter and stride', () =>
+    forAll(
+      { size: triple(5, 8), filter: triple(1, 4), strides: triple(1, 3), from: channels, to: channels, pad },
+      (c) =>
+        expectSame(
+          [
+            [2, ...c.size, c.from],
+            [...c.filter, c.from, c.to],
+          ],
+          (x, w) => tf.conv3d(x, w, c.strides, c.pad),
+        ),
+    ));
+
+  it('dilated conv3d', () =>
+    forAll(
+      { dilations: triple(1, 3), pad },
+      ({ dilations, pad }) =>
+        expectSame(
+          [
+            [1, 7, 8, 9, 3],
+            [3, 2, 3, 3, 5],
+          ],
+          (x, w) => tf.conv3d(x, w, 1, pad, 'NDHWC', dilations),
+          { gradients: false },
+        ),
+      5,
+    ));
+
+  it('conv3dTranspose', () =>
+    expectSame(
+      [
+        [2, 3, 4, 5, 6],
+        [3, 3, 3, 7, 6],
+      ],
+      (x, w) => tf.conv3dTranspose(x, w, [2, 6, 8, 10, 7], 2, 'same'),
+      { gradients: false },
+    ));
+
+  it('matMul, batched and transposed', () =>
+    forAll(
+      { size: triple(1, 300), batch: fc.constantFrom([], [2]), a: fc.boolean(), b: fc.boolean() },
+      (c) => {
+        const [rows, depth, columns] = c.size;
+        const shapes = [c.a ? [depth, rows] : [rows, depth], c.b ? [columns, depth] : [depth, columns]];
+        return expectSame(
+          shapes.map((shape) => [...c.batch, ...shape]),
+          (a, b) => tf.matMul(a, b, c.a, c.b),
+        );
+      },
+    ));
+
+  it('the fused matMul of a dense layer', () =>
+    expectSame([[50, 7], [7, 9], [9]], (a, b, bias) => tf.fused.matMul({ a, b, bias, activation: 'relu' })));
+
+  const shape = fc.array(fc.constantFrom(1, 2, 3, 7, 16, 33), { minLength: 2, maxLength: 4 }).filter((s) => {
+    const size = tf.util.sizeFromShape(s);
+    return size >= 128 && size < 20_000;
+  });
+  const flags = fc.array(fc.boolean(), { minLength: 4, maxLength: 4 });
+
+  it.each(['add', 'sub', 'mul', 'maximum', 'minimum', 'squaredDifference'])('%s, broadcasting', (name) =>
+    forAll(
+      { shape, flags },
+      ({ shape, flags }) =>
+        expectSame(
+          [
+            shape.map((n, i) => (flags[i] ? 1 : n)),
+            shape.map((n, i) => (flags[i] && !flags[3 - i] ? n : flags[3 - i] && !flags[i] ? 1 : n)),
+          ],
+          tf[name],
+        ),
+      8,
+    ),
+  );
+
+  it.each(['sum', 'mean', 'max', 'min'])('%s over any axes', (name) =>
+    forAll({ shape, flags, keep: fc.boolean() }, ({ shape, flags, keep }) => {
+      const axes = shape.map((_, i) => i).filter((i) => flags[i]);
+      return expectSame([shape], (x) => tf[name](x, axes.length ? axes : null, keep), { gradients: false });
+    }),
+  );
+
+  it('slice, transpose, concat, split, pad and softmax', () =>
+    forAll({ shape, flags }, async ({ shape, flags }) => {
+      const axis = flags.filter(Boolean).length % shape.length;
+      const begin = shape.map((n, i) => (flags[i] ? n >> 1 : 0));
+      const rolled = shape.map((_, i) => (i + axis + 1) % shape.length);
+      await expectSame([shape], (x) =>
+        tf.slice(
+          x,
+          begin,
+          shape.map((n) => Math.ceil(n / 2)),
+        ),
+      );
+      await expectSame([shape], (x) => tf.transpose(x, rolled));
+      await expectSame([shape, shape.with(axis, 5)], (a, b) => tf.concat([a, b, a], axis));
+      await expectSame([shape], (x) =>
+        tf.pad(
+          x,
+          begin.map((n, i) => [n % 3, i % 2]),
+          0.5,
+        ),
+      );
+      await expectSame([shape], (x) => tf.softmax(x));
+    }));
+
+  it('maxPool3d, on its fast path and off it', () =>
+    forAll({ size: triple(3, 8), channels, filter: between(2, 3), pad }, (c) =>
+      expectSame([[2, ...c.size, c.channels]], (x) => tf.maxPool3d(x, c.filter, 2, c.pad)),
+    ));
+
+  const functions = {
+    exp: Math.exp,
+    log: Math.log,
+    sqrt: Math.sqrt,
+    abs: Math.abs,
+    floor: Math.floor,
+    rsqrt: (x) => 1 / Math.sqrt(x),
+    square: (x) => x * x,
+    neg: (x) => -x,
+    relu: (x) => Math.max(x, 0),
+    leakyRelu: (x) => (x < 0 ? 0.2 * x : x),
+    step: (x) => Math.max(Math.sign(x), 0),
+    sigmoid: (x) => 1 / (1 + Math.exp(-x)),
+    softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),
+  };
+  it.each(Object.keys(functions))('%s over the whole float32 range', async (name) => {
+    await tf.setBackend('simd');
+    const sweep = Array.from({ length: 2001 }, (_, i) => [1.1 ** (i - 1080), (i - 1000) / 9]).flat();
+    const inputs = Float32Array.from([...sweep, -1e30, 1 - 1e-6, Infinity, -Infinity, NaN]);
+    const values = tf.tidy(() => tf[name](tf.tensor(inputs)).dataSync());
+    const wrong = inputs.filter((x, i) => {
+      const expected = Math.fround(functions[name](x));
+      return (
+        !Object.is(values[i], expected) &&
+        !(Math.abs(values[i] - expected) <= 1e-6 * Math.abs(expected) + 1e-38)
+      );
+    });
+    expect([...wrong]).toEqual([]);
+  });
+});
+
+describe('operations large enough to be split into many tasks', () => {
+  const stock = 'wasm';
+
+  it.each([
+    [[3, 17, 18, 19], [3, 6], 5],
+    [[1, 4, 6, 5], [150, 7], 277],
+    [[10, 1, 30, 31], [1], 24],
+  ])('conv3d of %j, joining %j channels into %i', (size, widths, to) =>
+    expectSame(
+      [[3, 3, 3, tf.util.sum(widths), to], [to], ...widths.map((width) => [...size, width])],
+      (filter, bias, ...inputs) => ops.conv3d(inputs, filter, { bias }),
+      { stock },
+    ),
+  );
+
+  it('upConv3d', () =>
+    expectSame([[2, 9, 8, 11, 19], [2, 2, 2, 10, 19], [10]], (x, w, bias) => ops.upConv3d(x, w, { bias }), {
+      stock,
+    }));
+
+  it('linear', () =>
+    expectSame(
+      [[2501, 37], [37, 291], [291], [2501, 291]],
+      (x, w, bias, residual) => ops.linear(x, w, { bias, residual, reluInput: true }),
+      { stock },
+    ));
+
+  it.each([[[2, 3001, 3]], [[3, 5, 4099]]])('normalisation of %j', async (shape) => {
+    const shapes = [shape, [shape[2]], [shape[2]]];
+    await expectSame(shapes, (x, scale, offset) => ops.groupNorm(x, { scale, offset, epsilon: 1e-5 }));
+  });
+
+  it.each([0, 1, 2])('filterAxis along %i', (axis) =>
+    expectSame([[7, 301, 35, 1]], (x) => ops.filterAxis(x, [0.2, 0.5, -0.1], { axis, border: 'mirror' }), {
+      stock,
+    }),
+  );
+
+  it('sampleTrilinear', () =>
+    expectSame(
+      [[5, 6, 7, 37]],
+      (grid) => ops.sampleTrilinear(grid, tf.mul(noise([5000, 3], 7), 8), { outside: 'zero' }),
+      { stock },
+    ));
+});
