@@ -1,7 +1,16 @@
 import type { CaseMatch } from './matching.js';
 
+export interface CohortCase extends CaseMatch {
+  /**
+   * The detector gave no result: match an empty list. Its lesions are misses, but it is not
+   * a case free of false positives, so it is left out of that rate.
+   */
+  readonly missing?: boolean;
+}
+
 export interface DetectionSummary {
   readonly cases: number;
+  readonly casesWithPrediction: number;
   readonly casesWithLesions: number;
   readonly lesions: number;
   readonly found: number;
@@ -10,7 +19,7 @@ export interface DetectionSummary {
   readonly meanSensitivity: number;
   /** All lesions found over all lesions; NaN if there are none. */
   readonly pooledSensitivity: number;
-  /** Over all cases, healthy ones too. */
+  /** Over the cases with a prediction, healthy ones too. */
   readonly falsePositivesPerCase: number;
 }
 
@@ -26,26 +35,28 @@ function sumOf(matches: readonly CaseMatch[], value: (match: CaseMatch) => numbe
   return matches.reduce((sum, match) => sum + value(match), 0);
 }
 
-export function summariseMatches(matches: readonly CaseMatch[]): DetectionSummary {
+export function summariseMatches(matches: readonly CohortCase[]): DetectionSummary {
+  const casesWithPrediction = matches.filter(({ missing }) => !missing).length;
   const withLesions = matches.filter(({ lesions }) => lesions.length > 0);
   const lesions = sumOf(matches, (match) => match.lesions.length);
   const found = sumOf(matches, (match) => match.found);
   const falsePositives = sumOf(matches, (match) => match.falsePositives);
   return {
     cases: matches.length,
+    casesWithPrediction,
     casesWithLesions: withLesions.length,
     lesions,
     found,
     falsePositives,
     meanSensitivity: sumOf(withLesions, (match) => match.sensitivity) / withLesions.length,
     pooledSensitivity: found / lesions,
-    falsePositivesPerCase: falsePositives / matches.length,
+    falsePositivesPerCase: falsePositives / casesWithPrediction,
   };
 }
 
 /** One point for each score at which a lesion is found or a false positive appears, from the highest down. */
-export function frocCurve(matches: readonly CaseMatch[]): FrocPoint[] {
-  const { cases, casesWithLesions, lesions } = summariseMatches(matches);
+export function frocCurve(matches: readonly CohortCase[]): FrocPoint[] {
+  const { casesWithPrediction, casesWithLesions, lesions } = summariseMatches(matches);
   const events = matches.flatMap((match) => [
     ...match.lesions.flatMap(({ score }) =>
       score === undefined ? [] : [{ score, share: 1 / match.lesions.length }],
@@ -66,7 +77,7 @@ export function frocCurve(matches: readonly CaseMatch[]): FrocPoint[] {
       threshold: score,
       meanSensitivity: Math.min(1, shares / casesWithLesions),
       pooledSensitivity: found / lesions,
-      falsePositivesPerCase: falsePositives / cases,
+      falsePositivesPerCase: falsePositives / casesWithPrediction,
     });
   });
   return curve;

@@ -1,6 +1,6 @@
 export type { AdamReference, SegmentationScore } from './challenge.js';
 export { scoreAdamDetection, scoreAdamSegmentation, splitAdamLabels } from './challenge.js';
-export type { DetectionSummary, FrocPoint } from './cohort.js';
+export type { CohortCase, DetectionSummary, FrocPoint } from './cohort.js';
 export { frocCurve, operatingPoint, summariseMatches } from './cohort.js';
 export type { CaseMatch, HitRule, LesionReference, Outcome, ScoredPoint } from './matching.js';
 export { hitRules, matchDetections } from './matching.js';
