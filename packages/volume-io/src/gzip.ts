@@ -12,7 +12,7 @@ export function damagedGzipError(cause: unknown): TomokitError {
 const pieceBytes = 2 ** 15;
 
 /** The bytes in chunks, inflated on demand if they are gzip. */
-export async function* plainChunks(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
+export async function* plainChunks(bytes: Uint8Array): AsyncGenerator<Uint8Array, void, void> {
   if (!isGzip(bytes)) return yield bytes;
   let start = 0;
   const pieces = new ReadableStream<BufferSource>({

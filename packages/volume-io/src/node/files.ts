@@ -32,13 +32,13 @@ export async function readBytes(path: string): Promise<Uint8Array<ArrayBuffer>> 
   }
 }
 
-const mostTextBytes = 2 ** 26;
+const mostTextBytes = 2 ** 24;
 
-/** A whole UTF-8 file, of up to 64 MiB, without its byte order mark. */
+/** A whole UTF-8 file, of up to 16 MiB, without its byte order mark. */
 export async function readText(path: string): Promise<string> {
   try {
     if ((await stat(path)).size > mostTextBytes) {
-      throw new TomokitError('too-large', 'this is past the limit of 64 MiB for a text file', { file: path });
+      throw new TomokitError('too-large', 'this is past the limit of 16 MiB for a text file', { file: path });
     }
     return new TextDecoder().decode(await readBytes(path));
   } catch (error) {

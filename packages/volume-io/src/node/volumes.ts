@@ -13,7 +13,10 @@ export function isVolumePath(path: string): boolean {
 
 /** A file's name without its folder and extension: `scans/sub-01.v2.nii.gz` gives `sub-01.v2`. */
 export function caseName(path: string): string {
-  return parse(basename(path).replace(/\.gz$/i, '')).name;
+  const file = basename(path);
+  const { name } = parse(file.replace(/\.gz$/i, ''));
+  // A name of dots alone would lead out of a results folder.
+  return /^\.*$/.test(name) ? file : name;
 }
 
 /** Reads a NIfTI-1 or NIfTI-2 file, compressed or not, whatever its name. Values come scaled, and finite. */

@@ -36,7 +36,7 @@ const lastDeflateBlock = [3, 0];
 
 /** A sync flush ends a piece on a whole byte without ending the stream, so that pieces can be joined. */
 function deflatePiece(piece: Uint8Array): Promise<Uint8Array> {
-  const options = { level: 1, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: pieceBytes };
+  const options = { level: 1, memLevel: 9, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: pieceBytes };
   return promisify(deflateRaw)(piece, options);
 }
 
