@@ -26,6 +26,8 @@ interface Line {
 }
 
 const separators = [',', ';', '\t', '|'];
+/** The header is sought this far, so that a long file of another kind is refused at once. */
+const lastHeaderLine = 100;
 
 const columnName = (cell: string): string => (cell.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
 
@@ -34,7 +36,7 @@ export function lineError(line: number, message: string): TomokitError {
 }
 
 /** The rows of a text, less empty ones and comments (a lone cell that starts with `#`). */
-export function splitLines(text: string, delimiter: string): Line[] {
+export function splitLines(text: string, delimiter: string, lastLine?: number): Line[] {
   if (text.includes('\0')) {
     throw new TomokitError(
       'bad-input',
@@ -45,7 +47,8 @@ export function splitLines(text: string, delimiter: string): Line[] {
   try {
     parse(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), {
       delimiter,
-      ltrim: true,
+      to_line: lastLine,
+      trim: true,
       relax_quotes: true,
       relax_column_count: true,
       on_record(record, context) {
@@ -94,7 +97,7 @@ export function parseTable(text: string, { required }: TableOptions): Table {
   for (const separator of separators) {
     let lines: Line[];
     try {
-      lines = splitLines(text, separator);
+      lines = splitLines(text, separator, lastHeaderLine);
     } catch (error) {
       // Quotes pair up differently under the wrong separator, so this counts only if none fits.
       failure ??= error as TomokitError;
@@ -104,7 +107,7 @@ export function parseTable(text: string, { required }: TableOptions): Table {
       const names = values.map(columnName);
       for (const choice of choices) {
         const missing = choice.filter((name) => !names.includes(name));
-        if (missing.length === 0) return tableFrom(lines.slice(index));
+        if (missing.length === 0) return tableFrom(splitLines(text, separator).slice(index));
         if (choice.length - missing.length > nearest.found)
           nearest = { found: choice.length - missing.length, missing };
       }

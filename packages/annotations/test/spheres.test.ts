@@ -1,0 +1,132 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { dataPath, describeWithData } from '@tomokit/testing';
+import { applyAffine, createGrid, distanceBetween, labelMapOn, scalingAffine } from '@tomokit/volume';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { drawSpheres, formatPointPairs, parseSpheres, spheresFromMask } from '../src/index.js';
+
+const sphere = { centre: [1, 3.5, 5], radiusMm: 2.5, neck: [1, 2, 3], dome: [1, 5, 7] };
+
+describe('parseSpheres', () => {
+  it.each([
+    'x,y,z\n1,2,3\n1,5,7',
+    'id,Z (mm),Y (mm),X (mm)\na,3,2,1\nb,7,5,1',
+    'neck_x,neck_y,neck_z,dome_x,dome_y,dome_z\n1,2,3,1,5,7',
+  ])('takes a pair as a diameter: %j', (text) => {
+    expect(parseSpheres(text)).toEqual([sphere]);
+  });
+
+  it('reads back what was written, to the last digit', () => {
+    const pair = { neck: [-1 / 3, 1e-9, 2], dome: [Math.PI, 0, -70] };
+    expect(parseSpheres(formatPointPairs([sphere, pair]))).toMatchObject([sphere, pair]);
+    expect(parseSpheres(formatPointPairs([]))).toEqual([]);
+  });
+
+  it("never mixes the rows of a cohort's cases", () => {
+    const text = 'Subject,x,y,z\nA,1,2,3\nB,0,0,0\nA,1,5,7\nB,1,1,1';
+    expect(parseSpheres(text, { caseName: 'A' })).toEqual([sphere]);
+    expect(() => parseSpheres(text)).toThrow('names several cases');
+    expect(() => parseSpheres(text, { caseName: 'C' })).toThrow('none of them is C');
+    expect(() => parseSpheres(`${text}\n,1,2,3`, { caseName: 'A' })).toThrow('line 6: subject is empty');
+  });
+
+  it.each([
+    ['x,y,z\n1,2,3\n1,5,7\n0,0,0', 'the number of points (3) is odd'],
+    ['x,y,z\n1,2,3\n1,5,7\n0,0,0\n0,0,0', 'line 4: the neck and the dome are the same point'],
+    ['x_mm,y_mm,z_mm,approx_size_mm,score\n1,2,3,4,1\n1,5,7,4,1', 'they are detections'],
+    ['# CoordinateSystem = LPS\nx,y,z\n1,2,3\n1,5,7', 'not RAS'],
+    ['# CoordinateSystem = 1\nx,y,z\n1,2,3\n1,5,7', 'not RAS'],
+    ['x,y,z,space\n1,2,3,lps\n1,5,7,lps', 'not RAS'],
+    ['label,l,p,s\na,1,2,3\nb,1,5,7', 'no header row'],
+    ['\uFEFF# Markups fiducial file version = 4.11\n# columns = id,x,y,z', 'Slicer'],
+  ])('refuses %j', (text, words) => {
+    expect(() => parseSpheres(text)).toThrow(words);
+  });
+});
+
+describe('masks', () => {
+  const affine = [0.3, 0.1, 0.2, -6, -0.1, 0.4, 0, -4, 0, 0.1, -0.7, 4, 0, 0, 0, 1];
+  const sheared = createGrid({ size: [30, 28, 16], affine, space: 'RAS' });
+  const plain = createGrid({ size: [7, 7, 7], affine: scalingAffine([0.1, 0.1, 0.1]), space: 'RAS' });
+
+  it('hold the 123 lattice points within 3 of a point, those on the surface too', () => {
+    const { data } = drawSpheres([{ centre: [0.3, 0.3, 0.3], radiusMm: 0.3 }], plain);
+    expect(data.reduce((sum, value) => sum + value)).toBe(123);
+  });
+
+  it('are drawn by world distance on a sheared grid, also past its edge', () => {
+    const mm = (low, high) =>
+      fc.integer({ min: 100 * low, max: 100 * high }).map((n) => n / 100 + Math.PI / 1e4);
+    const spheres = fc.array(
+      fc.record({ centre: fc.tuple(mm(-9, 9), mm(-9, 9), mm(-9, 9)), radiusMm: mm(0, 6) }),
+      { maxLength: 3 },
+    );
+    fc.assert(
+      fc.property(spheres, (spheres) => {
+        const { data } = drawSpheres(spheres, sheared);
+        return data.every((value, i) => {
+          const position = applyAffine(sheared.affine, [
+            i % 30,
+            Math.floor(i / 30) % 28,
+            Math.floor(i / 840),
+          ]);
+          return (
+            value ===
+            Number(spheres.some(({ centre, radiusMm }) => distanceBetween(position, centre) <= radiusMm))
+          );
+        });
+      }),
+      { seed: 1, numRuns: 20 },
+    );
+  });
+
+  it('give back the spheres that were drawn', () => {
+    const drawn = [
+      { centre: [-1, -1, 1.5], radiusMm: 2 },
+      { centre: [3, 2, -2], radiusMm: 1.5 },
+    ];
+    const found = spheresFromMask(drawSpheres(drawn, sheared));
+    expect(found).toHaveLength(2);
+    found.forEach(({ centre, radiusMm }, i) => {
+      expect(distanceBetween(centre, drawn[i].centre)).toBeLessThan(0.05);
+      expect(radiusMm).toBeCloseTo(drawn[i].radiusMm, 1);
+    });
+  });
+
+  it('give a rod half its length, and one voxel the ball of its volume', () => {
+    const data = new Uint8Array(343).fill(1, 0, 7).fill(255, 342);
+    const [rod, dot] = spheresFromMask(labelMapOn(plain, data));
+    expect(rod.radiusMm).toBeCloseTo(0.3, 9);
+    expect((4 / 3) * Math.PI * dot.radiusMm ** 3).toBeCloseTo(0.001, 9);
+  });
+});
+
+describeWithData('real annotations', () => {
+  const textOf = (...path: string[]) => readFileSync(dataPath(...path), 'utf8');
+
+  it.each([
+    ['013_ses-20101220', 1],
+    ['026_ses-20101106', 2],
+    ['062_ses-20100601', 2],
+  ])('sub-%s', (name, count) => {
+    const text = textOf('markups', `sub-${name}_F.csv`);
+    const points = text
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map((row) => row.split(',').slice(1, 4).map(Number));
+    const spheres = parseSpheres(text);
+    expect(spheres).toHaveLength(count);
+    expect(spheres.flatMap(({ neck, dome }) => [neck, dome])).toEqual(points);
+  });
+
+  it("Slicer's own formats are refused, not mirrored", () => {
+    const names = readdirSync(dataPath('markups')).filter((name) => /\.(fcsv|json)$/.test(name));
+    expect(names.length).toBeGreaterThan(0);
+    for (const name of names) expect(() => parseSpheres(textOf('markups', name))).toThrow('Slicer markups');
+  });
+
+  it("a cohort's table gives each subject its own", () => {
+    expect(parseSpheres(textOf('arteries/aneurysms.csv'), { caseName: 'AN119' })).toHaveLength(2);
+  });
+});
