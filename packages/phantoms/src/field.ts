@@ -4,11 +4,10 @@ import {
   type Vec3,
   createRandom,
   drawNormal,
-  multiplyAffines,
   perAxis,
-  scalingAffine,
   spacingMm,
   voxelCount,
+  withSpacing,
 } from '@tomokit/volume';
 
 /** For each voxel along an axis, a Gaussian's weights on a run of another grid's voxels. */
@@ -16,15 +15,6 @@ export interface AxisWeights {
   readonly taps: number;
   readonly first: Int32Array;
   readonly weights: Float32Array;
-}
-
-/** A grid that fills the same box as `grid`, with about the given spacing. */
-export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
-  const spacing = spacingMm(grid.affine);
-  const size = perAxis((axis) => Math.max(1, Math.round((grid.size[axis] * spacing[axis]) / wantedMm[axis])));
-  const scale = perAxis((axis) => grid.size[axis] / size[axis]);
-  const shift = perAxis((axis) => (scale[axis] - 1) / 2);
-  return { size, affine: multiplyAffines(grid.affine, scalingAffine(scale, shift)) };
 }
 
 /**

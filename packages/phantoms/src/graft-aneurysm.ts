@@ -16,7 +16,7 @@ import {
 import { arteryLabels } from './artery-labels.js';
 import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachInBall, nearestIndex } from './positions.js';
-import { type Sac, drawSac, forEachInSac, labelSac } from './sac.js';
+import { type Sac, ballRound, depthInSac, drawSac, labelSac } from './sac.js';
 import { advance } from './vectors.js';
 
 export interface GraftOptions {
@@ -54,7 +54,11 @@ function paintSac(
   { flow, seed }: { flow: number; seed: number },
 ): Volume {
   const parent: number[] = [];
-  forEachInBall(scan, sac.neck, parentMm, (index) => arteries.data[index] && parent.push(scan.data[index]));
+  forEachInBall(
+    scan,
+    { centre: sac.neck, radiusMm: parentMm },
+    (index) => arteries.data[index] && parent.push(scan.data[index]),
+  );
   const [usual, peak] = percentiles(Float64Array.from(parent), [75, 100]);
 
   const sideMm = 2 * (distanceBetween(sac.neck, sac.dome) + 2 * edgeMm);
@@ -65,10 +69,10 @@ function paintSac(
   const toAround = invertAffine(around.affine);
   const eddies = createNoiseSource(seed)(around, 0.7);
   const data = scan.data.slice();
-  forEachInSac(scan, sac, edgeMm, (index, depthMm, position) => {
+  forEachInBall(scan, ballRound(sac, edgeMm), (index, ...position) => {
     const eddy = eddies[nearestIndex(applyAffine(toAround, advance(position, sac.neck, -1)), around.size)];
     const signal = Math.min(peak, flow * usual * (1 + mottle * eddy));
-    data[index] += smoothStep(depthMm, -edgeMm, edgeMm) * Math.max(0, signal - data[index]);
+    data[index] += smoothStep(depthInSac(sac, position), -edgeMm, edgeMm) * Math.max(0, signal - data[index]);
   });
   return volumeOn(scan, data);
 }

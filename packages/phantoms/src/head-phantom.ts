@@ -11,11 +11,12 @@ import {
   labelMapOn,
   perAxis,
   voxelCount,
+  withSpacing,
 } from '@tomokit/volume';
 import { arteryLabels } from './artery-labels.js';
 import { assertRenderable } from './checks.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
-import { drawSeed, withSpacing } from './field.js';
+import { drawSeed } from './field.js';
 import { type MraLook, drawMraLook } from './mra-look.js';
 import { centredGrid, forEachInBall } from './positions.js';
 import { renderLook } from './render-arteries.js';
@@ -109,8 +110,8 @@ export function renderHead({
   );
   assertRenderable(grid);
   const arteries = labelMapOn(grid, new Uint8Array(voxelCount(grid)));
-  for (const { centre, radiusMm } of vessels)
-    forEachInBall(grid, centre, radiusMm, (index) => (arteries.data[index] = arteryLabels.vessel));
+  for (const ball of vessels)
+    forEachInBall(grid, ball, (index) => (arteries.data[index] = arteryLabels.vessel));
   const sites = createRandom(siteSeed);
   const aneurysms = diametersMm.map((diameterMm) => {
     const sac = drawSac(arteries, sites, diameterMm, ({ dome }) => depthMm(head, ...dome) >= shallowestMm);

@@ -1,7 +1,7 @@
 import {
   type Grid,
   type Vec3,
-  type WorldPoint,
+  type Sphere,
   applyAffine,
   invertAffine,
   perAxis,
@@ -46,23 +46,34 @@ export function forEachPosition(
         );
 }
 
-/** Visits the voxels within `radiusMm` of `centre`. Returns whether the grid holds that whole ball. */
-export function forEachInBall(grid: Grid, centre: WorldPoint, radiusMm: number, visit: Visitor): boolean {
+/** The box of voxels round a ball. It may reach beyond the grid. */
+function boxRound(grid: Grid, { centre, radiusMm }: Sphere): { start: Vec3; end: Vec3 } {
   const toVoxel = invertAffine(grid.affine);
   const middle = applyAffine(toVoxel, centre);
   const reach = perAxis((axis) => radiusMm * Math.hypot(...toVoxel.subarray(4 * axis, 4 * axis + 3)));
-  const start = perAxis((axis) => Math.ceil(middle[axis] - reach[axis]));
-  const end = perAxis((axis) => Math.floor(middle[axis] + reach[axis]) + 1);
+  return {
+    start: perAxis((axis) => Math.ceil(middle[axis] - reach[axis])),
+    end: perAxis((axis) => Math.floor(middle[axis] + reach[axis]) + 1),
+  };
+}
+
+export function holdsBall(grid: Grid, ball: Sphere): boolean {
+  const { start, end } = boxRound(grid, ball);
+  return grid.size.every((length, axis) => start[axis] >= 0 && end[axis] <= length);
+}
+
+export function forEachInBall(grid: Grid, ball: Sphere, visit: Visitor): void {
+  const { start, end } = boxRound(grid, ball);
+  const [centreX, centreY, centreZ] = ball.centre;
   forEachPosition(
     grid,
     (index, x, y, z) => {
-      if ((x - centre[0]) ** 2 + (y - centre[1]) ** 2 + (z - centre[2]) ** 2 <= radiusMm ** 2)
+      if ((x - centreX) ** 2 + (y - centreY) ** 2 + (z - centreZ) ** 2 <= ball.radiusMm ** 2)
         visit(index, x, y, z);
     },
     perAxis((axis) => Math.max(0, start[axis])),
     perAxis((axis) => Math.min(grid.size[axis], end[axis])),
   );
-  return grid.size.every((length, axis) => start[axis] >= 0 && end[axis] <= length);
 }
 
 /** The place in memory of the voxel nearest to continuous indices, or -1 outside the grid. */

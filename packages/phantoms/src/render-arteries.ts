@@ -7,11 +7,12 @@ import {
   type Volume,
   createRandom,
   volumeOn,
+  withSpacing,
 } from '@tomokit/volume';
 import { arteryLabels } from './artery-labels.js';
 import { assertPositive, assertRenderable } from './checks.js';
 import type { Ellipsoid } from './ellipsoid.js';
-import { type NoiseSource, createNoiseSource, enlarge, mix, smoothStep, withSpacing } from './field.js';
+import { type NoiseSource, createNoiseSource, enlarge, mix, smoothStep } from './field.js';
 import { addSkull, brainTissue } from './head-tissue.js';
 import { type MraLook, drawMraLook } from './mra-look.js';
 import { holdingVoxels, nonZeroVoxels, splat } from './splat.js';

@@ -1,6 +1,6 @@
-import type { PointPair } from '@tomokit/annotations';
+import { type PointPair, sphereFromPoints } from '@tomokit/annotations';
 import {
-  type Grid,
+  type Sphere,
   type LabelMap,
   type Random,
   TomokitError,
@@ -14,7 +14,7 @@ import {
   perAxis,
 } from '@tomokit/volume';
 import { arteryLabels } from './artery-labels.js';
-import { forEachInBall, nearestIndex, voxelAt } from './positions.js';
+import { forEachInBall, holdsBall, nearestIndex, voxelAt } from './positions.js';
 import { nonZeroVoxels } from './splat.js';
 import { advance, drawDirection, unit } from './vectors.js';
 
@@ -39,23 +39,19 @@ export function assertSacDiameter(diameterMm: number): void {
   }
 }
 
-/** Visits the voxels up to `marginMm` outside the sac, with about how deep inside it each is. */
-export function forEachInSac(
-  grid: Grid,
-  { neck, dome, roundness }: Sac,
-  marginMm: number,
-  visit: (index: number, depthMm: number, position: WorldPoint) => void,
-): boolean {
-  const radiusMm = distanceBetween(neck, dome) / 2;
-  const axis = unit(advance(dome, neck, -1));
-  const centre = advance(neck, axis, radiusMm);
-  return forEachInBall(grid, centre, radiusMm + marginMm, (index, ...position) => {
-    const offset = advance(position, centre, -1);
-    const along = offset[0] * axis[0] + offset[1] * axis[1] + offset[2] * axis[2];
-    const across = distanceBetween(position, advance(centre, axis, along));
-    const depthMm = radiusMm - Math.hypot(along, across / roundness);
-    if (depthMm >= -marginMm) visit(index, depthMm, position);
-  });
+/** The ball round a sac, with a margin. */
+export function ballRound({ neck, dome }: PointPair, marginMm: number): Sphere {
+  const { centre, radiusMm } = sphereFromPoints(neck, dome);
+  return { centre, radiusMm: radiusMm + marginMm };
+}
+
+/** About how deep inside the sac a point is; negative outside. */
+export function depthInSac(sac: Sac, point: WorldPoint): number {
+  const { centre, radiusMm } = ballRound(sac, 0);
+  const along =
+    (distanceBetween(point, sac.neck) ** 2 - distanceBetween(point, sac.dome) ** 2) / (4 * radiusMm);
+  const acrossSquared = Math.max(0, distanceBetween(point, centre) ** 2 - along ** 2);
+  return radiusMm - Math.sqrt(along ** 2 + acrossSquared / sac.roundness ** 2);
 }
 
 /** A sac that stands on the wall met by walking from `inside` in a drawn direction, if the vessel is wide enough. */
@@ -67,7 +63,7 @@ function proposeSac(mask: LabelMap, inside: WorldPoint, diameterMm: number, rand
     wall = advance(wall, heading, stepMm);
 
   let [count, sum] = [0, perAxis(() => 0)];
-  forEachInBall(mask, wall, probeMm, (index, ...position) => {
+  forEachInBall(mask, { centre: wall, radiusMm: probeMm }, (index, ...position) => {
     if (mask.data[index] === 0) return;
     sum = advance(sum, position, 1);
     count++;
@@ -83,17 +79,18 @@ function proposeSac(mask: LabelMap, inside: WorldPoint, diameterMm: number, rand
 
 /** Whether the sac lies in the grid, opens into its parent, and touches nothing else. */
 function hasRoom(mask: LabelMap, sac: Sac): boolean {
+  const ball = ballRound(sac, clearanceMm);
+  if (!holdsBall(mask, ball)) return false;
   let [clear, joined] = [true, false];
-  const inGrid = forEachInSac(mask, sac, clearanceMm, (index, depthMm, position) => {
-    if (mask.data[index] === 0) return;
-    if (
-      mask.data[index] === arteryLabels.sac ||
-      distanceBetween(position, sac.dome) < distanceBetween(position, sac.neck)
-    )
-      clear = false;
-    if (depthMm >= 0) joined = true;
+  forEachInBall(mask, ball, (index, x, y, z) => {
+    if (!clear || mask.data[index] === 0) return;
+    const point = [x, y, z] as const;
+    clear =
+      mask.data[index] !== arteryLabels.sac &&
+      distanceBetween(point, sac.neck) < distanceBetween(point, sac.dome);
+    joined ||= depthInSac(sac, point) >= 0;
   });
-  return inGrid && clear && joined;
+  return clear && joined;
 }
 
 /** Draws a place and a shape for a sac on the arteries of `mask`. */
@@ -118,5 +115,7 @@ export function drawSac(
 
 /** Labels the sac in `mask`, in place. Its parent stays a vessel. */
 export function labelSac(mask: LabelMap, sac: Sac): void {
-  forEachInSac(mask, sac, 0, (index) => (mask.data[index] ||= arteryLabels.sac));
+  forEachInBall(mask, ballRound(sac, 0), (index, ...point) => {
+    if (depthInSac(sac, point) >= 0) mask.data[index] ||= arteryLabels.sac;
+  });
 }

@@ -1,1 +1,2 @@
-export {};
+export type { SkullStripOptions, SkullStripPreset, SkullStripResult } from './strip-skull.js';
+export { skullStripPresets, stripSkull } from './strip-skull.js';

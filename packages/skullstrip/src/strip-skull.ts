@@ -1,0 +1,126 @@
+import {
+  type Finding,
+  type LabelMap,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  affineDeterminant,
+  labelMapOn,
+  reorientLike,
+  reportProgress,
+  toClosestRas,
+  volumeOn,
+} from '@tomokit/volume';
+import { findSkull } from './find-skull.js';
+import { paperSpans, surveySpans } from './head-spans.js';
+import { paintSpans } from './spans.js';
+import { surveyScan } from './survey.js';
+
+export const skullStripPresets = ['default', 'paper'] as const;
+export type SkullStripPreset = (typeof skullStripPresets)[number];
+
+export interface SkullStripOptions extends TaskOptions {
+  /** `paper` has the paper's fixed settings, in voxels; `default` works in millimetres. */
+  readonly preset?: SkullStripPreset;
+  /** The gradient's Gaussian deviation, 0.5 to 10. Default 1.4. Not for `paper`. */
+  readonly sigmaMm?: number;
+  /** How much is eroded from the head's outline, 0 to 50. Default 14. Not for `paper`. */
+  readonly depthMm?: number;
+  /** Cut even if no skull is found. Default false. */
+  readonly assumeSkull?: boolean;
+}
+
+export interface SkullStripResult {
+  /** The scan's own values, and 0 outside the mask. The scan itself if nothing was cut. */
+  readonly stripped: Volume;
+  /** 1 where the scan is kept. */
+  readonly mask: LabelMap<Uint8Array>;
+  /** False if the scan was left whole. */
+  readonly cut: boolean;
+  /** The mask's volume. */
+  readonly keptMl: number;
+  readonly findings: Finding[];
+}
+
+function checkOptions({ preset = 'default', sigmaMm, depthMm }: SkullStripOptions): void {
+  const refuse = (message: string): never => {
+    throw new TomokitError('bad-argument', message);
+  };
+  if (!skullStripPresets.includes(preset))
+    refuse(`there is no skull strip preset ${preset}: use default or paper`);
+  if (preset === 'paper' && (sigmaMm ?? depthMm) !== undefined)
+    refuse("the paper preset's settings are fixed: use the default preset to set a depth or a deviation");
+  if (sigmaMm !== undefined && !(sigmaMm >= 0.5 && sigmaMm <= 10))
+    refuse(`the gradient's deviation must be 0.5 to 10 mm, not ${sigmaMm}`);
+  if (depthMm !== undefined && !(depthMm >= 0 && depthMm <= 50))
+    refuse(`the depth must be 0 to 50 mm, not ${depthMm}`);
+}
+
+function millilitres(scan: Volume, voxels: number): number {
+  return (voxels * Math.abs(affineDeterminant(scan.affine))) / 1000;
+}
+
+function leftWhole(scan: Volume, finding: Finding): SkullStripResult {
+  const mask = labelMapOn(scan, new Uint8Array(scan.data.length).fill(1));
+  return {
+    stripped: scan,
+    mask,
+    cut: false,
+    keptMl: millilitres(scan, scan.data.length),
+    findings: [finding],
+  };
+}
+
+function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
+  const data = scan.data.slice();
+  for (let i = 0; i < data.length; i++) if (mask[i] === 0) data[i] = 0;
+  return volumeOn(scan, data);
+}
+
+/**
+ * Removes scalp and skull from a time-of-flight angiogram as Assis et al. do: mark strong gradients, fill each
+ * left-right line between its outer marks, and erode. A scan in which no skull is found is left whole. The
+ * results are on the scan's grid, and the anatomy kept does not depend on its axis order.
+ */
+export async function stripSkull(scan: Volume, options: SkullStripOptions = {}): Promise<SkullStripResult> {
+  checkOptions(options);
+  const { preset, sigmaMm = 1.4, depthMm = 14, assumeSkull = false } = options;
+  const report = (done: number): Promise<void> =>
+    reportProgress(options, { stage: 'stripping the skull', done, total: 2 });
+
+  await report(0);
+  const upright = toClosestRas(scan);
+  const survey = await surveyScan(upright);
+  const skull = findSkull(survey);
+  if (!skull.found && !assumeSkull) {
+    await report(2);
+    return leftWhole(scan, {
+      severity: 'note',
+      code: 'no-skull',
+      message: 'no skull was found, so the scan is left uncut',
+    });
+  }
+
+  await report(1);
+  const spans =
+    preset === 'paper' ? await paperSpans(upright) : await surveySpans(survey, skull, { sigmaMm, depthMm });
+  const painted = paintSpans(spans, upright);
+  await report(2);
+  if (painted.voxels === 0) {
+    return leftWhole(scan, {
+      severity: 'warning',
+      code: 'empty-mask',
+      message: 'the skull strip would keep nothing, so the scan is left uncut: check its spacing',
+    });
+  }
+  const mask = reorientLike(painted.mask, scan);
+  const keptMl = millilitres(scan, painted.voxels);
+  const message = `the skull strip kept ${keptMl.toFixed(0)} ml of the ${millilitres(scan, scan.data.length).toFixed(0)} ml scanned`;
+  return {
+    stripped: applyMask(scan, mask),
+    mask,
+    cut: true,
+    keptMl,
+    findings: [{ severity: 'note', code: 'skull-stripped', message }],
+  };
+}
