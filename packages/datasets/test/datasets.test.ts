@@ -63,6 +63,13 @@ describe('manifests', () => {
     },
   );
 
+  it('may name missing files on request, but never unsafe cases', async () => {
+    const path = folderWith({ 'a.csv': 'case,image\na,gone.nii', 'b.csv': 'case,image\n..,gone.nii' });
+    const { cases } = await readDataset(path('a.csv'), { checkFiles: false });
+    expect(cases).toEqual([{ name: 'a', image: path('gone.nii') }]);
+    await expect(readDataset(path('b.csv'), { checkFiles: false })).rejects.toThrow('the case name');
+  });
+
   it('must be there, and list something', async () => {
     const path = folderWith({ 'bare.csv': 'case,image\n' });
     await expect(readDataset(path())).rejects.toThrow('has no manifest.csv');

@@ -12,6 +12,11 @@ import {
   rowProblems,
 } from '../manifest.js';
 
+export interface DatasetOptions {
+  /** Whether every file must exist. Default true; a batch that goes on past a bad case turns it off. */
+  readonly checkFiles?: boolean;
+}
+
 async function findManifest(path: string): Promise<string> {
   const found = await stat(path).catch((error: unknown) => {
     throw fileSystemError('read', path, error);
@@ -22,9 +27,7 @@ async function findManifest(path: string): Promise<string> {
   throw new TomokitError(
     'bad-input',
     'this folder has no manifest.csv; add one with the columns case and image',
-    {
-      file: path,
-    },
+    { file: path },
   );
 }
 
@@ -53,12 +56,15 @@ async function missingFiles({ line, entry }: ManifestRow, folder: string): Promi
  * Reads a CSV manifest, or the `manifest.csv` of a folder. The cases' paths come back absolute.
  * One error lists every bad name and missing file.
  */
-export async function readDataset(path: string): Promise<Dataset> {
+export async function readDataset(
+  path: string,
+  { checkFiles = true }: DatasetOptions = {},
+): Promise<Dataset> {
   const manifest = await findManifest(path);
   const folder = dirname(manifest);
   return aboutFile(manifest, async () => {
     const rows = manifestRows(await readText(manifest));
-    const missing = await Promise.all(rows.map((row) => missingFiles(row, folder)));
+    const missing = checkFiles ? await Promise.all(rows.map((row) => missingFiles(row, folder))) : [];
     assertNoProblems([...rowProblems(rows), ...missing.flat()]);
     return { cases: rows.map(({ entry }) => mapPaths(entry, (file) => resolve(folder, file))) };
   });
