@@ -1,7 +1,7 @@
-import { type Grid, TomokitError, assertSameGrid, valueRange } from '@tomokit/volume';
+import { type Grid, type Values, TomokitError, assertSameGrid, valueRange } from '@tomokit/volume';
 
 /** One value for each item: a plain or typed array, or a label map or image. */
-export type Labels = ArrayLike<number> | (Grid & { readonly data: ArrayLike<number> });
+export type Labels = Values | (Grid & { readonly data: Values });
 
 /** How often each class was taken for each other. */
 export interface Confusion {
@@ -26,20 +26,16 @@ export function emptyConfusion(classes: number): Confusion {
   return { classes, counts: new Float64Array(classes * classes) };
 }
 
-function valuesOf(labels: Labels): ArrayLike<number> {
+function valuesOf(labels: Labels): Values {
   return 'affine' in labels ? labels.data : labels;
 }
 
-function classesIn(reference: ArrayLike<number>, prediction: ArrayLike<number>): number {
+function classesIn(reference: Values, prediction: Values): number {
   const largest = Math.max(valueRange(reference)[1], valueRange(prediction)[1]);
   return largest > 1 ? Math.floor(largest) + 1 : 2;
 }
 
-function countLabels(
-  reference: ArrayLike<number>,
-  prediction: ArrayLike<number>,
-  classes: number,
-): Confusion {
+function countLabels(reference: Values, prediction: Values, classes: number): Confusion {
   const { counts } = emptyConfusion(classes);
   for (let i = 0; i < reference.length; i++) {
     const row = reference[i] >>> 0;
@@ -56,11 +52,7 @@ function countLabels(
   return { classes, counts };
 }
 
-function countAbove(
-  reference: ArrayLike<number>,
-  prediction: ArrayLike<number>,
-  threshold: number,
-): Confusion {
+function countAbove(reference: Values, prediction: Values, threshold: number): Confusion {
   const { counts } = emptyConfusion(2);
   for (let i = 0; i < reference.length; i++) {
     if (Number.isNaN(reference[i]) || Number.isNaN(prediction[i])) {

@@ -1,10 +1,10 @@
-import { TomokitError } from '@tomokit/volume';
+import { type Values, TomokitError } from '@tomokit/volume';
 import { type Confusion, type ConfusionOptions, type Labels, countConfusion } from './confusion.js';
 
 /** A tensor of any library or backend. */
 export interface TensorLike {
   readonly shape: readonly number[];
-  data(): Promise<ArrayLike<number>> | ArrayLike<number>;
+  data(): Promise<Values> | Values;
 }
 
 /** Slowest axis first, without axes of length 1, which change no item's place. */

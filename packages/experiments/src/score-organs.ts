@@ -1,0 +1,54 @@
+import { binaryCounts, cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
+import { hausdorff95Mm, hausdorffMm, surfaceDice } from '@tomokit/metrics-surface';
+import { type Grid, type LabelMap, affineDeterminant, applyAffine, distanceBetween } from '@tomokit/volume';
+import type { OrganScore, Presence } from './evaluation.js';
+
+export const defaultToleranceMm = 1;
+
+export interface ScoreOrgansOptions {
+  /** The names of labels 1, 2 and so on. */
+  readonly organs: readonly string[];
+  /** Of surface Dice. Default 1, as in the FLARE 2021 challenge. */
+  readonly toleranceMm?: number;
+}
+
+/** No two voxels are farther apart. A tilted gantry makes the four diagonals unequal. */
+function diagonalMm({ size: [x, y, z], affine }: Grid): number {
+  const origin = applyAffine(affine, [0, 0, 0]);
+  const lengths = [x, -x].flatMap((i) =>
+    [y, -y].map((j) => distanceBetween(origin, applyAffine(affine, [i, j, z]))),
+  );
+  return Math.max(...lengths);
+}
+
+function presenceOf(referenceVoxels: number, predictionVoxels: number): Presence {
+  if (referenceVoxels > 0) return predictionVoxels > 0 ? 'found' : 'missed';
+  return predictionVoxels > 0 ? 'spurious' : 'absent';
+}
+
+/** Scores each organ of one scan. The two maps share a grid and a numbering. */
+export function scoreOrgans(
+  reference: LabelMap,
+  prediction: LabelMap,
+  { organs, toleranceMm = defaultToleranceMm }: ScoreOrgansOptions,
+): OrganScore[] {
+  const confusion = countConfusion(reference, prediction, { classes: organs.length + 1 });
+  const voxelMl = Math.abs(affineDeterminant(reference.affine)) / 1000;
+  const worstMm = diagonalMm(reference);
+  return organs.map((organ, index) => {
+    const label = index + 1;
+    const { truePositives, falsePositives, falseNegatives } = binaryCounts(confusion, label);
+    const [expected, actual] = [truePositives + falseNegatives, truePositives + falsePositives];
+    return {
+      organ,
+      presence: presenceOf(expected, actual),
+      referenceMl: expected * voxelMl,
+      predictionMl: actual * voxelMl,
+      dice: dice(confusion, label),
+      kappa: cohenKappa(confusion, label),
+      surfaceDice: surfaceDice(reference, prediction, { label, toleranceMm }),
+      hausdorff95Mm: Math.min(worstMm, hausdorff95Mm(reference, prediction, { label })),
+      hausdorffMm: Math.min(worstMm, hausdorffMm(reference, prediction, { label })),
+    };
+  });
+}

@@ -1,0 +1,183 @@
+import { join } from 'node:path';
+import { formatDetectionsCsv, formatPointPairs } from '@tomokit/annotations';
+import { scratchFolder } from '@tomokit/testing';
+import { createLabelMap, scalingAffine } from '@tomokit/volume';
+import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { describe, expect, it } from 'vitest';
+import { evaluateAneurysms, evaluateOrgans } from '../src/node.js';
+
+/** A 24 mm cube from the origin, labelled by position. */
+function cube(labelAt, { sideMm = 2, shiftMm = 0, flip = false } = {}) {
+  const n = 24 / sideMm;
+  const mm = (index) => (index + 0.5) * sideMm;
+  const data = Uint8Array.from({ length: n ** 3 }, (_, i) =>
+    labelAt(mm(flip ? n - 1 - (i % n) : i % n), mm(Math.floor(i / n) % n), mm(Math.floor(i / n ** 2))),
+  );
+  const affine = scalingAffine(
+    [flip ? -sideMm : sideMm, sideMm, sideMm],
+    [mm(flip ? n - 1 : 0) + shiftMm, mm(0), mm(0)],
+  );
+  return createLabelMap(data, { size: [n, n, n], affine, space: 'RAS' });
+}
+
+/** For each case: its reference (a volume, text, `none` or nothing) and the files of its prediction. */
+async function writeCohort(column, cohort) {
+  const folder = scratchFolder();
+  const write = (path, content) =>
+    (typeof content === 'string' ? writeFileAtomically : writeVolume)(path, content);
+  const image = join(folder, 'scan.nii');
+  await write(
+    image,
+    cube(() => 0),
+  );
+  const cases = [];
+  for (const [name, [reference, files = {}]] of Object.entries(cohort)) {
+    const isFile = reference && reference !== 'none';
+    const path = join(folder, typeof reference === 'string' ? `${name}.csv` : `${name}.nii`);
+    if (isFile) await write(path, reference);
+    for (const file in files) await write(join(folder, 'pred', name, file), files[file]);
+    cases.push({ name, image, [column]: isFile ? path : reference });
+  }
+  return [{ cases }, join(folder, 'pred')];
+}
+
+describe('evaluateAneurysms', () => {
+  const points = (radius, ...xs) =>
+    formatPointPairs(xs.map((x) => ({ neck: [x - radius, 12, 12], dome: [x + radius, 12, 12] })));
+  const found = (...centres) => ({
+    'detections.csv': formatDetectionsCsv(centres.map((centre) => ({ centre, sizeMm: 3, score: 0.8 }))),
+  });
+
+  it('counts a missing prediction as a miss, and scores no unread case', async () => {
+    const cohort = await writeCohort('annotation', {
+      two: [points(2, 5, 18), found([5, 12, 13], [12, 2, 2])],
+      healthy: ['none', found([1, 1, 1])],
+      lost: [points(2, 5)],
+      lostHealthy: ['none'],
+      unread: [undefined, found([1, 1, 1])],
+    });
+    const { cases, summary, froc } = await evaluateAneurysms(...cohort);
+    expect(cases.map(({ status }) => status)).toEqual(['scored', 'scored', 'missing', 'missing', 'unread']);
+    const rates = { pooledSensitivity: 1 / 3, meanSensitivity: 0.25, falsePositivesPerCase: 1 };
+    expect(summary).toMatchObject({ cases: 4, casesWithPrediction: 2, ...rates });
+    expect(froc).toEqual([{ threshold: 0.8, ...rates }]);
+  });
+
+  it('hits beside a long aneurysm by the official rule only', async () => {
+    const rod = cube((x, y, z) => x > 4 && x < 20 && y === 11 && z === 11, { flip: true });
+    const cohort = await writeCohort('annotation', { rod: [rod, found([12, 15, 11])] });
+    expect((await evaluateAneurysms(...cohort)).summary).toMatchObject({ found: 1, falsePositives: 0 });
+    expect((await evaluateAneurysms(...cohort, { rule: 'component' })).summary).toMatchObject({
+      found: 0,
+      falsePositives: 1,
+    });
+  });
+
+  it('keeps a sphere that holds no voxel centre, and says when two merge', async () => {
+    const cohort = await writeCohort('annotation', {
+      tiny: [points(0.5, 6), found()],
+      twins: [points(3, 9, 14), found([9, 12, 12])],
+    });
+    const { cases, summary } = await evaluateAneurysms(...cohort, { rule: 'component' });
+    expect(summary).toMatchObject({ lesions: 2, found: 1 });
+    expect(cases.map(({ findings }) => findings.map(({ code }) => code))).toEqual([[], ['merged']]);
+  });
+
+  it('lists every faulty case in one error', async () => {
+    const cohort = await writeCohort('annotation', {
+      good: ['none', found()],
+      damaged: ['none', { 'detections.csv': '' }],
+      swapped: ['none', { ...found(), 'probability.nii.gz': cube(() => 0, { shiftMm: 5 }) }],
+    });
+    await expect(evaluateAneurysms(...cohort)).rejects.toThrow(
+      /2 of 3.*damaged: .*detections\.csv.*swapped: .*grids differ/s,
+    );
+  });
+
+  it('refuses a folder without predictions, and a cohort without references', async () => {
+    await expect(evaluateAneurysms(...(await writeCohort('annotation', { a: ['none'] })))).rejects.toThrow(
+      /no case has a prediction/,
+    );
+    await expect(
+      evaluateAneurysms(...(await writeCohort('annotation', { a: [undefined, found()] }))),
+    ).rejects.toThrow(/annotation column/);
+  });
+});
+
+describe('evaluateOrgans', () => {
+  const names = ['background', 'liver', 'spleen', 'pancreas'];
+  const organs = (x, y) => (x < 8 ? 1 : x > 16 && y < 12 ? 2 : 0);
+  const labels = (map) => ({ 'labels.nii.gz': map });
+  const evaluateOne = async (files, reference = cube(organs), options = {}) =>
+    (await evaluateOrgans(...(await writeCohort('label', { a: [reference, files] })), { names, ...options }))
+      .cases[0];
+  const dices = ({ score }) => score.map(({ dice }) => dice);
+
+  it('lets no miss, invention or absence flatter a mean', async () => {
+    const cohort = await writeCohort('label', {
+      perfect: [cube(organs), labels(cube(organs))],
+      wrong: [cube(organs), labels(cube((x) => (x < 4 ? 1 : x > 20 ? 3 : 0)))],
+      lost: [cube(organs)],
+      unread: [undefined, labels(cube(organs))],
+    });
+    const { cases, summary } = await evaluateOrgans(...cohort, { names });
+    const diagonalMm = 24 * Math.sqrt(3);
+    expect(cases[1].score).toMatchObject([
+      {
+        presence: 'found',
+        dice: 2 / 3,
+        hausdorffMm: 4,
+        referenceMl: expect.closeTo(4.608),
+        predictionMl: expect.closeTo(2.304),
+      },
+      { presence: 'missed', dice: 0, surfaceDice: 0, hausdorff95Mm: expect.closeTo(diagonalMm) },
+      { presence: 'spurious', dice: 0, kappa: 0, hausdorffMm: expect.closeTo(diagonalMm) },
+    ]);
+    expect(summary.organs).toMatchObject([
+      {
+        dice: { mean: expect.closeTo(5 / 9), count: 3 },
+        hausdorffMm: { mean: expect.closeTo((4 + diagonalMm) / 3), count: 3 },
+      },
+      { dice: { mean: 1 / 3, count: 3 }, presence: { found: 1, missed: 2 } },
+      { dice: { mean: 0, count: 1 }, presence: { spurious: 1, absent: 2 } },
+    ]);
+    expect(summary.overall.dice).toEqual({ mean: expect.closeTo((1 + 2 / 9) / 3), count: 3 });
+  });
+
+  it.each([1, 4])('resamples a prediction of %d mm voxels, and says so', async (sideMm) => {
+    const result = await evaluateOne(labels(cube(organs, { sideMm })));
+    expect(dices(result)).toEqual([1, 1, NaN]);
+    expect(result.findings).toMatchObject([{ code: 'resampled' }]);
+  });
+
+  it('reads another axis order in world space', async () => {
+    expect(dices(await evaluateOne(labels(cube(organs, { flip: true }))))).toEqual([1, 1, NaN]);
+  });
+
+  it.each([{ shiftMm: 1 }, { shiftMm: 1, sideMm: 4 }])('refuses the grid %j', async (grid) => {
+    await expect(evaluateOne(labels(cube(organs, grid)))).rejects.toMatchObject({ code: 'grid-mismatch' });
+  });
+
+  it('matches organs by name, and joins numbers that share one', async () => {
+    const reference = cube((x, y) => (organs(x, y) === 1 ? (y < 12 ? 5 : 6) : organs(x, y) / 2));
+    const files = { ...labels(cube(organs)), 'volumes.csv': 'label,name\n1,Liver\n2,spleen\n3,kidneys\n' };
+    const { score } = await evaluateOne(files, reference, { names: { 1: 'spleen', 5: 'liver', 6: 'liver' } });
+    expect(score).toMatchObject([
+      { organ: 'spleen', dice: 1 },
+      { organ: 'liver', dice: 1 },
+    ]);
+  });
+
+  it('refuses a number or a name that means nothing', async () => {
+    await expect(evaluateOne(labels(cube(() => 9)))).rejects.toThrow(/labels\.nii\.gz: label 9 has no name/);
+    await expect(
+      evaluateOne(
+        labels(cube(organs)),
+        cube(() => 255),
+      ),
+    ).rejects.toThrow(/a\.nii: label 255 has no name/);
+    await expect(
+      evaluateOne({ ...labels(cube(() => 1)), 'volumes.csv': 'label,name\n1,lung\n' }),
+    ).rejects.toThrow(/label 1 is lung/);
+  });
+});

@@ -1,0 +1,28 @@
+import type { Evaluation } from '@tomokit/experiments';
+
+const hitRules = {
+  official:
+    "Hit rule: official (ADAM challenge). A detection hits an aneurysm if it lies within the aneurysm's radius of its centre.",
+  component:
+    'Hit rule: component (Assis et al.). A detection hits an aneurysm if it lies in its connected component of the reference mask.',
+};
+
+/** How the figures were made, in sentences that travel with them. */
+export function policyOf(evaluation: Evaluation): string[] {
+  const unread = 'A case without a reference is unread, and is not scored.';
+  if (evaluation.task === 'aneurysm') {
+    return [
+      hitRules[evaluation.rule],
+      'Further hits on one aneurysm are not false positives. Healthy cases count for false positives, and have no sensitivity.',
+      'If a prediction is missing, its aneurysms are missed, and the case does not lower the rate of false positives.',
+      'The FROC curve covers the listed detections only, so it ends at the threshold that they were made with.',
+      unread,
+    ];
+  }
+  return [
+    `Surface Dice is weighted by area, at a tolerance of ${evaluation.toleranceMm} mm. HD95 is between border voxels, Hausdorff between filled masks.`,
+    "An organ that only one side has scores 0, with the scan's diagonal as its distances. A missing prediction misses every organ.",
+    'An organ that neither side has is left out of the means. "All organs" is the mean within each case, then over the cases.',
+    unread,
+  ];
+}

@@ -1,0 +1,73 @@
+import { type Cell, formatTable } from '@tomokit/annotations';
+import type { CaseResult, Evaluation } from '@tomokit/experiments';
+import { policyOf } from './policy.js';
+import { budgetPoints, countStatuses } from './tables.js';
+
+const summaryVersion = 1;
+
+const rounded = (value: number | undefined): Cell => value && Number(value.toFixed(6));
+
+const notesOf = ({ findings }: CaseResult<unknown>): string =>
+  findings.map(({ message }) => message).join(' | ');
+
+/** The text of `cases.csv`: a row for each case, or for each organ of each case. An unknown value is empty. */
+export function formatCasesCsv(evaluation: Evaluation): string {
+  if (evaluation.task === 'aneurysm') {
+    return formatTable(
+      evaluation.cases.map((result) => ({
+        case: result.name,
+        status: result.status,
+        aneurysms: result.score?.lesions.length,
+        found: result.score?.found,
+        sensitivity: rounded(result.score?.sensitivity),
+        false_positives: result.status === 'scored' ? result.score?.falsePositives : undefined,
+        notes: notesOf(result),
+      })),
+    );
+  }
+  return formatTable(
+    evaluation.cases.flatMap((result) =>
+      (result.score ?? [undefined]).map((score) => ({
+        case: result.name,
+        status: result.status,
+        organ: score?.organ,
+        presence: score?.presence,
+        dice: rounded(score?.dice),
+        kappa: rounded(score?.kappa),
+        surface_dice: rounded(score?.surfaceDice),
+        hd95_mm: rounded(score?.hausdorff95Mm),
+        hausdorff_mm: rounded(score?.hausdorffMm),
+        reference_ml: rounded(score?.referenceMl),
+        prediction_ml: result.status === 'scored' ? rounded(score?.predictionMl) : undefined,
+        notes: notesOf(result),
+      })),
+    ),
+  );
+}
+
+function summaryRecord(evaluation: Evaluation): object {
+  const { task, cases } = evaluation;
+  const results =
+    evaluation.task === 'aneurysm'
+      ? {
+          rule: evaluation.rule,
+          ...evaluation.summary,
+          operatingPoints: budgetPoints(evaluation),
+          froc: evaluation.froc,
+        }
+      : { toleranceMm: evaluation.toleranceMm, ...evaluation.summary };
+  return {
+    format: 'tomokit-evaluation',
+    formatVersion: summaryVersion,
+    task,
+    statuses: countStatuses(cases),
+    ...results,
+    findings: cases.flatMap(({ name, findings }) => findings.map((finding) => ({ case: name, ...finding }))),
+    policy: policyOf(evaluation),
+  };
+}
+
+/** The text of `summary.json`. An undefined rate or mean is `null`. */
+export function formatSummaryJson(evaluation: Evaluation): string {
+  return `${JSON.stringify(summaryRecord(evaluation), null, 2)}\n`;
+}
