@@ -88,7 +88,7 @@ function aneurysmSummary({ summary: s, rule }: AneurysmEvaluation): TextTable {
     [
       'False positives per case',
       fixed(s.falsePositivesPerCase, 2),
-      `${s.falsePositives} in n = ${s.casesWithPrediction}`,
+      `n = ${s.casesWithPrediction} (${s.falsePositives} in all)`,
     ],
   ];
 }
