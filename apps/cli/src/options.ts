@@ -45,3 +45,13 @@ export const seedOption = new Option('--seed <number>', 'seed of every random dr
 export function example(...commands: string[]): string {
   return `\nExample:\n${commands.map((command) => `  ${command}`).join('\n')}`;
 }
+
+export const presetOption = new Option(
+  '--preset <name>',
+  'the recipe: default, paper or tiny; for organs also paper-64',
+).default('default');
+
+export const scansArgument = new Argument(
+  '<scans...>',
+  'NIfTI files, or a data set: a CSV manifest or its folder',
+);

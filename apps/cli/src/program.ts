@@ -1,6 +1,15 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isTomokitError } from '@tomokit/volume';
+import { demoCommand } from './commands/demo.js';
+import { detectCommand } from './commands/detect.js';
+import { evaluateCommand } from './commands/evaluate.js';
+import { infoCommand } from './commands/info.js';
+import { modelCommand } from './commands/model.js';
+import { phantomCommand } from './commands/phantom.js';
+import { segmentCommand } from './commands/segment.js';
+import { skullstripCommand } from './commands/skullstrip.js';
+import { trainCommand } from './commands/train.js';
 import { explain } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
@@ -15,6 +24,15 @@ function createProgram(): Command {
   const program = new Command('tomokit')
     .description('Train, run and score 3D networks on medical scans. For research, not for diagnosis.')
     .version(version)
+    .addCommand(demoCommand())
+    .addCommand(infoCommand())
+    .addCommand(skullstripCommand())
+    .addCommand(phantomCommand())
+    .addCommand(trainCommand())
+    .addCommand(detectCommand())
+    .addCommand(segmentCommand())
+    .addCommand(evaluateCommand())
+    .addCommand(modelCommand())
     .addHelpText('after', example('tomokit demo'));
   throwInsteadOfExiting(program);
   return program;

@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import type { Cell } from '@tomokit/annotations';
+import { TomokitError } from '@tomokit/volume';
+import { folderKey } from './inputs.js';
+
+export type CohortRow = Record<string, Cell> & { case: string; input: string; task: string; status: string };
+
+const firstColumns = ['case', 'input', 'task', 'status'];
+const lastColumns = ['warnings', 'error', 'model_sha256'];
+
+/** The rows that earlier runs left, by `folderKey` of their case. */
+export async function readCohortTable(path: string): Promise<Map<string, CohortRow>> {
+  if (!existsSync(path)) return new Map();
+  const { parseTable } = await import('@tomokit/annotations');
+  const { readText } = await import('@tomokit/volume-io/node');
+  const text = await readText(path);
+  try {
+    const rows = parseTable(text, { required: [...firstColumns, ...lastColumns] }).rows.map(
+      ({ cells }) => cells as CohortRow,
+    );
+    // The writer puts an apostrophe before a name that looks like a formula.
+    return new Map(rows.map((row) => [folderKey(row.case.replace(/^'(?=[-=+@])/, '')), row]));
+  } catch (cause) {
+    throw new TomokitError(
+      'bad-argument',
+      'this is not a table of results, and would be overwritten: choose another --out',
+      { file: path, cause },
+    );
+  }
+}
+
+export async function writeCohortTable(path: string, rows: readonly CohortRow[]): Promise<void> {
+  const { formatTable } = await import('@tomokit/annotations');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const resultColumns = rows.flatMap(Object.keys).filter((column) => !lastColumns.includes(column));
+  await writeFileAtomically(
+    path,
+    formatTable(rows, [...new Set([...firstColumns, ...resultColumns, ...lastColumns])]),
+  );
+}

@@ -1,0 +1,50 @@
+import { Command } from '@commander-js/extra-typings';
+import { example, jsonOption } from '../options.js';
+import { alignColumns, printResult } from '../output.js';
+
+const rounded = (value: number) => String(Number(value.toFixed(4)));
+
+export function infoCommand(): Command<[string]> {
+  return new Command('info')
+    .description("show a scan's geometry, and what is doubtful in its header")
+    .argument('<scan>', 'a NIfTI file')
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit info scan.nii.gz'))
+    .action(async (file, options) => {
+      const { readVolumeInfo } = await import('@tomokit/volume-io/node');
+      const info = await readVolumeInfo(file);
+      const { format, size, spacingMm, axisCodes, dataType, slope, intercept, placedBy, findings } = info;
+      const affine = [0, 4, 8, 12].map((start) => Array.from(info.affine).slice(start, start + 4));
+      const fieldOfViewMm = size.map((voxels, axis) => voxels * spacingMm[axis]);
+      const scaling = slope === 1 && intercept === 0 ? '' : `, times ${slope} plus ${intercept}`;
+      const affineLines = alignColumns(affine.slice(0, 3).map((row) => row.map(rounded)));
+      printResult(
+        options,
+        {
+          file,
+          format,
+          size,
+          spacingMm,
+          fieldOfViewMm,
+          axisCodes,
+          dataType,
+          slope,
+          intercept,
+          placedBy,
+          affine,
+          findings,
+        },
+        alignColumns([
+          ['Format', format],
+          ['Size', `${size.join(' × ')} voxels`],
+          ['Spacing', `${spacingMm.map(rounded).join(' × ')} mm`],
+          ['Field of view', `${fieldOfViewMm.map((mm) => mm.toFixed(1)).join(' × ')} mm`],
+          ['Axes', axisCodes],
+          ['Values', dataType + scaling],
+          ['Placed by', placedBy],
+          ...affineLines.map((line, row) => [row ? '' : 'Voxel to RAS', line]),
+          ...findings.map(({ severity, message }) => [severity === 'warning' ? 'Warning' : 'Note', message]),
+        ]),
+      );
+    });
+}

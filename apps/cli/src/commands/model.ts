@@ -1,0 +1,105 @@
+import { Command, Option } from '@commander-js/extra-typings';
+import type { ModelFile } from '@tomokit/model-file';
+import { aboutFile } from '@tomokit/volume';
+import { protectInputs } from '../files.js';
+import { type StoredModel, choosePreset, readModel, writeModel } from '../models.js';
+import { type TaskName, example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
+import { alignColumns, printResult } from '../output.js';
+
+function describe({ path, sha256, metadata, weights }: StoredModel) {
+  const tensors = Object.values(weights);
+  const values = tensors.reduce((count, { data }) => count + data.length, 0);
+  return { file: path, sha256, tensors: tensors.length, values, ...metadata };
+}
+
+/** Settings one level deep, as indented rows. */
+function rowsOf([name, value]: [string, unknown]): string[][] {
+  // JSON also keeps a file's control characters from the terminal.
+  const show = (item: unknown) => JSON.stringify(item).replace(/^"|"$/g, '');
+  if (typeof value !== 'object' || Array.isArray(value)) return [[name, show(value)]];
+  return [[name], ...Object.entries(value as object).map(([key, item]) => [`  ${show(key)}`, show(item)])];
+}
+
+async function initModel(
+  task: TaskName,
+  { preset, seed }: { preset: string; seed: number },
+): Promise<ModelFile> {
+  if (task === 'aneurysm') {
+    const { aneurysmPresets, initAneurysmModel } = await import('@tomokit/aneurysm-detection');
+    return initAneurysmModel({ preset: choosePreset(aneurysmPresets, preset), seed });
+  }
+  const { initOrganModel, organPresets } = await import('@tomokit/organ-segmentation');
+  return initOrganModel({ preset: choosePreset(organPresets, preset), seed });
+}
+
+function initCommand() {
+  return new Command('init')
+    .description('write an untrained model')
+    .addArgument(taskArgument)
+    .addOption(presetOption)
+    .requiredOption('--out <file>', 'the model file to write')
+    .addOption(seedOption)
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit model init aneurysm --preset paper --out unet.safetensors'))
+    .action(async (task, options) => {
+      const model = await writeModel(options.out, await initModel(task, options));
+      printResult(
+        options,
+        describe(model),
+        `Wrote ${options.out}: ${task}, preset ${options.preset}, untrained`,
+      );
+    });
+}
+
+function infoCommand() {
+  return new Command('info')
+    .description("show a model's task, settings and card")
+    .argument('<model>', 'a model file')
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit model info run/model.safetensors'))
+    .action(async (path, options) => {
+      const description = describe(await readModel(path));
+      printResult(options, description, alignColumns(Object.entries(description).flatMap(rowsOf)));
+    });
+}
+
+function importCommand() {
+  return new Command('import')
+    .description("convert a PyTorch checkpoint of SCONet's authors; nothing in it is run")
+    .argument('<checkpoint>', 'a .pt file')
+    .requiredOption('--out <file>', 'the model file to write')
+    .addOption(
+      new Option(
+        '--preset <name>',
+        'the grid it was trained with, 32 or 64, which a checkpoint does not record',
+      )
+        .choices(['paper', 'paper-64'] as const)
+        .default('paper' as const),
+    )
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit model import model_best.pt --out sconet.safetensors'))
+    .action(async (path, options) => {
+      protectInputs([path], [options.out]);
+      const { readBytes } = await import('@tomokit/volume-io/node');
+      const { importSconetCheckpoint, organPresets } = await import('@tomokit/organ-segmentation');
+      const { gridSize } = organPresets[options.preset].architecture;
+      const imported = await aboutFile(path, async () =>
+        importSconetCheckpoint(await readBytes(path), { gridSize }),
+      );
+      const model = await writeModel(options.out, imported);
+      printResult(
+        options,
+        describe(model),
+        `Wrote ${options.out}: organs, taken as trained on a grid of ${gridSize} (--preset ${options.preset})`,
+      );
+    });
+}
+
+export function modelCommand(): Command {
+  return new Command('model')
+    .description('make, inspect and import model files')
+    .addCommand(initCommand())
+    .addCommand(infoCommand())
+    .addCommand(importCommand())
+    .addHelpText('after', example('tomokit model info run/model.safetensors'));
+}

@@ -1,0 +1,89 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readVolume } from '@tomokit/volume-io/node';
+import { expect, it } from 'vitest';
+import { tomokit } from './run-tomokit.js';
+import { readRows, smallData } from './small-data.js';
+
+async function withModel(task = 'aneurysm', command = 'detect') {
+  const { at } = await smallData();
+  await tomokit('model', 'init', task, '--preset', 'tiny', '--out', at('model.safetensors'));
+  const predict = (inputs, ...more) =>
+    tomokit(
+      command,
+      ...inputs.map((input) => at(input)),
+      '--model',
+      at('model.safetensors'),
+      '--out',
+      at('out'),
+      '--threads',
+      1,
+      ...more,
+    );
+  const statuses = () => readRows(at('out/cohort.csv')).map((row) => `${row.case} ${row.status}`);
+  return { at, predict, statuses };
+}
+const refusal = (text) => ({ status: 2, stderr: expect.stringContaining(text) });
+
+it("goes on past a data set's missing and damaged scans", async () => {
+  const { at, predict, statuses } = await withModel();
+  writeFileSync(at('cut.nii.gz'), readFileSync(at('head.nii.gz')).subarray(0, 2000));
+  writeFileSync(at('manifest.csv'), 'case,image\ngone,gone.nii\ncut,cut.nii.gz\nfine,head.nii.gz\n');
+  expect(await predict(['.'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/error: 2 of 3 scans failed\n$/),
+  });
+  expect(statuses()).toEqual(['gone failed', 'cut failed', 'fine ok']);
+  const [gone, , fine] = readRows(at('out/cohort.csv'));
+  expect(gone).toMatchObject({ error: expect.stringContaining('no such file'), detections: '' });
+  expect(fine).toMatchObject({ warnings: expect.stringContaining('untrained'), threshold: '0.5' });
+});
+
+it("removes a failed case's earlier results, and nothing else", async () => {
+  const { at, predict, statuses } = await withModel();
+  cpSync(at('head.nii.gz'), at('other.nii.gz'));
+  await predict(['head.nii.gz', 'other.nii.gz']);
+  writeFileSync(at('out/head/notes.txt'), 'mine');
+  writeFileSync(at('head.nii.gz'), 'broken');
+  expect((await predict(['head.nii.gz'])).status).toBe(1);
+  expect(statuses()).toEqual(['head failed', 'other ok']);
+  const left = ['head/detections.csv', 'head/notes.txt', 'other/detections.csv'].map((file) =>
+    existsSync(at('out', file)),
+  );
+  expect(left).toEqual([false, true, true]);
+});
+
+it('keeps two scans of one name apart, in one run or two', async () => {
+  const { at, predict, statuses } = await withModel();
+  cpSync(at('head.nii.gz'), at('b/HEAD.nii.gz'));
+  cpSync(at('head.nii.gz'), at('c/head.nii.gz'));
+  expect(await predict(['head.nii.gz', 'b/HEAD.nii.gz'])).toMatchObject(refusal('would both be case'));
+  expect(existsSync(at('out'))).toBe(false);
+  await predict(['head.nii.gz']);
+  expect(await predict(['c/head.nii.gz'])).toMatchObject(refusal('a result for another scan'));
+  expect(statuses()).toEqual(['head ok']);
+});
+
+it('writes over no input, and no file of the user', async () => {
+  const { at, predict } = await withModel('organs', 'segment');
+  cpSync(at('organ.nii.gz'), at('out/body/labels.nii.gz'));
+  writeFileSync(at('list.csv'), 'case,image,label\nbody,body.nii.gz,out/body/labels.nii.gz\n');
+  expect(await predict(['list.csv'])).toMatchObject(refusal('this is an input'));
+  expect(await predict(['body.nii.gz'])).toMatchObject(refusal('not a result listed'));
+  writeFileSync(at('out/cohort.csv'), 'case,age\nbody,61\n');
+  expect(await predict(['head.nii.gz'])).toMatchObject(refusal('not a table of results'));
+});
+
+it('refuses a model of the other task', async () => {
+  const { at, predict } = await withModel('organs', 'detect');
+  expect(await predict(['head.nii.gz'])).toMatchObject(refusal('run it with `tomokit segment`'));
+  expect(existsSync(at('out'))).toBe(false);
+});
+
+it('passes --threshold and --spacing on', async () => {
+  const detecting = await withModel();
+  await detecting.predict(['head.nii.gz'], '--threshold', 1e-6, '--no-skullstrip', '--all-tiles');
+  expect(readRows(detecting.at('out/head/detections.csv'), 'score')).toHaveLength(1);
+  const segmenting = await withModel('organs', 'segment');
+  await segmenting.predict(['body.nii.gz'], '--spacing', 4, '--dense');
+  expect((await readVolume(segmenting.at('out/body/labels.nii.gz'))).size).toEqual([14, 12, 10]);
+});
