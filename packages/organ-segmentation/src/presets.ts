@@ -42,7 +42,7 @@ const quick: OrganPreset = {
   },
   training: {
     ...paper.training,
-    stepsForOneScan: 600,
+    stepsForOneScan: 400,
     cohortExponent: 0.75,
     rate: 2e-3,
     schedule: 'cosine',

@@ -76,7 +76,7 @@ export async function describeSurf(
   if (count === 0) return new Float32Array();
 
   const pattern = new SurfPattern(settings.scaleMm / settings.spacingMm);
-  const [nearest, farthest] = valueRange(pattern.corners);
+  const [nearest, farthest] = pattern.reach;
   const depth = farthest - nearest + 1;
   // The table covers only the box that the points reach.
   const axes = spacingMm(scan.affine).map((step, axis) => {
@@ -104,9 +104,9 @@ export async function describeSurf(
   const table = new SummedTable(scan, samples, settings.clamp, depth);
 
   const [x, y, z] = axes.map(({ places }) => places);
-  // By plane, as the table streams upwards; then by row, to stay in the cache.
-  const keys = z.map((place, n) => (roundHalfUp(place) * size[1] + roundHalfUp(y[n])) * size[0] + x[n]);
-  const order = Int32Array.from(keys.keys()).sort((a, b) => keys[a] - keys[b]);
+  // The table streams upwards. Sorting also brings repeats of a point together.
+  const compare = (a: number, b: number): number => z[a] - z[b] || y[a] - y[b] || x[a] - x[b];
+  const order = Int32Array.from(z.keys()).sort(compare);
   const descriptors = new Float32Array(count * surfSize);
   for (let done = 0; done < count; done++) {
     if (done % pointsPerReport === 0) {
@@ -114,7 +114,7 @@ export async function describeSurf(
     }
     const n = order[done];
     const last = order[Math.max(done - 1, 0)];
-    if (last !== n && x[last] === x[n] && y[last] === y[n] && z[last] === z[n]) {
+    if (last !== n && compare(last, n) === 0) {
       descriptors.copyWithin(n * surfSize, last * surfSize, (last + 1) * surfSize);
     } else {
       table.advanceTo(roundHalfUp(z[n]) + farthest);

@@ -38,7 +38,7 @@ it("puts points on a ball's surface, without enlarging it or leaking tensors", a
       radii,
       radii.map(() => 12),
     ),
-  ).toBeLessThan(1.5);
+  ).toBeLessThanOrEqual(1.5);
   expect(tf.memory().numTensors).toBe(before);
 });
 

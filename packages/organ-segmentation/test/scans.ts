@@ -1,0 +1,67 @@
+import { countConfusion, dice } from '@tomokit/metrics-kappa';
+import {
+  applyAffine,
+  createLabelMap,
+  createVolume,
+  multiplyAffines,
+  reorientLike,
+  scalingAffine,
+  voxelCount,
+} from '@tomokit/volume';
+import { organPresets } from '../src/index.js';
+
+export const diceOf = (truth, labels, organs) =>
+  organs.map((label) => dice(countConfusion(truth, labels), label));
+
+/** The same volume, stored so that its axis a is the old axis `from[a]`, reversed if `flips[a]`. */
+export function restore(volume, from, flips) {
+  const toOld = scalingAffine([0, 0, 0]);
+  from.forEach((old, axis) => {
+    toOld[4 * old + axis] = flips[axis] ? -1 : 1;
+    toOld[4 * old + 3] = flips[axis] ? volume.size[old] - 1 : 0;
+  });
+  const size = from.map((old) => volume.size[old]);
+  return reorientLike(volume, { size, affine: multiplyAffines(volume.affine, toOld) });
+}
+
+export const balls = [
+  { centre: [-14, 0, -12], radiusMm: 15, value: 400 },
+  { centre: [17, 6, 14], radiusMm: 12, value: 200 },
+];
+
+/** Two balls in fat, labelled 1 and 2, on a grid that is centred on the origin and may be turned about x. */
+export function drawBalls({ size = [36, 30, 26], spacing = [2, 2, 3], turn = 0 } = {}) {
+  const [c, s] = [Math.cos(turn), Math.sin(turn)];
+  const rotation = Float64Array.of(1, 0, 0, 0, 0, c, -s, 0, 0, s, c, 0, 0, 0, 0, 1);
+  const shift = size.map((length, axis) => ((1 - length) * spacing[axis]) / 2);
+  const grid = { size, affine: multiplyAffines(rotation, scalingAffine(spacing, shift)), space: 'RAS' };
+  const labels = new Uint8Array(voxelCount(grid)).map((_, i) => {
+    const index = [i % size[0], Math.floor(i / size[0]) % size[1], Math.floor(i / (size[0] * size[1]))];
+    const [x, y, z] = applyAffine(grid.affine, index);
+    return (
+      1 + balls.findIndex(({ centre: [a, b, c], radiusMm }) => Math.hypot(x - a, y - b, z - c) < radiusMm)
+    );
+  });
+  const values = Int16Array.from(labels, (label, i) => (label ? balls[label - 1].value : -100) + (i % 23));
+  values[0] = -1000;
+  return { scan: createVolume(values, grid), labels: createLabelMap(labels, grid) };
+}
+
+export const caseOf = (labelled, name = 'balls') => ({ name, load: async () => labelled });
+
+/** A recipe that is just enough to learn the balls. */
+export function ballPreset({ architecture, preprocessing, training } = {}) {
+  const { tiny } = organPresets;
+  return {
+    labels: ['background', 'bright', 'dim'],
+    architecture: { gridSize: 8, width: 8, pooling: 'mean', ...architecture },
+    preprocessing: {
+      ...tiny.preprocessing,
+      surf: { ...tiny.preprocessing.surf, spacingMm: 2 },
+      points: 512,
+      unitMm: 80,
+      ...preprocessing,
+    },
+    training: { ...tiny.training, stepsForOneScan: 100, rate: 0.01, queries: 1024, ...training },
+  };
+}

@@ -1,0 +1,135 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '@tomokit/backends';
+import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
+import { beforeAll, expect, it } from 'vitest';
+import { compactLabels, labelAt } from '../src/compact-labels.js';
+import { createSegmenter, initOrganModel, organPresets, trainOrganModel } from '../src/index.js';
+import { prepareCase } from '../src/prepare-case.js';
+import { drawSample } from '../src/sample.js';
+import { ballPreset, balls, caseOf, diceOf, drawBalls, restore } from './scans.js';
+
+const labelled = drawBalls();
+const cases = [caseOf(labelled)];
+const preset = ballPreset();
+
+beforeAll(() => useBackend('simd', { threads: 1 }));
+
+it.each(Object.keys(organPresets))('stores preset %s whole in a model file', (name) => {
+  const { metadata } = decodeModel(encodeModel(initOrganModel({ preset: name })));
+  expect(metadata.preprocessing).toEqual(organPresets[name].preprocessing);
+  expect(metadata.architecture).toMatchObject(organPresets[name].architecture);
+});
+
+it.each([
+  [
+    'max pooling and a fit to the unit cube',
+    { architecture: { pooling: 'max' }, preprocessing: { unitMm: 'fit' } },
+  ],
+  ['sliding windows', { preprocessing: { window: { side: 0.8, axes: 'xyz' } } }],
+])('learns and predicts with %s', async (_, change) => {
+  const log = [];
+  const model = await trainOrganModel(cases, {
+    preset: ballPreset(change),
+    onStep: (report) => log.push(report),
+  });
+  const { labels } = await createSegmenter(model).segment(labelled.scan);
+  expect(Math.min(...diceOf(labelled.labels, labels, [1, 2]))).toBeGreaterThan(0.85);
+  expect(log.at(-1).loss).toBeLessThan(log[0].loss / 3);
+  expect(log.at(-1).dice).toBeGreaterThan(0.8);
+});
+
+it('repeats a run from its seed, in any axis order, and leaks nothing', async () => {
+  const before = tf.memory().numTensors;
+  const turn = (volume) => restore(volume, [2, 1, 0], [false, true, false]);
+  const turned = [caseOf({ scan: turn(labelled.scan), labels: turn(labelled.labels) })];
+  const run = async (cases, seed) =>
+    (await trainOrganModel(cases, { preset, seed, steps: 3 })).weights['decoder.output.weight'];
+  const first = await run(cases, 1);
+  expect(await run(turned, 1)).toEqual(first);
+  expect(await run(cases, 2)).not.toEqual(first);
+  expect(tf.memory().numTensors).toBe(before);
+});
+
+it('counts epochs in cases', async () => {
+  const epochs = [];
+  await trainOrganModel([...cases, ...cases], {
+    preset,
+    epochs: 2,
+    onStep: ({ epoch }) => epochs.push(epoch),
+  });
+  expect(epochs).toEqual([1, 1, 2, 2]);
+});
+
+it('keeps labels without loss', () => {
+  const compact = compactLabels(labelled.labels, 3);
+  expect(labelled.labels.data.every((label, i) => labelAt(compact, i) === label)).toBe(true);
+  expect(
+    [1, 2].map((label) => compact.surface.filter((i) => labelled.labels.data[i] === label).length),
+  ).toEqual([4096, 4096]);
+});
+
+it('moves points and queries together, also in an oblique scan', async () => {
+  const moving = ballPreset({
+    preprocessing: { window: { side: 0.8, axes: 'xyz' } },
+    training: { distortion: 0, shift: 0.2 },
+  });
+  const prepared = await prepareCase(drawBalls({ turn: 0.4 }), moving, createRandom(0), {});
+  const { positions, queries, labels } = drawSample(createRandom(3), prepared, moving);
+  const gapsMm = Array.from(labels.keys())
+    .filter((n) => labels[n] === 1)
+    .map((n) => {
+      const gaps = Array.from({ length: 512 }, (_, p) =>
+        Math.hypot(...[0, 1, 2].map((axis) => positions[3 * p + axis] - queries[3 * n + axis])),
+      );
+      return 80 * Math.min(...gaps);
+    });
+  expect(gapsMm.length).toBeGreaterThan(50);
+  expect(Math.max(...gapsMm)).toBeLessThan(balls[0].radiusMm);
+});
+
+it('refuses a bad case by name, before the first step', async () => {
+  const { scan, labels } = labelled;
+  const onStep = () => expect.unreachable();
+  const train = (change) =>
+    trainOrganModel([...cases, caseOf({ ...labelled, ...change }, 'odd')], { preset, onStep });
+  await expect(train({ labels: labelMapOn(labels, labels.data.with(9, 255)) })).rejects.toThrow(
+    /^odd: label 255 is not declared/,
+  );
+  await expect(train({ labels: drawBalls({ turn: 0.1 }).labels })).rejects.toThrow(
+    /^odd: the two grids differ/,
+  );
+  await expect(
+    train({
+      scan: volumeOn(
+        scan,
+        scan.data.map((value) => value + 1024),
+      ),
+    }),
+  ).rejects.toThrow(/^odd: .*Hounsfield/);
+  await expect(
+    train({
+      scan: volumeOn(
+        scan,
+        scan.data.map((_, i) => (i % 2) * 50 - 40),
+      ),
+    }),
+  ).rejects.toThrow(/^odd: .*no contours/);
+});
+
+it('refuses options that cannot work', async () => {
+  const blank = caseOf({
+    ...labelled,
+    labels: labelMapOn(
+      labelled.labels,
+      labelled.labels.data.map(() => 0),
+    ),
+  });
+  await expect(trainOrganModel([blank], { preset })).rejects.toThrow('nothing to learn');
+  await expect(trainOrganModel([])).rejects.toThrow('at least one case');
+  await expect(trainOrganModel(cases, { preset: 'huge' })).rejects.toThrow('paper, paper-64, default, tiny');
+  await expect(trainOrganModel(cases, { steps: 2, epochs: 2 })).rejects.toThrow('not both');
+  await expect(trainOrganModel(cases, { preset, labels: ['background', 'bright'] })).rejects.toThrow(
+    'label 2',
+  );
+});
