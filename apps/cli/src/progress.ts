@@ -17,7 +17,9 @@ export function createEstimator(): (progress: Progress, nowMs: number) => number
   let first: (Progress & { atMs: number }) | undefined;
   return (progress, nowMs) => {
     const { stage, done, total } = progress;
-    if (first?.stage !== stage || first.total !== total || done < first.done)
+    // The first of many steps also compiles kernels, so it says little about the rest.
+    const hasWarmedUp = done === 1 && total > 20;
+    if (first?.stage !== stage || first.total !== total || done < first.done || hasWarmedUp)
       first = { ...progress, atMs: nowMs };
     return done > first.done && done < total
       ? ((nowMs - first.atMs) * (total - done)) / (done - first.done)

@@ -1,10 +1,20 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
+import { aneurysmPresets } from '@tomokit/aneurysm-detection';
 import { backendNames } from '@tomokit/backends';
+import { organPresets } from '@tomokit/organ-segmentation';
 import { readVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
+
+// Even `tiny` takes minutes on the cpu backend, so this file shrinks it.
+Object.assign(aneurysmPresets.tiny.network, { baseWidth: 2, levels: 2 });
+Object.assign(aneurysmPresets.tiny.processing, { tileVoxels: 32, marginVoxels: 2, contextVoxels: 2 });
+Object.assign(aneurysmPresets.tiny.training, { batchSize: 1 });
+Object.assign(organPresets.tiny.architecture, { gridSize: 8, width: 4 });
+Object.assign(organPresets.tiny.preprocessing, { points: 256 });
+Object.assign(organPresets.tiny.training, { pointPool: 512, queries: 256 });
 
 const tasks = [
   [

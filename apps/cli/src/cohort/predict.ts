@@ -128,13 +128,15 @@ export async function predictCohort<File extends string>(
   const predictor = await aboutFile(model.path, () => pipeline.open(model));
   const outcomes: CaseOutcome[] = [];
   try {
-    for (const entry of cases) record(entry, 'pending');
-    await save();
+    // An earlier row stays for as long as its results do.
+    for (const entry of cases) if (!rows.has(folderKey(entry.name))) record(entry, 'pending');
     const startMs = performance.now();
     for (const [done, entry] of cases.entries()) {
       const { name, image } = entry;
       const folder = join(options.out, name);
       const label = cases.length > 1 ? `${name} (${done + 1}/${cases.length})` : name;
+      record(entry, 'pending');
+      await save();
       try {
         await removeResults(folder, pipeline.files);
         const { cells, summary, details, findings } = await withProgress(label, (progress) =>

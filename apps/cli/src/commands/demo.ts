@@ -26,8 +26,7 @@ import { describeRun, trainRun } from './train.js';
 interface TaskPlan extends Pick<PhantomCohortOptions, 'phantom'> {
   readonly trainingCases: number;
   readonly testCases: number;
-  /** Default: the preset's. */
-  readonly steps?: number;
+  readonly steps: number;
 }
 
 interface DemoOptions {
@@ -37,7 +36,7 @@ interface DemoOptions {
 }
 
 const standardPlan: Record<TaskName, TaskPlan> = {
-  aneurysm: { trainingCases: 8, testCases: 4, steps: 400 },
+  aneurysm: { trainingCases: 12, testCases: 8, steps: 600 },
   organs: { trainingCases: 6, testCases: 2, steps: 400 },
 };
 const picturedCases = 2;

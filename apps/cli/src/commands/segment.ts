@@ -43,7 +43,12 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
               ...Object.fromEntries(rows.map((row) => [`${row.name}_ml`, row.volume_ml])),
               cut_by_edge: cut.join(' '),
             },
-            summary: volumes.map(({ name, volumeMl }) => `${name} ${volumeMl.toFixed(0)} ml`).join(', '),
+            summary: volumes
+              .map(
+                ({ name, volumeMl, cutByEdge }) =>
+                  `${name} ${volumeMl.toFixed(0)} ml${cutByEdge ? ' (cut by the edge)' : ''}`,
+              )
+              .join(', '),
             details: { volumes },
             findings,
           };
