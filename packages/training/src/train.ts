@@ -49,10 +49,10 @@ async function learnFrom<Batch>(
   const reads: [string, Promise<Float32Array>][] = [];
   const { value, gradients } = valueAndGradients(() => {
     const result = options.loss(batch);
-    if (result instanceof tf.Tensor) return result as tf.Scalar;
+    if (result instanceof tf.Tensor) return result;
     // Reading starts now, since the backward pass frees these tensors.
     for (const [name, tensor] of Object.entries(result.outputs)) reads.push([name, tensor.data<'float32'>()]);
-    return result.loss as tf.Scalar;
+    return result.loss;
   }, [...options.variables]);
   try {
     const [loss] = await value.data();
