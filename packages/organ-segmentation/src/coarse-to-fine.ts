@@ -4,7 +4,7 @@ import { Labelling, type LogitSource, marginStepsPerLogit, queried } from './lab
 /** The first lattice has at least two nodes to a cell of the latent grid. */
 const coarsestStep = 0.5;
 /** Between two nodes a cell apart, a class is trusted to hold if both give it this margin in logits. */
-const safeMargin = 8;
+const safeMargin = 20;
 
 /** Every `stride`th voxel of an axis, and the last. */
 function nodes(length: number, stride: number): Int32Array {
