@@ -17,6 +17,7 @@ import { findDetections } from './detections.js';
 import { readSettings } from './model.js';
 import { checkScan, isolateBrain, normaliseOnto } from './preprocess.js';
 import { coveringGrid, resampleAlongAxes, takeValues } from './resample.js';
+import { channelCount, shapeChannels } from './shape-channels.js';
 import { voxelsRead } from './voxels-read.js';
 
 export interface DetectOptions extends TaskOptions {
@@ -53,8 +54,14 @@ const untrainedFinding: Finding = {
 /** Loads a model onto the active backend, to run on any number of scans. */
 export function createDetector(model: ModelFile): Detector {
   const { processing, threshold: modelThreshold, untrained } = readSettings(model);
-  const { voxelMm, tileVoxels, marginVoxels, minVolumeMm3 } = processing;
+  const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
   const network = loadUNet(model);
+
+  async function toInput(tile: Volume): Promise<tf.Tensor5D> {
+    const side = tileVoxels - 2 * contextVoxels;
+    const channels = await shapeChannels(tile, processing);
+    return tf.tensor5d(channels, [1, side, side, side, channelCount(processing)]);
+  }
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;
@@ -69,8 +76,15 @@ export function createDetector(model: ModelFile): Detector {
     const grid = coveringGrid(upright, [voxelMm, voxelMm, voxelMm]);
     const predicted = await predictTiled(
       await normaliseOnto(stripped, grid, processing.scaling),
-      (tile) => tf.sigmoid(network.predict(tile, { marginVoxels })),
-      { tileVoxels, marginVoxels, mask: allTiles ? undefined : voxelsRead(mask, grid), signal, onProgress },
+      (tile) => tf.sigmoid(network.predict(tile, { marginVoxels: marginVoxels - contextVoxels })),
+      {
+        tileVoxels,
+        marginVoxels,
+        toInput,
+        mask: allTiles ? undefined : voxelsRead(mask, grid),
+        signal,
+        onProgress,
+      },
     );
     const values = await takeValues(resampleAlongAxes(predicted, upright));
     for (let i = 0; i < values.length; i++) values[i] *= mask.data[i];

@@ -4,6 +4,7 @@ import { TomokitError, createRandom } from '@tomokit/volume';
 import { z } from 'zod';
 import { type AneurysmPresetName, resolveRecipe } from './presets.js';
 import { type AneurysmRecipe, type Processing, processingSchema, thresholdSchema } from './recipe.js';
+import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
 export interface InitOptions {
@@ -18,7 +19,7 @@ export function initAneurysmModel({ preset = 'default', seed = 0 }: InitOptions 
   if (!Number.isSafeInteger(seed))
     throw new TomokitError('bad-argument', `a seed is a whole number, not ${seed}`);
   const recipe = resolveRecipe(preset);
-  const architecture = { inputChannels: 1, classes: 1, ...recipe.network };
+  const architecture = { inputChannels: channelCount(recipe.processing), classes: 1, ...recipe.network };
   return {
     metadata: {
       task: 'aneurysm',
@@ -38,7 +39,7 @@ export function initAneurysmModel({ preset = 'default', seed = 0 }: InitOptions 
 }
 
 const metadataSchema = z.object({
-  architecture: z.object({ inputChannels: z.literal(1), classes: z.literal(1) }),
+  architecture: z.object({ inputChannels: z.int(), classes: z.literal(1) }),
   preprocessing: processingSchema,
   threshold: thresholdSchema,
   card: z.object({ trainedSteps: z.unknown().optional() }),
@@ -53,6 +54,16 @@ export function readSettings({ metadata }: ModelFile): {
   if (metadata.task !== 'aneurysm') {
     throw new TomokitError('bad-input', `this model's task is "${metadata.task}": choose an aneurysm model`);
   }
-  const { preprocessing, threshold, card } = parseSettings(metadataSchema, metadata, "the model's metadata");
+  const { architecture, preprocessing, threshold, card } = parseSettings(
+    metadataSchema,
+    metadata,
+    "the model's metadata",
+  );
+  if (architecture.inputChannels !== channelCount(preprocessing)) {
+    throw new TomokitError(
+      'bad-input',
+      "the model is damaged: its shapeScalesMm do not fit its network's input",
+    );
+  }
   return { processing: preprocessing, threshold, untrained: card.trainedSteps === 0 };
 }

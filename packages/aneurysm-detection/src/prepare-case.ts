@@ -1,5 +1,5 @@
 import { type CaseCentres, selectCentres } from '@tomokit/patch-sampler';
-import type { MarkedSphere } from '@tomokit/spline-deform';
+import type { SphereToCarry } from '@tomokit/spline-deform';
 import {
   type Finding,
   type Grid,
@@ -21,7 +21,7 @@ import { coveringGrid } from './resample.js';
 /** A scan with every aneurysm in it; none for a healthy one. */
 export interface AnnotatedScan {
   readonly scan: Volume;
-  readonly aneurysms: readonly MarkedSphere[];
+  readonly aneurysms: readonly SphereToCarry[];
 }
 
 /** A case as training holds it. Its scan is whole numbers, of which the largest stands for 1. */
@@ -30,7 +30,7 @@ export interface PreparedCase extends AnnotatedScan, CaseCentres {
 }
 
 /** The position in memory of the voxel at a sphere's centre. */
-function voxelAt({ centre, radiusMm }: MarkedSphere, { affine, size }: Grid): number {
+function voxelAt({ centre, radiusMm }: SphereToCarry, { affine, size }: Grid): number {
   const index = applyAffine(invertAffine(affine), centre).map(Math.round);
   const place = `the aneurysm at ${centre.map((mm) => mm.toFixed(1)).join(', ')} mm`;
   if (!index.every((i, axis) => i >= 0 && i < size[axis])) {

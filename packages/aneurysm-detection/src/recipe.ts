@@ -15,6 +15,10 @@ export const processingSchema = z
     scaling: z.enum(['min-max', 'vessel-contrast']),
     /** The side of the network's voxels. */
     voxelMm: z.number().min(0.1).max(4),
+    /** The Gaussian deviations at which local shape is described to the network. None gives it the scan alone. */
+    shapeScalesMm: z.array(z.number().min(0.1).max(10)).max(8),
+    /** The rim of each patch or tile that serves those descriptions only. The network sees the rest. */
+    contextVoxels: count,
     tileVoxels: sideVoxels,
     /** Dropped from each face of a tile's prediction. */
     marginVoxels: count,
@@ -23,6 +27,12 @@ export const processingSchema = z
   })
   .refine(({ tileVoxels, marginVoxels }) => tileVoxels > 2 * marginVoxels, {
     error: 'marginVoxels must be under half of tileVoxels',
+  })
+  .refine(({ shapeScalesMm, contextVoxels }) => shapeScalesMm.length === 0 || contextVoxels > 0, {
+    error: 'shapeScalesMm needs contextVoxels of 1 or more',
+  })
+  .refine(({ marginVoxels, contextVoxels }) => marginVoxels >= contextVoxels, {
+    error: 'marginVoxels must be at least contextVoxels',
   });
 
 export const thresholdSchema = z.number().gt(0).max(1);
@@ -56,6 +66,7 @@ const lookSchema = z.strictObject({
 });
 
 const samplingSchema = z.strictObject({
+  /** The side of what the network sees. */
   patchVoxels: sideVoxels,
   /** Finer scans are held in memory at this spacing. 0 keeps their own. */
   storedVoxelMm: lengthMm,
@@ -73,17 +84,17 @@ const samplingSchema = z.strictObject({
   positiveCopies: z.int().min(1).max(10_000),
   /** The share of negative patches that give way to a place where the network was recently wrong. */
   hardNegativeShare: share,
-  /** Added to each sphere's radius in the label. */
-  labelMarginMm: lengthMm,
+  /** `sphere` labels the whole sphere; `sac`, its bright part, and leaves what borders it unjudged. */
+  label: z.enum(['sphere', 'sac']),
   warp: warpSchema,
   look: lookSchema,
 });
 
 const weight = z.number().min(0);
 const trainingSchema = z.strictObject({
-  /** The weight of each term of the loss. */
+  /** The weight of each term of the loss. `miss` is the cross-entropy of aneurysm voxels, averaged by patch. */
   losses: z
-    .strictObject({ crossEntropy: weight, focal: weight, dice: weight, kappa: weight })
+    .strictObject({ crossEntropy: weight, focal: weight, dice: weight, kappa: weight, miss: weight })
     .refine((losses) => Object.values(losses).some(Boolean), { error: 'give at least one loss a weight' }),
   batchSize: z.int().min(1),
   /** How long to train, in `durationUnit`. */

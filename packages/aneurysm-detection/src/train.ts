@@ -1,17 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { ModelFile } from '@tomokit/model-file';
-import {
-  type StepReport,
-  binaryCrossEntropy,
-  constantRate,
-  createAdamW,
-  diceLoss,
-  focalLoss,
-  softKappaLoss,
-  train,
-  warmupCosineRate,
-} from '@tomokit/training';
+import { type StepReport, constantRate, createAdamW, train, warmupCosineRate } from '@tomokit/training';
 import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
@@ -22,6 +12,7 @@ import {
   reportProgress,
 } from '@tomokit/volume';
 import { type Batch, Batches } from './batches.js';
+import { weightedLoss } from './loss.js';
 import { type InitOptions, initAneurysmModel } from './model.js';
 import { type AnnotatedScan, type PreparedCase, prepareCase } from './prepare-case.js';
 import { resolveRecipe } from './presets.js';
@@ -61,21 +52,8 @@ export interface TrainAneurysmOptions extends InitOptions, TaskOptions {
   readonly onFinding?: (finding: Finding) => void;
 }
 
-const lossFunctions = {
-  crossEntropy: binaryCrossEntropy,
-  focal: focalLoss,
-  dice: diceLoss,
-  kappa: softKappaLoss,
-};
 /** Keras's default, which the paper used. */
 const adamEpsilon = 1e-7;
-
-function weightedLoss(logits: tf.Tensor, targets: tf.Tensor, weights: AneurysmRecipe['training']['losses']) {
-  return (Object.keys(lossFunctions) as (keyof typeof lossFunctions)[])
-    .filter((name) => weights[name] > 0)
-    .map((name) => tf.mul(lossFunctions[name](logits, targets), weights[name]))
-    .reduce((sum, term) => tf.add(sum, term));
-}
 
 function recipeFor({ preset = 'default', steps, epochs }: TrainAneurysmOptions): AneurysmRecipe {
   const recipe = resolveRecipe(preset);
@@ -130,7 +108,7 @@ function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>): 
     dice: dice(confusion),
     foregroundShare: (truePositives + falseNegatives) / batch.labels.length,
     predictedShare: (truePositives + falsePositives) / batch.labels.length,
-    lostPositives: batch.lostPositives,
+    lostPositives: batch.samples.filter(({ draw, label }) => draw.positive && !label.data.includes(1)).length,
   };
 }
 
@@ -156,9 +134,10 @@ export async function trainAneurysmModel(
       steps,
       rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
       prepare: (step) => batches.read(step),
-      loss({ images, labels, shape }) {
-        const logits = network.forward(tf.tensor(images, shape));
-        const loss = weightedLoss(logits, tf.tensor(labels, shape), losses);
+      loss({ images, labels, logitOffsets, shape }) {
+        const input = tf.tensor(images, [...shape, network.config.inputChannels]);
+        const logits = tf.add(network.forward(input), tf.tensor(logitOffsets, [...shape, 1]));
+        const loss = weightedLoss(logits, tf.tensor(labels, [...shape, 1]), losses);
         return { loss, outputs: { probabilities: tf.sigmoid(logits) } };
       },
       onStep(report) {

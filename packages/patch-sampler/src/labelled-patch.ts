@@ -1,7 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { drawSpheres } from '@tomokit/annotations';
 import {
-  type MarkedSphere,
+  type SphereToCarry,
   type Patch,
   type Warp,
   carrySphere,
@@ -23,19 +23,14 @@ export interface LabelledPatch {
 export interface LabelledPatchOptions extends Patch {
   /** Default: none. */
   readonly warp?: Warp;
-  /** Added to each sphere's radius in the label. Default 0. */
-  readonly labelMarginMm?: number;
 }
 
 /** A training pair. The label is not warped: each sphere is carried into the patch and drawn there. */
 export function readLabelledPatch(
-  { scan, aneurysms }: { readonly scan: Volume; readonly aneurysms: readonly MarkedSphere[] },
-  { warp = identityWarp, labelMarginMm = 0, ...patch }: LabelledPatchOptions,
+  { scan, aneurysms }: { readonly scan: Volume; readonly aneurysms: readonly SphereToCarry[] },
+  { warp = identityWarp, ...patch }: LabelledPatchOptions,
 ): LabelledPatch {
   const spheres = aneurysms.map((sphere) => carrySphere(sphere, patch, warp));
-  const label = drawSpheres(
-    spheres.map(({ centre, radiusMm }) => ({ centre, radiusMm: radiusMm + labelMarginMm })),
-    patchGrid(patch),
-  );
+  const label = drawSpheres(spheres, patchGrid(patch));
   return { image: warpPatch(scan, patch, warp), label, spheres };
 }

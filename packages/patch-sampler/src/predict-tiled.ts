@@ -21,35 +21,25 @@ export type TilePredictor = (tile: tf.Tensor5D) => tf.Tensor;
 export interface PredictTiledOptions extends TileOptions, TaskOptions {
   /** Tiles that keep no non-zero voxel of this mask are skipped, and give 0. */
   readonly mask?: LabelMap;
+  /** Makes the model's input from a tile, which is disposed for you. Default: the voxels as one channel. */
+  readonly toInput?: (tile: Volume) => tf.Tensor5D | Promise<tf.Tensor5D>;
 }
 
-/** The prediction for a tile's kept box. */
-async function predictTile(
-  volume: Volume,
-  { input, kept }: Tile,
-  predict: TilePredictor,
-  marginVoxels: number,
-): Promise<Float32Array> {
+const asOneChannel = (tile: Volume): tf.Tensor5D => tf.tidy(() => tf.expandDims(volumeToTensor(tile)));
+
+/** The part of a model's output that is kept. */
+function keptPart(output: tf.Tensor, { input, kept }: Tile, marginVoxels: number): tf.Tensor {
   const [side] = input.size;
-  const values = tf.tidy(() => {
-    const tile = volumeToTensor(cropVolume(volume, { ...input, fill: 0 }));
-    const output = predict(tf.expandDims<tf.Tensor5D>(tile));
-    const cropped = [0, marginVoxels].find((margin) => output.size === (side - 2 * margin) ** 3);
-    if (cropped === undefined) {
-      throw new TomokitError(
-        'bad-argument',
-        `the model must give ${side}³ or ${side - 2 * marginVoxels}³ values, not [${output.shape.join(', ')}]`,
-      );
-    }
-    const cube = tf.reshape(output, new Array<number>(3).fill(side - 2 * cropped));
-    const start = [2, 1, 0].map((axis) => kept.start[axis] - input.start[axis] - cropped);
-    return tf.slice(cube, start, kept.size.toReversed());
-  });
-  try {
-    return await values.data<'float32'>();
-  } finally {
-    values.dispose();
+  const cropped = [0, marginVoxels].find((margin) => output.size === (side - 2 * margin) ** 3);
+  if (cropped === undefined) {
+    throw new TomokitError(
+      'bad-argument',
+      `the model must give ${side}³ or ${side - 2 * marginVoxels}³ values, not [${output.shape.join(', ')}]`,
+    );
   }
+  const cube = tf.reshape(output, new Array<number>(3).fill(side - 2 * cropped));
+  const start = [2, 1, 0].map((axis) => kept.start[axis] - input.start[axis] - cropped);
+  return tf.slice(cube, start, kept.size.toReversed());
 }
 
 function paste(values: Float32Array, { start, size }: Box, into: Volume): void {
@@ -66,7 +56,7 @@ export async function predictTiled(
   predict: TilePredictor,
   options: PredictTiledOptions = {},
 ): Promise<Volume<Float32Array>> {
-  const { mask, tileVoxels, marginVoxels = 8 } = options;
+  const { mask, tileVoxels, marginVoxels = 8, toInput = asOneChannel } = options;
   if (mask) assertSameGrid(volume, mask);
   const tiles = planTiles(volume.size, { tileVoxels, marginVoxels }).filter(
     ({ kept }) => !mask || cropVolume(mask, kept).data.some((value) => value !== 0),
@@ -74,7 +64,14 @@ export async function predictTiled(
   const stitched = volumeOn(volume, new Float32Array(volume.data.length));
   await reportProgress(options, { stage: 'tiles', done: 0, total: tiles.length });
   for (const [index, tile] of tiles.entries()) {
-    paste(await predictTile(volume, tile, predict, marginVoxels), tile.kept, stitched);
+    const input = await toInput(cropVolume(volume, { ...tile.input, fill: 0 }));
+    let values: tf.Tensor | undefined;
+    try {
+      values = tf.tidy(() => keptPart(predict(input), tile, marginVoxels));
+      paste(await values.data<'float32'>(), tile.kept, stitched);
+    } finally {
+      tf.dispose([input, values ?? []]);
+    }
     await reportProgress(options, { stage: 'tiles', done: index + 1, total: tiles.length });
   }
   return stitched;

@@ -10,7 +10,7 @@ import {
 } from '@tomokit/volume';
 import { turn, undeform, undeformJacobian } from './map.js';
 import type { Patch } from './patch.js';
-import type { Warp } from './warp.js';
+import { type Warp, largestDisplacementMm } from './warp.js';
 
 const toleranceMm = 1e-6;
 
@@ -51,7 +51,7 @@ export function carryPoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPo
   let best = descend(target, target, patch, warp);
   // The answer is about one displacement from the target, so restart from a cube of that size.
   for (let restart = 0; restart < 27 && best.missMm > toleranceMm; restart++) {
-    const reachMm = Math.max(...(warp.displacementsMm ?? []).map(Math.abs));
+    const reachMm = largestDisplacementMm(warp);
     const start = perAxis((axis) => target[axis] + reachMm * ((Math.floor(restart / 3 ** axis) % 3) - 1));
     const next = descend(start, target, patch, warp);
     if (next.missMm < best.missMm) best = next;
@@ -60,12 +60,12 @@ export function carryPoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPo
 }
 
 /** A sphere that may remember the two ends of the diameter that it was drawn on. */
-export interface MarkedSphere extends Sphere {
+export interface SphereToCarry extends Sphere {
   readonly neck?: WorldPoint;
   readonly dome?: WorldPoint;
 }
 
-function diametersOf({ centre, radiusMm, neck, dome }: MarkedSphere): WorldPoint[][] {
+function diametersOf({ centre, radiusMm, neck, dome }: SphereToCarry): WorldPoint[][] {
   if (neck && dome) return [[neck, dome]];
   return [0, 1, 2].map((along) =>
     [-radiusMm, radiusMm].map((reachMm) => perAxis((axis) => centre[axis] + (axis === along ? reachMm : 0))),
@@ -76,7 +76,7 @@ function diametersOf({ centre, radiusMm, neck, dome }: MarkedSphere): WorldPoint
  * The perfect sphere on the carried neck and dome. A sphere without them gets the mean over its three
  * diameters along the world's axes.
  */
-export function carrySphere(sphere: MarkedSphere, patch: Patch, warp: Warp): Sphere {
+export function carrySphere(sphere: SphereToCarry, patch: Patch, warp: Warp): Sphere {
   const diameters = diametersOf(sphere).map((ends) => ends.map((end) => carryPoint(end, patch, warp)));
   const meanHalf = (measure: (a: WorldPoint, b: WorldPoint) => number): number =>
     diameters.reduce((sum, [a, b]) => sum + measure(a, b), 0) / (2 * diameters.length);

@@ -1,4 +1,4 @@
-export type { MarkedSphere } from './carry.js';
+export type { SphereToCarry } from './carry.js';
 export { carryPoint, carrySphere } from './carry.js';
 export { foldedShare } from './folding.js';
 export { splineWeights } from './lattice.js';

@@ -1,7 +1,7 @@
 import { type Affine, applyAffine } from '@tomokit/volume';
 import { sourcePoint } from './map.js';
 import { type Patch, patchGrid } from './patch.js';
-import type { Warp } from './warp.js';
+import { type Warp, largestDisplacementMm } from './warp.js';
 
 /** Turns [outer, knots, inner] values into [outer, side, inner] by the cubic through the four nearest knots. */
 function refine(values: Float32Array, knots: number, side: number, inner: number): Float32Array {
@@ -36,7 +36,8 @@ function refine(values: Float32Array, knots: number, side: number, inner: number
 export function sourcePositions(patch: Patch, warp: Warp, worldToVoxel: Affine): Float32Array {
   const side = patch.sideVoxels;
   const { affine } = patchGrid(patch);
-  const intervals = warp.displacementsMm ? 12 : 1;
+  // The error grows with the displacement, and falls with the cube of the knots' number or faster.
+  const intervals = Math.min(32, Math.ceil(7.5 * Math.cbrt(largestDisplacementMm(warp))) || 1);
   // One knot lies beyond each face of the patch.
   const knots = intervals + 3;
   const voxelOf = (knot: number): number => ((knot - 1) * side) / intervals - 0.5;

@@ -14,6 +14,10 @@ export interface Warp {
 /** The warp that changes nothing. */
 export const identityWarp: Warp = { shiftMm: [0, 0, 0], rotation: [1, 0, 0, 0, 1, 0, 0, 0, 1], zoom: 1 };
 
+export function largestDisplacementMm({ displacementsMm = [] }: Warp): number {
+  return Math.max(0, ...displacementsMm.map(Math.abs));
+}
+
 /** The defaults are those of Assis et al. for a patch on an aneurysm. */
 export interface WarpOptions {
   /** Each axis shifts by up to this much, either way. Default 10. */

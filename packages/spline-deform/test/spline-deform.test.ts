@@ -51,7 +51,7 @@ describe('the map', () => {
   it('is refined from knots to within a tenth of a voxel', () => {
     const { affine, size } = patchGrid(patch);
     forSeeds((seed) => {
-      const warp = drawWarp(createRandom(seed));
+      const warp = drawWarp(createRandom(seed), { displacementMm: [4, 4, 1, 0.1, 0][seed % 5] });
       const positions = sourcePositions(patch, warp, scalingAffine([1, 1, 1]));
       let worstMm = 0;
       for (let i = 0; i < 48 ** 3; i += 37) {

@@ -1,0 +1,33 @@
+import { drawSpheres } from '@tomokit/annotations';
+import { type LabelMap, type Sphere, type Volume, labelMapOn } from '@tomokit/volume';
+import { tissueLevel } from './window.js';
+
+/** The label of voxels that count neither for nor against the network. */
+export const unjudged = 2;
+
+/** A voxel is blood if it has this share of the contrast of the sac's core. */
+const bloodShare = 0.35;
+/** Below this contrast, that share would take in noise. */
+const leastContrast = 0.15;
+
+/**
+ * Labels the bright voxels of each sphere. A sac is seldom round: its sphere holds tissue, and leaves out lobes,
+ * so a shell round it is `unjudged`.
+ */
+export function labelSacs(image: Volume, spheres: readonly Sphere[]): LabelMap<Uint8Array> {
+  const { data } = image;
+  const label = new Uint8Array(data.length);
+  for (const { centre, radiusMm: r } of spheres) {
+    const ball = (radiusMm: number): Uint8Array => drawSpheres([{ centre, radiusMm }], image).data;
+    const shell = ball(1.4 * r + 0.7);
+    if (!shell.includes(1)) continue;
+    const [core, sac] = [ball(0.7 * r), ball(r + 0.5)];
+    let contrast = leastContrast;
+    for (let i = 0; i < data.length; i++) if (core[i]) contrast = Math.max(contrast, data[i] - tissueLevel);
+    for (let i = 0; i < data.length; i++) {
+      if (sac[i] && data[i] > tissueLevel + bloodShare * contrast) label[i] = 1;
+      else if (shell[i] && label[i] === 0) label[i] = unjudged;
+    }
+  }
+  return labelMapOn(image, label);
+}

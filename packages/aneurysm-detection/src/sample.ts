@@ -1,0 +1,77 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type PatchDraw, readLabelledPatch } from '@tomokit/patch-sampler';
+import { type Patch, type Warp, drawWarp, sourcePoint } from '@tomokit/spline-deform';
+import {
+  type LabelMap,
+  type Random,
+  type Sphere,
+  type WorldPoint,
+  applyAffine,
+  distanceBetween,
+  volumeOn,
+} from '@tomokit/volume';
+import { applyLook, drawLook } from './look.js';
+import type { PreparedCase } from './prepare-case.js';
+import type { AneurysmRecipe } from './recipe.js';
+import { labelSacs } from './sac-label.js';
+import { shapeChannels, withoutRim } from './shape-channels.js';
+
+/** One patch of a batch, and where it came from. */
+export interface Sample {
+  /** The network's input, channels last. */
+  readonly channels: Float32Array;
+  readonly label: LabelMap;
+  readonly draw: PatchDraw;
+  /** With its rim of context. */
+  readonly patch: Patch;
+  readonly warp: Warp;
+  readonly spheres: readonly Sphere[];
+}
+
+export async function readSample(
+  source: PreparedCase,
+  draw: PatchDraw,
+  { processing, sampling }: AneurysmRecipe,
+  random: Random,
+): Promise<Sample> {
+  const { voxelMm, contextVoxels } = processing;
+  const patch = { centre: draw.centre, sideVoxels: sampling.patchVoxels + 2 * contextVoxels, voxelMm };
+  const displacementMm = sampling.warp[draw.positive ? 'displacementMm' : 'negativeDisplacementMm'];
+  const warp = drawWarp(random, { ...sampling.warp, displacementMm });
+  const { image, label, spheres } = readLabelledPatch(source, { ...patch, warp });
+  const scaled = tf.div<tf.Tensor4D>(image, 2 ** sampling.storedBits - 1);
+  image.dispose();
+  const cube = volumeOn(label, await applyLook(scaled, drawLook(random, sampling.look), random));
+  return {
+    channels: await shapeChannels(cube, processing),
+    label: withoutRim(sampling.label === 'sac' ? labelSacs(cube, spheres) : label, contextVoxels),
+    draw,
+    patch,
+    warp,
+    spheres,
+  };
+}
+
+/** A sac is often wider than the sphere on its neck and dome, so firing this near is no mistake. */
+const sacReachMm = ({ radiusMm }: Sphere): number => 1.5 * radiusMm + 2;
+/** The network sees too little round the outer voxels to be blamed for them. */
+const edgeVoxels = 2;
+
+/** The highest probability away from every aneurysm, and its place in the scan. */
+export function worstMistake(
+  { label, patch, warp, spheres }: Sample,
+  probabilities: Float32Array,
+): { place: WorldPoint; probability: number } {
+  const [side] = label.size;
+  let worst = { probability: 0, point: patch.centre };
+  for (let z = edgeVoxels; z < side - edgeVoxels; z++)
+    for (let y = edgeVoxels; y < side - edgeVoxels; y++)
+      for (let x = edgeVoxels; x < side - edgeVoxels; x++) {
+        const probability = probabilities[(z * side + y) * side + x];
+        if (probability <= worst.probability) continue;
+        const point = applyAffine(label.affine, [x, y, z]);
+        if (spheres.some((sphere) => distanceBetween(sphere.centre, point) < sacReachMm(sphere))) continue;
+        worst = { probability, point };
+      }
+  return { place: sourcePoint(worst.point, patch, warp), probability: worst.probability };
+}

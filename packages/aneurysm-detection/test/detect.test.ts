@@ -1,0 +1,161 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '@tomokit/backends';
+import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { createHeadPhantom } from '@tomokit/phantoms';
+import { largestDifference } from '@tomokit/testing';
+import { createRandom, distanceBetween, reorientLike, scalingAffine, volumeOn } from '@tomokit/volume';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { createDetector, findDetections, initAneurysmModel } from '../src/index.js';
+import { chooseWindow } from '../src/window.js';
+import { brightnessModel, inside, paint, vesselCase } from './scans.js';
+
+beforeAll(() => useBackend('simd', { threads: 1 }));
+
+const balls = [
+  { centre: [12, 9, 7], radiusMm: 4 },
+  { centre: [3, 22, 16], radiusMm: 2.5 },
+];
+const ballsAt = (point) => (inside(balls, point) ? 500 : 100);
+const oblique = Float64Array.of(0.48, -0.168, 0, 0, 0.14, 0.576, 0, -3, 0, 0, 0.7, 0, 0, 0, 0, 1);
+const scan = paint([45, 51, 33], oblique, ballsAt);
+const smallTiles = { tileVoxels: 16, marginVoxels: 2 };
+
+async function detect(model, input, options?) {
+  const detector = createDetector(model);
+  try {
+    return await detector.detect(input, options);
+  } finally {
+    detector.dispose();
+  }
+}
+
+describe('detect', () => {
+  it.each([
+    ['vessel-contrast', 0.4375, 0.8],
+    ['min-max', 0.5, 0.4],
+  ])('places and sizes balls in an oblique scan, with %s scaling', async (scaling, level, voxelMm) => {
+    const before = tf.memory().numTensors;
+    const model = decodeModel(encodeModel(brightnessModel(level, { ...smallTiles, scaling, voxelMm })));
+    const { detections, findings } = await detect(model, scan);
+    expect(detections).toHaveLength(2);
+    detections.sort((a, b) => b.sizeMm - a.sizeMm);
+    detections.forEach(({ centre, sizeMm }, i) => {
+      expect(distanceBetween(centre, balls[i].centre)).toBeLessThan(0.15);
+      expect(Math.abs(sizeMm - 2 * balls[i].radiusMm)).toBeLessThan(0.25);
+    });
+    expect(findings.map(({ code }) => code)).toContain('untrained-model');
+    expect(tf.memory().numTensors).toBe(before);
+  });
+
+  it("gives the same answer in all 48 axis orders, on the input's grid", async () => {
+    const small = paint([9, 12, 10], scalingAffine([2, 2.1, 2.2]), ballsAt);
+    const detector = createDetector(brightnessModel(0.4, { ...smallTiles, voxelMm: 1.9 }));
+    const expected = await detector.detect(small);
+    expect(expected.detections).toHaveLength(2);
+    for (const order of ['012', '021', '102', '120', '201', '210'])
+      for (let flips = 0; flips < 8; flips++) {
+        const from = [...order].map(Number);
+        const affine = scalingAffine([0, 0, 0]);
+        from.forEach((world, axis) => {
+          const stepMm = small.affine[5 * world];
+          const flipped = (flips >> axis) & 1;
+          affine[4 * world + axis] = flipped ? -stepMm : stepMm;
+          affine[4 * world + 3] = flipped * stepMm * (small.size[world] - 1);
+        });
+        const size = from.map((world) => small.size[world]);
+        const { detections, probability, searched } = await detector.detect(paint(size, affine, ballsAt));
+        for (const output of [probability, searched]) expect(output).toMatchObject({ size, affine });
+        expect(
+          largestDifference(reorientLike(probability, small).data, expected.probability.data),
+        ).toBeLessThan(1e-5);
+        const flat = (list) => list.flatMap(({ centre, sizeMm }) => [...centre, sizeMm]);
+        expect(largestDifference(flat(detections), flat(expected.detections))).toBeLessThan(1e-6);
+      }
+    detector.dispose();
+  });
+
+  it('skips only tiles that change nothing, and searches the scalp only when told to', async () => {
+    const head = createHeadPhantom(createRandom(1), { spacingMm: [1, 1, 1] }).scan;
+    const run = async (options) => {
+      let tiles;
+      const model = brightnessModel(0.3, { ...smallTiles, voxelMm: 1.7 });
+      const result = await detect(model, head, { ...options, onProgress: ({ total }) => (tiles = total) });
+      return { ...result, tiles };
+    };
+    const [some, all, whole] = [
+      await run({}),
+      await run({ allTiles: true }),
+      await run({ skullStrip: false }),
+    ];
+    expect(some.tiles).toBeLessThan(all.tiles);
+    expect(largestDifference(some.probability.data, all.probability.data)).toBe(0);
+    expect(some.probability.data.every((p, i) => p > 0 === (some.searched.data[i] === 1))).toBe(true);
+    expect([some, whole].map(({ searched }) => searched.data.includes(0))).toEqual([true, false]);
+  });
+
+  it('refuses scans, options and models that cannot be right', async () => {
+    const model = brightnessModel(0.5, smallTiles);
+    const withMetadata = (changes) => ({ ...model, metadata: { ...model.metadata, ...changes } });
+    await expect(
+      detect(
+        model,
+        volumeOn(
+          scan,
+          scan.data.map(() => 7),
+        ),
+      ),
+    ).rejects.toThrow('constant');
+    await expect(detect(model, volumeOn(scan, scan.data.with(5, NaN)))).rejects.toThrow('NaN');
+    await expect(detect(model, { ...scan, affine: scalingAffine([500, 500, 500]) })).rejects.toThrow(
+      'millimetres',
+    );
+    await expect(detect(model, scan, { threshold: 50 })).rejects.toThrow('threshold');
+    await expect(detect(model, scan, { signal: AbortSignal.abort() })).rejects.toThrow('abort');
+    expect(() => createDetector(withMetadata({ task: 'organs' }))).toThrow('aneurysm model');
+    const preprocessing = { ...model.metadata.preprocessing, voxelMm: 0 };
+    expect(() => createDetector(withMetadata({ preprocessing }))).toThrow('voxelMm');
+    expect(() => initAneurysmModel({ preset: 'constructor' })).toThrow('paper, default, tiny');
+  });
+});
+
+it('anchors the window on arteries and tissue, whatever the scale, outliers or empty space', () => {
+  const { scan } = vesselCase(1);
+  const windowOf = (volume) => chooseWindow(volume, 'vessel-contrast');
+  const [low, high] = windowOf(scan);
+  expect(Math.abs(low + 0.125 * (high - low) - 110)).toBeLessThan(3);
+  expect(Math.abs(low + 0.75 * (high - low) - 515)).toBeLessThan(6);
+  const rescaled = windowOf(
+    volumeOn(
+      scan,
+      scan.data.map((value) => value / 100 - 3),
+    ),
+  );
+  expect(largestDifference(rescaled, [low / 100 - 3, high / 100 - 3])).toBeLessThan(1e-4);
+  const spiked = windowOf(
+    volumeOn(
+      scan,
+      scan.data.map((value, i) => (i % 5000 ? value : 1e6)),
+    ),
+  );
+  expect(largestDifference(spiked, [low, high])).toBeLessThan(3);
+  const padded = new Float32Array(4 * scan.data.length);
+  padded.set(scan.data);
+  const inAir = windowOf(volumeOn({ ...scan, size: [40, 40, 4 * 28] }, padded));
+  expect(largestDifference(inAir, [low, high])).toBeLessThan(15);
+});
+
+it('scores a component by the level at which the least volume is left', () => {
+  const values = [0.5, 1, 0.625, 0, 1, 0.25, 0.75, 0.875];
+  const map = paint([8, 1, 1], scalingAffine([2, 1, 1]), ([x]) => values[x / 2]);
+  const found = (minVolumeMm3) =>
+    findDetections(map, { threshold: 0.5, minVolumeMm3 }).map(({ centre, score }) => [centre[0], score]);
+  expect(found(0)).toEqual([
+    [2, 1],
+    [8, 1],
+    [13, 0.875],
+  ]);
+  expect(found(4)).toEqual([
+    [13, 0.75],
+    [2, 0.625],
+  ]);
+});

@@ -1,0 +1,169 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '@tomokit/backends';
+import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { createHeadPhantom } from '@tomokit/phantoms';
+import { countUNetParameters } from '@tomokit/unet3d';
+import { createRandom, distanceBetween, volumeOn } from '@tomokit/volume';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { Batches } from '../src/batches.js';
+import { aneurysmPresets, createDetector, trainAneurysmModel } from '../src/index.js';
+import { prepareCase } from '../src/prepare-case.js';
+import { channelCount } from '../src/shape-channels.js';
+import { recipeWith, vesselCase } from './scans.js';
+
+beforeAll(() => useBackend('simd', { threads: 1 }));
+
+const cohort = (...loaded) => loaded.map((annotated, i) => ({ name: `case-${i}`, load: () => annotated }));
+const first = vesselCase(1);
+const quick = (training = {}) =>
+  recipeWith('tiny', {
+    network: { baseWidth: 2, levels: 2 },
+    processing: { skullStrip: 'none' },
+    sampling: { patchVoxels: 8 },
+    training: { batchSize: 2, ...training },
+  });
+
+async function stepsOf(cases, options) {
+  const steps = [];
+  const model = await trainAneurysmModel(cases, { ...options, onStep: (step) => void steps.push(step) });
+  return { steps, model };
+}
+
+it('learns to tell a sac from its vessel in scans that it has not seen', { timeout: 120_000 }, async () => {
+  const before = tf.memory().numTensors;
+  const preset = recipeWith('tiny', { network: { baseWidth: 4 }, training: { batchSize: 4 } });
+  const { steps, model } = await stepsOf(cohort(first, vesselCase(2)), { preset, steps: 100 });
+  expect(steps.slice(-20).filter(({ kappa }) => kappa > 0.5).length).toBeGreaterThan(10);
+
+  const detector = createDetector(decodeModel(encodeModel(model)));
+  for (const { scan, aneurysms } of [vesselCase(3), vesselCase(4)]) {
+    const { detections, findings } = await detector.detect(scan);
+    expect(detections).toHaveLength(1);
+    expect(distanceBetween(detections[0].centre, aneurysms[0].centre)).toBeLessThan(2);
+    expect(findings.filter(({ severity }) => severity === 'warning')).toEqual([]);
+  }
+  detector.dispose();
+  expect(tf.memory().numTensors).toBe(before);
+});
+
+describe('the paper preset', () => {
+  it("has the paper's network", () => {
+    expect(countUNetParameters({ inputChannels: 1, classes: 1, ...aneurysmPresets.paper.network })).toBe(
+      19_073_665,
+    );
+  });
+
+  it('draws batches of ten 48³ patches, with labels on the sac and a spline on positives alone', async () => {
+    const prepared = await prepareCase(first, aneurysmPresets.paper, { random: createRandom(1) });
+    const batches = new Batches([prepared], aneurysmPresets.paper, 0);
+    expect(batches.stepsPerEpoch).toBe(Math.ceil((50 + prepared.negative.length) / 10));
+    const { shape, images, labels, samples } = await batches.read(1);
+    expect(shape).toEqual([10, 48, 48, 48]);
+    for (const { draw, warp } of samples) expect('displacementsMm' in warp).toBe(draw.positive);
+    const labelled = images.filter((_, i) => labels[i] === 1);
+    expect(labelled.reduce((sum, value) => sum + value) / labelled.length).toBeGreaterThan(0.65);
+    expect(images.every((value) => value >= 0 && value <= 1)).toBe(true);
+  });
+});
+
+it("draws the place of a mistake again, in the scan's own coordinates", async () => {
+  const recipe = recipeWith('tiny', { sampling: { hardNegativeShare: 1, positiveCopies: 1 } });
+  const prepared = await prepareCase(vesselCase(2), recipe, { random: createRandom(1) });
+  const batches = new Batches([{ ...prepared, aneurysms: [], positive: [] }], recipe, 0);
+  const batch = await batches.read(1);
+  // A network that fires on whatever is brightest.
+  const roots = batch.images.filter((_, i) => i % channelCount(recipe.processing) === 0);
+  batches.noteMistakes(
+    batch,
+    roots.map((root) => (root ** 2 > 0.5 ? root : 0)),
+  );
+  const { centre } = (await batches.read(2)).samples[0].draw;
+  expect(prepared.negative).not.toContainEqual(centre);
+  const [x, y, z] = centre.map(Math.round);
+  expect(vesselCase(2).scan.data[x + 40 * (y + 40 * z)]).toBeGreaterThan(400);
+});
+
+describe('trainAneurysmModel', () => {
+  it('gives the same model for the same seed, and keeps case names out of it', async () => {
+    const run = async (seed) =>
+      encodeModel(await trainAneurysmModel(cohort(first), { preset: quick(), steps: 4, seed }));
+    const [once, again, other] = [await run(1), await run(1), await run(2)];
+    expect(again).toEqual(once);
+    expect(decodeModel(other).weights).not.toEqual(decodeModel(once).weights);
+    expect(Buffer.from(once).includes('case-0')).toBe(false);
+  });
+
+  it('counts epochs', async () => {
+    const preset = quick({ batchSize: 4 });
+    Object.assign(preset.sampling, { positiveCopies: 5 });
+    Object.assign(preset.sampling.centres, { vesselCount: 2, parenchymaCount: 2 });
+    const { steps, model } = await stepsOf(cohort(first), { preset, epochs: 2 });
+    expect(steps.map(({ epoch }) => epoch)).toEqual([1, 1, 1, 2, 2, 2]);
+    expect(model.metadata.card).toMatchObject({ trainedSteps: 6, cases: 1, aneurysms: 1 });
+  });
+
+  it('adds up the chosen losses by their weights', async () => {
+    const none = { crossEntropy: 0, focal: 0, dice: 0, kappa: 0, miss: 0 };
+    const lossWith = async (losses) =>
+      (await stepsOf(cohort(first), { preset: quick({ losses: { ...none, ...losses } }), steps: 1 })).steps[0]
+        .loss;
+    const alone = [];
+    for (const name of Object.keys(none)) alone.push(await lossWith({ [name]: 1 }));
+    expect(new Set(alone).size).toBe(5);
+    const expected = alone.reduce((sum, loss, i) => sum + (i + 1) * loss, 0);
+    expect(await lossWith({ crossEntropy: 1, focal: 2, dice: 3, kappa: 4, miss: 5 })).toBeCloseTo(
+      expected,
+      4,
+    );
+    await expect(lossWith({})).rejects.toThrow('at least one loss');
+  });
+
+  it('warns of an aneurysm that the skull strip cuts, and keeps its surroundings', async () => {
+    const { scan } = createHeadPhantom(createRandom(1), { spacingMm: [1, 1, 1] });
+    const aneurysms = [{ centre: [44, 0, 0], radiusMm: 2 }];
+    const prepare = (spheres) =>
+      prepareCase({ scan, aneurysms: spheres }, aneurysmPresets.tiny, { random: createRandom(1) });
+    const [cut, healthy] = [await prepare(aneurysms), await prepare([])];
+    expect([cut, healthy].map(({ findings }) => findings.map(({ code }) => code))).toEqual([
+      ['aneurysm-outside-mask'],
+      [],
+    ]);
+    expect(cut.scan.size[0]).toBeGreaterThan(healthy.scan.size[0] + 10);
+    expect(healthy.scan.data.byteLength).toBeLessThan(scan.data.byteLength / 3);
+  });
+
+  const sphere = (centre, radiusMm) => ({ ...first, aneurysms: [{ centre, radiusMm }] });
+  it.each([
+    ['no training case has an aneurysm', [{ ...first, aneurysms: [] }], {}],
+    ['case-1: the aneurysm at -20.0, -20.0, 9.0 mm is outside', [first, sphere([-20, -20, 9], 2)], {}],
+    ['neck and dome must differ', [sphere([9, 9, 9], 0)], {}],
+    [
+      'case-0: the scan is constant',
+      [
+        {
+          ...first,
+          scan: volumeOn(
+            first.scan,
+            first.scan.data.map(() => 0),
+          ),
+        },
+      ],
+      {},
+    ],
+    ['not both', [first], { steps: 1, epochs: 1 }],
+    ['steps must be', [first], { steps: 0.5 }],
+    ['batchsize', [first], { preset: quick({ batchsize: 3 }) }],
+  ])('refuses with "%s"', async (message, cases, options) => {
+    await expect(trainAneurysmModel(cohort(...cases), { preset: quick(), ...options })).rejects.toThrow(
+      message,
+    );
+  });
+
+  it('stops when cancelled, and frees its tensors', async () => {
+    const before = tf.memory().numTensors;
+    const controller = new AbortController();
+    const options = { preset: quick(), signal: controller.signal, onStep: () => controller.abort() };
+    await expect(trainAneurysmModel(cohort(first), options)).rejects.toThrow('abort');
+    expect(tf.memory().numTensors).toBe(before);
+  });
+});
