@@ -1,4 +1,5 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { aneurysmPresets } from '@tomokit/aneurysm-detection';
 import { readVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
@@ -35,7 +36,10 @@ it("goes on past a data set's missing and damaged scans", async () => {
   expect(statuses()).toEqual(['gone failed', 'cut failed', 'fine ok']);
   const [gone, , fine] = readRows(at('out/cohort.csv'));
   expect(gone).toMatchObject({ error: expect.stringContaining('no such file'), detections: '' });
-  expect(fine).toMatchObject({ warnings: expect.stringContaining('untrained'), threshold: '0.5' });
+  expect(fine).toMatchObject({
+    warnings: expect.stringContaining('untrained'),
+    threshold: String(aneurysmPresets.tiny.threshold),
+  });
 });
 
 it("removes a failed case's earlier results, and nothing else", async () => {

@@ -26,7 +26,8 @@ import { describeRun, trainRun } from './train.js';
 interface TaskPlan extends Pick<PhantomCohortOptions, 'phantom'> {
   readonly trainingCases: number;
   readonly testCases: number;
-  readonly steps: number;
+  /** Default: the preset's. */
+  readonly steps?: number;
 }
 
 interface DemoOptions {
@@ -36,7 +37,7 @@ interface DemoOptions {
 }
 
 const standardPlan: Record<TaskName, TaskPlan> = {
-  aneurysm: { trainingCases: 12, testCases: 8, steps: 600 },
+  aneurysm: { trainingCases: 12, testCases: 8 },
   organs: { trainingCases: 6, testCases: 2, steps: 400 },
 };
 const picturedCases = 2;
