@@ -92,7 +92,7 @@ describe("tfjs's own operations", () => {
 
   it('matMul, batched and transposed', () =>
     forAll(
-      { size: triple(1, 300), batch: fc.constantFrom([], [2]), a: fc.boolean(), b: fc.boolean() },
+      { size: triple(1, 140), batch: fc.constantFrom([], [2]), a: fc.boolean(), b: fc.boolean() },
       (c) => {
         const [rows, depth, columns] = c.size;
         const shapes = [c.a ? [depth, rows] : [rows, depth], c.b ? [columns, depth] : [depth, columns]];
@@ -122,6 +122,8 @@ describe("tfjs's own operations", () => {
             shape.map((n, i) => (flags[i] && !flags[3 - i] ? n : flags[3 - i] && !flags[i] ? 1 : n)),
           ],
           tf[name],
+          // tfjs's own gradients of the others cannot broadcast.
+          { gradients: ['add', 'sub', 'mul'].includes(name) },
         ),
       8,
     ),

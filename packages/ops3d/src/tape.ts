@@ -2,6 +2,7 @@
 // not, and `tf.grads` frees nothing until it ends.
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { checkShape } from './shapes.js';
 
 type TapeNode = ReturnType<typeof tf.engine>['state']['activeTape'][number];
 
@@ -75,10 +76,12 @@ function backpropagate(
     if (inputs.length > 0 && dys.some(Boolean)) {
       const shares = tf.tidy(() => {
         const gradients = node.gradient?.(dys as tf.Tensor[]);
-        return inputs.map(([key]) => {
+        return inputs.map(([key, { shape }]) => {
           if (!gradients?.[key]) throw new TomokitError('unsupported', `${node.kernelName} has no gradient`);
           // A gradient may be `dy` itself, which is disposed below.
-          return tf.tidy(() => tf.clone(gradients[key]()));
+          const share = tf.tidy(() => tf.clone(gradients[key]()));
+          checkShape(`the gradient of ${node.kernelName}`, share, shape);
+          return share;
         });
       });
       inputs.forEach(([, { id }], i) => {
