@@ -65,7 +65,7 @@ const standard: AneurysmRecipe = {
     marginVoxels: 8,
     minVolumeMm3: 8,
   },
-  threshold: 0.85,
+  threshold: 0.8,
   sampling: {
     patchVoxels: 16,
     storedVoxelMm: 0.5,
@@ -102,7 +102,7 @@ const standard: AneurysmRecipe = {
   training: {
     losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
     batchSize: 16,
-    duration: 2400,
+    duration: 3000,
     durationUnit: 'steps',
     rate: 8e-3,
     schedule: 'cosine',
