@@ -80,6 +80,7 @@ export function interpolateAxis<T extends tf.Tensor>(
   const weights = new Float32Array(columns.length);
   for (let row = 0; row < positions.length; row++) {
     const position = clamp(positions[row], length);
+    if (Number.isNaN(position)) throw new TomokitError('bad-argument', `position ${row} is not a number`);
     const below = Math.floor(position);
     columns.set([below, Math.ceil(position)], 2 * row);
     weights.set([1 - (position - below), position - below], 2 * row);

@@ -71,17 +71,23 @@ export interface FilterGradientArgs {
 export const convolveFilterGradient = defineKernel(
   'Ops3dConvolveFilterGradient',
   ({ inputs, dy, pad }: FilterGradientArgs) => {
-    const [, , height, width, outputs] = dy.shape;
-    const dyColumns = tf.transpose(asRows(dy));
+    // With dy padded to the planes' size, a tap is a shift of whole rows, which stock backends slice quickly.
+    const dyRows = asRows(
+      tf.pad(tf.reshape(dy, [-1, ...dy.shape.slice(2)]), [
+        [0, 0],
+        [0, 2],
+        [0, 2],
+        [0, 0],
+      ]),
+    );
+    const lineRows = dy.shape[3]! + 2;
+    const rows = dyRows.shape[0] - 2 * lineRows - 2;
+    const dyColumns = tf.transpose(tf.slice(dyRows, 0, rows));
     const perTap = planesPerTap(inputs, pad).flatMap((planes) => {
-      const [count, paddedHeight, , channels] = planes.shape;
-      const lines = tf.reshape(planes, [count, paddedHeight, -1]);
-      const tapGradient = (y: number, x: number): tf.Tensor => {
-        const seen = tf.slice(lines, [0, y, x * channels], [-1, height, width * channels]);
-        return tf.transpose(tf.matMul(dyColumns, tf.reshape(seen, [-1, channels])));
-      };
+      const tapGradient = (y: number, x: number): tf.Tensor =>
+        tf.transpose(tf.matMul(dyColumns, tf.slice(asRows(planes), y * lineRows + x, rows)));
       return taps.flatMap((y) => taps.map((x) => tf.tidy(() => tapGradient(y, x))));
     });
-    return tf.reshape(tf.concat(perTap), [3, 3, 3, -1, outputs]);
+    return tf.reshape(tf.concat(perTap), [3, 3, 3, -1, dy.shape[4]!]);
   },
 );

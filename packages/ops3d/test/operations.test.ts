@@ -1,0 +1,39 @@
+// Values and gradients are checked on every backend by the conformance suite in packages/backends.
+import * as tf from '@tensorflow/tfjs-core';
+import { useBackend } from '@tomokit/backends';
+import { beforeAll, expect, it } from 'vitest';
+import * as ops from '../src/index.js';
+
+beforeAll(() => useBackend('simd', { threads: 1 }));
+
+const x = () => tf.ones([1, 4, 4, 4, 2]);
+
+it.each([
+  [
+    'filter has shape [3, 3, 3, 5, 1], not [3, 3, 3, 2, out]',
+    () => ops.conv3d(x(), tf.ones([3, 3, 3, 5, 1])),
+  ],
+  ['joined input has shape', () => ops.conv3d([x(), tf.ones([1, 4, 4, 3, 2])], tf.ones([3, 3, 3, 4, 1]))],
+  ['needs sides of 2 or more', () => ops.maxPool3d(tf.ones([1, 1, 4, 4, 2]))],
+  ['takes float32 tensors, not int32', () => ops.upsample3d(tf.cast(x(), 'int32'))],
+  ['cell 3 is not one of 3 cells', () => ops.groupPoints(Int32Array.of(0, 3), 3)],
+  ['odd number of taps', () => ops.filterAxis(x(), [1, 1], { axis: 1, border: 'zero' })],
+  ['nothing along axis 5', () => ops.filterAxis(x(), [1], { axis: 5, border: 'zero' })],
+  ['not a number', () => ops.interpolateAxis(x(), [NaN], { axis: 1 })],
+])('says "%s"', (message, misuse) => expect(misuse).toThrow(message));
+
+it('adds up the gradients of a tensor that is used twice, and gives zeros for an unused one', async () => {
+  const [input, weight, unused] = [tf.tensor([[3]]), tf.tensor([[2]]), tf.ones([2])];
+  const loss = () => ops.linear(ops.linear(input, weight), weight);
+  const { value, gradients } = ops.valueAndGradients(loss, [weight, unused]);
+  expect([value, ...gradients].map((tensor) => [...tensor.dataSync()])).toEqual([[12], [12], [0, 0]]);
+});
+
+it('leaks nothing when the loss throws', () => {
+  const weight = tf.tensor([[2]]);
+  const before = tf.memory().numTensors;
+  expect(() => ops.valueAndGradients(() => ops.conv3d(ops.linear(weight, weight), weight), [weight])).toThrow(
+    'shape',
+  );
+  expect(tf.memory().numTensors).toBe(before);
+});
