@@ -48,7 +48,7 @@ export function withGradient<Value extends tf.Tensor>(
       inputs: Object.fromEntries(present),
       outputs: [value],
       saved: copies,
-      gradient: (dys) => Object.fromEntries(backward((dys as tf.Tensor[])[0], copies).entries()),
+      gradient: (dys) => Object.fromEntries(backward(dys[0], copies).entries()),
     });
     return value;
   });

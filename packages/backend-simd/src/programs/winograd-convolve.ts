@@ -159,11 +159,7 @@ export function winogradConvolve(
   const tiles = output.shape[0] * tiling.perSample;
   const tileBytes =
     tiling.points * (roundUp(layout.depth, LANES) + roundUp(layout.columns, PANEL_COLUMNS)) * FLOAT_BYTES;
-  const blocks = evenParts(
-    tiles,
-    Math.max(Number(process.env.TB ?? FEWEST_BLOCK_TILES), CACHED_BYTES / tileBytes),
-    BLOCK_ROWS,
-  );
+  const blocks = evenParts(tiles, Math.max(FEWEST_BLOCK_TILES, CACHED_BYTES / tileBytes), BLOCK_ROWS);
   const widest = Math.max(FEWEST_TASK_COLUMNS, (layout.columns * blocks.count) / WANTED_TASKS);
   const columns = evenParts(layout.columns, widest, GROUP_CHANNELS);
   const plan = {

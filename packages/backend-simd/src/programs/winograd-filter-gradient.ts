@@ -138,7 +138,7 @@ const FEWEST_SHARE_TILES = 192;
 export function winogradFilterGradient(x: tf.Tensor, dy: tf.Tensor, pad: number): tf.Tensor {
   const [input, output] = [x, dy].map(imageOf).map((image) => ({
     image,
-    parts: evenParts(image.channels, Number(process.env.CH ?? MOST_TASK_CHANNELS), GROUP_CHANNELS),
+    parts: evenParts(image.channels, MOST_TASK_CHANNELS, GROUP_CHANNELS),
   }));
   const tiling = planTiling(output.image.size);
   const tiles = x.shape[0] * tiling.perSample;
@@ -151,7 +151,7 @@ export function winogradFilterGradient(x: tf.Tensor, dy: tf.Tensor, pad: number)
     output,
     pad,
     tiling,
-    blockTiles: evenParts(shares.size, Number(process.env.GB ?? BLOCK_TILES), 1).size,
+    blockTiles: evenParts(shares.size, BLOCK_TILES, 1).size,
   };
   program(plan, shares.count * channelTasks, { x, dy, partials, tiles, tilesPerShare: shares.size });
   return tf.reshape(shares.count > 1 ? tf.sum(partials, 0) : partials, shape);

@@ -16,7 +16,7 @@ const BAND_ROWS = 32;
 
 /** Stock backends multiply dense blocks far faster than they gather. */
 function sumInBands(x: tf.Tensor, { starts, columns, weights }: SparseMatrix): tf.Tensor {
-  const blocks = [];
+  const blocks: tf.Tensor[] = [];
   for (let top = 0; top < starts.length - 1; top += BAND_ROWS) {
     const height = Math.min(BAND_ROWS, starts.length - 1 - top);
     const used = columns.subarray(starts[top], starts[top + height]);
@@ -26,7 +26,9 @@ function sumInBands(x: tf.Tensor, { starts, columns, weights }: SparseMatrix): t
     for (let row = 0; row < height; row++)
       for (let entry = starts[top + row]; entry < starts[top + row + 1]; entry++)
         band[row * width + columns[entry] - left] += weights[entry];
-    blocks.push(tf.tidy(() => tf.matMul(tf.tensor2d(band, [height, width]), tf.slice(x, left, width))));
+    blocks.push(
+      tf.tidy(() => tf.matMul<tf.Tensor>(tf.tensor2d(band, [height, width]), tf.slice(x, left, width))),
+    );
   }
   return tf.concat(blocks);
 }
