@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import '@tensorflow/tfjs-layers';
+import * as layers from '@tensorflow/tfjs-layers';
 import { useBackend } from '@tomokit/backends';
 import * as ops from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
@@ -240,4 +240,31 @@ describe('operations large enough to be split into many tasks', () => {
       (grid) => ops.sampleTrilinear(grid, tf.mul(noise([5000, 3], 7), 8), { outside: 'zero' }),
       { stock },
     ));
+});
+
+it("fits a lab's own tfjs-layers model as the stock backend does", async () => {
+  const histories = [];
+  for (const backend of ['cpu', 'simd']) {
+    await tf.setBackend(backend);
+    const seeded = (seed) => ({ kernelInitializer: layers.initializers.glorotUniform({ seed }) });
+    const model = layers.sequential({
+      layers: [
+        layers.layers.conv3d({
+          inputShape: [7, 8, 9, 2],
+          filters: 5,
+          kernelSize: 3,
+          activation: 'relu',
+          ...seeded(1),
+        }),
+        layers.layers.maxPooling3d({ poolSize: 2 }),
+        layers.layers.flatten(),
+        layers.layers.dense({ units: 3, ...seeded(2) }),
+      ],
+    });
+    model.compile({ optimizer: 'adam', loss: 'meanSquaredError' });
+    const options = { epochs: 4, shuffle: false, verbose: 0 };
+    histories.push((await model.fit(noise([4, 7, 8, 9, 2], 1), noise([4, 3], 2), options)).history.loss);
+  }
+  expect(histories[1].at(-1)).toBeLessThan(histories[1][0]);
+  expect(relativeError(histories[1], histories[0])).toBeLessThan(1e-4);
 });
