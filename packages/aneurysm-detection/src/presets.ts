@@ -65,7 +65,7 @@ const standard: AneurysmRecipe = {
     marginVoxels: 8,
     minVolumeMm3: 8,
   },
-  threshold: 0.8,
+  threshold: 0.7,
   sampling: {
     patchVoxels: 16,
     storedVoxelMm: 0.5,
