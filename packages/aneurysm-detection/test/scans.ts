@@ -50,5 +50,5 @@ export function brightnessModel(level, processing = {}) {
   }
   weights['head.filter'].data.fill(20);
   weights['head.bias'].data.fill(-20 * level);
-  return model;
+  return { weights, metadata: { ...model.metadata, threshold: 0.5 } };
 }
