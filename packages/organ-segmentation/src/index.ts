@@ -17,3 +17,4 @@ export type {
 } from './settings.js';
 export type { OrganCase, OrganStep, OrganTrainOptions } from './train.js';
 export { trainOrganModel } from './train.js';
+export { checkHounsfield } from './scan-checks.js';
