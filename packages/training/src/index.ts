@@ -2,6 +2,8 @@ export type { AdamW, AdamWOptions, AdamWState, Optimiser } from './adamw.js';
 export { createAdamW } from './adamw.js';
 export type { FocalOptions, OverlapOptions } from './binary-losses.js';
 export { binaryCrossEntropy, diceLoss, focalLoss, softKappaLoss } from './binary-losses.js';
+export type { ArrayCache, CachedArray } from './cache.js';
+export { memoryCache } from './cache.js';
 export { diceCrossEntropy } from './dice-cross-entropy.js';
 export { registerGradients } from './gradients.js';
 export type { RateSchedule, WarmupCosineOptions } from './rates.js';

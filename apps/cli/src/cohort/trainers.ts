@@ -1,5 +1,6 @@
 import type { Case } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
+import type { ArrayCache } from '@tomokit/training';
 import { type TaskOptions, TomokitError, aboutFile, reorientLike, valueRange } from '@tomokit/volume';
 import { choosePreset } from '../models.js';
 import type { TaskName } from '../options.js';
@@ -14,6 +15,7 @@ interface TrainerOptions extends TaskOptions {
   readonly seed: number;
   readonly steps?: number;
   readonly epochs?: number;
+  readonly cache: ArrayCache;
   readonly onStep: (record: StepRecord) => void;
 }
 

@@ -80,7 +80,11 @@ export async function trainRun(task: TaskName, dataset: string, options: RunOpti
       progress,
     );
     await makeWritableFolder(out);
-    const trained = await trainer.train(cases, { seed, steps, epochs, onStep, ...progress });
+    const { openDiskCache } = await import('@tomokit/training/node');
+    const cache = openDiskCache(out);
+    const trained = await trainer
+      .train(cases, { seed, steps, epochs, cache, onStep, ...progress })
+      .finally(() => cache.close());
     // Another run may have finished in this folder meanwhile, and neither model may be lost.
     const freePath = existsSync(modelPath) ? join(out, `model-${Date.now()}.safetensors`) : modelPath;
     const { path: model, sha256 } = await writeModel(freePath, trained);
