@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { TomokitError, type VoxelArray } from '@tomokit/volume';
 import type { ArrayCache, CachedArray } from './cache.js';
 
+type Move = (file: number, array: VoxelArray, start: number, bytes: number, position: number) => number;
+
 export interface DiskCache extends ArrayCache {
   /** Frees the disk space. Its arrays cannot be read afterwards. */
   close(): void;
@@ -28,7 +30,7 @@ export function openDiskCache(folder: string): DiskCache {
   attempt(() => unlinkSync(path));
   let usedBytes = 0;
 
-  function transfer(move: typeof readSync | typeof writeSync, array: VoxelArray, position: number): void {
+  function transfer(move: Move, array: VoxelArray, position: number): void {
     const open = file;
     // The system gives a closed file's number to the next one that is opened.
     if (open === undefined) throw new TomokitError('bad-argument', 'the cache has been closed');
