@@ -83,4 +83,17 @@ for gradient in out["adam.gradients"]:
 state = optimiser.state[weight]
 out |= {"adam.weight": weight.detach(), "adam.mean": state["exp_avg"], "adam.square": state["exp_avg_sq"]}
 
+
+def marginal(x, labels):
+    """Label 9 is ignored, and classes 2 and 4 are merged with the background."""
+    kept = labels != 9
+    merged = torch.stack([x[:, [0, 2, 4]].logsumexp(1), x[:, 1], x[:, 3]], 1)
+    return dice_cross_entropy(merged[kept], (labels[kept] + 1) // 2)
+
+
+for case, scale in {"partial": 3, "extremePartial": 60}.items():
+    x, labels = scale * draw(41, 5), torch.tensor([0, 1, 3, 9])[torch.randint(4, (41,))]
+    out[f"{case}.logits"], out[f"{case}.targets"] = x, labels
+    record(f"{case}.diceCrossEntropy", marginal, x, labels)
+
 save_file({name: t.float() for name, t in out.items()}, "packages/training/test/fixtures/pytorch.safetensors")

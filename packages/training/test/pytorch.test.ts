@@ -23,9 +23,10 @@ describe.each(backendNames)('on %s', (backend) => {
       loss === 'diceCrossEntropy'
         ? Int32Array.from(tensors[`${input}.targets`].data)
         : tensorOf(`${input}.targets`);
+    const options = /partial/i.test(input) ? { ignore: 9, unlabelled: [2, 4] } : undefined;
     const before = tf.memory().numTensors;
     const { value, gradients } = valueAndGradients(
-      () => tf.mul(training[loss](logits, targets), 3),
+      () => tf.mul(training[loss](logits, targets, options), 3),
       [logits],
     );
     expect(relativeError([(await value.data())[0] / 3], tensors[`${input}.${loss}.value`].data)).toBeLessThan(
@@ -62,6 +63,11 @@ describe.each(backendNames)('on %s', (backend) => {
     second.dispose();
     expect(tf.memory().numTensors).toBe(before);
   });
+});
+
+it('a batch that is wholly ignored teaches nothing', async () => {
+  const slope = tf.grad((x) => training.diceCrossEntropy(x, [7], { ignore: 7, unlabelled: [1] }));
+  expect([...(await slope(tf.tensor([[1, 2, 3]])).data())].map(Math.abs)).toEqual([0, 0, 0]);
 });
 
 it('the losses refuse targets that do not fit', () => {
