@@ -1,12 +1,15 @@
 import { type Grid, type Sphere, type WorldPoint, applyAffine, invertAffine } from '@tomokit/volume';
 import type { Detection } from './detections.js';
 import { numbersIn } from './numbers.js';
-import { type TableRow, lineError, splitLines } from './parse-table.js';
+import type { TableRow } from './parse-table.js';
+import { lineError, splitLines } from './split-lines.js';
 
 /** The challenge's files have no header. One that a user has added is passed over if it names these columns. */
 function adamRows(text: string, columns: string[]): TableRow[] {
-  const separator = /\d *([;\t]) *[-+\d]/.exec(text)?.[1] ?? ',';
-  return splitLines(text, separator)
+  const separator = /\d"? *([;\t|]) *"?[-+\d]/.exec(text)?.[1] ?? ',';
+  // NumPy and MATLAB write such lists with spaces alone.
+  const spaced = separator === ',' && !text.includes(',');
+  return splitLines(spaced ? text.replace(/(?<=\d) +(?=[-+.\d])/g, ',') : text, separator)
     .filter(({ values }) => columns.some((column, i) => values[i]?.toLowerCase() !== column))
     .map(({ line, values }) => {
       const count = values.findLastIndex(Boolean) + 1;

@@ -1,4 +1,5 @@
-import { type TableRow, lineError } from './parse-table.js';
+import type { TableRow } from './parse-table.js';
+import { lineError } from './split-lines.js';
 
 const decimal = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 

@@ -1,6 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
-// This build needs no Node module, so it runs anywhere.
-import { parse } from 'csv-parse/browser/esm/sync';
+import { type Line, lineError, splitLines } from './split-lines.js';
 
 export interface TableRow {
   /** Where the row ends in the text, from 1. */
@@ -20,59 +19,27 @@ export interface TableOptions {
   readonly required: readonly string[] | readonly (readonly string[])[];
 }
 
-interface Line {
-  readonly line: number;
-  readonly values: string[];
-}
-
 const separators = [',', ';', '\t', '|'];
 /** The header is sought this far, so that a long file of another kind is refused at once. */
 const lastHeaderLine = 100;
+const mostColumns = 2 ** 14;
+const mostCells = 2 ** 23;
 
 const columnName = (cell: string): string => (cell.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
-
-export function lineError(line: number, message: string): TomokitError {
-  return new TomokitError('bad-input', `line ${line}: ${message}`);
-}
-
-/** The rows of a text, less empty ones and comments (a lone cell that starts with `#`). */
-export function splitLines(text: string, delimiter: string, lastLine?: number): Line[] {
-  if (text.includes('\0')) {
-    throw new TomokitError(
-      'bad-input',
-      'this is not UTF-8 text (it may be UTF-16 or a workbook); save it as "CSV UTF-8"',
-    );
-  }
-  const lines: Line[] = [];
-  try {
-    parse(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), {
-      delimiter,
-      to_line: lastLine,
-      trim: true,
-      relax_quotes: true,
-      relax_column_count: true,
-      on_record(record, context) {
-        const values = record.map((value) => value.trim());
-        const filled = values.filter(Boolean).length;
-        if (filled > (values[0].startsWith('#') ? 1 : 0)) lines.push({ line: context.lines, values });
-        return null;
-      },
-    });
-  } catch (cause) {
-    const line = (lines.at(-1)?.line ?? 0) + 1;
-    throw new TomokitError('bad-input', `a quotation mark in or after line ${line} is not closed`, { cause });
-  }
-  return lines;
-}
 
 function tableFrom([header, ...body]: Line[]): Table {
   const names = header.values.map(columnName);
   const columns = names.filter(Boolean);
-  const repeated = columns.find((name, i) => columns.indexOf(name) < i);
+  if (columns.length > mostColumns || columns.length * body.length > mostCells) {
+    const limits = `${mostColumns} columns or ${mostCells} cells`;
+    throw new TomokitError('too-large', `this is past the limit of ${limits} for a table`);
+  }
+  const places = names.flatMap((name, i) => (name ? [i] : []));
+  const repeated = columns.toSorted().find((name, i, sorted) => name === sorted[i + 1]);
   if (repeated) throw lineError(header.line, `two columns are named ${repeated}; rename or remove one`);
   const rows = body
     // Files joined end to end repeat their header.
-    .filter(({ values }) => values.join() !== header.values.join())
+    .filter(({ values }) => places.some((i) => values[i] !== header.values[i]))
     .map(({ line, values }) => {
       if (values.slice(names.length).some(Boolean)) {
         throw lineError(
@@ -80,8 +47,9 @@ function tableFrom([header, ...body]: Line[]): Table {
           `there are ${values.length} cells under a header of ${names.length}; put quotes round any cell that holds the separator, such as a number with a decimal comma`,
         );
       }
-      const cells = names.map((name, i) => [name, values[i] ?? ''] as const).filter(([name]) => name);
-      return { line, cells: Object.fromEntries(cells) };
+      const cells: Record<string, string> = {};
+      for (const i of places) cells[names[i]] = values[i] ?? '';
+      return { line, cells };
     });
   return { columns, rows };
 }
@@ -104,7 +72,7 @@ export function parseTable(text: string, { required }: TableOptions): Table {
       continue;
     }
     for (const [index, { values }] of lines.entries()) {
-      const names = values.map(columnName);
+      const names = values.slice(0, mostColumns).map(columnName);
       for (const choice of choices) {
         const missing = choice.filter((name) => !names.includes(name));
         if (missing.length === 0) return tableFrom(splitLines(text, separator).slice(index));

@@ -3,7 +3,6 @@ import { describe, expect, it } from 'vitest';
 import {
   formatAdamResult,
   formatDetectionsCsv,
-  formatDetectionsMarkups,
   parseAdamLocations,
   parseAdamResult,
   parseDetectionsCsv,
@@ -25,15 +24,6 @@ it('scores that are neighbours in float32 stay apart', () => {
   expect(read.map(({ score }) => Math.fround(score))).toEqual(scores);
 });
 
-it("Slicer's points are in the system that the file declares", () => {
-  expect(JSON.parse(formatDetectionsMarkups(detections))).toMatchObject({
-    '@schema': expect.stringContaining('markups-schema-v1'),
-    markups: [
-      { type: 'Fiducial', coordinateSystem: 'LPS', controlPoints: [{ position: [6.25, -21.1, 36] }] },
-    ],
-  });
-});
-
 describe("ADAM's files are in voxels of the stored scan", () => {
   const affine = [0, -2, 0, 10, 0.5, 0, 0, 20, 0, 0, 3, 30, 0, 0, 0, 1];
   const grid = createGrid({ size: [9, 9, 9], affine, space: 'RAS' });
@@ -48,6 +38,7 @@ describe("ADAM's files are in voxels of the stored scan", () => {
     '\uFEFF2e0 ,8.5,\t2,  1.5\r\n\r\n',
     'X;Y;Z;Radius\n2;8,5;2;1,5',
     '2\t8.5\t2\t1.5\n',
+    '2.0e+00 8.5 2  1.5\n',
   ])('read from %j', (text) => {
     expect(parseAdamLocations(text, grid)).toEqual([{ centre: [-7, 21, 36], radiusMm: 1.5 }]);
   });

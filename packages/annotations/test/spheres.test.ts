@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { dataPath, describeWithData } from '@tomokit/testing';
 import { applyAffine, createGrid, distanceBetween, labelMapOn, scalingAffine } from '@tomokit/volume';
 import fc from 'fast-check';
@@ -12,8 +12,35 @@ describe('parseSpheres', () => {
     'x,y,z\n1,2,3\n1,5,7',
     'id,Z (mm),Y (mm),X (mm)\na,3,2,1\nb,7,5,1',
     'neck_x,neck_y,neck_z,dome_x,dome_y,dome_z\n1,2,3,1,5,7',
+    '# CoordinateSystem = LPS\nx,y,z\n-1,-2,3\n-1,-5,7',
+    'x,y,z,space\n-1,-2,3,lps\n-1,-5,7,lps',
+    'label,l,p,s,defined\na,-1,-2,3,1\nb,-1,-5,7,1\nc,0,0,0,0',
+    'label,r,a,s\na,1,2,3\nb,1,5,7',
+    'x,y,z,label,diameter\n1,5,7,Dome,5\n1,2,3,Neck,5',
+    '[{"center": [1, 3.5, 5], "radius": 2.5, "P1": [1, 2, 3], "P2": [1, 5, 7]}]',
   ])('takes a pair as a diameter: %j', (text) => {
     expect(parseSpheres(text)).toEqual([sphere]);
+  });
+
+  it.each(['x,y,z,radius\n1,3.5,5,2.5', 'Centre X;Centre Y;Centre Z;Diameter (mm)\n1;3,5;5;5'])(
+    'takes a row with a size as a centre: %j',
+    (text) => {
+      expect(parseSpheres(text)).toEqual([{ centre: [1, 3.5, 5], radiusMm: 2.5 }]);
+    },
+  );
+
+  it.each([
+    ['label', 'F-1_treated', true],
+    ['status', 'Uncertain', true],
+    ['ignore', 'VRAI', true],
+    ['treated', 'no', undefined],
+    ['status', 'untreated', undefined],
+    ['desc', 'not treated', undefined],
+    ['desc', 'to be treated', undefined],
+  ])('reads the mark %s: %s', (column, cell, ignored) => {
+    const spheres = parseSpheres(`x,y,z,${column}\n1,2,3,\n1,5,7,${cell}`);
+    expect(spheres).toEqual([{ ...sphere, ignored }]);
+    expect(parseSpheres(formatPointPairs(spheres))).toEqual(spheres);
   });
 
   it('reads back what was written, to the last digit', () => {
@@ -34,11 +61,14 @@ describe('parseSpheres', () => {
     ['x,y,z\n1,2,3\n1,5,7\n0,0,0', 'the number of points (3) is odd'],
     ['x,y,z\n1,2,3\n1,5,7\n0,0,0\n0,0,0', 'line 4: the neck and the dome are the same point'],
     ['x_mm,y_mm,z_mm,approx_size_mm,score\n1,2,3,4,1\n1,5,7,4,1', 'they are detections'],
-    ['# CoordinateSystem = LPS\nx,y,z\n1,2,3\n1,5,7', 'not RAS'],
-    ['# CoordinateSystem = 1\nx,y,z\n1,2,3\n1,5,7', 'not RAS'],
-    ['x,y,z,space\n1,2,3,lps\n1,5,7,lps', 'not RAS'],
-    ['label,l,p,s\na,1,2,3\nb,1,5,7', 'no header row'],
-    ['\uFEFF# Markups fiducial file version = 4.11\n# columns = id,x,y,z', 'Slicer'],
+    ['Exported in LPS\nx,y,z\n1,2,3\n1,5,7', 'mentions LPS, but states no system'],
+    ['x,y,z,space\n1,2,3,lps\n1,5,7,ras', 'both RAS and LPS'],
+    [
+      'x,y,z,label\n1,2,3,neck-1\n1,5,7,neck-2\n0,0,0,dome-1\n0,0,1,dome-2',
+      'line 2: this point and the next',
+    ],
+    ['x,y,z,radius\n1,2,3,0', 'line 2: radius is 0'],
+    ['x,y,z,treated\n1,2,3,perhaps\n1,5,7,', 'line 2: treated is "perhaps"'],
   ])('refuses %j', (text, words) => {
     expect(() => parseSpheres(text)).toThrow(words);
   });
@@ -118,12 +148,6 @@ describeWithData('real annotations', () => {
     const spheres = parseSpheres(text);
     expect(spheres).toHaveLength(count);
     expect(spheres.flatMap(({ neck, dome }) => [neck, dome])).toEqual(points);
-  });
-
-  it("Slicer's own formats are refused, not mirrored", () => {
-    const names = readdirSync(dataPath('markups')).filter((name) => /\.(fcsv|json)$/.test(name));
-    expect(names.length).toBeGreaterThan(0);
-    for (const name of names) expect(() => parseSpheres(textOf('markups', name))).toThrow('Slicer markups');
   });
 
   it("a cohort's table gives each subject its own", () => {

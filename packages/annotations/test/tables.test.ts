@@ -15,6 +15,7 @@ describe('a table reads as the clean one', () => {
       'Bob\'s "best", 2024\n\n x , size mm \n# checked\n −1.5 , "2" \n+3,4e1\n\n',
     ],
     ['other columns, in another order', ',size_mm,note,x\n0,2,"a;b,\nc",-1.5\n1,40,,3'],
+    ['a title that starts with a quotation', '"Best" cases\nx,size_mm,note\n-1.5,2, "a, b"\n3,40,5" wide'],
     ['two files joined', 'x,size_mm\n-1.5,2\nx,size_mm\r\n3,40'],
     ['quoted decimal commas', 'x,size_mm\n"-1,5",2\n3,40'],
   ])('%s', (_, text) => {
@@ -40,11 +41,17 @@ describe('or the message names the cause', () => {
     ['x,size_mm\n0x10,2', 'line 2: x is "0x10"'],
     ['x,size_mm\n1e999,2', 'line 2: x is "1e999"'],
     ['x;size_mm\n1,234;2.5', 'one decimal mark throughout'],
-    ['x,size_mm\n1,2\n"3,4\n', 'quotation mark in or after line 3'],
+    ['x,size_mm\n1,2\n"3,4\n', 'line 3: a quotation mark is not closed'],
     [Buffer.from('x,size_mm', 'utf16le').toString(), 'not UTF-8'],
   ])('%j', (text, words) => {
     expect(() => numbersOf(text)).toThrow(words);
   });
+});
+
+it('a table past a limit is refused', () => {
+  expect(() => numbersOf(`x,size_mm${'\n'.repeat(2 ** 20 + 1)}`)).toThrow('1048576 lines');
+  const wide = Array.from({ length: 9000 }, (_, i) => `c${i}`);
+  expect(() => numbersOf(`x,size_mm,${wide}${'\n1'.repeat(1000)}`)).toThrow('8388608 cells');
 });
 
 describe('formatTable', () => {

@@ -1,0 +1,83 @@
+import { TomokitError, type WorldPoint } from '@tomokit/volume';
+import { inRas } from './coordinates.js';
+import type { MarkedPoint } from './point-pairs.js';
+
+export interface Markup {
+  readonly type: string;
+  readonly points: MarkedPoint[];
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+const millimetresPer = new Map([
+  ['mm', 1],
+  ['um', 1e-3],
+]);
+
+const fault = (message: string): TomokitError => new TomokitError('bad-input', message);
+const shown = (value: unknown): string =>
+  typeof value === 'string' ? JSON.stringify(value.slice(0, 24)) : 'not text';
+const noteOf = (...texts: unknown[]): string => texts.filter((text) => typeof text === 'string').join('\n');
+
+function objectsIn(list: unknown, what: string): Fields[] {
+  if (Array.isArray(list) && list.every((item) => item instanceof Object)) return list as Fields[];
+  throw fault(`${what} must be a list of objects, as 3D Slicer saves it`);
+}
+
+function positionOf(value: unknown, place: string): WorldPoint {
+  if (Array.isArray(value) && value.length === 3 && value.every(Number.isFinite)) {
+    return value as unknown as WorldPoint;
+  }
+  throw fault(`${place}: its position must be three numbers`);
+}
+
+/** The defaults are those of Slicer's schema. */
+function readMarkup(markup: Fields, index: number): Markup {
+  const { type, name, coordinateSystem = 'LPS', coordinateUnits = 'mm', controlPoints = [] } = markup;
+  const where = `markup ${index + 1}`;
+  const space = typeof coordinateSystem === 'string' && coordinateSystem.toUpperCase();
+  if (space !== 'LPS' && space !== 'RAS') {
+    throw fault(`${where}: its coordinateSystem is ${shown(coordinateSystem)}, but must be LPS or RAS`);
+  }
+  const unit: unknown = Array.isArray(coordinateUnits) ? coordinateUnits[0] : coordinateUnits;
+  const scale = millimetresPer.get(unit as string);
+  if (!scale) throw fault(`${where}: its coordinateUnits is ${shown(unit)}, but must be mm or um`);
+  if (typeof type !== 'string') throw fault(`${where} has no type`);
+
+  const points = objectsIn(controlPoints, `${where}: controlPoints`).flatMap((point, i) => {
+    const { position, label, description, positionStatus = 'defined' } = point;
+    if (positionStatus !== 'defined') return [];
+    const place = `${where}, point ${i + 1}`;
+    return {
+      position: inRas(positionOf(position, place), space, scale),
+      note: noteOf(noteOf(name).slice(0, 200), label, description),
+      place,
+    };
+  });
+  return { type, points };
+}
+
+/** Assis et al. publish each aneurysm as an object with two points in RAS. */
+function readPair({ P1, P2 }: Fields, index: number): Markup {
+  const place = `aneurysm ${index + 1}`;
+  return {
+    type: 'Line',
+    points: [P1, P2].map((end) => ({ position: positionOf(end, place), note: '', place })),
+  };
+}
+
+function parseJson(text: string): Fields {
+  try {
+    return JSON.parse(text) as Fields;
+  } catch (cause) {
+    // The parser's own message quotes the text, which may name a patient.
+    throw new TomokitError('bad-input', 'this JSON is damaged or cut short; save it again', { cause });
+  }
+}
+
+/** The markups of a Slicer `.mrk.json` file, without the points that were never placed. */
+export function parseMarkups(text: string): Markup[] {
+  const root = parseJson(text);
+  if (Array.isArray(root)) return objectsIn(root, 'the file').map(readPair);
+  return objectsIn(root.markups, '"markups"').map(readMarkup);
+}
