@@ -1,23 +1,49 @@
+import type { Finding } from '@tomokit/volume';
+import type { LabelNames } from './label-names.js';
+
+export const splits = ['train', 'validation', 'test'] as const;
+export type Split = (typeof splits)[number];
+
 /** One scan of a cohort, and what is known about it. */
 export interface Case {
   /** Unique in any letter case, and safe as the name of a folder. */
   readonly name: string;
   /** The scan's path. */
   readonly image: string;
-  /** The path of aneurysm points or a mask, or `none` for a scan read as healthy. Absent if not yet read. */
+  /**
+   * The path of aneurysm points, a mask or a folder of such files; or `none` for a scan read as healthy.
+   * Absent if not yet read.
+   */
   readonly annotation?: string;
-  /** The path of an organ label map. */
+  /** The path of an organ label map, or of a folder with one mask an organ. */
   readonly label?: string;
   /** Shared by the scans of one person. */
   readonly patient?: string;
+  readonly split?: Split;
+  /** What the numbers of its masks mean, unless the files name them. */
+  readonly labelNames?: LabelNames;
+  /** The organs that were outlined in this case. Default: all that its labels name. */
+  readonly labelled?: readonly string[];
+  /** Whether a mask on another grid is resampled in world space. By default it is refused. */
+  readonly resample?: boolean;
 }
 
 export interface Dataset {
   readonly cases: Case[];
+  /** The layout that was recognised, such as `manifest` or `ADAM`. */
+  readonly layout?: string;
+  /** About the cohort as a whole. */
+  readonly findings?: readonly Finding[];
 }
+
+/** Which of a case's two references is meant: aneurysms or organs. */
+export type ReferenceColumn = 'annotation' | 'label';
 
 /** The annotation of a scan that was read and has no aneurysm. */
 export const healthy = 'none';
+
+/** Equal for names that macOS or Windows would give one folder. */
+export const nameKey = (name: string): string => name.normalize().toLowerCase();
 
 /** A copy of the case with each of its paths replaced. */
 export function mapPaths(entry: Case, change: (path: string, column: string) => string): Case {

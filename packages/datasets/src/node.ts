@@ -1,5 +1,11 @@
+export type { Aneurysm } from '@tomokit/annotations';
 export type { Case, Dataset } from './dataset.js';
-export type { Aneurysm } from './node/aneurysms.js';
-export { loadAneurysms } from './node/aneurysms.js';
-export type { DatasetOptions } from './node/manifest-files.js';
-export { readDataset, writeManifest } from './node/manifest-files.js';
+export type { CheckOptions, CheckedCase, DatasetCheck, Problem } from './node/check.js';
+export { checkDataset } from './node/check.js';
+export { ifPresent, listFolder } from './node/folders.js';
+export { writeManifest } from './node/layouts/manifest.js';
+export { loadAneurysms, loadLesions } from './node/lesions.js';
+export type { CaseOrgans, OrganMap, OrganMapOptions } from './node/organs.js';
+export { listOrgans, loadOrgans, readLabelNames, readOrganMap } from './node/organs.js';
+export type { DatasetOptions } from './node/read-dataset.js';
+export { isDataset, readDataset } from './node/read-dataset.js';

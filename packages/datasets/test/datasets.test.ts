@@ -33,7 +33,7 @@ describe('manifests', () => {
     expect(readFileSync(path('manifest.csv'), 'utf8')).toBe(
       'case,image,annotation,label,patient\nZoë 1,./-1.nii,none,,p\nb,"b, c.nii",b.csv,./-1.nii,\n',
     );
-    expect(await readDataset(path())).toStrictEqual({ cases });
+    expect(await readDataset(path())).toStrictEqual({ layout: 'manifest', cases, findings: [] });
   });
 
   it('list every problem at once', async () => {
@@ -119,6 +119,6 @@ describe('loadAneurysms', () => {
     expect(await load(row([1, 1, 1, 0], -2, 16))).toEqual([{ centre: [14, 0, 0], radiusMm: 2 }]);
     expect(await load(row([0, 0, 0, 0]))).toEqual([]);
     await expect(load(row([0, 1, 1, 1], 2, 11))).rejects.toThrow('a.nii.gz: the two grids differ');
-    await expect(load(row([1, 1, 2, 0]))).rejects.toThrow('holds the label 2');
+    await expect(load(row([1, 1, 2, 0]))).rejects.toThrow('label 2 has no name');
   });
 });

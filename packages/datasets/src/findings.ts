@@ -1,0 +1,15 @@
+import type { Finding } from '@tomokit/volume';
+
+export const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
+export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
+
+/** The first few items, and how many more there are. */
+export function someOf(items: readonly (string | number)[], most = 12): string {
+  const shown = items.slice(0, most).join(', ');
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+/** One warning about all of `items`, if there are any. */
+export function warnOf(items: readonly string[], code: string, message: string): Finding[] {
+  return items.length > 0 ? [warning(code, `${message}: ${someOf(items)}`)] : [];
+}

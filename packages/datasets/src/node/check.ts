@@ -1,0 +1,167 @@
+import { createHash } from 'node:crypto';
+import {
+  type Finding,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  isTomokitError,
+  reportProgress,
+  toClosestRas,
+  valueRange,
+} from '@tomokit/volume';
+import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
+import { note, warning } from '../findings.js';
+import type { LabelNames } from '../label-names.js';
+import type { Lesions } from '../lesions.js';
+import { leakingCases } from '../splits.js';
+import { ifPresent } from './folders.js';
+import { namesAneurysm } from './lesion-masks.js';
+import { loadLesions } from './lesions.js';
+import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
+import { type DatasetOptions, surveyDataset } from './read-dataset.js';
+
+/** An `error` would stop training or scoring, or make them wrong. */
+export interface Problem extends Omit<Finding, 'severity'> {
+  readonly severity: Finding['severity'] | 'error';
+  /** Absent if it is about the whole cohort. */
+  readonly case?: string;
+}
+
+/** A case whose scan could be read, with each reference that could. */
+export interface CheckedCase {
+  readonly entry: Case;
+  readonly scan: Volume;
+  /** The references that the cohort is checked for, whether or not this case has them. */
+  readonly columns: readonly ReferenceColumn[];
+  readonly lesions?: Lesions;
+  readonly organs?: CaseOrgans;
+}
+
+export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'>, TaskOptions {
+  /** Which reference to check. Default: those that the cohort has. */
+  readonly column?: ReferenceColumn;
+  /** Names the organ labels that nothing else names. */
+  readonly fallback?: LabelNames;
+  /** A pipeline's own checks. A `TomokitError` from one is a problem of the case. */
+  readonly checks?: readonly ((checked: CheckedCase) => readonly Problem[] | Promise<readonly Problem[]>)[];
+}
+
+export interface DatasetCheck extends Pick<Dataset, 'cases' | 'layout'> {
+  readonly columns: readonly ReferenceColumn[];
+  readonly organs: readonly string[];
+  readonly problems: Problem[];
+}
+
+const error = (code: string, message: string): Problem => ({ severity: 'error', code, message });
+
+/** A folder of masks can serve either task. It is taken for organs unless its labels name aneurysms. */
+function columnsOf(cases: readonly Case[]): ReferenceColumn[] {
+  const hasAneurysms = cases.some(
+    ({ annotation, label, labelNames = {} }) =>
+      annotation && (annotation !== label || Object.values(labelNames).some(namesAneurysm)),
+  );
+  const hasOrgans = cases.some(({ annotation, label }) => label && (annotation !== label || !hasAneurysms));
+  return [...(hasAneurysms ? (['annotation'] as const) : []), ...(hasOrgans ? (['label'] as const) : [])];
+}
+
+/** Equal for the same values, whatever the file's format, type, axis order and position. */
+function fingerprint(scan: Volume): string {
+  const { data, size } = toClosestRas(scan);
+  const hash = createHash('sha256').update(size.join());
+  for (let at = 0; at < data.length; at += 2 ** 16)
+    hash.update(new Float32Array(data.subarray(at, at + 2 ** 16)));
+  return hash.digest('hex');
+}
+
+interface Cohort extends Pick<CheckOptions, 'checks' | 'fallback'>, Pick<DatasetCheck, 'columns' | 'organs'> {
+  /** The first case with each fingerprint. */
+  readonly scans: Map<string, string>;
+}
+
+async function checkCase(
+  entry: Case,
+  { columns, organs, fallback, scans, checks = [] }: Cohort,
+): Promise<Problem[]> {
+  const problems: Problem[] = [];
+
+  async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await work();
+    } catch (failure) {
+      if (!isTomokitError(failure)) throw failure;
+      problems.push(error(failure.code, failure.message));
+      return undefined;
+    }
+  }
+
+  async function reference<Loaded extends { findings: Finding[] }>(
+    column: ReferenceColumn,
+    load: (entry: Case) => Promise<Loaded>,
+  ) {
+    const path = entry[column];
+    if (!columns.includes(column)) return undefined;
+    if (!path)
+      problems.push(warning('unread', `it has no ${column}, so it is neither trained on nor scored`));
+    // The listing has reported a missing file.
+    if (!path || (path !== healthy && !(await attempt(() => ifPresent(path))))) return undefined;
+    const loaded = await attempt(() => load(entry));
+    problems.push(...(loaded?.findings ?? []));
+    // A picture of the labels where their own header puts them shows what kind of mismatch it is.
+    const isMismatch = !loaded && problems.at(-1)?.code === 'grid-mismatch';
+    return isMismatch ? load({ ...entry, resample: true }).catch(() => undefined) : loaded;
+  }
+
+  const info =
+    entry.image && (await attempt(async () => (await ifPresent(entry.image)) && readVolumeInfo(entry.image)));
+  if (!info) return problems;
+  problems.push(...info.findings);
+  const scan = await attempt(async () => {
+    const volume = await readVolume(entry.image);
+    const [lowest, highest] = valueRange(volume.data);
+    if (lowest < highest) return volume;
+    throw new TomokitError('bad-input', `the scan is blank: every voxel is ${lowest}`, { file: entry.image });
+  });
+  const lesions = await reference('annotation', loadLesions);
+  const outlined = await reference('label', (one) => loadOrgans(one, { organs, fallback }));
+  if (outlined?.unlabelled.length)
+    problems.push(note('unlabelled', `not outlined: ${outlined.unlabelled.join(', ')}`));
+  if (outlined?.overlapped.length)
+    problems.push(warning('overlap', `other organs overlap ${outlined.overlapped.join(', ')}`));
+  if (outlined && !outlined.labels.data.some(Boolean))
+    problems.push(warning('empty', 'its labels are empty'));
+  if (!scan) return problems;
+
+  const print = fingerprint(scan);
+  if (scans.has(print))
+    problems.push(error('duplicate', `its scan is a duplicate of that of ${scans.get(print)}`));
+  else scans.set(print, entry.name);
+  for (const check of checks)
+    problems.push(
+      ...((await attempt(() => check({ entry, scan, columns, lesions, organs: outlined }))) ?? []),
+    );
+  return problems;
+}
+
+/** Reads every file of a cohort, one case at a time, and lists every problem. Only a cohort that cannot be listed is an error. */
+export async function checkDataset(path: string, options: CheckOptions = {}): Promise<DatasetCheck> {
+  const { layout, listed, findings } = await surveyDataset(path, options);
+  const cases = listed.map(({ entry }) => entry);
+  const columns = options.column ? [options.column] : columnsOf(cases);
+  const organs = columns.includes('label') ? await listOrgans(cases, options.fallback) : [];
+  const cohort = { ...options, columns, organs, scans: new Map<string, string>() };
+  const leaking = new Set(leakingCases(cases));
+  const problems: Problem[] = [...findings];
+  for (const [done, { entry, line, faults = [] }] of listed.entries()) {
+    await reportProgress(options, { stage: 'cases', done, total: cases.length });
+    const own = [
+      ...faults.map((fault) => error('listing', line ? `line ${line}: ${fault}` : fault)),
+      ...(leaking.has(entry)
+        ? [error('patient-in-two-splits', 'its patient also has a validation or test case')]
+        : []),
+      ...(await checkCase(entry, cohort)),
+    ];
+    problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
+  }
+  return { layout, cases, columns, organs, problems };
+}

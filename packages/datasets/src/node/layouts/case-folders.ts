@@ -1,0 +1,108 @@
+import { basename, isAbsolute, join, resolve, win32 } from 'node:path';
+import { parseSpheres } from '@tomokit/annotations';
+import { readText } from '@tomokit/volume-io/node';
+import { type Case, type Split, healthy } from '../../dataset.js';
+import { warnOf } from '../../findings.js';
+import { adamNames } from '../lesions.js';
+import { type Item, ifPresent, listFolder, pathNamed, readJson, volumeNamed } from '../folders.js';
+import { type Layout, listingOf } from './layout.js';
+
+type CaseReader = (folder: string, items: readonly Item[]) => Promise<Omit<Case, 'name'> | undefined>;
+
+/** The folders that `read` takes for a case or, if there are none, the root itself. */
+async function casesIn(root: string, items: readonly Item[], read: CaseReader): Promise<Case[]> {
+  const cases: Case[] = [];
+  for (const { name, path } of items.filter(({ isFolder }) => isFolder)) {
+    const found = await read(path, await listFolder(path));
+    if (found) cases.push({ name, ...found });
+  }
+  const alone = cases.length === 0 && (await read(root, items));
+  return alone ? [{ name: basename(root), ...alone }] : cases;
+}
+
+const adamCase: CaseReader = async (folder, items) => {
+  const scanIn = async (name: RegExp) => volumeNamed(await listFolder(pathNamed(items, name)), /^TOF$/i);
+  const image = (await scanIn(/^orig$/i)) ?? (await scanIn(/^pre$/i));
+  const locations = pathNamed(items, /^location\.txt$/i);
+  if (!image && !locations) return undefined;
+  return {
+    image: image ?? volumeNamed(items, /^TOF$/i) ?? join(folder, 'orig', 'TOF.nii.gz'),
+    annotation: locations ?? volumeNamed(items, /^aneurysms$/i),
+    // A baseline and its follow-up are 10045B and 10045F.
+    patient: basename(folder).replace(/(?<=\d)[BF]$/, ''),
+    labelNames: adamNames,
+  };
+};
+
+/** The ADAM challenge: `CASE/orig/TOF.nii.gz`, `location.txt` and `aneurysms.nii.gz`. */
+export const adam: Layout = async (root, items) => listingOf('ADAM', await casesIn(root, items, adamCase));
+
+async function configuredPath(folder: string, path: unknown): Promise<string | undefined> {
+  if (typeof path !== 'string' || path === '') return undefined;
+  if (!isAbsolute(path) && !win32.isAbsolute(path)) return resolve(folder, path.replaceAll('\\', '/'));
+  // An absolute path was often written on another machine, or before the folder was copied.
+  return (await ifPresent(join(folder, win32.basename(path)))) ?? path;
+}
+
+/** This layout has no word for healthy, so a table without points says it. Faults show when it is loaded. */
+const holdsNoPoints = (path: string): Promise<boolean> =>
+  readText(path)
+    .then((text) => parseSpheres(text).length === 0)
+    .catch(() => false);
+
+const patientCase: CaseReader = async (folder, items) => {
+  const file = pathNamed(items, /^config\.json$/i);
+  const config = file ? await readJson(file) : {};
+  const image =
+    (await configuredPath(folder, config['init volume'])) ??
+    volumeNamed(items, /^(volume|ct|tof|scan|image|imaging)$/i);
+  if (!image) return undefined;
+  const points =
+    (await configuredPath(folder, config['pts aneurysm'])) ?? pathNamed(items, /^F\.(csv|fcsv|mrk\.json)$/i);
+  return {
+    image,
+    annotation: points && (await holdsNoPoints(points)) ? healthy : points,
+    label:
+      pathNamed(items, /^segmentations$/i) ??
+      volumeNamed(items, /^(segmentation|labels?)$/i) ??
+      pathNamed(items, /\.seg\.nrrd$/i),
+  };
+};
+
+const splitKeys = {
+  'training list': 'train',
+  'validation list': 'validation',
+  'testing list': 'test',
+} as const;
+
+async function savedSplits(root: string): Promise<Map<string, Split>> {
+  const file = await ifPresent(join(root, '0Work', 'split_pats.json'));
+  const lists = file ? await readJson(file) : {};
+  return new Map(
+    Object.entries(splitKeys).flatMap(([key, split]) =>
+      [lists[key]]
+        .flat()
+        .flatMap((path) => (typeof path === 'string' ? [[win32.basename(path), split] as const] : [])),
+    ),
+  );
+}
+
+/** A folder a patient, as Assis et al. and the TotalSegmentator data set have it. */
+export const patientFolders: Layout = async (root, items) => {
+  const cases = await casesIn(root, items, patientCase);
+  const splits = await savedSplits(root);
+  const names = new Set(cases.map(({ name }) => name));
+  const others =
+    cases.length > 1
+      ? items.filter(({ name, isFolder }) => isFolder && name !== '0Work' && !names.has(name))
+      : [];
+  return listingOf(
+    'patient folders',
+    cases.map((entry) => ({ ...entry, split: splits.get(entry.name) })),
+    warnOf(
+      others.map(({ name }) => name),
+      'no-scan',
+      'no scan was recognised in these folders',
+    ),
+  );
+};

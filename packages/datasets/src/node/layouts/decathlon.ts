@@ -1,0 +1,107 @@
+import { join, resolve } from 'node:path';
+import { TomokitError, aboutFile } from '@tomokit/volume';
+import { caseName } from '@tomokit/volume-io/node';
+import type { Case, Split } from '../../dataset.js';
+import { warning } from '../../findings.js';
+import { labelNamesOfJson } from '../../label-names.js';
+import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
+import { type Layout, listingOf } from './layout.js';
+
+/** The cases of `imagesTr` or `imagesTs`. `channel` is the ending of the images to use, if they have one. */
+async function folderCases(root: string, part: string, split: Split, channel: string): Promise<Case[]> {
+  const volumesIn = async (folder: string) =>
+    (await listFolder(join(root, folder + part)))
+      .filter(isVolume)
+      .map(({ path }) => [caseName(path), path] as const);
+  const [images, labels] = [await volumesIn('images'), new Map(await volumesIn('labels'))];
+  const hasChannels = images.every(([name]) => /_\d{4}$/.test(name) && !labels.has(name));
+  const cases = images.flatMap(([name, image]): Case[] => {
+    if (hasChannels && !name.endsWith(channel)) return [];
+    const own = hasChannels ? name.slice(0, -channel.length) : name;
+    return [{ name: own, image, label: labels.get(own), split }];
+  });
+  // A label whose image is gone stays a case, so that it is reported.
+  for (const { name } of cases) labels.delete(name);
+  const lost = [...labels].map(([name, label]) => {
+    const ending = label.slice(label.lastIndexOf(name) + name.length);
+    return {
+      name,
+      image: join(root, `images${part}`, name + (hasChannels ? channel : '') + ending),
+      label,
+      split,
+    };
+  });
+  return [...cases, ...lost];
+}
+
+/** The cases of one of Decathlon's lists. nnU-Net v1 lists its images without their channel. */
+async function listedCases(root: string, list: unknown, split: Split): Promise<Case[]> {
+  if (!Array.isArray(list)) return [];
+  const cases = list.map(async (item: unknown) => {
+    const { image, label } = (item instanceof Object ? item : { image: item }) as Record<string, unknown>;
+    if (typeof image !== 'string' || (label !== undefined && typeof label !== 'string')) {
+      throw new TomokitError(
+        'bad-input',
+        `each ${split} case needs one path as its "image", and at most one as its "label"`,
+      );
+    }
+    const pathOf = (path: string) => resolve(root, path.replaceAll('\\', '/'));
+    const [path, name] = [pathOf(image), caseName(pathOf(image))];
+    const first = `${path.slice(0, path.lastIndexOf(name))}${name}_0000${path.slice(path.lastIndexOf(name) + name.length)}`;
+    return {
+      name,
+      image: (await ifPresent(path)) ?? (await ifPresent(first)) ?? path,
+      label: label && pathOf(label),
+      split,
+    };
+  });
+  return Promise.all(cases);
+}
+
+/** The Medical Segmentation Decathlon, and nnU-Net's raw data: both have a `dataset.json`. */
+export const decathlon: Layout = async (root, items) => {
+  const file = pathNamed(items, /^dataset\.json$/i);
+  if (!file) return undefined;
+  const json = await readJson(file);
+  if (!json.training && !pathNamed(items, /^imagesT[rs]$/)) return undefined;
+  return aboutFile(file, async () => {
+    const labelNames = labelNamesOfJson(json.labels);
+    const channels = Object.values(json.channel_names ?? json.modality ?? {});
+    const used = Math.max(
+      0,
+      channels.findIndex((name) => typeof name === 'string' && /^(CT|TOF|MRA)/i.test(name)),
+    );
+    const channel = `_${String(used).padStart(4, '0')}`;
+    const listed = await listedCases(root, json.training, 'train');
+    const training = listed.length > 0 ? listed : await folderCases(root, 'Tr', 'train', channel);
+    const known = new Set(training.map(({ image }) => image));
+    const heldOut = [
+      ...(await listedCases(root, json.validation, 'validation')),
+      ...(await folderCases(root, 'Ts', 'test', channel)),
+    ];
+    const cases = [...training, ...heldOut.filter(({ image }) => !known.has(image))];
+    const hasRegions = Object.values(json.labels as object).some(
+      (value) => Array.isArray(value) && value.length > 1,
+    );
+    const findings = [
+      channels.length > 1 &&
+        warning(
+          'channels',
+          `of the ${channels.length} channels, only number ${listed.length ? 0 : used} is used`,
+        ),
+      hasRegions &&
+        warning('regions', 'regions are read as labels: each number takes the name of its smallest region'),
+      typeof json.numTraining === 'number' &&
+        json.numTraining !== training.length &&
+        warning(
+          'count',
+          `numTraining is ${json.numTraining}, but there are ${training.length} training cases`,
+        ),
+    ].flatMap((finding) => finding || []);
+    return listingOf(
+      listed.length > 0 ? 'Decathlon' : 'nnU-Net',
+      cases.map((entry) => ({ ...entry, labelNames })),
+      findings,
+    );
+  });
+};

@@ -1,0 +1,30 @@
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { aboutFile } from '@tomokit/volume';
+import { readText, writeFileAtomically } from '@tomokit/volume-io/node';
+import { type Case, mapPaths } from '../../dataset.js';
+import { formatManifest, manifestRows } from '../../manifest.js';
+import { pathNamed } from '../folders.js';
+import type { Layout, Listing } from './layout.js';
+
+export async function listManifest(file: string): Promise<Listing> {
+  const rows = await aboutFile(file, async () => manifestRows(await readText(file)));
+  const listed = rows.map((row) => ({
+    ...row,
+    entry: mapPaths(row.entry, (path) => resolve(dirname(file), path)),
+  }));
+  return { layout: 'manifest', listed, findings: [], file };
+}
+
+export const manifestFolder: Layout = async (_, items) => {
+  const file = pathNamed(items, /^manifest\.csv$/i);
+  return file ? listManifest(file) : undefined;
+};
+
+/** Writes a manifest atomically. Absolute paths are made relative to it; relative ones must already be so. */
+export function writeManifest(path: string, cases: readonly Case[]): Promise<void> {
+  const portable = (file: string): string =>
+    (isAbsolute(file) ? relative(dirname(path), file) || '.' : file).replaceAll(sep, '/');
+  return aboutFile(path, () =>
+    writeFileAtomically(path, formatManifest(cases.map((entry) => mapPaths(entry, portable)))),
+  );
+}

@@ -1,0 +1,106 @@
+import { caseName, isVolumePath, readText } from '@tomokit/volume-io/node';
+import { type Case, type Split, nameKey } from '../../dataset.js';
+import { warnOf } from '../../findings.js';
+import { splitNamed } from '../../splits.js';
+import { type Item, isVolume, listFolder } from '../folders.js';
+import { isPointsPath } from '../lesions.js';
+import { type Layout, listingOf } from './layout.js';
+
+const abdomenNames = { 1: 'liver', 2: 'kidneys', 3: 'spleen', 4: 'pancreas' };
+const scanFolder = /^(images?|volumes?|scans?)$|^AbdomenCT.*Image/i;
+const referenceFolder = /^(labels?|segmentations?|masks?|annotations?|points)$|^AbdomenCT.*Mask/i;
+const referenceEnding = /[_-](seg|segmentation|mask|labels?)$/i;
+const firstChannel = /_0000(?=(_\d)?$)/;
+const abdomenLabel = /^Case_\d{5}(_\d)?$/;
+
+function stemOf({ name, isFolder }: Item): string {
+  if (isFolder) return name;
+  return isVolumePath(name) ? caseName(name) : name.replace(/(\.mrk)?\.\w+$/i, '');
+}
+
+/** Scans and references lie in folders of their own, or side by side and told apart by name. */
+async function sortFiles(items: readonly Item[]): Promise<{ scans: Item[]; references: Item[] }> {
+  const within = async (pattern: RegExp) =>
+    (
+      await Promise.all(items.filter(({ name }) => pattern.test(name)).map(({ path }) => listFolder(path)))
+    ).flat();
+  const references = (await within(referenceFolder)).filter(
+    (item) => item.isFolder || isVolume(item) || isPointsPath(item.name),
+  );
+  const marked = new Set(references.map(stemOf));
+  const apart = await within(scanFolder);
+  // Folders are scans only beside references: alone they may be the series of one DICOM study.
+  const takesFolders = apart.some(({ name, isFolder }) => isFolder && marked.has(name));
+  const scans = apart.filter((item) => isVolume(item) || (item.isFolder && takesFolders));
+  const isDicom = items.some(
+    ({ name, isFolder }) => !isFolder && /\.(dcm|ima|\d+)$|^(\w*\d|DICOMDIR)$/i.test(name),
+  );
+  const loose = scans.length > 0 || isDicom ? [] : items.filter(isVolume);
+  const stems = new Set(loose.map(stemOf));
+  for (const item of loose) {
+    const stem = stemOf(item);
+    const isReference =
+      /\.seg\.nrrd$/i.test(item.name) ||
+      referenceEnding.test(stem) ||
+      (abdomenLabel.test(stem) && stems.has(stem.replace(/(_\d)?$/, '_0000$1')));
+    (isReference ? references : scans).push(item);
+  }
+  const points = items.filter(
+    (item) => isPointsPath(item.name) && stems.has(stemOf(item)) && !/(?<!\.mrk)\.json$/i.test(item.name),
+  );
+  return { scans, references: [...references, ...points] };
+}
+
+/** SCONet's `train.lst`, `val.lst` and `test.lst`, which name one scan a line. */
+async function readLists(items: readonly Item[]): Promise<[name: string, split: Split][]> {
+  const lists = items.map(async ({ name, path }): Promise<[string, Split][]> => {
+    const split = name.endsWith('.lst') && splitNamed(name.slice(0, -4));
+    const lines = split ? (await readText(path)).split(/[\r\n]+/).flatMap((line) => line.trim() || []) : [];
+    return split ? lines.map((line) => [isVolumePath(line) ? caseName(line) : line, split]) : [];
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+/** Scans and references that share a name, as AbdomenCT-1K and SCONet have them; or scans alone. */
+export const pairedFiles: Layout = async (_, items) => {
+  const { scans, references } = await sortFiles(items);
+  const hasChannel = scans.every((scan) => firstChannel.test(stemOf(scan)));
+  const nameOf = (stem: string): string => (hasChannel ? stem.replace(firstChannel, '') : stem);
+  const keyOf = (stem: string): string => nameKey(nameOf(stem.replace(referenceEnding, '')));
+  const unused = new Map<string, Item[]>();
+  for (const item of references)
+    unused.set(keyOf(stemOf(item)), [...(unused.get(keyOf(stemOf(item))) ?? []), item]);
+  const lists = await readLists(items);
+  const splits = new Map<string, Split>();
+  // A scan in two lists is held out.
+  for (const [name, split] of lists)
+    if (split !== 'train' || !splits.has(keyOf(name))) splits.set(keyOf(name), split);
+  const isAbdomen = hasChannel && scans.every((scan) => abdomenLabel.test(nameOf(stemOf(scan))));
+
+  const cases = scans.map((scan): Case => {
+    const [name, key] = [nameOf(stemOf(scan)), keyOf(stemOf(scan))];
+    const own = unused.get(key) ?? [];
+    const [points, mask] = [true, false].map((kind) => own.find((item) => isPointsPath(item.name) === kind));
+    unused.set(
+      key,
+      own.filter((item) => item !== points && item !== mask),
+    );
+    const entry = { name, image: scan.path, label: mask?.path, split: splits.get(key) };
+    return isAbdomen
+      ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames }
+      : { ...entry, annotation: (points ?? mask)?.path };
+  });
+  const keys = new Set(scans.map((scan) => keyOf(stemOf(scan))));
+  return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', cases, [
+    ...warnOf(
+      [...unused.values()].flat().map(({ name }) => name),
+      'unpaired',
+      'these files are not used, as no scan of their name needs one',
+    ),
+    ...warnOf(
+      lists.flatMap(([name]) => (keys.has(keyOf(name)) ? [] : name)),
+      'no-scan',
+      'these scans are listed, but not there',
+    ),
+  ]);
+};

@@ -1,0 +1,131 @@
+import { basename, dirname } from 'node:path';
+import { type Aneurysm, parseAdamLocations, parseSpheres, saysIgnore } from '@tomokit/annotations';
+import { type Finding, type Grid, TomokitError, aboutFile, applyAffine, invertAffine } from '@tomokit/volume';
+import { isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { type Case, healthy } from '../dataset.js';
+import { note, warning } from '../findings.js';
+import type { LabelNames } from '../label-names.js';
+import { type Lesions, allIgnored, assertApart, joined } from '../lesions.js';
+import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';
+import { readMask } from './lesion-masks.js';
+
+export const adamNames: LabelNames = { 1: 'aneurysm', 2: 'treated' };
+
+export const isPointsPath = (path: string): boolean => /\.(f?csv|tsv|txt|json)$/i.test(path);
+export const isLesionMask = (item: Item): boolean =>
+  isVolume(item) && /_desc-Lesion_?\d+_mask\./i.test(item.name);
+
+function assertWithin(spheres: readonly Aneurysm[], scan: Grid, name: string): void {
+  const inverse = invertAffine(scan.affine);
+  const outside = spheres.flatMap(({ centre }, i) => {
+    const isWithin = applyAffine(inverse, centre).every(
+      (index, axis) => index >= -0.5 && index <= scan.size[axis] - 0.5,
+    );
+    return isWithin
+      ? []
+      : `aneurysm ${i + 1}, at ${centre.map((mm) => mm.toFixed(1)).join(', ')}, lies outside the scan of ${name}`;
+  });
+  if (outside.length === 0) return;
+  const fix = 'check the coordinate system (RAS or LPS), the unit, and that the points belong to this scan';
+  throw new TomokitError('bad-input', [...outside.slice(0, 10), fix].join('; '));
+}
+
+async function readPoints(file: string, scan: Grid, { name }: Case): Promise<Lesions> {
+  const findings: Finding[] = [];
+  const spheres = parseSpheres(await readText(file), {
+    caseName: name,
+    onFinding: (finding) => findings.push(finding),
+  });
+  if (spheres.length === 0) {
+    throw new TomokitError(
+      'bad-input',
+      "the file holds no points; if the scan is healthy, give none as the case's annotation",
+    );
+  }
+  assertWithin(spheres, scan, name);
+  return {
+    aneurysms: spheres.filter(({ ignored }) => !ignored),
+    ignored: spheres.filter(({ ignored }) => ignored),
+    findings,
+  };
+}
+
+/** The list gives the challenge's spheres, in voxels of the mask's grid; the mask gives the treated aneurysms. */
+async function readAdam(list: string, mask: string | undefined, scan: Grid, entry: Case): Promise<Lesions> {
+  const outlined = mask
+    ? await aboutFile(mask, () => readMask(mask, scan, { labelNames: adamNames, ...entry }))
+    : joined([]);
+  const grid = mask ? await readVolumeInfo(mask) : scan;
+  return aboutFile(list, async () => {
+    const aneurysms = parseAdamLocations(await readText(list), grid);
+    assertWithin(aneurysms, scan, entry.name);
+    const counts = `it lists ${aneurysms.length} aneurysms, but the mask has ${outlined.aneurysms.length}`;
+    if (aneurysms.length === 0 && outlined.mask) throw new TomokitError('bad-input', counts);
+    const differs = mask && aneurysms.length !== outlined.aneurysms.length;
+    return joined([
+      { ...outlined, aneurysms },
+      { findings: differs ? [warning('count', `location.txt: ${counts}`)] : [] },
+    ]);
+  });
+}
+
+async function readFile(file: string, scan: Grid, entry: Case): Promise<Lesions> {
+  const isAdam = /^(location\.txt|aneurysms\.nii(\.gz)?)$/i.test(basename(file));
+  const beside = isAdam ? await listFolder(dirname(file)) : [];
+  const list = /location.*\.txt$/i.test(basename(file)) ? file : pathNamed(beside, /^location\.txt$/i);
+  if (list) return readAdam(list, volumeNamed(beside, /^aneurysms$/i), scan, entry);
+  return aboutFile(file, () => (isVolumePath(file) ? readMask : readPoints)(file, scan, entry));
+}
+
+/** Slicer saves each line as a file, and the Lausanne data set each lesion, beside a stripped scan. */
+async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesions> {
+  const items = await listFolder(folder);
+  const kinds = [
+    ({ name }: Item) => /^location\.txt$/i.test(name),
+    isLesionMask,
+    (item: Item) => isVolume(item) || /\.(f?csv|mrk\.json)$/i.test(item.name),
+  ];
+  const files = kinds
+    .map((kind) => items.filter((item) => kind(item) && item.path !== entry.image))
+    .find(({ length }) => length > 0);
+  if (!files) throw new TomokitError('bad-input', 'this folder holds no points or mask', { file: folder });
+  let lesions = joined([]);
+  for (const { name, path } of files) {
+    const part = await readFile(path, scan, entry);
+    if (part.aneurysms.length + part.ignored.length === 0 && isVolumePath(path))
+      part.findings.push(warning('empty', `${name} is empty`));
+    const marked = saysIgnore(name) ? allIgnored(part) : part;
+    await aboutFile(path, () => assertApart(lesions, marked));
+    lesions = joined([lesions, marked]);
+  }
+  return lesions;
+}
+
+/**
+ * A case's aneurysms, and its treated or uncertain ones. An unread case is an error, and so are points outside
+ * the scan and a mask on another grid (another axis order is fine). Only the scan's header is read.
+ */
+export async function loadLesions(entry: Case): Promise<Lesions> {
+  const { name, image, annotation } = entry;
+  if (!annotation) {
+    throw new TomokitError(
+      'bad-input',
+      `case ${name} has no annotation, so it counts as unread; give it points or a mask, or none if it is healthy`,
+    );
+  }
+  if (annotation === healthy) return joined([]);
+  const lesions = await ((await isFolder(annotation)) ? readFolder : readFile)(
+    annotation,
+    await readVolumeInfo(image),
+    entry,
+  );
+  const { length } = lesions.ignored;
+  if (length > 0)
+    lesions.findings.push(note('ignored', `treated or uncertain aneurysms are ignored: ${length}`));
+  return lesions;
+}
+
+/** The aneurysms of `loadLesions`; none if the case is healthy. */
+export async function loadAneurysms(entry: Case): Promise<Aneurysm[]> {
+  return (await loadLesions(entry)).aneurysms;
+}

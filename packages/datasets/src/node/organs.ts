@@ -1,0 +1,144 @@
+import {
+  type Finding,
+  type Grid,
+  type LabelMap,
+  TomokitError,
+  aboutFile,
+  labelMapOn,
+  voxelCount,
+} from '@tomokit/volume';
+import { readVolumeInfo } from '@tomokit/volume-io/node';
+import type { Case } from '../dataset.js';
+import { someOf } from '../findings.js';
+import type { LabelNames } from '../label-names.js';
+import { distinctOrgans, findOrgan, ignoreLabel, isIgnore, namesWholeOrgan } from '../organ-names.js';
+import { type PlaceOptions, placeOnScan } from '../place-on-scan.js';
+import { renumber } from '../renumber.js';
+import { type Layer, namesOfLayer, openLabels } from './label-files.js';
+
+export interface OrganMapOptions extends Pick<PlaceOptions, 'resample'> {
+  /** The names of labels 1, 2 and so on in the result. Other organs become background. */
+  readonly organs: readonly string[];
+  /** What the numbers mean, unless the file itself says. */
+  readonly names?: LabelNames;
+  /** What they mean if nothing else says. */
+  readonly fallback?: LabelNames;
+}
+
+export interface OrganMap {
+  /** On the scan's grid: 0 for the background, i + 1 for `organs[i]`, and `ignoreLabel`. */
+  readonly labels: LabelMap<Uint8Array>;
+  /** The organs that lost voxels to a later layer or file, which overlaps them. */
+  readonly overlapped: string[];
+  readonly findings: Finding[];
+}
+
+export interface CaseOrgans extends OrganMap {
+  readonly organs: readonly string[];
+  /** The value of the voxels that are neither learnt from nor scored. */
+  readonly ignore: number;
+  /** The organs that were not outlined in this case, so that its background may hold them. */
+  readonly unlabelled: string[];
+}
+
+async function namedLayers(
+  path: string,
+  { names, fallback }: Pick<OrganMapOptions, 'names' | 'fallback'>,
+): Promise<Layer[]> {
+  return (await openLabels(path, names)).map((layer) => {
+    if (layer.names ?? fallback) return { ...layer, names: layer.names ?? fallback };
+    throw new TomokitError(
+      'bad-input',
+      'nothing says what its numbers mean: name them, as in 1=liver,2=spleen',
+      { file: path },
+    );
+  });
+}
+
+/** The names in a label file or folder, from headers alone. None, if nothing names its numbers. */
+export async function readLabelNames(path: string, names?: LabelNames): Promise<string[]> {
+  return (await openLabels(path, names)).flatMap(namesOfLayer);
+}
+
+function assertCountable(organs: readonly string[]): void {
+  if (organs.length < ignoreLabel) return;
+  throw new TomokitError('too-large', `there are ${organs.length} organs; the limit is ${ignoreLabel - 1}`);
+}
+
+async function paintLayers(
+  layers: readonly Layer[],
+  scan: Grid,
+  { organs, resample }: OrganMapOptions,
+  skipped: readonly string[] = [],
+): Promise<OrganMap> {
+  assertCountable(organs);
+  function numberOf(name: string): number {
+    const index = findOrgan(name, organs);
+    return isIgnore(name) ? ignoreLabel : skipped.includes(organs[index]) ? 0 : index + 1;
+  }
+  let data: Uint8Array | undefined;
+  const isOverlapped = new Uint8Array(ignoreLabel + 1);
+  const findings = new Map<string, Finding>();
+  for (const layer of layers) {
+    if (layers.length > 1 && !namesOfLayer(layer).some(numberOf)) continue;
+    const placed = await aboutFile(layer.file, async () =>
+      placeOnScan(renumber(await layer.read(), layer.names!, numberOf), scan, { ...layer, resample }),
+    );
+    for (const finding of placed.findings) findings.set(finding.message, finding);
+    const painted = placed.labels.data as Uint8Array;
+    data ??= painted;
+    for (let i = 0; painted !== data && i < data.length; i++) {
+      if (painted[i] === 0 || data[i] === ignoreLabel || data[i] === painted[i]) continue;
+      if (painted[i] !== ignoreLabel) isOverlapped[data[i]] = 1;
+      data[i] = painted[i];
+    }
+  }
+  return {
+    labels: labelMapOn(scan, data ?? new Uint8Array(voxelCount(scan))),
+    overlapped: organs.filter((_, i) => isOverlapped[i + 1]),
+    findings: [...findings.values()],
+  };
+}
+
+/** Reads a label map, a `.seg.nrrd` or a folder with one mask an organ, and numbers it by name as `organs` is. */
+export async function readOrganMap(path: string, scan: Grid, options: OrganMapOptions): Promise<OrganMap> {
+  return paintLayers(await namedLayers(path, options), scan, options);
+}
+
+function layersOf({ name, label, labelNames }: Case, fallback?: LabelNames): Promise<Layer[]> {
+  if (label) return namedLayers(label, { names: labelNames, fallback });
+  throw new TomokitError('bad-input', `case ${name} has no label, so it counts as unread`);
+}
+
+/** The organs that the cases' labels name. A file that cannot be read is left for `loadOrgans` to report. */
+export async function listOrgans(cases: readonly Case[], fallback?: LabelNames): Promise<string[]> {
+  const names = new Set<string>();
+  for (const entry of cases.filter(({ label }) => label)) {
+    for (const name of (await layersOf(entry, fallback).catch(() => [])).flatMap(namesOfLayer))
+      names.add(name);
+  }
+  const organs = distinctOrgans(names);
+  assertCountable(organs);
+  return organs;
+}
+
+/** A case's organs on its scan's grid. `organs` defaults to those that the case names. Only the scan's header is read. */
+export async function loadOrgans(
+  entry: Case,
+  options: Partial<Pick<OrganMapOptions, 'organs' | 'fallback'>> = {},
+): Promise<CaseOrgans> {
+  const layers = await layersOf(entry, options.fallback);
+  const named = layers.flatMap(namesOfLayer);
+  const { organs = distinctOrgans(named) } = options;
+  const { labelled = named, resample } = entry;
+  const isIn = (names: readonly string[], organ: string) =>
+    namesWholeOrgan(names, organ) || findOrgan(organ, names) >= 0;
+  const unknown = labelled.filter((organ) => !isIn(named, organ));
+  if (unknown.length > 0) {
+    const message = `it is said to have ${someOf(unknown)} labelled, but its labels are ${someOf(distinctOrgans(named))}`;
+    throw new TomokitError('bad-input', message, { file: entry.label });
+  }
+  const unlabelled = organs.filter((organ) => !namesWholeOrgan(named, organ) || !isIn(labelled, organ));
+  const map = await paintLayers(layers, await readVolumeInfo(entry.image), { organs, resample }, unlabelled);
+  return { ...map, organs, ignore: ignoreLabel, unlabelled };
+}

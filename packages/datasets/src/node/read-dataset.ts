@@ -1,0 +1,107 @@
+import { stat } from 'node:fs/promises';
+import { dirname, relative, resolve } from 'node:path';
+import { TomokitError, aboutFile } from '@tomokit/volume';
+import { fileSystemError } from '@tomokit/volume-io/node';
+import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
+import { type Case, type Dataset, mapPaths } from '../dataset.js';
+import type { LabelNames } from '../label-names.js';
+import { isFolder, listFolder } from './folders.js';
+import { readNamesIn } from './label-files.js';
+import { bids } from './layouts/bids.js';
+import { adam, patientFolders } from './layouts/case-folders.js';
+import { decathlon } from './layouts/decathlon.js';
+import type { Listing } from './layouts/layout.js';
+import { listManifest, manifestFolder } from './layouts/manifest.js';
+import { pairedFiles } from './layouts/paired-files.js';
+import { namesAneurysm } from './lesion-masks.js';
+
+export interface DatasetOptions {
+  /** Whether every file must exist. Default true; a batch that goes on past a bad case turns it off. */
+  readonly checkFiles?: boolean;
+  /** What the numbers of every case's masks mean, whatever the data set says. */
+  readonly labelNames?: LabelNames;
+  /** Resample masks that are on another grid than their scan's, instead of refusing them. */
+  readonly resample?: boolean;
+}
+
+const layouts = [manifestFolder, decathlon, bids, adam, patientFolders, pairedFiles];
+
+async function recogniseFolder(path: string): Promise<Listing | undefined> {
+  const [folder, items] = [resolve(path), await listFolder(resolve(path))];
+  for (const layout of layouts) {
+    const listing = await layout(folder, items);
+    if (listing) return listing;
+  }
+  return undefined;
+}
+
+/** Whether the path is a manifest or a folder in a known layout, and not a scan or a DICOM folder. */
+export async function isDataset(path: string): Promise<boolean> {
+  if (!(await isFolder(path))) return /\.(csv|tsv|txt)$/i.test(path);
+  return (await recogniseFolder(path)) !== undefined;
+}
+
+async function missingFiles({ entry }: ListedCase, folder: string): Promise<string[]> {
+  const checks: Promise<string[]>[] = [];
+  mapPaths(entry, (path, column) => {
+    const shown = relative(folder, path);
+    const hint = path.includes('\uFFFD')
+      ? '; save the manifest as "CSV UTF-8"'
+      : column === 'annotation' && !shown.includes('.')
+        ? '; for a healthy scan, write none'
+        : '';
+    checks.push(
+      stat(path).then(
+        () => [],
+        (error: unknown) => [`the ${column} ${fileSystemError('read', shown, error).message}${hint}`],
+      ),
+    );
+    return path;
+  });
+  return (await Promise.all(checks)).flat();
+}
+
+/** The cases of a data set, each with the faults of its listing. */
+export async function surveyDataset(
+  path: string,
+  { checkFiles = true, labelNames, resample }: DatasetOptions,
+): Promise<Listing> {
+  const listing = (await isFolder(path)) ? await recogniseFolder(path) : await listManifest(path);
+  if (!listing) {
+    throw new TomokitError(
+      'bad-input',
+      'this folder has no manifest.csv, and is in none of the known layouts (ADAM, BIDS, patient folders, AbdomenCT-1K, Decathlon, nnU-Net, images beside labels); add a manifest with the columns case and image, or for DICOM run tomokit index',
+      { file: path },
+    );
+  }
+  const folder = listing.file ? dirname(listing.file) : path;
+  const shared = await readNamesIn(folder);
+
+  function complete(entry: Case): Case {
+    const names = labelNames ?? entry.labelNames ?? shared;
+    // Decathlon and nnU-Net keep aneurysm masks where they keep organs.
+    const isAneurysm = !listing?.file && entry.label && Object.values(names ?? {}).some(namesAneurysm);
+    return {
+      ...(isAneurysm && { annotation: entry.label }),
+      ...entry,
+      ...(names && { labelNames: names }),
+      ...(resample && { resample }),
+    };
+  }
+
+  const listed: ListedCase[] = [];
+  for (const item of withNameFaults(listing.listed)) {
+    const missing = checkFiles ? await missingFiles(item, folder) : [];
+    listed.push({ ...item, entry: complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
+  }
+  return { ...listing, listed };
+}
+
+/**
+ * Reads a CSV manifest, or a folder in a known layout. The cases' paths come back absolute.
+ * One error lists every bad name and missing file.
+ */
+export async function readDataset(path: string, options: DatasetOptions = {}): Promise<Dataset> {
+  const { layout, listed, findings, file = path } = await surveyDataset(path, options);
+  return { layout, cases: await aboutFile(file, () => soundCases(listed)), findings };
+}

@@ -1,0 +1,60 @@
+/** The value of the voxels that are neither learnt from nor scored. Organs are numbered below it. */
+export const ignoreLabel = 255;
+
+interface OrganKey {
+  readonly organ: string;
+  readonly side?: string;
+}
+
+const sideWord = /^(left|lt?|right|rt?)$/;
+
+/** `kidney_left`, `Left Kidney` and `KidneyL` give one key. Singular and plural are alike. */
+function keyOf(name: string): OrganKey {
+  const words: string[] =
+    name
+      .normalize()
+      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const at = words.length > 1 ? words.findIndex((word) => sideWord.test(word)) : -1;
+  const organ = words.filter((_, i) => i !== at).join('');
+  return { organ: organ.replace(/s$/, ''), side: words[at]?.[0] };
+}
+
+export const isBackground = (name: string): boolean => keyOf(name).organ === 'background';
+
+/** Whether the name stands for voxels to leave out. A "treated tumour" is an organ like any other. */
+export const isIgnore = (name: string): boolean =>
+  /^(ignored?|uncertain|treated)(label)?$/.test(keyOf(name).organ);
+
+/** Where `name` is in `organs`, or −1. One side, such as the left kidney, belongs to the pair if need be. */
+export function findOrgan(name: string, organs: readonly string[]): number {
+  const { organ, side } = keyOf(name);
+  const keys = organs.map(keyOf);
+  const exact = keys.findIndex((key) => key.organ === organ && key.side === side);
+  return exact >= 0 ? exact : keys.findIndex((key) => key.organ === organ && !key.side);
+}
+
+/** Whether `names` hold all of the organ: by its own name, or by both its sides. */
+export function namesWholeOrgan(names: readonly string[], name: string): boolean {
+  const { organ, side } = keyOf(name);
+  const sides = names.map(keyOf).flatMap((key) => (key.organ === organ ? [key.side] : []));
+  return sides.includes(side) || (!side && sides.includes('l') && sides.includes('r'));
+}
+
+/**
+ * The distinct organs among `names`, in lower case and in their order. Left and right are joined if the
+ * pair is itself among `names` or `others`, as a label for both cannot be taken apart.
+ */
+export function distinctOrgans(names: Iterable<string>, others: Iterable<string> = []): string[] {
+  const own = [...new Set(names)].filter((name) => !isBackground(name) && !isIgnore(name));
+  const pairs = new Map<string, string>();
+  for (const name of [...own, ...others].reverse()) if (!keyOf(name).side) pairs.set(keyOf(name).organ, name);
+  const organs = new Map<string, string>();
+  for (const name of own) {
+    const joined = pairs.get(keyOf(name).organ) ?? name;
+    const key = JSON.stringify(keyOf(joined));
+    if (!organs.has(key)) organs.set(key, joined.trim().toLowerCase());
+  }
+  return [...organs.values()];
+}
