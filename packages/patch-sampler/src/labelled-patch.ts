@@ -3,6 +3,7 @@ import { drawSpheres } from '@tomokit/annotations';
 import {
   type SphereToCarry,
   type Patch,
+  type VolumeReader,
   type Warp,
   carrySphere,
   identityWarp,
@@ -27,7 +28,7 @@ export interface LabelledPatchOptions extends Patch {
 
 /** A training pair. The label is not warped: each sphere is carried into the patch and drawn there. */
 export function readLabelledPatch(
-  { scan, aneurysms }: { readonly scan: Volume; readonly aneurysms: readonly SphereToCarry[] },
+  { scan, aneurysms }: { readonly scan: Volume | VolumeReader; readonly aneurysms: readonly SphereToCarry[] },
   { warp = identityWarp, ...patch }: LabelledPatchOptions,
 ): LabelledPatch {
   const spheres = aneurysms.map((sphere) => carrySphere(sphere, patch, warp));

@@ -21,6 +21,8 @@ export type TilePredictor = (tile: tf.Tensor5D) => tf.Tensor;
 export interface PredictTiledOptions extends TileOptions, TaskOptions {
   /** Tiles that keep no non-zero voxel of this mask are skipped, and give 0. */
   readonly mask?: LabelMap;
+  /** Runs only these of the tiles that `planTiles` gives. The others give 0. */
+  readonly tiles?: readonly Tile[];
   /** Makes the model's input from a tile, which is disposed for you. Default: the voxels as one channel. */
   readonly toInput?: (tile: Volume) => tf.Tensor5D | Promise<tf.Tensor5D>;
 }
@@ -58,7 +60,7 @@ export async function predictTiled(
 ): Promise<Volume<Float32Array>> {
   const { mask, tileVoxels, marginVoxels = 8, toInput = asOneChannel } = options;
   if (mask) assertSameGrid(volume, mask);
-  const tiles = planTiles(volume.size, { tileVoxels, marginVoxels }).filter(
+  const tiles = (options.tiles ?? planTiles(volume.size, { tileVoxels, marginVoxels })).filter(
     ({ kept }) => !mask || cropVolume(mask, kept).data.some((value) => value !== 0),
   );
   const stitched = volumeOn(volume, new Float32Array(volume.data.length));

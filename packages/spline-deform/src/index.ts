@@ -7,4 +7,5 @@ export type { Patch } from './patch.js';
 export { patchGrid } from './patch.js';
 export type { Warp, WarpOptions } from './warp.js';
 export { drawWarp, identityWarp } from './warp.js';
+export type { VolumeReader } from './warp-patch.js';
 export { warpPatch } from './warp-patch.js';

@@ -1,9 +1,25 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { sampleTrilinear, volumeToTensor } from '@tomokit/ops3d';
-import { TomokitError, type Vec3, type Volume, cropVolume, invertAffine, perAxis } from '@tomokit/volume';
+import {
+  type CropOptions,
+  type Grid,
+  TomokitError,
+  type Vec3,
+  type Volume,
+  cropVolume,
+  invertAffine,
+  perAxis,
+} from '@tomokit/volume';
 import type { Patch } from './patch.js';
 import { sourcePositions } from './positions.js';
 import { type Warp, identityWarp } from './warp.js';
+
+/** A scan that is kept elsewhere, such as on disk. */
+export interface VolumeReader extends Grid {
+  readonly kind: 'image';
+  /** As `cropVolume`, for a box within the scan. */
+  crop(box: Omit<CropOptions, 'fill'>): Volume;
+}
 
 /** Finds the box of the scan that the positions touch, and makes them relative to it. */
 function confine(positions: Float32Array, size: Vec3): { start: Vec3; size: Vec3 } {
@@ -34,13 +50,14 @@ function confine(positions: Float32Array, size: Vec3): { start: Vec3; size: Vec3
  * Reads a warped patch from a scan, with one trilinear interpolation and 0 outside the scan.
  * Only the voxels round the patch go to the backend. You dispose the result, which is [z, y, x, 1].
  */
-export function warpPatch(scan: Volume, patch: Patch, warp: Warp = identityWarp): tf.Tensor4D {
+export function warpPatch(scan: Volume | VolumeReader, patch: Patch, warp: Warp = identityWarp): tf.Tensor4D {
   if (scan.kind !== 'image') {
     throw new TomokitError('bad-argument', 'a label map cannot be interpolated; carry its spheres instead');
   }
   const side = patch.sideVoxels;
   const positions = sourcePositions(patch, warp, invertAffine(scan.affine));
-  const crop = cropVolume(scan, confine(positions, scan.size));
+  const box = confine(positions, scan.size);
+  const crop = 'crop' in scan ? scan.crop(box) : cropVolume(scan, box);
   return tf.tidy(() => {
     const values = sampleTrilinear(volumeToTensor(crop), tf.tensor2d(positions, [side ** 3, 3]), {
       outside: 'zero',
