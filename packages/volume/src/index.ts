@@ -33,7 +33,7 @@ export { squaredDistanceTransform } from './distance-transform.js';
 export { axisCodes } from './orientation.js';
 export type { PercentileOptions } from './percentiles.js';
 export { percentiles } from './percentiles.js';
-export { reorientLike, toClosestRas } from './reorient.js';
+export { closestRasGrid, reorientLike, toClosestRas } from './reorient.js';
 export { resampleLabels } from './resample-labels.js';
 export { assertSameGrid, cornerGapMm, isSameGrid } from './same-grid.js';
 export type { Values } from './values.js';

@@ -75,6 +75,11 @@ export function toClosestRas<Voxels extends Volume | LabelMap>(volume: Voxels): 
   return sameKindOn(volume, reorderedGrid(volume, order), reorderedData(volume, order));
 }
 
+/** The grid that `toClosestRas` would give, without moving a voxel. */
+export function closestRasGrid(grid: Grid): Grid {
+  return reorderedGrid(grid, orderToRas(grid.affine));
+}
+
 /**
  * Undoes `toClosestRas`: swaps and flips axes into the order of `grid`, and takes its affine and source.
  * Throws `grid-mismatch` unless both hold the same voxels. Data that is already in order is not copied.
