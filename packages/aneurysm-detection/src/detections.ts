@@ -1,11 +1,23 @@
 import type { Detection } from '@tomokit/annotations';
-import { type Volume, affineDeterminant, connectedComponents, labelMapOn } from '@tomokit/volume';
+import {
+  TomokitError,
+  type Volume,
+  affineDeterminant,
+  connectedComponents,
+  labelMapOn,
+} from '@tomokit/volume';
 
 export interface FindDetectionsOptions {
   /** The probability from which a voxel counts. */
   readonly threshold: number;
   /** Smaller components are dropped. Default 0. */
   readonly minVolumeMm3?: number;
+}
+
+export function checkThreshold(threshold: number): void {
+  if (!(threshold > 0 && threshold <= 1)) {
+    throw new TomokitError('bad-argument', `a threshold is above 0 and at most 1, not ${threshold}`);
+  }
 }
 
 /**
@@ -17,6 +29,7 @@ export function findDetections(
   probability: Volume,
   { threshold, minVolumeMm3 = 0 }: FindDetectionsOptions,
 ): Detection[] {
+  checkThreshold(threshold);
   const { data } = probability;
   const voxelMm3 = Math.abs(affineDeterminant(probability.affine));
   const minVoxels = Math.max(1, Math.ceil(minVolumeMm3 / voxelMm3));
@@ -28,7 +41,7 @@ export function findDetections(
   const next = new Int32Array(components.length + 2);
   for (const { id, voxels } of components) next[id + 1] = next[id] + voxels;
   const grouped = new Float32Array(next[components.length + 1]);
-  for (let i = 0; i < data.length; i++) if (found[i]) grouped[next[ids.data[i]]++] = data[i];
+  for (let i = found.indexOf(1); i >= 0; i = found.indexOf(1, i + 1)) grouped[next[ids.data[i]]++] = data[i];
 
   return components
     .filter(({ voxels }) => voxels >= minVoxels)

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
-import { predictTiled } from '@tomokit/patch-sampler';
+import { planTiles, predictTiled } from '@tomokit/patch-sampler';
 import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
@@ -10,23 +10,27 @@ import {
   TomokitError,
   type Volume,
   reorientLike,
-  toClosestRas,
-  volumeOn,
+  voxelCount,
 } from '@tomokit/volume';
-import { findDetections } from './detections.js';
+import { tilesNearBlood } from './choose-tiles.js';
+import { checkThreshold, findDetections } from './detections.js';
 import { readSettings } from './model.js';
-import { checkScan, isolateBrain, normaliseOnto } from './preprocess.js';
-import { coveringGrid, resampleAlongAxes, takeValues } from './resample.js';
+import { interpolateWithin, withoutTiles } from './onto-scan.js';
+import { isolateBrain, normaliseOnto } from './preprocess.js';
+import { coveringGrid } from './resample.js';
+import { looksLikeCt } from './scan-checks.js';
+import { compareKinds, kindOf } from './scan-kind.js';
 import { channelCount, shapeChannels } from './shape-channels.js';
-import { voxelsRead } from './voxels-read.js';
 
 export interface DetectOptions extends TaskOptions {
   /** The probability from which a voxel belongs to a detection. Default: the model's. */
   readonly threshold?: number;
-  /** Also run the tiles that lie outside the brain mask. The result is the same. Default false. */
+  /** Also run the tiles that hold nothing as bright as blood. Default false. */
   readonly allTiles?: boolean;
   /** False searches the whole scan. Default: strip the skull as in training. */
   readonly skullStrip?: boolean;
+  /** Your own brain mask, on the scan's grid, in place of the skull strip's. */
+  readonly mask?: LabelMap;
 }
 
 export interface DetectResult {
@@ -36,6 +40,10 @@ export interface DetectResult {
   readonly probability: Volume<Float32Array>;
   /** On the scan's grid: 1 where a detection was possible. */
   readonly searched: LabelMap<Uint8Array>;
+  /** The volume that the skull strip or your mask kept. */
+  readonly keptMl: number;
+  /** How many tiles the network ran on, of those that cover the scan. */
+  readonly tiles: { readonly run: number; readonly all: number };
   readonly findings: Finding[];
 }
 
@@ -51,9 +59,18 @@ const untrainedFinding: Finding = {
   message: 'the model is untrained, so its result means nothing',
 };
 
+const nothingSearchedFinding: Finding = {
+  severity: 'warning',
+  code: 'nothing-searched',
+  message: 'nothing in the scan is as bright as blood, so none of it was searched',
+};
+
+/** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
+const mostVoxels = 2 ** 29;
+
 /** Loads a model onto the active backend, to run on any number of scans. */
 export function createDetector(model: ModelFile): Detector {
-  const { processing, threshold: modelThreshold, untrained } = readSettings(model);
+  const { processing, threshold: modelThreshold, untrained, trainedOn } = readSettings(model);
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
   const network = loadUNet(model);
 
@@ -65,39 +82,52 @@ export function createDetector(model: ModelFile): Detector {
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;
-    if (!(threshold > 0 && threshold <= 1)) {
-      throw new TomokitError('bad-argument', `a threshold is above 0 and at most 1, not ${threshold}`);
+    checkThreshold(threshold);
+    if (!trainedOn.modalities.includes('CT') && looksLikeCt(scan)) {
+      throw new TomokitError(
+        'bad-input',
+        "the scan's values are those of a CT, and this model is for time-of-flight MR angiograms",
+      );
     }
-    checkScan(scan);
-    const upright = toClosestRas(scan);
-    const stripPreset = skullStrip ? processing.skullStrip : 'none';
-    const { stripped, mask, findings } = await isolateBrain(upright, stripPreset, options);
+    const by = options.mask ?? (skullStrip ? processing.skullStrip : 'none');
+    const brain = await isolateBrain(scan, by, options);
+    const grid = coveringGrid(brain.mask, [voxelMm, voxelMm, voxelMm]);
+    if (voxelCount(grid) > mostVoxels) {
+      throw new TomokitError(
+        'too-large',
+        `at the model's ${voxelMm} mm the scan has ${grid.size.join('×')} voxels, and the limit is 2²⁹: crop it to the head`,
+      );
+    }
 
-    const grid = coveringGrid(upright, [voxelMm, voxelMm, voxelMm]);
+    const all = planTiles(grid.size, processing);
+    const tiles = allTiles ? all : await tilesNearBlood(all, grid, brain, processing);
     const predicted = await predictTiled(
-      await normaliseOnto(stripped, grid, processing.scaling),
+      await normaliseOnto(brain, grid, processing.scaling),
       (tile) => tf.sigmoid(network.predict(tile, { marginVoxels: marginVoxels - contextVoxels })),
-      {
-        tileVoxels,
-        marginVoxels,
-        toInput,
-        mask: allTiles ? undefined : voxelsRead(mask, grid),
-        signal,
-        onProgress,
-      },
+      { tileVoxels, marginVoxels, tiles, toInput, signal, onProgress },
     );
-    const values = await takeValues(resampleAlongAxes(predicted, upright));
-    for (let i = 0; i < values.length; i++) values[i] *= mask.data[i];
-    if (values.includes(NaN)) {
+    const run = new Set(tiles);
+    const searched = withoutTiles(
+      brain.mask,
+      all.filter((tile) => !run.has(tile)),
+      grid,
+    );
+    if (predicted.data.includes(NaN)) {
       throw new TomokitError('bad-input', "the network's output is NaN: the model's weights are damaged");
     }
-
-    const probability = volumeOn(upright, values);
+    const probability = interpolateWithin(predicted, searched);
     return {
       detections: findDetections(probability, { threshold, minVolumeMm3 }),
       probability: reorientLike(probability, scan),
-      searched: reorientLike(mask, scan),
-      findings: untrained ? [...findings, untrainedFinding] : findings,
+      searched: reorientLike(searched, scan),
+      keptMl: brain.keptMl,
+      tiles: { run: tiles.length, all: all.length },
+      findings: [
+        ...brain.findings,
+        ...compareKinds(kindOf(scan, brain.levels), trainedOn, voxelMm),
+        ...(tiles.length === 0 ? [nothingSearchedFinding] : []),
+        ...(untrained ? [untrainedFinding] : []),
+      ],
     };
   }
 

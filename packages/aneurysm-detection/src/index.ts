@@ -1,3 +1,5 @@
+export type { AneurysmCheck, AneurysmPlace } from './check-aneurysms.js';
+export { checkAneurysms } from './check-aneurysms.js';
 export type { FindDetectionsOptions } from './detections.js';
 export { findDetections } from './detections.js';
 export type { DetectOptions, DetectResult, Detector } from './detector.js';

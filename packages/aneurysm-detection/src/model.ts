@@ -4,6 +4,7 @@ import { TomokitError, createRandom } from '@tomokit/volume';
 import { z } from 'zod';
 import { type AneurysmPresetName, resolveRecipe } from './presets.js';
 import { type AneurysmRecipe, type Processing, processingSchema, thresholdSchema } from './recipe.js';
+import { type ScanKind, angiograms, scanKindSchema } from './scan-kind.js';
 import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
@@ -42,7 +43,7 @@ const metadataSchema = z.object({
   architecture: z.object({ inputChannels: z.int(), classes: z.literal(1) }),
   preprocessing: processingSchema,
   threshold: thresholdSchema,
-  card: z.object({ trainedSteps: z.unknown().optional() }),
+  card: z.object({ trainedSteps: z.unknown().optional(), trainedOn: scanKindSchema.default(angiograms) }),
 });
 
 /** The checked settings of prediction. */
@@ -50,6 +51,7 @@ export function readSettings({ metadata }: ModelFile): {
   processing: Processing;
   threshold: number;
   untrained: boolean;
+  trainedOn: ScanKind;
 } {
   if (metadata.task !== 'aneurysm') {
     throw new TomokitError('bad-input', `this model's task is "${metadata.task}": choose an aneurysm model`);
@@ -65,5 +67,10 @@ export function readSettings({ metadata }: ModelFile): {
       "the model is damaged: its shapeScalesMm do not fit its network's input",
     );
   }
-  return { processing: preprocessing, threshold, untrained: card.trainedSteps === 0 };
+  return {
+    processing: preprocessing,
+    threshold,
+    untrained: card.trainedSteps === 0,
+    trainedOn: card.trainedOn,
+  };
 }

@@ -1,55 +1,50 @@
 import { type CaseCentres, selectCentres } from '@tomokit/patch-sampler';
-import type { SphereToCarry } from '@tomokit/spline-deform';
+import type { SphereToCarry, VolumeReader } from '@tomokit/spline-deform';
+import { type ArrayCache, memoryCache } from '@tomokit/training';
 import {
   type Finding,
-  type Grid,
   type Random,
+  type Sphere,
   TomokitError,
   type Volume,
-  applyAffine,
   cropVolume,
-  invertAffine,
   perAxis,
   spacingMm,
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkScan, isolateBrain, normaliseOnto } from './preprocess.js';
+import { cacheScan } from './cached-scan.js';
+import { nameSphere, placeFindings, placeOf } from './check-aneurysms.js';
+import { isolateBrain, normaliseOnto } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { coveringGrid } from './resample.js';
+import { type ScanKind, angiograms, compareKinds, kindOf } from './scan-kind.js';
 
 /** A scan with every aneurysm in it; none for a healthy one. */
 export interface AnnotatedScan {
   readonly scan: Volume;
   readonly aneurysms: readonly SphereToCarry[];
+  /** Treated or uncertain lesions. What the network makes of them counts neither for nor against it. */
+  readonly ignored?: readonly Sphere[];
 }
 
 /** A case as training holds it. Its scan is whole numbers, of which the largest stands for 1. */
-export interface PreparedCase extends AnnotatedScan, CaseCentres {
+export interface PreparedCase extends Required<Omit<AnnotatedScan, 'scan'>>, CaseCentres {
+  readonly scan: VolumeReader;
+  readonly kind: ScanKind;
   readonly findings: Finding[];
 }
 
-/** The position in memory of the voxel at a sphere's centre. */
-function voxelAt({ centre, radiusMm }: SphereToCarry, { affine, size }: Grid): number {
-  const index = applyAffine(invertAffine(affine), centre).map(Math.round);
-  const place = `the aneurysm at ${centre.map((mm) => mm.toFixed(1)).join(', ')} mm`;
-  if (!index.every((i, axis) => i >= 0 && i < size[axis])) {
-    throw new TomokitError(
-      'bad-input',
-      `${place} is outside the scan: check that its points are in RAS, not LPS`,
-    );
-  }
-  if (!(radiusMm > 0 && radiusMm < Infinity)) {
-    throw new TomokitError(
-      'bad-input',
-      `${place} has a radius of ${radiusMm}: its neck and dome must differ`,
-    );
-  }
-  return index[0] + size[0] * (index[1] + size[1] * index[2]);
+function checkRadius(sphere: Sphere): void {
+  if (sphere.radiusMm > 0 && sphere.radiusMm < Infinity) return;
+  throw new TomokitError(
+    'bad-input',
+    `${nameSphere(sphere)} has a radius of ${sphere.radiusMm}: its neck and dome must differ`,
+  );
 }
 
 /** Rounds values from 0 to 1 to whole numbers, and drops the box's empty border. */
-function compact(scan: Volume<Float32Array>, bits: 8 | 16): Volume {
+function compact(scan: Volume<Float32Array>, bits: 8 | 16): Volume<Uint8Array | Uint16Array> {
   const { data, size } = scan;
   const stored = new (bits === 8 ? Uint8Array : Uint16Array)(data.length);
   const largest = 2 ** bits - 1;
@@ -74,41 +69,57 @@ function compact(scan: Volume<Float32Array>, bits: 8 | 16): Volume {
   });
 }
 
-const cutFinding: Finding = {
-  severity: 'warning',
-  code: 'aneurysm-outside-mask',
-  message: 'the skull strip cuts away an aneurysm, so training uses this scan whole; detection would miss it',
+const wholeFinding: Finding = {
+  severity: 'note',
+  code: 'used-whole',
+  message: 'training uses this scan whole, since the skull strip cuts an aneurysm',
 };
 
 /** Checks, strips and scales a case, and chooses its patch centres. */
 export async function prepareCase(
-  { scan, aneurysms }: AnnotatedScan,
+  { scan, aneurysms, ignored = [] }: AnnotatedScan,
   { processing, sampling }: AneurysmRecipe,
-  { random, signal }: { random: Random; signal?: AbortSignal },
+  { random, signal, cache = memoryCache }: { random: Random; signal?: AbortSignal; cache?: ArrayCache },
 ): Promise<PreparedCase> {
-  checkScan(scan);
+  aneurysms.forEach(checkRadius);
   const upright = toClosestRas(scan);
-  const voxels = aneurysms.map((sphere) => voxelAt(sphere, upright));
-  const { stripped, mask, findings } = await isolateBrain(upright, processing.skullStrip, { signal });
+  const brain = await isolateBrain(upright, processing.skullStrip, { signal });
+  const places = aneurysms.map((sphere) => placeOf(sphere, upright, brain));
+  const problems = placeFindings(aneurysms, places);
+  const astray = problems.find(
+    ({ code }) => code === 'aneurysm-outside-scan' || code === 'aneurysm-outside-head',
+  );
+  if (astray) throw new TomokitError('bad-input', astray.message);
   // A label on a blank patch would teach the network to see aneurysms in nothing.
-  const losesAneurysm = voxels.some((voxel) => mask.data[voxel] === 0);
+  const isCut = places.includes('cut');
 
   const spacing = spacingMm(upright.affine);
   const grid = coveringGrid(
     upright,
     perAxis((axis) => Math.max(spacing[axis], sampling.storedVoxelMm)),
   );
-  const scaled = await normaliseOnto(losesAneurysm ? upright : stripped, grid, processing.scaling);
+  const scaled = await normaliseOnto(
+    isCut ? await isolateBrain(upright, 'none') : brain,
+    grid,
+    processing.scaling,
+  );
   const stored = compact(scaled, sampling.storedBits);
   const positive = aneurysms.map(({ centre }) => centre);
-  const { vessel, parenchyma } = selectCentres(stored, random, { ...sampling.centres, avoid: positive });
+  const avoid = [...positive, ...ignored.map(({ centre }) => centre)];
+  const { vessel, parenchyma } = selectCentres(stored, random, { ...sampling.centres, avoid });
+  const kind = kindOf(upright, brain.levels);
   return {
-    scan: stored,
+    scan: cacheScan(stored, cache),
     aneurysms,
+    ignored,
     positive,
     negative: [...vessel, ...parenchyma],
-    findings: [...findings, ...(losesAneurysm ? [cutFinding] : [])].filter(
-      ({ severity }) => severity === 'warning',
-    ),
+    kind,
+    findings: [
+      ...brain.findings.filter(({ severity }) => severity === 'warning'),
+      ...compareKinds(kind, angiograms, processing.voxelMm),
+      ...problems,
+      ...(isCut ? [wholeFinding] : []),
+    ],
   };
 }

@@ -1,61 +1,96 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { type SkullStripResult, stripSkull } from '@tomokit/skullstrip';
+import { stripSkull } from '@tomokit/skullstrip';
 import {
+  type Finding,
   type Grid,
+  type LabelMap,
   type TaskOptions,
   TomokitError,
   type Volume,
+  affineDeterminant,
   labelMapOn,
-  spacingMm,
-  valueRange,
+  reorientLike,
+  toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
+import { type Levels, measureLevels } from './levels.js';
+import { withoutOutliers } from './outliers.js';
 import type { Processing } from './recipe.js';
 import { resampleAlongAxes, takeValues } from './resample.js';
+import { checkScan } from './scan-checks.js';
 import { chooseWindow } from './window.js';
 
-/** Over twice a head. The network's grid grows with the extent, whatever the number of voxels. */
-const maxExtentMm = 600;
-/** Less than this holds no aneurysm with its vessel. */
-const minExtentMm = 3;
-
-/** Refuses a scan that cannot be an angiogram of a head. */
-export function checkScan({ data, size, affine }: Volume): void {
-  const extentMm = spacingMm(affine).map((mm, axis) => mm * size[axis]);
-  const tooLarge = Math.max(...extentMm) > maxExtentMm;
-  if (tooLarge || Math.min(...extentMm) < minExtentMm) {
-    throw new TomokitError(
-      tooLarge ? 'too-large' : 'bad-input',
-      `the scan spans ${extentMm.map((mm) => Number(mm.toPrecision(3))).join('×')} mm, and each side must be ` +
-        `${minExtentMm} to ${maxExtentMm} mm: check that it is a 3D scan of a head, with its spacing in millimetres`,
-    );
-  }
-  const [min, max] = valueRange(data);
-  if (!Number.isFinite(max - min) || data.includes(NaN)) {
-    throw new TomokitError('bad-input', 'the scan holds NaN or infinite values: replace them with 0');
-  }
-  if (min === max) throw new TomokitError('bad-input', `the scan is constant: every voxel is ${min}`);
+/** What is left of a scan, with its axes closest to RAS. */
+export interface Brain {
+  /** Air outside the mask, and with no faulty voxels. */
+  readonly stripped: Volume;
+  readonly mask: LabelMap<Uint8Array>;
+  readonly levels: Levels;
+  readonly keptMl: number;
+  readonly findings: Finding[];
 }
 
-/** The scan without its skull, or whole for `none`. */
+type Kept = Omit<Brain, 'levels'>;
+
+function fillOutside(scan: Volume, mask: LabelMap, value: number): Volume {
+  const data = scan.data.slice();
+  for (let i = 0; i < data.length; i++) if (mask.data[i] === 0) data[i] = value;
+  return volumeOn(scan, data);
+}
+
+const millilitres = ({ affine }: Grid, voxels: number): number =>
+  (voxels * Math.abs(affineDeterminant(affine))) / 1000;
+
+function keepWhole(scan: Volume): Kept {
+  const mask = labelMapOn(scan, new Uint8Array(scan.data.length).fill(1));
+  return { stripped: scan, mask, keptMl: millilitres(scan, scan.data.length), findings: [] };
+}
+
+function keepInside(scan: Volume, given: LabelMap, air: number): Kept {
+  const { data } = reorientLike(given, scan);
+  const mask = labelMapOn(scan, new Uint8Array(data.length));
+  let voxels = 0;
+  for (let i = 0; i < data.length; i++) voxels += mask.data[i] = +(data[i] !== 0);
+  if (voxels === 0) throw new TomokitError('bad-input', 'the mask is empty, so there is nothing to search');
+  const keptMl = millilitres(scan, voxels);
+  const message = `the mask keeps ${keptMl.toFixed(0)} ml`;
+  const findings: Finding[] = [{ severity: 'note', code: 'own-mask', message }];
+  return { stripped: fillOutside(scan, mask, air), mask, keptMl, findings };
+}
+
+/** Checks a scan, and keeps what a skull strip does, what lies in a mask on its grid, or all of it. */
 export async function isolateBrain(
   scan: Volume,
-  preset: Processing['skullStrip'],
-  { signal, onProgress }: TaskOptions,
-): Promise<Pick<SkullStripResult, 'stripped' | 'mask' | 'findings'>> {
-  if (preset !== 'none') return stripSkull(scan, { preset, signal, onProgress });
-  return { stripped: scan, mask: labelMapOn(scan, new Uint8Array(scan.data.length).fill(1)), findings: [] };
+  by: Processing['skullStrip'] | LabelMap,
+  { signal, onProgress }: TaskOptions = {},
+): Promise<Brain> {
+  const air = checkScan(scan);
+  const upright = toClosestRas(scan);
+  let kept: Kept;
+  if (typeof by !== 'string') kept = keepInside(upright, by, air);
+  else if (by === 'none') kept = keepWhole(upright);
+  else {
+    const result = await stripSkull(upright, { preset: by, signal, onProgress });
+    // The skull strip leaves 0, which on a scale with an offset is not air.
+    kept = result.cut && air !== 0 ? { ...result, stripped: fillOutside(upright, result.mask, air) } : result;
+  }
+  const levels = measureLevels(kept.stripped);
+  const stripped = withoutOutliers(kept.stripped, levels);
+  return { ...kept, stripped, levels: stripped === kept.stripped ? levels : measureLevels(stripped) };
 }
 
 /** The scan as the network sees it, from 0 to 1, on a grid with the scan's axes. */
 export async function normaliseOnto(
-  scan: Volume,
+  { stripped, levels }: Brain,
   grid: Grid,
   scaling: Processing['scaling'],
 ): Promise<Volume<Float32Array>> {
-  const [low, high] = chooseWindow(scan, scaling);
-  const scaled = tf.tidy(() =>
-    tf.clipByValue(tf.div(tf.sub(resampleAlongAxes(scan, grid), low), high - low), 0, 1),
-  );
-  return volumeOn(grid, await takeValues(scaled));
+  const [low, high] = chooseWindow(levels, scaling);
+  const offset = Math.fround(low);
+  const width = Math.fround(high - low);
+  const values = await takeValues(resampleAlongAxes(stripped, grid));
+  for (let i = 0; i < values.length; i++) {
+    const value = Math.fround(values[i] - offset) / width;
+    values[i] = value < 0 ? 0 : value > 1 ? 1 : value;
+  }
+  return volumeOn(grid, values);
 }

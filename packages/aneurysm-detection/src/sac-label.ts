@@ -10,6 +10,16 @@ const bloodShare = 0.35;
 /** Below this contrast, that share would take in noise. */
 const leastContrast = 0.15;
 
+/** A sac is seldom round, and may reach this far from its sphere's centre. */
+const shellOf = ({ centre, radiusMm }: Sphere): Sphere => ({ centre, radiusMm: 1.4 * radiusMm + 0.7 });
+
+/** Marks what is round the spheres as `unjudged`, in place, unless it is an aneurysm. */
+export function leaveUnjudged(label: LabelMap, spheres: readonly Sphere[]): void {
+  if (spheres.length === 0) return;
+  const { data } = drawSpheres(spheres.map(shellOf), label);
+  for (let i = 0; i < data.length; i++) if (data[i] && label.data[i] === 0) label.data[i] = unjudged;
+}
+
 /**
  * Labels the bright voxels of each sphere. A sac is seldom round: its sphere holds tissue, and leaves out lobes,
  * so a shell round it is `unjudged`.
@@ -19,7 +29,7 @@ export function labelSacs(image: Volume, spheres: readonly Sphere[]): LabelMap<U
   const label = new Uint8Array(data.length);
   for (const { centre, radiusMm: r } of spheres) {
     const ball = (radiusMm: number): Uint8Array => drawSpheres([{ centre, radiusMm }], image).data;
-    const shell = ball(1.4 * r + 0.7);
+    const shell = ball(shellOf({ centre, radiusMm: r }).radiusMm);
     if (!shell.includes(1)) continue;
     const [core, sac] = [ball(0.7 * r), ball(r + 0.5)];
     let contrast = leastContrast;

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type PatchDraw, readLabelledPatch } from '@tomokit/patch-sampler';
-import { type Patch, type Warp, drawWarp, sourcePoint } from '@tomokit/spline-deform';
+import { type Patch, type Warp, carrySphere, drawWarp, sourcePoint } from '@tomokit/spline-deform';
 import {
   type LabelMap,
   type Random,
@@ -13,7 +13,7 @@ import {
 import { applyLook, drawLook } from './look.js';
 import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
-import { labelSacs } from './sac-label.js';
+import { labelSacs, leaveUnjudged } from './sac-label.js';
 import { shapeChannels, withoutRim } from './shape-channels.js';
 
 /** One patch of a batch, and where it came from. */
@@ -25,6 +25,7 @@ export interface Sample {
   /** With its rim of context. */
   readonly patch: Patch;
   readonly warp: Warp;
+  /** Aneurysms and ignored lesions, carried into the patch. */
   readonly spheres: readonly Sphere[];
 }
 
@@ -42,13 +43,16 @@ export async function readSample(
   const scaled = tf.div<tf.Tensor4D>(image, 2 ** sampling.storedBits - 1);
   image.dispose();
   const cube = volumeOn(label, await applyLook(scaled, drawLook(random, sampling.look), random));
+  const judged = sampling.label === 'sac' ? labelSacs(cube, spheres) : label;
+  const ignored = source.ignored.map((sphere) => carrySphere(sphere, patch, warp));
+  leaveUnjudged(judged, ignored);
   return {
     channels: await shapeChannels(cube, processing),
-    label: withoutRim(sampling.label === 'sac' ? labelSacs(cube, spheres) : label, contextVoxels),
+    label: withoutRim(judged, contextVoxels),
     draw,
     patch,
     warp,
-    spheres,
+    spheres: [...spheres, ...ignored],
   };
 }
 

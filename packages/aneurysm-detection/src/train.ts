@@ -1,7 +1,15 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { ModelFile } from '@tomokit/model-file';
-import { type StepReport, constantRate, createAdamW, train, warmupCosineRate } from '@tomokit/training';
+import { foldedShare } from '@tomokit/spline-deform';
+import {
+  type ArrayCache,
+  type StepReport,
+  constantRate,
+  createAdamW,
+  train,
+  warmupCosineRate,
+} from '@tomokit/training';
 import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
@@ -17,12 +25,13 @@ import { type InitOptions, initAneurysmModel } from './model.js';
 import { type AnnotatedScan, type PreparedCase, prepareCase } from './prepare-case.js';
 import { resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
+import { joinKinds } from './scan-kind.js';
 import { streams } from './streams.js';
 
 export interface AneurysmCase {
   /** Used in errors and findings; it is not stored in the model. */
   readonly name: string;
-  /** Called once. The scan is then let go, and a compact copy kept. */
+  /** Called once. The scan is then let go, and a compact copy put in the cache. */
   load(): AnnotatedScan | Promise<AnnotatedScan>;
 }
 
@@ -41,12 +50,16 @@ export interface AneurysmStep {
   readonly predictedShare: number;
   /** Patches drawn on an aneurysm that the shift moved out of sight. */
   readonly lostPositives: number;
+  /** How much of the batch's first deformed patch the spline turned inside out; NaN if it has none. */
+  readonly foldedShare: number;
 }
 
 export interface TrainAneurysmOptions extends InitOptions, TaskOptions {
   /** Either of these replaces the recipe's duration. */
   readonly steps?: number;
   readonly epochs?: number;
+  /** Holds the prepared scans. Default: memory. `openDiskCache` of `@tomokit/training/node` gives one on disk. */
+  readonly cache?: ArrayCache;
   readonly onStep?: (report: AneurysmStep) => void | Promise<void>;
   /** Warnings about a case. Their message starts with its name. */
   readonly onFinding?: (finding: Finding) => void;
@@ -77,13 +90,13 @@ async function prepareCohort(
   recipe: AneurysmRecipe,
   options: TrainAneurysmOptions,
 ): Promise<PreparedCase[]> {
-  const { seed = 0, signal, onFinding } = options;
+  const { seed = 0, signal, cache, onFinding } = options;
   const prepared: PreparedCase[] = [];
   for (const [index, source] of cases.entries()) {
     await reportProgress(options, { stage: 'preparing cases', done: index, total: cases.length });
     const random = createRandom(seed, streams.centres, index);
     const ready = await aboutFile(source.name, async () =>
-      prepareCase(await source.load(), recipe, { random, signal }),
+      prepareCase(await source.load(), recipe, { random, signal, cache }),
     );
     for (const finding of ready.findings)
       onFinding?.({ ...finding, message: `${source.name}: ${finding.message}` });
@@ -99,6 +112,7 @@ async function prepareCohort(
 function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>): AneurysmStep {
   const confusion = countConfusion(batch.labels, outputs.probabilities, { threshold: 0.5 });
   const [, falsePositives, falseNegatives, truePositives] = confusion.counts;
+  const deformed = batch.samples.find(({ warp }) => warp.displacementsMm);
   return {
     step,
     epoch: batch.epoch,
@@ -109,6 +123,7 @@ function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>): 
     foregroundShare: (truePositives + falseNegatives) / batch.labels.length,
     predictedShare: (truePositives + falsePositives) / batch.labels.length,
     lostPositives: batch.samples.filter(({ draw, label }) => draw.positive && !label.data.includes(1)).length,
+    foldedShare: deformed ? foldedShare(deformed.patch, deformed.warp, { samplesPerSide: 5 }) : NaN,
   };
 }
 
@@ -152,6 +167,7 @@ export async function trainAneurysmModel(
       trainedSteps: steps,
       cases: prepared.length,
       aneurysms: prepared.reduce((sum, { aneurysms }) => sum + aneurysms.length, 0),
+      trainedOn: prepared.map(({ kind }) => kind).reduce(joinKinds),
       recipe,
     };
     return { metadata: { ...initial.metadata, card }, weights: await network.readWeights() };

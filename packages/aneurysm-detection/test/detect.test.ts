@@ -1,13 +1,25 @@
+import { setTimeout } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
-import { createHeadPhantom } from '@tomokit/phantoms';
 import { largestDifference } from '@tomokit/testing';
-import { createRandom, distanceBetween, reorientLike, scalingAffine, volumeOn } from '@tomokit/volume';
+import {
+  cropVolume,
+  distanceBetween,
+  labelMapOn,
+  reorientLike,
+  scalingAffine,
+  volumeOn,
+} from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { createDetector, findDetections, initAneurysmModel } from '../src/index.js';
+import { measureLevels } from '../src/levels.js';
+import { interpolateWithin } from '../src/onto-scan.js';
+import { coveringGrid, resampleAlongAxes, takeValues } from '../src/resample.js';
 import { chooseWindow } from '../src/window.js';
-import { brightnessModel, inside, paint, vesselCase } from './scans.js';
+import { brightnessModel, detect, inside, paint, recipeWith, vesselCase } from './scans.js';
 
 beforeAll(() => useBackend('simd', { threads: 1 }));
 
@@ -19,15 +31,6 @@ const ballsAt = (point) => (inside(balls, point) ? 500 : 100);
 const oblique = Float64Array.of(0.48, -0.168, 0, 0, 0.14, 0.576, 0, -3, 0, 0, 0.7, 0, 0, 0, 0, 1);
 const scan = paint([45, 51, 33], oblique, ballsAt);
 const smallTiles = { tileVoxels: 16, marginVoxels: 2 };
-
-async function detect(model, input, options?) {
-  const detector = createDetector(model);
-  try {
-    return await detector.detect(input, options);
-  } finally {
-    detector.dispose();
-  }
-}
 
 describe('detect', () => {
   it.each([
@@ -74,23 +77,33 @@ describe('detect', () => {
     detector.dispose();
   });
 
-  it('skips only tiles that change nothing, and searches the scalp only when told to', async () => {
-    const head = createHeadPhantom(createRandom(1), { spacingMm: [1, 1, 1] }).scan;
-    const run = async (options) => {
-      let tiles;
-      const model = brightnessModel(0.3, { ...smallTiles, voxelMm: 1.7 });
-      const result = await detect(model, head, { ...options, onProgress: ({ total }) => (tiles = total) });
-      return { ...result, tiles };
+  it('keeps as many tensors and as much memory over 100 predictions', async () => {
+    setFlagsFromString('--expose-gc');
+    const { scan: vessels } = vesselCase(1);
+    const collect = runInNewContext('gc');
+    const detector = createDetector(
+      initAneurysmModel({
+        preset: recipeWith('tiny', {
+          network: { baseWidth: 2 },
+          processing: { tileVoxels: 14, marginVoxels: 3, voxelMm: 4 },
+        }),
+      }),
+    );
+    const after = async (runs) => {
+      // Scans of several sizes, so that nothing kept for each shape goes unnoticed.
+      for (let run = 0; run < runs; run++)
+        await detector.detect(
+          cropVolume(vessels, { start: [0, 0, 0], size: [34 - (run % 17), 30 - (run % 7), 16] }),
+        );
+      for (let pass = 0; pass < 2; pass++) await setTimeout(10, collect());
+      const { heapUsed, external } = process.memoryUsage();
+      return { tensors: tf.memory().numTensors, bytes: heapUsed + external };
     };
-    const [some, all, whole] = [
-      await run({}),
-      await run({ allTiles: true }),
-      await run({ skullStrip: false }),
-    ];
-    expect(some.tiles).toBeLessThan(all.tiles);
-    expect(largestDifference(some.probability.data, all.probability.data)).toBe(0);
-    expect(some.probability.data.every((p, i) => p > 0 === (some.searched.data[i] === 1))).toBe(true);
-    expect([some, whole].map(({ searched }) => searched.data.includes(0))).toEqual([true, false]);
+    const [early, late] = [await after(10), await after(90)];
+    detector.dispose();
+    expect(late.tensors).toBe(early.tensors);
+    // Keeping one scan of each run would add 4 MB.
+    expect(late.bytes - early.bytes).toBeLessThan(3e6);
   });
 
   it('refuses scans, options and models that cannot be right', async () => {
@@ -118,9 +131,23 @@ describe('detect', () => {
   });
 });
 
+it('leaves a ramp where it is in the world, onto the grid of the network and back', async () => {
+  const ramp = ([x, y, z]) => x + 2 * y - 3 * z;
+  const source = paint([21, 18, 15], oblique, ramp);
+  const inner = (volume) =>
+    cropVolume(volume, { start: [3, 3, 3], size: volume.size.map((n) => n - 6) }).data;
+  for (const voxelMm of [0.4, 0.9]) {
+    const grid = coveringGrid(source, [voxelMm, voxelMm, voxelMm]);
+    const there = volumeOn(grid, await takeValues(resampleAlongAxes(source, grid)));
+    expect(largestDifference(inner(there), inner(paint(grid.size, grid.affine, ramp)))).toBeLessThan(1e-4);
+    const back = interpolateWithin(there, labelMapOn(source, new Uint8Array(source.data.length).fill(1)));
+    expect(largestDifference(inner(back), inner(source))).toBeLessThan(1e-4);
+  }
+});
+
 it('anchors the window on arteries and tissue, whatever the scale, outliers or empty space', () => {
   const { scan } = vesselCase(1);
-  const windowOf = (volume) => chooseWindow(volume, 'vessel-contrast');
+  const windowOf = (volume) => chooseWindow(measureLevels(volume), 'vessel-contrast');
   const [low, high] = windowOf(scan);
   expect(Math.abs(low + 0.125 * (high - low) - 110)).toBeLessThan(3);
   expect(Math.abs(low + 0.75 * (high - low) - 515)).toBeLessThan(6);

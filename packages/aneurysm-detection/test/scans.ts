@@ -1,5 +1,12 @@
-import { applyAffine, createRandom, createVolume, distanceBetween, scalingAffine } from '@tomokit/volume';
-import { aneurysmPresets, initAneurysmModel } from '../src/index.js';
+import {
+  applyAffine,
+  createRandom,
+  createVolume,
+  distanceBetween,
+  scalingAffine,
+  volumeOn,
+} from '@tomokit/volume';
+import { aneurysmPresets, createDetector, initAneurysmModel } from '../src/index.js';
 
 /** A scan whose value at each world point is `valueAt`. */
 export function paint(size, affine, valueAt) {
@@ -26,6 +33,22 @@ export function vesselCase(seed) {
   });
   return { scan, aneurysms };
 }
+
+export async function detect(model, scan, options?) {
+  const detector = createDetector(model);
+  try {
+    return await detector.detect(scan, options);
+  } finally {
+    detector.dispose();
+  }
+}
+
+export const mapValues = (scan, change) => volumeOn(scan, new Float32Array(scan.data).map(change));
+
+export const warningCodes = ({ findings }) =>
+  findings
+    .filter(({ severity, code }) => severity === 'warning' && code !== 'untrained-model')
+    .map(({ code }) => code);
 
 /** A preset with some of the settings in each section replaced. */
 export function recipeWith(preset, changes) {

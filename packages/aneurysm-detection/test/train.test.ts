@@ -2,10 +2,21 @@ import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { createHeadPhantom } from '@tomokit/phantoms';
+import { scratchFolder } from '@tomokit/testing';
+import { openDiskCache } from '@tomokit/training/node';
 import { countUNetParameters } from '@tomokit/unet3d';
-import { createRandom, distanceBetween, volumeOn } from '@tomokit/volume';
+import {
+  createRandom,
+  cropVolume,
+  distanceBetween,
+  reorientLike,
+  scalingAffine,
+  volumeOn,
+  voxelCount,
+} from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Batches } from '../src/batches.js';
+import { cacheScan } from '../src/cached-scan.js';
 import { aneurysmPresets, createDetector, trainAneurysmModel } from '../src/index.js';
 import { prepareCase } from '../src/prepare-case.js';
 import { channelCount } from '../src/shape-channels.js';
@@ -83,6 +94,30 @@ it("draws the place of a mistake again, in the scan's own coordinates", async ()
   expect(vesselCase(2).scan.data[x + 40 * (y + 40 * z)]).toBeGreaterThan(400);
 });
 
+it('reads from the cache only the rows that a patch crosses', () => {
+  const scan = volumeOn(first.scan, Uint16Array.from(first.scan.data));
+  let values = 0;
+  const read = (start, end) => ((values += end - start), scan.data.slice(start, end));
+  const box = { start: [30, 5, 23], size: [10, 3, 5] };
+  expect(cacheScan(scan, { put: () => ({ read }) }).crop(box)).toEqual(cropVolume(scan, box));
+  expect(values).toBeLessThan(40 * 3 * 5);
+});
+
+it.each(['sac', 'sphere'])('learns nothing from an ignored lesion, with %s labels', async (label) => {
+  const recipe = quick();
+  recipe.sampling.label = label;
+  const [{ centre }] = first.aneurysms;
+  const annotated = { scan: first.scan, aneurysms: [], ignored: first.aneurysms };
+  const prepared = await prepareCase(annotated, recipe, { random: createRandom(1) });
+  expect(Math.min(...prepared.negative.map((point) => distanceBetween(point, centre)))).toBeGreaterThan(6);
+  const batchOf = (changes) =>
+    new Batches([{ ...prepared, negative: [centre], ...changes }], recipe, 0).read(1);
+  const [ignoring, knowing] = [await batchOf({}), await batchOf({ aneurysms: first.aneurysms, ignored: [] })];
+  expect([ignoring, knowing].map(({ labels }) => labels.includes(1))).toEqual([false, true]);
+  expect(knowing.labels.every((isSac, i) => !isSac || ignoring.logitOffsets[i] < 0)).toBe(true);
+  expect(ignoring.logitOffsets.includes(0)).toBe(true);
+});
+
 describe('trainAneurysmModel', () => {
   it('gives the same model for the same seed, and keeps case names out of it', async () => {
     const run = async (seed) =>
@@ -91,6 +126,36 @@ describe('trainAneurysmModel', () => {
     expect(again).toEqual(once);
     expect(decodeModel(other).weights).not.toEqual(decodeModel(once).weights);
     expect(Buffer.from(once).includes('case-0')).toBe(false);
+  });
+
+  it('gives the same model from disk as from memory, and from a scan stored right to left', async () => {
+    const run = async (annotated, cache?) =>
+      (await trainAneurysmModel(cohort(annotated), { preset: quick(), steps: 3, cache })).weights;
+    const expected = await run(first);
+    const cache = openDiskCache(scratchFolder());
+    expect(await run(first, cache)).toEqual(expected);
+    cache.close();
+    const flipped = reorientLike(first.scan, {
+      ...first.scan,
+      affine: scalingAffine([-1, 1, 1], [39, 0, 0]),
+    });
+    expect(await run({ ...first, scan: flipped })).toEqual(expected);
+  });
+
+  it('reports folds and lost aneurysms, and records what the scans were like', async () => {
+    const run = (warp) => {
+      const preset = quick({ batchSize: 4 });
+      Object.assign(preset.sampling.warp, warp);
+      return stepsOf(cohort(first), { preset, steps: 2 });
+    };
+    const [mild, wild] = [
+      await run({ shiftMm: 1 }),
+      await run({ shiftMm: 30, displacementMm: 9, negativeDisplacementMm: 9 }),
+    ];
+    for (const step of mild.steps) expect(step).toMatchObject({ foldedShare: 0, lostPositives: 0 });
+    for (const key of ['foldedShare', 'lostPositives'])
+      expect(wild.steps.some((step) => step[key] > 0)).toBe(true);
+    expect(mild.model.metadata.card).toMatchObject({ trainedOn: { modalities: ['MR'], spacingMm: [1, 1] } });
   });
 
   it('counts epochs', async () => {
@@ -125,11 +190,11 @@ describe('trainAneurysmModel', () => {
       prepareCase({ scan, aneurysms: spheres }, aneurysmPresets.tiny, { random: createRandom(1) });
     const [cut, healthy] = [await prepare(aneurysms), await prepare([])];
     expect([cut, healthy].map(({ findings }) => findings.map(({ code }) => code))).toEqual([
-      ['aneurysm-outside-mask'],
+      ['aneurysm-outside-mask', 'used-whole'],
       [],
     ]);
     expect(cut.scan.size[0]).toBeGreaterThan(healthy.scan.size[0] + 10);
-    expect(healthy.scan.data.byteLength).toBeLessThan(scan.data.byteLength / 3);
+    expect(voxelCount(healthy.scan)).toBeLessThan(scan.data.byteLength / 3);
   });
 
   const sphere = (centre, radiusMm) => ({ ...first, aneurysms: [{ centre, radiusMm }] });

@@ -1,0 +1,45 @@
+import { TomokitError, type Volume, percentiles, spacingMm, valueRange } from '@tomokit/volume';
+import { arteryPercentile, sampleValues } from './levels.js';
+
+/** Over twice a head. The network's grid grows with the extent, whatever the number of voxels. */
+const maxExtentMm = 600;
+/** Less than this holds no aneurysm with its vessel. */
+const minExtentMm = 3;
+
+/** Refuses a scan that cannot be an angiogram of a head. Gives its lowest value. */
+export function checkScan({ data, size, affine }: Volume): number {
+  const extentMm = spacingMm(affine).map((mm, axis) => mm * size[axis]);
+  const tooLarge = Math.max(...extentMm) > maxExtentMm;
+  if (tooLarge || Math.min(...extentMm) < minExtentMm) {
+    throw new TomokitError(
+      tooLarge ? 'too-large' : 'bad-input',
+      `the scan spans ${extentMm.map((mm) => Number(mm.toPrecision(3))).join('×')} mm, and each side must be ` +
+        `${minExtentMm} to ${maxExtentMm} mm: check that it is a 3D scan of a head, with its spacing in millimetres`,
+    );
+  }
+  const [min, max] = valueRange(data);
+  const isFloat = data instanceof Float32Array || data instanceof Float64Array;
+  if (!Number.isFinite(max - min) || (isFloat && data.includes(NaN))) {
+    throw new TomokitError('bad-input', 'the scan holds NaN or infinite values: replace them with 0');
+  }
+  if (min === max) throw new TomokitError('bad-input', `the scan is constant: every voxel is ${min}`);
+  return min;
+}
+
+const hounsfield = { air: -1000, lung: -500, fat: -100, soft: [-130, 150] };
+/** Metal, at the top of the scale, is 3 times as far above soft tissue as air is below. Arteries on MR are farther. */
+const mostCtContrast = 3;
+
+/** Whether the values are Hounsfield units, windowed or not. An angiogram with an offset is not mistaken for them. */
+export function looksLikeCt(scan: Volume): boolean {
+  const sample = sampleValues(scan);
+  const [lowest, highest] = valueRange(sample);
+  if (lowest > hounsfield.fat || !Number.isFinite(highest - lowest)) return false;
+  const [dark, bright] = percentiles(sample, [0.5, arteryPercentile(scan)]);
+  const above = Math.max(dark, hounsfield.lung);
+  if (dark > hounsfield.fat || bright <= above) return false;
+  // The median may be fat.
+  const [soft] = percentiles(sample, [75], { above });
+  const contrast = (bright - soft) / (soft - Math.max(dark, hounsfield.air));
+  return soft >= hounsfield.soft[0] && soft <= hounsfield.soft[1] && contrast < mostCtContrast;
+}
