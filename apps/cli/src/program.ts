@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isTomokitError } from '@tomokit/volume';
+import { checkCommand } from './commands/check.js';
 import { demoCommand } from './commands/demo.js';
 import { detectCommand } from './commands/detect.js';
 import { evaluateCommand } from './commands/evaluate.js';
@@ -28,6 +29,7 @@ function createProgram(): Command {
     .addCommand(infoCommand())
     .addCommand(skullstripCommand())
     .addCommand(phantomCommand())
+    .addCommand(checkCommand())
     .addCommand(trainCommand())
     .addCommand(detectCommand())
     .addCommand(segmentCommand())

@@ -36,13 +36,13 @@ async function createCohort() {
   return { at, evaluate };
 }
 
-it('scores detections by either rule, and writes the three files', async () => {
+it('scores detections by either rule, and writes the files', async () => {
   const { at, evaluate } = await createCohort();
   expect(await evaluate('aneurysm')).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/pooled +1\.000 +1 of 1/),
   });
-  expect(readdirSync(at('out')).sort()).toEqual(['cases.csv', 'report.html', 'summary.json']);
+  expect(readdirSync(at('out')).sort()).toEqual(['cases.csv', 'lesions.csv', 'report.html', 'summary.json']);
   const { stdout } = await evaluate('aneurysm', '--rule', 'component', '--json');
   expect(JSON.parse(stdout)).toMatchObject({ rule: 'component', found: 0, falsePositivesPerCase: 1 });
   expect(stdout).toBe(readFileSync(at('out/summary.json'), 'utf8'));
@@ -71,7 +71,7 @@ it('writes nothing for an unknown label, wrong usage, or over its manifest', asy
   const { at, evaluate } = await createCohort();
   expect(await evaluate('organs', '--labels', '1=liver')).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('label 2 has no name'),
+    stderr: expect.stringContaining('labels 2, 3 have no name'),
   });
   for (const words of [
     ['organs', '--rule', 'official'],

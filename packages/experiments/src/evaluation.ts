@@ -1,22 +1,53 @@
+import type { Split } from '@tomokit/datasets';
 import type { CohortCase, DetectionSummary, FrocPoint, HitRule } from '@tomokit/metrics-adam';
-import type { Finding } from '@tomokit/volume';
+import type { Finding, Sphere } from '@tomokit/volume';
 
 /** `missing`: there is no prediction, which is scored as a miss. `unread`: there is no reference, so no score. */
 export type CaseStatus = 'scored' | 'missing' | 'unread';
 
 export interface CaseResult<Score> {
   readonly name: string;
+  /** Cases of one patient are drawn together in a bootstrap. */
+  readonly patient?: string;
   readonly status: CaseStatus;
   /** Absent for an unread case. */
   readonly score?: Score;
   readonly findings: readonly Finding[];
 }
 
-export interface AneurysmEvaluation {
+/** A 95% interval; NaN for fewer than two patients. */
+export type Interval = readonly [low: number, high: number];
+
+export interface CohortResults<Score> {
+  readonly cases: readonly CaseResult<Score>[];
+  /** The split that was scored, unless every case was. */
+  readonly split?: Split;
+}
+
+export interface AneurysmScore extends CohortCase {
+  /** Where each of `lesions` is. */
+  readonly spheres: readonly Sphere[];
+}
+
+/** The aneurysms whose diameter is `fromMm` or more, and under `toMm`. */
+export interface SizeBand {
+  readonly fromMm: number;
+  readonly toMm: number;
+  readonly lesions: number;
+  readonly found: number;
+  readonly sensitivity: number;
+}
+
+export interface AneurysmEvaluation extends CohortResults<AneurysmScore> {
   readonly task: 'aneurysm';
   readonly rule: HitRule;
-  readonly cases: readonly CaseResult<CohortCase>[];
+  /** The score below which detections were dropped, if any. */
+  readonly threshold?: number;
   readonly summary: DetectionSummary;
+  readonly intervals: Readonly<
+    Record<'pooledSensitivity' | 'meanSensitivity' | 'falsePositivesPerCase', Interval>
+  >;
+  readonly bySize: readonly SizeBand[];
   readonly froc: readonly FrocPoint[];
 }
 
@@ -26,13 +57,16 @@ export interface Mean {
   readonly count: number;
 }
 
-/** `missed`: only the reference has the organ. `spurious`: only the prediction has. `absent`: neither has. */
-export type Presence = 'found' | 'missed' | 'spurious' | 'absent';
+/**
+ * `missed`: only the reference has the organ. `spurious`: only the prediction has. `absent`: neither has.
+ * `unlabelled`: nobody outlined it in this case.
+ */
+export type Presence = 'found' | 'missed' | 'spurious' | 'absent' | 'unlabelled';
 
 export const organMetrics = ['dice', 'kappa', 'surfaceDice', 'hausdorff95Mm', 'hausdorffMm'] as const;
 export type OrganMetric = (typeof organMetrics)[number];
 
-/** A missed or spurious organ has overlaps of 0 and the scan's diagonal as its distances; an absent one has NaN. */
+/** A missed or spurious organ has overlaps of 0 and the scan's diagonal as its distances; an absent or unlabelled one has NaN. */
 export interface OrganScore extends Readonly<Record<OrganMetric, number>> {
   readonly organ: string;
   readonly presence: Presence;
@@ -43,16 +77,16 @@ export interface OrganScore extends Readonly<Record<OrganMetric, number>> {
 export interface OrganSummary extends Readonly<Record<OrganMetric, Mean>> {
   readonly organ: string;
   readonly presence: Readonly<Record<Presence, number>>;
+  readonly diceInterval: Interval;
 }
 
-export interface OrganEvaluation {
+export interface OrganEvaluation extends CohortResults<readonly OrganScore[]> {
   readonly task: 'organs';
   readonly toleranceMm: number;
-  readonly cases: readonly CaseResult<readonly OrganScore[]>[];
   readonly summary: {
     readonly organs: readonly OrganSummary[];
     /** The mean over each case's organs, then over the cases. */
-    readonly overall: Readonly<Record<OrganMetric, Mean>>;
+    readonly overall: Readonly<Record<OrganMetric, Mean>> & { readonly diceInterval: Interval };
   };
 }
 

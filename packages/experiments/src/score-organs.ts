@@ -1,7 +1,7 @@
 import { binaryCounts, cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import { hausdorff95Mm, hausdorffMm, surfaceDice } from '@tomokit/metrics-surface';
 import { type Grid, type LabelMap, affineDeterminant, applyAffine, distanceBetween } from '@tomokit/volume';
-import type { OrganScore, Presence } from './evaluation.js';
+import { type OrganScore, type Presence, organMetrics } from './evaluation.js';
 
 export const defaultToleranceMm = 1;
 
@@ -51,4 +51,10 @@ export function scoreOrgans(
       hausdorffMm: Math.min(worstMm, hausdorffMm(reference, prediction, { label })),
     };
   });
+}
+
+/** Without an outline there is nothing to compare with, and only the predicted volume is known. */
+export function unlabelledScore(score: OrganScore): OrganScore {
+  const unknown = Object.fromEntries(organMetrics.map((metric) => [metric, NaN]));
+  return { ...score, ...unknown, presence: 'unlabelled', referenceMl: NaN };
 }

@@ -1,3 +1,4 @@
+import { meanInterval } from './bootstrap.js';
 import {
   type Mean,
   type OrganEvaluation,
@@ -18,17 +19,25 @@ function perMetric(values: (metric: OrganMetric) => number[]): Record<OrganMetri
   return Object.fromEntries(entries) as Record<OrganMetric, Mean>;
 }
 
-/** The means of a cohort, from what `scoreOrgans` gave for each case. */
-export function summariseOrgans(cases: readonly (readonly OrganScore[])[]): OrganEvaluation['summary'] {
+/** The means of a cohort, from what `scoreOrgans` gave for each case. `patients` says whose each case is. */
+export function summariseOrgans(
+  cases: readonly (readonly OrganScore[])[],
+  patients: readonly (string | undefined)[] = [],
+): OrganEvaluation['summary'] {
   const all = cases.flat();
-  const organs = [...new Set(all.map(({ organ }) => organ))].map((organ) => {
-    const scores = all.filter((score) => score.organ === organ);
-    const presence: Record<Presence, number> = { found: 0, missed: 0, spurious: 0, absent: 0 };
-    for (const score of scores) presence[score.presence]++;
-    return { organ, presence, ...perMetric((metric) => scores.map((score) => score[metric])) };
+  const caseMeans = (metric: OrganMetric, organ?: string): number[] =>
+    cases.map(
+      (scores) =>
+        meanOf(scores.flatMap((score) => ((organ ?? score.organ) === score.organ ? score[metric] : []))).mean,
+    );
+  const summaryOf = (organ?: string) => ({
+    ...perMetric((metric) => caseMeans(metric, organ)),
+    diceInterval: meanInterval(caseMeans('dice', organ), patients),
   });
-  const overall = perMetric((metric) =>
-    cases.map((scores) => meanOf(scores.map((score) => score[metric])).mean),
-  );
-  return { organs, overall };
+  const organs = [...new Set(all.map(({ organ }) => organ))].map((organ) => {
+    const presence: Record<Presence, number> = { found: 0, missed: 0, spurious: 0, absent: 0, unlabelled: 0 };
+    for (const score of all) if (score.organ === organ) presence[score.presence]++;
+    return { organ, presence, ...summaryOf(organ) };
+  });
+  return { organs, overall: summaryOf() };
 }

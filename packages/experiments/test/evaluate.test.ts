@@ -178,6 +178,6 @@ describe('evaluateOrgans', () => {
     ).rejects.toThrow(/a\.nii: label 255 has no name/);
     await expect(
       evaluateOne({ ...labels(cube(() => 1)), 'volumes.csv': 'label,name\n1,lung\n' }),
-    ).rejects.toThrow(/label 1 is lung/);
+    ).rejects.toThrow(/the predictions have lung/);
   });
 });

@@ -2,8 +2,12 @@ export type { DetectionOverviewOptions } from './pictures/detection-overview.js'
 export { renderDetectionOverview } from './pictures/detection-overview.js';
 export type { SegmentationOverviewOptions } from './pictures/segmentation-overview.js';
 export { renderSegmentationOverview } from './pictures/segmentation-overview.js';
-export type { Picture, ReportOptions, ReportSection } from './page/render-report.js';
+export type { Picture } from './page/parts.js';
+export type { CheckPage } from './page/render-check.js';
+export { renderCheckPage } from './page/render-check.js';
+export type { ReportOptions, ReportSection } from './page/render-report.js';
 export { renderReport } from './page/render-report.js';
-export { formatCasesCsv, formatSummaryJson } from './records.js';
+export { formatCasesCsv, formatLesionsCsv, formatSummaryJson } from './records.js';
+export { policyOf } from './policy.js';
 export type { TextTable } from './tables.js';
 export { describeCases, summaryTable } from './tables.js';

@@ -9,20 +9,28 @@ const hitRules = {
 
 /** How the figures were made, in sentences that travel with them. */
 export function policyOf(evaluation: Evaluation): string[] {
-  const unread = 'A case without a reference is unread, and is not scored.';
+  const shared = [
+    'A case without a reference is unread, and is not scored.',
+    'Intervals are the middle 95% of 2000 bootstrap samples of the patients.',
+  ];
   if (evaluation.task === 'aneurysm') {
     return [
       hitRules[evaluation.rule],
       'Further hits on one aneurysm are not false positives. Healthy cases count for false positives, and have no sensitivity.',
       'If a prediction is missing, its aneurysms are missed, and the case does not lower the rate of false positives.',
       'The FROC curve covers the listed detections only, so it ends at the threshold that they were made with.',
-      unread,
+      'Treated and uncertain aneurysms are not counted, and a detection inside one is not a false positive.',
+      ...(evaluation.threshold === undefined
+        ? []
+        : [`Detections that score under ${evaluation.threshold} were dropped.`]),
+      ...shared,
     ];
   }
   return [
     `Surface Dice is weighted by area, at a tolerance of ${evaluation.toleranceMm} mm. HD95 is between border voxels, Hausdorff between filled masks.`,
     "An organ that only one side has scores 0, with the scan's diagonal as its distances. A missing prediction misses every organ.",
     'An organ that neither side has is left out of the means. "All organs" is the mean within each case, then over the cases.',
-    unread,
+    'Voxels with the ignore label count for neither side, and an organ that was not outlined in a case is not scored there.',
+    ...shared,
   ];
 }

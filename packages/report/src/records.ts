@@ -1,5 +1,5 @@
 import { type Cell, formatTable } from '@tomokit/annotations';
-import type { CaseResult, Evaluation } from '@tomokit/experiments';
+import type { AneurysmEvaluation, CaseResult, Evaluation } from '@tomokit/experiments';
 import { policyOf } from './policy.js';
 import { budgetPoints, countStatuses } from './tables.js';
 
@@ -45,13 +45,28 @@ export function formatCasesCsv(evaluation: Evaluation): string {
   );
 }
 
+/** The text of `lesions.csv`: a row for each aneurysm, with the score of its best hit. */
+export function formatLesionsCsv({ cases }: AneurysmEvaluation): string {
+  const rows = cases.flatMap(({ name, score: match }) =>
+    (match?.spheres ?? []).map(({ centre, radiusMm }, i) => {
+      const [x_mm, y_mm, z_mm, diameter_mm] = [...centre, 2 * radiusMm].map(rounded);
+      const score = match?.lesions[i].score;
+      return { case: name, x_mm, y_mm, z_mm, diameter_mm, found: score !== undefined, score };
+    }),
+  );
+  return formatTable(rows, ['case', 'x_mm', 'y_mm', 'z_mm', 'diameter_mm', 'found', 'score']);
+}
+
 function summaryRecord(evaluation: Evaluation): object {
-  const { task, cases } = evaluation;
+  const { task, split = 'all', cases } = evaluation;
   const results =
     evaluation.task === 'aneurysm'
       ? {
           rule: evaluation.rule,
+          threshold: evaluation.threshold,
           ...evaluation.summary,
+          intervals: evaluation.intervals,
+          bySize: evaluation.bySize,
           operatingPoints: budgetPoints(evaluation),
           froc: evaluation.froc,
         }
@@ -60,6 +75,7 @@ function summaryRecord(evaluation: Evaluation): object {
     format: 'tomokit-evaluation',
     formatVersion: summaryVersion,
     task,
+    split,
     statuses: countStatuses(cases),
     ...results,
     findings: cases.flatMap(({ name, findings }) => findings.map((finding) => ({ case: name, ...finding }))),

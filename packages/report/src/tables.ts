@@ -3,7 +3,7 @@ import {
   type CaseResult,
   type CaseStatus,
   type Evaluation,
-  type Mean,
+  type Interval,
   type OrganEvaluation,
   type OrganMetric,
   organMetrics,
@@ -28,6 +28,9 @@ function fixed(value: number | undefined, digits: number): string {
   return value === undefined || Number.isNaN(value) ? '–' : value.toFixed(digits);
 }
 
+const intervalText = ([low, high]: Interval, digits: number): string =>
+  Number.isNaN(low) ? '–' : `${fixed(low, digits)} to ${fixed(high, digits)}`;
+
 const metricText = (metric: OrganMetric, value?: number): string =>
   fixed(value, metric.endsWith('Mm') ? 1 : 3);
 
@@ -38,14 +41,14 @@ export function countStatuses(cases: readonly CaseResult<unknown>[]): Record<Cas
 }
 
 /** One line that accounts for every case. */
-export function describeCases({ cases }: Evaluation): string {
+export function describeCases({ cases, split }: Evaluation): string {
   const { scored, missing, unread } = countStatuses(cases);
   const parts = [
     `${scored} scored`,
     missing > 0 && `${missing} without a prediction (counted as missed)`,
     unread > 0 && `${unread} unread (not scored)`,
   ];
-  return `Cases: ${parts.filter(Boolean).join(', ')}`;
+  return `${split ? `Cases of the ${split} split` : 'Cases'}: ${parts.filter(Boolean).join(', ')}`;
 }
 
 interface BudgetPoint {
@@ -80,30 +83,52 @@ export function budgetTable(evaluation: AneurysmEvaluation): TextTable {
   ];
 }
 
-function aneurysmSummary({ summary: s, rule }: AneurysmEvaluation): TextTable {
+export function sizeTable({ bySize }: AneurysmEvaluation): TextTable {
   return [
-    [`By the ${rule} rule`, 'Value', 'Counts'],
-    ['Sensitivity, pooled', fixed(s.pooledSensitivity, 3), `${s.found} of ${s.lesions} found`],
-    ['Sensitivity, mean per case', fixed(s.meanSensitivity, 3), `n = ${s.casesWithLesions}`],
-    [
+    ['Diameter', 'Aneurysms', 'Found', 'Sensitivity'],
+    ...bySize.map(({ fromMm, toMm, lesions, found, sensitivity }) => [
+      toMm === Infinity ? `${fromMm} mm or more` : `${fromMm} to under ${toMm} mm`,
+      `${lesions}`,
+      `${found}`,
+      fixed(sensitivity, 3),
+    ]),
+  ];
+}
+
+function aneurysmSummary({ summary: s, intervals, rule }: AneurysmEvaluation): TextTable {
+  const row = (title: string, rate: keyof typeof intervals, digits: number, counts: string): string[] => [
+    title,
+    fixed(s[rate], digits),
+    counts,
+    intervalText(intervals[rate], digits),
+  ];
+  return [
+    [`By the ${rule} rule`, 'Value', 'Counts', '95% interval'],
+    row('Sensitivity, pooled', 'pooledSensitivity', 3, `${s.found} of ${s.lesions} found`),
+    row('Sensitivity, mean per case', 'meanSensitivity', 3, `n = ${s.casesWithLesions}`),
+    row(
       'False positives per case',
-      fixed(s.falsePositivesPerCase, 2),
+      'falsePositivesPerCase',
+      2,
       `n = ${s.casesWithPrediction} (${s.falsePositives} in all)`,
-    ],
+    ),
   ];
 }
 
 function organSummary({ summary: { organs, overall } }: OrganEvaluation): TextTable {
-  const means = (row: Record<OrganMetric, Mean>): string[] => [
-    `${row.dice.count}`,
-    ...organMetrics.map((metric) => metricText(metric, row[metric].mean)),
+  const row = (title: string, means: typeof overall, counted: typeof organs): string[] => [
+    title,
+    `${means.dice.count}`,
+    ...organMetrics.map((metric) => metricText(metric, means[metric].mean)),
+    ...(['missed', 'spurious', 'absent', 'unlabelled'] as const).map(
+      (kind) => `${counted.reduce((sum, { presence }) => sum + presence[kind], 0)}`,
+    ),
+    intervalText(means.diceInterval, 3),
   ];
-  const total = (presence: 'missed' | 'spurious'): string =>
-    `${organs.reduce((sum, row) => sum + row.presence[presence], 0)}`;
   return [
-    ['Organ', 'n', ...organHeadings, 'Missed', 'Spurious'],
-    ...organs.map((row) => [row.organ, ...means(row), `${row.presence.missed}`, `${row.presence.spurious}`]),
-    ['all organs', ...means(overall), total('missed'), total('spurious')],
+    ['Organ', 'n', ...organHeadings, 'Missed', 'Spurious', 'Absent', 'Unlabelled', 'Dice, 95% interval'],
+    ...organs.map((one) => row(one.organ, one, [one])),
+    row('all organs', overall, organs),
   ];
 }
 

@@ -1,14 +1,14 @@
-import { scoreOrgans, summariseOrgans } from '@tomokit/experiments';
-import { frocCurve, matchDetections, summariseMatches } from '@tomokit/metrics-adam';
+import { scoreOrgans, summariseAneurysms, summariseOrgans } from '@tomokit/experiments';
+import { matchDetections } from '@tomokit/metrics-adam';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
 import { expect, it } from 'vitest';
 import { formatCasesCsv, formatSummaryJson, renderReport, summaryTable } from '../src/index.js';
 
-const match = (detections, ...xs) =>
-  matchDetections(
-    detections.map(([x, score]) => ({ centre: [x, 0, 0], score })),
-    { rule: 'official', aneurysms: xs.map((x) => ({ centre: [x, 0, 0], radiusMm: 2 })) },
-  );
+function match(detections, ...xs) {
+  const spheres = xs.map((x) => ({ centre: [x, 0, 0], radiusMm: 2 }));
+  const points = detections.map(([x, score]) => ({ centre: [x, 0, 0], score }));
+  return { ...matchDetections(points, { rule: 'official', aneurysms: spheres }), spheres };
+}
 const matches = [
   match(
     [
@@ -19,21 +19,16 @@ const matches = [
   ),
   { ...match([], 0), missing: true },
 ];
-const aneurysms = {
-  task: 'aneurysm',
-  rule: 'official',
-  cases: [
-    { name: '=1+1', status: 'scored', score: matches[0], findings: [] },
-    { name: 'lost', status: 'missing', score: matches[1], findings: [] },
-    {
-      name: '<b>&',
-      status: 'unread',
-      findings: [{ severity: 'warning', code: 'unread', message: '<b>why' }],
-    },
-  ],
-  summary: summariseMatches(matches),
-  froc: frocCurve(matches),
-};
+const cases = [
+  { name: '=1+1', status: 'scored', score: matches[0], findings: [] },
+  { name: 'lost', status: 'missing', score: matches[1], findings: [] },
+  {
+    name: '<b>&',
+    status: 'unread',
+    findings: [{ severity: 'warning', code: 'unread', message: '<b>why' }],
+  },
+];
+const aneurysms = { task: 'aneurysm', rule: 'official', cases, ...summariseAneurysms(cases) };
 
 const line = (...values) =>
   createLabelMap(Uint8Array.from(values), {

@@ -1,5 +1,5 @@
 import { Option } from '@commander-js/extra-typings';
-import type { LabelNames } from '@tomokit/datasets';
+import type { Case, LabelNames } from '@tomokit/datasets';
 import type { DatasetOptions } from '@tomokit/datasets/node';
 import { TomokitError } from '@tomokit/volume';
 
@@ -33,3 +33,6 @@ export async function labelNamesOf(flag: string, list: string | undefined): Prom
 export async function datasetOptions({ labels, resample }: ReferenceOptions): Promise<DatasetOptions> {
   return { labelNames: await labelNamesOf('--labels', labels), resample };
 }
+
+export const filesOf = (cases: readonly Case[]): string[] =>
+  cases.flatMap(({ image, annotation, label }) => [image, annotation ?? [], label ?? []].flat());

@@ -1,64 +1,86 @@
 import { join } from 'node:path';
-import { Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import type { Evaluation, LabelNames } from '@tomokit/experiments';
+import { Command, Option } from '@commander-js/extra-typings';
+import type { Dataset, Split } from '@tomokit/datasets';
+import type { Evaluation } from '@tomokit/experiments';
 import type { HitRule } from '@tomokit/metrics-adam';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import {
+  type ReferenceOptions,
+  datasetHelp,
+  datasetOptions,
+  filesOf,
+  labelNamesOf,
+  labelsOption,
+  resampleOption,
+} from '../cohort/dataset-options.js';
 import { protectInputs } from '../files.js';
 import { type TaskName, example, jsonOption, numberWhere, taskArgument } from '../options.js';
 import { alignColumns, countOf, printFindings, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
 
-export interface ScoringOptions extends TaskOptions {
+export interface ScoringOptions extends TaskOptions, ReferenceOptions {
   readonly truth: string;
   readonly pred: string;
+  readonly split?: Split | 'all';
   readonly rule?: HitRule;
-  readonly labels?: LabelNames;
+  readonly threshold?: number;
+  readonly predLabels?: string;
+  readonly organs?: string;
   readonly tolerance?: number;
 }
 
 const hitRules = ['official', 'component'] as const satisfies readonly HitRule[];
-const otherTasksOptions = { aneurysm: ['labels', 'tolerance'], organs: ['rule'] } as const;
+const splits = ['train', 'validation', 'test', 'all'] as const satisfies readonly (Split | 'all')[];
+const otherTasksOptions = {
+  aneurysm: { predLabels: '--pred-labels', organs: '--organs', tolerance: '--tolerance' },
+  organs: { rule: '--rule', threshold: '--threshold' },
+};
 
-function parseLabelNames(text: string): LabelNames {
-  const names: Record<number, string> = {};
-  for (const pair of text.split(',')) {
-    const [, label, name] = /^\s*([1-9]\d*)\s*=\s*([^=\s][^=]*)$/.exec(pair) ?? [];
-    if (!name || label in names) {
-      throw new InvalidArgumentError('It must name each number from 1 up only once, as in 1=liver,2=spleen.');
-    }
-    names[Number(label)] = name;
-  }
-  return names;
-}
-
-async function scoreFolder(task: TaskName, options: ScoringOptions): Promise<Evaluation> {
-  const { truth, pred, rule, labels, tolerance: toleranceMm, signal, onProgress } = options;
-  const { readDataset } = await import('@tomokit/datasets/node');
+async function scoreFolder(task: TaskName, dataset: Dataset, options: ScoringOptions): Promise<Evaluation> {
+  const { pred, split, rule, threshold, tolerance: toleranceMm, signal, onProgress } = options;
   const { evaluateAneurysms, evaluateOrgans } = await import('@tomokit/experiments/node');
-  const dataset = await readDataset(truth);
-  if (task === 'aneurysm') return evaluateAneurysms(dataset, pred, { rule, signal, onProgress });
-  const names = labels ?? (await import('@tomokit/organ-segmentation')).organNames;
-  return evaluateOrgans(dataset, pred, { names, toleranceMm, signal, onProgress });
+  if (task === 'aneurysm')
+    return evaluateAneurysms(dataset, pred, { split, rule, threshold, signal, onProgress });
+  const { organNames: names } = await import('@tomokit/organ-segmentation');
+  const predictionNames = await labelNamesOf('--pred-labels', options.predLabels);
+  const organs = options.organs?.split(',');
+  return evaluateOrgans(dataset, pred, {
+    split,
+    names,
+    predictionNames,
+    organs,
+    toleranceMm,
+    signal,
+    onProgress,
+  });
 }
 
-/** Scores the predictions and writes the three result files. `lines` is the summary for a terminal. */
+/** Scores the predictions and writes the result files. `lines` is the summary for a terminal. */
 export async function evaluate(
   task: TaskName,
   options: ScoringOptions & { readonly out: string },
 ): Promise<{ evaluation: Evaluation; summary: object; lines: string[] }> {
-  const [table, summary, page] = ['cases.csv', 'summary.json', 'report.html'].map((file) =>
-    join(options.out, file),
+  const [table, lesions, summary, page] = ['cases.csv', 'lesions.csv', 'summary.json', 'report.html'].map(
+    (file) => join(options.out, file),
   );
-  protectInputs([options.truth], [table, summary, page]);
-  const evaluation = await scoreFolder(task, options);
+  const { readDataset } = await import('@tomokit/datasets/node');
+  const dataset = await readDataset(options.truth, await datasetOptions(options));
+  protectInputs([options.truth, ...filesOf(dataset.cases)], [table, lesions, summary, page]);
+  printFindings(options.truth, dataset.findings ?? []);
+  const evaluation = await scoreFolder(task, dataset, options);
 
   const report = await import('@tomokit/report');
   const { writeFileAtomically } = await import('@tomokit/volume-io/node');
   const json = report.formatSummaryJson(evaluation);
   await writeFileAtomically(table, report.formatCasesCsv(evaluation));
+  if (evaluation.task === 'aneurysm') await writeFileAtomically(lesions, report.formatLesionsCsv(evaluation));
   await writeFileAtomically(summary, json);
   await writeFileAtomically(page, report.renderReport([{ evaluation }]));
-  const lines = [report.describeCases(evaluation), ...alignColumns(report.summaryTable(evaluation))];
+  const lines = [
+    report.describeCases(evaluation),
+    ...alignColumns(report.summaryTable(evaluation)),
+    ...report.policyOf(evaluation),
+  ];
   return { evaluation, summary: JSON.parse(json) as object, lines };
 }
 
@@ -66,8 +88,8 @@ export function evaluateCommand(): Command<[TaskName]> {
   return new Command('evaluate')
     .description('score the results of detect or segment against a reference')
     .addArgument(taskArgument)
-    .requiredOption('--truth <dataset>', 'the reference: a CSV manifest or its folder')
-    .requiredOption('--pred <folder>', 'the --out of detect or segment')
+    .requiredOption('--truth <dataset>', `the reference: ${datasetHelp}`)
+    .requiredOption('--pred <folder>', "the --out of detect or segment, or another program's results")
     .requiredOption('--out <folder>', 'where cases.csv, summary.json and report.html go')
     .addOption(
       new Option(
@@ -76,20 +98,32 @@ export function evaluateCommand(): Command<[TaskName]> {
       ).choices(hitRules),
     )
     .option(
-      '--labels <list>',
-      "organs: the reference's labels, as in 1=spleen,2=kidneys,3=kidneys (default: as segment numbers them)",
-      parseLabelNames,
+      '--threshold <score>',
+      'aneurysm: drop the detections that score less',
+      numberWhere(() => true, 'a number'),
+    )
+    .option('--organs <list>', "organs: which to score, as in liver,spleen (default: all of the reference's)")
+    .option(
+      '--pred-labels <list>',
+      "organs: what the predictions' numbers mean (default: as their files say, or as in the reference)",
     )
     .option(
       '--tolerance <mm>',
       'organs: of surface Dice (default: 1)',
       numberWhere((mm) => mm >= 0, '0 or more'),
     )
+    .addOption(
+      new Option('--split <name>', 'which cases (default: the held-out ones, if there are any)').choices(
+        splits,
+      ),
+    )
+    .addOption(labelsOption)
+    .addOption(resampleOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit evaluate aneurysm --truth test.csv --pred results --out scores'))
     .action(async (task, options) => {
-      const stray = otherTasksOptions[task].find((name) => options[name] !== undefined);
-      if (stray) throw new TomokitError('bad-argument', `--${stray} does not apply to evaluate ${task}`);
+      const stray = Object.entries(otherTasksOptions[task]).find(([name]) => name in options);
+      if (stray) throw new TomokitError('bad-argument', `${stray[1]} does not apply to evaluate ${task}`);
       const { evaluation, summary, lines } = await withProgress('scoring', (progress) =>
         evaluate(task, { ...options, ...progress }),
       );

@@ -31,6 +31,8 @@ export interface Problem extends Omit<Finding, 'severity'> {
 /** A case whose scan could be read, with each reference that could. */
 export interface CheckedCase {
   readonly entry: Case;
+  /** Its place in the cohort, from 0. */
+  readonly index: number;
   readonly scan: Volume;
   /** The references that the cohort is checked for, whether or not this case has them. */
   readonly columns: readonly ReferenceColumn[];
@@ -81,6 +83,7 @@ interface Cohort extends Pick<CheckOptions, 'checks' | 'fallback'>, Pick<Dataset
 
 async function checkCase(
   entry: Case,
+  index: number,
   { columns, organs, fallback, scans, checks = [] }: Cohort,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
@@ -138,7 +141,7 @@ async function checkCase(
   else scans.set(print, entry.name);
   for (const check of checks)
     problems.push(
-      ...((await attempt(() => check({ entry, scan, columns, lesions, organs: outlined }))) ?? []),
+      ...((await attempt(() => check({ entry, index, scan, columns, lesions, organs: outlined }))) ?? []),
     );
   return problems;
 }
@@ -159,7 +162,7 @@ export async function checkDataset(path: string, options: CheckOptions = {}): Pr
       ...(leaking.has(entry)
         ? [error('patient-in-two-splits', 'its patient also has a validation or test case')]
         : []),
-      ...(await checkCase(entry, cohort)),
+      ...(await checkCase(entry, done, cohort)),
     ];
     problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
   }

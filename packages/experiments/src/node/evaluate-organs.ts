@@ -1,64 +1,180 @@
-import { dirname, join } from 'node:path';
-import { numbersIn, parseTable } from '@tomokit/annotations';
-import type { Case, Dataset } from '@tomokit/datasets';
+import { basename, join } from 'node:path';
 import {
-  type Finding,
-  type TaskOptions,
-  aboutFile,
-  labelMapOn,
-  reorientLike,
-  voxelCount,
-} from '@tomokit/volume';
-import { readLabelMap, readText, readVolumeInfo } from '@tomokit/volume-io/node';
-import { alignPrediction } from '../align-prediction.js';
+  type Case,
+  type Dataset,
+  type LabelNames,
+  distinctOrgans,
+  findOrgan,
+  ignoreLabel,
+} from '@tomokit/datasets';
+import { listFolder, listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
+import { type Finding, type Grid, TomokitError, labelMapOn, voxelCount } from '@tomokit/volume';
+import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
-import { type LabelNames, organsOf, renumberByName } from '../label-names.js';
-import { type ScoreOrgansOptions, defaultToleranceMm, scoreOrgans } from '../score-organs.js';
+import { isRespaced } from '../is-respaced.js';
+import {
+  type ScoreOrgansOptions,
+  defaultToleranceMm,
+  scoreOrgans,
+  unlabelledScore,
+} from '../score-organs.js';
 import { summariseOrgans } from '../summarise-organs.js';
-import { ifPresent, scoreCases } from './score-cases.js';
+import { type CohortOptions, type Plan, planScoring, scoreCases, warning } from './score-cases.js';
 
-export interface OrganEvaluationOptions extends TaskOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
-  /** Of the reference's labels, and of a prediction's unless a `volumes.csv` beside it names them. */
-  readonly names: LabelNames;
+export interface OrganEvaluationOptions extends CohortOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
+  /** Of the reference's labels, where neither the data set nor the files name them. */
+  readonly names?: LabelNames;
+  /** Of the predictions' labels. Default: as their files say, or else as the reference is numbered. */
+  readonly predictionNames?: LabelNames;
+  /** Which of the reference's organs to score. Default: all. */
+  readonly organs?: readonly string[];
 }
 
-async function namesBeside(prediction: string): Promise<LabelNames | undefined> {
-  const table = await ifPresent(join(dirname(prediction), 'volumes.csv'));
-  if (!table) return undefined;
-  return aboutFile(table, async () => {
-    const { rows } = parseTable(await readText(table), { required: ['label', 'name'] });
-    return Object.fromEntries(numbersIn(rows, ['label']).map(([label], i) => [label, rows[i].cells.name]));
-  });
+/** `CASE/labels.nii.gz`, a segmentation or masks in `CASE/`, or `CASE.nii.gz`; in any format. */
+async function predictionFinder(folder: string): Promise<(stem: string) => Promise<string | undefined>> {
+  const volumesIn = async (path: string) =>
+    (await listFolder(path)).filter(({ name }) => isVolumePath(name)).map(({ path }) => path);
+  const loose = new Map((await volumesIn(folder)).map((path) => [caseName(path), path]));
+  return async (stem) => {
+    const files = await volumesIn(stem);
+    const named = files.filter((path) => /\.seg\.nrrd$/i.test(path));
+    const inner = join(stem, 'segmentations');
+    return (
+      files.find((path) => caseName(path) === 'labels') ??
+      (named.length === 1 ? named[0] : undefined) ??
+      ((await volumesIn(inner)).length > 0 ? inner : files.length > 0 ? stem : loose.get(basename(stem)))
+    );
+  };
 }
 
-/** Scores `folder/CASE/labels.nii.gz` against each case's label map. Organs are matched by name. */
+async function organsToScore(
+  { cases }: Plan,
+  { names, predictionNames, organs: asked }: OrganEvaluationOptions,
+): Promise<string[]> {
+  const known = await listOrgans(
+    cases.map(({ entry }) => entry),
+    names,
+  );
+  const unknown = asked?.find(
+    (organ) => findOrgan(organ, known) < 0 && known.every((name) => findOrgan(name, [organ]) < 0),
+  );
+  if (unknown !== undefined)
+    throw new TomokitError('bad-argument', `the reference has no ${unknown}, only ${known.join(', ')}`);
+  const predicted = new Set<string>();
+  for (const { prediction } of cases) {
+    // A file that cannot be read is reported when its case is scored.
+    for (const name of prediction ? await readLabelNames(prediction, predictionNames).catch(() => []) : [])
+      predicted.add(name);
+  }
+  const organs = distinctOrgans(asked ?? known, [...known, ...predicted]);
+  if (
+    predicted.size === 0 ||
+    organs.length === 0 ||
+    [...predicted].some((name) => findOrgan(name, organs) >= 0)
+  )
+    return organs;
+  throw new TomokitError(
+    'bad-input',
+    `no label has the same name on both sides: the predictions have ${distinctOrgans(predicted).join(', ')}, and the reference has ${organs.join(', ')}`,
+  );
+}
+
+async function nameFindings(
+  entry: Case,
+  path: string,
+  organs: readonly string[],
+  given?: LabelNames,
+): Promise<Finding[]> {
+  const names = distinctOrgans(await readLabelNames(path, given));
+  if (names.length === 0) {
+    const isNamed = !entry.labelNames && (await readLabelNames(entry.label!)).length > 0;
+    return isNamed
+      ? [
+          warning(
+            'unnamed',
+            'the reference names its labels but the prediction does not, so the default numbering is assumed',
+          ),
+        ]
+      : [];
+  }
+  const places = new Set(names.map((name) => findOrgan(name, organs)));
+  const lacking = organs.filter((_, i) => !places.has(i));
+  return lacking.length > 0
+    ? [warning('not-predicted', `the prediction has no label named ${lacking.join(', ')}`)]
+    : [];
+}
+
+async function scoreCase(
+  entry: Case,
+  path: string | undefined,
+  organs: readonly string[],
+  options: OrganEvaluationOptions,
+): Promise<{ score: OrganScore[]; findings: Finding[]; unlabelled: string[] }> {
+  const { names, predictionNames, toleranceMm } = options;
+  const reference = await loadOrgans(entry, { organs, fallback: names });
+  const { labels: truth, unlabelled } = reference;
+  const resample = (grid: Grid) => entry.resample === true || isRespaced(grid, truth);
+  const { labels, overlapped, findings } = path
+    ? await readOrganMap(path, truth, {
+        organs,
+        names: predictionNames,
+        fallback: entry.labelNames ?? names,
+        resample,
+      })
+    : { labels: labelMapOn(truth, new Uint8Array(voxelCount(truth))), overlapped: [], findings: [] };
+  const [expected, actual] = [truth.data, labels.data];
+  for (let i = 0; i < expected.length; i++) {
+    if (expected[i] === ignoreLabel) expected[i] = actual[i] = 0;
+    else if (actual[i] === ignoreLabel) actual[i] = 0;
+  }
+  const score = scoreOrgans(truth, labels, { organs, toleranceMm }).map((one) =>
+    unlabelled.includes(one.organ) ? unlabelledScore(one) : one,
+  );
+  // One map cannot hold overlapping organs, so each of these is read again by itself.
+  for (const organ of new Set([...reference.overlapped, ...overlapped])) {
+    [score[organs.indexOf(organ)]] = (await scoreCase(entry, path, [organ], options)).score;
+  }
+  return { score, unlabelled, findings: [...reference.findings, ...findings] };
+}
+
+/** Scores each case's predicted labels against its reference. Organs are matched by name. */
 export async function evaluateOrgans(
   dataset: Dataset,
   folder: string,
-  { names, toleranceMm = defaultToleranceMm, ...task }: OrganEvaluationOptions,
+  options: OrganEvaluationOptions = {},
 ): Promise<OrganEvaluation> {
-  const organs = organsOf(names);
-
-  async function score(
-    { image, label = '' }: Case,
-    path?: string,
-  ): Promise<{ score: OrganScore[]; findings: Finding[] }> {
-    const scan = await readVolumeInfo(image);
-    const reference = await aboutFile(label, async () =>
-      reorientLike(renumberByName(await readLabelMap(label), names, organs), scan),
-    );
-    const { labels, findings } = path
-      ? await aboutFile(path, async () =>
-          alignPrediction(
-            renumberByName(await readLabelMap(path), (await namesBeside(path)) ?? names, organs),
-            scan,
-          ),
-        )
-      : { labels: labelMapOn(scan, new Uint8Array(voxelCount(scan))), findings: [] };
-    return { score: scoreOrgans(reference, labels, { organs, toleranceMm }), findings };
-  }
-
-  const cases = await scoreCases(dataset, folder, { column: 'label', file: 'labels.nii.gz', score }, task);
-  const summary = summariseOrgans(cases.flatMap(({ score }) => (score ? [score] : [])));
-  return { task: 'organs', toleranceMm, cases, summary };
+  const plan = await planScoring(
+    dataset,
+    folder,
+    { column: 'label', file: 'labels.nii.gz', find: await predictionFinder(folder) },
+    options,
+  );
+  const organs = await organsToScore(plan, options);
+  const cases = await scoreCases(
+    plan,
+    async (entry, path) => {
+      const { score, findings, unlabelled } = await scoreCase(entry, path, organs, options);
+      const scored = organs.filter((organ) => !unlabelled.includes(organ));
+      return {
+        score,
+        findings: [
+          ...findings,
+          ...(path ? await nameFindings(entry, path, scored, options.predictionNames) : []),
+        ],
+      };
+    },
+    options,
+  );
+  const scored = cases.filter(({ score }) => score);
+  const summary = summariseOrgans(
+    scored.map(({ score = [] }) => score),
+    scored.map(({ patient }) => patient),
+  );
+  return {
+    task: 'organs',
+    toleranceMm: options.toleranceMm ?? defaultToleranceMm,
+    split: plan.split,
+    cases,
+    summary,
+  };
 }

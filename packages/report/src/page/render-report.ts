@@ -1,14 +1,9 @@
 import type { Evaluation } from '@tomokit/experiments';
 import { policyOf } from '../policy.js';
-import { type TextTable, budgetTable, casesTable, describeCases, summaryTable } from '../tables.js';
+import { budgetTable, casesTable, describeCases, sizeTable, summaryTable } from '../tables.js';
 import { frocFigure } from './froc-figure.js';
 import { type Markup, markup } from './markup.js';
-import { styles } from './styles.js';
-
-export interface Picture {
-  readonly caption: string;
-  readonly png: Uint8Array;
-}
+import { type Picture, figure, list, page, table } from './parts.js';
 
 export interface ReportSection {
   readonly evaluation: Evaluation;
@@ -26,25 +21,10 @@ export interface ReportOptions {
 
 const taskHeadings = { aneurysm: 'Aneurysm detection', organs: 'Organ segmentation' };
 
-function table([headings, ...rows]: TextTable): Markup {
-  return markup`<div class="table"><table>
-<thead><tr>${headings.map((text) => markup`<th scope="col">${text}</th>`)}</tr></thead>
-<tbody>${rows.map((row) => markup`\n<tr>${row.map((text) => markup`<td>${text}</td>`)}</tr>`)}</tbody>
-</table></div>`;
-}
-
-function list(items: readonly string[]): Markup {
-  return markup`<ul>${items.map((text) => markup`<li>${text}</li>`)}</ul>`;
-}
-
-function figure({ caption, png }: Picture): Markup {
-  const base64 = btoa(Array.from(png, (byte) => String.fromCharCode(byte)).join(''));
-  return markup`<figure><img alt="${caption}" src="data:image/png;base64,${base64}"><figcaption>${caption}</figcaption></figure>`;
-}
-
 function froc(evaluation: Evaluation): Markup | undefined {
   if (evaluation.task !== 'aneurysm' || evaluation.summary.lesions === 0) return undefined;
-  return markup`<h3>FROC</h3><div class="beside">${frocFigure(evaluation)}${table(budgetTable(evaluation))}</div>`;
+  return markup`<h3>FROC</h3><div class="beside">${frocFigure(evaluation)}${table(budgetTable(evaluation))}</div>
+<h3>By size</h3>${table(sizeTable(evaluation))}`;
 }
 
 function section({
@@ -75,20 +55,5 @@ export function renderReport(
   sections: readonly ReportSection[],
   { title = 'tomokit evaluation' }: ReportOptions = {},
 ): string {
-  return markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>${title}</title>
-<style>${styles}</style>
-</head>
-<body>
-<h1>${title}</h1>
-${sections.map(section)}
-<footer>For research, not for diagnosis.</footer>
-</body>
-</html>
-`.text;
+  return page(title, sections.map(section));
 }

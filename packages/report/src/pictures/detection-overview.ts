@@ -15,6 +15,8 @@ import { createSheet, paintPlane, pixelOf } from './views.js';
 export interface DetectionOverviewOptions {
   /** Only the voxels that are non-zero here are shown. Without it, the whole head is, skin and all. */
   readonly searched?: LabelMap;
+  /** Default: the number of detections. */
+  readonly caption?: string;
 }
 
 const amber: Colour = [255, 176, 0];
@@ -49,13 +51,13 @@ function windowOf(projection: Float32Array): number[] {
 export function renderDetectionOverview(
   scan: Volume,
   detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number }[],
-  { searched }: DetectionOverviewOptions = {},
+  { searched, caption }: DetectionOverviewOptions = {},
 ): Uint8Array {
   if (searched) assertSameGrid(scan, searched);
   const upright = toClosestRas(scan);
   // The scan's affine decides both, as rounding could break a tie between two axes differently.
   const projections = project(upright, searched && toClosestRas({ ...searched, affine: scan.affine }).data);
-  const text = `${detections.length} ${detections.length === 1 ? 'detection' : 'detections'}`;
+  const text = caption ?? `${detections.length} ${detections.length === 1 ? 'detection' : 'detections'}`;
   const { canvas, panels, pixelsPerMm } = createSheet(upright, [{ text, colour: amber }]);
   const window = windowOf(projections[0]);
   panels.forEach((panel, i) => paintPlane(canvas, panel, projections[i], window));

@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { Command, Option } from '@commander-js/extra-typings';
+import type { DatasetCheck, Problem } from '@tomokit/datasets/node';
+import { TomokitError } from '@tomokit/volume';
+import { type Overlay, pipelineChecks } from '../cohort/case-checks.js';
+import {
+  datasetHelp,
+  datasetOptions,
+  filesOf,
+  labelsOption,
+  resampleOption,
+} from '../cohort/dataset-options.js';
+import { protectInputs } from '../files.js';
+import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
+import { countOf, printResult } from '../output.js';
+import { withProgress } from '../progress.js';
+
+const columnOf = { aneurysm: 'annotation', organs: 'label' } as const;
+
+const lineOf = ({ severity, case: name, message }: Problem): string =>
+  [severity, name ?? [], message].flat().join(': ');
+
+const countWith = (problems: readonly Problem[], kind: Problem['severity']): number =>
+  problems.filter(({ severity }) => severity === kind).length;
+
+function describeCheck({ layout, cases, columns, organs, problems }: DatasetCheck): string[] {
+  const references = columns.map((column) => {
+    const read = cases.filter((entry) => entry[column]);
+    const healthy = read.filter(({ annotation }) => annotation === 'none').length;
+    const counts = `${read.length} read, ${cases.length - read.length} unread`;
+    return column === 'label'
+      ? `Organs (${organs.join(', ')}): ${counts}`
+      : `Aneurysms: ${counts}; ${healthy} marked none`;
+  });
+  const counts = (['error', 'warning'] as const).map((kind) => countOf(countWith(problems, kind), kind));
+  return [
+    `Layout: ${layout}, ${countOf(cases.length, 'case')}`,
+    ...references,
+    `Found ${counts.join(' and ')}`,
+  ];
+}
+
+async function writeResults(
+  result: DatasetCheck,
+  overlays: readonly Overlay[],
+  [table, page]: string[],
+): Promise<void> {
+  const { formatTable } = await import('@tomokit/annotations');
+  const { renderCheckPage } = await import('@tomokit/report');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
+  const cases = [...new Set(result.cases.map(({ name }) => name))]
+    .map((name) => ({ name, own: about(name) }))
+    .sort((a, b) => countWith(b.own, 'error') - countWith(a.own, 'error'))
+    .map(({ name, own }) => ({
+      name,
+      problems: own.map(lineOf),
+      pictures: overlays.filter((one) => one.case === name),
+    }));
+  await writeFileAtomically(table, formatTable(result.problems, ['case', 'severity', 'code', 'message']));
+  await writeFileAtomically(
+    page,
+    renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases }),
+  );
+}
+
+export function checkCommand(): Command<[string]> {
+  return new Command('check')
+    .description('list every problem of a cohort, in one pass')
+    .argument('<dataset>', datasetHelp)
+    .option('--out <folder>', 'where problems.csv, check.html and an overlay of each case go')
+    .addOption(
+      new Option('--task <name>', 'what to check for (default: what the cohort has references for)').choices(
+        taskNames,
+      ),
+    )
+    .addOption(labelsOption)
+    .addOption(resampleOption)
+    .addOption(backendOption)
+    .addOption(threadsOption)
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit check cohort --out checked'))
+    .action(async (dataset, options) => {
+      const { checkDataset } = await import('@tomokit/datasets/node');
+      const { organNames: fallback } = await import('@tomokit/organ-segmentation');
+      const { out, task } = options;
+      const { checks, overlays } = pipelineChecks(options);
+      const settings = {
+        ...(await datasetOptions(options)),
+        column: task && columnOf[task],
+        fallback,
+        checks,
+      };
+      const result = await withProgress('checking', (progress) =>
+        checkDataset(dataset, { ...settings, ...progress }),
+      );
+      const { layout, cases, organs, problems } = result;
+      const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
+      protectInputs([dataset, ...filesOf(cases)], files);
+      if (files.length > 0) await writeResults(result, overlays, files);
+      printResult(options, { layout, cases: cases.length, organs, problems, page: files[1] }, [
+        ...problems.map(lineOf),
+        ...describeCheck(result),
+        files.length > 0 ? `Wrote ${files[1]}` : 'Add --out FOLDER for an overlay of each case.',
+      ]);
+      const errors = countWith(problems, 'error');
+      if (errors > 0)
+        throw new TomokitError('bad-input', `the cohort has ${countOf(errors, 'error')}`, { file: dataset });
+    });
+}

@@ -1,0 +1,55 @@
+import { type DicomSeries, isOriginal, preferring } from '@tomokit/volume-io/dicom';
+
+/** What a series must be to stand for its study. */
+export interface SeriesFilter {
+  /** Such as `CT` or `MR`. */
+  readonly modality?: string;
+  /** Its description holds one of these, in any letter case. */
+  readonly descriptions?: readonly string[];
+  /** Its series number. */
+  readonly series?: number;
+}
+
+const timeOfFlight = /(?<![a-z])tof|time.of.flight/i;
+const sharpKernel = /lung|bone/i;
+const phaseWords = /arter|(?<![a-z])(art|ven|pv|pre|post)|port|delay|late|nativ|plain|non|without|unenh|nephro|excret/gi;
+
+const phaseOf = ({ description }: DicomSeries): string => String(description.toLowerCase().match(phaseWords));
+const thicknessMm = ({ spacingMm }: DicomSeries): number => spacingMm?.[2] ?? NaN;
+const lengthMm = (series: DicomSeries): number => (series.size?.[2] ?? NaN) * thicknessMm(series);
+
+/** Whether `a` is a thinner reconstruction of the acquisition that gave `b`, and leaves little of it out. */
+function supersedes(a: DicomSeries, b: DicomSeries): boolean {
+  return (
+    a.modality === 'CT' &&
+    b.modality === 'CT' &&
+    a.acquisitionTime !== '' &&
+    a.acquisitionTime === b.acquisitionTime &&
+    phaseOf(a) === phaseOf(b) &&
+    thicknessMm(a) < 0.9 * thicknessMm(b) &&
+    lengthMm(a) >= 0.9 * lengthMm(b) - thicknessMm(b)
+  );
+}
+
+function passes({ modality, description, number }: DicomSeries, filter: SeriesFilter): boolean {
+  const isNamed = (words: string): boolean => description.toLowerCase().includes(words.toLowerCase());
+  return (
+    (filter.modality?.toUpperCase() ?? modality) === modality &&
+    (filter.series ?? number) === number &&
+    (filter.descriptions?.some(isNamed) ?? true)
+  );
+}
+
+/**
+ * The series of one study that the rule cannot tell apart; one, if it decides. A damaged series competes
+ * like a sound one, so that it is reported rather than replaced.
+ */
+export function bestSeries(study: readonly DicomSeries[], filter: SeriesFilter = {}): DicomSeries[] {
+  let left = study.filter((series) => series.kind === 'volume' && passes(series, filter));
+  left = preferring(left, ({ modality }) => modality === 'CT' || modality === 'MR');
+  left = preferring(left, isOriginal);
+  if (left.every(({ modality }) => modality === 'MR'))
+    left = preferring(left, ({ description }) => timeOfFlight.test(description));
+  else left = preferring(left, ({ description }) => !sharpKernel.test(description));
+  return left.filter((series) => !left.some((other) => supersedes(other, series)));
+}

@@ -1,0 +1,105 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, join, parse, relative, resolve, sep } from 'node:path';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { type DicomSeries, describeSeries, groupBy, seriesList, withoutIdentifiers } from '@tomokit/volume-io/dicom';
+import { listDicomSeries, readText, writeSeriesList } from '@tomokit/volume-io/node';
+import { type SeriesFilter, bestSeries } from '../choose-series.js';
+import { writeManifest } from './manifest-files.js';
+
+export interface IndexedCase {
+  readonly name: string;
+  readonly image: string;
+  readonly patient: string;
+  /** The chosen series, in words. */
+  readonly series: string;
+  readonly findings: Finding[];
+}
+
+export interface RefusedStudy {
+  readonly patient: string;
+  /** Within the export, with stars for the patient's identifiers. */
+  readonly folder: string;
+  readonly reason: string;
+}
+
+/** From UIDs, which cannot be guessed as a name or a record number can. */
+const pseudonym = (kind: string, ...keys: string[]): string =>
+  `${kind}-${createHash('sha256').update(keys.join('\n')).digest('hex').slice(0, 12)}`;
+
+function foldersAbove(file: string): string[] {
+  const folder = dirname(file);
+  return folder === file ? [] : [folder, ...foldersAbove(folder)];
+}
+
+/** Every folder that has a file of the series in it or below it. */
+const foldersOf = ({ files }: DicomSeries): string[] => [
+  ...new Set(groupBy(files, dirname).flatMap(([file]) => foldersAbove(file))),
+];
+
+function commonFolder(files: string[]): string {
+  const holdsAll = (folder: string): boolean => files.every((file) => file.startsWith(join(folder, sep)));
+  return foldersAbove(files[0]).find(holdsAll) ?? parse(files[0]).root;
+}
+
+function refusal(study: DicomSeries[], best: DicomSeries[]): string | undefined {
+  if (best.length === 0) return `no series is a 3D volume that fits:${seriesList(study)}`;
+  if (best.length > 1) return `${best.length} series fit equally well:${seriesList(best)}`;
+  return best[0].fault && `${describeSeries(best[0])}: ${best[0].fault.message}`;
+}
+
+/** Annotations or names that a user has added since would be lost. */
+async function assertReplaceable(manifest: string): Promise<void> {
+  if (!existsSync(manifest)) return;
+  const [header, ...rows] = (await readText(manifest)).trim().split(/\r?\n/);
+  const isOurs = (row: string): boolean => /^case-[\da-f]{12},.+,patient-[\da-f]{12}$/.test(row);
+  if (header === 'case,image,patient' && rows.every(isOurs)) return;
+  throw new TomokitError('bad-argument', 'this is no unedited index, and would be overwritten: write elsewhere', {
+    file: manifest,
+  });
+}
+
+/**
+ * Writes a manifest with a case for each study whose series `bestSeries` can choose. A case's image is the
+ * series' folder; if that holds other series or names the patient, it is a `.series` list beside the manifest.
+ */
+export async function indexDicom(
+  folder: string,
+  manifest: string,
+  filter: SeriesFilter = {},
+): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[] }> {
+  await assertReplaceable(manifest);
+  const all = await listDicomSeries(resolve(folder));
+  const studies = groupBy(all, ({ patientKey, studyUid }) => `${patientKey}\n${studyUid}`)
+    // A study of reports alone, such as an export's directory, is no loss.
+    .filter((study) => study.some(({ kind }) => kind !== 'other') || study.some(({ modality }) => /^(CT|MR)$/.test(modality)));
+  if (studies.length === 0) throw new TomokitError('bad-input', 'it holds no DICOM scan', { file: folder });
+  const seriesCounts = new Map(groupBy(all.flatMap(foldersOf), (path) => path).map((paths) => [paths[0], paths.length]));
+  const home = dirname(resolve(manifest));
+  const cases: IndexedCase[] = [];
+  const refused: RefusedStudy[] = [];
+  for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
+    const [firstStudy] = visits.map(([{ studyUid, files }]) => studyUid || files[0]).sort();
+    const patient = pseudonym('patient', firstStudy, visits[0][0].patientKey);
+    for (const study of visits) {
+      const best = bestSeries(study, filter);
+      const reason = refusal(study, best);
+      if (reason) {
+        const place = relative(folder, commonFolder(study.flatMap(({ files }) => files))) || '.';
+        refused.push({ patient, folder: withoutIdentifiers(place, study[0]), reason });
+        continue;
+      }
+      const [chosen] = best;
+      const name = pseudonym('case', chosen.patientKey, chosen.studyUid, chosen.seriesUid);
+      let image = commonFolder(chosen.files);
+      const way = relative(home, image);
+      if (seriesCounts.get(image)! > 1 || way === '' || withoutIdentifiers(way, chosen) !== way) {
+        image = join(home, `${parse(manifest).name}-series`, `${name}.series`);
+        await writeSeriesList(image, chosen.files);
+      }
+      cases.push({ name, image, patient, series: describeSeries(chosen), findings: chosen.findings });
+    }
+  }
+  if (cases.length > 0) await writeManifest(manifest, cases.map(({ name, image, patient }) => ({ name, image, patient })));
+  return { cases, refused };
+}
