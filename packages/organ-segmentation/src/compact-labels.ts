@@ -15,6 +15,7 @@ const surfaceVoxelsPerOrgan = 4096;
 /** Visits each organ voxel that borders on another label, with the area of that border. */
 function forEachSurfaceVoxel(
   { data, size: [nx, ny, nz], affine }: LabelMap,
+  classes: number,
   visit: (voxel: number, label: number, areaMm2: number) => void,
 ): void {
   const [sx, sy, sz] = spacingMm(affine);
@@ -22,7 +23,7 @@ function forEachSurfaceVoxel(
     for (let y = 0; y < ny; y++)
       for (let x = 0; x < nx; x++, i++) {
         const label = data[i];
-        if (label === 0) continue;
+        if (label === 0 || label >= classes) continue;
         const area =
           sy * sz * (+(x > 0 && data[i - 1] !== label) + +(x < nx - 1 && data[i + 1] !== label)) +
           sx * sz * (+(y > 0 && data[i - nx] !== label) + +(y < ny - 1 && data[i + nx] !== label)) +
@@ -33,10 +34,10 @@ function forEachSurfaceVoxel(
 
 function sampleSurfaces(labels: LabelMap, classes: number): Int32Array {
   const areas = new Float64Array(classes);
-  forEachSurfaceVoxel(labels, (_, label, area) => (areas[label] += area));
+  forEachSurfaceVoxel(labels, classes, (_, label, area) => (areas[label] += area));
   const surface: number[] = [];
   const owed = new Float64Array(classes).fill(0.5);
-  forEachSurfaceVoxel(labels, (voxel, label, area) => {
+  forEachSurfaceVoxel(labels, classes, (voxel, label, area) => {
     owed[label] += (surfaceVoxelsPerOrgan * area) / areas[label];
     for (; owed[label] >= 1; owed[label]--) surface.push(voxel);
   });

@@ -1,6 +1,6 @@
 import { pointPositions } from '@tomokit/pointcloud-features';
 import { gridSpan } from '@tomokit/sconet';
-import { type Finding, perAxis } from '@tomokit/volume';
+import { type Finding, type Grid, perAxis, spacingMm } from '@tomokit/volume';
 import type { ContouredScan } from './contoured-scan.js';
 import { inFrame, pointsIn } from './frame.js';
 import type { OrganVolume } from './organ-volumes.js';
@@ -9,20 +9,19 @@ import type { SlidingWindow } from './settings.js';
 /** Arms and the table often reach past the grid's sides, harmlessly. */
 const toleratedShareBeyondSides = 0.1;
 
-/** Whether the latent grid covers the scan. */
-export function checkCoverage({ frame, contours }: ContouredScan, sliding: SlidingWindow | null): Finding[] {
+/** Says how a scan that is longer than a window was dealt with. `slab` is the part that was searched out. */
+export function noteLength({ frame }: ContouredScan, slab: Grid | undefined): Finding {
+  const how = slab
+    ? `only the ${Math.round(slab.size[2] * spacingMm(slab.affine)[2])} mm in which the organs were located are labelled`
+    : 'it was segmented in overlapping windows';
+  const message = `the scan is ${Math.round(frame.extent[2] * frame.unitMm)} mm long, more than the model sees at once, so ${how}`;
+  return { severity: 'note', code: 'longer-than-grid', message };
+}
+
+/** Whether the latent grid is wide enough for the scan. */
+export function checkWidth({ frame, contours }: ContouredScan, sliding: SlidingWindow | null): Finding[] {
   const findings: Finding[] = [];
-  const [lengthMm, gridMm] = [frame.extent[2], gridSpan].map((side) => Math.round(side * frame.unitMm));
-  if (lengthMm > gridMm) {
-    const lengths = `the scan is ${lengthMm} mm long and the model's grid ${gridMm} mm`;
-    findings.push({
-      severity: sliding ? 'note' : 'warning',
-      code: 'longer-than-grid',
-      message: sliding
-        ? `${lengths}, so it was segmented in overlapping windows`
-        : `${lengths}, so labels within ${Math.ceil((lengthMm - gridMm) / 2)} mm of either end only repeat the grid's border: crop the scan to the abdomen`,
-    });
-  }
+  const gridMm = Math.round(gridSpan * frame.unitMm);
   if (sliding?.axes !== 'xyz' && Math.max(frame.extent[0], frame.extent[1]) > gridSpan) {
     const high = perAxis((axis) => (axis === 2 ? Infinity : gridSpan / 2));
     const positions = pointPositions({ ...contours, grid: inFrame(contours.grid, frame) });

@@ -1,4 +1,5 @@
 import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
+import { gridSpan } from '@tomokit/sconet';
 import {
   type Affine,
   type Grid,
@@ -35,7 +36,7 @@ export interface Window extends Box {
 
 /** The least share of a window that its neighbour covers too. Their logits are blended there. */
 export const windowOverlap = 0.25;
-const maxExtentMm = 3000;
+const maxExtentMm = 6000;
 const maxWindows = 64;
 
 export function frameOf({ size, affine }: Grid, settings: Pick<OrganPreprocessing, 'unitMm'>): Frame {
@@ -66,6 +67,11 @@ export function frameOf({ size, affine }: Grid, settings: Pick<OrganPreprocessin
 /** The same voxels, placed in the network's units. */
 export function inFrame({ size, affine }: Grid, frame: Frame): Grid {
   return { size, affine: multiplyAffines(frame.fromWorld, affine) };
+}
+
+/** A model with no window of its own gets one where the scan is longer than its grid. */
+export function slidingFor({ extent }: Frame, { window }: OrganPreprocessing): SlidingWindow | null {
+  return window ?? (extent[2] > gridSpan ? { side: 1, axes: 'z' } : null);
 }
 
 /** How far a window's centre can move from the middle, either way. */

@@ -3,6 +3,7 @@ import type { PointCloud } from '@tomokit/sconet';
 import {
   type Affine,
   type Random,
+  affineDeterminant,
   applyAffine,
   drawIndex,
   drawNormal,
@@ -14,8 +15,8 @@ import {
 import { labelAt } from './compact-labels.js';
 import { decodeDescriptors } from './descriptor-coding.js';
 import { drawFrom } from './draw.js';
-import { type Window, centredOn, drawWindow, networkPositions, pointsIn } from './frame.js';
-import type { PreparedCase } from './prepare-case.js';
+import { type Window, centredOn, drawWindow, networkPositions, pointsIn, slidingFor } from './frame.js';
+import type { CaseArrays } from './prepare-case.js';
 import type { OrganPreset, OrganTraining } from './settings.js';
 
 /** The input and the truth of one step. */
@@ -24,16 +25,18 @@ export interface Sample extends PointCloud {
   readonly labels: Int32Array;
 }
 
-function drawAugmentation(random: Random, { distortion, shift }: OrganTraining): Affine {
+/** Never a mirror image, which would swap left and right organs. */
+function drawAugmentation(random: Random, training: OrganTraining): Affine {
+  const { distortion, shift } = training;
   const affine = scalingAffine([1, 1, 1]);
   for (let i = 0; i < 12; i++) affine[i] += (i % 4 === 3 ? shift : distortion) * drawNormal(random);
-  return affine;
+  return affineDeterminant(affine) > 0 ? affine : drawAugmentation(random, training);
 }
 
 /** Voxels of the label map within the window: some round the organs' surfaces, the rest anywhere. */
 function drawQueries(
   random: Random,
-  { labels, frame }: PreparedCase,
+  { labels, frame }: CaseArrays,
   window: Window,
   training: OrganTraining,
 ): Int32Array {
@@ -68,7 +71,7 @@ function drawQueries(
 
 export function drawSample(
   random: Random,
-  prepared: PreparedCase,
+  prepared: CaseArrays,
   { preprocessing, training }: OrganPreset,
 ): Sample {
   const { frame, pool, descriptors, labels } = prepared;
@@ -77,7 +80,7 @@ export function drawSample(
   let inside: Int32Array;
   // A window may hold only air. The pool is not empty, so some window holds a point.
   do {
-    window = drawWindow(random, frame, preprocessing.window);
+    window = drawWindow(random, frame, slidingFor(frame, preprocessing));
     inside = pointsIn(window, positions);
   } while (inside.length === 0);
 

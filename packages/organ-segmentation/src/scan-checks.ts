@@ -1,28 +1,61 @@
 import { type Finding, TomokitError, type Volume, percentiles } from '@tomokit/volume';
 
-export function assertFinite({ data }: Volume): void {
-  if (!(data instanceof Float32Array || data instanceof Float64Array)) return;
-  for (let i = 0; i < data.length; i++) {
-    if (Number.isFinite(data[i])) continue;
-    throw new TomokitError(
-      'bad-input',
-      `a voxel of the scan holds ${data[i]}: fill such voxels with −1000 (air)`,
-    );
+const sampleLength = 2 ** 15;
+const airHu = -1024;
+
+/** Refuses a scan that holds NaN or an infinity, or one value only. */
+export function assertUsable({ data }: Volume): void {
+  if (data instanceof Float32Array || data instanceof Float64Array) {
+    for (let i = 0; i < data.length; i++) {
+      if (Number.isFinite(data[i])) continue;
+      throw new TomokitError(
+        'bad-input',
+        `a voxel of the scan holds ${data[i]}: fill such voxels with −1000 (air)`,
+      );
+    }
   }
+  for (let i = 1; i < data.length; i++) if (data[i] !== data[0]) return;
+  throw new TomokitError('bad-input', `the scan is blank: every voxel holds ${data[0]}`);
 }
 
-/** Whether the intensities can be those of a CT in Hounsfield units. */
-export function checkHounsfield({ data }: Volume): Finding[] {
-  const [lowest, low, high, highest] = percentiles(data, [0, 5, 85, 100]);
-  const range = [lowest, highest].map((value) => Number(value.toPrecision(4))).join(' to ');
+/** Steps of the golden ratio spread evenly over a volume of any size, where a fixed stride could follow a column. */
+function sampleValues({ data }: Volume): Volume['data'] {
+  if (data.length <= sampleLength) return data;
+  const step = (Math.sqrt(5) - 1) / 2;
+  return new Float64Array(sampleLength).map((_, n) => data[Math.floor(((n * step) % 1) * data.length)]);
+}
+
+export interface Intensities {
+  /** The 1st and 99th percentile. Padding below air's value counts as air. */
+  readonly range: readonly [low: number, high: number];
+  /** At most one, of code `not-hounsfield` or `windowed`. */
+  readonly findings: Finding[];
+}
+
+export const formatRange = (range: readonly number[]): string =>
+  range.map((value) => Number(value.toPrecision(4))).join(' to ');
+
+/** From a sample of the voxels, of a scan in its closest RAS order. */
+export function describeIntensities(scan: Volume): Intensities {
+  const [lowest, first, low, high, last, highest] = percentiles(sampleValues(scan), [0, 1, 5, 85, 99, 100]);
+  const values = formatRange([lowest, highest]);
+  const findings: Finding[] = [];
   // Fat and air are below 0, and a body is not 15% dense bone. Unshifted scanner values put tissue near 1024.
   if (lowest > -30 || highest < 0 || high > 700) {
-    const message = `the scan's values (${range}) do not look like Hounsfield units: apply the CT's rescale slope and intercept, and do not normalise it`;
-    return [{ severity: 'warning', code: 'not-hounsfield', message }];
+    const message = `the scan's values (${values}) do not look like a CT's in Hounsfield units, the modality that the model expects: give no MR or PET; of a CT, apply the rescale slope and intercept, and do not normalise it`;
+    findings.push({ severity: 'warning', code: 'not-hounsfield', message });
+  } else if (lowest > -500 && low === lowest) {
+    const message = `the scan seems windowed to ${values} HU: a model trained on the full range will do worse on it`;
+    findings.push({ severity: 'warning', code: 'windowed', message });
   }
-  if (lowest > -500 && low === lowest) {
-    const message = `the scan seems windowed to ${range} HU: a model trained on the full range will do worse on it`;
-    return [{ severity: 'warning', code: 'windowed', message }];
-  }
-  return [];
+  return { range: [Math.max(first, airHu), Math.max(last, airHu)], findings };
+}
+
+/**
+ * Whether the intensities can be those of a CT in Hounsfield units: a warning of code `not-hounsfield` or
+ * `windowed`, or none. Throws for a blank scan, and for one that holds NaN.
+ */
+export function checkHounsfield(scan: Volume): Finding[] {
+  assertUsable(scan);
+  return describeIntensities(scan).findings;
 }

@@ -8,6 +8,7 @@ import {
   TomokitError,
   type Volume,
   createRandom,
+  cropVolume,
   labelMapOn,
   multiplyAffines,
   perAxis,
@@ -19,14 +20,16 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { labelCoarseToFine } from './coarse-to-fine.js';
-import { contourScan } from './contoured-scan.js';
-import { checkCoverage, checkResult } from './findings.js';
-import { inFrame } from './frame.js';
+import { type ContouredScan, contourScan } from './contoured-scan.js';
+import { checkResult, checkWidth, noteLength } from './findings.js';
+import { coveringWindows, inFrame, slidingFor } from './frame.js';
 import { type LogitSource, labelDensely } from './labelling.js';
+import { fitsOneWindow, locateOrgans, slicesWithin } from './locate.js';
 import { blendedLogits, disposeWindows, encodeWindows } from './logit-field.js';
 import { type ModelSettings, readModelSettings } from './model.js';
 import { type OrganVolume, measureOrgans } from './organ-volumes.js';
-import { checkHounsfield } from './scan-checks.js';
+import type { OrganPreprocessing } from './settings.js';
+import { checkScan } from './trained-on.js';
 import { checkVoxelCount } from './upright.js';
 
 export interface SegmentOptions extends TaskOptions {
@@ -64,19 +67,15 @@ function outputGrid(grid: Grid, sideMm: number | undefined): Grid {
   return { size, affine: multiplyAffines(grid.affine, scalingAffine(scale, shift)) };
 }
 
-async function segment(
+async function labelGrid(
   network: Sconet,
-  { preprocessing, labels: names }: ModelSettings,
-  scan: Volume,
-  { spacingMm: sideMm, dense = false, seed = 0, signal, onProgress }: SegmentOptions,
-): Promise<Segmentation> {
+  contoured: ContouredScan,
+  preprocessing: OrganPreprocessing,
+  target: Grid,
+  { dense = false, seed = 0, signal, onProgress }: SegmentOptions,
+): Promise<Uint8Array> {
   const task = { signal, onProgress };
-  const target = outputGrid(scan, sideMm);
-  const ras = toClosestRas(scan);
-  const contoured = await contourScan(ras, preprocessing, task);
-  const rasTarget = outputGrid(ras, sideMm);
-  const grid = inFrame(rasTarget, contoured.frame);
-
+  const grid = inFrame(target, contoured.frame);
   const encoded = await encodeWindows(network, contoured, preprocessing, createRandom(seed), task);
   const source: LogitSource = (voxels) =>
     blendedLogits(network, encoded, { grid, voxels }, preprocessing.window?.side);
@@ -89,15 +88,44 @@ async function segment(
     disposeWindows(encoded);
   }
   await reportProgress(task, { stage: 'labelling', done: 100, total: 100 });
+  return data;
+}
 
-  const labels = reorientLike(labelMapOn(rasTarget, data), target);
-  const volumes = measureOrgans(labels, names);
+async function segment(
+  network: Sconet,
+  { preprocessing: stored, labels: names }: ModelSettings,
+  scan: Volume,
+  options: SegmentOptions,
+): Promise<Segmentation> {
+  const { spacingMm: sideMm, seed = 0, signal, onProgress } = options;
+  const task = { signal, onProgress };
+  const target = outputGrid(scan, sideMm);
+  const ras = toClosestRas(scan);
+  const rasTarget = outputGrid(ras, sideMm);
+  const whole = await contourScan(ras, stored, task);
+  const window = slidingFor(whole.frame, stored);
+  const preprocessing = { ...stored, window };
+
+  const isLong = coveringWindows(whole.frame, window).some(({ centre }) => centre[2] !== 0);
+  const located =
+    window && isLong && fitsOneWindow(stored, whole.frame)
+      ? await locateOrgans(network, whole, stored, { side: window.side, random: createRandom(seed, 1), task })
+      : undefined;
+  const slab = located && slicesWithin(rasTarget, located.frame);
+  const grid = slab?.grid ?? rasTarget;
+  const found = labelMapOn(grid, await labelGrid(network, located ?? whole, preprocessing, grid, options));
+
+  const volumes = measureOrgans(found, names, ras);
+  const padded = slab
+    ? cropVolume(found, { start: [0, 0, -slab.first], size: rasTarget.size, fill: 0 })
+    : found;
   const findings = [
-    ...(preprocessing.hounsfield ? checkHounsfield(scan) : []),
-    ...checkCoverage(contoured, preprocessing.window),
-    ...checkResult(contoured, volumes),
+    ...checkScan(ras, stored),
+    ...(isLong ? [noteLength(whole, slab?.grid)] : []),
+    ...checkWidth(located ?? whole, window),
+    ...checkResult(whole, volumes),
   ];
-  return { labels, volumes, findings };
+  return { labels: reorientLike(padded, target), volumes, findings };
 }
 
 /** Loads a model onto the active backend, to segment any number of scans. */

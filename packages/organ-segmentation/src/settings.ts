@@ -1,6 +1,7 @@
 import { parseSettings } from '@tomokit/model-file';
 import type { ContourSettings, SurfSettings } from '@tomokit/pointcloud-features';
 import { type SconetConfig, gridSpan } from '@tomokit/sconet';
+import type { Vec3 } from '@tomokit/volume';
 import { z } from 'zod';
 
 /** Descriptors are held in 8 bits. */
@@ -16,6 +17,19 @@ export interface SlidingWindow {
   readonly axes: 'xyz' | 'z';
 }
 
+/** What a model's training scans were like. */
+export interface TrainedOn {
+  /** From their lowest 1st percentile to their highest 99th. */
+  readonly intensities: readonly [low: number, high: number];
+  /** Whether any had been cut to a soft-tissue window. */
+  readonly windowed: boolean;
+  /** Their voxels' sides, along the RAS axes. */
+  readonly finestMm: Vec3;
+  readonly coarsestMm: Vec3;
+  /** From the lowest organ to the highest: the median over the cases that have them all, if any does. */
+  readonly organSpanMm: number | null;
+}
+
 /** How a scan becomes the network's input. It is stored with the model. */
 export interface OrganPreprocessing {
   /** Whether scans are expected in Hounsfield units, and checked for it. */
@@ -27,8 +41,10 @@ export interface OrganPreprocessing {
   readonly points: number;
   /** The length that is 1 to the network. With `fit` it is the scan's longest side. */
   readonly unitMm: number | 'fit';
-  /** Without one, whatever lies beyond the latent grid is clamped to its faces. */
+  /** Without one, a scan that fits the latent grid is taken whole, and a longer one gets a window of side 1. */
   readonly window: SlidingWindow | null;
+  /** Written by training. */
+  readonly trainedOn?: TrainedOn;
 }
 
 export interface OrganTraining {
@@ -64,6 +80,8 @@ export interface OrganPreset {
 const positive = z.number().positive();
 const fromZero = z.number().min(0);
 const count = z.int().min(1).max(2_000_000);
+const sides = z.tuple([positive, positive, positive]);
+const range = z.tuple([z.number(), z.number()]);
 
 export const labelsSchema = z
   .array(z.string().min(1))
@@ -73,20 +91,37 @@ export const labelsSchema = z
 
 export const preprocessingSchema: z.ZodType<OrganPreprocessing> = z.strictObject({
   hounsfield: z.boolean(),
-  contours: z.strictObject({
-    varianceMm2: positive,
-    lowThreshold: fromZero,
-    highThreshold: fromZero,
-    maxSliceSize: z.int().min(1),
-  }),
-  surf: z.strictObject({ clamp: z.tuple([z.number(), z.number()]), spacingMm: positive, scaleMm: positive }),
+  contours: z
+    .strictObject({
+      varianceMm2: positive,
+      lowThreshold: fromZero,
+      highThreshold: fromZero,
+      maxSliceSize: z.int().min(1),
+    })
+    .refine((edges) => edges.lowThreshold <= edges.highThreshold, 'lowThreshold is above highThreshold'),
+  surf: z
+    .strictObject({
+      clamp: range.refine(([low, high]) => low < high, 'it must rise'),
+      spacingMm: positive,
+      scaleMm: positive,
+    })
+    .refine(({ spacingMm, scaleMm }) => spacingMm <= scaleMm, 'spacingMm is above scaleMm'),
   descriptors: z.discriminatedUnion('kind', [
     z.strictObject({ kind: z.literal('truncated') }),
     z.strictObject({ kind: z.literal('root'), fullScale: positive }),
   ]),
-  points: count,
+  points: count.max(500_000),
   unitMm: z.union([positive, z.literal('fit')]),
   window: z.strictObject({ side: z.number().min(0.25).max(gridSpan), axes: z.enum(['xyz', 'z']) }).nullable(),
+  trainedOn: z
+    .strictObject({
+      intensities: range,
+      windowed: z.boolean(),
+      finestMm: sides,
+      coarsestMm: sides,
+      organSpanMm: fromZero.nullable(),
+    })
+    .optional(),
 });
 
 const presetSchema: z.ZodType<OrganPreset> = z.strictObject({

@@ -2,26 +2,14 @@ import { countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { ModelFile } from '@tomokit/model-file';
 import { Sconet } from '@tomokit/sconet';
 import { constantRate, createAdamW, diceCrossEntropy, train, warmupCosineRate } from '@tomokit/training';
-import {
-  type TaskOptions,
-  TomokitError,
-  aboutFile,
-  createRandom,
-  reportProgress,
-  shuffle,
-} from '@tomokit/volume';
+import { TomokitError, createRandom, shuffle } from '@tomokit/volume';
 import { bestClass } from './labelling.js';
 import { type InitOptions, assembleModel, initOrganModel, networkConfig, presetName } from './model.js';
-import { type LabelledScan, type PreparedCase, prepareCase } from './prepare-case.js';
+import type { PreparedCase } from './prepare-case.js';
+import { type CohortOptions, type OrganCase, prepareCohort, streams } from './prepare-cohort.js';
 import { resolvePreset } from './presets.js';
 import { type Sample, drawSample } from './sample.js';
 import type { OrganPreset } from './settings.js';
-
-export interface OrganCase {
-  readonly name: string;
-  /** Called once, before the first step. Its result is not kept. */
-  load(): Promise<LabelledScan>;
-}
 
 export interface OrganStep {
   /** From 1. */
@@ -37,15 +25,16 @@ export interface OrganStep {
   readonly organDice: Record<string, number>;
 }
 
-export interface OrganTrainOptions extends InitOptions, TaskOptions {
+export interface OrganTrainOptions extends InitOptions, CohortOptions {
   /** Give at most one of these two. By default the preset sets the length from the number of cases. */
   readonly steps?: number;
   readonly epochs?: number;
   readonly onStep?: (report: OrganStep) => void | Promise<void>;
 }
 
-/** Independent random streams of one seed. */
-const streams = { pool: 1, order: 2, sample: 3 };
+interface Batch extends Sample {
+  readonly partial: Pick<PreparedCase, 'ignore' | 'unlabelled'>;
+}
 
 function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }: OrganTrainOptions): number {
   if (cases === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
@@ -60,33 +49,18 @@ function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }:
   return steps ?? given * cases;
 }
 
-async function prepareCases(
-  cases: readonly OrganCase[],
-  preset: OrganPreset,
-  options: OrganTrainOptions,
-): Promise<PreparedCase[]> {
-  const { seed = 0, signal } = options;
-  const prepared: PreparedCase[] = [];
-  for (const [i, item] of cases.entries()) {
-    await reportProgress(options, { stage: 'preparing cases', done: i, total: cases.length });
-    const random = createRandom(seed, streams.pool, i);
-    prepared.push(
-      await aboutFile(item.name, async () => prepareCase(await item.load(), preset, random, { signal })),
-    );
-  }
-  if (prepared.every(({ labels }) => labels.surface.length === 0)) {
-    throw new TomokitError('bad-input', 'no label map outlines an organ, so there is nothing to learn');
-  }
-  return prepared;
-}
-
 function scoreQueries(
   logits: Float32Array,
-  truth: Int32Array,
+  { labels, partial: { ignore, unlabelled } }: Batch,
   names: readonly string[],
 ): Pick<OrganStep, 'dice' | 'organDice'> {
   const classes = names.length;
-  const predicted = truth.map((_, n) => bestClass(logits, n * classes, classes));
+  const counted = labels.map((_, n) => n).filter((n) => labels[n] !== ignore);
+  const truth = counted.map((n) => labels[n]);
+  const predicted = counted.map((n) => {
+    const label = bestClass(logits, n * classes, classes);
+    return unlabelled.includes(label) ? 0 : label;
+  });
   const confusion = countConfusion(truth, predicted, { classes });
   const scores = names
     .map((name, label) => [name, dice(confusion, label)] as const)
@@ -107,7 +81,7 @@ export async function trainOrganModel(
   const preset = resolvePreset(options);
   const config = networkConfig(preset);
   const steps = countSteps(cases.length, preset, options);
-  const prepared = await prepareCases(cases, preset, options);
+  const { prepared, trainedOn } = await prepareCohort(cases, preset, seed, options);
   const epochOf = (step: number): number => Math.ceil(step / cases.length);
   const { rate, schedule, weightDecay } = preset.training;
 
@@ -115,7 +89,7 @@ export async function trainOrganModel(
   const variables = Object.values(network.variables);
   const optimiser = createAdamW(variables, { weightDecay });
   try {
-    await train<Sample>({
+    await train<Batch>({
       variables,
       optimiser,
       steps,
@@ -124,11 +98,13 @@ export async function trainOrganModel(
       rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
       prepare(step) {
         const order = shuffle(createRandom(seed, streams.order, epochOf(step)), [...prepared]);
-        return drawSample(createRandom(seed, streams.sample, step), order[(step - 1) % cases.length], preset);
+        const { read, ignore, unlabelled } = order[(step - 1) % cases.length];
+        const sample = drawSample(createRandom(seed, streams.sample, step), read(), preset);
+        return { ...sample, partial: { ignore, unlabelled } };
       },
       loss(sample) {
         const logits = network.decode(network.encode(sample), sample.queries);
-        return { loss: diceCrossEntropy(logits, sample.labels), outputs: { logits } };
+        return { loss: diceCrossEntropy(logits, sample.labels, sample.partial), outputs: { logits } };
       },
       onStep: ({ step, loss, rate, batch, outputs }) =>
         onStep?.({
@@ -137,11 +113,15 @@ export async function trainOrganModel(
           epoch: epochOf(step),
           loss,
           rate,
-          ...scoreQueries(outputs.logits, batch.labels, preset.labels),
+          ...scoreQueries(outputs.logits, batch, preset.labels),
         }),
     });
     const card = { origin: 'trained', preset: presetName(options), seed, cases: cases.length, steps };
-    return assembleModel(preset, await network.readWeights(), { ...card, training: preset.training });
+    const preprocessing = { ...preset.preprocessing, trainedOn };
+    return assembleModel({ ...preset, preprocessing }, await network.readWeights(), {
+      ...card,
+      training: preset.training,
+    });
   } finally {
     optimiser.dispose();
     network.dispose();

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { memoryCache } from '@tomokit/training';
 import { createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { compactLabels, labelAt } from '../src/compact-labels.js';
@@ -74,8 +75,10 @@ it('moves points and queries together, also in an oblique scan', async () => {
     preprocessing: { window: { side: 0.8, axes: 'xyz' } },
     training: { distortion: 0, shift: 0.2 },
   });
-  const prepared = await prepareCase(drawBalls({ turn: 0.4 }), moving, createRandom(0), {});
-  const { positions, queries, labels } = drawSample(createRandom(3), prepared, moving);
+  const prepared = await prepareCase(drawBalls({ turn: 0.4 }), moving, createRandom(0), {
+    cache: memoryCache,
+  });
+  const { positions, queries, labels } = drawSample(createRandom(3), prepared.read(), moving);
   const gapsMm = Array.from(labels.keys())
     .filter((n) => labels[n] === 1)
     .map((n) => {
