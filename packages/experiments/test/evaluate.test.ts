@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatDetectionsCsv, formatPointPairs } from '@tomokit/annotations';
-import { scratchFolder } from '@tomokit/testing';
+import { readDataset } from '@tomokit/datasets/node';
+import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
 import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
@@ -83,6 +85,64 @@ describe('evaluateAneurysms', () => {
     expect(cases.map(({ findings }) => findings.map(({ code }) => code))).toEqual([[], ['merged']]);
   });
 
+  it.each(['official', 'component'])(
+    'neither asks for an ignored aneurysm nor blames a hit on it: %s',
+    async (rule) => {
+      const marks = 'x,y,z,radius,status\n5,12,12,3,\n18,12,12,3,treated\n12,3,3,2,uncertain';
+      const cohort = await writeCohort('annotation', {
+        a: [marks, found([5, 12, 12], [18, 12, 12], [12, 21, 21])],
+      });
+      expect((await evaluateAneurysms(...cohort, { rule })).summary).toMatchObject({
+        lesions: 1,
+        found: 1,
+        falsePositives: 1,
+      });
+    },
+  );
+
+  it('counts an aneurysm outside the searched region as a miss', async () => {
+    const files = { ...found(), 'searched.nii.gz': cube((x) => x > 12) };
+    const { summary } = await evaluateAneurysms(
+      ...(await writeCohort('annotation', { cut: [points(2, 5), files] })),
+    );
+    expect(summary).toMatchObject({ lesions: 1, found: 0 });
+  });
+
+  it('gives sensitivity by size, and takes another threshold', async () => {
+    const cohort = await writeCohort('annotation', {
+      a: [points(1, 5, 18), found([5, 12, 12])],
+      b: [points(2.5, 5), found([5, 12, 12])],
+    });
+    const { bySize } = await evaluateAneurysms(...cohort, { threshold: 0.8 });
+    expect(bySize.map(({ fromMm, found, lesions }) => `${fromMm}: ${found}/${lesions}`)).toEqual([
+      '0: 1/2',
+      '3: 0/0',
+      '5: 1/1',
+      '7: 0/0',
+      '10: 0/0',
+    ]);
+    expect((await evaluateAneurysms(...cohort, { threshold: 0.81 })).summary.found).toBe(0);
+  });
+
+  it('scores the held-out cases alone, unless told otherwise', async () => {
+    const [dataset, folder] = await writeCohort('annotation', {
+      a: ['none', found()],
+      b: ['none', found()],
+      c: ['none'],
+    });
+    const cases = dataset.cases.map((entry, i) => ({ ...entry, split: i ? 'test' : 'train' }));
+    const scored = async (split) =>
+      (await evaluateAneurysms({ cases }, folder, { split })).cases.map(({ name }) => name).join('');
+    expect([await scored(undefined), await scored('train'), await scored('all')]).toEqual(['bc', 'a', 'abc']);
+  });
+
+  it("finds results under a scan's own name, unless cases share it", async () => {
+    const [{ cases }, folder] = await writeCohort('annotation', { scan: ['none', found()] });
+    const named = (...names) => ({ cases: names.map((name) => ({ ...cases[0], name })) });
+    expect((await evaluateAneurysms(named('a'), folder)).cases).toMatchObject([{ status: 'scored' }]);
+    await expect(evaluateAneurysms(named('a', 'b'), folder)).rejects.toThrow('no case has a prediction');
+  });
+
   it('lists every faulty case in one error', async () => {
     const cohort = await writeCohort('annotation', {
       good: ['none', found()],
@@ -101,6 +161,27 @@ describe('evaluateAneurysms', () => {
     await expect(
       evaluateAneurysms(...(await writeCohort('annotation', { a: [undefined, found()] }))),
     ).rejects.toThrow(/annotation column/);
+  });
+});
+
+describeWithData('a cohort in the layout of ADAM', () => {
+  it("gets the challenge's scores, treated aneurysms and all", async () => {
+    const expected = JSON.parse(readFileSync(dataPath('golden/adam/expected.json'), 'utf8'));
+    const folder = scratchFolder();
+    for (const name in expected)
+      for (const [from, to = from] of [
+        ['location.txt'],
+        ['aneurysms.nii.gz'],
+        ['aneurysms.nii.gz', 'orig/TOF.nii.gz'],
+      ])
+        await writeFileAtomically(join(folder, name, to), readFileSync(dataPath('golden/adam', name, from)));
+    const { cases } = await evaluateAneurysms(await readDataset(folder), dataPath('golden/adam'));
+    expect(cases.map(({ score }) => [score.sensitivity, score.falsePositives])).toEqual(
+      Object.values(expected).map((one) => [
+        Number(one.task1.sensitivity),
+        one.task1FalsePositivesNearestVoxelRule,
+      ]),
+    );
   });
 });
 
@@ -166,6 +247,58 @@ describe('evaluateOrgans', () => {
       { organ: 'spleen', dice: 1 },
       { organ: 'liver', dice: 1 },
     ]);
+  });
+
+  it('reads one mask an organ, each whole even where they overlap', async () => {
+    const mask = (label) => cube((x, y) => organs(x, y) === label);
+    const files = {
+      'Liver.nii.gz': mask(1),
+      'spleen.nrrd': cube((x, y) => organs(x, y) > 0),
+      'aorta.nii': mask(0),
+    };
+    const result = await evaluateOne(files);
+    expect(dices(result)).toEqual([1, 0.5, NaN]);
+    expect(result.findings).toMatchObject([
+      { code: 'not-predicted', message: expect.stringContaining('pancreas') },
+    ]);
+  });
+
+  it('joins left and right where the other side cannot part them', async () => {
+    const sides = { names: { 1: 'kidney_left', 2: 'kidney_right' } };
+    const table = 'label,name\n1,kidneys\n1,kidney_left\n1,kidney_right\n2,liver';
+    const files = { ...labels(cube((x, y) => (organs(x, y) ? 1 : 2))), 'volumes.csv': table };
+    expect((await evaluateOne(files, undefined, sides)).score).toMatchObject([{ organ: 'kidneys', dice: 1 }]);
+    const swapped = {
+      ...labels(cube(organs)),
+      'labels.json': '{"labels": {"right kidney": 1, "left kidney": 2}}',
+    };
+    expect(dices(await evaluateOne(swapped, undefined, sides))).toEqual([0, 0]);
+  });
+
+  it('leaves out ignored voxels, and organs that nobody outlined', async () => {
+    const reference = cube((x) => (x < 8 ? 1 : x < 12 ? 9 : 0));
+    const [{ cases }, folder] = await writeCohort('label', { a: [reference] });
+    await writeVolume(
+      join(folder, 'a.nii.gz'),
+      cube((x) => (x < 12 ? 1 : 2)),
+    );
+    const partly = { ...cases[0], labelNames: { 1: 'liver', 2: 'spleen', 9: 'ignore' }, labelled: ['liver'] };
+    const { cases: results, summary } = await evaluateOrgans({ cases: [partly] }, folder);
+    expect(results[0].score).toMatchObject([
+      { dice: 1, hausdorffMm: 0 },
+      { presence: 'unlabelled', dice: NaN },
+    ]);
+    expect(summary.overall.dice).toEqual({ mean: 1, count: 1 });
+  });
+
+  it('scores the organs asked for, by the names given', async () => {
+    const options = { organs: ['Spleen'], predictionNames: { 1: 'spleen' } };
+    expect(dices(await evaluateOne(labels(cube((x, y) => organs(x, y) === 2)), undefined, options))).toEqual([
+      1,
+    ]);
+    await expect(evaluateOne(labels(cube(organs)), undefined, { organs: ['lung'] })).rejects.toThrow(
+      'has no lung',
+    );
   });
 
   it('refuses a number or a name that means nothing', async () => {

@@ -110,9 +110,9 @@ async function checkCase(
     if (!path || (path !== healthy && !(await attempt(() => ifPresent(path))))) return undefined;
     const loaded = await attempt(() => load(entry));
     problems.push(...(loaded?.findings ?? []));
-    // A picture of the labels where their own header puts them shows what kind of mismatch it is.
-    const isMismatch = !loaded && problems.at(-1)?.code === 'grid-mismatch';
-    return isMismatch ? load({ ...entry, resample: true }).catch(() => undefined) : loaded;
+    // Resampling brings out the mask's other problems, and lets a picture show how far off it is.
+    const isMismatch = !loaded && !entry.resample && problems.at(-1)?.code === 'grid-mismatch';
+    return isMismatch ? attempt(() => load({ ...entry, resample: true })) : loaded;
   }
 
   const info =

@@ -1,11 +1,9 @@
 import { dirname, join } from 'node:path';
 import { numbersIn, parseTable } from '@tomokit/annotations';
 import { type LabelMap, TomokitError, aboutFile } from '@tomokit/volume';
-import { caseName, readLabelMap, readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { caseName, readSegmentation, readText, readVolumeInfo } from '@tomokit/volume-io/node';
 import { type LabelNames, labelNamesOfJson, namedLabels } from '../label-names.js';
 import { ifPresent, isFolder, isVolume, listFolder, readJson } from './folders.js';
-
-const readSegmentation = async (file: string) => ({ layers: [await readLabelMap(file)] });
 
 /** One label map of a file or folder. Its voxels are read only when they are asked for. */
 export interface Layer {
@@ -49,9 +47,7 @@ async function namesBeside(file: string): Promise<LabelNames | undefined> {
 
 /** `given` names the numbers of a file that names none itself, or only as `Segment_1` and so on. */
 export async function openLabelFile(file: string, given?: LabelNames | string): Promise<Layer[]> {
-  const { segments = [] } = (await readVolumeInfo(file)) as {
-    segments?: { name: string; label: number; layer: number }[];
-  };
+  const { segments = [] } = await readVolumeInfo(file);
   if (segments.length === 0) {
     const read = async () => (await readSegmentation(file)).layers[0];
     return [{ file, names: given ?? (await namesBeside(file)), mayBeCropped: false, read }];

@@ -32,10 +32,9 @@ export async function readMask(file: string, scan: Grid, { labelNames, resample 
   const all = layers.flatMap(namesOfLayer);
   let lesions = joined([]);
   for (const layer of layers) {
-    const map = await layer.read();
-    const names = layer.names ?? { [map.data.includes(1) ? 1 : 255]: 'aneurysm' };
-    const kinds = renumber(map, names, (name) => kindOf(name, all));
-    const { labels, findings } = placeOnScan(kinds, scan, { ...layer, resample });
+    const { labels: map, findings } = placeOnScan(await layer.read(), scan, { ...layer, resample });
+    const names = layer.names ?? { [map.data.includes(255) && !map.data.includes(1) ? 255 : 1]: 'aneurysm' };
+    const labels = renumber(map, names, (name) => kindOf(name, all));
     const [mask, ignoredMask] = [maskOf(labels, aneurysm), maskOf(labels, ignored)];
     const [found, excused] = [mask, ignoredMask].map((voxels) => (voxels ? spheresFromMask(voxels) : []));
     lesions = joined([lesions, { aneurysms: found, ignored: excused, mask, ignoredMask, findings }]);

@@ -81,11 +81,11 @@ async function paintLayers(
   const findings = new Map<string, Finding>();
   for (const layer of layers) {
     if (layers.length > 1 && !namesOfLayer(layer).some(numberOf)) continue;
-    const placed = await aboutFile(layer.file, async () =>
-      placeOnScan(renumber(await layer.read(), layer.names!, numberOf), scan, { ...layer, resample }),
-    );
-    for (const finding of placed.findings) findings.set(finding.message, finding);
-    const painted = placed.labels.data as Uint8Array;
+    const painted = await aboutFile(layer.file, async () => {
+      const placed = placeOnScan(await layer.read(), scan, { ...layer, resample });
+      for (const finding of placed.findings) findings.set(finding.message, finding);
+      return renumber(placed.labels, layer.names!, numberOf).data;
+    });
     data ??= painted;
     for (let i = 0; painted !== data && i < data.length; i++) {
       if (painted[i] === 0 || data[i] === ignoreLabel || data[i] === painted[i]) continue;
