@@ -26,8 +26,10 @@ describe.each([...libraries, 'apps/cli'])('%s', (folder) => {
       ])
       .map(([, name]) => name);
     const declared = Object.keys({ ...dependencies, ...peerDependencies });
-    // These two are peers of other dependencies.
-    const own = (name) => imported.includes(name) || !['commander', '@tensorflow/tfjs-core'].includes(name);
+    // These are peers of other dependencies.
+    const readers = Object.keys(JSON.parse(read('packages/volume-io/package.json')).peerDependencies);
+    const peers = ['commander', '@tensorflow/tfjs-core', ...readers];
+    const own = (name) => imported.includes(name) || !peers.includes(name);
     expect(new Set(declared.filter(own))).toEqual(new Set(imported));
   });
 });

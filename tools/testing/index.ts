@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describe, it, onTestFinished } from 'vitest';
 
+export { dicomSlices, saveDicom } from './dicom.js';
+
 const dataFolder = resolve(import.meta.dirname, '../..', process.env.TOMOKIT_DATA ?? '../shared/data');
 
 /** A path in the folder of real scans and reference outputs, which is kept outside the repository. */

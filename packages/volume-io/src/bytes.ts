@@ -1,38 +1,51 @@
 import type { LabelMap, Volume } from '@tomokit/volume';
-import { gzip, plainChunks } from './gzip.js';
-import type { GeometryOptions } from './nifti/geometry.js';
-import { type ReadOptions, type VolumeInfo, readNifti, readNiftiInfo } from './nifti/read.js';
-import { niftiParts } from './nifti/write.js';
+import { type EncodeOptions, fileParts } from './file-parts.js';
+import { readHeader } from './formats.js';
+import { type Header, type VolumeInfo, infoOf } from './header.js';
+import { type Bytes, memorySource } from './memory-source.js';
+import {
+  type ReadOptions,
+  type Segmentation,
+  scanOfHeader,
+  segmentationOfScan,
+  volumeOfScan,
+} from './scan.js';
 
-export interface EncodeOptions {
-  /** Gives the bytes of a `.nii.gz` rather than a `.nii`. Default true. */
-  readonly compress?: boolean;
+export interface DecodeOptions extends ReadOptions {
+  /** The file of voxels that goes with a `.hdr`, `.nhdr` or `.mhd`. */
+  readonly data?: Bytes;
 }
 
-const chunksOf = (bytes: Uint8Array | ArrayBuffer): AsyncIterable<Uint8Array> =>
-  plainChunks(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes));
+const headerOf = (bytes: Bytes, options: DecodeOptions): Promise<Header> =>
+  readHeader(memorySource(bytes, '', options.data), options);
 
-/** Reads the bytes of a `.nii` or `.nii.gz` file, NIfTI-1 or NIfTI-2. They are left unchanged. */
-export function decodeVolume(bytes: Uint8Array | ArrayBuffer, options: ReadOptions = {}): Promise<Volume> {
-  return readNifti(chunksOf(bytes), options);
+/** Reads the bytes of a NIfTI, NRRD or MetaImage file. They are left unchanged. */
+export async function decodeVolume(bytes: Bytes, options: DecodeOptions = {}): Promise<Volume> {
+  return volumeOfScan(scanOfHeader(await headerOf(bytes, options)), options);
+}
+
+/** Reads labels with the names and layers that a `.seg.nrrd` gives them. */
+export async function decodeSegmentation(bytes: Bytes, options: DecodeOptions = {}): Promise<Segmentation> {
+  return segmentationOfScan(scanOfHeader(await headerOf(bytes, options)), options);
 }
 
 /** Reads the header alone, and lists what is doubtful in it. */
-export function decodeVolumeInfo(
-  bytes: Uint8Array | ArrayBuffer,
-  options: GeometryOptions = {},
-): Promise<VolumeInfo> {
-  return readNiftiInfo(chunksOf(bytes), options);
+export async function decodeVolumeInfo(bytes: Bytes, options: DecodeOptions = {}): Promise<VolumeInfo> {
+  return infoOf(await headerOf(bytes, options));
 }
 
-/** The bytes of a NIfTI-1 file, with the qform and sform of the volume's source and no free text. */
+/** A Blob takes no view of shared memory. */
+const blobOf = (parts: Uint8Array[]): Blob =>
+  new Blob(parts.map((part) => (part.buffer instanceof ArrayBuffer ? (part as BufferSource) : part.slice())));
+
+/** The bytes of a file with none of its source's free text. NIfTI-1 keeps the source's qform and sform. */
 export async function encodeVolume(
   volume: Volume | LabelMap,
-  { compress = true }: EncodeOptions = {},
+  options: EncodeOptions = {},
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const [header, voxels] = niftiParts(volume);
-  const bytes = new Uint8Array(header.length + voxels.length);
-  bytes.set(header);
-  bytes.set(voxels, header.length);
-  return compress ? gzip(bytes) : bytes;
+  const { plain, zipped } = fileParts(volume, options);
+  const blobs = [blobOf(plain)];
+  if (zipped.length > 0)
+    blobs.push(await new Response(blobOf(zipped).stream().pipeThrough(new CompressionStream('gzip'))).blob());
+  return new Uint8Array(await new Blob(blobs).arrayBuffer());
 }

@@ -1,5 +1,14 @@
-export type { EncodeOptions } from './bytes.js';
-export { decodeVolume, decodeVolumeInfo, encodeVolume } from './bytes.js';
+export type { ItkImage } from './adapters/itk.js';
+export { fromItkImage, toItkImage } from './adapters/itk.js';
+export type { NiivueImage } from './adapters/niivue.js';
+export { fromNiivueImage, toNiivueImage } from './adapters/niivue.js';
+export { fromTensor, toTensor } from './adapters/tensor.js';
+export type { VtkImage } from './adapters/vtk.js';
+export { fromVtkImage, toVtkImage } from './adapters/vtk.js';
+export type { DecodeOptions } from './bytes.js';
+export { decodeSegmentation, decodeVolume, decodeVolumeInfo, encodeVolume } from './bytes.js';
+export type { EncodeOptions } from './file-parts.js';
+export type { Segment, VolumeInfo } from './header.js';
 export { volumeLimits } from './limits.js';
 export type { GeometryOptions } from './nifti/geometry.js';
-export type { ReadOptions, VolumeInfo } from './nifti/read.js';
+export type { ReadOptions, Segmentation } from './scan.js';

@@ -16,3 +16,8 @@ export function assertWithinLimits(size: Vec3, bytesPerVoxel: number): void {
     );
   }
 }
+
+/** Before the voxels: extensions, or a foreign header. */
+export const mostSkippedBytes = 2 ** 28;
+/** Padding is harmless. Much more than this is a wrong header, or a file made to inflate without end. */
+export const mostTrailingBytes = 2 ** 20;

@@ -1,11 +1,11 @@
+export { isDicomFolder, listDicomSeries, writeSeriesList } from './node/dicom-folders.js';
 export { fileSystemError, readBytes, readText, writeFileAtomically } from './node/files.js';
-export {
-  caseName,
-  isVolumePath,
-  readLabelMap,
-  readVolume,
-  readVolumeInfo,
-  writeVolume,
-} from './node/volumes.js';
+export { caseName, isVolumePath } from './node/names.js';
+export type { ReadOptions } from './node/volumes.js';
+export { readLabelMap, readSegmentation, readVolume, readVolumeInfo, volumeFiles } from './node/volumes.js';
+export { assertWritableName, writeVolume, writtenFiles } from './node/write.js';
+export type { DicomSeries } from './dicom/summary.js';
+export type { WriteOptions } from './file-parts.js';
+export type { Segment, VolumeInfo } from './header.js';
 export type { GeometryOptions } from './nifti/geometry.js';
-export type { ReadOptions, VolumeInfo } from './nifti/read.js';
+export type { Segmentation } from './scan.js';

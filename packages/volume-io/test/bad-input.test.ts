@@ -68,9 +68,9 @@ describe('one clear error, from bytes and from files', () => {
     ['in metres, which makes a voxel 500 mm wide', edited({ units: [1] })],
     ['1 of the 12 voxels are NaN or infinite', floatsWith(NaN)],
     ['1 of the 12 voxels are NaN or infinite', floatsWith(-Infinity)],
-    ['a DICOM file', Buffer.from(`${'\0'.repeat(128)}DICM`.padEnd(999))],
-    ['a NRRD file', Buffer.from('NRRD0004\ntype: short\n')],
-    ['not a NIfTI file', Buffer.alloc(999, 'text')],
+    ['an archive', Buffer.from('PK\x03\x04')],
+    ['a Git LFS pointer', Buffer.from('version https://git-lfs.github.com/spec/v1')],
+    ['not a NIfTI, NRRD, MetaImage or DICOM file', Buffer.alloc(999, 'text')],
   ])('%#: %s', async (words, bytes) => {
     await expect(decodeVolume(bytes)).rejects.toThrow(words);
     const file = saved(bytes);
@@ -137,9 +137,16 @@ describe('odd but readable', () => {
     expect((await decodeVolume(floatsWith(NaN), { fillNonFinite: -5 })).data[0]).toBe(-5);
   });
 
-  it('the header is read without the voxels', async () => {
-    const cutShort = gzipSync(Buffer.concat([sound, Buffer.alloc(2 ** 20)]), { level: 0 }).subarray(0, -99);
-    expect((await readVolumeInfo(saved(cutShort))).size).toEqual([4, 3, 2]);
-    expect((await decodeVolumeInfo(cutShort)).size).toEqual([4, 3, 2]);
+  it('the header is read without the voxels, and a file that is cut short is still found', async () => {
+    const large = Buffer.concat([
+      edited({ dim: [3, 128, 128, 32] }).subarray(0, 352),
+      Buffer.alloc(2 ** 20, 7),
+    ]);
+    const zipped = gzipSync(large, { level: 0 });
+    zipped[2 ** 19] ^= 1;
+    expect((await readVolumeInfo(saved(zipped))).size).toEqual([128, 128, 32]);
+    expect((await decodeVolumeInfo(zipped.subarray(0, 2 ** 17))).size).toEqual([128, 128, 32]);
+    for (const file of [large, zipped])
+      await expect(readVolumeInfo(saved(file.subarray(0, -99)))).rejects.toThrow('truncated');
   });
 });

@@ -84,11 +84,7 @@ describeWithData("other projects' files", () => {
     },
   );
 
-  it.each([
-    ['nibabel/analyze.hdr', 'Analyze'],
-    ['nibabel/nifti1.hdr', 'pair'],
-    ['nibabel/nifti2.hdr', 'pair'],
-    ['nifti-reader-js/air.hdr.gz', 'pair'],
-    ['niivue/ras.img', 'not a NIfTI file'],
-  ])('%s is refused', (name, words) => expect(readVolume(path(name))).rejects.toThrow(words));
+  it.each(['analyze', 'nifti1', 'nifti2'])('%s.hdr lacks its voxels', (name) =>
+    expect(readVolumeInfo(path(`nibabel/${name}.hdr`))).rejects.toThrow(`"${name}.img", is missing`),
+  );
 });

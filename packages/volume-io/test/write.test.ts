@@ -60,9 +60,7 @@ it('a source that no longer describes the grid is not written', async () => {
 it('what cannot be written is refused, and leaves nothing', async () => {
   const folder = scratchFolder();
   const line = (length) => volumeOf(new Uint8Array(length), [length, 1, 1]);
-  await expect(writeVolume(join(folder, 'a.nrrd'), line(1))).rejects.toThrow(
-    'a.nrrd: volumes are written as NIfTI',
-  );
+  await expect(writeVolume(join(folder, 'a.dcm'), line(1))).rejects.toThrow('a.dcm: end the name in one of');
   await expect(writeVolume(join(folder, 'a.nii'), line(40_000))).rejects.toThrow('past the limit');
   await expect(writeFileAtomically(folder, 'text')).rejects.toThrow('it is a folder');
   expect(readdirSync(folder)).toEqual([]);
@@ -90,6 +88,9 @@ it.each([
   ['scans/sub-01.nii.gz', 'sub-01'],
   ['A.NII.GZ', 'A'],
   ['1.2.840.nii', '1.2.840'],
+  ['a.seg.nrrd', 'a'],
+  ['a.IMG.gz', 'a'],
+  ['export/1.2.840.5/', '1.2.840.5'],
   ['x.y/plain', 'plain'],
   ['...nii', '...nii'],
   ['..nii.gz', '..nii.gz'],

@@ -1,18 +1,22 @@
 import { Command } from '@commander-js/extra-typings';
 import { example, jsonOption } from '../options.js';
 import { alignColumns, printResult } from '../output.js';
+import { preferOption, scanDescription, seriesOption } from '../scan-options.js';
 
 const rounded = (value: number) => String(Number(value.toFixed(4)));
 
 export function infoCommand(): Command<[string]> {
   return new Command('info')
     .description("show a scan's geometry, and what is doubtful in its header")
-    .argument('<scan>', 'a NIfTI file')
+    .argument('<scan>', scanDescription)
+    .addOption(seriesOption)
+    .addOption(preferOption)
     .addOption(jsonOption)
-    .addHelpText('after', example('tomokit info scan.nii.gz'))
+    .addHelpText('after', example('tomokit info scan.nii.gz', 'tomokit info dicom-folder'))
     .action(async (file, options) => {
       const { readVolumeInfo } = await import('@tomokit/volume-io/node');
-      const info = await readVolumeInfo(file);
+      const info = await readVolumeInfo(file, options);
+      const { modality, segments } = info;
       const { format, size, spacingMm, axisCodes, dataType, slope, intercept, placedBy, findings } = info;
       const affine = [0, 4, 8, 12].map((start) => Array.from(info.affine).slice(start, start + 4));
       const fieldOfViewMm = size.map((voxels, axis) => voxels * spacingMm[axis]);
@@ -23,6 +27,7 @@ export function infoCommand(): Command<[string]> {
         {
           file,
           format,
+          modality,
           size,
           spacingMm,
           fieldOfViewMm,
@@ -32,10 +37,11 @@ export function infoCommand(): Command<[string]> {
           intercept,
           placedBy,
           affine,
+          segments,
           findings,
         },
         alignColumns([
-          ['Format', format],
+          ['Format', modality ? `${format}, ${modality}` : format],
           ['Size', `${size.join(' × ')} voxels`],
           ['Spacing', `${spacingMm.map(rounded).join(' × ')} mm`],
           ['Field of view', `${fieldOfViewMm.map((mm) => mm.toFixed(1)).join(' × ')} mm`],
@@ -43,6 +49,10 @@ export function infoCommand(): Command<[string]> {
           ['Values', dataType + scaling],
           ['Placed by', placedBy],
           ...affineLines.map((line, row) => [row ? '' : 'Voxel to RAS', line]),
+          ...segments.map(({ name, label, layer }, row) => [
+            row ? '' : 'Segments',
+            `${label} ${name}${layer ? ` (layer ${layer})` : ''}`,
+          ]),
           ...findings.map(({ severity, message }) => [severity === 'warning' ? 'Warning' : 'Note', message]),
         ]),
       );

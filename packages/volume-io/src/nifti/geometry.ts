@@ -5,7 +5,6 @@ import {
   type SourceGeometry,
   TomokitError,
   type Vec3,
-  affineDeterminant,
   axisCodes,
   cornerGapMm,
   multiplyAffines,
@@ -13,7 +12,9 @@ import {
   scalingAffine,
   spacingMm,
 } from '@tomokit/volume';
-import type { Header } from './header.js';
+import { assertUsable, gridFindings, isUsable } from '../geometry.js';
+import { warning } from '../header.js';
+import type { NiftiFields } from './fields.js';
 import { qformToAffine } from './quaternion.js';
 
 export interface GeometryOptions {
@@ -38,33 +39,22 @@ export const scaledAffine = (affine: Affine, factor: number): Affine =>
   multiplyAffines(scalingAffine([factor, factor, factor]), affine);
 
 /** nibabel's geometry for a file without orientation: centred on the origin, with x towards the left. */
-export function centredAffine(size: Vec3, spacing: Vec3): Affine {
+export function centredAffine(
+  size: Vec3,
+  spacing: Vec3,
+  centre = perAxis((axis) => (size[axis] - 1) / 2),
+): Affine {
   const scale: Vec3 = [-spacing[0], spacing[1], spacing[2]];
   return scalingAffine(
     scale,
-    perAxis((axis) => (scale[axis] * (1 - size[axis])) / 2),
+    perAxis((axis) => 0 - scale[axis] * centre[axis]),
   );
-}
-
-/** How far the least perpendicular pair of axes is from a right angle. */
-export function shearDegrees(m: Affine): number {
-  const spacing = spacingMm(m);
-  const cosines = perAxis((a) => {
-    const b = (a + 1) % 3;
-    return Math.abs(m[a] * m[b] + m[4 + a] * m[4 + b] + m[8 + a] * m[8 + b]) / (spacing[a] * spacing[b]);
-  });
-  return (Math.asin(Math.max(...cosines)) * 180) / Math.PI;
-}
-
-function isUsable(affine: Affine): boolean {
-  const [x, y, z] = spacingMm(affine);
-  return affine.every(Number.isFinite) && Math.abs(affineDeterminant(affine)) > 1e-6 * x * y * z;
 }
 
 const knownCode = (code: number): number => (code >= 1 && code <= 5 ? code : 0);
 
 /** Both forms in millimetres, as the header states them. Without a qform, its place holds the spacing. */
-function statedForms({ fields, sformRows, size, version }: Header): Required<SourceGeometry> {
+function statedForms({ fields, sformRows, size, version, centre }: NiftiFields): Required<SourceGeometry> {
   const unitMm = unitsMm.get(fields.xyzt_units & 7) ?? 1;
   // A single slice need not state its thickness.
   const spacing = perAxis((axis) => Math.abs(fields.pixDims[axis + 1]) || (size[axis] === 1 ? 1 : 0));
@@ -79,22 +69,15 @@ function statedForms({ fields, sformRows, size, version }: Header): Required<Sou
         },
         version === 1 ? 2 ** -23 : Number.EPSILON,
       )
-    : centredAffine(size, spacing);
+    : centredAffine(size, spacing, centre);
   const inMm = (affine: Affine): Affine => affine.map((value, i) => (i < 12 ? value * unitMm : value));
   const sform = inMm(Float64Array.of(...sformRows, 0, 0, 0, 1));
   return { qformCode, qform: inMm(qform), sformCode: knownCode(fields.sform_code), sform, unitMm };
 }
 
 function findingsOf(grid: Grid, stated: Required<SourceGeometry>, placedBy: Geometry['placedBy']): Finding[] {
-  const findings: Finding[] = [];
-  const warn = (code: string, message: string): number =>
-    findings.push({ severity: 'warning', code, message });
-  if (placedBy === 'spacing') {
-    warn(
-      'no-orientation',
-      'the header gives no orientation; LAS is assumed, so left and right may be swapped',
-    );
-  }
+  const findings = gridFindings(grid, placedBy);
+  const warn = (code: string, message: string): number => findings.push(warning(code, message));
   if (stated.qformCode && stated.sformCode) {
     const gapMm = cornerGapMm(grid.size, stated.qform, stated.sform);
     if (!isUsable(stated.qform) || !isUsable(stated.sform)) {
@@ -109,10 +92,6 @@ function findingsOf(grid: Grid, stated: Required<SourceGeometry>, placedBy: Geom
       );
     }
   }
-  const shear = shearDegrees(grid.affine);
-  if (shear > 0.1) {
-    warn('shear', `the axes are ${shear.toFixed(1)}° from perpendicular, as after a gantry tilt`);
-  }
   if (stated.unitMm !== 1) {
     const unit = stated.unitMm > 1 ? 'metres' : 'micrometres';
     warn('units', `the header's lengths are in ${unit}, and were converted to millimetres`);
@@ -121,19 +100,13 @@ function findingsOf(grid: Grid, stated: Required<SourceGeometry>, placedBy: Geom
 }
 
 /** nibabel's rule: the sform if it has a code, else the qform if it has one, else the spacing alone. */
-export function geometryOf(header: Header, { prefer = 'sform' }: GeometryOptions): Geometry {
+export function geometryOf(header: NiftiFields, { prefer = 'sform' }: GeometryOptions): Geometry {
   const { size } = header;
   const stated = statedForms(header);
   const skipsSform = !stated.sformCode || (prefer === 'qform' && stated.qformCode);
   const placedBy = !skipsSform ? 'sform' : stated.qformCode ? 'qform' : 'spacing';
   const affine = placedBy === 'sform' ? stated.sform : stated.qform;
-  if (!isUsable(affine)) {
-    const fault = affine.every(Number.isFinite) ? 'is singular (a voxel has no volume)' : 'is not finite';
-    throw new TomokitError(
-      'bad-input',
-      `the header's ${placedBy} ${fault}, so voxels have no position; export the volume again`,
-    );
-  }
+  assertUsable(affine, placedBy);
   const finestMm = Math.min(...spacingMm(affine));
   if (stated.unitMm > 1 && finestMm > 50) {
     throw new TomokitError(

@@ -1,16 +1,8 @@
-import {
-  type Grid,
-  type LabelMap,
-  type SourceGeometry,
-  type Volume,
-  cornerGapMm,
-  spacingMm,
-  volumeOn,
-} from '@tomokit/volume';
+import { type Grid, type SourceGeometry, cornerGapMm, spacingMm } from '@tomokit/volume';
 import { NIFTI1 } from 'nifti-reader-js';
-import { assertWithinLimits } from '../limits.js';
-import { dataTypeOfArray } from './data-types.js';
-import { centredAffine, scaledAffine, shearDegrees, unitsMm } from './geometry.js';
+import type { DataType } from '../data-types.js';
+import { shearDegrees } from '../geometry.js';
+import { centredAffine, scaledAffine, unitsMm } from './geometry.js';
 import { affineToQform } from './quaternion.js';
 
 /** False if the grid was changed and its source was copied along, in which case the source would misplace it. */
@@ -33,12 +25,9 @@ function formsOf(grid: Grid): SourceGeometry {
   };
 }
 
-/** A NIfTI-1 file in two parts: a new header, which holds no free text, and a view of the voxels. */
-export function niftiParts(volume: Volume | LabelMap): [header: Uint8Array, voxels: Uint8Array] {
-  const { data, size } = volumeOn(volume, volume.data);
-  const type = dataTypeOfArray(data);
-  assertWithinLimits(size, data.BYTES_PER_ELEMENT);
-  const forms = formsOf(volume);
+/** A new NIfTI-1 header, which holds no free text. */
+export function niftiHeader(grid: Grid, type: DataType): Uint8Array {
+  const forms = formsOf(grid);
   const [unitCode, unitMm] = [...unitsMm].find(([, mm]) => mm === forms.unitMm) ?? [NIFTI1.UNITS_MM, 1];
   const qform = affineToQform(scaledAffine(forms.qform, 1 / unitMm));
   const sform = scaledAffine(forms.sform, 1 / unitMm);
@@ -47,9 +36,9 @@ export function niftiParts(volume: Volume | LabelMap): [header: Uint8Array, voxe
   header.littleEndian = true;
   header.magic = 'n+1';
   header.vox_offset = 352;
-  header.dims = [3, ...size, 1, 1, 1, 1];
-  header.datatypeCode = type.code;
-  header.numBitsPerVoxel = 8 * data.BYTES_PER_ELEMENT;
+  header.dims = [3, ...grid.size, 1, 1, 1, 1];
+  header.datatypeCode = type.nifti;
+  header.numBitsPerVoxel = 8 * type.Array.BYTES_PER_ELEMENT;
   header.xyzt_units = unitCode;
   header.pixDims = [qform.handedness, ...qform.spacing, 1, 1, 1, 1];
   header.qform_code = forms.qformCode;
@@ -59,8 +48,5 @@ export function niftiParts(volume: Volume | LabelMap): [header: Uint8Array, voxe
   }
   header.sform_code = forms.sformCode;
   header.affine = [0, 4, 8, 12].map((row) => [...sform.subarray(row, row + 4)]);
-  return [
-    new Uint8Array(header.toArrayBuffer()),
-    new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
-  ];
+  return new Uint8Array(header.toArrayBuffer());
 }

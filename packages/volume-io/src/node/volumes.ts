@@ -1,27 +1,44 @@
-import { basename, parse } from 'node:path';
-import { type LabelMap, TomokitError, type Volume, aboutFile, toLabelMap } from '@tomokit/volume';
-import type { GeometryOptions } from '../nifti/geometry.js';
-import { type ReadOptions, type VolumeInfo, readNifti, readNiftiInfo } from '../nifti/read.js';
-import { niftiParts } from '../nifti/write.js';
-import { writeFileAtomically } from './files.js';
-import { gzipInParallel, plainFileChunks } from './zlib.js';
+import { stat } from 'node:fs/promises';
+import { type LabelMap, type Volume, aboutFile, toLabelMap } from '@tomokit/volume';
+import type { SeriesOptions } from '../dicom/choose.js';
+import { dicomStart } from '../dicom/signature.js';
+import { headerFile, readHeader } from '../formats.js';
+import { type VolumeInfo, infoOf } from '../header.js';
+import {
+  type ReadOptions as FileOptions,
+  type Scan,
+  type Segmentation,
+  scanOfHeader,
+  segmentationOfScan,
+  volumeOfScan,
+} from '../scan.js';
+import { checkLength } from '../stored-voxels.js';
+import { fileSource } from './file-source.js';
 
-/** Whether the name ends in `.nii` or `.nii.gz`, in any letter case. */
-export function isVolumePath(path: string): boolean {
-  return /\.nii(\.gz)?$/i.test(path);
+export interface ReadOptions extends FileOptions, SeriesOptions {}
+
+async function isDicom(path: string): Promise<boolean> {
+  if (/\.series$/i.test(path) || (await stat(path).catch(() => undefined))?.isDirectory()) return true;
+  const start = dicomStart(await (await fileSource(path)).read(0, 132));
+  // The voxels of a pair may begin with any bytes.
+  return start === 'marked' || (start !== undefined && !/\.img$/i.test(path));
 }
 
-/** A file's name without its folder and extension: `scans/sub-01.v2.nii.gz` gives `sub-01.v2`. */
-export function caseName(path: string): string {
-  const file = basename(path);
-  const { name } = parse(file.replace(/\.gz$/i, ''));
-  // A name of dots alone would lead out of a results folder.
-  return /^\.*$/.test(name) ? file : name;
+async function openScan(path: string, options: ReadOptions): Promise<{ scan: Scan; files: string[] }> {
+  if (await isDicom(path)) return (await import('./dicom.js')).openDicom(path, options);
+  const source = await headerFile(await fileSource(path));
+  const header = await readHeader(source, options);
+  const findings = [...header.findings, ...(await checkLength(header))];
+  const files = [source.name, ...(header.storage.source === source ? [] : [header.storage.source.name])];
+  return { scan: scanOfHeader({ ...header, findings }), files };
 }
 
-/** Reads a NIfTI-1 or NIfTI-2 file, compressed or not, whatever its name. Values come scaled, and finite. */
+/**
+ * Reads a NIfTI, NRRD or MetaImage file, whatever its name, or a DICOM series from its folder or one of its
+ * files. Values come scaled, and finite.
+ */
 export function readVolume(path: string, options: ReadOptions = {}): Promise<Volume> {
-  return aboutFile(path, () => readNifti(plainFileChunks(path, 2 ** 20), options));
+  return aboutFile(path, async () => volumeOfScan((await openScan(path, options)).scan, options));
 }
 
 /** Reads a file whose values must be whole numbers from 0 up. */
@@ -29,21 +46,20 @@ export function readLabelMap(path: string, options: ReadOptions = {}): Promise<L
   return aboutFile(path, async () => toLabelMap(await readVolume(path, options)));
 }
 
-/** Reads the header alone, and lists what is doubtful in it. Damage to the voxels goes unseen. */
-export function readVolumeInfo(path: string, options: GeometryOptions = {}): Promise<VolumeInfo> {
-  return aboutFile(path, () => readNiftiInfo(plainFileChunks(path, 2 ** 10), options));
+/** Reads any file of labels, with the names and layers that a `.seg.nrrd` gives them. */
+export function readSegmentation(path: string, options: ReadOptions = {}): Promise<Segmentation> {
+  return aboutFile(path, async () => segmentationOfScan((await openScan(path, options)).scan, options));
 }
 
-/**
- * Writes a `.nii` or `.nii.gz` file atomically, with the qform and sform of the volume's source and no
- * free text. The data is not copied: leave it unchanged until the promise settles.
- */
-export function writeVolume(path: string, volume: Volume | LabelMap): Promise<void> {
-  return aboutFile(path, () => {
-    if (!isVolumePath(path)) {
-      throw new TomokitError('unsupported', 'volumes are written as NIfTI: end the name in .nii.gz or .nii');
-    }
-    const parts = niftiParts(volume);
-    return writeFileAtomically(path, /\.gz$/i.test(path) ? gzipInParallel(parts) : parts);
-  });
+/** Reads the headers, and lists what is doubtful in them. It finds most truncated files, but no other damage. */
+export function readVolumeInfo(path: string, options: ReadOptions = {}): Promise<VolumeInfo> {
+  return aboutFile(path, async () => infoOf((await openScan(path, options)).scan));
+}
+
+/** Every file that a scan consists of. A scan that cannot be read gives its own path. */
+export async function volumeFiles(path: string, options: ReadOptions = {}): Promise<string[]> {
+  return openScan(path, options).then(
+    ({ files }) => files,
+    () => [path],
+  );
 }

@@ -1,32 +1,5 @@
-import { open } from 'node:fs/promises';
-import { pipeline } from 'node:stream';
 import { promisify } from 'node:util';
-import { constants, crc32, createGunzip, deflateRaw } from 'node:zlib';
-import { TomokitError } from '@tomokit/volume';
-import { damagedGzipError, isGzip } from '../gzip.js';
-import { fileSystemError } from './files.js';
-
-/** A file's bytes, inflated if they are gzip. Little more is read than the caller takes. */
-export async function* plainFileChunks(path: string, chunkBytes: number): AsyncGenerator<Uint8Array> {
-  let file;
-  try {
-    file = await open(path);
-    const { buffer } = await file.read(new Uint8Array(2), 0, 2, 0);
-    const stored = file.createReadStream({ start: 0, highWaterMark: chunkBytes, autoClose: false });
-    // A failure of either stream surfaces in the iteration.
-    yield* isGzip(buffer) ? pipeline(stored, createGunzip({ chunkSize: chunkBytes }), () => {}) : stored;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code?.startsWith('Z_')) throw damagedGzipError(error);
-    if (code !== 'EISDIR') throw fileSystemError('read', path, error);
-    throw new TomokitError(
-      'unsupported',
-      'this is a folder; name a .nii or .nii.gz file (dcm2niix converts DICOM)',
-    );
-  } finally {
-    await file?.close();
-  }
-}
+import { constants, crc32, deflateRaw } from 'node:zlib';
 
 const pieceBytes = 2 ** 21;
 const piecesInFlight = 8;

@@ -1,12 +1,15 @@
 import { TomokitError, type VoxelArray } from '@tomokit/volume';
-import type { Header } from './header.js';
+import type { DataType } from './data-types.js';
+import type { Description } from './header.js';
+
+type Scaling = Pick<Description, 'slope' | 'intercept'>;
 
 export interface VoxelOptions {
   /** Replaces NaN and infinite voxels. Without it they are an error, as no one value suits every scan. */
   readonly fillNonFinite?: number;
 }
 
-function swapBytes(buffer: ArrayBuffer, width: number): void {
+export function swapBytes(buffer: ArrayBuffer, width: number): void {
   const bytes = new Uint8Array(buffer);
   for (let first = 0; first < bytes.length; first += width)
     for (let low = first, high = first + width - 1; low < high; low++, high--) {
@@ -26,13 +29,14 @@ function wideIntegersToDoubles(buffer: ArrayBuffer, signed: boolean): Float64Arr
   return doubles;
 }
 
-function storedValues(buffer: ArrayBuffer, { type }: Header): VoxelArray {
+/** Little-endian bytes as numbers. The buffer is taken over. */
+export function storedValues(buffer: ArrayBuffer, type: DataType): VoxelArray {
   if (type.name === 'int64' || type.name === 'uint64')
     return wideIntegersToDoubles(buffer, type.name === 'int64');
   return new type.Array(buffer);
 }
 
-function scaled(stored: VoxelArray, { slope, intercept }: Header): VoxelArray {
+function scaled(stored: VoxelArray, { slope, intercept }: Scaling): VoxelArray {
   if (slope === 1 && intercept === 0) return stored;
   const isFloat = stored instanceof Float32Array || stored instanceof Float64Array;
   const values = isFloat
@@ -54,15 +58,14 @@ function settleNonFinite(values: Float32Array | Float64Array, fill: number | und
   if (count > 0 && fill === undefined) {
     throw new TomokitError(
       'bad-input',
-      `${count} of the ${values.length} voxels are NaN or infinite; replace them with the background's value (0 in MR, -1024 in CT)`,
+      `${count} of the ${values.length} voxels are NaN or infinite; replace them with the background's value (0 in MR, -1024 in CT), as \`tomokit convert --fill-nan\` does`,
     );
   }
 }
 
-/** Turns a file's voxel bytes into values. The buffer is taken over. */
-export function decodeVoxels(buffer: ArrayBuffer, header: Header, options: VoxelOptions): VoxelArray {
-  if (!header.fields.littleEndian) swapBytes(buffer, header.type.Array.BYTES_PER_ELEMENT);
-  const values = scaled(storedValues(buffer, header), header);
+/** Scaled, finite values. Floating-point input is changed in place. */
+export function trueValues(stored: VoxelArray, scaling: Scaling, options: VoxelOptions): VoxelArray {
+  const values = scaled(stored, scaling);
   if (values instanceof Float32Array || values instanceof Float64Array) {
     settleNonFinite(values, options.fillNonFinite);
   }

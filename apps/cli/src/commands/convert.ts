@@ -1,0 +1,34 @@
+import { Command } from '@commander-js/extra-typings';
+import { protectInputs } from '../files.js';
+import { example, jsonOption, wholeNumber } from '../options.js';
+import { printFindings, printResult } from '../output.js';
+import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
+
+export function convertCommand(): Command<[string, string]> {
+  return new Command('convert')
+    .description('write a scan in another format, without the free text of its header')
+    .argument('<scan>', scanDescription)
+    .argument('<out>', 'a name that ends in .nii.gz, .nii, .nrrd, .nhdr, .mha or .mhd')
+    .addOption(seriesOption)
+    .addOption(preferOption)
+    .addOption(fillOption)
+    .option('--layer <number>', 'the layer to take of a .seg.nrrd that has several, from 0', wholeNumber(0))
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit convert dicom-folder scan.nii.gz'))
+    .action(async (path, out, options) => {
+      const io = await import('@tomokit/volume-io/node');
+      const reading = { ...readOptions(options), layer: options.layer };
+      const outputs = io.writtenFiles(out);
+      protectInputs([path, ...(await io.volumeFiles(path, reading))], outputs);
+      const { findings, segments: all } = await io.readVolumeInfo(path, reading);
+      const volume = await io.readVolume(path, reading);
+      const segments = all.filter(({ layer }) => layer === (options.layer ?? 0));
+      // A form that the user chose replaces both, so that every program agrees on the result.
+      await io.writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
+      printFindings(path, findings);
+      printResult(options, { out, size: volume.size, segments, findings }, [
+        `Wrote ${out}: ${volume.size.join(' × ')} voxels`,
+        ...segments.map(({ label, name }) => `  ${label} ${name}`),
+      ]);
+    });
+}

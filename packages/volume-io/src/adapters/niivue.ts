@@ -1,0 +1,37 @@
+import { type LabelMap, TomokitError, type Volume, createGrid, perAxis, volumeOn } from '@tomokit/volume';
+import { encodeVolume } from '../bytes.js';
+import { type VoxelOptions, trueValues } from '../voxels.js';
+import { volumeOfArray } from './arrays.js';
+
+/** The part of NiiVue's `NVImage` that is read. */
+export interface NiivueImage {
+  readonly hdr: { dims: number[]; affine: number[][]; scl_slope: number; scl_inter: number } | null;
+  readonly img?: ArrayLike<number>;
+}
+
+/** Builds the image with the `NVImage` class that you pass. */
+export async function toNiivueImage<Image>(
+  volume: Volume | LabelMap,
+  {
+    NVImage,
+    name = 'volume',
+  }: { NVImage: { new: (bytes: ArrayBuffer, name: string) => Promise<Image> }; name?: string },
+): Promise<Image> {
+  // Without the source's two forms, NiiVue cannot choose another than the one in use.
+  const { buffer } = await encodeVolume({ ...volume, source: undefined }, { compress: false });
+  return NVImage.new(buffer, `${name}.nii`);
+}
+
+/** A copy of the image, scaled, where NiiVue shows it. */
+export function fromNiivueImage({ hdr, img }: NiivueImage, options: VoxelOptions = {}): Volume {
+  if (!hdr || !img) throw new TomokitError('bad-argument', 'the NiiVue image has not been loaded');
+  const grid = createGrid({
+    size: perAxis((axis) => hdr.dims[axis + 1]),
+    affine: hdr.affine.flat(),
+    space: 'RAS',
+  });
+  const scaling = hdr.scl_slope
+    ? { slope: hdr.scl_slope, intercept: hdr.scl_inter || 0 }
+    : { slope: 1, intercept: 0 };
+  return volumeOn(grid, trueValues(volumeOfArray(grid, img).data.slice(), scaling, options));
+}

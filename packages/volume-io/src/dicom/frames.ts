@@ -1,0 +1,67 @@
+import type { Element } from 'dicom-parser';
+import { swapBytes } from '../voxels.js';
+import type { Codec } from './codecs.js';
+import { loadParser, readBody, syntaxes } from './parse.js';
+import { type Pixels, frameBytes } from './pixels.js';
+
+/** Gives a frame's little-endian bytes, in a buffer of their own. */
+export type Frames = (frame: number) => Uint8Array;
+
+async function plainFrames(pixels: Pixels): Promise<Frames> {
+  const { body, offset, frames, bitsAllocated } = pixels;
+  const length = frameBytes(pixels);
+  const all = await readBody(body, offset + frames * length);
+  if (all.length < offset + frames * length) throw new RangeError('the pixels end early');
+  return (frame) => {
+    const bytes = new Uint8Array(all.subarray(offset + frame * length, offset + (frame + 1) * length));
+    if (body.syntax === syntaxes.bigEndian) swapBytes(bytes.buffer, bitsAllocated / 8);
+    return bytes;
+  };
+}
+
+async function compressedFrames(pixels: Pixels, codec: Codec): Promise<Frames> {
+  const { ByteStream, findEndOfEncapsulatedElement, littleEndianByteArrayParser } = await loadParser();
+  const { body, offset, frames } = pixels;
+  // No compression doubles the size.
+  const all = await readBody(body, offset + frames * (2 * frameBytes(pixels) + 2 ** 16));
+  const element = { dataOffset: offset } as Required<Element>;
+  const warnings: string[] = [];
+  findEndOfEncapsulatedElement(new ByteStream(littleEndianByteArrayParser, all, offset), element, warnings);
+  const { fragments } = element;
+  const opensImage = (at: number): boolean =>
+    all[at] === 0xff && (all[at + 1] === 0xd8 || all[at + 1] === 0x4f);
+  const listed = new Set(element.basicOffsetTable);
+  const starts = [...fragments.keys()].filter((i) => {
+    if (i === 0 || frames === fragments.length) return true;
+    return (
+      frames > 1 && (listed.size > 0 ? listed.has(fragments[i].offset) : opensImage(fragments[i].position))
+    );
+  });
+  if (warnings.length > 0 || starts.length !== frames) throw new RangeError('frames are missing');
+  return (frame) => {
+    const parts = fragments.slice(starts[frame], starts[frame + 1]);
+    const joined = new Uint8Array(parts.reduce((sum, { length }) => sum + length, 0));
+    let at = 0;
+    for (const { position, length } of parts) {
+      joined.set(all.subarray(position, position + length), at);
+      at += length;
+    }
+    return codec(joined, pixels);
+  };
+}
+
+/** Reads a file's pixel data. Both steps throw anything at damaged data. */
+export function readFrames(pixels: Pixels, codec: Codec | undefined): Promise<Frames> {
+  return codec ? compressedFrames(pixels, codec) : plainFrames(pixels);
+}
+
+/** The stored numbers, without the unused high bits, which may hold an overlay. */
+export function storedNumbers(bytes: Uint8Array, pixels: Pixels, target: Float64Array): void {
+  // A codec gives single bytes if the values need no more.
+  const width = bytes.length / target.length;
+  if (![1, 2, 4].includes(width)) throw new RangeError('the frame has another size');
+  const words = new [Uint8Array, Uint16Array, Int32Array][width >> 1](bytes.buffer as ArrayBuffer);
+  const unused = 32 - Math.min(pixels.bitsStored, 8 * width);
+  if (pixels.isSigned) for (let i = 0; i < target.length; i++) target[i] = (words[i] << unused) >> unused;
+  else for (let i = 0; i < target.length; i++) target[i] = (words[i] << unused) >>> unused;
+}

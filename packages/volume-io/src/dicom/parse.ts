@@ -1,0 +1,76 @@
+import type * as DicomParser from 'dicom-parser';
+import { optional } from '../optional.js';
+import { type Source, peek } from '../source.js';
+import { dicomStart } from './signature.js';
+import { textOf } from './tags.js';
+
+export const syntaxes = {
+  implicit: '1.2.840.10008.1.2',
+  explicit: '1.2.840.10008.1.2.1',
+  deflated: '1.2.840.10008.1.2.1.99',
+  bigEndian: '1.2.840.10008.1.2.2',
+};
+export const pixelDataTag = 'x7fe00010';
+
+/** Ever longer starts of a file are tried. The last is the limit for a header. */
+const headerLengths = [2 ** 14, 2 ** 17, 2 ** 20, 2 ** 23, 2 ** 25];
+
+/** What follows a file's meta header. */
+export interface Body {
+  readonly source: Source;
+  readonly start: number;
+  readonly syntax: string;
+}
+
+export interface ParsedFile {
+  readonly body: Body;
+  readonly sopClass?: string;
+  /** The elements up to the pixel data, or up to the damage. */
+  readonly dataSet?: DicomParser.DataSet;
+}
+
+let parser: Promise<{ default: typeof DicomParser }> | undefined;
+
+export async function loadParser(): Promise<typeof DicomParser> {
+  return (await (parser ??= optional('dicom-parser', 'DICOM', import('dicom-parser')))).default;
+}
+
+/** The first `length` bytes of the body. */
+export function readBody({ source, start, syntax }: Body, length: number): Promise<Uint8Array> {
+  return peek(source, start, syntax === syntaxes.deflated ? 'deflate-raw' : undefined, length);
+}
+
+/** Reads as little as holds the header. Gives nothing for a file that is not DICOM. */
+export async function parseFile(source: Source): Promise<ParsedFile | undefined> {
+  const first = await source.read(0, 2 ** 12);
+  const kind = dicomStart(first);
+  if (!kind) return undefined;
+  const { parseDicom, readPart10Header } = await loadParser();
+  let body: Body = { source, start: 0, syntax: kind === 'marked' ? '' : syntaxes[kind] };
+  let sopClass, dataSet;
+  try {
+    if (kind === 'marked') {
+      const meta = readPart10Header(first) as DicomParser.DataSet & { position: number };
+      body = { source, start: meta.position, syntax: meta.string('x00020010') ?? '' };
+      sopClass = meta.string('x00020002');
+    }
+  } catch {
+    return { body };
+  }
+  const TransferSyntaxUID = body.syntax === syntaxes.deflated ? syntaxes.explicit : body.syntax;
+  for (const length of headerLengths) {
+    let bytes;
+    try {
+      bytes = await readBody(body, length);
+      dataSet = parseDicom(bytes, { TransferSyntaxUID, untilTag: pixelDataTag });
+    } catch (error) {
+      dataSet = (error as Pick<ParsedFile, 'dataSet'>).dataSet;
+    }
+    if (!bytes || bytes.length < length || dataSet?.elements[pixelDataTag]) break;
+  }
+  // The parser keeps an element whose value is cut off.
+  for (const { tag, dataOffset, length } of Object.values(dataSet?.elements ?? {}))
+    if (tag !== pixelDataTag && dataOffset + length > dataSet!.byteArray.length)
+      delete dataSet!.elements[tag];
+  return { body, sopClass: textOf(dataSet, 'x00080016') || sopClass, dataSet };
+}

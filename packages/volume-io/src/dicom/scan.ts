@@ -1,0 +1,31 @@
+import { dataTypes } from '../data-types.js';
+import type { Scan } from '../scan.js';
+import { trueValues } from '../voxels.js';
+import { type SeriesOptions, chooseSeries } from './choose.js';
+import type { CodecOptions } from './codecs.js';
+import type { Stack } from './series.js';
+import { stackValues } from './values.js';
+
+/** The scan that the rule chooses among the stacks, and its files. */
+export function scanOfStacks(
+  stacks: Stack[],
+  options: SeriesOptions & CodecOptions,
+): { scan: Scan; files: string[] } {
+  const { chosen, findings } = chooseSeries(stacks, options);
+  const { slices, placement, modality, files } = chosen;
+  if (!placement) throw chosen.fault!;
+  const [{ pixels, slope, intercept }] = slices;
+  const scan: Scan = {
+    format: 'DICOM',
+    grid: placement.grid,
+    placedBy: 'slice positions',
+    type: dataTypes.find(({ name }) => name === `${pixels.isSigned ? '' : 'u'}int${pixels.bitsAllocated}`)!,
+    slope,
+    intercept,
+    modality,
+    findings: [...findings, ...chosen.findings],
+    values: async (voxelOptions) =>
+      trueValues(await stackValues(slices, placement, options), { slope: 1, intercept: 0 }, voxelOptions),
+  };
+  return { scan, files };
+}

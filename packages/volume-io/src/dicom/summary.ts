@@ -1,0 +1,35 @@
+import type { Finding, TomokitError, Vec3 } from '@tomokit/volume';
+
+/** A DICOM series, or one of the volumes of a series that holds several. */
+export interface DicomSeries {
+  readonly number?: number;
+  readonly modality: string;
+  /** Free text, as is `files`. Show either only through `withoutIdentifiers`. */
+  readonly description: string;
+  readonly imageType: string;
+  /** `slices` are too few to be a volume. `other` is a report, a picture or the like. */
+  readonly kind: 'volume' | 'scout' | 'projection' | 'slices' | 'other';
+  readonly files: string[];
+  readonly size?: Vec3;
+  readonly spacingMm?: Vec3;
+  /** The earliest, as HHMMSS; empty if it is not stated. */
+  readonly acquisitionTime: string;
+  readonly findings: Finding[];
+  /** Why it cannot be read. */
+  readonly fault?: TomokitError;
+  readonly studyUid: string;
+  readonly seriesUid: string;
+  /** The patient's ID, or else name and birth date. Keep it out of logs. */
+  readonly patientKey: string;
+  /** The parts of the patient's name, the ID, the birth date and the accession number. */
+  readonly identifiers: string[];
+}
+
+/** The text with a star for each of the patient's identifiers. A short one counts only as a whole word. */
+export function withoutIdentifiers(text: string, { identifiers }: Pick<DicomSeries, 'identifiers'>): string {
+  const patterns = identifiers
+    .toSorted((a, b) => b.length - a.length)
+    .map((word) => [word.length, word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')] as const)
+    .map(([length, word]) => (length > 3 ? word : `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`));
+  return text.replace(new RegExp([...patterns, '\\p{C}'].join('|'), 'giu'), '*');
+}

@@ -1,0 +1,44 @@
+import { type LabelMap, type Volume, volumeOn } from '@tomokit/volume';
+import { dataTypeOfArray } from './data-types.js';
+import { assertWithinLimits } from './limits.js';
+import { metaImageHeader } from './metaimage/write.js';
+import { niftiHeader } from './nifti/write.js';
+import { type NamedLabel, nrrdHeader } from './nrrd/write.js';
+
+export interface WriteOptions {
+  /** The labels' names, for 3D Slicer. Only NRRD holds them. */
+  readonly segments?: readonly NamedLabel[];
+}
+
+export interface EncodeOptions extends WriteOptions {
+  /** Default `nifti`. */
+  readonly format?: 'nifti' | 'nrrd' | 'metaimage';
+  /** Whether NIfTI and NRRD use gzip. Default true. */
+  readonly compress?: boolean;
+}
+
+/** A file is `plain` followed by one gzip member of `zipped`, if that holds anything. */
+export interface FileParts {
+  readonly plain: Uint8Array[];
+  readonly zipped: Uint8Array[];
+}
+
+/** The last part is a view of the voxels. With `dataFile`, the header names that file as their place. */
+export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dataFile?: string): FileParts {
+  const { format = 'nifti', compress = true, segments = [] } = options;
+  const { data, size } = volumeOn(volume, volume.data);
+  const type = dataTypeOfArray(data);
+  assertWithinLimits(size, data.BYTES_PER_ELEMENT);
+  const voxels = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  if (format === 'nifti') {
+    const parts = [niftiHeader(volume, type), voxels];
+    return compress ? { plain: [], zipped: parts } : { plain: parts, zipped: [] };
+  }
+  const storage = [`encoding: ${compress ? 'gzip' : 'raw'}`, ...(dataFile ? [`data file: ${dataFile}`] : [])];
+  const header = new TextEncoder().encode(
+    format === 'nrrd' ? nrrdHeader(volume, type, segments, storage) : metaImageHeader(volume, type, dataFile),
+  );
+  return format === 'nrrd' && compress
+    ? { plain: [header], zipped: [voxels] }
+    : { plain: [header, voxels], zipped: [] };
+}

@@ -1,0 +1,59 @@
+import { TomokitError } from '@tomokit/volume';
+import type { Header } from './header.js';
+import { assertWithinLimits } from './limits.js';
+import { headerBytes, shortHeaderError } from './nifti/fields.js';
+import type { GeometryOptions } from './nifti/geometry.js';
+import { pairedNames, readNiftiHeader } from './nifti/header.js';
+import { type Source, gzipIfSo, peek, quoted } from './source.js';
+
+const niftiSignature = /^(.{344}n[+i]1|.{4}n[+i]2|\\.\0\0|\0\0.\\)/s;
+const metaImageSignature = /^(ObjectType|NDims|DimSize|ElementType) *[=:]/m;
+
+const otherFormats: [signature: RegExp, message: string][] = [
+  [/^.{128}DICM/s, 'a DICOM file; unpack it, or pass its series to decodeDicom of @tomokit/volume-io/dicom'],
+  [/^PK|^.{257}ustar/s, 'an archive; unpack it first'],
+  [/^version https:\/\/git-lfs/, 'a Git LFS pointer, not the scan itself; run git lfs pull'],
+  [/^(\.\.\/)*\/?(\.git\/)?annex\/objects\//, 'a git-annex pointer, not the scan itself; run datalad get'],
+  [/^\s*<(!doctype html|html)/i, 'a web page, not a scan; download it again'],
+  [/^(\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*)/, 'a picture, not a volume'],
+  [/^NRRD|^ObjectType/, 'a gzip of a whole NRRD or MetaImage file; unpack it first'],
+];
+
+async function headerOf(source: Source, options: GeometryOptions): Promise<Header> {
+  const compression = await gzipIfSo(source);
+  const start = await peek(source, 0, compression, headerBytes[2]);
+  const text = String.fromCharCode(...start);
+  if (text === '') throw new TomokitError('bad-input', 'the file is empty');
+  if (!compression && /^(\xef\xbb\xbf)?NRRD/.test(text))
+    return (await import('./nrrd/header.js')).readNrrdHeader(source);
+  if (!compression && metaImageSignature.test(text.replace(/^\xef\xbb\xbf|\0.*/gs, '')))
+    return (await import('./metaimage/header.js')).readMetaImageHeader(source);
+  if (niftiSignature.test(text)) return readNiftiHeader(source, start, options);
+  const other = otherFormats.find(([signature]) => signature.test(text))?.[1];
+  if (!other && start.length < headerBytes[1] && /\.nii(\.gz)?$/i.test(source.name)) throw shortHeaderError();
+  const unknown = /\.z?raw(\.gz)?$/i.test(source.name)
+    ? 'raw voxels without a header; name the .mhd or .nhdr that goes with them'
+    : 'not a NIfTI, NRRD, MetaImage or DICOM file, or its start is damaged';
+  throw new TomokitError('unsupported', `this is ${other ?? unknown}`);
+}
+
+/** The file that holds the header. Only the voxels of a pair, which have no signature, are told by name. */
+export async function headerFile(source: Source): Promise<Source> {
+  if (!/\.img(\.gz)?$/i.test(source.name)) return source;
+  const names = pairedNames(source, 'hdr');
+  for (const name of names) {
+    const header = await source.beside(name);
+    if (header) return header;
+  }
+  throw new TomokitError(
+    'bad-input',
+    `its header, ${quoted(names[0])}, is missing; keep the two in one folder`,
+  );
+}
+
+/** Reads the header of any format but DICOM, going by the content. */
+export async function readHeader(source: Source, options: GeometryOptions): Promise<Header> {
+  const header = await headerOf(source, options);
+  assertWithinLimits(header.grid.size, header.type.Array.BYTES_PER_ELEMENT * (header.layers ?? 1));
+  return header;
+}

@@ -1,0 +1,95 @@
+import { type Finding, type Grid, TomokitError, type Vec3, axisCodes, spacingMm } from '@tomokit/volume';
+import type { DataType } from './data-types.js';
+import type { Compression, Source } from './source.js';
+
+/** A named part of a segmentation: the voxels of layer `layer` that hold `label`. */
+export interface Segment {
+  readonly name: string;
+  readonly label: number;
+  readonly layer: number;
+}
+
+/** What a scan's headers say, without their free text. */
+export interface Description {
+  readonly format: 'NIfTI-1' | 'NIfTI-2' | 'Analyze' | 'NRRD' | 'MetaImage' | 'DICOM';
+  readonly grid: Grid;
+  /** The part of the header that gave the affine. `spacing` means that it states no orientation. */
+  readonly placedBy: 'sform' | 'qform' | 'directions' | 'slice positions' | 'spacing';
+  readonly type: DataType;
+  readonly slope: number;
+  readonly intercept: number;
+  readonly findings: Finding[];
+  readonly modality?: string;
+  readonly segments?: Segment[];
+  /** Values a voxel, side by side. Only a segmentation has several. */
+  readonly layers?: number;
+}
+
+/** Where a file's voxels are, and how they are coded. */
+export interface Storage {
+  readonly source: Source;
+  readonly start: number;
+  readonly compression?: Compression;
+  /** Inflated bytes before the voxels. −1 means that the voxels come last. */
+  readonly skip: number;
+  readonly coding: 'little-endian' | 'big-endian' | 'text';
+}
+
+export interface Header extends Description {
+  readonly storage: Storage;
+}
+
+/** What a header says, without its free text. It serves wherever a `Grid` does. */
+export interface VolumeInfo extends Grid, Pick<Description, 'format' | 'placedBy' | 'slope' | 'intercept'> {
+  /** The type stored in the file, before `slope` and `intercept`. */
+  readonly dataType: DataType['name'];
+  readonly spacingMm: Vec3;
+  /** Where the array's axes point, such as `LPS`. */
+  readonly axisCodes: string;
+  /** DICOM's, such as `CT` or `MR`. No other format states it. */
+  readonly modality?: string;
+  /** The names in a `.seg.nrrd`; empty for other files. */
+  readonly segments: Segment[];
+  readonly findings: Finding[];
+}
+
+export function infoOf(description: Description): VolumeInfo {
+  const { format, grid, placedBy, type, slope, intercept, modality, segments = [], findings } = description;
+  return {
+    format,
+    ...grid,
+    spacingMm: spacingMm(grid.affine),
+    axisCodes: axisCodes(grid.affine),
+    placedBy,
+    dataType: type.name,
+    slope,
+    intercept,
+    ...(modality && { modality }),
+    segments,
+    findings,
+  };
+}
+
+export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
+
+export function damagedHeader(fault: string, cause?: unknown): TomokitError {
+  return new TomokitError('bad-input', `the header is damaged: ${fault}; export the volume again`, { cause });
+}
+
+export function notOneVolume(lengths: readonly number[]): TomokitError {
+  const advice =
+    lengths.length > 3
+      ? 'save the one 3D volume that you need as a file of its own'
+      : 'a volume has three axes';
+  return new TomokitError(
+    'unsupported',
+    `this is a ${lengths.length}D image (${lengths.join('×')}); ${advice}`,
+  );
+}
+
+export function notScalar(what: string): TomokitError {
+  return new TomokitError(
+    'unsupported',
+    `the voxels are ${what}; save the volume with one integer or real number a voxel`,
+  );
+}

@@ -1,0 +1,48 @@
+import { TomokitError } from '@tomokit/volume';
+import { type Compression, type Source, damagedCompressionError } from './source.js';
+
+export type Bytes = Uint8Array | ArrayBuffer;
+
+/** A browser inflates each piece that it is given in full, and a piece can grow a thousandfold. */
+const pieceBytes = 2 ** 15;
+
+async function* plainChunks(bytes: Uint8Array, compression?: Compression): AsyncGenerator<Uint8Array, void> {
+  if (!compression) return yield bytes;
+  if (compression === 'bzip2') {
+    throw new TomokitError('unsupported', 'bzip2 is read only from files, by @tomokit/volume-io/node');
+  }
+  let start = 0;
+  const pieces = new ReadableStream<BufferSource>({
+    pull(controller) {
+      if (start < bytes.length)
+        controller.enqueue(new Uint8Array(bytes.subarray(start, (start += pieceBytes))));
+      else controller.close();
+    },
+  });
+  const reader = pieces.pipeThrough(new DecompressionStream(compression)).getReader();
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } catch (error) {
+    throw damagedCompressionError(error);
+  } finally {
+    // A stream that has failed rejects this with the error that was thrown above.
+    await reader.cancel().catch(() => {});
+  }
+}
+
+/** `data` stands for whichever file the header names. */
+export function memorySource(content: Bytes, name = '', data?: Bytes): Source {
+  const bytes = ArrayBuffer.isView(content) ? content : new Uint8Array(content);
+  return {
+    name,
+    length: bytes.length,
+    read: (start, length) => Promise.resolve(bytes.subarray(start, start + length)),
+    chunks: (start, compression) => plainChunks(bytes.subarray(start), compression),
+    beside: () =>
+      data
+        ? Promise.resolve(memorySource(data))
+        : Promise.reject(
+            new TomokitError('bad-input', 'this is only a header; pass the file of its voxels as `data`'),
+          ),
+  };
+}

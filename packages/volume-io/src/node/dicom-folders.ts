@@ -1,0 +1,30 @@
+import { dirname, relative, sep } from 'node:path';
+import type { DicomSeries } from '../dicom/summary.js';
+import { dicomStart } from '../dicom/signature.js';
+import { fileSource } from './file-source.js';
+import { writeFileAtomically } from './files.js';
+import { filesIn } from './walk.js';
+
+/** Whether the path is a folder with a DICOM file in it or below it. */
+export async function isDicomFolder(path: string): Promise<boolean> {
+  try {
+    for await (const file of filesIn(path, { recursive: true })) {
+      const source = await fileSource(file).catch(() => undefined);
+      if (source && dicomStart(await source.read(0, 132)) && !/\.(img|z?raw)$/i.test(file)) return true;
+    }
+  } catch {
+    // What cannot be listed is no such folder.
+  }
+  return false;
+}
+
+/** Every series in and below a folder, from the headers alone. */
+export async function listDicomSeries(folder: string): Promise<DicomSeries[]> {
+  return (await import('./dicom.js')).stacksIn(folder);
+}
+
+/** Writes a `.series` file, which stands for these DICOM files wherever a scan is named. */
+export function writeSeriesList(path: string, files: readonly string[]): Promise<void> {
+  const portable = files.map((file) => relative(dirname(path), file).replaceAll(sep, '/'));
+  return writeFileAtomically(path, JSON.stringify({ version: 1, files: portable }, null, 1));
+}

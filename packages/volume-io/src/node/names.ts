@@ -1,0 +1,17 @@
+import { basename } from 'node:path';
+
+const volumeExtension = /\.((nii|hdr)(\.gz)?|(seg\.)?(nrrd|nhdr)|mha|mhd|series)$/i;
+const otherExtension = /\.(img(\.gz)?|dcm|ima|gz)$/i;
+
+/** Whether the name is that of a volume's file, or of its header if it has two. Letter case is ignored. */
+export function isVolumePath(path: string): boolean {
+  return volumeExtension.test(path);
+}
+
+/** A scan's name without its folder and format: `scans/sub-01.v2.nii.gz` gives `sub-01.v2`. */
+export function caseName(path: string): string {
+  const file = basename(path);
+  const name = file.replace(isVolumePath(file) ? volumeExtension : otherExtension, '');
+  // A name of dots alone would lead out of a results folder.
+  return /^\.*$/.test(name) ? file : name;
+}

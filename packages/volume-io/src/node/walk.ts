@@ -1,0 +1,36 @@
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { TomokitError } from '@tomokit/volume';
+import { fileSystemError } from './files.js';
+
+const mostFiles = 1_000_000;
+
+/** The regular files in a folder, by name, without hidden ones. Links are followed, to each folder once. */
+export async function* filesIn(root: string, { recursive }: { recursive: boolean }): AsyncGenerator<string> {
+  const folders = [root];
+  const seen = new Set<string>();
+  let count = 0;
+  for (const folder of folders) {
+    const [real, entries] = await Promise.all([
+      realpath(folder),
+      readdir(folder, { withFileTypes: true }),
+    ]).catch((error: unknown) => {
+      throw fileSystemError('read', folder, error);
+    });
+    if (seen.has(real)) continue;
+    seen.add(real);
+    if ((count += entries.length) > mostFiles) {
+      throw new TomokitError('too-large', 'it is past the limit of a million files; name a part of it', {
+        file: root,
+      });
+    }
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (entry.name.startsWith('.')) continue;
+      const path = join(folder, entry.name);
+      // A broken link may be a slice, so the reader must hear of it.
+      const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
+      if (!target || target.isFile()) yield path;
+      else if (recursive && target.isDirectory()) folders.push(path);
+    }
+  }
+}

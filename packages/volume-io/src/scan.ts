@@ -1,0 +1,71 @@
+import {
+  type Finding,
+  type LabelMap,
+  TomokitError,
+  type Volume,
+  type VoxelArray,
+  toLabelMap,
+  volumeOn,
+} from '@tomokit/volume';
+import type { Description, Header, Segment } from './header.js';
+import type { GeometryOptions } from './nifti/geometry.js';
+import { readStoredValues } from './stored-voxels.js';
+import { type VoxelOptions, trueValues } from './voxels.js';
+
+export interface ReadOptions extends GeometryOptions, VoxelOptions {
+  /** The layer to read of a segmentation that has several, from 0. */
+  readonly layer?: number;
+  /** Is told what is doubtful in the headers. */
+  readonly onFinding?: (finding: Finding) => void;
+}
+
+/** Label maps on one grid. There are several only where segments overlap. */
+export interface Segmentation {
+  readonly layers: LabelMap[];
+  /** Empty if the file names nothing. */
+  readonly segments: Segment[];
+}
+
+/** A scan of any format whose headers have been read. */
+export interface Scan extends Description {
+  values(options: VoxelOptions): Promise<VoxelArray>;
+}
+
+export function scanOfHeader(header: Header): Scan {
+  return {
+    ...header,
+    values: async (options) => trueValues(await readStoredValues(header), header, options),
+  };
+}
+
+function layerOf({ grid, layers = 1 }: Scan, values: VoxelArray, layer: number): Volume {
+  if (layers === 1) return volumeOn(grid, values);
+  const data = values.slice(0, values.length / layers);
+  for (let i = 0; i < data.length; i++) data[i] = values[i * layers + layer];
+  return volumeOn(grid, data);
+}
+
+export async function volumeOfScan(scan: Scan, options: ReadOptions): Promise<Volume> {
+  const { layers = 1, segments = [] } = scan;
+  const { layer = 0 } = options;
+  if (layers > 1 && options.layer === undefined) {
+    throw new TomokitError(
+      'unsupported',
+      `this is a 4D segmentation, with ${segments.length} segments in ${layers} layers that may overlap; take one layer, as \`tomokit convert --layer\` does`,
+    );
+  }
+  if (!(Number.isInteger(layer) && layer >= 0 && layer < layers)) {
+    throw new TomokitError('bad-argument', `there is no layer ${layer}; the last is ${layers - 1}`);
+  }
+  scan.findings.forEach((finding) => options.onFinding?.(finding));
+  return layerOf(scan, await scan.values(options), layer);
+}
+
+export async function segmentationOfScan(scan: Scan, options: ReadOptions): Promise<Segmentation> {
+  scan.findings.forEach((finding) => options.onFinding?.(finding));
+  const values = await scan.values(options);
+  return {
+    layers: Array.from({ length: scan.layers ?? 1 }, (_, layer) => toLabelMap(layerOf(scan, values, layer))),
+    segments: scan.segments ?? [],
+  };
+}

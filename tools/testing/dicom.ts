@@ -1,0 +1,86 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const dictionary = {
+  imageType: [0x00080008, 'CS'],
+  sopClass: [0x00080016, 'UI'],
+  uid: [0x00080018, 'UI'],
+  time: [0x00080032, 'TM'],
+  modality: [0x00080060, 'CS'],
+  description: [0x0008103e, 'LO'],
+  name: [0x00100010, 'PN'],
+  id: [0x00100020, 'LO'],
+  echo: [0x00180086, 'IS'],
+  study: [0x0020000d, 'UI'],
+  series: [0x0020000e, 'UI'],
+  number: [0x00200011, 'IS'],
+  acquisition: [0x00200012, 'IS'],
+  position: [0x00200032, 'DS'],
+  orientation: [0x00200037, 'DS'],
+  samples: [0x00280002, 'US'],
+  rows: [0x00280010, 'US'],
+  columns: [0x00280011, 'US'],
+  spacing: [0x00280030, 'DS'],
+  bits: [0x00280100, 'US'],
+  bitsStored: [0x00280101, 'US'],
+  signed: [0x00280103, 'US'],
+  intercept: [0x00281052, 'DS'],
+  slope: [0x00281053, 'DS'],
+  pixels: [0x7fe00010, 'OW'],
+};
+
+const defaults = {
+  imageType: ['ORIGINAL', 'PRIMARY', 'AXIAL'],
+  sopClass: '1.2.840.10008.5.1.4.1.1.2',
+  modality: 'CT',
+  name: 'Quixote^Jane',
+  id: 'MRN0042',
+  study: '2.25.1',
+  number: 2,
+  orientation: [1, 0, 0, 0, 1, 0],
+  rows: 2,
+  columns: 3,
+  spacing: [0.8, 0.5],
+  bits: 16,
+  signed: 1,
+};
+
+function element([tag, type], value) {
+  const text = [value].flat().join('\\');
+  const bytes =
+    type === 'US' || type === 'OW'
+      ? Buffer.from(Uint16Array.from(type === 'US' ? [value] : value).buffer)
+      : Buffer.from(text.length % 2 ? text + (type === 'UI' ? '\0' : ' ') : text);
+  const head = Buffer.alloc(type === 'OW' ? 12 : 8);
+  head.writeUInt16LE(tag >>> 16, 0);
+  head.writeUInt16LE(tag & 0xffff, 2);
+  head.write(type, 4);
+  if (type === 'OW') head.writeUInt32LE(bytes.length, 8);
+  else head.writeUInt16LE(bytes.length, 6);
+  return Buffer.concat([head, bytes]);
+}
+
+/** Synthetic axial slices of 3×2 pixels at these heights. A pixel is ten times its height, plus its index. */
+export function dicomSlices(heights: number[], fields: object | ((z: number, i: number) => object) = {}) {
+  return heights.map((z, i) => {
+    const given = { ...defaults, ...(typeof fields === 'function' ? fields(z, i) : fields) };
+    const series = `${given.study}.${given.number}`;
+    const pixels = [0, 1, 2, 3, 4, 5].map((at) => Math.round(10 * z) + at);
+    const all = { series, uid: `${series}.${i}`, position: [-5, 7, z], pixels, ...given };
+    return Buffer.concat([
+      Buffer.alloc(128),
+      Buffer.from('DICM'),
+      element([0x00020010, 'UI'], '1.2.840.10008.1.2.1'),
+      ...Object.entries(dictionary).flatMap(([key, tag]) =>
+        all[key] === undefined ? [] : element(tag, all[key]),
+      ),
+    ]);
+  });
+}
+
+/** Saves files as `IM1`, `IM2` and so on, and gives the folder. */
+export function saveDicom(folder: string, files: Uint8Array[]) {
+  mkdirSync(folder, { recursive: true });
+  files.forEach((bytes, i) => writeFileSync(join(folder, `IM${i + 1}`), bytes));
+  return folder;
+}
