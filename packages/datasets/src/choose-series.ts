@@ -12,7 +12,8 @@ export interface SeriesFilter {
 
 const timeOfFlight = /(?<![a-z])tof|time.of.flight/i;
 const sharpKernel = /lung|bone/i;
-const phaseWords = /arter|(?<![a-z])(art|ven|pv|pre|post)|port|delay|late|nativ|plain|non|without|unenh|nephro|excret/gi;
+const phaseWords =
+  /arter|(?<![a-z])(art|ven|pv|pre|post)|port|delay|late|nativ|plain|non|without|unenh|nephro|excret/gi;
 
 const phaseOf = ({ description }: DicomSeries): string => String(description.toLowerCase().match(phaseWords));
 const thicknessMm = ({ spacingMm }: DicomSeries): number => spacingMm?.[2] ?? NaN;

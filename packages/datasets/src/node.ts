@@ -3,6 +3,8 @@ export type { Case, Dataset } from './dataset.js';
 export type { CheckOptions, CheckedCase, DatasetCheck, Problem } from './node/check.js';
 export { checkDataset } from './node/check.js';
 export { ifPresent, listFolder } from './node/folders.js';
+export type { IndexedCase, RefusedStudy } from './node/index-dicom.js';
+export { indexDicom } from './node/index-dicom.js';
 export { writeManifest } from './node/layouts/manifest.js';
 export { loadAneurysms, loadLesions } from './node/lesions.js';
 export type { CaseOrgans, OrganMap, OrganMapOptions } from './node/organs.js';

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
-import { type Finding, TomokitError } from '@tomokit/volume';
-import { type DicomSeries, describeSeries, groupBy, seriesList, withoutIdentifiers } from '@tomokit/volume-io/dicom';
+import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
+import { type DicomSeries, describeSeries, seriesList, withoutIdentifiers } from '@tomokit/volume-io/dicom';
 import { listDicomSeries, readText, writeSeriesList } from '@tomokit/volume-io/node';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
-import { writeManifest } from './manifest-files.js';
+import { writeManifest } from './layouts/manifest.js';
 
 export interface IndexedCase {
   readonly name: string;
@@ -54,9 +54,13 @@ async function assertReplaceable(manifest: string): Promise<void> {
   const [header, ...rows] = (await readText(manifest)).trim().split(/\r?\n/);
   const isOurs = (row: string): boolean => /^case-[\da-f]{12},.+,patient-[\da-f]{12}$/.test(row);
   if (header === 'case,image,patient' && rows.every(isOurs)) return;
-  throw new TomokitError('bad-argument', 'this is no unedited index, and would be overwritten: write elsewhere', {
-    file: manifest,
-  });
+  throw new TomokitError(
+    'bad-argument',
+    'this is no unedited index, and would be overwritten: write elsewhere',
+    {
+      file: manifest,
+    },
+  );
 }
 
 /**
@@ -70,17 +74,25 @@ export async function indexDicom(
 ): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[] }> {
   await assertReplaceable(manifest);
   const all = await listDicomSeries(resolve(folder));
-  const studies = groupBy(all, ({ patientKey, studyUid }) => `${patientKey}\n${studyUid}`)
+  // An anonymiser may have blanked both, and then only folders tell studies apart.
+  const studyKey = ({ patientKey, studyUid, files }: DicomSeries): string =>
+    patientKey || studyUid ? `${studyUid}\n${patientKey}` : relative(folder, dirname(files[0]));
+  const studies = groupBy(all, studyKey)
     // A study of reports alone, such as an export's directory, is no loss.
-    .filter((study) => study.some(({ kind }) => kind !== 'other') || study.some(({ modality }) => /^(CT|MR)$/.test(modality)));
+    .filter(
+      (study) =>
+        study.some(({ kind }) => kind !== 'other') ||
+        study.some(({ modality }) => /^(CT|MR)$/.test(modality)),
+    );
   if (studies.length === 0) throw new TomokitError('bad-input', 'it holds no DICOM scan', { file: folder });
-  const seriesCounts = new Map(groupBy(all.flatMap(foldersOf), (path) => path).map((paths) => [paths[0], paths.length]));
+  const seriesCounts = new Map(
+    groupBy(all.flatMap(foldersOf), (path) => path).map((paths) => [paths[0], paths.length]),
+  );
   const home = dirname(resolve(manifest));
   const cases: IndexedCase[] = [];
   const refused: RefusedStudy[] = [];
   for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
-    const [firstStudy] = visits.map(([{ studyUid, files }]) => studyUid || files[0]).sort();
-    const patient = pseudonym('patient', firstStudy, visits[0][0].patientKey);
+    const patient = pseudonym('patient', visits.map(([series]) => studyKey(series)).sort()[0]);
     for (const study of visits) {
       const best = bestSeries(study, filter);
       const reason = refusal(study, best);
@@ -90,7 +102,7 @@ export async function indexDicom(
         continue;
       }
       const [chosen] = best;
-      const name = pseudonym('case', chosen.patientKey, chosen.studyUid, chosen.seriesUid);
+      const name = pseudonym('case', studyKey(chosen), chosen.seriesUid);
       let image = commonFolder(chosen.files);
       const way = relative(home, image);
       if (seriesCounts.get(image)! > 1 || way === '' || withoutIdentifiers(way, chosen) !== way) {
@@ -100,6 +112,10 @@ export async function indexDicom(
       cases.push({ name, image, patient, series: describeSeries(chosen), findings: chosen.findings });
     }
   }
-  if (cases.length > 0) await writeManifest(manifest, cases.map(({ name, image, patient }) => ({ name, image, patient })));
+  if (cases.length > 0)
+    await writeManifest(
+      manifest,
+      cases.map(({ name, image, patient }) => ({ name, image, patient })),
+    );
   return { cases, refused };
 }

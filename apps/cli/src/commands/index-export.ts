@@ -1,0 +1,43 @@
+import { Command } from '@commander-js/extra-typings';
+import { TomokitError } from '@tomokit/volume';
+import { example, jsonOption } from '../options.js';
+import { countOf, printFindings, printNote, printResult } from '../output.js';
+import { seriesOption } from '../scan-options.js';
+
+export function indexCommand(): Command<[string]> {
+  return new Command('index')
+    .description('make a manifest of a DICOM export, with one series a study and pseudonymous names')
+    .argument('<folder>', 'DICOM files, in any arrangement')
+    .requiredOption('--out <csv>', 'the manifest')
+    .option('--modality <code>', 'take only series of this modality, such as CT or MR')
+    .option('--description <words...>', 'take only series whose description holds one of these')
+    .addOption(seriesOption)
+    .addOption(jsonOption)
+    .addHelpText(
+      'after',
+      example(
+        'tomokit index export --out manifest.csv',
+        'tomokit index export --out venous.csv --description venous portal',
+      ),
+    )
+    .action(async (folder, options) => {
+      const { indexDicom } = await import('@tomokit/datasets/node');
+      const { out, modality, description: descriptions, series } = options;
+      const { cases, refused } = await indexDicom(folder, out, { modality, descriptions, series });
+      for (const { name, findings } of cases) printFindings(name, findings);
+      for (const { patient, folder, reason } of refused)
+        printNote(`refused: a study of ${patient} in ${folder}: ${reason}`);
+      // The paths stay in the manifest: those above it may name a patient.
+      const shown = cases.map(({ name, patient, series, findings }) => ({ name, patient, series, findings }));
+      printResult(options, { out, cases: shown, refused }, [
+        ...cases.map(({ name, patient, series }) => `${name}  ${patient}  ${series}`),
+        cases.length ? `Wrote ${out}: ${countOf(cases.length, 'case')}` : 'Wrote nothing',
+      ]);
+      if (refused.length === 0) return;
+      throw new TomokitError(
+        'bad-input',
+        `${refused.length} of ${refused.length + cases.length} studies gave no case; where several series fit, choose with --description, --modality or --series`,
+        { file: folder },
+      );
+    });
+}
