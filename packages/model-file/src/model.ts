@@ -30,7 +30,7 @@ export const modelFormatVersion = 1;
 
 const section = z.record(z.string(), z.unknown());
 const metadataSchema = z.object({
-  task: z.string().min(1),
+  task: z.string().min(1).max(100),
   architecture: section,
   preprocessing: section,
   labels: z.array(z.string()),
@@ -53,7 +53,7 @@ function checkVersion(version: string | undefined): void {
   if (Number(version) > modelFormatVersion) {
     throw new TomokitError(
       'unsupported',
-      `the model has format version ${version}, and this tomokit reads up to ${modelFormatVersion}: update tomokit`,
+      `the model has format version ${Number(version)}, and this tomokit reads up to ${modelFormatVersion}: update tomokit`,
     );
   }
   throw new TomokitError(

@@ -18,7 +18,7 @@ export const damagedCheckpoint = (problem: string): TomokitError =>
 export const emptyDict = (): Record<string, unknown> => Object.create(null) as Record<string, unknown>;
 
 // A tensor takes about 30.
-const mostInstructions = 2_000_000;
+const mostInstructions = 500_000;
 const stopCode = 0x2e;
 
 class Unpickler {
@@ -104,8 +104,8 @@ class Unpickler {
   }
 
   private signed(length: number): number {
-    const bits = this.take(length).reduceRight((value, byte) => (value << 8n) | BigInt(byte), 0n);
-    return Number(BigInt.asIntN(8 * length, bits));
+    const bytes = this.take(length);
+    return bytes.reduceRight((value, byte) => value * 256 + byte, bytes[length - 1] >= 128 ? -1 : 0);
   }
 
   private text(length: number): string {

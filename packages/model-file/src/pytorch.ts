@@ -31,22 +31,26 @@ const numpyTypes = new Map<unknown, Dtype>(
     .map(([name, dtype]) => [name[0].toLowerCase() + dtype.bytes, dtype]),
 );
 
+/** Inflating takes up to a thousand times this long, whatever size an entry claims. */
+const mostCompressedBytes = 2 ** 18;
+
 type Spend = (bytes: number) => void;
 
 /** Compression and shared storages let a small file describe much data; this keeps the work in proportion. */
 function createBudget(fileBytes: number): Spend {
-  let left = 16 * fileBytes + 64 * 2 ** 20;
+  let left = 4 * fileBytes + 64 * 2 ** 20;
   return (bytes) => {
     left -= bytes;
     if (left >= 0) return;
     throw new TomokitError(
       'too-large',
-      'the checkpoint describes over 16 times more data than its file holds',
+      'the checkpoint describes over 4 times more data than its file holds',
     );
   };
 }
 
-function unzip(bytes: Uint8Array, spend: Spend): Record<string, Uint8Array | undefined> {
+/** Throws unless a file's first 16 bytes can be those of a checkpoint that is read. */
+export function checkCheckpointStart(bytes: Uint8Array): void {
   if (bytes[0] === 0x80) {
     throw new TomokitError(
       'unsupported',
@@ -59,9 +63,20 @@ function unzip(bytes: Uint8Array, spend: Spend): Record<string, Uint8Array | und
       'this is not a PyTorch checkpoint: give a file written by torch.save',
     );
   }
+}
+
+function unzip(bytes: Uint8Array, spend: Spend): Record<string, Uint8Array | undefined> {
+  checkCheckpointStart(bytes);
+  let compressed = 0;
   try {
     return unzipSync(bytes, {
-      filter({ size, originalSize }) {
+      filter({ size, originalSize, compression }) {
+        if (compression !== 0 && (compressed += size) > mostCompressedBytes) {
+          throw new TomokitError(
+            'unsupported',
+            'the archive is compressed, which torch.save never does: unpack it, or load and save it again',
+          );
+        }
         spend(Math.max(size, originalSize, 256));
         return true;
       },

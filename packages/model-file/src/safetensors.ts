@@ -17,26 +17,36 @@ export interface Safetensors {
 }
 
 const lengthBytes = 8;
-const largestHeaderBytes = 16 * 2 ** 20;
+const largestHeaderBytes = 4 * 2 ** 20;
 const count = z.int().nonnegative();
 const entriesSchema = z.record(
-  z.string(),
-  z.object({ dtype: z.string(), shape: z.array(count), data_offsets: z.tuple([count, count]) }),
+  z.string().max(1024),
+  z.object({
+    dtype: z.string().max(16),
+    shape: z.array(count).max(16),
+    data_offsets: z.tuple([count, count]),
+  }),
 );
 const metadataSchema = z.record(z.string(), z.string());
 const cutShort = () => new TomokitError('bad-input', 'the file is cut short: copy or download it again');
 
-function splitHeader(bytes: Uint8Array): { header: Record<string, unknown>; body: Uint8Array } {
+/** Throws unless a file's first 16 bytes can be those of a safetensors file. */
+export function checkSafetensorsStart(bytes: Uint8Array): void {
+  if (bytes.length === 0) throw new TomokitError('bad-input', 'this is not a safetensors file: it is empty');
   if (bytes[lengthBytes] !== '{'.charCodeAt(0)) {
     const isZip = new TextDecoder().decode(bytes.subarray(0, 4)) === 'PK\x03\x04';
     const hint = isZip ? '; if it is a PyTorch checkpoint, convert it with `tomokit model import`' : '';
     throw new TomokitError('bad-input', `this is not a safetensors file${hint}`);
   }
+}
+
+function splitHeader(bytes: Uint8Array): { header: Record<string, unknown>; body: Uint8Array } {
+  checkSafetensorsStart(bytes);
   const length = Number(new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true));
   if (length > largestHeaderBytes) {
     throw new TomokitError(
       'too-large',
-      'the header claims more than 16 MiB: the file is damaged or not safetensors',
+      'the header claims more than 4 MiB: the file is damaged or not safetensors',
     );
   }
   if (lengthBytes + length > bytes.length) throw cutShort();

@@ -111,7 +111,7 @@ describe('decodeSafetensors', () => {
   });
 
   it('refuses a huge header at once', () => {
-    expect(() => decodeSafetensors(fileOf({}, 0).fill(255, 0, 8))).toThrow(/more than 16 MiB/);
+    expect(() => decodeSafetensors(fileOf({}, 0).fill(255, 0, 8))).toThrow(/more than 4 MiB/);
   });
 });
 

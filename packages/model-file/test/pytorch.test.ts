@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dataPath, describeWithData } from '@tomokit/testing';
-import { isTomokitError } from '@tomokit/volume';
+import { createRandom, isTomokitError } from '@tomokit/volume';
 import fc from 'fast-check';
 import { unzipSync, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
@@ -43,6 +43,10 @@ describe('readPytorchCheckpoint', () => {
     ).toBe(-2);
   });
 
+  it('reads a long negative number', () => {
+    expect(read('\x8a\x05\x00\x00\x00\x00\xff.')).toBe(-(2 ** 32));
+  });
+
   it('gives only the name of a function that the file calls', () => {
     expect(read(`cbuiltins\nprint\n${text('hello')}\x85R.`)).toEqual({ pythonObject: 'builtins.print' });
   });
@@ -62,7 +66,13 @@ describe('readPytorchCheckpoint', () => {
   });
 
   it('refuses an endless pickle', () => {
-    expect(() => read('N'.repeat(2_000_001))).toThrow(/too many objects/);
+    expect(() => read('N'.repeat(500_001))).toThrow(/too many objects/);
+  });
+
+  it('refuses at once an archive that would take long to inflate', () => {
+    const random = createRandom(1);
+    const noise = new Uint8Array(300_000).map(() => 256 * random());
+    expect(() => read('N.', { 'a/data/0': noise })).toThrow(/is compressed/);
   });
 
   it('names other kinds of file', () => {
