@@ -14,7 +14,7 @@ export interface ImportOptions {
 const tensorSchema = z.object({ shape: z.array(z.int()), data: z.instanceof(Float32Array) });
 const checkpointSchema = z.object({
   model: z.record(
-    z.string(),
+    z.string().max(1024),
     tensorSchema,
     'expected the weights that SCONet\'s train.py saves under "model"',
   ),
@@ -30,9 +30,10 @@ export function importSconetCheckpoint(bytes: Uint8Array, options: ImportOptions
     labels,
   });
   const config = networkConfig(preset);
+  const saved = Object(readPytorchCheckpoint(bytes)) as Record<string, unknown>;
   const { model, it } = parseSettings(
     checkpointSchema,
-    readPytorchCheckpoint(bytes),
+    { model: saved.model, it: saved.it },
     'the SCONet checkpoint',
   );
   return assembleModel(preset, sconetWeightsFromPytorch(model, config), {

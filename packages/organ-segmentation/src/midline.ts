@@ -1,5 +1,6 @@
 import {
   type Grid,
+  type LabelRun,
   type Volume,
   applyAffine,
   invertAffine,
@@ -7,7 +8,6 @@ import {
   perAxis,
   valueRange,
 } from '@tomokit/volume';
-import type { Run } from './organ-volumes.js';
 
 /** The centres of two kidneys are farther apart than this, and those of one kidney's halves are not. */
 const leastSeparationMm = 60;
@@ -15,7 +15,7 @@ const boneHu = 200;
 const slicesSampled = 16;
 
 /** Otsu's split of the runs by the world x of their middles, if it parts two organs. */
-function splitBetweenPair(runs: readonly Run[], { affine: m }: Grid): number | undefined {
+function splitBetweenPair(runs: readonly LabelRun[], { affine: m }: Grid): number | undefined {
   const places = runs
     .map(({ x, y, z, length }) => ({
       mm: m[0] * (x + (length - 1) / 2) + m[1] * y + m[2] * z + m[3],
@@ -36,11 +36,11 @@ function splitBetweenPair(runs: readonly Run[], { affine: m }: Grid): number | u
 }
 
 /** The median world x of the bone in the runs' slices, most of which is the spine. */
-function findSpine(runs: readonly Run[], labels: Grid, scan: Volume): number | undefined {
+function findSpine(runs: readonly LabelRun[], labels: Grid, scan: Volume): number | undefined {
   const { data, size, affine: m } = scan;
   const toScan = multiplyAffines(invertAffine(m), labels.affine);
   const places: number[] = [];
-  const sliceOf = ({ x, y, z }: Run) => applyAffine(toScan, [x, y, z])[2];
+  const sliceOf = ({ x, y, z }: LabelRun) => applyAffine(toScan, [x, y, z])[2];
   const [low, high] = valueRange(runs.map(sliceOf));
   for (let n = 0; n < slicesSampled; n++) {
     const z = Math.round(low + ((high - low) * (n + 0.5)) / slicesSampled);
@@ -56,7 +56,7 @@ function findSpine(runs: readonly Run[], labels: Grid, scan: Volume): number | u
  * The world x that parts a paired organ's left from its right: midway between the two, or at the spine if
  * there is only one. The scan's origin and field of view may lie anywhere.
  */
-export function findMidline(runs: readonly Run[], labels: Grid, scan: Volume): number {
+export function findMidline(runs: readonly LabelRun[], labels: Grid, scan: Volume): number {
   const middle = perAxis((axis) => (scan.size[axis] - 1) / 2);
   return (
     splitBetweenPair(runs, labels) ?? findSpine(runs, labels, scan) ?? applyAffine(scan.affine, middle)[0]

@@ -84,7 +84,7 @@ const sides = z.tuple([positive, positive, positive]);
 const range = z.tuple([z.number(), z.number()]);
 
 export const labelsSchema = z
-  .array(z.string().min(1))
+  .array(z.string().min(1).max(200))
   .min(2)
   .max(256)
   .refine((names) => new Set(names).size === names.length, 'a name is used twice');

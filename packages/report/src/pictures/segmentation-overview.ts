@@ -1,10 +1,13 @@
 import {
+  type Grid,
   type LabelMap,
   type Volume,
+  closestRasGrid,
+  forEachRun,
+  invertAffine,
+  multiplyAffines,
   perAxis,
   percentiles,
-  resampleLabels,
-  toClosestRas,
 } from '@tomokit/volume';
 import { type Canvas, type Colour, blendPixel, encodePng } from './canvas.js';
 import { type Panel, createSheet, grey, paintPlane, voxelUnder } from './views.js';
@@ -30,19 +33,21 @@ function colourOf(label: number): Colour {
   return palette[(Math.abs(label) - 1) % palette.length];
 }
 
-/** For each label and axis, how many of its voxels lie in each slice. */
-function sliceAreas({ data, size }: LabelMap): Map<number, Int32Array[]> {
+/** For each label and each axis of `grid`, how many of its voxels lie in each slice. */
+function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array[]> {
+  const m = multiplyAffines(invertAffine(grid.affine), labels.affine);
   const byLabel = new Map<number, Int32Array[]>();
-  for (let z = 0, i = 0; z < size[2]; z++)
-    for (let y = 0; y < size[1]; y++)
-      for (let x = 0; x < size[0]; x++, i++) {
-        if (data[i] === 0) continue;
-        let areas = byLabel.get(data[i]);
-        if (!areas) byLabel.set(data[i], (areas = size.map((slices) => new Int32Array(slices))));
-        areas[0][x]++;
-        areas[1][y]++;
-        areas[2][z]++;
-      }
+  forEachRun(labels, ({ label, x, y, z, length }) => {
+    let areas = byLabel.get(label);
+    if (!areas) byLabel.set(label, (areas = grid.size.map((slices) => new Int32Array(slices))));
+    for (let axis = 0; axis < 3; axis++) {
+      const area = areas[axis];
+      const step = m[4 * axis];
+      let slice = step * x + m[4 * axis + 1] * y + m[4 * axis + 2] * z + m[4 * axis + 3] + 0.5;
+      for (let n = 0; n < length; n++, slice += step)
+        if (slice >= 0 && slice < area.length) area[slice | 0]++;
+    }
+  });
   return byLabel;
 }
 
@@ -50,18 +55,30 @@ function sliceAreas({ data, size }: LabelMap): Map<number, Int32Array[]> {
 function bestSlice(areasByOrgan: readonly Int32Array[], slices: number): number {
   const merit = new Float64Array(slices);
   for (const areas of areasByOrgan) {
-    const largest = Math.max(...areas);
+    const largest = Math.max(1, ...areas);
     areas.forEach((area, slice) => (merit[slice] += Math.sqrt(area / largest)));
   }
   return merit.reduce((best, value, slice) => (value > merit[best] ? slice : best), Math.floor(slices / 2));
 }
 
-function planeOf({ data, size }: Volume | LabelMap, panel: Panel, slice: number): Float32Array {
-  const strides = [1, size[0], size[0] * size[1]];
-  const [across, down, first] = [strides[panel.across], strides[panel.down], slice * strides[panel.through]];
-  const plane = new Float32Array(panel.columns * panel.rows);
-  for (let v = 0, i = 0; v < panel.rows; v++)
-    for (let u = 0; u < panel.columns; u++) plane[i++] = data[first + v * down + u * across];
+/** The nearest values on one slice of `grid`, and 0 beyond the volume. */
+function planeOf(volume: Volume | LabelMap, grid: Grid, panel: Panel, slice: number): Float32Array {
+  const { data, size } = volume;
+  const { across, down, through, columns, rows } = panel;
+  const m = multiplyAffines(invertAffine(volume.affine), grid.affine);
+  const plane = new Float32Array(columns * rows);
+  for (let v = 0, i = 0; v < rows; v++) {
+    const start = perAxis(
+      (axis) => m[4 * axis + down] * v + m[4 * axis + through] * slice + m[4 * axis + 3] + 0.5,
+    );
+    for (let u = 0; u < columns; u++, i++) {
+      const x = start[0] + m[across] * u;
+      const y = start[1] + m[4 + across] * u;
+      const z = start[2] + m[8 + across] * u;
+      if (x < 0 || y < 0 || z < 0 || x >= size[0] || y >= size[1] || z >= size[2]) continue;
+      plane[i] = data[(x | 0) + size[0] * ((y | 0) + size[1] * (z | 0))];
+    }
+  }
   return plane;
 }
 
@@ -98,9 +115,8 @@ export function renderSegmentationOverview(
   labels: LabelMap,
   { names = {} }: SegmentationOverviewOptions = {},
 ): Uint8Array {
-  const upright = toClosestRas(scan);
-  const organs = resampleLabels(labels, upright);
-  const areas = sliceAreas(organs);
+  const upright = closestRasGrid(scan);
+  const areas = sliceAreas(labels, upright);
   const slices = perAxis((axis) =>
     bestSlice(
       [...areas.values()].map((organ) => organ[axis]),
@@ -114,11 +130,11 @@ export function renderSegmentationOverview(
     upright,
     legend.length > 0 ? legend : [{ text: 'no organ found', colour: grey }],
   );
-  const planes = panels.map((panel) => planeOf(upright, panel, slices[panel.through]));
+  const planes = panels.map((panel) => planeOf(scan, upright, panel, slices[panel.through]));
   const window = windowOf(planes[0]);
   panels.forEach((panel, i) => {
     paintPlane(canvas, panel, planes[i], window);
-    paintLabels(canvas, panel, planeOf(organs, panel, slices[panel.through]));
+    paintLabels(canvas, panel, planeOf(labels, upright, panel, slices[panel.through]));
   });
   return encodePng(canvas);
 }
