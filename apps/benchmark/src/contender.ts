@@ -1,58 +1,99 @@
-// A contender is a process of its own. It gets a `Job` as its last argument. For each line on its standard
-// input it runs the workload once, and prints a `Run` as one line of JSON.
+// A contender is a process of its own: runner.ts or peers/runner.py, with a `Job` as its last argument. It answers
+// each `Request` on its standard input with a `Run`, as one line of JSON.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { extname } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { BackendName } from '@tomokit/backends';
-import type { Workload } from './workloads.js';
+import { decodeSafetensors } from '@tomokit/model-file';
+import { peakMiBOf } from './memory.js';
+import type { Side } from './workload.js';
 
-export interface Job extends Workload {
-  readonly tensorsFile: string;
+/** The workload's settings come beside these fields. */
+export interface Job {
+  readonly task: string;
   readonly backend: BackendName;
   readonly threads: number;
+  readonly calls: number;
+  /** The task may write files whose paths start with this. A check writes its result to this very path. */
+  readonly scratch: string;
+  /** The folder of the installed peers. */
+  readonly peers?: string;
 }
+
+export type Request = 'check' | 'time';
 
 export interface Run {
-  readonly runtime: string;
   readonly seconds: number;
+  readonly version: string;
   readonly peakMiB: number;
-  /** The logits, or the loss before the step. */
-  readonly result: number[];
+  /** Part of the work was timed, and the time scaled up. */
+  readonly extrapolated: boolean;
 }
+
+export type Result = readonly ArrayLike<number>[];
 
 export interface Contender {
-  run(): Promise<Run>;
-  stop(): void;
+  check(): Promise<{ run: Run; result: Result }>;
+  time(): Promise<Run>;
+  stop(): Promise<void>;
 }
 
-function start(program: string, script: string, job: Job, env: NodeJS.ProcessEnv = {}): Contender {
-  const child = spawn(program, [fileURLToPath(new URL(script, import.meta.url)), JSON.stringify(job)], {
+const beside = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+export const pythonRunner = beside('../peers/runner.py');
+const nodeRunner = [...process.execArgv, beside(`./runner${extname(import.meta.url)}`)];
+
+/** The peers' idle threads spin for this long, which would slow whoever runs next. */
+const spinMs = 200;
+
+function pythonEnvironment(threads: number): NodeJS.ProcessEnv {
+  return {
+    PYTHONWARNINGS: 'ignore',
+    OMP_NUM_THREADS: String(threads),
+    MKL_NUM_THREADS: String(threads),
+    ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS: String(threads),
+    // PyTorch is faster when glibc keeps freed memory instead of returning it.
+    MALLOC_MMAP_THRESHOLD_: String(2 ** 34),
+    MALLOC_TRIM_THRESHOLD_: String(2 ** 35),
+  };
+}
+
+/** It does nothing heavy before its first request, so that it disturbs no other's time. */
+export function startContender(program: string, { language, external, name }: Side, job: Job): Contender {
+  const isPython = language === 'python';
+  const child = spawn(program, [...(isPython ? [pythonRunner] : nodeRunner), JSON.stringify(job)], {
     stdio: ['pipe', 'pipe', 'inherit'],
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...(isPython && pythonEnvironment(job.threads)) },
   });
   const ended = once(child, 'close').then(
-    () => 'it ended early',
+    ([code, signal]) => `it ended with ${signal ?? code}`,
     (error: Error) => error.message,
   );
   // A closed pipe is reported below, as the end of the process.
   child.stdin.on('error', () => undefined);
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+
+  async function ask(request: Request): Promise<Run> {
+    child.stdin.write(`${request}\n`);
+    const line = await lines.next();
+    if (line.done) throw new Error(`${name} failed: ${await ended}`);
+    if (external) await setTimeout(spinMs);
+    return { peakMiB: peakMiBOf(child.pid), ...(JSON.parse(line.value) as object) } as Run;
+  }
+
   return {
-    async run() {
-      child.stdin.write('\n');
-      const line = await lines.next();
-      if (line.done) throw new Error(`${program} ${script} failed: ${await ended}`);
-      return JSON.parse(line.value) as Run;
+    async check() {
+      const run = await ask('check');
+      const { tensors } = decodeSafetensors(await readFile(job.scratch));
+      return { run, result: Object.values(tensors).map(({ data }) => data) };
     },
-    stop: () => child.kill(),
+    time: () => ask('time'),
+    async stop() {
+      child.stdin.end();
+      await ended;
+    },
   };
 }
-
-export const startTomokit = (job: Job): Contender => start(process.execPath, './tomokit-runner.js', job);
-
-/** PyTorch is faster when glibc keeps freed memory instead of returning it. */
-const keepMemory = { MALLOC_MMAP_THRESHOLD_: String(2 ** 34), MALLOC_TRIM_THRESHOLD_: String(2 ** 35) };
-
-export const startPytorch = (python: string, job: Job): Contender =>
-  start(python, '../peers/unet.py', job, keepMemory);

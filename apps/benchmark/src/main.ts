@@ -1,47 +1,94 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { Argument, Command, Option } from '@commander-js/extra-typings';
-import { backendNames, useBackend } from '@tomokit/backends';
-import { startPytorch, startTomokit } from './contender.js';
-import { type Outcome, race } from './race.js';
-import { formatOutcomes } from './table.js';
-import { encodeTensors, workloads } from './workloads.js';
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { backendNames } from '@tomokit/backends';
+import { startBackend } from './backend.js';
+import { type Outcome, type Setup, availableRivals, measure, measureAlone } from './measure.js';
+import { readOutcomes, writeOutcomes, writePage } from './report/files.js';
+import { formatOutcomes, formatProgress } from './report/table.js';
+import { chooseWorkloads, workloads } from './workloads/index.js';
 
-const allNames = Object.keys(workloads) as (keyof typeof workloads)[];
+const root = resolve(import.meta.dirname, '../../..');
+
+function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1.');
+}
+
+function existing(path: string): string {
+  if (existsSync(path)) return resolve(path);
+  throw new InvalidArgumentError('It does not exist.');
+}
+
+async function runAll(names: string[], setup: Setup, json?: string): Promise<void> {
+  const outcomes: Outcome[] = [];
+  for (const name of names) {
+    const startMs = performance.now();
+    outcomes.push(await measure(name, workloads[name], setup));
+    console.error(
+      `${formatProgress(outcomes.at(-1)!)} [${Math.round((performance.now() - startMs) / 1000)} s]`,
+    );
+    if (json) await writeOutcomes(json, outcomes);
+  }
+  console.log(formatOutcomes(outcomes));
+  if (outcomes.some(({ failure }) => failure)) process.exitCode = 1;
+}
+
+const list = Object.entries(workloads).map(([name, { title }]) => `  ${name.padEnd(26)}${title}`);
 
 const command = new Command('benchmark')
-  .description('Times tomokit and PyTorch in turns, with the same weights, inputs and threads.')
-  .addArgument(new Argument('[workloads...]', 'which to run (default: all)').choices(allNames))
-  .option('--python <program>', 'a Python with torch and safetensors; without it, only tomokit is timed')
+  .description('Times tomokit and its peers in turns, with the same inputs and threads.')
+  .argument('[workloads...]', 'names, or their first words, such as conv (default: all)')
+  .option('--peers <folder>', 'where the peers are installed (default: .peers, if it exists)', existing)
+  .option('--no-peers', 'run only what needs no Python')
   .addOption(
     new Option('--backend <name>', "tomokit's backend").choices(backendNames).default('simd' as const),
   )
-  .option('--threads <count>', 'for both (default: as many as the backend takes)', Number)
-  .option('--json', 'print JSON instead of a table')
-  .action(async (names, { python, backend, json, ...options }) => {
-    const { threads } = await useBackend(backend, options);
-    const folder = await mkdtemp(join(tmpdir(), 'tomokit-benchmark-'));
-    const outcomes: Outcome[] = [];
+  .option('--threads <count>', 'for every contender (default: all cores)', count)
+  .option('--node <program>', 'a second Node, on which tomokit runs too')
+  .option(
+    '--runs <count>',
+    'timed runs of each contender (default: 3, or 1 for the slowest workloads)',
+    count,
+  )
+  .option('--head <file>', 'an angiogram, instead of a phantom', existing)
+  .option('--ct <file>', 'an abdominal CT, instead of a phantom; it is resampled to 512×512×100', existing)
+  .option('--aneurysm-model <file>', 'a model of the paper preset, instead of an untrained one', existing)
+  .option('--organ-model <file>', 'a trained model of the paper preset', existing)
+  .option('--whole-window', "run the peer's sliding window on every tile, instead of extrapolating")
+  .option('--work <folder>', 'keep the generated scans here, and use them again')
+  .option('--json <file>', 'write the outcomes here, after each workload')
+  .option('--alone', "run only tomokit's side, in this process, for a profiler")
+  .option('--docs <json...>', 'time nothing; write these outcomes into docs/performance.md')
+  .addHelpText('after', `\nWorkloads:\n${list.join('\n')}`)
+  .action(async (words, { docs, work, json, alone, ...options }) => {
+    if (docs) return writePage(join(root, 'docs/performance.md'), await readOutcomes(docs));
+    const chosen = chooseWorkloads(words);
+    const installed = existsSync(join(root, '.peers')) && join(root, '.peers');
+    const peers = (options.peers ?? installed) || undefined;
+    if (!peers && !alone)
+      console.error('Without the peers. To install them: npm run peers -w apps/benchmark');
+
+    // Whichever backend is timed, the fastest makes the inputs.
+    const { threads } = await startBackend('simd', options.threads);
+    const scans = createHash('sha256').update([options.head, options.ct].join()).digest('hex').slice(0, 8);
+    const folder = work ? resolve(work, scans) : await mkdtemp(join(tmpdir(), 'tomokit-benchmark-'));
+    await mkdir(folder, { recursive: true });
+    const setup = { ...options, peers, folder, threads: options.backend === 'simd' ? threads : 1 };
     try {
-      for (const name of names.length > 0 ? names : allNames) {
-        const job = {
-          ...workloads[name],
-          backend,
-          threads,
-          tensorsFile: join(folder, `${name}.safetensors`),
-        };
-        console.error(`${job.title}…`);
-        await writeFile(job.tensorsFile, encodeTensors(job));
-        const contenders = [startTomokit(job), ...(python ? [startPytorch(python, job)] : [])];
-        outcomes.push(await race(job, contenders).finally(() => contenders.forEach((each) => each.stop())));
+      if (alone) {
+        for (const name of chosen) console.log(`${name}: ${await measureAlone(workloads[name], setup)} s`);
+      } else {
+        const isWanted = (name: string) =>
+          words.length > 0 || workloads[name].cost || availableRivals(workloads[name], setup).length > 0;
+        await runAll(chosen.filter(isWanted), setup, json);
       }
     } finally {
-      await rm(folder, { recursive: true });
+      if (!work) await rm(folder, { recursive: true });
     }
-    const processor = cpus()[0].model;
-    const table = `${processor}, ${threads} threads\n\n${formatOutcomes(outcomes)}`;
-    console.log(json ? JSON.stringify({ processor, threads, outcomes }, null, 2) : table);
   });
 
 await command.parseAsync().catch((error: Error) => command.error(`error: ${error.message}`));

@@ -1,5 +1,11 @@
+import { disagreementOf } from './agreement.js';
 import type { Contender, Run } from './contender.js';
-import type { Workload } from './workloads.js';
+import type { Side, Workload } from './workload.js';
+
+export interface Entrant {
+  readonly side: Side;
+  readonly contender: Contender;
+}
 
 export interface Spread {
   readonly median: number;
@@ -7,56 +13,60 @@ export interface Spread {
   readonly most: number;
 }
 
-export interface Outcome {
-  readonly title: string;
-  readonly contenders: { runtime: string; seconds: Spread; peakMiB: number }[];
-  /** The peer's time over ours, run by run. */
-  readonly ratio?: Spread;
-  /** The largest gap between the two results, as a share of the peer's largest value. */
+export interface Timing extends Omit<Run, 'seconds'> {
+  readonly name: string;
+  readonly runs: number;
+  readonly seconds: Spread;
+  /** Its time over ours, round by round. */
+  readonly ratio: Spread;
+  readonly target?: number;
+  /** Absent if it computes something else than we do. */
   readonly disagreement?: number;
 }
 
-/** Training is allowed more: Adam's first steps follow the sign of gradients that are only rounding noise. */
-const TOLERANCE = { inference: 1e-4, training: 2e-3 };
-
-function spreadOf(values: readonly number[]): Spread {
+export function spreadOf(values: readonly number[]): Spread {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   const median = (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
   return { median, least: sorted[0], most: sorted.at(-1)! };
 }
 
-function disagreementOf(ours: readonly number[], peers: readonly number[]): number {
-  if (ours.length !== peers.length) return Infinity;
-  const largest = (values: number[]): number =>
-    values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-  return largest(ours.map((value, i) => value - peers[i])) / largest([...peers]);
-}
+/** Checks the results, then times the entrants in turns. The first is ours. It throws if a result differs. */
+export async function race(workload: Workload, entrants: readonly Entrant[]): Promise<Timing[]> {
+  const { compare = 'values', tolerance = 1e-4, warmUps = 0, runs = 3 } = workload;
+  const lanes = entrants.map((entrant) => ({
+    ...entrant,
+    timed: [] as Run[],
+    disagreement: undefined as number | undefined,
+  }));
+  const [ours, ...rivals] = lanes;
 
-/** Runs tomokit and, if there is one, its peer in turns. It throws as soon as their results differ. */
-export async function race(workload: Workload, contenders: readonly Contender[]): Promise<Outcome> {
-  const rounds: Run[][] = [];
-  let disagreement = 0;
-  for (let round = 0; round < workload.warmUps + workload.runs; round++) {
-    const runs: Run[] = [];
-    for (const contender of contenders) runs.push(await contender.run());
-    if (runs.length > 1)
-      disagreement = Math.max(disagreement, disagreementOf(runs[0].result, runs[1].result));
-    if (!(disagreement <= TOLERANCE[workload.kind])) {
-      throw new Error(`${workload.title}: the results differ by ${disagreement} of the largest value`);
+  const checked = rivals.filter(({ side }) => side.tolerance !== null);
+  const expected = checked.length > 0 ? (await ours.contender.check()).result : [];
+  for (const lane of checked) {
+    const { run, result } = await lane.contender.check();
+    lane.disagreement = disagreementOf(expected, result, compare);
+    const allowed = lane.side.tolerance ?? tolerance;
+    if (!(lane.disagreement <= allowed)) {
+      throw new Error(`the result of ${lane.side.name} differs by ${lane.disagreement}, over ${allowed}`);
     }
-    if (round >= workload.warmUps) rounds.push(runs);
+    if (lane.side.once) lane.timed.push(run);
   }
-  return {
-    title: workload.title,
-    contenders: rounds.at(-1)!.map(({ runtime, peakMiB }, i) => ({
-      runtime,
-      seconds: spreadOf(rounds.map((runs) => runs[i].seconds)),
-      peakMiB,
-    })),
-    ...(contenders.length > 1 && {
-      ratio: spreadOf(rounds.map(([ours, peer]) => peer.seconds / ours.seconds)),
-      disagreement,
-    }),
-  };
+
+  for (let round = -warmUps; round < runs; round++)
+    for (const { side, contender, timed } of lanes) {
+      if (side.once && timed.length > 0) continue;
+      const run = await contender.time();
+      if (round >= 0 || side.once) timed.push(run);
+    }
+
+  return lanes.map(({ side, timed, disagreement }) => ({
+    ...timed.at(-1)!,
+    name: side.name,
+    runs: timed.length,
+    seconds: spreadOf(timed.map(({ seconds }) => seconds)),
+    ratio: spreadOf(ours.timed.map(({ seconds }, round) => (timed[round] ?? timed[0]).seconds / seconds)),
+    target: side.target === null ? undefined : (side.target ?? workload.target),
+    disagreement,
+  }));
 }

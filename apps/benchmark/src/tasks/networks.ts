@@ -1,0 +1,62 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { createDetector, initAneurysmModel } from '@tomokit/aneurysm-detection';
+import { conv3d, createVariables, valueAndGradients } from '@tomokit/ops3d';
+import { createSegmenter, initOrganModel } from '@tomokit/organ-segmentation';
+import { Sconet, parseSconetConfig } from '@tomokit/sconet';
+import { registerGradients } from '@tomokit/training';
+import { UNet3d, type UNetConfig } from '@tomokit/unet3d';
+import { type Task, readModel, readTensors, readUpright, take } from './task.js';
+
+export interface TileJob {
+  readonly network: UNetConfig;
+  readonly weights: string;
+  readonly noise: string;
+  readonly marginVoxels: number;
+}
+
+export async function tile({ network, weights, noise, marginVoxels }: TileJob): Promise<Task> {
+  const unet = new UNet3d(network, await readTensors(weights));
+  const { x } = createVariables(await readTensors(noise));
+  return { run: () => take(unet.predict(x, { marginVoxels })) };
+}
+
+export async function convolve(job: { noise: string; gradients: boolean }): Promise<Task> {
+  await registerGradients();
+  const { x, filter, dy } = createVariables(await readTensors(job.noise));
+  const withGradients = () =>
+    valueAndGradients(() => tf.sum(tf.mul(conv3d(x, filter), dy)), [x, filter]).gradients;
+  const compute = () => tf.tidy(() => (job.gradients ? withGradients() : [conv3d(x, filter)]));
+  return { run: () => tf.dispose(compute()), check: () => take(...compute()) };
+}
+
+/** Encodes a cloud, and gives the logits at its own points. */
+export async function sconet(job: { model: string; cloud: string }): Promise<Task> {
+  const { metadata, weights } = await readModel(job.model);
+  const network = new Sconet(parseSconetConfig(metadata.architecture), weights);
+  const { positions, descriptors } = await readTensors(job.cloud);
+  return {
+    async run() {
+      const latent = network.encode({ positions: positions.data, descriptors: descriptors.data });
+      return [await network.predict(latent, positions.data).finally(() => latent.dispose())];
+    },
+  };
+}
+
+export async function segmentCall(job: { model: string; scan: string }): Promise<Task> {
+  const segmenter = createSegmenter(await readModel(job.model));
+  const scan = await readUpright(job.scan);
+  return { run: async () => [(await segmenter.segment(scan)).labels.data] };
+}
+
+/** One prediction by each pipeline. */
+export async function predictBoth(job: { head: string; ct: string }): Promise<Task> {
+  const detector = createDetector(initAneurysmModel({ preset: 'tiny' }));
+  const segmenter = createSegmenter(initOrganModel({ preset: 'tiny' }));
+  const [head, ct] = [await readUpright(job.head), await readUpright(job.ct)];
+  return {
+    async run() {
+      await detector.detect(head);
+      await segmenter.segment(ct);
+    },
+  };
+}

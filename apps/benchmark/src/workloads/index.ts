@@ -1,0 +1,19 @@
+import type { Workloads } from '../workload.js';
+import { costs } from './costs.js';
+import { networks } from './networks.js';
+import { stages } from './stages.js';
+import { sweeps } from './sweeps.js';
+
+export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs };
+
+/** The workloads with these names, or else with these first words. With no words, all. */
+export function chooseWorkloads(words: readonly string[]): string[] {
+  const all = Object.keys(workloads);
+  if (words.length === 0) return all;
+  const chosen = words.flatMap((word) => {
+    const names = all.includes(word) ? [word] : all.filter((name) => name.startsWith(`${word}-`));
+    if (names.length === 0) throw new Error(`there is no workload "${word}": --help lists them`);
+    return names;
+  });
+  return [...new Set(chosen)];
+}

@@ -1,0 +1,116 @@
+import { aneurysmPresets } from '@tomokit/aneurysm-detection';
+import { organPresets } from '@tomokit/organ-segmentation';
+import * as inputs from '../inputs.js';
+import { type Settings, type Workload, type Workloads, node, python } from '../workload.js';
+import { networks, stockTfjs, tileSettings, unetStep } from './networks.js';
+
+/** Batch, z, y, x, and the channels in and out. No network here has these shapes. */
+const shapes = [
+  [1, 45, 51, 39, 1, 24],
+  [10, 3, 96, 96, 3, 5],
+  [10, 17, 19, 23, 5, 3],
+  [1, 21, 27, 31, 24, 80],
+  [10, 2, 33, 41, 80, 24],
+  [1, 29, 31, 37, 80, 1],
+];
+
+const convolutions = shapes.flatMap(([batch, z, y, x, from, to]) =>
+  [false, true].map((gradients): [string, Workload] => [
+    `conv-${gradients ? 'gradients' : 'forward'}-${from}-${to}`,
+    {
+      title: `conv3d${gradients ? ' with gradients' : ''}, ${from}→${to}, ${x}×${y}×${z}, batch ${batch}`,
+      ours: 'convolve',
+      rivals: [python('PyTorch', 'with_torch.convolve')],
+      settings: {
+        gradients,
+        noise: inputs.noise({
+          x: [batch, z, y, x, from],
+          filter: [3, 3, 3, from, to],
+          dy: [batch, z, y, x, to],
+        }),
+      },
+      target: 1,
+      calls: 5,
+    },
+  ]),
+);
+
+function onOneThread(what: string, workload: Omit<Workload, 'title' | 'rivals'>): Workload {
+  return {
+    ...workload,
+    title: `${what}, two threads`,
+    threads: 2,
+    rivals: [node('one thread', workload.ours, { threads: 1 })],
+    target: 1.7,
+  };
+}
+
+/** Memory and time may differ by a tenth before it counts as growth. */
+function flat(ours: Workload['ours'], name: string, settings: Settings) {
+  const rivals = [node(name, ours, { settings, tolerance: null })];
+  return { ours, rivals, target: 0.9, limits: { peakRatio: 1.1 } };
+}
+
+const { tiny } = aneurysmPresets;
+const quickAneurysms = { ...tiny, processing: { ...tiny.processing, skullStrip: 'none' } };
+const quickOrgans = { ...organPresets.tiny, training: { ...organPresets.tiny.training, pointPool: 4096 } };
+
+export const sweeps: Workloads = {
+  ...Object.fromEntries(convolutions),
+  'threads-tile': onOneThread("One tile of the paper's U-Net", networks['tile-paper']),
+  'threads-step': onOneThread('U-Net training step, `default`', networks['step-default']),
+  'threads-segment': onOneThread('The library call `segment`, 512×512×100', {
+    ours: 'segmentCall',
+    settings: { scan: inputs.ct, model: inputs.organModel },
+    compare: 'labels',
+    runs: 1,
+    needsOrganModel: true,
+  }),
+  'large-ct': {
+    title: '`tomokit segment`, 512×512×1000',
+    ours: 'segment',
+    rivals: [node('512×512×100', 'segment', { settings: { scan: inputs.ct }, tolerance: null })],
+    settings: { scan: inputs.resizedCt([512, 512, 1000]), model: inputs.organModel },
+    target: 0.1,
+    runs: 1,
+    needsOrganModel: true,
+  },
+  'large-cohort-aneurysm': {
+    ...flat('unetStep', '50 scans', { cases: 50 }),
+    title: 'U-Net training step, 500 small scans',
+    settings: { recipe: quickAneurysms, scan: inputs.tinyHead, cases: 500 },
+    warmUps: 1,
+    calls: 10,
+  },
+  'large-cohort-organs': {
+    ...flat('sconetStep', '50 scans', { cases: 50 }),
+    title: 'SCONet training step, 500 small scans',
+    settings: { recipe: quickOrgans, scan: inputs.tinyCt, labels: inputs.tinyOrgans, cases: 500 },
+    warmUps: 1,
+    calls: 10,
+  },
+  'many-predictions': {
+    ...flat('predictBoth', '20 of each', { calls: 20 }),
+    title: '100 detections and 100 segmentations of small scans in one process',
+    settings: { head: inputs.fourTiles, ct: inputs.tinyCt },
+    calls: 100,
+    runs: 1,
+  },
+  'backends-tile': {
+    title: "The `default` preset's U-Net on 24³",
+    ours: 'tile',
+    rivals: [
+      node('tomokit on wasm', 'tile', { backend: 'wasm' }),
+      node('tomokit on cpu', 'tile', { backend: 'cpu', once: true }),
+      stockTfjs,
+    ],
+    settings: tileSettings('default', 24),
+  },
+  'backends-step': {
+    ...unetStep('tiny'),
+    title: 'U-Net training step, `tiny`, with sampling',
+    rivals: [node('tomokit on wasm', 'unetStep', { backend: 'wasm' })],
+    target: undefined,
+    warmUps: 1,
+  },
+};
