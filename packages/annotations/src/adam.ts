@@ -4,12 +4,15 @@ import { numbersIn } from './numbers.js';
 import type { TableRow } from './parse-table.js';
 import { lineError, splitLines } from './split-lines.js';
 
-/** The challenge's files have no header. One that a user has added is passed over if it names these columns. */
+/** The challenge's files have no header. Titles are passed over, and so is a header that names these columns. */
 function adamRows(text: string, columns: string[]): TableRow[] {
   const separator = /\d"? *([;\t|]) *"?[-+\d]/.exec(text)?.[1] ?? ',';
   // NumPy and MATLAB write such lists with spaces alone.
   const spaced = separator === ',' && !text.includes(',');
-  return splitLines(spaced ? text.replace(/(?<=\d) +(?=[-+.\d])/g, ',') : text, separator)
+  const lines = splitLines(spaced ? text.replace(/(?<=\d) +(?=[-+.\d])/g, ',') : text, separator);
+  const first = lines.findIndex(({ values }) => values.slice(1).some(Boolean) || !/^\p{L}/u.test(values[0]));
+  return lines
+    .slice(Math.max(0, first))
     .filter(({ values }) => columns.some((column, i) => values[i]?.toLowerCase() !== column))
     .map(({ line, values }) => {
       const count = values.findLastIndex(Boolean) + 1;

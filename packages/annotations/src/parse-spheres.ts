@@ -8,7 +8,7 @@ import { lineError, plainText } from './split-lines.js';
 const isJson = (text: string): boolean => /^\s*(\{|\[\s*[{\]])/.test(text);
 
 function spheresOfMarkup({ type, points }: Markup, index: number): Aneurysm[] {
-  if (type === 'Fiducial' || (type === 'Line' && points.length <= 2)) return pairPoints(points);
+  if (/^fiducial$/i.test(type) || (/^line$/i.test(type) && points.length <= 2)) return pairPoints(points);
   throw new TomokitError(
     'unsupported',
     `markup ${index + 1} is ${JSON.stringify(type.slice(0, 24))} with ${points.length} points; mark each aneurysm with a line, or with two points of a point list`,

@@ -38,6 +38,7 @@ describe("ADAM's files are in voxels of the stored scan", () => {
     '\uFEFF2e0 ,8.5,\t2,  1.5\r\n\r\n',
     'X;Y;Z;Radius\n2;8,5;2;1,5',
     '2\t8.5\t2\t1.5\n',
+    'sep=,\nCase 10021,,,\n2,8.5,2,1.5',
     '2.0e+00 8.5 2  1.5\n',
   ])('read from %j', (text) => {
     expect(parseAdamLocations(text, grid)).toEqual([{ centre: [-7, 21, 36], radiusMm: 1.5 }]);
@@ -47,6 +48,7 @@ describe("ADAM's files are in voxels of the stored scan", () => {
     expect([parseAdamLocations('', grid), parseAdamResult('\n', grid)]).toEqual([[], []]);
     expect(parseAdamResult('0,0,1', grid)).toEqual([[10, 20, 33]]);
     expect(() => parseAdamResult('1,2,3\n1,2,3,4', grid)).toThrow('line 2: each line holds x, y, z');
+    expect(() => parseAdamLocations('not read yet', grid)).toThrow('line 1');
     expect(() => parseAdamLocations('1,2,3,-4', grid)).toThrow('cannot be negative');
   });
 });

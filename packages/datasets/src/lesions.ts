@@ -1,5 +1,6 @@
 import type { Aneurysm } from '@tomokit/annotations';
 import { type Finding, type LabelMap, TomokitError, distanceBetween } from '@tomokit/volume';
+import { warning } from './findings.js';
 
 export interface Lesions {
   readonly aneurysms: Aneurysm[];
@@ -58,4 +59,17 @@ export function assertApart(earlier: Lesions, later: Lesions): void {
       'another file of its folder marks the same aneurysm; keep one of them',
     );
   }
+}
+
+/** For a mask that stands for one aneurysm. Specks beside it are not further ones. */
+export function asOneLesion(lesions: Lesions): Lesions {
+  const { aneurysms, findings } = lesions;
+  if (aneurysms.length === 0) throw new TomokitError('bad-input', "this lesion's mask is empty");
+  if (aneurysms.length === 1) return lesions;
+  const largest = aneurysms.reduce((a, b) => (b.radiusMm > a.radiusMm ? b : a));
+  const finding = warning(
+    'pieces',
+    `one lesion's mask has ${aneurysms.length} pieces; the largest gives its sphere`,
+  );
+  return { ...lesions, aneurysms: [largest], findings: [...findings, finding] };
 }

@@ -154,8 +154,12 @@ it("a lab's own files, paired by name", async () => {
     await listed(['a.nii', 'a.mrk.json', 'a.json', 'b.nii', 'b_seg.nii', 'c.nii', 'd_seg.nii', 'README']),
   ).toMatchObject({
     cases: ['a a.nii a.mrk.json - - -', 'b b.nii b_seg.nii b_seg.nii - -', 'c c.nii - - - -'],
-    findings: ['unpaired'],
+    findings: ['unpaired', 'unnamed'],
   });
+});
+
+it.each(['', 'images/'])('a scan named %sct does not hide the others', async (folder) => {
+  expect((await listed([`${folder}ct.nii`, `${folder}ct2.nii`])).cases).toHaveLength(2);
 });
 
 it('a scan, a DICOM folder and a folder of series are no data sets', async () => {

@@ -88,6 +88,7 @@ it("keeps Lausanne's touching lesions apart, and passes over its stripped scan",
   };
   expect(await places(files)).toEqual([[10, 12], []]);
   expect([...(await load(files)).mask.data]).toEqual([1, 1, 0, 0, 0, 0]);
+  expect(await places({ 'f/x_desc-Lesion_1_mask.nii': row([1, 0, 1, 1, 1, 0]) })).toEqual([[16], []]);
 });
 
 it("reads a folder of Slicer's lines, and counts none twice", async () => {

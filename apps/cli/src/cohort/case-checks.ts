@@ -11,7 +11,7 @@ export interface Overlay extends Picture {
 }
 
 /** Prediction goes on past these, with a warning. In a cohort they make the results wrong. */
-const errorCodes = ['not-hounsfield', 'not-angiogram', 'aneurysm-outside-head', 'aneurysm-outside-mask'];
+const errorCodes = ['not-hounsfield', 'wrong-modality', 'aneurysm-outside-head', 'aneurysm-outside-mask'];
 
 const graded = (finding: Finding): Problem =>
   errorCodes.includes(finding.code) ? { ...finding, severity: 'error' } : finding;

@@ -5,7 +5,7 @@ import { isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node'
 import { type Case, healthy } from '../dataset.js';
 import { note, warning } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
-import { type Lesions, allIgnored, assertApart, joined } from '../lesions.js';
+import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
 import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';
 import { readMask } from './lesion-masks.js';
 
@@ -13,7 +13,7 @@ export const adamNames: LabelNames = { 1: 'aneurysm', 2: 'treated' };
 
 export const isPointsPath = (path: string): boolean => /\.(f?csv|tsv|txt|json)$/i.test(path);
 export const isLesionMask = (item: Item): boolean =>
-  isVolume(item) && /_desc-Lesion_?\d+_mask\./i.test(item.name);
+  isVolume(item) && /_desc-(Treated_)?Lesion_?\d+_mask\./i.test(item.name);
 
 function assertWithin(spheres: readonly Aneurysm[], scan: Grid, name: string): void {
   const inverse = invertAffine(scan.affine);
@@ -90,10 +90,10 @@ async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesi
     .find(({ length }) => length > 0);
   if (!files) throw new TomokitError('bad-input', 'this folder holds no points or mask', { file: folder });
   let lesions = joined([]);
-  for (const { name, path } of files) {
-    const part = await readFile(path, scan, entry);
-    if (part.aneurysms.length + part.ignored.length === 0 && isVolumePath(path))
-      part.findings.push(warning('empty', `${name} is empty`));
+  for (const item of files) {
+    const { name, path } = item;
+    let part = await readFile(path, scan, entry);
+    if (isLesionMask(item)) part = await aboutFile(path, () => asOneLesion(part));
     const marked = saysIgnore(name) ? allIgnored(part) : part;
     await aboutFile(path, () => assertApart(lesions, marked));
     lesions = joined([lesions, marked]);

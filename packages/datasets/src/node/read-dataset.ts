@@ -1,9 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { dirname, relative, resolve } from 'node:path';
 import { TomokitError, aboutFile } from '@tomokit/volume';
-import { fileSystemError } from '@tomokit/volume-io/node';
+import { fileSystemError, isVolumePath } from '@tomokit/volume-io/node';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
 import { type Case, type Dataset, mapPaths } from '../dataset.js';
+import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import { isFolder, listFolder } from './folders.js';
 import { readNamesIn } from './label-files.js';
@@ -40,6 +41,8 @@ export async function isDataset(path: string): Promise<boolean> {
   if (!(await isFolder(path))) return /\.(csv|tsv|txt)$/i.test(path);
   return (await recogniseFolder(path)) !== undefined;
 }
+
+const isPlainMask = (path = ''): boolean => isVolumePath(path) && !/\.seg\.nrrd$/i.test(path);
 
 async function missingFiles({ entry }: ListedCase, folder: string): Promise<string[]> {
   const checks: Promise<string[]>[] = [];
@@ -94,7 +97,15 @@ export async function surveyDataset(
     const missing = checkFiles ? await missingFiles(item, folder) : [];
     listed.push({ ...item, entry: complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
   }
-  return { ...listing, listed };
+  const isUnnamed =
+    !listing.file && listed.some(({ entry }) => !entry.labelNames && isPlainMask(entry.label));
+  const message =
+    "nothing names the masks' numbers, so the task's default is assumed: add labels.json, or use --labels";
+  return {
+    ...listing,
+    listed,
+    findings: [...listing.findings, ...(isUnnamed ? [note('unnamed', message)] : [])],
+  };
 }
 
 /**

@@ -3,6 +3,7 @@ import { parseTable } from '@tomokit/annotations';
 import { aboutFile } from '@tomokit/volume';
 import { caseName, readText } from '@tomokit/volume-io/node';
 import { type Case, healthy } from '../../dataset.js';
+import { warnOf } from '../../findings.js';
 import { type Item, isVolume, listFolder, pathNamed } from '../folders.js';
 import { isLesionMask } from '../lesions.js';
 import { type Layout, listingOf } from './layout.js';
@@ -42,5 +43,7 @@ export const bids: Layout = async (root, items) => {
       const isControl = masks.length === 0 && controls.has(patient);
       cases.push({ name, image, patient, annotation: isMarked ? folder : isControl ? healthy : undefined });
     }
-  return listingOf('BIDS', cases);
+  const scanned = new Set(cases.map(({ patient }) => patient));
+  const others = subjects.map(({ name }) => name).filter((name) => !scanned.has(name));
+  return listingOf('BIDS', cases, warnOf(others, 'no-scan', 'these subjects have no angiogram'));
 };

@@ -1,23 +1,36 @@
 import { basename, isAbsolute, join, resolve, win32 } from 'node:path';
 import { parseSpheres } from '@tomokit/annotations';
-import { readText } from '@tomokit/volume-io/node';
+import type { Finding } from '@tomokit/volume';
+import { caseName, readText } from '@tomokit/volume-io/node';
 import { type Case, type Split, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { adamNames } from '../lesions.js';
-import { type Item, ifPresent, listFolder, pathNamed, readJson, volumeNamed } from '../folders.js';
+import { type Item, ifPresent, isVolume, listFolder, pathNamed, readJson, volumeNamed } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
+import { sortsFiles } from './paired-files.js';
 
 type CaseReader = (folder: string, items: readonly Item[]) => Promise<Omit<Case, 'name'> | undefined>;
 
-/** The folders that `read` takes for a case or, if there are none, the root itself. */
-async function casesIn(root: string, items: readonly Item[], read: CaseReader): Promise<Case[]> {
+/** The folders that `read` takes for a case or, if there are none, the root itself if it has a reference. */
+async function casesIn(
+  root: string,
+  items: readonly Item[],
+  read: CaseReader,
+): Promise<{ cases: Case[]; findings: Finding[] }> {
   const cases: Case[] = [];
-  for (const { name, path } of items.filter(({ isFolder }) => isFolder)) {
-    const found = await read(path, await listFolder(path));
+  const passedOver = items.filter(isVolume).map(({ name }) => name);
+  for (const { name, path } of items.filter((item) => item.isFolder && item.name !== '0Work')) {
+    const found = !sortsFiles(name) && (await read(path, await listFolder(path)));
     if (found) cases.push({ name, ...found });
+    else passedOver.push(name);
   }
-  const alone = cases.length === 0 && (await read(root, items));
-  return alone ? [{ name: basename(root), ...alone }] : cases;
+  if (cases.length > 0)
+    return { cases, findings: warnOf(passedOver, 'no-scan', 'these are not taken for cases') };
+  const alone = await read(root, items);
+  return {
+    cases: (alone?.annotation ?? alone?.label) ? [{ name: basename(root), ...alone }] : [],
+    findings: [],
+  };
 }
 
 const adamCase: CaseReader = async (folder, items) => {
@@ -35,7 +48,10 @@ const adamCase: CaseReader = async (folder, items) => {
 };
 
 /** The ADAM challenge: `CASE/orig/TOF.nii.gz`, `location.txt` and `aneurysms.nii.gz`. */
-export const adam: Layout = async (root, items) => listingOf('ADAM', await casesIn(root, items, adamCase));
+export const adam: Layout = async (root, items) => {
+  const { cases, findings } = await casesIn(root, items, adamCase);
+  return listingOf('ADAM', cases, findings);
+};
 
 async function configuredPath(folder: string, path: unknown): Promise<string | undefined> {
   if (typeof path !== 'string' || path === '') return undefined;
@@ -50,12 +66,19 @@ const holdsNoPoints = (path: string): Promise<boolean> =>
     .then((text) => parseSpheres(text).length === 0)
     .catch(() => false);
 
+const scanName = /^(volume|ct|tof|scan|image|imaging)$/i;
+
 const patientCase: CaseReader = async (folder, items) => {
   const file = pathNamed(items, /^config\.json$/i);
   const config = file ? await readJson(file) : {};
+  const scans = items.filter((item) => {
+    const stem = caseName(item.name);
+    return (
+      isVolume(item) && !/\.seg\.nrrd$/i.test(item.name) && (stem === basename(folder) || scanName.test(stem))
+    );
+  });
   const image =
-    (await configuredPath(folder, config['init volume'])) ??
-    volumeNamed(items, /^(volume|ct|tof|scan|image|imaging)$/i);
+    (await configuredPath(folder, config['init volume'])) ?? (scans.length === 1 && scans[0].path);
   if (!image) return undefined;
   const points =
     (await configuredPath(folder, config['pts aneurysm'])) ?? pathNamed(items, /^F\.(csv|fcsv|mrk\.json)$/i);
@@ -89,20 +112,11 @@ async function savedSplits(root: string): Promise<Map<string, Split>> {
 
 /** A folder a patient, as Assis et al. and the TotalSegmentator data set have it. */
 export const patientFolders: Layout = async (root, items) => {
-  const cases = await casesIn(root, items, patientCase);
+  const { cases, findings } = await casesIn(root, items, patientCase);
   const splits = await savedSplits(root);
-  const names = new Set(cases.map(({ name }) => name));
-  const others =
-    cases.length > 1
-      ? items.filter(({ name, isFolder }) => isFolder && name !== '0Work' && !names.has(name))
-      : [];
   return listingOf(
     'patient folders',
     cases.map((entry) => ({ ...entry, split: splits.get(entry.name) })),
-    warnOf(
-      others.map(({ name }) => name),
-      'no-scan',
-      'no scan was recognised in these folders',
-    ),
+    findings,
   );
 };

@@ -1,4 +1,4 @@
-import { caseName, isVolumePath, readText } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, isVolumePath, readText } from '@tomokit/volume-io/node';
 import { type Case, type Split, nameKey } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { splitNamed } from '../../splits.js';
@@ -12,6 +12,9 @@ const referenceFolder = /^(labels?|segmentations?|masks?|annotations?|points)$|^
 const referenceEnding = /[_-](seg|segmentation|mask|labels?)$/i;
 const firstChannel = /_0000(?=(_\d)?$)/;
 const abdomenLabel = /^Case_\d{5}(_\d)?$/;
+
+/** Whether a folder of this name holds files of one kind, and not those of one patient. */
+export const sortsFiles = (name: string): boolean => scanFolder.test(name) || referenceFolder.test(name);
 
 function stemOf({ name, isFolder }: Item): string {
   if (isFolder) return name;
@@ -36,6 +39,8 @@ async function sortFiles(items: readonly Item[]): Promise<{ scans: Item[]; refer
     ({ name, isFolder }) => !isFolder && /\.(dcm|ima|\d+)$|^(\w*\d|DICOMDIR)$/i.test(name),
   );
   const loose = scans.length > 0 || isDicom ? [] : items.filter(isVolume);
+  for (const item of loose.length > 0 ? items : [])
+    if (item.isFolder && (await isDicomFolder(item.path))) loose.push(item);
   const stems = new Set(loose.map(stemOf));
   for (const item of loose) {
     const stem = stemOf(item);
