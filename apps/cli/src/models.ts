@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { open, stat } from 'node:fs/promises';
 import type { ModelFile } from '@tomokit/model-file';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import type { TaskName } from './options.js';
@@ -16,11 +17,33 @@ const commandOfTask = new Map([
 ]);
 const sha256Of = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
 
+const mostWeightsBytes = 2 ** 29;
+
+/** The bytes of a model or checkpoint. A file of another kind or of an absurd size is refused unread. */
+export async function readWeightsFile(
+  path: string,
+  checkStart: (start: Uint8Array) => void,
+): Promise<Uint8Array> {
+  const { fileSystemError, readBytes } = await import('@tomokit/volume-io/node');
+  return aboutFile(path, async () => {
+    try {
+      const stats = await stat(path);
+      if (!stats.isFile()) throw new TomokitError('bad-input', 'this is a folder or a device, not a file');
+      const file = await open(path);
+      const { buffer, bytesRead } = await file.read({ length: 16 }).finally(() => file.close());
+      checkStart((buffer as Uint8Array).subarray(0, bytesRead));
+      if (stats.size <= mostWeightsBytes) return await readBytes(path);
+      throw new TomokitError('too-large', 'this is past the limit of 512 MiB for a model or checkpoint');
+    } catch (error) {
+      throw fileSystemError('read', path, error);
+    }
+  });
+}
+
 /** Reads a model file, which must be for `task` if that is given. */
 export async function readModel(path: string, task?: TaskName): Promise<StoredModel> {
-  const { decodeModel } = await import('@tomokit/model-file');
-  const { readBytes } = await import('@tomokit/volume-io/node');
-  const bytes = await readBytes(path);
+  const { checkSafetensorsStart, decodeModel } = await import('@tomokit/model-file');
+  const bytes = await readWeightsFile(path, checkSafetensorsStart);
   const model = await aboutFile(path, () => decodeModel(bytes));
   const found = model.metadata.task;
   if (task && found !== task) {
@@ -37,7 +60,9 @@ export async function writeModel(path: string, model: ModelFile): Promise<Stored
   const { encodeModel } = await import('@tomokit/model-file');
   const { readBytes, writeFileAtomically } = await import('@tomokit/volume-io/node');
   const bytes = encodeModel(model);
-  if (existsSync(path) && Buffer.compare(await readBytes(path), bytes) !== 0) {
+  const isSame = async () =>
+    (await stat(path)).size === bytes.length && Buffer.compare(await readBytes(path), bytes) === 0;
+  if (existsSync(path) && !(await isSame())) {
     throw new TomokitError('bad-argument', 'this file exists: remove it, or choose another --out', {
       file: path,
     });

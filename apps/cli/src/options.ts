@@ -53,5 +53,5 @@ export const presetOption = new Option(
 
 export const scansArgument = new Argument(
   '<scans...>',
-  'NIfTI files, or a data set: a CSV manifest or its folder',
+  'NIfTI, NRRD or MetaImage files, DICOM folders, folders of scans, or data sets',
 );

@@ -1,13 +1,18 @@
 import type { Finding } from '@tomokit/volume';
 
+/** Text from a file must not steer the terminal. */
+const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
+
 /** A command's result, on standard output: `data` with `--json`, and otherwise `lines`. */
 export function printResult(options: { json?: boolean }, data: object, lines: string | string[]): void {
-  process.stdout.write(`${options.json ? JSON.stringify(data, null, 2) : [lines].flat().join('\n')}\n`);
+  process.stdout.write(
+    `${options.json ? JSON.stringify(data, null, 2) : printable([lines].flat().join('\n'))}\n`,
+  );
 }
 
 /** A line on standard error, which replaces any progress bar. */
 export function printNote(text: string): void {
-  process.stderr.write(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${text}\n`);
+  process.stderr.write(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${printable(text)}\n`);
 }
 
 /** Notes and warnings about `subject`, a case or a file, on standard error. */

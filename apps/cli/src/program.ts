@@ -1,19 +1,21 @@
-import { createRequire } from 'node:module';
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isTomokitError } from '@tomokit/volume';
 import { checkCommand } from './commands/check.js';
+import { convertCommand } from './commands/convert.js';
 import { demoCommand } from './commands/demo.js';
 import { detectCommand } from './commands/detect.js';
 import { evaluateCommand } from './commands/evaluate.js';
+import { indexCommand } from './commands/index-export.js';
 import { infoCommand } from './commands/info.js';
 import { modelCommand } from './commands/model.js';
 import { phantomCommand } from './commands/phantom.js';
 import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
-import { explain } from './failure.js';
+import { describeFailure } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
+import { version } from './version.js';
 
 function throwInsteadOfExiting(command: CommandUnknownOpts): void {
   command.exitOverride().showHelpAfterError('Add --help for the options and an example.');
@@ -21,12 +23,13 @@ function throwInsteadOfExiting(command: CommandUnknownOpts): void {
 }
 
 function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)('../package.json') as { version: string };
   const program = new Command('tomokit')
     .description('Train, run and score 3D networks on medical scans. For research, not for diagnosis.')
     .version(version)
     .addCommand(demoCommand())
     .addCommand(infoCommand())
+    .addCommand(convertCommand())
+    .addCommand(indexCommand())
     .addCommand(skullstripCommand())
     .addCommand(phantomCommand())
     .addCommand(checkCommand())
@@ -47,9 +50,7 @@ export async function run(words: readonly string[]): Promise<number> {
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    const message = explain(error);
-    if (message === undefined) throw error;
-    printNote(`error: ${message}`);
+    printNote(`error: ${describeFailure(error)}`);
     return isTomokitError(error) && error.code === 'bad-argument' ? 2 : 1;
   }
 }

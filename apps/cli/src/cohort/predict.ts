@@ -1,55 +1,58 @@
 import { existsSync } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
 import type { Case } from '@tomokit/datasets';
-import {
-  type Finding,
-  type LabelMap,
-  type TaskOptions,
-  TomokitError,
-  type Volume,
-  aboutFile,
-} from '@tomokit/volume';
-import { explain } from '../failure.js';
+import { type TaskOptions, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import { describeFailure } from '../failure.js';
 import { fileIdentity, protectInputs } from '../files.js';
 import { type StoredModel, readModel } from '../models.js';
 import type { TaskName } from '../options.js';
 import { countOf, printFindings, printNote, printResult } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
+import { readOptions } from '../scan-options.js';
+import { version } from '../version.js';
+import {
+  type CaseResult,
+  type Content,
+  fingerprintOf,
+  readFinished,
+  recordFile,
+  removeResults,
+  writeResults,
+} from './case-folder.js';
 import { folderKey, isWarning, listCases } from './inputs.js';
 import { type CohortRow, readCohortTable, writeCohortTable } from './table.js';
 
-export interface Prediction<File extends string> {
-  readonly files: Record<File, Volume | LabelMap | Uint8Array | string>;
-  /** The result as cells of cohort.csv, as a line of text, and for `--json`. */
-  readonly cells: Record<string, Cell>;
-  readonly summary: string;
-  readonly details: object;
-  readonly findings: readonly Finding[];
+export interface Prediction<File extends string> extends CaseResult {
+  readonly files: Record<File, Content>;
 }
 
 /** What `detect` and `segment` each bring. */
 export interface Pipeline<File extends string> {
   readonly task: TaskName;
   readonly files: readonly File[];
+  /** The options, and the paths of further volumes, that a result depends on. */
+  readonly settings?: object;
+  readonly inputs?: readonly string[];
   open(model: StoredModel): Promise<Predictor<File>>;
 }
 
 interface Predictor<File extends string> {
-  predict(scan: Volume, task: TaskOptions): Promise<Prediction<File>>;
+  predict(scan: Volume, task: TaskOptions, entry: Case): Promise<Prediction<File>>;
   dispose(): void;
 }
 
-export interface CohortOptions {
+export type CohortOptions = Parameters<typeof readOptions>[0] & {
   readonly model: string;
   readonly out: string;
-}
+};
 
 export interface CaseOutcome {
   readonly case: string;
   readonly input: string;
   readonly status: 'ok' | 'failed';
+  /** An earlier run had finished it. */
+  readonly skipped?: boolean;
   readonly summary?: string;
   readonly error?: string;
 }
@@ -66,53 +69,43 @@ function protectResults({ image }: Case, files: string[], earlier: CohortRow | u
   });
 }
 
-async function removeResults(folder: string, files: readonly string[]): Promise<void> {
-  if (!existsSync(folder)) return;
-  for (const file of files) await rm(join(folder, file), { force: true });
-  // It stays if the user keeps other files in it.
-  await rmdir(folder).catch(() => {});
-}
-
-async function predictCase<File extends string>(
-  image: string,
-  folder: string,
-  predictor: Predictor<File>,
-  task: TaskOptions,
-) {
-  const { readVolume, readVolumeInfo, writeFileAtomically, writeVolume } =
-    await import('@tomokit/volume-io/node');
-  const header = await readVolumeInfo(image);
-  const { files, findings, ...result } = await aboutFile(image, async () =>
-    predictor.predict(await readVolume(image), task),
-  );
-  for (const [name, content] of Object.entries<Prediction<File>['files'][File]>(files)) {
-    const path = join(folder, name);
-    await (typeof content === 'string' || content instanceof Uint8Array
-      ? writeFileAtomically(path, content)
-      : writeVolume(path, content));
+/** Checks that the run can lose nothing, and gives the rows of `cohort.csv` as they stand. */
+async function claimOutputs(
+  cases: readonly Case[],
+  inputs: readonly string[],
+  { task, files }: Pipeline<string>,
+  out: string,
+): Promise<Map<string, CohortRow>> {
+  const outputsOf = ({ name }: Case) => [...files, recordFile].map((file) => join(out, name, file));
+  protectInputs(inputs, [tableIn(out), ...cases.flatMap(outputsOf)]);
+  const rows = await readCohortTable(tableIn(out));
+  if ([...rows.values()].some((row) => row.task !== task)) {
+    throw new TomokitError('bad-argument', 'this holds results of another task: choose another --out', {
+      file: out,
+    });
   }
-  return { ...result, findings: [...header.findings, ...findings] };
+  for (const entry of cases) protectResults(entry, outputsOf(entry), rows.get(folderKey(entry.name)));
+  return rows;
 }
 
-/** Runs a model on scans and data sets, past any that fail. `cohort.csv` is true after every case. */
+const tableIn = (out: string): string => join(out, 'cohort.csv');
+
+/** Runs a model on scans and data sets, past any that fail or are finished. `cohort.csv` is true after every case. */
 export async function predictCohort<File extends string>(
   paths: readonly string[],
   pipeline: Pipeline<File>,
   options: CohortOptions,
 ): Promise<CaseOutcome[]> {
-  const { task } = pipeline;
+  const { readVolume, readVolumeInfo } = await import('@tomokit/volume-io/node');
+  const { task, settings, inputs = [] } = pipeline;
   const model = await readModel(options.model, task);
-  const { cases, files: inputs } = await listCases(paths);
-  const table = join(options.out, 'cohort.csv');
-  const outputsOf = ({ name }: Case) => pipeline.files.map((file) => join(options.out, name, file));
-  protectInputs([model.path, ...inputs], [table, ...cases.flatMap(outputsOf)]);
-  const rows = await readCohortTable(table);
-  if ([...rows.values()].some((row) => row.task !== task)) {
-    throw new TomokitError('bad-argument', 'this holds results of another task: choose another --out', {
-      file: options.out,
-    });
-  }
-  for (const entry of cases) protectResults(entry, outputsOf(entry), rows.get(folderKey(entry.name)));
+  const { cases, files } = await listCases(paths);
+  const rows = await claimOutputs(cases, [model.path, ...inputs, ...files], pipeline, options.out);
+  const ofRun = fingerprintOf(
+    [version, model.sha256, settings],
+    await Promise.all(inputs.map((path) => readVolume(path))),
+  );
+  const predictor = await aboutFile(model.path, () => pipeline.open(model));
 
   const record = ({ name, image }: Case, status: string, cells: Record<string, Cell> = {}) =>
     rows.set(folderKey(name), {
@@ -123,40 +116,58 @@ export async function predictCohort<File extends string>(
       status,
       model_sha256: model.sha256,
     });
-  const save = () => writeCohortTable(table, [...rows.values()]);
+  const save = () => writeCohortTable(tableIn(options.out), [...rows.values()]);
 
-  const predictor = await aboutFile(model.path, () => pipeline.open(model));
+  async function finish(entry: Case, label: string): Promise<CaseResult & { skipped: boolean }> {
+    const folder = join(options.out, entry.name);
+    const header = await readVolumeInfo(entry.image, readOptions(options));
+    const scan = await readVolume(entry.image, readOptions(options));
+    const fingerprint = fingerprintOf(ofRun, [scan]);
+    const earlier = await readFinished(folder, pipeline.files, fingerprint);
+    if (earlier) return { ...earlier, skipped: true };
+    record(entry, 'pending');
+    await save();
+    await removeResults(folder, pipeline.files);
+    const { files, findings, ...rest } = await withProgress(label, (progress) =>
+      aboutFile(entry.image, () => predictor.predict(scan, progress, entry)),
+    );
+    const result = { ...rest, findings: [...header.findings, ...findings] };
+    await writeResults(folder, files, fingerprint, result);
+    return { ...result, skipped: false };
+  }
+
+  async function attempt(entry: Case, label: string): Promise<CaseOutcome> {
+    const { name, image } = entry;
+    try {
+      const { cells, summary, details, findings, skipped } = await finish(entry, label);
+      const warnings = findings.filter(isWarning);
+      printFindings(name, warnings);
+      record(entry, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
+      return { case: name, input: image, status: 'ok', skipped, summary, ...{ ...details, findings } };
+    } catch (failure) {
+      const error = describeFailure(failure, image);
+      if (cases.length > 1) printNote(`error: ${name}: ${error}`);
+      await removeResults(join(options.out, name), pipeline.files).catch(() => {});
+      record(entry, 'failed', { error });
+      return { case: name, input: image, status: 'failed', error };
+    }
+  }
+
   const outcomes: CaseOutcome[] = [];
   try {
     // An earlier row stays for as long as its results do.
     for (const entry of cases) if (!rows.has(folderKey(entry.name))) record(entry, 'pending');
-    const startMs = performance.now();
+    await save();
+    let [computed, computingMs] = [0, 0];
     for (const [done, entry] of cases.entries()) {
-      const { name, image } = entry;
-      const folder = join(options.out, name);
-      const label = cases.length > 1 ? `${name} (${done + 1}/${cases.length})` : name;
-      record(entry, 'pending');
+      const startMs = performance.now();
+      const place = `${done + 1}/${cases.length}`;
+      outcomes.push(await attempt(entry, cases.length > 1 ? `${entry.name} (${place})` : entry.name));
       await save();
-      try {
-        await removeResults(folder, pipeline.files);
-        const { cells, summary, details, findings } = await withProgress(label, (progress) =>
-          predictCase(image, folder, predictor, progress),
-        );
-        const warnings = findings.filter(isWarning);
-        printFindings(name, warnings);
-        record(entry, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
-        outcomes.push({ case: name, input: image, status: 'ok', summary, ...{ ...details, findings } });
-      } catch (failure) {
-        const error = explain(failure) ?? String(failure);
-        printNote(`error: ${name}: ${error}`);
-        await removeResults(folder, pipeline.files).catch(() => {});
-        record(entry, 'failed', { error });
-        outcomes.push({ case: name, input: image, status: 'failed', error });
-      }
-      await save();
-      const leftMs = ((performance.now() - startMs) / (done + 1)) * (cases.length - done - 1);
-      if (leftMs > 10_000)
-        printNote(`${done + 1} of ${cases.length} scans done, about ${formatDuration(leftMs)} left`);
+      if (outcomes[done].skipped !== false) continue;
+      computingMs += performance.now() - startMs;
+      const leftMs = (computingMs / ++computed) * (cases.length - done - 1);
+      if (leftMs > 10_000) printNote(`${place} scans done, about ${formatDuration(leftMs)} left`);
     }
   } finally {
     predictor.dispose();
@@ -166,13 +177,19 @@ export async function predictCohort<File extends string>(
 
 /** Throws if any case failed. */
 export function assertAllDone(outcomes: readonly CaseOutcome[]): void {
-  const failed = outcomes.filter(({ status }) => status === 'failed').length;
-  if (failed) throw new TomokitError('bad-input', `${failed} of ${countOf(outcomes.length, 'scan')} failed`);
+  const failed = outcomes.filter(({ status }) => status === 'failed');
+  if (failed.length === 0) return;
+  const names = failed.map((outcome) => outcome.case).join(', ');
+  const listing = `${failed.length} of ${countOf(outcomes.length, 'scan')} failed: ${names}`;
+  throw new TomokitError('bad-input', outcomes.length === 1 ? failed[0].error! : listing);
 }
 
 export function reportCohort(cases: readonly CaseOutcome[], options: { out: string; json?: boolean }): void {
-  const table = join(options.out, 'cohort.csv');
-  const lines = cases.map((outcome) => `${outcome.case}: ${outcome.summary ?? 'failed'}`);
+  const table = tableIn(options.out);
+  const lines = cases.map(
+    ({ case: name, summary = 'failed', skipped }) =>
+      `${name}: ${summary}${skipped ? ' (skipped: finished earlier)' : ''}`,
+  );
   printResult(options, { out: options.out, table, cases }, [...lines, `Wrote ${table}`]);
   assertAllDone(cases);
 }

@@ -1,10 +1,11 @@
 import type { Case } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
 import type { ArrayCache } from '@tomokit/training';
-import { type TaskOptions, TomokitError, aboutFile, reorientLike, valueRange } from '@tomokit/volume';
+import type { TaskOptions } from '@tomokit/volume';
 import { choosePreset } from '../models.js';
 import type { TaskName } from '../options.js';
 import { printNote } from '../output.js';
+import { organTrainer } from './organ-trainer.js';
 
 export interface StepRecord {
   readonly step: number;
@@ -45,30 +46,6 @@ async function aneurysmTrainer(presetName: string): Promise<Trainer> {
         preset,
         onFinding: ({ severity, message }) => severity === 'warning' && printNote(`warning: ${message}`),
       }),
-  };
-}
-
-async function organTrainer(presetName: string): Promise<Trainer> {
-  const { organPresets, trainOrganModel } = await import('@tomokit/organ-segmentation');
-  const { readLabelMap, readVolume, readVolumeInfo } = await import('@tomokit/volume-io/node');
-  const preset = choosePreset(organPresets, presetName);
-  const names = organPresets[preset].labels;
-  const readLabels = ({ image, label = '' }: Case) =>
-    aboutFile(label, async () => {
-      const labels = reorientLike(await readLabelMap(label), await readVolumeInfo(image));
-      const [, highest] = valueRange(labels.data);
-      if (highest < names.length) return labels;
-      const known = names.map((name, value) => `${value} ${name}`).join(', ');
-      throw new TomokitError('bad-input', `it holds the label ${highest}: renumber it to ${known}`);
-    });
-  const toSource = (entry: Case) => ({
-    name: entry.name,
-    load: async () => ({ scan: await readVolume(entry.image), labels: await readLabels(entry) }),
-  });
-  return {
-    column: 'label',
-    readReference: readLabels,
-    train: (cases, options) => trainOrganModel(cases.map(toSource), { ...options, preset }),
   };
 }
 

@@ -17,6 +17,7 @@ const files = [
 export function detectionPipeline(options: DetectOptions = {}): Pipeline<(typeof files)[number]> {
   return {
     task: 'aneurysm',
+    settings: options,
     files,
     async open(model) {
       const { createDetector } = await import('@tomokit/aneurysm-detection');

@@ -2,7 +2,7 @@ import { Command, Option } from '@commander-js/extra-typings';
 import type { ModelFile } from '@tomokit/model-file';
 import { aboutFile } from '@tomokit/volume';
 import { protectInputs } from '../files.js';
-import { type StoredModel, choosePreset, readModel, writeModel } from '../models.js';
+import { type StoredModel, choosePreset, readModel, readWeightsFile, writeModel } from '../models.js';
 import { type TaskName, example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
 import { alignColumns, printResult } from '../output.js';
 
@@ -14,7 +14,6 @@ function describe({ path, sha256, metadata, weights }: StoredModel) {
 
 /** Settings one level deep, as indented rows. */
 function rowsOf([name, value]: [string, unknown]): string[][] {
-  // JSON also keeps a file's control characters from the terminal.
   const show = (item: unknown) => JSON.stringify(item).replace(/^"|"$/g, '');
   if (typeof value !== 'object' || Array.isArray(value)) return [[name, show(value)]];
   return [[name], ...Object.entries(value as object).map(([key, item]) => [`  ${show(key)}`, show(item)])];
@@ -80,11 +79,11 @@ function importCommand() {
     .addHelpText('after', example('tomokit model import model_best.pt --out sconet.safetensors'))
     .action(async (path, options) => {
       protectInputs([path], [options.out]);
-      const { readBytes } = await import('@tomokit/volume-io/node');
+      const { checkCheckpointStart } = await import('@tomokit/model-file');
       const { importSconetCheckpoint, organPresets } = await import('@tomokit/organ-segmentation');
       const { gridSize } = organPresets[options.preset].architecture;
       const imported = await aboutFile(path, async () =>
-        importSconetCheckpoint(await readBytes(path), { gridSize }),
+        importSconetCheckpoint(await readWeightsFile(path, checkCheckpointStart), { gridSize }),
       );
       const model = await writeModel(options.out, imported);
       printResult(

@@ -1,5 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
-import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
+import type { Measurement, OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
 import { startBackend } from '../backend.js';
 import { type Pipeline, predictCohort, reportCohort } from '../cohort/predict.js';
 import {
@@ -11,44 +11,59 @@ import {
   seedOption,
   threadsOption,
 } from '../options.js';
+import { fillOption, preferOption, seriesOption } from '../scan-options.js';
 
-const files = ['labels.nii.gz', 'volumes.csv', 'overview.png'] as const;
+const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
+
+/** Each organ, and after the kidneys each of the two. */
+function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
+  return volumes.flatMap(({ sides = {}, ...organ }) => [
+    organ,
+    ...Object.entries<Measurement>(sides)
+      .map(([side, part]) => ({ ...organ, ...part, name: `kidney_${side}` }))
+      .filter((part) => !volumes.some(({ name }) => name === part.name)),
+  ]);
+}
 
 function volumeRow({ label, name, voxels, volumeMl, cutByEdge }: OrganVolume) {
   return { label, name, voxels, volume_ml: Number(volumeMl.toFixed(3)), cut_by_edge: cutByEdge };
+}
+
+function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): string {
+  if (voxels === 0) return `${name} not found`;
+  return `${name} ${volumeMl.toFixed(0)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
 }
 
 export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(typeof files)[number]> {
   return {
     task: 'organs',
     files,
+    settings: options,
     async open(model) {
       const { formatTable } = await import('@tomokit/annotations');
       const { createSegmenter } = await import('@tomokit/organ-segmentation');
       const { renderSegmentationOverview } = await import('@tomokit/report');
       const segmenter = createSegmenter(model);
+      const names = model.metadata.labels;
+      const numbering = { labels: Object.fromEntries(names.map((name, label) => [name, label])) };
       return {
         async predict(scan, task) {
           const { labels, volumes, findings } = await segmenter.segment(scan, { ...options, ...task });
-          const rows = volumes.map(volumeRow);
-          const names = Object.fromEntries(volumes.map(({ label, name }) => [label, name]));
-          const cut = volumes.filter(({ cutByEdge }) => cutByEdge).map(({ name }) => name);
+          const parts = withSides(volumes);
+          const rows = parts.map(volumeRow);
+          const cut = parts.filter(({ cutByEdge }) => cutByEdge).map(({ name }) => name);
           return {
             files: {
               'overview.png': renderSegmentationOverview(scan, labels, { names }),
               'volumes.csv': formatTable(rows),
+              'labels.json': `${JSON.stringify(numbering, null, 2)}\n`,
               'labels.nii.gz': labels,
             },
             cells: {
               ...Object.fromEntries(rows.map((row) => [`${row.name}_ml`, row.volume_ml])),
               cut_by_edge: cut.join(' '),
             },
-            summary: volumes
-              .map(
-                ({ name, volumeMl, cutByEdge }) =>
-                  `${name} ${volumeMl.toFixed(0)} ml${cutByEdge ? ' (cut by the edge)' : ''}`,
-              )
-              .join(', '),
+            summary: parts.map(describeVolume).join(', '),
             details: { volumes },
             findings,
           };
@@ -71,6 +86,9 @@ export function segmentCommand(): Command<[string[]]> {
       numberWhere((mm) => mm > 0, 'above 0'),
     )
     .option('--dense', 'query the network at every voxel, instead of coarse to fine')
+    .addOption(preferOption)
+    .addOption(seriesOption)
+    .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
