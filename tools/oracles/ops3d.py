@@ -38,6 +38,18 @@ def conv3d(weight, bias, *inputs, padding="same", relu=False):
     return maybe_relu(last(y), relu)
 
 
+def padded_conv3d(weight, x, residual, padding):
+    y = F.conv3d(F.pad(first(x), [n for pair in padding[::-1] for n in pair]), weight.permute(4, 3, 0, 1, 2))
+    return (last(y) + residual).relu()
+
+
+def interleave(*phases):
+    y = phases[0].repeat(1, 2, 2, 2, 1)
+    for phase, (z, row, x) in zip(phases, np.ndindex(2, 2, 2)):
+        y[:, z::2, row::2, x::2] = phase
+    return y
+
+
 def batch_norm(x, scale, offset, relu=False, shift=0):
     return maybe_relu(last(F.batch_norm(first(x + shift), None, None, scale, offset, True, eps=1e-3)), relu)
 
@@ -96,6 +108,8 @@ def adam_step(weight, gradient, mean, root, step, rate, beta1, beta2, epsilon, w
 
 OPERATIONS = {
     "conv3d": conv3d,
+    "paddedConv3d": padded_conv3d,
+    "interleave3d": interleave,
     "upConv3d": lambda x, w, b: last(F.conv_transpose3d(first(x), w.permute(4, 3, 0, 1, 2), b, stride=2)),
     "maxPool3d": lambda x: last(F.max_pool3d(first(x), 2)),
     "upsample3d": lambda x: last(F.interpolate(first(x), scale_factor=2)),
@@ -121,6 +135,9 @@ CASES = [
     ("conv3d", [[3, 3, 3, 7, 1], [1], [1, 3, 9, 4, 5], [1, 3, 9, 4, 2]], {"relu": True}),
     ("conv3d", [[3, 3, 3, 4, 9], [9], [1, 6, 7, 3, 4]], {"padding": "valid"}),
     ("conv3d", [[3, 3, 3, 2, 3], [3], [3, 1, 1, 5, 2]], {}),
+    ("paddedConv3d", [[2, 2, 2, 5, 6], [2, 5, 4, 7, 5], [2, 5, 4, 6, 6]], {"padding": [[1, 0], [0, 1], [0, 0]]}),
+    ("paddedConv3d", [[3, 3, 3, 3, 5], [1, 9, 6, 8, 3], [1, 3, 4, 8, 5]], {"padding": [[-3, -1], [1, -1], [-1, 3]]}),
+    ("interleave3d", [[2, 1, 2, 3, 5]] * 8, {}),
     ("upConv3d", [[2, 2, 3, 1, 5], [2, 2, 2, 3, 5], [3]], {}),
     ("upConv3d", [[1, 1, 2, 3, 8], [2, 2, 2, 12, 8], [12]], {}),
     ("maxPool3d", [[2, 4, 2, 6, 4]], {}),

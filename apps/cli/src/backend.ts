@@ -9,7 +9,7 @@ export interface BackendChoice {
 /** Loads the backend that `--backend` and `--threads` name, and says so. */
 export async function startBackend({ backend, threads }: BackendChoice): Promise<ActiveBackend> {
   const { useBackend } = await import('@tomokit/backends');
-  const active = await useBackend(backend, { threads });
+  const active = await useBackend(backend, { threads, tuneEngine: true });
   printNote(`Backend: ${active.name}, ${countOf(active.threads, 'thread')}`);
   return active;
 }

@@ -8,6 +8,7 @@ import { BACKEND_NAME } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
 import { SimdBackend } from './run/backend.js';
+import { prepareEngine } from './run/engine.js';
 import { Pool } from './run/pool.js';
 
 function registerKernels(): void {
@@ -25,7 +26,8 @@ function registerKernels(): void {
 /** Above tfjs's own CPU and wasm backends. */
 const PRIORITY = 3;
 
-export async function install(threads: number, heapBytes: number): Promise<void> {
+export async function install(threads: number, heapBytes: number, tuneEngine = false): Promise<void> {
+  prepareEngine(tuneEngine);
   if (tf.getKernelsForBackend(BACKEND_NAME).length === 0) registerKernels();
   if (!tf.findBackendFactory(BACKEND_NAME)) {
     const created = new SimdBackend(threads, heapBytes);

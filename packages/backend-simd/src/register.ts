@@ -5,6 +5,11 @@ import { MOST_HEAP_BYTES } from './run/heap.js';
 export interface SimdOptions {
   /** By default, every core that the process may use. Results do not depend on it. */
   readonly threads?: number;
+  /**
+   * Turns on experimental V8 features for the whole process, if they give right results, which makes
+   * convolutions up to twice as fast. It is for a program's entry point, never for a library. Default false.
+   */
+  readonly tuneEngine?: boolean;
 }
 
 const MOST_THREADS = 256;
@@ -12,6 +17,7 @@ const MOST_THREADS = 256;
 /** Makes `tf.setBackend('simd')` possible. Calling it again changes the number of threads. */
 export async function register({
   threads = Math.min(usableCores(), MOST_THREADS),
+  tuneEngine,
 }: SimdOptions = {}): Promise<{ threads: number }> {
   if (!Number.isInteger(threads) || threads < 1 || threads > MOST_THREADS) {
     throw new TomokitError(
@@ -21,6 +27,6 @@ export async function register({
   }
   // Loaded here because importing tfjs's CPU backend registers it.
   const { install } = await import('./install.js');
-  await install(threads, MOST_HEAP_BYTES);
+  await install(threads, MOST_HEAP_BYTES, tuneEngine);
   return { threads };
 }

@@ -7,6 +7,8 @@ export type BackendName = (typeof backendNames)[number];
 export interface BackendOptions {
   /** For `simd`; by default, every core that the process may use. The stock backends have one thread. */
   readonly threads?: number;
+  /** For `simd`: lets it turn on experimental V8 features, for the whole process. Default false. */
+  readonly tuneEngine?: boolean;
 }
 
 export interface ActiveBackend {

@@ -24,6 +24,9 @@ const grouped =
 
 const operations = {
   conv3d: ([filter, bias, ...inputs], options) => ops.conv3d(inputs, filter, { bias, ...options }),
+  paddedConv3d: ([filter, x, residual], { padding }) =>
+    ops.conv3d(x, filter, { padding, residual, relu: true }),
+  interleave3d: (phases) => ops.interleave3d(phases),
   upConv3d: ([x, filter, bias]) => ops.upConv3d(x, filter, { bias }),
   maxPool3d: ([x]) => ops.maxPool3d(x),
   upsample3d: ([x]) => ops.upsample3d(x),

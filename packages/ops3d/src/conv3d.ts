@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { convolve, convolveFilterGradient, convolveInputGradient } from './kernels/convolve.js';
+import { TomokitError } from '@tomokit/volume';
+import { type Padding, convolve, convolveFilterGradient, convolveInputGradient } from './kernels/convolve.js';
 import { gate } from './kernels/formula.js';
 import { asRows } from './kernels/product.js';
 import { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './kernels/up-convolve.js';
@@ -8,45 +9,70 @@ import { withGradient } from './tape.js';
 
 export interface Conv3dOptions {
   readonly bias?: tf.Tensor;
+  /** Added to the result, whose shape it has, before the ReLU. */
+  readonly residual?: tf.Tensor;
   readonly relu?: boolean;
-  /** `same` (the default) pads with zeros; `valid` gives sides shorter by 2. */
-  readonly padding?: 'same' | 'valid';
+  /** `same` (the default) keeps the size, as tfjs does; `valid` adds no zeros. Or give each side's. */
+  readonly padding?: 'same' | 'valid' | Padding;
+}
+
+function resolvePadding(padding: Conv3dOptions['padding'] = 'same', taps: number): Padding {
+  if (typeof padding === 'string')
+    return Array<Padding[0]>(3).fill(padding === 'same' ? [taps - 2, 1] : [0, 0]);
+  if (padding.length !== 3 || !padding.every((pair) => pair.length === 2 && pair.every(Number.isInteger))) {
+    throw new TomokitError(
+      'bad-argument',
+      "conv3d's padding is a pair of whole numbers for each of z, y and x",
+    );
+  }
+  return padding;
 }
 
 /**
- * A 3×3×3 convolution of [batch, z, y, x, channels] with a filter of [3, 3, 3, in, out].
+ * A convolution of [batch, z, y, x, channels] with a filter of [3, 3, 3, in, out] or [2, 2, 2, in, out].
  * Several inputs are joined along their channels, without a copy on a backend that fuses it.
  */
 export function conv3d(
   x: tf.Tensor | readonly tf.Tensor[],
   filter: tf.Tensor,
-  { bias, relu, padding = 'same' }: Conv3dOptions = {},
+  options: Conv3dOptions = {},
 ): tf.Tensor5D {
+  const { bias, residual, relu } = options;
   const inputs = [x].flat();
-  const pad = padding === 'same' ? 1 : 0;
+  const taps = filter.shape[0] === 2 ? 2 : 3;
+  const padding = resolvePadding(options.padding, taps);
   const widths = inputs.map(channelsOf);
-  checkVolumes("conv3d's input", inputs[0], 3 - 2 * pad);
-  for (const input of inputs)
-    checkShape("conv3d's joined input", input, [...inputs[0].shape.slice(0, 4), 'channels']);
-  checkShape("conv3d's filter", filter, [3, 3, 3, tf.util.sum(widths), 'out']);
+  checkVolumes("conv3d's input", inputs[0]);
+  const [batch, ...sides] = inputs[0].shape.slice(0, 4);
+  const size = padding.map(([before, after], axis) => sides[axis] + before + after - taps + 1);
+  if (Math.min(...size) < 1) {
+    throw new TomokitError(
+      'bad-argument',
+      `conv3d's input of ${sides.join('×')} is smaller than its filter, with this padding`,
+    );
+  }
+  for (const input of inputs) checkShape("conv3d's joined input", input, [batch, ...sides, 'channels']);
+  checkShape("conv3d's filter", filter, [taps, taps, taps, tf.util.sum(widths), 'out']);
   checkShape("conv3d's bias", bias, [channelsOf(filter)]);
+  checkShape("conv3d's residual", residual, [batch, ...size, channelsOf(filter)]);
 
-  return withGradient('conv3d', [filter, bias, ...inputs], () => {
-    const value = convolve({ inputs, filter, pad, bias, relu }) as tf.Tensor5D;
+  return withGradient('conv3d', [filter, bias, residual, ...inputs], () => {
+    const value = convolve({ inputs, filter, padding, bias, residual, relu }) as tf.Tensor5D;
     return {
       value,
       saved: [filter, ...inputs, ...(relu ? [value] : [])],
       backward(outputGradient, [filter, ...inputs]) {
         const dy = relu ? gate(outputGradient, inputs.pop()!) : outputGradient;
         return [
-          () => convolveFilterGradient({ inputs, dy, pad }),
+          () => convolveFilterGradient({ inputs, dy, padding, taps }),
           () => tf.sum(asRows(dy), 0),
+          () => dy,
           ...widths.map(
             (channels, i) => () =>
               convolveInputGradient({
                 dy,
                 filter,
-                pad,
+                padding,
                 firstChannel: tf.util.sum(widths.slice(0, i)),
                 channels,
               }),

@@ -1,11 +1,12 @@
 export { type AdamState, type AdamStepOptions, adamStep } from './adam.js';
 export { type FilterAxisOptions, filterAxis, interpolateAxis } from './along-axis.js';
 export { type Conv3dOptions, conv3d, upConv3d } from './conv3d.js';
+export type { Padding } from './kernels/convolve.js';
 export type { Outside } from './kernels/sample.js';
 export { type LinearOptions, linear } from './linear.js';
 export { type NormOptions, type Normalised, batchNorm, groupNorm } from './normalise.js';
 export { createVariables, readVariables, volumeToTensor } from './plain-data.js';
-export { maxPool3d, upsample3d } from './pool.js';
+export { interleave3d, maxPool3d, upsample3d } from './pool.js';
 export { type Grouping, groupPoints, maxOverCell, scatterMax, scatterMean } from './scatter.js';
 export { untaped, valueAndGradients } from './tape.js';
 export { type ResampleOptions, resampleAffine, sampleTrilinear } from './trilinear.js';

@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { checkVolumes } from './shapes.js';
+import { TomokitError } from '@tomokit/volume';
+import { deinterleave, interleave } from './kernels/interleave.js';
+import { checkShape, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
 const halving = { filterSize: 2, strides: 2, pad: 'valid' } as const;
@@ -22,22 +24,20 @@ export function maxPool3d(x: tf.Tensor): tf.Tensor5D {
 /** Doubles each side of [batch, z, y, x, channels] by repeating voxels. */
 export function upsample3d(x: tf.Tensor): tf.Tensor5D {
   checkVolumes("upsample3d's input", x);
-  const [batch, depth, height, width, channels] = x.shape;
-  // The runs of values that repeat: a voxel, then a doubled line, then a doubled plane.
-  const runs = [channels, 2 * width * channels, 4 * height * width * channels];
-  const repeat = (t: tf.Tensor, run: number): tf.Tensor => {
-    const rows = tf.reshape(t, [-1, run]);
-    return tf.concat([rows, rows], 1);
-  };
-  const fold = (t: tf.Tensor, run: number): tf.Tensor => tf.sum(tf.reshape(t, [-1, 2, run]), 1);
   return withGradient('upsample3d', [x], () => ({
-    value: tf.reshape<tf.Rank.R5>(runs.reduce(repeat, x), [
-      batch,
-      2 * depth,
-      2 * height,
-      2 * width,
-      channels,
-    ]),
-    backward: (dy) => [() => tf.reshape(runs.reduceRight(fold, dy), x.shape)],
+    value: interleave({ phases: Array<tf.Tensor>(8).fill(x) }) as tf.Tensor5D,
+    backward: (dy) => [() => tf.addN(deinterleave({ x: dy }))],
+  }));
+}
+
+/** Doubles each side: each of eight volumes fills one place in every 2×2×2 block, x fastest. */
+export function interleave3d(phases: readonly tf.Tensor[]): tf.Tensor5D {
+  if (phases.length !== 8)
+    throw new TomokitError('bad-argument', `interleave3d takes 8 tensors, not ${phases.length}`);
+  checkVolumes("interleave3d's input", phases[0]);
+  for (const phase of phases) checkShape("interleave3d's input", phase, phases[0].shape);
+  return withGradient('interleave3d', phases, () => ({
+    value: interleave({ phases }) as tf.Tensor5D,
+    backward: (dy) => deinterleave({ x: dy }).map((share) => () => share),
   }));
 }

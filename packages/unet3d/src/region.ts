@@ -1,7 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
+import type { Padding } from '@tomokit/ops3d';
 
 /** A box of voxels: where it starts and ends (exclusive) along z, y and x. */
 export type Region = readonly (readonly [start: number, end: number])[];
+
+/** A tensor that covers part of its level's grid. */
+export interface Patch {
+  readonly values: tf.Tensor;
+  readonly region: Region;
+}
 
 export function regionOf(sides: readonly number[], margin = 0): Region {
   return sides.map((side) => [margin, side - margin]);
@@ -21,8 +28,9 @@ export function halve(region: Region): Region {
   return region.map(([start, end]) => [Math.floor(start / 2), Math.ceil(end / 2)]);
 }
 
-export function double(region: Region): Region {
-  return region.map(([start, end]) => [2 * start, 2 * end]);
+/** The padding with which a convolution of a tensor that covers `held` reads exactly `read`. */
+export function paddingFor(held: Region, read: Region): Padding {
+  return held.map(([start, end], axis) => [start - read[axis][0], read[axis][1] - end]);
 }
 
 /** The part `wanted` of a tensor that covers `held`. */

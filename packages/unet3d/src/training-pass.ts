@@ -1,6 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { batchNorm, conv3d, linear, maxPool3d, upConv3d } from '@tomokit/ops3d';
+import { applyJoin, mergeJoin } from './merged-join.js';
+import { regionOf, sidesOf } from './region.js';
 import { normEpsilon } from './weights.js';
+
+/** Training merges the filters anew at each step, which costs as much as 216 voxels for each channel. */
+function mergingPays({ size, shape }: tf.Tensor): boolean {
+  const width = shape[4]!;
+  return size / width > 216 * width;
+}
 
 /** The logits from batch statistics. Moves the running statistics towards those. */
 export function trainingPass(
@@ -12,10 +20,10 @@ export function trainingPass(
     running.assign(tf.add(tf.mul(running, momentum), tf.mul(latest, 1 - momentum)));
   }
 
-  function unit(name: string, inputs: tf.Tensor[]): tf.Tensor {
+  function normalise(name: string, convolved: tf.Tensor): tf.Tensor {
     const part = (key: string) => variables[`${name}.${key}`];
     // Batch norm would take the convolution's bias away again, so only the running mean sees it.
-    const { output, mean, variance } = batchNorm(conv3d(inputs, part('filter')), {
+    const { output, mean, variance } = batchNorm(convolved, {
       scale: part('scale'),
       offset: part('offset'),
       epsilon: normEpsilon,
@@ -27,14 +35,27 @@ export function trainingPass(
     return output;
   }
 
-  const block = (name: string, inputs: tf.Tensor[]) => unit(`${name}.b`, [unit(`${name}.a`, inputs)]);
+  const unit = (name: string, input: tf.Tensor) =>
+    normalise(name, conv3d(input, variables[`${name}.filter`]));
+
+  function join(level: number, coarse: tf.Tensor, skip: tf.Tensor): tf.Tensor {
+    const [upFilter, bias, filter] = ['filter', 'bias', 'a.filter'].map(
+      (key) => variables[`up${level}.${key}`],
+    );
+    if (!mergingPays(skip)) return conv3d([upConv3d(coarse, upFilter, { bias }), skip], filter);
+    const inputs = {
+      coarse: { values: coarse, region: regionOf(sidesOf(coarse)) },
+      skip,
+      wanted: regionOf(sidesOf(skip)),
+    };
+    return applyJoin(mergeJoin(upFilter, bias, filter), inputs, {});
+  }
 
   function descend(input: tf.Tensor, level: number): tf.Tensor {
-    const skip = block(`down${level}`, [input]);
+    const skip = unit(`down${level}.b`, unit(`down${level}.a`, input));
     if (level === levels - 1) return skip;
     const coarse = descend(maxPool3d(skip), level + 1);
-    const enlarged = upConv3d(coarse, variables[`up${level}.filter`], { bias: variables[`up${level}.bias`] });
-    return block(`up${level}`, [enlarged, skip]);
+    return unit(`up${level}.b`, normalise(`up${level}.a`, join(level, coarse, skip)));
   }
 
   return linear(descend(x, 0), variables['head.filter'], { bias: variables['head.bias'] });

@@ -3,7 +3,7 @@ import { type ModelFile, type Weights, checkWeights, decodeModel } from '@tomoki
 import { createVariables, readVariables } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
 import { type UNetConfig, parseUNetConfig } from './config.js';
-import { foldBatchNorm, predictionPass } from './prediction-pass.js';
+import { type FoldedWeights, foldWeights, predictionPass } from './prediction-pass.js';
 import { cropTo, padToMultiple, regionOf, sidesOf } from './region.js';
 import { trainingPass } from './training-pass.js';
 import { isRunningStatistic, unetWeightShapes } from './weights.js';
@@ -31,7 +31,7 @@ export class UNet3d {
   /** What an optimiser should move. It leaves out the biases before batch norm, whose gradient is always 0. */
   readonly trainable: tf.Variable[];
   private readonly momentum: number;
-  private folded: Record<string, tf.Tensor> = {};
+  private folded?: FoldedWeights;
   private foldedFrom: object[] = [];
 
   constructor(config: UNetConfig, weights: Weights, { momentum = 0.99 }: UNetOptions = {}) {
@@ -68,7 +68,7 @@ export class UNet3d {
         );
       }
       const kept = regionOf(sides, marginVoxels);
-      return predictionPass(input, this.foldedWeights(), { levels: this.config.levels, kept }) as tf.Tensor5D;
+      return predictionPass(input, this.foldedWeights(), kept) as tf.Tensor5D;
     });
   }
 
@@ -93,14 +93,15 @@ export class UNet3d {
   }
 
   /** Folds again only after a variable was assigned, so that a backend can reuse its work on each filter. */
-  private foldedWeights(): Record<string, tf.Tensor> {
+  private foldedWeights(): FoldedWeights {
     const sources = Object.values(this.variables).map(({ dataId }) => dataId);
-    if (sources.some((dataId, i) => dataId !== this.foldedFrom[i])) {
+    if (!this.folded || sources.some((dataId, i) => dataId !== this.foldedFrom[i])) {
       tf.dispose(this.folded);
-      this.folded = foldBatchNorm(this.variables);
+      this.folded = foldWeights(this.variables, this.config.levels);
+      tf.tensor_util.getTensorsInContainer(this.folded).forEach(tf.keep);
       this.foldedFrom = sources;
     }
-    return { ...this.variables, ...this.folded };
+    return this.folded;
   }
 }
 

@@ -7,7 +7,7 @@ const LN2_HIGH = 355 / 512;
 const LN2_LOW = Math.LN2 - LN2_HIGH;
 
 function polynomial(x: Vec, coefficients: readonly number[]): Vec {
-  return coefficients.slice(0, -1).reduceRight((sum, c) => sum.mul(x).add(c), Vec.of(coefficients.at(-1)!));
+  return coefficients.slice(0, -1).reduceRight((sum, c) => sum.mulAdd(x, c), Vec.of(coefficients.at(-1)!));
 }
 
 const powerOfTwo = (n: Vec): Vec => n.add(EXPONENT_BIAS).toInt().intShiftLeft(MANTISSA_BITS);

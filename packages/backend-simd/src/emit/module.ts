@@ -2,6 +2,14 @@
 // being built and keeps its result in a new local. The engine's optimiser turns locals into registers.
 import { type FunctionCode, encodeModule, unsigned } from './binary.js';
 
+/** What the emitted code may count on. */
+export const engine = {
+  /** Relaxed SIMD's multiply-add. */
+  fusesMultiplyAdd: false,
+  /** V8 joins neighbouring 128-bit operations into 256-bit ones, so twice as many sums fit its registers. */
+  pairsVectors: false,
+};
+
 let functions: FunctionCode[] = [];
 let current: FunctionCode;
 

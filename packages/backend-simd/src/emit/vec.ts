@@ -1,6 +1,6 @@
 import { I32, V128, unsigned } from './binary.js';
 import { Int, type IntLike, pushInt } from './int.js';
-import { compute, getLocal, instruct, setLocal } from './module.js';
+import { compute, engine, getLocal, instruct, setLocal } from './module.js';
 
 export const LANES = 4;
 export const FLOAT_BYTES = 4;
@@ -80,6 +80,10 @@ export class Vec {
   }
   mul(other: VecLike): Vec {
     return operate(230, this, other);
+  }
+  /** this · factor + term, rounded once where the engine can fuse them. */
+  mulAdd(factor: VecLike, term: VecLike): Vec {
+    return engine.fusesMultiplyAdd ? operate(261, this, factor, term) : this.mul(factor).add(term);
   }
   div(other: VecLike): Vec {
     return operate(231, this, other);

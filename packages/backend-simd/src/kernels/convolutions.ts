@@ -5,8 +5,8 @@ import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js'
 import { type Geometry, convolveAny, convolveTransposed, filterGradientAny } from './general-convolution.js';
 import { BACKEND_NAME, override } from './stock.js';
 
-function convolve({ inputs, filter, ...options }: kernels.ConvolveArgs): tf.Tensor {
-  const [depth, columns] = filter.shape.slice(3);
+function convolve(args: kernels.ConvolveArgs): tf.Tensor {
+  const [depth, columns] = args.filter.shape.slice(3);
   const layout = {
     depth,
     columns,
@@ -15,13 +15,19 @@ function convolve({ inputs, filter, ...options }: kernels.ConvolveArgs): tf.Tens
     start: 0,
     tapStride: depth * columns,
   };
-  return winogradConvolve(inputs, filter, { layout, ...options });
+  return winogradConvolve(args, layout);
 }
 
 /** A convolution with the filter read mirrored and transposed. */
-function inputGradient({ dy, filter, pad, firstChannel, channels }: kernels.InputGradientArgs): tf.Tensor {
-  const [inputs, depth] = filter.shape.slice(3);
-  const start = (26 * inputs + firstChannel) * depth;
+function inputGradient({
+  dy,
+  filter,
+  padding,
+  firstChannel,
+  channels,
+}: kernels.InputGradientArgs): tf.Tensor {
+  const [taps, , , inputs, depth] = filter.shape;
+  const start = ((taps ** 3 - 1) * inputs + firstChannel) * depth;
   const layout = {
     depth,
     columns: channels,
@@ -30,7 +36,7 @@ function inputGradient({ dy, filter, pad, firstChannel, channels }: kernels.Inpu
     start,
     tapStride: -inputs * depth,
   };
-  return winogradConvolve([dy], filter, { layout, pad: 2 - pad });
+  return winogradConvolve({ inputs: [dy], filter, padding: kernels.adjointPadding(padding, taps) }, layout);
 }
 
 type Shape5 = tf.Tensor5D['shape'];
@@ -63,6 +69,8 @@ function suitsWinograd({ filterShape, strides, dilations }: Geometry): boolean {
   return filterShape.slice(0, 3).every((n) => n === 3) && [...strides, ...dilations].every((n) => n === 1);
 }
 
+const paddingOf = ({ padBefore }: Geometry): kernels.Padding => padBefore.map((zeros) => [zeros, zeros]);
+
 /** `upConv3d` is the transpose of this convolution of its output. */
 const halving = (fineShape: number[], filterShape: number[]): Geometry =>
   geometryOf(fineShape, filterShape, { strides: 2, pad: 'valid' });
@@ -71,9 +79,9 @@ export function registerConvolutions(): void {
   const { accelerate } = kernels;
   accelerate(kernels.convolve, BACKEND_NAME, convolve);
   accelerate(kernels.convolveInputGradient, BACKEND_NAME, inputGradient);
-  accelerate(kernels.convolveFilterGradient, BACKEND_NAME, ({ inputs, dy, pad }) =>
+  accelerate(kernels.convolveFilterGradient, BACKEND_NAME, ({ inputs, ...args }) =>
     tf.concat(
-      inputs.map((x) => winogradFilterGradient(x, dy, pad)),
+      inputs.map((x) => winogradFilterGradient(x, args)),
       3,
     ),
   );
@@ -92,9 +100,8 @@ export function registerConvolutions(): void {
   override<StockAttrs>(tf.Conv3D, ({ x, filter }, attrs) => {
     const geometry = geometryOf(x.shape, filter.shape, attrs);
     if (geometry.outShape.some((length) => length < 1)) return undefined;
-    const [pad] = geometry.padBefore;
     return suitsWinograd(geometry)
-      ? convolve({ inputs: [x], filter, pad })
+      ? convolve({ inputs: [x], filter, padding: paddingOf(geometry) })
       : convolveAny(x, filter, geometry);
   });
   override<StockAttrs & { inputShape: number[] }>(tf.Conv3DBackpropInputV2, ({ dy, filter }, attrs) => {
@@ -104,7 +111,7 @@ export function registerConvolutions(): void {
     return inputGradient({
       dy,
       filter,
-      pad: geometry.padBefore[0],
+      padding: paddingOf(geometry),
       firstChannel: 0,
       channels: filter.shape[3]!,
     });
@@ -112,7 +119,8 @@ export function registerConvolutions(): void {
   override<StockAttrs & { filterShape: number[] }>(tf.Conv3DBackpropFilterV2, ({ x, dy }, attrs) => {
     const geometry = geometryOf(x.shape, attrs.filterShape, attrs);
     if (!tf.util.arraysEqual([...geometry.outShape], dy.shape)) return undefined;
-    const [pad] = geometry.padBefore;
-    return suitsWinograd(geometry) ? winogradFilterGradient(x, dy, pad) : filterGradientAny(x, dy, geometry);
+    return suitsWinograd(geometry)
+      ? winogradFilterGradient(x, { dy, padding: paddingOf(geometry), taps: 3 })
+      : filterGradientAny(x, dy, geometry);
   });
 }

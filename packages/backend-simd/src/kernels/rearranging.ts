@@ -1,9 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { accelerate, deinterleave, interleave } from '@tomokit/ops3d/kernels';
 import { range } from '../emit/control.js';
 import { type VecFormula, filledTensor, identity, mapViews } from '../programs/elementwise.js';
 import { type View, viewFrom, wholeView } from '../programs/view.js';
 import { emptyTensor } from '../run/backend.js';
-import { override } from './stock.js';
+import { BACKEND_NAME, override } from './stock.js';
 
 function copyOf(view: View, shape: readonly number[]): tf.Tensor {
   const output = emptyTensor(shape);
@@ -22,6 +23,9 @@ function blockViews(tensor: tf.Tensor): View[] {
   );
   return range(8).map((i) => ({ ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]), strides }));
 }
+
+const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
+  shape.map((length, axis) => (axis >= 1 && axis <= 3 ? Math.floor(factor * length) : length));
 
 function halvesEachSide(
   x: tf.Tensor,
@@ -109,11 +113,21 @@ export function registerRearranging(): void {
     return output;
   });
 
+  accelerate(interleave, BACKEND_NAME, ({ phases }) => {
+    const output = emptyTensor(scaledShape(phases[0], 2));
+    mapViews(identity, phases[0].shape, phases.map(wholeView), blockViews(output));
+    return output;
+  });
+
+  accelerate(deinterleave, BACKEND_NAME, ({ x }) => {
+    const phases = range(8).map(() => emptyTensor(scaledShape(x, 1 / 2)));
+    mapViews(identity, phases[0].shape, blockViews(x), phases.map(wholeView));
+    return phases;
+  });
+
   override<tf.MaxPool3DAttrs>(tf.MaxPool3D, ({ x }, attrs) => {
     if (!halvesEachSide(x, attrs)) return undefined;
-    const output = emptyTensor(
-      x.shape.map((length, axis) => (axis >= 1 && axis <= 3 ? length >> 1 : length)),
-    );
+    const output = emptyTensor(scaledShape(x, 1 / 2));
     mapViews(largest, output.shape, blockViews(x), [wholeView(output)]);
     return output;
   });

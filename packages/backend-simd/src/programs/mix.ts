@@ -50,7 +50,7 @@ const program = defineProgram<Plan, Args>(({ reduction, tail }, { task, args }) 
         const weight = Vec.loadSplat(args.weights.add(entry));
         totals.forEach((total, v) => {
           const value = Vec.load(source, vectors[v].offset);
-          total.set(reduction === 'max' ? total.max(value) : total.add(value.mul(weight)));
+          total.set(reduction === 'max' ? total.max(value) : value.mulAdd(weight, total));
         });
       });
       const target = y.step(row, rowBytes).step(column, FLOAT_BYTES);

@@ -1,12 +1,13 @@
-import { call, loop, range, repeat } from '../emit/control.js';
+import { call, loop, range, repeat, when } from '../emit/control.js';
 import { Int, type IntLike } from '../emit/int.js';
+import { engine } from '../emit/module.js';
 import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 
 /** The largest block of sums that V8 keeps in registers. */
 export const BLOCK_ROWS = 4;
-const BLOCK_VECTORS = 2;
-export const PANEL_COLUMNS = BLOCK_VECTORS * LANES;
+const PANEL_VECTORS = 2;
+export const PANEL_COLUMNS = PANEL_VECTORS * LANES;
 export const PANEL_BYTES = PANEL_COLUMNS * FLOAT_BYTES;
 
 /** The next odd number of cache lines. Rows that far apart do not evict each other. */
@@ -29,20 +30,23 @@ export interface Multiplication {
 /** Emits c = a·b, the inner loop of every product and convolution. */
 export function multiply({ rows, columns, depth, a, b, c, accumulate }: Multiplication): void {
   call({ rows, columns, depth, left: a.address, right: b.address, out: c.address }, (given) => {
-    const block = (row: Int, column: Int): void => {
+    const block = (row: Int, column: Int, panels: number): void => {
       const left = given.left.step(row, a.rowStride);
       const right = given.right.step(column.div(PANEL_COLUMNS), b.panelStride);
       const end = right.step(given.depth, b.depthStride);
       const out = given.out.step(row, c.rowStride).step(column, FLOAT_BYTES);
+      const vectors = range(panels * PANEL_VECTORS);
       const offset = (i: number, j: number): number => i * c.rowStride + j * VECTOR_BYTES;
       const sums = range(BLOCK_ROWS).map((i) =>
-        range(BLOCK_VECTORS).map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
+        vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
       );
       repeat(() => {
-        const weights = range(BLOCK_VECTORS).map((j) => Vec.load(right, j * VECTOR_BYTES));
+        const weights = vectors.map((j) =>
+          Vec.load(right, Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES),
+        );
         sums.forEach((line, i) => {
           const value = Vec.loadSplat(left, i * a.rowStride);
-          line.forEach((sum, j) => sum.set(sum.add(value.mul(weights[j]))));
+          line.forEach((sum, j) => sum.set(value.mulAdd(weights[j], sum)));
         });
         left.set(left.add(a.depthStride));
         right.set(right.add(b.depthStride));
@@ -50,7 +54,12 @@ export function multiply({ rows, columns, depth, a, b, c, accumulate }: Multipli
       });
       sums.forEach((line, i) => line.forEach((sum, j) => sum.store(out, offset(i, j))));
     };
-    loop(given.columns, (column) => loop(given.rows, (row) => block(row, column), BLOCK_ROWS), PANEL_COLUMNS);
+    const strip = (column: Int, panels: number): void =>
+      loop(given.rows, (row) => block(row, column, panels), BLOCK_ROWS);
+    if (!engine.pairsVectors) return loop(given.columns, (column) => strip(column, 1), PANEL_COLUMNS);
+    const paired = given.columns.add(PANEL_COLUMNS - 1).and(-2 * PANEL_COLUMNS);
+    loop(paired, (column) => strip(column, 2), 2 * PANEL_COLUMNS);
+    when(paired.below(given.columns), () => strip(paired, 1));
   });
 }
 

@@ -57,8 +57,12 @@ function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Ve
 function interpolate(channels: number, corners: readonly Corner[], target: Int): void {
   inChannelGroups(channels, channels, (group, floats) => {
     for (const { offset, lanes } of vectorsOf(floats)) {
-      const parts = corners.map(({ address, weight }) => Vec.load(address.add(group), offset).mul(weight));
-      parts.reduce((a, b) => a.add(b)).store(target.add(group), offset, lanes);
+      corners
+        .reduce(
+          (sum, { address, weight }) => Vec.load(address.add(group), offset).mulAdd(weight, sum),
+          Vec.of(0),
+        )
+        .store(target.add(group), offset, lanes);
     }
   });
 }
@@ -98,7 +102,7 @@ const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { ta
       const source = args.values.step(point, channels * FLOAT_BYTES).step(own.first, FLOAT_BYTES);
       for (const { address, weight } of cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)))) {
         for (const { offset, lanes } of vectorsOf(floats)) {
-          Vec.load(address, offset).add(Vec.load(source, offset).mul(weight)).store(address, offset, lanes);
+          Vec.load(source, offset).mulAdd(weight, Vec.load(address, offset)).store(address, offset, lanes);
         }
       }
     }),

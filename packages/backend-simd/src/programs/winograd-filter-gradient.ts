@@ -1,13 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
+import type { FilterGradientArgs } from '@tomokit/ops3d/kernels';
 import { call, loop, vectorsOf } from '../emit/control.js';
 import { FLOAT_BYTES } from '../emit/vec.js';
-import { emptyTensor } from '../run/backend.js';
+import { activeBackend, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
+import { transposed } from './apply-matrix.js';
 import { PANEL_BYTES, PANEL_COLUMNS, clear, multiply, spreadStride } from './multiply.js';
 import { imageOf } from './winograd-convolve.js';
-import { type Image, type Tiling, loadTile, matricesOf, planTiling, readPoints } from './winograd-tiles.js';
-import { TRANSFORM_SCRATCH_BYTES, transformTile, transposed } from './winograd-transform.js';
+import { type Tiling, planFilterGradient } from './winograd-plan.js';
+import { type Image, loadTile, matricesOf, readPoints } from './winograd-tiles.js';
+import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { GROUP_CHANNELS, type Parts, evenParts, inChannelGroups, part } from './split.js';
 
 /** The input or the output gradient, and how its channels are split between tasks. */
@@ -19,7 +22,7 @@ interface Side {
 interface Plan {
   readonly input: Side;
   readonly output: Side;
-  readonly pad: number;
+  readonly before: readonly number[];
   readonly tiling: Tiling;
   readonly blockTiles: number;
 }
@@ -38,15 +41,14 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
       ...input,
       index: inputPart,
       tensor: args.x,
-      pad: plan.pad,
-      matrices: matricesOf(tiling.sides, 'input'),
+      before: plan.before,
+      matrices: matricesOf(tiling, 'input'),
     },
     {
       ...output,
       index: outputPart,
       tensor: args.dy,
-      pad: 0,
-      matrices: matricesOf(tiling.sides, 'output').map(transposed),
+      matrices: matricesOf(tiling, 'output').map(transposed),
     },
   ].map((side) => {
     const width = roundUp(Math.min(side.parts.size, side.image.channels), PANEL_COLUMNS);
@@ -104,7 +106,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   const filterRow = output.image.channels * FLOAT_BYTES;
   const tapStride = input.image.channels * filterRow;
   const partial = args.partials
-    .step(share, 27 * tapStride)
+    .step(share, tiling.taps ** 3 * tapStride)
     .step(left.first, filterRow)
     .step(right.first, FLOAT_BYTES);
   loop(left.length, (row) =>
@@ -113,14 +115,14 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
       const ends = { from: sums.step(row, sumRow).add(offset), to: partial.step(row, filterRow).add(offset) };
       call({ ...ends, scratch: tileScratch }, (given) =>
         transformTile({
-          matrices: matricesOf(tiling.sides, 'filter').map(transposed),
+          matrices: matricesOf(tiling, 'filter').map(transposed),
           vectors: vectors.length,
           scratch: given.scratch,
           readLine: readPoints(tiling, given.from, sumPoint),
           writeLine(y, x) {
-            const line = given.to.step(x.step(y, 3), tapStride);
+            const line = given.to.step(x.step(y, tiling.taps), tapStride);
             return (z, i, value) =>
-              value.store(line, 9 * z * tapStride + vectors[i].offset, vectors[i].lanes);
+              value.store(line, tiling.taps ** 2 * z * tapStride + vectors[i].offset, vectors[i].lanes);
           },
         }),
       );
@@ -128,31 +130,28 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   );
 });
 
-const MOST_TASK_CHANNELS = 128;
-const BLOCK_TILES = 48;
-const WANTED_TASKS = 32;
-/** Below this, clearing and transforming a share's sums outweighs its products. */
-const FEWEST_SHARE_TILES = 192;
+const BLOCK_TILES = 16;
 
-/** The gradient of a 3×3×3 filter, as [3, 3, 3, in, out]. */
-export function winogradFilterGradient(x: tf.Tensor, dy: tf.Tensor, pad: number): tf.Tensor {
-  const [input, output] = [x, dy].map(imageOf).map((image) => ({
-    image,
-    parts: evenParts(image.channels, MOST_TASK_CHANNELS, GROUP_CHANNELS),
-  }));
-  const tiling = planTiling(output.image.size);
-  const tiles = x.shape[0] * tiling.perSample;
-  const channelTasks = input.parts.count * output.parts.count;
-  const shares = evenParts(tiles, Math.max(FEWEST_SHARE_TILES, (tiles * channelTasks) / WANTED_TASKS), 1);
-  const shape = [3, 3, 3, input.image.channels, output.image.channels];
+/** The gradient of a small cubic filter, as [taps, taps, taps, in, out]. */
+export function winogradFilterGradient(
+  x: tf.Tensor,
+  { dy, padding, taps }: Omit<FilterGradientArgs, 'inputs'>,
+): tf.Tensor {
+  const [input, output] = [x, dy].map(imageOf);
+  const { tiling, tiles, shares, inputs, outputs } = planFilterGradient(
+    { batch: x.shape[0], size: output.size, taps, inputs: input.channels, outputs: output.channels },
+    activeBackend().pool.threads,
+  );
+  const shape = [taps, taps, taps, input.channels, output.channels];
   const partials = emptyTensor([shares.count, tf.util.sizeFromShape(shape)]);
   const plan = {
-    input,
-    output,
-    pad,
+    input: { image: input, parts: inputs },
+    output: { image: output, parts: outputs },
+    before: padding.map(([before]) => before),
     tiling,
     blockTiles: evenParts(shares.size, BLOCK_TILES, 1).size,
   };
-  program(plan, shares.count * channelTasks, { x, dy, partials, tiles, tilesPerShare: shares.size });
+  const tasks = shares.count * inputs.count * outputs.count;
+  program(plan, tasks, { x, dy, partials, tiles, tilesPerShare: shares.size });
   return tf.reshape(shares.count > 1 ? tf.sum(partials, 0) : partials, shape);
 }

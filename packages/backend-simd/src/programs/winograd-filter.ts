@@ -5,11 +5,12 @@ import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { PANEL_BYTES, PANEL_COLUMNS, type WeightLayout, loadWeights, spreadStride } from './multiply.js';
-import { type Tiling, matricesOf, writePoints } from './winograd-tiles.js';
+import type { Tiling } from './winograd-plan.js';
+import { matricesOf, writePoints } from './winograd-tiles.js';
 import { GROUP_VECTORS, TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { GROUP_CHANNELS } from './split.js';
 
-/** A 3×3×3 filter as it lies in a tensor, in floats. A negative tap stride mirrors it. */
+/** A cubic filter as it lies in a tensor, in floats. A negative tap stride mirrors it. */
 export interface FilterLayout extends WeightLayout {
   readonly start: number;
   readonly tapStride: number;
@@ -26,11 +27,11 @@ export function transformedStrides({ depth, columns }: WeightLayout): {
   return { panelStride, pointStride: spreadStride(Math.ceil(columns / PANEL_COLUMNS) * panelStride) };
 }
 
-type Plan = { layout: FilterLayout; sides: Tiling['sides'] };
+type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps'>;
 
 const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
   (plan, { task, args, scratch }) => {
-    const { layout, sides } = plan;
+    const { layout, taps } = plan;
     const { panelStride, pointStride } = transformedStrides(layout);
     const values = {
       filter: args.filter.add(layout.start * FLOAT_BYTES),
@@ -43,11 +44,11 @@ const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
       (row) =>
         call({ ...values, row }, (given) =>
           transformTile({
-            matrices: matricesOf(sides, 'filter'),
+            matrices: matricesOf(plan, 'filter'),
             vectors: GROUP_VECTORS,
             scratch: given.scratch,
             readLine: (z, y) => (x, vector) => {
-              const tap = given.filter.step(y.step(z, 3).mul(3).add(x), layout.tapStride * FLOAT_BYTES);
+              const tap = given.filter.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES);
               const row = given.row.add(Math.floor((vector * LANES) / PANEL_COLUMNS)).min(layout.depth - 1);
               const column = given.column.add((vector * LANES) % PANEL_COLUMNS);
               return loadWeights(layout, tap.step(row, layout.depthStride * FLOAT_BYTES), column);
@@ -60,8 +61,12 @@ const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
   },
 );
 
-export function transformFilter(filter: tf.Tensor, layout: FilterLayout, { sides, points }: Tiling): Block {
+export function transformFilter(
+  filter: tf.Tensor,
+  layout: FilterLayout,
+  { spans, taps, points }: Tiling,
+): Block {
   const transformed = { length: (points * transformedStrides(layout).pointStride) / FLOAT_BYTES };
-  program({ layout, sides }, Math.ceil(layout.columns / PANEL_COLUMNS), { filter, transformed });
+  program({ layout, spans, taps }, Math.ceil(layout.columns / PANEL_COLUMNS), { filter, transformed });
   return transformed;
 }

@@ -2,32 +2,14 @@ import { type Matrix, type WinogradMatrices, winogradMatrices } from '@tomokit/o
 import { call, range } from '../emit/control.js';
 import { Int, type IntLike } from '../emit/int.js';
 import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import type { Tiling } from './winograd-plan.js';
 import { type Transform, transformTile } from './winograd-transform.js';
 import { inChannelGroups } from './split.js';
 
-/** How a convolution's output is cut into tiles. Each list is for z, y and x. */
-export interface Tiling {
-  readonly sides: readonly (2 | 4)[];
-  readonly counts: readonly number[];
-  readonly perSample: number;
-  /** Values in a transformed tile: one matrix product is made for each. */
-  readonly points: number;
-}
-
-export function planTiling(outputSize: readonly number[]): Tiling {
-  // On a tie the small tile wins: its transformed weights are smaller.
-  const sides = outputSize.map((n) => (6 * Math.ceil(n / 4) < 4 * Math.ceil(n / 2) ? 4 : 2));
-  const counts = outputSize.map((n, axis) => Math.ceil(n / sides[axis]));
-  return {
-    sides,
-    counts,
-    perSample: counts.reduce((a, b) => a * b),
-    points: sides.reduce((product, side) => product * (side + 2), 1),
-  };
-}
-
-export const matricesOf = (sides: Tiling['sides'], role: keyof WinogradMatrices): Matrix[] =>
-  sides.map((side) => winogradMatrices[side][role]);
+export const matricesOf = (
+  { spans, taps }: Pick<Tiling, 'spans' | 'taps'>,
+  role: keyof WinogradMatrices,
+): Matrix[] => spans.map((span) => winogradMatrices(span, taps)[role]);
 
 /** One sample of a batch. */
 export interface Image {
@@ -42,15 +24,15 @@ export function strides({ size, channels }: Image): number[] {
   );
 }
 
-/** A tile's first voxel, moved back by `pad`, and that voxel's offset in bytes. It may lie outside the image. */
+/** A tile's first voxel, moved back by the zeros `before` each axis, and that voxel's offset in bytes. It may lie outside the image. */
 export function locateTile(
   tiling: Tiling,
   tile: Int,
   image: Image,
-  pad: number,
+  before: readonly number[] = [0, 0, 0],
 ): Record<'z' | 'y' | 'x' | 'offset', Int> {
   const [sample, ...place] = tile.unravel(...tiling.counts);
-  const [z, y, x] = place.map((index, axis) => index.mul(tiling.sides[axis]).sub(pad));
+  const [z, y, x] = place.map((index, axis) => index.mul(tiling.sides[axis]).sub(before[axis]));
   const offset = [sample, z, y, x].reduce(
     (sum, index, axis) => sum.step(index, strides(image)[axis]),
     Int.of(0),
@@ -60,24 +42,24 @@ export function locateTile(
 
 /** Transformed values lie point by point, `pointStride` bytes apart. */
 export function readPoints(
-  { sides }: Pick<Tiling, 'sides'>,
+  { spans }: Pick<Tiling, 'spans'>,
   start: Int,
   pointStride: number,
 ): Transform['readLine'] {
   return (z, y) => {
-    const line = start.step(y.step(z, sides[1] + 2), (sides[2] + 2) * pointStride);
+    const line = start.step(y.step(z, spans[1]), spans[2] * pointStride);
     return (x, vector) => Vec.load(line, x * pointStride + vector * VECTOR_BYTES);
   };
 }
 
 export function writePoints(
-  { sides }: Pick<Tiling, 'sides'>,
+  { spans }: Pick<Tiling, 'spans'>,
   start: Int,
   pointStride: number,
 ): Transform['writeLine'] {
-  const planeStride = (sides[1] + 2) * (sides[2] + 2) * pointStride;
+  const planeStride = spans[1] * spans[2] * pointStride;
   return (y, x) => {
-    const line = start.step(x.step(y, sides[2] + 2), pointStride);
+    const line = start.step(x.step(y, spans[2]), pointStride);
     return (z, vector, value) => value.store(line, z * planeStride + vector * VECTOR_BYTES);
   };
 }
@@ -86,7 +68,7 @@ export interface TileLoad {
   readonly tiling: Tiling;
   readonly matrices: readonly Matrix[];
   readonly image: Image;
-  readonly pad: number;
+  readonly before?: readonly number[];
   readonly tile: Int;
   /** The first wanted channel of the batch's first voxel. */
   readonly from: Int;
@@ -101,7 +83,7 @@ export interface TileLoad {
 export function loadTile(load: TileLoad): void {
   const { tiling, matrices, image, scratch } = load;
   const [, zStride, yStride, xStride] = strides(image);
-  const { offset: tileOffset, ...corner } = locateTile(tiling, load.tile, image, load.pad);
+  const { offset: tileOffset, ...corner } = locateTile(tiling, load.tile, image, load.before);
   inChannelGroups(load.channels, image.channels, (offset, channels) => {
     const ends = { from: load.from.add(tileOffset).add(offset), to: load.to.add(offset) };
     call({ ...corner, ...ends, scratch }, (given) =>

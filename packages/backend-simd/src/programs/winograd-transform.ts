@@ -2,71 +2,12 @@ import type { Matrix } from '@tomokit/ops3d/kernels';
 import { loop, range } from '../emit/control.js';
 import type { Int } from '../emit/int.js';
 import { LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { applyMatrix } from './apply-matrix.js';
+import { spreadStride } from './multiply.js';
 import { GROUP_CHANNELS } from './split.js';
 
 export const GROUP_VECTORS = GROUP_CHANNELS / LANES;
-export const TRANSFORM_SCRATCH_BYTES = 6 ** 3 * GROUP_VECTORS * VECTOR_BYTES;
-
-export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
-
-/** Emits matrix · inputs. Winograd's rows and columns come in ± pairs, so sums are shared between rows. */
-function applyMatrix(
-  matrix: Matrix,
-  inputs: readonly Vec[],
-  emitRow: (value: Vec, row: number) => void,
-): void {
-  const known = new Map<string, Vec>();
-  const only = (row: readonly number[], keep: (c: number, i: number) => boolean): number[] =>
-    row.map((c, i) => (keep(c, i) ? c : 0));
-  const negated = (row: readonly number[]): number[] => row.map((c) => -c);
-  const leadsNegative = (row: readonly number[]): boolean => row.findLast(Boolean)! < 0;
-
-  /** The sum of two disjoint parts, each computed with a positive lead so that its negative is free. */
-  const join = (a: number[], b: number[]): Vec => {
-    if (leadsNegative(b)) return combination(a).sub(combination(negated(b)));
-    return leadsNegative(a)
-      ? combination(b).sub(combination(negated(a)))
-      : combination(a).add(combination(b));
-  };
-
-  const derive = (row: readonly number[]): Vec => {
-    const last = row.findLastIndex(Boolean);
-    const size = Math.abs(row[last]);
-    if (row.some((c) => c && Math.abs(c) !== size)) {
-      return join(
-        only(row, (c) => Math.abs(c) === size),
-        only(row, (c) => Math.abs(c) !== size),
-      );
-    }
-    if (row[last] !== 1) return combination(row.map((c) => c / row[last])).mul(row[last]);
-    const others = only(row, (_, i) => i !== last);
-    return others.some(Boolean)
-      ? join(
-          only(row, (_, i) => i === last),
-          others,
-        )
-      : inputs[last];
-  };
-
-  function combination(row: readonly number[]): Vec {
-    const key = row.join();
-    if (!known.has(key)) known.set(key, derive(row));
-    return known.get(key)!;
-  }
-
-  matrix.forEach((row, index) => {
-    const twin = matrix.find(
-      (other) => other !== row && other.every((c, i) => Math.abs(c) === Math.abs(row[i])),
-    );
-    const value = twin
-      ? join(
-          only(row, (c, i) => c === twin[i]),
-          only(row, (c, i) => c !== twin[i]),
-        )
-      : combination(row);
-    emitRow(value, index);
-  });
-}
+export const TRANSFORM_SCRATCH_BYTES = 8 * spreadStride(8 * 8 * GROUP_VECTORS * VECTOR_BYTES);
 
 export interface Transform {
   /** For z, y and x. */
@@ -83,7 +24,7 @@ export function transformTile({ matrices, vectors, scratch, readLine, writeLine 
   const [mz, my, mx] = matrices;
   const xStride = vectors * VECTOR_BYTES;
   const yStride = mx.length * xStride;
-  const zStride = Math.max(my.length, my[0].length) * yStride;
+  const zStride = spreadStride(Math.max(my.length, my[0].length) * yStride);
   type Line = { read: ReturnType<Transform['readLine']>; write: ReturnType<Transform['writeLine']> };
 
   const inScratch = (start: Int, stride: number): Line => ({

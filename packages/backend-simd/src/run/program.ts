@@ -106,8 +106,8 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
 
 /**
  * Defines a program by how it is emitted for a plan: plain data that becomes constants in the code.
- * Running it calls the code once for each task. Tasks must follow from shapes alone and write apart,
- * so that results do not depend on the number of threads.
+ * Running it calls the code once for each task. Tasks must write apart, and the order of each sum must follow
+ * from shapes alone, so that results do not depend on the number of threads.
  */
 export function defineProgram<Plan, Args extends { [Name in keyof Args]: Argument }>(
   emit: (plan: Plan, emission: Emission<Args>) => void,

@@ -1,7 +1,8 @@
-export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs } from './convolve.js';
-export { convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
+export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
+export { adjointPadding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
 export { evaluateFormula } from './formula.js';
+export { deinterleave, interleave } from './interleave.js';
 export type { Kernel } from './kernel.js';
 export { accelerate } from './kernel.js';
 export type { MixArgs } from './mix.js';
@@ -12,4 +13,4 @@ export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sa
 export { resample, sample, sampleGradient } from './sample.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
-export { winogradMatrices } from './winograd.js';
+export { type WinogradSpan, winogradMatrices, winogradSpans } from './winograd.js';

@@ -1,0 +1,143 @@
+// Chooses tiles and tasks from a rough count of processor cycles.
+import { type WinogradSpan, winogradSpans } from '@tomokit/ops3d/kernels';
+import { FLOAT_BYTES, LANES } from '../emit/vec.js';
+import { roundUp } from '../run/heap.js';
+import { BLOCK_ROWS, PANEL_COLUMNS } from './multiply.js';
+import { GROUP_CHANNELS, type Parts, evenParts } from './split.js';
+
+/** How a convolution's output is cut into tiles. Each list is for z, y and x. */
+export interface Tiling {
+  /** The filter's side. */
+  readonly taps: number;
+  readonly spans: readonly WinogradSpan[];
+  /** Outputs of a tile. */
+  readonly sides: readonly number[];
+  readonly counts: readonly number[];
+  /** Values in a transformed tile: one matrix product is made for each. */
+  readonly points: number;
+}
+
+export interface Convolution {
+  readonly batch: number;
+  /** The output's, as z, y, x. */
+  readonly size: readonly number[];
+  readonly taps: number;
+  readonly inputs: number;
+  readonly outputs: number;
+}
+
+/** For each channel: of one point of a tile, and of the tile whatever its size. */
+const TRANSFORM_CYCLES = 1.7;
+const TILE_CYCLES = 20;
+const MULTIPLY_ADDS_PER_CYCLE = 8;
+/** To bring one transformed weight in from memory, once a filter's weights outgrow the cache. */
+const FETCH_CYCLES = 0.7;
+/** The same, with a share of transforming it: prediction does that once, and training at every step. */
+const WEIGHT_CYCLES = 1.4;
+const CACHED_WEIGHTS = 2 ** 21;
+
+/** For one point of one tile. */
+function tileCycles(inputs: number, outputs: number): number {
+  const columns = roundUp(outputs, PANEL_COLUMNS);
+  return (inputs * columns) / MULTIPLY_ADDS_PER_CYCLE + (roundUp(inputs, LANES) + columns) * TRANSFORM_CYCLES;
+}
+
+const productOf = (values: readonly number[]): number => values.reduce((a, b) => a * b);
+
+function cheapest<Choice>(choices: readonly Choice[], cyclesOf: (choice: Choice) => number): Choice {
+  const cycles = choices.map(cyclesOf);
+  return choices[cycles.indexOf(Math.min(...cycles))];
+}
+
+/** Rounding error for each axis with this span, against a span of 6. */
+const ERROR_GROWTH: Partial<Record<WinogradSpan, number>> = { 7: 1.6, 8: 2.45 };
+
+const allSpans = winogradSpans.flatMap((z) =>
+  winogradSpans.flatMap((y) => winogradSpans.map((x) => [z, y, x])),
+);
+
+/** It follows from shapes alone, as it decides the rounding. */
+function planTiling(convolution: Convolution, mostErrorGrowth: number): { tiling: Tiling; tiles: number } {
+  const { batch, size, taps, inputs, outputs } = convolution;
+  const choices = allSpans
+    .filter(
+      (spans) => productOf(spans.map((span) => ERROR_GROWTH[span] ?? 1)) <= Math.max(mostErrorGrowth, 1),
+    )
+    .map((spans) => {
+      const sides = spans.map((span) => span - taps + 1);
+      const counts = size.map((length, axis) => Math.ceil(length / sides[axis]));
+      const tiling = { taps, spans, sides, counts, points: productOf(spans) };
+      return { tiling, tiles: batch * productOf(counts) };
+    });
+  const weightCycles = inputs * outputs * WEIGHT_CYCLES;
+  return cheapest(
+    choices,
+    ({ tiling, tiles }) =>
+      tiling.points * (roundUp(tiles, BLOCK_ROWS) * tileCycles(inputs, outputs) + weightCycles) +
+      tiles * (inputs + outputs) * TILE_CYCLES,
+  );
+}
+
+/** Channels in parts of each size that is worth trying, largest first. */
+const channelSplits = (channels: number, most: number): Parts[] =>
+  [1, 2, 4, 8, 16, 32].map((count) => evenParts(channels, Math.min(channels, most) / count, GROUP_CHANNELS));
+
+/** Threads finish unevenly, by about this share of a task. */
+const UNEVENNESS = 0.15;
+const rounds = (tasks: number, threads: number): number =>
+  Math.ceil(tasks / threads) + (threads > 1 ? UNEVENNESS : 0);
+
+/** A task's transformed tiles should stay in a core's own cache; wide layers must instead reuse their weights. */
+const CACHED_BYTES = 2 ** 18;
+const WIDE_BLOCK_TILES = 48;
+
+/** Tasks are blocks of tiles by parts of the output channels. How they are cut does not affect the result. */
+export function planConvolution(
+  convolution: Convolution,
+  threads: number,
+): { tiling: Tiling; tiles: number; blocks: Parts; columns: Parts } {
+  const { inputs, outputs } = convolution;
+  // The error also grows with the root of the channels. This keeps it under 10⁻⁴ of the largest output.
+  const { tiling, tiles } = planTiling(convolution, Math.min(7, 90 / Math.sqrt(inputs)));
+  const isWide = tiling.points * inputs * outputs > CACHED_WEIGHTS;
+  const tileBytes = tiling.points * Math.max(inputs, outputs, PANEL_COLUMNS) * FLOAT_BYTES;
+  const mostTiles = isWide ? WIDE_BLOCK_TILES : Math.max(2 * BLOCK_ROWS, CACHED_BYTES / tileBytes);
+  const choices = [1, 1.5, 2, 4, 12].flatMap((count) => {
+    const blocks = evenParts(tiles, mostTiles / count, BLOCK_ROWS);
+    return channelSplits(outputs, outputs).map((columns) => ({ tiling, tiles, blocks, columns }));
+  });
+  return cheapest(choices, ({ blocks, columns }) => {
+    const width = Math.min(columns.size, outputs);
+    const fetching = inputs * width * FETCH_CYCLES;
+    return (
+      rounds(blocks.count * columns.count, threads) * (blocks.size * tileCycles(inputs, width) + fetching)
+    );
+  });
+}
+
+const MOST_TASK_CHANNELS = 64;
+const MOST_SHARES = 64;
+/** A share's products should take this many times as long as clearing and transforming its sums. */
+const SHARE_WORTH = 12;
+
+/** Tasks are shares of the tiles by parts of both sides' channels. Only the shares affect the result. */
+export function planFilterGradient(
+  convolution: Convolution,
+  threads: number,
+): { tiling: Tiling; tiles: number; shares: Parts; inputs: Parts; outputs: Parts } {
+  const { tiling, tiles } = planTiling(convolution, Infinity);
+  const { inputs, outputs } = convolution;
+  const worthwhile =
+    (tiles * tileCycles(inputs, outputs)) / (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * outputs);
+  const shareCount = Math.min(2 ** Math.floor(Math.log2(Math.max(worthwhile, 1))), MOST_SHARES);
+  const shares = evenParts(tiles, Math.ceil(tiles / shareCount), 1);
+  const choices = channelSplits(inputs, MOST_TASK_CHANNELS).flatMap((inputs) =>
+    channelSplits(outputs, MOST_TASK_CHANNELS).map((outputs) => ({ tiling, tiles, shares, inputs, outputs })),
+  );
+  return cheapest(
+    choices,
+    (parts) =>
+      rounds(shares.count * parts.inputs.count * parts.outputs.count, threads) *
+      tileCycles(Math.min(parts.inputs.size, inputs), Math.min(parts.outputs.size, outputs)),
+  );
+}
