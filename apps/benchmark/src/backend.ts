@@ -2,5 +2,5 @@ import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backe
 
 /** Starts a backend as the command line does. */
 export function startBackend(name: BackendName, threads?: number): Promise<ActiveBackend> {
-  return useBackend(name, { threads });
+  return useBackend(name, { threads, tuneEngine: true });
 }

@@ -27,8 +27,8 @@ export function checkScan({ data, size, affine }: Volume): number {
 }
 
 const hounsfield = { air: -1000, lung: -500, fat: -100, soft: [-130, 150] };
-/** Metal, at the top of the scale, is 3 times as far above soft tissue as air is below. Arteries on MR are farther. */
-const mostCtContrast = 3;
+/** Metal, at the top of the scale, is about 3 times as far above soft tissue as air is below. Arteries on MR are farther. */
+const mostCtContrast = 3.5;
 
 /** Whether the values are Hounsfield units, windowed or not. An angiogram with an offset is not mistaken for them. */
 export function looksLikeCt(scan: Volume): boolean {

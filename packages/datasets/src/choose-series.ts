@@ -11,6 +11,7 @@ export interface SeriesFilter {
 }
 
 const timeOfFlight = /(?<![a-z])tof|time.of.flight/i;
+const angiogram = /(?<![a-z])(mra|s?3di)(?![a-z])|angio|willis/i;
 const sharpKernel = /lung|bone/i;
 const phaseWords =
   /arter|(?<![a-z])(art|ven|pv|pre|post)|port|delay|late|nativ|plain|non|without|unenh|nephro|excret/gi;
@@ -49,8 +50,9 @@ export function bestSeries(study: readonly DicomSeries[], filter: SeriesFilter =
   let left = study.filter((series) => series.kind === 'volume' && passes(series, filter));
   left = preferring(left, ({ modality }) => modality === 'CT' || modality === 'MR');
   left = preferring(left, isOriginal);
-  if (left.every(({ modality }) => modality === 'MR'))
-    left = preferring(left, ({ description }) => timeOfFlight.test(description));
-  else left = preferring(left, ({ description }) => !sharpKernel.test(description));
+  const named = (words: RegExp) => (series: DicomSeries) => words.test(series.description);
+  left = left.every(({ modality }) => modality === 'MR')
+    ? preferring(preferring(left, named(timeOfFlight)), named(angiogram))
+    : preferring(left, (series) => !named(sharpKernel)(series));
   return left.filter((series) => !left.some((other) => supersedes(other, series)));
 }

@@ -151,9 +151,9 @@ it('nnU-Net with aneurysm masks serves as an annotation', async () => {
 
 it("a lab's own files, paired by name", async () => {
   expect(
-    await listed(['a.nii', 'a.mrk.json', 'a.json', 'b.nii', 'b_seg.nii', 'c.nii', 'd_seg.nii', 'README']),
+    await listed(['a.nii', 'a.mrk.json', 'a.json', 'b_ct.nii', 'b_seg.nii', 'c.nii', 'd_seg.nii', 'README']),
   ).toMatchObject({
-    cases: ['a a.nii a.mrk.json - - -', 'b b.nii b_seg.nii b_seg.nii - -', 'c c.nii - - - -'],
+    cases: ['a a.nii a.mrk.json - - -', 'b_ct b_ct.nii b_seg.nii b_seg.nii - -', 'c c.nii - - - -'],
     findings: ['unpaired', 'unnamed'],
   });
 });

@@ -26,11 +26,10 @@ export interface Sample extends PointCloud {
 }
 
 /** Never a mirror image, which would swap left and right organs. */
-function drawAugmentation(random: Random, training: OrganTraining): Affine {
-  const { distortion, shift } = training;
+function drawAugmentation(random: Random, { distortion, shift }: OrganTraining): Affine {
   const affine = scalingAffine([1, 1, 1]);
   for (let i = 0; i < 12; i++) affine[i] += (i % 4 === 3 ? shift : distortion) * drawNormal(random);
-  return affineDeterminant(affine) > 0 ? affine : drawAugmentation(random, training);
+  return affineDeterminant(affine) > 0 ? affine : multiplyAffines(scalingAffine([-1, 1, 1]), affine);
 }
 
 /** Voxels of the label map within the window: some round the organs' surfaces, the rest anywhere. */

@@ -1,7 +1,7 @@
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, decodeSafetensors, encodeModel } from '@tomokit/model-file';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
-import { reorientLike } from '@tomokit/volume';
+import { cropVolume, reorientLike } from '@tomokit/volume';
 import { readBytes, readLabelMap, readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
 import { encodeDescriptors } from '../src/descriptor-coding.js';
@@ -32,6 +32,20 @@ describeWithData("the authors' checkpoint on a real CT", () => {
     expect((liver + kidneys + spleen) / 3).toBeGreaterThanOrEqual(0.87);
     expect(result.labels.source).toEqual(scan.source);
     expect(result.findings).toContainEqual(expect.objectContaining({ message: 'not found: pancreas' }));
+  });
+
+  it('finds the same organs at one end of a scan of 660 mm', async () => {
+    const [nx, ny, nz] = scan.size;
+    const box = { start: [0, 0, -108], size: [nx, ny, nz + 108], fill: 0 };
+    const long = cropVolume(scan, box);
+    // The lowest slices, back and forth, stand in for the thighs.
+    for (let z = 0; z < 108; z++) {
+      const from = Math.abs((z % 54) - 27) * nx * ny;
+      long.data.set(scan.data.subarray(from, from + nx * ny), z * nx * ny);
+    }
+    const { labels } = await segmenter.segment(long);
+    const truth = cropVolume(await readLabelMap(golden('labels.nii.gz')), box);
+    expect(diceOf(truth, labels, [1, 2, 3]).reduce((a, b) => a + b) / 3).toBeGreaterThanOrEqual(0.85);
   });
 
   it('gives the same anatomy in a left-handed axis order', async () => {

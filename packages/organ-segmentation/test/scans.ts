@@ -29,10 +29,10 @@ export const balls = [
   { centre: [17, 6, 14], radiusMm: 12, value: 200 },
 ];
 
-/** Two balls in fat, labelled 1 and 2, on a grid that is centred on the origin and may be turned about x. */
-export function drawBalls({ size = [36, 30, 26], spacing = [2, 2, 3], turn = 0 } = {}) {
+/** Two balls in fat, labelled 1 and 2, on a grid that is centred on the origin and may be turned about x or sheared. */
+export function drawBalls({ size = [36, 30, 26], spacing = [2, 2, 3], turn = 0, shear = 0 } = {}) {
   const [c, s] = [Math.cos(turn), Math.sin(turn)];
-  const rotation = Float64Array.of(1, 0, 0, 0, 0, c, -s, 0, 0, s, c, 0, 0, 0, 0, 1);
+  const rotation = Float64Array.of(1, 0, 0, 0, 0, c, shear - s, 0, 0, s, c, 0, 0, 0, 0, 1);
   const shift = size.map((length, axis) => ((1 - length) * spacing[axis]) / 2);
   const grid = { size, affine: multiplyAffines(rotation, scalingAffine(spacing, shift)), space: 'RAS' };
   const labels = new Uint8Array(voxelCount(grid)).map((_, i) => {
@@ -64,4 +64,14 @@ export function ballPreset({ architecture, preprocessing, training } = {}) {
     },
     training: { ...tiny.training, stepsForOneScan: 100, rate: 0.01, queries: 1024, ...training },
   };
+}
+
+/** The model with organ 2 redefined as a shell round organ 1, where that and the background all but tie. */
+export function withShell(model, margin) {
+  const weights = structuredClone(model.weights);
+  const classes = model.metadata.labels.length;
+  for (const { data } of [weights['decoder.output.weight'], weights['decoder.output.bias']])
+    for (let row = 0; row < data.length; row += classes) data[row + 2] = (data[row] + data[row + 1]) / 2;
+  weights['decoder.output.bias'].data[2] += margin;
+  return { ...model, weights };
 }

@@ -1,8 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { scratchFolder } from '@tomokit/testing';
 import { memoryCache } from '@tomokit/training';
-import { createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
+import { openDiskCache } from '@tomokit/training/node';
+import { affineDeterminant, createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { compactLabels, labelAt } from '../src/compact-labels.js';
 import { createSegmenter, initOrganModel, organPresets, trainOrganModel } from '../src/index.js';
@@ -50,6 +52,51 @@ it('repeats a run from its seed, in any axis order, and leaks nothing', async ()
   expect(await run(turned, 1)).toEqual(first);
   expect(await run(cases, 2)).not.toEqual(first);
   expect(tf.memory().numTensors).toBe(before);
+});
+
+it('learns two organs from cases that outline one each, round a patch that is ignored', async () => {
+  const only = (label, name) => {
+    // The ignored slices cross both balls.
+    const data = labelled.labels.data.map((value, i) =>
+      Math.floor(i / 36) % 30 === 15 ? 9 : value === label ? label : 0,
+    );
+    return caseOf({ ...labelled, labels: labelMapOn(labelled.labels, data), ignore: 9, unlabelled: [name] });
+  };
+  // Were it taught as background, `dim` would lose by three cases to one.
+  const cohort = [only(1, 'dim'), only(1, 'dim'), only(1, 'dim'), only(2, 'bright')];
+  const log = [];
+  const model = await trainOrganModel(cohort, { preset, steps: 120, onStep: (report) => log.push(report) });
+  const { labels } = await createSegmenter(model).segment(labelled.scan);
+  expect(Math.min(...diceOf(labelled.labels, labels, [1, 2]))).toBeGreaterThan(0.8);
+  expect(Object.keys(log.at(-1).organDice)).toHaveLength(1);
+  expect(model.metadata.preprocessing.trainedOn.organSpanMm).toBeNull();
+});
+
+it('keeps its cases in the cache that it is given, to the same weights', async () => {
+  const disk = openDiskCache(scratchFolder());
+  let bytes = 0;
+  const cache = { put: (array) => ((bytes += array.byteLength), disk.put(array)) };
+  const findings = [];
+  const options = { preset, labels: [...preset.labels, 'spleen'], steps: 2 };
+  const model = await trainOrganModel(cases, { ...options, cache, onFinding: (item) => findings.push(item) });
+  disk.close();
+  expect(model).toEqual(await trainOrganModel(cases, options));
+  expect(bytes).toBeGreaterThan(52 * 500);
+  expect(findings).toMatchObject([{ message: expect.stringContaining('no case outlines spleen') }]);
+});
+
+it('never mirrors a sample, however strong the distortion', async () => {
+  const wild = ballPreset({ training: { distortion: 2, queries: 4, surfaceShare: 0 } });
+  const plain = ballPreset({ training: { distortion: 0, queries: 4, surfaceShare: 0 } });
+  const prepared = (await prepareCase(labelled, wild, createRandom(0), { cache: memoryCache })).read();
+  const handedness = ({ queries: q }) => {
+    const edges = [3, 6, 9].flatMap((at) => [q[at] - q[0], q[at + 1] - q[1], q[at + 2] - q[2], 0]);
+    return Math.sign(affineDeterminant(Float64Array.from([...edges, 0, 0, 0, 1])));
+  };
+  for (let seed = 0; seed < 20; seed++) {
+    const [moved, still] = [wild, plain].map((recipe) => drawSample(createRandom(seed), prepared, recipe));
+    expect(handedness(moved)).toBe(handedness(still));
+  }
 });
 
 it('counts epochs in cases', async () => {
@@ -131,6 +178,11 @@ it('refuses options that cannot work', async () => {
   await expect(trainOrganModel([blank], { preset })).rejects.toThrow('nothing to learn');
   await expect(trainOrganModel([])).rejects.toThrow('at least one case');
   await expect(trainOrganModel(cases, { preset: 'huge' })).rejects.toThrow('paper, paper-64, default, tiny');
+  await expect(trainOrganModel(cases, { preset: ballPreset({ training: { rte: 1 } }) })).rejects.toThrow('"rte"');
+  const withOptions = (change) => trainOrganModel([caseOf({ ...labelled, ...change })], { preset });
+  await expect(withOptions({ ignore: 2 })).rejects.toThrow('both ignored and dim');
+  await expect(withOptions({ unlabelled: ['liver'] })).rejects.toThrow('none of the organs');
+  await expect(withOptions({ unlabelled: ['dim'] })).rejects.toThrow('outlines dim');
   await expect(trainOrganModel(cases, { steps: 2, epochs: 2 })).rejects.toThrow('not both');
   await expect(trainOrganModel(cases, { preset, labels: ['background', 'bright'] })).rejects.toThrow(
     'label 2',

@@ -48,6 +48,11 @@ describe('placing slices', () => {
     expect([volume.size[2], volume.findings]).toEqual([20, []]);
   });
 
+  it('joins the odd and even slices of an interleaved MR', async () => {
+    const files = dicomSlices([0, 1, 2, 3, 4, 5], (z) => ({ modality: 'MR', acquisition: z % 2 }));
+    expect(firstPixels(await decoded(files))).toEqual([0, 10, 20, 30, 40, 50]);
+  });
+
   it('gives each plane the value of its true height, for any uneven spacing', () =>
     fc.assert(
       fc.asyncProperty(
@@ -124,7 +129,7 @@ describe('a folder of several series', () => {
 
   it.each([
     ['echoes', [...four, ...four], (i) => ({ echo: i >> 2 })],
-    ['phases that lie a little apart', [...four, 0.3, 2.3, 4.3, 6.3], (i) => ({ acquisition: i >> 2 })],
+    ['phases, half a slice apart,', [...four, 1, 3, 5, 7], (i) => ({ acquisition: i >> 2 })],
   ])('never mixes the %s of one series', async (_, heights, fields) => {
     const folder = saveDicom(
       scratchFolder(),
@@ -142,7 +147,8 @@ describe('one clear error', () => {
   it.each([
     ['IM4 has no pixel data', withLast({ pixels: undefined })],
     ['IM4 lacks a valid position', withLast({ position: ['NaN', 0, 0] })],
-    ['IM4 is damaged: it has 12 bytes of pixels', withLast({ rows: 60_000, columns: 60_000 })],
+    ['IM4 is damaged: it has 12 bytes of pixels', withLast({ rows: 600, columns: 600 })],
+    ['IM4 is past the limit', withLast({ rows: 60_000, columns: 60_000 })],
     ['gap of 36 mm between slices 3 and 4', dicomSlices([0, 2, 4, 40])],
     ['8 images lie at 4 positions', dicomSlices([...four, ...four])],
     ['do not form one stack', withLast({ position: [9, 7, 6] })],

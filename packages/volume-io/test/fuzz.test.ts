@@ -7,7 +7,7 @@ import { decodeDicom } from '../src/dicom.js';
 import { decodeVolume, encodeVolume } from '../src/index.js';
 
 const fixture = (name: string) => readFileSync(join(import.meta.dirname, 'fixtures/formats', name));
-const runs = Number(process.env.FUZZ_RUNS ?? 150);
+const runs = 150;
 const words = ['', '0', '-1', '9', '1e99', 'nan', ' ', '\n', '(', 'none', '\\', '\0', '\xff\xff\xff\xff'];
 
 /** A few overwritten, inserted or dropped pieces, and sometimes an early end. */

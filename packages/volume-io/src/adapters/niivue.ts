@@ -12,14 +12,11 @@ export interface NiivueImage {
 /** Builds the image with the `NVImage` class that you pass. */
 export async function toNiivueImage<Image>(
   volume: Volume | LabelMap,
-  {
-    NVImage,
-    name = 'volume',
-  }: { NVImage: { new: (bytes: ArrayBuffer, name: string) => Promise<Image> }; name?: string },
+  NVImage: { loadFromUrl(options: { url: ArrayBuffer; name: string }): Promise<Image> },
 ): Promise<Image> {
   // Without the source's two forms, NiiVue cannot choose another than the one in use.
   const { buffer } = await encodeVolume({ ...volume, source: undefined }, { compress: false });
-  return NVImage.new(buffer, `${name}.nii`);
+  return NVImage.loadFromUrl({ url: buffer, name: 'volume.nii' });
 }
 
 /** A copy of the image, scaled, where NiiVue shows it. */

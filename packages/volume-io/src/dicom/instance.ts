@@ -17,7 +17,7 @@ export interface Slice {
   readonly slope: number;
   readonly intercept: number;
   /** What can tell apart the volumes of one series: image type, echo, time point, stack and acquisition. */
-  readonly variant: (string | number | undefined)[];
+  readonly variant: string[];
 }
 
 /** One file. */
@@ -104,12 +104,13 @@ function addSlices(instance: Instance, file: ParsedFile): void {
   const pixels = pixelsOf(body, dataSet);
   instance.fault = pixelFault(pixels, dataSet);
   if (instance.fault) return;
-  const slices = Array.from({ length: pixels.frames }, (_, frame) =>
+  const hasFramePlaces = pixels.frames === 1 || pixels.frames === dataSet.elements.x52009230?.items?.length;
+  const slices = Array.from({ length: hasFramePlaces ? pixels.frames : 0 }, (_, frame) =>
     sliceOf(instance, pixels, dataSet, frame),
   );
   const isPlaced = ({ position, plane }: Slice): boolean =>
     plane.length === 8 && [...position, ...plane].every(Number.isFinite);
-  if (!slices.every(isPlaced)) {
+  if (!hasFramePlaces || !slices.every(isPlaced)) {
     if (mustHaveSlices(file)) instance.fault = 'lacks a valid position, orientation or pixel spacing';
     else instance.other = 'a picture with no position in the patient';
   } else if (!slices.every(({ slope, intercept }) => Number.isFinite(slope + intercept))) {

@@ -15,7 +15,7 @@ export interface Pixels {
   readonly isSigned: boolean;
 }
 
-const mostFrames = 2 ** 16;
+const mostSide = 8192;
 
 export function pixelsOf(body: Body, dataSet: DataSet): Pixels {
   const { dataOffset, hadUndefinedLength = false } = dataSet.elements[pixelDataTag];
@@ -40,8 +40,10 @@ export const frameBytes = ({ columns, rows, bitsAllocated }: Pixels): number =>
 export function pixelFault(pixels: Pixels, dataSet: DataSet): string | undefined {
   const { body, offset, frames, bitsAllocated } = pixels;
   if (![8, 16, 32].includes(bitsAllocated)) return `has pixels of ${bitsAllocated} bits, which are not read`;
-  if (frameBytes(pixels) === 0 || !Number.isInteger(frames) || frames < 1 || frames > mostFrames)
+  if (frameBytes(pixels) === 0 || !Number.isInteger(frames) || frames < 1)
     return `is damaged: its size is ${pixels.columns}×${pixels.rows}×${frames}`;
+  if (Math.max(pixels.columns, pixels.rows) > mostSide)
+    return `is past the limit of ${mostSide} pixels a side`;
   if (dataSet.elements.x00283000?.items?.length) return 'scales its values by a table, which is not read';
   if (pixels.isEncapsulated) return undefined;
   const wanted = frames * frameBytes(pixels);

@@ -92,7 +92,7 @@ function stacksOfSeries(instances: Instance[], strays: Map<string, Source>): Sta
       fileFault(
         stray,
         first,
-        'is empty, truncated or damaged; copy it again, or remove it if it is no slice',
+        'is empty, truncated or unreadable; copy it again, or remove it if it is no slice',
       );
   const stacks = stacksOf(instances.flatMap(({ slices }) => slices));
   if (damaged) {
@@ -114,7 +114,9 @@ export async function findStacks(sources: readonly Source[]): Promise<Stack[]> {
   const instances: Instance[] = [];
   const strays = new Map<string, Source>();
   const sort = async (source: Source): Promise<Instance | Source> => {
-    const file = await parseFile(source);
+    const file = await parseFile(source).catch((error: unknown) => {
+      if (!isTomokitError(error) || error.code !== 'file-system') throw error;
+    });
     return file ? instanceOf(file) : source;
   };
   for (let start = 0; start < sources.length; start += filesAtOnce)

@@ -1,6 +1,6 @@
 import { groupBy } from '@tomokit/volume';
 import type { Slice } from './instance.js';
-import { depthsOf, evenIndices, inOrderOfPosition, positionCount } from './placement.js';
+import { depthsOf, evenIndices, inOrderOfPosition } from './placement.js';
 
 /** Slices that share their size, orientation and pixel spacing, rounding aside. */
 function byPlane(slices: readonly Slice[]): Slice[][] {
@@ -23,9 +23,12 @@ function byPlane(slices: readonly Slice[]): Slice[][] {
 
 /** Takes apart echoes or phases that cover the same ground. Acquisitions that follow on stay one stack. */
 function byVariant(slices: Slice[], from = 0): Slice[][] {
-  const depths = depthsOf(slices);
-  const isOneStack = slices.length < 3 || evenIndices(depths, slices.length - 1);
-  if (from === slices[0].variant.length || (isOneStack && positionCount(depths) === slices.length))
+  // MR may acquire odd and even slices apart. In CT those would be two phases.
+  const mayInterleave = slices[0].instance.modality === 'MR';
+  if (
+    from === slices[0].variant.length ||
+    (mayInterleave && evenIndices(depthsOf(slices), slices.length - 1))
+  )
     return [slices];
   const variants = slices.map(({ variant }) => variant[from]);
   const parts = groupBy(slices, ({ variant }) => variant[from]);

@@ -10,6 +10,7 @@ const abdomenNames = { 1: 'liver', 2: 'kidneys', 3: 'spleen', 4: 'pancreas' };
 const scanFolder = /^(images?|volumes?|scans?)$|^AbdomenCT.*Image/i;
 const referenceFolder = /^(labels?|segmentations?|masks?|annotations?|points)$|^AbdomenCT.*Mask/i;
 const referenceEnding = /[_-](seg|segmentation|mask|labels?)$/i;
+const scanEnding = /[_-](ct|tof|image|img|scan|volume)$/i;
 const firstChannel = /_0000(?=(_\d)?$)/;
 const abdomenLabel = /^Case_\d{5}(_\d)?$/;
 
@@ -71,7 +72,12 @@ export const pairedFiles: Layout = async (_, items) => {
   const { scans, references } = await sortFiles(items);
   const hasChannel = scans.every((scan) => firstChannel.test(stemOf(scan)));
   const nameOf = (stem: string): string => (hasChannel ? stem.replace(firstChannel, '') : stem);
-  const keyOf = (stem: string): string => nameKey(nameOf(stem.replace(referenceEnding, '')));
+  // `a_ct` pairs with `a_label`, unless there is an `a_tof` too.
+  const isAlone = new Set(scans.map((scan) => stemOf(scan).replace(scanEnding, ''))).size === scans.length;
+  function keyOf(stem: string): string {
+    const bare = nameOf(stem.replace(referenceEnding, ''));
+    return nameKey(isAlone ? bare.replace(scanEnding, '') : bare);
+  }
   const unused = new Map<string, Item[]>();
   for (const item of references)
     unused.set(keyOf(stemOf(item)), [...(unused.get(keyOf(stemOf(item))) ?? []), item]);

@@ -1,0 +1,91 @@
+import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
+import { readVolume } from '@tomokit/volume-io/node';
+import { describe, expect, it } from 'vitest';
+import { indexDicom, readDataset } from '../src/node.js';
+
+const thick = [0, 5, 10, 15];
+const thin = Array.from({ length: 16 }, (_, z) => z);
+const scout = dicomSlices([0], { number: 1, imageType: ['ORIGINAL', 'PRIMARY', 'LOCALIZER'] });
+
+async function indexed(folders, filter?) {
+  const root = scratchFolder();
+  for (const [name, files] of Object.entries(folders)) saveDicom(join(root, 'export', name), files);
+  const manifest = join(root, 'cohort.csv');
+  const again = () => indexDicom(join(root, 'export'), manifest, filter);
+  return { root, manifest, again, ...(await again()) };
+}
+
+describe("a study's series", () => {
+  const ct = (number, heights, description, time = '101500') =>
+    dicomSlices(heights, { number, description, time });
+  const mr = (number, description) => dicomSlices(thick, { number, description, modality: 'MR' });
+  const phases = [...ct(2, thin, 'Arterial'), ...ct(3, thick, 'Venous')];
+  const reformat = dicomSlices(thin, { number: 5, imageType: ['DERIVED', 'SECONDARY'] });
+
+  it.each([
+    [
+      'is no scout, MIP or reformat',
+      [...scout, ...ct(3, thick, 'Abdomen'), ...ct(4, thin, 'MIP'), ...reformat],
+    ],
+    ['is the thinnest of one acquisition', [...ct(2, thick, 'Abdomen 5'), ...ct(3, thin, 'Abdomen 1')]],
+    ['has no lung kernel', [...ct(2, thin, 'Lung'), ...ct(3, thick, 'Soft')]],
+    ['is the time-of-flight angiogram', [...mr(2, 'T1'), ...mr(3, 'TOF_3D'), ...mr(4, 'TOF_3D_MIP_SAG')]],
+    ['is the phase that was asked for', phases, { descriptions: ['portal', 'VENOUS'] }],
+  ])('%s', async (_, files, filter) => {
+    const { cases, refused } = await indexed({ flat: files }, filter);
+    expect([cases.map(({ series }) => series.split(':')[0]), refused]).toEqual([['series 3'], []]);
+  });
+
+  it.each([
+    ['2 series fit equally well', phases],
+    ['2 series fit equally well', [...ct(2, thin, 'Abdomen'), ...ct(3, thick, 'Abdomen', '101545')]],
+    ['2 series fit equally well', [...ct(2, [0, 1, 2], 'Abdomen'), ...ct(3, [...thick, 20, 25], 'Abdomen')]],
+    ['no series is a 3D volume', scout],
+    [
+      'IM4 is truncated',
+      [...ct(2, thick, '').map((file, i) => (i < 3 ? file : file.subarray(0, -2))), ...reformat],
+    ],
+  ])('is refused, %#: %s', async (words, files) => {
+    const { cases, refused } = await indexed({ flat: files });
+    expect([cases, refused]).toMatchObject([[], [{ reason: expect.stringContaining(words) }]]);
+  });
+});
+
+it('follow-ups share a pseudonym, each case opens its own series, and nothing names the patient', async () => {
+  const other = { id: 'MRN0077', name: 'Zorro^Max', study: '2.25.9' };
+  const split = dicomSlices([30, 31, 32, 33], other);
+  const { manifest, cases, refused } = await indexed({
+    'a/scan': dicomSlices([10, 11, 12], { description: 'for Quixote' }),
+    'QUIXOTE_JANE/later': dicomSlices([20, 21, 22], { study: '2.25.2' }),
+    'b/1': split.slice(0, 2),
+    'b/2': [...split.slice(2), ...dicomSlices([0], { ...other, number: 1 })],
+    'MRN0077/scout': dicomSlices([0], { ...other, study: '2.25.10' }),
+  });
+  expect(readFileSync(manifest, 'utf8') + JSON.stringify([cases, refused])).not.toMatch(
+    /quixote|jane|zorro|mrn/i,
+  );
+  expect(refused).toMatchObject([{ folder: join('*', 'scout') }]);
+  const byHeight = {};
+  for (const entry of (await readDataset(manifest)).cases) {
+    const { affine, size } = await readVolume(entry.image);
+    byHeight[affine[11]] = { ...entry, slices: size[2] };
+  }
+  expect(byHeight).toMatchObject({
+    10: { slices: 3, image: expect.stringMatching(/scan$/) },
+    20: { slices: 3, patient: byHeight[10].patient },
+    30: { slices: 4, patient: refused[0].patient },
+  });
+  expect(byHeight[30].patient).not.toBe(byHeight[10].patient);
+});
+
+it('names last as the export grows, a lost slice is noticed, and an edited manifest is kept', async () => {
+  const { root, manifest, cases, again } = await indexed({ a: [...dicomSlices(thick), ...scout] });
+  saveDicom(join(root, 'export/0'), dicomSlices(thick, { id: 'MRN0001', study: '2.25.0' }));
+  expect((await again()).cases).toContainEqual(cases[0]);
+  rmSync(join(root, 'export/a/IM4'));
+  await expect(readVolume(cases[0].image)).rejects.toThrow('1 of its 4 files are missing');
+  appendFileSync(manifest, 'mine,scan.nii,me\n');
+  await expect(again()).rejects.toThrow('would be overwritten');
+});
