@@ -12,3 +12,4 @@ export { aneurysmPresets } from './presets.js';
 export type { AneurysmRecipe } from './recipe.js';
 export type { AneurysmCase, AneurysmStep, TrainAneurysmOptions } from './train.js';
 export { trainAneurysmModel } from './train.js';
+export type { TrainingPatch } from './training-patches.js';

@@ -27,6 +27,7 @@ import { resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { joinKinds } from './scan-kind.js';
 import { streams } from './streams.js';
+import { type TrainingPatch, describePatches } from './training-patches.js';
 
 export interface AneurysmCase {
   /** Used in errors and findings; it is not stored in the model. */
@@ -60,7 +61,8 @@ export interface TrainAneurysmOptions extends InitOptions, TaskOptions {
   readonly epochs?: number;
   /** Holds the prepared scans. Default: memory. `openDiskCache` of `@tomokit/training/node` gives one on disk. */
   readonly cache?: ArrayCache;
-  readonly onStep?: (report: AneurysmStep) => void | Promise<void>;
+  /** `patches` gives the step's batch as the network saw it. It costs nothing unless you call it. */
+  readonly onStep?: (report: AneurysmStep, patches: () => TrainingPatch[]) => void | Promise<void>;
   /** Warnings about a case. Their message starts with its name. */
   readonly onFinding?: (finding: Finding) => void;
 }
@@ -157,7 +159,7 @@ export async function trainAneurysmModel(
       },
       onStep(report) {
         batches.noteMistakes(report.batch, report.outputs.probabilities);
-        return onStep?.(describeStep(report));
+        return onStep?.(describeStep(report), () => describePatches(report.batch, cases));
       },
       signal,
       onProgress,

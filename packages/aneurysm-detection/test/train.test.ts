@@ -2,7 +2,8 @@ import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { createHeadPhantom } from '@tomokit/phantoms';
-import { scratchFolder } from '@tomokit/testing';
+import { warpPatch } from '@tomokit/spline-deform';
+import { largestDifference, scratchFolder } from '@tomokit/testing';
 import { openDiskCache } from '@tomokit/training/node';
 import { countUNetParameters } from '@tomokit/unet3d';
 import {
@@ -156,6 +157,25 @@ describe('trainAneurysmModel', () => {
     for (const key of ['foldedShare', 'lostPositives'])
       expect(wild.steps.some((step) => step[key] > 0)).toBe(true);
     expect(mild.model.metadata.card).toMatchObject({ trainedOn: { modalities: ['MR'], spacingMm: [1, 1] } });
+  });
+
+  it('shows the patches of a step, with parameters that make them again', async () => {
+    const preset = quick({ batchSize: 32 });
+    Object.assign(preset.sampling, { look: aneurysmPresets.paper.sampling.look });
+    preset.sampling.warp.shiftMm = 8;
+    let report, patches;
+    const onStep = (step, read) => void ([report, patches] = [step, read()]);
+    await trainAneurysmModel(cohort(first), { preset, steps: 1, onStep });
+    expect(new Set(patches.map(({ kind }) => kind))).toEqual(new Set(['aneurysm', 'lost', 'negative']));
+    expect(patches.filter(({ kind }) => kind === 'lost')).toHaveLength(report.lostPositives);
+
+    const { scan } = await prepareCase(first, preset, { random: createRandom(0) });
+    for (const { caseName, image, patch, warp } of patches) {
+      const again = warpPatch(scan, patch, warp);
+      const inner = tf.sqrt(tf.div(tf.slice(again, [3, 3, 3, 0], [8, 8, 8, 1]), 255));
+      expect(largestDifference(image.data, await inner.data())).toBeLessThan(1e-3);
+      expect(caseName).toBe('case-0');
+    }
   });
 
   it('counts epochs', async () => {

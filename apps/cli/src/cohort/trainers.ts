@@ -6,6 +6,7 @@ import { choosePreset } from '../models.js';
 import type { TaskName } from '../options.js';
 import { printNote } from '../output.js';
 import { organTrainer } from './organ-trainer.js';
+import { startGallery } from './patch-gallery.js';
 
 export interface StepRecord {
   readonly step: number;
@@ -13,6 +14,8 @@ export interface StepRecord {
 }
 
 interface TrainerOptions extends TaskOptions {
+  /** The run's folder. */
+  readonly out: string;
   readonly seed: number;
   readonly steps?: number;
   readonly epochs?: number;
@@ -30,22 +33,28 @@ export interface Trainer {
 
 async function aneurysmTrainer(presetName: string): Promise<Trainer> {
   const { aneurysmPresets, trainAneurysmModel } = await import('@tomokit/aneurysm-detection');
-  const { loadAneurysms } = await import('@tomokit/datasets/node');
+  const { loadLesions } = await import('@tomokit/datasets/node');
   const { readVolume } = await import('@tomokit/volume-io/node');
   const preset = choosePreset(aneurysmPresets, presetName);
   const toSource = (entry: Case) => ({
     name: entry.name,
-    load: async () => ({ scan: await readVolume(entry.image), aneurysms: await loadAneurysms(entry) }),
+    load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
   });
   return {
     column: 'annotation',
-    readReference: loadAneurysms,
-    train: (cases, options) =>
-      trainAneurysmModel(cases.map(toSource), {
+    readReference: loadLesions,
+    train(cases, options) {
+      const show = startGallery(options.out);
+      return trainAneurysmModel(cases.map(toSource), {
         ...options,
         preset,
+        async onStep(record, patches) {
+          options.onStep(record);
+          await show(patches);
+        },
         onFinding: ({ severity, message }) => severity === 'warning' && printNote(`warning: ${message}`),
-      }),
+      });
+    },
   };
 }
 

@@ -1,9 +1,10 @@
-import { Command } from '@commander-js/extra-typings';
+import { Command, Option } from '@commander-js/extra-typings';
 import type { DetectOptions } from '@tomokit/aneurysm-detection';
 import { startBackend } from '../backend.js';
 import { type Pipeline, predictCohort, reportCohort } from '../cohort/predict.js';
 import { backendOption, example, jsonOption, numberWhere, scansArgument, threadsOption } from '../options.js';
 import { countOf } from '../output.js';
+import { fillOption, preferOption, seriesOption } from '../scan-options.js';
 
 const files = [
   'detections.csv',
@@ -14,22 +15,29 @@ const files = [
   'overview.png',
 ] as const;
 
-export function detectionPipeline(options: DetectOptions = {}): Pipeline<(typeof files)[number]> {
+export function detectionPipeline(
+  options: DetectOptions = {},
+  maskPath?: string,
+): Pipeline<(typeof files)[number]> {
   return {
     task: 'aneurysm',
     settings: options,
+    inputs: maskPath === undefined ? [] : [maskPath],
     files,
     async open(model) {
       const { createDetector } = await import('@tomokit/aneurysm-detection');
       const { formatAdamResult, formatDetectionsCsv, formatDetectionsMarkups } =
         await import('@tomokit/annotations');
       const { renderDetectionOverview } = await import('@tomokit/report');
+      const { readLabelMap } = await import('@tomokit/volume-io/node');
+      const mask = maskPath === undefined ? undefined : await readLabelMap(maskPath);
       const detector = createDetector(model);
       return {
         async predict(scan, task) {
-          const { detections, probability, searched, findings } = await detector.detect(scan, {
+          const { detections, probability, searched, keptMl, tiles, findings } = await detector.detect(scan, {
             ...options,
             ...task,
+            mask,
           });
           const threshold = options.threshold ?? model.metadata.threshold;
           return {
@@ -41,9 +49,14 @@ export function detectionPipeline(options: DetectOptions = {}): Pipeline<(typeof
               'result.txt': formatAdamResult(detections, scan),
               'detections.csv': formatDetectionsCsv(detections),
             },
-            cells: { detections: detections.length, best_score: detections[0]?.score.toFixed(4), threshold },
+            cells: {
+              detections: detections.length,
+              best_score: detections[0]?.score.toFixed(4),
+              threshold,
+              kept_ml: keptMl.toFixed(0),
+            },
             summary: countOf(detections.length, 'detection'),
-            details: { detections },
+            details: { detections, keptMl, tiles },
             findings,
           };
         },
@@ -64,8 +77,17 @@ export function detectCommand(): Command<[string[]]> {
       "from which a voxel counts (default: the model's)",
       numberWhere((p) => p > 0 && p <= 1, 'above 0 and at most 1'),
     )
-    .option('--all-tiles', 'also run the tiles outside the brain')
+    .option('--all-tiles', 'also run the tiles that hold nothing as bright as blood')
     .option('--no-skullstrip', 'search the whole scan')
+    .addOption(
+      new Option(
+        '--mask <file>',
+        "your own brain mask, on the scan's grid, in place of the skull strip",
+      ).conflicts('skullstrip'),
+    )
+    .addOption(preferOption)
+    .addOption(seriesOption)
+    .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(jsonOption)
@@ -74,7 +96,11 @@ export function detectCommand(): Command<[string[]]> {
       const { threshold, allTiles, skullstrip: skullStrip } = options;
       await startBackend(options);
       reportCohort(
-        await predictCohort(scans, detectionPipeline({ threshold, allTiles, skullStrip }), options),
+        await predictCohort(
+          scans,
+          detectionPipeline({ threshold, allTiles, skullStrip }, options.mask),
+          options,
+        ),
         options,
       );
     });

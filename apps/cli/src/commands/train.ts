@@ -83,7 +83,7 @@ export async function trainRun(task: TaskName, dataset: string, options: RunOpti
     const { openDiskCache } = await import('@tomokit/training/node');
     const cache = openDiskCache(out);
     const trained = await trainer
-      .train(cases, { seed, steps, epochs, cache, onStep, ...progress })
+      .train(cases, { out, seed, steps, epochs, cache, onStep, ...progress })
       .finally(() => cache.close());
     // Another run may have finished in this folder meanwhile, and neither model may be lost.
     const freePath = existsSync(modelPath) ? join(out, `model-${Date.now()}.safetensors`) : modelPath;

@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import type { TrainingPatch } from '@tomokit/aneurysm-detection';
+import type { GalleryPatch } from '@tomokit/report';
+
+const leastPatches = 32;
+
+const kindNames = { aneurysm: 'aneurysm', lost: 'aneurysm shifted out of sight', negative: 'negative' };
+
+function toCard({ caseName, kind, image, label, patch, warp, foldedShare }: TrainingPatch): GalleryPatch {
+  const fold = foldedShare > 0 ? `, ${(100 * foldedShare).toPrecision(2)}% folded` : '';
+  return { image, label, caption: `${caseName}: ${kindNames[kind]}${fold}`, parameters: { patch, warp } };
+}
+
+function summarise(shown: readonly TrainingPatch[]): string[] {
+  const count = (test: (patch: TrainingPatch) => boolean): number => shown.filter(test).length;
+  return [
+    `The first ${shown.length} patches of the run, each projected along three axes, with its label outlined`,
+    `Drawn on an aneurysm: ${count(({ kind }) => kind !== 'negative')}`,
+    `Of those, shifted out of sight: ${count(({ kind }) => kind === 'lost')}`,
+    `Folded by the spline: ${count(({ foldedShare }) => foldedShare > 0)}`,
+  ];
+}
+
+/** Gives a function to call at each step. It writes `patches.html` as the first patches come, and then rests. */
+export function startGallery(folder: string): (patches: () => TrainingPatch[]) => Promise<void> {
+  const shown: TrainingPatch[] = [];
+  return async (patches) => {
+    if (shown.length >= leastPatches) return;
+    const { renderPatchGallery } = await import('@tomokit/report');
+    const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+    shown.push(...patches());
+    await writeFileAtomically(
+      join(folder, 'patches.html'),
+      renderPatchGallery(shown.map(toCard), summarise(shown)),
+    );
+  };
+}
