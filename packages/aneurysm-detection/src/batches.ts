@@ -4,15 +4,15 @@ import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { unjudged } from './sac-label.js';
 import { type Sample, readSample, worstMistake } from './sample.js';
-import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
 export interface Batch {
   /** From 1. */
   readonly epoch: number;
-  /** [patches, z, y, x]. `images` has channels after these. */
+  /** Of the labels: [patches, z, y, x]. */
   readonly shape: number[];
-  readonly images: Float32Array;
+  /** With their rims of context. */
+  readonly images: { readonly values: Float32Array; readonly shape: number[] };
   readonly labels: Float32Array;
   /** Added to the logits. It makes unjudged voxels sure background, which no loss has a gradient for. */
   readonly logitOffsets: Float32Array;
@@ -48,8 +48,9 @@ export class Batches {
       this.#epoch = epoch;
       this.#draws = this.#drawEpoch();
     }
-    const [side, channels] = [sampling.patchVoxels, channelCount(processing)];
-    const images = new Float32Array(training.batchSize * side ** 3 * channels);
+    const [side, outer] = [sampling.patchVoxels, sampling.patchVoxels + 2 * processing.contextVoxels];
+    const shape = [training.batchSize, outer, outer, outer];
+    const images = { values: new Float32Array(training.batchSize * outer ** 3), shape };
     const labels = new Float32Array(training.batchSize * side ** 3);
     const logitOffsets = new Float32Array(labels.length);
     const samples: Sample[] = [];
@@ -58,7 +59,7 @@ export class Batches {
       const position = ((step - 1) % this.stepsPerEpoch) * training.batchSize + slot;
       const draw = this.#perhapsHarder(this.#draws[position % this.#draws.length], random);
       const sample = await readSample(this.#cases[draw.caseIndex], draw, this.#recipe, random);
-      images.set(sample.channels, slot * sample.channels.length);
+      images.values.set(sample.cube.data, slot * outer ** 3);
       const { data } = sample.label;
       for (let i = 0, at = slot * data.length; i < data.length; i++, at++) {
         if (data[i] === unjudged) logitOffsets[at] = unjudgedLogit;

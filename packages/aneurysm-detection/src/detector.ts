@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
+import { volumeToTensor } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
 import { loadUNet } from '@tomokit/unet3d';
 import {
@@ -20,7 +21,7 @@ import { isolateBrain, normaliseOnto } from './preprocess.js';
 import { coveringGrid } from './resample.js';
 import { looksLikeCt } from './scan-checks.js';
 import { compareKinds, kindOf } from './scan-kind.js';
-import { channelCount, shapeChannels } from './shape-channels.js';
+import { shapeChannels } from './shape-channels.js';
 
 export interface DetectOptions extends TaskOptions {
   /** The probability from which a voxel belongs to a detection. Default: the model's. */
@@ -74,11 +75,8 @@ export function createDetector(model: ModelFile): Detector {
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
   const network = loadUNet(model);
 
-  async function toInput(tile: Volume): Promise<tf.Tensor5D> {
-    const side = tileVoxels - 2 * contextVoxels;
-    const channels = await shapeChannels(tile, processing);
-    return tf.tensor5d(channels, [1, side, side, side, channelCount(processing)]);
-  }
+  const toInput = (tile: Volume): tf.Tensor5D =>
+    tf.tidy(() => shapeChannels(tf.reshape(volumeToTensor(tile), [1, ...tile.size]), processing));
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;

@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, resampleAffine } from '@tomokit/ops3d';
+import { type Stencil, evaluateStencil } from '@tomokit/ops3d/kernels';
 import { type Random, type Vec3, drawIndex, drawUniform, perAxis, scalingAffine } from '@tomokit/volume';
 import type { Sampling } from './recipe.js';
-import { takeValues } from './resample.js';
 import { tissueLevel } from './window.js';
 
 /** One draw of each of the recipe's changes of intensity. */
@@ -21,44 +21,57 @@ export function drawLook(random: Random, limits: Sampling['look']): Look {
   };
 }
 
-/** Two smooth fields from −1 to 1, interleaved, that vary over a random 3 to 8 voxels. */
-function smoothFields(side: number, random: Random): Promise<Float32Array> {
-  const step = 1 / (3 + drawIndex(random, 6));
-  const knots = Math.ceil(side * step) + 2;
-  const values = new Float32Array(2 * knots ** 3).map(() => drawUniform(random, -1, 1));
-  const affine = scalingAffine([step, step, step], perAxis(random));
-  return takeValues(
-    tf.tidy(() =>
-      resampleAffine(tf.tensor4d(values, [knots, knots, knots, 2]), {
-        affine,
-        size: [side, side, side],
-        outside: 'clamp',
-      }),
-    ),
-  );
+function uniformNoise(shape: number[], random: Random): tf.Tensor {
+  const values = new Float32Array(tf.util.sizeFromShape(shape));
+  for (let i = 0; i < values.length; i++) values[i] = 2 * random() - 1;
+  return tf.tensor(values, shape);
 }
 
-/** The values of a patch from 0 to 1, as another scanner might show it. The patch is disposed. */
-export async function applyLook(patch: tf.Tensor4D, look: Look, random: Random): Promise<Float32Array> {
+/** A smooth field from −1 to 1 that varies over `period` voxels. */
+function smoothField(side: number, period: number, random: Random): tf.Tensor {
+  const knots = Math.ceil(side / period) + 2;
+  return resampleAffine(uniformNoise([knots, knots, knots, 1], random), {
+    affine: scalingAffine(
+      perAxis(() => 1 / period),
+      perAxis(random),
+    ),
+    size: [side, side, side],
+    outside: 'clamp',
+  });
+}
+
+const changeValues: Stencil = (math, inputs, [contrast, exponent, offset, unevenness, texture, noise]) => {
+  const { constant, add, sub, mul, min, max, exp, log, relu, gate } = math;
+  const [value, flow, grain, speckle] = inputs.map((at) => at(0, 0, 0));
+  const excess = sub(value, constant(tissueLevel));
+  const level = log(max(add(excess, excess), constant(1e-12)));
+  const bright = mul(constant(0.5), exp(add(add(mul(exponent, level), contrast), mul(unevenness, flow))));
+  const changed = add(min(value, constant(tissueLevel)), gate(bright, excess));
+  const disturbance = add(offset, add(mul(texture, grain), mul(noise, speckle)));
+  // What the mask or the scan's edge removed stays blank, as it is in prediction.
+  return [gate(min(relu(add(changed, disturbance)), constant(1)), math.abs(value))];
+};
+
+/** A patch of values from 0 to 1, as another scanner might show it. */
+export function applyLook(patch: tf.Tensor4D, look: Look, random: Random): tf.Tensor {
   const { contrast, gamma, offset, unevenness, texture, noise, blur } = look;
-  if (!Object.values(look).flat().some(Boolean)) return takeValues(patch);
-  const blurred = tf.tidy(() =>
-    blur.reduce((x, tap, axis) => filterAxis(x, [tap, 1 - 2 * tap, tap], { axis, border: 'repeat' }), patch),
-  );
-  patch.dispose();
-  const values = await takeValues(blurred);
-  const fields = await smoothFields(patch.shape[0], random);
-  const exponent = Math.exp(gamma);
-  const noiseWidth = Math.sqrt(12) * noise;
-  for (let i = 0; i < values.length; i++) {
-    // What the mask or the scan's edge removed stays blank, as it is in prediction.
-    if (values[i] === 0) continue;
-    let excess = values[i] - tissueLevel;
-    if (excess > 0) {
-      excess = 0.5 * Math.exp(exponent * Math.log(2 * excess) + contrast + unevenness * fields[2 * i]);
-    }
-    const value = tissueLevel + offset + excess + texture * fields[2 * i + 1] + noiseWidth * (random() - 0.5);
-    values[i] = Math.min(Math.max(value, 0), 1);
-  }
-  return values;
+  if (!Object.values(look).flat().some(Boolean)) return patch.clone();
+  const [side] = patch.shape;
+  return tf.tidy(() => {
+    const period = 3 + drawIndex(random, 6);
+    const inputs = [
+      blur.reduce(
+        (x, tap, axis) => filterAxis(x, [tap, 1 - 2 * tap, tap], { axis, border: 'repeat' }),
+        patch,
+      ),
+      smoothField(side, period, random),
+      smoothField(side, period, random),
+      uniformNoise(patch.shape, random),
+    ];
+    return evaluateStencil({
+      stencil: changeValues,
+      inputs: inputs.map((input) => tf.reshape(input, [1, side, side, side])),
+      parameters: [contrast, Math.exp(gamma), offset, unevenness, texture, Math.sqrt(3) * noise],
+    });
+  });
 }

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { interpolateAxis, volumeToTensor } from '@tomokit/ops3d';
+import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
 import {
   type Grid,
   type Vec3,
@@ -33,16 +33,9 @@ export function axisPositions(from: Grid, to: Grid): Float64Array[] {
 
 /** Interpolates linearly onto a grid with the same axes. You dispose the result, which is [z, y, x, 1]. */
 export function resampleAlongAxes(volume: Volume, grid: Grid): tf.Tensor4D {
-  const positions = axisPositions(volume, grid);
-  // Reading along x is the slowest, so it is done where the tensor is smallest.
-  const axes = grid.size[0] > volume.size[0] ? [0, 1, 2] : [2, 1, 0];
-  return axes.reduce((tensor, axis) => {
-    try {
-      return tf.tidy(() => interpolateAxis(tensor, positions[axis], { axis: 2 - axis }));
-    } finally {
-      tensor.dispose();
-    }
-  }, volumeToTensor(volume));
+  const m = multiplyAffines(invertAffine(volume.affine), grid.affine);
+  const affine = scalingAffine([m[0], m[5], m[10]], [m[3], m[7], m[11]]);
+  return tf.tidy(() => resampleAffine(volumeToTensor(volume), { affine, size: grid.size, outside: 'clamp' }));
 }
 
 /** A tensor's values. The tensor is disposed. */

@@ -5,6 +5,7 @@ import {
   type LabelMap,
   type Random,
   type Sphere,
+  type Volume,
   type WorldPoint,
   applyAffine,
   distanceBetween,
@@ -13,13 +14,14 @@ import {
 import { applyLook, drawLook } from './look.js';
 import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
+import { takeValues } from './resample.js';
 import { labelSacs, leaveUnjudged } from './sac-label.js';
-import { shapeChannels, withoutRim } from './shape-channels.js';
+import { withoutRim } from './shape-channels.js';
 
 /** One patch of a batch, and where it came from. */
 export interface Sample {
-  /** The network's input, channels last. */
-  readonly channels: Float32Array;
+  /** From 0 to 1, with its rim of context. */
+  readonly cube: Volume<Float32Array>;
   readonly label: LabelMap;
   readonly draw: PatchDraw;
   /** With its rim of context. */
@@ -40,14 +42,15 @@ export async function readSample(
   const displacementMm = sampling.warp[draw.positive ? 'displacementMm' : 'negativeDisplacementMm'];
   const warp = drawWarp(random, { ...sampling.warp, displacementMm });
   const { image, label, spheres } = readLabelledPatch(source, { ...patch, warp });
-  const scaled = tf.div<tf.Tensor4D>(image, 2 ** sampling.storedBits - 1);
+  const look = drawLook(random, sampling.look);
+  const seen = tf.tidy(() => applyLook(tf.div(image, 2 ** sampling.storedBits - 1), look, random));
   image.dispose();
-  const cube = volumeOn(label, await applyLook(scaled, drawLook(random, sampling.look), random));
+  const cube = volumeOn(label, await takeValues(seen));
   const judged = sampling.label === 'sac' ? labelSacs(cube, spheres) : label;
   const ignored = source.ignored.map((sphere) => carrySphere(sphere, patch, warp));
   leaveUnjudged(judged, ignored);
   return {
-    channels: await shapeChannels(cube, processing),
+    cube,
     label: withoutRim(judged, contextVoxels),
     draw,
     patch,

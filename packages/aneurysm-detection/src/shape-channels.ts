@@ -1,8 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { filterAxis } from '@tomokit/ops3d';
-import { type LabelMap, type Volume, cropVolume, perAxis, volumeOn } from '@tomokit/volume';
+import { filterAxis, untaped } from '@tomokit/ops3d';
+import {
+  type Arithmetic,
+  type Neighbours,
+  type Stencil,
+  evaluateStencil,
+  localShape,
+} from '@tomokit/ops3d/kernels';
+import { type LabelMap, type Volume, cropVolume, perAxis } from '@tomokit/volume';
 import type { Processing } from './recipe.js';
-import { takeValues } from './resample.js';
 
 type ShapeOptions = Pick<Processing, 'shapeScalesMm' | 'voxelMm' | 'contextVoxels'>;
 
@@ -13,84 +19,78 @@ export function channelCount({ shapeScalesMm }: Pick<ShapeOptions, 'shapeScalesM
   return 1 + channelsPerScale * shapeScalesMm.length;
 }
 
-function blur(cube: tf.Tensor, sigma: number): tf.Tensor {
+function blur(cubes: tf.Tensor, sigma: number): tf.Tensor {
   const reach = Math.ceil(2.5 * sigma);
   const taps = Array.from({ length: 2 * reach + 1 }, (_, i) => Math.exp(-0.5 * ((i - reach) / sigma) ** 2));
   const total = taps.reduce((sum, tap) => sum + tap);
   const weights = taps.map((tap) => tap / total);
-  return [0, 1, 2].reduce((x, axis) => filterAxis(x, weights, { axis, border: 'repeat' }), cube);
+  return [1, 2, 3].reduce((x, axis) => filterAxis(x, weights, { axis, border: 'repeat' }), cubes);
 }
 
-/** cos(acos(x) / 3) to 10⁻⁶, and several times faster: a least-squares polynomial in √((1 + x) / 2). */
-function cosineOfThird(x: number): number {
-  const u = Math.sqrt((1 + x) / 2);
-  return (
-    0.500000057 +
-    u *
-      (0.577345935 +
-        u *
-          (-0.111030397 +
-            u *
-              (0.052814985 + u * (-0.030200054 + u * (0.016038063 + u * (-0.006107035 + u * 0.001138489))))))
+/** cos(acos(x) / 3) to 10⁻⁶ is this least-squares polynomial in √((1 + x) / 2), highest power first. */
+const cosineOfThird = [
+  0.001138489, -0.006107035, 0.016038063, -0.030200054, 0.052814985, -0.111030397, 0.577345935, 0.500000057,
+];
+
+/** Keeps flat regions from dividing by zero. */
+const tiny = 1e-12;
+
+/** One scale's channels. Derivatives are multiplied by `sigma`, which makes the scales comparable. */
+function describeScale<V>(math: Arithmetic<V>, at: Neighbours<V>, sigma: V): V[] {
+  const { constant, add, sub, mul, div, abs, sqrt, min, max } = math;
+  const times = (factor: number, value: V): V => mul(constant(factor), value);
+  const square = (value: V): V => mul(value, value);
+  const dot = (a: V[], b: V[]): V => a.map((value, i) => mul(value, b[i])).reduce((x, y) => add(x, y));
+
+  const { differences: gradient, seconds, mixed } = localShape(math, at);
+  const mean = times(1 / 3, add(add(seconds[0], seconds[1]), seconds[2]));
+  // The Hessian less its mean eigenvalue.
+  const diagonal = seconds.map((second) => sub(second, mean));
+  const [[xx, yy, zz], [xy, xz, yz]] = [diagonal, mixed];
+  const norm = add(dot(diagonal, diagonal), times(2, dot(mixed, mixed)));
+  const spread = add(sqrt(times(1 / 6, norm)), constant(tiny));
+  const minor = (a: V, b: V, c: V, d: V): V => sub(mul(a, b), mul(c, d));
+  const determinant = dot(
+    [xx, xy, xz],
+    [minor(yy, zz, yz, yz), minor(yz, xz, xy, zz), minor(xy, yz, yy, xz)],
   );
+  const skew = div(determinant, times(2, mul(spread, square(spread))));
+  const root = sqrt(min(max(times(0.5, add(skew, constant(1))), constant(0)), constant(1)));
+  const cosine = cosineOfThird
+    .map((value) => constant(value))
+    .reduce((sum, next) => add(mul(sum, root), next));
+  const sine = sqrt(times(3, abs(sub(constant(1), square(cosine)))));
+
+  // The same Hessian within the plane across the gradient, from its trace and its norm there.
+  const slopeSquared = add(dot(gradient, gradient), constant(tiny));
+  const turned = [
+    [xx, xy, xz],
+    [xy, yy, yz],
+    [xz, yz, zz],
+  ].map((row) => dot(row, gradient));
+  const along = div(dot(gradient, turned), slopeSquared);
+  const gapSquared = add(
+    sub(times(0.5, norm), div(dot(turned, turned), slopeSquared)),
+    times(0.25, square(along)),
+  );
+  const [middle, gap] = [sub(mean, times(0.5, along)), sqrt(abs(gapSquared))];
+
+  const gain = times(4, square(sigma));
+  return [
+    at(0, 0, 0),
+    mul(times(2, sigma), sqrt(slopeSquared)),
+    mul(times(2, gain), add(mean, times(2, mul(spread, cosine)))),
+    mul(gain, add(mean, mul(spread, sub(sine, cosine)))),
+    mul(gain, sub(mean, mul(spread, add(sine, cosine)))),
+    mul(times(2, gain), add(middle, gap)),
+    mul(gain, sub(middle, gap)),
+  ];
 }
 
-interface Layout {
-  readonly side: number;
-  readonly rim: number;
-  readonly channels: number;
-}
-
-/** Writes one scale's channels. Derivatives are multiplied by `sigma`, which makes the scales comparable. */
-function describeScale(
-  v: Float32Array,
-  sigma: number,
-  { side, rim, channels }: Layout,
-  out: Float32Array,
-  at: number,
-): void {
-  const dy = side;
-  const dz = side * side;
-  const slopeGain = 2 * sigma;
-  const curvatureGain = 4 * sigma * sigma;
-  for (let z = rim; z < side - rim; z++)
-    for (let y = rim; y < side - rim; y++)
-      for (let i = z * dz + y * dy + rim, end = i + side - 2 * rim; i < end; i++, at += channels) {
-        const gx = v[i + 1] - v[i - 1];
-        const gy = v[i + dy] - v[i - dy];
-        const gz = v[i + dz] - v[i - dz];
-        const mean = (v[i + 1] + v[i - 1] + v[i + dy] + v[i - dy] + v[i + dz] + v[i - dz]) / 3 - 2 * v[i];
-        // The Hessian less its mean eigenvalue.
-        const xx = v[i + 1] + v[i - 1] - 2 * v[i] - mean;
-        const yy = v[i + dy] + v[i - dy] - 2 * v[i] - mean;
-        const zz = -xx - yy;
-        const xy = (v[i + 1 + dy] + v[i - 1 - dy] - v[i + 1 - dy] - v[i - 1 + dy]) / 4;
-        const xz = (v[i + 1 + dz] + v[i - 1 - dz] - v[i + 1 - dz] - v[i - 1 + dz]) / 4;
-        const yz = (v[i + dy + dz] + v[i - dy - dz] - v[i + dy - dz] - v[i - dy + dz]) / 4;
-        const spread =
-          Math.sqrt((xx * xx + yy * yy + zz * zz + 2 * (xy * xy + xz * xz + yz * yz)) / 6) + 1e-12;
-        const determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
-        const skew = Math.min(Math.max(determinant / (2 * spread * spread * spread), -1), 1);
-        const cosine = cosineOfThird(skew);
-        const sine = Math.sqrt(3 * Math.abs(1 - cosine * cosine));
-        // The same Hessian within the plane across the gradient, from its trace and its norm there.
-        const slopeSquared = gx * gx + gy * gy + gz * gz + 1e-12;
-        const hx = xx * gx + xy * gy + xz * gz;
-        const hy = xy * gx + yy * gy + yz * gz;
-        const hz = xz * gx + yz * gy + zz * gz;
-        const along = (gx * hx + gy * hy + gz * hz) / slopeSquared;
-        const normAcross =
-          6 * spread * spread - (2 * (hx * hx + hy * hy + hz * hz)) / slopeSquared + along * along;
-        const gap = Math.sqrt(Math.abs(normAcross / 2 - (along * along) / 4));
-        out[at] = v[i];
-        out[at + 1] = slopeGain * Math.sqrt(slopeSquared);
-        out[at + 2] = 2 * curvatureGain * (mean + 2 * spread * cosine);
-        out[at + 3] = curvatureGain * (mean + spread * (sine - cosine));
-        out[at + 4] = curvatureGain * (mean - spread * (sine + cosine));
-        out[at + 5] = 2 * curvatureGain * (mean - along / 2 + gap);
-        out[at + 6] = curvatureGain * (mean - along / 2 - gap);
-      }
-}
+const describe: Stencil = (math, [roots, ...blurred], sigmas) => [
+  roots(0, 0, 0),
+  ...blurred.flatMap((at, scale) => describeScale(math, at, sigmas[scale])),
+];
 
 /** A cube without its outer `rim` voxels. */
 export function withoutRim<Cube extends Volume | LabelMap>(cube: Cube, rim: number): Cube {
@@ -98,25 +98,17 @@ export function withoutRim<Cube extends Volume | LabelMap>(cube: Cube, rim: numb
 }
 
 /**
- * The network's input for a cube without its rim, channels last: the scan, then at each scale its blurred value,
- * slope and Hessian eigenvalues, largest first. None changes when the anatomy turns, so the network need not
- * learn a bulge in every orientation.
+ * The network's input for cubes of [count, z, y, x], without their rims and with channels last: the scan, then
+ * at each scale its blurred value, slope and Hessian eigenvalues, largest first. None changes when the anatomy
+ * turns, so the network need not learn a bulge in every orientation.
  */
-export async function shapeChannels(cube: Volume, options: ShapeOptions): Promise<Float32Array> {
+export function shapeChannels(cubes: tf.Tensor, options: ShapeOptions): tf.Tensor5D {
   const { shapeScalesMm, voxelMm, contextVoxels: rim } = options;
-  if (shapeScalesMm.length === 0) return new Float32Array(withoutRim(cube, rim).data);
-  const [side] = cube.size;
-  const channels = channelCount(options);
-  // The root brings dim vessels nearer to bright ones.
-  const roots = new Float32Array(cube.data);
-  for (let i = 0; i < roots.length; i++) roots[i] = Math.sqrt(roots[i]);
-  const inner = withoutRim(volumeOn(cube, roots), rim).data;
-  const out = new Float32Array(channels * inner.length);
-  for (let i = 0; i < inner.length; i++) out[channels * i] = inner[i];
-  for (const [index, scaleMm] of shapeScalesMm.entries()) {
-    const sigma = scaleMm / voxelMm;
-    const blurred = await takeValues(tf.tidy(() => blur(tf.tensor3d(roots, [side, side, side]), sigma)));
-    describeScale(blurred, sigma, { side, rim, channels }, out, 1 + channelsPerScale * index);
-  }
-  return out;
+  const sigmas = shapeScalesMm.map((scaleMm) => scaleMm / voxelMm);
+  return untaped(() => {
+    // The root brings dim vessels nearer to bright ones.
+    const values = sigmas.length > 0 ? tf.sqrt(cubes) : cubes;
+    const inputs = [values, ...sigmas.map((sigma) => tf.tidy(() => blur(values, sigma)))];
+    return evaluateStencil({ stencil: describe, inputs, parameters: sigmas, rim }) as tf.Tensor5D;
+  });
 }

@@ -26,6 +26,7 @@ import { type AnnotatedScan, type PreparedCase, prepareCase } from './prepare-ca
 import { resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { joinKinds } from './scan-kind.js';
+import { shapeChannels } from './shape-channels.js';
 import { streams } from './streams.js';
 import { type TrainingPatch, describePatches } from './training-patches.js';
 
@@ -152,7 +153,7 @@ export async function trainAneurysmModel(
       rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
       prepare: (step) => batches.read(step),
       loss({ images, labels, logitOffsets, shape }) {
-        const input = tf.tensor(images, [...shape, network.config.inputChannels]);
+        const input = shapeChannels(tf.tensor(images.values, images.shape), recipe.processing);
         const logits = tf.add(network.forward(input), tf.tensor(logitOffsets, [...shape, 1]));
         const loss = weightedLoss(logits, tf.tensor(labels, [...shape, 1]), losses);
         return { loss, outputs: { probabilities: tf.sigmoid(logits) } };

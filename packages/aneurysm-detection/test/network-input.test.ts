@@ -1,3 +1,4 @@
+import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
 import { distanceBetween, scalingAffine } from '@tomokit/volume';
@@ -25,7 +26,11 @@ it.each([
     const along = turnedAxes.map((axis) => axis[0] * x + axis[1] * y + axis[2] * z);
     return along.reduce((sum, t, i) => sum + (curvatures[i] * t * t) / 2, 1 + 0.03 * along[rising]) ** 2;
   });
-  const channels = await shapeChannels(cube, { shapeScalesMm: [1], voxelMm: 1, contextVoxels: 4 });
+  const channels = await shapeChannels(tf.tensor(cube.data, [1, 9, 9, 9]), {
+    shapeScalesMm: [1],
+    voxelMm: 1,
+    contextVoxels: 4,
+  }).data();
   const gains = [4, 8, 4, 4, 8, 4];
   const measured = gains.map((gain, i) => channels[2 + i] / gain);
   expect(largestDifference(measured, [0.03, ...curvatures, ...curvatures.toSpliced(rising, 1)])).toBeLessThan(

@@ -20,7 +20,7 @@ import { Batches } from '../src/batches.js';
 import { cacheScan } from '../src/cached-scan.js';
 import { aneurysmPresets, createDetector, trainAneurysmModel } from '../src/index.js';
 import { prepareCase } from '../src/prepare-case.js';
-import { channelCount } from '../src/shape-channels.js';
+import { withoutRim } from '../src/shape-channels.js';
 import { recipeWith, vesselCase } from './scans.js';
 
 beforeAll(() => useBackend('simd', { threads: 1 }));
@@ -72,9 +72,9 @@ describe('the paper preset', () => {
     const { shape, images, labels, samples } = await batches.read(1);
     expect(shape).toEqual([10, 48, 48, 48]);
     for (const { draw, warp } of samples) expect('displacementsMm' in warp).toBe(draw.positive);
-    const labelled = images.filter((_, i) => labels[i] === 1);
+    const labelled = images.values.filter((_, i) => labels[i] === 1);
     expect(labelled.reduce((sum, value) => sum + value) / labelled.length).toBeGreaterThan(0.65);
-    expect(images.every((value) => value >= 0 && value <= 1)).toBe(true);
+    expect(images.values.every((value) => value >= 0 && value <= 1)).toBe(true);
   });
 });
 
@@ -84,10 +84,12 @@ it("draws the place of a mistake again, in the scan's own coordinates", async ()
   const batches = new Batches([{ ...prepared, aneurysms: [], positive: [] }], recipe, 0);
   const batch = await batches.read(1);
   // A network that fires on whatever is brightest.
-  const roots = batch.images.filter((_, i) => i % channelCount(recipe.processing) === 0);
+  const values = batch.samples.flatMap(({ cube }) => [
+    ...withoutRim(cube, recipe.processing.contextVoxels).data,
+  ]);
   batches.noteMistakes(
     batch,
-    roots.map((root) => (root ** 2 > 0.5 ? root : 0)),
+    Float32Array.from(values, (value) => (value > 0.5 ? value : 0)),
   );
   const { centre } = (await batches.read(2)).samples[0].draw;
   expect(prepared.negative).not.toContainEqual(centre);
@@ -172,7 +174,7 @@ describe('trainAneurysmModel', () => {
     const { scan } = await prepareCase(first, preset, { random: createRandom(0) });
     for (const { caseName, image, patch, warp } of patches) {
       const again = warpPatch(scan, patch, warp);
-      const inner = tf.sqrt(tf.div(tf.slice(again, [3, 3, 3, 0], [8, 8, 8, 1]), 255));
+      const inner = tf.div(tf.slice(again, [3, 3, 3, 0], [8, 8, 8, 1]), 255);
       expect(largestDifference(image.data, await inner.data())).toBeLessThan(1e-3);
       expect(caseName).toBe('case-0');
     }

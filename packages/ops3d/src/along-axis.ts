@@ -69,21 +69,41 @@ export function filterAxis<T extends tf.Tensor>(
   return applyAlongAxis('filterAxis', x, evenRows(columns, weights, taps.length, length), axis);
 }
 
-/** Reads one axis at continuous indices, linearly. Indices beyond its ends are clamped. */
+/** The weights of neighbouring samples in their interpolating polynomial, `t` past the one before the middle. */
+const polynomialWeights = {
+  linear: (t: number) => [1 - t, t],
+  cubic: (t: number) => [
+    (-t * (t - 1) * (t - 2)) / 6,
+    ((t + 1) * (t - 1) * (t - 2)) / 2,
+    (-(t + 1) * t * (t - 2)) / 2,
+    ((t + 1) * t * (t - 1)) / 6,
+  ],
+};
+
+export interface InterpolateAxisOptions extends Pick<FilterAxisOptions, 'axis'> {
+  /** `cubic` is the polynomial through the four nearest samples, with the ends repeated. Default `linear`. */
+  readonly method?: keyof typeof polynomialWeights;
+}
+
+/** Reads one axis at continuous indices. Indices beyond its ends are clamped. */
 export function interpolateAxis<T extends tf.Tensor>(
   x: T,
   positions: ArrayLike<number>,
-  { axis }: Pick<FilterAxisOptions, 'axis'>,
+  { axis, method = 'linear' }: InterpolateAxisOptions,
 ): T {
   const length = lengthAlong(x, axis);
-  const columns = new Int32Array(2 * positions.length);
+  const taps = polynomialWeights[method](0).length;
+  const columns = new Int32Array(taps * positions.length);
   const weights = new Float32Array(columns.length);
   for (let row = 0; row < positions.length; row++) {
     const position = clamp(positions[row], length);
     if (Number.isNaN(position)) throw new TomokitError('bad-argument', `position ${row} is not a number`);
     const below = Math.floor(position);
-    columns.set([below, Math.ceil(position)], 2 * row);
-    weights.set([1 - (position - below), position - below], 2 * row);
+    polynomialWeights[method](position - below).forEach((weight, tap) => {
+      // A sample of no weight is not read, as it may be NaN.
+      columns[taps * row + tap] = weight === 0 ? below : clamp(below + tap + 1 - taps / 2, length);
+      weights[taps * row + tap] = weight;
+    });
   }
-  return applyAlongAxis('interpolateAxis', x, evenRows(columns, weights, 2, length), axis);
+  return applyAlongAxis('interpolateAxis', x, evenRows(columns, weights, taps, length), axis);
 }

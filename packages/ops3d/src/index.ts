@@ -1,5 +1,10 @@
 export { type AdamState, type AdamStepOptions, adamStep } from './adam.js';
-export { type FilterAxisOptions, filterAxis, interpolateAxis } from './along-axis.js';
+export {
+  type FilterAxisOptions,
+  type InterpolateAxisOptions,
+  filterAxis,
+  interpolateAxis,
+} from './along-axis.js';
 export { type Conv3dOptions, conv3d, upConv3d } from './conv3d.js';
 export type { Padding } from './kernels/convolve.js';
 export type { Outside } from './kernels/sample.js';

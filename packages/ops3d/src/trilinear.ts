@@ -1,5 +1,6 @@
-import type * as tf from '@tensorflow/tfjs-core';
+import * as tf from '@tensorflow/tfjs-core';
 import { type Affine, TomokitError, type Vec3 } from '@tomokit/volume';
+import { interpolateAxis } from './along-axis.js';
 import { asRows } from './kernels/product.js';
 import { type Outside, affinePositions, resample, sample, sampleGradient } from './kernels/sample.js';
 import { checkShape } from './shapes.js';
@@ -33,11 +34,32 @@ export interface ResampleOptions {
   readonly outside: Outside;
 }
 
+const keepsAxes = (affine: Affine): boolean => [1, 2, 4, 6, 8, 9].every((i) => affine[i] === 0);
+
+/** Three passes with two samples each cost far less than one with eight. */
+function resampleAxisByAxis(grid: tf.Tensor, { affine, size }: ResampleOptions): tf.Tensor4D {
+  // Shrinking comes first and enlarging last. Reading along x is the slowest, so it is done in between.
+  const growth = (axis: number): number => (axis === 0 ? 1 : size[axis] / grid.shape[2 - axis]);
+  return [0, 1, 2]
+    .sort((a, b) => growth(a) - growth(b))
+    .reduce((input, axis) => {
+      const positions = new Float64Array(size[axis]).map(
+        (_, i) => affine[5 * axis] * i + affine[4 * axis + 3],
+      );
+      const output = interpolateAxis(input, positions, { axis: 2 - axis });
+      if (input !== grid) input.dispose();
+      return output;
+    }, grid) as tf.Tensor4D;
+}
+
 /** Reads a grid of [z, y, x, channels] trilinearly onto another. */
 export function resampleAffine(grid: tf.Tensor, { affine, size, outside }: ResampleOptions): tf.Tensor4D {
   checkShape('the grid', grid, gridShape);
   if (!size.every((length) => Number.isInteger(length) && length > 0)) {
     throw new TomokitError('bad-argument', `a size is three positive whole numbers, not ${size.join('×')}`);
+  }
+  if (outside === 'clamp' && keepsAxes(affine)) {
+    return tf.tidy(() => resampleAxisByAxis(grid, { affine, size, outside }));
   }
   return withGradient('resampleAffine', [grid], () => ({
     value: resample({ grid, affine, size, outside }) as tf.Tensor4D,

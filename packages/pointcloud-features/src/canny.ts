@@ -27,21 +27,16 @@ export interface CannySettings {
 /** SCONet's settings, for CT in Hounsfield units. */
 export const cannyDefaults: CannySettings = { varianceMm2: 2, lowThreshold: 20, highThreshold: 50 };
 
-const slabVoxels = 2 ** 21;
+const slabVoxels = 2 ** 20;
 const maxBlurVoxels = 50;
 
-async function blur(volume: Volume, taps: number[][]): Promise<Float32Array> {
-  let image: tf.Tensor = volumeToTensor(volume);
-  try {
-    for (let axis = 0; axis < 3; axis++) {
-      const filtered = filterAxis(image, taps[2 - axis], { axis, border: 'repeat' });
-      image.dispose();
-      image = filtered;
-    }
-    return await image.data<'float32'>();
-  } finally {
+function blur(slab: Volume, taps: number[][]): tf.Tensor {
+  const blurred = [0, 1, 2].reduce((image, axis) => {
+    const filtered = filterAxis(image, taps[2 - axis], { axis, border: 'repeat' });
     image.dispose();
-  }
+    return filtered;
+  }, volumeToTensor(slab));
+  return tf.reshape(blurred, [1, ...slab.size.toReversed()]);
 }
 
 /** Leaves 1 on the candidates that are 26-connected to a strong one, and 0 elsewhere. */
@@ -50,20 +45,25 @@ function keepConnected(marks: Uint8Array, [nx, ny, nz]: Vec3): void {
   for (let seed = marks.indexOf(strongEdge); seed >= 0; seed = marks.indexOf(strongEdge, seed)) {
     marks[seed] = 1;
     for (let i: number | undefined = seed; i !== undefined; i = pending.pop()) {
-      const cx = i % nx;
-      const cy = Math.floor(i / nx) % ny;
-      const cz = Math.floor(i / (nx * ny));
-      for (let z = Math.max(cz - 1, 0); z <= Math.min(cz + 1, nz - 1); z++)
-        for (let y = Math.max(cy - 1, 0); y <= Math.min(cy + 1, ny - 1); y++)
-          for (let x = Math.max(cx - 1, 0); x <= Math.min(cx + 1, nx - 1); x++) {
-            const neighbour = x + nx * (y + ny * z);
+      const row = (i / nx) | 0;
+      const cz = (row / ny) | 0;
+      const cx = i - row * nx;
+      const cy = row - cz * ny;
+      const left = cx > 0 ? -1 : 0;
+      const right = cx < nx - 1 ? 1 : 0;
+      for (let z = cz > 0 ? -1 : 0; z <= (cz < nz - 1 ? 1 : 0); z++)
+        for (let y = cy > 0 ? -1 : 0; y <= (cy < ny - 1 ? 1 : 0); y++) {
+          const middle = i + nx * (y + ny * z);
+          if ((marks[middle + left] | marks[middle] | marks[middle + right]) < weakEdge) continue;
+          for (let neighbour = middle + left; neighbour <= middle + right; neighbour++) {
             if (marks[neighbour] < weakEdge) continue;
             marks[neighbour] = 1;
             pending.push(neighbour);
           }
+        }
     }
   }
-  for (let i = 0; i < marks.length; i++) if (marks[i] === weakEdge) marks[i] = 0;
+  for (let i = 0; i < marks.length; i++) marks[i] &= 1;
 }
 
 /**
@@ -91,14 +91,14 @@ export async function cannyEdges(
   const halo = (taps[2].length - 1) / 2 + 2;
   const depth = Math.max(Math.ceil(slabVoxels / (nx * ny)), 4 * halo);
   const marks = new Uint8Array(voxelCount(volume));
-  const curvature = new Float32Array(nx * ny * Math.min(nz, depth + 2 * halo));
   for (let z = 0; z < nz; z += depth) {
     await reportProgress(options, { stage: 'finding contours', done: z, total: nz });
     const first = Math.max(z - halo, 0);
     const size: Vec3 = [nx, ny, Math.min(z + depth + halo, nz) - first];
-    const blurred = await blur(cropVolume(volume, { start: [0, 0, first], size }), taps);
-    const slab = { blurred, curvature, size, from: z - first, to: Math.min(z + depth, nz) - first };
-    markCandidates(marks.subarray(first * nx * ny), slab, lowThreshold, highThreshold);
+    const slab = cropVolume(volume, { start: [0, 0, first], size });
+    const candidates = tf.tidy(() => markCandidates(blur(slab, taps), lowThreshold, highThreshold));
+    const values = await candidates.data().finally(() => candidates.dispose());
+    marks.set(values.subarray((z - first) * nx * ny, (z - first + depth) * nx * ny), z * nx * ny);
   }
   keepConnected(marks, volume.size);
   return labelMapOn(volume, marks);

@@ -1,95 +1,55 @@
-import type { Vec3 } from '@tomokit/volume';
+import * as tf from '@tensorflow/tfjs-core';
+import { type Stencil, eitherSide, evaluateStencil, localShape } from '@tomokit/ops3d/kernels';
 
 export const weakEdge = 2;
 export const strongEdge = 3;
 
-/** Keeps flat regions from dividing by zero. */
-const flatness = 1e-4;
+/** Keeps flat regions from dividing by zero. Differences are twice the gradient, so it is four times ITK's. */
+const flatness = 4e-4;
 
-/**
- * The second derivative along the gradient, in voxel units, with the border repeated.
- * Unlike the gradient it is needed at a candidate's neighbours too, so it is stored.
- */
-function curvatureAlongGradient(image: Float32Array, [nx, ny, nz]: Vec3, curvature: Float32Array): void {
-  for (let z = 0, i = 0; z < nz; z++) {
-    const down = z > 0 ? -nx * ny : 0;
-    const up = z < nz - 1 ? nx * ny : 0;
-    for (let y = 0; y < ny; y++) {
-      const back = y > 0 ? -nx : 0;
-      const front = y < ny - 1 ? nx : 0;
-      for (let x = 0; x < nx; x++, i++) {
-        const left = x > 0 ? i - 1 : i;
-        const right = x < nx - 1 ? i + 1 : i;
-        const twice = 2 * image[i];
-        const gx = (image[right] - image[left]) / 2;
-        const gy = (image[i + front] - image[i + back]) / 2;
-        const gz = (image[i + up] - image[i + down]) / 2;
-        const xx = image[right] + image[left] - twice;
-        const yy = image[i + front] + image[i + back] - twice;
-        const zz = image[i + up] + image[i + down] - twice;
-        const xy = image[right + front] - image[right + back] - image[left + front] + image[left + back];
-        const xz = image[right + up] - image[right + down] - image[left + up] + image[left + down];
-        const yz =
-          image[i + front + up] - image[i + front + down] - image[i + back + up] + image[i + back + down];
-        const pure = gx * gx * xx + gy * gy * yy + gz * gz * zz;
-        const mixed = (gx * gy * xy + gx * gz * xz + gy * gz * yz) / 2;
-        curvature[i] = (pure + mixed) / (gx * gx + gy * gy + gz * gz + flatness);
-      }
-    }
-  }
-}
+/** The second derivative along the gradient, in voxel units. */
+const curvatureAlongGradient: Stencil = (math, [image]) => {
+  const { constant, add, mul, div } = math;
+  const { differences, seconds, mixed } = localShape(math, image);
+  const [x, y, z] = differences;
+  const squares = differences.map((difference) => mul(difference, difference));
+  const pure = squares.map((square, axis) => mul(square, seconds[axis])).reduce((a, b) => add(a, b));
+  const crossed = add(add(mul(mul(x, y), mixed[0]), mul(mul(x, z), mixed[1])), mul(mul(y, z), mixed[2]));
+  return [
+    div(
+      add(pure, add(crossed, crossed)),
+      squares.reduce((a, b) => add(a, b), constant(flatness)),
+    ),
+  ];
+};
 
-/** Whether a change of sign along one axis belongs to this voxel. A tie goes to the lower of the two. */
-function crossesZero(before: number, here: number, after: number): boolean {
-  const size = Math.abs(here);
-  return (
-    (before * here <= 0 && Math.abs(before) > size) ||
-    (after * here <= 0 && after !== here && Math.abs(after) >= size)
+const markPeaks: Stencil = ({ constant, add, sub, mul, max, abs, gate }, [image, curvature], thresholds) => {
+  const one = constant(1);
+  const unless = (value: typeof one, positive: typeof one) => sub(value, gate(value, positive));
+  const differences = eitherSide(image).map(([before, after]) => sub(after, before));
+  const squared = differences.reduce((sum, d) => add(sum, mul(d, d)), constant(flatness));
+  const [here, sides] = [curvature(0, 0, 0), eitherSide(curvature)];
+  const thirdDerivative = sides
+    .map(([before, after], axis) => mul(differences[axis], sub(after, before)))
+    .reduce((a, b) => add(a, b));
+  // A change of sign belongs to the voxel nearer to zero. A tie goes to the lower of the two.
+  const size = abs(here);
+  const crossesZero = sides
+    .flatMap(([before, after]) => [
+      unless(gate(one, sub(abs(before), size)), mul(before, here)),
+      unless(unless(gate(one, abs(sub(after, here))), sub(size, abs(after))), mul(after, here)),
+    ])
+    .reduce((a, b) => max(a, b));
+  const [low, high] = thresholds.map((threshold) =>
+    sub(squared, mul(constant(4), mul(threshold, threshold))),
   );
-}
+  const mark = add(gate(constant(weakEdge), low), gate(constant(strongEdge - weakEdge), high));
+  return [unless(gate(mark, crossesZero), thirdDerivative)];
+};
 
-interface Slab {
-  readonly blurred: Float32Array;
-  /** Working space, at least as long as `blurred`. */
-  readonly curvature: Float32Array;
-  readonly size: Vec3;
-  /** The slices to mark. The two beyond each end must be in the slab, unless the scan ends there. */
-  readonly from: number;
-  readonly to: number;
-}
-
-/** Marks the voxels where the gradient peaks as weak or strong, in an array laid out like the slab. */
-export function markCandidates(marks: Uint8Array, slab: Slab, low: number, high: number): void {
-  const { blurred: image, curvature, size, from, to } = slab;
-  const [nx, ny, nz] = size;
-  curvatureAlongGradient(image, size, curvature);
-  for (let z = from, i = from * nx * ny; z < to; z++) {
-    const down = z > 0 ? -nx * ny : 0;
-    const up = z < nz - 1 ? nx * ny : 0;
-    for (let y = 0; y < ny; y++) {
-      const back = y > 0 ? -nx : 0;
-      const front = y < ny - 1 ? nx : 0;
-      for (let x = 0; x < nx; x++, i++) {
-        const left = x > 0 ? i - 1 : i;
-        const right = x < nx - 1 ? i + 1 : i;
-        const gx = (image[right] - image[left]) / 2;
-        const gy = (image[i + front] - image[i + back]) / 2;
-        const gz = (image[i + up] - image[i + down]) / 2;
-        const squared = gx * gx + gy * gy + gz * gz + flatness;
-        if (squared <= low * low) continue;
-        const thirdDerivative =
-          gx * (curvature[right] - curvature[left]) +
-          gy * (curvature[i + front] - curvature[i + back]) +
-          gz * (curvature[i + up] - curvature[i + down]);
-        if (
-          thirdDerivative <= 0 &&
-          (crossesZero(curvature[left], curvature[i], curvature[right]) ||
-            crossesZero(curvature[i + back], curvature[i], curvature[i + front]) ||
-            crossesZero(curvature[i + down], curvature[i], curvature[i + up]))
-        ) {
-          marks[i] = squared > high * high ? strongEdge : weakEdge;
-        }
-      }
-    }
-  }
+/** For an image of [1, z, y, x]: `weakEdge` or `strongEdge` where the gradient peaks, and 0 elsewhere. */
+export function markCandidates(blurred: tf.Tensor, low: number, high: number): tf.Tensor {
+  const curvature = evaluateStencil({ stencil: curvatureAlongGradient, inputs: [blurred] });
+  const inputs = [blurred, tf.reshape(curvature, blurred.shape)];
+  return evaluateStencil({ stencil: markPeaks, inputs, parameters: [low, high] });
 }

@@ -1,56 +1,66 @@
-import { type Affine, applyAffine } from '@tomokit/volume';
+// The map is smooth, so it is computed at a few knots and refined: 4 products a value in place of 40.
+import * as tf from '@tensorflow/tfjs-core';
+import { interpolateAxis } from '@tomokit/ops3d';
+import { type Affine, type Vec3, applyAffine } from '@tomokit/volume';
 import { sourcePoint } from './map.js';
 import { type Patch, patchGrid } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
-/** Turns [outer, knots, inner] values into [outer, side, inner] by the cubic through the four nearest knots. */
-function refine(values: Float32Array, knots: number, side: number, inner: number): Float32Array {
-  const outer = values.length / (knots * inner);
-  const refined = new Float32Array(outer * side * inner);
-  for (let voxel = 0; voxel < side; voxel++) {
-    const position = ((voxel + 0.5) / side) * (knots - 3);
-    const first = Math.floor(position);
-    const t = position - first;
-    const a = (-t * (t - 1) * (t - 2)) / 6;
-    const b = ((t + 1) * (t - 1) * (t - 2)) / 2;
-    const c = (-(t + 1) * t * (t - 2)) / 2;
-    const d = ((t + 1) * t * (t - 1)) / 6;
-    for (let line = 0; line < outer; line++) {
-      let from = (line * knots + first) * inner;
-      for (let to = (line * side + voxel) * inner, end = to + inner; to < end; to++, from++) {
-        refined[to] =
-          a * values[from] +
-          b * values[from + inner] +
-          c * values[from + 2 * inner] +
-          d * values[from + 3 * inner];
-      }
-    }
-  }
-  return refined;
+/** Where a cubic lattice over the patch reads. One knot lies beyond each face. */
+export interface Knots {
+  /** Along each axis. */
+  readonly count: number;
+  /** The x, y and z of each knot. */
+  readonly positions: Float64Array;
 }
 
-/**
- * For each voxel of the patch, the x, y and z that it reads, through `worldToVoxel`.
- * The map is smooth, so it is computed at a few knots and refined: 4 products a value in place of 40.
- */
-export function sourcePositions(patch: Patch, warp: Warp, worldToVoxel: Affine): Float32Array {
-  const side = patch.sideVoxels;
+export function placeKnots(patch: Patch, warp: Warp, worldToVoxel: Affine): Knots {
   const { affine } = patchGrid(patch);
   // The error grows with the displacement, and falls with the cube of the knots' number or faster.
   const intervals = Math.min(32, Math.ceil(7.5 * Math.cbrt(largestDisplacementMm(warp))) || 1);
-  // One knot lies beyond each face of the patch.
-  const knots = intervals + 3;
-  const voxelOf = (knot: number): number => ((knot - 1) * side) / intervals - 0.5;
-  const coarse = new Float32Array(3 * knots ** 3);
-  for (let k = 0, at = 0; k < knots; k++)
-    for (let j = 0; j < knots; j++)
-      for (let i = 0; i < knots; i++) {
+  const count = intervals + 3;
+  const voxelOf = (knot: number): number => ((knot - 1) * patch.sideVoxels) / intervals - 0.5;
+  const positions = new Float64Array(3 * count ** 3);
+  for (let k = 0, at = 0; k < count; k++)
+    for (let j = 0; j < count; j++)
+      for (let i = 0; i < count; i++) {
         const point = applyAffine(affine, [voxelOf(i), voxelOf(j), voxelOf(k)]);
         const position = applyAffine(worldToVoxel, sourcePoint(point, patch, warp));
-        for (let axis = 0; axis < 3; axis++) coarse[at++] = position[axis];
+        for (let axis = 0; axis < 3; axis++) positions[at++] = position[axis];
       }
-  return [3, 3 * side, 3 * side * side].reduce<Float32Array>(
-    (values, inner) => refine(values, knots, side, inner),
-    coarse,
-  );
+  return { count, positions };
+}
+
+/** Bounds on one coordinate of every refined position. They are NaN if a knot is. */
+export function reachOf({ count, positions }: Knots, axis: number): [low: number, high: number] {
+  let [low, high, bend] = [Infinity, -Infinity, 0];
+  const strides = [3, 3 * count, 3 * count * count];
+  for (let k = 1; k < count - 1; k++)
+    for (let j = 1; j < count - 1; j++)
+      for (let i = 1; i < count - 1; i++) {
+        const at = axis + i * strides[0] + j * strides[1] + k * strides[2];
+        low = Math.min(low, positions[at]);
+        high = Math.max(high, positions[at]);
+        for (const stride of strides)
+          bend = Math.max(
+            bend,
+            Math.abs(positions[at - stride] + positions[at + stride] - 2 * positions[at]),
+          );
+      }
+  // Along one axis a cubic strays from its chord by an eighth of the second difference; this allows for three.
+  return [low - bend, high + bend];
+}
+
+/** For each voxel of the patch, the x, y and z that it reads, less `origin`: [voxels, 3]. */
+export function refineKnots({ count, positions }: Knots, side: number, origin: Vec3): tf.Tensor2D {
+  const coarse = new Float32Array(positions.length);
+  for (let i = 0; i < coarse.length; i++) coarse[i] = positions[i] - origin[i % 3];
+  const places = new Float64Array(side).map((_, voxel) => 1 + ((voxel + 0.5) / side) * (count - 3));
+  return tf.tidy(() => {
+    const refined = [2, 1, 0].reduce(
+      (values, axis) => interpolateAxis(values, places, { axis, method: 'cubic' }),
+      tf.tensor(coarse, [count, count, count, 3]),
+    );
+    return tf.reshape<tf.Rank.R2>(refined, [side ** 3, 3]);
+  });
 }

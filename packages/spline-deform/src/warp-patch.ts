@@ -11,7 +11,7 @@ import {
   perAxis,
 } from '@tomokit/volume';
 import type { Patch } from './patch.js';
-import { sourcePositions } from './positions.js';
+import { type Knots, placeKnots, reachOf, refineKnots } from './positions.js';
 import { type Warp, identityWarp } from './warp.js';
 
 /** A scan that is kept elsewhere, such as on disk. */
@@ -21,15 +21,10 @@ export interface VolumeReader extends Grid {
   crop(box: Omit<CropOptions, 'fill'>): Volume;
 }
 
-/** Finds the box of the scan that the positions touch, and makes them relative to it. */
-function confine(positions: Float32Array, size: Vec3): { start: Vec3; size: Vec3 } {
+/** The box of the scan that the patch can touch. */
+function confine(knots: Knots, size: Vec3): { start: Vec3; size: Vec3 } {
   const spans = size.map((length, axis) => {
-    let low = Infinity;
-    let high = -Infinity;
-    for (let i = axis; i < positions.length; i += 3) {
-      if (positions[i] < low) low = positions[i];
-      if (positions[i] > high) high = positions[i];
-    }
+    const [low, high] = reachOf(knots, axis);
     if (!Number.isFinite(high - low)) {
       throw new TomokitError(
         'bad-argument',
@@ -37,7 +32,6 @@ function confine(positions: Float32Array, size: Vec3): { start: Vec3; size: Vec3
       );
     }
     const [first, last] = [Math.floor(low), Math.ceil(high)].map((i) => Math.min(Math.max(i, 0), length - 1));
-    for (let i = axis; i < positions.length; i += 3) positions[i] -= first;
     return { first, last };
   });
   return {
@@ -55,11 +49,11 @@ export function warpPatch(scan: Volume | VolumeReader, patch: Patch, warp: Warp 
     throw new TomokitError('bad-argument', 'a label map cannot be interpolated; carry its spheres instead');
   }
   const side = patch.sideVoxels;
-  const positions = sourcePositions(patch, warp, invertAffine(scan.affine));
-  const box = confine(positions, scan.size);
+  const knots = placeKnots(patch, warp, invertAffine(scan.affine));
+  const box = confine(knots, scan.size);
   const crop = 'crop' in scan ? scan.crop(box) : cropVolume(scan, box);
   return tf.tidy(() => {
-    const values = sampleTrilinear(volumeToTensor(crop), tf.tensor2d(positions, [side ** 3, 3]), {
+    const values = sampleTrilinear(volumeToTensor(crop), refineKnots(knots, side, box.start), {
       outside: 'zero',
     });
     return tf.reshape<tf.Rank.R4>(values, [side, side, side, 1]);

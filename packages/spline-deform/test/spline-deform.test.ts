@@ -22,7 +22,7 @@ import {
   splineWeights,
   warpPatch,
 } from '../src/index.js';
-import { sourcePositions } from '../src/positions.js';
+import { placeKnots, reachOf, refineKnots } from '../src/positions.js';
 import scipy from './fixtures/scipy.json';
 
 const patch = { centre: [5, -3, 12], sideVoxels: 48, voxelMm: 0.4 };
@@ -48,11 +48,20 @@ describe('the map', () => {
     expect(largestDifference(sources.flat(), scipy.sources.flat())).toBeLessThan(1e-5);
   });
 
-  it('is refined from knots to within a tenth of a voxel', () => {
+  it('is refined from knots to within a tenth of a voxel, and stays within their reach', async () => {
+    await useBackend('simd');
     const { affine, size } = patchGrid(patch);
     forSeeds((seed) => {
       const warp = drawWarp(createRandom(seed), { displacementMm: [4, 4, 1, 0.1, 0][seed % 5] });
-      const positions = sourcePositions(patch, warp, scalingAffine([1, 1, 1]));
+      const knots = placeKnots(patch, warp, scalingAffine([1, 1, 1]));
+      const refined = refineKnots(knots, 48, [0, 0, 0]);
+      const [positions, lows, highs] = [refined, tf.min(refined, 0), tf.max(refined, 0)].map((t) =>
+        t.dataSync(),
+      );
+      for (const axis of [0, 1, 2]) {
+        expect(lows[axis]).toBeGreaterThan(reachOf(knots, axis)[0]);
+        expect(highs[axis]).toBeLessThan(reachOf(knots, axis)[1]);
+      }
       let worstMm = 0;
       for (let i = 0; i < 48 ** 3; i += 37) {
         const exact = sourcePoint(applyAffine(affine, voxelAt(i, size)), patch, warp);

@@ -112,6 +112,7 @@ export const networks: Workloads = {
     ...unetStep('paper'),
     title: 'U-Net training step, paper size, batch 10, with sampling',
     limits: { peakMiB: 6144 },
+    warmUps: 1,
     runs: 1,
   },
   'step-default': {
@@ -121,7 +122,7 @@ export const networks: Workloads = {
     calls: 3,
   },
   'step-sconet-32': sconetStep('paper'),
-  'step-sconet-64': { ...sconetStep('paper-64'), runs: 1 },
+  'step-sconet-64': sconetStep('paper-64'),
   segment: {
     title: '`tomokit segment`, `paper` preset, 512×512×100, whole process',
     ours: 'segment',

@@ -54,12 +54,12 @@ export class Vec {
     );
   }
 
-  /** Writes the first `lanes` lanes. */
-  store(address: Int, offset = 0, lanes = LANES): void {
-    if (lanes >= LANES) return instruct(...pushInt(address), ...push(this), ...access(11, offset));
-    for (let lane = 0; lane < lanes; lane++) {
-      instruct(...pushInt(address), ...push(this), ...access(90, offset + lane * FLOAT_BYTES), lane);
-    }
+  /** Writes the first `lanes` lanes, `stride` bytes apart. */
+  store(address: Int, offset = 0, lanes = LANES, stride = FLOAT_BYTES): void {
+    const operands = [...pushInt(address), ...push(this)];
+    if (lanes >= LANES && stride === FLOAT_BYTES) return instruct(...operands, ...access(11, offset));
+    for (let lane = 0; lane < lanes; lane++)
+      instruct(...operands, ...access(90, offset + lane * stride), lane);
   }
 
   set(value: VecLike): void {

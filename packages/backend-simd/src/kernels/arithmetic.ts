@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Arithmetic, type Formula, accelerate, evaluateFormula } from '@tomokit/ops3d/kernels';
+import { type Formula, accelerate, evaluateFormula, evaluateStencil } from '@tomokit/ops3d/kernels';
 import { exp, log, softplus } from '../emit/exp-log.js';
+import { countResults, onVectors } from '../emit/on-vectors.js';
 import { Vec } from '../emit/vec.js';
 import {
   type Reduction,
@@ -9,26 +10,14 @@ import {
   mapTensors,
   reduceRows,
 } from '../programs/elementwise.js';
+import { runStencil } from '../programs/stencil.js';
 import { BACKEND_NAME, override } from './stock.js';
-
-const onVectors: Arithmetic<Vec> = {
-  constant: (value) => Vec.of(value),
-  add: (a, b) => a.add(b),
-  sub: (a, b) => a.sub(b),
-  mul: (a, b) => a.mul(b),
-  div: (a, b) => a.div(b),
-  sqrt: (a) => a.sqrt(),
-  relu: (a) => a.atLeast(0),
-  gate: (a, condition) => a.and(condition.above(0)),
-};
 
 const translations = new WeakMap<Formula, { onLanes: VecFormula; results: number }>();
 
 function translate(formula: Formula, operands: number): { onLanes: VecFormula; results: number } {
   if (!translations.has(formula)) {
-    // A dry run, with arithmetic that does nothing, counts the results.
-    const idle = new Proxy({} as Arithmetic<number>, { get: () => () => 0 });
-    const results = formula(idle, ...Array<number>(operands).fill(0)).length;
+    const results = countResults((idle) => formula(idle, ...Array<number>(operands).fill(0)));
     translations.set(formula, { onLanes: (...values) => formula(onVectors, ...values), results });
   }
   return translations.get(formula)!;
@@ -88,6 +77,8 @@ export function registerArithmetic(): void {
     const { onLanes, results } = translate(formula, operands.length);
     return sumRows ? reduceRows(onLanes, operands, 'sum', results) : mapTensors(onLanes, operands, results);
   });
+
+  accelerate(evaluateStencil, BACKEND_NAME, runStencil);
 
   for (const [kernelName, [compute, ...attributes]] of Object.entries(stockFormulas)) {
     const formula: VecFormula = (...operands) => [compute(...operands)];

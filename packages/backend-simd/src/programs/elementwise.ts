@@ -3,7 +3,7 @@ import { loop, range, when } from '../emit/control.js';
 import { Int } from '../emit/int.js';
 import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
 import { emptyTensor } from '../run/backend.js';
-import { defineProgram } from '../run/program.js';
+import { defineProgram, identify } from '../run/program.js';
 import { type View, broadcastView, mergeAxes, wholeView } from './view.js';
 import { part } from './split.js';
 
@@ -18,7 +18,7 @@ export type Reduction = keyof typeof reductions;
 
 /** Sizes are arguments, so that one program serves all shapes with the same pattern. */
 interface Plan {
-  readonly formula: VecFormula;
+  readonly formula: { readonly run: VecFormula };
   /** How each input runs along the last axis. Outputs are dense there. */
   readonly reads: readonly ('dense' | 'repeated' | 'strided')[];
   /** Columns left over after the whole vectors. */
@@ -62,7 +62,7 @@ const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, 
     if (tail) when(columns.length.and(LANES - 1), () => body(wholeBytes, tail));
   };
   const evaluate = (offset: Int, lanes: number): Vec[] =>
-    formula(
+    formula.run(
       ...reads.map((read, i) => {
         if (read === 'dense') return Vec.load(pointers[i].add(offset));
         if (read === 'repeated') return Vec.loadSplat(pointers[i]);
@@ -117,7 +117,7 @@ function run(
   const tile = [reduction ? REDUCED_ROWS : Math.ceil(TASK_FLOATS / taskColumns), taskColumns];
   const tiles = [Math.ceil(rows / tile[0]), Math.ceil(columns / tile[1])];
   program(
-    { formula, reads, tail: columns % LANES, reduction },
+    { formula: identify(formula), reads, tail: columns % LANES, reduction },
     tf.util.sizeFromShape([...shape.slice(0, -2), ...tiles]),
     {
       tensors: views.map(({ tensor }) => tensor),

@@ -1,9 +1,10 @@
-import * as tf from '@tensorflow/tfjs-core';
+import type * as tf from '@tensorflow/tfjs-core';
 import type { MixArgs } from '@tomokit/ops3d/kernels';
-import { loop, vectorsOf, when } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, Vec } from '../emit/vec.js';
+import { loop, range, vectorsOf, when } from '../emit/control.js';
+import { Int, type IntLike } from '../emit/int.js';
+import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
 import { emptyTensor } from '../run/backend.js';
+import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import { part } from './split.js';
 
@@ -12,49 +13,59 @@ const GROUP_FLOATS = 32;
 const TASK_COLUMNS = 16 * GROUP_FLOATS;
 const TASK_ROWS = 256;
 
-type Plan = { reduction: MixArgs['reduction']; tail: number };
-type Args = {
+type Reduction = MixArgs['reduction'];
+type Matrix<Leaf> = Record<'starts' | 'columns' | 'weights', Leaf>;
+type Args = Matrix<Int32Array | Float32Array> & {
   x: tf.Tensor;
   y: tf.Tensor;
-  starts: Int32Array;
-  columns: Int32Array;
-  weights: Float32Array;
-  /** Of the middle axis, before and after. */
-  lengths: number[];
-  inner: number;
-  tiles: number[];
 };
 
-const program = defineProgram<Plan, Args>(({ reduction, tail }, { task, args }) => {
+/** Emits one row of the matrix, applied to some vectors of lines that lie `lineBytes` apart. */
+function mixRow(
+  matrix: Matrix<Int>,
+  row: Int,
+  reduction: Reduction,
+  { from, lineBytes, vectors }: { from: Int; lineBytes: IntLike; vectors: number },
+): Vec[] {
+  const [first, end] = [0, FLOAT_BYTES].map((offset) =>
+    Int.load(matrix.starts.step(row, FLOAT_BYTES), offset),
+  );
+  const count = end.sub(first);
+  const totals = range(vectors).map(() => Vec.of(0));
+  if (reduction === 'max') when(count, () => totals.forEach((total) => total.set(-Infinity)));
+  loop(count, (i) => {
+    const entry = first.add(i).mul(FLOAT_BYTES);
+    const source = from.step(Int.load(matrix.columns.add(entry)), lineBytes);
+    const weight = Vec.loadSplat(matrix.weights.add(entry));
+    totals.forEach((total, v) => {
+      const value = Vec.load(source, v * VECTOR_BYTES);
+      total.set(reduction === 'max' ? total.max(value) : value.mulAdd(weight, total));
+    });
+  });
+  return totals;
+}
+
+const wideProgram = defineProgram<
+  { reduction: Reduction; tail: number },
+  Args & { lengths: number[]; inner: number; tiles: number[] }
+>(({ reduction, tail }, { task, args }) => {
   const [outer, columnPart, rowPart] = task.unravel(...args.tiles);
   const rows = part(rowPart, TASK_ROWS, args.lengths[1]);
   const columns = part(columnPart, TASK_COLUMNS, args.inner);
-  const rowBytes = args.inner.mul(FLOAT_BYTES);
+  const lineBytes = args.inner.mul(FLOAT_BYTES);
   const [x, y] = [args.x, args.y].map((address, i) =>
-    address.step(outer.mul(args.lengths[i]), rowBytes).step(columns.first, FLOAT_BYTES),
+    address.step(outer.mul(args.lengths[i]), lineBytes).step(columns.first, FLOAT_BYTES),
   );
 
   loop(rows.length, (index) => {
     const row = rows.first.add(index);
-    const [first, end] = [0, FLOAT_BYTES].map((offset) =>
-      Int.load(args.starts.step(row, FLOAT_BYTES), offset),
-    );
-    const count = end.sub(first);
     const group = (column: Int, floats: number): void => {
       const vectors = vectorsOf(floats);
-      const totals = vectors.map(() => Vec.of(0));
-      if (reduction === 'max') when(count, () => totals.forEach((total) => total.set(-Infinity)));
-      loop(count, (i) => {
-        const entry = first.add(i).mul(FLOAT_BYTES);
-        const source = x.step(column, FLOAT_BYTES).step(Int.load(args.columns.add(entry)), rowBytes);
-        const weight = Vec.loadSplat(args.weights.add(entry));
-        totals.forEach((total, v) => {
-          const value = Vec.load(source, vectors[v].offset);
-          total.set(reduction === 'max' ? total.max(value) : value.mulAdd(weight, total));
-        });
-      });
-      const target = y.step(row, rowBytes).step(column, FLOAT_BYTES);
-      totals.forEach((total, v) => total.store(target, vectors[v].offset, vectors[v].lanes));
+      const lines = { from: x.step(column, FLOAT_BYTES), lineBytes, vectors: vectors.length };
+      const target = y.step(row, lineBytes).step(column, FLOAT_BYTES);
+      mixRow(args, row, reduction, lines).forEach((total, v) =>
+        total.store(target, vectors[v].offset, vectors[v].lanes),
+      );
     };
     const whole = columns.length.and(-GROUP_FLOATS);
     loop(whole, (column) => group(column, GROUP_FLOATS), GROUP_FLOATS);
@@ -62,19 +73,67 @@ const program = defineProgram<Plan, Args>(({ reduction, tail }, { task, args }) 
   });
 });
 
+/** Lines that are turned together, so that each fills a lane. */
+const TURNED_LINES = 16;
+const TURNED_BYTES = TURNED_LINES * FLOAT_BYTES;
+
+// The last group of lines overlaps the one before it, and one task takes both.
+const narrowProgram = defineProgram<
+  { reduction: Reduction; inner: number; before: number; after: number },
+  Args & { outer: number; taskLines: number }
+>(({ reduction, inner, before, after }, { task, args, scratch }) => {
+  const [inLine, outLine] = [before, after].map((length) => length * inner * FLOAT_BYTES);
+  const turned = scratch(before * inner * TURNED_BYTES);
+  const start = task.mul(args.taskLines);
+  const left = args.outer.sub(start);
+  const vectors = range(TURNED_LINES / LANES);
+  loop(
+    left.below(args.taskLines.mul(2)).choose(left, args.taskLines),
+    (done) => {
+      const first = start.add(done).min(args.outer.sub(TURNED_LINES));
+      loop(before * inner, (i) => {
+        const source = args.x.step(first, inLine).step(i, FLOAT_BYTES);
+        for (const v of vectors) {
+          const lanes = range(LANES).map((lane) => source.add((v * LANES + lane) * inLine));
+          Vec.gather(lanes).store(turned.step(i, TURNED_BYTES), v * VECTOR_BYTES);
+        }
+      });
+      loop(after, (row) => {
+        const target = args.y.step(first, outLine).step(row, inner * FLOAT_BYTES);
+        for (const channel of range(inner)) {
+          const from = turned.add(channel * TURNED_BYTES);
+          const lines = { from, lineBytes: inner * TURNED_BYTES, vectors: vectors.length };
+          mixRow(args, row, reduction, lines).forEach((total, v) =>
+            total.store(target, v * LANES * outLine + channel * FLOAT_BYTES, LANES, outLine),
+          );
+        }
+      });
+    },
+    TURNED_LINES,
+  );
+});
+
+const TASK_FLOATS = 2 ** 15;
+
 export function mixRows({ x, matrix, reduction }: MixArgs): tf.Tensor {
   const [outer, length, inner] = x.shape;
   const { starts, columns, weights } = matrix;
   const rows = starts.length - 1;
-  if (inner < LANES && outer >= LANES) {
-    // Too little to fill a vector: bring the outer axis inside.
-    const turned = tf.transpose(tf.reshape(x, [outer, -1]));
-    const mixed = mixRows({ x: tf.reshape(turned, [1, length, -1]), matrix, reduction });
-    return tf.reshape(tf.transpose(tf.reshape(mixed, [-1, outer])), [outer, rows, inner]);
-  }
   const y = emptyTensor([outer, rows, inner]);
-  const tiles = [Math.ceil(inner / TASK_COLUMNS), Math.ceil(rows / TASK_ROWS)];
-  const args = { x, y, starts, columns, weights, lengths: [length, rows], inner, tiles };
-  program({ reduction, tail: inner % GROUP_FLOATS }, outer * tiles[0] * tiles[1], args);
+  const args = { x, y, starts, columns, weights };
+  if (inner < LANES && outer >= TURNED_LINES) {
+    const taskLines = roundUp(TASK_FLOATS / (Math.max(length, rows) * inner), TURNED_LINES);
+    const tasks = Math.max(1, Math.floor(outer / taskLines));
+    narrowProgram({ reduction, inner, before: length, after: rows }, tasks, { ...args, outer, taskLines });
+  } else {
+    const tiles = [Math.ceil(inner / TASK_COLUMNS), Math.ceil(rows / TASK_ROWS)];
+    const tasks = outer * tiles[0] * tiles[1];
+    wideProgram({ reduction, tail: inner % GROUP_FLOATS }, tasks, {
+      ...args,
+      lengths: [length, rows],
+      inner,
+      tiles,
+    });
+  }
   return y;
 }

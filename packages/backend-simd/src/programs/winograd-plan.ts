@@ -78,6 +78,19 @@ function planTiling(convolution: Convolution, mostErrorGrowth: number): { tiling
   );
 }
 
+const MOST_REMEMBERED = 1024;
+
+/** A search takes longer than a small convolution. */
+function remembering<Plan>(search: (convolution: Convolution, threads: number) => Plan): typeof search {
+  const plans = new Map<string, Plan>();
+  return (convolution, threads) => {
+    const key = JSON.stringify([convolution, threads]);
+    if (plans.size > MOST_REMEMBERED) plans.clear();
+    if (!plans.has(key)) plans.set(key, search(convolution, threads));
+    return plans.get(key)!;
+  };
+}
+
 /** Channels in parts of each size that is worth trying, largest first. */
 const channelSplits = (channels: number, most: number): Parts[] =>
   [1, 2, 4, 8, 16, 32].map((count) => evenParts(channels, Math.min(channels, most) / count, GROUP_CHANNELS));
@@ -92,7 +105,7 @@ const CACHED_BYTES = 2 ** 18;
 const WIDE_BLOCK_TILES = 48;
 
 /** Tasks are blocks of tiles by parts of the output channels. How they are cut does not affect the result. */
-export function planConvolution(
+function searchConvolution(
   convolution: Convolution,
   threads: number,
 ): { tiling: Tiling; tiles: number; blocks: Parts; columns: Parts } {
@@ -121,7 +134,7 @@ const MOST_SHARES = 64;
 const SHARE_WORTH = 12;
 
 /** Tasks are shares of the tiles by parts of both sides' channels. Only the shares affect the result. */
-export function planFilterGradient(
+function searchFilterGradient(
   convolution: Convolution,
   threads: number,
 ): { tiling: Tiling; tiles: number; shares: Parts; inputs: Parts; outputs: Parts } {
@@ -141,3 +154,6 @@ export function planFilterGradient(
       tileCycles(Math.min(parts.inputs.size, inputs), Math.min(parts.outputs.size, outputs)),
   );
 }
+
+export const planConvolution = remembering(searchConvolution);
+export const planFilterGradient = remembering(searchFilterGradient);

@@ -27,24 +27,26 @@ export interface Emission<Args> {
 const MOST_EXECUTABLES = 1024;
 
 let lastId = 0;
-const functionIds = new WeakMap<object, number>();
+const identities = new WeakMap<object, object>();
 
-function identifyFunctions(_key: string, value: unknown): unknown {
-  if (typeof value !== 'function') return value;
-  if (!functionIds.has(value)) functionIds.set(value, ++lastId);
-  return functionIds.get(value);
+/** A function as part of a plan. Programs are told apart by their plans' JSON, which leaves functions out. */
+export function identify<Work extends object>(run: Work): { readonly run: Work } {
+  if (!identities.has(run)) identities.set(run, { run, id: ++lastId });
+  return identities.get(run) as { run: Work };
 }
 
-function mapLeaves(args: object, map: (leaf: Leaf) => unknown): unknown {
-  const visit = (argument: Argument): unknown =>
-    Array.isArray(argument)
-      ? argument.map(visit)
-      : argument === undefined
-        ? undefined
-        : map(argument as Leaf);
-  return Object.fromEntries(
-    Object.entries(args).map(([name, argument]) => [name, visit(argument as Argument)]),
-  );
+const mapLeaves = (argument: Argument, map: () => Int): unknown =>
+  Array.isArray(argument)
+    ? (argument as Argument[]).map((item) => mapLeaves(item, map))
+    : argument === undefined
+      ? undefined
+      : map();
+
+/** Adds the leaves to a list, and spells out how they were nested. */
+function collectLeaves(argument: Argument, leaves: Leaf[]): string {
+  if (argument === undefined) return '-';
+  if (!Array.isArray(argument)) return (leaves.push(argument as Leaf), '.');
+  return `${(argument as Argument[]).reduce<string>((text, item) => text + collectLeaves(item, leaves), '[')}]`;
 }
 
 function compile<Args extends object>(
@@ -55,11 +57,11 @@ function compile<Args extends object>(
   let scratchBytes = 0;
   const module = emitModule(2, () => {
     let next = 0;
+    const load = (): Int => Int.load(ARGUMENTS_ADDRESS, FLOAT_BYTES * next++);
+    const loaded = Object.entries(args).map(([name, value]) => [name, mapLeaves(value as Argument, load)]);
     emit({
       task: new Int(0),
-      args: mapLeaves(args, () =>
-        Int.load(ARGUMENTS_ADDRESS, FLOAT_BYTES * next++),
-      ) as Emission<Args>['args'],
+      args: Object.fromEntries(loaded) as Emission<Args>['args'],
       scratch(bytes) {
         const address = new Int(1).add(scratchBytes);
         scratchBytes += roundUp(bytes, CACHE_LINE_BYTES) + CACHE_LINE_BYTES;
@@ -87,13 +89,12 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
   const { store, pool, heap } = backend;
   const scratch = { length: (Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES };
   const temporary: Block[] = [scratch];
-  const blocks = leaves.flatMap((leaf): Block[] => {
-    if (typeof leaf === 'number') return [];
-    if (leaf instanceof tf.Tensor) return [backend.blockOf(leaf)];
-    if (!ArrayBuffer.isView(leaf)) return [leaf];
-    temporary.push({ values: leaf });
-    return temporary.slice(-1);
-  });
+  const blocks: Block[] = [];
+  for (const leaf of leaves) {
+    if (leaf instanceof tf.Tensor) blocks.push(backend.blockOf(leaf));
+    else if (ArrayBuffer.isView(leaf)) blocks.push(temporary[temporary.push({ values: leaf }) - 1]);
+    else if (typeof leaf !== 'number') blocks.push(leaf);
+  }
   try {
     const addresses = store.place([...blocks, scratch]);
     const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
@@ -112,11 +113,12 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
 export function defineProgram<Plan, Args extends { [Name in keyof Args]: Argument }>(
   emit: (plan: Plan, emission: Emission<Args>) => void,
 ): (plan: Plan, tasks: number, args: Args) => void {
+  const id = ++lastId;
   return (plan, tasks, args) => {
     const backend = activeBackend();
     const leaves: Leaf[] = [];
-    const layout = mapLeaves(args, (leaf) => leaves.push(leaf));
-    const key = JSON.stringify([emit, plan, layout], identifyFunctions);
+    let key = id + JSON.stringify(plan);
+    for (const name in args) key += name + collectLeaves(args[name], leaves);
     const executable = cached(backend, key, () => compile(backend, args, (emission) => emit(plan, emission)));
     launch(backend, executable, tasks, leaves);
   };

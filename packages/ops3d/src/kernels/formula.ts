@@ -8,7 +8,12 @@ export interface Arithmetic<Value> {
   readonly sub: (a: Value, b: Value) => Value;
   readonly mul: (a: Value, b: Value) => Value;
   readonly div: (a: Value, b: Value) => Value;
+  readonly min: (a: Value, b: Value) => Value;
+  readonly max: (a: Value, b: Value) => Value;
+  readonly abs: (a: Value) => Value;
   readonly sqrt: (a: Value) => Value;
+  readonly exp: (a: Value) => Value;
+  readonly log: (a: Value) => Value;
   readonly relu: (a: Value) => Value;
   /** `a` where `condition` is above zero, else 0. */
   readonly gate: (a: Value, condition: Value) => Value;
@@ -25,13 +30,18 @@ export interface FormulaArgs {
   readonly sumRows?: boolean;
 }
 
-const onTensors: Arithmetic<tf.Tensor> = {
+export const onTensors: Arithmetic<tf.Tensor> = {
   constant: tf.scalar,
   add: tf.add,
   sub: tf.sub,
   mul: tf.mul,
   div: tf.div,
+  min: tf.minimum,
+  max: tf.maximum,
+  abs: tf.abs,
   sqrt: tf.sqrt,
+  exp: tf.exp,
+  log: tf.log,
   relu: tf.relu,
   gate: (a, condition) => tf.mul(a, tf.step(condition)),
 };

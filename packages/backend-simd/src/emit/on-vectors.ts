@@ -1,0 +1,25 @@
+import type { Arithmetic } from '@tomokit/ops3d/kernels';
+import { exp, log } from './exp-log.js';
+import { Vec } from './vec.js';
+
+export const onVectors: Arithmetic<Vec> = {
+  constant: (value) => Vec.of(value),
+  add: (a, b) => a.add(b),
+  sub: (a, b) => a.sub(b),
+  mul: (a, b) => a.mul(b),
+  div: (a, b) => a.div(b),
+  min: (a, b) => a.atMost(b),
+  max: (a, b) => a.atLeast(b),
+  abs: (a) => a.abs(),
+  sqrt: (a) => a.sqrt(),
+  exp,
+  log,
+  relu: (a) => a.atLeast(0),
+  gate: (a, condition) => a.and(condition.above(0)),
+};
+
+const idle = Object.fromEntries(Object.keys(onVectors).map((name) => [name, () => 0]));
+
+/** By a dry run, with arithmetic that does nothing. */
+export const countResults = (formula: (math: Arithmetic<number>) => number[]): number =>
+  formula(idle as unknown as Arithmetic<number>).length;
