@@ -91,9 +91,15 @@ def filter_axis(x, taps, axis, border):
     return along(x, ndimage.correlate1d(np.eye(x.shape[axis]), taps, mode=mode), axis)
 
 
-def interpolate_axis(x, positions, axis):
+def cubic(position, values):
+    nodes = int(position) + np.arange(-1, 3)
+    return np.polyval(np.polyfit(nodes, values[nodes.clip(0, len(values) - 1)], 3), position)
+
+
+def interpolate_axis(x, positions, axis, method="linear"):
     n = x.shape[axis]
-    return along(x, np.array([np.interp(positions, range(n), unit) for unit in np.eye(n)]), axis)
+    read = {"linear": lambda at, unit: np.interp(at, range(n), unit), "cubic": cubic}[method]
+    return along(x, np.array([[read(at, unit) for at in positions] for unit in np.eye(n)]), axis)
 
 
 def adam_step(weight, gradient, mean, root, step, rate, beta1, beta2, epsilon, weightDecay):
@@ -120,7 +126,7 @@ OPERATIONS = {
     "scatterMax": lambda x, count: scatter(x, count, "amax"),
     "maxOverCell": lambda x, count: scatter(x, count, "amax")[cells(x, count)],
     "maxOverCellWithTies": lambda x, count: scatter(torch.cat([x, x]), count, "amax")[cells(torch.cat([x, x]), count)],
-    "sampleTrilinear": lambda grid, count, outside: trilinear(grid, 2 + 4 * noise([count, 3], 50), outside),
+    "sampleTrilinear": lambda grid, residual=0, *, count, outside: trilinear(grid, 2 + 4 * noise([count, 3], 50), outside) + residual,
     "resampleAffine": resample,
     "filterAxis": filter_axis,
     "interpolateAxis": interpolate_axis,
@@ -128,6 +134,7 @@ OPERATIONS = {
 }
 
 TILTED = [0.8, 0.3, 0, -1.25, -0.3, 0.9, 0.1, 0.5, 0, -0.2, 1.1, -0.4, 0, 0, 0, 1]
+SCALED = [0.8, 0, 0, -1.25, 0, -1.4, 0, 4.5, 0, 0, 0.7, 0.4, 0, 0, 0, 1]
 TAPS = [0.1, -0.3, 0.2, 0.5, 0.25, 0.4, -0.15]
 CASES = [
     ("conv3d", [[3, 3, 3, 3, 5], [5], [2, 5, 6, 7, 3]], {}),
@@ -160,6 +167,10 @@ CASES = [
     *[("filterAxis", [[2, 5, 37, 1]], {"taps": TAPS, "axis": axis, "border": border})
       for axis, border in [(0, "mirror"), (1, "repeat"), (1, "zero"), (2, "mirror")]],
     *[("interpolateAxis", [[3, 6, 5]], {"positions": [-1, 0.25, 2, 3.9, 7, 1.5], "axis": axis}) for axis in [1, 2]],
+    ("interpolateAxis", [[19, 6, 3]], {"positions": [0.25, 2, 3.9, 4.5, 5], "axis": 1, "method": "cubic"}),
+    ("filterAxis", [[37, 9]], {"taps": TAPS, "axis": 1, "border": "mirror"}),
+    ("resampleAffine", [[4, 5, 6, 1]], {"affine": SCALED, "size": [7, 4, 5], "outside": "clamp"}),
+    ("sampleTrilinear", [[2, 3, 4, 5], [9, 5]], {"count": 9, "outside": "clamp"}),
     ("adamStep", [[7, 3]] * 4, {"step": 3, "rate": 0.1, "beta1": 0.9, "beta2": 0.99, "epsilon": 1e-3, "weightDecay": 0.2}),
 ]
 

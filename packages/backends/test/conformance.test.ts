@@ -22,6 +22,11 @@ const grouped =
     return operation(x, ops.groupPoints(cells, count));
   };
 
+const maxOverCell = grouped((x, grouping) => {
+  const occupied = ops.withoutEmptyCells(grouping);
+  return ops.gatherFromCells(ops.scatterMax(x, occupied), occupied);
+});
+
 const operations = {
   conv3d: ([filter, bias, ...inputs], options) => ops.conv3d(inputs, filter, { bias, ...options }),
   paddedConv3d: ([filter, x, residual], { padding }) =>
@@ -36,10 +41,10 @@ const operations = {
   linear: ([x, weight, bias, residual], options) => ops.linear(x, weight, { bias, residual, ...options }),
   scatterMean: grouped(ops.scatterMean),
   scatterMax: grouped(ops.scatterMax),
-  maxOverCell: grouped(ops.maxOverCell),
-  maxOverCellWithTies: ([x], options) => grouped(ops.maxOverCell)([tf.concat([x, x])], options),
-  sampleTrilinear: ([grid], { count, outside }) =>
-    ops.sampleTrilinear(grid, tf.add(2, tf.mul(4, noise([count, 3], 50))), { outside }),
+  maxOverCell,
+  maxOverCellWithTies: ([x], options) => maxOverCell([tf.concat([x, x])], options),
+  sampleTrilinear: ([grid, residual], { count, outside }) =>
+    ops.sampleTrilinear(grid, tf.add(2, tf.mul(4, noise([count, 3], 50))), { outside, residual }),
   resampleAffine: ([grid], options) =>
     ops.resampleAffine(grid, { ...options, affine: Float64Array.from(options.affine) }),
   filterAxis: ([x], options) => ops.filterAxis(x, options.taps, options),

@@ -30,12 +30,44 @@ function valuesOf(labels: Labels): Values {
   return 'affine' in labels ? labels.data : labels;
 }
 
-function classesIn(reference: Values, prediction: Values): number {
-  const largest = Math.max(valueRange(reference)[1], valueRange(prediction)[1]);
-  return largest > 1 ? Math.floor(largest) + 1 : 2;
+const wordsOf = ({ buffer, byteOffset, length }: Uint8Array): Int32Array =>
+  new Int32Array(buffer, byteOffset, length >>> 2);
+
+const isAlignedBytes = (values: Values): values is Uint8Array =>
+  values instanceof Uint8Array && values.byteOffset % 4 === 0;
+
+/** Label maps are mostly long runs, so they are compared four voxels at a time. Gives a table of 256 by 256. */
+function countBytes(reference: Uint8Array, prediction: Uint8Array): Float64Array {
+  const table = new Float64Array(256 * 256);
+  const [rows, columns] = [wordsOf(reference), wordsOf(prediction)];
+  for (let i = 0; i < rows.length;) {
+    const first = i;
+    const row = rows[i];
+    const column = columns[i];
+    do i++;
+    while (i < rows.length && rows[i] === row && columns[i] === column);
+    for (let shift = 0; shift < 32; shift += 8)
+      table[((row >>> shift) & 255) * 256 + ((column >>> shift) & 255)] += i - first;
+  }
+  for (let i = 4 * rows.length; i < reference.length; i++) table[reference[i] * 256 + prediction[i]]++;
+  return table;
 }
 
-function countLabels(reference: Values, prediction: Values, classes: number): Confusion {
+const classesUpTo = (largest: number): number => (largest > 1 ? Math.floor(largest) + 1 : 2);
+
+/** Undefined if a label is not one of the classes. */
+function fromByteTable(table: Float64Array, classes?: number): Confusion | undefined {
+  let largest = 0;
+  for (let cell = 0; cell < table.length; cell++)
+    if (table[cell] > 0) largest = Math.max(largest, cell >> 8, cell & 255);
+  const confusion = emptyConfusion(classes ?? classesUpTo(largest));
+  if (largest >= confusion.classes) return undefined;
+  for (let row = 0; row <= largest; row++)
+    confusion.counts.set(table.subarray(256 * row, 256 * row + largest + 1), row * confusion.classes);
+  return confusion;
+}
+
+function countEach(reference: Values, prediction: Values, classes: number): Confusion {
   const { counts } = emptyConfusion(classes);
   for (let i = 0; i < reference.length; i++) {
     const row = reference[i] >>> 0;
@@ -50,6 +82,16 @@ function countLabels(reference: Values, prediction: Values, classes: number): Co
     counts[row * classes + column]++;
   }
   return { classes, counts };
+}
+
+function countLabels(reference: Values, prediction: Values, classes?: number): Confusion {
+  const quick =
+    isAlignedBytes(reference) && isAlignedBytes(prediction) && reference.length > 256 * 256
+      ? fromByteTable(countBytes(reference, prediction), classes)
+      : undefined;
+  if (quick) return quick;
+  classes ??= classesUpTo(Math.max(valueRange(reference)[1], valueRange(prediction)[1]));
+  return countEach(reference, prediction, classes);
 }
 
 function countAbove(reference: Values, prediction: Values, threshold: number): Confusion {
@@ -84,7 +126,7 @@ export function countConfusion(
       `the reference has ${expected.length} values and the prediction ${actual.length}`,
     );
   }
-  if (threshold === undefined) return countLabels(expected, actual, classes ?? classesIn(expected, actual));
+  if (threshold === undefined) return countLabels(expected, actual, classes);
   if (!Number.isFinite(threshold) || (classes ?? 2) !== 2) {
     throw new TomokitError('bad-argument', 'a threshold is a finite number, and makes exactly two classes');
   }

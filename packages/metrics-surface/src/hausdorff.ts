@@ -7,25 +7,22 @@ function farthestSquared(from: MaskBox, to: MaskBox, m: Affine, atLeast: number)
   const tree = new PointTree(borderPoints(to, m));
   const [width, height, depth] = to.size;
   let farthest = atLeast;
-  let i = 0;
-  for (let z = from.start[2]; z < from.start[2] + from.size[2]; z++)
-    for (let y = from.start[1]; y < from.start[1] + from.size[1]; y++) {
-      const toY = y - to.start[1];
-      const toZ = z - to.start[2];
-      const rowIsShared = toY >= 0 && toY < height && toZ >= 0 && toZ < depth;
-      for (let x = from.start[0], end = x + from.size[0]; x < end; x++, i++) {
-        if (from.data[i] === 0) continue;
-        const toX = x - to.start[0];
-        if (rowIsShared && toX >= 0 && toX < width && to.data[(toZ * height + toY) * width + toX]) continue;
-        const squared = tree.squaredDistance(
-          m[0] * x + m[1] * y + m[2] * z,
-          m[4] * x + m[5] * y + m[6] * z,
-          m[8] * x + m[9] * y + m[10] * z,
-          farthest,
-        );
-        if (squared > farthest) farthest = squared;
-      }
+  for (const { x: first, y, z, length } of from.runs) {
+    const toY = y - to.start[1];
+    const toZ = z - to.start[2];
+    const rowIsShared = toY >= 0 && toY < height && toZ >= 0 && toZ < depth;
+    for (let x = first; x < first + length; x++) {
+      const toX = x - to.start[0];
+      if (rowIsShared && toX >= 0 && toX < width && to.data[(toZ * height + toY) * width + toX]) continue;
+      const squared = tree.squaredDistance(
+        m[0] * x + m[1] * y + m[2] * z,
+        m[4] * x + m[5] * y + m[6] * z,
+        m[8] * x + m[9] * y + m[10] * z,
+        farthest,
+      );
+      if (squared > farthest) farthest = squared;
     }
+  }
   return farthest;
 }
 

@@ -1,4 +1,12 @@
-import { type Affine, type LabelMap, type Vec3, TomokitError, perAxis } from '@tomokit/volume';
+import {
+  type Affine,
+  type LabelMap,
+  type LabelRun,
+  type Vec3,
+  TomokitError,
+  forEachRun,
+  perAxis,
+} from '@tomokit/volume';
 
 export interface MaskOptions {
   /** The label to measure. Default: every non-zero voxel. */
@@ -12,34 +20,8 @@ export interface MaskBox {
   readonly size: Vec3;
   /** The index of its first voxel in the whole image. */
   readonly start: Vec3;
-}
-
-function boundsOf(
-  { data, size }: LabelMap,
-  first: number,
-  last: number,
-): [low: Vec3, high: Vec3] | undefined {
-  const low: [number, number, number] = [...size];
-  const high: [number, number, number] = [-1, -1, -1];
-  for (let z = 0, row = 0; z < size[2]; z++)
-    for (let y = 0; y < size[1]; y++, row += size[0]) {
-      let left = 0;
-      let right = size[0] - 1;
-      while (left <= right && !isChosen(data[row + left], first, last)) left++;
-      if (left > right) continue;
-      while (!isChosen(data[row + right], first, last)) right--;
-      low[0] = Math.min(low[0], left);
-      low[1] = Math.min(low[1], y);
-      low[2] = Math.min(low[2], z);
-      high[0] = Math.max(high[0], right);
-      high[1] = Math.max(high[1], y);
-      high[2] = z;
-    }
-  return high[0] < 0 ? undefined : [low, high];
-}
-
-function isChosen(value: number, first: number, last: number): boolean {
-  return value !== 0 && value >= first && value <= last;
+  /** The mask's, in the whole image. */
+  readonly runs: readonly LabelRun[];
 }
 
 /** Undefined for an empty mask. `outside` fills the part of the margin that lies beyond the image. */
@@ -47,23 +29,28 @@ export function boxAround(labels: LabelMap, { label }: MaskOptions, outside: 0 |
   if (label !== undefined && !(Number.isInteger(label) && label > 0)) {
     throw new TomokitError('bad-argument', `a label is a whole number from 1 up, not ${label}`);
   }
-  const [first, last] = [label ?? -Infinity, label ?? Infinity];
-  const bounds = boundsOf(labels, first, last);
-  if (!bounds) return undefined;
-  const start = perAxis((axis) => bounds[0][axis] - 1);
-  const size = perAxis((axis) => bounds[1][axis] + 2 - start[axis]);
-  const from = perAxis((axis) => Math.max(0, start[axis]));
-  const to = perAxis((axis) => Math.min(labels.size[axis], start[axis] + size[axis]));
-  const data = new Uint8Array(size[0] * size[1] * size[2]).fill(outside);
-  const values = labels.data;
-  for (let z = from[2]; z < to[2]; z++)
-    for (let y = from[1]; y < to[1]; y++) {
-      const source = (z * labels.size[1] + y) * labels.size[0];
-      const target = ((z - start[2]) * size[1] + y - start[1]) * size[0] - start[0];
-      for (let x = from[0]; x < to[0]; x++)
-        data[target + x] = isChosen(values[source + x], first, last) ? 1 : 0;
-    }
-  return { data, size, start };
+  const runs: LabelRun[] = [];
+  forEachRun(labels, (run) => run.label === (label ?? run.label) && runs.push(run));
+  if (runs.length === 0) return undefined;
+  const [low, high] = [[...labels.size], [0, 0, 0]];
+  for (const { x, y, z, length } of runs) {
+    [low[0], low[1], low[2]] = [Math.min(low[0], x), Math.min(low[1], y), Math.min(low[2], z)];
+    [high[0], high[1], high[2]] = [Math.max(high[0], x + length - 1), Math.max(high[1], y), z];
+  }
+  const start = perAxis((axis) => low[axis] - 1);
+  const size = perAxis((axis) => high[axis] + 2 - start[axis]);
+  const indexOf = (x: number, y: number, z: number): number =>
+    ((z - start[2]) * size[1] + y - start[1]) * size[0] + x - start[0];
+  const data = new Uint8Array(size[0] * size[1] * size[2]);
+  if (outside) {
+    data.fill(1);
+    const from = perAxis((axis) => Math.max(0, start[axis]));
+    const to = perAxis((axis) => Math.min(labels.size[axis], start[axis] + size[axis]));
+    for (let z = from[2]; z < to[2]; z++)
+      for (let y = from[1]; y < to[1]; y++) data.fill(0, indexOf(from[0], y, z), indexOf(to[0], y, z));
+  }
+  for (const { x, y, z, length } of runs) data.fill(1, indexOf(x, y, z), indexOf(x + length, y, z));
+  return { data, size, start, runs };
 }
 
 /** The x, y and z of some of a box's voxels, in mm from the image's first voxel. */
@@ -82,7 +69,7 @@ export function positionsMm({ size, start }: MaskBox, indices: readonly number[]
 
 /** The positions of the mask's voxels that have background among their 18 nearest neighbours. */
 export function borderPoints(box: MaskBox, affine: Affine): Float64Array {
-  const { data, size } = box;
+  const { data, size, start } = box;
   const [row, slice] = [size[0], size[0] * size[1]];
   const steps = Int32Array.of(
     1,
@@ -95,14 +82,22 @@ export function borderPoints(box: MaskBox, affine: Affine): Float64Array {
     slice - row,
     slice + row,
   );
+  const words = new DataView(data.buffer);
   const border: number[] = [];
-  for (let z = 1; z < size[2] - 1; z++)
-    for (let y = 1; y < size[1] - 1; y++)
-      for (let i = z * slice + y * row + 1, end = i + row - 2; i < end; i++) {
-        if (data[i] === 0) continue;
-        let inner = 1;
-        for (let n = 0; n < steps.length; n++) inner &= data[i - steps[n]] & data[i + steps[n]];
-        if (inner === 0) border.push(i);
+  for (const { x, y, z, length } of box.runs) {
+    const first = (z - start[2]) * slice + (y - start[1]) * row + x - start[0];
+    for (let i = first, end = first + length; i < end;) {
+      // Four voxels at a time, a byte each, while the run has as many left.
+      const count = end - i < 4 ? 1 : 4;
+      let inner = -1;
+      for (let n = 0; n < steps.length; n++) {
+        inner &=
+          count === 4
+            ? words.getInt32(i - steps[n], true) & words.getInt32(i + steps[n], true)
+            : data[i - steps[n]] & data[i + steps[n]];
       }
+      for (let lane = 0; lane < count; lane++, i++, inner >>= 8) if ((inner & 1) === 0) border.push(i);
+    }
+  }
   return positionsMm(box, border, affine);
 }

@@ -12,6 +12,13 @@ export { type LinearOptions, linear } from './linear.js';
 export { type NormOptions, type Normalised, batchNorm, groupNorm } from './normalise.js';
 export { createVariables, readVariables, volumeToTensor } from './plain-data.js';
 export { interleave3d, maxPool3d, upsample3d } from './pool.js';
-export { type Grouping, groupPoints, maxOverCell, scatterMax, scatterMean } from './scatter.js';
+export {
+  type Grouping,
+  gatherFromCells,
+  groupPoints,
+  scatterMax,
+  scatterMean,
+  withoutEmptyCells,
+} from './scatter.js';
 export { untaped, valueAndGradients } from './tape.js';
 export { type ResampleOptions, resampleAffine, sampleTrilinear } from './trilinear.js';

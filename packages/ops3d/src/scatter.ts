@@ -65,20 +65,18 @@ export function scatterMax(features: tf.Tensor, grouping: Grouping): tf.Tensor2D
   });
 }
 
-/** The grouping without its empty cells, which are most of a fine grid. */
-function occupiedOnly({ pointsOfCell }: Grouping): Grouping {
+/** The same groups, numbered without the empty cells, which are most of a fine grid. */
+export function withoutEmptyCells({ pointsOfCell }: Grouping): Grouping {
   const starts = pointsOfCell.starts.filter((start, cell, all) => cell === 0 || start > all[cell - 1]);
   const occupied = { ...pointsOfCell, starts };
   return { pointsOfCell: occupied, cellOfPoint: transposeSparse(occupied) };
 }
 
-const occupiedGroupings = new WeakMap<Grouping, Grouping>();
-
-/** Gives each point the maximum over the points of its cell: [points, channels] in and out. */
-export function maxOverCell(features: tf.Tensor, grouping: Grouping): tf.Tensor2D {
-  const occupied = occupiedGroupings.get(grouping) ?? occupiedOnly(grouping);
-  occupiedGroupings.set(grouping, occupied);
-  return tf.tidy(() =>
-    applyAlongAxis('maxOverCell', scatterMax(features, occupied), occupied.cellOfPoint, 0),
-  );
+/** Gives each point its cell's values: from [cells, channels] to [points, channels]. */
+export function gatherFromCells(values: tf.Tensor, { cellOfPoint, pointsOfCell }: Grouping): tf.Tensor2D {
+  checkShape("the cells' values", values, [cellOfPoint.columnCount, 'channels']);
+  return withGradient('gatherFromCells', [values], () => ({
+    value: mixAxis(values as tf.Tensor2D, cellOfPoint, 0),
+    backward: (dy) => [() => mixAxis(dy, pointsOfCell, 0)],
+  }));
 }

@@ -10,19 +10,23 @@ const gridShape = ['z', 'y', 'x', 'channels'];
 
 /**
  * Reads a grid of [z, y, x, channels] at `positions` of [count, 3]: continuous voxel indices, in the order
- * x, y, z. The gradient is for the grid only.
+ * x, y, z. `residual` is added to the result. No gradient flows to the positions.
  */
 export function sampleTrilinear(
   grid: tf.Tensor,
   positions: tf.Tensor,
-  { outside }: { outside: Outside },
+  { outside, residual }: { outside: Outside; residual?: tf.Tensor },
 ): tf.Tensor2D {
   checkShape('the grid', grid, gridShape);
   checkShape('the list of positions', positions, ['count', 3]);
-  return withGradient('sampleTrilinear', [grid, positions], () => ({
-    value: sample({ grid, positions, outside }) as tf.Tensor2D,
+  checkShape('the residual', residual, [positions.shape[0], grid.shape[3]!]);
+  return withGradient('sampleTrilinear', [grid, residual, positions], () => ({
+    value: sample({ grid, positions, outside, residual }) as tf.Tensor2D,
     saved: [positions],
-    backward: (dy, [positions]) => [() => sampleGradient({ dy, positions, gridShape: grid.shape, outside })],
+    backward: (dy, [positions]) => [
+      () => sampleGradient({ dy, positions, gridShape: grid.shape, outside }),
+      () => tf.clone(dy),
+    ],
   }));
 }
 

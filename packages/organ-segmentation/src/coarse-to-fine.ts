@@ -46,29 +46,40 @@ function fillSlice(labelling: Labelling, { size, axis, stride, lattice, margin }
   }
 }
 
-/** Asks for the neighbours of a queried voxel that were only assumed to be of another class. */
-function askAround(labelling: Labelling, [nx, ny, nz]: Vec3, voxel: number): void {
+/**
+ * Gives a function that asks for the neighbours of a queried voxel that were only assumed to be of another
+ * class. At a face of the grid it also looks round to the opposite one, which costs a few queries at worst.
+ */
+function neighbourAsker(labelling: Labelling, [nx, ny]: Vec3): (voxel: number) => void {
   const { labels, states } = labelling;
-  const cx = voxel % nx;
-  const cy = Math.floor(voxel / nx) % ny;
-  const cz = Math.floor(voxel / (nx * ny));
-  for (let z = Math.max(cz - 1, 0); z <= Math.min(cz + 1, nz - 1); z++)
-    for (let y = Math.max(cy - 1, 0); y <= Math.min(cy + 1, ny - 1); y++)
-      for (let x = Math.max(cx - 1, 0); x <= Math.min(cx + 1, nx - 1); x++) {
-        const neighbour = x + nx * (y + ny * z);
-        if (states[neighbour] < queried && labels[neighbour] !== labels[voxel]) labelling.ask(neighbour);
-      }
+  const [labelWords, stateWords] = [labels, states].map(({ buffer }) => new DataView(buffer));
+  const lines = Int32Array.from(
+    { length: 9 },
+    (_, i) => nx * ((i % 3) - 1 + ny * (Math.floor(i / 3) - 1)) - 1,
+  );
+  const threeBytes = 0x010101;
+  return (voxel) => {
+    const label = labels[voxel];
+    for (let n = 0; n < lines.length; n++) {
+      const start = voxel + lines[n];
+      const isSettled =
+        start >= 0 &&
+        start + 4 <= labels.length &&
+        ((labelWords.getInt32(start, true) & 0xffffff) === label * threeBytes ||
+          (~stateWords.getInt32(start, true) & (queried * threeBytes)) === 0);
+      if (isSettled) continue;
+      for (let i = Math.max(start, 0); i < Math.min(start + 3, labels.length); i++)
+        if (states[i] < queried && labels[i] !== label) labelling.ask(i);
+    }
+  };
 }
 
 /** Follows every surface until both its sides are queried, which recovers parts that slip between nodes. */
-async function followSurfaces(labelling: Labelling, size: Vec3): Promise<void> {
-  const { states } = labelling;
-  for (let voxel = 0; voxel < states.length; voxel++) {
-    if (states[voxel] >= queried) askAround(labelling, size, voxel);
-  }
-  for (let fresh = await labelling.answer(); fresh.length > 0; fresh = await labelling.answer()) {
-    for (const voxel of fresh) askAround(labelling, size, voxel);
-  }
+async function followSurfaces(labelling: Labelling, size: Vec3, answered: Int32Array[]): Promise<void> {
+  const askAround = neighbourAsker(labelling, size);
+  for (const voxels of answered) voxels.forEach(askAround);
+  for (let fresh = await labelling.answer(); fresh.length > 0; fresh = await labelling.answer())
+    fresh.forEach(askAround);
 }
 
 /**
@@ -87,14 +98,15 @@ export async function labelCoarseToFine(
   const strides = halvings.map((count) => 2 ** count);
   const passes = halvings[0] + halvings[1] + halvings[2] + 1;
   const labelling = new Labelling(voxelCount(grid), source, task);
+  const answered: Int32Array[] = [];
 
   async function runPass(pass: number, slices: Int32Array, visit: (z: number) => void): Promise<void> {
     for (const z of slices) {
       labelling.done = (pass + z / size[2]) / passes;
       visit(z);
-      if (labelling.isBatchFull) await labelling.answer();
+      if (labelling.isBatchFull) answered.push(await labelling.answer());
     }
-    await labelling.answer();
+    answered.push(await labelling.answer());
   }
 
   const [xs, ys, zs] = size.map((length, axis) => nodes(length, strides[axis]));
@@ -110,6 +122,6 @@ export async function labelCoarseToFine(
     const halving = { size, axis, stride, lattice, margin: safeMargin * gaps[axis] * marginStepsPerLogit };
     await runPass(pass, lattice[2], (z) => fillSlice(labelling, halving, z));
   }
-  await followSurfaces(labelling, size);
+  await followSurfaces(labelling, size, answered);
   return labelling.labels;
 }

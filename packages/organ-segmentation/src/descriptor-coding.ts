@@ -11,11 +11,14 @@ const topCode = 127;
 
 function truncate(values: Float32Array): CodedDescriptors {
   const peaks = new Float32Array(surfSize);
-  for (let i = 0; i < values.length; i++)
-    peaks[i % surfSize] = Math.max(peaks[i % surfSize], Math.abs(values[i]));
+  for (let row = 0; row < values.length; row += surfSize)
+    for (let channel = 0; channel < peaks.length; channel++)
+      if (Math.abs(values[row + channel]) > peaks[channel]) peaks[channel] = Math.abs(values[row + channel]);
   const steps = peaks.map((peak) => (peak + 1e-6) / topCode);
   const codes = new Int8Array(values.length);
-  for (let i = 0; i < values.length; i++) codes[i] = Math.fround(values[i] / steps[i % surfSize]);
+  for (let row = 0; row < values.length; row += surfSize)
+    for (let channel = 0; channel < steps.length; channel++)
+      codes[row + channel] = Math.fround(values[row + channel] / steps[channel]);
   return { codes, steps };
 }
 
@@ -37,7 +40,7 @@ export function decodeDescriptors({ codes, steps }: CodedDescriptors, points: In
   const values = new Float32Array(points.length * surfSize);
   for (let n = 0, i = 0; n < points.length; n++) {
     const first = points[n] * surfSize;
-    for (let channel = 0; channel < surfSize; channel++)
+    for (let channel = 0; channel < steps.length; channel++)
       values[i++] = codes[first + channel] * steps[channel];
   }
   return values;

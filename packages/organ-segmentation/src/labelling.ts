@@ -63,14 +63,22 @@ export class Labelling {
 
   private record(voxels: Int32Array, logits: Float32Array): void {
     const classes = logits.length / voxels.length;
+    const { labels, states } = this;
     for (let n = 0, start = 0; n < voxels.length; n++, start += classes) {
-      const best = bestClass(logits, start, classes);
-      let margin = Infinity;
-      for (let k = 0; k < classes; k++) {
-        if (k !== best) margin = Math.min(margin, logits[start + best] - logits[start + k]);
+      let best = 0;
+      let first = logits[start];
+      let second = -Infinity;
+      for (let k = 1; k < classes; k++) {
+        const logit = logits[start + k];
+        if (logit > first) {
+          second = first;
+          first = logit;
+          best = k;
+        } else if (logit > second) second = logit;
       }
-      this.labels[voxels[n]] = best;
-      this.states[voxels[n]] = queried | Math.min(queried - 1, margin * marginStepsPerLogit);
+      const margin = (first - second) * marginStepsPerLogit;
+      labels[voxels[n]] = best;
+      states[voxels[n]] = queried | (margin < queried ? margin : queried - 1);
     }
   }
 }

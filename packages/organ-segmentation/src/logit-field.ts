@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
-import type { Sconet } from '@tomokit/sconet';
+import type { Latent, Sconet } from '@tomokit/sconet';
 import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
 import { type ContouredScan, describeContours } from './contoured-scan.js';
 import { decodeDescriptors } from './descriptor-coding.js';
@@ -19,7 +19,7 @@ import type { OrganPreprocessing } from './settings.js';
 
 export interface EncodedWindow {
   readonly window: Window;
-  readonly latent: tf.Tensor4D;
+  readonly latent: Latent;
 }
 
 /** The latent grid of each window that holds a contour point. You dispose them. */
@@ -47,9 +47,11 @@ export async function encodeWindows(
       await reportProgress(task, { stage: 'encoding', done: i, total: draws.length });
       const rows = voxels.map((_, n) => i * settings.points + n);
       const positions = networkPositions({ grid, voxels }, centredOn(window));
+      const encode = () => network.encode({ positions, descriptors: decodeDescriptors(coded, rows) });
+      // Tables take five times the memory, so only a lone window gets them.
       encoded.push({
         window,
-        latent: network.encode({ positions, descriptors: decodeDescriptors(coded, rows) }),
+        latent: draws.length > 1 ? encode() : tf.tidy(() => network.tabulate(encode())),
       });
     }
     return encoded;
@@ -70,6 +72,9 @@ export async function blendedLogits(
   { grid, voxels }: GridPoints,
   windowSide = 1,
 ): Promise<Float32Array> {
+  const [first] = encoded;
+  if ([...first.window.low, ...first.window.high].every((bound) => !Number.isFinite(bound)))
+    return network.predict(first.latent, networkPositions({ grid, voxels }, centredOn(first.window)));
   const { classes } = network.config;
   const positions = pointPositions({ grid, voxels });
   const blend = new Float32Array(voxels.length * classes);

@@ -55,12 +55,14 @@ function scoreQueries(
   names: readonly string[],
 ): Pick<OrganStep, 'dice' | 'organDice'> {
   const classes = names.length;
-  const counted = labels.map((_, n) => n).filter((n) => labels[n] !== ignore);
-  const truth = counted.map((n) => labels[n]);
-  const predicted = counted.map((n) => {
+  const [truth, predicted] = [new Uint8Array(labels.length), new Uint8Array(labels.length)];
+  // What is ignored stays background on both sides, which no organ's Dice counts.
+  for (let n = 0; n < labels.length; n++) {
+    if (labels[n] === ignore) continue;
     const label = bestClass(logits, n * classes, classes);
-    return unlabelled.includes(label) ? 0 : label;
-  });
+    truth[n] = labels[n];
+    predicted[n] = unlabelled.includes(label) ? 0 : label;
+  }
   const confusion = countConfusion(truth, predicted, { classes });
   const scores = names
     .map((name, label) => [name, dice(confusion, label)] as const)

@@ -1,6 +1,7 @@
 import { type Random, TomokitError, type Volume, type WorldPoint, percentiles } from '@tomokit/volume';
-import { Candidates } from './candidates.js';
+import { atRandom, brightestFirst } from './candidates.js';
 import { checkWholeNumbers } from './checks.js';
+import { Exclusion } from './exclusion.js';
 
 /** The defaults are those of Assis et al. Percentiles are over the voxels above 0. */
 export interface CentreOptions {
@@ -53,20 +54,22 @@ export function selectCentres(
     { above: 0 },
   );
 
-  function spread(candidates: Candidates, count: number, order: 'brightest' | 'draw'): WorldPoint[] {
-    for (const point of avoid) candidates.bar(point, avoidMm);
+  function spread(count: number, order: (excluded: Exclusion) => Iterable<number>): WorldPoint[] {
+    const excluded = new Exclusion(stripped);
+    for (const point of avoid) excluded.add(point, avoidMm);
     const centres: WorldPoint[] = [];
-    while (centres.length < count) {
-      const centre = candidates[order](random);
-      if (!centre) break;
-      centres.push(centre);
-      candidates.bar(centre, spacingMm);
+    for (const voxel of count > 0 ? order(excluded) : []) {
+      const centre = excluded.positionOf(voxel);
+      if (centres.push(centre) === count) break;
+      excluded.add(centre, spacingMm);
     }
     return centres;
   }
 
   return {
-    vessel: spread(new Candidates(stripped, vesselLow, Infinity), vesselCount, 'brightest'),
-    parenchyma: spread(new Candidates(stripped, parenchymaLow, parenchymaHigh), parenchymaCount, 'draw'),
+    vessel: spread(vesselCount, (excluded) => brightestFirst(stripped, [vesselLow, Infinity], excluded)),
+    parenchyma: spread(parenchymaCount, (excluded) =>
+      atRandom(stripped, [parenchymaLow, parenchymaHigh], excluded, random),
+    ),
   };
 }

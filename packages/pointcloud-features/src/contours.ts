@@ -62,12 +62,13 @@ export async function findContours(
 /** x, y, z of each point: in RAS millimetres, or wherever the grid's affine leads. */
 export function pointPositions({ grid, voxels }: GridPoints): Float64Array {
   const m = grid.affine;
-  const [nx, ny] = grid.size;
+  const [nx, ny] = Int32Array.from(grid.size);
   const positions = new Float64Array(3 * voxels.length);
   for (let n = 0; n < voxels.length; n++) {
-    const x = voxels[n] % nx;
-    const y = Math.floor(voxels[n] / nx) % ny;
-    const z = Math.floor(voxels[n] / (nx * ny));
+    const row = (voxels[n] / nx) | 0;
+    const z = (row / ny) | 0;
+    const y = row - z * ny;
+    const x = voxels[n] - row * nx;
     positions[3 * n] = m[0] * x + m[1] * y + m[2] * z + m[3];
     positions[3 * n + 1] = m[4] * x + m[5] * y + m[6] * z + m[7];
     positions[3 * n + 2] = m[8] * x + m[9] * y + m[10] * z + m[11];

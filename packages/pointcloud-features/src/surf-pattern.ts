@@ -1,4 +1,4 @@
-import type { SummedTable } from './summed-table.js';
+import type { CubeSums } from './cube-sums.js';
 
 /** Eight blocks of six sums. */
 export const surfSize = 48;
@@ -17,7 +17,7 @@ export class SurfPattern {
   readonly reach: readonly [number, number];
   private readonly offsets: Int32Array;
   /** Half the side of a wavelet's box. */
-  private readonly half: number;
+  readonly half: number;
   /** For the current point, by axis and sample: the factor of the Gaussian, and the entry where the box splits. */
   private readonly weights = new Float64Array(3 * side);
   private readonly middles = new Int32Array(3 * side);
@@ -26,11 +26,11 @@ export class SurfPattern {
   constructor(private readonly scale: number) {
     this.half = roundHalfUp(scale);
     this.offsets = Int32Array.from({ length: side }, (_, i) => roundHalfUp((i - blockSide) * scale));
-    this.reach = [this.offsets[0] - this.half - 1, this.offsets[side - 1] + this.half - 1];
+    this.reach = [this.offsets[0] - 1, this.offsets[side - 1] + this.half - 1];
   }
 
   /** Writes the descriptor of the point at a continuous position in the table. */
-  describe(table: SummedTable, x: number, y: number, z: number, out: Float32Array, at: number): void {
+  describe(table: CubeSums, x: number, y: number, z: number, out: Float32Array, at: number): void {
     this.place(0, x);
     this.place(1, y);
     this.place(2, z);
@@ -48,11 +48,8 @@ export class SurfPattern {
     }
   }
 
-  /**
-   * A sample's three wavelets share the corners of one box, so they take 20 reads instead of 48.
-   * In the names, 0 is the box's low face, 1 its middle and 2 its high face, along y and then z.
-   */
-  private sumBlock(table: SummedTable, block: number, out: Float32Array, at: number): void {
+  /** A sample's three wavelets are signed sums of its box's eight cubes. */
+  private sumBlock(table: CubeSums, block: number, out: Float32Array, at: number): void {
     const { weights, middles } = this;
     const { sums } = table;
     const half = this.half | 0;
@@ -67,49 +64,24 @@ export class SurfPattern {
     let sizeY = 0;
     let sizeZ = 0;
     for (let k = firstZ; k < firstZ + blockSide; k++) {
-      const z0 = table.planeStart(middles[k] - half);
-      const z1 = table.planeStart(middles[k]);
-      const z2 = table.planeStart(middles[k] + half);
+      const z0 = table.planeStart(middles[k]);
+      const z1 = table.planeStart(middles[k] + half);
       for (let j = firstY; j < firstY + blockSide; j++) {
-        const y1 = Math.imul(width, middles[j]);
-        const y0 = (y1 - Math.imul(width, half)) | 0;
-        const y2 = (y1 + Math.imul(width, half)) | 0;
+        const y0 = Math.imul(width, middles[j]);
+        const y1 = (y0 + Math.imul(width, half)) | 0;
         const rowWeight = weights[k] * weights[j];
         for (let i = firstX; i < firstX + blockSide; i++) {
-          const x1 = middles[i];
-          const x0 = (x1 - half) | 0;
-          const x2 = (x1 + half) | 0;
-          const a00 = sums[(x0 + y0 + z0) | 0],
-            b00 = sums[(x2 + y0 + z0) | 0];
-          const a20 = sums[(x0 + y2 + z0) | 0],
-            b20 = sums[(x2 + y2 + z0) | 0];
-          const a02 = sums[(x0 + y0 + z2) | 0],
-            b02 = sums[(x2 + y0 + z2) | 0];
-          const a22 = sums[(x0 + y2 + z2) | 0],
-            b22 = sums[(x2 + y2 + z2) | 0];
-          const mx =
-            (sums[(x1 + y2 + z2) | 0] -
-              sums[(x1 + y0 + z2) | 0] -
-              sums[(x1 + y2 + z0) | 0] +
-              sums[(x1 + y0 + z0) | 0]) |
-            0;
-          const my =
-            (sums[(x2 + y1 + z2) | 0] -
-              sums[(x0 + y1 + z2) | 0] -
-              sums[(x2 + y1 + z0) | 0] +
-              sums[(x0 + y1 + z0) | 0]) |
-            0;
-          const mz =
-            (sums[(x2 + y2 + z1) | 0] -
-              sums[(x0 + y2 + z1) | 0] -
-              sums[(x2 + y0 + z1) | 0] +
-              sums[(x0 + y0 + z1) | 0]) |
-            0;
-          const box = (b22 - a22 - b02 + a02 - b20 + a20 + b00 - a00) | 0;
+          const x0 = middles[i];
+          const x1 = (x0 + half) | 0;
+          // The cubes at opposite corners enter every wavelet with opposite signs.
+          const all = (sums[(x1 + y1 + z1) | 0] - sums[(x0 + y0 + z0) | 0]) | 0;
+          const onlyX = (sums[(x1 + y0 + z0) | 0] - sums[(x0 + y1 + z1) | 0]) | 0;
+          const onlyY = (sums[(x0 + y1 + z0) | 0] - sums[(x1 + y0 + z1) | 0]) | 0;
+          const onlyZ = (sums[(x0 + y0 + z1) | 0] - sums[(x1 + y1 + z0) | 0]) | 0;
           const weight = rowWeight * weights[i];
-          const x = weight * ((box - ((mx - a22 + a02 + a20 - a00) << 1)) | 0);
-          const y = weight * ((box - ((my - b02 + a02 + b00 - a00) << 1)) | 0);
-          const z = weight * ((box - ((mz - b20 + a20 + b00 - a00) << 1)) | 0);
+          const x = weight * ((all + onlyX - onlyY - onlyZ) | 0);
+          const y = weight * ((all - onlyX + onlyY - onlyZ) | 0);
+          const z = weight * ((all - onlyX - onlyY + onlyZ) | 0);
           sumX += x;
           sumY += y;
           sumZ += z;

@@ -3,6 +3,7 @@ import {
   TomokitError,
   type Volume,
   applyAffine,
+  countingSort,
   invertAffine,
   perAxis,
   reportProgress,
@@ -10,7 +11,7 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { SummedTable, mirroredSamples } from './summed-table.js';
+import { CubeSums, mirroredSamples } from './cube-sums.js';
 import { SurfPattern, roundHalfUp, surfSize } from './surf-pattern.js';
 
 export interface SurfSettings {
@@ -57,6 +58,16 @@ function toIndices(scan: Volume, positions: ArrayLike<number>): Float64Array[] {
   return indices;
 }
 
+/** Points this far apart in x are taken together, so that what they read stays in a core's cache. */
+const stripWidth = 128;
+
+/** Upwards, as the table streams. It also brings repeats of a point together. */
+function visitingOrder(x: Float64Array, y: Float64Array, z: Float64Array): Int32Array {
+  const given: Int32Array = new Int32Array(x.length).map((_, n) => n);
+  const keys = [(n: number) => x[n], (n: number) => y[n], (n: number) => x[n] / stripWidth];
+  return [...keys, (n: number) => roundHalfUp(z[n])].reduce(countingSort, given);
+}
+
 /**
  * The upright, unnormalised 3D SURF descriptor of each point: 48 values a point, in the order given.
  * `positions` holds x, y, z in RAS millimetres. The scan is mirrored at its borders. Wavelets follow
@@ -78,14 +89,16 @@ export async function describeSurf(
   const pattern = new SurfPattern(settings.scaleMm / settings.spacingMm);
   const [nearest, farthest] = pattern.reach;
   const depth = farthest - nearest + 1;
+  // Samples before the first entry that is read, which its cube takes in.
+  const lead = pattern.half - 1;
   // The table covers only the box that the points reach.
   const axes = spacingMm(scan.affine).map((step, axis) => {
     const padding = Math.ceil(paddingMm / step - 1e-4);
     const places = indices[axis].map((index) => ((index + padding) * step) / settings.spacingMm);
     const [low, high] = valueRange(places).map(roundHalfUp);
-    const first = low + nearest;
+    const first = low + nearest - lead;
     return {
-      length: high - low + depth,
+      length: high - low + depth + lead,
       places: places.map((place) => place - first),
       indexOf: (sample: number) => ((first + sample) * settings.spacingMm) / step - padding,
     };
@@ -101,12 +114,10 @@ export async function describeSurf(
       scan.size[axis],
     ),
   );
-  const table = new SummedTable(scan, samples, settings.clamp, depth);
+  const table = new CubeSums(scan, samples, settings.clamp, pattern.half, depth);
 
   const [x, y, z] = axes.map(({ places }) => places);
-  // The table streams upwards. Sorting also brings repeats of a point together.
-  const compare = (a: number, b: number): number => z[a] - z[b] || y[a] - y[b] || x[a] - x[b];
-  const order = Int32Array.from(z.keys()).sort(compare);
+  const order = visitingOrder(x, y, z);
   const descriptors = new Float32Array(count * surfSize);
   for (let done = 0; done < count; done++) {
     if (done % pointsPerReport === 0) {
@@ -114,7 +125,7 @@ export async function describeSurf(
     }
     const n = order[done];
     const last = order[Math.max(done - 1, 0)];
-    if (last !== n && compare(last, n) === 0) {
+    if (last !== n && x[last] === x[n] && y[last] === y[n] && z[last] === z[n]) {
       descriptors.copyWithin(n * surfSize, last * surfSize, (last + 1) * surfSize);
     } else {
       table.advanceTo(roundHalfUp(z[n]) + farthest);

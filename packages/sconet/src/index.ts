@@ -3,5 +3,5 @@ export { paperSconetConfig, parseSconetConfig } from './config.js';
 export { sconetWeightsFromPytorch } from './from-pytorch.js';
 export { gridSpan } from './grid.js';
 export { initSconetWeights, sconetWeightShapes } from './parameters.js';
-export type { PointCloud } from './sconet.js';
+export type { Latent, PointCloud } from './sconet.js';
 export { Sconet } from './sconet.js';

@@ -3,11 +3,13 @@ import {
   type Grouping,
   type LinearOptions,
   conv3d,
+  gatherFromCells,
   groupNorm,
   linear,
-  maxOverCell,
   maxPool3d,
+  scatterMax,
   upsample3d,
+  withoutEmptyCells,
 } from '@tomokit/ops3d';
 import { blockCount, levelCount } from './parameters.js';
 
@@ -17,8 +19,7 @@ function dense<T extends tf.Tensor>(x: T, variables: Variables, name: string, op
   return linear(x, variables[`${name}.weight`], { bias: variables[`${name}.bias`], ...options });
 }
 
-function residualBlock(x: tf.Tensor2D, variables: Variables, name: string): tf.Tensor2D {
-  const residual = `${name}.shortcut.weight` in variables ? dense(x, variables, `${name}.shortcut`) : x;
+function residualBlock(x: tf.Tensor2D, variables: Variables, name: string, residual = x): tf.Tensor2D {
   const hidden = dense(x, variables, `${name}.a`, { reluInput: true });
   return dense(hidden, variables, `${name}.b`, { reluInput: true, residual });
 }
@@ -30,16 +31,35 @@ function replace<T extends tf.Tensor>(previous: tf.Tensor, next: () => T): T {
   return value;
 }
 
+/** The input layer and the shortcut after it are both linear, so they are merged. */
+function firstPointBlock(positions: tf.Tensor2D, variables: Variables): tf.Tensor2D {
+  const [weight, bias] = ['weight', 'bias'].map((part) =>
+    dense(variables[`points.input.${part}`], variables, 'points.block0.shortcut'),
+  );
+  const lifted = dense(positions, variables, 'points.input');
+  return residualBlock(lifted, variables, 'points.block0', linear(positions, weight, { bias }));
+}
+
+/** A residual block on each point's features joined to its cell's maxima. Their half is computed once a cell. */
+function pooledPointBlock(x: tf.Tensor2D, variables: Variables, name: string, cells: Grouping): tf.Tensor2D {
+  const maxima = scatterMax(x, cells);
+  function onBoth(layer: string, reluInput: boolean): tf.Tensor2D {
+    const [ofPoint, ofCell] = tf.split(variables[`${name}.${layer}.weight`], 2);
+    const perCell = linear(maxima, ofCell, { reluInput, bias: variables[`${name}.${layer}.bias`] });
+    return linear(x, ofPoint, { reluInput, residual: gatherFromCells(perCell, cells) });
+  }
+  return dense(onBoth('a', true), variables, `${name}.b`, {
+    reluInput: true,
+    residual: onBoth('shortcut', false),
+  });
+}
+
 /** A PointNet whose blocks also see the maximum over each point's cell. */
 export function pointNet(positions: tf.Tensor2D, variables: Variables, cells: Grouping): tf.Tensor2D {
-  let x = tf.tidy(() =>
-    residualBlock(dense(positions, variables, 'points.input'), variables, 'points.block0'),
-  );
-  for (let i = 1; i < blockCount; i++) {
-    x = replace(x, () =>
-      residualBlock(tf.concat([x, maxOverCell(x, cells)], 1), variables, `points.block${i}`),
-    );
-  }
+  const occupied = withoutEmptyCells(cells);
+  let x = tf.tidy(() => firstPointBlock(positions, variables));
+  for (let i = 1; i < blockCount; i++)
+    x = replace(x, () => pooledPointBlock(x, variables, `points.block${i}`, occupied));
   return dense(x, variables, 'points.output');
 }
 
@@ -68,13 +88,21 @@ export function latentUNet(grid: tf.Tensor5D, variables: Variables): tf.Tensor5D
   return dense(x, variables, 'unet.output');
 }
 
-export function occupancyDecoder(features: tf.Tensor2D, variables: Variables): tf.Tensor2D {
-  const addBlock = (i: number, residual?: tf.Tensor): tf.Tensor2D =>
-    residualBlock(
-      dense(features, variables, `decoder.latent${i}`, { residual }),
-      variables,
-      `decoder.block${i}`,
-    );
+/** What a decoder block takes from the latent features, plus `residual`. */
+export const latentShare = <T extends tf.Tensor>(
+  features: T,
+  variables: Variables,
+  block: number,
+  residual?: tf.Tensor,
+): T => dense(features, variables, `decoder.latent${block}`, { residual });
+
+/** `withShare` adds a block's `latentShare` to what the blocks before it gave. */
+export function occupancyDecoder(
+  withShare: (block: number, x?: tf.Tensor2D) => tf.Tensor2D,
+  variables: Variables,
+): tf.Tensor2D {
+  const addBlock = (i: number, x?: tf.Tensor2D): tf.Tensor2D =>
+    residualBlock(withShare(i, x), variables, `decoder.block${i}`);
   let x = tf.tidy(() => addBlock(0));
   for (let i = 1; i < blockCount; i++) x = replace(x, () => addBlock(i, x));
   return dense(x, variables, 'decoder.output', { reluInput: true });

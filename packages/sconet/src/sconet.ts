@@ -12,8 +12,8 @@ import {
 import { TomokitError } from '@tomokit/volume';
 import { type SconetConfig, parseSconetConfig } from './config.js';
 import { cellsOf, countPositions, readingIndices } from './grid.js';
-import { latentUNet, occupancyDecoder, pointNet } from './layers.js';
-import { sconetWeightShapes } from './parameters.js';
+import { latentShare, latentUNet, occupancyDecoder, pointNet } from './layers.js';
+import { blockCount, sconetWeightShapes } from './parameters.js';
 
 export interface PointCloud {
   /** x, y, z of each point. Beyond ±`gridSpan` / 2, a point counts for the nearest cell. */
@@ -21,6 +21,9 @@ export interface PointCloud {
   /** `descriptorSize` values for each point. */
   readonly descriptors: Float32Array;
 }
+
+/** A latent grid, or what `tabulate` made of it. */
+export type Latent = tf.Tensor4D | tf.Tensor4D[];
 
 const queriesPerChunk = 8192;
 
@@ -67,19 +70,35 @@ export class Sconet {
 
   /** The latent grid, interpolated at x, y, z triples: [queries, width]. */
   queryFeatures(latent: tf.Tensor4D, queries: Float32Array): tf.Tensor2D {
-    const indices = readingIndices(queries, this.config.gridSize);
-    return tf.tidy(() =>
-      sampleTrilinear(latent, tf.tensor2d(indices, [countPositions(queries), 3]), { outside: 'clamp' }),
-    );
+    return tf.tidy(() => sampleTrilinear(latent, this.indicesOf(queries), { outside: 'clamp' }));
+  }
+
+  /**
+   * Five grids that stand in for a latent grid. The decoder's linear maps commute with interpolation, so
+   * applying them beforehand saves a third of its work where queries far outnumber cells.
+   */
+  tabulate(latent: tf.Tensor4D): tf.Tensor4D[] {
+    return Array.from({ length: blockCount }, (_, block) => latentShare(latent, this.variables, block));
   }
 
   /** The logits at x, y, z triples: [queries, classes]. */
-  decode(latent: tf.Tensor4D, queries: Float32Array): tf.Tensor2D {
-    return tf.tidy(() => occupancyDecoder(this.queryFeatures(latent, queries), this.variables));
+  decode(latent: Latent, queries: Float32Array): tf.Tensor2D {
+    const { variables } = this;
+    return tf.tidy(() => {
+      if (!Array.isArray(latent)) {
+        const features = this.queryFeatures(latent, queries);
+        return occupancyDecoder((block, x) => latentShare(features, variables, block, x), variables);
+      }
+      const indices = this.indicesOf(queries);
+      return occupancyDecoder(
+        (block, residual) => sampleTrilinear(latent[block], indices, { outside: 'clamp', residual }),
+        variables,
+      );
+    });
   }
 
   /** The values of `decode` for any number of queries, computed in chunks of constant memory. */
-  async predict(latent: tf.Tensor4D, queries: Float32Array): Promise<Float32Array> {
+  async predict(latent: Latent, queries: Float32Array): Promise<Float32Array> {
     const { classes } = this.config;
     const count = countPositions(queries);
     const logits = new Float32Array(count * classes);
@@ -100,6 +119,10 @@ export class Sconet {
 
   dispose(): void {
     tf.dispose(Object.values(this.variables));
+  }
+
+  private indicesOf(queries: Float32Array): tf.Tensor2D {
+    return tf.tensor2d(readingIndices(queries, this.config.gridSize), [countPositions(queries), 3]);
   }
 
   private group(positions: Float32Array): Grouping {

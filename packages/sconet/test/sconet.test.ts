@@ -52,6 +52,15 @@ it('predicts in chunks what it decodes at once, and leaks nothing', async () => 
   expect(tf.memory().numTensors).toBe(before);
 });
 
+it('decodes the same from tables as from the latent grid', async () => {
+  const network = create(small);
+  const latent = network.encode(cloud);
+  const expected = await network.predict(latent, queries);
+  expect(relativeError(await network.predict(network.tabulate(latent), queries), expected)).toBeLessThan(
+    1e-5,
+  );
+});
+
 it.each(['mean', 'max'])('has the same gradients on every backend, with %s pooling', async (pooling) => {
   await registerGradients();
   const results = [];

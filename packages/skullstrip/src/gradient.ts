@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
+import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
 import type { Vec3, Volume } from '@tomokit/volume';
 
 /** A sampled Gaussian cut at four deviations, and its derivative per deviation. */
@@ -22,32 +23,46 @@ export async function readResult(compute: () => tf.Tensor): Promise<Float32Array
   }
 }
 
-/** Smooths along every axis but `slopeAxis`, along which it differentiates. */
-function filterGaussian(image: tf.Tensor4D, sigmaVoxels: Vec3, slopeAxis?: number): tf.Tensor4D {
-  return sigmaVoxels.map(gaussianKernels).reduce((input, { smooth, slope }, axis) => {
-    const output = filterAxis(input, axis === slopeAxis ? slope : smooth, {
-      axis: 2 - axis,
-      border: 'mirror',
-    });
-    if (input !== image) input.dispose();
-    return output;
-  }, image);
+/** Gives functions that smooth or differentiate along x, y or z. */
+function gaussianFilters(sigmaVoxels: Vec3) {
+  const kernels = sigmaVoxels.map(gaussianKernels);
+  const filter = (kind: 'smooth' | 'slope') => (image: tf.Tensor, axis: number) =>
+    filterAxis(image, kernels[axis][kind], { axis: 2 - axis, border: 'mirror' });
+  return { smooth: filter('smooth'), slope: filter('slope'), reachZ: (kernels[2].smooth.length - 1) / 2 };
 }
 
 export function blur(volume: Volume, sigmaVoxels: Vec3): Promise<Float32Array> {
-  return readResult(() => filterGaussian(volumeToTensor(volume), sigmaVoxels));
+  const { smooth } = gaussianFilters(sigmaVoxels);
+  return readResult(() => [0, 1, 2].reduce(smooth, volumeToTensor(volume)));
 }
 
+const length: Formula = ({ add, mul, sqrt }, x, y, z) => [sqrt(add(add(mul(x, x), mul(y, y)), mul(z, z)))];
+
+/** Fresh memory costs more than filtering, so a large scan goes through in slabs. */
+const slabVoxels = 2 ** 21;
+
 /** The gradient's magnitude, per deviation: a step of height 1 gives 1/√(2π) at any scale. */
-export function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Promise<Float32Array> {
-  return readResult(() => {
-    const image = volumeToTensor(volume);
-    const [x, y, z] = [0, 1, 2].map((axis) =>
-      tf.tidy(() => {
-        const slope = filterGaussian(image, sigmaVoxels, axis);
-        return tf.mul(slope, slope);
-      }),
-    );
-    return tf.sqrt(tf.add(tf.add(x, y), z));
-  });
+export async function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Promise<Float32Array> {
+  const { smooth, slope, reachZ } = gaussianFilters(sigmaVoxels);
+  const [nx, ny, nz] = volume.size;
+  const depth = Math.max(Math.ceil(slabVoxels / (nx * ny)), reachZ);
+  const magnitudes = new Float32Array(volume.data.length);
+  for (let z = 0; z < nz; z += depth) {
+    const [first, end] = [Math.max(z - reachZ, 0), Math.min(z + depth + reachZ, nz)];
+    const slab = await readResult(() => {
+      const values = new Float32Array(volume.data.subarray(first * nx * ny, end * nx * ny));
+      const image = tf.tensor(values, [end - first, ny, nx]);
+      const [level, rising] = [smooth, slope].map((filter) =>
+        tf.tidy(() => tf.slice(filter(image, 2), z - first, Math.min(depth, nz - z))),
+      );
+      const operands = [
+        tf.tidy(() => slope(smooth(level, 1), 0)),
+        tf.tidy(() => smooth(slope(level, 1), 0)),
+        tf.tidy(() => smooth(smooth(rising, 1), 0)),
+      ];
+      return evaluateFormula({ formula: length, operands })[0];
+    });
+    magnitudes.set(slab, z * nx * ny);
+  }
+  return magnitudes;
 }

@@ -1,4 +1,5 @@
 import { type Vec3, type WorldPoint, applyAffine, perAxis } from './affine.js';
+import { forEachRun } from './label-runs.js';
 import { type LabelMap, labelMapOn } from './volume.js';
 
 export interface Component {
@@ -25,21 +26,21 @@ interface Runs {
   readonly firstOfRow: Int32Array;
 }
 
-function findRuns({ data, size: [nx, ny, nz] }: LabelMap): Runs {
-  const runs: Runs = { starts: [], ends: [], firstOfRow: new Int32Array(ny * nz + 1) };
-  for (let row = 0; row < ny * nz; row++) {
-    const first = row * nx;
-    const end = first + nx;
-    for (let i = first; i < end; i++) {
-      while (i + 4 < end && (data[i] | data[i + 1] | data[i + 2] | data[i + 3]) === 0) i += 4;
-      if (data[i] === 0) continue;
-      runs.starts.push(i - first);
-      while (i < end && data[i] !== 0) i++;
-      runs.ends.push(i - first);
-    }
-    runs.firstOfRow[row + 1] = runs.starts.length;
-  }
-  return runs;
+function findRuns(mask: LabelMap): Runs {
+  const [, ny, nz] = mask.size;
+  const { starts, ends, firstOfRow }: Runs = {
+    starts: [],
+    ends: [],
+    firstOfRow: new Int32Array(ny * nz + 1),
+  };
+  forEachRun(mask, ({ x, y, z, length }) => {
+    const next = z * ny + y + 1;
+    if (firstOfRow[next] > 0 && ends[ends.length - 1] === x) ends[ends.length - 1] += length;
+    else firstOfRow[next] = ends.push(x + length);
+    if (starts.length < ends.length) starts.push(x);
+  });
+  for (let row = 1; row < firstOfRow.length; row++) firstOfRow[row] ||= firstOfRow[row - 1];
+  return { starts, ends, firstOfRow };
 }
 
 function rootOf(parents: Int32Array, run: number): number {
@@ -90,7 +91,7 @@ export function connectedComponents(mask: LabelMap): Components {
         parents[run] === run ? totals.push({ voxels: 0, sums: [0, 0, 0] }) : idOfRun[parents[run]];
       const start = runs.starts[run];
       const length = runs.ends[run] - start;
-      ids.fill(idOfRun[run], row * nx + start, row * nx + start + length);
+      for (let i = row * nx + start, end = i + length; i < end; i++) ids[i] = idOfRun[run];
       const total = totals[idOfRun[run] - 1];
       total.voxels += length;
       total.sums[0] += length * (start + (length - 1) / 2);

@@ -42,3 +42,4 @@ export { assertSameGrid, cornerGapMm, isSameGrid } from './same-grid.js';
 export type { Values } from './values.js';
 export { toLabelMap, valueRange } from './values.js';
 export { withSpacing } from './with-spacing.js';
+export { countingSort } from './counting-sort.js';

@@ -9,16 +9,35 @@ export interface LabelRun {
   readonly length: number;
 }
 
+/** Gives a function that finds the first voxel from an index on that is not 0, or else the end. */
+function labelFinder(data: LabelMap['data']): (from: number) => number {
+  const perWord = 4 / data.BYTES_PER_ELEMENT;
+  const lead = Math.min((-data.byteOffset & 3) / data.BYTES_PER_ELEMENT, data.length);
+  const wordCount = Math.floor((data.length - lead) / perWord);
+  const words =
+    wordCount > 0
+      ? new Int32Array(data.buffer, data.byteOffset + lead * data.BYTES_PER_ELEMENT, wordCount)
+      : new Int32Array();
+  return (i) => {
+    let word = Math.max(0, Math.ceil((i - lead) / perWord));
+    for (const end = Math.min(lead + word * perWord, data.length); i < end; i++) if (data[i] !== 0) return i;
+    while (word + 4 <= wordCount && (words[word] | words[word + 1] | words[word + 2] | words[word + 3]) === 0)
+      word += 4;
+    i = Math.min(lead + word * perWord, data.length);
+    while (i < data.length && data[i] === 0) i++;
+    return i;
+  };
+}
+
 /** Visits all but the background, in the order of storage. Far quicker than a visit to each voxel. */
-export function forEachRun({ data, size: [nx, ny, nz] }: LabelMap, visit: (run: LabelRun) => void): void {
-  for (let z = 0, row = 0; z < nz; z++)
-    for (let y = 0; y < ny; y++, row += nx)
-      for (let i = row, end = row + nx; i < end;) {
-        while (i + 4 < end && (data[i] | data[i + 1] | data[i + 2] | data[i + 3]) === 0) i += 4;
-        const first = i++;
-        const label = data[first];
-        if (label === 0) continue;
-        while (i < end && data[i] === label) i++;
-        visit({ label, x: first - row, y, z, length: i - first });
-      }
+export function forEachRun({ data, size: [nx, ny] }: LabelMap, visit: (run: LabelRun) => void): void {
+  const nextLabel = labelFinder(data);
+  for (let i = nextLabel(0); i < data.length; i = nextLabel(i)) {
+    const first = i++;
+    const label = data[first];
+    const row = Math.floor(first / nx);
+    const z = Math.floor(row / ny);
+    for (const end = (row + 1) * nx; i < end && data[i] === label;) i++;
+    visit({ label, x: first - row * nx, y: row - z * ny, z, length: i - first });
+  }
 }

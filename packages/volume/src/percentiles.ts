@@ -47,6 +47,27 @@ function rankBySorting(values: Values, above: number): Ranking {
   return { count: sorted.length, valuesAt: (ranks) => ranks.map((rank) => sorted[rank]) };
 }
 
+type ShortIntegers = Int8Array | Uint8Array | Int16Array | Uint16Array;
+
+const isShort = (values: Values): values is ShortIntegers =>
+  'BYTES_PER_ELEMENT' in values && values.BYTES_PER_ELEMENT <= 2;
+
+function rankByCounting(values: ShortIntegers, above: number): Ranking {
+  const least = -(2 ** 15);
+  // Neighbours are often equal, and adding to one counter twice running is slow.
+  const counts = new Uint32Array(4 * (2 ** 16 - least));
+  for (let i = 0; i < values.length; i++) counts[((values[i] - least) << 2) | (i & 3)]++;
+  const first = 4 * Math.max(0, Math.floor(above) + 1 - least);
+  let count = 0;
+  for (let at = first; at < counts.length; at++) count += counts[at];
+  function valueAt(rank: number): number {
+    let at = first;
+    while (rank >= counts[at]) rank -= counts[at++];
+    return (at >> 2) + least;
+  }
+  return { count, valuesAt: (ranks) => ranks.map(valueAt) };
+}
+
 /** One pass counts the buckets. A second copies out only those that hold a wanted rank and unequal values. */
 function rankByBuckets(values: Values, above: number): Ranking {
   const counts = new Uint32Array(bucketCount);
@@ -99,6 +120,11 @@ function rankByBuckets(values: Values, above: number): Ranking {
   };
 }
 
+function rankValues(values: Values, above: number): Ranking {
+  if (values.length < fewValues) return rankBySorting(values, above);
+  return isShort(values) ? rankByCounting(values, above) : rankByBuckets(values, above);
+}
+
 /**
  * Exact percentiles (0 to 100), interpolated linearly between ranks as NumPy does by default, in linear time.
  * The values are left as they are. NaN and −Infinity do not count; it is an error if nothing does.
@@ -111,7 +137,7 @@ export function percentiles(
   if (!percents.every((percent) => percent >= 0 && percent <= 100)) {
     throw new TomokitError('bad-argument', `percentiles run from 0 to 100, not ${percents.join(', ')}`);
   }
-  const ranking = (values.length < fewValues ? rankBySorting : rankByBuckets)(values, above);
+  const ranking = rankValues(values, above);
   if (ranking.count === 0) {
     const which = above === -Infinity ? 'values' : `values above ${above}`;
     throw new TomokitError('bad-input', `there are no ${which} to take a percentile of`);

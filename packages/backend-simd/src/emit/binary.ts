@@ -20,7 +20,7 @@ export interface FunctionCode {
   readonly code: number[];
 }
 
-const list = (items: number[][]): number[] => unsigned(items.length).concat(items.flat());
+const list = (items: number[][]): number[] => unsigned(items.length).concat(...items);
 const sized = (bytes: number[]): number[] => unsigned(bytes.length).concat(bytes);
 const name = (text: string): number[] => sized([...new TextEncoder().encode(text)]);
 const section = (id: number, items: number[][]): number[] => [id].concat(sized(list(items)));
@@ -32,10 +32,12 @@ export function encodeModule(functions: readonly FunctionCode[]): Uint8Array<Arr
   const sharedMemory = [...name('env'), ...name('memory'), 0x02, 0x03, 1, ...unsigned(MOST_PAGES)];
   const typeOfEach = functions.map((_, index) => unsigned(index));
   const entry = [...name('run'), 0x00, 0];
-  const bodies = functions.map(({ localTypes, code }) =>
-    sized(list(localTypes.map((type) => [1, type])).concat(code, 0x0b)),
-  );
-  return Uint8Array.from(
+  const bodies = functions.map(({ localTypes, code }) => {
+    const locals = unsigned(localTypes.length);
+    for (const type of localTypes) locals.push(1, type);
+    return sized(locals.concat(code, 0x0b));
+  });
+  return new Uint8Array(
     header.concat(
       section(1, types),
       section(2, [sharedMemory]),

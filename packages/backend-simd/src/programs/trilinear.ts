@@ -12,7 +12,7 @@ type Plan = { channels: number; outside: Outside };
 type Corner = { address: Int; weight: Vec };
 
 const POSITION_BYTES = 3 * FLOAT_BYTES;
-const TASK_POSITIONS = 2048;
+const TASK_POSITIONS = 512;
 
 /** Two vectors over x, y and z: the grid's lengths, and its strides in bytes. */
 function describeGrid([depth, height, width, channels]: readonly number[]): Int32Array {
@@ -54,13 +54,13 @@ function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Ve
   };
 }
 
-function interpolate(channels: number, corners: readonly Corner[], target: Int): void {
+function interpolate(channels: number, corners: readonly Corner[], target: Int, residual?: Int): void {
   inChannelGroups(channels, channels, (group, floats) => {
     for (const { offset, lanes } of vectorsOf(floats)) {
       corners
         .reduce(
           (sum, { address, weight }) => Vec.load(address.add(group), offset).mulAdd(weight, sum),
-          Vec.of(0),
+          residual ? Vec.load(residual.add(group), offset) : Vec.of(0),
         )
         .store(target.add(group), offset, lanes);
     }
@@ -72,6 +72,7 @@ type PointArgs = {
   geometry: Int32Array;
   positions: tf.Tensor;
   values: tf.Tensor;
+  residual?: tf.Tensor;
   count: number;
 };
 
@@ -81,14 +82,15 @@ const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { t
   loop(points.length, (i) => {
     const point = points.first.add(i);
     const corners = cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)));
-    interpolate(channels, corners, args.values.step(point, channels * FLOAT_BYTES));
+    const row = point.mul(channels * FLOAT_BYTES);
+    interpolate(channels, corners, args.values.add(row), args.residual?.add(row));
   });
 });
 
-export function sampleAtPositions({ grid, positions, outside }: SampleArgs): tf.Tensor {
+export function sampleAtPositions({ grid, positions, outside, residual }: SampleArgs): tf.Tensor {
   const [count, channels] = [positions.shape[0], grid.shape[3]!];
   const values = emptyTensor([count, channels]);
-  const args = { grid, geometry: describeGrid(grid.shape), positions, values, count };
+  const args = { grid, geometry: describeGrid(grid.shape), positions, values, residual, count };
   sampleProgram({ channels, outside }, Math.ceil(count / TASK_POSITIONS), args);
   return values;
 }

@@ -43,17 +43,18 @@ export interface SampleArgs {
   /** [count, 3] */
   readonly positions: tf.Tensor;
   readonly outside: Outside;
+  readonly residual?: tf.Tensor;
 }
 
-export const sample = defineKernel('Ops3dSample', ({ grid, positions, outside }: SampleArgs) => {
+export const sample = defineKernel('Ops3dSample', ({ grid, positions, outside, residual }: SampleArgs) => {
   const voxels = tf.reshape(grid, [-1, grid.shape[3]!]);
   const parts = corners(positions, grid.shape, outside).map(({ index, weight }) =>
     tf.tidy(() => tf.mul(tf.gather(voxels, tf.reshape(index, [-1])), weight)),
   );
-  return tf.addN(parts);
+  return tf.addN(residual ? [residual, ...parts] : parts);
 });
 
-export interface SampleGradientArgs extends Omit<SampleArgs, 'grid'> {
+export interface SampleGradientArgs extends Pick<SampleArgs, 'positions' | 'outside'> {
   readonly dy: tf.Tensor;
   readonly gridShape: number[];
 }
@@ -81,7 +82,7 @@ export function affinePositions(affine: Affine, size: Vec3, firstPlane = 0, plan
   return tf.tensor2d(positions, [positions.length / 3, 3]);
 }
 
-export interface ResampleArgs extends Omit<SampleArgs, 'positions'> {
+export interface ResampleArgs extends Pick<SampleArgs, 'grid' | 'outside'> {
   readonly affine: Affine;
   readonly size: Vec3;
 }

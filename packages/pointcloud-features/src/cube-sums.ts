@@ -21,11 +21,10 @@ export function mirroredSamples(indices: Float64Array, length: number): AxisSamp
 }
 
 /**
- * The summed-volume table of a scan that is clamped, resampled trilinearly and rounded on the fly.
- * Only the latest `depth` planes are held. Sums wrap at 32 bits, which leaves box sums exact.
- * An entry includes its own sample.
+ * For each sample of a scan that is clamped, resampled trilinearly and rounded on the fly: the sum of the cube
+ * of `side`³ samples that ends there. Only the latest `depth` planes are held.
  */
-export class SummedTable {
+export class CubeSums {
   readonly sums: Int32Array;
   readonly width: number;
   private readonly area: number;
@@ -33,12 +32,19 @@ export class SummedTable {
   /** The two latest slices of the scan, resampled in x and y. Neighbours differ in parity. */
   private readonly slices: { z: number; values: Float64Array }[];
   private readonly rows: Float64Array;
-  private readonly columnSums: Int32Array;
+  // Sums slide: each gains the newest term and loses the one `side` before it, which these keep.
+  private readonly pastValues: Int32Array;
+  private readonly pastLines: Int32Array;
+  private readonly pastSquares: Int32Array;
+  private readonly squares: Int32Array;
+  private planesAdded = 0;
+  private latestStart = 0;
 
   constructor(
     private readonly scan: Volume,
     private readonly axes: readonly AxisSamples[],
     private readonly clamp: readonly [number, number],
+    private readonly side: number,
     private readonly depth: number,
   ) {
     this.width = axes[0].share.length;
@@ -46,7 +52,10 @@ export class SummedTable {
     this.sums = new Int32Array(this.area * depth);
     this.slices = [0, 1].map(() => ({ z: -1, values: new Float64Array(this.area) }));
     this.rows = new Float64Array(this.width * scan.size[1]);
-    this.columnSums = new Int32Array(this.width);
+    this.pastValues = new Int32Array(side + this.width);
+    this.pastLines = new Int32Array(side * this.width);
+    this.pastSquares = new Int32Array(side * this.area);
+    this.squares = new Int32Array(this.width);
   }
 
   /** Where plane `z` starts in `sums`. */
@@ -54,27 +63,35 @@ export class SummedTable {
     return (z % this.depth) * this.area;
   }
 
-  /** Makes the `depth` planes that end at `last` available. Skipped planes cancel out of every box. */
+  /** Makes the `depth` planes that end at `last` available. */
   advanceTo(last: number): void {
-    for (let z = Math.max(this.nextPlane, last - this.depth + 1); z <= last; z++) this.addPlane(z);
+    const first = last - this.depth + 1 - (this.side - 1);
+    for (let z = Math.max(this.nextPlane, first); z <= last; z++) this.addPlane(z);
     this.nextPlane = last + 1;
   }
 
   private addPlane(z: number): void {
-    const { sums, width, area, columnSums } = this;
+    const { sums, width, area, side, squares, pastValues, pastLines, pastSquares } = this;
     const below = this.slice(this.axes[2].before[z]);
     const above = this.slice(this.axes[2].after[z]);
     const share = this.axes[2].share[z];
-    const plane = this.planeStart(z);
-    const previous = this.planeStart(z + this.depth - 1);
-    columnSums.fill(0);
-    for (let i = 0; i < area;) {
-      for (let x = 0, rowSum = 0; x < width; x++, i++) {
+    const [plane, previous] = [this.planeStart(z), this.latestStart];
+    const pastPlane = (this.planesAdded++ % side) * area;
+    this.latestStart = plane;
+    squares.fill(0);
+    pastLines.fill(0);
+    for (let y = 0, i = 0; i < area; y++) {
+      const pastRow = (y % side) * width;
+      for (let x = 0, line = 0; x < width; x++, i++) {
         // Slices are never negative, so truncating rounds.
-        rowSum = (rowSum + ((below[i] + share * (above[i] - below[i]) + 0.5) | 0)) | 0;
-        const planeSum = (columnSums[x] + rowSum) | 0;
-        columnSums[x] = planeSum;
-        sums[plane + i] = sums[previous + i] + planeSum;
+        const value = (below[i] + share * (above[i] - below[i]) + 0.5) | 0;
+        line = (line + value - pastValues[x]) | 0;
+        pastValues[(x + side) | 0] = value;
+        const square = (squares[x] + line - pastLines[(pastRow + x) | 0]) | 0;
+        pastLines[(pastRow + x) | 0] = line;
+        squares[x] = square;
+        sums[(plane + i) | 0] = sums[(previous + i) | 0] + square - pastSquares[(pastPlane + i) | 0];
+        pastSquares[(pastPlane + i) | 0] = square;
       }
     }
   }
