@@ -20,64 +20,93 @@ export function mirroredSamples(indices: Float64Array, length: number): AxisSamp
   };
 }
 
-/**
- * For each sample of a scan that is clamped, resampled trilinearly and rounded on the fly: the sum of the cube
- * of `side`³ samples that ends there. Only the latest `depth` planes are held.
- */
-export class CubeSums {
+export interface CubeSource {
+  /** Whole slices of the scan, from `firstSlice` on. */
+  readonly data: Volume['data'];
+  readonly firstSlice: number;
+  readonly sliceSize: readonly [number, number];
+  readonly axes: readonly AxisSamples[];
+  readonly clamp: readonly [number, number];
+  /** Of a cube, in samples. */
+  readonly side: number;
+  /** How many of the latest planes are held. */
+  readonly depth: number;
+}
+
+export interface CubeSums {
+  /** Plane `z` starts at `(z % depth) * area`. */
   readonly sums: Int32Array;
   readonly width: number;
-  private readonly area: number;
-  private nextPlane = 0;
-  /** The two latest slices of the scan, resampled in x and y. Neighbours differ in parity. */
-  private readonly slices: { z: number; values: Float64Array }[];
-  private readonly rows: Float64Array;
-  // Sums slide: each gains the newest term and loses the one `side` before it, which these keep.
-  private readonly pastValues: Int32Array;
-  private readonly pastLines: Int32Array;
-  private readonly pastSquares: Int32Array;
-  private readonly squares: Int32Array;
-  private planesAdded = 0;
-  private latestStart = 0;
-
-  constructor(
-    private readonly scan: Volume,
-    private readonly axes: readonly AxisSamples[],
-    private readonly clamp: readonly [number, number],
-    private readonly side: number,
-    private readonly depth: number,
-  ) {
-    this.width = axes[0].share.length;
-    this.area = this.width * axes[1].share.length;
-    this.sums = new Int32Array(this.area * depth);
-    this.slices = [0, 1].map(() => ({ z: -1, values: new Float64Array(this.area) }));
-    this.rows = new Float64Array(this.width * scan.size[1]);
-    this.pastValues = new Int32Array(side + this.width);
-    this.pastLines = new Int32Array(side * this.width);
-    this.pastSquares = new Int32Array(side * this.area);
-    this.squares = new Int32Array(this.width);
-  }
-
-  /** Where plane `z` starts in `sums`. */
-  planeStart(z: number): number {
-    return (z % this.depth) * this.area;
-  }
-
+  readonly area: number;
+  readonly depth: number;
   /** Makes the `depth` planes that end at `last` available. */
-  advanceTo(last: number): void {
-    const first = last - this.depth + 1 - (this.side - 1);
-    for (let z = Math.max(this.nextPlane, first); z <= last; z++) this.addPlane(z);
-    this.nextPlane = last + 1;
+  advanceTo(last: number): void;
+}
+
+/**
+ * For each sample of a scan that is clamped, resampled trilinearly and rounded on the fly: the sum of the cube
+ * that ends there. It reaches worker threads as text, so it may refer to nothing outside itself.
+ */
+export function streamCubeSums(source: CubeSource): CubeSums {
+  const { data, firstSlice, sliceSize, axes, clamp, side, depth } = source;
+  const width = axes[0].share.length;
+  const area = width * axes[1].share.length;
+  const sums = new Int32Array(area * depth);
+  // The two latest slices, resampled in x and y. Neighbours differ in parity.
+  const slices = [0, 1].map(() => ({ z: -1, values: new Float64Array(area) }));
+  const [row, rows] = [new Float64Array(sliceSize[0]), new Float64Array(width * sliceSize[1])];
+  // Sums slide: each gains the newest term and loses the one `side` before it, which these keep.
+  const pastValues = new Int32Array(side + width);
+  const pastLines = new Int32Array(side * width);
+  const pastSquares = new Int32Array(side * area);
+  const squares = new Int32Array(width);
+  let [nextPlane, planesAdded, latestStart] = [0, 0, 0];
+
+  function resampleRows(z: number): void {
+    const { before, after, share } = axes[0];
+    const [low, high] = clamp;
+    const zero = Math.floor(low);
+    for (let y = 0, i = 0; y < sliceSize[1]; y++) {
+      const start = row.length * (y + sliceSize[1] * (z - firstSlice));
+      for (let x = 0; x < row.length; x++) {
+        const value = data[start + x];
+        row[x] = (value > high ? high : value > low ? value : low) - zero;
+      }
+      for (let x = 0; x < width; x++) {
+        const first = row[before[x]];
+        rows[i++] = first + share[x] * (row[after[x]] - first);
+      }
+    }
   }
 
-  private addPlane(z: number): void {
-    const { sums, width, area, side, squares, pastValues, pastLines, pastSquares } = this;
-    const below = this.slice(this.axes[2].before[z]);
-    const above = this.slice(this.axes[2].after[z]);
-    const share = this.axes[2].share[z];
-    const [plane, previous] = [this.planeStart(z), this.latestStart];
-    const pastPlane = (this.planesAdded++ % side) * area;
-    this.latestStart = plane;
+  function resampleColumns(values: Float64Array): void {
+    const { before, after, share } = axes[1];
+    for (let y = 0, i = 0; y < share.length; y++) {
+      const first = width * before[y];
+      const second = width * after[y];
+      const weight = share[y];
+      for (let x = 0; x < width; x++)
+        values[i++] = rows[first + x] + weight * (rows[second + x] - rows[first + x]);
+    }
+  }
+
+  function sliceAt(z: number): Float64Array {
+    const slice = slices[z % 2];
+    if (slice.z !== z) {
+      resampleRows(z);
+      resampleColumns(slice.values);
+      slice.z = z;
+    }
+    return slice.values;
+  }
+
+  function addPlane(z: number): void {
+    const [below, above] = [sliceAt(axes[2].before[z]), sliceAt(axes[2].after[z])];
+    const share = axes[2].share[z];
+    const plane = (z % depth) * area;
+    const previous = latestStart;
+    const pastPlane = (planesAdded++ % side) * area;
+    latestStart = plane;
     squares.fill(0);
     pastLines.fill(0);
     for (let y = 0, i = 0; i < area; y++) {
@@ -96,46 +125,10 @@ export class CubeSums {
     }
   }
 
-  private slice(z: number): Float64Array {
-    const slice = this.slices[z % 2];
-    if (slice.z !== z) {
-      this.resampleRows(z);
-      this.resampleColumns(slice.values);
-      slice.z = z;
-    }
-    return slice.values;
+  function advanceTo(last: number): void {
+    for (let z = Math.max(nextPlane, last - depth - side + 2); z <= last; z++) addPlane(z);
+    nextPlane = last + 1;
   }
 
-  private resampleRows(z: number): void {
-    const { rows, width } = this;
-    const { data, size } = this.scan;
-    const { before, after, share } = this.axes[0];
-    const [low, high] = this.clamp;
-    const zero = Math.floor(low);
-    const row = new Float64Array(size[0]);
-    for (let y = 0, i = 0; y < size[1]; y++) {
-      const start = size[0] * (y + size[1] * z);
-      for (let x = 0; x < row.length; x++) {
-        const value = data[start + x];
-        row[x] = (value > high ? high : value > low ? value : low) - zero;
-      }
-      for (let x = 0; x < width; x++) {
-        const first = row[before[x]];
-        rows[i++] = first + share[x] * (row[after[x]] - first);
-      }
-    }
-  }
-
-  private resampleColumns(values: Float64Array): void {
-    const { rows, width } = this;
-    const { before, after, share } = this.axes[1];
-    for (let y = 0, i = 0; y < share.length; y++) {
-      const first = width * before[y];
-      const second = width * after[y];
-      const weight = share[y];
-      for (let x = 0; x < width; x++) {
-        values[i++] = rows[first + x] + weight * (rows[second + x] - rows[first + x]);
-      }
-    }
-  }
+  return { sums, width, area, depth, advanceTo };
 }

@@ -6,13 +6,13 @@ import {
   countingSort,
   invertAffine,
   perAxis,
-  reportProgress,
   spacingMm,
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { CubeSums, mirroredSamples } from './cube-sums.js';
-import { SurfPattern, roundHalfUp, surfSize } from './surf-pattern.js';
+import { mirroredSamples } from './cube-sums.js';
+import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
+import { describeOnThreads } from './surf-threads.js';
 
 export interface SurfSettings {
   /** Intensities are clamped to this range, and rounded to whole numbers once resampled. */
@@ -30,7 +30,6 @@ export const surfDefaults: SurfSettings = { clamp: [-100, 512], spacingMm: 0.75,
 const paddingMm = 30;
 const maxTableEntries = 2 ** 27;
 const maxSamplesPerAxis = 2 ** 16;
-const pointsPerReport = 4096;
 
 function checkSettings({ clamp: [low, high], spacingMm, scaleMm }: SurfSettings): void {
   if (!(spacingMm > 0 && scaleMm >= spacingMm && high > low)) {
@@ -61,11 +60,22 @@ function toIndices(scan: Volume, positions: ArrayLike<number>): Float64Array[] {
 /** Points this far apart in x are taken together, so that what they read stays in a core's cache. */
 const stripWidth = 128;
 
-/** Upwards, as the table streams. It also brings repeats of a point together. */
-function visitingOrder(x: Float64Array, y: Float64Array, z: Float64Array): Int32Array {
+/** The distinct points, upwards as the table streams, and for each given point its number among them. */
+function arrange([x, y, z]: Float64Array[]): { points: Float64Array; numbers: Int32Array } {
   const given: Int32Array = new Int32Array(x.length).map((_, n) => n);
   const keys = [(n: number) => x[n], (n: number) => y[n], (n: number) => x[n] / stripWidth];
-  return [...keys, (n: number) => roundHalfUp(z[n])].reduce(countingSort, given);
+  const order = [...keys, (n: number) => roundHalfUp(z[n])].reduce(countingSort, given);
+  const [points, numbers] = [new Float64Array(3 * x.length), new Int32Array(x.length)];
+  let end = 0;
+  for (const n of order) {
+    if (end === 0 || x[n] !== points[end - 3] || y[n] !== points[end - 2] || z[n] !== points[end - 1]) {
+      points[end++] = x[n];
+      points[end++] = y[n];
+      points[end++] = z[n];
+    }
+    numbers[n] = end / 3 - 1;
+  }
+  return { points: points.subarray(0, end), numbers };
 }
 
 /**
@@ -86,7 +96,7 @@ export async function describeSurf(
   const count = indices[0].length;
   if (count === 0) return new Float32Array();
 
-  const pattern = new SurfPattern(settings.scaleMm / settings.spacingMm);
+  const pattern = surfPattern(settings.scaleMm / settings.spacingMm);
   const [nearest, farthest] = pattern.reach;
   const depth = farthest - nearest + 1;
   // Samples before the first entry that is read, which its cube takes in.
@@ -114,23 +124,22 @@ export async function describeSurf(
       scan.size[axis],
     ),
   );
-  const table = new CubeSums(scan, samples, settings.clamp, pattern.half, depth);
-
-  const [x, y, z] = axes.map(({ places }) => places);
-  const order = visitingOrder(x, y, z);
+  const source = {
+    data: scan.data,
+    firstSlice: 0,
+    sliceSize: [scan.size[0], scan.size[1]] as const,
+    axes: samples,
+    clamp: settings.clamp,
+    side: pattern.half,
+    depth,
+  };
+  const { points, numbers } = arrange(axes.map(({ places }) => places));
+  const described = await describeOnThreads({ source, pattern, points }, options);
   const descriptors = new Float32Array(count * surfSize);
-  for (let done = 0; done < count; done++) {
-    if (done % pointsPerReport === 0) {
-      await reportProgress(options, { stage: 'describing points', done, total: count });
-    }
-    const n = order[done];
-    const last = order[Math.max(done - 1, 0)];
-    if (last !== n && x[last] === x[n] && y[last] === y[n] && z[last] === z[n]) {
-      descriptors.copyWithin(n * surfSize, last * surfSize, (last + 1) * surfSize);
-    } else {
-      table.advanceTo(roundHalfUp(z[n]) + farthest);
-      pattern.describe(table, x[n], y[n], z[n], descriptors, n * surfSize);
-    }
+  for (let n = 0; n < count; n++) {
+    let [part, at] = [0, numbers[n] * surfSize];
+    while (at >= described[part].length) at -= described[part++].length;
+    descriptors.set(described[part].subarray(at, at + surfSize), n * surfSize);
   }
   return descriptors;
 }

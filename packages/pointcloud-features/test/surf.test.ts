@@ -1,3 +1,4 @@
+import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
 import { createRandom } from '@tomokit/volume';
 import fc from 'fast-check';
@@ -35,6 +36,14 @@ it('gives the same values in any axis order, left-handed ones too', async () => 
     ),
     { seed: 1, numRuns: 12 },
   );
+});
+
+it('gives the same values on any number of threads, and stops them when cancelled', async () => {
+  const many = Float64Array.from({ length: 3 * 25_000 }, (_, i) => random() * [28, 30, 177][i % 3]);
+  const onThreads = (threads, options?) =>
+    useBackend('simd', { threads }).then(() => describeSurf(noise, many, options));
+  expect(largestDifference(await onThreads(3), await onThreads(1))).toBe(0);
+  await expect(onThreads(3, { signal: AbortSignal.abort() })).rejects.toThrow('aborted');
 });
 
 it('takes no points, and refuses ones that it cannot describe', async () => {

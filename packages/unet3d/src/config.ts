@@ -17,12 +17,17 @@ export const paperUNetConfig: UNetConfig = { inputChannels: 1, classes: 1, baseW
 const widestLayer = 4096;
 const channels = z.int().min(1).max(widestLayer);
 const configSchema = z
-  .object({ inputChannels: channels, classes: channels, baseWidth: channels, levels: z.int().min(1).max(8) })
+  .strictObject({
+    inputChannels: channels,
+    classes: channels,
+    baseWidth: channels,
+    levels: z.int().min(1).max(8),
+  })
   .refine(({ baseWidth, levels }) => baseWidth * 2 ** levels <= widestLayer, {
     error: `its deepest layer would have over ${widestLayer} channels`,
   });
 
-/** Checks settings from a model file or a caller, and keeps those that describe the U-Net. */
+/** Checks settings from a model file or a caller. */
 export function parseUNetConfig(settings: unknown): UNetConfig {
   return parseSettings(configSchema, settings, "the U-Net's architecture");
 }

@@ -11,9 +11,16 @@ export interface TaskOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-/** Reports progress, lets timers and signals fire, and throws if the task was cancelled. */
+/** A pause takes a millisecond or more, so quick steps share one. */
+const longestRunMs = 50;
+let lastPauseMs = -Infinity;
+
+/** Reports progress, lets timers and signals fire now and then, and throws if the task was cancelled. */
 export async function reportProgress(options: TaskOptions, progress: Progress): Promise<void> {
   options.onProgress?.(progress);
-  await new Promise((resolve) => setTimeout(resolve));
+  if (performance.now() - lastPauseMs > longestRunMs) {
+    await new Promise((resolve) => setTimeout(resolve));
+    lastPauseMs = performance.now();
+  }
   options.signal?.throwIfAborted();
 }

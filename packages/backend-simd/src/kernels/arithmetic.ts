@@ -1,8 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Formula, accelerate, evaluateFormula, evaluateStencil } from '@tomokit/ops3d/kernels';
+import { range } from '../emit/control.js';
 import { exp, log, softplus } from '../emit/exp-log.js';
 import { countResults, onVectors } from '../emit/on-vectors.js';
-import { Vec } from '../emit/vec.js';
+import { LANES, Vec } from '../emit/vec.js';
 import {
   type Reduction,
   type VecFormula,
@@ -49,6 +50,14 @@ const stockFormulas: Record<string, [(...operands: Vec[]) => Vec, ...attributes:
   [tf.ClipByValue]: [(x, low, high) => x.atLeast(low).atMost(high), 'clipValueMin', 'clipValueMax'],
 };
 
+/** Rows that are too short to fill vectors are first taken several at a time. */
+function reduceMiddle(x: tf.Tensor, [outer, rows, inner]: number[], reduction: Reduction): tf.Tensor {
+  const together = inner < LANES && rows > 1024 && range(65).findLast((n) => n >= 4 && rows % n === 0);
+  const reduceAs = (input: tf.Tensor, view: number[]): tf.Tensor =>
+    reduceRows(identity, [tf.reshape(input, view)], reduction)[0];
+  return reduceAs(together ? reduceAs(x, [outer, -1, together * inner]) : x, [outer, -1, inner]);
+}
+
 function reduce(
   x: tf.Tensor,
   axis: number | number[],
@@ -66,7 +75,7 @@ function reduce(
     const view = [shape.slice(0, first), shape.slice(first, end), shape.slice(end)].map(
       tf.util.sizeFromShape,
     );
-    if (view[1] > 1) [result] = reduceRows(identity, [tf.reshape(result, view)], reduction);
+    if (view[1] > 1) result = reduceMiddle(result, view, reduction);
     shape.fill(1, first, end);
   }
   return tf.reshape(result, keepDims ? shape : shape.filter((_, axis) => !axes.includes(axis)));

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { loop, range, when } from '../emit/control.js';
+import { loop, range, vectorsOf, when } from '../emit/control.js';
 import { Int } from '../emit/int.js';
 import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
 import { emptyTensor } from '../run/backend.js';
@@ -23,6 +23,10 @@ interface Plan {
   readonly reads: readonly ('dense' | 'repeated' | 'strided')[];
   /** Columns left over after the whole vectors. */
   readonly tail: number;
+  /** The number of columns, if they are so few that a loop over them would cost more than their arithmetic. */
+  readonly unrolled?: number;
+  /** Which inputs have one row for all. */
+  readonly stay: readonly boolean[];
   readonly reduction?: Reduction;
 }
 
@@ -39,7 +43,8 @@ type Args = {
 
 const MOST_TASK_COLUMNS = 4096;
 
-const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, { task, args, scratch }) => {
+const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
+  const { formula, reads, tail, unrolled, stay, reduction } = plan;
   const [rowAxis, columnAxis] = [args.shape.length - 2, args.shape.length - 1];
   const index = task.unravel(...args.shape.slice(0, rowAxis), ...args.tiles).slice(1);
   const [rows, columns] = [rowAxis, columnAxis].map((axis, i) =>
@@ -58,6 +63,7 @@ const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, 
 
   const wholeBytes = columns.length.and(-LANES).mul(FLOAT_BYTES);
   const eachVector = (body: (offset: Int, lanes: number) => void): void => {
+    if (unrolled) return vectorsOf(unrolled).forEach(({ offset, lanes }) => body(Int.of(offset), lanes));
     loop(wholeBytes, (offset) => body(offset, LANES), VECTOR_BYTES);
     if (tail) when(columns.length.and(LANES - 1), () => body(wholeBytes, tail));
   };
@@ -75,7 +81,7 @@ const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, 
   const eachRow = (moving: Int[], body: (offset: Int, lanes: number) => void): void =>
     loop(rows.length, () => {
       eachVector(body);
-      moving.forEach((pointer, i) => pointer.set(pointer.add(args.strides[i][rowAxis])));
+      moving.forEach((pointer, i) => stay[i] || pointer.set(pointer.add(args.strides[i][rowAxis])));
     });
 
   if (!reduction) {
@@ -97,6 +103,7 @@ const program = defineProgram<Plan, Args>(({ formula, reads, tail, reduction }, 
 });
 
 const TASK_FLOATS = 2 ** 15;
+const MOST_UNROLLED_COLUMNS = 16;
 /** Strided reads touch a cache line for each column, which the next rows should find again. */
 const STRIDED_TASK_COLUMNS = 128;
 /** Short runs keep float32 sums accurate. */
@@ -116,8 +123,10 @@ function run(
   const taskColumns = Math.min(columns, strided ? STRIDED_TASK_COLUMNS : MOST_TASK_COLUMNS);
   const tile = [reduction ? REDUCED_ROWS : Math.ceil(TASK_FLOATS / taskColumns), taskColumns];
   const tiles = [Math.ceil(rows / tile[0]), Math.ceil(columns / tile[1])];
+  const stay = inputs.map(({ strides }) => strides.at(-2) === 0);
+  const unrolled = columns <= MOST_UNROLLED_COLUMNS && rows > REDUCED_ROWS ? columns : undefined;
   program(
-    { formula: identify(formula), reads, tail: columns % LANES, reduction },
+    { formula: identify(formula), reads, tail: columns % LANES, unrolled, stay, reduction },
     tf.util.sizeFromShape([...shape.slice(0, -2), ...tiles]),
     {
       tensors: views.map(({ tensor }) => tensor),

@@ -25,6 +25,11 @@ export class SimdBackend extends MathBackendCPU {
     this.pool = new Pool(this.heap.memory, threads);
   }
 
+  /** Packages that start threads of their own keep to this number too. */
+  get threads(): number {
+    return this.pool.threads;
+  }
+
   blockOf({ dataId }: tf.TensorInfo): Block {
     return this.data.get(dataId) as Block;
   }

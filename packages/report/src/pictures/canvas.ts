@@ -61,5 +61,5 @@ export function drawCircle(canvas: Canvas, [cx, cy]: Pixel, radius: number, colo
 }
 
 export function encodePng({ width, height, data }: Canvas): Uint8Array {
-  return encode({ width, height, data, channels: 3 });
+  return encode({ width, height, data, channels: 3 }, { zlib: { level: 1 } });
 }
