@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const dictionary = {
+  characterSet: [0x00080005, 'CS'],
   imageType: [0x00080008, 'CS'],
   sopClass: [0x00080016, 'UI'],
   uid: [0x00080018, 'UI'],
@@ -50,7 +51,7 @@ function element([tag, type], value) {
   const bytes =
     type === 'US' || type === 'OW'
       ? Buffer.from(Uint16Array.from(type === 'US' ? [value] : value).buffer)
-      : Buffer.from(text.length % 2 ? text + (type === 'UI' ? '\0' : ' ') : text);
+      : Buffer.from(text.length % 2 ? text + (type === 'UI' ? '\0' : ' ') : text, 'latin1');
   const head = Buffer.alloc(type === 'OW' ? 12 : 8);
   head.writeUInt16LE(tag >>> 16, 0);
   head.writeUInt16LE(tag & 0xffff, 2);

@@ -8,7 +8,7 @@ import { type ReadOptions, volumeOfScan } from './scan.js';
 
 export { describeSeries, isOriginal, preferring, seriesList } from './dicom/choose.js';
 export type { DicomSeries } from './dicom/summary.js';
-export { withoutIdentifiers } from './dicom/summary.js';
+export { pathWithoutIdentifiers, withoutIdentifiers } from './dicom/identifiers.js';
 
 export interface DicomOptions extends SeriesOptions, CodecOptions, Pick<ReadOptions, 'onFinding'> {}
 

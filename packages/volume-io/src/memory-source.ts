@@ -6,7 +6,10 @@ export type Bytes = Uint8Array | ArrayBuffer;
 /** A browser inflates each piece that it is given in full, and a piece can grow a thousandfold. */
 const pieceBytes = 2 ** 15;
 
-async function* plainChunks(bytes: Uint8Array, compression?: Compression): AsyncGenerator<Uint8Array, void> {
+async function* plainChunks(
+  bytes: Uint8Array,
+  compression?: Compression,
+): AsyncGenerator<Uint8Array, void, void> {
   if (!compression) return yield bytes;
   if (compression === 'bzip2') {
     throw new TomokitError('unsupported', 'bzip2 is read only from files, by @tomokit/volume-io/node');

@@ -1,6 +1,14 @@
 export { isDicomFolder, listDicomSeries, writeSeriesList } from './node/dicom-folders.js';
-export { fileSystemError, readBytes, readText, writeFileAtomically } from './node/files.js';
-export { caseName, isVolumePath } from './node/names.js';
+export {
+  fileSystemError,
+  readBytes,
+  readText,
+  writeFileAtomically,
+  writeFilesAtomically,
+} from './node/files.js';
+export { caseName, isVolumePath, pseudonym } from './node/names.js';
+export type { ShownNames } from './node/shown-names.js';
+export { aboutScan, shownNames, shownPath } from './node/shown-names.js';
 export type { ReadOptions } from './node/volumes.js';
 export { readLabelMap, readSegmentation, readVolume, readVolumeInfo, volumeFiles } from './node/volumes.js';
 export { assertWritableName, writeVolume, writtenFiles } from './node/write.js';

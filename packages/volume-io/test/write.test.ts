@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, inflateRawSync } from 'node:zlib';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
@@ -82,6 +82,19 @@ it('a write that fails midway leaves the old file, and one that succeeds keeps i
   expect([readdirSync(folder), await readText(path)]).toEqual([['notes.txt'], 'old']);
   await writeFileAtomically(path, Uint8Array.of(1, 2));
   expect([await readBytes(path), statSync(path).mode]).toEqual([Uint8Array.of(1, 2), mode]);
+});
+
+it('a header that cannot be written leaves no file of voxels', async () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, 'a.mhd'));
+  await expect(writeVolume(join(folder, 'a.mhd'), volumeOf(new Uint8Array(1), [1, 1, 1]))).rejects.toThrow(
+    'it is a folder',
+  );
+  expect(readdirSync(folder)).toEqual(['a.mhd']);
+});
+
+it.skipIf(process.platform === 'win32')('a device is not read as text', async () => {
+  await expect(readText('/dev/null')).rejects.toThrow('a pipe or a device');
 });
 
 it.each([

@@ -9,7 +9,7 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import { readVolume, readVolumeInfo, shownPath } from '@tomokit/volume-io/node';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
 import { note, warning } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
@@ -123,7 +123,9 @@ async function checkCase(
     const volume = await readVolume(entry.image);
     const [lowest, highest] = valueRange(volume.data);
     if (lowest < highest) return volume;
-    throw new TomokitError('bad-input', `the scan is blank: every voxel is ${lowest}`, { file: entry.image });
+    throw new TomokitError('bad-input', `the scan is blank: every voxel is ${lowest}`, {
+      file: await shownPath(entry.image),
+    });
   });
   const lesions = await reference('annotation', loadLesions);
   const outlined = await reference('label', (one) => loadOrgans(one, { organs, fallback }));

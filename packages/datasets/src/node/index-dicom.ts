@@ -1,9 +1,20 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
-import { type DicomSeries, describeSeries, seriesList, withoutIdentifiers } from '@tomokit/volume-io/dicom';
-import { listDicomSeries, readText, writeSeriesList } from '@tomokit/volume-io/node';
+import {
+  type DicomSeries,
+  describeSeries,
+  pathWithoutIdentifiers,
+  seriesList,
+} from '@tomokit/volume-io/dicom';
+import {
+  aboutScan,
+  listDicomSeries,
+  pseudonym,
+  readText,
+  shownPath,
+  writeSeriesList,
+} from '@tomokit/volume-io/node';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
 import { writeManifest } from './layouts/manifest.js';
 
@@ -22,10 +33,6 @@ export interface RefusedStudy {
   readonly folder: string;
   readonly reason: string;
 }
-
-/** From UIDs, which cannot be guessed as a name or a record number can. */
-const pseudonym = (kind: string, ...keys: string[]): string =>
-  `${kind}-${createHash('sha256').update(keys.join('\n')).digest('hex').slice(0, 12)}`;
 
 function foldersAbove(file: string): string[] {
   const folder = dirname(file);
@@ -73,7 +80,7 @@ export async function indexDicom(
   filter: SeriesFilter = {},
 ): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[] }> {
   await assertReplaceable(manifest);
-  const all = await listDicomSeries(resolve(folder));
+  const all = await aboutScan(folder, () => listDicomSeries(resolve(folder)));
   // An anonymiser may have blanked both, and then only folders tell studies apart.
   const studyKey = ({ patientKey, studyUid, files }: DicomSeries): string =>
     patientKey || studyUid ? `${studyUid}\n${patientKey}` : relative(folder, dirname(files[0]));
@@ -84,7 +91,8 @@ export async function indexDicom(
         study.some(({ kind }) => kind !== 'other') ||
         study.some(({ modality }) => /^(CT|MR)$/.test(modality)),
     );
-  if (studies.length === 0) throw new TomokitError('bad-input', 'it holds no DICOM scan', { file: folder });
+  if (studies.length === 0)
+    throw new TomokitError('bad-input', 'it holds no DICOM scan', { file: await shownPath(folder) });
   const seriesCounts = new Map(
     groupBy(all.flatMap(foldersOf), (path) => path).map((paths) => [paths[0], paths.length]),
   );
@@ -98,14 +106,14 @@ export async function indexDicom(
       const reason = refusal(study, best);
       if (reason) {
         const place = relative(folder, commonFolder(study.flatMap(({ files }) => files))) || '.';
-        refused.push({ patient, folder: withoutIdentifiers(place, study[0]), reason });
+        refused.push({ patient, folder: pathWithoutIdentifiers(place, study[0]), reason });
         continue;
       }
       const [chosen] = best;
       const name = pseudonym('case', studyKey(chosen), chosen.seriesUid);
       let image = commonFolder(chosen.files);
       const way = relative(home, image);
-      if (seriesCounts.get(image)! > 1 || way === '' || withoutIdentifiers(way, chosen) !== way) {
+      if (seriesCounts.get(image)! > 1 || way === '' || pathWithoutIdentifiers(way, chosen) !== way) {
         image = join(home, `${parse(manifest).name}-series`, `${name}.series`);
         await writeSeriesList(image, chosen.files);
       }

@@ -1,5 +1,6 @@
 import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
-import { type DicomSeries, withoutIdentifiers } from './summary.js';
+import { withoutIdentifiers } from './identifiers.js';
+import type { DicomSeries } from './summary.js';
 
 export interface SeriesOptions {
   /** The number of the DICOM series to read, where there are several. */

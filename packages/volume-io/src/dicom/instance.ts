@@ -3,7 +3,7 @@ import type { DataSet } from 'dicom-parser';
 import type { Source } from '../source.js';
 import { type ParsedFile, pixelDataTag } from './parse.js';
 import { type Pixels, pixelFault, pixelsOf } from './pixels.js';
-import { numbersOf, shortOf, textOf } from './tags.js';
+import { decoderOf, numbersOf, shortOf, textOf } from './tags.js';
 
 /** One frame, placed in LPS millimetres. */
 export interface Slice {
@@ -119,13 +119,14 @@ function addSlices(instance: Instance, file: ParsedFile): void {
 }
 
 export function instanceOf(file: ParsedFile): Instance {
-  const text = (tag: string): string => textOf(file.dataSet, tag);
+  const decoder = decoderOf(file.dataSet);
+  const text = (tag: string): string => textOf(file.dataSet, tag, decoder);
   const [name, id, birthDate, accession] = ['x00100010', 'x00100020', 'x00100030', 'x00080050'].map(text);
   const instance: Instance = {
     source: file.body.source,
     uid: text('x00080018'),
     patientKey: id || name + birthDate,
-    identifiers: [...name.split(/[^\p{L}\p{N}]+/u), id, birthDate, accession].filter(
+    identifiers: [...name.split(/[^\p{L}\p{M}\p{N}]+/u), id, birthDate, accession].filter(
       ({ length }) => length > 1,
     ),
     studyUid: text('x0020000d'),

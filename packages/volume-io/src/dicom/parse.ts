@@ -40,6 +40,12 @@ export function readBody({ source, start, syntax }: Body, length: number): Promi
   return peek(source, start, syntax === syntaxes.deflated ? 'deflate-raw' : undefined, length);
 }
 
+/** The parser keeps an element whose value is cut off. */
+function dropCutElements({ elements, byteArray }: DicomParser.DataSet): void {
+  for (const { tag, dataOffset, length } of Object.values(elements))
+    if (tag !== pixelDataTag && dataOffset + length > byteArray.length) delete elements[tag];
+}
+
 /** Reads as little as holds the header. Gives nothing for a file that is not DICOM. */
 export async function parseFile(source: Source): Promise<ParsedFile | undefined> {
   const first = await source.read(0, 2 ** 12);
@@ -68,9 +74,6 @@ export async function parseFile(source: Source): Promise<ParsedFile | undefined>
     }
     if (!bytes || bytes.length < length || dataSet?.elements[pixelDataTag]) break;
   }
-  // The parser keeps an element whose value is cut off.
-  for (const { tag, dataOffset, length } of Object.values(dataSet?.elements ?? {}))
-    if (tag !== pixelDataTag && dataOffset + length > dataSet!.byteArray.length)
-      delete dataSet!.elements[tag];
+  if (dataSet) dropCutElements(dataSet);
   return { body, sopClass: textOf(dataSet, 'x00080016') || sopClass, dataSet };
 }

@@ -1,10 +1,11 @@
 import { TomokitError, groupBy, isTomokitError, spacingMm } from '@tomokit/volume';
 import { type Source, fileName } from '../source.js';
+import { withoutIdentifiers } from './identifiers.js';
 import { type Instance, type Slice, instanceOf } from './instance.js';
 import { parseFile } from './parse.js';
 import { type Placement, depthsOf, placeSlices, positionCount } from './placement.js';
 import { stacksOf } from './stacks.js';
-import { type DicomSeries, withoutIdentifiers } from './summary.js';
+import type { DicomSeries } from './summary.js';
 
 export interface Stack extends DicomSeries {
   readonly slices: Slice[];

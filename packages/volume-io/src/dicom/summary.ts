@@ -24,12 +24,3 @@ export interface DicomSeries {
   /** The parts of the patient's name, the ID, the birth date and the accession number. */
   readonly identifiers: string[];
 }
-
-/** The text with a star for each of the patient's identifiers. A short one counts only as a whole word. */
-export function withoutIdentifiers(text: string, { identifiers }: Pick<DicomSeries, 'identifiers'>): string {
-  const patterns = identifiers
-    .toSorted((a, b) => b.length - a.length)
-    .map((word) => [word.length, word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')] as const)
-    .map(([length, word]) => (length > 3 ? word : `(?<![\\p{L}\\p{N}])${word}(?![\\p{L}\\p{N}])`));
-  return text.replace(new RegExp([...patterns, '\\p{C}'].join('|'), 'giu'), '*');
-}

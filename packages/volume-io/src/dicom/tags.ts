@@ -1,11 +1,19 @@
 import type { DataSet } from 'dicom-parser';
 
-const decoder = new TextDecoder();
+const utf8 = new TextDecoder();
 
-export function textOf(dataSet: DataSet | undefined, tag: string): string {
+export function textOf(dataSet: DataSet | undefined, tag: string, decoder = utf8): string {
   const { dataOffset = 0, length = 0 } = dataSet?.elements[tag] ?? {};
   const bytes = dataSet?.byteArray.subarray(dataOffset, dataOffset + Math.min(length, 256));
   return decoder.decode(bytes).replace(/\p{C}/gu, ' ').trim();
+}
+
+/** For names and descriptions, in the character set that the file declares. Both standards use ISO-IR numbers. */
+export function decoderOf(dataSet: DataSet | undefined): TextDecoder {
+  const declared = textOf(dataSet, 'x00080005');
+  if (/^GB(18030|K)$/.test(declared)) return new TextDecoder('gb18030');
+  const number = /IR (10[019]|110|12[67]|138|14[489]|58)$/.exec(declared)?.[1];
+  return number ? new TextDecoder(`iso-ir-${number}`) : utf8;
 }
 
 /** Some writers follow their locale, and use decimal commas. */

@@ -7,7 +7,11 @@ import { readBytes } from './files.js';
 const pieceBytes = 2 ** 20;
 
 /** The decoder cannot pause, so all that the caller may take is inflated at once. */
-export async function* bunzip(path: string, start: number, mostBytes: number): AsyncGenerator<Uint8Array> {
+export async function* bunzip(
+  path: string,
+  start: number,
+  mostBytes: number,
+): AsyncGenerator<Uint8Array, void> {
   const { default: decoder } = await optional('seek-bzip', 'bzip2', import('seek-bzip'));
   const input = (await readBytes(path)).subarray(start);
   const pieces: Uint8Array[] = [];

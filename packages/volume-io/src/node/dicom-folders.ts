@@ -1,9 +1,19 @@
+import { stat } from 'node:fs/promises';
 import { dirname, relative, sep } from 'node:path';
 import type { DicomSeries } from '../dicom/summary.js';
 import { dicomStart } from '../dicom/signature.js';
 import { fileSource } from './file-source.js';
 import { writeFileAtomically } from './files.js';
+import { isSeriesList } from './names.js';
 import { filesIn } from './walk.js';
+
+/** Whether the path is to be read as DICOM, which any folder is. */
+export async function isDicom(path: string): Promise<boolean> {
+  if (isSeriesList(path) || (await stat(path).catch(() => undefined))?.isDirectory()) return true;
+  const start = dicomStart(await (await fileSource(path)).read(0, 132));
+  // The voxels of a pair may begin with any bytes.
+  return start === 'marked' || (start !== undefined && !/\.img$/i.test(path));
+}
 
 /** Whether the path is a folder with a DICOM file in it or below it. */
 export async function isDicomFolder(path: string): Promise<boolean> {

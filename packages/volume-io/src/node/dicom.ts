@@ -1,7 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { dirname, normalize, resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
-import type { SeriesOptions } from '../dicom/choose.js';
+import { type SeriesOptions, chooseSeries } from '../dicom/choose.js';
+import { pathWithoutIdentifiers } from '../dicom/identifiers.js';
+import { instanceOf } from '../dicom/instance.js';
+import { parseFile } from '../dicom/parse.js';
 import { scanOfStacks } from '../dicom/scan.js';
 import { type Stack, findStacks } from '../dicom/series.js';
 import { memorySource } from '../memory-source.js';
@@ -9,6 +12,7 @@ import type { Scan } from '../scan.js';
 import type { Source } from '../source.js';
 import { fileSource } from './file-source.js';
 import { fileSystemError, readText } from './files.js';
+import { isSeriesList, pseudonym } from './names.js';
 import { filesIn } from './walk.js';
 
 /** A file that cannot be opened counts as empty, which spoils only the series that it is named like. */
@@ -35,20 +39,22 @@ async function stacksAround(file: string, { series }: SeriesOptions): Promise<St
   throw new TomokitError('bad-input', 'this DICOM file holds no slice: it may be truncated or damaged');
 }
 
-async function listedStacks(path: string): Promise<Stack[]> {
+async function listedFiles(path: string): Promise<string[]> {
   const text = await readText(path);
-  let files;
   try {
     const list = JSON.parse(text) as { version: unknown; files: string[] };
-    if (list.version === 1) files = list.files.map((file) => resolve(dirname(path), file));
+    if (list.version === 1) return list.files.map((file) => resolve(dirname(path), file));
   } catch {
     // It is refused below.
   }
-  if (!files)
-    throw new TomokitError(
-      'bad-input',
-      'this is not a list of DICOM files, version 1; run tomokit index again',
-    );
+  throw new TomokitError(
+    'bad-input',
+    'this is not a list of DICOM files, version 1; run tomokit index again',
+  );
+}
+
+async function listedStacks(path: string): Promise<Stack[]> {
+  const files = await listedFiles(path);
   const sources: Source[] = [];
   for (const file of files) sources.push(await sourceOrEmpty(file));
   const lost = sources.filter(({ length }) => length === 0).length;
@@ -59,24 +65,59 @@ async function listedStacks(path: string): Promise<Stack[]> {
   );
 }
 
+async function isFolder(path: string): Promise<boolean> {
+  const found = await stat(path).catch((error: unknown) => {
+    throw fileSystemError('read', path, error);
+  });
+  return found.isDirectory();
+}
+
+async function stacksAt(path: string, options: SeriesOptions): Promise<Stack[]> {
+  if (!(await isFolder(path))) return isSeriesList(path) ? listedStacks(path) : stacksAround(path, options);
+  const stacks = await stacksIn(path);
+  if (stacks.length > 0) return stacks;
+  throw new TomokitError(
+    'bad-input',
+    "this is a folder, and holds no readable DICOM file; name a scan's file",
+  );
+}
+
 /** Opens a folder, a file that stands for its series, or a `.series` list. */
 export async function openDicom(
   path: string,
   options: SeriesOptions,
 ): Promise<{ scan: Scan; files: string[] }> {
-  const found = await stat(path).catch((error: unknown) => {
-    throw fileSystemError('read', path, error);
-  });
-  if (found.isDirectory()) {
-    const stacks = await stacksIn(path);
-    if (stacks.length > 0) return scanOfStacks(stacks, options);
-    throw new TomokitError(
-      'bad-input',
-      "this is a folder, and holds no readable DICOM file; name a scan's file",
-    );
+  return scanOfStacks(await stacksAt(path, options), options);
+}
+
+async function* candidateFiles(path: string): AsyncGenerator<string, void> {
+  if (await isFolder(path)) yield* filesIn(path, { recursive: true, skipUnreadable: true });
+  else if (isSeriesList(path)) yield* await listedFiles(path);
+  else {
+    yield path;
+    yield* filesIn(dirname(path), { recursive: false });
   }
-  return scanOfStacks(
-    await (/\.series$/i.test(path) ? listedStacks(path) : stacksAround(path, options)),
-    options,
-  );
+}
+
+/** `text`, a path, less the identifiers in the first whole header of the scan at `path`. */
+export async function hideIdentifiers(path: string, text: string): Promise<string> {
+  for await (const candidate of candidateFiles(path)) {
+    const file = await parseFile(await sourceOrEmpty(candidate)).catch(() => undefined);
+    const instance = file && instanceOf(file);
+    // An export's own directory belongs to no series.
+    if (instance?.seriesUid || instance?.patientKey) return pathWithoutIdentifiers(text, instance);
+  }
+  return text;
+}
+
+/** The name that `tomokit index` gives the series that would be read or, if none would, the first. */
+export async function pseudonymAt(path: string, options: SeriesOptions): Promise<string> {
+  const stacks = await stacksAt(path, options);
+  let [series] = stacks;
+  try {
+    series = chooseSeries(stacks, options).chosen;
+  } catch {
+    // Reading the scan reports it.
+  }
+  return pseudonym('case', series.studyUid, series.patientKey, series.seriesUid);
 }

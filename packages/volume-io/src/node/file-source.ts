@@ -34,7 +34,7 @@ async function* plainChunks(
   start: number,
   compression: Compression | undefined,
   mostBytes: number,
-): AsyncGenerator<Uint8Array> {
+): AsyncGenerator<Uint8Array, void> {
   if (compression === 'bzip2') return yield* (await import('./bzip2.js')).bunzip(path, start, mostBytes);
   const chunkSize = Math.min(2 ** 20, Math.max(2 ** 10, mostBytes));
   try {

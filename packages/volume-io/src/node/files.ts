@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 
 const reasons: Record<string, string> = {
@@ -18,8 +19,9 @@ const reasons: Record<string, string> = {
 /** Puts an error of `node:fs` into plain words, with the file's name. */
 export function fileSystemError(action: 'read' | 'write', file: string, cause: unknown): TomokitError {
   if (isTomokitError(cause)) return cause;
-  const { code = '', message } = cause as NodeJS.ErrnoException;
-  return new TomokitError('file-system', `cannot ${action} it: ${reasons[code] ?? message}`, { file, cause });
+  const { code = '', errno = 0, message } = cause as NodeJS.ErrnoException;
+  const reason = reasons[code] ?? getSystemErrorMap().get(errno)?.[1] ?? message;
+  return new TomokitError('file-system', `cannot ${action} it: ${reason}`, { file, cause });
 }
 
 /** A whole file, of up to 2 GiB. */
@@ -37,7 +39,12 @@ const mostTextBytes = 2 ** 24;
 /** A whole UTF-8 file, of up to 16 MiB, without its byte order mark. */
 export async function readText(path: string): Promise<string> {
   try {
-    if ((await stat(path)).size > mostTextBytes) {
+    const found = await stat(path);
+    // A device may never end, and a pipe never start.
+    if (!found.isFile() && !found.isDirectory()) {
+      throw new TomokitError('bad-input', 'this is a pipe or a device, not a file', { file: path });
+    }
+    if (found.size > mostTextBytes) {
       throw new TomokitError('too-large', 'this is past the limit of 16 MiB for a text file', { file: path });
     }
     return new TextDecoder().decode(await readBytes(path));
@@ -46,26 +53,37 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
+type Content = string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+
+async function writeBeside(path: string, temporary: string, content: Content): Promise<void> {
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) {
+    throw new TomokitError('file-system', 'cannot write it: it is a folder or a device', { file: path });
+  }
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(temporary, content, { flag: 'wx', mode: existing?.mode, flush: true });
+}
+
+/** For files that belong together: none gets its name until all are written, so a full disk changes none. */
+export async function writeFilesAtomically(
+  files: readonly (readonly [path: string, content: Content])[],
+): Promise<void> {
+  const temporaries = files.map(([path]) => join(dirname(path), `.${randomUUID()}.tmp`));
+  let at = 0;
+  try {
+    for (; at < files.length; at++) await writeBeside(files[at][0], temporaries[at], files[at][1]);
+    for (at = 0; at < files.length; at++) await rename(temporaries[at], files[at][0]);
+  } catch (error) {
+    // The first failure is the one to report.
+    await Promise.allSettled(temporaries.map((temporary) => rm(temporary, { force: true })));
+    throw fileSystemError('write', files[at][0], error);
+  }
+}
+
 /**
  * Writes beside `path` and then renames, so that a reader or a crash finds the old file or the whole
  * new one. Missing folders are made. A file that is replaced keeps its permissions.
  */
-export async function writeFileAtomically(
-  path: string,
-  content: string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
-): Promise<void> {
-  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
-  try {
-    const existing = await stat(path).catch(() => undefined);
-    if (existing && !existing.isFile()) {
-      throw new TomokitError('file-system', 'cannot write it: it is a folder or a device', { file: path });
-    }
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(temporary, content, { flag: 'wx', mode: existing?.mode, flush: true });
-    await rename(temporary, path);
-  } catch (error) {
-    // The first failure is the one to report.
-    await rm(temporary, { force: true }).catch(() => {});
-    throw fileSystemError('write', path, error);
-  }
+export function writeFileAtomically(path: string, content: Content): Promise<void> {
+  return writeFilesAtomically([[path, content]]);
 }

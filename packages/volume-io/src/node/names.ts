@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 
 const volumeExtension = /\.((nii|hdr)(\.gz)?|(seg\.)?(nrrd|nhdr)|mha|mhd|series)$/i;
@@ -14,4 +15,11 @@ export function caseName(path: string): string {
   const name = file.replace(isVolumePath(file) ? volumeExtension : otherExtension, '');
   // A name of dots alone would lead out of a results folder.
   return /^\.*$/.test(name) ? file : name;
+}
+
+export const isSeriesList = (path: string): boolean => /\.series$/i.test(path);
+
+/** Such as `case-3fa85f6457b2`. Give it UIDs, which cannot be guessed as a name or a record number can. */
+export function pseudonym(kind: string, ...keys: string[]): string {
+  return `${kind}-${createHash('sha256').update(keys.join('\n')).digest('hex').slice(0, 12)}`;
 }

@@ -1,7 +1,5 @@
-import { stat } from 'node:fs/promises';
-import { type LabelMap, type Volume, aboutFile, toLabelMap } from '@tomokit/volume';
+import { type LabelMap, type Volume, toLabelMap } from '@tomokit/volume';
 import type { SeriesOptions } from '../dicom/choose.js';
-import { dicomStart } from '../dicom/signature.js';
 import { headerFile, readHeader } from '../formats.js';
 import { type VolumeInfo, infoOf } from '../header.js';
 import {
@@ -13,16 +11,11 @@ import {
   volumeOfScan,
 } from '../scan.js';
 import { checkLength } from '../stored-voxels.js';
+import { isDicom } from './dicom-folders.js';
 import { fileSource } from './file-source.js';
+import { aboutScan } from './shown-names.js';
 
 export interface ReadOptions extends FileOptions, SeriesOptions {}
-
-async function isDicom(path: string): Promise<boolean> {
-  if (/\.series$/i.test(path) || (await stat(path).catch(() => undefined))?.isDirectory()) return true;
-  const start = dicomStart(await (await fileSource(path)).read(0, 132));
-  // The voxels of a pair may begin with any bytes.
-  return start === 'marked' || (start !== undefined && !/\.img$/i.test(path));
-}
 
 async function openScan(path: string, options: ReadOptions): Promise<{ scan: Scan; files: string[] }> {
   if (await isDicom(path)) return (await import('./dicom.js')).openDicom(path, options);
@@ -38,22 +31,22 @@ async function openScan(path: string, options: ReadOptions): Promise<{ scan: Sca
  * files. Values come scaled, and finite.
  */
 export function readVolume(path: string, options: ReadOptions = {}): Promise<Volume> {
-  return aboutFile(path, async () => volumeOfScan((await openScan(path, options)).scan, options));
+  return aboutScan(path, async () => volumeOfScan((await openScan(path, options)).scan, options));
 }
 
 /** Reads a file whose values must be whole numbers from 0 up. */
 export function readLabelMap(path: string, options: ReadOptions = {}): Promise<LabelMap> {
-  return aboutFile(path, async () => toLabelMap(await readVolume(path, options)));
+  return aboutScan(path, async () => toLabelMap(await readVolume(path, options)));
 }
 
 /** Reads any file of labels, with the names and layers that a `.seg.nrrd` gives them. */
 export function readSegmentation(path: string, options: ReadOptions = {}): Promise<Segmentation> {
-  return aboutFile(path, async () => segmentationOfScan((await openScan(path, options)).scan, options));
+  return aboutScan(path, async () => segmentationOfScan((await openScan(path, options)).scan, options));
 }
 
 /** Reads the headers, and lists what is doubtful in them. It finds most truncated files, but no other damage. */
 export function readVolumeInfo(path: string, options: ReadOptions = {}): Promise<VolumeInfo> {
-  return aboutFile(path, async () => infoOf((await openScan(path, options)).scan));
+  return aboutScan(path, async () => infoOf((await openScan(path, options)).scan));
 }
 
 /** Every file that a scan consists of. A scan that cannot be read gives its own path. */

@@ -1,3 +1,4 @@
+import type { Dirent } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
@@ -6,7 +7,10 @@ import { fileSystemError } from './files.js';
 const mostFiles = 1_000_000;
 
 /** The regular files in a folder, by name, without hidden ones. Links are followed, to each folder once. */
-export async function* filesIn(root: string, { recursive }: { recursive: boolean }): AsyncGenerator<string> {
+export async function* filesIn(
+  root: string,
+  { recursive, skipUnreadable }: { recursive: boolean; skipUnreadable?: boolean },
+): AsyncGenerator<string, void> {
   const folders = [root];
   const seen = new Set<string>();
   let count = 0;
@@ -15,7 +19,9 @@ export async function* filesIn(root: string, { recursive }: { recursive: boolean
       realpath(folder),
       readdir(folder, { withFileTypes: true }),
     ]).catch((error: unknown) => {
-      throw fileSystemError('read', folder, error);
+      if (skipUnreadable) return [folder, []] as [string, Dirent[]];
+      // A folder of an export may be named after a patient, and nothing in it can be read to tell.
+      throw fileSystemError('read', folder === root ? root : join(root, '…'), error);
     });
     if (seen.has(real)) continue;
     seen.add(real);

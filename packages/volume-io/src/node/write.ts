@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { type LabelMap, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
 import type { EncodeOptions, FileParts, WriteOptions } from '../file-parts.js';
-import { writeFileAtomically } from './files.js';
+import { writeFilesAtomically } from './files.js';
 import { gzipInParallel } from './zlib.js';
 
 type Kind = EncodeOptions & { readonly isDetached?: boolean };
@@ -50,7 +50,7 @@ export function writeVolume(
     const { fileParts } = await import('../file-parts.js');
     const dataPath = writtenFiles(path).at(1);
     const parts = fileParts(volume, { ...options, ...kindOf(path) }, dataPath && basename(dataPath));
-    if (dataPath) await writeFileAtomically(dataPath, parts.plain.pop()!);
-    await writeFileAtomically(path, joined(parts));
+    const voxels = dataPath ? [[dataPath, parts.plain.pop()!] as const] : [];
+    await writeFilesAtomically([...voxels, [path, joined(parts)]]);
   });
 }

@@ -1,7 +1,7 @@
 import { basename, isAbsolute, join, resolve, win32 } from 'node:path';
 import { parseSpheres } from '@tomokit/annotations';
 import type { Finding } from '@tomokit/volume';
-import { caseName, readText } from '@tomokit/volume-io/node';
+import { caseName, readText, shownPath } from '@tomokit/volume-io/node';
 import { type Case, type Split, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { adamNames } from '../lesions.js';
@@ -19,13 +19,16 @@ async function casesIn(
 ): Promise<{ cases: Case[]; findings: Finding[] }> {
   const cases: Case[] = [];
   const passedOver = items.filter(isVolume).map(({ name }) => name);
+  const others: string[] = [];
   for (const { name, path } of items.filter((item) => item.isFolder && item.name !== '0Work')) {
     const found = !sortsFiles(name) && (await read(path, await listFolder(path)));
     if (found) cases.push({ name, ...found });
-    else passedOver.push(name);
+    else others.push(path);
   }
-  if (cases.length > 0)
+  if (cases.length > 0) {
+    for (const path of others) passedOver.push(await shownPath(path, basename(path)));
     return { cases, findings: warnOf(passedOver, 'no-scan', 'these are not taken for cases') };
+  }
   const alone = await read(root, items);
   return {
     cases: (alone?.annotation ?? alone?.label) ? [{ name: basename(root), ...alone }] : [],

@@ -1,4 +1,4 @@
-import { caseName, isDicomFolder, isVolumePath, readText } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, isVolumePath, readText, shownNames } from '@tomokit/volume-io/node';
 import { type Case, type Split, nameKey } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { splitNamed } from '../../splits.js';
@@ -101,8 +101,14 @@ export const pairedFiles: Layout = async (_, items) => {
       ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames }
       : { ...entry, annotation: (points ?? mask)?.path };
   });
+  const names = new Map<string, string>();
+  for (const { path } of scans.filter(({ isFolder }) => isFolder)) {
+    const { name, pseudonym } = await shownNames(path);
+    if (name === pseudonym) names.set(path, name);
+  }
+  const shown = cases.map((entry) => ({ ...entry, name: names.get(entry.image) ?? entry.name }));
   const keys = new Set(scans.map((scan) => keyOf(stemOf(scan))));
-  return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', cases, [
+  return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', shown, [
     ...warnOf(
       [...unused.values()].flat().map(({ name }) => name),
       'unpaired',

@@ -1,0 +1,32 @@
+import type { DicomSeries } from './summary.js';
+
+type Patient = Pick<DicomSeries, 'identifiers'>;
+
+/** An export may spell Müller as Muller or Mueller, and the other way round. */
+function patternOf(identifier: string): string {
+  const letters = [...identifier.normalize('NFD').replace(/(?!\u0308)\p{M}/gu, '')];
+  const spelt = letters
+    .map((letter) => (letter === '\u0308' ? 'e?' : `${letter.replace(/[\\^$.*+?()[\]{}|/]/, '\\$&')}\\p{M}*`))
+    .join('');
+  if (identifier.length > 3) return spelt;
+  const neighbour = /\p{N}/u.test(identifier) ? '[\\p{L}\\p{N}]' : '\\p{L}';
+  return `(?<!${neighbour})${spelt}(?!${neighbour})`;
+}
+
+function patternsOf({ identifiers }: Patient): string[] {
+  return identifiers.toSorted((a, b) => b.length - a.length).map(patternOf);
+}
+
+/** The text with a star for each of the patient's identifiers. A short one counts only as a whole word. */
+export function withoutIdentifiers(text: string, patient: Patient): string {
+  const pattern = new RegExp([...patternsOf(patient), '\\p{C}'].join('|'), 'giu');
+  return text.normalize('NFD').replace(pattern, '*').normalize();
+}
+
+/** The path with a star for each name that holds an identifier. The rest of such a name may be one too. */
+export function pathWithoutIdentifiers(path: string, patient: Patient): string {
+  const patterns = patternsOf(patient).map((pattern) => new RegExp(pattern, 'iu'));
+  return path.replace(/[^/\\]+/g, (name) =>
+    patterns.some((pattern) => pattern.test(name.normalize('NFD'))) ? '*' : name,
+  );
+}
