@@ -1,6 +1,7 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
+import type { ReadOptions } from '@tomokit/volume-io/node';
 
 /** Equal for two paths of one file, through links and whatever letter case the file system ignores. */
 export function fileIdentity(path: string): string {
@@ -20,4 +21,25 @@ export function protectInputs(inputs: readonly string[], outputs: readonly strin
   throw new TomokitError('bad-argument', 'this is an input, and would be overwritten: write elsewhere', {
     file,
   });
+}
+
+/** The same for a scan, with every file that it consists of. */
+export async function protectScan(
+  scan: string,
+  options: ReadOptions,
+  outputs: readonly string[],
+): Promise<void> {
+  const { aboutScan, volumeFiles } = await import('@tomokit/volume-io/node');
+  await aboutScan(scan, async () => protectInputs([scan, ...(await volumeFiles(scan, options))], outputs));
+}
+
+/** Throws if one of `outputs` is there without `mark`, which the command always writes with them. */
+export function protectOthersFiles(outputs: readonly string[], mark: string): void {
+  const file = existsSync(mark) ? undefined : outputs.find((output) => existsSync(output));
+  if (file === undefined) return;
+  throw new TomokitError(
+    'bad-argument',
+    'this is not an earlier result, and would be overwritten: choose another --out',
+    { file },
+  );
 }

@@ -1,6 +1,6 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
-import { readVolume } from '@tomokit/volume-io/node';
+import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
@@ -31,7 +31,7 @@ it("goes on past a data set's missing and damaged scans", async () => {
   writeFileSync(at('manifest.csv'), 'case,image\ngone,gone.nii\ncut,cut.nii.gz\nfine,head.nii.gz\n');
   expect(await predict(['.'])).toMatchObject({
     status: 1,
-    stderr: expect.stringMatching(/error: 2 of 3 scans failed\n$/),
+    stderr: expect.stringMatching(/error: 2 of 3 scans failed: gone, cut\n$/),
   });
   expect(statuses()).toEqual(['gone failed', 'cut failed', 'fine ok']);
   const [gone, , fine] = readRows(at('out/cohort.csv'));
@@ -60,11 +60,13 @@ it('keeps two scans of one name apart, in one run or two', async () => {
   const { at, predict, statuses } = await withModel();
   cpSync(at('head.nii.gz'), at('b/HEAD.nii.gz'));
   cpSync(at('head.nii.gz'), at('c/head.nii.gz'));
-  expect(await predict(['head.nii.gz', 'b/HEAD.nii.gz'])).toMatchObject(refusal('would both be case'));
+  cpSync(at('head.nii.gz'), at('c/head.nii'));
+  expect(await predict(['c/head.nii.gz', 'c/head.nii'])).toMatchObject(refusal('would both be case'));
   expect(existsSync(at('out'))).toBe(false);
-  await predict(['head.nii.gz']);
+  expect((await predict(['head.nii.gz', 'b/HEAD.nii.gz'])).status).toBe(0);
   expect(await predict(['c/head.nii.gz'])).toMatchObject(refusal('a result for another scan'));
-  expect(statuses()).toEqual(['head ok']);
+  expect(statuses()).toEqual(['head ok', 'b-HEAD ok']);
+  expect(existsSync(at('out/b-HEAD/detections.csv'))).toBe(true);
 });
 
 it('writes over no input, and no file of the user', async () => {
@@ -90,4 +92,77 @@ it('passes --threshold and --spacing on', async () => {
   const segmenting = await withModel('organs', 'segment');
   await segmenting.predict(['body.nii.gz'], '--spacing', 4, '--dense');
   expect((await readVolume(segmenting.at('out/body/labels.nii.gz'))).size).toEqual([14, 12, 10]);
+});
+
+it('skips a finished case until the scan, the model or a setting changes', async () => {
+  const { at, predict } = await withModel();
+  const isSkipped = async (...more) =>
+    JSON.parse((await predict(['head.nii.gz'], '--json', ...more)).stdout).cases[0].skipped;
+  expect([await isSkipped(), await isSkipped()]).toEqual([false, true]);
+  rmSync(at('out/head/result.txt'));
+  expect([await isSkipped(), await isSkipped('--all-tiles'), await isSkipped()]).toEqual([
+    false,
+    false,
+    false,
+  ]);
+  cpSync(at('ball.nii.gz'), at('head.nii.gz'));
+  expect([await isSkipped(), await isSkipped()]).toEqual([false, true]);
+  rmSync(at('model.safetensors'));
+  await tomokit(
+    'model',
+    'init',
+    'aneurysm',
+    '--preset',
+    'tiny',
+    '--seed',
+    1,
+    '--out',
+    at('model.safetensors'),
+  );
+  expect(await isSkipped()).toBe(false);
+});
+
+it('applies another threshold to the saved probabilities, with the result of a new run', async () => {
+  const { at, predict } = await withModel();
+  const results = () => readdirSync(at('out/head')).map((file) => readFileSync(at('out/head', file)));
+  await predict(['head.nii.gz'], '--threshold', 1e-6);
+  const fresh = results();
+  await predict(['head.nii.gz'], '--threshold', 1);
+  expect(readRows(at('out/head/detections.csv'), 'score')).toEqual([]);
+  await predict(['head.nii.gz'], '--threshold', 1e-6);
+  expect(results()).toEqual(fresh);
+
+  // Only a run that leaves out the network can find this.
+  const probability = await readVolume(at('out/head/probability.nii.gz'));
+  probability.data.fill(0.75);
+  await writeVolume(at('out/head/probability.nii.gz'), probability);
+  await predict(['head.nii.gz'], '--threshold', 0.5);
+  expect(readRows(at('out/head/detections.csv'), 'score')).toMatchObject([{ score: '0.75' }]);
+});
+
+it.each([
+  ['aneurysm', 'detect'],
+  ['organs', 'segment'],
+])('an %s model refuses a blank scan by name', async (task, command) => {
+  const { at, predict } = await withModel(task, command);
+  const scan = await readVolume(at('head.nii.gz'));
+  scan.data.fill(0);
+  await writeVolume(at('zero.nii'), scan);
+  expect(await predict(['zero.nii'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/error: .*zero\.nii: .*(blank|every voxel)/),
+  });
+});
+
+it("evaluate and check keep the user's files that are named like their results", async () => {
+  const { at, predict } = await withModel();
+  await predict(['aneurysm.csv']);
+  for (const file of ['cases.csv', 'problems.csv']) writeFileSync(at(file), 'mine');
+  const evaluate = (out) =>
+    tomokit('evaluate', 'aneurysm', '--truth', at('aneurysm.csv'), '--pred', at('out'), '--out', at(out));
+  expect(await evaluate('.')).toMatchObject(refusal('not an earlier result'));
+  expect(await tomokit('check', at('aneurysm.csv'), '--out', at())).toMatchObject(
+    refusal('not an earlier result'),
+  );
+  expect([(await evaluate('scores')).status, (await evaluate('scores')).status]).toEqual([0, 0]);
 });

@@ -24,7 +24,7 @@ const tasks = [
     'probability.nii.gz',
     ['detections.csv', 'detections.mrk.json', 'result.txt', 'searched.nii.gz'],
   ],
-  ['organs', 'segment', 'body', 'labels.nii.gz', ['volumes.csv']],
+  ['organs', 'segment', 'body', 'labels.nii.gz', ['labels.json', 'volumes.csv']],
 ];
 
 describe.each(backendNames)('on %s', (backend) => {
@@ -67,7 +67,9 @@ describe.each(backendNames)('on %s', (backend) => {
       ...shared,
     );
     expect(JSON.parse(predicted.stdout).cases).toMatchObject([{ case: scan, status: 'ok' }]);
-    expect(readdirSync(at('out', scan)).sort()).toEqual([map, 'overview.png', ...otherFiles].sort());
+    expect(readdirSync(at('out', scan)).sort()).toEqual(
+      [map, 'finished.json', 'overview.png', ...otherFiles].sort(),
+    );
     expect(await readVolume(at('out', scan, map))).toMatchObject({
       size: scans[scan].size,
       affine: scans[scan].affine,

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createHeadPhantom } from '@tomokit/phantoms';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
@@ -46,6 +46,16 @@ describe('tomokit skullstrip', () => {
     expect(stripped.affine).toEqual((await readVolume(scan)).affine);
   });
 
+  it("does not write over a detached header's voxels", async () => {
+    const { scan, out } = await filesFor(head);
+    await writeVolume(`${out}.nhdr`, head);
+    copyFileSync(`${out}.nhdr`, `${scan}.nhdr`);
+    expect(await tomokit('skullstrip', `${scan}.nhdr`, '--out', `${out}.nhdr`)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('.nhdr.raw: this is an input'),
+    });
+  });
+
   it('says so when there is no skull', async () => {
     const crop = cropVolume(head, { start: [30, 30, 0], size: [40, 40, 10] });
     const { scan, out } = await filesFor(crop);
@@ -54,7 +64,7 @@ describe('tomokit skullstrip', () => {
     expect(stderr).toContain('no skull was found');
   });
 
-  it('writes nothing over its input, over its other output, or under a name that is not NIfTI', async () => {
+  it('writes nothing over its input, over its other output, or under a name of no format', async () => {
     const { scan, out, mask: link } = await filesFor(head);
     symlinkSync(scan, link);
     const before = readFileSync(scan);

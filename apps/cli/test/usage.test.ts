@@ -9,6 +9,9 @@ import { smallData } from './small-data.js';
 const commands = [
   'demo',
   'info',
+  'convert',
+  'index',
+  'check',
   'skullstrip',
   'phantom',
   'train',

@@ -15,6 +15,13 @@ export interface CaseResult {
 
 export type Content = Volume | LabelMap | Uint8Array | string;
 
+/** What `finished.json` holds. */
+interface Finished {
+  readonly fingerprint: string;
+  readonly threshold?: number;
+  readonly result: CaseResult;
+}
+
 /** Written last and removed first, so it is there only beside whole results. */
 export const recordFile = 'finished.json';
 const recordVersion = 1;
@@ -35,23 +42,22 @@ export async function readFinished(
   folder: string,
   files: readonly string[],
   fingerprint: string,
-): Promise<CaseResult | undefined> {
+): Promise<Finished | undefined> {
   const { readText } = await import('@tomokit/volume-io/node');
   if (!files.every((file) => existsSync(join(folder, file)))) return undefined;
   const record = await readText(join(folder, recordFile))
-    .then((text) => JSON.parse(text) as { version: number; fingerprint: string; result: CaseResult } | null)
+    .then((text) => JSON.parse(text) as (Finished & { version: number }) | null)
     .catch(() => null);
-  return record?.version === recordVersion && record.fingerprint === fingerprint ? record.result : undefined;
+  return record?.version === recordVersion && record.fingerprint === fingerprint ? record : undefined;
 }
 
 export async function writeResults(
   folder: string,
   files: Record<string, Content>,
-  fingerprint: string,
-  result: CaseResult,
+  finished: Finished,
 ): Promise<void> {
   const { writeFileAtomically, writeVolume } = await import('@tomokit/volume-io/node');
-  const record = `${JSON.stringify({ version: recordVersion, fingerprint, result }, null, 2)}\n`;
+  const record = `${JSON.stringify({ version: recordVersion, ...finished }, null, 2)}\n`;
   for (const [name, content] of Object.entries<Content>({ ...files, [recordFile]: record })) {
     const path = join(folder, name);
     await (typeof content === 'string' || content instanceof Uint8Array

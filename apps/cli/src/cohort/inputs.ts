@@ -1,8 +1,9 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Case } from '@tomokit/datasets';
-import { type Finding, TomokitError } from '@tomokit/volume';
-import { printFindings } from '../output.js';
+import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
+import type { ReadOptions } from '@tomokit/volume-io/node';
+import { printFindings, printNote } from '../output.js';
 import { filesOf } from './dataset-options.js';
 
 /** Equal for names that macOS or Windows would give one folder. */
@@ -13,35 +14,42 @@ export const folderKey = (name: string): string =>
     .toLowerCase()
     .replace(/[. ]+$/, '');
 
-function groupByName(cases: readonly Case[]): Case[][] {
-  const groups = new Map<string, Case[]>();
-  for (const entry of cases) {
-    const key = folderKey(entry.name);
-    groups.set(key, [...(groups.get(key) ?? []), entry]);
-  }
-  return [...groups.values()];
+/** A case to predict. */
+export interface Input extends Case {
+  /** Its image's path for logs and tables, which names no patient. */
+  readonly shown: string;
+  /** Stands in for the folders of that path, if any is named after the patient. */
+  readonly pseudonym?: string;
+}
+
+const groupByName = (cases: readonly Input[]): Input[][] => groupBy(cases, ({ name }) => folderKey(name));
+
+async function toInput(entry: Pick<Case, 'image'> & Partial<Case>, options: ReadOptions): Promise<Input> {
+  const { shownNames } = await import('@tomokit/volume-io/node');
+  const { path, name, pseudonym } = await shownNames(entry.image, options);
+  return { name, ...entry, pseudonym, shown: pseudonym ? `${path} (${pseudonym})` : path };
 }
 
 /** Scans of one name get in front of it the folders that tell them apart: `a/ct` and `b/ct` give `a-ct` and `b-ct`. */
-function nameApart(scans: readonly Case[]): Map<string, string> {
-  const names = new Map<string, string>();
-  for (const group of groupByName(scans)) {
+function nameApart(scans: readonly Input[]): Input[] {
+  const names = new Map<Input, string>();
+  for (const group of groupByName(scans).filter(({ length }) => length > 1)) {
     const paths = group.map(({ image }) => dirname(image).split(sep));
     const differs = (level: number) => paths.some((folders) => folders[level] !== paths[0][level]);
-    group.forEach(({ name, image }, i) => {
-      const telling = paths[i].filter((_, level) => differs(level));
-      names.set(image, [...telling.map((folder) => folder.replace(':', '')), name].join('-'));
+    group.forEach((scan, i) => {
+      const telling = paths[i].filter((_, level) => differs(level)).map((folder) => folder.replace(':', ''));
+      names.set(scan, scan.pseudonym ?? [...telling, scan.name].join('-'));
     });
   }
-  return names;
+  return scans.map((scan) => ({ ...scan, name: names.get(scan) ?? scan.name }));
 }
 
-function checkNames(cases: readonly Case[]): void {
+function checkNames(cases: readonly Input[]): void {
   const [first, second] = groupByName(cases).find(({ length }) => length > 1) ?? [];
   if (!second) return;
   throw new TomokitError(
     'bad-argument',
-    `${first.image} and ${second.image} would both be case "${second.name}": rename one, or name the cases in a manifest`,
+    `${first.shown} and ${second.shown} would both be case "${second.name}": rename one, or name the cases in a manifest`,
   );
 }
 
@@ -59,23 +67,29 @@ async function scansAt(path: string): Promise<string[]> {
 }
 
 /** The cases of scans, folders of scans and data sets, and every file that belongs to them. */
-export async function listCases(paths: readonly string[]): Promise<{ cases: Case[]; files: string[] }> {
+export async function listCases(
+  paths: readonly string[],
+  options: ReadOptions,
+): Promise<{ cases: Input[]; files: string[] }> {
   const { isDataset, readDataset } = await import('@tomokit/datasets/node');
-  const { caseName } = await import('@tomokit/volume-io/node');
-  const listed: Case[] = [];
-  const scans = new Map<string, Case>();
+  const listed: Input[] = [];
+  const scans = new Map<string, Input>();
   for (const path of paths) {
     if (await isDataset(path)) {
       const { cases, findings = [] } = await readDataset(path, { checkFiles: false });
       printFindings(path, findings);
-      listed.push(...cases);
+      for (const entry of cases) listed.push(await toInput(entry, options));
     } else {
-      for (const image of await scansAt(resolve(path))) scans.set(image, { name: caseName(image), image });
+      for (const image of await scansAt(resolve(path))) scans.set(image, await toInput({ image }, options));
     }
   }
-  const names = nameApart([...scans.values()]);
-  const cases = [...listed, ...[...scans.keys()].map((image) => ({ name: names.get(image)!, image }))];
+  const cases = [...listed, ...nameApart([...scans.values()])];
   checkNames(cases);
+  if (cases.some(({ name, pseudonym }) => name === pseudonym)) {
+    printNote(
+      'note: a scan whose folder is named after its patient gets a pseudonym, which `tomokit info` shows',
+    );
+  }
   return { cases, files: [...paths, ...filesOf(cases)] };
 }
 

@@ -1,14 +1,19 @@
 import type { Case } from '@tomokit/datasets';
-import { choosePreset } from '../models.js';
 import { printNote } from '../output.js';
+import { type RecipeChoice, chooseRecipe } from './recipe.js';
 import type { Trainer } from './trainers.js';
 
 /** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
-export async function organTrainer(presetName: string): Promise<Trainer> {
+export async function organTrainer(choice: RecipeChoice): Promise<Trainer> {
   const { listOrgans, loadOrgans } = await import('@tomokit/datasets/node');
-  const { organNames: fallback, organPresets, trainOrganModel } = await import('@tomokit/organ-segmentation');
+  const {
+    initOrganModel,
+    organNames: fallback,
+    organPresets,
+    trainOrganModel,
+  } = await import('@tomokit/organ-segmentation');
   const { readVolume } = await import('@tomokit/volume-io/node');
-  const preset = choosePreset(organPresets, presetName);
+  const preset = await chooseRecipe(organPresets, choice, (preset) => initOrganModel({ preset }));
   return {
     column: 'label',
     readReference: (entry) => loadOrgans(entry, { fallback }),

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
-import type { Case } from '@tomokit/datasets';
-import { type TaskOptions, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
 import { describeFailure } from '../failure.js';
 import { fileIdentity, protectInputs } from '../files.js';
 import { type StoredModel, readModel } from '../models.js';
@@ -20,7 +19,7 @@ import {
   removeResults,
   writeResults,
 } from './case-folder.js';
-import { folderKey, isWarning, listCases } from './inputs.js';
+import { type Input, folderKey, isWarning, listCases } from './inputs.js';
 import { type CohortRow, readCohortTable, writeCohortTable } from './table.js';
 
 export interface Prediction<File extends string> extends CaseResult {
@@ -34,11 +33,14 @@ export interface Pipeline<File extends string> {
   /** The options, and the paths of further volumes, that a result depends on. */
   readonly settings?: object;
   readonly inputs?: readonly string[];
+  /** An option that `revise` can apply to a finished result, without the network. */
+  readonly threshold?: number;
   open(model: StoredModel): Promise<Predictor<File>>;
 }
 
 interface Predictor<File extends string> {
-  predict(scan: Volume, task: TaskOptions, entry: Case): Promise<Prediction<File>>;
+  predict(scan: Volume, task: TaskOptions): Promise<Prediction<File>>;
+  revise?(scan: Volume, folder: string, earlier: CaseResult): Promise<Prediction<File>>;
   dispose(): void;
 }
 
@@ -58,9 +60,10 @@ export interface CaseOutcome {
 }
 
 /** Results are replaced only by results for the same scan. */
-function protectResults({ image }: Case, files: string[], earlier: CohortRow | undefined): void {
+function protectResults({ image, shown }: Input, files: string[], earlier: CohortRow | undefined): void {
   const file = files.find((file) => existsSync(file));
-  if (file === undefined || (earlier && fileIdentity(earlier.input) === fileIdentity(image))) return;
+  const isSame = earlier && (earlier.input === shown || fileIdentity(earlier.input) === fileIdentity(image));
+  if (file === undefined || isSame) return;
   const origin = earlier
     ? `is a result for another scan, ${earlier.input}`
     : 'is not a result listed in cohort.csv';
@@ -71,12 +74,12 @@ function protectResults({ image }: Case, files: string[], earlier: CohortRow | u
 
 /** Checks that the run can lose nothing, and gives the rows of `cohort.csv` as they stand. */
 async function claimOutputs(
-  cases: readonly Case[],
+  cases: readonly Input[],
   inputs: readonly string[],
   { task, files }: Pipeline<string>,
   out: string,
 ): Promise<Map<string, CohortRow>> {
-  const outputsOf = ({ name }: Case) => [...files, recordFile].map((file) => join(out, name, file));
+  const outputsOf = ({ name }: Input) => [...files, recordFile].map((file) => join(out, name, file));
   protectInputs(inputs, [tableIn(out), ...cases.flatMap(outputsOf)]);
   const rows = await readCohortTable(tableIn(out));
   if ([...rows.values()].some((row) => row.task !== task)) {
@@ -96,10 +99,10 @@ export async function predictCohort<File extends string>(
   pipeline: Pipeline<File>,
   options: CohortOptions,
 ): Promise<CaseOutcome[]> {
-  const { readVolume, readVolumeInfo } = await import('@tomokit/volume-io/node');
-  const { task, settings, inputs = [] } = pipeline;
+  const { aboutScan, readVolume } = await import('@tomokit/volume-io/node');
+  const { task, settings, threshold, inputs = [] } = pipeline;
   const model = await readModel(options.model, task);
-  const { cases, files } = await listCases(paths);
+  const { cases, files } = await listCases(paths, readOptions(options));
   const rows = await claimOutputs(cases, [model.path, ...inputs, ...files], pipeline, options.out);
   const ofRun = fingerprintOf(
     [version, model.sha256, settings],
@@ -107,49 +110,57 @@ export async function predictCohort<File extends string>(
   );
   const predictor = await aboutFile(model.path, () => pipeline.open(model));
 
-  const record = ({ name, image }: Case, status: string, cells: Record<string, Cell> = {}) =>
+  const record = ({ name, shown }: Input, status: string, cells: Record<string, Cell> = {}) =>
     rows.set(folderKey(name), {
       ...cells,
       case: name,
-      input: image,
+      input: shown,
       task,
       status,
       model_sha256: model.sha256,
     });
   const save = () => writeCohortTable(tableIn(options.out), [...rows.values()]);
 
-  async function finish(entry: Case, label: string): Promise<CaseResult & { skipped: boolean }> {
+  async function finish(entry: Input, label: string): Promise<CaseResult & { skipped: boolean }> {
     const folder = join(options.out, entry.name);
-    const header = await readVolumeInfo(entry.image, readOptions(options));
-    const scan = await readVolume(entry.image, readOptions(options));
+    const ofHeader: Finding[] = [];
+    const scan = await readVolume(entry.image, {
+      ...readOptions(options),
+      onFinding: (finding) => ofHeader.push(finding),
+    });
     const fingerprint = fingerprintOf(ofRun, [scan]);
     const earlier = await readFinished(folder, pipeline.files, fingerprint);
-    if (earlier) return { ...earlier, skipped: true };
+    if (earlier && earlier.threshold === threshold) return { ...earlier.result, skipped: true };
+    // A damaged file of the earlier result only means that the network has to run again.
+    const revised =
+      earlier && (await predictor.revise?.(scan, folder, earlier.result).catch(() => undefined));
     record(entry, 'pending');
     await save();
     await removeResults(folder, pipeline.files);
-    const { files, findings, ...rest } = await withProgress(label, (progress) =>
-      aboutFile(entry.image, () => predictor.predict(scan, progress, entry)),
-    );
-    const result = { ...rest, findings: [...header.findings, ...findings] };
-    await writeResults(folder, files, fingerprint, result);
+    const { files, findings, ...rest } =
+      revised ??
+      (await withProgress(label, (progress) =>
+        aboutScan(entry.image, () => predictor.predict(scan, progress)),
+      ));
+    const result = { ...rest, findings: revised ? findings : [...ofHeader, ...findings] };
+    await writeResults(folder, files, { fingerprint, threshold, result });
     return { ...result, skipped: false };
   }
 
-  async function attempt(entry: Case, label: string): Promise<CaseOutcome> {
-    const { name, image } = entry;
+  async function attempt(entry: Input, label: string): Promise<CaseOutcome> {
+    const { name, shown } = entry;
     try {
       const { cells, summary, details, findings, skipped } = await finish(entry, label);
       const warnings = findings.filter(isWarning);
       printFindings(name, warnings);
       record(entry, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
-      return { case: name, input: image, status: 'ok', skipped, summary, ...{ ...details, findings } };
+      return { case: name, input: shown, status: 'ok', skipped, summary, ...{ ...details, findings } };
     } catch (failure) {
-      const error = describeFailure(failure, image);
+      const error = describeFailure(failure, shown);
       if (cases.length > 1) printNote(`error: ${name}: ${error}`);
       await removeResults(join(options.out, name), pipeline.files).catch(() => {});
       record(entry, 'failed', { error });
-      return { case: name, input: image, status: 'failed', error };
+      return { case: name, input: shown, status: 'failed', error };
     }
   }
 

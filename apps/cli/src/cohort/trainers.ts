@@ -2,11 +2,11 @@ import type { Case } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
 import type { ArrayCache } from '@tomokit/training';
 import type { TaskOptions } from '@tomokit/volume';
-import { choosePreset } from '../models.js';
 import type { TaskName } from '../options.js';
 import { printNote } from '../output.js';
 import { organTrainer } from './organ-trainer.js';
 import { startGallery } from './patch-gallery.js';
+import { type RecipeChoice, chooseRecipe } from './recipe.js';
 
 export interface StepRecord {
   readonly step: number;
@@ -31,11 +31,12 @@ export interface Trainer {
   train(cases: readonly Case[], options: TrainerOptions): Promise<ModelFile>;
 }
 
-async function aneurysmTrainer(presetName: string): Promise<Trainer> {
-  const { aneurysmPresets, trainAneurysmModel } = await import('@tomokit/aneurysm-detection');
+async function aneurysmTrainer(choice: RecipeChoice): Promise<Trainer> {
+  const { aneurysmPresets, initAneurysmModel, trainAneurysmModel } =
+    await import('@tomokit/aneurysm-detection');
   const { loadLesions } = await import('@tomokit/datasets/node');
   const { readVolume } = await import('@tomokit/volume-io/node');
-  const preset = choosePreset(aneurysmPresets, presetName);
+  const preset = await chooseRecipe(aneurysmPresets, choice, (preset) => initAneurysmModel({ preset }));
   const toSource = (entry: Case) => ({
     name: entry.name,
     load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
@@ -58,7 +59,7 @@ async function aneurysmTrainer(presetName: string): Promise<Trainer> {
   };
 }
 
-export const trainers: Record<TaskName, (preset: string) => Promise<Trainer>> = {
+export const trainers: Record<TaskName, (choice: RecipeChoice) => Promise<Trainer>> = {
   aneurysm: aneurysmTrainer,
   organs: organTrainer,
 };

@@ -10,7 +10,7 @@ import {
   labelsOption,
   resampleOption,
 } from '../cohort/dataset-options.js';
-import { protectInputs } from '../files.js';
+import { protectInputs, protectOthersFiles } from '../files.js';
 import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
 import { countOf, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -47,7 +47,7 @@ async function writeResults(
 ): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
   const { renderCheckPage } = await import('@tomokit/report');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
   const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
   const cases = [...new Set(result.cases.map(({ name }) => name))]
     .map((name) => ({ name, own: about(name) }))
@@ -57,11 +57,10 @@ async function writeResults(
       problems: own.map(lineOf),
       pictures: overlays.filter((one) => one.case === name),
     }));
-  await writeFileAtomically(table, formatTable(result.problems, ['case', 'severity', 'code', 'message']));
-  await writeFileAtomically(
-    page,
-    renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases }),
-  );
+  await writeFilesAtomically([
+    [page, renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases })],
+    [table, formatTable(result.problems, ['case', 'severity', 'code', 'message'])],
+  ]);
 }
 
 export function checkCommand(): Command<[string]> {
@@ -84,6 +83,8 @@ export function checkCommand(): Command<[string]> {
       const { checkDataset } = await import('@tomokit/datasets/node');
       const { organNames: fallback } = await import('@tomokit/organ-segmentation');
       const { out, task } = options;
+      const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
+      if (out !== undefined) protectOthersFiles(files, files[1]);
       const { checks, overlays } = pipelineChecks(options);
       const settings = {
         ...(await datasetOptions(options)),
@@ -95,7 +96,6 @@ export function checkCommand(): Command<[string]> {
         checkDataset(dataset, { ...settings, ...progress }),
       );
       const { layout, cases, organs, problems } = result;
-      const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
       protectInputs([dataset, ...filesOf(cases)], files);
       if (files.length > 0) await writeResults(result, overlays, files);
       printResult(options, { layout, cases: cases.length, organs, problems, page: files[1] }, [

@@ -1,5 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
-import { protectInputs } from '../files.js';
+import { protectScan } from '../files.js';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
@@ -19,13 +19,13 @@ export function convertCommand(): Command<[string, string]> {
       const io = await import('@tomokit/volume-io/node');
       const reading = { ...readOptions(options), layer: options.layer };
       const outputs = io.writtenFiles(out);
-      protectInputs([path, ...(await io.volumeFiles(path, reading))], outputs);
+      await protectScan(path, reading, outputs);
       const { findings, segments: all } = await io.readVolumeInfo(path, reading);
       const volume = await io.readVolume(path, reading);
       const segments = all.filter(({ layer }) => layer === (options.layer ?? 0));
       // A form that the user chose replaces both, so that every program agrees on the result.
       await io.writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
-      printFindings(path, findings);
+      printFindings(await io.shownPath(path), findings);
       printResult(options, { out, size: volume.size, segments, findings }, [
         `Wrote ${out}: ${volume.size.join(' × ')} voxels`,
         ...segments.map(({ label, name }) => `  ${label} ${name}`),

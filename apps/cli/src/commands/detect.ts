@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
-import type { DetectOptions } from '@tomokit/aneurysm-detection';
+import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
+import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
-import { type Pipeline, predictCohort, reportCohort } from '../cohort/predict.js';
+import type { CaseResult } from '../cohort/case-folder.js';
+import { type Pipeline, type Prediction, predictCohort, reportCohort } from '../cohort/predict.js';
 import { backendOption, example, jsonOption, numberWhere, scansArgument, threadsOption } from '../options.js';
 import { countOf } from '../output.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
@@ -15,50 +18,77 @@ const files = [
   'overview.png',
 ] as const;
 
+type Found = Pick<DetectResult, 'detections' | 'probability' | 'searched' | 'keptMl' | 'tiles'> &
+  Pick<CaseResult, 'findings'>;
+
+async function toPrediction(
+  scan: Volume,
+  found: Found,
+  threshold: number,
+): Promise<Prediction<(typeof files)[number]>> {
+  const { formatAdamResult, formatDetectionsCsv, formatDetectionsMarkups } =
+    await import('@tomokit/annotations');
+  const { renderDetectionOverview } = await import('@tomokit/report');
+  const { detections, probability, searched, keptMl, tiles, findings } = found;
+  return {
+    files: {
+      'probability.nii.gz': probability,
+      'searched.nii.gz': searched,
+      'overview.png': renderDetectionOverview(scan, detections, { searched }),
+      'detections.mrk.json': formatDetectionsMarkups(detections),
+      'result.txt': formatAdamResult(detections, scan),
+      'detections.csv': formatDetectionsCsv(detections),
+    },
+    cells: {
+      detections: detections.length,
+      best_score: detections[0]?.score.toFixed(4),
+      threshold,
+      kept_ml: keptMl.toFixed(0),
+    },
+    summary: countOf(detections.length, 'detection'),
+    details: { detections, keptMl, tiles },
+    findings,
+  };
+}
+
 export function detectionPipeline(
-  options: DetectOptions = {},
+  { threshold: asked, ...settings }: DetectOptions = {},
   maskPath?: string,
 ): Pipeline<(typeof files)[number]> {
   return {
     task: 'aneurysm',
-    settings: options,
+    settings,
+    threshold: asked,
     inputs: maskPath === undefined ? [] : [maskPath],
     files,
     async open(model) {
-      const { createDetector } = await import('@tomokit/aneurysm-detection');
-      const { formatAdamResult, formatDetectionsCsv, formatDetectionsMarkups } =
-        await import('@tomokit/annotations');
-      const { renderDetectionOverview } = await import('@tomokit/report');
-      const { readLabelMap } = await import('@tomokit/volume-io/node');
+      const { createDetector, findDetections } = await import('@tomokit/aneurysm-detection');
+      const { readLabelMap, readVolume } = await import('@tomokit/volume-io/node');
       const mask = maskPath === undefined ? undefined : await readLabelMap(maskPath);
+      // This checks the model's settings, so they can be relied on below.
       const detector = createDetector(model);
+      const threshold = asked ?? model.metadata.threshold!;
+      const { minVolumeMm3 } = model.metadata.preprocessing as AneurysmRecipe['processing'];
       return {
-        async predict(scan, task) {
-          const { detections, probability, searched, keptMl, tiles, findings } = await detector.detect(scan, {
-            ...options,
-            ...task,
-            mask,
-          });
-          const threshold = options.threshold ?? model.metadata.threshold;
-          return {
-            files: {
-              'probability.nii.gz': probability,
-              'searched.nii.gz': searched,
-              'overview.png': renderDetectionOverview(scan, detections, { searched }),
-              'detections.mrk.json': formatDetectionsMarkups(detections),
-              'result.txt': formatAdamResult(detections, scan),
-              'detections.csv': formatDetectionsCsv(detections),
-            },
-            cells: {
-              detections: detections.length,
-              best_score: detections[0]?.score.toFixed(4),
-              threshold,
-              kept_ml: keptMl.toFixed(0),
-            },
-            summary: countOf(detections.length, 'detection'),
-            details: { detections, keptMl, tiles },
-            findings,
-          };
+        predict: async (scan, task) =>
+          toPrediction(
+            scan,
+            await detector.detect(scan, { ...settings, ...task, threshold, mask }),
+            threshold,
+          ),
+        async revise(scan, folder, { details, findings }) {
+          const { data } = await readVolume(join(folder, 'probability.nii.gz'));
+          const probability = volumeOn(scan, data as Float32Array);
+          const searched = labelMapOn(
+            scan,
+            (await readLabelMap(join(folder, 'searched.nii.gz'))).data as Uint8Array,
+          );
+          const detections = findDetections(probability, { threshold, minVolumeMm3 });
+          return toPrediction(
+            scan,
+            { ...(details as Found), detections, probability, searched, findings },
+            threshold,
+          );
         },
         dispose: () => detector.dispose(),
       };

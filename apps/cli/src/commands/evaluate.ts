@@ -13,7 +13,7 @@ import {
   labelsOption,
   resampleOption,
 } from '../cohort/dataset-options.js';
-import { protectInputs } from '../files.js';
+import { protectInputs, protectOthersFiles } from '../files.js';
 import { type TaskName, example, jsonOption, numberWhere, taskArgument } from '../options.js';
 import { alignColumns, countOf, printFindings, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -66,16 +66,19 @@ export async function evaluate(
   const { readDataset } = await import('@tomokit/datasets/node');
   const dataset = await readDataset(options.truth, await datasetOptions(options));
   protectInputs([options.truth, ...filesOf(dataset.cases)], [table, lesions, summary, page]);
+  protectOthersFiles([table, lesions, page], summary);
   printFindings(options.truth, dataset.findings ?? []);
   const evaluation = await scoreFolder(task, dataset, options);
 
   const report = await import('@tomokit/report');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
   const json = report.formatSummaryJson(evaluation);
-  await writeFileAtomically(table, report.formatCasesCsv(evaluation));
-  if (evaluation.task === 'aneurysm') await writeFileAtomically(lesions, report.formatLesionsCsv(evaluation));
-  await writeFileAtomically(summary, json);
-  await writeFileAtomically(page, report.renderReport([{ evaluation }]));
+  await writeFilesAtomically([
+    [summary, json],
+    [table, report.formatCasesCsv(evaluation)],
+    ...(evaluation.task === 'aneurysm' ? [[lesions, report.formatLesionsCsv(evaluation)] as const] : []),
+    [page, report.renderReport([{ evaluation }])],
+  ]);
   const lines = [
     report.describeCases(evaluation),
     ...alignColumns(report.summaryTable(evaluation)),

@@ -22,6 +22,7 @@ export function indexCommand(): Command<[string]> {
     )
     .action(async (folder, options) => {
       const { indexDicom } = await import('@tomokit/datasets/node');
+      const { shownPath } = await import('@tomokit/volume-io/node');
       const { out, modality, description: descriptions, series } = options;
       const { cases, refused } = await indexDicom(folder, out, { modality, descriptions, series });
       for (const { name, findings } of cases) printFindings(name, findings);
@@ -37,7 +38,7 @@ export function indexCommand(): Command<[string]> {
       throw new TomokitError(
         'bad-input',
         `${refused.length} of ${refused.length + cases.length} studies gave no case; where several series fit, choose with --description, --modality or --series`,
-        { file: folder },
+        { file: await shownPath(folder) },
       );
     });
 }

@@ -13,9 +13,10 @@ export function infoCommand(): Command<[string]> {
     .addOption(preferOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit info scan.nii.gz', 'tomokit info dicom-folder'))
-    .action(async (file, options) => {
-      const { readVolumeInfo } = await import('@tomokit/volume-io/node');
-      const info = await readVolumeInfo(file, options);
+    .action(async (path, options) => {
+      const { readVolumeInfo, shownNames } = await import('@tomokit/volume-io/node');
+      const info = await readVolumeInfo(path, options);
+      const { path: file, pseudonym } = await shownNames(path, options);
       const { modality, segments } = info;
       const { format, size, spacingMm, axisCodes, dataType, slope, intercept, placedBy, findings } = info;
       const affine = [0, 4, 8, 12].map((start) => Array.from(info.affine).slice(start, start + 4));
@@ -26,6 +27,7 @@ export function infoCommand(): Command<[string]> {
         options,
         {
           file,
+          pseudonym,
           format,
           modality,
           size,
@@ -42,6 +44,7 @@ export function infoCommand(): Command<[string]> {
         },
         alignColumns([
           ['Format', modality ? `${format}, ${modality}` : format],
+          ...(pseudonym ? [['Pseudonym', pseudonym]] : []),
           ['Size', `${size.join(' × ')} voxels`],
           ['Spacing', `${spacingMm.map(rounded).join(' × ')} mm`],
           ['Field of view', `${fieldOfViewMm.map((mm) => mm.toFixed(1)).join(' × ')} mm`],

@@ -1,19 +1,21 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import type { SkullStripPreset } from '@tomokit/skullstrip';
 import { TomokitError } from '@tomokit/volume';
+import type { ReadOptions } from '@tomokit/volume-io/node';
 import { startBackend } from '../backend.js';
-import { fileIdentity, protectInputs } from '../files.js';
+import { isWarning } from '../cohort/inputs.js';
+import { fileIdentity, protectScan } from '../files.js';
 import { backendOption, example, jsonOption, numberWhere, threadsOption } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
+import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
 
 const presets = ['default', 'paper'] as const satisfies readonly SkullStripPreset[];
 
-async function checkOutputs(scan: string, outputs: string[]): Promise<void> {
-  const { isVolumePath } = await import('@tomokit/volume-io/node');
-  protectInputs([scan], outputs);
-  const file = outputs.find((output) => !isVolumePath(output));
-  if (file !== undefined) throw new TomokitError('bad-argument', 'end the name in .nii.gz or .nii', { file });
+async function checkOutputs(scan: string, reading: ReadOptions, names: string[]): Promise<void> {
+  const { writtenFiles } = await import('@tomokit/volume-io/node');
+  const outputs = names.flatMap(writtenFiles);
+  await protectScan(scan, reading, outputs);
   if (new Set(outputs.map(fileIdentity)).size < outputs.length) {
     throw new TomokitError('bad-argument', '--out and --mask are the same file: give each its own');
   }
@@ -22,7 +24,7 @@ async function checkOutputs(scan: string, outputs: string[]): Promise<void> {
 export function skullstripCommand(): Command<[string]> {
   return new Command('skullstrip')
     .description('remove scalp and skull from a time-of-flight angiogram')
-    .argument('<scan>', 'a NIfTI file')
+    .argument('<scan>', scanDescription)
     .requiredOption('--out <file>', 'where the stripped scan goes')
     .option('--mask <file>', 'also write the mask of what is kept')
     .addOption(new Option('--preset <name>', 'which settings').choices(presets).default('default' as const))
@@ -32,23 +34,31 @@ export function skullstripCommand(): Command<[string]> {
       numberWhere((mm) => mm >= 0 && mm <= 50, 'from 0 to 50'),
     )
     .option('--assume-skull', 'cut even if no skull is found')
+    .addOption(preferOption)
+    .addOption(seriesOption)
+    .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit skullstrip tof.nii.gz --out brain.nii.gz --mask mask.nii.gz'))
     .action(async (path, options) => {
       const { out, mask: maskPath, preset, depth: depthMm, assumeSkull } = options;
-      await checkOutputs(path, maskPath === undefined ? [out] : [out, maskPath]);
+      const reading = readOptions(options);
+      await checkOutputs(path, reading, maskPath === undefined ? [out] : [out, maskPath]);
       const { stripSkull } = await import('@tomokit/skullstrip');
-      const { readVolume, writeVolume } = await import('@tomokit/volume-io/node');
-      const scan = await readVolume(path);
+      const { aboutScan, readVolume, shownPath, writeVolume } = await import('@tomokit/volume-io/node');
+      const shown = await shownPath(path);
+      const scan = await readVolume(path, {
+        ...reading,
+        onFinding: (finding) => printFindings(shown, [finding]),
+      });
       await startBackend(options);
       const { stripped, mask, cut, keptMl, findings } = await withProgress('skullstrip', (task) =>
-        stripSkull(scan, { preset, depthMm, assumeSkull, ...task }),
+        aboutScan(path, () => stripSkull(scan, { preset, depthMm, assumeSkull, ...task })),
       );
       await writeVolume(out, stripped);
       if (maskPath !== undefined) await writeVolume(maskPath, mask);
-      if (!cut) printFindings(path, findings);
+      printFindings(shown, cut ? findings.filter(isWarning) : findings);
       printResult(
         options,
         { out, mask: maskPath, cut, keptMl, findings },

@@ -1,11 +1,19 @@
-import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { access, constants, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
+import {
+  type ReferenceOptions,
+  datasetHelp,
+  labelsOption,
+  resampleOption,
+} from '../cohort/dataset-options.js';
+import type { RecipeChoice } from '../cohort/recipe.js';
 import { type StepRecord, trainers } from '../cohort/trainers.js';
 import { checkTrainingCases } from '../cohort/training-cases.js';
+import { startLog } from '../json-lines.js';
 import { writeModel } from '../models.js';
 import {
   type TaskName,
@@ -21,9 +29,8 @@ import {
 import { countOf, printResult } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
 
-export interface RunOptions {
+export interface RunOptions extends RecipeChoice, ReferenceOptions {
   readonly out: string;
-  readonly preset: string;
   readonly seed: number;
   readonly steps?: number;
   readonly epochs?: number;
@@ -52,7 +59,7 @@ async function makeWritableFolder(folder: string): Promise<void> {
 
 /** Trains on the active backend, and writes `model.safetensors` and `metrics.jsonl` into `out`. */
 export async function trainRun(task: TaskName, dataset: string, options: RunOptions): Promise<RunResult> {
-  const { out, preset, seed, steps, epochs } = options;
+  const { out, seed, steps, epochs } = options;
   const [modelPath, metrics] = [join(out, 'model.safetensors'), join(out, 'metrics.jsonl')];
   if (existsSync(modelPath)) {
     throw new TomokitError(
@@ -62,13 +69,13 @@ export async function trainRun(task: TaskName, dataset: string, options: RunOpti
     );
   }
   const startMs = performance.now();
-  const trainer = await trainers[task](preset);
+  const trainer = await trainers[task](options);
+  const log = await startLog(metrics);
   let last: StepRecord = { step: 0, loss: NaN };
   const secondsSoFar = () => Math.round(performance.now() - startMs) / 1000;
 
   function onStep(record: StepRecord): void {
-    const write = last.step === 0 ? writeFileSync : appendFileSync;
-    write(metrics, `${JSON.stringify({ ...record, seconds: secondsSoFar() })}\n`);
+    log({ ...record, seconds: secondsSoFar() });
     last = record;
   }
 
@@ -78,6 +85,7 @@ export async function trainRun(task: TaskName, dataset: string, options: RunOpti
       trainer.column,
       trainer.readReference,
       progress,
+      options,
     );
     await makeWritableFolder(out);
     const { openDiskCache } = await import('@tomokit/training/node');
@@ -109,15 +117,18 @@ export function trainCommand(): Command<[TaskName, string]> {
   return new Command('train')
     .description('train a model from scratch')
     .addArgument(taskArgument)
-    .argument('<dataset>', 'a CSV manifest, or a folder that holds manifest.csv')
+    .argument('<dataset>', datasetHelp)
     .requiredOption('--out <folder>', 'where model.safetensors and metrics.jsonl go')
     .addOption(presetOption)
+    .option('--config <file>', 'YAML or JSON with the settings that differ from the preset')
     .addOption(
       new Option('--epochs <count>', "how long to train (default: the preset's)")
         .argParser(wholeNumber(1))
         .conflicts('steps'),
     )
     .option('--steps <count>', 'the same, in updates', wholeNumber(1))
+    .addOption(labelsOption)
+    .addOption(resampleOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
