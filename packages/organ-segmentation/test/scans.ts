@@ -49,20 +49,24 @@ export function drawBalls({ size = [36, 30, 26], spacing = [2, 2, 3], turn = 0, 
 
 export const caseOf = (labelled, name = 'balls') => ({ name, load: async () => labelled });
 
-/** A recipe that is just enough to learn the balls. */
+/**
+ * `tiny`, on a coarser grid and for fewer steps. Keep its width and rate: in a narrower or hastier network, every
+ * ReLU before the output can switch off inside a ball, which then gets no gradient and is never learnt.
+ */
 export function ballPreset({ architecture, preprocessing, training } = {}) {
   const { tiny } = organPresets;
   return {
     labels: ['background', 'bright', 'dim'],
-    architecture: { gridSize: 8, width: 8, pooling: 'mean', ...architecture },
+    architecture: { ...tiny.architecture, gridSize: 8, ...architecture },
     preprocessing: {
       ...tiny.preprocessing,
       surf: { ...tiny.preprocessing.surf, spacingMm: 2 },
-      points: 512,
+      points: 1536,
       unitMm: 80,
       ...preprocessing,
     },
-    training: { ...tiny.training, stepsForOneScan: 100, rate: 0.01, queries: 1024, ...training },
+    // The shift covers how far from the middle of a window the balls of a long scan may end up.
+    training: { ...tiny.training, stepsForOneScan: 100, shift: 0.05, queries: 1024, ...training },
   };
 }
 

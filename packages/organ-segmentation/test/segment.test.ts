@@ -61,7 +61,10 @@ it.each([{ turn: 0.5 }, { shear: 0.4 }])('labels a scan with %o on its own voxel
 
 it('labels a shell thinner than a voxel as a dense run does', async () => {
   const thin = createSegmenter(withShell(model, 0.3));
-  const [quick, dense] = [await thin.segment(scan, { spacingMm: 1 }), await thin.segment(scan, { spacingMm: 1, dense: true })];
+  const [quick, dense] = [
+    await thin.segment(scan, { spacingMm: 1 }),
+    await thin.segment(scan, { spacingMm: 1, dense: true }),
+  ];
   thin.dispose();
   const areaMm2 = 4 * Math.PI * balls[0].radiusMm ** 2;
   expect(dense.volumes[1].voxels).toBeGreaterThan(areaMm2 / 10);
@@ -99,7 +102,10 @@ it('warns of values that are not Hounsfield units, and of an empty result', asyn
 });
 
 it('warns of a scan unlike those that the model was trained on', async () => {
-  const stretched = volumeOn(scan, scan.data.map((value) => (value > 0 ? 4 * value : value)));
+  const stretched = volumeOn(
+    scan,
+    scan.data.map((value) => (value > 0 ? 4 * value : value)),
+  );
   expect(await codesOf(stretched)).toContain('other-intensities');
   expect(await codesOf(drawBalls({ size: [36, 30, 9], spacing: [2, 2, 8] }).scan)).toContain('other-spacing');
 });

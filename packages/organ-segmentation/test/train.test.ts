@@ -178,7 +178,9 @@ it('refuses options that cannot work', async () => {
   await expect(trainOrganModel([blank], { preset })).rejects.toThrow('nothing to learn');
   await expect(trainOrganModel([])).rejects.toThrow('at least one case');
   await expect(trainOrganModel(cases, { preset: 'huge' })).rejects.toThrow('paper, paper-64, default, tiny');
-  await expect(trainOrganModel(cases, { preset: ballPreset({ training: { rte: 1 } }) })).rejects.toThrow('"rte"');
+  await expect(trainOrganModel(cases, { preset: ballPreset({ training: { rte: 1 } }) })).rejects.toThrow(
+    '"rte"',
+  );
   const withOptions = (change) => trainOrganModel([caseOf({ ...labelled, ...change })], { preset });
   await expect(withOptions({ ignore: 2 })).rejects.toThrow('both ignored and dim');
   await expect(withOptions({ unlabelled: ['liver'] })).rejects.toThrow('none of the organs');
