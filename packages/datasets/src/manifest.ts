@@ -7,9 +7,15 @@ import { splitNamed } from './splits.js';
 
 const optionalColumns = ['annotation', 'label', 'patient', 'split', 'label_names', 'labelled'] as const;
 
+/** An ignored `patient_id` would let one person into two splits, with nothing to show it. */
+const patientColumns = ['patient', 'patient_id', 'patientid', 'subject', 'subject_id', 'participant_id'];
+
 function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNames): ListedCase {
-  const { annotation, label, patient, labelled = cells.labeled } = cells;
-  const faults: string[] = [];
+  const { annotation = cells.annotations, label = cells.labels, labelled = cells.labeled } = cells;
+  const patient = cells[patientColumns.find((column) => column in cells) ?? 'patient'];
+  const faults = Object.entries({ patient, label_names: cells.label_names, labelled })
+    .filter(([, cell = '']) => cell.includes('\uFFFD'))
+    .map(([column]) => `${column} is not UTF-8; save the file as "CSV UTF-8"`);
   const split = splitNamed(cells.split ?? '');
   if (cells.split && !split) {
     faults.push(`the split is ${JSON.stringify(cells.split.slice(0, 24))}; write train, validation or test`);

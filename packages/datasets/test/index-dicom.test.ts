@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { readVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
-import { indexDicom, readDataset } from '../src/node.js';
+import { checkDataset, indexDicom, readDataset } from '../src/node.js';
+import { folderWith, row } from './files.js';
 
 const thick = [0, 5, 10, 15];
 const thin = Array.from({ length: 16 }, (_, z) => z);
@@ -88,4 +89,22 @@ it('names last as the export grows, a lost slice is noticed, and an edited manif
   await expect(readVolume(cases[0].image)).rejects.toThrow('1 of its 4 files are missing');
   appendFileSync(manifest, 'mine,scan.nii,me\n');
   await expect(again()).rejects.toThrow('would be overwritten');
+});
+
+it("a cohort's listing and check name no patient whose DICOM folder is in it", async () => {
+  const at = await folderWith({ 'labels/Quixote_Jane.nii': row([0]), 'labels/p2.nii': row([0]) });
+  saveDicom(at('images/Quixote_Jane'), dicomSlices(thick, { pixels: [0, 0, 0, 0, 0, 0] }));
+  saveDicom(at('images/p2'), dicomSlices(thick, { name: 'Zorro^Max', id: 'MRN0077', study: '2.25.9' }));
+  const { cases, problems } = await checkDataset(at(), { column: 'annotation' });
+  expect(cases).toMatchObject([
+    { name: 'p2' },
+    { name: expect.stringMatching(/^case-/), label: at('labels/Quixote_Jane.nii') },
+  ]);
+  expect(problems).toContainEqual(
+    expect.objectContaining({
+      case: cases[1].name,
+      message: `${at('images/*')}: the scan is blank: every voxel is 0`,
+    }),
+  );
+  await expect(readDataset(at('images/Quixote_Jane'))).rejects.toMatchObject({ file: at('images/*') });
 });

@@ -138,3 +138,16 @@ describe('training takes', () => {
     expect(select('a,a,none,,\nb,b,none,,test')).toEqual([['a'], ['held-out']]);
   });
 });
+
+it.each(['Patient ID', 'PatientID', 'subject', 'participant_id'])('%s is the patient column', (column) => {
+  expect(parseManifest(`case;image;Annotations;Labels;${column}\na;a.nii;none;l.nii;p1`).cases).toEqual([
+    { name: 'a', image: 'a.nii', annotation: 'none', label: 'l.nii', patient: 'p1' },
+  ]);
+});
+
+it('an organ whose accents were lost is refused, and a remark is not', () => {
+  const read = (row) =>
+    parseManifest(new TextDecoder().decode(Buffer.from(`case;image;label_names;note\n${row}`, 'latin1')));
+  expect(read('a;a.nii;1=foie;déjà vu').cases).toHaveLength(1);
+  expect(() => read('a;a.nii;1=pancréas;')).toThrow('line 2: label_names is not UTF-8');
+});

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { dirname, relative, resolve } from 'node:path';
 import { TomokitError, aboutFile } from '@tomokit/volume';
-import { fileSystemError, isVolumePath } from '@tomokit/volume-io/node';
+import { fileSystemError, isVolumePath, shownPath } from '@tomokit/volume-io/node';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
 import { type Case, type Dataset, mapPaths } from '../dataset.js';
 import { note } from '../findings.js';
@@ -74,7 +74,7 @@ export async function surveyDataset(
     throw new TomokitError(
       'bad-input',
       'this folder has no manifest.csv, and is in none of the known layouts (ADAM, BIDS, patient folders, AbdomenCT-1K, Decathlon, nnU-Net, images beside labels); add a manifest with the columns case and image, or for DICOM run tomokit index',
-      { file: path },
+      { file: await shownPath(path) },
     );
   }
   const folder = listing.file ? dirname(listing.file) : path;
