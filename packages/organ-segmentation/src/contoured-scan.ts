@@ -9,7 +9,7 @@ import {
 } from '@tomokit/volume';
 import { type CodedDescriptors, encodeDescriptors } from './descriptor-coding.js';
 import { type Frame, frameOf, pointsIn } from './frame.js';
-import { assertUsable } from './scan-checks.js';
+import { assertHounsfield, assertUsable } from './scan-checks.js';
 import type { OrganPreprocessing } from './settings.js';
 import { checkVoxelCount, makeUpright } from './upright.js';
 
@@ -34,7 +34,8 @@ export async function contourScan(
   task: TaskOptions,
 ): Promise<ContouredScan> {
   checkVoxelCount(scan, 'crop the scan');
-  assertUsable(scan);
+  if (settings.hounsfield) assertHounsfield(scan);
+  else assertUsable(scan);
   const upright = await makeUpright(scan, task);
   const frame = frameOf(upright, settings);
   const contours = await findContours(upright, { ...settings.contours, ...task });

@@ -16,7 +16,6 @@ import { contourScan, describeContours } from './contoured-scan.js';
 import type { CodedDescriptors } from './descriptor-coding.js';
 import { drawSubset } from './draw.js';
 import { type Frame, inFrame } from './frame.js';
-import { checkHounsfield } from './scan-checks.js';
 import type { OrganPreset, TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
 
@@ -59,9 +58,6 @@ function checkCase({ scan, labels, ignore, unlabelled = [] }: LabelledScan, pres
       `"${unknown}" is said to be unlabelled, but is none of the organs`,
     );
   }
-  const unfit =
-    preset.preprocessing.hounsfield && checkHounsfield(scan).find(({ code }) => code === 'not-hounsfield');
-  if (unfit) throw new TomokitError('bad-input', unfit.message);
 }
 
 function listOutlined({ runLabels }: CompactLabels, names: readonly string[], ignore?: number): number[] {

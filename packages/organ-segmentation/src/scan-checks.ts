@@ -59,3 +59,9 @@ export function checkHounsfield(scan: Volume): Finding[] {
   assertUsable(scan);
   return describeIntensities(scan).findings;
 }
+
+/** Refuses what `checkHounsfield` finds not to be a CT in Hounsfield units, as no result on it could be right. */
+export function assertHounsfield(scan: Volume): void {
+  const unfit = checkHounsfield(scan).find(({ code }) => code === 'not-hounsfield');
+  if (unfit) throw new TomokitError('bad-input', unfit.message);
+}

@@ -32,7 +32,7 @@ export interface TrainedOn {
 
 /** How a scan becomes the network's input. It is stored with the model. */
 export interface OrganPreprocessing {
-  /** Whether scans are expected in Hounsfield units, and checked for it. */
+  /** Whether scans are expected in Hounsfield units. Others are then refused. */
   readonly hounsfield: boolean;
   readonly contours: ContourSettings;
   readonly surf: SurfSettings;

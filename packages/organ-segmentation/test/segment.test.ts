@@ -92,10 +92,11 @@ it('flags an organ that the edge cuts', async () => {
   expect(findings).toMatchObject([{ code: 'cut-by-edge' }]);
 });
 
-it('warns of values that are not Hounsfield units, and of an empty result', async () => {
+it('refuses values that are not Hounsfield units, and warns of a window or an empty result', async () => {
   const mapped = (change) => volumeOn(scan, Float32Array.from(scan.data, change));
-  expect(await codesOf(mapped((value) => value + 1024))).toContain('not-hounsfield');
-  expect(await codesOf(mapped((value) => value / 300))).toEqual(['not-hounsfield', 'nothing-found']);
+  for (const change of [(value) => value + 1024, (value) => value / 300])
+    await expect(segmenter.segment(mapped(change))).rejects.toThrow('Hounsfield units');
+  expect(await codesOf(mapped((_, i) => (i % 2) * 35 - 35))).toContain('nothing-found');
   expect(await codesOf(mapped((value) => Math.max(value, -85)))).toContain('windowed');
   await expect(segmenter.segment(mapped(() => 0))).rejects.toThrow('blank');
   await expect(segmenter.segment(mapped((value, i) => (i === 7 ? NaN : value)))).rejects.toThrow('NaN');

@@ -26,7 +26,9 @@ function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
 }
 
 function volumeRow({ label, name, voxels, volumeMl, cutByEdge }: OrganVolume) {
-  return { label, name, voxels, volume_ml: Number(volumeMl.toFixed(3)), cut_by_edge: cutByEdge };
+  // An organ that was not found may lie beyond the scan, or have been missed: its volume is unknown, not 0.
+  const known = voxels > 0 ? Number(volumeMl.toFixed(3)) : '';
+  return { label, name, voxels, volume_ml: known, cut_by_edge: cutByEdge };
 }
 
 function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): string {
