@@ -166,3 +166,17 @@ it("evaluate and check keep the user's files that are named like their results",
   );
   expect([(await evaluate('scores')).status, (await evaluate('scores')).status]).toEqual([0, 0]);
 });
+
+it('goes on from a cohort.csv that a spreadsheet saved, and names a row that was added to it', async () => {
+  const { at, predict } = await withModel();
+  await predict(['ball.nii.gz']);
+  const table = at('out/cohort.csv');
+  writeFileSync(table, `\uFEFF${readFileSync(table, 'utf8').replaceAll(',', ';').replaceAll('\n', '\r\n')}`);
+  expect((await predict(['head.nii.gz'])).status).toBe(0);
+  expect(readRows(table)).toMatchObject([
+    { case: 'ball', status: 'ok' },
+    { case: 'head', status: 'ok' },
+  ]);
+  writeFileSync(table, 'Total,,,\n', { flag: 'a' });
+  expect(await predict(['head.nii.gz'])).toMatchObject(refusal("line 4 is not a case's result"));
+});

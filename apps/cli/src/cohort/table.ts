@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Cell } from '@tomokit/annotations';
 import { TomokitError } from '@tomokit/volume';
+import { taskNames } from '../options.js';
 import { folderKey } from './inputs.js';
 
 export type CohortRow = Record<string, Cell> & { case: string; input: string; task: string; status: string };
@@ -14,12 +15,9 @@ export async function readCohortTable(path: string): Promise<Map<string, CohortR
   const { parseTable } = await import('@tomokit/annotations');
   const { readText } = await import('@tomokit/volume-io/node');
   const text = await readText(path);
+  let rows;
   try {
-    const rows = parseTable(text, { required: [...firstColumns, ...lastColumns] }).rows.map(
-      ({ cells }) => cells as CohortRow,
-    );
-    // The writer puts an apostrophe before a name that looks like a formula.
-    return new Map(rows.map((row) => [folderKey(row.case.replace(/^'(?=[-=+@])/, '')), row]));
+    ({ rows } = parseTable(text, { required: [...firstColumns, ...lastColumns] }));
   } catch (cause) {
     throw new TomokitError(
       'bad-argument',
@@ -27,6 +25,15 @@ export async function readCohortTable(path: string): Promise<Map<string, CohortR
       { file: path, cause },
     );
   }
+  const added = rows.find(({ cells }) => !taskNames.some((task) => task === cells.task));
+  if (added) {
+    const message = `line ${added.line} is not a case's result: remove it, or choose another --out`;
+    throw new TomokitError('bad-argument', message, { file: path });
+  }
+  // The writer puts an apostrophe before a name that looks like a formula.
+  return new Map(
+    rows.map(({ cells }) => [folderKey(cells.case.replace(/^'(?=[-=+@])/, '')), cells as CohortRow]),
+  );
 }
 
 export async function writeCohortTable(path: string, rows: readonly CohortRow[]): Promise<void> {
