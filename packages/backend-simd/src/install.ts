@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { accelerate, mix, resample, sample, sampleGradient } from '@tomokit/ops3d/kernels';
+import { accelerate, mix, resample, sample, sampleGradient, upload } from '@tomokit/ops3d/kernels';
 import { registerArithmetic } from './kernels/arithmetic.js';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerProducts } from './kernels/products.js';
@@ -7,7 +7,7 @@ import { registerRearranging } from './kernels/rearranging.js';
 import { BACKEND_NAME } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
-import { SimdBackend } from './run/backend.js';
+import { SimdBackend, activeBackend } from './run/backend.js';
 import { prepareEngine } from './run/engine.js';
 import { Pool } from './run/pool.js';
 
@@ -21,6 +21,7 @@ function registerKernels(): void {
   accelerate(sample, BACKEND_NAME, sampleAtPositions);
   accelerate(sampleGradient, BACKEND_NAME, splatAtPositions);
   accelerate(resample, BACKEND_NAME, sampleThroughAffine);
+  accelerate(upload, BACKEND_NAME, ({ values, shape }) => activeBackend().tensorOf(values, shape));
 }
 
 /** Above tfjs's own CPU and wasm backends. */

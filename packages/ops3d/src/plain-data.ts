@@ -1,16 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { LabelMap, Volume } from '@tomokit/volume';
+import { upload } from './kernels/upload.js';
 
 type PlainWeights = Record<string, { shape: number[]; data: Float32Array }>;
 
 /** The voxels as a float32 tensor of [z, y, x, 1]. */
 export function volumeToTensor({ data, size }: Volume | LabelMap): tf.Tensor4D {
-  return tf.tensor4d(data instanceof Float32Array ? data : new Float32Array(data), [
-    size[2],
-    size[1],
-    size[0],
-    1,
-  ]);
+  return upload({ values: data, shape: [size[2], size[1], size[0], 1] }) as tf.Tensor4D;
 }
 
 /** A variable for each named array. You dispose them. */

@@ -38,7 +38,8 @@ export interface ResampleOptions {
   readonly outside: Outside;
 }
 
-const keepsAxes = (affine: Affine): boolean => [1, 2, 4, 6, 8, 9].every((i) => affine[i] === 0);
+/** A product of affines leaves rounding where zeros belong. This much moves no voxel by what a float32 shows. */
+const keepsAxes = (affine: Affine): boolean => [1, 2, 4, 6, 8, 9].every((i) => Math.abs(affine[i]) < 1e-10);
 
 /** Three passes with two samples each cost far less than one with eight. */
 function resampleAxisByAxis(grid: tf.Tensor, { affine, size }: ResampleOptions): tf.Tensor4D {

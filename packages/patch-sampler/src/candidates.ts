@@ -5,11 +5,19 @@ import type { Exclusion } from './exclusion.js';
 /** Above the first and up to the second. */
 type Band = readonly [above: number, atMost: number];
 
+function nextAbove(data: Volume['data'], above: number, from: number): number {
+  let i = from;
+  while (i + 4 <= data.length && !(data[i] > above || data[i + 1] > above || data[i + 2] > above || data[i + 3] > above))
+    i += 4;
+  while (i < data.length && !(data[i] > above)) i++;
+  return i;
+}
+
 function listBand({ data }: Volume, [above, atMost]: Band, excluded?: Exclusion): Int32Array {
   let listed = new Int32Array(2 ** 16);
   let count = 0;
-  for (let i = 0; i < data.length; i++) {
-    if (!(data[i] > above && data[i] <= atMost) || excluded?.holds(i)) continue;
+  for (let i = nextAbove(data, above, 0); i < data.length; i = nextAbove(data, above, i + 1)) {
+    if (data[i] > atMost || excluded?.holds(i)) continue;
     if (count === listed.length) {
       const shorter = listed;
       listed = new Int32Array(4 * count);

@@ -55,7 +55,10 @@ export async function findContours(
   let count = 0;
   for (let i = 0; i < data.length; i++) count += data[i];
   const voxels = new Int32Array(count);
-  for (let i = 0, n = 0; n < count; i++) if (data[i]) voxels[n++] = i;
+  for (let i = 0, n = 0; n < count; i++) {
+    voxels[n] = i;
+    n += data[i];
+  }
   return { grid: { size, affine }, voxels };
 }
 

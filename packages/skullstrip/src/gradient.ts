@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
-import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
+import { type Formula, evaluateFormula, upload } from '@tomokit/ops3d/kernels';
 import type { Vec3, Volume } from '@tomokit/volume';
 
 /** A sampled Gaussian cut at four deviations, and its derivative per deviation. */
@@ -50,8 +50,8 @@ export async function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Prom
   for (let z = 0; z < nz; z += depth) {
     const [first, end] = [Math.max(z - reachZ, 0), Math.min(z + depth + reachZ, nz)];
     const slab = await readResult(() => {
-      const values = new Float32Array(volume.data.subarray(first * nx * ny, end * nx * ny));
-      const image = tf.tensor(values, [end - first, ny, nx]);
+      const values = volume.data.subarray(first * nx * ny, end * nx * ny);
+      const image = upload({ values, shape: [end - first, ny, nx] });
       const [level, rising] = [smooth, slope].map((filter) =>
         tf.tidy(() => tf.slice(filter(image, 2), z - first, Math.min(depth, nz - z))),
       );

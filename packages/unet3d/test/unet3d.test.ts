@@ -118,5 +118,6 @@ describe('UNet3d', () => {
     expect(() => network.predict(noise(4, 8, 8), { marginVoxels: 2 })).toThrow(/under half of each side/);
     expect(() => new UNet3d({ ...config, baseWidth: 2 }, weights)).toThrow(/do not fit/);
     expect(() => new UNet3d({ ...config, levels: 1e9 }, weights)).toThrow(/not valid at levels/);
+    expect(() => new UNet3d({ ...config, dropout: 0.5 }, weights)).toThrow('"dropout"');
   });
 });

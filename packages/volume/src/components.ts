@@ -1,5 +1,6 @@
 import { type Vec3, type WorldPoint, applyAffine, perAxis } from './affine.js';
 import { forEachRun } from './label-runs.js';
+import { labelArrayFor } from './values.js';
 import { type LabelMap, labelMapOn } from './volume.js';
 
 export interface Component {
@@ -12,8 +13,8 @@ export interface Component {
 }
 
 export interface Components {
-  /** Each voxel's component, or 0. */
-  readonly ids: LabelMap<Int32Array>;
+  /** Each voxel's component, or 0, in the narrowest array that holds them. */
+  readonly ids: LabelMap;
   readonly components: Component[];
 }
 
@@ -82,7 +83,9 @@ export function connectedComponents(mask: LabelMap): Components {
   const runs = findRuns(mask);
   const parents = joinRuns(runs, mask.size);
   const idOfRun = new Int32Array(parents.length);
-  const ids = new Int32Array(mask.data.length);
+  let count = 0;
+  for (let run = 0; run < parents.length; run++) if (parents[run] === run) count++;
+  const ids = labelArrayFor(count, mask.data.length);
   const totals: { voxels: number; sums: number[] }[] = [];
   for (let row = 0, run = 0; row < ny * nz; row++)
     for (; run < runs.firstOfRow[row + 1]; run++) {

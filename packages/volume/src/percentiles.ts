@@ -56,7 +56,14 @@ function rankByCounting(values: ShortIntegers, above: number): Ranking {
   const least = -(2 ** 15);
   // Neighbours are often equal, and adding to one counter twice running is slow.
   const counts = new Uint32Array(4 * (2 ** 16 - least));
-  for (let i = 0; i < values.length; i++) counts[((values[i] - least) << 2) | (i & 3)]++;
+  let i = 0;
+  for (; i + 4 <= values.length; i += 4) {
+    counts[(values[i] - least) << 2]++;
+    counts[((values[i + 1] - least) << 2) | 1]++;
+    counts[((values[i + 2] - least) << 2) | 2]++;
+    counts[((values[i + 3] - least) << 2) | 3]++;
+  }
+  for (; i < values.length; i++) counts[(values[i] - least) << 2]++;
   const first = 4 * Math.max(0, Math.floor(above) + 1 - least);
   let count = 0;
   for (let at = first; at < counts.length; at++) count += counts[at];

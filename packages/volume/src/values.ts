@@ -35,6 +35,10 @@ export function valueRange(values: Values): [min: number, max: number] {
   return range;
 }
 
+/** Zeros, in the narrowest array that holds labels up to `largest`. */
+export const labelArrayFor = (largest: number, length: number): LabelMap['data'] =>
+  new (largest < 2 ** 8 ? Uint8Array : largest < 2 ** 16 ? Uint16Array : Int32Array)(length);
+
 /** A file's scale factor can leave a label this far from its whole number. */
 const labelTolerance = 1e-3;
 
@@ -45,10 +49,7 @@ const labelTolerance = 1e-3;
 export function toLabelMap(volume: Volume | LabelMap): LabelMap {
   const { data } = volume;
   if (data instanceof Uint8Array || data instanceof Uint16Array) return labelMapOn(volume, data);
-  const largest = Math.round(valueRange(data)[1]);
-  const labels = new (largest < 2 ** 8 ? Uint8Array : largest < 2 ** 16 ? Uint16Array : Int32Array)(
-    data.length,
-  );
+  const labels = labelArrayFor(Math.round(valueRange(data)[1]), data.length);
   forEachChunk(data, (chunk, start) => {
     for (let i = 0; i < chunk.length; i++) {
       const label = (chunk[i] + 0.5) | 0;

@@ -41,6 +41,14 @@ export class SimdBackend extends MathBackendCPU {
     return tensor;
   }
 
+  tensorOf(values: ArrayLike<number>, shape: readonly number[]): tf.Tensor {
+    const tensor = this.emptyTensor(shape);
+    const block = this.blockOf(tensor);
+    this.store.place([block]);
+    block.values!.set(values);
+    return tensor;
+  }
+
   /**
    * Lends `use` a rearranged form of `source`. One that is asked for twice is kept as long as its source:
    * prediction reuses its weights, while training replaces them at every step.

@@ -15,5 +15,6 @@ export { resample, sample, sampleGradient } from './sample.js';
 export type { Neighbours, Stencil, StencilArgs } from './stencil.js';
 export { evaluateStencil } from './stencil.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
+export { type UploadArgs, upload } from './upload.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
 export { type WinogradSpan, winogradMatrices, winogradSpans } from './winograd.js';
