@@ -7,7 +7,10 @@ type Band = readonly [above: number, atMost: number];
 
 function nextAbove(data: Volume['data'], above: number, from: number): number {
   let i = from;
-  while (i + 4 <= data.length && !(data[i] > above || data[i + 1] > above || data[i + 2] > above || data[i + 3] > above))
+  while (
+    i + 4 <= data.length &&
+    !(data[i] > above || data[i + 1] > above || data[i + 2] > above || data[i + 3] > above)
+  )
     i += 4;
   while (i < data.length && !(data[i] > above)) i++;
   return i;

@@ -10,8 +10,9 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { mirroredSamples } from './cube-sums.js';
+import { mirroredSamples } from './axis-samples.js';
 import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
+import { depthOf, emitSurfPrograms } from './surf-programs.js';
 import { describeOnThreads } from './surf-threads.js';
 
 export interface SurfSettings {
@@ -97,8 +98,7 @@ export async function describeSurf(
   if (count === 0) return new Float32Array();
 
   const pattern = surfPattern(settings.scaleMm / settings.spacingMm);
-  const [nearest, farthest] = pattern.reach;
-  const depth = farthest - nearest + 1;
+  const depth = depthOf(pattern);
   // Samples before the first entry that is read, which its cube takes in.
   const lead = pattern.half - 1;
   // The table covers only the box that the points reach.
@@ -106,7 +106,7 @@ export async function describeSurf(
     const padding = Math.ceil(paddingMm / step - 1e-4);
     const places = indices[axis].map((index) => ((index + padding) * step) / settings.spacingMm);
     const [low, high] = valueRange(places).map(roundHalfUp);
-    const first = low + nearest - lead;
+    const first = low + pattern.reach[0] - lead;
     return {
       length: high - low + depth + lead,
       places: places.map((place) => place - first),
@@ -124,17 +124,21 @@ export async function describeSurf(
       scan.size[axis],
     ),
   );
-  const source = {
-    data: scan.data,
-    firstSlice: 0,
-    sliceSize: [scan.size[0], scan.size[1]] as const,
-    axes: samples,
+  const sliceSize = [scan.size[0], scan.size[1]] as const;
+  const programs = emitSurfPrograms({
+    sliceSize,
+    width: size[0],
+    height: size[1],
     clamp: settings.clamp,
-    side: pattern.half,
-    depth,
-  };
+    pattern,
+  });
+  const slices = { data: scan.data, firstSlice: 0, sliceVoxels: sliceSize[0] * sliceSize[1] };
   const { points, numbers } = arrange(axes.map(({ places }) => places));
-  const described = await describeOnThreads({ source, pattern, points }, options);
+  const described = await describeOnThreads(
+    { ...programs, ...slices, axes: samples, pattern },
+    points,
+    options,
+  );
   const descriptors = new Float32Array(count * surfSize);
   for (let n = 0; n < count; n++) {
     let [part, at] = [0, numbers[n] * surfSize];

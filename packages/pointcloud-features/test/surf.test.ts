@@ -39,7 +39,7 @@ it('gives the same values in any axis order, left-handed ones too', async () => 
 });
 
 it('gives the same values on any number of threads, and stops them when cancelled', async () => {
-  const many = Float64Array.from({ length: 3 * 25_000 }, (_, i) => random() * [28, 30, 177][i % 3]);
+  const many = Float64Array.from({ length: 3 * 37_000 }, (_, i) => random() * [28, 30, 177][i % 3]);
   const onThreads = (threads, options?) =>
     useBackend('simd', { threads }).then(() => describeSurf(noise, many, options));
   expect(largestDifference(await onThreads(3), await onThreads(1))).toBe(0);

@@ -1,9 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Formula, accelerate, evaluateFormula, evaluateStencil } from '@tomokit/ops3d/kernels';
-import { range } from '../emit/control.js';
-import { exp, log, softplus } from '../emit/exp-log.js';
-import { countResults, onVectors } from '../emit/on-vectors.js';
-import { LANES, Vec } from '../emit/vec.js';
+import { LANES, Vec, exp, log, range, softplus } from '@tomokit/wasm-emit';
+import { countResults, onVectors } from '../programs/on-vectors.js';
 import {
   type Reduction,
   type VecFormula,

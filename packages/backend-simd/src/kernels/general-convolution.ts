@@ -1,6 +1,6 @@
 // Convolutions of any filter size, stride, dilation and padding, as products with a window of the input.
 import * as tf from '@tensorflow/tfjs-core';
-import { range } from '../emit/control.js';
+import { range } from '@tomokit/wasm-emit';
 import { filledTensor } from '../programs/elementwise.js';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { accelerate, deinterleave, interleave } from '@tomokit/ops3d/kernels';
-import { range } from '../emit/control.js';
+import { range } from '@tomokit/wasm-emit';
 import { type VecFormula, filledTensor, identity, mapViews } from '../programs/elementwise.js';
 import { type View, viewFrom, wholeView } from '../programs/view.js';
 import { emptyTensor } from '../run/backend.js';

@@ -1,5 +1,5 @@
 import type { Matrix } from '@tomokit/ops3d/kernels';
-import type { Vec } from '../emit/vec.js';
+import type { Vec } from '@tomokit/wasm-emit';
 
 export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
 

@@ -1,7 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { loop, range, vectorsOf, when } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, LANES, VECTOR_BYTES, Vec, loop, range, vectorsOf, when } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram, identify } from '../run/program.js';
 import { type View, broadcastView, mergeAxes, wholeView } from './view.js';

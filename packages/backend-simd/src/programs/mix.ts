@@ -1,8 +1,17 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { MixArgs } from '@tomokit/ops3d/kernels';
-import { loop, range, vectorsOf, when } from '../emit/control.js';
-import { Int, type IntLike } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import {
+  FLOAT_BYTES,
+  Int,
+  type IntLike,
+  LANES,
+  VECTOR_BYTES,
+  Vec,
+  loop,
+  range,
+  vectorsOf,
+  when,
+} from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';

@@ -1,7 +1,17 @@
-import { call, loop, range, repeat, when } from '../emit/control.js';
-import { Int, type IntLike } from '../emit/int.js';
-import { engine } from '../emit/module.js';
-import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import {
+  FLOAT_BYTES,
+  Int,
+  type IntLike,
+  LANES,
+  VECTOR_BYTES,
+  Vec,
+  call,
+  engine,
+  loop,
+  range,
+  repeat,
+  when,
+} from '@tomokit/wasm-emit';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 
 /** The largest block of sums that V8 keeps in registers. */

@@ -1,6 +1,4 @@
-import { loop, when } from '../emit/control.js';
-import { Int, type IntLike } from '../emit/int.js';
-import { FLOAT_BYTES } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, type IntLike, loop, when } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 
 export interface Parts {

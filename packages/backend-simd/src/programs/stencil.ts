@@ -1,9 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { Neighbours, StencilArgs } from '@tomokit/ops3d/kernels';
-import { loop, range } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { countResults, onVectors } from '../emit/on-vectors.js';
-import { FLOAT_BYTES, LANES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, LANES, Vec, loop, range } from '@tomokit/wasm-emit';
+import { countResults, onVectors } from './on-vectors.js';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram, identify } from '../run/program.js';
 import { part } from './split.js';

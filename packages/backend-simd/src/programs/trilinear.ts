@@ -1,8 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from '@tomokit/ops3d/kernels';
-import { loop, range, vectorsOf } from '../emit/control.js';
-import type { Int } from '../emit/int.js';
-import { FLOAT_BYTES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, type Int, VECTOR_BYTES, Vec, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
 import { filledTensor } from './elementwise.js';

@@ -1,6 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { call, loop, vectorsOf } from '../emit/control.js';
-import { FLOAT_BYTES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';

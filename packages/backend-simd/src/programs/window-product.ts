@@ -1,7 +1,5 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import { call, loop, vectorsOf } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { FLOAT_BYTES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';

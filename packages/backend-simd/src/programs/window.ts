@@ -1,6 +1,4 @@
-import { call, loop, vectorsOf } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, LANES, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 import { spreadStride } from './multiply.js';
 import { inChannelGroups } from './split.js';

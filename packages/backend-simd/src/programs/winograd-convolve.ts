@@ -1,8 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { ConvolveArgs } from '@tomokit/ops3d/kernels';
-import { call, loop, range, vectorsOf } from '../emit/control.js';
-import type { Int } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, type Int, LANES, Vec, call, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';

@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { FilterGradientArgs } from '@tomokit/ops3d/kernels';
-import { call, loop, vectorsOf } from '../emit/control.js';
-import { FLOAT_BYTES } from '../emit/vec.js';
+import { FLOAT_BYTES, call, loop, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';

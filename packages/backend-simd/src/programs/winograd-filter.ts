@@ -1,6 +1,5 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import { call, loop } from '../emit/control.js';
-import { FLOAT_BYTES, LANES } from '../emit/vec.js';
+import { FLOAT_BYTES, LANES, call, loop } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';

@@ -1,6 +1,6 @@
 // Chooses tiles and tasks from a rough count of processor cycles.
 import { type WinogradSpan, winogradSpans } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, LANES } from '../emit/vec.js';
+import { FLOAT_BYTES, LANES } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 import { BLOCK_ROWS, PANEL_COLUMNS } from './multiply.js';
 import { GROUP_CHANNELS, type Parts, evenParts } from './split.js';

@@ -1,7 +1,5 @@
 import { type Matrix, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
-import { call, range } from '../emit/control.js';
-import { Int, type IntLike } from '../emit/int.js';
-import { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, type IntLike, LANES, VECTOR_BYTES, Vec, call, range } from '@tomokit/wasm-emit';
 import type { Tiling } from './winograd-plan.js';
 import { type Transform, transformTile } from './winograd-transform.js';
 import { inChannelGroups } from './split.js';

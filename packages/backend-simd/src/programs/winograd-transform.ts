@@ -1,7 +1,5 @@
 import type { Matrix } from '@tomokit/ops3d/kernels';
-import { loop, range } from '../emit/control.js';
-import type { Int } from '../emit/int.js';
-import { LANES, VECTOR_BYTES, Vec } from '../emit/vec.js';
+import { type Int, LANES, VECTOR_BYTES, Vec, loop, range } from '@tomokit/wasm-emit';
 import { applyMatrix } from './apply-matrix.js';
 import { spreadStride } from './multiply.js';
 import { GROUP_CHANNELS } from './split.js';

@@ -1,7 +1,4 @@
-import { range } from '../emit/control.js';
-import { Int } from '../emit/int.js';
-import { emitModule, engine } from '../emit/module.js';
-import { FLOAT_BYTES } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, emitModule, engine, range } from '@tomokit/wasm-emit';
 import { PANEL_BYTES, PANEL_COLUMNS, multiply } from '../programs/multiply.js';
 
 /** Whether the engine compiles a small matrix product as it is now emitted, and computes it exactly. */

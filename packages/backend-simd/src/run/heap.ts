@@ -1,4 +1,4 @@
-import { MOST_PAGES, PAGE_BYTES } from '../emit/binary.js';
+import { MOST_PAGES, PAGE_BYTES } from '@tomokit/wasm-emit';
 
 /** The first page is set aside. It starts with zeros, so that masking an address to 0 reads padding. */
 export const CONTROL_ADDRESS = 1024;

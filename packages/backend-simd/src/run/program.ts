@@ -1,7 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { Int } from '../emit/int.js';
-import { emitModule } from '../emit/module.js';
-import { FLOAT_BYTES } from '../emit/vec.js';
+import { FLOAT_BYTES, Int, emitModule } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
 import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, roundUp } from './heap.js';
 import type { Executable } from './pool.js';

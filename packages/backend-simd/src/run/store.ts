@@ -1,5 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
-import { FLOAT_BYTES } from '../emit/vec.js';
+import { FLOAT_BYTES } from '@tomokit/wasm-emit';
 import type { Heap } from './heap.js';
 
 /** Values that a program reads or writes. A tensor's record in the backend is one. */

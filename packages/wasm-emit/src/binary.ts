@@ -25,11 +25,11 @@ const sized = (bytes: number[]): number[] => unsigned(bytes.length).concat(bytes
 const name = (text: string): number[] => sized([...new TextEncoder().encode(text)]);
 const section = (id: number, items: number[][]): number[] => [id].concat(sized(list(items)));
 
-/** A module that imports the shared memory `env.memory` and exports its first function as `run`. */
-export function encodeModule(functions: readonly FunctionCode[]): Uint8Array<ArrayBuffer> {
+/** A module that imports `env.memory` and exports its first function as `run`. */
+export function encodeModule(functions: readonly FunctionCode[], shared: boolean): Uint8Array<ArrayBuffer> {
   const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
   const types = functions.map(({ parameters }) => [0x60, ...sized(Array<number>(parameters).fill(I32)), 0]);
-  const sharedMemory = [...name('env'), ...name('memory'), 0x02, 0x03, 1, ...unsigned(MOST_PAGES)];
+  const memory = [...name('env'), ...name('memory'), 0x02, shared ? 0x03 : 0x01, 1, ...unsigned(MOST_PAGES)];
   const typeOfEach = functions.map((_, index) => unsigned(index));
   const entry = [...name('run'), 0x00, 0];
   const bodies = functions.map(({ localTypes, code }) => {
@@ -40,7 +40,7 @@ export function encodeModule(functions: readonly FunctionCode[]): Uint8Array<Arr
   return new Uint8Array(
     header.concat(
       section(1, types),
-      section(2, [sharedMemory]),
+      section(2, [memory]),
       section(3, typeOfEach),
       section(7, [entry]),
       section(10, bodies),

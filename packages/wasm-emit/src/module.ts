@@ -37,8 +37,8 @@ export function emitFunction(parameters: number, body: () => void): number {
   return index;
 }
 
-export function emitModule(parameters: number, body: () => void): WebAssembly.Module {
+export function emitModule(parameters: number, body: () => void, { shared = true } = {}): WebAssembly.Module {
   functions = [];
   emitFunction(parameters, body);
-  return new WebAssembly.Module(encodeModule(functions));
+  return new WebAssembly.Module(encodeModule(functions, shared));
 }

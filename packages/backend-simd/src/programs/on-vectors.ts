@@ -1,6 +1,5 @@
 import type { Arithmetic } from '@tomokit/ops3d/kernels';
-import { exp, log } from './exp-log.js';
-import { Vec } from './vec.js';
+import { Vec, exp, log } from '@tomokit/wasm-emit';
 
 export const onVectors: Arithmetic<Vec> = {
   constant: (value) => Vec.of(value),

@@ -38,7 +38,7 @@ export class Vec {
     return result(...pushInt(value), ...simd(17)).intToFloat();
   }
 
-  /** It may run a little past a tensor's end: the heap leaves room, and such lanes are never stored. */
+  /** It reads all four lanes, so leave room after an array's last value. */
   static load(address: IntLike, offset = 0): Vec {
     return result(...pushInt(address), ...access(0, offset));
   }
@@ -47,10 +47,10 @@ export class Vec {
     return result(...pushInt(address), ...access(9, offset));
   }
 
-  static gather([first, ...others]: readonly Int[]): Vec {
+  static gather([first, ...others]: readonly Int[], offset = 0): Vec {
     return others.reduce(
-      (vector, address, i) => result(...pushInt(address), ...push(vector), ...access(86, 0), i + 1),
-      Vec.loadSplat(first),
+      (vector, address, i) => result(...pushInt(address), ...push(vector), ...access(86, offset), i + 1),
+      Vec.loadSplat(first, offset),
     );
   }
 
@@ -143,6 +143,9 @@ export class Vec {
   }
   intToFloat(): Vec {
     return operate(250, this);
+  }
+  intAdd(other: Vec): Vec {
+    return operate(174, this, other);
   }
   intSub(other: Vec): Vec {
     return operate(177, this, other);
