@@ -40,6 +40,7 @@ export function looksLikeCt(scan: Volume): boolean {
   if (dark > hounsfield.fat || bright <= above) return false;
   // The median may be fat.
   const [soft] = percentiles(sample, [75], { above });
-  const contrast = (bright - soft) / (soft - Math.max(dark, hounsfield.air));
+  // Not from `dark`: a crop from inside the body has only specks of gas.
+  const contrast = (bright - soft) / (soft - Math.max(lowest, hounsfield.air));
   return soft >= hounsfield.soft[0] && soft <= hounsfield.soft[1] && contrast < mostCtContrast;
 }

@@ -2,6 +2,7 @@ import { sphereFromPoints } from '@tomokit/annotations';
 import { useBackend } from '@tomokit/backends';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { stripSkull } from '@tomokit/skullstrip';
+import { dataPath, describeWithData } from '@tomokit/testing';
 import {
   applyAffine,
   createRandom,
@@ -10,6 +11,7 @@ import {
   labelMapOn,
   scalingAffine,
 } from '@tomokit/volume';
+import { readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { checkAneurysms } from '../src/index.js';
 import { isolateBrain, normaliseOnto } from '../src/preprocess.js';
@@ -109,5 +111,16 @@ describe('a scan of the wrong kind', () => {
     const trainedOn = { modalities: ['MR'], arteryContrast: [0.6, 1], spacingMm: [3, 4] };
     const used = { ...model, metadata: { ...model.metadata, card: { trainedOn } } };
     for (const unusual of [flat, thick]) expect(warningCodes(await detect(used, unusual))).toEqual([]);
+  });
+});
+
+describeWithData('real scans', () => {
+  it.each([
+    ['golden/sconet/ct.nii.gz', true],
+    ['golden/sconet/slab.nii.gz', true],
+    ['ct/unlabelled/s0174_ct.nii.gz', true],
+    ['mra/vtrails_ica_01.nii.gz', false],
+  ])('%s is a CT: %s', async (file, isCt) => {
+    expect(looksLikeCt(await readVolume(dataPath(file)))).toBe(isCt);
   });
 });
