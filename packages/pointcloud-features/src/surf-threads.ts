@@ -13,9 +13,8 @@ const fewestPointsPerThread = 12_000;
 const mostBytesInAll = 2 ** 29;
 
 function serve({ workerData, parentPort }: typeof WorkerThreads, run: typeof runSurfJob): void {
-  const job = workerData as SurfJob;
-  Array.from(run(job));
-  parentPort!.postMessage(job.descriptors, [job.descriptors.buffer as ArrayBuffer]);
+  Array.from(run(workerData as SurfJob));
+  parentPort!.postMessage('done');
 }
 
 function jobFor(shared: SharedPart, points: Float64Array): SurfJob {
@@ -24,26 +23,36 @@ function jobFor(shared: SharedPart, points: Float64Array): SurfJob {
   return { ...shared, placements, count, descriptors: new Float32Array(count * surfSize) };
 }
 
+/** Transferring a buffer instead would make V8 check every typed array in the process for being detached. */
+function sharedCopy<Values extends SurfJob['data']>(values: Values): Values {
+  const Type = values.constructor as new (buffer: SharedArrayBuffer) => Values;
+  const copy = new Type(new SharedArrayBuffer(values.byteLength));
+  copy.set(values);
+  return copy;
+}
+
+interface Helper {
+  readonly worker: WorkerThreads.Worker;
+  readonly descriptors: Float32Array;
+}
+
 /** The worker gets a copy of only the slices that its points reach. */
-function startWorker(shared: SharedPart, points: Float64Array): WorkerThreads.Worker {
+function startWorker(shared: SharedPart, points: Float64Array): Helper {
   const { axes, pattern, sliceVoxels } = shared;
   const first = roundHalfUp(points[2]) + pattern.reach[0] - pattern.half + 1;
   const end = roundHalfUp(points.at(-1)!) + pattern.reach[1] + 1;
   const slices = [axes[2].before, axes[2].after].flatMap((list) => valueRange(list.subarray(first, end)));
   const firstSlice = Math.min(...slices);
-  const data = shared.data.slice(firstSlice * sliceVoxels, (Math.max(...slices) + 1) * sliceVoxels);
+  const data = sharedCopy(shared.data.subarray(firstSlice * sliceVoxels, (Math.max(...slices) + 1) * sliceVoxels));
   const job = jobFor({ ...shared, data, firstSlice }, points);
+  const descriptors = sharedCopy(job.descriptors);
   const { Worker } = process.getBuiltinModule('node:worker_threads');
-  return new Worker(`(${String(serve)})(require('node:worker_threads'), ${String(runSurfJob)})`, {
-    eval: true,
-    execArgv: [],
-    workerData: job,
-    transferList: [data, job.placements, job.descriptors].map(({ buffer }) => buffer as ArrayBuffer),
-  });
+  const source = `(${String(serve)})(require('node:worker_threads'), ${String(runSurfJob)})`;
+  return { worker: new Worker(source, { eval: true, execArgv: [], workerData: { ...job, descriptors } }), descriptors };
 }
 
-const resultOf = (worker: WorkerThreads.Worker): Promise<Float32Array> =>
-  new Promise((resolve, reject) => worker.once('message', resolve).once('error', reject));
+const resultOf = ({ worker, descriptors }: Helper): Promise<Float32Array> =>
+  new Promise((resolve, reject) => worker.once('message', () => resolve(descriptors)).once('error', reject));
 
 async function runHere(job: SurfJob, task: TaskOptions): Promise<Float32Array> {
   for (const done of runSurfJob(job))
@@ -65,10 +74,10 @@ export async function describeOnThreads(
   const [own, ...others] = Array.from({ length: parts }, (_, part) =>
     points.subarray(boundOf(part), boundOf(part + 1)),
   );
-  const workers = others.map((theirs) => startWorker(shared, theirs));
+  const helpers = others.map((theirs) => startWorker(shared, theirs));
   try {
-    return await Promise.all([runHere(jobFor(shared, own), task), ...workers.map(resultOf)]);
+    return await Promise.all([runHere(jobFor(shared, own), task), ...helpers.map(resultOf)]);
   } finally {
-    for (const worker of workers) void worker.terminate();
+    for (const { worker } of helpers) void worker.terminate();
   }
 }
