@@ -37,8 +37,6 @@ export async function install(threads: number, heapBytes: number, tuneEngine = f
   const backend = tf.findBackend(BACKEND_NAME) as SimdBackend;
   if (backend.pool.threads === threads) return;
   const old = backend.pool;
-  // One thread has no use for the control block, so work can go on while the old workers stop.
-  backend.pool = new Pool(backend.heap.memory, 1);
-  await old.stop();
   backend.pool = new Pool(backend.heap.memory, threads);
+  await old.stop();
 }

@@ -1,7 +1,6 @@
 import { MOST_PAGES, PAGE_BYTES } from '@tomokit/wasm-emit';
 
 /** The first page is set aside. It starts with zeros, so that masking an address to 0 reads padding. */
-export const CONTROL_ADDRESS = 1024;
 export const ARGUMENTS_ADDRESS = 2048;
 
 export const CACHE_LINE_BYTES = 64;

@@ -1,7 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { TomokitError } from '@tomokit/volume';
-import { CONTROL_ADDRESS } from './heap.js';
-import { type Entry, type ProgramMessage, type WorkerData, runChunks, serve, words } from './worker.js';
+import { type Entry, type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
 
 export interface Executable {
   readonly id: number;
@@ -26,7 +25,7 @@ export class Pool {
     private readonly memory: WebAssembly.Memory,
     readonly threads: number,
   ) {
-    this.control = new Int32Array(memory.buffer, CONTROL_ADDRESS, words.unfinished + 1);
+    this.control = new Int32Array(new SharedArrayBuffer(4 * (words.unclaimed + threads * words.line)));
   }
 
   /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
@@ -43,7 +42,10 @@ export class Pool {
 
     control.set([program.id, tasks, chunks, scratch, program.scratchBytes, 0], words.program);
     Atomics.store(control, words.unfinished, chunks);
-    Atomics.store(control, words.unclaimed, chunks);
+    for (let owner = 0; owner < threads; owner++) {
+      const own = Math.ceil(((owner + 1) * chunks) / threads) - Math.ceil((owner * chunks) / threads);
+      Atomics.store(control, words.unclaimed + owner * words.line, own);
+    }
     Atomics.add(control, words.job, 1);
     Atomics.notify(control, words.job, chunks - 1);
     runChunks({ control, words, index: 0, threads }, () => program.entry);
@@ -54,7 +56,6 @@ export class Pool {
     if (this.sent.delete(id)) this.broadcast({ id });
   }
 
-  /** A stopping worker may still claim a chunk, so wait for this before another pool uses the memory. */
   async stop(): Promise<void> {
     this.sent.clear();
     await Promise.all(this.workers.splice(0).map((worker) => worker.terminate()));
@@ -63,7 +64,7 @@ export class Pool {
   private awaitWorkers(): void {
     const { control } = this;
     for (let waited = 0, left; (left = Atomics.load(control, words.unfinished)) > 0;) {
-      waited = Atomics.wait(control, words.unfinished, left, 1000) === 'timed-out' ? waited + 1 : 0;
+      waited = awaitChange(control, words.unfinished, left, 1000) === 'timed-out' ? waited + 1 : 0;
       if (waited > PATIENCE_SECONDS)
         throw new TomokitError('backend', 'a simd worker thread stopped answering');
     }
@@ -82,7 +83,7 @@ export class Pool {
   private startWorker(): void {
     const { control, memory, threads } = this;
     const workerData: WorkerData = { control, words, memory, threads, index: this.workers.length + 1 };
-    const source = `(${serve.toString()})(require('node:worker_threads'), ${runChunks.toString()})`;
+    const source = `(${serve.toString()})(require('node:worker_threads'), ${[runChunks, awaitChange].join()})`;
     const { Worker } = process.getBuiltinModule('node:worker_threads');
     const worker = new Worker(source, { eval: true, execArgv: [], workerData });
     worker.unref();

@@ -11,8 +11,10 @@ export const words = {
   scratch: 4,
   scratchBytes: 5,
   failed: 6,
-  unclaimed: 16,
-  unfinished: 32,
+  unfinished: 16,
+  /** For the first thread's chunks. The next thread's is a line on. */
+  unclaimed: 32,
+  line: 16,
 } as const;
 
 export type Entry = (task: number, scratch: number) => void;
@@ -24,26 +26,39 @@ export interface Thread {
   readonly threads: number;
 }
 
-/** Runs chunks of the current job until none is left. */
+/**
+ * Runs chunks of the current job until none is left. A thread starts with its own stretch of them, whose
+ * inputs it most likely wrote itself and still has in its cache, and then helps the others.
+ */
 export function runChunks(
   { control, words, index, threads }: Thread,
   entryOf: (program: number) => Entry,
 ): void {
-  // The job cannot end while a claimed chunk is unfinished, so it is read only after the claim.
-  for (let ticket; (ticket = Atomics.sub(control, words.unclaimed, 1)) > 0;) {
-    try {
-      const [tasks, chunks] = [control[words.tasks], control[words.chunks]];
-      const chunk = chunks - ticket;
-      const scratch =
-        control[words.scratch] + (chunks <= threads ? chunk : index) * control[words.scratchBytes];
-      const run = entryOf(control[words.program]);
-      const end = Math.floor(((chunk + 1) * tasks) / chunks);
-      for (let task = Math.floor((chunk * tasks) / chunks); task < end; task++) run(task, scratch);
-    } catch {
-      Atomics.store(control, words.failed, 1);
+  for (let turn = 0; turn < threads; turn++) {
+    const owner = (index + turn) % threads;
+    const unclaimed = words.unclaimed + owner * words.line;
+    // The job cannot end while a claimed chunk is unfinished, so it is read only after the claim.
+    for (let ticket; Atomics.load(control, unclaimed) > 0 && (ticket = Atomics.sub(control, unclaimed, 1)) > 0; ) {
+      try {
+        const [tasks, chunks] = [control[words.tasks], control[words.chunks]];
+        const chunk = Math.ceil(((owner + 1) * chunks) / threads) - ticket;
+        const scratch =
+          control[words.scratch] + (chunks <= threads ? chunk : index) * control[words.scratchBytes];
+        const run = entryOf(control[words.program]);
+        const end = Math.floor(((chunk + 1) * tasks) / chunks);
+        for (let task = Math.floor((chunk * tasks) / chunks); task < end; task++) run(task, scratch);
+      } catch {
+        Atomics.store(control, words.failed, 1);
+      }
+      if (Atomics.sub(control, words.unfinished, 1) === 1) Atomics.notify(control, words.unfinished);
     }
-    if (Atomics.sub(control, words.unfinished, 1) === 1) Atomics.notify(control, words.unfinished);
   }
+}
+
+/** As `Atomics.wait`. It first watches for a fraction of a millisecond, as waking outlasts a small kernel. */
+export function awaitChange(control: Int32Array, word: number, value: number, timeoutMs?: number): string {
+  for (let look = 0; look < 20_000; look++) if (Atomics.load(control, word) !== value) return 'not-equal';
+  return Atomics.wait(control, word, value, timeoutMs);
 }
 
 export interface WorkerData extends Thread {
@@ -56,7 +71,7 @@ export interface ProgramMessage {
   readonly module?: WebAssembly.Module;
 }
 
-export function serve(workerThreads: typeof WorkerThreads, work: typeof runChunks): never {
+export function serve(workerThreads: typeof WorkerThreads, work: typeof runChunks, wait: typeof awaitChange): never {
   const thread = workerThreads.workerData as WorkerData;
   const { control, words, memory } = thread;
   const entries = new Map<number, Entry>();
@@ -72,6 +87,6 @@ export function serve(workerThreads: typeof WorkerThreads, work: typeof runChunk
       }
       return entries.get(program)!;
     });
-    Atomics.wait(control, words.job, job);
+    wait(control, words.job, job);
   }
 }
