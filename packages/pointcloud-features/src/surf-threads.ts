@@ -43,12 +43,17 @@ function startWorker(shared: SharedPart, points: Float64Array): Helper {
   const end = roundHalfUp(points.at(-1)!) + pattern.reach[1] + 1;
   const slices = [axes[2].before, axes[2].after].flatMap((list) => valueRange(list.subarray(first, end)));
   const firstSlice = Math.min(...slices);
-  const data = sharedCopy(shared.data.subarray(firstSlice * sliceVoxels, (Math.max(...slices) + 1) * sliceVoxels));
+  const data = sharedCopy(
+    shared.data.subarray(firstSlice * sliceVoxels, (Math.max(...slices) + 1) * sliceVoxels),
+  );
   const job = jobFor({ ...shared, data, firstSlice }, points);
   const descriptors = sharedCopy(job.descriptors);
   const { Worker } = process.getBuiltinModule('node:worker_threads');
   const source = `(${String(serve)})(require('node:worker_threads'), ${String(runSurfJob)})`;
-  return { worker: new Worker(source, { eval: true, execArgv: [], workerData: { ...job, descriptors } }), descriptors };
+  return {
+    worker: new Worker(source, { eval: true, execArgv: [], workerData: { ...job, descriptors } }),
+    descriptors,
+  };
 }
 
 const resultOf = ({ worker, descriptors }: Helper): Promise<Float32Array> =>

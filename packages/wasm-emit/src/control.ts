@@ -46,12 +46,12 @@ export function vectorsOf(floats: number): { offset: number; lanes: number }[] {
  * Emits `body` as a function of its own and calls it. It may use no outer value but `values`. Engines
  * optimise a hot function between calls and never during one, so inner loops belong in such a function.
  */
-export function call<Name extends string>(
-  values: Record<Name, IntLike>,
-  body: (values: Record<Name, Int>) => void,
+export function call<Values extends { [Name in keyof Values]: IntLike | undefined }>(
+  values: Values,
+  body: (values: { [Name in keyof Values]: Int }) => void,
 ): void {
-  const names = Object.keys(values);
-  const parameters = Object.fromEntries(names.map((name, i) => [name, new Int(i)])) as Record<Name, Int>;
-  const index = emitFunction(names.length, () => body(parameters));
-  instruct(...Object.values<IntLike>(values).flatMap(pushInt), CALL, ...unsigned(index));
+  const given = Object.entries<IntLike | undefined>(values).filter(([, value]) => value !== undefined);
+  const parameters = Object.fromEntries(given.map(([name], i) => [name, new Int(i)]));
+  const index = emitFunction(given.length, () => body(parameters as Parameters<typeof body>[0]));
+  instruct(...given.flatMap(([, value]) => pushInt(value!)), CALL, ...unsigned(index));
 }

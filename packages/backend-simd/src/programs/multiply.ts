@@ -25,6 +25,21 @@ export function spreadStride(bytes: number): number {
   return roundUp(bytes + CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES) - CACHE_LINE_BYTES;
 }
 
+/** Addresses of what is applied to a product: `bias` has one row, and the others lie as the product does. */
+export type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
+
+/** Emits the finishing of one vector. Its place, in bytes, is `at` plus `offsets`. */
+export function finished(
+  sum: Vec,
+  { bias, residual, mask }: Finish,
+  at: { column: Int; cell: Int },
+  offsets: { column: number; cell: number },
+): Vec {
+  if (bias) sum = sum.add(Vec.load(bias.add(at.column), offsets.column));
+  if (residual) sum = sum.add(Vec.load(residual.add(at.cell), offsets.cell));
+  return mask ? sum.and(Vec.load(mask.add(at.cell), offsets.cell).above(0)) : sum;
+}
+
 /** Strides are in bytes. Rows and columns are rounded up to whole blocks, which must exist in memory. */
 export interface Multiplication {
   readonly rows: IntLike;
@@ -34,42 +49,63 @@ export interface Multiplication {
   readonly a: { readonly address: Int; readonly rowStride: number; readonly depthStride: number };
   readonly b: { readonly address: Int; readonly panelStride: number; readonly depthStride: number };
   readonly c: { readonly address: Int; readonly rowStride: number };
+  /** Applies ReLU to this factor as it is read. */
+  readonly relu?: 'a' | 'b';
   readonly accumulate?: boolean;
+  readonly finish?: Finish;
+  /** Completes each block of rows before the next, so that `a` and `c` can stream through memory. */
+  readonly streams?: boolean;
 }
 
 /** Emits c = a·b, the inner loop of every product and convolution. */
-export function multiply({ rows, columns, depth, a, b, c, accumulate }: Multiplication): void {
-  call({ rows, columns, depth, left: a.address, right: b.address, out: c.address }, (given) => {
+export function multiply(multiplication: Multiplication): void {
+  const { rows, columns, depth, a, b, c, relu, accumulate, finish, streams } = multiplication;
+  call({ rows, columns, depth, left: a.address, right: b.address, out: c.address, ...finish }, (given) => {
     const block = (row: Int, column: Int, panels: number): void => {
       const left = given.left.step(row, a.rowStride);
       const right = given.right.step(column.div(PANEL_COLUMNS), b.panelStride);
       const end = right.step(given.depth, b.depthStride);
-      const out = given.out.step(row, c.rowStride).step(column, FLOAT_BYTES);
+      const at = { column: column.mul(FLOAT_BYTES), cell: row.mul(c.rowStride).step(column, FLOAT_BYTES) };
+      const out = given.out.add(at.cell);
       const vectors = range(panels * PANEL_VECTORS);
       const offset = (i: number, j: number): number => i * c.rowStride + j * VECTOR_BYTES;
       const sums = range(BLOCK_ROWS).map((i) =>
         vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
       );
+      const read = (factor: 'a' | 'b', value: Vec): Vec => (relu === factor ? value.atLeast(0) : value);
       repeat(() => {
         const weights = vectors.map((j) =>
-          Vec.load(right, Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES),
+          read(
+            'b',
+            Vec.load(
+              right,
+              Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES,
+            ),
+          ),
         );
         sums.forEach((line, i) => {
-          const value = Vec.loadSplat(left, i * a.rowStride);
+          const value = read('a', Vec.loadSplat(left, i * a.rowStride));
           line.forEach((sum, j) => sum.set(value.mulAdd(weights[j], sum)));
         });
         left.set(left.add(a.depthStride));
         right.set(right.add(b.depthStride));
         return right.below(end);
       });
-      sums.forEach((line, i) => line.forEach((sum, j) => sum.store(out, offset(i, j))));
+      sums.forEach((line, i) =>
+        line.forEach((sum, j) =>
+          finished(sum, given, at, { column: j * VECTOR_BYTES, cell: offset(i, j) }).store(out, offset(i, j)),
+        ),
+      );
     };
-    const strip = (column: Int, panels: number): void =>
-      loop(given.rows, (row) => block(row, column, panels), BLOCK_ROWS);
-    if (!engine.pairsVectors) return loop(given.columns, (column) => strip(column, 1), PANEL_COLUMNS);
-    const paired = given.columns.add(PANEL_COLUMNS - 1).and(-2 * PANEL_COLUMNS);
-    loop(paired, (column) => strip(column, 2), 2 * PANEL_COLUMNS);
-    when(paired.below(given.columns), () => strip(paired, 1));
+    const eachRow = (body: (row: Int) => void): void => loop(given.rows, body, BLOCK_ROWS);
+    const eachStrip = (body: (column: Int, panels: number) => void): void => {
+      if (!engine.pairsVectors) return loop(given.columns, (column) => body(column, 1), PANEL_COLUMNS);
+      const paired = given.columns.add(PANEL_COLUMNS - 1).and(-2 * PANEL_COLUMNS);
+      loop(paired, (column) => body(column, 2), 2 * PANEL_COLUMNS);
+      when(paired.below(given.columns), () => body(paired, 1));
+    };
+    if (streams) eachRow((row) => eachStrip((column, panels) => block(row, column, panels)));
+    else eachStrip((column, panels) => eachRow((row) => block(row, column, panels)));
   });
 }
 

@@ -25,11 +25,11 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   const columns = part(columnPart, plan.columns.size, outputs);
   const width = widthOf(input);
   const [inRow, outRow, sumRow] = [
-    packedStride(width),
+    input.lattice ? packedStride(width) : width * FLOAT_BYTES,
     outputs * FLOAT_BYTES,
     plan.columns.size * FLOAT_BYTES,
   ];
-  const inputs = scratch(ROWS_AT_ONCE * inRow);
+  const inputs = input.lattice && scratch(ROWS_AT_ONCE * inRow);
   const sumBytes = roundUp(width, BLOCK_ROWS) * sumRow;
   const sums = scratch(sumBytes);
 
@@ -38,15 +38,16 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
     rows.length,
     (done) => {
       const block = { first: rows.first.add(done), length: rows.length.sub(done).min(ROWS_AT_ONCE) };
-      packRows(input, { from: args.x, rows: block, to: inputs, relu: plan.reluInput });
+      if (inputs) packRows(input, { from: args.x, rows: block, to: inputs });
       const gradients = args.dy.step(block.first, outRow).step(columns.first, FLOAT_BYTES);
       multiply({
         rows: width,
         columns: columns.length,
         depth: block.length,
-        a: { address: inputs, rowStride: FLOAT_BYTES, depthStride: inRow },
+        a: { address: inputs ?? args.x.step(block.first, inRow), rowStride: FLOAT_BYTES, depthStride: inRow },
         b: { address: gradients, panelStride: PANEL_BYTES, depthStride: outRow },
         c: { address: sums, rowStride: sumRow },
+        relu: plan.reluInput ? 'a' : undefined,
         accumulate: true,
       });
     },

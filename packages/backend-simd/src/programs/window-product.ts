@@ -9,6 +9,7 @@ import {
   PANEL_BYTES,
   PANEL_COLUMNS,
   type WeightLayout,
+  finished,
   loadWeights,
   multiply,
 } from './multiply.js';
@@ -85,24 +86,52 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
     c: { address: products, rowStride: outRow },
   });
 
-  const [y, bias, residual, mask] = [args.y, args.bias, args.residual, args.mask].map(
-    (address) => address?.step(columns.first, FLOAT_BYTES) ?? 0,
+  const [y, bias, residual, mask] = [args.y, args.bias, args.residual, args.mask].map((address) =>
+    address?.step(columns.first, FLOAT_BYTES),
   );
-  call({ y, bias, residual, mask, products, columns: columns.length, ...rows }, (given) =>
+  call({ y: y!, bias, residual, mask, products, columns: columns.length, ...rows }, (given) =>
     loop(given.length, (row) => {
       const [{ offset: voxel }] = locateRow(output, given.first.add(row));
-      inChannelGroups(given.columns, output.channels, (group, floats) => {
-        const place = voxel.add(group);
+      inChannelGroups(given.columns, output.channels, (column, floats) => {
+        const cell = voxel.add(column);
         for (const { offset, lanes } of vectorsOf(floats)) {
-          let value = Vec.load(given.products.step(row, outRow).add(group), offset);
-          if (args.bias) value = value.add(Vec.load(given.bias.add(group), offset));
-          if (args.residual) value = value.add(Vec.load(given.residual.add(place), offset));
-          if (args.mask) value = value.and(Vec.load(given.mask.add(place), offset).above(0));
-          value.store(given.y.add(place), offset, lanes);
+          const sum = Vec.load(given.products.step(row, outRow).add(column), offset);
+          finished(sum, given, { column, cell }, { column: offset, cell: offset }).store(
+            given.y.add(cell),
+            offset,
+            lanes,
+          );
         }
       });
     }),
   );
+});
+
+const STREAMED_ROWS = 256;
+
+// With no copies in between, waiting for memory overlaps the arithmetic.
+const streamingProgram = defineProgram<
+  { depth: number; columns: number; reluInput: boolean },
+  Operands & { packed: Block }
+>(({ depth, columns, reluInput }, { task, args }) => {
+  // The last task reaches back over rows that another also writes, with the same values.
+  const first = task.mul(STREAMED_ROWS).min(args.rows.sub(STREAMED_ROWS));
+  const [inRow, outRow] = [depth * FLOAT_BYTES, columns * FLOAT_BYTES];
+  multiply({
+    rows: STREAMED_ROWS,
+    columns,
+    depth,
+    a: { address: args.x.step(first, inRow), rowStride: inRow, depthStride: FLOAT_BYTES },
+    b: { address: args.packed, panelStride: depth * PANEL_BYTES, depthStride: PANEL_BYTES },
+    c: { address: args.y.step(first, outRow), rowStride: outRow },
+    relu: reluInput ? 'a' : undefined,
+    finish: {
+      bias: args.bias,
+      residual: args.residual?.step(first, outRow),
+      mask: args.mask?.step(first, outRow),
+    },
+    streams: true,
+  });
 });
 
 const MOST_TASK_COLUMNS = 256;
@@ -120,10 +149,23 @@ export function windowProduct(
   const rowBytes = packedStride(widthOf(input)) + columns.size * FLOAT_BYTES;
   const blockRows = roundUp(Math.max(FEWEST_BLOCK_ROWS, CACHED_BYTES / rowBytes), BLOCK_ROWS);
   const tasks = Math.ceil(operands.rows / blockRows) * columns.count;
+  const sides = { depth: input.channels, columns: output.channels };
+  const streams =
+    !input.lattice &&
+    !output.lattice &&
+    operands.rows >= STREAMED_ROWS &&
+    sides.columns % PANEL_COLUMNS === 0 &&
+    sides.depth * sides.columns * FLOAT_BYTES <= CACHED_BYTES / 2;
   activeBackend().withDerived(
     weight,
     JSON.stringify(layout),
     () => packWeights(weight, layout),
-    (packed) => program({ input, output, reluInput, blockRows, columns }, tasks, { ...operands, packed }),
+    (packed) =>
+      streams
+        ? streamingProgram({ ...sides, reluInput }, Math.ceil(operands.rows / STREAMED_ROWS), {
+            ...operands,
+            packed,
+          })
+        : program({ input, output, reluInput, blockRows, columns }, tasks, { ...operands, packed }),
   );
 }

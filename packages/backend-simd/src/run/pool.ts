@@ -1,6 +1,14 @@
 import type { Worker } from 'node:worker_threads';
 import { TomokitError } from '@tomokit/volume';
-import { type Entry, type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
+import {
+  type Entry,
+  type ProgramMessage,
+  type WorkerData,
+  awaitChange,
+  runChunks,
+  serve,
+  words,
+} from './worker.js';
 
 export interface Executable {
   readonly id: number;

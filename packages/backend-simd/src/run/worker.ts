@@ -38,7 +38,10 @@ export function runChunks(
     const owner = (index + turn) % threads;
     const unclaimed = words.unclaimed + owner * words.line;
     // The job cannot end while a claimed chunk is unfinished, so it is read only after the claim.
-    for (let ticket; Atomics.load(control, unclaimed) > 0 && (ticket = Atomics.sub(control, unclaimed, 1)) > 0; ) {
+    for (
+      let ticket;
+      Atomics.load(control, unclaimed) > 0 && (ticket = Atomics.sub(control, unclaimed, 1)) > 0;
+    ) {
       try {
         const [tasks, chunks] = [control[words.tasks], control[words.chunks]];
         const chunk = Math.ceil(((owner + 1) * chunks) / threads) - ticket;
@@ -71,7 +74,11 @@ export interface ProgramMessage {
   readonly module?: WebAssembly.Module;
 }
 
-export function serve(workerThreads: typeof WorkerThreads, work: typeof runChunks, wait: typeof awaitChange): never {
+export function serve(
+  workerThreads: typeof WorkerThreads,
+  work: typeof runChunks,
+  wait: typeof awaitChange,
+): never {
   const thread = workerThreads.workerData as WorkerData;
   const { control, words, memory } = thread;
   const entries = new Map<number, Entry>();
