@@ -34,18 +34,16 @@ export function placeKnots(patch: Patch, warp: Warp, worldToVoxel: Affine): Knot
 /** Bounds on one coordinate of every refined position. They are NaN if a knot is. */
 export function reachOf({ count, positions }: Knots, axis: number): [low: number, high: number] {
   let [low, high, bend] = [Infinity, -Infinity, 0];
-  const strides = [3, 3 * count, 3 * count * count];
   for (let k = 1; k < count - 1; k++)
     for (let j = 1; j < count - 1; j++)
       for (let i = 1; i < count - 1; i++) {
-        const at = axis + i * strides[0] + j * strides[1] + k * strides[2];
+        const at = axis + 3 * (i + count * (j + count * k));
         low = Math.min(low, positions[at]);
         high = Math.max(high, positions[at]);
-        for (const stride of strides)
-          bend = Math.max(
-            bend,
-            Math.abs(positions[at - stride] + positions[at + stride] - 2 * positions[at]),
-          );
+        for (let stride = 3; stride < positions.length; stride *= count) {
+          const second = Math.abs(positions[at - stride] + positions[at + stride] - 2 * positions[at]);
+          if (second > bend) bend = second;
+        }
       }
   // Along one axis a cubic strays from its chord by an eighth of the second difference; this allows for three.
   return [low - bend, high + bend];
@@ -54,7 +52,8 @@ export function reachOf({ count, positions }: Knots, axis: number): [low: number
 /** For each voxel of the patch, the x, y and z that it reads, less `origin`: [voxels, 3]. */
 export function refineKnots({ count, positions }: Knots, side: number, origin: Vec3): tf.Tensor2D {
   const coarse = new Float32Array(positions.length);
-  for (let i = 0; i < coarse.length; i++) coarse[i] = positions[i] - origin[i % 3];
+  for (let axis = 0; axis < 3; axis++)
+    for (let i = axis; i < coarse.length; i += 3) coarse[i] = positions[i] - origin[axis];
   const places = new Float64Array(side).map((_, voxel) => 1 + ((voxel + 0.5) / side) * (count - 3));
   return tf.tidy(() => {
     const refined = [2, 1, 0].reduce(

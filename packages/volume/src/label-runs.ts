@@ -9,6 +9,11 @@ export interface LabelRun {
   readonly length: number;
 }
 
+function skipZeros(words: Int32Array, at: number): number {
+  while (at + 4 <= words.length && (words[at] | words[at + 1] | words[at + 2] | words[at + 3]) === 0) at += 4;
+  return at;
+}
+
 /** Gives a function that finds the first voxel from an index on that is not 0, or else the end. */
 function labelFinder(data: LabelMap['data']): (from: number) => number {
   const perWord = 4 / data.BYTES_PER_ELEMENT;
@@ -19,11 +24,9 @@ function labelFinder(data: LabelMap['data']): (from: number) => number {
       ? new Int32Array(data.buffer, data.byteOffset + lead * data.BYTES_PER_ELEMENT, wordCount)
       : new Int32Array();
   return (i) => {
-    let word = Math.max(0, Math.ceil((i - lead) / perWord));
+    const word = Math.max(0, Math.ceil((i - lead) / perWord));
     for (const end = Math.min(lead + word * perWord, data.length); i < end; i++) if (data[i] !== 0) return i;
-    while (word + 4 <= wordCount && (words[word] | words[word + 1] | words[word + 2] | words[word + 3]) === 0)
-      word += 4;
-    i = Math.min(lead + word * perWord, data.length);
+    i = Math.min(lead + skipZeros(words, word) * perWord, data.length);
     while (i < data.length && data[i] === 0) i++;
     return i;
   };

@@ -30,6 +30,10 @@ export class Vec {
     return result(...push(value));
   }
 
+  static ofLanes(values: readonly number[]): Vec {
+    return result(...constant(Float32Array.from(values)));
+  }
+
   static ofBits(bits: number): Vec {
     return result(...constant(new Int32Array(LANES).fill(bits)));
   }

@@ -42,6 +42,31 @@ export async function sconet(job: { model: string; cloud: string }): Promise<Tas
   };
 }
 
+/** Encodes a cloud, and queries a lattice slice by slice. */
+export async function sconetLattice(job: { model: string; cloud: string; size: number[] }): Promise<Task> {
+  const { metadata, weights } = await readModel(job.model);
+  const network = new Sconet(parseSconetConfig(metadata.architecture), weights);
+  const { positions, descriptors } = await readTensors(job.cloud);
+  const [nx, ny, nz] = job.size;
+  const place = (index: number, length: number): number => 0.8 * (index / (length - 1) - 0.5);
+  const slices = Array.from({ length: nz }, (_, z) => {
+    const queries = new Float32Array(3 * nx * ny);
+    for (let n = 0; n < nx * ny; n++)
+      queries.set([place(n % nx, nx), place(Math.floor(n / nx), ny), place(z, nz)], 3 * n);
+    return queries;
+  });
+  async function query(batches: Float32Array[]): Promise<Float32Array[]> {
+    const tables = tf.tidy(() =>
+      network.tabulate(network.encode({ positions: positions.data, descriptors: descriptors.data })),
+    );
+    const logits = [];
+    for (const queries of batches) logits.push(await network.predict(tables, queries));
+    tf.dispose(tables);
+    return logits;
+  }
+  return { run: () => query(slices), check: () => query([positions.data]) };
+}
+
 export async function segmentCall(job: { model: string; scan: string }): Promise<Task> {
   const segmenter = createSegmenter(await readModel(job.model));
   const scan = await readUpright(job.scan);

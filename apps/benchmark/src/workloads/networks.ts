@@ -123,6 +123,13 @@ export const networks: Workloads = {
   },
   'step-sconet-32': sconetStep('paper'),
   'step-sconet-64': sconetStep('paper-64'),
+  'sconet-network': {
+    title: "SCONet's network alone, 256×256×100 queries",
+    ours: 'sconetLattice',
+    rivals: [python('PyTorch', 'sconet.predict')],
+    settings: { model: inputs.organModel, cloud: inputs.cloud, size: [256, 256, 100] },
+    target: 1,
+  },
   segment: {
     title: '`tomokit segment`, `paper` preset, 512×512×100, whole process',
     ours: 'segment',
@@ -130,7 +137,6 @@ export const networks: Workloads = {
     settings: segmentSettings,
     target: 1.5,
     limits: { peakMiB: 1024 },
-    runs: 1,
     needsOrganModel: true,
   },
   'segment-dense': {

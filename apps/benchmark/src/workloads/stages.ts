@@ -29,7 +29,6 @@ export const stages: Workloads = {
     target: 2,
     compare: 'labels',
     tolerance: 1e-3,
-    runs: 1,
   },
   'stage-centres': {
     title: 'Choosing 200 patch centres',

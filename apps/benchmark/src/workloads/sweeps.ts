@@ -59,11 +59,11 @@ export const sweeps: Workloads = {
   ...Object.fromEntries(convolutions),
   'threads-tile': onOneThread("One tile of the paper's U-Net", networks['tile-paper']),
   'threads-step': onOneThread('U-Net training step, `default`', networks['step-default']),
+  'threads-sconet': onOneThread('SCONet training step, grid 32', networks['step-sconet-32']),
   'threads-segment': onOneThread('The library call `segment`, 512×512×100', {
     ours: 'segmentCall',
     settings: { scan: inputs.ct, model: inputs.organModel },
     compare: 'labels',
-    runs: 1,
     needsOrganModel: true,
   }),
   'large-ct': {

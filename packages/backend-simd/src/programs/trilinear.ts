@@ -1,6 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Int, VECTOR_BYTES, Vec, loop, range, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, LANES, Int, VECTOR_BYTES, Vec, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
 import { filledTensor } from './elementwise.js';
@@ -18,23 +18,33 @@ function describeGrid([depth, height, width, channels]: readonly number[]): Int3
   return Int32Array.of(width, height, depth, 1, voxel, width * voxel, height * width * voxel, 0);
 }
 
+/** The voxels below and above a position: their byte offsets and weights. Each lane is an axis or a position. */
+function sidesOf(
+  outside: Outside,
+  position: Vec,
+  lengths: Vec,
+  strides: Vec,
+): { offsets: Vec; weights: Vec }[] {
+  // In this order a NaN becomes −1, so that no position can address memory outside the grid.
+  const near = Vec.of(-1).atLeast(position).atMost(lengths);
+  const below = near.floor();
+  const fraction = near.sub(below);
+  return [Vec.of(1).sub(fraction), fraction].map((weights, side) => {
+    const wanted = side ? below.add(1) : below;
+    const inside = wanted.atLeast(0).atMost(lengths.sub(1));
+    return {
+      offsets: inside.toInt().intMul(strides),
+      weights: outside === 'zero' ? weights.and(inside.equals(wanted)) : weights,
+    };
+  });
+}
+
 /** Emits what all positions share, and returns the emitter of one position's eight corners. */
 function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Vec) => Corner[] {
   const lengths = Vec.load(geometry).intToFloat();
   const strides = Vec.load(geometry, VECTOR_BYTES);
   return (position) => {
-    // In this order a NaN becomes −1, so that no position can address memory outside the grid.
-    const near = Vec.of(-1).atLeast(position).atMost(lengths);
-    const below = near.floor();
-    const fraction = near.sub(below);
-    const sides = [Vec.of(1).sub(fraction), fraction].map((weights, side) => {
-      const wanted = side ? below.add(1) : below;
-      const inside = wanted.atLeast(0).atMost(lengths.sub(1));
-      return {
-        offsets: inside.toInt().intMul(strides),
-        weights: outside === 'zero' ? weights.and(inside.equals(wanted)) : weights,
-      };
-    });
+    const sides = sidesOf(outside, position, lengths, strides);
     const [xs, ys, zs] = range(3).map((axis) =>
       sides.map(({ offsets, weights }) => ({ address: offsets.intLane(axis), weight: weights.spread(axis) })),
     );
@@ -50,6 +60,34 @@ function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Ve
       xs,
     );
   };
+}
+
+/** One channel would leave lanes idle, so they take four positions instead, given as their x, y and z. */
+function interpolateFour(outside: Outside, grid: Int, geometry: Int, coordinates: Vec[]): Vec {
+  const sides = coordinates.map((position, axis) => {
+    const [length, stride] = [0, VECTOR_BYTES].map((offset) =>
+      Vec.loadSplat(geometry, offset + axis * FLOAT_BYTES),
+    );
+    return sidesOf(outside, position, length.intToFloat(), stride);
+  });
+  const along = (axis: number, base?: Vec): Vec => {
+    if (axis < 0) return Vec.gather(range(LANES).map((lane) => grid.add(base!.intLane(lane))));
+    const [low, high] = sides[axis].map(({ offsets }) => along(axis - 1, base?.intAdd(offsets) ?? offsets));
+    return high.mulAdd(sides[axis][1].weights, low.mul(sides[axis][0].weights));
+  };
+  return along(2);
+}
+
+/** Covers `count` positions, four at a time while that is possible and pays. */
+function eachPosition(
+  count: Int,
+  channels: number,
+  four: (first: Int) => void,
+  one: (index: Int) => void,
+): void {
+  const whole = channels === 1 ? count.and(-LANES) : Int.of(0);
+  if (channels === 1) loop(whole, four, LANES);
+  loop(count.sub(whole), (i) => one(whole.add(i)));
 }
 
 function interpolate(channels: number, corners: readonly Corner[], target: Int, residual?: Int): void {
@@ -77,12 +115,24 @@ type PointArgs = {
 const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
   const cornersOf = cornerFinder(outside, args.grid, args.geometry);
   const points = part(task, TASK_POSITIONS, args.count);
-  loop(points.length, (i) => {
-    const point = points.first.add(i);
-    const corners = cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)));
-    const row = point.mul(channels * FLOAT_BYTES);
-    interpolate(channels, corners, args.values.add(row), args.residual?.add(row));
-  });
+  const positions = args.positions.step(points.first, POSITION_BYTES);
+  const rowOf = (i: Int): Int => points.first.add(i).mul(channels * FLOAT_BYTES);
+  eachPosition(
+    points.length,
+    channels,
+    (i) => {
+      const lanes = range(LANES).map((lane) => positions.step(i.add(lane), POSITION_BYTES));
+      const coordinates = range(3).map((axis) => Vec.gather(lanes, axis * FLOAT_BYTES));
+      const values = interpolateFour(outside, args.grid, args.geometry, coordinates);
+      (args.residual ? values.add(Vec.load(args.residual.add(rowOf(i)))) : values).store(
+        args.values.add(rowOf(i)),
+      );
+    },
+    (i) => {
+      const corners = cornersOf(Vec.load(positions.step(i, POSITION_BYTES)));
+      interpolate(channels, corners, args.values.add(rowOf(i)), args.residual?.add(rowOf(i)));
+    },
+  );
 });
 
 export function sampleAtPositions({ grid, positions, outside, residual }: SampleArgs): tf.Tensor {
@@ -133,10 +183,18 @@ const resampleProgram = defineProgram<Plan, AffineArgs>(({ channels, outside }, 
     Vec.load(args.axes, column * VECTOR_BYTES),
   );
   const start = origin.add(alongZ.mul(Vec.ofInt(z))).add(alongY.mul(Vec.ofInt(y)));
-  loop(width, (x) => {
-    const corners = cornersOf(start.add(alongX.mul(Vec.ofInt(x))));
-    interpolate(channels, corners, args.values.step(x.step(task, width), channels * FLOAT_BYTES));
-  });
+  const positionAt = (x: Int): Vec => start.add(alongX.mul(Vec.ofInt(x)));
+  const targetOf = (x: Int): Int => args.values.step(x.step(task, width), channels * FLOAT_BYTES);
+  eachPosition(
+    width,
+    channels,
+    (x) => {
+      const xs = Vec.ofInt(x).add(Vec.ofLanes(range(LANES)));
+      const coordinates = range(3).map((axis) => start.spread(axis).add(alongX.spread(axis).mul(xs)));
+      interpolateFour(outside, args.grid, args.geometry, coordinates).store(targetOf(x));
+    },
+    (x) => interpolate(channels, cornersOf(positionAt(x)), targetOf(x)),
+  );
 });
 
 export function sampleThroughAffine({ grid, affine, size, outside }: ResampleArgs): tf.Tensor {
