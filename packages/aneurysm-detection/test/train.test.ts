@@ -69,12 +69,15 @@ describe('the paper preset', () => {
     const prepared = await prepareCase(first, aneurysmPresets.paper, { random: createRandom(1) });
     const batches = new Batches([prepared], aneurysmPresets.paper, 0);
     expect(batches.stepsPerEpoch).toBe(Math.ceil((50 + prepared.negative.length) / 10));
-    const { shape, images, labels, samples } = await batches.read(1);
-    expect(shape).toEqual([10, 48, 48, 48]);
-    for (const { draw, warp } of samples) expect('displacementsMm' in warp).toBe(draw.positive);
-    const labelled = images.values.filter((_, i) => labels[i] === 1);
-    expect(labelled.reduce((sum, value) => sum + value) / labelled.length).toBeGreaterThan(0.65);
-    expect(images.values.every((value) => value >= 0 && value <= 1)).toBe(true);
+    let [sum, labelled] = [0, 0];
+    for (let step = 1; step <= batches.stepsPerEpoch; step++) {
+      const { shape, images, labels, samples } = await batches.read(step);
+      expect(shape).toEqual([10, 48, 48, 48]);
+      for (const { draw, warp } of samples) expect('displacementsMm' in warp).toBe(draw.positive);
+      expect(images.values.every((value) => value >= 0 && value <= 1)).toBe(true);
+      labels.forEach((label, i) => label && ((sum += images.values[i]), labelled++));
+    }
+    expect(sum / labelled).toBeGreaterThan(0.65);
   });
 });
 

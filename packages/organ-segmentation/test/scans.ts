@@ -66,7 +66,7 @@ export function ballPreset({ architecture, preprocessing, training } = {}) {
       ...preprocessing,
     },
     // The shift covers how far from the middle of a window the balls of a long scan may end up.
-    training: { ...tiny.training, stepsForOneScan: 100, shift: 0.05, queries: 1024, ...training },
+    training: { ...tiny.training, stepsForOneScan: 200, shift: 0.05, queries: 1024, ...training },
   };
 }
 

@@ -26,7 +26,7 @@ describe('connectedComponents', () => {
   it('gives the ids and centroids that SciPy gives', () => {
     const { ids, components } = connectedComponents(mask);
     const expected = Int32Array.from(scipy.ids, (digit) => parseInt(digit, 36));
-    expect(ids.data).toEqual(expected);
+    expect(Int32Array.from(ids.data)).toEqual(expected);
     expect(components.map(({ voxels }) => voxels)).toEqual(
       components.map(({ id }) => expected.filter((other) => other === id).length),
     );
@@ -44,6 +44,13 @@ describe('connectedComponents', () => {
         inWorld,
       ),
     ).toBeLessThan(1e-9);
+  });
+
+  it.each([255, 256, 65_536])('numbers %i components without wrapping round', (count) => {
+    const data = new Uint8Array(2 * count).map((_, i) => i % 2);
+    expect(
+      connectedComponents(labelMapOn(plainGrid([2 * count, 1, 1], [1, 1, 1]), data)).ids.data.at(-1),
+    ).toBe(count);
   });
 
   it('agrees with a flood fill', () => {
@@ -64,7 +71,7 @@ describe('connectedComponents', () => {
           flood(voxel);
         }
         const { ids, components } = connectedComponents(mask);
-        expect([ids.data, components.length]).toEqual([expected, count]);
+        expect([Int32Array.from(ids.data), components.length]).toEqual([expected, count]);
       }),
       { ...runs, numRuns: 150 },
     );
