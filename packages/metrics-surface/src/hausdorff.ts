@@ -11,9 +11,12 @@ function farthestSquared(from: MaskBox, to: MaskBox, m: Affine, atLeast: number)
     const toY = y - to.start[1];
     const toZ = z - to.start[2];
     const rowIsShared = toY >= 0 && toY < height && toZ >= 0 && toZ < depth;
+    const toRow = (toZ * height + toY) * width - to.start[0];
     for (let x = first; x < first + length; x++) {
-      const toX = x - to.start[0];
-      if (rowIsShared && toX >= 0 && toX < width && to.data[(toZ * height + toY) * width + toX]) continue;
+      // Skips what lies within the other mask. Each row of its box ends with background.
+      if (rowIsShared && x >= to.start[0] && x < to.start[0] + width)
+        x = to.data.indexOf(0, toRow + x) - toRow;
+      if (x >= first + length) break;
       const squared = tree.squaredDistance(
         m[0] * x + m[1] * y + m[2] * z,
         m[4] * x + m[5] * y + m[6] * z,

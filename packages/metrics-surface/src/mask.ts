@@ -13,7 +13,7 @@ export interface MaskOptions {
   readonly label?: number;
 }
 
-/** The bounding box of a mask, with one more voxel on every side. */
+/** The bounding box of a mask, with one more voxel on every side, and rows of whole 32-bit words. */
 export interface MaskBox {
   /** 1 in the mask, 0 elsewhere. */
   readonly data: Uint8Array;
@@ -38,7 +38,7 @@ export function boxAround(labels: LabelMap, { label }: MaskOptions, outside: 0 |
     [high[0], high[1], high[2]] = [Math.max(high[0], x + length - 1), Math.max(high[1], y), z];
   }
   const start = perAxis((axis) => low[axis] - 1);
-  const size = perAxis((axis) => high[axis] + 2 - start[axis]);
+  const size = perAxis((axis) => (axis === 0 ? (high[0] + 5 - start[0]) & -4 : high[axis] + 2 - start[axis]));
   const indexOf = (x: number, y: number, z: number): number =>
     ((z - start[2]) * size[1] + y - start[1]) * size[0] + x - start[0];
   const data = new Uint8Array(size[0] * size[1] * size[2]);
@@ -70,33 +70,26 @@ export function positionsMm({ size, start }: MaskBox, indices: readonly number[]
 /** The positions of the mask's voxels that have background among their 18 nearest neighbours. */
 export function borderPoints(box: MaskBox, affine: Affine): Float64Array {
   const { data, size, start } = box;
-  const [row, slice] = [size[0], size[0] * size[1]];
-  const steps = Int32Array.of(
-    1,
-    row,
-    slice,
-    row - 1,
-    row + 1,
-    slice - 1,
-    slice + 1,
-    slice - row,
-    slice + row,
-  );
-  const words = new DataView(data.buffer);
+  const words = new Int32Array(data.buffer);
+  const row = size[0] >> 2;
+  const slice = row * size[1];
+  // Four voxels at a time, a byte each.
+  const plus = (at: number): number =>
+    words[at] & words[at - row] & words[at + row] & words[at - slice] & words[at + slice];
   const border: number[] = [];
   for (const { x, y, z, length } of box.runs) {
-    const first = (z - start[2]) * slice + (y - start[1]) * row + x - start[0];
-    for (let i = first, end = first + length; i < end;) {
-      // Four voxels at a time, a byte each, while the run has as many left.
-      const count = end - i < 4 ? 1 : 4;
-      let inner = -1;
-      for (let n = 0; n < steps.length; n++) {
-        inner &=
-          count === 4
-            ? words.getInt32(i - steps[n], true) & words.getInt32(i + steps[n], true)
-            : data[i - steps[n]] & data[i + steps[n]];
-      }
-      for (let lane = 0; lane < count; lane++, i++, inner >>= 8) if ((inner & 1) === 0) border.push(i);
+    const first = 4 * ((z - start[2]) * slice + (y - start[1]) * row) + x - start[0];
+    const end = first + length;
+    let at = first >> 2;
+    for (let before = first & 3 ? 0 : plus(at - 1), here = plus(at); 4 * at < end; at++) {
+      const after = 4 * at + 4 <= end ? plus(at + 1) : 0;
+      const corners =
+        words[at - slice - row] & words[at - slice + row] & words[at + slice - row] & words[at + slice + row];
+      const inner = here & corners & ((here << 8) | (before >>> 24)) & ((here >>> 8) | (after << 24));
+      for (let i = Math.max(4 * at, first); inner !== 0x01010101 && i < Math.min(4 * at + 4, end); i++)
+        if (((inner >> (8 * (i & 3))) & 1) === 0) border.push(i);
+      before = here;
+      here = after;
     }
   }
   return positionsMm(box, border, affine);

@@ -86,12 +86,17 @@ function squaredDistanceTo(points: Float64Array, i: number, x: number, y: number
 }
 
 function boxOf(points: Float64Array, start: number, end: number): number[] {
-  const box = [Infinity, Infinity, Infinity, -Infinity, -Infinity, -Infinity];
-  for (let i = start; i < end; i += 3)
-    for (let axis = 0; axis < 3; axis++) {
-      if (points[i + axis] < box[axis]) box[axis] = points[i + axis];
-      if (points[i + axis] > box[3 + axis]) box[3 + axis] = points[i + axis];
+  const box = [0, 0, 0, 0, 0, 0];
+  for (let axis = 0; axis < 3; axis++) {
+    let low = Infinity;
+    let high = -Infinity;
+    for (let i = start + axis; i < end; i += 3) {
+      if (points[i] < low) low = points[i];
+      if (points[i] > high) high = points[i];
     }
+    box[axis] = low;
+    box[3 + axis] = high;
+  }
   return box;
 }
 

@@ -25,7 +25,7 @@ export interface PointCloud {
 /** A latent grid, or what `tabulate` made of it. */
 export type Latent = tf.Tensor4D | tf.Tensor4D[];
 
-const queriesPerChunk = 8192;
+const queriesPerChunk = 16_384;
 
 /**
  * Encodes a point cloud into a latent grid, and decodes class logits anywhere in it.

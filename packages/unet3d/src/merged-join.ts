@@ -10,6 +10,8 @@ export type MergedJoin = {
   readonly phases: tf.Tensor[];
   /** For the skip, then a channel of ones that brings in the enlarging's bias, but not from the padding. */
   readonly filter: tf.Tensor;
+  /** The same for a region that reads no padding, where that channel adds a constant. */
+  readonly inside: { filter: tf.Tensor; bias: tf.Tensor };
 };
 
 const digits = (index: number, base: number): number[] =>
@@ -47,6 +49,7 @@ export function mergeJoin(upFilter: tf.Tensor, upBias: tf.Tensor, filter: tf.Ten
     return {
       phases: tf.split(taps, 8).map((phase) => tf.reshape(phase, [2, 2, 2, inputs, outputs])),
       filter: tf.reshape(tf.concat([ofSkip, ofOnes], 1), [3, 3, 3, -1, outputs]),
+      inside: { filter: tf.reshape(ofSkip, [3, 3, 3, -1, outputs]), bias: tf.sum(ofOnes, [0, 1]) },
     };
   });
 }
@@ -65,12 +68,15 @@ function enlargedShare(coarse: Patch, phases: tf.Tensor[], wanted: Region): tf.T
 
 /** The region `wanted` of the level's first convolution. `padding` is the skip's. */
 export function applyJoin(
-  { phases, filter }: MergedJoin,
+  { phases, filter, inside }: MergedJoin,
   { coarse, skip, wanted }: { coarse: Patch; skip: tf.Tensor; wanted: Region },
   options: Conv3dOptions,
 ): tf.Tensor {
   return tf.tidy(() => {
     const residual = tf.tidy(() => enlargedShare(coarse, phases, wanted));
+    const { padding, bias = 0 } = options;
+    if (typeof padding === 'object' && padding.flat().every((zeros) => zeros <= 0))
+      return conv3d(skip, inside.filter, { ...options, bias: tf.add(inside.bias, bias), residual });
     return conv3d([skip, tf.ones(skip.shape.with(4, 1))], filter, { ...options, residual });
   });
 }

@@ -28,16 +28,18 @@ export function spreadStride(bytes: number): number {
 /** Addresses of what is applied to a product: `bias` has one row, and the others lie as the product does. */
 export type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
 
-/** Emits the finishing of one vector. Its place, in bytes, is `at` plus `offsets`. */
-export function finished(
-  sum: Vec,
-  { bias, residual, mask }: Finish,
-  at: { column: Int; cell: Int },
-  offsets: { column: number; cell: number },
-): Vec {
-  if (bias) sum = sum.add(Vec.load(bias.add(at.column), offsets.column));
-  if (residual) sum = sum.add(Vec.load(residual.add(at.cell), offsets.cell));
-  return mask ? sum.and(Vec.load(mask.add(at.cell), offsets.cell).above(0)) : sum;
+/**
+ * Emits the finishing of neighbouring vectors, which start `column` bytes into a row and `cell` bytes into the
+ * product. V8 pairs two loads only if no other access lies between them.
+ */
+export function finished(sums: Vec[], { bias, residual, mask }: Finish, column: Int, cell: Int): Vec[] {
+  const apply = (start: Int | undefined, combine: (sum: Vec, operand: Vec) => Vec): void => {
+    if (start) sums = sums.map((sum, j) => combine(sum, Vec.load(start, j * VECTOR_BYTES)));
+  };
+  apply(bias?.add(column), (sum, term) => sum.add(term));
+  apply(residual?.add(cell), (sum, term) => sum.add(term));
+  apply(mask?.add(cell), (sum, condition) => sum.and(condition.above(0)));
+  return sums;
 }
 
 /** Strides are in bytes. Rows and columns are rounded up to whole blocks, which must exist in memory. */
@@ -65,8 +67,8 @@ export function multiply(multiplication: Multiplication): void {
       const left = given.left.step(row, a.rowStride);
       const right = given.right.step(column.div(PANEL_COLUMNS), b.panelStride);
       const end = right.step(given.depth, b.depthStride);
-      const at = { column: column.mul(FLOAT_BYTES), cell: row.mul(c.rowStride).step(column, FLOAT_BYTES) };
-      const out = given.out.add(at.cell);
+      const cell = row.mul(c.rowStride).step(column, FLOAT_BYTES);
+      const out = given.out.add(cell);
       const vectors = range(panels * PANEL_VECTORS);
       const offset = (i: number, j: number): number => i * c.rowStride + j * VECTOR_BYTES;
       const sums = range(BLOCK_ROWS).map((i) =>
@@ -92,8 +94,8 @@ export function multiply(multiplication: Multiplication): void {
         return right.below(end);
       });
       sums.forEach((line, i) =>
-        line.forEach((sum, j) =>
-          finished(sum, given, at, { column: j * VECTOR_BYTES, cell: offset(i, j) }).store(out, offset(i, j)),
+        finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) =>
+          value.store(out, offset(i, j)),
         ),
       );
     };

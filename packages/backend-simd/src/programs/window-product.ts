@@ -94,14 +94,13 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
       const [{ offset: voxel }] = locateRow(output, given.first.add(row));
       inChannelGroups(given.columns, output.channels, (column, floats) => {
         const cell = voxel.add(column);
-        for (const { offset, lanes } of vectorsOf(floats)) {
-          const sum = Vec.load(given.products.step(row, outRow).add(column), offset);
-          finished(sum, given, { column, cell }, { column: offset, cell: offset }).store(
-            given.y.add(cell),
-            offset,
-            lanes,
-          );
-        }
+        const vectors = vectorsOf(floats);
+        const sums = vectors.map(({ offset }) =>
+          Vec.load(given.products.step(row, outRow).add(column), offset),
+        );
+        finished(sums, given, column, cell).forEach((value, j) =>
+          value.store(given.y.add(cell), vectors[j].offset, vectors[j].lanes),
+        );
       });
     }),
   );
