@@ -102,7 +102,7 @@ const standard: AneurysmRecipe = {
   training: {
     losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
     batchSize: 16,
-    duration: 4000,
+    duration: 8000,
     durationUnit: 'steps',
     rate: 8e-3,
     schedule: 'cosine',

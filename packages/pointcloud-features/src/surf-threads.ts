@@ -25,19 +25,22 @@ function jobFor(shared: SharedPart, points: Float64Array): SurfJob {
 
 /** Transferring a buffer instead would make V8 check every typed array in the process for being detached. */
 function sharedCopy<Values extends SurfJob['data']>(values: Values): Values {
-  const Type = values.constructor as new (buffer: SharedArrayBuffer) => Values;
+  // Node's Buffer is a Uint8Array that must not be made with `new`.
+  const Type = (values instanceof Uint8Array ? Uint8Array : values.constructor) as new (
+    buffer: SharedArrayBuffer,
+  ) => Values;
   const copy = new Type(new SharedArrayBuffer(values.byteLength));
   copy.set(values);
   return copy;
 }
 
-interface Helper {
+interface Share {
   readonly worker: WorkerThreads.Worker;
   readonly descriptors: Float32Array;
 }
 
 /** The worker gets a copy of only the slices that its points reach. */
-function startWorker(shared: SharedPart, points: Float64Array): Helper {
+function startWorker(shared: SharedPart, points: Float64Array): Share {
   const { axes, pattern, sliceVoxels } = shared;
   const first = roundHalfUp(points[2]) + pattern.reach[0] - pattern.half + 1;
   const end = roundHalfUp(points.at(-1)!) + pattern.reach[1] + 1;
@@ -56,7 +59,7 @@ function startWorker(shared: SharedPart, points: Float64Array): Helper {
   };
 }
 
-const resultOf = ({ worker, descriptors }: Helper): Promise<Float32Array> =>
+const resultOf = ({ worker, descriptors }: Share): Promise<Float32Array> =>
   new Promise((resolve, reject) => worker.once('message', () => resolve(descriptors)).once('error', reject));
 
 async function runHere(job: SurfJob, task: TaskOptions): Promise<Float32Array> {
@@ -79,10 +82,10 @@ export async function describeOnThreads(
   const [own, ...others] = Array.from({ length: parts }, (_, part) =>
     points.subarray(boundOf(part), boundOf(part + 1)),
   );
-  const helpers = others.map((theirs) => startWorker(shared, theirs));
+  const shares = others.map((theirs) => startWorker(shared, theirs));
   try {
-    return await Promise.all([runHere(jobFor(shared, own), task), ...helpers.map(resultOf)]);
+    return await Promise.all([runHere(jobFor(shared, own), task), ...shares.map(resultOf)]);
   } finally {
-    for (const { worker } of helpers) void worker.terminate();
+    for (const { worker } of shares) void worker.terminate();
   }
 }
