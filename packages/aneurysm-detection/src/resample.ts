@@ -33,8 +33,7 @@ export function axisPositions(from: Grid, to: Grid): Float64Array[] {
 
 /** Interpolates linearly onto a grid with the same axes. You dispose the result, which is [z, y, x, 1]. */
 export function resampleAlongAxes(volume: Volume, grid: Grid): tf.Tensor4D {
-  const m = multiplyAffines(invertAffine(volume.affine), grid.affine);
-  const affine = scalingAffine([m[0], m[5], m[10]], [m[3], m[7], m[11]]);
+  const affine = multiplyAffines(invertAffine(volume.affine), grid.affine);
   return tf.tidy(() => resampleAffine(volumeToTensor(volume), { affine, size: grid.size, outside: 'clamp' }));
 }
 

@@ -1,4 +1,4 @@
-import { type Finding, type Volume, spacingMm } from '@tomokit/volume';
+import { type Finding, type Volume, spacingMm, warning } from '@tomokit/volume';
 import { z } from 'zod';
 import { type Levels, arteryContrast } from './levels.js';
 import { looksLikeCt } from './scan-checks.js';
@@ -42,7 +42,6 @@ export function joinKinds(a: ScanKind, b: ScanKind): ScanKind {
 
 /** Warns of a scan that is much unlike those expected. Spacing up to `voxelMm` is never too coarse. */
 export function compareKinds(scan: ScanKind, expected: ScanKind, voxelMm = 0): Finding[] {
-  const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
   const [modality] = scan.modalities;
   if (!expected.modalities.includes(modality)) {
     return [warning('wrong-modality', `the scan looks like ${modality}, not ${expected.modalities[0]}`)];

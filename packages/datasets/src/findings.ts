@@ -1,7 +1,6 @@
-import type { Finding } from '@tomokit/volume';
+import { type Finding, warning } from '@tomokit/volume';
 
 export const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
-export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
 
 /** The first few items, and how many more there are. */
 export function someOf(items: readonly (string | number)[], most = 12): string {

@@ -1,6 +1,5 @@
 import type { Aneurysm } from '@tomokit/annotations';
-import { type Finding, type LabelMap, TomokitError, distanceBetween } from '@tomokit/volume';
-import { warning } from './findings.js';
+import { type Finding, type LabelMap, TomokitError, distanceBetween, warning } from '@tomokit/volume';
 
 export interface Lesions {
   readonly aneurysms: Aneurysm[];

@@ -31,8 +31,11 @@ function layOut({ sliceSize, width, height, pattern }: TableShape) {
   const plane = row * height;
   let end = 0;
   // The slack takes a vector that runs past the end, and keeps equal parts off the same cache sets.
-  const take = (bytes: number): number =>
-    (end += 64 * Math.ceil(bytes / 64 + 3)) - 64 * Math.ceil(bytes / 64 + 3);
+  const take = (bytes: number): number => {
+    const start = end;
+    end += 64 * Math.ceil(bytes / 64 + 3);
+    return start;
+  };
   const samples = (bytes: number) => ({ before: take(bytes), after: take(bytes), share: take(bytes) });
   return {
     row,

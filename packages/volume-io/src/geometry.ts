@@ -10,8 +10,9 @@ import {
   perAxis,
   scalingAffine,
   spacingMm,
+  warning,
 } from '@tomokit/volume';
-import { type Description, warning } from './header.js';
+import type { Description } from './header.js';
 
 /** A grid as most programs state it: the step along each array axis, and the first voxel's centre. */
 export interface Axes {

@@ -70,8 +70,6 @@ export function infoOf(description: Description): VolumeInfo {
   };
 }
 
-export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
-
 export function damagedHeader(fault: string, cause?: unknown): TomokitError {
   return new TomokitError('bad-input', `the header is damaged: ${fault}; export the volume again`, { cause });
 }

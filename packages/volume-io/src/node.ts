@@ -11,7 +11,7 @@ export type { ShownNames } from './node/shown-names.js';
 export { aboutScan, shownNames, shownPath } from './node/shown-names.js';
 export type { ReadOptions } from './node/volumes.js';
 export { readLabelMap, readSegmentation, readVolume, readVolumeInfo, volumeFiles } from './node/volumes.js';
-export { assertWritableName, writeVolume, writtenFiles } from './node/write.js';
+export { writeVolume, writtenFiles } from './node/write.js';
 export type { DicomSeries } from './dicom/summary.js';
 export type { WriteOptions } from './file-parts.js';
 export type { Segment, VolumeInfo } from './header.js';

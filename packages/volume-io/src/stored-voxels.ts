@@ -1,5 +1,5 @@
-import { type Finding, TomokitError, type VoxelArray, voxelCount } from '@tomokit/volume';
-import { type Header, warning } from './header.js';
+import { type Finding, TomokitError, type VoxelArray, voxelCount, warning } from '@tomokit/volume';
+import type { Header } from './header.js';
 import { mostSkippedBytes, mostTrailingBytes } from './limits.js';
 import { reading } from './source.js';
 import { storedValues, swapBytes } from './voxels.js';

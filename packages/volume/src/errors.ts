@@ -51,3 +51,5 @@ export interface Finding {
   readonly code: string;
   readonly message: string;
 }
+
+export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });

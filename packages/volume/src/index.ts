@@ -10,7 +10,7 @@ export {
   spacingMm,
 } from './affine.js';
 export type { ErrorCode, Finding } from './errors.js';
-export { TomokitError, aboutFile, isTomokitError } from './errors.js';
+export { TomokitError, aboutFile, isTomokitError, warning } from './errors.js';
 export type { Progress, TaskOptions } from './progress.js';
 export { reportProgress } from './progress.js';
 export type { Random } from './random.js';

@@ -51,8 +51,8 @@ export interface Multiplication {
   readonly a: { readonly address: Int; readonly rowStride: number; readonly depthStride: number };
   readonly b: { readonly address: Int; readonly panelStride: number; readonly depthStride: number };
   readonly c: { readonly address: Int; readonly rowStride: number };
-  /** Applies ReLU to this factor as it is read. */
-  readonly relu?: 'a' | 'b';
+  /** Applies ReLU to `a` as it is read. */
+  readonly relu?: boolean;
   readonly accumulate?: boolean;
   readonly finish?: Finish;
   /** Completes each block of rows before the next, so that `a` and `c` can stream through memory. */
@@ -74,19 +74,13 @@ export function multiply(multiplication: Multiplication): void {
       const sums = range(BLOCK_ROWS).map((i) =>
         vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
       );
-      const read = (factor: 'a' | 'b', value: Vec): Vec => (relu === factor ? value.atLeast(0) : value);
       repeat(() => {
         const weights = vectors.map((j) =>
-          read(
-            'b',
-            Vec.load(
-              right,
-              Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES,
-            ),
-          ),
+          Vec.load(right, Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES),
         );
         sums.forEach((line, i) => {
-          const value = read('a', Vec.loadSplat(left, i * a.rowStride));
+          const loaded = Vec.loadSplat(left, i * a.rowStride);
+          const value = relu ? loaded.atLeast(0) : loaded;
           line.forEach((sum, j) => sum.set(value.mulAdd(weights[j], sum)));
         });
         left.set(left.add(a.depthStride));

@@ -47,7 +47,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
         a: { address: inputs ?? args.x.step(block.first, inRow), rowStride: FLOAT_BYTES, depthStride: inRow },
         b: { address: gradients, panelStride: PANEL_BYTES, depthStride: outRow },
         c: { address: sums, rowStride: sumRow },
-        relu: plan.reluInput ? 'a' : undefined,
+        relu: plan.reluInput,
         accumulate: true,
       });
     },

@@ -123,7 +123,7 @@ const streamingProgram = defineProgram<
     a: { address: args.x.step(first, inRow), rowStride: inRow, depthStride: FLOAT_BYTES },
     b: { address: args.packed, panelStride: depth * PANEL_BYTES, depthStride: PANEL_BYTES },
     c: { address: args.y.step(first, outRow), rowStride: outRow },
-    relu: reluInput ? 'a' : undefined,
+    relu: reluInput,
     finish: {
       bias: args.bias,
       residual: args.residual?.step(first, outRow),

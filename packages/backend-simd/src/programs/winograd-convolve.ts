@@ -51,31 +51,29 @@ function storeTile(
   inChannelGroups(source.channels, output.channels, (offset, channels) => {
     const vectors = vectorsOf(channels);
     const ends = { from: source.from.add(offset), to: to.add(tileOffset).add(offset) };
-    call(
-      { ...corner, ...ends, bias: bias?.add(offset) ?? 0, toResidual: toResidual ?? 0, scratch, discard },
-      (given) =>
-        transformTile({
-          matrices: matricesOf(tiling, 'output'),
-          vectors: vectors.length,
-          scratch: given.scratch,
-          readLine: readPoints(tiling, given.from, source.pointStride),
-          writeLine(y, x) {
-            const inside = given.y.add(y).below(output.size[1]).and(given.x.add(x).below(output.size[2]));
-            const line = given.to.step(y, yStride).step(x, xStride);
-            const voxels = range(tiling.sides[0]).map((z) =>
-              inside.and(given.z.add(z).below(output.size[0])).choose(line.add(z * zStride), given.discard),
-            );
-            const residuals =
-              toResidual &&
-              voxels.map((voxel) => voxel.equals(given.discard).choose(0, voxel.add(given.toResidual)));
-            return (z, vector, value) => {
-              const { offset, lanes } = vectors[vector];
-              if (bias) value = value.add(Vec.load(given.bias, offset));
-              if (residuals) value = value.add(Vec.load(residuals[z], offset));
-              (relu ? value.atLeast(0) : value).store(voxels[z], offset, lanes);
-            };
-          },
-        }),
+    call({ ...corner, ...ends, bias: bias?.add(offset), toResidual, scratch, discard }, (given) =>
+      transformTile({
+        matrices: matricesOf(tiling, 'output'),
+        vectors: vectors.length,
+        scratch: given.scratch,
+        readLine: readPoints(tiling, given.from, source.pointStride),
+        writeLine(y, x) {
+          const inside = given.y.add(y).below(output.size[1]).and(given.x.add(x).below(output.size[2]));
+          const line = given.to.step(y, yStride).step(x, xStride);
+          const voxels = range(tiling.sides[0]).map((z) =>
+            inside.and(given.z.add(z).below(output.size[0])).choose(line.add(z * zStride), given.discard),
+          );
+          const residuals =
+            toResidual &&
+            voxels.map((voxel) => voxel.equals(given.discard).choose(0, voxel.add(given.toResidual)));
+          return (z, vector, value) => {
+            const { offset, lanes } = vectors[vector];
+            if (bias) value = value.add(Vec.load(given.bias, offset));
+            if (residuals) value = value.add(Vec.load(residuals[z], offset));
+            (relu ? value.atLeast(0) : value).store(voxels[z], offset, lanes);
+          };
+        },
+      }),
     );
   });
 }
@@ -154,7 +152,7 @@ export function winogradConvolve(
   const output = emptyTensor([batch, ...size, layout.columns]);
   const { tiling, tiles, blocks, columns } = planConvolution(
     { batch, size, taps, inputs: layout.depth, outputs: layout.columns },
-    activeBackend().pool.threads,
+    activeBackend().threads,
   );
   const plan = {
     inputs: inputs.map(imageOf),

@@ -139,7 +139,7 @@ export function winogradFilterGradient(
   const [input, output] = [x, dy].map(imageOf);
   const { tiling, tiles, shares, inputs, outputs } = planFilterGradient(
     { batch: x.shape[0], size: output.size, taps, inputs: input.channels, outputs: output.channels },
-    activeBackend().pool.threads,
+    activeBackend().threads,
   );
   const shape = [taps, taps, taps, input.channels, output.channels];
   const partials = emptyTensor([shares.count, tf.util.sizeFromShape(shape)]);

@@ -8,10 +8,11 @@ import {
   reportProgress,
   toClosestRas,
   valueRange,
+  warning,
 } from '@tomokit/volume';
 import { readVolume, readVolumeInfo, shownPath } from '@tomokit/volume-io/node';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
-import { note, warning } from '../findings.js';
+import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import type { Lesions } from '../lesions.js';
 import { leakingCases } from '../splits.js';

@@ -1,9 +1,17 @@
 import { basename, dirname } from 'node:path';
 import { type Aneurysm, parseAdamLocations, parseSpheres, saysIgnore } from '@tomokit/annotations';
-import { type Finding, type Grid, TomokitError, aboutFile, applyAffine, invertAffine } from '@tomokit/volume';
+import {
+  type Finding,
+  type Grid,
+  TomokitError,
+  aboutFile,
+  applyAffine,
+  invertAffine,
+  warning,
+} from '@tomokit/volume';
 import { isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node';
 import { type Case, healthy } from '../dataset.js';
-import { note, warning } from '../findings.js';
+import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
 import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';

@@ -8,7 +8,7 @@ import {
   ignoreLabel,
 } from '@tomokit/datasets';
 import { listFolder, listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
-import { type Finding, type Grid, TomokitError, labelMapOn, voxelCount } from '@tomokit/volume';
+import { type Finding, type Grid, TomokitError, labelMapOn, voxelCount, warning } from '@tomokit/volume';
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
 import { isRespaced } from '../is-respaced.js';
@@ -19,7 +19,7 @@ import {
   unlabelledScore,
 } from '../score-organs.js';
 import { summariseOrgans } from '../summarise-organs.js';
-import { type CohortOptions, type Plan, planScoring, scoreCases, warning } from './score-cases.js';
+import { type CohortOptions, type Plan, planScoring, scoreCases } from './score-cases.js';
 
 export interface OrganEvaluationOptions extends CohortOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
   /** Of the reference's labels, where neither the data set nor the files name them. */

@@ -6,6 +6,7 @@ import {
   TomokitError,
   isTomokitError,
   reportProgress,
+  warning,
 } from '@tomokit/volume';
 import { caseName } from '@tomokit/volume-io/node';
 import type { CaseResult } from '../evaluation.js';
@@ -34,8 +35,6 @@ type Scorer<Score> = (
   entry: Case,
   prediction?: string,
 ) => Promise<{ score: Score; findings: readonly Finding[] }>;
-
-export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });
 
 /** Scans that were given one by one have results under their file's name, which counts if it is no other case's. */
 async function findPredictions(cases: readonly Case[], folder: string, task: Task): Promise<Plan['cases']> {

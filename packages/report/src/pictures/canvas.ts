@@ -1,6 +1,9 @@
 import { encode } from 'fast-png';
 
 export type Colour = readonly [red: number, green: number, blue: number];
+
+export const amber: Colour = [255, 176, 0];
+export const white: Colour = [255, 255, 255];
 export type Pixel = readonly [x: number, y: number];
 
 /** RGB bytes, from the top left. It starts black. */

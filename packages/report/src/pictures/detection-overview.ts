@@ -8,7 +8,7 @@ import {
   percentiles,
   toClosestRas,
 } from '@tomokit/volume';
-import { type Colour, drawCircle, encodePng } from './canvas.js';
+import { amber, drawCircle, encodePng } from './canvas.js';
 import { drawText, letterHeight } from './lettering.js';
 import { createSheet, paintPlane, pixelOf } from './views.js';
 
@@ -19,7 +19,6 @@ export interface DetectionOverviewOptions {
   readonly caption?: string;
 }
 
-const amber: Colour = [255, 176, 0];
 /** Keeps the circle clear of what it marks. */
 const clearancePixels = 7;
 

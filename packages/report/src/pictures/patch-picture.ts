@@ -1,8 +1,6 @@
 import { type LabelMap, type Volume, assertSameGrid } from '@tomokit/volume';
-import { type Colour, blendPixel, createCanvas, encodePng } from './canvas.js';
+import { amber, blendPixel, createCanvas, encodePng, white } from './canvas.js';
 
-const amber: Colour = [255, 176, 0];
-const white: Colour = [255, 255, 255];
 const panelPixels = 96;
 const gapPixels = 4;
 /** The axes across and down the axial, coronal and sagittal views. */

@@ -1,5 +1,5 @@
 import { type Grid, type Vec3, spacingMm } from '@tomokit/volume';
-import { type Canvas, type Colour, type Pixel, blendPixel, createCanvas, drawLine } from './canvas.js';
+import { type Canvas, type Colour, type Pixel, blendPixel, createCanvas, drawLine, white } from './canvas.js';
 import { drawText, letterAdvance, letterHeight } from './lettering.js';
 
 /** One way to look at a volume in RAS order. Both shown axes fall towards the right and the bottom. */
@@ -40,7 +40,6 @@ export interface Caption {
 }
 
 export const grey: Colour = [200, 200, 200];
-const white: Colour = [255, 255, 255];
 const longestSide = 440;
 const margin = 30;
 const lineHeight = 2 * letterHeight;

@@ -1,6 +1,13 @@
-import { type Finding, type Grid, TomokitError, type Vec3, distanceBetween, perAxis } from '@tomokit/volume';
+import {
+  type Finding,
+  type Grid,
+  TomokitError,
+  type Vec3,
+  distanceBetween,
+  perAxis,
+  warning,
+} from '@tomokit/volume';
 import { dot, gridFindings, gridOfAxes, times, unitNormal } from '../geometry.js';
-import { warning } from '../header.js';
 import { assertWithinLimits } from '../limits.js';
 import type { Slice } from './instance.js';
 

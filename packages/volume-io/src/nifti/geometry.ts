@@ -11,9 +11,9 @@ import {
   perAxis,
   scalingAffine,
   spacingMm,
+  warning,
 } from '@tomokit/volume';
 import { assertUsable, gridFindings, isUsable } from '../geometry.js';
-import { warning } from '../header.js';
 import type { NiftiFields } from './fields.js';
 import { qformToAffine } from './quaternion.js';
 

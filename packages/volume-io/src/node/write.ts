@@ -22,11 +22,6 @@ function kindOf(path: string): Kind {
   throw new TomokitError('bad-argument', `end the name in one of ${endings}`, { file: path });
 }
 
-/** Throws unless `writeVolume` knows the format that the name asks for. */
-export function assertWritableName(path: string): void {
-  kindOf(path);
-}
-
 /** The files that `writeVolume` would write. `a.mhd` gets `a.mhd.raw`, as `a.raw` may be another header's. */
 export function writtenFiles(path: string): string[] {
   return kindOf(path).isDetached ? [path, `${path}.raw`] : [path];

@@ -1,6 +1,6 @@
-import { type Vec3, perAxis } from '@tomokit/volume';
+import { type Vec3, perAxis, warning } from '@tomokit/volume';
 import { type Axes, gridFindings, gridOfAxes, type spaceSigns, times } from '../geometry.js';
-import { type Description, damagedHeader, warning } from '../header.js';
+import { type Description, damagedHeader } from '../header.js';
 import { quoted } from '../source.js';
 import { type Fields, numbersOf } from '../text-header.js';
 

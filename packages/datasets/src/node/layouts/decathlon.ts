@@ -1,8 +1,7 @@
 import { join, resolve } from 'node:path';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError, aboutFile, warning } from '@tomokit/volume';
 import { caseName } from '@tomokit/volume-io/node';
 import type { Case, Split } from '../../dataset.js';
-import { warning } from '../../findings.js';
 import { labelNamesOfJson } from '../../label-names.js';
 import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
