@@ -6,7 +6,7 @@ import ts from 'typescript-eslint';
 // A project may import only those that come before it.
 const rows = [
   ...['volume', 'model-file', 'wasm-emit', 'ops3d'],
-  ...['backend-simd', 'backends'],
+  ...['backend-simd', 'backend-gpu', 'backends'],
   ...['volume-io', 'annotations', 'datasets'],
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
   ...['skullstrip', 'spline-deform', 'patch-sampler', 'pointcloud-features'],
@@ -15,7 +15,7 @@ const rows = [
   ...['experiments', 'report'],
   ...['cli', 'benchmark'],
 ];
-const backends = ['backend-simd', 'backends'];
+const backends = ['backend-simd', 'backend-gpu', 'backends'];
 const choosesBackend = [...backends, 'cli', 'benchmark'];
 
 function mayImport(row, other) {

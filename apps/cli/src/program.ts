@@ -1,14 +1,19 @@
 import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
 import { isTomokitError } from '@tomokit/volume';
+import { ablateCommand } from './commands/ablate.js';
 import { checkCommand } from './commands/check.js';
+import { compareCommand } from './commands/compare.js';
 import { convertCommand } from './commands/convert.js';
+import { crossvalCommand } from './commands/crossval.js';
 import { demoCommand } from './commands/demo.js';
 import { detectCommand } from './commands/detect.js';
+import { doctorCommand } from './commands/doctor.js';
 import { evaluateCommand } from './commands/evaluate.js';
 import { indexCommand } from './commands/index-export.js';
 import { infoCommand } from './commands/info.js';
 import { modelCommand } from './commands/model.js';
 import { phantomCommand } from './commands/phantom.js';
+import { previewCommand } from './commands/preview.js';
 import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
@@ -27,16 +32,21 @@ function createProgram(): Command {
     .description('Train, run and score 3D networks on medical scans. For research, not for diagnosis.')
     .version(version)
     .addCommand(demoCommand())
+    .addCommand(doctorCommand())
     .addCommand(infoCommand())
     .addCommand(convertCommand())
     .addCommand(indexCommand())
     .addCommand(skullstripCommand())
     .addCommand(phantomCommand())
     .addCommand(checkCommand())
+    .addCommand(previewCommand())
     .addCommand(trainCommand())
     .addCommand(detectCommand())
     .addCommand(segmentCommand())
     .addCommand(evaluateCommand())
+    .addCommand(compareCommand())
+    .addCommand(crossvalCommand())
+    .addCommand(ablateCommand())
     .addCommand(modelCommand())
     .addHelpText('after', example('tomokit demo'));
   throwInsteadOfExiting(program);
