@@ -7,5 +7,6 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
+    tags: [{ name: 'long', description: 'Takes minutes on a slow backend, where it is skipped.' }],
   },
 });

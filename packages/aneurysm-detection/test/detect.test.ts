@@ -2,9 +2,9 @@ import { setTimeout } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import {
   cropVolume,
   distanceBetween,
@@ -21,7 +21,7 @@ import { coveringGrid, resampleAlongAxes, takeValues } from '../src/resample.js'
 import { chooseWindow } from '../src/window.js';
 import { brightnessModel, detect, inside, paint, recipeWith, vesselCase } from './scans.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const balls = [
   { centre: [12, 9, 7], radiusMm: 4 },

@@ -1,8 +1,8 @@
 import { sphereFromPoints } from '@tomokit/annotations';
-import { useBackend } from '@tomokit/backends';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { stripSkull } from '@tomokit/skullstrip';
 import { dataPath, describeWithData } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import {
   applyAffine,
   createRandom,
@@ -31,7 +31,7 @@ const boxRoundSac = (volume, side) =>
 
 let stripped;
 beforeAll(async () => {
-  await useBackend('simd', { threads: 1 });
+  await useTestBackend();
   stripped = (await stripSkull(head.scan)).stripped;
 });
 

@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { distanceBetween, scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { labelSacs, unjudged } from '../src/sac-label.js';
 import { shapeChannels } from '../src/shape-channels.js';
 import { paint } from './scans.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const turnedAxes = [
   [2, 3, 6],

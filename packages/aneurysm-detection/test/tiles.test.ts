@@ -1,6 +1,6 @@
-import { useBackend } from '@tomokit/backends';
 import { planTiles } from '@tomokit/patch-sampler';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { createRandom, distanceBetween, drawNormal, scalingAffine } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
@@ -10,7 +10,7 @@ import { isolateBrain } from '../src/preprocess.js';
 import { coveringGrid } from '../src/resample.js';
 import { brightnessModel, detect, mapValues, paint } from './scans.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 /** With a fifth of the artery's contrast, far from it, and on a tile's corner, edge or face. */
 const dimSacs = [

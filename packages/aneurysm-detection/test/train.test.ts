@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { createHeadPhantom } from '@tomokit/phantoms';
 import { warpPatch } from '@tomokit/spline-deform';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { openDiskCache } from '@tomokit/training/node';
 import { countUNetParameters } from '@tomokit/unet3d';
 import {
@@ -23,7 +23,7 @@ import { prepareCase } from '../src/prepare-case.js';
 import { withoutRim } from '../src/shape-channels.js';
 import { recipeWith, vesselCase } from './scans.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const cohort = (...loaded) => loaded.map((annotated, i) => ({ name: `case-${i}`, load: () => annotated }));
 const first = vesselCase(1);

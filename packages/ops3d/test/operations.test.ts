@@ -1,10 +1,10 @@
 // Values and gradients are checked on every backend by the conformance suite in packages/backends.
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { beforeAll, expect, it } from 'vitest';
 import * as ops from '../src/index.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const x = () => tf.ones([1, 4, 4, 4, 2]);
 

@@ -1,6 +1,6 @@
-import { useBackend } from '@tomokit/backends';
 import { decodeModel, decodeSafetensors, encodeModel } from '@tomokit/model-file';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { cropVolume, reorientLike } from '@tomokit/volume';
 import { readBytes, readLabelMap, readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
@@ -16,7 +16,7 @@ describeWithData("the authors' checkpoint on a real CT", () => {
   let checkpoint, scan, segmenter, result;
 
   beforeAll(async () => {
-    await useBackend('simd');
+    await useTestBackend({ threads: 2 });
     checkpoint = await readBytes(golden('model_best.pt'));
     scan = await readVolume(golden('ct.nii.gz'));
     segmenter = createSegmenter(decodeModel(encodeModel(importSconetCheckpoint(checkpoint))));

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import {
   axisCodes,
   cropVolume,
@@ -19,7 +19,7 @@ const codesOf = async (scan, by = segmenter) => (await by.segment(scan)).finding
 let model, segmenter, result;
 
 beforeAll(async () => {
-  await useBackend('simd', { threads: 1 });
+  await useTestBackend();
   model = await trainOrganModel([caseOf({ scan, labels: truth })], { preset: ballPreset() });
   segmenter = createSegmenter(model);
   result = await segmenter.segment(scan);

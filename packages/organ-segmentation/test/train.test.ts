@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { scratchFolder } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { memoryCache } from '@tomokit/training';
 import { openDiskCache } from '@tomokit/training/node';
 import { affineDeterminant, createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
@@ -16,7 +16,7 @@ const labelled = drawBalls();
 const cases = [caseOf(labelled)];
 const preset = ballPreset();
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 it.each(Object.keys(organPresets))('stores preset %s whole in a model file', (name) => {
   const { metadata } = decodeModel(encodeModel(initOrganModel({ preset: name })));

@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { drawSpheres } from '@tomokit/annotations';
-import { useBackend } from '@tomokit/backends';
 import { drawWarp } from '@tomokit/spline-deform';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { createRandom, createVolume, labelMapOn, scalingAffine, volumeOn } from '@tomokit/volume';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { planTiles, predictTiled, readLabelledPatch } from '../src/index.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const ramp = (size, voxelMm = 1) =>
   createVolume(

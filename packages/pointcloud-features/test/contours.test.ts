@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
 import { gaussianTaps } from '../src/gaussian-taps.js';
 import { cannyEdges, findContours, pointPositions } from '../src/index.js';
 import { draw, restore } from './shapes.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 const ball = (contrast) =>
   draw([36, 32, 24], [1, 1.25, 1.5], (x, y, z) => (Math.hypot(x - 17, y - 20, z - 18) < 12 ? contrast : 0));

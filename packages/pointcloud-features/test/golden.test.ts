@@ -1,6 +1,6 @@
-import { useBackend } from '@tomokit/backends';
 import { decodeSafetensors } from '@tomokit/model-file';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { isSameGrid, volumeOn } from '@tomokit/volume';
 import { readBytes, readLabelMap, readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
@@ -26,7 +26,7 @@ function enlargeAsAuthors({ data, size: [nx, ny, nz] }, grid) {
 }
 
 describeWithData("the authors' programs", () => {
-  beforeAll(() => useBackend('simd', { threads: 1 }));
+  beforeAll(() => useTestBackend());
 
   it('find the same contours in a slab that is halved', async () => {
     const expected = await readLabelMap(golden('slab-contours.nii.gz'));

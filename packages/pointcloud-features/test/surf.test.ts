@@ -1,5 +1,5 @@
-import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { createRandom } from '@tomokit/volume';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
@@ -41,7 +41,7 @@ it('gives the same values in any axis order, left-handed ones too', async () => 
 it('gives the same values on any number of threads, and stops them when cancelled', async () => {
   const many = Float64Array.from({ length: 3 * 37_000 }, (_, i) => random() * [28, 30, 177][i % 3]);
   const onThreads = (threads, options?) =>
-    useBackend('simd', { threads }).then(() => describeSurf(noise, many, options));
+    useTestBackend({ threads }).then(() => describeSurf(noise, many, options));
   expect(largestDifference(await onThreads(3), await onThreads(1))).toBe(0);
   await expect(onThreads(3, { signal: AbortSignal.abort() })).rejects.toThrow('aborted');
 });

@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { decodeSafetensors, readPytorchCheckpoint } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { dataPath, describeWithData, largestDifference, relativeError } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { createAdamW, diceCrossEntropy, registerGradients } from '@tomokit/training';
 import { readBytes, readLabelMap } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
@@ -37,7 +37,7 @@ describeWithData("the authors' network", () => {
   }
 
   beforeAll(async () => {
-    await useBackend('simd', { threads: 1 });
+    await useTestBackend();
     await registerGradients();
     checkpoint = readPytorchCheckpoint(await readBytes(golden('model_best.pt')));
     pass = await readTensors('network.safetensors');

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { largestDifference, relativeError } from '@tomokit/testing';
+import { testBackends, useTestBackend } from '@tomokit/testing/backends';
 import { diceCrossEntropy, registerGradients } from '@tomokit/training';
 import { createRandom } from '@tomokit/volume';
 import { beforeEach, expect, it } from 'vitest';
@@ -16,7 +17,7 @@ const queries = noise(3 * 200);
 const labels = Int32Array.from({ length: 200 }, (_, i) => i % 3);
 const create = (config) => new Sconet(config, initSconetWeights(config, createRandom(2)));
 
-beforeEach(() => useBackend('simd', { threads: 1 }));
+beforeEach(() => useTestBackend());
 
 it.each([32, 64])('has 1,255,365 parameters at grid %i', (gridSize) => {
   const weights = initSconetWeights({ ...paperSconetConfig, gridSize }, random);
@@ -64,7 +65,7 @@ it('decodes the same from tables as from the latent grid', async () => {
 it.each(['mean', 'max'])('has the same gradients on every backend, with %s pooling', async (pooling) => {
   await registerGradients();
   const results = [];
-  for (const backend of ['cpu', 'wasm', 'simd']) {
+  for (const backend of new Set(['simd', ...testBackends])) {
     await useBackend(backend, { threads: 1 });
     const network = create({ ...small, pooling });
     const loss = () => diceCrossEntropy(network.decode(network.encode(cloud), queries), labels);

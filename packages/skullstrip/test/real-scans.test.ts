@@ -1,5 +1,5 @@
-import { useBackend } from '@tomokit/backends';
 import { dataPath, describeWithData } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import {
   createRandom,
   cropVolume,
@@ -31,7 +31,7 @@ function centralArteries(scan, stride = 1) {
 describeWithData('a real time-of-flight head', () => {
   let head, coarse, shell, result;
   beforeAll(async () => {
-    await useBackend('simd', { threads: 1 });
+    await useTestBackend();
     head = await readVolume(dataPath('mra', 'tof_head_1p5T.nii.gz'));
     result = await stripSkull(head);
     const spacing = spacingMm(head.affine).map((mm, axis) => mm * [3, 3, 2][axis]);

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
 import { createHeadPhantom, renderArteries } from '@tomokit/phantoms';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { createRandom, cropVolume, reorientLike, volumeOn } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import fc from 'fast-check';
@@ -10,7 +10,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { stripSkull } from '../src/index.js';
 import { keptShare, outerShell, scanOf } from './measures.js';
 
-beforeAll(() => useBackend('simd', { threads: 1 }));
+beforeAll(() => useTestBackend());
 
 /** Signal at a depth below the skin: scalp, bone, brain. */
 const layers = (depthMm) => (depthMm < 0 ? 3 : depthMm < 5 ? 140 : depthMm < 11 ? 10 : 80);

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
 import {
   affineDeterminant,
   applyAffine,
@@ -49,7 +50,7 @@ describe('the map', () => {
   });
 
   it('is refined from knots to within a tenth of a voxel, and stays within their reach', async () => {
-    await useBackend('simd');
+    await useTestBackend({ threads: 2 });
     const { affine, size } = patchGrid(patch);
     forSeeds((seed) => {
       const warp = drawWarp(createRandom(seed), { displacementMm: [4, 4, 1, 0.1, 0][seed % 5] });

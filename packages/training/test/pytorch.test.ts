@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
-import { backendNames, useBackend } from '@tomokit/backends';
+import { useBackend } from '@tomokit/backends';
 import { decodeSafetensors } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
+import { testBackends } from '@tomokit/testing/backends';
 import { beforeAll, describe, expect, it } from 'vitest';
 import * as training from '../src/index.js';
 
@@ -13,7 +14,7 @@ const cases = Object.keys(tensors)
   .filter((name) => name.endsWith('.value'))
   .map((name) => name.split('.').slice(0, 2));
 
-describe.each(backendNames)('on %s', (backend) => {
+describe.each(testBackends)('on %s', (backend) => {
   beforeAll(() => useBackend(backend, { threads: 1 }));
 
   it.each(cases)("%s input: %s has PyTorch's value and gradient", async (input, loss) => {

@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { useBackend } from '@tomokit/backends';
+import { useTestBackend } from '@tomokit/testing/backends';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { binaryCrossEntropy, constantRate, createAdamW, train, warmupCosineRate } from '../src/index.js';
 
-beforeAll(() => useBackend('cpu'));
+beforeAll(() => useTestBackend());
 
 /** Logistic regression on two points, with a check that nothing is left behind however it ends. */
 async function fit(weight, options) {

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
-import { backendNames, useBackend } from '@tomokit/backends';
+import { useBackend } from '@tomokit/backends';
 import { decodeSafetensors, encodeModel } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { largestDifference, relativeError } from '@tomokit/testing';
+import { testBackends, useTestBackend } from '@tomokit/testing/backends';
 import { registerGradients } from '@tomokit/training';
 import { createRandom } from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -19,7 +20,7 @@ const config = { inputChannels: 2, classes: 3, baseWidth: 1, levels: 3 };
 const weights = Object.fromEntries(group('weight.'));
 const noise = (...sides) => tf.randomNormal([1, ...sides, 2], 0, 1, 'float32', 1);
 
-describe.each(backendNames)('on %s', (backend) => {
+describe.each(testBackends)('on %s', (backend) => {
   beforeAll(async () => {
     await useBackend(backend, { threads: 1 });
     await registerGradients();
@@ -93,7 +94,7 @@ describe.each(backendNames)('on %s', (backend) => {
 });
 
 describe('UNet3d', () => {
-  beforeAll(() => useBackend('cpu'));
+  beforeAll(() => useTestBackend());
 
   it.each([
     [32, 19_073_665],
