@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, modelMembers } from '@tomokit/model-file';
 import { volumeToTensor } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
-import { loadUNet } from '@tomokit/unet3d';
+import { type UNet3d, loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
   type LabelMap,
@@ -69,11 +69,34 @@ const nothingSearchedFinding: Finding = {
 /** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
 const mostVoxels = 2 ** 29;
 
-/** Loads a model onto the active backend, to run on any number of scans. */
+function loadMembers(model: ModelFile): UNet3d[] {
+  const networks: UNet3d[] = [];
+  try {
+    for (const member of modelMembers(model)) networks.push(loadUNet(member));
+    return networks;
+  } catch (error) {
+    for (const network of networks) network.dispose();
+    throw error;
+  }
+}
+
+/** Loads a model onto the active backend, to run on any number of scans. An ensemble's probabilities are averaged. */
 export function createDetector(model: ModelFile): Detector {
   const { processing, threshold: modelThreshold, untrained, trainedOn } = readSettings(model);
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
-  const network = loadUNet(model);
+  const networks = loadMembers(model);
+
+  function predict(tile: tf.Tensor5D): tf.Tensor5D {
+    const each = networks.map((network) =>
+      tf.sigmoid(network.predict(tile, { marginVoxels: marginVoxels - contextVoxels })),
+    );
+    return each.length === 1
+      ? each[0]
+      : tf.div(
+          each.reduce((sum, next) => tf.add(sum, next)),
+          each.length,
+        );
+  }
 
   const toInput = (tile: Volume): tf.Tensor5D =>
     tf.tidy(() => shapeChannels(tf.reshape(volumeToTensor(tile), [1, ...tile.size]), processing));
@@ -99,11 +122,14 @@ export function createDetector(model: ModelFile): Detector {
 
     const all = planTiles(grid.size, processing);
     const tiles = allTiles ? all : await tilesNearBlood(all, grid, brain, processing);
-    const predicted = await predictTiled(
-      await normaliseOnto(brain, grid, processing.scaling),
-      (tile) => tf.sigmoid(network.predict(tile, { marginVoxels: marginVoxels - contextVoxels })),
-      { tileVoxels, marginVoxels, tiles, toInput, signal, onProgress },
-    );
+    const predicted = await predictTiled(await normaliseOnto(brain, grid, processing.scaling), predict, {
+      tileVoxels,
+      marginVoxels,
+      tiles,
+      toInput,
+      signal,
+      onProgress,
+    });
     const run = new Set(tiles);
     const searched = withoutTiles(
       brain.mask,
@@ -129,5 +155,5 @@ export function createDetector(model: ModelFile): Detector {
     };
   }
 
-  return { detect, dispose: () => network.dispose() };
+  return { detect, dispose: () => networks.forEach((network) => network.dispose()) };
 }

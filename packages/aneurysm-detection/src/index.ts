@@ -5,7 +5,7 @@ export { findDetections } from './detections.js';
 export type { DetectOptions, DetectResult, Detector } from './detector.js';
 export { createDetector } from './detector.js';
 export type { InitOptions } from './model.js';
-export { initAneurysmModel } from './model.js';
+export { initAneurysmModel, joinAneurysmModels } from './model.js';
 export type { AnnotatedScan } from './prepare-case.js';
 export type { AneurysmPresetName } from './presets.js';
 export { aneurysmPresets } from './presets.js';

@@ -1,10 +1,10 @@
-import { type ModelFile, parseSettings } from '@tomokit/model-file';
+import { type ModelFile, joinModels, parseSettings } from '@tomokit/model-file';
 import { initUNetWeights } from '@tomokit/unet3d';
 import { TomokitError, createRandom } from '@tomokit/volume';
 import { z } from 'zod';
 import { type AneurysmPresetName, resolveRecipe } from './presets.js';
 import { type AneurysmRecipe, type Processing, processingSchema, thresholdSchema } from './recipe.js';
-import { type ScanKind, angiograms, scanKindSchema } from './scan-kind.js';
+import { type ScanKind, angiograms, joinKinds, scanKindSchema } from './scan-kind.js';
 import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
@@ -73,4 +73,17 @@ export function readSettings({ metadata }: ModelFile): {
     untrained: card.trainedSteps === 0,
     trainedOn: card.trainedOn,
   };
+}
+
+/** An ensemble of models with one network and processing. It expects every kind of scan that any was trained on. */
+export function joinAneurysmModels(
+  models: readonly ModelFile[],
+  { threshold }: { readonly threshold?: number } = {},
+): ModelFile {
+  const settings = models.map(readSettings);
+  const { metadata, weights } = joinModels(models, { threshold });
+  // The counts of one member's cases and aneurysms say nothing of the whole.
+  const card = Object.entries(metadata.card).filter(([key]) => key !== 'cases' && key !== 'aneurysms');
+  const trainedOn = settings.map(({ trainedOn }) => trainedOn).reduce(joinKinds);
+  return { metadata: { ...metadata, card: { ...Object.fromEntries(card), trainedOn } }, weights };
 }

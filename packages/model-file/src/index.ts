@@ -1,4 +1,6 @@
 export type { StoredTensor, TensorData } from './dtypes.js';
+export type { EnsembleMetadata } from './ensemble.js';
+export { joinModels, modelMembers, trainingScansOf } from './ensemble.js';
 export type { ModelFile, ModelMetadata } from './model.js';
 export { decodeModel, encodeModel, modelFormatVersion } from './model.js';
 export { checkCheckpointStart, readPytorchCheckpoint } from './pytorch.js';

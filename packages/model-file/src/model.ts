@@ -18,6 +18,8 @@ export interface ModelMetadata {
   readonly threshold?: number;
   /** For people: where the model came from and what it is fit for. */
   readonly card: object;
+  /** Of an ensemble only: how many networks it holds. `modelMembers` gives them. */
+  readonly members?: number;
 }
 
 export interface ModelFile {
@@ -25,8 +27,8 @@ export interface ModelFile {
   readonly weights: Weights;
 }
 
-/** The version that `encodeModel` writes, and the newest that `decodeModel` reads. */
-export const modelFormatVersion = 1;
+/** The newest version that `decodeModel` reads. Only an ensemble needs it: one network is written as version 1. */
+export const modelFormatVersion = 2;
 
 const section = z.record(z.string(), z.unknown());
 const metadataSchema = z.object({
@@ -36,20 +38,22 @@ const metadataSchema = z.object({
   labels: z.array(z.string()),
   threshold: z.number().min(0).max(1).optional(),
   card: section,
+  members: z.int().min(2).max(1000).optional(),
 });
-const jsonKeys = ['architecture', 'preprocessing', 'labels', 'threshold', 'card'] as const;
+const jsonKeys = ['architecture', 'preprocessing', 'labels', 'threshold', 'card', 'members'] as const;
 
 /** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
 export function encodeModel({ metadata, weights }: ModelFile): Uint8Array {
   parseSettings(metadataSchema, metadata, "the model's metadata");
   checkValues(weights);
-  const texts: Record<string, string> = { tomokit_format: String(modelFormatVersion), task: metadata.task };
+  const version = metadata.members === undefined ? 1 : modelFormatVersion;
+  const texts: Record<string, string> = { tomokit_format: String(version), task: metadata.task };
   for (const key of jsonKeys) if (metadata[key] !== undefined) texts[key] = JSON.stringify(metadata[key]);
   return encodeSafetensors(weights, texts);
 }
 
 function checkVersion(version: string | undefined): void {
-  if (version === String(modelFormatVersion)) return;
+  if (version === '1' || version === String(modelFormatVersion)) return;
   if (Number(version) > modelFormatVersion) {
     throw new TomokitError(
       'unsupported',

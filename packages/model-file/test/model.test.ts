@@ -56,7 +56,7 @@ describe('model files', () => {
   });
 
   it.each([
-    [{ tomokit_format: '2' }, /format version 2.*update tomokit/],
+    [{ tomokit_format: '3' }, /format version 3.*update tomokit/],
     [{ tomokit_format: undefined }, /not a tomokit model/],
     [{ labels: '[' }, /labels is damaged/],
     [{ threshold: '7' }, /not valid at threshold/],

@@ -1,0 +1,62 @@
+import { TomokitError } from '@tomokit/volume';
+import type { ModelFile, ModelMetadata } from './model.js';
+import type { Weights } from './weights.js';
+
+/** What an ensemble has in place of its first member's. The members must agree on the rest. */
+export type EnsembleMetadata = Partial<Pick<ModelMetadata, 'preprocessing' | 'threshold' | 'card'>>;
+
+const sortedJson = (value: unknown): string | undefined =>
+  JSON.stringify(value, (_, part: unknown) =>
+    part instanceof Object && !Array.isArray(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part,
+  );
+
+/** The hashes of the scans that a model was trained on, as its card lists them. Undefined if it does not. */
+export function trainingScansOf({ metadata }: ModelFile): string[] | undefined {
+  const { trainingScans } = metadata.card as { trainingScans?: unknown };
+  return Array.isArray(trainingScans) ? trainingScans.map(String) : undefined;
+}
+
+/** The networks of an ensemble, each as a plain model with the ensemble's metadata. A plain model is its own. */
+export function modelMembers(model: ModelFile): ModelFile[] {
+  const { members: count, ...metadata } = model.metadata;
+  if (count === undefined) return [model];
+  const members = Array.from({ length: count }, () => ({ metadata, weights: {} as Weights }));
+  for (const [name, weight] of Object.entries(model.weights)) {
+    const [, index, ownName] = /^(0|[1-9]\d*)\/(.+)$/.exec(name) ?? [];
+    if (!(Number(index) < count)) {
+      throw new TomokitError('bad-input', `the ensemble is damaged: weight "${name}" belongs to no member`);
+    }
+    members[Number(index)].weights[ownName] = weight;
+  }
+  return members;
+}
+
+/**
+ * One model whose members are those of `models`, which must have the same task, architecture and labels, and the
+ * same preprocessing and threshold unless those are given. Its card lists the training scans of them all.
+ */
+export function joinModels(models: readonly ModelFile[], own: EnsembleMetadata = {}): ModelFile {
+  const members = models.flatMap(modelMembers);
+  if (members.length === 0) throw new TomokitError('bad-argument', 'an ensemble needs at least one model');
+  const first = members[0].metadata;
+  const chosen = (['preprocessing', 'threshold'] as const).filter((key) => own[key] === undefined);
+  for (const key of ['task', 'architecture', 'labels', ...chosen] as const) {
+    if (members.every(({ metadata }) => sortedJson(metadata[key]) === sortedJson(first[key]))) continue;
+    throw new TomokitError('bad-input', `these models cannot be joined: they differ in their ${key}`);
+  }
+  const scans = members.map(trainingScansOf).filter((list) => list !== undefined);
+  const { preprocessing = first.preprocessing, threshold = first.threshold, card = first.card } = own;
+  const metadata = {
+    ...first,
+    preprocessing,
+    ...(threshold !== undefined && { threshold }),
+    card: { ...card, ...(scans.length > 0 && { trainingScans: [...new Set(scans.flat())].sort() }) },
+  };
+  if (members.length === 1) return { metadata, weights: members[0].weights };
+  const weights = members.flatMap(({ weights }, index) =>
+    Object.entries(weights).map(([name, weight]) => [`${index}/${name}`, weight] as const),
+  );
+  return { metadata: { ...metadata, members: members.length }, weights: Object.fromEntries(weights) };
+}
