@@ -11,3 +11,4 @@ export type { CaseOrgans, OrganMap, OrganMapOptions } from './node/organs.js';
 export { listOrgans, loadOrgans, readLabelNames, readOrganMap } from './node/organs.js';
 export type { DatasetOptions } from './node/read-dataset.js';
 export { isDataset, readDataset } from './node/read-dataset.js';
+export { scanHash } from './node/scan-hash.js';

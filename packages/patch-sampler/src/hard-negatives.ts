@@ -8,9 +8,12 @@ export interface HardNegativeOptions {
   readonly minProbability?: number;
 }
 
+/** Each place's cell, draw and weight. It survives JSON. */
+export type HardNegativeState = [cell: string, place: { draw: PatchDraw; weight: number }][];
+
 /** The places where a model in training has wrongly seen something, so that they can be shown again. */
 export class HardNegatives {
-  readonly #places = new Map<string, { draw: PatchDraw; weight: number }>();
+  #places = new Map<string, { draw: PatchDraw; weight: number }>();
   readonly #cellMm: number;
   readonly #minProbability: number;
 
@@ -21,6 +24,15 @@ export class HardNegatives {
 
   get size(): number {
     return this.#places.size;
+  }
+
+  /** A copy of the places, for a checkpoint. */
+  getState(): HardNegativeState {
+    return structuredClone([...this.#places]);
+  }
+
+  setState(state: HardNegativeState): void {
+    this.#places = new Map(structuredClone(state));
   }
 
   /** Notes the probability that the model gave to a point where there is nothing. */

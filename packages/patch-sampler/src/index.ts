@@ -2,7 +2,7 @@ export type { CentreOptions, NegativeCentres } from './centres.js';
 export { selectCentres } from './centres.js';
 export type { CaseCentres, PatchDraw } from './epoch.js';
 export { drawEpoch } from './epoch.js';
-export type { HardNegativeOptions } from './hard-negatives.js';
+export type { HardNegativeOptions, HardNegativeState } from './hard-negatives.js';
 export { HardNegatives } from './hard-negatives.js';
 export type { LabelledPatch, LabelledPatchOptions } from './labelled-patch.js';
 export { readLabelledPatch } from './labelled-patch.js';

@@ -5,6 +5,9 @@ import { TomokitError } from '@tomokit/volume';
 export interface Optimiser {
   /** Moves each variable by its gradient, given in the same order. The caller disposes the gradients. */
   update(gradients: readonly tf.Tensor[], rate: number): void;
+  /** Checkpoints need these two. */
+  getState?(): Promise<AdamWState>;
+  setState?(state: AdamWState): void;
 }
 
 /** The defaults are PyTorch's: 0.9, 0.999, 1e-8 and 0.01. With no weight decay, this is Adam. */

@@ -4,6 +4,7 @@ export type { FocalOptions, OverlapOptions } from './binary-losses.js';
 export { binaryCrossEntropy, diceLoss, focalLoss, softKappaLoss } from './binary-losses.js';
 export type { ArrayCache, CachedArray } from './cache.js';
 export { memoryCache } from './cache.js';
+export type { Checkpoint, CheckpointStore, ExtraState } from './checkpoint.js';
 export type { PartialLabels } from './dice-cross-entropy.js';
 export { diceCrossEntropy } from './dice-cross-entropy.js';
 export { registerGradients } from './gradients.js';

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
-import type { Optimiser } from './adamw.js';
+import { type CheckpointStore, type TrainingState, resume, takeCheckpoint } from './checkpoint.js';
 import { registerGradients } from './gradients.js';
 import type { RateSchedule } from './rates.js';
 
@@ -20,10 +20,7 @@ export interface StepReport<Batch = unknown> {
   readonly outputs: Record<string, Float32Array>;
 }
 
-export interface TrainOptions<Batch> extends TaskOptions {
-  /** The same list that the optimiser was made with. */
-  readonly variables: readonly tf.Variable[];
-  readonly optimiser: Optimiser;
+export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly steps: number;
   readonly rate: RateSchedule;
   /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
@@ -31,6 +28,10 @@ export interface TrainOptions<Batch> extends TaskOptions {
   /** The forward pass. Every tensor that it makes is disposed. */
   readonly loss: (batch: Batch) => LossResult;
   readonly onStep?: (report: StepReport<Batch>) => void | Promise<void>;
+  /** Says where a batch came from, as in "cases a, b", for the error about a loss that is not finite. */
+  readonly describeBatch?: (batch: Batch) => string;
+  /** The run goes on from its checkpoint, and is saved there when one is due and when `signal` cancels it. */
+  readonly checkpoints?: CheckpointStore;
 }
 
 /** `tf.dispose` would visit every element of a typed array. */
@@ -57,9 +58,10 @@ async function learnFrom<Batch>(
   try {
     const [loss] = await value.data();
     if (!Number.isFinite(loss)) {
+      const source = options.describeBatch ? `, on ${options.describeBatch(batch)}` : '';
       throw new TomokitError(
         'diverged',
-        `the loss is ${loss} at step ${step}: check the input, or lower the rate`,
+        `the loss is ${loss} at step ${step}${source}: check the input, or lower the rate`,
       );
     }
     const rate = options.rate(step);
@@ -77,13 +79,14 @@ async function learnFrom<Batch>(
  * before that step's update, with the code `diverged`.
  */
 export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> {
-  const { steps } = options;
+  const { steps, checkpoints, signal } = options;
   if (!Number.isInteger(steps) || steps < 0) {
     throw new TomokitError('bad-argument', `steps must be a whole number from 0, not ${steps}`);
   }
   await registerGradients();
-  await reportProgress(options, { stage: 'training', done: 0, total: steps });
-  for (let step = 1; step <= steps; step++) {
+  const done = checkpoints ? await resume(options, checkpoints, steps) : 0;
+  await reportProgress(options, { stage: 'training', done, total: steps });
+  for (let step = done + 1; step <= steps; step++) {
     const batch = await options.prepare(step);
     try {
       const report = await learnFrom(batch, step, options);
@@ -91,6 +94,10 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
     } finally {
       disposeWithin(batch);
     }
-    await reportProgress(options, { stage: 'training', done: step, total: steps });
+    await reportProgress({ onProgress: options.onProgress }, { stage: 'training', done: step, total: steps });
+    // A signal that comes during a save finds this step saved.
+    if (signal?.aborted || checkpoints?.isDue(step))
+      await checkpoints?.save(await takeCheckpoint(options, step));
+    signal?.throwIfAborted();
   }
 }

@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'file-system'
   /** A backend could not be loaded or could not finish its work. */
   | 'backend'
+  /** A signal stopped the work, and the same command takes it up again. */
+  | 'interrupted'
   /** Training gave a loss that is not a number. */
   | 'diverged';
 

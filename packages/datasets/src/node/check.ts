@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import {
   type Finding,
   type TaskOptions,
@@ -6,7 +5,6 @@ import {
   type Volume,
   isTomokitError,
   reportProgress,
-  toClosestRas,
   valueRange,
   warning,
 } from '@tomokit/volume';
@@ -21,6 +19,7 @@ import { namesAneurysm } from './lesion-masks.js';
 import { loadLesions } from './lesions.js';
 import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
 import { type DatasetOptions, surveyDataset } from './read-dataset.js';
+import { scanHash } from './scan-hash.js';
 
 /** An `error` would stop training or scoring, or make them wrong. */
 export interface Problem extends Omit<Finding, 'severity'> {
@@ -68,17 +67,8 @@ function columnsOf(cases: readonly Case[]): ReferenceColumn[] {
   return [...(hasAneurysms ? (['annotation'] as const) : []), ...(hasOrgans ? (['label'] as const) : [])];
 }
 
-/** Equal for the same values, whatever the file's format, type, axis order and position. */
-function fingerprint(scan: Volume): string {
-  const { data, size } = toClosestRas(scan);
-  const hash = createHash('sha256').update(size.join());
-  for (let at = 0; at < data.length; at += 2 ** 16)
-    hash.update(new Float32Array(data.subarray(at, at + 2 ** 16)));
-  return hash.digest('hex');
-}
-
 interface Cohort extends Pick<CheckOptions, 'checks' | 'fallback'>, Pick<DatasetCheck, 'columns' | 'organs'> {
-  /** The first case with each fingerprint. */
+  /** The first case with each hash. */
   readonly scans: Map<string, string>;
 }
 
@@ -138,7 +128,7 @@ async function checkCase(
     problems.push(warning('empty', 'its labels are empty'));
   if (!scan) return problems;
 
-  const print = fingerprint(scan);
+  const print = scanHash(scan);
   if (scans.has(print))
     problems.push(error('duplicate', `its scan is a duplicate of that of ${scans.get(print)}`));
   else scans.set(print, entry.name);

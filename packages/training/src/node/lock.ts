@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { closeSync, fsyncSync, openSync, readFileSync, readlinkSync, rmSync, writeSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
+import { TomokitError } from '@tomokit/volume';
+
+export interface LockOptions {
+  /** A holder that gives no sign of life for this long has died. Default 20. */
+  readonly silenceSeconds?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface FolderLock {
+  /** Call it before each write. Throws if another process took the folder while this one was suspended. */
+  check(): void;
+  release(): Promise<void>;
+}
+
+const beatMs = 1000;
+const lookMs = 100;
+
+// A thread of its own, because one step can hold the event loop for minutes.
+const heartbeat = `
+const { fsyncSync, writeSync } = require('node:fs');
+const { file, position } = require('node:worker_threads').workerData;
+let beats = 0;
+setInterval(() => {
+  try {
+    writeSync(file, String(++beats), position);
+    fsyncSync(file);
+  } catch {}
+}, ${beatMs});`;
+
+/** What `work` gives, or `undefined` if it fails with this code. */
+function unless<T>(code: string, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === code) return undefined;
+    throw error;
+  }
+}
+
+// Opening the file anew makes a network file system ask its server.
+const read = (path: string) => unless('ENOENT', () => readFileSync(path, 'utf8'));
+
+/** Equal for processes that can see each other's numbers, which containers on one host cannot. */
+const processSpace = () => `${hostname()}/${unless('ENOENT', () => readlinkSync('/proc/self/ns/pid'))}`;
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}
+
+/** Returns once the lock is gone, which it removes if its holder is dead. Throws if the holder lives. */
+async function outlast(path: string, folder: string, options: LockOptions): Promise<void> {
+  const { silenceSeconds = 20, signal } = options;
+  const first = read(path);
+  const [space, pid] = (first ?? '').split('\n');
+  const isDead = space === processSpace() && !isRunning(Number(pid));
+  for (let waitedMs = 0; !isDead && waitedMs < 1000 * silenceSeconds; waitedMs += lookMs) {
+    await sleep(lookMs);
+    signal?.throwIfAborted();
+    const now = read(path);
+    if (now === undefined) return;
+    if (now === first) continue;
+    const [host, holder] = now.split('\n');
+    const message = `process ${holder} on ${host.split('/')[0]} is working here: let it finish, or stop it`;
+    throw new TomokitError('bad-argument', message, { file: folder });
+  }
+  if (read(path) === first) rmSync(path, { force: true });
+}
+
+/**
+ * Takes an existing folder for this process alone. The holder keeps changing the file `.lock`, and others watch
+ * it. That needs no agreed clock and no locking by the file system, which many clusters confine to one host.
+ */
+export async function lockFolder(folder: string, options: LockOptions = {}): Promise<FolderLock> {
+  const path = join(folder, '.lock');
+  const owner = `${processSpace()}\n${process.pid}\n${randomUUID()}\n`;
+  let file: number | undefined;
+  while ((file = unless('EEXIST', () => openSync(path, 'wx'))) === undefined)
+    await outlast(path, folder, options);
+  const position = writeSync(file, owner);
+  fsyncSync(file);
+  const heart = new Worker(heartbeat, { eval: true, execArgv: [], workerData: { file, position } });
+  heart.unref();
+  const isHeld = () => read(path)?.startsWith(owner);
+  return {
+    check() {
+      if (!isHeld())
+        throw new TomokitError('file-system', 'another process has taken over', { file: folder });
+    },
+    async release() {
+      await heart.terminate();
+      closeSync(file);
+      if (isHeld()) rmSync(path);
+    },
+  };
+}
