@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
-import { backendNames } from '@tomokit/backends';
 import { organPresets } from '@tomokit/organ-segmentation';
+import { testBackends } from '@tomokit/testing/backends';
 import { readVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
@@ -27,7 +27,7 @@ const tasks = [
   ['organs', 'segment', 'body', 'labels.nii.gz', ['labels.json', 'volumes.csv']],
 ];
 
-describe.each(backendNames)('on %s', (backend) => {
+describe.each(testBackends)('on %s', (backend) => {
   it.each(tasks)('train %s, then %s', async (task, command, scan, map, otherFiles) => {
     const { at, ...scans } = await smallData();
     const shared = ['--backend', backend, '--threads', 1, '--json'];

@@ -77,7 +77,7 @@ describe('detect', () => {
     detector.dispose();
   });
 
-  it('keeps as many tensors and as much memory over 100 predictions', async () => {
+  it('keeps as many tensors and as much memory over 100 predictions', { tags: 'long' }, async () => {
     setFlagsFromString('--expose-gc');
     const { scan: vessels } = vesselCase(1);
     const collect = runInNewContext('gc');

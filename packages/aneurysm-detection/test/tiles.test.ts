@@ -51,7 +51,7 @@ it('keeps dim sacs in a scan whose large arteries are very bright', async () => 
 });
 
 describeWithData('on a real head', () => {
-  it("needs under a fifth of the paper's tiles", async () => {
+  it("needs under a fifth of the paper's tiles", { tags: 'long' }, async () => {
     const { processing } = aneurysmPresets.paper;
     const brain = await isolateBrain(await readVolume(dataPath('mra/tof_head_1p5T.nii.gz')), 'default');
     const grid = coveringGrid(brain.mask, [0.4, 0.4, 0.4]);

@@ -41,7 +41,7 @@ async function stepsOf(cases, options) {
   return { steps, model };
 }
 
-it('learns to tell a sac from its vessel in scans that it has not seen', { timeout: 120_000 }, async () => {
+it('learns to tell a sac from its vessel in scans that it has not seen', { tags: 'long' }, async () => {
   const before = tf.memory().numTensors;
   const preset = recipeWith('tiny', { network: { baseWidth: 4 }, training: { batchSize: 4 } });
   const { steps, model } = await stepsOf(cohort(first, vesselCase(2)), { preset, steps: 100 });
@@ -65,7 +65,7 @@ describe('the paper preset', () => {
     );
   });
 
-  it('draws batches of ten 48³ patches, with labels on the sac and a spline on positives alone', async () => {
+  it('draws ten 48³ patches, labels the sac, and warps positives alone', { tags: 'long' }, async () => {
     const prepared = await prepareCase(first, aneurysmPresets.paper, { random: createRandom(1) });
     const batches = new Batches([prepared], aneurysmPresets.paper, 0);
     expect(batches.stepsPerEpoch).toBe(Math.ceil((50 + prepared.negative.length) / 10));

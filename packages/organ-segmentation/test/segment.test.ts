@@ -1,3 +1,4 @@
+/** @module-tag long */
 import * as tf from '@tensorflow/tfjs-core';
 import { largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';

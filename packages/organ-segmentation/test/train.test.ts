@@ -30,7 +30,7 @@ it.each([
     { architecture: { pooling: 'max' }, preprocessing: { unitMm: 'fit' } },
   ],
   ['sliding windows', { preprocessing: { window: { side: 0.8, axes: 'xyz' } } }],
-])('learns and predicts with %s', async (_, change) => {
+])('learns and predicts with %s', { tags: 'long' }, async (_, change) => {
   const log = [];
   const model = await trainOrganModel(cases, {
     preset: ballPreset(change),
@@ -54,7 +54,7 @@ it('repeats a run from its seed, in any axis order, and leaks nothing', async ()
   expect(tf.memory().numTensors).toBe(before);
 });
 
-it('learns two organs from cases that outline one each, round a patch that is ignored', async () => {
+it('learns two organs outlined in a case each, round an ignored patch', { tags: 'long' }, async () => {
   const only = (label, name) => {
     // The ignored slices cross both balls.
     const data = labelled.labels.data.map((value, i) =>

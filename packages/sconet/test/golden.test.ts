@@ -1,3 +1,4 @@
+/** @module-tag long */
 import * as tf from '@tensorflow/tfjs-core';
 import { decodeSafetensors, readPytorchCheckpoint } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
