@@ -26,6 +26,8 @@ export interface Case {
   readonly labelled?: readonly string[];
   /** Whether a mask on another grid is resampled in world space. By default it is refused. */
   readonly resample?: boolean;
+  /** The manifest's further cells, such as `scanner`. They may identify a patient, and are never written back. */
+  readonly columns?: Readonly<Record<string, string>>;
 }
 
 export interface Dataset {

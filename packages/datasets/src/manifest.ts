@@ -10,6 +10,16 @@ const optionalColumns = ['annotation', 'label', 'patient', 'split', 'label_names
 /** An ignored `patient_id` would let one person into two splits, with nothing to show it. */
 const patientColumns = ['patient', 'patient_id', 'patientid', 'subject', 'subject_id', 'participant_id'];
 
+const ownColumns = [
+  'case',
+  'image',
+  ...optionalColumns,
+  'annotations',
+  'labels',
+  'labeled',
+  ...patientColumns,
+];
+
 function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNames): ListedCase {
   const { annotation = cells.annotations, label = cells.labels, labelled = cells.labeled } = cells;
   const patient = cells[patientColumns.find((column) => column in cells) ?? 'patient'];
@@ -26,6 +36,7 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
   } catch (error) {
     faults.push((error as Error).message);
   }
+  const further = Object.entries(cells).filter(([column]) => !ownColumns.includes(column));
   const entry = {
     name: cells.case,
     image: cells.image,
@@ -35,6 +46,7 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
     ...(split && { split }),
     ...(labelNames && { labelNames }),
     ...(labelled && { labelled: splitList(labelled) }),
+    ...(further.length > 0 && { columns: Object.fromEntries(further) }),
   };
   return { line, entry: mapPaths(entry, (path) => path.replaceAll('\\', '/')), faults };
 }

@@ -11,8 +11,8 @@ describe('manifests', () => {
     const text =
       'Cohort A\r\nPatient;Case;Image;Annotation;Site\r\np;007;a\\1.nii;None;x\r\n;;;;\r\n;1e3;b.nii;;x\r\n';
     expect(parseManifest(text).cases).toStrictEqual([
-      { name: '007', image: 'a/1.nii', annotation: 'none', patient: 'p' },
-      { name: '1e3', image: 'b.nii' },
+      { name: '007', image: 'a/1.nii', annotation: 'none', patient: 'p', columns: { site: 'x' } },
+      { name: '1e3', image: 'b.nii', columns: { site: 'x' } },
     ]);
   });
 

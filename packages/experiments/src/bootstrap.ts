@@ -1,42 +1,84 @@
-import { createRandom, drawIndex, percentiles } from '@tomokit/volume';
+import { type Random, createRandom, drawIndex, percentiles } from '@tomokit/volume';
 import type { Interval } from './evaluation.js';
 
-const resamples = 2000;
+/** Whose each case is. A case without a patient is one by itself. */
+export type Patients = readonly (string | undefined)[];
+
+export interface BootstrapOptions {
+  /** Default: the same draws in every call. */
+  readonly random?: Random;
+  /** Default 2000. */
+  readonly resamples?: number;
+}
+
+/** The items of each patient, in the order of first appearance. */
+export function byPatient<Item>(
+  items: readonly Item[],
+  patientOf: (item: Item, i: number) => string | undefined,
+): Item[][] {
+  const groups = new Map<string | number, Item[]>();
+  items.forEach((item, i) => {
+    const key = patientOf(item, i)?.toLowerCase() ?? i;
+    (groups.get(key) ?? groups.set(key, []).get(key)!).push(item);
+  });
+  return [...groups.values()];
+}
+
+/**
+ * The 95% percentile interval of each value of `statistic`, which is told how often each patient was drawn.
+ * A sample in which a value is NaN does not count for it. Fewer than two patients give NaN.
+ */
+export function bootstrapIntervals(
+  patients: number,
+  statistic: (times: Int32Array) => readonly number[],
+  { random = createRandom(0), resamples = 2000 }: BootstrapOptions = {},
+): Interval[] {
+  const times = new Int32Array(patients);
+  if (patients < 2) return statistic(times).map(() => [NaN, NaN]);
+  const samples = Array.from({ length: resamples }, () => {
+    times.fill(0);
+    for (let i = 0; i < patients; i++) times[drawIndex(random, patients)]++;
+    return statistic(times);
+  });
+  return samples[0].map((_, k) => {
+    const values = samples.map((sample) => sample[k]).filter(Number.isFinite);
+    const [low, high] = values.length > 0 ? percentiles(values, [2.5, 97.5]) : [NaN, NaN];
+    return [low, high];
+  });
+}
+
+export const sumOf = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
+
+export function weightedSum(values: readonly number[], times: ArrayLike<number>): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i] * times[i];
+  return sum;
+}
 
 /** One case's part in a ratio: aneurysms found of those it has, say, or a value and 1. */
 export type Share = readonly [sum: number, count: number];
 
-/**
- * The 95% percentile interval of Σ sum ÷ Σ count, when patients are drawn with replacement. A case without
- * a patient is one by itself. The draws are the same in every call.
- */
-export function ratioInterval(shares: readonly Share[], patients: readonly (string | undefined)[]): Interval {
-  const totals = new Map<string | number, Share>();
-  shares.forEach(([sum, count], i) => {
-    const patient = patients[i]?.toLowerCase() ?? i;
-    const earlier = totals.get(patient) ?? [0, 0];
-    if (count > 0) totals.set(patient, [earlier[0] + sum, earlier[1] + count]);
-  });
-  const pool = [...totals.values()];
-  if (pool.length < 2) return [NaN, NaN];
-  const random = createRandom(0);
-  const ratios = Float64Array.from({ length: resamples }, () => {
-    let [sum, count] = [0, 0];
-    for (let i = 0; i < pool.length; i++) {
-      const drawn = pool[drawIndex(random, pool.length)];
-      sum += drawn[0];
-      count += drawn[1];
-    }
-    return sum / count;
-  });
-  const [low, high] = percentiles(ratios, [2.5, 97.5]);
-  return [low, high];
+/** The interval of Σ sum ÷ Σ count, when patients are drawn with replacement. */
+export function ratioInterval(
+  shares: readonly Share[],
+  patients: Patients,
+  options?: BootstrapOptions,
+): Interval {
+  const counted = shares
+    .map((share, i) => ({ share, patient: patients[i] }))
+    .filter(({ share }) => share[1] > 0);
+  const pool = byPatient(counted, ({ patient }) => patient);
+  const [sums, counts] = [0, 1].map((k) => pool.map((own) => sumOf(own.map(({ share }) => share[k]))));
+  const ratio = (times: Int32Array) => [weightedSum(sums, times) / weightedSum(counts, times)];
+  return bootstrapIntervals(pool.length, ratio, options)[0];
 }
 
 /** The same for a mean over the cases, in which NaN stands for nothing to compare. */
-export function meanInterval(values: readonly number[], patients: readonly (string | undefined)[]): Interval {
-  return ratioInterval(
-    values.map((value) => [value, Number.isNaN(value) ? 0 : 1]),
-    patients,
-  );
+export function meanInterval(
+  values: readonly number[],
+  patients: Patients,
+  options?: BootstrapOptions,
+): Interval {
+  const shares = values.map((value): Share => [value, Number.isNaN(value) ? 0 : 1]);
+  return ratioInterval(shares, patients, options);
 }

@@ -1,6 +1,6 @@
 import type { Split } from '@tomokit/datasets';
 import type { CohortCase, DetectionSummary, FrocPoint, HitRule } from '@tomokit/metrics-adam';
-import type { Finding, Sphere } from '@tomokit/volume';
+import type { Finding, Sphere, WorldPoint } from '@tomokit/volume';
 
 /** `missing`: there is no prediction, which is scored as a miss. `unread`: there is no reference, so no score. */
 export type CaseStatus = 'scored' | 'missing' | 'unread';
@@ -10,6 +10,10 @@ export interface CaseResult<Score> {
   /** Cases of one patient are drawn together in a bootstrap. */
   readonly patient?: string;
   readonly status: CaseStatus;
+  /** The model was trained on this case. */
+  readonly trainedOn?: boolean;
+  /** Its cells in the manifest's columns by which results are split. */
+  readonly groups?: Readonly<Record<string, string>>;
   /** Absent for an unread case. */
   readonly score?: Score;
   readonly findings: readonly Finding[];
@@ -27,6 +31,8 @@ export interface CohortResults<Score> {
 export interface AneurysmScore extends CohortCase {
   /** Where each of `lesions` is. */
   readonly spheres: readonly Sphere[];
+  /** Where each of `detections` is. */
+  readonly centres?: readonly WorldPoint[];
 }
 
 /** The aneurysms whose diameter is `fromMm` or more, and under `toMm`. */
@@ -36,19 +42,39 @@ export interface SizeBand {
   readonly lesions: number;
   readonly found: number;
   readonly sensitivity: number;
+  readonly interval: Interval;
+  /** The cases with such an aneurysm, and the mean of their own sensitivities to these. */
+  readonly cases: number;
+  readonly meanSensitivity: number;
 }
 
-export interface AneurysmEvaluation extends CohortResults<AneurysmScore> {
+export interface PatientRate {
+  readonly patients: number;
+  readonly right: number;
+  readonly rate: number;
+  readonly interval: Interval;
+}
+
+export interface AneurysmSummary {
+  readonly summary: DetectionSummary;
+  readonly intervals: Readonly<
+    Record<'pooledSensitivity' | 'meanSensitivity' | 'falsePositivesPerCase' | 'frocArea', Interval>
+  >;
+  /** Patients with an aneurysm in whom one was found; patients without any who have no false positive. */
+  readonly perPatient: Readonly<Record<'sensitivity' | 'specificity', PatientRate>>;
+  readonly bySize: readonly SizeBand[];
+  readonly froc: readonly FrocPoint[];
+  /** The mean pooled sensitivity from 0 to `frocAreaLimit` false positives per case. */
+  readonly frocArea: number;
+  /** The interval of the pooled sensitivity within each budget of false positives, from 0 to 8. */
+  readonly frocBand: readonly { readonly falsePositivesPerCase: number; readonly interval: Interval }[];
+}
+
+export interface AneurysmEvaluation extends CohortResults<AneurysmScore>, AneurysmSummary {
   readonly task: 'aneurysm';
   readonly rule: HitRule;
   /** The score below which detections were dropped, if any. */
   readonly threshold?: number;
-  readonly summary: DetectionSummary;
-  readonly intervals: Readonly<
-    Record<'pooledSensitivity' | 'meanSensitivity' | 'falsePositivesPerCase', Interval>
-  >;
-  readonly bySize: readonly SizeBand[];
-  readonly froc: readonly FrocPoint[];
 }
 
 /** A mean with the number of values behind it; NaN if there are none. */
@@ -61,7 +87,8 @@ export interface Mean {
  * `missed`: only the reference has the organ. `spurious`: only the prediction has. `absent`: neither has.
  * `unlabelled`: nobody outlined it in this case.
  */
-export type Presence = 'found' | 'missed' | 'spurious' | 'absent' | 'unlabelled';
+export type Presence = (typeof presences)[number];
+export const presences = ['found', 'missed', 'spurious', 'absent', 'unlabelled'] as const;
 
 export const organMetrics = ['dice', 'kappa', 'surfaceDice', 'hausdorff95Mm', 'hausdorffMm'] as const;
 export type OrganMetric = (typeof organMetrics)[number];

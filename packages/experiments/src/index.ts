@@ -10,6 +10,7 @@ export type {
   OrganMetric,
   OrganScore,
   OrganSummary,
+  PatientRate,
   Presence,
   SizeBand,
 } from './evaluation.js';
@@ -19,3 +20,18 @@ export type { ScoreOrgansOptions } from './score-organs.js';
 export { scoreOrgans } from './score-organs.js';
 export { summariseAneurysms } from './summarise-aneurysms.js';
 export { summariseOrgans } from './summarise-organs.js';
+export type { BootstrapOptions } from './bootstrap.js';
+export type { CompareOptions, Comparison, ComparisonRow } from './compare.js';
+export { compareEvaluations } from './compare.js';
+export type { Grouping } from './groups.js';
+export { groupingsOf, selectCases } from './groups.js';
+export type { OrganStatistics, VolumeAgreement } from './organ-statistics.js';
+export { organStatistics, scoresOfOrgan } from './organ-statistics.js';
+export type { Pair, PairedResult } from './paired.js';
+export { comparePaired } from './paired.js';
+export type { Spread } from './spread.js';
+export { spreadOf } from './spread.js';
+export { formatScores, parseScores } from './stored-scores.js';
+export { frocAreaLimit } from './weighted-froc.js';
+export type { WilcoxonResult } from './wilcoxon.js';
+export { holm, wilcoxon } from './wilcoxon.js';

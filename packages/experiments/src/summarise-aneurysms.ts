@@ -1,28 +1,64 @@
 import { frocCurve, summariseMatches } from '@tomokit/metrics-adam';
-import { meanInterval, ratioInterval } from './bootstrap.js';
-import type { AneurysmEvaluation, AneurysmScore, CaseResult, SizeBand } from './evaluation.js';
+import {
+  type Patients,
+  bootstrapIntervals,
+  byPatient,
+  meanInterval,
+  ratioInterval,
+  sumOf,
+} from './bootstrap.js';
+import type { AneurysmScore, AneurysmSummary, CaseResult, PatientRate, SizeBand } from './evaluation.js';
+import { meanOf } from './spread.js';
+import { weightedFroc } from './weighted-froc.js';
 
 const bandEdgesMm = [0, 3, 5, 7, 10];
+/** From 0 to 8 false positives per case. */
+const frocBudgets = Array.from({ length: 321 }, (_, i) => i / 40);
 
-function bandsOf(scores: readonly AneurysmScore[]): SizeBand[] {
-  const all = scores.flatMap(({ spheres, lesions }) =>
-    // Rounded, or a diameter on an edge could fall to either side.
-    spheres.map(({ radiusMm }, i) => ({ diameterMm: Number((2 * radiusMm).toFixed(6)), ...lesions[i] })),
-  );
+function bandsOf(scores: readonly AneurysmScore[], patients: Patients): SizeBand[] {
   return bandEdgesMm.map((fromMm, i) => {
     const toMm = bandEdgesMm[i + 1] ?? Infinity;
-    const within = all.filter(({ diameterMm }) => diameterMm >= fromMm && diameterMm < toMm);
-    const found = within.filter(({ score }) => score !== undefined).length;
-    return { fromMm, toMm, lesions: within.length, found, sensitivity: found / within.length };
+    const shares = scores.map(({ spheres, lesions }) => {
+      const within = lesions.filter((_, k) => {
+        // Rounded, or a diameter on an edge could fall to either side.
+        const diameterMm = Number((2 * spheres[k].radiusMm).toFixed(6));
+        return diameterMm >= fromMm && diameterMm < toMm;
+      });
+      return [within.filter(({ score }) => score !== undefined).length, within.length] as const;
+    });
+    const [found, lesions] = [0, 1].map((k) => sumOf(shares.map((share) => share[k])));
+    const { mean: meanSensitivity, count: cases } = meanOf(shares.map(([hits, all]) => hits / all));
+    const interval = ratioInterval(shares, patients);
+    return { fromMm, toMm, lesions, found, sensitivity: found / lesions, interval, cases, meanSensitivity };
   });
 }
 
+const hasLesion = (scans: readonly AneurysmScore[]): boolean =>
+  scans.some(({ lesions }) => lesions.length > 0);
+
+/** Whether a healthy patient has a prediction for every scan, and no false positive; NaN for any other patient. */
+export function clearedOf(scans: readonly AneurysmScore[]): number {
+  return hasLesion(scans)
+    ? NaN
+    : Number(scans.every(({ missing, falsePositives }) => !missing && !falsePositives));
+}
+
+function rateOf(outcomes: readonly number[]): PatientRate {
+  const { mean, count } = meanOf(outcomes);
+  const right = outcomes.filter((outcome) => outcome === 1).length;
+  return { patients: count, right, rate: mean, interval: meanInterval(outcomes, []) };
+}
+
 /** A cohort's rates with their intervals, its sensitivity by size and its FROC curve. */
-export function summariseAneurysms(
-  cases: readonly CaseResult<AneurysmScore>[],
-): Pick<AneurysmEvaluation, 'summary' | 'intervals' | 'bySize' | 'froc'> {
+export function summariseAneurysms(cases: readonly CaseResult<AneurysmScore>[]): AneurysmSummary {
   const scores = cases.flatMap(({ score }) => score ?? []);
   const patients = cases.filter(({ score }) => score).map(({ patient }) => patient);
+  const people = byPatient(scores, (_, i) => patients[i]);
+  const frocOf = weightedFroc(people, frocBudgets);
+  const [areaInterval, ...band] = bootstrapIntervals(people.length, (times) => {
+    const { area, sensitivities } = frocOf(times);
+    return [area, ...sensitivities];
+  });
   return {
     summary: summariseMatches(scores),
     intervals: {
@@ -38,8 +74,17 @@ export function summariseAneurysms(
         scores.map(({ missing, falsePositives }) => (missing ? NaN : falsePositives)),
         patients,
       ),
+      frocArea: areaInterval,
     },
-    bySize: bandsOf(scores),
+    perPatient: {
+      sensitivity: rateOf(
+        people.map((own) => (hasLesion(own) ? Number(own.some(({ found }) => found)) : NaN)),
+      ),
+      specificity: rateOf(people.map(clearedOf)),
+    },
+    bySize: bandsOf(scores, patients),
     froc: frocCurve(scores),
+    frocArea: frocOf(people.map(() => 1)).area,
+    frocBand: band.map((interval, i) => ({ falsePositivesPerCase: frocBudgets[i], interval })),
   };
 }

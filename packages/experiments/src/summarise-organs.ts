@@ -7,12 +7,7 @@ import {
   type Presence,
   organMetrics,
 } from './evaluation.js';
-
-/** NaN stands for "nothing to compare", never for a failure, so it alone is left out. */
-function meanOf(values: readonly number[]): Mean {
-  const counted = values.filter((value) => !Number.isNaN(value));
-  return { mean: counted.reduce((sum, value) => sum + value, 0) / counted.length, count: counted.length };
-}
+import { meanOf } from './spread.js';
 
 function perMetric(values: (metric: OrganMetric) => number[]): Record<OrganMetric, Mean> {
   const entries = organMetrics.map((metric) => [metric, meanOf(values(metric))]);
@@ -40,4 +35,12 @@ export function summariseOrgans(
     return { organ, presence, ...summaryOf(organ) };
   });
   return { organs, overall: summaryOf() };
+}
+
+export function summariseOrganCases(cases: OrganEvaluation['cases']): OrganEvaluation['summary'] {
+  const scored = cases.filter(({ score }) => score);
+  return summariseOrgans(
+    scored.map(({ score = [] }) => score),
+    scored.map(({ patient }) => patient),
+  );
 }

@@ -1,4 +1,5 @@
 import type { Evaluation } from '@tomokit/experiments';
+import { frocAreaDefinition } from './tables/aneurysm-tables.js';
 
 const hitRules = {
   official:
@@ -19,6 +20,8 @@ export function policyOf(evaluation: Evaluation): string[] {
       'Further hits on one aneurysm are not false positives. Healthy cases count for false positives, and have no sensitivity.',
       'If a prediction is missing, its aneurysms are missed, and the case does not lower the rate of false positives.',
       'The FROC curve covers the listed detections only, so it ends at the threshold that they were made with.',
+      frocAreaDefinition,
+      'Per-patient sensitivity: of the patients with an aneurysm, those in whom one was found. Specificity: of the others, those with a prediction for every scan and no false positive.',
       'Treated and uncertain aneurysms are not counted, and a detection inside one is not a false positive.',
       ...(evaluation.threshold === undefined
         ? []
@@ -33,4 +36,17 @@ export function policyOf(evaluation: Evaluation): string[] {
     'Voxels with the ignore label count for neither side, and an organ that was not outlined in a case is not scored there.',
     ...shared,
   ];
+}
+
+/** What a reader must know before trusting the figures. */
+export function cautionsOf(evaluation: Evaluation): string[] {
+  const trained = evaluation.cases.filter(({ trainedOn }) => trainedOn).length;
+  const scores =
+    evaluation.task === 'aneurysm' ? evaluation.cases.flatMap(({ score }) => score?.detections ?? []) : [];
+  return [
+    trained > 0 && `The model was trained on ${trained} of these cases, so the figures flatter it.`,
+    scores.length > 0 &&
+      scores.every(({ score }) => score === 1) &&
+      'The detections have no scores to rank them by, so the FROC curve is one point and its area says little.',
+  ].flatMap((line) => line || []);
 }

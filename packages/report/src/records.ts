@@ -1,7 +1,14 @@
 import { type Cell, formatTable } from '@tomokit/annotations';
-import type { AneurysmEvaluation, CaseResult, Evaluation } from '@tomokit/experiments';
-import { policyOf } from './policy.js';
-import { budgetPoints, countStatuses } from './tables.js';
+import {
+  type AneurysmEvaluation,
+  type CaseResult,
+  type Evaluation,
+  groupingsOf,
+  organStatistics,
+} from '@tomokit/experiments';
+import { cautionsOf, policyOf } from './policy.js';
+import { budgetPoints } from './tables/aneurysm-tables.js';
+import { countStatuses } from './tables/summary.js';
 
 const summaryVersion = 1;
 
@@ -57,27 +64,41 @@ export function formatLesionsCsv({ cases }: AneurysmEvaluation): string {
   return formatTable(rows, ['case', 'x_mm', 'y_mm', 'z_mm', 'diameter_mm', 'found', 'score']);
 }
 
+function resultsOf(evaluation: Evaluation): object {
+  const statuses = countStatuses(evaluation.cases);
+  if (evaluation.task === 'organs') {
+    const { toleranceMm, summary } = evaluation;
+    return { statuses, toleranceMm, ...summary, statistics: organStatistics(evaluation) };
+  }
+  const { rule, threshold, summary, frocArea, intervals, perPatient, bySize, froc } = evaluation;
+  const operatingPoints = budgetPoints(evaluation);
+  return {
+    statuses,
+    rule,
+    threshold,
+    ...summary,
+    frocArea,
+    intervals,
+    perPatient,
+    bySize,
+    operatingPoints,
+    froc,
+  };
+}
+
 function summaryRecord(evaluation: Evaluation): object {
   const { task, split = 'all', cases } = evaluation;
-  const results =
-    evaluation.task === 'aneurysm'
-      ? {
-          rule: evaluation.rule,
-          threshold: evaluation.threshold,
-          ...evaluation.summary,
-          intervals: evaluation.intervals,
-          bySize: evaluation.bySize,
-          operatingPoints: budgetPoints(evaluation),
-          froc: evaluation.froc,
-        }
-      : { toleranceMm: evaluation.toleranceMm, ...evaluation.summary };
   return {
     format: 'tomokit-evaluation',
     formatVersion: summaryVersion,
     task,
     split,
-    statuses: countStatuses(cases),
-    ...results,
+    ...resultsOf(evaluation),
+    groups: groupingsOf(evaluation).flatMap(({ column, groups }) =>
+      groups.map((group) => ({ column, value: group.value, ...resultsOf(group.evaluation) })),
+    ),
+    trainedOn: cases.filter(({ trainedOn }) => trainedOn).map(({ name }) => name),
+    cautions: cautionsOf(evaluation),
     findings: cases.flatMap(({ name, findings }) => findings.map((finding) => ({ case: name, ...finding }))),
     policy: policyOf(evaluation),
   };

@@ -14,10 +14,11 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
-import { readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { caseName, isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node';
 import type { AneurysmEvaluation, AneurysmScore } from '../evaluation.js';
 import { summariseAneurysms } from '../summarise-aneurysms.js';
-import { type CohortOptions, planScoring, scoreCases } from './score-cases.js';
+import { readAdamMask, readLabelledMask } from './mask-detections.js';
+import { type CohortOptions, planScoring, scoreCases, volumesIn } from './score-cases.js';
 
 export interface AneurysmEvaluationOptions extends CohortOptions {
   /** Default `official`. */
@@ -37,16 +38,26 @@ function drawEverySphere(spheres: readonly Sphere[], scan: Grid): LabelMap {
   return drawSpheres([...spheres, ...cores], scan);
 }
 
-async function readDetections(path: string, scan: Grid, threshold?: number): Promise<ScoredPoint[]> {
+async function readDetections(
+  path: string,
+  entry: Case,
+  scan: Grid,
+  { threshold, predictionNames }: AneurysmEvaluationOptions,
+): Promise<ScoredPoint[]> {
   // Points carry no grid, but the map beside them tells whether they were found in this scan.
   const map = await ifPresent(join(dirname(path), 'probability.nii.gz'));
   if (map) await aboutFile(map, async () => assertSameGrid(await readVolumeInfo(map), scan));
   return aboutFile(path, async () => {
-    const text = await readText(path);
     if (path.endsWith('.csv'))
-      return parseDetectionsCsv(text).filter(({ score }) => score >= (threshold ?? score));
-    if (threshold === undefined) return parseAdamResult(text, scan).map((centre) => ({ centre }));
-    throw new TomokitError('bad-input', 'these detections have no scores, so no threshold applies to them');
+      return parseDetectionsCsv(await readText(path)).filter(({ score }) => score >= (threshold ?? score));
+    if (threshold !== undefined)
+      throw new TomokitError('bad-input', 'these detections have no scores, so no threshold applies to them');
+    const centres = !isVolumePath(path)
+      ? parseAdamResult(await readText(path), scan)
+      : await (isAdamResult(path)
+          ? readAdamMask(path, scan)
+          : readLabelledMask(path, entry, predictionNames));
+    return centres.map((centre) => ({ centre }));
   });
 }
 
@@ -54,7 +65,7 @@ async function scoreCase(
   entry: Case,
   prediction: string | undefined,
   rule: HitRule,
-  threshold?: number,
+  options: AneurysmEvaluationOptions,
 ): Promise<{ score: AneurysmScore; findings: Finding[] }> {
   const scan = await readVolumeInfo(entry.image);
   const { aneurysms, ignored, mask, ignoredMask, findings } = await loadLesions(entry);
@@ -63,37 +74,47 @@ async function scoreCase(
     rule === 'component'
       ? { rule, treated, mask: mask ?? drawEverySphere(aneurysms, scan) }
       : { rule, treated, aneurysms };
-  const match = matchDetections(
-    prediction ? await readDetections(prediction, scan, threshold) : [],
-    reference,
-  );
+  const detections = prediction ? await readDetections(prediction, entry, scan, options) : [];
+  const match = matchDetections(detections, reference);
   const spheres = reference.rule === 'component' ? spheresFromMask(reference.mask) : aneurysms;
   if (spheres.length < aneurysms.length) {
     const message = `its ${aneurysms.length} aneurysms count as ${spheres.length}, as those that touch are one component`;
     findings.push({ severity: 'warning', code: 'merged', message });
   }
-  return { score: { ...match, spheres, missing: !prediction }, findings };
+  const centres = detections.map(({ centre }) => centre);
+  return { score: { ...match, spheres, centres, missing: !prediction }, findings };
 }
 
-const findDetections = async (stem: string): Promise<string | undefined> =>
-  (await ifPresent(join(stem, 'detections.csv'))) ?? ifPresent(join(stem, 'result.txt'));
+const isAdamResult = (path: string): boolean => caseName(path) === 'result';
 
-/** Scores `folder/CASE/detections.csv`, or else ADAM's `result.txt`, against each case's annotation. */
+/** The challenge's containers write into `output`. */
+async function findDetections(folder: string): Promise<string | undefined> {
+  for (const place of [folder, join(folder, 'output')]) {
+    const found =
+      (await ifPresent(join(place, 'detections.csv'))) ??
+      (await ifPresent(join(place, 'result.txt'))) ??
+      (await volumesIn(place)).find(isAdamResult);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/**
+ * Scores `folder/CASE/detections.csv`, or else ADAM's `result.txt` or `result.nii.gz` there, or else the mask
+ * `folder/CASE.nii.gz`, against each case's annotation.
+ */
 export async function evaluateAneurysms(
   dataset: Dataset,
   folder: string,
-  { rule = 'official', threshold, ...options }: AneurysmEvaluationOptions = {},
+  options: AneurysmEvaluationOptions = {},
 ): Promise<AneurysmEvaluation> {
+  const { rule = 'official', threshold } = options;
   const plan = await planScoring(
     dataset,
     folder,
     { column: 'annotation', file: 'detections.csv', find: findDetections },
     options,
   );
-  const cases = await scoreCases(
-    plan,
-    (entry, prediction) => scoreCase(entry, prediction, rule, threshold),
-    options,
-  );
+  const cases = await scoreCases(plan, (entry, path) => scoreCase(entry, path, rule, options), options);
   return { task: 'aneurysm', rule, threshold, split: plan.split, cases, ...summariseAneurysms(cases) };
 }

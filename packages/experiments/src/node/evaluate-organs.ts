@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import {
   type Case,
   type Dataset,
@@ -7,9 +7,17 @@ import {
   findOrgan,
   ignoreLabel,
 } from '@tomokit/datasets';
-import { listFolder, listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
-import { type Finding, type Grid, TomokitError, labelMapOn, voxelCount, warning } from '@tomokit/volume';
-import { caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
+import {
+  type Finding,
+  type Grid,
+  type LabelMap,
+  TomokitError,
+  labelMapOn,
+  voxelCount,
+  warning,
+} from '@tomokit/volume';
+import { caseName } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
 import { isRespaced } from '../is-respaced.js';
 import {
@@ -18,33 +26,35 @@ import {
   scoreOrgans,
   unlabelledScore,
 } from '../score-organs.js';
-import { summariseOrgans } from '../summarise-organs.js';
-import { type CohortOptions, type Plan, planScoring, scoreCases } from './score-cases.js';
+import { summariseOrganCases } from '../summarise-organs.js';
+import { type CohortOptions, type Plan, planScoring, scoreCases, volumesIn } from './score-cases.js';
 
 export interface OrganEvaluationOptions extends CohortOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
   /** Of the reference's labels, where neither the data set nor the files name them. */
   readonly names?: LabelNames;
-  /** Of the predictions' labels. Default: as their files say, or else as the reference is numbered. */
-  readonly predictionNames?: LabelNames;
   /** Which of the reference's organs to score. Default: all. */
   readonly organs?: readonly string[];
+  /** Is shown each case that has a prediction, with its two maps as they were scored. */
+  readonly onLabels?: (entry: Case, maps: ScoredMaps) => Promise<void>;
 }
 
-/** `CASE/labels.nii.gz`, a segmentation or masks in `CASE/`, or `CASE.nii.gz`; in any format. */
-async function predictionFinder(folder: string): Promise<(stem: string) => Promise<string | undefined>> {
-  const volumesIn = async (path: string) =>
-    (await listFolder(path)).filter(({ name }) => isVolumePath(name)).map(({ path }) => path);
-  const loose = new Map((await volumesIn(folder)).map((path) => [caseName(path), path]));
-  return async (stem) => {
-    const files = await volumesIn(stem);
-    const named = files.filter((path) => /\.seg\.nrrd$/i.test(path));
-    const inner = join(stem, 'segmentations');
-    return (
-      files.find((path) => caseName(path) === 'labels') ??
-      (named.length === 1 ? named[0] : undefined) ??
-      ((await volumesIn(inner)).length > 0 ? inner : files.length > 0 ? stem : loose.get(basename(stem)))
-    );
-  };
+/** On the scan's grid. Label i + 1 is the organ of `score[i]`. */
+export interface ScoredMaps {
+  readonly reference: LabelMap;
+  readonly prediction: LabelMap;
+  readonly score: readonly OrganScore[];
+}
+
+/** `labels.nii.gz`, a segmentation or masks in a case's folder; in any format. */
+async function findLabels(folder: string): Promise<string | undefined> {
+  const files = await volumesIn(folder);
+  const named = files.filter((path) => /\.seg\.nrrd$/i.test(path));
+  const inner = join(folder, 'segmentations');
+  return (
+    files.find((path) => caseName(path) === 'labels') ??
+    (named.length === 1 ? named[0] : undefined) ??
+    ((await volumesIn(inner)).length > 0 ? inner : files.length > 0 ? folder : undefined)
+  );
 }
 
 async function organsToScore(
@@ -109,7 +119,7 @@ async function scoreCase(
   path: string | undefined,
   organs: readonly string[],
   options: OrganEvaluationOptions,
-): Promise<{ score: OrganScore[]; findings: Finding[]; unlabelled: string[] }> {
+): Promise<ScoredMaps & { findings: Finding[]; unlabelled: string[] }> {
   const { names, predictionNames, toleranceMm } = options;
   const reference = await loadOrgans(entry, { organs, fallback: names });
   const { labels: truth, unlabelled } = reference;
@@ -134,7 +144,13 @@ async function scoreCase(
   for (const organ of new Set([...reference.overlapped, ...overlapped])) {
     [score[organs.indexOf(organ)]] = (await scoreCase(entry, path, [organ], options)).score;
   }
-  return { score, unlabelled, findings: [...reference.findings, ...findings] };
+  return {
+    reference: truth,
+    prediction: labels,
+    score,
+    unlabelled,
+    findings: [...reference.findings, ...findings],
+  };
 }
 
 /** Scores each case's predicted labels against its reference. Organs are matched by name. */
@@ -146,17 +162,18 @@ export async function evaluateOrgans(
   const plan = await planScoring(
     dataset,
     folder,
-    { column: 'label', file: 'labels.nii.gz', find: await predictionFinder(folder) },
+    { column: 'label', file: 'labels.nii.gz', find: findLabels },
     options,
   );
   const organs = await organsToScore(plan, options);
   const cases = await scoreCases(
     plan,
     async (entry, path) => {
-      const { score, findings, unlabelled } = await scoreCase(entry, path, organs, options);
+      const { findings, unlabelled, ...maps } = await scoreCase(entry, path, organs, options);
+      if (path) await options.onLabels?.(entry, maps);
       const scored = organs.filter((organ) => !unlabelled.includes(organ));
       return {
-        score,
+        score: maps.score,
         findings: [
           ...findings,
           ...(path ? await nameFindings(entry, path, scored, options.predictionNames) : []),
@@ -165,16 +182,6 @@ export async function evaluateOrgans(
     },
     options,
   );
-  const scored = cases.filter(({ score }) => score);
-  const summary = summariseOrgans(
-    scored.map(({ score = [] }) => score),
-    scored.map(({ patient }) => patient),
-  );
-  return {
-    task: 'organs',
-    toleranceMm: options.toleranceMm ?? defaultToleranceMm,
-    split: plan.split,
-    cases,
-    summary,
-  };
+  const { toleranceMm = defaultToleranceMm } = options;
+  return { task: 'organs', toleranceMm, split: plan.split, cases, summary: summariseOrganCases(cases) };
 }

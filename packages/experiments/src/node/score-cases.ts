@@ -1,5 +1,6 @@
-import { join } from 'node:path';
-import type { Case, Dataset, ReferenceColumn, Split } from '@tomokit/datasets';
+import { join, resolve } from 'node:path';
+import type { Case, Dataset, LabelNames, ReferenceColumn, Split } from '@tomokit/datasets';
+import { listFolder } from '@tomokit/datasets/node';
 import {
   type Finding,
   type TaskOptions,
@@ -8,12 +9,20 @@ import {
   reportProgress,
   warning,
 } from '@tomokit/volume';
-import { caseName } from '@tomokit/volume-io/node';
+import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { CaseResult } from '../evaluation.js';
+import { someNames } from '../pair-cases.js';
+import { groupReader, readTrainedCases } from './case-labels.js';
 
 export interface CohortOptions extends TaskOptions {
   /** Default: the test cases or else the validation cases, if any has a reference and a prediction; else all. */
   readonly split?: Split | 'all';
+  /** Columns of the manifest, whose cells the cases then carry for `groupingsOf`. */
+  readonly by?: readonly string[];
+  /** Score the cases that `cohort.csv` marks as `trained_on`. By default they are an error. */
+  readonly allowTrained?: boolean;
+  /** Of the predictions' labels. Default: as their files say, or else as the reference is numbered. */
+  readonly predictionNames?: LabelNames;
 }
 
 /** What differs between the tasks. */
@@ -21,13 +30,18 @@ interface Task {
   readonly column: ReferenceColumn;
   /** The usual name of the prediction in a case's folder. */
   readonly file: string;
-  /** The prediction's path, given the predictions' folder joined with a case's name. */
-  find(stem: string): Promise<string | undefined>;
+  /** The prediction in a case's folder. Without one, a volume that is named after the case counts. */
+  find(folder: string): Promise<string | undefined>;
 }
 
 /** The cases to score, and their predictions. */
 export interface Plan extends Task {
-  readonly cases: readonly { readonly entry: Case; readonly prediction?: string }[];
+  readonly cases: readonly {
+    readonly entry: Case;
+    readonly prediction?: string;
+    readonly trainedOn?: boolean;
+  }[];
+  readonly groupsOf: (entry: Case) => Record<string, string>;
   readonly split?: Split;
 }
 
@@ -36,22 +50,36 @@ type Scorer<Score> = (
   prediction?: string,
 ) => Promise<{ score: Score; findings: readonly Finding[] }>;
 
-/** Scans that were given one by one have results under their file's name, which counts if it is no other case's. */
+export async function volumesIn(folder: string): Promise<string[]> {
+  return (await listFolder(folder)).filter(({ name }) => isVolumePath(name)).map(({ path }) => path);
+}
+
+/** A case's own name; its scan's, as `detect` gives it; and that without the channel, as nnU-Net does. */
+function namesOf({ name, image }: Case): string[] {
+  return [...new Set([name, caseName(image), caseName(image).replace(/_0000$/, '')])];
+}
+
+/** A name other than the case's own counts only if it is no other case's. */
 async function findPredictions(cases: readonly Case[], folder: string, task: Task): Promise<Plan['cases']> {
   const uses = new Map<string, number>();
-  for (const { name, image } of cases)
-    for (const key of new Set([name, caseName(image)].map((one) => one.toLowerCase())))
+  for (const entry of cases)
+    for (const key of new Set(namesOf(entry).map((one) => one.toLowerCase())))
       uses.set(key, (uses.get(key) ?? 0) + 1);
-  const found = [];
-  for (const entry of cases) {
-    const alias = caseName(entry.image);
-    const isOwn = alias !== entry.name && uses.get(alias.toLowerCase()) === 1;
-    const prediction = await task.find(join(folder, entry.name));
-    found.push({
-      entry,
-      prediction: prediction ?? (isOwn ? await task.find(join(folder, alias)) : undefined),
-    });
+  // Results may lie beside the scans, which are no predictions.
+  const inputs = new Set(cases.map(({ image }) => resolve(image)));
+  const volumes = (await volumesIn(folder)).filter((path) => !inputs.has(resolve(path)));
+  const loose = new Map(volumes.map((path) => [caseName(path), path]));
+  const trained = await readTrainedCases(folder);
+
+  async function find(entry: Case): Promise<Plan['cases'][number]> {
+    for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(one.toLowerCase()) === 1)) {
+      const prediction = (await task.find(join(folder, name))) ?? loose.get(name);
+      if (prediction) return { entry, prediction, trainedOn: trained.has(name.toLowerCase()) || undefined };
+    }
+    return { entry };
   }
+  const found = [];
+  for (const entry of cases) found.push(await find(entry));
   return found;
 }
 
@@ -59,7 +87,7 @@ export async function planScoring(
   dataset: Dataset,
   folder: string,
   task: Task,
-  { split: asked }: CohortOptions,
+  { split: asked, by = [], allowTrained }: CohortOptions,
 ): Promise<Plan> {
   const all = await findPredictions(dataset.cases, folder, task);
   const heldOut = (['test', 'validation'] as const).find((split) =>
@@ -80,27 +108,39 @@ export async function planScoring(
       file: folder,
     });
   }
-  return { ...task, cases, split };
+  const trained = cases.filter(({ entry, trainedOn }) => trainedOn && entry[task.column]);
+  if (trained.length > 0 && !allowTrained) {
+    const names = someNames(trained.map(({ entry }) => entry.name));
+    throw new TomokitError(
+      'bad-input',
+      `the model was trained on ${names}, so their scores would flatter it. Score held-out cases, or allow these (--allow-trained)`,
+      { file: join(folder, 'cohort.csv') },
+    );
+  }
+  const groupsOf = groupReader(
+    cases.map(({ entry }) => entry),
+    by,
+  );
+  return { ...task, cases, split, groupsOf };
 }
 
 async function scoreCase<Score>(
-  { entry, prediction }: Plan['cases'][number],
-  { column, file }: Task,
+  { entry, prediction, trainedOn }: Plan['cases'][number],
+  { column, file, groupsOf }: Plan,
   scorer: Scorer<Score>,
 ): Promise<CaseResult<Score>> {
-  const { name, patient } = entry;
+  const known = { name: entry.name, patient: entry.patient, groups: groupsOf(entry) };
   if (!entry[column]) {
     return {
-      name,
-      patient,
+      ...known,
       status: 'unread',
       findings: [warning('unread', `it has no ${column}, so it is not scored`)],
     };
   }
   const { score, findings } = await scorer(entry, prediction);
-  if (prediction) return { name, patient, status: 'scored', score, findings };
+  if (prediction) return { ...known, trainedOn, status: 'scored', score, findings };
   const missing = warning('missing', `it has no ${file}, so everything in it counts as missed`);
-  return { name, patient, status: 'missing', score, findings: [missing, ...findings] };
+  return { ...known, status: 'missing', score, findings: [missing, ...findings] };
 }
 
 /** Scores one case at a time. Leaving out a faulty case could flatter the rest, so one error lists them all. */

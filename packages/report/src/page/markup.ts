@@ -12,7 +12,9 @@ type Content = Markup | string | number | undefined | readonly Content[];
 function textOf(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (typeof content === 'object') return content.map(textOf).join('');
-  return `${content ?? ''}`.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  // XML allows control characters in no form.
+  const text = `${content ?? ''}`.replace(/[^\P{Cc}\n\t]|[\uFFFE\uFFFF]/gu, '\uFFFD');
+  return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** A template whose values are escaped unless they are `Markup`, so no caller can forget to. */

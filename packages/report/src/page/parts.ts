@@ -1,4 +1,4 @@
-import type { TextTable } from '../tables.js';
+import type { TextTable } from '../result-table.js';
 import { type Markup, markup } from './markup.js';
 import { styles } from './styles.js';
 
@@ -8,18 +8,34 @@ export interface Picture {
   readonly png: Uint8Array | string;
 }
 
-export function table([headings, ...rows]: TextTable): Markup {
-  return markup`<div class="table"><table>
-<thead><tr>${headings.map((text) => markup`<th scope="col">${text}</th>`)}</tr></thead>
-<tbody>${rows.map((row) => markup`\n<tr>${row.map((text) => markup`<td>${text}</td>`)}</tr>`)}</tbody>
+/** Columns of words stand to the left. A first cell that repeats the one above is shown once. */
+export function table([headings, ...rows]: TextTable, caption?: Markup): Markup {
+  const kinds = headings.map((_, i) =>
+    i === 0 || rows.some((row) => /^\p{L}{2}/u.test(row[i])) ? markup` class="words"` : undefined,
+  );
+  const isAgain = rows.map(([first], i) => first === rows[i - 1]?.[0]);
+  const start = isAgain.includes(true) ? markup`<tr class="first">` : markup`<tr>`;
+  const lines = rows.map((row, n) => {
+    const cells = row.map(
+      (text, i) => markup`<td${i === 0 && isAgain[n] ? markup` class="again"` : kinds[i]}>${text}</td>`,
+    );
+    return markup`\n${isAgain[n] ? markup`<tr>` : start}${cells}</tr>`;
+  });
+  return markup`${caption && markup`<p class="caption">${caption}</p>`}<div class="table"><table>
+<thead><tr>${headings.map((text, i) => markup`<th scope="col"${kinds[i]}>${text}</th>`)}</tr></thead>
+<tbody>${lines}</tbody>
 </table></div>`;
+}
+
+export function cautions(lines: readonly string[]): Markup {
+  return markup`${lines.map((line) => markup`<p class="caution">${line}</p>`)}`;
 }
 
 export function list(items: readonly string[]): Markup {
   return markup`<ul>${items.map((text) => markup`<li>${text}</li>`)}</ul>`;
 }
 
-function sourceOf(png: Picture['png']): string {
+export function sourceOf(png: Picture['png']): string {
   if (typeof png === 'string') return png.split('/').map(encodeURIComponent).join('/');
   return `data:image/png;base64,${btoa(Array.from(png, (byte) => String.fromCharCode(byte)).join(''))}`;
 }

@@ -1,9 +1,16 @@
 import type { Evaluation } from '@tomokit/experiments';
-import { policyOf } from '../policy.js';
-import { budgetTable, casesTable, describeCases, sizeTable, summaryTable } from '../tables.js';
-import { frocFigure } from './froc-figure.js';
+import { type TrainingLog, trainingFigures } from '../figures/training-figures.js';
+import type { Strip } from '../pictures/strip.js';
+import { cautionsOf, policyOf } from '../policy.js';
+import { type ResultTable, tableText } from '../result-table.js';
+import { aneurysmCases } from '../tables/aneurysm-tables.js';
+import { organCases } from '../tables/organ-tables.js';
+import { describeCases, summaryOf } from '../tables/summary.js';
+import { type Document, type ReportFiles, createDocument } from './document.js';
+import { errorsOf } from './errors.js';
 import { type Markup, markup } from './markup.js';
-import { type Picture, figure, list, page, table } from './parts.js';
+import { type Picture, cautions, figure, list, table } from './parts.js';
+import { resultsOf } from './results.js';
 
 export interface ReportSection {
   readonly evaluation: Evaluation;
@@ -11,6 +18,13 @@ export interface ReportSection {
   readonly heading?: string;
   /** A paragraph of plain text above the figures. */
   readonly intro?: string;
+  /** Further paragraphs. */
+  readonly notes?: readonly string[];
+  /** Shown after the evaluation's own. */
+  readonly tables?: readonly ResultTable[];
+  readonly training?: readonly TrainingLog[];
+  /** From `renderMistake` or `renderOrganErrors`. */
+  readonly errors?: readonly Strip[];
   readonly pictures?: readonly Picture[];
 }
 
@@ -21,39 +35,53 @@ export interface ReportOptions {
 
 const taskHeadings = { aneurysm: 'Aneurysm detection', organs: 'Organ segmentation' };
 
-function froc(evaluation: Evaluation): Markup | undefined {
-  if (evaluation.task !== 'aneurysm' || evaluation.summary.lesions === 0) return undefined;
-  return markup`<h3>FROC</h3><div class="beside">${frocFigure(evaluation)}${table(budgetTable(evaluation))}</div>
-<h3>By size</h3>${table(sizeTable(evaluation))}`;
+export function trainingOf(document: Document, logs: readonly TrainingLog[] = []): Markup {
+  return logs.length > 0 ? markup`<h3>Training</h3>${document.figures(trainingFigures(logs))}` : markup``;
 }
 
-function section({
-  evaluation,
-  heading = taskHeadings[evaluation.task],
-  intro,
-  pictures = [],
-}: ReportSection): Markup {
-  const notes = evaluation.cases.flatMap(({ name, findings }) =>
+function section(document: Document, content: ReportSection): Markup {
+  const {
+    evaluation,
+    heading = taskHeadings[evaluation.task],
+    intro,
+    notes = [],
+    tables = [],
+    pictures = [],
+  } = content;
+  const findings = evaluation.cases.flatMap(({ name, findings }) =>
     findings.map(({ message }) => `${name}: ${message}`),
   );
+  const rows = evaluation.task === 'aneurysm' ? aneurysmCases(evaluation) : organCases(evaluation);
   return markup`<section>
 <h2>${heading}</h2>
-${intro && markup`<p>${intro}</p>`}
-<p>${describeCases(evaluation)}</p>
-${table(summaryTable(evaluation))}
+${cautions(cautionsOf(evaluation))}
+${[intro, ...notes, describeCases(evaluation)].map((text) => text && markup`<p>${text}</p>`)}
+${document.table(summaryOf(evaluation))}
 <div class="policy">${list(policyOf(evaluation))}</div>
-${froc(evaluation)}
+${resultsOf(document, evaluation)}
+${tables.map((one) => document.table(one))}
+${trainingOf(document, content.training)}
+${errorsOf(document, evaluation, content.errors)}
 ${pictures.length > 0 ? markup`<h3>Pictures</h3>${pictures.map(figure)}` : ''}
 <h3>Cases</h3>
-${table(casesTable(evaluation))}
-${notes.length > 0 ? markup`<h3>Notes</h3>${list(notes)}` : ''}
+${table(tableText({ rows }))}
+${findings.length > 0 ? markup`<h3>Notes</h3>${list(findings)}` : ''}
 </section>`;
 }
 
-/** One HTML page that needs no other file, runs no script and loads nothing. */
-export function renderReport(
+/** The page of `renderReport`, with each of its tables as CSV and each of its figures as SVG. */
+export function renderReportFiles(
   sections: readonly ReportSection[],
   { title = 'tomokit evaluation' }: ReportOptions = {},
-): string {
-  return page(title, sections.map(section));
+): ReportFiles {
+  const document = createDocument();
+  return document.finish(
+    title,
+    sections.map((one) => section(document, one)),
+  );
+}
+
+/** One HTML page that needs no other file, runs no script and loads nothing. */
+export function renderReport(sections: readonly ReportSection[], options?: ReportOptions): string {
+  return renderReportFiles(sections, options)['report.html'];
 }

@@ -34,7 +34,7 @@ function colourOf(label: number): Colour {
 }
 
 /** For each label and each axis of `grid`, how many of its voxels lie in each slice. */
-function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array[]> {
+export function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array[]> {
   const m = multiplyAffines(invertAffine(grid.affine), labels.affine);
   const byLabel = new Map<number, Int32Array[]>();
   forEachRun(labels, ({ label, x, y, z, length }) => {
@@ -83,7 +83,7 @@ function planeOf(volume: Volume | LabelMap, grid: Grid, panel: Panel, slice: num
 }
 
 /** A scan with values as low as fat's in Hounsfield units is taken for a CT. */
-function windowOf(plane: Float32Array): readonly number[] {
+export function windowOf(plane: Float32Array): readonly number[] {
   const finite = plane.filter(Number.isFinite);
   if (finite.length === 0) return softTissueHu;
   const [low, high] = percentiles(finite, [0, 99.5]);

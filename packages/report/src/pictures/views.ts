@@ -4,6 +4,7 @@ import { drawText, letterAdvance, letterHeight } from './lettering.js';
 
 /** One way to look at a volume in RAS order. Both shown axes fall towards the right and the bottom. */
 export interface View {
+  readonly title: string;
   readonly across: number;
   readonly down: number;
   readonly through: number;
@@ -12,10 +13,10 @@ export interface View {
 }
 
 /** Axial, coronal and sagittal, as radiologists hang them: the patient's right is on the left. */
-const views: readonly View[] = [
-  { across: 0, down: 1, through: 2, letters: 'RLAP' },
-  { across: 0, down: 2, through: 1, letters: 'RLSI' },
-  { across: 1, down: 2, through: 0, letters: 'APSI' },
+export const views: readonly View[] = [
+  { title: 'Axial', across: 0, down: 1, through: 2, letters: 'RLAP' },
+  { title: 'Coronal', across: 0, down: 2, through: 1, letters: 'RLSI' },
+  { title: 'Sagittal', across: 1, down: 2, through: 0, letters: 'APSI' },
 ];
 
 /** A view's place on the canvas. A plane of its voxels has the `across` axis fastest. */

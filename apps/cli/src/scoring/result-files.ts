@@ -1,0 +1,84 @@
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ReportFiles, TrainingLog } from '@tomokit/report';
+import { TomokitError, aboutFile } from '@tomokit/volume';
+import { protectInputs } from '../files.js';
+
+/** Lists the tables and figures that were written, so that a later run can tell them from the user's own. */
+const listName = '.report-files';
+const listHeader = 'tomokit report files 1';
+
+export interface ResultFolder {
+  readonly out: string;
+  /** The JSON file by whose `format`, which starts with "tomokit-", an earlier result is known. */
+  readonly mark: string;
+  readonly inputs: readonly string[];
+}
+
+async function textIfPresent(path: string): Promise<string> {
+  const { readText } = await import('@tomokit/volume-io/node');
+  return existsSync(path) ? readText(path) : '';
+}
+
+async function earlierFiles(out: string): Promise<string[]> {
+  const [header, ...names] = (await textIfPresent(join(out, listName))).split('\n');
+  if (header === '' || header === listHeader)
+    return names.filter((name) => /^(tables|figures)\/[\p{L}\p{N}-]+\.(csv|svg)$/u.test(name));
+  throw new TomokitError('unsupported', 'a newer tomokit wrote these results: choose another --out', {
+    file: out,
+  });
+}
+
+/** Throws if writing these files would replace an input, or anything but an earlier result. */
+export async function protectResults(
+  { out, mark, inputs }: ResultFolder,
+  names: readonly string[],
+): Promise<void> {
+  protectInputs(
+    inputs,
+    names.map((name) => join(out, name)),
+  );
+  const isOurs = /"format": *"tomokit-/.test(await textIfPresent(join(out, mark)));
+  const earlier = await earlierFiles(out);
+  const taken = names.find(
+    (name) => existsSync(join(out, name)) && !(name.includes('/') ? earlier.includes(name) : isOurs),
+  );
+  if (taken === undefined) return;
+  throw new TomokitError(
+    'bad-argument',
+    'this is not an earlier result, and would be overwritten: choose another --out',
+    {
+      file: join(out, taken),
+    },
+  );
+}
+
+/** Writes all of the files or none, and removes the tables and figures that only an earlier run had. */
+export async function writeResults(folder: ResultFolder, files: ReportFiles): Promise<void> {
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
+  const [{ out }, names] = [folder, Object.keys(files)];
+  await protectResults(folder, names);
+  const stale = (await earlierFiles(out)).filter((name) => !names.includes(name));
+  const all = { [listName]: [listHeader, ...names].join('\n'), ...files };
+  await writeFilesAtomically(Object.entries(all).map(([name, text]) => [join(out, name), text]));
+  for (const name of stale) await rm(join(out, name), { force: true });
+}
+
+/** A run's `metrics.jsonl`, and the name of its curves. */
+export interface NamedLog {
+  readonly name: string;
+  readonly path: string;
+}
+
+export async function readTrainingLogs(logs: readonly NamedLog[] = []): Promise<TrainingLog[]> {
+  const { parseTrainingLog } = await import('@tomokit/report');
+  const { readBytes } = await import('@tomokit/volume-io/node');
+  const read = [];
+  for (const { name, path } of logs) {
+    // A long run's log is past the limit of `readText`.
+    const text = new TextDecoder().decode(await readBytes(path));
+    read.push({ name, records: await aboutFile(path, () => parseTrainingLog(text)) });
+  }
+  return read;
+}

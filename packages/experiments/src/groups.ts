@@ -1,0 +1,42 @@
+import { groupBy } from '@tomokit/volume';
+import type { CaseResult, Evaluation } from './evaluation.js';
+import { summariseAneurysms } from './summarise-aneurysms.js';
+import { summariseOrganCases } from './summarise-organs.js';
+
+type AnyCase = CaseResult<unknown>;
+
+/** The evaluation of some of the cases alone. */
+export function selectCases<Kind extends Evaluation>(
+  evaluation: Kind,
+  keep: (one: AnyCase) => boolean,
+): Kind {
+  if (evaluation.task === 'aneurysm') {
+    const cases = evaluation.cases.filter(keep);
+    return { ...evaluation, cases, ...summariseAneurysms(cases) };
+  }
+  const cases = evaluation.cases.filter(keep);
+  return { ...evaluation, cases, summary: summariseOrganCases(cases) };
+}
+
+/** A cohort parted by one column of its manifest. */
+export interface Grouping<Kind extends Evaluation = Evaluation> {
+  readonly column: string;
+  readonly groups: readonly { readonly value: string; readonly evaluation: Kind }[];
+}
+
+/** Equal for cells that differ only in letter case or spacing. */
+export const groupKey = (cell = ''): string => cell.toLowerCase().replace(/\s+/g, ' ');
+
+/** The cohort parted by each column that its cases carry in `groups`. Empty cells are a group too. */
+export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): Grouping<Kind>[] {
+  const cases: AnyCase[] = evaluation.cases.filter(({ score }) => score);
+  return Object.keys(cases[0]?.groups ?? {}).map((column) => ({
+    column,
+    groups: groupBy(cases, ({ groups }) => groupKey(groups?.[column]))
+      .map((members) => ({
+        value: members[0].groups?.[column] || '(not given)',
+        evaluation: selectCases(evaluation, (one) => members.includes(one)),
+      }))
+      .sort((a, b) => a.value.localeCompare(b.value, 'en', { numeric: true })),
+  }));
+}

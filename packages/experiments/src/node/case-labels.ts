@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import { parseTable } from '@tomokit/annotations';
+import type { Case } from '@tomokit/datasets';
+import { ifPresent } from '@tomokit/datasets/node';
+import { TomokitError, aboutFile } from '@tomokit/volume';
+import { readText } from '@tomokit/volume-io/node';
+import { groupKey } from '../groups.js';
+
+const mostGroups = 24;
+
+/** The cases, in lower case, that the `cohort.csv` of a folder of predictions marks as trained on. */
+export async function readTrainedCases(folder: string): Promise<Set<string>> {
+  const file = await ifPresent(join(folder, 'cohort.csv'));
+  const text = file ? await readText(file) : '';
+  if (!file || !/trained.on/i.test(text)) return new Set();
+  const { rows } = await aboutFile(file, () => parseTable(text, { required: ['case'] }));
+  const marked = rows.filter(({ cells }) => /^(yes|true|1)$/i.test(cells.trained_on ?? ''));
+  // The writer puts an apostrophe before a name that looks like a formula.
+  return new Set(marked.map(({ cells }) => cells.case.replace(/^'(?=[-=+@])/, '').toLowerCase()));
+}
+
+/** Gives a case's cells in the columns `by`, which are named in any letter case and spelling of spaces. */
+export function groupReader(
+  cases: readonly Case[],
+  by: readonly string[],
+): (entry: Case) => Record<string, string> {
+  const cellsOf = ({ split, columns }: Case): Record<string, string> => ({
+    ...(split && { split }),
+    ...columns,
+  });
+  const known = [...new Set(cases.flatMap((entry) => Object.keys(cellsOf(entry))))];
+  const columns = by.map((asked) => {
+    const column = (asked.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
+    if (!known.includes(column)) {
+      const choice = known.length > 0 ? `choose from ${known.join(', ')}` : 'add it to a CSV manifest';
+      throw new TomokitError('bad-argument', `results cannot be split by the column ${asked}: ${choice}`);
+    }
+    const { size } = new Set(cases.map((entry) => groupKey(cellsOf(entry)[column])));
+    if (size <= mostGroups) return column;
+    throw new TomokitError(
+      'bad-argument',
+      `the column ${asked} has ${size} values; the limit is ${mostGroups}`,
+    );
+  });
+  return (entry) => Object.fromEntries(columns.map((column) => [column, cellsOf(entry)[column] ?? '']));
+}

@@ -1,0 +1,29 @@
+import { type Case, loadLesions, readLabelNames } from '@tomokit/datasets/node';
+import type { LabelNames } from '@tomokit/datasets';
+import {
+  type Grid,
+  type WorldPoint,
+  aboutFile,
+  connectedComponents,
+  labelMapOn,
+  reorientLike,
+} from '@tomokit/volume';
+import { readVolume } from '@tomokit/volume-io/node';
+
+/** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5. */
+export function readAdamMask(path: string, scan: Grid): Promise<WorldPoint[]> {
+  return aboutFile(path, async () => {
+    const volume = reorientLike(await readVolume(path), scan);
+    const mask = new Uint8Array(volume.data.length);
+    for (let i = 0; i < mask.length; i++) if (volume.data[i] > 0.5) mask[i] = 1;
+    return connectedComponents(labelMapOn(volume, mask)).components.map(({ centroid }) => centroid);
+  });
+}
+
+/** The same for a label map, as from nnU-Net. Labels that are named as vessels or as treated are no detections. */
+export async function readLabelledMask(path: string, entry: Case, given?: LabelNames): Promise<WorldPoint[]> {
+  const isNamed = (await readLabelNames(path)).length > 0;
+  const labelNames = given ?? (isNamed ? undefined : entry.labelNames);
+  const { aneurysms } = await loadLesions({ ...entry, annotation: path, labelNames });
+  return aneurysms.map(({ centre }) => centre);
+}

@@ -1,0 +1,48 @@
+import { type BootstrapOptions, byPatient, meanInterval } from './bootstrap.js';
+import type { Interval } from './evaluation.js';
+import { meanOf } from './spread.js';
+import { type WilcoxonResult, wilcoxon } from './wilcoxon.js';
+
+/** One scan's result by two methods. NaN on either side means nothing to compare. */
+export interface Pair {
+  readonly name?: string;
+  readonly patient?: string;
+  readonly a: number;
+  readonly b: number;
+}
+
+/** Two methods' values over the same patients. */
+export interface Difference {
+  readonly patients: number;
+  readonly a: number;
+  readonly b: number;
+  /** B − A. */
+  readonly difference: number;
+  readonly interval: Interval;
+}
+
+export interface PairedResult extends Difference {
+  readonly test: WilcoxonResult;
+  /** Each patient's means, and the names of the scans behind them. */
+  readonly pairs: readonly { cases: string[]; a: number; b: number; difference: number }[];
+}
+
+/** Averages each patient's scans, then gives the mean of B − A with its bootstrap interval and Wilcoxon's test. */
+export function comparePaired(scans: readonly Pair[], options?: BootstrapOptions): PairedResult {
+  const counted = scans.filter(({ a, b }) => !Number.isNaN(a + b));
+  const pairs = byPatient(counted, ({ patient }) => patient).map((own) => {
+    const [a, b] = (['a', 'b'] as const).map((side) => meanOf(own.map((pair) => pair[side])).mean);
+    // Unrounded, 1 − ⅔ and ⅓ − 0 would not tie.
+    return { cases: own.flatMap(({ name }) => name ?? []), a, b, difference: Number((b - a).toFixed(12)) };
+  });
+  const differences = pairs.map(({ difference }) => difference);
+  return {
+    patients: pairs.length,
+    a: meanOf(pairs.map(({ a }) => a)).mean,
+    b: meanOf(pairs.map(({ b }) => b)).mean,
+    difference: meanOf(differences).mean,
+    interval: meanInterval(differences, [], options),
+    test: wilcoxon(differences),
+    pairs,
+  };
+}

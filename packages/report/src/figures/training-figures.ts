@@ -1,0 +1,73 @@
+import { TomokitError } from '@tomokit/volume';
+import { markup } from '../page/markup.js';
+import { slug } from '../result-table.js';
+import { type Figure, curve, markers, numberAxis, plot, shortened } from './plot.js';
+
+/** The lines of one run's `metrics.jsonl`. */
+export interface TrainingLog {
+  readonly name: string;
+  readonly records: readonly Readonly<Record<string, unknown>>[];
+}
+
+const quantities = {
+  loss: 'Training loss',
+  dice: 'Training Dice',
+  kappa: 'Training kappa',
+  validationLoss: 'Validation loss',
+  validationDice: 'Validation Dice',
+  validationKappa: 'Validation kappa',
+};
+const mostPoints = 100;
+
+/** Reads `metrics.jsonl`. A last line that a running or killed job left unfinished is passed over. */
+export function parseTrainingLog(text: string): TrainingLog['records'] {
+  const lines = text.split(/\r\n?|\n/);
+  const records = lines.flatMap((line, i): TrainingLog['records'] => {
+    try {
+      return line.trim() ? [{ ...(JSON.parse(line) as object) }] : [];
+    } catch (cause) {
+      if (i > 0 && i === lines.length - 1) return [];
+      throw new TomokitError('bad-input', `line ${i + 1} is not JSON, so this is no training log`, { cause });
+    }
+  });
+  if (records.some(({ step }) => typeof step === 'number')) return records;
+  throw new TomokitError('bad-input', 'no line has a step, so this is no training log');
+}
+
+/** Means over runs of lines, since single batches are too noisy to read. */
+function pointsOf({ records }: TrainingLog, key: string): number[][] {
+  const all = records
+    .map((record) => [record.step, record[key]])
+    .filter((pair): pair is number[] => pair.every(Number.isFinite));
+  const count = Math.min(mostPoints, all.length);
+  return Array.from({ length: count }, (_, i) => {
+    const run = all.slice(Math.floor((i * all.length) / count), Math.floor(((i + 1) * all.length) / count));
+    return [0, 1].map((k) => run.reduce((sum, pair) => sum + pair[k], 0) / run.length);
+  });
+}
+
+/** A figure for each quantity that any of the runs logged. */
+export function trainingFigures(logs: readonly TrainingLog[]): Figure[] {
+  return Object.entries(quantities).flatMap(([key, title]) => {
+    const runs = logs.map((log) => pointsOf(log, key));
+    const [steps, values] = [0, 1].map((k) => runs.flat().map((point) => point[k]));
+    if (steps.length === 0) return [];
+    return plot(
+      {
+        name: slug(title),
+        title,
+        note: `A log of more than ${mostPoints} steps is shown as ${mostPoints} means of neighbouring steps.`,
+        x: numberAxis('Step', [0, 5, ...steps]),
+        y: numberAxis(title, [0, /loss/i.test(key) ? 0 : 1, ...values]),
+        size: [380, 190],
+        legend: logs.map(({ name }) => shortened(name)),
+        keys: 'lines',
+      },
+      (x, y) =>
+        markup`${runs.map((points, i) => {
+          const pixels = points.map(([step, value]) => [x(step), y(value)]);
+          return points.length > 0 ? [curve(`M${pixels.join('L')}`, i), markers(pixels.slice(-1), i)] : '';
+        })}`,
+    );
+  });
+}

@@ -1,0 +1,54 @@
+import type { Evaluation } from '@tomokit/experiments';
+import { frocFigure, sizeFigure } from '../figures/aneurysm-figures.js';
+import { spreadFigure } from '../figures/organ-figures.js';
+import type { Figure, Series } from '../figures/plot.js';
+import type { TrainingLog } from '../figures/training-figures.js';
+import { cautionsOf, policyOf } from '../policy.js';
+import type { ResultTable } from '../result-table.js';
+import { describeCases } from '../tables/summary.js';
+import { type ReportFiles, createDocument } from './document.js';
+import { markup } from './markup.js';
+import { cautions, list } from './parts.js';
+import { trainingOf } from './render-report.js';
+
+export interface MethodsPage {
+  readonly title: string;
+  /** Paragraphs of plain text above the tables. */
+  readonly notes?: readonly string[];
+  readonly tables: readonly ResultTable[];
+  /** Drawn together: as FROC curves, or as each organ's Dice and HD95. */
+  readonly methods?: readonly Series<Evaluation>[];
+  readonly training?: readonly TrainingLog[];
+}
+
+function methodFigures(methods: readonly Series<Evaluation>[]): Figure[] {
+  const detectors = methods.flatMap(({ name, evaluation }) =>
+    evaluation.task === 'aneurysm' && evaluation.summary.lesions > 0 ? { name, evaluation } : [],
+  );
+  const segmenters = methods.flatMap(({ name, evaluation }) =>
+    evaluation.task === 'organs' ? { name, evaluation } : [],
+  );
+  return [
+    ...(detectors.length > 0 ? [frocFigure(detectors), sizeFigure(detectors)] : []),
+    ...(segmenters.length > 0
+      ? [spreadFigure(segmenters, 'dice'), spreadFigure(segmenters, 'hausdorff95Mm')]
+      : []),
+  ];
+}
+
+/** One offline page of tables and of figures that show several methods together, with each as a file too. */
+export function renderMethods(content: MethodsPage, figures: readonly Figure[] = []): ReportFiles {
+  const { title, notes = [], tables, methods = [], training } = content;
+  const document = createDocument();
+  const about = (lines: (evaluation: Evaluation) => string[]): string[] =>
+    methods.flatMap(({ name, evaluation }) => lines(evaluation).map((line) => `${name}: ${line}`));
+  const policy = new Set(methods.flatMap(({ evaluation }) => policyOf(evaluation)));
+  return document.finish(title, [
+    cautions(about(cautionsOf)),
+    ...notes.map((text) => markup`<p>${text}</p>`),
+    ...tables.map((table) => document.table(table)),
+    document.figures([...figures, ...methodFigures(methods)]),
+    trainingOf(document, training),
+    markup`<div class="policy">${list([...about((one) => [describeCases(one)]), ...policy])}</div>`,
+  ]);
+}

@@ -1,0 +1,86 @@
+import { type Comparison, type ComparisonRow, frocAreaLimit } from '@tomokit/experiments';
+import { type Measure, type ResultTable, measure } from '../result-table.js';
+import { digitsOf, organHeadings } from './organ-tables.js';
+
+export const metricHeadings: Record<ComparisonRow['metric'], string> = {
+  ...organHeadings,
+  meanSensitivity: 'Sensitivity, mean per patient',
+  falsePositivesPerCase: 'False positives per case',
+  specificity: 'Per-patient specificity',
+  pooledSensitivity: 'Sensitivity, pooled',
+  frocArea: `FROC area, 0 to ${frocAreaLimit} per case`,
+};
+
+export const organOf = ({ organ = 'all organs' }: ComparisonRow): string => organ;
+
+function pValue(value = NaN): Measure {
+  return value < 0.0001 ? { text: '< 0.0001', value } : measure(value, 4);
+}
+
+/** How the two sides were paired and tested, in sentences that travel with the figures. */
+export function comparisonPolicy({ a: { task } }: Comparison): string[] {
+  return [
+    "A patient's scans are averaged first, so each patient counts once; n is the patients with a value on both sides.",
+    'The interval of B − A is the middle 95% of 2000 bootstrap samples of the patients.',
+    "p is from Wilcoxon's two-sided signed-rank test, without the patients that tie. It cannot be under 0.05 unless six or more differ.",
+    ...(task === 'aneurysm'
+      ? [
+          'Pooled sensitivity and the FROC area have no value for each patient, and so no test. The p-values are not adjusted.',
+          'A missing prediction misses its aneurysms and fails specificity; its false positives are unknown, so neither side counts that scan for them.',
+        ]
+      : [
+          "Holm's method adjusts p over the organs of one metric.",
+          'Where one side invents an organ, the side that rightly has none scores 1, and 0 mm.',
+        ]),
+  ];
+}
+
+export function comparisonTable(comparison: Comparison): ResultTable {
+  const ifOrgans = <Cell>(cell: Cell): Cell[] => (comparison.a.task === 'organs' ? [cell] : []);
+  const rows = comparison.rows.map((row) => {
+    const digits = digitsOf(row.metric);
+    return [
+      metricHeadings[row.metric],
+      ...ifOrgans(organOf(row)),
+      row.patients,
+      measure(row.a, digits),
+      measure(row.b, digits),
+      measure(row.difference, digits, row),
+      row.test?.zeros ?? NaN,
+      pValue(row.test?.pValue),
+      ...ifOrgans(pValue(row.holmPValue)),
+    ];
+  });
+  return {
+    name: 'comparison',
+    title: 'B against A, paired by patient',
+    note: comparisonPolicy(comparison).join(' '),
+    rows: [
+      [
+        'Metric',
+        ...ifOrgans('Organ'),
+        'n',
+        'A',
+        'B',
+        'Difference (B − A, 95% interval)',
+        'Ties',
+        'p',
+        ...ifOrgans('p, Holm'),
+      ],
+      ...rows,
+    ],
+  };
+}
+
+/** Every value that was tested. A patient is known by the names of their cases. */
+export function pairsTable({ rows }: Comparison): Pick<ResultTable, 'rows'> {
+  const pairs = rows.flatMap((row) =>
+    (row.pairs ?? []).map(({ cases, a, b, difference }) => [
+      metricHeadings[row.metric],
+      row.metric in organHeadings ? organOf(row) : undefined,
+      cases.join(' + '),
+      ...[a, b, difference],
+    ]),
+  );
+  return { rows: [['Metric', 'Organ', 'Cases', 'A', 'B', 'Difference'], ...pairs] };
+}

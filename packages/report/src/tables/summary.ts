@@ -1,0 +1,55 @@
+import {
+  type CaseResult,
+  type CaseStatus,
+  type Evaluation,
+  type Grouping,
+  groupingsOf,
+} from '@tomokit/experiments';
+import { type ResultTable, type TextTable, tableText } from '../result-table.js';
+import { aneurysmSummary } from './aneurysm-tables.js';
+import { organSummary } from './organ-tables.js';
+
+export function countStatuses(cases: readonly CaseResult<unknown>[]): Record<CaseStatus, number> {
+  const counts = { scored: 0, missing: 0, unread: 0 };
+  for (const { status } of cases) counts[status]++;
+  return counts;
+}
+
+/** One line that accounts for every case. */
+export function describeCases({ cases, split }: Evaluation): string {
+  const { scored, missing, unread } = countStatuses(cases);
+  const parts = [
+    `${scored} scored`,
+    missing > 0 && `${missing} without a prediction (counted as missed)`,
+    unread > 0 && `${unread} unread (not scored)`,
+  ];
+  return `${split ? `Cases of the ${split} split` : 'Cases'}: ${parts.filter(Boolean).join(', ')}`;
+}
+
+export function summaryOf(evaluation: Evaluation): ResultTable {
+  return evaluation.task === 'aneurysm' ? aneurysmSummary(evaluation) : organSummary(evaluation);
+}
+
+/** The cohort's figures, each beside the count behind it. */
+export function summaryTable(evaluation: Evaluation): TextTable {
+  return tableText(summaryOf(evaluation));
+}
+
+/** One table of every group's rows. */
+export function stackedTable<Kind extends Evaluation>(
+  { column, groups }: Grouping<Kind>,
+  of: (evaluation: Kind) => ResultTable,
+): ResultTable {
+  const tables = groups.map(({ evaluation }) => of(evaluation));
+  const rows = tables.flatMap((table, i) => table.rows.slice(1).map((row) => [groups[i].value, ...row]));
+  return { ...splitBy(column, tables[0]), rows: [[column, ...tables[0].rows[0]], ...rows] };
+}
+
+export function splitBy<Item extends Pick<ResultTable, 'name' | 'title'>>(column: string, item: Item): Item {
+  return { ...item, name: `${item.name}-by-${column}`, title: `${item.title}, by ${column}` };
+}
+
+/** The same figures for the groups of each column by which the cases were split. */
+export function groupTables(evaluation: Evaluation): TextTable[] {
+  return groupingsOf(evaluation).map((grouping) => tableText(stackedTable(grouping, summaryOf)));
+}
