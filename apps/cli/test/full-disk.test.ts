@@ -31,12 +31,12 @@ describe.skipIf(process.platform === 'win32')('when space runs out', () => {
 
   it("training's log holds only whole lines", async () => {
     const { at } = await smallData();
-    const script = `const log = await (await import(process.argv[1])).startLog('log');
-      for (let step = 100; ; step++) log({ step });`;
-    const module = new URL('../dist/json-lines.js', import.meta.url).href;
+    const script = `const log = await (await import(process.argv[1])).openRunLog('.', 0, '2020');
+      for (let step = 100; ; step++) log.add({ step, note: 'x'.repeat(50) });`;
+    const module = new URL('../dist/cohort/run-log.js', import.meta.url).href;
     const command = [process.execPath, '--input-type=module', '-e', script, module];
     const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 2; exec "$@"', 'sh', ...command], { cwd: at() });
-    expect(String(stderr)).toContain('log: cannot write it');
-    expect(readFileSync(at('log'), 'utf8')).toMatch(/^(\{"step":\d{3}\}\n)+$/);
+    expect(String(stderr)).toContain('metrics.jsonl: cannot write it');
+    expect(readFileSync(at('metrics.jsonl'), 'utf8')).toMatch(/^(\{"step":\d{3},"note":"x+"\}\n)+$/);
   });
 });

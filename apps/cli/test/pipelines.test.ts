@@ -99,7 +99,7 @@ describe('train', () => {
       );
     const [first, second] = [await train('a'), await train('b')];
     expect(JSON.parse(first.stdout).sha256).toBe(JSON.parse(second.stdout).sha256);
-    expect(await train('a')).toMatchObject({ status: 2, stderr: expect.stringContaining('an earlier run') });
+    expect(await train('a')).toMatchObject({ status: 0, stdout: first.stdout });
     const lines = readFileSync(at('a/metrics.jsonl'), 'utf8').trim().split('\n');
     expect(lines.map((line) => JSON.parse(line).step)).toEqual([1, 2, 3]);
   });

@@ -25,7 +25,8 @@ const unjudgedLogit = -50;
 export class Batches {
   /** The last batch of an epoch is filled from the epoch's start. */
   readonly stepsPerEpoch: number;
-  readonly #hard = new HardNegatives();
+  /** With the step's number, they are all that decides a batch. */
+  readonly hardNegatives = new HardNegatives();
   readonly #cases: readonly PreparedCase[];
   readonly #recipe: AneurysmRecipe;
   readonly #seed: number;
@@ -79,7 +80,7 @@ export class Batches {
         sample,
         probabilities.subarray(slot * length, (slot + 1) * length),
       );
-      this.#hard.record(sample.draw.caseIndex, place, probability);
+      this.hardNegatives.record(sample.draw.caseIndex, place, probability);
     });
   }
 
@@ -93,6 +94,6 @@ export class Batches {
 
   #perhapsHarder(draw: PatchDraw, random: Random): PatchDraw {
     if (draw.positive || random() >= this.#recipe.sampling.hardNegativeShare) return draw;
-    return this.#hard.draw(random) ?? draw;
+    return this.hardNegatives.draw(random) ?? draw;
   }
 }

@@ -12,22 +12,21 @@ function missLoss(logits: tf.Tensor, targets: tf.Tensor): tf.Scalar {
   return tf.mean(tf.div(missed, tf.add(sumByPatch(targets), sliverVoxels)));
 }
 
-const terms = {
-  crossEntropy: binaryCrossEntropy,
-  focal: focalLoss,
-  dice: diceLoss,
-  kappa: softKappaLoss,
-  miss: missLoss,
-};
-
 /** The recipe's loss of a batch of [patches, z, y, x, 1]. */
 export function weightedLoss(
   logits: tf.Tensor,
   targets: tf.Tensor,
-  weights: AneurysmRecipe['training']['losses'],
+  { losses, focal }: AneurysmRecipe['training'],
 ): tf.Tensor {
+  const terms = {
+    crossEntropy: binaryCrossEntropy,
+    focal: () => focalLoss(logits, targets, focal),
+    dice: diceLoss,
+    kappa: softKappaLoss,
+    miss: missLoss,
+  };
   return (Object.keys(terms) as (keyof typeof terms)[])
-    .filter((name) => weights[name] > 0)
-    .map((name) => tf.mul(terms[name](logits, targets), weights[name]))
+    .filter((name) => losses[name] > 0)
+    .map((name) => tf.mul(terms[name](logits, targets), losses[name]))
     .reduce((sum, term) => tf.add(sum, term));
 }

@@ -1,6 +1,6 @@
 import { parseSettings } from '@tomokit/model-file';
 import { TomokitError } from '@tomokit/volume';
-import { type AneurysmRecipe, recipeSchema } from './recipe.js';
+import { type AneurysmRecipe, aneurysmRecipeSchema } from './recipe.js';
 
 const paper: AneurysmRecipe = {
   network: { baseWidth: 32, levels: 4 },
@@ -42,11 +42,14 @@ const paper: AneurysmRecipe = {
   },
   training: {
     losses: { crossEntropy: 1, focal: 0, dice: 0, kappa: 0, miss: 0 },
+    focal: { alpha: 0.8, gamma: 2 },
     batchSize: 10,
     duration: 100,
     durationUnit: 'epochs',
     rate: 1e-4,
     schedule: 'constant',
+    // Keras's defaults, which the paper used.
+    adam: { beta1: 0.9, beta2: 0.999, epsilon: 1e-7 },
     weightDecay: 0,
     normMomentum: 0.99,
     outputPrior: 0.5,
@@ -100,6 +103,7 @@ const standard: AneurysmRecipe = {
     },
   },
   training: {
+    ...paper.training,
     losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
     batchSize: 16,
     duration: 8000,
@@ -145,7 +149,7 @@ export function resolveRecipe(preset: AneurysmPresetName | AneurysmRecipe): Aneu
     throw new TomokitError('bad-argument', `there is no aneurysm preset "${preset}": choose from ${names}`);
   }
   return parseSettings(
-    recipeSchema,
+    aneurysmRecipeSchema,
     typeof preset === 'string' ? aneurysmPresets[preset] : preset,
     'the recipe',
   );

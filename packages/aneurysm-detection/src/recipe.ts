@@ -6,24 +6,27 @@ const share = z.number().min(0).max(1);
 const percent = z.number().min(0).max(100);
 const lengthMm = z.number().min(0).max(100);
 const sideVoxels = z.int().min(4).max(192);
+const weight = z.number().min(0);
+const decay = z.number().min(0).lt(1);
 
 /** What prediction needs besides the network and its threshold. A model file stores it. */
 export const processingSchema = z
   .strictObject({
-    skullStrip: z.enum([...skullStripPresets, 'none']),
-    /** `min-max` spans the scan's values; `vessel-contrast` is anchored on arteries and the tissue round them. */
-    scaling: z.enum(['min-max', 'vessel-contrast']),
-    /** The side of the network's voxels. */
-    voxelMm: z.number().min(0.1).max(4),
-    /** The Gaussian deviations at which local shape is described to the network. None gives it the scan alone. */
-    shapeScalesMm: z.array(z.number().min(0.1).max(10)).max(8),
-    /** The rim of each patch or tile that serves those descriptions only. The network sees the rest. */
-    contextVoxels: count,
-    tileVoxels: sideVoxels,
-    /** Dropped from each face of a tile's prediction. */
-    marginVoxels: count,
-    /** Smaller components are not detections. */
-    minVolumeMm3: z.number().min(0),
+    skullStrip: z
+      .enum([...skullStripPresets, 'none'])
+      .describe('paper marks the top 20% of gradients and erodes 20 times; default works in millimetres'),
+    scaling: z
+      .enum(['min-max', 'vessel-contrast'])
+      .describe("min-max spans the scan's values; vessel-contrast is anchored on arteries and tissue"),
+    voxelMm: z.number().min(0.1).max(4).describe("The side of the network's voxels"),
+    shapeScalesMm: z
+      .array(z.number().min(0.1).max(10))
+      .max(8)
+      .describe('The Gaussian deviations at which local shape is described to the network; may be empty'),
+    contextVoxels: count.describe('The rim of each patch or tile that serves those descriptions only'),
+    tileVoxels: sideVoxels.describe('The side of a tile in prediction'),
+    marginVoxels: count.describe("Dropped from each face of a tile's prediction"),
+    minVolumeMm3: z.number().min(0).describe('Smaller components are not detections'),
   })
   .refine(({ tileVoxels, marginVoxels }) => tileVoxels > 2 * marginVoxels, {
     error: 'marginVoxels must be under half of tileVoxels',
@@ -37,89 +40,102 @@ export const processingSchema = z
 
 export const thresholdSchema = z.number().gt(0).max(1);
 
-/** Random changes of geometry, as in `drawWarp`. */
-const warpSchema = z.strictObject({
-  shiftMm: lengthMm,
-  rotation: z.enum(['angles', 'uniform', 'none']),
-  /** The spline's reach for patches on an aneurysm, and for the others. */
-  displacementMm: lengthMm,
-  negativeDisplacementMm: lengthMm,
-  zoom: z.number().min(1).max(4),
-  mirror: z.boolean(),
+const centresSchema = z.strictObject({
+  vesselCount: count.describe('At most this many on vessels, in each scan'),
+  parenchymaCount: count.describe('At most this many in tissue'),
+  spacingMm: lengthMm.describe('The least distance between two of one kind'),
+  avoidMm: lengthMm.describe('The least distance from an aneurysm'),
+  vesselPercentile: percent.describe('Brighter voxels of the brain count as vessel'),
+  parenchymaPercentiles: z.tuple([percent, percent]).describe('Voxels between these count as tissue'),
 });
 
-/** The largest random changes of intensity, on the network's scale of 0 to 1. A 0 turns one off. */
+const warpSchema = z.strictObject({
+  shiftMm: lengthMm.describe('The largest shift along each axis'),
+  rotation: z
+    .enum(['angles', 'uniform', 'none'])
+    .describe('angles draws three within ±180°; uniform makes every orientation as likely'),
+  displacementMm: lengthMm.describe("The largest move of the spline's nodes on an aneurysm; 0 is no spline"),
+  negativeDisplacementMm: lengthMm.describe('The same for the other patches'),
+  zoom: z.number().min(1).max(4).describe('The largest factor of enlarging or shrinking'),
+  mirror: z.boolean().describe('Whether half of the patches are mirrored'),
+});
+
 const lookSchema = z.strictObject({
-  /** The logarithm of the factor on the contrast with tissue. */
-  contrast: share,
-  /** The logarithm of the exponent on that contrast. */
-  gamma: share,
-  /** The logarithm of a factor that changes every few millimetres, as flow does. */
-  unevenness: share,
-  offset: share,
-  /** Added mottling, a few millimetres across. */
-  texture: share,
-  /** The deviation of added noise. */
-  noise: share,
-  /** The weight that each axis gives to either neighbour; negative draws sharpen. */
-  blur: z.number().min(0).max(0.33),
+  contrast: share.describe('The logarithm of the factor on the contrast with tissue'),
+  gamma: share.describe('The logarithm of the exponent on that contrast'),
+  unevenness: share.describe('The logarithm of a factor that changes every few millimetres, as flow does'),
+  offset: share.describe('Added to the whole patch'),
+  texture: share.describe('Added mottling, a few millimetres across'),
+  noise: share.describe('The deviation of added noise'),
+  blur: z.number().min(0).max(0.33).describe('The weight of either neighbour; negative draws sharpen'),
 });
 
 const samplingSchema = z.strictObject({
-  /** The side of what the network sees. */
-  patchVoxels: sideVoxels,
-  /** Finer scans are held in memory at this spacing. 0 keeps their own. */
-  storedVoxelMm: lengthMm,
-  storedBits: z.literal([8, 16]),
-  /** As in `selectCentres`. */
-  centres: z.strictObject({
-    vesselCount: count,
-    parenchymaCount: count,
-    spacingMm: lengthMm,
-    avoidMm: lengthMm,
-    vesselPercentile: percent,
-    parenchymaPercentiles: z.tuple([percent, percent]),
-  }),
-  /** How often an epoch shows each aneurysm. */
-  positiveCopies: z.int().min(1).max(10_000),
-  /** The share of negative patches that give way to a place where the network was recently wrong. */
-  hardNegativeShare: share,
-  /** `sphere` labels the whole sphere; `sac`, its bright part, and leaves what borders it unjudged. */
-  label: z.enum(['sphere', 'sac']),
-  warp: warpSchema,
-  look: lookSchema,
+  patchVoxels: sideVoxels.describe('The side of what the network sees'),
+  storedVoxelMm: lengthMm.describe('Finer scans are held at this spacing; 0 keeps their own'),
+  storedBits: z.literal([8, 16]).describe('The size of each voxel that is held'),
+  centres: centresSchema.describe('The centres of negative patches. An epoch shows each once'),
+  positiveCopies: z.int().min(1).max(10_000).describe('How often an epoch shows each aneurysm'),
+  hardNegativeShare: share.describe('The share of negatives that return to a recent mistake of the network'),
+  label: z
+    .enum(['sphere', 'sac'])
+    .describe('sphere labels the whole sphere; sac, its bright part, and leaves its border unjudged'),
+  warp: warpSchema.describe('Random changes of geometry'),
+  look: lookSchema.describe('The largest random changes of intensity, on a scale of 0 to 1; 0 turns one off'),
 });
 
-const weight = z.number().min(0);
+const lossesSchema = z
+  .strictObject({
+    crossEntropy: weight.describe('Binary cross-entropy'),
+    focal: weight.describe('The focal loss'),
+    dice: weight.describe('One minus the soft Dice score'),
+    kappa: weight.describe("One minus Cohen's kappa of the probabilities"),
+    miss: weight.describe('The cross-entropy of aneurysm voxels, averaged by patch'),
+  })
+  .refine((losses) => Object.values(losses).some(Boolean), { error: 'give at least one loss a weight' });
+
 const trainingSchema = z.strictObject({
-  /** The weight of each term of the loss. `miss` is the cross-entropy of aneurysm voxels, averaged by patch. */
-  losses: z
-    .strictObject({ crossEntropy: weight, focal: weight, dice: weight, kappa: weight, miss: weight })
-    .refine((losses) => Object.values(losses).some(Boolean), { error: 'give at least one loss a weight' }),
-  batchSize: z.int().min(1),
-  /** How long to train, in `durationUnit`. */
-  duration: z.int().min(1),
-  durationUnit: z.enum(['steps', 'epochs']),
-  rate: z.number().gt(0),
-  /** `cosine` warms up for a twentieth of the steps, then decays to 0. */
-  schedule: z.enum(['constant', 'cosine']),
-  weightDecay: weight,
-  /** The share of batch norm's running statistics that a step keeps. */
-  normMomentum: share,
-  /** The probability that the untrained network gives. */
-  outputPrior: z.number().gt(0).lt(1),
+  losses: lossesSchema.describe('The weight of each term of the loss'),
+  focal: z
+    .strictObject({
+      alpha: share.describe('The weight of aneurysm voxels; the others have 1 - alpha'),
+      gamma: weight.describe('How strongly easy voxels are discounted'),
+    })
+    .describe('The shape of the focal loss'),
+  batchSize: z.int().min(1).describe('Patches in a step'),
+  duration: z.int().min(1).describe('How long to train'),
+  durationUnit: z.enum(['steps', 'epochs']).describe('What duration counts'),
+  rate: z.number().gt(0).describe('The learning rate'),
+  schedule: z
+    .enum(['constant', 'cosine'])
+    .describe('cosine warms up for a twentieth of the steps, then decays to 0'),
+  adam: z
+    .strictObject({
+      beta1: decay.describe("The share of the gradient's running mean that a step keeps"),
+      beta2: decay.describe('The same for its square'),
+      epsilon: z.number().gt(0).describe('Added to the root of that square'),
+    })
+    .describe('The optimiser'),
+  weightDecay: weight.describe("AdamW's; 0 gives Adam"),
+  normMomentum: share.describe("The share of batch norm's running statistics that a step keeps"),
+  outputPrior: z.number().gt(0).lt(1).describe('The probability that the untrained network gives'),
 });
 
-export const recipeSchema = z.strictObject({
-  network: z.strictObject({ baseWidth: z.int().min(1), levels: z.int().min(1) }),
-  processing: processingSchema,
-  /** The probability from which a voxel belongs to a detection. */
-  threshold: thresholdSchema,
-  sampling: samplingSchema,
-  training: trainingSchema,
+/** Checks a recipe. `z.toJSONSchema` turns it into a JSON Schema that describes each setting. */
+export const aneurysmRecipeSchema = z.strictObject({
+  network: z
+    .strictObject({
+      baseWidth: z.int().min(1).describe("The first convolution's channels; each level doubles them"),
+      levels: z.int().min(1).describe('How many resolutions it has'),
+    })
+    .describe('The U-Net'),
+  processing: processingSchema.describe("How a scan becomes the network's input, in prediction too"),
+  threshold: thresholdSchema.describe('The probability from which a voxel belongs to a detection'),
+  sampling: samplingSchema.describe('The patches of training'),
+  training: trainingSchema.describe('The loss and the updates'),
 });
 
 /** Every setting of training and prediction, as plain data. */
-export type AneurysmRecipe = z.infer<typeof recipeSchema>;
+export type AneurysmRecipe = z.infer<typeof aneurysmRecipeSchema>;
 export type Processing = AneurysmRecipe['processing'];
 export type Sampling = AneurysmRecipe['sampling'];

@@ -1,7 +1,9 @@
 import { type Patch, type Warp, foldedShare } from '@tomokit/spline-deform';
-import { type LabelMap, type Volume, labelMapOn } from '@tomokit/volume';
-import type { Batch } from './batches.js';
+import { type LabelMap, type Volume, labelMapOn, reportProgress } from '@tomokit/volume';
+import { type Batch, Batches } from './batches.js';
+import { type AneurysmCase, type CohortOptions, prepareCohort } from './prepare-cohort.js';
 import { withoutRim } from './shape-channels.js';
+import { type StartOptions, aneurysmRecipeFor } from './start.js';
 
 /** A patch as the network saw it, and how it was made. */
 export interface TrainingPatch {
@@ -38,4 +40,20 @@ export function describePatches(
       foldedShare: foldedShare(patch, warp),
     };
   });
+}
+
+/** The first `count` patches (default 32) of training on these cases, less the hard negatives that a network would add. */
+export async function previewAneurysmPatches(
+  cases: readonly AneurysmCase[],
+  options: StartOptions & CohortOptions & { readonly count?: number } = {},
+): Promise<TrainingPatch[]> {
+  const { seed = 0, count = 32 } = options;
+  const recipe = aneurysmRecipeFor(options);
+  const batches = new Batches(await prepareCohort(cases, recipe, options), recipe, seed);
+  const patches: TrainingPatch[] = [];
+  for (let step = 1; patches.length < count; step++) {
+    await reportProgress(options, { stage: 'drawing patches', done: patches.length, total: count });
+    patches.push(...describePatches(await batches.read(step), cases));
+  }
+  return patches.slice(0, count);
 }

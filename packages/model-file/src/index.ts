@@ -6,6 +6,6 @@ export { decodeModel, encodeModel, modelFormatVersion } from './model.js';
 export { checkCheckpointStart, readPytorchCheckpoint } from './pytorch.js';
 export type { Safetensors } from './safetensors.js';
 export { checkSafetensorsStart, decodeSafetensors, encodeSafetensors } from './safetensors.js';
-export { parseSettings } from './settings.js';
+export { parseJson, parseSettings } from './settings.js';
 export type { Weights } from './weights.js';
 export { checkWeights } from './weights.js';

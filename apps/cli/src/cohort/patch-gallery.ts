@@ -14,24 +14,28 @@ function toCard({ caseName, kind, image, label, patch, warp, foldedShare }: Trai
 function summarise(shown: readonly TrainingPatch[]): string[] {
   const count = (test: (patch: TrainingPatch) => boolean): number => shown.filter(test).length;
   return [
-    `The first ${shown.length} patches of the run, each projected along three axes, with its label outlined`,
+    `The first ${shown.length} patches, each projected along three axes, with its label outlined`,
     `Drawn on an aneurysm: ${count(({ kind }) => kind !== 'negative')}`,
     `Of those, shifted out of sight: ${count(({ kind }) => kind === 'lost')}`,
     `Folded by the spline: ${count(({ foldedShare }) => foldedShare > 0)}`,
   ];
 }
 
-/** Gives a function to call at each step. It writes `patches.html` as the first patches come, and then rests. */
-export function startGallery(folder: string): (patches: () => TrainingPatch[]) => Promise<void> {
+export async function renderPatches(shown: readonly TrainingPatch[]): Promise<string> {
+  const { renderPatchGallery } = await import('@tomokit/report');
+  return renderPatchGallery(shown.map(toCard), summarise(shown));
+}
+
+/** Gives a function to call at each step. It writes `patches.html` as a run's first patches come, and then rests. */
+export function startGallery(
+  folder: string,
+): (step: number, patches: () => TrainingPatch[]) => Promise<void> {
   const shown: TrainingPatch[] = [];
-  return async (patches) => {
-    if (shown.length >= leastPatches) return;
-    const { renderPatchGallery } = await import('@tomokit/report');
+  return async (step, patches) => {
+    const isResumed = step > 1 && shown.length === 0;
+    if (isResumed || shown.length >= leastPatches) return;
     const { writeFileAtomically } = await import('@tomokit/volume-io/node');
     shown.push(...patches());
-    await writeFileAtomically(
-      join(folder, 'patches.html'),
-      renderPatchGallery(shown.map(toCard), summarise(shown)),
-    );
+    await writeFileAtomically(join(folder, 'patches.html'), await renderPatches(shown));
   };
 }

@@ -1,65 +1,46 @@
 import type { Case } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
-import type { ArrayCache } from '@tomokit/training';
+import type { ArrayCache, CheckpointStore } from '@tomokit/training';
 import type { TaskOptions } from '@tomokit/volume';
+import type { ZodType } from 'zod';
+import { type StoredModel, readModel } from '../models.js';
 import type { TaskName } from '../options.js';
-import { printNote } from '../output.js';
+import { aneurysmTrainer } from './aneurysm-trainer.js';
 import { organTrainer } from './organ-trainer.js';
-import { startGallery } from './patch-gallery.js';
-import { type RecipeChoice, chooseRecipe } from './recipe.js';
+import type { RecipeChoice } from './recipe.js';
+import type { StepRecord } from './run-log.js';
+import type { CheckedCase, ReferenceReader } from './training-cases.js';
 
-export interface StepRecord {
-  readonly step: number;
-  readonly loss: number;
+export interface TrainerChoice extends RecipeChoice {
+  /** The path of a model to fine-tune. */
+  readonly from?: string;
+  readonly steps?: number;
+  readonly epochs?: number;
 }
 
 interface TrainerOptions extends TaskOptions {
-  /** The run's folder. */
-  readonly out: string;
+  /** The run's folder, for pictures. Without it, nothing is written. */
+  readonly out?: string;
   readonly seed: number;
-  readonly steps?: number;
-  readonly epochs?: number;
   readonly cache: ArrayCache;
+  readonly checkpoints: CheckpointStore;
   readonly onStep: (record: StepRecord) => void;
 }
 
 /** Joins a data set's files to a pipeline's training. */
-export interface Trainer {
-  /** The manifest's column that holds the reference. */
-  readonly column: 'annotation' | 'label';
-  readonly readReference: (entry: Case) => Promise<unknown>;
+export interface Trainer extends ReferenceReader {
+  /** With every change made. */
+  readonly recipe: object;
+  readonly schema: ZodType;
+  readonly from?: StoredModel;
   train(cases: readonly Case[], options: TrainerOptions): Promise<ModelFile>;
+  /** A page of the first `count` things that the network sees. */
+  preview(cases: readonly Case[], options: TaskOptions & { seed: number; count?: number }): Promise<string>;
+  /** The length of a run on `cases`, given that of a run on a few of them. */
+  countSteps(cases: readonly CheckedCase[], few: { cases: readonly CheckedCase[]; steps: number }): number;
 }
 
-async function aneurysmTrainer(choice: RecipeChoice): Promise<Trainer> {
-  const { aneurysmPresets, initAneurysmModel, trainAneurysmModel } =
-    await import('@tomokit/aneurysm-detection');
-  const { loadLesions } = await import('@tomokit/datasets/node');
-  const { readVolume } = await import('@tomokit/volume-io/node');
-  const preset = await chooseRecipe(aneurysmPresets, choice, (preset) => initAneurysmModel({ preset }));
-  const toSource = (entry: Case) => ({
-    name: entry.name,
-    load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
-  });
-  return {
-    column: 'annotation',
-    readReference: loadLesions,
-    train(cases, options) {
-      const show = startGallery(options.out);
-      return trainAneurysmModel(cases.map(toSource), {
-        ...options,
-        preset,
-        async onStep(record, patches) {
-          options.onStep(record);
-          await show(patches);
-        },
-        onFinding: ({ severity, message }) => severity === 'warning' && printNote(`warning: ${message}`),
-      });
-    },
-  };
+export async function createTrainer(task: TaskName, choice: TrainerChoice): Promise<Trainer> {
+  const from = choice.from === undefined ? undefined : await readModel(choice.from, task);
+  return (task === 'aneurysm' ? aneurysmTrainer : organTrainer)(choice, from);
 }
-
-export const trainers: Record<TaskName, (choice: RecipeChoice) => Promise<Trainer>> = {
-  aneurysm: aneurysmTrainer,
-  organs: organTrainer,
-};

@@ -1,57 +1,127 @@
+import { createHash } from 'node:crypto';
 import type { Case, ReferenceColumn } from '@tomokit/datasets';
-import { type Finding, type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
 import { explain } from '../failure.js';
 import { countOf, printFindings, printNote } from '../output.js';
 import { type ReferenceOptions, datasetOptions } from './dataset-options.js';
 import { isWarning } from './inputs.js';
 
-export interface TrainingCases {
-  readonly cases: Case[];
-  /** The names of the cases whose `column` is empty. */
-  readonly unread: string[];
+export interface CaseChoice extends ReferenceOptions {
+  /** The names of the cases to train on, whatever their split. Default: the data set's training cases. */
+  readonly cases?: readonly string[];
 }
 
-/**
- * The training cases of a data set that have a reference in `column`. Every scan's header is read, and every
- * reference by `readReference`, so that one error lists all the problems before the long work starts.
- */
-export async function checkTrainingCases(
-  dataset: string,
-  column: ReferenceColumn,
-  readReference: (entry: Case) => Promise<unknown>,
-  task: TaskOptions,
-  options: ReferenceOptions = {},
-): Promise<TrainingCases> {
-  const { selectTrainingCases } = await import('@tomokit/datasets');
-  const { readDataset } = await import('@tomokit/datasets/node');
-  const { readVolumeInfo } = await import('@tomokit/volume-io/node');
-  const { cases: all, findings: listed = [] } = await readDataset(dataset, await datasetOptions(options));
-  const { cases, unread, findings } = selectTrainingCases(all, column);
-  if (cases.length === 0) {
-    const message = all.some((entry) => entry[column])
-      ? 'every case with a reference is held out: mark some as train in the column "split"'
-      : `no case has anything in the column "${column}", which this task trains on`;
-    throw new TomokitError('bad-input', message, { file: dataset });
-  }
-  for (const { severity, message } of [...listed, ...findings]) printNote(`${severity}: ${message}`);
+export interface ReferenceReader {
+  /** The manifest's column that holds the reference. */
+  readonly column: ReferenceColumn;
+  /** `content` is all that training takes from it. `targets` is 0 if it marks nothing. */
+  readReference(
+    entry: Case,
+  ): Promise<{ content: (string | Uint8Array)[]; targets: number; findings: Finding[] }>;
+}
 
-  const problems: string[] = [];
+export interface CheckedCase extends Case {
+  readonly voxels: number;
+  readonly targets: number;
+  readonly hashes: Pick<CaseHashes, 'grid' | 'reference'>;
+}
+
+/** SHA-256 of a scan's values, of its grid and of its reference. None depends on a file's name or date. */
+export interface CaseHashes {
+  readonly name: string;
+  readonly scan: string;
+  readonly grid: string;
+  readonly reference: string;
+}
+
+const hashOf = (parts: readonly (string | Uint8Array)[]): string =>
+  parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex');
+
+/** Runs `work` on every case, so that one error lists all the problems before the long work starts. */
+async function onEvery<Entry extends Case, Result>(
+  cases: readonly Entry[],
+  stage: string,
+  task: TaskOptions,
+  work: (entry: Entry) => Promise<Result>,
+): Promise<Result[]> {
+  const [results, problems]: [Result[], string[]] = [[], []];
   for (const [done, entry] of cases.entries()) {
-    await reportProgress(task, { stage: 'checking cases', done, total: cases.length });
+    await reportProgress(task, { stage, done, total: cases.length });
     try {
-      printFindings(entry.name, (await readVolumeInfo(entry.image)).findings.filter(isWarning));
-      const reference = (await readReference(entry)) as { findings?: Finding[] } | undefined;
-      printFindings(entry.name, reference?.findings ?? []);
+      results.push(await work(entry));
     } catch (error) {
       if (explain(error) === undefined) throw error;
       problems.push(`${entry.name}: ${explain(error)}`);
     }
   }
-  if (problems.length) {
-    throw new TomokitError(
-      'bad-input',
-      [`${countOf(problems.length, 'case')} cannot be trained on:`, ...problems].join('\n  '),
+  if (problems.length === 0) return results;
+  const lead = `${countOf(problems.length, 'case')} cannot be trained on:`;
+  throw new TomokitError('bad-input', [lead, ...problems].join('\n  '));
+}
+
+/** The cases to train on, and the names of those left out because `column` is empty. */
+export async function chooseTrainingCases(
+  dataset: string,
+  column: ReferenceColumn,
+  choice: CaseChoice,
+): Promise<{ cases: Case[]; unread: string[] }> {
+  const { selectTrainingCases } = await import('@tomokit/datasets');
+  const { readDataset } = await import('@tomokit/datasets/node');
+  const { cases: all, findings: listed = [] } = await readDataset(dataset, await datasetOptions(choice));
+  const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
+  if (choice.cases) {
+    const missing = new Set(choice.cases);
+    const cases = all.filter((entry) => entry[column] && missing.delete(entry.name));
+    if (missing.size > 0) throw refuse(`these are not cases with a ${column}: ${[...missing].join(', ')}`);
+    return { cases, unread: [] };
+  }
+  const { cases, unread, findings } = selectTrainingCases(all, column);
+  if (cases.length === 0) {
+    throw refuse(
+      all.some((entry) => entry[column])
+        ? 'every case with a reference is held out: mark some as train in the column "split"'
+        : `no case has anything in the column "${column}", which this task trains on`,
     );
   }
+  for (const { severity, message } of [...listed, ...findings]) printNote(`${severity}: ${message}`);
   return { cases, unread };
+}
+
+/** Reads every scan's header and every reference. */
+export async function checkCases(
+  cases: readonly Case[],
+  reader: ReferenceReader,
+  task: TaskOptions,
+): Promise<CheckedCase[]> {
+  const { readVolumeInfo } = await import('@tomokit/volume-io/node');
+  return onEvery(cases, 'checking cases', task, async (entry) => {
+    const info = await readVolumeInfo(entry.image);
+    printFindings(entry.name, info.findings.filter(isWarning));
+    const { content, targets, findings } = await reader.readReference(entry);
+    printFindings(entry.name, findings);
+    const hashes = { grid: hashOf([info.size.join(), [...info.affine].join()]), reference: hashOf(content) };
+    return { ...entry, voxels: voxelCount(info), targets, hashes };
+  });
+}
+
+/** Reads every scan whole. */
+export async function hashCases(cases: readonly CheckedCase[], task: TaskOptions): Promise<CaseHashes[]> {
+  const { scanHash } = await import('@tomokit/datasets/node');
+  const { readVolume } = await import('@tomokit/volume-io/node');
+  const names = new Map<string, string>();
+  return onEvery(cases, 'reading scans', task, async ({ name, image, hashes }) => {
+    const scan = scanHash(await readVolume(image));
+    if (names.has(scan)) printNote(`warning: ${name}: its scan is a duplicate of that of ${names.get(scan)}`);
+    else names.set(scan, name);
+    return { name, scan, ...hashes };
+  });
+}
+
+/** Up to `count` cases, in their order: the largest, one with something marked, and others of all sizes. */
+export function fewOf(cases: readonly CheckedCase[], count: number): CheckedCase[] {
+  const bySize = cases.toSorted((a, b) => b.voxels - a.voxels);
+  const spread = Array.from({ length: count }, (_, i) => bySize[Math.floor((i * cases.length) / count)]);
+  const marked = [...spread, ...cases].find(({ targets }) => targets > 0) ?? bySize[0];
+  const chosen = [...new Set([marked, ...spread])].slice(0, count);
+  return cases.filter((entry) => chosen.includes(entry));
 }

@@ -57,10 +57,7 @@ async function claimFolder(out: string): Promise<void> {
     );
   }
   await writeFileAtomically(join(out, noticeFile), `${notice}\n`);
-  const stale = taskNames.flatMap((task) => [
-    join(task, 'run', 'model.safetensors'),
-    join(task, 'predictions'),
-  ]);
+  const stale = taskNames.flatMap((task) => [join(task, 'run'), join(task, 'predictions')]);
   for (const path of [...stale, 'report.html']) await rm(join(out, path), { recursive: true, force: true });
 }
 

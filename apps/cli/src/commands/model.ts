@@ -1,6 +1,8 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import type { ModelFile } from '@tomokit/model-file';
 import { aboutFile } from '@tomokit/volume';
+import { configSchema, formatConfig } from '../cohort/config-file.js';
+import { createTrainer } from '../cohort/trainers.js';
 import { protectInputs } from '../files.js';
 import { type StoredModel, choosePreset, readModel, readWeightsFile, writeModel } from '../models.js';
 import { type TaskName, example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
@@ -16,7 +18,13 @@ function describe({ path, sha256, metadata, weights }: StoredModel) {
 function rowsOf([name, value]: [string, unknown]): string[][] {
   const show = (item: unknown) => JSON.stringify(item).replace(/^"|"$/g, '');
   if (typeof value !== 'object' || Array.isArray(value)) return [[name, show(value)]];
-  return [[name], ...Object.entries(value as object).map(([key, item]) => [`  ${show(key)}`, show(item)])];
+  const rows = Object.entries(value as object).map(([key, item]) => [
+    `  ${show(key)}`,
+    key === 'trainingScans' && Array.isArray(item)
+      ? `${item.length} (--json lists their hashes)`
+      : show(item),
+  ]);
+  return [[name], ...rows];
 }
 
 async function initModel(
@@ -94,11 +102,28 @@ function importCommand() {
     });
 }
 
+function configCommand() {
+  return new Command('config')
+    .description("print a preset's settings, each described, as a file for train's --config")
+    .addArgument(taskArgument)
+    .addOption(presetOption)
+    .option('--schema', 'print the JSON Schema of such files instead')
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit model config aneurysm --preset paper > settings.yaml'))
+    .action(async (task, options) => {
+      const { recipe, schema } = await createTrainer(task, options);
+      if (options.schema) return printResult({ json: true }, await configSchema(schema), []);
+      const text = await formatConfig(recipe, schema, [`The ${task} preset ${options.preset}`]);
+      printResult(options, recipe, text.trimEnd());
+    });
+}
+
 export function modelCommand(): Command {
   return new Command('model')
-    .description('make, inspect and import model files')
+    .description('make, inspect and import model files, and print their settings')
     .addCommand(initCommand())
     .addCommand(infoCommand())
     .addCommand(importCommand())
+    .addCommand(configCommand())
     .addHelpText('after', example('tomokit model info run/model.safetensors'));
 }

@@ -1,39 +1,37 @@
 import { existsSync } from 'node:fs';
-import { access, constants, mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
-import { TomokitError } from '@tomokit/volume';
+import type { FolderLock } from '@tomokit/training/node';
+import type { TaskOptions } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
-import {
-  type ReferenceOptions,
-  datasetHelp,
-  labelsOption,
-  resampleOption,
-} from '../cohort/dataset-options.js';
-import type { RecipeChoice } from '../cohort/recipe.js';
-import { type StepRecord, trainers } from '../cohort/trainers.js';
-import { checkTrainingCases } from '../cohort/training-cases.js';
-import { startLog } from '../json-lines.js';
-import { writeModel } from '../models.js';
+import { datasetHelp, labelsOption, resampleOption } from '../cohort/dataset-options.js';
+import { describeEstimate, estimateRun } from '../cohort/dry-run.js';
+import { advanceRun, earlierRun, lockRun, runFiles } from '../cohort/run-folder.js';
+import { changedCases, changedSettings, refuseChanges } from '../cohort/run-record.js';
+import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
+import { type CaseChoice, checkCases, chooseTrainingCases, hashCases } from '../cohort/training-cases.js';
+import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
+import { withInterrupts } from '../interrupts.js';
 import {
   type TaskName,
   backendOption,
   example,
   jsonOption,
-  presetOption,
+  numberWhere,
   seedOption,
   taskArgument,
   threadsOption,
   wholeNumber,
 } from '../options.js';
-import { countOf, printResult } from '../output.js';
+import { countOf, printNote, printResult } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
 
-export interface RunOptions extends RecipeChoice, ReferenceOptions {
+export interface RunOptions extends TrainerChoice, CaseChoice {
   readonly out: string;
   readonly seed: number;
-  readonly steps?: number;
-  readonly epochs?: number;
+  /** The time between checkpoints. Default 60. */
+  readonly checkpointSeconds?: number;
+  /** Stops the run at a checkpoint, as SIGTERM and Ctrl-C do. Those throw with the code `interrupted`. */
+  readonly signal?: AbortSignal;
 }
 
 export interface RunResult {
@@ -47,66 +45,59 @@ export interface RunResult {
   readonly seconds: number;
 }
 
-async function makeWritableFolder(folder: string): Promise<void> {
-  const { fileSystemError } = await import('@tomokit/volume-io/node');
+async function runOnce(
+  task: TaskName,
+  dataset: string,
+  options: RunOptions & TaskOptions,
+): Promise<RunResult> {
+  const startMs = performance.now();
+  const { out, seed, steps, epochs, signal } = options;
+  const trainer = await createTrainer(task, options);
+  const settings = { task, seed, steps, epochs, from: trainer.from?.sha256, ...trainer.recipe };
+  let lock: FolderLock | undefined;
+  async function claim() {
+    lock ??= await lockRun(out, signal);
+    const earlier = await earlierRun(out);
+    if (earlier) refuseChanges(out, 'settings', changedSettings(earlier.settings, settings));
+    return { lock, earlier };
+  }
+
   try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    throw fileSystemError('write', folder, error);
+    // A folder that exists is looked at before the slow checks. A new one is made only once they pass.
+    const claimed = existsSync(out) ? await claim() : undefined;
+    const { cases: chosen, unread } = await chooseTrainingCases(dataset, trainer.column, options);
+    const entries = await checkCases(chosen, trainer, options);
+    const cases = await hashCases(entries, options);
+    const { earlier, ...held } = claimed ?? (await claim());
+    if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));
+    if (earlier?.result) printNote(`${out}: this run has already finished`);
+    const result =
+      earlier?.result ??
+      (await advanceRun({ ...options, ...held, earlier, trainer, settings, entries, cases, startMs }));
+    const { model, metrics } = runFiles(out);
+    return { model, metrics, cases: cases.length, unread, ...result };
+  } finally {
+    await lock?.release();
   }
 }
 
-/** Trains on the active backend, and writes `model.safetensors` and `metrics.jsonl` into `out`. */
-export async function trainRun(task: TaskName, dataset: string, options: RunOptions): Promise<RunResult> {
-  const { out, seed, steps, epochs } = options;
-  const [modelPath, metrics] = [join(out, 'model.safetensors'), join(out, 'metrics.jsonl')];
-  if (existsSync(modelPath)) {
-    throw new TomokitError(
-      'bad-argument',
-      'an earlier run left this model: remove it, or choose another --out',
-      { file: modelPath },
-    );
-  }
-  const startMs = performance.now();
-  const trainer = await trainers[task](options);
-  const log = await startLog(metrics);
-  let last: StepRecord = { step: 0, loss: NaN };
-  const secondsSoFar = () => Math.round(performance.now() - startMs) / 1000;
+/**
+ * Trains on the active backend, into the folder `out`. An unfinished run there is resumed, and a finished one
+ * gives its result, provided that the settings and the data are the same.
+ */
+export function trainRun(task: TaskName, dataset: string, options: RunOptions): Promise<RunResult> {
+  return withInterrupts(
+    (signal) => withProgress(task, (progress) => runOnce(task, dataset, { ...options, ...progress, signal })),
+    options.signal,
+  );
+}
 
-  function onStep(record: StepRecord): void {
-    log({ ...record, seconds: secondsSoFar() });
-    last = record;
-  }
-
-  return withProgress(task, async (progress) => {
-    const { cases, unread } = await checkTrainingCases(
-      dataset,
-      trainer.column,
-      trainer.readReference,
-      progress,
-      options,
-    );
-    await makeWritableFolder(out);
-    const { openDiskCache } = await import('@tomokit/training/node');
-    const cache = openDiskCache(out);
-    const trained = await trainer
-      .train(cases, { out, seed, steps, epochs, cache, onStep, ...progress })
-      .finally(() => cache.close());
-    // Another run may have finished in this folder meanwhile, and neither model may be lost.
-    const freePath = existsSync(modelPath) ? join(out, `model-${Date.now()}.safetensors`) : modelPath;
-    const { path: model, sha256 } = await writeModel(freePath, trained);
-    return {
-      model,
-      sha256,
-      metrics,
-      cases: cases.length,
-      unread,
-      steps: last.step,
-      lastLoss: last.loss,
-      seconds: secondsSoFar(),
-    };
-  });
+async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions, 'out'>) {
+  const trainer = await createTrainer(task, options);
+  const { cases } = await chooseTrainingCases(dataset, trainer.column, options);
+  return withProgress(task, async (progress) =>
+    estimateRun(trainer, await checkCases(cases, trainer, progress), { seed: options.seed, ...progress }),
+  );
 }
 
 export function describeRun({ steps, cases, seconds, lastLoss }: RunResult): string {
@@ -115,28 +106,47 @@ export function describeRun({ steps, cases, seconds, lastLoss }: RunResult): str
 
 export function trainCommand(): Command<[TaskName, string]> {
   return new Command('train')
-    .description('train a model from scratch')
+    .description('train or fine-tune a model; the same command resumes')
     .addArgument(taskArgument)
     .argument('<dataset>', datasetHelp)
-    .requiredOption('--out <folder>', 'where model.safetensors and metrics.jsonl go')
-    .addOption(presetOption)
-    .option('--config <file>', 'YAML or JSON with the settings that differ from the preset')
+    .option('--out <folder>', 'where model.safetensors, metrics.jsonl and the checkpoint go')
+    .addOption(startPresetOption)
+    .addOption(configOption)
+    .addOption(fromOption)
     .addOption(
       new Option('--epochs <count>', "how long to train (default: the preset's)")
         .argParser(wholeNumber(1))
         .conflicts('steps'),
     )
     .option('--steps <count>', 'the same, in updates', wholeNumber(1))
+    .option(
+      '--checkpoint-seconds <time>',
+      'the time between checkpoints (default: 60)',
+      numberWhere((seconds) => seconds >= 0, '0 or more'),
+    )
+    .option('--dry-run', 'measure the hours and memory that it would take, and write nothing')
     .addOption(labelsOption)
     .addOption(resampleOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
     .addOption(jsonOption)
-    .addHelpText('after', example('tomokit train aneurysm heads/manifest.csv --out run'))
-    .action(async (task, dataset, options) => {
+    .addHelpText(
+      'after',
+      example(
+        'tomokit train aneurysm heads/manifest.csv --dry-run',
+        'tomokit train aneurysm heads/manifest.csv --out run',
+      ),
+    )
+    .action(async (task, dataset, { out, ...options }, command) => {
+      if (out === undefined && !options.dryRun)
+        command.error("error: required option '--out <folder>' not specified");
       await startBackend(options);
-      const result = await trainRun(task, dataset, options);
+      if (out === undefined || options.dryRun) {
+        const estimate = await dryRun(task, dataset, options);
+        return printResult(options, estimate, describeEstimate(estimate));
+      }
+      const result = await trainRun(task, dataset, { ...options, out });
       printResult(options, result, [describeRun(result), `Wrote ${result.model}`]);
     });
 }

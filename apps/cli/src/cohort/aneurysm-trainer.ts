@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
+import type { Case } from '@tomokit/datasets';
+import { type Finding, aboutFile } from '@tomokit/volume';
+import { type StoredModel, choosePreset } from '../models.js';
+import { printNote } from '../output.js';
+import { renderPatches, startGallery } from './patch-gallery.js';
+import { changeRecipe } from './recipe.js';
+import type { Trainer, TrainerChoice } from './trainers.js';
+import type { CheckedCase } from './training-cases.js';
+
+const onFinding = ({ severity, message }: Finding) =>
+  severity === 'warning' && printNote(`warning: ${message}`);
+
+export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
+  const pipeline = await import('@tomokit/aneurysm-detection');
+  const { aneurysmPresets, aneurysmRecipeFor, aneurysmRecipeSchema: schema } = pipeline;
+  const { loadLesions } = await import('@tomokit/datasets/node');
+  const { readVolume } = await import('@tomokit/volume-io/node');
+  const { steps, epochs } = choice;
+  const name = choice.preset === undefined ? undefined : choosePreset(aneurysmPresets, choice.preset);
+  const start = () => aneurysmRecipeFor({ preset: name, from });
+  const base = from ? await aboutFile(from.path, start) : start();
+  const check = (preset: AneurysmRecipe) => aneurysmRecipeFor({ preset, from });
+  const changed = await changeRecipe(base, choice, schema, check);
+  const shared = {
+    preset: isDeepStrictEqual(changed, base) ? name : changed,
+    from,
+    steps,
+    epochs,
+    onFinding,
+  };
+  const recipe = aneurysmRecipeFor(shared);
+  const toSource = (entry: Case) => ({
+    name: entry.name,
+    load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
+  });
+  return {
+    recipe,
+    schema,
+    from,
+    column: 'annotation',
+    async readReference(entry) {
+      const { aneurysms, ignored, findings } = await loadLesions(entry);
+      return { content: [JSON.stringify([aneurysms, ignored])], targets: aneurysms.length, findings };
+    },
+    train(cases, options) {
+      const show = options.out === undefined ? undefined : startGallery(options.out);
+      return pipeline.trainAneurysmModel(cases.map(toSource), {
+        ...options,
+        ...shared,
+        async onStep(record, patches) {
+          options.onStep(record);
+          await show?.(record.step, patches);
+        },
+      });
+    },
+    preview: async (cases, options) =>
+      renderPatches(await pipeline.previewAneurysmPatches(cases.map(toSource), { ...options, ...shared })),
+    countSteps(cases, few) {
+      const { duration, durationUnit, batchSize } = recipe.training;
+      if (durationUnit === 'steps' || cases.length === few.cases.length) return few.steps;
+      const positives = (some: readonly CheckedCase[]) =>
+        recipe.sampling.positiveCopies * some.reduce((sum, { targets }) => sum + targets, 0);
+      const negativesEach = ((few.steps / duration) * batchSize - positives(few.cases)) / few.cases.length;
+      return duration * Math.ceil((positives(cases) + negativesEach * cases.length) / batchSize);
+    },
+  };
+}

@@ -1,0 +1,153 @@
+import { existsSync } from 'node:fs';
+import { access, constants, mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Checkpoint } from '@tomokit/training';
+import type { FolderLock } from '@tomokit/training/node';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { protectOthersFiles } from '../files.js';
+import { readModel, writeModel } from '../models.js';
+import { printNote } from '../output.js';
+import { version } from '../version.js';
+import { configSchema, formatConfig } from './config-file.js';
+import { metricsFile, openRunLog } from './run-log.js';
+import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './run-record.js';
+import type { Trainer } from './trainers.js';
+import type { CheckedCase } from './training-cases.js';
+
+const schemaFile = 'resolved.schema.json';
+
+/** The paths in a run's folder. */
+export function runFiles(
+  out: string,
+): Record<'model' | 'metrics' | 'record' | 'checkpoint' | 'config' | 'schema', string> {
+  return {
+    model: join(out, 'model.safetensors'),
+    metrics: join(out, metricsFile),
+    record: join(out, 'run.json'),
+    checkpoint: join(out, 'checkpoint.safetensors'),
+    config: join(out, 'resolved.yaml'),
+    schema: join(out, schemaFile),
+  };
+}
+
+export async function lockRun(out: string, signal?: AbortSignal): Promise<FolderLock> {
+  const { lockFolder } = await import('@tomokit/training/node');
+  const { fileSystemError } = await import('@tomokit/volume-io/node');
+  try {
+    await mkdir(out, { recursive: true });
+    await access(out, constants.W_OK);
+    return await lockFolder(out, { signal });
+  } catch (error) {
+    throw error === signal?.reason ? error : fileSystemError('write', out, error);
+  }
+}
+
+/** The run in a folder, with its `result` if it has finished. One that saved no step has nothing to lose. */
+export async function earlierRun(out: string): Promise<RunRecord | undefined> {
+  const files = runFiles(out);
+  const record = await readRunRecord(files.record);
+  if (existsSync(files.model)) {
+    if (record?.result && record.result.sha256 === (await readModel(files.model)).sha256) return record;
+    if (!record || record.result || !existsSync(files.checkpoint)) {
+      const message = 'an earlier run left this model: remove it, or choose another --out';
+      throw new TomokitError('bad-argument', message, { file: files.model });
+    }
+  }
+  protectOthersFiles([files.checkpoint, files.config, files.schema], files.record);
+  return record && existsSync(files.checkpoint) ? { ...record, result: undefined } : undefined;
+}
+
+export interface RunWork extends RunIdentity, TaskOptions {
+  readonly out: string;
+  readonly seed: number;
+  readonly checkpointSeconds?: number;
+  readonly trainer: Trainer;
+  readonly entries: readonly CheckedCase[];
+  readonly lock: FolderLock;
+  readonly earlier?: RunRecord;
+  /** When this start began, by `performance.now()`. */
+  readonly startMs: number;
+}
+
+async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
+  const { getBackend } = await import('@tensorflow/tfjs-core');
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
+  const { settings, cases, trainer, earlier: { starts = [] } = {} } = work;
+  const files = runFiles(work.out);
+  const start = {
+    at: new Date().toISOString(),
+    step,
+    tomokit: version,
+    node: process.version,
+    backend: getBackend(),
+  };
+  if (step > 0) printNote(`Resuming after step ${step}`);
+  for (const key of ['tomokit', 'backend'] as const) {
+    const was = starts.at(-1)?.[key] ?? start[key];
+    if (was !== start[key])
+      printNote(`warning: this run last used ${key} ${was}, so rounding may differ now`);
+  }
+  const record = { settings, cases, starts: [...starts, start] };
+  await writeRunRecord(files.record, record);
+  const heading = [
+    `yaml-language-server: $schema=${schemaFile}`,
+    'A record of this run. Edits here have no effect.',
+  ];
+  await writeFilesAtomically([
+    [files.config, await formatConfig(trainer.recipe, trainer.schema, heading)],
+    [files.schema, `${JSON.stringify(await configSchema(trainer.schema), null, 2)}\n`],
+  ]);
+  return record;
+}
+
+/** Trains from the folder's checkpoint, or from the start, up to the model file. */
+export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['result']>> {
+  const { trainingScansOf } = await import('@tomokit/model-file');
+  const { watchForStall } = await import('@tomokit/training');
+  const { openDiskCache, openDiskCheckpoints } = await import('@tomokit/training/node');
+  const { out, seed, trainer, lock, signal, onProgress } = work;
+  const files = runFiles(out);
+  const disk = openDiskCheckpoints(files.checkpoint, { everySeconds: work.checkpointSeconds });
+  // Read now, so that a damaged one shows before the cases are prepared. Training takes it out of the list.
+  const unused = [await disk.load()];
+  const savedStep = unused[0]?.step ?? 0;
+  lock.check();
+  const record = await recordStart(work, savedStep);
+  const log = await openRunLog(out, savedStep, record.starts[0].at);
+  const originMs = work.startMs - 1000 * (log.last?.seconds ?? 0);
+  const secondsSoFar = () => Math.round(performance.now() - originMs) / 1000;
+  const watch = watchForStall(({ message }) => printNote(`warning: ${message}`));
+
+  const checkpoints = {
+    ...disk,
+    load: () => Promise.resolve(unused.pop()),
+    save(checkpoint: Checkpoint) {
+      lock.check();
+      log.flush();
+      return disk.save(checkpoint);
+    },
+  };
+  const cache = openDiskCache(out);
+  const { metadata, weights } = await trainer
+    .train(work.entries, {
+      ...{ out, seed, cache, checkpoints, signal, onProgress },
+      onStep(step) {
+        lock.check();
+        log.add({ ...step, seconds: secondsSoFar() });
+        watch(step.dice);
+      },
+    })
+    .finally(() => cache.close());
+
+  const { from } = trainer;
+  const scans = [...work.cases.map(({ scan }) => scan), ...((from && trainingScansOf(from)) ?? [])];
+  const card = { ...metadata.card, fineTunedFrom: from?.sha256, trainingScans: [...new Set(scans)].sort() };
+  lock.check();
+  log.flush();
+  const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
+  const { step: steps = savedStep, loss: lastLoss = 0 } = log.last ?? {};
+  const result = { sha256, steps, lastLoss, seconds: secondsSoFar() };
+  await writeRunRecord(files.record, { ...record, result });
+  for (const path of [files.checkpoint, `${files.checkpoint}.tmp`]) await rm(path, { force: true });
+  return result;
+}

@@ -1,0 +1,22 @@
+import { TomokitError } from '@tomokit/volume';
+
+const stopSignals = ['SIGTERM', 'SIGINT'] as const;
+
+/**
+ * Runs `work` with a signal that SIGTERM, Ctrl-C and `outer` abort. Repeats change nothing, since npx and Slurm
+ * can deliver one signal twice.
+ */
+export async function withInterrupts<Result>(
+  work: (signal: AbortSignal) => Promise<Result>,
+  outer?: AbortSignal,
+): Promise<Result> {
+  const controller = new AbortController();
+  const stop = (name: string) =>
+    controller.abort(new TomokitError('interrupted', `stopped by ${name}: the same command resumes`));
+  for (const name of stopSignals) process.on(name, stop);
+  try {
+    return await work(outer ? AbortSignal.any([outer, controller.signal]) : controller.signal);
+  } finally {
+    for (const name of stopSignals) process.off(name, stop);
+  }
+}
