@@ -1,3 +1,5 @@
+export type { BaselineConfig } from './baseline.js';
+export { Baseline, checkPatchSize, initBaselineWeights, parseBaselineConfig } from './baseline.js';
 export type { SconetConfig } from './config.js';
 export { paperSconetConfig, parseSconetConfig } from './config.js';
 export { sconetWeightsFromPytorch } from './from-pytorch.js';

@@ -2,20 +2,16 @@ import * as tf from '@tensorflow/tfjs-core';
 import {
   type Grouping,
   type LinearOptions,
-  conv3d,
   gatherFromCells,
-  groupNorm,
   linear,
-  maxPool3d,
   scatterMax,
-  upsample3d,
   withoutEmptyCells,
 } from '@tomokit/ops3d';
-import { blockCount, levelCount } from './parameters.js';
+import { blockCount } from './parameters.js';
 
-type Variables = Readonly<Record<string, tf.Tensor>>;
+export type Variables = Readonly<Record<string, tf.Tensor>>;
 
-function dense<T extends tf.Tensor>(x: T, variables: Variables, name: string, options?: LinearOptions): T {
+export function dense<T extends tf.Tensor>(x: T, variables: Variables, name: string, options?: LinearOptions): T {
   return linear(x, variables[`${name}.weight`], { bias: variables[`${name}.bias`], ...options });
 }
 
@@ -25,7 +21,7 @@ function residualBlock(x: tf.Tensor2D, variables: Variables, name: string, resid
 }
 
 /** Gives `next()` and frees `previous`, so that a chain of layers holds one activation at a time. */
-function replace<T extends tf.Tensor>(previous: tf.Tensor, next: () => T): T {
+export function replace<T extends tf.Tensor>(previous: tf.Tensor, next: () => T): T {
   const value = tf.tidy(next);
   previous.dispose();
   return value;
@@ -61,31 +57,6 @@ export function pointNet(positions: tf.Tensor2D, variables: Variables, cells: Gr
   for (let i = 1; i < blockCount; i++)
     x = replace(x, () => pooledPointBlock(x, variables, `points.block${i}`, occupied));
   return dense(x, variables, 'points.output');
-}
-
-/** Two units of norm, convolution and ReLU. Frees its input. */
-function convolveTwice(x: tf.Tensor5D, variables: Variables, name: string): tf.Tensor5D {
-  for (const unit of [`${name}.a`, `${name}.b`]) {
-    const [scale, offset] = [variables[`${unit}.scale`], variables[`${unit}.offset`]];
-    x = replace(x, () => groupNorm(x, { scale, offset, epsilon: 1e-5 }));
-    x = replace(x, () => conv3d(x, variables[`${unit}.filter`], { relu: true }));
-  }
-  return x;
-}
-
-/** Frees its input. */
-export function latentUNet(grid: tf.Tensor5D, variables: Variables): tf.Tensor5D {
-  const skips: tf.Tensor5D[] = [];
-  let x = convolveTwice(grid, variables, 'unet.down0');
-  for (let level = 1; level < levelCount; level++) {
-    skips.push(x);
-    x = convolveTwice(maxPool3d(x), variables, `unet.down${level}`);
-  }
-  for (let level = levelCount - 2; level >= 0; level--) {
-    x = replace(x, () => tf.concat([skips[level], upsample3d(x)], 4));
-    x = convolveTwice(x, variables, `unet.up${level}`);
-  }
-  return dense(x, variables, 'unet.output');
 }
 
 /** What a decoder block takes from the latent features, plus `residual`. */

@@ -12,8 +12,9 @@ import {
 import { TomokitError } from '@tomokit/volume';
 import { type SconetConfig, parseSconetConfig } from './config.js';
 import { cellsOf, countPositions, readingIndices } from './grid.js';
-import { latentShare, latentUNet, occupancyDecoder, pointNet } from './layers.js';
-import { blockCount, sconetWeightShapes } from './parameters.js';
+import { latentShare, occupancyDecoder, pointNet } from './layers.js';
+import { blockCount, levelCount, sconetWeightShapes } from './parameters.js';
+import { unet } from './unet.js';
 
 export interface PointCloud {
   /** x, y, z of each point. Beyond ±`gridSpan` / 2, a point counts for the nearest cell. */
@@ -64,7 +65,7 @@ export class Sconet {
         const given = pool(tf.tensor2d(descriptors, [count, descriptorSize]), cells);
         return tf.reshape<tf.Rank.R5>(tf.concat([learned, given], 1), [1, side, side, side, -1]);
       });
-      return tf.reshape<tf.Rank.R4>(latentUNet(grid, this.variables), [side, side, side, width]);
+      return tf.reshape<tf.Rank.R4>(unet(grid, this.variables, levelCount), [side, side, side, width]);
     });
   }
 

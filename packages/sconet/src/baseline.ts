@@ -1,0 +1,104 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type Weights, checkWeights, parseSettings } from '@tomokit/model-file';
+import { createVariables, sampleTrilinear } from '@tomokit/ops3d';
+import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
+import { z } from 'zod';
+import { countPositions } from './grid.js';
+import { decodePyramid, featurePyramid, impulseParameters } from './impulse.js';
+import { type Parameter, drawWeights, shapesOf, unetParameters } from './parameters.js';
+import { inPlane, unet } from './unet.js';
+
+export interface BaselineConfig {
+  readonly kind: 'unet-2d' | 'unet-3d' | 'impulse';
+  /** Channels at the finest level; they double at each one after it. The paper's sizes are 32, 32 and 64. */
+  readonly width: number;
+  /** The paper has 4. */
+  readonly levels: number;
+  /** The background included. */
+  readonly classes: number;
+}
+
+const schema = z
+  .strictObject({
+    kind: z.enum(['unet-2d', 'unet-3d', 'impulse']),
+    width: z.int().min(1),
+    levels: z.int().min(1).max(6),
+    classes: z.int().min(2).max(256),
+  })
+  .refine(({ width, levels }) => width * 2 ** (levels - 1) <= 1024, 'a level would have over 1024 channels');
+
+/** Checks settings that came from a file or a user. */
+export function parseBaselineConfig(value: unknown): BaselineConfig {
+  return parseSettings(schema, value, "the network's architecture");
+}
+
+function listParameters(config: BaselineConfig): Parameter[] {
+  const { kind, width, levels, classes } = parseBaselineConfig(config);
+  if (kind === 'impulse') return impulseParameters(width, levels, classes);
+  const depth = kind === 'unet-2d' ? 1 : 3;
+  return unetParameters({ inputChannels: 1, outputChannels: classes, width, levels, depth });
+}
+
+/** Fresh weights with PyTorch's default ranges. */
+export function initBaselineWeights(config: BaselineConfig, random: Random): Weights {
+  return drawWeights(listParameters(config), random);
+}
+
+/** Throws unless the network's poolings divide a patch of these sides along x, y and z. */
+export function checkPatchSize({ kind, levels }: BaselineConfig, size: Vec3): void {
+  const multiple = 2 ** (kind === 'impulse' ? levels : levels - 1);
+  if (size.slice(0, kind === 'unet-2d' ? 2 : 3).every((side) => side % multiple === 0)) return;
+  throw new TomokitError(
+    'bad-argument',
+    `${kind} with ${levels} levels needs a patch whose sides are multiples of ${multiple}, not ${size.join('×')}`,
+  );
+}
+
+/**
+ * A network that SCONet's paper compares it with. It sees voxels instead of points.
+ * You dispose the tensors that its methods return. Gradients flow through both.
+ */
+export class Baseline {
+  readonly config: BaselineConfig;
+  readonly variables: Readonly<Record<string, tf.Variable>>;
+
+  constructor(config: BaselineConfig, weights: Weights) {
+    this.config = parseBaselineConfig(config);
+    checkWeights(weights, shapesOf(listParameters(config)));
+    this.variables = createVariables(weights);
+  }
+
+  /** From patches of [batch, z, y, x, 1] to a U-Net's one grid of logits, or to a grid of features for each level. */
+  encode(patches: tf.Tensor5D): tf.Tensor5D[] {
+    const { variables, config } = this;
+    const { kind, levels } = config;
+    const [batch, nz, ny, nx] = patches.shape;
+    checkPatchSize(config, [nx, ny, nz]);
+    return tf.tidy(() => {
+      if (kind === 'impulse') return featurePyramid(patches, variables, levels);
+      // One sample at a time, since no norm joins them: a single operation then holds little.
+      const samples = tf.split<tf.Tensor2D>(tf.reshape(patches, [-1, ny * nx]), kind === 'unet-2d' ? batch * nz : batch);
+      const logits = samples.map((sample) =>
+        tf.tidy(() => {
+          const grid = tf.reshape<tf.Rank.R5>(sample, [1, -1, ny, nx, 1]);
+          return tf.reshape(unet(grid, variables, levels, kind === 'unet-2d' ? inPlane : undefined), [-1]);
+        }),
+      );
+      return [tf.reshape<tf.Rank.R5>(tf.concat(logits), [batch, nz, ny, nx, -1])];
+    });
+  }
+
+  /** The logits at x, y, z triples of continuous voxel indices, from the encoding of one patch: [queries, classes]. */
+  decode(encoded: readonly tf.Tensor5D[], indices: Float32Array): tf.Tensor2D {
+    const count = countPositions(indices);
+    return tf.tidy(() =>
+      this.config.kind === 'impulse'
+        ? decodePyramid(encoded, indices, this.variables)
+        : sampleTrilinear(tf.squeeze(encoded[0], [0]), tf.tensor2d(indices, [count, 3]), { outside: 'clamp' }),
+    );
+  }
+
+  dispose(): void {
+    tf.dispose(Object.values(this.variables));
+  }
+}
