@@ -1,3 +1,4 @@
+import type { ArrayCache } from '@tomokit/training';
 import { type Grid, type LabelMap, spacingMm } from '@tomokit/volume';
 
 /** A label map in a few hundred kilobytes, without loss. */
@@ -55,6 +56,14 @@ export function compactLabels(labels: LabelMap, classes: number): CompactLabels 
     runLabels: runStarts.map((start) => data[start]),
     surface: sampleSurfaces(labels, classes),
   };
+}
+
+/** Gives the function that reads them back, which holds on to no array. */
+export function putLabelsAway(cache: ArrayCache, labels: CompactLabels): () => CompactLabels {
+  const { grid } = labels;
+  const [runStarts, runLabels] = [cache.put(labels.runStarts), cache.put(labels.runLabels)];
+  const surface = cache.put(labels.surface);
+  return () => ({ grid, runStarts: runStarts.read(), runLabels: runLabels.read(), surface: surface.read() });
 }
 
 export function labelAt({ runStarts, runLabels }: CompactLabels, voxel: number): number {

@@ -9,9 +9,8 @@ import {
 } from '@tomokit/volume';
 import { type CodedDescriptors, encodeDescriptors } from './descriptor-coding.js';
 import { type Frame, frameOf, pointsIn } from './frame.js';
-import { assertHounsfield, assertUsable } from './scan-checks.js';
-import type { OrganPreprocessing } from './settings.js';
-import { checkVoxelCount, makeUpright } from './upright.js';
+import type { OrganPreprocessing } from './sconet-settings.js';
+import { makeUpright } from './upright.js';
 
 export interface ContouredScan {
   readonly upright: Volume;
@@ -33,9 +32,6 @@ export async function contourScan(
   settings: OrganPreprocessing,
   task: TaskOptions,
 ): Promise<ContouredScan> {
-  checkVoxelCount(scan, 'crop the scan');
-  if (settings.hounsfield) assertHounsfield(scan);
-  else assertUsable(scan);
   const upright = await makeUpright(scan, task);
   const frame = frameOf(upright, settings);
   const contours = await findContours(upright, { ...settings.contours, ...task });

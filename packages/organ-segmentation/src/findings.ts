@@ -4,7 +4,7 @@ import { type Finding, type Grid, perAxis, spacingMm } from '@tomokit/volume';
 import type { ContouredScan } from './contoured-scan.js';
 import { inFrame, pointsIn } from './frame.js';
 import type { OrganVolume } from './organ-volumes.js';
-import type { SlidingWindow } from './settings.js';
+import type { SlidingWindow } from './sconet-settings.js';
 
 /** Arms and the table often reach past the grid's sides, harmlessly. */
 const toleratedShareBeyondSides = 0.1;
@@ -35,10 +35,9 @@ export function checkWidth({ frame, contours }: ContouredScan, sliding: SlidingW
 }
 
 /** Says why a volume is 0 or too small, so that none is taken at face value. */
-export function checkResult({ contours }: ContouredScan, volumes: readonly OrganVolume[]): Finding[] {
+export function checkResult(volumes: readonly OrganVolume[], cause = 'no organ was found'): Finding[] {
   const missing = volumes.filter(({ voxels }) => voxels === 0).map(({ name }) => name);
   if (missing.length === volumes.length) {
-    const cause = contours.voxels.length === 0 ? 'the scan has no contours' : 'no organ was found';
     const message = `${cause}: check that it is a CT of the kind that the model was trained on`;
     return [{ severity: 'warning', code: 'nothing-found', message }];
   }

@@ -13,7 +13,7 @@ import {
   scalingAffine,
   spacingMm,
 } from '@tomokit/volume';
-import type { OrganPreprocessing, SlidingWindow } from './settings.js';
+import type { OrganPreprocessing, SlidingWindow } from './sconet-settings.js';
 
 /** Where an upright scan lies for the network. */
 export interface Frame {
@@ -24,7 +24,7 @@ export interface Frame {
   readonly extent: Vec3;
 }
 
-interface Box {
+export interface Box {
   readonly low: Vec3;
   readonly high: Vec3;
 }
@@ -36,18 +36,11 @@ export interface Window extends Box {
 
 /** The least share of a window that its neighbour covers too. Their logits are blended there. */
 export const windowOverlap = 0.25;
-const maxExtentMm = 6000;
 const maxWindows = 64;
 
 export function frameOf({ size, affine }: Grid, settings: Pick<OrganPreprocessing, 'unitMm'>): Frame {
   const spacing = spacingMm(affine);
   const extentMm = perAxis((axis) => size[axis] * spacing[axis]);
-  if (Math.max(...extentMm) > maxExtentMm) {
-    throw new TomokitError(
-      'too-large',
-      `the scan measures ${extentMm.map(Math.round).join('×')} mm, and the limit is ${maxExtentMm} a side: check that its spacing is in mm`,
-    );
-  }
   const unitMm = settings.unitMm === 'fit' ? Math.max(...extentMm) : settings.unitMm;
   // Half a voxel past the true middle, as the authors' weights expect.
   const centre = applyAffine(

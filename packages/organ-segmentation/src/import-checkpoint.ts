@@ -1,5 +1,5 @@
 import { type ModelFile, parseSettings, readPytorchCheckpoint } from '@tomokit/model-file';
-import { sconetWeightsFromPytorch } from '@tomokit/sconet';
+import { type SconetConfig, sconetWeightsFromPytorch } from '@tomokit/sconet';
 import { z } from 'zod';
 import { assembleModel, networkConfig } from './model.js';
 import { organPresets, resolvePreset } from './presets.js';
@@ -29,7 +29,7 @@ export function importSconetCheckpoint(bytes: Uint8Array, options: ImportOptions
     preset: { ...paper, architecture: { ...paper.architecture, gridSize } },
     labels,
   });
-  const config = networkConfig(preset);
+  const config = networkConfig(preset) as SconetConfig;
   const saved = Object(readPytorchCheckpoint(bytes)) as Record<string, unknown>;
   const { model, it } = parseSettings(
     checkpointSchema,

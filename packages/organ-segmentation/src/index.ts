@@ -1,22 +1,36 @@
+export type { OrganAblationRow } from './ablation.js';
+export { organAblation } from './ablation.js';
+export type {
+  BaselinePreprocessing,
+  BaselinePreset,
+  ImpulsePreset,
+  UNetPreset,
+} from './baseline-settings.js';
+export { organPresetOf } from './fine-tune.js';
 export type { ImportOptions } from './import-checkpoint.js';
 export { importSconetCheckpoint } from './import-checkpoint.js';
 export type { InitOptions } from './model.js';
-export { initOrganModel } from './model.js';
+export { countOrganParameters, initOrganModel, joinOrganModels } from './model.js';
+export { organNames } from './organ-names.js';
 export type { Measurement, OrganVolume } from './organ-volumes.js';
+export type { Patch, PatchSample } from './patch-samples.js';
+export type { PointSample } from './point-samples.js';
 export type { LabelledScan } from './prepare-case.js';
 export type { OrganCase } from './prepare-cohort.js';
-export type { OrganPresetName, PresetOptions } from './presets.js';
-export { organNames, organPresets } from './presets.js';
+export type { BaselinePresetName, OrganPreset, OrganPresetName, PresetOptions } from './presets.js';
+export { organPresetSchema, organPresets } from './presets.js';
+export type { OrganPreviewOptions, OrganSample } from './preview.js';
+export { previewOrganSamples } from './preview.js';
 export { checkHounsfield } from './scan-checks.js';
-export type { SegmentOptions, Segmentation, Segmenter } from './segmenter.js';
-export { createSegmenter } from './segmenter.js';
 export type {
   DescriptorCoding,
   OrganPreprocessing,
-  OrganPreset,
   OrganTraining,
+  SconetPreset,
   SlidingWindow,
-  TrainedOn,
-} from './settings.js';
+} from './sconet-settings.js';
+export type { SegmentOptions, Segmentation, Segmenter } from './segmenter.js';
+export { createSegmenter } from './segmenter.js';
+export type { TrainedOn } from './settings.js';
 export type { OrganStep, OrganTrainOptions } from './train.js';
 export { trainOrganModel } from './train.js';

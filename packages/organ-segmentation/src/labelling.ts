@@ -1,4 +1,20 @@
-import { type TaskOptions, reportProgress } from '@tomokit/volume';
+import { type Finding, type LabelMap, type TaskOptions, reportProgress } from '@tomokit/volume';
+
+export interface LabelOptions extends TaskOptions {
+  /** Queries the network at every voxel instead of coarse to fine. Much slower, and all but the same. */
+  readonly dense?: boolean;
+  /** For the draw of contour points. Default 0. */
+  readonly seed?: number;
+}
+
+/** What a network makes of a scan. */
+export interface Labelled {
+  /** On the grid that was asked for, or on its slices from `firstSlice` on. */
+  readonly found: LabelMap<Uint8Array>;
+  readonly firstSlice?: number;
+  readonly findings: Finding[];
+  readonly whyEmpty?: string;
+}
 
 /** Gives the logits of the listed voxels, a row for each. */
 export type LogitSource = (voxels: Int32Array) => Promise<Float32Array>;

@@ -1,3 +1,4 @@
+import * as tf from '@tensorflow/tfjs-core';
 import { countConfusion, dice } from '@tomokit/metrics-kappa';
 import { pointPositions } from '@tomokit/pointcloud-features';
 import { type Sconet, gridSpan } from '@tomokit/sconet';
@@ -25,7 +26,8 @@ import {
   windowOverlap,
 } from './frame.js';
 import { bestClass } from './labelling.js';
-import type { OrganPreprocessing } from './settings.js';
+import { predictTogether } from './logit-field.js';
+import type { OrganPreprocessing } from './sconet-settings.js';
 
 // As shares of a window's side.
 const stride = 0.1;
@@ -48,12 +50,12 @@ function latticeOver({ extent }: Frame, step: number): Grid {
 
 /** Gives a function that labels a coarse lattice over the whole scan, as far as one window sees it. */
 async function createScout(
-  network: Sconet,
+  networks: readonly Sconet[],
   scan: ContouredScan,
   settings: OrganPreprocessing,
   { side, random, task }: Search,
 ): Promise<(window: Window) => Promise<Uint8Array>> {
-  const { classes } = network.config;
+  const { classes } = networks[0].config;
   const grid = inFrame(scan.contours.grid, scan.frame);
   const wanted = Math.ceil((pointShare * settings.points * scan.frame.extent[2]) / side);
   const pool = drawSubset(random, scan.contours.voxels, wanted);
@@ -70,16 +72,21 @@ async function createScout(
     const [rows, voxels] = [pointsIn(window, points), pointsIn(window, nodes)];
     if (rows.length === 0) return labels;
     const view = centredOn(window);
-    const latent = network.encode({
+    const cloud = {
       positions: networkPositions({ grid, voxels: rows.map((n) => pool[n]) }, view),
       descriptors: decodeDescriptors(coded, rows),
-    });
+    };
+    const latents = tf.tidy(() => networks.map((network) => network.encode(cloud)));
     try {
-      const logits = await network.predict(latent, networkPositions({ grid: lattice, voxels }, view));
+      const logits = await predictTogether(
+        networks,
+        latents,
+        networkPositions({ grid: lattice, voxels }, view),
+      );
       voxels.forEach((voxel, n) => (labels[voxel] = bestClass(logits, n * classes, classes)));
       return labels;
     } finally {
-      latent.dispose();
+      tf.dispose(latents);
     }
   };
 }
@@ -107,14 +114,14 @@ interface Search {
  * in a chest or a thigh too, but those move with the window, while real ones stay where they are.
  */
 export async function locateOrgans(
-  network: Sconet,
+  networks: readonly Sconet[],
   scan: ContouredScan,
   settings: OrganPreprocessing,
   search: Search,
 ): Promise<ContouredScan> {
   const { side, task } = search;
   const { frame, contours } = scan;
-  const scout = await createScout(network, scan, settings, search);
+  const scout = await createScout(networks, scan, settings, search);
   const last = 2 * Math.floor((frame.extent[2] / side / 2 - nearestEnd) / stride);
   const heightOf = (place: number): number => (place - last / 2) * stride * side;
   const seen: Uint8Array[] = [];
@@ -125,7 +132,7 @@ export async function locateOrgans(
     let best = { merit: 0, middle: (from + to) / 2 };
     for (let place = Math.max(from, 0); place + gap <= Math.min(to, last); place += gap) {
       await reportProgress(task, { stage: 'locating organs', done: place, total: last });
-      const merit = agreement(await look(place), await look(place + gap), network.config.classes);
+      const merit = agreement(await look(place), await look(place + gap), networks[0].config.classes);
       if (merit > best.merit) best = { merit, middle: place + gap / 2 };
     }
     return best.middle;

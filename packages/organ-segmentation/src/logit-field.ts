@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { meanLogits } from './ensemble.js';
 import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
 import type { Latent, Sconet } from '@tomokit/sconet';
 import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
@@ -15,16 +16,17 @@ import {
   pointsIn,
   windowOverlap,
 } from './frame.js';
-import type { OrganPreprocessing } from './settings.js';
+import type { OrganPreprocessing } from './sconet-settings.js';
 
 export interface EncodedWindow {
   readonly window: Window;
-  readonly latent: Latent;
+  /** One for each network. */
+  readonly latents: Latent[];
 }
 
 /** The latent grid of each window that holds a contour point. You dispose them. */
 export async function encodeWindows(
-  network: Sconet,
+  networks: readonly Sconet[],
   scan: ContouredScan,
   settings: OrganPreprocessing,
   random: Random,
@@ -47,12 +49,13 @@ export async function encodeWindows(
       await reportProgress(task, { stage: 'encoding', done: i, total: draws.length });
       const rows = voxels.map((_, n) => i * settings.points + n);
       const positions = networkPositions({ grid, voxels }, centredOn(window));
-      const encode = () => network.encode({ positions, descriptors: decodeDescriptors(coded, rows) });
-      // Tables take five times the memory, so only a lone window gets them.
-      encoded.push({
-        window,
-        latent: draws.length > 1 ? encode() : tf.tidy(() => network.tabulate(encode())),
-      });
+      const cloud = { positions, descriptors: decodeDescriptors(coded, rows) };
+      // Tables take five times the memory, so only a lone latent grid gets them.
+      const isLone = draws.length * networks.length === 1;
+      const latents = tf.tidy(() =>
+        networks.map((network) => (isLone ? network.tabulate(network.encode(cloud)) : network.encode(cloud))),
+      );
+      encoded.push({ window, latents });
     }
     return encoded;
   } catch (error) {
@@ -62,28 +65,40 @@ export async function encodeWindows(
 }
 
 export function disposeWindows(encoded: readonly EncodedWindow[]): void {
-  tf.dispose(encoded.map(({ latent }) => latent));
+  tf.dispose(encoded.map(({ latents }) => latents));
+}
+
+export function predictTogether(
+  networks: readonly Sconet[],
+  latents: readonly Latent[],
+  queries: Float32Array,
+): Promise<Float32Array> {
+  return meanLogits(networks, (network, i) => network.predict(latents[i], queries));
 }
 
 /** The logits of voxels placed in the frame. Windows fade towards their borders. Outside them all, logits are 0. */
 export async function blendedLogits(
-  network: Sconet,
+  networks: readonly Sconet[],
   encoded: readonly EncodedWindow[],
   { grid, voxels }: GridPoints,
   windowSide = 1,
 ): Promise<Float32Array> {
   const [first] = encoded;
   if ([...first.window.low, ...first.window.high].every((bound) => !Number.isFinite(bound)))
-    return network.predict(first.latent, networkPositions({ grid, voxels }, centredOn(first.window)));
-  const { classes } = network.config;
+    return predictTogether(
+      networks,
+      first.latents,
+      networkPositions({ grid, voxels }, centredOn(first.window)),
+    );
+  const { classes } = networks[0].config;
   const positions = pointPositions({ grid, voxels });
   const blend = new Float32Array(voxels.length * classes);
   const totals = new Float64Array(voxels.length);
-  for (const { window, latent } of encoded) {
+  for (const { window, latents } of encoded) {
     const inside = pointsIn(window, positions);
     if (inside.length === 0) continue;
     const queries = networkPositions({ grid, voxels: inside.map((n) => voxels[n]) }, centredOn(window));
-    const logits = await network.predict(latent, queries);
+    const logits = await predictTogether(networks, latents, queries);
     for (let i = 0; i < inside.length; i++) {
       const n = inside[i];
       const weight = Math.min(depthIn(window, positions, 3 * n), windowOverlap * windowSide);

@@ -1,4 +1,4 @@
-import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
+import { pointPositions } from '@tomokit/pointcloud-features';
 import type { ArrayCache } from '@tomokit/training';
 import {
   type LabelMap,
@@ -7,17 +7,19 @@ import {
   TomokitError,
   type Volume,
   assertSameGrid,
+  forEachRun,
   resampleLabels,
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
-import { contourScan, describeContours } from './contoured-scan.js';
-import type { CodedDescriptors } from './descriptor-coding.js';
-import { drawSubset } from './draw.js';
-import { type Frame, inFrame } from './frame.js';
-import type { OrganPreset, TrainedOn } from './settings.js';
+import { type PatchSample, preparePatches } from './patch-samples.js';
+import { type PointSample, preparePoints } from './point-samples.js';
+import { type OrganPreset, isBaseline } from './presets.js';
+import { assertScan } from './scan-checks.js';
+import type { TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
+import { checkVoxelCount, uprightGrid } from './upright.js';
 
 export interface LabelledScan {
   readonly scan: Volume;
@@ -29,16 +31,10 @@ export interface LabelledScan {
   readonly unlabelled?: readonly string[];
 }
 
-/** The large arrays that training keeps of a scan. Both grids are placed in the frame. */
-export interface CaseArrays {
-  readonly frame: Frame;
-  readonly pool: GridPoints;
-  readonly descriptors: CodedDescriptors;
-  readonly labels: CompactLabels;
-}
+export type Sample = PointSample | PatchSample;
 
 export interface PreparedCase {
-  readonly read: () => CaseArrays;
+  readonly draw: (random: Random) => Sample;
   readonly ignore?: number;
   /** By label value: the organs that the map holds, and those that it says nothing of. */
   readonly outlined: readonly number[];
@@ -46,22 +42,10 @@ export interface PreparedCase {
   readonly summary: TrainedOn;
 }
 
-function checkCase({ scan, labels, ignore, unlabelled = [] }: LabelledScan, preset: OrganPreset): void {
-  assertSameGrid(scan, labels);
-  if (ignore !== undefined && ignore in preset.labels) {
-    throw new TomokitError('bad-argument', `${ignore} cannot be both ignored and ${preset.labels[ignore]}`);
-  }
-  const unknown = unlabelled.find((name) => preset.labels.indexOf(name) < 1);
-  if (unknown !== undefined) {
-    throw new TomokitError(
-      'bad-argument',
-      `"${unknown}" is said to be unlabelled, but is none of the organs`,
-    );
-  }
-}
-
-function listOutlined({ runLabels }: CompactLabels, names: readonly string[], ignore?: number): number[] {
-  const values = [...new Set(runLabels)].filter((label) => label !== 0 && label !== ignore);
+function listOutlined(labels: LabelMap, names: readonly string[], ignore?: number): number[] {
+  const held = new Set<number>();
+  forEachRun(labels, ({ label }) => held.add(label));
+  const values = [...held].filter((label) => label !== ignore);
   const stray = values.find((label) => !(label in names));
   if (stray === undefined) return values;
   const declared = names.map((name, label) => `${label} ${name}`).join(', ');
@@ -71,70 +55,53 @@ function listOutlined({ runLabels }: CompactLabels, names: readonly string[], ig
   );
 }
 
-function organSpanMm({ grid, surface }: CompactLabels, { unitMm }: Frame): number | null {
-  const heights = pointPositions({ grid, voxels: surface }).filter((_, i) => i % 3 === 2);
-  const [low, high] = valueRange(heights);
-  return high >= low ? Math.round((high - low) * unitMm) : null;
+/** Checks a case's labels against the names of their values. */
+export function surveyLabels(
+  { scan, labels, ignore, unlabelled: silent = [] }: LabelledScan,
+  names: readonly string[],
+): Pick<PreparedCase, 'ignore' | 'outlined' | 'unlabelled'> {
+  assertSameGrid(scan, labels);
+  if (ignore !== undefined && ignore in names) {
+    throw new TomokitError('bad-argument', `${ignore} cannot be both ignored and ${names[ignore]}`);
+  }
+  const unknown = silent.find((name) => names.indexOf(name) < 1);
+  if (unknown !== undefined) {
+    throw new TomokitError(
+      'bad-argument',
+      `"${unknown}" is said to be unlabelled, but is none of the organs`,
+    );
+  }
+  const outlined = listOutlined(labels, names, ignore);
+  const unlabelled = silent.map((name) => names.indexOf(name));
+  const both = unlabelled.find((label) => outlined.includes(label));
+  if (both !== undefined) {
+    throw new TomokitError('bad-input', `the map outlines ${names[both]}, which is said to be unlabelled`);
+  }
+  return { ignore, outlined, unlabelled };
 }
 
-/** The function that it gives must hold on to no array, so nothing in here may close over one. */
-function putAway(cache: ArrayCache, { frame, pool, descriptors, labels }: CaseArrays): () => CaseArrays {
-  const [poolGrid, labelGrid, { steps }] = [pool.grid, labels.grid, descriptors];
-  const [voxels, codes] = [cache.put(pool.voxels), cache.put(descriptors.codes)];
-  const [runStarts, runLabels] = [cache.put(labels.runStarts), cache.put(labels.runLabels)];
-  const surface = cache.put(labels.surface);
-  return () => ({
-    frame,
-    pool: { grid: poolGrid, voxels: voxels.read() },
-    descriptors: { codes: codes.read(), steps },
-    labels: {
-      grid: labelGrid,
-      runStarts: runStarts.read(),
-      runLabels: runLabels.read(),
-      surface: surface.read(),
-    },
-  });
+function organSpanMm({ grid, surface }: CompactLabels): number | null {
+  const heights = pointPositions({ grid, voxels: surface }).filter((_, i) => i % 3 === 2);
+  const [low, high] = valueRange(heights);
+  return high >= low ? Math.round(high - low) : null;
 }
 
 export async function prepareCase(
   labelled: LabelledScan,
   preset: OrganPreset,
   random: Random,
-  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+  options: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<PreparedCase> {
-  checkCase(labelled, preset);
+  const survey = surveyLabels(labelled, preset.labels);
   const scan = toClosestRas(labelled.scan);
-  const contoured = await contourScan(scan, preset.preprocessing, task);
-  const { upright, frame, contours } = contoured;
-  if (contours.voxels.length === 0) {
-    throw new TomokitError(
-      'bad-input',
-      'the scan has no contours: check its intensities against the thresholds',
-    );
-  }
+  assertScan(scan, preset.preprocessing);
+  const upright = uprightGrid(scan);
+  checkVoxelCount(upright, 'crop the oblique scan');
   const map = upright === scan ? toClosestRas(labelled.labels) : resampleLabels(labelled.labels, upright);
-  const labels = { ...compactLabels(map, preset.labels.length), grid: inFrame(upright, frame) };
-  const outlined = listOutlined(labels, preset.labels, labelled.ignore);
-  const unlabelled = (labelled.unlabelled ?? []).map((name) => preset.labels.indexOf(name));
-  const both = unlabelled.find((label) => outlined.includes(label));
-  if (both !== undefined) {
-    throw new TomokitError(
-      'bad-input',
-      `the map outlines ${preset.labels[both]}, which is said to be unlabelled`,
-    );
-  }
-  const voxels = drawSubset(random, contours.voxels, preset.training.pointPool);
-  const descriptors = await describeContours(contoured, voxels, preset.preprocessing, task);
-  return {
-    read: putAway(cache, {
-      frame,
-      pool: { grid: inFrame(contours.grid, frame), voxels },
-      descriptors,
-      labels,
-    }),
-    ignore: labelled.ignore,
-    outlined,
-    unlabelled,
-    summary: describeCase(scan, organSpanMm(labels, frame)),
-  };
+  const grid = { size: upright.size, affine: upright.affine };
+  const outline = { ...compactLabels(map, preset.labels.length), grid };
+  const draw = isBaseline(preset)
+    ? await preparePatches({ scan, map, outline }, preset, options)
+    : await preparePoints({ scan, outline }, preset, random, options);
+  return { ...survey, draw, summary: describeCase(scan, organSpanMm(outline)) };
 }

@@ -1,11 +1,21 @@
+import { parseSettings } from '@tomokit/model-file';
 import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { TomokitError } from '@tomokit/volume';
-import { type OrganPreset, parsePreset } from './settings.js';
+import { z } from 'zod';
+import { baselinePresets } from './baseline-presets.js';
+import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './baseline-settings.js';
+import { organNames } from './organ-names.js';
+import { type SconetPreset, sconetPresetSchema } from './sconet-settings.js';
 
-/** The labels of AbdomenCT-1K, by value. */
-export const organNames: readonly string[] = ['background', 'liver', 'kidneys', 'spleen', 'pancreas'];
+/** A whole recipe, as plain data. */
+export type OrganPreset = SconetPreset | BaselinePreset;
 
-const paper: OrganPreset = {
+/** Every setting of a recipe, with its description: for SCONet, for the U-Nets or for ImPulSe. */
+export const organPresetSchema = z.union([sconetPresetSchema, unetPresetSchema, impulsePresetSchema]);
+
+export const isBaseline = (preset: OrganPreset): preset is BaselinePreset => 'kind' in preset.architecture;
+
+const paper: SconetPreset = {
   labels: organNames,
   architecture: { gridSize: 32, width: 32, pooling: 'mean' },
   preprocessing: {
@@ -32,7 +42,7 @@ const paper: OrganPreset = {
   },
 };
 
-const quick: OrganPreset = {
+const quick: SconetPreset = {
   ...paper,
   preprocessing: {
     ...paper.preprocessing,
@@ -55,7 +65,7 @@ const quick: OrganPreset = {
   },
 };
 
-const tiny: OrganPreset = {
+const tiny: SconetPreset = {
   ...quick,
   architecture: { gridSize: 16, width: 16, pooling: 'mean' },
   preprocessing: { ...quick.preprocessing, surf: { ...surfDefaults, spacingMm: 1 }, points: 8192 },
@@ -71,21 +81,44 @@ const tiny: OrganPreset = {
   },
 };
 
-export type OrganPresetName = 'paper' | 'paper-64' | 'default' | 'tiny';
+export function inPaperWindows(preset: SconetPreset): SconetPreset {
+  return { ...preset, preprocessing: { ...preset.preprocessing, window: { side: 0.8, axes: 'xyz' } } };
+}
 
-/** `paper` and `paper-64` are the authors' models A and B. `default` learns far sooner; `tiny` is for trials. */
-export const organPresets: Readonly<Record<OrganPresetName, OrganPreset>> = {
+const paper64: SconetPreset = { ...paper, architecture: { ...paper.architecture, gridSize: 64 } };
+
+const sconetPresets = {
   paper,
-  'paper-64': { ...paper, architecture: { ...paper.architecture, gridSize: 64 } },
+  'paper-64': paper64,
   default: quick,
   tiny,
+  'paper-window': inPaperWindows(paper),
+  'paper-64-window': inPaperWindows(paper64),
+};
+
+/** The presets of SCONet. */
+export type OrganPresetName = keyof typeof sconetPresets;
+/** The presets of the networks that its paper compares it with. */
+export type BaselinePresetName = keyof typeof baselinePresets;
+
+/** `paper` and `paper-64` are the authors' models A and B. `default` learns far sooner; `tiny` is for trials. */
+export const organPresets: Readonly<typeof sconetPresets & typeof baselinePresets> = {
+  ...sconetPresets,
+  ...baselinePresets,
 };
 
 export interface PresetOptions {
   /** A name or a whole recipe. Default `default`. */
-  readonly preset?: OrganPresetName | OrganPreset;
+  readonly preset?: OrganPresetName | BaselinePresetName | OrganPreset;
   /** The name of each label value, from 0, the background. Default: the preset's. */
   readonly labels?: readonly string[];
+}
+
+/** The branch of the schema that a recipe means. The union's own error would not name the setting at fault. */
+function schemaOf({ architecture }: OrganPreset): z.ZodType<OrganPreset> {
+  const { kind } = Object(architecture) as { kind?: unknown };
+  if (kind === undefined) return sconetPresetSchema;
+  return kind === 'impulse' ? impulsePresetSchema : unetPresetSchema;
 }
 
 /** A checked copy of the recipe that the options ask for. */
@@ -95,5 +128,5 @@ export function resolvePreset({ preset = 'default', labels }: PresetOptions): Or
     throw new TomokitError('bad-argument', `there is no organ preset "${preset}": choose from ${names}`);
   }
   const recipe = typeof preset === 'string' ? organPresets[preset] : preset;
-  return parsePreset({ ...recipe, labels: labels ?? recipe.labels });
+  return parseSettings(schemaOf(recipe), { ...recipe, labels: labels ?? recipe.labels }, 'the preset');
 }

@@ -1,10 +1,13 @@
-import { type Finding, TomokitError, type Volume, percentiles } from '@tomokit/volume';
+import { type Finding, TomokitError, type Volume, percentiles, spacingMm } from '@tomokit/volume';
+import type { ExpectedScans } from './settings.js';
+import { checkVoxelCount } from './upright.js';
 
 const sampleLength = 2 ** 15;
 const airHu = -1024;
+const maxExtentMm = 6000;
 
 /** Refuses a scan that holds NaN or an infinity, or one value only. */
-export function assertUsable({ data }: Volume): void {
+function assertUsable({ data }: Volume): void {
   if (data instanceof Float32Array || data instanceof Float64Array) {
     for (let i = 0; i < data.length; i++) {
       if (Number.isFinite(data[i])) continue;
@@ -60,8 +63,16 @@ export function checkHounsfield(scan: Volume): Finding[] {
   return describeIntensities(scan).findings;
 }
 
-/** Refuses what `checkHounsfield` finds not to be a CT in Hounsfield units, as no result on it could be right. */
-export function assertHounsfield(scan: Volume): void {
+/** Refuses a scan that is too large, or on which no result could be right. */
+export function assertScan(scan: Volume, { hounsfield }: ExpectedScans): void {
+  checkVoxelCount(scan, 'crop the scan');
   const unfit = checkHounsfield(scan).find(({ code }) => code === 'not-hounsfield');
-  if (unfit) throw new TomokitError('bad-input', unfit.message);
+  if (unfit && hounsfield) throw new TomokitError('bad-input', unfit.message);
+  const extentMm = spacingMm(scan.affine).map((step, axis) => step * scan.size[axis]);
+  if (Math.max(...extentMm) > maxExtentMm) {
+    throw new TomokitError(
+      'too-large',
+      `the scan measures ${extentMm.map(Math.round).join('×')} mm, and the limit is ${maxExtentMm} a side: check that its spacing is in mm`,
+    );
+  }
 }

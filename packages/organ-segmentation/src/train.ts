@@ -1,15 +1,24 @@
-import { countConfusion, dice } from '@tomokit/metrics-kappa';
+import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { ModelFile } from '@tomokit/model-file';
-import { Sconet } from '@tomokit/sconet';
-import { constantRate, createAdamW, diceCrossEntropy, train, warmupCosineRate } from '@tomokit/training';
-import { TomokitError, createRandom, shuffle } from '@tomokit/volume';
+import { readVariables } from '@tomokit/ops3d';
+import {
+  type CheckpointStore,
+  constantRate,
+  createAdamW,
+  diceCrossEntropy,
+  train,
+  warmupCosineRate,
+} from '@tomokit/training';
+import { TomokitError } from '@tomokit/volume';
+import { softDiceLoss } from './dice-loss.js';
+import { type StartOptions, teachableCases, startingPreset, startingWeights } from './fine-tune.js';
 import { bestClass } from './labelling.js';
-import { type InitOptions, assembleModel, initOrganModel, networkConfig, presetName } from './model.js';
-import type { PreparedCase } from './prepare-case.js';
-import { type CohortOptions, type OrganCase, prepareCohort, streams } from './prepare-cohort.js';
-import { resolvePreset } from './presets.js';
-import { type Sample, drawSample } from './sample.js';
-import type { OrganPreset } from './settings.js';
+import { createLearner } from './learner.js';
+import { assembleModel, presetName } from './model.js';
+import type { PreparedCase, Sample } from './prepare-case.js';
+import { type OrganCase, caseAt, epochOf, prepareCohort, sampleAt } from './prepare-cohort.js';
+import type { OrganPreset } from './presets.js';
+import { widenedBy } from './trained-on.js';
 
 export interface OrganStep {
   /** From 1. */
@@ -23,21 +32,26 @@ export interface OrganStep {
   readonly dice: number | null;
   /** On the step's own queries, before its update, for the organs among them. It is no validation score. */
   readonly organDice: Record<string, number>;
+  /** Cohen's kappa over all classes, on the same queries; null if both sides hold one class only. */
+  readonly kappa: number | null;
 }
 
-export interface OrganTrainOptions extends InitOptions, CohortOptions {
+export interface OrganTrainOptions extends StartOptions {
   /** Give at most one of these two. By default the preset sets the length from the number of cases. */
   readonly steps?: number;
   readonly epochs?: number;
   readonly onStep?: (report: OrganStep) => void | Promise<void>;
+  /** The run goes on from this store's checkpoint, and saves to it. Give the same cases and options again. */
+  readonly checkpoints?: CheckpointStore;
 }
 
-interface Batch extends Sample {
+interface Batch {
+  readonly name: string;
+  readonly sample: Sample;
   readonly partial: Pick<PreparedCase, 'ignore' | 'unlabelled'>;
 }
 
 function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }: OrganTrainOptions): number {
-  if (cases === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
   if (steps !== undefined && epochs !== undefined) {
     throw new TomokitError('bad-argument', 'give steps or epochs, not both');
   }
@@ -51,43 +65,48 @@ function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }:
 
 function scoreQueries(
   logits: Float32Array,
-  { labels, partial: { ignore, unlabelled } }: Batch,
+  { sample: { labels }, partial: { ignore, unlabelled } }: Batch,
   names: readonly string[],
-): Pick<OrganStep, 'dice' | 'organDice'> {
+): Pick<OrganStep, 'dice' | 'organDice' | 'kappa'> {
   const classes = names.length;
   const [truth, predicted] = [new Uint8Array(labels.length), new Uint8Array(labels.length)];
-  // What is ignored stays background on both sides, which no organ's Dice counts.
+  let counted = 0;
   for (let n = 0; n < labels.length; n++) {
     if (labels[n] === ignore) continue;
     const label = bestClass(logits, n * classes, classes);
-    truth[n] = labels[n];
-    predicted[n] = unlabelled.includes(label) ? 0 : label;
+    truth[counted] = labels[n];
+    predicted[counted++] = unlabelled.includes(label) ? 0 : label;
   }
-  const confusion = countConfusion(truth, predicted, { classes });
+  const confusion = countConfusion(truth.subarray(0, counted), predicted.subarray(0, counted), { classes });
   const scores = names
     .map((name, label) => [name, dice(confusion, label)] as const)
     .filter((_, label) => label > 0 && truth.includes(label));
   const total = scores.reduce((sum, [, score]) => sum + score, 0);
-  return { dice: scores.length > 0 ? total / scores.length : null, organDice: Object.fromEntries(scores) };
+  const kappa = cohenKappa(confusion);
+  return {
+    dice: scores.length > 0 ? total / scores.length : null,
+    organDice: Object.fromEntries(scores),
+    kappa: Number.isNaN(kappa) ? null : kappa,
+  };
 }
 
 /**
- * Trains a model from scratch on the active backend. Every case is checked and reduced to a few megabytes
- * before the first step. A step's sample depends only on the seed, the cases and the step's number.
+ * Trains a model on the active backend, from scratch or `from` another. Every case is checked and reduced to some
+ * megabytes before the first step. A step's sample depends only on the seed, the cases and the step's number.
  */
 export async function trainOrganModel(
   cases: readonly OrganCase[],
   options: OrganTrainOptions = {},
 ): Promise<ModelFile> {
-  const { seed = 0, signal, onProgress, onStep } = options;
-  const preset = resolvePreset(options);
-  const config = networkConfig(preset);
+  const { seed = 0, from, checkpoints, signal, onProgress, onStep } = options;
+  const preset = startingPreset(options);
   const steps = countSteps(cases.length, preset, options);
-  const { prepared, trainedOn } = await prepareCohort(cases, preset, seed, options);
-  const epochOf = (step: number): number => Math.ceil(step / cases.length);
-  const { rate, schedule, weightDecay } = preset.training;
+  const weights = startingWeights(preset, options);
+  const cohort = await prepareCohort(await teachableCases(cases, preset, options), preset, options);
+  const { rate, schedule, weightDecay, loss } = preset.training;
+  const lossOf = loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
-  const network = new Sconet(config, initOrganModel({ preset, seed }).weights);
+  const { network, logitsOf } = createLearner(preset, weights);
   const variables = Object.values(network.variables);
   const optimiser = createAdamW(variables, { weightDecay });
   try {
@@ -95,35 +114,45 @@ export async function trainOrganModel(
       variables,
       optimiser,
       steps,
+      checkpoints,
       signal,
       onProgress,
       rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
       prepare(step) {
-        const order = shuffle(createRandom(seed, streams.order, epochOf(step)), [...prepared]);
-        const { read, ignore, unlabelled } = order[(step - 1) % cases.length];
-        const sample = drawSample(createRandom(seed, streams.sample, step), read(), preset);
-        return { ...sample, partial: { ignore, unlabelled } };
+        const index = caseAt(step, cases.length, seed);
+        const prepared = cohort.prepared[index];
+        const { ignore, unlabelled } = prepared;
+        return {
+          name: cases[index].name,
+          sample: sampleAt(step, prepared, seed),
+          partial: { ignore, unlabelled },
+        };
       },
-      loss(sample) {
-        const logits = network.decode(network.encode(sample), sample.queries);
-        return { loss: diceCrossEntropy(logits, sample.labels, sample.partial), outputs: { logits } };
+      describeBatch: ({ name }) => `case ${name}`,
+      loss({ sample, partial }) {
+        const logits = logitsOf(sample);
+        return { loss: lossOf(logits, sample.labels, partial), outputs: { logits } };
       },
       onStep: ({ step, loss, rate, batch, outputs }) =>
         onStep?.({
           step,
           steps,
-          epoch: epochOf(step),
+          epoch: epochOf(step, cases.length),
           loss,
           rate,
           ...scoreQueries(outputs.logits, batch, preset.labels),
         }),
     });
-    const card = { origin: 'trained', preset: presetName(options), seed, cases: cases.length, steps };
-    const preprocessing = { ...preset.preprocessing, trainedOn };
-    return assembleModel({ ...preset, preprocessing }, await network.readWeights(), {
-      ...card,
+    const trainedOn = widenedBy(cohort.trainedOn, from && preset.preprocessing.trainedOn);
+    const card = {
+      origin: from ? 'fine-tuned' : 'trained',
+      preset: presetName(options),
+      seed,
+      cases: cases.length,
+      steps,
       training: preset.training,
-    });
+    };
+    return assembleModel(preset, await readVariables(network.variables), card, trainedOn);
   } finally {
     optimiser.dispose();
     network.dispose();

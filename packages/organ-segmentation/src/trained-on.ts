@@ -1,6 +1,6 @@
 import { type Finding, type Volume, perAxis, spacingMm } from '@tomokit/volume';
 import { describeIntensities, formatRange } from './scan-checks.js';
-import type { OrganPreprocessing, TrainedOn } from './settings.js';
+import type { ExpectedScans, TrainedOn } from './settings.js';
 
 /** How many times wider, coarser or finer than in training a scan may be without a warning. */
 const tolerance = 2.5;
@@ -26,7 +26,12 @@ export function describeCohort(cases: readonly TrainedOn[]): TrainedOn {
   };
 }
 
-function compareIntensities(scan: Volume, { hounsfield, trainedOn }: OrganPreprocessing): Finding[] {
+/** For a model that learnt from `earlier` scans too. It may know more organs now, so only `later` tells their span. */
+export function widenedBy(later: TrainedOn, earlier: TrainedOn | undefined): TrainedOn {
+  return earlier ? { ...describeCohort([later, earlier]), organSpanMm: later.organSpanMm } : later;
+}
+
+function compareIntensities(scan: Volume, { hounsfield, trainedOn }: ExpectedScans): Finding[] {
   const { range, findings } = describeIntensities(scan);
   const unfit = findings.filter(({ code }) => hounsfield && !(code === 'windowed' && trainedOn?.windowed));
   if (unfit.length > 0 || !trainedOn) return unfit;
@@ -50,7 +55,7 @@ function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn)
 }
 
 /** How a scan, in its closest RAS order, differs from those that a model expects. */
-export function checkScan(scan: Volume, settings: OrganPreprocessing): Finding[] {
+export function checkScan(scan: Volume, settings: ExpectedScans): Finding[] {
   const { trainedOn } = settings;
   return [...compareIntensities(scan, settings), ...(trainedOn ? compareSpacing(scan, trainedOn) : [])];
 }

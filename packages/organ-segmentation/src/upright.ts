@@ -31,7 +31,7 @@ export function checkVoxelCount(grid: Pick<Grid, 'size'>, advice: string): void 
 }
 
 /** The range, along each axis, of where `affine` puts the voxel centres of a box. */
-function reach(size: Vec3, affine: Affine): [low: number, high: number][] {
+export function reach(size: Vec3, affine: Affine): [low: number, high: number][] {
   const corners = Array.from({ length: 8 }, (_, bits) =>
     applyAffine(
       affine,
@@ -41,11 +41,12 @@ function reach(size: Vec3, affine: Affine): [low: number, high: number][] {
   return size.map((_, axis) => valueRange(corners.map((corner) => corner[axis])));
 }
 
-/** A grid along the world's axes that holds this one, or nothing if its tilt is within half a voxel. */
-function uprightGrid({ size, affine }: Grid): Grid | undefined {
+/** A grid along the world's axes that holds this one, or itself if its tilt is within half a voxel. */
+export function uprightGrid(grid: Grid): Grid {
+  const { size, affine } = grid;
   const spacing = spacingMm(affine);
   const untilted = scalingAffine(spacing, applyAffine(affine, [0, 0, 0]));
-  if (cornerGapMm(size, affine, untilted) <= Math.min(...spacing) / 2) return undefined;
+  if (cornerGapMm(size, affine, untilted) <= Math.min(...spacing) / 2) return grid;
   const box = reach(size, affine);
   return {
     size: perAxis((axis) => Math.round((box[axis][1] - box[axis][0]) / spacing[axis]) + 1),
@@ -74,19 +75,29 @@ async function resampleSlab(scan: Volume, slab: Grid): Promise<Float32Array> {
 }
 
 /**
- * Resamples an oblique scan, given in its closest RAS order, onto the world's axes; gives any other back.
+ * Resamples a scan a few slices at a time, and hands each part to `write` with the index of its first voxel.
  * Beyond the scan its border is repeated, since a filling of air would draw contours along the cut.
  */
-export async function makeUpright(scan: Volume, task: TaskOptions): Promise<Volume> {
-  const grid = uprightGrid(scan);
-  if (!grid) return scan;
-  checkVoxelCount(grid, 'crop the oblique scan');
+export async function resampleInSlabs(
+  scan: Volume,
+  grid: Grid,
+  write: (values: Float32Array, first: number) => void,
+  task: TaskOptions,
+): Promise<void> {
   const [nx, ny, nz] = grid.size;
-  const data = new Float32Array(voxelCount(grid));
   for (let z = 0; z < nz; z += slabSlices) {
     await reportProgress(task, { stage: 'resampling', done: z, total: nz });
     const affine = multiplyAffines(grid.affine, scalingAffine([1, 1, 1], [0, 0, z]));
-    data.set(await resampleSlab(scan, { size: [nx, ny, Math.min(slabSlices, nz - z)], affine }), nx * ny * z);
+    write(await resampleSlab(scan, { size: [nx, ny, Math.min(slabSlices, nz - z)], affine }), nx * ny * z);
   }
+}
+
+/** Resamples an oblique scan, given in its closest RAS order, onto the world's axes; gives any other back. */
+export async function makeUpright(scan: Volume, task: TaskOptions): Promise<Volume> {
+  const grid = uprightGrid(scan);
+  if (grid === scan) return scan;
+  checkVoxelCount(grid, 'crop the oblique scan');
+  const data = new Float32Array(voxelCount(grid));
+  await resampleInSlabs(scan, grid, (values, first) => data.set(values, first), task);
   return volumeOn(grid, data);
 }

@@ -8,7 +8,7 @@ import {
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
-import { organPresets } from '../src/index.js';
+import { createSegmenter, organPresets } from '../src/index.js';
 
 export const diceOf = (truth, labels, organs) =>
   organs.map((label) => dice(countConfusion(truth, labels), label));
@@ -78,4 +78,37 @@ export function withShell(model, margin) {
     for (let row = 0; row < data.length; row += classes) data[row + 2] = (data[row] + data[row + 1]) / 2;
   weights['decoder.output.bias'].data[2] += margin;
   return { ...model, weights };
+}
+
+const smallBaselines = {
+  'unet-2d': { patchVoxels: [24, 20, 8], marginVoxels: [2, 2, 1], training: { batchSize: 4 } },
+  'unet-3d': { patchVoxels: [24, 20, 12], marginVoxels: [2, 2, 2] },
+  impulse: { patchVoxels: [24, 20, 20], marginVoxels: [2, 2, 2], training: { queries: 1024 } },
+};
+export const baselineKinds = Object.keys(smallBaselines);
+
+/** A baseline's tiny preset, cut down to the balls. They do not fit in one of its patches. */
+export function baselinePreset(kind, change = {}) {
+  const { architecture, preprocessing, training } = organPresets[`${kind}-tiny`];
+  const { training: own, ...patch } = smallBaselines[kind];
+  return {
+    labels: ['background', 'bright', 'dim'],
+    architecture: { ...architecture, levels: 2, ...change.architecture },
+    preprocessing: {
+      ...preprocessing,
+      clamp: [-200, 500],
+      spacingMm: [3, 3, 3],
+      ...patch,
+      ...change.preprocessing,
+    },
+    training: { ...training, stepsForOneScan: 100, rate: 1e-2, shiftMm: 3, ...own, ...change.training },
+  };
+}
+
+export const presetFor = (network) => (network === 'sconet' ? ballPreset() : baselinePreset(network));
+export const networks = ['sconet', ...baselineKinds];
+
+export async function segmentOnce(model, scan, options) {
+  const segmenter = createSegmenter(model);
+  return segmenter.segment(scan, options).finally(() => segmenter.dispose());
 }

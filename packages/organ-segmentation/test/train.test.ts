@@ -2,14 +2,17 @@ import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { scratchFolder } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
-import { memoryCache } from '@tomokit/training';
 import { openDiskCache } from '@tomokit/training/node';
-import { affineDeterminant, createRandom, labelMapOn, volumeOn } from '@tomokit/volume';
+import { affineDeterminant, labelMapOn, volumeOn } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { compactLabels, labelAt } from '../src/compact-labels.js';
-import { createSegmenter, initOrganModel, organPresets, trainOrganModel } from '../src/index.js';
-import { prepareCase } from '../src/prepare-case.js';
-import { drawSample } from '../src/sample.js';
+import {
+  createSegmenter,
+  initOrganModel,
+  organPresets,
+  previewOrganSamples,
+  trainOrganModel,
+} from '../src/index.js';
 import { ballPreset, balls, caseOf, diceOf, drawBalls, restore } from './scans.js';
 
 const labelled = drawBalls();
@@ -88,15 +91,15 @@ it('keeps its cases in the cache that it is given, to the same weights', async (
 it('never mirrors a sample, however strong the distortion', async () => {
   const wild = ballPreset({ training: { distortion: 2, queries: 4, surfaceShare: 0 } });
   const plain = ballPreset({ training: { distortion: 0, queries: 4, surfaceShare: 0 } });
-  const prepared = (await prepareCase(labelled, wild, createRandom(0), { cache: memoryCache })).read();
   const handedness = ({ queries: q }) => {
     const edges = [3, 6, 9].flatMap((at) => [q[at] - q[0], q[at + 1] - q[1], q[at + 2] - q[2], 0]);
     return Math.sign(affineDeterminant(Float64Array.from([...edges, 0, 0, 0, 1])));
   };
-  for (let seed = 0; seed < 20; seed++) {
-    const [moved, still] = [wild, plain].map((recipe) => drawSample(createRandom(seed), prepared, recipe));
-    expect(handedness(moved)).toBe(handedness(still));
-  }
+  const [moved, still] = [
+    await previewOrganSamples(cases, { preset: wild, steps: 20 }),
+    await previewOrganSamples(cases, { preset: plain, steps: 20 }),
+  ];
+  expect(moved.map(handedness)).toEqual(still.map(handedness));
 });
 
 it('counts epochs in cases', async () => {
@@ -122,10 +125,8 @@ it('moves points and queries together, also in an oblique scan', async () => {
     preprocessing: { window: { side: 0.8, axes: 'xyz' } },
     training: { distortion: 0, shift: 0.2 },
   });
-  const prepared = await prepareCase(drawBalls({ turn: 0.4 }), moving, createRandom(0), {
-    cache: memoryCache,
-  });
-  const { positions, queries, labels } = drawSample(createRandom(3), prepared.read(), moving);
+  const oblique = [caseOf(drawBalls({ turn: 0.4 }))];
+  const [{ positions, queries, labels }] = await previewOrganSamples(oblique, { preset: moving, steps: 1 });
   const gapsMm = Array.from(labels.keys())
     .filter((n) => labels[n] === 1)
     .map((n) => {

@@ -77,7 +77,10 @@ export class Baseline {
     return tf.tidy(() => {
       if (kind === 'impulse') return featurePyramid(patches, variables, levels);
       // One sample at a time, since no norm joins them: a single operation then holds little.
-      const samples = tf.split<tf.Tensor2D>(tf.reshape(patches, [-1, ny * nx]), kind === 'unet-2d' ? batch * nz : batch);
+      const samples = tf.split<tf.Tensor2D>(
+        tf.reshape(patches, [-1, ny * nx]),
+        kind === 'unet-2d' ? batch * nz : batch,
+      );
       const logits = samples.map((sample) =>
         tf.tidy(() => {
           const grid = tf.reshape<tf.Rank.R5>(sample, [1, -1, ny, nx, 1]);
@@ -94,7 +97,9 @@ export class Baseline {
     return tf.tidy(() =>
       this.config.kind === 'impulse'
         ? decodePyramid(encoded, indices, this.variables)
-        : sampleTrilinear(tf.squeeze(encoded[0], [0]), tf.tensor2d(indices, [count, 3]), { outside: 'clamp' }),
+        : sampleTrilinear(tf.squeeze(encoded[0], [0]), tf.tensor2d(indices, [count, 3]), {
+            outside: 'clamp',
+          }),
     );
   }
 

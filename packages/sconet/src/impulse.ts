@@ -9,7 +9,8 @@ const blocksOf = (level: number): string[] => [0, 1].map((i) => `resnet.stage${l
 
 export function impulseParameters(width: number, levels: number, classes: number): Parameter[] {
   // No checkpoint is imported, so each is its own name in PyTorch.
-  const layer = (name: string, inputs: number, outputs: number) => denseParameters(name, name, inputs, outputs);
+  const layer = (name: string, inputs: number, outputs: number) =>
+    denseParameters(name, name, inputs, outputs);
   const convolution = (name: string, inputs: number, outputs: number) => unit(name, name, inputs, outputs);
   const [, , stem] = convolution('resnet.stem', 1, width);
   const list = [stem];
@@ -17,7 +18,10 @@ export function impulseParameters(width: number, levels: number, classes: number
   for (let level = 0; level < levels; level++) {
     const outputs = width * 2 ** level;
     for (const block of blocksOf(level)) {
-      list.push(...convolution(`${block}.a`, inputs, outputs), ...convolution(`${block}.b`, outputs, outputs));
+      list.push(
+        ...convolution(`${block}.a`, inputs, outputs),
+        ...convolution(`${block}.b`, outputs, outputs),
+      );
       if (inputs !== outputs) list.push(layer(`${block}.shortcut`, inputs, outputs)[0]);
       inputs = outputs;
     }

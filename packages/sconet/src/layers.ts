@@ -11,7 +11,12 @@ import { blockCount } from './parameters.js';
 
 export type Variables = Readonly<Record<string, tf.Tensor>>;
 
-export function dense<T extends tf.Tensor>(x: T, variables: Variables, name: string, options?: LinearOptions): T {
+export function dense<T extends tf.Tensor>(
+  x: T,
+  variables: Variables,
+  name: string,
+  options?: LinearOptions,
+): T {
   return linear(x, variables[`${name}.weight`], { bias: variables[`${name}.bias`], ...options });
 }
 

@@ -46,7 +46,13 @@ function block(name: string, torchName: string, inputs: number, width: number): 
 }
 
 /** A norm and a convolution of `depth`×3×3. */
-export function unit(name: string, torchName: string, inputs: number, outputs: number, depth = 3): Parameter[] {
+export function unit(
+  name: string,
+  torchName: string,
+  inputs: number,
+  outputs: number,
+  depth = 3,
+): Parameter[] {
   return [
     perChannel(`${name}.scale`, `${torchName}.groupnorm.weight`, inputs, 1),
     perChannel(`${name}.offset`, `${torchName}.groupnorm.bias`, inputs, 0),
@@ -69,7 +75,13 @@ interface UNetSizes {
   readonly depth?: number;
 }
 
-export function unetParameters({ inputChannels, outputChannels, width, levels, depth }: UNetSizes): Parameter[] {
+export function unetParameters({
+  inputChannels,
+  outputChannels,
+  width,
+  levels,
+  depth,
+}: UNetSizes): Parameter[] {
   const pair = (name: string, torchName: string, inputs: number, middle: number, outputs: number) => [
     ...unit(`unet.${name}.a`, `encoder.unet3d.${torchName}.basic_module.SingleConv1`, inputs, middle, depth),
     ...unit(`unet.${name}.b`, `encoder.unet3d.${torchName}.basic_module.SingleConv2`, middle, outputs, depth),
@@ -106,7 +118,12 @@ export function listParameters(config: SconetConfig): Parameter[] {
     ...dense('points.input', 'encoder.fc_pos', 3, 2 * width),
     ...blocks.flatMap((i) => block(`points.block${i}`, `encoder.blocks.${i}`, 2 * width, width)),
     ...dense('points.output', 'encoder.fc_c', width, width),
-    ...unetParameters({ inputChannels: width + descriptorSize, outputChannels: width, width, levels: levelCount }),
+    ...unetParameters({
+      inputChannels: width + descriptorSize,
+      outputChannels: width,
+      width,
+      levels: levelCount,
+    }),
     ...decoderParameters(width, classes),
   ];
 }

@@ -18,7 +18,8 @@ const inVolume: GridOperations = {
 /** Repeats each element along an axis. Unlike tfjs's 2D pooling and resizing, this is quick on every backend. */
 function doubled(x: tf.Tensor5D, axis: number): tf.Tensor5D {
   const rows = tf.reshape(x, [tf.util.sizeFromShape(x.shape.slice(0, axis + 1)), -1]);
-  return tf.reshape(tf.concat([rows, rows], 1), x.shape.with(axis, 2 * x.shape[axis])) as tf.Tensor5D;
+  const shape = x.shape.with(axis, 2 * x.shape[axis]) as tf.Tensor5D['shape'];
+  return tf.reshape(tf.concat([rows, rows], 1), shape);
 }
 
 /** For slices, as [batch, 1, y, x, channels]. */

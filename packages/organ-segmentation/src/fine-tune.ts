@@ -1,0 +1,149 @@
+// Where training starts: from scratch, or from a model that must keep what it knows.
+import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
+import { TomokitError, aboutFile, labelMapOn, reportProgress } from '@tomokit/volume';
+import { type InitOptions, initOrganModel, readModelSettings } from './model.js';
+import { type LabelledScan, surveyLabels } from './prepare-case.js';
+import { type CohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
+import { type OrganPreset, organPresets, resolvePreset } from './presets.js';
+import { createSegmenter } from './segmenter.js';
+
+export interface StartOptions extends InitOptions, CohortOptions {
+  /**
+   * A model to fine-tune. Its architecture and preprocessing are kept, so only the preset's `training` counts.
+   * `labels` names the values of the new maps, by default as the model does. Organs are matched by name.
+   */
+  readonly from?: ModelFile;
+}
+
+/** A new organ starts as the background does, this many logits below it. */
+const newOrganHandicap = 3;
+
+const nameKey = (name: string): string =>
+  name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
+const labelOf = (name: string, names: readonly string[]): number =>
+  names.findIndex((other, label) => label > 0 && nameKey(other) === nameKey(name));
+
+/** The names of the values in the cases' maps. */
+function givenLabels(from: ModelFile, { labels, preset }: StartOptions): readonly string[] {
+  return labels ?? (typeof preset === 'object' ? preset.labels : from.metadata.labels);
+}
+
+/** A model's own architecture, preprocessing and labels, with the default training for its network. */
+export function organPresetOf(model: ModelFile): OrganPreset {
+  const { config, preprocessing, labels } = readModelSettings(model);
+  const base = organPresets['kind' in config ? config.kind : 'default'];
+  const architecture = Object.fromEntries(Object.entries(config).filter(([key]) => key in base.architecture));
+  return resolvePreset({ preset: { ...base, architecture, preprocessing, labels } as OrganPreset });
+}
+
+/** The recipe of the model to be made. With `from`, its labels are that model's, and then the new organs. */
+export function startingPreset(options: StartOptions): OrganPreset {
+  const { from, preset = 'default' } = options;
+  if (!from) return resolvePreset(options);
+  const own = organPresetOf(from);
+  const asked = resolvePreset({
+    preset: preset === 'default' ? own : preset,
+    labels: givenLabels(from, options),
+  });
+  const [network, askedNetwork] = [own, asked].map(({ architecture }) =>
+    'kind' in architecture ? architecture.kind : 'SCONet',
+  );
+  if (network !== askedNetwork) {
+    throw new TomokitError(
+      'bad-argument',
+      `the preset is for ${askedNetwork}, and the model to fine-tune is ${network}: choose one of its presets`,
+    );
+  }
+  const labels = [...own.labels];
+  for (const name of asked.labels.slice(1)) if (labelOf(name, labels) < 0) labels.push(name);
+  return { ...own, labels, training: asked.training } as OrganPreset;
+}
+
+/** Of an ensemble, the first member goes on learning. */
+export function startingWeights(preset: OrganPreset, { from, seed }: StartOptions): Weights {
+  if (!from) return initOrganModel({ preset, seed }).weights;
+  const { weights } = modelMembers(from)[0];
+  const [known, classes] = [from.metadata.labels.length, preset.labels.length];
+  const head = 'decoder.output.bias' in weights ? 'decoder.output' : 'unet.output';
+  const widened = Object.entries(weights).map(([name, weight]) => {
+    if (!name.startsWith(head)) return [name, weight] as const;
+    const handicap = name.endsWith('bias') ? newOrganHandicap : 0;
+    const data = Float32Array.from({ length: (weight.data.length / known) * classes }, (_, i) => {
+      const [row, label] = [known * Math.floor(i / classes), i % classes];
+      return label < known ? weight.data[row + label] : weight.data[row] - handicap;
+    });
+    return [name, { shape: weight.shape.with(-1, classes), data }] as const;
+  });
+  return Object.fromEntries(widened);
+}
+
+interface Relabelling {
+  readonly from: ModelFile;
+  /** Of the new model, and its value for each one of the maps'. */
+  readonly names: readonly string[];
+  readonly values: readonly number[];
+  /** The model's organs that no case outlines. */
+  readonly unseen: readonly number[];
+}
+
+/** Renumbers a case, and outlines what it is silent about as the model does. Drawn outlines come first. */
+async function relabel(
+  { scan, labels, ignore, unlabelled = [] }: LabelledScan,
+  { from, names, values, unseen }: Relabelling,
+  { seed, signal }: StartOptions,
+): Promise<LabelledScan> {
+  const known = from.metadata.labels.length;
+  const ignored = names.length;
+  const data = new (ignored < 256 ? Uint8Array : Uint16Array)(labels.data.length);
+  for (let i = 0; i < data.length; i++)
+    data[i] = labels.data[i] === ignore ? ignored : values[labels.data[i]];
+  const silent = [...unlabelled.map((name) => labelOf(name, names)), ...unseen];
+  if (silent.some((label) => label < known)) {
+    const teacher = createSegmenter(from);
+    const found = await teacher.segment(scan, { seed, signal }).finally(() => teacher.dispose());
+    const taught = names.map((_, label) => (silent.includes(label) ? label : 0));
+    for (let i = 0; i < data.length; i++) data[i] ||= taught[found.labels.data[i]];
+  }
+  const stillUnlabelled = silent.filter((label) => label >= known).map((label) => names[label]);
+  return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled };
+}
+
+/** The cases with the labels of `preset`, which `startingPreset` gave. */
+export async function teachableCases(
+  cases: readonly OrganCase[],
+  { labels: names }: OrganPreset,
+  options: StartOptions,
+): Promise<readonly OrganCase[]> {
+  if (cases.length === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
+  const { from, onFinding } = options;
+  if (!from) return cases;
+  const given = givenLabels(from, options);
+  const surveys = [];
+  for (const [i, item] of cases.entries()) {
+    await reportProgress(options, { stage: 'reading labels', done: i, total: cases.length });
+    surveys.push(await aboutFile(item.name, async () => surveyLabels(await item.load(), given)));
+  }
+  const values = given.map((name, label) => (label === 0 ? 0 : labelOf(name, names)));
+  const outlined = [...outlinedAnywhere(surveys)].map((label) => values[label]);
+  const unseen = [...from.metadata.labels.keys()].filter((label) => label > 0 && !outlined.includes(label));
+
+  const note = (code: string, message: string) => onFinding?.({ severity: 'note', code, message });
+  const added = names.slice(from.metadata.labels.length);
+  if (added.length > 0) note('organs-added', `new to the model: ${added.join(', ')}`);
+  if (unseen.length > 0) {
+    const kept = unseen.map((label) => names[label]).join(', ');
+    note(
+      'organs-kept',
+      `no case outlines ${kept}: the model's own outlines stand in, so that it does not forget`,
+    );
+  }
+  if (from.metadata.members) note('first-member', 'the model is an ensemble: its first member is fine-tuned');
+  const relabelling = { from, names, values, unseen };
+  return cases.map((item) => ({
+    name: item.name,
+    load: async () => relabel(await item.load(), relabelling, options),
+  }));
+}

@@ -1,0 +1,2 @@
+/** The labels of AbdomenCT-1K, by value. */
+export const organNames: readonly string[] = ['background', 'liver', 'kidneys', 'spleen', 'pancreas'];

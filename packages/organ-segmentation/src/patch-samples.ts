@@ -1,0 +1,147 @@
+import { pointPositions } from '@tomokit/pointcloud-features';
+import type { ArrayCache, CachedArray } from '@tomokit/training';
+import {
+  type Grid,
+  type LabelArray,
+  type LabelMap,
+  type Random,
+  type TaskOptions,
+  type Vec3,
+  type Volume,
+  applyAffine,
+  cropVolume,
+  drawIndex,
+  drawNormal,
+  invertAffine,
+  labelMapOn,
+  multiplyAffines,
+  perAxis,
+  resampleLabels,
+  scalingAffine,
+  spacingMm,
+  voxelCount,
+  volumeOn,
+} from '@tomokit/volume';
+import type { BaselinePreset } from './baseline-settings.js';
+import { type CompactLabels, labelAt, putLabelsAway } from './compact-labels.js';
+import { networkPositions } from './frame.js';
+import { placeWithin, scaleScan } from './patches.js';
+import { drawQueries } from './queries.js';
+
+export interface Patch {
+  /** In RAS order, where it lies in the scan: from 0 to 255 over the preset's `clamp`. One slice for the 2D U-Net. */
+  readonly image: Volume;
+  readonly labels: LabelMap;
+  /** What was drawn for it. */
+  readonly parameters: { readonly centreMm: Vec3; readonly onOrgan: boolean };
+}
+
+/** A baseline's input and truth in one step. */
+export interface PatchSample {
+  readonly kind: 'patches';
+  readonly patches: readonly Patch[];
+  /** For ImPulSe: x, y, z triples of continuous indices into its one patch. */
+  readonly queries?: Float32Array;
+  /** Of each query; without queries, of each patch's voxels in turn. */
+  readonly labels: Int32Array;
+}
+
+/** Both arrays are on `grid`, at the network's spacing. The outline has the scan's own. */
+interface CachedCase {
+  readonly grid: Grid;
+  readonly image: CachedArray<Uint8Array>;
+  readonly labels: CachedArray<LabelArray>;
+  readonly readOutline: () => CompactLabels;
+}
+
+/** Reads only the slices that the patch needs. */
+function readPatch({ grid, image, labels }: CachedCase, start: Vec3, size: Vec3): Omit<Patch, 'parameters'> {
+  const [nx, ny, nz] = grid.size;
+  const first = Math.min(Math.max(start[2], 0), nz - 1);
+  const end = Math.max(Math.min(start[2] + size[2], nz), first + 1);
+  const affine = multiplyAffines(grid.affine, scalingAffine([1, 1, 1], [0, 0, first]));
+  const slab: Grid = { size: [nx, ny, end - first], affine };
+  const box = { start: [start[0], start[1], start[2] - first] as const, size, fill: 0 };
+  return {
+    image: cropVolume(volumeOn(slab, image.read(nx * ny * first, nx * ny * end)), box),
+    labels: cropVolume(labelMapOn(slab, labels.read(nx * ny * first, nx * ny * end)), box),
+  };
+}
+
+function drawPatch(
+  random: Random,
+  cached: CachedCase,
+  outline: CompactLabels,
+  preset: BaselinePreset,
+): Patch {
+  const { architecture, preprocessing, training } = preset;
+  const { grid } = cached;
+  const size = perAxis((axis) =>
+    axis === 2 && architecture.kind === 'unet-2d' ? 1 : preprocessing.patchVoxels[axis],
+  );
+  const onOrgan = random() < training.organShare && outline.surface.length > 0;
+  let aim = perAxis((axis) => drawIndex(random, grid.size[axis]));
+  if (onOrgan) {
+    const voxels = Int32Array.of(outline.surface[drawIndex(random, outline.surface.length)]);
+    const [x, y, z] = pointPositions({ grid: outline.grid, voxels });
+    aim = applyAffine(invertAffine(grid.affine), [x, y, z]);
+  }
+  const start = perAxis((axis) => {
+    const [side, length] = [size[axis], grid.size[axis]];
+    const placed = placeWithin(Math.round(aim[axis] - (side - 1) / 2), side, length);
+    const shifted =
+      placed + Math.round((training.shiftMm * drawNormal(random)) / spacingMm(grid.affine)[axis]);
+    return Math.min(Math.max(shifted, 1 - side), length - 1);
+  });
+  const centreMm = applyAffine(
+    grid.affine,
+    perAxis((axis) => start[axis] + (size[axis] - 1) / 2),
+  );
+  return { ...readPatch(cached, start, size), parameters: { centreMm, onOrgan } };
+}
+
+function drawSample(random: Random, cached: CachedCase, preset: BaselinePreset): PatchSample {
+  const { training } = preset;
+  const outline = cached.readOutline();
+  if ('batchSize' in training) {
+    const patches = Array.from({ length: training.batchSize }, () =>
+      drawPatch(random, cached, outline, preset),
+    );
+    const labels = new Int32Array(patches.length * voxelCount(patches[0].labels));
+    patches.forEach(({ labels: { data } }, i) => labels.set(data, i * data.length));
+    return { kind: 'patches', patches, labels };
+  }
+  const patch = drawPatch(random, cached, outline, preset);
+  const { size, affine } = patch.image;
+  const low = applyAffine(affine, [-0.5, -0.5, -0.5]);
+  const high = applyAffine(
+    affine,
+    perAxis((axis) => size[axis] - 0.5),
+  );
+  const voxels = drawQueries(random, outline, { low, high }, training);
+  return {
+    kind: 'patches',
+    patches: [patch],
+    queries: networkPositions({ grid: outline.grid, voxels }, invertAffine(affine)),
+    labels: voxels.map((voxel) => labelAt(outline, voxel)),
+  };
+}
+
+/** Apart from `preparePatches`, so that the function holds on to no array. */
+const samplerOf = (cached: CachedCase, preset: BaselinePreset) => (random: Random) =>
+  drawSample(random, cached, preset);
+
+/** Resamples a scan and its labels, and gives the function that draws a step's sample from them. */
+export async function preparePatches(
+  { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
+  preset: BaselinePreset,
+  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+): Promise<(random: Random) => PatchSample> {
+  const { data, size, affine } = await scaleScan(scan, preset.preprocessing, task);
+  const grid = { size, affine };
+  const labels = cache.put(resampleLabels(map, grid).data);
+  return samplerOf(
+    { grid, image: cache.put(data), labels, readOutline: putLabelsAway(cache, outline) },
+    preset,
+  );
+}

@@ -1,0 +1,37 @@
+// What the baselines see of a scan, in training and prediction alike.
+import * as tf from '@tensorflow/tfjs-core';
+import { type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
+import type { BaselinePreprocessing } from './baseline-settings.js';
+import { checkVoxelCount, resampleInSlabs, uprightGrid } from './upright.js';
+
+const topCode = 255;
+
+/** A scan, given in its closest RAS order, at the network's spacing and in 8 bits. 0 is the clamp's low end: air. */
+export async function scaleScan(
+  scan: Volume,
+  { clamp: [low, high], spacingMm }: BaselinePreprocessing,
+  task: TaskOptions,
+): Promise<Volume<Uint8Array>> {
+  const grid = withSpacing(uprightGrid(scan), spacingMm);
+  checkVoxelCount(grid, "crop the scan, or raise the model's spacing");
+  const codes = new Uint8ClampedArray(voxelCount(grid));
+  function write(values: Float32Array, first: number): void {
+    for (let i = 0; i < values.length; i++) codes[first + i] = (topCode * (values[i] - low)) / (high - low);
+  }
+  await resampleInSlabs(scan, grid, write, task);
+  return volumeOn(grid, new Uint8Array(codes.buffer));
+}
+
+/** Moves a patch's start along one axis so that it holds the most of the scan. A shorter scan lies in its middle. */
+export function placeWithin(start: number, side: number, length: number): number {
+  return length <= side ? Math.ceil((length - side) / 2) : Math.min(Math.max(start, 0), length - side);
+}
+
+/** Patches of one size as [batch, z, y, x, 1], from −1 to 1. */
+export function patchTensor(patches: readonly Volume[]): tf.Tensor5D {
+  const [nx, ny, nz] = patches[0].size;
+  const values = new Float32Array(patches.length * nx * ny * nz);
+  patches.forEach(({ data }, i) => values.set(data, i * data.length));
+  for (let i = 0; i < values.length; i++) values[i] = (2 * values[i]) / topCode - 1;
+  return tf.tensor5d(values, [patches.length, nz, ny, nx, 1]);
+}
