@@ -18,7 +18,13 @@ import {
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Batches } from '../src/batches.js';
 import { cacheScan } from '../src/cached-scan.js';
-import { aneurysmPresets, createDetector, trainAneurysmModel } from '../src/index.js';
+import {
+  aneurysmPresets,
+  aneurysmRecipeFor,
+  createDetector,
+  previewAneurysmPatches,
+  trainAneurysmModel,
+} from '../src/index.js';
 import { prepareCase } from '../src/prepare-case.js';
 import { withoutRim } from '../src/shape-channels.js';
 import { recipeWith, vesselCase } from './scans.js';
@@ -205,6 +211,9 @@ describe('trainAneurysmModel', () => {
       expected,
       4,
     );
+    // With these, the focal loss is half the cross-entropy.
+    const preset = quick({ losses: { ...none, focal: 2 }, focal: { alpha: 0.5, gamma: 0 } });
+    expect((await stepsOf(cohort(first), { preset, steps: 1 })).steps[0].loss).toBeCloseTo(alone[0], 5);
     await expect(lossWith({})).rejects.toThrow('at least one loss');
   });
 
@@ -246,6 +255,60 @@ describe('trainAneurysmModel', () => {
   ])('refuses with "%s"', async (message, cases, options) => {
     await expect(trainAneurysmModel(cohort(...cases), { preset: quick(), ...options })).rejects.toThrow(
       message,
+    );
+  });
+
+  it('resumes to the bytes of an unbroken run, across epochs and with its hard negatives', async () => {
+    const preset = quick({ batchSize: 4, outputPrior: 0.5 });
+    Object.assign(preset.sampling, { positiveCopies: 3 });
+    Object.assign(preset.sampling.centres, { vesselCount: 4, parenchymaCount: 4 });
+    const saved = [];
+    const run = async (checkpoint?) => {
+      const checkpoints = {
+        load: async () => checkpoint,
+        isDue: () => !checkpoint,
+        save: async (c) => void saved.push(c),
+      };
+      return encodeModel(await trainAneurysmModel(cohort(first), { preset, steps: 8, checkpoints }));
+    };
+    const unbroken = await run();
+    for (const step of [3, 5, 8]) expect(await run(saved[step - 1])).toEqual(unbroken);
+    expect(await run({ ...saved[2], extra: [] })).not.toEqual(unbroken);
+  });
+
+  it("fine-tunes from a model's weights, and keeps its network under another preset", async () => {
+    const from = await trainAneurysmModel(cohort(first), { preset: quick(), steps: 2, seed: 5 });
+    const tuned = await trainAneurysmModel(cohort(first), { from, preset: quick({ rate: 1e-7 }), steps: 1 });
+    const change = largestDifference(tuned.weights['head.filter'].data, from.weights['head.filter'].data);
+    expect(change).toBeGreaterThan(0);
+    expect(change).toBeLessThan(1e-6);
+    expect(aneurysmRecipeFor({ from })).toEqual(from.metadata.card.recipe);
+    const { network, processing, threshold } = quick();
+    expect(aneurysmRecipeFor({ from, preset: 'paper' })).toEqual({
+      ...aneurysmPresets.paper,
+      network,
+      processing,
+      threshold,
+    });
+    expect(() => aneurysmRecipeFor({ from, preset: aneurysmPresets.paper })).toThrow('cannot change network');
+  });
+
+  it('names the cases of a batch whose loss is not finite', async () => {
+    await expect(
+      trainAneurysmModel(cohort(first), { preset: quick({ rate: 1e38 }), steps: 9 }),
+    ).rejects.toThrow(/at step \d, on patches of case-0:/);
+  });
+
+  it('previews the very patches that training starts with', async () => {
+    const options = { preset: quick(), seed: 3 };
+    let seen;
+    await trainAneurysmModel(cohort(first), {
+      ...options,
+      steps: 1,
+      onStep: (_, read) => void (seen = read()),
+    });
+    expect((await previewAneurysmPatches(cohort(first), { ...options, count: 3 })).slice(0, -1)).toEqual(
+      seen,
     );
   });
 

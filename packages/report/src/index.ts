@@ -5,8 +5,8 @@ export { renderSegmentationOverview } from './pictures/segmentation-overview.js'
 export type { Picture } from './page/parts.js';
 export type { CheckPage } from './page/render-check.js';
 export { renderCheckPage } from './page/render-check.js';
-export type { GalleryPatch } from './page/render-gallery.js';
-export { renderPatchGallery } from './page/render-gallery.js';
+export type { GalleryOrgans, GalleryPatch } from './page/render-gallery.js';
+export { renderOrganGallery, renderPatchGallery } from './page/render-gallery.js';
 export type { ReportOptions, ReportSection } from './page/render-report.js';
 export { renderReport, renderReportFiles } from './page/render-report.js';
 export type { ReportFiles } from './page/document.js';

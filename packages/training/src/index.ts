@@ -10,6 +10,7 @@ export { diceCrossEntropy } from './dice-cross-entropy.js';
 export { registerGradients } from './gradients.js';
 export type { RateSchedule, WarmupCosineOptions } from './rates.js';
 export { constantRate, warmupCosineRate } from './rates.js';
+export type { StallWatch } from './stall.js';
 export { watchForStall } from './stall.js';
 export { encodeEventHeader, encodeScalarEvent } from './tensorboard.js';
 export type { LossResult, StepReport, TrainOptions } from './train.js';

@@ -1,20 +1,31 @@
 import { type Finding, warning } from '@tomokit/volume';
 
-const firstWarningSteps = 200;
+export interface StallWatch {
+  /** A step with no score had nothing to find, and does not count. */
+  add(dice: number | null): void;
+  /** Call it after the last step. */
+  end(): void;
+}
 
-/**
- * Gives a function to call with each step's Dice score. It warns when the score has been 0 for 200 steps, and
- * again at each doubling. Steps with no score, which had nothing to find, do not count.
- */
-export function watchForStall(onFinding: (finding: Finding) => void): (dice: number | null) => void {
+const firstWarningSteps = 200;
+const finalSteps = 20;
+
+/** Warns when Dice has been 0 for 200 steps, again at each doubling, and if a run ends on 20 such steps. */
+export function watchForStall(onFinding: (finding: Finding) => void): StallWatch {
   let [stalled, due] = [0, firstWarningSteps];
-  return (dice) => {
-    if (dice === null || Number.isNaN(dice)) return;
-    if (dice > 0) [stalled, due] = [0, firstWarningSteps];
-    else if (++stalled === due) {
-      due *= 2;
-      const message = `Dice has been 0 for ${stalled} steps: the network calls all that is labelled background`;
-      onFinding(warning('all-background', message));
-    }
+  function warn(): void {
+    const message = `Dice has been 0 for ${stalled} steps: the network takes all that is labelled for background`;
+    onFinding(warning('all-background', message));
+    due *= 2;
+  }
+  return {
+    add(dice) {
+      if (dice === null || Number.isNaN(dice)) return;
+      if (dice > 0) [stalled, due] = [0, firstWarningSteps];
+      else if (++stalled === due) warn();
+    },
+    end() {
+      if (stalled >= finalSteps) warn();
+    },
   };
 }

@@ -1,7 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { binaryCrossEntropy, constantRate, createAdamW, train, warmupCosineRate } from '../src/index.js';
+import {
+  binaryCrossEntropy,
+  constantRate,
+  createAdamW,
+  train,
+  warmupCosineRate,
+  watchForStall,
+} from '../src/index.js';
 
 beforeAll(() => useTestBackend());
 
@@ -48,10 +55,11 @@ describe('train', () => {
     const failing = fit(weight, {
       prepare: (step) => (step === 3 ? NaN : 1),
       loss: (x) => tf.mul(weight, x),
+      describeBatch: () => 'case a',
     });
     await expect(failing).rejects.toMatchObject({
       code: 'diverged',
-      message: expect.stringContaining('NaN at step 3'),
+      message: expect.stringContaining('NaN at step 3, on case a'),
     });
     expect((await weight.data())[0]).toBeCloseTo(0.6, 1);
   });
@@ -72,4 +80,20 @@ it('warmupCosineRate rises, then falls', () => {
   const expected = [2, 4, 4, 3 + Math.SQRT1_2, 3, 3 - Math.SQRT1_2, 2, 2];
   expected.forEach((value, i) => expect(rate(i + 1)).toBeCloseTo(value, 12));
   expect(warmupCosineRate({ rate: 4, steps: 1 })(1)).toBe(4);
+});
+
+it('warns ever more rarely while Dice stays 0, and not of steps with nothing to find', () => {
+  const messages = [];
+  const watch = watchForStall(({ message }) => messages.push(message));
+  for (const [steps, dice] of [
+    [199, 0],
+    [1, 0.1],
+    [199, 0],
+    [300, NaN],
+    [300, null],
+    [600, 0],
+  ])
+    for (let i = 0; i < steps; i++) watch.add(dice);
+  watch.end();
+  expect(messages).toEqual([200, 400, 799].map((steps) => expect.stringContaining(`0 for ${steps} steps`)));
 });

@@ -1,28 +1,57 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Case } from '@tomokit/datasets';
-import type { Finding } from '@tomokit/volume';
+import type { OrganPreset } from '@tomokit/organ-segmentation';
+import { type Finding, TomokitError, aboutFile } from '@tomokit/volume';
 import { type StoredModel, choosePreset } from '../models.js';
 import { printNote } from '../output.js';
+import { renderOrganSamples } from './organ-gallery.js';
 import { changeRecipe } from './recipe.js';
 import type { Trainer, TrainerChoice } from './trainers.js';
 
 const onFinding = ({ severity, message }: Finding) => printNote(`${severity}: ${message}`);
 
+/** The recipe's own branch of the schema, and the recipe with every change. */
+async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
+  const { initOrganModel, organPresetOf, organPresetSchema, organPresets } =
+    await import('@tomokit/organ-segmentation');
+  const name = choosePreset(organPresets, choice.preset ?? 'default');
+  let base: OrganPreset = organPresets[name];
+  if (from) {
+    const own = await aboutFile(from.path, () => organPresetOf(from));
+    const { training = own.training } = choice.preset ? base : (from.metadata.card as Partial<OrganPreset>);
+    base = { ...own, training } as OrganPreset;
+  }
+  const schema = organPresetSchema.options.find((branch) => branch.safeParse(base).success);
+  if (!schema) {
+    throw new TomokitError('bad-argument', 'give a --preset that is for the network of this model', {
+      file: from?.path,
+    });
+  }
+  const recipe = await changeRecipe(base, choice, schema, (preset) => {
+    initOrganModel({ preset });
+    if (!from || isDeepStrictEqual({ ...preset, training: base.training }, base)) return;
+    throw new TomokitError('bad-input', 'fine-tuning cannot change architecture or preprocessing');
+  });
+  return { schema, recipe, preset: isDeepStrictEqual(recipe, organPresets[name]) ? name : recipe };
+}
+
 /** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
 export async function organTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
+  const { findOrgan } = await import('@tomokit/datasets');
   const { listOrgans, loadOrgans } = await import('@tomokit/datasets/node');
-  const pipeline = await import('@tomokit/organ-segmentation');
-  const { organNames: fallback, organPresets } = pipeline;
-  const schema = (await import('zod')).looseObject({});
+  const {
+    organNames: fallback,
+    previewOrganSamples,
+    trainOrganModel,
+  } = await import('@tomokit/organ-segmentation');
   const { readVolume } = await import('@tomokit/volume-io/node');
   const { steps, epochs } = choice;
-  const name = choosePreset(organPresets, choice.preset ?? 'default');
-  const base = organPresets[name];
-  const recipe = await changeRecipe(base, choice, schema, (preset) => pipeline.initOrganModel({ preset }));
-  const shared = { preset: isDeepStrictEqual(recipe, base) ? name : recipe, from, steps, epochs, onFinding };
+  const { schema, recipe, preset } = await chooseRecipe(choice, from);
+  const known = from?.metadata.labels ?? [];
 
   async function sourcesOf(cases: readonly Case[]) {
-    const organs = await listOrgans(cases, fallback);
+    const named = await listOrgans(cases, fallback);
+    const organs = [...new Set(named.map((organ) => known[findOrgan(organ, known)] ?? organ))];
     const sources = cases.map((entry) => ({
       name: entry.name,
       load: async () => ({
@@ -30,7 +59,7 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
         ...(await loadOrgans(entry, { organs, fallback })),
       }),
     }));
-    return { sources, labels: ['background', ...organs] };
+    return { sources, shared: { preset, from, labels: ['background', ...organs], onFinding } };
   }
 
   return {
@@ -44,10 +73,19 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
       return { content, targets: Number(labels.data.some(Boolean)), findings };
     },
     async train(cases, options) {
-      const { sources, labels } = await sourcesOf(cases);
-      return pipeline.trainOrganModel(sources, { ...options, ...shared, labels });
+      const { sources, shared } = await sourcesOf(cases);
+      return trainOrganModel(sources, { ...options, ...shared, steps, epochs });
     },
-    preview: () => Promise.reject(new Error('organs have no preview')),
+    async preview(cases, { count = 6, ...options }) {
+      const { sources, shared } = await sourcesOf(cases);
+      const batchSize = 'batchSize' in recipe.training ? recipe.training.batchSize : 1;
+      const samples = await previewOrganSamples(sources, {
+        ...options,
+        ...shared,
+        steps: Math.ceil(count / batchSize),
+      });
+      return renderOrganSamples(samples, count);
+    },
     countSteps({ length }, few) {
       if (steps !== undefined || length === few.cases.length) return few.steps;
       const exponent = epochs === undefined ? recipe.training.cohortExponent : 1;

@@ -134,10 +134,11 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
       onStep(step) {
         lock.check();
         log.add({ ...step, seconds: secondsSoFar() });
-        watch(step.dice);
+        watch.add(step.dice);
       },
     })
     .finally(() => cache.close());
+  watch.end();
 
   const { from } = trainer;
   const scans = [...work.cases.map(({ scan }) => scan), ...((from && trainingScansOf(from)) ?? [])];

@@ -107,7 +107,7 @@ function configCommand() {
     .description("print a preset's settings, each described, as a file for train's --config")
     .addArgument(taskArgument)
     .addOption(presetOption)
-    .option('--schema', 'print the JSON Schema of such files instead')
+    .option('--schema', "print the JSON Schema of such files instead, for the preset's network")
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit model config aneurysm --preset paper > settings.yaml'))
     .action(async (task, options) => {

@@ -29,7 +29,11 @@ export function previewCommand(): Command<[TaskName, string]> {
     .addOption(configOption)
     .addOption(fromOption)
     .option('--cases <count>', 'how many of the training cases to draw from', wholeNumber(1), 6)
-    .option('--count <count>', 'how many pictures (default: 32 patches, or 6 clouds)', wholeNumber(1, 500))
+    .option(
+      '--count <count>',
+      'how many pictures (default: 32 for aneurysm, 6 for organs)',
+      wholeNumber(1, 500),
+    )
     .addOption(labelsOption)
     .addOption(resampleOption)
     .addOption(backendOption)

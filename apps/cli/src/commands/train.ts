@@ -56,10 +56,14 @@ async function runOnce(
   const settings = { task, seed, steps, epochs, from: trainer.from?.sha256, ...trainer.recipe };
   let lock: FolderLock | undefined;
   async function claim() {
-    lock ??= await lockRun(out, signal);
-    const earlier = await earlierRun(out);
+    let earlier = await earlierRun(out);
+    // Any number of processes may read a finished run.
+    if (!earlier?.result) {
+      lock = await lockRun(out, signal);
+      earlier = await earlierRun(out);
+    }
     if (earlier) refuseChanges(out, 'settings', changedSettings(earlier.settings, settings));
-    return { lock, earlier };
+    return { earlier };
   }
 
   try {
@@ -68,12 +72,12 @@ async function runOnce(
     const { cases: chosen, unread } = await chooseTrainingCases(dataset, trainer.column, options);
     const entries = await checkCases(chosen, trainer, options);
     const cases = await hashCases(entries, options);
-    const { earlier, ...held } = claimed ?? (await claim());
+    const { earlier } = claimed ?? (await claim());
     if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));
     if (earlier?.result) printNote(`${out}: this run has already finished`);
     const result =
       earlier?.result ??
-      (await advanceRun({ ...options, ...held, earlier, trainer, settings, entries, cases, startMs }));
+      (await advanceRun({ ...options, lock: lock!, earlier, trainer, settings, entries, cases, startMs }));
     const { model, metrics } = runFiles(out);
     return { model, metrics, cases: cases.length, unread, ...result };
   } finally {

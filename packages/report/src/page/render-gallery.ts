@@ -1,26 +1,68 @@
 import type { LabelMap, Volume } from '@tomokit/volume';
 import { renderPatchPicture } from '../pictures/patch-picture.js';
-import { markup } from './markup.js';
+import { type LabelledPoints, renderPointsPicture } from '../pictures/points-picture.js';
+import { colourOf, renderSegmentationOverview } from '../pictures/segmentation-overview.js';
+import { type Markup, markup } from './markup.js';
 import { figure, list, page } from './parts.js';
 
-export interface GalleryPatch {
-  /** A cube with values from 0 to 1, and its label on the same grid. */
-  readonly image: Volume;
-  readonly label: LabelMap;
+interface Card {
   readonly caption: string;
   /** Shown as JSON under the picture. */
   readonly parameters: object;
 }
 
+export interface GalleryPatch extends Card {
+  /** A cube with values from 0 to 1, and its label on the same grid. */
+  readonly image: Volume;
+  readonly label: LabelMap;
+}
+
+/** A cloud with its queries, or a patch of a scan with its labels. */
+export type GalleryOrgans = Card & (LabelledPoints | { readonly image: Volume; readonly labels: LabelMap });
+
+function gallery<Shown extends Card>(
+  shown: readonly Shown[],
+  widthRem: number,
+  draw: (one: Shown) => Uint8Array,
+): Markup {
+  const cards = shown.map(
+    (one) =>
+      markup`<div style="width: ${widthRem}rem">${figure({ caption: one.caption, png: draw(one) })}
+<details><summary>Parameters</summary><code>${JSON.stringify(one.parameters)}</code></details></div>\n`,
+  );
+  return markup`<div class="beside" style="align-items: start">${cards}</div>`;
+}
+
 /** One HTML page of training patches, each with the parameters that made it. */
 export function renderPatchGallery(patches: readonly GalleryPatch[], summary: readonly string[]): string {
-  const cards = patches.map(
-    ({ image, label, caption, parameters }) =>
-      markup`<div style="width: 19rem">${figure({ caption, png: renderPatchPicture(image, label) })}
-<details><summary>Parameters</summary><code>${JSON.stringify(parameters)}</code></details></div>\n`,
-  );
   return page('Training patches', [
     list(summary),
-    markup`<div class="beside" style="align-items: start">${cards}</div>`,
+    gallery(patches, 19, ({ image, label }) => renderPatchPicture(image, label)),
+  ]);
+}
+
+/** The same for an organ network. `names` has each label's, from the background; later values are ignored voxels. */
+export function renderOrganGallery(
+  samples: readonly GalleryOrgans[],
+  names: readonly string[],
+  summary: readonly string[],
+): string {
+  const keys = names
+    .slice(1)
+    .map(
+      (name, i) =>
+        markup` <span class="key" style="background: rgb(${colourOf(i + 1).join()})"></span>${name}`,
+    );
+  return page('Training samples', [
+    list(summary),
+    markup`<p>${keys}</p>`,
+    gallery(samples, 33, (sample) =>
+      'image' in sample
+        ? renderSegmentationOverview(sample.image, sample.labels, { names })
+        : renderPointsPicture({
+            ...sample,
+            labels: Array.from(sample.labels, (n) => (n < names.length ? n : 0)),
+          }),
+    ),
   ]);
 }

@@ -29,7 +29,7 @@ const palette: readonly Colour[] = [
 ];
 const softTissueHu = [-160, 240];
 
-function colourOf(label: number): Colour {
+export function colourOf(label: number): Colour {
   return palette[(Math.abs(label) - 1) % palette.length];
 }
 
