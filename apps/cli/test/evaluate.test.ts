@@ -20,7 +20,7 @@ async function createCohort() {
   await writeVolume(at('organs.nii'), line(1, 1, 2, 3, 3, 0));
   await writeFileAtomically(
     at('manifest.csv'),
-    'case,image,annotation,label\na,scan.nii,scan.nii,organs.nii\nb,scan.nii,none,\n',
+    'case,image,annotation,label,Scanner Make,patient\na,scan.nii,scan.nii,organs.nii,GE,p\nb,scan.nii,none,,=1,q\n',
   );
   await writeFileAtomically(
     at('pred/a/detections.csv'),
@@ -42,7 +42,16 @@ it('scores detections by either rule, and writes the files', async () => {
     status: 0,
     stdout: expect.stringMatching(/pooled +1\.000 +1 of 1/),
   });
-  expect(readdirSync(at('out')).sort()).toEqual(['cases.csv', 'lesions.csv', 'report.html', 'summary.json']);
+  expect(readdirSync(at('out')).sort()).toEqual([
+    '.report-files',
+    'cases.csv',
+    'figures',
+    'lesions.csv',
+    'report.html',
+    'scores.json',
+    'summary.json',
+    'tables',
+  ]);
   const { stdout } = await evaluate('aneurysm', '--rule', 'component', '--json');
   expect(JSON.parse(stdout)).toMatchObject({ rule: 'component', found: 0, falsePositivesPerCase: 1 });
   expect(stdout).toBe(readFileSync(at('out/summary.json'), 'utf8'));
@@ -85,4 +94,52 @@ it('writes nothing for an unknown label, wrong usage, or over its manifest', asy
   expect((await evaluate('aneurysm', '--truth', at('cases.csv'), '--out', at())).stderr).toContain(
     'would be overwritten',
   );
+});
+
+it('splits by a column, and removes only its own stale tables', async () => {
+  const { at, evaluate } = await createCohort();
+  expect(
+    JSON.parse((await evaluate('aneurysm', '--by', 'scanner make', '--json')).stdout).groups,
+  ).toMatchObject([
+    { column: 'scanner_make', value: '=1', falsePositives: 1 },
+    { value: 'GE', found: 1, falsePositives: 0 },
+  ]);
+  const table = at('out/tables/summary-by-scanner-make.csv');
+  expect(readFileSync(table, 'utf8')).toContain("\n'=1,False positives per case,1,");
+  await writeFileAtomically(at('out/tables/mine.csv'), 'mine');
+  await evaluate('aneurysm');
+  expect([existsSync(table), existsSync(at('out/tables/mine.csv'))]).toEqual([false, true]);
+  await writeFileAtomically(table, 'mine');
+  expect((await evaluate('aneurysm', '--by', 'scanner_make')).stderr).toContain('would be overwritten');
+  expect(await evaluate('aneurysm', '--by', 'patient')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('choose from scanner_make'),
+  });
+});
+
+it('scores cases that the model was trained on only if told to, and says so', async () => {
+  const { at, evaluate } = await createCohort();
+  await writeFileAtomically(at('pred/cohort.csv'), 'Case;Trained on\r\na;Yes\r\nb;no\r\n');
+  expect(await evaluate('aneurysm')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('trained on a,'),
+  });
+  expect(existsSync(at('out'))).toBe(false);
+  const { stdout } = await evaluate('aneurysm', '--allow-trained');
+  for (const text of [stdout, readFileSync(at('out/report.html'), 'utf8')])
+    expect(text).toContain('trained on 1 of these');
+});
+
+it('embeds pictures of the errors up to a limit, and training curves', async () => {
+  const { at, evaluate } = await createCohort();
+  const pictures = async (...words) => {
+    await evaluate(...words);
+    return readFileSync(at('out/report.html'), 'utf8').match(/(?<=<img alt=")[^"]*/g);
+  };
+  expect(await pictures('aneurysm', '--threshold', 0.95)).toEqual([expect.stringContaining('1. a: missed')]);
+  expect(await pictures('aneurysm')).toEqual(['1. b: false positive, score 0.600, at 8.0, 0.0, 0.0 mm']);
+  expect(await pictures('organs')).toEqual(['a: mean Dice 0.889']);
+  await writeFileAtomically(at('run/metrics.jsonl'), '{"step":1,"loss":2}\n');
+  expect(await pictures('organs', '--pictures', 0, '--training', at('run'))).toBeNull();
+  expect(readFileSync(at('out/figures/training-loss.svg'), 'utf8')).toContain('>run<');
 });

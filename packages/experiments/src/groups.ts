@@ -27,10 +27,14 @@ export interface Grouping<Kind extends Evaluation = Evaluation> {
 /** Equal for cells that differ only in letter case or spacing. */
 export const groupKey = (cell = ''): string => cell.toLowerCase().replace(/\s+/g, ' ');
 
+/** A report asks several times, and each group costs a bootstrap. */
+const known = new WeakMap<Evaluation, Grouping[]>();
+
 /** The cohort parted by each column that its cases carry in `groups`. Empty cells are a group too. */
 export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): Grouping<Kind>[] {
+  if (known.has(evaluation)) return known.get(evaluation) as Grouping<Kind>[];
   const cases: AnyCase[] = evaluation.cases.filter(({ score }) => score);
-  return Object.keys(cases[0]?.groups ?? {}).map((column) => ({
+  const groupings = Object.keys(cases[0]?.groups ?? {}).map((column) => ({
     column,
     groups: groupBy(cases, ({ groups }) => groupKey(groups?.[column]))
       .map((members) => ({
@@ -39,4 +43,6 @@ export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): Grouping
       }))
       .sort((a, b) => a.value.localeCompare(b.value, 'en', { numeric: true })),
   }));
+  known.set(evaluation, groupings);
+  return groupings;
 }

@@ -12,7 +12,7 @@ const hitRules = {
 export function policyOf(evaluation: Evaluation): string[] {
   const shared = [
     'A case without a reference is unread, and is not scored.',
-    'Intervals are the middle 95% of 2000 bootstrap samples of the patients.',
+    'Intervals are the middle 95% of 2000 bootstrap samples of the patients. With few patients, or none that differ, they are too narrow.',
   ];
   if (evaluation.task === 'aneurysm') {
     return [

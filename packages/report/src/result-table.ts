@@ -64,7 +64,7 @@ export const slug = (text: string, joint = '-'): string =>
 export function formatTableCsv({ rows: [headings, ...rows] }: Pick<ResultTable, 'rows'>): string {
   const taken = new Set<string>();
   const columns = headings.flatMap((heading, i) => {
-    let name = slug(cellText(heading).replace(/ \(.*\)$/, ''), '_');
+    let name = slug(cellText(heading).replace(/ \(.*\)$|95%/g, ''), '_');
     while (taken.has(name)) name += '_';
     taken.add(name);
     const partsOf = (cell: TableCell): Cell[] =>

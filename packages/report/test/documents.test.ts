@@ -1,8 +1,19 @@
 import { scoreOrgans, summariseAneurysms, summariseOrgans } from '@tomokit/experiments';
 import { matchDetections } from '@tomokit/metrics-adam';
-import { createLabelMap, scalingAffine } from '@tomokit/volume';
+import { createLabelMap, createRandom, scalingAffine } from '@tomokit/volume';
 import { expect, it } from 'vitest';
-import { formatCasesCsv, formatSummaryJson, renderReport, summaryTable } from '../src/index.js';
+import { distanceAxis, numberAxis } from '../src/figures/plot.js';
+import {
+  formatCasesCsv,
+  formatSummaryJson,
+  formatTableCsv,
+  measure,
+  parseTrainingLog,
+  renderMethods,
+  renderReport,
+  renderReportFiles,
+  summaryTable,
+} from '../src/index.js';
 
 function match(detections, ...xs) {
   const spheres = xs.map((x) => ({ centre: [x, 0, 0], radiusMm: 2 }));
@@ -84,12 +95,66 @@ it('writes one page for both tasks, in which text stays text and nothing is load
     { title: '<b>' },
   );
   expect(page.match(/<section>/g)).toHaveLength(2);
-  expect(page).toContain('<td>&#60;b&#62;&#38;</td>');
+  expect(page).toContain('>&#60;b&#62;&#38;</td>');
   expect(page).not.toMatch(/<b>|<script|href|https?:|NaN|undefined/);
   expect(page.match(/src="[^"]*"/g)).toEqual(['src="data:image/png;base64,iVD/"']);
 });
 
-it('draws the FROC curve as steps', () => {
-  // The plot runs from x = 56 to 504, and from y = 292 up to 14.
-  expect(renderReport([{ evaluation: aneurysms }])).toContain('d="M56.0 292.0H504.0V292.0H504.0V153.0"');
+it('draws the FROC curve as steps, in the page and in a file of its own', () => {
+  const files = renderReportFiles([{ evaluation: aneurysms }]);
+  // 0 to 1 runs from x = 60 to 428, and from y = 256 up to 18.
+  for (const name of ['report.html', 'figures/froc.svg'])
+    expect(files[name]).toContain('d="M60 256H428V256H428V137"');
+  expect(files['figures/froc.svg']).toMatch(/^<\?xml .*\n<svg xmlns="http:\/\/www.w3.org\/2000\/svg"/);
+});
+
+it('gives a spreadsheet whole numbers in their own columns, and no formula', () => {
+  const rows = [
+    ['Method', 'Bias, ml (95% interval)', 'Method'],
+    ['=a', measure(-1 / 8, 1, { interval: [-2, NaN] }), 3],
+  ];
+  expect(formatTableCsv({ rows })).toBe(
+    "method,bias_ml,bias_ml_low,bias_ml_high,method_\n'=a,-0.125,-2,,3\n",
+  );
+});
+
+it('shows several methods on one page, whatever they and their tables are called', () => {
+  const table = { name: '../x', title: '<b>', rows: [['<b>'], ['<b>']] };
+  const records = parseTrainingLog(
+    '{"step":1,"loss":2,"dice":null,"organDice":{"<b>":0.5}}\r\n\r\n{"step":2,"lo',
+  );
+  const files = renderMethods({
+    title: '<b>',
+    tables: [table, table],
+    methods: ['<b>', '\u0001'].flatMap((name) =>
+      [aneurysms, organs].map((evaluation) => ({ name, evaluation })),
+    ),
+    training: [{ name: '<b>', records }],
+  });
+  const figures = ['froc', 'by-size', 'dice', 'hd95-mm', 'training-loss', 'training-dice-by-organ'];
+  expect(Object.keys(files)).toEqual([
+    'report.html',
+    'tables/x.csv',
+    'tables/x-2.csv',
+    ...figures.map((name) => `figures/${name}.svg`),
+  ]);
+  expect(files['figures/froc.svg'].match(/area 0\.375/g)).toHaveLength(2);
+  expect(files['report.html']).not.toMatch(/<b>|NaN|undefined|Infinity|[^\P{Cc}\n]/u);
+  expect(() => parseTrainingLog('step,loss\n1,2\n')).toThrow('line 1');
+});
+
+it('fits an axis round any values', () => {
+  const random = createRandom(1);
+  for (let trial = 0; trial < 200; trial++) {
+    const values = Array.from({ length: 1 + (trial % 3) }, () => (random() - 0.3) * 10 ** ((trial % 7) - 2));
+    const sizes = values.map(Math.abs);
+    for (const [{ ends, ticks }, held] of [
+      [numberAxis('', values), values],
+      [distanceAxis('', sizes), sizes],
+    ]) {
+      expect(held.every((value) => value >= ends[0] && value <= ends[1])).toBe(true);
+      expect(new Set(ticks.map(({ label }) => label)).size).toBe(ticks.length);
+      expect(ticks.length).toBeLessThan(12);
+    }
+  }
 });

@@ -14,7 +14,7 @@ import {
   scoreFolder,
   scoringOptions,
 } from '../scoring/options.js';
-import { protectResults, writeResults } from '../scoring/result-files.js';
+import { protectResults, readLongText, writeResults } from '../scoring/result-files.js';
 import { assertAllPredicted } from './evaluate.js';
 
 interface CompareOptions extends ScoringOptions {
@@ -27,14 +27,13 @@ interface CompareOptions extends ScoringOptions {
 
 const usageError = (message: string, file?: string) => new TomokitError('bad-argument', message, { file });
 
-/** The scores in a folder that `evaluate` wrote, if it is one. */
-async function storedScores(folder: string): Promise<Evaluation | undefined> {
+/** The scores in a folder that `evaluate` wrote, if it is one. Beside predictions they may be stale. */
+async function storedScores(folder: string, canScore: boolean): Promise<Evaluation | undefined> {
   const { parseScores } = await import('@tomokit/experiments');
-  const { readBytes } = await import('@tomokit/volume-io/node');
   const file = join(folder, 'scores.json');
   if (!existsSync(folder)) throw new TomokitError('bad-input', 'there is no such folder', { file: folder });
-  if (!existsSync(file)) return undefined;
-  return aboutFile(file, async () => parseScores(new TextDecoder().decode(await readBytes(file))));
+  if (!existsSync(file) || (canScore && existsSync(join(folder, 'cohort.csv')))) return undefined;
+  return aboutFile(file, async () => parseScores(await readLongText(file)));
 }
 
 function taskOf({ cases }: Dataset): TaskName {
@@ -56,10 +55,10 @@ function namesOf(folders: readonly string[]): [string, string] {
 async function compare(folders: readonly string[], options: CompareOptions): Promise<void> {
   const { readDataset } = await import('@tomokit/datasets/node');
   const { truth, out, common } = options;
-  const stored = await Promise.all(folders.map(storedScores));
-  const stray = scoringOptions.find((option) => option.attributeName() in options);
+  const stored = await Promise.all(folders.map((folder) => storedScores(folder, truth !== undefined)));
+  const stray = truth ? '--truth' : scoringOptions.find((option) => option.attributeName() in options)?.long;
   if (stray && stored.every(Boolean))
-    throw usageError(`${stray.long} applies to predictions, but both folders are already scored`);
+    throw usageError(`${stray} applies to predictions, but both folders are already scored`);
   const dataset = truth === undefined ? undefined : await readDataset(truth, await datasetOptions(options));
   const results =
     out === undefined
@@ -89,13 +88,12 @@ async function compare(folders: readonly string[], options: CompareOptions): Pro
   const comparison = compareEvaluations(a, b, { common });
   const files = report.renderComparison(comparison, names);
   if (results) await writeResults(results, files);
-  const table = report.comparisonTable(comparison);
   printResult(options, JSON.parse(files['comparison.json']) as object, [
     ...[comparison.a, comparison.b].flatMap((side, i) =>
       report.cautionsOf(side).map((line) => `${'AB'[i]}: ${line}`),
     ),
     ...report.describeComparison(comparison, names),
-    ...alignColumns(report.tableText(table)),
+    ...alignColumns(report.tableText(report.comparisonTable(comparison))),
     ...report.comparisonPolicy(comparison),
     out === undefined ? 'Give --out for CSV, JSON and HTML files.' : `Wrote ${join(out, 'report.html')}`,
   ]);

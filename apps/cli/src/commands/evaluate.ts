@@ -61,7 +61,8 @@ export async function evaluate(
   const lines = [
     ...report.cautionsOf(evaluation),
     report.describeCases(evaluation),
-    ...[report.summaryTable(evaluation), ...report.groupTables(evaluation)].flatMap(alignColumns),
+    ...alignColumns(report.summaryTable(evaluation)),
+    ...report.groupTables(evaluation).flatMap((table) => ['', ...alignColumns(table), '']),
     ...report.policyOf(evaluation),
   ];
   return { evaluation, summary: JSON.parse(json) as object, lines };

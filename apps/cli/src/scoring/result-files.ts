@@ -16,10 +16,13 @@ export interface ResultFolder {
   readonly inputs: readonly string[];
 }
 
-async function textIfPresent(path: string): Promise<string> {
-  const { readText } = await import('@tomokit/volume-io/node');
-  return existsSync(path) ? readText(path) : '';
+/** Scores and logs may be longer than `readText` allows. */
+export async function readLongText(path: string): Promise<string> {
+  const { readBytes } = await import('@tomokit/volume-io/node');
+  return new TextDecoder().decode(await readBytes(path));
 }
+
+const textIfPresent = async (path: string): Promise<string> => (existsSync(path) ? readLongText(path) : '');
 
 async function earlierFiles(out: string): Promise<string[]> {
   const [header, ...names] = (await textIfPresent(join(out, listName))).split('\n');
@@ -73,11 +76,9 @@ export interface NamedLog {
 
 export async function readTrainingLogs(logs: readonly NamedLog[] = []): Promise<TrainingLog[]> {
   const { parseTrainingLog } = await import('@tomokit/report');
-  const { readBytes } = await import('@tomokit/volume-io/node');
   const read = [];
   for (const { name, path } of logs) {
-    // A long run's log is past the limit of `readText`.
-    const text = new TextDecoder().decode(await readBytes(path));
+    const text = await readLongText(path);
     read.push({ name, records: await aboutFile(path, () => parseTrainingLog(text)) });
   }
   return read;

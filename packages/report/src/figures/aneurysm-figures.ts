@@ -1,7 +1,7 @@
 import type { AneurysmEvaluation } from '@tomokit/experiments';
 import { markup } from '../page/markup.js';
 import { fixed } from '../result-table.js';
-import { bandName, frocAreaDefinition } from '../tables/aneurysm-tables.js';
+import { bandName, budgetPoints, frocAreaDefinition } from '../tables/aneurysm-tables.js';
 import {
   type Figure,
   type Scale,
@@ -9,6 +9,7 @@ import {
   colourOf,
   curve,
   dodge,
+  label,
   markers,
   nameAxis,
   numberAxis,
@@ -48,6 +49,15 @@ function drawCurve({ froc }: AneurysmEvaluation, series: number, limit: number, 
   return [level, curve(path, series), markers([[x(rate), y(sensitivity)]], series)];
 }
 
+function drawOperatingPoints(evaluation: AneurysmEvaluation, limit: number, x: Scale, y: Scale) {
+  return budgetPoints(evaluation)
+    .filter(({ maxFalsePositivesPerCase: rate }) => rate <= limit)
+    .map(
+      ({ maxFalsePositivesPerCase: rate, pooledSensitivity }) =>
+        markup`<circle cx="${x(rate)}" cy="${y(pooledSensitivity)}" r="3.4" fill="#ffffff" stroke="#000000"/>\n`,
+    );
+}
+
 /** Pooled sensitivity against false positives per case, as the steps that it really takes. */
 export function frocFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
   const series = all.filter(({ evaluation }) => evaluation.summary.lesions > 0);
@@ -59,7 +69,8 @@ export function frocFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
   const banded = series.length <= mostBands ? series : [];
   const notes = [
     banded.length > 0 && 'Shading: the 95% interval at each rate, by bootstrap of the patients.',
-    'A marker ends a curve, at its lowest listed score.',
+    series.length === 1 && 'Open circles: the operating points.',
+    'A filled marker ends a curve, at its lowest listed score.',
     rates.includes(widestRate) && `Rates above ${widestRate} are not drawn.`,
     series.length < all.length && 'A group without aneurysms has no curve.',
     frocAreaDefinition,
@@ -77,7 +88,7 @@ export function frocFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
       keys: 'lines',
     },
     (x, y) =>
-      markup`${banded.map(({ evaluation }, i) => drawBand(evaluation, i, limit, x, y))}${series.map(({ evaluation }, i) => drawCurve(evaluation, i, limit, x, y))}`,
+      markup`${banded.map(({ evaluation }, i) => drawBand(evaluation, i, limit, x, y))}${series.map(({ evaluation }, i) => drawCurve(evaluation, i, limit, x, y))}${series.length === 1 ? drawOperatingPoints(series[0].evaluation, limit, x, y) : ''}`,
   );
 }
 
@@ -94,10 +105,14 @@ export function sizeFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
     },
     (x, y) =>
       markup`${series.map(({ evaluation }, i) =>
-        evaluation.bySize.map(({ lesions, sensitivity, interval: [low, high] }, band) => {
+        evaluation.bySize.map(({ lesions, found, sensitivity, interval: [low, high] }, band) => {
           const at = x(band + dodge(i, series.length));
           const bar = low < high ? rule(`M${at} ${y(low)}m-3 0h6m-3 0V${y(high)}m-3 0h6`, colourOf(i)) : '';
-          return lesions > 0 ? [bar, markers([[at, y(sensitivity)]], i)] : '';
+          const count =
+            series.length === 1
+              ? label(`${found}/${lesions}`, at + 6, y(sensitivity) + (sensitivity < 0.5 ? -8 : 8), 'start')
+              : '';
+          return lesions > 0 ? [bar, markers([[at, y(sensitivity)]], i), count] : '';
         }),
       )}`,
   );

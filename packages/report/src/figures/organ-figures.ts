@@ -12,6 +12,7 @@ import {
   type Figure,
   type Series,
   colourOf,
+  distanceAxis,
   dodge,
   markers,
   nameAxis,
@@ -35,7 +36,11 @@ export function spreadFigure(series: readonly Series<OrganEvaluation>[], metric:
       name: slug(organHeadings[metric]),
       title: `${organHeadings[metric].replace(', mm', '')} of each case`,
       note: 'Boxes: the quartiles and the median. Missed and spurious organs are included.',
-      x: numberAxis(organHeadings[metric], [0, 1, ...values.flat(2)]),
+      x: (metric.endsWith('Mm') ? distanceAxis : numberAxis)(organHeadings[metric], [
+        0,
+        1,
+        ...values.flat(2),
+      ]),
       y: nameAxis('', organs, true),
       size: [350, 12 + organs.length * (16 + 22 * series.length)],
       legend: series.map(({ name }) => shortened(name)),
@@ -69,12 +74,12 @@ export function agreementFigure(
     'Mean of predicted and reference, ml',
     points.flat().map(([mean]) => mean),
   );
-  const [bias, low, high] = [volume.biasMl, ...volume.limitsMl].map((ml) => fixed(ml, 1));
+  const [bias, low, high] = [volume.biasMl, ...volume.limitsMl].map((ml) => fixed(ml, 1).replace('-', '−'));
   return plot(
     {
       name: `volume-${slug(organ)}`,
       title: `Volume agreement: ${organ}`,
-      note: `Solid: the bias, ${bias} ml. ${volume.count > 1 ? `Dashed: the limits of agreement, ${low} to ${high} ml. ` : ''}n = ${volume.count}.`,
+      note: `Solid: the bias${series.length > 1 ? ' of all cases' : ''}, ${bias} ml. ${volume.count > 1 ? `Dashed: the limits of agreement, ${low} to ${high} ml. ` : ''}n = ${volume.count}.`,
       heading: organ,
       x: across,
       y: numberAxis('Predicted − reference, ml', [

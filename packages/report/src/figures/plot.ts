@@ -15,8 +15,10 @@ export interface Axis {
   /** The values at the left and the right, or at the bottom and the top. */
   readonly ends: readonly [number, number];
   readonly ticks: readonly { readonly at: number; readonly label: string }[];
-  /** Its ticks name rows or columns, and draw no grid. */
+  /** Its ticks name rows or columns, and the grid runs between them. */
   readonly isCategorical?: boolean;
+  /** Applied to values before they are placed. */
+  readonly warp?: Scale;
 }
 
 export type Scale = (value: number) => number;
@@ -35,7 +37,7 @@ interface PlotOptions extends Pick<Figure, 'name' | 'title' | 'note'> {
 
 /** Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes and dashes differ too, for grey print. */
 const colours = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#000000'];
-const dashes = ['none', '7 3', '2 2', '9 3 2 3'];
+const dashes = ['none', '7 3', '2 2', '9 3 2 3', '13 3', '4 2'];
 const shapes = [
   'm-3.4 0a3.4 3.4 0 1 0 6.8 0a3.4 3.4 0 1 0-6.8 0z',
   'm-3-3h6v6h-6z',
@@ -92,6 +94,16 @@ export function numberAxis(title: string, values: readonly number[]): Axis {
   return { title, ends: [first * step, last * step], ticks };
 }
 
+/** Logarithmic in 1 + the value, so that 0 has a place and one huge distance does not flatten the rest. */
+export function distanceAxis(title: string, values: readonly number[]): Axis {
+  const most = values.reduce((a, b) => Math.max(a, b), 3);
+  const marks = [0, 1];
+  while (marks.at(-1)! < most)
+    marks.push(10 ** Math.floor((marks.length - 1) / 2) * (marks.length % 2 ? 1 : 3));
+  const ticks = marks.map((at) => ({ at, label: `${at}` }));
+  return { title: `${title} (log scale)`, ends: [0, marks.at(-1)!], ticks, warp: Math.log1p };
+}
+
 /** An axis on which name i stands at i; the first is at the top if it `falls`. */
 export function nameAxis(title: string, names: readonly string[], falls = false): Axis {
   const ticks = names.map((name, at) => ({ at, label: shortened(name, 32) }));
@@ -105,7 +117,7 @@ export const dodge = (series: number, count: number): number => (0.8 * (series +
 function drawLegend({ legend = [], keys }: PlotOptions, left: number, top: number, right: number) {
   let [x, y] = [left, top];
   const entries = (legend.length > 1 || keys ? legend : []).map((name, series) => {
-    const width = 44 + letterWidth * name.length;
+    const width = 52 + letterWidth * name.length;
     if (x > left && x + width > right) [x, y] = [left, y + 18];
     const key = [keys && curve(`M${x} ${y}h26`, series), markers([[x + 13, y]], series)];
     const entry = markup`${key}${label(name, x + 32, y, 'start')}`;
@@ -124,21 +136,25 @@ export function plot(options: PlotOptions, draw: (x: Scale, y: Scale) => Markup)
   const top = heading ? 30 : 12;
   const [right, bottom] = [left + wide, top + high];
   // The inset keeps marks at either end clear of the axes.
-  const scale = ({ ends: [from, to] }: Axis, start: number, end: number): Scale => {
+  const scale = ({ ends, warp = Number }: Axis, start: number, end: number): Scale => {
+    const [from, to] = ends.map((value) => warp(value));
     const inset = 6 * Math.sign(end - start);
-    return (value) => rounded(start + inset + ((end - start - 2 * inset) * (value - from)) / (to - from));
+    return (value) =>
+      rounded(start + inset + ((end - start - 2 * inset) * (warp(value) - from)) / (to - from));
   };
   const [x, y] = [scale(across, left, right), scale(up, bottom, top)];
+  const linesOf = ({ ticks, isCategorical }: Axis): number[] =>
+    isCategorical ? ticks.slice(1).map(({ at }) => at - 0.5) : ticks.map(({ at }) => at);
   const grid = [
-    ...(across.isCategorical ? [] : across.ticks.map(({ at }) => `M${x(at)} ${top}V${bottom}`)),
-    ...(up.isCategorical ? [] : up.ticks.map(({ at }) => `M${left} ${y(at)}H${right}`)),
+    ...linesOf(across).map((at) => `M${x(at)} ${top}V${bottom}`),
+    ...linesOf(up).map((at) => `M${left} ${y(at)}H${right}`),
   ];
   const ticks = [
     ...across.ticks.map(({ at }) => `M${x(at)} ${bottom}v4`),
     ...up.ticks.map(({ at }) => `M${left} ${y(at)}h-4`),
   ];
   const longest = Math.max(0, ...(options.legend ?? []).map((text) => text.length));
-  const width = Math.ceil(Math.max(right + 18, left + 44 + letterWidth * longest));
+  const width = Math.ceil(Math.max(right + 18, left + 40 + letterWidth * longest));
   const legend = drawLegend(options, left, bottom + 56, width);
   const drawing = markup`<rect width="${width}" height="${legend.bottom}" fill="#ffffff"/>
 ${rule(grid.join(''), '#e6e6e6')}${draw(x, y)}${rule(`M${left} ${top}V${bottom}H${right}${ticks.join('')}`)}

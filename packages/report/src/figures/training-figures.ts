@@ -1,4 +1,4 @@
-import { TomokitError } from '@tomokit/volume';
+import { TomokitError, groupBy } from '@tomokit/volume';
 import { markup } from '../page/markup.js';
 import { slug } from '../result-table.js';
 import { type Figure, curve, markers, numberAxis, plot, shortened } from './plot.js';
@@ -9,14 +9,7 @@ export interface TrainingLog {
   readonly records: readonly Readonly<Record<string, unknown>>[];
 }
 
-const quantities = {
-  loss: 'Training loss',
-  dice: 'Training Dice',
-  kappa: 'Training kappa',
-  validationLoss: 'Validation loss',
-  validationDice: 'Validation Dice',
-  validationKappa: 'Validation kappa',
-};
+const quantities = { loss: 'Training loss', dice: 'Training Dice', kappa: 'Training kappa' };
 const mostPoints = 100;
 
 /** Reads `metrics.jsonl`. A last line that a running or killed job left unfinished is passed over. */
@@ -34,11 +27,9 @@ export function parseTrainingLog(text: string): TrainingLog['records'] {
   throw new TomokitError('bad-input', 'no line has a step, so this is no training log');
 }
 
-/** Means over runs of lines, since single batches are too noisy to read. */
-function pointsOf({ records }: TrainingLog, key: string): number[][] {
-  const all = records
-    .map((record) => [record.step, record[key]])
-    .filter((pair): pair is number[] => pair.every(Number.isFinite));
+/** Means over runs of steps, since single batches are too noisy to read. */
+function smoothed(pairs: readonly unknown[][]): number[][] {
+  const all = pairs.filter((pair): pair is number[] => pair.every(Number.isFinite)).sort(([a], [b]) => a - b);
   const count = Math.min(mostPoints, all.length);
   return Array.from({ length: count }, (_, i) => {
     const run = all.slice(Math.floor((i * all.length) / count), Math.floor(((i + 1) * all.length) / count));
@@ -46,28 +37,56 @@ function pointsOf({ records }: TrainingLog, key: string): number[][] {
   });
 }
 
+/** Nothing, if no curve has a point. Each curve is a name and its pairs of step and value. */
+function curvesFigure(
+  title: string,
+  curves: readonly (readonly [string, unknown[][]])[],
+  note = '',
+): Figure[] {
+  const lines = curves.map(([, pairs]) => smoothed(pairs));
+  const [steps, values] = [0, 1].map((k) => lines.flat().map((point) => point[k]));
+  if (steps.length === 0) return [];
+  const figure = plot(
+    {
+      name: slug(title),
+      title,
+      note: `${note}A long log is shown as ${mostPoints} means of neighbouring steps.`,
+      x: numberAxis('Step', [0, 5, ...steps]),
+      y: numberAxis(title, [0, title === quantities.loss ? 0 : 1, ...values]),
+      size: [380, 190],
+      legend: curves.map(([name]) => shortened(name)),
+      keys: 'lines',
+    },
+    (x, y) =>
+      markup`${lines.map((points, i) => {
+        const pixels = points.map(([step, value]) => [x(step), y(value)]);
+        return points.length > 0 ? [curve(`M${pixels.join('L')}`, i), markers(pixels.slice(-1), i)] : '';
+      })}`,
+  );
+  return [figure];
+}
+
 /** A figure for each quantity that any of the runs logged. */
 export function trainingFigures(logs: readonly TrainingLog[]): Figure[] {
-  return Object.entries(quantities).flatMap(([key, title]) => {
-    const runs = logs.map((log) => pointsOf(log, key));
-    const [steps, values] = [0, 1].map((k) => runs.flat().map((point) => point[k]));
-    if (steps.length === 0) return [];
-    return plot(
-      {
-        name: slug(title),
+  const organDice = logs.flatMap(({ records }) =>
+    records.flatMap(({ step, organDice: scores }) =>
+      Object.entries({ ...(scores as Record<string, unknown>) }).map(([organ, dice]) => ({
+        organ,
+        pair: [step, dice],
+      })),
+    ),
+  );
+  return [
+    ...Object.entries(quantities).flatMap(([key, title]) =>
+      curvesFigure(
         title,
-        note: `A log of more than ${mostPoints} steps is shown as ${mostPoints} means of neighbouring steps.`,
-        x: numberAxis('Step', [0, 5, ...steps]),
-        y: numberAxis(title, [0, /loss/i.test(key) ? 0 : 1, ...values]),
-        size: [380, 190],
-        legend: logs.map(({ name }) => shortened(name)),
-        keys: 'lines',
-      },
-      (x, y) =>
-        markup`${runs.map((points, i) => {
-          const pixels = points.map(([step, value]) => [x(step), y(value)]);
-          return points.length > 0 ? [curve(`M${pixels.join('L')}`, i), markers(pixels.slice(-1), i)] : '';
-        })}`,
-    );
-  });
+        logs.map(({ name, records }) => [name, records.map((line) => [line.step, line[key]])]),
+      ),
+    ),
+    ...curvesFigure(
+      'Training Dice by organ',
+      groupBy(organDice, ({ organ }) => organ).map((own) => [own[0].organ, own.map(({ pair }) => pair)]),
+      logs.length > 1 ? 'The runs are pooled. ' : '',
+    ),
+  ];
 }

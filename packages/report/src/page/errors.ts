@@ -40,11 +40,11 @@ export function errorsOf(document: Document, evaluation: Evaluation, strips: rea
     const { length } = evaluation.cases.filter(({ status }) => status === 'scored');
     const keys = errorKinds.map(
       ({ name, colour }) =>
-        markup` <span class="key" style="background: rgb(${colour.join()})"></span>${name}`,
+        markup`<span class="key" style="background: rgb(${colour.join()})"></span>${name}`,
     );
     return strips.length === 0
       ? markup``
-      : markup`<h3>Errors of each case</h3><p class="note">${strips.length} of ${length} cases, from the lowest mean Dice up. Each plane is the one that cuts the most wrong voxels.${keys}</p>${gallery}`;
+      : markup`<h3>Errors of each case</h3><p class="note">${strips.length} of ${length} cases, from the lowest mean Dice up. Each plane is the one that cuts the most wrong voxels.<br>${keys}</p>${gallery}`;
   }
   const mistakes = listMistakes(evaluation);
   document.attach({
@@ -62,11 +62,11 @@ export function errorsOf(document: Document, evaluation: Evaluation, strips: rea
       ]),
     ],
   });
-  if (mistakes.length === 0) return markup``;
+  if (strips.length === 0) return markup``;
   const misses = mistakes.filter(({ kind }) => kind === 'miss').length;
   const shown =
     strips.length < mistakes.length
-      ? `${strips.length} are pictured; tables/mistakes.csv lists all`
+      ? `${strips.length} of ${mistakes.length} are pictured; tables/mistakes.csv lists all`
       : 'All are pictured';
   return markup`<h3>Misses and false positives</h3>
 <p class="note">Misses: ${misses}, from the largest down. False positives: ${mistakes.length - misses}, from the highest score down. ${shown}.

@@ -17,7 +17,8 @@ export function table([headings, ...rows]: TextTable, caption?: Markup): Markup 
   const start = isAgain.includes(true) ? markup`<tr class="first">` : markup`<tr>`;
   const lines = rows.map((row, n) => {
     const cells = row.map(
-      (text, i) => markup`<td${i === 0 && isAgain[n] ? markup` class="again"` : kinds[i]}>${text}</td>`,
+      (text, i) =>
+        markup`<td${i === 0 && isAgain[n] ? markup` class="again"` : kinds[i]}>${kinds[i] ? text : text.replace(/(?<=^|[ (])-(?=\d)/g, '−')}</td>`,
     );
     return markup`\n${isAgain[n] ? markup`<tr>` : start}${cells}</tr>`;
   });

@@ -26,7 +26,7 @@ function differenceFigure(
   return plot(
     {
       name: `difference-${slug(title)}`,
-      title: `Difference in ${title}`,
+      title: `${title}: the paired difference`,
       note: 'B − A, with its 95% interval by bootstrap of the patients.',
       x: numberAxis(`${title} (B − A)`, [0, ...values]),
       y: nameAxis('', shown.map(nameOf), true),
@@ -54,8 +54,8 @@ function differenceFigures({ a, rows }: Comparison): Figure[] {
   const part = (isCount: boolean) =>
     rows.filter(({ metric }) => (metric === 'falsePositivesPerCase') === isCount);
   return [
-    differenceFigure('Rate', part(false), ({ metric }) => metricHeadings[metric]),
-    differenceFigure('Count', part(true), ({ metric }) => metricHeadings[metric]),
+    differenceFigure('Sensitivity or specificity', part(false), ({ metric }) => metricHeadings[metric]),
+    differenceFigure('False positives', part(true), ({ metric }) => metricHeadings[metric]),
   ];
 }
 

@@ -34,9 +34,10 @@ figcaption, footer, .policy, .note { font-size: 0.87rem; color: #444; }
 .strip text { stroke: #000; stroke-width: 1.2; paint-order: stroke; }
 .strip path, .strip circle { fill: none; stroke: #fff; stroke-width: 1; }
 .strip .edge { stroke-width: 2; }
-.strip .aneurysm { stroke: #56b4e9; }
+.strip .aneurysm { stroke: #2a9df4; stroke-width: 1.3; }
 .strip .detection { stroke: #e69f00; stroke-dasharray: 3 2; }
-.key { display: inline-block; width: 0.8em; height: 0.8em; margin: 0 0.3em 0 0.6em; print-color-adjust: exact; }
+.key { display: inline-block; width: 0.8em; height: 0.8em; margin-right: 0.3em; print-color-adjust: exact; }
+.key + .key { margin-left: 1em; }
 footer { margin-top: 2.5rem; }
 @page { margin: 15mm; }
 @media print {

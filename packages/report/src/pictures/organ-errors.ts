@@ -18,8 +18,8 @@ import { views } from './views.js';
 export const errorKinds: readonly { name: string; colour: Colour; opacity: number }[] = [
   { name: 'agreed', colour: [0, 158, 115], opacity: 0.25 },
   { name: 'missed', colour: [86, 180, 233], opacity: 0.85 },
-  { name: 'predicted in excess', colour: [230, 159, 0], opacity: 0.85 },
-  { name: 'another organ', colour: [204, 121, 167], opacity: 0.85 },
+  { name: 'predicted in excess', colour: [213, 94, 0], opacity: 0.85 },
+  { name: 'another organ', colour: [240, 228, 66], opacity: 0.85 },
 ];
 const [agreed, missed, excess, confused] = [1, 2, 3, 4];
 const pixels = 224;

@@ -77,7 +77,8 @@ export function budgetTable(evaluation: AneurysmEvaluation): ResultTable {
         `${point.maxFalsePositivesPerCase}`,
         measure(point.pooledSensitivity, 3, point),
         measure(point.meanSensitivity, 3),
-        measure(point.threshold, 4),
+        // Rounded up, it would drop the very detection that it names.
+        { ...measure(Math.floor(point.threshold * 1e4 + 1e-9) / 1e4, 4), value: point.threshold },
       ]),
     ],
   };
