@@ -40,9 +40,10 @@ export function bootstrapIntervals(
     for (let i = 0; i < patients; i++) times[drawIndex(random, patients)]++;
     return statistic(times);
   });
+  const values = new Float64Array(resamples);
   return samples[0].map((_, k) => {
-    const values = samples.map((sample) => sample[k]).filter(Number.isFinite);
-    const [low, high] = values.length > 0 ? percentiles(values, [2.5, 97.5]) : [NaN, NaN];
+    for (let i = 0; i < resamples; i++) values[i] = samples[i][k];
+    const [low, high] = values.some(Number.isFinite) ? percentiles(values, [2.5, 97.5]) : [NaN, NaN];
     return [low, high];
   });
 }

@@ -54,7 +54,12 @@ export function summariseAneurysms(cases: readonly CaseResult<AneurysmScore>[]):
   const scores = cases.flatMap(({ score }) => score ?? []);
   const patients = cases.filter(({ score }) => score).map(({ patient }) => patient);
   const people = byPatient(scores, (_, i) => patients[i]);
-  const frocOf = weightedFroc(people, frocBudgets);
+  // No sample has a higher rate than the worst case's, so the band is level from there.
+  const worst = scores.reduce((most, { falsePositives }) => Math.max(most, falsePositives), 0);
+  const frocOf = weightedFroc(
+    people,
+    frocBudgets.filter((budget) => budget <= worst),
+  );
   const [areaInterval, ...band] = bootstrapIntervals(people.length, (times) => {
     const { area, sensitivities } = frocOf(times);
     return [area, ...sensitivities];
@@ -85,6 +90,9 @@ export function summariseAneurysms(cases: readonly CaseResult<AneurysmScore>[]):
     bySize: bandsOf(scores, patients),
     froc: frocCurve(scores),
     frocArea: frocOf(people.map(() => 1)).area,
-    frocBand: band.map((interval, i) => ({ falsePositivesPerCase: frocBudgets[i], interval })),
+    frocBand: frocBudgets.map((budget, i) => ({
+      falsePositivesPerCase: budget,
+      interval: band[i] ?? band.at(-1),
+    })),
   };
 }

@@ -12,7 +12,8 @@ const mostGroups = 24;
 export async function readTrainedCases(folder: string): Promise<Set<string>> {
   const file = await ifPresent(join(folder, 'cohort.csv'));
   const text = file ? await readText(file) : '';
-  if (!file || !/trained.on/i.test(text)) return new Set();
+  // Without its zero bytes, UTF-16 shows the column too, and is then refused.
+  if (!file || !/trained.on/i.test(text.replaceAll('\0', ''))) return new Set();
   const { rows } = await aboutFile(file, () => parseTable(text, { required: ['case'] }));
   const marked = rows.filter(({ cells }) => /^(yes|true|1)$/i.test(cells.trained_on ?? ''));
   // The writer puts an apostrophe before a name that looks like a formula.
