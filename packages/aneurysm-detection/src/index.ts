@@ -18,3 +18,6 @@ export type { AneurysmStep, TrainAneurysmOptions } from './train.js';
 export { trainAneurysmModel } from './train.js';
 export type { TrainingPatch } from './training-patches.js';
 export { previewAneurysmPatches } from './training-patches.js';
+export type { AneurysmVariant } from './ablation.js';
+export { aneurysmAblation, paperNegatives } from './ablation.js';
+export { sweepThresholds } from './sweep-thresholds.js';

@@ -1,0 +1,104 @@
+import { TomokitError, createRandom, groupBy, shuffle } from '@tomokit/volume';
+
+/** What splitting needs to know of a case. */
+export interface SplitCase {
+  readonly name: string;
+  /** Cases that share any of these stay together: a patient, a site, the hash of a scan. */
+  readonly ties: readonly string[];
+  /** Of its lesions or organs, in any unit; 0 if it has none. */
+  readonly size: number;
+}
+
+/** The fold in which a case is tested, from 1, or its role in a single held-out split. */
+export type Part = number | 'train' | 'validation' | 'test';
+
+/** Each case's part, by its name. */
+export type Assignment = ReadonlyMap<string, Part>;
+
+/** The names of the cases of one training. */
+export type Fold = Readonly<Record<'train' | 'validation' | 'test', readonly string[]>>;
+
+/** The cases in groups that nothing ties to each other. Their order does not depend on that of `cases`. */
+export function tiedGroups(cases: readonly SplitCase[]): SplitCase[][] {
+  const sorted = cases.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const parents = sorted.map((_, index) => index);
+  const rootOf = (index: number): number =>
+    parents[index] === index ? index : (parents[index] = rootOf(parents[index]));
+  const firstWith = new Map<string, number>();
+  sorted.forEach(({ ties }, index) => {
+    for (const tie of ties) {
+      if (!firstWith.has(tie)) firstWith.set(tie, index);
+      parents[rootOf(index)] = rootOf(firstWith.get(tie)!);
+    }
+  });
+  return groupBy([...sorted.keys()], (index) => String(rootOf(index))).map((group) =>
+    group.map((index) => sorted[index]),
+  );
+}
+
+const meanSize = (group: readonly SplitCase[]): number =>
+  group.reduce((sum, { size }) => sum + size, 0) / group.length;
+
+/**
+ * Deals the groups of tied cases to the parts, in proportion to their shares. Groups of as many cases are dealt in
+ * order of size, each to the part that is emptiest give or take a random case, so every part gets every size.
+ */
+export function splitCases(cases: readonly SplitCase[], shares: ReadonlyMap<Part, number>, seed = 0): Assignment {
+  const random = createRandom(seed);
+  const groups = shuffle(random, tiedGroups(cases)).sort(
+    (a, b) => b.length - a.length || meanSize(b) - meanSize(a),
+  );
+  if (groups.length < shares.size) {
+    throw new TomokitError(
+      'bad-argument',
+      `${shares.size} parts need as many patients or groups that share no scan, and there are only ${groups.length}`,
+    );
+  }
+  const parts = [...shares].map(([part, share]) => ({ part, share, count: 0, luck: random() }));
+  const fill = ({ count, luck, share }: (typeof parts)[number]): number => (count + luck) / share;
+  const assignment = new Map<string, Part>();
+  groups.forEach((group, dealt) => {
+    const empty = parts.filter(({ count }) => count === 0);
+    const open = empty.length === groups.length - dealt ? empty : parts;
+    const chosen = open.reduce((a, b) => (fill(b) < fill(a) ? b : a));
+    for (const { name } of group) assignment.set(name, chosen.part);
+    chosen.count += group.length;
+    chosen.luck = random();
+  });
+  return new Map(cases.map(({ name }) => [name, assignment.get(name)!]));
+}
+
+/** The shares of `count` equal folds. */
+export const equalFolds = (count: number): Map<Part, number> =>
+  new Map(Array.from({ length: count }, (_, index) => [index + 1, 1]));
+
+/** Throws unless the assignment has exactly these cases, parts no tied ones, and leaves each fold something to do. */
+export function checkAssignment(assignment: Assignment, cases: readonly SplitCase[]): void {
+  const fault = (message: string) => new TomokitError('bad-input', message);
+  const names = new Set(cases.map(({ name }) => name));
+  const absent = cases.find(({ name }) => !assignment.has(name));
+  if (absent) throw fault(`the split has no case ${absent.name}`);
+  const extra = [...assignment.keys()].find((name) => !names.has(name));
+  if (extra !== undefined) throw fault(`the split has a case ${extra}, which the study does not`);
+  for (const [first, ...others] of tiedGroups(cases)) {
+    const apart = others.find(({ name }) => assignment.get(name) !== assignment.get(first.name));
+    if (apart) throw fault(`the split parts ${first.name} from ${apart.name}, with the same patient, group or scan`);
+  }
+  if (new Set([...assignment.values()].map((part) => typeof part)).size > 1)
+    throw fault('the split mixes numbered folds with train, validation and test');
+  if (foldsOf(assignment).some(({ train, test }) => train.length === 0 || test.length === 0))
+    throw fault('the split leaves a fold with nothing to train on, or nothing to test');
+}
+
+/** One training for each numbered fold, or a single one for a held-out split. */
+export function foldsOf(assignment: Assignment): Fold[] {
+  const where = (test: (part: Part) => boolean) => [...assignment].filter(([, part]) => test(part)).map(([name]) => name);
+  const is = (wanted: Part) => where((part) => part === wanted);
+  const count = Math.max(0, ...[...assignment.values()].filter((part) => typeof part === 'number'));
+  if (count === 0) return [{ train: is('train'), validation: is('validation'), test: is('test') }];
+  return [...equalFolds(count).keys()].map((fold) => ({
+    train: where((part) => part !== fold),
+    validation: [],
+    test: is(fold),
+  }));
+}

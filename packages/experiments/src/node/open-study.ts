@@ -1,0 +1,97 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import { type Finding, type TaskOptions, TomokitError, aboutFile } from '@tomokit/volume';
+import { z } from 'zod';
+import { type Assignment, type Fold, checkAssignment, foldsOf } from '../folds.js';
+import { readStored, writeStored } from './stored.js';
+import {
+  type SplitChoice,
+  drawSplit,
+  duplicateFindings,
+  readGivenSplit,
+  readSplit,
+  selectStudyCases,
+  tieCases,
+  writeSplit,
+} from './study-split.js';
+import { surveyCases, surveyedSchema } from './survey-cases.js';
+
+export interface StudyDesign extends SplitChoice {
+  readonly out: string;
+  readonly column: ReferenceColumn;
+  /** Of organ labels that nothing else names. */
+  readonly fallback?: LabelNames;
+  /** A saved split to use, in place of drawing one. */
+  readonly splitFile?: string;
+  /** Whatever else the results depend on. It may never change in one folder. */
+  readonly settings: object;
+  /** Each variant's recipe. A later call may name other variants, but may not change one. */
+  readonly recipes: Readonly<Record<string, unknown>>;
+}
+
+export interface Study {
+  readonly cases: readonly Case[];
+  readonly split: Assignment;
+  readonly folds: readonly Fold[];
+  readonly findings: readonly Finding[];
+}
+
+const section = z.record(z.string(), z.unknown());
+const recordSchema = z.object({ settings: section, recipes: section, cases: z.array(surveyedSchema) });
+
+/** The path of the first value that differs, as in `training.rate`. */
+function firstChange(earlier: unknown, now: unknown): string[] | undefined {
+  if (!(earlier instanceof Object && now instanceof Object)) return earlier === now ? undefined : [];
+  for (const key of new Set([...Object.keys(earlier), ...Object.keys(now)])) {
+    const path = firstChange(earlier[key as keyof object], now[key as keyof object]);
+    if (path) return [key, ...path];
+  }
+  return undefined;
+}
+
+function refuseChange(out: string, what: string, earlier: unknown, now: unknown): void {
+  const path = firstChange(earlier, now);
+  if (!path) return;
+  const message = `the study here began with other ${what} (${path.join('.')} differs): repeat its command, or choose another --out`;
+  throw new TomokitError('bad-argument', message, { file: out });
+}
+
+/**
+ * Begins a study in an empty folder, with `study.json` and `split.json`, or opens the one that is there. It is
+ * refused if a setting, a recipe, a scan, a reference or the split has changed.
+ */
+export async function openStudy(all: readonly Case[], design: StudyDesign, task: TaskOptions = {}): Promise<Study> {
+  const { out, column, fallback, folds, by, seed, splitFile } = design;
+  const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
+  const earlier = await readStored(recordPath, recordSchema.extend({ split: section }));
+  if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
+    throw new TomokitError('bad-argument', 'this holds other files, and no study: choose another --out', { file: out });
+  }
+  const settings = { ...design.settings, by, seed };
+  const recipes = { ...earlier?.recipes, ...design.recipes };
+  if (earlier) {
+    refuseChange(out, 'settings', earlier.settings, settings);
+    refuseChange(out, 'settings', { ...recipes, ...earlier.recipes }, recipes);
+  }
+
+  const given = splitFile === undefined ? undefined : await readSplit(splitFile);
+  const isFolded = given ? foldsOf(given).length > 1 : folds !== undefined;
+  const { cases, own, findings } = selectStudyCases(all, column, isFolded ? { folds: 'default' } : {});
+  const surveyed = await surveyCases(cases, { ...task, column, fallback, earlier: earlier?.cases });
+  const tied = tieCases(cases, surveyed, by);
+  const split = splitFile === undefined ? (own ?? drawSplit(tied, column, design)) : await readGivenSplit(splitFile, tied);
+  checkAssignment(split, tied);
+
+  const record = { settings, recipes, cases: surveyed, split: Object.fromEntries(split) };
+  if (earlier) {
+    const contents = (list: typeof surveyed) =>
+      Object.fromEntries(list.map(({ name, scan, reference }) => [name, { scan, reference }]));
+    refuseChange(out, 'cases', contents(earlier.cases), contents(surveyed));
+    refuseChange(out, 'folds', earlier.split, record.split);
+  }
+  if (firstChange(earlier, record)) await writeStored(recordPath, record);
+  if (firstChange(await aboutFile(splitPath, async () => Object.fromEntries((await readSplit(splitPath)) ?? [])), record.split))
+    await writeSplit(splitPath, split);
+  return { cases, split, folds: foldsOf(split), findings: [...findings, ...duplicateFindings(surveyed)] };
+}

@@ -1,0 +1,31 @@
+import { existsSync } from 'node:fs';
+import { parseSettings } from '@tomokit/model-file';
+import { TomokitError, aboutFile } from '@tomokit/volume';
+import { readText, writeFileAtomically } from '@tomokit/volume-io/node';
+import { type ZodType, z } from 'zod';
+
+const version = 1;
+
+/** A study's JSON file, checked; undefined if there is none. */
+export async function readStored<T>(path: string, schema: ZodType<T>): Promise<T | undefined> {
+  if (!existsSync(path)) return undefined;
+  const text = await readText(path);
+  return aboutFile(path, () => {
+    let stored: unknown;
+    try {
+      stored = JSON.parse(text);
+    } catch (cause) {
+      throw new TomokitError('bad-input', 'this is not JSON', { cause });
+    }
+    const found = parseSettings(z.object({ version: z.int().min(1) }), stored, 'this file').version;
+    if (found === version) return parseSettings(schema, stored, 'this file');
+    throw new TomokitError(
+      'unsupported',
+      `this has format version ${found}, and this tomokit reads up to ${version}: update tomokit`,
+    );
+  });
+}
+
+export function writeStored(path: string, content: object): Promise<void> {
+  return writeFileAtomically(path, `${JSON.stringify({ version, ...content }, null, 2)}\n`);
+}

@@ -1,0 +1,117 @@
+import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
+import { type Finding, TomokitError, aboutFile, groupBy, warning } from '@tomokit/volume';
+import { z } from 'zod';
+import {
+  type Assignment,
+  type Part,
+  type SplitCase,
+  checkAssignment,
+  equalFolds,
+  splitCases,
+  tiedGroups,
+} from '../folds.js';
+import { readStored, writeStored } from './stored.js';
+import type { SurveyedCase } from './survey-cases.js';
+
+export interface SplitChoice {
+  /** A number of folds, or `default` for 5 where there are enough patients. Without it, one held-out split. */
+  readonly folds?: number | 'default';
+  /** A column of the manifest whose values are never split, such as a site. */
+  readonly by?: string;
+  readonly seed: number;
+}
+
+const defaultFolds = 5;
+
+/** The papers' shares. Nothing is chosen on validation cases for organs, so they are trained on instead. */
+const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
+  annotation: [
+    ['train', 7],
+    ['validation', 2],
+    ['test', 1],
+  ],
+  label: [
+    ['train', 9],
+    ['test', 1],
+  ],
+};
+
+const splitSchema = z.object({
+  cases: z.record(z.string(), z.union([z.int().min(1).max(100_000), z.enum(['train', 'validation', 'test'])])),
+});
+
+export async function readSplit(path: string): Promise<Assignment | undefined> {
+  const stored = await readStored(path, splitSchema);
+  return stored && new Map(Object.entries(stored.cases));
+}
+
+export const writeSplit = (path: string, split: Assignment): Promise<void> =>
+  writeStored(path, { cases: Object.fromEntries(split) });
+
+/**
+ * The cases of a study. Folds are drawn from those that `train` would take. A held-out split is the data set's
+ * own, as `own`, if that has validation or test cases with a reference.
+ */
+export function selectStudyCases(
+  all: readonly Case[],
+  column: ReferenceColumn,
+  { folds }: Pick<SplitChoice, 'folds'>,
+): { cases: Case[]; own?: Assignment; findings: Finding[] } {
+  const { cases, findings } = selectTrainingCases(all, column);
+  if (cases.length === 0) {
+    throw new TomokitError('bad-input', `no case that may be trained on has anything in the column "${column}"`);
+  }
+  const [validation, test] = ['validation', 'test'].map((split) =>
+    all.filter((entry) => entry.split === split && entry[column]),
+  );
+  if (folds !== undefined || validation.length + test.length === 0) return { cases, findings };
+  const parts = {
+    train: cases,
+    validation: test.length > 0 && column === 'annotation' ? validation : [],
+    test: test.length > 0 ? test : validation,
+  };
+  return {
+    cases: Object.values(parts).flat(),
+    own: new Map(Object.entries(parts).flatMap(([part, its]) => its.map(({ name }) => [name, part as Part]))),
+    findings: findings.filter(({ code }) => code !== 'held-out'),
+  };
+}
+
+function groupOf(entry: Case, by: string): string {
+  const value = by.toLowerCase() === 'patient' ? entry.patient : entry.columns?.[by.toLowerCase()];
+  if (value) return value;
+  throw new TomokitError('bad-argument', `case ${entry.name} has nothing in a manifest column "${by}" to split by`);
+}
+
+/** Ties each case to those of its patient, its group and its scan. */
+export function tieCases(cases: readonly Case[], surveyed: readonly SurveyedCase[], by?: string): SplitCase[] {
+  return cases.map((entry, i) => {
+    const { name, scan, size } = surveyed[i];
+    const ties = Object.entries({ scan, patient: entry.patient, group: by && groupOf(entry, by) });
+    return { name, size, ties: ties.flatMap(([kind, value]) => (value ? `${kind} ${value.normalize().toLowerCase()}` : [])) };
+  });
+}
+
+export function duplicateFindings(surveyed: readonly SurveyedCase[]): Finding[] {
+  return groupBy(surveyed, ({ scan }) => scan)
+    .filter(({ length }) => length > 1)
+    .map((copies) =>
+      warning('duplicate', `${copies.map(({ name }) => name).join(' and ')} are one scan, so they stay together`),
+    );
+}
+
+export function drawSplit(cases: readonly SplitCase[], column: ReferenceColumn, { folds, seed }: SplitChoice): Assignment {
+  if (folds === undefined) return splitCases(cases, new Map(heldOutShares[column]), seed);
+  const count = folds === 'default' ? Math.max(2, Math.min(defaultFolds, tiedGroups(cases).length)) : folds;
+  return splitCases(cases, equalFolds(count), seed);
+}
+
+/** Reads a split that a user names, which must be sound for these cases. */
+export function readGivenSplit(path: string, cases: readonly SplitCase[]): Promise<Assignment> {
+  return aboutFile(path, async () => {
+    const split = await readSplit(path);
+    if (!split) throw new TomokitError('file-system', 'cannot read it: there is no such file');
+    checkAssignment(split, cases);
+    return split;
+  });
+}

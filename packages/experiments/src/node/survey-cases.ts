@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import { hashScan, loadLesions, loadOrgans } from '@tomokit/datasets/node';
+import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, reportProgress } from '@tomokit/volume';
+import { readVolume } from '@tomokit/volume-io/node';
+import { z } from 'zod';
+
+export const surveyedSchema = z.object({
+  name: z.string(),
+  /** Hashes of the content of the scan and of its reference. */
+  scan: z.string(),
+  reference: z.string(),
+  /** The mean diameter of its aneurysms in mm, or the volume of its organs in ml. */
+  size: z.number(),
+  /** A hash of the files' paths, sizes and dates. While it stays, they are not read again. */
+  stamp: z.string(),
+});
+export type SurveyedCase = z.infer<typeof surveyedSchema>;
+
+export interface SurveyOptions extends TaskOptions {
+  readonly column: ReferenceColumn;
+  /** Of organ labels that nothing else names. */
+  readonly fallback?: LabelNames;
+  readonly earlier?: readonly SurveyedCase[];
+}
+
+const hashOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+
+async function datesAt(path: string): Promise<unknown> {
+  // The word "none" is no file, and a file that is missing is reported when it is read.
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isDirectory()) return [found?.size, found?.mtimeMs];
+  return Promise.all((await readdir(path)).sort().map((name) => datesAt(join(path, name))));
+}
+
+async function surveyReference(entry: Case, { column, fallback }: SurveyOptions) {
+  if (column === 'annotation') {
+    const { aneurysms, ignored } = await loadLesions(entry);
+    const total = aneurysms.reduce((sum, { radiusMm }) => sum + 2 * radiusMm, 0);
+    return { reference: hashOf([aneurysms, ignored]), size: total / (aneurysms.length || 1) };
+  }
+  const { labels, organs, ignore, unlabelled } = await loadOrgans(entry, { fallback });
+  let voxels = 0;
+  for (let i = 0; i < labels.data.length; i++) if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
+  const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
+  return { reference: hashOf([hashScan(labels), organs, unlabelled]), size };
+}
+
+/** Reads every scan and reference for what a split needs. One error lists all that cannot be read. */
+export async function surveyCases(cases: readonly Case[], options: SurveyOptions): Promise<SurveyedCase[]> {
+  const earlier = new Map(options.earlier?.map((each) => [each.stamp, each]));
+  const surveyed: SurveyedCase[] = [];
+  const faults: string[] = [];
+  for (const [done, entry] of cases.entries()) {
+    await reportProgress(options, { stage: 'reading cases', done, total: cases.length });
+    const { name, image, [options.column]: reference } = entry;
+    try {
+      const stamp = hashOf([entry, await datesAt(image), await datesAt(reference!)]);
+      surveyed.push(
+        earlier.get(stamp) ?? {
+          name,
+          scan: hashScan(await readVolume(image)),
+          ...(await surveyReference(entry, options)),
+          stamp,
+        },
+      );
+    } catch (error) {
+      if (!isTomokitError(error)) throw error;
+      faults.push(`${name}: ${error.message}`);
+    }
+  }
+  if (faults.length === 0) return surveyed;
+  throw new TomokitError('bad-input', [`${faults.length} of ${cases.length} cases cannot be read:`, ...faults].join('\n  '));
+}

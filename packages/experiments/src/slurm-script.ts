@@ -1,0 +1,52 @@
+export interface ScriptOptions {
+  /** The folder to run in, and the one for logs. */
+  readonly cwd: string;
+  readonly logs: string;
+  /** How often a task may go back in the queue for lack of time. */
+  readonly maxRequeues: number;
+}
+
+/** One word for the shell, whatever it holds. */
+const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/**
+ * The script of a job that runs the command of one task, chosen by its index in the array. USR1 warns that time
+ * is nearly up: the command gets TERM, so that it saves its work, and the job is requeued. Slurm's own TERM is not
+ * answered so, or a cancelled job would come back. After a pre-emption, Slurm requeues the job itself.
+ */
+export function slurmScript(
+  tasks: readonly (readonly [name: string, command: readonly string[]])[],
+  { cwd, logs, maxRequeues }: ScriptOptions,
+): string {
+  const choices = tasks.map(
+    ([name, command], index) =>
+      `  ${index}) log=${quoted(`${logs}/${name}.log`)}; set -- ${command.map(quoted).join(' ')} ;;`,
+  );
+  return `#!/bin/bash
+cd ${quoted(cwd)} || exit
+case \${SLURM_ARRAY_TASK_ID:-0} in
+${choices.join('\n')}
+esac
+exec >>"$log" 2>&1 || exit
+restarts=\${SLURM_RESTART_COUNT:-0}
+echo "Job $SLURM_JOB_ID on $SLURMD_NODENAME, start $((restarts + 1))"
+
+late=
+trap 'late=1; kill -TERM "$child"' USR1
+trap : TERM
+"$@" &
+child=$!
+# A signal ends the wait, but not the command.
+while wait "$child"; status=$?; kill -0 "$child" 2>/dev/null; do :; done
+
+if [[ $late && $status != 0 ]]; then
+  if ((restarts < ${maxRequeues})); then
+    echo 'Out of time: going back in the queue'
+    scontrol requeue "$SLURM_JOB_ID"
+  else
+    echo 'Out of time, and requeued too often: run the command again to go on'
+  fi
+fi
+exit "$status"
+`;
+}
