@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
 import { type Finding, type TaskOptions, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
 import { describeFailure } from '../failure.js';
-import { fileIdentity, protectInputs } from '../files.js';
-import { type StoredModel, readModel } from '../models.js';
+import type { StoredModel } from '../models.js';
 import type { TaskName } from '../options.js';
 import { countOf, printFindings, printNote, printResult } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
@@ -15,12 +13,12 @@ import {
   type Content,
   fingerprintOf,
   readFinished,
-  recordFile,
   removeResults,
   writeResults,
 } from './case-folder.js';
-import { type Input, folderKey, isWarning, listCases } from './inputs.js';
-import { type CohortRow, readCohortTable, writeCohortTable } from './table.js';
+import { claimCohort } from './claim.js';
+import { type Input, folderKey, isWarning } from './inputs.js';
+import { type CohortRow, tableIn, writeCohortTable } from './table.js';
 
 export interface Prediction<File extends string> extends CaseResult {
   readonly files: Record<File, Content>;
@@ -59,67 +57,41 @@ export interface CaseOutcome {
   readonly error?: string;
 }
 
-/** Results are replaced only by results for the same scan. */
-function protectResults({ image, shown }: Input, files: string[], earlier: CohortRow | undefined): void {
-  const file = files.find((file) => existsSync(file));
-  const isSame = earlier && (earlier.input === shown || fileIdentity(earlier.input) === fileIdentity(image));
-  if (file === undefined || isSame) return;
-  const origin = earlier
-    ? `is a result for another scan, ${earlier.input}`
-    : 'is not a result listed in cohort.csv';
-  throw new TomokitError('bad-argument', `this ${origin}: remove its folder, or choose another --out`, {
-    file,
-  });
+export function rowOf(
+  { name, shown }: Input,
+  { metadata, sha256 }: StoredModel,
+  status: string,
+  cells: Record<string, Cell> = {},
+): CohortRow {
+  return { ...cells, case: name, input: shown, task: metadata.task, status, model_sha256: sha256 };
 }
 
-/** Checks that the run can lose nothing, and gives the rows of `cohort.csv` as they stand. */
-async function claimOutputs(
+/** The cell `trained_on`. A model that does not list its training scans has none. */
+async function trainedOnCell(model: StoredModel, scan: Volume): Promise<Record<string, Cell>> {
+  const known = (await import('@tomokit/model-file')).trainingScansOf(model);
+  if (!known) return {};
+  const { scanHash } = await import('@tomokit/datasets/node');
+  return { trained_on: known.includes(scanHash(scan)) ? 'yes' : 'no' };
+}
+
+type RunOptions = Omit<CohortOptions, 'model'> & Pick<TaskOptions, 'signal'>;
+
+/** Runs a model on cases, past any that fail or are finished. `onRow` is called once the model has loaded, and with each new row. */
+async function predictCases<File extends string>(
   cases: readonly Input[],
-  inputs: readonly string[],
-  { task, files }: Pipeline<string>,
-  out: string,
-): Promise<Map<string, CohortRow>> {
-  const outputsOf = ({ name }: Input) => [...files, recordFile].map((file) => join(out, name, file));
-  protectInputs(inputs, [tableIn(out), ...cases.flatMap(outputsOf)]);
-  const rows = await readCohortTable(tableIn(out));
-  if ([...rows.values()].some((row) => row.task !== task)) {
-    throw new TomokitError('bad-argument', 'this holds results of another task: choose another --out', {
-      file: out,
-    });
-  }
-  for (const entry of cases) protectResults(entry, outputsOf(entry), rows.get(folderKey(entry.name)));
-  return rows;
-}
-
-const tableIn = (out: string): string => join(out, 'cohort.csv');
-
-/** Runs a model on scans and data sets, past any that fail or are finished. `cohort.csv` is true after every case. */
-export async function predictCohort<File extends string>(
-  paths: readonly string[],
   pipeline: Pipeline<File>,
-  options: CohortOptions,
+  model: StoredModel,
+  options: RunOptions,
+  onRow: (row?: CohortRow) => unknown,
 ): Promise<CaseOutcome[]> {
   const { aboutScan, readVolume } = await import('@tomokit/volume-io/node');
-  const { task, settings, threshold, inputs = [] } = pipeline;
-  const model = await readModel(options.model, task);
-  const { cases, files } = await listCases(paths, readOptions(options));
-  const rows = await claimOutputs(cases, [model.path, ...inputs, ...files], pipeline, options.out);
+  const { settings, threshold, inputs = [] } = pipeline;
+  const { signal } = options;
   const ofRun = fingerprintOf(
     [version, model.sha256, settings],
     await Promise.all(inputs.map((path) => readVolume(path))),
   );
   const predictor = await aboutFile(model.path, () => pipeline.open(model));
-
-  const record = ({ name, shown }: Input, status: string, cells: Record<string, Cell> = {}) =>
-    rows.set(folderKey(name), {
-      ...cells,
-      case: name,
-      input: shown,
-      task,
-      status,
-      model_sha256: model.sha256,
-    });
-  const save = () => writeCohortTable(tableIn(options.out), [...rows.values()]);
 
   async function finish(entry: Input, label: string): Promise<CaseResult & { skipped: boolean }> {
     const folder = join(options.out, entry.name);
@@ -134,48 +106,48 @@ export async function predictCohort<File extends string>(
     // A damaged file of the earlier result only means that the network has to run again.
     const revised =
       earlier && (await predictor.revise?.(scan, folder, earlier.result).catch(() => undefined));
-    record(entry, 'pending');
-    await save();
+    await onRow(rowOf(entry, model, 'pending'));
     await removeResults(folder, pipeline.files);
-    const { files, findings, ...rest } =
+    const { files, findings, cells, ...rest } =
       revised ??
       (await withProgress(label, (progress) =>
-        aboutScan(entry.image, () => predictor.predict(scan, progress)),
+        aboutScan(entry.image, () => predictor.predict(scan, { ...progress, signal })),
       ));
-    const result = { ...rest, findings: revised ? findings : [...ofHeader, ...findings] };
+    const result = { ...rest, cells: { ...cells, ...(await trainedOnCell(model, scan)) }, findings: revised ? findings : [...ofHeader, ...findings] };
     await writeResults(folder, files, { fingerprint, threshold, result });
     return { ...result, skipped: false };
   }
 
-  async function attempt(entry: Input, label: string): Promise<CaseOutcome> {
+  async function attempt(entry: Input, label: string): Promise<[CohortRow, CaseOutcome]> {
     const { name, shown } = entry;
     try {
       const { cells, summary, details, findings, skipped } = await finish(entry, label);
       const warnings = findings.filter(isWarning);
       printFindings(name, warnings);
-      record(entry, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
-      return { case: name, input: shown, status: 'ok', skipped, summary, ...{ ...details, findings } };
+      if (cells.trained_on === 'yes') printNote(`note: ${name}: the model was trained on this scan`);
+      const row = rowOf(entry, model, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
+      return [row, { case: name, input: shown, status: 'ok', skipped, summary, ...{ ...details, findings } }];
     } catch (failure) {
+      signal?.throwIfAborted();
       const error = describeFailure(failure, shown);
       if (cases.length > 1) printNote(`error: ${name}: ${error}`);
       await removeResults(join(options.out, name), pipeline.files).catch(() => {});
-      record(entry, 'failed', { error });
-      return { case: name, input: shown, status: 'failed', error };
+      return [rowOf(entry, model, 'failed', { error }), { case: name, input: shown, status: 'failed', error }];
     }
   }
 
   const outcomes: CaseOutcome[] = [];
   try {
-    // An earlier row stays for as long as its results do.
-    for (const entry of cases) if (!rows.has(folderKey(entry.name))) record(entry, 'pending');
-    await save();
+    await onRow();
     let [computed, computingMs] = [0, 0];
     for (const [done, entry] of cases.entries()) {
       const startMs = performance.now();
       const place = `${done + 1}/${cases.length}`;
-      outcomes.push(await attempt(entry, cases.length > 1 ? `${entry.name} (${place})` : entry.name));
-      await save();
-      if (outcomes[done].skipped !== false) continue;
+      signal?.throwIfAborted();
+      const [row, outcome] = await attempt(entry, cases.length > 1 ? `${entry.name} (${place})` : entry.name);
+      outcomes.push(outcome);
+      await onRow(row);
+      if (outcome.skipped !== false) continue;
       computingMs += performance.now() - startMs;
       const leftMs = (computingMs / ++computed) * (cases.length - done - 1);
       if (leftMs > 10_000) printNote(`${place} scans done, about ${formatDuration(leftMs)} left`);
@@ -184,6 +156,39 @@ export async function predictCohort<File extends string>(
     predictor.dispose();
   }
   return outcomes;
+}
+
+/** Runs a model on scans and data sets. `cohort.csv` is true after every case. */
+export async function predictCohort<File extends string>(
+  paths: readonly string[],
+  pipeline: Pipeline<File>,
+  options: CohortOptions,
+): Promise<CaseOutcome[]> {
+  const { model, cases, rows } = await claimCohort(paths, pipeline, options);
+  // An earlier row stays for as long as its results do.
+  for (const entry of cases)
+    if (!rows.has(folderKey(entry.name))) rows.set(folderKey(entry.name), rowOf(entry, model, 'pending'));
+  return predictCases(cases, pipeline, model, options, (row) => {
+    if (row) rows.set(folderKey(row.case), row);
+    return writeCohortTable(tableIn(options.out), [...rows.values()]);
+  });
+}
+
+export interface CohortShare {
+  readonly rows: CohortRow[];
+  readonly outcomes: CaseOutcome[];
+}
+
+/** Runs a model on some of a folder's cases, beside other tasks. Its rows are for whoever gathers them. */
+export async function predictShare(
+  cases: readonly Input[],
+  pipeline: Pipeline<string>,
+  model: StoredModel,
+  options: RunOptions,
+): Promise<CohortShare> {
+  const rows = new Map<string, CohortRow>();
+  const outcomes = await predictCases(cases, pipeline, model, options, (row) => row && rows.set(row.case, row));
+  return { rows: [...rows.values()], outcomes };
 }
 
 /** Throws if any case failed. */

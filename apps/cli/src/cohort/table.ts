@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
 import { TomokitError } from '@tomokit/volume';
 import { taskNames } from '../options.js';
@@ -8,6 +9,8 @@ export type CohortRow = Record<string, Cell> & { case: string; input: string; ta
 
 const firstColumns = ['case', 'input', 'task', 'status'];
 const lastColumns = ['warnings', 'error', 'model_sha256'];
+
+export const tableIn = (out: string): string => join(out, 'cohort.csv');
 
 /** The rows that earlier runs left, by `folderKey` of their case. */
 export async function readCohortTable(path: string): Promise<Map<string, CohortRow>> {

@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
 import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
-import { startBackend } from '../backend.js';
 import type { CaseResult } from '../cohort/case-folder.js';
-import { type Pipeline, type Prediction, predictCohort, reportCohort } from '../cohort/predict.js';
+import type { Pipeline, Prediction } from '../cohort/predict.js';
 import { backendOption, example, jsonOption, numberWhere, scansArgument, threadsOption } from '../options.js';
 import { countOf } from '../output.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
+import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
+import { gatherOption, requeuesOption, runTaskOption, sbatchOption, slurmOption, wordsOf } from '../tasks/options.js';
 
 const files = [
   'detections.csv',
@@ -120,18 +121,16 @@ export function detectCommand(): Command<[string[]]> {
     .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
+    .addOption(slurmOption)
+    .addOption(sbatchOption)
+    .addOption(scansPerTaskOption)
+    .addOption(requeuesOption)
+    .addOption(runTaskOption)
+    .addOption(gatherOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit detect tof.nii.gz --model run/model.safetensors --out results'))
-    .action(async (scans, options) => {
+    .action(async (scans, options, command) => {
       const { threshold, allTiles, skullstrip: skullStrip } = options;
-      await startBackend(options);
-      reportCohort(
-        await predictCohort(
-          scans,
-          detectionPipeline({ threshold, allTiles, skullStrip }, options.mask),
-          options,
-        ),
-        options,
-      );
+      await runCohort(scans, detectionPipeline({ threshold, allTiles, skullStrip }, options.mask), options, wordsOf(command));
     });
 }

@@ -1,7 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
 import type { Measurement, OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
-import { startBackend } from '../backend.js';
-import { type Pipeline, predictCohort, reportCohort } from '../cohort/predict.js';
+import type { Pipeline } from '../cohort/predict.js';
 import {
   backendOption,
   example,
@@ -12,6 +11,8 @@ import {
   threadsOption,
 } from '../options.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
+import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
+import { gatherOption, requeuesOption, runTaskOption, sbatchOption, slurmOption, wordsOf } from '../tasks/options.js';
 
 const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
 
@@ -94,14 +95,16 @@ export function segmentCommand(): Command<[string[]]> {
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
+    .addOption(slurmOption)
+    .addOption(sbatchOption)
+    .addOption(scansPerTaskOption)
+    .addOption(requeuesOption)
+    .addOption(runTaskOption)
+    .addOption(gatherOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit segment ct.nii.gz --model run/model.safetensors --out results'))
-    .action(async (scans, options) => {
+    .action(async (scans, options, command) => {
       const { spacing: spacingMm, dense, seed } = options;
-      await startBackend(options);
-      reportCohort(
-        await predictCohort(scans, segmentationPipeline({ spacingMm, dense, seed }), options),
-        options,
-      );
+      await runCohort(scans, segmentationPipeline({ spacingMm, dense, seed }), options, wordsOf(command));
     });
 }

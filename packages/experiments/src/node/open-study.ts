@@ -1,21 +1,23 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { type Finding, type TaskOptions, TomokitError, aboutFile } from '@tomokit/volume';
+import { fileSystemError } from '@tomokit/volume-io/node';
 import { z } from 'zod';
 import { type Assignment, type Fold, checkAssignment, foldsOf } from '../folds.js';
 import { readStored, writeStored } from './stored.js';
 import {
   type SplitChoice,
+  defaultFolds,
   drawSplit,
   duplicateFindings,
-  readGivenSplit,
   readSplit,
   selectStudyCases,
   tieCases,
   writeSplit,
 } from './study-split.js';
-import { surveyCases, surveyedSchema } from './survey-cases.js';
+import { type SurveyedCase, surveyCases, surveyedSchema } from './survey-cases.js';
 
 export interface StudyDesign extends SplitChoice {
   readonly out: string;
@@ -38,7 +40,10 @@ export interface Study {
 }
 
 const section = z.record(z.string(), z.unknown());
-const recordSchema = z.object({ settings: section, recipes: section, cases: z.array(surveyedSchema) });
+const recordSchema = z.object({ settings: section, recipes: section, cases: z.array(surveyedSchema), split: section });
+
+const contentsOf = (cases: readonly SurveyedCase[]) =>
+  Object.fromEntries(cases.map(({ name, scan, reference }) => [name, { scan, reference }]));
 
 /** The path of the first value that differs, as in `training.rate`. */
 function firstChange(earlier: unknown, now: unknown): string[] | undefined {
@@ -64,34 +69,31 @@ function refuseChange(out: string, what: string, earlier: unknown, now: unknown)
 export async function openStudy(all: readonly Case[], design: StudyDesign, task: TaskOptions = {}): Promise<Study> {
   const { out, column, fallback, folds, by, seed, splitFile } = design;
   const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
-  const earlier = await readStored(recordPath, recordSchema.extend({ split: section }));
+  const earlier = await readStored(recordPath, recordSchema);
   if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
     throw new TomokitError('bad-argument', 'this holds other files, and no study: choose another --out', { file: out });
   }
-  const settings = { ...design.settings, by, seed };
+  const settings = { ...design.settings, folds: folds === 'default' ? defaultFolds : folds, by, seed };
   const recipes = { ...earlier?.recipes, ...design.recipes };
   if (earlier) {
     refuseChange(out, 'settings', earlier.settings, settings);
     refuseChange(out, 'settings', { ...recipes, ...earlier.recipes }, recipes);
   }
 
-  const given = splitFile === undefined ? undefined : await readSplit(splitFile);
-  const isFolded = given ? foldsOf(given).length > 1 : folds !== undefined;
-  const { cases, own, findings } = selectStudyCases(all, column, isFolded ? { folds: 'default' } : {});
+  const savedPath = splitFile ?? splitPath;
+  const saved = await readSplit(savedPath);
+  if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
+  const isFolded = saved ? foldsOf(saved).length > 1 : folds !== undefined;
+  const { cases, own, findings } = selectStudyCases(all, column, isFolded);
   const surveyed = await surveyCases(cases, { ...task, column, fallback, earlier: earlier?.cases });
+  if (earlier) refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
   const tied = tieCases(cases, surveyed, by);
-  const split = splitFile === undefined ? (own ?? drawSplit(tied, column, design)) : await readGivenSplit(splitFile, tied);
-  checkAssignment(split, tied);
+  const split = saved ?? own ?? drawSplit(tied, column, design);
+  await aboutFile(saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));
 
   const record = { settings, recipes, cases: surveyed, split: Object.fromEntries(split) };
-  if (earlier) {
-    const contents = (list: typeof surveyed) =>
-      Object.fromEntries(list.map(({ name, scan, reference }) => [name, { scan, reference }]));
-    refuseChange(out, 'cases', contents(earlier.cases), contents(surveyed));
-    refuseChange(out, 'folds', earlier.split, record.split);
-  }
+  if (earlier) refuseChange(out, 'folds', earlier.split, record.split);
   if (firstChange(earlier, record)) await writeStored(recordPath, record);
-  if (firstChange(await aboutFile(splitPath, async () => Object.fromEntries((await readSplit(splitPath)) ?? [])), record.split))
-    await writeSplit(splitPath, split);
+  if (!existsSync(splitPath)) await writeSplit(splitPath, split);
   return { cases, split, folds: foldsOf(split), findings: [...findings, ...duplicateFindings(surveyed)] };
 }

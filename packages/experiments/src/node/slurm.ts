@@ -6,7 +6,9 @@ import { TomokitError } from '@tomokit/volume';
 import { slurmScript } from '../slurm-script.js';
 
 export interface SlurmWork {
-  /** Where the logs go. Its path also tells this work's jobs from others. */
+  /** The folder of results, whose path tells this work's jobs from others. */
+  readonly out: string;
+  /** Where each task's `NAME.log` goes. */
   readonly logs: string;
   /** Each task's name, with its program and arguments. */
   readonly tasks: readonly (readonly [name: string, command: readonly string[]])[];
@@ -55,24 +57,24 @@ export function checkSbatchOptions(options: readonly string[]): void {
   }
 }
 
-async function jobName(logs: string): Promise<string> {
-  await mkdir(logs, { recursive: true });
-  return `tomokit-${createHash('sha256').update(await realpath(logs)).digest('hex').slice(0, 12)}`;
+async function jobName(out: string): Promise<string> {
+  return `tomokit-${createHash('sha256').update(await realpath(out)).digest('hex').slice(0, 12)}`;
 }
 
-/** The ids of the jobs with these logs that are queued or running. */
-export async function queuedJobs(logs: string): Promise<string[]> {
-  const listed = await slurm('squeue', ['--all', '--noheader', '--format=%F', `--name=${await jobName(logs)}`]);
+/** The ids of the jobs for this folder of results that are queued or running. */
+export async function queuedJobs(out: string): Promise<string[]> {
+  const listed = await slurm('squeue', ['--all', '--noheader', '--format=%F', `--name=${await jobName(out)}`]);
   return [...new Set(listed.split(/\s+/).filter(Boolean))].sort();
 }
 
 /** Submits a job array of the tasks, and a job that depends on it to gather them. */
 export async function submitToSlurm(
-  { logs, tasks, gather }: SlurmWork,
+  { out, logs, tasks, gather }: SlurmWork,
   { sbatch = [], jobs, maxRequeues = 20 }: SlurmOptions = {},
 ): Promise<Submitted> {
   checkSbatchOptions(sbatch);
-  const name = await jobName(logs);
+  await mkdir(logs, { recursive: true });
+  const name = await jobName(out);
   const script = { cwd: process.cwd(), logs: await realpath(logs), maxRequeues };
   // The script opens the log itself, since Slurm would read % and \ in its path as a pattern.
   const words = ['--parsable', '--requeue', `--signal=B:USR1@${warningSeconds}`, ...sbatch, `--job-name=${name}`, '--output=/dev/null'];

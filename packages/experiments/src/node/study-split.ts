@@ -1,11 +1,10 @@
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
-import { type Finding, TomokitError, aboutFile, groupBy, warning } from '@tomokit/volume';
+import { type Finding, TomokitError, groupBy, warning } from '@tomokit/volume';
 import { z } from 'zod';
 import {
   type Assignment,
   type Part,
   type SplitCase,
-  checkAssignment,
   equalFolds,
   splitCases,
   tiedGroups,
@@ -21,7 +20,7 @@ export interface SplitChoice {
   readonly seed: number;
 }
 
-const defaultFolds = 5;
+export const defaultFolds = 5;
 
 /** The papers' shares. Nothing is chosen on validation cases for organs, so they are trained on instead. */
 const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
@@ -55,7 +54,7 @@ export const writeSplit = (path: string, split: Assignment): Promise<void> =>
 export function selectStudyCases(
   all: readonly Case[],
   column: ReferenceColumn,
-  { folds }: Pick<SplitChoice, 'folds'>,
+  isFolded: boolean,
 ): { cases: Case[]; own?: Assignment; findings: Finding[] } {
   const { cases, findings } = selectTrainingCases(all, column);
   if (cases.length === 0) {
@@ -64,7 +63,7 @@ export function selectStudyCases(
   const [validation, test] = ['validation', 'test'].map((split) =>
     all.filter((entry) => entry.split === split && entry[column]),
   );
-  if (folds !== undefined || validation.length + test.length === 0) return { cases, findings };
+  if (isFolded || validation.length + test.length === 0) return { cases, findings };
   const parts = {
     train: cases,
     validation: test.length > 0 && column === 'annotation' ? validation : [],
@@ -78,7 +77,8 @@ export function selectStudyCases(
 }
 
 function groupOf(entry: Case, by: string): string {
-  const value = by.toLowerCase() === 'patient' ? entry.patient : entry.columns?.[by.toLowerCase()];
+  const column = by.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '_');
+  const value = column === 'patient' ? (entry.patient ?? entry.name) : entry.columns?.[column];
   if (value) return value;
   throw new TomokitError('bad-argument', `case ${entry.name} has nothing in a manifest column "${by}" to split by`);
 }
@@ -104,14 +104,4 @@ export function drawSplit(cases: readonly SplitCase[], column: ReferenceColumn, 
   if (folds === undefined) return splitCases(cases, new Map(heldOutShares[column]), seed);
   const count = folds === 'default' ? Math.max(2, Math.min(defaultFolds, tiedGroups(cases).length)) : folds;
   return splitCases(cases, equalFolds(count), seed);
-}
-
-/** Reads a split that a user names, which must be sound for these cases. */
-export function readGivenSplit(path: string, cases: readonly SplitCase[]): Promise<Assignment> {
-  return aboutFile(path, async () => {
-    const split = await readSplit(path);
-    if (!split) throw new TomokitError('file-system', 'cannot read it: there is no such file');
-    checkAssignment(split, cases);
-    return split;
-  });
 }

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
-import { hashScan, loadLesions, loadOrgans } from '@tomokit/datasets/node';
-import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, reportProgress } from '@tomokit/volume';
+import { loadLesions, loadOrgans, scanHash } from '@tomokit/datasets/node';
+import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, reportProgress, volumeOn } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import { z } from 'zod';
 
@@ -45,7 +45,7 @@ async function surveyReference(entry: Case, { column, fallback }: SurveyOptions)
   let voxels = 0;
   for (let i = 0; i < labels.data.length; i++) if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
   const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
-  return { reference: hashOf([hashScan(labels), organs, unlabelled]), size };
+  return { reference: hashOf([scanHash(volumeOn(labels, labels.data)), organs, unlabelled]), size };
 }
 
 /** Reads every scan and reference for what a split needs. One error lists all that cannot be read. */
@@ -61,7 +61,7 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
       surveyed.push(
         earlier.get(stamp) ?? {
           name,
-          scan: hashScan(await readVolume(image)),
+          scan: scanHash(await readVolume(image)),
           ...(await surveyReference(entry, options)),
           stamp,
         },

@@ -1,0 +1,112 @@
+import type { Cell } from '@tomokit/annotations';
+import { compareEvaluations } from './compare.js';
+import type { Evaluation, Interval } from './evaluation.js';
+import { comparePaired } from './paired.js';
+
+/** One cell of a paper's table. NaN is one that could not be measured. */
+export interface Figure {
+  readonly key: string;
+  readonly heading: string;
+  readonly digits: number;
+  readonly value: number;
+}
+
+export interface AblationRun {
+  /** Absent for another tool's predictions. */
+  readonly seed?: number;
+  readonly evaluation: Evaluation;
+  readonly figures: readonly Figure[];
+}
+
+/** A variant with its run for each seed. It has none if it failed. */
+export interface AblationRow {
+  readonly name: string;
+  readonly description: string;
+  readonly runs: readonly AblationRun[];
+}
+
+/** A variant less the first, paired by patient, with each patient's values averaged over the seeds. */
+export interface AblationDifference {
+  readonly variant: string;
+  readonly against: string;
+  readonly metric: string;
+  readonly patients: number;
+  readonly difference: number;
+  readonly interval: Interval;
+  /** Wilcoxon's, not adjusted for the number of variants. */
+  readonly pValue: number;
+}
+
+const pairedMetrics = {
+  meanSensitivity: 'Sensitivity',
+  falsePositivesPerCase: 'FP/case',
+  dice: 'Mean Dice',
+  hausdorffMm: 'Mean HD (mm)',
+};
+
+export function ablationDifferences([first, ...others]: readonly AblationRow[]): AblationDifference[] {
+  if (first.runs.length === 0) return [];
+  return others.flatMap(({ name, runs }) => {
+    const compared = (runs.length > 0 ? first.runs : []).flatMap(
+      ({ evaluation }, i) => compareEvaluations(evaluation, (runs[i] ?? runs[0]).evaluation).rows,
+    );
+    return Object.entries(pairedMetrics).flatMap(([metric, heading]) => {
+      const pairs = compared.filter((row) => row.metric === metric && !row.organ).flatMap((row) => row.pairs!);
+      if (pairs.length === 0) return [];
+      const { patients, difference, interval, test } = comparePaired(
+        pairs.map(({ cases, a, b }) => ({ patient: cases[0], a, b })),
+      );
+      return { variant: name, against: first.name, metric: heading, patients, difference, interval, pValue: test.pValue };
+    });
+  });
+}
+
+/** One record for each variant and seed. */
+export function ablationRecords(rows: readonly AblationRow[]): Record<string, Cell>[] {
+  return rows.flatMap(({ name: variant, description, runs }): Record<string, Cell>[] =>
+    runs.length === 0
+      ? [{ variant, description, status: 'failed' }]
+      : runs.map(({ seed, figures }) => ({
+          ...{ variant, description, status: 'ok', seed },
+          ...Object.fromEntries(figures.map(({ key, value }) => [key, value])),
+        })),
+  );
+}
+
+const fixed = (value: number, digits: number): string =>
+  Number.isNaN(value) ? '–' : Number(value.toFixed(digits)).toFixed(digits);
+
+function overSeeds(values: readonly number[], digits: number): string {
+  const mean = values.reduce((sum, value) => sum + value) / values.length;
+  if (values.every((value) => value === values[0]) || Number.isNaN(mean)) return fixed(mean, digits);
+  const deviation = Math.hypot(...values.map((value) => value - mean)) / Math.sqrt(values.length - 1);
+  return [mean, deviation].map((value) => fixed(value, digits || 1)).join(' ± ');
+}
+
+/** The paper's table as text, headings first. Several seeds give their mean ± standard deviation. */
+export function ablationTable(rows: readonly AblationRow[]): string[][] {
+  const columns = new Map(rows.flatMap(({ runs }) => runs[0]?.figures.map((figure) => [figure.key, figure]) ?? []));
+  const cellsOf = ({ runs }: AblationRow) =>
+    [...columns.values()].map(({ key, digits }) => {
+      const values = runs.map(({ figures }) => figures.find((figure) => figure.key === key)?.value ?? NaN);
+      return runs.length > 0 ? overSeeds(values, digits) : 'failed';
+    });
+  return [
+    ['Model', 'Description', ...[...columns.values()].map(({ heading }) => heading)],
+    ...rows.map((row) => [row.name, row.description, ...cellsOf(row)]),
+  ];
+}
+
+export function differencesTable(differences: readonly AblationDifference[]): string[][] {
+  return [
+    ['Models', 'Metric', 'Difference', '95% interval', 'Wilcoxon p', 'Patients'],
+    ...differences.map(({ variant, against, metric, difference, interval, pValue, patients }) => [
+      `${variant} − ${against}`,
+      metric,
+      fixed(difference, 3),
+      Number.isNaN(interval[0]) ? '–' : interval.map((end) => fixed(end, 3)).join(' to '),
+      pValue < 0.001 ? '< 0.001' : fixed(pValue, 3),
+      String(patients),
+    ]),
+  ];
+}

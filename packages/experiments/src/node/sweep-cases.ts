@@ -1,0 +1,26 @@
+import { join } from 'node:path';
+import type { Detection } from '@tomokit/annotations';
+import type { Case } from '@tomokit/datasets';
+import { type TaskOptions, type Volume, reportProgress } from '@tomokit/volume';
+import { readVolume } from '@tomokit/volume-io/node';
+import type { ThresholdSweep } from '../choose-threshold.js';
+import { caseScorer } from './evaluate-aneurysms.js';
+
+export interface SweepOptions extends TaskOptions {
+  readonly thresholds: readonly number[];
+  /** The detections in a probability map at each threshold, as `sweepThresholds` gives them. */
+  readonly detect: (probability: Volume, thresholds: readonly number[]) => Detection[][];
+}
+
+/** Thresholds each `folder/CASE/probability.nii.gz` anew, and scores the detections by the official rule. */
+export async function sweepCases(cases: readonly Case[], folder: string, options: SweepOptions): Promise<ThresholdSweep> {
+  const { thresholds, detect } = options;
+  const scores = [];
+  for (const [done, entry] of cases.entries()) {
+    await reportProgress(options, { stage: 'thresholding', done, total: cases.length });
+    const { score } = await caseScorer(entry, 'official');
+    const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'));
+    scores.push(detect(probability, thresholds).map(score));
+  }
+  return { thresholds, scores };
+}
