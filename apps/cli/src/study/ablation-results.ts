@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import type { AblationDifference, AblationRow } from '@tomokit/experiments';
+import type { ResultTable } from '@tomokit/report';
+import type { TaskOptions } from '@tomokit/volume';
+import { filesOf } from '../cohort/dataset-options.js';
+import { runFiles } from '../cohort/run-folder.js';
+import { assertAllPredicted } from '../commands/evaluate.js';
+import { alignColumns, countOf, printResult } from '../output.js';
+import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
+import { assertNoFailures } from '../tasks/run.js';
+import { type Other, scoreRows } from './ablation-rows.js';
+import { type Plan, casesNamed } from './plan.js';
+import { describeSplit, gatherRuns } from './work.js';
+
+function noteOn(plan: Plan): string {
+  const [{ validation, test }] = plan.folds;
+  if (plan.task === 'organs') {
+    return (
+      'HD is the full Hausdorff distance; an organ that is missed or invented counts as the diagonal of the scan. ' +
+      `Memory is the peak of a process that segments case ${casesNamed(plan, test)[0].name}, and time is that of the ` +
+      `segmentation, on the ${plan.options.backend} backend.`
+    );
+  }
+  return (
+    `Dice and κ pool the voxels of 19 mm patches of the ${validation.length > 0 ? 'validation' : 'test'} cases: one on each ` +
+    'aneurysm, and up to 200 negatives a scan. Sensitivity is the mean over the test cases, by the official rule. ' +
+    'TP, FP, FN and TN count such patches of the test cases. Each threshold was set beforehand: 0.5, except for base.'
+  );
+}
+
+async function tablesOf(plan: Plan, rows: readonly AblationRow[], differences: readonly AblationDifference[]): Promise<ResultTable[]> {
+  const { ablationColumns } = await import('@tomokit/experiments');
+  const { measure } = await import('@tomokit/report');
+  const columns = ablationColumns(rows);
+  const main = {
+    name: 'ablation',
+    title: plan.seeds.length > 1 ? 'Variants: mean ± standard deviation over the seeds' : 'Variants',
+    note: noteOn(plan),
+    rows: [
+      ['Model', 'Description', ...columns.map(({ heading }) => heading)],
+      ...rows.map(({ name, description, runs }, i) => [
+        name,
+        runs.length > 0 ? description : `${description}: FAILED`,
+        ...columns.map(({ digits, cells }) => measure(cells[i].mean, digits || Number(runs.length > 1), cells[i])),
+      ]),
+    ],
+  };
+  const paired = {
+    name: 'differences',
+    title: `Differences from ${rows[0].name}, paired by patient`,
+    note: "The 95% intervals and Wilcoxon's p cover the choice of patients, not of seeds, and are not adjusted for the number of variants.",
+    rows: [
+      ['Model', 'Metric', 'Difference', 'p', 'Patients'],
+      ...differences.map(({ variant, metric, difference, interval, pValue, patients }) => [
+        ...[variant, metric, measure(difference, 3, { interval })],
+        ...[measure(pValue, 4), patients],
+      ]),
+    ],
+  };
+  return differences.length > 0 ? [main, paired] : [main];
+}
+
+function markdown([headings, ...rows]: readonly string[][]): string[] {
+  const escaped = (row: readonly string[]) => row.map((cell) => cell.replaceAll('|', '\\|'));
+  return alignColumns(
+    [headings, headings.map(() => '---'), ...rows].map((row) => [...escaped(row).map((cell) => `| ${cell}`), '|']),
+  );
+}
+
+/** Scores every variant on the same held-out cases, and writes the paper's table. */
+export async function gatherAblation(plan: Plan, others: readonly Other[], words: readonly string[], task: TaskOptions): Promise<void> {
+  const { formatTable } = await import('@tomokit/annotations');
+  const { ablationDifferences, ablationRecords } = await import('@tomokit/experiments');
+  const { renderMethods, tableText } = await import('@tomokit/report');
+  const { out } = plan.options;
+  const failures = await gatherRuns(plan);
+  const rows = await scoreRows(plan, others, { failures, words }, task);
+  if (rows.every(({ runs }) => runs.length === 0)) assertNoFailures(failures);
+
+  const [records, differences] = [ablationRecords(rows), ablationDifferences(rows)];
+  const tables = await tablesOf(plan, rows, differences);
+  const notes = [
+    `${describeSplit(plan)}. Every variant has the same split and the same ${countOf(plan.seeds.length, 'seed')}: ${plan.seeds.join(', ')}.`,
+    ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`),
+  ];
+  const methods = rows.flatMap(({ name, runs }) => runs.slice(0, 1).map(({ evaluation }) => ({ name, evaluation })));
+  const firstRuns = plan.arms.filter(({ seed, runs }) => seed === plan.seeds[0] && !failures.has(runs[0].name));
+  const training = await readTrainingLogs(
+    firstRuns.map(({ variant, runs }) => ({ name: variant.name, path: runFiles(runs[0].folder).metrics })),
+  );
+  const result = { format: 'tomokit-ablation', version: 1, task: plan.task, notes: [...notes, noteOn(plan)], rows: records, differences };
+  const figures = 'The figures show the first seed, and the training curves its first fold.';
+  await writeResults(
+    { out, mark: 'ablation.json', inputs: [plan.dataset, ...filesOf(plan.cases)] },
+    {
+      'ablation.json': `${JSON.stringify(result, null, 2)}\n`,
+      'ablation.csv': formatTable(records),
+      ...renderMethods({ title: 'tomokit ablation', notes: [...notes, figures], tables, methods, training }),
+    },
+  );
+  printResult(plan.options, result, [
+    notes[0],
+    ...tables.flatMap((table) => ['', table.title, '', ...markdown(tableText(table)), '', table.note!]),
+    `Wrote ${join(out, 'report.html')}`,
+  ]);
+  assertNoFailures(failures);
+  assertAllPredicted(...rows.flatMap(({ runs }) => runs.map(({ evaluation }) => evaluation)));
+}

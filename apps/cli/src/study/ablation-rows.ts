@@ -1,0 +1,67 @@
+import { basename } from 'node:path';
+import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
+import type { AblationRow, Evaluation, Figure } from '@tomokit/experiments';
+import type { TaskOptions } from '@tomokit/volume';
+import { startBackend } from '../backend.js';
+import { scoreFolder } from '../scoring/options.js';
+import { measureCosts } from './cost.js';
+import { type Arm, type Plan, casesNamed, testCases } from './plan.js';
+
+/** Another tool's predictions, as a further row. */
+export interface Other {
+  readonly name: string;
+  readonly folder: string;
+}
+
+interface Source extends Other {
+  readonly arm?: Arm;
+}
+
+type Figures = (evaluation: Evaluation, index: number) => Figure[];
+
+export const scoreTestCases = (plan: Plan, folder: string, task: TaskOptions = {}): Promise<Evaluation> =>
+  scoreFolder(plan.task, { cases: [...testCases(plan)] }, folder, { ...task, split: 'all' });
+
+async function aneurysmColumns(plan: Plan, sources: readonly Source[], task: TaskOptions): Promise<Figures> {
+  const { paperNegatives } = await import('@tomokit/aneurysm-detection');
+  const { aneurysmFigures } = await import('@tomokit/experiments');
+  const { scorePatches } = await import('@tomokit/experiments/node');
+  await startBackend(plan.options);
+  const test = testCases(plan).map(({ name }) => name);
+  const [{ validation }] = plan.folds;
+  const scores = await scorePatches(
+    casesNamed(plan, [...validation, ...test]),
+    sources.map(({ folder, arm }) => ({ folder, threshold: (arm?.recipe as AneurysmRecipe | undefined)?.threshold ?? 0.5 })),
+    { ...task, negativesOf: paperNegatives },
+  );
+  return (evaluation, i) =>
+    evaluation.task === 'aneurysm' ? aneurysmFigures(evaluation, validation.length > 0 ? validation : test, scores[i]) : [];
+}
+
+/** Scores every finished variant and other tool. A variant with an unfinished run gets a row without figures. */
+export async function scoreRows(
+  plan: Plan,
+  others: readonly Other[],
+  { failures, words }: { failures: Map<string, string>; words: readonly string[] },
+  task: TaskOptions,
+): Promise<AblationRow[]> {
+  const { organFigures } = await import('@tomokit/experiments');
+  const failed = plan.arms.filter(({ runs }) => runs.some(({ name }) => failures.has(name)));
+  const arms = plan.arms.filter((arm) => !failed.some(({ variant }) => variant === arm.variant));
+  const sources: Source[] = [...arms.map((arm) => ({ name: arm.variant.name, folder: arm.predictions, arm })), ...others];
+  const costs = plan.task === 'organs' ? await measureCosts(plan, arms, words, failures) : undefined;
+  const figuresOf: Figures = costs
+    ? (evaluation, i) => (evaluation.task === 'organs' ? organFigures(evaluation, costs.get(sources[i].name)) : [])
+    : await aneurysmColumns(plan, sources, task);
+  const runs: (AblationRow['runs'][number] & { name: string })[] = [];
+  for (const [i, { name, folder, arm }] of sources.entries()) {
+    const evaluation = await scoreTestCases(plan, folder, task);
+    runs.push({ name, seed: arm?.seed, evaluation, figures: figuresOf(evaluation, i) });
+  }
+  const described = others.map(({ name, folder }) => ({ name, description: `predictions in ${basename(folder)}` }));
+  return [...plan.variants, ...described].map(({ name, description }) => ({
+    name,
+    description,
+    runs: runs.filter((run) => run.name === name),
+  }));
+}

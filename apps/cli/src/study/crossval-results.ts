@@ -1,0 +1,107 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Evaluation } from '@tomokit/experiments';
+import type { ResultTable } from '@tomokit/report';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { filesOf } from '../cohort/dataset-options.js';
+import { runFiles } from '../cohort/run-folder.js';
+import { assertAllPredicted } from '../commands/evaluate.js';
+import { readModel } from '../models.js';
+import { alignColumns, printNote, printResult } from '../output.js';
+import { scoreFolder } from '../scoring/options.js';
+import { defaultPictures, pictureMistakes, worstCases } from '../scoring/pictures.js';
+import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
+import { assertNoFailures } from '../tasks/run.js';
+import { type Plan, testCases } from './plan.js';
+import { chooseEnsembleThreshold } from './threshold.js';
+import { describeSplit, gatherRuns } from './work.js';
+
+async function foldsTable(plan: Plan, evaluation: Evaluation): Promise<ResultTable> {
+  const { selectCases } = await import('@tomokit/experiments');
+  const { measure } = await import('@tomokit/report');
+  const rows = plan.arms[0].runs.map(({ name, fold }) => {
+    const own = selectCases(evaluation, (one) => fold.test.includes(one.name));
+    const counts = [name, fold.train.length, fold.test.length];
+    if (own.task === 'organs') return [...counts, measure(own.summary.overall.dice.mean, 3)];
+    const { lesions, found, falsePositives } = own.summary;
+    const radii = own.cases.flatMap(({ score }) => score?.spheres.map(({ radiusMm }) => radiusMm) ?? []);
+    const diameterMm = (2 * radii.reduce((sum, radius) => sum + radius, 0)) / radii.length;
+    return [...counts, lesions, measure(diameterMm, 2), found, falsePositives];
+  });
+  const headings = plan.task === 'organs' ? ['Mean Dice'] : ['Aneurysms', 'Mean diameter (mm)', 'Found', 'False positives'];
+  return { name: 'folds', title: 'By fold', rows: [['Fold', 'Training cases', 'Test cases', ...headings], ...rows] };
+}
+
+/** Unlike a trained model, it is replaced when the budget changes: the folds' files always give it again. */
+async function writeEnsemble({ task, arms }: Plan, path: string, threshold: number | undefined, crossValidation: object) {
+  const { encodeModel } = await import('@tomokit/model-file');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const models = await Promise.all(arms[0].runs.map(({ folder }) => readModel(runFiles(folder).model)));
+  const { metadata, weights } =
+    task === 'aneurysm'
+      ? (await import('@tomokit/aneurysm-detection')).joinAneurysmModels(models, { threshold })
+      : (await import('@tomokit/organ-segmentation')).joinOrganModels(models);
+  const card = { ...metadata.card, crossValidation };
+  await writeFileAtomically(path, encodeModel({ metadata: { ...metadata, card }, weights }));
+  return { file: path, sha256: (await readModel(path)).sha256, members: models.length, threshold };
+}
+
+/** Scores the out-of-fold predictions, and writes the report and the folds' ensemble. */
+export async function gatherCrossval(plan: Plan, maxFalsePositives: number, progress: TaskOptions): Promise<void> {
+  assertNoFailures(await gatherRuns(plan));
+  const { task, options } = plan;
+  const [{ runs, predictions }] = plan.arms;
+  const { out, by } = options;
+  const cases = testCases(plan);
+  const worst = worstCases(defaultPictures[task]);
+  const grouped = by?.toLowerCase() === 'patient' ? undefined : by;
+  const scoring = { ...progress, split: 'all' as const, by: grouped, onLabels: worst.add };
+  const evaluation = await scoreFolder(task, { cases: [...cases] }, predictions, scoring);
+  assertAllPredicted(evaluation);
+  const isAneurysm = evaluation.task === 'aneurysm';
+  const errors = isAneurysm ? await pictureMistakes(evaluation, cases, defaultPictures[task], progress) : worst.strips();
+  const choice = isAneurysm ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress) : undefined;
+
+  const modelPath = join(out, 'model.safetensors');
+  const crossValidation = { folds: runs.length, cases: plan.cases.length, ...(choice && { maxFalsePositives }) };
+  const isUnmet = choice && !choice.chosen;
+  if (isUnmet) await rm(modelPath, { force: true });
+  const model = isUnmet ? undefined : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
+
+  const report = await import('@tomokit/report');
+  const { formatScores } = await import('@tomokit/experiments');
+  const notes = [
+    `${describeSplit(plan)}. Each case was predicted by a network that had not been trained on it.`,
+    ...(choice ? ["Outside the two tables of thresholds, the figures are at the recipe's threshold, which was set beforehand."] : []),
+  ];
+  const byFold = await foldsTable(plan, evaluation);
+  const tables = choice ? [choice.tables[0], byFold, choice.tables[1]] : [byFold];
+  const training = await readTrainingLogs(runs.map(({ name, folder }) => ({ name, path: runFiles(folder).metrics })));
+  const summary = {
+    ...(JSON.parse(report.formatSummaryJson(evaluation)) as object),
+    crossValidation: { ...crossValidation, model, chosenOnTheseResults: choice?.chosen, thresholds: choice?.points },
+  };
+  await writeResults(
+    { out, mark: 'summary.json', inputs: [plan.dataset, ...filesOf(cases)] },
+    {
+      'summary.json': `${JSON.stringify(summary, null, 2)}\n`,
+      'scores.json': formatScores(evaluation),
+      'cases.csv': report.formatCasesCsv(evaluation),
+      ...(isAneurysm && { 'lesions.csv': report.formatLesionsCsv(evaluation) }),
+      ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], { title: 'tomokit cross-validation' }),
+    },
+  );
+  printResult(options, summary, [
+    ...notes,
+    ...alignColumns(report.summaryTable(evaluation)),
+    ...(choice ? ['', choice.tables[0].title, ...alignColumns(report.tableText(choice.tables[0])), choice.tables[0].note!] : []),
+    `Wrote ${join(out, 'report.html')}${model ? ` and ${model.file}` : ''}`,
+  ]);
+  if (choice?.chosen?.found === 0) printNote('warning: within this budget the model finds no aneurysm');
+  if (!isUnmet) return;
+  const least = Math.min(...choice.points.map(({ falsePositivesPerCase }) => falsePositivesPerCase));
+  throw new TomokitError(
+    'bad-input',
+    `no threshold gives under ${least.toFixed(2)} false positives per case, so no model was written: raise --max-false-positives`,
+  );
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import type { Fold } from '@tomokit/experiments';
+import type { Study } from '@tomokit/experiments/node';
+import { aboutFile } from '@tomokit/volume';
+import { datasetOptions } from '../cohort/dataset-options.js';
+import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
+import type { TaskName } from '../options.js';
+import { withProgress } from '../progress.js';
+import type { StudyOptions } from './options.js';
+
+/** One way to train. Cross-validation has a single one, with no name. */
+export interface Variant {
+  readonly name: string;
+  readonly description: string;
+  readonly choice: Pick<TrainerChoice, 'preset' | 'config' | 'changes'>;
+}
+
+/** A training and the prediction of its held-out cases: one task. */
+export interface Run {
+  readonly name: string;
+  readonly fold: Fold;
+  readonly folder: string;
+}
+
+/** A variant with one seed. Its folds' predictions share a folder. */
+export interface Arm {
+  readonly variant: Variant;
+  readonly seed: number;
+  readonly recipe: object;
+  readonly runs: readonly Run[];
+  readonly predictions: string;
+}
+
+export interface StudyRequest {
+  readonly command: 'crossval' | 'ablate';
+  readonly task: TaskName;
+  readonly dataset: string;
+  readonly variants: readonly Variant[];
+  readonly seeds: readonly number[];
+  readonly options: StudyOptions;
+}
+
+export interface Plan extends StudyRequest, Study {
+  readonly arms: readonly Arm[];
+}
+
+export const tasksIn = (out: string): string => join(out, 'tasks');
+
+/** Begins the study, or checks that the one in the folder is the same. Every task and the gathering do so too. */
+export async function planStudy(request: StudyRequest): Promise<Plan> {
+  const { command, task, dataset, variants, seeds, options } = request;
+  const { out, folds, by, seed, splitFile, steps, epochs } = options;
+  const { readDataset } = await import('@tomokit/datasets/node');
+  const { openStudy } = await import('@tomokit/experiments/node');
+  const recipes: Record<string, object> = {};
+  for (const { name, choice } of variants)
+    recipes[name || 'recipe'] = (await createTrainer(task, { ...choice, steps, epochs })).recipe;
+  const { cases, findings = [] } = await readDataset(dataset, await datasetOptions(options));
+  const reference =
+    task === 'aneurysm'
+      ? { column: 'annotation' as const }
+      : { column: 'label' as const, fallback: (await import('@tomokit/organ-segmentation')).organNames };
+  const design = { out, ...reference, folds, by, seed, splitFile, recipes, settings: { command, task, steps, epochs } };
+  const study = await aboutFile(dataset, () => withProgress(command, (progress) => openStudy(cases, design, progress)));
+
+  function armOf(variant: Variant, seed: number): Arm {
+    const own = variant.name && `${variant.name}-seed${seed}`;
+    const runs = study.folds.map((fold, i) => {
+      const place = study.folds.length > 1 ? `fold${i + 1}` : '';
+      return { name: [own, place].filter(Boolean).join('-') || 'run', fold, folder: join(out, own, place || 'run') };
+    });
+    return { variant, seed, recipe: recipes[variant.name || 'recipe'], runs, predictions: join(out, own, 'predictions') };
+  }
+  const arms = variants.flatMap((variant) => seeds.map((seed) => armOf(variant, seed)));
+  return { ...request, ...study, findings: [...findings, ...study.findings], arms };
+}
+
+export const casesNamed = ({ cases }: Plan, names: readonly string[]): Plan['cases'] =>
+  cases.filter(({ name }) => names.includes(name));
+
+/** The cases that are scored: in cross-validation, all. */
+export const testCases = (plan: Plan): Plan['cases'] =>
+  casesNamed(
+    plan,
+    plan.folds.flatMap(({ test }) => test),
+  );

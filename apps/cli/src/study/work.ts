@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { startBackend } from '../backend.js';
+import { recordFile } from '../cohort/case-folder.js';
+import { toInput } from '../cohort/inputs.js';
+import { type CohortShare, assertAllDone, predictShare } from '../cohort/predict.js';
+import { runFiles } from '../cohort/run-folder.js';
+import { type CohortRow, tableIn, writeCohortTable } from '../cohort/table.js';
+import { detectionPipeline } from '../commands/detect.js';
+import { segmentationPipeline } from '../commands/segment.js';
+import { describeRun, trainRun } from '../commands/train.js';
+import { readModel } from '../models.js';
+import { countOf, printNote } from '../output.js';
+import { type Work, whyUnfinished } from '../tasks/run.js';
+import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, planStudy, tasksIn } from './plan.js';
+
+type RunRecord = Pick<CohortShare, 'rows'>;
+
+const heldOut = ({ fold }: Run): string[] => [...fold.validation, ...fold.test];
+
+async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSignal): Promise<RunRecord> {
+  const { task, dataset, options } = plan;
+  const { steps, epochs, labels, resample } = options;
+  await startBackend(options);
+  const trained = await trainRun(task, dataset, {
+    ...arm.variant.choice,
+    ...{ steps, epochs, labels, resample, signal },
+    out: run.folder,
+    seed: arm.seed,
+    cases: run.fold.train,
+  });
+  printNote(describeRun(trained));
+  const cases = await Promise.all(casesNamed(plan, heldOut(run)).map((entry) => toInput(entry, {})));
+  // With the defaults of `detect` and `segment`, which then take these results for their own.
+  const pipeline = task === 'aneurysm' ? detectionPipeline({ skullStrip: true }) : segmentationPipeline({ seed: 0 });
+  const model = await readModel(trained.model);
+  const { rows, outcomes } = await predictShare(cases, pipeline, model, { out: arm.predictions, signal });
+  assertAllDone(outcomes);
+  return { rows };
+}
+
+/** The rows of a run whose files are all there, or else why it is unfinished. */
+async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow[] | string> {
+  const { readTaskRecord } = await import('@tomokit/experiments/node');
+  const folder = tasksIn(options.out);
+  const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
+  if (!result) return whyUnfinished(folder, run.name, error);
+  const files = [runFiles(run.folder).model, ...heldOut(run).map((name) => join(arm.predictions, name, recordFile))];
+  const gone = files.find((file) => !existsSync(file));
+  return gone === undefined ? result.rows : `${gone} is gone`;
+}
+
+/** Writes the `cohort.csv` of each finished arm, and gives the reason of each run that is not finished. */
+export async function gatherRuns(plan: Plan): Promise<Map<string, string>> {
+  const failures = new Map<string, string>();
+  for (const arm of plan.arms) {
+    const rows: CohortRow[] = [];
+    for (const run of arm.runs) {
+      const state = await stateOf(plan, arm, run);
+      if (typeof state === 'string') failures.set(run.name, state);
+      else rows.push(...state.map((row) => ({ ...row, run: run.name })));
+    }
+    if (arm.runs.every(({ name }) => !failures.has(name))) await writeCohortTable(tableIn(arm.predictions), rows);
+  }
+  return failures;
+}
+
+export function describeSplit({ folds, cases, options }: Plan): string {
+  const [{ train, validation, test }] = folds;
+  const parts = Object.entries({ train, validation, test }).filter(([, { length }]) => length > 0);
+  const shape =
+    folds.length > 1 ? `${folds.length} folds` : parts.map(([part, { length }]) => `${length} ${part}`).join(', ');
+  return `${countOf(cases.length, 'case')}, split by patient${options.by ? ` and ${options.by}` : ''}: ${shape}`;
+}
+
+interface StudySteps {
+  /** Throws for what would fail only after the training. */
+  check(plan: Plan): Promise<void>;
+  gather(plan: Plan): Promise<void>;
+  /** Runs a task that is no training. */
+  runOther?(plan: Plan, task: string): Promise<object>;
+}
+
+export function studyWork(request: StudyRequest, words: readonly string[], steps: StudySteps): Work {
+  return {
+    words,
+    folder: tasksIn(request.options.out),
+    async plan() {
+      const plan = await planStudy(request);
+      for (const { severity, message } of plan.findings) printNote(`${severity}: ${message}`);
+      printNote(describeSplit(plan));
+      await steps.check(plan);
+      const unfinished: string[] = [];
+      for (const arm of plan.arms)
+        for (const run of arm.runs) if (typeof (await stateOf(plan, arm, run)) === 'string') unfinished.push(run.name);
+      return unfinished;
+    },
+    async run(task, signal) {
+      const plan = await planStudy(request);
+      for (const arm of plan.arms)
+        for (const run of arm.runs) if (run.name === task) return trainAndPredict(plan, arm, run, signal);
+      return steps.runOther!(plan, task);
+    },
+    gather: async () => steps.gather(await planStudy(request)),
+  };
+}
