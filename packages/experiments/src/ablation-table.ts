@@ -2,6 +2,7 @@ import type { Cell } from '@tomokit/annotations';
 import { compareEvaluations } from './compare.js';
 import type { Evaluation, Interval } from './evaluation.js';
 import { comparePaired } from './paired.js';
+import { type Spread, spreadOf } from './spread.js';
 
 /** One cell of a paper's table. NaN is one that could not be measured. */
 export interface Figure {
@@ -73,40 +74,18 @@ export function ablationRecords(rows: readonly AblationRow[]): Record<string, Ce
   );
 }
 
-const fixed = (value: number, digits: number): string =>
-  Number.isNaN(value) ? '–' : Number(value.toFixed(digits)).toFixed(digits);
-
-function overSeeds(values: readonly number[], digits: number): string {
-  const mean = values.reduce((sum, value) => sum + value) / values.length;
-  if (values.every((value) => value === values[0]) || Number.isNaN(mean)) return fixed(mean, digits);
-  const deviation = Math.hypot(...values.map((value) => value - mean)) / Math.sqrt(values.length - 1);
-  return [mean, deviation].map((value) => fixed(value, digits || 1)).join(' ± ');
+export interface AblationColumn extends Omit<Figure, 'value'> {
+  /** For each row, over its seeds. */
+  readonly cells: readonly Pick<Spread, 'mean' | 'deviation'>[];
 }
 
-/** The paper's table as text, headings first. Several seeds give their mean ± standard deviation. */
-export function ablationTable(rows: readonly AblationRow[]): string[][] {
-  const columns = new Map(rows.flatMap(({ runs }) => runs[0]?.figures.map((figure) => [figure.key, figure]) ?? []));
-  const cellsOf = ({ runs }: AblationRow) =>
-    [...columns.values()].map(({ key, digits }) => {
-      const values = runs.map(({ figures }) => figures.find((figure) => figure.key === key)?.value ?? NaN);
-      return runs.length > 0 ? overSeeds(values, digits) : 'failed';
+export function ablationColumns(rows: readonly AblationRow[]): AblationColumn[] {
+  const first = rows.flatMap(({ runs }) => runs[0]?.figures ?? []);
+  return [...new Map(first.map((figure) => [figure.key, figure])).values()].map(({ key, heading, digits }) => {
+    const cells = rows.map(({ runs }) => {
+      const { mean, deviation } = spreadOf(runs.map(({ figures }) => figures.find((one) => one.key === key)?.value ?? NaN));
+      return { mean, deviation };
     });
-  return [
-    ['Model', 'Description', ...[...columns.values()].map(({ heading }) => heading)],
-    ...rows.map((row) => [row.name, row.description, ...cellsOf(row)]),
-  ];
-}
-
-export function differencesTable(differences: readonly AblationDifference[]): string[][] {
-  return [
-    ['Models', 'Metric', 'Difference', '95% interval', 'Wilcoxon p', 'Patients'],
-    ...differences.map(({ variant, against, metric, difference, interval, pValue, patients }) => [
-      `${variant} − ${against}`,
-      metric,
-      fixed(difference, 3),
-      Number.isNaN(interval[0]) ? '–' : interval.map((end) => fixed(end, 3)).join(' to '),
-      pValue < 0.001 ? '< 0.001' : fixed(pValue, 3),
-      String(patients),
-    ]),
-  ];
+    return { key, heading, digits, cells };
+  });
 }

@@ -41,7 +41,9 @@ async function tablesOf(plan: Plan, rows: readonly AblationRow[], differences: r
       ...rows.map(({ name, description, runs }, i) => [
         name,
         runs.length > 0 ? description : `${description}: FAILED`,
-        ...columns.map(({ digits, cells }) => measure(cells[i].mean, digits || Number(runs.length > 1), cells[i])),
+        ...columns.map(({ digits, cells }) => {
+ const { mean, deviation } = cells[i];
+ return measure(mean, digits || Number(deviation > 0), deviation > 0 ? { deviation } : {});}),
       ]),
     ],
   };

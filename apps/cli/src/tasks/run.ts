@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TomokitError } from '@tomokit/volume';
 import { describeFailure } from '../failure.js';
-import { untilInterrupted } from '../interrupts.js';
+import { withInterrupts } from '../interrupts.js';
 import { countOf, printNote, printResult } from '../output.js';
 import type { TaskChoice } from './options.js';
 
@@ -31,7 +31,7 @@ async function runOne({ folder, run }: Work, task: string): Promise<void> {
   const { removeTaskRecord, writeTaskRecord } = await import('@tomokit/experiments/node');
   await removeTaskRecord(folder, task);
   try {
-    await writeTaskRecord(folder, task, { result: await untilInterrupted((signal) => run(task, signal)) });
+    await writeTaskRecord(folder, task, { result: await withInterrupts((signal) => run(task, signal)) });
   } catch (error) {
     await writeTaskRecord(folder, task, { error: describeFailure(error) });
     throw error;
@@ -50,7 +50,7 @@ export async function runHere(
   const share = Math.max(1, Math.floor(usableCores() / Math.min(jobs, tasks.length)));
   const more = threads === undefined && jobs > 1 ? [`--threads=${share}`] : [];
   let ended = 0;
-  await untilInterrupted(async (signal) => {
+  await withInterrupts(async (signal) => {
     await runLocally(tasks, (task) => commandWith(words, `--run-task=${task}`, ...more), {
       jobs,
       signal,

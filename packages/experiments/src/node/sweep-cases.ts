@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import type { Detection } from '@tomokit/annotations';
+import { type Detection, drawSpheres } from '@tomokit/annotations';
 import type { Case } from '@tomokit/datasets';
+import { loadLesions } from '@tomokit/datasets/node';
+import { matchDetections } from '@tomokit/metrics-adam';
 import { type TaskOptions, type Volume, reportProgress } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { ThresholdSweep } from '../choose-threshold.js';
-import { caseScorer } from './evaluate-aneurysms.js';
 
 export interface SweepOptions extends TaskOptions {
   readonly thresholds: readonly number[];
@@ -18,9 +19,11 @@ export async function sweepCases(cases: readonly Case[], folder: string, options
   const scores = [];
   for (const [done, entry] of cases.entries()) {
     await reportProgress(options, { stage: 'thresholding', done, total: cases.length });
-    const { score } = await caseScorer(entry, 'official');
+    const { aneurysms, ignored, ignoredMask } = await loadLesions(entry);
     const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'));
-    scores.push(detect(probability, thresholds).map(score));
+    const treated = ignored.length > 0 ? (ignoredMask ?? drawSpheres(ignored, probability)) : undefined;
+    const reference = { rule: 'official' as const, aneurysms, treated };
+    scores.push(detect(probability, thresholds).map((found) => ({ ...matchDetections(found, reference), spheres: aneurysms })));
   }
   return { thresholds, scores };
 }
