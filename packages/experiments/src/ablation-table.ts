@@ -52,12 +52,22 @@ export function ablationDifferences([first, ...others]: readonly AblationRow[]):
       ({ evaluation }, i) => compareEvaluations(evaluation, (runs[i] ?? runs[0]).evaluation).rows,
     );
     return Object.entries(pairedMetrics).flatMap(([metric, heading]) => {
-      const pairs = compared.filter((row) => row.metric === metric && !row.organ).flatMap((row) => row.pairs!);
+      const pairs = compared
+        .filter((row) => row.metric === metric && !row.organ)
+        .flatMap((row) => row.pairs!);
       if (pairs.length === 0) return [];
       const { patients, difference, interval, test } = comparePaired(
         pairs.map(({ cases, a, b }) => ({ patient: cases[0], a, b })),
       );
-      return { variant: name, against: first.name, metric: heading, patients, difference, interval, pValue: test.pValue };
+      return {
+        variant: name,
+        against: first.name,
+        metric: heading,
+        patients,
+        difference,
+        interval,
+        pValue: test.pValue,
+      };
     });
   });
 }
@@ -81,11 +91,15 @@ export interface AblationColumn extends Omit<Figure, 'value'> {
 
 export function ablationColumns(rows: readonly AblationRow[]): AblationColumn[] {
   const first = rows.flatMap(({ runs }) => runs[0]?.figures ?? []);
-  return [...new Map(first.map((figure) => [figure.key, figure])).values()].map(({ key, heading, digits }) => {
-    const cells = rows.map(({ runs }) => {
-      const { mean, deviation } = spreadOf(runs.map(({ figures }) => figures.find((one) => one.key === key)?.value ?? NaN));
-      return { mean, deviation };
-    });
-    return { key, heading, digits, cells };
-  });
+  return [...new Map(first.map((figure) => [figure.key, figure])).values()].map(
+    ({ key, heading, digits }) => {
+      const cells = rows.map(({ runs }) => {
+        const { mean, deviation } = spreadOf(
+          runs.map(({ figures }) => figures.find((one) => one.key === key)?.value ?? NaN),
+        );
+        return { mean, deviation };
+      });
+      return { key, heading, digits, cells };
+    },
+  );
 }

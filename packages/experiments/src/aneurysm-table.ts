@@ -20,7 +20,9 @@ export function aneurysmFigures(
   validation: readonly string[],
   scores: ReadonlyMap<string, PatchScore>,
 ): Figure[] {
-  const voxels = pooled(validation.flatMap<Confusion | undefined>((name) => scores.get(name)?.voxels ?? [undefined]));
+  const voxels = pooled(
+    validation.flatMap<Confusion | undefined>((name) => scores.get(name)?.voxels ?? [undefined]),
+  );
   const patches = binaryCounts(pooled(cases.map(({ name }) => scores.get(name)?.patches)));
   return [
     { key: 'dice', heading: 'Dice', digits: 3, value: dice(voxels) },

@@ -21,11 +21,16 @@ export interface ThresholdBudget {
 /** From 0.05 in steps of 0.025, and closer near 1, where a confident network's probabilities crowd. */
 export function candidateThresholds(usual: number): number[] {
   const even = Array.from({ length: 37 }, (_, i) => (i + 2) / 40);
-  return [...new Set([...even, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999, 0.9999, 1, usual])].sort((a, b) => a - b);
+  return [...new Set([...even, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999, 0.9999, 1, usual])].sort(
+    (a, b) => a - b,
+  );
 }
 
 export function thresholdPoints({ thresholds, scores }: ThresholdSweep): ThresholdPoint[] {
-  return thresholds.map((threshold, i) => ({ threshold, ...summariseMatches(scores.map((each) => each[i])) }));
+  return thresholds.map((threshold, i) => ({
+    threshold,
+    ...summariseMatches(scores.map((each) => each[i])),
+  }));
 }
 
 /**
@@ -54,7 +59,10 @@ export function scoresAtOthersThreshold(
 ): AneurysmScore[] {
   const indexByFold = new Map(
     [...new Set(foldOfCase)].map((fold) => {
-      const chosen = chooseThreshold({ thresholds, scores: scores.filter((_, i) => foldOfCase[i] !== fold) }, budget);
+      const chosen = chooseThreshold(
+        { thresholds, scores: scores.filter((_, i) => foldOfCase[i] !== fold) },
+        budget,
+      );
       return [fold, thresholds.indexOf(chosen?.threshold ?? Math.max(...thresholds))];
     }),
   );

@@ -43,7 +43,11 @@ const meanSize = (group: readonly SplitCase[]): number =>
  * Deals the groups of tied cases to the parts, in proportion to their shares. Groups of as many cases are dealt in
  * order of size, each to the part that is emptiest give or take a random case, so every part gets every size.
  */
-export function splitCases(cases: readonly SplitCase[], shares: ReadonlyMap<Part, number>, seed = 0): Assignment {
+export function splitCases(
+  cases: readonly SplitCase[],
+  shares: ReadonlyMap<Part, number>,
+  seed = 0,
+): Assignment {
   const random = createRandom(seed);
   const groups = shuffle(random, tiedGroups(cases)).sort(
     (a, b) => b.length - a.length || meanSize(b) - meanSize(a),
@@ -82,7 +86,8 @@ export function checkAssignment(assignment: Assignment, cases: readonly SplitCas
   if (extra !== undefined) throw fault(`the split has a case ${extra}, which the study does not`);
   for (const [first, ...others] of tiedGroups(cases)) {
     const apart = others.find(({ name }) => assignment.get(name) !== assignment.get(first.name));
-    if (apart) throw fault(`the split parts ${first.name} from ${apart.name}, with the same patient, group or scan`);
+    if (apart)
+      throw fault(`the split parts ${first.name} from ${apart.name}, with the same patient, group or scan`);
   }
   if (new Set([...assignment.values()].map((part) => typeof part)).size > 1)
     throw fault('the split mixes numbered folds with train, validation and test');
@@ -92,7 +97,8 @@ export function checkAssignment(assignment: Assignment, cases: readonly SplitCas
 
 /** One training for each numbered fold, or a single one for a held-out split. */
 export function foldsOf(assignment: Assignment): Fold[] {
-  const where = (test: (part: Part) => boolean) => [...assignment].filter(([, part]) => test(part)).map(([name]) => name);
+  const where = (test: (part: Part) => boolean) =>
+    [...assignment].filter(([, part]) => test(part)).map(([name]) => name);
   const is = (wanted: Part) => where((part) => part === wanted);
   const count = Math.max(0, ...[...assignment.values()].filter((part) => typeof part === 'number'));
   if (count === 0) return [{ train: is('train'), validation: is('validation'), test: is('test') }];

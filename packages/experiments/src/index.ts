@@ -35,11 +35,22 @@ export { formatScores, parseScores } from './stored-scores.js';
 export { frocAreaLimit } from './weighted-froc.js';
 export type { WilcoxonResult } from './wilcoxon.js';
 export { holm, wilcoxon } from './wilcoxon.js';
-export type { AblationColumn, AblationDifference, AblationRow, AblationRun, Figure } from './ablation-table.js';
+export type {
+  AblationColumn,
+  AblationDifference,
+  AblationRow,
+  AblationRun,
+  Figure,
+} from './ablation-table.js';
 export { ablationColumns, ablationDifferences, ablationRecords } from './ablation-table.js';
 export { aneurysmFigures } from './aneurysm-table.js';
 export type { ThresholdBudget, ThresholdPoint, ThresholdSweep } from './choose-threshold.js';
-export { candidateThresholds, chooseThreshold, scoresAtOthersThreshold, thresholdPoints } from './choose-threshold.js';
+export {
+  candidateThresholds,
+  chooseThreshold,
+  scoresAtOthersThreshold,
+  thresholdPoints,
+} from './choose-threshold.js';
 export type { Assignment, Fold, Part, SplitCase } from './folds.js';
 export { checkAssignment, equalFolds, foldsOf, splitCases } from './folds.js';
 export type { InferenceCost } from './organ-table.js';

@@ -12,7 +12,12 @@ export interface InferenceCost {
 export function organFigures({ summary }: OrganEvaluation, cost?: InferenceCost): Figure[] {
   const { parameters = NaN, seconds = NaN, peakBytes = NaN } = cost ?? {};
   return [
-    ...summary.organs.map(({ organ, dice }) => ({ key: `dice_${organ}`, heading: `Dice ${organ}`, digits: 3, value: dice.mean })),
+    ...summary.organs.map(({ organ, dice }) => ({
+      key: `dice_${organ}`,
+      heading: `Dice ${organ}`,
+      digits: 3,
+      value: dice.mean,
+    })),
     { key: 'mean_dice', heading: 'Mean Dice', digits: 3, value: summary.overall.dice.mean },
     { key: 'mean_hausdorff_mm', heading: 'Mean HD (mm)', digits: 2, value: summary.overall.hausdorffMm.mean },
     { key: 'memory_gb', heading: 'Memory (GB)', digits: 2, value: peakBytes / 1e9 },

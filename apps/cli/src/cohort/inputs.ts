@@ -24,7 +24,10 @@ export interface Input extends Case {
 
 const groupByName = (cases: readonly Input[]): Input[][] => groupBy(cases, ({ name }) => folderKey(name));
 
-export async function toInput(entry: Pick<Case, 'image'> & Partial<Case>, options: ReadOptions): Promise<Input> {
+export async function toInput(
+  entry: Pick<Case, 'image'> & Partial<Case>,
+  options: ReadOptions,
+): Promise<Input> {
   const { shownNames } = await import('@tomokit/volume-io/node');
   const { path, name, pseudonym } = await shownNames(entry.image, options);
   return { name, ...entry, pseudonym, shown: pseudonym ? `${path} (${pseudonym})` : path };

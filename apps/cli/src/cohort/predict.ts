@@ -113,7 +113,11 @@ async function predictCases<File extends string>(
       (await withProgress(label, (progress) =>
         aboutScan(entry.image, () => predictor.predict(scan, { ...progress, signal })),
       ));
-    const result = { ...rest, cells: { ...cells, ...(await trainedOnCell(model, scan)) }, findings: revised ? findings : [...ofHeader, ...findings] };
+    const result = {
+      ...rest,
+      cells: { ...cells, ...(await trainedOnCell(model, scan)) },
+      findings: revised ? findings : [...ofHeader, ...findings],
+    };
     await writeResults(folder, files, { fingerprint, threshold, result });
     return { ...result, skipped: false };
   }
@@ -125,14 +129,20 @@ async function predictCases<File extends string>(
       const warnings = findings.filter(isWarning);
       printFindings(name, warnings);
       if (cells.trained_on === 'yes') printNote(`note: ${name}: the model was trained on this scan`);
-      const row = rowOf(entry, model, 'ok', { ...cells, warnings: warnings.map(({ message }) => message).join(' | ') });
+      const row = rowOf(entry, model, 'ok', {
+        ...cells,
+        warnings: warnings.map(({ message }) => message).join(' | '),
+      });
       return [row, { case: name, input: shown, status: 'ok', skipped, summary, ...{ ...details, findings } }];
     } catch (failure) {
       signal?.throwIfAborted();
       const error = describeFailure(failure, shown);
       if (cases.length > 1) printNote(`error: ${name}: ${error}`);
       await removeResults(join(options.out, name), pipeline.files).catch(() => {});
-      return [rowOf(entry, model, 'failed', { error }), { case: name, input: shown, status: 'failed', error }];
+      return [
+        rowOf(entry, model, 'failed', { error }),
+        { case: name, input: shown, status: 'failed', error },
+      ];
     }
   }
 
@@ -187,7 +197,13 @@ export async function predictShare(
   options: RunOptions,
 ): Promise<CohortShare> {
   const rows = new Map<string, CohortRow>();
-  const outcomes = await predictCases(cases, pipeline, model, options, (row) => row && rows.set(row.case, row));
+  const outcomes = await predictCases(
+    cases,
+    pipeline,
+    model,
+    options,
+    (row) => row && rows.set(row.case, row),
+  );
   return { rows: [...rows.values()], outcomes };
 }
 

@@ -24,11 +24,30 @@ export function ablateCommand(): Command<[TaskName, string]> {
     .addArgument(taskArgument)
     .argument('<dataset>', datasetHelp)
     .requiredOption('--out <folder>', 'where the runs, ablation.csv, ablation.json and report.html go')
-    .option('--variants <list>', "as in Model0,Model3; the others are compared with the first (default: the paper's)")
-    .option('--seeds <count>', 'train each variant with this many seeds, from --seed up', wholeNumber(1, 100), 1)
-    .option('--other <name=folder>', "score another tool's predictions as a further row; may be repeated", addOther)
-    .option('--folds <count>', 'cross-validate each variant (default: one held-out split, as in the papers)', wholeNumber(2, 1000))
-    .option('--preset <name>', 'aneurysm: the recipe that the variants change: default, paper or tiny');
+    .option(
+      '--variants <list>',
+      "as in Model0,Model3; the others are compared with the first (default: the paper's)",
+    )
+    .option(
+      '--seeds <count>',
+      'train each variant with this many seeds, from --seed up',
+      wholeNumber(1, 100),
+      1,
+    )
+    .option(
+      '--other <name=folder>',
+      "score another tool's predictions as a further row; may be repeated",
+      addOther,
+    )
+    .option(
+      '--folds <count>',
+      'cross-validate each variant (default: one held-out split, as in the papers)',
+      wholeNumber(2, 1000),
+    )
+    .option(
+      '--preset <name>',
+      'aneurysm: the recipe that the variants change (default, paper or tiny); organs: their size (paper, the default, or tiny)',
+    );
   for (const option of studyOptions) command.addOption(option);
   return command
     .addHelpText(
@@ -43,14 +62,16 @@ export function ablateCommand(): Command<[TaskName, string]> {
       const variants = await chooseVariants(task, options, list);
       const names = [...variants, ...others].map(({ name }) => name);
       const twice = names.find((name, i) => names.indexOf(name) < i);
-      if (twice !== undefined) throw new TomokitError('bad-argument', `two rows would be named ${twice}: rename the --other`);
+      if (twice !== undefined)
+        throw new TomokitError('bad-argument', `two rows would be named ${twice}: rename the --other`);
       const seeds = Array.from({ length: count }, (_, i) => options.seed + i);
       const words = wordsOf(command);
       const work = studyWork({ command: 'ablate', task, dataset, variants, seeds, options }, words, {
         async check(plan) {
           for (const { folder } of others) await scoreTestCases(plan, folder);
         },
-        gather: (plan) => withProgress('scoring', (progress) => gatherAblation(plan, others, words, progress)),
+        gather: (plan) =>
+          withProgress('scoring', (progress) => gatherAblation(plan, others, words, progress)),
         runOther: measureCost,
       });
       await runWork(work, options);

@@ -18,7 +18,8 @@ async function checkOrgans(plan: Plan): Promise<void> {
   const { listOrgans } = await import('@tomokit/datasets/node');
   const { organNames } = await import('@tomokit/organ-segmentation');
   const lists = new Set<string>();
-  for (const { train } of plan.folds) lists.add((await listOrgans(casesNamed(plan, train), organNames)).join(', '));
+  for (const { train } of plan.folds)
+    lists.add((await listOrgans(casesNamed(plan, train), organNames)).join(', '));
   if (lists.size === 1) return;
   const message = `the folds would learn different organs (${[...lists].join('; ')}): name the same ones for every case, as --labels does`;
   throw new TomokitError('bad-input', message);
@@ -30,7 +31,11 @@ export function crossvalCommand(): Command<[TaskName, string]> {
     .addArgument(taskArgument)
     .argument('<dataset>', datasetHelp)
     .requiredOption('--out <folder>', 'where the folds, predictions, report.html and model.safetensors go')
-    .option('--folds <count>', 'as many as there are patients is leave-one-out (default: 5)', wholeNumber(2, 1000))
+    .option(
+      '--folds <count>',
+      'as many as there are patients is leave-one-out (default: 5)',
+      wholeNumber(2, 1000),
+    )
     .option(
       '--max-false-positives <per-case>',
       `aneurysm: the budget that the model's threshold meets out of fold (default: ${defaultBudget})`,
@@ -52,10 +57,17 @@ export function crossvalCommand(): Command<[TaskName, string]> {
       const options = { folds: 'default', ...given } as StudyOptions;
       const { preset, config, seed } = options;
       const variants = [{ name: '', description: '', choice: { preset, config } }];
-      const work = studyWork({ command: 'crossval', task, dataset, variants, seeds: [seed], options }, wordsOf(command), {
-        check: checkOrgans,
-        gather: (plan) => withProgress('scoring', (progress) => gatherCrossval(plan, maxFalsePositives ?? defaultBudget, progress)),
-      });
+      const work = studyWork(
+        { command: 'crossval', task, dataset, variants, seeds: [seed], options },
+        wordsOf(command),
+        {
+          check: checkOrgans,
+          gather: (plan) =>
+            withProgress('scoring', (progress) =>
+              gatherCrossval(plan, maxFalsePositives ?? defaultBudget, progress),
+            ),
+        },
+      );
       return runWork(work, options);
     });
 }

@@ -8,7 +8,14 @@ import { backendOption, example, jsonOption, numberWhere, scansArgument, threads
 import { countOf } from '../output.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
 import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
-import { gatherOption, requeuesOption, runTaskOption, sbatchOption, slurmOption, wordsOf } from '../tasks/options.js';
+import {
+  gatherOption,
+  requeuesOption,
+  runTaskOption,
+  sbatchOption,
+  slurmOption,
+  wordsOf,
+} from '../tasks/options.js';
 
 const files = [
   'detections.csv',
@@ -131,6 +138,11 @@ export function detectCommand(): Command<[string[]]> {
     .addHelpText('after', example('tomokit detect tof.nii.gz --model run/model.safetensors --out results'))
     .action(async (scans, options, command) => {
       const { threshold, allTiles, skullstrip: skullStrip } = options;
-      await runCohort(scans, detectionPipeline({ threshold, allTiles, skullStrip }, options.mask), options, wordsOf(command));
+      await runCohort(
+        scans,
+        detectionPipeline({ threshold, allTiles, skullStrip }, options.mask),
+        options,
+        wordsOf(command),
+      );
     });
 }

@@ -12,7 +12,14 @@ import {
 } from '../options.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
 import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
-import { gatherOption, requeuesOption, runTaskOption, sbatchOption, slurmOption, wordsOf } from '../tasks/options.js';
+import {
+  gatherOption,
+  requeuesOption,
+  runTaskOption,
+  sbatchOption,
+  slurmOption,
+  wordsOf,
+} from '../tasks/options.js';
 
 const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
 

@@ -28,7 +28,11 @@ function noteOn(plan: Plan): string {
   );
 }
 
-async function tablesOf(plan: Plan, rows: readonly AblationRow[], differences: readonly AblationDifference[]): Promise<ResultTable[]> {
+async function tablesOf(
+  plan: Plan,
+  rows: readonly AblationRow[],
+  differences: readonly AblationDifference[],
+): Promise<ResultTable[]> {
   const { ablationColumns } = await import('@tomokit/experiments');
   const { measure } = await import('@tomokit/report');
   const columns = ablationColumns(rows);
@@ -42,8 +46,9 @@ async function tablesOf(plan: Plan, rows: readonly AblationRow[], differences: r
         name,
         runs.length > 0 ? description : `${description}: FAILED`,
         ...columns.map(({ digits, cells }) => {
- const { mean, deviation } = cells[i];
- return measure(mean, digits || Number(deviation > 0), deviation > 0 ? { deviation } : {});}),
+          const { mean, deviation } = cells[i];
+          return measure(mean, digits || Number(deviation > 0), deviation > 0 ? { deviation } : {});
+        }),
       ]),
     ],
   };
@@ -65,12 +70,20 @@ async function tablesOf(plan: Plan, rows: readonly AblationRow[], differences: r
 function markdown([headings, ...rows]: readonly string[][]): string[] {
   const escaped = (row: readonly string[]) => row.map((cell) => cell.replaceAll('|', '\\|'));
   return alignColumns(
-    [headings, headings.map(() => '---'), ...rows].map((row) => [...escaped(row).map((cell) => `| ${cell}`), '|']),
+    [headings, headings.map(() => '---'), ...rows].map((row) => [
+      ...escaped(row).map((cell) => `| ${cell}`),
+      '|',
+    ]),
   );
 }
 
 /** Scores every variant on the same held-out cases, and writes the paper's table. */
-export async function gatherAblation(plan: Plan, others: readonly Other[], words: readonly string[], task: TaskOptions): Promise<void> {
+export async function gatherAblation(
+  plan: Plan,
+  others: readonly Other[],
+  words: readonly string[],
+  task: TaskOptions,
+): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
   const { ablationDifferences, ablationRecords } = await import('@tomokit/experiments');
   const { renderMethods, tableText } = await import('@tomokit/report');
@@ -85,12 +98,23 @@ export async function gatherAblation(plan: Plan, others: readonly Other[], words
     `${describeSplit(plan)}. Every variant has the same split and the same ${countOf(plan.seeds.length, 'seed')}: ${plan.seeds.join(', ')}.`,
     ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`),
   ];
-  const methods = rows.flatMap(({ name, runs }) => runs.slice(0, 1).map(({ evaluation }) => ({ name, evaluation })));
-  const firstRuns = plan.arms.filter(({ seed, runs }) => seed === plan.seeds[0] && !failures.has(runs[0].name));
+  const methods = rows.flatMap(({ name, runs }) =>
+    runs.slice(0, 1).map(({ evaluation }) => ({ name, evaluation })),
+  );
+  const firstRuns = plan.arms.filter(
+    ({ seed, runs }) => seed === plan.seeds[0] && !failures.has(runs[0].name),
+  );
   const training = await readTrainingLogs(
     firstRuns.map(({ variant, runs }) => ({ name: variant.name, path: runFiles(runs[0].folder).metrics })),
   );
-  const result = { format: 'tomokit-ablation', version: 1, task: plan.task, notes: [...notes, noteOn(plan)], rows: records, differences };
+  const result = {
+    format: 'tomokit-ablation',
+    version: 1,
+    task: plan.task,
+    notes: [...notes, noteOn(plan)],
+    rows: records,
+    differences,
+  };
   const figures = 'The figures show the first seed, and the training curves its first fold.';
   await writeResults(
     { out, mark: 'ablation.json', inputs: [plan.dataset, ...filesOf(plan.cases)] },

@@ -31,11 +31,16 @@ async function aneurysmColumns(plan: Plan, sources: readonly Source[], task: Tas
   const [{ validation }] = plan.folds;
   const scores = await scorePatches(
     casesNamed(plan, [...validation, ...test]),
-    sources.map(({ folder, arm }) => ({ folder, threshold: (arm?.recipe as AneurysmRecipe | undefined)?.threshold ?? 0.5 })),
+    sources.map(({ folder, arm }) => ({
+      folder,
+      threshold: (arm?.recipe as AneurysmRecipe | undefined)?.threshold ?? 0.5,
+    })),
     { ...task, negativesOf: paperNegatives },
   );
   return (evaluation, i) =>
-    evaluation.task === 'aneurysm' ? aneurysmFigures(evaluation, validation.length > 0 ? validation : test, scores[i]) : [];
+    evaluation.task === 'aneurysm'
+      ? aneurysmFigures(evaluation, validation.length > 0 ? validation : test, scores[i])
+      : [];
 }
 
 /** Scores every finished variant and other tool. A variant with an unfinished run gets a row without figures. */
@@ -48,17 +53,24 @@ export async function scoreRows(
   const { organFigures } = await import('@tomokit/experiments');
   const failed = plan.arms.filter(({ runs }) => runs.some(({ name }) => failures.has(name)));
   const arms = plan.arms.filter((arm) => !failed.some(({ variant }) => variant === arm.variant));
-  const sources: Source[] = [...arms.map((arm) => ({ name: arm.variant.name, folder: arm.predictions, arm })), ...others];
+  const sources: Source[] = [
+    ...arms.map((arm) => ({ name: arm.variant.name, folder: arm.predictions, arm })),
+    ...others,
+  ];
   const costs = plan.task === 'organs' ? await measureCosts(plan, arms, words, failures) : undefined;
   const figuresOf: Figures = costs
-    ? (evaluation, i) => (evaluation.task === 'organs' ? organFigures(evaluation, costs.get(sources[i].name)) : [])
+    ? (evaluation, i) =>
+        evaluation.task === 'organs' ? organFigures(evaluation, costs.get(sources[i].name)) : []
     : await aneurysmColumns(plan, sources, task);
   const runs: (AblationRow['runs'][number] & { name: string })[] = [];
   for (const [i, { name, folder, arm }] of sources.entries()) {
     const evaluation = await scoreTestCases(plan, folder, task);
     runs.push({ name, seed: arm?.seed, evaluation, figures: figuresOf(evaluation, i) });
   }
-  const described = others.map(({ name, folder }) => ({ name, description: `predictions in ${basename(folder)}` }));
+  const described = others.map(({ name, folder }) => ({
+    name,
+    description: `predictions in ${basename(folder)}`,
+  }));
   return [...plan.variants, ...described].map(({ name, description }) => ({
     name,
     description,

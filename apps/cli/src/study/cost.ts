@@ -22,7 +22,7 @@ const peakBytes = (): number =>
 
 /** Segments the first test scan with a variant's first model. It is a task, so that the peak of memory is its own. */
 export async function measureCost(plan: Plan, task: string): Promise<MeasuredCost> {
-  const { createSegmenter } = await import('@tomokit/organ-segmentation');
+  const { countOrganParameters, createSegmenter } = await import('@tomokit/organ-segmentation');
   const { readVolume } = await import('@tomokit/volume-io/node');
   const { name: backend, threads } = await startBackend(plan.options);
   const [{ folder, fold }] = plan.arms.find((arm) => taskOf(arm) === task)!.runs;
@@ -32,8 +32,7 @@ export async function measureCost(plan: Plan, task: string): Promise<MeasuredCos
   const startMs = performance.now();
   await segmenter.segment(scan).finally(() => segmenter.dispose());
   const seconds = (performance.now() - startMs) / 1000;
-  const parameters = Object.values(model.weights).reduce((count, { data }) => count + data.length, 0);
-  return { parameters, seconds, peakBytes: peakBytes(), backend, threads };
+  return { parameters: countOrganParameters(model), seconds, peakBytes: peakBytes(), backend, threads };
 }
 
 /** Each variant's cost, by its name. They are measured one at a time and together, so that they can be compared. */

@@ -28,12 +28,22 @@ async function foldsTable(plan: Plan, evaluation: Evaluation): Promise<ResultTab
     const diameterMm = (2 * radii.reduce((sum, radius) => sum + radius, 0)) / radii.length;
     return [...counts, lesions, measure(diameterMm, 2), found, falsePositives];
   });
-  const headings = plan.task === 'organs' ? ['Mean Dice'] : ['Aneurysms', 'Mean diameter (mm)', 'Found', 'False positives'];
-  return { name: 'folds', title: 'By fold', rows: [['Fold', 'Training cases', 'Test cases', ...headings], ...rows] };
+  const headings =
+    plan.task === 'organs' ? ['Mean Dice'] : ['Aneurysms', 'Mean diameter (mm)', 'Found', 'False positives'];
+  return {
+    name: 'folds',
+    title: 'By fold',
+    rows: [['Fold', 'Training cases', 'Test cases', ...headings], ...rows],
+  };
 }
 
 /** Unlike a trained model, it is replaced when the budget changes: the folds' files always give it again. */
-async function writeEnsemble({ task, arms }: Plan, path: string, threshold: number | undefined, crossValidation: object) {
+async function writeEnsemble(
+  { task, arms }: Plan,
+  path: string,
+  threshold: number | undefined,
+  crossValidation: object,
+) {
   const { encodeModel } = await import('@tomokit/model-file');
   const { writeFileAtomically } = await import('@tomokit/volume-io/node');
   const models = await Promise.all(arms[0].runs.map(({ folder }) => readModel(runFiles(folder).model)));
@@ -47,7 +57,11 @@ async function writeEnsemble({ task, arms }: Plan, path: string, threshold: numb
 }
 
 /** Scores the out-of-fold predictions, and writes the report and the folds' ensemble. */
-export async function gatherCrossval(plan: Plan, maxFalsePositives: number, progress: TaskOptions): Promise<void> {
+export async function gatherCrossval(
+  plan: Plan,
+  maxFalsePositives: number,
+  progress: TaskOptions,
+): Promise<void> {
   assertNoFailures(await gatherRuns(plan));
   const { task, options } = plan;
   const [{ runs, predictions }] = plan.arms;
@@ -59,27 +73,48 @@ export async function gatherCrossval(plan: Plan, maxFalsePositives: number, prog
   const evaluation = await scoreFolder(task, { cases: [...cases] }, predictions, scoring);
   assertAllPredicted(evaluation);
   const isAneurysm = evaluation.task === 'aneurysm';
-  const errors = isAneurysm ? await pictureMistakes(evaluation, cases, defaultPictures[task], progress) : worst.strips();
-  const choice = isAneurysm ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress) : undefined;
+  const errors = isAneurysm
+    ? await pictureMistakes(evaluation, cases, defaultPictures[task], progress)
+    : worst.strips();
+  const choice = isAneurysm
+    ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress)
+    : undefined;
 
   const modelPath = join(out, 'model.safetensors');
-  const crossValidation = { folds: runs.length, cases: plan.cases.length, ...(choice && { maxFalsePositives }) };
+  const crossValidation = {
+    folds: runs.length,
+    cases: plan.cases.length,
+    ...(choice && { maxFalsePositives }),
+  };
   const isUnmet = choice && !choice.chosen;
   if (isUnmet) await rm(modelPath, { force: true });
-  const model = isUnmet ? undefined : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
+  const model = isUnmet
+    ? undefined
+    : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
 
   const report = await import('@tomokit/report');
   const { formatScores } = await import('@tomokit/experiments');
   const notes = [
     `${describeSplit(plan)}. Each case was predicted by a network that had not been trained on it.`,
-    ...(choice ? ["Outside the two tables of thresholds, the figures are at the recipe's threshold, which was set beforehand."] : []),
+    ...(choice
+      ? [
+          "Outside the two tables of thresholds, the figures are at the recipe's threshold, which was set beforehand.",
+        ]
+      : []),
   ];
   const byFold = await foldsTable(plan, evaluation);
   const tables = choice ? [choice.tables[0], byFold, choice.tables[1]] : [byFold];
-  const training = await readTrainingLogs(runs.map(({ name, folder }) => ({ name, path: runFiles(folder).metrics })));
+  const training = await readTrainingLogs(
+    runs.map(({ name, folder }) => ({ name, path: runFiles(folder).metrics })),
+  );
   const summary = {
     ...(JSON.parse(report.formatSummaryJson(evaluation)) as object),
-    crossValidation: { ...crossValidation, model, chosenOnTheseResults: choice?.chosen, thresholds: choice?.points },
+    crossValidation: {
+      ...crossValidation,
+      model,
+      chosenOnTheseResults: choice?.chosen,
+      thresholds: choice?.points,
+    },
   };
   await writeResults(
     { out, mark: 'summary.json', inputs: [plan.dataset, ...filesOf(cases)] },
@@ -88,13 +123,22 @@ export async function gatherCrossval(plan: Plan, maxFalsePositives: number, prog
       'scores.json': formatScores(evaluation),
       'cases.csv': report.formatCasesCsv(evaluation),
       ...(isAneurysm && { 'lesions.csv': report.formatLesionsCsv(evaluation) }),
-      ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], { title: 'tomokit cross-validation' }),
+      ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], {
+        title: 'tomokit cross-validation',
+      }),
     },
   );
   printResult(options, summary, [
     ...notes,
     ...alignColumns(report.summaryTable(evaluation)),
-    ...(choice ? ['', choice.tables[0].title, ...alignColumns(report.tableText(choice.tables[0])), choice.tables[0].note!] : []),
+    ...(choice
+      ? [
+          '',
+          choice.tables[0].title,
+          ...alignColumns(report.tableText(choice.tables[0])),
+          choice.tables[0].note!,
+        ]
+      : []),
     `Wrote ${join(out, 'report.html')}${model ? ` and ${model.file}` : ''}`,
   ]);
   if (choice?.chosen?.found === 0) printNote('warning: within this budget the model finds no aneurysm');

@@ -25,7 +25,10 @@ export interface StudyOptions extends TaskChoice, BackendChoice, ReferenceOption
 
 /** What `crossval` and `ablate` share. */
 export const studyOptions = [
-  new Option('--by <column>', 'also keep together the cases that share this column of the manifest, such as site'),
+  new Option(
+    '--by <column>',
+    'also keep together the cases that share this column of the manifest, such as site',
+  ),
   new Option('--split-file <file>', 'use the split.json of another study, or your own').conflicts('folds'),
   configOption,
   new Option('--epochs <count>', "how long each training is (default: the preset's)")

@@ -60,16 +60,37 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     task === 'aneurysm'
       ? { column: 'annotation' as const }
       : { column: 'label' as const, fallback: (await import('@tomokit/organ-segmentation')).organNames };
-  const design = { out, ...reference, folds, by, seed, splitFile, recipes, settings: { command, task, steps, epochs } };
-  const study = await aboutFile(dataset, () => withProgress(command, (progress) => openStudy(cases, design, progress)));
+  const design = {
+    out,
+    ...reference,
+    folds,
+    by,
+    seed,
+    splitFile,
+    recipes,
+    settings: { command, task, steps, epochs },
+  };
+  const study = await aboutFile(dataset, () =>
+    withProgress(command, (progress) => openStudy(cases, design, progress)),
+  );
 
   function armOf(variant: Variant, seed: number): Arm {
     const own = variant.name && `${variant.name}-seed${seed}`;
     const runs = study.folds.map((fold, i) => {
       const place = study.folds.length > 1 ? `fold${i + 1}` : '';
-      return { name: [own, place].filter(Boolean).join('-') || 'run', fold, folder: join(out, own, place || 'run') };
+      return {
+        name: [own, place].filter(Boolean).join('-') || 'run',
+        fold,
+        folder: join(out, own, place || 'run'),
+      };
     });
-    return { variant, seed, recipe: recipes[variant.name || 'recipe'], runs, predictions: join(out, own, 'predictions') };
+    return {
+      variant,
+      seed,
+      recipe: recipes[variant.name || 'recipe'],
+      runs,
+      predictions: join(out, own, 'predictions'),
+    };
   }
   const arms = variants.flatMap((variant) => seeds.map((seed) => armOf(variant, seed)));
   return { ...request, ...study, findings: [...findings, ...study.findings], arms };

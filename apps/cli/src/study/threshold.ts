@@ -51,7 +51,13 @@ export async function chooseEnsembleThreshold(
       sweep.scores.map((each) => each[sweep.thresholds.indexOf(threshold)]),
     );
   const foldOfCase = cases.map(({ name }) => plan.split.get(name));
-  const headings = ['Threshold', 'Found', 'Pooled sensitivity', 'Mean sensitivity', 'False positives per case'];
+  const headings = [
+    'Threshold',
+    'Found',
+    'Pooled sensitivity',
+    'Mean sensitivity',
+    'False positives per case',
+  ];
   const choices = {
     name: 'threshold-choice',
     title: `Thresholds, for at most ${maxFalsePositives} false positives per case`,
@@ -63,7 +69,13 @@ export async function chooseEnsembleThreshold(
       ['Chosen', ...headings],
       rowAt('by the recipe, beforehand', usual),
       ...(plan.folds.length > 1
-        ? [rowOf('on the other folds', 'one a fold', experiments.scoresAtOthersThreshold(sweep, foldOfCase, budget))]
+        ? [
+            rowOf(
+              'on the other folds',
+              'one a fold',
+              experiments.scoresAtOthersThreshold(sweep, foldOfCase, budget),
+            ),
+          ]
         : []),
       ...(chosen ? [rowAt('on these same results, for the model file', chosen.threshold)] : []),
     ],

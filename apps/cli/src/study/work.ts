@@ -32,7 +32,8 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
   printNote(describeRun(trained));
   const cases = await Promise.all(casesNamed(plan, heldOut(run)).map((entry) => toInput(entry, {})));
   // With the defaults of `detect` and `segment`, which then take these results for their own.
-  const pipeline = task === 'aneurysm' ? detectionPipeline({ skullStrip: true }) : segmentationPipeline({ seed: 0 });
+  const pipeline =
+    task === 'aneurysm' ? detectionPipeline({ skullStrip: true }) : segmentationPipeline({ seed: 0 });
   const model = await readModel(trained.model);
   const { rows, outcomes } = await predictShare(cases, pipeline, model, { out: arm.predictions, signal });
   assertAllDone(outcomes);
@@ -45,7 +46,10 @@ async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow
   const folder = tasksIn(options.out);
   const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
   if (!result) return whyUnfinished(folder, run.name, error);
-  const files = [runFiles(run.folder).model, ...heldOut(run).map((name) => join(arm.predictions, name, recordFile))];
+  const files = [
+    runFiles(run.folder).model,
+    ...heldOut(run).map((name) => join(arm.predictions, name, recordFile)),
+  ];
   const gone = files.find((file) => !existsSync(file));
   return gone === undefined ? result.rows : `${gone} is gone`;
 }
@@ -60,7 +64,8 @@ export async function gatherRuns(plan: Plan): Promise<Map<string, string>> {
       if (typeof state === 'string') failures.set(run.name, state);
       else rows.push(...state.map((row) => ({ ...row, run: run.name })));
     }
-    if (arm.runs.every(({ name }) => !failures.has(name))) await writeCohortTable(tableIn(arm.predictions), rows);
+    if (arm.runs.every(({ name }) => !failures.has(name)))
+      await writeCohortTable(tableIn(arm.predictions), rows);
   }
   return failures;
 }
@@ -69,7 +74,9 @@ export function describeSplit({ folds, cases, options }: Plan): string {
   const [{ train, validation, test }] = folds;
   const parts = Object.entries({ train, validation, test }).filter(([, { length }]) => length > 0);
   const shape =
-    folds.length > 1 ? `${folds.length} folds` : parts.map(([part, { length }]) => `${length} ${part}`).join(', ');
+    folds.length > 1
+      ? `${folds.length} folds`
+      : parts.map(([part, { length }]) => `${length} ${part}`).join(', ');
   return `${countOf(cases.length, 'case')}, split by patient${options.by ? ` and ${options.by}` : ''}: ${shape}`;
 }
 
@@ -92,7 +99,8 @@ export function studyWork(request: StudyRequest, words: readonly string[], steps
       await steps.check(plan);
       const unfinished: string[] = [];
       for (const arm of plan.arms)
-        for (const run of arm.runs) if (typeof (await stateOf(plan, arm, run)) === 'string') unfinished.push(run.name);
+        for (const run of arm.runs)
+          if (typeof (await stateOf(plan, arm, run)) === 'string') unfinished.push(run.name);
       return unfinished;
     },
     async run(task, signal) {

@@ -21,9 +21,10 @@ import { readOptions } from '../scan-options.js';
 import type { TaskChoice } from './options.js';
 import { type Work, runWork, whyUnfinished } from './run.js';
 
-export const scansPerTaskOption = new Option('--scans-per-task <count>', 'with --slurm (default: 10)').argParser(
-  wholeNumber(1),
-);
+export const scansPerTaskOption = new Option(
+  '--scans-per-task <count>',
+  'with --slurm (default: 10)',
+).argParser(wholeNumber(1));
 
 type Options = CohortOptions & BackendChoice & TaskChoice & { readonly scansPerTask?: number };
 
@@ -33,7 +34,12 @@ const mostTasks = 1000;
 /** The names of each task's cases, fixed at submission, since the folder of scans may change while jobs wait. */
 type Shares = Record<string, string[]>;
 
-function cohortWork(paths: readonly string[], pipeline: Pipeline<string>, options: Options, words: string[]): Work {
+function cohortWork(
+  paths: readonly string[],
+  pipeline: Pipeline<string>,
+  options: Options,
+  words: string[],
+): Work {
   // No case's name starts with a dot.
   const folder = join(options.out, '.tasks');
   const table = tableIn(options.out);
@@ -55,8 +61,13 @@ function cohortWork(paths: readonly string[], pipeline: Pipeline<string>, option
     async run(task, signal) {
       await startBackend(options);
       const names = (await readShares())[task];
-      const cases = (await listCases(paths, readOptions(options))).cases.filter(({ name }) => names.includes(name));
-      return predictShare(cases, pipeline, await readModel(options.model, pipeline.task), { ...options, signal });
+      const cases = (await listCases(paths, readOptions(options))).cases.filter(({ name }) =>
+        names.includes(name),
+      );
+      return predictShare(cases, pipeline, await readModel(options.model, pipeline.task), {
+        ...options,
+        signal,
+      });
     },
     async gather() {
       const { readTaskRecord } = await records();
@@ -64,24 +75,37 @@ function cohortWork(paths: readonly string[], pipeline: Pipeline<string>, option
       const outcomes: CaseOutcome[] = [];
       for (const [task, names] of Object.entries(await readShares())) {
         const { result, error } = await readTaskRecord<CohortShare>(folder, task);
-        const why = result ? 'its scan is gone' : `task ${task} did not finish: ${whyUnfinished(folder, task, error)}`;
+        const why = result
+          ? 'its scan is gone'
+          : `task ${task} did not finish: ${whyUnfinished(folder, task, error)}`;
         for (const name of names) {
           const pending = rows.get(folderKey(name))!;
           const isOwn = (one: { case: string }) => one.case === name;
           rows.set(folderKey(name), result?.rows.find(isOwn) ?? { ...pending, status: 'failed', error: why });
-          const outcome = result?.outcomes.find(isOwn) ?? { case: name, input: pending.input, status: 'failed', error: why };
+          const outcome = result?.outcomes.find(isOwn) ?? {
+            case: name,
+            input: pending.input,
+            status: 'failed',
+            error: why,
+          };
           outcomes.push(outcome);
         }
       }
       await writeCohortTable(table, [...rows.values()]);
-      for (const { case: name, error } of outcomes) if (error && outcomes.length > 1) printNote(`error: ${name}: ${error}`);
+      for (const { case: name, error } of outcomes)
+        if (error && outcomes.length > 1) printNote(`error: ${name}: ${error}`);
       reportCohort(outcomes, options);
     },
   };
 }
 
 /** The action of `detect` and `segment`: in this process, or on Slurm. */
-export async function runCohort(paths: readonly string[], pipeline: Pipeline<string>, options: Options, words: string[]): Promise<void> {
+export async function runCohort(
+  paths: readonly string[],
+  pipeline: Pipeline<string>,
+  options: Options,
+  words: string[],
+): Promise<void> {
   if (options.slurm) return runWork(cohortWork(paths, pipeline, options, words), options);
   await startBackend(options);
   reportCohort(await predictCohort(paths, pipeline, options), options);

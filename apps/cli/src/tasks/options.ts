@@ -7,7 +7,10 @@ export const sbatchOption = new Option(
   '--sbatch <option>',
   'for every job, as in time=4:00:00 or gres=gpu:1; may be repeated',
 )
-  .argParser((option, earlier: string[] = []) => [...earlier, option.startsWith('-') ? option : `--${option}`])
+  .argParser((option, earlier: string[] = []) => [
+    ...earlier,
+    option.startsWith('-') ? option : `--${option}`,
+  ])
   .implies({ slurm: true });
 
 export const requeuesOption = new Option(

@@ -57,7 +57,9 @@ export async function runHere(
       onLine: (task, line) => printNote(`[${task}] ${line}`),
       async onEnd(task, ending) {
         if (typeof ending === 'string')
-          await writeTaskRecord(folder, task, { error: `it was killed by ${ending}, perhaps for lack of memory` });
+          await writeTaskRecord(folder, task, {
+            error: `it was killed by ${ending}, perhaps for lack of memory`,
+          });
         printNote(`${task} ${ending === 0 ? 'is done' : 'did not finish'} (${++ended}/${tasks.length})`);
       },
     });
@@ -66,7 +68,8 @@ export async function runHere(
 }
 
 async function submit({ words, folder, plan }: Work, options: TaskChoice): Promise<void> {
-  const { checkSbatchOptions, queuedJobs, removeTaskRecord, submitToSlurm } = await import('@tomokit/experiments/node');
+  const { checkSbatchOptions, queuedJobs, removeTaskRecord, submitToSlurm } =
+    await import('@tomokit/experiments/node');
   const { out, sbatch = [] } = options;
   checkSbatchOptions(sbatch);
   const result = `The result will be in ${join(folder, 'gather.log')}`;
@@ -80,7 +83,10 @@ async function submit({ words, folder, plan }: Work, options: TaskChoice): Promi
   const names = await plan();
   for (const task of names) await removeTaskRecord(folder, task);
   const tasks = names.map((task) => [task, commandWith(words, `--run-task=${task}`)] as const);
-  const { array, gather } = await submitToSlurm({ out, logs: folder, tasks, gather: commandWith(words, '--gather') }, options);
+  const { array, gather } = await submitToSlurm(
+    { out, logs: folder, tasks, gather: commandWith(words, '--gather') },
+    options,
+  );
   printResult(options, { submitted: true, jobs: [array ?? [], gather].flat(), tasks: names }, [
     `${array ? `Submitted ${countOf(names.length, 'task')} as job ${array}` : 'Every task is done'}; job ${gather} gathers the results`,
     result,

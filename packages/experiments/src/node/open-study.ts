@@ -40,7 +40,12 @@ export interface Study {
 }
 
 const section = z.record(z.string(), z.unknown());
-const recordSchema = z.object({ settings: section, recipes: section, cases: z.array(surveyedSchema), split: section });
+const recordSchema = z.object({
+  settings: section,
+  recipes: section,
+  cases: z.array(surveyedSchema),
+  split: section,
+});
 
 const contentsOf = (cases: readonly SurveyedCase[]) =>
   Object.fromEntries(cases.map(({ name, scan, reference }) => [name, { scan, reference }]));
@@ -66,12 +71,18 @@ function refuseChange(out: string, what: string, earlier: unknown, now: unknown)
  * Begins a study in an empty folder, with `study.json` and `split.json`, or opens the one that is there. It is
  * refused if a setting, a recipe, a scan, a reference or the split has changed.
  */
-export async function openStudy(all: readonly Case[], design: StudyDesign, task: TaskOptions = {}): Promise<Study> {
+export async function openStudy(
+  all: readonly Case[],
+  design: StudyDesign,
+  task: TaskOptions = {},
+): Promise<Study> {
   const { out, column, fallback, folds, by, seed, splitFile } = design;
   const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
   const earlier = await readStored(recordPath, recordSchema);
   if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
-    throw new TomokitError('bad-argument', 'this holds other files, and no study: choose another --out', { file: out });
+    throw new TomokitError('bad-argument', 'this holds other files, and no study: choose another --out', {
+      file: out,
+    });
   }
   const settings = { ...design.settings, folds: folds === 'default' ? defaultFolds : folds, by, seed };
   const recipes = { ...earlier?.recipes, ...design.recipes };

@@ -58,7 +58,9 @@ export async function scorePatches(
       await aboutFile(path, () => assertSameGrid(probability, scan));
       scores[i].set(entry.name, {
         patches: countPatchConfusion(probability, { positives, negatives, sizeMm, threshold }),
-        voxels: [...positives, ...negatives].map((centre) => countVoxels(truth, probability, centre, threshold)),
+        voxels: [...positives, ...negatives].map((centre) =>
+          countVoxels(truth, probability, centre, threshold),
+        ),
       });
     }
   }

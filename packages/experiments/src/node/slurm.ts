@@ -32,7 +32,17 @@ export interface Submitted {
 }
 
 const warningSeconds = 120;
-const ownOptions = ['array', 'dependency', 'job-name', 'output', 'error', 'wrap', 'wait', 'clusters', 'test-only'];
+const ownOptions = [
+  'array',
+  'dependency',
+  'job-name',
+  'output',
+  'error',
+  'wrap',
+  'wait',
+  'clusters',
+  'test-only',
+];
 
 async function slurm(program: string, words: readonly string[], input = ''): Promise<string> {
   const running = promisify(execFile)(program, words);
@@ -42,7 +52,8 @@ async function slurm(program: string, words: readonly string[], input = ''): Pro
     return (await running).stdout.trim();
   } catch (cause) {
     const { code, stderr } = cause as { code?: string; stderr?: string };
-    const reason = code === 'ENOENT' ? "it is not on the PATH: run this on the cluster's login node" : stderr?.trim();
+    const reason =
+      code === 'ENOENT' ? "it is not on the PATH: run this on the cluster's login node" : stderr?.trim();
     throw new TomokitError('backend', `${program} failed: ${reason}`, { cause });
   }
 }
@@ -53,17 +64,26 @@ export function checkSbatchOptions(options: readonly string[]): void {
     const name = /^--([a-z][a-z-]+)(=|$)/.exec(option)?.[1];
     if (name === undefined)
       throw new TomokitError('bad-argument', `write an option of sbatch as in time=2:00:00, not "${option}"`);
-    if (ownOptions.includes(name)) throw new TomokitError('bad-argument', `sbatch's --${name} cannot be changed`);
+    if (ownOptions.includes(name))
+      throw new TomokitError('bad-argument', `sbatch's --${name} cannot be changed`);
   }
 }
 
 async function jobName(out: string): Promise<string> {
-  return `tomokit-${createHash('sha256').update(await realpath(out)).digest('hex').slice(0, 12)}`;
+  return `tomokit-${createHash('sha256')
+    .update(await realpath(out))
+    .digest('hex')
+    .slice(0, 12)}`;
 }
 
 /** The ids of the jobs for this folder of results that are queued or running. */
 export async function queuedJobs(out: string): Promise<string[]> {
-  const listed = await slurm('squeue', ['--all', '--noheader', '--format=%F', `--name=${await jobName(out)}`]);
+  const listed = await slurm('squeue', [
+    '--all',
+    '--noheader',
+    '--format=%F',
+    `--name=${await jobName(out)}`,
+  ]);
   return [...new Set(listed.split(/\s+/).filter(Boolean))].sort();
 }
 
@@ -77,7 +97,14 @@ export async function submitToSlurm(
   const name = await jobName(out);
   const script = { cwd: process.cwd(), logs: await realpath(logs), maxRequeues };
   // The script opens the log itself, since Slurm would read % and \ in its path as a pattern.
-  const words = ['--parsable', '--requeue', `--signal=B:USR1@${warningSeconds}`, ...sbatch, `--job-name=${name}`, '--output=/dev/null'];
+  const words = [
+    '--parsable',
+    '--requeue',
+    `--signal=B:USR1@${warningSeconds}`,
+    ...sbatch,
+    `--job-name=${name}`,
+    '--output=/dev/null',
+  ];
   const submit = async (its: SlurmWork['tasks'], more: readonly string[]): Promise<string> =>
     (await slurm('sbatch', [...words, ...more], slurmScript(its, script))).split(';')[0];
 

@@ -1,14 +1,7 @@
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
 import { type Finding, TomokitError, groupBy, warning } from '@tomokit/volume';
 import { z } from 'zod';
-import {
-  type Assignment,
-  type Part,
-  type SplitCase,
-  equalFolds,
-  splitCases,
-  tiedGroups,
-} from '../folds.js';
+import { type Assignment, type Part, type SplitCase, equalFolds, splitCases, tiedGroups } from '../folds.js';
 import { readStored, writeStored } from './stored.js';
 import type { SurveyedCase } from './survey-cases.js';
 
@@ -36,7 +29,10 @@ const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
 };
 
 const splitSchema = z.object({
-  cases: z.record(z.string(), z.union([z.int().min(1).max(100_000), z.enum(['train', 'validation', 'test'])])),
+  cases: z.record(
+    z.string(),
+    z.union([z.int().min(1).max(100_000), z.enum(['train', 'validation', 'test'])]),
+  ),
 });
 
 export async function readSplit(path: string): Promise<Assignment | undefined> {
@@ -58,7 +54,10 @@ export function selectStudyCases(
 ): { cases: Case[]; own?: Assignment; findings: Finding[] } {
   const { cases, findings } = selectTrainingCases(all, column);
   if (cases.length === 0) {
-    throw new TomokitError('bad-input', `no case that may be trained on has anything in the column "${column}"`);
+    throw new TomokitError(
+      'bad-input',
+      `no case that may be trained on has anything in the column "${column}"`,
+    );
   }
   const [validation, test] = ['validation', 'test'].map((split) =>
     all.filter((entry) => entry.split === split && entry[column]),
@@ -80,15 +79,26 @@ function groupOf(entry: Case, by: string): string {
   const column = by.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '_');
   const value = column === 'patient' ? (entry.patient ?? entry.name) : entry.columns?.[column];
   if (value) return value;
-  throw new TomokitError('bad-argument', `case ${entry.name} has nothing in a manifest column "${by}" to split by`);
+  throw new TomokitError(
+    'bad-argument',
+    `case ${entry.name} has nothing in a manifest column "${by}" to split by`,
+  );
 }
 
 /** Ties each case to those of its patient, its group and its scan. */
-export function tieCases(cases: readonly Case[], surveyed: readonly SurveyedCase[], by?: string): SplitCase[] {
+export function tieCases(
+  cases: readonly Case[],
+  surveyed: readonly SurveyedCase[],
+  by?: string,
+): SplitCase[] {
   return cases.map((entry, i) => {
     const { name, scan, size } = surveyed[i];
     const ties = Object.entries({ scan, patient: entry.patient, group: by && groupOf(entry, by) });
-    return { name, size, ties: ties.flatMap(([kind, value]) => (value ? `${kind} ${value.normalize().toLowerCase()}` : [])) };
+    return {
+      name,
+      size,
+      ties: ties.flatMap(([kind, value]) => (value ? `${kind} ${value.normalize().toLowerCase()}` : [])),
+    };
   });
 }
 
@@ -96,11 +106,18 @@ export function duplicateFindings(surveyed: readonly SurveyedCase[]): Finding[] 
   return groupBy(surveyed, ({ scan }) => scan)
     .filter(({ length }) => length > 1)
     .map((copies) =>
-      warning('duplicate', `${copies.map(({ name }) => name).join(' and ')} are one scan, so they stay together`),
+      warning(
+        'duplicate',
+        `${copies.map(({ name }) => name).join(' and ')} are one scan, so they stay together`,
+      ),
     );
 }
 
-export function drawSplit(cases: readonly SplitCase[], column: ReferenceColumn, { folds, seed }: SplitChoice): Assignment {
+export function drawSplit(
+  cases: readonly SplitCase[],
+  column: ReferenceColumn,
+  { folds, seed }: SplitChoice,
+): Assignment {
   if (folds === undefined) return splitCases(cases, new Map(heldOutShares[column]), seed);
   const count = folds === 'default' ? Math.max(2, Math.min(defaultFolds, tiedGroups(cases).length)) : folds;
   return splitCases(cases, equalFolds(count), seed);

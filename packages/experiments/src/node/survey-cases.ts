@@ -3,7 +3,14 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { loadLesions, loadOrgans, scanHash } from '@tomokit/datasets/node';
-import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, reportProgress, volumeOn } from '@tomokit/volume';
+import {
+  type TaskOptions,
+  TomokitError,
+  affineDeterminant,
+  isTomokitError,
+  reportProgress,
+  volumeOn,
+} from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import { z } from 'zod';
 
@@ -43,7 +50,8 @@ async function surveyReference(entry: Case, { column, fallback }: SurveyOptions)
   }
   const { labels, organs, ignore, unlabelled } = await loadOrgans(entry, { fallback });
   let voxels = 0;
-  for (let i = 0; i < labels.data.length; i++) if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
+  for (let i = 0; i < labels.data.length; i++)
+    if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
   const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
   return { reference: hashOf([scanHash(volumeOn(labels, labels.data)), organs, unlabelled]), size };
 }
@@ -72,5 +80,8 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
     }
   }
   if (faults.length === 0) return surveyed;
-  throw new TomokitError('bad-input', [`${faults.length} of ${cases.length} cases cannot be read:`, ...faults].join('\n  '));
+  throw new TomokitError(
+    'bad-input',
+    [`${faults.length} of ${cases.length} cases cannot be read:`, ...faults].join('\n  '),
+  );
 }

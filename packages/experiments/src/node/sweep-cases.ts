@@ -14,7 +14,11 @@ export interface SweepOptions extends TaskOptions {
 }
 
 /** Thresholds each `folder/CASE/probability.nii.gz` anew, and scores the detections by the official rule. */
-export async function sweepCases(cases: readonly Case[], folder: string, options: SweepOptions): Promise<ThresholdSweep> {
+export async function sweepCases(
+  cases: readonly Case[],
+  folder: string,
+  options: SweepOptions,
+): Promise<ThresholdSweep> {
   const { thresholds, detect } = options;
   const scores = [];
   for (const [done, entry] of cases.entries()) {
@@ -23,7 +27,12 @@ export async function sweepCases(cases: readonly Case[], folder: string, options
     const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'));
     const treated = ignored.length > 0 ? (ignoredMask ?? drawSpheres(ignored, probability)) : undefined;
     const reference = { rule: 'official' as const, aneurysms, treated };
-    scores.push(detect(probability, thresholds).map((found) => ({ ...matchDetections(found, reference), spheres: aneurysms })));
+    scores.push(
+      detect(probability, thresholds).map((found) => ({
+        ...matchDetections(found, reference),
+        spheres: aneurysms,
+      })),
+    );
   }
   return { thresholds, scores };
 }
