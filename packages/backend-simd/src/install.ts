@@ -1,10 +1,17 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { accelerate, mix, resample, sample, sampleGradient, upload } from '@tomokit/ops3d/kernels';
+import {
+  accelerate,
+  mix,
+  registerStridedRearranging,
+  resample,
+  sample,
+  sampleGradient,
+  upload,
+} from '@tomokit/ops3d/kernels';
 import { registerArithmetic } from './kernels/arithmetic.js';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerProducts } from './kernels/products.js';
-import { registerRearranging } from './kernels/rearranging.js';
-import { BACKEND_NAME } from './kernels/stock.js';
+import { BACKEND_NAME, engine } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
 import { SimdBackend, activeBackend } from './run/backend.js';
@@ -14,7 +21,7 @@ import { Pool } from './run/pool.js';
 function registerKernels(): void {
   tf.copyRegisteredKernels('cpu', BACKEND_NAME);
   registerArithmetic();
-  registerRearranging();
+  registerStridedRearranging(engine);
   registerProducts();
   registerConvolutions();
   accelerate(mix, BACKEND_NAME, mixRows);

@@ -2,8 +2,8 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
 import { winogradConvolve } from '../programs/winograd-convolve.js';
 import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js';
-import { type Geometry, convolveAny, convolveTransposed, filterGradientAny } from './general-convolution.js';
-import { BACKEND_NAME, override } from './stock.js';
+import { convolveAny, convolveTransposed, filterGradientAny } from './general-convolution.js';
+import { BACKEND_NAME, engine } from './stock.js';
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
   const [depth, columns] = args.filter.shape.slice(3);
@@ -39,41 +39,9 @@ function inputGradient({
   return winogradConvolve({ inputs: [dy], filter, padding: kernels.adjointPadding(padding, taps) }, layout);
 }
 
-type Shape5 = tf.Tensor5D['shape'];
-type Triple = [number, number, number];
-type StockAttrs = { strides: number | Triple; pad: 'same' | 'valid'; dilations?: number | Triple };
-
-function geometryOf(
-  inShape: number[],
-  filterShape: number[],
-  { strides, dilations = 1, pad }: StockAttrs,
-): Geometry {
-  const info = tf.backend_util.computeConv3DInfo(
-    inShape as Shape5,
-    filterShape as Shape5,
-    strides,
-    dilations,
-    pad,
-  );
-  return {
-    inShape,
-    filterShape,
-    outShape: info.outShape,
-    strides: [info.strideDepth, info.strideHeight, info.strideWidth],
-    dilations: [info.dilationDepth, info.dilationHeight, info.dilationWidth],
-    padBefore: [info.padInfo.front, info.padInfo.top, info.padInfo.left],
-  };
-}
-
-function suitsWinograd({ filterShape, strides, dilations }: Geometry): boolean {
-  return filterShape.slice(0, 3).every((n) => n === 3) && [...strides, ...dilations].every((n) => n === 1);
-}
-
-const paddingOf = ({ padBefore }: Geometry): kernels.Padding => padBefore.map((zeros) => [zeros, zeros]);
-
 /** `upConv3d` is the transpose of this convolution of its output. */
-const halving = (fineShape: number[], filterShape: number[]): Geometry =>
-  geometryOf(fineShape, filterShape, { strides: 2, pad: 'valid' });
+const halving = (fineShape: number[], filterShape: number[]): kernels.Geometry =>
+  kernels.geometryOf(fineShape, filterShape, { strides: 2, pad: 'valid' });
 
 export function registerConvolutions(): void {
   const { accelerate } = kernels;
@@ -97,30 +65,5 @@ export function registerConvolutions(): void {
     filterGradientAny(dy, x, halving(dy.shape, [2, 2, 2, dy.shape[4]!, x.shape[4]!])),
   );
 
-  override<StockAttrs>(tf.Conv3D, ({ x, filter }, attrs) => {
-    const geometry = geometryOf(x.shape, filter.shape, attrs);
-    if (geometry.outShape.some((length) => length < 1)) return undefined;
-    return suitsWinograd(geometry)
-      ? convolve({ inputs: [x], filter, padding: paddingOf(geometry) })
-      : convolveAny(x, filter, geometry);
-  });
-  override<StockAttrs & { inputShape: number[] }>(tf.Conv3DBackpropInputV2, ({ dy, filter }, attrs) => {
-    const geometry = geometryOf(attrs.inputShape, filter.shape, attrs);
-    if (!tf.util.arraysEqual([...geometry.outShape], dy.shape)) return undefined;
-    if (!suitsWinograd(geometry)) return convolveTransposed(dy, filter, geometry);
-    return inputGradient({
-      dy,
-      filter,
-      padding: paddingOf(geometry),
-      firstChannel: 0,
-      channels: filter.shape[3]!,
-    });
-  });
-  override<StockAttrs & { filterShape: number[] }>(tf.Conv3DBackpropFilterV2, ({ x, dy }, attrs) => {
-    const geometry = geometryOf(x.shape, attrs.filterShape, attrs);
-    if (!tf.util.arraysEqual([...geometry.outShape], dy.shape)) return undefined;
-    return suitsWinograd(geometry)
-      ? winogradFilterGradient(x, { dy, padding: paddingOf(geometry), taps: 3 })
-      : filterGradientAny(x, dy, geometry);
-  });
+  kernels.registerStockConvolutions(engine, { convolveAny, convolveTransposed, filterGradientAny });
 }

@@ -1,21 +1,12 @@
 // Convolutions of any filter size, stride, dilation and padding, as products with a window of the input.
 import * as tf from '@tensorflow/tfjs-core';
+import { type Geometry, filledTensor } from '@tomokit/ops3d/kernels';
 import { range } from '@tomokit/wasm-emit';
-import { filledTensor } from '../programs/elementwise.js';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';
 import type { Window } from '../programs/window.js';
 import { emptyTensor } from '../run/backend.js';
-
-/** The last three lists are for z, y and x. */
-export interface Geometry {
-  readonly inShape: readonly number[];
-  readonly outShape: readonly number[];
-  readonly filterShape: readonly number[];
-  readonly strides: readonly number[];
-  readonly dilations: readonly number[];
-  readonly padBefore: readonly number[];
-}
+import { engine } from './stock.js';
 
 const sizeOf = (shape: readonly number[]): number[] => shape.slice(1, 4);
 
@@ -75,7 +66,7 @@ export function convolveTransposed(
   }));
   const dx = phases.every(({ reaching }) => reaching.length > 0)
     ? emptyTensor(inShape)
-    : filledTensor(inShape, 0);
+    : filledTensor(engine, inShape, 0);
   for (const { phase, counts, reaching } of phases) {
     const rows = inShape[0] * tf.util.sizeFromShape(counts);
     if (rows === 0 || reaching.length === 0) continue;

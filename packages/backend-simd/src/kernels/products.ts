@@ -1,9 +1,15 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type ProductArgs, accelerate, product, productWeightGradient } from '@tomokit/ops3d/kernels';
+import {
+  type ProductArgs,
+  accelerate,
+  overrideStock,
+  product,
+  productWeightGradient,
+} from '@tomokit/ops3d/kernels';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';
 import { emptyTensor } from '../run/backend.js';
-import { BACKEND_NAME, override } from './stock.js';
+import { BACKEND_NAME, engine } from './stock.js';
 
 function multiplyRows({
   x,
@@ -65,15 +71,19 @@ export function registerProducts(): void {
   accelerate(productWeightGradient, BACKEND_NAME, ({ x, dy, reluInput }) =>
     windowGradient(x, dy, { channels: x.shape[1]! }, reluInput),
   );
-  override<tf.BatchMatMulAttrs>(tf.BatchMatMul, ({ a, b }, attrs) => matMul(a, b, attrs));
-  override<tf._FusedMatMulAttrs>(tf._FusedMatMul, ({ a, b, bias, preluActivationWeights }, attrs) => {
-    const y = tf.matMul(a, b, attrs.transposeA, attrs.transposeB);
-    const { activation = 'linear', leakyreluAlpha } = attrs;
-    return tf.backend_util.applyActivation(
-      bias ? tf.add(y, bias) : y,
-      activation,
-      preluActivationWeights,
-      leakyreluAlpha,
-    );
-  });
+  overrideStock<tf.BatchMatMulAttrs>(engine, tf.BatchMatMul, ({ a, b }, attrs) => matMul(a, b, attrs));
+  overrideStock<tf._FusedMatMulAttrs>(
+    engine,
+    tf._FusedMatMul,
+    ({ a, b, bias, preluActivationWeights }, attrs) => {
+      const y = tf.matMul(a, b, attrs.transposeA, attrs.transposeB);
+      const { activation = 'linear', leakyreluAlpha } = attrs;
+      return tf.backend_util.applyActivation(
+        bias ? tf.add(y, bias) : y,
+        activation,
+        preluActivationWeights,
+        leakyreluAlpha,
+      );
+    },
+  );
 }

@@ -1,7 +1,5 @@
-import type { Matrix } from '@tomokit/ops3d/kernels';
+import { type Matrix, transposed } from '@tomokit/ops3d/kernels';
 import type { Vec } from '@tomokit/wasm-emit';
-
-export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
 
 /** A multiplication that is put off, so that a later addition can absorb it. */
 interface Term {

@@ -1,18 +1,17 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { type OwnFormula, type Reduction, type View, mergeAxes, wholeView } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, Int, LANES, VECTOR_BYTES, Vec, loop, range, vectorsOf, when } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram, identify } from '../run/program.js';
-import { type View, broadcastView, mergeAxes, wholeView } from './view.js';
 import { part } from './split.js';
 
-export type VecFormula = (...operands: Vec[]) => Vec[];
+type VecFormula = OwnFormula<Vec>;
 
-export const reductions = {
+const reductions = {
   sum: { initial: 0, combine: (a: Vec, b: Vec): Vec => a.add(b) },
   max: { initial: -Infinity, combine: (a: Vec, b: Vec): Vec => a.max(b) },
   min: { initial: Infinity, combine: (a: Vec, b: Vec): Vec => a.min(b) },
 };
-export type Reduction = keyof typeof reductions;
 
 /** Sizes are arguments, so that one program serves all shapes with the same pattern. */
 interface Plan {
@@ -137,7 +136,6 @@ function run(
   );
 }
 
-/** Applies a formula to views of one shape. The outputs must be dense along the last axis. */
 export function mapViews(
   formula: VecFormula,
   shape: readonly number[],
@@ -149,46 +147,14 @@ export function mapViews(
   run(formula, merged.shape, merged.views.slice(0, inputs.length), merged.views.slice(inputs.length));
 }
 
-export const identity: VecFormula = (...values) => values;
-
-const broadcastShape = (operands: readonly tf.Tensor[]): number[] =>
-  operands.map(({ shape }) => shape).reduce(tf.broadcast_util.assertAndGetBroadcastShape);
-
-/** Applies a formula with `results` results to tensors that broadcast. */
-export function mapTensors(formula: VecFormula, operands: readonly tf.Tensor[], results = 1): tf.Tensor[] {
-  const shape = broadcastShape(operands);
-  const outputs = range(results).map(() => emptyTensor(shape));
-  mapViews(
-    formula,
-    shape,
-    operands.map((operand) => broadcastView(operand, shape)),
-    outputs.map(wholeView),
-  );
-  return outputs;
-}
-
-/** The same, with each result reduced over the last axis but one, which is kept with length 1. */
-export function reduceRows(
+export function reduceRuns(
   formula: VecFormula,
-  operands: readonly tf.Tensor[],
-  reduction: Reduction,
-  results = 1,
+  shape: number[],
+  inputs: View[],
+  { reduction, results }: { reduction: Reduction; results: number },
 ): tf.Tensor[] {
-  const shape = broadcastShape(operands);
   const partialRows = Math.ceil(shape.at(-2)! / REDUCED_ROWS);
   const partials = range(results).map(() => emptyTensor(shape.with(-2, partialRows)));
-  run(
-    formula,
-    shape,
-    operands.map((operand) => broadcastView(operand, shape)),
-    partials.map(wholeView),
-    reduction,
-  );
-  return partialRows > 1 ? reduceRows(identity, partials, reduction, results) : partials;
-}
-
-export function filledTensor(shape: readonly number[], value: number): tf.Tensor {
-  const output = emptyTensor(shape);
-  mapViews(identity, shape, [broadcastView(tf.scalar(value), shape)], [wholeView(output)]);
-  return output;
+  run(formula, shape, inputs, partials.map(wholeView), reduction);
+  return partials;
 }

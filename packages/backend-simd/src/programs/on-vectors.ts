@@ -16,9 +16,3 @@ export const onVectors: Arithmetic<Vec> = {
   relu: (a) => a.atLeast(0),
   gate: (a, condition) => a.and(condition.above(0)),
 };
-
-const idle = Object.fromEntries(Object.keys(onVectors).map((name) => [name, () => 0]));
-
-/** By a dry run, with arithmetic that does nothing. */
-export const countResults = (formula: (math: Arithmetic<number>) => number[]): number =>
-  formula(idle as unknown as Arithmetic<number>).length;

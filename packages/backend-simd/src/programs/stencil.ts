@@ -1,7 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import type { Neighbours, StencilArgs } from '@tomokit/ops3d/kernels';
+import { type Neighbours, type StencilArgs, countResults } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, Int, LANES, Vec, loop, range } from '@tomokit/wasm-emit';
-import { countResults, onVectors } from './on-vectors.js';
+import { onVectors } from './on-vectors.js';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram, identify } from '../run/program.js';
 import { part } from './split.js';

@@ -1,9 +1,15 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from '@tomokit/ops3d/kernels';
+import {
+  type Outside,
+  type ResampleArgs,
+  type SampleArgs,
+  type SampleGradientArgs,
+  filledTensor,
+} from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, LANES, Int, VECTOR_BYTES, Vec, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
-import { filledTensor } from './elementwise.js';
+import { engine } from '../kernels/stock.js';
 import { GROUP_CHANNELS, inChannelGroups, part } from './split.js';
 
 type Plan = { channels: number; outside: Outside };
@@ -161,7 +167,7 @@ const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { ta
 
 export function splatAtPositions({ dy, positions, gridShape, outside }: SampleGradientArgs): tf.Tensor {
   const [count, channels] = dy.shape;
-  const grid = filledTensor(gridShape, 0);
+  const grid = filledTensor(engine, gridShape, 0);
   const args = { grid, geometry: describeGrid(gridShape), positions, values: dy, count };
   splatProgram({ channels, outside }, Math.ceil(channels / GROUP_CHANNELS), args);
   return grid;

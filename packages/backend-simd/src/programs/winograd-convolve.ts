@@ -1,5 +1,5 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import type { ConvolveArgs } from '@tomokit/ops3d/kernels';
+import type { ConvolveArgs, Tiling } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, type Int, LANES, Vec, call, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
@@ -9,7 +9,7 @@ import { PANEL_BYTES, PANEL_COLUMNS, multiply, spreadStride } from './multiply.j
 import { type FilterLayout, transformFilter, transformedStrides } from './winograd-filter.js';
 import { type Image, loadTile, locateTile, matricesOf, readPoints, strides } from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
-import { type Tiling, planConvolution } from './winograd-plan.js';
+import { planConvolution } from './winograd-plan.js';
 import { type Parts, inChannelGroups, part } from './split.js';
 
 interface Plan {

@@ -1,13 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
-import type { FilterGradientArgs } from '@tomokit/ops3d/kernels';
+import { type FilterGradientArgs, type Tiling, transposed } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, call, loop, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
-import { transposed } from './apply-matrix.js';
 import { PANEL_BYTES, PANEL_COLUMNS, clear, multiply, spreadStride } from './multiply.js';
 import { imageOf } from './winograd-convolve.js';
-import { type Tiling, planFilterGradient } from './winograd-plan.js';
+import { planFilterGradient } from './winograd-plan.js';
 import { type Image, loadTile, matricesOf, readPoints } from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { GROUP_CHANNELS, type Parts, evenParts, inChannelGroups, part } from './split.js';

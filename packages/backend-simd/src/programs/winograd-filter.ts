@@ -1,10 +1,10 @@
 import type * as tf from '@tensorflow/tfjs-core';
+import type { Tiling } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, LANES, call, loop } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { PANEL_BYTES, PANEL_COLUMNS, type WeightLayout, loadWeights, spreadStride } from './multiply.js';
-import type { Tiling } from './winograd-plan.js';
 import { matricesOf, writePoints } from './winograd-tiles.js';
 import { GROUP_VECTORS, TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { GROUP_CHANNELS } from './split.js';

@@ -1,30 +1,16 @@
 // Chooses tiles and tasks from a rough count of processor cycles.
-import { type WinogradSpan, winogradSpans } from '@tomokit/ops3d/kernels';
+import {
+  type Convolution,
+  type Tiling,
+  type WinogradSpan,
+  cheapest,
+  chooseTiling,
+  winogradSpans,
+} from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, LANES } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 import { BLOCK_ROWS, PANEL_COLUMNS } from './multiply.js';
 import { GROUP_CHANNELS, type Parts, evenParts } from './split.js';
-
-/** How a convolution's output is cut into tiles. Each list is for z, y and x. */
-export interface Tiling {
-  /** The filter's side. */
-  readonly taps: number;
-  readonly spans: readonly WinogradSpan[];
-  /** Outputs of a tile. */
-  readonly sides: readonly number[];
-  readonly counts: readonly number[];
-  /** Values in a transformed tile: one matrix product is made for each. */
-  readonly points: number;
-}
-
-export interface Convolution {
-  readonly batch: number;
-  /** The output's, as z, y, x. */
-  readonly size: readonly number[];
-  readonly taps: number;
-  readonly inputs: number;
-  readonly outputs: number;
-}
 
 /** For each channel: of one point of a tile, and of the tile whatever its size. */
 const TRANSFORM_CYCLES = 1.7;
@@ -42,13 +28,6 @@ function tileCycles(inputs: number, outputs: number): number {
   return (inputs * columns) / MULTIPLY_ADDS_PER_CYCLE + (roundUp(inputs, LANES) + columns) * TRANSFORM_CYCLES;
 }
 
-const productOf = (values: readonly number[]): number => values.reduce((a, b) => a * b);
-
-function cheapest<Choice>(choices: readonly Choice[], cyclesOf: (choice: Choice) => number): Choice {
-  const cycles = choices.map(cyclesOf);
-  return choices[cycles.indexOf(Math.min(...cycles))];
-}
-
 /** Rounding error for each axis with this span, against a span of 6. */
 const ERROR_GROWTH: Partial<Record<WinogradSpan, number>> = { 7: 1.6, 8: 2.45 };
 
@@ -58,22 +37,18 @@ const allSpans = winogradSpans.flatMap((z) =>
 
 /** It follows from shapes alone, as it decides the rounding. */
 function planTiling(convolution: Convolution, mostErrorGrowth: number): { tiling: Tiling; tiles: number } {
-  const { batch, size, taps, inputs, outputs } = convolution;
-  const choices = allSpans
-    .filter(
-      (spans) => productOf(spans.map((span) => ERROR_GROWTH[span] ?? 1)) <= Math.max(mostErrorGrowth, 1),
-    )
-    .map((spans) => {
-      const sides = spans.map((span) => span - taps + 1);
-      const counts = size.map((length, axis) => Math.ceil(length / sides[axis]));
-      const tiling = { taps, spans, sides, counts, points: productOf(spans) };
-      return { tiling, tiles: batch * productOf(counts) };
-    });
+  const { inputs, outputs } = convolution;
+  const accurate = allSpans.filter(
+    (spans) =>
+      spans.reduce<number>((growth, span) => growth * (ERROR_GROWTH[span] ?? 1), 1) <=
+      Math.max(mostErrorGrowth, 1),
+  );
   const weightCycles = inputs * outputs * WEIGHT_CYCLES;
-  return cheapest(
-    choices,
-    ({ tiling, tiles }) =>
-      tiling.points * (roundUp(tiles, BLOCK_ROWS) * tileCycles(inputs, outputs) + weightCycles) +
+  return chooseTiling(
+    convolution,
+    accurate,
+    (points, tiles) =>
+      points * (roundUp(tiles, BLOCK_ROWS) * tileCycles(inputs, outputs) + weightCycles) +
       tiles * (inputs + outputs) * TILE_CYCLES,
   );
 }

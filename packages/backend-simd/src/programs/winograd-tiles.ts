@@ -1,6 +1,5 @@
-import { type Matrix, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
+import { type Matrix, type Tiling, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, Int, type IntLike, LANES, VECTOR_BYTES, Vec, call, range } from '@tomokit/wasm-emit';
-import type { Tiling } from './winograd-plan.js';
 import { type Transform, transformTile } from './winograd-transform.js';
 import { inChannelGroups } from './split.js';
 

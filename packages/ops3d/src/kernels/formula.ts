@@ -46,6 +46,12 @@ export const onTensors: Arithmetic<tf.Tensor> = {
   gate: (a, condition) => tf.mul(a, tf.step(condition)),
 };
 
+const idle = Object.fromEntries(Object.keys(onTensors).map((name) => [name, () => 0]));
+
+/** By a dry run, with arithmetic that does nothing. */
+export const countResults = (formula: (math: Arithmetic<number>) => number[]): number =>
+  formula(idle as unknown as Arithmetic<number>).length;
+
 /** Every result of the formula must depend on an operand of the full shape. */
 export const evaluateFormula = defineKernel('Ops3dFormula', ({ formula, operands, sumRows }: FormulaArgs) =>
   formula(onTensors, ...operands).map((result) => (sumRows ? tf.sum(result, -2, true) : result)),

@@ -1,7 +1,7 @@
 export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
 export { adjointPadding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
-export { evaluateFormula } from './formula.js';
+export { countResults, evaluateFormula } from './formula.js';
 export { deinterleave, interleave } from './interleave.js';
 export type { Kernel } from './kernel.js';
 export { accelerate } from './kernel.js';
@@ -14,7 +14,14 @@ export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sa
 export { resample, sample, sampleGradient } from './sample.js';
 export type { Neighbours, Stencil, StencilArgs } from './stencil.js';
 export { evaluateStencil } from './stencil.js';
+export { type Geometry, geometryOf, registerStockConvolutions } from './stock-convolutions.js';
+export { registerStridedArithmetic } from './strided-arithmetic.js';
+export type { OwnFormula, Reduction, StridedEngine } from './strided-engine.js';
+export { copyOfView, filledTensor, overrideStock } from './strided-engine.js';
+export { registerStridedRearranging } from './strided-rearranging.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
 export { type UploadArgs, upload } from './upload.js';
+export { type View, mergeAxes, wholeView } from './view.js';
+export { type Convolution, type Tiling, cheapest, chooseTiling } from './winograd-tiling.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
-export { type WinogradSpan, winogradMatrices, winogradSpans } from './winograd.js';
+export { type WinogradSpan, transposed, winogradMatrices, winogradSpans } from './winograd.js';

@@ -1,5 +1,7 @@
 export type Matrix = readonly (readonly number[])[];
 
+export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
+
 /** One axis of a correlation as `output · ((filter · taps) ⊙ (input · samples))`. */
 export interface WinogradMatrices {
   readonly input: Matrix;

@@ -1,41 +1,17 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as layers from '@tensorflow/tfjs-layers';
-import { useBackend } from '@tomokit/backends';
 import * as ops from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
+import { between, channels, expectSame, forAll, noise, triple } from '@tomokit/testing/against-stock';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { useBackend } from '../src/index.js';
 
-const noise = (shape, seed) => tf.randomUniform(shape, -1, 1, 'float32', seed + 1);
-const between = (min, max) => fc.integer({ min, max });
-const triple = (min, max) => fc.tuple(between(min, max), between(min, max), between(min, max));
-const channels = fc.constantFrom(1, 2, 3, 4, 5, 8, 13, 16, 17, 24, 35);
-
-/** Checks an operation's value and gradients on simd against those on a stock backend. */
-async function expectSame(shapes, apply, { stock = 'cpu', gradients = true } = {}) {
-  const results = [];
-  for (const backend of [stock, 'simd']) {
-    await tf.setBackend(backend);
-    const before = tf.memory().numTensors;
-    tf.tidy(() => {
-      const inputs = shapes.map(noise);
-      const value = apply(...inputs);
-      const all = gradients ? [value, ...tf.grads(apply)(inputs, noise(value.shape, 99))] : [value];
-      results.push(all.map((tensor) => ({ shape: tensor.shape, data: tensor.dataSync() })));
-    });
-    expect(tf.memory().numTensors).toBe(before);
-  }
-  results[0].forEach((expected, i) => {
-    expect(results[1][i].shape).toEqual(expected.shape);
-    expect(relativeError(results[1][i].data, expected.data), `result ${i}`).toBeLessThan(1e-4);
-  });
-}
-
-const forAll = (arbitraries, check, numRuns = 20) =>
-  fc.assert(fc.asyncProperty(fc.record(arbitraries), check), { seed: 1, numRuns, endOnFailure: true });
+// These two put their own kernels in front of tfjs's.
+const tested = process.env.TOMOKIT_BACKEND === 'webgpu' ? 'webgpu' : 'simd';
 
 beforeAll(async () => {
-  for (const name of ['cpu', 'wasm', 'simd']) await useBackend(name, { threads: 3 });
+  for (const name of ['cpu', 'wasm', tested]) await useBackend(name, { threads: 3 });
 });
 
 describe("tfjs's own operations", () => {
@@ -164,36 +140,6 @@ describe("tfjs's own operations", () => {
     forAll({ size: triple(3, 8), channels, filter: between(2, 3), pad }, (c) =>
       expectSame([[2, ...c.size, c.channels]], (x) => tf.maxPool3d(x, c.filter, 2, c.pad)),
     ));
-
-  const functions = {
-    exp: Math.exp,
-    log: Math.log,
-    sqrt: Math.sqrt,
-    abs: Math.abs,
-    floor: Math.floor,
-    rsqrt: (x) => 1 / Math.sqrt(x),
-    square: (x) => x * x,
-    neg: (x) => -x,
-    relu: (x) => Math.max(x, 0),
-    leakyRelu: (x) => (x < 0 ? 0.2 * x : x),
-    step: (x) => Math.max(Math.sign(x), 0),
-    sigmoid: (x) => 1 / (1 + Math.exp(-x)),
-    softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),
-  };
-  it.each(Object.keys(functions))('%s over the whole float32 range', async (name) => {
-    await tf.setBackend('simd');
-    const sweep = Array.from({ length: 2001 }, (_, i) => [1.1 ** (i - 1080), (i - 1000) / 9]).flat();
-    const inputs = Float32Array.from([...sweep, -1e30, 1 - 1e-6, Infinity, -Infinity, NaN]);
-    const values = tf.tidy(() => tf[name](tf.tensor(inputs)).dataSync());
-    const wrong = inputs.filter((x, i) => {
-      const expected = Math.fround(functions[name](x));
-      return (
-        !Object.is(values[i], expected) &&
-        !(Math.abs(values[i] - expected) <= 1e-6 * Math.abs(expected) + 1e-38)
-      );
-    });
-    expect([...wrong]).toEqual([]);
-  });
 });
 
 describe('operations large enough to be split into many tasks', () => {
@@ -244,7 +190,7 @@ describe('operations large enough to be split into many tasks', () => {
 
 it("fits a lab's own tfjs-layers model as the stock backend does", async () => {
   const histories = [];
-  for (const backend of ['cpu', 'simd']) {
+  for (const backend of ['cpu', tested]) {
     await tf.setBackend(backend);
     const seeded = (seed) => ({ kernelInitializer: layers.initializers.glorotUniform({ seed }) });
     const model = layers.sequential({

@@ -1,27 +1,25 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { accelerate, deinterleave, interleave } from '@tomokit/ops3d/kernels';
-import { range } from '@tomokit/wasm-emit';
-import { type VecFormula, filledTensor, identity, mapViews } from '../programs/elementwise.js';
-import { type View, viewFrom, wholeView } from '../programs/view.js';
-import { emptyTensor } from '../run/backend.js';
-import { BACKEND_NAME, override } from './stock.js';
+import type { Formula } from './formula.js';
+import { deinterleave, interleave } from './interleave.js';
+import { accelerate } from './kernel.js';
+import {
+  type StridedEngine,
+  copyOfView,
+  filledTensor,
+  identity,
+  overrideStock,
+  ownFormula,
+} from './strided-engine.js';
+import { type View, viewFrom, wholeView } from './view.js';
 
-function copyOf(view: View, shape: readonly number[]): tf.Tensor {
-  const output = emptyTensor(shape);
-  mapViews(identity, shape, [view], [wholeView(output)]);
-  return output;
-}
-
-function paste(x: tf.Tensor, output: tf.Tensor, begin: readonly number[]): void {
-  mapViews(identity, x.shape, [wholeView(x)], [viewFrom(output, begin)]);
-}
+const places = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /** One view for each place in a 2×2×2 block. */
 function blockViews(tensor: tf.Tensor): View[] {
   const strides = wholeView(tensor).strides.map((stride, axis) =>
     axis >= 1 && axis <= 3 ? 2 * stride : stride,
   );
-  return range(8).map((i) => ({ ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]), strides }));
+  return places.map((i) => ({ ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]), strides }));
 }
 
 const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
@@ -47,36 +45,44 @@ function halvesEachSide(
   );
 }
 
-const largest: VecFormula = (...block) => [block.reduce((a, b) => a.max(b))];
+const largest: Formula = ({ max }, ...block) => [block.reduce((a, b) => max(a, b))];
 
 /** As in PyTorch, the first of equal maxima takes the gradient. */
-const toFirstLargest: VecFormula = (dy, ...block) => {
-  const maximum = block.reduce((a, b) => a.atLeast(b));
+const toFirstLargest: Formula = (math, dy, ...block) => {
+  const [maximum] = largest(math, ...block);
   let left = dy;
   return block.map((value) => {
-    const isLargest = value.equals(maximum);
-    const share = left.and(isLargest);
-    left = left.andNot(isLargest);
-    return share;
+    const offered = left;
+    left = math.gate(offered, math.sub(maximum, value));
+    return math.sub(offered, left);
   });
 };
 
-export function registerRearranging(): void {
-  override<tf.SliceAttrs>(tf.Slice, ({ x }, attrs) => {
+/** Slices, transposes, joins, padding, interleaving and pooling by two. */
+export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
+  const { backendName, emptyTensor, mapViews } = engine;
+  const [pool, unpool] = [largest, toFirstLargest].map((formula) => ownFormula(engine, formula));
+
+  function paste(x: tf.Tensor, output: tf.Tensor, begin: readonly number[]): void {
+    mapViews(identity, x.shape, [wholeView(x)], [viewFrom(output, begin)]);
+  }
+
+  overrideStock<tf.SliceAttrs>(engine, tf.Slice, ({ x }, attrs) => {
     const [begin, size] = tf.slice_util.parseSliceParams(x, attrs.begin, attrs.size);
     tf.slice_util.assertParamsValid(x, begin, size);
-    return size.includes(0) ? undefined : copyOf(viewFrom(x, begin), size);
+    return size.includes(0) ? undefined : copyOfView(engine, viewFrom(x, begin), size);
   });
 
-  override<tf.TransposeAttrs>(tf.Transpose, ({ x }, { perm }) => {
+  overrideStock<tf.TransposeAttrs>(engine, tf.Transpose, ({ x }, { perm }) => {
     const view = wholeView(x);
-    return copyOf(
+    return copyOfView(
+      engine,
       { ...view, strides: perm.map((axis) => view.strides[axis]) },
       perm.map((axis) => x.shape[axis]),
     );
   });
 
-  override<tf.ConcatAttrs>(tf.Concat, (inputs, attrs) => {
+  overrideStock<tf.ConcatAttrs>(engine, tf.Concat, (inputs, attrs) => {
     const tensors = Object.values(inputs);
     const shapes = tensors.map(({ shape }) => shape);
     const [axis] = tf.util.parseAxisParam(attrs.axis, shapes[0]);
@@ -90,7 +96,7 @@ export function registerRearranging(): void {
     return output;
   });
 
-  override<tf.SplitVAttrs>(tf.SplitV, ({ x }, attrs) => {
+  overrideStock<tf.SplitVAttrs>(engine, tf.SplitV, ({ x }, attrs) => {
     const [axis] = tf.util.parseAxisParam(attrs.axis, x.shape);
     const sizes = tf.backend_util.prepareSplitSize(x, attrs.numOrSizeSplits, axis);
     const zeros = x.shape.map(() => 0);
@@ -99,9 +105,10 @@ export function registerRearranging(): void {
     );
   });
 
-  override<tf.PadV2Attrs>(tf.PadV2, ({ x }, { paddings, constantValue }) => {
+  overrideStock<tf.PadV2Attrs>(engine, tf.PadV2, ({ x }, { paddings, constantValue }) => {
     if (paddings.flat().some((count) => count < 0)) return undefined;
     const output = filledTensor(
+      engine,
       paddings.map(([before, after], axis) => before + x.shape[axis] + after),
       constantValue,
     );
@@ -113,29 +120,29 @@ export function registerRearranging(): void {
     return output;
   });
 
-  accelerate(interleave, BACKEND_NAME, ({ phases }) => {
+  accelerate(interleave, backendName, ({ phases }) => {
     const output = emptyTensor(scaledShape(phases[0], 2));
     mapViews(identity, phases[0].shape, phases.map(wholeView), blockViews(output));
     return output;
   });
 
-  accelerate(deinterleave, BACKEND_NAME, ({ x }) => {
-    const phases = range(8).map(() => emptyTensor(scaledShape(x, 1 / 2)));
+  accelerate(deinterleave, backendName, ({ x }) => {
+    const phases = places.map(() => emptyTensor(scaledShape(x, 1 / 2)));
     mapViews(identity, phases[0].shape, blockViews(x), phases.map(wholeView));
     return phases;
   });
 
-  override<tf.MaxPool3DAttrs>(tf.MaxPool3D, ({ x }, attrs) => {
+  overrideStock<tf.MaxPool3DAttrs>(engine, tf.MaxPool3D, ({ x }, attrs) => {
     if (!halvesEachSide(x, attrs)) return undefined;
     const output = emptyTensor(scaledShape(x, 1 / 2));
-    mapViews(largest, output.shape, blockViews(x), [wholeView(output)]);
+    mapViews(pool, output.shape, blockViews(x), [wholeView(output)]);
     return output;
   });
 
-  override<tf.MaxPool3DGradAttrs>(tf.MaxPool3DGrad, ({ dy, input }, attrs) => {
+  overrideStock<tf.MaxPool3DGradAttrs>(engine, tf.MaxPool3DGrad, ({ dy, input }, attrs) => {
     if (!halvesEachSide(input, attrs)) return undefined;
-    const dx = input.size === 8 * dy.size ? emptyTensor(input.shape) : filledTensor(input.shape, 0);
-    mapViews(toFirstLargest, dy.shape, [wholeView(dy), ...blockViews(input)], blockViews(dx));
+    const dx = input.size === 8 * dy.size ? emptyTensor(input.shape) : filledTensor(engine, input.shape, 0);
+    mapViews(unpool, dy.shape, [wholeView(dy), ...blockViews(input)], blockViews(dx));
     return dx;
   });
 }

@@ -1,0 +1,62 @@
+import * as tf from '@tensorflow/tfjs-core';
+import * as kernels from '@tomokit/ops3d/kernels';
+import { registerConvolutions } from './kernels/convolutions.js';
+import { registerProducts } from './kernels/products.js';
+import { BACKEND_NAME, registerStrided } from './kernels/strided.js';
+import { mixRows } from './programs/mix.js';
+import { runStencil } from './programs/stencil.js';
+import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
+import { GpuBackend } from './run/backend.js';
+import type { Tuning } from './tuning.js';
+
+function registerKernels(): void {
+  registerStrided();
+  registerProducts();
+  registerConvolutions();
+  kernels.accelerate(kernels.evaluateStencil, BACKEND_NAME, runStencil);
+  kernels.accelerate(kernels.mix, BACKEND_NAME, mixRows);
+  kernels.accelerate(kernels.sample, BACKEND_NAME, sampleAtPositions);
+  kernels.accelerate(kernels.sampleGradient, BACKEND_NAME, splatAtPositions);
+  kernels.accelerate(kernels.resample, BACKEND_NAME, sampleThroughAffine);
+}
+
+const raisedLimits = [
+  'maxBufferSize',
+  'maxStorageBufferBindingSize',
+  'maxStorageBuffersPerShaderStage',
+  'maxComputeWorkgroupStorageSize',
+  'maxComputeInvocationsPerWorkgroup',
+  'maxComputeWorkgroupSizeX',
+] as const;
+
+/** tfjs's constructor insists on `navigator.gpu`. Other libraries would take a lasting one for a browser's. */
+function withNavigator<Result>(gpu: GPU, work: () => Result): Result {
+  const original = Object.getOwnPropertyDescriptor(globalThis, 'navigator');
+  Object.defineProperty(globalThis, 'navigator', { value: { gpu }, configurable: true });
+  try {
+    return work();
+  } finally {
+    if (original) Object.defineProperty(globalThis, 'navigator', original);
+    else Reflect.deleteProperty(globalThis, 'navigator');
+  }
+}
+
+/** Below simd, so that tfjs never takes a software adapter by itself. */
+const PRIORITY = 0;
+
+let installed: GpuBackend | undefined;
+
+export async function install(gpu: GPU, adapter: GPUAdapter, tuning: Tuning): Promise<void> {
+  if (!tf.getKernel(kernels.mix.kernelName, BACKEND_NAME)) registerKernels();
+  if (installed?.gpu !== gpu || !installed.isUsable) {
+    const device = await adapter.requestDevice({
+      requiredFeatures: adapter.features.has('timestamp-query') ? ['timestamp-query'] : [],
+      requiredLimits: Object.fromEntries(raisedLimits.map((name) => [name, adapter.limits[name]])),
+    });
+    const backend = withNavigator(gpu, () => new GpuBackend(gpu, device, adapter.info, tuning));
+    if (tf.findBackendFactory(BACKEND_NAME)) tf.removeBackend(BACKEND_NAME);
+    tf.registerBackend(BACKEND_NAME, () => backend, PRIORITY);
+    installed = backend;
+  }
+  installed.tuning = tuning;
+}

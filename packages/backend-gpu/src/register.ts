@@ -1,0 +1,58 @@
+import { TomokitError } from '@tomokit/volume';
+import { loadGpu } from './load-gpu.js';
+import { type Tuning, defaultTuning } from './tuning.js';
+
+export interface GpuOptions {
+  /** Accepts an adapter that only imitates a GPU, which is far slower than the simd backend. Default false. */
+  readonly allowSoftware?: boolean;
+  /** Default: `navigator.gpu`, or in Node that of the `webgpu` package. Give your own to choose a card. */
+  readonly gpu?: GPU;
+  readonly tuning?: Partial<Tuning>;
+}
+
+export interface RegisteredGpu {
+  /** As the driver names it. */
+  readonly adapter: string;
+  readonly software: boolean;
+}
+
+/** Eight volumes are interleaved into a ninth. */
+const FEWEST_BUFFERS = 9;
+
+async function findAdapter(gpu: GPU): Promise<GPUAdapter> {
+  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
+  if (!adapter) {
+    throw new TomokitError(
+      'backend',
+      "WebGPU found no GPU: install the card's driver, and on Linux the Vulkan loader (libvulkan1)",
+    );
+  }
+  if (adapter.limits.maxStorageBuffersPerShaderStage < FEWEST_BUFFERS) {
+    throw new TomokitError('backend', `this GPU cannot give a shader ${FEWEST_BUFFERS} buffers: use simd`);
+  }
+  return adapter;
+}
+
+function describe({ info }: GPUAdapter): RegisteredGpu {
+  const { vendor, architecture, device, description, isFallbackAdapter } = info;
+  const adapter = (device || [vendor, architecture].join(' ')).replaceAll('-', ' ').trim() || 'unnamed GPU';
+  const isEmulator = /swiftshader|llvmpipe|lavapipe|\bwarp\b|basic.render/i;
+  return {
+    adapter,
+    software: isFallbackAdapter || isEmulator.test([adapter, architecture, description].join()),
+  };
+}
+
+/** Makes `tf.setBackend('webgpu')` possible. Calling it again keeps the device, unless that has failed. */
+export async function register(options: GpuOptions = {}): Promise<RegisteredGpu> {
+  const gpu = options.gpu ?? (await loadGpu());
+  const adapter = await findAdapter(gpu);
+  const found = describe(adapter);
+  if (found.software && !options.allowSoftware) {
+    throw new TomokitError('backend', `the only WebGPU adapter, ${found.adapter}, is software: use simd`);
+  }
+  // Loaded here because importing tfjs's WebGPU backend registers it.
+  const { install } = await import('./install.js');
+  await install(gpu, adapter, { ...defaultTuning, ...options.tuning });
+  return found;
+}

@@ -1,0 +1,188 @@
+// The only file that touches the private parts of tfjs's backend, whose version is pinned for that reason.
+import * as tf from '@tensorflow/tfjs-core';
+import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
+import { TomokitError } from '@tomokit/volume';
+import type { Tuning } from '../tuning.js';
+import { BufferPool, type PooledBuffer, USAGE } from './buffer-pool.js';
+import { ErrorWatch } from './error-watch.js';
+import { Launcher } from './launcher.js';
+
+type DataId = object;
+type Values = tf.backend_util.BackendValues;
+
+interface Private {
+  bufferManager: BufferPool;
+  commandEncoder: GPUCommandEncoder;
+  computePassEncoder: GPUComputePassEncoder | null;
+  commandQueueOwnedIds: WeakSet<DataId>;
+  dispatchCountInPass: number;
+  disposed: boolean;
+  activeTimers?: { name: string; query: Promise<number> }[];
+  supportTimestampQuery: boolean;
+  querySet: GPUQuerySet | null;
+}
+
+const DISPATCHES_A_BATCH = 32;
+const MAP_READ = 1;
+
+export class GpuBackend extends WebGPUBackend {
+  readonly launcher: Launcher;
+  /** The size of the largest tensor. */
+  readonly mostBytes: number;
+  /** For one workgroup. */
+  readonly limits: { readonly threads: number; readonly workgroupBytes: number };
+  private readonly stock = this as unknown as Private;
+  private readonly pool: BufferPool;
+  private readonly errors: ErrorWatch;
+  private readonly derivedForms = new Map<DataId, Map<string, tf.TensorInfo | undefined>>();
+
+  constructor(
+    /** Dawn stops once this is collected. */
+    readonly gpu: GPU,
+    device: GPUDevice,
+    info: GPUAdapterInfo,
+    public tuning: Tuning,
+  ) {
+    super(device, info);
+    const { limits } = device;
+    const { maxBufferSize, maxStorageBufferBindingSize } = limits;
+    this.limits = {
+      threads: limits.maxComputeWorkgroupSizeX,
+      workgroupBytes: limits.maxComputeWorkgroupStorageSize,
+    };
+    this.mostBytes = 256 * Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 256);
+    this.errors = new ErrorWatch(device);
+    this.pool = this.stock.bufferManager = new BufferPool(device, this.mostBytes);
+    this.launcher = new Launcher(device, DISPATCHES_A_BATCH);
+  }
+
+  get isUsable(): boolean {
+    return !this.errors.failure && !this.stock.disposed;
+  }
+
+  bufferOf({ dataId }: tf.TensorInfo): PooledBuffer {
+    this.uploadToGPU(dataId);
+    return this.tensorMap.get(dataId).resource as PooledBuffer;
+  }
+
+  /** The value of a scalar that has not gone to the device. */
+  hostScalar({ dataId, size }: tf.Tensor): number | undefined {
+    return size === 1 ? (this.tensorMap.get(dataId).values?.[0] as number | undefined) : undefined;
+  }
+
+  /** A form of `source`, such as a transformed filter. From its second use on, it is kept as long as `source`. */
+  derived(
+    source: tf.Tensor,
+    key: string,
+    shape: number[],
+    fill: (form: tf.TensorInfo) => void,
+  ): tf.TensorInfo {
+    const forms = this.derivedForms.get(source.dataId) ?? new Map<string, tf.TensorInfo | undefined>();
+    const kept = forms.get(key);
+    if (kept) return kept;
+    const keep = forms.has(key);
+    const form = keep ? this.makeTensorInfo(shape, 'float32') : emptyTensor(shape);
+    this.derivedForms.set(source.dataId, forms.set(key, keep ? form : undefined));
+    fill(form);
+    return form;
+  }
+
+  /** Adds one dispatch to the pass that tfjs's own kernels use too. */
+  record(name: string, dispatch: (pass: GPUComputePassEncoder) => void): void {
+    const { stock } = this;
+    this.ensureCommandEncoderReady();
+    if (stock.activeTimers && stock.supportTimestampQuery) {
+      this.endComputePassEncoder();
+      const querySet = (stock.querySet ??= this.device.createQuerySet({ type: 'timestamp', count: 2 }));
+      const timestampWrites = { querySet, beginningOfPassWriteIndex: 0, endOfPassWriteIndex: 1 };
+      const pass = stock.commandEncoder.beginComputePass({ timestampWrites });
+      dispatch(pass);
+      pass.end();
+      stock.activeTimers.push({ name, query: this.getQueryTime() });
+      return;
+    }
+    dispatch((stock.computePassEncoder ??= stock.commandEncoder.beginComputePass()));
+    if (++stock.dispatchCountInPass >= DISPATCHES_A_BATCH) this.submitQueue();
+  }
+
+  override submitQueue(): void {
+    this.endComputePassEncoder();
+    this.launcher.sendArguments();
+    super.submitQueue();
+    if (this.pool.endBatch()) this.launcher.forgetBuffers();
+  }
+
+  override uploadToGPU(dataId: DataId): void {
+    const data = this.tensorMap.get(dataId);
+    if (data.resource) return;
+    const bytes = 4 * tf.util.sizeFromShape(data.shape);
+    if (bytes > this.mostBytes) {
+      throw new TomokitError(
+        'too-large',
+        `a tensor of [${data.shape.join(', ')}] is past this GPU's limit of ${Math.round(this.mostBytes / 2 ** 20)} MiB: use a smaller batch or scan, or the simd backend`,
+      );
+    }
+    if (!data.values) return void (data.resource = this.pool.acquireBuffer(bytes, USAGE.tensor));
+    const Words = data.dtype === 'float32' ? Float32Array : Int32Array;
+    const values = data.values as tf.TypedArray;
+    // Dawn takes no shared memory.
+    const isReady = values instanceof Words && values.buffer instanceof ArrayBuffer;
+    data.resource = this.pool.acquireSettled(bytes);
+    this.queue.writeBuffer(data.resource, 0, isReady ? values : new Words(values));
+    Object.assign(data, { values: null });
+  }
+
+  /** Unlike tfjs's, it lets the tensor be disposed meanwhile, and it reports failures. */
+  override async read(dataId: DataId): Promise<Values> {
+    const data = this.tensorMap.get(dataId);
+    if (data.values || data.dtype === 'complex64') return super.read(dataId);
+    const bytes = 4 * tf.util.sizeFromShape(data.shape);
+    const staging = this.pool.acquireBuffer(bytes, USAGE.readBack);
+    this.uploadToGPU(dataId);
+    this.ensureCommandEncoderReady();
+    this.endComputePassEncoder();
+    this.stock.commandEncoder.copyBufferToBuffer(data.resource as GPUBuffer, 0, staging, 0, bytes);
+    this.submitQueue();
+    const [checked, mapped] = await Promise.allSettled([this.errors.check(), staging.mapAsync(MAP_READ)]);
+    if (checked.status === 'rejected') throw this.errors.fail('was lost', checked.reason);
+    if (mapped.status === 'rejected') throw this.errors.fail('was lost', mapped.reason);
+    const copy = staging.getMappedRange(0, bytes).slice(0);
+    staging.unmap();
+    this.pool.releaseBuffer(staging);
+    if (data.dtype === 'float32') return (data.values = new Float32Array(copy));
+    return (data.values =
+      data.dtype === 'int32' ? new Int32Array(copy) : new Uint8Array(new Int32Array(copy)));
+  }
+
+  override readSync(dataId: DataId): Values {
+    const data = this.tensorMap.get(dataId);
+    if (data.values || !data.resource) return super.readSync(dataId);
+    // tfjs reads through a canvas.
+    if (typeof OffscreenCanvas === 'undefined') {
+      throw new TomokitError(
+        'unsupported',
+        'this tensor is on the GPU: `await tensor.data()` before reading it at once or using it on another backend',
+      );
+    }
+    return (data.values = super.readSync(dataId).slice(0, tf.util.sizeFromShape(data.shape)));
+  }
+
+  override disposeData(dataId: DataId, force?: boolean): boolean {
+    // Commands run in order, so the next may reuse the buffer at once.
+    this.stock.commandQueueOwnedIds.delete(dataId);
+    const gone = super.disposeData(dataId, force);
+    if (gone) {
+      for (const form of this.derivedForms.get(dataId)?.values() ?? [])
+        if (form) this.disposeData(form.dataId);
+      this.derivedForms.delete(dataId);
+    }
+    return gone;
+  }
+}
+
+export const activeBackend = (): GpuBackend => tf.backend() as GpuBackend;
+
+export function emptyTensor(shape: readonly number[]): tf.Tensor {
+  const backend = activeBackend();
+  return tf.engine().makeTensorFromTensorInfo(backend.makeTensorInfo([...shape], 'float32'), backend);
+}

@@ -1,0 +1,110 @@
+import * as tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-layers';
+import { useBackend } from '@tomokit/backends';
+import * as ops from '@tomokit/ops3d';
+import { between, channels, expectSame, forAll, noise, triple } from '@tomokit/testing/against-stock';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { defaultTuning, register } from '../src/index.js';
+
+async function useGpu(tuning = {}) {
+  await register({ allowSoftware: true, tuning });
+  await tf.setBackend('webgpu');
+}
+
+const stock = 'wasm';
+
+describe.runIf(process.env.TOMOKIT_BACKEND === 'webgpu')('on an adapter', () => {
+  beforeAll(() => useBackend(stock));
+
+  const convolution = {
+    batch: between(1, 2),
+    size: triple(4, 11),
+    taps: between(2, 3),
+    widths: fc.array(channels, { minLength: 1, maxLength: 2 }),
+    to: channels,
+    padding: fc.array(fc.tuple(between(-1, 2), between(0, 2)), { minLength: 3, maxLength: 3 }),
+    relu: fc.boolean(),
+  };
+
+  it.each([
+    ['directly', { winogradGain: Infinity }],
+    ["by Winograd's method", { winogradGain: 0 }],
+    ['in chunks of a small workspace', { winogradGain: 0, workspaceBytes: 40_000, transformChannels: 32 }],
+  ])('convolves %s, with both gradients', async (_, tuning) => {
+    await useGpu(tuning);
+    const check = ({ batch, size, taps, widths, to, padding, relu }) => {
+      const sides = size.map((side, axis) => side + padding[axis][0] + padding[axis][1] - taps + 1);
+      const filter = [taps, taps, taps, tf.util.sum(widths), to];
+      return expectSame(
+        [filter, [to], [batch, ...sides, to], ...widths.map((width) => [batch, ...size, width])],
+        (filter, bias, residual, ...inputs) => ops.conv3d(inputs, filter, { bias, residual, padding, relu }),
+        { stock },
+      );
+    };
+    await forAll(convolution, check, 8);
+  });
+
+  it.each(defaultTuning.blocks)('multiplies in blocks of $rows×$columns by $down×$across', async (block) => {
+    await useGpu({ blocks: [block] });
+    await expectSame(
+      [[601, 140], [140, 132], [132], [601, 132]],
+      (x, w, bias, residual) => ops.linear(x, w, { bias, residual, reluInput: true }),
+      { stock },
+    );
+  });
+
+  it('keeps a transformed filter only as long as the filter', async () => {
+    await useGpu({ winogradGain: 0 });
+    const before = tf.memory().numBytesInGPU;
+    const [x, filter] = [noise([1, 8, 8, 8, 8], 1), noise([3, 3, 3, 8, 8], 2)];
+    const results = [0, 1, 2].map(() => ops.conv3d(x, filter));
+    const [first, ...later] = await Promise.all(results.map((result) => result.data()));
+    expect(later).toEqual([first, first]);
+    tf.dispose([x, filter, results]);
+    expect(tf.memory().numBytesInGPU).toBe(before);
+  });
+
+  it('does not let an upload overtake work on a recycled buffer', async () => {
+    await useGpu();
+    const doubled = [1, 2, 3, 4].map((n) =>
+      tf.tidy(() => tf.mul(tf.tensor(new Float32Array(999).fill(n)), 2)),
+    );
+    const values = doubled.map((tensor) => tensor.data());
+    tf.dispose(doubled);
+    expect((await Promise.all(values)).map((data) => data[998])).toEqual([2, 4, 6, 8]);
+  });
+
+  it('adds more terms than a shader has buffers', async () => {
+    await useGpu();
+    await expectSame(Array(21).fill([5, 7]), (...terms) => tf.addN(terms), { stock });
+  });
+
+  it('lets a NaN through ReLU and a maximum', async () => {
+    await useGpu();
+    const largest = tf.tidy(() => tf.max(tf.relu(tf.tensor([1, NaN, -1, 3, 2]))));
+    expect([...(await largest.data())]).toEqual([NaN]);
+    largest.dispose();
+  });
+
+  it('refuses a tensor past the limit of a buffer, and a read that cannot wait', async () => {
+    await useGpu();
+    const outer = () => tf.tidy(() => tf.add(tf.ones([2 ** 16, 1]), tf.ones([2 ** 16])));
+    expect(outer).toThrow(/\[65536, 65536\] is past this GPU's limit/);
+    expect(() => tf.tidy(() => tf.neg(tf.ones([4])).dataSync())).toThrow('await tensor.data()');
+  });
+
+  it('gives an error, not numbers, after a failed command, until it is registered again', async () => {
+    await useGpu();
+    const negated = () => tf.tidy(() => tf.neg(tf.ones([4])));
+    const [spoilt, later] = [negated(), negated()];
+    tf.backend().device.createBuffer({ size: 16, usage: 0 });
+    await expect(spoilt.data()).rejects.toThrow('the GPU refused a command');
+    await expect(later.data()).rejects.toThrow('the GPU refused a command');
+    tf.dispose([spoilt, later]);
+    await useGpu();
+    const sound = negated();
+    expect([...(await sound.data())]).toEqual([-1, -1, -1, -1]);
+    sound.dispose();
+  });
+});

@@ -1,0 +1,113 @@
+// A backend that can run a formula over strided views, and reduce rows, gets dozens of kernels from those two.
+import * as tf from '@tensorflow/tfjs-core';
+import type { Arithmetic, Formula } from './formula.js';
+import { type View, broadcastView, wholeView } from './view.js';
+
+/** A formula on one backend's kind of value. */
+export type OwnFormula<Value> = (...operands: Value[]) => Value[];
+export type Reduction = 'sum' | 'max' | 'min';
+
+export interface StockTarget {
+  readonly backendName: string;
+  /** Tensors that are all smaller than this are left to the backend's original kernels. */
+  readonly fewestValues: number;
+}
+
+export interface StridedEngine<Value> extends StockTarget {
+  readonly math: Arithmetic<Value>;
+  readonly emptyTensor: (shape: readonly number[]) => tf.Tensor;
+  /** Applies a formula to views of one shape. The outputs are dense along the last axis. */
+  readonly mapViews: (
+    formula: OwnFormula<Value>,
+    shape: readonly number[],
+    inputs: View[],
+    outputs: View[],
+  ) => void;
+  /** Reduces each result over runs of the last axis but one. It may leave several rows, but fewer. */
+  readonly reduceRuns: (
+    formula: OwnFormula<Value>,
+    shape: number[],
+    inputs: View[],
+    plan: { reduction: Reduction; results: number },
+  ) => tf.Tensor[];
+}
+
+/**
+ * Puts a faster form in front of one of tfjs's kernels. It is offered float32 tensors that are not empty,
+ * and returns `undefined` for what it leaves to the original.
+ */
+export function overrideStock<Attrs = unknown>(
+  { backendName, fewestValues }: StockTarget,
+  kernelName: string,
+  fast: (inputs: Record<string, tf.Tensor>, attrs: Attrs) => tf.Tensor | tf.Tensor[] | undefined,
+): void {
+  const original = tf.getKernel(kernelName, backendName);
+  tf.unregisterKernel(kernelName, backendName);
+  tf.registerKernel({
+    kernelName,
+    backendName,
+    kernelFunc(call) {
+      const inputs = call.inputs as Record<string, tf.Tensor>;
+      const tensors = Object.values(inputs).filter(Boolean);
+      const suits =
+        tensors.every(({ dtype, size }) => dtype === 'float32' && size > 0) &&
+        tensors.some(({ size }) => size >= fewestValues);
+      const result = suits ? tf.tidy(() => fast(inputs, call.attrs as Attrs)) : undefined;
+      return result ?? original.kernelFunc(call);
+    },
+  });
+}
+
+export const identity = <Value>(...values: Value[]): Value[] => values;
+
+export const ownFormula =
+  <Value>({ math }: StridedEngine<Value>, formula: Formula): OwnFormula<Value> =>
+  (...operands) =>
+    formula(math, ...operands);
+
+function broadcast(operands: readonly tf.Tensor[]): [shape: number[], views: View[]] {
+  const shape = operands.map(({ shape }) => shape).reduce(tf.broadcast_util.assertAndGetBroadcastShape);
+  return [shape, operands.map((operand) => broadcastView(operand, shape))];
+}
+
+/** Applies a formula with `results` results to tensors that broadcast. */
+export function mapTensors<Value>(
+  engine: StridedEngine<Value>,
+  formula: OwnFormula<Value>,
+  operands: readonly tf.Tensor[],
+  results = 1,
+): tf.Tensor[] {
+  const [shape, views] = broadcast(operands);
+  const outputs = Array.from({ length: results }, () => engine.emptyTensor(shape));
+  engine.mapViews(formula, shape, views, outputs.map(wholeView));
+  return outputs;
+}
+
+/** The same, with each result reduced over the last axis but one, which is kept with length 1. */
+export function reduceRows<Value>(
+  engine: StridedEngine<Value>,
+  formula: OwnFormula<Value>,
+  operands: readonly tf.Tensor[],
+  plan: { reduction: Reduction; results: number },
+): tf.Tensor[] {
+  const partials = engine.reduceRuns(formula, ...broadcast(operands), plan);
+  return partials[0].shape.at(-2)! > 1 ? reduceRows(engine, identity, partials, plan) : partials;
+}
+
+export function copyOfView<Value>(
+  engine: StridedEngine<Value>,
+  view: View,
+  shape: readonly number[],
+): tf.Tensor {
+  const output = engine.emptyTensor(shape);
+  engine.mapViews(identity, shape, [view], [wholeView(output)]);
+  return output;
+}
+
+export function filledTensor<Value>(
+  engine: StridedEngine<Value>,
+  shape: readonly number[],
+  value: number,
+): tf.Tensor {
+  return copyOfView(engine, broadcastView(tf.scalar(value), shape), shape);
+}
