@@ -171,6 +171,7 @@ describeWithData('a cohort in the layout of ADAM', () => {
     for (const name in expected)
       for (const [from, to = from] of [
         ['location.txt'],
+        ['result.nii.gz'],
         ['aneurysms.nii.gz'],
         ['aneurysms.nii.gz', 'orig/TOF.nii.gz'],
       ])
@@ -181,6 +182,10 @@ describeWithData('a cohort in the layout of ADAM', () => {
         Number(one.task1.sensitivity),
         one.task1FalsePositivesNearestVoxelRule,
       ]),
+    );
+    const masks = await evaluateAneurysms(await readDataset(folder), folder);
+    expect(masks.cases.map(({ score }) => [score.sensitivity, score.falsePositives])).toEqual(
+      Object.values(expected).map(({ task2 }) => [Number(task2.sensitivity), task2.falsePositives]),
     );
   });
 });

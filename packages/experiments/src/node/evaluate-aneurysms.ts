@@ -38,10 +38,13 @@ function drawEverySphere(spheres: readonly Sphere[], scan: Grid): LabelMap {
   return drawSpheres([...spheres, ...cores], scan);
 }
 
+const isAdamMask = (path = ''): boolean => isVolumePath(path) && caseName(path) === 'result';
+
 async function readDetections(
   path: string,
   entry: Case,
   scan: Grid,
+  treated: LabelMap | undefined,
   { threshold, predictionNames }: AneurysmEvaluationOptions,
 ): Promise<ScoredPoint[]> {
   // Points carry no grid, but the map beside them tells whether they were found in this scan.
@@ -52,11 +55,11 @@ async function readDetections(
       return parseDetectionsCsv(await readText(path)).filter(({ score }) => score >= (threshold ?? score));
     if (threshold !== undefined)
       throw new TomokitError('bad-input', 'these detections have no scores, so no threshold applies to them');
-    const centres = !isVolumePath(path)
-      ? parseAdamResult(await readText(path), scan)
-      : await (isAdamResult(path)
-          ? readAdamMask(path, scan)
-          : readLabelledMask(path, entry, predictionNames));
+    const centres = isAdamMask(path)
+      ? await readAdamMask(path, scan, treated)
+      : isVolumePath(path)
+        ? await readLabelledMask(path, entry, predictionNames)
+        : parseAdamResult(await readText(path), scan);
     return centres.map((centre) => ({ centre }));
   });
 }
@@ -74,8 +77,10 @@ async function scoreCase(
     rule === 'component'
       ? { rule, treated, mask: mask ?? drawEverySphere(aneurysms, scan) }
       : { rule, treated, aneurysms };
-  const detections = prediction ? await readDetections(prediction, entry, scan, options) : [];
-  const match = matchDetections(detections, reference);
+  const detections = prediction ? await readDetections(prediction, entry, scan, treated, options) : [];
+  // The challenge cuts treated aneurysms out of a mask, and excuses nothing of what is left.
+  const isCut = isAdamMask(prediction);
+  const match = matchDetections(detections, isCut ? { ...reference, treated: undefined } : reference);
   const spheres = reference.rule === 'component' ? spheresFromMask(reference.mask) : aneurysms;
   if (spheres.length < aneurysms.length) {
     const message = `its ${aneurysms.length} aneurysms count as ${spheres.length}, as those that touch are one component`;
@@ -85,15 +90,13 @@ async function scoreCase(
   return { score: { ...match, spheres, centres, missing: !prediction }, findings };
 }
 
-const isAdamResult = (path: string): boolean => caseName(path) === 'result';
-
 /** The challenge's containers write into `output`. */
 async function findDetections(folder: string): Promise<string | undefined> {
   for (const place of [folder, join(folder, 'output')]) {
     const found =
       (await ifPresent(join(place, 'detections.csv'))) ??
       (await ifPresent(join(place, 'result.txt'))) ??
-      (await volumesIn(place)).find(isAdamResult);
+      (await volumesIn(place)).find(isAdamMask);
     if (found) return found;
   }
   return undefined;

@@ -2,6 +2,7 @@ import { type Case, loadLesions, readLabelNames } from '@tomokit/datasets/node';
 import type { LabelNames } from '@tomokit/datasets';
 import {
   type Grid,
+  type LabelMap,
   type WorldPoint,
   aboutFile,
   connectedComponents,
@@ -10,12 +11,12 @@ import {
 } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 
-/** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5. */
-export function readAdamMask(path: string, scan: Grid): Promise<WorldPoint[]> {
+/** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5 and outside `treated`. */
+export function readAdamMask(path: string, scan: Grid, treated?: LabelMap): Promise<WorldPoint[]> {
   return aboutFile(path, async () => {
     const volume = reorientLike(await readVolume(path), scan);
     const mask = new Uint8Array(volume.data.length);
-    for (let i = 0; i < mask.length; i++) if (volume.data[i] > 0.5) mask[i] = 1;
+    for (let i = 0; i < mask.length; i++) if (volume.data[i] > 0.5 && !treated?.data[i]) mask[i] = 1;
     return connectedComponents(labelMapOn(volume, mask)).components.map(({ centroid }) => centroid);
   });
 }
