@@ -61,11 +61,11 @@ const tinyTraining = {
 
 const tinyUnet3d: UNetPreset = {
   labels: organNames,
-  architecture: { kind: 'unet-3d', width: 8, levels: 4 },
+  architecture: { kind: 'unet-3d', width: 16, levels: 4 },
   preprocessing: {
     ...unet3d.preprocessing,
     spacingMm: [6, 6, 6],
-    patchVoxels: [64, 64, 16],
+    patchVoxels: [48, 48, 16],
     marginVoxels: [4, 4, 2],
   },
   training: { ...tinyTraining, batchSize: 1 },
@@ -73,8 +73,8 @@ const tinyUnet3d: UNetPreset = {
 
 const tinyUnet2d: UNetPreset = {
   ...tinyUnet3d,
-  architecture: { ...tinyUnet3d.architecture, kind: 'unet-2d' },
-  preprocessing: { ...tinyUnet3d.preprocessing, marginVoxels: [4, 4, 1] },
+  architecture: { kind: 'unet-2d', width: 8, levels: 4 },
+  preprocessing: { ...tinyUnet3d.preprocessing, patchVoxels: [64, 64, 16], marginVoxels: [4, 4, 1] },
   training: { ...tinyTraining, batchSize: 8 },
 };
 

@@ -93,7 +93,7 @@ export function baselinePreset(kind, change = {}) {
   const { training: own, ...patch } = smallBaselines[kind];
   return {
     labels: ['background', 'bright', 'dim'],
-    architecture: { ...architecture, levels: 2, ...change.architecture },
+    architecture: { ...architecture, width: kind === 'impulse' ? 16 : 8, levels: 2, ...change.architecture },
     preprocessing: {
       ...preprocessing,
       clamp: [-200, 500],

@@ -18,6 +18,9 @@ export interface BaselineConfig {
   readonly classes: number;
 }
 
+/** No norm joins a U-Net's samples, so it takes a few at a time, and no single operation is large. */
+const voxelsAtOnce = 2 ** 17;
+
 const schema = z
   .strictObject({
     kind: z.enum(['unet-2d', 'unet-3d', 'impulse']),
@@ -36,7 +39,9 @@ function listParameters(config: BaselineConfig): Parameter[] {
   const { kind, width, levels, classes } = parseBaselineConfig(config);
   if (kind === 'impulse') return impulseParameters(width, levels, classes);
   const depth = kind === 'unet-2d' ? 1 : 3;
-  return unetParameters({ inputChannels: 1, outputChannels: classes, width, levels, depth });
+  const all = unetParameters({ inputChannels: 1, outputChannels: classes, width, levels, depth });
+  // A norm on the input would lose the Hounsfield scale, and blow up the noise of an empty patch.
+  return all.filter(({ name }) => !/^unet\.down0\.a\.(scale|offset)$/.test(name));
 }
 
 /** Fresh weights with PyTorch's default ranges. */
@@ -76,15 +81,15 @@ export class Baseline {
     checkPatchSize(config, [nx, ny, nz]);
     return tf.tidy(() => {
       if (kind === 'impulse') return featurePyramid(patches, variables, levels);
-      // One sample at a time, since no norm joins them: a single operation then holds little.
-      const samples = tf.split<tf.Tensor2D>(
-        tf.reshape(patches, [-1, ny * nx]),
-        kind === 'unet-2d' ? batch * nz : batch,
-      );
-      const logits = samples.map((sample) =>
+      const [depth, operations] = kind === 'unet-2d' ? [1, inPlane] : [nz, undefined];
+      const samples = tf.reshape<tf.Rank.R2>(patches, [-1, depth * ny * nx]);
+      const [count, voxels] = samples.shape;
+      const atOnce = Math.ceil(voxelsAtOnce / voxels);
+      const logits = Array.from({ length: Math.ceil(count / atOnce) }, (_, i) =>
         tf.tidy(() => {
-          const grid = tf.reshape<tf.Rank.R5>(sample, [1, -1, ny, nx, 1]);
-          return tf.reshape(unet(grid, variables, levels, kind === 'unet-2d' ? inPlane : undefined), [-1]);
+          const part = tf.slice(samples, i * atOnce, Math.min(atOnce, count - i * atOnce));
+          const grid = tf.reshape<tf.Rank.R5>(part, [-1, depth, ny, nx, 1]);
+          return tf.reshape(unet(grid, variables, levels, operations), [-1]);
         }),
       );
       return [tf.reshape<tf.Rank.R5>(tf.concat(logits), [batch, nz, ny, nx, -1])];

@@ -44,7 +44,7 @@ export function unet(
   /** Two units of norm, convolution and ReLU. Frees its input. */
   function convolveTwice(x: tf.Tensor5D, name: string): tf.Tensor5D {
     for (const unit of [`${name}.a`, `${name}.b`]) {
-      x = replace(x, () => normalise(x, variables, unit));
+      if (`${unit}.scale` in variables) x = replace(x, () => normalise(x, variables, unit));
       x = replace(x, () => convolveAndRelu(x, variables[`${unit}.filter`]));
     }
     return x;
