@@ -4,7 +4,8 @@ import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { useBackend } from '@tomokit/backends';
-import { scanHash } from '@tomokit/datasets/node';
+import { readDataset, scanHash } from '@tomokit/datasets/node';
+import { openStudy } from '@tomokit/experiments/node';
 import { decodeModel } from '@tomokit/model-file';
 import { lockFolder } from '@tomokit/training/node';
 import { scalingAffine, volumeOn } from '@tomokit/volume';
@@ -156,6 +157,23 @@ describe('a run', () => {
     await expect(train({ cases: ['c'], out: at('none') })).rejects.toThrow('not cases with');
     rmSync(at('run/run.json'));
     await expect(train({ cases: ['b'] })).rejects.toThrow('an earlier run left this model');
+  });
+
+  it("holds out a fold of crossval's split, and saves the split", async () => {
+    const { at, head, other, train } = await setUp();
+    const { cases } = await readDataset(at('two.csv'));
+    const design = { column: 'annotation', folds: 2, seed: 0, settings: {}, recipes: {} };
+    const { folds } = await openStudy(cases, { ...design, out: at('study') });
+    const hashes = { a: scanHash(head), b: scanHash(other) };
+    const [first, second] = [
+      await train({ fold: 1, folds: 2 }),
+      await train({ fold: 2, splitFile: at('run/split.json'), seed: 1, out: at('second') }),
+    ];
+    expect([first, second].map(({ model }) => cardOf(model).trainingScans)).toEqual(
+      folds.map(({ train }) => train.map((name) => hashes[name])),
+    );
+    expect(readFileSync(at('run/split.json'), 'utf8')).toBe(readFileSync(at('study/split.json'), 'utf8'));
+    await expect(train({ fold: 3, out: at('third') })).rejects.toThrow('no fold 3 among 2');
   });
 
   it('has a record whose version 1 is read, and whose next is refused', async () => {

@@ -1,4 +1,4 @@
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, modelMembers } from '@tomokit/model-file';
 import { parseUNetConfig } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
 import { type InitOptions, initAneurysmModel, readSettings } from './model.js';
@@ -26,9 +26,6 @@ function recipeOfCard({ metadata }: ModelFile): AneurysmRecipe {
 function baseRecipe({ preset, from }: StartOptions): AneurysmRecipe {
   if (!from) return resolveRecipe(preset ?? 'default');
   const { processing, threshold } = readSettings(from);
-  if (from.metadata.members !== undefined) {
-    throw new TomokitError('unsupported', "an ensemble cannot be fine-tuned: start from one fold's model");
-  }
   const { baseWidth, levels } = parseUNetConfig(from.metadata.architecture);
   const recipe = resolveRecipe(preset ?? recipeOfCard(from));
   if (typeof preset !== 'object') return { ...recipe, network: { baseWidth, levels }, processing, threshold };
@@ -60,10 +57,10 @@ export function aneurysmRecipeFor(options: StartOptions = {}): AneurysmRecipe {
   return { ...recipe, training: { ...recipe.training, duration, durationUnit } };
 }
 
-/** The model before the first step. */
+/** The model before the first step. Of an ensemble, the first member goes on learning. */
 export function startingModel(recipe: AneurysmRecipe, options: StartOptions): ModelFile {
   const { seed, from, preset = from ? recipe : 'default' } = options;
   const { metadata, weights } = initAneurysmModel({ preset: recipe, seed });
   const card = { ...metadata.card, preset: typeof preset === 'string' ? preset : 'custom' };
-  return { metadata: { ...metadata, card }, weights: from?.weights ?? weights };
+  return { metadata: { ...metadata, card }, weights: from ? modelMembers(from)[0].weights : weights };
 }

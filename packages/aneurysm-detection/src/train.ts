@@ -11,6 +11,7 @@ import {
   warmupCosineRate,
 } from '@tomokit/training';
 import { loadUNet } from '@tomokit/unet3d';
+import { warning } from '@tomokit/volume';
 import { type Batch, Batches } from './batches.js';
 import { weightedLoss } from './loss.js';
 import { readSettings } from './model.js';
@@ -73,6 +74,10 @@ export async function trainAneurysmModel(
   const recipe = aneurysmRecipeFor(options);
   const { duration, durationUnit, rate, schedule, adam, weightDecay, normMomentum } = recipe.training;
   const initial = startingModel(recipe, options);
+  if (from?.metadata.members)
+    options.onFinding?.(
+      warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'),
+    );
   const prepared = await prepareCohort(cases, recipe, options);
   const batches = new Batches(prepared, recipe, seed);
   const steps = durationUnit === 'steps' ? duration : duration * batches.stepsPerEpoch;

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { decodeModel, encodeModel, joinModels } from '@tomokit/model-file';
 import { createHeadPhantom } from '@tomokit/phantoms';
 import { warpPatch } from '@tomokit/spline-deform';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
@@ -282,6 +282,8 @@ describe('trainAneurysmModel', () => {
     const change = largestDifference(tuned.weights['head.filter'].data, from.weights['head.filter'].data);
     expect(change).toBeGreaterThan(0);
     expect(change).toBeLessThan(1e-6);
+    const options = { from: joinModels([from, tuned]), preset: quick({ rate: 1e-7 }), steps: 1 };
+    expect((await trainAneurysmModel(cohort(first), options)).weights).toEqual(tuned.weights);
     expect(aneurysmRecipeFor({ from })).toEqual(from.metadata.card.recipe);
     const { network, processing, threshold } = quick();
     expect(aneurysmRecipeFor({ from, preset: 'paper' })).toEqual({

@@ -1,3 +1,5 @@
+export type { FoldChoice } from './node/choose-fold.js';
+export { chooseFold } from './node/choose-fold.js';
 export type { AneurysmEvaluationOptions } from './node/evaluate-aneurysms.js';
 export { evaluateAneurysms } from './node/evaluate-aneurysms.js';
 export type { OrganEvaluationOptions, ScoredMaps } from './node/evaluate-organs.js';
@@ -8,5 +10,6 @@ export { runLocally } from './node/run-locally.js';
 export { scorePatches } from './node/score-patches.js';
 export type { SlurmOptions, SlurmWork } from './node/slurm.js';
 export { checkSbatchOptions, queuedJobs, submitToSlurm } from './node/slurm.js';
+export { writeSplit } from './node/study-split.js';
 export { sweepCases } from './node/sweep-cases.js';
 export { readTaskRecord, removeTaskRecord, writeTaskRecord } from './node/task-records.js';

@@ -36,5 +36,6 @@ export async function formatConfig(recipe: object, schema: ZodType, heading: str
   }
   describe(document.contents, await configSchema(schema));
   document.commentBefore = heading.map((line) => ` ${line}`).join('\n');
-  return document.toString({ flowCollectionPadding: false });
+  // PyYAML takes 1e-7 for text.
+  return document.toString({ flowCollectionPadding: false }).replace(/: (\d)(e-\d+)$/gm, ': $1.0$2');
 }

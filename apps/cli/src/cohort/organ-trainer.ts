@@ -67,6 +67,7 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
     schema,
     from,
     column: 'label',
+    fallback,
     async readReference(entry) {
       const { organs, unlabelled, labels, findings } = await loadOrgans(entry, { fallback });
       const content = [JSON.stringify([organs, unlabelled]), labels.data];

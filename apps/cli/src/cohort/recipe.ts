@@ -32,7 +32,7 @@ async function readSettings(path: string): Promise<{ settings: Settings; lineOf:
     throw new TomokitError('too-large', 'this is past the limit of 64 KiB for settings');
   if (text.includes('\0')) throw new TomokitError('bad-input', 'this is not UTF-8 text: save it as that');
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, logLevel: 'error' });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), { lineCounter, logLevel: 'error' });
   let settings: unknown;
   try {
     if (document.errors.length > 0) throw document.errors[0];

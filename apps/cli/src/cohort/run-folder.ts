@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { access, constants, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Assignment } from '@tomokit/experiments';
 import type { Checkpoint } from '@tomokit/training';
 import type { FolderLock } from '@tomokit/training/node';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
-import { protectOthersFiles } from '../files.js';
+import { fileIdentity, protectOthersFiles } from '../files.js';
 import { readModel, writeModel } from '../models.js';
 import { printNote } from '../output.js';
 import { version } from '../version.js';
@@ -19,13 +20,14 @@ const schemaFile = 'resolved.schema.json';
 /** The paths in a run's folder. */
 export function runFiles(
   out: string,
-): Record<'model' | 'metrics' | 'record' | 'checkpoint' | 'config' | 'schema', string> {
+): Record<'model' | 'metrics' | 'record' | 'checkpoint' | 'config' | 'schema' | 'split', string> {
   return {
     model: join(out, 'model.safetensors'),
     metrics: join(out, metricsFile),
     record: join(out, 'run.json'),
     checkpoint: join(out, 'checkpoint.safetensors'),
     config: join(out, 'resolved.yaml'),
+    split: join(out, 'split.json'),
     schema: join(out, schemaFile),
   };
 }
@@ -63,6 +65,9 @@ export interface RunWork extends RunIdentity, TaskOptions {
   readonly checkpointSeconds?: number;
   readonly trainer: Trainer;
   readonly entries: readonly CheckedCase[];
+  /** Of a fold, with the file that it came from, if any. */
+  readonly split?: Assignment;
+  readonly splitFile?: string;
   readonly lock: FolderLock;
   readonly earlier?: RunRecord;
   /** When this start began, by `performance.now()`. */
@@ -88,7 +93,11 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
       printNote(`warning: this run last used ${key} ${was}, so rounding may differ now`);
   }
   const record = { settings, cases, starts: [...starts, start] };
+  const { split, splitFile = '' } = work;
+  const savesSplit = split && fileIdentity(splitFile) !== fileIdentity(files.split);
+  if (savesSplit) protectOthersFiles([files.split], files.record);
   await writeRunRecord(files.record, record);
+  if (savesSplit) await (await import('@tomokit/experiments/node')).writeSplit(files.split, split);
   const heading = [
     `yaml-language-server: $schema=${schemaFile}`,
     'A record of this run. Edits here have no effect.',

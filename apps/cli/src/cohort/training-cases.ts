@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Case, ReferenceColumn } from '@tomokit/datasets';
+import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import type { Assignment } from '@tomokit/experiments';
 import { type Finding, type TaskOptions, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
 import { explain } from '../failure.js';
 import { countOf, printFindings, printNote } from '../output.js';
@@ -9,11 +10,18 @@ import { isWarning } from './inputs.js';
 export interface CaseChoice extends ReferenceOptions {
   /** The names of the cases to train on, whatever their split. Default: the data set's training cases. */
   readonly cases?: readonly string[];
+  /** Holds out this fold, from 1, of the split that `crossval` makes with `folds` and `seed`, or of `splitFile`. */
+  readonly fold?: number;
+  readonly folds?: number;
+  readonly splitFile?: string;
+  readonly seed: number;
 }
 
 export interface ReferenceReader {
   /** The manifest's column that holds the reference. */
   readonly column: ReferenceColumn;
+  /** Of organ labels that nothing else names. */
+  readonly fallback?: LabelNames;
   /** `content` is all that training takes from it. `targets` is 0 if it marks nothing. */
   readReference(
     entry: Case,
@@ -62,9 +70,10 @@ async function onEvery<Entry extends Case, Result>(
 /** The cases to train on, and the names of those left out because `column` is empty. */
 export async function chooseTrainingCases(
   dataset: string,
-  column: ReferenceColumn,
+  { column, fallback }: ReferenceReader,
   choice: CaseChoice,
-): Promise<{ cases: Case[]; unread: string[] }> {
+  task: TaskOptions = {},
+): Promise<{ cases: Case[]; unread: string[]; split?: Assignment }> {
   const { selectTrainingCases } = await import('@tomokit/datasets');
   const { readDataset } = await import('@tomokit/datasets/node');
   const { cases: all, findings: listed = [] } = await readDataset(dataset, await datasetOptions(choice));
@@ -84,7 +93,12 @@ export async function chooseTrainingCases(
     );
   }
   for (const { severity, message } of [...listed, ...findings]) printNote(`${severity}: ${message}`);
-  return { cases, unread };
+  const { fold } = choice;
+  if (fold === undefined) return { cases, unread };
+  const { chooseFold } = await import('@tomokit/experiments/node');
+  const { train, split } = await chooseFold(cases, { ...choice, fold, column, fallback }, task);
+  printNote(`Fold ${fold} holds out ${cases.length - train.length} of ${countOf(cases.length, 'case')}`);
+  return { cases: train, unread, split };
 }
 
 /** Reads every scan's header and every reference. */

@@ -45,7 +45,7 @@ export function previewCommand(): Command<[TaskName, string]> {
       const { writeFileAtomically } = await import('@tomokit/volume-io/node');
       await startBackend(options);
       const trainer = await createTrainer(task, options);
-      const { cases } = await chooseTrainingCases(dataset, trainer.column, options);
+      const { cases } = await chooseTrainingCases(dataset, trainer, options);
       const page = resolve(join(options.out, `preview-${task}.html`));
       const shown = await withProgress(task, async (progress) => {
         const few = fewOf(await checkCases(cases, trainer, progress), most);

@@ -27,7 +27,6 @@ import { formatDuration, withProgress } from '../progress.js';
 
 export interface RunOptions extends TrainerChoice, CaseChoice {
   readonly out: string;
-  readonly seed: number;
   /** The time between checkpoints. Default 60. */
   readonly checkpointSeconds?: number;
   /** Stops the run at a checkpoint, as SIGTERM and Ctrl-C do. Those throw with the code `interrupted`. */
@@ -51,9 +50,9 @@ async function runOnce(
   options: RunOptions & TaskOptions,
 ): Promise<RunResult> {
   const startMs = performance.now();
-  const { out, seed, steps, epochs, signal } = options;
+  const { out, seed, steps, epochs, fold, folds, signal } = options;
   const trainer = await createTrainer(task, options);
-  const settings = { task, seed, steps, epochs, from: trainer.from?.sha256, ...trainer.recipe };
+  const settings = { task, seed, steps, epochs, fold, folds, from: trainer.from?.sha256, ...trainer.recipe };
   let lock: FolderLock | undefined;
   async function claim() {
     let earlier = await earlierRun(out);
@@ -69,7 +68,7 @@ async function runOnce(
   try {
     // A folder that exists is looked at before the slow checks. A new one is made only once they pass.
     const claimed = existsSync(out) ? await claim() : undefined;
-    const { cases: chosen, unread } = await chooseTrainingCases(dataset, trainer.column, options);
+    const { cases: chosen, unread, split } = await chooseTrainingCases(dataset, trainer, options, options);
     const entries = await checkCases(chosen, trainer, options);
     const cases = await hashCases(entries, options);
     const { earlier } = claimed ?? (await claim());
@@ -77,7 +76,17 @@ async function runOnce(
     if (earlier?.result) printNote(`${out}: this run has already finished`);
     const result =
       earlier?.result ??
-      (await advanceRun({ ...options, lock: lock!, earlier, trainer, settings, entries, cases, startMs }));
+      (await advanceRun({
+        ...options,
+        lock: lock!,
+        earlier,
+        trainer,
+        settings,
+        entries,
+        cases,
+        split,
+        startMs,
+      }));
     const { model, metrics } = runFiles(out);
     return { model, metrics, cases: cases.length, unread, ...result };
   } finally {
@@ -98,10 +107,13 @@ export function trainRun(task: TaskName, dataset: string, options: RunOptions): 
 
 async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions, 'out'>) {
   const trainer = await createTrainer(task, options);
-  const { cases } = await chooseTrainingCases(dataset, trainer.column, options);
-  return withProgress(task, async (progress) =>
-    estimateRun(trainer, await checkCases(cases, trainer, progress), { seed: options.seed, ...progress }),
-  );
+  return withProgress(task, async (progress) => {
+    const { cases } = await chooseTrainingCases(dataset, trainer, options, progress);
+    return estimateRun(trainer, await checkCases(cases, trainer, progress), {
+      seed: options.seed,
+      ...progress,
+    });
+  });
 }
 
 export function describeRun({ steps, cases, seconds, lastLoss }: RunResult): string {
@@ -128,6 +140,16 @@ export function trainCommand(): Command<[TaskName, string]> {
       'the time between checkpoints (default: 60)',
       numberWhere((seconds) => seconds >= 0, '0 or more'),
     )
+    .option(
+      '--fold <number>',
+      "hold out this fold, from 1, of crossval's split for the same seed",
+      wholeNumber(1),
+    )
+    .option('--folds <count>', 'how many folds there are (default: 5)', wholeNumber(2, 1000))
+    .addOption(new Option('--split-file <file>', 'take the folds from a split.json').conflicts('folds'))
+    .addOption(
+      new Option('--only <cases...>', 'train on just these cases, as for an overfit test').conflicts('fold'),
+    )
     .option('--dry-run', 'measure the hours and memory that it would take, and write nothing')
     .addOption(labelsOption)
     .addOption(resampleOption)
@@ -142,9 +164,12 @@ export function trainCommand(): Command<[TaskName, string]> {
         'tomokit train aneurysm heads/manifest.csv --out run',
       ),
     )
-    .action(async (task, dataset, { out, ...options }, command) => {
+    .action(async (task, dataset, { out, only, ...rest }, command) => {
+      const options = { ...rest, cases: only };
       if (out === undefined && !options.dryRun)
         command.error("error: required option '--out <folder>' not specified");
+      if ((options.folds ?? options.splitFile) !== undefined && options.fold === undefined)
+        command.error('error: --folds and --split-file need --fold');
       await startBackend(options);
       if (out === undefined || options.dryRun) {
         const estimate = await dryRun(task, dataset, options);

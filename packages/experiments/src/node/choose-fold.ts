@@ -1,0 +1,33 @@
+import type { Case } from '@tomokit/datasets';
+import { type TaskOptions, TomokitError, aboutFile } from '@tomokit/volume';
+import { fileSystemError } from '@tomokit/volume-io/node';
+import { type Assignment, checkAssignment, foldsOf } from '../folds.js';
+import type { StudyDesign } from './open-study.js';
+import { drawSplit, readSplit, tieCases } from './study-split.js';
+import { surveyCases } from './survey-cases.js';
+
+export interface FoldChoice extends Pick<
+  StudyDesign,
+  'column' | 'fallback' | 'folds' | 'seed' | 'splitFile'
+> {
+  /** From 1. */
+  readonly fold: number;
+}
+
+/** The split that a cross-validation of these cases has, and the cases that one fold trains on. It writes nothing. */
+export async function chooseFold(
+  cases: readonly Case[],
+  choice: FoldChoice,
+  task: TaskOptions = {},
+): Promise<{ split: Assignment; train: Case[] }> {
+  const { column, fallback, fold, folds = 'default', seed, splitFile } = choice;
+  const saved = splitFile === undefined ? undefined : await readSplit(splitFile);
+  if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
+  const tied = tieCases(cases, await surveyCases(cases, { ...task, column, fallback }));
+  const split = saved ?? drawSplit(tied, column, { folds, seed });
+  if (splitFile !== undefined) await aboutFile(splitFile, () => checkAssignment(split, tied));
+  const all = foldsOf(split);
+  if (!all[fold - 1]) throw new TomokitError('bad-argument', `there is no fold ${fold} among ${all.length}`);
+  const names = new Set(all[fold - 1].train);
+  return { split, train: cases.filter(({ name }) => names.has(name)) };
+}
