@@ -7,3 +7,11 @@ export const testBackends: BackendName[] = named ? [named] : ['simd', 'wasm', 'c
 
 /** Activates the backend that TOMOKIT_BACKEND names, else simd. */
 export const useTestBackend = ({ threads = 1 } = {}) => useBackend(testBackends[0], { threads });
+
+/** Each of those backends with simd, in both orders. With simd itself named, its partner is wasm. */
+export const testBackendPairs = (named === 'simd' ? ['wasm' as const] : testBackends)
+  .filter((name) => name !== 'simd')
+  .flatMap((name): BackendName[][] => [
+    [name, 'simd'],
+    ['simd', name],
+  ]);

@@ -5,7 +5,13 @@ export const taskNames = ['aneurysm', 'organs'] as const;
 export type TaskName = (typeof taskNames)[number];
 
 // Importing the list itself would load TensorFlow.js before `--help`.
-const backendNames = ['simd', 'wasm', 'cpu'] as const satisfies readonly BackendName[];
+const backendNames = [
+  'simd',
+  'wasm',
+  'cpu',
+  'tensorflow',
+  'webgpu',
+] as const satisfies readonly BackendName[];
 
 /** A parser for an option whose number must pass `isValid`. `expected` completes "It must be". */
 export function numberWhere(isValid: (value: number) => boolean, expected: string): (text: string) => number {
@@ -28,14 +34,16 @@ export const taskArgument = new Argument('<task>', 'which pipeline').choices(tas
 
 export const jsonOption = new Option('--json', 'print the result as JSON');
 
-export const backendOption = new Option('--backend <name>', 'what computes')
-  .choices(backendNames)
-  .default('simd' as const);
+export const backendOption = new Option(
+  '--backend <name>',
+  'what computes; auto takes a GPU if one works, else simd',
+)
+  .choices(['auto', ...backendNames] as const)
+  .default('auto' as const);
 
-export const threadsOption = new Option(
-  '--threads <count>',
-  'threads for simd (default: all cores)',
-).argParser(wholeNumber(1, 256));
+export const threadsOption = new Option('--threads <count>', 'CPU threads (default: all cores)').argParser(
+  wholeNumber(1, 256),
+);
 
 export const seedOption = new Option('--seed <number>', 'seed of every random draw')
   .argParser(wholeNumber(0, 2 ** 32 - 1))

@@ -41,7 +41,7 @@ describe('usage', () => {
   });
 
   it('offers every backend', () => {
-    expect(backendOption.argChoices).toEqual(backendNames);
+    expect(backendOption.argChoices).toEqual(['auto', ...backendNames]);
   });
 
   it.each([

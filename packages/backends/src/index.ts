@@ -1,3 +1,4 @@
+export { measureSpeed } from './probe.js';
 export {
   type ActiveBackend,
   type BackendName,

@@ -1,11 +1,14 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { register as registerSimd, usableCores } from '@tomokit/backend-simd';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { checkBackend } from './probe.js';
+import { fetchTensorsFromGpu, loadWebgpu } from './webgpu.js';
 
-export const backendNames = ['simd', 'wasm', 'cpu'] as const;
+export const backendNames = ['simd', 'wasm', 'cpu', 'tensorflow', 'webgpu'] as const;
 export type BackendName = (typeof backendNames)[number];
 
 export interface BackendOptions {
-  /** For `simd`; by default, every core that the process may use. The stock backends have one thread. */
+  /** CPU threads; by default, every core that the process may use. `wasm` and `cpu` have one. */
   readonly threads?: number;
   /** For `simd`: lets it turn on experimental V8 features, for the whole process. Default false. */
   readonly tuneEngine?: boolean;
@@ -13,45 +16,81 @@ export interface BackendOptions {
 
 export interface ActiveBackend {
   readonly name: BackendName;
+  /** Beside a GPU, the threads for the work that stays on the CPU. */
   readonly threads: number;
+  /** What `tensorflow` or `webgpu` computes on. */
+  readonly device?: string;
+  /** For `webgpu`: whether its adapter only emulates a GPU on the CPU, slowly. */
+  readonly software?: boolean;
+  /** Why `auto` took no GPU. */
+  readonly whyNoGpu?: string;
 }
 
-/** Each registers its backend and returns its number of threads. */
-const loaders: Record<BackendName, (options: BackendOptions) => Promise<number>> = {
-  async simd(options) {
-    const { register } = await import('@tomokit/backend-simd');
-    return (await register(options)).threads;
-  },
+type Loader = (options: BackendOptions, allowSoftware: boolean) => Promise<Omit<ActiveBackend, 'name'>>;
+
+/** Each registers its backend. */
+const loaders: Record<BackendName, Loader> = {
+  simd: (options) => registerSimd(options),
   async wasm() {
     await import('@tensorflow/tfjs-backend-wasm');
-    return 1;
+    return { threads: 1 };
   },
   async cpu() {
     await import('@tensorflow/tfjs-backend-cpu');
     // Silences its advertisement for tfjs-node.
     Object.assign(tf.findBackend('cpu'), { firstUse: false });
-    return 1;
+    return { threads: 1 };
   },
+  async tensorflow({ threads = usableCores() }) {
+    return (await import('./tensorflow/load.js')).loadTensorflow(threads);
+  },
+  webgpu: ({ threads = usableCores() }, allowSoftware) => loadWebgpu(threads, allowSoftware),
 };
 
-/** Loads a backend and makes it the active one. It never falls back to another. */
-export async function useBackend(name: BackendName, options: BackendOptions = {}): Promise<ActiveBackend> {
-  if (!backendNames.includes(name)) {
+async function activate(
+  name: BackendName,
+  options: BackendOptions,
+  allowSoftware = true,
+): Promise<ActiveBackend> {
+  const previous = tf.getBackend();
+  try {
+    const details = await loaders[name](options, allowSoftware);
+    if (name !== 'webgpu') await fetchTensorsFromGpu();
+    if (!(await tf.setBackend(name))) throw new Error('TensorFlow.js could not start it');
+    // Drivers differ, so a GPU has to prove itself.
+    if (name === 'webgpu') await checkBackend();
+    return { name, ...details };
+  } catch (cause) {
+    if (previous) await tf.setBackend(previous);
+    if (isTomokitError(cause)) throw cause;
+    const reason = (cause instanceof Error ? cause.message : String(cause)).replace(/\s+/g, ' ');
+    const remedy = `${name === 'tensorflow' ? 'rebuild it, or ' : ''}try ${name === 'simd' ? 'wasm' : 'simd'}`;
+    throw new TomokitError('backend', `the ${name} backend did not load (${reason}); ${remedy}`, { cause });
+  }
+}
+
+/**
+ * Loads a backend and makes it the active one. A named one never falls back to another.
+ * `auto` takes `webgpu` if a hardware GPU gets a small computation right, and otherwise `simd`.
+ */
+export async function useBackend(
+  name: BackendName | 'auto',
+  options: BackendOptions = {},
+): Promise<ActiveBackend> {
+  if (name !== 'auto' && !backendNames.includes(name)) {
     throw new TomokitError(
       'bad-argument',
-      `there is no backend '${name}': choose ${backendNames.join(', ')}`,
+      `there is no backend '${name}': choose auto, ${backendNames.join(', ')}`,
     );
   }
+  const { threads = 1 } = options;
+  if (!Number.isInteger(threads) || threads < 1) {
+    throw new TomokitError('bad-argument', `threads must be a whole number from 1, not ${threads}`);
+  }
+  if (name !== 'auto') return activate(name, options);
   try {
-    const threads = await loaders[name](options);
-    if (!(await tf.setBackend(name))) throw new Error('TensorFlow.js could not start it');
-    return { name, threads };
-  } catch (cause) {
-    if (isTomokitError(cause)) throw cause;
-    const others = backendNames.filter((other) => other !== name).join(' or ');
-    const reason = cause instanceof Error ? cause.message : String(cause);
-    throw new TomokitError('backend', `the ${name} backend did not load (${reason}); try ${others}`, {
-      cause,
-    });
+    return await activate('webgpu', options, false);
+  } catch (error) {
+    return { ...(await activate('simd', options)), whyNoGpu: (error as Error).message };
   }
 }

@@ -2,8 +2,9 @@ import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-layers';
 import * as ops from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
+import { testBackends } from '@tomokit/testing/backends';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { backendNames, useBackend } from '../src/index.js';
+import { useBackend } from '../src/index.js';
 import cases from './fixtures/pytorch.json' with { type: 'json' };
 
 /** The same numbers as in tools/oracles/ops3d.py. */
@@ -61,7 +62,7 @@ const differentiators = {
   },
 };
 
-describe.each(backendNames)('on %s', (backend) => {
+describe.each(testBackends)('on %s', (backend) => {
   beforeAll(() => useBackend(backend));
 
   it.each(cases)('$name of $shapes with $options matches PyTorch', async (expected) => {
@@ -85,5 +86,12 @@ describe.each(backendNames)('on %s', (backend) => {
     }
     tf.dispose([inputs, value]);
     expect(tf.memory().numTensors).toBe(before);
+  });
+
+  // An empty region of a grid is all ties.
+  it("maxPool3d gives a block's gradient to its first maximum alone, as PyTorch does", async () => {
+    const x = tf.tensor([1, 2, 2, 2, 1, 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 1e-7], [2, 2, 2, 2, 1]);
+    const { gradients } = ops.valueAndGradients(() => tf.sum(ops.maxPool3d(x)), [x]);
+    expect([...(await gradients[0].data())]).toEqual([0, 1, ...Array(13).fill(0), 1]);
   });
 });

@@ -1,10 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { evaluateStencil } from '@tomokit/ops3d/kernels';
 import { relativeError } from '@tomokit/testing';
+import { testBackends } from '@tomokit/testing/backends';
 import { createRandom } from '@tomokit/volume';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { backendNames, useBackend } from '../src/index.js';
+import { useBackend } from '../src/index.js';
 
 const onNumbers = {
   add: (a, b) => a + b,
@@ -51,7 +52,7 @@ async function check(batch, kept, rim) {
   tf.dispose([result, inputs]);
 }
 
-describe.each(backendNames)('a stencil on %s', (backend) => {
+describe.each(testBackends)('a stencil on %s', (backend) => {
   it('gives what plain loops give, at any size and rim', async () => {
     await useBackend(backend);
     const [side, width] = [4, 14].map((max) => fc.integer({ min: 1, max }));

@@ -11,5 +11,9 @@ it('registers nothing until asked, and then only activates what was named', asyn
 });
 
 it('lists the choices for an unknown name', async () => {
-  await expect(useBackend('cuda')).rejects.toThrow("there is no backend 'cuda': choose simd, wasm, cpu");
+  await expect(useBackend('cuda')).rejects.toThrow("there is no backend 'cuda': choose auto, simd, wasm");
+});
+
+it.each(['auto', 'tensorflow'])('refuses senseless threads for %s', async (name) => {
+  await expect(useBackend(name, { threads: 0 })).rejects.toThrow('threads must be a whole number');
 });

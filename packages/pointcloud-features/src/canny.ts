@@ -79,6 +79,13 @@ export async function cannyEdges(
   if (!(varianceMm2 > 0 && lowThreshold >= 0 && highThreshold >= lowThreshold)) {
     throw new TomokitError('bad-argument', 'edges need a positive variance and thresholds 0 ≤ low ≤ high');
   }
+  // Backends differ in how far the blur would spread it.
+  if (volume.data.includes(NaN)) {
+    throw new TomokitError(
+      'bad-input',
+      'a voxel of the scan holds NaN: fill such voxels with the value of air',
+    );
+  }
   const spacing = spacingMm(volume.affine);
   if (Math.sqrt(varianceMm2) > maxBlurVoxels * Math.min(...spacing)) {
     throw new TomokitError(

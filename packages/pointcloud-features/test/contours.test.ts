@@ -67,8 +67,9 @@ it('finds the same points in any axis order', async () => {
   );
 });
 
-it('refuses senseless settings, and a spacing in metres', async () => {
+it('refuses senseless settings, a spacing in metres, and NaN', async () => {
   await expect(findContours(ball(500), { lowThreshold: 60 })).rejects.toThrow('low ≤ high');
   await expect(findContours(ball(500), { maxSliceSize: 0 })).rejects.toThrow('maxSliceSize');
   await expect(findContours(draw([4, 4, 4], [1e-3, 1e-3, 1e-3], () => 0))).rejects.toThrow('is in mm');
+  await expect(findContours(ball(NaN))).rejects.toThrow('holds NaN');
 });

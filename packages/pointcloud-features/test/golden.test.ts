@@ -1,3 +1,4 @@
+/** @module-tag long */
 import { decodeSafetensors } from '@tomokit/model-file';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';

@@ -71,6 +71,18 @@ function leftWhole(scan: Volume, finding: Finding): SkullStripResult {
   };
 }
 
+/** Some tools write NaN for the background. Backends differ in how far a filter spreads it. */
+function withFiniteValues(scan: Volume): Volume {
+  const { data } = scan;
+  let first = data instanceof Float32Array || data instanceof Float64Array ? 0 : data.length;
+  while (first < data.length && Number.isFinite(data[first])) first++;
+  if (first === data.length) return scan;
+  return volumeOn(
+    scan,
+    data.map((value) => (Number.isFinite(value) ? value : 0)),
+  );
+}
+
 function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
   const data = scan.data.slice();
   for (let i = 0; i < data.length; i++) if (mask[i] === 0) data[i] = 0;
@@ -89,7 +101,7 @@ export async function stripSkull(scan: Volume, options: SkullStripOptions = {}):
     reportProgress(options, { stage: 'stripping the skull', done, total: 2 });
 
   await report(0);
-  const upright = toClosestRas(scan);
+  const upright = toClosestRas(withFiniteValues(scan));
   const survey = await surveyScan(upright);
   const skull = findSkull(survey);
   if (!skull.found && !assumeSkull) {

@@ -18,7 +18,7 @@ export async function surveyScan(scan: Volume): Promise<Volume<Float32Array>> {
     scan,
     perAxis((axis) => Math.max(surveyMm, spacing[axis])),
   );
-  const values = await readResult(() =>
+  const data = await readResult(() =>
     grid.size.reduce((input, count, axis) => {
       const positions = Array.from({ length: count }, (_, i) => ((i + 0.5) * scan.size[axis]) / count - 0.5);
       const output = interpolateAxis(input, positions, { axis: 2 - axis });
@@ -26,8 +26,6 @@ export async function surveyScan(scan: Volume): Promise<Volume<Float32Array>> {
       return output;
     }, volumeToTensor(scan)),
   );
-  // Some tools write NaN for the background.
-  const data = values.map((value) => (Number.isFinite(value) ? value : 0));
   const [floor, ceiling] = percentiles(data, [1, 99]);
   if (ceiling === floor) return volumeOn(grid, data.fill(0));
   // The median of what is clearly not air does not depend on how much air the field of view holds.

@@ -1,3 +1,4 @@
+/** @module-tag long */
 import { dataPath, describeWithData } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import {

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { largestDifference } from '@tomokit/testing';
-import { useTestBackend } from '@tomokit/testing/backends';
+import { testBackends, useTestBackend } from '@tomokit/testing/backends';
 import {
   affineDeterminant,
   applyAffine,
@@ -34,7 +34,7 @@ const paint = ({ size, affine }, valueAt) =>
     Float32Array.from({ length: size[0] * size[1] * size[2] }, (_, i) => valueAt(voxelAt(i, size))),
     { size, affine, space: 'RAS' },
   );
-const forSeeds = (check, numRuns) => fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns });
+const forSeeds = (check, numRuns) => fc.assert(fc.asyncProperty(fc.nat(), check), { seed: 1, numRuns });
 
 describe('the map', () => {
   it("has SciPy's weights, outside the lattice too", () => {
@@ -52,12 +52,12 @@ describe('the map', () => {
   it('is refined from knots to within a tenth of a voxel, and stays within their reach', async () => {
     await useTestBackend({ threads: 2 });
     const { affine, size } = patchGrid(patch);
-    forSeeds((seed) => {
+    await forSeeds(async (seed) => {
       const warp = drawWarp(createRandom(seed), { displacementMm: [4, 4, 1, 0.1, 0][seed % 5] });
       const knots = placeKnots(patch, warp, scalingAffine([1, 1, 1]));
       const refined = refineKnots(knots, 48, [0, 0, 0]);
-      const [positions, lows, highs] = [refined, tf.min(refined, 0), tf.max(refined, 0)].map((t) =>
-        t.dataSync(),
+      const [positions, lows, highs] = await Promise.all(
+        [refined, tf.min(refined, 0), tf.max(refined, 0)].map((t) => t.data()),
       );
       for (const axis of [0, 1, 2]) {
         expect(lows[axis]).toBeGreaterThan(reachOf(knots, axis)[0]);
@@ -115,8 +115,8 @@ describe('drawWarp', () => {
 });
 
 describe('carrying', () => {
-  it('inverts the map, where it folds too', () => {
-    forSeeds((seed) => {
+  it('inverts the map, where it folds too', async () => {
+    await forSeeds(async (seed) => {
       const random = createRandom(seed);
       const warp = drawWarp(random, { zoom: 1.3, mirror: true });
       const point = patch.centre.map((mm) => mm + 50 * (random() - 0.5));
@@ -148,7 +148,7 @@ it('tells a fold from a stretch or a mirror', () => {
   expect(foldedShare(patch, { ...identityWarp, displacementsMm: stretch(20) })).toBeGreaterThan(0.8);
 });
 
-describe.each(['simd', 'wasm', 'cpu'])('warpPatch on %s', (backend) => {
+describe.each(testBackends)('warpPatch on %s', (backend) => {
   beforeAll(() => useBackend(backend, { threads: 1 }));
   const scan = paint(scipy.grid, ([i, j, k]) => 2 + Math.sin(i / 4) * Math.cos(j / 5) + Math.sin(k / 3));
 
