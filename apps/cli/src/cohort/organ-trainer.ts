@@ -18,7 +18,8 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
   let base: OrganPreset = organPresets[name];
   if (from) {
     const own = await aboutFile(from.path, () => organPresetOf(from));
-    const { training = own.training } = choice.preset ? base : (from.metadata.card as Partial<OrganPreset>);
+    const card: Partial<OrganPreset> = from.metadata.card;
+    const { training = own.training } = choice.preset ? base : card;
     base = { ...own, training } as OrganPreset;
   }
   const schema = organPresetSchema.options.find((branch) => branch.safeParse(base).success);
