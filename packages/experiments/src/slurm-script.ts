@@ -4,6 +4,7 @@ export interface ScriptOptions {
   readonly logs: string;
   /** How often a task may go back in the queue for lack of time. */
   readonly maxRequeues: number;
+  readonly isArray: boolean;
 }
 
 /** One word for the shell, whatever it holds. */
@@ -16,7 +17,7 @@ const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
  */
 export function slurmScript(
   tasks: readonly (readonly [name: string, command: readonly string[]])[],
-  { cwd, logs, maxRequeues }: ScriptOptions,
+  { cwd, logs, maxRequeues, isArray }: ScriptOptions,
 ): string {
   const choices = tasks.map(
     ([name, command], index) =>
@@ -24,12 +25,15 @@ export function slurmScript(
   );
   return `#!/bin/bash
 cd ${quoted(cwd)} || exit
-case \${SLURM_ARRAY_TASK_ID:-0} in
+case ${isArray ? '$SLURM_ARRAY_TASK_ID' : 0} in
 ${choices.join('\n')}
 esac
 exec >>"$log" 2>&1 || exit
 restarts=\${SLURM_RESTART_COUNT:-0}
-echo "Job $SLURM_JOB_ID on $SLURMD_NODENAME, start $((restarts + 1))"
+# The last task has the id of the whole array, which must not be requeued with it.
+job=${isArray ? '${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID' : '$SLURM_JOB_ID'}
+export SLURM_CPUS_PER_TASK=\${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}
+echo "Job $job on $SLURMD_NODENAME, start $((restarts + 1))"
 
 late=
 trap 'late=1; kill -TERM "$child"' USR1
@@ -42,7 +46,7 @@ while wait "$child"; status=$?; kill -0 "$child" 2>/dev/null; do :; done
 if [[ $late && $status != 0 ]]; then
   if ((restarts < ${maxRequeues})); then
     echo 'Out of time: going back in the queue'
-    scontrol requeue "$SLURM_JOB_ID"
+    scontrol requeue "$job"
   else
     echo 'Out of time, and requeued too often: run the command again to go on'
   fi
