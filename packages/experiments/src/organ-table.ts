@@ -4,11 +4,13 @@ import type { OrganEvaluation } from './evaluation.js';
 /** What segmenting one scan took. */
 export interface InferenceCost {
   readonly parameters: number;
+  /** NaN, or null once stored, where they cannot be counted. */
+  readonly multiplyAdds: number | null;
   readonly seconds: number;
   readonly peakBytes: number;
 }
 
-/** The columns of Tables 1 and 2 of the SCONet paper, with time in place of its count of operations. */
+/** The columns of Tables 1 and 2 of the SCONet paper, whose GFLOPs are multiply-adds, and the time. */
 export function organFigures({ summary }: OrganEvaluation, cost?: InferenceCost): Figure[] {
   const { parameters = NaN, seconds = NaN, peakBytes = NaN } = cost ?? {};
   return [
@@ -22,6 +24,7 @@ export function organFigures({ summary }: OrganEvaluation, cost?: InferenceCost)
     { key: 'mean_hausdorff_mm', heading: 'Mean HD (mm)', digits: 2, value: summary.overall.hausdorffMm.mean },
     { key: 'memory_gb', heading: 'Memory (GB)', digits: 2, value: peakBytes / 1e9 },
     { key: 'parameters_m', heading: 'Parameters (M)', digits: 2, value: parameters / 1e6 },
+    { key: 'gflops', heading: 'GFLOPs', digits: 1, value: (cost?.multiplyAdds ?? NaN) / 1e9 },
     { key: 'seconds', heading: 'Time (s)', digits: 1, value: seconds },
   ];
 }

@@ -22,3 +22,4 @@ export {
 } from './scatter.js';
 export { untaped, valueAndGradients } from './tape.js';
 export { type ResampleOptions, resampleAffine, sampleTrilinear } from './trilinear.js';
+export { countMultiplyAdds } from './count-multiply-adds.js';

@@ -18,7 +18,7 @@ function noteOn(plan: Plan): string {
     return (
       'HD is the full Hausdorff distance; an organ that is missed or invented counts as the diagonal of the scan. ' +
       `Memory is the peak of a process that segments case ${casesNamed(plan, test)[0].name}, and time is that of the ` +
-      `segmentation, on the ${plan.options.backend} backend.`
+      `segmentation, on the ${plan.options.backend} backend. As in the paper, GFLOPs are the multiply-adds of the network in it.`
     );
   }
   return (

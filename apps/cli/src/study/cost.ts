@@ -6,11 +6,6 @@ import { readModel } from '../models.js';
 import { runHere, whyUnfinished } from '../tasks/run.js';
 import { type Arm, type Plan, casesNamed, tasksIn } from './plan.js';
 
-export interface MeasuredCost extends InferenceCost {
-  readonly backend: string;
-  readonly threads: number;
-}
-
 const taskOf = ({ variant }: Arm): string => `${variant.name}-cost`;
 
 /** On Linux a child's `maxRSS` starts from its parent's. */
@@ -21,18 +16,19 @@ const peakBytes = (): number =>
     : process.resourceUsage().maxRSS);
 
 /** Segments the first test scan with a variant's first model. It is a task, so that the peak of memory is its own. */
-export async function measureCost(plan: Plan, task: string): Promise<MeasuredCost> {
+export async function measureCost(plan: Plan, task: string): Promise<InferenceCost> {
   const { countOrganParameters, createSegmenter } = await import('@tomokit/organ-segmentation');
+  const { countMultiplyAdds } = await import('@tomokit/ops3d');
   const { readVolume } = await import('@tomokit/volume-io/node');
-  const { name: backend, threads } = await startBackend(plan.options);
+  await startBackend(plan.options);
   const [{ folder, fold }] = plan.arms.find((arm) => taskOf(arm) === task)!.runs;
   const model = await readModel(runFiles(folder).model);
   const scan = await readVolume(casesNamed(plan, fold.test)[0].image);
   const segmenter = createSegmenter(model);
   const startMs = performance.now();
-  await segmenter.segment(scan).finally(() => segmenter.dispose());
+  const multiplyAdds = await countMultiplyAdds(() => segmenter.segment(scan)).finally(() => segmenter.dispose());
   const seconds = (performance.now() - startMs) / 1000;
-  return { parameters: countOrganParameters(model), seconds, peakBytes: peakBytes(), backend, threads };
+  return { parameters: countOrganParameters(model), multiplyAdds, seconds, peakBytes: peakBytes() };
 }
 
 /** Each variant's cost, by its name. They are measured one at a time and together, so that they can be compared. */
@@ -41,14 +37,14 @@ export async function measureCosts(
   arms: readonly Arm[],
   words: readonly string[],
   failures: Map<string, string>,
-): Promise<Map<string, MeasuredCost>> {
+): Promise<Map<string, InferenceCost>> {
   const { readTaskRecord } = await import('@tomokit/experiments/node');
   const folder = tasksIn(options.out);
   const tasks = new Map(arms.map((arm) => [arm.variant.name, taskOf(arm)]));
   await runHere({ words, folder }, [...tasks.values()], {});
-  const costs = new Map<string, MeasuredCost>();
+  const costs = new Map<string, InferenceCost>();
   for (const [name, task] of tasks) {
-    const { result, error } = await readTaskRecord<MeasuredCost>(folder, task);
+    const { result, error } = await readTaskRecord<InferenceCost>(folder, task);
     if (result) costs.set(name, result);
     else failures.set(task, whyUnfinished(folder, task, error));
   }
