@@ -42,7 +42,17 @@ describe.runIf(process.env.TOMOKIT_SLURM === 'loopback')('on Slurm', { timeout: 
   it('crossval is submitted once, survives a pre-emption and a warning of time, and equals the local result', async () => {
     const { at } = await smallCohort();
     const crossval = (out, ...more) =>
-      json('crossval', 'aneurysm', at('manifest.csv'), '--out', at(out), '--preset=tiny', '--steps=200', '--folds=2', ...more);
+      json(
+        'crossval',
+        'aneurysm',
+        at('manifest.csv'),
+        '--out',
+        at(out),
+        '--preset=tiny',
+        '--steps=100',
+        '--folds=2',
+        ...more,
+      );
     const { jobs } = await crossval('cluster', '--sbatch', 'cpus-per-task=1', '--sbatch=partition=main');
     expect(await crossval('cluster', '--slurm')).toEqual({ submitted: false, jobs });
     const training = (fold) => logged(at('cluster', fold, 'metrics.jsonl'), '"step":3,');
@@ -53,9 +63,11 @@ describe.runIf(process.env.TOMOKIT_SLURM === 'loopback')('on Slurm', { timeout: 
     const local = await crossval('local', '--threads=2');
     await ended(at('cluster'));
     for (const fold of ['fold1', 'fold2'])
-      expect(textOf(at('cluster/tasks', `${fold}.log`))).toMatch(/1 thread.*stopped by SIGTERM.*start 2.*resum/is);
+      expect(textOf(at('cluster/tasks', `${fold}.log`))).toMatch(
+        /1 thread.*stopped by SIGTERM.*start 2.*resum/is,
+      );
     expect(textOf(at('cluster/tasks/gather.log'))).toContain(local.crossValidation.model.sha256);
-    for (const file of ['predictions/cohort.csv', 'cases.csv', 'tables/thresholds.csv'])
+    for (const file of ['predictions/cohort.csv', 'cases.csv', 'thresholds.csv'])
       expect(readFileSync(at('cluster', file), 'utf8')).toBe(readFileSync(at('local', file), 'utf8'));
   });
 
@@ -65,7 +77,8 @@ describe.runIf(process.env.TOMOKIT_SLURM === 'loopback')('on Slurm', { timeout: 
   ])('%s names the scans of a lost task, and then equals the local result', async (command, task) => {
     const { at } = await smallCohort(task);
     await json('model', 'init', task, '--preset=tiny', '--out', at('model.safetensors'));
-    const predict = (out, ...more) => json(command, at('manifest.csv'), '--model', at('model.safetensors'), '--out', at(out), ...more);
+    const predict = (out, ...more) =>
+      json(command, at('manifest.csv'), '--model', at('model.safetensors'), '--out', at(out), ...more);
     const { jobs } = await predict('cluster', '--scans-per-task=3', '--sbatch=hold');
     execFileSync('scancel', [`${jobs[0]}_1`]);
     execFileSync('scontrol', ['release', [`${jobs[0]}_0`, jobs[1]].join()]);

@@ -29,7 +29,14 @@ export async function smallCohort(task = 'aneurysm') {
     await writeVolume(at(`p${i}.nii.gz`), scan);
     const reference = task === 'aneurysm' ? `p${i}.csv` : `organ${i}.nii.gz`;
     if (task === 'aneurysm') writeFileSync(at(reference), `x,y,z,radius\n${11 + 2 * i},12,10,3.5\n`);
-    else await writeVolume(at(reference), labelMapOn(scan, Uint8Array.from(scan.data, (value) => +(value > 200))));
+    else
+      await writeVolume(
+        at(reference),
+        labelMapOn(
+          scan,
+          Uint8Array.from(scan.data, (value) => +(value > 200)),
+        ),
+      );
     rows.push(`p${i},p${i}.nii.gz,${reference},${'AABB'[i]}`);
   }
   writeFileSync(at('manifest.csv'), rows.join('\n'));

@@ -12,7 +12,18 @@ const succeeded = (result) => (expect(result.status, result.stderr).toBe(0), res
 it('cross-validates, ends with an ensemble within the budget, and resumes', async () => {
   const { at, json } = await smallCohort();
   const crossval = (...more) =>
-    tomokit('crossval', 'aneurysm', at('manifest.csv'), '--out', at('cv'), '--preset=tiny', '--steps=30', '--by=Site', '--threads=1', ...more);
+    tomokit(
+      'crossval',
+      'aneurysm',
+      at('manifest.csv'),
+      '--out',
+      at('cv'),
+      '--preset=tiny',
+      '--steps=30',
+      '--by=Site',
+      '--threads=1',
+      ...more,
+    );
   succeeded(await crossval('--jobs=2'));
   const { cases } = json('cv/split.json');
   expect([cases.p0 === cases.p1, cases.p2 === cases.p3, cases.p0 === cases.p2]).toEqual([true, true, false]);
@@ -21,26 +32,55 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
 
   const { metadata } = decodeModel(readFileSync(at('cv/model.safetensors')));
   const { chosenOnTheseResults: chosen } = json('cv/summary.json').crossValidation;
-  expect(metadata).toMatchObject({ members: 2, threshold: chosen.threshold, card: { trainingScans: { length: 4 } } });
+  expect(metadata).toMatchObject({
+    members: 2,
+    threshold: chosen.threshold,
+    card: { trainingScans: { length: 4 } },
+  });
   expect(chosen.falsePositivesPerCase).toBeLessThanOrEqual(0.5);
   expect(chosen.found).toBeGreaterThan(0);
 
   // The same figures the long way: each fold's own model, at that threshold.
   const detect = (scan, model, out, ...more) =>
-    tomokit('detect', at(scan), '--model', at('cv', model, 'model.safetensors'), '--out', at(out), '--threads=1', ...more);
+    tomokit(
+      'detect',
+      at(scan),
+      '--model',
+      at('cv', model, 'model.safetensors'),
+      '--out',
+      at(out),
+      '--threads=1',
+      ...more,
+    );
   for (const [name, fold] of Object.entries(cases))
     succeeded(await detect(`${name}.nii.gz`, `fold${fold}`, 'again', '--threshold', chosen.threshold));
   const evaluate = (pred) =>
-    tomokit('evaluate', 'aneurysm', '--truth', at('manifest.csv'), '--pred', at(pred), '--out', at('scores'), '--pictures=0');
+    tomokit(
+      'evaluate',
+      'aneurysm',
+      '--truth',
+      at('manifest.csv'),
+      '--pred',
+      at(pred),
+      '--out',
+      at('scores'),
+      '--pictures=0',
+    );
   succeeded(await evaluate('again'));
-  expect(json('scores/summary.json')).toMatchObject({ found: chosen.found, falsePositives: chosen.falsePositives });
+  expect(json('scores/summary.json')).toMatchObject({
+    found: chosen.found,
+    falsePositives: chosen.falsePositives,
+  });
 
   succeeded(await detect('p0.nii.gz', '.', 'seen'));
   expect(readRows(at('seen/cohort.csv'))[0].trained_on).toBe('yes');
   expect(json('seen/p0/finished.json').result.cells.trained_on).toBe('yes');
   expect((await evaluate('seen')).stderr).toContain('--allow-trained');
 
-  const [model, trainedMs] = [readFileSync(at('cv/model.safetensors')), statSync(at('cv/fold1/model.safetensors')).mtimeMs];
+  const [model, trainedMs] = [
+    readFileSync(at('cv/model.safetensors')),
+    statSync(at('cv/fold1/model.safetensors')).mtimeMs,
+  ];
   rmSync(at('cv/fold2'), { recursive: true });
   expect(succeeded(await crossval()).stderr).not.toContain('[fold1]');
   expect(statSync(at('cv/fold1/model.safetensors')).mtimeMs).toBe(trainedMs);
@@ -55,7 +95,17 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
 it("gives the aneurysm paper's table, with another tool's row, and names a variant that failed", async () => {
   const { at, json } = await smallCohort();
   const ablate = (...more) =>
-    tomokit('ablate', 'aneurysm', at('manifest.csv'), '--out', at('ab'), '--preset=tiny', '--steps=3', '--threads=1', ...more);
+    tomokit(
+      'ablate',
+      'aneurysm',
+      at('manifest.csv'),
+      '--out',
+      at('ab'),
+      '--preset=tiny',
+      '--steps=3',
+      '--threads=1',
+      ...more,
+    );
   expect(await ablate('--variants=Model9')).toMatchObject(refusal('choose from Model0'));
   for (let i = 0; i < 4; i++) {
     await writeFileAtomically(at(`tool/p${i}/result.txt`), `${11 + 2 * i}, 12, 10\n1, 1, 1\n`);
@@ -64,12 +114,23 @@ it("gives the aneurysm paper's table, with another tool's row, and names a varia
   expect(first.stdout).toMatch(/Dice +\| κ +\| Sensitivity +\| FP\/case +\| TP +\| FP +\| FN +\| TN/);
   const [own, theirs] = readRows(at('ab/ablation.csv'), 'variant');
   expect(Number(own.patch_tp) + Number(own.patch_fn)).toBe(1);
-  expect(theirs).toMatchObject({ variant: 'Theirs', sensitivity: '1', false_positives_per_case: '1', dice: '' });
-  expect(json('ab/ablation.json').differences[0]).toMatchObject({ against: 'Model0', difference: 1 - Number(own.sensitivity) });
+  expect(theirs).toMatchObject({
+    variant: 'Theirs',
+    sensitivity: '1',
+    false_positives_per_case: '1',
+    dice: '',
+  });
+  expect(json('ab/ablation.json').differences[0]).toMatchObject({
+    against: 'Model0',
+    difference: 1 - Number(own.sensitivity),
+  });
 
   writeFileSync(at('ab/kappa-seed0'), 'in the way');
   const second = await ablate('--variants=Model0,kappa');
-  expect(second).toMatchObject({ status: 1, stderr: expect.stringMatching(/1 task did not finish.*\n {2}kappa-seed0: .*kappa-seed0/) });
+  expect(second).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/1 task did not finish.*\n {2}kappa-seed0: .*kappa-seed0/),
+  });
   expect(readRows(at('ab/ablation.csv'), 'variant').map((row) => row.status)).toEqual(['ok', 'failed']);
 });
 
@@ -79,14 +140,18 @@ it("gives the organ paper's table, with measured costs", async () => {
   succeeded(await tomokit('ablate', 'organs', at('manifest.csv'), ...options));
   const [row] = readRows(at('ab/ablation.csv'), 'variant');
   const { weights } = decodeModel(readFileSync(at('ab/3d-unet-seed0/run/model.safetensors')));
-  expect(row.parameters_m * 1e6).toBeCloseTo(Object.values(weights).reduce((sum, { data }) => sum + data.length, 0));
-  for (const column of ['mean_hausdorff_mm', 'memory_gb', 'gflops']) expect(Number(row[column]), column).toBeGreaterThan(0);
+  expect(row.parameters_m * 1e6).toBeCloseTo(
+    Object.values(weights).reduce((sum, { data }) => sum + data.length, 0),
+  );
+  for (const column of ['mean_hausdorff_mm', 'memory_gb', 'gflops'])
+    expect(Number(row[column]), column).toBeGreaterThan(0);
   expect(row).toHaveProperty('dice_liver');
 });
 
 it('refuses wrong requests before it trains', async () => {
   const { at } = await smallCohort();
-  const crossval = (out, ...more) => tomokit('crossval', 'aneurysm', at('manifest.csv'), '--out', at(out), ...more);
+  const crossval = (out, ...more) =>
+    tomokit('crossval', 'aneurysm', at('manifest.csv'), '--out', at(out), ...more);
   expect(await crossval('.')).toMatchObject(refusal('holds other files'));
   expect(await crossval('cv', '--folds=5')).toMatchObject(refusal('there are only 4'));
   expect(await crossval('cv', '--by=scanner')).toMatchObject(refusal('"scanner"'));

@@ -10,7 +10,11 @@ import { openStudy, readTaskRecord, runLocally, scorePatches } from '../src/node
 import { slurmScript } from '../src/slurm-script.js';
 
 const scanOf = (value) =>
-  createVolume(new Int16Array(60 * 20 * 20).fill(value), { size: [60, 20, 20], affine: scalingAffine([1, 1, 1]), space: 'RAS' });
+  createVolume(new Int16Array(60 * 20 * 20).fill(value), {
+    size: [60, 20, 20],
+    affine: scalingAffine([1, 1, 1]),
+    space: 'RAS',
+  });
 
 /** `b` is a copy of `a` in another format. */
 async function cohort() {
@@ -18,8 +22,20 @@ async function cohort() {
   const at = (...parts) => join(folder, ...parts);
   const files = { a: ['a.nii', 1], b: ['b.nrrd', 1], c: ['c.nii', 2], d: ['d.nii', 3] };
   for (const [file, value] of Object.values(files)) await writeVolume(at(file), scanOf(value));
-  const cases = Object.entries(files).map(([name, [file]]) => ({ name, image: at(file), annotation: 'none', patient: `Person ${name}` }));
-  const design = { out: at('out'), column: 'annotation', folds: 'default', seed: 0, settings: {}, recipes: { one: { rate: 1 } } };
+  const cases = Object.entries(files).map(([name, [file]]) => ({
+    name,
+    image: at(file),
+    annotation: 'none',
+    patient: `Person ${name}`,
+  }));
+  const design = {
+    out: at('out'),
+    column: 'annotation',
+    folds: 'default',
+    seed: 0,
+    settings: {},
+    recipes: { one: { rate: 1 } },
+  };
   return { at, cases, open: (changes = {}, list = cases) => openStudy(list, { ...design, ...changes }) };
 }
 
@@ -29,7 +45,8 @@ describe('openStudy', () => {
     const { split, folds, findings } = await open();
     expect([folds.length, split.get('a')]).toEqual([3, split.get('b')]);
     expect(findings).toMatchObject([{ message: expect.stringContaining('a and b are one scan') }]);
-    for (const file of ['study.json', 'split.json']) expect(readFileSync(at('out', file), 'utf8')).not.toMatch(/person|\.nii/i);
+    for (const file of ['study.json', 'split.json'])
+      expect(readFileSync(at('out', file), 'utf8')).not.toMatch(/person|\.nii/i);
   });
 
   it('takes a further variant, but no change to a recipe, a scan or the split', async () => {
@@ -46,9 +63,12 @@ describe('openStudy', () => {
 
   it("follows a data set's own split, unless it leaks, and keeps its test cases out of folds", async () => {
     const { at, cases, open } = await cohort();
-    const testing = (held) => cases.map((entry) => ({ ...entry, split: entry.name === held ? 'test' : 'train' }));
+    const testing = (held) =>
+      cases.map((entry) => ({ ...entry, split: entry.name === held ? 'test' : 'train' }));
     await expect(open({ folds: undefined }, testing('b'))).rejects.toThrow('parts a from b');
-    expect((await open({ folds: undefined }, testing('d'))).folds).toEqual([{ train: ['a', 'b', 'c'], validation: [], test: ['d'] }]);
+    expect((await open({ folds: undefined }, testing('d'))).folds).toEqual([
+      { train: ['a', 'b', 'c'], validation: [], test: ['d'] },
+    ]);
     expect([...(await open({ out: at('folds') }, testing('d'))).split.keys()]).toEqual(['a', 'b', 'c']);
   });
 
@@ -69,8 +89,14 @@ it("scores the paper's patches as counted by hand", async () => {
   const data = new Float32Array(60 * 20 * 20);
   for (const x of [10, 11, 12, 30]) data[x + 60 * (10 + 20 * 10)] = 0.6;
   await writeVolume(at('found/a/probability.nii.gz'), volumeOn(scanOf(0), data));
-  const sources = [{ folder: at('found'), threshold: 0.5 }, { folder: at('nothing'), threshold: 0.5 }];
-  const negativesOf = async () => [[30, 10, 10], [50, 10, 10]];
+  const sources = [
+    { folder: at('found'), threshold: 0.5 },
+    { folder: at('nothing'), threshold: 0.5 },
+  ];
+  const negativesOf = async () => [
+    [30, 10, 10],
+    [50, 10, 10],
+  ];
   const scores = await scorePatches([{ ...cases[0], annotation: at('a.csv') }], sources, { negativesOf });
   const evaluation = { cases: [{ name: 'a' }], summary: { meanSensitivity: 1, falsePositivesPerCase: 2 } };
   const [own, none] = scores.map((its) => aneurysmFigures(evaluation, ['a'], its).map(({ value }) => value));
@@ -88,20 +114,41 @@ it('averages a figure over the seeds', () => {
 });
 
 it('runs every task, past those that fail or are killed', async () => {
-  const scripts = { fails: 'process.exit(3)', killed: "process.kill(process.pid, 'SIGKILL')", fine: "console.error('hello')" };
+  const scripts = {
+    fails: 'process.exit(3)',
+    killed: "process.kill(process.pid, 'SIGKILL')",
+    fine: "console.error('hello')",
+  };
   const seen = [];
   const note = (task, what) => void seen.push(`${task} ${what}`);
-  await runLocally(Object.keys(scripts), (task) => [process.execPath, '-e', scripts[task]], { jobs: 2, onLine: note, onEnd: note });
+  await runLocally(Object.keys(scripts), (task) => [process.execPath, '-e', scripts[task]], {
+    jobs: 2,
+    onLine: note,
+    onEnd: note,
+  });
   expect(seen.sort()).toEqual(['fails 3', 'fine 0', 'fine hello', 'killed SIGKILL']);
 });
 
 it("a Slurm script passes any word unchanged, and the command's status", () => {
   const folder = scratchFolder();
   const words = ["it's", '"$HOME" `id` $(id)', '%j \\n', 'a\n#SBATCH --time=1', '', '*', ';; esac'];
-  const command = [process.execPath, '-e', 'console.log(JSON.stringify(process.argv.slice(1))); process.exitCode = 7', ...words];
-  const input = slurmScript([['other', ['false']], ['own', command]], { cwd: folder, logs: folder, maxRequeues: 0, isArray: true });
+  const command = [
+    process.execPath,
+    '-e',
+    'console.log(JSON.stringify(process.argv.slice(1))); process.exitCode = 7',
+    ...words,
+  ];
+  const input = slurmScript(
+    [
+      ['other', ['false']],
+      ['own', command],
+    ],
+    { cwd: folder, logs: folder, maxRequeues: 0, isArray: true },
+  );
   writeFileSync(join(folder, 'job.sh'), input);
-  const { status } = spawnSync('bash', [join(folder, 'job.sh')], { env: { ...process.env, SLURM_ARRAY_TASK_ID: '1' } });
+  const { status } = spawnSync('bash', [join(folder, 'job.sh')], {
+    env: { ...process.env, SLURM_ARRAY_TASK_ID: '1' },
+  });
   expect(status).toBe(7);
   expect(JSON.parse(readFileSync(join(folder, 'own.log'), 'utf8').split('\n')[1])).toEqual(words);
 });

@@ -1,6 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { decodeModel, decodeSafetensors, encodeModel, joinModels, modelMembers, trainingScansOf } from '../src/index.js';
+import {
+  decodeModel,
+  decodeSafetensors,
+  encodeModel,
+  joinModels,
+  modelMembers,
+  trainingScansOf,
+} from '../src/index.js';
 
 const member = (value, changes = {}) => ({
   metadata: {
@@ -25,7 +32,11 @@ it('gives back the members in order, also of joined ensembles, and lists all the
   const many = Array.from({ length: 11 }, (_, i) => member(i));
   const joined = decodeModel(encodeModel(joinModels([joinModels(many), member(11)], { threshold: 0.9 })));
   expect(valuesOf(joined)).toEqual([...Array(12).keys()]);
-  expect(modelMembers(joined)[3].metadata).toEqual({ ...joined.metadata, members: undefined, threshold: 0.9 });
+  expect(modelMembers(joined)[3].metadata).toEqual({
+    ...joined.metadata,
+    members: undefined,
+    threshold: 0.9,
+  });
   expect(trainingScansOf(joined)).toHaveLength(13);
   expect(valuesOf(member(7))).toEqual([7]);
 });
@@ -41,5 +52,7 @@ it('refuses members that differ, but not in the order of their keys', () => {
   for (const change of [{ labels: ['a', 'b'] }, { preprocessing: { mm: 1 } }, { threshold: 0.6 }])
     expect(join(change)).toThrow(`differ in their ${Object.keys(change)}`);
   const { metadata, weights } = joinModels([member(1), member(2), member(3)]);
-  expect(() => modelMembers({ metadata: { ...metadata, members: 2 }, weights })).toThrow('belongs to no member');
+  expect(() => modelMembers({ metadata: { ...metadata, members: 2 }, weights })).toThrow(
+    'belongs to no member',
+  );
 });

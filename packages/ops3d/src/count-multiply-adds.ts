@@ -31,7 +31,9 @@ export async function countMultiplyAdds(work: () => unknown): Promise<number> {
       // Whatever kernels this one calls in turn are not counted again.
       const before = count;
       const result = config.kernelFunc(parameters) as tf.TensorInfo;
-      count = before + costs[config.kernelName]((parameters.attrs!.args ?? parameters.inputs) as unknown as Args, result);
+      count =
+        before +
+        costs[config.kernelName]((parameters.attrs!.args ?? parameters.inputs) as unknown as Args, result);
       return result;
     };
     replaceKernel({ ...config, kernelFunc });

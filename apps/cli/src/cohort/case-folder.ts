@@ -37,18 +37,23 @@ export function fingerprintOf(settings: unknown, volumes: readonly Volume[]): st
   return hash.digest('hex');
 }
 
+export async function readRecord(folder: string): Promise<Finished | undefined> {
+  const { readText } = await import('@tomokit/volume-io/node');
+  const record = await readText(join(folder, recordFile))
+    .then((text) => JSON.parse(text) as (Finished & { version: number }) | null)
+    .catch(() => null);
+  return record?.version === recordVersion ? record : undefined;
+}
+
 /** The result that an earlier run left, if it has this fingerprint and all its files. */
 export async function readFinished(
   folder: string,
   files: readonly string[],
   fingerprint: string,
 ): Promise<Finished | undefined> {
-  const { readText } = await import('@tomokit/volume-io/node');
   if (!files.every((file) => existsSync(join(folder, file)))) return undefined;
-  const record = await readText(join(folder, recordFile))
-    .then((text) => JSON.parse(text) as (Finished & { version: number }) | null)
-    .catch(() => null);
-  return record?.version === recordVersion && record.fingerprint === fingerprint ? record : undefined;
+  const record = await readRecord(folder);
+  return record?.fingerprint === fingerprint ? record : undefined;
 }
 
 export async function writeResults(

@@ -49,7 +49,7 @@ async function toPrediction(
     },
     cells: {
       detections: detections.length,
-      best_score: detections[0]?.score.toFixed(4),
+      best_score: detections[0]?.score.toFixed(4) ?? '',
       threshold,
       kept_ml: keptMl.toFixed(0),
     },

@@ -5,7 +5,7 @@ import type { TaskOptions } from '@tomokit/volume';
 import { filesOf } from '../cohort/dataset-options.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { assertAllPredicted } from '../commands/evaluate.js';
-import { alignColumns, countOf, printResult } from '../output.js';
+import { alignColumns, printResult } from '../output.js';
 import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
 import { assertNoFailures } from '../tasks/run.js';
 import { type Other, scoreRows } from './ablation-rows.js';
@@ -95,7 +95,7 @@ export async function gatherAblation(
   const [records, differences] = [ablationRecords(rows), ablationDifferences(rows)];
   const tables = await tablesOf(plan, rows, differences);
   const notes = [
-    `${describeSplit(plan)}. Every variant has the same split and the same ${countOf(plan.seeds.length, 'seed')}: ${plan.seeds.join(', ')}.`,
+    `${describeSplit(plan)}. Every variant has the same split and ${plan.seeds.length > 1 ? 'the seeds' : 'the seed'} ${plan.seeds.join(', ')}.`,
     ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`),
   ];
   const methods = rows.flatMap(({ name, runs }) =>

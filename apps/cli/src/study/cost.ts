@@ -26,7 +26,9 @@ export async function measureCost(plan: Plan, task: string): Promise<InferenceCo
   const scan = await readVolume(casesNamed(plan, fold.test)[0].image);
   const segmenter = createSegmenter(model);
   const startMs = performance.now();
-  const multiplyAdds = await countMultiplyAdds(() => segmenter.segment(scan)).finally(() => segmenter.dispose());
+  const multiplyAdds = await countMultiplyAdds(() => segmenter.segment(scan)).finally(() =>
+    segmenter.dispose(),
+  );
   const seconds = (performance.now() - startMs) / 1000;
   return { parameters: countOrganParameters(model), multiplyAdds, seconds, peakBytes: peakBytes() };
 }

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Evaluation } from '@tomokit/experiments';
+import type { Evaluation, ThresholdPoint } from '@tomokit/experiments';
 import type { ResultTable } from '@tomokit/report';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { filesOf } from '../cohort/dataset-options.js';
@@ -36,6 +36,14 @@ async function foldsTable(plan: Plan, evaluation: Evaluation): Promise<ResultTab
     rows: [['Fold', 'Training cases', 'Test cases', ...headings], ...rows],
   };
 }
+
+const thresholdRecord = (point: ThresholdPoint) => ({
+  threshold: point.threshold,
+  found: point.found,
+  pooled_sensitivity: point.pooledSensitivity,
+  mean_sensitivity: point.meanSensitivity,
+  false_positives_per_case: point.falsePositivesPerCase,
+});
 
 /** Unlike a trained model, it is replaced when the budget changes: the folds' files always give it again. */
 async function writeEnsemble(
@@ -93,17 +101,18 @@ export async function gatherCrossval(
     : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
 
   const report = await import('@tomokit/report');
+  const { formatTable } = await import('@tomokit/annotations');
   const { formatScores } = await import('@tomokit/experiments');
   const notes = [
     `${describeSplit(plan)}. Each case was predicted by a network that had not been trained on it.`,
     ...(choice
       ? [
-          "Outside the two tables of thresholds, the figures are at the recipe's threshold, which was set beforehand.",
+          "Unless a table says otherwise, the figures are at the recipe's threshold, which was set beforehand.",
         ]
       : []),
   ];
   const byFold = await foldsTable(plan, evaluation);
-  const tables = choice ? [choice.tables[0], byFold, choice.tables[1]] : [byFold];
+  const tables = choice ? [choice.table, byFold] : [byFold];
   const training = await readTrainingLogs(
     runs.map(({ name, folder }) => ({ name, path: runFiles(folder).metrics })),
   );
@@ -113,7 +122,6 @@ export async function gatherCrossval(
       ...crossValidation,
       model,
       chosenOnTheseResults: choice?.chosen,
-      thresholds: choice?.points,
     },
   };
   await writeResults(
@@ -123,6 +131,7 @@ export async function gatherCrossval(
       'scores.json': formatScores(evaluation),
       'cases.csv': report.formatCasesCsv(evaluation),
       ...(isAneurysm && { 'lesions.csv': report.formatLesionsCsv(evaluation) }),
+      ...(choice && { 'thresholds.csv': formatTable(choice.points.map(thresholdRecord)) }),
       ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], {
         title: 'tomokit cross-validation',
       }),
@@ -132,12 +141,7 @@ export async function gatherCrossval(
     ...notes,
     ...alignColumns(report.summaryTable(evaluation)),
     ...(choice
-      ? [
-          '',
-          choice.tables[0].title,
-          ...alignColumns(report.tableText(choice.tables[0])),
-          choice.tables[0].note!,
-        ]
+      ? ['', choice.table.title, ...alignColumns(report.tableText(choice.table)), choice.table.note!]
       : []),
     `Wrote ${join(out, 'report.html')}${model ? ` and ${model.file}` : ''}`,
   ]);

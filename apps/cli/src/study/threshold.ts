@@ -8,8 +8,8 @@ export interface ThresholdChoice {
   /** Absent if no threshold meets the budget. */
   readonly chosen?: ThresholdPoint;
   readonly points: ThresholdPoint[];
-  /** The rates at the recipe's threshold, the other folds' and the chosen one; then those at every threshold. */
-  readonly tables: readonly [ResultTable, ResultTable];
+  /** The rates at the recipe's threshold, the other folds' and the chosen one. */
+  readonly table: ResultTable;
 }
 
 /** Thresholds the out-of-fold probabilities anew, to choose the ensemble's threshold. */
@@ -58,13 +58,13 @@ export async function chooseEnsembleThreshold(
     'Mean sensitivity',
     'False positives per case',
   ];
-  const choices = {
+  const table = {
     name: 'threshold-choice',
     title: `Thresholds, for at most ${maxFalsePositives} false positives per case`,
     note:
       "The model file's threshold was chosen on these same out-of-fold results, so the figures at it are optimistic. " +
       "Report the first two rows: in neither has a case a say in its own threshold. Each case was seen by one fold's " +
-      'network, while the model file averages them all, so check its rates on new cases. Intervals are of 95%.',
+      'network, while the model file averages them all, so check its rates on new cases. Brackets hold 95% intervals.',
     rows: [
       ['Chosen', ...headings],
       rowAt('by the recipe, beforehand', usual),
@@ -80,18 +80,5 @@ export async function chooseEnsembleThreshold(
       ...(chosen ? [rowAt('on these same results, for the model file', chosen.threshold)] : []),
     ],
   };
-  const all = {
-    name: 'thresholds',
-    title: 'Every threshold that was tried',
-    note: 'Each row thresholds the stored probabilities anew, as detect --threshold does.',
-    rows: [
-      headings,
-      ...points.map(({ threshold, found, pooledSensitivity, meanSensitivity, falsePositivesPerCase }) => [
-        String(threshold),
-        found,
-        ...[pooledSensitivity, meanSensitivity, falsePositivesPerCase].map((rate) => measure(rate, 3)),
-      ]),
-    ],
-  };
-  return { chosen, points, tables: [choices, all] };
+  return { chosen, points, table };
 }

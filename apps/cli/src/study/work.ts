@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { startBackend } from '../backend.js';
-import { recordFile } from '../cohort/case-folder.js';
+import { readRecord } from '../cohort/case-folder.js';
 import { toInput } from '../cohort/inputs.js';
 import { type CohortShare, assertAllDone, predictShare } from '../cohort/predict.js';
 import { runFiles } from '../cohort/run-folder.js';
@@ -16,8 +16,6 @@ import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, planStudy
 
 type RunRecord = Pick<CohortShare, 'rows'>;
 
-const heldOut = ({ fold }: Run): string[] => [...fold.validation, ...fold.test];
-
 async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSignal): Promise<RunRecord> {
   const { task, dataset, options } = plan;
   const { steps, epochs, labels, resample } = options;
@@ -30,7 +28,9 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
     cases: run.fold.train,
   });
   printNote(describeRun(trained));
-  const cases = await Promise.all(casesNamed(plan, heldOut(run)).map((entry) => toInput(entry, {})));
+  const cases = await Promise.all(
+    casesNamed(plan, [...run.fold.validation, ...run.fold.test]).map((entry) => toInput(entry, {})),
+  );
   // With the defaults of `detect` and `segment`, which then take these results for their own.
   const pipeline =
     task === 'aneurysm' ? detectionPipeline({ skullStrip: true }) : segmentationPipeline({ seed: 0 });
@@ -40,18 +40,20 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
   return { rows };
 }
 
-/** The rows of a run whose files are all there, or else why it is unfinished. */
+/** The rows of a run whose results are still as it left them, or else why it is unfinished. */
 async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow[] | string> {
   const { readTaskRecord } = await import('@tomokit/experiments/node');
   const folder = tasksIn(options.out);
   const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
   if (!result) return whyUnfinished(folder, run.name, error);
-  const files = [
-    runFiles(run.folder).model,
-    ...heldOut(run).map((name) => join(arm.predictions, name, recordFile)),
-  ];
-  const gone = files.find((file) => !existsSync(file));
-  return gone === undefined ? result.rows : `${gone} is gone`;
+  if (!existsSync(runFiles(run.folder).model)) return 'its model is gone';
+  for (const row of result.rows) {
+    // Someone may have run `detect` into this folder, with another model or threshold.
+    const cells = (await readRecord(join(arm.predictions, row.case)))?.result.cells;
+    if (!cells || Object.entries(cells).some(([column, cell]) => row[column] !== cell))
+      return `its prediction of ${row.case} is gone or changed`;
+  }
+  return result.rows;
 }
 
 /** Writes the `cohort.csv` of each finished arm, and gives the reason of each run that is not finished. */

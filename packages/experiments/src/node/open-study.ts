@@ -99,8 +99,8 @@ export async function openStudy(
   const surveyed = await surveyCases(cases, { ...task, column, fallback, earlier: earlier?.cases });
   if (earlier) refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
   const tied = tieCases(cases, surveyed, by);
-  const split = saved ?? own ?? drawSplit(tied, column, design);
-  await aboutFile(saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));
+  const split = (splitFile === undefined ? (own ?? saved) : saved) ?? drawSplit(tied, column, design);
+  await aboutFile(split === saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));
 
   const record = { settings, recipes, cases: surveyed, split: Object.fromEntries(split) };
   if (earlier) refuseChange(out, 'folds', earlier.split, record.split);

@@ -106,7 +106,9 @@ export async function submitToSlurm(
     '--output=/dev/null',
   ];
   const submit = async (its: SlurmWork['tasks'], more: readonly string[]): Promise<string> =>
-    (await slurm('sbatch', [...words, ...more], slurmScript(its, { ...script, isArray: its === tasks }))).split(';')[0];
+    (
+      await slurm('sbatch', [...words, ...more], slurmScript(its, { ...script, isArray: its === tasks }))
+    ).split(';')[0];
 
   if (tasks.length === 0) return { gather: await submit([['gather', gather]], []) };
   const array = await submit(tasks, [`--array=0-${tasks.length - 1}${jobs === undefined ? '' : `%${jobs}`}`]);
