@@ -47,7 +47,13 @@ function runOn(backend) {
   const folder = mkdtempSync(join(tmpdir(), 'tomokit-'));
   const report = join(folder, 'report.json');
   const isFast = ['simd', 'tensorflow'].includes(backend) || (backend === 'webgpu' && options.gpu);
-  const args = ['--reporter=dot', '--reporter=json', `--outputFile=${report}`, '--testTimeout=600000'];
+  const args = [
+    '--reporter=dot',
+    '--reporter=json',
+    `--outputFile=${report}`,
+    '--testTimeout=600000',
+    '--hookTimeout=600000',
+  ];
   if (!isFast) args.push('--tags-filter=!long');
   try {
     const { status } = spawnSync(
