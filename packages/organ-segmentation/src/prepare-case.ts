@@ -16,7 +16,7 @@ import { type CompactLabels, compactLabels } from './compact-labels.js';
 import { type PatchSample, preparePatches } from './patch-samples.js';
 import { type PointSample, preparePoints } from './point-samples.js';
 import { type OrganPreset, isBaseline } from './presets.js';
-import { assertScan } from './scan-checks.js';
+import { assertExtent, assertValues } from './scan-checks.js';
 import type { TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
 import { checkVoxelCount, uprightGrid } from './upright.js';
@@ -94,7 +94,8 @@ export async function prepareCase(
 ): Promise<PreparedCase> {
   const survey = surveyLabels(labelled, preset.labels);
   const scan = toClosestRas(labelled.scan);
-  assertScan(scan, preset.preprocessing);
+  assertExtent(scan);
+  assertValues(scan, preset.preprocessing);
   const upright = uprightGrid(scan);
   checkVoxelCount(upright, 'crop the oblique scan');
   const map = upright === scan ? toClosestRas(labelled.labels) : resampleLabels(labelled.labels, upright);

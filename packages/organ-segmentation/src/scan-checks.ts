@@ -63,11 +63,15 @@ export function checkHounsfield(scan: Volume): Finding[] {
   return describeIntensities(scan).findings;
 }
 
-/** Refuses a scan that is too large, or on which no result could be right. */
-export function assertScan(scan: Volume, { hounsfield }: ExpectedScans): void {
-  checkVoxelCount(scan, 'crop the scan');
+/** Refuses a scan on whose values no result could be right. */
+export function assertValues(scan: Volume, { hounsfield }: ExpectedScans): void {
   const unfit = checkHounsfield(scan).find(({ code }) => code === 'not-hounsfield');
   if (unfit && hounsfield) throw new TomokitError('bad-input', unfit.message);
+}
+
+/** Refuses a scan of too many voxels or millimetres. */
+export function assertExtent(scan: Volume): void {
+  checkVoxelCount(scan, 'crop the scan');
   const extentMm = spacingMm(scan.affine).map((step, axis) => step * scan.size[axis]);
   if (Math.max(...extentMm) > maxExtentMm) {
     throw new TomokitError(

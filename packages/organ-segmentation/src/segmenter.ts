@@ -20,13 +20,14 @@ import { checkResult } from './findings.js';
 import { labelWithBaseline } from './label-with-baseline.js';
 import { labelWithSconet } from './label-with-sconet.js';
 import type { LabelOptions, Labelled } from './labelling.js';
+import { type MemoryOptions, checkMemoryToSegment } from './memory.js';
 import { type ModelSettings, readModelSettings } from './model.js';
 import { type OrganVolume, measureOrgans } from './organ-volumes.js';
-import { assertScan } from './scan-checks.js';
+import { assertExtent, assertValues } from './scan-checks.js';
 import { checkScan } from './trained-on.js';
 import { checkVoxelCount } from './upright.js';
 
-export interface SegmentOptions extends LabelOptions {
+export interface SegmentOptions extends LabelOptions, MemoryOptions {
   /** Labels cubic voxels of this side, over the scan's field of view. Default: the scan's own voxels. */
   readonly spacingMm?: number;
 }
@@ -79,8 +80,10 @@ export function createSegmenter(model: ModelFile): Segmenter {
 
   async function segment(given: Volume, options: SegmentOptions = {}): Promise<Segmentation> {
     const output = outputGrid(given, options.spacingMm);
+    assertExtent(given);
+    checkMemoryToSegment({ scan: given, output }, { settings, members: networks.length }, options);
     const scan = toClosestRas(given);
-    assertScan(scan, settings.preprocessing);
+    assertValues(scan, settings.preprocessing);
     const target = outputGrid(scan, options.spacingMm);
     const { found, firstSlice, findings, whyEmpty } = await label({ scan, target }, options);
     await reportProgress(options, { stage: 'labelling', done: 100, total: 100 });

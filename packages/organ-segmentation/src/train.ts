@@ -13,7 +13,8 @@ import { TomokitError } from '@tomokit/volume';
 import { softDiceLoss } from './dice-loss.js';
 import { type StartOptions, teachableCases, startingPreset, startingWeights } from './fine-tune.js';
 import { bestClass } from './labelling.js';
-import { createLearner } from './learner.js';
+import { type Pass, createLearner } from './learner.js';
+import { type MemoryOptions, checkMemoryToLearn } from './memory.js';
 import { assembleModel, presetName } from './model.js';
 import type { PreparedCase, Sample } from './prepare-case.js';
 import { type OrganCase, caseAt, epochOf, prepareCohort, sampleAt } from './prepare-cohort.js';
@@ -36,7 +37,7 @@ export interface OrganStep {
   readonly kappa: number | null;
 }
 
-export interface OrganTrainOptions extends StartOptions {
+export interface OrganTrainOptions extends StartOptions, MemoryOptions {
   /** Give at most one of these two. By default the preset sets the length from the number of cases. */
   readonly steps?: number;
   readonly epochs?: number;
@@ -48,6 +49,7 @@ export interface OrganTrainOptions extends StartOptions {
 interface Batch {
   readonly name: string;
   readonly sample: Sample;
+  readonly pass: Pass;
   readonly partial: Pick<PreparedCase, 'ignore' | 'unlabelled'>;
 }
 
@@ -102,11 +104,12 @@ export async function trainOrganModel(
   const preset = startingPreset(options);
   const steps = countSteps(cases.length, preset, options);
   const weights = startingWeights(preset, options);
+  checkMemoryToLearn(preset, options);
   const cohort = await prepareCohort(await teachableCases(cases, preset, options), preset, options);
   const { rate, schedule, weightDecay, loss } = preset.training;
   const lossOf = loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
-  const { network, logitsOf } = createLearner(preset, weights);
+  const { network, passOver } = createLearner(preset, weights);
   const variables = Object.values(network.variables);
   const optimiser = createAdamW(variables, { weightDecay });
   try {
@@ -121,18 +124,13 @@ export async function trainOrganModel(
       prepare(step) {
         const index = caseAt(step, cases.length, seed);
         const prepared = cohort.prepared[index];
-        const { ignore, unlabelled } = prepared;
-        return {
-          name: cases[index].name,
-          sample: sampleAt(step, prepared, seed),
-          partial: { ignore, unlabelled },
-        };
+        const sample = sampleAt(step, prepared, seed);
+        const partial = { ignore: prepared.ignore, unlabelled: prepared.unlabelled };
+        const pass = passOver(sample, (logits) => lossOf(logits, sample.labels, partial));
+        return { name: cases[index].name, sample, partial, pass };
       },
       describeBatch: ({ name }) => `case ${name}`,
-      loss({ sample, partial }) {
-        const logits = logitsOf(sample);
-        return { loss: lossOf(logits, sample.labels, partial), outputs: { logits } };
-      },
+      loss: ({ pass }) => pass.run(),
       onStep: ({ step, loss, rate, batch, outputs }) =>
         onStep?.({
           step,

@@ -43,6 +43,8 @@ it.each([
   expect(Math.min(...diceOf(labelled.labels, labels, [1, 2]))).toBeGreaterThan(0.85);
   expect(log.at(-1).loss).toBeLessThan(log[0].loss / 3);
   expect(log.at(-1).dice).toBeGreaterThan(0.8);
+  expect(log[0].kappa).toBeLessThan(0.3);
+  expect(log.at(-1).kappa).toBeGreaterThan(0.75);
 });
 
 it('repeats a run from its seed, in any axis order, and leaks nothing', async () => {

@@ -1,0 +1,111 @@
+// Memory is estimated from the arrays that are made. The networks' factors were measured on the simd backend.
+import * as tf from '@tensorflow/tfjs-core';
+import {
+  type Grid,
+  TomokitError,
+  type Volume,
+  closestRasGrid,
+  isSameGrid,
+  voxelCount,
+  withSpacing,
+} from '@tomokit/volume';
+import { coveringWindows, frameOf, slidingFor } from './frame.js';
+import type { ModelSettings } from './model.js';
+import { type OrganPreset, isBaseline } from './presets.js';
+import { uprightGrid } from './upright.js';
+
+export interface MemoryOptions {
+  /**
+   * Work that is estimated to need more is refused at once. Default: the least of the machine's memory, a
+   * container's limit and a Slurm job's; none in a browser.
+   */
+  readonly memoryLimitBytes?: number;
+}
+
+const mebibyte = 2 ** 20;
+const runtimeBytes = 200 * mebibyte;
+/** For each voxel of a patch or cell of a latent grid, and each channel of the network's `width`. */
+const bytesToPredict = { sconet: 25, 'unet-2d': 28, 'unet-3d': 28, impulse: 5 };
+const bytesToLearn = { 'unet-2d': 150, 'unet-3d': 82, impulse: 18 };
+const bytesPerLogit = 25;
+
+function processLimitBytes(): number {
+  if (!globalThis.process?.getBuiltinModule) return Infinity;
+  const limits = [
+    process.getBuiltinModule('node:os').totalmem(),
+    process.constrainedMemory(),
+    Number(process.env.SLURM_MEM_PER_NODE) * mebibyte,
+  ];
+  return Math.min(...limits.filter((limit) => limit > 0));
+}
+
+/** Tensors count only on the backends that keep them in the process's memory. */
+const hostShare = (): number => Number(['simd', 'wasm', 'cpu'].includes(tf.getBackend()));
+
+function refuseBeyond(bytes: number, work: string, advice: string, options: MemoryOptions): void {
+  const { memoryLimitBytes = processLimitBytes() } = options;
+  if (runtimeBytes + bytes <= memoryLimitBytes) return;
+  const [needed, limit] = [runtimeBytes + bytes, memoryLimitBytes].map((size) => Math.round(size / mebibyte));
+  throw new TomokitError(
+    'too-large',
+    `${work} needs about ${needed} MiB of memory, and the limit is ${limit} MiB: give it more, or ${advice}`,
+  );
+}
+
+/** The bytes of the network's input and of its tensors. `scan` is in its closest RAS order. */
+function networkBytes(
+  settings: ModelSettings,
+  members: number,
+  scan: Grid,
+): [input: number, tensors: number] {
+  const upright = uprightGrid(scan);
+  if (settings.family === 'baseline') {
+    const { config, preprocessing } = settings;
+    const voxels = voxelCount({ size: preprocessing.patchVoxels });
+    const atOnce = config.kind === 'unet-2d' ? (2 * voxels) / preprocessing.patchVoxels[2] : voxels;
+    const scaled = voxelCount(withSpacing(upright, preprocessing.spacingMm));
+    return [
+      scaled,
+      bytesToPredict[config.kind] * config.width * atOnce + 4 * members * config.classes * voxels,
+    ];
+  }
+  const { config, preprocessing } = settings;
+  const frame = frameOf(upright, preprocessing);
+  const windows = coveringWindows(frame, slidingFor(frame, preprocessing)).length;
+  const [nx, ny] = upright.size.map((length) => Math.min(length, preprocessing.contours.maxSliceSize));
+  const resampled = upright === scan ? 0 : 4 * voxelCount(upright);
+  // The edge map, and the positions of the contour points, which are about a tenth of its voxels.
+  const contours = 4 * nx * ny * upright.size[2];
+  const cells = config.width * config.gridSize ** 3;
+  return [resampled + contours, (bytesToPredict.sconet + 4 * members * windows) * cells];
+}
+
+export function checkMemoryToSegment(
+  { scan, output }: { scan: Volume; output: Grid },
+  { settings, members }: { settings: ModelSettings; members: number },
+  options: MemoryOptions,
+): void {
+  const ras = closestRasGrid(scan);
+  const copies = isSameGrid(ras, scan) ? 1 : 2;
+  const [input, tensors] = networkBytes(settings, members, ras);
+  const bytes =
+    copies * scan.data.byteLength + (copies + 1) * voxelCount(output) + input + hostShare() * tensors;
+  refuseBeyond(
+    bytes,
+    `segmenting ${output.size.join('×')} voxels`,
+    'crop the scan or choose a larger spacing',
+    options,
+  );
+}
+
+/** A baseline's step can take gigabytes, for a single patch. */
+export function checkMemoryToLearn(preset: OrganPreset, options: MemoryOptions): void {
+  if (!isBaseline(preset)) return;
+  const { kind, width } = preset.architecture;
+  const [nx, ny, nz] = preset.preprocessing.patchVoxels;
+  const voxels = nx * ny * (kind === 'unet-2d' ? 1 : nz);
+  const scored =
+    'batchSize' in preset.training ? preset.training.batchSize * voxels : preset.training.queries;
+  const bytes = bytesToLearn[kind] * width * voxels + bytesPerLogit * scored * preset.labels.length;
+  refuseBeyond(hostShare() * bytes, `a step of ${kind}`, 'lower its patchVoxels or width', options);
+}
