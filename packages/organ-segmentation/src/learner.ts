@@ -66,7 +66,7 @@ function passInParts(network: Baseline, parts: readonly (readonly Patch[])[], lo
     gradFunc: () => gradients.map((sum) => tf.clone(sum)),
   }));
   return {
-    run: () => ({ loss: known(...variables), outputs: { logits: logits as tf.Tensor2D } }),
+    run: () => ({ loss: known(...variables), outputs: { logits } }),
     held: [logits, loss, ...gradients],
   };
 }
