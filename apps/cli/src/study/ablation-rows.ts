@@ -4,7 +4,7 @@ import type { AblationRow, Evaluation, Figure } from '@tomokit/experiments';
 import type { TaskOptions } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
 import { scoreFolder } from '../scoring/options.js';
-import { measureCosts } from './cost.js';
+import type { Cost } from './cost.js';
 import { type Arm, type Plan, casesNamed, testCases } from './plan.js';
 
 /** Another tool's predictions, as a further row. */
@@ -43,21 +43,19 @@ async function aneurysmColumns(plan: Plan, sources: readonly Source[], task: Tas
       : [];
 }
 
-/** Scores every finished variant and other tool. A variant with an unfinished run gets a row without figures. */
+/** Scores the finished arms and the other tools. Any other variant gets a row without figures. */
 export async function scoreRows(
   plan: Plan,
+  arms: readonly Arm[],
   others: readonly Other[],
-  { failures, words }: { failures: Map<string, string>; words: readonly string[] },
+  costs: ReadonlyMap<string, Cost> | undefined,
   task: TaskOptions,
 ): Promise<AblationRow[]> {
   const { organFigures } = await import('@tomokit/experiments');
-  const failed = plan.arms.filter(({ runs }) => runs.some(({ name }) => failures.has(name)));
-  const arms = plan.arms.filter((arm) => !failed.some(({ variant }) => variant === arm.variant));
   const sources: Source[] = [
     ...arms.map((arm) => ({ name: arm.variant.name, folder: arm.predictions, arm })),
     ...others,
   ];
-  const costs = plan.task === 'organs' ? await measureCosts(plan, arms, words, failures) : undefined;
   const figuresOf: Figures = costs
     ? (evaluation, i) =>
         evaluation.task === 'organs' ? organFigures(evaluation, costs.get(sources[i].name)) : []

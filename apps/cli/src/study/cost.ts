@@ -3,8 +3,14 @@ import type { InferenceCost } from '@tomokit/experiments';
 import { startBackend } from '../backend.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { readModel } from '../models.js';
+import { countOf } from '../output.js';
 import { runHere, whyUnfinished } from '../tasks/run.js';
 import { type Arm, type Plan, casesNamed, tasksIn } from './plan.js';
+
+export interface Cost extends InferenceCost {
+  /** As in "simd, 2 threads". */
+  readonly backend: string;
+}
 
 const taskOf = ({ variant }: Arm): string => `${variant.name}-cost`;
 
@@ -16,11 +22,11 @@ const peakBytes = (): number =>
     : process.resourceUsage().maxRSS);
 
 /** Segments the first test scan with a variant's first model. It is a task, so that the peak of memory is its own. */
-export async function measureCost(plan: Plan, task: string): Promise<InferenceCost> {
+export async function measureCost(plan: Plan, task: string): Promise<Cost> {
   const { countOrganParameters, createSegmenter } = await import('@tomokit/organ-segmentation');
   const { countMultiplyAdds } = await import('@tomokit/ops3d');
   const { readVolume } = await import('@tomokit/volume-io/node');
-  await startBackend(plan.options);
+  const { name, threads } = await startBackend(plan.options);
   const [{ folder, fold }] = plan.arms.find((arm) => taskOf(arm) === task)!.runs;
   const model = await readModel(runFiles(folder).model);
   const scan = await readVolume(casesNamed(plan, fold.test)[0].image);
@@ -30,7 +36,13 @@ export async function measureCost(plan: Plan, task: string): Promise<InferenceCo
     segmenter.dispose(),
   );
   const seconds = (performance.now() - startMs) / 1000;
-  return { parameters: countOrganParameters(model), multiplyAdds, seconds, peakBytes: peakBytes() };
+  return {
+    parameters: countOrganParameters(model),
+    multiplyAdds,
+    seconds,
+    peakBytes: peakBytes(),
+    backend: `${name}, ${countOf(threads, 'thread')}`,
+  };
 }
 
 /** Each variant's cost, by its name. They are measured one at a time and together, so that they can be compared. */
@@ -39,14 +51,14 @@ export async function measureCosts(
   arms: readonly Arm[],
   words: readonly string[],
   failures: Map<string, string>,
-): Promise<Map<string, InferenceCost>> {
+): Promise<Map<string, Cost>> {
   const { readTaskRecord } = await import('@tomokit/experiments/node');
   const folder = tasksIn(options.out);
   const tasks = new Map(arms.map((arm) => [arm.variant.name, taskOf(arm)]));
   await runHere({ words, folder }, [...tasks.values()], {});
-  const costs = new Map<string, InferenceCost>();
+  const costs = new Map<string, Cost>();
   for (const [name, task] of tasks) {
-    const { result, error } = await readTaskRecord<InferenceCost>(folder, task);
+    const { result, error } = await readTaskRecord<Cost>(folder, task);
     if (result) costs.set(name, result);
     else failures.set(task, whyUnfinished(folder, task, error));
   }
