@@ -13,7 +13,11 @@ const logged = (path, text) => vi.waitUntil(() => textOf(path).includes(text), p
 const ended = (out) => vi.waitUntil(async () => (await queuedJobs(out)).length === 0, patience);
 
 async function json(...words) {
-  const { status, stdout, stderr } = await tomokit(...words, '--json');
+  const { status, stdout, stderr } = await tomokit(
+    ...words,
+    ...(words[0] === 'model' ? [] : ['--backend=simd']),
+    '--json',
+  );
   expect(status, stderr).toBe(0);
   return JSON.parse(stdout);
 }

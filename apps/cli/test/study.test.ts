@@ -6,6 +6,7 @@ import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';
 import { readRows } from './small-data.js';
 
+const oneThread = ['--backend=simd', '--threads=1'];
 const refusal = (text) => ({ status: 2, stderr: expect.stringContaining(text) });
 const succeeded = (result) => (expect(result.status, result.stderr).toBe(0), result);
 
@@ -21,7 +22,7 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
       '--preset=tiny',
       '--steps=30',
       '--by=Site',
-      '--threads=1',
+      ...oneThread,
       ...more,
     );
   succeeded(await crossval('--jobs=2'));
@@ -49,7 +50,7 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
       at('cv', model, 'model.safetensors'),
       '--out',
       at(out),
-      '--threads=1',
+      ...oneThread,
       ...more,
     );
   for (const [name, fold] of Object.entries(cases))
@@ -103,7 +104,7 @@ it("gives the aneurysm paper's table, with another tool's row, and names a varia
       at('ab'),
       '--preset=tiny',
       '--steps=3',
-      '--threads=1',
+      ...oneThread,
       ...more,
     );
   expect(await ablate('--variants=Model9')).toMatchObject(refusal('choose from Model0'));
@@ -136,7 +137,7 @@ it("gives the aneurysm paper's table, with another tool's row, and names a varia
 
 it("gives the organ paper's table, with measured costs", async () => {
   const { at } = await smallCohort('organs');
-  const options = ['--out', at('ab'), '--preset=tiny', '--steps=1', '--variants=3d-unet', '--threads=1'];
+  const options = ['--out', at('ab'), '--preset=tiny', '--steps=1', '--variants=3d-unet', ...oneThread];
   succeeded(await tomokit('ablate', 'organs', at('manifest.csv'), ...options));
   const [row] = readRows(at('ab/ablation.csv'), 'variant');
   const { weights } = decodeModel(readFileSync(at('ab/3d-unet-seed0/run/model.safetensors')));

@@ -1,6 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
 import type { ModelFile, ModelMetadata } from './model.js';
-import type { Weights } from './weights.js';
 
 /** What an ensemble has in place of its first member's. The members must agree on the rest. */
 export type EnsembleMetadata = Partial<Pick<ModelMetadata, 'preprocessing' | 'threshold' | 'card'>>;
@@ -22,7 +21,7 @@ export function trainingScansOf({ metadata }: ModelFile): string[] | undefined {
 export function modelMembers(model: ModelFile): ModelFile[] {
   const { members: count, ...metadata } = model.metadata;
   if (count === undefined) return [model];
-  const members = Array.from({ length: count }, () => ({ metadata, weights: {} as Weights }));
+  const members = Array.from({ length: count }, (): ModelFile => ({ metadata, weights: {} }));
   for (const [name, weight] of Object.entries(model.weights)) {
     const [, index, ownName] = /^(0|[1-9]\d*)\/(.+)$/.exec(name) ?? [];
     if (!(Number(index) < count)) {

@@ -7,15 +7,8 @@ import type { Pipeline, Prediction } from '../cohort/predict.js';
 import { backendOption, example, jsonOption, numberWhere, scansArgument, threadsOption } from '../options.js';
 import { countOf } from '../output.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
-import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
-import {
-  gatherOption,
-  requeuesOption,
-  runTaskOption,
-  sbatchOption,
-  slurmOption,
-  wordsOf,
-} from '../tasks/options.js';
+import { runCohort, cohortSlurmOptions } from '../tasks/cohort-work.js';
+import { wordsOf } from '../tasks/options.js';
 
 const files = [
   'detections.csv',
@@ -105,7 +98,7 @@ export function detectionPipeline(
 }
 
 export function detectCommand(): Command<[string[]]> {
-  return new Command('detect')
+  const command = new Command('detect')
     .description('find aneurysms in time-of-flight MR angiograms')
     .addArgument(scansArgument)
     .requiredOption('--model <file>', 'an aneurysm model')
@@ -128,15 +121,11 @@ export function detectCommand(): Command<[string[]]> {
     .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
-    .addOption(slurmOption)
-    .addOption(sbatchOption)
-    .addOption(scansPerTaskOption)
-    .addOption(requeuesOption)
-    .addOption(runTaskOption)
-    .addOption(gatherOption)
-    .addOption(jsonOption)
+    .addOption(jsonOption);
+  for (const option of cohortSlurmOptions) command.addOption(option);
+  return command
     .addHelpText('after', example('tomokit detect tof.nii.gz --model run/model.safetensors --out results'))
-    .action(async (scans, options, command) => {
+    .action(async (scans, options) => {
       const { threshold, allTiles, skullstrip: skullStrip } = options;
       await runCohort(
         scans,

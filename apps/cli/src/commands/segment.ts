@@ -11,15 +11,8 @@ import {
   threadsOption,
 } from '../options.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
-import { runCohort, scansPerTaskOption } from '../tasks/cohort-work.js';
-import {
-  gatherOption,
-  requeuesOption,
-  runTaskOption,
-  sbatchOption,
-  slurmOption,
-  wordsOf,
-} from '../tasks/options.js';
+import { runCohort, cohortSlurmOptions } from '../tasks/cohort-work.js';
+import { wordsOf } from '../tasks/options.js';
 
 const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
 
@@ -85,7 +78,7 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
 }
 
 export function segmentCommand(): Command<[string[]]> {
-  return new Command('segment')
+  const command = new Command('segment')
     .description('label the organs in abdominal CT scans')
     .addArgument(scansArgument)
     .requiredOption('--model <file>', 'an organ model')
@@ -102,15 +95,11 @@ export function segmentCommand(): Command<[string[]]> {
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
-    .addOption(slurmOption)
-    .addOption(sbatchOption)
-    .addOption(scansPerTaskOption)
-    .addOption(requeuesOption)
-    .addOption(runTaskOption)
-    .addOption(gatherOption)
-    .addOption(jsonOption)
+    .addOption(jsonOption);
+  for (const option of cohortSlurmOptions) command.addOption(option);
+  return command
     .addHelpText('after', example('tomokit segment ct.nii.gz --model run/model.safetensors --out results'))
-    .action(async (scans, options, command) => {
+    .action(async (scans, options) => {
       const { spacing: spacingMm, dense, seed } = options;
       await runCohort(scans, segmentationPipeline({ spacingMm, dense, seed }), options, wordsOf(command));
     });

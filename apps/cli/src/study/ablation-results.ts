@@ -9,16 +9,18 @@ import { alignColumns, printResult } from '../output.js';
 import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
 import { assertNoFailures } from '../tasks/run.js';
 import { type Other, scoreRows } from './ablation-rows.js';
+import { type Cost, measureCosts } from './cost.js';
 import { type Plan, casesNamed } from './plan.js';
 import { describeSplit, gatherRuns } from './work.js';
 
-function noteOn(plan: Plan): string {
+function noteOn(plan: Plan, costs?: ReadonlyMap<string, Cost>): string {
   const [{ validation, test }] = plan.folds;
-  if (plan.task === 'organs') {
+  if (costs) {
+    const backends = [...new Set([...costs.values()].map(({ backend }) => backend))].join('; ');
     return (
       'HD is the full Hausdorff distance; an organ that is missed or invented counts as the diagonal of the scan. ' +
       `Memory is the peak of a process that segments case ${casesNamed(plan, test)[0].name}, and time is that of the ` +
-      `segmentation, on the ${plan.options.backend} backend. As in the paper, GFLOPs are the multiply-adds of the network in it.`
+      `segmentation (${backends}). As in the paper, GFLOPs are the multiply-adds of the network in it.`
     );
   }
   return (
@@ -30,6 +32,7 @@ function noteOn(plan: Plan): string {
 
 async function tablesOf(
   plan: Plan,
+  note: string,
   rows: readonly AblationRow[],
   differences: readonly AblationDifference[],
 ): Promise<ResultTable[]> {
@@ -39,7 +42,7 @@ async function tablesOf(
   const main = {
     name: 'ablation',
     title: plan.seeds.length > 1 ? 'Variants: mean ± standard deviation over the seeds' : 'Variants',
-    note: noteOn(plan),
+    note,
     rows: [
       ['Model', 'Description', ...columns.map(({ heading }) => heading)],
       ...rows.map(({ name, description, runs }, i) => [
@@ -89,11 +92,15 @@ export async function gatherAblation(
   const { renderMethods, tableText } = await import('@tomokit/report');
   const { out } = plan.options;
   const failures = await gatherRuns(plan);
-  const rows = await scoreRows(plan, others, { failures, words }, task);
+  const failed = plan.arms.filter(({ runs }) => runs.some(({ name }) => failures.has(name)));
+  const arms = plan.arms.filter((arm) => !failed.some(({ variant }) => variant === arm.variant));
+  const costs = plan.task === 'organs' ? await measureCosts(plan, arms, words, failures) : undefined;
+  const rows = await scoreRows(plan, arms, others, costs, task);
+  const note = noteOn(plan, costs);
   if (rows.every(({ runs }) => runs.length === 0)) assertNoFailures(failures);
 
   const [records, differences] = [ablationRecords(rows), ablationDifferences(rows)];
-  const tables = await tablesOf(plan, rows, differences);
+  const tables = await tablesOf(plan, note, rows, differences);
   const notes = [
     `${describeSplit(plan)}. Every variant has the same split and ${plan.seeds.length > 1 ? 'the seeds' : 'the seed'} ${plan.seeds.join(', ')}.`,
     ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`),
@@ -101,9 +108,7 @@ export async function gatherAblation(
   const methods = rows.flatMap(({ name, runs }) =>
     runs.slice(0, 1).map(({ evaluation }) => ({ name, evaluation })),
   );
-  const firstRuns = plan.arms.filter(
-    ({ seed, runs }) => seed === plan.seeds[0] && !failures.has(runs[0].name),
-  );
+  const firstRuns = arms.filter(({ seed }) => seed === plan.seeds[0]);
   const training = await readTrainingLogs(
     firstRuns.map(({ variant, runs }) => ({ name: variant.name, path: runFiles(runs[0].folder).metrics })),
   );
@@ -111,7 +116,7 @@ export async function gatherAblation(
     format: 'tomokit-ablation',
     version: 1,
     task: plan.task,
-    notes: [...notes, noteOn(plan)],
+    notes: [...notes, note],
     rows: records,
     differences,
   };

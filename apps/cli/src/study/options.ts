@@ -3,14 +3,7 @@ import type { BackendChoice } from '../backend.js';
 import { type ReferenceOptions, labelsOption, resampleOption } from '../cohort/dataset-options.js';
 import { configOption } from '../cohort/training-options.js';
 import { backendOption, jsonOption, seedOption, threadsOption, wholeNumber } from '../options.js';
-import {
-  type TaskChoice,
-  gatherOption,
-  requeuesOption,
-  runTaskOption,
-  sbatchOption,
-  slurmOption,
-} from '../tasks/options.js';
+import { type TaskChoice, slurmOptions } from '../tasks/options.js';
 
 export interface StudyOptions extends TaskChoice, BackendChoice, ReferenceOptions {
   readonly preset?: string;
@@ -39,11 +32,7 @@ export const studyOptions = [
     '--jobs <count>',
     'how many trainings run at once, sharing the cores (default: 1; on Slurm, all)',
   ).argParser(wholeNumber(1, 1000)),
-  slurmOption,
-  sbatchOption,
-  requeuesOption,
-  runTaskOption,
-  gatherOption,
+  ...slurmOptions,
   labelsOption,
   resampleOption,
   backendOption,

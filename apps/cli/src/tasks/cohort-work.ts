@@ -18,13 +18,13 @@ import { readModel } from '../models.js';
 import { wholeNumber } from '../options.js';
 import { printNote } from '../output.js';
 import { readOptions } from '../scan-options.js';
-import type { TaskChoice } from './options.js';
+import { type TaskChoice, slurmOptions } from './options.js';
 import { type Work, runWork, whyUnfinished } from './run.js';
 
-export const scansPerTaskOption = new Option(
-  '--scans-per-task <count>',
-  'with --slurm (default: 10)',
-).argParser(wholeNumber(1));
+export const cohortSlurmOptions = [
+  ...slurmOptions,
+  new Option('--scans-per-task <count>', 'with --slurm (default: 10)').argParser(wholeNumber(1)),
+] as Option[];
 
 type Options = CohortOptions & BackendChoice & TaskChoice & { readonly scansPerTask?: number };
 

@@ -1,9 +1,9 @@
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
 import { wholeNumber } from '../options.js';
 
-export const slurmOption = new Option('--slurm', 'submit a job array, and a job that gathers its results');
+const slurmOption = new Option('--slurm', 'submit a job array, and a job that gathers its results');
 
-export const sbatchOption = new Option(
+const sbatchOption = new Option(
   '--sbatch <option>',
   'for every job, as in time=4:00:00 or gres=gpu:1; may be repeated',
 )
@@ -13,14 +13,22 @@ export const sbatchOption = new Option(
   ])
   .implies({ slurm: true });
 
-export const requeuesOption = new Option(
+const requeuesOption = new Option(
   '--max-requeues <count>',
   'how often a Slurm task that runs out of time goes back in the queue (default: 20)',
 ).argParser(wholeNumber(0, 1000));
 
 /** A task, and the job that gathers, are the user's own command with one of these in it. */
-export const runTaskOption = new Option('--run-task <name>').hideHelp();
-export const gatherOption = new Option('--gather').hideHelp();
+const runTaskOption = new Option('--run-task <name>').hideHelp();
+const gatherOption = new Option('--gather').hideHelp();
+
+export const slurmOptions = [
+  slurmOption,
+  sbatchOption,
+  requeuesOption,
+  runTaskOption,
+  gatherOption,
+] as Option[];
 
 export interface TaskChoice {
   readonly out: string;

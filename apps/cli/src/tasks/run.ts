@@ -14,10 +14,10 @@ export interface Work {
   /** Where the tasks' records and logs go. */
   readonly folder: string;
   /** Checks the input, and gives the names of the unfinished tasks. */
-  plan(): Promise<string[]>;
+  readonly plan: () => Promise<string[]>;
   /** Gives the task's result, for its record. */
-  run(task: string, signal: AbortSignal): Promise<object>;
-  gather(): Promise<void>;
+  readonly run: (task: string, signal: AbortSignal) => Promise<object>;
+  readonly gather: () => Promise<void>;
 }
 
 const program = fileURLToPath(new URL('../../bin/tomokit.js', import.meta.url));

@@ -15,7 +15,9 @@ export async function readStored<T>(path: string, schema: ZodType<T>): Promise<T
     try {
       stored = JSON.parse(text);
     } catch (cause) {
-      throw new TomokitError('bad-input', 'this is not JSON', { cause });
+      throw new TomokitError('bad-input', 'this is not valid JSON: look for a comment or a stray comma', {
+        cause,
+      });
     }
     const found = parseSettings(z.object({ version: z.int().min(1) }), stored, 'this file').version;
     if (found === version) return parseSettings(schema, stored, 'this file');

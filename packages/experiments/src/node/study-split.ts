@@ -31,7 +31,9 @@ const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
 const splitSchema = z.object({
   cases: z.record(
     z.string(),
-    z.union([z.int().min(1).max(100_000), z.enum(['train', 'validation', 'test'])]),
+    z.union([z.int().min(1).max(100_000), z.enum(['train', 'validation', 'test'])], {
+      error: 'give a fold from 1, or train, validation or test',
+    }),
   ),
 });
 
