@@ -7,20 +7,18 @@ import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 from safetensors.torch import load_file
-from sampling import batches
-from with_nibabel import load_upright, spacing_of
 
 EPSILON = 1e-3
 
 
 def channels_last(tensor):
-    return tensor.contiguous(memory_format=torch.channels_last_3d)
+    return tensor.contiguous(memory_format=torch.channels_last_3d) if tensor.dim() == 5 else tensor
 
 
-def load_weights(path):
+def load_weights(path, place):
     tensors = load_file(path)
     tensors["head.filter"] = tensors["head.filter"][None, None, None]
-    return {name: channels_last(t.permute(4, 3, 0, 1, 2)) if t.dim() == 5 else t for name, t in tensors.items()}
+    return {name: place(t.permute(4, 3, 0, 1, 2) if t.dim() == 5 else t) for name, t in tensors.items()}
 
 
 def load_noise(job, name):
@@ -46,9 +44,9 @@ def logits_of(x, weights, unit):
 class Predictor(torch.nn.Module):
     """With batch norm folded into the convolutions."""
 
-    def __init__(self, path, margin=0, dtype=torch.float32):
+    def __init__(self, path, margin=0, dtype=torch.float32, place=channels_last):
         super().__init__()
-        weights = load_weights(path)
+        weights = load_weights(path, place)
         for unit in [name.removesuffix(".scale") for name in weights if name.endswith(".scale")]:
             bias, scale, offset, mean, variance = parts(weights, unit, "bias", "scale", "offset", "mean", "variance")
             gain = scale * (variance + EPSILON).rsqrt()
@@ -79,6 +77,7 @@ def export(job):
 
 def sliding_window(job):
     from monai.inferers import sliding_window_inference
+    from with_nibabel import load_upright, spacing_of
 
     predictor = Predictor(job.model)
     settings = json.loads(safe_open(job.model, "pt").metadata()["preprocessing"])
@@ -108,8 +107,8 @@ def sliding_window(job):
     return {"run": lambda: predict(whole), "check": on_sample}
 
 
-def trainer(job, losses, weight_decay):
-    weights = load_weights(job.weights)
+def trainer(job, losses, weight_decay, place=channels_last):
+    weights = load_weights(job.weights, place)
     # As in tomokit, a bias that batch norm would remove is not computed.
     fixed = (".mean", ".variance", ".a.bias", ".b.bias")
     trainable = [t.requires_grad_() for name, t in weights.items() if not name.endswith(fixed)]
@@ -122,7 +121,7 @@ def trainer(job, losses, weight_decay):
 
     def learn(x, labels, unjudged):
         optimiser.zero_grad()
-        logits = logits_of(channels_last(x), weights, unit).masked_fill(unjudged, -50)
+        logits = logits_of(place(x), weights, unit).float().masked_fill(unjudged, -50)
         loss = losses["crossEntropy"] * F.binary_cross_entropy_with_logits(logits, labels)
         if losses.get("dice"):
             p = logits.sigmoid()
@@ -138,6 +137,8 @@ def trainer(job, losses, weight_decay):
 
 
 def step(job):
+    from sampling import batches
+
     learn = trainer(job, vars(job.recipe.training.losses), job.recipe.training.weightDecay)
     stream = batches(job.scan, job.recipe)
 

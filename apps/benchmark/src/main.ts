@@ -9,6 +9,7 @@ import { startBackend } from './backend.js';
 import { type Outcome, type Setup, availableRivals, measure, measureAlone } from './measure.js';
 import { readOutcomes, writeOutcomes, writePage } from './report/files.js';
 import { formatOutcomes, formatProgress } from './report/table.js';
+import { searchTuning } from './search.js';
 import { chooseWorkloads, workloads } from './workloads/index.js';
 
 const root = resolve(import.meta.dirname, '../../..');
@@ -62,10 +63,15 @@ const command = new Command('benchmark')
   .option('--work <folder>', 'keep the generated scans here, and use them again')
   .option('--json <file>', 'write the outcomes here, after each workload')
   .option('--alone', "run only tomokit's side, in this process, for a profiler")
+  .option('--search', "time nothing else; try the WebGPU backend's tuning choices on this card")
   .option('--docs <json...>', 'time nothing; write these outcomes into docs/performance.md')
   .addHelpText('after', `\nWorkloads:\n${list.join('\n')}`)
-  .action(async (words, { docs, work, json, alone, ...options }) => {
+  .action(async (words, { docs, work, json, alone, search, ...options }) => {
     if (docs) return writePage(join(root, 'docs/performance.md'), await readOutcomes(docs));
+    if (search) {
+      await startBackend('webgpu');
+      return console.log(await searchTuning());
+    }
     const chosen = chooseWorkloads(words);
     const installed = existsSync(join(root, '.peers')) && join(root, '.peers');
     const peers = (options.peers ?? installed) || undefined;
@@ -77,7 +83,7 @@ const command = new Command('benchmark')
     const scans = createHash('sha256').update([options.head, options.ct].join()).digest('hex').slice(0, 8);
     const folder = work ? resolve(work, scans) : await mkdtemp(join(tmpdir(), 'tomokit-benchmark-'));
     await mkdir(folder, { recursive: true });
-    const setup = { ...options, peers, folder, threads: options.backend === 'simd' ? threads : 1 };
+    const setup = { ...options, peers, folder, threads: ['wasm', 'cpu'].includes(options.backend) ? 1 : threads };
     try {
       if (alone) {
         for (const name of chosen) console.log(`${name}: ${await measureAlone(workloads[name], setup)} s`);

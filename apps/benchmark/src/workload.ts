@@ -44,6 +44,7 @@ export interface Workload {
   readonly rivals: readonly Side[];
   readonly settings?: Settings;
   /** For our side. Default: as for the whole run. */
+  readonly backend?: BackendName;
   readonly threads?: number;
   /** The least ratio of each rival's time to ours. */
   readonly target?: number;

@@ -21,7 +21,7 @@ function ratioOf({ ratio: { median, least, most } }: Timing): string {
   return `${formatRatio(median)}× (${least === most ? 'one run' : `${formatRatio(least)}–${formatRatio(most)}`})`;
 }
 
-function markdown(header: string[], rows: string[][]): string {
+export function markdown(header: string[], rows: string[][]): string {
   if (rows.length === 0) return '';
   const line = (cells: string[]) => `| ${header.map((_, i) => cells[i] ?? '').join(' | ')} |`;
   return [header, header.map(() => '---'), ...rows].map(line).join('\n');

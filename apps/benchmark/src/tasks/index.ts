@@ -4,12 +4,13 @@ import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../contender.js';
 import * as commands from './commands.js';
 import * as networks from './networks.js';
-import * as peers from './peers.js';
+import * as onnx from './onnx.js';
 import * as stages from './stages.js';
+import * as stock from './stock.js';
 import type { Task } from './task.js';
 import * as training from './training.js';
 
-const tasks = { ...networks, ...training, ...commands, ...stages, ...peers };
+const tasks = { ...networks, ...training, ...commands, ...stages, ...onnx, ...stock };
 
 export type TaskName = keyof typeof tasks;
 export type OpenTask = (request: Request) => Promise<Omit<Run, 'peakMiB'> & Partial<Run>>;

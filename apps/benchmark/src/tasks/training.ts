@@ -72,9 +72,20 @@ function cohortOf<Rest>(count = 1, scan: Volume, rest: Rest) {
   }));
 }
 
-export async function unetStep(
-  job: Job & Omit<TileJob, 'marginVoxels'> & { recipe: AneurysmRecipe; scan: string; cases?: number },
-): Promise<Task> {
+type UNetJob = Omit<TileJob, 'marginVoxels'> & { recipe: AneurysmRecipe };
+
+async function fixedBatch(job: UNetJob): Promise<{ unet: UNet3d; loss: () => tf.Tensor }> {
+  const unet = new UNet3d(job.network, await readTensors(job.weights));
+  const { x, y } = createVariables(await readTensors(job.noise));
+  const target = tf.cast(tf.greater(y, 0.8), 'float32');
+  function loss(): tf.Tensor {
+    const logits = unet.forward(x);
+    return tf.add(binaryCrossEntropy(logits, target), diceLoss(logits, target));
+  }
+  return { unet, loss };
+}
+
+export async function unetStep(job: Job & UNetJob & { scan: string; cases?: number }): Promise<Task> {
   const scan = await readUpright(job.scan);
   const middle = perAxis((axis) => scan.size[axis] / 2);
   const aneurysms = [{ centre: applyAffine(scan.affine, middle), radiusMm: 3 }];
@@ -82,14 +93,21 @@ export async function unetStep(
   return {
     run: stepByStep(job, (hooks) => trainAneurysmModel(cases, { preset: job.recipe, ...hooks })),
     async check() {
-      const unet = new UNet3d(job.network, await readTensors(job.weights));
-      const { x, y } = createVariables(await readTensors(job.noise));
-      const target = tf.cast(tf.greater(y, 0.8), 'float32');
-      return threeLosses(unet.trainable, job.recipe.training.rate, () => {
-        const logits = unet.forward(x);
-        return tf.add(binaryCrossEntropy(logits, target), diceLoss(logits, target));
-      }).finally(() => unet.dispose());
+      const { unet, loss } = await fixedBatch(job);
+      return threeLosses(unet.trainable, job.recipe.training.rate, loss).finally(() => unet.dispose());
     },
+  };
+}
+
+/** The network, its loss and the optimiser, without sampling. */
+export async function fixedStep(job: Job & UNetJob): Promise<Task> {
+  const { unet, loss } = await fixedBatch(job);
+  const [variables, rate] = [unet.trainable, job.recipe.training.rate];
+  const optimiser = createAdamW(variables, { weightDecay: 0 });
+  const prepare = () => undefined;
+  return {
+    run: stepByStep(job, (hooks) => train({ ...hooks, variables, optimiser, rate: constantRate(rate), prepare, loss })),
+    check: () => threeLosses(variables, rate, loss),
   };
 }
 

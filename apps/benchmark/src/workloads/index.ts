@@ -1,15 +1,16 @@
 import type { Workloads } from '../workload.js';
 import { costs } from './costs.js';
+import { gpu } from './gpu.js';
 import { networks } from './networks.js';
 import { stages } from './stages.js';
 import { sweeps } from './sweeps.js';
 
-export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs };
+export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs, ...gpu };
 
-/** The workloads with these names, or else with these first words. With no words, all. */
+/** The workloads with these names, or else with these first words. With no words, all that need no GPU. */
 export function chooseWorkloads(words: readonly string[]): string[] {
   const all = Object.keys(workloads);
-  if (words.length === 0) return all;
+  if (words.length === 0) return all.filter((name) => !(name in gpu));
   const chosen = words.flatMap((word) => {
     const names = all.includes(word) ? [word] : all.filter((name) => name.startsWith(`${word}-`));
     if (names.length === 0) throw new Error(`there is no workload "${word}": --help lists them`);

@@ -32,7 +32,7 @@ export function tileSettings(preset: AneurysmPresetName, side = tileSide(preset)
 }
 
 /** Adam's first steps follow the sign of gradients that are only rounding noise. */
-const lossTolerance = 2e-3;
+export const lossTolerance = 2e-3;
 
 export function unetStep(preset: AneurysmPresetName): Omit<Workload, 'title'> {
   const network = unetOf(preset);
