@@ -16,9 +16,6 @@ export interface RegisteredGpu {
   readonly software: boolean;
 }
 
-/** Eight volumes are interleaved into a ninth. */
-const FEWEST_BUFFERS = 9;
-
 async function findAdapter(gpu: GPU): Promise<GPUAdapter> {
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) {
@@ -26,9 +23,6 @@ async function findAdapter(gpu: GPU): Promise<GPUAdapter> {
       'backend',
       "WebGPU found no GPU: install the card's driver, and on Linux the Vulkan loader (libvulkan1)",
     );
-  }
-  if (adapter.limits.maxStorageBuffersPerShaderStage < FEWEST_BUFFERS) {
-    throw new TomokitError('backend', `this GPU cannot give a shader ${FEWEST_BUFFERS} buffers: use simd`);
   }
   return adapter;
 }

@@ -4,16 +4,12 @@ import { register } from '../src/index.js';
 import { BufferPool, USAGE } from '../src/run/buffer-pool.js';
 
 const gpuWith = (adapter) => ({ requestAdapter: async () => adapter });
-const adapterOf = (info, buffers = 10) => ({
-  info: { vendor: '', architecture: '', device: '', description: '', ...info },
-  limits: { maxStorageBuffersPerShaderStage: buffers },
-});
+const adapterOf = (info) => ({ info: { vendor: '', architecture: '', device: '', description: '', ...info } });
 
 it.each([
   [null, 'found no GPU'],
   [adapterOf({ vendor: 'google', isFallbackAdapter: true }), 'google, is software'],
   [adapterOf({ device: 'llvmpipe-llvm-15' }), 'llvmpipe llvm 15, is software'],
-  [adapterOf({ vendor: 'arm' }, 8), 'cannot give a shader 9 buffers'],
 ])('explains why it refuses the adapter %j', (adapter, message) =>
   expect(register({ gpu: gpuWith(adapter) })).rejects.toThrow(message),
 );

@@ -20,8 +20,8 @@ export const engine: StridedEngine<Expression> = {
   reduceRuns,
 };
 
-/** Each takes one of a shader's buffers. */
-const MOST_TERMS = 8;
+/** With their sum, they take the eight buffers that every shader may have. */
+const MOST_TERMS = 7;
 
 export function registerStrided(): void {
   registerStridedArithmetic(engine);

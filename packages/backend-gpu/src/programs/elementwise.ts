@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type OwnFormula, type Reduction, type View, mergeAxes, wholeView } from '@tomokit/ops3d/kernels';
+import { type OwnFormula, type Reduction, type View, identity, mergeAxes, wholeView } from '@tomokit/ops3d/kernels';
 import { emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range, unrolled, vectorsIn } from '../run/program.js';
 import { type Expression, evaluate, identityOf, leaf } from './expression.js';
@@ -35,12 +35,19 @@ const map = defineProgram<Plan>('map', (plan) => {
   };
 });
 
+/** A shader may have as few as eight buffers. */
+const MOST_COPIES = 4;
+
 export function mapViews(
   formula: OwnFormula<Expression>,
   fullShape: readonly number[],
   inputs: View[],
   outputs: View[],
 ): void {
+  if (formula === identity && inputs.length > MOST_COPIES) {
+    mapViews(formula, fullShape, inputs.slice(0, MOST_COPIES), outputs.slice(0, MOST_COPIES));
+    return mapViews(formula, fullShape, inputs.slice(MOST_COPIES), outputs.slice(MOST_COPIES));
+  }
   const { shape, views } = mergeAxes(fullShape, [...inputs, ...outputs]);
   const { accesses, ...launch } = bindViews(shape, views.slice(0, inputs.length), views.slice(inputs.length));
   launch.ints.items = tf.util.sizeFromShape(shape.slice(0, -1)) * vectorsIn(shape.at(-1)!);

@@ -17,7 +17,7 @@ export { evaluateStencil } from './stencil.js';
 export { type Geometry, geometryOf, registerStockConvolutions } from './stock-convolutions.js';
 export { registerStridedArithmetic } from './strided-arithmetic.js';
 export type { OwnFormula, Reduction, StridedEngine } from './strided-engine.js';
-export { copyOfView, filledTensor, overrideStock } from './strided-engine.js';
+export { copyOfView, filledTensor, identity, overrideStock } from './strided-engine.js';
 export { registerStridedRearranging } from './strided-rearranging.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
 export { type UploadArgs, upload } from './upload.js';
