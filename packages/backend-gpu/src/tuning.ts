@@ -22,15 +22,14 @@ export interface Tuning {
 
 export const defaultTuning: Tuning = {
   blocks: [
-    { rows: 8, columns: 8, down: 16, across: 16, speed: 1 },
-    { rows: 8, columns: 8, down: 16, across: 8, speed: 0.95 },
-    { rows: 8, columns: 4, down: 8, across: 16, speed: 0.8 },
-    { rows: 8, columns: 4, down: 16, across: 8, speed: 0.7 },
-    { rows: 4, columns: 4, down: 8, across: 16, speed: 0.55 },
-    { rows: 4, columns: 4, down: 32, across: 4, speed: 0.4 },
-    { rows: 4, columns: 4, down: 8, across: 4, speed: 0.3 },
+    { rows: 8, columns: 8, down: 16, across: 8, speed: 1 },
+    { rows: 8, columns: 4, down: 16, across: 8, speed: 0.94 },
+    { rows: 4, columns: 4, down: 16, across: 16, speed: 0.97 },
+    { rows: 4, columns: 4, down: 8, across: 16, speed: 0.95 },
+    { rows: 4, columns: 4, down: 32, across: 4, speed: 0.7 },
+    { rows: 4, columns: 4, down: 8, across: 4, speed: 0.65 },
   ],
   transformChannels: 16,
-  workspaceBytes: 2 ** 28,
+  workspaceBytes: 2 ** 29,
   winogradGain: 1,
 };

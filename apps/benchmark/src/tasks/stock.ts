@@ -33,10 +33,13 @@ function features(input: tf.Tensor5D, weights: Weights, unit: Unit, level = 0): 
 const logitsOf = (x: tf.Tensor, weights: Weights): tf.Tensor =>
   tf.add(tf.matMul(asRows(x), weights['head.filter']), weights['head.bias']);
 
+// tfjs's WebGPU backend cannot broadcast at rank 5, so both units work on rows.
 const foldedUnit: Unit = (input, part) => {
   const gain = tf.mul(part('scale'), tf.rsqrt(tf.add(part('variance'), epsilon)));
-  const sums = tf.conv3d(input, tf.mul<tf.Tensor5D>(part('filter'), gain), 1, 'same');
-  return tf.relu(tf.add(sums, tf.add(tf.mul(tf.sub(part('bias'), part('mean')), gain), part('offset'))));
+  const filter = tf.reshape<tf.Rank.R5>(tf.mul(asRows(part('filter')), gain), part('filter').shape as never);
+  const sums = tf.conv3d(input, filter, 1, 'same');
+  const bias = tf.add(tf.mul(tf.sub(part('bias'), part('mean')), gain), part('offset'));
+  return tf.reshape(tf.relu(tf.add(asRows(sums), bias)), sums.shape);
 };
 
 const learningUnit: Unit = (input, part) => {

@@ -7,7 +7,8 @@ import { finishFunction } from './finish.js';
 
 export const SLAB_DEPTH = 16;
 
-export interface MultiplyPlan extends Block {
+export interface MultiplyPlan {
+  readonly block: Block;
   /** The left matrix is stored as [depth, rows]. */
   readonly transposed?: boolean;
   /** It is a window of a volume: a row for each output voxel, a column for each tap and channel. */
@@ -73,8 +74,8 @@ function slab(name: string, sides: number[], vectorsARow: number, threads: numbe
 }
 
 export function multiplyShader(plan: MultiplyPlan, isBound: (name: string) => boolean): Shader {
-  const { rows, down, across, transposed } = plan;
-  const [threads, vectors] = [down * across, plan.columns / 4];
+  const { block: { rows, columns, down, across }, transposed } = plan;
+  const [threads, vectors] = [down * across, columns / 4];
   const left = transposed
     ? slab('left', [SLAB_DEPTH, rows / 4, down], (rows * down) / 4, threads, ['next', 'top'])
     : slab('left', [rows, down, SLAB_DEPTH / 4], SLAB_DEPTH / 4, threads, ['top', 'next']);

@@ -33,41 +33,44 @@ export interface Product extends Finish {
 
 const program = defineProgram<MultiplyPlan>('multiply', multiplyShader);
 
-const blockCounts = ({ rows, columns }: Pick<Product, 'rows' | 'columns'>, block: Block): number[] => [
-  Math.ceil(rows / (block.rows * block.down)),
-  Math.ceil(columns / (block.columns * block.across)),
-];
-
-/** The block for a result of this size, and its cost in multiplications for each unit of depth. */
-export function chooseBlock(size: Pick<Product, 'rows' | 'columns'>): { block: Block; cost: number } {
-  const choices = activeBackend().tuning.blocks.map(({ speed, ...block }) => {
-    const [down, across] = blockCounts(size, block);
-    return { block, cost: (down * block.rows * block.down * across * block.columns * block.across) / speed };
-  });
-  return cheapest(choices, ({ cost }) => cost);
-}
+type ProductSize = Pick<Product, 'batches' | 'rows' | 'depth' | 'columns' | 'transposed'>;
+type Cut = { block: Block } & Record<'blocksDown' | 'blocksAcross' | 'shareDepth' | 'shares' | 'cost', number>;
 
 /** A share of less depth would cost more to add up than to compute. */
 const LEAST_SHARE_DEPTH = 256;
+/** With fewer threads than this, part of a large card is idle. */
+const FILLING_THREADS = 2 ** 15;
+
+/** The fastest way to cut a product, and its cost in multiplications. Only a transposed one is cut in depth. */
+export function planProduct(size: ProductSize): Cut {
+  const { batches = 1, rows, depth, columns, transposed } = size;
+  const cuts = activeBackend().tuning.blocks.map((block) => {
+    const blocksDown = Math.ceil(rows / (block.rows * block.down));
+    const blocksAcross = Math.ceil(columns / (block.columns * block.across));
+    const blocks = batches * blocksDown * blocksAcross;
+    const wantedDepth = transposed ? Math.max((depth * blocks) / WANTED_GROUPS, LEAST_SHARE_DEPTH) : depth;
+    const shareDepth = SLAB_DEPTH * Math.ceil(Math.min(wantedDepth, depth) / SLAB_DEPTH);
+    const shares = Math.ceil(depth / shareDepth);
+    const threads = Math.max(shares * blocks * block.down * block.across, FILLING_THREADS);
+    const cost = (threads * block.rows * block.columns * shareDepth) / block.speed;
+    return { block, blocksDown, blocksAcross, shareDepth, shares, cost };
+  });
+  return cheapest(cuts, ({ cost }) => cost);
+}
 
 /** Gives [batches, rows, columns]. */
 export function multiply(product: Product): tf.Tensor {
   const { batches = 1, rows, depth, columns, left, right, transposed, window, reluInput, relu } = product;
-  const { block } = chooseBlock(product);
-  const [blocksDown, blocksAcross] = blockCounts(product, block);
-  const blocks = batches * blocksDown * blocksAcross;
-  const wantedDepth = transposed ? Math.max((depth * blocks) / WANTED_GROUPS, LEAST_SHARE_DEPTH) : depth;
-  const shareDepth = SLAB_DEPTH * Math.ceil(wantedDepth / SLAB_DEPTH);
-  const shares = Math.ceil(depth / shareDepth);
+  const { block, blocksDown, blocksAcross, shareDepth, shares } = planProduct(product);
   const y = emptyTensor([...(shares > 1 ? [shares] : []), batches, rows, columns]);
 
   const width = left.shape.at(-1)!;
   const [leftRows, windowColumns] = transposed ? [depth, rows] : [rows, depth];
   const windowPlan = window && { inVectors: width % 4 === 0, isSpread: window.spread.some((n) => n > 1) };
   program(
-    { ...block, transposed, window: windowPlan, reluInput, relu },
+    { block, transposed, window: windowPlan, reluInput, relu },
     {
-      groups: shares * blocks,
+      groups: shares * batches * blocksDown * blocksAcross,
       reads: { left, right, bias: product.bias, residual: product.residual, mask: product.mask },
       writes: { y },
       ints: {

@@ -1,15 +1,15 @@
 // Chooses between the direct method and Winograd's, and the latter's tiles. Costs count multiplications.
 import { type Convolution, type Tiling, type WinogradSpan, chooseTiling } from '@tomokit/ops3d/kernels';
 import { activeBackend } from '../run/backend.js';
-import { chooseBlock } from './multiply.js';
+import { planProduct } from './multiply.js';
 
 /** Cubes only, since every span has its own shaders. Longer ones would outgrow workgroup memory. */
 const cubes = ([4, 5, 6] as const).map((span: WinogradSpan) => [span, span, span]);
 
 /** To write a float to the card's memory and read it back. */
-const ROUND_TRIP = 64;
+const ROUND_TRIP = 48;
 /** To launch one more program. */
-const LAUNCH = 2 ** 27;
+const LAUNCH = 2 ** 26;
 
 export interface WinogradPlan {
   readonly tiling: Tiling;
@@ -21,16 +21,16 @@ export interface WinogradPlan {
 export function planWinograd(convolution: Convolution, isFilterGradient: boolean): WinogradPlan | undefined {
   const { batch, size, taps, inputs, outputs } = convolution;
   const { tuning, mostBytes } = activeBackend();
-  const productCost = (rows: number, depth: number): number =>
-    isFilterGradient
-      ? chooseBlock({ rows: depth, columns: outputs }).cost * rows
-      : chooseBlock({ rows, columns: outputs }).cost * depth;
+  const productCost = (batches: number, voxels: number, width: number): number => {
+    const [rows, depth] = isFilterGradient ? [width, voxels] : [voxels, width];
+    return planProduct({ batches, rows, depth, columns: outputs, transposed: isFilterGradient }).cost;
+  };
   const costOf = (points: number, tiles: number): number =>
-    points * (productCost(tiles, inputs) + ROUND_TRIP * (tiles * (inputs + outputs) + inputs * outputs));
+    productCost(points, tiles, inputs) + ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs);
   const fitting = cubes.filter(([span]) => 4 * span ** 3 * inputs * outputs <= mostBytes);
   if (fitting.length === 0) return undefined;
   const { tiling, tiles } = chooseTiling(convolution, fitting, costOf);
-  const direct = productCost(batch * size[0] * size[1] * size[2], taps ** 3 * inputs);
+  const direct = productCost(1, batch * size[0] * size[1] * size[2], taps ** 3 * inputs);
   if (direct < tuning.winogradGain * (costOf(tiling.points, tiles) + 2 * LAUNCH)) return undefined;
 
   const tileBytes = 4 * tiling.points * (Math.max(inputs, outputs) + 3);

@@ -47,7 +47,7 @@ export class GpuBackend extends WebGPUBackend {
     const { limits } = device;
     const { maxBufferSize, maxStorageBufferBindingSize } = limits;
     this.limits = {
-      threads: limits.maxComputeWorkgroupSizeX,
+      threads: Math.min(limits.maxComputeWorkgroupSizeX, limits.maxComputeInvocationsPerWorkgroup),
       workgroupBytes: limits.maxComputeWorkgroupStorageSize,
     };
     this.mostBytes = 256 * Math.floor(Math.min(maxBufferSize, maxStorageBufferBindingSize) / 256);
