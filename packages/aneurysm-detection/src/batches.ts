@@ -54,19 +54,22 @@ export class Batches {
     const images = { values: new Float32Array(training.batchSize * outer ** 3), shape };
     const labels = new Float32Array(training.batchSize * side ** 3);
     const logitOffsets = new Float32Array(labels.length);
-    const samples: Sample[] = [];
-    for (let slot = 0; slot < training.batchSize; slot++) {
-      const random = createRandom(this.#seed, streams.patches, step, slot);
-      const position = ((step - 1) % this.stepsPerEpoch) * training.batchSize + slot;
-      const draw = this.#perhapsHarder(this.#draws[position % this.#draws.length], random);
-      const sample = await readSample(this.#cases[draw.caseIndex], draw, this.#recipe, random);
+    // All at once, so that a GPU is waited for only once.
+    const samples = await Promise.all(
+      Array.from({ length: training.batchSize }, (_, slot) => {
+        const random = createRandom(this.#seed, streams.patches, step, slot);
+        const position = ((step - 1) % this.stepsPerEpoch) * training.batchSize + slot;
+        const draw = this.#perhapsHarder(this.#draws[position % this.#draws.length], random);
+        return readSample(this.#cases[draw.caseIndex], draw, this.#recipe, random);
+      }),
+    );
+    for (const [slot, sample] of samples.entries()) {
       images.values.set(sample.cube.data, slot * outer ** 3);
       const { data } = sample.label;
       for (let i = 0, at = slot * data.length; i < data.length; i++, at++) {
         if (data[i] === unjudged) logitOffsets[at] = unjudgedLogit;
         else labels[at] = data[i];
       }
-      samples.push(sample);
     }
     return { epoch, shape: [training.batchSize, side, side, side], images, labels, logitOffsets, samples };
   }

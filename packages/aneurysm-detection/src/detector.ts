@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
 import { type ModelFile, modelMembers } from '@tomokit/model-file';
-import { volumeToTensor } from '@tomokit/ops3d';
+import { preferredBatchSize } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
 import { type UNet3d, loadUNet } from '@tomokit/unet3d';
 import {
@@ -86,9 +86,10 @@ export function createDetector(model: ModelFile): Detector {
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
   const networks = loadMembers(model);
 
-  function predict(tile: tf.Tensor5D): tf.Tensor5D {
+  function predict(tiles: tf.Tensor5D): tf.Tensor5D {
+    const input = shapeChannels(tf.squeeze(tiles, [4]), processing);
     const each = networks.map((network) =>
-      tf.sigmoid(network.predict(tile, { marginVoxels: marginVoxels - contextVoxels })),
+      tf.sigmoid(network.predict(input, { marginVoxels: marginVoxels - contextVoxels })),
     );
     return each.length === 1
       ? each[0]
@@ -98,8 +99,8 @@ export function createDetector(model: ModelFile): Detector {
         );
   }
 
-  const toInput = (tile: Volume): tf.Tensor5D =>
-    tf.tidy(() => shapeChannels(tf.reshape(volumeToTensor(tile), [1, ...tile.size]), processing));
+  const { inputChannels, baseWidth } = networks[0].config;
+  const valuesATile = tileVoxels ** 3 * Math.max(inputChannels, 2 * baseWidth);
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;
@@ -126,7 +127,7 @@ export function createDetector(model: ModelFile): Detector {
       tileVoxels,
       marginVoxels,
       tiles,
-      toInput,
+      batchSize: preferredBatchSize(valuesATile),
       signal,
       onProgress,
     });

@@ -96,6 +96,7 @@ export async function trainAneurysmModel(
       steps,
       rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
       prepare: (step) => batches.read(step),
+      prepareAhead: recipe.sampling.hardNegativeShare === 0,
       loss({ images, labels, logitOffsets, shape }) {
         const input = shapeChannels(tf.tensor(images.values, images.shape), recipe.processing);
         const logits = tf.add(network.forward(input), tf.tensor(logitOffsets, [...shape, 1]));

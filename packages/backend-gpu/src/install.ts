@@ -3,6 +3,7 @@ import * as kernels from '@tomokit/ops3d/kernels';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerProducts } from './kernels/products.js';
 import { BACKEND_NAME, registerStrided } from './kernels/strided.js';
+import { decodeFused } from './programs/decode.js';
 import { mixRows } from './programs/mix.js';
 import { runStencil } from './programs/stencil.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
@@ -14,6 +15,7 @@ function registerKernels(): void {
   registerProducts();
   registerConvolutions();
   kernels.accelerate(kernels.evaluateStencil, BACKEND_NAME, runStencil);
+  kernels.accelerate(kernels.decode, BACKEND_NAME, decodeFused);
   kernels.accelerate(kernels.mix, BACKEND_NAME, mixRows);
   kernels.accelerate(kernels.sample, BACKEND_NAME, sampleAtPositions);
   kernels.accelerate(kernels.sampleGradient, BACKEND_NAME, splatAtPositions);

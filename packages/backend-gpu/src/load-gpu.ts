@@ -9,12 +9,19 @@ interface Dawn {
 const dawnPackage = 'webgpu';
 let dawnGpu: GPU | undefined;
 
+/** Dawn is slow to load, and without a driver it prints warnings that nothing can catch. */
+function lacksCard(): boolean {
+  const { existsSync } = process.getBuiltinModule('node:fs');
+  return process.platform === 'linux' && !['/dev/dri', '/dev/nvidiactl', '/dev/dxg'].some(existsSync);
+}
+
 /** The platform's WebGPU, or in Node that of Dawn. */
-export async function loadGpu(): Promise<GPU> {
+export async function loadGpu(allowSoftware: boolean): Promise<GPU> {
   if (globalThis.navigator?.gpu) return navigator.gpu;
   if (!globalThis.process?.versions?.node) {
     throw new TomokitError('backend', 'this browser offers no WebGPU; it also needs HTTPS or localhost');
   }
+  if (!allowSoftware && lacksCard()) throw new TomokitError('backend', 'this machine has no GPU');
   try {
     const { create, globals } = (await import(/* @vite-ignore */ dawnPackage)) as Dawn;
     Object.assign(globalThis, globals);

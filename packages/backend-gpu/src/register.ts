@@ -39,10 +39,11 @@ function describe({ info }: GPUAdapter): RegisteredGpu {
 
 /** Makes `tf.setBackend('webgpu')` possible. Calling it again keeps the device, unless that has failed. */
 export async function register(options: GpuOptions = {}): Promise<RegisteredGpu> {
-  const gpu = options.gpu ?? (await loadGpu());
+  const { allowSoftware = false } = options;
+  const gpu = options.gpu ?? (await loadGpu(allowSoftware));
   const adapter = await findAdapter(gpu);
   const found = describe(adapter);
-  if (found.software && !options.allowSoftware) {
+  if (found.software && !allowSoftware) {
     throw new TomokitError('backend', `the only WebGPU adapter, ${found.adapter}, is software: use simd`);
   }
   // Loaded here because importing tfjs's WebGPU backend registers it.

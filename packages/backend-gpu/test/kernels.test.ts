@@ -54,6 +54,24 @@ describe.runIf(process.env.TOMOKIT_BACKEND === 'webgpu')('on an adapter', () => 
     );
   });
 
+  it.each([
+    [32, 5],
+    [8, 4],
+    [6, 3],
+  ])('decodes %i channels into %i classes', async (width, classes) => {
+    await useGpu();
+    const dense = (to) => [[width, to], [to]];
+    const block = [[3, 4, 5, width], ...dense(width), ...dense(width)];
+    function decode(positions, weight, bias, ...parts) {
+      const layer = (i) => ({ weight: parts[i], bias: parts[i + 1] });
+      const layers = { blocks: [0, 5].map((i) => [layer(i + 1), layer(i + 3)]), output: { weight, bias } };
+      const args = { grids: [parts[0], parts[5]], positions: tf.mul(positions, 6), layers };
+      // The third call reads what the second one kept.
+      return tf.stack([0, 1, 2].map(() => ops.decodeGrids(args)));
+    }
+    await expectSame([[300, 3], ...dense(classes), ...block, ...block], decode, { stock, gradients: false });
+  });
+
   it('keeps a transformed filter only as long as the filter', async () => {
     await useGpu({ winogradGain: 0 });
     const before = tf.memory().numBytesInGPU;

@@ -17,6 +17,17 @@ const squaredDeviation: Formula = ({ sub, mul }, x, mean) => {
   return [mul(deviation, deviation)];
 };
 
+// Each of these stands for several operations on one value a channel, which a GPU would launch one by one.
+const gainOf: Formula = ({ add, constant, div, mul, sqrt }, variance, epsilon, scale) => {
+  const inverse = div(constant(1), sqrt(add(variance, epsilon)));
+  return [inverse, mul(scale, inverse)];
+};
+const gradientShares: Formula = ({ div, mul }, total, moment, gain, inverse, rows) => [
+  div(mul(total, gain), rows),
+  mul(div(mul(moment, gain), rows), mul(inverse, inverse)),
+  mul(moment, inverse),
+];
+
 function formulas(relu: boolean): Record<'output' | 'sums' | 'inputGradient', Formula> {
   const affine: Formula = ({ add, sub, mul }, x, mean, gain, offset) => [
     add(mul(sub(x, mean), gain), offset),
@@ -56,7 +67,8 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
   const sets = over === 'batch' ? 1 : x.shape[0];
   const rows = x.size / sets / channels;
   const view = (t: tf.Tensor): tf.Tensor => tf.reshape(t, [sets, rows, channels]);
-  const average = (sum: tf.Tensor): tf.Tensor => tf.div(over === 'batch' ? sum : tf.mean(sum, 2, true), rows);
+  const pooled = (sum: tf.Tensor): tf.Tensor => (over === 'batch' ? sum : tf.mean(sum, 2, true));
+  const average = (sum: tf.Tensor): tf.Tensor => tf.div(pooled(sum), rows);
 
   return tf.tidy(() => {
     const [mean, variance] = untaped(() => {
@@ -69,8 +81,9 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
       return [mean, average(squares)];
     });
     const normalised = withGradient('normalise', [x, scale, offset], () => {
-      const inverse = tf.rsqrt(tf.add(variance, epsilon));
-      const operands = [view(x), mean, tf.mul(scale, inverse), offset];
+      const spread = tf.broadcastTo(variance, [sets, 1, channels]);
+      const [inverse, gain] = evaluateFormula({ formula: gainOf, operands: [spread, tf.scalar(epsilon), scale] });
+      const operands = [view(x), mean, gain, offset];
       return {
         value: tf.reshape(evaluateFormula({ formula: output, operands })[0], x.shape) as T,
         saved: [inverse, ...operands],
@@ -78,13 +91,15 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
           const operands = [view(dy), ...forward];
           const gain = forward[2];
           const [total, moment] = evaluateFormula({ formula: sums, operands, sumRows: true });
-          const viaMean = average(tf.mul(total, gain));
-          const viaVariance = tf.mul(average(tf.mul(moment, gain)), tf.square(inverse));
+          const [viaMean, viaVariance, ofScale] = evaluateFormula({
+            formula: gradientShares,
+            operands: [total, moment, gain, inverse, tf.scalar(rows)],
+          });
           const dx = (): tf.Tensor =>
-            evaluateFormula({ formula: inputGradient, operands: [...operands, viaMean, viaVariance] })[0];
+            evaluateFormula({ formula: inputGradient, operands: [...operands, pooled(viaMean), pooled(viaVariance)] })[0];
           return [
             () => tf.reshape(dx(), x.shape),
-            () => tf.sum(tf.mul(moment, inverse), [0, 1]),
+            () => tf.sum(ofScale, [0, 1]),
             () => tf.sum(total, [0, 1]),
           ];
         },

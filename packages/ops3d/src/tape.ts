@@ -14,6 +14,11 @@ export interface Differentiable<Value extends tf.Tensor> {
   readonly backward: (dy: tf.Tensor, saved: tf.Tensor[]) => (() => tf.Tensor)[];
 }
 
+export function isRecording(): boolean {
+  const { state } = tf.engine();
+  return state.gradientDepth > 0 && state.kernelDepth === 0;
+}
+
 /** Runs `work` without recording it for gradients. */
 export function untaped<Result extends tf.TensorContainer>(work: () => Result): Result {
   const { state } = tf.engine();
@@ -32,7 +37,7 @@ export function withGradient<Value extends tf.Tensor>(
   forward: () => Differentiable<Value>,
 ): Value {
   const { state } = tf.engine();
-  const recording = state.gradientDepth > 0 && state.kernelDepth === 0;
+  const recording = isRecording();
   const present = Object.entries(inputs).filter((entry): entry is [string, tf.Tensor] => !!entry[1]);
   for (const [, { dtype }] of present) {
     if (dtype !== 'float32')

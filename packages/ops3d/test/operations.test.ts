@@ -26,7 +26,8 @@ it('adds up the gradients of a tensor that is used twice, and gives zeros for an
   const [input, weight, unused] = [tf.tensor([[3]]), tf.tensor([[2]]), tf.ones([2])];
   const loss = () => ops.linear(ops.linear(input, weight), weight);
   const { value, gradients } = ops.valueAndGradients(loss, [weight, unused]);
-  expect([value, ...gradients].map((tensor) => [...tensor.dataSync()])).toEqual([[12], [12], [0, 0]]);
+  const values = await Promise.all([value, ...gradients].map((tensor) => tensor.data()));
+  expect(values.map((data) => [...data])).toEqual([[12], [12], [0, 0]]);
 });
 
 it('leaks nothing when the loss throws', () => {

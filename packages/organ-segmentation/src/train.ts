@@ -129,6 +129,7 @@ export async function trainOrganModel(
         const pass = passOver(sample, (logits) => lossOf(logits, sample.labels, partial));
         return { name: cases[index].name, sample, partial, pass };
       },
+      prepareAhead: true,
       describeBatch: ({ name }) => `case ${name}`,
       loss: ({ pass }) => pass.run(),
       onStep: ({ step, loss, rate, batch, outputs }) =>

@@ -10,11 +10,11 @@ import {
   reportProgress,
   volumeOn,
 } from '@tomokit/volume';
-import { type Box, type Tile, type TileOptions, planTiles } from './tiles.js';
+import { type Tile, type TileOptions, planTiles } from './tiles.js';
 
 /**
- * From a tile of [1, side, side, side, 1] to one value a voxel, for the whole tile or for its kept centre
- * alone. It runs inside `tf.tidy`.
+ * From tiles of [count, side, side, side, 1] to one value a voxel, for the whole tiles or for their kept
+ * centres alone. It runs inside `tf.tidy`.
  */
 export type TilePredictor = (tile: tf.Tensor5D) => tf.Tensor;
 
@@ -23,32 +23,41 @@ export interface PredictTiledOptions extends TileOptions, TaskOptions {
   readonly mask?: LabelMap;
   /** Runs only these of the tiles that `planTiles` gives. The others give 0. */
   readonly tiles?: readonly Tile[];
+  /** How many tiles the model gets at once. Default 1. A GPU wants more: see ops3d's `preferredBatchSize`. */
+  readonly batchSize?: number;
   /** Makes the model's input from a tile, which is disposed for you. Default: the voxels as one channel. */
   readonly toInput?: (tile: Volume) => tf.Tensor5D | Promise<tf.Tensor5D>;
 }
 
 const asOneChannel = (tile: Volume): tf.Tensor5D => tf.tidy(() => tf.expandDims(volumeToTensor(tile)));
 
-/** The part of a model's output that is kept. */
-function keptPart(output: tf.Tensor, { input, kept }: Tile, marginVoxels: number): tf.Tensor {
-  const [side] = input.size;
-  const cropped = [0, marginVoxels].find((margin) => output.size === (side - 2 * margin) ** 3);
-  if (cropped === undefined) {
+/** Starts the model on some tiles. It gives the side of each one's result, and their values to come. */
+function start(
+  inputs: tf.Tensor5D[],
+  predict: TilePredictor,
+  sides: number[],
+): { side: number; values: Promise<Float32Array> } {
+  const output = tf.tidy(() => predict(inputs.length > 1 ? tf.concat(inputs) : inputs[0]));
+  try {
+    const side = sides.find((side) => output.size === inputs.length * side ** 3);
+    if (side !== undefined) return { side, values: output.data<'float32'>() };
     throw new TomokitError(
       'bad-argument',
-      `the model must give ${side}³ or ${side - 2 * marginVoxels}³ values, not [${output.shape.join(', ')}]`,
+      `the model must give ${sides[0]}³ or ${sides[1]}³ values, not [${output.shape.join(', ')}]`,
     );
+  } finally {
+    output.dispose();
   }
-  const cube = tf.reshape(output, new Array<number>(3).fill(side - 2 * cropped));
-  const start = [2, 1, 0].map((axis) => kept.start[axis] - input.start[axis] - cropped);
-  return tf.slice(cube, start, kept.size.toReversed());
 }
 
-function paste(values: Float32Array, { start, size }: Box, into: Volume): void {
-  for (let z = 0, from = 0; z < size[2]; z++)
-    for (let y = 0; y < size[1]; y++, from += size[0]) {
+/** Copies the kept part of a tile's result, which is a cube round the tile's centre. */
+function paste(cube: Float32Array, side: number, { input, kept: { start, size } }: Tile, into: Volume): void {
+  const [left, top, front] = start.map((at, axis) => at - input.start[axis] - (input.size[axis] - side) / 2);
+  for (let z = 0; z < size[2]; z++)
+    for (let y = 0; y < size[1]; y++) {
+      const from = ((front + z) * side + top + y) * side + left;
       const to = ((start[2] + z) * into.size[1] + start[1] + y) * into.size[0] + start[0];
-      into.data.set(values.subarray(from, from + size[0]), to);
+      into.data.set(cube.subarray(from, from + size[0]), to);
     }
 }
 
@@ -58,23 +67,37 @@ export async function predictTiled(
   predict: TilePredictor,
   options: PredictTiledOptions = {},
 ): Promise<Volume<Float32Array>> {
-  const { mask, tileVoxels, marginVoxels = 8, toInput = asOneChannel } = options;
+  const { mask, tileVoxels, marginVoxels = 8, batchSize = 1, toInput = asOneChannel } = options;
+  if (!Number.isInteger(batchSize) || batchSize < 1) {
+ throw new TomokitError('bad-argument', `batchSize must be a whole number from 1, not ${batchSize}`);
+}
   if (mask) assertSameGrid(volume, mask);
   const tiles = (options.tiles ?? planTiles(volume.size, { tileVoxels, marginVoxels })).filter(
     ({ kept }) => !mask || cropVolume(mask, kept).data.some((value) => value !== 0),
   );
   const stitched = volumeOn(volume, new Float32Array(volume.data.length));
   await reportProgress(options, { stage: 'tiles', done: 0, total: tiles.length });
-  for (const [index, tile] of tiles.entries()) {
-    const input = await toInput(cropVolume(volume, { ...tile.input, fill: 0 }));
-    let values: tf.Tensor | undefined;
+  // Each batch is started before the one before it is awaited, so that a GPU has work meanwhile.
+  let finishPrevious: (() => Promise<void>) | undefined;
+  for (let first = 0; first < tiles.length; first += batchSize) {
+    const batch = tiles.slice(first, first + batchSize);
+    const inputs: tf.Tensor5D[] = [];
     try {
-      values = tf.tidy(() => keptPart(predict(input), tile, marginVoxels));
-      paste(await values.data<'float32'>(), tile.kept, stitched);
+      for (const { input } of batch) inputs.push(await toInput(cropVolume(volume, { ...input, fill: 0 })));
+      const [whole] = batch[0].input.size;
+      const { side, values } = start(inputs, predict, [whole, whole - 2 * marginVoxels]);
+      // If the batch before fails or is cancelled, nobody awaits this one.
+      values.catch(() => undefined);
+      await finishPrevious?.();
+      finishPrevious = async () => {
+        const cubes = await values;
+        batch.forEach((tile, i) => paste(cubes.subarray(i * side ** 3), side, tile, stitched));
+        await reportProgress(options, { stage: 'tiles', done: first + batch.length, total: tiles.length });
+      };
     } finally {
-      tf.dispose([input, values ?? []]);
+      tf.dispose(inputs);
     }
-    await reportProgress(options, { stage: 'tiles', done: index + 1, total: tiles.length });
   }
+  await finishPrevious?.();
   return stitched;
 }

@@ -14,7 +14,7 @@ const ramp = (size, voxelMm = 1) =>
     Float32Array.from({ length: size[0] * size[1] * size[2] }, (_, i) => i + 1),
     { size, affine: scalingAffine([voxelMm, voxelMm, voxelMm]), space: 'RAS' },
   );
-const cut = (tile, start, side) => tf.slice(tile, [0, ...start, 0], [1, side, side, side, 1]);
+const cut = (tile, start, side) => tf.slice(tile, [0, ...start, 0], [-1, side, side, side, 1]);
 
 describe('tiles', () => {
   it('are 48³ and keep their central 32³', () => {
@@ -29,16 +29,16 @@ describe('tiles', () => {
 
   it('let an identity model reproduce any volume, cropped or not', async () => {
     const length = fc.integer({ min: 1, max: 14 });
-    const check = async (size, core, marginVoxels, cropped) => {
+    const check = async (size, core, marginVoxels, cropped, batchSize) => {
       const volume = ramp(size);
       const model = (tile) => (cropped ? cut(tile, Array(3).fill(marginVoxels), core) : tile);
-      const options = { tileVoxels: core + 2 * marginVoxels, marginVoxels };
+      const options = { tileVoxels: core + 2 * marginVoxels, marginVoxels, batchSize };
       const before = tf.memory().numTensors;
       expect(await predictTiled(volume, model, options)).toEqual(volume);
       expect(tf.memory().numTensors).toBe(before);
     };
     const sizes = fc.tuple(length, length, length);
-    await fc.assert(fc.asyncProperty(sizes, fc.integer({ min: 4, max: 9 }), fc.nat(3), fc.boolean(), check), {
+    await fc.assert(fc.asyncProperty(sizes, fc.integer({ min: 4, max: 9 }), fc.nat(3), fc.boolean(), fc.integer({ min: 1, max: 5 }), check), {
       seed: 1,
       numRuns: 30,
     });

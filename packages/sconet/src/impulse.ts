@@ -1,7 +1,7 @@
 // After ImPulSe (Kuang et al., MICCAI 2022): a 3D ResNet-18, whose every stage is read at each query.
 import * as tf from '@tensorflow/tfjs-core';
 import { conv3d, linear, maxPool3d, sampleTrilinear } from '@tomokit/ops3d';
-import { type Variables, dense, latentShare, occupancyDecoder, replace } from './layers.js';
+import { type Variables, dense, occupancyDecoder, replace } from './layers.js';
 import { type Parameter, decoderParameters, dense as denseParameters, unit } from './parameters.js';
 import { normalise } from './unet.js';
 
@@ -66,5 +66,5 @@ export function decodePyramid(
       ),
     dense(positions, variables, 'decoder.position'),
   );
-  return occupancyDecoder((block, x) => latentShare(features, variables, block, x), variables);
+  return occupancyDecoder(features, variables);
 }

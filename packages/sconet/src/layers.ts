@@ -1,9 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
+  type DenseLayer,
   type Grouping,
   type LinearOptions,
+  type StackLayers,
   gatherFromCells,
   linear,
+  residualStack,
   scatterMax,
   withoutEmptyCells,
 } from '@tomokit/ops3d';
@@ -20,11 +23,6 @@ export function dense<T extends tf.Tensor>(
   return linear(x, variables[`${name}.weight`], { bias: variables[`${name}.bias`], ...options });
 }
 
-function residualBlock(x: tf.Tensor2D, variables: Variables, name: string, residual = x): tf.Tensor2D {
-  const hidden = dense(x, variables, `${name}.a`, { reluInput: true });
-  return dense(hidden, variables, `${name}.b`, { reluInput: true, residual });
-}
-
 /** Gives `next()` and frees `previous`, so that a chain of layers holds one activation at a time. */
 export function replace<T extends tf.Tensor>(previous: tf.Tensor, next: () => T): T {
   const value = tf.tidy(next);
@@ -38,7 +36,9 @@ function firstPointBlock(positions: tf.Tensor2D, variables: Variables): tf.Tenso
     dense(variables[`points.input.${part}`], variables, 'points.block0.shortcut'),
   );
   const lifted = dense(positions, variables, 'points.input');
-  return residualBlock(lifted, variables, 'points.block0', linear(positions, weight, { bias }));
+  const hidden = dense(lifted, variables, 'points.block0.a', { reluInput: true });
+  const residual = linear(positions, weight, { bias });
+  return dense(hidden, variables, 'points.block0.b', { reluInput: true, residual });
 }
 
 /** A residual block on each point's features joined to its cell's maxima. Their half is computed once a cell. */
@@ -72,14 +72,15 @@ export const latentShare = <T extends tf.Tensor>(
   residual?: tf.Tensor,
 ): T => dense(features, variables, `decoder.latent${block}`, { residual });
 
-/** `withShare` adds a block's `latentShare` to what the blocks before it gave. */
-export function occupancyDecoder(
-  withShare: (block: number, x?: tf.Tensor2D) => tf.Tensor2D,
-  variables: Variables,
-): tf.Tensor2D {
-  const addBlock = (i: number, x?: tf.Tensor2D): tf.Tensor2D =>
-    residualBlock(withShare(i, x), variables, `decoder.block${i}`);
-  let x = tf.tidy(() => addBlock(0));
-  for (let i = 1; i < blockCount; i++) x = replace(x, () => addBlock(i, x));
-  return dense(x, variables, 'decoder.output', { reluInput: true });
+export function decoderLayers(variables: Variables): StackLayers {
+  const layer = (name: string): DenseLayer => ({
+    weight: variables[`decoder.${name}.weight`],
+    bias: variables[`decoder.${name}.bias`],
+  });
+  const blocks = Array.from({ length: blockCount }, (_, i) => [layer(`block${i}.a`), layer(`block${i}.b`)] as const);
+  return { blocks, output: layer('output') };
 }
+
+/** From each query's latent features to its logits. */
+export const occupancyDecoder = (features: tf.Tensor2D, variables: Variables): tf.Tensor2D =>
+  residualStack((block, x) => latentShare(features, variables, block, x), decoderLayers(variables));

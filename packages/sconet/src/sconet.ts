@@ -3,7 +3,9 @@ import { type Weights, checkWeights } from '@tomokit/model-file';
 import {
   type Grouping,
   createVariables,
+  decodeGrids,
   groupPoints,
+  preferredBatchSize,
   readVariables,
   sampleTrilinear,
   scatterMax,
@@ -12,7 +14,7 @@ import {
 import { TomokitError } from '@tomokit/volume';
 import { type SconetConfig, parseSconetConfig } from './config.js';
 import { cellsOf, countPositions, readingIndices } from './grid.js';
-import { latentShare, occupancyDecoder, pointNet } from './layers.js';
+import { decoderLayers, latentShare, occupancyDecoder, pointNet } from './layers.js';
 import { blockCount, levelCount, sconetWeightShapes } from './parameters.js';
 import { unet } from './unet.js';
 
@@ -26,7 +28,7 @@ export interface PointCloud {
 /** A latent grid, or what `tabulate` made of it. */
 export type Latent = tf.Tensor4D | tf.Tensor4D[];
 
-const queriesPerChunk = 16_384;
+const leastChunkQueries = 16_384;
 
 /**
  * Encodes a point cloud into a latent grid, and decodes class logits anywhere in it.
@@ -85,22 +87,17 @@ export class Sconet {
   /** The logits at x, y, z triples: [queries, classes]. */
   decode(latent: Latent, queries: Float32Array): tf.Tensor2D {
     const { variables } = this;
-    return tf.tidy(() => {
-      if (!Array.isArray(latent)) {
-        const features = this.queryFeatures(latent, queries);
-        return occupancyDecoder((block, x) => latentShare(features, variables, block, x), variables);
-      }
-      const indices = this.indicesOf(queries);
-      return occupancyDecoder(
-        (block, residual) => sampleTrilinear(latent[block], indices, { outside: 'clamp', residual }),
-        variables,
-      );
-    });
+    return tf.tidy(() =>
+      Array.isArray(latent)
+        ? decodeGrids({ grids: latent, positions: this.indicesOf(queries), layers: decoderLayers(variables) })
+        : occupancyDecoder(this.queryFeatures(latent, queries), variables),
+    );
   }
 
   /** The values of `decode` for any number of queries, computed in chunks of constant memory. */
   async predict(latent: Latent, queries: Float32Array): Promise<Float32Array> {
-    const { classes } = this.config;
+    const { classes, width } = this.config;
+    const queriesPerChunk = Math.max(leastChunkQueries, preferredBatchSize(width));
     const count = countPositions(queries);
     const logits = new Float32Array(count * classes);
     for (let first = 0; first < count; first += queriesPerChunk) {

@@ -25,6 +25,8 @@ export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly rate: RateSchedule;
   /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
   readonly prepare: (step: number) => Batch | Promise<Batch>;
+  /** Prepares the next batch while a GPU is busy with this one. Only for batches that no `onStep` affects. */
+  readonly prepareAhead?: boolean;
   /** The forward pass. Every tensor that it makes is disposed. */
   readonly loss: (batch: Batch) => LossResult;
   readonly onStep?: (report: StepReport<Batch>) => void | Promise<void>;
@@ -42,21 +44,31 @@ function disposeWithin(value: unknown, seen = new Set<unknown>()): void {
   else for (const part of Object.values(value)) disposeWithin(part, seen);
 }
 
+/** A failure before its `await` must not make this an unhandled rejection. */
+function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
+  promise.catch(() => undefined);
+  return promise;
+}
+
 async function learnFrom<Batch>(
   batch: Batch,
   step: number,
   options: TrainOptions<Batch>,
+  meanwhile: () => void,
 ): Promise<StepReport<Batch>> {
   const reads: [string, Promise<Float32Array>][] = [];
   const { value, gradients } = valueAndGradients(() => {
     const result = options.loss(batch);
     if (result instanceof tf.Tensor) return result;
     // Reading starts now, since the backward pass frees these tensors.
-    for (const [name, tensor] of Object.entries(result.outputs)) reads.push([name, tensor.data<'float32'>()]);
+    for (const [name, tensor] of Object.entries(result.outputs))
+ reads.push([name, awaitedLater(tensor.data<'float32'>())]);
     return result.loss;
   }, [...options.variables]);
   try {
-    const [loss] = await value.data();
+    const reading = value.data();
+    meanwhile();
+    const [loss] = await reading;
     if (!Number.isFinite(loss)) {
       const source = options.describeBatch ? `, on ${options.describeBatch(batch)}` : '';
       throw new TomokitError(
@@ -86,10 +98,16 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
   await registerGradients();
   const done = checkpoints ? await resume(options, checkpoints, steps) : 0;
   await reportProgress(options, { stage: 'training', done, total: steps });
+  let ahead: Promise<Batch> | undefined;
+  const prepare = async (step: number) => options.prepare(step);
+  try {
   for (let step = done + 1; step <= steps; step++) {
-    const batch = await options.prepare(step);
+    const batch = await (ahead ?? prepare(step));
+    ahead = undefined;
     try {
-      const report = await learnFrom(batch, step, options);
+      const report = await learnFrom(batch, step, options, () => {
+ if (options.prepareAhead && step < steps) ahead = awaitedLater(prepare(step + 1));
+});
       await options.onStep?.(report);
     } finally {
       disposeWithin(batch);
@@ -100,4 +118,7 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
       await checkpoints?.save(await takeCheckpoint(options, step));
     signal?.throwIfAborted();
   }
+} finally {
+ await ahead?.then(disposeWithin, () => undefined);
+}
 }

@@ -97,3 +97,22 @@ it('warns ever more rarely while Dice stays 0, and not of steps with nothing to 
   watch.end();
   expect(messages).toEqual([200, 400, 799].map((steps) => expect.stringContaining(`0 for ${steps} steps`)));
 });
+
+it('prepares ahead only when asked, with the same result, and frees a batch that is never used', async () => {
+  async function orderOf(prepareAhead, steps, onStep = () => {}) {
+    const [weight, events] = [tf.tidy(() => tf.variable(tf.scalar(0))), []];
+    const prepare = (step) => (events.push(`prepare ${step}`), { x: tf.tensor([-step, 2]), nested: [tf.tensor([0, 1])] });
+    await fit(weight, { steps, prepare, prepareAhead, onStep: ({ step }) => onStep(events.push(`step ${step}`)) })
+      .catch(({ message }) => events.push(message));
+    const [value] = await weight.data();
+    weight.dispose();
+    return { events, value };
+  }
+  const [plain, ahead] = [await orderOf(false, 2), await orderOf(true, 2)];
+  expect(plain.events).toEqual(['prepare 1', 'step 1', 'prepare 2', 'step 2']);
+  expect(ahead).toEqual({ events: ['prepare 1', 'prepare 2', 'step 1', 'step 2'], value: plain.value });
+  const before = tf.memory().numTensors;
+  const stopped = await orderOf(true, 5, () => Promise.reject(new Error('stop')));
+  expect(stopped.events).toEqual(['prepare 1', 'prepare 2', 'step 1', 'stop']);
+  expect(tf.memory().numTensors).toBe(before);
+});

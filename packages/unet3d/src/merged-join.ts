@@ -18,7 +18,7 @@ const digits = (index: number, base: number): number[] =>
   [base * base, base, 1].map((place) => Math.floor(index / place) % base);
 
 /** [phase and merged tap, enlarging tap and convolution tap]: 1 where the pair's product belongs to that tap. */
-function tapTable(): tf.Tensor2D {
+function tapTable(): tf.TensorBuffer<tf.Rank.R2> {
   const table = tf.buffer<tf.Rank.R2>([8 * 8, 8 * 27]);
   const flat = (bits: number[]): number => 4 * bits[0] + 2 * bits[1] + bits[2];
   for (let phase = 0; phase < 8; phase++)
@@ -28,8 +28,9 @@ function tapTable(): tf.Tensor2D {
       const merged = flat(source.map((fine, axis) => (fine >> 1) - parity[axis]));
       table.set(1, 8 * phase + merged, 27 * flat(source.map((fine) => fine & 1)) + tap);
     }
-  return table.toTensor();
+  return table;
 }
+let taps: tf.TensorBuffer<tf.Rank.R2> | undefined;
 
 /** From an enlarging of [2, 2, 2, middle, in] and a convolution of [3, 3, 3, middle + skip, out]. */
 export function mergeJoin(upFilter: tf.Tensor, upBias: tf.Tensor, filter: tf.Tensor): MergedJoin {
@@ -44,10 +45,10 @@ export function mergeJoin(upFilter: tf.Tensor, upBias: tf.Tensor, filter: tf.Ten
     const right = tf.reshape(tf.transpose(ofEnlarged, [1, 0, 2]), [middle, -1]);
     const products = linear(tf.transpose(tf.reshape(upFilter, [8, middle, inputs]), [0, 2, 1]), right);
     const byPair = tf.transpose(tf.reshape(products, [8, inputs, 27, outputs]), [0, 2, 1, 3]);
-    const taps = linear(tapTable(), tf.reshape(byPair, [8 * 27, -1]));
+    const merged = linear((taps ??= tapTable()).toTensor(), tf.reshape(byPair, [8 * 27, -1]));
     const ofOnes = tf.reshape(linear(upBias, right), [27, 1, outputs]);
     return {
-      phases: tf.split(taps, 8).map((phase) => tf.reshape(phase, [2, 2, 2, inputs, outputs])),
+      phases: tf.split(merged, 8).map((phase) => tf.reshape(phase, [2, 2, 2, inputs, outputs])),
       filter: tf.reshape(tf.concat([ofSkip, ofOnes], 1), [3, 3, 3, -1, outputs]),
       inside: { filter: tf.reshape(ofSkip, [3, 3, 3, -1, outputs]), bias: tf.sum(ofOnes, [0, 1]) },
     };

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { batchNorm, conv3d, linear, maxPool3d, upConv3d } from '@tomokit/ops3d';
+import { batchNorm, conv3d, linear, maxPool3d, untaped, upConv3d } from '@tomokit/ops3d';
+import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
 import { applyJoin, mergeJoin } from './merged-join.js';
 import { regionOf, sidesOf } from './region.js';
 import { normEpsilon } from './weights.js';
@@ -10,19 +11,20 @@ function mergingPays({ size, shape }: tf.Tensor): boolean {
   return size / width > 216 * width;
 }
 
+/** Batch norm would take the convolution's bias away again, so only the running mean sees it. */
+const follow: Formula = ({ add, mul }, oldMean, oldVariance, mean, variance, bias, unbias, kept, taken) => [
+  add(mul(oldMean, kept), mul(add(mean, bias), taken)),
+  add(mul(oldVariance, kept), mul(mul(variance, unbias), taken)),
+];
+
 /** The logits from batch statistics. Moves the running statistics towards those. */
 export function trainingPass(
   x: tf.Tensor,
   variables: Record<string, tf.Variable>,
   { levels, momentum }: { levels: number; momentum: number },
 ): tf.Tensor {
-  function follow(running: tf.Variable, latest: tf.Tensor): void {
-    running.assign(tf.add(tf.mul(running, momentum), tf.mul(latest, 1 - momentum)));
-  }
-
   function normalise(name: string, convolved: tf.Tensor): tf.Tensor {
     const part = (key: string) => variables[`${name}.${key}`];
-    // Batch norm would take the convolution's bias away again, so only the running mean sees it.
     const { output, mean, variance } = batchNorm(convolved, {
       scale: part('scale'),
       offset: part('offset'),
@@ -30,8 +32,12 @@ export function trainingPass(
       relu: true,
     });
     const samples = output.size / mean.size;
-    follow(part('mean'), tf.add(mean, part('bias')));
-    follow(part('variance'), tf.mul(variance, samples / Math.max(samples - 1, 1)));
+    untaped(() => {
+      const running = [part('mean'), part('variance')];
+      const scalars = [samples / Math.max(samples - 1, 1), momentum, 1 - momentum].map((n) => tf.scalar(n));
+      const operands = [...running, mean, variance, part('bias'), ...scalars];
+      evaluateFormula({ formula: follow, operands }).forEach((next, i) => running[i].assign(next));
+    });
     return output;
   }
 

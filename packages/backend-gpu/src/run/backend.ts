@@ -1,6 +1,7 @@
 // The only file that touches the private parts of tfjs's backend, whose version is pinned for that reason.
 import * as tf from '@tensorflow/tfjs-core';
 import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
+import type { Batching } from '@tomokit/ops3d/kernels';
 import { TomokitError } from '@tomokit/volume';
 import type { Tuning } from '../tuning.js';
 import { BufferPool, type PooledBuffer, USAGE } from './buffer-pool.js';
@@ -25,7 +26,7 @@ interface Private {
 const DISPATCHES_A_BATCH = 32;
 const MAP_READ = 1;
 
-export class GpuBackend extends WebGPUBackend {
+export class GpuBackend extends WebGPUBackend implements Batching {
   readonly launcher: Launcher;
   /** The size of the largest tensor. */
   readonly mostBytes: number;
@@ -54,6 +55,10 @@ export class GpuBackend extends WebGPUBackend {
     this.errors = new ErrorWatch(device);
     this.pool = this.stock.bufferManager = new BufferPool(device, this.mostBytes);
     this.launcher = new Launcher(device, DISPATCHES_A_BATCH);
+  }
+
+  get preferredValues(): number {
+    return Math.min(this.tuning.workspaceBytes, this.mostBytes) / 8;
   }
 
   get isUsable(): boolean {

@@ -48,7 +48,9 @@ export class BufferPool {
   releaseBuffer(buffer: PooledBuffer): void {
     buffer.lastBatch = this.batch;
     this.numBytesUsed -= buffer.bytes;
-    this.shelf(buffer.bytes, buffer.kind).push(buffer);
+    // A fixed order gives each step the same buffers as the last, so that their bind groups are found again.
+    const shelf = this.shelf(buffer.bytes, buffer.kind);
+    shelf.splice(shelf.findLastIndex(({ id }) => id > buffer.id) + 1, 0, buffer);
     this.idle.add(buffer);
   }
 

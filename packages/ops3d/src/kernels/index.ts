@@ -1,3 +1,5 @@
+export type { Batching } from '../batch-size.js';
+export { type DecodeArgs, decode } from '../residual-stack.js';
 export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
 export { adjointPadding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';

@@ -6,6 +6,7 @@ type Output = tf.Tensor | tf.Tensor[];
 export interface Kernel<Args, Result extends Output> {
   (args: Args): Result;
   readonly kernelName: string;
+  readonly portable: (args: Args) => Result;
 }
 
 /** Defines a kernel by its portable form, which uses only stock tfjs operations. */
@@ -17,18 +18,21 @@ export function defineKernel<Args, Result extends Output = tf.Tensor>(
     tf.getKernel(kernelName, tf.getBackend())
       ? tf.engine().runKernel<Result>(kernelName, {}, { args } as unknown as tf.NamedAttrMap)
       : tf.tidy(() => portable(args));
-  return Object.assign(run, { kernelName });
+  return Object.assign(run, { kernelName, portable });
 }
 
-/** Gives a backend its own form of a kernel. */
+/** Gives a backend its own form of a kernel, which returns `undefined` for what it leaves to the portable one. */
 export function accelerate<Args, Result extends Output>(
-  { kernelName }: Kernel<Args, Result>,
+  { kernelName, portable }: Kernel<Args, Result>,
   backendName: string,
-  fast: (args: Args) => Result,
+  fast: (args: Args) => Result | undefined,
 ): void {
   tf.registerKernel({
     kernelName,
     backendName,
-    kernelFunc: ({ attrs }) => tf.tidy(() => fast((attrs as unknown as { args: Args }).args)),
+    kernelFunc({ attrs }) {
+ const { args } = attrs as unknown as { args: Args };
+ return tf.tidy(() => fast(args) ?? portable(args));
+},
   });
 }

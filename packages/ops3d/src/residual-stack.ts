@@ -1,0 +1,55 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { defineKernel } from './kernels/kernel.js';
+import { type LinearOptions, linear } from './linear.js';
+import { isRecording } from './tape.js';
+import { sampleTrilinear } from './trilinear.js';
+
+export interface DenseLayer {
+  readonly weight: tf.Tensor;
+  readonly bias: tf.Tensor;
+}
+
+/** Each layer applies ReLU to its input. A block adds the result of its two layers to its input. */
+export interface StackLayers {
+  readonly blocks: readonly (readonly [DenseLayer, DenseLayer])[];
+  readonly output: DenseLayer;
+}
+
+const apply = (x: tf.Tensor2D, { weight, bias }: DenseLayer, options?: LinearOptions): tf.Tensor2D =>
+  linear(x, weight, { bias, reluInput: true, ...options });
+
+/** Residual blocks in a row. `inputOf` gives each block's input, from the result of the block before it. */
+export function residualStack(
+  inputOf: (block: number, previous?: tf.Tensor2D) => tf.Tensor2D,
+  { blocks, output }: StackLayers,
+): tf.Tensor2D {
+  return tf.tidy(() => {
+    const last = blocks.reduce<tf.Tensor2D | undefined>((previous, [first, second], block) => {
+      const next = tf.tidy(() => {
+        const x = inputOf(block, previous);
+        return apply(apply(x, first), second, { residual: x });
+      });
+      previous?.dispose();
+      return next;
+    }, undefined);
+    return apply(last!, output);
+  });
+}
+
+export interface DecodeArgs {
+  /** One for each block, of [z, y, x, channels]. */
+  readonly grids: readonly tf.Tensor[];
+  /** As for `sampleTrilinear`. Beyond a grid, its edge repeats. */
+  readonly positions: tf.Tensor;
+  readonly layers: StackLayers;
+}
+
+export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }: DecodeArgs) =>
+  residualStack(
+    (block, residual) => sampleTrilinear(grids[block], positions, { outside: 'clamp', residual }),
+    layers,
+  ),
+);
+
+/** A residual stack that adds a grid's value at each position before each block. A backend may run it as one pass. */
+export const decodeGrids = (args: DecodeArgs): tf.Tensor2D => (isRecording() ? decode.portable(args) : decode(args));
