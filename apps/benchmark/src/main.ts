@@ -83,7 +83,12 @@ const command = new Command('benchmark')
     const scans = createHash('sha256').update([options.head, options.ct].join()).digest('hex').slice(0, 8);
     const folder = work ? resolve(work, scans) : await mkdtemp(join(tmpdir(), 'tomokit-benchmark-'));
     await mkdir(folder, { recursive: true });
-    const setup = { ...options, peers, folder, threads: ['wasm', 'cpu'].includes(options.backend) ? 1 : threads };
+    const setup = {
+      ...options,
+      peers,
+      folder,
+      threads: ['wasm', 'cpu'].includes(options.backend) ? 1 : threads,
+    };
     try {
       if (alone) {
         for (const name of chosen) console.log(`${name}: ${await measureAlone(workloads[name], setup)} s`);

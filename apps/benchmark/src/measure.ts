@@ -34,7 +34,8 @@ export interface Outcome {
   readonly cost?: Cost;
 }
 
-const ourSide = ({ ours, backend, threads }: Workload) => node('tomokit', ours, { backend, threads, target: null });
+const ourSide = ({ ours, backend, threads }: Workload) =>
+  node('tomokit', ours, { backend, threads, target: null });
 
 export const availableRivals = ({ rivals }: Workload, { peers }: Setup): Side[] =>
   rivals.filter(({ external }) => peers || !external);
@@ -87,7 +88,11 @@ async function withJobs<Value>(
 /** A failure is part of the outcome, so that a long run goes on. */
 export async function measure(name: string, workload: Workload, setup: Setup): Promise<Outcome> {
   const { title, limits, cost } = workload;
-  const about = { name, title, conditions: conditionsOf({ ...setup, backend: workload.backend ?? setup.backend }) };
+  const about = {
+    name,
+    title,
+    conditions: conditionsOf({ ...setup, backend: workload.backend ?? setup.backend }),
+  };
   const rivals = availableRivals(workload, setup);
   const isChecked = rivals.some(({ tolerance }) => tolerance !== null);
   const ours = { ...ourSide(workload), ...(!isChecked && { tolerance: null }) };

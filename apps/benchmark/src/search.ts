@@ -40,7 +40,9 @@ const blocks: Block[] = [
 
 async function searchBlocks(): Promise<string> {
   const [rows, side] = [2 ** 16, 512];
-  const [x, weight] = [rows, side].map((length) => tf.tidy(() => tf.sin(tf.reshape(tf.range(0, length * side), [length, side]))));
+  const [x, weight] = [rows, side].map((length) =>
+    tf.tidy(() => tf.sin(tf.reshape(tf.range(0, length * side), [length, side]))),
+  );
   const rates: number[] = [];
   for (const block of blocks) {
     const ms = await millisecondsWith({ blocks: [{ ...block, speed: 1 }] }, () => linear(x, weight));
@@ -63,7 +65,8 @@ async function searchConvolutions(): Promise<string> {
   const unet = new UNet3d(paperUNetConfig, initUNetWeights(paperUNetConfig, createRandom(1)));
   const x = tf.randomUniform([8, 48, 48, 48, 1]);
   const predict = () => unet.predict(x, { marginVoxels: 8 });
-  const differentiate = () => valueAndGradients(() => tf.mean(tf.square(unet.forward(x))), unet.trainable).value;
+  const differentiate = () =>
+    valueAndGradients(() => tf.mean(tf.square(unet.forward(x))), unet.trainable).value;
   const { transformChannels, workspaceBytes, winogradGain } = defaultTuning;
   const scaled = (factor: number) => [
     { transformChannels: factor * transformChannels },
@@ -80,4 +83,5 @@ async function searchConvolutions(): Promise<string> {
   return markdown(['Change of the tuning', 'Eight tiles, ms', 'Their gradients, ms'], rows);
 }
 
-export const searchTuning = async (): Promise<string> => `${await searchBlocks()}\n\n${await searchConvolutions()}`;
+export const searchTuning = async (): Promise<string> =>
+  `${await searchBlocks()}\n\n${await searchConvolutions()}`;

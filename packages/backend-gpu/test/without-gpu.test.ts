@@ -4,7 +4,9 @@ import { register } from '../src/index.js';
 import { BufferPool, USAGE } from '../src/run/buffer-pool.js';
 
 const gpuWith = (adapter) => ({ requestAdapter: async () => adapter });
-const adapterOf = (info) => ({ info: { vendor: '', architecture: '', device: '', description: '', ...info } });
+const adapterOf = (info) => ({
+  info: { vendor: '', architecture: '', device: '', description: '', ...info },
+});
 
 it.each([
   [null, 'found no GPU'],

@@ -82,7 +82,10 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
     });
     const normalised = withGradient('normalise', [x, scale, offset], () => {
       const spread = tf.broadcastTo(variance, [sets, 1, channels]);
-      const [inverse, gain] = evaluateFormula({ formula: gainOf, operands: [spread, tf.scalar(epsilon), scale] });
+      const [inverse, gain] = evaluateFormula({
+        formula: gainOf,
+        operands: [spread, tf.scalar(epsilon), scale],
+      });
       const operands = [view(x), mean, gain, offset];
       return {
         value: tf.reshape(evaluateFormula({ formula: output, operands })[0], x.shape) as T,
@@ -96,7 +99,10 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
             operands: [total, moment, gain, inverse, tf.scalar(rows)],
           });
           const dx = (): tf.Tensor =>
-            evaluateFormula({ formula: inputGradient, operands: [...operands, pooled(viaMean), pooled(viaVariance)] })[0];
+            evaluateFormula({
+              formula: inputGradient,
+              operands: [...operands, pooled(viaMean), pooled(viaVariance)],
+            })[0];
           return [
             () => tf.reshape(dx(), x.shape),
             () => tf.sum(ofScale, [0, 1]),

@@ -52,4 +52,5 @@ export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }:
 );
 
 /** A residual stack that adds a grid's value at each position before each block. A backend may run it as one pass. */
-export const decodeGrids = (args: DecodeArgs): tf.Tensor2D => (isRecording() ? decode.portable(args) : decode(args));
+export const decodeGrids = (args: DecodeArgs): tf.Tensor2D =>
+  isRecording() ? decode.portable(args) : decode(args);

@@ -69,8 +69,8 @@ export async function predictTiled(
 ): Promise<Volume<Float32Array>> {
   const { mask, tileVoxels, marginVoxels = 8, batchSize = 1, toInput = asOneChannel } = options;
   if (!Number.isInteger(batchSize) || batchSize < 1) {
- throw new TomokitError('bad-argument', `batchSize must be a whole number from 1, not ${batchSize}`);
-}
+    throw new TomokitError('bad-argument', `batchSize must be a whole number from 1, not ${batchSize}`);
+  }
   if (mask) assertSameGrid(volume, mask);
   const tiles = (options.tiles ?? planTiles(volume.size, { tileVoxels, marginVoxels })).filter(
     ({ kept }) => !mask || cropVolume(mask, kept).data.some((value) => value !== 0),

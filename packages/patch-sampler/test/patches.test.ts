@@ -38,10 +38,20 @@ describe('tiles', () => {
       expect(tf.memory().numTensors).toBe(before);
     };
     const sizes = fc.tuple(length, length, length);
-    await fc.assert(fc.asyncProperty(sizes, fc.integer({ min: 4, max: 9 }), fc.nat(3), fc.boolean(), fc.integer({ min: 1, max: 5 }), check), {
-      seed: 1,
-      numRuns: 30,
-    });
+    await fc.assert(
+      fc.asyncProperty(
+        sizes,
+        fc.integer({ min: 4, max: 9 }),
+        fc.nat(3),
+        fc.boolean(),
+        fc.integer({ min: 1, max: 5 }),
+        check,
+      ),
+      {
+        seed: 1,
+        numRuns: 30,
+      },
+    );
     expect(await predictTiled(ramp([35, 3, 1]), (tile) => tile)).toEqual(ramp([35, 3, 1]));
   });
 

@@ -77,7 +77,10 @@ export function decoderLayers(variables: Variables): StackLayers {
     weight: variables[`decoder.${name}.weight`],
     bias: variables[`decoder.${name}.bias`],
   });
-  const blocks = Array.from({ length: blockCount }, (_, i) => [layer(`block${i}.a`), layer(`block${i}.b`)] as const);
+  const blocks = Array.from(
+    { length: blockCount },
+    (_, i) => [layer(`block${i}.a`), layer(`block${i}.b`)] as const,
+  );
   return { blocks, output: layer('output') };
 }
 

@@ -62,7 +62,7 @@ async function learnFrom<Batch>(
     if (result instanceof tf.Tensor) return result;
     // Reading starts now, since the backward pass frees these tensors.
     for (const [name, tensor] of Object.entries(result.outputs))
- reads.push([name, awaitedLater(tensor.data<'float32'>())]);
+      reads.push([name, awaitedLater(tensor.data<'float32'>())]);
     return result.loss;
   }, [...options.variables]);
   try {
@@ -101,24 +101,27 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
   let ahead: Promise<Batch> | undefined;
   const prepare = async (step: number) => options.prepare(step);
   try {
-  for (let step = done + 1; step <= steps; step++) {
-    const batch = await (ahead ?? prepare(step));
-    ahead = undefined;
-    try {
-      const report = await learnFrom(batch, step, options, () => {
- if (options.prepareAhead && step < steps) ahead = awaitedLater(prepare(step + 1));
-});
-      await options.onStep?.(report);
-    } finally {
-      disposeWithin(batch);
+    for (let step = done + 1; step <= steps; step++) {
+      const batch = await (ahead ?? prepare(step));
+      ahead = undefined;
+      try {
+        const report = await learnFrom(batch, step, options, () => {
+          if (options.prepareAhead && step < steps) ahead = awaitedLater(prepare(step + 1));
+        });
+        await options.onStep?.(report);
+      } finally {
+        disposeWithin(batch);
+      }
+      await reportProgress(
+        { onProgress: options.onProgress },
+        { stage: 'training', done: step, total: steps },
+      );
+      // A signal that comes during a save finds this step saved.
+      if (signal?.aborted || checkpoints?.isDue(step))
+        await checkpoints?.save(await takeCheckpoint(options, step));
+      signal?.throwIfAborted();
     }
-    await reportProgress({ onProgress: options.onProgress }, { stage: 'training', done: step, total: steps });
-    // A signal that comes during a save finds this step saved.
-    if (signal?.aborted || checkpoints?.isDue(step))
-      await checkpoints?.save(await takeCheckpoint(options, step));
-    signal?.throwIfAborted();
+  } finally {
+    await ahead?.then(disposeWithin, () => undefined);
   }
-} finally {
- await ahead?.then(disposeWithin, () => undefined);
-}
 }

@@ -101,9 +101,16 @@ it('warns ever more rarely while Dice stays 0, and not of steps with nothing to 
 it('prepares ahead only when asked, with the same result, and frees a batch that is never used', async () => {
   async function orderOf(prepareAhead, steps, onStep = () => {}) {
     const [weight, events] = [tf.tidy(() => tf.variable(tf.scalar(0))), []];
-    const prepare = (step) => (events.push(`prepare ${step}`), { x: tf.tensor([-step, 2]), nested: [tf.tensor([0, 1])] });
-    await fit(weight, { steps, prepare, prepareAhead, onStep: ({ step }) => onStep(events.push(`step ${step}`)) })
-      .catch(({ message }) => events.push(message));
+    const prepare = (step) => (
+      events.push(`prepare ${step}`),
+      { x: tf.tensor([-step, 2]), nested: [tf.tensor([0, 1])] }
+    );
+    await fit(weight, {
+      steps,
+      prepare,
+      prepareAhead,
+      onStep: ({ step }) => onStep(events.push(`step ${step}`)),
+    }).catch(({ message }) => events.push(message));
     const [value] = await weight.data();
     weight.dispose();
     return { events, value };

@@ -15,7 +15,10 @@ const asRows = (x: tf.Tensor): tf.Tensor => tf.reshape(x, [-1, x.shape.at(-1)!])
 /** tfjs's `conv3dTranspose` has no gradient, and on wasm gives wrong values at a stride of 2. */
 function enlarge(coarse: tf.Tensor5D, filter: tf.Tensor, bias: tf.Tensor): tf.Tensor5D {
   const [batch, z, y, x] = coarse.shape;
-  const rows = tf.add(tf.reshape(tf.matMul(asRows(coarse), tf.transpose(asRows(filter))), [-1, bias.size]), bias);
+  const rows = tf.add(
+    tf.reshape(tf.matMul(asRows(coarse), tf.transpose(asRows(filter))), [-1, bias.size]),
+    bias,
+  );
   const blocks = tf.reshape(rows, [batch * z, y, x, 2, 2, -1]);
   return tf.reshape(tf.transpose(blocks, [0, 3, 1, 4, 2, 5]), [batch, 2 * z, 2 * y, 2 * x, -1]);
 }
@@ -86,7 +89,10 @@ export async function stockGpuStep(job: Omit<TileJob, 'marginVoxels'>): Promise<
   const target = tf.tidy(() => tf.cast(tf.greater(asRows(y), 0.8), 'float32'));
   const optimiser = tf.train.adam();
   const loss = (): tf.Scalar =>
-    tf.losses.sigmoidCrossEntropy(target, logitsOf(features(x as tf.Tensor5D, weights, learningUnit), weights));
+    tf.losses.sigmoidCrossEntropy(
+      target,
+      logitsOf(features(x as tf.Tensor5D, weights, learningUnit), weights),
+    );
   const step = () => take(optimiser.minimize(loss, true)!);
   await step();
   return { run: step, version };

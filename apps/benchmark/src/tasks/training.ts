@@ -106,7 +106,9 @@ export async function fixedStep(job: Job & UNetJob): Promise<Task> {
   const optimiser = createAdamW(variables, { weightDecay: 0 });
   const prepare = () => undefined;
   return {
-    run: stepByStep(job, (hooks) => train({ ...hooks, variables, optimiser, rate: constantRate(rate), prepare, loss })),
+    run: stepByStep(job, (hooks) =>
+      train({ ...hooks, variables, optimiser, rate: constantRate(rate), prepare, loss }),
+    ),
     check: () => threeLosses(variables, rate, loss),
   };
 }

@@ -42,7 +42,12 @@ export const gpu: Workloads = {
     title: 'U-Net training step, paper size, batch 10, on a fixed batch',
     ours: 'fixedStep',
     rivals: [...cudnn('step'), { ...stock('stockGpuStep'), once: true, tolerance: null }],
-    settings: { recipe, network, weights: inputs.unetWeights(network), noise: inputs.noise({ x: batch, y: batch }) },
+    settings: {
+      recipe,
+      network,
+      weights: inputs.unetWeights(network),
+      noise: inputs.noise({ x: batch, y: batch }),
+    },
     tolerance: lossTolerance,
     calls: 5,
   },

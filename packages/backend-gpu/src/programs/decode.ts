@@ -50,19 +50,31 @@ const WIDEST = 32;
 function pack(parts: readonly tf.Tensor[]): tf.TensorInfo {
   const shapes = parts.map(({ shape }) => shape.with(-1, 4 * vectorsIn(shape.at(-1)!)));
   const key = parts.map(({ dataId }) => identityOf(dataId)).join();
-  return activeBackend().derived(parts[0], key, [tf.util.sum(shapes.map(tf.util.sizeFromShape))], (packed) => {
-    let offset = 0;
-    parts.forEach((part, i) => {
-      const padded = tf.pad(part, shapes[i].map((length, axis) => [0, length - part.shape[axis]]));
-      const view = wholeView(padded);
-      mapViews(identity, padded.shape, [view], [{ ...view, tensor: packed as tf.Tensor, offset }]);
-      offset += padded.size;
-    });
-  });
+  return activeBackend().derived(
+    parts[0],
+    key,
+    [tf.util.sum(shapes.map(tf.util.sizeFromShape))],
+    (packed) => {
+      let offset = 0;
+      parts.forEach((part, i) => {
+        const padded = tf.pad(
+          part,
+          shapes[i].map((length, axis) => [0, length - part.shape[axis]]),
+        );
+        const view = wholeView(padded);
+        mapViews(identity, padded.shape, [view], [{ ...view, tensor: packed as tf.Tensor, offset }]);
+        offset += padded.size;
+      });
+    },
+  );
 }
 
 /** It leaves other shapes to the portable form, which also explains the wrong ones. */
-export function decodeFused({ grids, positions, layers: { blocks, output } }: DecodeArgs): tf.Tensor2D | undefined {
+export function decodeFused({
+  grids,
+  positions,
+  layers: { blocks, output },
+}: DecodeArgs): tf.Tensor2D | undefined {
   const [points, gridShape] = [positions.shape[0], grids[0].shape];
   const [width, classes] = [gridShape[3]!, output.bias.size];
   const has = (tensor: tf.Tensor | undefined, ...shape: number[]) =>
@@ -81,7 +93,10 @@ export function decodeFused({ grids, positions, layers: { blocks, output } }: De
     );
   if (!suits) return undefined;
 
-  const parts = blocks.flatMap((layers, i) => [grids[i], ...layers.flatMap(({ weight, bias }) => [weight, bias])]);
+  const parts = blocks.flatMap((layers, i) => [
+    grids[i],
+    ...layers.flatMap(({ weight, bias }) => [weight, bias]),
+  ]);
   const y = emptyTensor([points, classes]) as tf.Tensor2D;
   program(
     { width: width / 4, classes: vectorsIn(classes) },

@@ -1,5 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type OwnFormula, type Reduction, type View, identity, mergeAxes, wholeView } from '@tomokit/ops3d/kernels';
+import {
+  type OwnFormula,
+  type Reduction,
+  type View,
+  identity,
+  mergeAxes,
+  wholeView,
+} from '@tomokit/ops3d/kernels';
 import { emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range, unrolled, vectorsIn } from '../run/program.js';
 import { type Expression, evaluate, identityOf, leaf } from './expression.js';

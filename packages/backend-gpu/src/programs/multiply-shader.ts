@@ -74,7 +74,10 @@ function slab(name: string, sides: number[], vectorsARow: number, threads: numbe
 }
 
 export function multiplyShader(plan: MultiplyPlan, isBound: (name: string) => boolean): Shader {
-  const { block: { rows, columns, down, across }, transposed } = plan;
+  const {
+    block: { rows, columns, down, across },
+    transposed,
+  } = plan;
   const [threads, vectors] = [down * across, columns / 4];
   const left = transposed
     ? slab('left', [SLAB_DEPTH, rows / 4, down], (rows * down) / 4, threads, ['next', 'top'])

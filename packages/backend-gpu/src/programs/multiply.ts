@@ -34,7 +34,10 @@ export interface Product extends Finish {
 const program = defineProgram<MultiplyPlan>('multiply', multiplyShader);
 
 type ProductSize = Pick<Product, 'batches' | 'rows' | 'depth' | 'columns' | 'transposed'>;
-type Cut = { block: Block } & Record<'blocksDown' | 'blocksAcross' | 'shareDepth' | 'shares' | 'cost', number>;
+type Cut = { block: Block } & Record<
+  'blocksDown' | 'blocksAcross' | 'shareDepth' | 'shares' | 'cost',
+  number
+>;
 
 /** A share of less depth would cost more to add up than to compute. */
 const LEAST_SHARE_DEPTH = 256;

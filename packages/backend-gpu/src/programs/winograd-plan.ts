@@ -26,7 +26,8 @@ export function planWinograd(convolution: Convolution, isFilterGradient: boolean
     return planProduct({ batches, rows, depth, columns: outputs, transposed: isFilterGradient }).cost;
   };
   const costOf = (points: number, tiles: number): number =>
-    productCost(points, tiles, inputs) + ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs);
+    productCost(points, tiles, inputs) +
+    ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs);
   const fitting = cubes.filter(([span]) => 4 * span ** 3 * inputs * outputs <= mostBytes);
   if (fitting.length === 0) return undefined;
   const { tiling, tiles } = chooseTiling(convolution, fitting, costOf);

@@ -31,8 +31,8 @@ export function accelerate<Args, Result extends Output>(
     kernelName,
     backendName,
     kernelFunc({ attrs }) {
- const { args } = attrs as unknown as { args: Args };
- return tf.tidy(() => fast(args) ?? portable(args));
-},
+      const { args } = attrs as unknown as { args: Args };
+      return tf.tidy(() => fast(args) ?? portable(args));
+    },
   });
 }
