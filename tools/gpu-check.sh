@@ -13,7 +13,7 @@ export PATH="$work:$PATH" NO_COLOR=1
 
 tests() {
   TOMOKIT_BACKEND=webgpu node node_modules/vitest/vitest.mjs run --reporter dot --maxWorkers 8 \
-    $(grep -rlE 'useTestBackend|testBackends|TOMOKIT_BACKEND' packages/*/test)
+    $(grep -rl /testing/backends {packages,apps}/*/test)
 }
 search() { node apps/benchmark/dist/main.js --search; }
 timings() {

@@ -10,14 +10,14 @@ cd "$(dirname "$0")/.."
 runtime="$pack/runtime-$( (node --version && cat package-lock.json) | sha256sum | cut -c1-12).tar.xz"
 if [ ! -e "$runtime" ]; then
   rm -f "$pack"/runtime-*
-  roots='.workspace, #vitest, #fast-check, #@tensorflow/tfjs-layers'
-  npm query ":is($roots) *:not(.workspace)" |
+  roots='.workspace, #vitest, #prettier, #fast-check, #@tensorflow/tfjs-layers'
+  npm query ":is($roots):not(.workspace), :is($roots) *:not(.workspace)" |
     node -p 'JSON.parse(fs.readFileSync(0)).map(({ location }) => location).join("\n")' |
     xargs -I{} find {} -type f -not -path '{}/node_modules/*' |
     grep -Ev '\.(map|md|d\.[cm]?ts)$|^node_modules/webgpu/dist/(darwin|win32)|-musl/' |
     grep -Pv "^node_modules/webgpu/dist/linux-(?!$(node -p process.arch))" |
     grep -Pv '^node_modules/@tensorflow/[^/]+/(?!package\.json|dist/[^/]*(node\.js|\.wasm)$)' |
-    sort -u | tar -c -T - -C "$(dirname "$(node -p process.execPath)")" node | xz -T0 >"$pack/runtime-partial"
+    sort -u | tar -c -T - -C "$(dirname "$(node -p process.execPath)")" node | xz -T0 -4 >"$pack/runtime-partial"
   mv "$pack/runtime-partial" "$runtime"
 fi
 

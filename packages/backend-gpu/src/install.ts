@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
+import { registerCast } from './kernels/cast.js';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerProducts } from './kernels/products.js';
 import { BACKEND_NAME, registerStrided } from './kernels/strided.js';
@@ -12,6 +13,7 @@ import type { Tuning } from './tuning.js';
 
 function registerKernels(): void {
   registerStrided();
+  registerCast();
   registerProducts();
   registerConvolutions();
   kernels.accelerate(kernels.evaluateStencil, BACKEND_NAME, runStencil);

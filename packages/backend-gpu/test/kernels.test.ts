@@ -3,6 +3,7 @@ import '@tensorflow/tfjs-layers';
 import { useBackend } from '@tomokit/backends';
 import * as ops from '@tomokit/ops3d';
 import { between, channels, expectSame, forAll, noise, triple } from '@tomokit/testing/against-stock';
+import { testBackends } from '@tomokit/testing/backends';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { defaultTuning, register } from '../src/index.js';
@@ -14,7 +15,7 @@ async function useGpu(tuning = {}) {
 
 const stock = 'wasm';
 
-describe.runIf(process.env.TOMOKIT_BACKEND === 'webgpu')('on an adapter', () => {
+describe.runIf(testBackends[0] === 'webgpu')('on an adapter', () => {
   beforeAll(() => useBackend(stock));
 
   const convolution = {

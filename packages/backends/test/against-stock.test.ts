@@ -3,18 +3,19 @@ import * as layers from '@tensorflow/tfjs-layers';
 import * as ops from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
 import { between, channels, expectSame, forAll, noise, triple } from '@tomokit/testing/against-stock';
+import { testBackends } from '@tomokit/testing/backends';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { useBackend } from '../src/index.js';
 
-// These two put their own kernels in front of tfjs's.
-const tested = process.env.TOMOKIT_BACKEND === 'webgpu' ? 'webgpu' : 'simd';
+const [tested] = testBackends;
+const hasOwnKernels = ['simd', 'webgpu'].includes(tested);
 
 beforeAll(async () => {
   for (const name of ['cpu', 'wasm', tested]) await useBackend(name, { threads: 3 });
 });
 
-describe("tfjs's own operations", () => {
+describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
   const pad = fc.constantFrom('same', 'valid');
 
   it('conv3d with a 3×3×3 filter', () =>
@@ -112,7 +113,7 @@ describe("tfjs's own operations", () => {
     }),
   );
 
-  it('slice, transpose, concat, split, pad and softmax', () =>
+  it('slice, transpose, concat, split, pad, softmax and tile', () =>
     forAll({ shape, flags }, async ({ shape, flags }) => {
       const axis = flags.filter(Boolean).length % shape.length;
       const begin = shape.map((n, i) => (flags[i] ? n >> 1 : 0));
@@ -134,7 +135,19 @@ describe("tfjs's own operations", () => {
         ),
       );
       await expectSame([shape], (x) => tf.softmax(x));
+      await expectSame([[1, ...shape]], (x) => tf.tile(x, [2, ...begin.map((n) => 1 + (n % 2))]), { gradients: false });
     }));
+
+  it('arithmetic on whole numbers and truth values that were made floats', () =>
+    expectSame(
+      [[9, 31]],
+      (x) => {
+        const [truths, wholes] = [tf.greater(x, 0.3), tf.cast(tf.mul(x, 9), 'int32')];
+        const counts = tf.cast(tf.cast(truths, 'int32'), 'float32');
+        return tf.concat([tf.mul(truths, x), tf.add(wholes, x), tf.sum(counts, 0, true), tf.div(tf.cast(wholes, 'float32'), 2)]);
+      },
+      { gradients: false },
+    ));
 
   it('maxPool3d, on its fast path and off it', () =>
     forAll({ size: triple(3, 8), channels, filter: between(2, 3), pad }, (c) =>
@@ -142,7 +155,7 @@ describe("tfjs's own operations", () => {
     ));
 });
 
-describe('operations large enough to be split into many tasks', () => {
+describe.runIf(hasOwnKernels)('operations large enough to be split into many tasks', () => {
   const stock = 'wasm';
 
   it.each([
@@ -188,7 +201,7 @@ describe('operations large enough to be split into many tasks', () => {
     ));
 });
 
-it("fits a lab's own tfjs-layers model as the stock backend does", async () => {
+it.runIf(hasOwnKernels)("fits a lab's own tfjs-layers model as the stock backend does", async () => {
   const histories = [];
   for (const backend of ['cpu', tested]) {
     await tf.setBackend(backend);

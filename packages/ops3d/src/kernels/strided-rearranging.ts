@@ -58,7 +58,7 @@ const toFirstLargest: Formula = (math, dy, ...block) => {
   });
 };
 
-/** Slices, transposes, joins, padding, interleaving and pooling by two. */
+/** Slices, transposes, repeats, joins, padding, interleaving and pooling by two. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
   const [pool, unpool] = [largest, toFirstLargest].map((formula) => ownFormula(engine, formula));
@@ -80,6 +80,14 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
       { ...view, strides: perm.map((axis) => view.strides[axis]) },
       perm.map((axis) => x.shape[axis]),
     );
+  });
+
+  overrideStock<tf.TileAttrs>(engine, tf.Tile, ({ x }, { reps }) => {
+    if (reps.includes(0)) return undefined;
+    const view = wholeView(x);
+    const repeated = { ...view, strides: view.strides.flatMap((stride) => [0, stride]) };
+    const copy = copyOfView(engine, repeated, x.shape.flatMap((length, axis) => [reps[axis], length]));
+    return tf.reshape(copy, x.shape.map((length, axis) => reps[axis] * length));
   });
 
   overrideStock<tf.ConcatAttrs>(engine, tf.Concat, (inputs, attrs) => {
