@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
 import { registerCast } from './kernels/cast.js';
 import { registerConvolutions } from './kernels/convolutions.js';
+import { convolvePhasesAsOne } from './kernels/phases.js';
 import { registerProducts } from './kernels/products.js';
 import { BACKEND_NAME, registerStrided } from './kernels/strided.js';
 import { decodeFused } from './programs/decode.js';
@@ -17,6 +18,7 @@ function registerKernels(): void {
   registerProducts();
   registerConvolutions();
   kernels.accelerate(kernels.evaluateStencil, BACKEND_NAME, runStencil);
+  kernels.accelerate(kernels.convolvePhases, BACKEND_NAME, convolvePhasesAsOne);
   kernels.accelerate(kernels.decode, BACKEND_NAME, decodeFused);
   kernels.accelerate(kernels.mix, BACKEND_NAME, mixRows);
   kernels.accelerate(kernels.sample, BACKEND_NAME, sampleAtPositions);

@@ -73,6 +73,22 @@ describe.runIf(testBackends[0] === 'webgpu')('on an adapter', () => {
     await expectSame([[300, 3], ...dense(classes), ...block, ...block], decode, { stock, gradients: false });
   });
 
+  it.each([0, Infinity])(
+    'interleaves eight convolutions with a Winograd gain of %d',
+    async (winogradGain) => {
+      await useGpu({ winogradGain });
+      const paddingOf = (place) => [4, 2, 1].map((bit, axis) => (place & bit ? [1 - axis, 0] : [-axis, 1]));
+      function convolve(x, ...filters) {
+        const phases = filters.map((filter, place) => ({ filter, padding: paddingOf(place) }));
+        return tf.concat([0, 1, 2, 3].map(() => ops.conv3dPhases({ x, phases })));
+      }
+      await expectSame([[2, 5, 6, 7, 4], ...Array(8).fill([2, 2, 2, 4, 3])], convolve, {
+        stock,
+        gradients: false,
+      });
+    },
+  );
+
   it('keeps a transformed filter only as long as the filter', async () => {
     await useGpu({ winogradGain: 0 });
     const before = tf.memory().numBytesInGPU;

@@ -135,7 +135,9 @@ describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
         ),
       );
       await expectSame([shape], (x) => tf.softmax(x));
-      await expectSame([[1, ...shape]], (x) => tf.tile(x, [2, ...begin.map((n) => 1 + (n % 2))]), { gradients: false });
+      await expectSame([[1, ...shape]], (x) => tf.tile(x, [2, ...begin.map((n) => 1 + (n % 2))]), {
+        gradients: false,
+      });
     }));
 
   it('arithmetic on whole numbers and truth values that were made floats', () =>
@@ -144,7 +146,12 @@ describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
       (x) => {
         const [truths, wholes] = [tf.greater(x, 0.3), tf.cast(tf.mul(x, 9), 'int32')];
         const counts = tf.cast(tf.cast(truths, 'int32'), 'float32');
-        return tf.concat([tf.mul(truths, x), tf.add(wholes, x), tf.sum(counts, 0, true), tf.div(tf.cast(wholes, 'float32'), 2)]);
+        return tf.concat([
+          tf.mul(truths, x),
+          tf.add(wholes, x),
+          tf.sum(counts, 0, true),
+          tf.div(tf.cast(wholes, 'float32'), 2),
+        ]);
       },
       { gradients: false },
     ));

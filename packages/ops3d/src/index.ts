@@ -6,6 +6,7 @@ export {
   interpolateAxis,
 } from './along-axis.js';
 export { preferredBatchSize } from './batch-size.js';
+export { conv3dPhases } from './conv-phases.js';
 export { type Conv3dOptions, conv3d, upConv3d } from './conv3d.js';
 export type { Padding } from './kernels/convolve.js';
 export type { Outside } from './kernels/sample.js';

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { defineKernel } from './kernels/kernel.js';
 import { type LinearOptions, linear } from './linear.js';
-import { isRecording } from './tape.js';
+import { fusedUnlessRecording } from './tape.js';
 import { sampleTrilinear } from './trilinear.js';
 
 export interface DenseLayer {
@@ -52,5 +52,4 @@ export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }:
 );
 
 /** A residual stack that adds a grid's value at each position before each block. A backend may run it as one pass. */
-export const decodeGrids = (args: DecodeArgs): tf.Tensor2D =>
-  isRecording() ? decode.portable(args) : decode(args);
+export const decodeGrids = fusedUnlessRecording(decode);

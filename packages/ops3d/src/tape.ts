@@ -2,6 +2,7 @@
 // not, and `tf.grads` frees nothing until it ends.
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import type { Kernel } from './kernels/kernel.js';
 import { checkShape } from './shapes.js';
 
 type TapeNode = ReturnType<typeof tf.engine>['state']['activeTape'][number];
@@ -14,9 +15,16 @@ export interface Differentiable<Value extends tf.Tensor> {
   readonly backward: (dy: tf.Tensor, saved: tf.Tensor[]) => (() => tf.Tensor)[];
 }
 
-export function isRecording(): boolean {
+function isRecording(): boolean {
   const { state } = tf.engine();
   return state.gradientDepth > 0 && state.kernelDepth === 0;
+}
+
+/** For a kernel whose portable form is made of operations: that form has a gradient, and a backend's has none. */
+export function fusedUnlessRecording<Args, Result extends tf.Tensor>(
+  kernel: Kernel<Args, Result>,
+): (args: Args) => Result {
+  return (args) => (isRecording() ? tf.tidy(() => kernel.portable(args)) : kernel(args));
 }
 
 /** Runs `work` without recording it for gradients. */

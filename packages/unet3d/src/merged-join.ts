@@ -2,7 +2,7 @@
 // enlarging and the convolution, so together they are eight 2³ convolutions of the coarse grid, one for
 // each place in a 2×2×2 block. That takes under half the work, and the enlarged tensor is never made.
 import * as tf from '@tensorflow/tfjs-core';
-import { type Conv3dOptions, conv3d, interleave3d, linear } from '@tomokit/ops3d';
+import { type Conv3dOptions, conv3d, conv3dPhases, linear } from '@tomokit/ops3d';
 import { type Patch, type Region, cropTo, paddingFor } from './region.js';
 
 export type MergedJoin = {
@@ -61,10 +61,10 @@ function enlargedShare(coarse: Patch, phases: tf.Tensor[], wanted: Region): tf.T
     const firsts = digits(place, 2).map((offset, axis) => wanted[axis][0] + offset);
     const phase = firsts.reduce((index, first) => 2 * index + (first & 1), 0);
     const read = firsts.map((first, axis) => [(first - 1) >> 1, ((first + 1) >> 1) + counts[axis]] as const);
-    return conv3d(coarse.values, phases[phase], { padding: paddingFor(coarse.region, read) });
+    return { filter: phases[phase], padding: paddingFor(coarse.region, read) };
   });
   const made = wanted.map(([start], axis) => [start, start + 2 * counts[axis]] as const);
-  return cropTo(interleave3d(parts), made, wanted);
+  return cropTo(conv3dPhases({ x: coarse.values, phases: parts }), made, wanted);
 }
 
 /** The region `wanted` of the level's first convolution. `padding` is the skip's. */

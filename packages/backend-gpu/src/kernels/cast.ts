@@ -15,18 +15,19 @@ export function registerCast(): void {
   tf.registerKernel({
     ...original,
     kernelFunc(call) {
-      const x = call.inputs.x!;
-      if (call.attrs?.dtype !== 'float32' || !['int32', 'bool'].includes(x.dtype)) return original.kernelFunc(call);
+      const x = call.inputs.x as tf.Tensor;
+      if (call.attrs?.dtype !== 'float32' || !['int32', 'bool'].includes(x.dtype))
+        return original.kernelFunc(call);
       return tf.tidy(() => {
-      const y = emptyTensor(x.shape);
-      toFloats(null, {
-        groups: groupsFor(y.size),
-        reads: { x: { tensor: x, type: 'i32' } },
-        writes: { y: { tensor: y, type: 'f32' } },
-        ints: { items: y.size },
+        const y = emptyTensor(x.shape);
+        toFloats(null, {
+          groups: groupsFor(y.size),
+          reads: { x: { tensor: x, type: 'i32' } },
+          writes: { y: { tensor: y, type: 'f32' } },
+          ints: { items: y.size },
+        });
+        return y;
       });
-      return y;
-});
     },
   });
 }

@@ -4,7 +4,7 @@ import { type DecodeArgs, identity, wholeView } from '@tomokit/ops3d/kernels';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, unrolled, vectorsIn } from '../run/program.js';
 import { mapViews } from './elementwise.js';
-import { identityOf, relu } from './expression.js';
+import { relu } from './expression.js';
 import { eachCorner, listedPosition } from './trilinear.js';
 
 /** The widths, in vectors. */
@@ -47,12 +47,11 @@ const program = defineProgram<Plan>('decode', ({ width, classes }) => ({
 const WIDEST = 32;
 
 /** The tensors end to end, each with its rows filled up to whole vectors. */
-function pack(parts: readonly tf.Tensor[]): tf.TensorInfo {
+function pack(parts: readonly tf.Tensor[]): tf.Tensor {
   const shapes = parts.map(({ shape }) => shape.with(-1, 4 * vectorsIn(shape.at(-1)!)));
-  const key = parts.map(({ dataId }) => identityOf(dataId)).join();
   return activeBackend().derived(
-    parts[0],
-    key,
+    parts,
+    'packed',
     [tf.util.sum(shapes.map(tf.util.sizeFromShape))],
     (packed) => {
       let offset = 0;
@@ -62,7 +61,7 @@ function pack(parts: readonly tf.Tensor[]): tf.TensorInfo {
           shapes[i].map((length, axis) => [0, length - part.shape[axis]]),
         );
         const view = wholeView(padded);
-        mapViews(identity, padded.shape, [view], [{ ...view, tensor: packed as tf.Tensor, offset }]);
+        mapViews(identity, padded.shape, [view], [{ ...view, tensor: packed, offset }]);
         offset += padded.size;
       });
     },

@@ -8,8 +8,9 @@ import {
   wholeView,
 } from '@tomokit/ops3d/kernels';
 import { emptyTensor } from '../run/backend.js';
+import { identityOf } from '../run/identity.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range, unrolled, vectorsIn } from '../run/program.js';
-import { type Expression, evaluate, identityOf, leaf } from './expression.js';
+import { type Expression, evaluate, leaf } from './expression.js';
 import { type Access, bindViews, indexOfView, outerIndices, readView } from './view-access.js';
 
 interface Plan {
@@ -51,7 +52,10 @@ export function mapViews(
   inputs: View[],
   outputs: View[],
 ): void {
-  if (formula === identity && inputs.length > MOST_COPIES) {
+  if (
+    formula === identity &&
+    new Set([...inputs, ...outputs].map(({ tensor }) => tensor)).size > 2 * MOST_COPIES
+  ) {
     mapViews(formula, fullShape, inputs.slice(0, MOST_COPIES), outputs.slice(0, MOST_COPIES));
     return mapViews(formula, fullShape, inputs.slice(MOST_COPIES), outputs.slice(MOST_COPIES));
   }

@@ -46,12 +46,3 @@ export function evaluate(results: readonly Expression[], use: (name: string, i: 
   const uses = results.map((result, i) => use(nameOf(result), i));
   return [...lines, ...uses].join('\n');
 }
-
-const identities = new WeakMap<object, number>();
-let lastIdentity = 0;
-
-/** JSON leaves a function out of a plan, so this stands for it there. */
-export function identityOf(formula: object): number {
-  if (!identities.has(formula)) identities.set(formula, ++lastIdentity);
-  return identities.get(formula)!;
-}

@@ -21,9 +21,9 @@ export interface Product extends Finish {
   readonly depth: number;
   readonly columns: number;
   /** [batches, rows, depth]. The last axis of either side may be longer, if what is spare holds zeros. */
-  readonly left: tf.TensorInfo;
+  readonly left: tf.Tensor;
   /** [batches, depth, columns] */
-  readonly right: tf.TensorInfo;
+  readonly right: tf.Tensor;
   /** `left` is [batches, depth, rows]. Such a product is a sum over many voxels, and takes no `Finish`. */
   readonly transposed?: boolean;
   /** `left` is a batch of volumes, read through this. */

@@ -1,8 +1,9 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { type Neighbours, type Stencil, type StencilArgs, countResults } from '@tomokit/ops3d/kernels';
 import { emptyTensor } from '../run/backend.js';
+import { identityOf } from '../run/identity.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range } from '../run/program.js';
-import { type Expression, evaluate, identityOf, leaf, onExpressions } from './expression.js';
+import { type Expression, evaluate, leaf, onExpressions } from './expression.js';
 
 interface Plan {
   readonly stencil: Stencil;

@@ -105,8 +105,8 @@ const program = defineProgram<Plan>('transform', ({ matrix, lanes, tiled, relu }
 
 export interface Transform extends Omit<Finish, 'mask'> {
   readonly matrix: NamedMatrix;
-  readonly x: tf.TensorInfo;
-  readonly y: tf.TensorInfo;
+  readonly x: tf.Tensor;
+  readonly y: tf.Tensor;
   readonly tiles: number;
   /** Which of the two is a batch of volumes, if either. */
   readonly volume?: { readonly is: 'x' | 'y'; readonly tiles: Tiles };

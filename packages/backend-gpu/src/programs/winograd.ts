@@ -60,7 +60,7 @@ export function winogradConvolve(
   const { points } = tiling;
   const [depth, columns] = filter.shape.slice(3);
   const shape = [points, depth, columns];
-  const right = activeBackend().derived(filter, shape.join(), shape, (y) =>
+  const right = activeBackend().derived([filter], 'winograd', shape, (y) =>
     transformTiles({ matrix: matrixOf(tiling, 'filter'), x: filter, y, tiles: depth }),
   );
   const y = emptyTensor(outShape);

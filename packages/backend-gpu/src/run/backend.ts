@@ -6,6 +6,7 @@ import { TomokitError } from '@tomokit/volume';
 import type { Tuning } from '../tuning.js';
 import { BufferPool, type PooledBuffer, USAGE } from './buffer-pool.js';
 import { ErrorWatch } from './error-watch.js';
+import { identityOf } from './identity.js';
 import { Launcher } from './launcher.js';
 
 type DataId = object;
@@ -35,7 +36,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
   private readonly stock = this as unknown as Private;
   private readonly pool: BufferPool;
   private readonly errors: ErrorWatch;
-  private readonly derivedForms = new Map<DataId, Map<string, tf.TensorInfo | undefined>>();
+  private readonly derivedForms = new Map<DataId, Map<string, tf.Tensor | undefined>>();
 
   constructor(
     /** Dawn stops once this is collected. */
@@ -65,7 +66,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return !this.errors.failure && !this.stock.disposed;
   }
 
-  bufferOf({ dataId }: tf.TensorInfo): PooledBuffer {
+  bufferOf({ dataId }: tf.Tensor): PooledBuffer {
     this.uploadToGPU(dataId);
     return this.tensorMap.get(dataId).resource as PooledBuffer;
   }
@@ -75,19 +76,23 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return size === 1 ? (this.tensorMap.get(dataId).values?.[0] as number | undefined) : undefined;
   }
 
-  /** A form of `source`, such as a transformed filter. From its second use on, it is kept as long as `source`. */
+  /** A form of `sources`, such as a transformed filter. From its second use on, it lives as long as the first. */
   derived(
-    source: tf.Tensor,
-    key: string,
+    sources: readonly tf.Tensor[],
+    name: string,
     shape: number[],
-    fill: (form: tf.TensorInfo) => void,
-  ): tf.TensorInfo {
-    const forms = this.derivedForms.get(source.dataId) ?? new Map<string, tf.TensorInfo | undefined>();
+    fill: (form: tf.Tensor) => void,
+  ): tf.Tensor {
+    const key = [name, shape, sources.map(({ dataId }) => identityOf(dataId))].join(' ');
+    const forms = this.derivedForms.get(sources[0].dataId) ?? new Map<string, tf.Tensor | undefined>();
     const kept = forms.get(key);
     if (kept) return kept;
     const keep = forms.has(key);
-    const form = keep ? this.makeTensorInfo(shape, 'float32') : emptyTensor(shape);
-    this.derivedForms.set(source.dataId, forms.set(key, keep ? form : undefined));
+    // The engine is not told of a kept one, or it would count as the caller's.
+    const form = keep
+      ? new tf.Tensor(shape, 'float32', this.makeTensorInfo(shape, 'float32').dataId, -1)
+      : emptyTensor(shape);
+    this.derivedForms.set(sources[0].dataId, forms.set(key, keep ? form : undefined));
     fill(form);
     return form;
   }

@@ -6,7 +6,7 @@ import type { Arguments } from './launcher.js';
 type ElementType = 'f32' | 'vec4f' | 'i32' | 'atomic<u32>';
 
 /** A float tensor whose rows are whole vectors is bound as such, unless `type` says otherwise. */
-export type Binding = tf.TensorInfo | { readonly tensor: tf.TensorInfo; readonly type: ElementType };
+export type Binding = tf.Tensor | { readonly tensor: tf.Tensor; readonly type: ElementType };
 
 export interface Launch {
   readonly groups: number;
@@ -27,7 +27,7 @@ export interface Shader {
 
 interface Bound {
   readonly name: string;
-  readonly tensor: tf.TensorInfo;
+  readonly tensor: tf.Tensor;
   readonly type: ElementType;
   readonly isWritten: boolean;
 }

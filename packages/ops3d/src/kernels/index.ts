@@ -1,4 +1,5 @@
 export type { Batching } from '../batch-size.js';
+export { type PhasesArgs, convolvePhases } from '../conv-phases.js';
 export { type DecodeArgs, decode } from '../residual-stack.js';
 export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
 export { adjointPadding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
@@ -23,7 +24,7 @@ export { copyOfView, filledTensor, identity, overrideStock } from './strided-eng
 export { registerStridedRearranging } from './strided-rearranging.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
 export { type UploadArgs, upload } from './upload.js';
-export { type View, mergeAxes, wholeView } from './view.js';
+export { type View, blockViews, mergeAxes, viewFrom, wholeView } from './view.js';
 export { type Convolution, type Tiling, cheapest, chooseTiling } from './winograd-tiling.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
 export { type WinogradSpan, transposed, winogradMatrices, winogradSpans } from './winograd.js';

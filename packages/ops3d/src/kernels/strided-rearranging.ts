@@ -10,17 +10,7 @@ import {
   overrideStock,
   ownFormula,
 } from './strided-engine.js';
-import { type View, viewFrom, wholeView } from './view.js';
-
-const places = [0, 1, 2, 3, 4, 5, 6, 7];
-
-/** One view for each place in a 2×2×2 block. */
-function blockViews(tensor: tf.Tensor): View[] {
-  const strides = wholeView(tensor).strides.map((stride, axis) =>
-    axis >= 1 && axis <= 3 ? 2 * stride : stride,
-  );
-  return places.map((i) => ({ ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]), strides }));
-}
+import { blockViews, viewFrom, wholeView } from './view.js';
 
 const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
   shape.map((length, axis) => (axis >= 1 && axis <= 3 ? Math.floor(factor * length) : length));
@@ -86,8 +76,15 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     if (reps.includes(0)) return undefined;
     const view = wholeView(x);
     const repeated = { ...view, strides: view.strides.flatMap((stride) => [0, stride]) };
-    const copy = copyOfView(engine, repeated, x.shape.flatMap((length, axis) => [reps[axis], length]));
-    return tf.reshape(copy, x.shape.map((length, axis) => reps[axis] * length));
+    const copy = copyOfView(
+      engine,
+      repeated,
+      x.shape.flatMap((length, axis) => [reps[axis], length]),
+    );
+    return tf.reshape(
+      copy,
+      x.shape.map((length, axis) => reps[axis] * length),
+    );
   });
 
   overrideStock<tf.ConcatAttrs>(engine, tf.Concat, (inputs, attrs) => {
@@ -135,7 +132,7 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
   });
 
   accelerate(deinterleave, backendName, ({ x }) => {
-    const phases = places.map(() => emptyTensor(scaledShape(x, 1 / 2)));
+    const phases = Array.from({ length: 8 }, () => emptyTensor(scaledShape(x, 1 / 2)));
     mapViews(identity, phases[0].shape, blockViews(x), phases.map(wholeView));
     return phases;
   });

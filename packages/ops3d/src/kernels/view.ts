@@ -17,6 +17,17 @@ export function viewFrom(tensor: tf.Tensor, begin: readonly number[]): View {
   return { ...view, offset: begin.reduce((sum, index, axis) => sum + index * view.strides[axis], 0) };
 }
 
+/** One view for each place in a 2×2×2 block. */
+export function blockViews(tensor: tf.Tensor): View[] {
+  const strides = wholeView(tensor).strides.map((stride, axis) =>
+    axis >= 1 && axis <= 3 ? 2 * stride : stride,
+  );
+  return Array.from({ length: 8 }, (_, i) => ({
+    ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]),
+    strides,
+  }));
+}
+
 export function broadcastView(tensor: tf.Tensor, shape: readonly number[]): View {
   const own = wholeView(tensor).strides.map((stride, axis) => (tensor.shape[axis] > 1 ? stride : 0));
   return { tensor, offset: 0, strides: [...Array<number>(shape.length - tensor.rank).fill(0), ...own] };

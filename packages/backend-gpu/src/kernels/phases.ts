@@ -1,0 +1,41 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { type PhasesArgs, blockViews, convolve, identity, viewFrom, wholeView } from '@tomokit/ops3d/kernels';
+import { mapViews } from '../programs/elementwise.js';
+import { activeBackend, emptyTensor } from '../run/backend.js';
+
+/** One convolution with the outputs of all eight, so that the input is transformed once. */
+export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | undefined {
+  const { shape } = phases[0].filter;
+  const [taps, , , , outputs] = shape;
+  const sizeWith = ({ padding }: PhasesArgs['phases'][number]) =>
+    padding.map(([before, after], axis) => x.shape[axis + 1] + before + after - taps + 1);
+  const size = sizeWith(phases[0]);
+  const suits =
+    phases.length === 8 &&
+    x.rank === 5 &&
+    Math.min(...size) > 0 &&
+    [2, 3].includes(taps) &&
+    phases.every(
+      (phase) =>
+        [x, phase.filter].every(({ dtype }) => dtype === 'float32') &&
+        tf.util.arraysEqual(phase.filter.shape, [taps, taps, taps, x.shape[4]!, outputs]) &&
+        tf.util.arraysEqual(sizeWith(phase), size),
+    );
+  if (!suits) return undefined;
+
+  const filters = phases.map(({ filter }) => filter);
+  const filter = activeBackend().derived(filters, 'phases', shape.with(4, 8 * outputs), (joined) => {
+    const places = filters.map((_, i) => viewFrom(joined, [0, 0, 0, 0, i * outputs]));
+    mapViews(identity, shape, filters.map(wholeView), places);
+  });
+  const widest = (axis: number, side: number) =>
+    Math.max(...phases.map(({ padding }) => padding[axis][side]));
+  const padding = [0, 1, 2].map((axis) => [widest(axis, 0), widest(axis, 1)] as const);
+  const all = convolve({ inputs: [x], filter, padding });
+  const shares = phases.map((phase, i) =>
+    viewFrom(all, [0, ...padding.map(([before], axis) => before - phase.padding[axis][0]), i * outputs]),
+  );
+  const y = emptyTensor([x.shape[0], ...size.map((length) => 2 * length), outputs]);
+  mapViews(identity, [x.shape[0], ...size, outputs], shares, blockViews(y));
+  return y as tf.Tensor5D;
+}
