@@ -4,7 +4,7 @@
 // `tensorflow` is built if need be. `webgpu` runs on Chromium's SwiftShader, or with --gpu on the machine's GPU.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { backendNames } from '@tomokit/backends';
@@ -54,11 +54,12 @@ function runOn(backend) {
     '--testTimeout=600000',
     '--hookTimeout=600000',
   ];
+  args.push(`--maxWorkers=${Math.min(availableParallelism(), 8)}`);
   if (!isFast) args.push('--tags-filter=!long');
   try {
     const { status } = spawnSync(
       'sh',
-      ['-c', `${setUp(backend)}\nexec npx vitest run "$@"`, 'sh', ...files, ...args],
+      ['-c', `${setUp(backend)}\nexec node node_modules/vitest/vitest.mjs run "$@"`, 'sh', ...files, ...args],
       {
         env: { ...process.env, SWIFTSHADER, TOMOKIT_BACKEND: backend },
         stdio: 'inherit',

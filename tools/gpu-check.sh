@@ -11,10 +11,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work" && tar -xf "$pack"/runtime-*.tar.xz && tar -xf "$pack/project.tar.gz" || exit
 export PATH="$work:$PATH" NO_COLOR=1
 
-tests() {
-  TOMOKIT_BACKEND=webgpu node node_modules/vitest/vitest.mjs run --reporter dot --maxWorkers 8 \
-    $(grep -rl /testing/backends {packages,apps}/*/test)
-}
+tests() { node tools/backend-matrix.js --backend webgpu --gpu; }
 search() { node apps/benchmark/dist/main.js --search; }
 timings() {
   node apps/benchmark/dist/main.js gpu --json "$results/timings.json" \

@@ -27,8 +27,8 @@ describe.each([...libraries, 'apps/cli'])('%s', (folder) => {
       .map(([, name]) => name);
     const declared = Object.keys({ ...dependencies, ...peerDependencies });
     // These are peers of other dependencies.
-    const readers = Object.keys(JSON.parse(read('packages/volume-io/package.json')).peerDependencies);
-    const peers = ['commander', '@tensorflow/tfjs-core', ...readers];
+    const peersOf = (name) => Object.keys(JSON.parse(read(`packages/${name}/package.json`)).peerDependencies);
+    const peers = ['commander', ...['volume-io', 'backend-gpu', 'backends'].flatMap(peersOf)];
     const own = (name) => imported.includes(name) || !peers.includes(name);
     expect(new Set(declared.filter(own))).toEqual(new Set(imported));
   });

@@ -12,12 +12,17 @@ export interface NormOptions {
   readonly relu?: boolean;
 }
 
-const squaredDeviation: Formula = ({ sub, mul }, x, mean) => {
+const deviations: Formula = ({ sub, mul }, x, mean) => {
   const deviation = sub(x, mean);
-  return [mul(deviation, deviation)];
+  return [deviation, mul(deviation, deviation)];
 };
 
 // Each of these stands for several operations on one value a channel, which a GPU would launch one by one.
+const statistics: Formula = ({ add, div }, roughMean, total, squares, rows) => [
+  // The deviations sum to what rounding took from the first mean.
+  add(roughMean, div(total, rows)),
+  div(squares, rows),
+];
 const gainOf: Formula = ({ add, constant, div, mul, sqrt }, variance, epsilon, scale) => {
   const inverse = div(constant(1), sqrt(add(variance, epsilon)));
   return [inverse, mul(scale, inverse)];
@@ -68,17 +73,15 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
   const rows = x.size / sets / channels;
   const view = (t: tf.Tensor): tf.Tensor => tf.reshape(t, [sets, rows, channels]);
   const pooled = (sum: tf.Tensor): tf.Tensor => (over === 'batch' ? sum : tf.mean(sum, 2, true));
-  const average = (sum: tf.Tensor): tf.Tensor => tf.div(pooled(sum), rows);
 
   return tf.tidy(() => {
     const [mean, variance] = untaped(() => {
-      const mean = average(tf.sum(view(x), 1, true));
-      const [squares] = evaluateFormula({
-        formula: squaredDeviation,
-        operands: [view(x), mean],
-        sumRows: true,
+      const rough = tf.div(pooled(tf.sum(view(x), 1, true)), rows);
+      const sums = evaluateFormula({ formula: deviations, operands: [view(x), rough], sumRows: true });
+      return evaluateFormula({
+        formula: statistics,
+        operands: [rough, ...sums.map(pooled), tf.scalar(rows)],
       });
-      return [mean, average(squares)];
     });
     const normalised = withGradient('normalise', [x, scale, offset], () => {
       const spread = tf.broadcastTo(variance, [sets, 1, channels]);

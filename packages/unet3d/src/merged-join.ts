@@ -78,6 +78,6 @@ export function applyJoin(
     const { padding, bias = 0 } = options;
     if (typeof padding === 'object' && padding.flat().every((zeros) => zeros <= 0))
       return conv3d(skip, inside.filter, { ...options, bias: tf.add(inside.bias, bias), residual });
-    return conv3d([skip, tf.ones(skip.shape.with(4, 1))], filter, { ...options, residual });
+    return conv3d([skip, tf.fill(skip.shape.with(4, 1), 1)], filter, { ...options, residual });
   });
 }

@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
 import type { Finish } from '../programs/finish.js';
 import { type Window, multiply } from '../programs/multiply.js';
-import { planWinograd } from '../programs/winograd-plan.js';
+import { planConvolution } from '../programs/winograd-plan.js';
 import { winogradConvolve, winogradFilterGradient } from '../programs/winograd.js';
 import { BACKEND_NAME, engine } from './strided.js';
 
@@ -83,11 +83,11 @@ function convolutionOf({ outShape, filterShape }: Geometry): kernels.Convolution
 }
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
-  const { inputs, filter, padding, ...finish } = args;
+  const { inputs, filter, padding, bias, residual, relu } = args;
   const geometry = geometryOf(inputs[0], filter.shape, padding);
-  const plan = planWinograd(convolutionOf(geometry), false);
+  const plan = planConvolution(convolutionOf(geometry)).winograd;
   const joined = () => (inputs.length > 1 ? tf.concat([...inputs], 4) : inputs[0]);
-  if (!plan) return convolveAny(joined(), filter, geometry, finish);
+  if (!plan) return convolveAny(joined(), filter, geometry, { bias, residual, relu });
   const joinsInVectors = inputs.slice(0, -1).every(({ shape }) => shape[4]! % 4 === 0);
   return winogradConvolve(joinsInVectors ? args : { ...args, inputs: [joined()] }, geometry.outShape, plan);
 }
@@ -95,7 +95,7 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
 function filterGradient({ inputs, dy, padding, taps }: kernels.FilterGradientArgs): tf.Tensor {
   const parts = inputs.map((x) => {
     const geometry = geometryOf(x, [taps, taps, taps, x.shape[4]!, dy.shape[4]!], padding);
-    const plan = planWinograd(convolutionOf(geometry), true);
+    const plan = planConvolution(convolutionOf(geometry), true).winograd;
     return tf.tidy(() =>
       plan ? winogradFilterGradient(x, dy, padding, plan) : filterGradientAny(x, dy, geometry),
     );

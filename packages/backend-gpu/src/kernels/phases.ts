@@ -1,13 +1,22 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type PhasesArgs, blockViews, convolve, identity, viewFrom, wholeView } from '@tomokit/ops3d/kernels';
+import {
+  type Padding,
+  type PhasesArgs,
+  blockViews,
+  convolve,
+  identity,
+  viewFrom,
+  wholeView,
+} from '@tomokit/ops3d/kernels';
 import { mapViews } from '../programs/elementwise.js';
+import { planConvolution } from '../programs/winograd-plan.js';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 
 /** One convolution with the outputs of all eight, so that the input is transformed once. */
 export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | undefined {
   const { shape } = phases[0].filter;
   const [taps, , , , outputs] = shape;
-  const sizeWith = ({ padding }: PhasesArgs['phases'][number]) =>
+  const sizeWith = ({ padding }: { padding: Padding }) =>
     padding.map(([before, after], axis) => x.shape[axis + 1] + before + after - taps + 1);
   const size = sizeWith(phases[0]);
   const suits =
@@ -23,14 +32,19 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
     );
   if (!suits) return undefined;
 
+  const widest = (axis: number, side: number) =>
+    Math.max(...phases.map(({ padding }) => padding[axis][side]));
+  const padding = [0, 1, 2].map((axis) => [widest(axis, 0), widest(axis, 1)] as const);
+  // The phases' regions differ by a voxel. On a small grid, covering them all costs more than it saves.
+  const costOf = (size: number[], outputs: number) =>
+    planConvolution({ batch: x.shape[0], size, taps, inputs: x.shape[4]!, outputs }).cost;
+  if (costOf(sizeWith({ padding }), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
+
   const filters = phases.map(({ filter }) => filter);
   const filter = activeBackend().derived(filters, 'phases', shape.with(4, 8 * outputs), (joined) => {
     const places = filters.map((_, i) => viewFrom(joined, [0, 0, 0, 0, i * outputs]));
     mapViews(identity, shape, filters.map(wholeView), places);
   });
-  const widest = (axis: number, side: number) =>
-    Math.max(...phases.map(({ padding }) => padding[axis][side]));
-  const padding = [0, 1, 2].map((axis) => [widest(axis, 0), widest(axis, 1)] as const);
   const all = convolve({ inputs: [x], filter, padding });
   const shares = phases.map((phase, i) =>
     viewFrom(all, [0, ...padding.map(([before], axis) => before - phase.padding[axis][0]), i * outputs]),

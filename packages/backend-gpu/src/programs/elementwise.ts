@@ -10,7 +10,7 @@ import {
 import { emptyTensor } from '../run/backend.js';
 import { identityOf } from '../run/identity.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range, unrolled, vectorsIn } from '../run/program.js';
-import { type Expression, evaluate, leaf } from './expression.js';
+import { type Expression, evaluate, isNan, leaf, valueTypes } from './expression.js';
 import { type Access, bindViews, indexOfView, outerIndices, readView } from './view-access.js';
 
 interface Plan {
@@ -32,7 +32,7 @@ const map = defineProgram<Plan>('map', (plan) => {
   const last = plan.rank - 1;
   return {
     threads: ITEM_THREADS,
-    declarations: 'alias Value = vec4f;',
+    declarations: valueTypes(4),
     body: `
       if (item >= args.items) { return; }
       var rest = item;
@@ -60,20 +60,22 @@ export function mapViews(
     return mapViews(formula, fullShape, inputs.slice(MOST_COPIES), outputs.slice(MOST_COPIES));
   }
   const { shape, views } = mergeAxes(fullShape, [...inputs, ...outputs]);
-  const { accesses, ...launch } = bindViews(shape, views.slice(0, inputs.length), views.slice(inputs.length));
-  launch.ints.items = tf.util.sizeFromShape(shape.slice(0, -1)) * vectorsIn(shape.at(-1)!);
+  const { accesses, reads, writes, ints, floats } = bindViews(
+    shape,
+    views.slice(0, inputs.length),
+    views.slice(inputs.length),
+  );
+  ints.items = tf.util.sizeFromShape(shape.slice(0, -1)) * vectorsIn(shape.at(-1)!);
   map(
     { formula, identity: identityOf(formula), rank: shape.length, inputs: inputs.length, accesses },
-    { ...launch, groups: groupsFor(launch.ints.items) },
+    { groups: groupsFor(ints.items), reads, writes, ints, floats },
   );
 }
 
-const isNan = (value: string): string =>
-  `((bitcast<vec4u>(${value}) & vec4u(0x7fffffff)) > vec4u(0x7f800000))`;
 const combinations = {
   sum: { initial: 0, code: 'a + b' },
-  max: { initial: -Infinity, code: `select(a, b, (b > a) | ${isNan('b')})` },
-  min: { initial: Infinity, code: `select(a, b, (b < a) | ${isNan('b')})` },
+  max: { initial: -Infinity, code: `select(max(a, b), a + b, ${isNan('a')} | ${isNan('b')})` },
+  min: { initial: Infinity, code: `select(min(a, b), a + b, ${isNan('a')} | ${isNan('b')})` },
 };
 const REDUCING_THREADS = 256;
 
@@ -84,7 +86,7 @@ const reduce = defineProgram<Plan & { reduction: Reduction }>('reduce', (plan) =
   return {
     threads: REDUCING_THREADS,
     declarations: `
-      alias Value = vec4f;
+      ${valueTypes(4)}
       var<workgroup> partials: array<vec4f, ${REDUCING_THREADS}>;
       fn combine(a: vec4f, b: vec4f) -> vec4f { return ${combinations[plan.reduction].code}; }`,
     body: `
@@ -149,8 +151,8 @@ export function reduceRuns(
       groups: groupsARun * runs,
       reads,
       writes,
-      ints: { ...ints, lanes, turns, columnGroups, runs, runRows },
-      floats: { ...floats, initial: combinations[reduction].initial },
+      ints: Object.assign(ints, { lanes, turns, columnGroups, runs, runRows }),
+      floats: { initial: combinations[reduction].initial, ...floats },
     },
   );
   return partials;

@@ -12,24 +12,30 @@ const operation =
   (code: Expression['code']) =>
   (...operands: Expression[]): Expression => ({ code, operands });
 
-// WGSL's own min and max drop a NaN, which would hide a diverged network.
+/** Declares the type of a formula's values, and `Bits` of the same size. */
+export const valueTypes = (lanes: 1 | 4): string =>
+  lanes === 1 ? 'alias Value = f32; alias Bits = i32;' : 'alias Value = vec4f; alias Bits = vec4i;';
+
+// Drivers take it that there are no NaNs, and would hide a diverged network. So these tests read the bits.
+export const isNan = (x: string): string => `((bitcast<Bits>(${x}) & Bits(0x7fffffff)) > Bits(0x7f800000))`;
+export const relu = (x: string, [value, bits] = ['vec4f', 'vec4i']): string =>
+  `select(${x}, ${value}(), bitcast<${bits}>(${x}) <= ${bits}(-0x800000))`;
+
 export const onExpressions: Arithmetic<Expression> = {
   constant: (value) => leaf(`Value(${value})`),
   add: operation((a, b) => `${a} + ${b}`),
   sub: operation((a, b) => `${a} - ${b}`),
   mul: operation((a, b) => `${a} * ${b}`),
   div: operation((a, b) => `${a} / ${b}`),
-  min: operation((a, b) => `select(${a}, ${b}, ${b} < ${a})`),
-  max: operation((a, b) => `select(${a}, ${b}, ${b} > ${a})`),
+  min: operation((a, b) => `select(min(${a}, ${b}), ${a}, ${isNan(a)})`),
+  max: operation((a, b) => `select(max(${a}, ${b}), ${a}, ${isNan(a)})`),
   abs: operation((a) => `abs(${a})`),
   sqrt: operation((a) => `sqrt(${a})`),
   exp: operation((a) => `exp(${a})`),
   log: operation((a) => `log(${a})`),
-  relu: operation((a) => `select(${a}, Value(), ${a} < Value())`),
+  relu: operation((a) => relu(a, ['Value', 'Bits'])),
   gate: operation((a, condition) => `select(Value(), ${a}, ${condition} > Value())`),
 };
-
-export const relu = (vector: string): string => `select(${vector}, vec4f(), ${vector} < vec4f())`;
 
 /** Statements that compute each shared step once, and then `use` each result by its name. */
 export function evaluate(results: readonly Expression[], use: (name: string, i: number) => string): string {

@@ -64,24 +64,36 @@ export function planProduct(size: ProductSize): Cut {
 /** Gives [batches, rows, columns]. */
 export function multiply(product: Product): tf.Tensor {
   const { batches = 1, rows, depth, columns, left, right, transposed, window, reluInput, relu } = product;
-  const { block, blocksDown, blocksAcross, shareDepth, shares } = planProduct(product);
+  const { block, blocksDown, blocksAcross, shareDepth, shares } = activeBackend().planned(
+    `${batches} ${rows} ${depth} ${columns} ${transposed}`,
+    () => planProduct(product),
+  );
   const y = emptyTensor([...(shares > 1 ? [shares] : []), batches, rows, columns]);
 
   const width = left.shape.at(-1)!;
   const [leftRows, windowColumns] = transposed ? [depth, rows] : [rows, depth];
   const windowPlan = window && { inVectors: width % 4 === 0, isSpread: window.spread.some((n) => n > 1) };
+  const [leftColumns, rightColumns] = [window ? windowColumns : width, right.shape.at(-1)!];
+  const ints = {
+    batches,
+    rows,
+    depth,
+    columns,
+    blocksDown,
+    blocksAcross,
+    shareDepth,
+    leftRows,
+    leftColumns,
+    rightColumns,
+  };
+  if (window) Object.assign(ints, window, { channels: width, size: left.shape.slice(1, 4) });
   program(
     { block, transposed, window: windowPlan, reluInput, relu },
     {
       groups: shares * batches * blocksDown * blocksAcross,
       reads: { left, right, bias: product.bias, residual: product.residual, mask: product.mask },
       writes: { y },
-      ints: {
-        ...{ batches, rows, depth, columns, blocksDown, blocksAcross, shareDepth, leftRows },
-        leftColumns: window ? windowColumns : width,
-        rightColumns: right.shape.at(-1)!,
-        ...(window && { ...window, channels: width, size: left.shape.slice(1, 4) }),
-      },
+      ints,
     },
   );
   return shares > 1 ? tf.sum(y, 0) : y;

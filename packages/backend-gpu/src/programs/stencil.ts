@@ -3,7 +3,7 @@ import { type Neighbours, type Stencil, type StencilArgs, countResults } from '@
 import { emptyTensor } from '../run/backend.js';
 import { identityOf } from '../run/identity.js';
 import { ITEM_THREADS, defineProgram, groupsFor, range } from '../run/program.js';
-import { type Expression, evaluate, leaf, onExpressions } from './expression.js';
+import { type Expression, evaluate, leaf, onExpressions, valueTypes } from './expression.js';
 
 interface Plan {
   readonly stencil: Stencil;
@@ -24,7 +24,7 @@ const program = defineProgram<Plan>('stencil', ({ stencil, inputs, parameters })
   const results = stencil(onExpressions, range(inputs).map(neighboursOf), given);
   return {
     threads: ITEM_THREADS,
-    declarations: 'alias Value = f32;',
+    declarations: valueTypes(1),
     body: `
       if (item >= args.items) { return; }
       var volume = item;

@@ -67,33 +67,54 @@ export function sampleThroughAffine({ grid, affine, size, outside }: ResampleArg
   return y;
 }
 
-// WGSL has no atomic addition of floats. The order of the additions, and so their rounding, varies.
+// Floats added in any order would round differently each time. So the sums are whole numbers of two words, in
+// units of each channel's `bounds`, which no sum can exceed.
+const HIGH_UNITS = 2 ** 30;
+
 const splatting = defineProgram<Outside>('splat', (outside) => ({
   threads: ITEM_THREADS,
-  declarations: `
-    fn addTo(at: i32, value: f32) {
-      var seen = atomicLoad(&grid[at]);
-      loop {
-        let swap = atomicCompareExchangeWeak(&grid[at], seen, bitcast<u32>(bitcast<f32>(seen) + value));
-        if (swap.exchanged) { break; }
-        seen = swap.old_value;
-      }
-    }`,
   body: `
     if (item >= args.items) { return; }
     var point = item;
     let channel = digit(&point, args.channels);
+    if (bounds[channel] == 0) { return; }
+    let units = dy[item] / bounds[channel] * ${HIGH_UNITS}.0;
     let position = ${listedPosition};
-    ${eachCorner(outside, 'addTo(voxel * args.channels + channel, weight * dy[item]);')}`,
+    ${eachCorner(
+      outside,
+      `let at = 2 * (voxel * args.channels + channel);
+      let high = round(weight * units);
+      atomicAdd(&sums[at], i32(high));
+      atomicAdd(&sums[at + 1], i32(round((weight * units - high) * args.lowUnits)));`,
+    )}`,
+}));
+
+const toFloats = defineProgram<null>('splat sums', () => ({
+  threads: ITEM_THREADS,
+  body: `
+    if (item >= args.items) { return; }
+    let units = f32(sums[2 * item]) + f32(sums[2 * item + 1]) / args.lowUnits;
+    grid[item] = units / ${HIGH_UNITS}.0 * bounds[item % args.channels];`,
 }));
 
 export function splatAtPositions({ dy, positions, gridShape, outside }: SampleGradientArgs): tf.Tensor {
-  const grid = tf.fill(gridShape, 0, 'float32');
+  const [grid, channels] = [emptyTensor(gridShape), gridShape[3]];
+  const bounds = { tensor: tf.sum(tf.abs(dy), 0), type: 'f32' } as const;
+  const sums = tf.fill([2 * grid.size], 0, 'int32');
+  const floats = { lowUnits: HIGH_UNITS / (8 * dy.shape[0]) };
   splatting(outside, {
     groups: groupsFor(dy.size),
-    reads: { dy: { tensor: dy, type: 'f32' }, positions },
-    writes: { grid: { tensor: grid, type: 'atomic<u32>' } },
-    ints: { items: dy.size, channels: gridShape[3], size: gridShape.slice(0, 3) },
+    reads: { dy: { tensor: dy, type: 'f32' }, positions, bounds },
+    writes: { sums: { tensor: sums, type: 'atomic<i32>' } },
+    ints: { items: dy.size, channels, size: gridShape.slice(0, 3) },
+    floats,
+  });
+  toFloats(null, {
+    groups: groupsFor(grid.size),
+    reads: { sums, bounds },
+    writes: { grid: { tensor: grid, type: 'f32' } },
+    ints: { items: grid.size, channels },
+    floats,
   });
   return grid;
 }

@@ -9,7 +9,7 @@ const cubes = ([4, 5, 6] as const).map((span: WinogradSpan) => [span, span, span
 /** To write a float to the card's memory and read it back. */
 const ROUND_TRIP = 48;
 /** To launch one more program. */
-const LAUNCH = 2 ** 26;
+const LAUNCH = 2 ** 28;
 
 export interface WinogradPlan {
   readonly tiling: Tiling;
@@ -17,22 +17,31 @@ export interface WinogradPlan {
   readonly chunks: readonly { readonly first: number; readonly tiles: number }[];
 }
 
-/** Undefined where the direct method is faster. */
-export function planWinograd(convolution: Convolution, isFilterGradient: boolean): WinogradPlan | undefined {
+export interface ConvolutionPlan {
+  readonly cost: number;
+  /** Absent where the direct method is faster. */
+  readonly winograd?: WinogradPlan;
+}
+
+function search(convolution: Convolution, isFilterGradient: boolean): ConvolutionPlan {
   const { batch, size, taps, inputs, outputs } = convolution;
   const { tuning, mostBytes } = activeBackend();
   const productCost = (batches: number, voxels: number, width: number): number => {
     const [rows, depth] = isFilterGradient ? [width, voxels] : [voxels, width];
-    return planProduct({ batches, rows, depth, columns: outputs, transposed: isFilterGradient }).cost;
+    return (
+      planProduct({ batches, rows, depth, columns: outputs, transposed: isFilterGradient }).cost + LAUNCH
+    );
   };
   const costOf = (points: number, tiles: number): number =>
     productCost(points, tiles, inputs) +
-    ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs);
-  const fitting = cubes.filter(([span]) => 4 * span ** 3 * inputs * outputs <= mostBytes);
-  if (fitting.length === 0) return undefined;
-  const { tiling, tiles } = chooseTiling(convolution, fitting, costOf);
+    ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs) +
+    2 * LAUNCH;
   const direct = productCost(1, batch * size[0] * size[1] * size[2], taps ** 3 * inputs);
-  if (direct < tuning.winogradGain * (costOf(tiling.points, tiles) + 2 * LAUNCH)) return undefined;
+  const fitting = cubes.filter(([span]) => 4 * span ** 3 * inputs * outputs <= mostBytes);
+  if (fitting.length === 0) return { cost: direct };
+  const { tiling, tiles } = chooseTiling(convolution, fitting, costOf);
+  const cost = costOf(tiling.points, tiles);
+  if (direct < tuning.winogradGain * cost) return { cost: direct };
 
   const tileBytes = 4 * tiling.points * (Math.max(inputs, outputs) + 3);
   const mostTiles = Math.max(1, Math.floor(Math.min(tuning.workspaceBytes, mostBytes) / tileBytes));
@@ -40,5 +49,10 @@ export function planWinograd(convolution: Convolution, isFilterGradient: boolean
   const chunks = [];
   for (let first = 0; first < tiles; first += chunkTiles)
     chunks.push({ first, tiles: Math.min(chunkTiles, tiles - first) });
-  return { tiling, chunks };
+  return { cost, winograd: { tiling, chunks } };
 }
+
+export const planConvolution = (convolution: Convolution, isFilterGradient = false): ConvolutionPlan =>
+  activeBackend().planned(JSON.stringify([convolution, isFilterGradient]), () =>
+    search(convolution, isFilterGradient),
+  );

@@ -126,16 +126,16 @@ export function transformTiles(transform: Transform): void {
   const lanes = 2 ** Math.floor(Math.log2(mostLanes));
   const [xChannels, yChannels] = [x.shape.at(-1)!, y.shape.at(-1)!];
   const channelGroups = Math.ceil(vectorsIn(xChannels) / lanes);
+  const ints = { tiles, channelGroups, xChannels, yChannels, firstChannel };
+  // On Node 20, a spread here would take longer than the rest of the launch.
+  if (volume) Object.assign(ints, volume.tiles, { size: transform[volume.is].shape.slice(1, 4) });
   program(
     { matrix, lanes, tiled: volume?.is, relu },
     {
       groups: tiles * channelGroups,
       reads: { x, bias, residual },
       writes: { y },
-      ints: {
-        ...{ tiles, channelGroups, xChannels, yChannels, firstChannel },
-        ...(volume && { ...volume.tiles, size: transform[volume.is].shape.slice(1, 4) }),
-      },
+      ints,
     },
   );
 }

@@ -53,7 +53,7 @@ function transformVolumes(
 
 /** Every input but the last must have whole vectors of channels. */
 export function winogradConvolve(
-  { inputs, filter, padding, ...finish }: ConvolveArgs,
+  { inputs, filter, padding, bias, residual, relu }: ConvolveArgs,
   outShape: readonly number[],
   { tiling, chunks }: WinogradPlan,
 ): tf.Tensor {
@@ -75,7 +75,7 @@ export function winogradConvolve(
       );
       const x = multiply({ batches: points, rows: tiles, depth, columns, left, right });
       const volume = { is: 'y', tiles: tilesOf(tiling, chunk) } as const;
-      transformTiles({ ...finish, matrix: matrixOf(tiling, 'output'), x, y, tiles, volume });
+      transformTiles({ matrix: matrixOf(tiling, 'output'), x, y, tiles, volume, bias, residual, relu });
     });
   return y;
 }

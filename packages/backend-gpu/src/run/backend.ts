@@ -25,6 +25,7 @@ interface Private {
 }
 
 const DISPATCHES_A_BATCH = 32;
+const MOST_PLANS = 4096;
 const MAP_READ = 1;
 
 export class GpuBackend extends WebGPUBackend implements Batching {
@@ -36,7 +37,9 @@ export class GpuBackend extends WebGPUBackend implements Batching {
   private readonly stock = this as unknown as Private;
   private readonly pool: BufferPool;
   private readonly errors: ErrorWatch;
+  private readonly onDevice = new Set<DataId>();
   private readonly derivedForms = new Map<DataId, Map<string, tf.Tensor | undefined>>();
+  private plans: { tuning?: Tuning; byKey: Map<string, unknown> } = { byKey: new Map() };
 
   constructor(
     /** Dawn stops once this is collected. */
@@ -66,14 +69,24 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return !this.errors.failure && !this.stock.disposed;
   }
 
+  /** A search takes longer than a launch, so its result is kept until the tuning changes. */
+  planned<Plan>(key: string, search: () => Plan): Plan {
+    if (this.plans.tuning !== this.tuning || this.plans.byKey.size > MOST_PLANS) {
+      this.plans = { tuning: this.tuning, byKey: new Map() };
+    }
+    const { byKey } = this.plans;
+    if (!byKey.has(key)) byKey.set(key, search());
+    return byKey.get(key) as Plan;
+  }
+
   bufferOf({ dataId }: tf.Tensor): PooledBuffer {
     this.uploadToGPU(dataId);
     return this.tensorMap.get(dataId).resource as PooledBuffer;
   }
 
   /** The value of a scalar that has not gone to the device. */
-  hostScalar({ dataId, size }: tf.Tensor): number | undefined {
-    return size === 1 ? (this.tensorMap.get(dataId).values?.[0] as number | undefined) : undefined;
+  hostScalar({ dataId, rank }: tf.Tensor): number | undefined {
+    return rank === 0 ? (this.tensorMap.get(dataId).values?.[0] as number | undefined) : undefined;
   }
 
   /** A form of `sources`, such as a transformed filter. From its second use on, it lives as long as the first. */
@@ -132,6 +145,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
         `a tensor of [${data.shape.join(', ')}] is past this GPU's limit of ${Math.round(this.mostBytes / 2 ** 20)} MiB: use a smaller batch or scan, or the simd backend`,
       );
     }
+    this.onDevice.add(dataId);
     if (!data.values) return void (data.resource = this.pool.acquireBuffer(bytes, USAGE.tensor));
     const Words = data.dtype === 'float32' ? Float32Array : Int32Array;
     const values = data.values as tf.TypedArray;
@@ -164,6 +178,14 @@ export class GpuBackend extends WebGPUBackend implements Batching {
       data.dtype === 'int32' ? new Int32Array(copy) : new Uint8Array(new Int32Array(copy)));
   }
 
+  /** Leaves every tensor's values in main memory, from where tfjs can move them to another backend. */
+  async readAll(): Promise<void> {
+    for (const dataId of this.onDevice) {
+      // A lost device must not prevent the switch. Its tensors fail when they are used.
+      if (tf.engine().state.tensorInfo.has(dataId)) await this.read(dataId).catch(() => undefined);
+    }
+  }
+
   override readSync(dataId: DataId): Values {
     const data = this.tensorMap.get(dataId);
     if (data.values || !data.resource) return super.readSync(dataId);
@@ -182,6 +204,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     this.stock.commandQueueOwnedIds.delete(dataId);
     const gone = super.disposeData(dataId, force);
     if (gone) {
+      this.onDevice.delete(dataId);
       for (const form of this.derivedForms.get(dataId)?.values() ?? [])
         if (form) this.disposeData(form.dataId);
       this.derivedForms.delete(dataId);

@@ -3,7 +3,7 @@ import type * as tf from '@tensorflow/tfjs-core';
 import { activeBackend } from './backend.js';
 import type { Arguments } from './launcher.js';
 
-type ElementType = 'f32' | 'vec4f' | 'i32' | 'atomic<u32>';
+type ElementType = 'f32' | 'vec4f' | 'i32' | 'atomic<i32>';
 
 /** A float tensor whose rows are whole vectors is bound as such, unless `type` says otherwise. */
 export type Binding = tf.Tensor | { readonly tensor: tf.Tensor; readonly type: ElementType };
