@@ -80,12 +80,13 @@ export async function stockGpuTile(job: TileJob): Promise<Task> {
   return stockTile(job);
 }
 
-/** It takes the second step, since the first compiles the shaders. */
+/** On half the batch, as the whole is past tfjs's dispatch limit. A first step compiles the shaders. */
 export async function stockGpuStep(job: Omit<TileJob, 'marginVoxels'>): Promise<Task> {
   await useStockWebGpu();
   await registerGradients();
   const weights = createVariables(await readTensors(job.weights));
-  const { x, y } = createVariables(await readTensors(job.noise));
+  const noise = createVariables(await readTensors(job.noise));
+  const [x, y] = [noise.x, noise.y].map((batch) => tf.split(batch, 2)[0]);
   const target = tf.tidy(() => tf.cast(tf.greater(asRows(y), 0.8), 'float32'));
   const optimiser = tf.train.adam();
   const loss = (): tf.Scalar =>
@@ -95,5 +96,5 @@ export async function stockGpuStep(job: Omit<TileJob, 'marginVoxels'>): Promise<
     );
   const step = () => take(optimiser.minimize(loss, true)!);
   await step();
-  return { run: step, version };
+  return { run: step, scale: 2, version };
 }
