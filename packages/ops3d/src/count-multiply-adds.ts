@@ -1,5 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { convolve, product, upConvolve } from './kernels/index.js';
+import {
+  type Kernel,
+  accelerate,
+  convolve,
+  convolvePhases,
+  decode,
+  product,
+  upConvolve,
+} from './kernels/index.js';
 
 type Args = Record<'x' | 'filter' | 'weight', tf.Tensor>;
 
@@ -14,34 +22,39 @@ const costs: Record<string, typeof ofConvolution> = {
   [product.kernelName]: ({ x, weight }) => positionsOf(x) * weight.size,
 };
 
-function replaceKernel(config: tf.KernelConfig): void {
-  tf.unregisterKernel(config.kernelName, config.backendName);
-  tf.registerKernel(config);
-}
-
 /**
  * Runs `work`, and gives the multiply-adds of its forward convolutions and linear layers, counted as if each were
- * computed plainly. It is NaN on a backend without kernels of its own for them, such as `cpu`.
+ * computed plainly.
  */
 export async function countMultiplyAdds(work: () => unknown): Promise<number> {
-  const configs = Object.keys(costs).flatMap((name) => tf.getKernel(name, tf.getBackend()) ?? []);
-  let count = configs.length === Object.keys(costs).length ? 0 : NaN;
-  for (const config of configs) {
+  const backendName = tf.getBackend();
+  const find = (name: string) => tf.getKernel(name, backendName);
+  const remove = (name: string) => find(name) && tf.unregisterKernel(name, backendName);
+  // Without these two, their layers run one by one.
+  const names = [...Object.keys(costs), decode.kernelName, convolvePhases.kernelName];
+  const originals = names.flatMap((name) => find(name) ?? []);
+  for (const kernel of [convolve, upConvolve, product] as Kernel<never, tf.Tensor>[])
+    if (!find(kernel.kernelName)) accelerate(kernel, backendName, () => undefined);
+  const counted = Object.keys(costs).map(find);
+  names.forEach(remove);
+
+  let count = 0;
+  for (const config of counted) {
     const kernelFunc: tf.KernelFunc = (parameters) => {
       // Whatever kernels this one calls in turn are not counted again.
       const before = count;
       const result = config.kernelFunc(parameters) as tf.TensorInfo;
-      count =
-        before +
-        costs[config.kernelName]((parameters.attrs!.args ?? parameters.inputs) as unknown as Args, result);
+      const args = (parameters.attrs!.args ?? parameters.inputs) as unknown as Args;
+      count = before + costs[config.kernelName](args, result);
       return result;
     };
-    replaceKernel({ ...config, kernelFunc });
+    tf.registerKernel({ ...config, kernelFunc });
   }
   try {
     await work();
     return count;
   } finally {
-    configs.forEach(replaceKernel);
+    names.forEach(remove);
+    originals.forEach(tf.registerKernel);
   }
 }

@@ -168,8 +168,10 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     this.stock.commandEncoder.copyBufferToBuffer(data.resource as GPUBuffer, 0, staging, 0, bytes);
     this.submitQueue();
     const [checked, mapped] = await Promise.allSettled([this.errors.check(), staging.mapAsync(MAP_READ)]);
-    if (checked.status === 'rejected') throw this.errors.fail('was lost', checked.reason);
-    if (mapped.status === 'rejected') throw this.errors.fail('was lost', mapped.reason);
+    for (const outcome of [checked, mapped]) {
+      if (outcome.status === 'fulfilled') continue;
+      throw this.errors.fail(`was lost (${(outcome.reason as Error).message})`, outcome.reason);
+    }
     const copy = staging.getMappedRange(0, bytes).slice(0);
     staging.unmap();
     this.pool.releaseBuffer(staging);
@@ -189,14 +191,11 @@ export class GpuBackend extends WebGPUBackend implements Batching {
   override readSync(dataId: DataId): Values {
     const data = this.tensorMap.get(dataId);
     if (data.values || !data.resource) return super.readSync(dataId);
-    // tfjs reads through a canvas.
-    if (typeof OffscreenCanvas === 'undefined') {
-      throw new TomokitError(
-        'unsupported',
-        'this tensor is on the GPU: `await tensor.data()` before reading it at once or using it on another backend',
-      );
-    }
-    return (data.values = super.readSync(dataId).slice(0, tf.util.sizeFromShape(data.shape)));
+    // tfjs would read through a canvas, which Node lacks and which can crash a browser's GPU process.
+    throw new TomokitError(
+      'unsupported',
+      'this tensor is on the GPU: `await tensor.data()` before reading it at once or using it on another backend',
+    );
   }
 
   override disposeData(dataId: DataId, force?: boolean): boolean {
