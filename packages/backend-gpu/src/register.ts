@@ -5,7 +5,7 @@ import { type Tuning, defaultTuning } from './tuning.js';
 export interface GpuOptions {
   /** Accepts an adapter that only imitates a GPU, which is far slower than the simd backend. Default false. */
   readonly allowSoftware?: boolean;
-  /** Default: `navigator.gpu`, or in Node that of the `webgpu` package. Give your own to choose a card. */
+  /** Default: `navigator.gpu`, or in Node that of the `webgpu` package. Give your own to choose a card; Dawn's `globals` must then be set. */
   readonly gpu?: GPU;
   readonly tuning?: Partial<Tuning>;
 }

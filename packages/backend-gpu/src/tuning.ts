@@ -14,7 +14,7 @@ export interface Tuning {
   readonly blocks: readonly (Block & { readonly speed: number })[];
   /** Channels that a workgroup transforms together, if the adapter allows so many. */
   readonly transformChannels: number;
-  /** The most that a convolution's transformed tiles take at once, for each of its two sides. */
+  /** The most that a convolution's transformed tiles take at once, for each of its two sides. It also sizes batches of tiles. */
   readonly workspaceBytes: number;
   /** Winograd's method is used where it is estimated to be this many times faster than the direct one. */
   readonly winogradGain: number;
@@ -30,6 +30,6 @@ export const defaultTuning: Tuning = {
     { rows: 4, columns: 4, down: 8, across: 4, speed: 0.65 },
   ],
   transformChannels: 16,
-  workspaceBytes: 2 ** 29,
+  workspaceBytes: 2 ** 28,
   winogradGain: 1,
 };

@@ -2,11 +2,13 @@ import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-layers';
 import { useBackend } from '@tomokit/backends';
 import * as ops from '@tomokit/ops3d';
+import { productWeightGradient } from '@tomokit/ops3d/kernels';
 import { between, channels, expectSame, forAll, noise, triple } from '@tomokit/testing/against-stock';
 import { testBackends } from '@tomokit/testing/backends';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { defaultTuning, register } from '../src/index.js';
+import { USAGE } from '../src/run/buffer-pool.js';
 
 async function useGpu(tuning = {}) {
   await register({ allowSoftware: true, tuning });
@@ -108,6 +110,29 @@ describe.runIf(testBackends[0] === 'webgpu')('on an adapter', () => {
     const values = doubled.map((tensor) => tensor.data());
     tf.dispose(doubled);
     expect((await Promise.all(values)).map((data) => data[998])).toEqual([2, 4, 6, 8]);
+  });
+
+  it("tells the caller's own buffers apart", async () => {
+    await useGpu();
+    const { device } = tf.backend();
+    const negated = [1, 2].map((n) => {
+      const buffer = device.createBuffer({ size: 16, usage: USAGE.tensor });
+      device.queue.writeBuffer(buffer, 0, new Float32Array(4).fill(n));
+      const result = tf.tidy(() => tf.neg(tf.tensor({ buffer, zeroCopy: true }, [4])));
+      const values = result.data();
+      result.dispose();
+      return values;
+    });
+    expect((await Promise.all(negated)).map(([first]) => first)).toEqual([-1, -2]);
+  });
+
+  it('takes floats that another backend made from whole numbers, and empty tensors', async () => {
+    await useBackend('cpu');
+    const floats = tf.cast(tf.tensor1d([1, 2], 'int32'), 'float32');
+    await useGpu();
+    expect([...(await tf.add(floats, 1).data())]).toEqual([2, 3]);
+    const gradient = productWeightGradient({ x: tf.zeros([0, 4]), dy: tf.zeros([0, 1]) });
+    expect([...(await gradient.data())]).toEqual([0, 0, 0, 0]);
   });
 
   it('adds more terms than a shader has buffers', async () => {

@@ -37,22 +37,22 @@ function start(
   predict: TilePredictor,
   sides: number[],
 ): { side: number; values: Promise<Float32Array> } {
-  const output = tf.tidy(() => predict(inputs.length > 1 ? tf.concat(inputs) : inputs[0]));
-  try {
-    const side = sides.find((side) => output.size === inputs.length * side ** 3);
-    if (side !== undefined) return { side, values: output.data<'float32'>() };
-    throw new TomokitError(
-      'bad-argument',
-      `the model must give ${sides[0]}³ or ${sides[1]}³ values, not [${output.shape.join(', ')}]`,
-    );
-  } finally {
-    output.dispose();
-  }
+  const output = tf.tidy(() => tf.clone(predict(inputs.length > 1 ? tf.concat(inputs) : inputs[0])));
+  const side = sides.find((side) => output.size === inputs.length * side ** 3);
+  if (side !== undefined) return { side, values: output.data<'float32'>().finally(() => output.dispose()) };
+  output.dispose();
+  throw new TomokitError(
+    'bad-argument',
+    `the model must give ${sides[0]}³ or ${sides[1]}³ values, not [${output.shape.join(', ')}]`,
+  );
 }
 
 /** Copies the kept part of a tile's result, which is a cube round the tile's centre. */
 function paste(cube: Float32Array, side: number, { input, kept: { start, size } }: Tile, into: Volume): void {
   const [left, top, front] = start.map((at, axis) => at - input.start[axis] - (input.size[axis] - side) / 2);
+  if ([left, top, front].some((at, axis) => at < 0 || at + size[axis] > side)) {
+    throw new TomokitError('bad-argument', 'the tiles were planned with a smaller margin than marginVoxels');
+  }
   for (let z = 0; z < size[2]; z++)
     for (let y = 0; y < size[1]; y++) {
       const from = ((front + z) * side + top + y) * side + left;
@@ -79,6 +79,7 @@ export async function predictTiled(
   await reportProgress(options, { stage: 'tiles', done: 0, total: tiles.length });
   // Each batch is started before the one before it is awaited, so that a GPU has work meanwhile.
   let finishPrevious: (() => Promise<void>) | undefined;
+  let latest: Promise<unknown> | undefined;
   for (let first = 0; first < tiles.length; first += batchSize) {
     const batch = tiles.slice(first, first + batchSize);
     const inputs: tf.Tensor5D[] = [];
@@ -86,14 +87,17 @@ export async function predictTiled(
       for (const { input } of batch) inputs.push(await toInput(cropVolume(volume, { ...input, fill: 0 })));
       const [whole] = batch[0].input.size;
       const { side, values } = start(inputs, predict, [whole, whole - 2 * marginVoxels]);
-      // If the batch before fails or is cancelled, nobody awaits this one.
-      values.catch(() => undefined);
+      latest = values.catch(() => undefined);
       await finishPrevious?.();
       finishPrevious = async () => {
         const cubes = await values;
         batch.forEach((tile, i) => paste(cubes.subarray(i * side ** 3), side, tile, stitched));
         await reportProgress(options, { stage: 'tiles', done: first + batch.length, total: tiles.length });
       };
+    } catch (error) {
+      // The batch in flight still holds a tensor.
+      await latest;
+      throw error;
     } finally {
       tf.dispose(inputs);
     }

@@ -74,6 +74,10 @@ describe('tiles', () => {
       'abort',
     );
     await expect(predictTiled(volume, (tile) => cut(tile, [0, 0, 0], 5))).rejects.toThrow('48³ or 32³');
+    const tiles = planTiles([30, 30, 30], { tileVoxels: 32, marginVoxels: 4 });
+    await expect(
+      predictTiled(ramp([30, 30, 30]), (tile) => cut(tile, [8, 8, 8], 16), { tiles }),
+    ).rejects.toThrow('smaller margin');
     expect(() => planTiles([9, 9, 9], { tileVoxels: 16 })).toThrow('leaves nothing');
   });
 });

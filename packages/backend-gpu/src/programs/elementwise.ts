@@ -135,7 +135,7 @@ export function reduceRuns(
   const columnGroups = Math.ceil(vectorsIn(columns) / lanes);
   const groupsARun = tf.util.sizeFromShape(shape.slice(0, -2)) * columnGroups;
   const runRows = Math.max(Math.ceil((rows * groupsARun) / WANTED_GROUPS), turns * FEWEST_ROWS_A_THREAD);
-  const runs = Math.ceil(rows / runRows);
+  const runs = Math.ceil(rows / runRows) || 1;
   const partials = range(results).map(() => emptyTensor(shape.with(-2, runs)));
   const { accesses, reads, writes, ints, floats } = bindViews(shape, inputs, partials.map(wholeView));
   reduce(

@@ -46,7 +46,8 @@ const FILLING_THREADS = 2 ** 15;
 
 /** The fastest way to cut a product, and its cost in multiplications. Only a transposed one is cut in depth. */
 export function planProduct(size: ProductSize): Cut {
-  const { batches = 1, rows, depth, columns, transposed } = size;
+  const { batches = 1, rows, columns, transposed } = size;
+  const depth = Math.max(size.depth, 1);
   const cuts = activeBackend().tuning.blocks.map((block) => {
     const blocksDown = Math.ceil(rows / (block.rows * block.down));
     const blocksAcross = Math.ceil(columns / (block.columns * block.across));

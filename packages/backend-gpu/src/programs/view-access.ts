@@ -12,11 +12,11 @@ export interface Access {
 
 type Bindings = Record<string, Binding & { tensor: tf.Tensor }>;
 
-const isInVectors = ({ offset, strides }: View, columns: number): boolean =>
-  columns % 4 === 0 &&
+const isInVectors = ({ offset, strides }: View, shape: readonly number[]): boolean =>
+  shape.at(-1)! % 4 === 0 &&
   offset % 4 === 0 &&
   strides.at(-1) === 1 &&
-  strides.slice(0, -1).every((n) => n % 4 === 0);
+  strides.slice(0, -1).every((n, axis) => n % 4 === 0 || shape[axis] === 1);
 
 /** Binds each tensor once, however many views it has. */
 export function bindViews(
@@ -39,7 +39,7 @@ export function bindViews(
     names.set(tensor.dataId, buffer);
     const bindings = i < inputs.length ? reads : writes;
     const wasLoose = buffer in bindings && (bindings[buffer] as { type: string }).type === 'f32';
-    bindings[buffer] = { tensor, type: !wasLoose && isInVectors(view, shape.at(-1)!) ? 'vec4f' : 'f32' };
+    bindings[buffer] = { tensor, type: !wasLoose && isInVectors(view, shape) ? 'vec4f' : 'f32' };
     ints[`offset${i}`] = offset;
     strides.forEach((stride, axis) => (ints[`stride${i}_${axis}`] = stride));
     return { buffer, along: (['repeated', 'dense'] as const)[strides.at(-1)!] ?? 'strided' };

@@ -123,7 +123,7 @@ export function transformTiles(transform: Transform): void {
     limits.threads / side ** 2,
     limits.workgroupBytes / (16 * side ** 3),
   );
-  const lanes = 2 ** Math.floor(Math.log2(mostLanes));
+  const lanes = 2 ** Math.floor(Math.log2(Math.max(mostLanes, 1)));
   const [xChannels, yChannels] = [x.shape.at(-1)!, y.shape.at(-1)!];
   const channelGroups = Math.ceil(vectorsIn(xChannels) / lanes);
   const ints = { tiles, channelGroups, xChannels, yChannels, firstChannel };

@@ -4,7 +4,7 @@ import { WebGPUBackend } from '@tensorflow/tfjs-backend-webgpu';
 import type { Batching } from '@tomokit/ops3d/kernels';
 import { TomokitError } from '@tomokit/volume';
 import type { Tuning } from '../tuning.js';
-import { BufferPool, type PooledBuffer, USAGE } from './buffer-pool.js';
+import { BufferPool, USAGE } from './buffer-pool.js';
 import { ErrorWatch } from './error-watch.js';
 import { identityOf } from './identity.js';
 import { Launcher } from './launcher.js';
@@ -79,9 +79,13 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return byKey.get(key) as Plan;
   }
 
-  bufferOf({ dataId }: tf.Tensor): PooledBuffer {
+  bufferOf({ dataId, shape }: tf.Tensor, asFloats: boolean): GPUBuffer {
+    const { dtype } = this.tensorMap.get(dataId);
+    // Other backends' `cast` leaves whole numbers under a float tensor.
+    if (asFloats && dtype !== 'float32')
+      return this.bufferOf(tf.cast(new tf.Tensor(shape, dtype, dataId, -1), 'float32'), true);
     this.uploadToGPU(dataId);
-    return this.tensorMap.get(dataId).resource as PooledBuffer;
+    return this.tensorMap.get(dataId).resource as GPUBuffer;
   }
 
   /** The value of a scalar that has not gone to the device. */
@@ -216,5 +220,6 @@ export const activeBackend = (): GpuBackend => tf.backend() as GpuBackend;
 
 export function emptyTensor(shape: readonly number[]): tf.Tensor {
   const backend = activeBackend();
-  return tf.engine().makeTensorFromTensorInfo(backend.makeTensorInfo([...shape], 'float32'), backend);
+  const values = shape.includes(0) ? new Float32Array(0) : undefined;
+  return tf.engine().makeTensorFromTensorInfo(backend.makeTensorInfo([...shape], 'float32', values), backend);
 }

@@ -1,7 +1,7 @@
 /** The values of `GPUBufferUsage`, a global that Node lacks until Dawn has loaded. */
 export const USAGE = { tensor: 0x80 | 0x4 | 0x8, uniform: 0x40 | 0x8, readBack: 0x1 | 0x8 };
 
-export interface PooledBuffer extends GPUBuffer {
+interface PooledBuffer extends GPUBuffer {
   readonly id: number;
   /** Copies of `size` and `usage`, which are slow to read from a native object. */
   readonly bytes: number;

@@ -1,4 +1,5 @@
-import { type PooledBuffer, USAGE } from './buffer-pool.js';
+import { USAGE } from './buffer-pool.js';
+import { identityOf } from './identity.js';
 
 export interface Pipeline {
   readonly compute: GPUComputePipeline;
@@ -44,7 +45,7 @@ export class Launcher {
   dispatch(
     pass: GPUComputePassEncoder,
     pipeline: Pipeline,
-    buffers: readonly PooledBuffer[],
+    buffers: readonly GPUBuffer[],
     { groups, ints, floats = {} }: { groups: number; ints: Arguments; floats?: Arguments },
   ): void {
     const offset = 4 * this.words;
@@ -99,9 +100,9 @@ export class Launcher {
     return { compute, layout, layoutKey };
   }
 
-  private bindGroup({ layout, layoutKey }: Pipeline, buffers: readonly PooledBuffer[]): GPUBindGroup {
+  private bindGroup({ layout, layoutKey }: Pipeline, buffers: readonly GPUBuffer[]): GPUBindGroup {
     let key = layoutKey;
-    for (const { id } of buffers) key += ` ${id}`;
+    for (const buffer of buffers) key += ` ${identityOf(buffer)}`;
     if (!this.bindGroups.has(key)) {
       if (this.bindGroups.size >= MOST_BIND_GROUPS) this.forgetBuffers();
       const resources = [

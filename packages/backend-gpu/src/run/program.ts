@@ -123,7 +123,7 @@ export function defineProgram<Plan>(
       ),
       types: bound.map(({ isWritten }) => (isWritten ? 'storage' : 'read-only-storage')),
     }));
-    const buffers = bound.map(({ tensor }) => backend.bufferOf(tensor));
+    const buffers = bound.map(({ tensor, type }) => backend.bufferOf(tensor, !type.includes('i32')));
     backend.record(name, (pass) => backend.launcher.dispatch(pass, pipeline, buffers, launch));
   };
 }
