@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
-import { type ModelFile, modelMembers } from '@tomokit/model-file';
+import { type ModelFile, loadMembers } from '@tomokit/model-file';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
-import { type UNet3d, loadUNet } from '@tomokit/unet3d';
+import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
   type LabelMap,
@@ -69,22 +69,11 @@ const nothingSearchedFinding: Finding = {
 /** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
 const mostVoxels = 2 ** 29;
 
-function loadMembers(model: ModelFile): UNet3d[] {
-  const networks: UNet3d[] = [];
-  try {
-    for (const member of modelMembers(model)) networks.push(loadUNet(member));
-    return networks;
-  } catch (error) {
-    for (const network of networks) network.dispose();
-    throw error;
-  }
-}
-
 /** Loads a model onto the active backend, to run on any number of scans. An ensemble's probabilities are averaged. */
 export function createDetector(model: ModelFile): Detector {
   const { processing, threshold: modelThreshold, untrained, trainedOn } = readSettings(model);
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
-  const networks = loadMembers(model);
+  const networks = loadMembers(model, (weights) => loadUNet({ ...model, weights }));
 
   function predict(tiles: tf.Tensor5D): tf.Tensor5D {
     const input = shapeChannels(tf.squeeze(tiles, [4]), processing);

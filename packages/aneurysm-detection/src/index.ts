@@ -21,3 +21,5 @@ export { previewAneurysmPatches } from './training-patches.js';
 export type { AneurysmVariant } from './ablation.js';
 export { aneurysmAblation, paperNegatives } from './ablation.js';
 export { sweepThresholds } from './sweep-thresholds.js';
+export type { CohortSize } from './estimate-steps.js';
+export { estimateAneurysmSteps } from './estimate-steps.js';

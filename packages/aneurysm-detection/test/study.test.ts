@@ -7,6 +7,7 @@ import { beforeAll, expect, it } from 'vitest';
 import {
   aneurysmAblation,
   aneurysmPresets,
+  estimateAneurysmSteps,
   findDetections,
   joinAneurysmModels,
   paperNegatives,
@@ -89,4 +90,11 @@ it("the paper's negatives keep 20 mm from every aneurysm", async () => {
   );
   expect(gaps.length).toBeGreaterThan(1);
   expect(Math.min(...gaps)).toBeGreaterThanOrEqual(20);
+});
+
+it("estimates the paper's steps for a cohort from those for a few cases", () => {
+  // 100 epochs of 50 copies an aneurysm and 200 negatives a scan, in batches of 10.
+  const few = { cases: 3, aneurysms: 2, steps: 10 * (2 * 50 + 3 * 200) };
+  const steps = estimateAneurysmSteps(aneurysmPresets.paper, { cases: 78, aneurysms: 110 }, few);
+  expect(steps).toBe(10 * (110 * 50 + 78 * 200));
 });

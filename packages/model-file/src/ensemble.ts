@@ -1,5 +1,7 @@
 import { TomokitError } from '@tomokit/volume';
 import type { ModelFile, ModelMetadata } from './model.js';
+import { trainingScansOf } from './training-scans.js';
+import type { Weights } from './weights.js';
 
 /** What an ensemble has in place of its first member's. The members must agree on the rest. */
 export type EnsembleMetadata = Partial<Pick<ModelMetadata, 'preprocessing' | 'threshold' | 'card'>>;
@@ -10,12 +12,6 @@ const sortedJson = (value: unknown): string | undefined =>
       ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
       : part,
   );
-
-/** The hashes of the scans that a model was trained on, as its card lists them. Undefined if it does not. */
-export function trainingScansOf({ metadata }: ModelFile): string[] | undefined {
-  const { trainingScans } = metadata.card as { trainingScans?: unknown };
-  return Array.isArray(trainingScans) ? trainingScans.map(String) : undefined;
-}
 
 /** The networks of an ensemble, each as a plain model with the ensemble's metadata. A plain model is its own. */
 export function modelMembers(model: ModelFile): ModelFile[] {
@@ -30,6 +26,21 @@ export function modelMembers(model: ModelFile): ModelFile[] {
     members[Number(index)].weights[ownName] = weight;
   }
   return members;
+}
+
+/** A network for each member of a model. If one does not load, none is left behind. */
+export function loadMembers<Network extends { dispose(): void }>(
+  model: ModelFile,
+  load: (weights: Weights) => Network,
+): Network[] {
+  const networks: Network[] = [];
+  try {
+    for (const { weights } of modelMembers(model)) networks.push(load(weights));
+    return networks;
+  } catch (error) {
+    for (const network of networks) network.dispose();
+    throw error;
+  }
 }
 
 /**

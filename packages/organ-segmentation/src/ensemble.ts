@@ -1,19 +1,4 @@
-import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
-
-/** A network for each member of a model. If one does not load, none is left behind. */
-export function loadMembers<Network extends { dispose(): void }>(
-  model: ModelFile,
-  load: (weights: Weights) => Network,
-): Network[] {
-  const networks: Network[] = [];
-  try {
-    for (const { weights } of modelMembers(model)) networks.push(load(weights));
-    return networks;
-  } catch (error) {
-    for (const network of networks) network.dispose();
-    throw error;
-  }
-}
+export { loadMembers } from '@tomokit/model-file';
 
 /** The mean over the networks. A lone network's logits come back untouched. */
 export async function meanLogits<Network>(

@@ -1,5 +1,6 @@
 // Memory is estimated from the arrays that are made. The networks' factors were measured on the simd backend.
 import * as tf from '@tensorflow/tfjs-core';
+import { availableMemoryBytes } from '@tomokit/training';
 import {
   type Grid,
   TomokitError,
@@ -29,21 +30,11 @@ const bytesToPredict = { sconet: 25, 'unet-2d': 28, 'unet-3d': 28, impulse: 5 };
 const bytesToLearn = { 'unet-2d': 150, 'unet-3d': 82, impulse: 18 };
 const bytesPerLogit = 25;
 
-function processLimitBytes(): number {
-  if (!globalThis.process?.getBuiltinModule) return Infinity;
-  const limits = [
-    process.getBuiltinModule('node:os').totalmem(),
-    process.constrainedMemory(),
-    Number(process.env.SLURM_MEM_PER_NODE) * mebibyte,
-  ];
-  return Math.min(...limits.filter((limit) => limit > 0));
-}
-
 /** Tensors count only on the backends that keep them in the process's memory. */
 const hostShare = (): number => Number(['simd', 'wasm', 'cpu'].includes(tf.getBackend()));
 
 function refuseBeyond(bytes: number, work: string, advice: string, options: MemoryOptions): void {
-  const { memoryLimitBytes = processLimitBytes() } = options;
+  const { memoryLimitBytes = availableMemoryBytes() } = options;
   if (runtimeBytes + bytes <= memoryLimitBytes) return;
   const [needed, limit] = [runtimeBytes + bytes, memoryLimitBytes].map((size) => Math.round(size / mebibyte));
   throw new TomokitError(

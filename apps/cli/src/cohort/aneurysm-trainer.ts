@@ -12,6 +12,11 @@ import type { CheckedCase } from './training-cases.js';
 const onFinding = ({ severity, message }: Finding) =>
   severity === 'warning' && printNote(`warning: ${message}`);
 
+const sizeOf = (cases: readonly CheckedCase[]) => ({
+  cases: cases.length,
+  aneurysms: cases.reduce((sum, { targets }) => sum + targets, 0),
+});
+
 export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
   const pipeline = await import('@tomokit/aneurysm-detection');
   const { aneurysmPresets, aneurysmRecipeFor, aneurysmRecipeSchema: schema } = pipeline;
@@ -57,13 +62,7 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
     },
     preview: async (cases, options) =>
       renderPatches(await pipeline.previewAneurysmPatches(cases.map(toSource), { ...options, ...shared })),
-    countSteps(cases, few) {
-      const { duration, durationUnit, batchSize } = recipe.training;
-      if (durationUnit === 'steps' || cases.length === few.cases.length) return few.steps;
-      const positives = (some: readonly CheckedCase[]) =>
-        recipe.sampling.positiveCopies * some.reduce((sum, { targets }) => sum + targets, 0);
-      const negativesEach = ((few.steps / duration) * batchSize - positives(few.cases)) / few.cases.length;
-      return duration * Math.ceil((positives(cases) + negativesEach * cases.length) / batchSize);
-    },
+    countSteps: (cases, few) =>
+      pipeline.estimateAneurysmSteps(recipe, sizeOf(cases), { ...sizeOf(few.cases), steps: few.steps }),
   };
 }

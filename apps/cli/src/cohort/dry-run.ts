@@ -1,6 +1,4 @@
-import { totalmem } from 'node:os';
-import type { ArrayCache, CheckpointStore } from '@tomokit/training';
-import type { Progress, TaskOptions } from '@tomokit/volume';
+import type { TaskOptions } from '@tomokit/volume';
 import { alignColumns, countOf } from '../output.js';
 import { formatDuration } from '../progress.js';
 import type { Trainer } from './trainers.js';
@@ -22,10 +20,8 @@ export interface RunEstimate {
 }
 
 const measuredCases = 3;
-const measuredMs = 8000;
-const leastSteps = 3;
 
-const sumOf = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0);
+const voxelsIn = (cases: readonly CheckedCase[]) => cases.reduce((sum, { voxels }) => sum + voxels, 0);
 
 /** Prepares a few cases and trains on them for a few seconds, in memory, and scales that up to the whole run. */
 export async function estimateRun(
@@ -33,59 +29,25 @@ export async function estimateRun(
   cases: readonly CheckedCase[],
   { seed, onProgress }: TaskOptions & { seed: number },
 ): Promise<RunEstimate> {
-  const { memoryCache } = await import('@tomokit/training');
+  const { availableMemoryBytes, measureTraining } = await import('@tomokit/training');
   const few = fewOf(cases, measuredCases);
-  const enough = new AbortController();
-  const ticksMs: number[] = [];
-  let [steps, cachedBytes, checkpointBytes] = [0, 0, 0];
-
-  const cache: ArrayCache = { put: (array) => ((cachedBytes += array.byteLength), memoryCache.put(array)) };
-  const checkpoints: CheckpointStore = {
-    load: () => Promise.resolve(undefined),
-    isDue: (step) => step === 1,
-    save({ values, optimiser }) {
-      const arrays = [...values, ...optimiser.moments.flatMap(({ mean, square }) => [mean, square])];
-      checkpointBytes = sumOf(arrays.map(({ byteLength }) => byteLength));
-      return Promise.resolve();
-    },
-  };
-  function tick(progress: Progress): void {
-    if (progress.stage !== 'training') return onProgress?.(progress);
-    steps = progress.total;
-    ticksMs.push(performance.now());
-    if (progress.done >= leastSteps && performance.now() - ticksMs[0] > measuredMs) enough.abort();
-  }
-
-  const startMs = performance.now();
-  await hashCases(few, { onProgress });
-  try {
-    await trainer.train(few, {
-      seed,
-      cache,
-      checkpoints,
-      signal: enough.signal,
-      onProgress: tick,
-      onStep() {},
-    });
-  } catch (error) {
-    if (error !== enough.signal.reason) throw error;
-  }
-
-  // The early steps also compile kernels.
-  const warm = ticksMs.slice(Math.min(Math.floor(ticksMs.length / 2), ticksMs.length - 2));
-  const secondsPerStep = (warm.at(-1)! - warm[0]) / (warm.length - 1) / 1000;
-  const scale = sumOf(cases.map(({ voxels }) => voxels)) / sumOf(few.map(({ voxels }) => voxels));
-  const preparationSeconds = (scale * (ticksMs[0] - startMs)) / 1000;
-  steps = trainer.countSteps(cases, { cases: few, steps });
+  const run = await measureTraining(async (hooks) => {
+    await hashCases(few, { onProgress });
+    await trainer.train(few, { ...hooks, seed, onStep() {} });
+  }, onProgress);
+  const { secondsPerStep, cachedBytes, checkpointBytes } = run;
+  const scale = voxelsIn(cases) / voxelsIn(few);
+  const preparationSeconds = scale * run.preparationSeconds;
+  const steps = trainer.countSteps(cases, { cases: few, steps: run.steps });
   return {
     cases: cases.length,
     steps,
-    measured: { cases: few.length, steps: ticksMs.length - 1 },
+    measured: { cases: few.length, steps: run.measuredSteps },
     preparationSeconds,
     secondsPerStep,
     hours: (preparationSeconds + steps * secondsPerStep) / 3600,
     memoryBytes: 1024 * process.resourceUsage().maxRSS,
-    availableMemoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+    availableMemoryBytes: availableMemoryBytes(),
     diskBytes: Math.round(scale * cachedBytes) + 2 * checkpointBytes,
   };
 }

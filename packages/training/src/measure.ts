@@ -1,0 +1,68 @@
+import type { Progress, TaskOptions } from '@tomokit/volume';
+import { type ArrayCache, memoryCache } from './cache.js';
+import type { CheckpointStore } from './checkpoint.js';
+
+/** Options of either pipeline's training. */
+export interface MeasuringHooks extends TaskOptions {
+  readonly cache: ArrayCache;
+  readonly checkpoints: CheckpointStore;
+}
+
+export interface TrainingCost {
+  /** Of the whole training, and how many of them ran. */
+  readonly steps: number;
+  readonly measuredSteps: number;
+  /** Until the first step. */
+  readonly preparationSeconds: number;
+  readonly secondsPerStep: number;
+  readonly cachedBytes: number;
+  readonly checkpointBytes: number;
+}
+
+const measuredMs = 8000;
+const leastSteps = 3;
+
+/** Runs a training for 8 seconds or three steps, whichever is longer. `start` must pass the hooks on to it. */
+export async function measureTraining(
+  start: (hooks: MeasuringHooks) => Promise<unknown>,
+  onProgress?: TaskOptions['onProgress'],
+): Promise<TrainingCost> {
+  const enough = new AbortController();
+  const ticksMs: number[] = [];
+  let [steps, cachedBytes, checkpointBytes] = [0, 0, 0];
+
+  const cache: ArrayCache = { put: (array) => ((cachedBytes += array.byteLength), memoryCache.put(array)) };
+  const checkpoints: CheckpointStore = {
+    load: () => Promise.resolve(undefined),
+    isDue: (step) => step === 1,
+    save({ values, optimiser }) {
+      const arrays = [...values, ...optimiser.moments.flatMap(({ mean, square }) => [mean, square])];
+      checkpointBytes = arrays.reduce((sum, { byteLength }) => sum + byteLength, 0);
+      return Promise.resolve();
+    },
+  };
+  function tick(progress: Progress): void {
+    if (progress.stage !== 'training') return onProgress?.(progress);
+    steps = progress.total;
+    ticksMs.push(performance.now());
+    if (progress.done >= leastSteps && performance.now() - ticksMs[0] > measuredMs) enough.abort();
+  }
+
+  const startMs = performance.now();
+  try {
+    await start({ cache, checkpoints, signal: enough.signal, onProgress: tick });
+  } catch (error) {
+    if (error !== enough.signal.reason) throw error;
+  }
+
+  // The early steps also compile kernels.
+  const warm = ticksMs.slice(Math.min(Math.floor(ticksMs.length / 2), ticksMs.length - 2));
+  return {
+    steps,
+    measuredSteps: ticksMs.length - 1,
+    preparationSeconds: (ticksMs[0] - startMs) / 1000,
+    secondsPerStep: (warm.at(-1)! - warm[0]) / (warm.length - 1) / 1000,
+    cachedBytes,
+    checkpointBytes,
+  };
+}
