@@ -11,7 +11,7 @@ import { lockFolder } from '@tomokit/training/node';
 import { scalingAffine, volumeOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { trainRun } from '../src/commands/train.js';
+import { trainRun } from '../src/cohort/train-run.js';
 import { readRunRecord } from '../src/cohort/run-record.js';
 import { capture, tomokit } from './run-tomokit.js';
 import { smallData } from './small-data.js';
@@ -157,6 +157,12 @@ describe('a run', () => {
     await expect(train({ cases: ['c'], out: at('none') })).rejects.toThrow('not cases with');
     rmSync(at('run/run.json'));
     await expect(train({ cases: ['b'] })).rejects.toThrow('an earlier run left this model');
+  });
+
+  it("keeps another tool's metrics.jsonl", async () => {
+    const { at, train } = await setUp();
+    writeFileSync(at('metrics.jsonl'), '{"epoch": 0}\n');
+    await expect(train({ out: at() })).rejects.toThrow(/metrics.jsonl.*would be overwritten/);
   });
 
   it("holds out a fold of crossval's split, and saves the split", async () => {

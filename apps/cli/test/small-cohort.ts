@@ -37,7 +37,7 @@ export async function smallCohort(task = 'aneurysm') {
           Uint8Array.from(scan.data, (value) => +(value > 200)),
         ),
       );
-    rows.push(`p${i},p${i}.nii.gz,${reference},${'AABB'[i]}`);
+    rows.push(`p${i},p${i}.nii.gz,${reference},${i < 2 ? 'Ashworth' : 'Birtwistle'}`);
   }
   writeFileSync(at('manifest.csv'), rows.join('\n'));
   return { at, json: (...parts) => JSON.parse(readFileSync(at(...parts), 'utf8')) };

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { writeTaskRecord } from '@tomokit/experiments/node';
 import { decodeModel } from '@tomokit/model-file';
 import { writeFileAtomically } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
@@ -30,6 +31,8 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
   expect([cases.p0 === cases.p1, cases.p2 === cases.p3, cases.p0 === cases.p2]).toEqual([true, true, false]);
   expect(readRows(at('cv/predictions/cohort.csv')).map((row) => row.trained_on)).toEqual(Array(4).fill('no'));
   expect(readFileSync(at('cv/report.html'), 'utf8')).toContain('on these same results');
+  for (const file of ['report.html', 'summary.json', 'scores.json', 'cases.csv', 'study.json'])
+    expect(readFileSync(at('cv', file), 'utf8'), file).not.toMatch(/ashworth/i);
 
   const { metadata } = decodeModel(readFileSync(at('cv/model.safetensors')));
   const { chosenOnTheseResults: chosen } = json('cv/summary.json').crossValidation;
@@ -77,6 +80,11 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
   expect(readRows(at('seen/cohort.csv'))[0].trained_on).toBe('yes');
   expect(json('seen/p0/finished.json').result.cells.trained_on).toBe('yes');
   expect((await evaluate('seen')).stderr).toContain('--allow-trained');
+  // A Slurm task that never ran leaves those results, which must stay marked.
+  writeFileSync(at('seen/cohort.csv'), readFileSync(at('seen/cohort.csv'), 'utf8').replace(',yes,', ',,'));
+  await writeTaskRecord(at('seen/.tasks'), 'plan', { result: { part1: ['p0'] } });
+  expect((await detect('p0.nii.gz', '.', 'seen', '--slurm', '--gather')).status).toBe(1);
+  expect(readRows(at('seen/cohort.csv'))[0]).toMatchObject({ status: 'failed', trained_on: 'yes' });
 
   const [model, trainedMs] = [
     readFileSync(at('cv/model.safetensors')),
@@ -86,6 +94,14 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
   expect(succeeded(await crossval()).stderr).not.toContain('[fold1]');
   expect(statSync(at('cv/fold1/model.safetensors')).mtimeMs).toBe(trainedMs);
   expect(readFileSync(at('cv/model.safetensors')).equals(model)).toBe(true);
+
+  const record = at('cv/fold1/run.json');
+  writeFileSync(record, readFileSync(record, 'utf8').replace('"simd"', '"webgpu"'));
+  expect(succeeded(await crossval()).stdout).toMatch(/not trained alike.*webgpu.*simd/);
+  copyFileSync(at('cv/fold1/model.safetensors'), at('cv/model.safetensors'));
+  expect(await crossval()).toMatchObject(refusal("not the study's ensemble"));
+  copyFileSync(at('cv/fold1/model.safetensors'), at('cv/fold2/model.safetensors'));
+  expect((await crossval('--gather')).stderr).toContain('fold2: its model is gone or changed');
 
   expect(await crossval('--steps=31')).toMatchObject(refusal('steps differs'));
   expect(await crossval('--seed=1')).toMatchObject(refusal('seed differs'));

@@ -6,7 +6,7 @@ import { createVolume, scalingAffine, volumeOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
 import { ablationColumns, aneurysmFigures } from '../src/index.js';
-import { openStudy, readTaskRecord, runLocally, scorePatches } from '../src/node.js';
+import { openStudy, readTaskRecord, runLocally, scorePatches, writeTaskRecord } from '../src/node.js';
 import { slurmScript } from '../src/slurm-script.js';
 
 const scanOf = (value) =>
@@ -57,8 +57,17 @@ describe('openStudy', () => {
     await expect(open({ folds: 2 })).rejects.toThrow('folds differs');
     writeFileSync(at('other.json'), JSON.stringify({ version: 1, cases: { a: 1, b: 1, c: 2, d: 2 } }));
     await expect(open({ splitFile: at('other.json') })).rejects.toThrow('other folds');
+    await writeVolume(at('c.nii'), { ...scanOf(2), affine: scalingAffine([1, 1, 2]) });
+    await expect(open()).rejects.toThrow('c.grid differs');
     await writeVolume(at('c.nii'), scanOf(9));
     await expect(open()).rejects.toThrow('c.scan differs');
+  });
+
+  it('keeps a group together however its name is spaced', async () => {
+    const { cases, open } = await cohort();
+    const sites = ['x', 'x', 'St Mary', 'st  mary'];
+    const listed = cases.map((entry, i) => ({ ...entry, columns: { site: sites[i] } }));
+    expect((await open({ by: 'site' }, listed)).folds).toHaveLength(2);
   });
 
   it("follows a data set's own split, unless it leaks, and keeps its test cases out of folds", async () => {
@@ -80,6 +89,12 @@ describe('openStudy', () => {
     writeFileSync(at('out/split.json'), '{"version": 2}');
     await expect(open()).rejects.toThrow(/split.json: .*version 2.*update tomokit/);
   });
+});
+
+it("reads a task's record with very many detections", async () => {
+  const [folder, result] = [scratchFolder(), { detections: Array(30_000).fill([1, 2, 3]) }];
+  await writeTaskRecord(folder, 'part1', { result });
+  expect((await readTaskRecord(folder, 'part1')).result.detections).toHaveLength(30_000);
 });
 
 it("scores the paper's patches as counted by hand", async () => {

@@ -10,7 +10,7 @@ import { readModel, writeModel } from '../models.js';
 import { printNote } from '../output.js';
 import { version } from '../version.js';
 import { configSchema, formatConfig } from './config-file.js';
-import { metricsFile, openRunLog } from './run-log.js';
+import { isOthersLog, metricsFile, openRunLog } from './run-log.js';
 import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './run-record.js';
 import type { Trainer } from './trainers.js';
 import type { CheckedCase } from './training-cases.js';
@@ -55,7 +55,8 @@ export async function earlierRun(out: string): Promise<RunRecord | undefined> {
       throw new TomokitError('bad-argument', message, { file: files.model });
     }
   }
-  protectOthersFiles([files.checkpoint, files.config, files.schema], files.record);
+  const log = (await isOthersLog(files.metrics)) ? [files.metrics] : [];
+  protectOthersFiles([files.checkpoint, files.config, files.schema, ...log], files.record);
   return record && existsSync(files.checkpoint) ? { ...record, result: undefined } : undefined;
 }
 
@@ -111,7 +112,7 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
 
 /** Trains from the folder's checkpoint, or from the start, up to the model file. */
 export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['result']>> {
-  const { trainingScansOf } = await import('@tomokit/model-file');
+  const { withTrainingScans } = await import('@tomokit/model-file');
   const { watchForStall } = await import('@tomokit/training');
   const { openDiskCache, openDiskCheckpoints } = await import('@tomokit/training/node');
   const { out, seed, trainer, lock, signal, onProgress } = work;
@@ -150,11 +151,12 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   watch.end();
 
   const { from } = trainer;
-  const scans = [...work.cases.map(({ scan }) => scan), ...((from && trainingScansOf(from)) ?? [])];
-  const card = { ...metadata.card, fineTunedFrom: from?.sha256, trainingScans: [...new Set(scans)].sort() };
+  const card = { ...metadata.card, fineTunedFrom: from?.sha256 };
+  const scans = work.cases.map(({ scan }) => scan);
+  const model = withTrainingScans({ metadata: { ...metadata, card }, weights }, scans, from);
   lock.check();
   log.flush();
-  const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
+  const { sha256 } = await writeModel(files.model, model);
   const { step: steps = savedStep, loss: lastLoss = 0 } = log.last ?? {};
   const result = { sha256, steps, lastLoss, seconds: secondsSoFar() };
   await writeRunRecord(files.record, { ...record, result });

@@ -23,6 +23,11 @@ export interface RunLog {
 export const metricsFile = 'metrics.jsonl';
 const isOwnEventFile = (name: string) => /^events\.out\.tfevents\.\d+\.tomokit$/.test(name);
 
+/** Other tools write a file of this name too. */
+export async function isOthersLog(path: string): Promise<boolean> {
+  return existsSync(path) && !/^(\{"step":1,|$)/.test(await readFile(path, 'utf8'));
+}
+
 /** A crash may have left half a line. */
 async function linesUpTo(path: string, step: number): Promise<LoggedStep[]> {
   if (step === 0 || !existsSync(path)) return [];

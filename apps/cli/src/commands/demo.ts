@@ -21,7 +21,7 @@ import { detectionPipeline } from './detect.js';
 import { evaluate } from './evaluate.js';
 import { type PhantomCohortOptions, writePhantoms } from './phantom.js';
 import { segmentationPipeline } from './segment.js';
-import { describeRun, trainRun } from './train.js';
+import { describeRun, trainRun } from '../cohort/train-run.js';
 
 interface TaskPlan extends Pick<PhantomCohortOptions, 'phantom'> {
   readonly trainingCases: number;

@@ -1,16 +1,11 @@
-import { existsSync } from 'node:fs';
 import { Command, Option } from '@commander-js/extra-typings';
-import type { FolderLock } from '@tomokit/training/node';
-import type { TaskOptions } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
 import { datasetHelp, labelsOption, resampleOption } from '../cohort/dataset-options.js';
 import { describeEstimate, estimateRun } from '../cohort/dry-run.js';
-import { advanceRun, earlierRun, lockRun, runFiles } from '../cohort/run-folder.js';
-import { changedCases, changedSettings, refuseChanges } from '../cohort/run-record.js';
-import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
-import { type CaseChoice, checkCases, chooseTrainingCases, hashCases } from '../cohort/training-cases.js';
+import { type RunOptions, describeRun, trainRun } from '../cohort/train-run.js';
+import { createTrainer } from '../cohort/trainers.js';
+import { checkCases, chooseTrainingCases } from '../cohort/training-cases.js';
 import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
-import { withInterrupts } from '../interrupts.js';
 import {
   type TaskName,
   backendOption,
@@ -22,88 +17,8 @@ import {
   threadsOption,
   wholeNumber,
 } from '../options.js';
-import { countOf, printNote, printResult } from '../output.js';
-import { formatDuration, withProgress } from '../progress.js';
-
-export interface RunOptions extends TrainerChoice, CaseChoice {
-  readonly out: string;
-  /** The time between checkpoints. Default 60. */
-  readonly checkpointSeconds?: number;
-  /** Stops the run at a checkpoint, as SIGTERM and Ctrl-C do. Those throw with the code `interrupted`. */
-  readonly signal?: AbortSignal;
-}
-
-export interface RunResult {
-  readonly model: string;
-  readonly sha256: string;
-  readonly metrics: string;
-  readonly cases: number;
-  readonly unread: string[];
-  readonly steps: number;
-  readonly lastLoss: number;
-  readonly seconds: number;
-}
-
-async function runOnce(
-  task: TaskName,
-  dataset: string,
-  options: RunOptions & TaskOptions,
-): Promise<RunResult> {
-  const startMs = performance.now();
-  const { out, seed, steps, epochs, fold, folds, signal } = options;
-  const trainer = await createTrainer(task, options);
-  const settings = { task, seed, steps, epochs, fold, folds, from: trainer.from?.sha256, ...trainer.recipe };
-  let lock: FolderLock | undefined;
-  async function claim() {
-    let earlier = await earlierRun(out);
-    // Any number of processes may read a finished run.
-    if (!earlier?.result) {
-      lock = await lockRun(out, signal);
-      earlier = await earlierRun(out);
-    }
-    if (earlier) refuseChanges(out, 'settings', changedSettings(earlier.settings, settings));
-    return { earlier };
-  }
-
-  try {
-    // A folder that exists is looked at before the slow checks. A new one is made only once they pass.
-    const claimed = existsSync(out) ? await claim() : undefined;
-    const { cases: chosen, unread, split } = await chooseTrainingCases(dataset, trainer, options, options);
-    const entries = await checkCases(chosen, trainer, options);
-    const cases = await hashCases(entries, options);
-    const { earlier } = claimed ?? (await claim());
-    if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));
-    if (earlier?.result) printNote(`${out}: this run has already finished`);
-    const result =
-      earlier?.result ??
-      (await advanceRun({
-        ...options,
-        lock: lock!,
-        earlier,
-        trainer,
-        settings,
-        entries,
-        cases,
-        split,
-        startMs,
-      }));
-    const { model, metrics } = runFiles(out);
-    return { model, metrics, cases: cases.length, unread, ...result };
-  } finally {
-    await lock?.release();
-  }
-}
-
-/**
- * Trains on the active backend, into the folder `out`. An unfinished run there is resumed, and a finished one
- * gives its result, provided that the settings and the data are the same.
- */
-export function trainRun(task: TaskName, dataset: string, options: RunOptions): Promise<RunResult> {
-  return withInterrupts(
-    (signal) => withProgress(task, (progress) => runOnce(task, dataset, { ...options, ...progress, signal })),
-    options.signal,
-  );
-}
+import { printResult } from '../output.js';
+import { withProgress } from '../progress.js';
 
 async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions, 'out'>) {
   const trainer = await createTrainer(task, options);
@@ -114,10 +29,6 @@ async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions,
       ...progress,
     });
   });
-}
-
-export function describeRun({ steps, cases, seconds, lastLoss }: RunResult): string {
-  return `Trained for ${countOf(steps, 'step')} on ${countOf(cases, 'case')} in ${formatDuration(1000 * seconds)}; last loss ${lastLoss.toPrecision(3)}`;
 }
 
 export function trainCommand(): Command<[TaskName, string]> {

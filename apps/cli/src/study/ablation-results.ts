@@ -11,7 +11,7 @@ import { assertNoFailures } from '../tasks/run.js';
 import { type Other, scoreRows } from './ablation-rows.js';
 import { type Cost, measureCosts } from './cost.js';
 import { type Plan, casesNamed } from './plan.js';
-import { describeSplit, gatherRuns } from './work.js';
+import { describeMixedRuns, describeSplit, gatherRuns } from './work.js';
 
 function noteOn(plan: Plan, costs?: ReadonlyMap<string, Cost>): string {
   const [{ validation, test }] = plan.folds;
@@ -101,10 +101,11 @@ export async function gatherAblation(
 
   const [records, differences] = [ablationRecords(rows), ablationDifferences(rows)];
   const tables = await tablesOf(plan, note, rows, differences);
-  const notes = [
+  const design = [
     `${describeSplit(plan)}. Every variant has the same split and ${plan.seeds.length > 1 ? 'the seeds' : 'the seed'} ${plan.seeds.join(', ')}.`,
-    ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`),
+    ...(await describeMixedRuns(plan)),
   ];
+  const notes = [...design, ...[...failures].map(([name, reason]) => `${name} did not finish: ${reason}`)];
   const methods = rows.flatMap(({ name, runs }) =>
     runs.slice(0, 1).map(({ evaluation }) => ({ name, evaluation })),
   );
@@ -130,7 +131,7 @@ export async function gatherAblation(
     },
   );
   printResult(plan.options, result, [
-    notes[0],
+    ...design,
     ...tables.flatMap((table) => ['', table.title, '', ...markdown(tableText(table)), '', table.note!]),
     `Wrote ${join(out, 'report.html')}`,
   ]);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Evaluation, ThresholdPoint } from '@tomokit/experiments';
@@ -14,10 +15,10 @@ import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
 import { assertNoFailures } from '../tasks/run.js';
 import { type Plan, testCases } from './plan.js';
 import { chooseEnsembleThreshold } from './threshold.js';
-import { describeSplit, gatherRuns } from './work.js';
+import { describeMixedRuns, describeSplit, gatherRuns } from './work.js';
 
 async function foldsTable(plan: Plan, evaluation: Evaluation): Promise<ResultTable> {
-  const { selectCases } = await import('@tomokit/experiments');
+  const { selectCases, spreadOf } = await import('@tomokit/experiments');
   const { measure } = await import('@tomokit/report');
   const rows = plan.arms[0].runs.map(({ name, fold }) => {
     const own = selectCases(evaluation, (one) => fold.test.includes(one.name));
@@ -25,7 +26,7 @@ async function foldsTable(plan: Plan, evaluation: Evaluation): Promise<ResultTab
     if (own.task === 'organs') return [...counts, measure(own.summary.overall.dice.mean, 3)];
     const { lesions, found, falsePositives } = own.summary;
     const radii = own.cases.flatMap(({ score }) => score?.spheres.map(({ radiusMm }) => radiusMm) ?? []);
-    const diameterMm = (2 * radii.reduce((sum, radius) => sum + radius, 0)) / radii.length;
+    const diameterMm = 2 * spreadOf(radii).mean;
     return [...counts, lesions, measure(diameterMm, 2), found, falsePositives];
   });
   const headings =
@@ -44,6 +45,12 @@ const thresholdRecord = (point: ThresholdPoint) => ({
   mean_sensitivity: point.meanSensitivity,
   false_positives_per_case: point.falsePositivesPerCase,
 });
+
+async function protectOthersModel(path: string): Promise<void> {
+  if (!existsSync(path) || 'crossValidation' in (await readModel(path)).metadata.card) return;
+  const message = "this is not the study's ensemble, and would be overwritten: move it";
+  throw new TomokitError('bad-argument', message, { file: path });
+}
 
 /** Unlike a trained model, it is replaced when the budget changes: the folds' files always give it again. */
 async function writeEnsemble(
@@ -73,11 +80,13 @@ export async function gatherCrossval(
   assertNoFailures(await gatherRuns(plan));
   const { task, options } = plan;
   const [{ runs, predictions }] = plan.arms;
-  const { out, by } = options;
+  const { out } = options;
+  const modelPath = join(out, 'model.safetensors');
+  await protectOthersModel(modelPath);
   const cases = testCases(plan);
   const worst = worstCases(defaultPictures[task]);
-  const grouped = by?.toLowerCase() === 'patient' ? undefined : by;
-  const scoring = { ...progress, split: 'all' as const, by: grouped, onLabels: worst.add };
+  // Not split by `--by`, whose column may be a record number or a family's name.
+  const scoring = { ...progress, split: 'all' as const, onLabels: worst.add };
   const evaluation = await scoreFolder(task, { cases: [...cases] }, predictions, scoring);
   assertAllPredicted(evaluation);
   const isAneurysm = evaluation.task === 'aneurysm';
@@ -88,7 +97,6 @@ export async function gatherCrossval(
     ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress)
     : undefined;
 
-  const modelPath = join(out, 'model.safetensors');
   const crossValidation = {
     folds: runs.length,
     cases: plan.cases.length,
@@ -105,6 +113,7 @@ export async function gatherCrossval(
   const { formatScores } = await import('@tomokit/experiments');
   const notes = [
     `${describeSplit(plan)}. Each case was predicted by a network that had not been trained on it.`,
+    ...(await describeMixedRuns(plan)),
     ...(choice
       ? [
           "Unless a table says otherwise, the figures are at the recipe's threshold, which was set beforehand.",

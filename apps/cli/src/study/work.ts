@@ -1,14 +1,14 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { startBackend } from '../backend.js';
 import { readRecord } from '../cohort/case-folder.js';
 import { toInput } from '../cohort/inputs.js';
 import { type CohortShare, assertAllDone, predictShare } from '../cohort/predict.js';
 import { runFiles } from '../cohort/run-folder.js';
+import { readRunRecord } from '../cohort/run-record.js';
 import { type CohortRow, tableIn, writeCohortTable } from '../cohort/table.js';
+import { describeRun, trainRun } from '../cohort/train-run.js';
 import { detectionPipeline } from '../commands/detect.js';
 import { segmentationPipeline } from '../commands/segment.js';
-import { describeRun, trainRun } from '../commands/train.js';
 import { readModel } from '../models.js';
 import { countOf, printNote } from '../output.js';
 import { type Work, whyUnfinished } from '../tasks/run.js';
@@ -46,7 +46,8 @@ async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow
   const folder = tasksIn(options.out);
   const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
   if (!result) return whyUnfinished(folder, run.name, error);
-  if (!existsSync(runFiles(run.folder).model)) return 'its model is gone';
+  const model = await readModel(runFiles(run.folder).model).catch(() => undefined);
+  if (result.rows.some((row) => row.model_sha256 !== model?.sha256)) return 'its model is gone or changed';
   for (const row of result.rows) {
     // Someone may have run `detect` into this folder, with another model or threshold.
     const cells = (await readRecord(join(arm.predictions, row.case)))?.result.cells;
@@ -80,6 +81,16 @@ export function describeSplit({ folds, cases, options }: Plan): string {
       ? `${folds.length} folds`
       : parts.map(([part, { length }]) => `${length} ${part}`).join(', ');
   return `${countOf(cases.length, 'case')}, split by patient${options.by ? ` and ${options.by}` : ''}: ${shape}`;
+}
+
+/** A line, if the runs were not all trained with one backend and version. */
+export async function describeMixedRuns({ arms }: Plan): Promise<string[]> {
+  const used = new Set<string>();
+  for (const { folder } of arms.flatMap(({ runs }) => runs))
+    for (const { backend, tomokit } of (await readRunRecord(runFiles(folder).record))?.starts ?? [])
+      used.add(`${backend} in tomokit ${tomokit}`);
+  if (used.size < 2) return [];
+  return [`The runs were not trained alike, which may explain small differences: ${[...used].join('; ')}.`];
 }
 
 interface StudySteps {

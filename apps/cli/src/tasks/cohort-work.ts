@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { Option } from '@commander-js/extra-typings';
+import type { Cell } from '@tomokit/annotations';
 import { type BackendChoice, startBackend } from '../backend.js';
+import { readRecord } from '../cohort/case-folder.js';
 import { claimCohort } from '../cohort/claim.js';
 import { folderKey, listCases } from '../cohort/inputs.js';
 import {
@@ -45,12 +47,18 @@ function cohortWork(
   const table = tableIn(options.out);
   const records = () => import('@tomokit/experiments/node');
   const readShares = async () => (await (await records()).readTaskRecord<Shares>(folder, 'plan')).result!;
+  /** A case keeps its earlier results until its task runs, and `evaluate` must still know them as trained on. */
+  async function marksOf(name: string): Promise<Record<string, Cell>> {
+    const mark = (await readRecord(join(options.out, name)))?.result.cells.trained_on;
+    return mark ? { trained_on: mark } : {};
+  }
   return {
     words,
     folder,
     async plan() {
       const { model, cases, rows } = await claimCohort(paths, pipeline, options);
-      for (const entry of cases) rows.set(folderKey(entry.name), rowOf(entry, model, 'pending'));
+      for (const entry of cases)
+        rows.set(folderKey(entry.name), rowOf(entry, model, 'pending', await marksOf(entry.name)));
       await writeCohortTable(table, [...rows.values()]);
       const size = Math.max(options.scansPerTask ?? 10, Math.ceil(cases.length / mostTasks));
       const shares: Shares = {};
@@ -81,7 +89,8 @@ function cohortWork(
         for (const name of names) {
           const pending = rows.get(folderKey(name))!;
           const isOwn = (one: { case: string }) => one.case === name;
-          rows.set(folderKey(name), result?.rows.find(isOwn) ?? { ...pending, status: 'failed', error: why });
+          const lost = { ...pending, ...(await marksOf(name)), status: 'failed', error: why };
+          rows.set(folderKey(name), result?.rows.find(isOwn) ?? lost);
           const outcome = result?.outcomes.find(isOwn) ?? {
             case: name,
             input: pending.input,

@@ -50,6 +50,9 @@ const recordSchema = z.object({
 const contentsOf = (cases: readonly SurveyedCase[]) =>
   Object.fromEntries(cases.map(({ name, scan, reference }) => [name, { scan, reference }]));
 
+const gridsOf = (cases: readonly SurveyedCase[]) =>
+  Object.fromEntries(cases.flatMap(({ name, grid }) => (grid ? [[name, { grid }]] : [])));
+
 /** The path of the first value that differs, as in `training.rate`. */
 function firstChange(earlier: unknown, now: unknown): string[] | undefined {
   if (!(earlier instanceof Object && now instanceof Object)) return earlier === now ? undefined : [];
@@ -69,7 +72,7 @@ function refuseChange(out: string, what: string, earlier: unknown, now: unknown)
 
 /**
  * Begins a study in an empty folder, with `study.json` and `split.json`, or opens the one that is there. It is
- * refused if a setting, a recipe, a scan, a reference or the split has changed.
+ * refused if a setting, a recipe, a scan or its grid, a reference or the split has changed.
  */
 export async function openStudy(
   all: readonly Case[],
@@ -97,7 +100,10 @@ export async function openStudy(
   const isFolded = saved ? foldsOf(saved).length > 1 : folds !== undefined;
   const { cases, own, findings } = selectStudyCases(all, column, isFolded);
   const surveyed = await surveyCases(cases, { ...task, column, fallback, earlier: earlier?.cases });
-  if (earlier) refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
+  if (earlier) {
+    refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
+    refuseChange(out, 'cases', { ...gridsOf(surveyed), ...gridsOf(earlier.cases) }, gridsOf(surveyed));
+  }
   const tied = tieCases(cases, surveyed, by);
   const split = (splitFile === undefined ? (own ?? saved) : saved) ?? drawSplit(tied, column, design);
   await aboutFile(split === saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));

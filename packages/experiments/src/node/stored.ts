@@ -6,6 +6,11 @@ import { type ZodType, z } from 'zod';
 
 const version = 1;
 
+/** `parseSettings` only words the error: its limit on size is below that of a task's detections. */
+function checked<T>(schema: ZodType<T>, stored: unknown): T {
+  return schema.safeParse(stored).data ?? parseSettings(schema, stored, 'this file');
+}
+
 /** A study's JSON file, checked; undefined if there is none. */
 export async function readStored<T>(path: string, schema: ZodType<T>): Promise<T | undefined> {
   if (!existsSync(path)) return undefined;
@@ -19,8 +24,8 @@ export async function readStored<T>(path: string, schema: ZodType<T>): Promise<T
         cause,
       });
     }
-    const found = parseSettings(z.object({ version: z.int().min(1) }), stored, 'this file').version;
-    if (found === version) return parseSettings(schema, stored, 'this file');
+    const found = checked(z.object({ version: z.int().min(1) }), stored).version;
+    if (found === version) return checked(schema, stored);
     throw new TomokitError(
       'unsupported',
       `this has format version ${found}, and this tomokit reads up to ${version}: update tomokit`,

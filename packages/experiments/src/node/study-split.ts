@@ -2,6 +2,7 @@ import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/d
 import { type Finding, TomokitError, groupBy, warning } from '@tomokit/volume';
 import { z } from 'zod';
 import { type Assignment, type Part, type SplitCase, equalFolds, splitCases, tiedGroups } from '../folds.js';
+import { groupKey } from '../groups.js';
 import { readStored, writeStored } from './stored.js';
 import type { SurveyedCase } from './survey-cases.js';
 
@@ -83,7 +84,7 @@ function groupOf(entry: Case, by: string): string {
   if (value) return value;
   throw new TomokitError(
     'bad-argument',
-    `case ${entry.name} has nothing in a manifest column "${by}" to split by`,
+    `case ${entry.name} has nothing in a manifest column "${by}" to split by; a patient's scans stay together without one`,
   );
 }
 
@@ -99,7 +100,7 @@ export function tieCases(
     return {
       name,
       size,
-      ties: ties.flatMap(([kind, value]) => (value ? `${kind} ${value.normalize().toLowerCase()}` : [])),
+      ties: ties.flatMap(([kind, value]) => (value ? `${kind} ${groupKey(value.normalize())}` : [])),
     };
   });
 }

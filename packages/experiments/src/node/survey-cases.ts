@@ -19,6 +19,8 @@ export const surveyedSchema = z.object({
   /** Hashes of the content of the scan and of its reference. */
   scan: z.string(),
   reference: z.string(),
+  /** A hash of the scan's size, spacing and position, on which `scan` does not depend. */
+  grid: z.string().optional(),
   /** The mean diameter of its aneurysms in mm, or the volume of its organs in ml. */
   size: z.number(),
   /** A hash of the files' paths, sizes and dates. While it stays, they are not read again. */
@@ -40,6 +42,11 @@ async function datesAt(path: string): Promise<unknown> {
   const found = await stat(path).catch(() => undefined);
   if (!found?.isDirectory()) return [found?.size, found?.mtimeMs];
   return Promise.all((await readdir(path)).sort().map((name) => datesAt(join(path, name))));
+}
+
+async function surveyScan(path: string) {
+  const scan = await readVolume(path);
+  return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
 }
 
 async function surveyReference(entry: Case, { column, fallback }: SurveyOptions) {
@@ -69,7 +76,7 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
       surveyed.push(
         earlier.get(stamp) ?? {
           name,
-          scan: scanHash(await readVolume(image)),
+          ...(await surveyScan(image)),
           ...(await surveyReference(entry, options)),
           stamp,
         },
