@@ -66,10 +66,11 @@ export async function isolateBrain(
   const air = checkScan(scan);
   const upright = toClosestRas(scan);
   let kept: Kept;
-  if (typeof by !== 'string') kept = keepInside(upright, by, air);
+  if (typeof by === 'object' && 'data' in by) kept = keepInside(upright, by, air);
   else if (by === 'none') kept = keepWhole(upright);
   else {
-    const result = await stripSkull(upright, { preset: by, signal, onProgress });
+    const settings = typeof by === 'string' ? { preset: by } : { preset: 'paper' as const, ...by };
+    const result = await stripSkull(upright, { ...settings, signal, onProgress });
     // The skull strip leaves 0, which on a scale with an offset is not air.
     kept = result.cut && air !== 0 ? { ...result, stripped: fillOutside(upright, result.mask, air) } : result;
   }

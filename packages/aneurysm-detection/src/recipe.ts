@@ -9,12 +9,21 @@ const sideVoxels = z.int().min(4).max(192);
 const weight = z.number().min(0);
 const decay = z.number().min(0).lt(1);
 
+const paperStripSchema = z.strictObject({
+  percentile: percent.describe('Gradients from this percentile up mark the head'),
+  erosions: count.max(100).describe('How often its outline is eroded, by 2 voxels'),
+});
+
 /** What prediction needs besides the network and its threshold. A model file stores it. */
 export const processingSchema = z
   .strictObject({
     skullStrip: z
-      .enum([...skullStripPresets, 'none'])
-      .describe('paper marks the top 20% of gradients and erodes 20 times; default works in millimetres'),
+      .union([z.enum([...skullStripPresets, 'none']), paperStripSchema], {
+        error: 'give default, paper, none, or both a percentile and erosions',
+      })
+      .describe(
+        'default works in millimetres; paper is { percentile: 80, erosions: 20 }, which may be changed',
+      ),
     scaling: z
       .enum(['min-max', 'vessel-contrast'])
       .describe("min-max spans the scan's values; vessel-contrast is anchored on arteries and tissue"),
@@ -56,6 +65,7 @@ const warpSchema = z.strictObject({
     .describe('angles draws three within ±180°; uniform makes every orientation as likely'),
   displacementMm: lengthMm.describe("The largest move of the spline's nodes on an aneurysm; 0 is no spline"),
   negativeDisplacementMm: lengthMm.describe('The same for the other patches'),
+  latticeNodes: z.literal([3, 5]).optional().describe("The spline's nodes along each axis; by default 3"),
   zoom: z.number().min(1).max(4).describe('The largest factor of enlarging or shrinking'),
   mirror: z.boolean().describe('Whether half of the patches are mirrored'),
 });

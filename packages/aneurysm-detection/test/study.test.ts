@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { createHeadPhantom } from '@tomokit/phantoms';
 import { largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { createRandom, distanceBetween, scalingAffine } from '@tomokit/volume';
@@ -11,6 +12,7 @@ import {
   findDetections,
   joinAneurysmModels,
   paperNegatives,
+  previewAneurysmPatches,
   sweepThresholds,
 } from '../src/index.js';
 import { brightnessModel, detect, paint, vesselCase } from './scans.js';
@@ -97,4 +99,29 @@ it("estimates the paper's steps for a cohort from those for a few cases", () => 
   const few = { cases: 3, aneurysms: 2, steps: 10 * (2 * 50 + 3 * 200) };
   const steps = estimateAneurysmSteps(aneurysmPresets.paper, { cases: 78, aneurysms: 110 }, few);
   expect(steps).toBe(10 * (110 * 50 + 78 * 200));
+});
+
+it("a recipe sets the paper's skull strip and the spline's lattice, and its model keeps the strip", async () => {
+  const { scan } = createHeadPhantom(createRandom(1), {
+    fieldOfViewMm: [110, 118, 40],
+    spacingMm: [2, 2, 2],
+  });
+  const keptMl = async (erosions) => {
+    const processing = {
+      skullStrip: { percentile: 80, erosions },
+      tileVoxels: 32,
+      marginVoxels: 2,
+      voxelMm: 4,
+    };
+    return (await detect(decodeModel(encodeModel(brightnessModel(0.5, processing))), scan)).keptMl;
+  };
+  expect(await keptMl(4)).toBeLessThan(0.9 * (await keptMl(1)));
+
+  const preset = structuredClone(aneurysmPresets.tiny);
+  preset.sampling.warp.latticeNodes = 5;
+  const [{ warp }] = await previewAneurysmPatches([{ name: 'a', load: () => vesselCase(1) }], {
+    preset,
+    count: 1,
+  });
+  expect(warp.displacementsMm).toHaveLength(3 * 5 ** 3);
 });

@@ -1,5 +1,3 @@
-export { loadMembers } from '@tomokit/model-file';
-
 /** The mean over the networks. A lone network's logits come back untouched. */
 export async function meanLogits<Network>(
   networks: readonly Network[],

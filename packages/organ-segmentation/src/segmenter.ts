@@ -1,4 +1,4 @@
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, loadMembers } from '@tomokit/model-file';
 import { Baseline, Sconet } from '@tomokit/sconet';
 import {
   type Finding,
@@ -15,7 +15,6 @@ import {
   spacingMm,
   toClosestRas,
 } from '@tomokit/volume';
-import { loadMembers } from './ensemble.js';
 import { checkResult } from './findings.js';
 import { labelWithBaseline } from './label-with-baseline.js';
 import { labelWithSconet } from './label-with-sconet.js';

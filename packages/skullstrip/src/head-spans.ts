@@ -4,20 +4,20 @@ import { blur, gradientMagnitude } from './gradient.js';
 import { type Spans, ball, erode, fillBetweenMarks } from './spans.js';
 import { airLevel } from './survey.js';
 
-const paper = { sigmaVoxels: 3, percentile: 80, erosions: 20, radiusVoxels: 2 };
+const paper = { sigmaVoxels: 3, radiusVoxels: 2 };
 
 /** Gradient, fill and erosion with the paper's settings, which are in voxels whatever the spacing. */
-export async function paperSpans(scan: Volume): Promise<Spans> {
+export async function paperSpans(scan: Volume, percentile = 80, erosions = 20): Promise<Spans> {
   const gradient = await gradientMagnitude(
     scan,
     perAxis(() => paper.sigmaVoxels),
   );
-  const [threshold] = percentiles(gradient, [paper.percentile]);
+  const [threshold] = percentiles(gradient, [percentile]);
   const marks = new Uint8Array(gradient.length);
   for (let i = 0; i < marks.length; i++) marks[i] = gradient[i] >= threshold ? 1 : 0;
   const element = ball(paper.radiusVoxels, [1, 1, 1]);
   let spans = fillBetweenMarks(marks, scan.size);
-  for (let erosion = 0; erosion < paper.erosions; erosion++) spans = erode(spans, element);
+  for (let erosion = 0; erosion < erosions; erosion++) spans = erode(spans, element);
   return spans;
 }
 

@@ -20,12 +20,16 @@ export const skullStripPresets = ['default', 'paper'] as const;
 export type SkullStripPreset = (typeof skullStripPresets)[number];
 
 export interface SkullStripOptions extends TaskOptions {
-  /** `paper` has the paper's fixed settings, in voxels; `default` works in millimetres. */
+  /** `paper` has the paper's settings, in voxels; `default` works in millimetres. */
   readonly preset?: SkullStripPreset;
   /** The gradient's Gaussian deviation, 0.5 to 10. Default 1.4. Not for `paper`. */
   readonly sigmaMm?: number;
   /** How much is eroded from the head's outline, 0 to 50. Default 14. Not for `paper`. */
   readonly depthMm?: number;
+  /** Gradients from this percentile up are marked. Default 80. Only for `paper`. */
+  readonly percentile?: number;
+  /** How often the head's outline is eroded, 0 to 100. Default 20. Only for `paper`. */
+  readonly erosions?: number;
   /** Cut even if no skull is found. Default false. */
   readonly assumeSkull?: boolean;
 }
@@ -42,14 +46,26 @@ export interface SkullStripResult {
   readonly findings: Finding[];
 }
 
-function checkOptions({ preset = 'default', sigmaMm, depthMm }: SkullStripOptions): void {
+function checkOptions({
+  preset = 'default',
+  sigmaMm,
+  depthMm,
+  percentile,
+  erosions,
+}: SkullStripOptions): void {
   const refuse = (message: string): never => {
     throw new TomokitError('bad-argument', message);
   };
   if (!skullStripPresets.includes(preset))
     refuse(`there is no skull strip preset ${preset}: use default or paper`);
   if (preset === 'paper' && (sigmaMm ?? depthMm) !== undefined)
-    refuse("the paper preset's settings are fixed: use the default preset to set a depth or a deviation");
+    refuse('the paper preset works in voxels: use the default preset to set a depth or a deviation');
+  if (preset !== 'paper' && (percentile ?? erosions) !== undefined)
+    refuse('only the paper preset has a percentile and erosions');
+  if (percentile !== undefined && !(percentile >= 0 && percentile <= 100))
+    refuse(`the percentile must be 0 to 100, not ${percentile}`);
+  if (erosions !== undefined && !(Number.isInteger(erosions) && erosions >= 0 && erosions <= 100))
+    refuse(`the erosions must be a whole number from 0 to 100, not ${erosions}`);
   if (sigmaMm !== undefined && !(sigmaMm >= 0.5 && sigmaMm <= 10))
     refuse(`the gradient's deviation must be 0.5 to 10 mm, not ${sigmaMm}`);
   if (depthMm !== undefined && !(depthMm >= 0 && depthMm <= 50))
@@ -115,7 +131,9 @@ export async function stripSkull(scan: Volume, options: SkullStripOptions = {}):
 
   await report(1);
   const spans =
-    preset === 'paper' ? await paperSpans(upright) : await surveySpans(survey, skull, { sigmaMm, depthMm });
+    preset === 'paper'
+      ? await paperSpans(upright, options.percentile, options.erosions)
+      : await surveySpans(survey, skull, { sigmaMm, depthMm });
   const painted = paintSpans(spans, upright);
   await report(2);
   if (painted.voxels === 0) {

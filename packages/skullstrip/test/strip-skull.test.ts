@@ -33,6 +33,11 @@ describe('the paper preset', () => {
     const { mask, cut } = await stripSkull(head, { preset: 'paper', assumeSkull: true });
     expect(cut).toBe(true);
     expect(largestDifference(mask.data, expected.data)).toBe(0);
+    for (const looser of [{ percentile: 60 }, { erosions: 15 }]) {
+      const wider = (await stripSkull(head, { preset: 'paper', assumeSkull: true, ...looser })).mask.data;
+      expect(largestDifference(wider, mask.data)).toBe(1);
+      expect(wider.every((kept, i) => kept >= mask.data[i])).toBe(true);
+    }
   });
 });
 
@@ -162,6 +167,8 @@ describe('refusals', () => {
     { sigmaMm: 0 },
     { preset: 'other' },
     { preset: 'paper', depthMm: 5 },
+    { preset: 'paper', erosions: 1.5 },
+    { percentile: 60 },
   ])('rejects %j', (options) =>
     expect(stripSkull(cylinder(), options)).rejects.toMatchObject({ code: 'bad-argument' }),
   );

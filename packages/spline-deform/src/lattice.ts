@@ -37,22 +37,32 @@ export function splineWeights(coordinate: number): [number, number, number] {
   return [first, 1 - first - last, last];
 }
 
-/** The displacement at lattice coordinates (u, v, w), from 27 vectors listed with x fastest. */
+function latticeWeights(coordinate: number, side: number): number[] {
+  if (side === 3) return splineWeights(coordinate);
+  const upTo = (node: number) => (node < 0 ? 0 : node === side - 1 ? 1 : step(coordinate - node));
+  return Array.from({ length: side }, (_, node) => upTo(node) - upTo(node - 1));
+}
+
+/** How many nodes a lattice of these vectors has along each axis. */
+export const latticeSide = ({ length }: readonly number[]): number => Math.round(Math.cbrt(length / 3));
+
+/** The displacement at lattice coordinates (u, v, w), from `side`³ vectors listed with x fastest. */
 export function displacementAt(
   nodes: readonly number[],
+  side: number,
   u: number,
   v: number,
   w: number,
 ): [number, number, number] {
-  const alongX = splineWeights(u);
-  const alongY = splineWeights(v);
-  const alongZ = splineWeights(w);
+  const alongX = latticeWeights(u, side);
+  const alongY = latticeWeights(v, side);
+  const alongZ = latticeWeights(w, side);
   let x = 0;
   let y = 0;
   let z = 0;
-  for (let k = 0, at = 0; k < 3; k++)
-    for (let j = 0; j < 3; j++)
-      for (let i = 0; i < 3; i++, at += 3) {
+  for (let k = 0, at = 0; k < side; k++)
+    for (let j = 0; j < side; j++)
+      for (let i = 0; i < side; i++, at += 3) {
         const weight = alongX[i] * alongY[j] * alongZ[k];
         x += weight * nodes[at];
         y += weight * nodes[at + 1];

@@ -1,17 +1,20 @@
 import { type Affine, type Vec3, type WorldPoint, perAxis, scalingAffine } from '@tomokit/volume';
-import { displacementAt } from './lattice.js';
+import { displacementAt, latticeSide } from './lattice.js';
 import type { Patch } from './patch.js';
 import type { Warp } from './warp.js';
 
 /** Takes the spline's displacement off an offset from the patch's centre. */
 export function undeform(offset: Vec3, patch: Patch, { displacementsMm }: Warp): Vec3 {
   if (!displacementsMm) return offset;
-  const perMm = 2 / (patch.sideVoxels * patch.voxelMm);
+  const side = latticeSide(displacementsMm);
+  const middle = (side - 1) / 2;
+  const perMm = (side - 1) / (patch.sideVoxels * patch.voxelMm);
   const moved = displacementAt(
     displacementsMm,
-    1 + offset[0] * perMm,
-    1 + offset[1] * perMm,
-    1 + offset[2] * perMm,
+    side,
+    middle + offset[0] * perMm,
+    middle + offset[1] * perMm,
+    middle + offset[2] * perMm,
   );
   return [offset[0] - moved[0], offset[1] - moved[1], offset[2] - moved[2]];
 }

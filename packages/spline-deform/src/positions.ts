@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis } from '@tomokit/ops3d';
 import { type Affine, type Vec3, applyAffine } from '@tomokit/volume';
+import { latticeSide } from './lattice.js';
 import { sourcePoint } from './map.js';
 import { type Patch, patchGrid } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
@@ -17,7 +18,8 @@ export interface Knots {
 export function placeKnots(patch: Patch, warp: Warp, worldToVoxel: Affine): Knots {
   const { affine } = patchGrid(patch);
   // The error grows with the displacement, and falls with the cube of the knots' number or faster.
-  const intervals = Math.min(32, Math.ceil(7.5 * Math.cbrt(largestDisplacementMm(warp))) || 1);
+  const fineness = warp.displacementsMm ? (latticeSide(warp.displacementsMm) - 1) / 2 : 1;
+  const intervals = Math.min(32, Math.ceil(7.5 * fineness * Math.cbrt(largestDisplacementMm(warp))) || 1);
   const count = intervals + 3;
   const voxelOf = (knot: number): number => ((knot - 1) * patch.sideVoxels) / intervals - 0.5;
   const positions = new Float64Array(3 * count ** 3);

@@ -7,7 +7,7 @@ export interface Warp {
   readonly rotation: readonly number[];
   /** Above 1, the content grows. */
   readonly zoom: number;
-  /** x, y and z for each of 3×3×3 nodes, listed with x fastest. The corner nodes are the patch's corners. */
+  /** x, y and z for each node of a cubic lattice, listed with x fastest. The corner nodes are the patch's corners. */
   readonly displacementsMm?: readonly number[];
 }
 
@@ -26,6 +26,8 @@ export interface WarpOptions {
   readonly rotation?: 'angles' | 'uniform' | 'none';
   /** Each component of each node but the middle one moves by up to this much. Default 4; 0 for no spline. */
   readonly displacementMm?: number;
+  /** The lattice's nodes along each axis. Default 3. */
+  readonly latticeNodes?: 3 | 5;
   /** The zoom is log-uniform between this and its inverse. Default 1. */
   readonly zoom?: number;
   /** Mirror half of the draws. Default false. */
@@ -60,12 +62,17 @@ const rotationLaws = {
   none: (): readonly number[] => identityWarp.rotation,
 };
 
-const middleNode = 13;
-
 /** Draws a warp's parameters; `warpPatch` applies them. */
 export function drawWarp(
   random: Random,
-  { shiftMm = 10, rotation = 'angles', displacementMm = 4, zoom = 1, mirror = false }: WarpOptions = {},
+  {
+    shiftMm = 10,
+    rotation = 'angles',
+    displacementMm = 4,
+    latticeNodes = 3,
+    zoom = 1,
+    mirror = false,
+  }: WarpOptions = {},
 ): Warp {
   if (![shiftMm, displacementMm, zoom - 1].every((value) => Number.isFinite(value) && value >= 0)) {
     throw new TomokitError(
@@ -76,13 +83,16 @@ export function drawWarp(
   if (!Object.hasOwn(rotationLaws, rotation)) {
     throw new TomokitError('bad-argument', `rotation is 'angles', 'uniform' or 'none', not '${rotation}'`);
   }
+  if (latticeNodes !== 3 && latticeNodes !== 5)
+    throw new TomokitError('bad-argument', `latticeNodes is 3 or 5, not ${String(latticeNodes)}`);
+  const middleNode = (latticeNodes ** 3 - 1) / 2;
   const mirrored = mirror && random() < 0.5;
   return {
     shiftMm: perAxis(() => drawUniform(random, -shiftMm, shiftMm)),
     rotation: rotationLaws[rotation](random).map((value, i) => (mirrored && i < 3 ? -value : value)),
     zoom: zoom ** drawUniform(random, -1, 1),
     ...(displacementMm > 0 && {
-      displacementsMm: Array.from({ length: 81 }, (_, i) =>
+      displacementsMm: Array.from({ length: 3 * latticeNodes ** 3 }, (_, i) =>
         Math.floor(i / 3) === middleNode ? 0 : drawUniform(random, -displacementMm, displacementMm),
       ),
     }),

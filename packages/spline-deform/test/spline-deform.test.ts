@@ -49,11 +49,23 @@ describe('the map', () => {
     expect(largestDifference(sources.flat(), scipy.sources.flat())).toBeLessThan(1e-5);
   });
 
+  it("reads what SciPy's map_coordinates gives on a lattice of 5, whose middle is drawn fixed", () => {
+    const displacementsMm = Array.from({ length: 375 }, (_, i) => Math.sin(i));
+    const centred = { ...patch, centre: [0, 0, 0] };
+    const source = sourcePoint([1.3, -2.1, 0.4], centred, { ...identityWarp, displacementsMm });
+    expect(largestDifference(source, [1.20196, -1.788558, 0.834585])).toBeLessThan(1e-5);
+    const drawn = drawWarp(createRandom(0), { latticeNodes: 5, shiftMm: 0 });
+    expect(distanceBetween(sourcePoint(patch.centre, patch, drawn), patch.centre)).toBeLessThan(1e-9);
+  });
+
   it('is refined from knots to within a tenth of a voxel, and stays within their reach', async () => {
     await useTestBackend({ threads: 2 });
     const { affine, size } = patchGrid(patch);
     await forSeeds(async (seed) => {
-      const warp = drawWarp(createRandom(seed), { displacementMm: [4, 4, 1, 0.1, 0][seed % 5] });
+      const warp = drawWarp(createRandom(seed), {
+        displacementMm: [4, 4, 1, 0.1, 0][seed % 5],
+        latticeNodes: seed % 3 ? 3 : 5,
+      });
       const knots = placeKnots(patch, warp, scalingAffine([1, 1, 1]));
       const refined = refineKnots(knots, 48, [0, 0, 0]);
       const [positions, lows, highs] = await Promise.all(
