@@ -2,7 +2,7 @@
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
 import { TomokitError, aboutFile, labelMapOn, reportProgress } from '@tomokit/volume';
 import { type InitOptions, initOrganModel, readModelSettings } from './model.js';
-import { type LabelledScan, surveyLabels } from './prepare-case.js';
+import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
 import { type CohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
 import { type OrganPreset, organPresets, resolvePreset } from './presets.js';
 import { createSegmenter } from './segmenter.js';
@@ -94,21 +94,22 @@ async function relabel(
   { scan, labels, ignore, unlabelled = [] }: LabelledScan,
   { from, names, values, unseen }: Relabelling,
   { seed, signal }: StartOptions,
-): Promise<LabelledScan> {
+): Promise<TaughtScan> {
   const known = from.metadata.labels.length;
   const ignored = names.length;
   const data = new (ignored < 256 ? Uint8Array : Uint16Array)(labels.data.length);
   for (let i = 0; i < data.length; i++)
     data[i] = labels.data[i] === ignore ? ignored : values[labels.data[i]];
   const silent = [...unlabelled.map((name) => labelOf(name, names)), ...unseen];
-  if (silent.some((label) => label < known)) {
+  const inherited = [...new Set(silent.filter((label) => label < known))];
+  if (inherited.length > 0) {
     const teacher = createSegmenter(from);
     const found = await teacher.segment(scan, { seed, signal }).finally(() => teacher.dispose());
     const taught = names.map((_, label) => (silent.includes(label) ? label : 0));
     for (let i = 0; i < data.length; i++) data[i] ||= taught[found.labels.data[i]];
   }
   const stillUnlabelled = silent.filter((label) => label >= known).map((label) => names[label]);
-  return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled };
+  return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled, inherited };
 }
 
 /** The cases with the labels of `preset`, which `startingPreset` gave. */

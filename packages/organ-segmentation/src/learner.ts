@@ -22,7 +22,9 @@ export interface Pass {
 interface Learner {
   readonly network: Sconet | Baseline;
   /** For a sample that was drawn for the same preset. */
-  readonly passOver: (sample: Sample, lossOf: LossOf) => Pass;
+  passOver(this: void, sample: Sample, lossOf: LossOf): Pass;
+  /** The logits of that pass alone. */
+  predict(this: void, sample: Sample): tf.Tensor2D;
 }
 
 /** A U-Net's activations take some kilobytes a voxel, so a larger batch is learnt in parts. */
@@ -71,26 +73,40 @@ function passInParts(network: Baseline, parts: readonly (readonly Patch[])[], lo
   };
 }
 
-function passOverPatches(network: Baseline, { patches, queries }: PatchSample, lossOf: LossOf): Pass {
-  if (queries) return plainPass(() => network.decode(encode(network, patches), queries), lossOf);
-  const inPart = Math.ceil(voxelsInPart / voxelCount(patches[0].image));
-  if (patches.length <= inPart) return plainPass(() => voxelLogits(network, patches), lossOf);
-  const parts = Array.from({ length: Math.ceil(patches.length / inPart) }, (_, i) =>
+function partsOf({ patches, queries }: PatchSample): (readonly Patch[])[] {
+  const inPart = queries ? patches.length : Math.ceil(voxelsInPart / voxelCount(patches[0].image));
+  return Array.from({ length: Math.ceil(patches.length / inPart) }, (_, i) =>
     patches.slice(i * inPart, (i + 1) * inPart),
   );
-  return passInParts(network, parts, lossOf);
 }
 
-function passOverPoints(network: Sconet, sample: PointSample, lossOf: LossOf): Pass {
-  return plainPass(() => network.decode(network.encode(sample), sample.queries), lossOf);
+function baselineLearner(network: Baseline): Learner {
+  const logitsOf = ({ queries }: PatchSample, part: readonly Patch[]): tf.Tensor2D =>
+    queries ? network.decode(encode(network, part), queries) : voxelLogits(network, part);
+  return {
+    network,
+    passOver(sample: PatchSample, lossOf) {
+      const parts = partsOf(sample);
+      if (parts.length > 1) return passInParts(network, parts, lossOf);
+      return plainPass(() => logitsOf(sample, parts[0]), lossOf);
+    },
+    predict: (sample: PatchSample) =>
+      tf.tidy(() => tf.concat(partsOf(sample).map((part) => tf.tidy(() => logitsOf(sample, part))))),
+  };
+}
+
+function sconetLearner(network: Sconet): Learner {
+  const logitsOf = (sample: PointSample) => network.decode(network.encode(sample), sample.queries);
+  return {
+    network,
+    passOver: (sample: PointSample, lossOf) => plainPass(() => logitsOf(sample), lossOf),
+    predict: (sample: PointSample) => tf.tidy(() => logitsOf(sample)),
+  };
 }
 
 export function createLearner(preset: OrganPreset, weights: Weights): Learner {
   const config = networkConfig(preset);
-  if ('kind' in config) {
-    const network = new Baseline(config, weights);
-    return { network, passOver: (sample, lossOf) => passOverPatches(network, sample as PatchSample, lossOf) };
-  }
-  const network = new Sconet(config, weights);
-  return { network, passOver: (sample, lossOf) => passOverPoints(network, sample as PointSample, lossOf) };
+  return 'kind' in config
+    ? baselineLearner(new Baseline(config, weights))
+    : sconetLearner(new Sconet(config, weights));
 }

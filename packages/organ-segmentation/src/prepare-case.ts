@@ -31,9 +31,14 @@ export interface LabelledScan {
   readonly unlabelled?: readonly string[];
 }
 
+export interface TaughtScan extends LabelledScan {
+  /** By label value: the organs that the model being fine-tuned outlined in it. */
+  readonly inherited?: readonly number[];
+}
+
 export type Sample = PointSample | PatchSample;
 
-export interface PreparedCase {
+export interface PreparedCase extends Pick<TaughtScan, 'inherited'> {
   readonly draw: (random: Random) => Sample;
   readonly ignore?: number;
   /** By label value: the organs that the map holds, and those that it says nothing of. */
@@ -87,7 +92,7 @@ function organSpanMm({ grid, surface }: CompactLabels): number | null {
 }
 
 export async function prepareCase(
-  labelled: LabelledScan,
+  labelled: TaughtScan,
   preset: OrganPreset,
   random: Random,
   options: TaskOptions & { readonly cache: ArrayCache },
@@ -104,5 +109,10 @@ export async function prepareCase(
   const draw = isBaseline(preset)
     ? await preparePatches({ scan, map, outline }, preset, options)
     : await preparePoints({ scan, outline }, preset, random, options);
-  return { ...survey, draw, summary: describeCase(scan, organSpanMm(outline)) };
+  return {
+    ...survey,
+    inherited: labelled.inherited,
+    draw,
+    summary: describeCase(scan, organSpanMm(outline)),
+  };
 }

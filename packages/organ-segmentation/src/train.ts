@@ -1,3 +1,4 @@
+import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { ModelFile } from '@tomokit/model-file';
 import { readVariables } from '@tomokit/ops3d';
@@ -11,6 +12,7 @@ import {
 } from '@tomokit/training';
 import { TomokitError } from '@tomokit/volume';
 import { softDiceLoss } from './dice-loss.js';
+import { distillationLoss } from './distil.js';
 import { type StartOptions, teachableCases, startingPreset, startingWeights } from './fine-tune.js';
 import { bestClass } from './labelling.js';
 import { type Pass, createLearner } from './learner.js';
@@ -51,6 +53,8 @@ interface Batch {
   readonly sample: Sample;
   readonly pass: Pass;
   readonly partial: Pick<PreparedCase, 'ignore' | 'unlabelled'>;
+  /** The logits of the model being fine-tuned, for the training loop to free. */
+  readonly earlier?: tf.Tensor2D;
 }
 
 function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }: OrganTrainOptions): number {
@@ -110,6 +114,8 @@ export async function trainOrganModel(
   const lossOf = loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
   const { network, passOver } = createLearner(preset, weights);
+  const inherits = cohort.prepared.some(({ inherited }) => inherited?.length);
+  const teacher = inherits ? createLearner(preset, weights) : undefined;
   const variables = Object.values(network.variables);
   const optimiser = createAdamW(variables, { weightDecay });
   try {
@@ -125,9 +131,13 @@ export async function trainOrganModel(
         const index = caseAt(step, cases.length, seed);
         const prepared = cohort.prepared[index];
         const sample = sampleAt(step, prepared, seed);
-        const partial = { ignore: prepared.ignore, unlabelled: prepared.unlabelled };
-        const pass = passOver(sample, (logits) => lossOf(logits, sample.labels, partial));
-        return { name: cases[index].name, sample, partial, pass };
+        const { ignore, unlabelled, inherited = [] } = prepared;
+        const earlier = inherited.length > 0 ? teacher?.predict(sample) : undefined;
+        const pass = passOver(sample, (logits) => {
+          const drawn = lossOf(logits, sample.labels, { ignore, unlabelled: [...unlabelled, ...inherited] });
+          return earlier ? tf.add(drawn, distillationLoss(logits, earlier, sample.labels, inherited)) : drawn;
+        });
+        return { name: cases[index].name, sample, partial: { ignore, unlabelled }, pass, earlier };
       },
       prepareAhead: true,
       describeBatch: ({ name }) => `case ${name}`,
@@ -155,5 +165,6 @@ export async function trainOrganModel(
   } finally {
     optimiser.dispose();
     network.dispose();
+    teacher?.network.dispose();
   }
 }

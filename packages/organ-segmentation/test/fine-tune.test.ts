@@ -52,8 +52,7 @@ describe.each(['sconet', 'unet-3d'])('%s that knows one organ', (network) => {
     expect(findings).toEqual(['organs-added', 'organs-kept']);
     const [[before], [kept, added]] = [await scoresOf(from), await scoresOf(model)];
     expect(before).toBeGreaterThan(0.85);
-    // The model's own errors on the one new scan are learnt too. A forgotten organ would score 0.
-    expect(kept).toBeGreaterThan(0.8);
+    expect(kept).toBeGreaterThan(before - 0.04);
     expect(added).toBeGreaterThan(0.8);
     expect(model.metadata.preprocessing.trainedOn).toMatchObject({
       finestMm: [2, 2, 3],

@@ -42,7 +42,7 @@ it('learns a large batch in parts, with the gradient of the whole', async () => 
   const preset = baselinePreset('unet-2d', change);
   const cases = [caseOf(labelled)];
   const [sample] = await previewOrganSamples(cases, { preset, steps: 1 });
-  const { network, passOver } = createLearner(preset, initOrganModel({ preset }).weights);
+  const { network, passOver, predict } = createLearner(preset, initOrganModel({ preset }).weights);
   const lossOf = (logits) => softDiceLoss(logits, sample.labels);
   const pass = passOver(sample, lossOf);
   expect(pass.held).toBeDefined();
@@ -55,6 +55,9 @@ it('learns a large batch in parts, with the gradient of the whole', async () => 
   for (const [i, gradient] of whole.gradients.entries()) {
     expect(relativeError(await parted.gradients[i].data(), await gradient.data())).toBeLessThan(1e-3);
   }
+  expect(relativeError(await predict(sample).data(), await pass.run().outputs.logits.data())).toBeLessThan(
+    1e-5,
+  );
 
   const [before, log] = [tf.memory().numTensors, []];
   await trainOrganModel(cases, { preset, steps: 2, onStep: (report) => void log.push(report) });
