@@ -121,3 +121,29 @@ it("refuses wrong usage, and leaves others' files alone", async () => {
   ])
     expect(await run(text)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
+
+it("does not give one side's --pred-labels to the other", async () => {
+  const { run } = await folderOf(aneurysms);
+  const refused = await run('compare /nnunet /adam --truth /truth.csv --pred-labels 1=aneurysm');
+  expect(refused.status).toBe(2);
+  expect(refused.stderr).toContain('both sides');
+});
+
+it('scores masks anew if an earlier evaluation lies beside them', async () => {
+  const { at, run } = await folderOf(aneurysms);
+  rmSync(at('nnunet/summary.json'));
+  await run('evaluate aneurysm --truth /truth.csv --pred /nnunet --out /nnunet --pictures 0');
+  await writeVolume(at('nnunet/b.nii.gz'), line('22200000'));
+  const { stdout } = await run('compare /nnunet /adam --truth /truth.csv --json');
+  expect(JSON.parse(stdout).rows[0].a).toBe(1);
+});
+
+it('says so if a side is the reference itself', async () => {
+  const { run } = await folderOf({
+    'truth.csv': 'case,image,annotation\na,a_0000.nii,masks/a.nii\n',
+    'masks/a.nii': line('11100000'),
+    'adam/a/result.txt': '1, 0, 0\n',
+  });
+  const { stdout } = await run('compare /adam /masks --truth /truth.csv');
+  expect(stdout.match(/^.: The predictions are the reference/gm)).toEqual([expect.stringMatching(/^B/)]);
+});

@@ -137,7 +137,7 @@ it('embeds pictures of the errors up to a limit, and training curves', async () 
     return readFileSync(at('out/report.html'), 'utf8').match(/(?<=<img alt=")[^"]*/g);
   };
   expect(await pictures('aneurysm', '--threshold', 0.95)).toEqual([expect.stringContaining('1. a: missed')]);
-  expect(await pictures('aneurysm')).toEqual(['1. b: false positive, score 0.600, at 8.0, 0.0, 0.0 mm']);
+  expect(await pictures('aneurysm')).toEqual(['1. b: false positive, score 0.600, at (8.0, 0.0, 0.0) mm']);
   expect(await pictures('organs')).toEqual(['a: mean Dice 0.889']);
   await writeFileAtomically(at('run/metrics.jsonl'), '{"step":1,"loss":2}\n');
   expect(await pictures('organs', '--pictures', 0, '--training', at('run'))).toBeNull();

@@ -74,7 +74,19 @@ export function ratioInterval(
   return bootstrapIntervals(pool.length, ratio, options)[0];
 }
 
-/** The same for a mean over the cases, in which NaN stands for nothing to compare. */
+/**
+ * The same for successes among trials. Where all or none succeeded, every sample would agree, so it is Clopper and
+ * Pearson's exact interval with each patient as one trial.
+ */
+export function proportionInterval(shares: readonly Share[], patients: Patients): Interval {
+  const counted = [...shares.keys()].filter((i) => shares[i][1] > 0);
+  const [successes, trials] = [0, 1].map((k) => sumOf(counted.map((i) => shares[i][k])));
+  if (trials === 0 || (successes > 0 && successes < trials)) return ratioInterval(shares, patients);
+  const bound = 0.025 ** (1 / byPatient(counted, (i) => patients[i]).length);
+  return successes === 0 ? [0, 1 - bound] : [bound, 1];
+}
+
+/** As `ratioInterval`, for a mean over the cases, in which NaN stands for nothing to compare. */
 export function meanInterval(
   values: readonly number[],
   patients: Patients,

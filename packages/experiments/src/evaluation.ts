@@ -19,7 +19,7 @@ export interface CaseResult<Score> {
   readonly findings: readonly Finding[];
 }
 
-/** A 95% interval; NaN for fewer than two patients. */
+/** A 95% interval. A bootstrap's is NaN for fewer than two patients. */
 export type Interval = readonly [low: number, high: number];
 
 export interface CohortResults<Score> {

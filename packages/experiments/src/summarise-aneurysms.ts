@@ -4,6 +4,7 @@ import {
   bootstrapIntervals,
   byPatient,
   meanInterval,
+  proportionInterval,
   ratioInterval,
   sumOf,
 } from './bootstrap.js';
@@ -28,7 +29,7 @@ function bandsOf(scores: readonly AneurysmScore[], patients: Patients): SizeBand
     });
     const [found, lesions] = [0, 1].map((k) => sumOf(shares.map((share) => share[k])));
     const { mean: meanSensitivity, count: cases } = meanOf(shares.map(([hits, all]) => hits / all));
-    const interval = ratioInterval(shares, patients);
+    const interval = proportionInterval(shares, patients);
     return { fromMm, toMm, lesions, found, sensitivity: found / lesions, interval, cases, meanSensitivity };
   });
 }
@@ -46,7 +47,8 @@ export function clearedOf(scans: readonly AneurysmScore[]): number {
 function rateOf(outcomes: readonly number[]): PatientRate {
   const { mean, count } = meanOf(outcomes);
   const right = outcomes.filter((outcome) => outcome === 1).length;
-  return { patients: count, right, rate: mean, interval: meanInterval(outcomes, []) };
+  const shares = outcomes.map((outcome) => [outcome, Number.isNaN(outcome) ? 0 : 1] as const);
+  return { patients: count, right, rate: mean, interval: proportionInterval(shares, []) };
 }
 
 /** A cohort's rates with their intervals, its sensitivity by size and its FROC curve. */

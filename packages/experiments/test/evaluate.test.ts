@@ -319,3 +319,53 @@ describe('evaluateOrgans', () => {
     ).rejects.toThrow(/the predictions have lung/);
   });
 });
+
+describe('a folder that holds the references too', () => {
+  const liver = (untilMm) => cube((x) => Number(x < untilMm));
+  const names = { 1: 'liver' };
+  async function writeReferences() {
+    const [{ cases }, pred] = await writeCohort('label', { a: [liver(12)], b: [liver(12)] });
+    return [{ cases: cases.map((entry) => ({ ...entry, labelNames: names })) }, join(pred, '..')];
+  }
+
+  it('does not take a reference for a prediction that is missing', async () => {
+    const [dataset, folder] = await writeReferences();
+    await writeVolume(join(folder, 'a', 'labels.nii'), liver(4));
+    const { cases } = await evaluateOrgans(dataset, folder);
+    expect(cases.map(({ status, score }) => [status, score[0].dice])).toEqual([
+      ['scored', 0.5],
+      ['missing', 0],
+    ]);
+  });
+
+  it('says so if they are all that it holds', async () => {
+    const { cases } = await evaluateOrgans(...(await writeReferences()));
+    expect(cases.map(({ findings }) => findings[0].code)).toEqual(['own-reference', 'own-reference']);
+  });
+});
+
+it('shows no error for an organ that nobody outlined', async () => {
+  const [{ cases }, pred] = await writeCohort('label', {
+    a: [cube((x) => Number(x < 12)), { 'labels.nii': cube((x) => (x < 12 ? 1 : 2)) }],
+  });
+  const entry = { ...cases[0], labelNames: { 1: 'liver', 2: 'spleen' }, labelled: ['liver'] };
+  const shown = [];
+  await evaluateOrgans({ cases: [entry] }, pred, { onLabels: async (_, maps) => void shown.push(maps) });
+  expect(shown[0].score.map(({ presence }) => presence)).toEqual(['found', 'unlabelled']);
+  expect(shown[0].prediction.data).toEqual(shown[0].reference.data);
+});
+
+it('gives an exact interval where every patient or none succeeded', async () => {
+  const annotation = formatPointPairs([{ neck: [10, 12, 12], dome: [14, 12, 12] }]);
+  const nothing = { 'result.txt': '' };
+  const [{ cases }, pred] = await writeCohort('annotation', {
+    ...Object.fromEntries([...'abcde'].map((name) => [name, [annotation, nothing]])),
+    ...Object.fromEntries([...'xyz'].map((name) => [name, ['none', nothing]])),
+  });
+  const ofFour = cases.map((entry) => ({ ...entry, patient: entry.name.replace('e', 'd') }));
+  const { bySize, perPatient } = await evaluateAneurysms({ cases: ofFour }, pred);
+  // From scipy.stats.binomtest(0, 4) and binomtest(3, 3), by proportion_ci().
+  expect(bySize[1].interval).toEqual([0, expect.closeTo(0.602365, 6)]);
+  expect(perPatient.sensitivity.interval).toEqual(bySize[1].interval);
+  expect(perPatient.specificity.interval).toEqual([expect.closeTo(0.292402, 6), 1]);
+});

@@ -27,6 +27,7 @@ export function policyOf(evaluation: Evaluation): string[] {
         ? []
         : [`Detections that score under ${evaluation.threshold} were dropped.`]),
       ...shared,
+      'A per-patient rate or a sensitivity by size of 0 or 1 has the exact binomial interval over its patients instead.',
     ];
   }
   return [
@@ -41,10 +42,15 @@ export function policyOf(evaluation: Evaluation): string[] {
 /** What a reader must know before trusting the figures. */
 export function cautionsOf(evaluation: Evaluation): string[] {
   const trained = evaluation.cases.filter(({ trainedOn }) => trainedOn).length;
+  const own = evaluation.cases.filter(({ findings }) =>
+    findings.some(({ code }) => code === 'own-reference'),
+  );
   const scores =
     evaluation.task === 'aneurysm' ? evaluation.cases.flatMap(({ score }) => score?.detections ?? []) : [];
   return [
     trained > 0 && `The model was trained on ${trained} of these cases, so the figures flatter it.`,
+    own.length > 0 &&
+      'The predictions are the reference files themselves, so the figures say nothing of a model.',
     scores.length > 0 &&
       scores.every(({ score }) => score === 1) &&
       'The detections have no scores to rank them by, so the FROC curve is one point and its area says little.',

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
 import type { Dataset } from '@tomokit/datasets';
@@ -30,9 +30,11 @@ const usageError = (message: string, file?: string) => new TomokitError('bad-arg
 /** The scores in a folder that `evaluate` wrote, if it is one. Beside predictions they may be stale. */
 async function storedScores(folder: string, canScore: boolean): Promise<Evaluation | undefined> {
   const { parseScores } = await import('@tomokit/experiments');
+  const { isVolumePath } = await import('@tomokit/volume-io/node');
   const file = join(folder, 'scores.json');
   if (!existsSync(folder)) throw new TomokitError('bad-input', 'there is no such folder', { file: folder });
-  if (!existsSync(file) || (canScore && existsSync(join(folder, 'cohort.csv')))) return undefined;
+  const isPrediction = (name: string) => name === 'cohort.csv' || isVolumePath(name);
+  if (!existsSync(file) || (canScore && readdirSync(folder).some(isPrediction))) return undefined;
   return aboutFile(file, async () => parseScores(await readLongText(file)));
 }
 
@@ -59,6 +61,11 @@ async function compare(folders: readonly string[], options: CompareOptions): Pro
   const stray = truth ? '--truth' : scoringOptions.find((option) => option.attributeName() in options)?.long;
   if (stray && stored.every(Boolean))
     throw usageError(`${stray} applies to predictions, but both folders are already scored`);
+  if (options.predLabels !== undefined && !stored.some(Boolean)) {
+    throw usageError(
+      '--pred-labels would rename the labels of both sides: run evaluate with it on the side that needs it, and compare that --out',
+    );
+  }
   const dataset = truth === undefined ? undefined : await readDataset(truth, await datasetOptions(options));
   const results =
     out === undefined

@@ -140,6 +140,10 @@ async function scoreCase(
   const score = scoreOrgans(truth, labels, { organs, toleranceMm }).map((one) =>
     unlabelled.includes(one.organ) ? unlabelledScore(one) : one,
   );
+  // What is not scored must not be pictured as an error.
+  const unscored = unlabelled.map((organ) => organs.indexOf(organ) + 1);
+  for (let i = 0; unscored.length > 0 && i < actual.length; i++)
+    if (unscored.includes(actual[i])) actual[i] = 0;
   // One map cannot hold overlapping organs, so each of these is read again by itself.
   for (const organ of new Set([...reference.overlapped, ...overlapped])) {
     [score[organs.indexOf(organ)]] = (await scoreCase(entry, path, [organ], options)).score;

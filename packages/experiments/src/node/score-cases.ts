@@ -59,21 +59,26 @@ function namesOf({ name, image }: Case): string[] {
   return [...new Set([name, caseName(image), caseName(image).replace(/_0000$/, '')])];
 }
 
-/** A name other than the case's own counts only if it is no other case's. */
-async function findPredictions(cases: readonly Case[], folder: string, task: Task): Promise<Plan['cases']> {
+/** A name other than the case's own counts only if it is no other case's. None of `inputs` is a prediction. */
+async function findBeside(
+  inputs: readonly string[],
+  cases: readonly Case[],
+  folder: string,
+  task: Task,
+): Promise<Plan['cases']> {
   const uses = new Map<string, number>();
   for (const entry of cases)
     for (const key of new Set(namesOf(entry).map((one) => one.toLowerCase())))
       uses.set(key, (uses.get(key) ?? 0) + 1);
-  // Results may lie beside the scans, which are no predictions.
-  const inputs = new Set(cases.map(({ image }) => resolve(image)));
-  const volumes = (await volumesIn(folder)).filter((path) => !inputs.has(resolve(path)));
+  const taken = new Set(inputs.map((path) => resolve(path)));
+  const isResult = (path?: string) => path !== undefined && !taken.has(resolve(path));
+  const volumes = (await volumesIn(folder)).filter(isResult);
   const loose = new Map(volumes.map((path) => [caseName(path), path]));
   const trained = await readTrainedCases(folder);
 
   async function find(entry: Case): Promise<Plan['cases'][number]> {
     for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(one.toLowerCase()) === 1)) {
-      const prediction = (await task.find(join(folder, name))) ?? loose.get(name);
+      const prediction = [await task.find(join(folder, name)), loose.get(name)].find(isResult);
       if (prediction) return { entry, prediction, trainedOn: trained.has(name.toLowerCase()) || undefined };
     }
     return { entry };
@@ -81,6 +86,14 @@ async function findPredictions(cases: readonly Case[], folder: string, task: Tas
   const found = [];
   for (const entry of cases) found.push(await find(entry));
   return found;
+}
+
+/** Results may lie beside the scans and references. A folder of references alone is scored against itself. */
+async function findPredictions(cases: readonly Case[], folder: string, task: Task): Promise<Plan['cases']> {
+  const scans = cases.map(({ image }) => image);
+  const references = cases.flatMap((entry) => entry[task.column] ?? []);
+  const found = await findBeside([...scans, ...references], cases, folder, task);
+  return found.some(({ prediction }) => prediction) ? found : findBeside(scans, cases, folder, task);
 }
 
 export async function planScoring(
@@ -138,7 +151,11 @@ async function scoreCase<Score>(
     };
   }
   const { score, findings } = await scorer(entry, prediction);
-  if (prediction) return { ...known, trainedOn, status: 'scored', score, findings };
+  if (prediction) {
+    const isOwn = resolve(prediction) === resolve(entry[column]);
+    const own = isOwn ? [warning('own-reference', 'its prediction is the reference file itself')] : [];
+    return { ...known, trainedOn, status: 'scored', score, findings: [...own, ...findings] };
+  }
   const missing = warning('missing', `it has no ${file}, so everything in it counts as missed`);
   return { ...known, status: 'missing', score, findings: [missing, ...findings] };
 }

@@ -98,7 +98,7 @@ export function sizeFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
     {
       name: 'by-size',
       title: 'Sensitivity by size',
-      note: 'Bars: 95% intervals by bootstrap of the patients; they vanish where all or none were found. A size without aneurysms has no marker.',
+      note: 'Bars: 95% intervals by bootstrap of the patients, or exact where all or none were found. A size without aneurysms has no marker.',
       x: nameAxis('Diameter, mm', all[0].evaluation.bySize.map(bandName)),
       y: numberAxis('Sensitivity, per lesion', [0, 1]),
       legend: series.map(({ name }) => shortened(name)),

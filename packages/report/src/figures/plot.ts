@@ -117,7 +117,7 @@ export const dodge = (series: number, count: number): number => (0.8 * (series +
 function drawLegend({ legend = [], keys }: PlotOptions, left: number, top: number, right: number) {
   let [x, y] = [left, top];
   const entries = (legend.length > 1 || keys ? legend : []).map((name, series) => {
-    const width = 52 + letterWidth * name.length;
+    const width = 44 + letterWidth * name.length;
     if (x > left && x + width > right) [x, y] = [left, y + 18];
     const key = [keys && curve(`M${x} ${y}h26`, series), markers([[x + 13, y]], series)];
     const entry = markup`${key}${label(name, x + 32, y, 'start')}`;

@@ -83,7 +83,7 @@ export function renderMistake(scan: Volume, mistake: Mistake): Strip {
   const facts = [
     kind === 'miss' ? `missed, ${fixed(diameterMm, 1)} mm` : `false positive, score ${fixed(score, 3)}`,
     match.missing && 'no prediction',
-    `at ${centre.map((mm) => fixed(mm, 1)).join(', ')} mm`,
+    `at (${centre.map((mm) => fixed(mm, 1).replace('-', '−')).join(', ')}) mm`,
   ];
   return {
     caption: `${number}. ${mistake.case}: ${facts.filter(Boolean).join(', ')}`,

@@ -39,7 +39,8 @@ export function aneurysmSummary(evaluation: AneurysmEvaluation): ResultTable {
   ];
   const patientRow = (kind: keyof typeof perPatient, who: string): TableCell[] => {
     const { rate, right, patients, interval } = perPatient[kind];
-    return [`Per-patient ${kind}`, measure(rate, 3), `${right} of ${patients} ${who}`, range(interval, 3)];
+    const counts = patients > 0 ? `${right} of ${patients} ${who}` : `0 patients ${who}`;
+    return [`Per-patient ${kind}`, measure(rate, 3), counts, range(interval, 3)];
   };
   return {
     name: 'summary',
@@ -56,7 +57,7 @@ export function aneurysmSummary(evaluation: AneurysmEvaluation): ResultTable {
       ),
       row(`FROC area, 0 to ${frocAreaLimit} per case`, 'frocArea', 3, `n = ${s.cases}`),
       patientRow('sensitivity', 'with aneurysms'),
-      patientRow('specificity', 'without'),
+      patientRow('specificity', 'without aneurysms'),
     ],
   };
 }
@@ -65,7 +66,7 @@ export function budgetTable(evaluation: AneurysmEvaluation): ResultTable {
   return {
     name: 'operating-points',
     title: 'Operating points',
-    note: 'The most sensitive threshold within each budget, not interpolated. It was chosen on these cases.',
+    note: 'The most sensitive threshold within each budget, not interpolated. It was chosen on these cases. A budget past the end of the curve repeats its last point, although a lower threshold might find more.',
     rows: [
       [
         'False positives per case, at most',
