@@ -9,8 +9,8 @@ def set_up(job):
     is_strict = job.precision == "fp32"
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = not is_strict
     torch.backends.cudnn.benchmark = True
-    # Trying the default 10 algorithms for each layer of a step takes minutes.
-    torch.backends.cudnn.benchmark_limit = 4
+    # Trying a fourth algorithm for each layer of a step takes minutes.
+    torch.backends.cudnn.benchmark_limit = 3
     return lambda tensor: tensor.cuda().contiguous() if is_strict else channels_last(tensor.cuda())
 
 

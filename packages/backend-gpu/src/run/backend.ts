@@ -24,7 +24,7 @@ interface Private {
   querySet: GPUQuerySet | null;
 }
 
-const DISPATCHES_A_BATCH = 32;
+const DISPATCHES_A_BATCH = 16;
 const MOST_PLANS = 4096;
 const MAP_READ = 1;
 
