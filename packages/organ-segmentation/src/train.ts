@@ -139,7 +139,8 @@ export async function trainOrganModel(
         });
         return { name: cases[index].name, sample, partial: { ignore, unlabelled }, pass, earlier };
       },
-      prepareAhead: true,
+      // A batch in parts gets its gradient as it is prepared, so it must wait for the update before it.
+      prepareAhead: !('batchSize' in preset.training),
       describeBatch: ({ name }) => `case ${name}`,
       loss: ({ pass }) => pass.run(),
       onStep: ({ step, loss, rate, batch, outputs }) =>

@@ -14,7 +14,16 @@ import {
   previewOrganSamples,
   trainOrganModel,
 } from '../src/index.js';
-import { ballPreset, caseOf, diceOf, drawBalls, networks, presetFor, segmentOnce } from './scans.js';
+import {
+  baselinePreset,
+  ballPreset,
+  caseOf,
+  diceOf,
+  drawBalls,
+  networks,
+  presetFor,
+  segmentOnce,
+} from './scans.js';
 
 const labelled = drawBalls();
 const cases = [caseOf(labelled, 'straight'), caseOf(drawBalls({ turn: 0.3 }), 'turned')];
@@ -40,8 +49,14 @@ it('opens a model file of format version 1 that names no kind of network', async
   expect(diceOf(labelled.labels, labels, [1])[0]).toBeGreaterThan(0.8);
 });
 
-it.each(networks)('resumes %s to the very weights of an unbroken run', async (network) => {
-  const options = { preset: presetFor(network), steps: 5, seed: 2 };
+const inParts = baselinePreset('unet-2d', {
+  architecture: { width: 2 },
+  preprocessing: { patchVoxels: [128, 128, 4] },
+  training: { batchSize: 9 },
+});
+
+it.each([...networks, 'parts'])('resumes %s to the very weights of an unbroken run', async (network) => {
+  const options = { preset: network === 'parts' ? inParts : presetFor(network), steps: 5, seed: 2 };
   let saved;
   const checkpoints = {
     load: async () => saved,
