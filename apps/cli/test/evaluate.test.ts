@@ -130,6 +130,17 @@ it('scores cases that the model was trained on only if told to, and says so', as
     expect(text).toContain('trained on 1 of these');
 });
 
+it("does not score an earlier run's result for a case that the last run did not finish", async () => {
+  const { at, evaluate } = await createCohort();
+  const statusOfA = async () => {
+    await evaluate('aneurysm');
+    return readFileSync(at('out/cases.csv'), 'utf8').match(/^a,.*?\b(scored|missing)\b/m)[1];
+  };
+  expect(await statusOfA()).toBe('scored');
+  await writeFileAtomically(at('pred/cohort.csv'), 'case,status,trained_on\na,failed,\nb,ok,no\n');
+  expect(await statusOfA()).toBe('missing');
+});
+
 it('embeds pictures of the errors up to a limit, and training curves', async () => {
   const { at, evaluate } = await createCohort();
   const pictures = async (...words) => {

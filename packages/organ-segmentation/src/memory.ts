@@ -1,6 +1,5 @@
 // Memory is estimated from the arrays that are made. The networks' factors were measured on the simd backend.
 import * as tf from '@tensorflow/tfjs-core';
-import { availableMemoryBytes } from '@tomokit/training';
 import {
   type Grid,
   TomokitError,
@@ -9,6 +8,7 @@ import {
   isSameGrid,
   voxelCount,
   withSpacing,
+  availableMemoryBytes,
 } from '@tomokit/volume';
 import { coveringWindows, frameOf, slidingFor } from './frame.js';
 import type { ModelSettings } from './model.js';

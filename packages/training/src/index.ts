@@ -10,7 +10,6 @@ export { diceCrossEntropy } from './dice-cross-entropy.js';
 export { registerGradients } from './gradients.js';
 export type { MeasuringHooks, TrainingCost } from './measure.js';
 export { measureTraining } from './measure.js';
-export { availableMemoryBytes } from './memory.js';
 export type { RateSchedule, WarmupCosineOptions } from './rates.js';
 export { constantRate, warmupCosineRate } from './rates.js';
 export type { StallWatch } from './stall.js';

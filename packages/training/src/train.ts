@@ -25,7 +25,7 @@ export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly rate: RateSchedule;
   /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
   readonly prepare: (step: number) => Batch | Promise<Batch>;
-  /** Prepares the next batch while a GPU is busy with this one. Only for batches that no `onStep` affects. */
+  /** Prepares the next batch while a GPU is busy with this one. Not if it depends on the weights or `onStep`. */
   readonly prepareAhead?: boolean;
   /** The forward pass. Every tensor that it makes is disposed. */
   readonly loss: (batch: Batch) => LossResult;

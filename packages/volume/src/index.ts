@@ -43,3 +43,4 @@ export type { Values } from './values.js';
 export { toLabelMap, valueRange } from './values.js';
 export { withSpacing } from './with-spacing.js';
 export { countingSort } from './counting-sort.js';
+export { availableMemoryBytes } from './memory.js';

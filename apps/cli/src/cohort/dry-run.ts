@@ -1,4 +1,4 @@
-import type { TaskOptions } from '@tomokit/volume';
+import { type TaskOptions, availableMemoryBytes } from '@tomokit/volume';
 import { alignColumns, countOf } from '../output.js';
 import { formatDuration } from '../progress.js';
 import type { Trainer } from './trainers.js';
@@ -29,7 +29,7 @@ export async function estimateRun(
   cases: readonly CheckedCase[],
   { seed, onProgress }: TaskOptions & { seed: number },
 ): Promise<RunEstimate> {
-  const { availableMemoryBytes, measureTraining } = await import('@tomokit/training');
+  const { measureTraining } = await import('@tomokit/training');
   const few = fewOf(cases, measuredCases);
   const run = await measureTraining(async (hooks) => {
     await hashCases(few, { onProgress });

@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
-import { availableParallelism, cpus, totalmem } from 'node:os';
+import { availableParallelism, cpus } from 'node:os';
 import * as tf from '@tensorflow/tfjs-core';
 import { usableCores } from '@tomokit/backend-simd';
-import { type TaskOptions, reportProgress } from '@tomokit/volume';
+import { type TaskOptions, reportProgress, availableMemoryBytes } from '@tomokit/volume';
 import { type ActiveBackend, type BackendName, type BackendOptions, backendNames } from '../use-backend.js';
 
 export type BackendReport =
@@ -77,7 +77,7 @@ export function describeMachine(): Machine {
     processor: cpus()[0]?.model ?? 'unknown',
     cores: cpus().length || availableParallelism(),
     usableCores: usableCores(),
-    memoryBytes: Math.min(totalmem(), process.constrainedMemory() || Infinity),
+    memoryBytes: availableMemoryBytes(),
     platform: `${process.platform} ${process.arch}`,
     versions: { node: process.versions.node, tfjs: tf.version_core },
   };

@@ -8,16 +8,25 @@ import { groupKey } from '../groups.js';
 
 const mostGroups = 24;
 
-/** The cases, in lower case, that the `cohort.csv` of a folder of predictions marks as trained on. */
-export async function readTrainedCases(folder: string): Promise<Set<string>> {
+/** What the `cohort.csv` of a folder of predictions says of its cases, which are named in lower case. */
+export async function readCaseMarks(folder: string): Promise<Record<'trained' | 'unfinished', Set<string>>> {
   const file = await ifPresent(join(folder, 'cohort.csv'));
   const text = file ? await readText(file) : '';
   // Without its zero bytes, UTF-16 shows the column too, and is then refused.
-  if (!file || !/trained.on/i.test(text.replaceAll('\0', ''))) return new Set();
+  if (!file || !/trained.on/i.test(text.replaceAll('\0', '')))
+    return { trained: new Set(), unfinished: new Set() };
   const { rows } = await aboutFile(file, () => parseTable(text, { required: ['case'] }));
-  const marked = rows.filter(({ cells }) => /^(yes|true|1)$/i.test(cells.trained_on ?? ''));
-  // The writer puts an apostrophe before a name that looks like a formula.
-  return new Set(marked.map(({ cells }) => cells.case.replace(/^'(?=[-=+@])/, '').toLowerCase()));
+  const casesWhere = (column: string, pattern: RegExp) =>
+    new Set(
+      rows
+        .filter(({ cells }) => pattern.test(cells[column] ?? ''))
+        // The writer puts an apostrophe before a name that looks like a formula.
+        .map(({ cells }) => cells.case.replace(/^'(?=[-=+@])/, '').toLowerCase()),
+    );
+  return {
+    trained: casesWhere('trained_on', /^(yes|true|1)$/i),
+    unfinished: casesWhere('status', /^(failed|pending)$/i),
+  };
 }
 
 /** Gives a case's cells in the columns `by`, which are named in any letter case and spelling of spaces. */

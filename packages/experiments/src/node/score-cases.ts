@@ -12,7 +12,7 @@ import {
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';
-import { groupReader, readTrainedCases } from './case-labels.js';
+import { groupReader, readCaseMarks } from './case-labels.js';
 
 export interface CohortOptions extends TaskOptions {
   /** Default: the test cases or else the validation cases, if any has a reference and a prediction; else all. */
@@ -74,10 +74,12 @@ async function findBeside(
   const isResult = (path?: string) => path !== undefined && !taken.has(resolve(path));
   const volumes = (await volumesIn(folder)).filter(isResult);
   const loose = new Map(volumes.map((path) => [caseName(path), path]));
-  const trained = await readTrainedCases(folder);
+  const { trained, unfinished } = await readCaseMarks(folder);
 
   async function find(entry: Case): Promise<Plan['cases'][number]> {
     for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(one.toLowerCase()) === 1)) {
+      // Whatever its folder holds is from an earlier run.
+      if (unfinished.has(name.toLowerCase())) break;
       const prediction = [await task.find(join(folder, name)), loose.get(name)].find(isResult);
       if (prediction) return { entry, prediction, trainedOn: trained.has(name.toLowerCase()) || undefined };
     }
