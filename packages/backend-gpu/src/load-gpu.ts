@@ -1,7 +1,7 @@
 import { TomokitError } from '@tomokit/volume';
 
 interface Dawn {
-  create(options: string[]): GPU;
+  create: (options: string[]) => GPU;
   globals: object;
 }
 
