@@ -1,24 +1,18 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { deinterleave, interleave } from './kernels/interleave.js';
+import { unpool } from './kernels/unpool.js';
 import { checkShape, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
-
-const halving = { filterSize: 2, strides: 2, pad: 'valid' } as const;
 
 /** The maximum of each 2×2×2 block of [batch, z, y, x, channels]. An odd side loses its last plane. */
 export function maxPool3d(x: tf.Tensor): tf.Tensor5D {
   checkVolumes("maxPool3d's input", x, 2);
-  return withGradient('maxPool3d', [x], () => {
-    const value = tf.maxPool3d(x as tf.Tensor5D, halving.filterSize, halving.strides, halving.pad);
-    return {
-      value,
-      saved: [x, value],
-      backward: (dy, [input, output]) => [
-        () => tf.engine().runKernel<tf.Tensor>(tf.MaxPool3DGrad, { dy, input, output }, halving),
-      ],
-    };
-  });
+  return withGradient('maxPool3d', [x], () => ({
+    value: tf.maxPool3d(x as tf.Tensor5D, 2, 2, 'valid'),
+    saved: [x],
+    backward: (dy, [x]) => [() => unpool({ dy, x })],
+  }));
 }
 
 /** Doubles each side of [batch, z, y, x, channels] by repeating voxels. */

@@ -30,8 +30,11 @@ export class SimdBackend extends MathBackendCPU {
     return this.pool.threads;
   }
 
-  blockOf({ dataId }: tf.TensorInfo): Block {
-    return this.data.get(dataId) as Block;
+  blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
+    const block = this.data.get(dataId) as Block;
+    // tfjs's `cast` leaves whole numbers under a float tensor.
+    const isRelabelled = dtype === 'float32' && block.values instanceof Int32Array;
+    return isRelabelled ? this.blockOf(this.tensorOf(Float32Array.from(block.values!), shape)) : block;
   }
 
   /** A float32 tensor for a program to fill. */

@@ -6,8 +6,6 @@ import {
   accelerate,
   convolve,
   convolveFilterGradient,
-  deinterleave,
-  interleave,
   productWeightGradient,
 } from '@tomokit/ops3d/kernels';
 
@@ -50,21 +48,6 @@ function nativeFilterGradient({ inputs, dy, padding, taps }: FilterGradientArgs)
   return tf.engine().runKernel(tf.Conv3DBackpropFilterV2, { x, dy }, { strides: 1, pad, filterShape });
 }
 
-/** TensorFlow's own gives a block's whole gradient to every voxel near its maximum, not only to the first. */
-function halvingGradient({ dy, input, output }: Record<string, tf.Tensor>): tf.Tensor {
-  const evenShape = output.shape.map((length, axis) => (axis >= 1 && axis <= 3 ? 2 * length : length));
-  let unclaimed = dy;
-  const phases = deinterleave({ x: tf.slice(input, 0, evenShape) }).map((phase) => {
-    const share = tf.mul(unclaimed, tf.cast(tf.equal(phase, output), 'float32'));
-    unclaimed = tf.sub(unclaimed, share);
-    return share;
-  });
-  return tf.pad(
-    interleave({ phases }),
-    evenShape.map((length, axis) => [0, input.shape[axis] - length]),
-  );
-}
-
 /** Puts `own` in the place of one of the addon's kernels, which still runs where `own` gives nothing. */
 function replaceKernel<Attributes>(
   kernelName: string,
@@ -91,10 +74,5 @@ export function registerKernels(): void {
   replaceKernel<tf.StepAttrs>(
     tf.Step,
     ({ x }, { alpha }) => alpha === 0 && x.dtype === 'float32' && tf.sign(tf.relu(x)),
-  );
-  replaceKernel<tf.MaxPool3DGradAttrs>(
-    tf.MaxPool3DGrad,
-    (inputs, { filterSize, strides, pad }) =>
-      filterSize === 2 && strides === 2 && pad === 'valid' && halvingGradient(inputs),
   );
 }

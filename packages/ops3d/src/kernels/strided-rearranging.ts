@@ -1,5 +1,4 @@
 import * as tf from '@tensorflow/tfjs-core';
-import type { Formula } from './formula.js';
 import { deinterleave, interleave } from './interleave.js';
 import { accelerate } from './kernel.js';
 import {
@@ -10,6 +9,7 @@ import {
   overrideStock,
   ownFormula,
 } from './strided-engine.js';
+import { largest, toFirstLargest, unpool } from './unpool.js';
 import { blockViews, viewFrom, wholeView } from './view.js';
 
 const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
@@ -35,23 +35,10 @@ function halvesEachSide(
   );
 }
 
-const largest: Formula = ({ max }, ...block) => [block.reduce((a, b) => max(a, b))];
-
-/** As in PyTorch, the first of equal maxima takes the gradient. */
-const toFirstLargest: Formula = (math, dy, ...block) => {
-  const [maximum] = largest(math, ...block);
-  let left = dy;
-  return block.map((value) => {
-    const offered = left;
-    left = math.gate(offered, math.sub(maximum, value));
-    return math.sub(offered, left);
-  });
-};
-
 /** Slices, transposes, repeats, joins, padding, interleaving and pooling by two. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
-  const [pool, unpool] = [largest, toFirstLargest].map((formula) => ownFormula(engine, formula));
+  const [pool, share] = [largest, toFirstLargest].map((formula) => ownFormula(engine, formula));
 
   function paste(x: tf.Tensor, output: tf.Tensor, begin: readonly number[]): void {
     mapViews(identity, x.shape, [wholeView(x)], [viewFrom(output, begin)]);
@@ -144,10 +131,13 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     return output;
   });
 
-  overrideStock<tf.MaxPool3DGradAttrs>(engine, tf.MaxPool3DGrad, ({ dy, input }, attrs) => {
-    if (!halvesEachSide(input, attrs)) return undefined;
-    const dx = input.size === 8 * dy.size ? emptyTensor(input.shape) : filledTensor(engine, input.shape, 0);
-    mapViews(unpool, dy.shape, [wholeView(dy), ...blockViews(input)], blockViews(dx));
+  accelerate(unpool, backendName, ({ dy, x }) => {
+    const dx = x.size === 8 * dy.size ? emptyTensor(x.shape) : filledTensor(engine, x.shape, 0);
+    mapViews(share, dy.shape, [wholeView(dy), ...blockViews(x)], blockViews(dx));
     return dx;
   });
+
+  overrideStock<tf.MaxPool3DGradAttrs>(engine, tf.MaxPool3DGrad, ({ dy, input }, attrs) =>
+    halvesEachSide(input, attrs) ? unpool({ dy, x: input }) : undefined,
+  );
 }
