@@ -22,6 +22,6 @@ export type { Strip } from './pictures/strip.js';
 export { formatCasesCsv, formatLesionsCsv, formatSummaryJson } from './records.js';
 export { cautionsOf, policyOf } from './policy.js';
 export type { Measure, ResultTable, TableCell, TextTable } from './result-table.js';
-export { formatTableCsv, measure, tableText } from './result-table.js';
+export { formatTableCsv, measure, probability, tableText } from './result-table.js';
 export { comparisonPolicy, comparisonTable } from './tables/comparison-tables.js';
 export { describeCases, groupTables, summaryTable } from './tables/summary.js';

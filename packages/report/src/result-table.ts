@@ -42,6 +42,10 @@ export function measure(
   return { text: parts.filter(Boolean).join(' '), value: value ?? NaN, deviation, interval };
 }
 
+export function probability(value = NaN): Measure {
+  return value < 0.0001 ? { text: '< 0.0001', value } : measure(value, 4);
+}
+
 /** An interval in a column of its own. */
 export function range(interval: Interval, digits: number): Measure {
   const [low, high] = interval.map((end) => fixed(end, digits));

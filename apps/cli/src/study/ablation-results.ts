@@ -37,7 +37,7 @@ async function tablesOf(
   differences: readonly AblationDifference[],
 ): Promise<ResultTable[]> {
   const { ablationColumns } = await import('@tomokit/experiments');
-  const { measure } = await import('@tomokit/report');
+  const { measure, probability } = await import('@tomokit/report');
   const columns = ablationColumns(rows);
   const main = {
     name: 'ablation',
@@ -63,7 +63,7 @@ async function tablesOf(
       ['Model', 'Metric', 'Difference', 'p', 'Patients'],
       ...differences.map(({ variant, metric, difference, interval, pValue, patients }) => [
         ...[variant, metric, measure(difference, 3, { interval })],
-        ...[measure(pValue, 4), patients],
+        ...[probability(pValue), patients],
       ]),
     ],
   };

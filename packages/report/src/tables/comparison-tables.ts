@@ -1,5 +1,5 @@
 import { type Comparison, type ComparisonRow, frocAreaLimit } from '@tomokit/experiments';
-import { type Measure, type ResultTable, measure } from '../result-table.js';
+import { type ResultTable, measure, probability } from '../result-table.js';
 import { digitsOf, organHeadings } from './organ-tables.js';
 
 export const metricHeadings: Record<ComparisonRow['metric'], string> = {
@@ -12,10 +12,6 @@ export const metricHeadings: Record<ComparisonRow['metric'], string> = {
 };
 
 export const organOf = ({ organ = 'all organs' }: ComparisonRow): string => organ;
-
-function pValue(value = NaN): Measure {
-  return value < 0.0001 ? { text: '< 0.0001', value } : measure(value, 4);
-}
 
 /** How the two sides were paired and tested, in sentences that travel with the figures. */
 export function comparisonPolicy({ a: { task } }: Comparison): string[] {
@@ -47,8 +43,8 @@ export function comparisonTable(comparison: Comparison): ResultTable {
       measure(row.b, digits),
       measure(row.difference, digits, row),
       row.test?.zeros ?? NaN,
-      pValue(row.test?.pValue),
-      ...ifOrgans(pValue(row.holmPValue)),
+      probability(row.test?.pValue),
+      ...ifOrgans(probability(row.holmPValue)),
     ];
   });
   return {
