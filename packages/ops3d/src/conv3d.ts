@@ -1,6 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
-import { type Padding, convolve, convolveFilterGradient, convolveInputGradient } from './kernels/convolve.js';
+import {
+  type Padding,
+  convolve,
+  convolveFilterGradient,
+  convolveInputGradient,
+  convolvedSize,
+} from './kernels/convolve.js';
 import { gate } from './kernels/formula.js';
 import { asRows } from './kernels/product.js';
 import { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './kernels/up-convolve.js';
@@ -44,7 +50,7 @@ export function conv3d(
   const widths = inputs.map(channelsOf);
   checkVolumes("conv3d's input", inputs[0]);
   const [batch, ...sides] = inputs[0].shape.slice(0, 4);
-  const size = padding.map(([before, after], axis) => sides[axis] + before + after - taps + 1);
+  const size = convolvedSize(inputs[0], padding, taps);
   if (Math.min(...size) < 1) {
     throw new TomokitError(
       'bad-argument',

@@ -69,10 +69,7 @@ function convolveTransposed(dy: tf.Tensor, filter: tf.Tensor, geometry: Geometry
 }
 
 function geometryOf(x: tf.Tensor, filterShape: number[], padding: kernels.Padding): Geometry {
-  const size = padding.map(
-    ([before, after], axis) => x.shape[axis + 1] + before + after - filterShape[0] + 1,
-  );
-  const outShape = [x.shape[0], ...size, filterShape[4]];
+  const outShape = [x.shape[0], ...kernels.convolvedSize(x, padding, filterShape[0]), filterShape[4]];
   const padBefore = padding.map(([before]) => before);
   return { inShape: x.shape, outShape, filterShape, strides: ones, dilations: ones, padBefore };
 }

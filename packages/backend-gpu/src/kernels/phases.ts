@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
-  type Padding,
   type PhasesArgs,
   blockViews,
   convolve,
+  convolvedSize,
   identity,
   viewFrom,
   wholeView,
@@ -16,9 +16,7 @@ import { activeBackend, emptyTensor } from '../run/backend.js';
 export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | undefined {
   const { shape } = phases[0].filter;
   const [taps, , , , outputs] = shape;
-  const sizeWith = ({ padding }: { padding: Padding }) =>
-    padding.map(([before, after], axis) => x.shape[axis + 1] + before + after - taps + 1);
-  const size = sizeWith(phases[0]);
+  const size = convolvedSize(x, phases[0].padding, taps);
   const suits =
     phases.length === 8 &&
     x.rank === 5 &&
@@ -28,7 +26,7 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
       (phase) =>
         [x, phase.filter].every(({ dtype }) => dtype === 'float32') &&
         tf.util.arraysEqual(phase.filter.shape, [taps, taps, taps, x.shape[4]!, outputs]) &&
-        tf.util.arraysEqual(sizeWith(phase), size),
+        tf.util.arraysEqual(convolvedSize(x, phase.padding, taps), size),
     );
   if (!suits) return undefined;
 
@@ -38,7 +36,7 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
   // The phases' regions differ by a voxel. On a small grid, covering them all costs more than it saves.
   const costOf = (size: number[], outputs: number) =>
     planConvolution({ batch: x.shape[0], size, taps, inputs: x.shape[4]!, outputs }).cost;
-  if (costOf(sizeWith({ padding }), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
+  if (costOf(convolvedSize(x, padding, taps), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
 
   const filters = phases.map(({ filter }) => filter);
   const filter = activeBackend().derived(filters, 'phases', shape.with(4, 8 * outputs), (joined) => {

@@ -6,6 +6,7 @@ import {
   accelerate,
   convolve,
   convolveFilterGradient,
+  overrideStock,
   productWeightGradient,
 } from '@tomokit/ops3d/kernels';
 
@@ -48,21 +49,6 @@ function nativeFilterGradient({ inputs, dy, padding, taps }: FilterGradientArgs)
   return tf.engine().runKernel(tf.Conv3DBackpropFilterV2, { x, dy }, { strides: 1, pad, filterShape });
 }
 
-/** Puts `own` in the place of one of the addon's kernels, which still runs where `own` gives nothing. */
-function replaceKernel<Attributes>(
-  kernelName: string,
-  own: (inputs: Record<string, tf.Tensor>, attributes: Attributes) => tf.Tensor | false,
-): void {
-  const stock = tf.getKernel(kernelName, NAME).kernelFunc;
-  tf.unregisterKernel(kernelName, NAME);
-  tf.registerKernel({
-    kernelName,
-    backendName: NAME,
-    kernelFunc: (call) =>
-      tf.tidy(() => own(call.inputs as Record<string, tf.Tensor>, call.attrs as Attributes)) || stock(call),
-  });
-}
-
 /** The input gradient needs no form of its own: it is a `convolve`. */
 export function registerKernels(): void {
   accelerate(convolve, NAME, nativeConvolve);
@@ -71,8 +57,7 @@ export function registerKernels(): void {
     tf.matMul(reluInput ? tf.relu(x) : x, dy, true),
   );
   // The addon's own fills an array of ones in JavaScript for every gradient of a ReLU.
-  replaceKernel<tf.StepAttrs>(
-    tf.Step,
-    ({ x }, { alpha }) => alpha === 0 && x.dtype === 'float32' && tf.sign(tf.relu(x)),
+  overrideStock<tf.StepAttrs>({ backendName: NAME, fewestValues: 1 }, tf.Step, ({ x }, { alpha }) =>
+    alpha === 0 ? tf.sign(tf.relu(x)) : undefined,
   );
 }

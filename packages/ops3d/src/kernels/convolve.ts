@@ -9,6 +9,10 @@ export type Padding = readonly (readonly [before: number, after: number])[];
 export const adjointPadding = (padding: Padding, taps: number): Padding =>
   padding.map(([before, after]) => [taps - 1 - before, taps - 1 - after]);
 
+/** The size of a convolution's output, as z, y, x. */
+export const convolvedSize = ({ shape }: tf.Tensor, padding: Padding, taps: number): number[] =>
+  padding.map(([before, after], axis) => shape[axis + 1] + before + after - taps + 1);
+
 const upTo = (count: number): number[] => [...Array(count).keys()];
 
 function padded(x: tf.Tensor, padding: Padding): tf.Tensor {

@@ -2,7 +2,13 @@ export type { Batching } from '../batch-size.js';
 export { type PhasesArgs, convolvePhases } from '../conv-phases.js';
 export { type DecodeArgs, decode } from '../residual-stack.js';
 export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
-export { adjointPadding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
+export {
+  adjointPadding,
+  convolve,
+  convolveFilterGradient,
+  convolveInputGradient,
+  convolvedSize,
+} from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
 export { countResults, evaluateFormula } from './formula.js';
 export { deinterleave, interleave } from './interleave.js';
