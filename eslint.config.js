@@ -11,7 +11,7 @@ const rows = [
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
   ...['skullstrip', 'spline-deform', 'patch-sampler', 'pointcloud-features'],
   ...['unet3d', 'sconet', 'training', 'phantoms'],
-  ...['aneurysm-detection', 'organ-segmentation'],
+  ...['aneurysm-detection', 'organ-segmentation', 'models'],
   ...['experiments', 'report'],
   ...['cli', 'benchmark'],
 ];

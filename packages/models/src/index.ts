@@ -1,0 +1,2 @@
+export type { Starter, StarterName } from './starters.js';
+export { starters } from './starters.js';

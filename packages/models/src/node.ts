@@ -1,0 +1,1 @@
+export { loadModel, modelPath } from './node/by-name.js';
