@@ -13,10 +13,10 @@ const rows = [
   ...['unet3d', 'sconet', 'training', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'models'],
   ...['experiments', 'report'],
-  ...['cli', 'benchmark'],
+  ...['viewer', 'cli', 'benchmark'],
 ];
 const backends = ['backend-simd', 'backend-gpu', 'backends'];
-const choosesBackend = [...backends, 'cli', 'benchmark'];
+const choosesBackend = [...backends, 'viewer', 'cli', 'benchmark'];
 
 function mayImport(row, other) {
   if (row.startsWith('metrics-')) return other === 'volume' || other.startsWith('metrics-');
@@ -37,7 +37,7 @@ export default defineConfig(
   ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: { console: 'readonly', process: 'readonly' } } },
   {
-    files: ['{packages,apps}/*/src/**/*.ts'],
+    files: ['{packages,apps}/*/src/**/*.{ts,tsx}'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { project: 'tsconfig.json', tsconfigRootDir: import.meta.dirname } },
     plugins: { '@nx': nx },
