@@ -1,5 +1,6 @@
 import type { WorldPoint } from '@tomokit/volume';
 import { formatTable } from './format-table.js';
+import { markupsSchema } from './markups.js';
 import { numbersIn, roundedMm } from './numbers.js';
 import { parseTable } from './parse-table.js';
 
@@ -28,10 +29,6 @@ export function parseDetectionsCsv(text: string): Detection[] {
   const { rows } = parseTable(text, { required: columns });
   return numbersIn(rows, columns).map(([x, y, z, sizeMm, score]) => ({ centre: [x, y, z], sizeMm, score }));
 }
-
-/** Slicer knows the format's version by this name. Nothing is fetched. */
-const markupsSchema =
-  'https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.0.json#';
 
 /** A 3D Slicer point list (`.mrk.json`), in LPS as Slicer's own are. */
 export function formatDetectionsMarkups(detections: readonly Detection[]): string {

@@ -1,13 +1,29 @@
 import { TomokitError, type WorldPoint } from '@tomokit/volume';
 import { inRas } from './coordinates.js';
-import type { MarkedPoint } from './point-pairs.js';
+import { type Aneurysm, type MarkedPoint, pairPoints } from './point-pairs.js';
 
 export interface Markup {
   readonly type: string;
   readonly points: MarkedPoint[];
 }
 
-type Fields = Readonly<Record<string, unknown>>;
+export type Fields = Record<string, unknown>;
+
+/** A point of a Slicer file, with the object that holds it. */
+export interface ControlPoint extends MarkedPoint {
+  readonly fields: Fields;
+}
+
+export interface SlicerMarkup extends Markup {
+  readonly points: ControlPoint[];
+  readonly fields: Fields;
+  /** From RAS millimetres to the markup's own system and unit. */
+  readonly stored: (point: WorldPoint) => WorldPoint;
+}
+
+/** Slicer knows the format's version by this name. Nothing is fetched. */
+export const markupsSchema =
+  'https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.0.json#';
 
 const millimetresPer = new Map([
   ['mm', 1],
@@ -19,12 +35,12 @@ const shown = (value: unknown): string =>
   typeof value === 'string' ? JSON.stringify(value.slice(0, 24)) : 'not text';
 const noteOf = (...texts: unknown[]): string => texts.filter((text) => typeof text === 'string').join('\n');
 
-function objectsIn(list: unknown, what: string): Fields[] {
+export function objectsIn(list: unknown, what: string): Fields[] {
   if (Array.isArray(list) && list.every((item) => item instanceof Object)) return list as Fields[];
   throw fault(`${what} must be a list of objects, as 3D Slicer saves it`);
 }
 
-function positionOf(value: unknown, place: string): WorldPoint {
+export function positionOf(value: unknown, place: string): WorldPoint {
   if (Array.isArray(value) && value.length === 3 && value.every(Number.isFinite)) {
     return value as unknown as WorldPoint;
   }
@@ -32,7 +48,7 @@ function positionOf(value: unknown, place: string): WorldPoint {
 }
 
 /** The defaults are those of Slicer's schema. */
-function readMarkup(markup: Fields, index: number): Markup {
+export function readMarkup(markup: Fields, index: number): SlicerMarkup {
   const { type, name, coordinateSystem = 'LPS', coordinateUnits = 'mm', controlPoints = [] } = markup;
   const where = `markup ${index + 1}`;
   const space = typeof coordinateSystem === 'string' && coordinateSystem.toUpperCase();
@@ -52,9 +68,10 @@ function readMarkup(markup: Fields, index: number): Markup {
       position: inRas(positionOf(position, place), space, scale),
       note: noteOf(noteOf(name).slice(0, 200), label, description),
       place,
+      fields: point,
     };
   });
-  return { type, points };
+  return { type, points, fields: markup, stored: (point) => inRas(point, space, 1 / scale) };
 }
 
 /** Assis et al. publish each aneurysm as an object with two points in RAS. */
@@ -66,9 +83,9 @@ function readPair({ P1, P2 }: Fields, index: number): Markup {
   };
 }
 
-function parseJson(text: string): Fields {
+export function parseJson(text: string): Fields {
   try {
-    return JSON.parse(text) as Fields;
+    return (JSON.parse(text.replace(/^\uFEFF/, '')) ?? {}) as Fields;
   } catch (cause) {
     // The parser's own message quotes the text, which may name a patient.
     throw new TomokitError('bad-input', 'this JSON is damaged or cut short; save it again', { cause });
@@ -80,4 +97,12 @@ export function parseMarkups(text: string): Markup[] {
   const root = parseJson(text);
   if (Array.isArray(root)) return objectsIn(root, 'the file').map(readPair);
   return objectsIn(root.markups, '"markups"').map(readMarkup);
+}
+
+export function spheresOfMarkup({ type, points }: Markup, index: number): Aneurysm[] {
+  if (/^fiducial$/i.test(type) || (/^line$/i.test(type) && points.length <= 2)) return pairPoints(points);
+  throw new TomokitError(
+    'unsupported',
+    `markup ${index + 1} is ${JSON.stringify(type.slice(0, 24))} with ${points.length} points; mark each aneurysm with a line, or with two points of a point list`,
+  );
 }

@@ -1,19 +1,12 @@
 import { TomokitError } from '@tomokit/volume';
-import { type Markup, parseMarkups } from './markups.js';
+import { parseMarkups, spheresOfMarkup } from './markups.js';
 import { numbersIn } from './numbers.js';
 import { type Aneurysm, type MarkedPoint, endOf, markedBy, pairPoints } from './point-pairs.js';
 import { type PointOptions, type PointTable, parsePointTable } from './point-table.js';
+import { parseReading, readMark } from './reading.js';
 import { lineError, plainText } from './split-lines.js';
 
 const isJson = (text: string): boolean => /^\s*(\{|\[\s*[{\]])/.test(text);
-
-function spheresOfMarkup({ type, points }: Markup, index: number): Aneurysm[] {
-  if (/^fiducial$/i.test(type) || (/^line$/i.test(type) && points.length <= 2)) return pairPoints(points);
-  throw new TomokitError(
-    'unsupported',
-    `markup ${index + 1} is ${JSON.stringify(type.slice(0, 24))} with ${points.length} points; mark each aneurysm with a line, or with two points of a point list`,
-  );
-}
 
 function spheresOfTable({ columns, rows, points }: PointTable): Aneurysm[] {
   if (points.length > rows.length) return pairPoints(points);
@@ -45,7 +38,9 @@ export function parsePoints(text: string, options: PointOptions = {}): MarkedPoi
  */
 export function parseSpheres(text: string, options: PointOptions = {}): Aneurysm[] {
   const plain = plainText(text);
-  return isJson(plain)
+  if (!isJson(plain)) return spheresOfTable(parsePointTable(plain, options));
+  // Whoever saved a reading saw which of its markups count.
+  return readMark(plain) === undefined
     ? parseMarkups(plain).flatMap(spheresOfMarkup)
-    : spheresOfTable(parsePointTable(plain, options));
+    : parseReading(plain).aneurysms;
 }

@@ -31,6 +31,11 @@ export function sphereFromPoints(neck: WorldPoint, dome: WorldPoint): MarkedSphe
   return { centre, radiusMm: distanceBetween(neck, dome) / 2, neck, dome };
 }
 
+/** The sphere's own two points or, if it has none, those of its left-to-right diameter. */
+export function pointsOfSphere({ centre: [x, y, z], radiusMm, neck, dome }: Aneurysm): PointPair {
+  return { neck: neck ?? [x - radiusMm, y, z], dome: dome ?? [x + radiusMm, y, z] };
+}
+
 /** Whether a name or note says treated, uncertain or ignore. "Untreated" and "to be treated" do not. */
 export function saysIgnore(note: string): boolean {
   return /(?<![a-z]|(?<![a-z])(?:not?|non|un|never|be|yet)[ _-])(treated|uncertain|ignored?)(?![a-z])/i.test(

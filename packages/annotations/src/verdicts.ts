@@ -1,0 +1,52 @@
+import { TomokitError, distanceBetween } from '@tomokit/volume';
+import type { Detection } from './detections.js';
+import { objectsIn, parseJson, positionOf } from './markups.js';
+
+/** What a reader thought of a detection. It is no annotation: nothing is trained or scored on it. */
+export interface Verdict extends Detection {
+  readonly verdict: 'accepted' | 'rejected';
+}
+
+const format = 'tomokit-verdicts';
+const version = 1;
+
+/** The nearest verdict on the same place. A detection's centre shifts a little with the threshold. */
+export function verdictOn(verdicts: readonly Verdict[], { centre, sizeMm }: Detection): Verdict | undefined {
+  const gapMm = (other: Verdict): number => distanceBetween(centre, other.centre);
+  return verdicts
+    .filter((other) => gapMm(other) <= Math.max(sizeMm, other.sizeMm) / 2)
+    .sort((a, b) => gapMm(a) - gapMm(b))[0];
+}
+
+/** The verdicts with this one in place of the detection's earlier one. Undefined takes that back. */
+export function withVerdict(
+  verdicts: readonly Verdict[],
+  detection: Detection,
+  verdict: Verdict['verdict'] | undefined,
+): Verdict[] {
+  const earlier = verdictOn(verdicts, detection);
+  const { centre, sizeMm, score } = detection;
+  return [...verdicts.filter((one) => one !== earlier), ...(verdict ? [{ centre, sizeMm, score, verdict }] : [])];
+}
+
+/** The text of a `.verdicts.json` file, in RAS millimetres. */
+export function formatVerdicts(verdicts: readonly Verdict[]): string {
+  return `${JSON.stringify({ format, version, space: 'RAS', verdicts }, null, 2)}\n`;
+}
+
+export function parseVerdicts(text: string): Verdict[] {
+  const root = parseJson(text);
+  if (root.format !== format || typeof root.version !== 'number')
+    throw new TomokitError('bad-input', 'this is not a file of verdicts');
+  if (root.version > version)
+    throw new TomokitError('unsupported', 'these verdicts were saved by a newer tomokit: upgrade to open them');
+  return objectsIn(root.verdicts, '"verdicts"').map((fields, i) => {
+    const { centre, sizeMm, score, verdict } = fields;
+    const place = `verdict ${i + 1}`;
+    if (typeof sizeMm !== 'number' || typeof score !== 'number')
+      throw new TomokitError('bad-input', `${place}: its sizeMm and score must be numbers`);
+    if (verdict !== 'accepted' && verdict !== 'rejected')
+      throw new TomokitError('bad-input', `${place} must be accepted or rejected`);
+    return { ...fields, centre: positionOf(centre, place), sizeMm, score, verdict };
+  });
+}
