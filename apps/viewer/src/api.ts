@@ -43,7 +43,7 @@ export interface FolderCase {
 }
 
 export interface CaseDetails {
-  /** One volume file, a header and its voxels, or the chosen DICOM series: all for `decodeFiles`. */
+  /** One volume file, a header and its voxels, or the chosen DICOM series: for `decodeFiles` of @tomokit/volume-io/browser. */
   readonly files: readonly string[];
   /** Its aneurysms, whatever their format. Edit these, and save with `formatReading(reading, text)`. */
   readonly reading: Reading;

@@ -32,7 +32,8 @@ function pairUp(wanted: readonly Wanted[], stored: readonly StoredAneurysm[]): M
 
 function adjust(was: StoredAneurysm, now: Wanted): void {
   for (const end of ends)
-    if (distanceBetween(was[end].position, now[end]) > 0) was[end].fields.position = was.markup.stored(now[end]);
+    if (distanceBetween(was[end].position, now[end]) > 0)
+      was[end].fields.position = was.markup.stored(now[end]);
   const { fields } = was.dome;
   if (now.ignored && !was.sphere.ignored)
     fields.description = typeof fields.description === 'string' ? `${fields.description}; ignore` : 'ignore';

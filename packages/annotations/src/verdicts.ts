@@ -26,7 +26,10 @@ export function withVerdict(
 ): Verdict[] {
   const earlier = verdictOn(verdicts, detection);
   const { centre, sizeMm, score } = detection;
-  return [...verdicts.filter((one) => one !== earlier), ...(verdict ? [{ centre, sizeMm, score, verdict }] : [])];
+  return [
+    ...verdicts.filter((one) => one !== earlier),
+    ...(verdict ? [{ centre, sizeMm, score, verdict }] : []),
+  ];
 }
 
 /** The text of a `.verdicts.json` file, in RAS millimetres. */
@@ -39,7 +42,10 @@ export function parseVerdicts(text: string): Verdict[] {
   if (root.format !== format || typeof root.version !== 'number')
     throw new TomokitError('bad-input', 'this is not a file of verdicts');
   if (root.version > version)
-    throw new TomokitError('unsupported', 'these verdicts were saved by a newer tomokit: upgrade to open them');
+    throw new TomokitError(
+      'unsupported',
+      'these verdicts were saved by a newer tomokit: upgrade to open them',
+    );
   return objectsIn(root.verdicts, '"verdicts"').map((fields, i) => {
     const { centre, sizeMm, score, verdict } = fields;
     const place = `verdict ${i + 1}`;

@@ -1,5 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
-import { type Compression, type Source, damagedCompressionError } from './source.js';
+import { type Compression, type Source, damagedCompressionError, fileName } from './source.js';
 
 export type Bytes = Uint8Array | ArrayBuffer;
 
@@ -47,5 +47,32 @@ export function memorySource(content: Bytes, name = '', data?: Bytes): Source {
         : Promise.reject(
             new TomokitError('bad-input', 'this is only a header; pass the file of its voxels as `data`'),
           ),
+  };
+}
+
+/** A dropped file, of which only what is asked for is read. `others` came with it. */
+export function droppedSource(file: File, others: readonly File[] = []): Source {
+  const read = (start: number, length = file.size): Promise<Uint8Array> =>
+    file
+      .slice(start, start + length)
+      .arrayBuffer()
+      .then(
+        (buffer) => new Uint8Array(buffer),
+        (cause: unknown) => {
+          const message = 'a file cannot be read: it was moved or changed, or is too large for the browser';
+          throw new TomokitError('file-system', message, { cause });
+        },
+      );
+  return {
+    name: file.webkitRelativePath || file.name,
+    length: file.size,
+    read,
+    async *chunks(start, compression) {
+      yield* plainChunks(await read(start), compression);
+    },
+    beside(name) {
+      const other = others.find((one) => fileName(one.name) === fileName(name));
+      return Promise.resolve(other && droppedSource(other));
+    },
   };
 }

@@ -6,7 +6,9 @@ export {
   writeFileAtomically,
   writeFilesAtomically,
 } from './node/files.js';
-export { caseName, isVolumePath, pseudonym } from './node/names.js';
+export { isInside } from './node/file-source.js';
+export { caseName, pseudonym } from './node/names.js';
+export { isVolumePath } from './volume-names.js';
 export type { ShownNames } from './node/shown-names.js';
 export { aboutScan, shownNames, shownPath } from './node/shown-names.js';
 export type { ReadOptions } from './node/volumes.js';

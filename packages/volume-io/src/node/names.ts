@@ -1,13 +1,8 @@
 import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
+import { isVolumePath, volumeExtension } from '../volume-names.js';
 
-const volumeExtension = /\.((nii|hdr)(\.gz)?|(seg\.)?(nrrd|nhdr)|mha|mhd|series)$/i;
 const otherExtension = /\.(img(\.gz)?|dcm|ima|gz)$/i;
-
-/** Whether the name is that of a volume's file, or of its header if it has two. Letter case is ignored. */
-export function isVolumePath(path: string): boolean {
-  return volumeExtension.test(path);
-}
 
 /** A scan's name without its folder and format: `scans/sub-01.v2.nii.gz` gives `sub-01.v2`. */
 export function caseName(path: string): string {

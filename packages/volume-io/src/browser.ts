@@ -1,0 +1,46 @@
+import { TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import type { SeriesOptions } from './dicom/choose.js';
+import type { CodecOptions } from './dicom/codecs.js';
+import { scanOfStacks } from './dicom/scan.js';
+import { findStacks } from './dicom/series.js';
+import { headerFile, readHeader } from './formats.js';
+import { droppedSource } from './memory-source.js';
+import { type ReadOptions, scanOfHeader, volumeOfScan } from './scan.js';
+import { fileName } from './source.js';
+import { isVolumePath } from './volume-names.js';
+
+export interface FilesOptions extends ReadOptions, SeriesOptions, CodecOptions {}
+
+/** A bundler copies these files into the site, and puts their addresses here. */
+function locateFile(name: string): string {
+  if (name.startsWith('charls'))
+    return new URL('@cornerstonejs/codec-charls/decodewasm', import.meta.url).href;
+  if (name.startsWith('openjpeg'))
+    return new URL('@cornerstonejs/codec-openjpeg/decodewasm', import.meta.url).href;
+  return new URL('@cornerstonejs/codec-libjpeg-turbo-8bit/decodewasm', import.meta.url).href;
+}
+
+/**
+ * Reads the scan among dropped files, as `readVolume` would from disk: one NIfTI, NRRD or MetaImage file, a
+ * header with its voxels, or a DICOM folder, where the series is chosen by the same rule.
+ */
+export async function decodeFiles(files: readonly File[], options: FilesOptions = {}): Promise<Volume> {
+  const shown = files.filter(({ name }) => !fileName(name).startsWith('.'));
+  const sources = shown.map((file) => droppedSource(file, shown));
+  const volumes = sources.filter(({ name }) => isVolumePath(name));
+  // A volume file among the slices of a series is its mask or its copy. The voxels of a pair may look like a slice.
+  const stacks = await findStacks(
+    sources.filter(
+      ({ name }) => !isVolumePath(name) && !(volumes.length > 0 && /\.(img|z?raw)$/i.test(name)),
+    ),
+  );
+  if (stacks.length > 0) return volumeOfScan(scanOfStacks(stacks, { locateFile, ...options }).scan, options);
+  const [source, another] = volumes.length > 0 ? volumes : sources;
+  if (!source || another) {
+    const held = volumes.length > 1 ? `${volumes.length} scans; give one at a time` : 'no scan';
+    throw new TomokitError('bad-input', `these files hold ${held}`);
+  }
+  return aboutFile(fileName(source.name), async () =>
+    volumeOfScan(scanOfHeader(await readHeader(await headerFile(source), options)), options),
+  );
+}
