@@ -19,11 +19,15 @@ export function channelCount({ shapeScalesMm }: Pick<ShapeOptions, 'shapeScalesM
   return 1 + channelsPerScale * shapeScalesMm.length;
 }
 
-function blur(cubes: tf.Tensor, sigma: number): tf.Tensor {
+export function blurTaps(sigma: number): number[] {
   const reach = Math.ceil(2.5 * sigma);
   const taps = Array.from({ length: 2 * reach + 1 }, (_, i) => Math.exp(-0.5 * ((i - reach) / sigma) ** 2));
   const total = taps.reduce((sum, tap) => sum + tap);
-  const weights = taps.map((tap) => tap / total);
+  return taps.map((tap) => tap / total);
+}
+
+function blur(cubes: tf.Tensor, sigma: number): tf.Tensor {
+  const weights = blurTaps(sigma);
   return [1, 2, 3].reduce((x, axis) => filterAxis(x, weights, { axis, border: 'repeat' }), cubes);
 }
 
@@ -87,7 +91,7 @@ function describeScale<V>(math: Arithmetic<V>, at: Neighbours<V>, sigma: V): V[]
   ];
 }
 
-const describe: Stencil = (math, [roots, ...blurred], sigmas) => [
+export const describe: Stencil = (math, [roots, ...blurred], sigmas) => [
   roots(0, 0, 0),
   ...blurred.flatMap((at, scale) => describeScale(math, at, sigmas[scale])),
 ];

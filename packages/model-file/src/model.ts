@@ -42,14 +42,20 @@ const metadataSchema = z.object({
 });
 const jsonKeys = ['architecture', 'preprocessing', 'labels', 'threshold', 'card', 'members'] as const;
 
+/** The metadata as a file holds it: all but the task is JSON. */
+export function metadataTexts(metadata: ModelMetadata): Record<string, string> {
+  parseSettings(metadataSchema, metadata, "the model's metadata");
+  const texts: Record<string, string> = { task: metadata.task };
+  for (const key of jsonKeys) if (metadata[key] !== undefined) texts[key] = JSON.stringify(metadata[key]);
+  return texts;
+}
+
 /** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
 export function encodeModel({ metadata, weights }: ModelFile): Uint8Array {
-  parseSettings(metadataSchema, metadata, "the model's metadata");
+  const texts = metadataTexts(metadata);
   checkValues(weights);
   const version = metadata.members === undefined ? 1 : modelFormatVersion;
-  const texts: Record<string, string> = { tomokit_format: String(version), task: metadata.task };
-  for (const key of jsonKeys) if (metadata[key] !== undefined) texts[key] = JSON.stringify(metadata[key]);
-  return encodeSafetensors(weights, texts);
+  return encodeSafetensors(weights, { tomokit_format: String(version), ...texts });
 }
 
 function checkVersion(version: string | undefined): void {

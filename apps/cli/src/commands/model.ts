@@ -7,6 +7,7 @@ import { protectInputs } from '../files.js';
 import { type StoredModel, choosePreset, readModel, readWeightsFile, writeModel } from '../models.js';
 import { type TaskName, example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
 import { alignColumns, printResult } from '../output.js';
+import { exportCommand } from './model-export.js';
 
 function describe({ path, sha256, metadata, weights }: StoredModel) {
   const tensors = Object.values(weights);
@@ -124,6 +125,7 @@ export function modelCommand(): Command {
     .addCommand(initCommand())
     .addCommand(infoCommand())
     .addCommand(importCommand())
+    .addCommand(exportCommand())
     .addCommand(configCommand())
     .addHelpText('after', example('tomokit model info run/model.safetensors'));
 }

@@ -1,0 +1,46 @@
+import type { ModelFile } from '@tomokit/model-file';
+import type { PointCloud } from '@tomokit/sconet';
+import {
+  type Affine,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  createRandom,
+  toClosestRas,
+} from '@tomokit/volume';
+import { contourScan, describeContours } from './contoured-scan.js';
+import { decodeDescriptors } from './descriptor-coding.js';
+import { drawFrom } from './draw.js';
+import { coveringWindows, networkPositions, slidingFor } from './frame.js';
+import { readModelSettings } from './model.js';
+import { assertExtent, assertValues } from './scan-checks.js';
+
+export interface SconetInput extends PointCloud {
+  /** From RAS millimetres to the coordinates of positions and queries. */
+  readonly fromWorld: Affine;
+}
+
+/** The points that segmenting with the same seed gives SCONet, for a scan that it takes in one window. */
+export async function sconetInput(
+  model: ModelFile,
+  scan: Volume,
+  { seed = 0, ...task }: TaskOptions & { readonly seed?: number } = {},
+): Promise<SconetInput> {
+  const { family, preprocessing: settings } = readModelSettings(model);
+  if (family !== 'sconet') throw new TomokitError('bad-argument', 'this model takes voxels, not points');
+  assertExtent(scan);
+  assertValues(scan, settings);
+  const contoured = await contourScan(toClosestRas(scan), settings, task);
+  const { frame, contours } = contoured;
+  if (coveringWindows(frame, slidingFor(frame, settings)).length > 1) {
+    throw new TomokitError('too-large', "the scan is larger than the model's window: crop it to the organs");
+  }
+  if (contours.voxels.length === 0) throw new TomokitError('bad-input', 'the scan has no contours');
+  const voxels = drawFrom(createRandom(seed), contours.voxels, settings.points);
+  const coded = await describeContours(contoured, voxels, settings, task);
+  return {
+    positions: networkPositions({ grid: contours.grid, voxels }, frame.fromWorld),
+    descriptors: decodeDescriptors(coded, Int32Array.from(voxels.keys())),
+    fromWorld: frame.fromWorld,
+  };
+}

@@ -1,0 +1,110 @@
+import { readFileSync } from 'node:fs';
+import * as tf from '@tensorflow/tfjs-core';
+import { modelMembers } from '@tomokit/model-file';
+import { Baseline, Sconet } from '@tomokit/sconet';
+import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
+import { useTestBackend } from '@tomokit/testing/backends';
+import { channelsFirst, likeTrained, loadOnnx, uniformValues } from '@tomokit/testing/onnx';
+import { beforeAll, expect, it } from 'vitest';
+import { importSconetCheckpoint, initOrganModel, joinOrganModels, organPresets } from '../src/index.js';
+import { organModelToOnnx, sconetInput } from '../src/onnx.js';
+import { ballPreset, baselinePreset, drawBalls } from './scans.js';
+
+beforeAll(() => useTestBackend());
+
+function modelOf(preset, members = 1) {
+  const { metadata, weights } = initOrganModel({ preset });
+  return joinOrganModels(
+    Array.from({ length: members }, (_, i) => ({ metadata, weights: likeTrained(weights, i) })),
+  );
+}
+
+const sampleOf = ({ shape, data }, n) =>
+  data.subarray((n * data.length) / shape[0], ((n + 1) * data.length) / shape[0]);
+
+/** Compares one sample's logits with the mean of what `logitsOf` gives for each member. */
+async function expectMean(actual, model, logitsOf) {
+  const each = await Promise.all(
+    modelMembers(model).map(({ metadata, weights }) => logitsOf(metadata.architecture, weights)),
+  );
+  const expected = each[0].map((_, i) => each.reduce((sum, logits) => sum + logits[i], 0) / each.length);
+  expect(largestDifference(actual, expected)).toBeLessThan(1e-4);
+}
+
+async function expectSconet(model, sizes) {
+  const run = await loadOnnx(organModelToOnnx(model).bytes);
+  for (const [batch, points, count] of sizes) {
+    // Some lie beyond the grid.
+    const positions = uniformValues([batch, points, 3], -0.6, 0.6, 1);
+    const queries = uniformValues([batch, count, 3], -0.6, 0.6, 2);
+    const descriptors = uniformValues([batch, points, 48], -2, 2, 3);
+    const logits = await run({ positions, descriptors, queries });
+    expect(logits.shape).toEqual([batch, count, model.metadata.labels.length]);
+    for (let n = 0; n < batch; n++)
+      await expectMean(sampleOf(logits, n), model, (config, weights) => {
+        const network = new Sconet(config, weights);
+        const cloud = { positions: sampleOf(positions, n), descriptors: sampleOf(descriptors, n) };
+        return network.predict(network.encode(cloud), sampleOf(queries, n));
+      });
+  }
+}
+
+it.each([
+  ['mean', 1],
+  ['max', 1],
+  ['mean', 2],
+])("onnxruntime gives SCONet's logits with %s pooling and %i members", (pooling, members) =>
+  expectSconet(modelOf(ballPreset({ architecture: { pooling } }), members), [
+    [2, 900, 200],
+    [1, 1, 1],
+  ]),
+);
+
+describeWithData("SCONet's checkpoint", () => {
+  it('gives the same logits in onnxruntime', { tags: 'long' }, () =>
+    expectSconet(importSconetCheckpoint(readFileSync(dataPath('golden/sconet/model_best.pt'))), [
+      [1, 5000, 500],
+    ]),
+  );
+});
+
+it.each([
+  ['unet-2d', 1, [3, 8, 12]],
+  ['unet-3d', 2, [4, 8, 12]],
+  ['impulse', 1, [8, 24, 16]],
+])('onnxruntime gives the logits of %s with %i members', async (kind, members, firstSides) => {
+  const preset = baselinePreset(kind, {
+    architecture: { levels: 3, width: 4 },
+    preprocessing: { patchVoxels: [24, 24, 24] },
+  });
+  const model = modelOf(preset, members);
+  const run = await loadOnnx(organModelToOnnx(model).bytes);
+  for (const [batch, ...sides] of [
+    [2, ...firstSides],
+    [1, 16, 8, 8],
+  ]) {
+    const scan = uniformValues([batch, 1, ...sides], -1, 1);
+    const queries = uniformValues([batch, 100, 3], -2, 20);
+    const logits = await run(kind === 'impulse' ? { scan, queries } : { scan });
+    expect(logits.shape).toEqual(kind === 'impulse' ? [batch, 100, 3] : [batch, 3, ...sides]);
+    for (let n = 0; n < batch; n++)
+      await expectMean(sampleOf(logits, n), model, (config, weights) => {
+        const network = new Baseline(config, weights);
+        const encoded = network.encode(tf.tensor(sampleOf(scan, n), [1, ...sides, 1]));
+        return kind === 'impulse'
+          ? network.decode(encoded, sampleOf(queries, n)).data()
+          : channelsFirst(encoded[0]);
+      });
+  }
+});
+
+it.each(Object.keys(organPresets))('onnxruntime loads the preset %s', async (preset) => {
+  await expect(loadOnnx(organModelToOnnx(initOrganModel({ preset })).bytes)).resolves.toBeDefined();
+});
+
+it('gives no points for a scan of several windows, or for a network of voxels', async () => {
+  const { scan } = drawBalls();
+  const narrow = modelOf(ballPreset({ preprocessing: { window: { side: 0.5, axes: 'z' } } }));
+  await expect(sconetInput(narrow, scan)).rejects.toThrow('crop it');
+  await expect(sconetInput(modelOf(baselinePreset('unet-3d')), scan)).rejects.toThrow('takes voxels');
+});

@@ -1,0 +1,2 @@
+export { addBaselineUNet, addImpulse } from './onnx/baselines.js';
+export { addSconet } from './onnx/sconet.js';

@@ -1,0 +1,60 @@
+import { type Weights, checkWeights } from '@tomokit/model-file';
+import { type OnnxGraph, type OnnxValue, convolve, maxPool, sidesOf } from '@tomokit/model-file/onnx';
+import { type BaselineConfig, initBaselineWeights } from '../baseline.js';
+import { type Network, dense, normalise, occupancyDecoder, sample, unet } from './layers.js';
+
+const float32 = 1;
+
+function checkBaselineWeights(config: BaselineConfig, weights: Weights): void {
+  const expected = Object.entries(initBaselineWeights(config, () => 0));
+  checkWeights(weights, Object.fromEntries(expected.map(([name, { shape }]) => [name, shape])));
+}
+
+/** Adds a `unet-2d` or `unet-3d` to an ONNX graph: from [batch, 1, z, y, x] to logits of [batch, classes, z, y, x]. */
+export function addBaselineUNet(
+  graph: OnnxGraph,
+  patches: OnnxValue,
+  config: BaselineConfig,
+  weights: Weights,
+): OnnxValue {
+  checkBaselineWeights(config, weights);
+  return unet({ graph, weights, bySlice: config.kind === 'unet-2d' }, patches, config.levels);
+}
+
+function resNetBlock(network: Network, x: OnnxValue, name: string): OnnxValue {
+  const { graph, weights } = network;
+  const unit = (input: OnnxValue, unit: string) =>
+    convolve(graph, graph.op('Relu', [normalise(network, input, unit)]), weights, `${unit}.filter`);
+  const shortcut = `${name}.shortcut.weight`;
+  const kept = shortcut in weights ? convolve(graph, x, weights, shortcut) : x;
+  return graph.op('Add', [kept, unit(unit(x, `${name}.a`), `${name}.b`)]);
+}
+
+/**
+ * Adds an `impulse` to an ONNX graph: from patches of [batch, 1, z, y, x] and continuous voxel indices of
+ * [batch, queries, 3], x first, to logits of [batch, queries, classes].
+ */
+export function addImpulse(
+  graph: OnnxGraph,
+  { patches, queries }: { readonly patches: OnnxValue; readonly queries: OnnxValue },
+  config: BaselineConfig,
+  weights: Weights,
+): OnnxValue {
+  checkBaselineWeights(config, weights);
+  const network = { graph, weights };
+  const sides = graph.op('Gather', [sidesOf(graph, patches), graph.ints([2, 1, 0])]);
+  const halfSides = graph.op('Mul', [graph.op('Cast', [sides], { to: float32 }), graph.floats(0.5)]);
+  const fromCorner = graph.op('Add', [queries, graph.floats(0.5)]);
+  const at = graph.op('Sub', [graph.op('Div', [fromCorner, halfSides]), graph.floats(1)]);
+
+  let features = dense(network, at, 'decoder.position');
+  let x = convolve(graph, patches, weights, 'resnet.stem.filter');
+  for (let level = 0; level < config.levels; level++) {
+    x = maxPool(graph, x);
+    for (const block of [0, 1]) x = resNetBlock(network, x, `resnet.stage${level}.block${block}`);
+    const output = `resnet.stage${level}.output`;
+    const stage = convolve(graph, x, weights, `${output}.weight`, `${output}.bias`);
+    features = graph.op('Add', [features, sample(graph, stage, at, 'faces')]);
+  }
+  return occupancyDecoder(network, features);
+}
