@@ -48,6 +48,7 @@ export async function publishStarter(name, file, { description, data, results, t
   const card = {
     ...metadata.card,
     name,
+    basedOn: undefined,
     description,
     intendedUse: 'For research only. Not validated on patients, and not a medical device.',
     licence: 'CC BY-SA 4.0',

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import type { ModelFile } from '@tomokit/model-file';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import type { TaskName } from './options.js';
+import { printNote } from './output.js';
 
 export interface StoredModel extends ModelFile {
   readonly path: string;
@@ -40,8 +41,19 @@ export async function readWeightsFile(
   });
 }
 
-/** Reads a model file, which must be for `task` if that is given. */
-export async function readModel(path: string, task?: TaskName): Promise<StoredModel> {
+/** A bare word is a model's name, unless a file has it. A folder, such as an --out, does not count. */
+async function locateModel(reference: string): Promise<string> {
+  if (!/^[\w-]+$/.test(reference)) return reference;
+  const { listModels, modelPath } = await import('@tomokit/models/node');
+  if (!statSync(reference, { throwIfNoEntry: false })?.isFile()) return modelPath(reference);
+  if (listModels().some(({ name }) => name === reference))
+    printNote(`note: using the file ./${reference}, not the model of that name`);
+  return reference;
+}
+
+/** Reads a model, given its file or name. It must be for `task` if that is given. */
+export async function readModel(reference: string, task?: TaskName): Promise<StoredModel> {
+  const path = await locateModel(reference);
   const { checkSafetensorsStart, decodeModel } = await import('@tomokit/model-file');
   const bytes = await readWeightsFile(path, checkSafetensorsStart);
   const model = await aboutFile(path, () => decodeModel(bytes));
@@ -49,7 +61,7 @@ export async function readModel(path: string, task?: TaskName): Promise<StoredMo
   if (task && found !== task) {
     const advice = commandOfTask.has(found) ? `: run it with \`tomokit ${commandOfTask.get(found)}\`` : '';
     throw new TomokitError('bad-argument', `this model's task is ${found}, not ${task}${advice}`, {
-      file: path,
+      file: reference,
     });
   }
   return { ...model, path, sha256: sha256Of(bytes) };

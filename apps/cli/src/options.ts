@@ -56,8 +56,12 @@ export function example(...commands: string[]): string {
 
 export const presetOption = new Option(
   '--preset <name>',
-  'the recipe: default, paper or tiny; for organs also paper-64',
+  'the recipe: default, paper or tiny; for organs also paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d and impulse, each also with -tiny',
 ).default('default');
+
+/** What a command that takes a model says of it. */
+export const modelHelp = (starter: string): string =>
+  `a model file, or a name from \`tomokit model list\`, such as ${starter}`;
 
 export const scansArgument = new Argument(
   '<scans...>',

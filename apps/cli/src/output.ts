@@ -32,6 +32,12 @@ export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
+/** A text as lines that fit 100 columns, but for a longer word. */
+export function wrapText(text: string, firstIndent: string, indent: string): string[] {
+  const lines = text.match(/\S.{0,95}(?= |$)|\S+/g) ?? [];
+  return lines.map((line, i) => (i === 0 ? firstIndent : indent) + line);
+}
+
 /** As in "1 case" and "2 cases". */
 export function countOf(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -23,7 +23,9 @@ import { printNote } from './output.js';
 import { version } from './version.js';
 
 function throwInsteadOfExiting(command: CommandUnknownOpts): void {
-  command.exitOverride().showHelpAfterError('Add --help for the options and an example.');
+  const takesModel = command.options.some(({ long }) => long === '--model');
+  const models = takesModel ? ' `tomokit model list` names the models that are ready to use.' : '';
+  command.exitOverride().showHelpAfterError(`Add --help for the options and an example.${models}`);
   command.commands.forEach(throwInsteadOfExiting);
 }
 
@@ -48,7 +50,14 @@ function createProgram(): Command {
     .addCommand(crossvalCommand())
     .addCommand(ablateCommand())
     .addCommand(modelCommand())
-    .addHelpText('after', example('tomokit demo'));
+    .addHelpText(
+      'after',
+      example(
+        'tomokit demo',
+        'tomokit detect tof.nii.gz --model aneurysm-starter --out results',
+        'tomokit segment ct.nii.gz --model organs-starter --out results',
+      ),
+    );
   throwInsteadOfExiting(program);
   return program;
 }

@@ -7,13 +7,12 @@ import { runDemo } from '../src/commands/demo.js';
 import { capture, tomokit } from './run-tomokit.js';
 import { readRows } from './small-data.js';
 
-const brief = { trainingCases: 1, testCases: 1, steps: 1 };
 const plan = {
-  aneurysm: { ...brief, phantom: { fieldOfViewMm: [90, 90, 46], spacingMm: [1.5, 1.5, 1.5] } },
-  organs: { ...brief, phantom: { fieldOfViewMm: [200, 120, 100], spacingMm: [5, 5, 5] } },
+  aneurysm: { cases: 1, phantom: { fieldOfViewMm: [90, 90, 46], spacingMm: [1.5, 1.5, 1.5] } },
+  organs: { cases: 1, phantom: { fieldOfViewMm: [200, 120, 100], spacingMm: [5, 5, 5] } },
 };
 
-it('scores held-out phantoms in one report, and can run again in its folder', async () => {
+it('scores the starters on phantoms in one report, and can run again in its folder', async () => {
   const out = scratchFolder();
   await useBackend('simd', { threads: 1 });
   await capture(() => runDemo({ out, seed: 1 }, plan));
@@ -21,11 +20,9 @@ it('scores held-out phantoms in one report, and can run again in its folder', as
   const page = readFileSync(JSON.parse(stdout).report, 'utf8');
   expect(page).toContain('All scans here are synthetic');
   for (const task of ['aneurysm', 'organs']) {
-    const [trained, scored] = ['train.csv', 'scores/cases.csv'].map(
-      (file) => readRows(join(out, task, file))[0].case,
-    );
-    expect(page).toContain(scored);
-    expect(page).not.toContain(trained);
+    expect(page).toContain(`Model: ${task}-starter`);
+    expect(page).toContain(readRows(join(out, task, 'scores/cases.csv'))[0].case);
+    expect(readFileSync(join(out, task, 'scores/report.html'), 'utf8')).toContain('are synthetic');
   }
 });
 

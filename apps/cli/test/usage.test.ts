@@ -23,6 +23,8 @@ const commands = [
   'compare',
   'crossval',
   'ablate',
+  'model list',
+  'model fetch',
   'model config',
   'model init',
   'model info',

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, inheritedCard } from '@tomokit/model-file';
 import { foldedShare } from '@tomokit/spline-deform';
 import {
   type CheckpointStore,
@@ -119,6 +119,7 @@ export async function trainAneurysmModel(
     ];
     const card = {
       ...initial.metadata.card,
+      ...inheritedCard(from),
       trainedSteps: steps,
       cases: prepared.length,
       aneurysms: prepared.reduce((sum, { aneurysms }) => sum + aneurysms.length, 0),

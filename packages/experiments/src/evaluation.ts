@@ -1,6 +1,7 @@
 import type { Split } from '@tomokit/datasets';
 import type { CohortCase, DetectionSummary, FrocPoint, HitRule } from '@tomokit/metrics-adam';
 import type { Finding, Sphere, WorldPoint } from '@tomokit/volume';
+import type { UsedModel } from './used-model.js';
 
 /** `missing`: there is no prediction, which is scored as a miss. `unread`: there is no reference, so no score. */
 export type CaseStatus = 'scored' | 'missing' | 'unread';
@@ -26,6 +27,8 @@ export interface CohortResults<Score> {
   readonly cases: readonly CaseResult<Score>[];
   /** The split that was scored, unless every case was. */
   readonly split?: Split;
+  /** The models that made the predictions, as far as those say. */
+  readonly models?: readonly UsedModel[];
 }
 
 export interface AneurysmScore extends CohortCase {

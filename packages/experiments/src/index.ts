@@ -20,6 +20,7 @@ export type { ScoreOrgansOptions } from './score-organs.js';
 export { scoreOrgans } from './score-organs.js';
 export { summariseAneurysms } from './summarise-aneurysms.js';
 export { summariseOrgans } from './summarise-organs.js';
+export type { UsedModel } from './used-model.js';
 export type { BootstrapOptions } from './bootstrap.js';
 export type { CompareOptions, Comparison, ComparisonRow } from './compare.js';
 export { compareEvaluations } from './compare.js';

@@ -4,6 +4,7 @@ import { byPatient } from './bootstrap.js';
 import { type CaseResult, type Evaluation, presences } from './evaluation.js';
 import { summariseAneurysms } from './summarise-aneurysms.js';
 import { summariseOrganCases } from './summarise-organs.js';
+import { usedModelSchema } from './used-model.js';
 
 const format = 'tomokit-scores';
 const formatVersion = 1;
@@ -45,7 +46,8 @@ function cohort<Score>(score: z.ZodType<Score>) {
     trainedOn: z.boolean().optional(),
     score: score.optional(),
   });
-  return { cases: z.array(one.transform((result) => ({ ...result, findings: [] }))) };
+  const cases = z.array(one.transform((result) => ({ ...result, findings: [] })));
+  return { models: z.array(usedModelSchema).optional(), cases };
 }
 
 const schema = z.discriminatedUnion('task', [

@@ -1,3 +1,5 @@
+export type { Card } from './card.js';
+export { describeCard, inheritedCard, readCard } from './card.js';
 export type { StoredTensor, TensorData } from './dtypes.js';
 export type { EnsembleMetadata } from './ensemble.js';
 export { joinModels, loadMembers, modelMembers } from './ensemble.js';

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, inheritedCard } from '@tomokit/model-file';
 import { readVariables } from '@tomokit/ops3d';
 import {
   type CheckpointStore,
@@ -155,6 +155,7 @@ export async function trainOrganModel(
     });
     const trainedOn = widenedBy(cohort.trainedOn, from && preset.preprocessing.trainedOn);
     const card = {
+      ...inheritedCard(from),
       origin: from ? 'fine-tuned' : 'trained',
       preset: presetName(options),
       seed,

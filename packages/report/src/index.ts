@@ -2,6 +2,7 @@ export type { DetectionOverviewOptions } from './pictures/detection-overview.js'
 export { renderDetectionOverview } from './pictures/detection-overview.js';
 export type { SegmentationOverviewOptions } from './pictures/segmentation-overview.js';
 export { renderSegmentationOverview } from './pictures/segmentation-overview.js';
+export { describeModels } from './page/models.js';
 export type { Picture } from './page/parts.js';
 export type { CheckPage } from './page/render-check.js';
 export { renderCheckPage } from './page/render-check.js';

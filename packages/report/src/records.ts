@@ -87,12 +87,13 @@ function resultsOf(evaluation: Evaluation): object {
 }
 
 function summaryRecord(evaluation: Evaluation): object {
-  const { task, split = 'all', cases } = evaluation;
+  const { task, split = 'all', models = [], cases } = evaluation;
   return {
     format: 'tomokit-evaluation',
     formatVersion: summaryVersion,
     task,
     split,
+    models,
     ...resultsOf(evaluation),
     groups: groupingsOf(evaluation).flatMap(({ column, groups }) =>
       groups.map((group) => ({ column, value: group.value, ...resultsOf(group.evaluation) })),

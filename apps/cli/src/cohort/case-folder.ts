@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
+import type { UsedModel } from '@tomokit/experiments';
 import type { Finding, LabelMap, Volume } from '@tomokit/volume';
 
 export interface CaseResult {
@@ -19,6 +20,8 @@ export type Content = Volume | LabelMap | Uint8Array | string;
 interface Finished {
   readonly fingerprint: string;
   readonly threshold?: number;
+  /** For the reports of `evaluate`, which sees only the results. */
+  readonly model?: UsedModel;
   readonly result: CaseResult;
 }
 

@@ -85,6 +85,8 @@ async function predictCases<File extends string>(
   onRow: (row?: CohortRow) => unknown,
 ): Promise<CaseOutcome[]> {
   const { aboutScan, readVolume } = await import('@tomokit/volume-io/node');
+  const { readCard } = await import('@tomokit/model-file');
+  const used = { sha256: model.sha256, card: readCard(model.metadata.card) };
   const { settings, threshold, inputs = [] } = pipeline;
   const { signal } = options;
   const ofRun = fingerprintOf(
@@ -92,6 +94,7 @@ async function predictCases<File extends string>(
     await Promise.all(inputs.map((path) => readVolume(path))),
   );
   const predictor = await aboutFile(model.path, () => pipeline.open(model));
+  if (used.card.intendedUse) printNote(`note: ${used.card.name ?? 'the model'}: ${used.card.intendedUse}`);
 
   async function finish(entry: Input, label: string): Promise<CaseResult & { skipped: boolean }> {
     const folder = join(options.out, entry.name);
@@ -118,7 +121,7 @@ async function predictCases<File extends string>(
       cells: { ...cells, ...(await trainedOnCell(model, scan)) },
       findings: revised ? findings : [...ofHeader, ...findings],
     };
-    await writeResults(folder, files, { fingerprint, threshold, result });
+    await writeResults(folder, files, { fingerprint, threshold, model: used, result });
     return { ...result, skipped: false };
   }
 

@@ -12,7 +12,7 @@ import type { StepRecord } from './run-log.js';
 import type { CheckedCase, ReferenceReader } from './training-cases.js';
 
 export interface TrainerChoice extends RecipeChoice {
-  /** The path of a model to fine-tune. */
+  /** The path or name of a model to fine-tune. */
   readonly from?: string;
   readonly steps?: number;
   readonly epochs?: number;

@@ -1,5 +1,5 @@
 import { Option } from '@commander-js/extra-typings';
-import { presetOption } from '../options.js';
+import { modelHelp, presetOption, wholeNumber } from '../options.js';
 
 /** Without a default, so that `--from` can tell whether it was given. */
 export const startPresetOption = new Option(
@@ -12,4 +12,15 @@ export const configOption = new Option(
   'YAML or JSON with the settings that differ from the preset; `tomokit model config` lists them',
 );
 
-export const fromOption = new Option('--from <model>', 'a model file to fine-tune');
+export const fromOption = new Option('--from <model>', `fine-tune ${modelHelp('organs-starter')}`);
+
+export const epochsOption = new Option('--epochs <count>', "how long a training is (default: the preset's)")
+  .argParser(wholeNumber(1))
+  .conflicts('steps');
+
+export const stepsOption = new Option('--steps <count>', 'the same, in updates').argParser(wholeNumber(1));
+
+export const splitFileOption = new Option(
+  '--split-file <file>',
+  'take the folds from the split.json of a study, or your own',
+).conflicts('folds');

@@ -1,7 +1,8 @@
 import { Command } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { datasetHelp } from '../cohort/dataset-options.js';
-import { type TaskName, example, numberWhere, presetOption, taskArgument, wholeNumber } from '../options.js';
+import { fromOption, startPresetOption } from '../cohort/training-options.js';
+import { type TaskName, example, numberWhere, taskArgument, wholeNumber } from '../options.js';
 import { withProgress } from '../progress.js';
 import { gatherCrossval } from '../study/crossval-results.js';
 import { type StudyOptions, studyOptions } from '../study/options.js';
@@ -41,13 +42,15 @@ export function crossvalCommand(): Command<[TaskName, string]> {
       `aneurysm: the budget that the model's threshold meets out of fold (default: ${defaultBudget})`,
       numberWhere((count) => count >= 0, '0 or more'),
     )
-    .addOption(presetOption);
+    .addOption(startPresetOption)
+    .addOption(fromOption);
   for (const option of studyOptions) command.addOption(option);
   return command
     .addHelpText(
       'after',
       example(
         'tomokit crossval aneurysm heads/manifest.csv --out study --jobs 2',
+        'tomokit crossval aneurysm heads/manifest.csv --from aneurysm-starter --steps 2000 --out tuned',
         'tomokit crossval organs cts --out study --slurm --sbatch time=4:00:00 --sbatch cpus-per-task=8',
       ),
     )
@@ -55,8 +58,8 @@ export function crossvalCommand(): Command<[TaskName, string]> {
       if (task === 'organs' && maxFalsePositives !== undefined)
         throw new TomokitError('bad-argument', '--max-false-positives does not apply to the task organs');
       const options = { folds: 'default', ...given } as StudyOptions;
-      const { preset, config, seed } = options;
-      const variants = [{ name: '', description: '', choice: { preset, config } }];
+      const { preset, config, from, seed } = options;
+      const variants = [{ name: '', description: '', choice: { preset, config, from } }];
       const work = studyWork(
         { command: 'crossval', task, dataset, variants, seeds: [seed], options },
         wordsOf(command),

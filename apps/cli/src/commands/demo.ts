@@ -21,14 +21,8 @@ import { detectionPipeline } from './detect.js';
 import { evaluate } from './evaluate.js';
 import { type PhantomCohortOptions, writePhantoms } from './phantom.js';
 import { segmentationPipeline } from './segment.js';
-import { describeRun, trainRun } from '../cohort/train-run.js';
 
-interface TaskPlan extends Pick<PhantomCohortOptions, 'phantom'> {
-  readonly trainingCases: number;
-  readonly testCases: number;
-  /** Default: the preset's. */
-  readonly steps?: number;
-}
+type TaskPlan = Pick<PhantomCohortOptions, 'cases' | 'phantom'>;
 
 interface DemoOptions {
   readonly out: string;
@@ -36,14 +30,10 @@ interface DemoOptions {
   readonly json?: boolean;
 }
 
-const standardPlan: Record<TaskName, TaskPlan> = {
-  aneurysm: { trainingCases: 12, testCases: 8 },
-  organs: { trainingCases: 6, testCases: 2, steps: 400 },
-};
-const picturedCases = 2;
+const standardPlan: Record<TaskName, TaskPlan> = { aneurysm: { cases: 4 }, organs: { cases: 2 } };
 const noticeFile = 'SYNTHETIC.txt';
 const notice =
-  'All scans here are synthetic. The scores show that the software learns, and say nothing about real patients.';
+  'All scans here are synthetic. The scores show that the software runs, and say nothing about real patients.';
 
 /** The notice marks a folder as the demo's own, so that a second run may replace what the first wrote. */
 async function claimFolder(out: string): Promise<void> {
@@ -57,40 +47,31 @@ async function claimFolder(out: string): Promise<void> {
     );
   }
   await writeFileAtomically(join(out, noticeFile), `${notice}\n`);
-  const stale = taskNames.flatMap((task) => [join(task, 'run'), join(task, 'predictions')]);
+  const stale = taskNames.map((task) => join(task, 'predictions'));
   for (const path of [...stale, 'report.html']) await rm(join(out, path), { recursive: true, force: true });
 }
 
 async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOptions) {
-  const { writeManifest } = await import('@tomokit/datasets/node');
   const { readBytes } = await import('@tomokit/volume-io/node');
-  const { trainingCases, testCases, steps, phantom } = plan;
-  const at = (...parts: string[]) => join(out, task, ...parts);
-  const [training, truth, pred] = [at('train.csv'), at('test.csv'), at('predictions')];
+  const at = (name: string) => join(out, task, name);
+  const [model, pred] = [`${task}-starter`, at('predictions')];
 
-  printNote(`${task}: generating ${countOf(trainingCases + testCases, 'synthetic scan')}`);
-  const { cases } = await withProgress(task, (progress) =>
-    writePhantoms(task, { cases: trainingCases + testCases, out: at('scans'), seed, phantom, ...progress }),
+  printNote(`${task}: running ${model} on ${countOf(plan.cases, 'synthetic scan')}`);
+  const { manifest: truth, cases } = await withProgress(task, (progress) =>
+    writePhantoms(task, { ...plan, out: at('scans'), seed, ...progress }),
   );
-  const heldOut = cases.slice(trainingCases);
-  await writeManifest(training, cases.slice(0, trainingCases));
-  await writeManifest(truth, heldOut);
-
-  printNote(`${task}: training the tiny preset on ${trainingCases} of them`);
-  const run = await trainRun(task, training, { out: at('run'), preset: 'tiny', seed, steps });
-
-  printNote(`${task}: predicting and scoring the other ${testCases}`);
   const pipeline = task === 'aneurysm' ? detectionPipeline() : segmentationPipeline({ seed });
-  assertAllDone(await predictCohort<string>([truth], pipeline, { model: run.model, out: pred }));
-  const { evaluation, summary, lines } = await evaluate(task, { truth, pred, out: at('scores') });
+  assertAllDone(await predictCohort<string>([truth], pipeline, { model, out: pred }));
+  const scoring = { truth, pred, out: at('scores'), notes: [notice] };
+  const { evaluation, summary, lines } = await evaluate(task, scoring);
 
   const pictures = await Promise.all(
-    heldOut
-      .slice(0, picturedCases)
-      .map(async ({ name }) => ({ caption: name, png: await readBytes(join(pred, name, 'overview.png')) })),
+    cases.map(async ({ name }) => ({
+      caption: name,
+      png: await readBytes(join(pred, name, 'overview.png')),
+    })),
   );
-  const intro = `${notice} ${describeRun(run)}. The scored scans were not trained on.`;
-  return { task, summary, lines, section: { evaluation, intro, pictures } };
+  return { task, summary, lines, section: { evaluation, intro: notice, pictures } };
 }
 
 /** Both pipelines from generated scans to one report, on the active backend. */
@@ -111,6 +92,7 @@ export async function runDemo(options: DemoOptions, plan = standardPlan): Promis
       ...parts.flatMap(({ task, lines }) => ['', `${task}:`, ...lines]),
       '',
       notice,
+      'On your own scans: tomokit detect SCAN --model aneurysm-starter --out results, or segment with organs-starter.',
       `Done in ${formatDuration(performance.now() - startMs)}. Open ${pathToFileURL(report).href}`,
     ],
   );
@@ -118,8 +100,8 @@ export async function runDemo(options: DemoOptions, plan = standardPlan): Promis
 
 export function demoCommand(): Command {
   return new Command('demo')
-    .description('train, run and score both pipelines on synthetic scans, in a few minutes')
-    .option('--out <folder>', 'where the scans, models and report.html go', 'tomokit-demo')
+    .description('run and score both starter models on synthetic scans')
+    .option('--out <folder>', 'where the scans, results and report.html go', 'tomokit-demo')
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)

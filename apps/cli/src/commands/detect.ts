@@ -4,7 +4,15 @@ import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneur
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
 import type { CaseResult } from '../cohort/case-folder.js';
 import type { Pipeline, Prediction } from '../cohort/predict.js';
-import { backendOption, example, jsonOption, numberWhere, scansArgument, threadsOption } from '../options.js';
+import {
+  backendOption,
+  example,
+  jsonOption,
+  modelHelp,
+  numberWhere,
+  scansArgument,
+  threadsOption,
+} from '../options.js';
 import { countOf } from '../output.js';
 import { fillOption, preferOption, seriesOption } from '../scan-options.js';
 import { runCohort, cohortSlurmOptions } from '../tasks/cohort-work.js';
@@ -101,7 +109,7 @@ export function detectCommand(): Command<[string[]]> {
   const command = new Command('detect')
     .description('find aneurysms in time-of-flight MR angiograms')
     .addArgument(scansArgument)
-    .requiredOption('--model <file>', 'an aneurysm model')
+    .requiredOption('--model <model>', modelHelp('aneurysm-starter'))
     .requiredOption('--out <folder>', 'where cohort.csv and a folder for each case go')
     .option(
       '--threshold <probability>',
@@ -124,7 +132,7 @@ export function detectCommand(): Command<[string[]]> {
     .addOption(jsonOption);
   for (const option of cohortSlurmOptions) command.addOption(option);
   return command
-    .addHelpText('after', example('tomokit detect tof.nii.gz --model run/model.safetensors --out results'))
+    .addHelpText('after', example('tomokit detect tof.nii.gz --model aneurysm-starter --out results'))
     .action(async (scans, options) => {
       const { threshold, allTiles, skullstrip: skullStrip } = options;
       await runCohort(

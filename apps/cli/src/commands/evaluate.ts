@@ -60,6 +60,7 @@ export async function evaluate(
   });
   const lines = [
     ...report.cautionsOf(evaluation),
+    ...report.describeModels(evaluation),
     report.describeCases(evaluation),
     ...alignColumns(report.summaryTable(evaluation)),
     ...report.groupTables(evaluation).flatMap((table) => ['', ...alignColumns(table), '']),

@@ -5,9 +5,18 @@ import { configSchema, formatConfig } from '../cohort/config-file.js';
 import { createTrainer } from '../cohort/trainers.js';
 import { protectInputs } from '../files.js';
 import { type StoredModel, choosePreset, readModel, readWeightsFile, writeModel } from '../models.js';
-import { type TaskName, example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
-import { alignColumns, printResult } from '../output.js';
+import {
+  type TaskName,
+  example,
+  jsonOption,
+  modelHelp,
+  presetOption,
+  seedOption,
+  taskArgument,
+} from '../options.js';
+import { alignColumns, printResult, wrapText } from '../output.js';
 import { exportCommand } from './model-export.js';
+import { fetchCommand } from './model-fetch.js';
 
 function describe({ path, sha256, metadata, weights }: StoredModel) {
   const tensors = Object.values(weights);
@@ -59,15 +68,43 @@ function initCommand() {
     });
 }
 
+/** The card's words for people, and then everything else. */
+async function infoLines(description: ReturnType<typeof describe>): Promise<string[]> {
+  const { describeCard, readCard } = await import('@tomokit/model-file');
+  const card = readCard(description.card);
+  const words = describeCard(card).flatMap(({ heading, lines }) => [
+    heading,
+    ...lines.flatMap((line) => wrapText(line, '  ', '    ')),
+  ]);
+  const rest = Object.entries(description.card).filter(([key]) => !Object.hasOwn(card, key));
+  const rows = Object.entries({ ...description, card: Object.fromEntries(rest) }).flatMap(rowsOf);
+  return [...words, ...(words.length > 0 ? [''] : []), ...alignColumns(rows)];
+}
+
+function listCommand() {
+  return new Command('list')
+    .description('list the models that can be given by name')
+    .addOption(jsonOption)
+    .addHelpText('after', example('tomokit model list'))
+    .action(async (options) => {
+      const models = (await import('@tomokit/models/node')).listModels();
+      const rows = models.map(({ name, status, summary }) => [name, status, summary]);
+      printResult(options, { models }, alignColumns(rows));
+    });
+}
+
 function infoCommand() {
   return new Command('info')
     .description("show a model's task, settings and card")
-    .argument('<model>', 'a model file')
+    .argument('<model>', modelHelp('aneurysm-starter'))
     .addOption(jsonOption)
-    .addHelpText('after', example('tomokit model info run/model.safetensors'))
+    .addHelpText(
+      'after',
+      example('tomokit model info aneurysm-starter', 'tomokit model info run/model.safetensors'),
+    )
     .action(async (path, options) => {
       const description = describe(await readModel(path));
-      printResult(options, description, alignColumns(Object.entries(description).flatMap(rowsOf)));
+      printResult(options, description, await infoLines(description));
     });
 }
 
@@ -121,11 +158,13 @@ function configCommand() {
 
 export function modelCommand(): Command {
   return new Command('model')
-    .description('make, inspect and import model files, and print their settings')
+    .description('list, fetch, make, inspect, import and export models, and print their settings')
+    .addCommand(listCommand())
+    .addCommand(fetchCommand())
     .addCommand(initCommand())
     .addCommand(infoCommand())
     .addCommand(importCommand())
     .addCommand(exportCommand())
     .addCommand(configCommand())
-    .addHelpText('after', example('tomokit model info run/model.safetensors'));
+    .addHelpText('after', example('tomokit model info aneurysm-starter'));
 }

@@ -5,6 +5,7 @@ import {
   backendOption,
   example,
   jsonOption,
+  modelHelp,
   numberWhere,
   scansArgument,
   seedOption,
@@ -81,7 +82,7 @@ export function segmentCommand(): Command<[string[]]> {
   const command = new Command('segment')
     .description('label the organs in abdominal CT scans')
     .addArgument(scansArgument)
-    .requiredOption('--model <file>', 'an organ model')
+    .requiredOption('--model <model>', modelHelp('organs-starter'))
     .requiredOption('--out <folder>', 'where cohort.csv and a folder for each case go')
     .option(
       '--spacing <mm>',
@@ -98,7 +99,7 @@ export function segmentCommand(): Command<[string[]]> {
     .addOption(jsonOption);
   for (const option of cohortSlurmOptions) command.addOption(option);
   return command
-    .addHelpText('after', example('tomokit segment ct.nii.gz --model run/model.safetensors --out results'))
+    .addHelpText('after', example('tomokit segment ct.nii.gz --model organs-starter --out results'))
     .action(async (scans, options) => {
       const { spacing: spacingMm, dense, seed } = options;
       await runCohort(scans, segmentationPipeline({ spacingMm, dense, seed }), options, wordsOf(command));

@@ -5,7 +5,14 @@ import { describeEstimate, estimateRun } from '../cohort/dry-run.js';
 import { type RunOptions, describeRun, trainRun } from '../cohort/train-run.js';
 import { createTrainer } from '../cohort/trainers.js';
 import { checkCases, chooseTrainingCases } from '../cohort/training-cases.js';
-import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
+import {
+  configOption,
+  epochsOption,
+  fromOption,
+  splitFileOption,
+  startPresetOption,
+  stepsOption,
+} from '../cohort/training-options.js';
 import {
   type TaskName,
   backendOption,
@@ -40,12 +47,8 @@ export function trainCommand(): Command<[TaskName, string]> {
     .addOption(startPresetOption)
     .addOption(configOption)
     .addOption(fromOption)
-    .addOption(
-      new Option('--epochs <count>', "how long to train (default: the preset's)")
-        .argParser(wholeNumber(1))
-        .conflicts('steps'),
-    )
-    .option('--steps <count>', 'the same, in updates', wholeNumber(1))
+    .addOption(epochsOption)
+    .addOption(stepsOption)
     .option(
       '--checkpoint-seconds <time>',
       'the time between checkpoints (default: 60)',
@@ -57,7 +60,7 @@ export function trainCommand(): Command<[TaskName, string]> {
       wholeNumber(1),
     )
     .option('--folds <count>', 'how many folds there are (default: 5)', wholeNumber(2, 1000))
-    .addOption(new Option('--split-file <file>', 'take the folds from a split.json').conflicts('folds'))
+    .addOption(splitFileOption)
     .addOption(
       new Option('--only <cases...>', 'train on just these cases, as for an overfit test').conflicts('fold'),
     )
@@ -73,6 +76,7 @@ export function trainCommand(): Command<[TaskName, string]> {
       example(
         'tomokit train aneurysm heads/manifest.csv --dry-run',
         'tomokit train aneurysm heads/manifest.csv --out run',
+        'tomokit train organs cts --from organs-starter --steps 2000 --out tuned',
       ),
     )
     .action(async (task, dataset, { out, only, ...rest }, command) => {

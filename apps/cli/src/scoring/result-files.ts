@@ -27,7 +27,9 @@ const textIfPresent = async (path: string): Promise<string> => (existsSync(path)
 async function earlierFiles(out: string): Promise<string[]> {
   const [header, ...names] = (await textIfPresent(join(out, listName))).split('\n');
   if (header === '' || header === listHeader)
-    return names.filter((name) => /^(tables|figures)\/[\p{L}\p{N}-]+\.(csv|svg)$/u.test(name));
+    return names.filter((name) =>
+      /^(lesions|thresholds|(tables|figures)\/[\p{L}\p{N}-]+)\.(csv|svg)$/u.test(name),
+    );
   throw new TomokitError('unsupported', 'a newer tomokit wrote these results: choose another --out', {
     file: out,
   });

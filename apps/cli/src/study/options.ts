@@ -1,13 +1,14 @@
 import { Option } from '@commander-js/extra-typings';
 import type { BackendChoice } from '../backend.js';
 import { type ReferenceOptions, labelsOption, resampleOption } from '../cohort/dataset-options.js';
-import { configOption } from '../cohort/training-options.js';
+import { configOption, epochsOption, splitFileOption, stepsOption } from '../cohort/training-options.js';
 import { backendOption, jsonOption, seedOption, threadsOption, wholeNumber } from '../options.js';
 import { type TaskChoice, slurmOptions } from '../tasks/options.js';
 
 export interface StudyOptions extends TaskChoice, BackendChoice, ReferenceOptions {
   readonly preset?: string;
   readonly config?: string;
+  readonly from?: string;
   readonly steps?: number;
   readonly epochs?: number;
   readonly folds?: number | 'default';
@@ -22,12 +23,10 @@ export const studyOptions = [
     '--by <column>',
     'also keep together the cases that share this column of the manifest, such as site',
   ),
-  new Option('--split-file <file>', 'use the split.json of another study, or your own').conflicts('folds'),
+  splitFileOption,
   configOption,
-  new Option('--epochs <count>', "how long each training is (default: the preset's)")
-    .argParser(wholeNumber(1))
-    .conflicts('steps'),
-  new Option('--steps <count>', 'the same, in updates').argParser(wholeNumber(1)),
+  epochsOption,
+  stepsOption,
   new Option(
     '--jobs <count>',
     'how many trainings run at once, sharing the cores (default: 1; on Slurm, all)',

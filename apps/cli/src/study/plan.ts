@@ -4,6 +4,7 @@ import type { Study } from '@tomokit/experiments/node';
 import { aboutFile } from '@tomokit/volume';
 import { datasetOptions } from '../cohort/dataset-options.js';
 import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
+import { readModel } from '../models.js';
 import type { TaskName } from '../options.js';
 import { withProgress } from '../progress.js';
 import type { StudyOptions } from './options.js';
@@ -12,7 +13,7 @@ import type { StudyOptions } from './options.js';
 export interface Variant {
   readonly name: string;
   readonly description: string;
-  readonly choice: Pick<TrainerChoice, 'preset' | 'config' | 'changes'>;
+  readonly choice: Pick<TrainerChoice, 'preset' | 'config' | 'changes' | 'from'>;
 }
 
 /** A training and the prediction of its held-out cases: one task. */
@@ -52,6 +53,8 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { out, folds, by, seed, splitFile, steps, epochs } = options;
   const { readDataset } = await import('@tomokit/datasets/node');
   const { openStudy } = await import('@tomokit/experiments/node');
+  const { trainingScansOf } = await import('@tomokit/model-file');
+  const from = options.from === undefined ? undefined : await readModel(options.from, task);
   const recipes: Record<string, object> = {};
   for (const { name, choice } of variants)
     recipes[name || 'recipe'] = (await createTrainer(task, { ...choice, steps, epochs })).recipe;
@@ -68,7 +71,8 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     seed,
     splitFile,
     recipes,
-    settings: { command, task, steps, epochs },
+    trainingScans: from && trainingScansOf(from),
+    settings: { command, task, steps, epochs, from: from?.sha256 },
   };
   const study = await aboutFile(dataset, () =>
     withProgress(command, (progress) => openStudy(cases, design, progress)),

@@ -119,5 +119,6 @@ export async function evaluateAneurysms(
     options,
   );
   const cases = await scoreCases(plan, (entry, path) => scoreCase(entry, path, rule, options), options);
-  return { task: 'aneurysm', rule, threshold, split: plan.split, cases, ...summariseAneurysms(cases) };
+  const { split, models } = plan;
+  return { task: 'aneurysm', rule, threshold, split, models, cases, ...summariseAneurysms(cases) };
 }

@@ -187,5 +187,6 @@ export async function evaluateOrgans(
     options,
   );
   const { toleranceMm = defaultToleranceMm } = options;
-  return { task: 'organs', toleranceMm, split: plan.split, cases, summary: summariseOrganCases(cases) };
+  const { split, models } = plan;
+  return { task: 'organs', toleranceMm, split, models, cases, summary: summariseOrganCases(cases) };
 }

@@ -6,6 +6,7 @@ import { type Finding, type TaskOptions, TomokitError, aboutFile } from '@tomoki
 import { fileSystemError } from '@tomokit/volume-io/node';
 import { z } from 'zod';
 import { type Assignment, type Fold, checkAssignment, foldsOf } from '../folds.js';
+import { someNames } from '../pair-cases.js';
 import { readStored, writeStored } from './stored.js';
 import {
   type SplitChoice,
@@ -26,6 +27,8 @@ export interface StudyDesign extends SplitChoice {
   readonly fallback?: LabelNames;
   /** A saved split to use, in place of drawing one. */
   readonly splitFile?: string;
+  /** The hashes of the scans that the starting model was trained on. None may be a case's. */
+  readonly trainingScans?: readonly string[];
   /** Whatever else the results depend on. It may never change in one folder. */
   readonly settings: object;
   /** Each variant's recipe. A later call may name other variants, but may not change one. */
@@ -103,6 +106,12 @@ export async function openStudy(
   if (earlier) {
     refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
     refuseChange(out, 'cases', { ...gridsOf(surveyed), ...gridsOf(earlier.cases) }, gridsOf(surveyed));
+  }
+  const seen = surveyed.filter(({ scan }) => design.trainingScans?.includes(scan));
+  if (seen.length > 0) {
+    const names = someNames(seen.map(({ name }) => name));
+    const message = `the starting model was trained on ${names}, so no fold could hold them out: leave them out`;
+    throw new TomokitError('bad-input', message);
   }
   const tied = tieCases(cases, surveyed, by);
   const split = (splitFile === undefined ? (own ?? saved) : saved) ?? drawSplit(tied, column, design);

@@ -12,7 +12,9 @@ import {
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';
+import type { UsedModel } from '../used-model.js';
 import { groupReader, readCaseMarks } from './case-labels.js';
+import { readUsedModels } from './case-models.js';
 
 export interface CohortOptions extends TaskOptions {
   /** Default: the test cases or else the validation cases, if any has a reference and a prediction; else all. */
@@ -43,6 +45,7 @@ export interface Plan extends Task {
   }[];
   readonly groupsOf: (entry: Case) => Record<string, string>;
   readonly split?: Split;
+  readonly models: readonly UsedModel[];
 }
 
 type Scorer<Score> = (
@@ -136,7 +139,8 @@ export async function planScoring(
     cases.map(({ entry }) => entry),
     by,
   );
-  return { ...task, cases, split, groupsOf };
+  const scored = cases.flatMap(({ entry, prediction }) => (entry[task.column] && prediction) || []);
+  return { ...task, cases, split, groupsOf, models: await readUsedModels(scored) };
 }
 
 async function scoreCase<Score>(

@@ -1,17 +1,53 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type ModelFile, decodeModel } from '@tomokit/model-file';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import { readBytes } from '@tomokit/volume-io/node';
-import { type StarterName, starters } from '../starters.js';
+import envPaths from 'env-paths';
+import { publishedModels } from '../published.js';
+import { type Starter, starters } from '../starters.js';
 
-/** The file of a named model. */
-export function modelPath(name: string): string {
-  if (Object.hasOwn(starters, name)) return fileURLToPath(starters[name as StarterName].url);
-  const names = Object.keys(starters).join(', ');
-  throw new TomokitError('bad-argument', `no model is named "${name}": choose from ${names}`);
+export interface NamedModel extends Pick<Starter, 'task' | 'summary'> {
+  readonly name: string;
+  readonly status: 'packaged' | 'fetched' | 'not fetched';
+  /** Where its file is, or would be once fetched. */
+  readonly path: string;
 }
 
-/** Reads a named model. */
+export function cachePath(name: string): string {
+  const folder = process.env.TOMOKIT_CACHE || envPaths('tomokit', { suffix: '' }).cache;
+  return resolve(folder, 'models', `${name}.safetensors`);
+}
+
+/** Every model that has a name. */
+export function listModels(): NamedModel[] {
+  const packaged = Object.entries(starters).map(([name, { task, summary, url }]): NamedModel => {
+    return { name, task, summary, status: 'packaged', path: fileURLToPath(url) };
+  });
+  const published = Object.entries(publishedModels).map(([name, { task, summary }]): NamedModel => {
+    const path = cachePath(name);
+    return { name, task, summary, status: existsSync(path) ? 'fetched' : 'not fetched', path };
+  });
+  return [...packaged, ...published];
+}
+
+/** The file of a packaged or fetched model. It never goes online. */
+export function modelPath(name: string): string {
+  const models = listModels();
+  const model = models.find((one) => one.name === name);
+  if (!model) {
+    const names = models.map((one) => one.name).join(', ');
+    throw new TomokitError('bad-argument', `no model is named "${name}": choose from ${names}`);
+  }
+  if (model.status !== 'not fetched') return model.path;
+  throw new TomokitError(
+    'file-system',
+    `${name} has not been fetched: run \`tomokit model fetch ${name}\` once, to keep it as ${model.path}`,
+  );
+}
+
+/** Reads a packaged or fetched model. It never goes online. */
 export async function loadModel(name: string): Promise<ModelFile> {
   const path = modelPath(name);
   return aboutFile(path, async () => decodeModel(await readBytes(path)));

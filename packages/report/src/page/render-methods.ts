@@ -8,6 +8,7 @@ import type { ResultTable } from '../result-table.js';
 import { describeCases } from '../tables/summary.js';
 import { type ReportFiles, createDocument } from './document.js';
 import { markup } from './markup.js';
+import { modelsOf } from './models.js';
 import { cautions, list } from './parts.js';
 import { trainingOf } from './render-report.js';
 
@@ -49,6 +50,7 @@ export function renderMethods(content: MethodsPage, figures: readonly Figure[] =
     ...tables.map((table) => document.table(table)),
     document.figures([...figures, ...methodFigures(methods)]),
     trainingOf(document, training),
+    ...methods.map(({ name, evaluation }) => modelsOf(evaluation, `Model of ${name}`)),
     markup`<div class="policy">${list([...about((one) => [describeCases(one)]), ...policy])}</div>`,
   ]);
 }

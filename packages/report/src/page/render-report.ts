@@ -9,6 +9,7 @@ import { describeCases, summaryOf } from '../tables/summary.js';
 import { type Document, type ReportFiles, createDocument } from './document.js';
 import { errorsOf } from './errors.js';
 import { type Markup, markup } from './markup.js';
+import { describeModels, modelsOf } from './models.js';
 import { type Picture, cautions, figure, list, table } from './parts.js';
 import { resultsOf } from './results.js';
 
@@ -55,11 +56,12 @@ function section(document: Document, content: ReportSection): Markup {
   return markup`<section>
 <h2>${heading}</h2>
 ${cautions(cautionsOf(evaluation))}
-${[intro, ...notes, describeCases(evaluation)].map((text) => text && markup`<p>${text}</p>`)}
+${[intro, ...notes, ...describeModels(evaluation), describeCases(evaluation)].map((text) => text && markup`<p>${text}</p>`)}
 ${document.table(summaryOf(evaluation))}
 <div class="policy">${list(policyOf(evaluation))}</div>
 ${resultsOf(document, evaluation)}
 ${tables.map((one) => document.table(one))}
+${modelsOf(evaluation)}
 ${trainingOf(document, content.training)}
 ${errorsOf(document, evaluation, content.errors)}
 ${pictures.length > 0 ? markup`<h3>Pictures</h3>${pictures.map(figure)}` : ''}

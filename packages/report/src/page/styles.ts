@@ -24,6 +24,10 @@ img, svg { max-width: 100%; }
 figure > svg { height: auto; }
 figcaption, footer, .policy, .note { font-size: 0.87rem; color: #444; }
 .note { margin: 0.4rem 0; }
+.card { display: grid; grid-template-columns: 9rem minmax(0, 1fr); gap: 0.3rem 1rem; font-size: 0.93rem; }
+.card + .card, .note + .card { padding-top: 1rem; border-top: 1px solid #ccc; }
+.card dt { font-weight: 600; }
+.card dd { grid-column: 2; margin: 0; }
 .caution { padding: 0.5rem 0.8rem; border: 2px solid #d55e00; font-weight: 600; }
 .figures, .strips { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 27rem), 1fr)); gap: 0 2rem; }
 .strips figure { margin: 0.5rem 0; }

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { ModelFile } from './model.js';
+
+/** What a card says to people. Each text is one line, without control characters, but it is still the file's own. */
+export interface Card {
+  readonly name?: string;
+  readonly description?: string;
+  readonly intendedUse?: string;
+  /** Of the weights. */
+  readonly licence?: string;
+  /** The name of the model that this one was fine-tuned from. `data` is then that model's. */
+  readonly basedOn?: string;
+  readonly data?: readonly { name: string; use?: string; credit?: string; terms?: string }[];
+  readonly results?: readonly { test: string; result: string }[];
+}
+
+const line = z.string().transform((text) =>
+  text
+    .replace(/\s+/g, ' ')
+    .replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\uFFFD')
+    .trim(),
+);
+const text = line.optional();
+const ifValid = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
+const cardSchema = z.object({
+  name: ifValid(line),
+  description: ifValid(line),
+  intendedUse: ifValid(line),
+  licence: ifValid(line),
+  basedOn: ifValid(line),
+  data: ifValid(z.array(z.object({ name: line, use: text, credit: text, terms: text }))),
+  results: ifValid(z.array(z.object({ test: line, result: line }))),
+});
+
+/** The fields of a model's `card` that are meant for people. A card is free-form, so one of another shape is left out. */
+export function readCard(card: object): Card {
+  return Object.fromEntries(
+    Object.entries(cardSchema.parse(card)).filter(([, value]) => value !== undefined),
+  );
+}
+
+/** A card as plain text, in the order for reading. It has no empty part. */
+export function describeCard(card: Card): { heading: string; lines: string[] }[] {
+  const { name, description, intendedUse, licence, basedOn, data = [], results = [] } = card;
+  const parts = {
+    Name: [name],
+    Description: [description],
+    'Fine-tuned from': [basedOn],
+    'Intended use': [intendedUse],
+    Licence: [licence],
+    [basedOn ? 'Data of the model it was fine-tuned from' : 'Data']: data.map(
+      ({ name, use, credit, terms }) =>
+        [use ? `${name}: ${use}` : name, credit && `Credit: ${credit}`, terms && `Terms: ${terms}`]
+          .flatMap((sentence) => (sentence ? sentence.replace(/\.?$/, '.') : []))
+          .join(' '),
+    ),
+    'Measured results': results.map(({ test, result }) => `${test}: ${result}`),
+  };
+  return Object.entries(parts)
+    .map(([heading, lines]) => ({ heading, lines: lines.flatMap((one) => one || []) }))
+    .filter(({ lines }) => lines.length > 0);
+}
+
+/**
+ * What the card of a model fine-tuned `from` another keeps of it: the credits, the licence and the warning. The
+ * other's description and results are not true of the new weights.
+ */
+export function inheritedCard(from?: ModelFile): Card {
+  const { name, basedOn, intendedUse, licence, data } = readCard(from?.metadata.card ?? {});
+  const origin = name ?? basedOn ?? (data && 'a model without a name');
+  return readCard({ basedOn: origin, intendedUse, licence, data });
+}
