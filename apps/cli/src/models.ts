@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import type { ModelFile } from '@tomokit/model-file';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import type { TaskName } from './options.js';
 import { printNote } from './output.js';
+import { writeOnce } from './write-once.js';
 
 export interface StoredModel extends ModelFile {
   readonly path: string;
@@ -70,16 +71,8 @@ export async function readModel(reference: string, task?: TaskName): Promise<Sto
 /** Writes a model file, but never over a different one. */
 export async function writeModel(path: string, model: ModelFile): Promise<StoredModel> {
   const { encodeModel } = await import('@tomokit/model-file');
-  const { readBytes, writeFileAtomically } = await import('@tomokit/volume-io/node');
   const bytes = encodeModel(model);
-  const isSame = async () =>
-    (await stat(path)).size === bytes.length && Buffer.compare(await readBytes(path), bytes) === 0;
-  if (existsSync(path) && !(await isSame())) {
-    throw new TomokitError('bad-argument', 'this file exists: remove it, or choose another --out', {
-      file: path,
-    });
-  }
-  await writeFileAtomically(path, bytes);
+  await writeOnce(path, bytes, '--out');
   return { ...model, path, sha256: sha256Of(bytes) };
 }
 

@@ -29,6 +29,7 @@ const commands = [
   'model init',
   'model info',
   'model import',
+  'model export',
 ];
 
 describe('usage', () => {
