@@ -27,6 +27,8 @@ export type {
 export { createGrid, createLabelMap, createVolume, labelMapOn, volumeOn, voxelCount } from './volume.js';
 export type { Component, Components } from './components.js';
 export { connectedComponents } from './components.js';
+export type { BlockOptions } from './block-maxima.js';
+export { blockMaxima } from './block-maxima.js';
 export type { CropOptions } from './crop.js';
 export { cropVolume } from './crop.js';
 export { squaredDistanceTransform } from './distance-transform.js';

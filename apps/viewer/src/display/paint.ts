@@ -1,0 +1,85 @@
+import { colourOf } from '@tomokit/report';
+import type { VoxelArray } from '@tomokit/volume';
+import type { Plane } from './plane.js';
+import type { Windowing } from './windows.js';
+
+/** A slab's values, with the view's `across` axis fastest. */
+export interface Picture {
+  readonly columns: number;
+  readonly rows: number;
+  readonly values: VoxelArray;
+  readonly labels?: Uint8Array;
+}
+
+export interface Region {
+  readonly label: number;
+  readonly area: Path2D;
+  readonly outline: Path2D;
+}
+
+export const cssColour = (label: number): string => `rgb(${colourOf(label).join(' ')})`;
+
+export function greysOf({ columns, rows, values }: Picture, { level, width }: Windowing): OffscreenCanvas {
+  const image = new ImageData(columns, rows);
+  const { data } = image;
+  const [low, gain] = [level - width / 2, 255 / width];
+  for (let i = 0; i < values.length; i++) {
+    data[4 * i] = data[4 * i + 1] = data[4 * i + 2] = (values[i] - low) * gain;
+    data[4 * i + 3] = 255;
+  }
+  const canvas = new OffscreenCanvas(columns, rows);
+  canvas.getContext('2d')!.putImageData(image, 0, 0);
+  return canvas;
+}
+
+/** Each label's voxels and their borders, in the picture's coordinates. */
+export function regionsOf({ columns, labels }: Picture): Region[] {
+  if (!labels) return [];
+  const regions = new Map<number, Region>();
+  for (let i = 0, runStart = 0; i < labels.length; i++) {
+    const label = labels[i];
+    if (label === 0) continue;
+    if (!regions.has(label)) regions.set(label, { label, area: new Path2D(), outline: new Path2D() });
+    const { area, outline } = regions.get(label)!;
+    const x = i % columns;
+    const y = (i - x) / columns;
+    if (labels[i - columns] !== label) outline.rect(x, y, 1, 0);
+    if (labels[i + columns] !== label) outline.rect(x, y + 1, 1, 0);
+    if (x === 0 || labels[i - 1] !== label) outline.rect((runStart = x), y, 0, 1);
+    if (x === columns - 1 || labels[i + 1] !== label) {
+      outline.rect(x + 1, y, 0, 1);
+      area.rect(runStart, y, x + 1 - runStart, 1);
+    }
+  }
+  return [...regions.values()];
+}
+
+export function paint(
+  canvas: HTMLCanvasElement,
+  { transform }: Plane,
+  greys: OffscreenCanvas,
+  regions: readonly Region[],
+): void {
+  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const context = canvas.getContext('2d')!;
+  const toPane = new DOMMatrix([...transform]);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.save();
+  context.transform(...transform);
+  context.drawImage(greys, 0, 0);
+  context.globalAlpha = 0.16;
+  for (const { label, area } of regions) {
+    context.fillStyle = cssColour(label);
+    context.fill(area);
+  }
+  context.restore();
+  // Stroked in the pane's pixels, so that a line is as thin at any zoom.
+  context.lineWidth = 1.25;
+  for (const { label, outline } of regions) {
+    const path = new Path2D();
+    path.addPath(outline, toPane);
+    context.strokeStyle = cssColour(label);
+    context.stroke(path);
+  }
+}

@@ -1,0 +1,64 @@
+import { type VoxelArray, percentiles } from '@tomokit/volume';
+
+/** The values that run from black to white. */
+export interface Windowing {
+  readonly level: number;
+  readonly width: number;
+}
+
+export interface Preset extends Windowing {
+  readonly name: string;
+}
+
+/** How to show one scan. */
+export interface Look {
+  readonly isCt: boolean;
+  /** The first is the default. */
+  readonly presets: readonly Preset[];
+  readonly projection: Windowing;
+  /** The 3D view shows the values in this range and above. */
+  readonly solid: readonly [low: number, high: number];
+}
+
+const ctLook: Look = {
+  isCt: true,
+  presets: [
+    { name: 'Soft tissue', level: 40, width: 400 },
+    { name: 'Liver', level: 70, width: 160 },
+    { name: 'Angio', level: 200, width: 600 },
+    { name: 'Bone', level: 400, width: 1800 },
+    { name: 'Lung', level: -600, width: 1500 },
+    { name: 'Brain', level: 40, width: 80 },
+  ],
+  projection: { level: 400, width: 900 },
+  solid: [190, 600],
+};
+
+const between = (low: number, high: number): Windowing => ({
+  level: (low + high) / 2,
+  width: high - low || 1,
+});
+
+/** Enough for a percentile, and quick on the largest scan. */
+const sampleSize = 2 ** 20;
+
+/** Only Hounsfield units put a good part of a scan as low as fat. Other scans get windows from their values. */
+export function lookOf(values: VoxelArray): Look {
+  const stride = Math.floor(values.length / sampleSize) | 1;
+  const sample = Float32Array.from({ length: Math.ceil(values.length / stride) }, (_, i) => values[i * stride]);
+  const [least, low, tissue, bright, vessel, peak, most] = percentiles(
+    sample,
+    [0, 2, 75, 99, 99.7, 99.97, 100],
+  );
+  if (low < -50) return ctLook;
+  return {
+    isCt: false,
+    presets: [
+      { name: 'Vessels', ...between(low, peak) },
+      { name: 'Tissue', ...between(low, bright) },
+      { name: 'Full range', ...between(least, most) },
+    ],
+    projection: between(tissue, (peak + most) / 2),
+    solid: [vessel, Math.max(peak, (vessel + most) / 2)],
+  };
+}
