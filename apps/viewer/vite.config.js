@@ -1,7 +1,42 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { defineConfig } from 'vite';
+
+const read = (...parts) => readFileSync(join(...parts), 'utf8');
+const here = import.meta.dirname;
+
+/** Vite's own list of licences leaves out what only workers import. */
+const bundled = new Set();
+const noteLibraries = () => ({
+  name: 'note-libraries',
+  generateBundle(_, bundle) {
+    for (const id of Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds))
+      bundled.add(/^[^\0]*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0]);
+  },
+});
+
+function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(read(folder, 'package.json'));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => read(folder, file))].join('\n\n');
+}
+
+const addSiteFiles = {
+  name: 'add-site-files',
+  enforce: 'post',
+  generateBundle(_, bundle) {
+    const add = (fileName, source) => this.emitFile({ type: 'asset', fileName, source });
+    const folders = [here, join(here, '../../packages/models'), ...[...bundled].filter(Boolean).sort()];
+    add('licences.txt', folders.map(noticeOf).join(`\n\n${'='.repeat(80)}\n\n`));
+    const siteFiles = [...new Set(['./', 'licences.txt', ...Object.keys(bundle)])];
+    add('service-worker.js', `const siteFiles = ${JSON.stringify(siteFiles)};\n${read(here, 'src/service-worker.js')}`);
+  },
+};
 
 export default defineConfig({
   root: 'src',
   base: './',
-  build: { outDir: '../dist', emptyOutDir: true },
+  plugins: [noteLibraries(), addSiteFiles],
+  worker: { format: 'es', plugins: () => [noteLibraries()] },
+  build: { outDir: '../dist', emptyOutDir: true, reportCompressedSize: false, chunkSizeWarningLimit: 2000 },
 });

@@ -1,3 +1,36 @@
 import { render } from 'preact';
+import { listDrafts } from './cases/drafts.js';
+import { filesOfDrop } from './cases/picked-files.js';
+import { fetchFolder } from './cases/served.js';
+import { attempt } from './state/alert.js';
+import { current } from './state/cases.js';
+import { session } from './state/marking.js';
+import { openFiles, openFolder } from './state/open.js';
+import { onKey } from './state/shortcuts.js';
+import { App } from './ui/app.js';
 
-render(<h1>tomokit viewer</h1>, document.body);
+/** On a static host, a service worker keeps the site for offline use and adds the headers that threads need. */
+async function keepOffline(): Promise<void> {
+  // Absent on plain http, and refused in some private windows. The page works without it.
+  await navigator.serviceWorker?.register('service-worker.js').catch(() => {});
+  navigator.serviceWorker?.addEventListener('controllerchange', () => {
+    if (!crossOriginIsolated && !current.value) location.reload();
+  });
+}
+
+addEventListener('keydown', onKey);
+addEventListener('dragover', (event) => event.preventDefault());
+addEventListener('drop', (event) => {
+  event.preventDefault();
+  attempt(async () => openFiles(await filesOfDrop(event.dataTransfer!)));
+});
+// A draft survives a reload, but the next `tomokit view` may have another port, and so other storage.
+addEventListener('beforeunload', (event) => session.value?.isChanged.value && event.preventDefault());
+
+render(<App />, document.body);
+attempt(listDrafts);
+attempt(async () => {
+  const folder = await fetchFolder();
+  if (folder) await openFolder(folder);
+  if (folder === undefined) await keepOffline();
+});

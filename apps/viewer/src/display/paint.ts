@@ -1,5 +1,5 @@
 import { colourOf } from '@tomokit/report';
-import type { VoxelArray } from '@tomokit/volume';
+import type { LabelArray, VoxelArray } from '@tomokit/volume';
 import type { Plane } from './plane.js';
 import type { Windowing } from './windows.js';
 
@@ -8,7 +8,7 @@ export interface Picture {
   readonly columns: number;
   readonly rows: number;
   readonly values: VoxelArray;
-  readonly labels?: Uint8Array;
+  readonly labels?: LabelArray;
 }
 
 export interface Region {

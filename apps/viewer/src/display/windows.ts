@@ -39,13 +39,14 @@ const between = (low: number, high: number): Windowing => ({
   width: high - low || 1,
 });
 
-/** Enough for a percentile, and quick on the largest scan. */
-const sampleSize = 2 ** 20;
+/** About a million of the values: enough for a percentile, and quick on the largest scan. */
+export function sampleOf(values: VoxelArray): Float32Array {
+  const stride = Math.floor(values.length / 2 ** 20) | 1;
+  return new Float32Array(Math.ceil(values.length / stride)).map((_, i) => values[i * stride]);
+}
 
 /** Only Hounsfield units put a good part of a scan as low as fat. Other scans get windows from their values. */
-export function lookOf(values: VoxelArray): Look {
-  const stride = Math.floor(values.length / sampleSize) | 1;
-  const sample = Float32Array.from({ length: Math.ceil(values.length / stride) }, (_, i) => values[i * stride]);
+export function lookOf(sample: Float32Array): Look {
   const [least, low, tissue, bright, vessel, peak, most] = percentiles(
     sample,
     [0, 2, 75, 99, 99.7, 99.97, 100],

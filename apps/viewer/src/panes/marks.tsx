@@ -1,0 +1,93 @@
+import { sphereFromPoints, verdictOn } from '@tomokit/annotations';
+import type { Sphere, WorldPoint } from '@tomokit/volume';
+import type { VNode } from 'preact';
+import type { Plane } from '../display/plane.js';
+import { shownMistake } from '../state/evaluation.js';
+import { type End, chosenMark, ends, marking, marks, session } from '../state/marking.js';
+import { chosenDetection, detections } from '../state/results.js';
+import { classes } from '../ui/text.js';
+
+export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm'>;
+
+/** A ring stands off what it points at, so as to hide nothing of it. */
+const around = (centre: WorldPoint, sizeMm = 3): Sphere => ({ centre, radiusMm: sizeMm / 2 + 3 });
+/** A low threshold can give thousands. */
+export const mostDetectionsShown = 100;
+
+interface RingProps {
+  readonly on: Projection;
+  readonly sphere: Sphere;
+  readonly kind: string;
+  readonly label: string;
+  /** Where the label is, in degrees anticlockwise from the right. Rings round one lesion each have their own. */
+  readonly labelAt: number;
+}
+
+function Ring({ on, sphere, kind, label, labelAt }: RingProps): VNode | null {
+  const circle = on.cut(sphere);
+  if (!circle) return null;
+  const [[x, y], angle] = [circle.centre, (labelAt * Math.PI) / 180];
+  const reach = circle.radius + 8;
+  return (
+    <g class={kind}>
+      <circle class="ring" cx={x} cy={y} r={circle.radius} />
+      <text
+        x={x + reach * Math.cos(angle)}
+        y={y - reach * Math.sin(angle)}
+        text-anchor={Math.cos(angle) > 0 ? 'start' : 'end'}
+      >
+        {label}
+      </text>
+    </g>
+  );
+}
+
+/** The neck is a square and the dome a dot. Either is hollow when it lies on another slice. */
+function Handle({ on, end, point }: { on: Projection; end: End; point: WorldPoint }): VNode {
+  const [x, y] = on.toPixel(point);
+  const kind = classes('aneurysm handle', on.gapMm(point) > 0 && 'off-slice');
+  return <rect class={kind} x={x - 3.5} y={y - 3.5} width={7} height={7} rx={end === 'dome' ? 3.5 : 0} />;
+}
+
+/** Detections, aneurysms and an evaluation's mistake, for an SVG over a picture. */
+export function Marks({ on, withHandles }: { on: Projection; withHandles?: boolean }): VNode {
+  const { verdicts = [] } = session.value?.work.value ?? {};
+  const mistake = shownMistake.value;
+  const { neck, dome } = marking.value ?? {};
+  const chosen = marks.value[chosenMark.value ?? -1];
+  const handles = neck ? { neck } : chosen && on.cut(sphereFromPoints(chosen.neck, chosen.dome)) && chosen;
+  const size = ({ radiusMm }: Sphere): string => `${(2 * radiusMm).toFixed(1)} mm`;
+  const preview = neck && dome && sphereFromPoints(neck, dome);
+  return (
+    <>
+      {detections.value.slice(0, mostDetectionsShown).map((one, i) => (
+        <Ring
+          on={on}
+          sphere={around(one.centre, one.sizeMm)}
+          kind={classes('detection', verdictOn(verdicts, one)?.verdict, i === chosenDetection.value && 'chosen')}
+          label={`${i + 1}`}
+          labelAt={135}
+        />
+      ))}
+      {mistake && (
+        <Ring
+          on={on}
+          sphere={around(mistake.centre, (mistake.sizeMm ?? 3) + 2)}
+          kind="mistake"
+          label={mistake.kind}
+          labelAt={-45}
+        />
+      )}
+      {marks.value.map((mark, i) => {
+        const sphere = sphereFromPoints(mark.neck, mark.dome);
+        const kind = classes('aneurysm', mark === chosen && 'chosen', mark.ignored && 'ignored');
+        const label = withHandles ? `A${i + 1} · ${size(sphere)}` : `A${i + 1}`;
+        return <Ring on={on} sphere={sphere} kind={kind} label={label} labelAt={40} />;
+      })}
+      {preview && <Ring on={on} sphere={preview} kind="aneurysm ignored" label={size(preview)} labelAt={40} />}
+      {withHandles &&
+        handles &&
+        ends.map((end) => end in handles && <Handle on={on} end={end} point={(handles as typeof chosen)[end]} />)}
+    </>
+  );
+}

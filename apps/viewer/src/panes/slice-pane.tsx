@@ -1,0 +1,112 @@
+import { useSignal } from '@preact/signals';
+import type { View } from '@tomokit/report';
+import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { type Picture, greysOf, paint, regionsOf } from '../display/paint.js';
+import { type Pixel, nearestVoxel, planeOf, slabAt } from '../display/plane.js';
+import { showError } from '../state/alert.js';
+import { marking } from '../state/marking.js';
+import { resultCount } from '../state/results.js';
+import {
+  type OpenScan,
+  activeView,
+  cursor,
+  hiddenLabels,
+  overviewLens,
+  planesLens,
+  searchedOnly,
+  showsOverlays,
+  slabMm,
+} from '../state/view.js';
+import { classes, rounded } from '../ui/text.js';
+import type { SlabRequest } from '../workers/scan.worker.js';
+import { latestOnly } from '../workers/threads.js';
+import { Crosshair, Heading, ScaleBar, SideLetter } from './furniture.js';
+import { Marks } from './marks.js';
+import { type Shown, onHover, onPress, onWheel } from './slice-input.js';
+import { useSize } from './use-size.js';
+
+const sides: readonly Pixel[] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
+
+function usePicture({ worker }: OpenScan, request: SlabRequest): Picture | undefined {
+  const picture = useSignal<Picture>();
+  const ask = useMemo(
+    () => latestOnly((next: SlabRequest) => worker.picture(next).then((got) => void (picture.value = got), showError)),
+    [],
+  );
+  useEffect(() => ask(request), [request.first, request.count, request.searchedOnly, resultCount.value]);
+  return picture.value;
+}
+
+function Painting({ shown: { owner, lens, request, plane } }: { shown: Shown }): VNode {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const picture = usePicture(owner, request);
+  const [windowing, hidden, showsLabels] = [lens.windowing.value, hiddenLabels.value, showsOverlays.value];
+  const greys = useMemo(() => picture && greysOf(picture, windowing), [picture, windowing]);
+  const regions = useMemo(() => (picture ? regionsOf(picture) : []), [picture]);
+  useLayoutEffect(() => {
+    const visible = regions.filter(({ label }) => showsLabels && !hidden.has(label));
+    if (greys) paint(canvas.current!, plane, greys, visible);
+  }, [greys, hidden, showsLabels, ...plane.transform]);
+  return <canvas ref={canvas} aria-busy={!picture} />;
+}
+
+interface Props {
+  readonly owner: OpenScan;
+  readonly view: View;
+  readonly pane: number;
+  /** The heading of a projection through the whole scan. Without it, the pane shows the crosshair's slice. */
+  readonly children?: ComponentChildren;
+}
+
+/** Mount a new one for another scan or view. */
+export function SlicePane({ owner, view, pane, children }: Props): VNode {
+  const surface = useRef<HTMLDivElement>(null);
+  const size = useSize(surface);
+  const { grid } = owner;
+  const isWhole = children !== undefined;
+  const lens = isWhole ? overviewLens : planesLens;
+  const slab = slabAt(grid, view, cursor.value, isWhole ? Infinity : slabMm.value);
+  const plane = planeOf(grid, view, slab, lens.camera.value, size);
+  const shown: Shown = { owner, lens, plane, request: { ...slab, view, searchedOnly: searchedOnly.value } };
+  const { width, level } = lens.windowing.value;
+  return (
+    <section
+      class={classes('pane', !isWhole && activeView.value === view && 'active')}
+      aria-label={isWhole ? 'MIP' : view.title}
+    >
+      <div
+        ref={surface}
+        class={classes('surface', !isWhole && marking.value && 'marking')}
+        onPointerDown={(event) => onPress(event, shown)}
+        onPointerMove={(event) => onHover(event, shown)}
+        onWheel={(event) => onWheel(event, shown)}
+        onContextMenu={(event) => event.preventDefault()}
+      >
+        <Painting shown={shown} />
+        <svg aria-hidden="true">
+          {showsOverlays.value && <Crosshair at={plane.toPixel(cursor.value)} reach={isWhole ? 10 : 4000} />}
+          {showsOverlays.value && <Marks on={plane} withHandles={!isWhole} />}
+          {sides.map((towards, i) => (
+            <SideLetter letter={view.letters[i]} towards={towards} size={size} />
+          ))}
+          <ScaleBar pixelsPerMm={plane.pixelsPerMm} size={size} />
+        </svg>
+      </div>
+      <Heading pane={pane}>
+        {children ?? (
+          <>
+            <h2>{view.title}</h2>
+            <span>
+              {nearestVoxel(grid, cursor.value)[view.through] + 1} / {grid.size[view.through]}
+              {slab.count > 1 && ` · MIP ${slabMm.value} mm`}
+            </span>
+          </>
+        )}
+      </Heading>
+      <p class="footing">
+        W {rounded(width)} L {rounded(level)}
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,15 @@
+import type { RefObject } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Pixel } from '../display/plane.js';
+
+export function useSize(element: RefObject<Element | null>): Pixel {
+  const [size, setSize] = useState<Pixel>([1, 1]);
+  useEffect(() => {
+    const observer = new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width > 0) setSize([contentRect.width, contentRect.height]);
+    });
+    observer.observe(element.current!);
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}

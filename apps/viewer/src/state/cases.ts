@@ -1,0 +1,79 @@
+import { batch, signal } from '@preact/signals';
+import { draftKey } from '../cases/drafts.js';
+import { startSession } from '../cases/session.js';
+import type { CaseSource } from '../cases/source.js';
+import { assertAllMarked } from '../cases/work.js';
+import type { ScanApi } from '../workers/scan.worker.js';
+import { type Thread, startThread } from '../workers/threads.js';
+import { messageOf, showError } from './alert.js';
+import { chosenMark, marking, session } from './marking.js';
+import { showResult, showStoredResult } from './results.js';
+import { stopRun } from './run.js';
+import { scan, showScan } from './view.js';
+
+export const cases = signal<readonly CaseSource[]>([]);
+/** Its scan is being read until `scan` or `failure` is set. */
+export const current = signal<CaseSource>();
+export const failure = signal<string>();
+
+let reader: Thread<ScanApi> | undefined;
+let opening = Promise.resolve();
+
+async function load(source: CaseSource, thread: Thread<ScanApi>, series?: number): Promise<void> {
+  const { scan: files, store, result } = await source.open();
+  const facts = await thread.api.open(files, series);
+  const started = await startSession(store, draftKey(source.name, facts.fingerprint));
+  if (reader !== thread) return;
+  const opened = { ...facts, name: source.name, worker: thread.api };
+  batch(() => {
+    source.read.value = started.saved.value.read;
+    session.value = started;
+    showScan(opened);
+  });
+  result?.()
+    .then((stored) => showStoredResult(opened, stored))
+    .catch(showError);
+}
+
+/** May never settle if another case is opened meanwhile. */
+export function openCase(source: CaseSource, series?: number): Promise<void> {
+  if (source === current.value && !failure.value) return opening;
+  stopRun();
+  reader?.stop();
+  batch(() => {
+    current.value = source;
+    scan.value = session.value = failure.value = marking.value = chosenMark.value = undefined;
+    showResult(undefined);
+  });
+  history.replaceState({ case: source.name }, '');
+  const fail = (error: unknown): void => void (reader === thread && (failure.value = messageOf(error)));
+  const worker = new Worker(new URL('../workers/scan.worker.ts', import.meta.url), { type: 'module' });
+  const thread: Thread<ScanApi> = (reader = startThread(worker, fail));
+  return (opening = load(source, thread, series).catch(fail));
+}
+
+export const neighbour = (steps: number): CaseSource | undefined =>
+  cases.value[cases.value.indexOf(current.value!) + steps];
+
+export async function stepCase(steps: number): Promise<void> {
+  const source = neighbour(steps);
+  if (source) await openCase(source);
+}
+
+export async function saveCase(): Promise<void> {
+  const [source, own] = [current.value!, session.value!];
+  await own.save();
+  source.read.value = own.saved.value.read;
+}
+
+/** Marks the case as read, saves it, and goes on to the next that is unread. */
+export async function finishCase(): Promise<void> {
+  if (marking.value?.neck) throw new Error('An aneurysm is half marked: click its dome, or press Escape.');
+  const [source, own] = [current.value!, session.value!];
+  assertAllMarked(own.work.value);
+  if (!own.work.value.read) own.edit({ read: true });
+  marking.value = undefined;
+  await saveCase();
+  const next = cases.value.slice(cases.value.indexOf(source) + 1).find(({ read }) => !read.value);
+  if (next && current.value === source) await openCase(next);
+}

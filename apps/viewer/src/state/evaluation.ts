@@ -1,0 +1,35 @@
+import { computed, signal } from '@preact/signals';
+import type { FolderEvaluation, FolderMistake } from '../api.js';
+import { cases, openCase } from './cases.js';
+import { jumpToLesion, scan, stepped } from './view.js';
+
+/** A mistake, or for organs a case with its Dice. */
+export type Stop = FolderMistake | FolderEvaluation['dice'][number];
+
+export const evaluation = signal<FolderEvaluation>();
+export const stops = computed((): readonly Stop[] => [
+  ...(evaluation.value?.mistakes ?? []),
+  ...(evaluation.value?.dice ?? []),
+]);
+/** An index into `stops`. */
+export const chosenStop = signal<number>();
+
+/** The chosen mistake, while its scan is on show. */
+export const shownMistake = computed(() => {
+  const stop = stops.value[chosenStop.value ?? -1];
+  return stop && 'kind' in stop && stop.case === scan.value?.name ? stop : undefined;
+});
+
+export async function chooseStop(index: number): Promise<void> {
+  chosenStop.value = index;
+  const name = stops.value[index].case;
+  const source = cases.value.find((one) => one.name === name);
+  if (!source) throw new Error(`The scan of ${name} is not among these cases.`);
+  await openCase(source);
+  const mistake = shownMistake.value;
+  if (mistake) jumpToLesion(mistake.centre, mistake.sizeMm);
+}
+
+export async function stepStop(steps: number): Promise<void> {
+  if (stops.value.length > 0) await chooseStop(stepped(chosenStop.value, steps, stops.value.length));
+}

@@ -1,0 +1,103 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Detection } from '@tomokit/annotations';
+import type { Finding, WorldPoint } from '@tomokit/volume';
+import type { Organ, StoredResult } from '../cases/source.js';
+import { latestOnly } from '../workers/threads.js';
+import { type OpenScan, jumpToLesion, scan, stepped } from './view.js';
+
+interface Described {
+  /** Which model gave it, and how. */
+  readonly origin: string;
+  readonly findings: readonly Finding[];
+}
+
+export interface Search extends Described {
+  readonly task: 'aneurysm';
+  readonly detections: readonly Detection[];
+  /** That of `detections`. */
+  readonly threshold: number;
+  readonly defaultThreshold: number;
+  readonly leastThreshold: number;
+  /** Thresholds anew, without the network. */
+  readonly at: (threshold: number) => Promise<readonly Detection[]>;
+}
+
+export interface Labelling extends Described {
+  readonly task: 'organs';
+  readonly organs: readonly Organ[];
+  /** A point within each label. */
+  readonly places: ReadonlyMap<number, WorldPoint>;
+}
+
+export const result = signal<Search | Labelling>();
+/** Changes with each new result but not with its threshold, so it tells when to fetch pictures again. */
+export const resultCount = signal(0);
+export const detections = computed(() => (result.value?.task === 'aneurysm' ? result.value.detections : []));
+/** An index into `detections`. */
+export const chosenDetection = signal<number>();
+/** Where the slider is, which the detections follow. */
+export const askedThreshold = signal(0);
+
+export function showResult(found: Search | Labelling | undefined): void {
+  batch(() => {
+    result.value = found;
+    resultCount.value++;
+    chosenDetection.value = undefined;
+    if (found?.task === 'aneurysm') askedThreshold.value = found.threshold;
+  });
+}
+
+export async function showStoredResult(owner: OpenScan, stored: StoredResult): Promise<void> {
+  // A run may have finished first.
+  const isWanted = (): boolean => scan.value === owner && !result.value;
+  if (!isWanted()) return;
+  if (stored.task === 'organs') {
+    const places = await owner.worker.keepLabels(stored.labels);
+    const origin = 'From tomokit segment. Its warnings are in cohort.csv.';
+    if (isWanted()) showResult({ task: 'organs', organs: stored.organs, places, origin, findings: [] });
+    return;
+  }
+  await owner.worker.keepSearch({ searched: stored.searched });
+  const { detections, threshold = 0.01 } = stored;
+  if (!isWanted()) return;
+  showResult({
+    task: 'aneurysm',
+    origin: 'From tomokit detect. Its warnings are in cohort.csv.',
+    findings: [],
+    detections,
+    threshold,
+    defaultThreshold: threshold,
+    leastThreshold: threshold,
+    at: (least) => Promise.resolve(detections.filter(({ score }) => score >= least)),
+  });
+}
+
+/** A new queue for each result, since the worker of an earlier one may never answer. */
+const rethreshold = computed(() => {
+  const count = resultCount.value;
+  return latestOnly(async (threshold: number) => {
+    const search = result.peek() as Search;
+    const found = await search.at(threshold);
+    if (resultCount.peek() !== count) return;
+    batch(() => {
+      result.value = { ...search, threshold, detections: found };
+      chosenDetection.value = undefined;
+    });
+  });
+});
+
+export function setThreshold(threshold: number): void {
+  askedThreshold.value = threshold;
+  rethreshold.value(threshold);
+}
+
+export function chooseDetection(index: number): void {
+  const { centre, sizeMm } = detections.value[index];
+  chosenDetection.value = index;
+  jumpToLesion(centre, sizeMm);
+}
+
+export function stepDetection(steps: number): void {
+  const { length } = detections.value;
+  if (length > 0) chooseDetection(stepped(chosenDetection.value, steps, length));
+}

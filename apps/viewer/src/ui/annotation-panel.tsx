@@ -1,0 +1,119 @@
+import { distanceBetween } from '@tomokit/volume';
+import type { VNode } from 'preact';
+import type { Session } from '../cases/session.js';
+import { type Work, isMarked } from '../cases/work.js';
+import { finishCase, saveCase } from '../state/cases.js';
+import { changeMark, chooseMark, chosenMark, ends, marking, removeMark, toggleMarking, undo } from '../state/marking.js';
+import { cursor, jumpToLesion } from '../state/view.js';
+import { Button, Notes, Row } from './controls.js';
+import { classes, countOf } from './text.js';
+
+function statusOf({ read, aneurysms: { length } }: Work): string {
+  if (!read) return 'Unread';
+  return length > 0 ? `Read: ${countOf(length, 'aneurysm')}` : 'Read: no aneurysm';
+}
+
+function Adjust({ index, ignored }: { index: number; ignored?: true }): VNode {
+  return (
+    <li class="adjust">
+      <div class="line">
+        {ends.map((end) => (
+          <Button class="grow" does={() => changeMark(index, { [end]: cursor.value })}>
+            {end === 'neck' ? 'Neck' : 'Dome'} to crosshair
+          </Button>
+        ))}
+      </div>
+      <label class="line">
+        <input
+          type="checkbox"
+          checked={Boolean(ignored)}
+          onChange={() => changeMark(index, { ignored: !ignored || undefined })}
+        />
+        Treated or uncertain: ignore it
+      </label>
+    </li>
+  );
+}
+
+function Aneurysms({ session }: { session: Session }): VNode {
+  const work = session.work.value;
+  const unmarked = work.verdicts.filter((one) => one.verdict === 'accepted' && !isMarked(work, one));
+  return (
+    <ol aria-label="Aneurysms">
+      {work.aneurysms.map(({ neck, dome, ignored }, i) => (
+        <>
+          <Row
+            chosen={i === chosenMark.value}
+            choose={() => chooseMark(i)}
+            beside={
+              <Button class="quiet" aria-label={`Remove aneurysm ${i + 1}`} keys="Delete" does={() => removeMark(i)}>
+                Remove
+              </Button>
+            }
+          >
+            <b class="aneurysm tag">A{i + 1}</b>
+            <span class="grow">{distanceBetween(neck, dome).toFixed(1)} mm</span>
+            {ignored && <span class="dim">ignored</span>}
+          </Row>
+          {i === chosenMark.value && <Adjust index={i} ignored={ignored} />}
+        </>
+      ))}
+      {unmarked.map((one) => (
+        <Row
+          chosen={false}
+          choose={() => jumpToLesion(one.centre, one.sizeMm)}
+          beside={
+            <Button class="quiet" does={() => session.edit({ verdicts: work.verdicts.filter((other) => other !== one) })}>
+              Take back
+            </Button>
+          }
+        >
+          <span class="warning">Accepted, not yet marked</span>
+        </Row>
+      ))}
+    </ol>
+  );
+}
+
+export function AnnotationPanel({ session }: { session: Session }): VNode {
+  const [work, isChanged] = [session.work.value, session.isChanged.value];
+  const save = session.byDownload ? 'Download' : 'Save';
+  return (
+    <section aria-label="Annotation">
+      <div class="line">
+        <h2 class="grow">Annotation</h2>
+        <span class={classes('status', work.read && 'read')} role="status">
+          {statusOf(work)}
+          {isChanged && <span class="warning"> · unsaved</span>}
+        </span>
+      </div>
+      <Notes notes={session.notes.value} />
+      <Aneurysms session={session} />
+      <div class="line">
+        <Button class="grow" keys="M" aria-pressed={Boolean(marking.value)} does={toggleMarking}>
+          Mark an aneurysm
+        </Button>
+        <Button keys="Ctrl+Z" disabled={!session.canUndo.value && !marking.value?.neck} does={undo}>
+          Undo
+        </Button>
+        <Button keys="Ctrl+Shift+Z" disabled={!session.canRedo.value} does={() => session.redo()}>
+          Redo
+        </Button>
+      </div>
+      <div class="line">
+        {work.read ? (
+          <Button class="grow" does={() => session.edit({ read: false })}>
+            Mark as unread
+          </Button>
+        ) : (
+          <Button class="grow" keys="Ctrl+Enter" does={finishCase}>
+            Mark as read{work.aneurysms.length === 0 && ': no aneurysm'}
+          </Button>
+        )}
+        <Button class={classes(isChanged && 'primary')} keys="Ctrl+S" disabled={!isChanged && !session.byDownload} does={saveCase}>
+          {save}
+        </Button>
+      </div>
+    </section>
+  );
+}

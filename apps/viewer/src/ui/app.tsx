@@ -1,0 +1,125 @@
+import { Fragment, type VNode } from 'preact';
+import type { CaseSource } from '../cases/source.js';
+import { Panes } from '../panes/panes.js';
+import { alert } from '../state/alert.js';
+import { cases, current, failure, neighbour, openCase, stepCase } from '../state/cases.js';
+import { session } from '../state/marking.js';
+import { openFiles } from '../state/open.js';
+import { result } from '../state/results.js';
+import { scan, showsHelp } from '../state/view.js';
+import { AnnotationPanel } from './annotation-panel.js';
+import { Prompt, StatusBar, Toolbar } from './bars.js';
+import { Button, FileButton, Notes } from './controls.js';
+import { Help } from './help.js';
+import { ModelPanel } from './model-panel.js';
+import { ResultPanel } from './result-panel.js';
+import { Worklist } from './worklist.js';
+
+function Header(): VNode {
+  return (
+    <header class="line">
+      <span class="brand">tomokit</span>
+      <h1 class="name">{current.value?.name ?? 'Viewer'}</h1>
+      {cases.value.length > 1 && (
+        <>
+          <Button class="quiet" keys="," disabled={!neighbour(-1)} does={() => stepCase(-1)}>
+            ‹ Previous case
+          </Button>
+          <Button class="quiet" keys="." disabled={!neighbour(1)} does={() => stepCase(1)}>
+            Next case ›
+          </Button>
+        </>
+      )}
+      <span class="grow" />
+      <FileButton onFiles={openFiles}>Open files…</FileButton>
+      <FileButton folder onFiles={openFiles}>
+        Open a folder…
+      </FileButton>
+      <Button keys="?" does={() => (showsHelp.value = true)}>
+        Help
+      </Button>
+    </header>
+  );
+}
+
+function Failure({ source, message }: { source: CaseSource; message: string }): VNode {
+  // The reader lists a folder's DICOM series when it cannot choose among them.
+  const series = new Set([...message.matchAll(/^ +series (\d+):/gm)].map(([, number]) => +number));
+  return (
+    <div class="placard" role="alert">
+      <h2>This scan cannot be opened</h2>
+      <p class="cause">{message}</p>
+      <div class="line">
+        {[...series].map((number) => (
+          <Button does={() => openCase(source, number)}>Open series {number}</Button>
+        ))}
+        {series.size === 0 && <Button does={() => openCase(source)}>Try again</Button>}
+      </div>
+    </div>
+  );
+}
+
+function Stage(): VNode {
+  const [source, owner] = [current.value, scan.value];
+  if (source && failure.value) return <Failure source={source} message={failure.value} />;
+  if (owner) {
+    return (
+      <Fragment key={owner}>
+        <Toolbar owner={owner} />
+        <Panes owner={owner} />
+        <Prompt />
+        <StatusBar owner={owner} />
+      </Fragment>
+    );
+  }
+  return source ? (
+    <div class="placard" role="status">
+      <p class="dim">Reading the scan…</p>
+    </div>
+  ) : (
+    <div class="placard empty">
+      <h2>Drop a scan here</h2>
+      <p>NIfTI, NRRD, MetaImage or a DICOM folder, with its .mrk.json if it has one.</p>
+      <p class="dim">It stays on this computer. For research, not for diagnosis.</p>
+    </div>
+  );
+}
+
+function Sidebar(): VNode {
+  const owner = scan.value;
+  return (
+    <aside>
+      {owner && owner.findings.length > 0 && (
+        <section aria-label="Scan">
+          <h2>Scan</h2>
+          <Notes notes={owner.findings} />
+        </section>
+      )}
+      <ModelPanel />
+      {owner && result.value && <ResultPanel owner={owner} found={result.value} />}
+      {session.value && <AnnotationPanel session={session.value} />}
+    </aside>
+  );
+}
+
+export function App(): VNode {
+  return (
+    <>
+      <Header />
+      <Worklist />
+      <main>
+        <Stage />
+        {alert.value && (
+          <div class="alert line" role="alert">
+            <p class="cause grow">{alert.value}</p>
+            <button class="quiet" onClick={() => (alert.value = undefined)}>
+              Dismiss
+            </button>
+          </div>
+        )}
+      </main>
+      <Sidebar />
+      {showsHelp.value && <Help />}
+    </>
+  );
+}

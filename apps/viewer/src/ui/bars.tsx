@@ -1,0 +1,105 @@
+// The bars above and below the panes.
+import { useSignal } from '@preact/signals';
+import { spacingMm } from '@tomokit/volume';
+import type { VNode } from 'preact';
+import { useEffect, useMemo } from 'preact/hooks';
+import { nearestVoxel } from '../display/plane.js';
+import { marking } from '../state/marking.js';
+import { type OpenScan, cursor, fitScan, planesLens, showsOverlays, slabMm, slabsMm } from '../state/view.js';
+import { latestOnly } from '../workers/threads.js';
+import { Button } from './controls.js';
+import { rounded } from './text.js';
+
+function WindowField({ part, title }: { part: 'width' | 'level'; title: string }): VNode {
+  const { windowing } = planesLens;
+  function take(value: number): void {
+    if (value > (part === 'width' ? 0 : -Infinity)) windowing.value = { width: windowing.value.width, level: windowing.value.level, [part]: value };
+  }
+  return (
+    <label class="line">
+      {title}
+      <input
+        type="number"
+        step="any"
+        value={rounded(windowing.value[part])}
+        onChange={({ currentTarget }) => take(currentTarget.valueAsNumber)}
+      />
+    </label>
+  );
+}
+
+export function Toolbar({ owner: { look } }: { owner: OpenScan }): VNode {
+  const { windowing } = planesLens;
+  return (
+    <div class="toolbar line" role="group" aria-label="Display">
+      <label class="line">
+        Window
+        <select
+          value={look.presets.findIndex((preset) => preset === windowing.value)}
+          onChange={({ currentTarget }) => (windowing.value = look.presets[+currentTarget.value])}
+        >
+          {look.presets.map(({ name }, i) => (
+            <option value={i}>{name}</option>
+          ))}
+          <option value={-1} hidden>
+            Custom
+          </option>
+        </select>
+      </label>
+      <WindowField part="width" title="Width" />
+      <WindowField part="level" title="Level" />
+      <label class="line">
+        Slab
+        <select value={slabMm.value} onChange={({ currentTarget }) => (slabMm.value = +currentTarget.value)}>
+          {slabsMm.map((mm) => (
+            <option value={mm}>{mm ? `MIP ${mm} mm` : 'One slice'}</option>
+          ))}
+        </select>
+      </label>
+      <label class="line grow">
+        <input type="checkbox" checked={showsOverlays.value} onChange={() => (showsOverlays.value = !showsOverlays.value)} />
+        Overlays
+      </label>
+      <Button keys="0" does={fitScan}>
+        Fit
+      </Button>
+    </div>
+  );
+}
+
+export function Prompt(): VNode | null {
+  if (!marking.value) return null;
+  return (
+    <p class="prompt" role="status">
+      {marking.value.neck ? 'Now click the tip of the dome, on any slice.' : 'Click the centre of the neck.'}{' '}
+      <kbd>Esc</kbd> stops.
+    </p>
+  );
+}
+
+export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: OpenScan }): VNode {
+  const value = useSignal<number>();
+  const ask = useMemo(
+    () => latestOnly(async (voxel: Parameters<typeof worker.valueAt>[0]) => void (value.value = await worker.valueAt(voxel))),
+    [],
+  );
+  useEffect(() => ask(nearestVoxel(grid, cursor.value)), [cursor.value]);
+  const spacing = spacingMm(stored.affine).map((mm) => Number(mm.toFixed(2)));
+  return (
+    <footer class="line dim number">
+      <span>
+        RAS <output aria-label="Position">{cursor.value.map((mm) => mm.toFixed(1)).join(', ')}</output> mm
+      </span>
+      <span>
+        Voxel <output aria-label="Voxel">{nearestVoxel(stored, cursor.value).join(', ')}</output>
+      </span>
+      <span class="grow">
+        Value <output aria-label="Value">{value.value === undefined ? '' : rounded(value.value)}</output>
+        {look.isCt && ' HU'}
+      </span>
+      <span>
+        {stored.size.join('×')} at {spacing.join('×')} mm
+      </span>
+    </footer>
+  );
+}

@@ -1,0 +1,167 @@
+import { formatDetectionsCsv, formatTable, verdictOn } from '@tomokit/annotations';
+import type { VNode } from 'preact';
+import { download } from '../cases/download.js';
+import { cssColour } from '../display/paint.js';
+import { mostDetectionsShown } from '../panes/marks.js';
+import { judge, session } from '../state/marking.js';
+import {
+  type Labelling,
+  type Search,
+  askedThreshold,
+  chooseDetection,
+  chosenDetection,
+  setThreshold,
+} from '../state/results.js';
+import { type OpenScan, hiddenLabels, jumpTo, searchedOnly } from '../state/view.js';
+import { Button, Notes, Row } from './controls.js';
+import { countOf, sentence } from './text.js';
+
+const verdictButtons = [
+  { verdict: 'accepted', title: 'Accept', keys: 'A', path: 'M2.5 7.5l3 3 6-7' },
+  { verdict: 'rejected', title: 'Reject', keys: 'X', path: 'M3 3l8 8M11 3l-8 8' },
+] as const;
+
+function Threshold({ search }: { search: Search }): VNode {
+  const asked = askedThreshold.value;
+  return (
+    <div class="line">
+      <label class="line grow">
+        Threshold
+        <input
+          class="grow"
+          type="range"
+          min={Math.ceil(100 * search.leastThreshold) / 100}
+          max={1}
+          step={0.01}
+          value={asked}
+          onInput={({ currentTarget }) => setThreshold(currentTarget.valueAsNumber)}
+        />
+      </label>
+      <span class="number">{asked.toFixed(2)}</span>
+      <Button class="quiet" disabled={asked === search.defaultThreshold} does={() => setThreshold(search.defaultThreshold)}>
+        Reset
+      </Button>
+    </div>
+  );
+}
+
+function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNode {
+  const { detections } = search;
+  const { verdicts } = session.value!.work.value;
+  return (
+    <>
+      <Threshold search={search} />
+      <ol aria-label="Detections" aria-busy={search.threshold !== askedThreshold.value}>
+        {detections.slice(0, mostDetectionsShown).map((one, i) => (
+          <Row
+            chosen={i === chosenDetection.value}
+            choose={() => chooseDetection(i)}
+            beside={verdictButtons.map(({ verdict, title, keys, path }) => (
+              <Button
+                class={`quiet verdict ${verdict}`}
+                aria-label={`${title} detection ${i + 1}`}
+                aria-pressed={verdictOn(verdicts, one)?.verdict === verdict}
+                title={`${title} (${keys})`}
+                does={() => judge(i, verdict)}
+              >
+                <svg viewBox="0 0 14 14" aria-hidden="true">
+                  <path d={path} />
+                </svg>
+              </Button>
+            ))}
+          >
+            <b class="detection tag">{i + 1}</b>
+            <span class="grow">Score {one.score.toFixed(2)}</span>
+            <span class="dim">about {one.sizeMm.toFixed(1)} mm</span>
+          </Row>
+        ))}
+      </ol>
+      {detections.length === 0 && <p class="dim">Nothing at this threshold. That does not rule out an aneurysm.</p>}
+      {detections.length > mostDetectionsShown && <p class="dim">The best {mostDetectionsShown} are shown.</p>}
+      <div class="line">
+        <label class="line grow">
+          <input type="checkbox" checked={searchedOnly.value} onChange={() => (searchedOnly.value = !searchedOnly.value)} />
+          Only what was searched
+        </label>
+        <Button class="quiet" does={() => download(owner.name, '.detections.csv', formatDetectionsCsv(detections))}>
+          Download CSV
+        </Button>
+      </div>
+    </>
+  );
+}
+
+function toggleLabel(label: number): void {
+  const hidden = new Set(hiddenLabels.value);
+  if (!hidden.delete(label)) hidden.add(label);
+  hiddenLabels.value = hidden;
+}
+
+function Organs({ owner, labelling: { organs, places } }: { owner: OpenScan; labelling: Labelling }): VNode {
+  const table = () =>
+    formatTable(
+      organs.map(({ label, name, volumeMl, cutByEdge }) => ({
+        label,
+        name,
+        volume_ml: volumeMl === undefined ? '' : Number(volumeMl.toFixed(3)),
+        cut_by_edge: cutByEdge,
+      })),
+    );
+  return (
+    <>
+      <ul aria-label="Organs">
+        {organs.map(({ label, name, volumeMl, cutByEdge }, i) => {
+          const title = sentence(name.replaceAll('_', ' '));
+          const volume = (
+            <span class="number">
+              {cutByEdge && <span class="warning">cut by the edge · </span>}
+              {volumeMl === undefined ? 'not found' : `${volumeMl.toFixed(0)} ml`}
+            </span>
+          );
+          const isPart = organs[i - 1]?.label === label;
+          return isPart ? (
+            <li class="row part dim">
+              <span class="grow">{title}</span>
+              {volume}
+            </li>
+          ) : (
+            <li class="row">
+              <input
+                type="checkbox"
+                aria-label={`Show ${title}`}
+                style={{ accentColor: cssColour(label) }}
+                checked={!hiddenLabels.value.has(label)}
+                onChange={() => toggleLabel(label)}
+              />
+              <Button class="main" disabled={!places.has(label)} does={() => jumpTo(places.get(label)!)}>
+                <span class="grow">{title}</span>
+                {volume}
+              </Button>
+            </li>
+          );
+        })}
+      </ul>
+      <div class="line">
+        <Button class="quiet" does={async () => download(owner.name, '.labels.nii.gz', await owner.worker.labelsFile())}>
+          Download labels
+        </Button>
+        <Button class="quiet" does={() => download(owner.name, '.volumes.csv', table())}>
+          Download CSV
+        </Button>
+      </div>
+    </>
+  );
+}
+
+export function ResultPanel({ owner, found }: { owner: OpenScan; found: Search | Labelling }): VNode {
+  return (
+    <section aria-label="Result">
+      <h2>{found.task === 'aneurysm' ? countOf(found.detections.length, 'detection') : 'Organs'}</h2>
+      <Notes notes={found.findings} />
+      {found.task === 'aneurysm' ? <Detections owner={owner} search={found} /> : <Organs owner={owner} labelling={found} />}
+      <p class="dim small" role="status">
+        {found.origin}
+      </p>
+    </section>
+  );
+}

@@ -1,0 +1,10 @@
+export const classes = (...names: unknown[]): string => names.filter((name) => typeof name === 'string').join(' ');
+
+/** Whole from 100 up, since scans' values may also all be below 1. */
+export const rounded = (value: number): number =>
+  Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+
+export const countOf = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** The libraries' messages start in lower case, to follow a file's name. */
+export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

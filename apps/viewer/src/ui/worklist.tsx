@@ -1,0 +1,79 @@
+import type { VNode } from 'preact';
+import { hasDraft } from '../cases/drafts.js';
+import type { CaseSource } from '../cases/source.js';
+import { cases, current, openCase } from '../state/cases.js';
+import { type Stop, chooseStop, chosenStop, evaluation, stops } from '../state/evaluation.js';
+import { folder } from '../state/open.js';
+import { Notes, Row } from './controls.js';
+import { classes } from './text.js';
+
+function describe(stop: Stop): string {
+  if ('dice' in stop) return `Dice ${stop.dice.toFixed(3)}`;
+  return stop.kind === 'miss' ? `Miss, ${stop.sizeMm?.toFixed(1)} mm` : `False positive, ${stop.score?.toFixed(2)}`;
+}
+
+function Evaluation(): VNode {
+  const title = evaluation.value?.task === 'organs' ? 'Worst cases first' : 'Mistakes';
+  return (
+    <section aria-label={title}>
+      <div class="line">
+        <h2 class="grow">{title}</h2>
+        <span class="dim number">
+          <kbd>←</kbd> {(chosenStop.value ?? -1) + 1} / {stops.value.length} <kbd>→</kbd>
+        </span>
+      </div>
+      {stops.value.length === 0 && <p class="dim">The evaluation found none.</p>}
+      <ol class="stacked">
+        {stops.value.map((stop, i) => (
+          <Row chosen={i === chosenStop.value} choose={() => chooseStop(i)}>
+            <span>{describe(stop)}</span>
+            <span class="dim name">{stop.case}</span>
+          </Row>
+        ))}
+      </ol>
+    </section>
+  );
+}
+
+function CaseRow({ source }: { source: CaseSource }): VNode {
+  const isRead = source.read.value;
+  const status = hasDraft(source.name) ? 'draft' : isRead ? 'read' : 'unread';
+  return (
+    <Row chosen={source === current.value} choose={() => openCase(source)}>
+      <span class="grow name" title={source.name}>
+        {source.name}
+      </span>
+      <span class={classes('status', status)}>{status}</span>
+    </Row>
+  );
+}
+
+function Cases(): VNode {
+  const read = cases.value.filter((source) => source.read.value).length;
+  return (
+    <section aria-label="Cases">
+      <div class="line">
+        <h2 class="grow">Cases</h2>
+        <span class="dim number">
+          {read} of {cases.value.length} read
+        </span>
+      </div>
+      <Notes notes={folder.value?.notes ?? []} />
+      <ul>
+        {cases.value.map((source) => (
+          <CaseRow source={source} />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function Worklist(): VNode | null {
+  if (cases.value.length < 2 && !evaluation.value && !folder.value) return null;
+  return (
+    <nav aria-label="Worklist">
+      {evaluation.value && <Evaluation />}
+      <Cases />
+    </nav>
+  );
+}

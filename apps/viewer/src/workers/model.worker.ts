@@ -1,0 +1,41 @@
+// Runs one model on one scan, and is then ended.
+import { type DetectResult, createDetector } from '@tomokit/aneurysm-detection';
+import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backends';
+import type { ModelFile } from '@tomokit/model-file';
+import { type Segmentation, createSegmenter } from '@tomokit/organ-segmentation';
+import type { Progress, TaskOptions, Volume } from '@tomokit/volume';
+import { expose } from 'comlink';
+import { moved } from './threads.js';
+
+type OnProgress = (progress: Progress) => void;
+
+/** Each report repaints the page, on the cores that the model needs. */
+const reportEveryMs = 400;
+
+function sparingly(report: OnProgress): TaskOptions {
+  let last = { stage: '', atMs: 0 };
+  return {
+    onProgress(progress) {
+      if (progress.stage === last.stage && performance.now() - last.atMs < reportEveryMs) return;
+      last = { stage: progress.stage, atMs: performance.now() };
+      report(progress);
+    },
+  };
+}
+
+const api = {
+  start: (backend: BackendName | 'auto'): Promise<ActiveBackend> => useBackend(backend),
+
+  async detect(scan: Volume, model: ModelFile, report: OnProgress): Promise<DetectResult> {
+    const found = await createDetector(model).detect(scan, sparingly(report));
+    return moved(found, found.probability, found.searched);
+  },
+
+  async segment(scan: Volume, model: ModelFile, report: OnProgress): Promise<Segmentation> {
+    const found = await createSegmenter(model).segment(scan, sparingly(report));
+    return moved(found, found.labels);
+  },
+};
+
+export type ModelApi = typeof api;
+expose(api);

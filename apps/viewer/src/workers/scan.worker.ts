@@ -1,0 +1,152 @@
+// Holds one scan and its results, so that the page only ever handles a slice.
+import { findDetections } from '@tomokit/aneurysm-detection';
+import type { Detection } from '@tomokit/annotations';
+import type { View } from '@tomokit/report';
+import {
+  type Finding,
+  type Grid,
+  type LabelMap,
+  type LabelRun,
+  type Vec3,
+  type Volume,
+  type WorldPoint,
+  affineDeterminant,
+  applyAffine,
+  blockMaxima,
+  forEachRun,
+  isSameGrid,
+  perAxis,
+  reorientLike,
+  resampleLabels,
+  spacingMm,
+  toClosestRas,
+  toLabelMap,
+  valueRange,
+  volumeOn,
+  voxelCount,
+} from '@tomokit/volume';
+import { encodeVolume } from '@tomokit/volume-io';
+import { decodeFiles } from '@tomokit/volume-io/browser';
+import { expose } from 'comlink';
+import type { Picture } from '../display/paint.js';
+import type { Slab } from '../display/plane.js';
+import { type Look, lookOf, sampleOf } from '../display/windows.js';
+import { fingerprint } from './fingerprint.js';
+import { moved } from './threads.js';
+
+export interface ScanFacts {
+  /** In its closest RAS order, as everything here is. */
+  readonly grid: Grid;
+  /** In the file's own order. */
+  readonly stored: Grid;
+  readonly look: Look;
+  readonly findings: Finding[];
+  readonly fingerprint: string;
+}
+
+export interface SlabRequest extends Slab {
+  readonly view: View;
+  readonly searchedOnly: boolean;
+}
+
+/** NiiVue keeps three textures of four bytes a voxel, and rebuilds them at each change. */
+const voxelsIn3d = 4e6;
+
+let stored: Grid;
+let scan: Volume;
+let labels: LabelMap | undefined;
+let searched: LabelMap | undefined;
+let searchedScan: Volume | undefined;
+let probability: Volume | undefined;
+
+const gridOf = ({ size, affine, source }: Grid): Grid => ({ size, affine, source });
+
+async function onScan(map: LabelMap | File): Promise<LabelMap> {
+  const upright = toClosestRas(map instanceof File ? toLabelMap(await decodeFiles([map])) : map);
+  return isSameGrid(upright, scan) ? upright : resampleLabels(upright, scan);
+}
+
+function shown(searchedOnly: boolean): Volume {
+  if (!searchedOnly || !searched) return scan;
+  if (!searchedScan) {
+    const data = scan.data.slice();
+    const [least] = valueRange(data);
+    for (let i = 0; i < data.length; i++) if (!searched.data[i]) data[i] = least;
+    searchedScan = volumeOn(scan, data);
+  }
+  return searchedScan;
+}
+
+function coarse<Voxels extends Volume | LabelMap>(voxels: Voxels): Voxels {
+  const sideMm = Math.cbrt((voxelCount(scan) * Math.abs(affineDeterminant(scan.affine))) / voxelsIn3d);
+  const block = perAxis((axis) => Math.max(1, Math.round(sideMm / spacingMm(scan.affine)[axis])));
+  return blockMaxima(voxels, { block });
+}
+
+const api = {
+  async open(files: File[], series?: number): Promise<ScanFacts> {
+    const findings: Finding[] = [];
+    const given = await decodeFiles(files, { series, onFinding: (finding) => findings.push(finding) });
+    [stored, scan] = [gridOf(given), toClosestRas(given)];
+    const sample = sampleOf(scan.data);
+    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: fingerprint(sample) };
+  },
+
+  picture({ view, first, count, searchedOnly }: SlabRequest): Picture {
+    const box = {
+      start: perAxis((axis) => (axis === view.through ? first : 0)),
+      size: perAxis((axis) => (axis === view.through ? count : scan.size[axis])),
+      block: perAxis((axis) => (axis === view.through ? count : 1)),
+    };
+    return {
+      columns: scan.size[view.across],
+      rows: scan.size[view.down],
+      values: blockMaxima(shown(searchedOnly), box).data,
+      labels: labels && blockMaxima(labels, box).data,
+    };
+  },
+
+  /** The slice from which a projection takes the value at a voxel. */
+  brightestSlice({ view, first, count, searchedOnly }: SlabRequest, voxel: Vec3): number {
+    const { data } = blockMaxima(shown(searchedOnly), {
+      start: perAxis((axis) => (axis === view.through ? first : voxel[axis])),
+      size: perAxis((axis) => (axis === view.through ? count : 1)),
+      block: [1, 1, 1],
+    });
+    return first + data.indexOf(valueRange(data)[1]);
+  },
+
+  valueAt: ([x, y, z]: Vec3): number => scan.data[x + scan.size[0] * (y + scan.size[1] * z)],
+  coarseScan: (searchedOnly: boolean): Volume => coarse(shown(searchedOnly)),
+  coarseLabels: (): LabelMap => coarse(labels!),
+
+  copyOfScan(): Volume {
+    const copy = volumeOn(scan, scan.data.slice());
+    return moved(copy, copy);
+  },
+
+  async keepSearch(search: { searched: LabelMap | File; probability?: Volume }): Promise<void> {
+    [searched, probability] = [await onScan(search.searched), search.probability];
+    searchedScan = labels = undefined;
+  },
+
+  detectionsAt: (threshold: number, minVolumeMm3: number): Detection[] =>
+    findDetections(probability!, { threshold, minVolumeMm3 }),
+
+  /** Gives a point within each label, where it is widest. */
+  async keepLabels(found: LabelMap | File): Promise<Map<number, WorldPoint>> {
+    labels = await onScan(found);
+    searchedScan = searched = probability = undefined;
+    const widest = new Map<number, LabelRun>();
+    forEachRun(labels, (run) => {
+      if (run.length > (widest.get(run.label)?.length ?? 0)) widest.set(run.label, run);
+    });
+    const middleOf = ({ x, y, z, length }: LabelRun) => applyAffine(scan.affine, [x + (length - 1) / 2, y, z]);
+    return new Map([...widest].map(([label, run]) => [label, middleOf(run)]));
+  },
+
+  labelsFile: (): Promise<Uint8Array<ArrayBuffer>> => encodeVolume(reorientLike(labels!, stored)),
+};
+
+export type ScanApi = typeof api;
+expose(api);

@@ -1,0 +1,38 @@
+import { type Remote, transfer, wrap } from 'comlink';
+
+export interface Thread<Api> {
+  readonly api: Remote<Api>;
+  /** Ends it at once and frees its memory. Calls that are under way never answer. */
+  stop(): void;
+}
+
+export function startThread<Api>(worker: Worker, onCrash: (error: Error) => void): Thread<Api> {
+  worker.addEventListener('error', ({ message }) =>
+    onCrash(new Error(`a worker stopped (${message ?? 'its script did not load'}); reload the page`)),
+  );
+  return { api: wrap<Api>(worker), stop: () => worker.terminate() };
+}
+
+/** Marks a volume's voxels to be moved to the other thread instead of copied. */
+export function moved<Value extends object>(value: Value, ...volumes: { data: ArrayBufferView }[]): Value {
+  const buffers = volumes.map(({ data }) => data.buffer);
+  return transfer(
+    value,
+    buffers.filter((buffer) => buffer instanceof ArrayBuffer),
+  );
+}
+
+/** Runs `work` once at a time, and skips the requests that a later one has overtaken. */
+export function latestOnly<Request>(work: (request: Request) => Promise<void>): (request: Request) => void {
+  let waiting: { request: Request } | undefined;
+  let queue = Promise.resolve();
+  function runNext(): Promise<void> {
+    const { request } = waiting!;
+    waiting = undefined;
+    return work(request);
+  }
+  return (request) => {
+    if (!waiting) queue = queue.then(runNext, runNext);
+    waiting = { request };
+  };
+}
