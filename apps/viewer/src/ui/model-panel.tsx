@@ -1,42 +1,34 @@
-import type { ModelMetadata } from '@tomokit/model-file';
+import { type ModelMetadata, describeCard, readCard } from '@tomokit/model-file';
 import type { VNode } from 'preact';
 import { attempt } from '../state/alert.js';
 import { addModel, chooseModel, model, models } from '../state/models.js';
 import { backend, backendChoices, progress, runModel, stopRun } from '../state/run.js';
 import { scan } from '../state/view.js';
 import { Button, FileButton } from './controls.js';
-import { sentence } from './text.js';
-
-const cardFields = {
-  description: 'Description',
-  intendedUse: 'Intended use',
-  use: 'Use',
-  results: 'Results',
-  data: 'Trained on',
-  cases: 'Training cases',
-  trainedSteps: 'Training steps',
-  licence: 'Licence',
-};
-
-/** A card may hold any JSON. */
-const textOf = (value: unknown): string =>
-  value instanceof Object ? Object.values(value).map(textOf).join(' · ') : String(value);
+import { countOf, sentence } from './text.js';
 
 function Card({ metadata: { card, labels } }: { metadata: ModelMetadata }): VNode {
-  const fields = card as Record<string, unknown>;
-  const rows = Object.entries(cardFields).flatMap(([key, title]) =>
-    fields[key] === undefined ? [] : [[title, [fields[key]].flat().map(textOf)] as const],
-  );
-  const purpose = fields.intendedUse ?? fields.use;
+  // Training writes these.
+  const { use, cases, trainedSteps } = card as Record<string, unknown>;
+  const read = readCard({ intendedUse: use, ...card });
+  const training = [
+    typeof trainedSteps === 'number' && countOf(trainedSteps, 'step'),
+    typeof cases === 'number' && countOf(cases, 'case'),
+  ].filter(Boolean);
+  const parts = [
+    ...describeCard(read),
+    { heading: 'Finds', lines: [labels.slice(1).join(', ')] },
+    { heading: 'Training', lines: [training.join(' on ') || 'Not stated'] },
+  ];
   return (
     <>
-      {purpose !== undefined && <p class="dim clipped">{textOf(purpose)}</p>}
+      {read.intendedUse && <p class="dim clipped">{read.intendedUse}</p>}
       <details>
         <summary>Model card</summary>
         <dl>
-          {[...rows, ['Finds', [labels.slice(1).join(', ')]] as const].map(([title, lines]) => (
+          {parts.map(({ heading, lines }) => (
             <>
-              <dt>{title}</dt>
+              <dt>{heading}</dt>
               {lines.map((line) => (
                 <dd>{line}</dd>
               ))}
