@@ -2,8 +2,9 @@ import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Pixel } from '../display/plane.js';
 
+/** Until it is measured, that of a new canvas. */
 export function useSize(element: RefObject<Element | null>): Pixel {
-  const [size, setSize] = useState<Pixel>([1, 1]);
+  const [size, setSize] = useState<Pixel>([300, 150]);
   useEffect(() => {
     const observer = new ResizeObserver(([{ contentRect }]) => {
       if (contentRect.width > 0) setSize([contentRect.width, contentRect.height]);

@@ -76,7 +76,7 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): str
 
 function belongsToControl(target: EventTarget | null, name: string): boolean {
   if (!(target instanceof Element) || name === 'Ctrl+S') return false;
-  if (target.closest('dialog, input[type=number]')) return true;
+  if (target.closest('dialog[open], input[type=number]')) return true;
   return target.matches('select, input[type=range]') && /^([↑↓←→]|Page.*)$/.test(name);
 }
 
