@@ -29,7 +29,10 @@ const addSiteFiles = {
     const folders = [here, join(here, '../../packages/models'), ...[...bundled].filter(Boolean).sort()];
     add('licences.txt', folders.map(noticeOf).join(`\n\n${'='.repeat(80)}\n\n`));
     const siteFiles = [...new Set(['./', 'licences.txt', ...Object.keys(bundle)])];
-    add('service-worker.js', `const siteFiles = ${JSON.stringify(siteFiles)};\n${read(here, 'src/service-worker.js')}`);
+    add(
+      'service-worker.js',
+      `const siteFiles = ${JSON.stringify(siteFiles)};\n${read(here, 'src/service-worker.js')}`,
+    );
   },
 };
 

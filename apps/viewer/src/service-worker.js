@@ -9,7 +9,9 @@ async function keepSite() {
 }
 
 async function isolated(request) {
-  const response = await fetch(request).catch(() => caches.match(request, { cacheName, ignoreSearch: true, ignoreVary: true }));
+  const response = await fetch(request).catch(() =>
+    caches.match(request, { cacheName, ignoreSearch: true, ignoreVary: true }),
+  );
   if (!response || response.status === 0) return response ?? Response.error();
   const headers = new Headers(response.headers);
   headers.set('Cross-Origin-Opener-Policy', 'same-origin');

@@ -1,5 +1,11 @@
 import { signal } from '@preact/signals';
-import { type Reading, parseReading, parseSpheres, parseVerdicts, pointsOfSphere } from '@tomokit/annotations';
+import {
+  type Reading,
+  parseReading,
+  parseSpheres,
+  parseVerdicts,
+  pointsOfSphere,
+} from '@tomokit/annotations';
 import { aboutFile, groupBy } from '@tomokit/volume';
 import { dicomStart, volumeExtension } from '@tomokit/volume-io';
 import { downloadWork } from './download.js';
@@ -69,7 +75,12 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
     );
     const named = slicer ?? other;
     const lone = scans.length === 1 ? loneCompanions(files) : {};
-    return { name, scan: found.scan, annotation: named ?? lone.annotation, verdicts: verdicts ?? lone.verdicts };
+    return {
+      name,
+      scan: found.scan,
+      annotation: named ?? lone.annotation,
+      verdicts: verdicts ?? lone.verdicts,
+    };
   });
 }
 

@@ -3,13 +3,17 @@ const named = (file: File, path: string): File => new File([file], path);
 
 async function filesOfEntry(entry: FileSystemEntry): Promise<File[]> {
   if (entry.isFile) {
-    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    const file = await new Promise<File>((resolve, reject) =>
+      (entry as FileSystemFileEntry).file(resolve, reject),
+    );
     return [named(file, entry.fullPath.slice(1))];
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
   const found: File[][] = [];
   for (;;) {
-    const some = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    const some = await new Promise<FileSystemEntry[]>((resolve, reject) =>
+      reader.readEntries(resolve, reject),
+    );
     if (some.length === 0) return found.flat();
     found.push(...(await Promise.all(some.map(filesOfEntry))));
   }

@@ -47,7 +47,8 @@ async function put(path: string, text: string, earlier: Saved): Promise<Saved> {
 function storeOf(entry: FolderCase, first: CaseDetails): WorkStore {
   const { name, saves } = entry;
   let [unused, annotation, verdicts]: [CaseDetails?, Saved?, Saved?] = [first];
-  const savedVerdicts = () => aboutFile(saves?.verdicts ?? '', () => (verdicts ? parseVerdicts(verdicts.text) : []));
+  const savedVerdicts = () =>
+    aboutFile(saves?.verdicts ?? '', () => (verdicts ? parseVerdicts(verdicts.text) : []));
   return {
     byDownload: !saves,
     async load() {

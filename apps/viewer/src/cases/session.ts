@@ -65,7 +65,9 @@ export async function startSession(store: WorkStore, key: string): Promise<Sessi
     if (!(await store.save(saving, saved.value))) {
       const { work: theirs } = await store.load();
       resume(work.value, base, theirs);
-      throw new Error('Not saved: the file has changed since it was opened. Its changes are now shown with yours; check them, and save again.');
+      throw new Error(
+        'Not saved: the file has changed since it was opened. Its changes are now shown with yours; check them, and save again.',
+      );
     }
     saved.value = saving;
     notes.value = notes.value.filter((note) => note !== restoredNote);

@@ -45,7 +45,10 @@ export function mergeWork(mine: Work, base: Work, theirs: Work): Work {
 }
 
 /** Whether one of the aneurysms touches a detection. */
-export function isMarked({ aneurysms }: Reading, { centre, sizeMm }: Pick<Verdict, 'centre' | 'sizeMm'>): boolean {
+export function isMarked(
+  { aneurysms }: Reading,
+  { centre, sizeMm }: Pick<Verdict, 'centre' | 'sizeMm'>,
+): boolean {
   return aneurysms.some(({ neck, dome }) => {
     const sphere = sphereFromPoints(neck, dome);
     return distanceBetween(centre, sphere.centre) <= sphere.radiusMm + sizeMm / 2;
@@ -55,5 +58,7 @@ export function isMarked({ aneurysms }: Reading, { centre, sizeMm }: Pick<Verdic
 /** A verdict is no annotation, so a case saved as read with one of these would be trained on as healthy there. */
 export function assertAllMarked(work: Work): void {
   if (work.verdicts.every((one) => one.verdict === 'rejected' || isMarked(work, one))) return;
-  throw new Error('Not saved: an accepted detection has no aneurysm yet. Mark its neck and dome, or reject it.');
+  throw new Error(
+    'Not saved: an accepted detection has no aneurysm yet. Mark its neck and dome, or reject it.',
+  );
 }

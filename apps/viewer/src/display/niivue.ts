@@ -20,7 +20,13 @@ export interface Rendering {
   dispose(): void;
 }
 
-const solidColours = { R: [0, 190, 255], G: [0, 110, 240], B: [0, 90, 220], A: [0, 110, 255], I: [0, 40, 255] };
+const solidColours = {
+  R: [0, 190, 255],
+  G: [0, 110, 240],
+  B: [0, 90, 220],
+  A: [0, 110, 255],
+  I: [0, 40, 255],
+};
 
 function labelColours(labels: LabelMap, hidden: ReadonlySet<number>) {
   const I = Array.from({ length: valueRange(labels.data)[1] + 2 }, (_, label) => label);

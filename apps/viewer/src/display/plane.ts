@@ -52,7 +52,8 @@ const without = (a: Vec3, direction: Vec3): Vec3 => plus(a, -dot(a, direction), 
 export const clamp = (value: number, low: number, high: number): number =>
   Math.min(Math.max(value, low), high);
 
-export const indexOf = ({ affine }: Grid, point: WorldPoint): Vec3 => applyAffine(invertAffine(affine), point);
+export const indexOf = ({ affine }: Grid, point: WorldPoint): Vec3 =>
+  applyAffine(invertAffine(affine), point);
 
 export function nearestVoxel(grid: Grid, point: WorldPoint): Vec3 {
   const index = indexOf(grid, point);

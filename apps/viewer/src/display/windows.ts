@@ -30,7 +30,7 @@ const ctLook: Look = {
     { name: 'Lung', level: -600, width: 1500 },
     { name: 'Brain', level: 40, width: 80 },
   ],
-  projection: { level: 400, width: 900 },
+  projection: { level: 550, width: 1200 },
   solid: [190, 600],
 };
 

@@ -7,7 +7,11 @@ export function pixelOf(event: MouseEvent): Pixel {
 
 /** Follows a pointer from its press to its release. `by` is the way from where it was pressed. */
 export function drag(press: PointerEvent, onMove: (at: Pixel, by: Pixel) => void): void {
-  const [element, start, dragging] = [press.currentTarget as HTMLElement, pixelOf(press), new AbortController()];
+  const [element, start, dragging] = [
+    press.currentTarget as HTMLElement,
+    pixelOf(press),
+    new AbortController(),
+  ];
   const { signal } = dragging;
   function follow(event: PointerEvent): void {
     const at = pixelOf(event);
@@ -15,5 +19,6 @@ export function drag(press: PointerEvent, onMove: (at: Pixel, by: Pixel) => void
   }
   element.setPointerCapture(press.pointerId);
   element.addEventListener('pointermove', follow, { signal });
-  for (const ending of ['pointerup', 'pointercancel']) element.addEventListener(ending, () => dragging.abort(), { signal });
+  for (const ending of ['pointerup', 'pointercancel'])
+    element.addEventListener(ending, () => dragging.abort(), { signal });
 }

@@ -11,7 +11,15 @@ export function Crosshair({ at: [x, y], reach }: { at: Pixel; reach: number }): 
 }
 
 /** At the pane's edge, in a direction from its middle. */
-export function SideLetter({ letter, towards, size }: { letter: string; towards: Pixel; size: Pixel }): VNode {
+export function SideLetter({
+  letter,
+  towards,
+  size,
+}: {
+  letter: string;
+  towards: Pixel;
+  size: Pixel;
+}): VNode {
   const reach = Math.min(...[0, 1].map((axis) => (size[axis] / 2 - 14) / Math.abs(towards[axis])));
   return (
     <text class="side" x={size[0] / 2 + reach * towards[0]} y={size[1] / 2 + reach * towards[1]}>
@@ -20,7 +28,13 @@ export function SideLetter({ letter, towards, size }: { letter: string; towards:
   );
 }
 
-export function ScaleBar({ pixelsPerMm, size: [width, height] }: { pixelsPerMm: number; size: Pixel }): VNode {
+export function ScaleBar({
+  pixelsPerMm,
+  size: [width, height],
+}: {
+  pixelsPerMm: number;
+  size: Pixel;
+}): VNode {
   const lengthMm = [200, 100, 50, 20, 10, 5, 2].find((mm) => mm * pixelsPerMm <= 110) ?? 1;
   return (
     <g class="scale">
@@ -38,7 +52,12 @@ export function Heading({ pane, children }: { pane: number; children: ComponentC
   return (
     <div class="heading">
       {children}
-      <button class="quiet enlarge" aria-label={label} title={`${label} (${pane + 1})`} onClick={() => toggleEnlarged(pane)}>
+      <button
+        class="quiet enlarge"
+        aria-label={label}
+        title={`${label} (${pane + 1})`}
+        onClick={() => toggleEnlarged(pane)}
+      >
         <svg viewBox="0 0 14 14" aria-hidden="true">
           <path d={isEnlarged ? 'M6 2v4H2M8 12V8h4' : 'M2 6V2h4M12 8v4H8'} />
         </svg>

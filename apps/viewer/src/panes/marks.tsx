@@ -64,7 +64,11 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
         <Ring
           on={on}
           sphere={around(one.centre, one.sizeMm)}
-          kind={classes('detection', verdictOn(verdicts, one)?.verdict, i === chosenDetection.value && 'chosen')}
+          kind={classes(
+            'detection',
+            verdictOn(verdicts, one)?.verdict,
+            i === chosenDetection.value && 'chosen',
+          )}
           label={`${i + 1}`}
           labelAt={135}
         />
@@ -84,10 +88,14 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
         const label = withHandles ? `A${i + 1} · ${size(sphere)}` : `A${i + 1}`;
         return <Ring on={on} sphere={sphere} kind={kind} label={label} labelAt={40} />;
       })}
-      {preview && <Ring on={on} sphere={preview} kind="aneurysm ignored" label={size(preview)} labelAt={40} />}
+      {preview && (
+        <Ring on={on} sphere={preview} kind="aneurysm ignored" label={size(preview)} labelAt={40} />
+      )}
       {withHandles &&
         handles &&
-        ends.map((end) => end in handles && <Handle on={on} end={end} point={(handles as typeof chosen)[end]} />)}
+        ends.map(
+          (end) => end in handles && <Handle on={on} end={end} point={(handles as typeof chosen)[end]} />,
+        )}
     </>
   );
 }

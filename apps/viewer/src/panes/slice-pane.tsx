@@ -26,12 +26,20 @@ import { Marks } from './marks.js';
 import { type Shown, onHover, onPress, onWheel } from './slice-input.js';
 import { useSize } from './use-size.js';
 
-const sides: readonly Pixel[] = [[-1, 0], [1, 0], [0, -1], [0, 1]];
+const sides: readonly Pixel[] = [
+  [-1, 0],
+  [1, 0],
+  [0, -1],
+  [0, 1],
+];
 
 function usePicture({ worker }: OpenScan, request: SlabRequest): Picture | undefined {
   const picture = useSignal<Picture>();
   const ask = useMemo(
-    () => latestOnly((next: SlabRequest) => worker.picture(next).then((got) => void (picture.value = got), showError)),
+    () =>
+      latestOnly((next: SlabRequest) =>
+        worker.picture(next).then((got) => void (picture.value = got), showError),
+      ),
     [],
   );
   useEffect(() => ask(request), [request.first, request.count, request.searchedOnly, resultCount.value]);

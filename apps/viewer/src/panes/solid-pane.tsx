@@ -62,7 +62,11 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
     const element = canvas.current!;
     const starting = import('../display/niivue.js').then(({ startRendering }) => startRendering(element));
     started.current = starting;
-    return () => void starting.then((rendering) => rendering.dispose(), () => {});
+    return () =>
+      void starting.then(
+        (rendering) => rendering.dispose(),
+        () => {},
+      );
   }, []);
 
   const fill = useMemo(
@@ -82,9 +86,18 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
     fill(async (rendering) =>
       showsOrgans
         ? rendering.showLabels(await owner.worker.coarseLabels(), hiddenLabels.value)
-        : rendering.showScan(await owner.worker.coarseScan(searchedOnly.value), [from.value, from.value + top - usual]),
+        : rendering.showScan(await owner.worker.coarseScan(searchedOnly.value), [
+            from.value,
+            from.value + top - usual,
+          ]),
     );
-  }, [showsOrgans, from.value, hiddenLabels.value, searchedOnly.value, (showsOrgans || searchedOnly.value) && resultCount.value]);
+  }, [
+    showsOrgans,
+    from.value,
+    hiddenLabels.value,
+    searchedOnly.value,
+    (showsOrgans || searchedOnly.value) && resultCount.value,
+  ]);
 
   useEffect(() => {
     if (filled.value) drawn.value = { toPixel: filled.value.rendering.draw(orbit.value) };

@@ -44,7 +44,12 @@ async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<S
 }
 
 /** The organ, and after the kidneys each of the two. */
-function rowsOf({ label, name, sides = {}, ...whole }: Omit<OrganVolume, 'sides'> & { sides?: object }): Organ[] {
+function rowsOf({
+  label,
+  name,
+  sides = {},
+  ...whole
+}: Omit<OrganVolume, 'sides'> & { sides?: object }): Organ[] {
   const parts = Object.entries(sides).map(([side, part]) => [`kidney_${side}`, part as Measurement] as const);
   return [[name, whole] as const, ...parts].map(([name, { voxels, volumeMl, cutByEdge }]) => ({
     label,

@@ -2,7 +2,16 @@ import { views } from '@tomokit/report';
 import { attempt } from './alert.js';
 import { finishCase, saveCase, stepCase } from './cases.js';
 import { stepStop } from './evaluation.js';
-import { chosenMark, judge, marking, placePoint, removeMark, session, toggleMarking, undo } from './marking.js';
+import {
+  chosenMark,
+  judge,
+  marking,
+  placePoint,
+  removeMark,
+  session,
+  toggleMarking,
+  undo,
+} from './marking.js';
 import { chosenDetection, stepDetection } from './results.js';
 import { runModel } from './run.js';
 import * as view from './view.js';
@@ -38,7 +47,11 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
     { keys: ['W'], does: 'Next window', run: view.nextPreset },
     { keys: [']', '['], does: 'Thicker or thinner MIP slab', run: stepping(view.stepSlab) },
     { keys: ['V'], does: 'MIP or 3D', run: toggle3d },
-    { keys: ['H'], does: 'Hide or show overlays', run: () => (view.showsOverlays.value = !view.showsOverlays.value) },
+    {
+      keys: ['H'],
+      does: 'Hide or show overlays',
+      run: () => (view.showsOverlays.value = !view.showsOverlays.value),
+    },
   ],
   Review: [
     { keys: ['R'], does: 'Run the model', run: runModel },
@@ -48,7 +61,12 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
       does: 'Accept or reject it',
       run: (key) => judge(chosenDetection.value, key === 0 ? 'accepted' : 'rejected'),
     },
-    { keys: ['→', '←'], does: "Next or previous of an evaluation's mistakes", run: stepping(stepStop), withoutScan: true },
+    {
+      keys: ['→', '←'],
+      does: "Next or previous of an evaluation's mistakes",
+      run: stepping(stepStop),
+      withoutScan: true,
+    },
     { keys: ['.', ','], does: 'Next or previous case', run: stepping(stepCase), withoutScan: true },
     { keys: ['?'], does: 'This help', run: () => (view.showsHelp.value = true), withoutScan: true },
   ],
@@ -56,7 +74,11 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
     { keys: ['M'], does: 'Mark an aneurysm: neck, then dome', run: toggleMarking },
     { keys: ['C'], does: 'Place the point at the crosshair', run: () => placePoint(view.cursor.value) },
     { keys: ['Escape'], does: 'Stop marking', run: () => (marking.value = chosenMark.value = undefined) },
-    { keys: ['Delete', 'Backspace'], does: 'Remove the chosen aneurysm', run: () => removeMark(chosenMark.value) },
+    {
+      keys: ['Delete', 'Backspace'],
+      does: 'Remove the chosen aneurysm',
+      run: () => removeMark(chosenMark.value),
+    },
     { keys: ['Ctrl+Z'], does: 'Undo', run: undo },
     { keys: ['Ctrl+Shift+Z', 'Ctrl+Y'], does: 'Redo', run: () => session.value!.redo() },
     { keys: ['Ctrl+S'], does: 'Save', run: saveCase },
@@ -65,7 +87,13 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
   ],
 };
 
-const aliases: Record<string, string> = { ArrowUp: '↑', ArrowDown: '↓', ArrowLeft: '←', ArrowRight: '→', '=': '+' };
+const aliases: Record<string, string> = {
+  ArrowUp: '↑',
+  ArrowDown: '↓',
+  ArrowLeft: '←',
+  ArrowRight: '→',
+  '=': '+',
+};
 
 function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): string {
   const name = aliases[key] ?? (key.length === 1 ? key.toUpperCase() : key);

@@ -69,7 +69,8 @@ export function jumpTo(point: WorldPoint, fieldMm = Infinity): void {
 }
 
 /** Close enough to judge a neck. */
-export const jumpToLesion = (centre: WorldPoint, sizeMm = 0): void => jumpTo(centre, Math.max(70, 4 * sizeMm));
+export const jumpToLesion = (centre: WorldPoint, sizeMm = 0): void =>
+  jumpTo(centre, Math.max(70, 4 * sizeMm));
 
 export function stepSlice({ through }: View, slices: number): void {
   const { grid } = scan.value!;

@@ -3,7 +3,16 @@ import type { VNode } from 'preact';
 import type { Session } from '../cases/session.js';
 import { type Work, isMarked } from '../cases/work.js';
 import { finishCase, saveCase } from '../state/cases.js';
-import { changeMark, chooseMark, chosenMark, ends, marking, removeMark, toggleMarking, undo } from '../state/marking.js';
+import {
+  changeMark,
+  chooseMark,
+  chosenMark,
+  ends,
+  marking,
+  removeMark,
+  toggleMarking,
+  undo,
+} from '../state/marking.js';
 import { cursor, jumpToLesion } from '../state/view.js';
 import { Button, Notes, Row } from './controls.js';
 import { classes, countOf } from './text.js';
@@ -46,7 +55,12 @@ function Aneurysms({ session }: { session: Session }): VNode {
             chosen={i === chosenMark.value}
             choose={() => chooseMark(i)}
             beside={
-              <Button class="quiet" aria-label={`Remove aneurysm ${i + 1}`} keys="Delete" does={() => removeMark(i)}>
+              <Button
+                class="quiet"
+                aria-label={`Remove aneurysm ${i + 1}`}
+                keys="Delete"
+                does={() => removeMark(i)}
+              >
                 Remove
               </Button>
             }
@@ -63,7 +77,10 @@ function Aneurysms({ session }: { session: Session }): VNode {
           chosen={false}
           choose={() => jumpToLesion(one.centre, one.sizeMm)}
           beside={
-            <Button class="quiet" does={() => session.edit({ verdicts: work.verdicts.filter((other) => other !== one) })}>
+            <Button
+              class="quiet"
+              does={() => session.edit({ verdicts: work.verdicts.filter((other) => other !== one) })}
+            >
               Take back
             </Button>
           }
@@ -75,8 +92,21 @@ function Aneurysms({ session }: { session: Session }): VNode {
   );
 }
 
-export function AnnotationPanel({ session }: { session: Session }): VNode {
+/** A CT is seldom read for aneurysms, so there the panel waits to be asked for. */
+export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boolean }): VNode {
   const [work, isChanged] = [session.work.value, session.isChanged.value];
+  const isInUse =
+    marking.value ??
+    (work.read || work.aneurysms.length > 0 || session.canUndo.value || session.canRedo.value);
+  if (isCt && !isInUse) {
+    return (
+      <section>
+        <Button class="quiet" keys="M" does={toggleMarking}>
+          Mark an aneurysm
+        </Button>
+      </section>
+    );
+  }
   const save = session.byDownload ? 'Download' : 'Save';
   return (
     <section aria-label="Annotation">
@@ -110,7 +140,12 @@ export function AnnotationPanel({ session }: { session: Session }): VNode {
             Mark as read{work.aneurysms.length === 0 && ': no aneurysm'}
           </Button>
         )}
-        <Button class={classes(isChanged && 'primary')} keys="Ctrl+S" disabled={!isChanged && !session.byDownload} does={saveCase}>
+        <Button
+          class={classes(isChanged && 'primary')}
+          keys="Ctrl+S"
+          disabled={!isChanged && !session.byDownload}
+          does={saveCase}
+        >
           {save}
         </Button>
       </div>

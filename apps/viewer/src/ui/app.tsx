@@ -97,7 +97,7 @@ function Sidebar(): VNode {
       )}
       <ModelPanel />
       {owner && result.value && <ResultPanel owner={owner} found={result.value} />}
-      {session.value && <AnnotationPanel session={session.value} />}
+      {owner && session.value && <AnnotationPanel session={session.value} isCt={owner.look.isCt} />}
     </aside>
   );
 }

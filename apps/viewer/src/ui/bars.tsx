@@ -13,7 +13,8 @@ import { rounded } from './text.js';
 function WindowField({ part, title }: { part: 'width' | 'level'; title: string }): VNode {
   const { windowing } = planesLens;
   function take(value: number): void {
-    if (value > (part === 'width' ? 0 : -Infinity)) windowing.value = { width: windowing.value.width, level: windowing.value.level, [part]: value };
+    if (value > (part === 'width' ? 0 : -Infinity))
+      windowing.value = { width: windowing.value.width, level: windowing.value.level, [part]: value };
   }
   return (
     <label class="line">
@@ -57,7 +58,11 @@ export function Toolbar({ owner: { look } }: { owner: OpenScan }): VNode {
         </select>
       </label>
       <label class="line grow">
-        <input type="checkbox" checked={showsOverlays.value} onChange={() => (showsOverlays.value = !showsOverlays.value)} />
+        <input
+          type="checkbox"
+          checked={showsOverlays.value}
+          onChange={() => (showsOverlays.value = !showsOverlays.value)}
+        />
         Overlays
       </label>
       <Button keys="0" does={fitScan}>
@@ -80,7 +85,11 @@ export function Prompt(): VNode | null {
 export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: OpenScan }): VNode {
   const value = useSignal<number>();
   const ask = useMemo(
-    () => latestOnly(async (voxel: Parameters<typeof worker.valueAt>[0]) => void (value.value = await worker.valueAt(voxel))),
+    () =>
+      latestOnly(
+        async (voxel: Parameters<typeof worker.valueAt>[0]) =>
+          void (value.value = await worker.valueAt(voxel)),
+      ),
     [],
   );
   useEffect(() => ask(nearestVoxel(grid, cursor.value)), [cursor.value]);

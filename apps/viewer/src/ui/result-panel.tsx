@@ -38,7 +38,11 @@ function Threshold({ search }: { search: Search }): VNode {
         />
       </label>
       <span class="number">{asked.toFixed(2)}</span>
-      <Button class="quiet" disabled={asked === search.defaultThreshold} does={() => setThreshold(search.defaultThreshold)}>
+      <Button
+        class="quiet"
+        disabled={asked === search.defaultThreshold}
+        does={() => setThreshold(search.defaultThreshold)}
+      >
         Reset
       </Button>
     </div>
@@ -76,14 +80,25 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
           </Row>
         ))}
       </ol>
-      {detections.length === 0 && <p class="dim">Nothing at this threshold. That does not rule out an aneurysm.</p>}
-      {detections.length > mostDetectionsShown && <p class="dim">The best {mostDetectionsShown} are shown.</p>}
+      {detections.length === 0 && (
+        <p class="dim">Nothing at this threshold. That does not rule out an aneurysm.</p>
+      )}
+      {detections.length > mostDetectionsShown && (
+        <p class="dim">The best {mostDetectionsShown} are shown.</p>
+      )}
       <div class="line">
         <label class="line grow">
-          <input type="checkbox" checked={searchedOnly.value} onChange={() => (searchedOnly.value = !searchedOnly.value)} />
+          <input
+            type="checkbox"
+            checked={searchedOnly.value}
+            onChange={() => (searchedOnly.value = !searchedOnly.value)}
+          />
           Only what was searched
         </label>
-        <Button class="quiet" does={() => download(owner.name, '.detections.csv', formatDetectionsCsv(detections))}>
+        <Button
+          class="quiet"
+          does={() => download(owner.name, '.detections.csv', formatDetectionsCsv(detections))}
+        >
           Download CSV
         </Button>
       </div>
@@ -142,7 +157,10 @@ function Organs({ owner, labelling: { organs, places } }: { owner: OpenScan; lab
         })}
       </ul>
       <div class="line">
-        <Button class="quiet" does={async () => download(owner.name, '.labels.nii.gz', await owner.worker.labelsFile())}>
+        <Button
+          class="quiet"
+          does={async () => download(owner.name, '.labels.nii.gz', await owner.worker.labelsFile())}
+        >
           Download labels
         </Button>
         <Button class="quiet" does={() => download(owner.name, '.volumes.csv', table())}>
@@ -158,7 +176,11 @@ export function ResultPanel({ owner, found }: { owner: OpenScan; found: Search |
     <section aria-label="Result">
       <h2>{found.task === 'aneurysm' ? countOf(found.detections.length, 'detection') : 'Organs'}</h2>
       <Notes notes={found.findings} />
-      {found.task === 'aneurysm' ? <Detections owner={owner} search={found} /> : <Organs owner={owner} labelling={found} />}
+      {found.task === 'aneurysm' ? (
+        <Detections owner={owner} search={found} />
+      ) : (
+        <Organs owner={owner} labelling={found} />
+      )}
       <p class="dim small" role="status">
         {found.origin}
       </p>

@@ -1,4 +1,5 @@
-export const classes = (...names: unknown[]): string => names.filter((name) => typeof name === 'string').join(' ');
+export const classes = (...names: unknown[]): string =>
+  names.filter((name) => typeof name === 'string').join(' ');
 
 /** Whole from 100 up, since scans' values may also all be below 1. */
 export const rounded = (value: number): number =>

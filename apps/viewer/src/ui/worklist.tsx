@@ -9,7 +9,9 @@ import { classes } from './text.js';
 
 function describe(stop: Stop): string {
   if ('dice' in stop) return `Dice ${stop.dice.toFixed(3)}`;
-  return stop.kind === 'miss' ? `Miss, ${stop.sizeMm?.toFixed(1)} mm` : `False positive, ${stop.score?.toFixed(2)}`;
+  return stop.kind === 'miss'
+    ? `Miss, ${stop.sizeMm?.toFixed(1)} mm`
+    : `False positive, ${stop.score?.toFixed(2)}`;
 }
 
 function Evaluation(): VNode {

@@ -141,7 +141,8 @@ const api = {
     forEachRun(labels, (run) => {
       if (run.length > (widest.get(run.label)?.length ?? 0)) widest.set(run.label, run);
     });
-    const middleOf = ({ x, y, z, length }: LabelRun) => applyAffine(scan.affine, [x + (length - 1) / 2, y, z]);
+    const middleOf = ({ x, y, z, length }: LabelRun) =>
+      applyAffine(scan.affine, [x + (length - 1) / 2, y, z]);
     return new Map([...widest].map(([label, run]) => [label, middleOf(run)]));
   },
 
