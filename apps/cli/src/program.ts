@@ -17,6 +17,7 @@ import { previewCommand } from './commands/preview.js';
 import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
+import { viewCommand } from './commands/view.js';
 import { describeFailure } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
@@ -46,6 +47,7 @@ function createProgram(): Command {
     .addCommand(detectCommand())
     .addCommand(segmentCommand())
     .addCommand(evaluateCommand())
+    .addCommand(viewCommand())
     .addCommand(compareCommand())
     .addCommand(crossvalCommand())
     .addCommand(ablateCommand())

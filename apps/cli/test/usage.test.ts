@@ -20,6 +20,7 @@ const commands = [
   'detect',
   'segment',
   'evaluate',
+  'view',
   'compare',
   'crossval',
   'ablate',

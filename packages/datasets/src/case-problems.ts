@@ -8,6 +8,9 @@ export interface ListedCase {
   readonly line?: number;
   /** What is wrong with the listing. */
   readonly faults?: readonly string[];
+  /** The `.mrk.json` file that settles its annotation, and the annotation that its layout gave. */
+  readonly reading?: string;
+  readonly original?: string;
 }
 
 /** Results go into a folder of the case's name, on any system, and the name goes into spreadsheets. */

@@ -16,6 +16,7 @@ import type { LabelNames } from '../label-names.js';
 import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
 import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';
 import { readMask } from './lesion-masks.js';
+import { markIn } from './readings.js';
 
 export const adamNames: LabelNames = { 1: 'aneurysm', 2: 'treated' };
 
@@ -40,11 +41,15 @@ function assertWithin(spheres: readonly Aneurysm[], scan: Grid, name: string): v
 
 async function readPoints(file: string, scan: Grid, { name }: Case): Promise<Lesions> {
   const findings: Finding[] = [];
-  const spheres = parseSpheres(await readText(file), {
+  const text = await readText(file);
+  const isRead = markIn(file, text);
+  if (isRead === false)
+    throw new TomokitError('bad-input', 'these points are a draft; mark the case as read in tomokit view');
+  const spheres = parseSpheres(text, {
     caseName: name,
     onFinding: (finding) => findings.push(finding),
   });
-  if (spheres.length === 0) {
+  if (spheres.length === 0 && !isRead) {
     throw new TomokitError(
       'bad-input',
       "the file holds no points; if the scan is healthy, give none as the case's annotation",
@@ -77,9 +82,18 @@ async function readAdam(list: string, mask: string | undefined, scan: Grid, entr
   });
 }
 
+const isAdamName = (name: string): boolean => /^(location\.txt|aneurysms\.nii(\.gz)?)$/i.test(name);
+
+/** The files that loading an annotation may open. */
+export async function annotationFiles(annotation: string): Promise<string[]> {
+  const isAdam = isAdamName(basename(annotation));
+  const items = await listFolder(isAdam ? dirname(annotation) : annotation);
+  const opened = items.filter(({ name }) => !isAdam || /^(location|aneurysms)\./i.test(name));
+  return [annotation, ...opened.map(({ path }) => path)];
+}
+
 async function readFile(file: string, scan: Grid, entry: Case): Promise<Lesions> {
-  const isAdam = /^(location\.txt|aneurysms\.nii(\.gz)?)$/i.test(basename(file));
-  const beside = isAdam ? await listFolder(dirname(file)) : [];
+  const beside = isAdamName(basename(file)) ? await listFolder(dirname(file)) : [];
   const list = /location.*\.txt$/i.test(basename(file)) ? file : pathNamed(beside, /^location\.txt$/i);
   if (list) return readAdam(list, volumeNamed(beside, /^aneurysms$/i), scan, entry);
   return aboutFile(file, () => (isVolumePath(file) ? readMask : readPoints)(file, scan, entry));

@@ -11,10 +11,12 @@ import { readNamesIn } from './label-files.js';
 import { bids } from './layouts/bids.js';
 import { adam, patientFolders } from './layouts/case-folders.js';
 import { decathlon } from './layouts/decathlon.js';
+import { dicomFolders } from './layouts/dicom-folders.js';
 import type { Listing } from './layouts/layout.js';
 import { listManifest, manifestFolder } from './layouts/manifest.js';
 import { pairedFiles } from './layouts/paired-files.js';
 import { namesAneurysm } from './lesion-masks.js';
+import { readingsName, withReadings } from './readings.js';
 
 export interface DatasetOptions {
   /** Whether every file must exist. Default true; a batch that goes on past a bad case turns it off. */
@@ -27,9 +29,12 @@ export interface DatasetOptions {
 
 const layouts = [manifestFolder, decathlon, bids, adam, patientFolders, pairedFiles];
 
-async function recogniseFolder(path: string): Promise<Listing | undefined> {
-  const [folder, items] = [resolve(path), await listFolder(resolve(path))];
-  for (const layout of layouts) {
+/** DICOM folders alone may be the series of one study, so they are cases only to a reader, or once one has saved. */
+export async function recogniseFolder(path: string, isForReader = false): Promise<Listing | undefined> {
+  const [folder, all] = [resolve(path), await listFolder(resolve(path))];
+  const items = all.filter(({ name }) => !name.startsWith(readingsName));
+  const takesDicom = isForReader || all.some(({ name }) => name === readingsName);
+  for (const layout of takesDicom ? [...layouts, dicomFolders] : layouts) {
     const listing = await layout(folder, items);
     if (listing) return listing;
   }
@@ -65,10 +70,7 @@ async function missingFiles({ entry }: ListedCase, folder: string): Promise<stri
 }
 
 /** The cases of a data set, each with the faults of its listing. */
-export async function surveyDataset(
-  path: string,
-  { checkFiles = true, labelNames, resample }: DatasetOptions,
-): Promise<Listing> {
+export async function surveyDataset(path: string, options: DatasetOptions): Promise<Listing> {
   const listing = (await isFolder(path)) ? await recogniseFolder(path) : await listManifest(path);
   if (!listing) {
     throw new TomokitError(
@@ -77,13 +79,21 @@ export async function surveyDataset(
       { file: await shownPath(path) },
     );
   }
+  return completeListing(path, listing, options);
+}
+
+export async function completeListing(
+  path: string,
+  listing: Listing,
+  { checkFiles = true, labelNames, resample }: DatasetOptions,
+): Promise<Listing> {
   const folder = listing.file ? dirname(listing.file) : path;
   const shared = await readNamesIn(folder);
 
   function complete(entry: Case): Case {
     const names = labelNames ?? entry.labelNames ?? shared;
     // Decathlon and nnU-Net keep aneurysm masks where they keep organs.
-    const isAneurysm = !listing?.file && entry.label && Object.values(names ?? {}).some(namesAneurysm);
+    const isAneurysm = !listing.file && entry.label && Object.values(names ?? {}).some(namesAneurysm);
     return {
       ...(isAneurysm && { annotation: entry.label }),
       ...entry,
@@ -101,11 +111,11 @@ export async function surveyDataset(
     !listing.file && listed.some(({ entry }) => !entry.labelNames && isPlainMask(entry.label));
   const message =
     "nothing names the masks' numbers, so the task's default is assumed: add labels.json, or use --labels";
-  return {
+  return withReadings(path, {
     ...listing,
     listed,
     findings: [...listing.findings, ...(isUnnamed ? [note('unnamed', message)] : [])],
-  };
+  });
 }
 
 /**

@@ -6,6 +6,7 @@ import { type Case, type Split, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { adamNames } from '../lesions.js';
 import { type Item, ifPresent, isVolume, listFolder, pathNamed, readJson, volumeNamed } from '../folders.js';
+import { markIn } from '../readings.js';
 import { type Layout, listingOf } from './layout.js';
 import { sortsFiles } from './paired-files.js';
 
@@ -66,7 +67,7 @@ async function configuredPath(folder: string, path: unknown): Promise<string | u
 /** This layout has no word for healthy, so a table without points says it. Faults show when it is loaded. */
 const holdsNoPoints = (path: string): Promise<boolean> =>
   readText(path)
-    .then((text) => parseSpheres(text).length === 0)
+    .then((text) => parseSpheres(text).length === 0 && markIn(path, text) === undefined)
     .catch(() => false);
 
 const scanName = /^(volume|ct|tof|scan|image|imaging)$/i;

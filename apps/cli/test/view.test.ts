@@ -1,0 +1,199 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { formatReading, formatVerdicts, parseReading } from '@tomokit/annotations';
+import { loadAneurysms, readDataset } from '@tomokit/datasets/node';
+import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
+import { writeFileAtomically as write } from '@tomokit/volume-io/node';
+import { expect, it, onTestFinished } from 'vitest';
+import { openFolder } from '../src/view/folder.js';
+import { serveViewer } from '../src/view/server.js';
+import { tomokit } from './run-tomokit.js';
+import { smallCohort } from './small-cohort.js';
+
+const aneurysms = [{ neck: [8, 12, 10], dome: [14, 12, 10] }];
+
+async function serve(path?: string, results?: string[]) {
+  const site = scratchFolder();
+  await write(join(site, 'index.html'), '<p>the page');
+  await write(join(site, 'assets/a.wasm'), '');
+  const { url, close } = await serveViewer({ site, folder: path && (await openFolder(path, results)) });
+  onTestFinished(close);
+  const json = async (route) => (await fetch(url + route)).json();
+  const put = (name, body, etag?) =>
+    fetch(`${url}files/${name}`, {
+      method: 'PUT',
+      body,
+      headers: etag ? { 'If-Match': etag } : { 'If-None-Match': '*' },
+    });
+  /** Unlike `fetch`, it sends the path and headers as they are. */
+  async function statusOf(route, options = {}) {
+    const sent = request(url, { path: new URL(url).pathname + route, agent: false, ...options }).end();
+    const [response] = await once(sent, 'response');
+    sent.destroy();
+    return response.statusCode;
+  }
+  async function mark(name, reading) {
+    const { saves } = (await json('api/folder')).cases.find((one) => one.name === name);
+    const { saved } = await json(`api/cases/${name}`);
+    expect((await put(saves.annotation, formatReading(reading, saved?.text), saved?.etag)).status).toBe(204);
+  }
+  return { url, json, put, statusOf, mark };
+}
+
+async function plainScans() {
+  const { at } = await smallCohort();
+  for (const name of readdirSync(at()).filter((one) => one.endsWith('.csv'))) rmSync(at(name));
+  return at;
+}
+
+it('serves the page in isolation, and only at its own address', async () => {
+  const { url, json, statusOf } = await serve();
+  const page = await fetch(url);
+  expect(await page.text()).toBe('<p>the page');
+  expect(Object.fromEntries(page.headers)).toMatchObject({
+    'content-type': 'text/html',
+    'cross-origin-opener-policy': 'same-origin',
+    'cross-origin-embedder-policy': 'require-corp',
+    'content-security-policy': expect.stringContaining("default-src 'self'"),
+  });
+  expect((await fetch(`${url}assets/a.wasm`)).headers.get('content-type')).toBe('application/wasm');
+  expect(await json('api/folder')).toBe(null);
+  expect(await statusOf('', { headers: { origin: new URL(url).origin } })).toBe(200);
+  for (const options of [
+    { path: '/' },
+    { path: `/${'0'.repeat(48)}/` },
+    { headers: { host: 'other.example' } },
+    { headers: { origin: 'http://other.example' } },
+    { headers: { origin: 'null' } },
+  ])
+    expect(await statusOf('', options)).toBe(403);
+  expect(await statusOf('index.html', { method: 'PUT' })).toBe(405);
+  expect(await statusOf('%E0%A4')).toBe(400);
+  await expect(serveViewer({ site: scratchFolder(), port: Number(new URL(url).port) })).rejects.toThrow('in use');
+});
+
+it('serves and writes nothing outside the folder', async () => {
+  const at = await plainScans();
+  await write(at('../away/points.mrk.json'), formatReading({ aneurysms, read: true }));
+  await write(at('.hidden'), 'x');
+  await write(at('page.html'), '<script></script>');
+  cpSync(at('p0.nii.gz'), at('../away/scan.nii.gz'));
+  symlinkSync(at('../away/scan.nii.gz'), at('linked.nii.gz'));
+  symlinkSync(at('../away/points.mrk.json'), at('p1.mrk.json'));
+  symlinkSync(at('../away'), at('tomokit-readings'));
+  const { url, json, put, statusOf } = await serve(at());
+  const scan = await fetch(`${url}files/p0.nii.gz`);
+  expect(Buffer.from(await scan.arrayBuffer())).toEqual(readFileSync(at('p0.nii.gz')));
+  expect((await fetch(`${url}files/page.html`)).headers.get('content-type')).toBe('application/octet-stream');
+  for (const name of ['../away/scan.nii.gz', '..%2Faway%2Fscan.nii.gz', 'linked.nii.gz', '.hidden', 'a%00', ''])
+    expect(await statusOf(`files/${name}`)).toBe(404);
+  expect(await statusOf('files/tomokit-readings/scan.nii.gz')).toBe(404);
+  expect(await statusOf('api/cases/linked')).toBe(403);
+  expect((await json('api/folder')).cases[0].problem).toMatch('not in this folder');
+  expect(await json('api/cases/p1')).toMatchObject({ reading: { aneurysms: [] }, notes: [/outside/].map(expect.stringMatching) });
+  for (const name of ['tomokit-readings/p0.mrk.json', 'p1.mrk.json', 'p0.nii.gz', 'new.mrk.json'])
+    expect((await put(name, formatReading({ aneurysms, read: true }))).status).toBe(403);
+  expect(readdirSync(at('../away'))).toEqual(['points.mrk.json', 'scan.nii.gz']);
+});
+
+it('makes a folder of scans a data set that trains on read cases only', async () => {
+  const at = await plainScans();
+  const { json, put, mark } = await serve(at());
+  await mark('p0', { aneurysms, read: true });
+  await mark('p1', { aneurysms: [], read: true });
+  await mark('p2', { aneurysms, read: false });
+  const { cases } = await json('api/folder');
+  const verdicts = [{ centre: [17, 12, 10], sizeMm: 4, score: 0.9, verdict: 'accepted' }];
+  expect((await put(cases[3].saves.verdicts, formatVerdicts(verdicts))).status).toBe(204);
+  expect((await json('api/folder')).cases.map(({ read }) => read)).toEqual([true, true, false, false]);
+  expect(await json('api/cases/p2')).toMatchObject({ files: ['p2.nii.gz'], reading: { aneurysms, read: false } });
+  const words = ['--out', at('../run'), '--preset', 'tiny', '--steps', 1, '--threads', 1];
+  expect(await tomokit('train', 'aneurysm', at(), ...words)).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('left out 2 cases with no annotation: p2, p3'),
+  });
+});
+
+it("edits a case's own Slicer file, and overwrites nothing that it has not seen", async () => {
+  const at = await plainScans();
+  const curve = { type: 'Curve', controlPoints: [{ position: [1, 2, 3] }], display: { color: [1, 0, 0] } };
+  await write(at('p0.mrk.json'), JSON.stringify({ markups: [curve] }));
+  const { json, put, statusOf } = await serve(at());
+  const { saved, notes } = await json('api/cases/p0');
+  expect(notes.join()).toMatch('1 other markup');
+  const text = formatReading({ aneurysms, read: true }, saved.text);
+  expect((await put('p0.mrk.json', text)).status).toBe(412);
+  expect(await statusOf('files/p0.mrk.json', { method: 'PUT' })).toBe(428);
+  const headers = { 'if-match': saved.etag, 'content-length': 2 ** 25 };
+  expect(await statusOf('files/p0.mrk.json', { method: 'PUT', headers })).toBe(413);
+  for (const bad of ['{', formatVerdicts([]), saved.text, formatReading({ aneurysms, read: true })])
+    expect((await put('p0.mrk.json', bad, saved.etag)).status).toBe(422);
+  expect(readFileSync(at('p0.mrk.json'), 'utf8')).toBe(saved.text);
+  const both = await Promise.all([1, 2].map(() => put('p0.mrk.json', text, saved.etag)));
+  expect(both.map(({ status }) => status).sort()).toEqual([204, 412]);
+  expect(parseReading(readFileSync(at('p0.mrk.json'), 'utf8')).others).toEqual([curve]);
+  expect(await loadAneurysms((await readDataset(at())).cases[0])).toMatchObject(aneurysms);
+  expect(existsSync(at('tomokit-readings'))).toBe(false);
+});
+
+it('names DICOM cases without their patients, and saves them as a data set', async () => {
+  const folder = scratchFolder();
+  const slices = dicomSlices([0, 1, 2, 3], () => ({}));
+  saveDicom(join(folder, 'Quixote_Jane/tof'), slices);
+  const { json, mark } = await serve(folder);
+  const [{ name }] = (await json('api/folder')).cases;
+  expect(name).toMatch(/^case-/);
+  expect((await json(`api/cases/${name}`)).files).toHaveLength(4);
+  await mark(name, { aneurysms: [], read: true });
+  expect((await readDataset(folder)).cases).toMatchObject([{ name, annotation: 'none' }]);
+});
+
+it('finds the data set, results and scores in a folder, and says when the scans are elsewhere', async () => {
+  const { at } = await smallCohort();
+  const [root, results, scores] = [at('..'), at('../results'), at('../scores')];
+  const rows = [0, 1, 2, 3].map((i) => `p${i},"${at(`p${i}.nii.gz`).replaceAll('"', '""')}",aneurysm,ok,0.4,,,`);
+  const header = 'case,input,task,status,threshold,warnings,error,model_sha256';
+  await write(join(results, 'cohort.csv'), [header, ...rows].join('\n'));
+  for (const i of [0, 1, 2, 3]) {
+    const found = i === 1 ? '3,3,3,2.5,0.7' : `${11 + 2 * i},12,10,7,0.9`;
+    await write(join(results, `p${i}/detections.csv`), `x_mm,y_mm,z_mm,approx_size_mm,score\n${found}\n`);
+  }
+  await tomokit('evaluate', 'aneurysm', '--truth', at(), '--pred', results, '--out', scores, '--pictures', 0);
+  const copy = scratchFolder();
+  cpSync(root, copy, { recursive: true });
+  for (const folder of [root, copy]) {
+    const { json } = await serve(folder);
+    const { cases, evaluation } = await json('api/folder');
+    expect(cases.map(({ detections }) => detections.csv)).toEqual(
+      [0, 1, 2, 3].map((i) => `results/p${i}/detections.csv`),
+    );
+    expect(evaluation.mistakes).toEqual([
+      { case: 'p1', kind: 'miss', centre: [13, 12, 10], sizeMm: 7 },
+      { case: 'p1', kind: 'false positive', centre: [3, 3, 3], sizeMm: 2.5, score: 0.7 },
+    ]);
+    expect((await json('api/cases/p1')).reading).toEqual({
+      aneurysms: [{ neck: [9.5, 12, 10], dome: [16.5, 12, 10] }],
+      read: true,
+    });
+  }
+  for (const alone of [results, scores])
+    expect((await (await openFolder(alone)).list()).notes).toEqual([
+      expect.stringMatching(/4 cases cannot be opened.*a folder that holds the scans too/),
+    ]);
+  expect(await tomokit('view', at(), '--results', results, '--no-open')).toMatchObject({ status: 2 });
+  expect(await tomokit('view', scratchFolder(), '--no-open')).toMatchObject({ status: 1 });
+});
+
+it('prints its address, and stops on a signal', async () => {
+  const bin = join(import.meta.dirname, '../bin/tomokit.js');
+  const child = spawn(process.execPath, [bin, 'view', (await smallCohort()).at(), '--no-open']);
+  onTestFinished(() => void child.kill());
+  const url = String(await once(child.stdout, 'data')).trim();
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\w{48}\/$/);
+  expect((await (await fetch(`${url}api/folder`)).json()).cases).toHaveLength(4);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([0, null]);
+});

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { type Finding, groupBy } from '@tomokit/volume';
+import type { ListedCase } from '../case-problems.js';
+import type { Case } from '../dataset.js';
+import { isFolder } from './folders.js';
+import { listManifest } from './layouts/manifest.js';
+import { completeListing, recogniseFolder } from './read-dataset.js';
+import { readingsFolder } from './readings.js';
+
+/** A case, and where a reader's work on it goes. */
+export interface ReadingCase {
+  readonly entry: Case;
+  /** What is wrong with its listing. */
+  readonly faults: readonly string[];
+  /** Its own `.mrk.json` file, or else one among the data set's readings. It need not exist. */
+  readonly reading: string;
+  readonly verdicts: string;
+  /** The annotation that this reading stands in for once it is saved. That file is never changed. */
+  readonly replaces?: string;
+}
+
+export interface ReadingList {
+  readonly cases: ReadingCase[];
+  readonly findings: readonly Finding[];
+  /** The manifest, if there is one. */
+  readonly file?: string;
+}
+
+/**
+ * The cases of a data set, or of a plain folder of scans or DICOM folders; undefined if it has none. With the
+ * readings saved where this says, `readDataset` takes the same path. Files that `mayWrite` refuses are left alone.
+ */
+export async function listForReading(
+  path: string,
+  mayWrite: (file: string) => Promise<boolean> = () => Promise.resolve(true),
+): Promise<ReadingList | undefined> {
+  const found = (await isFolder(path)) ? await recogniseFolder(path, true) : await listManifest(path);
+  if (!found) return undefined;
+  const { listed, findings, file } = await completeListing(path, found, { checkFiles: false });
+  const folder = readingsFolder(path, found);
+  // Saving one case must not change another.
+  const shared = new Set<ListedCase>(
+    groupBy(listed, ({ reading }) => reading ?? '')
+      .filter(({ length }) => length > 1)
+      .flat(),
+  );
+  const cases: ReadingCase[] = [];
+  for (const item of listed) {
+    const { entry, faults = [], reading: saved, original = saved ? undefined : entry.annotation } = item;
+    const isKept = saved && !shared.has(item) && (await mayWrite(saved));
+    const reading = isKept ? saved : join(folder, `${entry.name}.mrk.json`);
+    const verdicts = join(folder, `${entry.name}.verdicts.json`);
+    cases.push({ entry, faults, reading, verdicts, replaces: original === reading ? undefined : original });
+  }
+  return { cases, findings: findings.filter(({ code }) => code !== 'unnamed'), file };
+}

@@ -1,0 +1,78 @@
+import { basename, dirname, join, parse, resolve } from 'node:path';
+import { parseReading, readMark } from '@tomokit/annotations';
+import { isTomokitError } from '@tomokit/volume';
+import { readText } from '@tomokit/volume-io/node';
+import type { ListedCase } from '../case-problems.js';
+import { healthy, nameKey } from '../dataset.js';
+import { warnOf } from '../findings.js';
+import { listFolder } from './folders.js';
+import type { Listing } from './layouts/layout.js';
+
+/** Holds `CASE.mrk.json` and `CASE.verdicts.json`, whatever the data set's layout. */
+export const readingsName = 'tomokit-readings';
+
+const isMarkupsPath = (path = ''): boolean => /\.mrk\.json$/i.test(path);
+
+/** Whether a points file is marked as read. Only a saved reading has such a mark. */
+export const markIn = (path: string, text: string): boolean | undefined =>
+  isMarkupsPath(path) ? readMark(text) : undefined;
+
+/** Two manifests in one folder may give one name to different scans, so each has readings of its own. */
+export function readingsFolder(path: string, { file }: Pick<Listing, 'file'>): string {
+  if (!file) return resolve(path, readingsName);
+  const isMain = /^manifest\.csv$/i.test(basename(file));
+  return resolve(dirname(file), isMain ? readingsName : `${readingsName}-${parse(file).name}`);
+}
+
+type State = 'unmarked' | 'draft' | 'healthy' | 'read';
+
+/** A file that cannot be read stays the case's annotation, so that loading it reports the fault. */
+async function stateOf(path: string): Promise<State> {
+  try {
+    const text = await readText(path);
+    const mark = readMark(text);
+    if (mark === undefined) return 'unmarked';
+    return !mark ? 'draft' : parseReading(text).aneurysms.length > 0 ? 'read' : 'healthy';
+  } catch (error) {
+    if (isTomokitError(error)) return 'read';
+    throw error;
+  }
+}
+
+/** A saved reading takes the place of the annotation that the layout gives, and says whether the case is read. */
+export async function withReadings(path: string, listing: Listing): Promise<Listing> {
+  const items = (await listFolder(readingsFolder(path, listing))).filter(({ name }) => isMarkupsPath(name));
+  const saved = new Map(items.map((item) => [nameKey(item.name), item]));
+  const [listed, replaced, unmarked]: [ListedCase[], string[], string[]] = [[], [], []];
+  for (const item of listing.listed) {
+    const { annotation: original, ...entry } = item.entry;
+    const key = nameKey(`${entry.name}.mrk.json`);
+    const apart = saved.get(key)?.path;
+    saved.delete(key);
+    const reading = apart ?? (isMarkupsPath(original) ? original : undefined);
+    if (!reading) {
+      listed.push(item);
+      continue;
+    }
+    const state = await stateOf(reading);
+    if (apart && original) replaced.push(entry.name);
+    if (apart && state === 'unmarked') unmarked.push(entry.name);
+    const annotation = { unmarked: apart ? undefined : reading, draft: undefined, healthy, read: reading }[state];
+    listed.push({ ...item, entry: { ...entry, ...(annotation && { annotation }) }, reading, original });
+  }
+  const findings = [
+    ...listing.findings,
+    ...warnOf(replaced, 'replaced', `their readings in ${readingsName} are used instead of their annotations`),
+    ...warnOf(
+      unmarked,
+      'unmarked',
+      'another program has saved their readings, so they are unread until they are marked in tomokit view',
+    ),
+    ...warnOf(
+      [...saved.values()].map(({ name }) => name),
+      'no-scan',
+      `these files of ${readingsName} belong to no case`,
+    ),
+  ];
+  return { ...listing, listed, findings };
+}
