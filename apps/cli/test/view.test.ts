@@ -72,7 +72,9 @@ it('serves the page in isolation, and only at its own address', async () => {
     expect(await statusOf('', options)).toBe(403);
   expect(await statusOf('index.html', { method: 'PUT' })).toBe(405);
   expect(await statusOf('%E0%A4')).toBe(400);
-  await expect(serveViewer({ site: scratchFolder(), port: Number(new URL(url).port) })).rejects.toThrow('in use');
+  await expect(serveViewer({ site: scratchFolder(), port: Number(new URL(url).port) })).rejects.toThrow(
+    'in use',
+  );
 });
 
 it('serves and writes nothing outside the folder', async () => {
@@ -88,12 +90,22 @@ it('serves and writes nothing outside the folder', async () => {
   const scan = await fetch(`${url}files/p0.nii.gz`);
   expect(Buffer.from(await scan.arrayBuffer())).toEqual(readFileSync(at('p0.nii.gz')));
   expect((await fetch(`${url}files/page.html`)).headers.get('content-type')).toBe('application/octet-stream');
-  for (const name of ['../away/scan.nii.gz', '..%2Faway%2Fscan.nii.gz', 'linked.nii.gz', '.hidden', 'a%00', ''])
+  for (const name of [
+    '../away/scan.nii.gz',
+    '..%2Faway%2Fscan.nii.gz',
+    'linked.nii.gz',
+    '.hidden',
+    'a%00',
+    '',
+  ])
     expect(await statusOf(`files/${name}`)).toBe(404);
   expect(await statusOf('files/tomokit-readings/scan.nii.gz')).toBe(404);
   expect(await statusOf('api/cases/linked')).toBe(403);
   expect((await json('api/folder')).cases[0].problem).toMatch('not in this folder');
-  expect(await json('api/cases/p1')).toMatchObject({ reading: { aneurysms: [] }, notes: [/outside/].map(expect.stringMatching) });
+  expect(await json('api/cases/p1')).toMatchObject({
+    reading: { aneurysms: [] },
+    notes: [expect.stringContaining('outside')],
+  });
   for (const name of ['tomokit-readings/p0.mrk.json', 'p1.mrk.json', 'p0.nii.gz', 'new.mrk.json'])
     expect((await put(name, formatReading({ aneurysms, read: true }))).status).toBe(403);
   expect(readdirSync(at('../away'))).toEqual(['points.mrk.json', 'scan.nii.gz']);
@@ -109,7 +121,10 @@ it('makes a folder of scans a data set that trains on read cases only', async ()
   const verdicts = [{ centre: [17, 12, 10], sizeMm: 4, score: 0.9, verdict: 'accepted' }];
   expect((await put(cases[3].saves.verdicts, formatVerdicts(verdicts))).status).toBe(204);
   expect((await json('api/folder')).cases.map(({ read }) => read)).toEqual([true, true, false, false]);
-  expect(await json('api/cases/p2')).toMatchObject({ files: ['p2.nii.gz'], reading: { aneurysms, read: false } });
+  expect(await json('api/cases/p2')).toMatchObject({
+    files: ['p2.nii.gz'],
+    reading: { aneurysms, read: false },
+  });
   const words = ['--out', at('../run'), '--preset', 'tiny', '--steps', 1, '--threads', 1];
   expect(await tomokit('train', 'aneurysm', at(), ...words)).toMatchObject({
     status: 0,
@@ -154,7 +169,9 @@ it('names DICOM cases without their patients, and saves them as a data set', asy
 it('finds the data set, results and scores in a folder, and says when the scans are elsewhere', async () => {
   const { at } = await smallCohort();
   const [root, results, scores] = [at('..'), at('../results'), at('../scores')];
-  const rows = [0, 1, 2, 3].map((i) => `p${i},"${at(`p${i}.nii.gz`).replaceAll('"', '""')}",aneurysm,ok,0.4,,,`);
+  const rows = [0, 1, 2, 3].map(
+    (i) => `p${i},"${at(`p${i}.nii.gz`).replaceAll('"', '""')}",aneurysm,ok,0.4,,,`,
+  );
   const header = 'case,input,task,status,threshold,warnings,error,model_sha256';
   await write(join(results, 'cohort.csv'), [header, ...rows].join('\n'));
   for (const i of [0, 1, 2, 3]) {

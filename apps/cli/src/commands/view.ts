@@ -8,7 +8,10 @@ export function viewCommand(): Command<[string | undefined]> {
   return new Command('view')
     .description('look at scans and results, run a model and mark aneurysms, in your browser')
     .argument('[folder]', 'scans, a data set or its manifest; with any results and scores that lie in it')
-    .option('--results <folders...>', 'show these --out folders of detect, segment and evaluate (default: the newest)')
+    .option(
+      '--results <folders...>',
+      'show these --out folders of detect, segment and evaluate (default: the newest)',
+    )
     .option('--port <number>', 'on 127.0.0.1 (default: any that is free)', wholeNumber(0, 65535))
     .option('--no-open', 'only print the address')
     .addOption(jsonOption)
@@ -22,14 +25,19 @@ export function viewCommand(): Command<[string | undefined]> {
         for (const note of notes) printNote(`note: ${note}`);
         printNote(`${countOf(cases.length, 'case')}, ${cases.filter(({ read }) => read).length} read`);
       }
-      const site = join(dirname(createRequire(import.meta.url).resolve('@tomokit/viewer/package.json')), 'dist');
+      const site = join(
+        dirname(createRequire(import.meta.url).resolve('@tomokit/viewer/package.json')),
+        'dist',
+      );
       const { url, close } = await serveViewer({ site, folder, port: options.port });
       const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       printResult(options, { url }, url);
       printNote('Whoever has this address on this computer can see the scans. Ctrl-C stops.');
       if (options.open) {
         const { default: open } = await import('open');
-        await open(url).catch(() => printNote('note: no browser could be started, so open the address yourself'));
+        await open(url).catch(() =>
+          printNote('note: no browser could be started, so open the address yourself'),
+        );
       }
       await stopped;
       await close();

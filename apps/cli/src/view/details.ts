@@ -35,7 +35,8 @@ async function openListed(entry: Case, within: Confined): Promise<Opened> {
     ...aneurysms.map(pointsOfSphere),
     ...ignored.map((sphere) => ({ ...pointsOfSphere(sphere), ignored: true as const })),
   ];
-  const outlines = 'Its aneurysms are outlined in a mask. Once you save, your spheres count instead; the mask is kept.';
+  const outlines =
+    'Its aneurysms are outlined in a mask. Once you save, your spheres count instead; the mask is kept.';
   return { reading: { aneurysms: pairs, read: true }, notes: mask ? [outlines] : [] };
 }
 
@@ -45,7 +46,10 @@ async function openReading({ entry, reading: file }: ViewedCase, within: Confine
     if (!saved) return await openListed(entry, within);
     const { aneurysms, others } = await aboutFile(file!, () => parseReading(saved.text));
     const kept = `Its file also has ${countOf(others.length, 'other markup')}, such as a curve or unpaired points. They are kept, and do not count as aneurysms.`;
-    const reading = { aneurysms, read: !!entry.annotation && (entry.annotation === 'none' || aneurysms.length > 0) };
+    const reading = {
+      aneurysms,
+      read: !!entry.annotation && (entry.annotation === 'none' || aneurysms.length > 0),
+    };
     return { reading, saved, notes: others.length > 0 ? [kept] : [] };
   } catch (error) {
     // A folder of masks offers each for both tasks, and those of organs are no fault.

@@ -31,7 +31,11 @@ function listWithin(path: string, within: Confined): Promise<ReadingList | undef
 }
 
 /** The folder itself, or else the data set in it that has most of the results' cases. */
-async function chooseDataset(others: readonly string[], names: Set<string>, within: Confined): Promise<string> {
+async function chooseDataset(
+  others: readonly string[],
+  names: Set<string>,
+  within: Confined,
+): Promise<string> {
   const { root } = within;
   if (await isDataset(root)) return root;
   const found: { path: string; shared: number }[] = [];
@@ -50,7 +54,11 @@ async function chooseDataset(others: readonly string[], names: Set<string>, with
   throw new TomokitError('bad-input', message, { file: root });
 }
 
-async function describe(viewed: ViewedCase, results: outputs.Result[], within: Confined): Promise<FolderCase> {
+async function describe(
+  viewed: ViewedCase,
+  results: outputs.Result[],
+  within: Confined,
+): Promise<FolderCase> {
   const { entry, faults = [], reading, verdicts } = viewed;
   const nameOf = async (file?: string) => (file && file !== 'none' ? within.nameOf(file) : undefined);
   const [annotation, own] = [await nameOf(reading), await nameOf(verdicts)];
@@ -99,8 +107,14 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     const results = (await Promise.all(tables.map(outputs.readResults))).flat();
     const [scores, older] = await outputs.holding(named ?? near, outputs.scoresIn, within);
     const [evaluation, scored = []] = scores ? await outputs.readEvaluation(scores) : [];
-    const inputs = near.slice(1).filter((one) => !results.some(({ folder }) => isInside(dirname(folder), one)));
-    dataset ??= await chooseDataset(inputs, new Set([...scored, ...results.map(({ row }) => row.case)]), within);
+    const inputs = near
+      .slice(1)
+      .filter((one) => !results.some(({ folder }) => isInside(dirname(folder), one)));
+    dataset ??= await chooseDataset(
+      inputs,
+      new Set([...scored, ...results.map(({ row }) => row.case)]),
+      within,
+    );
     const { cases: own = [], findings = [], file } = (await listWithin(dataset, within)) ?? {};
     if (file && !(await within.nameOf(file)))
       throw new TomokitError('bad-input', 'this links to a manifest outside the folder', { file });
@@ -133,8 +147,10 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     const notes = [
       ...findings.map(({ message }) => message),
       found.isDirectory() && dataset !== root && `the data set is ${shown(dataset)}`,
-      lost.length > 0 && `${countOf(lost.length, 'case')} cannot be opened; ${lost[0].name}: ${lost[0].problem}`,
-      newest.length > 1 && `each case shows its newest results in ${newest.map(shown).join(', ')}; --results chooses`,
+      lost.length > 0 &&
+        `${countOf(lost.length, 'case')} cannot be opened; ${lost[0].name}: ${lost[0].problem}`,
+      newest.length > 1 &&
+        `each case shows its newest results in ${newest.map(shown).join(', ')}; --results chooses`,
       older && `the scores are the newest, in ${shown(scores)}; --results chooses`,
     ].flatMap((note) => note || []);
     return {

@@ -61,7 +61,10 @@ export async function readResults(out: string): Promise<Result[]> {
 }
 
 /** Two cohorts may share names, so a result's name counts only if its scan is gone, or has been copied here. */
-export function resultFinder(results: readonly Result[], { root }: Confined): (entry: Case) => Promise<Result[]> {
+export function resultFinder(
+  results: readonly Result[],
+  { root }: Confined,
+): (entry: Case) => Promise<Result[]> {
   const indexBy = (keyOf: (result: Result) => string) =>
     new Map(groupBy(results, keyOf).map((some) => [keyOf(some[0]), some]));
   const [byScan, byName] = [indexBy(({ scan = '' }) => scan), indexBy(({ row }) => folderKey(row.case))];
@@ -85,7 +88,8 @@ export async function resultFiles(
 ): Promise<Pick<FolderCase, 'detections' | 'organs'>> {
   async function filesOf(task: string, names: string[]): Promise<[Result, string[]] | undefined> {
     const result = results.find(({ row, folder }) => row.task === task && existsSync(join(folder, names[0])));
-    const files = result && (await Promise.all(names.map((name) => within.nameOf(join(result.folder, name)))));
+    const files =
+      result && (await Promise.all(names.map((name) => within.nameOf(join(result.folder, name)))));
     return files?.every(Boolean) ? [result!, files as string[]] : undefined;
   }
   const [detected, [csv, probability, searched] = []] =
@@ -93,7 +97,12 @@ export async function resultFiles(
   const [segmented, [labels, names, volumes] = []] =
     (await filesOf('organs', ['labels.nii.gz', 'labels.json', 'volumes.csv'])) ?? [];
   return {
-    detections: detected && { csv, probability, searched, threshold: Number(detected.row.threshold) || undefined },
+    detections: detected && {
+      csv,
+      probability,
+      searched,
+      threshold: Number(detected.row.threshold) || undefined,
+    },
     organs: segmented && { labels, names, volumes },
   };
 }
@@ -113,7 +122,9 @@ export async function readEvaluation(folder: string): Promise<[FolderEvaluation,
     return [{ task: 'aneurysm', mistakes, dice: [] }, names];
   }
   const dice = evaluation.cases
-    .flatMap(({ name, score }) => (score ? { case: name, dice: summariseOrgans([score]).overall.dice.mean } : []))
+    .flatMap(({ name, score }) =>
+      score ? { case: name, dice: summariseOrgans([score]).overall.dice.mean } : [],
+    )
     .filter((one) => !Number.isNaN(one.dice))
     .sort((a, b) => a.dice - b.dice);
   return [{ task: 'organs', mistakes: [], dice }, names];
@@ -125,11 +136,16 @@ export async function withSizes(
   cases: readonly FolderCase[],
   { root }: Confined,
 ): Promise<FolderEvaluation> {
-  const read = (csv: string) => readText(join(root, csv)).then(parseDetectionsCsv).catch(() => []);
+  const read = (csv: string) =>
+    readText(join(root, csv))
+      .then(parseDetectionsCsv)
+      .catch(() => []);
   const found = new Map<string, Awaited<ReturnType<typeof read>>>();
   for (const { name, detections } of cases) if (detections) found.set(name, await read(detections.csv));
   const mistakes = evaluation.mistakes.map((mistake) => {
-    const same = found.get(mistake.case)?.find(({ centre }) => distanceBetween(centre, mistake.centre) < 0.01);
+    const same = found
+      .get(mistake.case)
+      ?.find(({ centre }) => distanceBetween(centre, mistake.centre) < 0.01);
     return { ...mistake, sizeMm: mistake.sizeMm ?? same?.sizeMm };
   });
   return { ...evaluation, mistakes };

@@ -21,7 +21,8 @@ const checks: Record<SavedKind, (text: string, earlier?: string) => void> = {
     const { others } = parseReading(text);
     if (readMark(text) === undefined) throw new Refusal(422, 'the file must say whether the case is read');
     if (earlier === undefined) return;
-    if (earlier.includes('\uFFFD')) throw new Refusal(422, 'the earlier file is not UTF-8, so saving would spoil it');
+    if (earlier.includes('\uFFFD'))
+      throw new Refusal(422, 'the earlier file is not UTF-8, so saving would spoil it');
     if (!parseReading(earlier).others.every((was) => others.some((now) => isDeepStrictEqual(was, now))))
       throw new Refusal(422, "this would lose one of the earlier file's other markups");
   },

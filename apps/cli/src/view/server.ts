@@ -40,8 +40,14 @@ const everyAnswer = {
 const plainBytes = 'application/octet-stream';
 
 /** Another site's page has another Origin, or another Host if it has pointed its name here. A tunnel changes the port. */
-function pathAfterToken({ headers: { host = '', origin }, url = '' }: IncomingMessage, token: string): string {
-  if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host) || (origin !== undefined && origin !== `http://${host}`))
+function pathAfterToken(
+  { headers: { host = '', origin }, url = '' }: IncomingMessage,
+  token: string,
+): string {
+  if (
+    !/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host) ||
+    (origin !== undefined && origin !== `http://${host}`)
+  )
     throw new Refusal(403, 'only the page of tomokit view may ask');
   const [path] = url.split('?');
   const [given, wanted] = [path.slice(0, token.length + 2), `/${token}/`].map((part) => Buffer.from(part));
@@ -54,7 +60,12 @@ function pathAfterToken({ headers: { host = '', origin }, url = '' }: IncomingMe
   }
 }
 
-async function sendFile(response: ServerResponse, from: Confined, name: string, type = plainBytes): Promise<void> {
+async function sendFile(
+  response: ServerResponse,
+  from: Confined,
+  name: string,
+  type = plainBytes,
+): Promise<void> {
   const file = await from.fileOf(name);
   const found = file && (await stat(file).catch(() => undefined));
   if (!found || !found.isFile()) throw new Refusal(404, 'there is no such file in the folder');
@@ -84,7 +95,8 @@ async function answerForFile(
   }
   const { 'if-match': expected, 'if-none-match': absent, 'content-length': length } = request.headers;
   if (!file) throw new Refusal(403, "only a case's annotation and verdicts can be saved");
-  if (!expected && absent !== '*') throw new Refusal(428, 'send If-Match, or If-None-Match: * for a new file');
+  if (!expected && absent !== '*')
+    throw new Refusal(428, 'send If-Match, or If-None-Match: * for a new file');
   if (length === undefined) throw new Refusal(411, 'send Content-Length');
   if (Number(length) > mostSavedBytes) throw new Refusal(413, 'this is past the limit of 16 MiB');
   response.writeHead(204, { ETag: await save(file, kind, await readBody(request), expected) }).end();

@@ -57,12 +57,18 @@ export async function withReadings(path: string, listing: Listing): Promise<List
     const state = await stateOf(reading);
     if (apart && original) replaced.push(entry.name);
     if (apart && state === 'unmarked') unmarked.push(entry.name);
-    const annotation = { unmarked: apart ? undefined : reading, draft: undefined, healthy, read: reading }[state];
+    const annotation = { unmarked: apart ? undefined : reading, draft: undefined, healthy, read: reading }[
+      state
+    ];
     listed.push({ ...item, entry: { ...entry, ...(annotation && { annotation }) }, reading, original });
   }
   const findings = [
     ...listing.findings,
-    ...warnOf(replaced, 'replaced', `their readings in ${readingsName} are used instead of their annotations`),
+    ...warnOf(
+      replaced,
+      'replaced',
+      `their readings in ${readingsName} are used instead of their annotations`,
+    ),
     ...warnOf(
       unmarked,
       'unmarked',
