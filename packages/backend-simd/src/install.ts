@@ -42,8 +42,11 @@ export async function install(threads: number, heapBytes: number, tuneEngine = f
     tf.registerBackend(BACKEND_NAME, () => created, PRIORITY);
   }
   const backend = tf.findBackend(BACKEND_NAME) as SimdBackend;
-  if (backend.pool.threads === threads) return;
   const old = backend.pool;
-  backend.pool = new Pool(backend.heap.memory, threads);
-  await old.stop();
+  if (old.threads !== threads) {
+    backend.pool = new Pool(backend.heap.memory, threads);
+    await old.stop();
+  }
+  // A browser starts no worker while its parent computes.
+  if (!globalThis.process?.getBuiltinModule) await backend.pool.start();
 }

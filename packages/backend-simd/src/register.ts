@@ -1,9 +1,13 @@
 import { TomokitError } from '@tomokit/volume';
+import { hasThreads } from '@tomokit/wasm-emit';
 import { usableCores } from './run/cores.js';
 import { MOST_HEAP_BYTES } from './run/heap.js';
 
 export interface SimdOptions {
-  /** By default, every core that the process may use. Results do not depend on it. */
+  /**
+   * By default, every core that the process may use. Results do not depend on it. A browser has more than one
+   * only in a worker of a cross-origin isolated page.
+   */
   readonly threads?: number;
   /**
    * Turns on experimental V8 features for the whole process, if they give right results, which makes
@@ -27,6 +31,7 @@ export async function register({
   }
   // Loaded here because importing tfjs's CPU backend registers it.
   const { install } = await import('./install.js');
-  await install(threads, MOST_HEAP_BYTES, tuneEngine);
-  return { threads };
+  const granted = hasThreads() ? threads : 1;
+  await install(granted, MOST_HEAP_BYTES, tuneEngine);
+  return { threads: granted };
 }

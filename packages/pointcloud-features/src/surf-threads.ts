@@ -1,7 +1,6 @@
-import type * as WorkerThreads from 'node:worker_threads';
 import * as tf from '@tensorflow/tfjs-core';
 import { type TaskOptions, reportProgress, valueRange } from '@tomokit/volume';
-import { PAGE_BYTES } from '@tomokit/wasm-emit';
+import { type Line, PAGE_BYTES, type Thread, hasThreads, startThread } from '@tomokit/wasm-emit';
 import { type SurfJob, runSurfJob } from './surf-job.js';
 import { placePattern, roundHalfUp, surfSize } from './surf-pattern.js';
 
@@ -12,9 +11,9 @@ const fewestPointsPerThread = 12_000;
 /** Each thread has a table of its own. */
 const mostBytesInAll = 2 ** 29;
 
-function serve({ workerData, parentPort }: typeof WorkerThreads, run: typeof runSurfJob): void {
-  Array.from(run(workerData as SurfJob));
-  parentPort!.postMessage('done');
+async function serve(line: Line<SurfJob>, run: typeof runSurfJob): Promise<void> {
+  Array.from(run(await line.receive()));
+  line.answer();
 }
 
 function jobFor(shared: SharedPart, points: Float64Array): SurfJob {
@@ -35,7 +34,7 @@ function sharedCopy<Values extends SurfJob['data']>(values: Values): Values {
 }
 
 interface Share {
-  readonly worker: WorkerThreads.Worker;
+  readonly worker: Thread<SurfJob>;
   readonly descriptors: Float32Array;
 }
 
@@ -51,16 +50,13 @@ function startWorker(shared: SharedPart, points: Float64Array): Share {
   );
   const job = jobFor({ ...shared, data, firstSlice }, points);
   const descriptors = sharedCopy(job.descriptors);
-  const { Worker } = process.getBuiltinModule('node:worker_threads');
-  const source = `(${String(serve)})(require('node:worker_threads'), ${String(runSurfJob)})`;
-  return {
-    worker: new Worker(source, { eval: true, execArgv: [], workerData: { ...job, descriptors } }),
-    descriptors,
-  };
+  const worker = startThread(serve, [runSurfJob]);
+  worker.post({ ...job, descriptors });
+  return { worker, descriptors };
 }
 
 const resultOf = ({ worker, descriptors }: Share): Promise<Float32Array> =>
-  new Promise((resolve, reject) => worker.once('message', () => resolve(descriptors)).once('error', reject));
+  worker.answered.then(() => descriptors);
 
 async function runHere(job: SurfJob, task: TaskOptions): Promise<Float32Array> {
   for (const done of runSurfJob(job))
@@ -77,7 +73,7 @@ export async function describeOnThreads(
   const count = points.length / 3;
   const { threads = 1 } = (tf.findBackend(tf.getBackend()) ?? {}) as { threads?: number };
   const fitting = mostBytesInAll / (shared.at.pages * PAGE_BYTES);
-  const parts = Math.floor(Math.min(threads, count / fewestPointsPerThread, fitting)) || 1;
+  const parts = Math.floor(Math.min(hasThreads() ? threads : 1, count / fewestPointsPerThread, fitting)) || 1;
   const boundOf = (part: number): number => 3 * Math.floor((part * count) / parts);
   const [own, ...others] = Array.from({ length: parts }, (_, part) =>
     points.subarray(boundOf(part), boundOf(part + 1)),
@@ -86,6 +82,6 @@ export async function describeOnThreads(
   try {
     return await Promise.all([runHere(jobFor(shared, own), task), ...shares.map(resultOf)]);
   } finally {
-    for (const { worker } of shares) void worker.terminate();
+    for (const { worker } of shares) void worker.stop();
   }
 }

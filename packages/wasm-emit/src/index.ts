@@ -4,3 +4,4 @@ export { exp, log, softplus } from './exp-log.js';
 export { Int, type IntLike } from './int.js';
 export { emitModule, engine } from './module.js';
 export { FLOAT_BYTES, LANES, VECTOR_BYTES, Vec, type VecLike } from './vec.js';
+export { type Line, type Thread, hasThreads, startThread } from './thread.js';

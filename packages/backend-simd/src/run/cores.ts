@@ -1,3 +1,5 @@
+import { hasThreads } from '@tomokit/wasm-emit';
+
 /** The files that hold a CPU quota and its period: for cgroup v2, then v1. */
 function quotaFiles(memberships: string): string[][] {
   return memberships.split('\n').flatMap((line) => {
@@ -22,9 +24,9 @@ export function cgroupCores(read: (file: string) => string): number {
   return Math.min(...limits.filter((limit) => limit >= 1));
 }
 
-/** The cores that this process may use, within a container's quota and a Slurm allocation. One in a browser. */
+/** The cores that this process may use, within a container's quota and a Slurm allocation. */
 export function usableCores(): number {
-  if (!globalThis.process?.getBuiltinModule) return 1;
+  if (!globalThis.process?.getBuiltinModule) return hasThreads() ? navigator.hardwareConcurrency : 1;
   const { existsSync, readFileSync } = process.getBuiltinModule('node:fs');
   const limits = [
     process.getBuiltinModule('node:os').availableParallelism(),

@@ -47,7 +47,7 @@ function tuneV8(): void {
 
 /** Finds out what the emitted code may use, after turning on V8's faster features if `tune` is set. */
 export function prepareEngine(tune: boolean): void {
-  if (tune) tuneV8();
+  if (tune && globalThis.process?.versions?.v8) tuneV8();
   engine.fusesMultiplyAdd = true;
   engine.fusesMultiplyAdd = multipliesRight();
 }

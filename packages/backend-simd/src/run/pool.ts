@@ -1,5 +1,5 @@
-import type { Worker } from 'node:worker_threads';
 import { TomokitError } from '@tomokit/volume';
+import { type Thread, startThread } from '@tomokit/wasm-emit';
 import {
   type Entry,
   type ProgramMessage,
@@ -26,14 +26,22 @@ const PATIENCE_SECONDS = 120;
 /** Shares a program's tasks between the calling thread and workers. tfjs kernels are synchronous, so it blocks. */
 export class Pool {
   private readonly control: Int32Array;
-  private readonly workers: Worker[] = [];
+  private readonly workers: Thread<WorkerData | ProgramMessage>[] = [];
   private readonly sent = new Set<number>();
 
   constructor(
     private readonly memory: WebAssembly.Memory,
     readonly threads: number,
   ) {
-    this.control = new Int32Array(new SharedArrayBuffer(4 * (words.unclaimed + threads * words.line)));
+    // A page that is not isolated has no SharedArrayBuffer.
+    const Memory = threads > 1 ? SharedArrayBuffer : ArrayBuffer;
+    this.control = new Int32Array(new Memory(4 * (words.unclaimed + threads * words.line)));
+  }
+
+  /** Otherwise the first job starts the workers, and goes ahead without them. */
+  async start(): Promise<void> {
+    this.startWorkers();
+    await Promise.all(this.workers.map(({ answered }) => answered));
   }
 
   /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
@@ -44,7 +52,7 @@ export class Pool {
     }
     const { control, threads } = this;
     const chunks = Math.min(tasks, threads * CHUNKS_PER_THREAD);
-    while (this.workers.length < threads - 1) this.startWorker();
+    this.startWorkers();
     if (!this.sent.has(program.id)) this.broadcast({ id: program.id, module: program.module });
     this.sent.add(program.id);
 
@@ -56,7 +64,7 @@ export class Pool {
     }
     Atomics.add(control, words.job, 1);
     Atomics.notify(control, words.job, chunks - 1);
-    runChunks({ control, words, index: 0, threads }, () => program.entry);
+    runChunks({ control, words, index: 0, threads }, () => program.entry).next();
     this.awaitWorkers();
   }
 
@@ -66,7 +74,7 @@ export class Pool {
 
   async stop(): Promise<void> {
     this.sent.clear();
-    await Promise.all(this.workers.splice(0).map((worker) => worker.terminate()));
+    await Promise.all(this.workers.splice(0).map((worker) => worker.stop()));
   }
 
   private awaitWorkers(): void {
@@ -85,16 +93,14 @@ export class Pool {
   }
 
   private broadcast(message: ProgramMessage): void {
-    for (const worker of this.workers) worker.postMessage(message);
+    for (const worker of this.workers) worker.post(message);
   }
 
-  private startWorker(): void {
-    const { control, memory, threads } = this;
-    const workerData: WorkerData = { control, words, memory, threads, index: this.workers.length + 1 };
-    const source = `(${serve.toString()})(require('node:worker_threads'), ${[runChunks, awaitChange].join()})`;
-    const { Worker } = process.getBuiltinModule('node:worker_threads');
-    const worker = new Worker(source, { eval: true, execArgv: [], workerData });
-    worker.unref();
-    this.workers.push(worker);
+  private startWorkers(): void {
+    const { control, memory, threads, workers } = this;
+    while (workers.length < threads - 1) {
+      const worker = startThread(serve, [runChunks, awaitChange], { background: true });
+      worker.post({ control, words, memory, threads, index: workers.push(worker) });
+    }
   }
 }

@@ -1,6 +1,5 @@
-// These functions reach the workers as text, so that no file has to be found after bundling.
-// They may therefore refer to nothing outside themselves.
-import type * as WorkerThreads from 'node:worker_threads';
+// These functions reach the workers as text, so they may refer to nothing outside themselves.
+import type { Line } from '@tomokit/wasm-emit';
 
 /** Where each word stands in the control block. The counters that threads fight over have a cache line each. */
 export const words = {
@@ -19,7 +18,7 @@ export const words = {
 
 export type Entry = (task: number, scratch: number) => void;
 
-export interface Thread {
+export interface Seat {
   readonly control: Int32Array;
   readonly words: typeof words;
   readonly index: number;
@@ -28,12 +27,13 @@ export interface Thread {
 
 /**
  * Runs chunks of the current job until none is left. A thread starts with its own stretch of them, whose
- * inputs it most likely wrote itself and still has in its cache, and then helps the others.
+ * inputs it most likely wrote itself and still has in its cache, and then helps the others. It pauses for as
+ * long as the job's program has not arrived.
  */
-export function runChunks(
-  { control, words, index, threads }: Thread,
-  entryOf: (program: number) => Entry,
-): void {
+export function* runChunks(
+  { control, words, index, threads }: Seat,
+  entryOf: (program: number) => Entry | undefined,
+): Generator<void, void> {
   for (let turn = 0; turn < threads; turn++) {
     const owner = (index + turn) % threads;
     const unclaimed = words.unclaimed + owner * words.line;
@@ -47,7 +47,8 @@ export function runChunks(
         const chunk = Math.ceil(((owner + 1) * chunks) / threads) - ticket;
         const scratch =
           control[words.scratch] + (chunks <= threads ? chunk : index) * control[words.scratchBytes];
-        const run = entryOf(control[words.program]);
+        let run;
+        while (!(run = entryOf(control[words.program]))) yield;
         const end = Math.floor(((chunk + 1) * tasks) / chunks);
         for (let task = Math.floor((chunk * tasks) / chunks); task < end; task++) run(task, scratch);
       } catch {
@@ -64,7 +65,7 @@ export function awaitChange(control: Int32Array, word: number, value: number, ti
   return Atomics.wait(control, word, value, timeoutMs);
 }
 
-export interface WorkerData extends Thread {
+export interface WorkerData extends Seat {
   readonly memory: WebAssembly.Memory;
 }
 
@@ -74,26 +75,23 @@ export interface ProgramMessage {
   readonly module?: WebAssembly.Module;
 }
 
-export function serve(
-  workerThreads: typeof WorkerThreads,
+/** The first message is the `WorkerData`. */
+export async function serve(
+  line: Line<WorkerData | ProgramMessage>,
   work: typeof runChunks,
   wait: typeof awaitChange,
-): never {
-  const thread = workerThreads.workerData as WorkerData;
-  const { control, words, memory } = thread;
+): Promise<never> {
+  const seat = (await line.receive()) as WorkerData;
+  const { control, words, memory } = seat;
   const entries = new Map<number, Entry>();
+  line.answer();
   for (;;) {
     const job = Atomics.load(control, words.job);
-    work(thread, (program) => {
-      while (!entries.has(program)) {
-        const { id, module } = workerThreads.receiveMessageOnPort(workerThreads.parentPort!)!
-          .message as ProgramMessage;
-        if (module)
-          entries.set(id, new WebAssembly.Instance(module, { env: { memory } }).exports.run as Entry);
-        else entries.delete(id);
-      }
-      return entries.get(program)!;
-    });
+    for (const chunks = work(seat, (id) => entries.get(id)); !chunks.next().done;) {
+      const { id, module } = (await line.receive()) as ProgramMessage;
+      if (module) entries.set(id, new WebAssembly.Instance(module, { env: { memory } }).exports.run as Entry);
+      else entries.delete(id);
+    }
     wait(control, words.job, job);
   }
 }
