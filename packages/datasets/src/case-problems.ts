@@ -8,9 +8,8 @@ export interface ListedCase {
   readonly line?: number;
   /** What is wrong with the listing. */
   readonly faults?: readonly string[];
-  /** The `.mrk.json` file that settles its annotation, and the annotation that its layout gave. */
+  /** The `.mrk.json` file that settles its annotation. */
   readonly reading?: string;
-  readonly original?: string;
 }
 
 /** Results go into a folder of the case's name, on any system, and the name goes into spreadsheets. */

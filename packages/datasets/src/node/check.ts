@@ -59,11 +59,14 @@ const error = (code: string, message: string): Problem => ({ severity: 'error', 
 
 /** A folder of masks can serve either task. It is taken for organs unless its labels name aneurysms. */
 function columnsOf(cases: readonly Case[]): ReferenceColumn[] {
+  const isOfAneurysms = ({ labelNames = {} }: Case) => Object.values(labelNames).some(namesAneurysm);
   const hasAneurysms = cases.some(
-    ({ annotation, label, labelNames = {} }) =>
-      annotation && (annotation !== label || Object.values(labelNames).some(namesAneurysm)),
+    (one) => one.annotation && (one.annotation !== one.label || isOfAneurysms(one)),
   );
-  const hasOrgans = cases.some(({ annotation, label }) => label && (annotation !== label || !hasAneurysms));
+  // A saved reading leaves the aneurysm mask that it replaces as the case's label.
+  const hasOrgans = cases.some(
+    (one) => one.label && (!hasAneurysms || (one.annotation !== one.label && !isOfAneurysms(one))),
+  );
   return [...(hasAneurysms ? (['annotation'] as const) : []), ...(hasOrgans ? (['label'] as const) : [])];
 }
 

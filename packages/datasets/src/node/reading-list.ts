@@ -15,8 +15,6 @@ export interface ReadingCase {
   /** Its own `.mrk.json` file, or else one among the data set's readings. It need not exist. */
   readonly reading: string;
   readonly verdicts: string;
-  /** The annotation that this reading stands in for once it is saved. That file is never changed. */
-  readonly replaces?: string;
 }
 
 export interface ReadingList {
@@ -46,11 +44,11 @@ export async function listForReading(
   );
   const cases: ReadingCase[] = [];
   for (const item of listed) {
-    const { entry, faults = [], reading: saved, original = saved ? undefined : entry.annotation } = item;
+    const { entry, faults = [], reading: saved } = item;
     const isKept = saved && !shared.has(item) && (await mayWrite(saved));
     const reading = isKept ? saved : join(folder, `${entry.name}.mrk.json`);
     const verdicts = join(folder, `${entry.name}.verdicts.json`);
-    cases.push({ entry, faults, reading, verdicts, replaces: original === reading ? undefined : original });
+    cases.push({ entry, faults, reading, verdicts });
   }
   return { cases, findings: findings.filter(({ code }) => code !== 'unnamed'), file };
 }

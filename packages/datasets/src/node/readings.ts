@@ -60,7 +60,7 @@ export async function withReadings(path: string, listing: Listing): Promise<List
     const annotation = { unmarked: apart ? undefined : reading, draft: undefined, healthy, read: reading }[
       state
     ];
-    listed.push({ ...item, entry: { ...entry, ...(annotation && { annotation }) }, reading, original });
+    listed.push({ ...item, entry: { ...entry, ...(annotation && { annotation }) }, reading });
   }
   const findings = [
     ...listing.findings,
