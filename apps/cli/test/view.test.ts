@@ -19,7 +19,10 @@ async function serve(path?: string, results?: string[]) {
   const site = scratchFolder();
   await write(join(site, 'index.html'), '<p>the page');
   await write(join(site, 'assets/a.wasm'), '');
-  const { url, close } = await serveViewer({ site, folder: path && (await openFolder(path, results)) });
+  const { url, invitation, close } = await serveViewer({
+    site,
+    folder: path && (await openFolder(path, results)),
+  });
   onTestFinished(close);
   const json = async (route) => (await fetch(url + route)).json();
   const put = (name, body, etag?) =>
@@ -40,7 +43,7 @@ async function serve(path?: string, results?: string[]) {
     const { saved } = await json(`api/cases/${name}`);
     expect((await put(saves.annotation, formatReading(reading, saved?.text), saved?.etag)).status).toBe(204);
   }
-  return { url, json, put, statusOf, mark };
+  return { url, invitation, json, put, statusOf, mark };
 }
 
 async function plainScans() {
@@ -50,7 +53,9 @@ async function plainScans() {
 }
 
 it('serves the page in isolation, and only at its own address', async () => {
-  const { url, json, statusOf } = await serve();
+  const { url, invitation, json, statusOf } = await serve();
+  expect((await fetch(invitation)).url).toBe(url);
+  expect((await fetch(invitation)).status).toBe(403);
   const page = await fetch(url);
   expect(await page.text()).toBe('<p>the page');
   expect(Object.fromEntries(page.headers)).toMatchObject({
@@ -113,6 +118,7 @@ it('serves and writes nothing outside the folder', async () => {
 
 it('makes a folder of scans a data set that trains on read cases only', async () => {
   const at = await plainScans();
+  await write(at('scores.json'), '{"mine": 1}');
   const { json, put, mark } = await serve(at());
   await mark('p0', { aneurysms, read: true });
   await mark('p1', { aneurysms: [], read: true });
@@ -197,7 +203,7 @@ it('finds the data set, results and scores in a folder, and says when the scans 
     });
   }
   for (const alone of [results, scores])
-    expect((await (await openFolder(alone)).list()).notes).toEqual([
+    expect((await openFolder(alone)).first.notes).toEqual([
       expect.stringMatching(/4 cases cannot be opened.*a folder that holds the scans too/),
     ]);
   expect(await tomokit('view', at(), '--results', results, '--no-open')).toMatchObject({ status: 2 });

@@ -21,7 +21,7 @@ export function viewCommand(): Command<[string | undefined]> {
       const { serveViewer } = await import('../view/server.js');
       const folder = path === undefined ? undefined : await openFolder(path, options.results);
       if (folder) {
-        const { cases, notes } = await folder.list();
+        const { cases, notes } = folder.first;
         for (const note of notes) printNote(`note: ${note}`);
         printNote(`${countOf(cases.length, 'case')}, ${cases.filter(({ read }) => read).length} read`);
       }
@@ -29,13 +29,13 @@ export function viewCommand(): Command<[string | undefined]> {
         dirname(createRequire(import.meta.url).resolve('@tomokit/viewer/package.json')),
         'dist',
       );
-      const { url, close } = await serveViewer({ site, folder, port: options.port });
+      const { url, invitation, close } = await serveViewer({ site, folder, port: options.port });
       const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       printResult(options, { url }, url);
       printNote('Whoever has this address on this computer can see the scans. Ctrl-C stops.');
       if (options.open) {
         const { default: open } = await import('open');
-        await open(url).catch(() =>
+        await open(invitation).catch(() =>
           printNote('note: no browser could be started, so open the address yourself'),
         );
       }

@@ -1,4 +1,4 @@
-import { type Reading, parseReading, pointsOfSphere } from '@tomokit/annotations';
+import { type Reading, parseReading, pointsOfSphere, readMark } from '@tomokit/annotations';
 import { type Case, type ReadingCase, annotationFiles, loadLesions } from '@tomokit/datasets/node';
 import type { CaseDetails } from '@tomokit/viewer/api';
 import { TomokitError, aboutFile } from '@tomokit/volume';
@@ -46,10 +46,7 @@ async function openReading({ entry, reading: file }: ViewedCase, within: Confine
     if (!saved) return await openListed(entry, within);
     const { aneurysms, others } = await aboutFile(file!, () => parseReading(saved.text));
     const kept = `Its file also has ${countOf(others.length, 'other markup')}, such as a curve or unpaired points. They are kept, and do not count as aneurysms.`;
-    const reading = {
-      aneurysms,
-      read: !!entry.annotation && (entry.annotation === 'none' || aneurysms.length > 0),
-    };
+    const reading = { aneurysms, read: readMark(saved.text) ?? (!!entry.annotation && aneurysms.length > 0) };
     return { reading, saved, notes: others.length > 0 ? [kept] : [] };
   } catch (error) {
     // A folder of masks offers each for both tasks, and those of organs are no fault.

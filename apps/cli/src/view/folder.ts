@@ -16,6 +16,8 @@ import type { SavedKind } from './saving.js';
 
 export interface ViewedFolder {
   readonly within: Confined;
+  /** As it was found at the start. */
+  readonly first: Folder;
   list(): Promise<Folder>;
   details(name: string): Promise<CaseDetails>;
   /** What may be saved at a path, if anything. */
@@ -98,7 +100,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
   const { root } = within;
   const named = asked && (await outputFolders(asked, within));
   let dataset = found.isDirectory() ? undefined : join(root, basename(path));
-  let others: ViewedCase[] = [];
+  let listed: ViewedCase[] = [];
   const writable = new Map<string, SavedKind>();
 
   async function list(): Promise<Folder> {
@@ -106,7 +108,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     const tables = await outputs.holding(named ?? near, tableIn, within);
     const results = (await Promise.all(tables.map(outputs.readResults))).flat();
     const [scores, older] = await outputs.holding(named ?? near, outputs.scoresIn, within);
-    const [evaluation, scored = []] = scores ? await outputs.readEvaluation(scores) : [];
+    const { evaluation, scored = [], fault } = scores ? await outputs.readEvaluation(scores) : {};
     const inputs = near
       .slice(1)
       .filter((one) => !results.some(({ folder }) => isInside(dirname(folder), one)));
@@ -133,10 +135,11 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
       ...[...unclaimed].map(({ row, scan = '' }) => ({ name: row.case, image: scan })),
       ...scored.map((name) => ({ name, image: '' })),
     ].filter(({ name }) => !taken.has(folderKey(name)));
-    others = groupBy(strays, ({ name }) => folderKey(name)).map(([entry]) => ({ entry }));
+    const others = groupBy(strays, ({ name }) => folderKey(name)).map(([entry]) => ({ entry }));
     for (const viewed of others) await add(viewed);
     if (cases.length === 0)
       throw new TomokitError('bad-input', 'this folder holds no scan, data set or results', { file: path });
+    listed = [...own, ...others];
     writable.clear();
     for (const { saves } of cases)
       if (saves) writable.set(saves.annotation, 'annotation').set(saves.verdicts, 'verdicts');
@@ -151,6 +154,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
         `${countOf(lost.length, 'case')} cannot be opened; ${lost[0].name}: ${lost[0].problem}`,
       newest.length > 1 &&
         `each case shows its newest results in ${newest.map(shown).join(', ')}; --results chooses`,
+      fault,
       older && `the scores are the newest, in ${shown(scores)}; --results chooses`,
     ].flatMap((note) => note || []);
     return {
@@ -161,15 +165,13 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     };
   }
 
-  await list();
   return {
     within,
+    first: await list(),
     list,
     savedKind: (name) => writable.get(name),
     async details(name) {
-      // Listed again, as a saved reading changes whether the case is read.
-      const all = [...((await listWithin(dataset!, within))?.cases ?? []), ...others];
-      const viewed = all.find(({ entry }) => entry.name === name);
+      const viewed = listed.find(({ entry }) => entry.name === name);
       if (!viewed?.entry.image) throw new Refusal(404, `there is no scan of this case here; ${widerFolder}`);
       return detailsOf(viewed, within);
     },

@@ -8,6 +8,7 @@ import { aboutFile, distanceBetween, groupBy } from '@tomokit/volume';
 import { isInside, readText } from '@tomokit/volume-io/node';
 import { folderKey } from '../cohort/inputs.js';
 import { type CohortRow, readCohortTable, tableIn } from '../cohort/table.js';
+import { describeFailure } from '../failure.js';
 import { readLongText } from '../scoring/result-files.js';
 import type { Confined } from './confined.js';
 
@@ -107,19 +108,30 @@ export async function resultFiles(
   };
 }
 
-/** Also gives the names of the scored cases. */
-export async function readEvaluation(folder: string): Promise<[FolderEvaluation, string[]]> {
+interface Scores {
+  readonly evaluation?: FolderEvaluation;
+  /** The names of its cases. */
+  readonly scored?: string[];
+  readonly fault?: string;
+}
+
+/** A scores.json may as well be the user's own, which must not keep them from their scans. */
+export function readEvaluation(folder: string): Promise<Scores> {
+  return readScores(folder).catch((error: unknown) => ({ fault: describeFailure(error) }));
+}
+
+async function readScores(folder: string): Promise<Scores> {
   const { parseScores, summariseOrgans } = await import('@tomokit/experiments');
   const { listMistakes } = await import('@tomokit/report');
   const file = scoresIn(folder);
   const evaluation = await aboutFile(file, async () => parseScores(await readLongText(file)));
-  const names = evaluation.cases.flatMap(({ name, score }) => (score ? name : []));
+  const scored = evaluation.cases.flatMap(({ name, score }) => (score ? name : []));
   if (evaluation.task === 'aneurysm') {
     const mistakes = listMistakes(evaluation).map(({ case: name, kind, centre, diameterMm, score }) => ({
       ...{ case: name, kind, centre, score },
       sizeMm: diameterMm,
     }));
-    return [{ task: 'aneurysm', mistakes, dice: [] }, names];
+    return { evaluation: { task: 'aneurysm', mistakes, dice: [] }, scored };
   }
   const dice = evaluation.cases
     .flatMap(({ name, score }) =>
@@ -127,7 +139,7 @@ export async function readEvaluation(folder: string): Promise<[FolderEvaluation,
     )
     .filter((one) => !Number.isNaN(one.dice))
     .sort((a, b) => a.dice - b.dice);
-  return [{ task: 'organs', mistakes: [], dice }, names];
+  return { evaluation: { task: 'organs', mistakes: [], dice }, scored };
 }
 
 /** Scores do not keep the size of a false positive, but its detections do. */

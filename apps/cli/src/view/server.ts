@@ -110,18 +110,27 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(message);
 }
 
+interface Server {
+  readonly url: string;
+  /** Leads to `url` once. It is for a browser's command line, which every user of a computer can read. */
+  readonly invitation: string;
+  readonly close: () => Promise<void>;
+}
+
 /** Serves the built page in `site`, and the folder, to this computer alone. It logs nothing, as paths may name patients. */
 export async function serveViewer(options: {
   site: string;
   folder?: ViewedFolder;
   port?: number;
-}): Promise<{ url: string; close: () => Promise<void> }> {
+}): Promise<Server> {
   const { folder, port = 0 } = options;
   const site = await confine(options.site);
-  const token = randomBytes(24).toString('hex');
+  const [token, ticket] = [1, 2].map(() => randomBytes(24).toString('hex'));
+  const tickets = new Set([`/${ticket}`]);
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     for (const [name, value] of Object.entries(everyAnswer)) response.setHeader(name, value);
+    if (tickets.delete(request.url!)) return void response.writeHead(303, { Location: `/${token}/` }).end();
     const path = pathAfterToken(request, token) || 'index.html';
     const [, route, name] = /^(files|api\/cases)\/(.*)$/s.exec(path) ?? [];
     const methods = ['GET', 'HEAD', ...(route === 'files' ? ['PUT'] : [])];
@@ -140,8 +149,10 @@ export async function serveViewer(options: {
     const fault = cause.code === 'EADDRINUSE' ? 'is in use' : 'cannot be opened';
     throw new TomokitError('bad-argument', `port ${port} ${fault}: choose another --port`, { cause });
   });
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
+    url: `${origin}/${token}/`,
+    invitation: `${origin}/${ticket}`,
     async close() {
       const closed = once(server.close(), 'close');
       server.closeAllConnections();

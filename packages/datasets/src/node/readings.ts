@@ -1,4 +1,4 @@
-import { basename, dirname, join, parse, resolve } from 'node:path';
+import { basename, dirname, parse, resolve } from 'node:path';
 import { parseReading, readMark } from '@tomokit/annotations';
 import { isTomokitError } from '@tomokit/volume';
 import { readText } from '@tomokit/volume-io/node';
