@@ -62,8 +62,14 @@ export function readMarkup(markup: Fields, index: number): SlicerMarkup {
 
   const points = objectsIn(controlPoints, `${where}: controlPoints`).flatMap((point, i) => {
     const { position, label, description, positionStatus = 'defined' } = point;
-    if (positionStatus !== 'defined') return [];
     const place = `${where}, point ${i + 1}`;
+    const status = typeof positionStatus === 'string' ? positionStatus.trim().toLowerCase() : '';
+    if (['undefined', 'preview', 'missing'].includes(status)) return [];
+    // Passing over such a point could make a read scan healthy.
+    if (status !== 'defined')
+      throw fault(
+        `${place}: its positionStatus is ${shown(positionStatus)}, but must be defined, undefined, preview or missing`,
+      );
     return {
       position: inRas(positionOf(position, place), space, scale),
       note: noteOf(noteOf(name).slice(0, 200), label, description),

@@ -72,7 +72,14 @@ it('opens version 1 of both files, and refuses a later or damaged one', () => {
   expect(() => parseVerdicts(later(verdicts))).toThrow('newer');
   expect(() => parseVerdicts(reading)).toThrow('not a file of verdicts');
   expect(() => parseSpheres(verdicts)).toThrow('"markups"');
-  for (const text of ['', 'null', '[]', reading.slice(0, 99), reading.replace('true', '"yes"')])
+  for (const text of [
+    '',
+    'null',
+    '[]',
+    reading.slice(0, 99),
+    reading.replace('defined', 'set'),
+    reading.replace('true', '"yes"'),
+  ])
     expect(() => parseReading(text)).toThrow(expect.objectContaining({ code: 'bad-input' }));
 });
 
