@@ -10,7 +10,7 @@ import { peakMiBOf } from '../memory.js';
 import { sconet } from './networks.js';
 import type { Task } from './task.js';
 
-const cli = join(createRequire(import.meta.url).resolve('@tomokit/cli/package.json'), '../bin/tomokit.js');
+export const cli = join(createRequire(import.meta.url).resolve('@tomokit/cli/package.json'), '../bin/tomokit.js');
 const profiling = process.execArgv.filter((flag) => flag.startsWith('--cpu-prof'));
 
 function nodeProcess(...args: string[]): Task {
@@ -25,9 +25,9 @@ function nodeProcess(...args: string[]): Task {
   };
 }
 
-type PredictJob = Job & { model: string; scan: string };
+export type PredictJob = Job & { model: string; scan: string };
 
-function predictCommand(name: string, job: PredictJob, ...options: string[]): Task & { out: string } {
+export function predictCommand(name: string, job: PredictJob, ...options: string[]): Task & { out: string } {
   const out = `${job.scratch}-out`;
   const backend = ['--backend', job.backend, '--threads', String(job.threads)];
   const task = nodeProcess(cli, name, job.scan, '--model', job.model, '--out', out, ...backend, ...options);

@@ -2,15 +2,17 @@ import { writeFile } from 'node:fs/promises';
 import { encodeSafetensors } from '@tomokit/model-file';
 import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../contender.js';
-import * as commands from './commands.js';
+import { bareNode, detect, help, info, segment } from './commands.js';
 import * as networks from './networks.js';
 import * as onnx from './onnx.js';
 import * as stages from './stages.js';
 import * as stock from './stock.js';
 import type { Task } from './task.js';
 import * as training from './training.js';
+import * as viewer from './viewer.js';
 
-const tasks = { ...networks, ...training, ...commands, ...stages, ...onnx, ...stock };
+const commands = { bareNode, detect, help, info, segment };
+const tasks = { ...networks, ...training, ...commands, ...stages, ...onnx, ...stock, ...viewer };
 
 export type TaskName = keyof typeof tasks;
 export type OpenTask = (request: Request) => Promise<Omit<Run, 'peakMiB'> & Partial<Run>>;

@@ -4,13 +4,14 @@ import { gpu } from './gpu.js';
 import { networks } from './networks.js';
 import { stages } from './stages.js';
 import { sweeps } from './sweeps.js';
+import { viewer } from './viewer.js';
 
-export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs, ...gpu };
+export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs, ...gpu, ...viewer };
 
-/** The workloads with these names, or else with these first words. With no words, all that need no GPU. */
+/** The workloads with these names, or else with these first words. With no words, all that need no GPU or browser. */
 export function chooseWorkloads(words: readonly string[]): string[] {
   const all = Object.keys(workloads);
-  if (words.length === 0) return all.filter((name) => !(name in gpu));
+  if (words.length === 0) return all.filter((name) => !(name in gpu || name in viewer));
   const chosen = words.flatMap((word) => {
     const names = all.includes(word) ? [word] : all.filter((name) => name.startsWith(`${word}-`));
     if (names.length === 0) throw new Error(`there is no workload "${word}": --help lists them`);

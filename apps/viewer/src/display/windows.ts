@@ -49,7 +49,7 @@ export function sampleOf(values: VoxelArray): Float32Array {
 export function lookOf(sample: Float32Array): Look {
   const [least, low, tissue, bright, vessel, peak, most] = percentiles(
     sample,
-    [0, 2, 75, 99, 99.7, 99.97, 100],
+    [0, 2, 75, 99, 99.7, 99.99, 100],
   );
   if (low < -50) return ctLook;
   return {
@@ -59,7 +59,7 @@ export function lookOf(sample: Float32Array): Look {
       { name: 'Tissue', ...between(low, bright) },
       { name: 'Full range', ...between(least, most) },
     ],
-    projection: between(tissue, (peak + most) / 2),
+    projection: between(tissue, peak),
     solid: [vessel, Math.max(peak, (vessel + most) / 2)],
   };
 }

@@ -93,7 +93,7 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
             checked={searchedOnly.value}
             onChange={() => (searchedOnly.value = !searchedOnly.value)}
           />
-          Only what was searched
+          Searched part only
         </label>
         <Button
           class="quiet"

@@ -1,0 +1,118 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseDetectionsCsv } from '@tomokit/annotations';
+import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
+import { createRandom, distanceBetween, reorientLike } from '@tomokit/volume';
+import { decodeVolume } from '@tomokit/volume-io';
+import { readVolume, writeVolume } from '@tomokit/volume-io/node';
+import { expect, it, onTestFinished } from 'vitest';
+import { describeInChromium, downloadBy, drop, eventually, press, readout, region, scratch, shown, smallHead, textOf, tomokit, view, visit } from './harness.js';
+
+/** In DICOM's usual axis order, so that the page has to turn it and turn it back. */
+function asLps(scan) {
+  const [m, [nx, ny]] = [scan.affine, scan.size];
+  const affine = m.with(0, -m[0]).with(3, m[3] + m[0] * (nx - 1)).with(5, -m[5]).with(7, m[7] + m[5] * (ny - 1));
+  return reorientLike(scan, { size: scan.size, affine });
+}
+
+async function start(page, model) {
+  await page.getByLabel('Choose a model').selectOption(model);
+  await page.getByRole('button', { name: /^(Detect|Segment) / }).click();
+}
+
+function expectAlike(csv, path) {
+  const [found, expected] = [csv, readFileSync(path)].map((text) => parseDetectionsCsv(String(text)));
+  expect(found).toHaveLength(expected.length);
+  expected.forEach(({ centre, score }, i) => {
+    expect(distanceBetween(found[i].centre, centre)).toBeLessThan(0.05);
+    expect(found[i].score).toBeCloseTo(score, 3);
+  });
+  return expected;
+}
+
+describeInChromium('running a model', () => {
+  it('can be cancelled, detects what the command does, and thresholds anew without the network', async () => {
+    const at = scratch();
+    const head = createHeadPhantom(createRandom(1), { fieldOfViewMm: [90, 100, 40], aneurysms: 2, diameterMm: [7, 9] });
+    await writeVolume(at('head.nii.gz'), asLps(head.scan));
+    const detect = (...more) => tomokit('detect', at('head.nii.gz'), '--model', 'aneurysm-starter', '--out', at('out'), ...more);
+    const page = await view();
+    await drop(page, at('head.nii.gz'));
+    await shown(page, 'head');
+    const modelWorkers = () => page.workers().filter((worker) => worker.url().includes('model.worker')).length;
+
+    await start(page, 'aneurysm-starter');
+    await eventually(modelWorkers).toBe(1);
+    await page.getByRole('button', { name: 'Cancel' }).click();
+    await eventually(modelWorkers).toBe(0);
+    expect(await region(page, 'Result').count()).toBe(0);
+
+    await press(page, 'r');
+    const cores = await page.evaluate(() => navigator.hardwareConcurrency);
+    await region(page, 'Result').waitFor();
+    await textOf(region(page, 'Result')).toContain(cores > 1 ? 'CPU threads' : 'one CPU thread');
+    await detect();
+    expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
+
+    await page.getByLabel('Threshold').fill('0.1');
+    expect(modelWorkers()).toBe(0);
+    await page.locator('[aria-label=Detections][aria-busy=false]').waitFor();
+    await detect('--threshold', 0.1);
+    const [best] = expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
+
+    // The command's own results are shown too, and a verdict is saved apart from the annotation.
+    for (const shows of [page, await view(at())]) {
+      await shows.getByRole('button', { name: /^1 Score/ }).click();
+      await textOf(readout(shows, 'Position')).toBe(best.centre.map((mm) => mm.toFixed(1)).join(', '));
+      await press(shows, 'a', 'Control+Enter');
+      await textOf(shows.getByRole('alert')).toContain('an accepted detection has no aneurysm yet');
+      if (shows === page) continue;
+      await press(shows, 'x', 'Control+s');
+      await textOf(region(shows, 'Annotation').getByRole('status')).toBe('Unread');
+    }
+    expect(JSON.parse(readFileSync(at('head.verdicts.json'), 'utf8')).verdicts).toEqual([{ ...best, verdict: 'rejected' }]);
+    expect(() => readFileSync(at('head.mrk.json'))).toThrow('ENOENT');
+  });
+
+  it('segments as the command does, on the grid of the file', async () => {
+    const at = scratch();
+    await writeVolume(at('ct.nii.gz'), asLps(createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] }).scan));
+    const page = await view();
+    await drop(page, at('ct.nii.gz'));
+    await shown(page, 'ct');
+    await start(page, 'aneurysm-starter');
+    await textOf(page.getByRole('alert')).toContain('those of a CT');
+    await start(page, 'organs-starter');
+    await region(page, 'Result').waitFor();
+    await tomokit('segment', at('ct.nii.gz'), '--model', 'organs-starter', '--out', at('out'));
+    const found = await decodeVolume((await downloadBy(page, 'Download labels')).bytes);
+    const expected = await readVolume(at('out/ct/labels.nii.gz'));
+    expect(found.affine).toEqual(expected.affine);
+    const labelled = expected.data.filter(Boolean).length;
+    expect(found.data.filter((label, i) => label !== expected.data[i]).length).toBeLessThan(labelled / 1000);
+    const header = (text) => String(text).split('\n')[0];
+    expect(header(readFileSync(at('out/ct/volumes.csv')))).toBe(header((await downloadBy(page, 'Download CSV')).bytes));
+    const organs = await page.getByRole('list', { name: 'Organs' }).innerText();
+    await textOf((await view(at())).getByRole('list', { name: 'Organs' })).toBe(organs);
+  });
+
+  it('gets threads on a static host that sends no headers, and runs there once it is gone', async () => {
+    const at = scratch();
+    await writeVolume(at('small.nii.gz'), smallHead());
+    await tomokit('model', 'init', 'aneurysm', '--preset', 'tiny', '--out', at('own.safetensors'));
+    const { preview } = await import('vite');
+    const outDir = join(import.meta.dirname, '../../dist');
+    const host = await preview({ configFile: false, base: '/any/path/', build: { outDir }, preview: { host: '127.0.0.1', port: 0 } });
+    onTestFinished(() => host.close());
+    const page = await visit(host.resolvedUrls.local[0]);
+    await eventually(() => page.evaluate('crossOriginIsolated').catch(() => false)).toBe(true);
+    await page.waitForLoadState('networkidle');
+    await host.close();
+    await page.reload();
+    await drop(page, at('small.nii.gz'), at('own.safetensors'));
+    await page.getByRole('button', { name: 'Detect aneurysms' }).click();
+    await textOf(region(page, 'Result')).toContain('The model is untrained');
+    expect(await page.evaluate('crossOriginIsolated')).toBe(true);
+    expect(await page.evaluate(async () => (await fetch('licences.txt')).text())).toMatch(/@niivue\/niivue.*@tensorflow\/tfjs-core/s);
+  });
+});
