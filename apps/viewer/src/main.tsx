@@ -1,10 +1,8 @@
 import { render } from 'preact';
-import { listDrafts } from './cases/drafts.js';
 import { filesOfDrop } from './cases/picked-files.js';
 import { fetchFolder } from './cases/served.js';
 import { attempt } from './state/alert.js';
-import { current } from './state/cases.js';
-import { session } from './state/marking.js';
+import { cases, current } from './state/cases.js';
 import { openFiles, openFolder } from './state/open.js';
 import { onKey } from './state/shortcuts.js';
 import { App } from './ui/app.js';
@@ -25,10 +23,11 @@ addEventListener('drop', (event) => {
   attempt(async () => openFiles(await filesOfDrop(event.dataTransfer!)));
 });
 // A draft survives a reload, but the next `tomokit view` may have another port, and so other storage.
-addEventListener('beforeunload', (event) => session.value?.isChanged.value && event.preventDefault());
+addEventListener('beforeunload', (event) => {
+  if (cases.value.some(({ unsaved }) => unsaved.value)) event.preventDefault();
+});
 
 render(<App />, document.body);
-attempt(listDrafts);
 attempt(async () => {
   const folder = await fetchFolder();
   if (folder) await openFolder(folder);

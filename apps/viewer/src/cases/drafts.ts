@@ -1,4 +1,3 @@
-import { signal } from '@preact/signals';
 import { fingerprint } from '../workers/fingerprint.js';
 import type { Work } from './work.js';
 
@@ -24,19 +23,18 @@ export function readDraft(key: string): Draft | undefined {
   return stored ?? undefined;
 }
 
-const storedKeys = signal<readonly string[]>([]);
-
-export function listDrafts(): void {
-  storedKeys.value = Object.keys(localStorage);
-}
-
 export function writeDraft(key: string, draft: Draft | undefined): void {
   if (draft) localStorage.setItem(key, JSON.stringify({ version, ...draft }));
   else localStorage.removeItem(key);
-  if (storedKeys.peek().includes(key) !== Boolean(draft)) listDrafts();
 }
 
+/** Whether some scan of this name has one. */
 export function hasDraft(caseName: string): boolean {
   const prefix = prefixOf(caseName);
-  return storedKeys.value.some((key) => key.startsWith(prefix));
+  try {
+    return Object.keys(localStorage).some((key) => key.startsWith(prefix));
+  } catch {
+    // The browser stores nothing, which opening a case tells the user.
+    return false;
+  }
 }

@@ -9,6 +9,7 @@ import {
 import { aboutFile, groupBy } from '@tomokit/volume';
 import { dicomStart, volumeExtension } from '@tomokit/volume-io';
 import { downloadWork } from './download.js';
+import { hasDraft } from './drafts.js';
 import type { CaseSource, WorkStore } from './source.js';
 
 /** A scan among dropped files, whose names are their paths. */
@@ -120,6 +121,7 @@ export function droppedCase(dropped: DroppedCase): CaseSource {
   return {
     name: dropped.name,
     read: signal(false),
+    unsaved: signal(hasDraft(dropped.name)),
     open: () => Promise.resolve({ scan: dropped.scan, store: storeOf(dropped) }),
   };
 }

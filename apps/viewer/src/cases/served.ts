@@ -10,6 +10,7 @@ import {
 import { aboutFile } from '@tomokit/volume';
 import type { CaseDetails, Folder, FolderCase } from '../api.js';
 import { downloadWork } from './download.js';
+import { hasDraft } from './drafts.js';
 import type { CaseSource, StoredResult, WorkStore } from './source.js';
 import { hasSameVerdicts, isSameReading } from './work.js';
 
@@ -112,6 +113,7 @@ export function servedCase(entry: FolderCase): CaseSource {
   return {
     name: entry.name,
     read: signal(entry.read),
+    unsaved: signal(hasDraft(entry.name)),
     async open() {
       if (entry.problem) throw new Error(entry.problem);
       const details = await fetchDetails(entry);

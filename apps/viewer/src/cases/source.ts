@@ -7,6 +7,7 @@ export interface CaseSource {
   readonly name: string;
   /** As far as its file says. */
   readonly read: Signal<boolean>;
+  readonly unsaved: Signal<boolean>;
   open(): Promise<CaseFiles>;
 }
 

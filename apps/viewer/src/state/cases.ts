@@ -24,9 +24,11 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, series?: number
   const facts = await thread.api.open(files, series);
   const started = await startSession(store, draftKey(source.name, facts.fingerprint));
   if (reader !== thread) return;
+  // The list follows the session, also if a save ends after the reader has gone on.
+  started.saved.subscribe(({ read }) => (source.read.value = read));
+  started.isChanged.subscribe((isChanged) => (source.unsaved.value = isChanged));
   const opened = { ...facts, name: source.name, worker: thread.api };
   batch(() => {
-    source.read.value = started.saved.value.read;
     session.value = started;
     showScan(opened);
   });
@@ -60,12 +62,6 @@ export async function stepCase(steps: number): Promise<void> {
   if (source) await openCase(source);
 }
 
-export async function saveCase(): Promise<void> {
-  const [source, own] = [current.value!, session.value!];
-  await own.save();
-  source.read.value = own.saved.value.read;
-}
-
 /** Marks the case as read, saves it, and goes on to the next that is unread. */
 export async function finishCase(): Promise<void> {
   if (marking.value?.neck) throw new Error('An aneurysm is half marked: click its dome, or press Escape.');
@@ -73,7 +69,7 @@ export async function finishCase(): Promise<void> {
   assertAllMarked(own.work.value);
   if (!own.work.value.read) own.edit({ read: true });
   marking.value = undefined;
-  await saveCase();
+  await own.save();
   const next = cases.value.slice(cases.value.indexOf(source) + 1).find(({ read }) => !read.value);
   if (next && current.value === source) await openCase(next);
 }

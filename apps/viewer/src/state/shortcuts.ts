@@ -1,6 +1,6 @@
 import { views } from '@tomokit/report';
 import { attempt } from './alert.js';
-import { finishCase, saveCase, stepCase } from './cases.js';
+import { finishCase, stepCase } from './cases.js';
 import { stepStop } from './evaluation.js';
 import {
   chosenMark,
@@ -81,7 +81,7 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
     },
     { keys: ['Ctrl+Z'], does: 'Undo', run: undo },
     { keys: ['Ctrl+Shift+Z', 'Ctrl+Y'], does: 'Redo', run: () => session.value!.redo() },
-    { keys: ['Ctrl+S'], does: 'Save', run: saveCase },
+    { keys: ['Ctrl+S'], does: 'Save', run: () => session.value!.save() },
     // No plain key, which would pass a case as healthy by a slip.
     { keys: ['Ctrl+Enter'], does: 'Mark as read, save and go on', run: finishCase },
   ],

@@ -2,7 +2,7 @@ import { distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import type { Session } from '../cases/session.js';
 import { type Work, isMarked } from '../cases/work.js';
-import { finishCase, saveCase } from '../state/cases.js';
+import { finishCase } from '../state/cases.js';
 import {
   changeMark,
   chooseMark,
@@ -144,7 +144,7 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
           class={classes(isChanged && 'primary')}
           keys="Ctrl+S"
           disabled={!isChanged && !session.byDownload}
-          does={saveCase}
+          does={() => session.save()}
         >
           {save}
         </Button>

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { hasDraft } from '../cases/drafts.js';
 import type { CaseSource } from '../cases/source.js';
 import { cases, current, openCase } from '../state/cases.js';
 import { type Stop, chooseStop, chosenStop, evaluation, stops } from '../state/evaluation.js';
@@ -39,7 +38,7 @@ function Evaluation(): VNode {
 
 function CaseRow({ source }: { source: CaseSource }): VNode {
   const isRead = source.read.value;
-  const status = hasDraft(source.name) ? 'draft' : isRead ? 'read' : 'unread';
+  const status = source.unsaved.value ? 'unsaved' : isRead ? 'read' : 'unread';
   return (
     <Row chosen={source === current.value} choose={() => openCase(source)}>
       <span class="grow name" title={source.name}>
