@@ -11,19 +11,19 @@ const gridWith = ([a, b, c, d, e, f]) =>
 const upright = gridWith([0, 0, 0, 0, 0, 0]);
 const near = (values) => values.map((value) => expect.closeTo(value, 6));
 
-it('shows any oblique or sheared slice true to scale, with each voxel where a click finds it', () => {
+it('shows any oblique or sheared slab true to scale, with each voxel where a click finds it', () => {
   const skews = fc.array(fc.double({ min: -0.3, max: 0.3, noNaN: true }), { minLength: 6, maxLength: 6 });
   const voxels = fc.tuple(...size.map((length) => fc.nat(length - 1)));
-  const property = fc.property(skews, voxels, fc.constantFrom(...views), (skew, voxel, view) => {
+  const property = fc.property(skews, voxels, fc.constantFrom(...views), fc.nat(30), (skew, voxel, view, slabMm) => {
     const grid = gridWith(skew);
     const point = applyAffine(grid.affine, voxel);
-    const plane = planeOf(grid, view, slabAt(grid, view, point, 0), { focus: [9, 1, 4], zoom: 2 }, [500, 300]);
+    const plane = planeOf(grid, view, slabAt(grid, view, point, slabMm), { focus: [9, 1, 4], zoom: 2 }, [500, 300]);
     const [a, b, c, d, e, f] = plane.transform;
     const [u, v] = [voxel[view.across] + 0.5, voxel[view.down] + 0.5];
     const [x, y] = [a * u + c * v + e, b * u + d * v + f];
     expect(plane.toPixel(point)).toEqual(near([x, y]));
-    expect(indexOf(grid, plane.toWorld([x, y]))).toEqual(near(voxel));
-    expect(distanceBetween(plane.toWorld([x + 30, y + 40]), point) * plane.pixelsPerMm).toBeCloseTo(50);
+    expect(indexOf(grid, plane.toWorld([x, y], point))).toEqual(near(voxel));
+    expect(distanceBetween(plane.toWorld([x + 30, y + 40], point), point) * plane.pixelsPerMm).toBeCloseTo(50);
   });
   fc.assert(property, { seed: 1 });
 });

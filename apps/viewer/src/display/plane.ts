@@ -97,15 +97,19 @@ export function planeOf(grid: Grid, view: View, slab: Slab, { focus, zoom }: Cam
     grid.affine,
     perAxis((axis) => (axis === view.through ? slab.first + (slab.count - 1) / 2 : -0.5)),
   );
-  const halfDepthMm = (dot(step(view.through), normal) * slab.count) / 2;
+  const sliceMm = dot(step(view.through), normal);
+  const halfDepthMm = (sliceMm * slab.count) / 2;
+  const depthMm = (point: WorldPoint): number => dot(plus(point, -1, corner), normal);
+  // A projection follows the grid's axis, which leans if the gantry was tilted.
+  const lean = without(step(view.through), normal);
+  const slicesDeep = (point: WorldPoint): number => clamp(depthMm(point), -halfDepthMm, halfDepthMm) / sliceMm;
 
   const shift = (by: Vec3): Pixel => [-dot(by, left) * pixelsPerMm, -dot(by, up) * pixelsPerMm];
   function toPixel(point: WorldPoint): Pixel {
-    const [x, y] = shift(plus(point, -1, focus));
+    const [x, y] = shift(plus(plus(point, -slicesDeep(point), lean), -1, focus));
     return [pane[0] / 2 + x, pane[1] / 2 + y];
   }
-  const gapMm = (point: WorldPoint): number =>
-    Math.max(0, Math.abs(dot(plus(point, -1, corner), normal)) - halfDepthMm);
+  const gapMm = (point: WorldPoint): number => Math.max(0, Math.abs(depthMm(point)) - halfDepthMm);
 
   return {
     pixelsPerMm,
@@ -113,7 +117,7 @@ export function planeOf(grid: Grid, view: View, slab: Slab, { focus, zoom }: Cam
     gapMm,
     transform: [...shift(step(view.across)), ...shift(step(view.down)), ...toPixel(corner)],
     toWorld([x, y], level = corner) {
-      const middle = plus(focus, dot(plus(level, -1, focus), normal), normal);
+      const middle = plus(plus(focus, depthMm(level) - depthMm(focus), normal), slicesDeep(level), lean);
       return plus(plus(middle, (pane[0] / 2 - x) / pixelsPerMm, left), (pane[1] / 2 - y) / pixelsPerMm, up);
     },
     cut({ centre, radiusMm }) {

@@ -34,10 +34,10 @@ const ctLook: Look = {
   solid: [190, 600],
 };
 
-const between = (low: number, high: number): Windowing => ({
-  level: (low + high) / 2,
-  width: high - low || 1,
-});
+function between(low: number, high: number): Windowing {
+  const width = high - low || 1;
+  return { level: low + width / 2, width };
+}
 
 /** About a million of the values: enough for a percentile, and quick on the largest scan. */
 export function sampleOf(values: VoxelArray): Float32Array {

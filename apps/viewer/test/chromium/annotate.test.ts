@@ -17,10 +17,11 @@ const sizes = (page) => textOf(page.getByRole('list', { name: 'Aneurysms' }));
 /** Clicks the neck below the axial pane's middle and the dome above it. Gives the dome's pixel. */
 async function mark(page) {
   const { x, y, width, height } = await region(page, 'Axial').boundingBox();
-  // The scan's 24 mm from front to back fill 92% of the pane.
-  const dome = [x + width / 2, y + height / 2 - (3 * 0.92 * height) / 24];
+  // The scan's 28 by 24 mm fill 92% of the pane.
+  const pixelsPerMm = 0.92 * Math.min(width / 28, height / 24);
+  const dome = [x + width / 2, y + height / 2 - 3 * pixelsPerMm];
   await press(page, 'm');
-  await page.mouse.click(dome[0], y + height / 2 + (3 * 0.92 * height) / 24);
+  await page.mouse.click(dome[0], y + height / 2 + 3 * pixelsPerMm);
   await page.mouse.click(...dome);
   await sizes(page).toMatch(/A1\s+6\.0 mm/);
   return dome;
@@ -38,7 +39,7 @@ describeInChromium('annotating', () => {
     await page.mouse.down();
     await page.mouse.move(x, y - 26, { steps: 3 });
     await page.mouse.up();
-    await sizes(page).toMatch(/A1\s+(7\.9|8\.\d) mm/);
+    await sizes(page).toMatch(/A1\s+8\.\d mm/);
     await press(page, 'Control+z');
     await sizes(page).toMatch(/A1\s+6\.0 mm/);
 

@@ -75,10 +75,10 @@ describeInChromium('looking', () => {
 
   describeWithData('with real files', () => {
     it('decodes JPEG 2000 as Node does', async () => {
-      const folder = dataPath('formats/dicom/abdomen-jpeg2000');
+      const folder = dataPath('formats/dicom/abdomen-jpeg2000/dicom');
       const page = await view();
       await drop(page, folder);
-      await shown(page, 'abdomen-jpeg2000');
+      await shown(page, 'dicom');
       const { data, size } = await readVolume(folder);
       const [x, y, z] = (await readout(page, 'Voxel').innerText()).split(', ').map(Number);
       await textOf(readout(page, 'Value')).toBe(`${data[x + size[0] * (y + size[1] * z)]}`);
@@ -87,10 +87,14 @@ describeInChromium('looking', () => {
 
   it('keeps a hostile file name as text, and says why a file cannot be opened', async () => {
     const at = scratch();
-    const name = `<img src=x onerror="document.title='hit'"> #1?%41 &amp;`;
+    const [name, likeUrl] = [`<img src=x onerror="document.title='hit'">`, "a #1%41 &amp; 'b'"];
+    await writeVolume(at('cohort', `${likeUrl}.nii.gz`), smallHead(1));
     await writeVolume(at('cohort', `${name}.nii.gz`), smallHead());
     writeFileSync(at(`${name}2.nii`), 'no scan');
     const page = await view(at('cohort'));
+    await region(page, 'Cases').getByText(likeUrl, { exact: true }).click();
+    await shown(page, likeUrl);
+    await drop(page, at('cohort', `${name}.nii.gz`));
     await shown(page, name);
     await drop(page, at(`${name}2.nii`));
     await textOf(page.getByRole('alert')).toContain(`${name}2.nii: `);

@@ -1,6 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { aneurysmPresets, initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { parseDetectionsCsv } from '@tomokit/annotations';
+import { encodeModel } from '@tomokit/model-file';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { createRandom, distanceBetween, reorientLike } from '@tomokit/volume';
 import { decodeVolume } from '@tomokit/volume-io';
@@ -15,6 +17,13 @@ function asLps(scan) {
   return reorientLike(scan, { size: scan.size, affine });
 }
 
+/** Untrained, with probabilities round its threshold, so that it finds several things in any head. */
+function eagerModel() {
+  const { tiny } = aneurysmPresets;
+  const training = { ...tiny.training, outputPrior: 0.5 };
+  return encodeModel(initAneurysmModel({ preset: { ...tiny, training, threshold: 0.502 } }));
+}
+
 async function start(page, model) {
   await page.getByLabel('Choose a model').selectOption(model);
   await page.getByRole('button', { name: /^(Detect|Segment) / }).click();
@@ -22,10 +31,11 @@ async function start(page, model) {
 
 function expectAlike(csv, path) {
   const [found, expected] = [csv, readFileSync(path)].map((text) => parseDetectionsCsv(String(text)));
+  expect(expected.length).toBeGreaterThan(0);
   expect(found).toHaveLength(expected.length);
   expected.forEach(({ centre, score }, i) => {
     expect(distanceBetween(found[i].centre, centre)).toBeLessThan(0.05);
-    expect(found[i].score).toBeCloseTo(score, 3);
+    expect(found[i].score).toBeCloseTo(score, 5);
   });
   return expected;
 }
@@ -33,31 +43,35 @@ function expectAlike(csv, path) {
 describeInChromium('running a model', () => {
   it('can be cancelled, detects what the command does, and thresholds anew without the network', async () => {
     const at = scratch();
-    const head = createHeadPhantom(createRandom(1), { fieldOfViewMm: [90, 100, 40], aneurysms: 2, diameterMm: [7, 9] });
+    const head = createHeadPhantom(createRandom(1), { fieldOfViewMm: [90, 90, 30], spacingMm: [1, 1, 1] });
     await writeVolume(at('head.nii.gz'), asLps(head.scan));
-    const detect = (...more) => tomokit('detect', at('head.nii.gz'), '--model', 'aneurysm-starter', '--out', at('out'), ...more);
+    writeFileSync(at('own.safetensors'), eagerModel());
+    await tomokit('model', 'init', 'aneurysm', '--preset', 'paper', '--out', at('slow.safetensors'));
+    const detect = (...more) => tomokit('detect', at('head.nii.gz'), '--model', at('own.safetensors'), '--out', at('out'), ...more);
     const page = await view();
-    await drop(page, at('head.nii.gz'));
+    await drop(page, at('head.nii.gz'), at('slow.safetensors'));
     await shown(page, 'head');
     const modelWorkers = () => page.workers().filter((worker) => worker.url().includes('model.worker')).length;
 
-    await start(page, 'aneurysm-starter');
-    await eventually(modelWorkers).toBe(1);
+    await start(page, 'slow.safetensors');
+    await textOf(region(page, 'Model')).toMatch(/\d%/);
+    expect(modelWorkers()).toBe(1);
     await page.getByRole('button', { name: 'Cancel' }).click();
     await eventually(modelWorkers).toBe(0);
     expect(await region(page, 'Result').count()).toBe(0);
 
-    await press(page, 'r');
+    await page.getByLabel('Your own').setInputFiles(at('own.safetensors'));
+    await start(page, 'own.safetensors');
     const cores = await page.evaluate(() => navigator.hardwareConcurrency);
     await region(page, 'Result').waitFor();
     await textOf(region(page, 'Result')).toContain(cores > 1 ? 'CPU threads' : 'one CPU thread');
     await detect();
     expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
 
-    await page.getByLabel('Threshold').fill('0.1');
+    await page.getByLabel('Threshold').fill('0.5');
     expect(modelWorkers()).toBe(0);
     await page.locator('[aria-label=Detections][aria-busy=false]').waitFor();
-    await detect('--threshold', 0.1);
+    await detect('--threshold', 0.5);
     const [best] = expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
 
     // The command's own results are shown too, and a verdict is saved apart from the annotation.
@@ -77,14 +91,15 @@ describeInChromium('running a model', () => {
   it('segments as the command does, on the grid of the file', async () => {
     const at = scratch();
     await writeVolume(at('ct.nii.gz'), asLps(createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] }).scan));
+    await tomokit('model', 'init', 'organs', '--preset', 'tiny', '--seed', 4, '--out', at('own.safetensors'));
     const page = await view();
-    await drop(page, at('ct.nii.gz'));
+    await drop(page, at('ct.nii.gz'), at('own.safetensors'));
     await shown(page, 'ct');
     await start(page, 'aneurysm-starter');
     await textOf(page.getByRole('alert')).toContain('those of a CT');
-    await start(page, 'organs-starter');
+    await start(page, 'own.safetensors');
     await region(page, 'Result').waitFor();
-    await tomokit('segment', at('ct.nii.gz'), '--model', 'organs-starter', '--out', at('out'));
+    await tomokit('segment', at('ct.nii.gz'), '--model', at('own.safetensors'), '--out', at('out'));
     const found = await decodeVolume((await downloadBy(page, 'Download labels')).bytes);
     const expected = await readVolume(at('out/ct/labels.nii.gz'));
     expect(found.affine).toEqual(expected.affine);
