@@ -35,7 +35,11 @@ it('pairs a lone scan with a lone annotation, but not with detections', async ()
 });
 
 it('leaves a case unread, and names the file, if its annotation is damaged', async () => {
-  const { store } = await droppedCase({ name: 'a', scan: [], annotation: new File(['{'], 'a.mrk.json') }).open();
+  const { store } = await droppedCase({
+    name: 'a',
+    scan: [],
+    annotation: new File(['{'], 'a.mrk.json'),
+  }).open();
   const { work, notes } = await store.load();
   expect(work.read).toBe(false);
   expect(notes.join()).toContain('a.mrk.json: this JSON is damaged');

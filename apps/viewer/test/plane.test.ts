@@ -14,24 +14,40 @@ const near = (values) => values.map((value) => expect.closeTo(value, 6));
 it('shows any oblique or sheared slab true to scale, with each voxel where a click finds it', () => {
   const skews = fc.array(fc.double({ min: -0.3, max: 0.3, noNaN: true }), { minLength: 6, maxLength: 6 });
   const voxels = fc.tuple(...size.map((length) => fc.nat(length - 1)));
-  const property = fc.property(skews, voxels, fc.constantFrom(...views), fc.nat(30), (skew, voxel, view, slabMm) => {
-    const grid = gridWith(skew);
-    const point = applyAffine(grid.affine, voxel);
-    const plane = planeOf(grid, view, slabAt(grid, view, point, slabMm), { focus: [9, 1, 4], zoom: 2 }, [500, 300]);
-    const [a, b, c, d, e, f] = plane.transform;
-    const [u, v] = [voxel[view.across] + 0.5, voxel[view.down] + 0.5];
-    const [x, y] = [a * u + c * v + e, b * u + d * v + f];
-    expect(plane.toPixel(point)).toEqual(near([x, y]));
-    expect(indexOf(grid, plane.toWorld([x, y], point))).toEqual(near(voxel));
-    expect(distanceBetween(plane.toWorld([x + 30, y + 40], point), point) * plane.pixelsPerMm).toBeCloseTo(50);
-  });
+  const property = fc.property(
+    skews,
+    voxels,
+    fc.constantFrom(...views),
+    fc.nat(30),
+    (skew, voxel, view, slabMm) => {
+      const grid = gridWith(skew);
+      const point = applyAffine(grid.affine, voxel);
+      const plane = planeOf(
+        grid,
+        view,
+        slabAt(grid, view, point, slabMm),
+        { focus: [9, 1, 4], zoom: 2 },
+        [500, 300],
+      );
+      const [a, b, c, d, e, f] = plane.transform;
+      const [u, v] = [voxel[view.across] + 0.5, voxel[view.down] + 0.5];
+      const [x, y] = [a * u + c * v + e, b * u + d * v + f];
+      expect(plane.toPixel(point)).toEqual(near([x, y]));
+      expect(indexOf(grid, plane.toWorld([x, y], point))).toEqual(near(voxel));
+      expect(distanceBetween(plane.toWorld([x + 30, y + 40], point), point) * plane.pixelsPerMm).toBeCloseTo(
+        50,
+      );
+    },
+  );
   fc.assert(property, { seed: 1 });
 });
 
 it.each(views)('hangs the $title view as its letters say', (view) => {
   const plane = planeOf(upright, view, { first: 0, count: 1 }, { focus: [0, 0, 0], zoom: 1 }, [100, 100]);
   const towards = { R: [1, 0, 0], L: [-1, 0, 0], A: [0, 1, 0], P: [0, -1, 0], S: [0, 0, 1], I: [0, 0, -1] };
-  const sides = [...view.letters].map((letter) => plane.toPixel(towards[letter]).map((at) => Math.sign(at - 50)));
+  const sides = [...view.letters].map((letter) =>
+    plane.toPixel(towards[letter]).map((at) => Math.sign(at - 50)),
+  );
   expect(sides.join(' ')).toBe('-1,0 1,0 0,-1 0,1');
 });
 
@@ -45,8 +61,12 @@ it('cuts a sphere at the near face of a slab, which ends with the scan', () => {
 });
 
 it('windows a CT in Hounsfield units, and any other scan by its own values', () => {
-  const ramp = (from, to) => sampleOf(Float32Array.from({ length: 3e6 }, (_, i) => from + ((to - from) * i) / 3e6));
+  const ramp = (from, to) =>
+    sampleOf(Float32Array.from({ length: 3e6 }, (_, i) => from + ((to - from) * i) / 3e6));
   expect(lookOf(ramp(-160, 240)).presets[0]).toMatchObject({ level: 40, width: 400 });
-  expect(lookOf(ramp(0, 0.01))).toMatchObject({ isCt: false, presets: [{ width: expect.closeTo(0.0098, 4) }, {}, {}] });
+  expect(lookOf(ramp(0, 0.01))).toMatchObject({
+    isCt: false,
+    presets: [{ width: expect.closeTo(0.0098, 4) }, {}, {}],
+  });
   expect(lookOf(ramp(7, 7)).presets[0].width).toBe(1);
 });

@@ -69,7 +69,11 @@ it('keeps a draft after a download, until the file is seen', async () => {
 it('saves no case as read while an accepted detection has no aneurysm', async () => {
   const store = storeOf(empty);
   const session = await startSession(store, 'key');
-  session.edit({ read: true, verdicts: [{ centre: [9, 1, 0], sizeMm: 4, score: 1, verdict: 'accepted' }], aneurysms: [markAt(1)] });
+  session.edit({
+    read: true,
+    verdicts: [{ centre: [9, 1, 0], sizeMm: 4, score: 1, verdict: 'accepted' }],
+    aneurysms: [markAt(1)],
+  });
   await expect(session.save()).rejects.toThrow('no aneurysm yet');
   session.edit({ aneurysms: [markAt(9)] });
   await session.save();
@@ -79,7 +83,11 @@ it('saves no case as read while an accepted detection has no aneurysm', async ()
 it('opens a draft of version 1, and leaves a newer one untouched', async () => {
   const text = readFileSync(join(import.meta.dirname, 'fixtures/draft-1.json'), 'utf8');
   stored.set('old', text).set('new', text.replace('"version":1', '"version":2'));
-  expect((await startSession(storeOf(empty), 'old')).work.value).toEqual({ ...empty, read: true, aneurysms: [markAt(1)] });
+  expect((await startSession(storeOf(empty), 'old')).work.value).toEqual({
+    ...empty,
+    read: true,
+    aneurysms: [markAt(1)],
+  });
   const session = await startSession(storeOf(empty), 'new');
   session.edit({ read: true });
   expect(session.notes.value.join()).toContain('a newer tomokit');

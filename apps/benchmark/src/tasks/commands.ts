@@ -10,7 +10,10 @@ import { peakMiBOf } from '../memory.js';
 import { sconet } from './networks.js';
 import type { Task } from './task.js';
 
-export const cli = join(createRequire(import.meta.url).resolve('@tomokit/cli/package.json'), '../bin/tomokit.js');
+export const cli = join(
+  createRequire(import.meta.url).resolve('@tomokit/cli/package.json'),
+  '../bin/tomokit.js',
+);
 const profiling = process.execArgv.filter((flag) => flag.startsWith('--cpu-prof'));
 
 function nodeProcess(...args: string[]): Task {

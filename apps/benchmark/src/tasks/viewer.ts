@@ -49,13 +49,18 @@ async function runInPage(url: string, job: ViewerJob, restartClock: () => void):
     await page.getByLabel('Open files').setInputFiles(job.scan);
     // Playwright's own waits look only twice a second.
     const until = (selector: string) =>
-      page.waitForFunction((css) => document.querySelector(css), `${selector}, [role=alert]`, { polling: 20 });
+      page.waitForFunction((css) => document.querySelector(css), `${selector}, [role=alert]`, {
+        polling: 20,
+      });
     await until('.panes');
     await page.keyboard.press('r');
     await until('[aria-label=Result]');
     const [failure] = await page.getByRole('alert').allInnerTexts();
     if (failure) throw new Error(failure);
-    const [saved] = await Promise.all([page.waitForEvent('download'), page.getByText('Download CSV').click()]);
+    const [saved] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByText('Download CSV').click(),
+    ]);
     return await readNumbers(await saved.path(), job);
   } finally {
     await browser.close();
@@ -66,7 +71,9 @@ export function inPage(job: ViewerJob): Task {
   return {
     peakMiB: () => 0,
     async run(restartClock) {
-      const server = spawn(process.execPath, [cli, 'view', '--no-open'], { stdio: ['ignore', 'pipe', 'ignore'] });
+      const server = spawn(process.execPath, [cli, 'view', '--no-open'], {
+        stdio: ['ignore', 'pipe', 'ignore'],
+      });
       try {
         const [address] = (await once(server.stdout, 'data')) as [Buffer];
         return await runInPage(String(address).trim(), job, restartClock);

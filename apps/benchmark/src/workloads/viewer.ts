@@ -11,13 +11,23 @@ const starter =
 
 function beside(title: string, settings: Settings): Workload {
   // The page may take 1.5 times as long.
-  return { title, ours: 'inPage', rivals: [node('the command', 'byCommand')], settings, target: 0.67, tolerance: 1e-3 };
+  return {
+    title,
+    ours: 'inPage',
+    rivals: [node('the command', 'byCommand')],
+    settings,
+    target: 0.67,
+    tolerance: 1e-3,
+  };
 }
 
 const head = { command: 'detect', scan: inputs.head };
 
 export const viewer: Workloads = {
-  'viewer-detect': beside('Detecting in the page, starter model', { ...head, model: starter('aneurysm-starter') }),
+  'viewer-detect': beside('Detecting in the page, starter model', {
+    ...head,
+    model: starter('aneurysm-starter'),
+  }),
   'viewer-detect-paper': {
     ...beside('Detecting in the page, paper-size model', { ...head, model: inputs.aneurysmModel }),
     runs: 1,

@@ -102,7 +102,8 @@ export function planeOf(grid: Grid, view: View, slab: Slab, { focus, zoom }: Cam
   const depthMm = (point: WorldPoint): number => dot(plus(point, -1, corner), normal);
   // A projection follows the grid's axis, which leans if the gantry was tilted.
   const lean = without(step(view.through), normal);
-  const slicesDeep = (point: WorldPoint): number => clamp(depthMm(point), -halfDepthMm, halfDepthMm) / sliceMm;
+  const slicesDeep = (point: WorldPoint): number =>
+    clamp(depthMm(point), -halfDepthMm, halfDepthMm) / sliceMm;
 
   const shift = (by: Vec3): Pixel => [-dot(by, left) * pixelsPerMm, -dot(by, up) * pixelsPerMm];
   function toPixel(point: WorldPoint): Pixel {

@@ -52,7 +52,10 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
   const size = useSize(canvas);
   const [usual, top] = owner.look.solid;
   const from = useSignal(usual);
-  const orbit = useSignal<Orbit>({ azimuth: 180, ...(owner.look.isCt ? { elevation: 0, zoom: 1.3 } : { elevation: 25, zoom: 1.8 }) });
+  const orbit = useSignal<Orbit>({
+    azimuth: 180,
+    ...(owner.look.isCt ? { elevation: 0, zoom: 1.3 } : { elevation: 25, zoom: 1.8 }),
+  });
   const status = useSignal<string | undefined>('Drawing…');
   const [filled, drawn] = [useSignal<{ rendering: Rendering }>(), useSignal<{ toPixel: ToPixel }>()];
   const started = useRef<Promise<Rendering>>(null);

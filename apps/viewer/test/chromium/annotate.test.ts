@@ -1,8 +1,20 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { formatReading, parseReading } from '@tomokit/annotations';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
-import { describeInChromium, downloadBy, drop, press, region, scratch, shown, smallHead, textOf, tomokit, view } from './harness.js';
+import {
+  describeInChromium,
+  downloadBy,
+  drop,
+  press,
+  region,
+  scratch,
+  shown,
+  smallHead,
+  textOf,
+  tomokit,
+  view,
+} from './harness.js';
 
 const curve = {
   type: 'Curve',
@@ -30,9 +42,10 @@ async function mark(page) {
 describeInChromium('annotating', () => {
   it('marks, adjusts, survives a reload, keeps other markups, and leaves a folder to train on', async () => {
     const at = scratch();
-    for (const [i, name] of ['a', 'b', 'c', 'd'].entries()) await writeVolume(at('cohort', `${name}.nii.gz`), smallHead(i));
-    const fileOf = (name) => at('cohort', `${name}.mrk.json`);
-    writeFileSync(fileOf('a'), formatReading({ aneurysms: [], read: false }, JSON.stringify({ markups: [curve] })));
+    for (const [i, name] of ['a', 'b', 'c', 'd'].entries())
+      await writeVolume(at('cohort', `${name}.nii.gz`), smallHead(i));
+    const file = at('cohort/a.mrk.json');
+    writeFileSync(file, formatReading({ aneurysms: [], read: false }, JSON.stringify({ markups: [curve] })));
     const page = await view(at('cohort'));
     await shown(page, 'a');
     const [x, y] = await mark(page);
@@ -46,11 +59,11 @@ describeInChromium('annotating', () => {
     await page.reload();
     await sizes(page).toMatch(/A1\s+6\.0 mm/);
     await status(page).toBe('Unread · unsaved');
-    expect(parseReading(readFileSync(fileOf('a'), 'utf8')).aneurysms).toEqual([]);
+    expect(parseReading(readFileSync(file, 'utf8')).aneurysms).toEqual([]);
 
     await press(page, 'Control+Enter');
     await shown(page, 'b');
-    const { aneurysms, read, others } = parseReading(readFileSync(fileOf('a'), 'utf8'));
+    const { aneurysms, read, others } = parseReading(readFileSync(file, 'utf8'));
     expect([aneurysms.length, read, others]).toEqual([1, true, [curve]]);
     expect(aneurysms[0].neck).toEqual([13.5, 8.5, 10].map((mm) => expect.closeTo(mm, 0.7)));
 
@@ -61,10 +74,23 @@ describeInChromium('annotating', () => {
     await status(page).toBe('Unread');
     await press(page, '.');
     await shown(page, 'd');
-    await textOf(region(page, 'Cases')).toMatch(/2 of 4 read\s+a\s+read\s+b\s+read\s+c\s+unread\s+d\s+unread/);
-    expect(existsSync(fileOf('d'))).toBe(false);
+    await textOf(region(page, 'Cases')).toMatch(
+      /2 of 4 read\s+a\s+read\s+b\s+read\s+c\s+unread\s+d\s+unread/,
+    );
+    expect(readdirSync(at('cohort/tomokit-readings'))).toEqual(['b.mrk.json', 'c.mrk.json']);
 
-    const { stdout } = await tomokit('train', 'aneurysm', at('cohort'), '--preset', 'tiny', '--steps', 1, '--out', at('run'), '--json');
+    const { stdout } = await tomokit(
+      'train',
+      'aneurysm',
+      at('cohort'),
+      '--preset',
+      'tiny',
+      '--steps',
+      1,
+      '--out',
+      at('run'),
+      '--json',
+    );
     expect(JSON.parse(stdout)).toMatchObject({ cases: 2, unread: ['c', 'd'], steps: 1 });
   });
 
@@ -75,13 +101,15 @@ describeInChromium('annotating', () => {
     await shown(page, 'a');
     await mark(page);
     const theirs = formatReading({ aneurysms: [{ neck: [2, 8, 10], dome: [5, 8, 10] }], read: false });
-    writeFileSync(at('a.mrk.json'), theirs);
+    const file = at('tomokit-readings/a.mrk.json');
+    mkdirSync(at('tomokit-readings'));
+    writeFileSync(file, theirs);
     await press(page, 'Control+s');
     await textOf(page.getByRole('alert')).toContain('the file has changed');
-    expect(readFileSync(at('a.mrk.json'), 'utf8')).toBe(theirs);
+    expect(readFileSync(file, 'utf8')).toBe(theirs);
     await press(page, 'Control+s');
     await status(page).toBe('Unread');
-    expect(parseReading(readFileSync(at('a.mrk.json'), 'utf8')).aneurysms).toHaveLength(2);
+    expect(parseReading(readFileSync(file, 'utf8')).aneurysms).toHaveLength(2);
   });
 
   it("downloads a dropped scan's work, and gives a draft back to that scan alone", async () => {

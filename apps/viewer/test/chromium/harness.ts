@@ -80,7 +80,10 @@ export async function press(page, ...keys) {
 }
 
 export async function downloadBy(page, button) {
-  const [file] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: button, exact: true }).click()]);
+  const [file] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: button, exact: true }).click(),
+  ]);
   return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
 }
 
@@ -107,5 +110,9 @@ export function smallHead(seed = 0) {
     const isBlood = Math.hypot(x - 14, y - 12, z - 10) < 3 || Math.hypot(y - 8, z - 10) < 1.5;
     return (isBlood ? 500 : 100) + ((i * 7 + seed) % 11);
   });
-  return createVolume(data, { size: [28, 24, 20], affine: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1], space: 'RAS' });
+  return createVolume(data, {
+    size: [28, 24, 20],
+    affine: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1],
+    space: 'RAS',
+  });
 }

@@ -4,7 +4,22 @@ import { dataPath, describeWithData, dicomSlices, saveDicom } from '@tomokit/tes
 import { createVolume, distanceBetween } from '@tomokit/volume';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
-import { brightSpot, describeInChromium, downloadBy, drop, eventually, press, readout, region, scratch, shown, smallHead, textOf, tomokit, view } from './harness.js';
+import {
+  brightSpot,
+  describeInChromium,
+  downloadBy,
+  drop,
+  eventually,
+  press,
+  readout,
+  region,
+  scratch,
+  shown,
+  smallHead,
+  textOf,
+  tomokit,
+  view,
+} from './harness.js';
 
 describeInChromium('looking', () => {
   it('gives the world point of a voxel clicked in an oblique, sheared scan with swapped axes', async () => {
@@ -55,7 +70,10 @@ describeInChromium('looking', () => {
     const mark = await region(page, '3D').locator('.crosshair').boundingBox();
     await press(page, 'h');
     const clip = { x: mark.x + mark.width / 2 - 4, y: mark.y + mark.height / 2 - 4, width: 8, height: 8 };
-    const [there, beside] = [await page.screenshot({ clip }), await page.screenshot({ clip: { ...clip, x: clip.x + 60 } })];
+    const [there, beside] = [
+      await page.screenshot({ clip }),
+      await page.screenshot({ clip: { ...clip, x: clip.x + 60 } }),
+    ];
     const { decode } = await import('fast-png');
     const reds = (png) => decode(png).data.filter((_, i) => i % decode(png).channels === 0);
     expect(Math.min(...reds(there))).toBeGreaterThan(50);
@@ -64,7 +82,10 @@ describeInChromium('looking', () => {
 
   it('opens a DICOM folder, and offers its series if there are two', async () => {
     const at = scratch();
-    saveDicom(at('study'), [...dicomSlices([0, 2, 4, 6, 8]), ...dicomSlices([0, 1, 2, 3, 4, 5, 6], { number: 7 })]);
+    saveDicom(at('study'), [
+      ...dicomSlices([0, 2, 4, 6, 8]),
+      ...dicomSlices([0, 1, 2, 3, 4, 5, 6], { number: 7 }),
+    ]);
     const page = await view();
     await drop(page, at('study'));
     await textOf(page.getByRole('alert')).toContain('2 DICOM volumes');
@@ -103,15 +124,33 @@ describeInChromium('looking', () => {
 
   it("steps through an evaluation's misses and false positives", async () => {
     const at = scratch();
-    const found = { a: [], b: [{ centre: [14, 12, 10], sizeMm: 5, score: 0.9 }, { centre: [4, 8, 10], sizeMm: 3, score: 0.75 }] };
+    const found = {
+      a: [],
+      b: [
+        { centre: [14, 12, 10], sizeMm: 5, score: 0.9 },
+        { centre: [4, 8, 10], sizeMm: 3, score: 0.75 },
+      ],
+    };
     for (const [name, detections] of Object.entries(found)) {
       await writeVolume(at(`${name}.nii.gz`), smallHead(detections.length));
       mkdirSync(at('results', name), { recursive: true });
       writeFileSync(at('results', name, 'detections.csv'), formatDetectionsCsv(detections));
     }
     writeFileSync(at('points.csv'), 'x,y,z\n14,9,10\n14,15,10\n');
-    writeFileSync(at('manifest.csv'), 'case,image,annotation\na,a.nii.gz,points.csv\nb,b.nii.gz,points.csv\n');
-    await tomokit('evaluate', 'aneurysm', '--truth', at('manifest.csv'), '--pred', at('results'), '--out', at('scores'));
+    writeFileSync(
+      at('manifest.csv'),
+      'case,image,annotation\na,a.nii.gz,points.csv\nb,b.nii.gz,points.csv\n',
+    );
+    await tomokit(
+      'evaluate',
+      'aneurysm',
+      '--truth',
+      at('manifest.csv'),
+      '--pred',
+      at('results'),
+      '--out',
+      at('scores'),
+    );
     const [served, dropped] = [await view(at()), await view()];
     await drop(dropped, at());
     await region(dropped, 'Mistakes').getByRole('button').first().click();

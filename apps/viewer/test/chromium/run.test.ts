@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { aneurysmPresets, initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { parseDetectionsCsv } from '@tomokit/annotations';
@@ -8,12 +8,31 @@ import { createRandom, distanceBetween, reorientLike } from '@tomokit/volume';
 import { decodeVolume } from '@tomokit/volume-io';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { expect, it, onTestFinished } from 'vitest';
-import { describeInChromium, downloadBy, drop, eventually, press, readout, region, scratch, shown, smallHead, textOf, tomokit, view, visit } from './harness.js';
+import {
+  describeInChromium,
+  downloadBy,
+  drop,
+  eventually,
+  press,
+  readout,
+  region,
+  scratch,
+  shown,
+  smallHead,
+  textOf,
+  tomokit,
+  view,
+  visit,
+} from './harness.js';
 
 /** In DICOM's usual axis order, so that the page has to turn it and turn it back. */
 function asLps(scan) {
   const [m, [nx, ny]] = [scan.affine, scan.size];
-  const affine = m.with(0, -m[0]).with(3, m[3] + m[0] * (nx - 1)).with(5, -m[5]).with(7, m[7] + m[5] * (ny - 1));
+  const affine = m
+    .with(0, -m[0])
+    .with(3, m[3] + m[0] * (nx - 1))
+    .with(5, -m[5])
+    .with(7, m[7] + m[5] * (ny - 1));
   return reorientLike(scan, { size: scan.size, affine });
 }
 
@@ -47,11 +66,13 @@ describeInChromium('running a model', () => {
     await writeVolume(at('head.nii.gz'), asLps(head.scan));
     writeFileSync(at('own.safetensors'), eagerModel());
     await tomokit('model', 'init', 'aneurysm', '--preset', 'paper', '--out', at('slow.safetensors'));
-    const detect = (...more) => tomokit('detect', at('head.nii.gz'), '--model', at('own.safetensors'), '--out', at('out'), ...more);
+    const detect = (...more) =>
+      tomokit('detect', at('head.nii.gz'), '--model', at('own.safetensors'), '--out', at('out'), ...more);
     const page = await view();
     await drop(page, at('head.nii.gz'), at('slow.safetensors'));
     await shown(page, 'head');
-    const modelWorkers = () => page.workers().filter((worker) => worker.url().includes('model.worker')).length;
+    const modelWorkers = () =>
+      page.workers().filter((worker) => worker.url().includes('model.worker')).length;
 
     await start(page, 'slow.safetensors');
     await textOf(region(page, 'Model')).toMatch(/\d%/);
@@ -84,13 +105,18 @@ describeInChromium('running a model', () => {
       await press(shows, 'x', 'Control+s');
       await textOf(region(shows, 'Annotation').getByRole('status')).toBe('Unread');
     }
-    expect(JSON.parse(readFileSync(at('head.verdicts.json'), 'utf8')).verdicts).toEqual([{ ...best, verdict: 'rejected' }]);
-    expect(() => readFileSync(at('head.mrk.json'))).toThrow('ENOENT');
+    expect(JSON.parse(readFileSync(at('tomokit-readings/head.verdicts.json'), 'utf8')).verdicts).toEqual([
+      { ...best, verdict: 'rejected' },
+    ]);
+    expect(readdirSync(at('tomokit-readings'))).toEqual(['head.verdicts.json']);
   });
 
   it('segments as the command does, on the grid of the file', async () => {
     const at = scratch();
-    await writeVolume(at('ct.nii.gz'), asLps(createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] }).scan));
+    await writeVolume(
+      at('ct.nii.gz'),
+      asLps(createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] }).scan),
+    );
     await tomokit('model', 'init', 'organs', '--preset', 'tiny', '--seed', 4, '--out', at('own.safetensors'));
     const page = await view();
     await drop(page, at('ct.nii.gz'), at('own.safetensors'));
@@ -106,7 +132,9 @@ describeInChromium('running a model', () => {
     const labelled = expected.data.filter(Boolean).length;
     expect(found.data.filter((label, i) => label !== expected.data[i]).length).toBeLessThan(labelled / 1000);
     const header = (text) => String(text).split('\n')[0];
-    expect(header(readFileSync(at('out/ct/volumes.csv')))).toBe(header((await downloadBy(page, 'Download CSV')).bytes));
+    expect(header(readFileSync(at('out/ct/volumes.csv')))).toBe(
+      header((await downloadBy(page, 'Download CSV')).bytes),
+    );
     const organs = await page.getByRole('list', { name: 'Organs' }).innerText();
     await textOf((await view(at())).getByRole('list', { name: 'Organs' })).toBe(organs);
   });
@@ -117,7 +145,12 @@ describeInChromium('running a model', () => {
     await tomokit('model', 'init', 'aneurysm', '--preset', 'tiny', '--out', at('own.safetensors'));
     const { preview } = await import('vite');
     const outDir = join(import.meta.dirname, '../../dist');
-    const host = await preview({ configFile: false, base: '/any/path/', build: { outDir }, preview: { host: '127.0.0.1', port: 0 } });
+    const host = await preview({
+      configFile: false,
+      base: '/any/path/',
+      build: { outDir },
+      preview: { host: '127.0.0.1', port: 0 },
+    });
     onTestFinished(() => host.close());
     const page = await visit(host.resolvedUrls.local[0]);
     await eventually(() => page.evaluate('crossOriginIsolated').catch(() => false)).toBe(true);
@@ -128,6 +161,8 @@ describeInChromium('running a model', () => {
     await page.getByRole('button', { name: 'Detect aneurysms' }).click();
     await textOf(region(page, 'Result')).toContain('The model is untrained');
     expect(await page.evaluate('crossOriginIsolated')).toBe(true);
-    expect(await page.evaluate(async () => (await fetch('licences.txt')).text())).toMatch(/@niivue\/niivue.*@tensorflow\/tfjs-core/s);
+    expect(await page.evaluate(async () => (await fetch('licences.txt')).text())).toMatch(
+      /@niivue\/niivue.*@tensorflow\/tfjs-core/s,
+    );
   });
 });
