@@ -92,7 +92,7 @@ async function fetchResult({ detections, organs }: FolderCase): Promise<StoredRe
       threshold: detections.threshold,
     };
   }
-  const required = ['label', 'name', 'volume_ml', 'cut_by_edge'];
+  const required = ['label', 'name', 'voxels', 'volume_ml', 'cut_by_edge'];
   const { rows } = await parseFile(organs!.volumes, (text) => parseTable(text, { required }));
   return {
     task: 'organs',
@@ -100,7 +100,8 @@ async function fetchResult({ detections, organs }: FolderCase): Promise<StoredRe
     organs: rows.map(({ cells }) => ({
       label: Number(cells.label),
       name: cells.name,
-      volumeMl: cells.volume_ml ? Number(cells.volume_ml.replace(',', '.')) : undefined,
+      voxels: Number(cells.voxels),
+      volumeMl: Number(cells.volume_ml.replace(',', '.')),
       cutByEdge: /^true$/i.test(cells.cut_by_edge),
     })),
   };

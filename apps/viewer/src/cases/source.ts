@@ -1,5 +1,6 @@
 import type { Signal } from '@preact/signals';
 import type { Detection } from '@tomokit/annotations';
+import type { OrganVolume } from '@tomokit/organ-segmentation';
 import type { Work } from './work.js';
 
 /** A case of the served folder, or one that was dropped. */
@@ -27,13 +28,8 @@ export interface WorkStore {
   save(work: Work, saved: Work): Promise<boolean>;
 }
 
-export interface Organ {
-  readonly label: number;
-  readonly name: string;
-  /** Absent if it was not found. */
-  readonly volumeMl?: number;
-  readonly cutByEdge: boolean;
-}
+/** A row of `volumes.csv`. */
+export type Organ = Omit<OrganVolume, 'sides'>;
 
 export type StoredResult =
   | { task: 'aneurysm'; detections: Detection[]; searched: File; threshold?: number }

@@ -47,7 +47,7 @@ export function openCase(source: CaseSource, series?: number): Promise<void> {
     scan.value = session.value = failure.value = marking.value = chosenMark.value = undefined;
     showResult(undefined);
   });
-  history.replaceState({ case: source.name }, '');
+  history.replaceState({ case: cases.value.indexOf(source) }, '');
   const fail = (error: unknown): void => void (reader === thread && (failure.value = messageOf(error)));
   const worker = new Worker(new URL('../workers/scan.worker.ts', import.meta.url), { type: 'module' });
   const thread: Thread<ScanApi> = (reader = startThread(worker, fail));

@@ -16,7 +16,7 @@ export async function openFolder(served: Folder): Promise<void> {
   folder.value = served;
   cases.value = served.cases.map(servedCase);
   evaluation.value = served.evaluation;
-  const beforeReload = cases.value.find(({ name }) => name === (history.state as { case?: string })?.case);
+  const beforeReload = cases.value[(history.state as { case: number } | null)?.case ?? -1];
   if (!beforeReload && stops.value.length > 0) return chooseStop(0);
   const first = beforeReload ?? cases.value.find(({ read }) => !read.value) ?? cases.value[0];
   if (first) await openCase(first);

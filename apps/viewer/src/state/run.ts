@@ -44,19 +44,9 @@ async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<S
 }
 
 /** The organ, and after the kidneys each of the two. */
-function rowsOf({
-  label,
-  name,
-  sides = {},
-  ...whole
-}: Omit<OrganVolume, 'sides'> & { sides?: object }): Organ[] {
-  const parts = Object.entries(sides).map(([side, part]) => [`kidney_${side}`, part as Measurement] as const);
-  return [[name, whole] as const, ...parts].map(([name, { voxels, volumeMl, cutByEdge }]) => ({
-    label,
-    name,
-    volumeMl: voxels > 0 ? volumeMl : undefined,
-    cutByEdge,
-  }));
+function rowsOf({ sides, ...whole }: OrganVolume): Organ[] {
+  const parts = Object.entries<Measurement>(sides ?? {});
+  return [whole, ...parts.map(([side, part]) => ({ ...whole, ...part, name: `kidney_${side}` }))];
 }
 
 async function segment({ owner: { worker }, runner, input }: Job): Promise<Omit<Labelling, 'origin'>> {

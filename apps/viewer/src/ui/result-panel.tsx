@@ -115,22 +115,23 @@ function toggleLabel(label: number): void {
 function Organs({ owner, labelling: { organs, places } }: { owner: OpenScan; labelling: Labelling }): VNode {
   const table = () =>
     formatTable(
-      organs.map(({ label, name, volumeMl, cutByEdge }) => ({
+      organs.map(({ label, name, voxels, volumeMl, cutByEdge }) => ({
         label,
         name,
-        volume_ml: volumeMl === undefined ? '' : Number(volumeMl.toFixed(3)),
+        voxels,
+        volume_ml: voxels === 0 ? '' : Number(volumeMl.toFixed(3)),
         cut_by_edge: cutByEdge,
       })),
     );
   return (
     <>
       <ul aria-label="Organs">
-        {organs.map(({ label, name, volumeMl, cutByEdge }, i) => {
+        {organs.map(({ label, name, voxels, volumeMl, cutByEdge }, i) => {
           const title = sentence(name.replaceAll('_', ' '));
           const volume = (
             <span class="number">
               {cutByEdge && <span class="warning">cut by the edge · </span>}
-              {volumeMl === undefined ? 'not found' : `${volumeMl.toFixed(0)} ml`}
+              {voxels === 0 ? 'not found' : `${volumeMl.toFixed(0)} ml`}
             </span>
           );
           const isPart = organs[i - 1]?.label === label;
