@@ -7,30 +7,32 @@ import { type End, chosenMark, ends, marking, marks, session } from '../state/ma
 import { chosenDetection, detections } from '../state/results.js';
 import { classes } from '../ui/text.js';
 
-export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm'>;
+export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm' | 'pixelsPerMm'>;
 
-/** A ring stands off what it points at, so as to hide nothing of it. */
-const around = (centre: WorldPoint, sizeMm = 3): Sphere => ({ centre, radiusMm: sizeMm / 2 + 3 });
+const ballOf = (centre: WorldPoint, sizeMm = 3): Sphere => ({ centre, radiusMm: sizeMm / 2 });
 /** A low threshold can give thousands. */
 export const mostDetectionsShown = 100;
 
 interface RingProps {
   readonly on: Projection;
   readonly sphere: Sphere;
+  /** How far the ring stands off what the slice holds of the sphere, so as to hide nothing of it. */
+  readonly marginMm?: number;
   readonly kind: string;
   readonly label: string;
   /** Where the label is, in degrees anticlockwise from the right. Rings round one lesion each have their own. */
   readonly labelAt: number;
 }
 
-function Ring({ on, sphere, kind, label, labelAt }: RingProps): VNode | null {
+function Ring({ on, sphere, marginMm = 0, kind, label, labelAt }: RingProps): VNode | null {
   const circle = on.cut(sphere);
   if (!circle) return null;
   const [[x, y], angle] = [circle.centre, (labelAt * Math.PI) / 180];
-  const reach = circle.radius + 8;
+  const radius = circle.radius + marginMm * on.pixelsPerMm;
+  const reach = radius + 8;
   return (
     <g class={kind}>
-      <circle class="ring" cx={x} cy={y} r={circle.radius} />
+      <circle class="ring" cx={x} cy={y} r={radius} />
       <text
         x={x + reach * Math.cos(angle)}
         y={y - reach * Math.sin(angle)}
@@ -63,7 +65,8 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
       {detections.value.slice(0, mostDetectionsShown).map((one, i) => (
         <Ring
           on={on}
-          sphere={around(one.centre, one.sizeMm)}
+          sphere={ballOf(one.centre, one.sizeMm)}
+          marginMm={3}
           kind={classes(
             'detection',
             verdictOn(verdicts, one)?.verdict,
@@ -76,7 +79,8 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
       {mistake && (
         <Ring
           on={on}
-          sphere={around(mistake.centre, (mistake.sizeMm ?? 3) + 2)}
+          sphere={ballOf(mistake.centre, mistake.sizeMm)}
+          marginMm={4}
           kind="mistake"
           label={mistake.kind}
           labelAt={-45}

@@ -25,6 +25,7 @@ function Overlay({ toPixel, size }: { toPixel: ToPixel; size: Pixel }): VNode {
   const pixelsPerMm = Math.hypot(...axes.map(([x]) => x));
   const on: Projection = {
     toPixel,
+    pixelsPerMm,
     gapMm: () => 0,
     cut: ({ centre, radiusMm }) => ({ centre: toPixel(centre), radius: radiusMm * pixelsPerMm }),
   };

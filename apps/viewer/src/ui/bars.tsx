@@ -97,7 +97,11 @@ export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: Op
   return (
     <footer class="line dim number">
       <span>
-        RAS <output aria-label="Position">{cursor.value.map((mm) => mm.toFixed(1)).join(', ')}</output> mm
+        RAS{' '}
+        <output aria-label="Position">
+          {cursor.value.map((mm) => mm.toFixed(1).replace('-0.0', '0.0')).join(', ')}
+        </output>{' '}
+        mm
       </span>
       <span>
         Voxel <output aria-label="Voxel">{nearestVoxel(stored, cursor.value).join(', ')}</output>

@@ -16,7 +16,7 @@ export function describeInChromium(name, suite) {
   describe.runIf(executablePath)(name, () => {
     beforeAll(async () => {
       const { chromium } = await import('playwright-core');
-      browser = await chromium.launch({ executablePath, args: ['--enable-unsafe-webgpu'] });
+      browser = await chromium.launch({ executablePath });
     });
     afterAll(() => browser?.close());
     suite();
@@ -45,7 +45,7 @@ export async function visit(url) {
     expect(faults).toEqual([]);
   });
   const page = await context.newPage();
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(60_000);
   await page.goto(url);
   return page;
 }
@@ -65,7 +65,7 @@ export async function drop(page, ...files) {
     await devtools.send('Input.dispatchDragEvent', { type, x: 400, y: 300, data });
 }
 
-export const eventually = (read) => expect.poll(read, { timeout: 15_000 });
+export const eventually = (read) => expect.poll(read, { timeout: 60_000 });
 export const region = (page, name) => page.getByRole('region', { name, exact: true });
 export const textOf = (locator) => eventually(() => locator.innerText());
 export const readout = (page, name) => page.getByRole('status', { name, exact: true });

@@ -98,7 +98,9 @@ describeInChromium('running a model', () => {
     // The command's own results are shown too, and a verdict is saved apart from the annotation.
     for (const shows of [page, await view(at())]) {
       await shows.getByRole('button', { name: /^1 Score/ }).click();
-      await textOf(readout(shows, 'Position')).toBe(best.centre.map((mm) => mm.toFixed(1)).join(', '));
+      await textOf(readout(shows, 'Position')).toBe(
+        best.centre.map((mm) => Number(mm.toFixed(1)).toFixed(1)).join(', '),
+      );
       await press(shows, 'a', 'Control+Enter');
       await textOf(shows.getByRole('alert')).toContain('an accepted detection has no aneurysm yet');
       if (shows === page) continue;
