@@ -19,7 +19,8 @@ type ViewerJob = PredictJob & { command: keyof typeof tables };
 async function readNumbers(path: string, { command }: ViewerJob): Promise<Result> {
   const { columns } = tables[command];
   const { rows } = parseTable(await readFile(path, 'utf8'), { required: columns });
-  return columns.map((column) => [rows.length, ...rows.map(({ cells }) => Number(cells[column]))]);
+  // Two empty lists agree, as on a healthy head.
+  return columns.map((column) => [1 + rows.length, ...rows.map(({ cells }) => Number(cells[column]))]);
 }
 
 export function byCommand(job: ViewerJob): Task {
