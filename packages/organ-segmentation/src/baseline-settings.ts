@@ -11,6 +11,7 @@ import {
 } from './settings.js';
 
 const side = z.int().min(1).max(512);
+export const patchSides = z.tuple([side, side, side]);
 const margin = z.int().min(0);
 
 export const baselinePreprocessing = z
@@ -18,9 +19,7 @@ export const baselinePreprocessing = z
     ...expectedScans.shape,
     clamp: risingRange.describe('Intensities are clamped to this range, and held in 8 bits.'),
     spacingMm: sides.describe('The scan is resampled to voxels of about these sides, along the RAS axes.'),
-    patchVoxels: z
-      .tuple([side, side, side])
-      .describe('What the network sees at once, along x, y and z. The 2D U-Net takes its slices one by one.'),
+    patchVoxels: patchSides.describe('What the network sees at once, along x, y and z. The 2D U-Net takes its slices one by one.'),
     marginVoxels: z
       .tuple([margin, margin, margin])
       .describe("Dropped from a patch's prediction at each face where another patch goes on."),
@@ -30,7 +29,7 @@ export const baselinePreprocessing = z
     'marginVoxels leaves nothing of patchVoxels',
   );
 
-const patchDraw = z.strictObject({
+export const patchDraw = z.strictObject({
   ...optimisation.shape,
   organShare: fromZero
     .max(1)

@@ -34,7 +34,8 @@ function givenLabels(from: ModelFile, { labels, preset }: StartOptions): readonl
 /** A model's own architecture, preprocessing and labels, with the default training for its network. */
 export function organPresetOf(model: ModelFile): OrganPreset {
   const { config, preprocessing, labels } = readModelSettings(model);
-  const base = organPresets['kind' in config ? config.kind : 'default'];
+  const kind = 'kind' in config ? config.kind : 'sconet';
+  const base = organPresets[kind === 'implicit-unet' ? 'default' : kind];
   const architecture = Object.fromEntries(Object.entries(config).filter(([key]) => key in base.architecture));
   return resolvePreset({ preset: { ...base, architecture, preprocessing, labels } as OrganPreset });
 }

@@ -7,6 +7,7 @@ export type {
   UNetPreset,
 } from './baseline-settings.js';
 export { organPresetOf } from './fine-tune.js';
+export type { ImplicitPreset } from './implicit/settings.js';
 export type { ImportOptions } from './import-checkpoint.js';
 export { importSconetCheckpoint } from './import-checkpoint.js';
 export type { InitOptions } from './model.js';

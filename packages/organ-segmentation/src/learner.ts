@@ -1,8 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
-import { Baseline, Sconet } from '@tomokit/sconet';
+import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
 import { voxelCount } from '@tomokit/volume';
+import { cellTensor, imageTensor } from './implicit/input.js';
 import { networkConfig } from './model.js';
 import type { Patch, PatchSample } from './patch-samples.js';
 import { patchTensor } from './patches.js';
@@ -20,7 +21,7 @@ export interface Pass {
 }
 
 interface Learner {
-  readonly network: Sconet | Baseline;
+  readonly network: Sconet | Baseline | ImplicitUNet;
   /** For a sample that was drawn for the same preset. */
   passOver(this: void, sample: Sample, lossOf: LossOf): Pass;
   /** The logits of that pass alone. */
@@ -95,18 +96,23 @@ function baselineLearner(network: Baseline): Learner {
   };
 }
 
-function sconetLearner(network: Sconet): Learner {
-  const logitsOf = (sample: PointSample) => network.decode(network.encode(sample), sample.queries);
+function plainLearner<Own extends Sample>(network: Learner['network'], logitsOf: (sample: Own) => tf.Tensor2D): Learner {
   return {
     network,
-    passOver: (sample: PointSample, lossOf) => plainPass(() => logitsOf(sample), lossOf),
-    predict: (sample: PointSample) => tf.tidy(() => logitsOf(sample)),
+    passOver: (sample: Own, lossOf) => plainPass(() => logitsOf(sample), lossOf),
+    predict: (sample: Own) => tf.tidy(() => logitsOf(sample)),
   };
 }
 
 export function createLearner(preset: OrganPreset, weights: Weights): Learner {
   const config = networkConfig(preset);
-  return 'kind' in config
-    ? baselineLearner(new Baseline(config, weights))
-    : sconetLearner(new Sconet(config, weights));
+  if (!('kind' in config)) {
+    const network = new Sconet(config, weights);
+    return plainLearner(network, (sample: PointSample) => network.decode(network.encode(sample), sample.queries));
+  }
+  if (config.kind !== 'implicit-unet') return baselineLearner(new Baseline(config, weights));
+  const network = new ImplicitUNet(config, weights);
+  return plainLearner(network, ({ patches: [{ image }], queries }: PatchSample) =>
+    network.decode(network.encode(cellTensor(image)), imageTensor(image), queries!),
+  );
 }

@@ -6,6 +6,7 @@ import {
   type Volume,
   closestRasGrid,
   isSameGrid,
+  perAxis,
   voxelCount,
   withSpacing,
   availableMemoryBytes,
@@ -26,7 +27,7 @@ export interface MemoryOptions {
 const mebibyte = 2 ** 20;
 const runtimeBytes = 200 * mebibyte;
 /** For each voxel of a patch or cell of a latent grid, and each channel of the network's `width`. */
-const bytesToPredict = { sconet: 25, 'unet-2d': 28, 'unet-3d': 28, impulse: 5 };
+const bytesToPredict = { sconet: 25, 'unet-2d': 28, 'unet-3d': 28, impulse: 5, 'implicit-unet': 5 };
 const bytesToLearn = { 'unet-2d': 150, 'unet-3d': 82, impulse: 18 };
 const bytesPerLogit = 25;
 
@@ -50,6 +51,14 @@ function networkBytes(
   scan: Grid,
 ): [input: number, tensors: number] {
   const upright = uprightGrid(scan);
+  if (settings.family === 'implicit') {
+    const { config, preprocessing } = settings;
+    const voxels = voxelCount(withSpacing(upright, perAxis(() => preprocessing.voxelMm)));
+    // The image and each member's features exist as arrays and as tensors. Averaged blocks are up to 8 times the image.
+    const held = (4 + (members * config.width) / 2) * voxels;
+    const patch = bytesToPredict[config.kind] * config.width * voxelCount({ size: preprocessing.patchVoxels });
+    return [9 * voxels + held, held + patch];
+  }
   if (settings.family === 'baseline') {
     const { config, preprocessing } = settings;
     const voxels = voxelCount({ size: preprocessing.patchVoxels });

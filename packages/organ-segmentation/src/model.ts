@@ -2,16 +2,21 @@ import { type ModelFile, type Weights, joinModels, modelMembers, parseSettings }
 import { surfSize } from '@tomokit/pointcloud-features';
 import {
   type BaselineConfig,
+  type ImplicitUNetConfig,
   type SconetConfig,
+  initImplicitUNetWeights,
+  parseImplicitUNetConfig,
   checkPatchSize,
   initBaselineWeights,
   initSconetWeights,
   parseBaselineConfig,
   parseSconetConfig,
 } from '@tomokit/sconet';
-import { TomokitError, createRandom } from '@tomokit/volume';
+import { type Random, TomokitError, createRandom } from '@tomokit/volume';
+import type { ZodType } from 'zod';
 import { type BaselinePreprocessing, baselinePreprocessing } from './baseline-settings.js';
-import { type OrganPreset, type PresetOptions, isBaseline, resolvePreset } from './presets.js';
+import { type ImplicitPreprocessing, implicitPreprocessing } from './implicit/settings.js';
+import { type OrganPreset, type PresetOptions, resolvePreset } from './presets.js';
 import { type OrganPreprocessing, sconetPreprocessing } from './sconet-settings.js';
 import { type TrainedOn, labelsSchema } from './settings.js';
 import { describeCohort } from './trained-on.js';
@@ -28,13 +33,26 @@ export type ModelSettings = { readonly labels: readonly string[] } & (
       readonly config: BaselineConfig;
       readonly preprocessing: BaselinePreprocessing;
     }
+  | {
+      readonly family: 'implicit';
+      readonly config: ImplicitUNetConfig;
+      readonly preprocessing: ImplicitPreprocessing;
+    }
 );
 
-export function networkConfig(preset: OrganPreset): SconetConfig | BaselineConfig {
-  const sized = { ...preset.architecture, classes: preset.labels.length };
-  if (!isBaseline(preset)) return parseSconetConfig({ ...sized, descriptorSize: surfSize });
-  const config = parseBaselineConfig(sized);
-  checkPatchSize(config, preset.preprocessing.patchVoxels);
+type NetworkConfig = ModelSettings['config'];
+
+/** An architecture with no `kind` is SCONet. */
+function parseConfig(architecture: object): NetworkConfig {
+  if (!('kind' in architecture)) return parseSconetConfig(architecture);
+  return (architecture.kind === 'implicit-unet' ? parseImplicitUNetConfig : parseBaselineConfig)(architecture);
+}
+
+export function networkConfig(preset: OrganPreset): NetworkConfig {
+  const { architecture, preprocessing, labels } = preset;
+  const sized = { ...architecture, classes: labels.length };
+  const config = parseConfig('kind' in sized ? sized : { ...sized, descriptorSize: surfSize });
+  if ('kind' in config && 'patchVoxels' in preprocessing) checkPatchSize(config, preprocessing.patchVoxels);
   return config;
 }
 
@@ -56,13 +74,13 @@ export function assembleModel(
   };
 }
 
-/** What prediction needs of a model's metadata, checked. An architecture with no `kind` is SCONet. */
+/** What prediction needs of a model's metadata, checked. */
 export function readModelSettings({ metadata }: ModelFile): ModelSettings {
   const { task, architecture, preprocessing } = metadata;
   if (task !== 'organs') {
     throw new TomokitError('bad-input', `this model is for the task "${task}": use one for organs`);
   }
-  const config = 'kind' in architecture ? parseBaselineConfig(architecture) : parseSconetConfig(architecture);
+  const config = parseConfig(architecture);
   const labels = parseSettings(labelsSchema, metadata.labels, "the model's list of labels");
   if (labels.length !== config.classes) {
     throw new TomokitError(
@@ -71,31 +89,28 @@ export function readModelSettings({ metadata }: ModelFile): ModelSettings {
     );
   }
   const what = "the model's preprocessing";
-  return 'kind' in config
-    ? {
-        family: 'baseline',
-        config,
-        labels,
-        preprocessing: parseSettings(baselinePreprocessing, preprocessing, what),
-      }
-    : {
-        family: 'sconet',
-        config,
-        labels,
-        preprocessing: parseSettings(sconetPreprocessing, preprocessing, what),
-      };
+  const read = <T>(schema: ZodType<T>) => ({ labels, preprocessing: parseSettings(schema, preprocessing, what) });
+  if (!('kind' in config)) return { family: 'sconet', config, ...read(sconetPreprocessing) };
+  if (config.kind !== 'implicit-unet') return { family: 'baseline', config, ...read(baselinePreprocessing) };
+  const settings = read(implicitPreprocessing);
+  checkPatchSize(config, settings.preprocessing.patchVoxels);
+  return { family: 'implicit', config, ...settings };
 }
 
 export function presetName({ preset = 'default' }: PresetOptions): string {
   return typeof preset === 'string' ? preset : 'custom';
 }
 
+function initWeights(config: NetworkConfig, random: Random): Weights {
+  if (!('kind' in config)) return initSconetWeights(config, random);
+  return config.kind === 'implicit-unet' ? initImplicitUNetWeights(config, random) : initBaselineWeights(config, random);
+}
+
 /** An untrained model. */
 export function initOrganModel(options: InitOptions = {}): ModelFile {
   const { seed = 0 } = options;
   const preset = resolvePreset(options);
-  const [config, random] = [networkConfig(preset), createRandom(seed)];
-  const weights = 'kind' in config ? initBaselineWeights(config, random) : initSconetWeights(config, random);
+  const weights = initWeights(networkConfig(preset), createRandom(seed));
   return assembleModel(preset, weights, { origin: 'untrained', preset: presetName(options), seed });
 }
 

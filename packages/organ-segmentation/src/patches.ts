@@ -1,18 +1,27 @@
 // What the baselines see of a scan, in training and prediction alike.
 import * as tf from '@tensorflow/tfjs-core';
-import { type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
+import { type Grid, type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
 import type { BaselinePreprocessing } from './baseline-settings.js';
 import { checkVoxelCount, resampleInSlabs, uprightGrid } from './upright.js';
 
-const topCode = 255;
+export const topCode = 255;
 
 /** A scan, given in its closest RAS order, at the network's spacing and in 8 bits. 0 is the clamp's low end: air. */
-export async function scaleScan(
+export function scaleScan(
   scan: Volume,
-  { clamp: [low, high], spacingMm }: BaselinePreprocessing,
+  { clamp, spacingMm }: BaselinePreprocessing,
   task: TaskOptions,
 ): Promise<Volume<Uint8Array>> {
-  const grid = withSpacing(uprightGrid(scan), spacingMm);
+  return codeScan(scan, withSpacing(uprightGrid(scan), spacingMm), clamp, task);
+}
+
+/** A scan on another grid, with `low` as 0 and `high` as `topCode`. */
+export async function codeScan(
+  scan: Volume,
+  grid: Grid,
+  [low, high]: readonly number[],
+  task: TaskOptions,
+): Promise<Volume<Uint8Array>> {
   checkVoxelCount(grid, "crop the scan, or raise the model's spacing");
   const codes = new Uint8ClampedArray(voxelCount(grid));
   function write(values: Float32Array, first: number): void {

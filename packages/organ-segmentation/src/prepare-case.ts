@@ -13,9 +13,10 @@ import {
   valueRange,
 } from '@tomokit/volume';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
+import { prepareWarpedPatches } from './implicit/samples.js';
 import { type PatchSample, preparePatches } from './patch-samples.js';
 import { type PointSample, preparePoints } from './point-samples.js';
-import { type OrganPreset, isBaseline } from './presets.js';
+import { type OrganPreset, isBaseline, isImplicit } from './presets.js';
 import { assertExtent, assertValues } from './scan-checks.js';
 import type { TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
@@ -106,13 +107,13 @@ export async function prepareCase(
   const map = upright === scan ? toClosestRas(labelled.labels) : resampleLabels(labelled.labels, upright);
   const grid = { size: upright.size, affine: upright.affine };
   const outline = { ...compactLabels(map, preset.labels.length), grid };
+  const prepared = { ...survey, inherited: labelled.inherited, summary: describeCase(scan, organSpanMm(outline)) };
+  if (isImplicit(preset)) {
+    const draw = await prepareWarpedPatches({ scan, map, outline }, preset, options);
+    return { ...prepared, draw, ignore: preset.labels.length };
+  }
   const draw = isBaseline(preset)
     ? await preparePatches({ scan, map, outline }, preset, options)
     : await preparePoints({ scan, outline }, preset, random, options);
-  return {
-    ...survey,
-    inherited: labelled.inherited,
-    draw,
-    summary: describeCase(scan, organSpanMm(outline)),
-  };
+  return { ...prepared, draw };
 }

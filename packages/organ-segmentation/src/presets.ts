@@ -4,16 +4,21 @@ import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
 import { baselinePresets } from './baseline-presets.js';
 import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './baseline-settings.js';
+import { implicitPreset } from './implicit/preset.js';
+import { type ImplicitPreset, implicitPresetSchema } from './implicit/settings.js';
 import { organNames } from './organ-names.js';
 import { type SconetPreset, sconetPresetSchema } from './sconet-settings.js';
 
 /** A whole recipe, as plain data. */
-export type OrganPreset = SconetPreset | BaselinePreset;
+export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;
 
-/** Every setting of a recipe, with its description: for SCONet, for the U-Nets or for ImPulSe. */
-export const organPresetSchema = z.union([sconetPresetSchema, unetPresetSchema, impulsePresetSchema]);
+/** Every setting of a recipe, with its description: for SCONet, the paper's U-Nets, ImPulSe or the implicit U-Net. */
+export const organPresetSchema = z.union([sconetPresetSchema, unetPresetSchema, impulsePresetSchema, implicitPresetSchema]);
 
-export const isBaseline = (preset: OrganPreset): preset is BaselinePreset => 'kind' in preset.architecture;
+export const isImplicit = (preset: OrganPreset): preset is ImplicitPreset =>
+  'kind' in preset.architecture && preset.architecture.kind === 'implicit-unet';
+export const isBaseline = (preset: OrganPreset): preset is BaselinePreset =>
+  'kind' in preset.architecture && !isImplicit(preset);
 
 const paper: SconetPreset = {
   labels: organNames,
@@ -90,7 +95,7 @@ const paper64: SconetPreset = { ...paper, architecture: { ...paper.architecture,
 const sconetPresets = {
   paper,
   'paper-64': paper64,
-  default: quick,
+  sconet: quick,
   tiny,
   'paper-window': inPaperWindows(paper),
   'paper-64-window': inPaperWindows(paper64),
@@ -101,15 +106,16 @@ export type OrganPresetName = keyof typeof sconetPresets;
 /** The presets of the networks that its paper compares it with. */
 export type BaselinePresetName = keyof typeof baselinePresets;
 
-/** `paper` and `paper-64` are the authors' models A and B. `default` learns far sooner; `tiny` is for trials. */
-export const organPresets: Readonly<typeof sconetPresets & typeof baselinePresets> = {
+/** `paper` and `paper-64` are the authors' models A and B. `sconet` learns far sooner, and `tiny` is for trials. `default`, an implicit U-Net, is the most accurate. */
+export const organPresets: Readonly<typeof sconetPresets & typeof baselinePresets & { default: ImplicitPreset }> = {
+  default: implicitPreset,
   ...sconetPresets,
   ...baselinePresets,
 };
 
 export interface PresetOptions {
   /** A name or a whole recipe. Default `default`. */
-  readonly preset?: OrganPresetName | BaselinePresetName | OrganPreset;
+  readonly preset?: keyof typeof organPresets | OrganPreset;
   /** The name of each label value, from 0, the background. Default: the preset's. */
   readonly labels?: readonly string[];
 }
@@ -118,6 +124,7 @@ export interface PresetOptions {
 function schemaOf({ architecture }: OrganPreset): z.ZodType<OrganPreset> {
   const { kind } = Object(architecture) as { kind?: unknown };
   if (kind === undefined) return sconetPresetSchema;
+  if (kind === 'implicit-unet') return implicitPresetSchema;
   return kind === 'impulse' ? impulsePresetSchema : unetPresetSchema;
 }
 

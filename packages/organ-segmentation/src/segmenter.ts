@@ -1,5 +1,5 @@
 import { type ModelFile, loadMembers } from '@tomokit/model-file';
-import { Baseline, Sconet } from '@tomokit/sconet';
+import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
 import {
   type Finding,
   type Grid,
@@ -16,6 +16,7 @@ import {
   toClosestRas,
 } from '@tomokit/volume';
 import { checkResult } from './findings.js';
+import { labelWithImplicitUNet } from './implicit/label.js';
 import { labelWithBaseline } from './label-with-baseline.js';
 import { labelWithSconet } from './label-with-sconet.js';
 import type { LabelOptions, Labelled } from './labelling.js';
@@ -64,6 +65,10 @@ interface Labeller {
 }
 
 function loadLabeller(model: ModelFile, settings: ModelSettings): Labeller {
+  if (settings.family === 'implicit') {
+    const networks = loadMembers(model, (weights) => new ImplicitUNet(settings.config, weights));
+    return { networks, label: (...job) => labelWithImplicitUNet(networks, settings, ...job) };
+  }
   if (settings.family === 'baseline') {
     const networks = loadMembers(model, (weights) => new Baseline(settings.config, weights));
     return { networks, label: (...job) => labelWithBaseline(networks, settings.preprocessing, ...job) };

@@ -47,9 +47,13 @@ export const optimisation = z.strictObject({
     'A cohort of n scans gets stepsForOneScan · n ^ cohortExponent steps, of one scan each.',
   ),
   cohortExponent: fromZero.max(1).describe('With 1, stepsForOneScan is the number of epochs.'),
-  rate: positive.describe("AdamW's learning rate."),
+  optimiser: z
+    .enum(['adamw', 'muon'])
+    .optional()
+    .describe('AdamW, which is the default, or Muon for the convolutions and AdamW for the rest.'),
+  rate: positive.describe('The learning rate.'),
   schedule: z.enum(['constant', 'cosine']).describe('cosine warms up to the rate and decays to 0.'),
-  weightDecay: fromZero.describe("AdamW's weight decay."),
+  weightDecay: fromZero.describe('The decoupled weight decay.'),
   loss: z
     .enum(['dice-cross-entropy', 'dice'])
     .optional()

@@ -6,6 +6,7 @@ import {
   type CheckpointStore,
   constantRate,
   createAdamW,
+  createMuon,
   diceCrossEntropy,
   train,
   warmupCosineRate,
@@ -117,7 +118,7 @@ export async function trainOrganModel(
   const inherits = cohort.prepared.some(({ inherited }) => inherited?.length);
   const teacher = inherits ? createLearner(preset, weights) : undefined;
   const variables = Object.values(network.variables);
-  const optimiser = createAdamW(variables, { weightDecay });
+  const optimiser = (preset.training.optimiser === 'muon' ? createMuon : createAdamW)(variables, { weightDecay });
   try {
     await train<Batch>({
       variables,

@@ -4,6 +4,7 @@ import { createVariables, sampleTrilinear } from '@tomokit/ops3d';
 import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
 import { z } from 'zod';
 import { countPositions } from './grid.js';
+import type { ImplicitUNetConfig } from './implicit-unet.js';
 import { decodePyramid, featurePyramid, impulseParameters } from './impulse.js';
 import { type Parameter, drawWeights, shapesOf, unetParameters } from './parameters.js';
 import { inPlane, unet } from './unet.js';
@@ -50,8 +51,8 @@ export function initBaselineWeights(config: BaselineConfig, random: Random): Wei
 }
 
 /** Throws unless the network's poolings divide a patch of these sides along x, y and z. */
-export function checkPatchSize({ kind, levels }: BaselineConfig, size: Vec3): void {
-  const multiple = 2 ** (kind === 'impulse' ? levels : levels - 1);
+export function checkPatchSize({ kind, levels }: BaselineConfig | ImplicitUNetConfig, size: Vec3): void {
+  const multiple = 2 ** (kind.startsWith('unet') ? levels - 1 : levels);
   if (size.slice(0, kind === 'unet-2d' ? 2 : 3).every((side) => side % multiple === 0)) return;
   throw new TomokitError(
     'bad-argument',

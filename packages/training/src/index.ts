@@ -10,6 +10,7 @@ export { diceCrossEntropy } from './dice-cross-entropy.js';
 export { registerGradients } from './gradients.js';
 export type { MeasuringHooks, TrainingCost } from './measure.js';
 export { measureTraining } from './measure.js';
+export { createMuon } from './muon.js';
 export type { RateSchedule, WarmupCosineOptions } from './rates.js';
 export { constantRate, warmupCosineRate } from './rates.js';
 export type { StallWatch } from './stall.js';

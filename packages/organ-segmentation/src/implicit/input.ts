@@ -1,0 +1,106 @@
+// What the implicit U-Net sees of a scan, in training and prediction alike.
+import * as tf from '@tensorflow/tfjs-core';
+import { cellChannels } from '@tomokit/sconet';
+import {
+  type TaskOptions,
+  type Vec3,
+  type Volume,
+  applyAffine,
+  multiplyAffines,
+  perAxis,
+  reportProgress,
+  scalingAffine,
+  spacingMm,
+  volumeOn,
+  voxelCount,
+  withSpacing,
+} from '@tomokit/volume';
+import { codeScan, topCode } from '../patches.js';
+import { uprightGrid } from '../upright.js';
+
+/** Codes above this are the body's. In the default window that is −130 HU, which leaves out air and lung. */
+export const bodyCode = 20;
+const positionUnitMm = 100;
+const networkValue = (code: number): number => (code - 128) / 48;
+
+/** The mean of each block of voxels, as codes. Clamping comes first, so a windowed scan gives the same. */
+async function averageBlocks(
+  { data, size, affine }: Volume,
+  [low, high]: readonly number[],
+  block: Vec3,
+  task: TaskOptions,
+): Promise<Volume> {
+  const [nx, ny, nz] = perAxis((axis) => Math.floor(size[axis] / block[axis]));
+  const codes = new Uint8ClampedArray(nx * ny * nz);
+  const sums = new Float64Array(nx * ny);
+  const scale = topCode / (high - low) / voxelCount({ size: block });
+  function addRow(from: number, to: number, length: number): void {
+    for (let x = 0; x < nx; x++) {
+      let sum = 0;
+      for (const end = from + length; from < end; from++) sum += Math.min(Math.max(data[from], low), high) - low;
+      sums[to + x] += scale * sum;
+    }
+  }
+  for (let z = 0; z < nz; z++) {
+    if (z % 16 === 0) await reportProgress(task, { stage: 'averaging', done: z, total: nz });
+    sums.fill(0);
+    for (let k = z * block[2]; k < (z + 1) * block[2]; k++)
+      for (let j = 0; j < ny * block[1]; j++)
+        addRow(size[0] * (j + size[1] * k), nx * Math.floor(j / block[1]), block[0]);
+    codes.set(sums, nx * ny * z);
+  }
+  const firstCentre = perAxis((axis) => (block[axis] - 1) / 2);
+  const grid = { size: [nx, ny, nz] as const, affine: multiplyAffines(affine, scalingAffine(block, firstCentre)) };
+  return volumeOn(grid, new Uint8Array(codes.buffer));
+}
+
+/** A scan, given in its closest RAS order, upright and in 8 bits. Averaging takes the noise out of thin slices. */
+export async function reduceScan(
+  scan: Volume,
+  clamp: readonly number[],
+  sideMm: number,
+  task: TaskOptions,
+): Promise<Volume<Uint8Array>> {
+  const spacing = spacingMm(scan.affine);
+  const block = perAxis((axis) =>
+    Math.min(Math.max(Math.floor(sideMm / spacing[axis] + 0.2), 1), scan.size[axis]),
+  );
+  const grid = withSpacing(uprightGrid(scan), [sideMm, sideMm, sideMm]);
+  return codeScan(await averageBlocks(scan, clamp, block, task), grid, [0, topCode], task);
+}
+
+/** The mean position of the body's voxels, or the scan's middle if it has none. */
+export function bodyCentre({ data, size, affine }: Volume): Vec3 {
+  const [nx, ny, nz] = size;
+  let [sumX, sumY, sumZ, count] = [(nx - 1) / 2, (ny - 1) / 2, (nz - 1) / 2, 1];
+  for (let z = 0, i = 0; z < nz; z++)
+    for (let y = 0; y < ny; y++)
+      for (let x = 0; x < nx; x++, i++) {
+        if (data[i] <= bodyCode) continue;
+        sumX += x;
+        sumY += y;
+        sumZ += z;
+        count++;
+      }
+  return applyAffine(affine, [sumX / count, sumY / count, sumZ / count]);
+}
+
+export function imageTensor({ data, size: [nx, ny, nz] }: Volume): tf.Tensor4D {
+  const values = new Float32Array(data.length);
+  for (let i = 0; i < values.length; i++) values[i] = networkValue(data[i]);
+  return tf.tensor4d(values, [nz, ny, nx, 1]);
+}
+
+/** The encoder's input, for an upright patch with even sides whose affine puts the body's centre at 0. */
+export function cellTensor({ data, size: [nx, ny, nz], affine }: Volume): tf.Tensor4D {
+  const values = new Float32Array((data.length / 8) * cellChannels);
+  for (let z = 0, at = 0; z < nz; z += 2)
+    for (let y = 0; y < ny; y += 2)
+      for (let x = 0; x < nx; x += 2) {
+        for (let i = 0; i < 8; i++)
+          values[at++] = networkValue(data[x + (i & 1) + nx * (y + ((i >> 1) & 1) + ny * (z + (i >> 2)))]);
+        values[at++] = (affine[0] * (x + 0.5) + affine[3]) / positionUnitMm;
+        values[at++] = (affine[5] * (y + 0.5) + affine[7]) / positionUnitMm;
+      }
+  return tf.tensor4d(values, [nz / 2, ny / 2, nx / 2, cellChannels]);
+}

@@ -1,0 +1,130 @@
+import { pointPositions } from '@tomokit/pointcloud-features';
+import type { ArrayCache, CachedArray } from '@tomokit/training';
+import {
+  type Grid,
+  type LabelMap,
+  type Random,
+  type TaskOptions,
+  type Vec3,
+  type Volume,
+  applyAffine,
+  drawIndex,
+  drawNormal,
+  drawUniform,
+  invertAffine,
+  labelMapOn,
+  perAxis,
+  resampleLabels,
+  valueRange,
+  volumeOn,
+} from '@tomokit/volume';
+import { type CompactLabels, compactLabels } from '../compact-labels.js';
+import { networkPositions } from '../frame.js';
+import type { PatchSample } from '../patch-samples.js';
+import { drawQueries } from '../queries.js';
+import { type RawPatch, addBlobs, addNoise, cropField, thickenSlices } from './degrade.js';
+import { bodyCentre, reduceScan } from './input.js';
+import { drawPalette, variesOrgans } from './palette.js';
+import type { ImplicitPreset } from './settings.js';
+import { type Placement, type Slab, drawPlacement, readThrough } from './warp.js';
+
+/** Scans are kept finer than the network sees them, since warping interpolates a second time. */
+const keptSide = 2 / 3;
+/** Of a patch that is aimed at no organ, from the body's centre. */
+const strayMm = 70;
+/** Arms, legs and the field of view move the body's centre by about this much. */
+const centreErrorMm = 12;
+const everywhere = { low: perAxis(() => -Infinity), high: perAxis(() => Infinity) };
+
+interface CachedCase {
+  readonly grid: Grid;
+  /** As in a `Slab`. */
+  readonly voxels: CachedArray<Uint16Array>;
+  readonly centre: Vec3;
+  /** The median code of each label. */
+  readonly medians: readonly number[];
+  /** Voxels of the scan's own grid, evenly over each organ's surface. */
+  readonly surface: { readonly grid: Grid; readonly voxels: CachedArray<Int32Array> };
+}
+
+function drawAim(random: Random, { grid, centre, surface }: CachedCase, { training }: ImplicitPreset) {
+  const voxels = surface.voxels.read();
+  const onOrgan = random() < training.organShare && voxels.length > 0;
+  const height = applyAffine(grid.affine, [0, 0, drawIndex(random, grid.size[2])])[2];
+  const point = onOrgan
+    ? pointPositions({ grid: surface.grid, voxels: Int32Array.of(voxels[drawIndex(random, voxels.length)]) })
+    : [centre[0], centre[1], height];
+  const deviation = (axis: number): number => (onOrgan || axis === 2 ? training.shiftMm : strayMm);
+  return { centreMm: perAxis((axis) => point[axis] + deviation(axis) * drawNormal(random)), onOrgan };
+}
+
+/** Reads only the slices that the patch needs. */
+function readSlab({ grid, voxels }: CachedCase, { knots }: Placement): Slab {
+  const [nx, ny, nz] = grid.size;
+  const [low, high] = valueRange(knots.map((knot) => knot[2]));
+  const first = Math.min(Math.max(Math.floor(low), 0), nz - 1);
+  const end = Math.max(Math.min(Math.floor(high) + 2, nz), first + 1);
+  return { voxels: voxels.read(nx * ny * first, nx * ny * end), size: [nx, ny, end - first], first };
+}
+
+function degrade(random: Random, patch: RawPatch, preset: ImplicitPreset): void {
+  const { intensity, cropShare } = preset.training.augmentation;
+  const ignored = preset.labels.length;
+  if (variesOrgans(preset) && random() < 0.6) addBlobs(random, patch, (label) => label < ignored);
+  if (random() < 0.3 * intensity) thickenSlices(patch, drawUniform(random, 0.1, 0.3));
+  if (random() < 0.5) addNoise(random, patch, intensity * drawUniform(random, 0, 10));
+  if (random() < cropShare) cropField(random, patch, ignored);
+}
+
+function drawSample(random: Random, cached: CachedCase, preset: ImplicitPreset): PatchSample {
+  const classes = preset.labels.length;
+  const parameters = drawAim(random, cached, preset);
+  const centre = perAxis((axis) => cached.centre[axis] + centreErrorMm * drawNormal(random));
+  const placement = drawPlacement(random, { scan: cached.grid, centre, aim: parameters.centreMm }, preset);
+  const { grid } = placement;
+  const palette = drawPalette(random, cached.medians, preset);
+  const raw = { ...readThrough(readSlab(cached, placement), placement, palette, classes), size: grid.size };
+  degrade(random, raw, preset);
+
+  const image = volumeOn(grid, new Uint8Array(new Uint8ClampedArray(raw.values).buffer));
+  const labels = labelMapOn(grid, raw.labels);
+  const voxels = drawQueries(random, compactLabels(labels, classes), everywhere, preset.training);
+  return {
+    kind: 'patches',
+    patches: [{ image, labels, parameters }],
+    queries: networkPositions({ grid, voxels }, invertAffine(grid.affine)),
+    labels: voxels.map((voxel) => raw.labels[voxel]),
+  };
+}
+
+function medianCodes(voxels: Uint16Array, labels: number): number[] {
+  const counts = new Uint32Array(256 * labels);
+  for (let i = 0; i < voxels.length; i++) counts[voxels[i]]++;
+  return Array.from({ length: labels }, (_, label) => {
+    const own = counts.subarray(256 * label, 256 * (label + 1));
+    let left = own.reduce((sum, count) => sum + count) / 2;
+    return own.findIndex((count) => (left -= count) <= 0);
+  });
+}
+
+/** Apart from `prepareWarpedPatches`, so that the function holds on to no array. */
+const samplerOf = (cached: CachedCase, preset: ImplicitPreset) => (random: Random) =>
+  drawSample(random, cached, preset);
+
+/** Gives the function that draws a step's sample. In it, the value after the last label's is the ignored one. */
+export async function prepareWarpedPatches(
+  { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
+  preset: ImplicitPreset,
+  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+): Promise<(random: Random) => PatchSample> {
+  const { clamp, voxelMm } = preset.preprocessing;
+  const classes = preset.labels.length;
+  const image = await reduceScan(scan, clamp, keptSide * voxelMm, task);
+  const grid = { size: image.size, affine: image.affine };
+  const labels = resampleLabels(map, grid).data;
+  const voxels = new Uint16Array(image.data);
+  for (let i = 0; i < voxels.length; i++) voxels[i] += 256 * Math.min(labels[i], classes);
+  const surface = { grid: outline.grid, voxels: cache.put(outline.surface) };
+  const medians = medianCodes(voxels, classes + 1);
+  return samplerOf({ grid, voxels: cache.put(voxels), centre: bodyCentre(image), medians, surface }, preset);
+}

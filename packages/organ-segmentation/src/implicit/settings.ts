@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { patchDraw, patchSides } from '../baseline-settings.js';
+import {
+  type Settings,
+  expectedScans,
+  fromZero,
+  labelsSchema,
+  positive,
+  queryDraw,
+  risingRange,
+} from '../settings.js';
+
+export const implicitPreprocessing = z.strictObject({
+  ...expectedScans.shape,
+  clamp: risingRange.describe('Intensities are clamped to this range before anything else, and held in 8 bits.'),
+  voxelMm: positive.describe('The scan is averaged down to voxels of about this side.'),
+  patchVoxels: patchSides.describe('What the network sees at once, along x, y and z.'),
+  parts: z
+    .record(z.string(), z.int().min(1))
+    .describe('By label name: how many parts an organ has. Further islands are dropped. Other labels lose none.'),
+});
+
+const augmentation = z.strictObject({
+  rotationDegrees: fromZero.max(45).describe('The deviation of the turn about z. About x and y it is half that.'),
+  zoom: z.number().min(1).max(2).describe('The body is scaled by up to this factor, and each axis by its root.'),
+  displacementMm: fromZero.describe("How far each of a spline's 5×5×5 nodes moves at most, along each axis."),
+  cropShare: fromZero.max(1).describe('The share of the patches in which the field of view is made to end.'),
+  intensity: fromZero
+    .max(2)
+    .describe('The strength of the changes to contrast, noise and slice thickness. 0 is none.'),
+  enhancement: z
+    .record(z.string(), risingRange)
+    .describe(
+      "By label name: the range from which an organ's median intensity is drawn. Such organs also get lesions. It is used only if it names every label, since a tumour's label would be taught wrongly.",
+    ),
+});
+
+export const implicitPresetSchema = z.strictObject({
+  labels: labelsSchema,
+  architecture: z
+    .strictObject({
+      kind: z.literal('implicit-unet').describe('The network.'),
+      width: z.int().describe('Channels at the finest level. They double at the next two.'),
+      levels: z.int().describe('Resolutions.'),
+    })
+    .describe('The network and its size.'),
+  preprocessing: implicitPreprocessing.describe('How a scan becomes patches. It is stored with the model.'),
+  training: patchDraw
+    .extend({ ...queryDraw.shape, augmentation: augmentation.describe('How a patch is varied.') })
+    .describe('How it learns.'),
+});
+
+export type Augmentation = Settings<typeof augmentation>;
+export type ImplicitPreprocessing = Settings<typeof implicitPreprocessing>;
+export type ImplicitPreset = Settings<typeof implicitPresetSchema>;
