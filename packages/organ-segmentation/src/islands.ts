@@ -7,53 +7,76 @@ import {
   connectedComponents,
   forEachRun,
   labelMapOn,
+  multiplyAffines,
   perAxis,
+  scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
+import type { Islands } from './implicit/settings.js';
 
 /** Of an organ's largest part. A second kidney is at least this large. */
 const smallestPart = 0.05;
-/** An island of this share of what is kept may be real, so dropping it is reported. */
+/** An island of this share of the largest part that is kept may be real, so dropping it is reported. */
 const notableShare = 0.1;
 
 /** The component of each run, found within the box that holds them all. */
-function componentsOf(runs: readonly LabelRun[], { affine }: LabelMap): Component[] {
-  const [low, high] = [perAxis(() => Infinity), perAxis(() => 0)].map((corner) => [...corner]);
-  for (const { x, y, z, length } of runs)
-    for (const [axis, start] of [x, y, z].entries()) {
-      low[axis] = Math.min(low[axis], start);
-      high[axis] = Math.max(high[axis], start + (axis === 0 ? length : 1));
-    }
-  const size = perAxis((axis) => high[axis] - low[axis]);
+function componentsOf(runs: readonly LabelRun[], labels: LabelMap): Component[] {
+  const bound = (pick: typeof Math.min, of: (run: LabelRun) => number): number =>
+    runs.reduce((best, run) => pick(best, of(run)), of(runs[0]));
+  const low = perAxis((axis) => bound(Math.min, ({ x, y, z }) => [x, y, z][axis]));
+  const size = perAxis((axis) => bound(Math.max, ({ x, y, z, length }) => [x + length, y + 1, z + 1][axis]) - low[axis]);
   const startOf = ({ x, y, z }: LabelRun): number => x - low[0] + size[0] * (y - low[1] + size[1] * (z - low[2]));
   const mask = new Uint8Array(voxelCount({ size }));
   for (const run of runs) mask.fill(1, startOf(run), startOf(run) + run.length);
+  const affine = multiplyAffines(labels.affine, scalingAffine([1, 1, 1], low));
   const { ids, components } = connectedComponents(labelMapOn({ size, affine }, mask));
   return runs.map((run) => components[ids.data[startOf(run)] - 1]);
 }
 
-/** Erases all but the largest parts of each organ that `parts` names. */
-export function dropIslands(
-  labels: LabelMap,
-  names: readonly string[],
-  parts: Readonly<Record<string, number>>,
-): Finding[] {
+interface Organ {
+  /** Largest first. */
+  readonly parts: readonly Component[];
+  readonly most: number;
+}
+
+function partsAbove({ parts, most }: Organ, heightMm: number, spanMm: number): Component[] {
+  const within = parts.filter(({ centroid: [, , z] }) => z >= heightMm && z <= heightMm + spanMm);
+  return within.slice(0, most).filter(({ voxels }) => voxels >= smallestPart * within[0].voxels);
+}
+
+/** The parts in the stretch of the body that keeps the most of every organ. An imagined one may be the largest. */
+function chooseParts(organs: readonly Organ[], spanMm: number): Set<Component> {
+  const total = (parts: readonly Component[]): number => parts.reduce((sum, { voxels }) => sum + voxels, 0);
+  const heights = organs.flatMap(({ parts }) => parts.slice(0, 16).map(({ centroid }) => centroid[2]));
+  const choices = heights.map((heightMm) => {
+    const kept = organs.map((organ) => partsAbove(organ, heightMm, spanMm));
+    return { kept: kept.flat(), score: kept.reduce((sum, parts) => sum + Math.cbrt(total(parts)), 0) };
+  });
+  return new Set(choices.sort((a, b) => b.score - a.score)[0]?.kept);
+}
+
+/** Erases the islands of each organ that `parts` names. */
+export function dropIslands(labels: LabelMap, names: readonly string[], { parts, spanMm }: Islands): Finding[] {
   const [nx, ny] = labels.size;
   const runsByLabel = names.map((): LabelRun[] => []);
   forEachRun(labels, (run) => runsByLabel[run.label].push(run));
-  const notable = runsByLabel.flatMap((runs, label) => {
-    if (runs.length === 0 || !Object.hasOwn(parts, names[label])) return [];
+  const organs = names.flatMap((name, label) => {
+    const runs = runsByLabel[label];
+    if (runs.length === 0 || !Object.hasOwn(parts, name)) return [];
     const owners = componentsOf(runs, labels);
-    const bySize = [...new Set(owners)].sort((a, b) => b.voxels - a.voxels);
-    const kept = bySize.slice(0, parts[names[label]]).filter(({ voxels }) => voxels >= smallestPart * bySize[0].voxels);
+    return { name, runs, owners, parts: [...new Set(owners)].sort((a, b) => b.voxels - a.voxels), most: parts[name] };
+  });
+  const kept = chooseParts(organs, spanMm);
+  const notable = organs.flatMap(({ name, runs, owners, parts }) => {
     runs.forEach(({ x, y, z, length }, i) => {
       const start = x + nx * (y + ny * z);
-      if (!kept.includes(owners[i])) labels.data.fill(0, start, start + length);
+      if (!kept.has(owners[i])) labels.data.fill(0, start, start + length);
     });
-    const dropped = bySize[kept.length]?.voxels ?? 0;
+    const [largest, dropped] = [true, false].map((is) => parts.find((part) => kept.has(part) === is)?.voxels ?? 0);
     const volumeMl = (dropped * Math.abs(affineDeterminant(labels.affine))) / 1000;
-    return dropped >= notableShare * bySize[0].voxels ? [`${names[label]} (${volumeMl.toFixed(1)} ml)`] : [];
+    return dropped > notableShare * largest ? `${name} (${volumeMl.toFixed(1)} ml)` : [];
   });
   if (notable.length === 0) return [];
-  return [{ severity: 'note', code: 'island-dropped', message: `a separate part was left out of: ${notable.join(', ')}` }];
+  const message = `a separate part was left out of: ${notable.join(', ')}`;
+  return [{ severity: 'note', code: 'island-dropped', message }];
 }

@@ -1,8 +1,10 @@
 import type { ModelFile } from '@tomokit/model-file';
 import { type OnnxExport, OnnxGraph, encodeOnnx, meanOverMembers } from '@tomokit/model-file/onnx';
-import { type BaselineConfig, type SconetConfig, gridSpan } from '@tomokit/sconet';
-import { addBaselineUNet, addImpulse, addSconet } from '@tomokit/sconet/onnx';
+import { type BaselineConfig, type ImplicitUNetConfig, type SconetConfig, gridSpan } from '@tomokit/sconet';
+import { addBaselineUNet, addImplicitUNet, addImpulse, addSconet } from '@tomokit/sconet/onnx';
 import type { BaselinePreprocessing } from './baseline-settings.js';
+import { describeInput } from './implicit/input.js';
+import type { ImplicitPreprocessing } from './implicit/settings.js';
 import { readModelSettings } from './model.js';
 import type { OrganPreprocessing } from './sconet-settings.js';
 
@@ -11,6 +13,12 @@ const logitsOf = (each: string, shape: (string | number)[]) => ({
   shape,
   description: `Each ${each}'s logits, in the order of the labels. The greatest is its label.`,
 });
+
+const voxelQueries = {
+    name: 'queries',
+    shape: ['batch', 'queries', 3],
+    description: "The places to label, as continuous x, y, z indices of the patch's voxels.",
+  };
 
 function sconetGraph(model: ModelFile, config: SconetConfig, settings: OrganPreprocessing): OnnxGraph {
   const { unitMm, points, descriptors } = settings;
@@ -62,11 +70,7 @@ function baselineGraph(model: ModelFile, config: BaselineConfig, settings: Basel
     );
     return graph;
   }
-  const queries = graph.input({
-    name: 'queries',
-    shape: ['batch', 'queries', 3],
-    description: "The places to label, as continuous x, y, z indices of the patch's voxels.",
-  });
+  const queries = graph.input(voxelQueries);
   graph.output(
     logitsOf('query', ['batch', 'queries', config.classes]),
     meanOverMembers(graph, model, (weights) => addImpulse(graph, { patches, queries }, config, weights)),
@@ -74,9 +78,27 @@ function baselineGraph(model: ModelFile, config: BaselineConfig, settings: Basel
   return graph;
 }
 
+function implicitGraph(model: ModelFile, config: ImplicitUNetConfig, settings: ImplicitPreprocessing): OnnxGraph {
+  const graph = new OnnxGraph();
+  const patches = graph.input({
+    name: 'scan',
+    shape: ['batch', 3, 'z', 'y', 'x'],
+    description:
+      `${describeInput(settings)} The sides must be multiples of ${2 ** config.levels}; ` +
+      `the network was trained on ${settings.patchVoxels.join('×')}.`,
+  });
+  const queries = graph.input(voxelQueries);
+  graph.output(
+    logitsOf('query', ['batch', 'queries', config.classes]),
+    meanOverMembers(graph, model, (weights) => addImplicitUNet(graph, { patches, queries }, config, weights)),
+  );
+  return graph;
+}
+
 /** A model as ONNX: from its network's input to logits, which are an ensemble's mean. */
 export function organModelToOnnx(model: ModelFile): OnnxExport {
   const { family, config, preprocessing } = readModelSettings(model);
+  if (family === 'implicit') return encodeOnnx(implicitGraph(model, config, preprocessing), model.metadata);
   const graph =
     family === 'sconet'
       ? sconetGraph(model, config, preprocessing)

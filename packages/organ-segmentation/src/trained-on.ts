@@ -31,22 +31,32 @@ export function widenedBy(later: TrainedOn, earlier: TrainedOn | undefined): Tra
   return earlier ? { ...describeCohort([later, earlier]), organSpanMm: later.organSpanMm } : later;
 }
 
-function compareIntensities(scan: Volume, { hounsfield, trainedOn }: ExpectedScans): Finding[] {
+/** A network that never sees values beyond `clamp`, or detail below `voxelMm`, cannot be misled by them. */
+interface Sight extends ExpectedScans {
+  readonly clamp?: readonly number[];
+  readonly voxelMm?: number;
+}
+
+function compareIntensities(scan: Volume, { hounsfield, trainedOn, clamp }: Sight): Finding[] {
   const { range, findings } = describeIntensities(scan);
-  const unfit = findings.filter(({ code }) => hounsfield && !(code === 'windowed' && trainedOn?.windowed));
+  const [floor, ceiling] = clamp ?? [-Infinity, Infinity];
+  const mayBeWindowed = clamp ? range[0] <= Math.max(floor, trainedOn?.intensities[0] ?? floor) : trainedOn?.windowed;
+  const unfit = findings.filter(({ code }) => hounsfield && !(code === 'windowed' && mayBeWindowed));
   if (unfit.length > 0 || !trainedOn) return unfit;
-  const ratio = (range[1] - range[0]) / (trainedOn.intensities[1] - trainedOn.intensities[0]);
+  const widthOf = ([low, high]: readonly number[]): number =>
+    hounsfield ? Math.min(high, ceiling) - Math.max(low, floor) : high - low;
+  const ratio = widthOf(range) / widthOf(trainedOn.intensities);
   // A CT that is cropped to the inside of the body has a narrow range, harmlessly.
   if (!(ratio > tolerance || (ratio < 1 / tolerance && !hounsfield))) return [];
   const message = `the scan's values run from ${formatRange(range)}, and the model was trained on ${formatRange(trainedOn.intensities)}: scale or window it as those scans were`;
   return [{ severity: 'warning', code: 'other-intensities', message }];
 }
 
-function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn): Finding[] {
+function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn, voxelMm = 0): Finding[] {
   const spacing = spacingMm(affine);
-  if (spacing.every((mm, axis) => mm * tolerance >= finestMm[axis] && mm <= tolerance * coarsestMm[axis])) {
-    return [];
-  }
+  const fits = (mm: number, axis: number): boolean =>
+    Math.max(mm, voxelMm) * tolerance >= finestMm[axis] && mm <= tolerance * Math.max(coarsestMm[axis], voxelMm);
+  if (spacing.every(fits)) return [];
   const [given, finest, coarsest] = [spacing, finestMm, coarsestMm].map((sides) =>
     sides.map((mm) => Number(mm.toPrecision(2))).join('×'),
   );
@@ -55,7 +65,7 @@ function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn)
 }
 
 /** How a scan, in its closest RAS order, differs from those that a model expects. */
-export function checkScan(scan: Volume, settings: ExpectedScans): Finding[] {
-  const { trainedOn } = settings;
-  return [...compareIntensities(scan, settings), ...(trainedOn ? compareSpacing(scan, trainedOn) : [])];
+export function checkScan(scan: Volume, settings: Sight): Finding[] {
+  const { trainedOn, voxelMm } = settings;
+  return [...compareIntensities(scan, settings), ...(trainedOn ? compareSpacing(scan, trainedOn, voxelMm) : [])];
 }

@@ -5,6 +5,7 @@ import { type Random, drawUniform } from '@tomokit/volume';
 import { z } from 'zod';
 import { countPositions } from './grid.js';
 import { dense } from './layers.js';
+import { normalise } from './unet.js';
 
 export interface ImplicitUNetConfig {
   readonly kind: 'implicit-unet';
@@ -30,7 +31,7 @@ export function parseImplicitUNetConfig(value: unknown): ImplicitUNetConfig {
   return parseSettings(schema, value, "the network's architecture");
 }
 
-function weightShapes(config: ImplicitUNetConfig): Record<string, number[]> {
+export function implicitUNetShapes(config: ImplicitUNetConfig): Record<string, number[]> {
   const { width, levels, classes } = parseImplicitUNetConfig(config);
   const widthAt = (level: number): number => (level < 0 ? cellChannels : width * 2 ** Math.min(level, 2));
   const shapes: Record<string, number[]> = {};
@@ -38,11 +39,18 @@ function weightShapes(config: ImplicitUNetConfig): Record<string, number[]> {
     shapes[`${name}.weight`] = shape;
     shapes[`${name}.bias`] = shape.slice(-1);
   }
+  function addNorm(name: string, channels: number): void {
+    for (const part of ['scale', 'offset']) shapes[`${name}.${part}`] = [channels];
+  }
   for (let level = 0; level < levels; level++) {
     const channels = widthAt(level);
     add(`down${level}.a`, 3, 3, 3, widthAt(level - 1), channels);
     add(`down${level}.b`, 3, 3, 3, channels, channels);
-    if (level < levels - 1) add(`lift${level}`, widthAt(level + 1), channels);
+    if (level < levels - 1) {
+      addNorm(`pool${level}`, channels);
+      addNorm(`lift${level}`, widthAt(level + 1));
+      add(`lift${level}`, widthAt(level + 1), channels);
+    }
     add(`up${level}`, 3, 3, 3, channels, channels);
   }
   add('decoder.features', width, 2 * width);
@@ -52,10 +60,11 @@ function weightShapes(config: ImplicitUNetConfig): Record<string, number[]> {
 
 /** Fresh weights with PyTorch's default ranges, and no bias. */
 export function initImplicitUNetWeights(config: ImplicitUNetConfig, random: Random): Weights {
-  const entries = Object.entries(weightShapes(config)).map(([name, shape]) => {
+  const entries = Object.entries(implicitUNetShapes(config)).map(([name, shape]) => {
     const data = new Float32Array(tf.util.sizeFromShape(shape));
     const limit = Math.sqrt(shape.at(-1)! / data.length);
     if (shape.length > 1) for (let i = 0; i < data.length; i++) data[i] = drawUniform(random, -limit, limit);
+    if (name.endsWith('.scale')) data.fill(1);
     return [name, { shape, data }] as const;
   });
   return Object.fromEntries(entries);
@@ -64,7 +73,7 @@ export function initImplicitUNetWeights(config: ImplicitUNetConfig, random: Rand
 /**
  * An occupancy network like SCONet that encodes intensities instead of contour points. A residual U-Net runs on
  * cells of 2×2×2 voxels, and a small decoder gives the class at any position from its features and the intensity
- * there. It has no norm, so a patch's statistics change nothing. You dispose what its methods return.
+ * there. Norms lie only between levels, where they cost little. You dispose what its methods return.
  */
 export class ImplicitUNet {
   readonly config: ImplicitUNetConfig;
@@ -72,7 +81,7 @@ export class ImplicitUNet {
 
   constructor(config: ImplicitUNetConfig, weights: Weights) {
     this.config = parseImplicitUNetConfig(config);
-    checkWeights(weights, weightShapes(config));
+    checkWeights(weights, implicitUNetShapes(config));
     this.variables = createVariables(weights);
   }
 
@@ -84,8 +93,11 @@ export class ImplicitUNet {
     function descend(input: tf.Tensor, level: number): tf.Tensor5D {
       const entered = convolve(input, `down${level}.a`);
       let x = convolve(entered, `down${level}.b`, entered);
-      if (level < config.levels - 1)
-        x = tf.add(x, upsample3d(dense(descend(maxPool3d(x), level + 1), variables, `lift${level}`)));
+      if (level < config.levels - 1) {
+        const coarse = descend(normalise(maxPool3d(x), variables, `pool${level}`), level + 1);
+        const lift = `lift${level}`;
+        x = tf.add(x, upsample3d(dense(normalise(coarse, variables, lift), variables, lift)));
+      }
       return convolve(x, `up${level}`, x);
     }
     return tf.tidy(() => tf.squeeze(descend(tf.expandDims(cells), 0), [0]));

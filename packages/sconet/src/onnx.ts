@@ -1,2 +1,3 @@
 export { addBaselineUNet, addImpulse } from './onnx/baselines.js';
 export { addSconet } from './onnx/sconet.js';
+export { addImplicitUNet } from './onnx/implicit-unet.js';

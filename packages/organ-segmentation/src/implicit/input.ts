@@ -6,6 +6,7 @@ import {
   type Vec3,
   type Volume,
   applyAffine,
+  cropVolume,
   multiplyAffines,
   perAxis,
   reportProgress,
@@ -17,11 +18,20 @@ import {
 } from '@tomokit/volume';
 import { codeScan, topCode } from '../patches.js';
 import { uprightGrid } from '../upright.js';
+import type { ImplicitPreprocessing } from './settings.js';
 
 /** Codes above this are the body's. In the default window that is −130 HU, which leaves out air and lung. */
 export const bodyCode = 20;
+const rimVoxels = 4;
 const positionUnitMm = 100;
-const networkValue = (code: number): number => (code - 128) / 48;
+const [middleCode, unitCodes] = [128, 48];
+const networkValue = (code: number): number => (code - middleCode) / unitCodes;
+
+/** For those who run the network elsewhere. */
+export const describeInput = ({ voxelMm, clamp }: ImplicitPreprocessing): string =>
+  `Patches with voxels of about ${voxelMm} mm along RAS x, y and z. Intensities are clamped to ${clamp.join(' to ')}, ` +
+  `scaled to codes from 0 to ${topCode}, and then averaged down. The first channel is (code − ${middleCode}) / ${unitCodes}. ` +
+  `The others are each voxel's x and y, in units of ${positionUnitMm} mm, from the mean position of the scan's codes above ${bodyCode}.`;
 
 /** The mean of each block of voxels, as codes. Clamping comes first, so a windowed scan gives the same. */
 async function averageBlocks(
@@ -69,20 +79,35 @@ export async function reduceScan(
   return codeScan(await averageBlocks(scan, clamp, block, task), grid, [0, topCode], task);
 }
 
-/** The mean position of the body's voxels, or the scan's middle if it has none. */
-export function bodyCentre({ data, size, affine }: Volume): Vec3 {
-  const [nx, ny, nz] = size;
-  let [sumX, sumY, sumZ, count] = [(nx - 1) / 2, (ny - 1) / 2, (nz - 1) / 2, 1];
-  for (let z = 0, i = 0; z < nz; z++)
-    for (let y = 0; y < ny; y++)
-      for (let x = 0; x < nx; x++, i++) {
+export interface Body {
+  /** The part of the image that holds it, with a rim of air. */
+  readonly image: Volume;
+  /** The mean position of its voxels. */
+  readonly centre: Vec3;
+}
+
+/** Undefined if the image holds only air. */
+export function findBody(image: Volume): Body | undefined {
+  const { data, size, affine } = image;
+  const counts = size.map((length) => new Float64Array(length));
+  const [xs, ys, zs] = counts;
+  for (let z = 0, i = 0; z < size[2]; z++)
+    for (let y = 0; y < size[1]; y++)
+      for (let x = 0; x < size[0]; x++, i++) {
         if (data[i] <= bodyCode) continue;
-        sumX += x;
-        sumY += y;
-        sumZ += z;
-        count++;
+        xs[x]++;
+        ys[y]++;
+        zs[z]++;
       }
-  return applyAffine(affine, [sumX / count, sumY / count, sumZ / count]);
+  const total = zs.reduce((sum, count) => sum + count);
+  if (total === 0) return undefined;
+  const mean = perAxis((axis) => counts[axis].reduce((sum, count, i) => sum + count * i, 0) / total);
+  const start = perAxis((axis) => Math.max(counts[axis].findIndex(Boolean) - rimVoxels, 0));
+  const end = perAxis((axis) => Math.min(counts[axis].findLastIndex(Boolean) + 1 + rimVoxels, size[axis]));
+  return {
+    image: cropVolume(image, { start, size: perAxis((axis) => end[axis] - start[axis]) }),
+    centre: applyAffine(affine, mean),
+  };
 }
 
 export function imageTensor({ data, size: [nx, ny, nz] }: Volume): tf.Tensor4D {

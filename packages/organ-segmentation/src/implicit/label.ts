@@ -19,7 +19,7 @@ import { meanLogits } from '../ensemble.js';
 import { networkPositions } from '../frame.js';
 import { dropIslands } from '../islands.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
-import { bodyCentre, bodyCode, cellTensor, imageTensor, reduceScan } from './input.js';
+import { type Body, cellTensor, findBody, imageTensor, reduceScan } from './input.js';
 import type { ImplicitPreprocessing } from './settings.js';
 
 /** The starts of patches that overlap by half or more. A shorter axis lies in the middle of one. */
@@ -59,14 +59,13 @@ function blendInto(sums: Float32Array, [nx, ny, nz]: Vec3, features: Float32Arra
 /** Each network's features over the whole image, blended from overlapping patches. */
 async function encodeImage(
   networks: readonly ImplicitUNet[],
-  image: Volume,
+  { image, centre }: Body,
   patchVoxels: Vec3,
   task: TaskOptions,
 ): Promise<tf.Tensor4D[]> {
   const cells = perAxis((axis) => Math.ceil(image.size[axis] / 2));
   const [xs, ys, zs] = cells.map((length, axis) => planAxis(length, patchVoxels[axis] / 2));
   const tiles = zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => [x, y, z])));
-  const centre = bodyCentre(image);
   const centring = scalingAffine([1, 1, 1], [-centre[0], -centre[1], 0]);
   const centred = { ...image, affine: multiplyAffines(centring, image.affine) };
   const { width } = networks[0].config;
@@ -89,12 +88,13 @@ export async function labelWithImplicitUNet(
   { dense, signal, onProgress }: LabelOptions,
 ): Promise<Labelled> {
   const task = { signal, onProgress };
-  const image = await reduceScan(scan, preprocessing.clamp, preprocessing.voxelMm, task);
-  if (!image.data.some((code) => code > bodyCode)) {
+  const body = findBody(await reduceScan(scan, preprocessing.clamp, preprocessing.voxelMm, task));
+  if (!body) {
     const found = labelMapOn(target, new Uint8Array(voxelCount(target)));
     return { found, findings: [], whyEmpty: 'the scan holds no tissue' };
   }
-  const features = await encodeImage(networks, image, preprocessing.patchVoxels, task);
+  const { image } = body;
+  const features = await encodeImage(networks, body, preprocessing.patchVoxels, task);
   const intensities = imageTensor(image);
   const grid = { size: target.size, affine: multiplyAffines(invertAffine(image.affine), target.affine) };
   const source: LogitSource = (voxels) => {
@@ -107,7 +107,7 @@ export async function labelWithImplicitUNet(
   try {
     const labels = dense ? labelDensely(voxelCount(grid), source, task) : labelCoarseToFine(grid, 4, source, task);
     const found = labelMapOn(target, await labels);
-    return { found, findings: dropIslands(found, names, preprocessing.parts) };
+    return { found, findings: dropIslands(found, names, preprocessing.islands) };
   } finally {
     tf.dispose([features, intensities]);
   }

@@ -5,9 +5,9 @@ import {
   type LabelMap,
   type Random,
   type TaskOptions,
+  TomokitError,
   type Vec3,
   type Volume,
-  applyAffine,
   drawIndex,
   drawNormal,
   drawUniform,
@@ -22,16 +22,15 @@ import { type CompactLabels, compactLabels } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
 import type { PatchSample } from '../patch-samples.js';
 import { drawQueries } from '../queries.js';
+import { reach } from '../upright.js';
 import { type RawPatch, addBlobs, addNoise, cropField, thickenSlices } from './degrade.js';
-import { bodyCentre, reduceScan } from './input.js';
+import { findBody, reduceScan } from './input.js';
 import { drawPalette, variesOrgans } from './palette.js';
 import type { ImplicitPreset } from './settings.js';
 import { type Placement, type Slab, drawPlacement, readThrough } from './warp.js';
 
 /** Scans are kept finer than the network sees them, since warping interpolates a second time. */
 const keptSide = 2 / 3;
-/** Of a patch that is aimed at no organ, from the body's centre. */
-const strayMm = 70;
 /** Arms, legs and the field of view move the body's centre by about this much. */
 const centreErrorMm = 12;
 const everywhere = { low: perAxis(() => -Infinity), high: perAxis(() => Infinity) };
@@ -47,15 +46,20 @@ interface CachedCase {
   readonly surface: { readonly grid: Grid; readonly voxels: CachedArray<Int32Array> };
 }
 
-function drawAim(random: Random, { grid, centre, surface }: CachedCase, { training }: ImplicitPreset) {
+/** A point of an organ's surface or of the body's box, drawn in so that the patch holds little air. */
+function drawAim(random: Random, { grid, surface }: CachedCase, { preprocessing, training }: ImplicitPreset) {
   const voxels = surface.voxels.read();
   const onOrgan = random() < training.organShare && voxels.length > 0;
-  const height = applyAffine(grid.affine, [0, 0, drawIndex(random, grid.size[2])])[2];
+  const box = reach(grid.size, grid.affine);
   const point = onOrgan
     ? pointPositions({ grid: surface.grid, voxels: Int32Array.of(voxels[drawIndex(random, voxels.length)]) })
-    : [centre[0], centre[1], height];
-  const deviation = (axis: number): number => (onOrgan || axis === 2 ? training.shiftMm : strayMm);
-  return { centreMm: perAxis((axis) => point[axis] + deviation(axis) * drawNormal(random)), onOrgan };
+    : box.map(([low, high]) => drawUniform(random, low, high));
+  const centreMm = perAxis((axis) => {
+    const [low, high] = box[axis];
+    const inset = Math.min(preprocessing.patchVoxels[axis] * preprocessing.voxelMm, high - low) / 2;
+    return Math.min(Math.max(point[axis], low + inset), high - inset) + training.shiftMm * drawNormal(random);
+  });
+  return { centreMm, onOrgan };
 }
 
 /** Reads only the slices that the patch needs. */
@@ -119,12 +123,16 @@ export async function prepareWarpedPatches(
 ): Promise<(random: Random) => PatchSample> {
   const { clamp, voxelMm } = preset.preprocessing;
   const classes = preset.labels.length;
-  const image = await reduceScan(scan, clamp, keptSide * voxelMm, task);
+  const body = findBody(await reduceScan(scan, clamp, keptSide * voxelMm, task));
+  if (!body) {
+    throw new TomokitError('bad-input', `the scan is blank from ${clamp.join(' to ')}: set preprocessing.clamp`);
+  }
+  const { image, centre } = body;
   const grid = { size: image.size, affine: image.affine };
   const labels = resampleLabels(map, grid).data;
   const voxels = new Uint16Array(image.data);
   for (let i = 0; i < voxels.length; i++) voxels[i] += 256 * Math.min(labels[i], classes);
   const surface = { grid: outline.grid, voxels: cache.put(outline.surface) };
   const medians = medianCodes(voxels, classes + 1);
-  return samplerOf({ grid, voxels: cache.put(voxels), centre: bodyCentre(image), medians, surface }, preset);
+  return samplerOf({ grid, voxels: cache.put(voxels), centre, medians, surface }, preset);
 }

@@ -10,14 +10,19 @@ import {
   risingRange,
 } from '../settings.js';
 
+const islands = z.strictObject({
+  parts: z
+    .record(z.string(), z.int().min(1))
+    .describe('By label name: how many parts an organ has at most. The largest are kept. Other labels lose none.'),
+  spanMm: positive.describe('The centres of all those parts lie within this length of the body.'),
+});
+
 export const implicitPreprocessing = z.strictObject({
   ...expectedScans.shape,
   clamp: risingRange.describe('Intensities are clamped to this range before anything else, and held in 8 bits.'),
   voxelMm: positive.describe('The scan is averaged down to voxels of about this side.'),
   patchVoxels: patchSides.describe('What the network sees at once, along x, y and z.'),
-  parts: z
-    .record(z.string(), z.int().min(1))
-    .describe('By label name: how many parts an organ has. Further islands are dropped. Other labels lose none.'),
+  islands: islands.describe('Which parts of a prediction are kept.'),
 });
 
 const augmentation = z.strictObject({
@@ -50,6 +55,6 @@ export const implicitPresetSchema = z.strictObject({
     .describe('How it learns.'),
 });
 
-export type Augmentation = Settings<typeof augmentation>;
+export type Islands = Settings<typeof islands>;
 export type ImplicitPreprocessing = Settings<typeof implicitPreprocessing>;
 export type ImplicitPreset = Settings<typeof implicitPresetSchema>;

@@ -1,9 +1,7 @@
 import { type Weights, checkWeights } from '@tomokit/model-file';
-import { type OnnxGraph, type OnnxValue, convolve, maxPool, sidesOf } from '@tomokit/model-file/onnx';
+import { type OnnxGraph, type OnnxValue, convolve, maxPool } from '@tomokit/model-file/onnx';
 import { type BaselineConfig, initBaselineWeights } from '../baseline.js';
-import { type Network, dense, normalise, occupancyDecoder, sample, unet } from './layers.js';
-
-const float32 = 1;
+import { type Network, acrossFaces, dense, normalise, occupancyDecoder, sample, unet } from './layers.js';
 
 function checkBaselineWeights(config: BaselineConfig, weights: Weights): void {
   const expected = Object.entries(initBaselineWeights(config, () => 0));
@@ -42,10 +40,7 @@ export function addImpulse(
 ): OnnxValue {
   checkBaselineWeights(config, weights);
   const network = { graph, weights };
-  const sides = graph.op('Gather', [sidesOf(graph, patches), graph.ints([2, 1, 0])]);
-  const halfSides = graph.op('Mul', [graph.op('Cast', [sides], { to: float32 }), graph.floats(0.5)]);
-  const fromCorner = graph.op('Add', [queries, graph.floats(0.5)]);
-  const at = graph.op('Sub', [graph.op('Div', [fromCorner, halfSides]), graph.floats(1)]);
+  const at = acrossFaces(graph, patches, queries);
 
   let features = dense(network, at, 'decoder.position');
   let x = convolve(graph, patches, weights, 'resnet.stem.filter');

@@ -1,7 +1,9 @@
 // Volumes are [batch, channels, z, y, x], and lists of points [batch, points, channels].
 import type { Weights } from '@tomokit/model-file';
-import { type OnnxGraph, type OnnxValue, convolve, maxPool } from '@tomokit/model-file/onnx';
+import { type OnnxGraph, type OnnxValue, convolve, maxPool, sidesOf } from '@tomokit/model-file/onnx';
 import { blockCount } from '../parameters.js';
+
+const float32 = 1;
 
 /** One network's weights, and the graph that its layers go into. */
 export interface Network {
@@ -35,6 +37,20 @@ export function occupancyDecoder(network: Network, features: OnnxValue): OnnxVal
   }
   return dense(network, graph.op('Relu', [x!]), 'decoder.output');
 }
+
+/** Continuous x, y, z indices of a volume's voxels, from −1 to 1 between its outer faces. */
+export function acrossFaces(graph: OnnxGraph, volume: OnnxValue, indices: OnnxValue): OnnxValue {
+  const sides = graph.op('Gather', [sidesOf(graph, volume), graph.ints([2, 1, 0])]);
+  const halfSides = graph.op('Mul', [graph.op('Cast', [sides], { to: float32 }), graph.floats(0.5)]);
+  const fromCorner = graph.op('Add', [indices, graph.floats(0.5)]);
+  return graph.op('Sub', [graph.op('Div', [fromCorner, halfSides]), graph.floats(1)]);
+}
+
+export const upsample = (graph: OnnxGraph, x: OnnxValue, block: readonly number[] = [2, 2, 2]): OnnxValue =>
+  graph.op('Resize', [x, '', graph.floats([1, 1, ...block])], {
+    coordinate_transformation_mode: 'asymmetric',
+    nearest_mode: 'floor',
+  });
 
 /** A volume's values at x, y, z from −1 to 1, which are its outer voxels' `centres` or their outer `faces`. */
 export function sample(
@@ -78,10 +94,7 @@ export function unet(network: Network, grid: OnnxValue, levels: number): OnnxVal
     const skip = convolveTwice(`down${level}`, x);
     if (level === levels - 1) return skip;
     const coarse = descend(maxPool(graph, skip, block), level + 1);
-    const raised = graph.op('Resize', [coarse, '', graph.floats([1, 1, ...block])], {
-      coordinate_transformation_mode: 'asymmetric',
-      nearest_mode: 'floor',
-    });
+    const raised = upsample(graph, coarse, block);
     return convolveTwice(`up${level}`, graph.op('Concat', [skip, raised], { axis: 1 }));
   }
 
