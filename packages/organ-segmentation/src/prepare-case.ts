@@ -45,6 +45,8 @@ export interface PreparedCase extends Pick<TaughtScan, 'inherited'> {
   /** By label value: the organs that the map holds, and those that it says nothing of. */
   readonly outlined: readonly number[];
   readonly unlabelled: readonly number[];
+  /** The labels of which most lies beyond the preset's `clamp`. */
+  readonly clamped?: readonly number[];
   readonly summary: TrainedOn;
 }
 
@@ -109,8 +111,8 @@ export async function prepareCase(
   const outline = { ...compactLabels(map, preset.labels.length), grid };
   const prepared = { ...survey, inherited: labelled.inherited, summary: describeCase(scan, organSpanMm(outline)) };
   if (isImplicit(preset)) {
-    const draw = await prepareWarpedPatches({ scan, map, outline }, preset, options);
-    return { ...prepared, draw, ignore: preset.labels.length };
+    const sampler = await prepareWarpedPatches({ scan, map, outline }, preset, options);
+    return { ...prepared, ...sampler, ignore: preset.labels.length };
   }
   const draw = isBaseline(preset)
     ? await preparePatches({ scan, map, outline }, preset, options)

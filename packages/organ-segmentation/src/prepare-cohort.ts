@@ -75,6 +75,13 @@ export async function prepareCohort(
     const message = `no case outlines ${unseen.join(', ')}, which the model will therefore never find`;
     options.onFinding?.({ severity: 'warning', code: 'organ-never-outlined', message });
   }
+  const hidden = [...learnt].filter((label) =>
+    prepared.every(({ outlined, clamped }) => !outlined.includes(label) || clamped?.includes(label)),
+  );
+  if (hidden.length > 0) {
+    const message = `most of ${hidden.map((label) => preset.labels[label]).join(', ')} lies beyond the intensities that the network sees: widen preprocessing.clamp`;
+    options.onFinding?.({ severity: 'warning', code: 'beyond-clamp', message });
+  }
   // Only a case with every organ tells how far apart they lie.
   const summaries = prepared.map(({ summary, outlined }) =>
     outlined.length === learnt.size ? summary : { ...summary, organSpanMm: null },

@@ -30,7 +30,7 @@ const scoresOf = async (model) =>
 
 beforeAll(() => useBackend('simd', { threads: 1 }));
 
-describe.each(['sconet', 'unet-3d'])('%s that knows one organ', (network) => {
+describe.each(['sconet', 'implicit-unet', 'unet-3d'])('%s that knows one organ', (network) => {
   const preset = presetFor(network);
   let from;
 

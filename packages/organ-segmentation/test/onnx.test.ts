@@ -1,14 +1,16 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
 import { modelMembers } from '@tomokit/model-file';
-import { Baseline, Sconet } from '@tomokit/sconet';
+import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { channelsFirst, likeTrained, loadOnnx, uniformValues } from '@tomokit/testing/onnx';
+import { scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
+import { cellTensor, imageTensor } from '../src/implicit/input.js';
 import { importSconetCheckpoint, initOrganModel, joinOrganModels, organPresets } from '../src/index.js';
 import { organModelToOnnx, sconetInput } from '../src/onnx.js';
-import { ballPreset, baselinePreset, drawBalls } from './scans.js';
+import { ballPreset, baselinePreset, drawBalls, implicitPreset } from './scans.js';
 
 beforeAll(() => useTestBackend());
 
@@ -96,6 +98,26 @@ it.each([
           : channelsFirst(encoded[0]);
       });
   }
+});
+
+it('onnxruntime gives the logits of two implicit U-Nets, from the input that the export describes', async () => {
+  const preset = implicitPreset({ architecture: { levels: 3, width: 4 }, preprocessing: { patchVoxels: [8, 8, 8] } });
+  const model = modelOf(preset, 2);
+  const run = await loadOnnx(organModelToOnnx(model).bytes);
+  const codes = Uint8Array.from(uniformValues([8, 16, 24], 0, 256).data);
+  const patch = { data: codes, size: [24, 16, 8], affine: scalingAffine([3, 3, 3], [-50, 20, 0]) };
+  const channels = [
+    (i) => (codes[i] - 128) / 48,
+    (i) => (3 * (i % 24) - 50) / 100,
+    (i) => (3 * (Math.floor(i / 24) % 16) + 20) / 100,
+  ];
+  const data = Float32Array.from(channels.flatMap((valueAt) => [...codes.keys()].map(valueAt)));
+  const queries = uniformValues([1, 100, 3], -2, 20);
+  const logits = await run({ scan: { shape: [1, 3, 8, 16, 24], data }, queries });
+  await expectMean(logits.data, model, (config, weights) => {
+    const network = new ImplicitUNet(config, weights);
+    return tf.tidy(() => network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).dataSync());
+  });
 });
 
 it.each(Object.keys(organPresets))('onnxruntime loads the preset %s', async (preset) => {

@@ -105,8 +105,29 @@ export function baselinePreset(kind, change = {}) {
   };
 }
 
-export const presetFor = (network) => (network === 'sconet' ? ballPreset() : baselinePreset(network));
-export const networks = ['sconet', ...baselineKinds];
+/** `default`, cut down to the balls. */
+export function implicitPreset(change = {}) {
+  const { architecture, preprocessing, training } = organPresets.default;
+  return {
+    labels: ['background', 'bright', 'dim'],
+    architecture: { ...architecture, width: 8, levels: 2, ...change.architecture },
+    preprocessing: { ...preprocessing, clamp: [-200, 500], patchVoxels: [20, 16, 16], ...change.preprocessing },
+    training: {
+      ...training,
+      stepsForOneScan: 150,
+      rate: 1e-2,
+      shiftMm: 4,
+      queries: 1024,
+      augmentation: { ...training.augmentation, displacementMm: 2, intensity: 0.5, ...change.augmentation },
+    },
+  };
+}
+
+export function presetFor(network) {
+  if (network === 'implicit-unet') return implicitPreset();
+  return network === 'sconet' ? ballPreset() : baselinePreset(network);
+}
+export const networks = ['sconet', 'implicit-unet', ...baselineKinds];
 
 export async function segmentOnce(model, scan, options) {
   const segmenter = createSegmenter(model);

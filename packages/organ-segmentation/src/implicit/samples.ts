@@ -21,6 +21,7 @@ import {
 import { type CompactLabels, compactLabels } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
 import type { PatchSample } from '../patch-samples.js';
+import { topCode } from '../patches.js';
 import { drawQueries } from '../queries.js';
 import { reach } from '../upright.js';
 import { type RawPatch, addBlobs, addNoise, cropField, thickenSlices } from './degrade.js';
@@ -120,7 +121,7 @@ export async function prepareWarpedPatches(
   { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
   preset: ImplicitPreset,
   { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
-): Promise<(random: Random) => PatchSample> {
+): Promise<{ draw: (random: Random) => PatchSample; clamped: number[] }> {
   const { clamp, voxelMm } = preset.preprocessing;
   const classes = preset.labels.length;
   const body = findBody(await reduceScan(scan, clamp, keptSide * voxelMm, task));
@@ -134,5 +135,8 @@ export async function prepareWarpedPatches(
   for (let i = 0; i < voxels.length; i++) voxels[i] += 256 * Math.min(labels[i], classes);
   const surface = { grid: outline.grid, voxels: cache.put(outline.surface) };
   const medians = medianCodes(voxels, classes + 1);
-  return samplerOf({ grid, voxels: cache.put(voxels), centre, medians, surface }, preset);
+  return {
+    draw: samplerOf({ grid, voxels: cache.put(voxels), centre, medians, surface }, preset),
+    clamped: [...preset.labels.keys()].filter((label) => medians[label] === 0 || medians[label] === topCode),
+  };
 }
