@@ -7,9 +7,11 @@ import { useBackend } from '@tomokit/backends';
 import { writeManifest } from '@tomokit/datasets/node';
 import { labelMapOn, toLabelMap } from '@tomokit/volume';
 import { readVolume, writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { describeStarter } from './organs/card.js';
 import { consensus, labelNames } from './organs/consensus.js';
 import { listData } from './organs/data.js';
 import { reshape } from './organs/reshape.js';
+import { publishStarter } from './publish.js';
 
 const [data, work, ...options] = process.argv.slice(2);
 const { labelled, unlabelled, shapes } = listData(data);
@@ -53,7 +55,18 @@ async function leaveOneOut(name, plan) {
       models[fold].push(model);
     }
     const truth = await manifestOf('labelled', labelled);
-    tomokit('evaluate', 'organs', '--truth', truth, '--pred', at(folder, 'predictions'), '--out', at(folder, 'scores'), '--pictures', 0);
+    tomokit(
+      'evaluate',
+      'organs',
+      '--truth',
+      truth,
+      '--pred',
+      at(folder, 'predictions'),
+      '--out',
+      at(folder, 'scores'),
+      '--pictures',
+      0,
+    );
   }
   return models;
 }
@@ -61,8 +74,13 @@ async function leaveOneOut(name, plan) {
 /** The unlabelled CTs, with what these models agree on. */
 async function modelLabelled(name, models) {
   const opinions = [];
-  for (const [i, model] of models.entries()) opinions.push(await segment(`${name}/model${i}`, unlabelled, model));
-  const cases = unlabelled.map((entry) => ({ ...entry, label: at(name, `${entry.name}.nii.gz`), labelNames }));
+  for (const [i, model] of models.entries())
+    opinions.push(await segment(`${name}/model${i}`, unlabelled, model));
+  const cases = unlabelled.map((entry) => ({
+    ...entry,
+    label: at(name, `${entry.name}.nii.gz`),
+    labelNames,
+  }));
   for (const [i, { label }] of cases.entries())
     await writeVolume(label, consensus(await Promise.all(opinions.map((paths) => readLabels(paths[i])))));
   return cases;
@@ -70,10 +88,17 @@ async function modelLabelled(name, models) {
 
 /** A labelled case again, with the organs of one of the shapes. */
 async function reshaped({ name, image, label }, { path, organs }) {
-  const entry = { name: `${name}-reshaped`, image: at(`reshaped/${name}.nii.gz`), label: at(`reshaped/${name}-labels.nii.gz`) };
+  const entry = {
+    name: `${name}-reshaped`,
+    image: at(`reshaped/${name}.nii.gz`),
+    label: at(`reshaped/${name}-labels.nii.gz`),
+  };
   if (existsSync(entry.label)) return entry;
   const map = await readLabels(path);
-  const shape = labelMapOn(map, map.data.map((value) => 1 + organs.findIndex((values) => values.includes(value))));
+  const shape = labelMapOn(
+    map,
+    map.data.map((value) => 1 + organs.findIndex((values) => values.includes(value))),
+  );
   const made = reshape({ scan: await readVolume(image), labels: await readLabels(label) }, shape);
   await writeVolume(entry.image, made.scan);
   await writeVolume(entry.label, made.labels);
@@ -88,8 +113,15 @@ const teachers = await leaveOneOut('default', () => ({ settings: ['--steps', 170
 
 // No teacher of a fold has seen its held-out CT.
 const taught = [];
-for (const [fold, { name }] of labelled.entries()) taught.push(await modelLabelled(`labels/without-${name}`, teachers[fold]));
+for (const [fold, { name }] of labelled.entries())
+  taught.push(await modelLabelled(`labels/without-${name}`, teachers[fold]));
 const students = await leaveOneOut('self-trained', (fold, seed) => ({
   more: [...variants.toSpliced(fold, 1), ...taught[fold]],
   settings: ['--from', teachers[fold][seeds.indexOf(seed)], '--steps', 1500],
 }));
+
+const cases = [...labelled, ...variants, ...(await modelLabelled('labels/all', students.flat()))];
+await writeFileAtomically(at('starter.yaml'), 'architecture: { width: 24 }\n');
+const model = await train('starter', cases, ['--config', at('starter.yaml'), '--steps', 12_000]);
+const card = describeStarter(seeds.map((seed) => at(`self-trained/seed${seed}/scores/cases.csv`)));
+console.log(`Wrote ${await publishStarter('organs-starter', model, card)}`);

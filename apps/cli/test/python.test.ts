@@ -7,7 +7,9 @@ import { encodeModel, joinModels } from '@tomokit/model-file';
 import { initOrganModel, organPresets } from '@tomokit/organ-segmentation';
 import { largestDifference } from '@tomokit/testing';
 import { likeTrained } from '@tomokit/testing/onnx';
-import { labelMapOn, valueRange } from '@tomokit/volume';
+import { countConfusion, dice } from '@tomokit/metrics-kappa';
+import { createAbdomenPhantom } from '@tomokit/phantoms';
+import { createRandom, labelMapOn, toLabelMap, valueRange } from '@tomokit/volume';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { beforeEach, expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
@@ -81,9 +83,9 @@ it("the page's code gives segment's labels", async () => {
   const options = ['--model', at('organs.safetensors'), '--out', at('ours'), '--dense', '--threads', 1];
   expect((await tomokit('segment', at('ct.nii.gz'), ...options)).status).toBe(0);
   symlinkSync(join(root, 'node_modules'), at('node_modules'), 'junction');
-  writeFileSync(at('points.mjs'), codeUnder('js', 'Organs in onnxruntime'));
+  writeFileSync(at('points.mjs'), codeUnder('js', 'SCONet in onnxruntime'));
   await promisify(execFile)(process.execPath, ['points.mjs'], { cwd: at() });
-  await runPython(at(), codeUnder('python', 'Organs in onnxruntime'));
+  await runPython(at(), codeUnder('python', 'SCONet in onnxruntime'));
   const [ours, theirs] = await Promise.all(
     [at('ours', 'ct', 'labels.nii.gz'), at('labels.nii.gz')].map((path) => readVolume(path)),
   );
@@ -92,9 +94,26 @@ it("the page's code gives segment's labels", async () => {
   expect([...ours.data].filter((label, i) => label !== theirs.data[i]).length).toBeLessThanOrEqual(2);
 });
 
+it("the page's code all but gives segment's labels with the organ starter", async () => {
+  const { at } = await smallData();
+  await writeVolume(
+    at('ct.nii.gz'),
+    createAbdomenPhantom(createRandom(1), { spacingMm: [2.5, 2.5, 4] }).scan,
+  );
+  await tomokit('model', 'export', 'organs-starter', '--onnx', at('organs.onnx'));
+  await tomokit('segment', at('ct.nii.gz'), '--model', 'organs-starter', '--out', at('ours'), '--threads', 1);
+  await runPython(at(), codeUnder('python', 'The organ starter in onnxruntime'));
+  const [ours, theirs] = await Promise.all(
+    [at('ours', 'ct', 'labels.nii.gz'), at('labels.nii.gz')].map(async (path) =>
+      toLabelMap(await readVolume(path)),
+    ),
+  );
+  for (const label of [1, 2]) expect(dice(countConfusion(ours, theirs), label)).toBeGreaterThan(0.97);
+});
+
 it("onnx's checker accepts each network, and its metadata is the model's", async () => {
   const { at } = await smallData();
-  const organs = ['tiny', 'unet-2d-tiny', 'unet-3d-tiny', 'impulse-tiny'].map((preset) =>
+  const organs = ['default', 'tiny', 'unet-2d-tiny', 'unet-3d-tiny', 'impulse-tiny'].map((preset) =>
     initOrganModel({ preset }),
   );
   const models = [smallAneurysmModel('default'), smallAneurysmModel('paper', { baseWidth: 2 }), ...organs];

@@ -19,7 +19,9 @@ export const baselinePreprocessing = z
     ...expectedScans.shape,
     clamp: risingRange.describe('Intensities are clamped to this range, and held in 8 bits.'),
     spacingMm: sides.describe('The scan is resampled to voxels of about these sides, along the RAS axes.'),
-    patchVoxels: patchSides.describe('What the network sees at once, along x, y and z. The 2D U-Net takes its slices one by one.'),
+    patchVoxels: patchSides.describe(
+      'What the network sees at once, along x, y and z. The 2D U-Net takes its slices one by one.',
+    ),
     marginVoxels: z
       .tuple([margin, margin, margin])
       .describe("Dropped from a patch's prediction at each face where another patch goes on."),

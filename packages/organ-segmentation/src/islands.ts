@@ -24,8 +24,11 @@ function componentsOf(runs: readonly LabelRun[], labels: LabelMap): Component[] 
   const bound = (pick: typeof Math.min, of: (run: LabelRun) => number): number =>
     runs.reduce((best, run) => pick(best, of(run)), of(runs[0]));
   const low = perAxis((axis) => bound(Math.min, ({ x, y, z }) => [x, y, z][axis]));
-  const size = perAxis((axis) => bound(Math.max, ({ x, y, z, length }) => [x + length, y + 1, z + 1][axis]) - low[axis]);
-  const startOf = ({ x, y, z }: LabelRun): number => x - low[0] + size[0] * (y - low[1] + size[1] * (z - low[2]));
+  const size = perAxis(
+    (axis) => bound(Math.max, ({ x, y, z, length }) => [x + length, y + 1, z + 1][axis]) - low[axis],
+  );
+  const startOf = ({ x, y, z }: LabelRun): number =>
+    x - low[0] + size[0] * (y - low[1] + size[1] * (z - low[2]));
   const mask = new Uint8Array(voxelCount({ size }));
   for (const run of runs) mask.fill(1, startOf(run), startOf(run) + run.length);
   const affine = multiplyAffines(labels.affine, scalingAffine([1, 1, 1], low));
@@ -56,7 +59,11 @@ function chooseParts(organs: readonly Organ[], spanMm: number): Set<Component> {
 }
 
 /** Erases the islands of each organ that `parts` names. */
-export function dropIslands(labels: LabelMap, names: readonly string[], { parts, spanMm }: Islands): Finding[] {
+export function dropIslands(
+  labels: LabelMap,
+  names: readonly string[],
+  { parts, spanMm }: Islands,
+): Finding[] {
   const [nx, ny] = labels.size;
   const runsByLabel = names.map((): LabelRun[] => []);
   forEachRun(labels, (run) => runsByLabel[run.label].push(run));
@@ -64,7 +71,13 @@ export function dropIslands(labels: LabelMap, names: readonly string[], { parts,
     const runs = runsByLabel[label];
     if (runs.length === 0 || !Object.hasOwn(parts, name)) return [];
     const owners = componentsOf(runs, labels);
-    return { name, runs, owners, parts: [...new Set(owners)].sort((a, b) => b.voxels - a.voxels), most: parts[name] };
+    return {
+      name,
+      runs,
+      owners,
+      parts: [...new Set(owners)].sort((a, b) => b.voxels - a.voxels),
+      most: parts[name],
+    };
   });
   const kept = chooseParts(organs, spanMm);
   const notable = organs.flatMap(({ name, runs, owners, parts }) => {
@@ -72,7 +85,9 @@ export function dropIslands(labels: LabelMap, names: readonly string[], { parts,
       const start = x + nx * (y + ny * z);
       if (!kept.has(owners[i])) labels.data.fill(0, start, start + length);
     });
-    const [largest, dropped] = [true, false].map((is) => parts.find((part) => kept.has(part) === is)?.voxels ?? 0);
+    const [largest, dropped] = [true, false].map(
+      (is) => parts.find((part) => kept.has(part) === is)?.voxels ?? 0,
+    );
     const volumeMl = (dropped * Math.abs(affineDeterminant(labels.affine))) / 1000;
     return dropped > notableShare * largest ? `${name} (${volumeMl.toFixed(1)} ml)` : [];
   });

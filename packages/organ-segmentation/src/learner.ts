@@ -96,7 +96,10 @@ function baselineLearner(network: Baseline): Learner {
   };
 }
 
-function plainLearner<Own extends Sample>(network: Learner['network'], logitsOf: (sample: Own) => tf.Tensor2D): Learner {
+function plainLearner<Own extends Sample>(
+  network: Learner['network'],
+  logitsOf: (sample: Own) => tf.Tensor2D,
+): Learner {
   return {
     network,
     passOver: (sample: Own, lossOf) => plainPass(() => logitsOf(sample), lossOf),
@@ -108,7 +111,9 @@ export function createLearner(preset: OrganPreset, weights: Weights): Learner {
   const config = networkConfig(preset);
   if (!('kind' in config)) {
     const network = new Sconet(config, weights);
-    return plainLearner(network, (sample: PointSample) => network.decode(network.encode(sample), sample.queries));
+    return plainLearner(network, (sample: PointSample) =>
+      network.decode(network.encode(sample), sample.queries),
+    );
   }
   if (config.kind !== 'implicit-unet') return baselineLearner(new Baseline(config, weights));
   const network = new ImplicitUNet(config, weights);

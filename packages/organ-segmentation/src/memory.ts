@@ -53,10 +53,16 @@ function networkBytes(
   const upright = uprightGrid(scan);
   if (settings.family === 'implicit') {
     const { config, preprocessing } = settings;
-    const voxels = voxelCount(withSpacing(upright, perAxis(() => preprocessing.voxelMm)));
+    const voxels = voxelCount(
+      withSpacing(
+        upright,
+        perAxis(() => preprocessing.voxelMm),
+      ),
+    );
     // The image and each member's features exist as arrays and as tensors. Averaged blocks are up to 8 times the image.
     const held = (4 + (members * config.width) / 2) * voxels;
-    const patch = bytesToPredict[config.kind] * config.width * voxelCount({ size: preprocessing.patchVoxels });
+    const patch =
+      bytesToPredict[config.kind] * config.width * voxelCount({ size: preprocessing.patchVoxels });
     return [9 * voxels + held, held + patch];
   }
   if (settings.family === 'baseline') {

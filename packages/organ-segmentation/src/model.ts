@@ -45,7 +45,9 @@ type NetworkConfig = ModelSettings['config'];
 /** An architecture with no `kind` is SCONet. */
 function parseConfig(architecture: object): NetworkConfig {
   if (!('kind' in architecture)) return parseSconetConfig(architecture);
-  return (architecture.kind === 'implicit-unet' ? parseImplicitUNetConfig : parseBaselineConfig)(architecture);
+  return (architecture.kind === 'implicit-unet' ? parseImplicitUNetConfig : parseBaselineConfig)(
+    architecture,
+  );
 }
 
 export function networkConfig(preset: OrganPreset): NetworkConfig {
@@ -89,7 +91,10 @@ export function readModelSettings({ metadata }: ModelFile): ModelSettings {
     );
   }
   const what = "the model's preprocessing";
-  const read = <T>(schema: ZodType<T>) => ({ labels, preprocessing: parseSettings(schema, preprocessing, what) });
+  const read = <T>(schema: ZodType<T>) => ({
+    labels,
+    preprocessing: parseSettings(schema, preprocessing, what),
+  });
   if (!('kind' in config)) return { family: 'sconet', config, ...read(sconetPreprocessing) };
   if (config.kind !== 'implicit-unet') return { family: 'baseline', config, ...read(baselinePreprocessing) };
   const settings = read(implicitPreprocessing);
@@ -103,7 +108,9 @@ export function presetName({ preset = 'default' }: PresetOptions): string {
 
 function initWeights(config: NetworkConfig, random: Random): Weights {
   if (!('kind' in config)) return initSconetWeights(config, random);
-  return config.kind === 'implicit-unet' ? initImplicitUNetWeights(config, random) : initBaselineWeights(config, random);
+  return config.kind === 'implicit-unet'
+    ? initImplicitUNetWeights(config, random)
+    : initBaselineWeights(config, random);
 }
 
 /** An untrained model. */

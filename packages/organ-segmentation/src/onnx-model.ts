@@ -15,10 +15,10 @@ const logitsOf = (each: string, shape: (string | number)[]) => ({
 });
 
 const voxelQueries = {
-    name: 'queries',
-    shape: ['batch', 'queries', 3],
-    description: "The places to label, as continuous x, y, z indices of the patch's voxels.",
-  };
+  name: 'queries',
+  shape: ['batch', 'queries', 3],
+  description: "The places to label, as continuous x, y, z indices of the patch's voxels.",
+};
 
 function sconetGraph(model: ModelFile, config: SconetConfig, settings: OrganPreprocessing): OnnxGraph {
   const { unitMm, points, descriptors } = settings;
@@ -78,7 +78,11 @@ function baselineGraph(model: ModelFile, config: BaselineConfig, settings: Basel
   return graph;
 }
 
-function implicitGraph(model: ModelFile, config: ImplicitUNetConfig, settings: ImplicitPreprocessing): OnnxGraph {
+function implicitGraph(
+  model: ModelFile,
+  config: ImplicitUNetConfig,
+  settings: ImplicitPreprocessing,
+): OnnxGraph {
   const graph = new OnnxGraph();
   const patches = graph.input({
     name: 'scan',

@@ -109,7 +109,11 @@ export async function prepareCase(
   const map = upright === scan ? toClosestRas(labelled.labels) : resampleLabels(labelled.labels, upright);
   const grid = { size: upright.size, affine: upright.affine };
   const outline = { ...compactLabels(map, preset.labels.length), grid };
-  const prepared = { ...survey, inherited: labelled.inherited, summary: describeCase(scan, organSpanMm(outline)) };
+  const prepared = {
+    ...survey,
+    inherited: labelled.inherited,
+    summary: describeCase(scan, organSpanMm(outline)),
+  };
   if (isImplicit(preset)) {
     const sampler = await prepareWarpedPatches({ scan, map, outline }, preset, options);
     return { ...prepared, ...sampler, ignore: preset.labels.length };

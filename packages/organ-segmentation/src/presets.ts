@@ -13,7 +13,12 @@ import { type SconetPreset, sconetPresetSchema } from './sconet-settings.js';
 export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;
 
 /** Every setting of a recipe, with its description: for SCONet, the paper's U-Nets, ImPulSe or the implicit U-Net. */
-export const organPresetSchema = z.union([sconetPresetSchema, unetPresetSchema, impulsePresetSchema, implicitPresetSchema]);
+export const organPresetSchema = z.union([
+  sconetPresetSchema,
+  unetPresetSchema,
+  impulsePresetSchema,
+  implicitPresetSchema,
+]);
 
 export const isImplicit = (preset: OrganPreset): preset is ImplicitPreset =>
   'kind' in preset.architecture && preset.architecture.kind === 'implicit-unet';
@@ -107,7 +112,9 @@ export type OrganPresetName = keyof typeof sconetPresets;
 export type BaselinePresetName = keyof typeof baselinePresets;
 
 /** `paper` and `paper-64` are the authors' models A and B. `sconet` learns far sooner, and `tiny` is for trials. `default`, an implicit U-Net, is the most accurate. */
-export const organPresets: Readonly<typeof sconetPresets & typeof baselinePresets & { default: ImplicitPreset }> = {
+export const organPresets: Readonly<
+  typeof sconetPresets & typeof baselinePresets & { default: ImplicitPreset }
+> = {
   default: implicitPreset,
   ...sconetPresets,
   ...baselinePresets,

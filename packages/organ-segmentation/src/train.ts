@@ -118,7 +118,9 @@ export async function trainOrganModel(
   const inherits = cohort.prepared.some(({ inherited }) => inherited?.length);
   const teacher = inherits ? createLearner(preset, weights) : undefined;
   const variables = Object.values(network.variables);
-  const optimiser = (preset.training.optimiser === 'muon' ? createMuon : createAdamW)(variables, { weightDecay });
+  const optimiser = (preset.training.optimiser === 'muon' ? createMuon : createAdamW)(variables, {
+    weightDecay,
+  });
   try {
     await train<Batch>({
       variables,

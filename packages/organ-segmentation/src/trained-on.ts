@@ -40,7 +40,9 @@ interface Sight extends ExpectedScans {
 function compareIntensities(scan: Volume, { hounsfield, trainedOn, clamp }: Sight): Finding[] {
   const { range, findings } = describeIntensities(scan);
   const [floor, ceiling] = clamp ?? [-Infinity, Infinity];
-  const mayBeWindowed = clamp ? range[0] <= Math.max(floor, trainedOn?.intensities[0] ?? floor) : trainedOn?.windowed;
+  const mayBeWindowed = clamp
+    ? range[0] <= Math.max(floor, trainedOn?.intensities[0] ?? floor)
+    : trainedOn?.windowed;
   const unfit = findings.filter(({ code }) => hounsfield && !(code === 'windowed' && mayBeWindowed));
   if (unfit.length > 0 || !trainedOn) return unfit;
   const widthOf = ([low, high]: readonly number[]): number =>
@@ -55,7 +57,8 @@ function compareIntensities(scan: Volume, { hounsfield, trainedOn, clamp }: Sigh
 function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn, voxelMm = 0): Finding[] {
   const spacing = spacingMm(affine);
   const fits = (mm: number, axis: number): boolean =>
-    Math.max(mm, voxelMm) * tolerance >= finestMm[axis] && mm <= tolerance * Math.max(coarsestMm[axis], voxelMm);
+    Math.max(mm, voxelMm) * tolerance >= finestMm[axis] &&
+    mm <= tolerance * Math.max(coarsestMm[axis], voxelMm);
   if (spacing.every(fits)) return [];
   const [given, finest, coarsest] = [spacing, finestMm, coarsestMm].map((sides) =>
     sides.map((mm) => Number(mm.toPrecision(2))).join('×'),
@@ -67,5 +70,8 @@ function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn,
 /** How a scan, in its closest RAS order, differs from those that a model expects. */
 export function checkScan(scan: Volume, settings: Sight): Finding[] {
   const { trainedOn, voxelMm } = settings;
-  return [...compareIntensities(scan, settings), ...(trainedOn ? compareSpacing(scan, trainedOn, voxelMm) : [])];
+  return [
+    ...compareIntensities(scan, settings),
+    ...(trainedOn ? compareSpacing(scan, trainedOn, voxelMm) : []),
+  ];
 }

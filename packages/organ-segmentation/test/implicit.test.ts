@@ -58,14 +58,22 @@ describe('a trained implicit U-Net', () => {
   it('takes a scan that is windowed to its clamp for the whole one, and warns of a narrower window', async () => {
     const inAir = mapped(scan, (value, i) => (i % 36 < 3 ? -1000 : value));
     const [whole, windowed, narrower] = await Promise.all(
-      [-1000, -200, -50].map((low) => segmentOnce(model, mapped(inAir, (value) => Math.max(value, low)))),
+      [-1000, -200, -50].map((low) =>
+        segmentOnce(
+          model,
+          mapped(inAir, (value) => Math.max(value, low)),
+        ),
+      ),
     );
     expect(windowed).toEqual(whole);
     expect(narrower.findings.map(({ code }) => code)).toContain('windowed');
   });
 
   it('finds nothing in air, and takes a scan of two slices', async () => {
-    const { findings } = await segmentOnce(model, mapped(scan, (_, i) => (i === 9 ? 0 : -1000)));
+    const { findings } = await segmentOnce(
+      model,
+      mapped(scan, (_, i) => (i === 9 ? 0 : -1000)),
+    );
     expect(findings.map(({ code }) => code)).toContain('nothing-found');
     expect((await segmentOnce(model, drawBalls({ size: [9, 7, 2] }).scan)).labels.size).toEqual([9, 7, 2]);
   });
@@ -73,7 +81,12 @@ describe('a trained implicit U-Net', () => {
 
 it('averages thin slices after clamping them', async () => {
   const fine = drawBalls({ size: [12, 12, 12], spacing: [0.75, 0.75, 0.75] }).scan;
-  const { data, size } = await reduceScan(mapped(fine, (_, i) => (i % 4 ? -1000 : 3000)), [0, 100], 3, {});
+  const { data, size } = await reduceScan(
+    mapped(fine, (_, i) => (i % 4 ? -1000 : 3000)),
+    [0, 100],
+    3,
+    {},
+  );
   expect(size).toEqual([3, 3, 3]);
   expect(new Set(data)).toEqual(new Set([64]));
 });
@@ -83,7 +96,9 @@ describe('samples', () => {
     [...image.data.filter((_, i) => labels.data[i] === label)].sort((a, b) => a - b);
   const brightMedians = async (augmentation) => {
     const samples = await previewOrganSamples(cases, { preset: implicitPreset({ augmentation }), steps: 30 });
-    return samples.map((sample) => codesOf(sample, 1)).flatMap((codes) => (codes.length > 100 ? codes[codes.length >> 1] : []));
+    return samples
+      .map((sample) => codesOf(sample, 1))
+      .flatMap((codes) => (codes.length > 100 ? codes[codes.length >> 1] : []));
   };
 
   it('keep image, labels and queries together through the warp', async () => {
@@ -94,9 +109,14 @@ describe('samples', () => {
     const rest = samples.flatMap((sample) => codesOf(sample, 0));
     expect(bright.filter((code) => code > 130).length / bright.length).toBeGreaterThan(0.95);
     expect(rest.filter((code) => code < 130).length / rest.length).toBeGreaterThan(0.995);
-    for (const { patches: [patch], queries: q, labels } of samples) {
+    for (const {
+      patches: [patch],
+      queries: q,
+      labels,
+    } of samples) {
       const [nx, ny] = patch.labels.size;
-      const voxelOf = (n) => Math.round(q[3 * n]) + nx * (Math.round(q[3 * n + 1]) + ny * Math.round(q[3 * n + 2]));
+      const voxelOf = (n) =>
+        Math.round(q[3 * n]) + nx * (Math.round(q[3 * n + 1]) + ny * Math.round(q[3 * n + 2]));
       expect(labels).toEqual(labels.map((_, n) => patch.labels.data[voxelOf(n)]));
     }
   });
@@ -105,25 +125,39 @@ describe('samples', () => {
     const bright = [0, 10];
     const varied = await brightMedians({ intensity: 0, enhancement: { bright, dim: [0, 500] } });
     expect(varied.filter((code) => Math.abs(code - 75) < 12).length).toBeGreaterThan(3);
-    expect(Math.min(...(await brightMedians({ intensity: 0, enhancement: { bright } })))).toBeGreaterThan(190);
+    expect(Math.min(...(await brightMedians({ intensity: 0, enhancement: { bright } })))).toBeGreaterThan(
+      190,
+    );
   });
 
   it('ignore what a case says to', async () => {
-    const labels = labelMapOn(truth, truth.data.map((label) => (label === 2 ? 200 : label)));
+    const labels = labelMapOn(
+      truth,
+      truth.data.map((label) => (label === 2 ? 200 : label)),
+    );
     const preset = implicitPreset({ augmentation: { intensity: 0 } });
     const samples = await previewOrganSamples([caseOf({ scan, labels, ignore: 200 })], { preset, steps: 8 });
     expect(new Set(samples.flatMap(({ labels }) => [...labels]))).toEqual(new Set([0, 1, 3]));
-    expect(samples.flatMap((sample) => codesOf(sample, 3)).filter((code) => code > 130).length).toBeGreaterThan(50);
+    expect(
+      samples.flatMap((sample) => codesOf(sample, 3)).filter((code) => code > 130).length,
+    ).toBeGreaterThan(50);
   });
 });
 
 it('refuses a patch that its network cannot take, and organs that its window hides', async () => {
   const presetWith = (preprocessing) => ({ preset: implicitPreset({ preprocessing }), steps: 1 });
   expect(() => initOrganModel(presetWith({ patchVoxels: [24, 24, 22] }))).toThrow('multiples of 4');
-  await expect(trainOrganModel(cases, presetWith({ clamp: [600, 900] }))).rejects.toThrow('preprocessing.clamp');
+  await expect(trainOrganModel(cases, presetWith({ clamp: [600, 900] }))).rejects.toThrow(
+    'preprocessing.clamp',
+  );
   const findings = [];
-  await trainOrganModel(cases, { ...presetWith({ clamp: [-200, 300] }), onFinding: (item) => findings.push(item) });
-  expect(findings).toMatchObject([{ code: 'beyond-clamp', message: expect.stringMatching(/bright.*preprocessing\.clamp/) }]);
+  await trainOrganModel(cases, {
+    ...presetWith({ clamp: [-200, 300] }),
+    onFinding: (item) => findings.push(item),
+  });
+  expect(findings).toMatchObject([
+    { code: 'beyond-clamp', message: expect.stringMatching(/bright.*preprocessing\.clamp/) },
+  ]);
 });
 
 describe('islands', () => {
@@ -138,7 +172,11 @@ describe('islands', () => {
   const far = '0'.repeat(30);
 
   it.each([
-    ['keep one liver and two kidneys', '1111010220222020', ['1111000220222000', 'liver (1.0 ml), kidneys (1.0 ml)']],
+    [
+      'keep one liver and two kidneys',
+      '1111010220222020',
+      ['1111000220222000', 'liver (1.0 ml), kidneys (1.0 ml)'],
+    ],
     ['of other labels stay', `4040111${far}4`, [`4040111${far}4`]],
     ['go if they are far, however large', `11112233${far}333`, [`11112233${far}000`, 'spleen (3.0 ml)']],
     ['do not count as a second kidney', `${'2'.repeat(21)}02`, [`${'2'.repeat(21)}00`]],

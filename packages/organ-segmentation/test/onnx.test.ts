@@ -101,7 +101,10 @@ it.each([
 });
 
 it('onnxruntime gives the logits of two implicit U-Nets, from the input that the export describes', async () => {
-  const preset = implicitPreset({ architecture: { levels: 3, width: 4 }, preprocessing: { patchVoxels: [8, 8, 8] } });
+  const preset = implicitPreset({
+    architecture: { levels: 3, width: 4 },
+    preprocessing: { patchVoxels: [8, 8, 8] },
+  });
   const model = modelOf(preset, 2);
   const run = await loadOnnx(organModelToOnnx(model).bytes);
   const codes = Uint8Array.from(uniformValues([8, 16, 24], 0, 256).data);
@@ -116,7 +119,9 @@ it('onnxruntime gives the logits of two implicit U-Nets, from the input that the
   const logits = await run({ scan: { shape: [1, 3, 8, 16, 24], data }, queries });
   await expectMean(logits.data, model, (config, weights) => {
     const network = new ImplicitUNet(config, weights);
-    return tf.tidy(() => network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).dataSync());
+    return tf.tidy(() =>
+      network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).dataSync(),
+    );
   });
 });
 

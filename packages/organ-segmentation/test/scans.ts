@@ -111,7 +111,12 @@ export function implicitPreset(change = {}) {
   return {
     labels: ['background', 'bright', 'dim'],
     architecture: { ...architecture, width: 8, levels: 2, ...change.architecture },
-    preprocessing: { ...preprocessing, clamp: [-200, 500], patchVoxels: [20, 16, 16], ...change.preprocessing },
+    preprocessing: {
+      ...preprocessing,
+      clamp: [-200, 500],
+      patchVoxels: [20, 16, 16],
+      ...change.preprocessing,
+    },
     training: {
       ...training,
       stepsForOneScan: 150,

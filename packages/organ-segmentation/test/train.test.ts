@@ -180,7 +180,9 @@ it('refuses options that cannot work', async () => {
   });
   await expect(trainOrganModel([blank], { preset })).rejects.toThrow('nothing to learn');
   await expect(trainOrganModel([])).rejects.toThrow('at least one case');
-  await expect(trainOrganModel(cases, { preset: 'huge' })).rejects.toThrow('default, paper, paper-64, sconet');
+  await expect(trainOrganModel(cases, { preset: 'huge' })).rejects.toThrow(
+    'default, paper, paper-64, sconet',
+  );
   await expect(trainOrganModel(cases, { preset: ballPreset({ training: { rte: 1 } }) })).rejects.toThrow(
     '"rte"',
   );

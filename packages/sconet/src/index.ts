@@ -5,7 +5,12 @@ export { paperSconetConfig, parseSconetConfig } from './config.js';
 export { sconetWeightsFromPytorch } from './from-pytorch.js';
 export { gridSpan } from './grid.js';
 export type { ImplicitUNetConfig } from './implicit-unet.js';
-export { ImplicitUNet, cellChannels, initImplicitUNetWeights, parseImplicitUNetConfig } from './implicit-unet.js';
+export {
+  ImplicitUNet,
+  cellChannels,
+  initImplicitUNetWeights,
+  parseImplicitUNetConfig,
+} from './implicit-unet.js';
 export { initSconetWeights, sconetWeightShapes } from './parameters.js';
 export type { Latent, PointCloud } from './sconet.js';
 export { Sconet } from './sconet.js';

@@ -58,7 +58,10 @@ export function createMuon(variables: readonly tf.Variable[], { weightDecay = 0.
       const state = await adam.getState();
       const moments = [...state.moments];
       for (const [i, mean] of means)
-        moments.splice(i, 0, { mean: new Float32Array(await mean.data()), square: new Float32Array(mean.size) });
+        moments.splice(i, 0, {
+          mean: new Float32Array(await mean.data()),
+          square: new Float32Array(mean.size),
+        });
       return { step: state.step, moments };
     },
     setState({ step, moments }) {

@@ -13,7 +13,8 @@ const basis = (i, k, length) =>
 const withSingularValues = (values) =>
   Float32Array.from({ length: rows * columns }, (_, i) =>
     values.reduce(
-      (sum, value, k) => sum + value * basis(Math.floor(i / columns), k + 1, rows) * basis(i % columns, k, columns),
+      (sum, value, k) =>
+        sum + value * basis(Math.floor(i / columns), k + 1, rows) * basis(i % columns, k, columns),
       0,
     ),
   );

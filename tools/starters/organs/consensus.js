@@ -11,7 +11,8 @@ export function consensus(maps) {
   for (let i = 0; i < agreed.length; i++) {
     if (!arrays.some((data) => data[i] > 0)) continue;
     const votes = arrays.map((data) => data[i]);
-    const wins = (label) => label > 0 && 3 * votes.filter((vote) => vote === label).length >= 2 * votes.length;
+    const wins = (label) =>
+      label > 0 && 3 * votes.filter((vote) => vote === label).length >= 2 * votes.length;
     agreed[i] = votes.find(wins) ?? ignored;
   }
   return labelMapOn(maps[0], agreed);

@@ -9,7 +9,10 @@ export function listData(folder) {
     label: at(`ct/labelled/${name}_label`),
   }));
   return {
-    labelled: [{ name: 'example', image: at('golden/sconet/ct'), label: at('golden/sconet/labels') }, ...labelled],
+    labelled: [
+      { name: 'example', image: at('golden/sconet/ct'), label: at('golden/sconet/labels') },
+      ...labelled,
+    ],
     unlabelled: ['HCC_006', 'HCC_048', 'KiTS-00000_late', 'KiTS-00000_noncontrast', 's0174'].map((name) => ({
       name,
       image: at(`ct/unlabelled/${name}_ct`),

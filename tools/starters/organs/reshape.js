@@ -28,7 +28,9 @@ function gridAround(centre, sideMm) {
 function centreOfOrgans(labels) {
   const { components } = connectedComponents(labels);
   const total = components.reduce((sum, { voxels }) => sum + voxels, 0);
-  return perAxis((axis) => components.reduce((sum, { voxels, centroid }) => sum + voxels * centroid[axis], 0) / total);
+  return perAxis(
+    (axis) => components.reduce((sum, { voxels, centroid }) => sum + voxels * centroid[axis], 0) / total,
+  );
 }
 
 /** Each organ's distance in nodes, negative inside it, as [z, y, x, organs]. */
@@ -53,7 +55,8 @@ function indicesIn({ size, affine }, other) {
   for (let z = 0, i = 0; z < size[2]; z++)
     for (let y = 0; y < size[1]; y++)
       for (let x = 0; x < size[0]; x++)
-        for (let row = 0; row < 12; row += 4) values[i++] = m[row] * x + m[row + 1] * y + m[row + 2] * z + m[row + 3];
+        for (let row = 0; row < 12; row += 4)
+          values[i++] = m[row] * x + m[row + 1] * y + m[row + 2] * z + m[row + 3];
   return tf.tensor2d(values, [values.length / 3, 3]);
 }
 
@@ -69,7 +72,8 @@ function register(own, wanted, isKnown) {
   const nodes = indicesIn(own, own);
   const known = tf.tensor2d(Float32Array.from(isKnown), [isKnown.length, 1]);
   const step = (shifts, deviation) => {
-    const read = (offset) => sampleTrilinear(from, tf.add(tf.add(nodes, shifts), offset), { outside: 'clamp' });
+    const read = (offset) =>
+      sampleTrilinear(from, tf.add(tf.add(nodes, shifts), offset), { outside: 'clamp' });
     const here = read(0);
     const onSurface = tf.mul(tf.relu(tf.sub(2, tf.minimum(tf.abs(here), tf.abs(to)))), known);
     const error = tf.mul(tf.clipByValue(tf.sub(to, here), -1, 1), onSurface);
@@ -81,7 +85,10 @@ function register(own, wanted, isKnown) {
     const change = tf.div(spread(tf.stack(pulls, 1)), tf.add(spread(tf.sum(onSurface, 1)), deviation ** 2));
     return tf.add(shifts, tf.reshape(change, [-1, 3]));
   };
-  const shifts = smoothing.reduce((sum, deviation) => tf.tidy(() => step(sum, deviation)), tf.zerosLike(nodes));
+  const shifts = smoothing.reduce(
+    (sum, deviation) => tf.tidy(() => step(sum, deviation)),
+    tf.zerosLike(nodes),
+  );
   return tf.reshape(shifts, [...sides, 3]);
 }
 
@@ -89,7 +96,10 @@ function register(own, wanted, isKnown) {
 export function reshape({ scan, labels }, shape) {
   const [ownNodes, shapeNodes] = [labels, shape].map((map) => gridAround(centreOfOrgans(map), nodeMm));
   const grid = gridAround(centreOfOrgans(labels), voxelMm);
-  const isKnown = resampleLabels(labelMapOn(shape, new Uint8Array(shape.data.length).fill(1)), shapeNodes).data;
+  const isKnown = resampleLabels(
+    labelMapOn(shape, new Uint8Array(shape.data.length).fill(1)),
+    shapeNodes,
+  ).data;
   const made = {};
   tf.tidy(() => {
     const coarse = register(resampleLabels(labels, ownNodes), resampleLabels(shape, shapeNodes), isKnown);
@@ -103,7 +113,10 @@ export function reshape({ scan, labels }, shape) {
     const air = Math.max(tf.min(volumeToTensor(scan)).dataSync()[0], -1000);
     const values = tf.add(read(tf.sub(volumeToTensor(scan), air), places), air);
     made.scan = volumeOn(grid, Int16Array.from(tf.round(values).dataSync()));
-    made.labels = labelMapOn(grid, Uint8Array.from(read(volumeToTensor(labels), tf.round(places)).dataSync()));
+    made.labels = labelMapOn(
+      grid,
+      Uint8Array.from(read(volumeToTensor(labels), tf.round(places)).dataSync()),
+    );
   });
   return made;
 }

@@ -60,7 +60,7 @@ function unetCost(preset: AneurysmPresetName): Workload {
 export const costs: Workloads = {
   'cost-sconet-paper': sconetCost('paper'),
   'cost-sconet-paper-64': sconetCost('paper-64'),
-  'cost-sconet-default': sconetCost('default'),
+  'cost-sconet-default': sconetCost('sconet'),
   'cost-unet-paper': unetCost('paper'),
   'cost-unet-default': unetCost('default'),
 };

@@ -12,7 +12,13 @@ export interface RawPatch {
 const tissueCode = 90;
 
 /** Adds `change` to the soft tissue of one label within a soft-edged ellipsoid round one of its voxels. */
-function addBlob(random: Random, { values, labels, size }: RawPatch, at: number, radius: number, change: number) {
+function addBlob(
+  random: Random,
+  { values, labels, size }: RawPatch,
+  at: number,
+  radius: number,
+  change: number,
+) {
   const [nx, ny] = size;
   const centre = [at % nx, Math.floor(at / nx) % ny, Math.floor(at / (nx * ny))];
   const radii = perAxis(() => radius * drawUniform(random, 0.7, 1.3));
@@ -41,7 +47,8 @@ export function addBlobs(random: Random, patch: RawPatch, isAllowed: (label: num
     const at = drawIndex(random, values.length);
     if (values[at] < tissueCode || !isAllowed(labels[at])) continue;
     if (n < large) addBlob(random, patch, at, drawUniform(random, 3, 13), drawUniform(random, -50, 50));
-    else if (labels[at] > 0) addBlob(random, patch, at, drawUniform(random, 1.5, 3), drawUniform(random, -45, 35));
+    else if (labels[at] > 0)
+      addBlob(random, patch, at, drawUniform(random, 1.5, 3), drawUniform(random, -45, 35));
   }
 }
 

@@ -47,7 +47,8 @@ async function averageBlocks(
   function addRow(from: number, to: number, length: number): void {
     for (let x = 0; x < nx; x++) {
       let sum = 0;
-      for (const end = from + length; from < end; from++) sum += Math.min(Math.max(data[from], low), high) - low;
+      for (const end = from + length; from < end; from++)
+        sum += Math.min(Math.max(data[from], low), high) - low;
       sums[to + x] += scale * sum;
     }
   }
@@ -60,7 +61,10 @@ async function averageBlocks(
     codes.set(sums, nx * ny * z);
   }
   const firstCentre = perAxis((axis) => (block[axis] - 1) / 2);
-  const grid = { size: [nx, ny, nz] as const, affine: multiplyAffines(affine, scalingAffine(block, firstCentre)) };
+  const grid = {
+    size: [nx, ny, nz] as const,
+    affine: multiplyAffines(affine, scalingAffine(block, firstCentre)),
+  };
   return volumeOn(grid, new Uint8Array(codes.buffer));
 }
 

@@ -72,7 +72,11 @@ async function encodeImage(
   const sums = networks.map(() => new Float32Array(width * voxelCount({ size: cells })));
   for (const [done, tile] of tiles.entries()) {
     await reportProgress(task, { stage: 'encoding', done, total: tiles.length });
-    const patch = cropVolume(centred, { start: perAxis((axis) => 2 * tile[axis].start), size: patchVoxels, fill: 0 });
+    const patch = cropVolume(centred, {
+      start: perAxis((axis) => 2 * tile[axis].start),
+      size: patchVoxels,
+      fill: 0,
+    });
     for (const [i, network] of networks.entries()) {
       const features = tf.tidy(() => network.encode(cellTensor(patch)));
       blendInto(sums[i], cells, await features.data<'float32'>().finally(() => features.dispose()), tile);
@@ -105,7 +109,9 @@ export async function labelWithImplicitUNet(
     });
   };
   try {
-    const labels = dense ? labelDensely(voxelCount(grid), source, task) : labelCoarseToFine(grid, 4, source, task);
+    const labels = dense
+      ? labelDensely(voxelCount(grid), source, task)
+      : labelCoarseToFine(grid, 4, source, task);
     const found = labelMapOn(target, await labels);
     return { found, findings: dropIslands(found, names, preprocessing.islands) };
   } finally {

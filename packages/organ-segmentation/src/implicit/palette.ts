@@ -44,7 +44,11 @@ export const variesOrgans = ({ labels, training }: ImplicitPreset): boolean =>
   labels.slice(1).every((name) => Object.hasOwn(training.augmentation.enhancement, name));
 
 /** The new value for 256 times a label plus a code. `medians` has a code for each label, the ignored one too. */
-export function drawPalette(random: Random, medians: readonly number[], preset: ImplicitPreset): Float32Array {
+export function drawPalette(
+  random: Random,
+  medians: readonly number[],
+  preset: ImplicitPreset,
+): Float32Array {
   const { intensity, enhancement } = preset.training.augmentation;
   const [low, high] = preset.preprocessing.clamp;
   const body = drawBodyCurve(random, intensity);

@@ -126,7 +126,10 @@ export async function prepareWarpedPatches(
   const classes = preset.labels.length;
   const body = findBody(await reduceScan(scan, clamp, keptSide * voxelMm, task));
   if (!body) {
-    throw new TomokitError('bad-input', `the scan is blank from ${clamp.join(' to ')}: set preprocessing.clamp`);
+    throw new TomokitError(
+      'bad-input',
+      `the scan is blank from ${clamp.join(' to ')}: set preprocessing.clamp`,
+    );
   }
   const { image, centre } = body;
   const grid = { size: image.size, affine: image.affine };

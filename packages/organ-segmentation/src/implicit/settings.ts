@@ -13,21 +13,31 @@ import {
 const islands = z.strictObject({
   parts: z
     .record(z.string(), z.int().min(1))
-    .describe('By label name: how many parts an organ has at most. The largest are kept. Other labels lose none.'),
+    .describe(
+      'By label name: how many parts an organ has at most. The largest are kept. Other labels lose none.',
+    ),
   spanMm: positive.describe('The centres of all those parts lie within this length of the body.'),
 });
 
 export const implicitPreprocessing = z.strictObject({
   ...expectedScans.shape,
-  clamp: risingRange.describe('Intensities are clamped to this range before anything else, and held in 8 bits.'),
+  clamp: risingRange.describe(
+    'Intensities are clamped to this range before anything else, and held in 8 bits.',
+  ),
   voxelMm: positive.describe('The scan is averaged down to voxels of about this side.'),
   patchVoxels: patchSides.describe('What the network sees at once, along x, y and z.'),
   islands: islands.describe('Which parts of a prediction are kept.'),
 });
 
 const augmentation = z.strictObject({
-  rotationDegrees: fromZero.max(45).describe('The deviation of the turn about z. About x and y it is half that.'),
-  zoom: z.number().min(1).max(2).describe('The body is scaled by up to this factor, and each axis by its root.'),
+  rotationDegrees: fromZero
+    .max(45)
+    .describe('The deviation of the turn about z. About x and y it is half that.'),
+  zoom: z
+    .number()
+    .min(1)
+    .max(2)
+    .describe('The body is scaled by up to this factor, and each axis by its root.'),
   displacementMm: fromZero.describe("How far each of a spline's 5×5×5 nodes moves at most, along each axis."),
   cropShare: fromZero.max(1).describe('The share of the patches in which the field of view is made to end.'),
   intensity: fromZero

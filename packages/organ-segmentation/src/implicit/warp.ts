@@ -53,7 +53,8 @@ export function drawPlacement(
   const overall = drawUniform(random, -1, 1);
   const stretch = perAxis(() => zoom ** (overall + drawUniform(random, -0.5, 0.5)));
   const toScan = [0.5, 0.5, 1].reduce(
-    (affine, share, axis) => multiplyAffines(affine, turnAbout(axis, share * rotationDegrees * drawNormal(random))),
+    (affine, share, axis) =>
+      multiplyAffines(affine, turnAbout(axis, share * rotationDegrees * drawNormal(random))),
     scalingAffine(stretch, centre),
   );
   const cube = { centre: applyAffine(invertAffine(toScan), aim), sideVoxels: Math.max(...size), voxelMm };

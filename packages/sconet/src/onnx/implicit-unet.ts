@@ -30,7 +30,9 @@ export function addImplicitUNet(
     return residual(x, `up${level}`);
   }
 
-  const [image, places] = [[0], [1, 2]].map((channels) => graph.op('Gather', [patches, graph.ints(channels)], { axis: 1 }));
+  const [image, places] = [[0], [1, 2]].map((channels) =>
+    graph.op('Gather', [patches, graph.ints(channels)], { axis: 1 }),
+  );
   const block = { kernel_shape: [2, 2, 2], strides: [2, 2, 2] };
   const intensities = graph.op('Conv', [image, graph.weight('cells', blockToChannels)], block);
   const cells = graph.op('Concat', [intensities, graph.op('AveragePool', [places], block)], { axis: 1 });
