@@ -5,7 +5,6 @@ import {
   type Volume,
   applyAffine,
   assertSameGrid,
-  distanceBetween,
   drawUniform,
   invertAffine,
   labelMapOn,
@@ -16,12 +15,14 @@ import {
 import { arteryLabels } from './artery-labels.js';
 import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachInBall, nearestIndex } from './positions.js';
-import { type Sac, ballRound, depthInSac, drawSac, labelSac } from './sac.js';
+import { type Sac, type SacShape, ballRound, depthInSac, drawSac, labelSac } from './sac.js';
 import { advance } from './vectors.js';
 
 export interface GraftOptions {
   /** From neck to dome, 1 to 30. */
   readonly diameterMm: number;
+  /** Default `round`. */
+  readonly shape?: SacShape;
   /** A scan's artery mask. By default its arteries are the voxels over half as bright as its brightest. */
   readonly arteries?: LabelMap;
 }
@@ -61,7 +62,7 @@ function paintSac(
   );
   const [usual, peak] = percentiles(Float64Array.from(parent), [75, 100]);
 
-  const sideMm = 2 * (distanceBetween(sac.neck, sac.dome) + 2 * edgeMm);
+  const sideMm = 4 * ballRound(sac, edgeMm).radiusMm;
   const around = centredGrid(
     perAxis(() => sideMm),
     [0.4, 0.4, 0.4],
@@ -78,13 +79,13 @@ function paintSac(
 }
 
 /**
- * Grows an aneurysm on a drawn spot of an artery's wall, clear of other vessels. In an artery mask the sac gets
+ * Grows an aneurysm on a drawn spot of an artery's wall. In an artery mask the sac gets
  * label 2. In an angiogram it gets 70% to 100% of its parent's signal. Throws if no artery has room.
  */
 export function graftAneurysm(
   mask: LabelMap,
   random: Random,
-  options: Pick<GraftOptions, 'diameterMm'>,
+  options: Omit<GraftOptions, 'arteries'>,
 ): Graft<LabelMap>;
 export function graftAneurysm(scan: Volume, random: Random, options: GraftOptions): Graft<Volume>;
 export function graftAneurysm(
@@ -94,7 +95,7 @@ export function graftAneurysm(
 ): Graft<LabelMap | Volume> {
   const arteries = target.kind === 'labels' ? target : (options.arteries ?? brightVoxels(target));
   assertSameGrid(target, arteries);
-  const sac = drawSac(arteries, random, options.diameterMm);
+  const sac = drawSac(arteries, random, options);
   const { neck, dome } = sac;
   if (target.kind === 'image') {
     const filling = { flow: drawUniform(random, 0.7, 1), seed: drawSeed(random) };

@@ -9,6 +9,7 @@ export { graftAneurysm } from './graft-aneurysm.js';
 export type { HeadOptions, HeadParameters, HeadPhantom } from './head-phantom.js';
 export { createHeadPhantom, drawHead, renderHead } from './head-phantom.js';
 export type { MraLook } from './mra-look.js';
-export { drawMraLook } from './mra-look.js';
+export { drawMraLook, drawVariedMraLook } from './mra-look.js';
 export type { RenderOptions } from './render-arteries.js';
 export { renderArteries } from './render-arteries.js';
+export type { SacShape } from './sac.js';

@@ -19,6 +19,20 @@ export interface MraLook {
   readonly noise: number;
   /** The Gaussian point spread along each axis, as deviations. */
   readonly blurMm: Vec3;
+  /** The noise's own spread, as a share of that. 0 is white noise. */
+  readonly noiseBlur: number;
+  /** The share of a large artery's contrast that blood in the thinnest vessel has. */
+  readonly thinSignal: number;
+  /** The most contrast that streaks of slow flow take from the middle of wide vessels and sacs. */
+  readonly coreLoss: number;
+  /** The contrast that blood loses on its way up through each slab, and a slab's thickness. */
+  readonly slabLoss: number;
+  readonly slabMm: number;
+  /** The brightness of pulsation's faint copies of the vessels, as a share of theirs. */
+  readonly ghosting: number;
+  /** How many faint branches are added, and how strongly tissue varies: 1 is usual, and 0 is none. */
+  readonly twigs: number;
+  readonly texture: number;
 }
 
 /**
@@ -36,5 +50,40 @@ export function drawMraLook(random: Random): MraLook {
     bias: drawUniform(random, 0.05, 0.12),
     noise: drawUniform(random, 0.05, 0.085),
     blurMm: [inPlaneMm, inPlaneMm, drawUniform(random, 0.5, 0.65)],
+    noiseBlur: 1,
+    thinSignal: 0.4,
+    coreLoss: 0,
+    slabLoss: 0,
+    slabMm: 30,
+    ghosting: 0,
+    twigs: 1,
+    texture: 1,
+  };
+}
+
+/** Draws from far wider ranges, with flow artefacts, to train a model for scanners that it has not seen. */
+export function drawVariedMraLook(random: Random): MraLook {
+  const between = (low: number, high: number): number => drawUniform(random, low, high);
+  const byFactor = (low: number, high: number): number => low * (high / low) ** random();
+  const sometimes = (share: number, high: number): number => (random() < share ? between(0, high) : 0);
+  const inPlaneMm = between(0.18, 0.55);
+  const vesselContrast = byFactor(2.8, 10);
+  return {
+    seed: drawSeed(random),
+    tissueSignal: between(70, 200),
+    vesselContrast,
+    flowVariation: between(0, 0.25),
+    sacDimming: sometimes(0.75, 0.7),
+    bias: between(0, 0.15),
+    noise: Math.min(0.25, byFactor(0.008, 0.06) * (vesselContrast - 1)),
+    blurMm: [inPlaneMm, inPlaneMm, inPlaneMm + between(0, 0.3)],
+    noiseBlur: sometimes(0.7, 1),
+    thinSignal: between(0.3, 1),
+    coreLoss: sometimes(0.5, 0.6),
+    slabLoss: sometimes(0.4, 0.4),
+    slabMm: between(15, 60),
+    ghosting: sometimes(0.3, 0.15),
+    twigs: sometimes(0.75, 2),
+    texture: Math.min(1.2, sometimes(0.85, 1.8)),
   };
 }

@@ -2,10 +2,13 @@ import {
   type Grid,
   type Vec3,
   type Sphere,
+  type Volume,
   applyAffine,
   invertAffine,
+  multiplyAffines,
   perAxis,
   scalingAffine,
+  voxelCount,
 } from '@tomokit/volume';
 import { assertPositive, assertRenderable } from './checks.js';
 
@@ -44,6 +47,18 @@ export function forEachPosition(
           m[4] * i + m[5] * j + m[6] * k + m[7],
           m[8] * i + m[9] * j + m[10] * k + m[11],
         );
+}
+
+/** The scan's nearest value at each voxel of a grid. Beyond its edge, the edge goes on. */
+export function readOnGrid({ data, size, affine }: Volume, grid: Grid): Float32Array {
+  const values = new Float32Array(voxelCount(grid));
+  const within = (index: number, axis: number): number =>
+    Math.max(0, Math.min(size[axis] - 1, Math.round(index)));
+  forEachPosition(
+    { size: grid.size, affine: multiplyAffines(invertAffine(affine), grid.affine) },
+    (i, x, y, z) => (values[i] = data[(within(z, 2) * size[1] + within(y, 1)) * size[0] + within(x, 0)]),
+  );
+  return values;
 }
 
 /** The box of voxels round a ball. It may reach beyond the grid. */

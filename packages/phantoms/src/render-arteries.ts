@@ -6,15 +6,18 @@ import {
   type Vec3,
   type Volume,
   createRandom,
+  perAxis,
   volumeOn,
   withSpacing,
 } from '@tomokit/volume';
 import { arteryLabels } from './artery-labels.js';
 import { assertPositive, assertRenderable } from './checks.js';
 import type { Ellipsoid } from './ellipsoid.js';
-import { type NoiseSource, createNoiseSource, enlarge, mix, smoothStep } from './field.js';
+import { addGhosts, bloodFlow } from './blood-flow.js';
+import { createNoiseSource, enlarge, mix, smoothStep } from './field.js';
 import { addSkull, brainTissue } from './head-tissue.js';
 import { type MraLook, drawMraLook } from './mra-look.js';
+import { readOnGrid } from './positions.js';
 import { holdingVoxels, nonZeroVoxels, splat } from './splat.js';
 import { drawTwigs } from './twigs.js';
 
@@ -23,44 +26,20 @@ export interface RenderOptions {
   readonly spacingMm?: Vec3;
   /** The skin of a head with scalp and skull. By default there is none, and tissue fills the scan. */
   readonly head?: Ellipsoid;
+  /** A real scan to take the tissue from, where it lies in the world. Scale it so that brain is 1. */
+  readonly tissue?: Volume;
   /** Values to use instead of drawn ones. */
   readonly look?: Partial<MraLook>;
 }
 
 /** Tissue and flow vary slowly, so they are worked out at this spacing. */
 const coarseMm: Vec3 = [1, 1, 1];
-/** The blur by which the share of blood round a voxel tells a vessel's calibre. */
-const calibreBlurMm: Vec3 = [1.2, 1.2, 1.2];
-/** The share of a large artery's contrast that blood in the thinnest vessel has. */
-const slowestFlow = 0.4;
-
-/** Blood's contrast on the coarse grid, with a large artery's as 1, and the blurred mask. */
-function bloodFlow(
-  mask: LabelMap,
-  arteries: Int32Array,
-  coarse: Grid,
-  look: MraLook,
-  noise: NoiseSource,
-): { flow: Float32Array; nearVessel: Float32Array } {
-  const inSac = Float32Array.from(arteries, (voxel) => Number(mask.data[voxel] === arteryLabels.sac));
-  const nearSac = splat(arteries, inSac, mask, coarse, calibreBlurMm);
-  const nearVessel = splat(arteries, new Float32Array(arteries.length).fill(1), mask, coarse, calibreBlurMm);
-  const [eddies, inflow, stagnation] = [1, 6, 6].map((sigmaMm) => noise(coarse, sigmaMm));
-  const flow = nearVessel.map((near, i) => {
-    if (near === 0) return slowestFlow;
-    const calibre = mix(slowestFlow, 1, Math.min(1, near / 0.55));
-    // Dimming grows across the neck, so no edge in brightness outlines the sac.
-    const dimming = look.sacDimming * smoothStep(stagnation[i], -1.8, 1.8) * (nearSac[i] / near);
-    return calibre * (1 - dimming) * Math.exp(look.flowVariation * (0.6 * eddies[i] + 0.8 * inflow[i]));
-  });
-  return { flow, nearVessel };
-}
 
 /** Applies a look: the part of `renderArteries` that draws nothing. */
 export function renderLook(
   mask: LabelMap,
   look: MraLook,
-  { spacingMm = [0.45, 0.45, 0.6], head }: RenderOptions,
+  { spacingMm = [0.45, 0.45, 0.6], head, tissue: realTissue }: RenderOptions,
 ): Volume<Int16Array> {
   assertPositive('spacingMm', spacingMm);
   const [fine, coarse] = [withSpacing(mask, spacingMm), withSpacing(mask, coarseMm)];
@@ -75,10 +54,12 @@ export function renderLook(
   const noise = createNoiseSource(look.seed);
   const { flow, nearVessel } = bloodFlow(mask, arteries, coarse, look, noise);
   const gain = noise(coarse, 35).map((value) => look.tissueSignal * Math.exp(look.bias * value));
-  const tissue = brainTissue(coarse, nearVessel, noise, head);
+  const tissue = realTissue
+    ? readOnGrid(realTissue, coarse)
+    : brainTissue(coarse, nearVessel, noise, head).map((value) => Math.max(0, mix(1, value, look.texture)));
   if (head) addSkull(tissue, coarse, head, noise);
 
-  const twigs = drawTwigs(createRandom(look.seed, 1), mask, arteries);
+  const twigs = drawTwigs(createRandom(look.seed, 1), mask, arteries, look.twigs);
   const voxels = Int32Array.from([...arteries, ...twigs.voxels]);
   const excess = Float32Array.from(holdingVoxels(voxels, mask, coarse), (cell, n) => {
     const blood = n < arteries.length ? 1 : twigs.blood[n - arteries.length];
@@ -87,13 +68,13 @@ export function renderLook(
     return blood * shown * gain[cell] * (1 + (look.vesselContrast - 1) * flow[cell] - tissue[cell]);
   });
   const vessels = splat(voxels, excess, mask, fine, look.blurMm);
-  const background = enlarge(
-    tissue.map((value, i) => value * gain[i]),
-    coarse.size,
-    fine.size,
-  );
+  if (look.ghosting > 0) addGhosts(vessels, fine, look.ghosting, noise);
+  const scaled = realTissue ? gain : tissue.map((value, i) => value * gain[i]);
+  const background = enlarge(scaled, coarse.size, fine.size);
+  if (realTissue) readOnGrid(realTissue, fine).forEach((value, i) => (background[i] *= value));
 
-  const [real, imaginary] = [noise(fine, look.blurMm), noise(fine, look.blurMm)];
+  const grainMm = perAxis((axis) => look.noiseBlur * look.blurMm[axis]);
+  const [real, imaginary] = [noise(fine, grainMm), noise(fine, grainMm)];
   const deviation = look.noise * look.tissueSignal;
   const data = new Int16Array(background.length);
   for (let i = 0; i < data.length; i++) {

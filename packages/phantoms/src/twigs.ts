@@ -21,12 +21,13 @@ export function drawTwigs(
   random: Random,
   mask: LabelMap,
   arteries: Int32Array,
+  density: number,
 ): { voxels: number[]; blood: number[] } {
   const spacing = spacingMm(mask.affine);
   const voxelMm3 = Math.abs(affineDeterminant(mask.affine));
   const voxels: number[] = [];
   const blood: number[] = [];
-  for (let left = Math.floor((arteries.length * voxelMm3) / arteryMm3PerTwig); left > 0; left--) {
+  for (let left = Math.floor((density * arteries.length * voxelMm3) / arteryMm3PerTwig); left > 0; left--) {
     let position = voxelAt(arteries[drawIndex(random, arteries.length)], mask.size);
     let [heading, bend] = [drawDirection(random), drawDirection(random)];
     const areaMm2 = Math.PI * drawUniform(random, 0.3, 0.65) ** 2;
