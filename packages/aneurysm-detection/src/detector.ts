@@ -16,12 +16,12 @@ import {
 import { tilesNearBlood } from './choose-tiles.js';
 import { checkThreshold, findDetections } from './detections.js';
 import { readSettings } from './model.js';
+import { networkInput, networkMargin, voxelLogits } from './network-pass.js';
 import { interpolateWithin, withoutTiles } from './onto-scan.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
 import { coveringGrid } from './resample.js';
 import { looksLikeCt } from './scan-checks.js';
 import { compareKinds, kindOf } from './scan-kind.js';
-import { shapeChannels } from './shape-channels.js';
 
 export interface DetectOptions extends TaskOptions {
   /** The probability from which a voxel belongs to a detection. Default: the model's. */
@@ -75,11 +75,13 @@ export function createDetector(model: ModelFile): Detector {
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
   const networks = loadMembers(model, (weights) => loadUNet({ ...model, weights }));
 
-  function predict(tiles: tf.Tensor5D): tf.Tensor5D {
-    const input = shapeChannels(tf.squeeze(tiles, [4]), processing);
-    const each = networks.map((network) =>
-      tf.sigmoid(network.predict(input, { marginVoxels: marginVoxels - contextVoxels })),
-    );
+  function predict(tiles: tf.Tensor5D): tf.Tensor {
+    const input = networkInput(tf.squeeze(tiles, [4]), processing);
+    const kept = { side: tileVoxels - 2 * marginVoxels, marginVoxels: marginVoxels - contextVoxels };
+    const each = networks.map((network) => {
+      const output = network.predict(input, { marginVoxels: networkMargin(processing, kept.marginVoxels) });
+      return tf.sigmoid(voxelLogits(output, processing, kept));
+    });
     return each.length === 1
       ? each[0]
       : tf.div(

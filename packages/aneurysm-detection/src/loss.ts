@@ -5,11 +5,18 @@ import type { AneurysmRecipe } from './recipe.js';
 /** Keeps a sliver of an aneurysm at a patch's edge from counting as a whole one. */
 const sliverVoxels = 15;
 
-/** The other losses count voxels, so they neglect small aneurysms. This one counts patches. */
+const sumByPatch = (x: tf.Tensor): tf.Tensor => tf.sum(tf.reshape(x, [x.shape[0], -1]), 1);
+
+/** The usual losses count voxels, so they neglect small aneurysms. This one counts patches. */
 function missLoss(logits: tf.Tensor, targets: tf.Tensor): tf.Scalar {
-  const sumByPatch = (x: tf.Tensor): tf.Tensor => tf.sum(tf.reshape(x, [x.shape[0], -1]), 1);
   const missed = sumByPatch(tf.mul(tf.softplus(tf.neg(logits)), targets));
   return tf.mean(tf.div(missed, tf.add(sumByPatch(targets), sliverVoxels)));
+}
+
+/** A false positive counts once whatever its size, so this grows only slowly with a patch's wrong voxels. */
+function falseAlarmLoss(logits: tf.Tensor, targets: tf.Tensor): tf.Scalar {
+  const wrong = sumByPatch(tf.mul(tf.softplus(logits), tf.sub(1, targets)));
+  return tf.mean(tf.log(tf.add(tf.div(wrong, sliverVoxels), 1)));
 }
 
 /** The recipe's loss of a batch of [patches, z, y, x, 1]. */
@@ -24,9 +31,9 @@ export function weightedLoss(
     dice: diceLoss,
     kappa: softKappaLoss,
     miss: missLoss,
+    falseAlarm: falseAlarmLoss,
   };
   return (Object.keys(terms) as (keyof typeof terms)[])
-    .filter((name) => losses[name] > 0)
-    .map((name) => tf.mul(terms[name](logits, targets), losses[name]))
+    .flatMap((name) => (losses[name] ? [tf.mul(terms[name](logits, targets), losses[name])] : []))
     .reduce((sum, term) => tf.add(sum, term));
 }

@@ -32,6 +32,10 @@ export const processingSchema = z
       .array(z.number().min(0.1).max(10))
       .max(8)
       .describe('The Gaussian deviations at which local shape is described to the network; may be empty'),
+    pooled: z
+      .boolean()
+      .optional()
+      .describe('Whether the U-Net works on blocks of 2×2×2 voxels, given their extremes; by default not'),
     contextVoxels: count.describe('The rim of each patch or tile that serves those descriptions only'),
     tileVoxels: sideVoxels.describe('The side of a tile in prediction'),
     marginVoxels: count.describe("Dropped from each face of a tile's prediction"),
@@ -101,6 +105,7 @@ const lossesSchema = z
     dice: weight.describe('One minus the soft Dice score'),
     kappa: weight.describe("One minus Cohen's kappa of the probabilities"),
     miss: weight.describe('The cross-entropy of aneurysm voxels, averaged by patch'),
+    falseAlarm: weight.optional().describe('The logarithm of the cross-entropy of the other voxels, summed by patch'),
   })
   .refine((losses) => Object.values(losses).some(Boolean), { error: 'give at least one loss a weight' });
 

@@ -9,6 +9,8 @@ export const unjudged = 2;
 const bloodShare = 0.35;
 /** Below this contrast, that share would take in noise. */
 const leastContrast = 0.15;
+/** This near its centre, a sac is labelled however dim it is. */
+const middleMm = 1.1;
 
 /** A sac is seldom round, and may reach this far from its sphere's centre. */
 const shellOf = ({ centre, radiusMm }: Sphere): Sphere => ({ centre, radiusMm: 1.4 * radiusMm + 0.7 });
@@ -31,11 +33,13 @@ export function labelSacs(image: Volume, spheres: readonly Sphere[]): LabelMap<U
     const ball = (radiusMm: number): Uint8Array => drawSpheres([{ centre, radiusMm }], image).data;
     const shell = ball(shellOf({ centre, radiusMm: r }).radiusMm);
     if (!shell.includes(1)) continue;
-    const [core, sac] = [ball(0.7 * r), ball(r + 0.5)];
+    const [core, sac] = [ball(0.7 * r), ball(Math.min(r + 0.5, 1.25 * r))];
+    // Blur dims a small sac, which would leave only its parent's side labelled.
+    const middle = ball(Math.min(r, middleMm));
     let contrast = leastContrast;
     for (let i = 0; i < data.length; i++) if (core[i]) contrast = Math.max(contrast, data[i] - tissueLevel);
     for (let i = 0; i < data.length; i++) {
-      if (sac[i] && data[i] > tissueLevel + bloodShare * contrast) label[i] = 1;
+      if (middle[i] || (sac[i] && data[i] > tissueLevel + bloodShare * contrast)) label[i] = 1;
       else if (shell[i] && label[i] === 0) label[i] = unjudged;
     }
   }

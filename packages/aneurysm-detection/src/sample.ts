@@ -9,6 +9,8 @@ import {
   type WorldPoint,
   applyAffine,
   distanceBetween,
+  drawUniform,
+  perAxis,
   volumeOn,
 } from '@tomokit/volume';
 import { applyLook, drawLook } from './look.js';
@@ -31,6 +33,15 @@ export interface Sample {
   readonly spheres: readonly Sphere[];
 }
 
+/** A patch on the middle of a sac with a larger radius than this shows little of its wall. */
+const wallInSightMm = 3.5;
+
+function drawCentre({ aneurysms }: PreparedCase, { centre, positive }: PatchDraw, random: Random): WorldPoint {
+  const sac = positive ? aneurysms.find((sphere) => distanceBetween(sphere.centre, centre) === 0) : undefined;
+  const reachMm = (sac?.radiusMm ?? 0) - wallInSightMm;
+  return reachMm > 0 ? perAxis((axis) => centre[axis] + drawUniform(random, -reachMm, reachMm)) : centre;
+}
+
 export async function readSample(
   source: PreparedCase,
   draw: PatchDraw,
@@ -38,7 +49,7 @@ export async function readSample(
   random: Random,
 ): Promise<Sample> {
   const { voxelMm, contextVoxels } = processing;
-  const patch = { centre: draw.centre, sideVoxels: sampling.patchVoxels + 2 * contextVoxels, voxelMm };
+  const patch = { centre: sampling.label === 'sac' ? drawCentre(source, draw, random) : draw.centre, sideVoxels: sampling.patchVoxels + 2 * contextVoxels, voxelMm };
   const displacementMm = sampling.warp[draw.positive ? 'displacementMm' : 'negativeDisplacementMm'];
   const warp = drawWarp(random, { ...sampling.warp, displacementMm });
   const { image, label, spheres } = readLabelledPatch(source, { ...patch, warp });

@@ -15,8 +15,8 @@ type ShapeOptions = Pick<Processing, 'shapeScalesMm' | 'voxelMm' | 'contextVoxel
 /** The blurred value, the slope, three curvatures of the signal and two of its level surface. */
 const channelsPerScale = 7;
 
-export function channelCount({ shapeScalesMm }: Pick<ShapeOptions, 'shapeScalesMm'>): number {
-  return 1 + channelsPerScale * shapeScalesMm.length;
+export function channelCount({ shapeScalesMm, pooled }: Pick<Processing, 'shapeScalesMm' | 'pooled'>): number {
+  return (pooled ? 2 : 1) * (1 + channelsPerScale * shapeScalesMm.length);
 }
 
 export function blurTaps(sigma: number): number[] {

@@ -4,6 +4,7 @@ import { TomokitError } from '@tomokit/volume';
 import { type InitOptions, initAneurysmModel, readSettings } from './model.js';
 import { type AneurysmPresetName, aneurysmPresets, resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
+import { channelCount } from './shape-channels.js';
 
 export interface StartOptions extends InitOptions {
   /**
@@ -30,11 +31,11 @@ function baseRecipe({ preset, from }: StartOptions): AneurysmRecipe {
   const recipe = resolveRecipe(preset ?? recipeOfCard(from));
   if (typeof preset !== 'object') return { ...recipe, network: { baseWidth, levels }, processing, threshold };
   const { network } = recipe;
-  const sameInput = recipe.processing.shapeScalesMm.length === processing.shapeScalesMm.length;
+  const sameInput = channelCount(recipe.processing) === channelCount(processing);
   if (sameInput && network.baseWidth === baseWidth && network.levels === levels) return recipe;
   throw new TomokitError(
     'bad-input',
-    'fine-tuning cannot change network, or how many shapeScalesMm there are',
+    'fine-tuning cannot change network, pooled, or how many shapeScalesMm there are',
   );
 }
 

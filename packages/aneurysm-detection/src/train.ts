@@ -15,9 +15,9 @@ import { warning } from '@tomokit/volume';
 import { type Batch, Batches } from './batches.js';
 import { weightedLoss } from './loss.js';
 import { readSettings } from './model.js';
+import { networkInput, voxelLogits } from './network-pass.js';
 import { type AneurysmCase, type CohortOptions, prepareCohort } from './prepare-cohort.js';
 import { joinKinds } from './scan-kind.js';
-import { shapeChannels } from './shape-channels.js';
 import { type StartOptions, aneurysmRecipeFor, startingModel } from './start.js';
 import { type TrainingPatch, describePatches } from './training-patches.js';
 
@@ -98,8 +98,8 @@ export async function trainAneurysmModel(
       prepare: (step) => batches.read(step),
       prepareAhead: recipe.sampling.hardNegativeShare === 0,
       loss({ images, labels, logitOffsets, shape }) {
-        const input = shapeChannels(tf.tensor(images.values, images.shape), recipe.processing);
-        const logits = tf.add(network.forward(input), tf.tensor(logitOffsets, [...shape, 1]));
+        const output = network.forward(networkInput(tf.tensor(images.values, images.shape), recipe.processing));
+        const logits = tf.add(voxelLogits(output, recipe.processing, { side: shape[1] }), tf.tensor(logitOffsets, [...shape, 1]));
         const loss = weightedLoss(logits, tf.tensor(labels, [...shape, 1]), recipe.training);
         return { loss, outputs: { probabilities: tf.sigmoid(logits) } };
       },

@@ -61,8 +61,10 @@ export function renderLook(
 
   const twigs = drawTwigs(createRandom(look.seed, 1), mask, arteries, look.twigs);
   const voxels = Int32Array.from([...arteries, ...twigs.voxels]);
+  // A twig is a line that only blur widens, so in a sharp or evenly bright look it would outshine the arteries.
+  const twigShare = Math.min(1, (look.blurMm[0] / 0.38) ** 2) * Math.min(1, 0.6 / look.thinSignal);
   const excess = Float32Array.from(holdingVoxels(voxels, mask, coarse), (cell, n) => {
-    const blood = n < arteries.length ? 1 : twigs.blood[n - arteries.length];
+    const blood = n < arteries.length ? 1 : twigShare * twigs.blood[n - arteries.length];
     // A twig that strays into air or bone fades out.
     const shown = n < arteries.length ? 1 : smoothStep(tissue[cell], 0.15, 0.5);
     return blood * shown * gain[cell] * (1 + (look.vesselContrast - 1) * flow[cell] - tissue[cell]);

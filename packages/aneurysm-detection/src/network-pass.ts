@@ -1,0 +1,32 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { interpolateAxis, maxPool3d, untaped } from '@tomokit/ops3d';
+import type { Processing } from './recipe.js';
+import { shapeChannels } from './shape-channels.js';
+
+/**
+ * The U-Net's input for cubes of [count, z, y, x]. With `pooled`, it is each shape channel's maximum and negated
+ * minimum over 2×2×2 voxels, which keeps a small bulge's curvature at an eighth of the voxels.
+ */
+export function networkInput(cubes: tf.Tensor, processing: Processing): tf.Tensor5D {
+  return untaped(() => {
+    const channels = shapeChannels(cubes, processing);
+    return processing.pooled ? tf.concat([maxPool3d(channels), maxPool3d(tf.neg(channels))], 4) : channels;
+  });
+}
+
+/** How many of its own voxels the U-Net may leave off each face, if the logits lose `marginVoxels`. */
+export function networkMargin({ pooled }: Processing, marginVoxels: number): number {
+  return pooled ? Math.max(0, Math.floor((marginVoxels - 1) / 2)) : marginVoxels;
+}
+
+/** The U-Net's output on the scan's voxels: `side` of them, starting `marginVoxels` into its input. */
+export function voxelLogits(
+  output: tf.Tensor,
+  processing: Processing,
+  { side, marginVoxels = 0 }: { side: number; marginVoxels?: number },
+): tf.Tensor {
+  if (!processing.pooled) return output;
+  const first = (marginVoxels - 0.5) / 2 - networkMargin(processing, marginVoxels);
+  const positions = Array.from({ length: side }, (_, i) => first + i / 2);
+  return [3, 2, 1].reduce((x, axis) => interpolateAxis(x, positions, { axis }), output);
+}
