@@ -1,9 +1,33 @@
-import type { ModelFile } from '@tomokit/model-file';
-import { type OnnxExport, OnnxGraph, encodeOnnx, meanOverMembers } from '@tomokit/model-file/onnx';
+import type { ModelFile, Weights } from '@tomokit/model-file';
+import {
+  type OnnxExport,
+  OnnxGraph,
+  type OnnxValue,
+  encodeOnnx,
+  maxPool,
+  meanOverMembers,
+  sidesOf,
+  spatialAxes,
+} from '@tomokit/model-file/onnx';
 import { parseUNetConfig } from '@tomokit/unet3d';
 import { addUNet } from '@tomokit/unet3d/onnx';
 import { readSettings } from './model.js';
 import { addShapeChannels } from './onnx-shape-channels.js';
+
+/** Runs `network` on the extremes of blocks, as `networkInput` does, and enlarges its output as `voxelLogits` does. */
+function onPooled(
+  graph: OnnxGraph,
+  channels: OnnxValue,
+  network: (input: OnnxValue) => OnnxValue,
+): OnnxValue {
+  const extremes = [channels, graph.op('Neg', [channels])].map((x) => maxPool(graph, x));
+  const output = network(graph.op('Concat', extremes, { axis: 1 }));
+  const enlarged = graph.op('Resize', [output, '', graph.floats([1, 1, 2, 2, 2])], { mode: 'linear' });
+  // Pooling drops the last plane of an odd side.
+  const axes = graph.ints(spatialAxes);
+  const padded = graph.op('Pad', [enlarged, graph.ints([0, 0, 0, 1, 1, 1]), '', axes], { mode: 'edge' });
+  return graph.op('Slice', [padded, graph.ints([0, 0, 0]), sidesOf(graph, channels), axes]);
+}
 
 /** A model as ONNX: from tiles of the scaled scan to each voxel's probability, which is an ensemble's mean. */
 export function aneurysmModelToOnnx(model: ModelFile): OnnxExport {
@@ -20,6 +44,10 @@ export function aneurysmModelToOnnx(model: ModelFile): OnnxExport {
       `tomokit gives it tiles of ${tileVoxels} voxels a side, and keeps all but ${marginVoxels} at each face.`,
   });
   const channels = addShapeChannels(graph, scan, processing);
+  const logitsOf = (weights: Weights) =>
+    processing.pooled
+      ? onPooled(graph, channels, (pooled) => addUNet(graph, pooled, config, weights))
+      : addUNet(graph, channels, config, weights);
   const sides = ['z', 'y', 'x'].map((axis) => (contextVoxels > 0 ? `inner_${axis}` : axis));
   const rim = contextVoxels > 0 ? `, without the input's outer ${contextVoxels} voxels at each face` : '';
   graph.output(
@@ -28,9 +56,7 @@ export function aneurysmModelToOnnx(model: ModelFile): OnnxExport {
       shape: ['batch', 1, ...sides],
       description: `The probability that each voxel is part of an aneurysm${rim}.`,
     },
-    meanOverMembers(graph, model, (weights) =>
-      graph.op('Sigmoid', [addUNet(graph, channels, config, weights)]),
-    ),
+    meanOverMembers(graph, model, (weights) => graph.op('Sigmoid', [logitsOf(weights)])),
   );
   return encodeOnnx(graph, model.metadata);
 }

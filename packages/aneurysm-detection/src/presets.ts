@@ -57,21 +57,22 @@ const paper: AneurysmRecipe = {
 };
 
 const standard: AneurysmRecipe = {
-  network: { baseWidth: 8, levels: 2 },
+  network: { baseWidth: 16, levels: 2 },
   processing: {
     skullStrip: 'default',
     scaling: 'vessel-contrast',
-    voxelMm: 0.7,
-    shapeScalesMm: [0.6, 1.2, 2.2],
+    voxelMm: 0.55,
+    shapeScalesMm: [0.55, 1.1, 2],
+    pooled: true,
     contextVoxels: 4,
-    tileVoxels: 64,
-    marginVoxels: 8,
-    minVolumeMm3: 8,
+    tileVoxels: 96,
+    marginVoxels: 12,
+    minVolumeMm3: 2,
   },
   threshold: 0.7,
   sampling: {
-    patchVoxels: 16,
-    storedVoxelMm: 0.5,
+    patchVoxels: 24,
+    storedVoxelMm: 0.45,
     storedBits: 8,
     centres: {
       vesselCount: 150,
@@ -85,7 +86,7 @@ const standard: AneurysmRecipe = {
     hardNegativeShare: 0.5,
     label: 'sac',
     warp: {
-      shiftMm: 3,
+      shiftMm: 3.5,
       rotation: 'uniform',
       displacementMm: 1.2,
       negativeDisplacementMm: 1.2,
@@ -104,9 +105,9 @@ const standard: AneurysmRecipe = {
   },
   training: {
     ...paper.training,
-    losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
+    losses: { crossEntropy: 2, focal: 0, dice: 0.1, kappa: 0, miss: 0.7, falseAlarm: 0.5 },
     batchSize: 16,
-    duration: 8000,
+    duration: 5000,
     durationUnit: 'steps',
     rate: 8e-3,
     schedule: 'cosine',
@@ -117,10 +118,11 @@ const standard: AneurysmRecipe = {
 };
 
 const tiny: AneurysmRecipe = {
-  ...standard,
+  network: { baseWidth: 8, levels: 2 },
   threshold: 0.75,
   processing: {
-    ...standard.processing,
+    skullStrip: 'default',
+    scaling: 'vessel-contrast',
     voxelMm: 1,
     shapeScalesMm: [1, 2],
     contextVoxels: 3,
@@ -134,8 +136,16 @@ const tiny: AneurysmRecipe = {
     storedVoxelMm: 0.7,
     centres: { ...standard.sampling.centres, vesselCount: 60 },
     positiveCopies: 50,
+    warp: { ...standard.sampling.warp, shiftMm: 3 },
   },
-  training: { ...standard.training, batchSize: 8, duration: 500, rate: 1e-2, normMomentum: 0.9 },
+  training: {
+    ...standard.training,
+    losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
+    batchSize: 8,
+    duration: 500,
+    rate: 1e-2,
+    normMomentum: 0.9,
+  },
 };
 
 /** `paper` is the recipe of Assis et al.; `default` learns in minutes on a CPU; `tiny` is for phantoms. */

@@ -105,7 +105,9 @@ const lossesSchema = z
     dice: weight.describe('One minus the soft Dice score'),
     kappa: weight.describe("One minus Cohen's kappa of the probabilities"),
     miss: weight.describe('The cross-entropy of aneurysm voxels, averaged by patch'),
-    falseAlarm: weight.optional().describe('The logarithm of the cross-entropy of the other voxels, summed by patch'),
+    falseAlarm: weight
+      .optional()
+      .describe('The logarithm of the cross-entropy of the other voxels, summed by patch'),
   })
   .refine((losses) => Object.values(losses).some(Boolean), { error: 'give at least one loss a weight' });
 

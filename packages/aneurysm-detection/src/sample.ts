@@ -36,7 +36,11 @@ export interface Sample {
 /** A patch on the middle of a sac with a larger radius than this shows little of its wall. */
 const wallInSightMm = 3.5;
 
-function drawCentre({ aneurysms }: PreparedCase, { centre, positive }: PatchDraw, random: Random): WorldPoint {
+function drawCentre(
+  { aneurysms }: PreparedCase,
+  { centre, positive }: PatchDraw,
+  random: Random,
+): WorldPoint {
   const sac = positive ? aneurysms.find((sphere) => distanceBetween(sphere.centre, centre) === 0) : undefined;
   const reachMm = (sac?.radiusMm ?? 0) - wallInSightMm;
   return reachMm > 0 ? perAxis((axis) => centre[axis] + drawUniform(random, -reachMm, reachMm)) : centre;
@@ -49,7 +53,11 @@ export async function readSample(
   random: Random,
 ): Promise<Sample> {
   const { voxelMm, contextVoxels } = processing;
-  const patch = { centre: sampling.label === 'sac' ? drawCentre(source, draw, random) : draw.centre, sideVoxels: sampling.patchVoxels + 2 * contextVoxels, voxelMm };
+  const patch = {
+    centre: sampling.label === 'sac' ? drawCentre(source, draw, random) : draw.centre,
+    sideVoxels: sampling.patchVoxels + 2 * contextVoxels,
+    voxelMm,
+  };
   const displacementMm = sampling.warp[draw.positive ? 'displacementMm' : 'negativeDisplacementMm'];
   const warp = drawWarp(random, { ...sampling.warp, displacementMm });
   const { image, label, spheres } = readLabelledPatch(source, { ...patch, warp });

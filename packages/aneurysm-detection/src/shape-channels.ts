@@ -15,7 +15,10 @@ type ShapeOptions = Pick<Processing, 'shapeScalesMm' | 'voxelMm' | 'contextVoxel
 /** The blurred value, the slope, three curvatures of the signal and two of its level surface. */
 const channelsPerScale = 7;
 
-export function channelCount({ shapeScalesMm, pooled }: Pick<Processing, 'shapeScalesMm' | 'pooled'>): number {
+export function channelCount({
+  shapeScalesMm,
+  pooled,
+}: Pick<Processing, 'shapeScalesMm' | 'pooled'>): number {
   return (pooled ? 2 : 1) * (1 + channelsPerScale * shapeScalesMm.length);
 }
 

@@ -98,8 +98,13 @@ export async function trainAneurysmModel(
       prepare: (step) => batches.read(step),
       prepareAhead: recipe.sampling.hardNegativeShare === 0,
       loss({ images, labels, logitOffsets, shape }) {
-        const output = network.forward(networkInput(tf.tensor(images.values, images.shape), recipe.processing));
-        const logits = tf.add(voxelLogits(output, recipe.processing, { side: shape[1] }), tf.tensor(logitOffsets, [...shape, 1]));
+        const output = network.forward(
+          networkInput(tf.tensor(images.values, images.shape), recipe.processing),
+        );
+        const logits = tf.add(
+          voxelLogits(output, recipe.processing, { side: shape[1] }),
+          tf.tensor(logitOffsets, [...shape, 1]),
+        );
         const loss = weightedLoss(logits, tf.tensor(labels, [...shape, 1]), recipe.training);
         return { loss, outputs: { probabilities: tf.sigmoid(logits) } };
       },

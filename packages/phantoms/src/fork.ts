@@ -21,7 +21,11 @@ export function isAtFork(mask: LabelMap, point: WorldPoint): boolean {
   forEachPosition(around, (i, ...offset) => {
     const radiusMm = distanceBetween(offset, [0, 0, 0]);
     if (radiusMm < innerMm || radiusMm > outerMm) return;
-    shell[i] = Number(mask.data[nearestIndex(applyAffine(toVoxel, advance(point, offset, 1)), mask.size)] > 0);
+    shell[i] = Number(
+      mask.data[nearestIndex(applyAffine(toVoxel, advance(point, offset, 1)), mask.size)] > 0,
+    );
   });
-  return connectedComponents(labelMapOn(around, shell)).components.filter(({ voxels }) => voxels > 2).length > 2;
+  return (
+    connectedComponents(labelMapOn(around, shell)).components.filter(({ voxels }) => voxels > 2).length > 2
+  );
 }

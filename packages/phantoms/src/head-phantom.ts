@@ -114,7 +114,10 @@ export function renderHead({
     forEachInBall(grid, ball, (index) => (arteries.data[index] = arteryLabels.vessel));
   const sites = createRandom(siteSeed);
   const aneurysms = diametersMm.map((diameterMm) => {
-    const sac = drawSac(arteries, sites, { diameterMm, allowed: ({ dome }) => depthMm(head, ...dome) >= shallowestMm });
+    const sac = drawSac(arteries, sites, {
+      diameterMm,
+      allowed: ({ dome }) => depthMm(head, ...dome) >= shallowestMm,
+    });
     labelSac(arteries, sac);
     return { neck: sac.neck, dome: sac.dome };
   });

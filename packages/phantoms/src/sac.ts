@@ -90,7 +90,12 @@ function irregularSac(wall: WorldPoint, outward: Vec3, diameterMm: number, rando
 }
 
 /** A sac that stands on the wall met by walking from `inside` in a drawn direction, if the vessel is wide enough. */
-function proposeSac(mask: LabelMap, inside: WorldPoint, { diameterMm, shape }: SacOptions, random: Random): Sac | undefined {
+function proposeSac(
+  mask: LabelMap,
+  inside: WorldPoint,
+  { diameterMm, shape }: SacOptions,
+  random: Random,
+): Sac | undefined {
   const toVoxel = invertAffine(mask.affine);
   const heading = drawDirection(random);
   let wall = inside;
@@ -110,7 +115,12 @@ function proposeSac(mask: LabelMap, inside: WorldPoint, { diameterMm, shape }: S
   if (shape === 'irregular') return irregularSac(wall, outward, diameterMm, random);
   // Sinking the sac into its parent opens a neck between them.
   const neck = advance(wall, outward, -Math.min(1.2, 0.25 * diameterMm));
-  return { neck, dome: advance(neck, outward, diameterMm), roundness: drawUniform(random, 0.8, 1), lobes: [] };
+  return {
+    neck,
+    dome: advance(neck, outward, diameterMm),
+    roundness: drawUniform(random, 0.8, 1),
+    lobes: [],
+  };
 }
 
 /** Whether the sac lies in the grid, opens into its parent, and touches nothing that it may not. */

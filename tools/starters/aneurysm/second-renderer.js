@@ -107,7 +107,8 @@ export function renderBandLimited(mask, random, tissue) {
     for (const y of ys)
       for (const x of xs) {
         const real = tissue.data[(z * tissue.size[1] + y) * tissue.size[0] + x] + blood[i];
-        data[i++] = 100 * Math.sqrt((real + noise * drawNormal(random)) ** 2 + (noise * drawNormal(random)) ** 2);
+        data[i++] =
+          100 * Math.sqrt((real + noise * drawNormal(random)) ** 2 + (noise * drawNormal(random)) ** 2);
       }
   return volumeOn(grid, data);
 }

@@ -26,7 +26,8 @@ function addBall(mask, deep, random, taken) {
   const indexOf = ([x, y, z]) => (z * height + y) * width + x;
   const heading = perAxis(() => drawNormal(random));
   const start = [deep % width, Math.floor(deep / width) % height, Math.floor(deep / (width * height))];
-  const along = (voxels) => perAxis((axis) => start[axis] + (voxels * heading[axis]) / Math.hypot(...heading));
+  const along = (voxels) =>
+    perAxis((axis) => start[axis] + (voxels * heading[axis]) / Math.hypot(...heading));
   let toWall = 0;
   while (mask.data[indexOf(along(toWall).map(Math.round))]) toWall += 0.25;
 
@@ -67,6 +68,11 @@ export async function* testGrafts({ trees, head, seed }) {
       const ball = addBall(mask, deep[drawIndex(random, deep.length)][0], random, spheres);
       if (ball) spheres.push(ball);
     }
-    yield { name: patient, patient, scan: renderBandLimited(mask, random, head.tissue), pairs: spheres.map(pairOf) };
+    yield {
+      name: patient,
+      patient,
+      scan: renderBandLimited(mask, random, head.tissue),
+      pairs: spheres.map(pairOf),
+    };
   }
 }

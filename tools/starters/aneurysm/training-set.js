@@ -15,9 +15,19 @@ import {
 import { pairOf } from './cohort.js';
 import { drawDiameter, graftSacs, renderVaried } from './varied-renderer.js';
 
-const [cropsASac, sacCropMm] = [9, 42];
-const [cropsATree, treeCropMm, graftsACrop] = [8, 58, 6];
-const [headCrops, headCropMm, siphonCopies] = [30, 64, 8];
+/** Crops round each real sac and at drawn places in each tree, and the grafts tried on each. */
+const mixedPlan = {
+  bySac: { count: 9, sideMm: 42, grafts: 0 },
+  anywhere: { count: 8, sideMm: 58, grafts: 6 },
+  drawDiameter,
+};
+/** Sacs under 3 mm are the slowest to learn, so they get crops of their own. */
+const smallPlan = {
+  bySac: { count: 6, sideMm: 44, grafts: 3 },
+  anywhere: { count: 3, sideMm: 44, grafts: 6 },
+  drawDiameter: (random) => drawUniform(random, 1.5, 3),
+};
+const [headCrops, headCropMm, graftsAHeadCrop, siphonCopies] = [30, 64, 6, 8];
 /** The largest diameter overstates a long sac, whose sphere would then take in its parent. */
 const labelledShare = 0.85;
 
@@ -44,21 +54,28 @@ function drawVoxel({ data, size }, random, above) {
   }
 }
 
-const drawDiameters = (random, length) => Array.from({ length }, () => drawDiameter(random)).sort((a, b) => b - a);
+const drawDiameters = (random, length, draw = drawDiameter) =>
+  Array.from({ length }, () => draw(random)).sort((a, b) => b - a);
 
-async function* treeCrops({ name: patient, sacs, readMask }, tissue, seed) {
-  const [mask, random] = [await readMask(), createRandom(seed, crc32(patient))];
+async function* treeCrops({ name: patient, sacs, readMask }, tissue, random, plan) {
+  const mask = await readMask();
   const nearSac = ({ centre }) =>
-    applyAffine(invertAffine(mask.affine), centre.map((mm) => mm + drawUniform(random, -8, 8)));
+    applyAffine(
+      invertAffine(mask.affine),
+      centre.map((mm) => mm + drawUniform(random, -8, 8)),
+    );
   const crops = [
-    ...sacs.flatMap((sac) => Array.from({ length: cropsASac }, () => [nearSac(sac), sacCropMm, 0])),
-    ...Array.from({ length: cropsATree }, () => [drawVoxel(mask, random, 0), treeCropMm, graftsACrop]),
+    ...sacs.flatMap((sac) => Array.from({ length: plan.bySac.count }, () => [nearSac(sac), plan.bySac])),
+    ...Array.from({ length: plan.anywhere.count }, () => [drawVoxel(mask, random, 0), plan.anywhere]),
   ];
-  for (const [index, [voxel, sideMm, grafts]] of crops.entries()) {
+  for (const [index, [voxel, { sideMm, grafts }]] of crops.entries()) {
     const crop = cubeRound(mask, voxel, sideMm);
     const held = sacs.filter(({ centre, radiusMm }) => depthIn(crop, centre) > -radiusMm);
     if (held.some(({ centre }) => depthIn(crop, centre) < 1)) continue;
-    const { grafted, pairs } = graftSacs(crop, random, { diametersMm: drawDiameters(random, grafts), taken: held });
+    const { grafted, pairs } = graftSacs(crop, random, {
+      diametersMm: drawDiameters(random, grafts, plan.drawDiameter),
+      taken: held,
+    });
     const real = held.map(({ centre, radiusMm }) => pairOf({ centre, radiusMm: labelledShare * radiusMm }));
     const scan = renderVaried(grafted, random, tissue);
     yield { name: `${patient}-${index}`, patient, scan, pairs: [...real, ...pairs] };
@@ -75,7 +92,10 @@ function* realCrops(patient, scan, { copies, grafts, arteryLevel }, seed) {
       crop,
       Uint8Array.from(crop.data, (value) => value > arteryLevel),
     );
-    const { grafted, pairs } = graftSacs(crop, random, { diametersMm: drawDiameters(random, grafts), arteries });
+    const { grafted, pairs } = graftSacs(crop, random, {
+      diametersMm: drawDiameters(random, grafts),
+      arteries,
+    });
     yield { name: `${patient}-${index}`, patient, scan: grafted, pairs };
   }
 }
@@ -83,9 +103,22 @@ function* realCrops(patient, scan, { copies, grafts, arteryLevel }, seed) {
 export async function* trainingScans({ trees, head, siphon, seed }) {
   const halfOfBrightest = ({ data }) => percentiles(data, [99.99])[0] / 2;
   const [inHead, inSiphon] = [head.scan, siphon].map(halfOfBrightest);
-  yield* realCrops('head', head.scan, { copies: headCrops, grafts: graftsACrop, arteryLevel: 0.9 * inHead }, seed);
+  yield* realCrops(
+    'head',
+    head.scan,
+    { copies: headCrops, grafts: graftsAHeadCrop, arteryLevel: 0.9 * inHead },
+    seed,
+  );
   yield* realCrops('siphon', siphon, { copies: siphonCopies, grafts: 1, arteryLevel: 0.8 * inSiphon }, seed);
-  for (const tree of trees) yield* treeCrops(tree, head.tissue, seed);
+  for (const tree of trees)
+    yield* treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name)), mixedPlan);
+  yield* smallGraftScans({ trees, head, seed });
+}
+
+export async function* smallGraftScans({ trees, head, seed }) {
+  for (const tree of trees)
+    for await (const made of treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name), 1), smallPlan))
+      yield { ...made, name: `${made.name}-small` };
 }
 
 /** Each whole tree twice: as it is, and with grafts. */
@@ -93,7 +126,10 @@ export async function* validationScans({ trees, head, seed }) {
   for (const { name: patient, sacs, readMask } of trees) {
     const [mask, random] = [await readMask(), createRandom(seed, crc32(patient))];
     for (const grafts of [0, 16]) {
-      const { grafted, pairs } = graftSacs(mask, random, { diametersMm: drawDiameters(random, grafts), taken: sacs });
+      const { grafted, pairs } = graftSacs(mask, random, {
+        diametersMm: drawDiameters(random, grafts),
+        taken: sacs,
+      });
       const scan = renderVaried(grafted, random, head.tissue);
       yield { name: `${patient}-${grafts}`, patient, scan, pairs: [...sacs.map(pairOf), ...pairs] };
     }

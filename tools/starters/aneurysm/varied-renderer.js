@@ -1,7 +1,14 @@
 // Grafts and renders artery masks as unlike one another as scanners make them.
 import { sphereFromPoints } from '@tomokit/annotations';
 import { drawVariedMraLook, graftAneurysm, renderArteries } from '@tomokit/phantoms';
-import { applyAffine, distanceBetween, drawUniform, isTomokitError, perAxis, volumeOn } from '@tomokit/volume';
+import {
+  applyAffine,
+  distanceBetween,
+  drawUniform,
+  isTomokitError,
+  perAxis,
+  volumeOn,
+} from '@tomokit/volume';
 
 const apartMm = 6;
 const realTissueShare = 0.4;
@@ -29,7 +36,8 @@ export function graftSacs(target, random, { diametersMm, taken = [], arteries })
       const shape = random() < 0.75 ? 'irregular' : 'round';
       const { grafted, neck, dome } = graftAneurysm(target, random, { diameterMm, shape, arteries });
       const sphere = sphereFromPoints(neck, dome);
-      const gapTo = ({ centre, radiusMm }) => distanceBetween(centre, sphere.centre) - radiusMm - sphere.radiusMm;
+      const gapTo = ({ centre, radiusMm }) =>
+        distanceBetween(centre, sphere.centre) - radiusMm - sphere.radiusMm;
       if (spheres.some((other) => gapTo(other) < apartMm)) continue;
       target = grafted;
       pairs.push({ neck, dome });
@@ -45,7 +53,9 @@ export function graftSacs(target, random, { diametersMm, taken = [], arteries })
 export function placeTissue(tissue, mask, random) {
   const [from, to] = [middleOf(tissue), middleOf(mask)];
   const affine = tissue.affine.slice();
-  [15, 40, 10].forEach((mm, axis) => (affine[4 * axis + 3] += to[axis] - from[axis] + drawUniform(random, -mm, mm)));
+  [15, 40, 10].forEach(
+    (mm, axis) => (affine[4 * axis + 3] += to[axis] - from[axis] + drawUniform(random, -mm, mm)),
+  );
   return volumeOn({ size: tissue.size, affine }, tissue.data);
 }
 
