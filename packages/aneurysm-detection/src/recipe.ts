@@ -126,13 +126,17 @@ const trainingSchema = z.strictObject({
   schedule: z
     .enum(['constant', 'cosine'])
     .describe('cosine warms up for a twentieth of the steps, then decays to 0'),
+  optimiser: z
+    .enum(['adamw', 'muon'])
+    .optional()
+    .describe('By default adamw; muon moves the convolutions, and leaves the rest to AdamW'),
   adam: z
     .strictObject({
       beta1: decay.describe("The share of the gradient's running mean that a step keeps"),
       beta2: decay.describe('The same for its square'),
       epsilon: z.number().gt(0).describe('Added to the root of that square'),
     })
-    .describe('The optimiser'),
+    .describe('The settings of adamw'),
   weightDecay: weight.describe("AdamW's; 0 gives Adam"),
   normMomentum: share.describe("The share of batch norm's running statistics that a step keeps"),
   outputPrior: z.number().gt(0).lt(1).describe('The probability that the untrained network gives'),

@@ -7,6 +7,7 @@ import {
   type StepReport,
   constantRate,
   createAdamW,
+  createMuon,
   train,
   warmupCosineRate,
 } from '@tomokit/training';
@@ -83,7 +84,8 @@ export async function trainAneurysmModel(
   const steps = durationUnit === 'steps' ? duration : duration * batches.stepsPerEpoch;
 
   const network = loadUNet(initial, { momentum: normMomentum });
-  const optimiser = createAdamW(network.trainable, { ...adam, weightDecay });
+  const createOptimiser = recipe.training.optimiser === 'muon' ? createMuon : createAdamW;
+  const optimiser = createOptimiser(network.trainable, { ...adam, weightDecay });
   try {
     await train({
       variables: network.trainable,

@@ -3,6 +3,8 @@ import { largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { distanceBetween, scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
+import { weightedLoss } from '../src/loss.js';
+import { networkInput, networkMargin, voxelLogits } from '../src/network-pass.js';
 import { labelSacs, unjudged } from '../src/sac-label.js';
 import { shapeChannels } from '../src/shape-channels.js';
 import { paint } from './scans.js';
@@ -50,4 +52,43 @@ it('labels the blood in a sphere, and leaves the rest of it and its border unjud
     return mm <= 4.9 ? unjudged : 0;
   });
   expect(largestDifference(data, expected.data)).toBe(0);
+});
+
+it('labels the middle of a sac that blur has dimmed, and not only its bright parent', () => {
+  const image = paint([13, 13, 13], scalingAffine([0.5, 0.5, 0.5]), ([x]) => (x <= 2.5 ? 0.75 : 0.2));
+  const { data } = labelSacs(image, [{ centre: [3, 3, 3], radiusMm: 1 }]);
+  const xs = [...data.keys()].filter((i) => data[i] === 1).map((i) => 0.5 * (i % 13));
+  expect(xs.reduce((sum, x) => sum + x) / xs.length).toBeGreaterThan(2.75);
+});
+
+const pooled = { shapeScalesMm: [], voxelMm: 1, contextVoxels: 0, pooled: true };
+
+it('gives a pooled network the extremes of each block', async () => {
+  const values = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3];
+  expect([...(await networkInput(tf.tensor(values, [1, 4, 2, 2]), pooled).data())]).toEqual([9, -1, 9, -3]);
+});
+
+it.each([1, 2, 3, 4, 8])(
+  "puts a pooled network's output back in place, with a margin of %i",
+  async (margin) => {
+    // A block's value is the mean of its voxels' x + 10y + 100z, so each voxel must get its own.
+    const [whole, skipped] = [20, networkMargin(pooled, margin)];
+    const [blocks, side] = [whole / 2 - 2 * skipped, whole - 2 * margin];
+    const ramp = (length, step, first) =>
+      paint(
+        Array(3).fill(length),
+        scalingAffine(Array(3).fill(step), Array(3).fill(first)),
+        ([x, y, z]) => x + 10 * y + 100 * z,
+      ).data;
+    const output = tf.tensor(ramp(blocks, 2, 2 * skipped + 0.5), [1, blocks, blocks, blocks, 1]);
+    const logits = await voxelLogits(output, pooled, { side, marginVoxels: margin }).data();
+    expect(largestDifference(logits, ramp(side, 1, margin))).toBeLessThan(1e-3);
+  },
+);
+
+it('counts false alarms by patch, and leaves aneurysm voxels out of them', async () => {
+  const logits = tf.tensor([Math.log(Math.E ** 15 - 1), 30, -50, -50], [2, 1, 1, 2, 1]);
+  const targets = tf.tensor([0, 1, 0, 0], [2, 1, 1, 2, 1]);
+  const [loss] = await weightedLoss(logits, targets, { losses: { falseAlarm: 1 } }).data();
+  expect(loss).toBeCloseTo(Math.log(2) / 2, 5);
 });
