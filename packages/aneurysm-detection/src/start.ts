@@ -21,7 +21,11 @@ function recipeOfCard({ metadata }: ModelFile): AneurysmRecipe {
   const { preset = '', recipe } = metadata.card as { preset?: string; recipe?: Partial<AneurysmRecipe> };
   const named =
     aneurysmPresets[Object.hasOwn(aneurysmPresets, preset) ? (preset as AneurysmPresetName) : 'default'];
-  return { ...named, ...recipe, training: { ...named.training, ...recipe?.training } };
+  return {
+    ...named,
+    ...recipe,
+    training: { ...aneurysmPresets.paper.training, ...(recipe ?? named).training },
+  };
 }
 
 function baseRecipe({ preset, from }: StartOptions): AneurysmRecipe {

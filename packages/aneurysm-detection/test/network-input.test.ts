@@ -57,8 +57,8 @@ it('labels the blood in a sphere, and leaves the rest of it and its border unjud
 it('labels the middle of a sac that blur has dimmed, and not only its bright parent', () => {
   const image = paint([13, 13, 13], scalingAffine([0.5, 0.5, 0.5]), ([x]) => (x <= 2.5 ? 0.75 : 0.2));
   const { data } = labelSacs(image, [{ centre: [3, 3, 3], radiusMm: 1 }]);
-  const xs = [...data.keys()].filter((i) => data[i] === 1).map((i) => 0.5 * (i % 13));
-  expect(xs.reduce((sum, x) => sum + x) / xs.length).toBeGreaterThan(2.75);
+  const alongX = data.subarray(13 * (6 + 13 * 6)).slice(0, 13);
+  expect([...alongX]).toEqual([0, 0, unjudged, unjudged, 1, 1, 1, 1, 1, unjudged, unjudged, 0, 0]);
 });
 
 const pooled = { shapeScalesMm: [], voxelMm: 1, contextVoxels: 0, pooled: true };

@@ -63,7 +63,16 @@ export function brightnessModel(level, processing = {}) {
   const model = initAneurysmModel({
     preset: recipeWith('default', {
       network,
-      processing: { shapeScalesMm: [], contextVoxels: 0, ...processing },
+      processing: {
+        shapeScalesMm: [],
+        pooled: false,
+        voxelMm: 0.7,
+        contextVoxels: 0,
+        tileVoxels: 64,
+        marginVoxels: 8,
+        minVolumeMm3: 8,
+        ...processing,
+      },
     }),
   });
   const { weights } = model;
