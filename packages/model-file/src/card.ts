@@ -62,6 +62,35 @@ export function describeCard(card: Card): { heading: string; lines: string[] }[]
 }
 
 /**
+ * The card of an ensemble of models with these cards: the first's, with the credits, licences and warnings of all.
+ * A name or description stays only if they share it, and no member's results are the ensemble's.
+ */
+export function joinCards(cards: readonly object[]): object {
+  if (cards.length === 1) return cards[0];
+  const read = cards.map(readCard);
+  const texts = (key: Exclude<keyof Card, 'data' | 'results'>, separator: string) =>
+    [...new Set(read.flatMap((card) => card[key] || []))].join(separator) || undefined;
+  const sources = new Map(read.flatMap(({ data = [] }) => data).map((one) => [JSON.stringify(one), one]));
+  const names = texts('name', ', ');
+  const merged: Record<keyof Card, unknown> = {
+    name: undefined,
+    description: names && `An ensemble that includes ${names}.`,
+    intendedUse: texts('intendedUse', ' '),
+    licence: texts('licence', '; '),
+    basedOn: texts('basedOn', ', '),
+    data: sources.size > 0 ? [...sources.values()] : undefined,
+    results: undefined,
+  };
+  const changes = (key: keyof Card) =>
+    read.some(
+      (card) => JSON.stringify(card[key]) !== JSON.stringify(key === 'results' ? undefined : read[0][key]),
+    );
+  const changed = Object.entries(merged).filter(([key]) => changes(key as keyof Card));
+  const entries = Object.entries({ ...cards[0], ...Object.fromEntries(changed) });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/**
  * What the card of a model fine-tuned `from` another keeps of it: the credits, the licence and the warning. The
  * other's description and results are not true of the new weights.
  */

@@ -1,4 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
+import { joinCards } from './card.js';
 import type { ModelFile, ModelMetadata } from './model.js';
 import { trainingScansOf } from './training-scans.js';
 import type { Weights } from './weights.js';
@@ -45,7 +46,7 @@ export function loadMembers<Network extends { dispose(): void }>(
 
 /**
  * One model whose members are those of `models`, which must have the same task, architecture and labels, and the
- * same preprocessing and threshold unless those are given. Its card lists the training scans of them all.
+ * same preprocessing and threshold unless those are given. Its card has the credits and training scans of them all.
  */
 export function joinModels(models: readonly ModelFile[], own: EnsembleMetadata = {}): ModelFile {
   const members = models.flatMap(modelMembers);
@@ -57,7 +58,8 @@ export function joinModels(models: readonly ModelFile[], own: EnsembleMetadata =
     throw new TomokitError('bad-input', `these models cannot be joined: they differ in their ${key}`);
   }
   const scans = members.map(trainingScansOf).filter((list) => list !== undefined);
-  const { preprocessing = first.preprocessing, threshold = first.threshold, card = first.card } = own;
+  const { preprocessing = first.preprocessing, threshold = first.threshold } = own;
+  const card = own.card ?? joinCards(models.map(({ metadata }) => metadata.card));
   const metadata = {
     ...first,
     preprocessing,

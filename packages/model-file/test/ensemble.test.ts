@@ -21,6 +21,22 @@ const member = (value, changes = {}) => ({
   },
   weights: { 'a/bias': { shape: [1], data: Float32Array.of(value) } },
 });
+
+it("credits every member's data and licence, and claims no member's name or results", () => {
+  const credits = { intendedUse: 'Research.', licence: 'CC BY-SA 4.0', data: [{ name: 'Heads' }] };
+  const results = [{ test: 'Dice', result: '0.9' }];
+  const starter = member(1, { card: { name: 'starter', description: 'Good.', results, ...credits } });
+  const own = member(2, { card: {} });
+  const cardOf = (...models) => joinModels(models).metadata.card;
+  for (const card of [cardOf(starter, own), cardOf(own, starter)])
+    expect(card).toStrictEqual({ description: 'An ensemble that includes starter.', ...credits });
+  const other = member(3, { card: { licence: 'MIT', data: [{ name: 'Heads' }, { name: 'Necks' }] } });
+  expect(cardOf(starter, other)).toMatchObject({ licence: 'CC BY-SA 4.0; MIT', data: { length: 2 } });
+  expect(cardOf(starter)).toStrictEqual(starter.metadata.card);
+  const free = { description: 'Ours,\nall ours', data: 'free text', seed: 1 };
+  expect(cardOf(member(1, { card: free }), member(2, { card: free }))).toStrictEqual(free);
+});
+
 const valuesOf = (model) => modelMembers(model).map(({ weights }) => weights['a/bias'].data[0]);
 
 it('reads version 2 as it was first written', () => {
