@@ -30,6 +30,12 @@ it.each([
   expect((await run({ scan: uniformValues([1, 1, 8, 8, 8], 0, 1) })).data.every(Number.isFinite)).toBe(true);
 });
 
+it.each(['aneurysm-starter', 'organs-starter'])('model export takes the name %s', async (name) => {
+  const onnx = join(scratchFolder(), 'starter.onnx');
+  expect((await tomokit('model', 'export', name, '--onnx', onnx)).status).toBe(0);
+  await expect(loadOnnx(readFileSync(onnx))).resolves.toBeDefined();
+});
+
 it('model export replaces neither its input nor another file', async () => {
   const { model, onnx } = await freshModel('aneurysm');
   writeFileSync(onnx, 'notes');

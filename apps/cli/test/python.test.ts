@@ -44,35 +44,47 @@ async function exportAs(path, { metadata, weights }, members = 1) {
   return model;
 }
 
-function smallAneurysmModel(name, network = {}) {
+function smallAneurysmModel(name, network = {}, keptVoxels = 26) {
   const preset = structuredClone(aneurysmPresets[name]);
   Object.assign(preset.network, network);
   Object.assign(preset.processing, {
     skullStrip: 'none',
-    tileVoxels: 2 * preset.processing.marginVoxels + 26,
+    tileVoxels: 2 * preset.processing.marginVoxels + keptVoxels,
   });
   return initAneurysmModel({ preset });
 }
 
 it.each([
-  ['default', {}, 1],
-  ['paper', { baseWidth: 2 }, 2],
-])("the page's code gives detect's probabilities for %s", async (preset, network, members) => {
-  const { at, head } = await smallData();
-  await exportAs(at('aneurysm'), smallAneurysmModel(preset, network), members);
-  await writeVolume(at('stripped.nii.gz'), head);
-  await writeVolume(at('mask.nii.gz'), labelMapOn(head, new Uint8Array(head.data.length).fill(1)));
-  const options = ['--model', at('aneurysm.safetensors'), '--out', at('ours'), '--all-tiles', '--threads', 1];
-  expect((await tomokit('detect', at('head.nii.gz'), ...options)).status).toBe(0);
-  const ours = await readVolume(at('ours', 'head', 'probability.nii.gz'));
-  const [low, high] = valueRange(ours.data);
-  expect(high - low).toBeGreaterThan(0.02);
-  for (const heading of ['Aneurysms in onnxruntime', 'Aneurysms in PyTorch']) {
-    await runPython(at(), codeUnder('python', heading, 'A whole angiogram'));
-    const theirs = await readVolume(at('probability.nii.gz'));
-    expect(largestDifference(theirs.data, ours.data), heading).toBeLessThan(1e-4);
-  }
-});
+  ['default', 26, {}, 1],
+  ['default', 27, {}, 2],
+  ['paper', 26, { baseWidth: 2 }, 2],
+])(
+  "the page's code gives detect's probabilities for %s, keeping %i",
+  async (preset, kept, network, members) => {
+    const { at, head } = await smallData();
+    await exportAs(at('aneurysm'), smallAneurysmModel(preset, network, kept), members);
+    await writeVolume(at('stripped.nii.gz'), head);
+    await writeVolume(at('mask.nii.gz'), labelMapOn(head, new Uint8Array(head.data.length).fill(1)));
+    const options = [
+      '--model',
+      at('aneurysm.safetensors'),
+      '--out',
+      at('ours'),
+      '--all-tiles',
+      '--threads',
+      1,
+    ];
+    expect((await tomokit('detect', at('head.nii.gz'), ...options)).status).toBe(0);
+    const ours = await readVolume(at('ours', 'head', 'probability.nii.gz'));
+    const [low, high] = valueRange(ours.data);
+    expect(high - low).toBeGreaterThan(0.02);
+    for (const heading of ['Aneurysms in onnxruntime', 'Aneurysms in PyTorch']) {
+      await runPython(at(), codeUnder('python', heading, 'A whole angiogram'));
+      const theirs = await readVolume(at('probability.nii.gz'));
+      expect(largestDifference(theirs.data, ours.data), heading).toBeLessThan(1e-4);
+    }
+  },
+);
 
 it("the page's code gives segment's labels", async () => {
   const { at, body } = await smallData();

@@ -8,7 +8,7 @@ import { cropVolume, valueRange } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { aneurysmPresets, initAneurysmModel, joinAneurysmModels } from '../src/index.js';
 import { aneurysmModelToOnnx } from '../src/onnx.js';
-import { shapeChannels } from '../src/shape-channels.js';
+import { networkInput, voxelLogits } from '../src/network-pass.js';
 import { vesselCase } from './scans.js';
 
 beforeAll(() => useTestBackend());
@@ -36,8 +36,12 @@ async function expectOurProbabilities(model, innerSizes) {
   for (const [batch, ...inner] of innerSizes) {
     const sides = inner.map((side) => side + 2 * preprocessing.contextVoxels);
     const scan = tiles(batch, sides);
-    const channels = shapeChannels(tf.tensor(scan.data, [batch, ...sides]), preprocessing);
-    const each = networks.map((network) => tf.reshape(tf.sigmoid(network.predict(channels)), [-1]));
+    const input = networkInput(tf.tensor(scan.data, [batch, ...sides]), preprocessing);
+    const each = networks.map((network) => {
+      // `voxelLogits` gives a cube.
+      const logits = voxelLogits(network.predict(input), preprocessing, { side: Math.max(...inner) });
+      return tf.reshape(tf.sigmoid(tf.slice(logits, [0, 0, 0, 0, 0], [batch, ...inner, 1])), [-1]);
+    });
     const expected = await tf.mean(tf.stack(each), 0).data();
     const [low, high] = valueRange(expected);
     expect(high - low).toBeGreaterThan(0.02);
@@ -54,6 +58,7 @@ it.each(Object.keys(aneurysmPresets))(
     expectOurProbabilities(modelOf(preset), [
       [1, 8, 8, 16],
       [2, 7, 6, 8],
+      [1, 11, 9, 13],
     ]),
 );
 

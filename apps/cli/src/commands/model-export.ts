@@ -4,7 +4,7 @@ import type { OnnxExport, OnnxPort } from '@tomokit/model-file/onnx';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import { protectInputs } from '../files.js';
 import { readModel } from '../models.js';
-import { example, jsonOption } from '../options.js';
+import { example, jsonOption, modelHelp } from '../options.js';
 import { printResult } from '../output.js';
 import { writeOnce } from '../write-once.js';
 
@@ -28,10 +28,10 @@ const linesOf = (kind: string, ports: readonly OnnxPort[]): string[] =>
 export function exportCommand(): Command<[string], { onnx: string; json?: true }> {
   return new Command('export')
     .description('write a model as ONNX, with its preprocessing, labels and card in the metadata')
-    .argument('<model>', "a model file, or a packaged model's name")
+    .argument('<model>', modelHelp('aneurysm-starter'))
     .requiredOption('--onnx <file>', 'the ONNX file to write')
     .addOption(jsonOption)
-    .addHelpText('after', example('tomokit model export run/model.safetensors --onnx model.onnx'))
+    .addHelpText('after', example('tomokit model export aneurysm-starter --onnx aneurysm.onnx'))
     .action(async (name, options) => {
       const model = await readModel(name);
       protectInputs([model.path], [options.onnx]);
