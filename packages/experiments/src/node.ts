@@ -5,7 +5,7 @@ export { evaluateAneurysms } from './node/evaluate-aneurysms.js';
 export type { OrganEvaluationOptions, ScoredMaps } from './node/evaluate-organs.js';
 export { evaluateOrgans } from './node/evaluate-organs.js';
 export type { Study, StudyDesign } from './node/open-study.js';
-export { openStudy } from './node/open-study.js';
+export { openStudy, readStudyRecord } from './node/open-study.js';
 export { runLocally } from './node/run-locally.js';
 export { scorePatches } from './node/score-patches.js';
 export type { SlurmOptions, SlurmWork } from './node/slurm.js';

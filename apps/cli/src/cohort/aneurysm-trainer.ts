@@ -25,11 +25,12 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
   const { steps, epochs } = choice;
   const name = choice.preset === undefined ? undefined : choosePreset(aneurysmPresets, choice.preset);
   const start = () => aneurysmRecipeFor({ preset: name, from });
-  const base = from ? await aboutFile(from.path, start) : start();
+  const named = from ? await aboutFile(from.path, start) : start();
+  const base = (choice.base as AneurysmRecipe | undefined) ?? named;
   const check = (preset: AneurysmRecipe) => aneurysmRecipeFor({ preset, from });
   const changed = await changeRecipe(base, choice, schema, check);
   const shared = {
-    preset: isDeepStrictEqual(changed, base) ? name : changed,
+    preset: isDeepStrictEqual(changed, named) ? name : changed,
     from,
     steps,
     epochs,
@@ -41,6 +42,7 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
     load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
   });
   return {
+    base,
     recipe,
     schema,
     from,

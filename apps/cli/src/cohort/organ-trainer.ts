@@ -19,9 +19,12 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
   if (from) {
     const own = await aboutFile(from.path, () => organPresetOf(from));
     const card: Partial<OrganPreset> = from.metadata.card;
-    const { training = own.training } = choice.preset ? base : card;
+    // As in the library, `default` is that of the model's own network.
+    const named = name === 'default' ? own : base;
+    const { training = own.training } = choice.preset ? named : card;
     base = { ...own, training } as OrganPreset;
   }
+  if (choice.base) base = { labels: base.labels, ...choice.base } as OrganPreset;
   const schema = organPresetSchema.options.find((branch) => branch.safeParse(base).success);
   if (!schema) {
     throw new TomokitError('bad-argument', 'give a --preset that is for the network of this model', {
@@ -33,7 +36,7 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
     if (!from || isDeepStrictEqual({ ...preset, training: base.training }, base)) return;
     throw new TomokitError('bad-input', 'fine-tuning cannot change architecture or preprocessing');
   });
-  return { schema, recipe, preset: isDeepStrictEqual(recipe, organPresets[name]) ? name : recipe };
+  return { schema, base, recipe, preset: isDeepStrictEqual(recipe, organPresets[name]) ? name : recipe };
 }
 
 /** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
@@ -47,7 +50,7 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
   } = await import('@tomokit/organ-segmentation');
   const { readVolume } = await import('@tomokit/volume-io/node');
   const { steps, epochs } = choice;
-  const { schema, recipe, preset } = await chooseRecipe(choice, from);
+  const { schema, base, recipe, preset } = await chooseRecipe(choice, from);
   const known = from?.metadata.labels ?? [];
 
   async function sourcesOf(cases: readonly Case[]) {
@@ -64,6 +67,7 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
   }
 
   return {
+    base,
     recipe: { ...recipe, labels: undefined },
     schema,
     from,

@@ -4,10 +4,14 @@ import type { ZodType, core } from 'zod';
 export interface RecipeChoice {
   /** Default: `default`, or the recipe of the model to fine-tune. */
   readonly preset?: string;
+  /** The preset's settings as a run or study began with them, in place of today's. */
+  readonly base?: object;
   /** A YAML or JSON file of the settings that differ from the preset. */
   readonly config?: string;
   /** Further changes, of the same form, which win over the file's. */
   readonly changes?: object;
+  /** Makes a variant of the changed recipe. Unlike `changes`, it can drop a setting. */
+  readonly vary?: (recipe: object) => object;
 }
 
 type Settings = Record<string, unknown>;
@@ -87,7 +91,7 @@ function applyChanges<Recipe>(base: Recipe, changes: object, schema: ZodType, li
 /** The recipe with the file's and the caller's changes. `check` throws for what the schema cannot see. */
 export async function changeRecipe<Recipe>(
   base: Recipe,
-  { config, changes }: RecipeChoice,
+  { config, changes, vary }: RecipeChoice,
   schema: ZodType,
   check: (recipe: Recipe) => unknown,
 ): Promise<Recipe> {
@@ -99,5 +103,5 @@ export async function changeRecipe<Recipe>(
     });
   }
   if (changes) check((recipe = applyChanges(recipe, changes, schema)));
-  return recipe;
+  return vary ? (vary(recipe as object) as Recipe) : recipe;
 }

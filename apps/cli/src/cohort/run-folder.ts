@@ -60,7 +60,7 @@ export async function earlierRun(out: string): Promise<RunRecord | undefined> {
   return record && existsSync(files.checkpoint) ? { ...record, result: undefined } : undefined;
 }
 
-export interface RunWork extends RunIdentity, TaskOptions {
+export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets'>, TaskOptions {
   readonly out: string;
   readonly seed: number;
   readonly checkpointSeconds?: number;
@@ -78,7 +78,7 @@ export interface RunWork extends RunIdentity, TaskOptions {
 async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
   const { getBackend } = await import('@tensorflow/tfjs-core');
   const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
-  const { settings, cases, trainer, earlier: { starts = [] } = {} } = work;
+  const { settings, presets, cases, trainer, earlier: { starts = [] } = {} } = work;
   const files = runFiles(work.out);
   const start = {
     at: new Date().toISOString(),
@@ -93,7 +93,7 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
     if (was !== start[key])
       printNote(`warning: this run last used ${key} ${was}, so rounding may differ now`);
   }
-  const record = { settings, cases, starts: [...starts, start] };
+  const record = { settings, presets, cases, starts: [...starts, start] };
   const { split, splitFile = '' } = work;
   const savesSplit = split && fileIdentity(splitFile) !== fileIdentity(files.split);
   if (savesSplit) protectOthersFiles([files.split], files.record);

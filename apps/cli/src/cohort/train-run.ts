@@ -5,6 +5,7 @@ import { withInterrupts } from '../interrupts.js';
 import type { TaskName } from '../options.js';
 import { countOf, printNote } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
+import { keptPreset, keptPresetNote, presetKey } from './kept-preset.js';
 import { advanceRun, earlierRun, lockRun, runFiles } from './run-folder.js';
 import { changedCases, changedSettings, refuseChanges } from './run-record.js';
 import { type TrainerChoice, createTrainer } from './trainers.js';
@@ -29,6 +30,15 @@ export interface RunResult {
   readonly seconds: number;
 }
 
+/** What a run's settings hold beside its recipe. */
+const commandKeys = ['task', 'seed', 'steps', 'epochs', 'fold', 'folds', 'from'];
+
+async function presetOfRun(task: TaskName, options: RunOptions): Promise<object | undefined> {
+  const earlier = await earlierRun(options.out);
+  const recipe = Object.entries(earlier?.settings ?? {}).filter(([key]) => !commandKeys.includes(key));
+  return keptPreset(task, options, earlier && { ...earlier, recipe: Object.fromEntries(recipe) });
+}
+
 async function runOnce(
   task: TaskName,
   dataset: string,
@@ -36,7 +46,8 @@ async function runOnce(
 ): Promise<RunResult> {
   const startMs = performance.now();
   const { out, seed, steps, epochs, fold, folds, signal } = options;
-  const trainer = await createTrainer(task, options);
+  const base = options.base ?? (await presetOfRun(task, options));
+  const trainer = await createTrainer(task, { ...options, base });
   const settings = { task, seed, steps, epochs, fold, folds, from: trainer.from?.sha256, ...trainer.recipe };
   let lock: FolderLock | undefined;
   async function claim() {
@@ -58,6 +69,7 @@ async function runOnce(
     const cases = await hashCases(entries, options);
     const { earlier } = claimed ?? (await claim());
     if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));
+    if (base) printNote(`note: ${keptPresetNote}`);
     if (earlier?.result) printNote(`${out}: this run has already finished`);
     const result =
       earlier?.result ??
@@ -67,6 +79,7 @@ async function runOnce(
         earlier,
         trainer,
         settings,
+        presets: { [presetKey(options)]: trainer.base },
         entries,
         cases,
         split,

@@ -29,6 +29,8 @@ interface TrainerOptions extends TaskOptions {
 
 /** Joins a data set's files to a pipeline's training. */
 export interface Trainer extends ReferenceReader {
+  /** The preset's settings, before any change. */
+  readonly base: object;
   /** With every change made. */
   readonly recipe: object;
   readonly schema: ZodType;

@@ -3,6 +3,7 @@ import type { Fold } from '@tomokit/experiments';
 import type { Study } from '@tomokit/experiments/node';
 import { aboutFile } from '@tomokit/volume';
 import { datasetOptions } from '../cohort/dataset-options.js';
+import { keptPreset, presetKey } from '../cohort/kept-preset.js';
 import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
 import { readModel } from '../models.js';
 import type { TaskName } from '../options.js';
@@ -13,7 +14,7 @@ import type { StudyOptions } from './options.js';
 export interface Variant {
   readonly name: string;
   readonly description: string;
-  readonly choice: Pick<TrainerChoice, 'preset' | 'config' | 'changes' | 'from'>;
+  readonly choice: Pick<TrainerChoice, 'preset' | 'config' | 'changes' | 'vary' | 'from'>;
 }
 
 /** A training and the prediction of its held-out cases: one task. */
@@ -27,6 +28,8 @@ export interface Run {
 export interface Arm {
   readonly variant: Variant;
   readonly seed: number;
+  /** The preset's settings as the study began with them, if they have changed since. */
+  readonly base?: object;
   readonly recipe: object;
   readonly runs: readonly Run[];
   readonly predictions: string;
@@ -47,6 +50,25 @@ export interface Plan extends StudyRequest, Study {
 
 export const tasksIn = (out: string): string => join(out, 'tasks');
 
+/** The variants' recipes and presets as a study stores them, and the `bases` of those whose preset has changed. */
+async function chooseRecipes({ task, variants, options: { out, steps, epochs } }: StudyRequest) {
+  const earlier = await (await import('@tomokit/experiments/node')).readStudyRecord(out);
+  const [recipes, presets, bases]: Record<string, object>[] = [{}, {}, {}];
+  const stored = (earlier?.recipes ?? {}) as Partial<Record<string, object>>;
+  const [sibling] = Object.values(stored);
+  for (const variant of variants) {
+    const [name, choice] = [variant.name || 'recipe', { ...variant.choice, steps, epochs }];
+    // A variant that joins later follows from any other.
+    const recipe = stored[name] ?? (sibling && choice.vary?.(sibling));
+    const base = await keptPreset(task, choice, earlier && { ...earlier, recipe });
+    const trainer = await createTrainer(task, { ...choice, base });
+    recipes[name] = trainer.recipe;
+    presets[presetKey(choice)] = trainer.base;
+    if (base) bases[variant.name] = base;
+  }
+  return { recipes, presets, bases };
+}
+
 /** Begins the study, or checks that the one in the folder is the same. Every task and the gathering do so too. */
 export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { command, task, dataset, variants, seeds, options } = request;
@@ -55,9 +77,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { openStudy } = await import('@tomokit/experiments/node');
   const { trainingScansOf } = await import('@tomokit/model-file');
   const from = options.from === undefined ? undefined : await readModel(options.from, task);
-  const recipes: Record<string, object> = {};
-  for (const { name, choice } of variants)
-    recipes[name || 'recipe'] = (await createTrainer(task, { ...choice, steps, epochs })).recipe;
+  const { recipes, presets, bases } = await chooseRecipes(request);
   const { cases, findings = [] } = await readDataset(dataset, await datasetOptions(options));
   const reference =
     task === 'aneurysm'
@@ -71,6 +91,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     seed,
     splitFile,
     recipes,
+    presets,
     trainingScans: from && trainingScansOf(from),
     settings: { command, task, steps, epochs, from: from?.sha256 },
   };
@@ -91,6 +112,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     return {
       variant,
       seed,
+      base: bases[variant.name],
       recipe: recipes[variant.name || 'recipe'],
       runs,
       predictions: join(out, own, 'predictions'),

@@ -2,19 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import { TomokitError } from '@tomokit/volume';
 import { isSettings } from '../cohort/recipe.js';
-import { createTrainer } from '../cohort/trainers.js';
 import { choosePreset } from '../models.js';
 import type { TaskName } from '../options.js';
 import type { StudyOptions } from './options.js';
 import type { Variant } from './plan.js';
 
 async function aneurysmVariants({ preset, config }: StudyOptions): Promise<Variant[]> {
-  const { aneurysmAblation } = await import('@tomokit/aneurysm-detection');
-  const { recipe: base } = await createTrainer('aneurysm', { preset, config });
-  return aneurysmAblation(base as AneurysmRecipe).map(({ recipe, ...variant }) => ({
-    ...variant,
-    choice: { preset, changes: recipe },
-  }));
+  const { aneurysmAblation, aneurysmPresets } = await import('@tomokit/aneurysm-detection');
+  return aneurysmAblation(aneurysmPresets.default).map(({ name, description }, i) => {
+    const vary = (base: object) => aneurysmAblation(base as AneurysmRecipe)[i].recipe;
+    return { name, description, choice: { preset, config, ...(name !== 'base' && { vary }) } };
+  });
 }
 
 /** The settings of `recipe` that differ from those of `base`, so that `--config` decides all the others. */

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { startBackend } from '../backend.js';
 import { readRecord } from '../cohort/case-folder.js';
 import { toInput } from '../cohort/inputs.js';
+import { keptPresetNote } from '../cohort/kept-preset.js';
 import { type CohortShare, assertAllDone, predictShare } from '../cohort/predict.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { readRunRecord } from '../cohort/run-record.js';
@@ -23,6 +24,7 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
   const trained = await trainRun(task, dataset, {
     ...arm.variant.choice,
     ...{ steps, epochs, labels, resample, signal },
+    base: arm.base,
     out: run.folder,
     seed: arm.seed,
     cases: run.fold.train,
@@ -108,6 +110,7 @@ export function studyWork(request: StudyRequest, words: readonly string[], steps
     async plan() {
       const plan = await planStudy(request);
       for (const { severity, message } of plan.findings) printNote(`${severity}: ${message}`);
+      if (plan.arms.some(({ base }) => base)) printNote(`note: ${keptPresetNote}`);
       printNote(describeSplit(plan));
       await steps.check(plan);
       const unfinished: string[] = [];

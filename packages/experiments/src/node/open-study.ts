@@ -33,6 +33,8 @@ export interface StudyDesign extends SplitChoice {
   readonly settings: object;
   /** Each variant's recipe. A later call may name other variants, but may not change one. */
   readonly recipes: Readonly<Record<string, unknown>>;
+  /** What the recipes were made from, by name. The first of each name is kept for `readStudyRecord`. */
+  readonly presets?: Readonly<Record<string, object>>;
 }
 
 export interface Study {
@@ -46,9 +48,14 @@ const section = z.record(z.string(), z.unknown());
 const recordSchema = z.object({
   settings: section,
   recipes: section,
+  presets: z.record(z.string(), section).optional(),
   cases: z.array(surveyedSchema),
   split: section,
 });
+
+/** The `study.json` in a folder, if there is one. */
+export const readStudyRecord = (out: string): Promise<z.infer<typeof recordSchema> | undefined> =>
+  readStored(join(out, 'study.json'), recordSchema);
 
 const contentsOf = (cases: readonly SurveyedCase[]) =>
   Object.fromEntries(cases.map(({ name, scan, reference }) => [name, { scan, reference }]));
@@ -84,7 +91,7 @@ export async function openStudy(
 ): Promise<Study> {
   const { out, column, fallback, folds, by, seed, splitFile } = design;
   const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
-  const earlier = await readStored(recordPath, recordSchema);
+  const earlier = await readStudyRecord(out);
   if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
     throw new TomokitError('bad-argument', 'this holds other files, and no study: choose another --out', {
       file: out,
@@ -117,7 +124,9 @@ export async function openStudy(
   const split = (splitFile === undefined ? (own ?? saved) : saved) ?? drawSplit(tied, column, design);
   await aboutFile(split === saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));
 
-  const record = { settings, recipes, cases: surveyed, split: Object.fromEntries(split) };
+  // A study that began without presets has no way to learn what they were.
+  const presets = earlier ? earlier.presets && { ...design.presets, ...earlier.presets } : design.presets;
+  const record = { settings, recipes, presets, cases: surveyed, split: Object.fromEntries(split) };
   if (earlier) refuseChange(out, 'folds', earlier.split, record.split);
   if (firstChange(earlier, record)) await writeStored(recordPath, record);
   if (!existsSync(splitPath)) await writeSplit(splitPath, split);

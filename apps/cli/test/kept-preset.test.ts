@@ -1,0 +1,114 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { aneurysmPresets } from '@tomokit/aneurysm-detection';
+import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { initOrganModel, organPresets } from '@tomokit/organ-segmentation';
+import { useTestBackend } from '@tomokit/testing/backends';
+import { describe, expect, it } from 'vitest';
+import { trainRun } from '../src/cohort/train-run.js';
+import { createTrainer } from '../src/cohort/trainers.js';
+import { planStudy } from '../src/study/plan.js';
+import { chooseVariants } from '../src/study/variants.js';
+import { capture, tomokit } from './run-tomokit.js';
+import { smallCohort } from './small-cohort.js';
+
+const presetsOf = { aneurysm: aneurysmPresets, organs: organPresets };
+const { tiny } = aneurysmPresets;
+const formerDefault = { ...tiny, threshold: 0.6, network: { baseWidth: 4, levels: 2 } };
+
+/** Does `work` as a release with another `default` would. */
+async function withDefault(task, preset, work) {
+  const today = presetsOf[task].default;
+  presetsOf[task].default = preset;
+  return work().finally(() => (presetsOf[task].default = today));
+}
+
+async function planned(at, task, { variants: list, ...given } = {}) {
+  const options = { out: at('study'), seed: 0, steps: 1, folds: 2, ...given };
+  const variants = list
+    ? await chooseVariants(task, options, list)
+    : [{ name: '', choice: { preset: options.preset, config: options.config } }];
+  const request = { command: 'ablate', task, dataset: at('manifest.csv'), variants, seeds: [0], options };
+  return (await capture(() => planStudy(request))).status.arms.map(({ recipe }) => recipe);
+}
+
+describe.each([true, false])('after default has changed, with the preset on record: %s', (isRecorded) => {
+  function age(path) {
+    const record = JSON.parse(readFileSync(path, 'utf8'));
+    if (!isRecorded) writeFileSync(path, JSON.stringify({ ...record, presets: undefined }));
+  }
+
+  it('a run ends as it began, and refuses what the user changed', async () => {
+    const { at } = await smallCohort();
+    const config = (rate) => writeFileSync(at('rate.yaml'), `training: { rate: ${rate} }`);
+    config(0.002);
+    await useTestBackend();
+    const stop = new AbortController();
+    const watch = setInterval(() => existsSync(at('run/checkpoint.safetensors')) && stop.abort());
+    const options = { out: at('run'), config: at('rate.yaml'), cases: ['p0'], steps: 6, seed: 0 };
+    const begin = () => trainRun('aneurysm', at('manifest.csv'), { ...options, signal: stop.signal });
+    await expect(withDefault('aneurysm', formerDefault, () => capture(begin))).rejects.toThrow();
+    clearInterval(watch);
+    age(at('run/run.json'));
+
+    const words = [
+      'aneurysm',
+      at('manifest.csv'),
+      '--only=p0',
+      '--steps=6',
+      '--out',
+      at('run'),
+      '--threads=1',
+    ];
+    const train = (...more) => tomokit('train', ...words, '--config', at('rate.yaml'), ...more);
+    expect((await train()).stderr).toMatch(/settings that it began with.*Resuming after step/s);
+    expect(decodeModel(readFileSync(at('run/model.safetensors'))).metadata.threshold).toBe(0.6);
+    age(at('run/run.json'));
+    expect((await train()).stderr).toContain('has already finished');
+    expect((await train('--preset=paper')).stderr).toContain('begun with other settings');
+    if (isRecorded) expect((await tomokit('train', ...words)).stderr).toContain('training.rate was 0.002');
+    config(0.003);
+    expect((await train()).stderr).toMatch(/--out:\n {2}training.rate was 0.002, and is now 0.003\n$/);
+  });
+
+  it('an ablation keeps its recipes, and makes a later variant from the same preset', async () => {
+    const { at } = await smallCohort();
+    const [model0, model1] = await withDefault('aneurysm', formerDefault, async () => {
+      await planned(at, 'aneurysm', { variants: 'Model1' });
+      return planned(at, 'aneurysm', { variants: 'Model0,Model1', out: at('whole') });
+    });
+    age(at('study/study.json'));
+    expect(await planned(at, 'aneurysm', { variants: 'Model0' })).toEqual([model0]);
+    expect(await planned(at, 'aneurysm', { variants: 'Model1' })).toEqual([model1]);
+    await expect(planned(at, 'aneurysm', { variants: 'Model1', preset: 'paper' })).rejects.toThrow('differs');
+  });
+
+  it("a study of organs keeps its network, and that network's --config", async () => {
+    const { at } = await smallCohort('organs');
+    const config = at('small.yaml');
+    writeFileSync(config, 'architecture: { gridSize: 16, width: 8 }');
+    const begun = await withDefault('organs', organPresets.sconet, () => planned(at, 'organs', { config }));
+    age(at('study/study.json'));
+    expect(await planned(at, 'organs', { config })).toEqual(begun);
+  });
+
+  it('a study of another preset is not taken for one of default', async () => {
+    const { at } = await smallCohort();
+    await planned(at, 'aneurysm', { preset: 'tiny' });
+    age(at('study/study.json'));
+    await expect(planned(at, 'aneurysm')).rejects.toThrow('began with other settings');
+  });
+});
+
+it('gives the variants of an ablation no loss of the preset', async () => {
+  const { at } = await smallCohort();
+  const recipes = await planned(at, 'aneurysm', { variants: 'Model0,Model1,kappa' });
+  const used = recipes.map(({ training: { losses } }) => Object.keys(losses).filter((name) => losses[name]));
+  expect(used).toEqual([['crossEntropy'], ['focal'], ['kappa']]);
+});
+
+it("fine-tunes a SCONet with --preset default, as that network's own", async () => {
+  const { at } = await smallCohort('organs');
+  writeFileSync(at('model'), encodeModel(initOrganModel({ preset: 'tiny' })));
+  const { recipe } = await createTrainer('organs', { from: at('model'), preset: 'default' });
+  expect(recipe.training).toEqual(organPresets.sconet.training);
+});
