@@ -10,8 +10,9 @@ cd "$(dirname "$0")/.."
 runtime="$pack/runtime-$( (node --version && cat package-lock.json) | sha256sum | cut -c1-12).tar.xz"
 if [ ! -e "$runtime" ]; then
   rm -f "$pack"/runtime-*
-  roots='.workspace, #vitest, #prettier, #fast-check, #@tensorflow/tfjs-layers'
-  npm query ":is($roots):not(.workspace), :is($roots) *:not(.workspace)" |
+  # Not what only the viewer is built from.
+  roots='.workspace:not([name$=viewer]) > *:not(.workspace), #vitest, #prettier, #fast-check, #@tensorflow/tfjs-layers'
+  npm query ":is($roots), :is($roots) *" |
     node -p 'JSON.parse(fs.readFileSync(0)).map(({ location }) => location).join("\n")' |
     xargs -I{} find {} -type f -not -path '{}/node_modules/*' |
     grep -Ev '\.(map|md|d\.[cm]?ts)$|^node_modules/webgpu/dist/(darwin|win32)|-musl/' |
@@ -21,7 +22,8 @@ if [ ! -e "$runtime" ]; then
   mv "$pack/runtime-partial" "$runtime"
 fi
 
-git ls-files --cached --others --exclude-standard |
-  tar -czf "$pack/project.tar.gz" -T - {packages,apps}/*/dist node_modules/@tomokit
+# The ONNX tests need onnxruntime-web, which is large and runs on the CPU.
+git ls-files --cached --others --exclude-standard -- ':!*/onnx.test.ts' |
+  tar -czf "$pack/project.tar.gz" -T - packages/*/dist apps/{cli,benchmark}/dist node_modules/@tomokit
 cp tools/gpu-check.sh "$pack/run.sh"
 du -sh "$pack"
