@@ -75,8 +75,9 @@ export function sortMarkups(root: Fields): { stored: StoredAneurysm[]; others: F
   };
 }
 
-/** The reading in a `.mrk.json` file. One from 3D Slicer has no mark, and is read if it has an aneurysm. */
+/** The reading in a `.mrk.json` file. One from 3D Slicer has no mark, and is read if it has only aneurysms. */
 export function parseReading(text: string): ParsedReading {
   const { stored, others, mark } = sortMarkups(parseJson(text));
-  return { aneurysms: stored.map(({ sphere }) => sphere), read: mark ?? stored.length > 0, others };
+  const read = mark ?? (stored.length > 0 && others.length === 0);
+  return { aneurysms: stored.map(({ sphere }) => sphere), read, others };
 }

@@ -59,6 +59,7 @@ it('changes only the points that were moved or removed', () => {
   });
   expect(parseSpheres(text)).toMatchObject([pair(11)]);
   expect(() => parseSpheres(JSON.stringify(earlier))).toThrow('"Angle"');
+  expect(parseReading(JSON.stringify(earlier)).read).toBe(false);
 });
 
 it('opens version 1 of both files, and refuses a later or damaged one', () => {

@@ -70,9 +70,17 @@ describe('.mrk.json', () => {
     ['RAS', markup('Fiducial', ras, { coordinateSystem: 'RAS' })],
     ['micrometres', markup('Line', micrometres, { coordinateUnits: 'um' })],
     ['a coded unit', markup('Line', micrometres, { coordinateUnits: ['um', 'UCUM', 'micrometer'] })],
-    ['a point never placed', markup('Fiducial', [...lps, { position: '', positionStatus: 'undefined' }])],
+    ...['undefined', 'preview', 'missing'].map((positionStatus) => [
+      `a point that is ${positionStatus}`,
+      markup('Fiducial', [...lps, { position: '', positionStatus }]),
+    ]),
   ])('%s', (_, one) => {
     expect(read(one)).toEqual([sphere]);
+  });
+
+  it('refuses a point of a status that Slicer does not write', () => {
+    const points = [...lps, { position: [1, 2, 3], positionStatus: 'placed' }];
+    expect(() => read(markup('Fiducial', points))).toThrow('point 3: its positionStatus is "placed"');
   });
 
   it('gives each markup its own system and mark', () => {

@@ -1,4 +1,5 @@
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
+import { dicomSlices, saveDicom } from '@tomokit/testing';
 import { writeFileAtomically } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import { checkDataset, listForReading, loadAneurysms, readDataset } from '../src/node.js';
@@ -74,4 +75,40 @@ it('never takes a draft, a damaged reading or one without its mark for read', as
   await expect(loadAneurysms({ ...cases[0], annotation: at('tomokit-readings/c.mrk.json') })).rejects.toThrow(
     'draft',
   );
+});
+
+it('leaves a Slicer file that training would refuse for a reader to settle', async () => {
+  const lone = { type: 'Fiducial', controlPoints: [{ position: [-12, 0, 0] }] };
+  const at = await folderWith({
+    ...Object.fromEntries([...'abcd'].map((name) => [`${name}.nii`, scan])),
+    'a.mrk.json': slicerLine,
+    'b.mrk.json': { markups: [...slicerLine.markups, lone] },
+    'c.mrk.json': { markups: [] },
+    'd.mrk.json': '{',
+  });
+  expect((await listForReading(at())).cases.map(({ read }) => read)).toEqual([true, false, false, false]);
+});
+
+it.each([
+  ['tomokit-readings/a.mrk.json', 'cohort.csv'],
+  ['tomokit-readings-cohort/a.mrk.json', ''],
+  ['a/tomokit-readings/volume.mrk.json', ''],
+])('warns that %s is not used for "%s"', async (file, path) => {
+  const at = await folderWith({
+    'a/volume.nii': scan,
+    'cohort.csv': 'case,image,annotation\na,a/volume.nii,none\n',
+    [file]: formatReading({ aneurysms, read: true }),
+  });
+  expect((await readDataset(at(path))).findings).toMatchObject([{ severity: 'warning', code: 'elsewhere' }]);
+});
+
+it('keeps a DICOM study one scan once it has readings, and says when folders become cases', async () => {
+  const at = await folderWith({ 'tomokit-readings/tof.verdicts.json': formatVerdicts([]) });
+  const heights = [0, 1, 2, 3, 4];
+  saveDicom(at('reformat'), dicomSlices(heights, { number: 3, imageType: ['DERIVED', 'SECONDARY'] }));
+  saveDicom(at('tof'), dicomSlices(heights));
+  expect(await readDataset(at())).toMatchObject({ cases: [{ name: 'tof', image: at('tof') }], findings: [] });
+  saveDicom(at('visit'), dicomSlices(heights, { study: '2.25.2' }));
+  const { cases, findings } = await readDataset(at());
+  expect([cases.length, findings.map(({ code }) => code)]).toEqual([3, ['dicom-folders']]);
 });

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { parseReading } from '@tomokit/annotations';
 import { type Finding, groupBy } from '@tomokit/volume';
+import { readText } from '@tomokit/volume-io/node';
 import type { ListedCase } from '../case-problems.js';
 import type { Case } from '../dataset.js';
 import { isFolder } from './folders.js';
@@ -12,6 +14,8 @@ export interface ReadingCase {
   readonly entry: Case;
   /** What is wrong with its listing. */
   readonly faults: readonly string[];
+  /** Whether it counts as read. A Slicer file that is empty, damaged or in doubt needs a reader yet. */
+  readonly read: boolean;
   /** Its own `.mrk.json` file, or else one among the data set's readings. It need not exist. */
   readonly reading: string;
   readonly verdicts: string;
@@ -22,6 +26,13 @@ export interface ReadingList {
   readonly findings: readonly Finding[];
   /** The manifest, if there is one. */
   readonly file?: string;
+}
+
+async function isRead({ entry: { annotation }, reading }: ListedCase): Promise<boolean> {
+  if (!reading || annotation !== reading) return annotation !== undefined;
+  return readText(reading)
+    .then((text) => parseReading(text).read)
+    .catch(() => false);
 }
 
 /**
@@ -48,7 +59,7 @@ export async function listForReading(
     const isKept = saved && !shared.has(item) && (await mayWrite(saved));
     const reading = isKept ? saved : join(folder, `${entry.name}.mrk.json`);
     const verdicts = join(folder, `${entry.name}.verdicts.json`);
-    cases.push({ entry, faults, reading, verdicts });
+    cases.push({ entry, faults, read: await isRead(item), reading, verdicts });
   }
   return { cases, findings: findings.filter(({ code }) => code !== 'unnamed'), file };
 }

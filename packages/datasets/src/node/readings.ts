@@ -1,9 +1,10 @@
-import { basename, dirname, parse, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import { parseReading, readMark } from '@tomokit/annotations';
 import { isTomokitError } from '@tomokit/volume';
-import { readText } from '@tomokit/volume-io/node';
+import { caseName, readText } from '@tomokit/volume-io/node';
 import type { ListedCase } from '../case-problems.js';
-import { healthy, nameKey } from '../dataset.js';
+import { type Case, healthy, nameKey } from '../dataset.js';
 import { warnOf } from '../findings.js';
 import { listFolder } from './folders.js';
 import type { Listing } from './layouts/layout.js';
@@ -39,16 +40,30 @@ async function stateOf(path: string): Promise<State> {
   }
 }
 
+/** Whether the scan has a reading among those of `siblings`, or of a folder round it that was viewed by itself. */
+function hasReadingIn(siblings: readonly string[], { name, image }: Case): boolean {
+  const round = ['.', '..', '../..'].map((up) => resolve(image, up, readingsName));
+  return [...siblings, ...round].some((folder) =>
+    [name, caseName(image)].some((stem) => existsSync(join(folder, `${stem}.mrk.json`))),
+  );
+}
+
 /** A saved reading takes the place of the annotation that the layout gives, and says whether the case is read. */
 export async function withReadings(path: string, listing: Listing): Promise<Listing> {
-  const items = (await listFolder(readingsFolder(path, listing))).filter(({ name }) => isMarkupsPath(name));
+  const folder = readingsFolder(path, listing);
+  const items = (await listFolder(folder)).filter(({ name }) => isMarkupsPath(name));
+  const siblings = (await listFolder(dirname(folder)))
+    .filter(({ name }) => name.startsWith(readingsName))
+    .map(({ path }) => path);
   const saved = new Map(items.map((item) => [nameKey(item.name), item]));
-  const [listed, replaced, unmarked]: [ListedCase[], string[], string[]] = [[], [], []];
+  const listed: ListedCase[] = [];
+  const [replaced, unmarked, elsewhere]: string[][] = [[], [], []];
   for (const item of listing.listed) {
     const { annotation: original, ...entry } = item.entry;
     const key = nameKey(`${entry.name}.mrk.json`);
     const apart = saved.get(key)?.path;
     saved.delete(key);
+    if (!apart && hasReadingIn(siblings, entry)) elsewhere.push(entry.name);
     const reading = apart ?? (isMarkupsPath(original) ? original : undefined);
     if (!reading) {
       listed.push(item);
@@ -73,6 +88,11 @@ export async function withReadings(path: string, listing: Listing): Promise<List
       unmarked,
       'unmarked',
       'another program has saved their readings, so they are unread until they are marked in tomokit view',
+    ),
+    ...warnOf(
+      elsewhere,
+      'elsewhere',
+      `these cases were read under another folder or manifest, which counts only once the readings are copied to ${basename(folder)}`,
     ),
     ...warnOf(
       [...saved.values()].map(({ name }) => name),

@@ -1,5 +1,6 @@
-import { isDicomFolder, shownNames } from '@tomokit/volume-io/node';
+import { isDicomFolder, isInside, listDicomSeries, shownNames, volumeFiles } from '@tomokit/volume-io/node';
 import type { Case } from '../../dataset.js';
+import { note } from '../../findings.js';
 import { type Item, listFolder } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 import { sortsFiles } from './paired-files.js';
@@ -14,11 +15,23 @@ async function scansAmong(items: readonly Item[]): Promise<string[]> {
   return scans;
 }
 
-/** A case for each DICOM folder, or the root itself if the slices lie there. */
+/** The folder of the one scan that the root is read as, if it holds a study with a single volume. */
+async function onlyScan(root: string, scans: readonly string[]): Promise<string | undefined> {
+  if (scans.length === 0) return (await isDicomFolder(root)) ? root : undefined;
+  // This spares reading every header of a cohort.
+  const [[first], [last]] = await Promise.all([scans[0], scans.at(-1)!].map(listDicomSeries));
+  if (first?.studyUid !== last?.studyUid) return undefined;
+  const files = await volumeFiles(root);
+  if (files[0] === root) return undefined;
+  return scans.find((scan) => files.every((file) => isInside(scan, file))) ?? root;
+}
+
+/** A case for each DICOM folder, but not for the scouts and reformats of a study. */
 export const dicomFolders: Layout = async (root, items) => {
   const scans = await scansAmong(items);
-  const isSeries = scans.length === 0 && (await isDicomFolder(root));
+  const only = await onlyScan(root, scans);
   const cases: Case[] = [];
-  for (const image of isSeries ? [root] : scans) cases.push({ name: (await shownNames(image)).name, image });
-  return listingOf('DICOM folders', cases);
+  for (const image of only ? [only] : scans) cases.push({ name: (await shownNames(image)).name, image });
+  const message = 'each DICOM folder is taken for a case of another patient; a manifest can say otherwise';
+  return listingOf('DICOM folders', cases, cases.length > 1 ? [note('dicom-folders', message)] : []);
 };
