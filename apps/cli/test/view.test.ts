@@ -109,7 +109,7 @@ it('serves and writes nothing outside the folder', async () => {
   expect((await json('api/folder')).cases[0].problem).toMatch('not in this folder');
   expect(await json('api/cases/p1')).toMatchObject({
     reading: { aneurysms: [] },
-    notes: [expect.stringContaining('outside')],
+    fault: expect.stringContaining('outside'),
   });
   for (const name of ['tomokit-readings/p0.mrk.json', 'p1.mrk.json', 'p0.nii.gz', 'new.mrk.json'])
     expect((await put(name, formatReading({ aneurysms, read: true }))).status).toBe(403);
@@ -143,8 +143,8 @@ it("edits a case's own Slicer file, and overwrites nothing that it has not seen"
   const curve = { type: 'Curve', controlPoints: [{ position: [1, 2, 3] }], display: { color: [1, 0, 0] } };
   await write(at('p0.mrk.json'), JSON.stringify({ markups: [curve] }));
   const { json, put, statusOf } = await serve(at());
-  const { saved, notes } = await json('api/cases/p0');
-  expect(notes.join()).toMatch('1 other markup');
+  const { saved } = await json('api/cases/p0');
+  expect((await json('api/folder')).cases[0].read).toBe(false);
   const text = formatReading({ aneurysms, read: true }, saved.text);
   expect((await put('p0.mrk.json', text)).status).toBe(412);
   expect(await statusOf('files/p0.mrk.json', { method: 'PUT' })).toBe(428);
@@ -158,6 +158,20 @@ it("edits a case's own Slicer file, and overwrites nothing that it has not seen"
   expect(parseReading(readFileSync(at('p0.mrk.json'), 'utf8')).others).toEqual([curve]);
   expect(await loadAneurysms((await readDataset(at())).cases[0])).toMatchObject(aneurysms);
   expect(existsSync(at('tomokit-readings'))).toBe(false);
+});
+
+it("saves no reading through a link, and says why a mask's aneurysms are not shown", async () => {
+  const at = await plainScans();
+  const text = formatReading({ aneurysms, read: true });
+  await write(at('tomokit-readings/p0.mrk.json'), text);
+  symlinkSync('p0.mrk.json', at('tomokit-readings/p1.mrk.json'));
+  await write(at('p2_mask.nii'), 'damaged');
+  const { json, put } = await serve(at());
+  const { saved } = await json('api/cases/p1');
+  const healthy = formatReading({ aneurysms: [], read: true });
+  expect((await put('tomokit-readings/p1.mrk.json', healthy, saved.etag)).status).toBe(403);
+  expect(readFileSync(at('tomokit-readings/p0.mrk.json'), 'utf8')).toBe(text);
+  expect((await json('api/cases/p2')).fault).toMatch('p2_mask.nii');
 });
 
 it('names DICOM cases without their patients, and saves them as a data set', async () => {
@@ -183,20 +197,23 @@ it('finds the data set, results and scores in a folder, and says when the scans 
   for (const i of [0, 1, 2, 3]) {
     const found = i === 1 ? '3,3,3,2.5,0.7' : `${11 + 2 * i},12,10,7,0.9`;
     await write(join(results, `p${i}/detections.csv`), `x_mm,y_mm,z_mm,approx_size_mm,score\n${found}\n`);
+    const result = { cells: { threshold: 0.4 }, details: {}, findings: [{ message: `of p${i}` }] };
+    await write(join(results, `p${i}/finished.json`), JSON.stringify({ version: 1, result }));
   }
   await tomokit('evaluate', 'aneurysm', '--truth', at(), '--pred', results, '--out', scores, '--pictures', 0);
   const copy = scratchFolder();
   cpSync(root, copy, { recursive: true });
   for (const folder of [root, copy]) {
     const { json } = await serve(folder);
-    const { cases, evaluation } = await json('api/folder');
-    expect(cases.map(({ detections }) => detections.csv)).toEqual(
-      [0, 1, 2, 3].map((i) => `results/p${i}/detections.csv`),
-    );
-    expect(evaluation.mistakes).toEqual([
-      { case: 'p1', kind: 'miss', centre: [13, 12, 10], sizeMm: 7 },
-      { case: 'p1', kind: 'false positive', centre: [3, 3, 3], sizeMm: 2.5, score: 0.7 },
-    ]);
+    expect((await json('api/folder')).scores).toBe('scores/scores.json');
+    expect(await json('api/results/p1')).toEqual({
+      task: 'aneurysm',
+      detections: [{ centre: [3, 3, 3], sizeMm: 2.5, score: 0.7 }],
+      threshold: 0.4,
+      findings: [{ message: 'of p1' }],
+      probability: 'results/p1/probability.nii.gz',
+      searched: 'results/p1/searched.nii.gz',
+    });
     expect((await json('api/cases/p1')).reading).toEqual({
       aneurysms: [{ neck: [9.5, 12, 10], dome: [16.5, 12, 10] }],
       read: true,
@@ -210,13 +227,24 @@ it('finds the data set, results and scores in a folder, and says when the scans 
   expect(await tomokit('view', scratchFolder(), '--no-open')).toMatchObject({ status: 1 });
 });
 
-it('prints its address, and stops on a signal', async () => {
-  const bin = join(import.meta.dirname, '../bin/tomokit.js');
-  const child = spawn(process.execPath, [bin, 'view', (await smallCohort()).at(), '--no-open']);
-  onTestFinished(() => void child.kill());
-  const url = String(await once(child.stdout, 'data')).trim();
-  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\w{48}\/$/);
+it('prints its address, stops on a signal, and comes back on the port that holds its drafts', async () => {
+  const words = [
+    join(import.meta.dirname, '../bin/tomokit.js'),
+    'view',
+    (await smallCohort()).at(),
+    '--no-open',
+  ];
+  async function start() {
+    const child = spawn(process.execPath, words);
+    onTestFinished(() => void child.kill());
+    return { child, url: new URL(String(await once(child.stdout, 'data'))) };
+  }
+  const { child, url } = await start();
+  expect(url.href).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\w{48}\/$/);
   expect((await (await fetch(`${url}api/folder`)).json()).cases).toHaveLength(4);
+  expect((await start()).url.port).not.toBe(url.port);
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([0, null]);
+  const again = await start();
+  expect([again.url.port, again.url.pathname === url.pathname]).toEqual([url.port, false]);
 });

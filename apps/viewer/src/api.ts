@@ -3,6 +3,8 @@
  *
  * - `GET api/folder`: a `Folder`, listed afresh; `null` if no folder was named.
  * - `GET api/cases/NAME`: `CaseDetails`.
+ * - `GET api/results/NAME`: a `StoredResult`, or `null`.
+ * - `GET api/references/NAME`: the case's own organs as NIfTI, numbered as in that result.
  * - `GET files/PATH`: a file, or 404. The files of `saves` come with an `ETag`.
  * - `PUT files/PATH`: only the files of `saves`, as `formatReading` and `formatVerdicts` of @tomokit/annotations
  *   write them. Send `If-Match: ETAG`, or `If-None-Match: *` for a new file. The answer is 204 with the new
@@ -10,13 +12,15 @@
  *
  * A path has `/` between its parts. Pass each part, and NAME, through `encodeURIComponent`.
  */
-import type { Reading } from '@tomokit/annotations';
-import type { WorldPoint } from '@tomokit/volume';
+import type { Detection, Reading } from '@tomokit/annotations';
+import type { OrganVolume } from '@tomokit/organ-segmentation';
+import type { Finding } from '@tomokit/volume';
 
 export interface Folder {
   readonly name: string;
   readonly cases: readonly FolderCase[];
-  readonly evaluation?: FolderEvaluation;
+  /** The path of an evaluation's `scores.json`. */
+  readonly scores?: string;
   /** About the folder as a whole, for the user. */
   readonly notes: readonly string[];
 }
@@ -27,19 +31,8 @@ export interface FolderCase {
   readonly read: boolean;
   /** Why its scan cannot be opened, for the user. */
   readonly problem?: string;
-  /** Its annotation's file or folder, in any format. `CaseDetails` has its aneurysms. */
-  readonly annotation?: string;
-  /** Where to save. Neither file need exist. Absent if the case belongs to no data set. */
+  /** Where to save. Neither file need exist. Absent if the case belongs to no data set, or they are links. */
   readonly saves?: { readonly annotation: string; readonly verdicts: string };
-  /** The files of `tomokit detect`. */
-  readonly detections?: {
-    readonly csv: string;
-    readonly probability: string;
-    readonly searched: string;
-    readonly threshold?: number;
-  };
-  /** The files of `tomokit segment`. `names` is JSON: `{"labels": {"liver": 1}}`. */
-  readonly organs?: { readonly labels: string; readonly names: string; readonly volumes: string };
 }
 
 export interface CaseDetails {
@@ -49,26 +42,35 @@ export interface CaseDetails {
   readonly reading: Reading;
   /** The content of `saves.annotation` that `reading` came from, if the file exists. */
   readonly saved?: { readonly text: string; readonly etag: string };
-  /** For the user: what saving would replace, or why the annotation is not shown. */
+  /** For the user: what saving would replace. */
   readonly notes: readonly string[];
+  /** Why its annotation is not shown. */
+  readonly fault?: string;
 }
 
-export interface FolderEvaluation {
-  readonly task: 'aneurysm' | 'organs';
-  /** The misses from the largest down, then the false positives from the highest score down. */
-  readonly mistakes: readonly FolderMistake[];
-  /** For organs: each scored case, from the lowest mean Dice up. */
-  readonly dice: readonly { readonly case: string; readonly dice: number }[];
+interface Described {
+  /** The name on its card. */
+  readonly model?: string;
+  readonly findings: readonly Finding[];
 }
 
-export interface FolderMistake {
-  /** The `name` of one of the folder's cases. */
-  readonly case: string;
-  readonly kind: 'miss' | 'false positive';
-  /** RAS millimetres. */
-  readonly centre: WorldPoint;
-  /** Its diameter. A false positive has one if its detections are in the folder. */
-  readonly sizeMm?: number;
-  /** Of a false positive. */
-  readonly score?: number;
+/** What `tomokit detect` left. `probability` and `searched` are paths. */
+export interface StoredSearch extends Described {
+  readonly task: 'aneurysm';
+  readonly detections: readonly Detection[];
+  readonly threshold: number;
+  /** Not every result records it. */
+  readonly minVolumeMm3?: number;
+  readonly probability: string;
+  readonly searched: string;
 }
+
+/** What `tomokit segment` left. `labels` is a path. */
+export interface StoredLabelling extends Described {
+  readonly task: 'organs';
+  readonly volumes: readonly OrganVolume[];
+  readonly labels: string;
+  readonly hasReference: boolean;
+}
+
+export type StoredResult = StoredSearch | StoredLabelling;

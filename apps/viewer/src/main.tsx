@@ -22,7 +22,7 @@ addEventListener('drop', (event) => {
   event.preventDefault();
   attempt(async () => openFiles(await filesOfDrop(event.dataTransfer!)));
 });
-// A draft survives a reload, but the next `tomokit view` may have another port, and so other storage.
+// A draft is in this browser alone, and no command reads it.
 addEventListener('beforeunload', (event) => {
   if (cases.value.some(({ unsaved }) => unsaved.value)) event.preventDefault();
 });

@@ -1,5 +1,6 @@
 import { dicomSlices } from '@tomokit/testing';
 import { expect, it } from 'vitest';
+import { downloadStem } from '../src/cases/download.js';
 import { droppedCase, sortDropped } from '../src/cases/dropped.js';
 import { latestOnly } from '../src/workers/threads.js';
 
@@ -29,6 +30,28 @@ it("never gives a scan its namesake's annotation", async () => {
   ]);
 });
 
+it('takes a reading before any other annotation, and finds tables, F files and its own downloads', async () => {
+  const found = await sorted(
+    ...['s/a.nii', 's/a.mrk.json', 's/tomokit-readings/a.mrk.json', 's/b.nii', 's/b.csv', 's/F.csv'],
+    ...['s/p1/volume.nii', 's/p1/F.csv', 's/p2/volume.nii', 's/p2/F.csv', 's/tomokit-readings/p2.mrk.json'],
+    ...['s/p3/volume.nii', `${downloadStem('s/p3/volume')}.mrk.json`],
+  );
+  expect(found.map(([, , annotation]) => annotation)).toEqual([
+    's/tomokit-readings/a.mrk.json',
+    's/b.csv',
+    's/p1/F.csv',
+    's/tomokit-readings/p2.mrk.json',
+    's-p3-volume.mrk.json',
+  ]);
+});
+
+it('says that a lone point does not count', async () => {
+  const markups = [{ type: 'Fiducial', controlPoints: [{ position: [1, 2, 3] }] }];
+  const annotation = new File([JSON.stringify({ markups })], 'a.mrk.json');
+  const { store } = await droppedCase({ name: 'a', scan: [], annotation }).open();
+  expect((await store.load()).notes.join()).toContain('do not count');
+});
+
 it('pairs a lone scan with a lone annotation, but not with detections', async () => {
   expect(await sorted('a.hdr', 'a.img', 'F.mrk.json')).toEqual([['a', 2, 'F.mrk.json']]);
   expect(await sorted('a.nii', 'detections.mrk.json')).toEqual([['a', 1, undefined]]);
@@ -40,9 +63,9 @@ it('leaves a case unread, and names the file, if its annotation is damaged', asy
     scan: [],
     annotation: new File(['{'], 'a.mrk.json'),
   }).open();
-  const { work, notes } = await store.load();
+  const { work, fault } = await store.load();
   expect(work.read).toBe(false);
-  expect(notes.join()).toContain('a.mrk.json: this JSON is damaged');
+  expect(fault).toContain('a.mrk.json: this JSON is damaged');
 });
 
 it('skips the requests that pile up behind a slow one', async () => {

@@ -35,3 +35,4 @@ export { createSegmenter } from './segmenter.js';
 export type { TrainedOn } from './settings.js';
 export type { OrganStep, OrganTrainOptions } from './train.js';
 export { trainOrganModel } from './train.js';
+export { volumeRows, withSides } from './volume-table.js';

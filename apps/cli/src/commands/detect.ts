@@ -34,6 +34,7 @@ async function toPrediction(
   scan: Volume,
   found: Found,
   threshold: number,
+  minVolumeMm3: number,
 ): Promise<Prediction<(typeof files)[number]>> {
   const { formatAdamResult, formatDetectionsCsv, formatDetectionsMarkups } =
     await import('@tomokit/annotations');
@@ -55,7 +56,7 @@ async function toPrediction(
       kept_ml: keptMl.toFixed(0),
     },
     summary: countOf(detections.length, 'detection'),
-    details: { detections, keptMl, tiles },
+    details: { detections, minVolumeMm3, keptMl, tiles },
     findings,
   };
 }
@@ -84,6 +85,7 @@ export function detectionPipeline(
             scan,
             await detector.detect(scan, { ...settings, ...task, threshold, mask }),
             threshold,
+            minVolumeMm3,
           ),
         async revise(scan, folder, { details, findings }) {
           const { data } = await readVolume(join(folder, 'probability.nii.gz'));
@@ -97,6 +99,7 @@ export function detectionPipeline(
             scan,
             { ...(details as Found), detections, probability, searched, findings },
             threshold,
+            minVolumeMm3,
           );
         },
         dispose: () => detector.dispose(),

@@ -1,5 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
-import type { Measurement, OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
+import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
 import type { Pipeline } from '../cohort/predict.js';
 import {
   backendOption,
@@ -17,22 +17,6 @@ import { wordsOf } from '../tasks/options.js';
 
 const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
 
-/** Each organ, and after the kidneys each of the two. */
-function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
-  return volumes.flatMap(({ sides = {}, ...organ }) => [
-    organ,
-    ...Object.entries<Measurement>(sides)
-      .map(([side, part]) => ({ ...organ, ...part, name: `kidney_${side}` }))
-      .filter((part) => !volumes.some(({ name }) => name === part.name)),
-  ]);
-}
-
-function volumeRow({ label, name, voxels, volumeMl, cutByEdge }: OrganVolume) {
-  // An organ that was not found may lie beyond the scan, or have been missed: its volume is unknown, not 0.
-  const known = voxels > 0 ? Number(volumeMl.toFixed(3)) : '';
-  return { label, name, voxels, volume_ml: known, cut_by_edge: cutByEdge };
-}
-
 function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): string {
   if (voxels === 0) return `${name} not found`;
   return `${name} ${volumeMl.toFixed(0)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
@@ -45,7 +29,7 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
     settings: options,
     async open(model) {
       const { formatTable } = await import('@tomokit/annotations');
-      const { createSegmenter } = await import('@tomokit/organ-segmentation');
+      const { createSegmenter, volumeRows, withSides } = await import('@tomokit/organ-segmentation');
       const { renderSegmentationOverview } = await import('@tomokit/report');
       const segmenter = createSegmenter(model);
       const names = model.metadata.labels;
@@ -54,7 +38,7 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
         async predict(scan, task) {
           const { labels, volumes, findings } = await segmenter.segment(scan, { ...options, ...task });
           const parts = withSides(volumes);
-          const rows = parts.map(volumeRow);
+          const rows = volumeRows(volumes);
           const cut = parts.filter(({ cutByEdge }) => cutByEdge).map(({ name }) => name);
           return {
             files: {

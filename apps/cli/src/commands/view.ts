@@ -12,13 +12,17 @@ export function viewCommand(): Command<[string | undefined]> {
       '--results <folders...>',
       'show these --out folders of detect, segment and evaluate (default: the newest)',
     )
-    .option('--port <number>', 'on 127.0.0.1 (default: any that is free)', wholeNumber(0, 65535))
+    .option(
+      '--port <number>',
+      'on 127.0.0.1 (default: the same each time for a folder)',
+      wholeNumber(0, 65535),
+    )
     .option('--no-open', 'only print the address')
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit view', 'tomokit view cohort --port 8700 --no-open'))
     .action(async (path, options) => {
       const { openFolder } = await import('../view/folder.js');
-      const { serveViewer } = await import('../view/server.js');
+      const { serveViewer, usualPort } = await import('../view/server.js');
       const folder = path === undefined ? undefined : await openFolder(path, options.results);
       if (folder) {
         const { cases, notes } = folder.first;
@@ -29,7 +33,12 @@ export function viewCommand(): Command<[string | undefined]> {
         dirname(createRequire(import.meta.url).resolve('@tomokit/viewer/package.json')),
         'dist',
       );
-      const { url, invitation, close } = await serveViewer({ site, folder, port: options.port });
+      const port = options.port ?? usualPort(folder?.within.root);
+      const { url, invitation, close } = await serveViewer({ site, folder, port }).catch((error: unknown) => {
+        if (options.port !== undefined) throw error;
+        printNote(`note: port ${port} is taken, so unsaved work will not outlast this command`);
+        return serveViewer({ site, folder });
+      });
       const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       printResult(options, { url }, url);
       printNote('Whoever has this address on this computer can see the scans. Ctrl-C stops.');

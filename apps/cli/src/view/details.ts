@@ -4,7 +4,6 @@ import type { CaseDetails } from '@tomokit/viewer/api';
 import { TomokitError, aboutFile } from '@tomokit/volume';
 import { isVolumePath, readVolumeInfo, volumeFiles } from '@tomokit/volume-io/node';
 import { describeFailure } from '../failure.js';
-import { countOf } from '../output.js';
 import type { Confined } from './confined.js';
 import { Refusal } from './refusal.js';
 import { readSaved } from './saving.js';
@@ -23,13 +22,18 @@ async function namesWithin(files: readonly string[], within: Confined): Promise<
   return names.every(Boolean) ? (names as string[]) : undefined;
 }
 
-async function openListed(entry: Case, within: Confined): Promise<Opened> {
-  const { annotation } = entry;
-  if (!annotation || annotation === 'none') return { reading: { ...unread, read: !!annotation }, notes: [] };
-  const files = await annotationFiles(annotation);
+/** For an annotation or labels, with every file that reading them opens. */
+export async function assertWithin(path: string, within: Confined): Promise<void> {
+  const files = await annotationFiles(path);
   const parts = await Promise.all(files.filter(isVolumePath).map((file) => volumeFiles(file)));
   if (!(await namesWithin([...files, ...parts.flat()], within)))
     throw new TomokitError('bad-input', 'it lies outside the folder');
+}
+
+async function openListed(entry: Case, within: Confined): Promise<Opened> {
+  const { annotation } = entry;
+  if (!annotation || annotation === 'none') return { reading: { ...unread, read: !!annotation }, notes: [] };
+  await assertWithin(annotation, within);
   const { aneurysms, ignored, mask } = await loadLesions(entry);
   const pairs = [
     ...aneurysms.map(pointsOfSphere),
@@ -44,15 +48,12 @@ async function openReading({ entry, reading: file }: ViewedCase, within: Confine
   const saved = file && (await within.nameOf(file)) ? await readSaved(file) : undefined;
   try {
     if (!saved) return await openListed(entry, within);
-    const { aneurysms, others } = await aboutFile(file!, () => parseReading(saved.text));
-    const kept = `Its file also has ${countOf(others.length, 'other markup')}, such as a curve or unpaired points. They are kept, and do not count as aneurysms.`;
-    const reading = { aneurysms, read: readMark(saved.text) ?? (!!entry.annotation && aneurysms.length > 0) };
-    return { reading, saved, notes: others.length > 0 ? [kept] : [] };
+    const { aneurysms, read } = await aboutFile(file!, () => parseReading(saved.text));
+    // Among the readings, a file that has lost its mark does not count.
+    const counts = readMark(saved.text) !== undefined || entry.annotation === file;
+    return { reading: { aneurysms, read: read && counts }, saved, notes: [] };
   } catch (error) {
-    // A folder of masks offers each for both tasks, and those of organs are no fault.
-    const isOrgans = !saved && entry.annotation === entry.label;
-    const notes = isOrgans ? [] : [`Its annotation is not shown: ${describeFailure(error)}`];
-    return { reading: unread, saved, notes };
+    return { reading: unread, saved, notes: [], fault: describeFailure(error) };
   }
 }
 

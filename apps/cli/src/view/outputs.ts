@@ -1,11 +1,9 @@
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { parseDetectionsCsv } from '@tomokit/annotations';
 import { type Case, listFolder } from '@tomokit/datasets/node';
-import type { FolderCase, FolderEvaluation } from '@tomokit/viewer/api';
-import { aboutFile, distanceBetween, groupBy } from '@tomokit/volume';
-import { isInside, readText } from '@tomokit/volume-io/node';
+import { aboutFile, groupBy } from '@tomokit/volume';
+import { isInside } from '@tomokit/volume-io/node';
 import { folderKey } from '../cohort/inputs.js';
 import { type CohortRow, readCohortTable, tableIn } from '../cohort/table.js';
 import { describeFailure } from '../failure.js';
@@ -82,83 +80,12 @@ export function resultFinder(
   };
 }
 
-/** The files of the first result of each task. */
-export async function resultFiles(
-  results: readonly Result[],
-  within: Confined,
-): Promise<Pick<FolderCase, 'detections' | 'organs'>> {
-  async function filesOf(task: string, names: string[]): Promise<[Result, string[]] | undefined> {
-    const result = results.find(({ row, folder }) => row.task === task && existsSync(join(folder, names[0])));
-    const files =
-      result && (await Promise.all(names.map((name) => within.nameOf(join(result.folder, name)))));
-    return files?.every(Boolean) ? [result!, files as string[]] : undefined;
-  }
-  const [detected, [csv, probability, searched] = []] =
-    (await filesOf('aneurysm', ['detections.csv', 'probability.nii.gz', 'searched.nii.gz'])) ?? [];
-  const [segmented, [labels, names, volumes] = []] =
-    (await filesOf('organs', ['labels.nii.gz', 'labels.json', 'volumes.csv'])) ?? [];
-  return {
-    detections: detected && {
-      csv,
-      probability,
-      searched,
-      threshold: Number(detected.row.threshold) || undefined,
-    },
-    organs: segmented && { labels, names, volumes },
-  };
-}
-
-interface Scores {
-  readonly evaluation?: FolderEvaluation;
-  /** The names of its cases. */
-  readonly scored?: string[];
-  readonly fault?: string;
-}
-
-/** A scores.json may as well be the user's own, which must not keep them from their scans. */
-export function readEvaluation(folder: string): Promise<Scores> {
-  return readScores(folder).catch((error: unknown) => ({ fault: describeFailure(error) }));
-}
-
-async function readScores(folder: string): Promise<Scores> {
-  const { parseScores, summariseOrgans } = await import('@tomokit/experiments');
-  const { listMistakes } = await import('@tomokit/report');
+/** The names of an evaluation's scored cases. A scores.json may as well be the user's own, which is no error. */
+export async function readScored(folder: string): Promise<{ scored?: string[]; fault?: string }> {
+  const { parseScores } = await import('@tomokit/experiments');
   const file = scoresIn(folder);
-  const evaluation = await aboutFile(file, async () => parseScores(await readLongText(file)));
-  const scored = evaluation.cases.flatMap(({ name, score }) => (score ? name : []));
-  if (evaluation.task === 'aneurysm') {
-    const mistakes = listMistakes(evaluation).map(({ case: name, kind, centre, diameterMm, score }) => ({
-      ...{ case: name, kind, centre, score },
-      sizeMm: diameterMm,
-    }));
-    return { evaluation: { task: 'aneurysm', mistakes, dice: [] }, scored };
-  }
-  const dice = evaluation.cases
-    .flatMap(({ name, score }) =>
-      score ? { case: name, dice: summariseOrgans([score]).overall.dice.mean } : [],
-    )
-    .filter((one) => !Number.isNaN(one.dice))
-    .sort((a, b) => a.dice - b.dice);
-  return { evaluation: { task: 'organs', mistakes: [], dice }, scored };
-}
-
-/** Scores do not keep the size of a false positive, but its detections do. */
-export async function withSizes(
-  evaluation: FolderEvaluation,
-  cases: readonly FolderCase[],
-  { root }: Confined,
-): Promise<FolderEvaluation> {
-  const read = (csv: string) =>
-    readText(join(root, csv))
-      .then(parseDetectionsCsv)
-      .catch(() => []);
-  const found = new Map<string, Awaited<ReturnType<typeof read>>>();
-  for (const { name, detections } of cases) if (detections) found.set(name, await read(detections.csv));
-  const mistakes = evaluation.mistakes.map((mistake) => {
-    const same = found
-      .get(mistake.case)
-      ?.find(({ centre }) => distanceBetween(centre, mistake.centre) < 0.01);
-    return { ...mistake, sizeMm: mistake.sizeMm ?? same?.sizeMm };
-  });
-  return { ...evaluation, mistakes };
+  return aboutFile(file, async () => parseScores(await readLongText(file))).then(
+    ({ cases }) => ({ scored: cases.flatMap(({ name, score }) => (score ? name : [])) }),
+    (error: unknown) => ({ fault: describeFailure(error) }),
+  );
 }

@@ -1,8 +1,9 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { open, stat } from 'node:fs/promises';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { homedir } from 'node:os';
 import { text as readBody } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
@@ -110,6 +111,11 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(message);
 }
 
+/** A browser keeps unsaved work by port, so each user's folder has one of its own, below those handed out freely. */
+export function usualPort(root = ''): number {
+  return 20000 + (createHash('sha256').update(`${homedir()}\n${root}`).digest().readUInt32BE() % 10000);
+}
+
 interface Server {
   readonly url: string;
   /** Leads to `url` once. It is for a browser's command line, which every user of a computer can read. */
@@ -132,14 +138,17 @@ export async function serveViewer(options: {
     for (const [name, value] of Object.entries(everyAnswer)) response.setHeader(name, value);
     if (tickets.delete(request.url!)) return void response.writeHead(303, { Location: `/${token}/` }).end();
     const path = pathAfterToken(request, token) || 'index.html';
-    const [, route, name] = /^(files|api\/cases)\/(.*)$/s.exec(path) ?? [];
+    const [, route, name] = /^(files|api\/(?:cases|results|references))\/(.*)$/s.exec(path) ?? [];
     const methods = ['GET', 'HEAD', ...(route === 'files' ? ['PUT'] : [])];
     if (!methods.includes(request.method!)) throw new Refusal(405, `use ${methods.join(' or ')}`);
     if (path === 'api/folder') return sendJson(response, (await folder?.list()) ?? null);
     if (!route) return sendFile(response, site, path, lookup(path));
     if (!folder) throw new Refusal(404, 'tomokit view was given no folder');
     if (route === 'files') return answerForFile(request, response, folder, name);
-    sendJson(response, await folder.details(name));
+    if (route === 'api/cases') return sendJson(response, await folder.details(name));
+    if (route === 'api/results') return sendJson(response, (await folder.result(name)) ?? null);
+    const reference = await folder.reference(name);
+    response.writeHead(200, { 'Content-Type': plainBytes }).end(reference);
   }
 
   const server = createServer((request, response) => {

@@ -1,10 +1,13 @@
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
 import { type Work, hasSameVerdicts } from './work.js';
 
+/** Scans of one name keep the folders that tell them apart. */
+export const downloadStem = (caseName: string): string => caseName.replaceAll('/', '-');
+
 /** Saves `CASE` followed by `ending` among the browser's downloads. */
 export function download(caseName: string, ending: string, content: BlobPart): void {
   const href = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }));
-  const name = caseName.slice(caseName.lastIndexOf('/') + 1) + ending;
+  const name = downloadStem(caseName) + ending;
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

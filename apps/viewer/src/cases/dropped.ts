@@ -8,9 +8,10 @@ import {
 } from '@tomokit/annotations';
 import { aboutFile, groupBy } from '@tomokit/volume';
 import { dicomStart, volumeExtension } from '@tomokit/volume-io';
-import { downloadWork } from './download.js';
+import { downloadStem, downloadWork } from './download.js';
 import { hasDraft } from './drafts.js';
 import type { CaseSource, WorkStore } from './source.js';
+import { noteOfOthers } from './work.js';
 
 /** A scan among dropped files, whose names are their paths. */
 export interface DroppedCase {
@@ -22,11 +23,15 @@ export interface DroppedCase {
 
 const slicerEnding = /\.mrk\.json$/i;
 const annotationEnding = /\.(mrk\.json|fcsv)$/i;
+/** A table may be anything, so it counts only under a scan's name. */
+const pointsEnding = /\.(mrk\.json|f?csv)$/i;
 const verdictsEnding = /\.verdicts\.json$/i;
 const voxelsEnding = /\.(img|z?raw)(\.gz)?$/i;
 
 const folderOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 const baseOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+const isReading = (path: string): boolean => baseOf(folderOf(path)) === 'tomokit-readings';
 
 async function holdsDicom(files: readonly File[]): Promise<boolean> {
   for (const file of files) {
@@ -58,37 +63,48 @@ export function loneCompanions(files: readonly File[]): Pick<DroppedCase, 'annot
   return { ...(annotation && { annotation }), ...(verdicts && { verdicts }) };
 }
 
-/** Annotations pair with a scan by name: beside it, or in any folder if no other scan has that name. */
+/**
+ * Files pair with a scan by its name: beside it, or in any folder if no other scan has that name. A scan that is
+ * alone in its folder also takes the `F` file there, and a reading named after the folder.
+ */
 export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> {
   const files = all.filter(({ name }) => !baseOf(name).startsWith('.'));
   const scans = await findScans(files);
-  const namesakes = groupBy(scans, ({ path }) => baseOf(path));
-  const unique = new Set(namesakes.filter(({ length }) => length === 1).flat());
-  const byEnding = [slicerEnding, annotationEnding, verdictsEnding].map((ending) => ({
-    ending,
-    candidates: files.filter(({ name }) => ending.test(name)),
-  }));
+  const aloneBy = (keyOf: (path: string) => string) =>
+    new Set(groupBy(scans, ({ path }) => keyOf(path)).flatMap((some) => (some.length === 1 ? some : [])));
+  const [unique, alone] = [aloneBy(baseOf), aloneBy(folderOf)];
+  // As in a data set, a reading counts before any other annotation.
+  const rank = ({ name }: File): number => (isReading(name) ? 0 : slicerEnding.test(name) ? 1 : 2);
+  const kinds = [pointsEnding, verdictsEnding].map((ending) =>
+    files
+      .filter(({ name }) => ending.test(name))
+      .sort((a, b) => rank(a) - rank(b))
+      .map((file) => ({ file, stem: file.name.replace(ending, '') })),
+  );
+  const lone = scans.length === 1 ? loneCompanions(files) : {};
   return scans.map((found) => {
-    const nameOf = unique.has(found) ? baseOf : (path: string) => path;
-    const name = nameOf(found.path);
-    const [slicer, other, verdicts] = byEnding.map(({ ending, candidates }) =>
-      candidates.find((file) => nameOf(file.name.replace(ending, '')) === name),
+    const [name, folder] = [unique.has(found) ? baseOf(found.path) : found.path, folderOf(found.path)];
+    const belongs = (stem: string): boolean =>
+      stem === found.path ||
+      baseOf(stem) === downloadStem(name) ||
+      (alone.has(found) && (stem === `${folder}/F` || (isReading(stem) && baseOf(stem) === baseOf(folder))));
+    const [annotation = lone.annotation, verdicts = lone.verdicts] = kinds.map(
+      (kind) => kind.find(({ stem }) => belongs(stem))?.file,
     );
-    const named = slicer ?? other;
-    const lone = scans.length === 1 ? loneCompanions(files) : {};
-    return {
-      name,
-      scan: found.scan,
-      annotation: named ?? lone.annotation,
-      verdicts: verdicts ?? lone.verdicts,
-    };
+    return { name, scan: found.scan, annotation, verdicts };
   });
 }
 
-function readingOfPoints(text: string): Reading {
-  const aneurysms = parseSpheres(text).map((one) => ({ ...pointsOfSphere(one), ignored: one.ignored }));
+function readingOfPoints(text: string, caseName: string): Reading {
+  const aneurysms = parseSpheres(text, { caseName }).map((one) => ({
+    ...pointsOfSphere(one),
+    ignored: one.ignored,
+  }));
   return { aneurysms, read: aneurysms.length > 0 };
 }
+
+const parsed = async <Content>(file: File | undefined, parse: (text: string) => Content) =>
+  file && aboutFile(baseOf(file.name), async () => parse(await file.text()));
 
 function storeOf({ name, annotation, verdicts }: DroppedCase): WorkStore {
   let earlier: string | undefined;
@@ -96,22 +112,18 @@ function storeOf({ name, annotation, verdicts }: DroppedCase): WorkStore {
     byDownload: true,
     async load() {
       const notes = annotation ? [`The annotation is that of ${annotation.name}.`] : [];
-      async function parsed<Content>(file: File | undefined, parse: (text: string) => Content) {
-        try {
-          return file && (await aboutFile(baseOf(file.name), async () => parse(await file.text())));
-        } catch (error) {
-          notes.push(`${(error as Error).message}. A download will hold nothing of it.`);
-          return undefined;
-        }
-      }
+      let fault: string | undefined;
       const reading = await parsed(annotation, (text) => {
-        if (!slicerEnding.test(annotation!.name)) return readingOfPoints(text);
-        const { aneurysms, read } = parseReading(text);
+        if (!slicerEnding.test(annotation!.name)) return readingOfPoints(text, baseOf(name));
+        const found = parseReading(text);
+        notes.push(...noteOfOthers(found));
         earlier = text;
-        return { aneurysms, read };
-      });
-      const given = (await parsed(verdicts, parseVerdicts)) ?? [];
-      return { work: { aneurysms: [], read: false, ...reading, verdicts: given }, notes };
+        return { aneurysms: found.aneurysms, read: found.read };
+      }).catch((error: Error) => void (fault = error.message));
+      const given = await parsed(verdicts, parseVerdicts).catch(
+        (error: Error) => void notes.push(error.message),
+      );
+      return { work: { aneurysms: [], read: false, ...reading, verdicts: given ?? [] }, notes, fault };
     },
     save: (work, saved) => downloadWork(name, work, saved, earlier),
   };
@@ -120,6 +132,7 @@ function storeOf({ name, annotation, verdicts }: DroppedCase): WorkStore {
 export function droppedCase(dropped: DroppedCase): CaseSource {
   return {
     name: dropped.name,
+    isDropped: true,
     read: signal(false),
     unsaved: signal(hasDraft(dropped.name)),
     open: () => Promise.resolve({ scan: dropped.scan, store: storeOf(dropped) }),

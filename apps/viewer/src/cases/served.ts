@@ -1,18 +1,12 @@
 // The folder that `tomokit view` serves. api.ts describes its answers.
 import { signal } from '@preact/signals';
-import {
-  formatReading,
-  formatVerdicts,
-  parseDetectionsCsv,
-  parseTable,
-  parseVerdicts,
-} from '@tomokit/annotations';
+import { formatReading, formatVerdicts, parseReading, parseVerdicts } from '@tomokit/annotations';
 import { aboutFile } from '@tomokit/volume';
-import type { CaseDetails, Folder, FolderCase } from '../api.js';
+import type { CaseDetails, Folder, FolderCase, StoredResult } from '../api.js';
 import { downloadWork } from './download.js';
 import { hasDraft } from './drafts.js';
-import type { CaseSource, StoredResult, WorkStore } from './source.js';
-import { hasSameVerdicts, isSameReading } from './work.js';
+import type { CaseSource, WorkStore } from './source.js';
+import { hasSameVerdicts, isSameReading, noteOfOthers } from './work.js';
 
 type Saved = CaseDetails['saved'];
 
@@ -27,11 +21,17 @@ async function request(url: string, init: RequestInit = {}, expected?: number): 
   throw new Error(await response.text());
 }
 
-const fetchFile = async (path: string): Promise<File> =>
+export const fetchFile = async (path: string): Promise<File> =>
   new File([await (await request(fileUrl(path))).blob()], path);
 
+const ask = (route: string, name: string): Promise<Response> =>
+  request(`api/${route}/${encodeURIComponent(name)}`);
+
 const fetchDetails = async ({ name }: FolderCase): Promise<CaseDetails> =>
-  (await (await request(`api/cases/${encodeURIComponent(name)}`)).json()) as CaseDetails;
+  (await (await ask('cases', name)).json()) as CaseDetails;
+
+export const fetchReference = async (name: string): Promise<File> =>
+  new File([await (await ask('references', name)).blob()], 'reference.nii.gz');
 
 async function fetchSaved(path: string): Promise<Saved> {
   const response = await request(fileUrl(path), {}, 404);
@@ -53,16 +53,17 @@ function storeOf(entry: FolderCase, first: CaseDetails): WorkStore {
   return {
     byDownload: !saves,
     async load() {
-      const { reading, saved, notes } = unused ?? (await fetchDetails(entry));
+      const { reading, saved, fault, notes: told } = unused ?? (await fetchDetails(entry));
+      const notes = [...told, ...(saved && !fault ? noteOfOthers(parseReading(saved.text)) : [])];
       [unused, annotation, verdicts] = [undefined, saved, saves && (await fetchSaved(saves.verdicts))];
       const work = { read: reading.read, aneurysms: reading.aneurysms, verdicts: [] };
       return savedVerdicts().then(
-        (given) => ({ work: { ...work, verdicts: given }, notes }),
-        (error: Error) => ({ work, notes: [...notes, error.message] }),
+        (given) => ({ work: { ...work, verdicts: given }, notes, fault }),
+        (error: Error) => ({ work, notes: [...notes, error.message], fault }),
       );
     },
     async save(work, saved) {
-      if (!saves) return downloadWork(name, work, saved);
+      if (!saves) return downloadWork(name, work, saved, annotation?.text);
       if (!isSameReading(work, saved)) {
         const written = await put(saves.annotation, formatReading(work, annotation?.text), annotation);
         if (!written) return false;
@@ -78,35 +79,6 @@ function storeOf(entry: FolderCase, first: CaseDetails): WorkStore {
   };
 }
 
-async function parseFile<Content>(path: string, parse: (text: string) => Content): Promise<Content> {
-  const text = await (await request(fileUrl(path))).text();
-  return aboutFile(path, () => parse(text));
-}
-
-async function fetchResult({ detections, organs }: FolderCase): Promise<StoredResult> {
-  if (detections) {
-    return {
-      task: 'aneurysm',
-      detections: await parseFile(detections.csv, parseDetectionsCsv),
-      searched: await fetchFile(detections.searched),
-      threshold: detections.threshold,
-    };
-  }
-  const required = ['label', 'name', 'voxels', 'volume_ml', 'cut_by_edge'];
-  const { rows } = await parseFile(organs!.volumes, (text) => parseTable(text, { required }));
-  return {
-    task: 'organs',
-    labels: await fetchFile(organs!.labels),
-    organs: rows.map(({ cells }) => ({
-      label: Number(cells.label),
-      name: cells.name,
-      voxels: Number(cells.voxels),
-      volumeMl: Number(cells.volume_ml.replace(',', '.')),
-      cutByEdge: /^true$/i.test(cells.cut_by_edge),
-    })),
-  };
-}
-
 /** A browser refuses thousands of requests at once, and a DICOM series may need as many. */
 const filesAtOnce = 32;
 
@@ -115,6 +87,7 @@ export function servedCase(entry: FolderCase): CaseSource {
     name: entry.name,
     read: signal(entry.read),
     unsaved: signal(hasDraft(entry.name)),
+    problem: entry.problem,
     async open() {
       if (entry.problem) throw new Error(entry.problem);
       const details = await fetchDetails(entry);
@@ -123,9 +96,9 @@ export function servedCase(entry: FolderCase): CaseSource {
         const next = details.files.slice(scan.length, scan.length + filesAtOnce);
         scan.push(...(await Promise.all(next.map(fetchFile))));
       }
-      const hasResult = entry.detections ?? entry.organs;
-      return { scan, store: storeOf(entry, details), result: hasResult && (() => fetchResult(entry)) };
+      return { scan, store: storeOf(entry, details) };
     },
+    result: async () => (await (await ask('results', entry.name)).json()) as StoredResult | null,
   };
 }
 

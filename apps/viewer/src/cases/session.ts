@@ -1,7 +1,7 @@
 import { type ReadonlySignal, computed, signal } from '@preact/signals';
 import { readDraft, writeDraft } from './drafts.js';
 import type { WorkStore } from './source.js';
-import { type Work, assertAllMarked, isSameWork, mergeWork } from './work.js';
+import { type Work, assertAllMarked, isSameReading, isSameWork, mergeWork } from './work.js';
 
 /** A reader's work on one case, from opening it to saving it. */
 export interface Session {
@@ -12,6 +12,8 @@ export interface Session {
   readonly canUndo: ReadonlySignal<boolean>;
   readonly canRedo: ReadonlySignal<boolean>;
   readonly notes: ReadonlySignal<readonly string[]>;
+  /** Why the case's annotation is not shown, until a reading is saved in its place. */
+  readonly fault: ReadonlySignal<string | undefined>;
   readonly byDownload: boolean;
   /** `continued` joins the change to the last one, as the steps of a drag are. */
   edit(change: Partial<Work>, continued?: boolean): void;
@@ -26,7 +28,7 @@ export async function startSession(store: WorkStore, key: string): Promise<Sessi
   const loaded = await store.load();
   let base = loaded.work;
   let keepsDrafts = true;
-  const [saved, notes] = [signal(base), signal(loaded.notes)];
+  const [saved, notes, fault] = [signal(base), signal(loaded.notes), signal(loaded.fault)];
   const history = signal({ steps: [base], at: 0 });
   const work = computed(() => history.value.steps[history.value.at]);
 
@@ -69,6 +71,7 @@ export async function startSession(store: WorkStore, key: string): Promise<Sessi
         'Not saved: the file has changed since it was opened. Its changes are now shown with yours; check them, and save again.',
       );
     }
+    if (!isSameReading(saving, saved.value)) fault.value = undefined;
     saved.value = saving;
     notes.value = notes.value.filter((note) => note !== restoredNote);
     if (!store.byDownload) base = saving;
@@ -86,6 +89,7 @@ export async function startSession(store: WorkStore, key: string): Promise<Sessi
     work,
     saved,
     notes,
+    fault,
     byDownload: store.byDownload,
     isChanged: computed(() => !isSameWork(work.value, saved.value)),
     canUndo: computed(() => history.value.at > 0),

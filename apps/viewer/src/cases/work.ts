@@ -1,4 +1,4 @@
-import { type Reading, type Verdict, sphereFromPoints } from '@tomokit/annotations';
+import { type ParsedReading, type Reading, type Verdict, sphereFromPoints } from '@tomokit/annotations';
 import { distanceBetween } from '@tomokit/volume';
 
 /** All that a reader records about a case. */
@@ -42,6 +42,11 @@ export function mergeWork(mine: Work, base: Work, theirs: Work): Work {
       verdictKey,
     ),
   };
+}
+
+export function noteOfOthers({ others: { length } }: ParsedReading): string[] {
+  const note = `Its file has other markups (${length}), such as a curve or unpaired points. They are kept, but not shown, and do not count as aneurysms.`;
+  return length > 0 ? [note] : [];
 }
 
 /** Whether one of the aneurysms touches a detection. */

@@ -9,6 +9,7 @@ export interface Picture {
   readonly rows: number;
   readonly values: VoxelArray;
   readonly labels?: LabelArray;
+  readonly reference?: LabelArray;
 }
 
 export interface Region {
@@ -18,6 +19,9 @@ export interface Region {
 }
 
 export const cssColour = (label: number): string => `rgb(${colourOf(label).join(' ')})`;
+
+/** Far from the first organs' colours, and from any grey. */
+export const referenceColour = '#ff5fd2';
 
 export function greysOf({ columns, rows, values }: Picture, { level, width }: Windowing): OffscreenCanvas {
   const image = new ImageData(columns, rows);
@@ -33,7 +37,7 @@ export function greysOf({ columns, rows, values }: Picture, { level, width }: Wi
 }
 
 /** Each label's voxels and their borders, in the picture's coordinates. */
-export function regionsOf({ columns, labels }: Picture): Region[] {
+export function regionsOf({ columns }: Picture, labels?: LabelArray): Region[] {
   if (!labels) return [];
   const regions = new Map<number, Region>();
   for (let i = 0, runStart = 0; i < labels.length; i++) {
@@ -59,6 +63,7 @@ export function paint(
   { transform }: Plane,
   greys: OffscreenCanvas,
   regions: readonly Region[],
+  reference: readonly Region[],
 ): void {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
@@ -76,10 +81,12 @@ export function paint(
   context.restore();
   // Stroked in the pane's pixels, so that a line is as thin at any zoom.
   context.lineWidth = 1.25;
-  for (const { label, outline } of regions) {
+  function stroke(outline: Path2D, colour: string): void {
     const path = new Path2D();
     path.addPath(outline, toPane);
-    context.strokeStyle = cssColour(label);
+    context.strokeStyle = colour;
     context.stroke(path);
   }
+  for (const { outline } of reference) stroke(outline, referenceColour);
+  for (const { label, outline } of regions) stroke(outline, cssColour(label));
 }

@@ -1,5 +1,5 @@
 import { sphereFromPoints, verdictOn } from '@tomokit/annotations';
-import type { Sphere, WorldPoint } from '@tomokit/volume';
+import { type Sphere, type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import type { Plane } from '../display/plane.js';
 import { shownMistake } from '../state/evaluation.js';
@@ -55,6 +55,9 @@ function Handle({ on, end, point }: { on: Projection; end: End; point: WorldPoin
 export function Marks({ on, withHandles }: { on: Projection; withHandles?: boolean }): VNode {
   const { verdicts = [] } = session.value?.work.value ?? {};
   const mistake = shownMistake.value;
+  // Scores do not keep the size of a false positive.
+  const mistaken =
+    mistake && detections.value.find(({ centre }) => distanceBetween(centre, mistake.centre) < 0.01);
   const { neck, dome } = marking.value ?? {};
   const chosen = marks.value[chosenMark.value ?? -1];
   const handles = neck ? { neck } : chosen && on.cut(sphereFromPoints(chosen.neck, chosen.dome)) && chosen;
@@ -79,7 +82,7 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
       {mistake && (
         <Ring
           on={on}
-          sphere={ballOf(mistake.centre, mistake.sizeMm)}
+          sphere={ballOf(mistake.centre, mistake.diameterMm ?? mistaken?.sizeMm)}
           marginMm={4}
           kind="mistake"
           label={mistake.kind}

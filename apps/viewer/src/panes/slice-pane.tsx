@@ -16,6 +16,7 @@ import {
   planesLens,
   searchedOnly,
   showsOverlays,
+  showsReference,
   slabMm,
 } from '../state/view.js';
 import { classes, rounded } from '../ui/text.js';
@@ -50,12 +51,18 @@ function Painting({ shown: { owner, lens, request, plane } }: { shown: Shown }):
   const canvas = useRef<HTMLCanvasElement>(null);
   const picture = usePicture(owner, request);
   const [windowing, hidden, showsLabels] = [lens.windowing.value, hiddenLabels.value, showsOverlays.value];
+  const withReference = showsReference.value;
   const greys = useMemo(() => picture && greysOf(picture, windowing), [picture, windowing]);
-  const regions = useMemo(() => (picture ? regionsOf(picture) : []), [picture]);
+  const layers = useMemo(
+    () => (picture ? [picture.labels, picture.reference].map((labels) => regionsOf(picture, labels)) : []),
+    [picture],
+  );
   useLayoutEffect(() => {
-    const visible = regions.filter(({ label }) => showsLabels && !hidden.has(label));
-    if (greys) paint(canvas.current!, plane, greys, visible);
-  }, [greys, hidden, showsLabels, ...plane.transform]);
+    const [found, reference] = layers.map((regions) =>
+      regions.filter(({ label }) => showsLabels && !hidden.has(label)),
+    );
+    if (greys) paint(canvas.current!, plane, greys, found, withReference ? reference : []);
+  }, [greys, hidden, showsLabels, withReference, ...plane.transform]);
   return <canvas ref={canvas} aria-busy={!picture} />;
 }
 

@@ -1,16 +1,10 @@
 import { computed, signal } from '@preact/signals';
-import type { FolderEvaluation, FolderMistake } from '../api.js';
+import type { Evaluation } from '../cases/scores.js';
 import { cases, openCase } from './cases.js';
 import { jumpToLesion, scan, stepped } from './view.js';
 
-/** A mistake, or for organs a case with its Dice. */
-export type Stop = FolderMistake | FolderEvaluation['dice'][number];
-
-export const evaluation = signal<FolderEvaluation>();
-export const stops = computed((): readonly Stop[] => [
-  ...(evaluation.value?.mistakes ?? []),
-  ...(evaluation.value?.dice ?? []),
-]);
+export const evaluation = signal<Evaluation>();
+export const stops = computed(() => evaluation.value?.stops ?? []);
 /** An index into `stops`. */
 export const chosenStop = signal<number>();
 
@@ -27,7 +21,7 @@ export async function chooseStop(index: number): Promise<void> {
   if (!source) throw new Error(`The scan of ${name} is not among these cases.`);
   await openCase(source);
   const mistake = shownMistake.value;
-  if (mistake) jumpToLesion(mistake.centre, mistake.sizeMm);
+  if (mistake) jumpToLesion(mistake.centre, mistake.diameterMm);
 }
 
 export async function stepStop(steps: number): Promise<void> {

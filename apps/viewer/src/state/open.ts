@@ -3,9 +3,10 @@ import { signal } from '@preact/signals';
 import { aboutFile } from '@tomokit/volume';
 import type { Folder } from '../api.js';
 import { type DroppedCase, droppedCase, loneCompanions, sortDropped } from '../cases/dropped.js';
-import { servedCase } from '../cases/served.js';
+import { fetchFile, servedCase } from '../cases/served.js';
 import type { CaseSource } from '../cases/source.js';
-import { cases, current, openCase } from './cases.js';
+import { showError } from './alert.js';
+import { cases, current, nextUnread, openCase } from './cases.js';
 import { chooseStop, chosenStop, evaluation, stops } from './evaluation.js';
 import { addModel } from './models.js';
 
@@ -15,10 +16,10 @@ const droppedAs = new WeakMap<CaseSource, DroppedCase>();
 export async function openFolder(served: Folder): Promise<void> {
   folder.value = served;
   cases.value = served.cases.map(servedCase);
-  evaluation.value = served.evaluation;
+  if (served.scores) await fetchFile(served.scores).then(addScores).catch(showError);
   const beforeReload = cases.value[(history.state as { case: number } | null)?.case ?? -1];
   if (!beforeReload && stops.value.length > 0) return chooseStop(0);
-  const first = beforeReload ?? cases.value.find(({ read }) => !read.value) ?? cases.value[0];
+  const first = beforeReload ?? nextUnread() ?? cases.value[0];
   if (first) await openCase(first);
 }
 
@@ -34,7 +35,7 @@ async function addCases(dropped: readonly DroppedCase[]): Promise<void> {
 }
 
 async function addScores(file: File): Promise<void> {
-  const { evaluationOf } = await import('../cases/dropped-scores.js');
+  const { evaluationOf } = await import('../cases/scores.js');
   const text = await file.text();
   evaluation.value = await aboutFile(file.name, () => evaluationOf(text));
   chosenStop.value = undefined;

@@ -1,9 +1,10 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { Detection } from '@tomokit/annotations';
+import type { OrganVolume } from '@tomokit/organ-segmentation';
 import type { Finding, WorldPoint } from '@tomokit/volume';
-import type { Organ, StoredResult } from '../cases/source.js';
 import { latestOnly } from '../workers/threads.js';
-import { type OpenScan, jumpToLesion, scan, stepped } from './view.js';
+import { showError } from './alert.js';
+import { jumpToLesion, stepped } from './view.js';
 
 interface Described {
   /** Which model gave it, and how. */
@@ -24,7 +25,8 @@ export interface Search extends Described {
 
 export interface Labelling extends Described {
   readonly task: 'organs';
-  readonly organs: readonly Organ[];
+  readonly volumes: readonly OrganVolume[];
+  readonly hasReference?: boolean;
   /** A point within each label. */
   readonly places: ReadonlyMap<number, WorldPoint>;
 }
@@ -47,38 +49,13 @@ export function showResult(found: Search | Labelling | undefined): void {
   });
 }
 
-export async function showStoredResult(owner: OpenScan, stored: StoredResult): Promise<void> {
-  // A run may have finished first.
-  const isWanted = (): boolean => scan.value === owner && !result.value;
-  if (!isWanted()) return;
-  if (stored.task === 'organs') {
-    const places = await owner.worker.keepLabels(stored.labels);
-    const origin = 'From tomokit segment. Its warnings are in cohort.csv.';
-    if (isWanted()) showResult({ task: 'organs', organs: stored.organs, places, origin, findings: [] });
-    return;
-  }
-  await owner.worker.keepSearch({ searched: stored.searched });
-  const { detections, threshold = 0.01 } = stored;
-  if (!isWanted()) return;
-  showResult({
-    task: 'aneurysm',
-    origin: 'From tomokit detect. Its warnings are in cohort.csv.',
-    findings: [],
-    detections,
-    threshold,
-    defaultThreshold: threshold,
-    leastThreshold: threshold,
-    at: (least) => Promise.resolve(detections.filter(({ score }) => score >= least)),
-  });
-}
-
 /** A new queue for each result, since the worker of an earlier one may never answer. */
 const rethreshold = computed(() => {
   const count = resultCount.value;
   return latestOnly(async (threshold: number) => {
     const search = result.peek() as Search;
-    const found = await search.at(threshold);
-    if (resultCount.peek() !== count) return;
+    const found = await search.at(threshold).catch(showError);
+    if (!found || resultCount.peek() !== count) return;
     batch(() => {
       result.value = { ...search, threshold, detections: found };
       chosenDetection.value = undefined;

@@ -2,10 +2,8 @@ import { signal } from '@preact/signals';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { ActiveBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
-import type { Measurement, OrganVolume } from '@tomokit/organ-segmentation';
 import type { Progress, Volume } from '@tomokit/volume';
 import { type Remote, proxy } from 'comlink';
-import type { Organ } from '../cases/source.js';
 import type { ModelApi } from '../workers/model.worker.js';
 import { type Thread, moved, startThread } from '../workers/threads.js';
 import { showError } from './alert.js';
@@ -38,21 +36,15 @@ async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<S
     findings,
     threshold,
     defaultThreshold: threshold,
-    leastThreshold: Math.min(0.01, threshold),
+    leastThreshold: 0,
     at: (other) => worker.detectionsAt(other, minVolumeMm3),
   };
-}
-
-/** The organ, and after the kidneys each of the two. */
-function rowsOf({ sides, ...whole }: OrganVolume): Organ[] {
-  const parts = Object.entries<Measurement>(sides ?? {});
-  return [whole, ...parts.map(([side, part]) => ({ ...whole, ...part, name: `kidney_${side}` }))];
 }
 
 async function segment({ owner: { worker }, runner, input }: Job): Promise<Omit<Labelling, 'origin'>> {
   const { labels, volumes, findings } = await runner.segment(...input);
   const places = await worker.keepLabels(moved(labels, labels));
-  return { task: 'organs', organs: volumes.flatMap(rowsOf), places, findings };
+  return { task: 'organs', volumes, places, findings };
 }
 
 function describe({ name, threads, software }: ActiveBackend): string {

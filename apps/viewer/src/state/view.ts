@@ -31,6 +31,7 @@ export const enlarged = signal<number>();
 /** The plane that the keys move. */
 export const activeView = signal(views[0]);
 export const showsOverlays = signal(true);
+export const showsReference = signal(true);
 export const searchedOnly = signal(false);
 export const hiddenLabels = signal<ReadonlySet<number>>(new Set());
 export const showsHelp = signal(false);

@@ -1,7 +1,9 @@
+import { sphereFromPoints } from '@tomokit/annotations';
 import { distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import type { Session } from '../cases/session.js';
 import { type Work, isMarked } from '../cases/work.js';
+import { isInside } from '../display/plane.js';
 import { finishCase } from '../state/cases.js';
 import {
   changeMark,
@@ -13,7 +15,7 @@ import {
   toggleMarking,
   undo,
 } from '../state/marking.js';
-import { cursor, jumpToLesion } from '../state/view.js';
+import { cursor, jumpToLesion, scan } from '../state/view.js';
 import { Button, Notes, Row } from './controls.js';
 import { classes, countOf } from './text.js';
 
@@ -68,6 +70,9 @@ function Aneurysms({ session }: { session: Session }): VNode {
             <b class="aneurysm tag">A{i + 1}</b>
             <span class="grow">{distanceBetween(neck, dome).toFixed(1)} mm</span>
             {ignored && <span class="dim">ignored</span>}
+            {!isInside(scan.value!.grid, sphereFromPoints(neck, dome).centre) && (
+              <span class="warning">outside the scan</span>
+            )}
           </Row>
           {i === chosenMark.value && <Adjust index={i} ignored={ignored} />}
         </>
@@ -118,6 +123,7 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
         </span>
       </div>
       <Notes notes={session.notes.value} />
+      {session.fault.value && <p class="note warning">Its annotation is not shown: {session.fault.value}</p>}
       <Aneurysms session={session} />
       <div class="line">
         <Button class="grow" keys="M" aria-pressed={Boolean(marking.value)} does={toggleMarking}>
@@ -132,11 +138,11 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
       </div>
       <div class="line">
         {work.read ? (
-          <Button class="grow" does={() => session.edit({ read: false })}>
+          <Button class="grow" once does={() => session.edit({ read: false })}>
             Mark as unread
           </Button>
         ) : (
-          <Button class="grow" keys="Ctrl+Enter" does={finishCase}>
+          <Button class="grow" keys="Ctrl+Enter" once does={finishCase}>
             Mark as read{work.aneurysms.length === 0 && ': no aneurysm'}
           </Button>
         )}

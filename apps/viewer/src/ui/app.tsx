@@ -44,16 +44,21 @@ function Header(): VNode {
 
 function Failure({ source, message }: { source: CaseSource; message: string }): VNode {
   // The reader lists a folder's DICOM series when it cannot choose among them.
-  const series = new Set([...message.matchAll(/^ +series (\d+):/gm)].map(([, number]) => +number));
+  const listed = source.isDropped ? [...message.matchAll(/^ +series (\d+):/gm)] : [];
+  const series = new Set(listed.map(([, number]) => +number));
+  const fills = message.includes('--fill-nan') ? [0, -1024] : [];
   return (
     <div class="placard" role="alert">
       <h2>This scan cannot be opened</h2>
       <p class="cause">{message}</p>
       <div class="line">
         {[...series].map((number) => (
-          <Button does={() => openCase(source, number)}>Open series {number}</Button>
+          <Button does={() => openCase(source, { series: number })}>Open series {number}</Button>
         ))}
-        {series.size === 0 && <Button does={() => openCase(source)}>Try again</Button>}
+        {fills.map((value) => (
+          <Button does={() => openCase(source, { fillNonFinite: value })}>Show them as {value}</Button>
+        ))}
+        {series.size + fills.length === 0 && <Button does={() => openCase(source)}>Try again</Button>}
       </div>
     </div>
   );

@@ -7,7 +7,7 @@ import { nearestVoxel } from '../display/plane.js';
 import { marking } from '../state/marking.js';
 import { type OpenScan, cursor, fitScan, planesLens, showsOverlays, slabMm, slabsMm } from '../state/view.js';
 import { latestOnly } from '../workers/threads.js';
-import { Button } from './controls.js';
+import { Button, Switch } from './controls.js';
 import { rounded } from './text.js';
 
 function WindowField({ part, title }: { part: 'width' | 'level'; title: string }): VNode {
@@ -57,14 +57,7 @@ export function Toolbar({ owner: { look } }: { owner: OpenScan }): VNode {
           ))}
         </select>
       </label>
-      <label class="line grow">
-        <input
-          type="checkbox"
-          checked={showsOverlays.value}
-          onChange={() => (showsOverlays.value = !showsOverlays.value)}
-        />
-        Overlays
-      </label>
+      <Switch of={showsOverlays}>Overlays</Switch>
       <Button keys="0" does={fitScan}>
         Fit
       </Button>

@@ -1,3 +1,4 @@
+import type { Signal } from '@preact/signals';
 import type { Finding } from '@tomokit/volume';
 import type { ButtonHTMLAttributes, ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
@@ -8,10 +9,18 @@ import { classes, sentence } from './text.js';
 type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & {
   readonly does: () => unknown;
   readonly keys?: string;
+  /** It takes no second click of a double click, which was meant for the button or case that was there before. */
+  readonly once?: true;
 };
 
-export function Button({ does, keys, ...rest }: ButtonProps): VNode {
-  return <button title={keys && `Key: ${keys}`} {...rest} onClick={() => attempt(does)} />;
+export function Button({ does, keys, once, ...rest }: ButtonProps): VNode {
+  return (
+    <button
+      title={keys && `Key: ${keys}`}
+      {...rest}
+      onClick={({ detail }) => (!once || detail < 2) && attempt(does)}
+    />
+  );
 }
 
 interface FileButtonProps {
@@ -73,5 +82,27 @@ export function Notes({ notes }: { notes: readonly (Finding | string)[] }): VNod
         </p>
       ))}
     </>
+  );
+}
+
+export function Switch({
+  of,
+  colour,
+  children,
+}: {
+  of: Signal<boolean>;
+  colour?: string;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <label class="line grow">
+      <input
+        type="checkbox"
+        style={{ accentColor: colour }}
+        checked={of.value}
+        onChange={() => (of.value = !of.value)}
+      />
+      {children}
+    </label>
   );
 }

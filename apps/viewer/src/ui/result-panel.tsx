@@ -1,7 +1,6 @@
-import { formatDetectionsCsv, formatTable, verdictOn } from '@tomokit/annotations';
+import { formatDetectionsCsv, verdictOn } from '@tomokit/annotations';
 import type { VNode } from 'preact';
 import { download } from '../cases/download.js';
-import { cssColour } from '../display/paint.js';
 import { mostDetectionsShown } from '../panes/marks.js';
 import { judge, session } from '../state/marking.js';
 import {
@@ -12,9 +11,10 @@ import {
   chosenDetection,
   setThreshold,
 } from '../state/results.js';
-import { type OpenScan, hiddenLabels, jumpTo, searchedOnly } from '../state/view.js';
-import { Button, Notes, Row } from './controls.js';
-import { countOf, sentence } from './text.js';
+import { type OpenScan, searchedOnly } from '../state/view.js';
+import { Button, Notes, Row, Switch } from './controls.js';
+import { Organs } from './organs.js';
+import { countOf } from './text.js';
 
 const verdictButtons = [
   { verdict: 'accepted', title: 'Accept', keys: 'A', path: 'M2.5 7.5l3 3 6-7' },
@@ -30,7 +30,7 @@ function Threshold({ search }: { search: Search }): VNode {
         <input
           class="grow"
           type="range"
-          min={Math.ceil(100 * search.leastThreshold) / 100}
+          min={Math.max(1, Math.round(100 * search.leastThreshold)) / 100}
           max={1}
           step={0.01}
           value={asked}
@@ -87,84 +87,11 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
         <p class="dim">The best {mostDetectionsShown} are shown.</p>
       )}
       <div class="line">
-        <label class="line grow">
-          <input
-            type="checkbox"
-            checked={searchedOnly.value}
-            onChange={() => (searchedOnly.value = !searchedOnly.value)}
-          />
-          Searched part only
-        </label>
+        <Switch of={searchedOnly}>Searched part only</Switch>
         <Button
           class="quiet"
           does={() => download(owner.name, '.detections.csv', formatDetectionsCsv(detections))}
         >
-          Download CSV
-        </Button>
-      </div>
-    </>
-  );
-}
-
-function toggleLabel(label: number): void {
-  const hidden = new Set(hiddenLabels.value);
-  if (!hidden.delete(label)) hidden.add(label);
-  hiddenLabels.value = hidden;
-}
-
-function Organs({ owner, labelling: { organs, places } }: { owner: OpenScan; labelling: Labelling }): VNode {
-  const table = () =>
-    formatTable(
-      organs.map(({ label, name, voxels, volumeMl, cutByEdge }) => ({
-        label,
-        name,
-        voxels,
-        volume_ml: voxels === 0 ? '' : Number(volumeMl.toFixed(3)),
-        cut_by_edge: cutByEdge,
-      })),
-    );
-  return (
-    <>
-      <ul aria-label="Organs">
-        {organs.map(({ label, name, voxels, volumeMl, cutByEdge }, i) => {
-          const title = sentence(name.replaceAll('_', ' '));
-          const volume = (
-            <span class="number">
-              {cutByEdge && <span class="warning">cut by the edge · </span>}
-              {voxels === 0 ? 'not found' : `${volumeMl.toFixed(0)} ml`}
-            </span>
-          );
-          const isPart = organs[i - 1]?.label === label;
-          return isPart ? (
-            <li class="row part dim">
-              <span class="grow">{title}</span>
-              {volume}
-            </li>
-          ) : (
-            <li class="row">
-              <input
-                type="checkbox"
-                aria-label={`Show ${title}`}
-                style={{ accentColor: cssColour(label) }}
-                checked={!hiddenLabels.value.has(label)}
-                onChange={() => toggleLabel(label)}
-              />
-              <Button class="main" disabled={!places.has(label)} does={() => jumpTo(places.get(label)!)}>
-                <span class="grow">{title}</span>
-                {volume}
-              </Button>
-            </li>
-          );
-        })}
-      </ul>
-      <div class="line">
-        <Button
-          class="quiet"
-          does={async () => download(owner.name, '.labels.nii.gz', await owner.worker.labelsFile())}
-        >
-          Download labels
-        </Button>
-        <Button class="quiet" does={() => download(owner.name, '.volumes.csv', table())}>
           Download CSV
         </Button>
       </div>

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import type { Stop } from '../cases/scores.js';
 import type { CaseSource } from '../cases/source.js';
 import { cases, current, openCase } from '../state/cases.js';
-import { type Stop, chooseStop, chosenStop, evaluation, stops } from '../state/evaluation.js';
+import { chooseStop, chosenStop, evaluation, stops } from '../state/evaluation.js';
 import { folder } from '../state/open.js';
 import { Notes, Row } from './controls.js';
 import { classes } from './text.js';
@@ -9,7 +10,7 @@ import { classes } from './text.js';
 function describe(stop: Stop): string {
   if ('dice' in stop) return `Dice ${stop.dice.toFixed(3)}`;
   return stop.kind === 'miss'
-    ? `Miss, ${stop.sizeMm?.toFixed(1)} mm`
+    ? `Miss, ${stop.diameterMm?.toFixed(1)} mm`
     : `False positive, ${stop.score?.toFixed(2)}`;
 }
 

@@ -26,7 +26,7 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { encodeVolume } from '@tomokit/volume-io';
-import { decodeFiles } from '@tomokit/volume-io/browser';
+import { type FilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import { expose } from 'comlink';
 import type { Picture } from '../display/paint.js';
 import type { Slab } from '../display/plane.js';
@@ -55,9 +55,11 @@ const voxelsIn3d = 4e6;
 let stored: Grid;
 let scan: Volume;
 let labels: LabelMap | undefined;
+let reference: LabelMap | undefined;
 let searched: LabelMap | undefined;
 let searchedScan: Volume | undefined;
-let probability: Volume | undefined;
+/** A file is read only once the threshold is changed. */
+let probability: Volume | File | undefined;
 
 const gridOf = ({ size, affine, source }: Grid): Grid => ({ size, affine, source });
 
@@ -84,12 +86,14 @@ function coarse<Voxels extends Volume | LabelMap>(voxels: Voxels): Voxels {
 }
 
 const api = {
-  async open(files: File[], series?: number): Promise<ScanFacts> {
+  async open(files: File[], options?: FilesOptions): Promise<ScanFacts> {
     const findings: Finding[] = [];
-    const given = await decodeFiles(files, { series, onFinding: (finding) => findings.push(finding) });
+    const given = await decodeFiles(files, { ...options, onFinding: (finding) => findings.push(finding) });
     [stored, scan] = [gridOf(given), toClosestRas(given)];
     const sample = sampleOf(scan.data);
-    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: fingerprint(sample) };
+    // With a mended header, the same voxels lie elsewhere.
+    const print = fingerprint(sample) + fingerprint(scan.affine);
+    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print };
   },
 
   picture({ view, first, count, searchedOnly }: SlabRequest): Picture {
@@ -103,6 +107,7 @@ const api = {
       rows: scan.size[view.down],
       values: blockMaxima(shown(searchedOnly), box).data,
       labels: labels && blockMaxima(labels, box).data,
+      reference: reference && blockMaxima(reference, box).data,
     };
   },
 
@@ -125,17 +130,21 @@ const api = {
     return moved(copy, copy);
   },
 
-  async keepSearch(search: { searched: LabelMap | File; probability?: Volume }): Promise<void> {
+  async keepSearch(search: { searched: LabelMap | File; probability: Volume | File }): Promise<void> {
     [searched, probability] = [await onScan(search.searched), search.probability];
-    searchedScan = labels = undefined;
+    searchedScan = labels = reference = undefined;
   },
 
-  detectionsAt: (threshold: number, minVolumeMm3: number): Detection[] =>
-    findDetections(probability!, { threshold, minVolumeMm3 }),
+  async detectionsAt(threshold: number, minVolumeMm3: number): Promise<Detection[]> {
+    const kept = probability!;
+    const volume = kept instanceof File ? await decodeFiles([kept]) : kept;
+    if (probability === kept) probability = volume;
+    return findDetections(volume, { threshold, minVolumeMm3 });
+  },
 
   /** Gives a point within each label, where it is widest. */
-  async keepLabels(found: LabelMap | File): Promise<Map<number, WorldPoint>> {
-    labels = await onScan(found);
+  async keepLabels(found: LabelMap | File, expected?: File): Promise<Map<number, WorldPoint>> {
+    [labels, reference] = [await onScan(found), expected && (await onScan(expected))];
     searchedScan = searched = probability = undefined;
     const widest = new Map<number, LabelRun>();
     forEachRun(labels, (run) => {

@@ -67,8 +67,12 @@ describeInChromium('annotating', () => {
     expect([aneurysms.length, read, others]).toEqual([1, true, [curve]]);
     expect(aneurysms[0].neck).toEqual([13.5, 8.5, 10].map((mm) => expect.closeTo(mm, 0.7)));
 
+    // However late the second click of a double click comes, it does not pass the next case as healthy.
     await page.getByRole('button', { name: 'Mark as read: no aneurysm' }).click();
     await shown(page, 'c');
+    await page
+      .getByRole('button', { name: 'Mark as read: no aneurysm' })
+      .dispatchEvent('click', { detail: 2 });
     await mark(page);
     await press(page, 'Control+s');
     await status(page).toBe('Unread');
@@ -94,6 +98,29 @@ describeInChromium('annotating', () => {
     expect(JSON.parse(stdout)).toMatchObject({ cases: 2, unread: ['c', 'd'], steps: 1 });
   });
 
+  it('asks before a case is healthy in place of an unseen annotation, and goes round to what is unread', async () => {
+    const at = scratch();
+    for (const [i, name] of [...'abc'].entries()) await writeVolume(at(`${name}.nii.gz`), smallHead(i));
+    writeFileSync(at('b.csv'), 'x,y,z\n-14,-9,10\n-14,-15,10\n');
+    writeFileSync(
+      at('c.mrk.json'),
+      formatReading({ aneurysms: [{ neck: [-9, 0, 0], dome: [-5, 0, 0] }], read: true }),
+    );
+    const page = await view(at());
+    await shown(page, 'a');
+    await press(page, '.', '.');
+    await sizes(page).toContain('outside the scan');
+    await press(page, ',');
+    await textOf(region(page, 'Annotation')).toMatch(/not shown: .*outside the scan/);
+    page.once('dialog', (question) => question.dismiss());
+    await press(page, 'Control+Enter');
+    await status(page).toBe('Unread');
+    page.once('dialog', (question) => question.accept());
+    await press(page, 'Control+Enter');
+    await shown(page, 'a');
+    expect(readdirSync(at('tomokit-readings'))).toEqual(['b.mrk.json']);
+  });
+
   it('does not save over what someone else has saved meanwhile', async () => {
     const at = scratch();
     await writeVolume(at('a.nii.gz'), smallHead());
@@ -116,6 +143,7 @@ describeInChromium('annotating', () => {
     const at = scratch();
     await writeVolume(at('one/tof.nii.gz'), smallHead(1));
     await writeVolume(at('two/tof.nii.gz'), smallHead(2));
+    await writeVolume(at('moved/tof.nii.gz'), { ...smallHead(1), affine: smallHead().affine.with(3, 5) });
     writeFileSync(at('one/tof.mrk.json'), JSON.stringify({ markups: [curve] }));
     const page = await view();
     await drop(page, at('one'));
@@ -123,6 +151,10 @@ describeInChromium('annotating', () => {
     await mark(page);
     await page.reload();
     await drop(page, at('two'));
+    await status(page).toBe('Unread');
+    await drop(page, at('one'));
+    await status(page).toBe('Unread · unsaved');
+    await drop(page, at('moved'));
     await status(page).toBe('Unread');
     await drop(page, at('one'));
     await status(page).toBe('Unread · unsaved');

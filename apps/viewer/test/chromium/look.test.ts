@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { formatDetectionsCsv, parseSpheres } from '@tomokit/annotations';
 import { dataPath, describeWithData, dicomSlices, saveDicom } from '@tomokit/testing';
 import { createVolume, distanceBetween } from '@tomokit/volume';
+import { encodeVolume } from '@tomokit/volume-io';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import {
@@ -92,6 +93,20 @@ describeInChromium('looking', () => {
     await page.getByRole('button', { name: 'Open series 7' }).click();
     await textOf(page.locator('footer')).toContain('3×2×7 at 0.5×0.8×1 mm');
     expect(await page.content()).not.toMatch(/Quixote|MRN0042/);
+  });
+
+  it('offers a value for NaN voxels', async () => {
+    const at = scratch();
+    const head = smallHead();
+    const bytes = Buffer.from(
+      await encodeVolume({ ...head, data: Float32Array.from(head.data) }, { compress: false }),
+    );
+    bytes.writeFloatLE(NaN, bytes.length - 4);
+    writeFileSync(at('masked.nii'), bytes);
+    const page = await view(at());
+    await page.getByRole('button', { name: 'Show them as 0' }).click();
+    await shown(page, 'masked');
+    await textOf(page.locator('footer')).toContain('28×24×20');
   });
 
   describeWithData('with real files', () => {

@@ -89,14 +89,16 @@ describeInChromium('running a model', () => {
     await detect();
     expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
 
-    await page.getByLabel('Threshold').fill('0.5');
-    expect(modelWorkers()).toBe(0);
-    await page.locator('[aria-label=Detections][aria-busy=false]').waitFor();
+    // The command's own results are shown too, with their warnings.
+    const served = await view(at());
+    await textOf(region(served, 'Result')).toContain('The model is untrained');
     await detect('--threshold', 0.5);
-    const [best] = expectAlike((await downloadBy(page, 'Download CSV')).bytes, at('out/head/detections.csv'));
-
-    // The command's own results are shown too, and a verdict is saved apart from the annotation.
-    for (const shows of [page, await view(at())]) {
+    let best;
+    for (const shows of [page, served]) {
+      await shows.getByLabel('Threshold').fill('0.5');
+      expect(modelWorkers()).toBe(0);
+      await shows.locator('[aria-label=Detections][aria-busy=false]').waitFor();
+      [best] = expectAlike((await downloadBy(shows, 'Download CSV')).bytes, at('out/head/detections.csv'));
       await shows.getByRole('button', { name: /^1 Score/ }).click();
       await textOf(readout(shows, 'Position')).toBe(
         best.centre.map((mm) => Number(mm.toFixed(1)).toFixed(1)).join(', '),
@@ -108,17 +110,21 @@ describeInChromium('running a model', () => {
       await textOf(region(shows, 'Annotation').getByRole('status')).toBe('Unread');
     }
     expect(JSON.parse(readFileSync(at('tomokit-readings/head.verdicts.json'), 'utf8')).verdicts).toEqual([
-      { ...best, verdict: 'rejected' },
+      {
+        centre: best.centre.map((mm) => expect.closeTo(mm, 3)),
+        sizeMm: expect.closeTo(best.sizeMm, 3),
+        score: expect.closeTo(best.score, 5),
+        verdict: 'rejected',
+      },
     ]);
     expect(readdirSync(at('tomokit-readings'))).toEqual(['head.verdicts.json']);
   });
 
-  it('segments as the command does, on the grid of the file', async () => {
+  it('segments as the command does, and shows an evaluation with its reference', async () => {
     const at = scratch();
-    await writeVolume(
-      at('ct.nii.gz'),
-      asLps(createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] }).scan),
-    );
+    const phantom = createAbdomenPhantom(createRandom(1), { spacingMm: [4, 4, 4] });
+    await writeVolume(at('ct.nii.gz'), asLps(phantom.scan));
+    await writeVolume(at('ct_label.nii.gz'), phantom.labels);
     await tomokit('model', 'init', 'organs', '--preset', 'tiny', '--seed', 4, '--out', at('own.safetensors'));
     const page = await view();
     await drop(page, at('ct.nii.gz'), at('own.safetensors'));
@@ -138,7 +144,34 @@ describeInChromium('running a model', () => {
       header((await downloadBy(page, 'Download CSV')).bytes),
     );
     const organs = await page.getByRole('list', { name: 'Organs' }).innerText();
-    await textOf((await view(at())).getByRole('list', { name: 'Organs' })).toBe(organs);
+    await tomokit(
+      'evaluate',
+      'organs',
+      '--truth',
+      at(),
+      '--pred',
+      at('out'),
+      '--out',
+      at('scores'),
+      '--pictures',
+      0,
+    );
+    const served = await view(at());
+    await textOf(served.getByRole('list', { name: 'Organs' })).toBe(organs);
+    await textOf(region(served, 'Worst cases first')).toMatch(/Dice 0\.\d{3}\s+ct/);
+    const reference = await fetch(`${served.url()}api/references/ct`);
+    expect(
+      Buffer.from((await decodeVolume(await reference.arrayBuffer())).data).equals(
+        asLps(phantom.labels).data,
+      ),
+    ).toBe(true);
+    const picture = () =>
+      region(served, 'Coronal')
+        .locator('canvas')
+        .evaluate((canvas) => canvas.toDataURL());
+    const outlined = await picture();
+    await served.getByLabel('Outline the reference').uncheck();
+    await eventually(async () => (await picture()) === outlined).toBe(false);
   });
 
   it('gets threads on a static host that sends no headers, and runs there once it is gone', async () => {

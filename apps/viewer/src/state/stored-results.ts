@@ -1,0 +1,54 @@
+import { warning } from '@tomokit/volume';
+import type { StoredLabelling, StoredResult, StoredSearch } from '../api.js';
+import { fetchFile, fetchReference } from '../cases/served.js';
+import { messageOf } from './alert.js';
+import { type Labelling, type Search, result, showResult } from './results.js';
+import { type OpenScan, scan } from './view.js';
+
+/** Hands the worker the files and gives the result. It is apart from fetching them, which a run may overtake. */
+type Keep = () => Promise<Omit<Search, 'origin'> | Omit<Labelling, 'origin'>>;
+
+async function fetchSearch({ worker }: OpenScan, stored: StoredSearch): Promise<Keep> {
+  const { detections, findings, threshold, minVolumeMm3 } = stored;
+  const [searched, probability] = await Promise.all([stored.searched, stored.probability].map(fetchFile));
+  return async () => {
+    await worker.keepSearch({ searched, probability });
+    return {
+      task: 'aneurysm',
+      detections,
+      findings,
+      threshold,
+      defaultThreshold: threshold,
+      leastThreshold: minVolumeMm3 === undefined ? threshold : 0,
+      async at(other) {
+        if (other === threshold) return detections;
+        if (minVolumeMm3 === undefined) return detections.filter(({ score }) => score >= other);
+        return worker.detectionsAt(other, minVolumeMm3);
+      },
+    };
+  };
+}
+
+async function fetchLabelling({ worker, name }: OpenScan, stored: StoredLabelling): Promise<Keep> {
+  const findings = [...stored.findings];
+  const noteFault = (error: unknown): undefined =>
+    void findings.push(warning('reference', `the reference is not shown: ${messageOf(error)}`));
+  const [labels, reference] = await Promise.all([
+    fetchFile(stored.labels),
+    stored.hasReference ? fetchReference(name).catch(noteFault) : undefined,
+  ]);
+  return async () => {
+    const places = await worker.keepLabels(labels, reference);
+    return { task: 'organs', volumes: stored.volumes, places, findings, hasReference: Boolean(reference) };
+  };
+}
+
+export async function showStoredResult(owner: OpenScan, stored: StoredResult): Promise<void> {
+  const isWanted = (): boolean => scan.value === owner && !result.value;
+  const isSearch = stored.task === 'aneurysm';
+  const keep = await (isSearch ? fetchSearch(owner, stored) : fetchLabelling(owner, stored));
+  if (!isWanted()) return;
+  const found = await keep();
+  const origin = `From tomokit ${isSearch ? 'detect' : 'segment'}${stored.model ? `, with ${stored.model}` : ''}`;
+  if (isWanted()) showResult({ ...found, origin });
+}
