@@ -51,7 +51,8 @@ export function lookOf(sample: Float32Array): Look {
     sample,
     [0, 2, 75, 99, 99.7, 99.99, 100],
   );
-  if (low < -50) return ctLook;
+  // A CT that was stored in a soft-tissue window has no value as high as bone.
+  if (low < -50) return most < 500 ? { ...ctLook, projection: between(most / 4, most) } : ctLook;
   return {
     isCt: false,
     presets: [

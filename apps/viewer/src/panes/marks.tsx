@@ -12,6 +12,8 @@ export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm' | 'pixelsPerMm'
 const ballOf = (centre: WorldPoint, sizeMm = 3): Sphere => ({ centre, radiusMm: sizeMm / 2 });
 /** A low threshold can give thousands. */
 export const mostDetectionsShown = 100;
+/** Through the whole scan, more numbers would hide the vessels. */
+const mostNumbered = 5;
 
 interface RingProps {
   readonly on: Projection;
@@ -75,7 +77,7 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
             verdictOn(verdicts, one)?.verdict,
             i === chosenDetection.value && 'chosen',
           )}
-          label={`${i + 1}`}
+          label={withHandles || i < mostNumbered || i === chosenDetection.value ? `${i + 1}` : ''}
           labelAt={135}
         />
       ))}

@@ -15,7 +15,7 @@ function describe(stop: Stop): string {
 }
 
 function Evaluation(): VNode {
-  const title = evaluation.value?.task === 'organs' ? 'Worst cases first' : 'Mistakes';
+  const title = evaluation.value?.task === 'organs' ? 'Worst first' : 'Mistakes';
   return (
     <section aria-label={title}>
       <div class="line">
@@ -37,6 +37,9 @@ function Evaluation(): VNode {
   );
 }
 
+/** Read means read for aneurysms, which says nothing in an evaluation of organs. */
+const isReading = (): boolean => evaluation.value?.task !== 'organs';
+
 function CaseRow({ source }: { source: CaseSource }): VNode {
   const isRead = source.read.value;
   const status = source.unsaved.value ? 'unsaved' : isRead ? 'read' : 'unread';
@@ -45,7 +48,7 @@ function CaseRow({ source }: { source: CaseSource }): VNode {
       <span class="grow name" title={source.name}>
         {source.name}
       </span>
-      <span class={classes('status', status)}>{status}</span>
+      {(isReading() || status === 'unsaved') && <span class={classes('status', status)}>{status}</span>}
     </Row>
   );
 }
@@ -57,7 +60,7 @@ function Cases(): VNode {
       <div class="line">
         <h2 class="grow">Cases</h2>
         <span class="dim number">
-          {read} of {cases.value.length} read
+          {isReading() ? `${read} of ${cases.value.length} read` : cases.value.length}
         </span>
       </div>
       <Notes notes={folder.value?.notes ?? []} />

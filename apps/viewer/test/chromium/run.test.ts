@@ -158,7 +158,7 @@ describeInChromium('running a model', () => {
     );
     const served = await view(at());
     await textOf(served.getByRole('list', { name: 'Organs' })).toBe(organs);
-    await textOf(region(served, 'Worst cases first')).toMatch(/Dice 0\.\d{3}\s+ct/);
+    await textOf(region(served, 'Worst first')).toMatch(/Dice 0\.\d{3}\s+ct/);
     const reference = await fetch(`${served.url()}api/references/ct`);
     expect(
       Buffer.from((await decodeVolume(await reference.arrayBuffer())).data).equals(
