@@ -52,7 +52,7 @@ export function lookOf(sample: Float32Array): Look {
     [0, 2, 75, 99, 99.7, 99.99, 100],
   );
   // A CT that was stored in a soft-tissue window has no value as high as bone.
-  if (low < -50) return most < 500 ? { ...ctLook, projection: between(most / 4, most) } : ctLook;
+  if (low < -50) return most < 500 ? { ...ctLook, projection: between(most / 4, 1.4 * most) } : ctLook;
   return {
     isCt: false,
     presets: [
