@@ -14,7 +14,7 @@ import {
 } from '@tomokit/volume';
 import type { Islands } from './implicit/settings.js';
 
-/** Of an organ's largest part. A second kidney is at least this large. */
+/** Of an organ's largest part. A second one, such as the other kidney, is at least this large. */
 const smallestPart = 0.05;
 /** An island of this share of the largest part that is kept may be real, so dropping it is reported. */
 const notableShare = 0.1;

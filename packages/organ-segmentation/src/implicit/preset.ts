@@ -9,7 +9,8 @@ export const implicitPreset: ImplicitPreset = {
     clamp: [-160, 240],
     voxelMm: 3,
     patchVoxels: [64, 64, 48],
-    islands: { parts: { liver: 1, kidneys: 2, spleen: 1, pancreas: 1 }, spanMm: 220 },
+    // A pancreas's outline often breaks at its thin neck.
+    islands: { parts: { liver: 1, kidneys: 2, spleen: 1, pancreas: 2 }, spanMm: 220 },
   },
   training: {
     stepsForOneScan: 2000,
