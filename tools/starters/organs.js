@@ -71,18 +71,20 @@ async function leaveOneOut(name, plan) {
   return models;
 }
 
-/** The unlabelled CTs, with what these models agree on. */
+/** The unlabelled CTs, with what these models agree on. A model has a vote for each time that it is listed. */
 async function modelLabelled(name, models) {
-  const opinions = [];
-  for (const [i, model] of models.entries())
-    opinions.push(await segment(`${name}/model${i}`, unlabelled, model));
+  const opinions = new Map();
+  for (const model of new Set(models))
+    opinions.set(model, await segment(`${name}/model${opinions.size}`, unlabelled, model));
   const cases = unlabelled.map((entry) => ({
     ...entry,
     label: at(name, `${entry.name}.nii.gz`),
     labelNames,
   }));
-  for (const [i, { label }] of cases.entries())
-    await writeVolume(label, consensus(await Promise.all(opinions.map((paths) => readLabels(paths[i])))));
+  for (const [i, { label }] of cases.entries()) {
+    const maps = await Promise.all(models.map((model) => readLabels(opinions.get(model)[i])));
+    await writeVolume(label, consensus(maps));
+  }
   return cases;
 }
 
@@ -120,8 +122,12 @@ const students = await leaveOneOut('self-trained', (fold, seed) => ({
   settings: ['--from', teachers[fold][seeds.indexOf(seed)], '--steps', 1500],
 }));
 
-const cases = [...labelled, ...variants, ...(await modelLabelled('labels/all', students.flat()))];
-await writeFileAtomically(at('starter.yaml'), 'architecture: { width: 24 }\n');
-const model = await train('starter', cases, ['--config', at('starter.yaml'), '--steps', 12_000]);
+// A wider network that knows every labelled CT has half the votes, and then goes on to be the starter.
+const known = [...labelled, ...variants];
+await writeFileAtomically(at('wide.yaml'), 'architecture: { width: 24 }\n');
+const wide = await train('wide', known, ['--config', at('wide.yaml'), '--steps', 6000]);
+const voters = [...students.flat(), ...students.flat().fill(wide)];
+const cases = [...known, ...(await modelLabelled('labels/all', voters))];
+const model = await train('starter', cases, ['--from', wide, '--steps', 18_000]);
 const card = describeStarter(seeds.map((seed) => at(`self-trained/seed${seed}/scores/cases.csv`)));
 console.log(`Wrote ${await publishStarter('organs-starter', model, card)}`);
