@@ -5,11 +5,13 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { useBackend } from '@tomokit/backends';
 import { writeManifest } from '@tomokit/datasets/node';
+import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { labelMapOn, toLabelMap } from '@tomokit/volume';
-import { readVolume, writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { readBytes, readVolume, writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
 import { describeStarter } from './organs/card.js';
 import { consensus, labelNames } from './organs/consensus.js';
 import { listData } from './organs/data.js';
+import { prune } from './organs/prune.js';
 import { reshape } from './organs/reshape.js';
 import { publishStarter } from './publish.js';
 
@@ -127,7 +129,17 @@ const known = [...labelled, ...variants];
 await writeFileAtomically(at('wide.yaml'), 'architecture: { width: 24 }\n');
 const wide = await train('wide', known, ['--config', at('wide.yaml'), '--steps', 6000]);
 const voters = [...students.flat(), ...students.flat().fill(wide)];
-const cases = [...known, ...(await modelLabelled('labels/all', voters))];
-const model = await train('starter', cases, ['--from', wide, '--steps', 18_000]);
+const guessed = await modelLabelled('labels/all', voters);
+const long = await train('long', [...known, ...guessed], ['--from', wide, '--steps', 18_000]);
+
+// It is pruned to under 6 MB. The pancreas grows into what is ignored, so that is background at the end.
+await writeFileAtomically(
+  at('pruned.safetensors'),
+  encodeModel(prune(decodeModel(await readBytes(long)), 22)),
+);
+await writeFileAtomically(at('final.yaml'), 'training: { rate: 0.0015 }\n');
+const firm = guessed.map((entry) => ({ ...entry, labelNames: { ...labelNames, 255: 'background' } }));
+const settings = ['--from', at('pruned.safetensors'), '--config', at('final.yaml'), '--steps', 4000];
+const model = await train('final', [...known, ...firm], settings);
 const card = describeStarter(seeds.map((seed) => at(`self-trained/seed${seed}/scores/cases.csv`)));
 console.log(`Wrote ${await publishStarter('organs-starter', model, card)}`);

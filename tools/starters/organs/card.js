@@ -35,7 +35,7 @@ export function describeStarter(tables) {
     description:
       'Labels the liver, kidneys, spleen and pancreas in CT, with or without contrast. An implicit U-Net that has ' +
       'learnt from eight CTs of seven patients. It has seen every labelled CT, so the results are of narrower ' +
-      'networks that learnt in the same way, for fewer steps, from all but one. Two of the three references are ' +
+      'networks that learnt in a like way, for fewer steps, from all but one. Two of the three references are ' +
       "probably another model's labels. It has not been scored on a full-range contrast CT. The pancreas is unreliable.",
     data: [
       {
