@@ -64,7 +64,8 @@ const tests = {
   ]),
 };
 
-const model = train('second', training, '--from', train('first', training));
+const first = train('first', training);
+const model = train('second', training, '--from', first);
 const chosen = await validate(model, validation);
 const { threshold } = chosen;
 const summaries = {};
@@ -74,5 +75,11 @@ for (const [name, manifest] of Object.entries(tests)) {
   tomokit('evaluate', 'aneurysm', '--truth', manifest, '--pred', found, '--out', scores);
   summaries[name] = resolve(scores, 'summary.json');
 }
-const card = describeStarter(trees, chosen, summaries);
+const stepsOf = async (path) => decodeModel(await readBytes(path)).metadata.card.trainedSteps;
+const card = {
+  ...describeStarter(trees, chosen, summaries),
+  trainedSteps: (await stepsOf(first)) + (await stepsOf(model)),
+  // This recipe is for crops full of grafts. Without it, fine-tuning follows the default preset.
+  recipe: undefined,
+};
 console.log(`Wrote ${await publishStarter('aneurysm-starter', model, { ...card, threshold })}`);

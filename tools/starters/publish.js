@@ -37,10 +37,10 @@ export const sources = {
 };
 
 /**
- * Writes the model in `file` as the starter `name`, and gives its path. `data` lists `{ name, use, credit, terms }`
+ * Writes the model in `file` as the starter `name`, and gives its path. The fields go on its card: `data` lists `{ name, use, credit, terms }`
  * and `results` lists `{ test, result }`, all text. `threshold` replaces the model's own.
  */
-export async function publishStarter(name, file, { description, data, results, threshold }) {
+export async function publishStarter(name, file, { threshold, ...fields }) {
   const path = modelPath(name);
   const { metadata, weights } = decodeModel(await readBytes(file));
   if (metadata.task !== starters[name].task)
@@ -49,11 +49,9 @@ export async function publishStarter(name, file, { description, data, results, t
     ...metadata.card,
     name,
     basedOn: undefined,
-    description,
     intendedUse: 'For research only. Not validated on patients, and not a medical device.',
     licence: 'CC BY-SA 4.0',
-    data,
-    results,
+    ...fields,
   };
   const published = { ...metadata, threshold: threshold ?? metadata.threshold, card };
   await writeFileAtomically(path, encodeModel({ metadata: published, weights }));

@@ -50,6 +50,10 @@ export function initBaselineWeights(config: BaselineConfig, random: Random): Wei
   return drawWeights(listParameters(config), random);
 }
 
+export function checkBaselineWeights(config: BaselineConfig, weights: Weights): void {
+  checkWeights(weights, shapesOf(listParameters(config)));
+}
+
 /** Throws unless the network's poolings divide a patch of these sides along x, y and z. */
 export function checkPatchSize({ kind, levels }: BaselineConfig | ImplicitUNetConfig, size: Vec3): void {
   const multiple = 2 ** (kind.startsWith('unet') ? levels - 1 : levels);
@@ -70,7 +74,7 @@ export class Baseline {
 
   constructor(config: BaselineConfig, weights: Weights) {
     this.config = parseBaselineConfig(config);
-    checkWeights(weights, shapesOf(listParameters(config)));
+    checkBaselineWeights(config, weights);
     this.variables = createVariables(weights);
   }
 

@@ -1,12 +1,7 @@
-import { type Weights, checkWeights } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
 import { type OnnxGraph, type OnnxValue, convolve, maxPool } from '@tomokit/model-file/onnx';
-import { type BaselineConfig, initBaselineWeights } from '../baseline.js';
+import { type BaselineConfig, checkBaselineWeights } from '../baseline.js';
 import { type Network, acrossFaces, dense, normalise, occupancyDecoder, sample, unet } from './layers.js';
-
-function checkBaselineWeights(config: BaselineConfig, weights: Weights): void {
-  const expected = Object.entries(initBaselineWeights(config, () => 0));
-  checkWeights(weights, Object.fromEntries(expected.map(([name, { shape }]) => [name, shape])));
-}
 
 /** Adds a `unet-2d` or `unet-3d` to an ONNX graph: from [batch, 1, z, y, x] to logits of [batch, classes, z, y, x]. */
 export function addBaselineUNet(
