@@ -21,7 +21,8 @@ import { publishStarter } from './publish.js';
 const [data, work, ...options] = process.argv.slice(2);
 const at = (...parts) => resolve(work, ...parts);
 const seed = 0;
-const maxFalsePositives = 0.3;
+/** Half the target, since seven patients give a rough estimate. */
+const maxFalsePositives = 0.15;
 
 /** Gives the path of the manifest. `scans` are made only if it is missing. */
 async function cohort(name, scans) {
@@ -35,10 +36,10 @@ function train(name, manifest, ...start) {
   return at(name, 'model.safetensors');
 }
 
-async function validate(model, manifest) {
-  tomokit('detect', manifest, '--model', model, '--out', at('found/validation'), ...options);
+async function validate(model, name, manifest) {
+  tomokit('detect', manifest, '--model', model, '--out', at('found', name), ...options);
   const { threshold: usual, preprocessing } = decodeModel(await readBytes(model)).metadata;
-  const sweep = await sweepCases((await readDataset(manifest)).cases, at('found/validation'), {
+  const sweep = await sweepCases((await readDataset(manifest)).cases, at('found', name), {
     thresholds: candidateThresholds(usual),
     detect: (probability, thresholds) => sweepThresholds(probability, thresholds, preprocessing.minVolumeMm3),
   });
@@ -54,7 +55,10 @@ const [head, siphon, otherSiphon] = await Promise.all(
 );
 const { left, right } = await splitHead(head);
 const training = await cohort('train', trainingScans({ trees: trees.train, head: left, siphon, seed }));
-const validation = await cohort('validation', validationScans({ trees: trees.validation, head: left, seed }));
+const validation = {
+  varied: await cohort('validation', validationScans({ trees: trees.validation, head: left, seed })),
+  sharp: await cohort('validation-sharp', testTrees({ trees: trees.validation, head: left, seed })),
+};
 const tests = {
   trees: await cohort('test-trees', testTrees({ trees: trees.test, head: right, seed })),
   grafts: await cohort('test-grafts', testGrafts({ trees: trees.test, head: right, seed })),
@@ -66,8 +70,12 @@ const tests = {
 
 const first = train('first', training);
 const model = train('second', training, '--from', first);
-const chosen = await validate(model, validation);
-const { threshold } = chosen;
+// Sharp scans show more of the walls' own bumps, so the threshold must suit both renderers.
+const choices = [];
+for (const [name, manifest] of Object.entries(validation))
+  choices.push(await validate(model, name, manifest));
+console.table(choices, ['threshold', 'found', 'lesions', 'falsePositivesPerCase']);
+const threshold = Math.max(...choices.map((choice) => choice.threshold));
 const summaries = {};
 for (const [name, manifest] of Object.entries(tests)) {
   const [found, scores] = [at('found', name), at('scores', name)];
@@ -77,7 +85,7 @@ for (const [name, manifest] of Object.entries(tests)) {
 }
 const stepsOf = async (path) => decodeModel(await readBytes(path)).metadata.card.trainedSteps;
 const card = {
-  ...describeStarter(trees, chosen, summaries),
+  ...describeStarter(trees, summaries),
   trainedSteps: (await stepsOf(first)) + (await stepsOf(model)),
   // This recipe is for crops full of grafts. Without it, fine-tuning follows the default preset.
   recipe: undefined,

@@ -1,11 +1,9 @@
-// A renderer for testing only. It shares no method or code with @tomokit/phantoms, which renders for training:
+// A renderer for validating and testing. It shares no method or code with @tomokit/phantoms, which renders for training:
 // blood fades along its path and towards the wall, truncated k-space blurs and rings, and the noise is white.
 import { drawNormal, drawUniform, perAxis, spacingMm, volumeOn, withSpacing } from '@tomokit/volume';
 
 const sac = 2;
 const sincLobes = 4;
-/** The box of real tissue that is tiled behind the arteries, from the head's midline. */
-const tissueBoxMm = [55, 110, 70];
 
 const stepsOf = ({ size: [width, height] }) => [1, -1, width, -width, width * height, -width * height];
 
@@ -71,15 +69,14 @@ function bandLimit(values, { from, to, stride, share }) {
   return result;
 }
 
-/** For each axis, where each of the grid's voxels lies in the tissue, whose box is reflected to fill it. */
+/** For each axis, where each of the grid's voxels lies in the tissue, which is reflected to fill it. */
 function tileTissue(tissue, grid) {
   const [own, wanted] = [spacingMm(tissue.affine), spacingMm(grid.affine)];
   return perAxis((axis) => {
-    const length = Math.min(tissue.size[axis], Math.round(tissueBoxMm[axis] / own[axis]));
-    const first = axis === 0 ? 0 : (tissue.size[axis] - length) >> 1;
+    const length = tissue.size[axis];
     return Array.from({ length: grid.size[axis] }, (_, i) => {
       const phase = Math.round((i * wanted[axis]) / own[axis]) % (2 * length);
-      return first + Math.min(phase, 2 * length - 1 - phase);
+      return Math.min(phase, 2 * length - 1 - phase);
     });
   });
 }

@@ -1,4 +1,4 @@
-// Scans of patients, tissue and renderings that training and the threshold never saw.
+// Scans from the second renderer, which training never sees.
 import { crc32 } from 'node:zlib';
 import { drawSpheres } from '@tomokit/annotations';
 import {
@@ -52,7 +52,7 @@ export async function* testTrees({ trees, head, seed }) {
   for (const { name: patient, sacs, readMask } of trees) {
     const [mask, random] = [await readMask(), createRandom(seed, crc32(patient))];
     for (let copy = 0; copy < renderingsATree; copy++) {
-      const scan = renderBandLimited(mask, random, head.tissue);
+      const scan = renderBandLimited(mask, random, head.core);
       yield { name: `${patient}-${copy}`, patient, scan, pairs: sacs.map(pairOf) };
     }
   }
@@ -71,7 +71,7 @@ export async function* testGrafts({ trees, head, seed }) {
     yield {
       name: patient,
       patient,
-      scan: renderBandLimited(mask, random, head.tissue),
+      scan: renderBandLimited(mask, random, head.core),
       pairs: spheres.map(pairOf),
     };
   }

@@ -112,10 +112,6 @@ export async function* trainingScans({ trees, head, siphon, seed }) {
   yield* realCrops('siphon', siphon, { copies: siphonCopies, grafts: 1, arteryLevel: 0.8 * inSiphon }, seed);
   for (const tree of trees)
     yield* treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name)), mixedPlan);
-  yield* smallGraftScans({ trees, head, seed });
-}
-
-export async function* smallGraftScans({ trees, head, seed }) {
   for (const tree of trees)
     for await (const made of treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name), 1), smallPlan))
       yield { ...made, name: `${made.name}-small` };
