@@ -68,7 +68,7 @@ const tests = {
   ]),
 };
 
-const first = train('first', training);
+const first = train('first', training, '--preset', 'large');
 const model = train('second', training, '--from', first);
 // Sharp scans show more of the walls' own bumps, so the threshold must suit both renderers.
 const choices = [];
@@ -87,7 +87,8 @@ const stepsOf = async (path) => decodeModel(await readBytes(path)).metadata.card
 const card = {
   ...describeStarter(trees, summaries),
   trainedSteps: (await stepsOf(first)) + (await stepsOf(model)),
-  // This recipe is for crops full of grafts. Without it, fine-tuning follows the default preset.
+  // This recipe is for crops full of grafts. Without it, fine-tuning follows the preset.
+  preset: 'large',
   recipe: undefined,
 };
 console.log(`Wrote ${await publishStarter('aneurysm-starter', model, { ...card, threshold })}`);

@@ -1,6 +1,5 @@
 // Retrains organs-starter with the CLI, and measures it by leave-one-out. The same command resumes.
 // Usage: node tools/starters/organs.js DATA WORK [options for train and segment, such as --threads 4]
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { useBackend } from '@tomokit/backends';
@@ -8,6 +7,7 @@ import { writeManifest } from '@tomokit/datasets/node';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { labelMapOn, toLabelMap } from '@tomokit/volume';
 import { readBytes, readVolume, writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { tomokit } from './cli.js';
 import { describeStarter } from './organs/card.js';
 import { consensus, labelNames } from './organs/consensus.js';
 import { listData } from './organs/data.js';
@@ -20,11 +20,6 @@ const { labelled, unlabelled, shapes } = listData(data);
 const seeds = [0, 1];
 const at = (...parts) => resolve(work, ...parts);
 const readLabels = async (path) => toLabelMap(await readVolume(path));
-
-function tomokit(...words) {
-  const cli = resolve(import.meta.dirname, '../../apps/cli/bin/tomokit.js');
-  execFileSync(process.execPath, [cli, ...words.map(String)], { stdio: 'inherit' });
-}
 
 async function manifestOf(name, cases) {
   await writeManifest(at(`${name}.csv`), cases);

@@ -135,7 +135,4 @@ def batches(path, recipe):
         if sampling.label == "sac":
             labels &= cubes[inner] > 2 * TISSUE
         unjudged = (squared <= 5**2) & ~labels & (sampling.label == "sac")
-        channels = shape_channels(cubes, processing)
-        if getattr(processing, "pooled", False):
-            channels = F.max_pool3d(torch.cat([channels, -channels], 1), 2)
-        yield channels, labels[:, None].float(), unjudged[:, None]
+        yield shape_channels(cubes, processing), labels[:, None].float(), unjudged[:, None]

@@ -107,29 +107,12 @@ def sliding_window(job):
     return {"run": lambda: predict(whole), "check": on_sample}
 
 
-@torch.no_grad()
-def muon_step(filters, means, rate, weight_decay):
-    """As packages/training/src/muon.ts. PyTorch's own takes only matrices."""
-    for weight, mean in zip(filters, means):
-        mean.mul_(0.9).add_(weight.grad)
-        x = weight.grad.add(mean, alpha=0.9).flatten(1)
-        x /= x.norm() + 1e-15
-        for _ in range(5):
-            gram = x @ x.T
-            x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-        weight.mul_(1 - rate * weight_decay).sub_(x.view(weight.shape), alpha=0.2 * rate * max(x.shape) ** 0.5)
-        weight.grad = None
-
-
-def trainer(job, losses, weight_decay, place=channels_last, muon=False):
+def trainer(job, losses, weight_decay, place=channels_last):
     weights = load_weights(job.weights, place)
     # As in tomokit, a bias that batch norm would remove is not computed.
     fixed = (".mean", ".variance", ".a.bias", ".b.bias")
     trainable = [t.requires_grad_() for name, t in weights.items() if not name.endswith(fixed)]
-    filters = [t for t in trainable if muon and t.dim() == 5 and t.shape[2] > 1]
-    means = [torch.zeros_like(t) for t in filters]
-    others = [t for t in trainable if not any(t is f for f in filters)]
-    optimiser = torch.optim.AdamW(others, job.recipe.training.rate, weight_decay=weight_decay, fused=True)
+    optimiser = torch.optim.AdamW(trainable, job.recipe.training.rate, weight_decay=weight_decay, fused=True)
 
     def unit(name, x):
         y = F.conv3d(x, weights[f"{name}.filter"], padding=1)
@@ -138,10 +121,7 @@ def trainer(job, losses, weight_decay, place=channels_last, muon=False):
 
     def learn(x, labels, unjudged):
         optimiser.zero_grad()
-        logits = logits_of(place(x), weights, unit).float()
-        if logits.shape != labels.shape:
-            logits = F.interpolate(logits, scale_factor=2, mode="trilinear")
-        logits = logits.masked_fill(unjudged, -50)
+        logits = logits_of(place(x), weights, unit).float().masked_fill(unjudged, -50)
         loss = losses["crossEntropy"] * F.binary_cross_entropy_with_logits(logits, labels)
         if losses.get("dice"):
             p = logits.sigmoid()
@@ -149,11 +129,7 @@ def trainer(job, losses, weight_decay, place=channels_last, muon=False):
         if losses.get("miss"):
             missed = (F.softplus(-logits) * labels).flatten(1).sum(1)
             loss = loss + losses["miss"] * (missed / (labels.flatten(1).sum(1) + 15)).mean()
-        if losses.get("falseAlarm"):
-            wrong = (F.softplus(logits) * (1 - labels)).flatten(1).sum(1)
-            loss = loss + losses["falseAlarm"] * (wrong / 15).log1p().mean()
         loss.backward()
-        muon_step(filters, means, job.recipe.training.rate, weight_decay)
         optimiser.step()
         return loss.item()
 
@@ -163,9 +139,7 @@ def trainer(job, losses, weight_decay, place=channels_last, muon=False):
 def step(job):
     from sampling import batches
 
-    training = job.recipe.training
-    muon = getattr(training, "optimiser", None) == "muon"
-    learn = trainer(job, vars(training.losses), training.weightDecay, muon=muon)
+    learn = trainer(job, vars(job.recipe.training.losses), job.recipe.training.weightDecay)
     stream = batches(job.scan, job.recipe)
 
     def check():

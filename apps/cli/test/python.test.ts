@@ -55,8 +55,9 @@ function smallAneurysmModel(name, network = {}, keptVoxels = 26) {
 }
 
 it.each([
+  ['large', 26, {}, 1],
+  ['large', 27, {}, 2],
   ['default', 26, {}, 1],
-  ['default', 27, {}, 2],
   ['paper', 26, { baseWidth: 2 }, 2],
 ])(
   "the page's code gives detect's probabilities for %s, keeping %i",
@@ -128,7 +129,7 @@ it("onnx's checker accepts each network, and its metadata is the model's", async
   const organs = ['default', 'tiny', 'unet-2d-tiny', 'unet-3d-tiny', 'impulse-tiny'].map((preset) =>
     initOrganModel({ preset }),
   );
-  const models = [smallAneurysmModel('default'), smallAneurysmModel('paper', { baseWidth: 2 }), ...organs];
+  const models = [smallAneurysmModel('large'), smallAneurysmModel('paper', { baseWidth: 2 }), ...organs];
   const expected = [];
   for (const [i, model] of models.entries()) expected.push((await exportAs(at(`${i}`), model, 2)).metadata);
   const { stdout } = await runPython(

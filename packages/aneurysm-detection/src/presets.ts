@@ -57,22 +57,21 @@ const paper: AneurysmRecipe = {
 };
 
 const standard: AneurysmRecipe = {
-  network: { baseWidth: 16, levels: 2 },
+  network: { baseWidth: 8, levels: 2 },
   processing: {
     skullStrip: 'default',
     scaling: 'vessel-contrast',
-    voxelMm: 0.55,
-    shapeScalesMm: [0.55, 1.1, 2],
-    pooled: true,
+    voxelMm: 0.7,
+    shapeScalesMm: [0.6, 1.2, 2.2],
     contextVoxels: 4,
-    tileVoxels: 96,
-    marginVoxels: 12,
-    minVolumeMm3: 2,
+    tileVoxels: 64,
+    marginVoxels: 8,
+    minVolumeMm3: 8,
   },
   threshold: 0.7,
   sampling: {
-    patchVoxels: 24,
-    storedVoxelMm: 0.45,
+    patchVoxels: 16,
+    storedVoxelMm: 0.5,
     storedBits: 8,
     centres: {
       vesselCount: 150,
@@ -86,7 +85,7 @@ const standard: AneurysmRecipe = {
     hardNegativeShare: 0.5,
     label: 'sac',
     warp: {
-      shiftMm: 3.5,
+      shiftMm: 3,
       rotation: 'uniform',
       displacementMm: 1.2,
       negativeDisplacementMm: 1.2,
@@ -105,25 +104,52 @@ const standard: AneurysmRecipe = {
   },
   training: {
     ...paper.training,
-    losses: { crossEntropy: 2, focal: 0, dice: 0.1, kappa: 0, miss: 0.7, falseAlarm: 0.5 },
+    losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
     batchSize: 16,
-    duration: 4000,
+    duration: 8000,
     durationUnit: 'steps',
-    optimiser: 'muon',
-    rate: 4e-3,
+    rate: 8e-3,
     schedule: 'cosine',
-    weightDecay: 0.05,
+    weightDecay: 0.02,
     normMomentum: 0.97,
     outputPrior: 0.01,
   },
 };
 
+const large: AneurysmRecipe = {
+  ...standard,
+  network: { baseWidth: 16, levels: 2 },
+  processing: {
+    ...standard.processing,
+    voxelMm: 0.55,
+    shapeScalesMm: [0.55, 1.1, 2],
+    pooled: true,
+    tileVoxels: 96,
+    marginVoxels: 12,
+    minVolumeMm3: 2,
+  },
+  sampling: {
+    ...standard.sampling,
+    patchVoxels: 24,
+    storedVoxelMm: 0.45,
+    label: 'sac-of-any-size',
+    warp: { ...standard.sampling.warp, shiftMm: 3.5 },
+  },
+  training: {
+    ...standard.training,
+    losses: { crossEntropy: 2, focal: 0, dice: 0.1, kappa: 0, miss: 0.7, falseAlarm: 0.5 },
+    duration: 4000,
+    optimiser: 'muon',
+    rate: 4e-3,
+    weightDecay: 0.05,
+  },
+};
+
 const tiny: AneurysmRecipe = {
-  network: { baseWidth: 8, levels: 2 },
+  ...standard,
   threshold: 0.75,
   processing: {
-    skullStrip: 'default',
-    scaling: 'vessel-contrast',
+    ...standard.processing,
     voxelMm: 1,
     shapeScalesMm: [1, 2],
     contextVoxels: 3,
@@ -137,24 +163,15 @@ const tiny: AneurysmRecipe = {
     storedVoxelMm: 0.7,
     centres: { ...standard.sampling.centres, vesselCount: 60 },
     positiveCopies: 50,
-    warp: { ...standard.sampling.warp, shiftMm: 3 },
   },
-  training: {
-    ...paper.training,
-    losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
-    batchSize: 8,
-    duration: 500,
-    durationUnit: 'steps',
-    rate: 1e-2,
-    schedule: 'cosine',
-    weightDecay: 0.02,
-    normMomentum: 0.9,
-    outputPrior: 0.01,
-  },
+  training: { ...standard.training, batchSize: 8, duration: 500, rate: 1e-2, normMomentum: 0.9 },
 };
 
-/** `paper` is the recipe of Assis et al.; `default` learns in minutes on a CPU; `tiny` is for phantoms. */
-export const aneurysmPresets = { paper, default: standard, tiny } as const;
+/**
+ * `paper` is the recipe of Assis et al.; `default` learns from dozens of aneurysms in minutes on a CPU; `large` needs
+ * hundreds, and is the starter's; `tiny` is for phantoms.
+ */
+export const aneurysmPresets = { paper, default: standard, large, tiny } as const;
 export type AneurysmPresetName = keyof typeof aneurysmPresets;
 
 /** A checked copy of a named preset or of a recipe. */

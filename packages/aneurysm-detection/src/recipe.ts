@@ -92,8 +92,10 @@ const samplingSchema = z.strictObject({
   positiveCopies: z.int().min(1).max(10_000).describe('How often an epoch shows each aneurysm'),
   hardNegativeShare: share.describe('The share of negatives that return to a recent mistake of the network'),
   label: z
-    .enum(['sphere', 'sac'])
-    .describe('sphere labels the whole sphere; sac, its bright part, and leaves its border unjudged'),
+    .enum(['sphere', 'sac', 'sac-of-any-size'])
+    .describe(
+      "sphere labels the whole sphere; sac, its bright part, and leaves its border unjudged; sac-of-any-size also keeps a small sac's label centred, and spreads patches over a large one",
+    ),
   warp: warpSchema.describe('Random changes of geometry'),
   look: lookSchema.describe('The largest random changes of intensity, on a scale of 0 to 1; 0 turns one off'),
 });

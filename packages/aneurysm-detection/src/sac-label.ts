@@ -9,7 +9,7 @@ export const unjudged = 2;
 const bloodShare = 0.35;
 /** Below this contrast, that share would take in noise. */
 const leastContrast = 0.15;
-/** This near its centre, a sac is labelled however dim it is. */
+/** With `centred`, this near its centre a sac is labelled however dim it is. */
 const middleMm = 1.1;
 
 /** A sac is seldom round, and may reach this far from its sphere's centre. */
@@ -26,20 +26,24 @@ export function leaveUnjudged(label: LabelMap, spheres: readonly Sphere[]): void
  * Labels the bright voxels of each sphere. A sac is seldom round: its sphere holds tissue, and leaves out lobes,
  * so a shell round it is `unjudged`.
  */
-export function labelSacs(image: Volume, spheres: readonly Sphere[]): LabelMap<Uint8Array> {
+export function labelSacs(
+  image: Volume,
+  spheres: readonly Sphere[],
+  { centred = false } = {},
+): LabelMap<Uint8Array> {
   const { data } = image;
   const label = new Uint8Array(data.length);
   for (const { centre, radiusMm: r } of spheres) {
     const ball = (radiusMm: number): Uint8Array => drawSpheres([{ centre, radiusMm }], image).data;
     const shell = ball(shellOf({ centre, radiusMm: r }).radiusMm);
     if (!shell.includes(1)) continue;
-    const [core, sac] = [ball(0.7 * r), ball(Math.min(r + 0.5, 1.25 * r))];
+    const [core, sac] = [ball(0.7 * r), ball(Math.min(r + 0.5, centred ? 1.25 * r : Infinity))];
     // Blur dims a small sac, which would leave only its parent's side labelled.
-    const middle = ball(Math.min(r, middleMm));
+    const middle = centred ? ball(Math.min(r, middleMm)) : undefined;
     let contrast = leastContrast;
     for (let i = 0; i < data.length; i++) if (core[i]) contrast = Math.max(contrast, data[i] - tissueLevel);
     for (let i = 0; i < data.length; i++) {
-      if (middle[i] || (sac[i] && data[i] > tissueLevel + bloodShare * contrast)) label[i] = 1;
+      if (middle?.[i] || (sac[i] && data[i] > tissueLevel + bloodShare * contrast)) label[i] = 1;
       else if (shell[i] && label[i] === 0) label[i] = unjudged;
     }
   }

@@ -53,8 +53,9 @@ export async function readSample(
   random: Random,
 ): Promise<Sample> {
   const { voxelMm, contextVoxels } = processing;
+  const anySize = sampling.label === 'sac-of-any-size';
   const patch = {
-    centre: sampling.label === 'sac' ? drawCentre(source, draw, random) : draw.centre,
+    centre: anySize ? drawCentre(source, draw, random) : draw.centre,
     sideVoxels: sampling.patchVoxels + 2 * contextVoxels,
     voxelMm,
   };
@@ -65,7 +66,7 @@ export async function readSample(
   const seen = tf.tidy(() => applyLook(tf.div(image, 2 ** sampling.storedBits - 1), look, random));
   image.dispose();
   const cube = volumeOn(label, await takeValues(seen));
-  const judged = sampling.label === 'sac' ? labelSacs(cube, spheres) : label;
+  const judged = sampling.label === 'sphere' ? label : labelSacs(cube, spheres, { centred: anySize });
   const ignored = source.ignored.map((sphere) => carrySphere(sphere, patch, warp));
   leaveUnjudged(judged, ignored);
   return {

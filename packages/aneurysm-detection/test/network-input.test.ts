@@ -56,7 +56,7 @@ it('labels the blood in a sphere, and leaves the rest of it and its border unjud
 
 it('labels the middle of a sac that blur has dimmed, and not only its bright parent', () => {
   const image = paint([13, 13, 13], scalingAffine([0.5, 0.5, 0.5]), ([x]) => (x <= 2.5 ? 0.75 : 0.2));
-  const { data } = labelSacs(image, [{ centre: [3, 3, 3], radiusMm: 1 }]);
+  const { data } = labelSacs(image, [{ centre: [3, 3, 3], radiusMm: 1 }], { centred: true });
   const alongX = data.subarray(13 * (6 + 13 * 6)).slice(0, 13);
   expect([...alongX]).toEqual([0, 0, unjudged, unjudged, 1, 1, 1, 1, 1, unjudged, unjudged, 0, 0]);
 });

@@ -63,16 +63,7 @@ export function brightnessModel(level, processing = {}) {
   const model = initAneurysmModel({
     preset: recipeWith('default', {
       network,
-      processing: {
-        shapeScalesMm: [],
-        pooled: false,
-        voxelMm: 0.7,
-        contextVoxels: 0,
-        tileVoxels: 64,
-        marginVoxels: 8,
-        minVolumeMm3: 8,
-        ...processing,
-      },
+      processing: { shapeScalesMm: [], contextVoxels: 0, ...processing },
     }),
   });
   const { weights } = model;

@@ -1,4 +1,4 @@
-# Over the default preset: a wider network, for a cohort of crops that are rich in aneurysms.
+# Over the large preset: a wider network, for a cohort of crops that are rich in aneurysms.
 network: { baseWidth: 24 }
 sampling:
   centres: { vesselCount: 60, parenchymaCount: 2, vesselPercentile: 96, avoidMm: 5 }

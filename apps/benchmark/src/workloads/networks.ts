@@ -16,18 +16,18 @@ export function unetOf(preset: AneurysmPresetName): UNetConfig {
 
 /** The side of what the network sees of a tile. */
 export function tileSide(preset: AneurysmPresetName): number {
-  const { tileVoxels, contextVoxels, pooled } = aneurysmPresets[preset].processing;
-  return (tileVoxels - 2 * contextVoxels) / (pooled ? 2 : 1);
+  const { tileVoxels, contextVoxels } = aneurysmPresets[preset].processing;
+  return tileVoxels - 2 * contextVoxels;
 }
 
 export function tileSettings(preset: AneurysmPresetName, side = tileSide(preset)): Settings {
   const network = unetOf(preset);
-  const { marginVoxels, contextVoxels, pooled } = aneurysmPresets[preset].processing;
+  const { marginVoxels, contextVoxels } = aneurysmPresets[preset].processing;
   return {
     network,
     weights: inputs.unetWeights(network),
     noise: inputs.noise({ x: [1, side, side, side, network.inputChannels] }),
-    marginVoxels: (marginVoxels - contextVoxels) / (pooled ? 2 : 1),
+    marginVoxels: marginVoxels - contextVoxels,
   };
 }
 
