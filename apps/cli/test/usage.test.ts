@@ -62,7 +62,7 @@ describe('usage', () => {
     ['segment a.nii --model m --out o --backend gpu', /simd, wasm, cpu/],
     ['train organs d --out o --steps 1 --epochs 1', /cannot be used with/],
     ['train organs d --out o --steps 1.5', /whole number/],
-    ['model init aneurysm --preset paper-64 --out o', /choose from paper, default, tiny/],
+    ['model init aneurysm --preset paper-64 --out o', /choose from paper, default, large, tiny/],
   ])('"%s" exits with 2', async (line, message) => {
     const result = await tomokit(...line.split(' ').filter(Boolean));
     expect(result).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(message) });

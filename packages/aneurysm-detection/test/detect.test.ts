@@ -127,7 +127,7 @@ describe('detect', () => {
     expect(() => createDetector(withMetadata({ task: 'organs' }))).toThrow('aneurysm model');
     const preprocessing = { ...model.metadata.preprocessing, voxelMm: 0 };
     expect(() => createDetector(withMetadata({ preprocessing }))).toThrow('voxelMm');
-    expect(() => initAneurysmModel({ preset: 'constructor' })).toThrow('paper, default, tiny');
+    expect(() => initAneurysmModel({ preset: 'constructor' })).toThrow('paper, default, large, tiny');
   });
 });
 

@@ -1,5 +1,4 @@
 import {
-  type Grid,
   type LabelMap,
   type Random,
   TomokitError,
