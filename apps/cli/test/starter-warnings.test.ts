@@ -7,7 +7,7 @@ import { smallData } from './small-data.js';
 
 it('warns when the aneurysm starter gets a scan whose vessels hardly stand out', async () => {
   const { at } = await smallData();
-  const { scan } = createHeadPhantom(createRandom(1), { aneurysms: 0, fieldOfViewMm: [70, 70, 40] });
+  const { scan } = createHeadPhantom(createRandom(1), { aneurysms: 0, fieldOfViewMm: [90, 90, 40] });
   const flat = Float32Array.from(scan.data, (value) => Math.min(value, 100 + 0.2 * value));
   await writeVolume(at('flat.nii.gz'), volumeOn(scan, flat));
   const options = ['--model', 'aneurysm-starter', '--out', at('flat-out'), '--threads', 1];

@@ -28,5 +28,5 @@ export function voxelLogits(
   if (!processing.pooled) return output;
   const first = (marginVoxels - 0.5) / 2 - networkMargin(processing, marginVoxels);
   const positions = Array.from({ length: side }, (_, i) => first + i / 2);
-  return [3, 2, 1].reduce((x, axis) => interpolateAxis(x, positions, { axis }), output);
+  return tf.tidy(() => [3, 2, 1].reduce((x, axis) => interpolateAxis(x, positions, { axis }), output));
 }

@@ -89,6 +89,6 @@ it.each([1, 2, 3, 4, 8])(
 it('counts false alarms by patch, and leaves aneurysm voxels out of them', async () => {
   const logits = tf.tensor([Math.log(Math.E ** 15 - 1), 30, -50, -50], [2, 1, 1, 2, 1]);
   const targets = tf.tensor([0, 1, 0, 0], [2, 1, 1, 2, 1]);
-  const [loss] = await weightedLoss(logits, targets, { losses: { falseAlarm: 1 } }).data();
+  const [loss] = await tf.tidy(() => weightedLoss(logits, targets, { losses: { falseAlarm: 1 } })).data();
   expect(loss).toBeCloseTo(Math.log(2) / 2, 5);
 });

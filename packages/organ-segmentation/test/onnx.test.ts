@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { modelMembers } from '@tomokit/model-file';
 import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
-import { useTestBackend } from '@tomokit/testing/backends';
+import { testBackends, useTestBackend } from '@tomokit/testing/backends';
 import { channelsFirst, likeTrained, loadOnnx, uniformValues } from '@tomokit/testing/onnx';
 import { scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
@@ -63,7 +63,8 @@ it.each([
 );
 
 describeWithData("SCONet's checkpoint", () => {
-  it('gives the same logits in onnxruntime', { tags: 'long' }, () =>
+  // sconet's golden test holds the other backends to this checkpoint, within 10⁻³.
+  it.runIf(testBackends[0] === 'simd')('gives the same logits in onnxruntime', { tags: 'long' }, () =>
     expectSconet(importSconetCheckpoint(readFileSync(dataPath('golden/sconet/model_best.pt'))), [
       [1, 5000, 500],
     ]),
