@@ -13,7 +13,8 @@ import {
   spacingMm,
   volumeOn,
 } from '@tomokit/volume';
-import { readBytes, readVolume } from '@tomokit/volume-io/node';
+import { readVolume } from '@tomokit/volume-io/node';
+import { readBytes } from '@tomokit/volume-io/node/internal';
 import { addGrafts, countFound, hits } from './grafts.js';
 
 const [modelPath, path] = process.argv.slice(2);

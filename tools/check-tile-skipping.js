@@ -8,7 +8,8 @@ import {
 import { useBackend } from '@tomokit/backends';
 import { createRandom, distanceBetween, drawUniform, volumeOn } from '@tomokit/volume';
 import { decodeModel } from '@tomokit/model-file';
-import { readBytes, readVolume } from '@tomokit/volume-io/node';
+import { readVolume } from '@tomokit/volume-io/node';
+import { readBytes } from '@tomokit/volume-io/node/internal';
 import { addGrafts, countFound } from './grafts.js';
 
 const [modelPath, ...paths] = process.argv.slice(2);

@@ -10,10 +10,10 @@ import {
   labelMapOn,
   perAxis,
   percentiles,
-  shuffle,
   spacingMm,
   volumeOn,
 } from '@tomokit/volume';
+import { shuffle } from '@tomokit/volume/internal';
 
 const apartMm = 15;
 /** A graft is grown in a box that reaches this far, as a whole scan would be slow. */

@@ -8,7 +8,8 @@ import { readDataset } from '@tomokit/datasets/node';
 import { candidateThresholds, chooseThreshold } from '@tomokit/experiments';
 import { sweepCases } from '@tomokit/experiments/node';
 import { decodeModel } from '@tomokit/model-file';
-import { readBytes, readVolume } from '@tomokit/volume-io/node';
+import { readVolume } from '@tomokit/volume-io/node';
+import { readBytes } from '@tomokit/volume-io/node/internal';
 import { describeStarter } from './aneurysm/card.js';
 import { writeCohort } from './aneurysm/cohort.js';
 import { splitHead } from './aneurysm/real-head.js';
@@ -41,7 +42,8 @@ async function validate(model, name, manifest) {
   const { threshold: usual, preprocessing } = decodeModel(await readBytes(model)).metadata;
   const sweep = await sweepCases((await readDataset(manifest)).cases, at('found', name), {
     thresholds: candidateThresholds(usual),
-    detect: (probability, thresholds) => sweepThresholds(probability, thresholds, preprocessing.minVolumeMm3),
+    detect: (probability, thresholds) =>
+      sweepThresholds(probability, { thresholds, minVolumeMm3: preprocessing.minVolumeMm3 }),
   });
   return chooseThreshold(sweep, { maxFalsePositives, usual });
 }

@@ -2,7 +2,7 @@
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { starters } from '@tomokit/models';
 import { modelPath } from '@tomokit/models/node';
-import { readBytes, writeFileAtomically } from '@tomokit/volume-io/node';
+import { readBytes, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 
 /** For a card's `data`, as `{ ...sources.intra, use: '…' }`. packages/models/NOTICE must list each one used. */
 export const sources = {

@@ -26,7 +26,8 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { readLabelMap, readVolume, writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { readUpright } from './tasks/task.js';
 
 /** The user's own files, which replace the generated ones. */

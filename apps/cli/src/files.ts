@@ -29,7 +29,7 @@ export async function protectScan(
   options: ReadOptions,
   outputs: readonly string[],
 ): Promise<void> {
-  const { aboutScan, volumeFiles } = await import('@tomokit/volume-io/node');
+  const { aboutScan, volumeFiles } = await import('@tomokit/volume-io/node/internal');
   await aboutScan(scan, async () => protectInputs([scan, ...(await volumeFiles(scan, options))], outputs));
 }
 

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
 import type { ModelFile } from '@tomokit/model-file';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { TaskName } from './options.js';
 import { printNote } from './output.js';
 import { writeOnce } from './write-once.js';
@@ -26,7 +27,7 @@ export async function readWeightsFile(
   path: string,
   checkStart: (start: Uint8Array) => void,
 ): Promise<Uint8Array> {
-  const { fileSystemError, readBytes } = await import('@tomokit/volume-io/node');
+  const { fileSystemError, readBytes } = await import('@tomokit/volume-io/node/internal');
   return aboutFile(path, async () => {
     try {
       const stats = await stat(path);
@@ -55,7 +56,8 @@ async function locateModel(reference: string): Promise<string> {
 /** Reads a model, given its file or name. It must be for `task` if that is given. */
 export async function readModel(reference: string, task?: TaskName): Promise<StoredModel> {
   const path = await locateModel(reference);
-  const { checkSafetensorsStart, decodeModel } = await import('@tomokit/model-file');
+  const { decodeModel } = await import('@tomokit/model-file');
+  const { checkSafetensorsStart } = await import('@tomokit/model-file/internal');
   const bytes = await readWeightsFile(path, checkSafetensorsStart);
   const model = await aboutFile(path, () => decodeModel(bytes));
   const found = model.metadata.task;

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
-import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { writeVolume } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 

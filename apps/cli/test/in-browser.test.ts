@@ -3,7 +3,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { dicomSlices, relativeError, saveDicom, scratchFolder } from '@tomokit/testing';
-import { readVolume, volumeFiles, writeVolume } from '@tomokit/volume-io/node';
+import { readVolume, writeVolume } from '@tomokit/volume-io/node';
+import { volumeFiles } from '@tomokit/volume-io/node/internal';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { serveViewer } from '../src/view/server.js';
 

@@ -1,7 +1,8 @@
 // Needs a cluster of its own: tools/slurm-loopback.sh npx vitest run apps/cli/test/slurm
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { queuedJobs, submitToSlurm } from '@tomokit/experiments/node';
+import { submitToSlurm } from '@tomokit/experiments/node';
+import { queuedJobs } from '@tomokit/experiments/node/internal';
 import { describe, expect, it, vi } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';

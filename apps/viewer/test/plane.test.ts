@@ -1,4 +1,4 @@
-import { views } from '@tomokit/report';
+import { views } from '@tomokit/report/internal';
 import { applyAffine, createGrid, distanceBetween } from '@tomokit/volume';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
-import { type ModelFile, loadMembers } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import { loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
 import { loadUNet } from '@tomokit/unet3d';

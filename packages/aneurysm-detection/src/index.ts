@@ -20,6 +20,7 @@ export type { TrainingPatch } from './training-patches.js';
 export { previewAneurysmPatches } from './training-patches.js';
 export type { AneurysmVariant } from './ablation.js';
 export { aneurysmAblation, paperNegatives } from './ablation.js';
+export type { SweepOptions } from './sweep-thresholds.js';
 export { sweepThresholds } from './sweep-thresholds.js';
 export type { CohortSize } from './estimate-steps.js';
 export { estimateAneurysmSteps } from './estimate-steps.js';

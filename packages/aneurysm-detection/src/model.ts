@@ -1,4 +1,5 @@
-import { type ModelFile, joinModels, parseSettings } from '@tomokit/model-file';
+import { type ModelFile, joinModels } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { initUNetWeights } from '@tomokit/unet3d';
 import { TomokitError, createRandom } from '@tomokit/volume';
 import { z } from 'zod';

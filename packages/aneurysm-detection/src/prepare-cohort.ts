@@ -1,12 +1,6 @@
 import type { ArrayCache } from '@tomokit/training';
-import {
-  type Finding,
-  type TaskOptions,
-  TomokitError,
-  aboutFile,
-  createRandom,
-  reportProgress,
-} from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, createRandom, reportProgress } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { type AnnotatedScan, type PreparedCase, prepareCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { streams } from './streams.js';

@@ -1,4 +1,4 @@
-import { parseSettings } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
 import { type AneurysmRecipe, aneurysmRecipeSchema } from './recipe.js';
 

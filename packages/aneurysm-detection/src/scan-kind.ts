@@ -1,4 +1,5 @@
-import { type Finding, type Volume, spacingMm, warning } from '@tomokit/volume';
+import { type Finding, type Volume, spacingMm } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { type Levels, arteryContrast } from './levels.js';
 import { looksLikeCt } from './scan-checks.js';

@@ -1,6 +1,6 @@
 import type { Detection } from '@tomokit/annotations';
 import { type Volume, connectedComponents, cropVolume, labelMapOn, perAxis } from '@tomokit/volume';
-import { findDetections } from './detections.js';
+import { type FindDetectionsOptions, findDetections } from './detections.js';
 
 /** Each 26-connected component of the voxels from `threshold` up, alone in its bounding box. */
 function* islands(probability: Volume, threshold: number): Generator<Volume> {
@@ -24,11 +24,14 @@ function* islands(probability: Volume, threshold: number): Generator<Volume> {
   }
 }
 
+export interface SweepOptions extends Omit<FindDetectionsOptions, 'threshold'> {
+  readonly thresholds: readonly number[];
+}
+
 /** What `findDetections` gives at each threshold, for about the cost of one: the whole map is searched only once. */
 export function sweepThresholds(
   probability: Volume,
-  thresholds: readonly number[],
-  minVolumeMm3 = 0,
+  { thresholds, minVolumeMm3 }: SweepOptions,
 ): Detection[][] {
   const found = thresholds.map((): Detection[][] => []);
   for (const island of islands(probability, Math.min(...thresholds)))

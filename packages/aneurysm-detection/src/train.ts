@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import { type ModelFile, inheritedCard } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import { inheritedCard } from '@tomokit/model-file/internal';
 import { foldedShare } from '@tomokit/spline-deform';
 import {
   type CheckpointStore,
@@ -12,7 +13,7 @@ import {
   warmupCosineRate,
 } from '@tomokit/training';
 import { loadUNet } from '@tomokit/unet3d';
-import { warning } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { type Batch, Batches } from './batches.js';
 import { weightedLoss } from './loss.js';
 import { readSettings } from './model.js';

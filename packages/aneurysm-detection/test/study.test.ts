@@ -52,7 +52,7 @@ it('a sweep gives what each threshold gives by itself', () => {
       rounded(findDetections(map, { threshold, minVolumeMm3: seed % 3 })),
     );
     expect(expected[1].length).toBeGreaterThan(1);
-    expect(sweepThresholds(map, thresholds, seed % 3).map(rounded)).toEqual(expected);
+    expect(sweepThresholds(map, { thresholds, minVolumeMm3: seed % 3 }).map(rounded)).toEqual(expected);
   }
 });
 

@@ -2,16 +2,8 @@ import { readFileSync } from 'node:fs';
 import { dataPath, describeWithData } from '@tomokit/testing';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import {
-  formatReading,
-  formatVerdicts,
-  parseReading,
-  parseSpheres,
-  parseVerdicts,
-  readMark,
-  verdictOn,
-  withVerdict,
-} from '../src/index.js';
+import { formatReading, formatVerdicts, parseReading, parseSpheres, parseVerdicts } from '../src/index.js';
+import { readMark, verdictOn, withVerdict } from '../src/internal.js';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
 const pair = (x) => ({ neck: [x, 2, 3], dome: [x, 6, 3] });

@@ -1,4 +1,5 @@
-import { type DicomSeries, isOriginal, preferring } from '@tomokit/volume-io/dicom';
+import type { DicomSeries } from '@tomokit/volume-io/dicom';
+import { isOriginal, preferring } from '@tomokit/volume-io/node/internal';
 
 /** What a series must be to stand for its study. */
 export interface SeriesFilter {

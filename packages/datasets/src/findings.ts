@@ -1,4 +1,5 @@
-import { type Finding, warning } from '@tomokit/volume';
+import type { Finding } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 
 export const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
 

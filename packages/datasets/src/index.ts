@@ -1,9 +1,8 @@
 export type { Case, Dataset, ReferenceColumn, Split } from './dataset.js';
-export { splits } from './dataset.js';
 export type { LabelNames } from './label-names.js';
 export { parseLabelNames } from './label-names.js';
 export type { Lesions } from './lesions.js';
 export { formatManifest, parseManifest } from './manifest.js';
-export { distinctOrgans, findOrgan, ignoreLabel } from './organ-names.js';
+export { ignoreLabel } from './organ-names.js';
 export type { TrainingSelection } from './splits.js';
 export { selectTrainingCases } from './splits.js';

@@ -1,5 +1,6 @@
 import type { Aneurysm } from '@tomokit/annotations';
-import { type Finding, type LabelMap, TomokitError, distanceBetween, warning } from '@tomokit/volume';
+import { type Finding, type LabelMap, TomokitError, distanceBetween } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 
 export interface Lesions {
   readonly aneurysms: Aneurysm[];

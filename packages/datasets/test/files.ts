@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
-import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { writeVolume } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 
 /** A line of voxels along x, 2 mm apart from x = 10. */
 export const row = (values, step = 2, origin = 10) =>

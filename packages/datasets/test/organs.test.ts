@@ -1,7 +1,7 @@
 import { dataPath, describeWithData } from '@tomokit/testing';
 import { volumeOn } from '@tomokit/volume';
 import { expect, it } from 'vitest';
-import { distinctOrgans, findOrgan } from '../src/index.js';
+import { distinctOrgans, findOrgan } from '../src/internal.js';
 import { listOrgans, loadOrgans, readDataset } from '../src/node.js';
 import { folderWith, row, segmentation } from './files.js';
 

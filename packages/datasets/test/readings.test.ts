@@ -1,8 +1,9 @@
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
 import { dicomSlices, saveDicom } from '@tomokit/testing';
-import { writeFileAtomically } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { expect, it } from 'vitest';
-import { checkDataset, listForReading, loadAneurysms, readDataset } from '../src/node.js';
+import { checkDataset, loadAneurysms, readDataset } from '../src/node.js';
+import { listForReading } from '../src/node/internal.js';
 import { folderWith, row } from './files.js';
 
 const aneurysms = [{ neck: [10, 0, 0], dome: [14, 0, 0] }];

@@ -1,4 +1,5 @@
-import { TomokitError, createRandom, groupBy, shuffle } from '@tomokit/volume';
+import { TomokitError, createRandom } from '@tomokit/volume';
+import { groupBy, shuffle } from '@tomokit/volume/internal';
 
 /** What splitting needs to know of a case. */
 export interface SplitCase {

@@ -1,4 +1,4 @@
-import { groupBy } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import type { CaseResult, Evaluation } from './evaluation.js';
 import { summariseAneurysms } from './summarise-aneurysms.js';
 import { summariseOrganCases } from './summarise-organs.js';

@@ -27,13 +27,12 @@ export { compareEvaluations } from './compare.js';
 export type { Grouping } from './groups.js';
 export { groupingsOf, selectCases } from './groups.js';
 export type { OrganStatistics, VolumeAgreement } from './organ-statistics.js';
-export { organStatistics, scoresOfOrgan } from './organ-statistics.js';
+export { organStatistics } from './organ-statistics.js';
 export type { Pair, PairedResult } from './paired.js';
 export { comparePaired } from './paired.js';
 export type { Spread } from './spread.js';
 export { spreadOf } from './spread.js';
 export { formatScores, parseScores } from './stored-scores.js';
-export { frocAreaLimit } from './weighted-froc.js';
 export type { WilcoxonResult } from './wilcoxon.js';
 export { holm, wilcoxon } from './wilcoxon.js';
 export type {

@@ -1,4 +1,5 @@
-import { TomokitError, groupBy } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { sumOf } from './bootstrap.js';
 
 export interface WilcoxonResult {

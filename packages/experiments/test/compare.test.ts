@@ -19,7 +19,7 @@ function match(xs, detections) {
   const spheres = xs.map((x) => ({ centre: [x, 0, 0], radiusMm: 2 }));
   const points = (detections ?? []).map(([x, score]) => ({ centre: [x, 0, 0], score }));
   return {
-    ...matchDetections(points, { rule: 'official', aneurysms: spheres }),
+    ...matchDetections({ rule: 'official', aneurysms: spheres }, points),
     spheres,
     missing: !detections,
   };

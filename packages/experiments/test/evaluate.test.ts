@@ -4,7 +4,8 @@ import { formatDetectionsCsv, formatPointPairs } from '@tomokit/annotations';
 import { readDataset } from '@tomokit/datasets/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
-import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { writeVolume } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { describe, expect, it } from 'vitest';
 import { evaluateAneurysms, evaluateOrgans } from '../src/node.js';
 

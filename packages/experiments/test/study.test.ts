@@ -6,7 +6,8 @@ import { createVolume, scalingAffine, volumeOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
 import { ablationColumns, aneurysmFigures } from '../src/index.js';
-import { openStudy, readTaskRecord, runLocally, scorePatches, writeTaskRecord } from '../src/node.js';
+import { openStudy, runLocally, scorePatches } from '../src/node.js';
+import { readTaskRecord, writeTaskRecord } from '../src/node/internal.js';
 import { slurmScript } from '../src/slurm-script.js';
 
 const scanOf = (value) =>

@@ -46,20 +46,23 @@ export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treate
 
 /** Task 1, detection. A stray detection is ignored if its nearest voxel is in a treated aneurysm. */
 export function scoreAdamDetection(
-  detections: readonly ScoredPoint[],
   { aneurysms, labels }: AdamReference,
+  detections: readonly ScoredPoint[],
 ): CaseMatch {
-  return matchDetections(detections, {
-    rule: 'official',
-    aneurysms,
-    treated: splitAdamLabels(labels).treated,
-  });
+  return matchDetections(
+    {
+      rule: 'official',
+      aneurysms,
+      treated: splitAdamLabels(labels).treated,
+    },
+    detections,
+  );
 }
 
 /** Task 2, segmentation: of the voxels above 0.5, without those of treated aneurysms. */
 export function scoreAdamSegmentation(
-  prediction: Volume | LabelMap,
   { aneurysms, labels }: AdamReference,
+  prediction: Volume | LabelMap,
 ): SegmentationScore {
   assertSameGrid(labels, prediction);
   const { untreated, treated } = splitAdamLabels(labels);
@@ -72,8 +75,8 @@ export function scoreAdamSegmentation(
   const centroids = connectedComponents(mask).components.map(({ centroid }) => centroid);
   return {
     ...matchDetections(
-      centroids.map((centre) => ({ centre })),
       { rule: 'official', aneurysms },
+      centroids.map((centre) => ({ centre })),
     ),
     dice: dice(confusion),
     volumeSimilarity:

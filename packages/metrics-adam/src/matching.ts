@@ -85,7 +85,7 @@ function lesionFinder(reference: LesionReference): { count: number; hitBy: (poin
  * Matches one scan's detections to its lesions. A lesion counts once, further hits on it are not false positives,
  * and one detection may hit several lesions.
  */
-export function matchDetections(detections: readonly ScoredPoint[], reference: LesionReference): CaseMatch {
+export function matchDetections(reference: LesionReference, detections: readonly ScoredPoint[]): CaseMatch {
   if (!hitRules.includes(reference.rule)) {
     throw new TomokitError('bad-argument', `name the hit rule: ${hitRules.join(' or ')}`);
   }

@@ -27,13 +27,13 @@ describeWithData("the ADAM challenge's scores", () => {
 
     const points = parseAdamResult(readFileSync(path('result.txt'), 'utf8'), labels);
     const detection = scoreAdamDetection(
-      points.map((centre) => ({ centre })),
       reference,
+      points.map((centre) => ({ centre })),
     );
     expectScore(detection.sensitivity, task1.sensitivity);
     expect(detection.falsePositives).toBe(task1FalsePositivesNearestVoxelRule);
 
-    const segmentation = scoreAdamSegmentation(await readVolume(path('result.nii.gz')), reference);
+    const segmentation = scoreAdamSegmentation(reference, await readVolume(path('result.nii.gz')));
     for (const key of ['dice', 'volumeSimilarity', 'sensitivity', 'falsePositives'])
       expectScore(segmentation[key], task2[key]);
     // Where just one mask is empty, the challenge's script gives NaN or crashes.

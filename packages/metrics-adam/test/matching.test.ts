@@ -25,11 +25,14 @@ const outcomes = ({ detections }) => detections.map(({ outcome }) => outcome);
 
 describe('matchDetections', () => {
   it('hits a component only from within it, and keeps the best score', () => {
-    const match = matchDetections([at(1.1, 0.6), at(4, 0.8), at(5.1), at(-40), at(10)], {
-      rule: 'component',
-      mask: line(0, 1, 1, 0, 0, 0, 0, 1),
-      treated: line(0, 0, 0, 0, 0, 1, 0, 0),
-    });
+    const match = matchDetections(
+      {
+        rule: 'component',
+        mask: line(0, 1, 1, 0, 0, 0, 0, 1),
+        treated: line(0, 0, 0, 0, 0, 1, 0, 0),
+      },
+      [at(1.1, 0.6), at(4, 0.8), at(5.1), at(-40), at(10)],
+    );
     expect(outcomes(match)).toEqual(['hit', 'hit', 'false-positive', 'false-positive', 'ignored']);
     expect(match).toMatchObject({
       lesions: [{ score: 0.8 }, {}],
@@ -40,22 +43,22 @@ describe('matchDetections', () => {
   });
 
   it('finds a lesion with a score of zero', () => {
-    expect(matchDetections([at(0, 0)], spheres(0)).found).toBe(1);
+    expect(matchDetections(spheres(0), [at(0, 0)]).found).toBe(1);
   });
 
   it('refuses what it cannot score', () => {
-    expect(() => matchDetections([], { aneurysms: [] })).toThrow(/official or component/);
-    expect(() => matchDetections([at(NaN)], spheres(0))).toThrow(/detection 1/);
-    expect(() => matchDetections([], spheres(NaN))).toThrow(/finite centre/);
+    expect(() => matchDetections({ aneurysms: [] }, [])).toThrow(/official or component/);
+    expect(() => matchDetections(spheres(0), [at(NaN)])).toThrow(/detection 1/);
+    expect(() => matchDetections(spheres(NaN), [])).toThrow(/finite centre/);
     expect(() => splitAdamLabels(line(0, 255))).toThrow(/label 255/);
   });
 });
 
 describe('a cohort', () => {
   const matches = [
-    matchDetections([at(0, 0.9), at(50, 0.7)], spheres(0)),
-    matchDetections([at(0, 0.4)], spheres(0, 10, 20)),
-    matchDetections([at(0, 0.7), at(9, 0.2)], spheres()),
+    matchDetections(spheres(0), [at(0, 0.9), at(50, 0.7)]),
+    matchDetections(spheres(0, 10, 20), [at(0, 0.4)]),
+    matchDetections(spheres(), [at(0, 0.7), at(9, 0.2)]),
   ];
 
   it('has a mean and a pooled sensitivity, and healthy cases count in false positives', () => {
@@ -67,7 +70,7 @@ describe('a cohort', () => {
   });
 
   it('gains nothing from a missing prediction', () => {
-    const summary = summariseMatches([...matches, { ...matchDetections([], spheres(0)), missing: true }]);
+    const summary = summariseMatches([...matches, { ...matchDetections(spheres(0), []), missing: true }]);
     expect(summary).toMatchObject({ cases: 4, pooledSensitivity: 0.4, falsePositivesPerCase: 1 });
   });
 
@@ -89,8 +92,8 @@ describe('a cohort', () => {
         const matchFrom = (threshold) =>
           scans.map(({ lesions, detections }) =>
             matchDetections(
-              detections.filter(([, score]) => score >= threshold).map(([x, score]) => at(x, score)),
               spheres(...lesions),
+              detections.filter(([, score]) => score >= threshold).map(([x, score]) => at(x, score)),
             ),
           );
         const curve = frocCurve(matchFrom(0));

@@ -1,12 +1,5 @@
-import {
-  type Affine,
-  type LabelMap,
-  type LabelRun,
-  type Vec3,
-  TomokitError,
-  forEachRun,
-  perAxis,
-} from '@tomokit/volume';
+import { type Affine, type LabelMap, type Vec3, TomokitError, perAxis } from '@tomokit/volume';
+import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 
 export interface MaskOptions {
   /** The label to measure. Default: every non-zero voxel. */

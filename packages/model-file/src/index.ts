@@ -1,14 +1,12 @@
 export type { Card } from './card.js';
-export { describeCard, inheritedCard, readCard } from './card.js';
+export { describeCard, readCard } from './card.js';
 export type { StoredTensor, TensorData } from './dtypes.js';
 export type { EnsembleMetadata } from './ensemble.js';
-export { joinModels, loadMembers, modelMembers } from './ensemble.js';
+export { joinModels, modelMembers } from './ensemble.js';
 export type { ModelFile, ModelMetadata } from './model.js';
 export { decodeModel, encodeModel, modelFormatVersion } from './model.js';
-export { checkCheckpointStart, readPytorchCheckpoint } from './pytorch.js';
+export { readPytorchCheckpoint } from './pytorch.js';
 export type { Safetensors } from './safetensors.js';
-export { checkSafetensorsStart, decodeSafetensors, encodeSafetensors } from './safetensors.js';
-export { parseJson, parseSettings } from './settings.js';
+export { decodeSafetensors, encodeSafetensors } from './safetensors.js';
 export { trainingScansOf, withTrainingScans } from './training-scans.js';
 export type { Weights } from './weights.js';
-export { checkWeights } from './weights.js';

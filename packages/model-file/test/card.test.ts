@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { describeCard, inheritedCard, readCard } from '../src/index.js';
+import { describeCard, readCard } from '../src/index.js';
+import { inheritedCard } from '../src/internal.js';
 
 const data = [{ name: 'Heads', use: 'training', credit: 'Doe et al.', terms: 'CC BY 4.0' }];
 const kept = { intendedUse: 'Research.', licence: 'CC BY-SA 4.0', data };

@@ -4,13 +4,8 @@ import fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import {
-  decodeModel,
-  decodeSafetensors,
-  encodeSafetensors,
-  parseSettings,
-  readPytorchCheckpoint,
-} from '../src/index.js';
+import { decodeModel, decodeSafetensors, encodeSafetensors, readPytorchCheckpoint } from '../src/index.js';
+import { parseSettings } from '../src/internal.js';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
 const archive = (pickle) =>

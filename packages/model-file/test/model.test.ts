@@ -2,13 +2,8 @@ import { readFileSync } from 'node:fs';
 import { isTomokitError } from '@tomokit/volume';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import {
-  checkWeights,
-  decodeModel,
-  decodeSafetensors,
-  encodeModel,
-  encodeSafetensors,
-} from '../src/index.js';
+import { decodeModel, decodeSafetensors, encodeModel, encodeSafetensors } from '../src/index.js';
+import { checkWeights } from '../src/internal.js';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
 const model = {

@@ -1,6 +1,7 @@
 // Where training starts: from scratch, or from a model that must keep what it knows.
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
-import { TomokitError, aboutFile, labelMapOn, reportProgress } from '@tomokit/volume';
+import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { type InitOptions, initOrganModel, readModelSettings } from './model.js';
 import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
 import { type CohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';

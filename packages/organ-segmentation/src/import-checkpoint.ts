@@ -1,4 +1,5 @@
-import { type ModelFile, parseSettings, readPytorchCheckpoint } from '@tomokit/model-file';
+import { type ModelFile, readPytorchCheckpoint } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { type SconetConfig, sconetWeightsFromPytorch } from '@tomokit/sconet';
 import { z } from 'zod';
 import { assembleModel, networkConfig } from './model.js';

@@ -2,16 +2,15 @@ import {
   type Component,
   type Finding,
   type LabelMap,
-  type LabelRun,
   affineDeterminant,
   connectedComponents,
-  forEachRun,
   labelMapOn,
   multiplyAffines,
   perAxis,
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
+import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import type { Islands } from './implicit/settings.js';
 
 /** Of an organ's largest part. A second one, such as the other kidney, is at least this large. */

@@ -4,13 +4,12 @@ import {
   type Grid,
   TomokitError,
   type Volume,
-  closestRasGrid,
   isSameGrid,
   perAxis,
   voxelCount,
   withSpacing,
-  availableMemoryBytes,
 } from '@tomokit/volume';
+import { closestRasGrid, availableMemoryBytes } from '@tomokit/volume/internal';
 import { coveringWindows, frameOf, slidingFor } from './frame.js';
 import type { ModelSettings } from './model.js';
 import { type OrganPreset, isBaseline } from './presets.js';

@@ -1,6 +1,5 @@
 import {
   type Grid,
-  type LabelRun,
   type Volume,
   applyAffine,
   invertAffine,
@@ -8,6 +7,7 @@ import {
   perAxis,
   valueRange,
 } from '@tomokit/volume';
+import type { LabelRun } from '@tomokit/volume/internal';
 
 /** The centres of two kidneys are farther apart than this, and those of one kidney's halves are not. */
 const leastSeparationMm = 60;

@@ -1,4 +1,5 @@
-import { type ModelFile, type Weights, joinModels, modelMembers, parseSettings } from '@tomokit/model-file';
+import { type ModelFile, type Weights, joinModels, modelMembers } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { surfSize } from '@tomokit/pointcloud-features';
 import {
   type BaselineConfig,

@@ -1,4 +1,5 @@
-import { type LabelMap, type LabelRun, type Volume, affineDeterminant, forEachRun } from '@tomokit/volume';
+import { type LabelMap, type Volume, affineDeterminant } from '@tomokit/volume';
+import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { findMidline } from './midline.js';
 
 export interface Measurement {

@@ -7,11 +7,11 @@ import {
   TomokitError,
   type Volume,
   assertSameGrid,
-  forEachRun,
   resampleLabels,
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
+import { forEachRun } from '@tomokit/volume/internal';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
 import { prepareWarpedPatches } from './implicit/samples.js';
 import { type PatchSample, preparePatches } from './patch-samples.js';

@@ -1,13 +1,6 @@
 import { type ArrayCache, memoryCache } from '@tomokit/training';
-import {
-  type Finding,
-  type TaskOptions,
-  TomokitError,
-  aboutFile,
-  createRandom,
-  reportProgress,
-  shuffle,
-} from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, createRandom, reportProgress } from '@tomokit/volume';
+import { aboutFile, shuffle } from '@tomokit/volume/internal';
 import { type LabelledScan, type PreparedCase, type Sample, prepareCase } from './prepare-case.js';
 import type { OrganPreset } from './presets.js';
 import type { TrainedOn } from './settings.js';

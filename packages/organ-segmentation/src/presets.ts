@@ -1,4 +1,4 @@
-import { parseSettings } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';

@@ -1,4 +1,5 @@
-import { type ModelFile, loadMembers } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import { loadMembers } from '@tomokit/model-file/internal';
 import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
 import {
   type Finding,

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import { type ModelFile, inheritedCard } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import { inheritedCard } from '@tomokit/model-file/internal';
 import { readVariables } from '@tomokit/ops3d';
 import {
   type CheckpointStore,

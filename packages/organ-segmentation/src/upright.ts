@@ -8,7 +8,6 @@ import {
   type Vec3,
   type Volume,
   applyAffine,
-  cornerGapMm,
   cropVolume,
   invertAffine,
   multiplyAffines,
@@ -20,6 +19,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { cornerGapMm } from '@tomokit/volume/internal';
 
 const slabSlices = 16;
 const maxVoxels = 2 ** 30;

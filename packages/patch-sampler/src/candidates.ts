@@ -1,5 +1,6 @@
 // Each order gives voxels of an intensity band, and skips those that are excluded by the time it reaches them.
-import { type Random, type Volume, countingSort, drawIndex, shuffle } from '@tomokit/volume';
+import { type Random, type Volume, drawIndex } from '@tomokit/volume';
+import { countingSort, shuffle } from '@tomokit/volume/internal';
 import type { Exclusion } from './exclusion.js';
 
 /** Above the first and up to the second. */

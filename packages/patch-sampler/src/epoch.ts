@@ -1,4 +1,5 @@
-import { type Random, type WorldPoint, shuffle } from '@tomokit/volume';
+import type { Random, WorldPoint } from '@tomokit/volume';
+import { shuffle } from '@tomokit/volume/internal';
 import { checkWholeNumbers } from './checks.js';
 
 /** The patch centres of one scan. */

@@ -3,13 +3,13 @@ import {
   TomokitError,
   type Volume,
   applyAffine,
-  countingSort,
   invertAffine,
   perAxis,
   spacingMm,
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
+import { countingSort } from '@tomokit/volume/internal';
 import { mirroredSamples } from './axis-samples.js';
 import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
 import { depthOf, emitSurfPrograms } from './surf-programs.js';

@@ -3,7 +3,8 @@ import { decodeSafetensors } from '@tomokit/model-file';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { isSameGrid, volumeOn } from '@tomokit/volume';
-import { readBytes, readLabelMap, readVolume } from '@tomokit/volume-io/node';
+import { readLabelMap, readVolume } from '@tomokit/volume-io/node';
+import { readBytes } from '@tomokit/volume-io/node/internal';
 import { beforeAll, expect, it } from 'vitest';
 import { cannyEdges, describeSurf, findContours } from '../src/index.js';
 

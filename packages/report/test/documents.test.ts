@@ -12,13 +12,13 @@ import {
   renderMethods,
   renderReport,
   renderReportFiles,
-  summaryTable,
 } from '../src/index.js';
+import { summaryTable } from '../src/internal.js';
 
 function match(detections, ...xs) {
   const spheres = xs.map((x) => ({ centre: [x, 0, 0], radiusMm: 2 }));
   const points = detections.map(([x, score]) => ({ centre: [x, 0, 0], score }));
-  return { ...matchDetections(points, { rule: 'official', aneurysms: spheres }), spheres };
+  return { ...matchDetections({ rule: 'official', aneurysms: spheres }, points), spheres };
 }
 const matches = [
   match(

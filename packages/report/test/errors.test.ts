@@ -39,7 +39,7 @@ const points = [
   { centre: [0, 0, 0], score: 0.8 },
 ];
 const score = {
-  ...matchDetections(points, { rule: 'official', aneurysms: spheres }),
+  ...matchDetections({ rule: 'official', aneurysms: spheres }, points),
   spheres,
   centres: points.map(({ centre }) => centre),
 };

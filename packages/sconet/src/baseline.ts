@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Weights, checkWeights, parseSettings } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
 import { createVariables, sampleTrilinear } from '@tomokit/ops3d';
 import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
 import { z } from 'zod';

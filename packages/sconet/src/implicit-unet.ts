@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Weights, checkWeights, parseSettings } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
 import { conv3d, createVariables, maxPool3d, sampleTrilinear, upsample3d } from '@tomokit/ops3d';
 import { type Random, drawUniform } from '@tomokit/volume';
 import { z } from 'zod';

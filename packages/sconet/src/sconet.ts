@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Weights, checkWeights } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights } from '@tomokit/model-file/internal';
 import {
   type Grouping,
   createVariables,

@@ -1,4 +1,5 @@
-import { type Finding, warning } from '@tomokit/volume';
+import type { Finding } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 
 export interface StallWatch {
   /** A step with no score had nothing to find, and does not count. */

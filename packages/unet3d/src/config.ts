@@ -1,4 +1,4 @@
-import { parseSettings } from '@tomokit/model-file';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { z } from 'zod';
 
 export interface UNetConfig {

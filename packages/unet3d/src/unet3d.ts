@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type ModelFile, type Weights, checkWeights, decodeModel } from '@tomokit/model-file';
+import { type ModelFile, type Weights, decodeModel } from '@tomokit/model-file';
+import { checkWeights } from '@tomokit/model-file/internal';
 import { createVariables, readVariables } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
 import { type UNetConfig, parseUNetConfig } from './config.js';

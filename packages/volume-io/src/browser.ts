@@ -1,4 +1,5 @@
-import { TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import { TomokitError, type Volume } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { SeriesOptions } from './dicom/choose.js';
 import type { CodecOptions } from './dicom/codecs.js';
 import { scanOfStacks } from './dicom/scan.js';

@@ -6,9 +6,7 @@ import { findStacks } from './dicom/series.js';
 import { type Bytes, memorySource } from './memory-source.js';
 import { type ReadOptions, volumeOfScan } from './scan.js';
 
-export { describeSeries, isOriginal, preferring, seriesList } from './dicom/choose.js';
 export type { DicomSeries } from './dicom/summary.js';
-export { pathWithoutIdentifiers, withoutIdentifiers } from './dicom/identifiers.js';
 
 export interface DicomOptions extends SeriesOptions, CodecOptions, Pick<ReadOptions, 'onFinding'> {}
 

@@ -10,8 +10,8 @@ import {
   perAxis,
   scalingAffine,
   spacingMm,
-  warning,
 } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import type { Description } from './header.js';
 
 /** A grid as most programs state it: the step along each array axis, and the first voxel's centre. */

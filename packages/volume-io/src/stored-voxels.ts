@@ -1,4 +1,5 @@
-import { type Finding, TomokitError, type VoxelArray, voxelCount, warning } from '@tomokit/volume';
+import { type Finding, TomokitError, type VoxelArray, voxelCount } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import type { Header } from './header.js';
 import { mostSkippedBytes, mostTrailingBytes } from './limits.js';
 import { reading } from './source.js';

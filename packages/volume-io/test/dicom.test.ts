@@ -1,11 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dicomSlices, largestDifference, saveDicom, scratchFolder } from '@tomokit/testing';
-import { applyAffine, createRandom, shuffle } from '@tomokit/volume';
+import { applyAffine, createRandom } from '@tomokit/volume';
+import { shuffle } from '@tomokit/volume/internal';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { decodeDicom } from '../src/dicom.js';
-import { isDicomFolder, readVolume, readVolumeInfo, volumeFiles } from '../src/node.js';
+import { isDicomFolder, readVolume, readVolumeInfo } from '../src/node.js';
+import { volumeFiles } from '../src/node/internal.js';
 
 const four = [0, 2, 4, 6];
 const firstPixels = ({ data }) => [...data].filter((_, i) => i % 6 === 0);

@@ -4,7 +4,8 @@ import { deflateSync, gzipSync } from 'node:zlib';
 import { scratchFolder } from '@tomokit/testing';
 import { describe, expect, it } from 'vitest';
 import { decodeSegmentation, decodeVolume, decodeVolumeInfo } from '../src/index.js';
-import { readVolume, volumeFiles } from '../src/node.js';
+import { readVolume } from '../src/node.js';
+import { volumeFiles } from '../src/node/internal.js';
 
 const data = Int16Array.of(1, -2, 3, 400, 5, 6, 7, 8);
 const raw = Buffer.from(data.buffer);

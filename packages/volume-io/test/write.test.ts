@@ -2,11 +2,13 @@ import { chmodSync, mkdirSync, readFileSync, readdirSync, statSync } from 'node:
 import { join } from 'node:path';
 import { gunzipSync, inflateRawSync } from 'node:zlib';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
-import { cornerGapMm, createVolume, scalingAffine } from '@tomokit/volume';
+import { createVolume, scalingAffine } from '@tomokit/volume';
+import { cornerGapMm } from '@tomokit/volume/internal';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decodeVolume, decodeVolumeInfo, encodeVolume } from '../src/index.js';
-import { caseName, readBytes, readText, readVolume, writeFileAtomically, writeVolume } from '../src/node.js';
+import { caseName, readVolume, writeVolume } from '../src/node.js';
+import { readBytes, readText, writeFileAtomically } from '../src/node/internal.js';
 
 const volumeOf = (data, size, affine = scalingAffine([1, 2, 3])) =>
   createVolume(data, { size, affine, space: 'RAS' });

@@ -10,11 +10,11 @@ export {
   spacingMm,
 } from './affine.js';
 export type { ErrorCode, Finding } from './errors.js';
-export { TomokitError, aboutFile, isTomokitError, warning } from './errors.js';
+export { TomokitError, isTomokitError } from './errors.js';
 export type { Progress, TaskOptions } from './progress.js';
 export { reportProgress } from './progress.js';
 export type { Random } from './random.js';
-export { createRandom, drawIndex, drawNormal, drawUniform, shuffle } from './random.js';
+export { createRandom, drawIndex, drawNormal, drawUniform } from './random.js';
 export type {
   Grid,
   GridOptions,
@@ -32,17 +32,12 @@ export { blockMaxima } from './block-maxima.js';
 export type { CropOptions } from './crop.js';
 export { cropVolume } from './crop.js';
 export { squaredDistanceTransform } from './distance-transform.js';
-export { groupBy } from './group-by.js';
-export type { LabelRun } from './label-runs.js';
-export { forEachRun } from './label-runs.js';
 export { axisCodes } from './orientation.js';
 export type { PercentileOptions } from './percentiles.js';
 export { percentiles } from './percentiles.js';
-export { closestRasGrid, reorientLike, toClosestRas } from './reorient.js';
+export { reorientLike, toClosestRas } from './reorient.js';
 export { resampleLabels } from './resample-labels.js';
-export { assertSameGrid, cornerGapMm, isSameGrid } from './same-grid.js';
+export { assertSameGrid, isSameGrid } from './same-grid.js';
 export type { Values } from './values.js';
 export { toLabelMap, valueRange } from './values.js';
 export { withSpacing } from './with-spacing.js';
-export { countingSort } from './counting-sort.js';
-export { availableMemoryBytes } from './memory.js';

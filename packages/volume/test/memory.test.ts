@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { availableMemoryBytes } from '../src/index.js';
+import { availableMemoryBytes } from '../src/internal.js';
 
 afterEach(() => vi.unstubAllEnvs());
 

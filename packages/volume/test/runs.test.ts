@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { countingSort, createLabelMap, forEachRun, scalingAffine } from '../src/index.js';
+import { createLabelMap, scalingAffine } from '../src/index.js';
+import { countingSort, forEachRun } from '../src/internal.js';
 
 const sparseLabel = fc.oneof({ arbitrary: fc.constant(0), weight: 12 }, fc.integer({ min: 1, max: 2 }));
 

@@ -2,16 +2,15 @@ import { largestDifference } from '@tomokit/testing';
 import { describe, expect, it } from 'vitest';
 import {
   TomokitError,
-  aboutFile,
   createRandom,
   drawNormal,
   percentiles,
   reportProgress,
-  shuffle,
   toLabelMap,
   valueRange,
   volumeOn,
 } from '../src/index.js';
+import { aboutFile, shuffle } from '../src/internal.js';
 import { plainGrid } from './arbitraries.js';
 import scipy from './fixtures/scipy.json';
 

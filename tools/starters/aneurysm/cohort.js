@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import { formatPointPairs } from '@tomokit/annotations';
 import { writeManifest } from '@tomokit/datasets/node';
 import { perAxis } from '@tomokit/volume';
-import { writeFileAtomically, writeVolume } from '@tomokit/volume-io/node';
+import { writeVolume } from '@tomokit/volume-io/node';
+import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 
 /** The two points that give this sphere. */
 export function pairOf({ centre, radiusMm }) {

@@ -1,8 +1,9 @@
 // The real artery trees and their sacs, split by patient.
 import { join } from 'node:path';
 import { numbersIn, parseTable } from '@tomokit/annotations';
-import { groupBy } from '@tomokit/volume';
-import { readLabelMap, readText } from '@tomokit/volume-io/node';
+import { groupBy } from '@tomokit/volume/internal';
+import { readLabelMap } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 
 const columnsOf = (point) => [`${point}_x`, `${point}_y`, `${point}_z`];
 /** One in this many of the data's training patients is kept for choosing the threshold. */

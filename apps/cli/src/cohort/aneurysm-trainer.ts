@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { Case } from '@tomokit/datasets';
-import { type Finding, aboutFile } from '@tomokit/volume';
+import type { Finding } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { type StoredModel, choosePreset } from '../models.js';
 import { printNote } from '../output.js';
 import { renderPatches, startGallery } from './patch-gallery.js';

@@ -41,7 +41,7 @@ export function fingerprintOf(settings: unknown, volumes: readonly Volume[]): st
 }
 
 export async function readRecord(folder: string): Promise<Finished | undefined> {
-  const { readText } = await import('@tomokit/volume-io/node');
+  const { readText } = await import('@tomokit/volume-io/node/internal');
   const record = await readText(join(folder, recordFile))
     .then((text) => JSON.parse(text) as (Finished & { version: number }) | null)
     .catch(() => null);
@@ -64,7 +64,8 @@ export async function writeResults(
   files: Record<string, Content>,
   finished: Finished,
 ): Promise<void> {
-  const { writeFileAtomically, writeVolume } = await import('@tomokit/volume-io/node');
+  const { writeVolume } = await import('@tomokit/volume-io/node');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
   const record = `${JSON.stringify({ version: recordVersion, ...finished }, null, 2)}\n`;
   for (const [name, content] of Object.entries<Content>({ ...files, [recordFile]: record })) {
     const path = join(folder, name);

@@ -1,4 +1,5 @@
-import { type TaskOptions, availableMemoryBytes } from '@tomokit/volume';
+import type { TaskOptions } from '@tomokit/volume';
+import { availableMemoryBytes } from '@tomokit/volume/internal';
 import { alignColumns, countOf } from '../output.js';
 import { formatDuration } from '../progress.js';
 import type { Trainer } from './trainers.js';

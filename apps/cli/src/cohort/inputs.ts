@@ -1,7 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Case } from '@tomokit/datasets';
-import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import type { ReadOptions } from '@tomokit/volume-io/node';
 import { printFindings, printNote } from '../output.js';
 import { filesOf } from './dataset-options.js';

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Case } from '@tomokit/datasets';
 import type { OrganPreset } from '@tomokit/organ-segmentation';
-import { type Finding, TomokitError, aboutFile } from '@tomokit/volume';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { type StoredModel, choosePreset } from '../models.js';
 import { printNote } from '../output.js';
 import { renderOrganSamples } from './organ-gallery.js';
@@ -41,7 +42,7 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
 
 /** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
 export async function organTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
-  const { findOrgan } = await import('@tomokit/datasets');
+  const { findOrgan } = await import('@tomokit/datasets/internal');
   const { listOrgans, loadOrgans } = await import('@tomokit/datasets/node');
   const {
     organNames: fallback,

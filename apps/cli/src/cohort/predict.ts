@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
-import { type Finding, type TaskOptions, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, type Volume } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { describeFailure } from '../failure.js';
 import type { StoredModel } from '../models.js';
 import type { TaskName } from '../options.js';
@@ -84,7 +85,8 @@ async function predictCases<File extends string>(
   options: RunOptions,
   onRow: (row?: CohortRow) => unknown,
 ): Promise<CaseOutcome[]> {
-  const { aboutScan, readVolume } = await import('@tomokit/volume-io/node');
+  const { readVolume } = await import('@tomokit/volume-io/node');
+  const { aboutScan } = await import('@tomokit/volume-io/node/internal');
   const { readCard } = await import('@tomokit/model-file');
   const used = { sha256: model.sha256, card: readCard(model.metadata.card) };
   const { settings, threshold, inputs = [] } = pipeline;

@@ -1,4 +1,5 @@
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { ZodType, core } from 'zod';
 
 export interface RecipeChoice {
@@ -29,7 +30,7 @@ function changed(base: unknown, changes: unknown): unknown {
 }
 
 async function readSettings(path: string): Promise<{ settings: Settings; lineOf: LineFinder }> {
-  const { readText } = await import('@tomokit/volume-io/node');
+  const { readText } = await import('@tomokit/volume-io/node/internal');
   const { LineCounter, isMap, isScalar, parseDocument } = await import('yaml');
   const text = await readText(path);
   if (text.length > 2 ** 16)

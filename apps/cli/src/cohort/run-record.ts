@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { isSettings } from './recipe.js';
 import type { CaseHashes } from './training-cases.js';
 
@@ -21,14 +22,14 @@ export interface RunRecord extends RunIdentity {
 }
 
 export async function writeRunRecord(path: string, record: RunRecord): Promise<void> {
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
   await writeFileAtomically(path, `${JSON.stringify({ tomokitRun: formatVersion, ...record }, null, 2)}\n`);
 }
 
 export async function readRunRecord(path: string): Promise<RunRecord | undefined> {
   if (!existsSync(path)) return undefined;
-  const { parseJson, parseSettings } = await import('@tomokit/model-file');
-  const { readText } = await import('@tomokit/volume-io/node');
+  const { parseJson, parseSettings } = await import('@tomokit/model-file/internal');
+  const { readText } = await import('@tomokit/volume-io/node/internal');
   const { z } = await import('zod');
   const [text, number] = [z.string(), z.number()];
   const schema = z.object({

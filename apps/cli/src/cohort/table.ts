@@ -16,7 +16,7 @@ export const tableIn = (out: string): string => join(out, 'cohort.csv');
 export async function readCohortTable(path: string): Promise<Map<string, CohortRow>> {
   if (!existsSync(path)) return new Map();
   const { parseTable } = await import('@tomokit/annotations');
-  const { readText } = await import('@tomokit/volume-io/node');
+  const { readText } = await import('@tomokit/volume-io/node/internal');
   const text = await readText(path);
   let rows;
   try {
@@ -41,7 +41,7 @@ export async function readCohortTable(path: string): Promise<Map<string, CohortR
 
 export async function writeCohortTable(path: string, rows: readonly CohortRow[]): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
   const resultColumns = rows.flatMap(Object.keys).filter((column) => !lastColumns.includes(column));
   await writeFileAtomically(
     path,

@@ -46,8 +46,8 @@ async function writeResults(
   [table, page]: string[],
 ): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
-  const { renderCheckPage } = await import('@tomokit/report');
-  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
+  const { renderCheckPage } = await import('@tomokit/report/internal');
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
   const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
   const cases = [...new Set(result.cases.map(({ name }) => name))]
     .map((name) => ({ name, own: about(name) }))

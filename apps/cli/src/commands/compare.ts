@@ -3,7 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
 import type { Dataset } from '@tomokit/datasets';
 import type { Evaluation } from '@tomokit/experiments';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { datasetHelp, datasetOptions, filesOf } from '../cohort/dataset-options.js';
 import { type TaskName, example, jsonOption, taskNames } from '../options.js';
 import { alignColumns, printFindings, printResult } from '../output.js';
@@ -92,16 +93,17 @@ async function compare(folders: readonly string[], options: CompareOptions): Pro
 
   const { compareEvaluations } = await import('@tomokit/experiments');
   const report = await import('@tomokit/report');
+  const wording = await import('@tomokit/report/internal');
   const comparison = compareEvaluations(a, b, { common });
   const files = report.renderComparison(comparison, names);
   if (results) await writeResults(results, files);
   printResult(options, JSON.parse(files['comparison.json']) as object, [
     ...[comparison.a, comparison.b].flatMap((side, i) =>
-      report.cautionsOf(side).map((line) => `${'AB'[i]}: ${line}`),
+      wording.cautionsOf(side).map((line) => `${'AB'[i]}: ${line}`),
     ),
-    ...report.describeComparison(comparison, names),
-    ...alignColumns(report.tableText(report.comparisonTable(comparison))),
-    ...report.comparisonPolicy(comparison),
+    ...wording.describeComparison(comparison, names),
+    ...alignColumns(wording.tableText(wording.comparisonTable(comparison))),
+    ...wording.comparisonPolicy(comparison),
     out === undefined ? 'Give --out for CSV, JSON and HTML files.' : `Wrote ${join(out, 'report.html')}`,
   ]);
   assertAllPredicted(comparison.a, comparison.b);

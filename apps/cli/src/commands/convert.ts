@@ -17,15 +17,16 @@ export function convertCommand(): Command<[string, string]> {
     .addHelpText('after', example('tomokit convert dicom-folder scan.nii.gz'))
     .action(async (path, out, options) => {
       const io = await import('@tomokit/volume-io/node');
+      const { shownPath, writtenFiles } = await import('@tomokit/volume-io/node/internal');
       const reading = { ...readOptions(options), layer: options.layer };
-      const outputs = io.writtenFiles(out);
+      const outputs = writtenFiles(out);
       await protectScan(path, reading, outputs);
       const { findings, segments: all } = await io.readVolumeInfo(path, reading);
       const volume = await io.readVolume(path, reading);
       const segments = all.filter(({ layer }) => layer === (options.layer ?? 0));
       // A form that the user chose replaces both, so that every program agrees on the result.
       await io.writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
-      printFindings(await io.shownPath(path), findings);
+      printFindings(await shownPath(path), findings);
       printResult(options, { out, size: volume.size, segments, findings }, [
         `Wrote ${out}: ${volume.size.join(' × ')} voxels`,
         ...segments.map(({ label, name }) => `  ${label} ${name}`),

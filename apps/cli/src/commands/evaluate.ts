@@ -49,6 +49,7 @@ export async function evaluate(
       : worst.strips();
 
   const report = await import('@tomokit/report');
+  const wording = await import('@tomokit/report/internal');
   const { formatScores } = await import('@tomokit/experiments');
   const json = report.formatSummaryJson(evaluation);
   await writeResults(folder, {
@@ -59,12 +60,12 @@ export async function evaluate(
     ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], { title }),
   });
   const lines = [
-    ...report.cautionsOf(evaluation),
-    ...report.describeModels(evaluation),
-    report.describeCases(evaluation),
-    ...alignColumns(report.summaryTable(evaluation)),
-    ...report.groupTables(evaluation).flatMap((table) => ['', ...alignColumns(table), '']),
-    ...report.policyOf(evaluation),
+    ...wording.cautionsOf(evaluation),
+    ...wording.describeModels(evaluation),
+    wording.describeCases(evaluation),
+    ...alignColumns(wording.summaryTable(evaluation)),
+    ...wording.groupTables(evaluation).flatMap((table) => ['', ...alignColumns(table), '']),
+    ...wording.policyOf(evaluation),
   ];
   return { evaluation, summary: JSON.parse(json) as object, lines };
 }

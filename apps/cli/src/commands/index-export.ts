@@ -22,7 +22,7 @@ export function indexCommand(): Command<[string]> {
     )
     .action(async (folder, options) => {
       const { indexDicom } = await import('@tomokit/datasets/node');
-      const { shownPath } = await import('@tomokit/volume-io/node');
+      const { shownPath } = await import('@tomokit/volume-io/node/internal');
       const { out, modality, description: descriptions, series } = options;
       const { cases, refused } = await indexDicom(folder, out, { modality, descriptions, series });
       for (const { name, findings } of cases) printFindings(name, findings);

@@ -1,7 +1,8 @@
 import { Command } from '@commander-js/extra-typings';
 import type { ModelFile } from '@tomokit/model-file';
 import type { OnnxExport, OnnxPort } from '@tomokit/model-file/onnx';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { protectInputs } from '../files.js';
 import { readModel } from '../models.js';
 import { example, jsonOption, modelHelp } from '../options.js';

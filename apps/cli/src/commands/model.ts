@@ -1,6 +1,6 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import type { ModelFile } from '@tomokit/model-file';
-import { aboutFile } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { configSchema, formatConfig } from '../cohort/config-file.js';
 import { createTrainer } from '../cohort/trainers.js';
 import { protectInputs } from '../files.js';
@@ -125,7 +125,7 @@ function importCommand() {
     .addHelpText('after', example('tomokit model import model_best.pt --out sconet.safetensors'))
     .action(async (path, options) => {
       protectInputs([path], [options.out]);
-      const { checkCheckpointStart } = await import('@tomokit/model-file');
+      const { checkCheckpointStart } = await import('@tomokit/model-file/internal');
       const { importSconetCheckpoint, organPresets } = await import('@tomokit/organ-segmentation');
       const { gridSize } = organPresets[options.preset].architecture;
       const imported = await aboutFile(path, async () =>

@@ -22,7 +22,8 @@ const aneurysmCounts = [1, 1, 2, 0];
 async function writeHead(stem: string, random: Random, options: HeadOptions): Promise<Omit<Case, 'name'>> {
   const { formatPointPairs } = await import('@tomokit/annotations');
   const { createHeadPhantom } = await import('@tomokit/phantoms');
-  const { writeFileAtomically, writeVolume } = await import('@tomokit/volume-io/node');
+  const { writeVolume } = await import('@tomokit/volume-io/node');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
   const { scan, aneurysms } = createHeadPhantom(random, options);
   const [image, annotation] = [`${stem}.nii.gz`, `${stem}-points.csv`];
   await writeVolume(image, scan);

@@ -13,7 +13,7 @@ import { fillOption, preferOption, readOptions, scanDescription, seriesOption } 
 const presets = ['default', 'paper'] as const satisfies readonly SkullStripPreset[];
 
 async function checkOutputs(scan: string, reading: ReadOptions, names: string[]): Promise<void> {
-  const { writtenFiles } = await import('@tomokit/volume-io/node');
+  const { writtenFiles } = await import('@tomokit/volume-io/node/internal');
   const outputs = names.flatMap(writtenFiles);
   await protectScan(scan, reading, outputs);
   if (new Set(outputs.map(fileIdentity)).size < outputs.length) {
@@ -46,7 +46,8 @@ export function skullstripCommand(): Command<[string]> {
       const reading = readOptions(options);
       await checkOutputs(path, reading, maskPath === undefined ? [out] : [out, maskPath]);
       const { stripSkull } = await import('@tomokit/skullstrip');
-      const { aboutScan, readVolume, shownPath, writeVolume } = await import('@tomokit/volume-io/node');
+      const { readVolume, writeVolume } = await import('@tomokit/volume-io/node');
+      const { aboutScan, shownPath } = await import('@tomokit/volume-io/node/internal');
       const shown = await shownPath(path);
       const scan = await readVolume(path, {
         ...reading,

@@ -2,14 +2,8 @@ import type { Case } from '@tomokit/datasets';
 import type { AneurysmEvaluation } from '@tomokit/experiments';
 import type { ScoredMaps } from '@tomokit/experiments/node';
 import type { Strip } from '@tomokit/report';
-import {
-  type TaskOptions,
-  type Volume,
-  groupBy,
-  isTomokitError,
-  reportProgress,
-  warning,
-} from '@tomokit/volume';
+import { type TaskOptions, type Volume, isTomokitError, reportProgress } from '@tomokit/volume';
+import { groupBy, warning } from '@tomokit/volume/internal';
 import { printFindings } from '../output.js';
 
 /** Either makes a page of about 20 MB. */

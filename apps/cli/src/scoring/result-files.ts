@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ReportFiles, TrainingLog } from '@tomokit/report';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { protectInputs } from '../files.js';
 
 /** Lists the tables and figures that were written, so that a later run can tell them from the user's own. */
@@ -18,7 +19,7 @@ export interface ResultFolder {
 
 /** Scores and logs may be longer than `readText` allows. */
 export async function readLongText(path: string): Promise<string> {
-  const { readBytes } = await import('@tomokit/volume-io/node');
+  const { readBytes } = await import('@tomokit/volume-io/node/internal');
   return new TextDecoder().decode(await readBytes(path));
 }
 
@@ -61,7 +62,7 @@ export async function protectResults(
 
 /** Writes all of the files or none, and removes the tables and figures that only an earlier run had. */
 export async function writeResults(folder: ResultFolder, files: ReportFiles): Promise<void> {
-  const { writeFilesAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
   const [{ out }, names] = [folder, Object.keys(files)];
   await protectResults(folder, names);
   const stale = (await earlierFiles(out)).filter((name) => !names.includes(name));

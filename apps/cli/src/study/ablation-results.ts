@@ -37,7 +37,8 @@ async function tablesOf(
   differences: readonly AblationDifference[],
 ): Promise<ResultTable[]> {
   const { ablationColumns } = await import('@tomokit/experiments');
-  const { measure, probability } = await import('@tomokit/report');
+  const { measure } = await import('@tomokit/report');
+  const { probability } = await import('@tomokit/report/internal');
   const columns = ablationColumns(rows);
   const main = {
     name: 'ablation',
@@ -89,7 +90,8 @@ export async function gatherAblation(
 ): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
   const { ablationDifferences, ablationRecords } = await import('@tomokit/experiments');
-  const { renderMethods, tableText } = await import('@tomokit/report');
+  const { renderMethods } = await import('@tomokit/report');
+  const { tableText } = await import('@tomokit/report/internal');
   const { out } = plan.options;
   const failures = await gatherRuns(plan);
   const failed = plan.arms.filter(({ runs }) => runs.some(({ name }) => failures.has(name)));

@@ -52,7 +52,7 @@ export async function measureCosts(
   words: readonly string[],
   failures: Map<string, string>,
 ): Promise<Map<string, Cost>> {
-  const { readTaskRecord } = await import('@tomokit/experiments/node');
+  const { readTaskRecord } = await import('@tomokit/experiments/node/internal');
   const folder = tasksIn(options.out);
   const tasks = new Map(arms.map((arm) => [arm.variant.name, taskOf(arm)]));
   await runHere({ words, folder }, [...tasks.values()], {});

@@ -60,7 +60,7 @@ async function writeEnsemble(
   crossValidation: object,
 ) {
   const { encodeModel } = await import('@tomokit/model-file');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node');
+  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
   const models = await Promise.all(arms[0].runs.map(({ folder }) => readModel(runFiles(folder).model)));
   const { metadata, weights } =
     task === 'aneurysm'
@@ -109,6 +109,7 @@ export async function gatherCrossval(
     : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
 
   const report = await import('@tomokit/report');
+  const wording = await import('@tomokit/report/internal');
   const { formatTable } = await import('@tomokit/annotations');
   const { formatScores } = await import('@tomokit/experiments');
   const notes = [
@@ -148,9 +149,9 @@ export async function gatherCrossval(
   );
   printResult(options, summary, [
     ...notes,
-    ...alignColumns(report.summaryTable(evaluation)),
+    ...alignColumns(wording.summaryTable(evaluation)),
     ...(choice
-      ? ['', choice.table.title, ...alignColumns(report.tableText(choice.table)), choice.table.note!]
+      ? ['', choice.table.title, ...alignColumns(wording.tableText(choice.table)), choice.table.note!]
       : []),
     `Wrote ${join(out, 'report.html')}${model ? ` and ${model.file}` : ''}`,
   ]);

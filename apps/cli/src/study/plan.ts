@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Fold } from '@tomokit/experiments';
 import type { Study } from '@tomokit/experiments/node';
-import { aboutFile } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { datasetOptions } from '../cohort/dataset-options.js';
 import { keptPreset, presetKey } from '../cohort/kept-preset.js';
 import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
@@ -52,7 +52,7 @@ export const tasksIn = (out: string): string => join(out, 'tasks');
 
 /** The variants' recipes and presets as a study stores them, and the `bases` of those whose preset has changed. */
 async function chooseRecipes({ task, variants, options: { out, steps, epochs } }: StudyRequest) {
-  const earlier = await (await import('@tomokit/experiments/node')).readStudyRecord(out);
+  const earlier = await (await import('@tomokit/experiments/node/internal')).readStudyRecord(out);
   const [recipes, presets, bases]: Record<string, object>[] = [{}, {}, {}];
   const stored = (earlier?.recipes ?? {}) as Partial<Record<string, object>>;
   const [sibling] = Object.values(stored);

@@ -29,7 +29,8 @@ export async function chooseEnsembleThreshold(
   const sweep = await sweepCases(cases, predictions, {
     ...task,
     thresholds: experiments.candidateThresholds(usual),
-    detect: (probability, thresholds) => sweepThresholds(probability, thresholds, processing.minVolumeMm3),
+    detect: (probability, thresholds) =>
+      sweepThresholds(probability, { thresholds, minVolumeMm3: processing.minVolumeMm3 }),
   });
   const budget = { maxFalsePositives, usual };
   const chosen = experiments.chooseThreshold(sweep, budget);

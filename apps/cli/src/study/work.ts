@@ -44,7 +44,7 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
 
 /** The rows of a run whose results are still as it left them, or else why it is unfinished. */
 async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow[] | string> {
-  const { readTaskRecord } = await import('@tomokit/experiments/node');
+  const { readTaskRecord } = await import('@tomokit/experiments/node/internal');
   const folder = tasksIn(options.out);
   const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
   if (!result) return whyUnfinished(folder, run.name, error);

@@ -45,7 +45,7 @@ function cohortWork(
   // No case's name starts with a dot.
   const folder = join(options.out, '.tasks');
   const table = tableIn(options.out);
-  const records = () => import('@tomokit/experiments/node');
+  const records = () => import('@tomokit/experiments/node/internal');
   const readShares = async () => (await (await records()).readTaskRecord<Shares>(folder, 'plan')).result!;
   /** A case keeps its earlier results until its task runs, and `evaluate` must still know them as trained on. */
   async function marksOf(name: string): Promise<Record<string, Cell>> {

@@ -28,7 +28,7 @@ const commandWith = ([name, ...rest]: Work['words'], ...more: string[]): string[
 ];
 
 async function runOne({ folder, run }: Work, task: string): Promise<void> {
-  const { removeTaskRecord, writeTaskRecord } = await import('@tomokit/experiments/node');
+  const { removeTaskRecord, writeTaskRecord } = await import('@tomokit/experiments/node/internal');
   await removeTaskRecord(folder, task);
   try {
     await writeTaskRecord(folder, task, { result: await withInterrupts((signal) => run(task, signal)) });
@@ -45,7 +45,8 @@ export async function runHere(
   { jobs = 1, threads }: Pick<TaskChoice, 'jobs' | 'threads'>,
 ): Promise<void> {
   const { usableCores } = await import('@tomokit/backend-simd');
-  const { removeTaskRecord, runLocally, writeTaskRecord } = await import('@tomokit/experiments/node');
+  const { runLocally } = await import('@tomokit/experiments/node');
+  const { removeTaskRecord, writeTaskRecord } = await import('@tomokit/experiments/node/internal');
   for (const task of tasks) await removeTaskRecord(folder, task);
   const share = Math.max(1, Math.floor(usableCores() / Math.min(jobs, tasks.length)));
   const more = threads === undefined && jobs > 1 ? [`--threads=${share}`] : [];
@@ -68,8 +69,9 @@ export async function runHere(
 }
 
 async function submit({ words, folder, plan }: Work, options: TaskChoice): Promise<void> {
-  const { checkSbatchOptions, queuedJobs, removeTaskRecord, submitToSlurm } =
-    await import('@tomokit/experiments/node');
+  const { submitToSlurm } = await import('@tomokit/experiments/node');
+  const { checkSbatchOptions, queuedJobs, removeTaskRecord } =
+    await import('@tomokit/experiments/node/internal');
   const { out, sbatch = [] } = options;
   checkSbatchOptions(sbatch);
   const result = `The result will be in ${join(folder, 'gather.log')}`;

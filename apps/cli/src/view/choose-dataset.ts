@@ -1,8 +1,9 @@
 import { lstat } from 'node:fs/promises';
 import { relative } from 'node:path';
-import { type ReadingList, isDataset, listForReading } from '@tomokit/datasets/node';
+import { isDataset } from '@tomokit/datasets/node';
+import { type ReadingList, listForReading } from '@tomokit/datasets/node/internal';
 import { TomokitError } from '@tomokit/volume';
-import { isInside } from '@tomokit/volume-io/node';
+import { isInside } from '@tomokit/volume-io/node/internal';
 import type { Confined } from './confined.js';
 
 /** Saving through a link would change a file that others share. */

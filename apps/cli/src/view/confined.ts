@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { fileSystemError, isInside } from '@tomokit/volume-io/node';
+import { fileSystemError, isInside } from '@tomokit/volume-io/node/internal';
 
 /** A folder that nothing leads out of. Hidden files count as outside it. */
 export interface Confined {

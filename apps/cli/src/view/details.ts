@@ -1,8 +1,12 @@
-import { type Reading, parseReading, pointsOfSphere, readMark } from '@tomokit/annotations';
-import { type Case, type ReadingCase, annotationFiles, loadLesions } from '@tomokit/datasets/node';
+import { type Reading, parseReading, pointsOfSphere } from '@tomokit/annotations';
+import { readMark } from '@tomokit/annotations/internal';
+import { type Case, loadLesions } from '@tomokit/datasets/node';
+import { type ReadingCase, annotationFiles } from '@tomokit/datasets/node/internal';
 import type { CaseDetails } from '@tomokit/viewer/api';
-import { TomokitError, aboutFile } from '@tomokit/volume';
-import { isVolumePath, readVolumeInfo, volumeFiles } from '@tomokit/volume-io/node';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { volumeFiles } from '@tomokit/volume-io/node/internal';
 import { describeFailure } from '../failure.js';
 import type { Confined } from './confined.js';
 import { Refusal } from './refusal.js';

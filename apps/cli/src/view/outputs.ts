@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type Case, listFolder } from '@tomokit/datasets/node';
-import { aboutFile, groupBy } from '@tomokit/volume';
-import { isInside } from '@tomokit/volume-io/node';
+import type { Case } from '@tomokit/datasets/node';
+import { listFolder } from '@tomokit/datasets/node/internal';
+import { aboutFile, groupBy } from '@tomokit/volume/internal';
+import { isInside } from '@tomokit/volume-io/node/internal';
 import { folderKey } from '../cohort/inputs.js';
 import { type CohortRow, readCohortTable, tableIn } from '../cohort/table.js';
 import { describeFailure } from '../failure.js';

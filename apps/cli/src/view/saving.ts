@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { parseReading, parseVerdicts, readMark } from '@tomokit/annotations';
-import { ifPresent } from '@tomokit/datasets/node';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node';
+import { parseReading, parseVerdicts } from '@tomokit/annotations';
+import { readMark } from '@tomokit/annotations/internal';
+import { ifPresent } from '@tomokit/datasets/node/internal';
+import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { Refusal } from './refusal.js';
 
 export type SavedKind = 'annotation' | 'verdicts';

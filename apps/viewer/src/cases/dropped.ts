@@ -6,8 +6,8 @@ import {
   parseVerdicts,
   pointsOfSphere,
 } from '@tomokit/annotations';
-import { aboutFile, groupBy } from '@tomokit/volume';
-import { dicomStart, volumeExtension } from '@tomokit/volume-io';
+import { aboutFile, groupBy } from '@tomokit/volume/internal';
+import { dicomStart, volumeExtension } from '@tomokit/volume-io/internal';
 import { downloadStem, downloadWork } from './download.js';
 import { hasDraft } from './drafts.js';
 import type { CaseSource, WorkStore } from './source.js';

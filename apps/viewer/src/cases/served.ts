@@ -1,7 +1,7 @@
 // The folder that `tomokit view` serves. api.ts describes its answers.
 import { signal } from '@preact/signals';
 import { formatReading, formatVerdicts, parseReading, parseVerdicts } from '@tomokit/annotations';
-import { aboutFile } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { CaseDetails, Folder, FolderCase, StoredResult } from '../api.js';
 import { downloadWork } from './download.js';
 import { hasDraft } from './drafts.js';

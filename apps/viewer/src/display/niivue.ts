@@ -1,6 +1,6 @@
 // The only file that knows NiiVue, whose next version is a rewrite.
 import { NVImage, Niivue, SLICE_TYPE } from '@niivue/niivue';
-import { colourOf } from '@tomokit/report';
+import { colourOf } from '@tomokit/report/internal';
 import { type LabelMap, type Volume, type WorldPoint, valueRange } from '@tomokit/volume';
 import { toNiivueImage } from '@tomokit/volume-io';
 import type { Pixel } from './plane.js';

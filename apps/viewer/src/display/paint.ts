@@ -1,4 +1,4 @@
-import { colourOf } from '@tomokit/report';
+import { colourOf } from '@tomokit/report/internal';
 import type { LabelArray, VoxelArray } from '@tomokit/volume';
 import type { Plane } from './plane.js';
 import type { Windowing } from './windows.js';

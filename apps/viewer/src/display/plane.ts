@@ -1,4 +1,4 @@
-import type { View } from '@tomokit/report';
+import type { View } from '@tomokit/report/internal';
 import {
   type Grid,
   type Sphere,

@@ -1,4 +1,5 @@
-import { sphereFromPoints, verdictOn } from '@tomokit/annotations';
+import { sphereFromPoints } from '@tomokit/annotations';
+import { verdictOn } from '@tomokit/annotations/internal';
 import { type Sphere, type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import type { Plane } from '../display/plane.js';

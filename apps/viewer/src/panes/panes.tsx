@@ -1,4 +1,4 @@
-import { views } from '@tomokit/report';
+import { views } from '@tomokit/report/internal';
 import type { VNode } from 'preact';
 import { type OpenScan, enlarged, overview } from '../state/view.js';
 import { SlicePane } from './slice-pane.js';

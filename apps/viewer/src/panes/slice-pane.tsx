@@ -1,5 +1,5 @@
 import { useSignal } from '@preact/signals';
-import type { View } from '@tomokit/report';
+import type { View } from '@tomokit/report/internal';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { type Picture, greysOf, paint, regionsOf } from '../display/paint.js';

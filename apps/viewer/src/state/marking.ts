@@ -1,5 +1,6 @@
 import { batch, computed, signal } from '@preact/signals';
-import { type Verdict, sphereFromPoints, verdictOn, withVerdict } from '@tomokit/annotations';
+import { type Verdict, sphereFromPoints } from '@tomokit/annotations';
+import { verdictOn, withVerdict } from '@tomokit/annotations/internal';
 import { type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { Session } from '../cases/session.js';
 import { type Mark, isMarked } from '../cases/work.js';

@@ -1,7 +1,8 @@
 import { signal } from '@preact/signals';
 import { type ModelFile, decodeModel } from '@tomokit/model-file';
 import { starters } from '@tomokit/models';
-import { TomokitError, aboutFile } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 
 export interface ModelChoice {
   readonly name: string;

@@ -1,6 +1,6 @@
 // How cases, models and evaluations come into the page.
 import { signal } from '@preact/signals';
-import { aboutFile } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { Folder } from '../api.js';
 import { type DroppedCase, droppedCase, loneCompanions, sortDropped } from '../cases/dropped.js';
 import { fetchFile, servedCase } from '../cases/served.js';

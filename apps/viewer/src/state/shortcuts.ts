@@ -1,4 +1,4 @@
-import { views } from '@tomokit/report';
+import { views } from '@tomokit/report/internal';
 import { attempt } from './alert.js';
 import { finishCase, stepCase } from './cases.js';
 import { stepStop } from './evaluation.js';

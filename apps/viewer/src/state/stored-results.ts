@@ -1,4 +1,4 @@
-import { warning } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import type { StoredLabelling, StoredResult, StoredSearch } from '../api.js';
 import { fetchFile, fetchReference } from '../cases/served.js';
 import { messageOf } from './alert.js';

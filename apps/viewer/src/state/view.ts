@@ -1,5 +1,5 @@
 import { batch, signal } from '@preact/signals';
-import { type View, views } from '@tomokit/report';
+import { type View, views } from '@tomokit/report/internal';
 import { type WorldPoint, applyAffine, perAxis, spacingMm } from '@tomokit/volume';
 import type { Remote } from 'comlink';
 import { type Camera, clamp, nearestVoxel, onSlice } from '../display/plane.js';

@@ -1,4 +1,5 @@
-import { formatDetectionsCsv, verdictOn } from '@tomokit/annotations';
+import { formatDetectionsCsv } from '@tomokit/annotations';
+import { verdictOn } from '@tomokit/annotations/internal';
 import type { VNode } from 'preact';
 import { download } from '../cases/download.js';
 import { mostDetectionsShown } from '../panes/marks.js';

@@ -1,19 +1,17 @@
 // Holds one scan and its results, so that the page only ever handles a slice.
 import { findDetections } from '@tomokit/aneurysm-detection';
 import type { Detection } from '@tomokit/annotations';
-import type { View } from '@tomokit/report';
+import type { View } from '@tomokit/report/internal';
 import {
   type Finding,
   type Grid,
   type LabelMap,
-  type LabelRun,
   type Vec3,
   type Volume,
   type WorldPoint,
   affineDeterminant,
   applyAffine,
   blockMaxima,
-  forEachRun,
   isSameGrid,
   perAxis,
   reorientLike,
@@ -25,6 +23,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
 import { type FilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import { expose } from 'comlink';

@@ -2,7 +2,8 @@ import { fork } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
 import * as tf from '@tensorflow/tfjs-core';
 import { usableCores } from '@tomokit/backend-simd';
-import { type TaskOptions, reportProgress, availableMemoryBytes } from '@tomokit/volume';
+import { type TaskOptions, reportProgress } from '@tomokit/volume';
+import { availableMemoryBytes } from '@tomokit/volume/internal';
 import { type ActiveBackend, type BackendName, type BackendOptions, backendNames } from '../use-backend.js';
 
 export type BackendReport =

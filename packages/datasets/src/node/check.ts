@@ -6,9 +6,10 @@ import {
   isTomokitError,
   reportProgress,
   valueRange,
-  warning,
 } from '@tomokit/volume';
-import { readVolume, readVolumeInfo, shownPath } from '@tomokit/volume-io/node';
+import { warning } from '@tomokit/volume/internal';
+import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import { shownPath } from '@tomokit/volume-io/node/internal';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
 import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';

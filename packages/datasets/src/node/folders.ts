@@ -1,7 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TomokitError, aboutFile } from '@tomokit/volume';
-import { caseName, fileSystemError, isVolumePath, readText } from '@tomokit/volume-io/node';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { fileSystemError, readText } from '@tomokit/volume-io/node/internal';
 
 export interface Item {
   readonly name: string;

@@ -1,20 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
-import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
-import {
-  type DicomSeries,
-  describeSeries,
-  pathWithoutIdentifiers,
-  seriesList,
-} from '@tomokit/volume-io/dicom';
-import {
-  aboutScan,
-  listDicomSeries,
-  pseudonym,
-  readText,
-  shownPath,
-  writeSeriesList,
-} from '@tomokit/volume-io/node';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
+import type { DicomSeries } from '@tomokit/volume-io/dicom';
+import { describeSeries, pathWithoutIdentifiers, seriesList } from '@tomokit/volume-io/node/internal';
+import { listDicomSeries } from '@tomokit/volume-io/node';
+import { aboutScan, pseudonym, readText, shownPath, writeSeriesList } from '@tomokit/volume-io/node/internal';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
 import { writeManifest } from './layouts/manifest.js';
 

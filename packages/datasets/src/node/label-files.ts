@@ -1,7 +1,9 @@
 import { dirname, join } from 'node:path';
 import { numbersIn, parseTable } from '@tomokit/annotations';
-import { type LabelMap, TomokitError, aboutFile } from '@tomokit/volume';
-import { caseName, readSegmentation, readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { type LabelMap, TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { caseName, readSegmentation, readVolumeInfo } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { type LabelNames, labelNamesOfJson, namedLabels } from '../label-names.js';
 import { ifPresent, isFolder, isVolume, listFolder, readJson } from './folders.js';
 

@@ -1,4 +1,5 @@
-import { saysIgnore, spheresFromMask } from '@tomokit/annotations';
+import { spheresFromMask } from '@tomokit/annotations';
+import { saysIgnore } from '@tomokit/annotations/internal';
 import { type Grid, type LabelMap, labelMapOn } from '@tomokit/volume';
 import type { Case } from '../dataset.js';
 import { type Lesions, joined } from '../lesions.js';

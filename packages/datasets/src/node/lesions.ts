@@ -1,15 +1,10 @@
 import { basename, dirname } from 'node:path';
-import { type Aneurysm, parseAdamLocations, parseSpheres, saysIgnore } from '@tomokit/annotations';
-import {
-  type Finding,
-  type Grid,
-  TomokitError,
-  aboutFile,
-  applyAffine,
-  invertAffine,
-  warning,
-} from '@tomokit/volume';
-import { isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { type Aneurysm, parseAdamLocations, parseSpheres } from '@tomokit/annotations';
+import { saysIgnore } from '@tomokit/annotations/internal';
+import { type Finding, type Grid, TomokitError, applyAffine, invertAffine } from '@tomokit/volume';
+import { aboutFile, warning } from '@tomokit/volume/internal';
+import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, healthy } from '../dataset.js';
 import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';

@@ -3,10 +3,10 @@ import {
   type Grid,
   type LabelMap,
   TomokitError,
-  aboutFile,
   labelMapOn,
   voxelCount,
 } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { readVolumeInfo } from '@tomokit/volume-io/node';
 import type { Case } from '../dataset.js';
 import { someOf } from '../findings.js';

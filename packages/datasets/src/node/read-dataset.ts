@@ -1,7 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { dirname, relative, resolve } from 'node:path';
-import { TomokitError, aboutFile } from '@tomokit/volume';
-import { fileSystemError, isVolumePath, shownPath } from '@tomokit/volume-io/node';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { isVolumePath } from '@tomokit/volume-io/node';
+import { fileSystemError, shownPath } from '@tomokit/volume-io/node/internal';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
 import { type Case, type Dataset, mapPaths } from '../dataset.js';
 import { note } from '../findings.js';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { parseReading } from '@tomokit/annotations';
-import { type Finding, groupBy } from '@tomokit/volume';
-import { readText } from '@tomokit/volume-io/node';
+import type { Finding } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
 import type { ListedCase } from '../case-problems.js';
 import type { Case } from '../dataset.js';
 import { isFolder } from './folders.js';

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
-import { parseReading, readMark } from '@tomokit/annotations';
+import { parseReading } from '@tomokit/annotations';
+import { readMark } from '@tomokit/annotations/internal';
 import { isTomokitError } from '@tomokit/volume';
-import { caseName, readText } from '@tomokit/volume-io/node';
+import { caseName } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import type { ListedCase } from '../case-problems.js';
 import { type Case, healthy, nameKey } from '../dataset.js';
 import { warnOf } from '../findings.js';

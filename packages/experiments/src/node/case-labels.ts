@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { parseTable } from '@tomokit/annotations';
 import type { Case } from '@tomokit/datasets';
-import { ifPresent } from '@tomokit/datasets/node';
-import { TomokitError, aboutFile } from '@tomokit/volume';
-import { readText } from '@tomokit/volume-io/node';
+import { ifPresent } from '@tomokit/datasets/node/internal';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { groupKey } from '../groups.js';
 
 const mostGroups = 24;

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { readText } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { z } from 'zod';
 import { type UsedModel, usedModelSchema } from '../used-model.js';
 

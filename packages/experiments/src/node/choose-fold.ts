@@ -1,6 +1,7 @@
 import type { Case } from '@tomokit/datasets';
-import { type TaskOptions, TomokitError, aboutFile } from '@tomokit/volume';
-import { fileSystemError } from '@tomokit/volume-io/node';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { fileSystemError } from '@tomokit/volume-io/node/internal';
 import { type Assignment, checkAssignment, foldsOf } from '../folds.js';
 import type { StudyDesign } from './open-study.js';
 import { drawSplit, readSplit, tieCases } from './study-split.js';

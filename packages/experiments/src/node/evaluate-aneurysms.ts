@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { drawSpheres, parseAdamResult, parseDetectionsCsv, spheresFromMask } from '@tomokit/annotations';
-import { type Case, type Dataset, ifPresent, loadLesions } from '@tomokit/datasets/node';
+import { type Case, type Dataset, loadLesions } from '@tomokit/datasets/node';
+import { ifPresent } from '@tomokit/datasets/node/internal';
 import { type HitRule, type LesionReference, type ScoredPoint, matchDetections } from '@tomokit/metrics-adam';
 import {
   type Finding,
@@ -8,13 +9,14 @@ import {
   type LabelMap,
   type Sphere,
   TomokitError,
-  aboutFile,
   applyAffine,
   assertSameGrid,
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
-import { caseName, isVolumePath, readText, readVolumeInfo } from '@tomokit/volume-io/node';
+import { aboutFile } from '@tomokit/volume/internal';
+import { caseName, isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import type { AneurysmEvaluation, AneurysmScore } from '../evaluation.js';
 import { summariseAneurysms } from '../summarise-aneurysms.js';
 import { readAdamMask, readLabelledMask } from './mask-detections.js';
@@ -80,7 +82,7 @@ async function scoreCase(
   const detections = prediction ? await readDetections(prediction, entry, scan, treated, options) : [];
   // The challenge cuts treated aneurysms out of a mask, and excuses nothing of what is left.
   const isCut = isAdamMask(prediction);
-  const match = matchDetections(detections, isCut ? { ...reference, treated: undefined } : reference);
+  const match = matchDetections(isCut ? { ...reference, treated: undefined } : reference, detections);
   const spheres = reference.rule === 'component' ? spheresFromMask(reference.mask) : aneurysms;
   if (spheres.length < aneurysms.length) {
     const message = `its ${aneurysms.length} aneurysms count as ${spheres.length}, as those that touch are one component`;

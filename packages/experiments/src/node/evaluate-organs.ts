@@ -1,12 +1,6 @@
 import { join } from 'node:path';
-import {
-  type Case,
-  type Dataset,
-  type LabelNames,
-  distinctOrgans,
-  findOrgan,
-  ignoreLabel,
-} from '@tomokit/datasets';
+import { type Case, type Dataset, type LabelNames, ignoreLabel } from '@tomokit/datasets';
+import { distinctOrgans, findOrgan } from '@tomokit/datasets/internal';
 import { listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
 import {
   type Finding,
@@ -15,8 +9,8 @@ import {
   TomokitError,
   labelMapOn,
   voxelCount,
-  warning,
 } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { caseName } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
 import { isRespaced } from '../is-respaced.js';

@@ -4,11 +4,11 @@ import {
   type Grid,
   type LabelMap,
   type WorldPoint,
-  aboutFile,
   connectedComponents,
   labelMapOn,
   reorientLike,
 } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 
 /** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5 and outside `treated`. */

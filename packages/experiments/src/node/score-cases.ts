@@ -1,14 +1,14 @@
 import { join, resolve } from 'node:path';
 import type { Case, Dataset, LabelNames, ReferenceColumn, Split } from '@tomokit/datasets';
-import { listFolder } from '@tomokit/datasets/node';
+import { listFolder } from '@tomokit/datasets/node/internal';
 import {
   type Finding,
   type TaskOptions,
   TomokitError,
   isTomokitError,
   reportProgress,
-  warning,
 } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';

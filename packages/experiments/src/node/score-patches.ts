@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { drawSpheres } from '@tomokit/annotations';
 import type { Case, Lesions } from '@tomokit/datasets';
-import { ifPresent, loadLesions } from '@tomokit/datasets/node';
+import { loadLesions } from '@tomokit/datasets/node';
+import { ifPresent } from '@tomokit/datasets/node/internal';
 import { countPatchConfusion } from '@tomokit/metrics-adam';
 import { type Confusion, countConfusion } from '@tomokit/metrics-kappa';
 import {
@@ -9,7 +10,6 @@ import {
   type TaskOptions,
   type Volume,
   type WorldPoint,
-  aboutFile,
   applyAffine,
   assertSameGrid,
   cropVolume,
@@ -18,6 +18,7 @@ import {
   reportProgress,
   spacingMm,
 } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { PatchScore } from '../aneurysm-table.js';
 

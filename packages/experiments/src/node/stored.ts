@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { parseSettings } from '@tomokit/model-file';
-import { TomokitError, aboutFile } from '@tomokit/volume';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node';
+import { parseSettings } from '@tomokit/model-file/internal';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { type ZodType, z } from 'zod';
 
 const version = 1;

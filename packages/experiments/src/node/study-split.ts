@@ -1,5 +1,6 @@
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
-import { type Finding, TomokitError, groupBy, warning } from '@tomokit/volume';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { groupBy, warning } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { type Assignment, type Part, type SplitCase, equalFolds, splitCases, tiedGroups } from '../folds.js';
 import { groupKey } from '../groups.js';

@@ -29,7 +29,7 @@ export async function sweepCases(
     const reference = { rule: 'official' as const, aneurysms, treated };
     scores.push(
       detect(probability, thresholds).map((found) => ({
-        ...matchDetections(found, reference),
+        ...matchDetections(reference, found),
         spheres: aneurysms,
       })),
     );

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { encodeModel } from '@tomokit/model-file';
-import { type TaskOptions, TomokitError, aboutFile } from '@tomokit/volume';
-import { fileSystemError, readBytes, writeFileAtomically } from '@tomokit/volume-io/node';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { fileSystemError, readBytes, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { type PublishedModel, type PublishedName, publishedModels } from '../published.js';
 import { starters } from '../starters.js';
 import { cachePath, loadModel } from './by-name.js';

@@ -1,9 +1,5 @@
-import {
-  type OrganEvaluation,
-  type OrganMetric,
-  type OrganStatistics,
-  scoresOfOrgan,
-} from '@tomokit/experiments';
+import type { OrganEvaluation, OrganMetric, OrganStatistics } from '@tomokit/experiments';
+import { scoresOfOrgan } from '@tomokit/experiments/internal';
 import { percentiles } from '@tomokit/volume';
 import { markup } from '../page/markup.js';
 import { fixed, slug } from '../result-table.js';

@@ -1,4 +1,5 @@
-import { TomokitError, groupBy } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { markup } from '../page/markup.js';
 import { slug } from '../result-table.js';
 import { type Figure, curve, markers, numberAxis, plot, shortened } from './plot.js';

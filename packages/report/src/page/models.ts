@@ -1,6 +1,6 @@
 import type { Evaluation } from '@tomokit/experiments';
 import { describeCard } from '@tomokit/model-file';
-import { groupBy } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { type Markup, markup } from './markup.js';
 
 /** The card of each model behind an evaluation. Models that share one, as folds do, are shown together. */

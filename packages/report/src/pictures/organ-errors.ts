@@ -4,11 +4,11 @@ import {
   type WorldPoint,
   applyAffine,
   assertSameGrid,
-  closestRasGrid,
   labelMapOn,
   perAxis,
   spacingMm,
 } from '@tomokit/volume';
+import { closestRasGrid } from '@tomokit/volume/internal';
 import type { Colour } from './canvas.js';
 import { sliceAreas, windowOf } from './segmentation-overview.js';
 import { type Strip, encodeStrip, greyOf, greys, samplePlane } from './strip.js';

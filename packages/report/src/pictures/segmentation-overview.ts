@@ -2,13 +2,12 @@ import {
   type Grid,
   type LabelMap,
   type Volume,
-  closestRasGrid,
-  forEachRun,
   invertAffine,
   multiplyAffines,
   perAxis,
   percentiles,
 } from '@tomokit/volume';
+import { closestRasGrid, forEachRun } from '@tomokit/volume/internal';
 import { type Canvas, type Colour, blendPixel, encodePng } from './canvas.js';
 import { type Panel, createSheet, grey, paintPlane, voxelUnder } from './views.js';
 

@@ -1,4 +1,5 @@
-import { type AneurysmEvaluation, type Interval, type SizeBand, frocAreaLimit } from '@tomokit/experiments';
+import type { AneurysmEvaluation, Interval, SizeBand } from '@tomokit/experiments';
+import { frocAreaLimit } from '@tomokit/experiments/internal';
 import { operatingPoint } from '@tomokit/metrics-adam';
 import { type ResultTable, type TableCell, measure, range } from '../result-table.js';
 

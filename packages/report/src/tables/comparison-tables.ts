@@ -1,4 +1,5 @@
-import { type Comparison, type ComparisonRow, frocAreaLimit } from '@tomokit/experiments';
+import type { Comparison, ComparisonRow } from '@tomokit/experiments';
+import { frocAreaLimit } from '@tomokit/experiments/internal';
 import { type ResultTable, measure, probability } from '../result-table.js';
 import { digitsOf, organHeadings } from './organ-tables.js';
 

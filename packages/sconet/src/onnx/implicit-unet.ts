@@ -1,4 +1,5 @@
-import { type Weights, checkWeights } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights } from '@tomokit/model-file/internal';
 import { type OnnxGraph, type OnnxValue, convolve, maxPool } from '@tomokit/model-file/onnx';
 import { type ImplicitUNetConfig, implicitUNetShapes } from '../implicit-unet.js';
 import { acrossFaces, dense, normalise, sample, upsample } from './layers.js';

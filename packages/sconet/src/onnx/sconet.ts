@@ -1,4 +1,5 @@
-import { type Weights, checkWeights } from '@tomokit/model-file';
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights } from '@tomokit/model-file/internal';
 import type { OnnxGraph, OnnxValue } from '@tomokit/model-file/onnx';
 import type { SconetConfig } from '../config.js';
 import { gridSpan } from '../grid.js';

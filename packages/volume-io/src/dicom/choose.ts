@@ -1,4 +1,5 @@
-import { type Finding, TomokitError, groupBy } from '@tomokit/volume';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { withoutIdentifiers } from './identifiers.js';
 import type { DicomSeries } from './summary.js';
 

@@ -1,12 +1,5 @@
-import {
-  type Finding,
-  type Grid,
-  TomokitError,
-  type Vec3,
-  distanceBetween,
-  perAxis,
-  warning,
-} from '@tomokit/volume';
+import { type Finding, type Grid, TomokitError, type Vec3, distanceBetween, perAxis } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { dot, gridFindings, gridOfAxes, times, unitNormal } from '../geometry.js';
 import { assertWithinLimits } from '../limits.js';
 import type { Slice } from './instance.js';

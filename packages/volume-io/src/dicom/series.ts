@@ -1,4 +1,5 @@
-import { TomokitError, groupBy, isTomokitError, spacingMm } from '@tomokit/volume';
+import { TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { type Source, fileName } from '../source.js';
 import { withoutIdentifiers } from './identifiers.js';
 import { type Instance, type Slice, instanceOf } from './instance.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import type { Slice } from './instance.js';
 import { depthsOf, evenIndices, inOrderOfPosition } from './placement.js';
 

@@ -6,13 +6,12 @@ import {
   TomokitError,
   type Vec3,
   axisCodes,
-  cornerGapMm,
   multiplyAffines,
   perAxis,
   scalingAffine,
   spacingMm,
-  warning,
 } from '@tomokit/volume';
+import { cornerGapMm, warning } from '@tomokit/volume/internal';
 import { assertUsable, gridFindings, isUsable } from '../geometry.js';
 import type { NiftiFields } from './fields.js';
 import { qformToAffine } from './quaternion.js';

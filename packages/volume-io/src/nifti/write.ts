@@ -1,4 +1,5 @@
-import { type Grid, type SourceGeometry, cornerGapMm, spacingMm } from '@tomokit/volume';
+import { type Grid, type SourceGeometry, spacingMm } from '@tomokit/volume';
+import { cornerGapMm } from '@tomokit/volume/internal';
 import { NIFTI1 } from 'nifti-reader-js';
 import type { DataType } from '../data-types.js';
 import { shearDegrees } from '../geometry.js';

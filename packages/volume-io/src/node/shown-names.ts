@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
-import { TomokitError, aboutFile, isTomokitError } from '@tomokit/volume';
+import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { SeriesOptions } from '../dicom/choose.js';
 import { isDicom } from './dicom-folders.js';
 import { caseName, pseudonym } from './names.js';

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { type LabelMap, TomokitError, type Volume, aboutFile } from '@tomokit/volume';
+import { type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 import type { EncodeOptions, FileParts, WriteOptions } from '../file-parts.js';
 import { writeFilesAtomically } from './files.js';
 import { gzipInParallel } from './zlib.js';

@@ -1,4 +1,5 @@
-import { type Vec3, perAxis, warning } from '@tomokit/volume';
+import { type Vec3, perAxis } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { type Axes, gridFindings, gridOfAxes, type spaceSigns, times } from '../geometry.js';
 import { type Description, damagedHeader } from '../header.js';
 import { quoted } from '../source.js';

@@ -1,7 +1,8 @@
 import { dirname, join, relative } from 'node:path';
 import { parseTable } from '@tomokit/annotations';
-import { aboutFile } from '@tomokit/volume';
-import { caseName, readText } from '@tomokit/volume-io/node';
+import { aboutFile } from '@tomokit/volume/internal';
+import { caseName } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { type Item, isVolume, listFolder, pathNamed } from '../folders.js';

@@ -1,7 +1,8 @@
 import { basename, isAbsolute, join, resolve, win32 } from 'node:path';
 import { parseSpheres } from '@tomokit/annotations';
 import type { Finding } from '@tomokit/volume';
-import { caseName, readText, shownPath } from '@tomokit/volume-io/node';
+import { caseName } from '@tomokit/volume-io/node';
+import { readText, shownPath } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { adamNames } from '../lesions.js';

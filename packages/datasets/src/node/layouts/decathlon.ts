@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
-import { TomokitError, aboutFile, warning } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile, warning } from '@tomokit/volume/internal';
 import { caseName } from '@tomokit/volume-io/node';
 import type { Case, Split } from '../../dataset.js';
 import { labelNamesOfJson } from '../../label-names.js';

@@ -1,4 +1,5 @@
-import { isDicomFolder, isInside, listDicomSeries, shownNames, volumeFiles } from '@tomokit/volume-io/node';
+import { isDicomFolder, listDicomSeries, shownNames } from '@tomokit/volume-io/node';
+import { isInside, volumeFiles } from '@tomokit/volume-io/node/internal';
 import type { Case } from '../../dataset.js';
 import { note } from '../../findings.js';
 import { type Item, listFolder } from '../folders.js';

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
-import { aboutFile } from '@tomokit/volume';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node';
+import { aboutFile } from '@tomokit/volume/internal';
+import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { type Case, mapPaths } from '../../dataset.js';
 import { formatManifest, manifestRows } from '../../manifest.js';
 import { pathNamed } from '../folders.js';

@@ -1,4 +1,5 @@
-import { caseName, isDicomFolder, isVolumePath, readText, shownNames } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, nameKey } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { splitNamed } from '../../splits.js';

@@ -1,0 +1,4 @@
+// For tomokit's own packages: not part of the public API.
+export { saysIgnore } from './point-pairs.js';
+export { readMark } from './reading.js';
+export { verdictOn, withVerdict } from './verdicts.js';

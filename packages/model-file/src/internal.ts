@@ -1,0 +1,7 @@
+// For tomokit's own packages: not part of the public API.
+export { inheritedCard } from './card.js';
+export { loadMembers } from './ensemble.js';
+export { checkCheckpointStart } from './pytorch.js';
+export { checkSafetensorsStart } from './safetensors.js';
+export { parseJson, parseSettings } from './settings.js';
+export { checkWeights } from './weights.js';

@@ -1,0 +1,3 @@
+// For tomokit's own packages: not part of the public API.
+export { dicomStart } from './dicom/signature.js';
+export { volumeExtension } from './volume-names.js';

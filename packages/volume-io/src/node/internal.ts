@@ -1,0 +1,10 @@
+// For tomokit's own packages: not part of the public API.
+export { describeSeries, isOriginal, preferring, seriesList } from '../dicom/choose.js';
+export { pathWithoutIdentifiers } from '../dicom/identifiers.js';
+export { writeSeriesList } from './dicom-folders.js';
+export { fileSystemError, readBytes, readText, writeFileAtomically, writeFilesAtomically } from './files.js';
+export { isInside } from './file-source.js';
+export { pseudonym } from './names.js';
+export { aboutScan, shownPath } from './shown-names.js';
+export { volumeFiles } from './volumes.js';
+export { writtenFiles } from './write.js';

@@ -1,0 +1,10 @@
+// For tomokit's own packages: not part of the public API.
+export { aboutFile, warning } from './errors.js';
+export { shuffle } from './random.js';
+export { groupBy } from './group-by.js';
+export type { LabelRun } from './label-runs.js';
+export { forEachRun } from './label-runs.js';
+export { closestRasGrid } from './reorient.js';
+export { cornerGapMm } from './same-grid.js';
+export { countingSort } from './counting-sort.js';
+export { availableMemoryBytes } from './memory.js';
