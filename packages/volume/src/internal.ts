@@ -8,3 +8,4 @@ export { closestRasGrid } from './reorient.js';
 export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
+export { checkGrid, checkLabelMap, checkList, checkRandom, checkVolume, wrongArgument } from './arguments.js';

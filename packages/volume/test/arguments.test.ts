@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { createLabelMap, createRandom, createVolume, scalingAffine } from '../src/index.js';
+import { checkGrid, checkLabelMap, checkRandom, checkVolume } from '../src/internal.js';
+
+const grid = { size: [2, 2, 2], affine: scalingAffine([1, 1, 1]), space: 'RAS' };
+const labels = createLabelMap(new Uint8Array(8), grid);
+const image = createVolume(new Int16Array(8), grid);
+const refusal = (message) =>
+  expect.objectContaining({ code: 'bad-argument', message: expect.stringMatching(message) });
+
+test.each([
+  [Promise.resolve(labels), /the mask must be a label map, but is a promise; await it/],
+  ['Doe_Jane.nii', /is a string; read it with readLabelMap$/],
+  [new URL('file:///mask.nii'), /is a URL; read it/],
+  [labels.data, /is an array; .* createLabelMap/],
+  [{ shape: [2, 2, 2], size: 8, data() {} }, /is a tensor/],
+  [{ labels, findings: [] }, /is an object with labels, findings/],
+  [grid, /is a grid without data/],
+  [undefined, /is undefined/],
+  [image, /is an image; .* toLabelMap/],
+  [{ ...labels, data: new Uint8Array(7) }, /7 values, which do not fill its grid of 2×2×2/],
+  [{ ...labels, data: Promise.resolve(labels.data) }, /data of the mask .* await it/],
+])('a slip is named: %#', (value, message) => {
+  expect(() => checkLabelMap(value, 'the mask')).toThrow(refusal(message));
+});
+
+test('records made by hand pass, as do a mask read as an image and labels given as a volume', () => {
+  const byHand = { size: [2, 2, 2], affine: [...grid.affine], data: Array(8).fill(0) };
+  for (const value of [byHand, labels, createVolume(labels.data, grid)]) {
+    expect(() => [checkLabelMap, checkVolume, checkGrid].map((check) => check(value, 'it'))).not.toThrow();
+  }
+});
+
+test('a seed is not a generator', () => {
+  expect(() => checkRandom(1)).toThrow(refusal(/createRandom\(seed\), but is a number/));
+  expect(() => [createRandom(1), Math.random].map(checkRandom)).not.toThrow();
+});
