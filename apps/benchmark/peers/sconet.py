@@ -89,15 +89,19 @@ def predict(job):
     return task | {"run": lambda: label(network.encode(**cloud))}
 
 
+def dice_cross_entropy(logits, labels):
+    p, truth = logits.softmax(1), F.one_hot(labels, logits.shape[1])
+    dice = 2 * (p * truth).sum(0) / (p + truth).sum(0).clamp(1e-5)
+    return F.cross_entropy(logits, labels) + 1 - dice.mean()
+
+
 def trainer(network, rate):
     optimiser = torch.optim.Adam([t.requires_grad_() for t in network.weights.values()], rate, fused=True)
 
     def learn(positions, descriptors, queries, labels):
         optimiser.zero_grad()
         logits = network.decode(network.encode(positions, descriptors), queries)
-        p, truth = logits.softmax(1), F.one_hot(labels, logits.shape[1])
-        dice = 2 * (p * truth).sum(0) / (p + truth).sum(0).clamp(1e-5)
-        loss = F.cross_entropy(logits, labels) + 1 - dice.mean()
+        loss = dice_cross_entropy(logits, labels)
         loss.backward()
         optimiser.step()
         return loss.item()

@@ -4,7 +4,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { type Weights, encodeModel, encodeSafetensors } from '@tomokit/model-file';
 import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
-import { type OrganPresetName, initOrganModel } from '@tomokit/organ-segmentation';
+import { initOrganModel, type organPresets } from '@tomokit/organ-segmentation';
 import { type AbdomenPhantom, createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { findContours, pointPositions, surfSize } from '@tomokit/pointcloud-features';
 import { stripSkull } from '@tomokit/skullstrip';
@@ -159,7 +159,7 @@ export const aneurysmModel = givenOr(
   'aneurysmModel',
   tensorFile('aneurysm-model', () => encodeModel(initAneurysmModel({ preset: 'paper' }))),
 );
-export const untrainedOrganModel = (preset: OrganPresetName): Input =>
+export const untrainedOrganModel = (preset: keyof typeof organPresets): Input =>
   tensorFile(`organ-model-${preset}`, () => encodeModel(initOrganModel({ preset })));
 export const organModel = givenOr('organModel', untrainedOrganModel('paper'));
 

@@ -5,7 +5,7 @@ import { createSegmenter, initOrganModel } from '@tomokit/organ-segmentation';
 import { Sconet, parseSconetConfig } from '@tomokit/sconet';
 import { registerGradients } from '@tomokit/training';
 import { UNet3d, type UNetConfig } from '@tomokit/unet3d';
-import { type Task, readModel, readTensors, readUpright, take } from './task.js';
+import { type Task, readImplicitUNet, readModel, readTensors, readUpright, take } from './task.js';
 
 export interface TileJob {
   readonly network: UNetConfig;
@@ -27,6 +27,12 @@ export async function convolve(job: { noise: string; gradients: boolean }): Prom
     valueAndGradients(() => tf.sum(tf.mul(conv3d(x, filter), dy)), [x, filter]).gradients;
   const compute = () => tf.tidy(() => (job.gradients ? withGradients() : [conv3d(x, filter)]));
   return { run: () => tf.dispose(compute()), check: () => take(...compute()) };
+}
+
+export async function implicitPatch(job: { model: string; noise: string }): Promise<Task> {
+  const network = await readImplicitUNet(job.model);
+  const { cells } = createVariables(await readTensors(job.noise));
+  return { run: () => take(network.encode(cells as tf.Tensor4D)) };
 }
 
 /** Encodes a cloud, and gives the logits at its own points. */

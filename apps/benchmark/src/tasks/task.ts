@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel, decodeSafetensors } from '@tomokit/model-file';
+import { ImplicitUNet, parseImplicitUNetConfig } from '@tomokit/sconet';
 import { type Volume, toClosestRas } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { Result } from '../contender.js';
@@ -24,6 +25,11 @@ export const readTensors = async (path: string): Promise<Weights> =>
   decodeSafetensors(await readFile(path)).tensors as Weights;
 export const readModel = async (path: string): Promise<ModelFile> => decodeModel(await readFile(path));
 export const readUpright = async (path: string): Promise<Volume> => toClosestRas(await readVolume(path));
+
+export async function readImplicitUNet(path: string): Promise<ImplicitUNet> {
+  const { metadata, weights } = await readModel(path);
+  return new ImplicitUNet(parseImplicitUNetConfig(metadata.architecture), weights);
+}
 
 /** The tensors' values. The tensors are disposed. */
 export async function take(...tensors: tf.Tensor[]): Promise<Result> {

@@ -21,7 +21,7 @@ import { type Progress, type Volume, applyAffine, perAxis, volumeOn } from '@tom
 import { readLabelMap } from '@tomokit/volume-io/node';
 import type { Job, Result } from '../contender.js';
 import type { TileJob } from './networks.js';
-import { type Task, readModel, readTensors, readUpright } from './task.js';
+import { type Task, readImplicitUNet, readModel, readTensors, readUpright } from './task.js';
 
 interface Hooks {
   readonly steps: number;
@@ -100,9 +100,7 @@ export async function unetStep(job: Job & UNetJob & { scan: string; cases?: numb
 }
 
 /** The network, its loss and the optimiser, without sampling. */
-export async function fixedStep(job: Job & UNetJob): Promise<Task> {
-  const { unet, loss } = await fixedBatch(job);
-  const [variables, rate] = [unet.trainable, job.recipe.training.rate];
+function withoutSampling(job: Job, variables: tf.Variable[], rate: number, loss: () => tf.Tensor): Task {
   const optimiser = createAdamW(variables, { weightDecay: 0 });
   const prepare = () => undefined;
   return {
@@ -111,6 +109,24 @@ export async function fixedStep(job: Job & UNetJob): Promise<Task> {
     ),
     check: () => threeLosses(variables, rate, loss),
   };
+}
+
+export async function fixedStep(job: Job & UNetJob): Promise<Task> {
+  const { unet, loss } = await fixedBatch(job);
+  return withoutSampling(job, unet.trainable, job.recipe.training.rate, loss);
+}
+
+export async function implicitStep(
+  job: Job & { model: string; noise: string; rate: number; reach: number },
+): Promise<Task> {
+  const network = await readImplicitUNet(job.model);
+  const { queries, ...grids } = await readTensors(job.noise);
+  const { cells, image } = createVariables(grids) as Record<string, tf.Tensor4D>;
+  const indices = queries.data.map((value) => job.reach * (value + 1));
+  const labels = Int32Array.from({ length: queries.shape[0] }, (_, n) => Number(queries.data[3 * n] > 0));
+  return withoutSampling(job, Object.values(network.variables), job.rate, () =>
+    diceCrossEntropy(network.decode(network.encode(cells), image, indices), labels),
+  );
 }
 
 export async function sconetStep(

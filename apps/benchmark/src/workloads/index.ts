@@ -3,10 +3,19 @@ import { costs } from './costs.js';
 import { gpu } from './gpu.js';
 import { networks } from './networks.js';
 import { stages } from './stages.js';
+import { starterNetworks } from './starters.js';
 import { sweeps } from './sweeps.js';
 import { viewer } from './viewer.js';
 
-export const workloads: Workloads = { ...networks, ...stages, ...sweeps, ...costs, ...gpu, ...viewer };
+export const workloads: Workloads = {
+  ...networks,
+  ...starterNetworks,
+  ...stages,
+  ...sweeps,
+  ...costs,
+  ...gpu,
+  ...viewer,
+};
 
 /** The workloads with these names, or else with these first words. With no words, all that need no GPU or browser. */
 export function chooseWorkloads(words: readonly string[]): string[] {

@@ -14,10 +14,12 @@ export function unetOf(preset: AneurysmPresetName): UNetConfig {
   return { ...metadata.architecture, ...recipe.network } as UNetConfig;
 }
 
+const stepOf = (preset: AneurysmPresetName): number => (aneurysmPresets[preset].processing.pooled ? 2 : 1);
+
 /** The side of what the network sees of a tile. */
 export function tileSide(preset: AneurysmPresetName): number {
   const { tileVoxels, contextVoxels } = aneurysmPresets[preset].processing;
-  return tileVoxels - 2 * contextVoxels;
+  return (tileVoxels - 2 * contextVoxels) / stepOf(preset);
 }
 
 export function tileSettings(preset: AneurysmPresetName, side = tileSide(preset)): Settings {
@@ -27,7 +29,7 @@ export function tileSettings(preset: AneurysmPresetName, side = tileSide(preset)
     network,
     weights: inputs.unetWeights(network),
     noise: inputs.noise({ x: [1, side, side, side, network.inputChannels] }),
-    marginVoxels: marginVoxels - contextVoxels,
+    marginVoxels: Math.floor((marginVoxels - contextVoxels) / stepOf(preset)),
   };
 }
 
@@ -62,9 +64,12 @@ function sconetStep(preset: OrganPresetName): Workload {
 }
 
 export const stockTfjs = node('stock tfjs', 'stockTile', { backend: 'wasm', target: null, once: true });
-const tilePeers = [
+export const tilePeers = [
   python('PyTorch', 'unet.tile'),
   node('onnxruntime-node', 'onnxTile', { backend: 'cpu' }),
+];
+const withStock = [
+  ...tilePeers,
   // A whole tile would take it minutes. Its result is checked in `backends-tile`.
   { ...stockTfjs, settings: { sampleSide: 16 }, tolerance: null },
 ];
@@ -79,7 +84,7 @@ export const networks: Workloads = {
     title: "One tile of the paper's U-Net",
     ours: 'tile',
     rivals: [
-      ...tilePeers,
+      ...withStock,
       python('PyTorch bf16', 'unet.tile', {
         settings: { bf16: true },
         target: hasAmx ? null : 1,
@@ -93,7 +98,7 @@ export const networks: Workloads = {
   'tile-default': {
     title: "One tile of the `default` preset's U-Net",
     ours: 'tile',
-    rivals: tilePeers,
+    rivals: withStock,
     settings: tileSettings('default'),
     target: 3,
     warmUps: 1,
