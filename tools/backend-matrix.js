@@ -5,7 +5,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { join, normalize, relative, resolve, sep } from 'node:path';
 import { parseArgs } from 'node:util';
 import { backendNames } from '@tomokit/backends';
 import { format } from 'prettier';
@@ -28,18 +28,19 @@ const files = ['packages', 'apps']
   .flatMap((top) => readdirSync(top).map((name) => join(top, name, 'test')))
   .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []))
   .filter((file) => file.endsWith('.test.ts') && readFileSync(file, 'utf8').includes('/testing/backends'))
-  .filter((file) => paths.length === 0 || paths.some((path) => file.startsWith(path)));
+  .filter((file) => paths.length === 0 || paths.some((path) => file.startsWith(normalize(path))));
 if (files.length === 0) throw new Error(`No test under ${paths.join(', ')} follows the backend.`);
 
-/** The shell lines that make a backend load. */
+/** The command that starts a Node in which a backend loads, and the variables that it needs. */
 function setUp(backend) {
   if (backend === 'tensorflow') {
     const stdio = ['ignore', 'pipe', 'inherit'];
-    return execFileSync(process.execPath, ['tools/build-tensorflow.js'], { stdio, encoding: 'utf8' });
+    const lines = execFileSync(process.execPath, ['tools/build-tensorflow.js'], { stdio, encoding: 'utf8' });
+    return { node: ['sh', '-c', `${lines}exec "$@"`, 'sh', process.execPath] };
   }
-  if (backend !== 'webgpu' || options.gpu) return '';
+  if (backend !== 'webgpu' || options.gpu) return { node: [process.execPath] };
   if (!existsSync(SWIFTSHADER)) throw new Error('Install Chromium, or set VK_ICD_FILENAMES, or pass --gpu.');
-  return 'export VK_ICD_FILENAMES="$SWIFTSHADER"';
+  return { node: [process.execPath], variables: { VK_ICD_FILENAMES: SWIFTSHADER } };
 }
 
 /** Each package's test statuses. A file that fails outside its tests counts as one failure. */
@@ -57,20 +58,16 @@ function runOn(backend) {
   args.push(`--maxWorkers=${Math.min(availableParallelism(), 8)}`);
   if (!isFast) args.push('--tags-filter=!long');
   try {
-    const { status } = spawnSync(
-      'sh',
-      ['-c', `${setUp(backend)}\nexec node node_modules/vitest/vitest.mjs run "$@"`, 'sh', ...files, ...args],
-      {
-        env: { ...process.env, SWIFTSHADER, TOMOKIT_BACKEND: backend },
-        stdio: 'inherit',
-      },
-    );
+    const { node, variables } = setUp(backend);
+    const [program, ...words] = [...node, 'node_modules/vitest/vitest.mjs', 'run', ...files, ...args];
+    const env = { ...process.env, ...variables, TOMOKIT_BACKEND: backend };
+    const { status } = spawnSync(program, words, { env, stdio: 'inherit' });
     if (status !== 0) process.exitCode = 1;
     const statuses = {};
     for (const file of JSON.parse(readFileSync(report, 'utf8')).testResults) {
       const own = file.assertionResults.map((test) => test.status);
       if (file.status === 'failed' && !own.includes('failed')) own.push('failed');
-      (statuses[relative('.', file.name).split('/')[1]] ??= []).push(...own);
+      (statuses[relative('.', file.name).split(sep)[1]] ??= []).push(...own);
     }
     return statuses;
   } finally {
