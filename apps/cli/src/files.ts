@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import type { ReadOptions } from '@tomokit/volume-io/node';
@@ -7,7 +7,8 @@ import type { ReadOptions } from '@tomokit/volume-io/node';
 export function fileIdentity(path: string): string {
   try {
     const { dev, ino } = statSync(path, { bigint: true });
-    return `${dev}:${ino}`;
+    // Some network drives on Windows give every file the number 0.
+    return ino === 0n ? realpathSync.native(path) : `${dev}:${ino}`;
   } catch {
     return resolve(path);
   }

@@ -31,7 +31,8 @@ export async function claimCohort(
   const { out } = options;
   const model = await readModel(options.model, task);
   const { cases, files: listed } = await listCases(paths, readOptions(options));
-  const outputsOf = ({ name }: Input) => [...files, recordFile].map((file) => join(out, name, file));
+  const outputsOf = ({ name }: Pick<Input, 'name'>) =>
+    [...files, recordFile].map((file) => join(out, name, file));
   protectInputs([model.path, ...inputs, ...listed], [tableIn(out), ...cases.flatMap(outputsOf)]);
   const rows = await readCohortTable(tableIn(out));
   if ([...rows.values()].some((row) => row.task !== task)) {
@@ -39,6 +40,10 @@ export async function claimCohort(
       file: out,
     });
   }
-  for (const entry of cases) protectResults(entry, outputsOf(entry), rows.get(folderKey(entry.name)));
+  for (const entry of cases) {
+    // A name in other letter case or accents shares the row, even where it gets a folder of its own.
+    const earlier = rows.get(folderKey(entry.name));
+    protectResults(entry, [entry, { name: earlier?.case ?? entry.name }].flatMap(outputsOf), earlier);
+  }
   return { model, cases, rows };
 }

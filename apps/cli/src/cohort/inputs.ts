@@ -48,7 +48,16 @@ function nameApart(scans: readonly Input[]): Input[] {
   return scans.map((scan) => ({ ...scan, name: names.get(scan) ?? scan.name }));
 }
 
+/** Node makes such a folder on Windows, where most programs then cannot open or remove it. */
+const isUnusable = ({ name }: Input): boolean =>
+  process.platform === 'win32' && /^(con|prn|aux|nul|com\d|lpt\d)$|[. ]$/i.test(name);
+
 function checkNames(cases: readonly Input[]): void {
+  const unusable = cases.find(isUnusable);
+  if (unusable) {
+    const message = `Windows allows no folder "${unusable.name}": rename the scan, or name its case in a manifest`;
+    throw new TomokitError('bad-argument', message, { file: unusable.shown });
+  }
   const [first, second] = groupByName(cases).find(({ length }) => length > 1) ?? [];
   if (!second) return;
   throw new TomokitError(

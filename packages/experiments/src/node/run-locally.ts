@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import { isTomokitError } from '@tomokit/volume';
 
 export interface LocalOptions {
   /** How many tasks run at once. */
@@ -13,6 +14,10 @@ export interface LocalOptions {
   readonly onEnd?: (task: string, ending: number | string) => void | Promise<void>;
 }
 
+/** On Windows, TERM kills a task before it can save. The console has given it the user's Ctrl-C already. */
+const hasHeard = (reason: unknown): boolean =>
+  process.platform === 'win32' && isTomokitError(reason) && reason.code === 'interrupted';
+
 /** Runs each task as a child process, past any that fail. `commandOf` gives the program and its arguments. */
 export async function runLocally(
   tasks: readonly string[],
@@ -22,7 +27,7 @@ export async function runLocally(
   async function run(task: string): Promise<void> {
     const [program, ...words] = commandOf(task);
     const child = spawn(program, words, { stdio: ['ignore', 'ignore', 'pipe'] });
-    const stop = () => child.kill('SIGTERM');
+    const stop = () => hasHeard(signal!.reason) || child.kill('SIGTERM');
     signal?.addEventListener('abort', stop);
     createInterface(child.stderr).on('line', (line) => onLine?.(task, line));
     const [status, killer] = (await once(child, 'close')) as [number | null, string];

@@ -47,7 +47,10 @@ function unless<T>(code: string, work: () => T): T | undefined {
 const read = (path: string) => unless('ENOENT', () => readFileSync(path, 'utf8'));
 
 /** Equal for processes that can see each other's numbers, which containers on one host cannot. */
-const processSpace = () => `${hostname()}/${unless('ENOENT', () => readlinkSync('/proc/self/ns/pid'))}`;
+const processSpace = () =>
+  process.platform === 'linux'
+    ? `${hostname()}/${unless('ENOENT', () => readlinkSync('/proc/self/ns/pid'))}`
+    : hostname();
 
 function isRunning(pid: number): boolean {
   try {

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream';
 import { createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { TomokitError } from '@tomokit/volume';
 import { type Compression, type Source, damagedCompressionError, quoted } from '../source.js';
-import { fileSystemError } from './files.js';
+import { fileSystemError, resolveAsStored } from './files.js';
 
 const inflaters = { gzip: createGunzip, deflate: createInflate, 'deflate-raw': createInflateRaw };
 
@@ -55,7 +55,7 @@ export function isInside(folder: string, path: string): boolean {
 /** A header must not turn whatever file its author names into voxels. */
 async function confinedSource(header: string, name: string): Promise<Source | undefined> {
   const folder = dirname(resolve(header));
-  const path = resolve(folder, name);
+  const path = resolveAsStored(folder, name);
   if (isInside(folder, path)) {
     const real = await realpath(path).catch(() => undefined);
     if (real === undefined) return undefined;

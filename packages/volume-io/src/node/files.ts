@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, parse, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 
 const reasons: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
   EACCES: 'permission is denied',
-  EPERM: 'permission is denied',
+  EPERM: 'permission is denied, or another program has it open',
+  EBUSY: 'another program has it open',
   EISDIR: 'it is a folder, not a file',
   ENOTDIR: 'a part of its path is a file, not a folder',
   EEXIST: 'a part of its path is a file, not a folder',
@@ -24,6 +26,14 @@ export function fileSystemError(action: 'read' | 'write', file: string, cause: u
   return new TomokitError('file-system', `cannot ${action} it: ${reason}`, { file, cause });
 }
 
+/** As `resolve`, for a name that a file gives. macOS may store é as e and an accent, which other systems tell apart. */
+export function resolveAsStored(folder: string, name: string): string {
+  const paths = [...new Set([name, name.normalize('NFD'), name.normalize()])].map((one) =>
+    resolve(folder, one),
+  );
+  return (paths.length > 1 && paths.find((path) => existsSync(path))) || paths[0];
+}
+
 /** A whole file, of up to 2 GiB. */
 export async function readBytes(path: string): Promise<Uint8Array<ArrayBuffer>> {
   try {
@@ -36,7 +46,7 @@ export async function readBytes(path: string): Promise<Uint8Array<ArrayBuffer>> 
 
 const mostTextBytes = 2 ** 24;
 
-/** A whole UTF-8 file, of up to 16 MiB, without its byte order mark. */
+/** A whole file, of up to 16 MiB, without its byte order mark: UTF-8, or the UTF-16 that PowerShell's `>` writes. */
 export async function readText(path: string): Promise<string> {
   try {
     const found = await stat(path);
@@ -47,7 +57,8 @@ export async function readText(path: string): Promise<string> {
     if (found.size > mostTextBytes) {
       throw new TomokitError('too-large', 'this is past the limit of 16 MiB for a text file', { file: path });
     }
-    return new TextDecoder().decode(await readBytes(path));
+    const bytes = await readBytes(path);
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
   } catch (error) {
     throw fileSystemError('read', path, error);
   }
@@ -60,7 +71,9 @@ async function writeBeside(path: string, temporary: string, content: Content): P
   if (existing && !existing.isFile()) {
     throw new TomokitError('file-system', 'cannot write it: it is a folder or a device', { file: path });
   }
-  await mkdir(dirname(path), { recursive: true });
+  const folder = resolve(dirname(path));
+  // Windows refuses to make a drive's root, even though it is there.
+  if (folder !== parse(folder).root) await mkdir(folder, { recursive: true });
   await writeFile(temporary, content, { flag: 'wx', mode: existing?.mode, flush: true });
 }
 

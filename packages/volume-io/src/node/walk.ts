@@ -6,6 +6,10 @@ import { fileSystemError } from './files.js';
 
 const mostFiles = 1_000_000;
 
+/** Such as macOS's `._` copies, Office's locks, and what systems keep at the top of a disk and let nobody read. */
+export const isHidden = (name: string): boolean =>
+  /^(\.|~\$|(__MACOSX|lost\+found|System Volume Information|\$RECYCLE\.BIN)$)/i.test(name);
+
 /** The regular files in a folder, by name, without hidden ones. Links are followed, to each folder once. */
 export async function* filesIn(
   root: string,
@@ -31,7 +35,7 @@ export async function* filesIn(
       });
     }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      if (entry.name.startsWith('.')) continue;
+      if (isHidden(entry.name)) continue;
       const path = join(folder, entry.name);
       // A broken link may be a slice, so the reader must hear of it.
       const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;

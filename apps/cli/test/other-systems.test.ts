@@ -1,0 +1,43 @@
+import { cpSync, statSync } from 'node:fs';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { listCases } from '../src/cohort/inputs.js';
+import { fileIdentity } from '../src/files.js';
+import { tomokit } from './run-tomokit.js';
+import { readRows, smallData } from './small-data.js';
+
+vi.mock('node:fs', async (original) => {
+  const fs = await original();
+  return { ...fs, statSync: vi.fn(fs.statSync) };
+});
+
+it('keeps the row of a case when another scan has its name in other letter case or accents', async () => {
+  const { at } = await smallData();
+  await tomokit('model', 'init', 'aneurysm', '--preset=tiny', '--out', at('model'));
+  function detect(name) {
+    const scan = at(name === 'Zoë' ? 'a' : 'b', `${name}.nii.gz`);
+    cpSync(at('head.nii.gz'), scan);
+    return tomokit('detect', scan, '--model', at('model'), '--out', at('out'), '--threads=1');
+  }
+  expect((await detect('Zoë')).status).toBe(0);
+  for (const name of ['ZOË', 'Zoë'.normalize('NFD')])
+    expect((await detect(name)).stderr).toContain('is a result for another scan');
+  expect(readRows(at('out/cohort.csv'))).toMatchObject([{ case: 'Zoë', status: 'ok' }]);
+});
+
+it('refuses on Windows a scan whose name no folder may have there', async () => {
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+  onTestFinished(() => platform.mockRestore());
+  for (const name of ['aux', 'COM1', 'T1 ', 'v2.'])
+    await expect(listCases([`${name}.nii.gz`], {})).rejects.toThrow(`Windows allows no folder "${name}"`);
+  expect((await listCases(['contrast.nii.gz'], {})).cases).toMatchObject([{ name: 'contrast' }]);
+});
+
+it('tells files apart on a drive that does not number them', async () => {
+  const { at } = await smallData();
+  vi.mocked(statSync).mockReturnValue({ dev: 1n, ino: 0n });
+  onTestFinished(() => vi.mocked(statSync).mockReset());
+  const [head, same, body] = ['head', '/./head', 'body'].map((name) =>
+    fileIdentity(`${at()}/${name}.nii.gz`),
+  );
+  expect([head === same, head === body]).toEqual([true, false]);
+});
