@@ -10,7 +10,9 @@ import {
 } from '@tomokit/ops3d/kernels';
 import { registerArithmetic } from './kernels/arithmetic.js';
 import { registerConvolutions } from './kernels/convolutions.js';
+import { registerPooling } from './kernels/pooling.js';
 import { registerProducts } from './kernels/products.js';
+import { registerReverse } from './kernels/reverse.js';
 import { BACKEND_NAME, engine } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
@@ -21,7 +23,10 @@ import { Pool } from './run/pool.js';
 function registerKernels(): void {
   tf.copyRegisteredKernels('cpu', BACKEND_NAME);
   registerArithmetic();
+  // What is registered later is tried first.
+  registerPooling();
   registerStridedRearranging(engine);
+  registerReverse();
   registerProducts();
   registerConvolutions();
   accelerate(mix, BACKEND_NAME, mixRows);

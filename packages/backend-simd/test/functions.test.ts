@@ -15,6 +15,8 @@ const functions = {
   leakyRelu: (x) => (x < 0 ? 0.2 * x : x),
   step: (x) => Math.max(Math.sign(x), 0),
   sigmoid: (x) => 1 / (1 + Math.exp(-x)),
+  tanh: Math.tanh,
+  elu: (x) => (x < 0 ? Math.expm1(x) : x),
   softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),
 };
 it.each(Object.keys(functions))('%s over the whole float32 range', async (name) => {

@@ -1,8 +1,33 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { accelerate, evaluateStencil, registerStridedArithmetic } from '@tomokit/ops3d/kernels';
-import { softplus } from '@tomokit/wasm-emit';
+import {
+  accelerate,
+  evaluateStencil,
+  overrideStock,
+  registerStridedArithmetic,
+} from '@tomokit/ops3d/kernels';
+import { type Vec, exp, softplus } from '@tomokit/wasm-emit';
 import { runStencil } from '../programs/stencil.js';
 import { BACKEND_NAME, engine } from './stock.js';
+
+/** eˣ − 1. Near 0, where the subtraction would cancel most digits, its series. */
+function expMinusOne(x: Vec): Vec {
+  const series = [7, 6, 5, 4, 3, 2].reduce(
+    (rest, n) =>
+      rest
+        .add(1)
+        .mul(x)
+        .mul(1 / n),
+    x.mul(1 / 8),
+  );
+  return x.abs().below(0.5).choose(series.add(1).mul(x), exp(x).sub(1));
+}
+
+function tanh(x: Vec): Vec {
+  const growth = expMinusOne(x.atMost(20).mul(2));
+  return growth.div(growth.add(2));
+}
+
+const leak = (x: Vec, slope: Vec): Vec => x.below(0).choose(x.mul(slope), x);
 
 export function registerArithmetic(): void {
   accelerate(evaluateStencil, BACKEND_NAME, runStencil);
@@ -11,7 +36,16 @@ export function registerArithmetic(): void {
     [tf.Minimum]: [(a, b) => a.min(b)],
     [tf.Floor]: [(x) => x.floor()],
     [tf.Softplus]: [softplus],
-    [tf.LeakyRelu]: [(x, alpha) => x.below(0).choose(x.mul(alpha), x), 'alpha'],
+    [tf.LeakyRelu]: [leak, 'alpha'],
+    [tf.Prelu]: [leak],
+    [tf.Tanh]: [tanh],
+    [tf.Elu]: [(x) => x.below(0).choose(expMinusOne(x), x)],
+    [tf.EluGrad]: [(dy, y) => y.below(0).choose(dy.mul(y.add(1)), dy)],
     [tf.Step]: [(x, alpha) => x.equals(x).choose(x.above(0).choose(1, alpha), x), 'alpha'],
+  });
+  overrideStock<tf.FusedBatchNormAttrs>(engine, tf.FusedBatchNorm, (inputs, { varianceEpsilon }) => {
+    const { x, mean, variance, scale, offset } = inputs;
+    const gain = tf.div(scale ?? 1, tf.sqrt(tf.add(variance, varianceEpsilon ?? 0.001)));
+    return tf.add(tf.mul(tf.sub(x, mean), gain), offset ?? 0);
   });
 }

@@ -59,8 +59,9 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     );
   });
 
-  overrideStock<tf.TileAttrs>(engine, tf.Tile, ({ x }, { reps }) => {
-    if (reps.includes(0)) return undefined;
+  // A few values may be repeated into very many, so the result's size decides.
+  overrideStock<tf.TileAttrs>({ backendName, fewestValues: 1 }, tf.Tile, ({ x }, { reps }) => {
+    if (x.size * tf.util.sizeFromShape(reps) < engine.fewestValues) return undefined;
     const view = wholeView(x);
     const repeated = { ...view, strides: view.strides.flatMap((stride) => [0, stride]) };
     const copy = copyOfView(
