@@ -1,8 +1,9 @@
-import { TomokitError } from '@tomokit/volume';
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { hasThreads } from '@tomokit/wasm-emit';
 import { usableCores } from './run/cores.js';
 import { MOST_HEAP_BYTES } from './run/heap.js';
 
+/** The options of `register`. */
 export interface SimdOptions {
   /**
    * By default, every core that the process may use. Results do not depend on it. A browser has more than one
@@ -19,16 +20,10 @@ export interface SimdOptions {
 const MOST_THREADS = 256;
 
 /** Makes `tf.setBackend('simd')` possible. Calling it again changes the number of threads. */
-export async function register({
-  threads = Math.min(usableCores(), MOST_THREADS),
-  tuneEngine,
-}: SimdOptions = {}): Promise<{ threads: number }> {
-  if (!Number.isInteger(threads) || threads < 1 || threads > MOST_THREADS) {
-    throw new TomokitError(
-      'bad-argument',
-      `threads must be a whole number from 1 to ${MOST_THREADS}, not ${threads}`,
-    );
-  }
+export async function register(options: SimdOptions = {}): Promise<{ threads: number }> {
+  checkOptions(options);
+  const { threads = Math.min(usableCores(), MOST_THREADS), tuneEngine } = options;
+  checkNumbers({ threads }, { least: 1, most: MOST_THREADS, whole: true });
   // Loaded here because importing tfjs's CPU backend registers it.
   const { install } = await import('./install.js');
   const granted = hasThreads() ? threads : 1;

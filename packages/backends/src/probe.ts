@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { conv3d } from '@tomokit/ops3d';
+import { activeBackendName } from '@tomokit/ops3d/internal';
 
 /** Convolves ones with ones, and checks two voxels of the result. Returns the seconds that it took. */
 async function convolveOnes(batch: number, side: number, channels: number): Promise<number> {
@@ -31,6 +32,7 @@ const [SIDE, CHANNELS, LARGEST_BATCH, ENOUGH_SECONDS] = [24, 32, 32, 0.1];
  * convolution. It takes about a second on a fast backend.
  */
 export async function measureSpeed(): Promise<number> {
+  activeBackendName();
   for (let batch = 1; ; batch *= 2) {
     // The first run of a shape also compiles.
     await convolveOnes(batch, SIDE, CHANNELS);

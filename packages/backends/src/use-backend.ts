@@ -1,12 +1,17 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { register as registerSimd, usableCores } from '@tomokit/backend-simd';
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { checkBackend } from './probe.js';
 import { fetchTensorsFromGpu, loadWebgpu } from './webgpu.js';
 
+/** The backends that `useBackend` can load, besides `auto`. */
 export const backendNames = ['simd', 'wasm', 'cpu', 'tensorflow', 'webgpu'] as const;
+/** One of `backendNames`. */
 export type BackendName = (typeof backendNames)[number];
 
+/** The options of `useBackend`. */
 export interface BackendOptions {
   /** CPU threads; by default, every core that the process may use. `wasm` and `cpu` have one. */
   readonly threads?: number;
@@ -14,6 +19,7 @@ export interface BackendOptions {
   readonly tuneEngine?: boolean;
 }
 
+/** What `useBackend` made active. */
 export interface ActiveBackend {
   readonly name: BackendName;
   /** Beside a GPU, the threads for the work that stays on the CPU. */
@@ -77,16 +83,17 @@ export async function useBackend(
   name: BackendName | 'auto',
   options: BackendOptions = {},
 ): Promise<ActiveBackend> {
+  if (typeof name !== 'string')
+    throw wrongArgument(name, "the backend's name", `one of auto, ${backendNames.join(', ')}`);
   if (name !== 'auto' && !backendNames.includes(name)) {
     throw new TomokitError(
       'bad-argument',
       `there is no backend '${name}': choose auto, ${backendNames.join(', ')}`,
     );
   }
+  checkOptions(options);
   const { threads = 1 } = options;
-  if (!Number.isInteger(threads) || threads < 1) {
-    throw new TomokitError('bad-argument', `threads must be a whole number from 1, not ${threads}`);
-  }
+  checkNumbers({ threads }, { least: 1, whole: true });
   if (name !== 'auto') return activate(name, options);
   try {
     return await activate('webgpu', options, false);

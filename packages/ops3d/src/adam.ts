@@ -1,11 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
-import { checkShape } from './shapes.js';
+import { checkNumbers, checkOptions } from './settings.js';
+import { checkShape, checkTensor } from './shapes.js';
 import { untaped } from './tape.js';
 
 /** A weight, with the running means of its gradient and of its gradient's square. */
 export type AdamState = Readonly<Record<'weight' | 'mean' | 'square', tf.Tensor>>;
 
+/** The step's number and AdamW's settings, none of which has a default. */
 export interface AdamStepOptions {
   /** Counts from 1. */
   readonly step: number;
@@ -27,9 +29,17 @@ const update: Formula = ({ add, sub, mul, div, sqrt }, weight, gradient, oldMean
 
 /** One AdamW update, as PyTorch computes it. It returns new tensors and leaves the old ones to you. */
 export function adamStep(
-  { weight, gradient, mean, square }: AdamState & { readonly gradient: tf.Tensor },
-  { step, rate, beta1, beta2, epsilon, weightDecay }: AdamStepOptions,
+  state: AdamState & { readonly gradient: tf.Tensor },
+  options: AdamStepOptions,
 ): AdamState {
+  checkOptions(state, 'the state');
+  checkOptions(options);
+  const { weight, gradient, mean, square } = state;
+  const { step, rate, beta1, beta2, epsilon, weightDecay } = options;
+  checkNumbers({ step }, { least: 1 });
+  checkNumbers({ rate, epsilon, weightDecay });
+  checkNumbers({ beta1, beta2 }, { most: 1 });
+  checkTensor('the weight', weight);
   for (const [name, tensor] of Object.entries({ gradient, mean, square }))
     checkShape(`the ${name}`, tensor, weight.shape);
   const stepSize = rate / (1 - beta1 ** step);

@@ -1,7 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { mix } from './kernels/mix.js';
 import { type SparseMatrix, evenRows, transposeSparse } from './kernels/sparse.js';
+import { checkChoice, checkOptions } from './settings.js';
+import { checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
 
 /** Applies `matrix` along one axis of `x`, with no gradient. */
@@ -29,7 +32,13 @@ export function applyAlongAxis<T extends tf.Tensor>(
   }));
 }
 
+function checkValues(values: ArrayLike<number>, name: string): void {
+  if (!Array.isArray(values) && !ArrayBuffer.isView(values))
+    throw wrongArgument(values, name, 'an array of numbers');
+}
+
 function lengthAlong(x: tf.Tensor, axis: number): number {
+  checkTensor('the input', x);
   if (!(x.shape[axis] > 0))
     throw new TomokitError('bad-argument', `[${x.shape.join(', ')}] has nothing along axis ${axis}`);
   return x.shape[axis];
@@ -37,11 +46,13 @@ function lengthAlong(x: tf.Tensor, axis: number): number {
 
 const clamp = (index: number, length: number): number => Math.min(Math.max(index, 0), length - 1);
 
-function mirror(index: number, length: number): number {
+/** Where an index falls on an axis that is mirrored at both ends: `b a | a b c | c b`. */
+export function mirrorIndex(index: number, length: number): number {
   const phase = (index < 0 ? -1 - index : index) % (2 * length);
   return phase < length ? phase : 2 * length - 1 - phase;
 }
 
+/** The options of `filterAxis`. */
 export interface FilterAxisOptions {
   /** An axis of the tensor, from 0. */
   readonly axis: number;
@@ -53,8 +64,12 @@ export interface FilterAxisOptions {
 export function filterAxis<T extends tf.Tensor>(
   x: T,
   taps: ArrayLike<number>,
-  { axis, border }: FilterAxisOptions,
+  options: FilterAxisOptions,
 ): T {
+  checkValues(taps, 'the taps');
+  checkOptions(options);
+  const { axis, border } = options;
+  checkChoice('border', border, ['repeat', 'mirror', 'zero']);
   if (taps.length % 2 === 0)
     throw new TomokitError('bad-argument', `a filter needs an odd number of taps, not ${taps.length}`);
   const length = lengthAlong(x, axis);
@@ -63,7 +78,7 @@ export function filterAxis<T extends tf.Tensor>(
   for (let entry = 0; entry < columns.length; entry++) {
     const tap = entry % taps.length;
     const wanted = Math.floor(entry / taps.length) + tap - (taps.length - 1) / 2;
-    columns[entry] = (border === 'mirror' ? mirror : clamp)(wanted, length);
+    columns[entry] = (border === 'mirror' ? mirrorIndex : clamp)(wanted, length);
     weights[entry] = border === 'zero' && columns[entry] !== wanted ? 0 : taps[tap];
   }
   return applyAlongAxis('filterAxis', x, evenRows(columns, weights, taps.length, length), axis);
@@ -80,17 +95,22 @@ const polynomialWeights = {
   ],
 };
 
+/** The options of `interpolateAxis`. */
 export interface InterpolateAxisOptions extends Pick<FilterAxisOptions, 'axis'> {
   /** `cubic` is the polynomial through the four nearest samples, with the ends repeated. Default `linear`. */
-  readonly method?: keyof typeof polynomialWeights;
+  readonly method?: 'linear' | 'cubic';
 }
 
 /** Reads one axis at continuous indices. Indices beyond its ends are clamped. */
 export function interpolateAxis<T extends tf.Tensor>(
   x: T,
   positions: ArrayLike<number>,
-  { axis, method = 'linear' }: InterpolateAxisOptions,
+  options: InterpolateAxisOptions,
 ): T {
+  checkValues(positions, 'the positions');
+  checkOptions(options);
+  const { axis, method = 'linear' } = options;
+  checkChoice('method', method, ['linear', 'cubic']);
   const length = lengthAlong(x, axis);
   const taps = polynomialWeights[method](0).length;
   const columns = new Int32Array(taps * positions.length);

@@ -10,9 +10,11 @@ import {
 import { gate } from './kernels/formula.js';
 import { asRows } from './kernels/product.js';
 import { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './kernels/up-convolve.js';
-import { channelsOf, checkShape, checkVolumes } from './shapes.js';
+import { checkOptions } from './settings.js';
+import { channelsOf, checkShape, checkTensor, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
+/** What `conv3d` fuses with the convolution, and its padding. */
 export interface Conv3dOptions {
   readonly bias?: tf.Tensor;
   /** Added to the result, whose shape it has, before the ReLU. */
@@ -23,12 +25,13 @@ export interface Conv3dOptions {
 }
 
 function resolvePadding(padding: Conv3dOptions['padding'] = 'same', taps: number): Padding {
-  if (typeof padding === 'string')
+  if (padding === 'same' || padding === 'valid')
     return Array<Padding[0]>(3).fill(padding === 'same' ? [taps - 2, 1] : [0, 0]);
-  if (padding.length !== 3 || !padding.every((pair) => pair.length === 2 && pair.every(Number.isInteger))) {
+  const isPair = (pair: Padding[0]): boolean => pair.length === 2 && pair.every(Number.isInteger);
+  if (padding.length !== 3 || ![...padding].every(isPair)) {
     throw new TomokitError(
       'bad-argument',
-      "conv3d's padding is a pair of whole numbers for each of z, y and x",
+      "conv3d's padding is 'same', 'valid', or a pair of whole numbers for each of z, y and x",
     );
   }
   return padding;
@@ -43,12 +46,14 @@ export function conv3d(
   filter: tf.Tensor,
   options: Conv3dOptions = {},
 ): tf.Tensor5D {
+  checkOptions(options, "conv3d's options");
   const { bias, residual, relu } = options;
   const inputs = [x].flat();
+  for (const input of [inputs[0], ...inputs.slice(1)]) checkVolumes("conv3d's input", input);
+  checkTensor("conv3d's filter", filter);
   const taps = filter.shape[0] === 2 ? 2 : 3;
   const padding = resolvePadding(options.padding, taps);
   const widths = inputs.map(channelsOf);
-  checkVolumes("conv3d's input", inputs[0]);
   const [batch, ...sides] = inputs[0].shape.slice(0, 4);
   const size = convolvedSize(inputs[0], padding, taps);
   if (Math.min(...size) < 1) {
@@ -59,8 +64,8 @@ export function conv3d(
   }
   for (const input of inputs) checkShape("conv3d's joined input", input, [batch, ...sides, 'channels']);
   checkShape("conv3d's filter", filter, [taps, taps, taps, tf.util.sum(widths), 'out']);
-  checkShape("conv3d's bias", bias, [channelsOf(filter)]);
-  checkShape("conv3d's residual", residual, [batch, ...size, channelsOf(filter)]);
+  if (bias) checkShape("conv3d's bias", bias, [channelsOf(filter)]);
+  if (residual) checkShape("conv3d's residual", residual, [batch, ...size, channelsOf(filter)]);
 
   return withGradient('conv3d', [filter, bias, residual, ...inputs], () => {
     const value = convolve({ inputs, filter, padding, bias, residual, relu }) as tf.Tensor5D;
@@ -93,11 +98,13 @@ export function conv3d(
 export function upConv3d(
   x: tf.Tensor,
   filter: tf.Tensor,
-  { bias }: Pick<Conv3dOptions, 'bias'> = {},
+  options: Pick<Conv3dOptions, 'bias'> = {},
 ): tf.Tensor5D {
+  checkOptions(options, "upConv3d's options");
+  const { bias } = options;
   checkVolumes("upConv3d's input", x);
   checkShape("upConv3d's filter", filter, [2, 2, 2, 'out', channelsOf(x)]);
-  checkShape("upConv3d's bias", bias, [filter.shape[3]!]);
+  if (bias) checkShape("upConv3d's bias", bias, [filter.shape[3]!]);
   return withGradient('upConv3d', [x, filter, bias], () => ({
     value: upConvolve({ x, filter, bias }) as tf.Tensor5D,
     saved: [x, filter],

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { wrongArgument } from '@tomokit/volume/internal';
 import {
   type Kernel,
   accelerate,
@@ -8,6 +9,7 @@ import {
   product,
   upConvolve,
 } from './kernels/index.js';
+import { activeBackendName } from './kernels/kernel.js';
 
 type Args = Record<'x' | 'filter' | 'weight', tf.Tensor>;
 
@@ -27,7 +29,8 @@ const costs: Record<string, typeof ofConvolution> = {
  * computed plainly.
  */
 export async function countMultiplyAdds(work: () => unknown): Promise<number> {
-  const backendName = tf.getBackend();
+  if (typeof work !== 'function') throw wrongArgument(work, 'the work', 'a function');
+  const backendName = activeBackendName();
   const find = (name: string) => tf.getKernel(name, backendName);
   const remove = (name: string) => find(name) && tf.unregisterKernel(name, backendName);
   // Without these two, their layers run one by one.

@@ -6,15 +6,22 @@ export {
   interpolateAxis,
 } from './along-axis.js';
 export { preferredBatchSize } from './batch-size.js';
-export { conv3dPhases } from './conv-phases.js';
+export { type PhasesArgs, conv3dPhases } from './conv-phases.js';
 export { type Conv3dOptions, conv3d, upConv3d } from './conv3d.js';
 export type { Padding } from './kernels/convolve.js';
 export type { Outside } from './kernels/sample.js';
+export type { SparseMatrix } from './kernels/sparse.js';
 export { type LinearOptions, linear } from './linear.js';
 export { type NormOptions, type Normalised, batchNorm, groupNorm } from './normalise.js';
-export { createVariables, readVariables, volumeToTensor } from './plain-data.js';
+export { type PlainWeights, createVariables, readVariables, volumeToTensor } from './plain-data.js';
 export { interleave3d, maxPool3d, upsample3d } from './pool.js';
-export { type DenseLayer, type StackLayers, decodeGrids, residualStack } from './residual-stack.js';
+export {
+  type DecodeArgs,
+  type DenseLayer,
+  type StackLayers,
+  decodeGrids,
+  residualStack,
+} from './residual-stack.js';
 export {
   type Grouping,
   gatherFromCells,

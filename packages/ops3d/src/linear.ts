@@ -1,8 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { asRows, product, productWeightGradient } from './kernels/product.js';
-import { channelsOf, checkShape } from './shapes.js';
+import { checkOptions } from './settings.js';
+import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
 
+/** What `linear` fuses with the product. */
 export interface LinearOptions {
   readonly bias?: tf.Tensor;
   /** Applies ReLU to the input, before the product. */
@@ -13,11 +15,13 @@ export interface LinearOptions {
 
 /** Maps the last axis through a weight of [in, out]. On volumes this is a 1×1×1 convolution. */
 export function linear<T extends tf.Tensor>(x: T, weight: tf.Tensor, options: LinearOptions = {}): T {
+  checkTensor("linear's input", x);
+  checkShape("linear's weight", weight, [channelsOf(x), 'out']);
+  checkOptions(options, "linear's options");
   const { bias, reluInput, residual } = options;
   const shape = x.shape.with(-1, channelsOf(weight));
-  checkShape("linear's weight", weight, [channelsOf(x), 'out']);
-  checkShape("linear's bias", bias, [channelsOf(weight)]);
-  checkShape("linear's residual", residual, shape);
+  if (bias) checkShape("linear's bias", bias, [channelsOf(weight)]);
+  if (residual) checkShape("linear's residual", residual, shape);
   return withGradient('linear', [x, weight, bias, residual], () => {
     const rows = asRows(x);
     const y = product({ x: rows, weight, bias, reluInput, residual: residual && asRows(residual) });

@@ -1,8 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
-import { channelsOf, checkShape } from './shapes.js';
+import { checkNumbers, checkOptions } from './settings.js';
+import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { untaped, withGradient } from './tape.js';
 
+/** The learned values and the settings of `batchNorm` and `groupNorm`. */
 export interface NormOptions {
   /** One value for each channel. */
   readonly scale: tf.Tensor;
@@ -56,6 +58,7 @@ function formulas(relu: boolean): Record<'output' | 'sums' | 'inputGradient', Fo
 }
 const [plain, rectified] = [formulas(false), formulas(true)];
 
+/** What `batchNorm` gives. You dispose all three. */
 export interface Normalised<T extends tf.Tensor> {
   readonly output: T;
   /** The statistics that were used; the variance is the biased one. No gradient flows through these two. */
@@ -64,7 +67,10 @@ export interface Normalised<T extends tf.Tensor> {
 }
 
 function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options: NormOptions): Normalised<T> {
+  checkTensor('the input', x);
+  checkOptions(options);
   const { scale, offset, epsilon } = options;
+  checkNumbers({ epsilon });
   const channels = channelsOf(x);
   checkShape('the scale', scale, [channels]);
   checkShape('the offset', offset, [channels]);

@@ -1,11 +1,18 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { LabelMap, Volume } from '@tomokit/volume';
+import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { activeBackendName } from './kernels/kernel.js';
 import { upload } from './kernels/upload.js';
+import { checkOptions } from './settings.js';
+import { checkTensor } from './shapes.js';
 
-type PlainWeights = Record<string, { shape: number[]; data: Float32Array }>;
+/** Weights as plain data, by name. */
+export type PlainWeights = Record<string, { shape: number[]; data: Float32Array }>;
 
 /** The voxels as a float32 tensor of [z, y, x, 1]. */
-export function volumeToTensor({ data, size }: Volume | LabelMap): tf.Tensor4D {
+export function volumeToTensor(volume: Volume | LabelMap): tf.Tensor4D {
+  checkVolume(volume, 'the volume');
+  const { data, size } = volume;
   return upload({ values: data, shape: [size[2], size[1], size[0], 1] }) as tf.Tensor4D;
 }
 
@@ -13,6 +20,11 @@ export function volumeToTensor({ data, size }: Volume | LabelMap): tf.Tensor4D {
 export function createVariables(
   weights: Readonly<Record<string, { readonly shape: readonly number[]; readonly data: Float32Array }>>,
 ): Record<string, tf.Variable> {
+  checkOptions(weights, 'the weights');
+  for (const [name, weight] of Object.entries(weights))
+    if (!weight?.shape || !ArrayBuffer.isView(weight.data))
+      throw wrongArgument(weight, name, '{ shape, data }');
+  activeBackendName();
   return tf.tidy(() =>
     Object.fromEntries(
       Object.entries(weights).map(([name, { shape, data }]) => [
@@ -25,8 +37,10 @@ export function createVariables(
 
 /** The tensors' current values, as named arrays. */
 export async function readVariables(variables: Readonly<Record<string, tf.Tensor>>): Promise<PlainWeights> {
+  checkOptions(variables, 'the variables');
   const weights: PlainWeights = {};
   for (const [name, tensor] of Object.entries(variables)) {
+    checkTensor(name, tensor);
     weights[name] = { shape: [...tensor.shape], data: await tensor.data<'float32'>() };
   }
   return weights;

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import { deinterleave, interleave } from './kernels/interleave.js';
 import { unpool } from './kernels/unpool.js';
 import { checkShape, checkVolumes } from './shapes.js';
@@ -26,6 +27,7 @@ export function upsample3d(x: tf.Tensor): tf.Tensor5D {
 
 /** Doubles each side: each of eight volumes fills one place in every 2×2×2 block, x fastest. */
 export function interleave3d(phases: readonly tf.Tensor[]): tf.Tensor5D {
+  checkList(phases, "interleave3d's input");
   if (phases.length !== 8)
     throw new TomokitError('bad-argument', `interleave3d takes 8 tensors, not ${phases.length}`);
   checkVolumes("interleave3d's input", phases[0]);

@@ -1,9 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import { defineKernel } from './kernels/kernel.js';
 import { type LinearOptions, linear } from './linear.js';
+import { checkShape } from './shapes.js';
 import { fusedUnlessRecording } from './tape.js';
 import { sampleTrilinear } from './trilinear.js';
 
+/** A weight of [in, out] and a bias of [out]. */
 export interface DenseLayer {
   readonly weight: tf.Tensor;
   readonly bias: tf.Tensor;
@@ -21,8 +24,13 @@ const apply = (x: tf.Tensor2D, { weight, bias }: DenseLayer, options?: LinearOpt
 /** Residual blocks in a row. `inputOf` gives each block's input, from the result of the block before it. */
 export function residualStack(
   inputOf: (block: number, previous?: tf.Tensor2D) => tf.Tensor2D,
-  { blocks, output }: StackLayers,
+  layers: StackLayers,
 ): tf.Tensor2D {
+  if (typeof inputOf !== 'function')
+    throw wrongArgument(inputOf, 'inputOf', "a function of a block's number");
+  if (!layers?.blocks?.length || !layers.output)
+    throw wrongArgument(layers, 'the layers', '{ blocks, output }');
+  const { blocks, output } = layers;
   return tf.tidy(() => {
     const last = blocks.reduce<tf.Tensor2D | undefined>((previous, [first, second], block) => {
       const next = tf.tidy(() => {
@@ -36,6 +44,7 @@ export function residualStack(
   });
 }
 
+/** The arguments of `decodeGrids`. */
 export interface DecodeArgs {
   /** One for each block, of [z, y, x, channels]. */
   readonly grids: readonly tf.Tensor[];
@@ -44,6 +53,7 @@ export interface DecodeArgs {
   readonly layers: StackLayers;
 }
 
+/** The kernel of `decodeGrids`. */
 export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }: DecodeArgs) =>
   residualStack(
     (block, residual) => sampleTrilinear(grids[block], positions, { outside: 'clamp', residual }),
@@ -52,4 +62,8 @@ export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }:
 );
 
 /** A residual stack that adds a grid's value at each position before each block. A backend may run it as one pass. */
-export const decodeGrids = fusedUnlessRecording(decode);
+export function decodeGrids(args: DecodeArgs): tf.Tensor {
+  checkList(args?.grids, 'grids');
+  checkShape('the list of positions', args.positions, ['count', 3]);
+  return fusedUnlessRecording(decode, args);
+}

@@ -1,8 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { applyAlongAxis, mixAxis } from './along-axis.js';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
 import { type SparseMatrix, evenRows, transposeSparse } from './kernels/sparse.js';
+import { checkNumbers } from './settings.js';
 import { checkShape } from './shapes.js';
 import { withGradient } from './tape.js';
 
@@ -12,16 +14,24 @@ export interface Grouping {
   readonly pointsOfCell: SparseMatrix;
 }
 
+/** Groups points by their cells, which are numbered from 0. */
 export function groupPoints(cellOfPoint: Int32Array, cellCount: number): Grouping {
-  const stray = cellOfPoint.find((cell) => cell < 0 || cell >= cellCount);
+  if (!cellOfPoint?.find) throw wrongArgument(cellOfPoint, "the points' cells", 'an Int32Array');
+  checkNumbers({ cellCount }, { whole: true });
+  const stray = cellOfPoint.find((cell) => !Number.isInteger(cell) || cell < 0 || cell >= cellCount);
   if (stray !== undefined)
     throw new TomokitError('bad-argument', `cell ${stray} is not one of ${cellCount} cells`);
   const matrix = evenRows(cellOfPoint.slice(), new Float32Array(cellOfPoint.length).fill(1), 1, cellCount);
   return { cellOfPoint: matrix, pointsOfCell: transposeSparse(matrix) };
 }
 
-function checkFeatures(features: tf.Tensor, { pointsOfCell }: Grouping): void {
-  checkShape("the points' features", features, [pointsOfCell.columnCount, 'channels']);
+function checked(grouping: Grouping): Grouping {
+  if (!grouping?.pointsOfCell) throw wrongArgument(grouping, 'the grouping', 'what groupPoints gives');
+  return grouping;
+}
+
+function checkFeatures(features: tf.Tensor, grouping: Grouping): void {
+  checkShape("the points' features", features, [checked(grouping).pointsOfCell.columnCount, 'channels']);
 }
 
 /** From [points, channels] to each cell's mean, [cells, channels]. An empty cell gives 0. */
@@ -66,14 +76,16 @@ export function scatterMax(features: tf.Tensor, grouping: Grouping): tf.Tensor2D
 }
 
 /** The same groups, numbered without the empty cells, which are most of a fine grid. */
-export function withoutEmptyCells({ pointsOfCell }: Grouping): Grouping {
+export function withoutEmptyCells(grouping: Grouping): Grouping {
+  const { pointsOfCell } = checked(grouping);
   const starts = pointsOfCell.starts.filter((start, cell, all) => cell === 0 || start > all[cell - 1]);
   const occupied = { ...pointsOfCell, starts };
   return { pointsOfCell: occupied, cellOfPoint: transposeSparse(occupied) };
 }
 
 /** Gives each point its cell's values: from [cells, channels] to [points, channels]. */
-export function gatherFromCells(values: tf.Tensor, { cellOfPoint, pointsOfCell }: Grouping): tf.Tensor2D {
+export function gatherFromCells(values: tf.Tensor, grouping: Grouping): tf.Tensor2D {
+  const { cellOfPoint, pointsOfCell } = checked(grouping);
   checkShape("the cells' values", values, [cellOfPoint.columnCount, 'channels']);
   return withGradient('gatherFromCells', [values], () => ({
     value: mixAxis(values as tf.Tensor2D, cellOfPoint, 0),

@@ -1,13 +1,19 @@
-import type * as tf from '@tensorflow/tfjs-core';
+import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 
-/** Throws unless `tensor` is absent or has the given shape, in which a name stands for any length. */
-export function checkShape(
-  what: string,
-  tensor: tf.Tensor | undefined,
-  expected: readonly (number | string)[],
-): void {
-  if (!tensor) return;
+/** Throws unless `tensor` is one whose values can be read. */
+export function checkTensor(what: string, tensor: tf.Tensor): void {
+  if (!(tensor instanceof tf.Tensor))
+    throw wrongArgument(tensor, what, 'a tf.Tensor', {
+      tensor: 'a symbolic one has no values, so call this inside a custom layer',
+    });
+  if (tensor.isDisposed) throw new TomokitError('bad-argument', `${what} was disposed`);
+}
+
+/** Throws unless `tensor` has the given shape, in which a name stands for any length. */
+export function checkShape(what: string, tensor: tf.Tensor, expected: readonly (number | string)[]): void {
+  checkTensor(what, tensor);
   const fits = (length: number, axis: number): boolean =>
     typeof expected[axis] === 'string' ? length > 0 : length === expected[axis];
   if (tensor.rank !== expected.length || !tensor.shape.every(fits)) {

@@ -2,12 +2,13 @@
 // not, and `tf.grads` frees nothing until it ends.
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import type { Kernel } from './kernels/kernel.js';
-import { checkShape } from './shapes.js';
+import { checkShape, checkTensor } from './shapes.js';
 
 type TapeNode = ReturnType<typeof tf.engine>['state']['activeTape'][number];
 
-export interface Differentiable<Value extends tf.Tensor> {
+interface Differentiable<Value extends tf.Tensor> {
   readonly value: Value;
   /** What `backward` needs. It must use its own copies: these may be disposed by then. */
   readonly saved?: readonly tf.Tensor[];
@@ -23,8 +24,9 @@ function isRecording(): boolean {
 /** For a kernel whose portable form is made of operations: that form has a gradient, and a backend's has none. */
 export function fusedUnlessRecording<Args, Result extends tf.Tensor>(
   kernel: Kernel<Args, Result>,
-): (args: Args) => Result {
-  return (args) => (isRecording() ? tf.tidy(() => kernel.portable(args)) : kernel(args));
+  args: Args,
+): Result {
+  return isRecording() ? tf.tidy(() => kernel.portable(args)) : kernel(args);
 }
 
 /** Runs `work` without recording it for gradients. */
@@ -90,7 +92,12 @@ function backpropagate(
       const shares = tf.tidy(() => {
         const gradients = node.gradient?.(dys as tf.Tensor[]);
         return inputs.map(([key, { shape }]) => {
-          if (!gradients?.[key]) throw new TomokitError('unsupported', `${node.kernelName} has no gradient`);
+          if (!gradients?.[key]) {
+            const remedy = tf.getGradient(tf.Add)
+              ? ''
+              : ": import @tensorflow/tfjs-layers, which adds tfjs's own";
+            throw new TomokitError('unsupported', `${node.kernelName} has no gradient${remedy}`);
+          }
           // A gradient may be `dy` itself, which is disposed below.
           const share = tf.tidy(() => tf.clone(gradients[key]()));
           checkShape(`the gradient of ${node.kernelName}`, share, shape);
@@ -118,6 +125,9 @@ export function valueAndGradients(
   loss: () => tf.Tensor,
   sources: readonly tf.Tensor[],
 ): { value: tf.Scalar; gradients: tf.Tensor[] } {
+  if (typeof loss !== 'function') throw wrongArgument(loss, 'the loss', 'a function that computes it');
+  checkList(sources, 'the sources');
+  for (const source of sources) checkTensor('each source', source);
   const { state } = tf.engine();
   if (state.gradientDepth > 0) throw new TomokitError('unsupported', 'gradients cannot be nested');
   const tape: TapeNode[] = [];
@@ -126,6 +136,7 @@ export function valueAndGradients(
     state.gradientDepth++;
     try {
       const value = tf.tidy(loss);
+      checkTensor('the loss', value);
       if (value.size !== 1) throw new TomokitError('bad-argument', `a loss is one number, not ${value.size}`);
       return { value: value as tf.Scalar, gradients: untaped(() => backpropagate(tape, value, sources)) };
     } finally {

@@ -1,12 +1,18 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Affine, TomokitError, type Vec3 } from '@tomokit/volume';
+import { checkGrid } from '@tomokit/volume/internal';
 import { interpolateAxis } from './along-axis.js';
 import { asRows } from './kernels/product.js';
 import { type Outside, affinePositions, resample, sample, sampleGradient } from './kernels/sample.js';
+import { checkChoice, checkOptions } from './settings.js';
 import { checkShape } from './shapes.js';
 import { withGradient } from './tape.js';
 
-const gridShape = ['z', 'y', 'x', 'channels'];
+function checkSampling(grid: tf.Tensor, options: { outside: Outside }): void {
+  checkShape('the grid', grid, ['z', 'y', 'x', 'channels']);
+  checkOptions(options);
+  checkChoice('outside', options.outside, ['zero', 'clamp']);
+}
 
 /**
  * Reads a grid of [z, y, x, channels] at `positions` of [count, 3]: continuous voxel indices, in the order
@@ -15,11 +21,12 @@ const gridShape = ['z', 'y', 'x', 'channels'];
 export function sampleTrilinear(
   grid: tf.Tensor,
   positions: tf.Tensor,
-  { outside, residual }: { outside: Outside; residual?: tf.Tensor },
+  options: { outside: Outside; residual?: tf.Tensor },
 ): tf.Tensor2D {
-  checkShape('the grid', grid, gridShape);
+  checkSampling(grid, options);
+  const { outside, residual } = options;
   checkShape('the list of positions', positions, ['count', 3]);
-  checkShape('the residual', residual, [positions.shape[0], grid.shape[3]!]);
+  if (residual) checkShape('the residual', residual, [positions.shape[0], grid.shape[3]!]);
   return withGradient('sampleTrilinear', [grid, residual, positions], () => ({
     value: sample({ grid, positions, outside, residual }) as tf.Tensor2D,
     saved: [positions],
@@ -30,6 +37,7 @@ export function sampleTrilinear(
   }));
 }
 
+/** The grid that `resampleAffine` fills. */
 export interface ResampleOptions {
   /** From an output voxel's index to the continuous index that it reads. */
   readonly affine: Affine;
@@ -58,8 +66,10 @@ function resampleAxisByAxis(grid: tf.Tensor, { affine, size }: ResampleOptions):
 }
 
 /** Reads a grid of [z, y, x, channels] trilinearly onto another. */
-export function resampleAffine(grid: tf.Tensor, { affine, size, outside }: ResampleOptions): tf.Tensor4D {
-  checkShape('the grid', grid, gridShape);
+export function resampleAffine(grid: tf.Tensor, options: ResampleOptions): tf.Tensor4D {
+  checkSampling(grid, options);
+  const { affine, size, outside } = options;
+  checkGrid({ affine, size }, 'the output');
   if (!size.every((length) => Number.isInteger(length) && length > 0)) {
     throw new TomokitError('bad-argument', `a size is three positive whole numbers, not ${size.join('×')}`);
   }

@@ -1,6 +1,8 @@
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { type Random, TomokitError, type Volume, type WorldPoint, percentiles } from '@tomokit/volume';
+import { checkList, checkRandom, checkVolume } from '@tomokit/volume/internal';
 import { atRandom, brightestFirst } from './candidates.js';
-import { checkWholeNumbers } from './checks.js';
+import { checkPoints } from './checks.js';
 import { Exclusion } from './exclusion.js';
 
 /** The defaults are those of Assis et al. Percentiles are over the voxels above 0. */
@@ -9,7 +11,7 @@ export interface CentreOptions {
   readonly vesselCount?: number;
   /** At most this many in parenchyma. Default 100. */
   readonly parenchymaCount?: number;
-  /** Two centres of one kind are farther apart than this. Default 20. */
+  /** Two centres of one kind are farther apart than this; it is not a voxel's size. Default 20. */
   readonly spacingMm?: number;
   /** Points to keep away from, such as the centres of aneurysms. */
   readonly avoid?: readonly WorldPoint[];
@@ -21,6 +23,7 @@ export interface CentreOptions {
   readonly parenchymaPercentiles?: readonly [number, number];
 }
 
+/** What `selectCentres` gives. */
 export interface NegativeCentres {
   /** Brightest first. */
   readonly vessel: WorldPoint[];
@@ -31,7 +34,12 @@ export interface NegativeCentres {
 export function selectCentres(
   stripped: Volume,
   random: Random,
-  {
+  options: CentreOptions = {},
+): NegativeCentres {
+  checkVolume(stripped, 'the scan');
+  checkRandom(random);
+  checkOptions(options);
+  const {
     vesselCount = 100,
     parenchymaCount = 100,
     spacingMm = 20,
@@ -39,12 +47,14 @@ export function selectCentres(
     avoidMm = spacingMm,
     vesselPercentile = 95,
     parenchymaPercentiles = [20, 80],
-  }: CentreOptions = {},
-): NegativeCentres {
-  checkWholeNumbers({ vesselCount, parenchymaCount }, 0);
-  if (!(spacingMm >= 0 && avoidMm >= 0)) {
-    throw new TomokitError('bad-argument', 'spacingMm and avoidMm must be 0 or more');
-  }
+  } = options;
+  checkNumbers({ vesselCount, parenchymaCount }, { whole: true });
+  checkNumbers({ spacingMm, avoidMm });
+  checkPoints(avoid, 'avoid');
+  checkList(parenchymaPercentiles, 'parenchymaPercentiles');
+  const [lower, upper] = parenchymaPercentiles;
+  checkNumbers({ vesselPercentile, 'parenchymaPercentiles[0]': lower }, { most: 100 });
+  checkNumbers({ 'parenchymaPercentiles[1]': upper }, { least: lower, most: 100 });
   if (!stripped.data.some((value) => value > 0)) {
     throw new TomokitError('bad-input', 'the scan has no voxel above 0, so no patch centre can be chosen');
   }

@@ -1,10 +1,8 @@
-import { TomokitError } from '@tomokit/volume';
+import { checkPoint } from '@tomokit/ops3d/internal';
+import type { WorldPoint } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 
-/** Refuses any of the named options that is not a whole number of at least `least`. */
-export function checkWholeNumbers(options: Readonly<Record<string, number>>, least: number): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (!Number.isInteger(value) || value < least) {
-      throw new TomokitError('bad-argument', `${name} must be a whole number from ${least} up, not ${value}`);
-    }
-  }
+export function checkPoints(points: readonly WorldPoint[], name: string): void {
+  checkList(points, name);
+  for (const point of points) checkPoint(point, `each point of ${name}`);
 }

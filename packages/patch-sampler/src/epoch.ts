@@ -1,6 +1,7 @@
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import type { Random, WorldPoint } from '@tomokit/volume';
-import { shuffle } from '@tomokit/volume/internal';
-import { checkWholeNumbers } from './checks.js';
+import { checkList, checkRandom, shuffle } from '@tomokit/volume/internal';
+import { checkPoints } from './checks.js';
 
 /** The patch centres of one scan. */
 export interface CaseCentres {
@@ -20,9 +21,16 @@ export interface PatchDraw {
 export function drawEpoch(
   cases: readonly CaseCentres[],
   random: Random,
-  { positiveCopies = 50 }: { positiveCopies?: number } = {},
+  options: { positiveCopies?: number } = {},
 ): PatchDraw[] {
-  checkWholeNumbers({ positiveCopies }, 1);
+  checkList(cases, 'the cases');
+  for (const centres of cases)
+    for (const kind of ['positive', 'negative'] as const)
+      checkPoints(centres?.[kind], `a case's \`${kind}\``);
+  checkRandom(random);
+  checkOptions(options);
+  const { positiveCopies = 50 } = options;
+  checkNumbers({ positiveCopies }, { least: 1, whole: true });
   const draws = cases.flatMap(({ positive, negative }, caseIndex) => [
     ...negative.map((centre) => ({ caseIndex, centre, positive: false })),
     ...positive.flatMap((centre) =>

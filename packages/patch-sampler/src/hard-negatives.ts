@@ -1,6 +1,9 @@
+import { checkNumbers, checkOptions, checkPoint } from '@tomokit/ops3d/internal';
 import type { Random, WorldPoint } from '@tomokit/volume';
+import { checkList, checkRandom } from '@tomokit/volume/internal';
 import type { PatchDraw } from './epoch.js';
 
+/** The options of `HardNegatives`. */
 export interface HardNegativeOptions {
   /** Mistakes in one cube of this side count as one place. Default 4. */
   readonly cellMm?: number;
@@ -17,11 +20,16 @@ export class HardNegatives {
   readonly #cellMm: number;
   readonly #minProbability: number;
 
-  constructor({ cellMm = 4, minProbability = 0.1 }: HardNegativeOptions = {}) {
+  constructor(options: HardNegativeOptions = {}) {
+    checkOptions(options);
+    const { cellMm = 4, minProbability = 0.1 } = options;
+    checkNumbers({ cellMm }, { least: 1e-6 });
+    checkNumbers({ minProbability }, { most: 1 });
     this.#cellMm = cellMm;
     this.#minProbability = minProbability;
   }
 
+  /** How many places are held. */
   get size(): number {
     return this.#places.size;
   }
@@ -31,12 +39,17 @@ export class HardNegatives {
     return structuredClone([...this.#places]);
   }
 
+  /** Takes up the places that `getState` gave. */
   setState(state: HardNegativeState): void {
+    checkList(state, 'the state');
     this.#places = new Map(structuredClone(state));
   }
 
   /** Notes the probability that the model gave to a point where there is nothing. */
   record(caseIndex: number, centre: WorldPoint, probability: number): void {
+    checkNumbers({ caseIndex }, { whole: true });
+    checkPoint(centre, 'the centre');
+    checkNumbers({ probability });
     const key = [caseIndex, ...centre.map((mm) => Math.round(mm / this.#cellMm))].join();
     if (probability < this.#minProbability) return;
     this.#places.set(key, { draw: { caseIndex, centre, positive: false }, weight: probability });
@@ -47,6 +60,7 @@ export class HardNegatives {
    * Each draw halves its weight, so a place fades unless the mistake is recorded again.
    */
   draw(random: Random): PatchDraw | undefined {
+    checkRandom(random);
     let total = 0;
     for (const { weight } of this.#places.values()) total += weight;
     let left = random() * total;

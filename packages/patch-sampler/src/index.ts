@@ -4,7 +4,7 @@ export type { CaseCentres, PatchDraw } from './epoch.js';
 export { drawEpoch } from './epoch.js';
 export type { HardNegativeOptions, HardNegativeState } from './hard-negatives.js';
 export { HardNegatives } from './hard-negatives.js';
-export type { LabelledPatch, LabelledPatchOptions } from './labelled-patch.js';
+export type { LabelledPatch, LabelledPatchOptions, PatchSource } from './labelled-patch.js';
 export { readLabelledPatch } from './labelled-patch.js';
 export type { PredictTiledOptions, TilePredictor } from './predict-tiled.js';
 export { predictTiled } from './predict-tiled.js';

@@ -1,5 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { drawSpheres } from '@tomokit/annotations';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type SphereToCarry,
   type Patch,
@@ -10,8 +11,10 @@ import {
   patchGrid,
   warpPatch,
 } from '@tomokit/spline-deform';
-import type { LabelMap, Sphere, Volume } from '@tomokit/volume';
+import { type LabelMap, type Sphere, TomokitError, type Volume } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 
+/** An image and its label, on the patch's grid. */
 export interface LabelledPatch {
   /** [z, y, x, 1]. You dispose it. */
   readonly image: tf.Tensor4D;
@@ -21,16 +24,31 @@ export interface LabelledPatch {
   readonly spheres: Sphere[];
 }
 
+/** A patch, and the warp through which it is read. */
 export interface LabelledPatchOptions extends Patch {
   /** Default: none. */
   readonly warp?: Warp;
 }
 
+/** A scan with its aneurysms, as a head phantom or a loaded case has them. */
+export interface PatchSource {
+  readonly scan: Volume | VolumeReader;
+  readonly aneurysms: readonly SphereToCarry[];
+}
+
 /** A training pair. The label is not warped: each sphere is carried into the patch and drawn there. */
-export function readLabelledPatch(
-  { scan, aneurysms }: { readonly scan: Volume | VolumeReader; readonly aneurysms: readonly SphereToCarry[] },
-  { warp = identityWarp, ...patch }: LabelledPatchOptions,
-): LabelledPatch {
+export function readLabelledPatch(source: PatchSource, options: LabelledPatchOptions): LabelledPatch {
+  if (!source?.scan) throw wrongArgument(source, 'the case', '{ scan, aneurysms }');
+  checkList(source.aneurysms, 'aneurysms');
+  checkOptions(options, 'the patch');
+  // `warpPatch` takes a third argument, so this slip is likely, and it would train without augmentation.
+  if (arguments.length > 2)
+    throw new TomokitError(
+      'bad-argument',
+      'readLabelledPatch takes its warp in the patch: { ...patch, warp }',
+    );
+  const { scan, aneurysms } = source;
+  const { warp = identityWarp, ...patch } = options;
   const spheres = aneurysms.map((sphere) => carrySphere(sphere, patch, warp));
   const label = drawSpheres(spheres, patchGrid(patch));
   return { image: warpPatch(scan, patch, warp), label, spheres };

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { volumeToTensor } from '@tomokit/ops3d';
+import { checkNumbers, checkOptions, checkTensor } from '@tomokit/ops3d/internal';
 import {
   type LabelMap,
   type TaskOptions,
@@ -10,6 +11,7 @@ import {
   reportProgress,
   volumeOn,
 } from '@tomokit/volume';
+import { checkList, checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type Tile, type TileOptions, planTiles } from './tiles.js';
 
 /**
@@ -18,6 +20,7 @@ import { type Tile, type TileOptions, planTiles } from './tiles.js';
  */
 export type TilePredictor = (tile: tf.Tensor5D) => tf.Tensor;
 
+/** The options of `predictTiled`. */
 export interface PredictTiledOptions extends TileOptions, TaskOptions {
   /** Tiles that keep no non-zero voxel of this mask are skipped, and give 0. */
   readonly mask?: LabelMap;
@@ -31,19 +34,41 @@ export interface PredictTiledOptions extends TileOptions, TaskOptions {
 
 const asOneChannel = (tile: Volume): tf.Tensor5D => tf.tidy(() => tf.expandDims(volumeToTensor(tile)));
 
+/** Flat values will do. A batch of volumes must have the right sides: 8 channels of 24³ are no cube of 48³. */
+function holdsCubes({ size, shape }: tf.Tensor, count: number, side: number): boolean {
+  const longAxes = (lengths: number[]): string => lengths.filter((length) => length > 1).join();
+  return (
+    size === count * side ** 3 &&
+    (shape.length < 4 || longAxes(shape) === longAxes([count, side, side, side]))
+  );
+}
+
 /** Starts the model on some tiles. It gives the side of each one's result, and their values to come. */
 function start(
   inputs: tf.Tensor5D[],
   predict: TilePredictor,
   sides: number[],
 ): { side: number; values: Promise<Float32Array> } {
-  const output = tf.tidy(() => tf.clone(predict(inputs.length > 1 ? tf.concat(inputs) : inputs[0])));
-  const side = sides.find((side) => output.size === inputs.length * side ** 3);
+  for (const input of inputs) checkTensor("toInput's result", input);
+  const output = tf.tidy(() => {
+    const result = predict(inputs.length > 1 ? tf.concat(inputs) : inputs[0]);
+    if (result instanceof Promise) {
+      // Its tile is about to be disposed, so it may well fail.
+      result.catch(() => undefined);
+      throw new TomokitError(
+        'bad-argument',
+        'the model must give a tensor, not a promise: it cannot be async',
+      );
+    }
+    checkTensor("the model's result", result);
+    return tf.clone(result);
+  });
+  const side = sides.find((side) => holdsCubes(output, inputs.length, side));
   if (side !== undefined) return { side, values: output.data<'float32'>().finally(() => output.dispose()) };
   output.dispose();
   throw new TomokitError(
     'bad-argument',
-    `the model must give ${sides[0]}³ or ${sides[1]}³ values, not [${output.shape.join(', ')}]`,
+    `the model must give ${sides[0]}³ or ${sides[1]}³ values of one channel for each tile, not [${output.shape.join(', ')}]`,
   );
 }
 
@@ -67,11 +92,17 @@ export async function predictTiled(
   predict: TilePredictor,
   options: PredictTiledOptions = {},
 ): Promise<Volume<Float32Array>> {
+  checkVolume(volume, 'the volume');
+  if (typeof predict !== 'function')
+    throw wrongArgument(predict, 'the model', 'a function such as (tiles) => model.predict(tiles)');
+  checkOptions(options);
   const { mask, tileVoxels, marginVoxels = 8, batchSize = 1, toInput = asOneChannel } = options;
-  if (!Number.isInteger(batchSize) || batchSize < 1) {
-    throw new TomokitError('bad-argument', `batchSize must be a whole number from 1, not ${batchSize}`);
+  checkNumbers({ batchSize }, { least: 1, whole: true });
+  if (options.tiles) checkList(options.tiles, 'tiles');
+  if (mask) {
+    checkVolume(mask, 'the mask');
+    assertSameGrid(volume, mask);
   }
-  if (mask) assertSameGrid(volume, mask);
   const tiles = (options.tiles ?? planTiles(volume.size, { tileVoxels, marginVoxels })).filter(
     ({ kept }) => !mask || cropVolume(mask, kept).data.some((value) => value !== 0),
   );

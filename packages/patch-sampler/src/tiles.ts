@@ -1,6 +1,7 @@
+import { checkNumbers, checkOptions, checkPoint } from '@tomokit/ops3d/internal';
 import { TomokitError, type Vec3, perAxis } from '@tomokit/volume';
-import { checkWholeNumbers } from './checks.js';
 
+/** The size and the overlap of tiles. */
 export interface TileOptions {
   /** The side of the cube that the model sees. Default 48. */
   readonly tileVoxels?: number;
@@ -14,6 +15,7 @@ export interface Box {
   readonly size: Vec3;
 }
 
+/** One run of a model. */
 export interface Tile {
   /** What the model sees. It may reach beyond the volume. */
   readonly input: Box;
@@ -22,8 +24,12 @@ export interface Tile {
 }
 
 /** Covers a volume of `size` with tiles, centred on it. */
-export function planTiles(size: Vec3, { tileVoxels = 48, marginVoxels = 8 }: TileOptions = {}): Tile[] {
-  checkWholeNumbers({ tileVoxels, marginVoxels }, 0);
+export function planTiles(size: Vec3, options: TileOptions = {}): Tile[] {
+  checkPoint(size, 'the size');
+  checkNumbers({ width: size[0], height: size[1], depth: size[2] }, { least: 1, whole: true });
+  checkOptions(options);
+  const { tileVoxels = 48, marginVoxels = 8 } = options;
+  checkNumbers({ tileVoxels, marginVoxels }, { whole: true });
   const stride = tileVoxels - 2 * marginVoxels;
   if (stride < 1) {
     throw new TomokitError(

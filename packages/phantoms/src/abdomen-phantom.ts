@@ -8,11 +8,14 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type BodyPart, drawBodyParts, hounsfield } from './abdomen-anatomy.js';
+import { checkDraw } from './checks.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
 import { createNoiseSource, drawSeed, mix, smoothStep } from './field.js';
 import { centredGrid, forEachPosition } from './positions.js';
 
+/** The grid of an abdomen phantom. */
 export interface AbdomenOptions {
   /** The body keeps its size, so a smaller field of view crops it. Default 350, 270, 250. */
   readonly fieldOfViewMm?: Vec3;
@@ -31,6 +34,7 @@ export interface AbdomenParameters extends Required<AbdomenOptions> {
   readonly seed: number;
 }
 
+/** A synthetic CT and its true labels. */
 export interface AbdomenPhantom {
   /** In Hounsfield units. */
   readonly scan: Volume<Int16Array>;
@@ -43,10 +47,9 @@ const wallMm = 10;
 const warpMm = 2.5;
 
 /** The random half of `createAbdomenPhantom`. */
-export function drawAbdomen(
-  random: Random,
-  { fieldOfViewMm = [350, 270, 250], spacingMm = [2.5, 2.5, 2.5] }: AbdomenOptions = {},
-): AbdomenParameters {
+export function drawAbdomen(random: Random, options: AbdomenOptions = {}): AbdomenParameters {
+  checkDraw(random, options);
+  const { fieldOfViewMm = [350, 270, 250], spacingMm = [2.5, 2.5, 2.5] } = options;
   const scale = drawUniform(random, 0.88, 1.04);
   return {
     fieldOfViewMm,
@@ -60,15 +63,9 @@ export function drawAbdomen(
 }
 
 /** The other half: the same parameters give the same abdomen. */
-export function renderAbdomen({
-  fieldOfViewMm,
-  spacingMm,
-  cavity,
-  fatMm,
-  parts,
-  noiseHounsfield,
-  seed,
-}: AbdomenParameters): AbdomenPhantom {
+export function renderAbdomen(parameters: AbdomenParameters): AbdomenPhantom {
+  if (!parameters?.cavity) throw wrongArgument(parameters, 'the parameters', 'what drawAbdomen gives');
+  const { fieldOfViewMm, spacingMm, cavity, fatMm, parts, noiseHounsfield, seed } = parameters;
   const grid = centredGrid(fieldOfViewMm, spacingMm);
   const noise = createNoiseSource(seed);
   const [warpX, warpY, warpZ, grain] = [14, 14, 14, 0.6].map((sigmaMm) => noise(grid, sigmaMm));

@@ -11,7 +11,7 @@ import {
 } from '@tomokit/volume';
 
 /** For each voxel along an axis, a Gaussian's weights on a run of another grid's voxels. */
-export interface AxisWeights {
+interface AxisWeights {
   readonly taps: number;
   readonly first: Int32Array;
   readonly weights: Float32Array;

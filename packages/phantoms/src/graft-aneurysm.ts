@@ -1,4 +1,4 @@
-import type { PointPair } from '@tomokit/annotations';
+import { type MarkedSphere, sphereFromPoints } from '@tomokit/annotations';
 import {
   type LabelMap,
   type Random,
@@ -12,12 +12,15 @@ import {
   percentiles,
   volumeOn,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
+import { checkDraw } from './checks.js';
 import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachInBall, nearestIndex } from './positions.js';
 import { type Sac, type SacShape, ballRound, depthInSac, drawSac, labelSac } from './sac.js';
 import { advance } from './vectors.js';
 
+/** The options of `graftAneurysm`. */
 export interface GraftOptions {
   /** From neck to dome, 1 to 30. */
   readonly diameterMm: number;
@@ -27,7 +30,8 @@ export interface GraftOptions {
   readonly arteries?: LabelMap;
 }
 
-export interface Graft<Target> extends PointPair {
+/** The sphere on a grafted aneurysm's neck and dome, and the volume that has it. */
+export interface Graft<Target> extends MarkedSphere {
   /** A copy of the mask or scan, with the sac. */
   readonly grafted: Target;
 }
@@ -93,15 +97,18 @@ export function graftAneurysm(
   random: Random,
   options: GraftOptions,
 ): Graft<LabelMap | Volume> {
+  checkVolume(target, 'the mask or scan');
+  checkDraw(random, options);
+  if (options.arteries) checkVolume(options.arteries, 'arteries');
   const arteries = target.kind === 'labels' ? target : (options.arteries ?? brightVoxels(target));
   assertSameGrid(target, arteries);
   const sac = drawSac(arteries, random, options);
-  const { neck, dome } = sac;
-  if (target.kind === 'image') {
+  const sphere = sphereFromPoints(sac.neck, sac.dome);
+  if (target.kind !== 'labels') {
     const filling = { flow: drawUniform(random, 0.7, 1), seed: drawSeed(random) };
-    return { grafted: paintSac(target, arteries, sac, filling), neck, dome };
+    return { grafted: paintSac(target, arteries, sac, filling), ...sphere };
   }
   const grafted = labelMapOn(target, target.data.slice());
   labelSac(grafted, sac);
-  return { grafted, neck, dome };
+  return { grafted, ...sphere };
 }

@@ -1,4 +1,4 @@
-import type { PointPair } from '@tomokit/annotations';
+import { type MarkedSphere, sphereFromPoints } from '@tomokit/annotations';
 import {
   type LabelMap,
   type Random,
@@ -13,8 +13,9 @@ import {
   voxelCount,
   withSpacing,
 } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { assertRenderable } from './checks.js';
+import { assertRenderable, checkDraw, checkLengths } from './checks.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
 import { drawSeed } from './field.js';
 import { type MraLook, drawMraLook } from './mra-look.js';
@@ -23,6 +24,7 @@ import { renderLook } from './render-arteries.js';
 import { assertSacDiameter, drawSac, labelSac } from './sac.js';
 import { drawVesselTree, shallowestMm } from './vessel-tree.js';
 
+/** The grid and the aneurysms of a head phantom. */
 export interface HeadOptions {
   /** The head nearly fills it from side to side and front to back, each at least 90. Default 110, 130, 56. */
   readonly fieldOfViewMm?: Vec3;
@@ -46,9 +48,11 @@ export interface HeadParameters {
   readonly look: MraLook;
 }
 
+/** A synthetic angiogram, with its true aneurysms and arteries. */
 export interface HeadPhantom {
   readonly scan: Volume<Int16Array>;
-  readonly aneurysms: PointPair[];
+  /** Each is the sphere on its neck and dome. */
+  readonly aneurysms: MarkedSphere[];
   /** 1 vessel, 2 sac. It fills the scan's box, with finer voxels if the scan's are over 0.5 mm. */
   readonly arteries: LabelMap;
 }
@@ -58,12 +62,15 @@ const coarsestMaskMm = 0.5;
 
 /** The random half of `createHeadPhantom`. */
 export function drawHead(random: Random, options: HeadOptions = {}): HeadParameters {
+  checkDraw(random, options);
   const {
     fieldOfViewMm = [110, 130, 56],
     spacingMm = [0.7, 0.7, 0.7],
     aneurysms = 1,
     diameterMm = [4, 9],
   } = options;
+  checkLengths('fieldOfViewMm', fieldOfViewMm);
+  if (diameterMm.length !== 2) throw wrongArgument(diameterMm, 'diameterMm', '[least, most]');
   const [widthMm, lengthMm, heightMm] = fieldOfViewMm;
   if (!(Math.min(widthMm, lengthMm) >= narrowestMm)) {
     throw new TomokitError(
@@ -95,15 +102,9 @@ export function drawHead(random: Random, options: HeadOptions = {}): HeadParamet
 }
 
 /** The other half: the same parameters give the same head. */
-export function renderHead({
-  fieldOfViewMm,
-  spacingMm,
-  head,
-  vessels,
-  diametersMm,
-  siteSeed,
-  look,
-}: HeadParameters): HeadPhantom {
+export function renderHead(parameters: HeadParameters): HeadPhantom {
+  if (!parameters?.vessels) throw wrongArgument(parameters, 'the parameters', 'what drawHead gives');
+  const { fieldOfViewMm, spacingMm, head, vessels, diametersMm, siteSeed, look } = parameters;
   const grid = withSpacing(
     centredGrid(fieldOfViewMm, spacingMm),
     perAxis((axis) => Math.min(coarsestMaskMm, spacingMm[axis])),
@@ -119,7 +120,7 @@ export function renderHead({
       allowed: ({ dome }) => depthMm(head, ...dome) >= shallowestMm,
     });
     labelSac(arteries, sac);
-    return { neck: sac.neck, dome: sac.dome };
+    return sphereFromPoints(sac.neck, sac.dome);
   });
   return { scan: renderLook(arteries, look, { spacingMm, head }), aneurysms, arteries };
 }

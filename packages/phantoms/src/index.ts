@@ -1,8 +1,6 @@
 export type { BodyPart } from './abdomen-anatomy.js';
-export { organLabels } from './abdomen-anatomy.js';
 export type { AbdomenOptions, AbdomenParameters, AbdomenPhantom } from './abdomen-phantom.js';
 export { createAbdomenPhantom, drawAbdomen, renderAbdomen } from './abdomen-phantom.js';
-export { arteryLabels } from './artery-labels.js';
 export type { Ellipsoid } from './ellipsoid.js';
 export type { Graft, GraftOptions } from './graft-aneurysm.js';
 export { graftAneurysm } from './graft-aneurysm.js';
@@ -10,6 +8,6 @@ export type { HeadOptions, HeadParameters, HeadPhantom } from './head-phantom.js
 export { createHeadPhantom, drawHead, renderHead } from './head-phantom.js';
 export type { MraLook } from './mra-look.js';
 export { drawMraLook, drawVariedMraLook } from './mra-look.js';
-export type { RenderOptions } from './render-arteries.js';
+export type { ArteryRenderOptions } from './render-arteries.js';
 export { renderArteries } from './render-arteries.js';
 export type { SacShape } from './sac.js';

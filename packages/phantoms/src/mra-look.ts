@@ -1,4 +1,5 @@
-import { type Random, type Vec3, drawUniform } from '@tomokit/volume';
+import { type Random, TomokitError, type Vec3, drawUniform } from '@tomokit/volume';
+import { checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { drawSeed } from './field.js';
 
 /** How one time-of-flight angiogram looks. Plain data: the same look gives the same scan. */
@@ -35,11 +36,23 @@ export interface MraLook {
   readonly texture: number;
 }
 
+/** One value that is no number would turn the whole scan black. */
+export function checkLook(look: MraLook): void {
+  for (const [name, value] of Object.entries(look))
+    if (![value].flat().every(Number.isFinite))
+      throw new TomokitError(
+        'bad-argument',
+        `the look's ${name} must be a finite number, not ${String(value)}`,
+      );
+  if (look.blurMm.length !== 3) throw wrongArgument(look.blurMm, "the look's blurMm", '[x, y, z]');
+}
+
 /**
  * Draws a look near that of a clinical 1.5 T scan, in which tissue is 85, large arteries are 4 to 6 times as
  * bright, noise is 7% of tissue, and edges are blurred by 0.45 mm in plane.
  */
 export function drawMraLook(random: Random): MraLook {
+  checkRandom(random);
   const inPlaneMm = drawUniform(random, 0.38, 0.5);
   return {
     seed: drawSeed(random),
@@ -63,6 +76,7 @@ export function drawMraLook(random: Random): MraLook {
 
 /** Draws from far wider ranges, with flow artefacts, to train a model for scanners that it has not seen. */
 export function drawVariedMraLook(random: Random): MraLook {
+  checkRandom(random);
   const between = (low: number, high: number): number => drawUniform(random, low, high);
   const byFactor = (low: number, high: number): number => low * (high / low) ** random();
   const sometimes = (share: number, high: number): number => (random() < share ? between(0, high) : 0);

@@ -10,15 +10,15 @@ import {
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
-import { assertPositive, assertRenderable } from './checks.js';
+import { assertRenderable, checkLengths } from './checks.js';
 
 /** Takes a voxel's place in memory and its RAS position. */
-export type Visitor = (index: number, x: number, y: number, z: number) => void;
+type Visitor = (index: number, x: number, y: number, z: number) => void;
 
 /** A RAS grid that is centred on the origin. */
 export function centredGrid(fieldOfViewMm: Vec3, spacingMm: Vec3): Grid {
-  assertPositive('fieldOfViewMm', fieldOfViewMm);
-  assertPositive('spacingMm', spacingMm);
+  checkLengths('fieldOfViewMm', fieldOfViewMm);
+  checkLengths('spacingMm', spacingMm);
   const size = perAxis((axis) => Math.max(1, Math.round(fieldOfViewMm[axis] / spacingMm[axis])));
   const grid = {
     size,

@@ -9,18 +9,20 @@ import {
   volumeOn,
   withSpacing,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { assertPositive, assertRenderable } from './checks.js';
+import { assertRenderable, checkDraw, checkLengths } from './checks.js';
 import type { Ellipsoid } from './ellipsoid.js';
 import { addGhosts, bloodFlow } from './blood-flow.js';
 import { createNoiseSource, enlarge, mix, smoothStep } from './field.js';
 import { addSkull, brainTissue } from './head-tissue.js';
-import { type MraLook, drawMraLook } from './mra-look.js';
+import { type MraLook, checkLook, drawMraLook } from './mra-look.js';
 import { readOnGrid } from './positions.js';
 import { holdingVoxels, nonZeroVoxels, splat } from './splat.js';
 import { drawTwigs } from './twigs.js';
 
-export interface RenderOptions {
+/** The options of `renderArteries`. */
+export interface ArteryRenderOptions {
   /** The scan's spacing along the mask's axes, adjusted to fill the mask's box. Default 0.45, 0.45, 0.6. */
   readonly spacingMm?: Vec3;
   /** The skin of a head with scalp and skull. By default there is none, and tissue fills the scan. */
@@ -38,9 +40,10 @@ const coarseMm: Vec3 = [1, 1, 1];
 export function renderLook(
   mask: LabelMap,
   look: MraLook,
-  { spacingMm = [0.45, 0.45, 0.6], head, tissue: realTissue }: RenderOptions,
+  { spacingMm = [0.45, 0.45, 0.6], head, tissue: realTissue }: ArteryRenderOptions,
 ): Volume<Int16Array> {
-  assertPositive('spacingMm', spacingMm);
+  checkLengths('spacingMm', spacingMm);
+  checkLook(look);
   const [fine, coarse] = [withSpacing(mask, spacingMm), withSpacing(mask, coarseMm)];
   [fine, coarse].forEach(assertRenderable);
   const arteries = nonZeroVoxels(mask.data);
@@ -93,7 +96,10 @@ export function renderLook(
 export function renderArteries(
   mask: LabelMap,
   random: Random,
-  options: RenderOptions = {},
+  options: ArteryRenderOptions = {},
 ): Volume<Int16Array> {
+  checkVolume(mask, 'the mask');
+  checkDraw(random, options);
+  if (options.tissue) checkVolume(options.tissue, 'tissue');
   return renderLook(mask, { ...drawMraLook(random), ...options.look }, options);
 }

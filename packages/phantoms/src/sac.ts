@@ -31,7 +31,7 @@ export interface Sac extends PointPair {
 /** `round` sacs stand clear of other vessels. `irregular` ones are long, flat or lobed, favour forks, and may lean on a branch. */
 export type SacShape = 'round' | 'irregular';
 
-export interface SacOptions {
+interface SacOptions {
   readonly diameterMm: number;
   readonly shape?: SacShape;
   readonly allowed?: (sac: Sac) => boolean;
@@ -51,7 +51,7 @@ const mostShared = 0.35;
 const forkShare = 0.65;
 
 export function assertSacDiameter(diameterMm: number): void {
-  if (!(diameterMm >= 1 && diameterMm <= 30)) {
+  if (!(typeof diameterMm === 'number' && diameterMm >= 1 && diameterMm <= 30)) {
     throw new TomokitError('bad-argument', `an aneurysm's diameter must be 1 to 30 mm, not ${diameterMm}`);
   }
 }
@@ -147,6 +147,8 @@ function hasRoom(mask: LabelMap, sac: Sac, mayLean: boolean): boolean {
 export function drawSac(mask: LabelMap, random: Random, options: SacOptions): Sac {
   const { diameterMm, shape, allowed = () => true } = options;
   assertSacDiameter(diameterMm);
+  if (![undefined, 'round', 'irregular'].includes(shape))
+    throw new TomokitError('bad-argument', `shape must be round or irregular, not ${shape}`);
   const arteries = nonZeroVoxels(mask.data);
   const irregular = shape === 'irregular';
   const attemptsAtForks = irregular && random() < forkShare ? attempts / 2 : 0;

@@ -6,10 +6,10 @@ import {
   createHeadPhantom,
   drawAbdomen,
   drawHead,
-  organLabels,
   renderAbdomen,
   renderHead,
 } from '../src/index.js';
+import { organLabels } from '../src/abdomen-anatomy.js';
 import { centreOf, centroid, mean, positionsOf, valueAt } from './shapes.js';
 
 const stored = (parameters) => JSON.parse(JSON.stringify(parameters));

@@ -1,3 +1,5 @@
+import { mirrorIndex } from '@tomokit/ops3d/internal';
+
 /** For each sample along an axis: the two voxels that it lies between, and the share of the second. */
 export interface AxisSamples {
   readonly before: Int32Array;
@@ -7,13 +9,9 @@ export interface AxisSamples {
 
 /** Samples at continuous voxel indices, on an axis that is mirrored at both ends (c b a | a b c). */
 export function mirroredSamples(indices: Float64Array, length: number): AxisSamples {
-  const mirror = (index: number): number => {
-    const phase = ((index % (2 * length)) + 2 * length) % (2 * length);
-    return phase < length ? phase : 2 * length - 1 - phase;
-  };
   return {
-    before: Int32Array.from(indices, (index) => mirror(Math.floor(index))),
-    after: Int32Array.from(indices, (index) => mirror(Math.floor(index) + 1)),
+    before: Int32Array.from(indices, (index) => mirrorIndex(Math.floor(index), length)),
+    after: Int32Array.from(indices, (index) => mirrorIndex(Math.floor(index) + 1, length)),
     share: Float32Array.from(indices, (index) => index - Math.floor(index)),
   };
 }

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type LabelMap,
   type TaskOptions,
@@ -12,9 +13,11 @@ import {
   spacingMm,
   voxelCount,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { markCandidates, strongEdge, weakEdge } from './edge-candidates.js';
 import { gaussianTaps } from './gaussian-taps.js';
 
+/** The blur and the thresholds of `cannyEdges`. */
 export interface CannySettings {
   /** Of the Gaussian blur. */
   readonly varianceMm2: number;
@@ -75,7 +78,13 @@ export async function cannyEdges(
   volume: Volume,
   options: Partial<CannySettings> & TaskOptions = {},
 ): Promise<LabelMap<Uint8Array>> {
-  const { varianceMm2, lowThreshold, highThreshold } = { ...cannyDefaults, ...options };
+  checkVolume(volume, 'the scan');
+  checkOptions(options);
+  const {
+    varianceMm2 = cannyDefaults.varianceMm2,
+    lowThreshold = cannyDefaults.lowThreshold,
+    highThreshold = cannyDefaults.highThreshold,
+  } = options;
   if (!(varianceMm2 > 0 && lowThreshold >= 0 && highThreshold >= lowThreshold)) {
     throw new TomokitError('bad-argument', 'edges need a positive variance and thresholds 0 ≤ low ≤ high');
   }
@@ -98,8 +107,10 @@ export async function cannyEdges(
   const halo = (taps[2].length - 1) / 2 + 2;
   const depth = Math.max(Math.ceil(slabVoxels / (nx * ny)), 4 * halo);
   const marks = new Uint8Array(voxelCount(volume));
+  const report = (done: number): Promise<void> =>
+    reportProgress(options, { stage: 'finding contours', done, total: nz });
   for (let z = 0; z < nz; z += depth) {
-    await reportProgress(options, { stage: 'finding contours', done: z, total: nz });
+    await report(z);
     const first = Math.max(z - halo, 0);
     const size: Vec3 = [nx, ny, Math.min(z + depth + halo, nz) - first];
     const slab = cropVolume(volume, { start: [0, 0, first], size });
@@ -108,5 +119,6 @@ export async function cannyEdges(
     marks.set(values.subarray((z - first) * nx * ny, (z - first + depth) * nx * ny), z * nx * ny);
   }
   keepConnected(marks, volume.size);
+  await report(nz);
   return labelMapOn(volume, marks);
 }

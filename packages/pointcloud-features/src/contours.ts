@@ -1,15 +1,17 @@
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import {
   type Grid,
   type TaskOptions,
-  TomokitError,
   type Volume,
   multiplyAffines,
   scalingAffine,
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
+import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type CannySettings, cannyDefaults, cannyEdges } from './canny.js';
 
+/** The settings of `findContours`. */
 export interface ContourSettings extends CannySettings {
   /** Axial slices with more voxels than this along x or y are shrunk to it. None is enlarged. */
   readonly maxSliceSize: number;
@@ -47,10 +49,10 @@ export async function findContours(
   scan: Volume,
   options: Partial<ContourSettings> & TaskOptions = {},
 ): Promise<GridPoints> {
+  checkVolume(scan, 'the scan');
+  checkOptions(options);
   const { maxSliceSize = contourDefaults.maxSliceSize } = options;
-  if (!Number.isInteger(maxSliceSize) || maxSliceSize < 1) {
-    throw new TomokitError('bad-argument', `maxSliceSize is a positive whole number, not ${maxSliceSize}`);
-  }
+  checkNumbers({ maxSliceSize }, { least: 1, whole: true });
   const { data, size, affine } = await cannyEdges(shrinkSlices(toClosestRas(scan), maxSliceSize), options);
   let count = 0;
   for (let i = 0; i < data.length; i++) count += data[i];
@@ -63,7 +65,9 @@ export async function findContours(
 }
 
 /** x, y, z of each point: in RAS millimetres, or wherever the grid's affine leads. */
-export function pointPositions({ grid, voxels }: GridPoints): Float64Array {
+export function pointPositions(points: GridPoints): Float64Array {
+  if (!points?.grid || !points.voxels) throw wrongArgument(points, 'the points', 'what findContours gives');
+  const { grid, voxels } = points;
   const m = grid.affine;
   const [nx, ny] = Int32Array.from(grid.size);
   const positions = new Float64Array(3 * voxels.length);

@@ -14,7 +14,7 @@ import {
 } from '@tomokit/wasm-emit';
 import { type SurfPattern, blockSide, placementSize, surfSize } from './surf-pattern.js';
 
-export interface TableShape {
+interface TableShape {
   readonly sliceSize: readonly [number, number];
   /** Samples along x and y. */
   readonly width: number;

@@ -58,9 +58,8 @@ function startWorker(shared: SharedPart, points: Float64Array): Share {
 const resultOf = ({ worker, descriptors }: Share): Promise<Float32Array> =>
   worker.answered.then(() => descriptors);
 
-async function runHere(job: SurfJob, task: TaskOptions): Promise<Float32Array> {
-  for (const done of runSurfJob(job))
-    await reportProgress(task, { stage: 'describing points', done, total: job.count });
+async function runHere(job: SurfJob, report: (share: number) => Promise<void>): Promise<Float32Array> {
+  for (const done of runSurfJob(job)) await report(done / job.count);
   return job.descriptors;
 }
 
@@ -78,9 +77,14 @@ export async function describeOnThreads(
   const [own, ...others] = Array.from({ length: parts }, (_, part) =>
     points.subarray(boundOf(part), boundOf(part + 1)),
   );
+  // The threads keep about the same pace, so this one's share stands for all.
+  const report = (share: number): Promise<void> =>
+    reportProgress(task, { stage: 'describing points', done: Math.round(share * count), total: count });
   const shares = others.map((theirs) => startWorker(shared, theirs));
   try {
-    return await Promise.all([runHere(jobFor(shared, own), task), ...shares.map(resultOf)]);
+    const described = await Promise.all([runHere(jobFor(shared, own), report), ...shares.map(resultOf)]);
+    await report(1);
+    return described;
   } finally {
     for (const { worker } of shares) void worker.stop();
   }

@@ -1,3 +1,4 @@
+import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type TaskOptions,
   TomokitError,
@@ -9,12 +10,13 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { countingSort } from '@tomokit/volume/internal';
+import { checkList, checkVolume, countingSort, wrongArgument } from '@tomokit/volume/internal';
 import { mirroredSamples } from './axis-samples.js';
 import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
 import { depthOf, emitSurfPrograms } from './surf-programs.js';
 import { describeOnThreads } from './surf-threads.js';
 
+/** The settings of `describeSurf`. */
 export interface SurfSettings {
   /** Intensities are clamped to this range, and rounded to whole numbers once resampled. */
   readonly clamp: readonly [low: number, high: number];
@@ -32,17 +34,28 @@ const paddingMm = 30;
 const maxTableEntries = 2 ** 27;
 const maxSamplesPerAxis = 2 ** 16;
 
-function checkSettings({ clamp: [low, high], spacingMm, scaleMm }: SurfSettings): void {
+function settingsOf(options: Partial<SurfSettings>): SurfSettings {
+  checkOptions(options);
+  const {
+    clamp = surfDefaults.clamp,
+    spacingMm = surfDefaults.spacingMm,
+    scaleMm = surfDefaults.scaleMm,
+  } = options;
+  checkList(clamp, 'clamp');
+  const [low, high] = clamp;
   if (!(spacingMm > 0 && scaleMm >= spacingMm && high > low)) {
     throw new TomokitError('bad-argument', 'descriptors need 0 < spacingMm ≤ scaleMm and a rising clamp');
   }
   if (4 * roundHalfUp(scaleMm / spacingMm) ** 3 * (high - low + 1) >= 2 ** 31) {
     throw new TomokitError('too-large', 'wavelet sums would pass 32 bits: narrow clamp or raise spacingMm');
   }
+  return { clamp, spacingMm, scaleMm };
 }
 
 /** The points' continuous voxel indices, as one array for each axis. */
 function toIndices(scan: Volume, positions: ArrayLike<number>): Float64Array[] {
+  if (typeof positions?.[0] !== 'number' && positions?.length !== 0)
+    throw wrongArgument(positions, 'the positions', 'one flat array of x, y and z, as pointPositions gives');
   if (positions.length % 3 !== 0) throw new TomokitError('bad-argument', 'positions come as x, y, z triples');
   const toVoxel = invertAffine(scan.affine);
   const indices = scan.size.map(() => new Float64Array(positions.length / 3));
@@ -90,8 +103,9 @@ export async function describeSurf(
   positions: ArrayLike<number>,
   options: Partial<SurfSettings> & TaskOptions = {},
 ): Promise<Float32Array> {
-  const settings = { ...surfDefaults, ...options };
-  checkSettings(settings);
+  checkVolume(volume, 'the scan');
+  const settings = settingsOf(options);
+  options.signal?.throwIfAborted();
   const scan = toClosestRas(volume);
   const indices = toIndices(scan, positions);
   const count = indices[0].length;

@@ -12,7 +12,7 @@ export interface Spans {
 }
 
 /** One line of a structuring element: its offset, and how many voxels it reaches either way along x. */
-export interface ElementLine {
+interface ElementLine {
   readonly dy: number;
   readonly dz: number;
   readonly reach: number;

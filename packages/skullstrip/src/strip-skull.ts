@@ -1,3 +1,4 @@
+import { checkChoice, checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import {
   type Finding,
   type LabelMap,
@@ -11,14 +12,18 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { findSkull } from './find-skull.js';
 import { paperSpans, surveySpans } from './head-spans.js';
 import { paintSpans } from './spans.js';
 import { surveyScan } from './survey.js';
 
+/** The names that `preset` takes. */
 export const skullStripPresets = ['default', 'paper'] as const;
+/** One of `skullStripPresets`. */
 export type SkullStripPreset = (typeof skullStripPresets)[number];
 
+/** The options of `stripSkull`. */
 export interface SkullStripOptions extends TaskOptions {
   /** `paper` has the paper's settings, in voxels; `default` works in millimetres. */
   readonly preset?: SkullStripPreset;
@@ -34,6 +39,7 @@ export interface SkullStripOptions extends TaskOptions {
   readonly assumeSkull?: boolean;
 }
 
+/** What `stripSkull` gives, on the scan's grid. */
 export interface SkullStripResult {
   /** The scan's own values, and 0 outside the mask. The scan itself if nothing was cut. */
   readonly stripped: Volume;
@@ -46,30 +52,21 @@ export interface SkullStripResult {
   readonly findings: Finding[];
 }
 
-function checkOptions({
-  preset = 'default',
-  sigmaMm,
-  depthMm,
-  percentile,
-  erosions,
-}: SkullStripOptions): void {
+function checkSettings(options: SkullStripOptions): void {
+  checkOptions(options);
+  const { preset = 'default', sigmaMm, depthMm, percentile, erosions } = options;
   const refuse = (message: string): never => {
     throw new TomokitError('bad-argument', message);
   };
-  if (!skullStripPresets.includes(preset))
-    refuse(`there is no skull strip preset ${preset}: use default or paper`);
+  checkChoice('preset', preset, skullStripPresets);
   if (preset === 'paper' && (sigmaMm ?? depthMm) !== undefined)
     refuse('the paper preset works in voxels: use the default preset to set a depth or a deviation');
   if (preset !== 'paper' && (percentile ?? erosions) !== undefined)
     refuse('only the paper preset has a percentile and erosions');
-  if (percentile !== undefined && !(percentile >= 0 && percentile <= 100))
-    refuse(`the percentile must be 0 to 100, not ${percentile}`);
-  if (erosions !== undefined && !(Number.isInteger(erosions) && erosions >= 0 && erosions <= 100))
-    refuse(`the erosions must be a whole number from 0 to 100, not ${erosions}`);
-  if (sigmaMm !== undefined && !(sigmaMm >= 0.5 && sigmaMm <= 10))
-    refuse(`the gradient's deviation must be 0.5 to 10 mm, not ${sigmaMm}`);
-  if (depthMm !== undefined && !(depthMm >= 0 && depthMm <= 50))
-    refuse(`the depth must be 0 to 50 mm, not ${depthMm}`);
+  if (percentile !== undefined) checkNumbers({ percentile }, { most: 100 });
+  if (erosions !== undefined) checkNumbers({ erosions }, { most: 100, whole: true });
+  if (sigmaMm !== undefined) checkNumbers({ sigmaMm }, { least: 0.5, most: 10 });
+  if (depthMm !== undefined) checkNumbers({ depthMm }, { most: 50 });
 }
 
 function millilitres(scan: Volume, voxels: number): number {
@@ -111,7 +108,8 @@ function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
  * results are on the scan's grid, and the anatomy kept does not depend on its axis order.
  */
 export async function stripSkull(scan: Volume, options: SkullStripOptions = {}): Promise<SkullStripResult> {
-  checkOptions(options);
+  checkVolume(scan, 'the scan');
+  checkSettings(options);
   const { preset, sigmaMm = 1.4, depthMm = 14, assumeSkull = false } = options;
   const report = (done: number): Promise<void> =>
     reportProgress(options, { stage: 'stripping the skull', done, total: 2 });

@@ -1,3 +1,4 @@
+import { checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
 import {
   type Sphere,
   type Vec3,
@@ -8,9 +9,10 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { turn, undeform, undeformJacobian } from './map.js';
-import type { Patch } from './patch.js';
-import { type Warp, largestDisplacementMm } from './warp.js';
+import { type Patch, checkPatch } from './patch.js';
+import { type Warp, checkWarp, largestDisplacementMm } from './warp.js';
 
 const toleranceMm = 1e-6;
 
@@ -47,6 +49,9 @@ function descend(start: Vec3, target: Vec3, patch: Patch, warp: Warp): Attempt {
  * Where the warp folds, the point appears more than once, and this gives one of those places.
  */
 export function carryPoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
+  checkPoint(point, 'the point');
+  checkPatch(patch);
+  checkWarp(warp);
   const target = perAxis((axis) => point[axis] - patch.centre[axis]);
   let best = descend(target, target, patch, warp);
   // The answer is about one displacement from the target, so restart from a cube of that size.
@@ -65,8 +70,12 @@ export interface SphereToCarry extends Sphere {
   readonly dome?: WorldPoint;
 }
 
-function diametersOf({ centre, radiusMm, neck, dome }: SphereToCarry): WorldPoint[][] {
-  if (neck && dome) return [[neck, dome]];
+function diametersOf(sphere: SphereToCarry): WorldPoint[][] {
+  if (sphere?.neck && sphere.dome) return [[sphere.neck, sphere.dome]];
+  if (!sphere?.centre) throw wrongArgument(sphere, 'a sphere', '{ centre, radiusMm }');
+  const { centre, radiusMm } = sphere;
+  checkPoint(centre, "a sphere's centre");
+  checkNumbers({ radiusMm });
   return [0, 1, 2].map((along) =>
     [-radiusMm, radiusMm].map((reachMm) => perAxis((axis) => centre[axis] + (axis === along ? reachMm : 0))),
   );

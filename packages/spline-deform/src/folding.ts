@@ -1,17 +1,19 @@
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { affineDeterminant, applyAffine, perAxis } from '@tomokit/volume';
 import { undeformJacobian, unturn } from './map.js';
-import { type Patch, patchGrid } from './patch.js';
-import type { Warp } from './warp.js';
+import { type Patch, checkPatch, patchGrid } from './patch.js';
+import { type Warp, checkWarp } from './warp.js';
 
 /**
  * The share of the patch in which the spline turns the scan inside out, so that anatomy appears twice.
  * It is 0 for a sound warp. The check takes `samplesPerSide`³ evenly spread points (default 12).
  */
-export function foldedShare(
-  patch: Patch,
-  warp: Warp,
-  { samplesPerSide = 12 }: { samplesPerSide?: number } = {},
-): number {
+export function foldedShare(patch: Patch, warp: Warp, options: { samplesPerSide?: number } = {}): number {
+  checkPatch(patch);
+  checkWarp(warp);
+  checkOptions(options);
+  const { samplesPerSide = 12 } = options;
+  checkNumbers({ samplesPerSide }, { least: 1, whole: true });
   const voxelMm = (patch.sideVoxels * patch.voxelMm) / samplesPerSide;
   const { affine } = patchGrid({ centre: patch.centre, sideVoxels: samplesPerSide, voxelMm });
   let folded = 0;

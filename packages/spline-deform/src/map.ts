@@ -1,7 +1,8 @@
+import { checkPoint } from '@tomokit/ops3d/internal';
 import { type Affine, type Vec3, type WorldPoint, perAxis, scalingAffine } from '@tomokit/volume';
 import { displacementAt, latticeSide } from './lattice.js';
-import type { Patch } from './patch.js';
-import type { Warp } from './warp.js';
+import { type Patch, checkPatch } from './patch.js';
+import { type Warp, checkWarp } from './warp.js';
 
 /** Takes the spline's displacement off an offset from the patch's centre. */
 export function undeform(offset: Vec3, patch: Patch, { displacementsMm }: Warp): Vec3 {
@@ -45,8 +46,16 @@ export function turn([x, y, z]: Vec3, { centre }: Patch, { shiftMm, rotation: r,
   return perAxis((i) => centre[i] + shiftMm[i] + zoom * (r[3 * i] * x + r[3 * i + 1] * y + r[3 * i + 2] * z));
 }
 
-/** The point of the scan that a point of the warped patch shows. */
-export function sourcePoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
+/** `sourcePoint` without its checks, for the thousands of knots of a patch. */
+export function unwarp(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
   const offset = undeform(unturn(point, patch, warp), patch, warp);
   return [patch.centre[0] + offset[0], patch.centre[1] + offset[1], patch.centre[2] + offset[2]];
+}
+
+/** The point of the scan that a point of the warped patch shows. */
+export function sourcePoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
+  checkPoint(point, 'the point');
+  checkPatch(patch);
+  checkWarp(warp);
+  return unwarp(point, patch, warp);
 }

@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis } from '@tomokit/ops3d';
 import { type Affine, type Vec3, applyAffine } from '@tomokit/volume';
 import { latticeSide } from './lattice.js';
-import { sourcePoint } from './map.js';
+import { unwarp } from './map.js';
 import { type Patch, patchGrid } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
@@ -27,13 +27,13 @@ export function placeKnots(patch: Patch, warp: Warp, worldToVoxel: Affine): Knot
     for (let j = 0; j < count; j++)
       for (let i = 0; i < count; i++) {
         const point = applyAffine(affine, [voxelOf(i), voxelOf(j), voxelOf(k)]);
-        const position = applyAffine(worldToVoxel, sourcePoint(point, patch, warp));
+        const position = applyAffine(worldToVoxel, unwarp(point, patch, warp));
         for (let axis = 0; axis < 3; axis++) positions[at++] = position[axis];
       }
   return { count, positions };
 }
 
-/** Bounds on one coordinate of every refined position. They are NaN if a knot is. */
+/** Bounds on one coordinate of every refined position. */
 export function reachOf({ count, positions }: Knots, axis: number): [low: number, high: number] {
   let [low, high, bend] = [Infinity, -Infinity, 0];
   for (let k = 1; k < count - 1; k++)

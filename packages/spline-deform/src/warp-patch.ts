@@ -10,9 +10,10 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
-import type { Patch } from './patch.js';
+import { checkGrid, checkVolume } from '@tomokit/volume/internal';
+import { type Patch, checkPatch } from './patch.js';
 import { type Knots, placeKnots, reachOf, refineKnots } from './positions.js';
-import { type Warp, identityWarp } from './warp.js';
+import { type Warp, checkWarp, identityWarp } from './warp.js';
 
 /** A scan that is kept elsewhere, such as on disk. */
 export interface VolumeReader extends Grid {
@@ -25,12 +26,6 @@ export interface VolumeReader extends Grid {
 function confine(knots: Knots, size: Vec3): { start: Vec3; size: Vec3 } {
   const spans = size.map((length, axis) => {
     const [low, high] = reachOf(knots, axis);
-    if (!Number.isFinite(high - low)) {
-      throw new TomokitError(
-        'bad-argument',
-        "the patch's centre or its warp holds a value that is not finite",
-      );
-    }
     const [first, last] = [Math.floor(low), Math.ceil(high)].map((i) => Math.min(Math.max(i, 0), length - 1));
     return { first, last };
   });
@@ -45,13 +40,20 @@ function confine(knots: Knots, size: Vec3): { start: Vec3; size: Vec3 } {
  * Only the voxels round the patch go to the backend. You dispose the result, which is [z, y, x, 1].
  */
 export function warpPatch(scan: Volume | VolumeReader, patch: Patch, warp: Warp = identityWarp): tf.Tensor4D {
-  if (scan.kind !== 'image') {
+  const isReader = (given: Volume | VolumeReader): given is VolumeReader => 'crop' in Object(given);
+  if (isReader(scan)) checkGrid(scan, 'the scan');
+  else checkVolume(scan, 'the scan');
+  checkPatch(patch);
+  checkWarp(warp);
+  if ('warp' in patch && patch.warp && warp === identityWarp)
+    throw new TomokitError('bad-argument', 'warpPatch takes its warp after the patch, not in it');
+  if ((scan.kind as string) === 'labels') {
     throw new TomokitError('bad-argument', 'a label map cannot be interpolated; carry its spheres instead');
   }
   const side = patch.sideVoxels;
   const knots = placeKnots(patch, warp, invertAffine(scan.affine));
   const box = confine(knots, scan.size);
-  const crop = 'crop' in scan ? scan.crop(box) : cropVolume(scan, box);
+  const crop = isReader(scan) ? scan.crop(box) : cropVolume(scan, box);
   return tf.tidy(() => {
     const values = sampleTrilinear(volumeToTensor(crop), refineKnots(knots, side, box.start), {
       outside: 'zero',

@@ -1,4 +1,7 @@
-import { type Random, TomokitError, type Vec3, drawNormal, drawUniform, perAxis } from '@tomokit/volume';
+import { checkChoice, checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { type Random, type Vec3, drawNormal, drawUniform, perAxis } from '@tomokit/volume';
+import { checkRandom, wrongArgument } from '@tomokit/volume/internal';
+import { latticeSide } from './lattice.js';
 
 /** How a patch's content is deformed, then turned and zoomed about its centre, then shifted. Plain JSON. */
 export interface Warp {
@@ -13,6 +16,16 @@ export interface Warp {
 
 /** The warp that changes nothing. */
 export const identityWarp: Warp = { shiftMm: [0, 0, 0], rotation: [1, 0, 0, 0, 1, 0, 0, 0, 1], zoom: 1 };
+
+const holds = (values: readonly number[] | undefined, count: number): boolean =>
+  values?.length === count && values.every(Number.isFinite);
+
+export function checkWarp(warp: Warp): void {
+  const { shiftMm, rotation, zoom = NaN, displacementsMm: nodes } = warp ?? {};
+  const hasLattice = !nodes || holds(nodes, 3 * latticeSide(nodes) ** 3);
+  if (!(holds(shiftMm, 3) && holds(rotation, 9) && zoom > 0 && zoom < Infinity && hasLattice))
+    throw wrongArgument(warp, 'the warp', 'what drawWarp gives, with finite values');
+}
 
 export function largestDisplacementMm({ displacementsMm = [] }: Warp): number {
   return Math.max(0, ...displacementsMm.map(Math.abs));
@@ -63,28 +76,21 @@ const rotationLaws = {
 };
 
 /** Draws a warp's parameters; `warpPatch` applies them. */
-export function drawWarp(
-  random: Random,
-  {
+export function drawWarp(random: Random, options: WarpOptions = {}): Warp {
+  checkRandom(random);
+  checkOptions(options);
+  const {
     shiftMm = 10,
     rotation = 'angles',
     displacementMm = 4,
     latticeNodes = 3,
     zoom = 1,
-    mirror = false,
-  }: WarpOptions = {},
-): Warp {
-  if (![shiftMm, displacementMm, zoom - 1].every((value) => Number.isFinite(value) && value >= 0)) {
-    throw new TomokitError(
-      'bad-argument',
-      'shiftMm and displacementMm must be 0 or more, and zoom 1 or more',
-    );
-  }
-  if (!Object.hasOwn(rotationLaws, rotation)) {
-    throw new TomokitError('bad-argument', `rotation is 'angles', 'uniform' or 'none', not '${rotation}'`);
-  }
-  if (latticeNodes !== 3 && latticeNodes !== 5)
-    throw new TomokitError('bad-argument', `latticeNodes is 3 or 5, not ${String(latticeNodes)}`);
+    mirror,
+  } = options;
+  checkNumbers({ shiftMm, displacementMm });
+  checkNumbers({ zoom }, { least: 1 });
+  checkChoice('rotation', rotation, Object.keys(rotationLaws));
+  checkChoice('latticeNodes', latticeNodes, [3, 5]);
   const middleNode = (latticeNodes ** 3 - 1) / 2;
   const mirrored = mirror && random() < 0.5;
   return {

@@ -2,7 +2,9 @@
 
 export const I32 = 0x7f;
 export const V128 = 0x7b;
+/** The size of a page of WebAssembly memory. */
 export const PAGE_BYTES = 65536;
+/** The pages of the largest memory, 4 GiB. */
 export const MOST_PAGES = 65536;
 
 export function unsigned(value: number): number[] {

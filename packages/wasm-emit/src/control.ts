@@ -8,6 +8,7 @@ const [LOOP, IF, END, BRANCH_IF, CALL, NO_RESULT] = [0x03, 0x04, 0x0b, 0x0d, 0x1
 /** For unrolling: a loop in TypeScript is straight-line code in the program. */
 export const range = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
 
+/** Emits `body`, to run only if `condition` is not 0. */
 export function when(condition: Int, body: () => void): void {
   instruct(...pushInt(condition), IF, NO_RESULT);
   body();

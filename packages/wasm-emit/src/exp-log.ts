@@ -12,6 +12,7 @@ function polynomial(x: Vec, coefficients: readonly number[]): Vec {
 
 const powerOfTwo = (n: Vec): Vec => n.add(EXPONENT_BIAS).toInt().intShiftLeft(MANTISSA_BITS);
 
+/** eˣ in each lane. */
 export function exp(input: Vec): Vec {
   const x = input.atLeast(-105).atMost(90);
   const n = x.mul(Math.LOG2E).round();
@@ -27,6 +28,7 @@ function logOfRatio(s: Vec): Vec {
   return polynomial(s.mul(s), [2, 2 / 3, 2 / 5, 2 / 7, 2 / 9, 2 / 11, 2 / 13]).mul(s);
 }
 
+/** The natural logarithm in each lane. */
 export function log(x: Vec): Vec {
   const subnormal = x.below(2 ** (1 - EXPONENT_BIAS));
   const normal = subnormal.choose(x.mul(2 ** MANTISSA_BITS), x);
@@ -41,6 +43,7 @@ export function log(x: Vec): Vec {
   return x.above(0).and(x.below(Infinity)).choose(value, special);
 }
 
+/** ln(1 + eˣ) in each lane, without overflow. */
 export function softplus(x: Vec): Vec {
   const tail = exp(x.abs().neg());
   return x.atLeast(0).add(logOfRatio(tail.div(tail.add(2))));

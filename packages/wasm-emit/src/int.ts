@@ -1,6 +1,7 @@
 import { I32, signed, unsigned } from './binary.js';
 import { compute, getLocal, instruct, setLocal } from './module.js';
 
+/** An `Int`, or a number that stands for itself. */
 export type IntLike = Int | number;
 
 export const pushInt = (value: IntLike): number[] =>

@@ -37,6 +37,7 @@ export function emitFunction(parameters: number, body: () => void): number {
   return index;
 }
 
+/** Compiles what `body` emits into a module whose `run` takes `parameters` int32. It imports `env.memory`. */
 export function emitModule(parameters: number, body: () => void, { shared = true } = {}): WebAssembly.Module {
   functions = [];
   emitFunction(parameters, body);

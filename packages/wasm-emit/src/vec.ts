@@ -2,8 +2,11 @@ import { I32, V128, unsigned } from './binary.js';
 import { Int, type IntLike, pushInt } from './int.js';
 import { compute, engine, getLocal, instruct, setLocal } from './module.js';
 
+/** The values in a `Vec`. */
 export const LANES = 4;
+/** The size of a lane. */
 export const FLOAT_BYTES = 4;
+/** The size of a `Vec`. */
 export const VECTOR_BYTES = LANES * FLOAT_BYTES;
 
 /** A number stands for itself in every lane. */

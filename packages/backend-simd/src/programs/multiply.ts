@@ -26,7 +26,7 @@ export function spreadStride(bytes: number): number {
 }
 
 /** Addresses of what is applied to a product: `bias` has one row, and the others lie as the product does. */
-export type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
+type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
 
 /**
  * Emits the finishing of neighbouring vectors, which start `column` bytes into a row and `cell` bytes into the
@@ -43,7 +43,7 @@ export function finished(sums: Vec[], { bias, residual, mask }: Finish, column: 
 }
 
 /** Strides are in bytes. Rows and columns are rounded up to whole blocks, which must exist in memory. */
-export interface Multiplication {
+interface Multiplication {
   readonly rows: IntLike;
   readonly columns: IntLike;
   /** At least 1. */

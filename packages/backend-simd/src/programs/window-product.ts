@@ -17,7 +17,7 @@ import { type Window, locateRow, packRows, packedStride, widthOf } from './windo
 import { GROUP_CHANNELS, type Parts, evenParts, inChannelGroups, part } from './split.js';
 
 /** One matrix for each tap of a window, each starting so many floats into the tensor. */
-export interface TapWeights extends WeightLayout {
+interface TapWeights extends WeightLayout {
   readonly starts: readonly number[];
 }
 

@@ -4,7 +4,7 @@ import { spreadStride } from './multiply.js';
 import { inChannelGroups } from './split.js';
 
 /** Which voxels of a batch of volumes make up each row of a matrix. Lists are for z, y and x. */
-export interface Lattice {
+interface Lattice {
   /** Rows for each sample. */
   readonly counts: readonly number[];
   readonly size: readonly number[];
@@ -41,7 +41,7 @@ export function locateRow({ channels, lattice }: Window, row: Int): { offset: In
   });
 }
 
-export interface Packing {
+interface Packing {
   readonly from: Int;
   readonly rows: { readonly first: Int; readonly length: Int };
   readonly to: Int;

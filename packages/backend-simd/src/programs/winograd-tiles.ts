@@ -61,7 +61,7 @@ export function writePoints(
   };
 }
 
-export interface TileLoad {
+interface TileLoad {
   readonly tiling: Tiling;
   readonly matrices: readonly Matrix[];
   readonly image: Image;

@@ -15,7 +15,7 @@ export type Loaded<A> = A extends readonly (infer Item)[]
     ? undefined
     : Int;
 
-export interface Emission<Args> {
+interface Emission<Args> {
   readonly task: Int;
   readonly args: { readonly [Name in keyof Args]: Loaded<Args[Name]> };
   /** Sets aside memory that belongs to the running task. */

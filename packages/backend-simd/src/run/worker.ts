@@ -18,7 +18,7 @@ export const words = {
 
 export type Entry = (task: number, scratch: number) => void;
 
-export interface Seat {
+interface Seat {
   readonly control: Int32Array;
   readonly words: typeof words;
   readonly index: number;

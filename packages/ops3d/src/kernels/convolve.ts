@@ -38,6 +38,7 @@ function planesPerTap(inputs: readonly tf.Tensor[], padding: Padding, taps: numb
   );
 }
 
+/** The arguments of `convolve`. */
 export interface ConvolveArgs {
   /** Joined along their channels. */
   readonly inputs: readonly tf.Tensor[];
@@ -50,7 +51,7 @@ export interface ConvolveArgs {
   readonly relu?: boolean;
 }
 
-// A conv2d for each z tap is many times faster than the stock wasm conv3d.
+/** The kernel of `conv3d`. Its portable form is a conv2d for each z tap, which beats the stock wasm conv3d. */
 export const convolve = defineKernel('Ops3dConvolve', (args: ConvolveArgs) => {
   const { inputs, filter, padding, bias, residual, relu } = args;
   const filters = tf.unstack(filter) as tf.Tensor4D[];
@@ -64,6 +65,7 @@ export const convolve = defineKernel('Ops3dConvolve', (args: ConvolveArgs) => {
   return tf.reshape(relu ? tf.relu(y) : y, [inputs[0].shape[0], -1, ...y.shape.slice(1)]);
 });
 
+/** The arguments of `convolveInputGradient`. */
 export interface InputGradientArgs {
   readonly dy: tf.Tensor;
   readonly filter: tf.Tensor;
@@ -74,6 +76,7 @@ export interface InputGradientArgs {
   readonly channels: number;
 }
 
+/** The gradient of `convolve` for one of its inputs. */
 export const convolveInputGradient = defineKernel(
   'Ops3dConvolveInputGradient',
   ({ dy, filter, padding, firstChannel, channels }: InputGradientArgs) => {
@@ -85,6 +88,7 @@ export const convolveInputGradient = defineKernel(
   },
 );
 
+/** The arguments of `convolveFilterGradient`. */
 export interface FilterGradientArgs {
   readonly inputs: readonly tf.Tensor[];
   readonly dy: tf.Tensor;
@@ -92,6 +96,7 @@ export interface FilterGradientArgs {
   readonly taps: number;
 }
 
+/** The gradient of `convolve` for its filter. */
 export const convolveFilterGradient = defineKernel(
   'Ops3dConvolveFilterGradient',
   ({ inputs, dy, padding, taps }: FilterGradientArgs) => {

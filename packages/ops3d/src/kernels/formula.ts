@@ -22,6 +22,7 @@ export interface Arithmetic<Value> {
 /** Elementwise arithmetic, written once, that a backend may run as a single pass. Define each as a constant. */
 export type Formula = <Value>(math: Arithmetic<Value>, ...operands: Value[]) => Value[];
 
+/** The arguments of `evaluateFormula`. */
 export interface FormulaArgs {
   readonly formula: Formula;
   /** They broadcast against each other. */

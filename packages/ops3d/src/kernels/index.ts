@@ -11,10 +11,10 @@ export {
 } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
 export { countResults, evaluateFormula } from './formula.js';
-export { deinterleave, interleave } from './interleave.js';
 export type { Kernel } from './kernel.js';
 export { accelerate } from './kernel.js';
 export { type LocalShape, eitherSide, localShape } from './local-shape.js';
+export type { SparseMatrix } from './sparse.js';
 export type { MixArgs } from './mix.js';
 export { mix } from './mix.js';
 export type { ProductArgs, WeightGradientArgs } from './product.js';
@@ -23,9 +23,15 @@ export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sa
 export { resample, sample, sampleGradient } from './sample.js';
 export type { Neighbours, Stencil, StencilArgs } from './stencil.js';
 export { evaluateStencil } from './stencil.js';
-export { type Geometry, geometryOf, registerStockConvolutions } from './stock-convolutions.js';
-export { registerStridedArithmetic } from './strided-arithmetic.js';
-export type { OwnFormula, Reduction, StridedEngine } from './strided-engine.js';
+export {
+  type GeneralConvolutions,
+  type Geometry,
+  type StockAttrs,
+  geometryOf,
+  registerStockConvolutions,
+} from './stock-convolutions.js';
+export { type StockFormulas, registerStridedArithmetic } from './strided-arithmetic.js';
+export type { OwnFormula, Reduction, StockTarget, StridedEngine } from './strided-engine.js';
 export { copyOfView, filledTensor, identity, overrideStock } from './strided-engine.js';
 export { registerStridedRearranging } from './strided-rearranging.js';
 export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { TomokitError } from '@tomokit/volume';
 
 type Output = tf.Tensor | tf.Tensor[];
 
@@ -9,13 +10,27 @@ export interface Kernel<Args, Result extends Output> {
   readonly portable: (args: Args) => Result;
 }
 
+/** Starts tfjs's default backend if none was chosen, and explains the failure if there is none. */
+export function activeBackendName(): string {
+  try {
+    tf.backend();
+  } catch (cause) {
+    throw new TomokitError(
+      'backend',
+      "no backend is ready: first `await useBackend('simd')`, from @tomokit/backends",
+      { cause },
+    );
+  }
+  return tf.getBackend();
+}
+
 /** Defines a kernel by its portable form, which uses only stock tfjs operations. */
 export function defineKernel<Args, Result extends Output = tf.Tensor>(
   kernelName: string,
   portable: (args: Args) => Result,
 ): Kernel<Args, Result> {
   const run = (args: Args): Result =>
-    tf.getKernel(kernelName, tf.getBackend())
+    tf.getKernel(kernelName, activeBackendName())
       ? tf.engine().runKernel<Result>(kernelName, {}, { args } as unknown as tf.NamedAttrMap)
       : tf.tidy(() => portable(args));
   return Object.assign(run, { kernelName, portable });

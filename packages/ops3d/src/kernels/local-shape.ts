@@ -11,6 +11,7 @@ const steps = [
 export const eitherSide = <V>(at: Neighbours<V>): [before: V, after: V][] =>
   steps.map(([x, y, z]) => [at(-x, -y, -z), at(x, y, z)]);
 
+/** The first and second derivatives at a voxel. */
 export interface LocalShape<V> {
   /** Twice the gradient. */
   readonly differences: V[];

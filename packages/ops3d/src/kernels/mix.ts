@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { defineKernel } from './kernel.js';
 import { type SparseMatrix, rowOfEachEntry } from './sparse.js';
 
+/** The arguments of `mix`. */
 export interface MixArgs {
   /** [outer, columns of the matrix, inner] */
   readonly x: tf.Tensor;

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { gate } from './formula.js';
 import { defineKernel } from './kernel.js';
 
+/** The arguments of `product`. */
 export interface ProductArgs {
   /** [rows, in] */
   readonly x: tf.Tensor;
@@ -15,15 +16,17 @@ export interface ProductArgs {
   readonly mask?: tf.Tensor;
 }
 
-// The stock wasm backend is ten times slower when matMul does the transposing.
+/** The kernel of `linear`: a matrix product, with what comes before and after it. */
 export const product = defineKernel('Ops3dProduct', (args: ProductArgs) => {
   const { x, weight, bias, residual, mask } = args;
+  // The stock wasm backend is ten times slower when matMul does the transposing.
   let y = tf.matMul(args.reluInput ? tf.relu(x) : x, args.transposeWeight ? tf.transpose(weight) : weight);
   if (bias) y = tf.add(y, bias);
   if (residual) y = tf.add(y, residual);
   return mask ? gate(y, mask) : y;
 });
 
+/** The arguments of `productWeightGradient`. */
 export interface WeightGradientArgs {
   readonly x: tf.Tensor;
   readonly dy: tf.Tensor;

@@ -37,6 +37,7 @@ function corners(
   return cross(cross(zs, ys), xs);
 }
 
+/** The arguments of `sample`. */
 export interface SampleArgs {
   /** [z, y, x, channels] */
   readonly grid: tf.Tensor;
@@ -46,6 +47,7 @@ export interface SampleArgs {
   readonly residual?: tf.Tensor;
 }
 
+/** The kernel of `sampleTrilinear`. */
 export const sample = defineKernel('Ops3dSample', ({ grid, positions, outside, residual }: SampleArgs) => {
   const voxels = tf.reshape(grid, [-1, grid.shape[3]!]);
   const parts = corners(positions, grid.shape, outside).map(({ index, weight }) =>
@@ -54,11 +56,13 @@ export const sample = defineKernel('Ops3dSample', ({ grid, positions, outside, r
   return tf.addN(residual ? [residual, ...parts] : parts);
 });
 
+/** The arguments of `sampleGradient`. */
 export interface SampleGradientArgs extends Pick<SampleArgs, 'positions' | 'outside'> {
   readonly dy: tf.Tensor;
   readonly gridShape: number[];
 }
 
+/** The gradient of `sample` for its grid. */
 export const sampleGradient = defineKernel(
   'Ops3dSampleGradient',
   ({ dy, positions, gridShape, outside }: SampleGradientArgs) => {
@@ -82,6 +86,7 @@ export function affinePositions(affine: Affine, size: Vec3, firstPlane = 0, plan
   return tf.tensor2d(positions, [positions.length / 3, 3]);
 }
 
+/** The arguments of `resample`. */
 export interface ResampleArgs extends Pick<SampleArgs, 'grid' | 'outside'> {
   readonly affine: Affine;
   readonly size: Vec3;
@@ -90,6 +95,7 @@ export interface ResampleArgs extends Pick<SampleArgs, 'grid' | 'outside'> {
 /** Bounds the portable form's working memory. */
 const POSITIONS_AT_ONCE = 2 ** 19;
 
+/** The kernel of `resampleAffine`. */
 export const resample = defineKernel('Ops3dResample', ({ grid, affine, size, outside }: ResampleArgs) => {
   const [width, height, depth] = size;
   const thickness = Math.ceil(POSITIONS_AT_ONCE / (width * height));

@@ -12,6 +12,7 @@ export type Stencil = <Value>(
   parameters: Value[],
 ) => Value[];
 
+/** The arguments of `evaluateStencil`. */
 export interface StencilArgs {
   readonly stencil: Stencil;
   /** Each of [batch, z, y, x]. Beyond a face, that face repeats. */

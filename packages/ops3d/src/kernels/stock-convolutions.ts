@@ -21,8 +21,10 @@ export interface GeneralConvolutions {
 
 type Shape5 = tf.Tensor5D['shape'];
 type Triple = [number, number, number];
-type StockAttrs = { strides: number | Triple; pad: 'same' | 'valid'; dilations?: number | Triple };
+/** The attributes of tfjs's conv3d. */
+export type StockAttrs = { strides: number | Triple; pad: 'same' | 'valid'; dilations?: number | Triple };
 
+/** Works out the output's shape and the padding of tfjs's conv3d. */
 export function geometryOf(
   inShape: number[],
   filterShape: number[],

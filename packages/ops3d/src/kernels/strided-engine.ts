@@ -5,14 +5,17 @@ import { type View, broadcastView, wholeView } from './view.js';
 
 /** A formula on one backend's kind of value. */
 export type OwnFormula<Value> = (...operands: Value[]) => Value[];
+/** How rows are combined. */
 export type Reduction = 'sum' | 'max' | 'min';
 
+/** The backend whose kernels `overrideStock` replaces. */
 export interface StockTarget {
   readonly backendName: string;
   /** Tensors that are all smaller than this are left to the backend's original kernels. */
   readonly fewestValues: number;
 }
 
+/** What a backend supplies to get the strided kernels. */
 export interface StridedEngine<Value> extends StockTarget {
   readonly math: Arithmetic<Value>;
   readonly emptyTensor: (shape: readonly number[]) => tf.Tensor;
@@ -58,6 +61,7 @@ export function overrideStock<Attrs = unknown>(
   });
 }
 
+/** The formula that copies its operands. */
 export const identity = <Value>(...values: Value[]): Value[] => values;
 
 export const ownFormula =
@@ -94,6 +98,7 @@ export function reduceRows<Value>(
   return partials[0].shape.at(-2)! > 1 ? reduceRows(engine, identity, partials, plan) : partials;
 }
 
+/** A new tensor of the values that a view walks. */
 export function copyOfView<Value>(
   engine: StridedEngine<Value>,
   view: View,
@@ -104,6 +109,7 @@ export function copyOfView<Value>(
   return output;
 }
 
+/** A new tensor that holds one value throughout. */
 export function filledTensor<Value>(
   engine: StridedEngine<Value>,
   shape: readonly number[],

@@ -3,6 +3,7 @@ import { blockRows, fromBlockRows } from './interleave.js';
 import { defineKernel } from './kernel.js';
 import { asRows, product, productWeightGradient } from './product.js';
 
+/** The kernel of `upConv3d`. */
 export const upConvolve = defineKernel(
   'Ops3dUpConvolve',
   ({ x, filter, bias }: { x: tf.Tensor; filter: tf.Tensor; bias?: tf.Tensor }) => {
@@ -12,6 +13,7 @@ export const upConvolve = defineKernel(
   },
 );
 
+/** The gradient of `upConvolve` for its input. */
 export const upConvolveInputGradient = defineKernel(
   'Ops3dUpConvolveInputGradient',
   ({ dy, filter }: { dy: tf.Tensor; filter: tf.Tensor }) => {
@@ -21,6 +23,7 @@ export const upConvolveInputGradient = defineKernel(
   },
 );
 
+/** The gradient of `upConvolve` for its filter. */
 export const upConvolveFilterGradient = defineKernel(
   'Ops3dUpConvolveFilterGradient',
   ({ x, dy }: { x: tf.Tensor; dy: tf.Tensor }) =>

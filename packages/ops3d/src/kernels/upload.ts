@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { Volume } from '@tomokit/volume';
 import { defineKernel } from './kernel.js';
 
+/** The arguments of `upload`. */
 export interface UploadArgs {
   readonly values: Volume['data'];
   readonly shape: number[];

@@ -7,6 +7,7 @@ export interface View {
   readonly strides: readonly number[];
 }
 
+/** The view of all of a tensor, in order. */
 export function wholeView(tensor: tf.Tensor): View {
   return { tensor, offset: 0, strides: tensor.rank ? [...tensor.strides, 1] : [] };
 }

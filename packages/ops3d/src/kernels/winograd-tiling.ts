@@ -1,5 +1,6 @@
 import type { WinogradSpan } from './winograd.js';
 
+/** The sizes by which a tiling is chosen. */
 export interface Convolution {
   readonly batch: number;
   /** The output's, as z, y, x. */
@@ -21,6 +22,7 @@ export interface Tiling {
   readonly points: number;
 }
 
+/** The first of the choices that cost least. */
 export function cheapest<Choice>(choices: readonly Choice[], costOf: (choice: Choice) => number): Choice {
   const costs = choices.map(costOf);
   return choices[costs.indexOf(Math.min(...costs))];

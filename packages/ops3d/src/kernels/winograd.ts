@@ -1,5 +1,7 @@
+/** A list of rows. */
 export type Matrix = readonly (readonly number[])[];
 
+/** The matrix with its rows as columns. */
 export const transposed = (matrix: Matrix): Matrix => matrix[0].map((_, j) => matrix.map((row) => row[j]));
 
 /** One axis of a correlation as `output · ((filter · taps) ⊙ (input · samples))`. */
@@ -24,6 +26,7 @@ const positiveNodes = {
 
 /** How many samples a tile reads along an axis, which is also how many products it takes. */
 export type WinogradSpan = keyof typeof positiveNodes;
+/** The spans that `winogradMatrices` has, rising. */
 export const winogradSpans: readonly WinogradSpan[] = [3, 4, 5, 6, 7, 8];
 
 /** The coefficients of Π(x − root), lowest power first. */
