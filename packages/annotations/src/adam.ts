@@ -1,4 +1,5 @@
 import { type Grid, type Sphere, type WorldPoint, applyAffine, invertAffine } from '@tomokit/volume';
+import { checkGrid, checkList, checkText } from '@tomokit/volume/internal';
 import type { Detection } from './detections.js';
 import { numbersIn } from './numbers.js';
 import type { TableRow } from './parse-table.js';
@@ -6,6 +7,7 @@ import { lineError, splitLines } from './split-lines.js';
 
 /** The challenge's files have no header. Titles are passed over, and so is a header that names these columns. */
 function adamRows(text: string, columns: string[]): TableRow[] {
+  checkText(text);
   const separator = /\d"? *([;\t|]) *"?[-+\d]/.exec(text)?.[1] ?? ',';
   // NumPy and MATLAB write such lists with spaces alone.
   const spaced = separator === ',' && !text.includes(',');
@@ -28,6 +30,7 @@ function adamRows(text: string, columns: string[]): TableRow[] {
 
 /** Reads the ADAM challenge's `location.txt`: voxel indices of `grid`, from 0, and a radius in millimetres. */
 export function parseAdamLocations(text: string, grid: Grid): Sphere[] {
+  checkGrid(grid, 'the grid');
   const columns = ['x', 'y', 'z', 'radius'];
   const rows = adamRows(text, columns);
   return numbersIn(rows, columns).map(([x, y, z, radiusMm], i) => {
@@ -38,6 +41,7 @@ export function parseAdamLocations(text: string, grid: Grid): Sphere[] {
 
 /** Reads the challenge's `result.txt`, whose points are voxel indices of `grid` and have no size or score. */
 export function parseAdamResult(text: string, grid: Grid): WorldPoint[] {
+  checkGrid(grid, 'the grid');
   const columns = ['x', 'y', 'z'];
   return numbersIn(adamRows(text, columns), columns).map(([x, y, z]) => applyAffine(grid.affine, [x, y, z]));
 }
@@ -47,6 +51,8 @@ export function parseAdamResult(text: string, grid: Grid): WorldPoint[] {
  * voxel, since the challenge's script excuses a hit on a treated aneurysm only at a whole index.
  */
 export function formatAdamResult(detections: readonly Pick<Detection, 'centre'>[], grid: Grid): string {
+  checkList(detections, 'the detections');
+  checkGrid(grid, 'the grid');
   const inverse = invertAffine(grid.affine);
   return detections
     .map(({ centre }) => `${applyAffine(inverse, centre).map(Math.round).join(', ')}\n`)

@@ -1,4 +1,5 @@
 import type { WorldPoint } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import { formatTable } from './format-table.js';
 import { markupsSchema } from './markups.js';
 import { numbersIn, roundedMm } from './numbers.js';
@@ -17,6 +18,7 @@ const columns = ['x_mm', 'y_mm', 'z_mm', 'approx_size_mm', 'score'];
 
 /** CSV in RAS. Scores keep nine digits, all that a float32 has, so that their order survives. */
 export function formatDetectionsCsv(detections: readonly Detection[]): string {
+  checkList(detections, 'the detections');
   const rows = detections.map(({ centre, sizeMm, score }) => {
     const [x_mm, y_mm, z_mm] = centre.map(roundedMm);
     return { x_mm, y_mm, z_mm, approx_size_mm: roundedMm(sizeMm), score: Number(score.toPrecision(9)) };
@@ -32,6 +34,7 @@ export function parseDetectionsCsv(text: string): Detection[] {
 
 /** A 3D Slicer point list (`.mrk.json`), in LPS as Slicer's own are. */
 export function formatDetectionsMarkups(detections: readonly Detection[]): string {
+  checkList(detections, 'the detections');
   const controlPoints = detections.map(({ centre: [x, y, z], sizeMm, score }, i) => ({
     id: `${i + 1}`,
     label: `D${i + 1} (${score.toFixed(2)})`,

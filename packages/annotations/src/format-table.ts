@@ -1,5 +1,7 @@
+import { checkList } from '@tomokit/volume/internal';
 import { stringify } from 'csv-stringify/browser/esm/sync';
 
+/** A value of a CSV table. */
 export type Cell = string | number | boolean | null | undefined;
 
 /**
@@ -9,8 +11,10 @@ export type Cell = string | number | boolean | null | undefined;
  */
 export function formatTable<Row extends { [Column in keyof Row]: Cell }>(
   rows: readonly Row[],
-  columns: readonly string[] = [...new Set(rows.flatMap((row) => Object.keys(row)))],
+  columns?: readonly string[],
 ): string {
+  checkList(rows, 'the rows');
+  columns ??= [...new Set(rows.flatMap((row) => Object.keys(row)))];
   const records = rows.map((row) => columns.map((column) => (row as Record<string, Cell>)[column]));
   return stringify([columns, ...records], {
     escape_formulas: true,

@@ -1,4 +1,5 @@
 import { TomokitError, type WorldPoint } from '@tomokit/volume';
+import { checkText } from '@tomokit/volume/internal';
 import { inRas } from './coordinates.js';
 import { type Aneurysm, type MarkedPoint, pairPoints } from './point-pairs.js';
 
@@ -90,6 +91,7 @@ function readPair({ P1, P2 }: Fields, index: number): Markup {
 }
 
 export function parseJson(text: string): Fields {
+  checkText(text);
   try {
     return (JSON.parse(text.replace(/^\uFEFF/, '')) ?? {}) as Fields;
   } catch (cause) {

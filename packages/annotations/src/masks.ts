@@ -2,6 +2,7 @@ import {
   type Grid,
   type LabelMap,
   type Sphere,
+  TomokitError,
   affineDeterminant,
   applyAffine,
   connectedComponents,
@@ -11,12 +12,17 @@ import {
   perAxis,
   voxelCount,
 } from '@tomokit/volume';
+import { checkGrid, checkList } from '@tomokit/volume/internal';
 
 /** Keeps a voxel that lies exactly on the surface from being lost to rounding. */
 const slackMm = 1e-9;
 
 /** A mask that is 1 where a voxel's centre is no farther from a sphere's than its radius, on any grid. */
 export function drawSpheres(spheres: readonly Sphere[], grid: Grid): LabelMap<Uint8Array> {
+  checkList(spheres, 'the spheres');
+  checkGrid(grid, 'the grid');
+  if (!spheres.every(({ centre, radiusMm }) => centre?.length === 3 && radiusMm >= 0))
+    throw new TomokitError('bad-argument', 'every sphere needs a centre, and a radiusMm of 0 or more');
   const { size, affine: m } = grid;
   const inverse = invertAffine(m);
   const data = new Uint8Array(voxelCount(grid));

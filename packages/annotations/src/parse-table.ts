@@ -1,6 +1,8 @@
 import { TomokitError } from '@tomokit/volume';
+import { checkList, checkOptions } from '@tomokit/volume/internal';
 import { type Line, lineError, splitLines } from './split-lines.js';
 
+/** One row under a table's header. */
 export interface TableRow {
   /** Where the row ends in the text, from 1. */
   readonly line: number;
@@ -8,12 +10,14 @@ export interface TableRow {
   readonly cells: Readonly<Record<string, string>>;
 }
 
+/** A CSV table, as text by column name. */
 export interface Table {
   /** In lower case, with `_` between words: `X (mm)` is `x_mm`. */
   readonly columns: string[];
   readonly rows: TableRow[];
 }
 
+/** How a table's header is found. */
 export interface TableOptions {
   /** The columns by which the header row is known, or several such sets of which it needs one. */
   readonly required: readonly string[] | readonly (readonly string[])[];
@@ -58,7 +62,10 @@ function tableFrom([header, ...body]: Line[]): Table {
  * Reads CSV as people save it: with commas, semicolons, tabs or bars, any line ending, a byte order mark,
  * titles above the header, empty rows, and column names in any order and letter case.
  */
-export function parseTable(text: string, { required }: TableOptions): Table {
+export function parseTable(text: string, options: TableOptions): Table {
+  checkOptions(options, "{ required: ['case'] }");
+  const { required } = options;
+  checkList(required, 'the required columns');
   const choices = (typeof required[0] === 'string' ? [required] : required) as readonly (readonly string[])[];
   let failure: TomokitError | undefined;
   let nearest = { found: 0, missing: [] as string[] };

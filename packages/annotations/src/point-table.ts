@@ -6,6 +6,7 @@ import { type Table, type TableRow, parseTable } from './parse-table.js';
 import type { MarkedPoint } from './point-pairs.js';
 import { lineError } from './split-lines.js';
 
+/** How a file of points is read. */
 export interface PointOptions {
   /** Whose rows to take, if the table's `case`, `subject` or `patient` column names several. */
   readonly caseName?: string;

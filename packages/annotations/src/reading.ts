@@ -17,6 +17,7 @@ export interface Reading {
   readonly read: boolean;
 }
 
+/** A reading, with all else that its file holds. */
 export interface ParsedReading extends Reading {
   readonly aneurysms: (MarkedSphere & Aneurysm)[];
   /** The markups that are not aneurysms, such as curves and lone points, as the file has them. */

@@ -1,4 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
+import { checkText } from '@tomokit/volume/internal';
 import Papa from 'papaparse';
 
 export interface Line {
@@ -15,6 +16,7 @@ export function lineError(line: number, message: string): TomokitError {
 
 /** Without a byte order mark, and with `\n` between lines. */
 export function plainText(text: string): string {
+  checkText(text);
   if (!text.includes('\0')) return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   throw new TomokitError(
     'bad-input',

@@ -1,4 +1,5 @@
 import { TomokitError, distanceBetween } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import type { Detection } from './detections.js';
 import { objectsIn, parseJson, positionOf } from './markups.js';
 
@@ -34,9 +35,11 @@ export function withVerdict(
 
 /** The text of a `.verdicts.json` file, in RAS millimetres. */
 export function formatVerdicts(verdicts: readonly Verdict[]): string {
+  checkList(verdicts, 'the verdicts');
   return `${JSON.stringify({ format, version, space: 'RAS', verdicts }, null, 2)}\n`;
 }
 
+/** Reads what `formatVerdicts` writes. */
 export function parseVerdicts(text: string): Verdict[] {
   const root = parseJson(text);
   if (root.format !== format || typeof root.version !== 'number')

@@ -1,7 +1,9 @@
 import type { Finding } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import type { LabelNames } from './label-names.js';
 
 export const splits = ['train', 'validation', 'test'] as const;
+/** A case's role in a held-out split. */
 export type Split = (typeof splits)[number];
 
 /** One scan of a cohort, and what is known about it. */
@@ -30,6 +32,7 @@ export interface Case {
   readonly columns?: Readonly<Record<string, string>>;
 }
 
+/** A cohort. `readDataset` gives every field; your own needs only `cases`. */
 export interface Dataset {
   readonly cases: Case[];
   /** The layout that was recognised, such as `manifest` or `ADAM`. */
@@ -43,6 +46,16 @@ export type ReferenceColumn = 'annotation' | 'label';
 
 /** The annotation of a scan that was read and has no aneurysm. */
 export const healthy = 'none';
+
+/** Refuses what is no case, such as a path or a whole data set. */
+export function checkCase(entry: Case): void {
+  if (typeof entry?.name !== 'string') throw wrongArgument(entry, 'a case', "one of a data set's cases");
+}
+
+export function checkCases(cases: readonly Case[]): void {
+  checkList(cases, "a data set's cases");
+  cases.forEach(checkCase);
+}
 
 /** Equal for names that macOS or Windows would give one folder. */
 export const nameKey = (name: string): string => name.normalize().toLowerCase();

@@ -6,3 +6,4 @@ export { formatManifest, parseManifest } from './manifest.js';
 export { ignoreLabel } from './organ-names.js';
 export type { TrainingSelection } from './splits.js';
 export { selectTrainingCases } from './splits.js';
+export type { SeriesFilter } from './choose-series.js';

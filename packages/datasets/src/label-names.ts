@@ -1,4 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
+import { checkText } from '@tomokit/volume/internal';
 
 /** What each label number means; an array counts from 0. Numbers that share a name are one organ. */
 export type LabelNames = Readonly<Record<number, string>>;
@@ -18,6 +19,7 @@ export function splitList(text: string): string[] {
 
 /** Reads `1=liver,2-3=kidneys,9=ignore`. */
 export function parseLabelNames(text: string): LabelNames {
+  checkText(text);
   const names: Record<number, string> = {};
   const fault = new TomokitError(
     'bad-input',

@@ -2,6 +2,7 @@ import type { Aneurysm } from '@tomokit/annotations';
 import { type Finding, type LabelMap, TomokitError, distanceBetween } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 
+/** What one scan's annotation says. */
 export interface Lesions {
   readonly aneurysms: Aneurysm[];
   /** Treated or uncertain: neither lesions to find nor places for false positives. */

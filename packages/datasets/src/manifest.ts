@@ -1,7 +1,7 @@
 import { type TableRow, formatTable, parseTable } from '@tomokit/annotations';
 import { TomokitError } from '@tomokit/volume';
 import { type ListedCase, soundCases, withNameFaults } from './case-problems.js';
-import { type Case, type Dataset, healthy, mapPaths } from './dataset.js';
+import { type Case, type Dataset, checkCases, healthy, mapPaths } from './dataset.js';
 import { type LabelNames, formatLabelNames, parseLabelNames, splitList } from './label-names.js';
 import { splitNamed } from './splits.js';
 
@@ -66,6 +66,7 @@ export function parseManifest(text: string): Dataset {
 
 /** A manifest's text, with the optional columns that any case uses. */
 export function formatManifest(cases: readonly Case[]): string {
+  checkCases(cases);
   soundCases(withNameFaults(cases.map((entry, i) => ({ line: i + 2, entry }))));
   const rows = cases.map((entry) => {
     // Otherwise a path such as -1.nii would be escaped as a formula, and no longer be found.

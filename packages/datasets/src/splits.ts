@@ -1,5 +1,5 @@
-import type { Finding } from '@tomokit/volume';
-import { type Case, type ReferenceColumn, type Split, nameKey } from './dataset.js';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { type Case, type ReferenceColumn, type Split, checkCases, nameKey } from './dataset.js';
 import { note, warnOf } from './findings.js';
 
 const spellings: readonly [RegExp, Split][] = [
@@ -21,6 +21,7 @@ export function leakingCases(cases: readonly Case[]): Case[] {
   return cases.filter((entry) => !isHeldOut(entry) && heldOut.has(nameKey(entry.patient ?? '')));
 }
 
+/** The cases that may be trained on. */
 export interface TrainingSelection {
   readonly cases: Case[];
   /** The names of the cases that would be trained on, but have no reference. */
@@ -34,6 +35,12 @@ export interface TrainingSelection {
  * has no reference, or if its patient has a validation or test case.
  */
 export function selectTrainingCases(all: readonly Case[], column: ReferenceColumn): TrainingSelection {
+  checkCases(all);
+  if (column !== 'annotation' && column !== 'label')
+    throw new TomokitError(
+      'bad-argument',
+      "name the column to train on: 'annotation' for aneurysms, or 'label' for organs",
+    );
   const wanted = all.some(({ split }) => split === 'train') ? 'train' : undefined;
   const offered = all.filter(({ split }) => split === wanted);
   const leaking = new Set(leakingCases(all));

@@ -12,6 +12,7 @@ export interface Figure {
   readonly value: number;
 }
 
+/** One variant's results with one seed. */
 export interface AblationRun {
   /** Absent for another tool's predictions. */
   readonly seed?: number;
@@ -45,6 +46,7 @@ const pairedMetrics = {
   hausdorffMm: 'Mean HD (mm)',
 };
 
+/** Each later variant against the first, paired by patient. */
 export function ablationDifferences([first, ...others]: readonly AblationRow[]): AblationDifference[] {
   if (first.runs.length === 0) return [];
   return others.flatMap(({ name, runs }) => {
@@ -84,11 +86,13 @@ export function ablationRecords(rows: readonly AblationRow[]): Record<string, Ce
   );
 }
 
+/** One figure of every variant. */
 export interface AblationColumn extends Omit<Figure, 'value'> {
   /** For each row, over its seeds. */
   readonly cells: readonly Pick<Spread, 'mean' | 'deviation'>[];
 }
 
+/** Each figure's mean and deviation over the seeds, for every variant. */
 export function ablationColumns(rows: readonly AblationRow[]): AblationColumn[] {
   const first = rows.flatMap(({ runs }) => runs[0]?.figures ?? []);
   return [...new Map(first.map((figure) => [figure.key, figure])).values()].map(

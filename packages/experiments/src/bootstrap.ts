@@ -4,6 +4,7 @@ import type { Interval } from './evaluation.js';
 /** Whose each case is. A case without a patient is one by itself. */
 export type Patients = readonly (string | undefined)[];
 
+/** How patients are resampled for an interval. */
 export interface BootstrapOptions {
   /** Default: the same draws in every call. */
   readonly random?: Random;

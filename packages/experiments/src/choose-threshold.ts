@@ -7,10 +7,12 @@ export interface ThresholdSweep {
   readonly scores: readonly (readonly AneurysmScore[])[];
 }
 
+/** A cohort's rates at one threshold. */
 export interface ThresholdPoint extends DetectionSummary {
   readonly threshold: number;
 }
 
+/** How many false positives a threshold may give. */
 export interface ThresholdBudget {
   /** A mean over the cases. */
   readonly maxFalsePositives: number;
@@ -26,6 +28,7 @@ export function candidateThresholds(usual: number): number[] {
   );
 }
 
+/** The rates at each threshold of a sweep. */
 export function thresholdPoints({ thresholds, scores }: ThresholdSweep): ThresholdPoint[] {
   return thresholds.map((threshold, i) => ({
     threshold,

@@ -5,6 +5,7 @@ import {
   type OrganEvaluation,
   type OrganMetric,
   type OrganScore,
+  checkEvaluation,
   organMetrics,
 } from './evaluation.js';
 import { selectCases } from './groups.js';
@@ -15,6 +16,7 @@ import { clearedOf } from './summarise-aneurysms.js';
 import { weightedFroc } from './weighted-froc.js';
 import { holm } from './wilcoxon.js';
 
+/** The metrics by which two detectors are compared. */
 export type AneurysmMetric =
   'meanSensitivity' | 'falsePositivesPerCase' | 'specificity' | 'pooledSensitivity' | 'frocArea';
 
@@ -27,6 +29,7 @@ export interface ComparisonRow extends Difference, Partial<Pick<PairedResult, 't
   readonly holmPValue?: number;
 }
 
+/** Two methods on one cohort, with a row for each metric. */
 export interface Comparison {
   /** The two sides, on the cases that were compared. */
   readonly a: Evaluation;
@@ -38,6 +41,7 @@ export interface Comparison {
   readonly rows: readonly ComparisonRow[];
 }
 
+/** What to do when two evaluations have other cases. */
 export interface CompareOptions {
   /** Leave out the cases that only one side has. By default they are an error. */
   readonly common?: boolean;
@@ -131,6 +135,8 @@ export function compareEvaluations(
   second: Evaluation,
   { common }: CompareOptions = {},
 ): Comparison {
+  checkEvaluation(first);
+  checkEvaluation(second);
   if (first.task !== second.task)
     throw refusal(`A scores the task ${first.task}, and B the task ${second.task}`);
   const [onlyA, onlyB] = unpairedCases(first, second);

@@ -1,11 +1,13 @@
 import type { Split } from '@tomokit/datasets';
 import type { CohortCase, DetectionSummary, FrocPoint, HitRule } from '@tomokit/metrics-adam';
 import type { Finding, Sphere, WorldPoint } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import type { UsedModel } from './used-model.js';
 
 /** `missing`: there is no prediction, which is scored as a miss. `unread`: there is no reference, so no score. */
 export type CaseStatus = 'scored' | 'missing' | 'unread';
 
+/** One case of an evaluation. */
 export interface CaseResult<Score> {
   readonly name: string;
   /** Cases of one patient are drawn together in a bootstrap. */
@@ -23,6 +25,7 @@ export interface CaseResult<Score> {
 /** A 95% interval. A bootstrap's is NaN for fewer than two patients. */
 export type Interval = readonly [low: number, high: number];
 
+/** What the evaluations of both tasks have. */
 export interface CohortResults<Score> {
   readonly cases: readonly CaseResult<Score>[];
   /** The split that was scored, unless every case was. */
@@ -31,6 +34,7 @@ export interface CohortResults<Score> {
   readonly models?: readonly UsedModel[];
 }
 
+/** One scan's match, with the places of its lesions and detections. */
 export interface AneurysmScore extends CohortCase {
   /** Where each of `lesions` is. */
   readonly spheres: readonly Sphere[];
@@ -51,6 +55,7 @@ export interface SizeBand {
   readonly meanSensitivity: number;
 }
 
+/** The share of patients for whom a detector was right. */
 export interface PatientRate {
   readonly patients: number;
   readonly right: number;
@@ -58,6 +63,7 @@ export interface PatientRate {
   readonly interval: Interval;
 }
 
+/** A detector's rates on a cohort, with their intervals. */
 export interface AneurysmSummary {
   readonly summary: DetectionSummary;
   readonly intervals: Readonly<
@@ -73,6 +79,7 @@ export interface AneurysmSummary {
   readonly frocBand: readonly { readonly falsePositivesPerCase: number; readonly interval: Interval }[];
 }
 
+/** A detector's results on a cohort. */
 export interface AneurysmEvaluation extends CohortResults<AneurysmScore>, AneurysmSummary {
   readonly task: 'aneurysm';
   readonly rule: HitRule;
@@ -93,7 +100,9 @@ export interface Mean {
 export type Presence = (typeof presences)[number];
 export const presences = ['found', 'missed', 'spurious', 'absent', 'unlabelled'] as const;
 
+/** The fields of an `OrganScore` that measure agreement. */
 export const organMetrics = ['dice', 'kappa', 'surfaceDice', 'hausdorff95Mm', 'hausdorffMm'] as const;
+/** One of `organMetrics`. */
 export type OrganMetric = (typeof organMetrics)[number];
 
 /** A missed or spurious organ has overlaps of 0 and the scan's diagonal as its distances; an absent or unlabelled one has NaN. */
@@ -104,12 +113,14 @@ export interface OrganScore extends Readonly<Record<OrganMetric, number>> {
   readonly predictionMl: number;
 }
 
+/** One organ's means over the cases. */
 export interface OrganSummary extends Readonly<Record<OrganMetric, Mean>> {
   readonly organ: string;
   readonly presence: Readonly<Record<Presence, number>>;
   readonly diceInterval: Interval;
 }
 
+/** A segmenter's results on a cohort. */
 export interface OrganEvaluation extends CohortResults<readonly OrganScore[]> {
   readonly task: 'organs';
   readonly toleranceMm: number;
@@ -120,4 +131,14 @@ export interface OrganEvaluation extends CohortResults<readonly OrganScore[]> {
   };
 }
 
+/** The results of either task; `task` tells which. */
 export type Evaluation = AneurysmEvaluation | OrganEvaluation;
+
+const makers = { aneurysm: 'evaluateAneurysms', organs: 'evaluateOrgans' };
+
+/** Refuses anything else, such as a promise of one, or one of the other task. */
+export function checkEvaluation(evaluation: Evaluation, task?: Evaluation['task']): void {
+  if (task ? evaluation?.task === task : evaluation?.task in makers) return;
+  const maker = task ? makers[task] : Object.values(makers).join(' or ');
+  throw wrongArgument(evaluation, 'the evaluation', `the result of ${maker}`);
+}

@@ -1,5 +1,5 @@
 import { TomokitError, createRandom } from '@tomokit/volume';
-import { groupBy, shuffle } from '@tomokit/volume/internal';
+import { checkList, checkOptions, groupBy, shuffle } from '@tomokit/volume/internal';
 
 /** What splitting needs to know of a case. */
 export interface SplitCase {
@@ -47,9 +47,21 @@ const meanSize = (group: readonly SplitCase[]): number =>
 export function splitCases(
   cases: readonly SplitCase[],
   shares: ReadonlyMap<Part, number>,
-  seed = 0,
+  options: { readonly seed?: number } = {},
 ): Assignment {
-  const random = createRandom(seed);
+  checkList(cases, 'the cases');
+  checkOptions(options, '{ seed: 0 }');
+  if (!cases.every(({ ties, size }) => Array.isArray(ties) && size >= 0))
+    throw new TomokitError(
+      'bad-argument',
+      'every case needs a name, a list of ties such as its patient, and a size',
+    );
+  if (!(shares.size > 0 && [...shares.values()].every((share) => share > 0)))
+    throw new TomokitError(
+      'bad-argument',
+      'the shares are a Map from each part to a positive number, as from equalFolds(5)',
+    );
+  const random = createRandom(options.seed ?? 0);
   const groups = shuffle(random, tiedGroups(cases)).sort(
     (a, b) => b.length - a.length || meanSize(b) - meanSize(a),
   );

@@ -1,15 +1,14 @@
 import { groupBy } from '@tomokit/volume/internal';
-import type { CaseResult, Evaluation } from './evaluation.js';
+import { type CaseResult, type Evaluation, checkEvaluation } from './evaluation.js';
 import { summariseAneurysms } from './summarise-aneurysms.js';
 import { summariseOrganCases } from './summarise-organs.js';
-
-type AnyCase = CaseResult<unknown>;
 
 /** The evaluation of some of the cases alone. */
 export function selectCases<Kind extends Evaluation>(
   evaluation: Kind,
-  keep: (one: AnyCase) => boolean,
+  keep: (one: CaseResult<unknown>) => boolean,
 ): Kind {
+  checkEvaluation(evaluation);
   if (evaluation.task === 'aneurysm') {
     const cases = evaluation.cases.filter(keep);
     return { ...evaluation, cases, ...summariseAneurysms(cases) };
@@ -19,7 +18,7 @@ export function selectCases<Kind extends Evaluation>(
 }
 
 /** A cohort parted by one column of its manifest. */
-export interface Grouping<Kind extends Evaluation = Evaluation> {
+export interface CohortGrouping<Kind extends Evaluation = Evaluation> {
   readonly column: string;
   readonly groups: readonly { readonly value: string; readonly evaluation: Kind }[];
 }
@@ -28,12 +27,13 @@ export interface Grouping<Kind extends Evaluation = Evaluation> {
 export const groupKey = (cell = ''): string => cell.toLowerCase().replace(/\s+/g, ' ');
 
 /** A report asks several times, and each group costs a bootstrap. */
-const known = new WeakMap<Evaluation, Grouping[]>();
+const known = new WeakMap<Evaluation, CohortGrouping[]>();
 
 /** The cohort parted by each column that its cases carry in `groups`. Empty cells are a group too. */
-export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): Grouping<Kind>[] {
-  if (known.has(evaluation)) return known.get(evaluation) as Grouping<Kind>[];
-  const cases: AnyCase[] = evaluation.cases.filter(({ score }) => score);
+export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): CohortGrouping<Kind>[] {
+  checkEvaluation(evaluation);
+  if (known.has(evaluation)) return known.get(evaluation) as CohortGrouping<Kind>[];
+  const cases: CaseResult<unknown>[] = evaluation.cases.filter(({ score }) => score);
   const groupings = Object.keys(cases[0]?.groups ?? {}).map((column) => ({
     column,
     groups: groupBy(cases, ({ groups }) => groupKey(groups?.[column]))

@@ -1,8 +1,10 @@
 export type {
   AneurysmEvaluation,
   AneurysmScore,
+  AneurysmSummary,
   CaseResult,
   CaseStatus,
+  CohortResults,
   Evaluation,
   Interval,
   Mean,
@@ -21,14 +23,14 @@ export { scoreOrgans } from './score-organs.js';
 export { summariseAneurysms } from './summarise-aneurysms.js';
 export { summariseOrgans } from './summarise-organs.js';
 export type { UsedModel } from './used-model.js';
-export type { BootstrapOptions } from './bootstrap.js';
-export type { CompareOptions, Comparison, ComparisonRow } from './compare.js';
+export type { BootstrapOptions, Patients } from './bootstrap.js';
+export type { AneurysmMetric, CompareOptions, Comparison, ComparisonRow } from './compare.js';
 export { compareEvaluations } from './compare.js';
-export type { Grouping } from './groups.js';
+export type { CohortGrouping } from './groups.js';
 export { groupingsOf, selectCases } from './groups.js';
 export type { OrganStatistics, VolumeAgreement } from './organ-statistics.js';
 export { organStatistics } from './organ-statistics.js';
-export type { Pair, PairedResult } from './paired.js';
+export type { Difference, Pair, PairedResult } from './paired.js';
 export { comparePaired } from './paired.js';
 export type { Spread } from './spread.js';
 export { spreadOf } from './spread.js';
@@ -43,6 +45,7 @@ export type {
   Figure,
 } from './ablation-table.js';
 export { ablationColumns, ablationDifferences, ablationRecords } from './ablation-table.js';
+export type { PatchScore } from './aneurysm-table.js';
 export { aneurysmFigures } from './aneurysm-table.js';
 export type { ThresholdBudget, ThresholdPoint, ThresholdSweep } from './choose-threshold.js';
 export {

@@ -6,9 +6,14 @@ export type { OrganEvaluationOptions, ScoredMaps } from './node/evaluate-organs.
 export { evaluateOrgans } from './node/evaluate-organs.js';
 export type { Study, StudyDesign } from './node/open-study.js';
 export { openStudy } from './node/open-study.js';
+export type { LocalOptions } from './node/run-locally.js';
 export { runLocally } from './node/run-locally.js';
+export type { PatchOptions } from './node/score-patches.js';
 export { scorePatches } from './node/score-patches.js';
-export type { SlurmOptions, SlurmWork } from './node/slurm.js';
+export type { SlurmOptions, SlurmWork, Submitted } from './node/slurm.js';
 export { submitToSlurm } from './node/slurm.js';
+export type { SplitChoice } from './node/study-split.js';
 export { writeSplit } from './node/study-split.js';
+export type { SweepOptions } from './node/sweep-cases.js';
 export { sweepCases } from './node/sweep-cases.js';
+export type { CohortOptions } from './node/score-cases.js';

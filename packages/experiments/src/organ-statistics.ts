@@ -4,6 +4,7 @@ import {
   type OrganEvaluation,
   type OrganMetric,
   type OrganScore,
+  checkEvaluation,
   organMetrics,
 } from './evaluation.js';
 import { type Spread, meanOf, spreadOf } from './spread.js';
@@ -18,6 +19,7 @@ export interface VolumeAgreement {
   readonly meanReferenceMl: number;
 }
 
+/** How one organ's metrics are distributed over the cases. */
 export interface OrganStatistics extends Readonly<Record<OrganMetric, Spread>> {
   readonly organ: string;
   readonly volume: VolumeAgreement;
@@ -39,6 +41,7 @@ type Scored = OrganScore & Pick<CaseResult<unknown>, 'name' | 'patient' | 'statu
 
 /** For each organ, the spread of each metric and the agreement of its volumes. */
 export function organStatistics(evaluation: OrganEvaluation): OrganStatistics[] {
+  checkEvaluation(evaluation, 'organs');
   const spread = (scores: Scored[], value: (score: Scored) => number): Spread =>
     spreadOf(
       scores.map(value),

@@ -1,3 +1,5 @@
+import { TomokitError } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import { type BootstrapOptions, byPatient, meanInterval } from './bootstrap.js';
 import type { Interval } from './evaluation.js';
 import { meanOf } from './spread.js';
@@ -21,6 +23,7 @@ export interface Difference {
   readonly interval: Interval;
 }
 
+/** A paired difference with its test. */
 export interface PairedResult extends Difference {
   readonly test: WilcoxonResult;
   /** Each patient's means, and the names of the scans behind them. */
@@ -29,6 +32,9 @@ export interface PairedResult extends Difference {
 
 /** Averages each patient's scans, then gives the mean of B − A with its bootstrap interval and Wilcoxon's test. */
 export function comparePaired(scans: readonly Pair[], options?: BootstrapOptions): PairedResult {
+  checkList(scans, 'the pairs');
+  if (!scans.every(({ a, b }) => typeof a === 'number' && typeof b === 'number'))
+    throw new TomokitError('bad-argument', 'every pair needs the numbers a and b');
   const counted = scans.filter(({ a, b }) => !Number.isNaN(a + b));
   const pairs = byPatient(counted, ({ patient }) => patient).map((own) => {
     const [a, b] = (['a', 'b'] as const).map((side) => meanOf(own.map((pair) => pair[side])).mean);

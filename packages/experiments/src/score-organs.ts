@@ -1,10 +1,12 @@
 import { binaryCounts, cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import { hausdorff95Mm, hausdorffMm, surfaceDice } from '@tomokit/metrics-surface';
 import { type Grid, type LabelMap, affineDeterminant, applyAffine, distanceBetween } from '@tomokit/volume';
+import { checkLabelMap, checkList, checkOptions } from '@tomokit/volume/internal';
 import { type OrganScore, type Presence, organMetrics } from './evaluation.js';
 
 export const defaultToleranceMm = 1;
 
+/** The organs to score, and how. */
 export interface ScoreOrgansOptions {
   /** The names of labels 1, 2 and so on. */
   readonly organs: readonly string[];
@@ -30,8 +32,13 @@ function presenceOf(referenceVoxels: number, predictionVoxels: number): Presence
 export function scoreOrgans(
   reference: LabelMap,
   prediction: LabelMap,
-  { organs, toleranceMm = defaultToleranceMm }: ScoreOrgansOptions,
+  options: ScoreOrgansOptions,
 ): OrganScore[] {
+  checkLabelMap(reference, 'the reference');
+  checkLabelMap(prediction, 'the prediction');
+  checkOptions(options, "{ organs: ['liver', 'spleen'] }");
+  const { organs, toleranceMm = defaultToleranceMm } = options;
+  checkList(organs, 'the organs');
   const confusion = countConfusion(reference, prediction, { classes: organs.length + 1 });
   const voxelMl = Math.abs(affineDeterminant(reference.affine)) / 1000;
   const worstMm = diagonalMm(reference);

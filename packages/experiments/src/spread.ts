@@ -1,4 +1,5 @@
 import { percentiles } from '@tomokit/volume';
+import { checkValues } from '@tomokit/volume/internal';
 import { type Patients, meanInterval, sumOf } from './bootstrap.js';
 import type { Interval, Mean } from './evaluation.js';
 
@@ -8,6 +9,7 @@ export function meanOf(values: readonly number[]): Mean {
   return { mean: sumOf(counted) / counted.length, count: counted.length };
 }
 
+/** How values are distributed. */
 export interface Spread extends Mean {
   /** Of the mean, by patient. */
   readonly interval: Interval;
@@ -19,6 +21,7 @@ export interface Spread extends Mean {
 
 /** How one value for each case is distributed. NaN is left out. */
 export function spreadOf(values: readonly number[], patients: Patients = []): Spread {
+  checkValues(values, 'the values');
   const counted = values.filter((value) => !Number.isNaN(value));
   const { mean, count } = meanOf(counted);
   const [lower, median, upper] = count > 0 ? percentiles(counted, [25, 50, 75]) : [NaN, NaN, NaN];

@@ -1,7 +1,8 @@
 import { TomokitError } from '@tomokit/volume';
+import { checkText } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { byPatient } from './bootstrap.js';
-import { type CaseResult, type Evaluation, presences } from './evaluation.js';
+import { type CaseResult, type Evaluation, checkEvaluation, presences } from './evaluation.js';
 import { summariseAneurysms } from './summarise-aneurysms.js';
 import { summariseOrganCases } from './summarise-organs.js';
 import { usedModelSchema } from './used-model.js';
@@ -62,6 +63,7 @@ const schema = z.discriminatedUnion('task', [
 
 /** The text of `scores.json`: every case's result, for a later comparison. Patients are numbered, not named. */
 export function formatScores(evaluation: Evaluation): string {
+  checkEvaluation(evaluation);
   const people = byPatient<CaseResult<unknown>>(evaluation.cases, ({ patient }) => patient);
   const numbers = new Map(people.flatMap((own, i) => own.map((one) => [one, `${i + 1}`])));
   const cases = evaluation.cases.map((one) => ({ ...one, patient: numbers.get(one) }));
@@ -71,6 +73,7 @@ export function formatScores(evaluation: Evaluation): string {
 
 /** Reads `scores.json`, and summarises it again. Findings and groups are not stored. */
 export function parseScores(text: string): Evaluation {
+  checkText(text);
   try {
     const json: unknown = JSON.parse(text);
     const header = z.object({ format: z.literal(format), formatVersion: z.number() }).parse(json);

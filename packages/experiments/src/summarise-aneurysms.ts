@@ -1,4 +1,5 @@
 import { frocCurve, summariseMatches } from '@tomokit/metrics-adam';
+import { checkList } from '@tomokit/volume/internal';
 import {
   type Patients,
   bootstrapIntervals,
@@ -53,6 +54,7 @@ function rateOf(outcomes: readonly number[]): PatientRate {
 
 /** A cohort's rates with their intervals, its sensitivity by size and its FROC curve. */
 export function summariseAneurysms(cases: readonly CaseResult<AneurysmScore>[]): AneurysmSummary {
+  checkList(cases, 'the cases');
   const scores = cases.flatMap(({ score }) => score ?? []);
   const patients = cases.filter(({ score }) => score).map(({ patient }) => patient);
   const people = byPatient(scores, (_, i) => patients[i]);

@@ -1,3 +1,4 @@
+import { checkList } from '@tomokit/volume/internal';
 import { meanInterval } from './bootstrap.js';
 import {
   type Mean,
@@ -19,6 +20,8 @@ export function summariseOrgans(
   cases: readonly (readonly OrganScore[])[],
   patients: readonly (string | undefined)[] = [],
 ): OrganEvaluation['summary'] {
+  checkList(cases, "the cases' scores");
+  for (const scores of cases) checkList(scores, "each case's scores");
   const all = cases.flat();
   const caseMeans = (metric: OrganMetric, organ?: string): number[] =>
     cases.map(

@@ -1,7 +1,8 @@
 import { TomokitError } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { checkValues, groupBy } from '@tomokit/volume/internal';
 import { sumOf } from './bootstrap.js';
 
+/** The outcome of a signed-rank test. */
 export interface WilcoxonResult {
   /** The smaller of the two sums of ranks. */
   readonly statistic: number;
@@ -40,6 +41,7 @@ function exactTail(ranks: readonly number[], statistic: number): number {
 
 /** The two-sided Wilcoxon signed-rank test of paired differences, as `scipy.stats.wilcoxon` by default. */
 export function wilcoxon(differences: readonly number[]): WilcoxonResult {
+  checkValues(differences, 'the differences');
   if (!differences.every(Number.isFinite))
     throw new TomokitError('bad-argument', 'every difference must be a finite number');
   const sorted = differences.filter((value) => value !== 0).sort((a, b) => Math.abs(a) - Math.abs(b));
@@ -63,6 +65,8 @@ export function wilcoxon(differences: readonly number[]): WilcoxonResult {
 
 /** Holm's adjustment of a family of p-values, in their order. NaN stays NaN, and is not of the family. */
 export function holm(pValues: readonly number[]): number[] {
+  checkValues(pValues, 'the p-values');
+  if (pValues.some((p) => p < 0 || p > 1)) throw new TomokitError('bad-argument', 'p-values run from 0 to 1');
   const sorted = pValues.filter((p) => !Number.isNaN(p)).sort((a, b) => a - b);
   let highest = 0;
   const adjusted = sorted.map((p, i) => (highest = Math.min(1, Math.max(highest, p * (sorted.length - i)))));

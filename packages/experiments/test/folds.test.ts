@@ -28,7 +28,7 @@ describe('splitCases', () => {
               size,
             })),
           ];
-          const split = splitCases(cases, equalFolds(count), seed);
+          const split = splitCases(cases, equalFolds(count), { seed });
           for (const a of cases)
             for (const b of cases)
               if (a.ties.some((tie) => b.ties.includes(tie)))
@@ -42,7 +42,7 @@ describe('splitCases', () => {
               cases.length,
               cases.length - test.length,
             ]);
-          expect(splitCases(cases.toReversed(), equalFolds(count), seed)).toEqual(split);
+          expect(splitCases(cases.toReversed(), equalFolds(count), { seed })).toEqual(split);
         },
       ),
       { seed: 1, numRuns: 40 },
@@ -50,7 +50,9 @@ describe('splitCases', () => {
   });
 
   it('gives each fold one case of every five in order of size, in a way that the seed changes', () => {
-    const [first, second] = [0, 1].map((seed) => [...splitCases(loners(50), equalFolds(5), seed).values()]);
+    const [first, second] = [0, 1].map((seed) => [
+      ...splitCases(loners(50), equalFolds(5), { seed }).values(),
+    ]);
     for (let i = 0; i < 50; i += 5) expect(first.slice(i, i + 5).sort()).toEqual([1, 2, 3, 4, 5]);
     expect(second).not.toEqual(first);
   });
@@ -58,7 +60,7 @@ describe('splitCases', () => {
   it("keeps the paper's shares, and leaves no part empty", () => {
     const shares = new Map(Object.entries({ train: 7, validation: 2, test: 1 }));
     const counts = (count, seed) =>
-      Object.values(foldsOf(splitCases(loners(count), shares, seed))[0]).map(({ length }) => length);
+      Object.values(foldsOf(splitCases(loners(count), shares, { seed }))[0]).map(({ length }) => length);
     for (let seed = 0; seed < 10; seed++)
       expect([counts(110, seed), counts(3, seed)]).toEqual([
         [77, 22, 11],

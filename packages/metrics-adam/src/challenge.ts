@@ -10,7 +10,8 @@ import {
   connectedComponents,
   labelMapOn,
 } from '@tomokit/volume';
-import { type CaseMatch, type ScoredPoint, matchDetections } from './matching.js';
+import { checkVolume } from '@tomokit/volume/internal';
+import { type CaseMatch, type ScoredPoint, checkReference, matchDetections } from './matching.js';
 
 /** One case of the ADAM challenge. */
 export interface AdamReference {
@@ -20,6 +21,7 @@ export interface AdamReference {
   readonly labels: LabelMap;
 }
 
+/** One case's result in the challenge's task 2. */
 export interface SegmentationScore extends CaseMatch {
   /** Like `volumeSimilarity`, 0 if one mask is empty and NaN if both are. */
   readonly dice: number;
@@ -32,6 +34,7 @@ export interface SegmentationScore extends CaseMatch {
 
 /** The challenge's label map as two masks. */
 export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treated: LabelMap } {
+  checkVolume(labels, 'the labels');
   const { data } = labels;
   const untreated = new Uint8Array(data.length);
   const treated = new Uint8Array(data.length);
@@ -45,10 +48,9 @@ export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treate
 }
 
 /** Task 1, detection. A stray detection is ignored if its nearest voxel is in a treated aneurysm. */
-export function scoreAdamDetection(
-  { aneurysms, labels }: AdamReference,
-  detections: readonly ScoredPoint[],
-): CaseMatch {
+export function scoreAdamDetection(reference: AdamReference, detections: readonly ScoredPoint[]): CaseMatch {
+  checkReference(reference, ['aneurysms', 'labels']);
+  const { aneurysms, labels } = reference;
   return matchDetections(
     {
       rule: 'official',
@@ -61,11 +63,14 @@ export function scoreAdamDetection(
 
 /** Task 2, segmentation: of the voxels above 0.5, without those of treated aneurysms. */
 export function scoreAdamSegmentation(
-  { aneurysms, labels }: AdamReference,
+  reference: AdamReference,
   prediction: Volume | LabelMap,
 ): SegmentationScore {
-  assertSameGrid(labels, prediction);
+  checkReference(reference, ['aneurysms', 'labels']);
+  checkVolume(prediction, 'the prediction');
+  const { aneurysms, labels } = reference;
   const { untreated, treated } = splitAdamLabels(labels);
+  assertSameGrid(labels, prediction);
   const { data } = prediction;
   const mask = labelMapOn(labels, new Uint8Array(data.length));
   for (let i = 0; i < data.length; i++) if (data[i] > 0.5 && treated.data[i] === 0) mask.data[i] = 1;

@@ -1,5 +1,8 @@
+import { TomokitError } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import type { CaseMatch } from './matching.js';
 
+/** One scan's match, as part of a cohort. */
 export interface CohortCase extends CaseMatch {
   /**
    * The detector gave no result: match an empty list. Its lesions are misses, but it is not
@@ -8,6 +11,7 @@ export interface CohortCase extends CaseMatch {
   readonly missing?: boolean;
 }
 
+/** A cohort's counts and rates. */
 export interface DetectionSummary {
   readonly cases: number;
   readonly casesWithPrediction: number;
@@ -35,7 +39,11 @@ function sumOf(matches: readonly CaseMatch[], value: (match: CaseMatch) => numbe
   return matches.reduce((sum, match) => sum + value(match), 0);
 }
 
+/** A cohort's counts and rates, from what `matchDetections` gave for each scan. */
 export function summariseMatches(matches: readonly CohortCase[]): DetectionSummary {
+  checkList(matches, 'the matches');
+  for (const match of matches)
+    if (!match?.lesions) throw wrongArgument(match, 'each match', 'the result of matchDetections');
   const casesWithPrediction = matches.filter(({ missing }) => !missing).length;
   const withLesions = matches.filter(({ lesions }) => lesions.length > 0);
   const lesions = sumOf(matches, (match) => match.lesions.length);
@@ -88,6 +96,12 @@ export function operatingPoint(
   curve: readonly FrocPoint[],
   falsePositivesPerCase: number,
 ): FrocPoint | undefined {
+  checkList(curve, 'the curve');
+  if (!(falsePositivesPerCase >= 0))
+    throw new TomokitError(
+      'bad-argument',
+      `a budget is 0 or more false positives per case, not ${falsePositivesPerCase}`,
+    );
   const last = curve.findLast((point) => point.falsePositivesPerCase <= falsePositivesPerCase);
   return last && (curve.find((point) => point.pooledSensitivity === last.pooledSensitivity) ?? last);
 }

@@ -8,10 +8,14 @@ import {
   distanceBetween,
   invertAffine,
 } from '@tomokit/volume';
+import { checkLabelMap, checkList, wrongArgument } from '@tomokit/volume/internal';
 
+/** The names of the hit rules. */
 export const hitRules = ['official', 'component'] as const;
+/** A detection hits within a lesion's radius (`official`), or inside its mask (`component`). */
 export type HitRule = (typeof hitRules)[number];
 
+/** A detection, as far as matching needs it. */
 export interface ScoredPoint {
   readonly centre: WorldPoint;
   /** Higher is surer. Default 1. */
@@ -35,6 +39,7 @@ export type LesionReference = {
     }
 );
 
+/** What became of a detection. One in a treated aneurysm is `ignored`. */
 export type Outcome = 'hit' | 'false-positive' | 'ignored';
 
 /** What became of one scan's lesions and detections, each in the order given. */
@@ -46,6 +51,22 @@ export interface CaseMatch {
   readonly falsePositives: number;
   /** NaN for a scan without lesions. */
   readonly sensitivity: number;
+}
+
+export const isPoint = (point: WorldPoint): boolean => point?.length === 3 && point.every(Number.isFinite);
+
+/** Every metric takes the reference first, so anything else there is most likely the prediction. */
+export function checkReference(
+  reference: object,
+  fields: readonly string[],
+  wanted = fields.join(' and '),
+): void {
+  if (fields.every((field) => field in Object(reference))) return;
+  const order = 'the reference comes first';
+  throw wrongArgument(reference, 'the reference', `an object with ${wanted}`, {
+    array: order,
+    volume: order,
+  });
 }
 
 /** Looks up the voxel nearest to a point; 0 outside the image. */
@@ -62,7 +83,8 @@ function valueReader({ data, size, affine }: LabelMap): (point: WorldPoint) => n
 function lesionFinder(reference: LesionReference): { count: number; hitBy: (point: WorldPoint) => number[] } {
   if (reference.rule === 'official') {
     const { aneurysms } = reference;
-    if (!aneurysms.every(({ centre, radiusMm }) => centre.every(Number.isFinite) && radiusMm >= 0)) {
+    checkList(aneurysms, 'the aneurysms');
+    if (!aneurysms.every(({ centre, radiusMm }) => isPoint(centre) && radiusMm >= 0)) {
       throw new TomokitError(
         'bad-argument',
         'every aneurysm needs a finite centre and a radius of 0 mm or more',
@@ -86,17 +108,20 @@ function lesionFinder(reference: LesionReference): { count: number; hitBy: (poin
  * and one detection may hit several lesions.
  */
 export function matchDetections(reference: LesionReference, detections: readonly ScoredPoint[]): CaseMatch {
+  checkReference(reference, ['rule'], `a rule, ${hitRules.join(' or ')}`);
   if (!hitRules.includes(reference.rule)) {
     throw new TomokitError('bad-argument', `name the hit rule: ${hitRules.join(' or ')}`);
   }
+  checkList(detections, 'the detections');
+  if (reference.treated) checkLabelMap(reference.treated, 'the treated mask');
   const { count, hitBy } = lesionFinder(reference);
   const treatedAt = reference.treated && valueReader(reference.treated);
   const lesions = Array.from({ length: count }, (): { score?: number } => ({}));
   const outcomes = detections.map(({ centre, score = 1 }, index): CaseMatch['detections'][number] => {
-    if (![...centre, score].every(Number.isFinite)) {
+    if (!isPoint(centre) || !Number.isFinite(score)) {
       throw new TomokitError(
         'bad-input',
-        `detection ${index + 1} has a position or score that is not a number`,
+        `detection ${index + 1} has a centre or score that is not a number`,
       );
     }
     const hits = hitBy(centre);

@@ -10,12 +10,19 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
+import { checkReference, isPoint } from './matching.js';
 
-export interface PatchConfusionOptions {
+/** Where one scan's patches are. */
+export interface PatchReference {
   /** The centres of the aneurysms. */
   readonly positives: readonly WorldPoint[];
   /** The centres of patches without one. */
   readonly negatives: readonly WorldPoint[];
+}
+
+/** How patches are cut and called. */
+export interface PatchConfusionOptions {
   /** The side of a patch. Default 19, the paper's. */
   readonly sizeMm?: number;
   /** A voxel is predicted at or above this. Default 0.5. */
@@ -60,9 +67,19 @@ function isCalled(
  * and is called positive if the centre of any predicted voxel lies in it.
  */
 export function countPatchConfusion(
+  reference: PatchReference,
   prediction: Volume | LabelMap,
-  { positives, negatives, sizeMm = 19, threshold = 0.5 }: PatchConfusionOptions,
+  options: PatchConfusionOptions = {},
 ): Confusion {
+  checkReference(reference, ['positives', 'negatives']);
+  checkVolume(prediction, 'the prediction');
+  checkOptions(options, '{ sizeMm: 19, threshold: 0.5 }');
+  if ('sizeMm' in reference || 'threshold' in reference)
+    throw new TomokitError('bad-argument', 'sizeMm and threshold are options, which follow the prediction');
+  const { positives, negatives } = reference;
+  const { sizeMm = 19, threshold = 0.5 } = options;
+  if (![...positives, ...negatives].every(isPoint))
+    throw new TomokitError('bad-argument', "a patch's centre is [x, y, z], in RAS millimetres");
   if (!(sizeMm > 0) || !Number.isFinite(threshold)) {
     throw new TomokitError('bad-argument', 'a patch needs a size above 0 mm and a finite threshold');
   }

@@ -116,24 +116,27 @@ describe('countPatchConfusion', () => {
   const prediction = createVolume(data, { size: [40, 40, 1], affine, space: 'RAS' });
 
   it("calls a patch positive for any voxel in its cube along the world's axes", () => {
-    const { counts } = countPatchConfusion(prediction, {
-      positives: [
-        [9, 9, 0],
-        [0, 0, 0],
-        [10, 0, 0],
-      ],
-      negatives: [
-        [0, -10, 0],
-        [-10, 0, 0],
-        [0, 12, 0],
-        [-9, 0, 0],
-      ],
-    });
+    const { counts } = countPatchConfusion(
+      {
+        positives: [
+          [9, 9, 0],
+          [0, 0, 0],
+          [10, 0, 0],
+        ],
+        negatives: [
+          [0, -10, 0],
+          [-10, 0, 0],
+          [0, 12, 0],
+          [-9, 0, 0],
+        ],
+      },
+      prediction,
+    );
     expect([...counts]).toEqual([3, 1, 1, 2]);
   });
 
   it('refuses a patch outside the scan', () => {
-    expect(() => countPatchConfusion(prediction, { positives: [], negatives: [[0, 0, 99]] })).toThrow(
+    expect(() => countPatchConfusion({ positives: [], negatives: [[0, 0, 99]] }, prediction)).toThrow(
       /no voxel/,
     );
   });

@@ -1,3 +1,4 @@
+import { checkOptions } from '@tomokit/volume/internal';
 import {
   type Confusion,
   type ConfusionOptions,
@@ -16,7 +17,9 @@ export class ConfusionAccumulator implements Confusion {
   readonly counts: Float64Array;
   readonly #options: ConfusionOptions;
 
-  constructor({ classes = 2, threshold }: ConfusionOptions = {}) {
+  constructor(options: ConfusionOptions = {}) {
+    checkOptions(options, '{ classes: 3 }');
+    const { classes = 2, threshold } = options;
     this.classes = classes;
     this.counts = emptyConfusion(classes).counts;
     this.#options = { classes, threshold };

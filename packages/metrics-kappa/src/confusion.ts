@@ -1,4 +1,5 @@
 import { type Grid, type Values, TomokitError, assertSameGrid, valueRange } from '@tomokit/volume';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
 /** One value for each item: a plain or typed array, or a label map or image. */
 export type Labels = Values | (Grid & { readonly data: Values });
@@ -10,6 +11,7 @@ export interface Confusion {
   readonly counts: Float64Array;
 }
 
+/** How values become classes. */
 export interface ConfusionOptions {
   /** Labels run from 0 to `classes` − 1. Default: the largest label plus one, and at least 2. */
   readonly classes?: number;
@@ -26,8 +28,19 @@ export function emptyConfusion(classes: number): Confusion {
   return { classes, counts: new Float64Array(classes * classes) };
 }
 
-function valuesOf(labels: Labels): Values {
-  return 'affine' in labels ? labels.data : labels;
+/** As `in`, which throws for a path or for nothing. */
+export const holds = <Input, Key extends string>(
+  input: Input,
+  key: Key,
+): input is Extract<Input, Record<Key, unknown>> => key in Object(input);
+
+function valuesOf(labels: Labels, name: string): Values {
+  const values = holds(labels, 'affine') ? labels.data : labels;
+  if (typeof values === 'object' && values?.length !== undefined) return values;
+  throw wrongArgument(values, name, 'an array or a label map', {
+    path: 'read it with readLabelMap',
+    tensor: 'use countTensorConfusion',
+  });
 }
 
 const wordsOf = ({ buffer, byteOffset, length }: Uint8Array): Int32Array =>
@@ -109,17 +122,13 @@ function countAbove(reference: Values, prediction: Values, threshold: number): C
 export function countConfusion(
   reference: Labels,
   prediction: Labels,
-  { classes, threshold }: ConfusionOptions = {},
+  options: ConfusionOptions = {},
 ): Confusion {
+  const expected = valuesOf(reference, 'the reference');
+  const actual = valuesOf(prediction, 'the prediction');
+  checkOptions(options, '{ classes: 3 } or { threshold: 0.5 }');
+  const { classes, threshold } = options;
   if ('affine' in reference && 'affine' in prediction) assertSameGrid(reference, prediction);
-  const expected = valuesOf(reference);
-  const actual = valuesOf(prediction);
-  if (expected.length === undefined || actual.length === undefined) {
-    throw new TomokitError(
-      'bad-argument',
-      'pass arrays or label maps; for tensors, use countTensorConfusion',
-    );
-  }
   if (expected.length !== actual.length) {
     throw new TomokitError(
       'bad-argument',

@@ -1,4 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import type { Confusion } from './confusion.js';
 
 /** One class against all the others. */
@@ -7,6 +8,11 @@ export interface BinaryCounts {
   readonly falsePositives: number;
   readonly falseNegatives: number;
   readonly trueNegatives: number;
+}
+
+function checkConfusion(confusion: Confusion): void {
+  if (confusion?.counts === undefined)
+    throw wrongArgument(confusion, 'the confusion', 'the result of countConfusion(reference, prediction)');
 }
 
 function totals({ classes, counts }: Confusion): {
@@ -29,6 +35,7 @@ function totals({ classes, counts }: Confusion): {
 
 /** The counts of `label` against the rest. A label past the last class occurs on neither side. */
 export function binaryCounts(confusion: Confusion, label = 1): BinaryCounts {
+  checkConfusion(confusion);
   if (!Number.isInteger(label) || label < 0) {
     throw new TomokitError('bad-argument', `a label is a whole number from 0 up, not ${label}`);
   }
@@ -66,6 +73,7 @@ function againstRest(confusion: Confusion, label: number): Confusion {
  * NaN when both sides hold one and the same class, as chance then explains everything.
  */
 export function cohenKappa(confusion: Confusion, label?: number): number {
+  checkConfusion(confusion);
   if (label !== undefined) return cohenKappa(againstRest(confusion, label));
   const { reference, prediction, all } = totals(confusion);
   // Agreement is within rounding of 1 in a nearly empty scan, so count the disagreements.

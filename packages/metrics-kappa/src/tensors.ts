@@ -1,5 +1,5 @@
 import { type Values, TomokitError } from '@tomokit/volume';
-import { type Confusion, type ConfusionOptions, type Labels, countConfusion } from './confusion.js';
+import { type Confusion, type ConfusionOptions, type Labels, countConfusion, holds } from './confusion.js';
 
 /** A tensor of any library or backend. */
 export interface TensorLike {
@@ -9,13 +9,13 @@ export interface TensorLike {
 
 /** Slowest axis first, without axes of length 1, which change no item's place. */
 function layoutOf(input: TensorLike | Labels): string | undefined {
-  if (!('shape' in input) && !('affine' in input)) return undefined;
+  if (!holds(input, 'shape') && !holds(input, 'affine')) return undefined;
   const shape = 'shape' in input ? input.shape : input.size.toReversed();
   return shape.filter((length) => length !== 1).join(', ');
 }
 
 async function read(input: TensorLike | Labels): Promise<Labels> {
-  return 'shape' in input ? input.data() : input;
+  return holds(input, 'shape') ? input.data() : input;
 }
 
 /**

@@ -1,5 +1,5 @@
-import { type Affine, type LabelMap, assertSameGrid, percentiles } from '@tomokit/volume';
-import { type MaskBox, type MaskOptions, borderPoints, boxAround } from './mask.js';
+import { type Affine, type LabelMap, percentiles } from '@tomokit/volume';
+import { type MaskBox, type MaskOptions, borderPoints, boxAround, checkPair } from './mask.js';
 import { PointTree } from './point-tree.js';
 
 /** The greatest squared distance from a voxel of `from` to the mask `to`, or `atLeast` if that is more. */
@@ -34,7 +34,7 @@ function farthestSquared(from: MaskBox, to: MaskBox, m: Affine, atLeast: number)
  * Infinity if one mask is empty, NaN if both are.
  */
 export function hausdorffMm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
-  assertSameGrid(reference, prediction);
+  checkPair(reference, prediction);
   const [a, b] = [boxAround(reference, options), boxAround(prediction, options)];
   if (!a || !b) return a || b ? Infinity : NaN;
   return Math.sqrt(farthestSquared(a, b, reference.affine, farthestSquared(b, a, reference.affine, 0)));
@@ -54,7 +54,7 @@ function directed95(from: Float64Array, to: Float64Array): number {
  * Infinity if only one mask has a border, NaN if neither has.
  */
 export function hausdorff95Mm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
-  assertSameGrid(reference, prediction);
+  checkPair(reference, prediction);
   const [a, b] = [reference, prediction].map((labels) => {
     const box = boxAround(labels, options, 1);
     return box ? borderPoints(box, reference.affine) : new Float64Array();

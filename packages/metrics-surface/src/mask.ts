@@ -1,6 +1,14 @@
-import { type Affine, type LabelMap, type Vec3, TomokitError, perAxis } from '@tomokit/volume';
-import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
+import {
+  type Affine,
+  type LabelMap,
+  type Vec3,
+  TomokitError,
+  assertSameGrid,
+  perAxis,
+} from '@tomokit/volume';
+import { type LabelRun, checkLabelMap, checkOptions, forEachRun } from '@tomokit/volume/internal';
 
+/** Which voxels of a label map are the mask. */
 export interface MaskOptions {
   /** The label to measure. Default: every non-zero voxel. */
   readonly label?: number;
@@ -17,8 +25,16 @@ export interface MaskBox {
   readonly runs: readonly LabelRun[];
 }
 
+export function checkPair(reference: LabelMap, prediction: LabelMap): void {
+  checkLabelMap(reference, 'the reference');
+  checkLabelMap(prediction, 'the prediction');
+  assertSameGrid(reference, prediction);
+}
+
 /** Undefined for an empty mask. `outside` fills the part of the margin that lies beyond the image. */
-export function boxAround(labels: LabelMap, { label }: MaskOptions, outside: 0 | 1 = 0): MaskBox | undefined {
+export function boxAround(labels: LabelMap, options: MaskOptions, outside: 0 | 1 = 0): MaskBox | undefined {
+  checkOptions(options, '{ label: 1 }');
+  const { label } = options;
   if (label !== undefined && !(Number.isInteger(label) && label > 0)) {
     throw new TomokitError('bad-argument', `a label is a whole number from 1 up, not ${label}`);
   }

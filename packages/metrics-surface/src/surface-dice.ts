@@ -1,8 +1,10 @@
-import { type Affine, type LabelMap, TomokitError, assertSameGrid } from '@tomokit/volume';
+import { type Affine, type LabelMap, TomokitError } from '@tomokit/volume';
+import { checkLabelMap, checkOptions } from '@tomokit/volume/internal';
 import { elementAreasMm2 } from './element-areas.js';
-import { type MaskBox, type MaskOptions, boxAround, positionsMm } from './mask.js';
+import { type MaskBox, type MaskOptions, boxAround, checkPair, positionsMm } from './mask.js';
 import { PointTree } from './point-tree.js';
 
+/** The mask, and how near its surfaces must be. */
 export interface SurfaceDiceOptions extends MaskOptions {
   /** How far apart the surfaces may be and still agree. */
   readonly toleranceMm: number;
@@ -54,6 +56,7 @@ function areaNear({ points, areasMm2 }: Surface, other: Surface, toleranceMm: nu
 
 /** The area of a mask's surface, closed where the mask meets the image's edge. */
 export function surfaceAreaMm2(labels: LabelMap, options: MaskOptions = {}): number {
+  checkLabelMap(labels, 'the labels');
   const box = boxAround(labels, options);
   return box ? surfaceOf(box, labels.affine).totalMm2 : 0;
 }
@@ -63,11 +66,12 @@ export function surfaceAreaMm2(labels: LabelMap, options: MaskOptions = {}): num
  * 0 if one mask is empty, NaN if both are.
  */
 export function surfaceDice(reference: LabelMap, prediction: LabelMap, options: SurfaceDiceOptions): number {
+  checkPair(reference, prediction);
+  checkOptions(options, '{ toleranceMm: 1 }');
   const { toleranceMm } = options;
   if (!(toleranceMm >= 0)) {
-    throw new TomokitError('bad-argument', `the tolerance must be 0 mm or more, not ${toleranceMm}`);
+    throw new TomokitError('bad-argument', `toleranceMm must be 0 or more, not ${toleranceMm}`);
   }
-  assertSameGrid(reference, prediction);
   const [first, second] = [boxAround(reference, options), boxAround(prediction, options)];
   if (!first || !second) return first || second ? 0 : NaN;
   const [a, b] = [surfaceOf(first, reference.affine), surfaceOf(second, reference.affine)];

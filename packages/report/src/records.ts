@@ -6,6 +6,7 @@ import {
   groupingsOf,
   organStatistics,
 } from '@tomokit/experiments';
+import { checkEvaluation } from '@tomokit/experiments/internal';
 import { cautionsOf, policyOf } from './policy.js';
 import { budgetPoints } from './tables/aneurysm-tables.js';
 import { countStatuses } from './tables/summary.js';
@@ -19,6 +20,7 @@ const notesOf = ({ findings }: CaseResult<unknown>): string =>
 
 /** The text of `cases.csv`: a row for each case, or for each organ of each case. An unknown value is empty. */
 export function formatCasesCsv(evaluation: Evaluation): string {
+  checkEvaluation(evaluation);
   if (evaluation.task === 'aneurysm') {
     return formatTable(
       evaluation.cases.map((result) => ({
@@ -53,8 +55,9 @@ export function formatCasesCsv(evaluation: Evaluation): string {
 }
 
 /** The text of `lesions.csv`: a row for each aneurysm, with the score of its best hit. */
-export function formatLesionsCsv({ cases }: AneurysmEvaluation): string {
-  const rows = cases.flatMap(({ name, score: match }) =>
+export function formatLesionsCsv(evaluation: AneurysmEvaluation): string {
+  checkEvaluation(evaluation, 'aneurysm');
+  const rows = evaluation.cases.flatMap(({ name, score: match }) =>
     (match?.spheres ?? []).map(({ centre, radiusMm }, i) => {
       const [x_mm, y_mm, z_mm, diameter_mm] = [...centre, 2 * radiusMm].map(rounded);
       const score = match?.lesions[i].score;
@@ -105,7 +108,11 @@ function summaryRecord(evaluation: Evaluation): object {
   };
 }
 
-/** The text of `summary.json`. An undefined rate or mean is `null`. */
-export function formatSummaryJson(evaluation: Evaluation): string {
-  return `${JSON.stringify(summaryRecord(evaluation), null, 2)}\n`;
+/** The text of `summary.json`. An undefined rate or mean is `null`. `summary` holds further fields. */
+export function formatSummaryJson(
+  evaluation: Evaluation,
+  { summary }: { readonly summary?: object } = {},
+): string {
+  checkEvaluation(evaluation);
+  return `${JSON.stringify({ ...summaryRecord(evaluation), ...summary }, null, 2)}\n`;
 }

@@ -12,8 +12,10 @@ export interface Measure {
   readonly interval?: Interval;
 }
 
+/** Text, a number, or a `measure`. */
 export type TableCell = string | number | undefined | Measure;
 
+/** A table that stands in a page, and in a CSV file of its own. */
 export interface ResultTable {
   /** Of its CSV file: letters, digits and hyphens. */
   readonly name: string;

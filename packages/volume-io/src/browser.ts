@@ -1,16 +1,17 @@
 import { TomokitError, type Volume } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { abortable, aboutFile, checkList } from '@tomokit/volume/internal';
 import type { SeriesOptions } from './dicom/choose.js';
 import type { CodecOptions } from './dicom/codecs.js';
 import { scanOfStacks } from './dicom/scan.js';
 import { findStacks } from './dicom/series.js';
 import { headerFile, readHeader } from './formats.js';
 import { droppedSource } from './memory-source.js';
-import { type ReadOptions, scanOfHeader, volumeOfScan } from './scan.js';
+import { type VolumeOptions, scanOfHeader, volumeOfScan } from './scan.js';
 import { fileName } from './source.js';
 import { isVolumePath } from './volume-names.js';
 
-export interface FilesOptions extends ReadOptions, SeriesOptions, CodecOptions {}
+/** The options of `decodeFiles`. */
+export interface FilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {}
 
 /** A bundler copies these files into the site, and puts their addresses here. */
 function locateFile(name: string): string {
@@ -26,6 +27,7 @@ function locateFile(name: string): string {
  * header with its voxels, or a DICOM folder, where the series is chosen by the same rule.
  */
 export async function decodeFiles(files: readonly File[], options: FilesOptions = {}): Promise<Volume> {
+  checkList(files, 'the files');
   const shown = files.filter(({ name }) => !fileName(name).startsWith('.'));
   const sources = shown.map((file) => droppedSource(file, shown));
   const volumes = sources.filter(({ name }) => isVolumePath(name));
@@ -34,6 +36,7 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
     sources.filter(
       ({ name }) => !isVolumePath(name) && !(volumes.length > 0 && /\.(img|z?raw)$/i.test(name)),
     ),
+    options,
   );
   if (stacks.length > 0) return volumeOfScan(scanOfStacks(stacks, { locateFile, ...options }).scan, options);
   const [source, another] = volumes.length > 0 ? volumes : sources;
@@ -41,7 +44,9 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
     const held = volumes.length > 1 ? `${volumes.length} scans; give one at a time` : 'no scan';
     throw new TomokitError('bad-input', `these files hold ${held}`);
   }
-  return aboutFile(fileName(source.name), async () =>
-    volumeOfScan(scanOfHeader(await readHeader(await headerFile(source), options)), options),
+  return abortable(options, () =>
+    aboutFile(fileName(source.name), async () =>
+      volumeOfScan(scanOfHeader(await readHeader(await headerFile(source), options)), options),
+    ),
   );
 }

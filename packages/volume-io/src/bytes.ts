@@ -1,23 +1,26 @@
 import type { LabelMap, Volume } from '@tomokit/volume';
+import { abortable } from '@tomokit/volume/internal';
 import { type EncodeOptions, fileParts } from './file-parts.js';
 import { readHeader } from './formats.js';
 import { type Header, type VolumeInfo, infoOf } from './header.js';
 import { type Bytes, memorySource } from './memory-source.js';
+import { outgoing } from './pieces.js';
 import {
-  type ReadOptions,
+  type VolumeOptions,
   type Segmentation,
   scanOfHeader,
   segmentationOfScan,
   volumeOfScan,
 } from './scan.js';
 
-export interface DecodeOptions extends ReadOptions {
+/** The options of every reader of a file's bytes. */
+export interface DecodeOptions extends VolumeOptions {
   /** The file of voxels that goes with a `.hdr`, `.nhdr` or `.mhd`. */
   readonly data?: Bytes;
 }
 
 const headerOf = (bytes: Bytes, options: DecodeOptions): Promise<Header> =>
-  readHeader(memorySource(bytes, '', options.data), options);
+  abortable(options, () => readHeader(memorySource(bytes, '', options.data), options));
 
 /** Reads the bytes of a NIfTI, NRRD or MetaImage file. They are left unchanged. */
 export async function decodeVolume(bytes: Bytes, options: DecodeOptions = {}): Promise<Volume> {
@@ -34,9 +37,19 @@ export async function decodeVolumeInfo(bytes: Bytes, options: DecodeOptions = {}
   return infoOf(await headerOf(bytes, options));
 }
 
-/** A Blob takes no view of shared memory. */
-const blobOf = (parts: Uint8Array[]): Blob =>
-  new Blob(parts.map((part) => (part.buffer instanceof ArrayBuffer ? (part as BufferSource) : part.slice())));
+/** Neither a Blob nor a stream takes a view of shared memory. */
+const unshared = (part: Uint8Array): Uint8Array<ArrayBuffer> =>
+  part.buffer instanceof ArrayBuffer ? (part as Uint8Array<ArrayBuffer>) : part.slice();
+
+function streamOf(pieces: AsyncIterator<Uint8Array, void>): ReadableStream<BufferSource> {
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await pieces.next();
+      if (next.done) controller.close();
+      else controller.enqueue(unshared(next.value));
+    },
+  });
+}
 
 /** The bytes of a file with none of its source's free text. NIfTI-1 keeps the source's qform and sform. */
 export async function encodeVolume(
@@ -44,8 +57,12 @@ export async function encodeVolume(
   options: EncodeOptions = {},
 ): Promise<Uint8Array<ArrayBuffer>> {
   const { plain, zipped } = fileParts(volume, options);
-  const blobs = [blobOf(plain)];
-  if (zipped.length > 0)
-    blobs.push(await new Response(blobOf(zipped).stream().pipeThrough(new CompressionStream('gzip'))).blob());
-  return new Uint8Array(await new Blob(blobs).arrayBuffer());
+  const isZipped = zipped.length > 0;
+  return abortable(options, async () => {
+    const voxels = streamOf(outgoing(isZipped ? zipped : plain, options));
+    const last = await new Response(
+      isZipped ? voxels.pipeThrough(new CompressionStream('gzip')) : voxels,
+    ).blob();
+    return new Uint8Array(await new Blob([...(isZipped ? plain.map(unshared) : []), last]).arrayBuffer());
+  });
 }

@@ -16,6 +16,9 @@ export const dataTypes = [
 
 export type DataType = (typeof dataTypes)[number];
 
+/** A type in which a file can store voxels. */
+export type DataTypeName = `${'u' | ''}int${8 | 16 | 32 | 64}` | 'float32' | 'float64';
+
 export function dataTypeOfArray(data: unknown): DataType {
   const type = dataTypes.find((candidate) => data instanceof candidate.Array);
   if (type) return type;

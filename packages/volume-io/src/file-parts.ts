@@ -1,15 +1,18 @@
-import { type LabelMap, type Volume, volumeOn } from '@tomokit/volume';
+import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { dataTypeOfArray } from './data-types.js';
 import { assertWithinLimits } from './limits.js';
 import { metaImageHeader } from './metaimage/write.js';
 import { niftiHeader } from './nifti/write.js';
 import { type NamedLabel, nrrdHeader } from './nrrd/write.js';
 
-export interface WriteOptions {
+/** The options of every writer of a volume. */
+export interface WriteOptions extends TaskOptions {
   /** The labels' names, for 3D Slicer. Only NRRD holds them. */
   readonly segments?: readonly NamedLabel[];
 }
 
+/** The format of a file in memory. */
 export interface EncodeOptions extends WriteOptions {
   /** Default `nifti`. */
   readonly format?: 'nifti' | 'nrrd' | 'metaimage';
@@ -26,7 +29,10 @@ export interface FileParts {
 /** The last part is a view of the voxels. With `dataFile`, the header names that file as their place. */
 export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dataFile?: string): FileParts {
   const { format = 'nifti', compress = true, segments = [] } = options;
-  const { data, size } = volumeOn(volume, volume.data);
+  checkVolume(volume, 'the volume');
+  if (!['nifti', 'nrrd', 'metaimage'].includes(format))
+    throw new TomokitError('bad-argument', `the format is nifti, nrrd or metaimage, not ${format}`);
+  const { data, size } = volume;
   const type = dataTypeOfArray(data);
   assertWithinLimits(size, data.BYTES_PER_ELEMENT);
   const voxels = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);

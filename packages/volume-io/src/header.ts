@@ -1,5 +1,5 @@
 import { type Finding, type Grid, TomokitError, type Vec3, axisCodes, spacingMm } from '@tomokit/volume';
-import type { DataType } from './data-types.js';
+import type { DataType, DataTypeName } from './data-types.js';
 import type { Compression, Source } from './source.js';
 
 /** A named part of a segmentation: the voxels of layer `layer` that hold `label`. */
@@ -10,14 +10,9 @@ export interface Segment {
 }
 
 /** What a scan's headers say, without their free text. */
-export interface Description {
-  readonly format: 'NIfTI-1' | 'NIfTI-2' | 'Analyze' | 'NRRD' | 'MetaImage' | 'DICOM';
+export interface Description extends Pick<VolumeInfo, 'format' | 'placedBy' | 'slope' | 'intercept'> {
   readonly grid: Grid;
-  /** The part of the header that gave the affine. `spacing` means that it states no orientation. */
-  readonly placedBy: 'sform' | 'qform' | 'directions' | 'slice positions' | 'spacing';
   readonly type: DataType;
-  readonly slope: number;
-  readonly intercept: number;
   readonly findings: Finding[];
   readonly modality?: string;
   readonly segments?: Segment[];
@@ -40,9 +35,14 @@ export interface Header extends Description {
 }
 
 /** What a header says, without its free text. It serves wherever a `Grid` does. */
-export interface VolumeInfo extends Grid, Pick<Description, 'format' | 'placedBy' | 'slope' | 'intercept'> {
+export interface VolumeInfo extends Grid {
+  readonly format: 'NIfTI-1' | 'NIfTI-2' | 'Analyze' | 'NRRD' | 'MetaImage' | 'DICOM';
+  /** The part of the header that gave the affine. `spacing` means that it states no orientation. */
+  readonly placedBy: 'sform' | 'qform' | 'directions' | 'slice positions' | 'spacing';
+  readonly slope: number;
+  readonly intercept: number;
   /** The type stored in the file, before `slope` and `intercept`. */
-  readonly dataType: DataType['name'];
+  readonly dataType: DataTypeName;
   readonly spacingMm: Vec3;
   /** Where the array's axes point, such as `LPS`. */
   readonly axisCodes: string;

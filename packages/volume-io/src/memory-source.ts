@@ -1,6 +1,8 @@
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type Compression, type Source, damagedCompressionError, fileName } from './source.js';
 
+/** A file's content. */
 export type Bytes = Uint8Array | ArrayBuffer;
 
 /** A browser inflates each piece that it is given in full, and a piece can grow a thousandfold. */
@@ -35,6 +37,11 @@ async function* plainChunks(
 
 /** `data` stands for whichever file the header names. */
 export function memorySource(content: Bytes, name = '', data?: Bytes): Source {
+  if (content?.byteLength === undefined) {
+    throw wrongArgument(content, "a file's bytes", 'a Uint8Array or an ArrayBuffer', {
+      path: 'for a path, use readVolume of @tomokit/volume-io/node',
+    });
+  }
   const bytes = ArrayBuffer.isView(content) ? content : new Uint8Array(content);
   return {
     name,

@@ -1,5 +1,6 @@
 export { isDicomFolder, listDicomSeries } from './node/dicom-folders.js';
 export { caseName } from './node/names.js';
+export type { Path } from './node/paths.js';
 export { isVolumePath } from './volume-names.js';
 export type { ShownNames } from './node/shown-names.js';
 export { shownNames } from './node/shown-names.js';
@@ -11,3 +12,4 @@ export type { WriteOptions } from './file-parts.js';
 export type { Segment, VolumeInfo } from './header.js';
 export type { GeometryOptions } from './nifti/geometry.js';
 export type { Segmentation } from './scan.js';
+export type { SeriesOptions } from './dicom/choose.js';

@@ -1,9 +1,10 @@
 import {
   type Finding,
   type LabelMap,
-  TomokitError,
+  type TaskOptions,
   type Volume,
   type VoxelArray,
+  TomokitError,
   toLabelMap,
   volumeOn,
 } from '@tomokit/volume';
@@ -12,7 +13,8 @@ import type { GeometryOptions } from './nifti/geometry.js';
 import { readStoredValues } from './stored-voxels.js';
 import { type VoxelOptions, trueValues } from './voxels.js';
 
-export interface ReadOptions extends GeometryOptions, VoxelOptions {
+/** The options of every reader of a volume, from bytes or from files. */
+export interface VolumeOptions extends GeometryOptions, VoxelOptions, TaskOptions {
   /** The layer to read of a segmentation that has several, from 0. */
   readonly layer?: number;
   /** Is told what is doubtful in the headers. */
@@ -28,13 +30,13 @@ export interface Segmentation {
 
 /** A scan of any format whose headers have been read. */
 export interface Scan extends Description {
-  values(options: VoxelOptions): Promise<VoxelArray>;
+  values(options: VoxelOptions & TaskOptions): Promise<VoxelArray>;
 }
 
 export function scanOfHeader(header: Header): Scan {
   return {
     ...header,
-    values: async (options) => trueValues(await readStoredValues(header), header, options),
+    values: async (options) => trueValues(await readStoredValues(header, options), header, options),
   };
 }
 
@@ -45,7 +47,7 @@ function layerOf({ grid, layers = 1 }: Scan, values: VoxelArray, layer: number):
   return volumeOn(grid, data);
 }
 
-export async function volumeOfScan(scan: Scan, options: ReadOptions): Promise<Volume> {
+export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<Volume> {
   const { layers = 1, segments = [] } = scan;
   const { layer = 0 } = options;
   if (layers > 1 && options.layer === undefined) {
@@ -61,7 +63,7 @@ export async function volumeOfScan(scan: Scan, options: ReadOptions): Promise<Vo
   return layerOf(scan, await scan.values(options), layer);
 }
 
-export async function segmentationOfScan(scan: Scan, options: ReadOptions): Promise<Segmentation> {
+export async function segmentationOfScan(scan: Scan, options: VolumeOptions): Promise<Segmentation> {
   scan.findings.forEach((finding) => options.onFinding?.(finding));
   const values = await scan.values(options);
   return {

@@ -1,7 +1,8 @@
-import { type Finding, TomokitError, type VoxelArray, voxelCount } from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
+import { type Finding, type TaskOptions, type VoxelArray, TomokitError, voxelCount } from '@tomokit/volume';
+import { tracked, warning } from '@tomokit/volume/internal';
 import type { Header } from './header.js';
 import { mostSkippedBytes, mostTrailingBytes } from './limits.js';
+import { piecesOf } from './pieces.js';
 import { reading } from './source.js';
 import { storedValues, swapBytes } from './voxels.js';
 
@@ -60,7 +61,7 @@ export async function checkLength(header: Header): Promise<Finding[]> {
 }
 
 /** The values as they are stored, before any scaling. */
-export async function readStoredValues(header: Header): Promise<VoxelArray> {
+export async function readStoredValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
   const { source, start, compression, coding } = header.storage;
   const skip = await bytesBefore(header);
   if (coding === 'text') {
@@ -71,7 +72,9 @@ export async function readStoredValues(header: Header): Promise<VoxelArray> {
   const most = skip + bytes.length + mostTrailingBytes + 1;
   await reading(source.chunks(start, compression, most), async (reader) => {
     await reader.advance(skip);
-    const found = await reader.advance(bytes.length, bytes);
+    let found = 0;
+    for await (const [, piece] of tracked(piecesOf([bytes]), 'reading voxels', task))
+      found += await reader.advance(piece.length, piece);
     // Reading on to the end also makes gzip verify its checksum.
     assertLength(header, found + (await reader.advance(mostTrailingBytes + 1)));
   });

@@ -4,6 +4,7 @@ import type { Description } from './header.js';
 
 type Scaling = Pick<Description, 'slope' | 'intercept'>;
 
+/** What becomes of voxels that are not finite. */
 export interface VoxelOptions {
   /** Replaces NaN and infinite voxels. Without it they are an error, as no one value suits every scan. */
   readonly fillNonFinite?: number;

@@ -1,5 +1,7 @@
+import { wrongArgument } from './arguments.js';
 import { TomokitError } from './errors.js';
 
+/** A value for each of x, y and z. */
 export type Vec3 = readonly [x: number, y: number, z: number];
 /** A position in RAS millimetres. */
 export type WorldPoint = Vec3;
@@ -12,11 +14,17 @@ export interface Sphere {
   readonly radiusMm: number;
 }
 
+function checkAffine(m: Affine): void {
+  if (m?.length !== 16)
+    throw wrongArgument(m, 'an affine', '16 numbers, row by row', { volume: 'pass its affine' });
+}
+
 /** Builds a triple from its value on each axis. */
 export function perAxis(value: (axis: 0 | 1 | 2) => number): Vec3 {
   return [value(0), value(1), value(2)];
 }
 
+/** The straight-line distance between two points. */
 export function distanceBetween(a: Vec3, b: Vec3): number {
   return Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2);
 }
@@ -43,7 +51,9 @@ export function scalingAffine(scale: Vec3, shift: Vec3 = [0, 0, 0]): Affine {
   );
 }
 
+/** Maps a point, such as a voxel's index to its position in RAS millimetres. */
 export function applyAffine(m: Affine, [x, y, z]: Vec3): Vec3 {
+  checkAffine(m);
   return [
     m[0] * x + m[1] * y + m[2] * z + m[3],
     m[4] * x + m[5] * y + m[6] * z + m[7],
@@ -53,6 +63,8 @@ export function applyAffine(m: Affine, [x, y, z]: Vec3): Vec3 {
 
 /** The product a·b: `b` is applied first. */
 export function multiplyAffines(a: Affine, b: Affine): Affine {
+  checkAffine(a);
+  checkAffine(b);
   const product = new Float64Array(16);
   for (let row = 0; row < 4; row++)
     for (let column = 0; column < 4; column++)
@@ -67,9 +79,11 @@ function cofactor(m: Affine, row: number, column: number): number {
 
 /** Its magnitude is a voxel's volume in mm³; it is negative for left-handed axes. */
 export function affineDeterminant(m: Affine): number {
+  checkAffine(m);
   return m[0] * cofactor(m, 0, 0) + m[1] * cofactor(m, 0, 1) + m[2] * cofactor(m, 0, 2);
 }
 
+/** The way back, such as from a position to a voxel's index. A singular affine is an error. */
 export function invertAffine(m: Affine): Affine {
   const determinant = affineDeterminant(m);
   if (determinant === 0 || !m.every(Number.isFinite)) {
@@ -86,5 +100,6 @@ export function invertAffine(m: Affine): Affine {
 
 /** The distance between neighbouring voxels along each array axis. */
 export function spacingMm(m: Affine): Vec3 {
+  checkAffine(m);
   return perAxis((axis) => Math.hypot(m[axis], m[4 + axis], m[8 + axis]));
 }

@@ -1,4 +1,5 @@
 import { TomokitError } from './errors.js';
+import type { Values } from './values.js';
 import type { Grid, LabelMap, Volume } from './volume.js';
 
 const has = (value: unknown, key: string): boolean =>
@@ -14,7 +15,7 @@ function describe(value: unknown, remedies: Remedies): string {
   if (value instanceof URL) return `a URL${remedy('path')}`;
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return `an array${remedy('array')}`;
   if (has(value, 'shape')) return `a tensor${remedy('tensor')}`;
-  if (has(value, 'affine')) return has(value, 'data') ? 'a volume' : 'a grid without data';
+  if (has(value, 'affine')) return has(value, 'data') ? `a volume${remedy('volume')}` : 'a grid without data';
   if (typeof value !== 'object') return `a ${typeof value}`;
   const keys = Object.keys(value).slice(0, 6);
   return keys.length > 0 ? `an object with ${keys.join(', ')}` : 'an empty object';
@@ -24,6 +25,7 @@ interface Remedies {
   readonly path?: string;
   readonly array?: string;
   readonly tensor?: string;
+  readonly volume?: string;
 }
 
 /** The error for an argument of the wrong kind: "`name` must be `wanted`, but is …". */
@@ -91,4 +93,32 @@ export function checkRandom(random: unknown): void {
 /** Refuses what is not an array. */
 export function checkList(list: readonly unknown[], name: string): void {
   if (!Array.isArray(list)) throw wrongArgument(list, name, 'an array');
+}
+
+/** Refuses what is neither a plain nor a typed array. */
+export function checkValues(values: Values, name: string): void {
+  if (Array.isArray(values) || ArrayBuffer.isView(values)) return;
+  throw wrongArgument(values, name, 'an array', {
+    volume: 'pass its data',
+    tensor: 'pass its awaited data()',
+  });
+}
+
+/** For code that reads a volume's bytes, which a plain array does not have. */
+export function checkTypedData(data: Values): void {
+  if (ArrayBuffer.isView(data)) return;
+  throw new TomokitError('bad-argument', "a volume's data must be a typed array, such as a Float32Array");
+}
+
+/** Refuses a bare setting, which would be passed over, or none where `example` shows some that are needed. */
+export function checkOptions(options: unknown, example: string): void {
+  const isRecord = typeof options === 'object' && options !== null && !has(options, 'length');
+  if (isRecord && !has(options, 'then')) return;
+  throw wrongArgument(options, 'the options', `an object such as ${example}`);
+}
+
+/** Refuses what is not a string, such as a file's bytes. */
+export function checkText(text: string): void {
+  if (typeof text === 'string') return;
+  throw wrongArgument(text, 'the text', 'a string', { array: "read the file as 'utf8'" });
 }

@@ -1,7 +1,9 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine } from './affine.js';
+import { checkOptions, checkVolume } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { type LabelMap, type Volume, sameKindOn, voxelCount, zerosLike } from './volume.js';
 
+/** How a volume is divided into blocks. */
 export interface BlockOptions {
   /** The voxels along each side of a block. */
   readonly block: Vec3;
@@ -14,12 +16,12 @@ export interface BlockOptions {
  * The largest value of each block, at the block's centre. Unlike a mean, it keeps thin vessels bright.
  * Blocks as deep as the box give a maximum-intensity projection.
  */
-export function blockMaxima<Voxels extends Volume | LabelMap>(
-  volume: Voxels,
-  { block, start = [0, 0, 0], size = volume.size }: BlockOptions,
-): Voxels {
+export function blockMaxima<Voxels extends Volume | LabelMap>(volume: Voxels, options: BlockOptions): Voxels {
+  checkVolume(volume, 'the volume');
+  checkOptions(options, '{ block: [2, 2, 2] }');
+  const { block, start = [0, 0, 0], size = volume.size } = options;
   const fits = (axis: number): boolean =>
-    [block[axis] - 1, start[axis], size[axis] - 1, volume.size[axis] - start[axis] - size[axis]].every(
+    [block?.[axis] - 1, start[axis], size[axis] - 1, volume.size[axis] - start[axis] - size[axis]].every(
       (count) => Number.isInteger(count) && count >= 0,
     );
   if (![0, 1, 2].every(fits)) {

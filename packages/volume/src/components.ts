@@ -1,8 +1,10 @@
 import { type Vec3, type WorldPoint, applyAffine, perAxis } from './affine.js';
+import { checkLabelMap } from './arguments.js';
 import { forEachRun } from './label-runs.js';
 import { labelArrayFor } from './values.js';
 import { type LabelMap, labelMapOn } from './volume.js';
 
+/** One connected group of voxels. */
 export interface Component {
   /** From 1, in the order of the components' first voxels. */
   readonly id: number;
@@ -12,6 +14,7 @@ export interface Component {
   readonly centroid: WorldPoint;
 }
 
+/** The connected groups of a mask. */
 export interface Components {
   /** Each voxel's component, or 0, in the narrowest array that holds them. */
   readonly ids: LabelMap;
@@ -79,6 +82,7 @@ function joinRuns(runs: Runs, [, ny, nz]: Vec3): Int32Array {
 
 /** Groups non-zero voxels that share a face, an edge or a corner. Different labels that touch are one component. */
 export function connectedComponents(mask: LabelMap): Components {
+  checkLabelMap(mask, 'the mask');
   const [nx, ny, nz] = mask.size;
   const runs = findRuns(mask);
   const parents = joinRuns(runs, mask.size);

@@ -1,7 +1,9 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine } from './affine.js';
+import { checkOptions, checkValues, checkVolume } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { type LabelMap, type Volume, createGrid, sameKindOn, voxelCount, zerosLike } from './volume.js';
 
+/** A box of voxels. */
 export interface CropOptions {
   /** The index of the first voxel kept. */
   readonly start: Vec3;
@@ -11,11 +13,12 @@ export interface CropOptions {
 }
 
 /** Copies a box of voxels. Each keeps its position in the world. */
-export function cropVolume<Voxels extends Volume | LabelMap>(
-  volume: Voxels,
-  { start, size, fill }: CropOptions,
-): Voxels {
-  if (!start.every(Number.isInteger)) {
+export function cropVolume<Voxels extends Volume | LabelMap>(volume: Voxels, options: CropOptions): Voxels {
+  checkVolume(volume, 'the volume');
+  checkOptions(options, '{ start, size }');
+  const { start, size, fill } = options;
+  checkValues(start, "a crop's start");
+  if (start.length !== 3 || !start.every(Number.isInteger)) {
     throw new TomokitError('bad-argument', `a crop starts at a whole voxel, not at ${start.join(', ')}`);
   }
   const affine = multiplyAffines(volume.affine, scalingAffine([1, 1, 1], start));

@@ -1,4 +1,5 @@
 import type { Vec3 } from './affine.js';
+import { checkValues } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { voxelCount } from './volume.js';
 import { assertSpacing } from './with-spacing.js';
@@ -70,6 +71,8 @@ function spreadAlongAxis(distances: Float64Array, length: number, stride: number
  * Infinity if there is none. Linear in time (Felzenszwalb and Huttenlocher). Axes are taken as perpendicular.
  */
 export function squaredDistanceTransform(mask: Uint8Array, size: Vec3, spacingMm: Vec3): Float64Array {
+  checkValues(mask, 'the mask');
+  checkValues(size, 'the size');
   if (mask.length !== voxelCount({ size })) {
     throw new TomokitError('bad-argument', `${mask.length} values do not fill a grid of ${size.join('×')}`);
   }

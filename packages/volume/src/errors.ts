@@ -1,3 +1,4 @@
+/** The kind of cause of a `TomokitError`. */
 export type ErrorCode =
   /** The caller passed something that cannot be right. */
   | 'bad-argument'

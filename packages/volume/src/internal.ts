@@ -8,4 +8,16 @@ export { closestRasGrid } from './reorient.js';
 export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
-export { checkGrid, checkLabelMap, checkList, checkRandom, checkVolume, wrongArgument } from './arguments.js';
+export {
+  checkGrid,
+  checkLabelMap,
+  checkList,
+  checkOptions,
+  checkRandom,
+  checkText,
+  checkTypedData,
+  checkValues,
+  checkVolume,
+  wrongArgument,
+} from './arguments.js';
+export { abortable, tracked } from './progress.js';

@@ -1,3 +1,4 @@
+import { checkTypedData } from './arguments.js';
 import type { LabelMap } from './volume.js';
 
 /** Voxels of one label that follow each other along x, from the one at x, y, z. */
@@ -34,6 +35,7 @@ function labelFinder(data: LabelMap['data']): (from: number) => number {
 
 /** Visits all but the background, in the order of storage. Far quicker than a visit to each voxel. */
 export function forEachRun({ data, size: [nx, ny] }: LabelMap, visit: (run: LabelRun) => void): void {
+  checkTypedData(data);
   const nextLabel = labelFinder(data);
   for (let i = nextLabel(0); i < data.length; i = nextLabel(i)) {
     const first = i++;

@@ -1,6 +1,8 @@
+import { checkValues } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { type Values, chunkLength, forEachChunk } from './values.js';
 
+/** Which values count for a percentile. */
 export interface PercentileOptions {
   /** Counts only values greater than this. */
   readonly above?: number;
@@ -141,6 +143,8 @@ export function percentiles(
   percents: readonly number[],
   { above = -Infinity }: PercentileOptions = {},
 ): number[] {
+  checkValues(values, 'the values');
+  checkValues(percents, 'the percents');
   if (!percents.every((percent) => percent >= 0 && percent <= 100)) {
     throw new TomokitError('bad-argument', `percentiles run from 0 to 100, not ${percents.join(', ')}`);
   }

@@ -1,3 +1,4 @@
+/** What `onProgress` is told. Within a stage, `done` rises to `total`. */
 export interface Progress {
   /** What is being done, in a few words. */
   readonly stage: string;
@@ -23,4 +24,31 @@ export async function reportProgress(options: TaskOptions, progress: Progress): 
     lastPauseMs = performance.now();
   }
   options.signal?.throwIfAborted();
+}
+
+/** Each item with its index, as one stage whose `done` rises from 0 to their number. */
+export async function* tracked<Item>(
+  items: readonly Item[],
+  stage: string,
+  task: TaskOptions,
+): AsyncGenerator<[index: number, item: Item], void> {
+  for (let done = 0; done <= items.length; done++) {
+    // A hidden browser tab makes each pause last a second.
+    if (task.signal ?? task.onProgress) await reportProgress(task, { stage, done, total: items.length });
+    if (done < items.length) yield [done, items[done]];
+  }
+}
+
+/** Rejects with the signal's very reason, whatever `work` has made of it on the way out. */
+export async function abortable<Result>(
+  { signal }: TaskOptions,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  signal?.throwIfAborted();
+  try {
+    return await work();
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  }
 }

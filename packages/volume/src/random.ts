@@ -1,4 +1,6 @@
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import { checkRandom } from './arguments.js';
+import { TomokitError } from './errors.js';
 
 /** Gives a number in [0, 1) on each call, as `Math.random` does. */
 export type Random = () => number;
@@ -14,7 +16,10 @@ function scramble(word: number): number {
  * A seeded generator. Further whole numbers name independent streams of one seed:
  * `createRandom(seed, step)` gives a step its draws whatever came before it.
  */
-export function createRandom(seed: number, ...stream: number[]): Random {
+export function createRandom(seed = 0, ...stream: number[]): Random {
+  // Every fraction below 1, as from `Math.random`, would give one and the same stream.
+  if (!Number.isInteger(seed))
+    throw new TomokitError('bad-argument', `a seed is a whole number, not ${JSON.stringify(seed)}`);
   const generator = xoroshiro128plus(
     [seed, ...stream].reduce((hash, n) => scramble(hash + 0x9e3779b9 + n), 0),
   );
@@ -25,16 +30,19 @@ export function createRandom(seed: number, ...stream: number[]): Random {
 
 /** Uniform in [low, high). */
 export function drawUniform(random: Random, low: number, high: number): number {
+  checkRandom(random);
   return low + (high - low) * random();
 }
 
 /** Uniform over 0 to `count` − 1. */
 export function drawIndex(random: Random, count: number): number {
+  checkRandom(random);
   return Math.floor(random() * count);
 }
 
 /** Normal, with mean 0 and deviation 1. */
 export function drawNormal(random: Random): number {
+  checkRandom(random);
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 }
 

@@ -1,4 +1,5 @@
 import { type Vec3, invertAffine, multiplyAffines, perAxis, scalingAffine } from './affine.js';
+import { checkGrid, checkVolume } from './arguments.js';
 import { type AxisOrder, orderToRas } from './orientation.js';
 import { assertSameGrid } from './same-grid.js';
 import { type Grid, type LabelMap, type Volume, type VoxelArray, sameKindOn, zerosLike } from './volume.js';
@@ -70,6 +71,7 @@ function reorderedData({ data, size }: Volume | LabelMap, order: AxisOrder): Vox
  * interpolated, and an oblique scan stays oblique. A volume that is already so is returned itself.
  */
 export function toClosestRas<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels {
+  checkVolume(volume, 'the volume');
   const order = orderToRas(volume.affine);
   if (isUnchanged(order)) return volume;
   return sameKindOn(volume, reorderedGrid(volume, order), reorderedData(volume, order));
@@ -85,6 +87,8 @@ export function closestRasGrid(grid: Grid): Grid {
  * Throws `grid-mismatch` unless both hold the same voxels. Data that is already in order is not copied.
  */
 export function reorientLike<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
+  checkVolume(volume, 'the volume');
+  checkGrid(grid, 'the grid');
   const order = orderToRas(multiplyAffines(invertAffine(grid.affine), volume.affine));
   assertSameGrid(reorderedGrid(volume, order), grid);
   return sameKindOn(volume, grid, reorderedData(volume, order));

@@ -1,4 +1,5 @@
 import { invertAffine, multiplyAffines } from './affine.js';
+import { checkGrid, checkLabelMap } from './arguments.js';
 import { toClosestRas } from './reorient.js';
 import { type Grid, type LabelArray, type LabelMap, labelMapOn, voxelCount, zerosLike } from './volume.js';
 
@@ -10,6 +11,8 @@ const half = 0.5 + 1e-4;
  * between two voxels takes the right, anterior or superior one, whatever the axis order.
  */
 export function resampleLabels<Data extends LabelArray>(labels: LabelMap<Data>, grid: Grid): LabelMap<Data> {
+  checkLabelMap(labels, 'the labels');
+  checkGrid(grid, 'the grid');
   const { data, size, affine } = toClosestRas(labels);
   const [ni, nj, nk] = size;
   const [nx, ny, nz] = grid.size;

@@ -1,4 +1,5 @@
 import { type Affine, type Vec3, applyAffine, distanceBetween, perAxis, spacingMm } from './affine.js';
+import { checkGrid } from './arguments.js';
 import { TomokitError } from './errors.js';
 import type { Grid } from './volume.js';
 
@@ -14,6 +15,8 @@ export function cornerGapMm(size: Vec3, a: Affine, b: Affine): number {
 
 /** True if the sizes are equal and the corners agree within a tenth of a voxel, which allows for rounding. */
 export function isSameGrid(a: Grid, b: Grid): boolean {
+  checkGrid(a, 'the first');
+  checkGrid(b, 'the second');
   const toleranceMm = 0.1 * Math.min(...spacingMm(a.affine), ...spacingMm(b.affine));
   return a.size.join() === b.size.join() && cornerGapMm(a.size, a.affine, b.affine) <= toleranceMm;
 }

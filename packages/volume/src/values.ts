@@ -1,6 +1,8 @@
+import { checkValues, checkVolume } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { type LabelMap, type Volume, type VoxelArray, labelMapOn } from './volume.js';
 
+/** Numbers in a typed or a plain array. */
 export type Values = VoxelArray | readonly number[];
 
 export const chunkLength = 4096;
@@ -21,6 +23,7 @@ export function forEachChunk(values: Values, visit: (chunk: Float64Array, start:
 
 /** The smallest and the largest value. NaN is passed over; no values give `[Infinity, -Infinity]`. */
 export function valueRange(values: Values): [min: number, max: number] {
+  checkValues(values, 'the values');
   const range: [number, number] = [Infinity, -Infinity];
   forEachChunk(values, (chunk) => {
     let min = +range[0];
@@ -47,6 +50,7 @@ const labelTolerance = 1e-3;
  * is shared; other types are copied into the narrowest array that holds them.
  */
 export function toLabelMap(volume: Volume | LabelMap): LabelMap {
+  checkVolume(volume, 'the volume');
   const { data } = volume;
   if (data instanceof Uint8Array || data instanceof Uint16Array) return labelMapOn(volume, data);
   const labels = labelArrayFor(Math.round(valueRange(data)[1]), data.length);

@@ -1,7 +1,10 @@
 import { type Affine, type Vec3, invertAffine, multiplyAffines, scalingAffine } from './affine.js';
+import { checkGrid, checkOptions, checkTypedData, checkValues } from './arguments.js';
 import { TomokitError } from './errors.js';
 
+/** The arrays that can hold labels. */
 export type LabelArray = Uint8Array | Uint16Array | Int32Array;
+/** The arrays that can hold intensities. */
 export type VoxelArray = LabelArray | Int8Array | Int16Array | Uint32Array | Float32Array | Float64Array;
 
 /** A file's own two statements of its geometry, kept so that outputs can repeat them. */
@@ -36,6 +39,7 @@ export interface LabelMap<Data extends LabelArray = LabelArray> extends Grid {
   readonly data: Data;
 }
 
+/** Where your own array's voxels are. */
 export interface GridOptions {
   readonly size: Vec3;
   /** 16 numbers, row by row: from a voxel's index to millimetres in `space`. */
@@ -43,19 +47,25 @@ export interface GridOptions {
   readonly space: 'RAS' | 'LPS';
 }
 
+/** The number of voxels of a grid. */
 export function voxelCount({ size }: Pick<Grid, 'size'>): number {
   return size[0] * size[1] * size[2];
 }
 
 /** Checks a size and an affine, and converts the affine to RAS. */
-export function createGrid({ size, affine, space }: GridOptions): Grid {
+export function createGrid(options: GridOptions): Grid {
+  checkOptions(options, "{ size, affine, space: 'RAS' }");
+  const { size, affine, space } = options;
   if (space !== 'RAS' && space !== 'LPS') {
     throw new TomokitError('bad-argument', "name the affine's space: 'RAS' or 'LPS'");
   }
-  if (size.length !== 3 || !size.every((n) => Number.isInteger(n) && n > 0)) {
-    throw new TomokitError('bad-argument', `a size is three positive whole numbers, not ${size.join('×')}`);
+  if (size?.length !== 3 || !size.every((n) => Number.isInteger(n) && n > 0)) {
+    throw new TomokitError(
+      'bad-argument',
+      `a size is three positive whole numbers, not ${[size].flat().join('×')}`,
+    );
   }
-  const given = Float64Array.from(affine);
+  const given = Float64Array.from(affine ?? []);
   if (given.length !== 16 || given.subarray(12).join() !== '0,0,0,1') {
     throw new TomokitError('bad-argument', 'an affine is 16 numbers, row by row, that end with 0 0 0 1');
   }
@@ -67,6 +77,8 @@ export function createGrid({ size, affine, space }: GridOptions): Grid {
 }
 
 function placed<Data extends VoxelArray>(grid: Grid, data: Data): Grid & { data: Data } {
+  checkGrid(grid, 'the grid');
+  checkValues(data, 'the data');
   const { size, affine, source } = grid;
   if (data.length !== voxelCount(grid)) {
     throw new TomokitError('bad-argument', `${data.length} values do not fill a grid of ${size.join('×')}`);
@@ -105,6 +117,7 @@ export function sameKindOn<Voxels extends Volume | LabelMap>(
 
 /** Zeros, in an array of the same type as `like`. */
 export function zerosLike<Data extends VoxelArray>(like: Data, length: number): Data {
+  checkTypedData(like);
   // Node's Buffer is a Uint8Array whose own constructor is deprecated.
   const Type = like instanceof Uint8Array ? Uint8Array : like.constructor;
   return new (Type as new (length: number) => Data)(length);

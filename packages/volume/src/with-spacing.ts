@@ -1,9 +1,11 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine, spacingMm } from './affine.js';
+import { checkGrid } from './arguments.js';
 import { TomokitError } from './errors.js';
 import type { Grid } from './volume.js';
 
 /** A grid that fills the same box, edge to edge, with the whole number of voxels that is nearest to the spacing. */
 export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
+  checkGrid(grid, 'the grid');
   assertSpacing(wantedMm);
   const presentMm = spacingMm(grid.affine);
   const size = perAxis((axis) =>
@@ -15,6 +17,9 @@ export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
 }
 
 export function assertSpacing(stepsMm: Vec3): void {
-  if (stepsMm.every((step) => step > 0 && step < Infinity)) return;
-  throw new TomokitError('bad-argument', `a spacing is three positive lengths, not ${stepsMm.join('×')}`);
+  if (stepsMm?.length === 3 && stepsMm.every((step) => step > 0 && step < Infinity)) return;
+  throw new TomokitError(
+    'bad-argument',
+    `a spacing is three positive lengths, not ${[stepsMm].flat().join('×')}`,
+  );
 }

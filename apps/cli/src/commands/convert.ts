@@ -1,5 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
-import { protectScan } from '../files.js';
+import { protectInputs } from '../files.js';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
@@ -16,16 +16,17 @@ export function convertCommand(): Command<[string, string]> {
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit convert dicom-folder scan.nii.gz'))
     .action(async (path, out, options) => {
-      const io = await import('@tomokit/volume-io/node');
-      const { shownPath, writtenFiles } = await import('@tomokit/volume-io/node/internal');
+      const { writeVolume } = await import('@tomokit/volume-io/node');
+      const { aboutScan, readWholeScan, shownPath, writtenFiles } =
+        await import('@tomokit/volume-io/node/internal');
       const reading = { ...readOptions(options), layer: options.layer };
       const outputs = writtenFiles(out);
-      await protectScan(path, reading, outputs);
-      const { findings, segments: all } = await io.readVolumeInfo(path, reading);
-      const volume = await io.readVolume(path, reading);
+      const { info, volume, files } = await readWholeScan(path, reading);
+      await aboutScan(path, () => protectInputs([path, ...files], outputs));
+      const { findings, segments: all } = info;
       const segments = all.filter(({ layer }) => layer === (options.layer ?? 0));
       // A form that the user chose replaces both, so that every program agrees on the result.
-      await io.writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
+      await writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
       printFindings(await shownPath(path), findings);
       printResult(options, { out, size: volume.size, segments, findings }, [
         `Wrote ${out}: ${volume.size.join(' × ')} voxels`,

@@ -13,8 +13,8 @@ import {
   scoreFolder,
   scoringOptions,
 } from '../scoring/options.js';
-import { defaultPictures, pictureMistakes, worstCases } from '../scoring/pictures.js';
-import { type NamedLog, protectResults, readTrainingLogs, writeResults } from '../scoring/result-files.js';
+import { errorPictures } from '../scoring/pictures.js';
+import { type NamedLog, protectReport, readTrainingLogs } from '../scoring/result-files.js';
 
 export interface EvaluateOptions extends ScoringOptions, Pick<ReportSection, 'notes' | 'tables'> {
   readonly truth: string;
@@ -33,32 +33,21 @@ export async function evaluate(
   task: TaskName,
   options: EvaluateOptions,
 ): Promise<{ evaluation: Evaluation; summary: object; lines: string[] }> {
-  const { truth, pred, out, title, notes, tables, pictures = defaultPictures[task] } = options;
+  const { truth, pred, out, title, notes, tables } = options;
   const { readDataset } = await import('@tomokit/datasets/node');
   const dataset = await readDataset(truth, await datasetOptions(options));
-  const folder = { out, mark: 'summary.json', inputs: [truth, ...filesOf(dataset.cases)] };
-  await protectResults(folder, ['cases.csv', 'lesions.csv', 'summary.json', 'scores.json', 'report.html']);
-  printFindings(truth, dataset.findings ?? []);
+  await protectReport(out, [truth, ...filesOf(dataset.cases)]);
+  printFindings(truth, dataset.findings);
   const training = await readTrainingLogs(options.training);
 
-  const worst = worstCases(pictures);
-  const evaluation = await scoreFolder(task, dataset, pred, { ...options, onLabels: worst.add });
-  const errors =
-    evaluation.task === 'aneurysm'
-      ? await pictureMistakes(evaluation, dataset.cases, pictures, options)
-      : worst.strips();
+  const pictures = await errorPictures(dataset, options.pictures);
+  const evaluation = await scoreFolder(task, dataset, pred, { ...options, onLabels: pictures.onLabels });
+  const { signal, onProgress } = options;
+  const errors = await pictures.render(evaluation, { signal, onProgress });
 
-  const report = await import('@tomokit/report');
+  const { writeReport } = await import('@tomokit/report/node');
   const wording = await import('@tomokit/report/internal');
-  const { formatScores } = await import('@tomokit/experiments');
-  const json = report.formatSummaryJson(evaluation);
-  await writeResults(folder, {
-    'summary.json': json,
-    'scores.json': formatScores(evaluation),
-    'cases.csv': report.formatCasesCsv(evaluation),
-    ...(evaluation.task === 'aneurysm' && { 'lesions.csv': report.formatLesionsCsv(evaluation) }),
-    ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], { title }),
-  });
+  const { summary } = await writeReport(out, evaluation, { title, notes, tables, training, errors });
   const lines = [
     ...wording.cautionsOf(evaluation),
     ...wording.describeModels(evaluation),
@@ -67,7 +56,7 @@ export async function evaluate(
     ...wording.groupTables(evaluation).flatMap((table) => ['', ...alignColumns(table), '']),
     ...wording.policyOf(evaluation),
   ];
-  return { evaluation, summary: JSON.parse(json) as object, lines };
+  return { evaluation, summary, lines };
 }
 
 /** The files are written all the same, but a script must not take them for a whole result. */
@@ -103,7 +92,7 @@ export function evaluateCommand(): Command<[TaskName]> {
     .option('--training <runs...>', 'show the curves of these runs: the --out of train, or its metrics.jsonl')
     .option(
       '--pictures <count>',
-      `the most pictures of errors (default: ${defaultPictures.aneurysm} mistakes, or ${defaultPictures.organs} organ cases)`,
+      'the most pictures of errors (default: 1000 mistakes, or 250 organ cases)',
       wholeNumber(0, 5000),
     );
   for (const option of scoringOptions) command.addOption(option);

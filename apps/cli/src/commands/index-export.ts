@@ -2,6 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { example, jsonOption } from '../options.js';
 import { countOf, printFindings, printNote, printResult } from '../output.js';
+import { withProgress } from '../progress.js';
 import { seriesOption } from '../scan-options.js';
 
 export function indexCommand(): Command<[string]> {
@@ -24,7 +25,9 @@ export function indexCommand(): Command<[string]> {
       const { indexDicom } = await import('@tomokit/datasets/node');
       const { shownPath } = await import('@tomokit/volume-io/node/internal');
       const { out, modality, description: descriptions, series } = options;
-      const { cases, refused } = await indexDicom(folder, out, { modality, descriptions, series });
+      const { cases, refused } = await withProgress('indexing', (progress) =>
+        indexDicom(folder, out, { modality, descriptions, series, ...progress }),
+      );
       for (const { name, findings } of cases) printFindings(name, findings);
       for (const { patient, folder, reason } of refused)
         printNote(`refused: a study of ${patient} in ${folder}: ${reason}`);

@@ -1,16 +1,9 @@
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ReportFiles, TrainingLog } from '@tomokit/report';
-import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { protectInputs } from '../files.js';
 
-/** Lists the tables and figures that were written, so that a later run can tell them from the user's own. */
-const listName = '.report-files';
-const listHeader = 'tomokit report files 1';
-
-export interface ResultFolder {
+interface ResultFolder {
   readonly out: string;
   /** The JSON file by whose `format`, which starts with "tomokit-", an earlier result is known. */
   readonly mark: string;
@@ -23,52 +16,28 @@ export async function readLongText(path: string): Promise<string> {
   return new TextDecoder().decode(await readBytes(path));
 }
 
-const textIfPresent = async (path: string): Promise<string> => (existsSync(path) ? readLongText(path) : '');
-
-async function earlierFiles(out: string): Promise<string[]> {
-  const [header, ...names] = (await textIfPresent(join(out, listName))).split('\n');
-  if (header === '' || header === listHeader)
-    return names.filter((name) =>
-      /^(lesions|thresholds|(tables|figures)\/[\p{L}\p{N}-]+)\.(csv|svg)$/u.test(name),
-    );
-  throw new TomokitError('unsupported', 'a newer tomokit wrote these results: choose another --out', {
-    file: out,
-  });
-}
-
 /** Throws if writing these files would replace an input, or anything but an earlier result. */
-export async function protectResults(
-  { out, mark, inputs }: ResultFolder,
-  names: readonly string[],
-): Promise<void> {
+export async function protectResults(folder: ResultFolder, names: readonly string[]): Promise<void> {
   protectInputs(
-    inputs,
-    names.map((name) => join(out, name)),
+    folder.inputs,
+    names.map((name) => join(folder.out, name)),
   );
-  const isOurs = /"format": *"tomokit-/.test(await textIfPresent(join(out, mark)));
-  const earlier = await earlierFiles(out);
-  const taken = names.find(
-    (name) => existsSync(join(out, name)) && !(name.includes('/') ? earlier.includes(name) : isOurs),
-  );
-  if (taken === undefined) return;
-  throw new TomokitError(
-    'bad-argument',
-    'this is not an earlier result, and would be overwritten: choose another --out',
-    {
-      file: join(out, taken),
-    },
-  );
+  await (await import('@tomokit/report/node/internal')).protectFolder(folder, names);
 }
 
-/** Writes all of the files or none, and removes the tables and figures that only an earlier run had. */
+/** The same for the files of `writeReport`, and `more`. */
+export async function protectReport(
+  out: string,
+  inputs: readonly string[],
+  ...more: string[]
+): Promise<void> {
+  const { reportMark: mark, reportNames } = await import('@tomokit/report/node/internal');
+  await protectResults({ out, mark, inputs }, [...reportNames, ...more]);
+}
+
 export async function writeResults(folder: ResultFolder, files: ReportFiles): Promise<void> {
-  const { writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
-  const [{ out }, names] = [folder, Object.keys(files)];
-  await protectResults(folder, names);
-  const stale = (await earlierFiles(out)).filter((name) => !names.includes(name));
-  const all = { [listName]: [listHeader, ...names].join('\n'), ...files };
-  await writeFilesAtomically(Object.entries(all).map(([name, text]) => [join(out, name), text]));
-  for (const name of stale) await rm(join(out, name), { force: true });
+  await protectResults(folder, Object.keys(files));
+  await (await import('@tomokit/report/node/internal')).writeFolder(folder, files);
 }
 
 /** A run's `metrics.jsonl`, and the name of its curves. */

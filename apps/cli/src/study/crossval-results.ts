@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -10,8 +11,8 @@ import { assertAllPredicted } from '../commands/evaluate.js';
 import { readModel } from '../models.js';
 import { alignColumns, printNote, printResult } from '../output.js';
 import { scoreFolder } from '../scoring/options.js';
-import { defaultPictures, pictureMistakes, worstCases } from '../scoring/pictures.js';
-import { readTrainingLogs, writeResults } from '../scoring/result-files.js';
+import { errorPictures } from '../scoring/pictures.js';
+import { protectReport, readTrainingLogs } from '../scoring/result-files.js';
 import { assertNoFailures } from '../tasks/run.js';
 import { type Plan, testCases } from './plan.js';
 import { chooseEnsembleThreshold } from './threshold.js';
@@ -67,8 +68,10 @@ async function writeEnsemble(
       ? (await import('@tomokit/aneurysm-detection')).joinAneurysmModels(models, { threshold })
       : (await import('@tomokit/organ-segmentation')).joinOrganModels(models);
   const card = { ...metadata.card, crossValidation };
-  await writeFileAtomically(path, encodeModel({ metadata: { ...metadata, card }, weights }));
-  return { file: path, sha256: (await readModel(path)).sha256, members: models.length, threshold };
+  const bytes = encodeModel({ metadata: { ...metadata, card }, weights });
+  await writeFileAtomically(path, bytes);
+  const sha256 = createHash('sha256').update(bytes).digest('hex');
+  return { file: path, sha256, members: models.length, threshold };
 }
 
 /** Scores the out-of-fold predictions, and writes the report and the folds' ensemble. */
@@ -83,19 +86,18 @@ export async function gatherCrossval(
   const { out } = options;
   const modelPath = join(out, 'model.safetensors');
   await protectOthersModel(modelPath);
-  const cases = testCases(plan);
-  const worst = worstCases(defaultPictures[task]);
+  const dataset = { cases: [...testCases(plan)] };
+  await protectReport(out, [plan.dataset, ...filesOf(dataset.cases)], 'thresholds.csv');
+  const pictures = await errorPictures(dataset);
   // Not split by `--by`, whose column may be a record number or a family's name.
-  const scoring = { ...progress, split: 'all' as const, onLabels: worst.add };
-  const evaluation = await scoreFolder(task, { cases: [...cases] }, predictions, scoring);
+  const scoring = { ...progress, split: 'all' as const, onLabels: pictures.onLabels };
+  const evaluation = await scoreFolder(task, dataset, predictions, scoring);
   assertAllPredicted(evaluation);
-  const isAneurysm = evaluation.task === 'aneurysm';
-  const errors = isAneurysm
-    ? await pictureMistakes(evaluation, cases, defaultPictures[task], progress)
-    : worst.strips();
-  const choice = isAneurysm
-    ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress)
-    : undefined;
+  const errors = await pictures.render(evaluation, progress);
+  const choice =
+    evaluation.task === 'aneurysm'
+      ? await chooseEnsembleThreshold(plan, evaluation, maxFalsePositives, progress)
+      : undefined;
 
   const crossValidation = {
     folds: runs.length,
@@ -108,10 +110,9 @@ export async function gatherCrossval(
     ? undefined
     : await writeEnsemble(plan, modelPath, choice?.chosen?.threshold, crossValidation);
 
-  const report = await import('@tomokit/report');
+  const { writeReport } = await import('@tomokit/report/node');
   const wording = await import('@tomokit/report/internal');
   const { formatTable } = await import('@tomokit/annotations');
-  const { formatScores } = await import('@tomokit/experiments');
   const notes = [
     `${describeSplit(plan)}. Each case was predicted by a network that had not been trained on it.`,
     ...(await describeMixedRuns(plan)),
@@ -126,34 +127,18 @@ export async function gatherCrossval(
   const training = await readTrainingLogs(
     runs.map(({ name, folder }) => ({ name, path: runFiles(folder).metrics })),
   );
-  const summary = {
-    ...(JSON.parse(report.formatSummaryJson(evaluation)) as object),
-    crossValidation: {
-      ...crossValidation,
-      model,
-      chosenOnTheseResults: choice?.chosen,
-    },
-  };
-  await writeResults(
-    { out, mark: 'summary.json', inputs: [plan.dataset, ...filesOf(cases)] },
-    {
-      'summary.json': `${JSON.stringify(summary, null, 2)}\n`,
-      'scores.json': formatScores(evaluation),
-      'cases.csv': report.formatCasesCsv(evaluation),
-      ...(isAneurysm && { 'lesions.csv': report.formatLesionsCsv(evaluation) }),
-      ...(choice && { 'thresholds.csv': formatTable(choice.points.map(thresholdRecord)) }),
-      ...report.renderReportFiles([{ evaluation, notes, tables, training, errors }], {
-        title: 'tomokit cross-validation',
-      }),
-    },
-  );
+  const { page, summary } = await writeReport(out, evaluation, {
+    ...{ title: 'tomokit cross-validation', notes, tables, training, errors },
+    summary: { crossValidation: { ...crossValidation, model, chosenOnTheseResults: choice?.chosen } },
+    files: choice && { 'thresholds.csv': formatTable(choice.points.map(thresholdRecord)) },
+  });
   printResult(options, summary, [
     ...notes,
     ...alignColumns(wording.summaryTable(evaluation)),
     ...(choice
       ? ['', choice.table.title, ...alignColumns(wording.tableText(choice.table)), choice.table.note!]
       : []),
-    `Wrote ${join(out, 'report.html')}${model ? ` and ${model.file}` : ''}`,
+    `Wrote ${page}${model ? ` and ${model.file}` : ''}`,
   ]);
   if (choice?.chosen?.found === 0) printNote('warning: within this budget the model finds no aneurysm');
   if (!isUnmet) return;

@@ -78,7 +78,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { trainingScansOf } = await import('@tomokit/model-file');
   const from = options.from === undefined ? undefined : await readModel(options.from, task);
   const { recipes, presets, bases } = await chooseRecipes(request);
-  const { cases, findings = [] } = await readDataset(dataset, await datasetOptions(options));
+  const { cases, findings } = await readDataset(dataset, await datasetOptions(options));
   const reference =
     task === 'aneurysm'
       ? { column: 'annotation' as const }
@@ -96,7 +96,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     settings: { command, task, steps, epochs, from: from?.sha256 },
   };
   const study = await aboutFile(dataset, () =>
-    withProgress(command, (progress) => openStudy(cases, design, progress)),
+    withProgress(command, (progress) => openStudy(cases, { ...design, ...progress })),
   );
 
   function armOf(variant: Variant, seed: number): Arm {

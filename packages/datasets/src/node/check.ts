@@ -1,15 +1,7 @@
-import {
-  type Finding,
-  type TaskOptions,
-  TomokitError,
-  type Volume,
-  isTomokitError,
-  reportProgress,
-  valueRange,
-} from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
-import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
-import { shownPath } from '@tomokit/volume-io/node/internal';
+import { type Finding, type Volume, TomokitError, isTomokitError, valueRange } from '@tomokit/volume';
+import { tracked, warning } from '@tomokit/volume/internal';
+import { type Path, readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import { shownPath, toPath } from '@tomokit/volume-io/node/internal';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
 import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
@@ -41,7 +33,8 @@ export interface CheckedCase {
   readonly organs?: CaseOrgans;
 }
 
-export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'>, TaskOptions {
+/** What `checkDataset` checks. */
+export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'> {
   /** Which reference to check. Default: those that the cohort has. */
   readonly column?: ReferenceColumn;
   /** Names the organ labels that nothing else names. */
@@ -50,6 +43,7 @@ export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'>, TaskOp
   readonly checks?: readonly ((checked: CheckedCase) => readonly Problem[] | Promise<readonly Problem[]>)[];
 }
 
+/** A cohort with all of its problems. */
 export interface DatasetCheck extends Pick<Dataset, 'cases' | 'layout'> {
   readonly columns: readonly ReferenceColumn[];
   readonly organs: readonly string[];
@@ -144,22 +138,21 @@ async function checkCase(
 }
 
 /** Reads every file of a cohort, one case at a time, and lists every problem. Only a cohort that cannot be listed is an error. */
-export async function checkDataset(path: string, options: CheckOptions = {}): Promise<DatasetCheck> {
-  const { layout, listed, findings } = await surveyDataset(path, options);
+export async function checkDataset(path: Path, options: CheckOptions = {}): Promise<DatasetCheck> {
+  const { layout, listed, findings } = await surveyDataset(toPath(path), options);
   const cases = listed.map(({ entry }) => entry);
   const columns = options.column ? [options.column] : columnsOf(cases);
   const organs = columns.includes('label') ? await listOrgans(cases, options.fallback) : [];
   const cohort = { ...options, columns, organs, scans: new Map<string, string>() };
   const leaking = new Set(leakingCases(cases));
   const problems: Problem[] = [...findings];
-  for (const [done, { entry, line, faults = [] }] of listed.entries()) {
-    await reportProgress(options, { stage: 'cases', done, total: cases.length });
+  for await (const [index, { entry, line, faults = [] }] of tracked(listed, 'cases', options)) {
     const own = [
       ...faults.map((fault) => error('listing', line ? `line ${line}: ${fault}` : fault)),
       ...(leaking.has(entry)
         ? [error('patient-in-two-splits', 'its patient also has a validation or test case')]
         : []),
-      ...(await checkCase(entry, done, cohort)),
+      ...(await checkCase(entry, index, cohort)),
     ];
     problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
   }

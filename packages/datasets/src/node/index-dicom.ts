@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
-import { type Finding, TomokitError } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { type Finding, type TaskOptions, TomokitError } from '@tomokit/volume';
+import { abortable, groupBy } from '@tomokit/volume/internal';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
-import { describeSeries, pathWithoutIdentifiers, seriesList } from '@tomokit/volume-io/node/internal';
-import { listDicomSeries } from '@tomokit/volume-io/node';
+import { describeSeries, pathWithoutIdentifiers, seriesList, toPath } from '@tomokit/volume-io/node/internal';
+import { type Path, listDicomSeries } from '@tomokit/volume-io/node';
 import { aboutScan, pseudonym, readText, shownPath, writeSeriesList } from '@tomokit/volume-io/node/internal';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
 import { writeManifest } from './layouts/manifest.js';
 
+/** A study that became a row of the manifest, under pseudonyms. */
 export interface IndexedCase {
   readonly name: string;
   readonly image: string;
@@ -18,6 +19,7 @@ export interface IndexedCase {
   readonly findings: Finding[];
 }
 
+/** A study that gave no case, and why. */
 export interface RefusedStudy {
   readonly patient: string;
   /** Within the export, with stars for the patient's identifiers. */
@@ -62,16 +64,19 @@ async function assertReplaceable(manifest: string): Promise<void> {
 }
 
 /**
- * Writes a manifest with a case for each study whose series `bestSeries` can choose. A case's image is the
+ * Writes a manifest with a case for each study in which one series fits best. A case's image is the
  * series' folder; if that holds other series or names the patient, it is a `.series` list beside the manifest.
  */
 export async function indexDicom(
-  folder: string,
-  manifest: string,
-  filter: SeriesFilter = {},
+  exported: Path,
+  out: Path,
+  options: SeriesFilter & TaskOptions = {},
 ): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[] }> {
+  const [folder, manifest] = [toPath(exported, 'the folder'), toPath(out, "the manifest's path")];
   await assertReplaceable(manifest);
-  const all = await aboutScan(folder, () => listDicomSeries(resolve(folder)));
+  const all = await abortable(options, () =>
+    aboutScan(folder, () => listDicomSeries(resolve(folder), options)),
+  );
   // An anonymiser may have blanked both, and then only folders tell studies apart.
   const studyKey = ({ patientKey, studyUid, files }: DicomSeries): string =>
     patientKey || studyUid ? `${studyUid}\n${patientKey}` : relative(folder, dirname(files[0]));
@@ -93,7 +98,7 @@ export async function indexDicom(
   for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
     const patient = pseudonym('patient', visits.map(([series]) => studyKey(series)).sort()[0]);
     for (const study of visits) {
-      const best = bestSeries(study, filter);
+      const best = bestSeries(study, options);
       const reason = refusal(study, best);
       if (reason) {
         const place = relative(folder, commonFolder(study.flatMap(({ files }) => files))) || '.';

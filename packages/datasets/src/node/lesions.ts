@@ -5,7 +5,7 @@ import { type Finding, type Grid, TomokitError, applyAffine, invertAffine } from
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
-import { type Case, healthy } from '../dataset.js';
+import { type Case, checkCase, healthy } from '../dataset.js';
 import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
@@ -123,6 +123,7 @@ async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesi
  * the scan and a mask on another grid (another axis order is fine). Only the scan's header is read.
  */
 export async function loadLesions(entry: Case): Promise<Lesions> {
+  checkCase(entry);
   const { name, image, annotation } = entry;
   if (!annotation) {
     throw new TomokitError(

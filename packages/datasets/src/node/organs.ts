@@ -6,25 +6,30 @@ import {
   labelMapOn,
   voxelCount,
 } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
-import { readVolumeInfo } from '@tomokit/volume-io/node';
-import type { Case } from '../dataset.js';
+import { aboutFile, checkGrid, checkList, checkOptions } from '@tomokit/volume/internal';
+import { type Path, readVolumeInfo } from '@tomokit/volume-io/node';
+import { toPath } from '@tomokit/volume-io/node/internal';
+import { type Case, checkCase, checkCases } from '../dataset.js';
 import { someOf } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import { distinctOrgans, findOrgan, ignoreLabel, isIgnore, namesWholeOrgan } from '../organ-names.js';
-import { type PlaceOptions, placeOnScan } from '../place-on-scan.js';
+import { placeOnScan } from '../place-on-scan.js';
 import { renumber } from '../renumber.js';
 import { type Layer, namesOfLayer, openLabels } from './label-files.js';
 
-export interface OrganMapOptions extends Pick<PlaceOptions, 'resample'> {
+/** Which organs to take from a file of labels, and what its numbers mean. */
+export interface OrganMapOptions {
   /** The names of labels 1, 2 and so on in the result. Other organs become background. */
   readonly organs: readonly string[];
   /** What the numbers mean, unless the file itself says. */
-  readonly names?: LabelNames;
+  readonly labelNames?: LabelNames;
   /** What they mean if nothing else says. */
   readonly fallback?: LabelNames;
+  /** Whether a map on another grid is resampled in world space. By default it is refused. */
+  readonly resample?: boolean | ((grid: Grid) => boolean);
 }
 
+/** Labels, renumbered by their organs' names. */
 export interface OrganMap {
   /** On the scan's grid: 0 for the background, i + 1 for `organs[i]`, and `ignoreLabel`. */
   readonly labels: LabelMap<Uint8Array>;
@@ -33,6 +38,7 @@ export interface OrganMap {
   readonly findings: Finding[];
 }
 
+/** One case's reference organs. */
 export interface CaseOrgans extends OrganMap {
   readonly organs: readonly string[];
   /** The value of the voxels that are neither learnt from nor scored. */
@@ -43,9 +49,9 @@ export interface CaseOrgans extends OrganMap {
 
 async function namedLayers(
   path: string,
-  { names, fallback }: Pick<OrganMapOptions, 'names' | 'fallback'>,
+  { labelNames, fallback }: Pick<OrganMapOptions, 'labelNames' | 'fallback'>,
 ): Promise<Layer[]> {
-  return (await openLabels(path, names)).map((layer) => {
+  return (await openLabels(path, labelNames)).map((layer) => {
     if (layer.names ?? fallback) return { ...layer, names: layer.names ?? fallback };
     throw new TomokitError(
       'bad-input',
@@ -56,8 +62,8 @@ async function namedLayers(
 }
 
 /** The names in a label file or folder, from headers alone. None, if nothing names its numbers. */
-export async function readLabelNames(path: string, names?: LabelNames): Promise<string[]> {
-  return (await openLabels(path, names)).flatMap(namesOfLayer);
+export async function readLabelNames(path: Path, labelNames?: LabelNames): Promise<string[]> {
+  return (await openLabels(toPath(path), labelNames)).flatMap(namesOfLayer);
 }
 
 function assertCountable(organs: readonly string[]): void {
@@ -101,17 +107,21 @@ async function paintLayers(
 }
 
 /** Reads a label map, a `.seg.nrrd` or a folder with one mask an organ, and numbers it by name as `organs` is. */
-export async function readOrganMap(path: string, scan: Grid, options: OrganMapOptions): Promise<OrganMap> {
-  return paintLayers(await namedLayers(path, options), scan, options);
+export async function readOrganMap(path: Path, scan: Grid, options: OrganMapOptions): Promise<OrganMap> {
+  checkGrid(scan, 'the scan');
+  checkOptions(options, "{ organs: ['liver'] }");
+  checkList(options.organs, 'the organs');
+  return paintLayers(await namedLayers(toPath(path), options), scan, options);
 }
 
 function layersOf({ name, label, labelNames }: Case, fallback?: LabelNames): Promise<Layer[]> {
-  if (label) return namedLayers(label, { names: labelNames, fallback });
+  if (label) return namedLayers(label, { labelNames, fallback });
   throw new TomokitError('bad-input', `case ${name} has no label, so it counts as unread`);
 }
 
 /** The organs that the cases' labels name. A file that cannot be read is left for `loadOrgans` to report. */
 export async function listOrgans(cases: readonly Case[], fallback?: LabelNames): Promise<string[]> {
+  checkCases(cases);
   const names = new Set<string>();
   for (const entry of cases.filter(({ label }) => label)) {
     for (const name of (await layersOf(entry, fallback).catch(() => [])).flatMap(namesOfLayer))
@@ -127,9 +137,12 @@ export async function loadOrgans(
   entry: Case,
   options: Partial<Pick<OrganMapOptions, 'organs' | 'fallback'>> = {},
 ): Promise<CaseOrgans> {
+  checkCase(entry);
+  checkOptions(options, "{ organs: ['liver'] }");
   const layers = await layersOf(entry, options.fallback);
   const named = layers.flatMap(namesOfLayer);
   const { organs = distinctOrgans(named) } = options;
+  checkList(organs, 'the organs');
   const { labelled = named, resample } = entry;
   const isIn = (names: readonly string[], organ: string) =>
     namesWholeOrgan(names, organ) || findOrgan(organ, names) >= 0;

@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { dirname, relative, resolve } from 'node:path';
-import { TomokitError } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
-import { isVolumePath } from '@tomokit/volume-io/node';
-import { fileSystemError, shownPath } from '@tomokit/volume-io/node/internal';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { aboutFile, tracked } from '@tomokit/volume/internal';
+import { type Path, isVolumePath } from '@tomokit/volume-io/node';
+import { fileSystemError, shownPath, toPath } from '@tomokit/volume-io/node/internal';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
 import { type Case, type Dataset, mapPaths } from '../dataset.js';
 import { note } from '../findings.js';
@@ -20,7 +20,8 @@ import { pairedFiles } from './layouts/paired-files.js';
 import { namesAneurysm } from './lesion-masks.js';
 import { readingsName, withReadings } from './readings.js';
 
-export interface DatasetOptions {
+/** How a data set is read. */
+export interface DatasetOptions extends TaskOptions {
   /** Whether every file must exist. Default true; a batch that goes on past a bad case turns it off. */
   readonly checkFiles?: boolean;
   /** What the numbers of every case's masks mean, whatever the data set says. */
@@ -44,7 +45,8 @@ export async function recogniseFolder(path: string, isForReader = false): Promis
 }
 
 /** Whether the path is a manifest or a folder in a known layout, and not a scan or a DICOM folder. */
-export async function isDataset(path: string): Promise<boolean> {
+export async function isDataset(location: Path): Promise<boolean> {
+  const path = toPath(location);
   if (!(await isFolder(path))) return /\.(csv|tsv|txt)$/i.test(path);
   return (await recogniseFolder(path)) !== undefined;
 }
@@ -73,6 +75,7 @@ async function missingFiles({ entry }: ListedCase, folder: string): Promise<stri
 
 /** The cases of a data set, each with the faults of its listing. */
 export async function surveyDataset(path: string, options: DatasetOptions): Promise<Listing> {
+  options.signal?.throwIfAborted();
   const listing = (await isFolder(path)) ? await recogniseFolder(path) : await listManifest(path);
   if (!listing) {
     throw new TomokitError(
@@ -87,8 +90,9 @@ export async function surveyDataset(path: string, options: DatasetOptions): Prom
 export async function completeListing(
   path: string,
   listing: Listing,
-  { checkFiles = true, labelNames, resample }: DatasetOptions,
+  options: DatasetOptions,
 ): Promise<Listing> {
+  const { checkFiles = true, labelNames, resample } = options;
   const folder = listing.file ? dirname(listing.file) : path;
   const shared = await readNamesIn(folder);
 
@@ -105,7 +109,7 @@ export async function completeListing(
   }
 
   const listed: ListedCase[] = [];
-  for (const item of withNameFaults(listing.listed)) {
+  for await (const [, item] of tracked(withNameFaults(listing.listed), 'listing cases', options)) {
     const missing = checkFiles ? await missingFiles(item, folder) : [];
     listed.push({ ...item, entry: complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
   }
@@ -124,7 +128,8 @@ export async function completeListing(
  * Reads a CSV manifest, or a folder in a known layout. The cases' paths come back absolute.
  * One error lists every bad name and missing file.
  */
-export async function readDataset(path: string, options: DatasetOptions = {}): Promise<Dataset> {
+export async function readDataset(location: Path, options: DatasetOptions = {}): Promise<Required<Dataset>> {
+  const path = toPath(location);
   const { layout, listed, findings, file = path } = await surveyDataset(path, options);
   return { layout, cases: await aboutFile(file, () => soundCases(listed)), findings };
 }

@@ -7,9 +7,10 @@ import type { StudyDesign } from './open-study.js';
 import { drawSplit, readSplit, tieCases } from './study-split.js';
 import { surveyCases } from './survey-cases.js';
 
+/** One fold of a cross-validation. */
 export interface FoldChoice extends Pick<
   StudyDesign,
-  'column' | 'fallback' | 'folds' | 'seed' | 'splitFile'
+  'column' | 'fallback' | 'folds' | 'seed' | 'splitFile' | 'signal' | 'onProgress'
 > {
   /** From 1. */
   readonly fold: number;
@@ -19,12 +20,12 @@ export interface FoldChoice extends Pick<
 export async function chooseFold(
   cases: readonly Case[],
   choice: FoldChoice,
-  task: TaskOptions = {},
+  { signal, onProgress }: TaskOptions = choice,
 ): Promise<{ split: Assignment; train: Case[] }> {
   const { column, fallback, fold, folds = 'default', seed, splitFile } = choice;
   const saved = splitFile === undefined ? undefined : await readSplit(splitFile);
   if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
-  const tied = tieCases(cases, await surveyCases(cases, { ...task, column, fallback }));
+  const tied = tieCases(cases, await surveyCases(cases, { signal, onProgress, column, fallback }));
   const split = saved ?? drawSplit(tied, column, { folds, seed });
   if (splitFile !== undefined) await aboutFile(splitFile, () => checkAssignment(split, tied));
   const all = foldsOf(split);

@@ -15,13 +15,14 @@ import {
   perAxis,
 } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { caseName, isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { type Path, caseName, isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import type { AneurysmEvaluation, AneurysmScore } from '../evaluation.js';
 import { summariseAneurysms } from '../summarise-aneurysms.js';
 import { readAdamMask, readLabelledMask } from './mask-detections.js';
 import { type CohortOptions, planScoring, scoreCases, volumesIn } from './score-cases.js';
 
+/** How detections are scored. */
 export interface AneurysmEvaluationOptions extends CohortOptions {
   /** Default `official`. */
   readonly rule?: HitRule;
@@ -110,10 +111,12 @@ async function findDetections(folder: string): Promise<string | undefined> {
  */
 export async function evaluateAneurysms(
   dataset: Dataset,
-  folder: string,
+  folder: Path,
   options: AneurysmEvaluationOptions = {},
 ): Promise<AneurysmEvaluation> {
   const { rule = 'official', threshold } = options;
+  if (threshold !== undefined && !Number.isFinite(threshold))
+    throw new TomokitError('bad-argument', `a threshold is a finite number, not ${threshold}`);
   const plan = await planScoring(
     dataset,
     folder,

@@ -10,8 +10,8 @@ import {
   labelMapOn,
   voxelCount,
 } from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
-import { caseName } from '@tomokit/volume-io/node';
+import { checkList, warning } from '@tomokit/volume/internal';
+import { type Path, caseName } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
 import { isRespaced } from '../is-respaced.js';
 import {
@@ -23,6 +23,7 @@ import {
 import { summariseOrganCases } from '../summarise-organs.js';
 import { type CohortOptions, type Plan, planScoring, scoreCases, volumesIn } from './score-cases.js';
 
+/** How predicted labels are scored. */
 export interface OrganEvaluationOptions extends CohortOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
   /** Of the reference's labels, where neither the data set nor the files name them. */
   readonly names?: LabelNames;
@@ -55,6 +56,7 @@ async function organsToScore(
   { cases }: Plan,
   { names, predictionNames, organs: asked }: OrganEvaluationOptions,
 ): Promise<string[]> {
+  if (asked !== undefined) checkList(asked, 'the organs');
   const known = await listOrgans(
     cases.map(({ entry }) => entry),
     names,
@@ -121,7 +123,7 @@ async function scoreCase(
   const { labels, overlapped, findings } = path
     ? await readOrganMap(path, truth, {
         organs,
-        names: predictionNames,
+        labelNames: predictionNames,
         fallback: entry.labelNames ?? names,
         resample,
       })
@@ -154,7 +156,7 @@ async function scoreCase(
 /** Scores each case's predicted labels against its reference. Organs are matched by name. */
 export async function evaluateOrgans(
   dataset: Dataset,
-  folder: string,
+  folder: Path,
   options: OrganEvaluationOptions = {},
 ): Promise<OrganEvaluation> {
   const plan = await planScoring(

@@ -21,7 +21,8 @@ import {
 } from './study-split.js';
 import { type SurveyedCase, surveyCases, surveyedSchema } from './survey-cases.js';
 
-export interface StudyDesign extends SplitChoice {
+/** What a study is, and the folder `out` that keeps it. */
+export interface StudyDesign extends SplitChoice, TaskOptions {
   readonly out: string;
   readonly column: ReferenceColumn;
   /** Of organ labels that nothing else names. */
@@ -38,6 +39,7 @@ export interface StudyDesign extends SplitChoice {
   readonly presets?: Readonly<Record<string, object>>;
 }
 
+/** A study's cases, and how they are split. */
 export interface Study {
   readonly cases: readonly Case[];
   readonly split: Assignment;
@@ -85,12 +87,8 @@ function refuseChange(out: string, what: string, earlier: unknown, now: unknown)
  * Begins a study in an empty folder, with `study.json` and `split.json`, or opens the one that is there. It is
  * refused if a setting, a recipe, a scan or its grid, a reference or the split has changed.
  */
-export async function openStudy(
-  all: readonly Case[],
-  design: StudyDesign,
-  task: TaskOptions = {},
-): Promise<Study> {
-  const { out, column, fallback, folds, by, seed, splitFile } = design;
+export async function openStudy(all: readonly Case[], design: StudyDesign): Promise<Study> {
+  const { out, column, fallback, folds, by, seed, splitFile, signal, onProgress } = design;
   const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
   const earlier = await readStudyRecord(out);
   if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
@@ -110,7 +108,13 @@ export async function openStudy(
   if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
   const isFolded = saved ? foldsOf(saved).length > 1 : folds !== undefined;
   const { cases, own, findings } = selectStudyCases(all, column, isFolded);
-  const surveyed = await surveyCases(cases, { ...task, column, fallback, earlier: earlier?.cases });
+  const surveyed = await surveyCases(cases, {
+    signal,
+    onProgress,
+    column,
+    fallback,
+    earlier: earlier?.cases,
+  });
   if (earlier) {
     refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
     refuseChange(out, 'cases', { ...gridsOf(surveyed), ...gridsOf(earlier.cases) }, gridsOf(surveyed));

@@ -1,21 +1,18 @@
 import { join, resolve } from 'node:path';
 import type { Case, Dataset, LabelNames, ReferenceColumn, Split } from '@tomokit/datasets';
+import { splits } from '@tomokit/datasets/internal';
 import { listFolder } from '@tomokit/datasets/node/internal';
-import {
-  type Finding,
-  type TaskOptions,
-  TomokitError,
-  isTomokitError,
-  reportProgress,
-} from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
-import { caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
+import { checkList, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
+import { type Path, caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { toPath } from '@tomokit/volume-io/node/internal';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';
 import type { UsedModel } from '../used-model.js';
 import { groupReader, readCaseMarks } from './case-labels.js';
 import { readUsedModels } from './case-models.js';
 
+/** The options of both `evaluate` functions. */
 export interface CohortOptions extends TaskOptions {
   /** Default: the test cases or else the validation cases, if any has a reference and a prediction; else all. */
   readonly split?: Split | 'all';
@@ -103,10 +100,16 @@ async function findPredictions(cases: readonly Case[], folder: string, task: Tas
 
 export async function planScoring(
   dataset: Dataset,
-  folder: string,
+  predictions: Path,
   task: Task,
-  { split: asked, by = [], allowTrained }: CohortOptions,
+  { split: asked, by = [], allowTrained, signal }: CohortOptions,
 ): Promise<Plan> {
+  if (!dataset?.cases) throw wrongArgument(dataset, 'the data set', 'the result of readDataset');
+  if (asked !== undefined && ![...splits, 'all'].includes(asked))
+    throw new TomokitError('bad-argument', `the split is ${splits.join(', ')} or all, not ${asked}`);
+  checkList(by, 'the option by');
+  signal?.throwIfAborted();
+  const folder = toPath(predictions, 'the folder of predictions');
   const all = await findPredictions(dataset.cases, folder, task);
   const heldOut = (['test', 'validation'] as const).find((split) =>
     all.some(({ entry, prediction }) => entry.split === split && entry[task.column] && prediction),
@@ -175,8 +178,7 @@ export async function scoreCases<Score>(
   const { cases } = plan;
   const results: CaseResult<Score>[] = [];
   const faults: TomokitError[] = [];
-  for (const [done, planned] of cases.entries()) {
-    await reportProgress(task, { stage: 'cases', done, total: cases.length });
+  for await (const [, planned] of tracked(cases, 'cases', task)) {
     try {
       results.push(await scoreCase(planned, plan, scorer));
     } catch (error) {

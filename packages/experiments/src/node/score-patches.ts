@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { drawSpheres } from '@tomokit/annotations';
 import type { Case, Lesions } from '@tomokit/datasets';
+import { checkCases } from '@tomokit/datasets/internal';
 import { loadLesions } from '@tomokit/datasets/node';
 import { ifPresent } from '@tomokit/datasets/node/internal';
 import { countPatchConfusion } from '@tomokit/metrics-adam';
@@ -15,13 +16,13 @@ import {
   cropVolume,
   invertAffine,
   perAxis,
-  reportProgress,
   spacingMm,
 } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { aboutFile, tracked } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { PatchScore } from '../aneurysm-table.js';
 
+/** Where the negative patches come from. */
 export interface PatchOptions extends TaskOptions {
   /** The centres of a scan's patches without an aneurysm, as `paperNegatives` gives them. */
   readonly negativesOf: (annotated: Lesions & { scan: Volume }) => Promise<WorldPoint[]>;
@@ -46,8 +47,8 @@ export async function scorePatches(
   options: PatchOptions,
 ): Promise<Map<string, PatchScore>[]> {
   const scores = sources.map(() => new Map<string, PatchScore>());
-  for (const [done, entry] of cases.entries()) {
-    await reportProgress(options, { stage: 'scoring patches', done, total: cases.length });
+  checkCases(cases);
+  for await (const [, entry] of tracked(cases, 'scoring patches', options)) {
     const [scan, lesions] = [await readVolume(entry.image), await loadLesions(entry)];
     const positives = lesions.aneurysms.map(({ centre }) => centre);
     const negatives = await options.negativesOf({ ...lesions, scan });
@@ -58,7 +59,7 @@ export async function scorePatches(
       const probability = await readVolume(path);
       await aboutFile(path, () => assertSameGrid(probability, scan));
       scores[i].set(entry.name, {
-        patches: countPatchConfusion(probability, { positives, negatives, sizeMm, threshold }),
+        patches: countPatchConfusion({ positives, negatives }, probability, { sizeMm, threshold }),
         voxels: [...positives, ...negatives].map((centre) =>
           countVoxels(truth, probability, centre, threshold),
         ),

@@ -1,12 +1,15 @@
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { groupBy, warning } from '@tomokit/volume/internal';
+import type { Path } from '@tomokit/volume-io/node';
+import { toPath } from '@tomokit/volume-io/node/internal';
 import { z } from 'zod';
 import { type Assignment, type Part, type SplitCase, equalFolds, splitCases, tiedGroups } from '../folds.js';
 import { groupKey } from '../groups.js';
 import { readStored, writeStored } from './stored.js';
 import type { SurveyedCase } from './survey-cases.js';
 
+/** How a cohort is split. */
 export interface SplitChoice {
   /** A number of folds, or `default` for 5 where there are enough patients. Without it, one held-out split. */
   readonly folds?: number | 'default';
@@ -44,8 +47,9 @@ export async function readSplit(path: string): Promise<Assignment | undefined> {
   return stored && new Map(Object.entries(stored.cases));
 }
 
-export const writeSplit = (path: string, split: Assignment): Promise<void> =>
-  writeStored(path, { cases: Object.fromEntries(split) });
+/** Writes a `split.json`. */
+export const writeSplit = async (path: Path, split: Assignment): Promise<void> =>
+  writeStored(toPath(path), { cases: Object.fromEntries(split) });
 
 /**
  * The cases of a study. Folds are drawn from those that `train` would take. A held-out split is the data set's
@@ -122,7 +126,7 @@ export function drawSplit(
   column: ReferenceColumn,
   { folds, seed }: SplitChoice,
 ): Assignment {
-  if (folds === undefined) return splitCases(cases, new Map(heldOutShares[column]), seed);
+  if (folds === undefined) return splitCases(cases, new Map(heldOutShares[column]), { seed });
   const count = folds === 'default' ? Math.max(2, Math.min(defaultFolds, tiedGroups(cases).length)) : folds;
-  return splitCases(cases, equalFolds(count), seed);
+  return splitCases(cases, equalFolds(count), { seed });
 }

@@ -2,15 +2,10 @@ import { createHash } from 'node:crypto';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import { checkCases } from '@tomokit/datasets/internal';
 import { loadLesions, loadOrgans, scanHash } from '@tomokit/datasets/node';
-import {
-  type TaskOptions,
-  TomokitError,
-  affineDeterminant,
-  isTomokitError,
-  reportProgress,
-  volumeOn,
-} from '@tomokit/volume';
+import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, volumeOn } from '@tomokit/volume';
+import { tracked } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import { z } from 'zod';
 
@@ -68,8 +63,8 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
   const earlier = new Map(options.earlier?.map((each) => [each.stamp, each]));
   const surveyed: SurveyedCase[] = [];
   const faults: string[] = [];
-  for (const [done, entry] of cases.entries()) {
-    await reportProgress(options, { stage: 'reading cases', done, total: cases.length });
+  checkCases(cases);
+  for await (const [, entry] of tracked(cases, 'reading cases', options)) {
     const { name, image, [options.column]: reference } = entry;
     try {
       const stamp = hashOf([entry, await datesAt(image), await datesAt(reference!)]);

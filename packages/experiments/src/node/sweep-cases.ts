@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import { type Detection, drawSpheres } from '@tomokit/annotations';
 import type { Case } from '@tomokit/datasets';
+import { checkCases } from '@tomokit/datasets/internal';
 import { loadLesions } from '@tomokit/datasets/node';
 import { matchDetections } from '@tomokit/metrics-adam';
-import { type TaskOptions, type Volume, reportProgress } from '@tomokit/volume';
+import type { TaskOptions, Volume } from '@tomokit/volume';
+import { tracked } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { ThresholdSweep } from '../choose-threshold.js';
 
+/** The thresholds to try, and how detections are found at each. */
 export interface SweepOptions extends TaskOptions {
   readonly thresholds: readonly number[];
   /** The detections in a probability map at each threshold, as `sweepThresholds` gives them. */
@@ -21,8 +24,8 @@ export async function sweepCases(
 ): Promise<ThresholdSweep> {
   const { thresholds, detect } = options;
   const scores = [];
-  for (const [done, entry] of cases.entries()) {
-    await reportProgress(options, { stage: 'thresholding', done, total: cases.length });
+  checkCases(cases);
+  for await (const [, entry] of tracked(cases, 'thresholding', options)) {
     const { aneurysms, ignored, ignoredMask } = await loadLesions(entry);
     const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'));
     const treated = ignored.length > 0 ? (ignoredMask ?? drawSpheres(ignored, probability)) : undefined;

@@ -1,5 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { checkText, groupBy } from '@tomokit/volume/internal';
 import { markup } from '../page/markup.js';
 import { slug } from '../result-table.js';
 import { type Figure, curve, markers, numberAxis, plot, shortened } from './plot.js';
@@ -15,6 +15,7 @@ const mostPoints = 100;
 
 /** Reads `metrics.jsonl`. A last line that a running or killed job left unfinished is passed over. */
 export function parseTrainingLog(text: string): TrainingLog['records'] {
+  checkText(text);
   const lines = text.split(/\r\n?|\n/);
   const records = lines.flatMap((line, i): TrainingLog['records'] => {
     try {

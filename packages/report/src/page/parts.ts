@@ -2,6 +2,7 @@ import type { TextTable } from '../result-table.js';
 import { type Markup, markup } from './markup.js';
 import { styles } from './styles.js';
 
+/** A PNG for a page, with its caption. */
 export interface Picture {
   readonly caption: string;
   /** A PNG to embed, or the name of one that lies beside the page. */

@@ -1,4 +1,5 @@
 import type { Comparison, ComparisonRow } from '@tomokit/experiments';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import { type Figure, markers, nameAxis, numberAxis, plot, rule } from '../figures/plot.js';
 import { cautionsOf, policyOf } from '../policy.js';
 import { formatTableCsv, slug } from '../result-table.js';
@@ -12,8 +13,9 @@ import {
 import { countStatuses } from '../tables/summary.js';
 import type { ReportFiles } from './document.js';
 import { markup } from './markup.js';
-import { renderMethods } from './render-methods.js';
+import { methodsFiles } from './render-methods.js';
 
+/** The names of a comparison's two methods. */
 export type SideNames = readonly [a: string, b: string];
 
 function differenceFigure(
@@ -76,10 +78,13 @@ export function describeComparison({ a, b, patients, onlyA, onlyB }: Comparison,
 
 /** The files of `renderMethods` for a comparison, with `comparison.json`, `comparison.csv` and `pairs.csv`. */
 export function renderComparison(comparison: Comparison, names: SideNames): ReportFiles {
+  if (!comparison?.rows)
+    throw wrongArgument(comparison, 'the comparison', 'the result of compareEvaluations');
+  checkList(names, 'the two names');
   const { a, b, patients, onlyA, onlyB, rows } = comparison;
   const methods = [a, b].map((evaluation, i) => ({ name: `${'AB'[i]} (${names[i]})`, evaluation }));
   const notes = describeComparison(comparison, names);
-  const { 'tables/comparison.csv': table, ...files } = renderMethods(
+  const { 'tables/comparison.csv': table, ...files } = methodsFiles(
     { title: 'tomokit comparison', notes, tables: [comparisonTable(comparison)], methods },
     differenceFigures(comparison),
   );

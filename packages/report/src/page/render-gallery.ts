@@ -5,22 +5,25 @@ import { colourOf, renderSegmentationOverview } from '../pictures/segmentation-o
 import { type Markup, markup } from './markup.js';
 import { figure, list, page } from './parts.js';
 
-interface Card {
+/** The text under a gallery's picture. */
+export interface GalleryCard {
   readonly caption: string;
   /** Shown as JSON under the picture. */
   readonly parameters: object;
 }
 
-export interface GalleryPatch extends Card {
+/** One training patch of a gallery. */
+export interface GalleryPatch extends GalleryCard {
   /** A cube with values from 0 to 1, and its label on the same grid. */
   readonly image: Volume;
   readonly label: LabelMap;
 }
 
 /** A cloud with its queries, or a patch of a scan with its labels. */
-export type GalleryOrgans = Card & (LabelledPoints | { readonly image: Volume; readonly labels: LabelMap });
+export type GalleryOrgans = GalleryCard &
+  (LabelledPoints | { readonly image: Volume; readonly labels: LabelMap });
 
-function gallery<Shown extends Card>(
+function gallery<Shown extends GalleryCard>(
   shown: readonly Shown[],
   widthRem: number,
   draw: (one: Shown) => Uint8Array,

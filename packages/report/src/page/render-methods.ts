@@ -12,6 +12,7 @@ import { modelsOf } from './models.js';
 import { cautions, list } from './parts.js';
 import { trainingOf } from './render-report.js';
 
+/** A page about several methods. */
 export interface MethodsPage {
   readonly title: string;
   /** Paragraphs of plain text above the tables. */
@@ -38,7 +39,11 @@ function methodFigures(methods: readonly Series<Evaluation>[]): Figure[] {
 }
 
 /** One offline page of tables and of figures that show several methods together, with each as a file too. */
-export function renderMethods(content: MethodsPage, figures: readonly Figure[] = []): ReportFiles {
+export function renderMethods(content: MethodsPage): ReportFiles {
+  return methodsFiles(content, []);
+}
+
+export function methodsFiles(content: MethodsPage, figures: readonly Figure[]): ReportFiles {
   const { title, notes = [], tables, methods = [], training } = content;
   const document = createDocument();
   const about = (lines: (evaluation: Evaluation) => string[]): string[] =>

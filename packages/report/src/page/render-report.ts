@@ -1,4 +1,6 @@
 import type { Evaluation } from '@tomokit/experiments';
+import { checkEvaluation } from '@tomokit/experiments/internal';
+import { checkList } from '@tomokit/volume/internal';
 import { type TrainingLog, trainingFigures } from '../figures/training-figures.js';
 import type { Strip } from '../pictures/strip.js';
 import { cautionsOf, policyOf } from '../policy.js';
@@ -13,6 +15,7 @@ import { describeModels, modelsOf } from './models.js';
 import { type Picture, cautions, figure, list, table } from './parts.js';
 import { resultsOf } from './results.js';
 
+/** One evaluation of a page, with what is shown beside it. */
 export interface ReportSection {
   readonly evaluation: Evaluation;
   /** Default: the task's name. */
@@ -29,6 +32,7 @@ export interface ReportSection {
   readonly pictures?: readonly Picture[];
 }
 
+/** What concerns a whole page. */
 export interface ReportOptions {
   /** Default "tomokit evaluation". */
   readonly title?: string;
@@ -76,6 +80,8 @@ export function renderReportFiles(
   sections: readonly ReportSection[],
   { title = 'tomokit evaluation' }: ReportOptions = {},
 ): ReportFiles {
+  checkList(sections, 'the sections, as in [{ evaluation }],');
+  for (const one of sections) checkEvaluation(one.evaluation);
   const document = createDocument();
   return document.finish(
     title,

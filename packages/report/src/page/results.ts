@@ -1,7 +1,7 @@
 import {
   type AneurysmEvaluation,
   type Evaluation,
-  type Grouping,
+  type CohortGrouping,
   type OrganEvaluation,
   groupingsOf,
   organStatistics,
@@ -31,7 +31,7 @@ function whole<Kind extends Evaluation>(evaluation: Kind): Parts<Kind> {
   };
 }
 
-function parted<Kind extends Evaluation>(grouping: Grouping<Kind>): Parts<Kind> {
+function parted<Kind extends Evaluation>(grouping: CohortGrouping<Kind>): Parts<Kind> {
   return {
     series: grouping.groups.map(({ value, evaluation }) => ({ name: value, evaluation })),
     table: (of) => stackedTable(grouping, of),

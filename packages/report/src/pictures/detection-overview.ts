@@ -8,10 +8,12 @@ import {
   percentiles,
   toClosestRas,
 } from '@tomokit/volume';
+import { checkList, checkVolume } from '@tomokit/volume/internal';
 import { amber, drawCircle, encodePng } from './canvas.js';
 import { drawText, letterHeight } from './lettering.js';
 import { createSheet, paintPlane, pixelOf } from './views.js';
 
+/** What a picture of detections shows. */
 export interface DetectionOverviewOptions {
   /** Only the voxels that are non-zero here are shown. Without it, the whole head is, skin and all. */
   readonly searched?: LabelMap;
@@ -52,6 +54,8 @@ export function renderDetectionOverview(
   detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number }[],
   { searched, caption }: DetectionOverviewOptions = {},
 ): Uint8Array {
+  checkVolume(scan, 'the scan');
+  checkList(detections, 'the detections');
   if (searched) assertSameGrid(scan, searched);
   const upright = toClosestRas(scan);
   // The scan's affine decides both, as rounding could break a tie between two axes differently.

@@ -1,5 +1,7 @@
 import type { AneurysmEvaluation, AneurysmScore } from '@tomokit/experiments';
+import { checkEvaluation } from '@tomokit/experiments/internal';
 import { type Volume, type WorldPoint, distanceBetween, perAxis, percentiles } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { fixed } from '../result-table.js';
 import { type Plane, type Ring, type Strip, encodeStrip, greyOf, samplePlane } from './strip.js';
 import { views } from './views.js';
@@ -26,8 +28,9 @@ const slabPlanes = 37;
 const markerRadiusMm = 3;
 
 /** The misses from the largest down, then the false positives from the highest score down. */
-export function listMistakes({ cases }: AneurysmEvaluation): Mistake[] {
-  const all = cases.flatMap(({ name, score: match }): Omit<Mistake, 'number'>[] => {
+export function listMistakes(evaluation: AneurysmEvaluation): Mistake[] {
+  checkEvaluation(evaluation, 'aneurysm');
+  const all = evaluation.cases.flatMap(({ name, score: match }): Omit<Mistake, 'number'>[] => {
     if (!match) return [];
     const misses = match.spheres.filter((_, i) => match.lesions[i].score === undefined);
     const placed = (match.centres ?? []).map((centre, i) => ({ centre, ...match.detections[i] }));
@@ -74,6 +77,7 @@ function ringsOn(
 
 /** Three planes through a mistake and a projection round it, along the world's axes whatever the scan's. */
 export function renderMistake(scan: Volume, mistake: Mistake): Strip {
+  checkVolume(scan, 'the scan');
   const { number, kind, centre, diameterMm = 0, score, match } = mistake;
   const sideMm = Math.max(leastSideMm, 2 * diameterMm);
   const planes = views.map((view) => ({ view, centre, sideMm, pixels }));

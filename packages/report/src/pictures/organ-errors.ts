@@ -8,7 +8,7 @@ import {
   perAxis,
   spacingMm,
 } from '@tomokit/volume';
-import { closestRasGrid } from '@tomokit/volume/internal';
+import { checkLabelMap, checkVolume, closestRasGrid } from '@tomokit/volume/internal';
 import type { Colour } from './canvas.js';
 import { sliceAreas, windowOf } from './segmentation-overview.js';
 import { type Strip, encodeStrip, greyOf, greys, samplePlane } from './strip.js';
@@ -41,6 +41,9 @@ export function renderOrganErrors(
   prediction: LabelMap,
   caption: string,
 ): Strip {
+  checkVolume(scan, 'the scan');
+  checkLabelMap(reference, 'the reference');
+  checkLabelMap(prediction, 'the prediction');
   assertSameGrid(reference, prediction);
   const errors = errorMap(reference, prediction);
   const grid = closestRasGrid(errors);

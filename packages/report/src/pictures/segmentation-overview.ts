@@ -7,10 +7,11 @@ import {
   perAxis,
   percentiles,
 } from '@tomokit/volume';
-import { closestRasGrid, forEachRun } from '@tomokit/volume/internal';
+import { checkLabelMap, checkVolume, closestRasGrid, forEachRun } from '@tomokit/volume/internal';
 import { type Canvas, type Colour, blendPixel, encodePng } from './canvas.js';
 import { type Panel, createSheet, grey, paintPlane, voxelUnder } from './views.js';
 
+/** The legend of a picture of organs. */
 export interface SegmentationOverviewOptions {
   /** For the legend, by label number. A label without a name is shown by its number. */
   readonly names?: Readonly<Record<number, string>>;
@@ -114,6 +115,8 @@ export function renderSegmentationOverview(
   labels: LabelMap,
   { names = {} }: SegmentationOverviewOptions = {},
 ): Uint8Array {
+  checkVolume(scan, 'the scan');
+  checkLabelMap(labels, 'the labels');
   const upright = closestRasGrid(scan);
   const areas = sliceAreas(labels, upright);
   const slices = perAxis((axis) =>

@@ -2,7 +2,7 @@ import {
   type CaseResult,
   type CaseStatus,
   type Evaluation,
-  type Grouping,
+  type CohortGrouping,
   groupingsOf,
 } from '@tomokit/experiments';
 import { type ResultTable, type TextTable, tableText } from '../result-table.js';
@@ -37,7 +37,7 @@ export function summaryTable(evaluation: Evaluation): TextTable {
 
 /** One table of every group's rows. */
 export function stackedTable<Kind extends Evaluation>(
-  { column, groups }: Grouping<Kind>,
+  { column, groups }: CohortGrouping<Kind>,
   of: (evaluation: Kind) => ResultTable,
 ): ResultTable {
   const tables = groups.map(({ evaluation }) => of(evaluation));

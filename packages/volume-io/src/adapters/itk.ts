@@ -1,12 +1,13 @@
 import { type LabelMap, type Volume, type VoxelArray, perAxis } from '@tomokit/volume';
-import { type DataType, dataTypeOfArray } from '../data-types.js';
+import { checkVolume } from '@tomokit/volume/internal';
+import { type DataTypeName, dataTypeOfArray } from '../data-types.js';
 import { directionsOfGrid, gridOfAxes } from '../geometry.js';
 import { notOneVolume } from '../header.js';
 import { volumeOfArray } from './arrays.js';
 
 /** ITK-Wasm's `Image`: in LPS, with the direction matrix row by row. */
 export interface ItkImage {
-  imageType: { dimension: 3; componentType: DataType['name']; pixelType: 'Scalar'; components: 1 };
+  imageType: { dimension: 3; componentType: DataTypeName; pixelType: 'Scalar'; components: 1 };
   name: string;
   origin: number[];
   spacing: number[];
@@ -18,6 +19,7 @@ export interface ItkImage {
 
 /** The data is shared. */
 export function toItkImage(volume: Volume | LabelMap): ItkImage {
+  checkVolume(volume, 'the volume');
   const { directions, spacing, origin } = directionsOfGrid(volume, 'LPS');
   const { data, size } = volume;
   return {

@@ -6,13 +6,18 @@ import {
   type VoxelArray,
   volumeOn,
 } from '@tomokit/volume';
+import { checkGrid, checkVolume, wrongArgument } from '@tomokit/volume/internal';
 
-interface TensorLibrary<Tensor> {
+/** The part of TensorFlow.js that `toTensor` uses. */
+export interface TensorLibrary<Tensor> {
   tensor3d(values: Float32Array | Int32Array, shape: [number, number, number]): Tensor;
 }
 
 /** A copy of shape [z, y, x], made by the TensorFlow.js that you pass: int32 for labels, else float32. */
-export function toTensor<Tensor>({ kind, data, size }: Volume | LabelMap, tf: TensorLibrary<Tensor>): Tensor {
+export function toTensor<Tensor>(volume: Volume | LabelMap, tf: TensorLibrary<Tensor>): Tensor {
+  checkVolume(volume, 'the volume');
+  if (!tf?.tensor3d) throw wrongArgument(tf, 'the second argument', 'your TensorFlow.js module');
+  const { kind, data, size } = volume;
   return tf.tensor3d(new (kind === 'labels' ? Int32Array : Float32Array)(data), [size[2], size[1], size[0]]);
 }
 
@@ -21,6 +26,8 @@ export async function fromTensor(
   tensor: { readonly shape: readonly number[]; data(): Promise<VoxelArray> },
   grid: Grid,
 ): Promise<Volume> {
+  if (!tensor?.shape) throw wrongArgument(tensor, 'the first argument', 'a tensor');
+  checkGrid(grid, 'the grid');
   const wanted = grid.size.toReversed();
   const squeezed = (shape: readonly number[]): string => shape.filter((length) => length !== 1).join();
   if (squeezed(tensor.shape) !== squeezed(wanted)) {

@@ -1,4 +1,5 @@
 import { type LabelMap, TomokitError, type Volume, type VoxelArray, perAxis } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { directionsOfGrid, gridOfAxes } from '../geometry.js';
 import { volumeOfArray } from './arrays.js';
 
@@ -12,11 +13,12 @@ export interface VtkImage {
 }
 
 /** vtk.js has no space of its own. Images that came through ITK or Cornerstone are in LPS. */
-interface VtkOptions {
+export interface VtkOptions {
   readonly space: 'RAS' | 'LPS';
 }
 
-interface VtkClasses<Image, Scalars> {
+/** The two classes of vtk.js that `toVtkImage` uses. */
+export interface VtkClasses<Image, Scalars> {
   readonly vtkImageData: { newInstance(values: object): Image };
   readonly vtkDataArray: { newInstance(values: { name: string; values: VoxelArray }): Scalars };
 }
@@ -31,6 +33,7 @@ export function toVtkImage<
   Scalars,
   Image extends { getPointData(): { setScalars(scalars: Scalars): unknown } },
 >(volume: Volume | LabelMap, options: VtkOptions & VtkClasses<Image, Scalars>): Image {
+  checkVolume(volume, 'the volume');
   const { directions, spacing, origin } = directionsOfGrid(volume, spaceOf(options));
   const extent = volume.size.flatMap((length) => [0, length - 1]);
   const image = options.vtkImageData.newInstance({ origin, spacing, direction: directions.flat(), extent });

@@ -3,6 +3,7 @@ import { groupBy } from '@tomokit/volume/internal';
 import { withoutIdentifiers } from './identifiers.js';
 import type { DicomSeries } from './summary.js';
 
+/** The choice of a DICOM series. */
 export interface SeriesOptions {
   /** The number of the DICOM series to read, where there are several. */
   readonly series?: number;

@@ -6,6 +6,7 @@ import { quoted } from '../source.js';
 import type { Pixels } from './pixels.js';
 import { decodeRle } from './rle.js';
 
+/** Where the decoders of compressed DICOM are found. */
 export interface CodecOptions {
   /** For a browser: the URL of a codec's `.wasm` file, given its name. */
   readonly locateFile?: (name: string) => string;

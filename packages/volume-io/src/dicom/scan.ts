@@ -1,3 +1,4 @@
+import type { TaskOptions } from '@tomokit/volume';
 import { dataTypes } from '../data-types.js';
 import type { Scan } from '../scan.js';
 import { trueValues } from '../voxels.js';
@@ -9,7 +10,7 @@ import { stackValues } from './values.js';
 /** The scan that the rule chooses among the stacks, and its files. */
 export function scanOfStacks(
   stacks: Stack[],
-  options: SeriesOptions & CodecOptions,
+  options: SeriesOptions & CodecOptions & TaskOptions,
 ): { scan: Scan; files: string[] } {
   const { chosen, findings } = chooseSeries(stacks, options);
   const { slices, placement, modality, files } = chosen;

@@ -1,5 +1,5 @@
-import { TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { type TaskOptions, TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
+import { groupBy, tracked } from '@tomokit/volume/internal';
 import { type Source, fileName } from '../source.js';
 import { withoutIdentifiers } from './identifiers.js';
 import { type Instance, type Slice, instanceOf } from './instance.js';
@@ -112,7 +112,7 @@ function stacksOfSeries(instances: Instance[], strays: Map<string, Source>): Sta
 }
 
 /** Sorts files into stacks by their headers. Files that are not DICOM are passed over. */
-export async function findStacks(sources: readonly Source[]): Promise<Stack[]> {
+export async function findStacks(sources: readonly Source[], task: TaskOptions): Promise<Stack[]> {
   const instances: Instance[] = [];
   const strays = new Map<string, Source>();
   const sort = async (source: Source): Promise<Instance | Source> => {
@@ -121,12 +121,14 @@ export async function findStacks(sources: readonly Source[]): Promise<Stack[]> {
     });
     return file ? instanceOf(file) : source;
   };
-  for (let start = 0; start < sources.length; start += filesAtOnce)
-    for (const found of await Promise.all(sources.slice(start, start + filesAtOnce).map(sort))) {
+  for await (const [at] of tracked(sources, 'reading DICOM headers', task)) {
+    if (at % filesAtOnce > 0) continue;
+    for (const found of await Promise.all(sources.slice(at, at + filesAtOnce).map(sort))) {
       if (!('source' in found)) strays.set(namePattern(found), found);
       else if (found.isCutShort) strays.set(folderOf(found.source), found.source);
       else instances.push(found);
     }
+  }
   const seriesKey = ({ patientKey, studyUid, seriesUid, seriesNumber, source }: Instance): string =>
     [patientKey, studyUid, seriesUid || `${folderOf(source)} ${seriesNumber}`].join('\n');
   return groupBy(instances, seriesKey)

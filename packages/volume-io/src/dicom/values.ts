@@ -1,4 +1,5 @@
-import { type VoxelArray, isTomokitError, voxelCount } from '@tomokit/volume';
+import { type TaskOptions, type VoxelArray, isTomokitError, voxelCount } from '@tomokit/volume';
+import { tracked } from '@tomokit/volume/internal';
 import { assertWithinLimits } from '../limits.js';
 import { type Codec, type CodecOptions, loadCodec } from './codecs.js';
 import { type Frames, readFrames, storedNumbers } from './frames.js';
@@ -49,7 +50,7 @@ function holds(data: VoxelArray, start: number, values: Float64Array): boolean {
 export async function stackValues(
   slices: readonly Slice[],
   { grid, indices }: Placement,
-  options: CodecOptions,
+  options: CodecOptions & TaskOptions,
 ): Promise<VoxelArray> {
   const area = grid.size[0] * grid.size[1];
   const read = sliceReader(options);
@@ -60,7 +61,7 @@ export async function stackValues(
   let [below, above] = [new Float64Array(area), new Float64Array(area)];
   const between = new Float64Array(area);
   let plane = 0;
-  for (const [i, slice] of slices.entries()) {
+  for await (const [i, slice] of tracked(slices, 'reading slices', options)) {
     [below, above] = [above, below];
     await read(slice, above);
     for (; plane <= indices[i]; plane++) {

@@ -16,6 +16,7 @@ import { assertUsable, gridFindings, isUsable } from '../geometry.js';
 import type { NiftiFields } from './fields.js';
 import { qformToAffine } from './quaternion.js';
 
+/** How a NIfTI file's voxels are placed. */
 export interface GeometryOptions {
   /** Which form places the voxels when a file has both. Default `sform`, as in nibabel. */
   readonly prefer?: 'sform' | 'qform';

@@ -1,10 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { dirname, relative, sep } from 'node:path';
+import type { TaskOptions } from '@tomokit/volume';
 import type { DicomSeries } from '../dicom/summary.js';
 import { dicomStart } from '../dicom/signature.js';
 import { fileSource } from './file-source.js';
 import { writeFileAtomically } from './files.js';
 import { isSeriesList } from './names.js';
+import { type Path, toPath } from './paths.js';
 import { filesIn } from './walk.js';
 
 /** Whether the path is to be read as DICOM, which any folder is. */
@@ -16,9 +18,10 @@ export async function isDicom(path: string): Promise<boolean> {
 }
 
 /** Whether the path is a folder with a DICOM file in it or below it. */
-export async function isDicomFolder(path: string): Promise<boolean> {
+export async function isDicomFolder(path: Path): Promise<boolean> {
+  const folder = toPath(path);
   try {
-    for await (const file of filesIn(path, { recursive: true })) {
+    for await (const file of filesIn(folder, { recursive: true })) {
       const source = await fileSource(file).catch(() => undefined);
       if (source && dicomStart(await source.read(0, 132)) && !/\.(img|z?raw)$/i.test(file)) return true;
     }
@@ -29,8 +32,9 @@ export async function isDicomFolder(path: string): Promise<boolean> {
 }
 
 /** Every series in and below a folder, from the headers alone. */
-export async function listDicomSeries(folder: string): Promise<DicomSeries[]> {
-  return (await import('./dicom.js')).stacksIn(folder);
+export async function listDicomSeries(folder: Path, options: TaskOptions = {}): Promise<DicomSeries[]> {
+  options.signal?.throwIfAborted();
+  return (await import('./dicom.js')).stacksIn(toPath(folder, 'the folder'), options);
 }
 
 /** Writes a `.series` file, which stands for these DICOM files wherever a scan is named. */

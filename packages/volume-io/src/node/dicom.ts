@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { dirname, normalize, resolve } from 'node:path';
-import { TomokitError } from '@tomokit/volume';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { type SeriesOptions, chooseSeries } from '../dicom/choose.js';
 import { pathWithoutIdentifiers } from '../dicom/identifiers.js';
 import { instanceOf } from '../dicom/instance.js';
@@ -15,26 +15,31 @@ import { fileSystemError, readText } from './files.js';
 import { isSeriesList, pseudonym } from './names.js';
 import { filesIn } from './walk.js';
 
+type OpenOptions = SeriesOptions & TaskOptions;
+
 /** A file that cannot be opened counts as empty, which spoils only the series that it is named like. */
 const sourceOrEmpty = (path: string): Promise<Source> =>
   fileSource(path).catch(() => memorySource(new Uint8Array(0), path));
 
-async function sourcesIn(folder: string, recursive: boolean): Promise<Source[]> {
+async function sourcesIn(folder: string, recursive: boolean, { signal }: TaskOptions): Promise<Source[]> {
   const sources: Source[] = [];
-  for await (const path of filesIn(folder, { recursive })) sources.push(await sourceOrEmpty(path));
+  for await (const path of filesIn(folder, { recursive })) {
+    signal?.throwIfAborted();
+    sources.push(await sourceOrEmpty(path));
+  }
   return sources;
 }
 
-export async function stacksIn(folder: string): Promise<Stack[]> {
-  return findStacks(await sourcesIn(folder, true));
+export async function stacksIn(folder: string, task: TaskOptions): Promise<Stack[]> {
+  return findStacks(await sourcesIn(folder, true, task), task);
 }
 
 /** The stack that a file belongs to, among the files of its folder; with `series`, all of them. */
-async function stacksAround(file: string, { series }: SeriesOptions): Promise<Stack[]> {
+async function stacksAround(file: string, options: OpenOptions): Promise<Stack[]> {
   const path = normalize(file);
-  const others = (await sourcesIn(dirname(path), false)).filter(({ name }) => name !== path);
-  const stacks = await findStacks([await fileSource(path), ...others]);
-  const own = stacks.filter(({ files }) => series !== undefined || files.includes(path));
+  const others = (await sourcesIn(dirname(path), false, options)).filter(({ name }) => name !== path);
+  const stacks = await findStacks([await fileSource(path), ...others], options);
+  const own = stacks.filter(({ files }) => options.series !== undefined || files.includes(path));
   if (own.length > 0) return own;
   throw new TomokitError('bad-input', 'this DICOM file holds no slice: it may be truncated or damaged');
 }
@@ -53,12 +58,12 @@ async function listedFiles(path: string): Promise<string[]> {
   );
 }
 
-async function listedStacks(path: string): Promise<Stack[]> {
+async function listedStacks(path: string, task: TaskOptions): Promise<Stack[]> {
   const files = await listedFiles(path);
   const sources: Source[] = [];
   for (const file of files) sources.push(await sourceOrEmpty(file));
   const lost = sources.filter(({ length }) => length === 0).length;
-  if (lost === 0) return findStacks(sources);
+  if (lost === 0) return findStacks(sources, task);
   throw new TomokitError(
     'bad-input',
     `${lost} of its ${files.length} files are missing or empty; run tomokit index again`,
@@ -72,9 +77,10 @@ async function isFolder(path: string): Promise<boolean> {
   return found.isDirectory();
 }
 
-async function stacksAt(path: string, options: SeriesOptions): Promise<Stack[]> {
-  if (!(await isFolder(path))) return isSeriesList(path) ? listedStacks(path) : stacksAround(path, options);
-  const stacks = await stacksIn(path);
+async function stacksAt(path: string, options: OpenOptions): Promise<Stack[]> {
+  if (!(await isFolder(path)))
+    return isSeriesList(path) ? listedStacks(path, options) : stacksAround(path, options);
+  const stacks = await stacksIn(path, options);
   if (stacks.length > 0) return stacks;
   throw new TomokitError(
     'bad-input',
@@ -85,7 +91,7 @@ async function stacksAt(path: string, options: SeriesOptions): Promise<Stack[]> 
 /** Opens a folder, a file that stands for its series, or a `.series` list. */
 export async function openDicom(
   path: string,
-  options: SeriesOptions,
+  options: OpenOptions,
 ): Promise<{ scan: Scan; files: string[] }> {
   return scanOfStacks(await stacksAt(path, options), options);
 }
@@ -112,7 +118,7 @@ export async function hideIdentifiers(path: string, text: string): Promise<strin
 
 /** The name that `tomokit index` gives the series that would be read or, if none would, the first. */
 export async function pseudonymAt(path: string, options: SeriesOptions): Promise<string> {
-  const stacks = await stacksAt(path, options);
+  const stacks = await stacksAt(path, { series: options.series });
   let [series] = stacks;
   try {
     series = chooseSeries(stacks, options).chosen;

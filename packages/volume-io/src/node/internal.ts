@@ -5,6 +5,7 @@ export { writeSeriesList } from './dicom-folders.js';
 export { fileSystemError, readBytes, readText, writeFileAtomically, writeFilesAtomically } from './files.js';
 export { isInside } from './file-source.js';
 export { pseudonym } from './names.js';
+export { toPath } from './paths.js';
 export { aboutScan, shownPath } from './shown-names.js';
-export { volumeFiles } from './volumes.js';
+export { readWholeScan, volumeFiles } from './volumes.js';
 export { writtenFiles } from './write.js';

@@ -1,8 +1,10 @@
 import { basename } from 'node:path';
-import { type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tomokit/volume';
+import { abortable, aboutFile } from '@tomokit/volume/internal';
 import type { EncodeOptions, FileParts, WriteOptions } from '../file-parts.js';
+import { outgoing } from '../pieces.js';
 import { writeFilesAtomically } from './files.js';
+import { type Path, toPath } from './paths.js';
 import { gzipInParallel } from './zlib.js';
 
 type Kind = EncodeOptions & { readonly isDetached?: boolean };
@@ -28,25 +30,28 @@ export function writtenFiles(path: string): string[] {
   return kindOf(path).isDetached ? [path, `${path}.raw`] : [path];
 }
 
-async function* joined({ plain, zipped }: FileParts): AsyncGenerator<Uint8Array> {
+async function* joined({ plain, zipped }: FileParts, task: TaskOptions): AsyncGenerator<Uint8Array> {
+  if (zipped.length === 0) return yield* outgoing(plain, task);
   yield* plain;
-  if (zipped.length > 0) yield* gzipInParallel(zipped);
+  yield* gzipInParallel(outgoing(zipped, task));
 }
 
 /**
  * Writes atomically, in the format that the name asks for, with none of the source's free text. NIfTI keeps
  * the source's qform and sform. The data is not copied: leave it unchanged until the promise settles.
  */
-export function writeVolume(
-  path: string,
+export async function writeVolume(
+  path: Path,
   volume: Volume | LabelMap,
   options: WriteOptions = {},
 ): Promise<void> {
-  return aboutFile(path, async () => {
+  const file = toPath(path, 'the path, which comes first,');
+  const write = async (): Promise<void> => {
     const { fileParts } = await import('../file-parts.js');
-    const dataPath = writtenFiles(path).at(1);
-    const parts = fileParts(volume, { ...options, ...kindOf(path) }, dataPath && basename(dataPath));
-    const voxels = dataPath ? [[dataPath, parts.plain.pop()!] as const] : [];
-    await writeFilesAtomically([...voxels, [path, joined(parts)]]);
-  });
+    const dataPath = writtenFiles(file).at(1);
+    const parts = fileParts(volume, { ...options, ...kindOf(file) }, dataPath && basename(dataPath));
+    const voxels = dataPath ? [[dataPath, outgoing([parts.plain.pop()!], options)] as const] : [];
+    await writeFilesAtomically([...voxels, [file, joined(parts, dataPath ? {} : options)]]);
+  };
+  return abortable(options, () => aboutFile(file, write));
 }

@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { constants, crc32, deflateRaw } from 'node:zlib';
+import { pieceBytes } from '../pieces.js';
 
-const pieceBytes = 2 ** 21;
 const piecesInFlight = 8;
 /** Deflate, with no name, date or system. */
 const gzipHeader = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
@@ -17,19 +17,17 @@ function deflatePiece(piece: Uint8Array): Promise<Uint8Array> {
  * Compresses pieces side by side on Node's thread pool. They form one ordinary gzip member, as
  * browsers refuse a file of several, and the bytes do not depend on the number of threads.
  */
-export async function* gzipInParallel(parts: Uint8Array[]): AsyncGenerator<Uint8Array> {
+export async function* gzipInParallel(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   yield Uint8Array.from(gzipHeader);
   const inFlight: Promise<Uint8Array>[] = [];
   let checksum = 0;
   let length = 0;
-  for (const part of parts)
-    for (let start = 0; start < part.length; start += pieceBytes) {
-      const piece = part.subarray(start, start + pieceBytes);
-      inFlight.push(deflatePiece(piece));
-      checksum = crc32(piece, checksum);
-      length += piece.length;
-      if (inFlight.length === piecesInFlight) yield inFlight.shift()!;
-    }
+  for await (const piece of pieces) {
+    inFlight.push(deflatePiece(piece));
+    checksum = crc32(piece, checksum);
+    length += piece.length;
+    if (inFlight.length === piecesInFlight) yield inFlight.shift()!;
+  }
   for (const piece of inFlight) yield piece;
   yield Uint8Array.from(lastDeflateBlock);
   yield new Uint8Array(Uint32Array.of(checksum, length).buffer);

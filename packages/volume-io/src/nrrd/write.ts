@@ -3,6 +3,7 @@ import type { DataType } from '../data-types.js';
 import { axesOfGrid } from '../geometry.js';
 import type { Segment } from '../header.js';
 
+/** A label's number and its name. */
 export type NamedLabel = Pick<Segment, 'name' | 'label'>;
 
 /** Hues a golden angle apart, as Slicer would otherwise draw every segment grey. */

@@ -20,7 +20,7 @@ async function scansAmong(items: readonly Item[]): Promise<string[]> {
 async function onlyScan(root: string, scans: readonly string[]): Promise<string | undefined> {
   if (scans.length === 0) return (await isDicomFolder(root)) ? root : undefined;
   // This spares reading every header of a cohort.
-  const [[first], [last]] = await Promise.all([scans[0], scans.at(-1)!].map(listDicomSeries));
+  const [[first], [last]] = await Promise.all([scans[0], scans.at(-1)!].map((scan) => listDicomSeries(scan)));
   if (first?.studyUid !== last?.studyUid) return undefined;
   const files = await volumeFiles(root);
   if (files[0] === root) return undefined;

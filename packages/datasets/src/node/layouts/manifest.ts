@@ -1,7 +1,8 @@
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
-import { type Case, mapPaths } from '../../dataset.js';
+import type { Path } from '@tomokit/volume-io/node';
+import { readText, toPath, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { type Case, checkCases, mapPaths } from '../../dataset.js';
 import { formatManifest, manifestRows } from '../../manifest.js';
 import { pathNamed } from '../folders.js';
 import type { Layout, Listing } from './layout.js';
@@ -21,7 +22,9 @@ export const manifestFolder: Layout = async (_, items) => {
 };
 
 /** Writes a manifest atomically. Absolute paths are made relative to it; relative ones must already be so. */
-export function writeManifest(path: string, cases: readonly Case[]): Promise<void> {
+export async function writeManifest(location: Path, cases: readonly Case[]): Promise<void> {
+  const path = toPath(location, 'the path, which comes first,');
+  checkCases(cases);
   const portable = (file: string): string =>
     (isAbsolute(file) ? relative(dirname(path), file) || '.' : file).replaceAll(sep, '/');
   return aboutFile(path, () =>

@@ -1,0 +1,91 @@
+import type { Case, Dataset } from '@tomokit/datasets';
+import { type AneurysmEvaluation, type Evaluation, summariseOrgans } from '@tomokit/experiments';
+import { checkEvaluation } from '@tomokit/experiments/internal';
+import type { ScoredMaps } from '@tomokit/experiments/node';
+import { type Finding, type TaskOptions, TomokitError, type Volume, isTomokitError } from '@tomokit/volume';
+import { groupBy, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
+import { readVolume } from '@tomokit/volume-io/node';
+import { listMistakes, renderMistake } from '../pictures/mistakes.js';
+import { renderOrganErrors } from '../pictures/organ-errors.js';
+import type { Strip } from '../pictures/strip.js';
+
+/** How many errors are pictured. */
+export interface ErrorPictureOptions {
+  /** Default: 1000 misses and false positives, or the 250 organ cases of lowest mean Dice; about 20 MB. */
+  readonly most?: number;
+  /** Is told of a case that has no picture, as its scan cannot be read. */
+  readonly onFinding?: (finding: Finding & { readonly case: string }) => void;
+}
+
+/** Pictures of what one evaluation got wrong. */
+export interface ErrorPictures {
+  /** Give it to `evaluateOrgans`, as an evaluation keeps no label maps. */
+  readonly onLabels: (entry: Case, maps: ScoredMaps) => Promise<void>;
+  /** The `errors` of a report. */
+  render(evaluation: Evaluation, options?: TaskOptions): Promise<Strip[]>;
+}
+
+/** Scores need only a scan's header, so they stand even if its voxels cannot be read. */
+async function scanOf(
+  { name, image }: Case,
+  { onFinding }: ErrorPictureOptions,
+): Promise<Volume | undefined> {
+  try {
+    return await readVolume(image);
+  } catch (error) {
+    if (!isTomokitError(error)) throw error;
+    onFinding?.({ case: name, ...warning('no-picture', `it has no picture: ${error.message}`) });
+    return undefined;
+  }
+}
+
+/** Each scan is read once. */
+async function pictureMistakes(
+  evaluation: AneurysmEvaluation,
+  cases: readonly Case[],
+  options: ErrorPictureOptions & TaskOptions,
+): Promise<Strip[]> {
+  const mistakes = listMistakes(evaluation).slice(0, options.most ?? 1000);
+  const byCase = groupBy(mistakes, (mistake) => mistake.case).flat();
+  const strips = new Map<number, Strip>();
+  let scan: Volume | undefined;
+  for await (const [i, mistake] of tracked(byCase, 'pictures', options)) {
+    const entry = cases.find(({ name }) => name === mistake.case);
+    if (!entry) throw new TomokitError('bad-argument', `the data set has no case ${mistake.case} to picture`);
+    if (mistake.case !== byCase[i - 1]?.case) scan = await scanOf(entry, options);
+    if (scan) strips.set(mistake.number, renderMistake(scan, mistake));
+  }
+  return mistakes.flatMap(({ number }) => strips.get(number) ?? []);
+}
+
+/** Reads the data set's scans, for close-ups of each miss and false positive, or of the worst organ cases. */
+export function createErrorPictures(dataset: Dataset, options: ErrorPictureOptions = {}): ErrorPictures {
+  if (!dataset?.cases) throw wrongArgument(dataset, 'the data set', 'the result of readDataset');
+  const { most = 250 } = options;
+  if (!(most >= 0)) throw new TomokitError('bad-argument', `the most pictures are 0 or more, not ${most}`);
+  let worst: { dice: number; strip: Strip }[] | undefined;
+  return {
+    async onLabels(entry, { reference, prediction, score }) {
+      worst ??= [];
+      const { mean: dice } = summariseOrgans([score]).overall.dice;
+      if (Number.isNaN(dice) || worst.filter((one) => one.dice <= dice).length >= most) return;
+      const scan = await scanOf(entry, options);
+      if (!scan) return;
+      const caption = `${entry.name}: mean Dice ${dice.toFixed(3)}`;
+      const strip = renderOrganErrors(scan, reference, prediction, caption);
+      worst = [...worst, { dice, strip }].sort((a, b) => a.dice - b.dice).slice(0, most);
+    },
+    async render(evaluation, task = {}) {
+      checkEvaluation(evaluation);
+      task.signal?.throwIfAborted();
+      if (evaluation.task === 'aneurysm')
+        return pictureMistakes(evaluation, dataset.cases, { ...options, ...task });
+      if (!worst && evaluation.cases.some(({ status }) => status === 'scored'))
+        throw new TomokitError(
+          'bad-argument',
+          'for pictures of organs, give their onLabels to evaluateOrgans',
+        );
+      return (worst ?? []).map(({ strip }) => strip);
+    },
+  };
+}
