@@ -92,7 +92,5 @@ const card = {
   // This recipe is for crops full of grafts. Without it, fine-tuning follows the preset.
   preset: 'large',
   recipe: undefined,
-  // Crops without a large artery have so little contrast that no scan would get the not-angiogram warning.
-  trainedOn: undefined,
 };
 console.log(`Wrote ${await publishStarter('aneurysm-starter', model, { ...card, threshold })}`);

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
 import type { ModelFile } from '@tomokit/model-file';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
@@ -20,29 +19,6 @@ const commandOfTask = new Map([
 ]);
 const sha256Of = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
 
-const mostWeightsBytes = 2 ** 29;
-
-/** The bytes of a model or checkpoint. A file of another kind or of an absurd size is refused unread. */
-export async function readWeightsFile(
-  path: string,
-  checkStart: (start: Uint8Array) => void,
-): Promise<Uint8Array> {
-  const { fileSystemError, readBytes } = await import('@tomokit/volume-io/node/internal');
-  return aboutFile(path, async () => {
-    try {
-      const stats = await stat(path);
-      if (!stats.isFile()) throw new TomokitError('bad-input', 'this is a folder or a device, not a file');
-      const file = await open(path);
-      const { buffer, bytesRead } = await file.read({ length: 16 }).finally(() => file.close());
-      checkStart((buffer as Uint8Array).subarray(0, bytesRead));
-      if (stats.size <= mostWeightsBytes) return await readBytes(path);
-      throw new TomokitError('too-large', 'this is past the limit of 512 MiB for a model or checkpoint');
-    } catch (error) {
-      throw fileSystemError('read', path, error);
-    }
-  });
-}
-
 /** A bare word is a model's name, unless a file has it. A folder, such as an --out, does not count. */
 async function locateModel(reference: string): Promise<string> {
   if (!/^[\w-]+$/.test(reference)) return reference;
@@ -58,6 +34,7 @@ export async function readModel(reference: string, task?: TaskName): Promise<Sto
   const path = await locateModel(reference);
   const { decodeModel } = await import('@tomokit/model-file');
   const { checkSafetensorsStart } = await import('@tomokit/model-file/internal');
+  const { readWeightsFile } = await import('@tomokit/model-file/node/internal');
   const bytes = await readWeightsFile(path, checkSafetensorsStart);
   const model = await aboutFile(path, () => decodeModel(bytes));
   const found = model.metadata.task;

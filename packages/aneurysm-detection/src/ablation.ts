@@ -1,10 +1,13 @@
 import { selectCentres } from '@tomokit/patch-sampler';
+import { checkBackend } from '@tomokit/training/internal';
 import { type TaskOptions, type WorldPoint, createRandom } from '@tomokit/volume';
+import { checkAnnotated } from './check-aneurysms.js';
 import type { AnnotatedScan } from './prepare-case.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
-import { aneurysmPresets } from './presets.js';
+import { aneurysmPresets, resolveRecipe } from './presets.js';
 import type { AneurysmRecipe, Sampling } from './recipe.js';
 
+/** A row of the ablation. */
 export interface AneurysmVariant {
   readonly name: string;
   /** How it differs, in a few words. */
@@ -28,11 +31,12 @@ function withLoss(recipe: AneurysmRecipe, loss: keyof AneurysmRecipe['training']
 }
 
 /**
- * The models of Table 1 of Assis et al., the kappa loss that they leave as future work, and last `base` itself.
- * Model0 is `base` with the paper's loss, threshold, copies, distortion and numbers of negatives. The spline's
+ * The models of Table 1 of Assis et al., the kappa loss that they leave as future work, and last `recipe` itself.
+ * Model0 is `recipe` with the paper's loss, threshold, copies, distortion and numbers of negatives. The spline's
  * lattice spans the patch, so its reach is scaled with the patch's side.
  */
-export function aneurysmAblation(base: AneurysmRecipe): AneurysmVariant[] {
+export function aneurysmAblation(recipe: AneurysmRecipe): AneurysmVariant[] {
+  const base = resolveRecipe(recipe);
   const { positiveCopies, hardNegativeShare, centres, warp } = paper.sampling;
   const negatives = (share: number) => ({
     ...base.sampling.centres,
@@ -64,9 +68,12 @@ export function aneurysmAblation(base: AneurysmRecipe): AneurysmVariant[] {
 
 /** The centres of the paper's negative patches in a scan, up to 200. They depend on no model or seed. */
 export async function paperNegatives(
-  { scan, aneurysms, ignored = [] }: AnnotatedScan,
+  annotated: AnnotatedScan,
   task: TaskOptions = {},
 ): Promise<WorldPoint[]> {
+  checkAnnotated(annotated);
+  checkBackend();
+  const { scan, aneurysms, ignored = [] } = annotated;
   const brain = await isolateBrain(scan, 'default', task);
   const scaled = await normaliseOnto(brain, brain.mask, paper.processing.scaling);
   const avoid = [...aneurysms, ...ignored].map(({ centre }) => centre);

@@ -1,3 +1,4 @@
+import { checkIsScan } from '@tomokit/training/internal';
 import {
   type Finding,
   type Grid,
@@ -14,14 +15,22 @@ import {
   spacingMm,
   toClosestRas,
 } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import { bloodLevel } from './choose-tiles.js';
 import { type Brain, isolateBrain } from './preprocess.js';
-import type { Processing } from './recipe.js';
+import type { AneurysmRecipe } from './recipe.js';
 import { angiograms, compareKinds, kindOf } from './scan-kind.js';
 
 /** `dark` is inside the mask, but on nothing that looks like blood. */
 export type AneurysmPlace = 'kept' | 'dark' | 'cut' | 'outside-head' | 'outside-scan';
 
+/** The options of `checkAneurysms`. */
+export interface AneurysmCheckOptions extends TaskOptions {
+  /** As in a recipe. Default `default`. */
+  readonly skullStrip?: AneurysmRecipe['processing']['skullStrip'];
+}
+
+/** What `checkAneurysms` found. */
 export interface AneurysmCheck {
   /** One for each aneurysm. */
   readonly places: AneurysmPlace[];
@@ -101,11 +110,29 @@ export function placeFindings(aneurysms: readonly Sphere[], places: readonly Ane
   });
 }
 
+/** Refuses what is not a scan with a list of spheres. */
+export function checkAnnotated(annotated: Parameters<typeof checkAneurysms>[0]): void {
+  if (!annotated?.scan) throw wrongArgument(annotated, 'the annotated scan', '{ scan, aneurysms }');
+  checkIsScan(annotated.scan);
+  checkList(annotated.aneurysms, 'aneurysms');
+  const at = annotated.aneurysms.findIndex(
+    (sphere) => sphere?.centre?.length !== 3 || !('radiusMm' in sphere),
+  );
+  if (at < 0) return;
+  throw wrongArgument(
+    annotated.aneurysms[at],
+    `aneurysm ${at + 1}`,
+    '{ centre, radiusMm }, as sphereFromPoints gives',
+  );
+}
+
 /** Tells whether a scan is fit for the pipeline, and which annotated aneurysms detection could not find in it. */
 export async function checkAneurysms(
-  { scan, aneurysms }: { readonly scan: Volume; readonly aneurysms: readonly Sphere[] },
-  { skullStrip = 'default', ...task }: { skullStrip?: Processing['skullStrip'] } & TaskOptions = {},
+  annotated: { readonly scan: Volume; readonly aneurysms: readonly Sphere[] },
+  { skullStrip = 'default', ...task }: AneurysmCheckOptions = {},
 ): Promise<AneurysmCheck> {
+  checkAnnotated(annotated);
+  const { scan, aneurysms } = annotated;
   const upright = toClosestRas(scan);
   const brain = await isolateBrain(upright, skullStrip, task);
   const places = aneurysms.map((sphere) => placeOf(sphere, upright, brain));

@@ -1,4 +1,5 @@
 import type { Detection } from '@tomokit/annotations';
+import { checkOptions } from '@tomokit/training/internal';
 import {
   TomokitError,
   type Volume,
@@ -6,7 +7,9 @@ import {
   connectedComponents,
   labelMapOn,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 
+/** The options of `findDetections`. */
 export interface FindDetectionsOptions {
   /** The probability from which a voxel counts. */
   readonly threshold: number;
@@ -25,10 +28,12 @@ export function checkThreshold(threshold: number): void {
  * a ball of its volume. The score is the highest threshold at which `minVolumeMm3` of the component is left,
  * so one confident voxel cannot lift it.
  */
-export function findDetections(
-  probability: Volume,
-  { threshold, minVolumeMm3 = 0 }: FindDetectionsOptions,
-): Detection[] {
+export function findDetections(probability: Volume, options: FindDetectionsOptions): Detection[] {
+  checkVolume(probability, 'the probability');
+  checkOptions(options);
+  const { threshold, minVolumeMm3 = 0 } = options;
+  if (!(minVolumeMm3 >= 0))
+    throw new TomokitError('bad-argument', `minVolumeMm3 is 0 or more, not ${minVolumeMm3}`);
   checkThreshold(threshold);
   const { data } = probability;
   const voxelMm3 = Math.abs(affineDeterminant(probability.affine));

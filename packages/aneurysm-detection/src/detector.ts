@@ -1,9 +1,11 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
-import { loadMembers } from '@tomokit/model-file/internal';
+import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
+import { checkBackend, checkIsScan, checkOptions, untrainedFinding } from '@tomokit/training/internal';
 import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
@@ -14,6 +16,7 @@ import {
   reorientLike,
   voxelCount,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 import { tilesNearBlood } from './choose-tiles.js';
 import { checkThreshold, findDetections } from './detections.js';
 import { readSettings } from './model.js';
@@ -24,6 +27,7 @@ import { coveringGrid } from './resample.js';
 import { looksLikeCt } from './scan-checks.js';
 import { compareKinds, kindOf } from './scan-kind.js';
 
+/** The options of `detect`. */
 export interface DetectOptions extends TaskOptions {
   /** The probability from which a voxel belongs to a detection. Default: the model's. */
   readonly threshold?: number;
@@ -35,6 +39,7 @@ export interface DetectOptions extends TaskOptions {
   readonly mask?: LabelMap;
 }
 
+/** What `detect` found in a scan. */
 export interface DetectResult {
   /** Best first, in RAS millimetres. */
   readonly detections: Detection[];
@@ -49,17 +54,13 @@ export interface DetectResult {
   readonly findings: Finding[];
 }
 
-export interface Detector {
+/** A model on the active backend. */
+export interface Detector extends Disposable {
+  /** Finds the aneurysms in a time-of-flight MR angiogram, in any axis order. */
   detect(scan: Volume, options?: DetectOptions): Promise<DetectResult>;
   /** Frees the weights. */
   dispose(): void;
 }
-
-const untrainedFinding: Finding = {
-  severity: 'warning',
-  code: 'untrained-model',
-  message: 'the model is untrained, so its result means nothing',
-};
 
 const nothingSearchedFinding: Finding = {
   severity: 'warning',
@@ -74,6 +75,7 @@ const mostVoxels = 2 ** 29;
 export function createDetector(model: ModelFile): Detector {
   const { processing, threshold: modelThreshold, untrained, trainedOn } = readSettings(model);
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
+  checkBackend();
   const networks = loadMembers(model, (weights) => loadUNet({ ...model, weights }));
 
   function predict(tiles: tf.Tensor5D): tf.Tensor {
@@ -95,7 +97,12 @@ export function createDetector(model: ModelFile): Detector {
   const valuesATile = tileVoxels ** 3 * Math.max(inputChannels, 2 * baseWidth);
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
+    checkOptions(options);
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;
+    signal?.throwIfAborted();
+    checkNotDisposed(networks[0].trainable, 'the detector');
+    checkIsScan(scan);
+    if (options.mask) checkVolume(options.mask, 'the mask');
     checkThreshold(threshold);
     if (!trainedOn.modalities.includes('CT') && looksLikeCt(scan)) {
       throw new TomokitError(
@@ -148,5 +155,6 @@ export function createDetector(model: ModelFile): Detector {
     };
   }
 
-  return { detect, dispose: () => networks.forEach((network) => network.dispose()) };
+  const dispose = () => networks.forEach((network) => network.dispose());
+  return { detect, dispose, [Symbol.dispose]: dispose };
 }

@@ -1,5 +1,6 @@
 import type { AneurysmRecipe } from './recipe.js';
 
+/** How many cases a cohort has, and how many aneurysms they hold. */
 export interface CohortSize {
   readonly cases: number;
   readonly aneurysms: number;

@@ -1,15 +1,19 @@
 import { type ModelFile, joinModels } from '@tomokit/model-file';
-import { parseSettings } from '@tomokit/model-file/internal';
+import { checkModel, parseSettings } from '@tomokit/model-file/internal';
+import { checkOptions, checkSeed } from '@tomokit/training/internal';
 import { initUNetWeights } from '@tomokit/unet3d';
 import { TomokitError, createRandom } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import { z } from 'zod';
+import { checkThreshold } from './detections.js';
 import { type AneurysmPresetName, resolveRecipe } from './presets.js';
 import { type AneurysmRecipe, type Processing, processingSchema, thresholdSchema } from './recipe.js';
 import { type ScanKind, angiograms, joinKinds, scanKindSchema } from './scan-kind.js';
 import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
-export interface InitOptions {
+/** The options of `initAneurysmModel`. */
+export interface AneurysmInitOptions {
   /** A name, or a recipe of your own. Default `default`. */
   readonly preset?: AneurysmPresetName | AneurysmRecipe;
   /** Default 0. */
@@ -17,9 +21,10 @@ export interface InitOptions {
 }
 
 /** An untrained model: the one that training with this preset and seed starts from. */
-export function initAneurysmModel({ preset = 'default', seed = 0 }: InitOptions = {}): ModelFile {
-  if (!Number.isSafeInteger(seed))
-    throw new TomokitError('bad-argument', `a seed is a whole number, not ${seed}`);
+export function initAneurysmModel(options: AneurysmInitOptions = {}): ModelFile {
+  checkOptions(options);
+  const { preset = 'default', seed = 0 } = options;
+  checkSeed(seed);
   const recipe = resolveRecipe(preset);
   const architecture = { inputChannels: channelCount(recipe.processing), classes: 1, ...recipe.network };
   return {
@@ -48,12 +53,14 @@ const metadataSchema = z.object({
 });
 
 /** The checked settings of prediction. */
-export function readSettings({ metadata }: ModelFile): {
+export function readSettings(model: ModelFile): {
   processing: Processing;
   threshold: number;
   untrained: boolean;
   trainedOn: ScanKind;
 } {
+  checkModel(model);
+  const { metadata } = model;
   if (metadata.task !== 'aneurysm') {
     throw new TomokitError('bad-input', `this model's task is "${metadata.task}": choose an aneurysm model`);
   }
@@ -81,6 +88,8 @@ export function joinAneurysmModels(
   models: readonly ModelFile[],
   { threshold }: { readonly threshold?: number } = {},
 ): ModelFile {
+  checkList(models, 'the models');
+  if (threshold !== undefined) checkThreshold(threshold);
   const settings = models.map(readSettings);
   const { metadata, weights } = joinModels(models, { threshold });
   // The counts of one member's cases and aneurysms say nothing of the whole.

@@ -14,7 +14,7 @@ import {
   volumeOn,
 } from '@tomokit/volume';
 import { cacheScan } from './cached-scan.js';
-import { nameSphere, placeFindings, placeOf } from './check-aneurysms.js';
+import { checkAnnotated, nameSphere, placeFindings, placeOf } from './check-aneurysms.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { coveringGrid } from './resample.js';
@@ -77,10 +77,12 @@ const wholeFinding: Finding = {
 
 /** Checks, strips and scales a case, and chooses its patch centres. */
 export async function prepareCase(
-  { scan, aneurysms, ignored = [] }: AnnotatedScan,
+  annotated: AnnotatedScan,
   { processing, sampling }: AneurysmRecipe,
   { random, signal, cache = memoryCache }: { random: Random; signal?: AbortSignal; cache?: ArrayCache },
 ): Promise<PreparedCase> {
+  checkAnnotated(annotated);
+  const { scan, aneurysms, ignored = [] } = annotated;
   aneurysms.forEach(checkRadius);
   const upright = toClosestRas(scan);
   const brain = await isolateBrain(upright, processing.skullStrip, { signal });

@@ -63,6 +63,7 @@ export async function isolateBrain(
   by: Processing['skullStrip'] | LabelMap,
   { signal, onProgress }: TaskOptions = {},
 ): Promise<Brain> {
+  signal?.throwIfAborted();
   const air = checkScan(scan);
   const upright = toClosestRas(scan);
   let kept: Kept;

@@ -171,8 +171,15 @@ const tiny: AneurysmRecipe = {
  * `paper` is the recipe of Assis et al.; `default` learns from dozens of aneurysms in minutes on a CPU; `large` needs
  * hundreds, and is the starter's; `tiny` is for phantoms.
  */
-export const aneurysmPresets = { paper, default: standard, large, tiny } as const;
-export type AneurysmPresetName = keyof typeof aneurysmPresets;
+export const aneurysmPresets: Readonly<Record<AneurysmPresetName, AneurysmRecipe>> = {
+  paper,
+  default: standard,
+  large,
+  tiny,
+};
+
+/** The keys of `aneurysmPresets`. */
+export type AneurysmPresetName = 'paper' | 'default' | 'large' | 'tiny';
 
 /** A checked copy of a named preset or of a recipe. */
 export function resolveRecipe(preset: AneurysmPresetName | AneurysmRecipe): AneurysmRecipe {

@@ -144,8 +144,7 @@ const trainingSchema = z.strictObject({
   outputPrior: z.number().gt(0).lt(1).describe('The probability that the untrained network gives'),
 });
 
-/** Checks a recipe. `z.toJSONSchema` turns it into a JSON Schema that describes each setting. */
-export const aneurysmRecipeSchema = z.strictObject({
+const recipeSchema = z.strictObject({
   network: z
     .strictObject({
       baseWidth: z.int().min(1).describe("The first convolution's channels; each level doubles them"),
@@ -158,7 +157,13 @@ export const aneurysmRecipeSchema = z.strictObject({
   training: trainingSchema.describe('The loss and the updates'),
 });
 
-/** Every setting of training and prediction, as plain data. */
-export type AneurysmRecipe = z.infer<typeof aneurysmRecipeSchema>;
+/** Checks a recipe. `z.toJSONSchema` turns it into a JSON Schema that describes each setting. */
+export const aneurysmRecipeSchema: z.ZodType<AneurysmRecipe> = recipeSchema;
+
+/**
+ * Every setting of training and prediction, as plain data.
+ * @interface
+ */
+export type AneurysmRecipe = z.infer<typeof recipeSchema>;
 export type Processing = AneurysmRecipe['processing'];
 export type Sampling = AneurysmRecipe['sampling'];

@@ -48,8 +48,10 @@ export function compareKinds(scan: ScanKind, expected: ScanKind, voxelMm = 0): F
     return [warning('wrong-modality', `the scan looks like ${modality}, not ${expected.modalities[0]}`)];
   }
   const findings: Finding[] = [];
-  const [[contrast], [leastContrast]] = [scan.arteryContrast, expected.arteryContrast];
-  if (contrast < Math.min(leastContrast, angiograms.arteryContrast[0]) / 2) {
+  const [contrast] = scan.arteryContrast;
+  // Only a cohort that is dim throughout lowers the bar: any cohort may hold one crop without a large artery.
+  const leastContrast = Math.min(expected.arteryContrast[1], angiograms.arteryContrast[0]);
+  if (contrast < leastContrast / 2) {
     const message =
       `the scan's brightest parts are only ${(1 + contrast).toFixed(1)} times as bright as its tissue, where ` +
       `${(1 + leastContrast).toFixed(1)} or more is expected: check that it is a time-of-flight MR angiogram`;

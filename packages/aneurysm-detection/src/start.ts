@@ -1,12 +1,14 @@
 import { type ModelFile, modelMembers } from '@tomokit/model-file';
+import { checkDuration } from '@tomokit/training/internal';
 import { parseUNetConfig } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
-import { type InitOptions, initAneurysmModel, readSettings } from './model.js';
+import { type AneurysmInitOptions, initAneurysmModel, readSettings } from './model.js';
 import { type AneurysmPresetName, aneurysmPresets, resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { channelCount } from './shape-channels.js';
 
-export interface StartOptions extends InitOptions {
+/** What decides the recipe of a training. */
+export interface AneurysmStartOptions extends AneurysmInitOptions {
   /**
    * A model to fine-tune. A named preset then keeps this model's network, processing and threshold. With no
    * preset, the model's own recipe is used.
@@ -28,7 +30,7 @@ function recipeOfCard({ metadata }: ModelFile): AneurysmRecipe {
   };
 }
 
-function baseRecipe({ preset, from }: StartOptions): AneurysmRecipe {
+function baseRecipe({ preset, from }: AneurysmStartOptions): AneurysmRecipe {
   if (!from) return resolveRecipe(preset ?? 'default');
   const { processing, threshold } = readSettings(from);
   const { baseWidth, levels } = parseUNetConfig(from.metadata.architecture);
@@ -44,26 +46,18 @@ function baseRecipe({ preset, from }: StartOptions): AneurysmRecipe {
 }
 
 /** The checked recipe that training with these options follows. */
-export function aneurysmRecipeFor(options: StartOptions = {}): AneurysmRecipe {
+export function aneurysmRecipeFor(options: AneurysmStartOptions = {}): AneurysmRecipe {
+  checkDuration(options);
   const { steps, epochs } = options;
   const recipe = baseRecipe(options);
   const duration = steps ?? epochs;
   if (duration === undefined) return recipe;
-  if (steps !== undefined && epochs !== undefined) {
-    throw new TomokitError('bad-argument', 'give steps or epochs, not both');
-  }
   const durationUnit = steps === undefined ? 'epochs' : 'steps';
-  if (!Number.isInteger(duration) || duration < 1) {
-    throw new TomokitError(
-      'bad-argument',
-      `${durationUnit} must be a whole number from 1 up, not ${duration}`,
-    );
-  }
   return { ...recipe, training: { ...recipe.training, duration, durationUnit } };
 }
 
 /** The model before the first step. Of an ensemble, the first member goes on learning. */
-export function startingModel(recipe: AneurysmRecipe, options: StartOptions): ModelFile {
+export function startingModel(recipe: AneurysmRecipe, options: AneurysmStartOptions): ModelFile {
   const { seed, from, preset = from ? recipe : 'default' } = options;
   const { metadata, weights } = initAneurysmModel({ preset: recipe, seed });
   const card = { ...metadata.card, preset: typeof preset === 'string' ? preset : 'custom' };

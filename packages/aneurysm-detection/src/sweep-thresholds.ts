@@ -1,6 +1,7 @@
 import type { Detection } from '@tomokit/annotations';
 import { type Volume, connectedComponents, cropVolume, labelMapOn, perAxis } from '@tomokit/volume';
-import { type FindDetectionsOptions, findDetections } from './detections.js';
+import { checkList, checkVolume } from '@tomokit/volume/internal';
+import { type FindDetectionsOptions, checkThreshold, findDetections } from './detections.js';
 
 /** Each 26-connected component of the voxels from `threshold` up, alone in its bounding box. */
 function* islands(probability: Volume, threshold: number): Generator<Volume> {
@@ -24,15 +25,17 @@ function* islands(probability: Volume, threshold: number): Generator<Volume> {
   }
 }
 
+/** The options of `sweepThresholds`. */
 export interface SweepOptions extends Omit<FindDetectionsOptions, 'threshold'> {
   readonly thresholds: readonly number[];
 }
 
 /** What `findDetections` gives at each threshold, for about the cost of one: the whole map is searched only once. */
-export function sweepThresholds(
-  probability: Volume,
-  { thresholds, minVolumeMm3 }: SweepOptions,
-): Detection[][] {
+export function sweepThresholds(probability: Volume, options: SweepOptions): Detection[][] {
+  checkVolume(probability, 'the probability');
+  checkList(options?.thresholds, 'thresholds');
+  const { thresholds, minVolumeMm3 } = options;
+  thresholds.forEach(checkThreshold);
   const found = thresholds.map((): Detection[][] => []);
   for (const island of islands(probability, Math.min(...thresholds)))
     thresholds.forEach((threshold, i) => found[i].push(findDetections(island, { threshold, minVolumeMm3 })));

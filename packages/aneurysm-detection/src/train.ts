@@ -1,32 +1,26 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, withTrainingScans } from '@tomokit/model-file';
 import { inheritedCard } from '@tomokit/model-file/internal';
 import { foldedShare } from '@tomokit/spline-deform';
-import {
-  type CheckpointStore,
-  type StepReport,
-  constantRate,
-  createAdamW,
-  createMuon,
-  train,
-  warmupCosineRate,
-} from '@tomokit/training';
+import { type CheckpointStore, type StepReport, train, watchForStall } from '@tomokit/training';
+import { updatesFor } from '@tomokit/training/internal';
 import { loadUNet } from '@tomokit/unet3d';
 import { warning } from '@tomokit/volume/internal';
 import { type Batch, Batches } from './batches.js';
 import { weightedLoss } from './loss.js';
 import { readSettings } from './model.js';
 import { networkInput, voxelLogits } from './network-pass.js';
-import { type AneurysmCase, type CohortOptions, prepareCohort } from './prepare-cohort.js';
+import { type AneurysmCase, type AneurysmCohortOptions, prepareCohort } from './prepare-cohort.js';
 import { joinKinds } from './scan-kind.js';
-import { type StartOptions, aneurysmRecipeFor, startingModel } from './start.js';
+import { type AneurysmStartOptions, aneurysmRecipeFor, startingModel } from './start.js';
 import { type TrainingPatch, describePatches } from './training-patches.js';
 
 /** The scores are those of the step's batch at probability 0.5; NaN when neither side has foreground. */
 export interface AneurysmStep {
   /** From 1, as is `epoch`. */
   readonly step: number;
+  readonly steps: number;
   readonly epoch: number;
   readonly loss: number;
   readonly rate: number;
@@ -42,19 +36,21 @@ export interface AneurysmStep {
   readonly foldedShare: number;
 }
 
-export interface TrainAneurysmOptions extends StartOptions, CohortOptions {
+/** The options of `trainAneurysmModel`. */
+export interface AneurysmTrainOptions extends AneurysmStartOptions, AneurysmCohortOptions {
   /** Saves the run as it goes, and resumes it. Resume with the same cases, in the same order, and the same options. */
   readonly checkpoints?: CheckpointStore;
   /** `patches` gives the step's batch as the network saw it. It costs nothing unless you call it. */
   readonly onStep?: (report: AneurysmStep, patches: () => TrainingPatch[]) => void | Promise<void>;
 }
 
-function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>): AneurysmStep {
+function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>, steps: number): AneurysmStep {
   const confusion = countConfusion(batch.labels, outputs.probabilities, { threshold: 0.5 });
   const [, falsePositives, falseNegatives, truePositives] = confusion.counts;
   const deformed = batch.samples.find(({ warp }) => warp.displacementsMm);
   return {
     step,
+    steps,
     epoch: batch.epoch,
     loss,
     rate,
@@ -67,26 +63,25 @@ function describeStep({ step, loss, rate, batch, outputs }: StepReport<Batch>): 
   };
 }
 
-/** Trains on the active backend. Every case is loaded and checked before the first step. */
+/** Trains on the active backend. Every case is loaded and checked before the first step, and the card lists its scan's hash. */
 export async function trainAneurysmModel(
   cases: readonly AneurysmCase[],
-  options: TrainAneurysmOptions = {},
+  options: AneurysmTrainOptions = {},
 ): Promise<ModelFile> {
-  const { seed = 0, from, checkpoints, signal, onProgress, onStep } = options;
   const recipe = aneurysmRecipeFor(options);
-  const { duration, durationUnit, rate, schedule, adam, weightDecay, normMomentum } = recipe.training;
+  const { seed = 0, from, checkpoints, signal, onProgress, onStep, onFinding } = options;
+  const { duration, durationUnit, normMomentum } = recipe.training;
   const initial = startingModel(recipe, options);
   if (from?.metadata.members)
-    options.onFinding?.(
-      warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'),
-    );
-  const prepared = await prepareCohort(cases, recipe, options);
+    onFinding?.(warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'));
+  const hashes: string[] = [];
+  const prepared = await prepareCohort(cases, recipe, options, (hash) => hashes.push(hash));
   const batches = new Batches(prepared, recipe, seed);
   const steps = durationUnit === 'steps' ? duration : duration * batches.stepsPerEpoch;
 
   const network = loadUNet(initial, { momentum: normMomentum });
-  const createOptimiser = recipe.training.optimiser === 'muon' ? createMuon : createAdamW;
-  const optimiser = createOptimiser(network.trainable, { ...adam, weightDecay });
+  const { optimiser, rate } = updatesFor(network.trainable, recipe.training, steps);
+  const stall = onFinding && watchForStall(onFinding);
   try {
     await train({
       variables: network.trainable,
@@ -97,7 +92,7 @@ export async function trainAneurysmModel(
       extra: batches.hardNegatives,
       checkpoints,
       steps,
-      rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
+      rate,
       prepare: (step) => batches.read(step),
       prepareAhead: recipe.sampling.hardNegativeShare === 0,
       loss({ images, labels, logitOffsets, shape }) {
@@ -115,11 +110,15 @@ export async function trainAneurysmModel(
         `patches of ${[...new Set(samples.map(({ draw }) => cases[draw.caseIndex].name))].join(', ')}`,
       onStep(report) {
         batches.noteMistakes(report.batch, report.outputs.probabilities);
-        return onStep?.(describeStep(report), () => describePatches(report.batch, cases));
+        if (!onStep && !stall) return undefined;
+        const described = describeStep(report, steps);
+        stall?.add(described.dice);
+        return onStep?.(described, () => describePatches(report.batch, cases));
       },
       signal,
       onProgress,
     });
+    stall?.end();
     const earlier = from && readSettings(from);
     const kinds = [
       ...prepared.map(({ kind }) => kind),
@@ -134,7 +133,8 @@ export async function trainAneurysmModel(
       trainedOn: kinds.reduce(joinKinds),
       recipe,
     };
-    return { metadata: { ...initial.metadata, card }, weights: await network.readWeights() };
+    const weights = await network.readWeights();
+    return withTrainingScans({ metadata: { ...initial.metadata, card }, weights }, hashes, from);
   } finally {
     optimiser.dispose();
     network.dispose();

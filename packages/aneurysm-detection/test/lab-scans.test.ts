@@ -112,6 +112,20 @@ describe('a scan of the wrong kind', () => {
     const used = { ...model, metadata: { ...model.metadata, card: { trainedOn } } };
     for (const unusual of [flat, thick]) expect(warningCodes(await detect(used, unusual))).toEqual([]);
   });
+
+  it('gets the same warning if one dim scan was among those that the model was trained on', async () => {
+    const flat = mapValues(vesselCase(1).scan, (value, i) => (i < 1600 ? 0 : value + 500));
+    const trainedOn = { modalities: ['MR'], arteryContrast: [0.1, 6], spacingMm: [1, 1] };
+    const { findings } = await detect(
+      { ...model, metadata: { ...model.metadata, card: { trainedOn } } },
+      flat,
+    );
+    expect(findings).toContainEqual({
+      severity: 'warning',
+      code: 'not-angiogram',
+      message: expect.stringMatching(/only 1\.7 times as bright as its tissue, where 4\.0 or more/),
+    });
+  });
 });
 
 describeWithData('real scans', () => {

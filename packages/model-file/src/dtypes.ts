@@ -1,3 +1,4 @@
+/** The arrays that a stored tensor is read as. */
 export type TensorData =
   Float32Array | Float64Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Int8Array | Uint8Array;
 
@@ -40,6 +41,7 @@ export const dtypes = {
   BOOL: { bytes: 1, read: (buffer) => new Uint8Array(buffer) },
 } satisfies Record<string, Dtype>;
 
+/** A type's name in safetensors, such as `F32`. */
 export type DtypeName = keyof typeof dtypes;
 
 export function isDtypeName(name: string): name is DtypeName {

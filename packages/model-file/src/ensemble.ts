@@ -1,4 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
+import { checkModel } from './arguments.js';
 import { joinCards } from './card.js';
 import type { ModelFile, ModelMetadata } from './model.js';
 import { trainingScansOf } from './training-scans.js';
@@ -16,6 +18,7 @@ const sortedJson = (value: unknown): string | undefined =>
 
 /** The networks of an ensemble, each as a plain model with the ensemble's metadata. A plain model is its own. */
 export function modelMembers(model: ModelFile): ModelFile[] {
+  checkModel(model);
   const { members: count, ...metadata } = model.metadata;
   if (count === undefined) return [model];
   const members = Array.from({ length: count }, (): ModelFile => ({ metadata, weights: {} }));
@@ -49,6 +52,7 @@ export function loadMembers<Network extends { dispose(): void }>(
  * same preprocessing and threshold unless those are given. Its card has the credits and training scans of them all.
  */
 export function joinModels(models: readonly ModelFile[], own: EnsembleMetadata = {}): ModelFile {
+  checkList(models, 'the models');
   const members = models.flatMap(modelMembers);
   if (members.length === 0) throw new TomokitError('bad-argument', 'an ensemble needs at least one model');
   const first = members[0].metadata;

@@ -1,6 +1,6 @@
 export type { Card } from './card.js';
 export { describeCard, readCard } from './card.js';
-export type { StoredTensor, TensorData } from './dtypes.js';
+export type { DtypeName, StoredTensor, TensorData } from './dtypes.js';
 export type { EnsembleMetadata } from './ensemble.js';
 export { joinModels, modelMembers } from './ensemble.js';
 export type { ModelFile, ModelMetadata } from './model.js';

@@ -1,4 +1,5 @@
 // For tomokit's own packages: not part of the public API.
+export { checkModel, checkNotDisposed } from './arguments.js';
 export { inheritedCard } from './card.js';
 export { loadMembers } from './ensemble.js';
 export { checkCheckpointStart } from './pytorch.js';

@@ -1,5 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
+import { checkModel } from './arguments.js';
 import { decodeSafetensors, encodeSafetensors } from './safetensors.js';
 import { parseJson, parseSettings } from './settings.js';
 import { type Weights, checkValues } from './weights.js';
@@ -22,6 +23,7 @@ export interface ModelMetadata {
   readonly members?: number;
 }
 
+/** A model as plain data: what one `.safetensors` file holds. */
 export interface ModelFile {
   readonly metadata: ModelMetadata;
   readonly weights: Weights;
@@ -51,7 +53,9 @@ export function metadataTexts(metadata: ModelMetadata): Record<string, string> {
 }
 
 /** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
-export function encodeModel({ metadata, weights }: ModelFile): Uint8Array {
+export function encodeModel(model: ModelFile): Uint8Array {
+  checkModel(model);
+  const { metadata, weights } = model;
   const texts = metadataTexts(metadata);
   checkValues(weights);
   const version = metadata.members === undefined ? 1 : modelFormatVersion;

@@ -1,6 +1,6 @@
 export type { OnnxExport } from './onnx/encode.js';
 export { encodeOnnx } from './onnx/encode.js';
-export type { OnnxPort, OnnxValue } from './onnx/graph.js';
+export type { Attribute, OnnxConstant, OnnxNode, OnnxPort, OnnxValue } from './onnx/graph.js';
 export { OnnxGraph } from './onnx/graph.js';
 export {
   addFilter,

@@ -1,5 +1,6 @@
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { unzipSync } from 'fflate';
+import { checkBytes } from './arguments.js';
 import {
   type Dtype,
   type StoredTensor,
@@ -153,6 +154,7 @@ function interpretCall(name: string, parameters: unknown[], spend: Spend): unkno
  * Any other Python object becomes `{ pythonObject: 'module.Name' }`.
  */
 export function readPytorchCheckpoint(bytes: Uint8Array): unknown {
+  checkBytes(bytes);
   const spend = createBudget(bytes.length);
   const entries = unzip(bytes, spend);
   const folder = Object.keys(entries)

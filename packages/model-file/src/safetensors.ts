@@ -1,5 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
+import { checkBytes } from './arguments.js';
 import {
   type DtypeName,
   type StoredTensor,
@@ -11,6 +12,7 @@ import {
 import { parseJson, parseSettings } from './settings.js';
 import type { Weights } from './weights.js';
 
+/** The content of a safetensors file. */
 export interface Safetensors {
   readonly tensors: Record<string, StoredTensor & { readonly dtype: DtypeName }>;
   readonly metadata: Record<string, string>;
@@ -32,6 +34,7 @@ const cutShort = () => new TomokitError('bad-input', 'the file is cut short: cop
 
 /** Throws unless a file's first 16 bytes can be those of a safetensors file. */
 export function checkSafetensorsStart(bytes: Uint8Array): void {
+  checkBytes(bytes);
   if (bytes.length === 0) throw new TomokitError('bad-input', 'this is not a safetensors file: it is empty');
   if (bytes[lengthBytes] !== '{'.charCodeAt(0)) {
     const isZip = new TextDecoder().decode(bytes.subarray(0, 4)) === 'PK\x03\x04';

@@ -1,17 +1,19 @@
+import { checkList } from '@tomokit/volume/internal';
+import { checkModel } from './arguments.js';
 import type { ModelFile } from './model.js';
 
 /** The hashes of the scans that a model was trained on, as its card lists them. Undefined if it does not. */
-export function trainingScansOf({ metadata }: ModelFile): string[] | undefined {
-  const { trainingScans } = metadata.card as { trainingScans?: unknown };
+export function trainingScansOf(model: ModelFile): string[] | undefined {
+  checkModel(model);
+  const { trainingScans } = model.metadata.card as { trainingScans?: unknown };
   return Array.isArray(trainingScans) ? trainingScans.map(String) : undefined;
 }
 
 /** The model with these hashes in its card, and those of the model that it was fine-tuned `from`. */
-export function withTrainingScans(
-  { metadata, weights }: ModelFile,
-  hashes: readonly string[],
-  from?: ModelFile,
-): ModelFile {
+export function withTrainingScans(model: ModelFile, hashes: readonly string[], from?: ModelFile): ModelFile {
+  checkModel(model);
+  checkList(hashes, 'the hashes');
+  const { metadata, weights } = model;
   const trainingScans = [...new Set([...hashes, ...((from && trainingScansOf(from)) ?? [])])].sort();
   return { metadata: { ...metadata, card: { ...metadata.card, trainingScans } }, weights };
 }

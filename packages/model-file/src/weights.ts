@@ -1,4 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { elementCount } from './dtypes.js';
 
 /** A network's numbers by name, each row-major. */
@@ -25,6 +26,9 @@ export function checkValues(weights: Weights): void {
 
 /** Throws unless `weights` has exactly the names and shapes that a network expects, and only finite values. */
 export function checkWeights(weights: Weights, shapesByName: Record<string, readonly number[]>): void {
+  if (typeof weights !== 'object' || !weights || 'then' in weights) {
+    throw wrongArgument(weights, 'the weights', 'arrays by name');
+  }
   const misfit = (problem: string) =>
     new TomokitError('bad-input', `the weights do not fit the network: ${problem}`);
   for (const [name, expected] of Object.entries(shapesByName)) {

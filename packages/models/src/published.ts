@@ -12,8 +12,11 @@ export interface PublishedModel {
   readonly card: Card;
 }
 
+/** The names of the models that can be fetched. */
+export type PublishedName = 'sconet-abdomenct1k';
+
 /** The models that `fetchModel` knows, by name. */
-export const publishedModels = {
+export const publishedModels: Readonly<Record<PublishedName, PublishedModel>> = {
   'sconet-abdomenct1k': {
     task: 'organs',
     summary: "the SCONet authors' weights for the liver, kidneys, spleen and pancreas in CT",
@@ -35,6 +38,4 @@ export const publishedModels = {
       ],
     },
   },
-} as const satisfies Record<string, PublishedModel>;
-
-export type PublishedName = keyof typeof publishedModels;
+};

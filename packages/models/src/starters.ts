@@ -1,3 +1,4 @@
+/** A model that comes with this package. */
 export interface Starter {
   readonly task: 'aneurysm' | 'organs';
   readonly summary: string;
@@ -5,8 +6,11 @@ export interface Starter {
   readonly url: URL;
 }
 
+/** The names of the packaged models. */
+export type StarterName = 'aneurysm-starter' | 'organs-starter';
+
 /** The models in this package, by name. */
-export const starters = {
+export const starters: Readonly<Record<StarterName, Starter>> = {
   'aneurysm-starter': {
     task: 'aneurysm',
     summary: 'finds intracranial aneurysms in TOF-MRA',
@@ -18,6 +22,4 @@ export const starters = {
     summary: 'segments the liver, kidneys, spleen and pancreas in CT',
     url: new URL('../weights/organs-starter.safetensors', import.meta.url),
   },
-} as const satisfies Record<string, Starter>;
-
-export type StarterName = keyof typeof starters;
+};

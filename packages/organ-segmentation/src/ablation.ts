@@ -1,5 +1,6 @@
 import { type OrganPreset, inPaperWindows, organPresets } from './presets.js';
 
+/** A row of `organAblation`. */
 export interface OrganAblationRow {
   /** As in the SCONet paper's tables. */
   readonly name: string;

@@ -68,7 +68,20 @@ export const unetPresetSchema = presetSchema(
 );
 export const impulsePresetSchema = presetSchema(z.literal('impulse'), patchDraw.extend(queryDraw.shape));
 
+/**
+ * How a scan becomes a baseline's patches.
+ * @interface
+ */
 export type BaselinePreprocessing = Settings<typeof baselinePreprocessing>;
+/**
+ * A recipe for the paper's 2D or 3D U-Net.
+ * @interface
+ */
 export type UNetPreset = Settings<typeof unetPresetSchema>;
+/**
+ * A recipe for ImPulSe.
+ * @interface
+ */
 export type ImpulsePreset = Settings<typeof impulsePresetSchema>;
+/** A recipe for a network that SCONet's paper compares it with. */
 export type BaselinePreset = UNetPreset | ImpulsePreset;

@@ -1,14 +1,16 @@
 // Where training starts: from scratch, or from a model that must keep what it knows.
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
+import { checkOptions, checkTraining, loadCase } from '@tomokit/training/internal';
 import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
-import { type InitOptions, initOrganModel, readModelSettings } from './model.js';
+import { aboutFile, warning } from '@tomokit/volume/internal';
+import { type OrganInitOptions, initOrganModel, readModelSettings } from './model.js';
 import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
-import { type CohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
+import { type OrganCohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
 import { type OrganPreset, organPresets, resolvePreset } from './presets.js';
 import { createSegmenter } from './segmenter.js';
 
-export interface StartOptions extends InitOptions, CohortOptions {
+/** What decides the recipe of a training. */
+export interface OrganStartOptions extends OrganInitOptions {
   /**
    * A model to fine-tune. Its architecture and preprocessing are kept, so only the preset's `training` counts.
    * `labels` names the values of the new maps, by default as the model does. Organs are matched by name.
@@ -28,7 +30,7 @@ const labelOf = (name: string, names: readonly string[]): number =>
   names.findIndex((other, label) => label > 0 && nameKey(other) === nameKey(name));
 
 /** The names of the values in the cases' maps. */
-function givenLabels(from: ModelFile, { labels, preset }: StartOptions): readonly string[] {
+function givenLabels(from: ModelFile, { labels, preset }: OrganStartOptions): readonly string[] {
   return labels ?? (typeof preset === 'object' ? preset.labels : from.metadata.labels);
 }
 
@@ -41,8 +43,24 @@ export function organPresetOf(model: ModelFile): OrganPreset {
   return resolvePreset({ preset: { ...base, architecture, preprocessing, labels } as OrganPreset });
 }
 
-/** The recipe of the model to be made. With `from`, its labels are that model's, and then the new organs. */
-export function startingPreset(options: StartOptions): OrganPreset {
+/** Checks the call, and takes `labels` from the cases if they name their values. */
+export function optionsFor<Options extends OrganStartOptions>(
+  cases: readonly OrganCase[],
+  options: Options,
+): Options {
+  checkTraining(cases, options, 'organCases');
+  const labels = options.labels ?? cases.find(({ names }) => names)?.names;
+  const other = cases.find(({ names }) => names && String(names.slice(1)) !== String(labels?.slice(1)));
+  if (!other) return { ...options, labels };
+  throw new TomokitError(
+    'bad-argument',
+    `the values of ${other.name} are ${String(other.names)}, not ${String(labels)}: all cases must number the organs alike`,
+  );
+}
+
+/** The checked recipe that training with these options follows. With `from`, new organs come after that model's. */
+export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
+  checkOptions(options);
   const { from, preset = 'default' } = options;
   if (!from) return resolvePreset(options);
   const own = organPresetOf(from);
@@ -65,7 +83,7 @@ export function startingPreset(options: StartOptions): OrganPreset {
 }
 
 /** Of an ensemble, the first member goes on learning. */
-export function startingWeights(preset: OrganPreset, { from, seed }: StartOptions): Weights {
+export function startingWeights(preset: OrganPreset, { from, seed }: OrganStartOptions): Weights {
   if (!from) return initOrganModel({ preset, seed }).weights;
   const { weights } = modelMembers(from)[0];
   const [known, classes] = [from.metadata.labels.length, preset.labels.length];
@@ -95,7 +113,7 @@ interface Relabelling {
 async function relabel(
   { scan, labels, ignore, unlabelled = [] }: LabelledScan,
   { from, names, values, unseen }: Relabelling,
-  { seed, signal }: StartOptions,
+  { seed, signal }: OrganCohortOptions,
 ): Promise<TaughtScan> {
   const known = from.metadata.labels.length;
   const ignored = names.length;
@@ -114,21 +132,21 @@ async function relabel(
   return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled, inherited };
 }
 
-/** The cases with the labels of `preset`, which `startingPreset` gave. */
+/** The cases with the labels of `preset`, which `organRecipeFor` gave. */
 export async function teachableCases(
   cases: readonly OrganCase[],
   { labels: names }: OrganPreset,
-  options: StartOptions,
+  options: OrganStartOptions & OrganCohortOptions,
 ): Promise<readonly OrganCase[]> {
-  if (cases.length === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
   const { from, onFinding } = options;
   if (!from) return cases;
   const given = givenLabels(from, options);
   const surveys = [];
   for (const [i, item] of cases.entries()) {
     await reportProgress(options, { stage: 'reading labels', done: i, total: cases.length });
-    surveys.push(await aboutFile(item.name, async () => surveyLabels(await item.load(), given)));
+    surveys.push(await aboutFile(item.name, async () => surveyLabels(await loadCase(item), given)));
   }
+  await reportProgress(options, { stage: 'reading labels', done: cases.length, total: cases.length });
   const values = given.map((name, label) => (label === 0 ? 0 : labelOf(name, names)));
   const outlined = [...outlinedAnywhere(surveys)].map((label) => values[label]);
   const unseen = [...from.metadata.labels.keys()].filter((label) => label > 0 && !outlined.includes(label));
@@ -143,10 +161,13 @@ export async function teachableCases(
       `no case outlines ${kept}: the model's own outlines stand in, so that it does not forget`,
     );
   }
-  if (from.metadata.members) note('first-member', 'the model is an ensemble: its first member is fine-tuned');
+  if (from.metadata.members) {
+    onFinding?.(warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'));
+  }
   const relabelling = { from, names, values, unseen };
   return cases.map((item) => ({
     name: item.name,
+    scanHash: item.scanHash,
     load: async () => relabel(await item.load(), relabelling, options),
   }));
 }

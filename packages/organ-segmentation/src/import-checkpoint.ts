@@ -5,7 +5,8 @@ import { z } from 'zod';
 import { assembleModel, networkConfig } from './model.js';
 import { organPresets, resolvePreset } from './presets.js';
 
-export interface ImportOptions {
+/** The options of `importSconetCheckpoint`. */
+export interface SconetImportOptions {
   /** The latent grid that it was trained with, which a checkpoint does not state. Default 32; model B has 64. */
   readonly gridSize?: number;
   /** The name of each class, from the background. Default: AbdomenCT-1K's. */
@@ -23,7 +24,7 @@ const checkpointSchema = z.object({
 });
 
 /** Turns a checkpoint of the authors' PyTorch code into a model with the `paper` preprocessing. */
-export function importSconetCheckpoint(bytes: Uint8Array, options: ImportOptions = {}): ModelFile {
+export function importSconetCheckpoint(bytes: Uint8Array, options: SconetImportOptions = {}): ModelFile {
   const { paper } = organPresets;
   const { gridSize = paper.architecture.gridSize, labels } = options;
   const preset = resolvePreset({

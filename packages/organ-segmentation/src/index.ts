@@ -6,22 +6,27 @@ export type {
   ImpulsePreset,
   UNetPreset,
 } from './baseline-settings.js';
-export { organPresetOf } from './fine-tune.js';
+export type { OrganStartOptions } from './fine-tune.js';
+export { organPresetOf, organRecipeFor } from './fine-tune.js';
 export type { ImplicitPreset } from './implicit/settings.js';
-export type { ImportOptions } from './import-checkpoint.js';
+export type { SconetImportOptions } from './import-checkpoint.js';
 export { importSconetCheckpoint } from './import-checkpoint.js';
-export type { InitOptions } from './model.js';
+export type { LabelOptions } from './labelling.js';
+export type { MemoryOptions } from './memory.js';
+export type { OrganInitOptions } from './model.js';
 export { countOrganParameters, initOrganModel, joinOrganModels } from './model.js';
 export { organNames } from './organ-names.js';
 export type { Measurement, OrganVolume } from './organ-volumes.js';
-export type { Patch, PatchSample } from './patch-samples.js';
+export type { OrganPatch, PatchSample } from './patch-samples.js';
 export type { PointSample } from './point-samples.js';
 export type { LabelledScan } from './prepare-case.js';
-export type { OrganCase } from './prepare-cohort.js';
-export type { BaselinePresetName, OrganPreset, OrganPresetName, PresetOptions } from './presets.js';
+export type { OrganCohortOptions, OrganCase } from './prepare-cohort.js';
+export type { BaselinePresetName, OrganPreset, OrganPresetName, OrganPresetOptions } from './presets.js';
 export { organPresetSchema, organPresets } from './presets.js';
 export type { OrganPreviewOptions, OrganSample } from './preview.js';
 export { previewOrganSamples } from './preview.js';
+export type { OrganResultFiles } from './result-files.js';
+export { organResultFiles } from './result-files.js';
 export { checkHounsfield } from './scan-checks.js';
 export type {
   DescriptorCoding,
@@ -30,9 +35,9 @@ export type {
   SconetPreset,
   SlidingWindow,
 } from './sconet-settings.js';
-export type { SegmentOptions, Segmentation, Segmenter } from './segmenter.js';
+export type { SegmentOptions, SegmentResult, SegmentResult as Segmentation, Segmenter } from './segmenter.js';
 export { createSegmenter } from './segmenter.js';
 export type { TrainedOn } from './settings.js';
 export type { OrganStep, OrganTrainOptions } from './train.js';
-export { trainOrganModel } from './train.js';
+export { countOrganSteps, trainOrganModel } from './train.js';
 export { volumeRows, withSides } from './volume-table.js';

@@ -1,5 +1,6 @@
 import { type Finding, type LabelMap, type TaskOptions, reportProgress } from '@tomokit/volume';
 
+/** How the network is queried. */
 export interface LabelOptions extends TaskOptions {
   /** Queries the network at every voxel instead of coarse to fine. Much slower, and all but the same. */
   readonly dense?: boolean;

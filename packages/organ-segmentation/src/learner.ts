@@ -1,11 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { valueAndGradients } from '@tomokit/ops3d';
-import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
+import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
 import { voxelCount } from '@tomokit/volume';
 import { cellTensor, imageTensor } from './implicit/input.js';
 import { networkConfig } from './model.js';
-import type { Patch, PatchSample } from './patch-samples.js';
+import type { OrganPatch, PatchSample } from './patch-samples.js';
 import { patchTensor } from './patches.js';
 import type { PointSample } from './point-samples.js';
 import type { Sample } from './prepare-case.js';
@@ -21,7 +21,7 @@ export interface Pass {
 }
 
 interface Learner {
-  readonly network: Sconet | Baseline | ImplicitUNet;
+  readonly network: Network;
   /** For a sample that was drawn for the same preset. */
   passOver(this: void, sample: Sample, lossOf: LossOf): Pass;
   /** The logits of that pass alone. */
@@ -40,17 +40,17 @@ function plainPass(logitsOf: () => tf.Tensor2D, lossOf: LossOf): Pass {
   };
 }
 
-const encode = (network: Baseline, patches: readonly Patch[]): tf.Tensor5D[] =>
+const encode = (network: Baseline, patches: readonly OrganPatch[]): tf.Tensor5D[] =>
   network.encode(patchTensor(patches.map(({ image }) => image)));
 
-const voxelLogits = (network: Baseline, patches: readonly Patch[]): tf.Tensor2D =>
+const voxelLogits = (network: Baseline, patches: readonly OrganPatch[]): tf.Tensor2D =>
   tf.reshape(encode(network, patches)[0], [-1, network.config.classes]);
 
 /**
  * The gradient of the whole batch's loss, for the memory of one part and a second forward pass: the loss gives
  * its slope at each logit, and each part is then run again to carry its own slopes back.
  */
-function passInParts(network: Baseline, parts: readonly (readonly Patch[])[], lossOf: LossOf): Pass {
+function passInParts(network: Baseline, parts: readonly (readonly OrganPatch[])[], lossOf: LossOf): Pass {
   const variables = Object.values(network.variables);
   const [logits, loss, ...gradients] = tf.tidy(() => {
     const each = parts.map((part) => tf.tidy(() => voxelLogits(network, part)));
@@ -74,7 +74,7 @@ function passInParts(network: Baseline, parts: readonly (readonly Patch[])[], lo
   };
 }
 
-function partsOf({ patches, queries }: PatchSample): (readonly Patch[])[] {
+function partsOf({ patches, queries }: PatchSample): (readonly OrganPatch[])[] {
   const inPart = queries ? patches.length : Math.ceil(voxelsInPart / voxelCount(patches[0].image));
   return Array.from({ length: Math.ceil(patches.length / inPart) }, (_, i) =>
     patches.slice(i * inPart, (i + 1) * inPart),
@@ -82,7 +82,7 @@ function partsOf({ patches, queries }: PatchSample): (readonly Patch[])[] {
 }
 
 function baselineLearner(network: Baseline): Learner {
-  const logitsOf = ({ queries }: PatchSample, part: readonly Patch[]): tf.Tensor2D =>
+  const logitsOf = ({ queries }: PatchSample, part: readonly OrganPatch[]): tf.Tensor2D =>
     queries ? network.decode(encode(network, part), queries) : voxelLogits(network, part);
   return {
     network,
@@ -96,10 +96,7 @@ function baselineLearner(network: Baseline): Learner {
   };
 }
 
-function plainLearner<Own extends Sample>(
-  network: Learner['network'],
-  logitsOf: (sample: Own) => tf.Tensor2D,
-): Learner {
+function plainLearner<Own extends Sample>(network: Network, logitsOf: (sample: Own) => tf.Tensor2D): Learner {
   return {
     network,
     passOver: (sample: Own, lossOf) => plainPass(() => logitsOf(sample), lossOf),

@@ -127,11 +127,14 @@ export async function locateOrgans(
   const seen: Uint8Array[] = [];
   const look = async (place: number) => (seen[place] ??= await scout(windowAround(heightOf(place), side)));
 
+  let done = 0;
+  const report = (done: number) => reportProgress(task, { stage: 'locating organs', done, total: last });
+
   /** The middle of the two places, `gap` apart, that agree best. */
   async function bestPair(from: number, to: number, gap: number): Promise<number> {
     let best = { merit: 0, middle: (from + to) / 2 };
     for (let place = Math.max(from, 0); place + gap <= Math.min(to, last); place += gap) {
-      await reportProgress(task, { stage: 'locating organs', done: place, total: last });
+      await report((done = Math.max(done, place)));
       const merit = agreement(await look(place), await look(place + gap), networks[0].config.classes);
       if (merit > best.merit) best = { merit, middle: place + gap / 2 };
     }
@@ -140,6 +143,7 @@ export async function locateOrgans(
 
   const roughly = await bestPair(0, last, 2);
   const window = windowAround(heightOf(await bestPair(roughly - 2, roughly + 2, 1)), side);
+  await report(last);
   const inside = pointsIn(window, pointPositions({ ...contours, grid: inFrame(contours.grid, frame) }));
   return {
     ...scan,

@@ -1,11 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { meanLogits } from './ensemble.js';
 import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
 import type { Latent, Sconet } from '@tomokit/sconet';
 import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
 import { type ContouredScan, describeContours } from './contoured-scan.js';
 import { decodeDescriptors } from './descriptor-coding.js';
 import { drawFrom } from './draw.js';
+import { meanLogits } from './ensemble.js';
 import {
   type Window,
   centredOn,
@@ -57,6 +57,7 @@ export async function encodeWindows(
       );
       encoded.push({ window, latents });
     }
+    await reportProgress(task, { stage: 'encoding', done: draws.length, total: draws.length });
     return encoded;
   } catch (error) {
     disposeWindows(encoded);

@@ -15,6 +15,7 @@ import type { ModelSettings } from './model.js';
 import { type OrganPreset, isBaseline } from './presets.js';
 import { uprightGrid } from './upright.js';
 
+/** The limit on memory, in training and prediction. */
 export interface MemoryOptions {
   /**
    * Work that is estimated to need more is refused at once. Default: the least of the machine's memory, a

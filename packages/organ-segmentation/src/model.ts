@@ -1,5 +1,5 @@
 import { type ModelFile, type Weights, joinModels, modelMembers } from '@tomokit/model-file';
-import { parseSettings } from '@tomokit/model-file/internal';
+import { checkModel, parseSettings } from '@tomokit/model-file/internal';
 import { surfSize } from '@tomokit/pointcloud-features';
 import {
   type BaselineConfig,
@@ -13,16 +13,19 @@ import {
   parseBaselineConfig,
   parseSconetConfig,
 } from '@tomokit/sconet';
+import { checkOptions, checkSeed } from '@tomokit/training/internal';
 import { type Random, TomokitError, createRandom } from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import type { ZodType } from 'zod';
 import { type BaselinePreprocessing, baselinePreprocessing } from './baseline-settings.js';
 import { type ImplicitPreprocessing, implicitPreprocessing } from './implicit/settings.js';
-import { type OrganPreset, type PresetOptions, resolvePreset } from './presets.js';
+import { type OrganPreset, type OrganPresetOptions, resolvePreset } from './presets.js';
 import { type OrganPreprocessing, sconetPreprocessing } from './sconet-settings.js';
 import { type TrainedOn, labelsSchema } from './settings.js';
 import { describeCohort } from './trained-on.js';
 
-export interface InitOptions extends PresetOptions {
+/** The options of `initOrganModel`. */
+export interface OrganInitOptions extends OrganPresetOptions {
   /** Default 0. */
   readonly seed?: number;
 }
@@ -78,7 +81,9 @@ export function assembleModel(
 }
 
 /** What prediction needs of a model's metadata, checked. */
-export function readModelSettings({ metadata }: ModelFile): ModelSettings {
+export function readModelSettings(model: ModelFile): ModelSettings {
+  checkModel(model);
+  const { metadata } = model;
   const { task, architecture, preprocessing } = metadata;
   if (task !== 'organs') {
     throw new TomokitError('bad-input', `this model is for the task "${task}": use one for organs`);
@@ -103,7 +108,7 @@ export function readModelSettings({ metadata }: ModelFile): ModelSettings {
   return { family: 'implicit', config, ...settings };
 }
 
-export function presetName({ preset = 'default' }: PresetOptions): string {
+export function presetName({ preset = 'default' }: OrganPresetOptions): string {
   return typeof preset === 'string' ? preset : 'custom';
 }
 
@@ -115,8 +120,10 @@ function initWeights(config: NetworkConfig, random: Random): Weights {
 }
 
 /** An untrained model. */
-export function initOrganModel(options: InitOptions = {}): ModelFile {
+export function initOrganModel(options: OrganInitOptions = {}): ModelFile {
+  checkOptions(options);
   const { seed = 0 } = options;
+  checkSeed(seed);
   const preset = resolvePreset(options);
   const weights = initWeights(networkConfig(preset), createRandom(seed));
   return assembleModel(preset, weights, { origin: 'untrained', preset: presetName(options), seed });
@@ -129,6 +136,7 @@ export function countOrganParameters(model: ModelFile): number {
 
 /** An ensemble of models with one network, preprocessing and list of labels. It expects the scans that any was trained on. */
 export function joinOrganModels(models: readonly ModelFile[]): ModelFile {
+  checkList(models, 'the models');
   const settings = models.map((model) => readModelSettings(model).preprocessing);
   const seen = settings.flatMap(({ trainedOn }) => trainedOn ?? []);
   const trainedOn = seen.length > 0 ? describeCohort(seen) : undefined;

@@ -2,6 +2,7 @@ import { type LabelMap, type Volume, affineDeterminant } from '@tomokit/volume';
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { findMidline } from './midline.js';
 
+/** The size of an organ, or of one side of a pair. */
 export interface Measurement {
   readonly voxels: number;
   /** Of the part within the scan. */
@@ -10,6 +11,7 @@ export interface Measurement {
   readonly cutByEdge: boolean;
 }
 
+/** The measurement of one label. */
 export interface OrganVolume extends Measurement {
   readonly label: number;
   readonly name: string;

@@ -28,7 +28,8 @@ import { networkPositions } from './frame.js';
 import { placeWithin, scaleScan } from './patches.js';
 import { drawQueries } from './queries.js';
 
-export interface Patch {
+/** A patch as the network saw it. */
+export interface OrganPatch {
   /** In RAS order, where it lies in the scan: from 0 to 255 over the preset's `clamp`. One slice for the 2D U-Net. */
   readonly image: Volume;
   readonly labels: LabelMap;
@@ -39,7 +40,7 @@ export interface Patch {
 /** A baseline's input and truth in one step. */
 export interface PatchSample {
   readonly kind: 'patches';
-  readonly patches: readonly Patch[];
+  readonly patches: readonly OrganPatch[];
   /** For ImPulSe: x, y, z triples of continuous indices into its one patch. */
   readonly queries?: Float32Array;
   /** Of each query; without queries, of each patch's voxels in turn. */
@@ -55,7 +56,11 @@ interface CachedCase {
 }
 
 /** Reads only the slices that the patch needs. */
-function readPatch({ grid, image, labels }: CachedCase, start: Vec3, size: Vec3): Omit<Patch, 'parameters'> {
+function readPatch(
+  { grid, image, labels }: CachedCase,
+  start: Vec3,
+  size: Vec3,
+): Omit<OrganPatch, 'parameters'> {
   const [nx, ny, nz] = grid.size;
   const first = Math.min(Math.max(start[2], 0), nz - 1);
   const end = Math.max(Math.min(start[2] + size[2], nz), first + 1);
@@ -73,7 +78,7 @@ function drawPatch(
   cached: CachedCase,
   outline: CompactLabels,
   preset: BaselinePreset,
-): Patch {
+): OrganPatch {
   const { architecture, preprocessing, training } = preset;
   const { grid } = cached;
   const size = perAxis((axis) =>

@@ -11,7 +11,7 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { forEachRun } from '@tomokit/volume/internal';
+import { checkVolume, forEachRun } from '@tomokit/volume/internal';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
 import { prepareWarpedPatches } from './implicit/samples.js';
 import { type PatchSample, preparePatches } from './patch-samples.js';
@@ -22,6 +22,7 @@ import type { TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
 import { checkVoxelCount, uprightGrid } from './upright.js';
 
+/** What an organ case's `load` gives. */
 export interface LabelledScan {
   readonly scan: Volume;
   /** On the scan's grid. */
@@ -68,6 +69,7 @@ export function surveyLabels(
   { scan, labels, ignore, unlabelled: silent = [] }: LabelledScan,
   names: readonly string[],
 ): Pick<PreparedCase, 'ignore' | 'outlined' | 'unlabelled'> {
+  checkVolume(labels, 'labels');
   assertSameGrid(scan, labels);
   if (ignore !== undefined && ignore in names) {
     throw new TomokitError('bad-argument', `${ignore} cannot be both ignored and ${names[ignore]}`);

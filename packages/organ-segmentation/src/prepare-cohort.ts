@@ -1,4 +1,5 @@
-import { type ArrayCache, memoryCache } from '@tomokit/training';
+import { type ArrayCache, type TrainingCase, memoryCache } from '@tomokit/training';
+import { hashScan, loadCase } from '@tomokit/training/internal';
 import { type Finding, type TaskOptions, TomokitError, createRandom, reportProgress } from '@tomokit/volume';
 import { aboutFile, shuffle } from '@tomokit/volume/internal';
 import { type LabelledScan, type PreparedCase, type Sample, prepareCase } from './prepare-case.js';
@@ -6,16 +7,19 @@ import type { OrganPreset } from './presets.js';
 import type { TrainedOn } from './settings.js';
 import { describeCohort } from './trained-on.js';
 
-export interface OrganCase {
-  readonly name: string;
-  /** Called before the first step: once, or twice when a model is fine-tuned. Its result is not kept. */
-  load(): Promise<LabelledScan>;
+/** A scan to train on. `organCases` of `@tomokit/datasets/node` gives those of a data set. */
+export interface OrganCase extends TrainingCase<LabelledScan> {
+  /** The name of each value of its map, from 0, the background. It stands in for the option `labels`. */
+  readonly names?: readonly string[];
 }
 
-export interface CohortOptions extends TaskOptions {
+/** How the cases are prepared, for training and its preview alike. */
+export interface OrganCohortOptions extends TaskOptions {
+  /** Default 0. */
   readonly seed?: number;
   /** Where prepared cases are kept. By default in memory, a few megabytes each. */
   readonly cache?: ArrayCache;
+  /** Warnings and notes about the cohort and the run. */
   readonly onFinding?: (finding: Finding) => void;
 }
 
@@ -37,12 +41,16 @@ export function loadAndPrepare(
   cases: readonly OrganCase[],
   index: number,
   preset: OrganPreset,
-  { seed = 0, signal, cache = memoryCache }: CohortOptions,
+  { seed = 0, signal, cache = memoryCache }: OrganCohortOptions,
+  onHash?: (hash: string) => void,
 ): Promise<PreparedCase> {
   const random = createRandom(seed, streams.pool, index);
-  return aboutFile(cases[index].name, async () =>
-    prepareCase(await cases[index].load(), preset, random, { signal, cache }),
-  );
+  return aboutFile(cases[index].name, async () => {
+    const labelled = await loadCase(cases[index]);
+    const ready = await prepareCase(labelled, preset, random, { signal, cache });
+    onHash?.(cases[index].scanHash ?? (await hashScan(labelled.scan, { signal })));
+    return ready;
+  });
 }
 
 /** The label values that any case outlines. */
@@ -55,13 +63,15 @@ export function outlinedAnywhere(cases: readonly Pick<PreparedCase, 'outlined'>[
 export async function prepareCohort(
   cases: readonly OrganCase[],
   preset: OrganPreset,
-  options: CohortOptions,
-): Promise<{ prepared: PreparedCase[]; trainedOn: TrainedOn }> {
+  options: OrganCohortOptions,
+): Promise<{ prepared: PreparedCase[]; trainedOn: TrainedOn; hashes: string[] }> {
+  const hashes: string[] = [];
   const prepared: PreparedCase[] = [];
   for (const i of cases.keys()) {
     await reportProgress(options, { stage: 'preparing cases', done: i, total: cases.length });
-    prepared.push(await loadAndPrepare(cases, i, preset, options));
+    prepared.push(await loadAndPrepare(cases, i, preset, options, (hash) => hashes.push(hash)));
   }
+  await reportProgress(options, { stage: 'preparing cases', done: cases.length, total: cases.length });
   const learnt = outlinedAnywhere(prepared);
   const unseen = preset.labels.filter((_, label) => label > 0 && !learnt.has(label));
   if (unseen.length > 0) {
@@ -86,5 +96,6 @@ export async function prepareCohort(
       unlabelled: item.unlabelled.filter((label) => learnt.has(label)),
     })),
     trainedOn: describeCohort(summaries),
+    hashes,
   };
 }

@@ -1,9 +1,16 @@
 import { parseSettings } from '@tomokit/model-file/internal';
 import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
+import { checkOptions } from '@tomokit/training/internal';
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
 import { baselinePresets } from './baseline-presets.js';
-import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './baseline-settings.js';
+import {
+  type BaselinePreset,
+  type ImpulsePreset,
+  type UNetPreset,
+  impulsePresetSchema,
+  unetPresetSchema,
+} from './baseline-settings.js';
 import { implicitPreset } from './implicit/preset.js';
 import { type ImplicitPreset, implicitPresetSchema } from './implicit/settings.js';
 import { organNames } from './organ-names.js';
@@ -13,7 +20,7 @@ import { type SconetPreset, sconetPresetSchema } from './sconet-settings.js';
 export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;
 
 /** Every setting of a recipe, with its description: for SCONet, the paper's U-Nets, ImPulSe or the implicit U-Net. */
-export const organPresetSchema = z.union([
+export const organPresetSchema: z.ZodUnion<readonly z.ZodType<OrganPreset>[]> = z.union([
   sconetPresetSchema,
   unetPresetSchema,
   impulsePresetSchema,
@@ -107,22 +114,26 @@ const sconetPresets = {
 };
 
 /** The presets of SCONet. */
-export type OrganPresetName = keyof typeof sconetPresets;
+export type OrganPresetName = 'paper' | 'paper-64' | 'sconet' | 'tiny' | 'paper-window' | 'paper-64-window';
 /** The presets of the networks that its paper compares it with. */
-export type BaselinePresetName = keyof typeof baselinePresets;
+export type BaselinePresetName = `${'unet-2d' | 'unet-3d' | 'impulse'}${'' | '-tiny'}`;
 
 /** `paper` and `paper-64` are the authors' models A and B. `sconet` learns far sooner, and `tiny` is for trials. `default`, an implicit U-Net, is the most accurate. */
 export const organPresets: Readonly<
-  typeof sconetPresets & typeof baselinePresets & { default: ImplicitPreset }
+  Record<'default', ImplicitPreset> &
+    Record<OrganPresetName, SconetPreset> &
+    Record<Extract<BaselinePresetName, `unet${string}`>, UNetPreset> &
+    Record<Extract<BaselinePresetName, `impulse${string}`>, ImpulsePreset>
 > = {
   default: implicitPreset,
   ...sconetPresets,
   ...baselinePresets,
 };
 
-export interface PresetOptions {
+/** The choice of a recipe. */
+export interface OrganPresetOptions {
   /** A name or a whole recipe. Default `default`. */
-  readonly preset?: keyof typeof organPresets | OrganPreset;
+  readonly preset?: 'default' | OrganPresetName | BaselinePresetName | OrganPreset;
   /** The name of each label value, from 0, the background. Default: the preset's. */
   readonly labels?: readonly string[];
 }
@@ -136,11 +147,12 @@ function schemaOf({ architecture }: OrganPreset): z.ZodType<OrganPreset> {
 }
 
 /** A checked copy of the recipe that the options ask for. */
-export function resolvePreset({ preset = 'default', labels }: PresetOptions): OrganPreset {
+export function resolvePreset({ preset = 'default', labels }: OrganPresetOptions): OrganPreset {
   if (typeof preset === 'string' && !Object.hasOwn(organPresets, preset)) {
     const names = Object.keys(organPresets).join(', ');
     throw new TomokitError('bad-argument', `there is no organ preset "${preset}": choose from ${names}`);
   }
+  if (typeof preset !== 'string') checkOptions(preset, 'the preset');
   const recipe = typeof preset === 'string' ? organPresets[preset] : preset;
   return parseSettings(schemaOf(recipe), { ...recipe, labels: labels ?? recipe.labels }, 'the preset');
 }

@@ -1,3 +1,4 @@
+import { checkIsScan } from '@tomokit/training/internal';
 import { type Finding, TomokitError, type Volume, percentiles, spacingMm } from '@tomokit/volume';
 import type { ExpectedScans } from './settings.js';
 import { checkVoxelCount } from './upright.js';
@@ -28,7 +29,7 @@ function sampleValues({ data }: Volume): Volume['data'] {
   return new Float64Array(sampleLength).map((_, n) => data[Math.floor(((n * step) % 1) * data.length)]);
 }
 
-export interface Intensities {
+interface Intensities {
   /** The 1st and 99th percentile. Padding below air's value counts as air. */
   readonly range: readonly [low: number, high: number];
   /** At most one, of code `not-hounsfield` or `windowed`. */
@@ -59,6 +60,7 @@ export function describeIntensities(scan: Volume): Intensities {
  * `windowed`, or none. Throws for a blank scan, and for one that holds NaN.
  */
 export function checkHounsfield(scan: Volume): Finding[] {
+  checkIsScan(scan);
   assertUsable(scan);
   return describeIntensities(scan).findings;
 }

@@ -1,5 +1,6 @@
 import type { ModelFile } from '@tomokit/model-file';
 import type { PointCloud } from '@tomokit/sconet';
+import { checkBackend, checkIsScan } from '@tomokit/training/internal';
 import {
   type Affine,
   type TaskOptions,
@@ -15,6 +16,7 @@ import { coveringWindows, networkPositions, slidingFor } from './frame.js';
 import { readModelSettings } from './model.js';
 import { assertExtent, assertValues } from './scan-checks.js';
 
+/** A scan as the points that SCONet's ONNX graph takes. */
 export interface SconetInput extends PointCloud {
   /** From RAS millimetres to the coordinates of positions and queries. */
   readonly fromWorld: Affine;
@@ -28,6 +30,8 @@ export async function sconetInput(
 ): Promise<SconetInput> {
   const { family, preprocessing: settings } = readModelSettings(model);
   if (family !== 'sconet') throw new TomokitError('bad-argument', 'this model takes voxels, not points');
+  checkIsScan(scan);
+  checkBackend();
   assertExtent(scan);
   assertValues(scan, settings);
   const contoured = await contourScan(toClosestRas(scan), settings, task);

@@ -103,9 +103,25 @@ export const sconetPresetSchema = z.strictObject({
   training: training.describe('How it learns.'),
 });
 
+/** How descriptors are held in 8 bits. */
 export type DescriptorCoding = Settings<typeof descriptorCoding>;
+/**
+ * The window in which SCONet sees a large scan.
+ * @interface
+ */
 export type SlidingWindow = Settings<typeof slidingWindow>;
-/** How a scan becomes SCONet's input. */
+/**
+ * How a scan becomes SCONet's input.
+ * @interface
+ */
 export type OrganPreprocessing = Settings<typeof sconetPreprocessing>;
+/**
+ * How SCONet learns.
+ * @interface
+ */
 export type OrganTraining = Settings<typeof training>;
+/**
+ * A recipe for SCONet.
+ * @interface
+ */
 export type SconetPreset = Settings<typeof sconetPresetSchema>;

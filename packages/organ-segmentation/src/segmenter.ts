@@ -1,6 +1,14 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { ModelFile } from '@tomokit/model-file';
-import { loadMembers } from '@tomokit/model-file/internal';
-import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
+import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
+import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
+import {
+  checkBackend,
+  checkIsScan,
+  checkOptions,
+  checkSeed,
+  untrainedFinding,
+} from '@tomokit/training/internal';
 import {
   type Finding,
   type Grid,
@@ -28,20 +36,24 @@ import { assertExtent, assertValues } from './scan-checks.js';
 import { checkScan } from './trained-on.js';
 import { checkVoxelCount } from './upright.js';
 
+/** The options of `segment`. */
 export interface SegmentOptions extends LabelOptions, MemoryOptions {
   /** Labels cubic voxels of this side, over the scan's field of view. Default: the scan's own voxels. */
   readonly spacingMm?: number;
 }
 
-export interface Segmentation {
+/** What `segment` found in a scan. */
+export interface SegmentResult {
   /** In the scan's axis order. */
   readonly labels: LabelMap<Uint8Array>;
   readonly volumes: OrganVolume[];
   readonly findings: Finding[];
 }
 
-export interface Segmenter {
-  segment(scan: Volume, options?: SegmentOptions): Promise<Segmentation>;
+/** A model on the active backend. */
+export interface Segmenter extends Disposable {
+  /** Labels the organs in a CT, in any axis order. */
+  segment(scan: Volume, options?: SegmentOptions): Promise<SegmentResult>;
   /** Frees the network's weights. */
   dispose(): void;
 }
@@ -60,7 +72,7 @@ function outputGrid(grid: Grid, sideMm: number | undefined): Grid {
 }
 
 interface Labeller {
-  readonly networks: readonly { dispose(): void }[];
+  readonly networks: readonly Network[];
   /** Both grids are in their closest RAS order. */
   readonly label: (input: { scan: Volume; target: Grid }, options: LabelOptions) => Promise<Labelled>;
 }
@@ -81,9 +93,18 @@ function loadLabeller(model: ModelFile, settings: ModelSettings): Labeller {
 /** Loads a model onto the active backend, to segment any number of scans. An ensemble's logits are averaged. */
 export function createSegmenter(model: ModelFile): Segmenter {
   const settings = readModelSettings(model);
+  checkBackend();
   const { networks, label } = loadLabeller(model, settings);
+  const variables = Object.values(networks[0].variables);
+  const { origin }: { origin?: unknown } = model.metadata.card;
+  const ofModel = origin === 'untrained' ? [untrainedFinding] : [];
 
-  async function segment(given: Volume, options: SegmentOptions = {}): Promise<Segmentation> {
+  async function segment(given: Volume, options: SegmentOptions = {}): Promise<SegmentResult> {
+    checkOptions(options);
+    options.signal?.throwIfAborted();
+    checkNotDisposed(variables, 'the segmenter');
+    checkIsScan(given);
+    checkSeed(options.seed);
     const output = outputGrid(given, options.spacingMm);
     assertExtent(given);
     checkMemoryToSegment({ scan: given, output }, { settings, members: networks.length }, options);
@@ -100,9 +121,15 @@ export function createSegmenter(model: ModelFile): Segmenter {
     return {
       labels: reorientLike(padded, output),
       volumes,
-      findings: [...checkScan(scan, settings.preprocessing), ...findings, ...checkResult(volumes, whyEmpty)],
+      findings: [
+        ...checkScan(scan, settings.preprocessing),
+        ...findings,
+        ...checkResult(volumes, whyEmpty),
+        ...ofModel,
+      ],
     };
   }
 
-  return { segment, dispose: () => networks.forEach((network) => network.dispose()) };
+  const dispose = () => networks.forEach((network) => network.dispose());
+  return { segment, dispose, [Symbol.dispose]: dispose };
 }

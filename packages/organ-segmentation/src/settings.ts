@@ -31,7 +31,10 @@ const trainedOnSchema = z.strictObject({
     ),
 });
 
-/** What a model's training scans were like. */
+/**
+ * What a model's training scans were like.
+ * @interface
+ */
 export type TrainedOn = Settings<typeof trainedOnSchema>;
 
 export const expectedScans = z.strictObject({

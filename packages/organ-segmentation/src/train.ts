@@ -1,30 +1,34 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import type { ModelFile } from '@tomokit/model-file';
+import { type ModelFile, withTrainingScans } from '@tomokit/model-file';
 import { inheritedCard } from '@tomokit/model-file/internal';
-import { readVariables } from '@tomokit/ops3d';
-import {
-  type CheckpointStore,
-  constantRate,
-  createAdamW,
-  createMuon,
-  diceCrossEntropy,
-  train,
-  warmupCosineRate,
-} from '@tomokit/training';
-import { TomokitError } from '@tomokit/volume';
+import { type CheckpointStore, diceCrossEntropy, train, watchForStall } from '@tomokit/training';
+import { checkCount, checkDuration, updatesFor } from '@tomokit/training/internal';
 import { softDiceLoss } from './dice-loss.js';
 import { distillationLoss } from './distil.js';
-import { type StartOptions, teachableCases, startingPreset, startingWeights } from './fine-tune.js';
+import {
+  type OrganStartOptions,
+  optionsFor,
+  teachableCases,
+  organRecipeFor,
+  startingWeights,
+} from './fine-tune.js';
 import { bestClass } from './labelling.js';
 import { type Pass, createLearner } from './learner.js';
 import { type MemoryOptions, checkMemoryToLearn } from './memory.js';
 import { assembleModel, presetName } from './model.js';
 import type { PreparedCase, Sample } from './prepare-case.js';
-import { type OrganCase, caseAt, epochOf, prepareCohort, sampleAt } from './prepare-cohort.js';
-import type { OrganPreset } from './presets.js';
+import {
+  type OrganCohortOptions,
+  type OrganCase,
+  caseAt,
+  epochOf,
+  prepareCohort,
+  sampleAt,
+} from './prepare-cohort.js';
 import { widenedBy } from './trained-on.js';
 
+/** What `onStep` gets after each update. */
 export interface OrganStep {
   /** From 1. */
   readonly step: number;
@@ -41,7 +45,8 @@ export interface OrganStep {
   readonly kappa: number | null;
 }
 
-export interface OrganTrainOptions extends StartOptions, MemoryOptions {
+/** The options of `trainOrganModel`. */
+export interface OrganTrainOptions extends OrganStartOptions, OrganCohortOptions, MemoryOptions {
   /** Give at most one of these two. By default the preset sets the length from the number of cases. */
   readonly steps?: number;
   readonly epochs?: number;
@@ -59,16 +64,13 @@ interface Batch {
   readonly earlier?: tf.Tensor2D;
 }
 
-function countSteps(cases: number, { training }: OrganPreset, { steps, epochs }: OrganTrainOptions): number {
-  if (steps !== undefined && epochs !== undefined) {
-    throw new TomokitError('bad-argument', 'give steps or epochs, not both');
-  }
-  const given = steps ?? epochs;
-  if (given === undefined) return Math.ceil(training.stepsForOneScan * cases ** training.cohortExponent);
-  if (!Number.isInteger(given) || given < 1) {
-    throw new TomokitError('bad-argument', `steps and epochs are whole numbers from 1, not ${given}`);
-  }
-  return steps ?? given * cases;
+/** How many steps training with these options takes on this many cases. */
+export function countOrganSteps(cases: number, options: OrganTrainOptions = {}): number {
+  checkCount(cases ?? NaN, 'the number of cases');
+  checkDuration(options);
+  const { steps, epochs } = options;
+  const { stepsForOneScan, cohortExponent } = organRecipeFor(options).training;
+  return steps ?? (epochs ? epochs * cases : Math.ceil(stepsForOneScan * cases ** cohortExponent));
 }
 
 function scoreQueries(
@@ -101,27 +103,27 @@ function scoreQueries(
 /**
  * Trains a model on the active backend, from scratch or `from` another. Every case is checked and reduced to some
  * megabytes before the first step. A step's sample depends only on the seed, the cases and the step's number.
+ * The card lists each scan's hash.
  */
 export async function trainOrganModel(
   cases: readonly OrganCase[],
-  options: OrganTrainOptions = {},
+  given: OrganTrainOptions = {},
 ): Promise<ModelFile> {
-  const { seed = 0, from, checkpoints, signal, onProgress, onStep } = options;
-  const preset = startingPreset(options);
-  const steps = countSteps(cases.length, preset, options);
+  const options = optionsFor(cases, given);
+  const { seed = 0, from, checkpoints, signal, onProgress, onStep, onFinding } = options;
+  const preset = organRecipeFor(options);
+  const steps = countOrganSteps(cases.length, options);
   const weights = startingWeights(preset, options);
   checkMemoryToLearn(preset, options);
   const cohort = await prepareCohort(await teachableCases(cases, preset, options), preset, options);
-  const { rate, schedule, weightDecay, loss } = preset.training;
-  const lossOf = loss === 'dice' ? softDiceLoss : diceCrossEntropy;
+  const lossOf = preset.training.loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
   const { network, passOver } = createLearner(preset, weights);
   const inherits = cohort.prepared.some(({ inherited }) => inherited?.length);
   const teacher = inherits ? createLearner(preset, weights) : undefined;
   const variables = Object.values(network.variables);
-  const optimiser = (preset.training.optimiser === 'muon' ? createMuon : createAdamW)(variables, {
-    weightDecay,
-  });
+  const { optimiser, rate } = updatesFor(variables, preset.training, steps);
+  const stall = onFinding && watchForStall(onFinding);
   try {
     await train<Batch>({
       variables,
@@ -130,7 +132,7 @@ export async function trainOrganModel(
       checkpoints,
       signal,
       onProgress,
-      rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
+      rate,
       prepare(step) {
         const index = caseAt(step, cases.length, seed);
         const prepared = cohort.prepared[index];
@@ -147,16 +149,14 @@ export async function trainOrganModel(
       prepareAhead: !('batchSize' in preset.training),
       describeBatch: ({ name }) => `case ${name}`,
       loss: ({ pass }) => pass.run(),
-      onStep: ({ step, loss, rate, batch, outputs }) =>
-        onStep?.({
-          step,
-          steps,
-          epoch: epochOf(step, cases.length),
-          loss,
-          rate,
-          ...scoreQueries(outputs.logits, batch, preset.labels),
-        }),
+      onStep({ step, loss, rate, batch, outputs }) {
+        if (!onStep && !stall) return undefined;
+        const scores = scoreQueries(outputs.logits, batch, preset.labels);
+        stall?.add(scores.dice);
+        return onStep?.({ step, steps, epoch: epochOf(step, cases.length), loss, rate, ...scores });
+      },
     });
+    stall?.end();
     const trainedOn = widenedBy(cohort.trainedOn, from && preset.preprocessing.trainedOn);
     const card = {
       ...inheritedCard(from),
@@ -167,7 +167,8 @@ export async function trainOrganModel(
       steps,
       training: preset.training,
     };
-    return assembleModel(preset, await readVariables(network.variables), card, trainedOn);
+    const model = assembleModel(preset, await network.readWeights(), card, trainedOn);
+    return withTrainingScans(model, cohort.hashes, from);
   } finally {
     optimiser.dispose();
     network.dispose();

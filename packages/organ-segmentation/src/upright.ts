@@ -90,6 +90,7 @@ export async function resampleInSlabs(
     const affine = multiplyAffines(grid.affine, scalingAffine([1, 1, 1], [0, 0, z]));
     write(await resampleSlab(scan, { size: [nx, ny, Math.min(slabSlices, nz - z)], affine }), nx * ny * z);
   }
+  await reportProgress(task, { stage: 'resampling', done: nz, total: nz });
 }
 
 /** Resamples an oblique scan, given in its closest RAS order, onto the world's axes; gives any other back. */

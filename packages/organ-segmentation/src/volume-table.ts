@@ -1,7 +1,9 @@
+import { checkList } from '@tomokit/volume/internal';
 import type { Measurement, OrganVolume } from './organ-volumes.js';
 
 /** Each organ, and after the kidneys each of the two. */
 export function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
+  checkList(volumes, 'the volumes');
   return volumes.flatMap(({ sides = {}, ...organ }) => [
     organ,
     ...Object.entries<Measurement>(sides)

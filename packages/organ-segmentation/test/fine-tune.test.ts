@@ -66,7 +66,7 @@ describe.each(['sconet', 'implicit-unet', 'unet-3d'])('%s that knows one organ',
     const taught = async (cases) => {
       const samples = await previewOrganSamples(cases, { from, preset, labels, steps: 8 });
       expect(samples[0].names).toEqual(['background', 'bright', 'dim']);
-      return samples.filter((sample) => sample.case === 'asked').some(({ labels }) => labels.includes(1));
+      return samples.filter((sample) => sample.caseName === 'asked').some(({ labels }) => labels.includes(1));
     };
     const asked = (rest) => ({ ...renumbered(later, [0, 0, 1], rest), name: 'asked' });
     const whole = renumbered(first, [0, 2, 1]);

@@ -92,7 +92,7 @@ it('previews the cases and the truth of the first steps, and loads no other case
   expect(samples.map(organsOf)).toEqual(trained);
   expect(new Set(trained.map(String)).size).toBeGreaterThan(1);
   const one = cases.map((item) =>
-    item.name === samples[0].case ? item : { ...item, load: expect.unreachable },
+    item.name === samples[0].caseName ? item : { ...item, load: expect.unreachable },
   );
   expect(await previewOrganSamples(one, { ...options, steps: 1 })).toEqual([samples[0]]);
 });

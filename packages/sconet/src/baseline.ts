@@ -1,15 +1,17 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
-import { createVariables, sampleTrilinear } from '@tomokit/ops3d';
+import { sampleTrilinear } from '@tomokit/ops3d';
 import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
 import { z } from 'zod';
 import { countPositions } from './grid.js';
 import type { ImplicitUNetConfig } from './implicit-unet.js';
 import { decodePyramid, featurePyramid, impulseParameters } from './impulse.js';
+import { Network } from './network.js';
 import { type Parameter, drawWeights, shapesOf, unetParameters } from './parameters.js';
 import { inPlane, unet } from './unet.js';
 
+/** A baseline's kind and size. */
 export interface BaselineConfig {
   readonly kind: 'unet-2d' | 'unet-3d' | 'impulse';
   /** Channels at the finest level; they double at each one after it. The paper's sizes are 32, 32 and 64. */
@@ -69,14 +71,12 @@ export function checkPatchSize({ kind, levels }: BaselineConfig | ImplicitUNetCo
  * A network that SCONet's paper compares it with. It sees voxels instead of points.
  * You dispose the tensors that its methods return. Gradients flow through both.
  */
-export class Baseline {
+export class Baseline extends Network {
   readonly config: BaselineConfig;
-  readonly variables: Readonly<Record<string, tf.Variable>>;
 
   constructor(config: BaselineConfig, weights: Weights) {
+    super(weights, shapesOf(listParameters(config)));
     this.config = parseBaselineConfig(config);
-    checkBaselineWeights(config, weights);
-    this.variables = createVariables(weights);
   }
 
   /** From patches of [batch, z, y, x, 1] to a U-Net's one grid of logits, or to a grid of features for each level. */
@@ -112,9 +112,5 @@ export class Baseline {
             outside: 'clamp',
           }),
     );
-  }
-
-  dispose(): void {
-    tf.dispose(Object.values(this.variables));
   }
 }

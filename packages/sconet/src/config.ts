@@ -1,6 +1,7 @@
 import { parseSettings } from '@tomokit/model-file/internal';
 import { z } from 'zod';
 
+/** SCONet's size. */
 export interface SconetConfig {
   /** Cells along each side of the latent grid: a multiple of 4. The weights do not depend on it. */
   readonly gridSize: number;

@@ -1,13 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
-import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
-import { conv3d, createVariables, maxPool3d, sampleTrilinear, upsample3d } from '@tomokit/ops3d';
+import { parseSettings } from '@tomokit/model-file/internal';
+import { conv3d, maxPool3d, sampleTrilinear, upsample3d } from '@tomokit/ops3d';
 import { type Random, drawUniform } from '@tomokit/volume';
+import { checkRandom } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { countPositions } from './grid.js';
 import { dense } from './layers.js';
+import { Network } from './network.js';
 import { normalise } from './unet.js';
 
+/** The implicit U-Net's size. */
 export interface ImplicitUNetConfig {
   readonly kind: 'implicit-unet';
   /** Channels at the finest level. They double at the next two, and then stay. */
@@ -61,6 +64,7 @@ export function implicitUNetShapes(config: ImplicitUNetConfig): Record<string, n
 
 /** Fresh weights with PyTorch's default ranges, and no bias. */
 export function initImplicitUNetWeights(config: ImplicitUNetConfig, random: Random): Weights {
+  checkRandom(random);
   const entries = Object.entries(implicitUNetShapes(config)).map(([name, shape]) => {
     const data = new Float32Array(tf.util.sizeFromShape(shape));
     const limit = Math.sqrt(shape.at(-1)! / data.length);
@@ -76,14 +80,12 @@ export function initImplicitUNetWeights(config: ImplicitUNetConfig, random: Rand
  * cells of 2×2×2 voxels, and a small decoder gives the class at any position from its features and the intensity
  * there. Norms lie only between levels, where they cost little. You dispose what its methods return.
  */
-export class ImplicitUNet {
+export class ImplicitUNet extends Network {
   readonly config: ImplicitUNetConfig;
-  readonly variables: Readonly<Record<string, tf.Variable>>;
 
   constructor(config: ImplicitUNetConfig, weights: Weights) {
+    super(weights, implicitUNetShapes(config));
     this.config = parseImplicitUNetConfig(config);
-    checkWeights(weights, implicitUNetShapes(config));
-    this.variables = createVariables(weights);
   }
 
   /** From cells of [z, y, x, `cellChannels`], with sides that the poolings divide, to [z, y, x, width]. */
@@ -115,9 +117,5 @@ export class ImplicitUNet {
       const hidden = dense(read(features, inCells), variables, 'decoder.features', { residual });
       return dense(hidden, variables, 'decoder.output', { reluInput: true });
     });
-  }
-
-  dispose(): void {
-    tf.dispose(Object.values(this.variables));
   }
 }

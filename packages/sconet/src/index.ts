@@ -11,6 +11,7 @@ export {
   initImplicitUNetWeights,
   parseImplicitUNetConfig,
 } from './implicit-unet.js';
+export type { Network } from './network.js';
 export { initSconetWeights, sconetWeightShapes } from './parameters.js';
 export type { Latent, PointCloud } from './sconet.js';
 export { Sconet } from './sconet.js';

@@ -1,5 +1,6 @@
 import type { Weights } from '@tomokit/model-file';
 import { type Random, drawUniform } from '@tomokit/volume';
+import { checkRandom } from '@tomokit/volume/internal';
 import { type SconetConfig, parseSconetConfig } from './config.js';
 
 /** Residual blocks in the point encoder, and again in the decoder. */
@@ -133,6 +134,7 @@ export function shapesOf(parameters: readonly Parameter[]): Record<string, numbe
 }
 
 export function drawWeights(parameters: readonly Parameter[], random: Random): Weights {
+  checkRandom(random);
   const weights: Weights = {};
   for (const { name, shape, start } of parameters) {
     const data = new Float32Array(shape.reduce((size, side) => size * side));

@@ -1,24 +1,24 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
-import { checkWeights } from '@tomokit/model-file/internal';
 import {
   type Grouping,
-  createVariables,
   decodeGrids,
   groupPoints,
   preferredBatchSize,
-  readVariables,
   sampleTrilinear,
   scatterMax,
   scatterMean,
 } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type SconetConfig, parseSconetConfig } from './config.js';
 import { cellsOf, countPositions, readingIndices } from './grid.js';
 import { decoderLayers, latentShare, occupancyDecoder, pointNet } from './layers.js';
+import { Network } from './network.js';
 import { blockCount, levelCount, sconetWeightShapes } from './parameters.js';
 import { unet } from './unet.js';
 
+/** SCONet's input. */
 export interface PointCloud {
   /** x, y, z of each point. Beyond ±`gridSpan` / 2, a point counts for the nearest cell. */
   readonly positions: Float32Array;
@@ -35,14 +35,12 @@ const leastChunkQueries = 16_384;
  * Encodes a point cloud into a latent grid, and decodes class logits anywhere in it.
  * You dispose the tensors that its methods return. Gradients flow through all but `predict`.
  */
-export class Sconet {
+export class Sconet extends Network {
   readonly config: SconetConfig;
-  readonly variables: Readonly<Record<string, tf.Variable>>;
 
   constructor(config: SconetConfig, weights: Weights) {
+    super(weights, sconetWeightShapes(config));
     this.config = parseSconetConfig(config);
-    checkWeights(weights, sconetWeightShapes(config));
-    this.variables = createVariables(weights);
   }
 
   /** What the point encoder makes of the positions alone: [points, width]. */
@@ -51,7 +49,9 @@ export class Sconet {
   }
 
   /** The latent grid: [z, y, x, width]. */
-  encode({ positions, descriptors }: PointCloud): tf.Tensor4D {
+  encode(cloud: PointCloud): tf.Tensor4D {
+    if (!cloud?.descriptors) throw wrongArgument(cloud, 'the cloud', '{ positions, descriptors }');
+    const { positions, descriptors } = cloud;
     const { gridSize: side, width, descriptorSize, pooling } = this.config;
     const count = countPositions(positions);
     if (descriptors.length !== count * descriptorSize) {
@@ -110,14 +110,6 @@ export class Sconet {
       }
     }
     return logits;
-  }
-
-  readWeights(): Promise<Weights> {
-    return readVariables(this.variables);
-  }
-
-  dispose(): void {
-    tf.dispose(Object.values(this.variables));
   }
 
   private indicesOf(queries: Float32Array): tf.Tensor2D {

@@ -1,7 +1,11 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import * as tf from '@tensorflow/tfjs-core';
+import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { adamStep } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
 
+/** What `train` needs of an optimiser. */
 export interface Optimiser {
   /** Moves each variable by its gradient, given in the same order. The caller disposes the gradients. */
   update(gradients: readonly tf.Tensor[], rate: number): void;
@@ -18,6 +22,7 @@ export interface AdamWOptions {
   readonly weightDecay?: number;
 }
 
+/** What an optimiser carries from step to step. */
 export interface AdamWState {
   /** Updates made so far. */
   readonly step: number;
@@ -25,21 +30,39 @@ export interface AdamWState {
   readonly moments: readonly { readonly mean: Float32Array; readonly square: Float32Array }[];
 }
 
-export interface AdamW extends Optimiser {
+/** What `createAdamW` and `createMuon` give. */
+export interface AdamW extends Optimiser, Disposable {
   getState(): Promise<AdamWState>;
   setState(state: AdamWState): void;
   /** Frees the moments. The variables stay the caller's. */
   dispose(): void;
 }
 
+export function checkVariables(variables: readonly tf.Variable[]): void {
+  checkList(variables, 'the variables');
+  const at = variables.findIndex((variable) => !(variable instanceof tf.Variable));
+  if (at >= 0) throw wrongArgument(variables[at], `variable ${at + 1}`, 'made by tf.variable');
+  checkNotDisposed(variables, 'a variable');
+}
+
 /** PyTorch's AdamW, over `variables`. */
 export function createAdamW(variables: readonly tf.Variable[], options: AdamWOptions = {}): AdamW {
   const { beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weightDecay = 0.01 } = options;
+  checkVariables(variables);
+  if (!([beta1, beta2].every((beta) => beta >= 0 && beta < 1) && epsilon >= 0 && weightDecay >= 0)) {
+    throw new TomokitError(
+      'bad-argument',
+      'beta1 and beta2 lie from 0 to under 1; epsilon and weightDecay are 0 or more',
+    );
+  }
   const zeros = ({ shape }: tf.Tensor) => tf.tidy(() => tf.variable(tf.zeros(shape), false));
   const slots = variables.map((weight) => ({ weight, mean: zeros(weight), square: zeros(weight) }));
+  const moments = slots.flatMap(({ mean, square }) => [mean, square]);
+  const dispose = () => tf.dispose(moments);
   let step = 0;
 
   function checkSizes(what: string, sizes: number[]): void {
+    checkNotDisposed(moments, 'the optimiser');
     if (
       tf.util.arraysEqual(
         sizes,
@@ -59,6 +82,7 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
         'gradients',
         gradients.map(({ size }) => size),
       );
+      if (!(rate >= 0)) throw new TomokitError('bad-argument', `a rate is a number from 0 up, not ${rate}`);
       const settings = { step: ++step, rate, beta1, beta2, epsilon, weightDecay };
       slots.forEach((slot, i) =>
         tf.tidy(() => {
@@ -68,12 +92,13 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
       );
     },
     async getState() {
+      checkNotDisposed(moments, 'the optimiser');
       const read = async (moment: tf.Tensor) => new Float32Array(await moment.data());
-      const moments = slots.map(async ({ mean, square }) => ({
+      const reads = slots.map(async ({ mean, square }) => ({
         mean: await read(mean),
         square: await read(square),
       }));
-      return { step, moments: await Promise.all(moments) };
+      return { step, moments: await Promise.all(reads) };
     },
     setState(state) {
       for (const part of ['mean', 'square'] as const) {
@@ -90,6 +115,7 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
       );
       step = state.step;
     },
-    dispose: () => tf.dispose(slots.map(({ mean, square }) => [mean, square])),
+    dispose,
+    [Symbol.dispose]: dispose,
   };
 }

@@ -1,7 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { closedFormLoss } from './closed-form-loss.js';
 
+/** The options of `focalLoss`. */
 export interface FocalOptions {
   /** The weight of the foreground; the background has 1 − `alpha`. Default 0.8. */
   readonly alpha?: number;
@@ -9,12 +11,15 @@ export interface FocalOptions {
   readonly gamma?: number;
 }
 
+/** The options of `diceLoss` and `softKappaLoss`. */
 export interface OverlapOptions {
   /** Added above and below the ratio, in voxels, so that it is 1 when both sides are empty. Default 1. */
   readonly smoothing?: number;
 }
 
 function binaryLoss(logits: tf.Tensor, targets: tf.Tensor, evaluate: Parameters<typeof closedFormLoss>[1]) {
+  if (!(logits instanceof tf.Tensor)) throw wrongArgument(logits, 'the logits', 'a tensor');
+  if (!(targets instanceof tf.Tensor)) throw wrongArgument(targets, 'the targets', 'a tensor');
   if (!tf.util.arraysEqual(logits.shape, targets.shape)) {
     throw new TomokitError(
       'bad-argument',

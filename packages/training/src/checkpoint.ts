@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import type { AdamWState, Optimiser } from './adamw.js';
 
 /** All that a run needs to go on after `step`. Rates and random draws follow from the step's number. */
@@ -34,6 +35,11 @@ export interface TrainingState {
   readonly statistics?: readonly tf.Variable[];
   readonly optimiser: Optimiser;
   readonly extra?: ExtraState;
+}
+
+export function checkStore(store: CheckpointStore | undefined): void {
+  if (!store || typeof store.load === 'function') return;
+  throw wrongArgument(store, 'checkpoints', 'a store', { path: 'open it with openDiskCheckpoints' });
 }
 
 function savedParts({ variables, statistics = [], optimiser }: TrainingState) {

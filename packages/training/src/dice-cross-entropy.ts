@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { closedFormLoss } from './closed-form-loss.js';
 
+/** What a case's labels leave open. */
 export interface PartialLabels {
   /** Queries with this label teach nothing. */
   readonly ignore?: number;

@@ -1,6 +1,8 @@
-import type { Progress, TaskOptions } from '@tomokit/volume';
+import { type Progress, type TaskOptions, TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type ArrayCache, memoryCache } from './cache.js';
 import type { CheckpointStore } from './checkpoint.js';
+import { checkOptions } from './pipeline-checks.js';
 
 /** Options of either pipeline's training. */
 export interface MeasuringHooks extends TaskOptions {
@@ -8,6 +10,7 @@ export interface MeasuringHooks extends TaskOptions {
   readonly checkpoints: CheckpointStore;
 }
 
+/** What `measureTraining` found. */
 export interface TrainingCost {
   /** Of the whole training, and how many of them ran. */
   readonly steps: number;
@@ -25,8 +28,12 @@ const leastSteps = 3;
 /** Runs a training for 8 seconds or three steps, whichever is longer. `start` must pass the hooks on to it. */
 export async function measureTraining(
   start: (hooks: MeasuringHooks) => Promise<unknown>,
-  onProgress?: TaskOptions['onProgress'],
+  options: TaskOptions = {},
 ): Promise<TrainingCost> {
+  checkOptions(options);
+  const { signal, onProgress } = options;
+  if (typeof start !== 'function') throw wrongArgument(start, 'start', 'a function of the hooks');
+  signal?.throwIfAborted();
   const enough = new AbortController();
   const ticksMs: number[] = [];
   let [steps, cachedBytes, checkpointBytes] = [0, 0, 0];
@@ -48,11 +55,19 @@ export async function measureTraining(
     if (progress.done >= leastSteps && performance.now() - ticksMs[0] > measuredMs) enough.abort();
   }
 
+  const either = signal ? AbortSignal.any([signal, enough.signal]) : enough.signal;
   const startMs = performance.now();
   try {
-    await start({ cache, checkpoints, signal: enough.signal, onProgress: tick });
+    await start({ cache, checkpoints, signal: either, onProgress: tick });
   } catch (error) {
-    if (error !== enough.signal.reason) throw error;
+    if (!enough.signal.aborted || error !== enough.signal.reason) throw error;
+  }
+  signal?.throwIfAborted();
+  if (ticksMs.length < 2) {
+    throw new TomokitError(
+      'bad-argument',
+      'no step was seen: start must pass the hooks on, and return its promise',
+    );
   }
 
   // The early steps also compile kernels.

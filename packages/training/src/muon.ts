@@ -1,7 +1,8 @@
 // Muon: K. Jordan et al., 2024, with the step size of J. Liu et al., arXiv:2502.16982.
 import * as tf from '@tensorflow/tfjs-core';
+import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { linear } from '@tomokit/ops3d';
-import { type AdamW, createAdamW } from './adamw.js';
+import { type AdamW, type AdamWOptions, checkVariables, createAdamW } from './adamw.js';
 
 const momentum = 0.9;
 /** Of the odd polynomial that drives every singular value towards 1. */
@@ -31,7 +32,11 @@ function orthogonalise(matrix: tf.Tensor2D): tf.Tensor2D {
  * Moves the filters of 3D convolutions along their orthogonalised Nesterov momentum, and all other variables as
  * AdamW does. A short run learns far more from it. In its state, a filter has a mean and a square of zeros.
  */
-export function createMuon(variables: readonly tf.Variable[], { weightDecay = 0.01 } = {}): AdamW {
+export function createMuon(
+  variables: readonly tf.Variable[],
+  { weightDecay = 0.01 }: Pick<AdamWOptions, 'weightDecay'> = {},
+): AdamW {
+  checkVariables(variables);
   const isFilter = (i: number): boolean => variables[i].rank === 5;
   const others = <T>(list: readonly T[]): T[] => list.filter((_, i) => !isFilter(i));
   const adam = createAdamW(others(variables), { weightDecay, beta2: 0.99 });
@@ -40,8 +45,13 @@ export function createMuon(variables: readonly tf.Variable[], { weightDecay = 0.
       .filter(isFilter)
       .map((i) => [i, tf.tidy(() => tf.variable(tf.zeros(variables[i].shape), false))]),
   );
+  function dispose(): void {
+    adam.dispose();
+    tf.dispose([...means.values()]);
+  }
   return {
     update(gradients, rate) {
+      checkNotDisposed([...means.values()], 'the optimiser');
       adam.update(others(gradients), rate);
       for (const [i, mean] of means)
         tf.tidy(() => {
@@ -68,9 +78,7 @@ export function createMuon(variables: readonly tf.Variable[], { weightDecay = 0.
       adam.setState({ step, moments: others(moments) });
       for (const [i, mean] of means) tf.tidy(() => mean.assign(tf.tensor(moments[i].mean, mean.shape)));
     },
-    dispose() {
-      adam.dispose();
-      tf.dispose([...means.values()]);
-    },
+    dispose,
+    [Symbol.dispose]: dispose,
   };
 }

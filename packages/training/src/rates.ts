@@ -1,6 +1,7 @@
 /** The learning rate of each step. Steps count from 1. */
 export type RateSchedule = (step: number) => number;
 
+/** The options of `warmupCosineRate`. */
 export interface WarmupCosineOptions {
   /** The highest rate. */
   readonly rate: number;
@@ -11,6 +12,7 @@ export interface WarmupCosineOptions {
   readonly finalRate?: number;
 }
 
+/** The same rate at every step. */
 export function constantRate(rate: number): RateSchedule {
   return () => rate;
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 
+/** What `watchForStall` gives. */
 export interface StallWatch {
   /** A step with no score had nothing to find, and does not count. */
   add(dice: number | null): void;

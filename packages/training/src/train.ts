@@ -1,14 +1,24 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
-import { type CheckpointStore, type TrainingState, resume, takeCheckpoint } from './checkpoint.js';
+import { wrongArgument } from '@tomokit/volume/internal';
+import { checkVariables } from './adamw.js';
+import {
+  type CheckpointStore,
+  type TrainingState,
+  checkStore,
+  resume,
+  takeCheckpoint,
+} from './checkpoint.js';
 import { registerGradients } from './gradients.js';
+import { checkOptions } from './pipeline-checks.js';
 import type { RateSchedule } from './rates.js';
 
 /** A loss, alone or with tensors whose values `onStep` wants, such as the logits. */
 export type LossResult =
   tf.Tensor | { readonly loss: tf.Tensor; readonly outputs: Record<string, tf.Tensor> };
 
+/** What `onStep` gets after each update. */
 export interface StepReport<Batch = unknown> {
   /** From 1. */
   readonly step: number;
@@ -20,6 +30,7 @@ export interface StepReport<Batch = unknown> {
   readonly outputs: Record<string, Float32Array>;
 }
 
+/** The options of `train`. */
 export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly steps: number;
   readonly rate: RateSchedule;
@@ -60,6 +71,7 @@ async function learnFrom<Batch>(
   const { value, gradients } = valueAndGradients(() => {
     const result = options.loss(batch);
     if (result instanceof tf.Tensor) return result;
+    if (!result?.outputs) throw wrongArgument(result, 'what loss gives', 'a tensor or { loss, outputs }');
     // Reading starts now, since the backward pass frees these tensors.
     for (const [name, tensor] of Object.entries(result.outputs))
       reads.push([name, awaitedLater(tensor.data<'float32'>())]);
@@ -91,7 +103,16 @@ async function learnFrom<Batch>(
  * before that step's update, with the code `diverged`.
  */
 export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> {
+  checkOptions(options);
   const { steps, checkpoints, signal } = options;
+  checkVariables(options.variables);
+  for (const key of ['rate', 'prepare', 'loss'] as const) {
+    const wanted = key === 'rate' ? 'a function of the step, such as constantRate(0.001)' : 'a function';
+    if (typeof options[key] !== 'function') throw wrongArgument(options[key], key, wanted);
+  }
+  if (!options.optimiser?.update)
+    throw wrongArgument(options.optimiser, 'optimiser', 'such as createAdamW gives');
+  checkStore(checkpoints);
   if (!Number.isInteger(steps) || steps < 0) {
     throw new TomokitError('bad-argument', `steps must be a whole number from 0, not ${steps}`);
   }

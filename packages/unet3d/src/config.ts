@@ -1,6 +1,7 @@
 import { parseSettings } from '@tomokit/model-file/internal';
 import { z } from 'zod';
 
+/** A U-Net's size. */
 export interface UNetConfig {
   readonly inputChannels: number;
   /** Logits for each voxel: 1 for a binary task. */

@@ -1,19 +1,23 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel } from '@tomokit/model-file';
-import { checkWeights } from '@tomokit/model-file/internal';
+import { checkModel, checkNotDisposed, checkWeights } from '@tomokit/model-file/internal';
 import { createVariables, readVariables } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type UNetConfig, parseUNetConfig } from './config.js';
 import { type FoldedWeights, foldWeights, predictionPass } from './prediction-pass.js';
 import { cropTo, padToMultiple, regionOf, sidesOf } from './region.js';
 import { trainingPass } from './training-pass.js';
 import { isRunningStatistic, unetWeightShapes } from './weights.js';
 
+/** The options of `UNet3d` and `loadUNet`. */
 export interface UNetOptions {
   /** The share of a running statistic that a training step keeps. Default 0.99; short runs want about 0.9. */
   readonly momentum?: number;
 }
 
+/** The options of `predict`. */
 export interface PredictOptions {
   /** Voxels to leave off each of the six faces. They are not computed. Default 0. */
   readonly marginVoxels?: number;
@@ -78,12 +82,20 @@ export class UNet3d {
     return readVariables(this.variables);
   }
 
+  /** Frees the weights. */
   dispose(): void {
     tf.dispose([this.variables, this.folded]);
   }
 
+  /** Lets `using` dispose it. */
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
   private padded(x: tf.Tensor): tf.Tensor {
     const { inputChannels, levels } = this.config;
+    checkNotDisposed(this.trainable, 'the network');
+    if (!(x instanceof tf.Tensor)) throw wrongArgument(x, "the U-Net's input", 'a tensor');
     if (x.rank !== 5 || x.shape[4] !== inputChannels) {
       throw new TomokitError(
         'bad-argument',
@@ -108,6 +120,7 @@ export class UNet3d {
 
 /** The U-Net of a model, or of a model file's bytes. Its `architecture` holds the `UNetConfig`. */
 export function loadUNet(model: ModelFile | Uint8Array, options?: UNetOptions): UNet3d {
+  if (!(model instanceof Uint8Array)) checkModel(model);
   const { metadata, weights } = model instanceof Uint8Array ? decodeModel(model) : model;
   return new UNet3d(parseUNetConfig(metadata.architecture), weights, options);
 }

@@ -1,7 +1,9 @@
 import type { Weights } from '@tomokit/model-file';
 import { type Random, TomokitError, drawUniform } from '@tomokit/volume';
+import { checkRandom } from '@tomokit/volume/internal';
 import { type UNetConfig, parseUNetConfig } from './config.js';
 
+/** The options of `initUNetWeights`. */
 export interface UNetInitOptions {
   /** The probability that the untrained network starts from, which helps with rare classes. Default 0.5. */
   readonly outputPrior?: number;
@@ -46,6 +48,7 @@ export function countUNetParameters(config: UNetConfig): number {
 
 /** Fresh weights as Keras makes them: Glorot-uniform filters and zero biases. */
 export function initUNetWeights(config: UNetConfig, random: Random, options: UNetInitOptions = {}): Weights {
+  checkRandom(random);
   const { outputPrior = 0.5 } = options;
   if (!(outputPrior > 0 && outputPrior < 1)) {
     throw new TomokitError('bad-argument', `outputPrior must lie between 0 and 1, not ${outputPrior}`);

@@ -15,7 +15,7 @@ const realTissueShare = 0.4;
 /** Below this contrast, rendered arteries would be as dim as what is left of the real tissue's. */
 const leastContrastOnRealTissue = 3.5;
 
-export const middleOf = ({ affine, size }) =>
+const middleOf = ({ affine, size }) =>
   applyAffine(
     affine,
     perAxis((axis) => (size[axis] - 1) / 2),
@@ -50,7 +50,7 @@ export function graftSacs(target, random, { diametersMm, taken = [], arteries })
 }
 
 /** Real tissue, moved so that a drawn point near its middle lies in the middle of the mask. */
-export function placeTissue(tissue, mask, random) {
+function placeTissue(tissue, mask, random) {
   const [from, to] = [middleOf(tissue), middleOf(mask)];
   const affine = tissue.affine.slice();
   [15, 40, 10].forEach(

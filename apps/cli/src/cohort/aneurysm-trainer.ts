@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
-import type { Case } from '@tomokit/datasets';
 import type { Finding } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { type StoredModel, choosePreset } from '../models.js';
@@ -8,7 +7,7 @@ import { printNote } from '../output.js';
 import { renderPatches, startGallery } from './patch-gallery.js';
 import { changeRecipe } from './recipe.js';
 import type { Trainer, TrainerChoice } from './trainers.js';
-import type { CheckedCase } from './training-cases.js';
+import { type CheckedCase, asDataset, withHashes } from './training-cases.js';
 
 const onFinding = ({ severity, message }: Finding) =>
   severity === 'warning' && printNote(`warning: ${message}`);
@@ -21,8 +20,7 @@ const sizeOf = (cases: readonly CheckedCase[]) => ({
 export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
   const pipeline = await import('@tomokit/aneurysm-detection');
   const { aneurysmPresets, aneurysmRecipeFor, aneurysmRecipeSchema: schema } = pipeline;
-  const { loadLesions } = await import('@tomokit/datasets/node');
-  const { readVolume } = await import('@tomokit/volume-io/node');
+  const { aneurysmCases, loadLesions } = await import('@tomokit/datasets/node');
   const { steps, epochs } = choice;
   const name = choice.preset === undefined ? undefined : choosePreset(aneurysmPresets, choice.preset);
   const start = () => aneurysmRecipeFor({ preset: name, from });
@@ -38,10 +36,6 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
     onFinding,
   };
   const recipe = aneurysmRecipeFor(shared);
-  const toSource = (entry: Case) => ({
-    name: entry.name,
-    load: async () => ({ scan: await readVolume(entry.image), ...(await loadLesions(entry)) }),
-  });
   return {
     base,
     recipe,
@@ -52,9 +46,9 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
       const { aneurysms, ignored, findings } = await loadLesions(entry);
       return { content: [JSON.stringify([aneurysms, ignored])], targets: aneurysms.length, findings };
     },
-    train(cases, options) {
+    async train(cases, { hashes, ...options }) {
       const show = options.out === undefined ? undefined : startGallery(options.out);
-      return pipeline.trainAneurysmModel(cases.map(toSource), {
+      return pipeline.trainAneurysmModel(withHashes(await aneurysmCases(asDataset(cases)), hashes), {
         ...options,
         ...shared,
         async onStep(record, patches) {
@@ -64,7 +58,12 @@ export async function aneurysmTrainer(choice: TrainerChoice, from?: StoredModel)
       });
     },
     preview: async (cases, options) =>
-      renderPatches(await pipeline.previewAneurysmPatches(cases.map(toSource), { ...options, ...shared })),
+      renderPatches(
+        await pipeline.previewAneurysmPatches(await aneurysmCases(asDataset(cases)), {
+          ...options,
+          ...shared,
+        }),
+      ),
     countSteps: (cases, few) =>
       pipeline.estimateAneurysmSteps(recipe, sizeOf(cases), { ...sizeOf(few.cases), steps: few.steps }),
   };

@@ -32,10 +32,10 @@ export async function estimateRun(
 ): Promise<RunEstimate> {
   const { measureTraining } = await import('@tomokit/training');
   const few = fewOf(cases, measuredCases);
-  const run = await measureTraining(async (hooks) => {
-    await hashCases(few, { onProgress });
-    await trainer.train(few, { ...hooks, seed, onStep() {} });
-  }, onProgress);
+  const run = await measureTraining(
+    async (hooks) => trainer.train(few, { ...hooks, seed, hashes: await hashCases(few, hooks), onStep() {} }),
+    { onProgress },
+  );
   const { secondsPerStep, cachedBytes, checkpointBytes } = run;
   const scale = voxelsIn(cases) / voxelsIn(few);
   const preparationSeconds = scale * run.preparationSeconds;

@@ -8,7 +8,7 @@ const layouts = {
 };
 
 function toCards(sample: OrganSample): GalleryOrgans[] {
-  const caption = `${sample.case}, step ${sample.step}`;
+  const caption = `${sample.caseName}, step ${sample.step}`;
   if (sample.kind === 'patches') return sample.patches.map((patch) => ({ ...patch, caption }));
   const { positions, labels, names } = sample;
   const share = labels.filter((label) => label > 0 && label < names.length).length / labels.length;

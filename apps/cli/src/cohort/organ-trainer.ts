@@ -8,23 +8,20 @@ import { printNote } from '../output.js';
 import { renderOrganSamples } from './organ-gallery.js';
 import { changeRecipe } from './recipe.js';
 import type { Trainer, TrainerChoice } from './trainers.js';
+import { asDataset, withHashes } from './training-cases.js';
 
 const onFinding = ({ severity, message }: Finding) => printNote(`${severity}: ${message}`);
 
 /** The recipe's own branch of the schema, and the recipe with every change. */
 async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
-  const { initOrganModel, organPresetOf, organPresetSchema, organPresets } =
+  const { initOrganModel, organPresetSchema, organPresets, organRecipeFor } =
     await import('@tomokit/organ-segmentation');
   const name = choosePreset(organPresets, choice.preset ?? 'default');
-  let base: OrganPreset = organPresets[name];
-  if (from) {
-    const own = await aboutFile(from.path, () => organPresetOf(from));
-    const card: Partial<OrganPreset> = from.metadata.card;
-    // As in the library, `default` is that of the model's own network.
-    const named = name === 'default' ? own : base;
-    const { training = own.training } = choice.preset ? named : card;
-    base = { ...own, training } as OrganPreset;
-  }
+  const start = () => organRecipeFor({ preset: name, from });
+  let base = from ? await aboutFile(from.path, start) : start();
+  // With no preset, a model goes on as it was trained.
+  const { training }: Partial<OrganPreset> = from?.metadata.card ?? {};
+  if (training && !choice.preset) base = { ...base, training } as OrganPreset;
   if (choice.base) base = { labels: base.labels, ...choice.base } as OrganPreset;
   const schema = organPresetSchema.options.find((branch) => branch.safeParse(base).success);
   if (!schema) {
@@ -42,30 +39,13 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
 
 /** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
 export async function organTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
-  const { findOrgan } = await import('@tomokit/datasets/internal');
-  const { listOrgans, loadOrgans } = await import('@tomokit/datasets/node');
-  const {
-    organNames: fallback,
-    previewOrganSamples,
-    trainOrganModel,
-  } = await import('@tomokit/organ-segmentation');
-  const { readVolume } = await import('@tomokit/volume-io/node');
+  const { loadOrgans, organCases } = await import('@tomokit/datasets/node');
+  const pipeline = await import('@tomokit/organ-segmentation');
+  const { countOrganSteps, organNames: fallback, previewOrganSamples, trainOrganModel } = pipeline;
   const { steps, epochs } = choice;
   const { schema, base, recipe, preset } = await chooseRecipe(choice, from);
-  const known = from?.metadata.labels ?? [];
-
-  async function sourcesOf(cases: readonly Case[]) {
-    const named = await listOrgans(cases, fallback);
-    const organs = [...new Set(named.map((organ) => known[findOrgan(organ, known)] ?? organ))];
-    const sources = cases.map((entry) => ({
-      name: entry.name,
-      load: async () => ({
-        scan: await readVolume(entry.image),
-        ...(await loadOrgans(entry, { organs, fallback })),
-      }),
-    }));
-    return { sources, shared: { preset, from, labels: ['background', ...organs], onFinding } };
-  }
+  const shared = { preset, from, steps, epochs, onFinding };
+  const sourcesOf = (cases: readonly Case[]) => organCases(asDataset(cases), { fallback, from });
 
   return {
     base,
@@ -79,24 +59,13 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
       const content = [JSON.stringify([organs, unlabelled]), labels.data];
       return { content, targets: Number(labels.data.some(Boolean)), findings };
     },
-    async train(cases, options) {
-      const { sources, shared } = await sourcesOf(cases);
-      return trainOrganModel(sources, { ...options, ...shared, steps, epochs });
-    },
+    train: async (cases, { hashes, ...options }) =>
+      trainOrganModel(withHashes(await sourcesOf(cases), hashes), { ...options, ...shared }),
     async preview(cases, { count = 6, ...options }) {
-      const { sources, shared } = await sourcesOf(cases);
       const batchSize = 'batchSize' in recipe.training ? recipe.training.batchSize : 1;
-      const samples = await previewOrganSamples(sources, {
-        ...options,
-        ...shared,
-        steps: Math.ceil(count / batchSize),
-      });
-      return renderOrganSamples(samples, count);
+      const asked = { ...options, ...shared, count: Math.ceil(count / batchSize) };
+      return renderOrganSamples(await previewOrganSamples(await sourcesOf(cases), asked), count);
     },
-    countSteps({ length }, few) {
-      if (steps !== undefined || length === few.cases.length) return few.steps;
-      const exponent = epochs === undefined ? recipe.training.cohortExponent : 1;
-      return Math.round(few.steps * (length / few.cases.length) ** exponent);
-    },
+    countSteps: ({ length }) => countOrganSteps(length, shared),
   };
 }

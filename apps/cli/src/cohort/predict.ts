@@ -69,10 +69,8 @@ export function rowOf(
 
 /** The cell `trained_on`. A model that does not list its training scans has none. */
 async function trainedOnCell(model: StoredModel, scan: Volume): Promise<Record<string, Cell>> {
-  const known = (await import('@tomokit/model-file')).trainingScansOf(model);
-  if (!known) return {};
-  const { scanHash } = await import('@tomokit/datasets/node');
-  return { trained_on: known.includes(scanHash(scan)) ? 'yes' : 'no' };
+  const trained = (await import('@tomokit/datasets/node')).wasTrainedOn(model, scan);
+  return trained === undefined ? {} : { trained_on: trained ? 'yes' : 'no' };
 }
 
 type RunOptions = Omit<CohortOptions, 'model'> & Pick<TaskOptions, 'signal'>;

@@ -112,8 +112,6 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
 
 /** Trains from the folder's checkpoint, or from the start, up to the model file. */
 export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['result']>> {
-  const { withTrainingScans } = await import('@tomokit/model-file');
-  const { watchForStall } = await import('@tomokit/training');
   const { openDiskCache, openDiskCheckpoints } = await import('@tomokit/training/node');
   const { out, seed, trainer, lock, signal, onProgress } = work;
   const files = runFiles(out);
@@ -126,7 +124,6 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   const log = await openRunLog(out, savedStep, record.starts[0].at);
   const originMs = work.startMs - 1000 * (log.last?.seconds ?? 0);
   const secondsSoFar = () => Math.round(performance.now() - originMs) / 1000;
-  const watch = watchForStall(({ message }) => printNote(`warning: ${message}`));
 
   const checkpoints = {
     ...disk,
@@ -140,23 +137,18 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   const cache = openDiskCache(out);
   const { metadata, weights } = await trainer
     .train(work.entries, {
-      ...{ out, seed, cache, checkpoints, signal, onProgress },
+      ...{ out, seed, hashes: work.cases, cache, checkpoints, signal, onProgress },
       onStep(step) {
         lock.check();
         log.add({ ...step, seconds: secondsSoFar() });
-        watch.add(step.dice);
       },
     })
     .finally(() => cache.close());
-  watch.end();
 
-  const { from } = trainer;
-  const card = { ...metadata.card, fineTunedFrom: from?.sha256 };
-  const scans = work.cases.map(({ scan }) => scan);
-  const model = withTrainingScans({ metadata: { ...metadata, card }, weights }, scans, from);
+  const card = { ...metadata.card, fineTunedFrom: trainer.from?.sha256 };
   lock.check();
   log.flush();
-  const { sha256 } = await writeModel(files.model, model);
+  const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
   const { step: steps = savedStep, loss: lastLoss = 0 } = log.last ?? {};
   const result = { sha256, steps, lastLoss, seconds: secondsSoFar() };
   await writeRunRecord(files.record, { ...record, result });

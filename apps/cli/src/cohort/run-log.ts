@@ -5,7 +5,6 @@ import { join } from 'node:path';
 export interface StepRecord {
   readonly step: number;
   readonly loss: number;
-  readonly dice: number | null;
 }
 
 export interface LoggedStep extends StepRecord {

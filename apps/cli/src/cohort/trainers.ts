@@ -9,7 +9,7 @@ import { aneurysmTrainer } from './aneurysm-trainer.js';
 import { organTrainer } from './organ-trainer.js';
 import type { RecipeChoice } from './recipe.js';
 import type { StepRecord } from './run-log.js';
-import type { CheckedCase, ReferenceReader } from './training-cases.js';
+import type { CaseHashes, CheckedCase, ReferenceReader } from './training-cases.js';
 
 export interface TrainerChoice extends RecipeChoice {
   /** The path or name of a model to fine-tune. */
@@ -22,6 +22,8 @@ interface TrainerOptions extends TaskOptions {
   /** The run's folder, for pictures. Without it, nothing is written. */
   readonly out?: string;
   readonly seed: number;
+  /** Of each case, in their order. */
+  readonly hashes: readonly CaseHashes[];
   readonly cache: ArrayCache;
   readonly checkpoints: CheckpointStore;
   readonly onStep: (record: StepRecord) => void;

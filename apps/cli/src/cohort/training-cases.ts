@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import type { Case, Dataset, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import type { Assignment } from '@tomokit/experiments';
 import { type Finding, type TaskOptions, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
 import { explain } from '../failure.js';
@@ -130,6 +130,15 @@ export async function hashCases(cases: readonly CheckedCase[], task: TaskOptions
     return { name, scan, ...hashes };
   });
 }
+
+/** The chosen cases as a data set of which all are trained on: `--only` and a fold may name any split. */
+export const asDataset = (cases: readonly Case[]): Dataset => ({
+  cases: cases.map((entry) => ({ ...entry, split: undefined })),
+});
+
+/** Saves a pipeline hashing the scans again. */
+export const withHashes = <Source>(sources: readonly Source[], hashes: readonly CaseHashes[]): Source[] =>
+  sources.map((source, i) => ({ ...source, scanHash: hashes[i].scan }));
 
 /** Up to `count` cases, in their order: the largest, one with something marked, and others of all sizes. */
 export function fewOf(cases: readonly CheckedCase[], count: number): CheckedCase[] {

@@ -3,19 +3,11 @@ import { Command, Option } from '@commander-js/extra-typings';
 import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
 import type { CaseResult } from '../cohort/case-folder.js';
+import { cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline, Prediction } from '../cohort/predict.js';
-import {
-  backendOption,
-  example,
-  jsonOption,
-  modelHelp,
-  numberWhere,
-  scansArgument,
-  threadsOption,
-} from '../options.js';
+import { backendOption, example, modelHelp, numberWhere, scansArgument } from '../options.js';
 import { countOf } from '../output.js';
-import { fillOption, preferOption, seriesOption } from '../scan-options.js';
-import { runCohort, cohortSlurmOptions } from '../tasks/cohort-work.js';
+import { runCohort } from '../tasks/cohort-work.js';
 import { wordsOf } from '../tasks/options.js';
 
 const files = [
@@ -36,18 +28,13 @@ async function toPrediction(
   threshold: number,
   minVolumeMm3: number,
 ): Promise<Prediction<(typeof files)[number]>> {
-  const { formatAdamResult, formatDetectionsCsv, formatDetectionsMarkups } =
-    await import('@tomokit/annotations');
+  const { aneurysmResultFiles } = await import('@tomokit/aneurysm-detection');
   const { renderDetectionOverview } = await import('@tomokit/report');
-  const { detections, probability, searched, keptMl, tiles, findings } = found;
+  const { detections, searched, keptMl, tiles, findings } = found;
   return {
     files: {
-      'probability.nii.gz': probability,
-      'searched.nii.gz': searched,
       'overview.png': renderDetectionOverview(scan, detections, { searched }),
-      'detections.mrk.json': formatDetectionsMarkups(detections),
-      'result.txt': formatAdamResult(detections, scan),
-      'detections.csv': formatDetectionsCsv(detections),
+      ...aneurysmResultFiles(found),
     },
     cells: {
       detections: detections.length,
@@ -127,13 +114,8 @@ export function detectCommand(): Command<[string[]]> {
         "your own brain mask, on the scan's grid, in place of the skull strip",
       ).conflicts('skullstrip'),
     )
-    .addOption(preferOption)
-    .addOption(seriesOption)
-    .addOption(fillOption)
-    .addOption(backendOption)
-    .addOption(threadsOption)
-    .addOption(jsonOption);
-  for (const option of cohortSlurmOptions) command.addOption(option);
+    .addOption(backendOption);
+  for (const option of cohortOptions) command.addOption(option);
   return command
     .addHelpText('after', example('tomokit detect tof.nii.gz --model aneurysm-starter --out results'))
     .action(async (scans, options) => {

@@ -4,7 +4,7 @@ import { aboutFile } from '@tomokit/volume/internal';
 import { configSchema, formatConfig } from '../cohort/config-file.js';
 import { createTrainer } from '../cohort/trainers.js';
 import { protectInputs } from '../files.js';
-import { type StoredModel, choosePreset, readModel, readWeightsFile, writeModel } from '../models.js';
+import { type StoredModel, choosePreset, readModel, writeModel } from '../models.js';
 import {
   type TaskName,
   example,
@@ -126,6 +126,7 @@ function importCommand() {
     .action(async (path, options) => {
       protectInputs([path], [options.out]);
       const { checkCheckpointStart } = await import('@tomokit/model-file/internal');
+      const { readWeightsFile } = await import('@tomokit/model-file/node/internal');
       const { importSconetCheckpoint, organPresets } = await import('@tomokit/organ-segmentation');
       const { gridSize } = organPresets[options.preset].architecture;
       const imported = await aboutFile(path, async () =>

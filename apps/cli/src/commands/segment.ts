@@ -1,18 +1,9 @@
 import { Command } from '@commander-js/extra-typings';
 import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
+import { cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline } from '../cohort/predict.js';
-import {
-  backendOption,
-  example,
-  jsonOption,
-  modelHelp,
-  numberWhere,
-  scansArgument,
-  seedOption,
-  threadsOption,
-} from '../options.js';
-import { fillOption, preferOption, seriesOption } from '../scan-options.js';
-import { runCohort, cohortSlurmOptions } from '../tasks/cohort-work.js';
+import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOption } from '../options.js';
+import { runCohort } from '../tasks/cohort-work.js';
 import { wordsOf } from '../tasks/options.js';
 
 const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as const;
@@ -28,12 +19,11 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
     files,
     settings: options,
     async open(model) {
-      const { formatTable } = await import('@tomokit/annotations');
-      const { createSegmenter, volumeRows, withSides } = await import('@tomokit/organ-segmentation');
+      const { createSegmenter, organResultFiles, volumeRows, withSides } =
+        await import('@tomokit/organ-segmentation');
       const { renderSegmentationOverview } = await import('@tomokit/report');
       const segmenter = createSegmenter(model);
       const names = model.metadata.labels;
-      const numbering = { labels: Object.fromEntries(names.map((name, label) => [name, label])) };
       return {
         async predict(scan, task) {
           const { labels, volumes, findings } = await segmenter.segment(scan, { ...options, ...task });
@@ -43,9 +33,7 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
           return {
             files: {
               'overview.png': renderSegmentationOverview(scan, labels, { names }),
-              'volumes.csv': formatTable(rows),
-              'labels.json': `${JSON.stringify(numbering, null, 2)}\n`,
-              'labels.nii.gz': labels,
+              ...organResultFiles({ labels, volumes }),
             },
             cells: {
               ...Object.fromEntries(rows.map((row) => [`${row.name}_ml`, row.volume_ml])),
@@ -74,14 +62,9 @@ export function segmentCommand(): Command<[string[]]> {
       numberWhere((mm) => mm > 0, 'above 0'),
     )
     .option('--dense', 'query the network at every voxel, instead of coarse to fine')
-    .addOption(preferOption)
-    .addOption(seriesOption)
-    .addOption(fillOption)
-    .addOption(backendOption)
-    .addOption(threadsOption)
     .addOption(seedOption)
-    .addOption(jsonOption);
-  for (const option of cohortSlurmOptions) command.addOption(option);
+    .addOption(backendOption);
+  for (const option of cohortOptions) command.addOption(option);
   return command
     .addHelpText('after', example('tomokit segment ct.nii.gz --model organs-starter --out results'))
     .action(async (scans, options) => {

@@ -3,6 +3,7 @@ import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { type ModelMetadata, metadataTexts } from '../model.js';
 import type { Attribute, OnnxConstant, OnnxGraph, OnnxNode, OnnxPort } from './graph.js';
 
+/** A graph as a file, and its ports. */
 export interface OnnxExport {
   /** Of an `.onnx` file. */
   readonly bytes: Uint8Array;

@@ -14,6 +14,7 @@ export interface OnnxPort {
 /** Numbers are whole. A real number is given as `{ float }`. */
 export type Attribute = number | readonly number[] | string | { readonly float: number };
 
+/** An operator of a graph. */
 export interface OnnxNode {
   readonly type: string;
   readonly inputs: readonly OnnxValue[];
@@ -21,6 +22,7 @@ export interface OnnxNode {
   readonly output: OnnxValue;
 }
 
+/** A tensor that a graph holds. */
 export interface OnnxConstant {
   readonly name: OnnxValue;
   readonly shape: readonly number[];

@@ -6,6 +6,7 @@ import { copyView } from '../strided-view.js';
 import type { Weights } from '../weights.js';
 import type { OnnxGraph, OnnxValue } from './graph.js';
 
+/** The axes of z, y and x in a volume. */
 export const spatialAxes: readonly number[] = [2, 3, 4];
 
 /** A volume's lengths along z, y and x. */
@@ -37,6 +38,7 @@ export function convolve(
   return graph.op('Conv', inputs, { pads: [...reach, ...reach] });
 }
 
+/** The maximum of each block of voxels. */
 export const maxPool = (graph: OnnxGraph, x: OnnxValue, block: readonly number[] = [2, 2, 2]): OnnxValue =>
   graph.op('MaxPool', [x], { kernel_shape: block, strides: block });
 

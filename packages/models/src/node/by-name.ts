@@ -1,14 +1,14 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { type ModelFile, decodeModel } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import { readModel } from '@tomokit/model-file/node';
 import { TomokitError } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
-import { readBytes } from '@tomokit/volume-io/node/internal';
 import envPaths from 'env-paths';
 import { publishedModels } from '../published.js';
 import { type Starter, starters } from '../starters.js';
 
+/** A row of `listModels`. */
 export interface NamedModel extends Pick<Starter, 'task' | 'summary'> {
   readonly name: string;
   readonly status: 'packaged' | 'fetched' | 'not fetched';
@@ -33,11 +33,14 @@ export function listModels(): NamedModel[] {
   return [...packaged, ...published];
 }
 
-/** The file of a packaged or fetched model. It never goes online. */
+/** The file of a packaged or fetched model. What is no model's name is taken as a path. It never goes online. */
 export function modelPath(name: string): string {
   const models = listModels();
   const model = models.find((one) => one.name === name);
   if (!model) {
+    // A bare word that names no file is a mistyped name.
+    const isWord = typeof name === 'string' && /^[\w-]+$/.test(name);
+    if (!isWord || statSync(name, { throwIfNoEntry: false })?.isFile()) return name;
     const names = models.map((one) => one.name).join(', ');
     throw new TomokitError('bad-argument', `no model is named "${name}": choose from ${names}`);
   }
@@ -48,8 +51,7 @@ export function modelPath(name: string): string {
   );
 }
 
-/** Reads a packaged or fetched model. It never goes online. */
-export async function loadModel(name: string): Promise<ModelFile> {
-  const path = modelPath(name);
-  return aboutFile(path, async () => decodeModel(await readBytes(path)));
+/** Reads a packaged or fetched model by its name, or any other by its path. It never goes online. */
+export async function loadModel(nameOrPath: string): Promise<ModelFile> {
+  return readModel(modelPath(nameOrPath));
 }

@@ -9,6 +9,7 @@ import { starters } from '../starters.js';
 import { cachePath, loadModel } from './by-name.js';
 import { download } from './download.js';
 
+/** The options of `fetchModel`. */
 export interface FetchOptions extends TaskOptions {
   /** The URL of a copy of the checkpoint, to download in place of the published one. */
   readonly mirror?: string;
@@ -82,6 +83,7 @@ export async function fetchModel(
   name: string,
   options: FetchOptions = {},
 ): Promise<{ path: string; cached: boolean }> {
+  options.signal?.throwIfAborted();
   const published = publishedModel(name);
   const { gitBlob, gridSize, url } = published;
   const [path, { file }] = [cachePath(name), options];

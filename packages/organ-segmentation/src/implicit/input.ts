@@ -60,6 +60,7 @@ async function averageBlocks(
         addRow(size[0] * (j + size[1] * k), nx * Math.floor(j / block[1]), block[0]);
     codes.set(sums, nx * ny * z);
   }
+  await reportProgress(task, { stage: 'averaging', done: nz, total: nz });
   const firstCentre = perAxis((axis) => (block[axis] - 1) / 2);
   const grid = {
     size: [nx, ny, nz] as const,

@@ -82,6 +82,7 @@ async function encodeImage(
       blendInto(sums[i], cells, await features.data<'float32'>().finally(() => features.dispose()), tile);
     }
   }
+  await reportProgress(task, { stage: 'encoding', done: tiles.length, total: tiles.length });
   return sums.map((values) => tf.tensor4d(values, [cells[2], cells[1], cells[0], width]));
 }
 

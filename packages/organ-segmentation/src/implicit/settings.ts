@@ -67,4 +67,8 @@ export const implicitPresetSchema = z.strictObject({
 
 export type Islands = Settings<typeof islands>;
 export type ImplicitPreprocessing = Settings<typeof implicitPreprocessing>;
+/**
+ * A recipe for the implicit U-Net.
+ * @interface
+ */
 export type ImplicitPreset = Settings<typeof implicitPresetSchema>;

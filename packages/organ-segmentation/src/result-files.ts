@@ -1,0 +1,25 @@
+import { formatTable } from '@tomokit/annotations';
+import type { LabelMap } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
+import type { SegmentResult } from './segmenter.js';
+import { volumeRows } from './volume-table.js';
+
+/** The files of one case's result, by name. */
+export type OrganResultFiles = {
+  readonly 'volumes.csv': string;
+  /** The value of each organ's name, as nnU-Net's `dataset.json` gives them. */
+  readonly 'labels.json': string;
+  readonly 'labels.nii.gz': LabelMap;
+};
+
+/** What `tomokit segment` writes for a case, less its picture. `writeResults` of `@tomokit/datasets/node` takes it. */
+export function organResultFiles(result: Pick<SegmentResult, 'labels' | 'volumes'>): OrganResultFiles {
+  if (!result?.volumes) throw wrongArgument(result, 'the result', 'what segment gives');
+  const { labels, volumes } = result;
+  const numbering = { background: 0, ...Object.fromEntries(volumes.map(({ name, label }) => [name, label])) };
+  return {
+    'volumes.csv': formatTable(volumeRows(volumes)),
+    'labels.json': `${JSON.stringify({ labels: numbering }, null, 2)}\n`,
+    'labels.nii.gz': labels,
+  };
+}

@@ -1,0 +1,66 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { type TaskOptions, TomokitError, type Volume, reportProgress, toClosestRas } from '@tomokit/volume';
+import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import type { ArrayCache } from './cache.js';
+import { type CheckpointStore, checkStore } from './checkpoint.js';
+import { checkBackend, checkIsScan, checkOptions, checkSeed } from './pipeline-checks.js';
+
+/** A case of either pipeline. It is loaded only when it is needed, so a cohort need not fit in memory. */
+export interface TrainingCase<Content> {
+  /** Used in errors and findings. It is not stored in the model. */
+  readonly name: string;
+  /** Called before the first step: once, or twice when an organ model is fine-tuned. Its result is not kept. */
+  load(): Content | Promise<Content>;
+  /** What `scanHash` of `@tomokit/datasets/node` gives for its scan, if you have it. It saves hashing it again. */
+  readonly scanHash?: string;
+}
+
+/** Checks a call to train or preview, before the slow preparation. `maker` names what gives such cases. */
+export function checkTraining(
+  cases: readonly TrainingCase<unknown>[],
+  options: { readonly seed?: number; readonly cache?: ArrayCache; readonly checkpoints?: CheckpointStore },
+  maker: string,
+): void {
+  checkOptions(options);
+  const { seed, cache, checkpoints } = options;
+  checkCases(cases, maker);
+  checkSeed(seed);
+  if (cache && !cache.put)
+    throw wrongArgument(cache, 'cache', 'a cache', { path: 'open it with openDiskCache' });
+  checkStore(checkpoints);
+  checkBackend();
+}
+
+function checkCases(cases: readonly TrainingCase<unknown>[], maker: string): void {
+  const advice = `; ${maker} makes them from a data set`;
+  if (Object.hasOwn(Object(cases) as object, 'cases')) {
+    throw new TomokitError('bad-argument', `the cases must be an array, but are a data set${advice}`);
+  }
+  checkList(cases, 'the cases');
+  if (cases.length === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
+  const at = cases.findIndex((item) => typeof item?.load !== 'function');
+  if (at < 0) return;
+  const { message } = wrongArgument(cases[at], `case ${at + 1}`, '{ name, load }');
+  throw new TomokitError('bad-argument', message + advice);
+}
+
+export async function loadCase<Content extends { readonly scan: Volume }>(
+  item: TrainingCase<Content>,
+): Promise<Content> {
+  const content = await item.load();
+  if (!content?.scan) throw wrongArgument(content, 'what load gives', 'an object with a scan');
+  checkIsScan(content.scan);
+  return content;
+}
+
+/** The value of `scanHash` of `@tomokit/datasets/node`, in a browser too. */
+export async function hashScan(scan: Volume, { signal }: TaskOptions): Promise<string> {
+  const { data, size } = toClosestRas(scan);
+  const hash = sha256.create().update(utf8ToBytes(size.join()));
+  for (let done = 0; done < data.length; done += 2 ** 16) {
+    await reportProgress({ signal }, { stage: 'hashing', done, total: data.length });
+    hash.update(new Uint8Array(new Float32Array(data.subarray(done, done + 2 ** 16)).buffer));
+  }
+  return bytesToHex(hash.digest());
+}
