@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { pendingChangesets, publicPackages, readManifest } from '../release/workspace.js';
+
+const root = join(import.meta.dirname, '../..');
+const bundle = readManifest(root);
+const manifests = publicPackages(root).map(({ manifest }) => manifest);
+const names = manifests.map(({ name }) => name);
+
+it('publishes each package after those that it needs', () => {
+  manifests.forEach(({ name, dependencies = {} }, position) => {
+    const ours = Object.keys(dependencies).filter((other) => other.startsWith('@tomokit/'));
+    expect(names.slice(0, position), name).toEqual(expect.arrayContaining(ours));
+  });
+});
+
+it('bundles every package at the root, with the dependencies that they ask for', () => {
+  const wanted = manifests
+    .flatMap(({ dependencies = {} }) => Object.entries(dependencies))
+    .filter(([name]) => !names.includes(name));
+  expect(bundle.dependencies).toEqual(Object.fromEntries([...wanted, ...names.map((name) => [name, '*'])]));
+  for (const [name, range] of wanted) expect(range, name).toBe(bundle.dependencies[name]);
+  expect(bundle.bundleDependencies).toBe(true);
+});
+
+it('has changesets only for published packages, and one for each that was never released', () => {
+  const named = pendingChangesets(root).flatMap((path) =>
+    Object.keys(parse(readFileSync(path, 'utf8').split('---')[1]) ?? {}),
+  );
+  expect(named.filter((name) => !names.includes(name))).toEqual([]);
+  const unreleased = manifests.filter(({ version }) => version === '0.0.0').map(({ name }) => name);
+  expect(unreleased.filter((name) => !named.includes(name))).toEqual([]);
+});
