@@ -12,7 +12,7 @@ const libraries = readdirSync(join(root, 'packages')).map((name) => `packages/${
 
 describe.each([...libraries, 'apps/cli'])('%s', (folder) => {
   it('is fit to publish', async () => {
-    const { messages } = await publint({ pkgDir: join(root, folder), pack: false, level: 'warning' });
+    const { messages } = await publint({ pkgDir: join(root, folder), pack: false, strict: true });
     expect(messages).toEqual([]);
     expect(read(folder, 'LICENSE')).toBe(read('LICENSE'));
   });
