@@ -1,0 +1,40 @@
+name: Release
+
+on: workflow_dispatch
+
+concurrency: release
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    if: github.ref_name == github.event.repository.default_branch
+    uses: ./.github/workflows/test.yml
+
+  release:
+    needs: test
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: write # to push the version's commit and tags
+      id-token: write # for provenance and trusted publishing
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - run: npm ci --ignore-scripts
+      - name: Say who releases
+        run: |
+          git config user.name "$GITHUB_ACTOR"
+          git config user.email "$GITHUB_ACTOR_ID+$GITHUB_ACTOR@users.noreply.github.com"
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "\${NPM_TOKEN}"
+      - run: npm run release -- --push
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+          NPM_CONFIG_PROVENANCE: 'true'
