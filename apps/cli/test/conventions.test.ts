@@ -49,7 +49,7 @@ async function expectCancellable(work) {
   expect(tf.memory().numTensors).toBe(tensors);
 }
 
-describe.each([ofAneurysms, ...['implicit-unet', 'unet-3d'].map((network) => ofOrgans(network))])(
+describe.each([ofAneurysms, ...['implicit-unet', 'sconet', 'unet-3d'].map((network) => ofOrgans(network))])(
   '$name',
   ({ preset, content, init, train, preview, create, method }) => {
     const cases = [{ name: 'a', load: () => content }];

@@ -1,5 +1,5 @@
+import { activeBackendName } from '@tomokit/ops3d/internal';
 import { selectCentres } from '@tomokit/patch-sampler';
-import { checkBackend } from '@tomokit/training/internal';
 import { type TaskOptions, type WorldPoint, createRandom } from '@tomokit/volume';
 import { checkAnnotated } from './check-aneurysms.js';
 import type { AnnotatedScan } from './prepare-case.js';
@@ -72,7 +72,7 @@ export async function paperNegatives(
   task: TaskOptions = {},
 ): Promise<WorldPoint[]> {
   checkAnnotated(annotated);
-  checkBackend();
+  activeBackendName();
   const { scan, aneurysms, ignored = [] } = annotated;
   const brain = await isolateBrain(scan, 'default', task);
   const scaled = await normaliseOnto(brain, brain.mask, paper.processing.scaling);

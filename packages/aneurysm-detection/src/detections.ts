@@ -1,5 +1,5 @@
 import type { Detection } from '@tomokit/annotations';
-import { checkOptions } from '@tomokit/training/internal';
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import {
   TomokitError,
   type Volume,
@@ -32,8 +32,7 @@ export function findDetections(probability: Volume, options: FindDetectionsOptio
   checkVolume(probability, 'the probability');
   checkOptions(options);
   const { threshold, minVolumeMm3 = 0 } = options;
-  if (!(minVolumeMm3 >= 0))
-    throw new TomokitError('bad-argument', `minVolumeMm3 is 0 or more, not ${minVolumeMm3}`);
+  checkNumbers({ minVolumeMm3 });
   checkThreshold(threshold);
   const { data } = probability;
   const voxelMm3 = Math.abs(affineDeterminant(probability.affine));

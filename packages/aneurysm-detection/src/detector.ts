@@ -4,8 +4,9 @@ import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
-import { checkBackend, checkIsScan, checkOptions, untrainedFinding } from '@tomokit/training/internal';
+import { checkIsScan, untrainedFinding } from '@tomokit/training/internal';
 import { loadUNet } from '@tomokit/unet3d';
 import {
   type Finding,
@@ -75,7 +76,6 @@ const mostVoxels = 2 ** 29;
 export function createDetector(model: ModelFile): Detector {
   const { processing, threshold: modelThreshold, untrained, trainedOn } = readSettings(model);
   const { voxelMm, tileVoxels, marginVoxels, contextVoxels, minVolumeMm3 } = processing;
-  checkBackend();
   const networks = loadMembers(model, (weights) => loadUNet({ ...model, weights }));
 
   function predict(tiles: tf.Tensor5D): tf.Tensor {

@@ -1,6 +1,6 @@
 import { type ModelFile, joinModels } from '@tomokit/model-file';
 import { checkModel, parseSettings } from '@tomokit/model-file/internal';
-import { checkOptions, checkSeed } from '@tomokit/training/internal';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { initUNetWeights } from '@tomokit/unet3d';
 import { TomokitError, createRandom } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
@@ -24,7 +24,6 @@ export interface AneurysmInitOptions {
 export function initAneurysmModel(options: AneurysmInitOptions = {}): ModelFile {
   checkOptions(options);
   const { preset = 'default', seed = 0 } = options;
-  checkSeed(seed);
   const recipe = resolveRecipe(preset);
   const architecture = { inputChannels: channelCount(recipe.processing), classes: 1, ...recipe.network };
   return {

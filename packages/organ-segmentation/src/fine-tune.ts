@@ -1,6 +1,7 @@
 // Where training starts: from scratch, or from a model that must keep what it knows.
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
-import { checkOptions, checkTraining, loadCase } from '@tomokit/training/internal';
+import { checkOptions } from '@tomokit/ops3d/internal';
+import { checkTraining, loadCase } from '@tomokit/training/internal';
 import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { type OrganInitOptions, initOrganModel, readModelSettings } from './model.js';

@@ -1,5 +1,6 @@
 import { type ModelFile, type Weights, joinModels, modelMembers } from '@tomokit/model-file';
 import { checkModel, parseSettings } from '@tomokit/model-file/internal';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { surfSize } from '@tomokit/pointcloud-features';
 import {
   type BaselineConfig,
@@ -13,7 +14,6 @@ import {
   parseBaselineConfig,
   parseSconetConfig,
 } from '@tomokit/sconet';
-import { checkOptions, checkSeed } from '@tomokit/training/internal';
 import { type Random, TomokitError, createRandom } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
 import type { ZodType } from 'zod';
@@ -123,7 +123,6 @@ function initWeights(config: NetworkConfig, random: Random): Weights {
 export function initOrganModel(options: OrganInitOptions = {}): ModelFile {
   checkOptions(options);
   const { seed = 0 } = options;
-  checkSeed(seed);
   const preset = resolvePreset(options);
   const weights = initWeights(networkConfig(preset), createRandom(seed));
   return assembleModel(preset, weights, { origin: 'untrained', preset: presetName(options), seed });

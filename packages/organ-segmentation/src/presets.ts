@@ -1,6 +1,6 @@
 import { parseSettings } from '@tomokit/model-file/internal';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
-import { checkOptions } from '@tomokit/training/internal';
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
 import { baselinePresets } from './baseline-presets.js';

@@ -1,6 +1,7 @@
 import type { ModelFile } from '@tomokit/model-file';
+import { activeBackendName } from '@tomokit/ops3d/internal';
 import type { PointCloud } from '@tomokit/sconet';
-import { checkBackend, checkIsScan } from '@tomokit/training/internal';
+import { checkIsScan } from '@tomokit/training/internal';
 import {
   type Affine,
   type TaskOptions,
@@ -31,7 +32,7 @@ export async function sconetInput(
   const { family, preprocessing: settings } = readModelSettings(model);
   if (family !== 'sconet') throw new TomokitError('bad-argument', 'this model takes voxels, not points');
   checkIsScan(scan);
-  checkBackend();
+  activeBackendName();
   assertExtent(scan);
   assertValues(scan, settings);
   const contoured = await contourScan(toClosestRas(scan), settings, task);

@@ -1,14 +1,9 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
-import {
-  checkBackend,
-  checkIsScan,
-  checkOptions,
-  checkSeed,
-  untrainedFinding,
-} from '@tomokit/training/internal';
+import { checkIsScan, checkSeed, untrainedFinding } from '@tomokit/training/internal';
 import {
   type Finding,
   type Grid,
@@ -93,7 +88,6 @@ function loadLabeller(model: ModelFile, settings: ModelSettings): Labeller {
 /** Loads a model onto the active backend, to segment any number of scans. An ensemble's logits are averaged. */
 export function createSegmenter(model: ModelFile): Segmenter {
   const settings = readModelSettings(model);
-  checkBackend();
   const { networks, label } = loadLabeller(model, settings);
   const variables = Object.values(networks[0].variables);
   const { origin }: { origin?: unknown } = model.metadata.card;

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
 import { sampleTrilinear } from '@tomokit/ops3d';
+import { checkTensor } from '@tomokit/ops3d/internal';
 import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
 import { z } from 'zod';
 import { countPositions } from './grid.js';
@@ -81,6 +82,7 @@ export class Baseline extends Network {
 
   /** From patches of [batch, z, y, x, 1] to a U-Net's one grid of logits, or to a grid of features for each level. */
   encode(patches: tf.Tensor5D): tf.Tensor5D[] {
+    checkTensor('the patches', patches);
     const { variables, config } = this;
     const { kind, levels } = config;
     const [batch, nz, ny, nx] = patches.shape;

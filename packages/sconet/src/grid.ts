@@ -13,7 +13,7 @@ function acrossGrid(coordinate: number): number {
 }
 
 export function countPositions(positions: Float32Array): number {
-  if (positions.length === 0 || positions.length % 3 !== 0) {
+  if (!positions?.length || positions.length % 3 !== 0) {
     throw new TomokitError('bad-argument', 'positions come as one or more x, y, z triples');
   }
   return positions.length / 3;

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { conv3d, maxPool3d, sampleTrilinear, upsample3d } from '@tomokit/ops3d';
+import { checkTensor } from '@tomokit/ops3d/internal';
 import { type Random, drawUniform } from '@tomokit/volume';
 import { checkRandom } from '@tomokit/volume/internal';
 import { z } from 'zod';
@@ -90,6 +91,7 @@ export class ImplicitUNet extends Network {
 
   /** From cells of [z, y, x, `cellChannels`], with sides that the poolings divide, to [z, y, x, width]. */
   encode(cells: tf.Tensor4D): tf.Tensor4D {
+    checkTensor('the cells', cells);
     const { variables, config } = this;
     const convolve = (x: tf.Tensor, name: string, residual?: tf.Tensor): tf.Tensor5D =>
       conv3d(x, variables[`${name}.weight`], { bias: variables[`${name}.bias`], residual, relu: true });

@@ -92,7 +92,7 @@ export class Sconet extends Network {
       Array.isArray(latent)
         ? decodeGrids({ grids: latent, positions: this.indicesOf(queries), layers: decoderLayers(variables) })
         : occupancyDecoder(this.queryFeatures(latent, queries), variables),
-    );
+    ) as tf.Tensor2D;
   }
 
   /** The values of `decode` for any number of queries, computed in chunks of constant memory. */

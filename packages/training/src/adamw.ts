@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { adamStep } from '@tomokit/ops3d';
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
 import { checkList, wrongArgument } from '@tomokit/volume/internal';
 
@@ -47,14 +48,11 @@ export function checkVariables(variables: readonly tf.Variable[]): void {
 
 /** PyTorch's AdamW, over `variables`. */
 export function createAdamW(variables: readonly tf.Variable[], options: AdamWOptions = {}): AdamW {
+  checkOptions(options);
   const { beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weightDecay = 0.01 } = options;
   checkVariables(variables);
-  if (!([beta1, beta2].every((beta) => beta >= 0 && beta < 1) && epsilon >= 0 && weightDecay >= 0)) {
-    throw new TomokitError(
-      'bad-argument',
-      'beta1 and beta2 lie from 0 to under 1; epsilon and weightDecay are 0 or more',
-    );
-  }
+  checkNumbers({ beta1, beta2 }, { most: 1 });
+  checkNumbers({ epsilon, weightDecay });
   const zeros = ({ shape }: tf.Tensor) => tf.tidy(() => tf.variable(tf.zeros(shape), false));
   const slots = variables.map((weight) => ({ weight, mean: zeros(weight), square: zeros(weight) }));
   const moments = slots.flatMap(({ mean, square }) => [mean, square]);
@@ -82,7 +80,7 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
         'gradients',
         gradients.map(({ size }) => size),
       );
-      if (!(rate >= 0)) throw new TomokitError('bad-argument', `a rate is a number from 0 up, not ${rate}`);
+      checkNumbers({ rate });
       const settings = { step: ++step, rate, beta1, beta2, epsilon, weightDecay };
       slots.forEach((slot, i) =>
         tf.tidy(() => {

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { checkNumbers, checkTensor } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
 import { closedFormLoss } from './closed-form-loss.js';
 
 /** The options of `focalLoss`. */
@@ -18,8 +18,8 @@ export interface OverlapOptions {
 }
 
 function binaryLoss(logits: tf.Tensor, targets: tf.Tensor, evaluate: Parameters<typeof closedFormLoss>[1]) {
-  if (!(logits instanceof tf.Tensor)) throw wrongArgument(logits, 'the logits', 'a tensor');
-  if (!(targets instanceof tf.Tensor)) throw wrongArgument(targets, 'the targets', 'a tensor');
+  checkTensor('the logits', logits);
+  checkTensor('the targets', targets);
   if (!tf.util.arraysEqual(logits.shape, targets.shape)) {
     throw new TomokitError(
       'bad-argument',
@@ -48,6 +48,8 @@ export function focalLoss(
   targets: tf.Tensor,
   { alpha = 0.8, gamma = 2 }: FocalOptions = {},
 ): tf.Scalar {
+  checkNumbers({ alpha }, { most: 1 });
+  checkNumbers({ gamma });
   return binaryLoss(logits, targets, () => {
     const entropy = crossEntropyPerVoxel(logits, targets);
     const [p, notP] = [tf.sigmoid(logits), tf.sigmoid(tf.neg(logits))];
@@ -63,6 +65,7 @@ export function focalLoss(
 
 /** 1 − (2I − cPT + s) / (P + T − cPT + s), where c is `chance`: 0 for Dice and 2/N for kappa. */
 function overlapLoss(logits: tf.Tensor, targets: tf.Tensor, chance: number, smoothing: number): tf.Scalar {
+  checkNumbers({ smoothing });
   return binaryLoss(logits, targets, () => {
     const p = tf.sigmoid(logits);
     const [predicted, actual] = [tf.sum(p), tf.sum(targets)];

@@ -1,10 +1,11 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { activeBackendName, checkOptions } from '@tomokit/ops3d/internal';
 import { type TaskOptions, TomokitError, type Volume, reportProgress, toClosestRas } from '@tomokit/volume';
 import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import type { ArrayCache } from './cache.js';
 import { type CheckpointStore, checkStore } from './checkpoint.js';
-import { checkBackend, checkIsScan, checkOptions, checkSeed } from './pipeline-checks.js';
+import { checkIsScan, checkSeed } from './pipeline-checks.js';
 
 /** A case of either pipeline. It is loaded only when it is needed, so a cohort need not fit in memory. */
 export interface TrainingCase<Content> {
@@ -29,7 +30,7 @@ export function checkTraining(
   if (cache && !cache.put)
     throw wrongArgument(cache, 'cache', 'a cache', { path: 'open it with openDiskCache' });
   checkStore(checkpoints);
-  checkBackend();
+  activeBackendName();
 }
 
 function checkCases(cases: readonly TrainingCase<unknown>[], maker: string): void {

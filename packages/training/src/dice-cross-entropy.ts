@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { checkTensor } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { closedFormLoss } from './closed-form-loss.js';
 
 /** What a case's labels leave open. */
@@ -51,6 +53,8 @@ export function diceCrossEntropy(
   labels: ArrayLike<number>,
   { ignore, unlabelled = [] }: PartialLabels = {},
 ): tf.Scalar {
+  checkTensor('the logits', logits);
+  if (labels?.length === undefined) throw wrongArgument(labels, 'the labels', 'an array of classes');
   const [queries, classes] = logits.shape as [number, number];
   if (logits.rank !== 2 || labels.length !== queries) {
     throw new TomokitError(

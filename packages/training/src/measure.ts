@@ -1,8 +1,8 @@
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { type Progress, type TaskOptions, TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { type ArrayCache, memoryCache } from './cache.js';
 import type { CheckpointStore } from './checkpoint.js';
-import { checkOptions } from './pipeline-checks.js';
 
 /** Options of either pipeline's training. */
 export interface MeasuringHooks extends TaskOptions {

@@ -1,21 +1,12 @@
-import * as tf from '@tensorflow/tfjs-core';
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
 import { type Finding, type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
-import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { checkVolume } from '@tomokit/volume/internal';
 
 export const untrainedFinding: Finding = {
   severity: 'warning',
   code: 'untrained-model',
   message: 'the model is untrained, so its result means nothing',
 };
-
-export function checkBackend(): void {
-  try {
-    tf.backend();
-  } catch (cause) {
-    const message = 'no TensorFlow.js backend is ready: first await useBackend() of @tomokit/backends';
-    throw new TomokitError('backend', message, { cause });
-  }
-}
 
 export function checkIsScan(scan: Volume | LabelMap): void {
   checkVolume(scan, 'the scan');
@@ -28,12 +19,11 @@ export function checkIsScan(scan: Volume | LabelMap): void {
 
 export function checkSeed(seed = 0): void {
   if (Number.isSafeInteger(seed)) return;
-  throw new TomokitError('bad-argument', `a seed is a whole number, not ${shown(seed)}`);
+  throw new TomokitError('bad-argument', `a seed is a whole number, not ${JSON.stringify(seed)}`);
 }
 
 export function checkCount(count: number | undefined, name: string): void {
-  if (count === undefined || (Number.isInteger(count) && count >= 1)) return;
-  throw new TomokitError('bad-argument', `${name} must be a whole number from 1 up, not ${shown(count)}`);
+  if (count !== undefined) checkNumbers({ [name]: count }, { least: 1, whole: true });
 }
 
 export function checkDuration(options: { readonly steps?: number; readonly epochs?: number }): void {
@@ -44,12 +34,4 @@ export function checkDuration(options: { readonly steps?: number; readonly epoch
   }
   checkCount(steps, 'steps');
   checkCount(epochs, 'epochs');
-}
-
-const shown = (value: unknown): string => (typeof value === 'string' ? `the text "${value}"` : String(value));
-
-/** A threshold, a preset's name or a promise in place of the options would be passed over in silence. */
-export function checkOptions(options: object, name = 'the options'): void {
-  if (typeof options === 'object' && options !== null && !('then' in options)) return;
-  throw wrongArgument(options, name, 'an object');
 }

@@ -1,3 +1,5 @@
+import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+
 /** The learning rate of each step. Steps count from 1. */
 export type RateSchedule = (step: number) => number;
 
@@ -14,12 +16,15 @@ export interface WarmupCosineOptions {
 
 /** The same rate at every step. */
 export function constantRate(rate: number): RateSchedule {
+  checkNumbers({ rate });
   return () => rate;
 }
 
 /** Rises linearly to `rate`, then falls along half a cosine that reaches `finalRate` just after the last step. */
 export function warmupCosineRate(options: WarmupCosineOptions): RateSchedule {
+  checkOptions(options);
   const { rate, steps, warmupSteps = Math.round(steps / 20), finalRate = 0 } = options;
+  checkNumbers({ rate, steps, warmupSteps, finalRate });
   return (step) => {
     if (step <= warmupSteps) return (rate * step) / warmupSteps;
     const share = Math.min(1, (step - 1 - warmupSteps) / Math.max(1, steps - warmupSteps));

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
+import { checkOptions } from '@tomokit/ops3d/internal';
 import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { checkVariables } from './adamw.js';
@@ -11,7 +12,6 @@ import {
   takeCheckpoint,
 } from './checkpoint.js';
 import { registerGradients } from './gradients.js';
-import { checkOptions } from './pipeline-checks.js';
 import type { RateSchedule } from './rates.js';
 
 /** A loss, alone or with tensors whose values `onStep` wants, such as the logits. */

@@ -3,8 +3,8 @@ import * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel } from '@tomokit/model-file';
 import { checkModel, checkNotDisposed, checkWeights } from '@tomokit/model-file/internal';
 import { createVariables, readVariables } from '@tomokit/ops3d';
+import { checkTensor } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
 import { type UNetConfig, parseUNetConfig } from './config.js';
 import { type FoldedWeights, foldWeights, predictionPass } from './prediction-pass.js';
 import { cropTo, padToMultiple, regionOf, sidesOf } from './region.js';
@@ -95,7 +95,7 @@ export class UNet3d {
   private padded(x: tf.Tensor): tf.Tensor {
     const { inputChannels, levels } = this.config;
     checkNotDisposed(this.trainable, 'the network');
-    if (!(x instanceof tf.Tensor)) throw wrongArgument(x, "the U-Net's input", 'a tensor');
+    checkTensor("the U-Net's input", x);
     if (x.rank !== 5 || x.shape[4] !== inputChannels) {
       throw new TomokitError(
         'bad-argument',
