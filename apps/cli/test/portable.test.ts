@@ -54,7 +54,7 @@ async function openLab() {
 }
 
 it('goes from scans to a report and the viewer, with odd names everywhere', async () => {
-  const { at, read, start, run } = await openLab();
+  const { at, start, run } = await openLab();
   const model = `${out}/model.safetensors`;
   await run('crossval', 'aneurysm', 'manifest.csv', '--out', out, '--folds=2', '--steps=2', ...tiny);
   await run(
