@@ -64,7 +64,6 @@ describe('with a backend', () => {
       ...phantoms,
       stripSkull,
       useBackend,
-      register,
     });
     for (const [name, call] of functions) {
       if (typeof call !== 'function' || ['HardNegatives', 'splineWeights', 'untaped'].includes(name))
@@ -95,11 +94,12 @@ describe('with a backend', () => {
 
   it.each([
     ['await it', () => stripSkull(Promise.resolve(scan))],
-    ['named settings', () => stripSkull(scan, 'paper')],
+    ['an object such as', () => stripSkull(scan, 'paper')],
     ['depthMm must be a number from 0 to 50, not NaN', () => stripSkull(scan, { depthMm: NaN })],
-    ['named settings', () => useBackend('simd', 2)],
-    ["conv3d's options", () => ops.conv3d(x, filter, 2, 'same')],
-    ["conv3d's options", () => ops.conv3d(x, filter, x)],
+    ['an object such as', () => useBackend('simd', 2)],
+    ['an object such as', () => register(2)],
+    ['{ bias }', () => ops.conv3d(x, filter, 2, 'same')],
+    ['{ bias }', () => ops.conv3d(x, filter, x)],
     ["'same', 'valid'", () => ops.conv3d(x, filter, { padding: 'SAME' })],
     ["'same', 'valid'", () => ops.conv3d(x, filter, { padding: 'foo' })],
     ['filter must be a tf.Tensor', () => ops.conv3d(x)],
@@ -132,10 +132,10 @@ describe('with a backend', () => {
     ['pointPositions', async () => cloud.describeSurf(scan, await cloud.findContours(scan))],
     ['flat array', () => cloud.describeSurf(scan, [centre, centre, centre])],
     ['spacingMm', () => cloud.describeSurf(scan, centre, { spacingMm: NaN })],
-    ['named settings', () => phantoms.createHeadPhantom(random, 2)],
+    ['an object such as', () => phantoms.createHeadPhantom(random, 2)],
     ['spacingMm must be [x, y, z]', () => phantoms.createAbdomenPhantom(random, { spacingMm: 3 })],
     ['[least, most]', () => phantoms.createHeadPhantom(random, { diameterMm: 5 })],
-    ['named settings', () => phantoms.graftAneurysm(scan, random)],
+    ['an object such as', () => phantoms.graftAneurysm(scan, random)],
     ['round or irregular', () => phantoms.graftAneurysm(scan, random, { diameterMm: 3, shape: 'lobed' })],
     ["look's noise", () => phantoms.renderArteries(scan, random, { look: { noise: NaN } })],
   ])('names the cause: %s', (cause, call) => expectRefusal(call, cause));

@@ -1,5 +1,6 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { hasThreads } from '@tomokit/wasm-emit';
+import { checkOptions } from '@tomokit/volume/internal';
 import { usableCores } from './run/cores.js';
 import { MOST_HEAP_BYTES } from './run/heap.js';
 
@@ -21,7 +22,7 @@ const MOST_THREADS = 256;
 
 /** Makes `tf.setBackend('simd')` possible. Calling it again changes the number of threads. */
 export async function register(options: SimdOptions = {}): Promise<{ threads: number }> {
-  checkOptions(options);
+  checkOptions(options, '{ threads: 4 }');
   const { threads = Math.min(usableCores(), MOST_THREADS), tuneEngine } = options;
   checkNumbers({ threads }, { least: 1, most: MOST_THREADS, whole: true });
   // Loaded here because importing tfjs's CPU backend registers it.

@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { register as registerSimd, usableCores } from '@tomokit/backend-simd';
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { checkBackend } from './probe.js';
 import { fetchTensorsFromGpu, loadWebgpu } from './webgpu.js';
 
@@ -91,7 +91,7 @@ export async function useBackend(
       `there is no backend '${name}': choose auto, ${backendNames.join(', ')}`,
     );
   }
-  checkOptions(options);
+  checkOptions(options, '{ threads: 4 }');
   const { threads = 1 } = options;
   checkNumbers({ threads }, { least: 1, whole: true });
   if (name !== 'auto') return activate(name, options);

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
-import { checkNumbers, checkOptions } from './settings.js';
+import { checkNumbers } from './settings.js';
 import { checkShape, checkTensor } from './shapes.js';
 import { untaped } from './tape.js';
 
@@ -32,8 +33,8 @@ export function adamStep(
   state: AdamState & { readonly gradient: tf.Tensor },
   options: AdamStepOptions,
 ): AdamState {
-  checkOptions(state, 'the state');
-  checkOptions(options);
+  if (!state?.weight) throw wrongArgument(state, 'the state', '{ weight, gradient, mean, square }');
+  checkOptions(options, '{ step, rate, beta1, beta2, epsilon, weightDecay }');
   const { weight, gradient, mean, square } = state;
   const { step, rate, beta1, beta2, epsilon, weightDecay } = options;
   checkNumbers({ step }, { least: 1 });

@@ -1,9 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkValues } from '@tomokit/volume/internal';
 import { mix } from './kernels/mix.js';
 import { type SparseMatrix, evenRows, transposeSparse } from './kernels/sparse.js';
-import { checkChoice, checkOptions } from './settings.js';
+import { checkChoice } from './settings.js';
 import { checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
 
@@ -30,11 +30,6 @@ export function applyAlongAxis<T extends tf.Tensor>(
     value: mixAxis(x, matrix, axis),
     backward: (dy) => [() => mixAxis(dy, transposeSparse(matrix), axis)],
   }));
-}
-
-function checkValues(values: ArrayLike<number>, name: string): void {
-  if (!Array.isArray(values) && !ArrayBuffer.isView(values))
-    throw wrongArgument(values, name, 'an array of numbers');
 }
 
 function lengthAlong(x: tf.Tensor, axis: number): number {
@@ -66,8 +61,8 @@ export function filterAxis<T extends tf.Tensor>(
   taps: ArrayLike<number>,
   options: FilterAxisOptions,
 ): T {
-  checkValues(taps, 'the taps');
-  checkOptions(options);
+  checkValues(taps as number[], 'the taps');
+  checkOptions(options, '{ axis, border }');
   const { axis, border } = options;
   checkChoice('border', border, ['repeat', 'mirror', 'zero']);
   if (taps.length % 2 === 0)
@@ -107,8 +102,8 @@ export function interpolateAxis<T extends tf.Tensor>(
   positions: ArrayLike<number>,
   options: InterpolateAxisOptions,
 ): T {
-  checkValues(positions, 'the positions');
-  checkOptions(options);
+  checkValues(positions as number[], 'the positions');
+  checkOptions(options, '{ axis }');
   const { axis, method = 'linear' } = options;
   checkChoice('method', method, ['linear', 'cubic']);
   const length = lengthAlong(x, axis);

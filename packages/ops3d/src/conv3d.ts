@@ -10,8 +10,7 @@ import {
 import { gate } from './kernels/formula.js';
 import { asRows } from './kernels/product.js';
 import { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './kernels/up-convolve.js';
-import { checkOptions } from './settings.js';
-import { channelsOf, checkShape, checkTensor, checkVolumes } from './shapes.js';
+import { channelsOf, checkFusedOptions, checkShape, checkTensor, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
 /** What `conv3d` fuses with the convolution, and its padding. */
@@ -46,7 +45,7 @@ export function conv3d(
   filter: tf.Tensor,
   options: Conv3dOptions = {},
 ): tf.Tensor5D {
-  checkOptions(options, "conv3d's options");
+  checkFusedOptions(options);
   const { bias, residual, relu } = options;
   const inputs = [x].flat();
   for (const input of [inputs[0], ...inputs.slice(1)]) checkVolumes("conv3d's input", input);
@@ -100,7 +99,7 @@ export function upConv3d(
   filter: tf.Tensor,
   options: Pick<Conv3dOptions, 'bias'> = {},
 ): tf.Tensor5D {
-  checkOptions(options, "upConv3d's options");
+  checkFusedOptions(options);
   const { bias } = options;
   checkVolumes("upConv3d's input", x);
   checkShape("upConv3d's filter", filter, [2, 2, 2, 'out', channelsOf(x)]);

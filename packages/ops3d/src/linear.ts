@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { asRows, product, productWeightGradient } from './kernels/product.js';
-import { checkOptions } from './settings.js';
-import { channelsOf, checkShape, checkTensor } from './shapes.js';
+import { channelsOf, checkFusedOptions, checkShape, checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
 
 /** What `linear` fuses with the product. */
@@ -17,7 +16,7 @@ export interface LinearOptions {
 export function linear<T extends tf.Tensor>(x: T, weight: tf.Tensor, options: LinearOptions = {}): T {
   checkTensor("linear's input", x);
   checkShape("linear's weight", weight, [channelsOf(x), 'out']);
-  checkOptions(options, "linear's options");
+  checkFusedOptions(options);
   const { bias, reluInput, residual } = options;
   const shape = x.shape.with(-1, channelsOf(weight));
   if (bias) checkShape("linear's bias", bias, [channelsOf(weight)]);

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { checkOptions } from '@tomokit/volume/internal';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
-import { checkNumbers, checkOptions } from './settings.js';
+import { checkNumbers } from './settings.js';
 import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { untaped, withGradient } from './tape.js';
 
@@ -68,7 +69,7 @@ export interface Normalised<T extends tf.Tensor> {
 
 function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options: NormOptions): Normalised<T> {
   checkTensor('the input', x);
-  checkOptions(options);
+  checkOptions(options, '{ scale, offset, epsilon }');
   const { scale, offset, epsilon } = options;
   checkNumbers({ epsilon });
   const channels = channelsOf(x);

@@ -3,11 +3,15 @@ import type { LabelMap, Volume } from '@tomokit/volume';
 import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { activeBackendName } from './kernels/kernel.js';
 import { upload } from './kernels/upload.js';
-import { checkOptions } from './settings.js';
 import { checkTensor } from './shapes.js';
 
 /** Weights as plain data, by name. */
 export type PlainWeights = Record<string, { shape: number[]; data: Float32Array }>;
+
+function checkNamed(record: object, name: string): void {
+  if (typeof record !== 'object' || record === null || record instanceof Promise)
+    throw wrongArgument(record, name, 'an object that holds each under its name');
+}
 
 /** The voxels as a float32 tensor of [z, y, x, 1]. */
 export function volumeToTensor(volume: Volume | LabelMap): tf.Tensor4D {
@@ -20,7 +24,7 @@ export function volumeToTensor(volume: Volume | LabelMap): tf.Tensor4D {
 export function createVariables(
   weights: Readonly<Record<string, { readonly shape: readonly number[]; readonly data: Float32Array }>>,
 ): Record<string, tf.Variable> {
-  checkOptions(weights, 'the weights');
+  checkNamed(weights, 'the weights');
   for (const [name, weight] of Object.entries(weights))
     if (!weight?.shape || !ArrayBuffer.isView(weight.data))
       throw wrongArgument(weight, name, '{ shape, data }');
@@ -37,7 +41,7 @@ export function createVariables(
 
 /** The tensors' current values, as named arrays. */
 export async function readVariables(variables: Readonly<Record<string, tf.Tensor>>): Promise<PlainWeights> {
-  checkOptions(variables, 'the variables');
+  checkNamed(variables, 'the variables');
   const weights: PlainWeights = {};
   for (const [name, tensor] of Object.entries(variables)) {
     checkTensor(name, tensor);

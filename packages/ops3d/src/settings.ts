@@ -1,13 +1,5 @@
-import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError, type WorldPoint } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
-
-/** Refuses a bare value, a tensor or a promise where an object of settings belongs, as it would be ignored. */
-export function checkOptions(options: object, name = 'the options'): void {
-  const isData = Array.isArray(options) || options instanceof tf.Tensor;
-  if (typeof options !== 'object' || options === null || isData || 'then' in options)
-    throw wrongArgument(options, name, 'an object of named settings');
-}
 
 /** Refuses a setting that is none of `choices`. */
 export function checkChoice<Choice>(name: string, value: Choice, choices: readonly Choice[]): void {

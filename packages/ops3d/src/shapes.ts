@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
 /** Throws unless `tensor` is one whose values can be read. */
 export function checkTensor(what: string, tensor: tf.Tensor): void {
@@ -9,6 +9,12 @@ export function checkTensor(what: string, tensor: tf.Tensor): void {
       tensor: 'a symbolic one has no values, so call this inside a custom layer',
     });
   if (tensor.isDisposed) throw new TomokitError('bad-argument', `${what} was disposed`);
+}
+
+/** A bias passed in place of `{ bias }` is an object too, and would be left out of the sum. */
+export function checkFusedOptions(options: object): void {
+  if (options instanceof tf.Tensor) throw wrongArgument(options, 'the options', 'an object such as { bias }');
+  checkOptions(options, '{ bias }');
 }
 
 /** Throws unless `tensor` has the given shape, in which a name stands for any length. */

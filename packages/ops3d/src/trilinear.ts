@@ -1,16 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Affine, TomokitError, type Vec3 } from '@tomokit/volume';
-import { checkGrid } from '@tomokit/volume/internal';
+import { checkGrid, checkOptions } from '@tomokit/volume/internal';
 import { interpolateAxis } from './along-axis.js';
 import { asRows } from './kernels/product.js';
 import { type Outside, affinePositions, resample, sample, sampleGradient } from './kernels/sample.js';
-import { checkChoice, checkOptions } from './settings.js';
+import { checkChoice } from './settings.js';
 import { checkShape } from './shapes.js';
 import { withGradient } from './tape.js';
 
 function checkSampling(grid: tf.Tensor, options: { outside: Outside }): void {
   checkShape('the grid', grid, ['z', 'y', 'x', 'channels']);
-  checkOptions(options);
+  checkOptions(options, '{ outside }');
   checkChoice('outside', options.outside, ['zero', 'clamp']);
 }
 

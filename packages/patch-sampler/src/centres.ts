@@ -1,6 +1,6 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { type Random, TomokitError, type Volume, type WorldPoint, percentiles } from '@tomokit/volume';
-import { checkList, checkRandom, checkVolume } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkRandom, checkVolume } from '@tomokit/volume/internal';
 import { atRandom, brightestFirst } from './candidates.js';
 import { checkPoints } from './checks.js';
 import { Exclusion } from './exclusion.js';
@@ -38,7 +38,7 @@ export function selectCentres(
 ): NegativeCentres {
   checkVolume(stripped, 'the scan');
   checkRandom(random);
-  checkOptions(options);
+  checkOptions(options, '{ avoid }');
   const {
     vesselCount = 100,
     parenchymaCount = 100,

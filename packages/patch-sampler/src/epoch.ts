@@ -1,6 +1,6 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import type { Random, WorldPoint } from '@tomokit/volume';
-import { checkList, checkRandom, shuffle } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkRandom, shuffle } from '@tomokit/volume/internal';
 import { checkPoints } from './checks.js';
 
 /** The patch centres of one scan. */
@@ -28,7 +28,7 @@ export function drawEpoch(
     for (const kind of ['positive', 'negative'] as const)
       checkPoints(centres?.[kind], `a case's \`${kind}\``);
   checkRandom(random);
-  checkOptions(options);
+  checkOptions(options, '{ positiveCopies: 50 }');
   const { positiveCopies = 50 } = options;
   checkNumbers({ positiveCopies }, { least: 1, whole: true });
   const draws = cases.flatMap(({ positive, negative }, caseIndex) => [

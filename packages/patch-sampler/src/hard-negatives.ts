@@ -1,6 +1,6 @@
-import { checkNumbers, checkOptions, checkPoint } from '@tomokit/ops3d/internal';
+import { checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
 import type { Random, WorldPoint } from '@tomokit/volume';
-import { checkList, checkRandom } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkRandom } from '@tomokit/volume/internal';
 import type { PatchDraw } from './epoch.js';
 
 /** The options of `HardNegatives`. */
@@ -21,7 +21,7 @@ export class HardNegatives {
   readonly #minProbability: number;
 
   constructor(options: HardNegativeOptions = {}) {
-    checkOptions(options);
+    checkOptions(options, '{ cellMm: 4 }');
     const { cellMm = 4, minProbability = 0.1 } = options;
     checkNumbers({ cellMm }, { least: 1e-6 });
     checkNumbers({ minProbability }, { most: 1 });

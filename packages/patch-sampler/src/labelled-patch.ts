@@ -1,6 +1,5 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { drawSpheres } from '@tomokit/annotations';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type SphereToCarry,
   type Patch,
@@ -12,7 +11,7 @@ import {
   warpPatch,
 } from '@tomokit/spline-deform';
 import { type LabelMap, type Sphere, TomokitError, type Volume } from '@tomokit/volume';
-import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
 /** An image and its label, on the patch's grid. */
 export interface LabelledPatch {
@@ -40,7 +39,7 @@ export interface PatchSource {
 export function readLabelledPatch(source: PatchSource, options: LabelledPatchOptions): LabelledPatch {
   if (!source?.scan) throw wrongArgument(source, 'the case', '{ scan, aneurysms }');
   checkList(source.aneurysms, 'aneurysms');
-  checkOptions(options, 'the patch');
+  checkOptions(options, '{ centre, sideVoxels, voxelMm, warp }');
   // `warpPatch` takes a third argument, so this slip is likely, and it would train without augmentation.
   if (arguments.length > 2)
     throw new TomokitError(

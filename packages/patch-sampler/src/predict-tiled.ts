@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { volumeToTensor } from '@tomokit/ops3d';
-import { checkNumbers, checkOptions, checkTensor } from '@tomokit/ops3d/internal';
+import { checkNumbers, checkTensor } from '@tomokit/ops3d/internal';
 import {
   type LabelMap,
   type TaskOptions,
@@ -11,7 +11,7 @@ import {
   reportProgress,
   volumeOn,
 } from '@tomokit/volume';
-import { checkList, checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type Tile, type TileOptions, planTiles } from './tiles.js';
 
 /**
@@ -95,7 +95,7 @@ export async function predictTiled(
   checkVolume(volume, 'the volume');
   if (typeof predict !== 'function')
     throw wrongArgument(predict, 'the model', 'a function such as (tiles) => model.predict(tiles)');
-  checkOptions(options);
+  checkOptions(options, '{ tileVoxels: 48 }');
   const { mask, tileVoxels, marginVoxels = 8, batchSize = 1, toInput = asOneChannel } = options;
   checkNumbers({ batchSize }, { least: 1, whole: true });
   if (options.tiles) checkList(options.tiles, 'tiles');

@@ -1,5 +1,6 @@
-import { checkNumbers, checkOptions, checkPoint } from '@tomokit/ops3d/internal';
+import { checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
 import { TomokitError, type Vec3, perAxis } from '@tomokit/volume';
+import { checkOptions } from '@tomokit/volume/internal';
 
 /** The size and the overlap of tiles. */
 export interface TileOptions {
@@ -27,7 +28,7 @@ export interface Tile {
 export function planTiles(size: Vec3, options: TileOptions = {}): Tile[] {
   checkPoint(size, 'the size');
   checkNumbers({ width: size[0], height: size[1], depth: size[2] }, { least: 1, whole: true });
-  checkOptions(options);
+  checkOptions(options, '{ tileVoxels: 48 }');
   const { tileVoxels = 48, marginVoxels = 8 } = options;
   checkNumbers({ tileVoxels, marginVoxels }, { whole: true });
   const stride = tileVoxels - 2 * marginVoxels;

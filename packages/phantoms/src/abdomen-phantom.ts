@@ -8,9 +8,8 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { type BodyPart, drawBodyParts, hounsfield } from './abdomen-anatomy.js';
-import { checkDraw } from './checks.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
 import { createNoiseSource, drawSeed, mix, smoothStep } from './field.js';
 import { centredGrid, forEachPosition } from './positions.js';
@@ -48,7 +47,8 @@ const warpMm = 2.5;
 
 /** The random half of `createAbdomenPhantom`. */
 export function drawAbdomen(random: Random, options: AbdomenOptions = {}): AbdomenParameters {
-  checkDraw(random, options);
+  checkRandom(random);
+  checkOptions(options, '{ spacingMm }');
   const { fieldOfViewMm = [350, 270, 250], spacingMm = [2.5, 2.5, 2.5] } = options;
   const scale = drawUniform(random, 0.88, 1.04);
   return {

@@ -12,9 +12,8 @@ import {
   percentiles,
   volumeOn,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, checkVolume } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { checkDraw } from './checks.js';
 import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachInBall, nearestIndex } from './positions.js';
 import { type Sac, type SacShape, ballRound, depthInSac, drawSac, labelSac } from './sac.js';
@@ -98,7 +97,8 @@ export function graftAneurysm(
   options: GraftOptions,
 ): Graft<LabelMap | Volume> {
   checkVolume(target, 'the mask or scan');
-  checkDraw(random, options);
+  checkRandom(random);
+  checkOptions(options, '{ diameterMm: 4 }');
   if (options.arteries) checkVolume(options.arteries, 'arteries');
   const arteries = target.kind === 'labels' ? target : (options.arteries ?? brightVoxels(target));
   assertSameGrid(target, arteries);

@@ -13,9 +13,9 @@ import {
   voxelCount,
   withSpacing,
 } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { assertRenderable, checkDraw, checkLengths } from './checks.js';
+import { assertRenderable, checkLengths } from './checks.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
 import { drawSeed } from './field.js';
 import { type MraLook, drawMraLook } from './mra-look.js';
@@ -62,7 +62,8 @@ const coarsestMaskMm = 0.5;
 
 /** The random half of `createHeadPhantom`. */
 export function drawHead(random: Random, options: HeadOptions = {}): HeadParameters {
-  checkDraw(random, options);
+  checkRandom(random);
+  checkOptions(options, '{ aneurysms: 2 }');
   const {
     fieldOfViewMm = [110, 130, 56],
     spacingMm = [0.7, 0.7, 0.7],

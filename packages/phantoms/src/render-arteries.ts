@@ -9,9 +9,9 @@ import {
   volumeOn,
   withSpacing,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, checkVolume } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { assertRenderable, checkDraw, checkLengths } from './checks.js';
+import { assertRenderable, checkLengths } from './checks.js';
 import type { Ellipsoid } from './ellipsoid.js';
 import { addGhosts, bloodFlow } from './blood-flow.js';
 import { createNoiseSource, enlarge, mix, smoothStep } from './field.js';
@@ -99,7 +99,8 @@ export function renderArteries(
   options: ArteryRenderOptions = {},
 ): Volume<Int16Array> {
   checkVolume(mask, 'the mask');
-  checkDraw(random, options);
+  checkRandom(random);
+  checkOptions(options, '{ spacingMm }');
   if (options.tissue) checkVolume(options.tissue, 'tissue');
   return renderLook(mask, { ...drawMraLook(random), ...options.look }, options);
 }

@@ -1,6 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type LabelMap,
   type TaskOptions,
@@ -13,7 +12,7 @@ import {
   spacingMm,
   voxelCount,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 import { markCandidates, strongEdge, weakEdge } from './edge-candidates.js';
 import { gaussianTaps } from './gaussian-taps.js';
 
@@ -79,7 +78,7 @@ export async function cannyEdges(
   options: Partial<CannySettings> & TaskOptions = {},
 ): Promise<LabelMap<Uint8Array>> {
   checkVolume(volume, 'the scan');
-  checkOptions(options);
+  checkOptions(options, '{ varianceMm2: 2 }');
   const {
     varianceMm2 = cannyDefaults.varianceMm2,
     lowThreshold = cannyDefaults.lowThreshold,

@@ -1,4 +1,4 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import {
   type Grid,
   type TaskOptions,
@@ -8,7 +8,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type CannySettings, cannyDefaults, cannyEdges } from './canny.js';
 
 /** The settings of `findContours`. */
@@ -50,7 +50,7 @@ export async function findContours(
   options: Partial<ContourSettings> & TaskOptions = {},
 ): Promise<GridPoints> {
   checkVolume(scan, 'the scan');
-  checkOptions(options);
+  checkOptions(options, '{ maxSliceSize: 256 }');
   const { maxSliceSize = contourDefaults.maxSliceSize } = options;
   checkNumbers({ maxSliceSize }, { least: 1, whole: true });
   const { data, size, affine } = await cannyEdges(shrinkSlices(toClosestRas(scan), maxSliceSize), options);

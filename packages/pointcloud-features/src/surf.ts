@@ -1,4 +1,3 @@
-import { checkOptions } from '@tomokit/ops3d/internal';
 import {
   type TaskOptions,
   TomokitError,
@@ -10,7 +9,7 @@ import {
   toClosestRas,
   valueRange,
 } from '@tomokit/volume';
-import { checkList, checkVolume, countingSort, wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkVolume, countingSort, wrongArgument } from '@tomokit/volume/internal';
 import { mirroredSamples } from './axis-samples.js';
 import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
 import { depthOf, emitSurfPrograms } from './surf-programs.js';
@@ -35,7 +34,7 @@ const maxTableEntries = 2 ** 27;
 const maxSamplesPerAxis = 2 ** 16;
 
 function settingsOf(options: Partial<SurfSettings>): SurfSettings {
-  checkOptions(options);
+  checkOptions(options, '{ scaleMm: 4 }');
   const {
     clamp = surfDefaults.clamp,
     spacingMm = surfDefaults.spacingMm,

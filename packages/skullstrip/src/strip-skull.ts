@@ -1,4 +1,4 @@
-import { checkChoice, checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkChoice, checkNumbers } from '@tomokit/ops3d/internal';
 import {
   type Finding,
   type LabelMap,
@@ -12,7 +12,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 import { findSkull } from './find-skull.js';
 import { paperSpans, surveySpans } from './head-spans.js';
 import { paintSpans } from './spans.js';
@@ -53,7 +53,7 @@ export interface SkullStripResult {
 }
 
 function checkSettings(options: SkullStripOptions): void {
-  checkOptions(options);
+  checkOptions(options, '{ preset }');
   const { preset = 'default', sigmaMm, depthMm, percentile, erosions } = options;
   const refuse = (message: string): never => {
     throw new TomokitError('bad-argument', message);

@@ -1,5 +1,6 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { affineDeterminant, applyAffine, perAxis } from '@tomokit/volume';
+import { checkOptions } from '@tomokit/volume/internal';
 import { undeformJacobian, unturn } from './map.js';
 import { type Patch, checkPatch, patchGrid } from './patch.js';
 import { type Warp, checkWarp } from './warp.js';
@@ -11,7 +12,7 @@ import { type Warp, checkWarp } from './warp.js';
 export function foldedShare(patch: Patch, warp: Warp, options: { samplesPerSide?: number } = {}): number {
   checkPatch(patch);
   checkWarp(warp);
-  checkOptions(options);
+  checkOptions(options, '{ samplesPerSide: 12 }');
   const { samplesPerSide = 12 } = options;
   checkNumbers({ samplesPerSide }, { least: 1, whole: true });
   const voxelMm = (patch.sideVoxels * patch.voxelMm) / samplesPerSide;

@@ -1,6 +1,6 @@
-import { checkChoice, checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkChoice, checkNumbers } from '@tomokit/ops3d/internal';
 import { type Random, type Vec3, drawNormal, drawUniform, perAxis } from '@tomokit/volume';
-import { checkRandom, wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { latticeSide } from './lattice.js';
 
 /** How a patch's content is deformed, then turned and zoomed about its centre, then shifted. Plain JSON. */
@@ -78,7 +78,7 @@ const rotationLaws = {
 /** Draws a warp's parameters; `warpPatch` applies them. */
 export function drawWarp(random: Random, options: WarpOptions = {}): Warp {
   checkRandom(random);
-  checkOptions(options);
+  checkOptions(options, '{ shiftMm: 5 }');
   const {
     shiftMm = 10,
     rotation = 'angles',

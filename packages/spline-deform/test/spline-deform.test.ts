@@ -114,7 +114,8 @@ describe('drawWarp', () => {
     const options = { rotation: 'uniform', mirror: true, displacementMm: 0 };
     const matrices = Array.from({ length: 3000 }, () => drawWarp(random, options).rotation);
     const mean = (of) => matrices.reduce((sum, r) => sum + of(r), 0) / matrices.length;
-    const determinant = (r) => affineDeterminant([0, 3, 6].flatMap((row) => [...r.slice(row, row + 3), 0]));
+    const determinant = (r) =>
+      affineDeterminant([0, 3, 6].flatMap((at) => [...r.slice(at, at + 3), 0]).concat(0, 0, 0, 1));
     for (let i = 0; i < 9; i++) expect(Math.abs(mean((r) => r[i] ** 2) - 1 / 3)).toBeLessThan(0.02);
     expect(mean((r) => Math.abs(Math.abs(determinant(r)) - 1))).toBeLessThan(1e-12);
     expect(Math.abs(mean(determinant))).toBeLessThan(0.06);
