@@ -9,11 +9,7 @@ import type { Entry } from './worker.js';
 /** A number arrives as an int32, and anything else as the address of its values. */
 type Leaf = number | tf.Tensor | Block | Float32Array | Int32Array;
 type Argument = Leaf | undefined | readonly Argument[];
-export type Loaded<A> = A extends readonly (infer Item)[]
-  ? Loaded<Item>[]
-  : A extends undefined
-    ? undefined
-    : Int;
+type Loaded<A> = A extends readonly (infer Item)[] ? Loaded<Item>[] : A extends undefined ? undefined : Int;
 
 interface Emission<Args> {
   readonly task: Int;
