@@ -36,7 +36,10 @@ async function expectToRun(expect, project, code) {
 }
 
 async function expectToRunInBrowser(expect, project, code) {
-  expect.soft(await bundle(project, code)).toEqual([]);
+  // This entry names the .wasm files of three optional peers, and Vite says so of each that is not installed.
+  const absentCodecs = code.includes('@tomokit/volume-io/browser') ? 3 : 0;
+  const expected = Array(absentCodecs).fill(expect.stringContaining("new URL('@cornerstonejs/codec-"));
+  expect.soft(await bundle(project, code)).toEqual(expected);
   if (browser) expect.soft(await runBundle(project, browser)).not.toEqual([]);
 }
 
@@ -58,7 +61,7 @@ describe.concurrent.for(libraries)('$folder', ({ folder, manifest }) => {
     const all = entryPoints(manifest).map(({ specifier }) => specifier);
     expect.soft(typeErrors(project, loading(all), { withNodeTypes: false })).toBe('');
     await expectToRun(expect, project, loading(all));
-    await expectToRunInBrowser(expect, project, loading(all.filter((entry) => !entry.endsWith('/node'))));
+    await expectToRunInBrowser(expect, project, loading(all.filter((entry) => !entry.includes('/node'))));
   });
 
   it('runs the example of its README', async ({ expect, onTestFinished }) => {

@@ -22,7 +22,7 @@ export const git = (args, options) => run(`git ${args[0]}`, 'git', args, options
 export function npm(args, options) {
   const script = process.env.npm_execpath;
   if (!script) throw new ReleaseError('Start this with `npm run release`.');
-  return run(`npm ${args[0]}`, process.execPath, [script, ...args], options);
+  return run(`\`npm ${args.slice(0, 2).join(' ')}\``, process.execPath, [script, ...args], options);
 }
 
 export function changeset(command) {
