@@ -9,7 +9,7 @@ import { loadModel } from '@tomokit/models/node';
 import { createSegmenter, organResultFiles, trainOrganModel } from '@tomokit/organ-segmentation';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { volumeOn } from '@tomokit/volume';
-import { readVolume } from '@tomokit/volume-io/node';
+import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
@@ -76,6 +76,8 @@ it('keeps a row for each case when results are written at once, or fail halfway'
     writeResults(at('out'), { name, scan, model, files });
   await Promise.all([write('a', head), write('b', other), write('c', head)]);
   await expect(write('b', other, { 'a.txt': 5 })).rejects.toMatchObject({ code: 'bad-argument' });
+  await writeVolume(at('out/own/labels.nii.gz'), head);
+  await expect(write('own', other, { 'labels.nii.gz': other })).rejects.toThrow('not a result listed');
   await expect(write('../d', head)).rejects.toThrow('cannot name a folder');
   await expect(write('d', head, { labels: head })).rejects.toThrow('organResultFiles');
   expect(readRows(at('out/cohort.csv')).map((row) => Object.values(row).join())).toEqual([

@@ -4,7 +4,7 @@ import { changedSettings } from './run-record.js';
 import { type TrainerChoice, createTrainer } from './trainers.js';
 
 /** The settings of each preset that a run or study uses, by `presetKey`, as they were when it began. */
-export type KeptPresets = Readonly<Record<string, object>>;
+type KeptPresets = Readonly<Record<string, object>>;
 
 export interface BegunWork {
   readonly settings: { readonly task?: unknown; readonly from?: unknown };

@@ -29,13 +29,19 @@ export function wasTrainedOn(model: CaseResults['model'], scan: Volume): boolean
 
 const columns = ['case', 'status', 'trained_on'];
 
-async function putRow(table: string, row: Record<string, string>): Promise<void> {
+async function putRow(table: string, row: Record<string, string>, paths: readonly string[]): Promise<void> {
   const text = existsSync(table) ? await readText(table) : formatTable([], columns);
   if (text.split(/\r?\n/, 1)[0] !== columns.join()) {
     const message = 'the command line or another program wrote this table: choose another folder';
     throw new TomokitError('bad-argument', message, { file: table });
   }
   const { rows } = await aboutFile(table, () => parseTable(text, { required: ['case'] }));
+  const file = paths.find((path) => existsSync(path));
+  // A data set's own labels may have the name of a result.
+  if (file && !rows.some(({ cells }) => nameKey(cells.case) === nameKey(row.case))) {
+    const message = 'this is not a result listed in cohort.csv: remove it, or choose another folder';
+    throw new TomokitError('bad-argument', message, { file });
+  }
   const byCase = new Map([...rows.map(({ cells }) => cells), row].map((one) => [nameKey(one.case), one]));
   await writeFileAtomically(table, formatTable([...byCase.values()], columns));
 }
@@ -45,7 +51,7 @@ let lastPut: Promise<unknown> = Promise.resolve();
 const inTurn = (put: () => Promise<void>) => (lastPut = lastPut.then(put, put));
 
 /**
- * Writes a case's files into `folder/name`, over any earlier ones, where `evaluateAneurysms` and `evaluateOrgans`
+ * Writes a case's files into `folder/name`, over its earlier results only, where `evaluateAneurysms` and `evaluateOrgans`
  * find them. Its row in `folder/cohort.csv` tells them whether it is whole, and whether the model was trained on
  * it. Only one process may write to a folder at a time.
  */
@@ -66,7 +72,9 @@ export async function writeResults(folder: string, results: CaseResults): Promis
   }
   const trained = wasTrainedOn(model, scan);
   const row = { case: name, trained_on: trained === undefined ? '' : trained ? 'yes' : 'no' };
-  const mark = (status: string) => inTurn(() => putRow(join(folder, 'cohort.csv'), { ...row, status }));
+  const paths = entries.map(([file]) => join(folder, name, file));
+  const mark = (status: string) =>
+    inTurn(() => putRow(join(folder, 'cohort.csv'), { ...row, status }, paths));
   await mark('pending');
   for (const [file, content] of entries) {
     const path = join(folder, name, file);
