@@ -1,5 +1,5 @@
 import type { Detection } from '@tomokit/annotations';
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import {
   TomokitError,
   type Volume,
@@ -7,7 +7,7 @@ import {
   connectedComponents,
   labelMapOn,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 
 /** The options of `findDetections`. */
 export interface FindDetectionsOptions {
@@ -30,7 +30,7 @@ export function checkThreshold(threshold: number): void {
  */
 export function findDetections(probability: Volume, options: FindDetectionsOptions): Detection[] {
   checkVolume(probability, 'the probability');
-  checkOptions(options);
+  checkOptions(options, '{ threshold: 0.5 }');
   const { threshold, minVolumeMm3 = 0 } = options;
   checkNumbers({ minVolumeMm3 });
   checkThreshold(threshold);

@@ -4,7 +4,6 @@ import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { planTiles, predictTiled } from '@tomokit/patch-sampler';
 import { checkIsScan, untrainedFinding } from '@tomokit/training/internal';
 import { loadUNet } from '@tomokit/unet3d';
@@ -17,7 +16,7 @@ import {
   reorientLike,
   voxelCount,
 } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 import { tilesNearBlood } from './choose-tiles.js';
 import { checkThreshold, findDetections } from './detections.js';
 import { readSettings } from './model.js';
@@ -97,7 +96,7 @@ export function createDetector(model: ModelFile): Detector {
   const valuesATile = tileVoxels ** 3 * Math.max(inputChannels, 2 * baseWidth);
 
   async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
-    checkOptions(options);
+    checkOptions(options, '{ threshold: 0.5 }');
     const { threshold = modelThreshold, allTiles = false, skullStrip = true, signal, onProgress } = options;
     signal?.throwIfAborted();
     checkNotDisposed(networks[0].trainable, 'the detector');

@@ -1,9 +1,8 @@
 import { type ModelFile, joinModels } from '@tomokit/model-file';
 import { checkModel, parseSettings } from '@tomokit/model-file/internal';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { initUNetWeights } from '@tomokit/unet3d';
 import { TomokitError, createRandom } from '@tomokit/volume';
-import { checkList } from '@tomokit/volume/internal';
+import { checkList, checkOptions } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { checkThreshold } from './detections.js';
 import { type AneurysmPresetName, resolveRecipe } from './presets.js';
@@ -22,7 +21,7 @@ export interface AneurysmInitOptions {
 
 /** An untrained model: the one that training with this preset and seed starts from. */
 export function initAneurysmModel(options: AneurysmInitOptions = {}): ModelFile {
-  checkOptions(options);
+  checkOptions(options, "{ preset: 'tiny' }");
   const { preset = 'default', seed = 0 } = options;
   const recipe = resolveRecipe(preset);
   const architecture = { inputChannels: channelCount(recipe.processing), classes: 1, ...recipe.network };

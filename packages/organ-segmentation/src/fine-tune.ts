@@ -1,9 +1,8 @@
 // Where training starts: from scratch, or from a model that must keep what it knows.
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { checkTraining, loadCase } from '@tomokit/training/internal';
 import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
-import { aboutFile, warning } from '@tomokit/volume/internal';
+import { aboutFile, checkOptions, warning } from '@tomokit/volume/internal';
 import { type OrganInitOptions, initOrganModel, readModelSettings } from './model.js';
 import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
 import { type OrganCohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
@@ -61,7 +60,7 @@ export function optionsFor<Options extends OrganStartOptions>(
 
 /** The checked recipe that training with these options follows. With `from`, new organs come after that model's. */
 export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
-  checkOptions(options);
+  checkOptions(options, "{ preset: 'tiny' }");
   const { from, preset = 'default' } = options;
   if (!from) return resolvePreset(options);
   const own = organPresetOf(from);

@@ -1,6 +1,5 @@
 import { type ModelFile, type Weights, joinModels, modelMembers } from '@tomokit/model-file';
 import { checkModel, parseSettings } from '@tomokit/model-file/internal';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { surfSize } from '@tomokit/pointcloud-features';
 import {
   type BaselineConfig,
@@ -15,7 +14,7 @@ import {
   parseSconetConfig,
 } from '@tomokit/sconet';
 import { type Random, TomokitError, createRandom } from '@tomokit/volume';
-import { checkList } from '@tomokit/volume/internal';
+import { checkList, checkOptions } from '@tomokit/volume/internal';
 import type { ZodType } from 'zod';
 import { type BaselinePreprocessing, baselinePreprocessing } from './baseline-settings.js';
 import { type ImplicitPreprocessing, implicitPreprocessing } from './implicit/settings.js';
@@ -121,7 +120,7 @@ function initWeights(config: NetworkConfig, random: Random): Weights {
 
 /** An untrained model. */
 export function initOrganModel(options: OrganInitOptions = {}): ModelFile {
-  checkOptions(options);
+  checkOptions(options, "{ preset: 'tiny' }");
   const { seed = 0 } = options;
   const preset = resolvePreset(options);
   const weights = initWeights(networkConfig(preset), createRandom(seed));

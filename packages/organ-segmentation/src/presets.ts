@@ -1,7 +1,7 @@
 import { parseSettings } from '@tomokit/model-file/internal';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { baselinePresets } from './baseline-presets.js';
 import {
@@ -152,7 +152,7 @@ export function resolvePreset({ preset = 'default', labels }: OrganPresetOptions
     const names = Object.keys(organPresets).join(', ');
     throw new TomokitError('bad-argument', `there is no organ preset "${preset}": choose from ${names}`);
   }
-  if (typeof preset !== 'string') checkOptions(preset, 'the preset');
+  if (!preset) throw wrongArgument(preset, 'the preset', 'a name or a recipe');
   const recipe = typeof preset === 'string' ? organPresets[preset] : preset;
   return parseSettings(schemaOf(recipe), { ...recipe, labels: labels ?? recipe.labels }, 'the preset');
 }

@@ -1,7 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
 import { checkIsScan, checkSeed, untrainedFinding } from '@tomokit/training/internal';
 import {
@@ -19,6 +18,7 @@ import {
   spacingMm,
   toClosestRas,
 } from '@tomokit/volume';
+import { checkOptions } from '@tomokit/volume/internal';
 import { checkResult } from './findings.js';
 import { labelWithImplicitUNet } from './implicit/label.js';
 import { labelWithBaseline } from './label-with-baseline.js';
@@ -94,7 +94,7 @@ export function createSegmenter(model: ModelFile): Segmenter {
   const ofModel = origin === 'untrained' ? [untrainedFinding] : [];
 
   async function segment(given: Volume, options: SegmentOptions = {}): Promise<SegmentResult> {
-    checkOptions(options);
+    checkOptions(options, '{ spacingMm: 2 }');
     options.signal?.throwIfAborted();
     checkNotDisposed(variables, 'the segmenter');
     checkIsScan(given);

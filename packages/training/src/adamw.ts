@@ -2,9 +2,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { adamStep } from '@tomokit/ops3d';
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
-import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
 /** What `train` needs of an optimiser. */
 export interface Optimiser {
@@ -48,7 +48,7 @@ export function checkVariables(variables: readonly tf.Variable[]): void {
 
 /** PyTorch's AdamW, over `variables`. */
 export function createAdamW(variables: readonly tf.Variable[], options: AdamWOptions = {}): AdamW {
-  checkOptions(options);
+  checkOptions(options, '{ weightDecay: 0 }');
   const { beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weightDecay = 0.01 } = options;
   checkVariables(variables);
   checkNumbers({ beta1, beta2 }, { most: 1 });

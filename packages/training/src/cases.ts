@@ -1,8 +1,8 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
-import { activeBackendName, checkOptions } from '@tomokit/ops3d/internal';
+import { activeBackendName } from '@tomokit/ops3d/internal';
 import { type TaskOptions, TomokitError, type Volume, reportProgress, toClosestRas } from '@tomokit/volume';
-import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import type { ArrayCache } from './cache.js';
 import { type CheckpointStore, checkStore } from './checkpoint.js';
 import { checkIsScan, checkSeed } from './pipeline-checks.js';
@@ -23,7 +23,7 @@ export function checkTraining(
   options: { readonly seed?: number; readonly cache?: ArrayCache; readonly checkpoints?: CheckpointStore },
   maker: string,
 ): void {
-  checkOptions(options);
+  checkOptions(options, "{ preset: 'tiny' }");
   const { seed, cache, checkpoints } = options;
   checkCases(cases, maker);
   checkSeed(seed);

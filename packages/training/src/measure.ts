@@ -1,6 +1,5 @@
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { type Progress, type TaskOptions, TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { type ArrayCache, memoryCache } from './cache.js';
 import type { CheckpointStore } from './checkpoint.js';
 
@@ -30,7 +29,7 @@ export async function measureTraining(
   start: (hooks: MeasuringHooks) => Promise<unknown>,
   options: TaskOptions = {},
 ): Promise<TrainingCost> {
-  checkOptions(options);
+  checkOptions(options, '{ onProgress }');
   const { signal, onProgress } = options;
   if (typeof start !== 'function') throw wrongArgument(start, 'start', 'a function of the hooks');
   signal?.throwIfAborted();

@@ -1,6 +1,6 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
 import { type Finding, type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 
 export const untrainedFinding: Finding = {
   severity: 'warning',
@@ -27,7 +27,7 @@ export function checkCount(count: number | undefined, name: string): void {
 }
 
 export function checkDuration(options: { readonly steps?: number; readonly epochs?: number }): void {
-  checkOptions(options);
+  checkOptions(options, "{ preset: 'tiny' }");
   const { steps, epochs } = options;
   if (steps !== undefined && epochs !== undefined) {
     throw new TomokitError('bad-argument', 'give steps or epochs, not both');

@@ -1,4 +1,5 @@
-import { checkNumbers, checkOptions } from '@tomokit/ops3d/internal';
+import { checkNumbers } from '@tomokit/ops3d/internal';
+import { checkOptions } from '@tomokit/volume/internal';
 
 /** The learning rate of each step. Steps count from 1. */
 export type RateSchedule = (step: number) => number;
@@ -22,7 +23,7 @@ export function constantRate(rate: number): RateSchedule {
 
 /** Rises linearly to `rate`, then falls along half a cosine that reaches `finalRate` just after the last step. */
 export function warmupCosineRate(options: WarmupCosineOptions): RateSchedule {
-  checkOptions(options);
+  checkOptions(options, '{ rate, steps }');
   const { rate, steps, warmupSteps = Math.round(steps / 20), finalRate = 0 } = options;
   checkNumbers({ rate, steps, warmupSteps, finalRate });
   return (step) => {

@@ -1,8 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
-import { checkOptions } from '@tomokit/ops3d/internal';
 import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { checkVariables } from './adamw.js';
 import {
   type CheckpointStore,
@@ -103,7 +102,7 @@ async function learnFrom<Batch>(
  * before that step's update, with the code `diverged`.
  */
 export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> {
-  checkOptions(options);
+  checkOptions(options, '{ variables, optimiser, steps, rate, prepare, loss }');
   const { steps, checkpoints, signal } = options;
   checkVariables(options.variables);
   for (const key of ['rate', 'prepare', 'loss'] as const) {
