@@ -21,7 +21,7 @@ function keyOf(name: string): OrganKey {
   return { organ: organ.replace(/s$/, ''), side: words[at]?.[0] };
 }
 
-export const isBackground = (name: string): boolean => keyOf(name).organ === 'background';
+const isBackground = (name: string): boolean => keyOf(name).organ === 'background';
 
 /** Whether the name stands for voxels to leave out. A "treated tumour" is an organ like any other. */
 export const isIgnore = (name: string): boolean =>
