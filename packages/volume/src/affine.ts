@@ -14,8 +14,9 @@ export interface Sphere {
   readonly radiusMm: number;
 }
 
+/** Its first three rows will do for a point or a length. */
 function checkAffine(m: Affine): void {
-  if (m?.length !== 16)
+  if (!(m?.length >= 12))
     throw wrongArgument(m, 'an affine', '16 numbers, row by row', { volume: 'pass its affine' });
 }
 
