@@ -8,7 +8,7 @@ const importNames = new Map(
     const at = (file) => join(import.meta.dirname, 'packages', folder, file);
     const { name, exports } = JSON.parse(readFileSync(at('package.json'), 'utf8'));
     return Object.entries(exports)
-      .filter(([path, target]) => path !== './internal' && target['@tomokit/source'])
+      .filter(([path, target]) => !path.endsWith('/internal') && target['@tomokit/source'])
       .map(([path, target]) => [at(target['@tomokit/source']), name + path.slice(1)]);
   }),
 );
