@@ -21,11 +21,12 @@ const pages = [
   ...fs.readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 
-/** All that is changed in what runs: two steps, the tiny preset for the papers' sizes, and no browser. */
+/** All that is changed in what runs: two steps, two phantoms, the tiny preset for the papers' sizes, and no browser. */
 const shortened = (text) =>
   text
     .replace(/^(tomokit (?:train|crossval|ablate) .*?)--preset paper/, '$1--preset tiny')
     .replace(/ --steps \d+/, '')
+    .replace(/ --cases \d+/, ' --cases 2')
     .replace(/^tomokit (train|crossval|ablate) .*/, '$& --steps 2')
     .replace(/\bsteps: \d+/g, 'steps: 2')
     .replace(/^tomokit view.*/, '$& --no-open');
