@@ -1,4 +1,5 @@
-import { readFileSync, readdirSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vite';
 
@@ -36,8 +37,16 @@ const addSiteFiles = {
   },
 };
 
+/** Vite cuts every path at a `#`, so such a checkout is built through a link. */
+function throughLink() {
+  const folder = mkdtempSync(join(tmpdir(), 'tomokit-'));
+  symlinkSync(join(here, '../..'), join(folder, 'checkout'), 'junction');
+  process.once('exit', () => rmSync(folder, { recursive: true }));
+  return { root: join(folder, 'checkout/apps/viewer/src'), resolve: { preserveSymlinks: true } };
+}
+
 export default defineConfig({
-  root: 'src',
+  ...(here.includes('#') ? throughLink() : { root: 'src' }),
   base: './',
   plugins: [noteLibraries(), addSiteFiles],
   worker: { format: 'es', plugins: () => [noteLibraries()] },
