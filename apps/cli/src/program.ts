@@ -22,6 +22,7 @@ import { describeFailure } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
 import { version } from './version.js';
+import { windowsWords } from './windows-words.js';
 
 function throwInsteadOfExiting(command: CommandUnknownOpts): void {
   const takesModel = command.options.some(({ long }) => long === '--model');
@@ -67,7 +68,9 @@ function createProgram(): Command {
 /** Runs one command line. Gives the exit status: 0 done, 1 some input failed, 2 wrong usage. */
 export async function run(words: readonly string[]): Promise<number> {
   try {
-    await createProgram().parseAsync(words, { from: 'user' });
+    await createProgram().parseAsync(process.platform === 'win32' ? windowsWords(words) : words, {
+      from: 'user',
+    });
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -2,6 +2,7 @@ import { cpSync, statSync } from 'node:fs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { listCases } from '../src/cohort/inputs.js';
 import { fileIdentity } from '../src/files.js';
+import { windowsWords } from '../src/windows-words.js';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
 
@@ -40,4 +41,20 @@ it('tells files apart on a drive that does not number them', async () => {
     fileIdentity(`${at()}/${name}.nii.gz`),
   );
   expect([head === same, head === body]).toEqual([true, false]);
+});
+
+it('expands wildcards as a POSIX shell would, and explains a quote that Windows took for text', async () => {
+  const { at } = await smallData();
+  for (const file of ['p[1] (a)/TOF.nii.gz', 'p2/tof.nii.gz', 'p2/._tof.nii.gz', 'p2/tof-nii.gz', 'p3'])
+    cpSync(at('head.nii.gz'), at(file));
+  const found = [at('p2/tof.nii.gz'), at('p[1] (a)/TOF.nii.gz')];
+  expect(windowsWords([at('p*/*f.nii.gz'), at('p?/tof.nii.gz'), at('p[1] (*')])).toEqual([
+    ...found,
+    found[0],
+    at('p[1] (a)'),
+  ]);
+  const kept = ['--json', at('*.none'), at('none/*'), 'https://example.org/a?b'];
+  expect(windowsWords(kept)).toEqual(kept);
+  for (const word of ['.\\my scans"', '.\\my scans" --out results'])
+    expect(() => windowsWords(['detect', word])).toThrow('ends with a backslash');
 });

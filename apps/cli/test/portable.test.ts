@@ -59,7 +59,7 @@ it('goes from scans to a report and the viewer, with odd names everywhere', asyn
   await run('crossval', 'aneurysm', 'manifest.csv', '--out', out, '--folds=2', '--steps=2', ...tiny);
   await run(
     'detect',
-    ...names.map((name) => `${data}/${name}.nii.gz`),
+    ...(windowsNode ? [`${data}\\*.nii.gz`] : names.map((name) => `${data}/${name}.nii.gz`)),
     '--model',
     model,
     '--out',
