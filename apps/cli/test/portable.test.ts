@@ -34,23 +34,29 @@ async function openLab() {
   const [program, ...first] = windowsNode ? ['wine', windowsNode] : [process.execPath];
   let count = 0;
 
-  function start(...words) {
+  function startNode(...words) {
     // Wine gives Node no pipes.
     const log = `${++count}.log`;
     const file = openSync(at(log), 'w');
-    const all = [...first, `${odd('tomokit')}/apps/cli/bin/tomokit.js`, ...words];
-    const child = spawn(program, all, { cwd, env, stdio: ['ignore', file, file], detached: true });
+    const child = spawn(program, [...first, ...words], {
+      cwd,
+      env,
+      stdio: ['ignore', file, file],
+      detached: true,
+    });
     closeSync(file);
     onTestFinished(() => void child.kill('SIGKILL'));
     return { child, closed: once(child, 'close'), printed: () => read(log) };
   }
+
+  const start = (...words) => startNode(`${odd('tomokit')}/apps/cli/bin/tomokit.js`, ...words);
 
   async function run(...words) {
     const { closed, printed } = start(...words);
     expect((await closed)[0], printed()).toBe(0);
     return printed();
   }
-  return { at, read, start, run };
+  return { at, read, startNode, start, run };
 }
 
 it('goes from scans to a report and the viewer, with odd names everywhere', async () => {
@@ -150,4 +156,23 @@ it.runIf(windowsNode)('stops at Ctrl-C on Windows, and resumes to the same model
   await run(...words, 'whole');
   const [resumed, whole] = [out, 'whole'].map((folder) => readFileSync(at(folder, 'model.safetensors')));
   expect(resumed.equals(whole)).toBe(true);
+});
+
+it.runIf(windowsNode)('waits on Windows for a program that has the files open', async () => {
+  const { startNode, run } = await openLab();
+  // It holds each new file for a moment, as a virus scanner does.
+  const scanner = `fs.mkdirSync('run');
+    const seen = new Set();
+    setInterval(() => {
+      for (const name of fs.readdirSync('run').filter((one) => /^(run.json|checkpoint.safetensors)$/.test(one) && !seen.has(one))) {
+        seen.add(name);
+        const file = fs.openSync('run/' + name);
+        setTimeout(() => (fs.closeSync(file), console.log('held', name)), 4000);
+      }
+    }, 5);
+    console.log('ready');`;
+  const { printed } = startNode('-e', scanner);
+  await until(() => printed().includes('ready'));
+  await run('train', 'aneurysm', 'manifest.csv', '--out=run', '--steps=3', '--checkpoint-seconds=0', ...tiny);
+  expect(printed()).toContain('held checkpoint');
 });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
+import stubborn from 'stubborn-fs';
 import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint-file.js';
 import type { CheckpointStore } from '../checkpoint.js';
 
@@ -32,7 +33,8 @@ export function openDiskCheckpoints(path: string, options: DiskCheckpointOptions
       const bytes = encodeCheckpoint(checkpoint);
       try {
         await writeFile(temporary, bytes, { flush: true });
-        await rename(temporary, path);
+        // Windows renames nothing that another program has open, as a backup or a virus scanner may.
+        await stubborn.retry.rename({ timeout: 60_000 })(temporary, path);
       } catch (cause) {
         await Promise.allSettled([rm(temporary)]);
         const message = `cannot write it: ${(cause as Error).message}`;

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, parse, resolve } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
+import stubborn from 'stubborn-fs';
 
 const reasons: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
@@ -63,6 +64,9 @@ export async function readText(path: string): Promise<string> {
     throw fileSystemError('read', path, error);
   }
 }
+
+/** Windows renames nothing that another program has open, as a virus scanner does for a moment. */
+const rename = (from: string, to: string) => stubborn.retry.rename({ timeout: 10_000 })(from, to);
 
 type Content = string | Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
