@@ -1,4 +1,4 @@
-import { cpSync, statSync } from 'node:fs';
+import { cpSync, statSync, writeFileSync } from 'node:fs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { listCases } from '../src/cohort/inputs.js';
 import { fileIdentity } from '../src/files.js';
@@ -57,4 +57,20 @@ it('expands wildcards as a POSIX shell would, and explains a quote that Windows 
   expect(windowsWords(kept)).toEqual(kept);
   for (const word of ['.\\my scans"', '.\\my scans" --out results'])
     expect(() => windowsWords(['detect', word])).toThrow('ends with a backslash');
+});
+
+it("finds a typed manifest's scans, predictions and marks under the names that a Mac stored", async () => {
+  const { at } = await smallData();
+  const [zoe, rene] = ['Zoë', 'René'].map((name) => name.normalize('NFD'));
+  cpSync(at('body.nii.gz'), at(`${zoe}.nii.gz`));
+  for (const file of [`${zoe}/labels.nii.gz`, `${rene}.nii.gz`]) cpSync(at('organ.nii.gz'), at('pred', file));
+  writeFileSync(
+    at('typed.csv'),
+    'case,image,label\nZoë,Zoë.nii.gz,organ.nii.gz\nRené,body.nii.gz,organ.nii.gz',
+  );
+  const evaluate = () =>
+    tomokit('evaluate', 'organs', '--truth', at('typed.csv'), '--pred', at('pred'), '--out', at('out'));
+  expect(await evaluate()).toMatchObject({ status: 0 });
+  writeFileSync(at('pred/cohort.csv'), `case,trained_on\n${zoe},yes`);
+  expect((await evaluate()).stderr).toContain('the model was trained on Zoë');
 });

@@ -78,7 +78,7 @@ export function droppedSource(file: File, others: readonly File[] = []): Source 
       yield* plainChunks(await read(start), compression);
     },
     beside(name) {
-      const other = others.find((one) => fileName(one.name) === fileName(name));
+      const other = others.find((one) => fileName(one.name).normalize() === fileName(name).normalize());
       return Promise.resolve(other && droppedSource(other));
     },
   };

@@ -83,7 +83,8 @@ export function numbersOf(text: string, name: string, count: number): number[] {
 
 /** The one file that a detached header names. */
 export function namedDataFile(header: Source, name: string): Promise<Source> {
-  if (/^LIST(\s|$)|%\d{0,3}d/.test(name)) {
+  // A pattern is followed by its range, unlike a name such as `my%20data.raw`.
+  if (/^LIST(\s|$)|%\d{0,3}d.*\s-?\d+$/.test(name)) {
     throw new TomokitError('unsupported', 'the voxels are spread over several files; save the volume as one');
   }
   return dataFile(header, name.replaceAll('\\', '/'));

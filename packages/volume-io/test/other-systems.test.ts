@@ -47,3 +47,9 @@ it("does not try to make a drive's root, which Windows refuses", async () => {
   await expect(writeFileAtomically(path, '')).rejects.toThrow('read-only');
   expect(mkdir).not.toHaveBeenCalled();
 });
+
+it.each(['my%20data.nhdr', '50%done.mhd'])('reads %s, whose name looks like a pattern', async (name) => {
+  const path = join(scratchFolder(), name);
+  await writeVolume(path, volume);
+  expect((await readVolume(path)).data).toEqual(volume.data);
+});

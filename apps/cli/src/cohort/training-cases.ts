@@ -79,8 +79,8 @@ export async function chooseTrainingCases(
   const { cases: all, findings: listed = [] } = await readDataset(dataset, await datasetOptions(choice));
   const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
   if (choice.cases) {
-    const missing = new Set(choice.cases);
-    const cases = all.filter((entry) => entry[column] && missing.delete(entry.name));
+    const missing = new Set(choice.cases.map((name) => name.normalize()));
+    const cases = all.filter((entry) => entry[column] && missing.delete(entry.name.normalize()));
     if (missing.size > 0) throw refuse(`these are not cases with a ${column}: ${[...missing].join(', ')}`);
     return { cases, unread: [] };
   }

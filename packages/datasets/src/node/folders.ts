@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
-import { fileSystemError, readText } from '@tomokit/volume-io/node/internal';
+import { fileSystemError, isHidden, readText } from '@tomokit/volume-io/node/internal';
 
 export interface Item {
   readonly name: string;
@@ -37,7 +37,7 @@ export async function listFolder(folder: string | undefined): Promise<Item[]> {
     throw fileSystemError('read', folder, error);
   });
   const items = entries
-    .filter(({ name }) => !/^(\.|~\$|__MACOSX$|lost\+found$)/.test(name))
+    .filter(({ name }) => !isHidden(name))
     .sort((a, b) => byName.compare(a.name, b.name))
     .map(async (entry) => {
       const path = join(folder, entry.name);

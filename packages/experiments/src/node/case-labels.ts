@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { parseTable } from '@tomokit/annotations';
 import type { Case } from '@tomokit/datasets';
+import { nameKey } from '@tomokit/datasets/internal';
 import { ifPresent } from '@tomokit/datasets/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
@@ -9,7 +10,7 @@ import { groupKey } from '../groups.js';
 
 const mostGroups = 24;
 
-/** What the `cohort.csv` of a folder of predictions says of its cases, which are named in lower case. */
+/** What the `cohort.csv` of a folder of predictions says of its cases, which are named by `nameKey`. */
 export async function readCaseMarks(folder: string): Promise<Record<'trained' | 'unfinished', Set<string>>> {
   const file = await ifPresent(join(folder, 'cohort.csv'));
   const text = file ? await readText(file) : '';
@@ -22,7 +23,7 @@ export async function readCaseMarks(folder: string): Promise<Record<'trained' | 
       rows
         .filter(({ cells }) => pattern.test(cells[column] ?? ''))
         // The writer puts an apostrophe before a name that looks like a formula.
-        .map(({ cells }) => cells.case.replace(/^'(?=[-=+@])/, '').toLowerCase()),
+        .map(({ cells }) => nameKey(cells.case.replace(/^'(?=[-=+@])/, ''))),
     );
   return {
     trained: casesWhere('trained_on', /^(yes|true|1)$/i),

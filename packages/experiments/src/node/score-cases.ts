@@ -1,6 +1,6 @@
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Case, Dataset, LabelNames, ReferenceColumn, Split } from '@tomokit/datasets';
-import { splits } from '@tomokit/datasets/internal';
+import { nameKey, splits } from '@tomokit/datasets/internal';
 import { listFolder } from '@tomokit/datasets/node/internal';
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkList, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
@@ -59,6 +59,13 @@ function namesOf({ name, image }: Case): string[] {
   return [...new Set([name, caseName(image), caseName(image).replace(/_0000$/, '')])];
 }
 
+/** Finds a path by its very name, or else as macOS would, so that every system gives the same scores. */
+function finderOf(paths: string[], nameOf: (path: string) => string): (name: string) => string | undefined {
+  const exact = new Map(paths.map((path) => [nameOf(path), path]));
+  const alike = new Map(paths.map((path) => [nameKey(nameOf(path)), path]));
+  return (name) => exact.get(name) ?? alike.get(nameKey(name));
+}
+
 /** A name other than the case's own counts only if it is no other case's. None of `inputs` is a prediction. */
 async function findBeside(
   inputs: readonly string[],
@@ -68,20 +75,25 @@ async function findBeside(
 ): Promise<Plan['cases']> {
   const uses = new Map<string, number>();
   for (const entry of cases)
-    for (const key of new Set(namesOf(entry).map((one) => one.toLowerCase())))
-      uses.set(key, (uses.get(key) ?? 0) + 1);
+    for (const key of new Set(namesOf(entry).map(nameKey))) uses.set(key, (uses.get(key) ?? 0) + 1);
   const taken = new Set(inputs.map((path) => resolve(path)));
   const isResult = (path?: string) => path !== undefined && !taken.has(resolve(path));
   const volumes = (await volumesIn(folder)).filter(isResult);
-  const loose = new Map(volumes.map((path) => [caseName(path), path]));
+  const looseNamed = finderOf(volumes, caseName);
+  const itemNamed = finderOf(
+    (await listFolder(folder)).map(({ path }) => path),
+    basename,
+  );
   const { trained, unfinished } = await readCaseMarks(folder);
 
   async function find(entry: Case): Promise<Plan['cases'][number]> {
-    for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(one.toLowerCase()) === 1)) {
+    for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(nameKey(one)) === 1)) {
       // Whatever its folder holds is from an earlier run.
-      if (unfinished.has(name.toLowerCase())) break;
-      const prediction = [await task.find(join(folder, name)), loose.get(name)].find(isResult);
-      if (prediction) return { entry, prediction, trainedOn: trained.has(name.toLowerCase()) || undefined };
+      if (unfinished.has(nameKey(name))) break;
+      const prediction = [await task.find(itemNamed(name) ?? join(folder, name)), looseNamed(name)].find(
+        isResult,
+      );
+      if (prediction) return { entry, prediction, trainedOn: trained.has(nameKey(name)) || undefined };
     }
     return { entry };
   }

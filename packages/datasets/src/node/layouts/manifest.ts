@@ -1,7 +1,7 @@
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
-import { readText, toPath, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readText, resolveAsStored, toPath, writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { type Case, checkCases, mapPaths } from '../../dataset.js';
 import { formatManifest, manifestRows } from '../../manifest.js';
 import { pathNamed } from '../folders.js';
@@ -11,7 +11,7 @@ export async function listManifest(file: string): Promise<Listing> {
   const rows = await aboutFile(file, async () => manifestRows(await readText(file)));
   const listed = rows.map((row) => ({
     ...row,
-    entry: mapPaths(row.entry, (path) => resolve(dirname(file), path)),
+    entry: mapPaths(row.entry, (path) => resolveAsStored(dirname(file), path)),
   }));
   return { layout: 'manifest', listed, findings: [], file };
 }
