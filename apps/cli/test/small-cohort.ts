@@ -17,7 +17,8 @@ function drawn(seed, spacing, valueAt) {
 
 /** Four patients `p0` to `p3` in `manifest.csv`, in a folder whose name a shell or Slurm would misread. */
 export async function smallCohort(task = 'aneurysm') {
-  const folder = join(scratchFolder(), `it's 100%j "$HOME" \`x\``);
+  const home = process.platform === 'win32' ? '$HOME' : '"$HOME"';
+  const folder = join(scratchFolder(), `it's 100%j ${home} \`x\``);
   const at = (...parts) => join(folder, ...parts);
   const rows = [`case,image,${task === 'aneurysm' ? 'annotation' : 'label'},site`];
   for (let i = 0; i < 4; i++) {
