@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { aboutFile, wrongArgument } from '@tomokit/volume/internal';
+import stubborn from 'stubborn-fs';
 import { type ModelFile, decodeModel, encodeModel } from '../model.js';
 import { checkSafetensorsStart } from '../safetensors.js';
 
@@ -57,7 +58,8 @@ export function writeModel(path: string, model: ModelFile): Promise<void> {
     const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
     try {
       await writeFile(temporary, bytes, { mode: earlier?.mode, flush: true });
-      await rename(temporary, path);
+      // Windows renames nothing that another program has open.
+      await stubborn.retry.rename({ timeout: 10_000 })(temporary, path);
     } finally {
       await rm(temporary, { force: true });
     }
