@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import * as tf from '@tensorflow/tfjs-core';
 import { initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { type Weights, encodeModel, encodeSafetensors } from '@tomokit/model-file';
+import type { StarterName } from '@tomokit/models';
+import { modelPath } from '@tomokit/models/node';
 import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
 import { initOrganModel, type organPresets } from '@tomokit/organ-segmentation';
 import { type AbdomenPhantom, createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
@@ -31,7 +33,7 @@ import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
 import { readUpright } from './tasks/task.js';
 
 /** The user's own files, which replace the generated ones. */
-export interface GivenFiles {
+interface GivenFiles {
   readonly head?: string;
   readonly ct?: string;
   readonly aneurysmModel?: string;
@@ -162,6 +164,11 @@ export const aneurysmModel = givenOr(
 export const untrainedOrganModel = (preset: keyof typeof organPresets): Input =>
   tensorFile(`organ-model-${preset}`, () => encodeModel(initOrganModel({ preset })));
 export const organModel = givenOr('organModel', untrainedOrganModel('paper'));
+
+export const starter =
+  (name: StarterName): Input =>
+  () =>
+    Promise.resolve(modelPath(name));
 
 export const unetWeights = (network: UNetConfig): Input =>
   tensorFile('unet', () => encodeSafetensors(initUNetWeights(network, createRandom(1))));

@@ -1,14 +1,14 @@
 import type { Outcome } from '../measure.js';
 import type { Timing } from '../race.js';
 
-export interface Goal {
+interface Goal {
   readonly text: string;
   /** Undefined if it could not be measured. */
   readonly met?: boolean;
 }
 
 /** What is asked of us beside one rival. */
-export function goalsAgainst({ ours, limits = {} }: Outcome, rival?: Timing): Goal[] {
+function goalsAgainst({ ours, limits = {} }: Outcome, rival?: Timing): Goal[] {
   if (!ours) return [];
   const { peakMiB, peakRatio, secondsOver } = limits;
   const memoryWithin = (mostMiB: number) => (ours.peakMiB > 0 ? ours.peakMiB <= mostMiB : undefined);

@@ -1,5 +1,6 @@
 // These need a GPU, and PyTorch with CUDA as the peer, so they run only when named.
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
+import type { StarterName } from '@tomokit/models';
 import * as inputs from '../inputs.js';
 import { type Side, type Workload, type Workloads, node, python } from '../workload.js';
 import { lossTolerance, networks, tileSettings, tileSide, unetOf } from './networks.js';
@@ -25,10 +26,20 @@ function tiles(count: number): Omit<Workload, 'title'> {
 }
 
 /** A workload of the CPU's, set against simd on the same machine. */
-function againstSimd(name: string, changes: Partial<Workload> = {}): Workload {
-  const workload = networks[name];
+function againstSimd(workload: Workload, changes: Partial<Workload> = {}): Workload {
   const rivals = [node('tomokit on simd', workload.ours, { backend: 'simd' })];
   return { ...workload, backend: 'webgpu', rivals, target: undefined, limits: undefined, ...changes };
+}
+
+function withStarter(command: string, model: StarterName, scan: inputs.Input): Workload {
+  const title = `\`tomokit ${command}\` with \`${model}\`, whole process`;
+  return againstSimd({
+    title,
+    ours: 'byCommand',
+    rivals: [],
+    settings: { command, scan, model: inputs.starter(model) },
+    tolerance: 1e-3,
+  });
 }
 
 const recipe = aneurysmPresets.paper;
@@ -51,10 +62,12 @@ export const gpu: Workloads = {
     tolerance: lossTolerance,
     calls: 5,
   },
-  'gpu-sampled-paper': againstSimd('step-paper', { runs: 3 }),
-  'gpu-sampled-default': againstSimd('step-default', { calls: 10 }),
-  'gpu-sampled-sconet': againstSimd('step-sconet-32'),
-  'gpu-sconet-network': againstSimd('sconet-network'),
-  'gpu-detect': againstSimd('detect'),
-  'gpu-segment': againstSimd('segment-dense'),
+  'gpu-sampled-paper': againstSimd(networks['step-paper'], { runs: 3 }),
+  'gpu-sampled-default': againstSimd(networks['step-default'], { calls: 10 }),
+  'gpu-sampled-sconet': againstSimd(networks['step-sconet-32']),
+  'gpu-sconet-network': againstSimd(networks['sconet-network']),
+  'gpu-detect': againstSimd(networks.detect),
+  'gpu-segment': againstSimd(networks['segment-dense']),
+  'gpu-starter-detect': withStarter('detect', 'aneurysm-starter', inputs.head),
+  'gpu-starter-segment': withStarter('segment', 'organs-starter', inputs.ct),
 };

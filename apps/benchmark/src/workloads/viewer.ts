@@ -1,13 +1,6 @@
 // These need Chromium, so they run only when named.
-import { fileURLToPath } from 'node:url';
-import { type StarterName, starters } from '@tomokit/models';
 import * as inputs from '../inputs.js';
 import { type Settings, type Workload, type Workloads, node } from '../workload.js';
-
-const starter =
-  (name: StarterName): inputs.Input =>
-  () =>
-    Promise.resolve(fileURLToPath(starters[name].url));
 
 function beside(title: string, settings: Settings): Workload {
   // The page may take 1.5 times as long.
@@ -26,7 +19,7 @@ const head = { command: 'detect', scan: inputs.head };
 export const viewer: Workloads = {
   'viewer-detect': beside('Detecting in the page, starter model', {
     ...head,
-    model: starter('aneurysm-starter'),
+    model: inputs.starter('aneurysm-starter'),
   }),
   'viewer-detect-paper': {
     ...beside('Detecting in the page, paper-size model', { ...head, model: inputs.aneurysmModel }),
@@ -35,6 +28,6 @@ export const viewer: Workloads = {
   'viewer-segment': beside('Segmenting in the page, starter model, 512×512×100', {
     command: 'segment',
     scan: inputs.ct,
-    model: starter('organs-starter'),
+    model: inputs.starter('organs-starter'),
   }),
 };
