@@ -18,7 +18,7 @@ if [ ! -e "$runtime" ]; then
     grep -Ev '\.(map|md|d\.[cm]?ts)$|^node_modules/webgpu/dist/(darwin|win32)|-musl/' |
     grep -Pv "^node_modules/webgpu/dist/linux-(?!$(node -p process.arch))" |
     grep -Pv '^node_modules/@tensorflow/[^/]+/(?!package\.json|dist/[^/]*(node\.js|\.wasm)$)' |
-    sort -u | tar -c -T - -C "$(dirname "$(node -p process.execPath)")" node | xz -T0 --x86 --lzma2=preset=7 >"$pack/runtime-partial"
+    sort -u | tar -c -T - -C "$(dirname "$(node -p process.execPath)")" node | xz -T0 --x86 --lzma2=preset=9 >"$pack/runtime-partial"
   mv "$pack/runtime-partial" "$runtime"
 fi
 
