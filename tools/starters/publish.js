@@ -2,7 +2,8 @@
 import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { starters } from '@tomokit/models';
 import { modelPath } from '@tomokit/models/node';
-import { readBytes, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readBytes } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 
 /** For a card's `data`, as `{ ...sources.intra, use: '…' }`. packages/models/NOTICE must list each one used. */
 export const sources = {

@@ -29,7 +29,7 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { readUpright } from './tasks/task.js';
 
 /** The user's own files, which replace the generated ones. */

@@ -4,7 +4,8 @@ import { TomokitError } from '@tomokit/volume';
 
 /** Writes a file, but never over a different one. `option` is the one that named it. */
 export async function writeOnce(path: string, bytes: Uint8Array, option: string): Promise<void> {
-  const { readBytes, writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { readBytes } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const isSame = async () =>
     (await stat(path)).size === bytes.length && Buffer.compare(await readBytes(path), bytes) === 0;
   if (existsSync(path) && !(await isSame())) {

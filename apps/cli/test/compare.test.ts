@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { scratchFolder } from '@tomokit/testing';
 import { createVolume, scalingAffine } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows } from './small-data.js';

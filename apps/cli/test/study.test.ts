@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { writeTaskRecord } from '@tomokit/experiments/node/internal';
 import { decodeModel } from '@tomokit/model-file';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';

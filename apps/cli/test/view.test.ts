@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { formatReading, formatVerdicts, parseReading } from '@tomokit/annotations';
 import { loadAneurysms, readDataset } from '@tomokit/datasets/node';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
-import { writeFileAtomically as write } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically as write } from '@tomokit/volume/node/internal';
 import { expect, it, onTestFinished } from 'vitest';
 import { openFolder } from '../src/view/folder.js';
 import { serveViewer } from '../src/view/server.js';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 
 /** A line of voxels along x, 2 mm apart from x = 10. */
 export const row = (values, step = 2, origin = 10) =>

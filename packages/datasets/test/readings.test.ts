@@ -1,6 +1,6 @@
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
 import { dicomSlices, saveDicom } from '@tomokit/testing';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
 import { checkDataset, loadAneurysms, readDataset } from '../src/node.js';
 import { listForReading } from '../src/node/internal.js';

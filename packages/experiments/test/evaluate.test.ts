@@ -5,7 +5,7 @@ import { readDataset } from '@tomokit/datasets/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createLabelMap, scalingAffine } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { describe, expect, it } from 'vitest';
 import { evaluateAneurysms, evaluateOrgans } from '../src/node.js';
 

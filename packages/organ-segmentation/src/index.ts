@@ -35,7 +35,7 @@ export type {
   SconetPreset,
   SlidingWindow,
 } from './sconet-settings.js';
-export type { SegmentOptions, SegmentResult, SegmentResult as Segmentation, Segmenter } from './segmenter.js';
+export type { SegmentOptions, SegmentResult, Segmenter } from './segmenter.js';
 export { createSegmenter } from './segmenter.js';
 export type { TrainedOn } from './settings.js';
 export type { OrganStep, OrganTrainOptions } from './train.js';

@@ -1,6 +1,6 @@
 export { isDicomFolder, listDicomSeries } from './node/dicom-folders.js';
 export { caseName } from './node/names.js';
-export type { Path } from './node/paths.js';
+export type { Path } from '@tomokit/volume/node/internal';
 export { isVolumePath } from './volume-names.js';
 export type { ShownNames } from './node/shown-names.js';
 export { shownNames } from './node/shown-names.js';

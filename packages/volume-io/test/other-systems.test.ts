@@ -5,7 +5,8 @@ import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { createVolume, scalingAffine } from '@tomokit/volume';
 import { expect, it, vi } from 'vitest';
 import { listDicomSeries, readVolume, writeVolume } from '../src/node.js';
-import { readText, writeFileAtomically } from '../src/node/internal.js';
+import { readText } from '../src/node/internal.js';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 
 vi.mock('node:fs/promises', { spy: true });
 

@@ -8,7 +8,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decodeVolume, decodeVolumeInfo, encodeVolume } from '../src/index.js';
 import { caseName, readVolume, writeVolume } from '../src/node.js';
-import { readBytes, readText, writeFileAtomically } from '../src/node/internal.js';
+import { readBytes, readText } from '../src/node/internal.js';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 
 const volumeOf = (data, size, affine = scalingAffine([1, 2, 3])) =>
   createVolume(data, { size, affine, space: 'RAS' });

@@ -4,7 +4,7 @@ import { formatPointPairs } from '@tomokit/annotations';
 import { writeManifest } from '@tomokit/datasets/node';
 import { perAxis } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
-import { writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 
 /** The two points that give this sphere. */
 export function pairOf({ centre, radiusMm }) {

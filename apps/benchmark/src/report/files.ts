@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import type { Outcome } from '../measure.js';
 import { drawChart } from './chart.js';
 import { formatOutcomes } from './table.js';

@@ -30,7 +30,7 @@ export function pipelineChecks(
     render: (report: typeof import('@tomokit/report')) => Uint8Array,
   ) {
     if (options.out === undefined) return;
-    const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+    const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
     // The name may be one of the problems: used twice, or unfit for a file.
     const png = `overlays/${index + 1}-${entry.name.replace(/[^\w-]/g, '_').slice(0, 100)}-${task}.png`;
     await writeFileAtomically(join(options.out, png), render(await import('@tomokit/report')));

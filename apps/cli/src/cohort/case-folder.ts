@@ -65,7 +65,7 @@ export async function writeResults(
   finished: Finished,
 ): Promise<void> {
   const { writeVolume } = await import('@tomokit/volume-io/node');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const record = `${JSON.stringify({ version: recordVersion, ...finished }, null, 2)}\n`;
   for (const [name, content] of Object.entries<Content>({ ...files, [recordFile]: record })) {
     const path = join(folder, name);

@@ -34,7 +34,7 @@ export function startGallery(
   return async (step, patches) => {
     const isResumed = step > 1 && shown.length === 0;
     if (isResumed || shown.length >= leastPatches) return;
-    const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+    const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
     shown.push(...patches());
     await writeFileAtomically(join(folder, 'patches.html'), await renderPatches(shown));
   };

@@ -34,7 +34,7 @@ export function runFiles(
 
 export async function lockRun(out: string, signal?: AbortSignal): Promise<FolderLock> {
   const { lockFolder } = await import('@tomokit/training/node');
-  const { fileSystemError } = await import('@tomokit/volume-io/node/internal');
+  const { fileSystemError } = await import('@tomokit/volume/node/internal');
   try {
     await mkdir(out, { recursive: true });
     await access(out, constants.W_OK);
@@ -77,7 +77,7 @@ export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets'>, TaskOp
 
 async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
   const { getBackend } = await import('@tensorflow/tfjs-core');
-  const { writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFilesAtomically } = await import('@tomokit/volume/node/internal');
   const { settings, presets, cases, trainer, earlier: { starts = [] } = {} } = work;
   const files = runFiles(work.out);
   const start = {

@@ -46,7 +46,7 @@ async function linesUpTo(path: string, step: number): Promise<LoggedStep[]> {
  */
 export async function openRunLog(folder: string, step: number, startedAt: string): Promise<RunLog> {
   const { encodeEventHeader, encodeScalarEvent } = await import('@tomokit/training');
-  const { fileSystemError, writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { fileSystemError, writeFilesAtomically } = await import('@tomokit/volume/node/internal');
   const metrics = join(folder, metricsFile);
   const events = join(folder, `events.out.tfevents.${Date.now()}.tomokit`);
   const origin = Date.parse(startedAt) / 1000;

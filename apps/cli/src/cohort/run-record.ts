@@ -22,7 +22,7 @@ export interface RunRecord extends RunIdentity {
 }
 
 export async function writeRunRecord(path: string, record: RunRecord): Promise<void> {
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   await writeFileAtomically(path, `${JSON.stringify({ tomokitRun: formatVersion, ...record }, null, 2)}\n`);
 }
 

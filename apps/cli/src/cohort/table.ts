@@ -41,7 +41,7 @@ export async function readCohortTable(path: string): Promise<Map<string, CohortR
 
 export async function writeCohortTable(path: string, rows: readonly CohortRow[]): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const resultColumns = rows.flatMap(Object.keys).filter((column) => !lastColumns.includes(column));
   await writeFileAtomically(
     path,

@@ -96,7 +96,7 @@ export async function chooseTrainingCases(
   const { fold } = choice;
   if (fold === undefined) return { cases, unread };
   const { chooseFold } = await import('@tomokit/experiments/node');
-  const { train, split } = await chooseFold(cases, { ...choice, fold, column, fallback }, task);
+  const { train, split } = await chooseFold(cases, { ...choice, ...task, fold, column, fallback });
   printNote(`Fold ${fold} holds out ${cases.length - train.length} of ${countOf(cases.length, 'case')}`);
   return { cases: train, unread, split };
 }

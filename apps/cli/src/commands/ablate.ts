@@ -46,7 +46,7 @@ export function ablateCommand(): Command<[TaskName, string]> {
     )
     .option(
       '--preset <name>',
-      'aneurysm: the recipe that the variants change (default, paper or tiny); organs: their size (paper, the default, or tiny)',
+      'aneurysm: the recipe that the variants change (default, large, paper or tiny); organs: their size (paper, the default, or tiny)',
     );
   for (const option of studyOptions) command.addOption(option);
   return command

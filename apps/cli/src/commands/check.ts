@@ -47,7 +47,7 @@ async function writeResults(
 ): Promise<void> {
   const { formatTable } = await import('@tomokit/annotations');
   const { renderCheckPage } = await import('@tomokit/report/internal');
-  const { writeFilesAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFilesAtomically } = await import('@tomokit/volume/node/internal');
   const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
   const cases = [...new Set(result.cases.map(({ name }) => name))]
     .map((name) => ({ name, own: about(name) }))

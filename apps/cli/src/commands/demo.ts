@@ -37,7 +37,7 @@ const notice =
 
 /** The notice marks a folder as the demo's own, so that a second run may replace what the first wrote. */
 async function claimFolder(out: string): Promise<void> {
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const taken = [...taskNames, 'report.html'].find((name) => existsSync(join(out, name)));
   if (taken && !existsSync(join(out, noticeFile))) {
     throw new TomokitError(
@@ -77,7 +77,7 @@ async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOp
 /** Both pipelines from generated scans to one report, on the active backend. */
 export async function runDemo(options: DemoOptions, plan = standardPlan): Promise<void> {
   const { renderReport } = await import('@tomokit/report');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const startMs = performance.now();
   await claimFolder(options.out);
   const parts = [];

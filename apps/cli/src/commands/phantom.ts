@@ -23,7 +23,7 @@ async function writeHead(stem: string, random: Random, options: HeadOptions): Pr
   const { formatPointPairs } = await import('@tomokit/annotations');
   const { createHeadPhantom } = await import('@tomokit/phantoms');
   const { writeVolume } = await import('@tomokit/volume-io/node');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const { scan, aneurysms } = createHeadPhantom(random, options);
   const [image, annotation] = [`${stem}.nii.gz`, `${stem}-points.csv`];
   await writeVolume(image, scan);

@@ -42,7 +42,7 @@ export function previewCommand(): Command<[TaskName, string]> {
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit preview aneurysm heads/manifest.csv --preset paper'))
     .action(async (task, dataset, { cases: most, ...options }) => {
-      const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+      const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
       await startBackend(options);
       const trainer = await createTrainer(task, options);
       const { cases } = await chooseTrainingCases(dataset, trainer, options);

@@ -61,7 +61,7 @@ async function writeEnsemble(
   crossValidation: object,
 ) {
   const { encodeModel } = await import('@tomokit/model-file');
-  const { writeFileAtomically } = await import('@tomokit/volume-io/node/internal');
+  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
   const models = await Promise.all(arms[0].runs.map(({ folder }) => readModel(runFiles(folder).model)));
   const { metadata, weights } =
     task === 'aneurysm'

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { fileSystemError, isInside } from '@tomokit/volume-io/node/internal';
+import { isInside } from '@tomokit/volume-io/node/internal';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 
 /** A folder that nothing leads out of. Hidden files count as outside it. */
 export interface Confined {

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { parseReading, parseVerdicts } from '@tomokit/annotations';
 import { readMark } from '@tomokit/annotations/internal';
 import { ifPresent } from '@tomokit/datasets/node/internal';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { Refusal } from './refusal.js';
 
 export type SavedKind = 'annotation' | 'verdicts';

@@ -26,7 +26,7 @@ export interface Slab {
   readonly count: number;
 }
 
-export interface Circle {
+interface Circle {
   readonly centre: Pixel;
   readonly radius: number;
 }

@@ -6,7 +6,7 @@ export interface Windowing {
   readonly width: number;
 }
 
-export interface Preset extends Windowing {
+interface Preset extends Windowing {
   readonly name: string;
 }
 

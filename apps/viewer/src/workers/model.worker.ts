@@ -2,7 +2,7 @@
 import { type DetectResult, createDetector } from '@tomokit/aneurysm-detection';
 import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
-import { type Segmentation, createSegmenter } from '@tomokit/organ-segmentation';
+import { type SegmentResult, createSegmenter } from '@tomokit/organ-segmentation';
 import type { Progress, TaskOptions, Volume } from '@tomokit/volume';
 import { expose } from 'comlink';
 import { moved } from './threads.js';
@@ -31,7 +31,7 @@ const api = {
     return moved(found, found.probability, found.searched);
   },
 
-  async segment(scan: Volume, model: ModelFile, report: OnProgress): Promise<Segmentation> {
+  async segment(scan: Volume, model: ModelFile, report: OnProgress): Promise<SegmentResult> {
     const found = await createSegmenter(model).segment(scan, sparingly(report));
     return moved(found, found.labels);
   },

@@ -1,7 +1,8 @@
 import { type Finding, type Volume, TomokitError, isTomokitError, valueRange } from '@tomokit/volume';
 import { tracked, warning } from '@tomokit/volume/internal';
 import { type Path, readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
-import { shownPath, toPath } from '@tomokit/volume-io/node/internal';
+import { shownPath } from '@tomokit/volume-io/node/internal';
+import { toPath } from '@tomokit/volume/node/internal';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
 import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
-import { fileSystemError, isHidden, readText } from '@tomokit/volume-io/node/internal';
+import { isHidden, readText } from '@tomokit/volume-io/node/internal';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 
 export interface Item {
   readonly name: string;

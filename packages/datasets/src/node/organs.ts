@@ -8,7 +8,7 @@ import {
 } from '@tomokit/volume';
 import { aboutFile, checkGrid, checkList, checkOptions } from '@tomokit/volume/internal';
 import { type Path, readVolumeInfo } from '@tomokit/volume-io/node';
-import { toPath } from '@tomokit/volume-io/node/internal';
+import { toPath } from '@tomokit/volume/node/internal';
 import { type Case, checkCase, checkCases } from '../dataset.js';
 import { someOf } from '../findings.js';
 import type { LabelNames } from '../label-names.js';

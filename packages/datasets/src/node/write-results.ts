@@ -3,8 +3,9 @@ import { basename, join } from 'node:path';
 import { formatTable, parseTable } from '@tomokit/annotations';
 import { type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
 import { aboutFile, checkVolume, wrongArgument } from '@tomokit/volume/internal';
-import { writeVolume } from '@tomokit/volume-io/node';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { type Path, writeVolume } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
+import { toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { soundCases, withNameFaults } from '../case-problems.js';
 import { nameKey } from '../dataset.js';
 import { scanHash } from './scan-hash.js';
@@ -55,8 +56,8 @@ const inTurn = (put: () => Promise<void>) => (lastPut = lastPut.then(put, put));
  * find them. Its row in `folder/cohort.csv` tells them whether it is whole, and whether the model was trained on
  * it. Only one process may write to a folder at a time.
  */
-export async function writeResults(folder: string, results: CaseResults): Promise<void> {
-  if (typeof folder !== 'string') throw wrongArgument(folder, 'the folder', 'a path');
+export async function writeResults(location: Path, results: CaseResults): Promise<void> {
+  const folder = toPath(location, 'the folder');
   if (typeof results?.name !== 'string' || !results.files) {
     throw wrongArgument(results, 'the results', '{ name, scan, model, files }');
   }

@@ -1,7 +1,7 @@
 import type { Case } from '@tomokit/datasets';
-import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { fileSystemError } from '@tomokit/volume-io/node/internal';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 import { type Assignment, checkAssignment, foldsOf } from '../folds.js';
 import type { StudyDesign } from './open-study.js';
 import { drawSplit, readSplit, tieCases } from './study-split.js';
@@ -20,9 +20,8 @@ export interface FoldChoice extends Pick<
 export async function chooseFold(
   cases: readonly Case[],
   choice: FoldChoice,
-  { signal, onProgress }: TaskOptions = choice,
 ): Promise<{ split: Assignment; train: Case[] }> {
-  const { column, fallback, fold, folds = 'default', seed, splitFile } = choice;
+  const { column, fallback, fold, folds = 'default', seed, splitFile, signal, onProgress } = choice;
   const saved = splitFile === undefined ? undefined : await readSplit(splitFile);
   if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
   const tied = tieCases(cases, await surveyCases(cases, { signal, onProgress, column, fallback }));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { type Finding, type TaskOptions, TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { fileSystemError } from '@tomokit/volume-io/node/internal';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 import { z } from 'zod';
 import { type Assignment, type Fold, checkAssignment, foldsOf } from '../folds.js';
 import { someNames } from '../pair-cases.js';

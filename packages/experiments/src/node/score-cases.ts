@@ -5,7 +5,7 @@ import { listFolder } from '@tomokit/datasets/node/internal';
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkList, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
 import { type Path, caseName, isVolumePath } from '@tomokit/volume-io/node';
-import { toPath } from '@tomokit/volume-io/node/internal';
+import { toPath } from '@tomokit/volume/node/internal';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';
 import type { UsedModel } from '../used-model.js';

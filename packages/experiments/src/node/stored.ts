@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { readText, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { type ZodType, z } from 'zod';
 
 const version = 1;

@@ -2,7 +2,7 @@ import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/d
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { groupBy, warning } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
-import { toPath } from '@tomokit/volume-io/node/internal';
+import { toPath } from '@tomokit/volume/node/internal';
 import { z } from 'zod';
 import { type Assignment, type Part, type SplitCase, equalFolds, splitCases, tiedGroups } from '../folds.js';
 import { groupKey } from '../groups.js';

@@ -1,32 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, open, readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { getSystemErrorMap } from 'node:util';
-import { TomokitError, isTomokitError } from '@tomokit/volume';
-import { aboutFile, wrongArgument } from '@tomokit/volume/internal';
-import stubborn from 'stubborn-fs';
+import { open, readFile, stat } from 'node:fs/promises';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { type Path, fileSystemError, toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { type ModelFile, decodeModel, encodeModel } from '../model.js';
 import { checkSafetensorsStart } from '../safetensors.js';
 
 const mostWeightsBytes = 2 ** 29;
 
-/** Runs `work`, and names the file in whatever it throws. */
-async function onFile<T>(action: 'read' | 'write', path: string, work: () => Promise<T>): Promise<T> {
-  if (typeof path !== 'string') throw wrongArgument(path, 'the path', 'a string');
-  return aboutFile(path, () =>
-    work().catch((cause: NodeJS.ErrnoException) => {
-      if (isTomokitError(cause)) throw cause;
-      const reason = getSystemErrorMap()
-        .get(cause.errno ?? 0)?.[1]
-        .replace('directory', 'folder');
-      throw new TomokitError('file-system', `cannot ${action} it: ${reason ?? cause.message}`, { cause });
-    }),
-  );
-}
-
 /** The bytes of a model or checkpoint. A file of another kind or of an absurd size is refused unread. */
 export function readWeightsFile(path: string, checkStart: (start: Uint8Array) => void): Promise<Uint8Array> {
-  return onFile('read', path, async () => {
+  async function read(): Promise<Uint8Array> {
     const stats = await stat(path);
     if (!stats.isFile()) throw new TomokitError('bad-input', 'this is a folder or a device, not a file');
     const file = await open(path);
@@ -37,31 +20,19 @@ export function readWeightsFile(path: string, checkStart: (start: Uint8Array) =>
     }
     const bytes = await readFile(path);
     return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
-  });
+  }
+  return aboutFile(path, () => read().catch((cause) => Promise.reject(fileSystemError('read', path, cause))));
 }
 
 /** Reads a model file of up to 512 MiB, and checks it as `decodeModel` does. */
-export async function readModel(path: string): Promise<ModelFile> {
+export async function readModel(location: Path): Promise<ModelFile> {
+  const path = toPath(location);
   const bytes = await readWeightsFile(path, checkSafetensorsStart);
   return aboutFile(path, () => decodeModel(bytes));
 }
 
 /** Writes a model file, and any missing folder. A failure or a crash leaves an earlier file as it was. */
-export function writeModel(path: string, model: ModelFile): Promise<void> {
-  return onFile('write', path, async () => {
-    const bytes = encodeModel(model);
-    const earlier = await stat(path).catch(() => undefined);
-    if (earlier?.isFile() === false) {
-      throw new TomokitError('file-system', 'cannot write it: it is a folder or a device');
-    }
-    await mkdir(dirname(path), { recursive: true });
-    const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
-    try {
-      await writeFile(temporary, bytes, { mode: earlier?.mode, flush: true });
-      // Windows renames nothing that another program has open.
-      await stubborn.retry.rename({ timeout: 10_000 })(temporary, path);
-    } finally {
-      await rm(temporary, { force: true });
-    }
-  });
+export async function writeModel(location: Path, model: ModelFile): Promise<void> {
+  const path = toPath(location, 'the path, which comes first,');
+  await writeFileAtomically(path, await aboutFile(path, () => encodeModel(model)));
 }

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
-import { readBytes, writeFilesAtomically } from '@tomokit/volume-io/node/internal';
+import { readBytes } from '@tomokit/volume-io/node/internal';
+import { writeFilesAtomically } from '@tomokit/volume/node/internal';
 import type { ReportFiles } from '../page/document.js';
 
 /** Lists the tables and figures that were written, so that a later run can tell them from the user's own. */

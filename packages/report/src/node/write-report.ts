@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type Evaluation, formatScores } from '@tomokit/experiments';
 import { checkList } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
-import { toPath } from '@tomokit/volume-io/node/internal';
+import { toPath } from '@tomokit/volume/node/internal';
 import type { ReportFiles } from '../page/document.js';
 import { type ReportOptions, type ReportSection, renderReportFiles } from '../page/render-report.js';
 import { formatCasesCsv, formatLesionsCsv, formatSummaryJson } from '../records.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
-import stubborn from 'stubborn-fs';
+import { renameWhenFree } from '@tomokit/volume/node/internal';
 import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint-file.js';
 import type { CheckpointStore } from '../checkpoint.js';
 
@@ -33,8 +33,7 @@ export function openDiskCheckpoints(path: string, options: DiskCheckpointOptions
       const bytes = encodeCheckpoint(checkpoint);
       try {
         await writeFile(temporary, bytes, { flush: true });
-        // Windows renames nothing that another program has open, as a backup or a virus scanner may.
-        await stubborn.retry.rename({ timeout: 60_000 })(temporary, path);
+        await renameWhenFree(temporary, path, 60);
       } catch (cause) {
         await Promise.allSettled([rm(temporary)]);
         const message = `cannot write it: ${(cause as Error).message}`;

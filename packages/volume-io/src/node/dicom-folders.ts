@@ -4,9 +4,8 @@ import type { TaskOptions } from '@tomokit/volume';
 import type { DicomSeries } from '../dicom/summary.js';
 import { dicomStart } from '../dicom/signature.js';
 import { fileSource } from './file-source.js';
-import { writeFileAtomically } from './files.js';
+import { type Path, toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { isSeriesList } from './names.js';
-import { type Path, toPath } from './paths.js';
 import { filesIn } from './walk.js';
 
 /** Whether the path is to be read as DICOM, which any folder is. */

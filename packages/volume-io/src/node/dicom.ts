@@ -11,7 +11,8 @@ import { memorySource } from '../memory-source.js';
 import type { Scan } from '../scan.js';
 import type { Source } from '../source.js';
 import { fileSource } from './file-source.js';
-import { fileSystemError, readText } from './files.js';
+import { readText } from './files.js';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 import { isSeriesList, pseudonym } from './names.js';
 import { filesIn } from './walk.js';
 

@@ -5,7 +5,8 @@ import { pipeline } from 'node:stream';
 import { createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { TomokitError } from '@tomokit/volume';
 import { type Compression, type Source, damagedCompressionError, quoted } from '../source.js';
-import { fileSystemError, resolveAsStored } from './files.js';
+import { resolveAsStored } from './files.js';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 
 const inflaters = { gzip: createGunzip, deflate: createInflate, 'deflate-raw': createInflateRaw };
 

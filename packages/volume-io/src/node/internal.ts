@@ -2,17 +2,9 @@
 export { describeSeries, isOriginal, preferring, seriesList } from '../dicom/choose.js';
 export { pathWithoutIdentifiers } from '../dicom/identifiers.js';
 export { writeSeriesList } from './dicom-folders.js';
-export {
-  fileSystemError,
-  readBytes,
-  readText,
-  resolveAsStored,
-  writeFileAtomically,
-  writeFilesAtomically,
-} from './files.js';
+export { readBytes, readText, resolveAsStored } from './files.js';
 export { isInside } from './file-source.js';
 export { pseudonym } from './names.js';
-export { toPath } from './paths.js';
 export { aboutScan, shownPath } from './shown-names.js';
 export { readWholeScan, volumeFiles } from './volumes.js';
 export { isHidden } from './walk.js';

@@ -14,7 +14,7 @@ import {
 import { checkLength } from '../stored-voxels.js';
 import { isDicom } from './dicom-folders.js';
 import { fileSource } from './file-source.js';
-import { type Path, toPath } from './paths.js';
+import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { aboutScan } from './shown-names.js';
 
 /** The options of every reader of a path. */

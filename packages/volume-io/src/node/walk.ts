@@ -2,7 +2,7 @@ import type { Dirent } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
-import { fileSystemError } from './files.js';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 
 const mostFiles = 1_000_000;
 

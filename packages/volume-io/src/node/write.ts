@@ -3,8 +3,7 @@ import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tom
 import { abortable, aboutFile } from '@tomokit/volume/internal';
 import type { EncodeOptions, FileParts, WriteOptions } from '../file-parts.js';
 import { outgoing } from '../pieces.js';
-import { writeFilesAtomically } from './files.js';
-import { type Path, toPath } from './paths.js';
+import { type Path, toPath, writeFilesAtomically } from '@tomokit/volume/node/internal';
 import { gzipInParallel } from './zlib.js';
 
 type Kind = EncodeOptions & { readonly isDetached?: boolean };

@@ -1,7 +1,8 @@
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
-import { readText, resolveAsStored, toPath, writeFileAtomically } from '@tomokit/volume-io/node/internal';
+import { readText, resolveAsStored } from '@tomokit/volume-io/node/internal';
+import { toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { type Case, checkCases, mapPaths } from '../../dataset.js';
 import { formatManifest, manifestRows } from '../../manifest.js';
 import { pathNamed } from '../folders.js';

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { TomokitError } from '../errors.js';
+import { wrongArgument } from '../internal.js';
 
 /** A file's or folder's path, or its `file:` URL. */
 export type Path = string | URL;
