@@ -40,6 +40,14 @@ it('passes a sound cohort, and finds a CT that is not in Hounsfield units', asyn
   expect(pictures).toEqual([true, true, true]);
 });
 
+it('says that a cohort has no references, and train says how to give it some', async () => {
+  const { at } = await smallData();
+  await writeFileAtomically(at('bare.csv'), 'case,image\na,body.nii.gz');
+  expect((await tomokit('check', at('bare.csv'))).stdout).toContain('No case has an annotation or a label');
+  for (const [task, advice] of Object.entries({ aneurysm: 'tomokit view', organs: 'label maps' }))
+    expect((await tomokit('train', task, at('bare.csv'), '--out', at('run'))).stderr).toContain(advice);
+});
+
 it('finds points outside the head, and an aneurysm that the skull strip would cut', async () => {
   const { at } = await smallData();
   const { scan } = createHeadPhantom(createRandom(1), { spacingMm: [1.4, 1.4, 1.4] });

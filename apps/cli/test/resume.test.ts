@@ -154,6 +154,7 @@ describe('a run', () => {
       fineTunedFrom: first.sha256,
       recipe: small.aneurysm,
     });
+    expect(Object.keys(cardOf(tuned.model)).slice(-2)).toEqual(['fineTunedFrom', 'trainingScans']);
     await expect(train({ cases: ['c'], out: at('none') })).rejects.toThrow('not cases with');
     rmSync(at('run/run.json'));
     await expect(train({ cases: ['b'] })).rejects.toThrow('an earlier run left this model');

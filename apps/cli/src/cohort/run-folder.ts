@@ -145,7 +145,9 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
     })
     .finally(() => cache.close());
 
-  const card = { ...metadata.card, fineTunedFrom: trainer.from?.sha256 };
+  // The order of the keys is part of the file's hash.
+  const { trainingScans, ...fields }: { trainingScans?: unknown } = metadata.card;
+  const card = { ...fields, fineTunedFrom: trainer.from?.sha256, trainingScans };
   lock.check();
   log.flush();
   const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });

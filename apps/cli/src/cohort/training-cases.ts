@@ -67,6 +67,11 @@ async function onEvery<Entry extends Case, Result>(
   throw new TomokitError('bad-input', [lead, ...problems].join('\n  '));
 }
 
+const howToFill = {
+  annotation: 'mark the scans as read in `tomokit view`, or name their point files or masks in a manifest',
+  label: 'name their label maps in a manifest',
+};
+
 /** The cases to train on, and the names of those left out because `column` is empty. */
 export async function chooseTrainingCases(
   dataset: string,
@@ -89,7 +94,7 @@ export async function chooseTrainingCases(
     throw refuse(
       all.some((entry) => entry[column])
         ? 'every case with a reference is held out: mark some as train in the column "split"'
-        : `no case has anything in the column "${column}", which this task trains on`,
+        : `no case has anything in the column "${column}", which this task trains on: ${howToFill[column]}`,
     );
   }
   for (const { severity, message } of [...listed, ...findings]) printNote(`${severity}: ${message}`);

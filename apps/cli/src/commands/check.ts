@@ -35,7 +35,9 @@ function describeCheck({ layout, cases, columns, organs, problems }: DatasetChec
   const counts = (['error', 'warning'] as const).map((kind) => countOf(countWith(problems, kind), kind));
   return [
     `Layout: ${layout}, ${countOf(cases.length, 'case')}`,
-    ...references,
+    ...(columns.length > 0
+      ? references
+      : ['No case has an annotation or a label, so only scans were checked']),
     `Found ${counts.join(' and ')}`,
   ];
 }
