@@ -40,6 +40,21 @@ it.each([
   }),
 );
 
+it.each([
+  [
+    [1, 3, 4, 4, 1],
+    [2, 2, 3],
+  ],
+  [
+    [1, 8, 8, 8, 1],
+    [7, 6, 7],
+  ],
+])('pools with the true gradient in a small tensor, and by a wide window: %j', async (shape, window) => {
+  await tf.setBackend('simd');
+  for (const pool of [tf.avgPool3d, tf.maxPool3d])
+    expectTrueGradient(shape, (x) => pool(x, window, 2, 'same'));
+});
+
 it('gives the gradient of equal maxima to one of them', () =>
   expectSame([[2, 5, 6, 7, 3]], (x) =>
     tf.maxPool3d(tf.customGrad((x) => ({ value: tf.floor(x), gradFunc: (dy) => dy }))(x), 3, 2, 'same'),

@@ -22,15 +22,18 @@ interface Tap {
   readonly ofOutput: (tensor: tf.Tensor) => View;
 }
 
-/** A larger window has few outputs, so tfjs's own loop beats that many passes. */
+/** A larger window has few outputs, so tfjs's own forward loop beats that many passes. */
 const MOST_TAPS = 216;
 
-function poolingOf(x: tf.Tensor, { filterSize, strides, pad, dimRoundingMode }: Attrs): Pooling | undefined {
-  const { shape } = x as tf.Tensor5D;
-  const pooling = tf.backend_util.computePool3DInfo(shape, filterSize, strides, 1, pad, dimRoundingMode);
-  const taps = pooling.filterDepth * pooling.filterHeight * pooling.filterWidth;
-  return taps <= MOST_TAPS && Math.min(...pooling.outShape) > 0 ? pooling : undefined;
-}
+const poolingOf = (shape: number[], { filterSize, strides, pad, dimRoundingMode }: Attrs): Pooling =>
+  tf.backend_util.computePool3DInfo(
+    shape as Pooling['inShape'],
+    filterSize,
+    strides,
+    1,
+    pad,
+    dimRoundingMode,
+  );
 
 function tapsOf(pooling: Pooling): Tap[] {
   const { inShape, outShape, padInfo } = pooling;
@@ -72,7 +75,7 @@ function pool(x: tf.Tensor, pooling: Pooling, combine: OwnFormula<Vec>, initial:
 /** Divides by the number of each window's voxels that lie inside the input. */
 function perVoxel(y: tf.Tensor, attrs: Attrs, { inShape }: Pooling): tf.Tensor {
   const ones = filledTensor(engine, [1, ...inShape.slice(1, 4), 1], 1);
-  return tf.div(y, tf.maximum(pool(ones, poolingOf(ones, attrs)!, sum, 0), 1));
+  return tf.div(y, tf.maximum(pool(ones, poolingOf(ones.shape, attrs), sum, 0), 1));
 }
 
 function averageGradient(dy: tf.Tensor, attrs: Attrs, pooling: Pooling): tf.Tensor {
@@ -97,9 +100,12 @@ export function registerPooling(): void {
     name: string,
     fast: (inputs: Record<string, tf.Tensor>, pooling: Pooling, attrs: Attrs) => tf.Tensor,
   ): void =>
-    overrideStock<Attrs>(engine, name, (inputs, attrs) => {
-      const pooling = poolingOf(inputs.x ?? inputs.input, attrs);
-      return pooling && fast(inputs, pooling, attrs);
+    // Some of tfjs's own gradients are wrong, so none is left to it, however small or wide.
+    overrideStock<Attrs>({ ...engine, fewestValues: 1 }, name, (inputs, attrs) => {
+      const pooling = poolingOf((inputs.x ?? inputs.input).shape, attrs);
+      const taps = pooling.filterDepth * pooling.filterHeight * pooling.filterWidth;
+      if (Math.min(...pooling.outShape) < 1 || (taps > MOST_TAPS && !inputs.dy)) return undefined;
+      return fast(inputs, pooling, attrs);
     });
   override(tf.MaxPool3D, ({ x }, pooling) => pool(x, pooling, larger, -Infinity));
   override(tf.MaxPool3DGrad, maximumGradient);
