@@ -39,14 +39,14 @@ function confine(knots: Knots, size: Vec3): { start: Vec3; size: Vec3 } {
  * Reads a warped patch from a scan, with one trilinear interpolation and 0 outside the scan.
  * Only the voxels round the patch go to the backend. You dispose the result, which is [z, y, x, 1].
  */
-export function warpPatch(scan: Volume | VolumeReader, patch: Patch, warp: Warp = identityWarp): tf.Tensor4D {
+export function warpPatch(scan: Volume | VolumeReader, patch: Patch, warp?: Warp): tf.Tensor4D {
   const isReader = (given: Volume | VolumeReader): given is VolumeReader => 'crop' in Object(given);
   if (isReader(scan)) checkGrid(scan, 'the scan');
   else checkVolume(scan, 'the scan');
   checkPatch(patch);
-  checkWarp(warp);
-  if ('warp' in patch && patch.warp && warp === identityWarp)
+  if (!warp && 'warp' in patch && patch.warp)
     throw new TomokitError('bad-argument', 'warpPatch takes its warp after the patch, not in it');
+  checkWarp((warp ??= identityWarp));
   if ((scan.kind as string) === 'labels') {
     throw new TomokitError('bad-argument', 'a label map cannot be interpolated; carry its spheres instead');
   }

@@ -181,7 +181,9 @@ describe.each(testBackends)('warpPatch on %s', (backend) => {
       { size: [9, 8, 7], affine: scalingAffine([2, 2, 2]) },
       ([x, y, z]) => x + 9 * y + 72 * z,
     );
-    const values = await warpPatch(ramp, { centre: [7, 5, 3], sideVoxels: 2, voxelMm: 2 }).data();
+    const drawn = { centre: [7, 5, 3], sideVoxels: 2, voxelMm: 2, warp: identityWarp };
+    expect(() => warpPatch(ramp, drawn)).toThrow('after the patch');
+    const values = await warpPatch(ramp, drawn, drawn.warp).data();
     expect(largestDifference(values, [93, 94, 102, 103, 165, 166, 174, 175])).toBeLessThan(1e-3);
   });
 

@@ -74,10 +74,16 @@ export function checkVolume(volume: Volume | LabelMap, name: string): void {
   checkVoxels(volume, name, 'a volume', 'Volume');
 }
 
-/** As `checkVolume`, and refuses an image too, unless it holds bytes, as a mask does. */
+function holdsBytes(data: Values): boolean {
+  if (data instanceof Uint8Array) return true;
+  for (let i = 0; i < data.length; i++) if (data[i] !== (data[i] & 255)) return false;
+  return true;
+}
+
+/** As `checkVolume`, and refuses an image too, unless its values are bytes, as a mask's are in any type. */
 export function checkLabelMap(labels: Volume | LabelMap, name: string): void {
   checkVoxels(labels, name, 'a label map', 'LabelMap');
-  if (labels.kind !== 'image' || labels.data instanceof Uint8Array) return;
+  if (labels.kind !== 'image' || holdsBytes(labels.data)) return;
   throw new TomokitError(
     'bad-argument',
     `${name} must be a label map, but is an image; read it with readLabelMap, or convert it with toLabelMap`,

@@ -1,10 +1,16 @@
 import { expect, test } from 'vitest';
-import { createLabelMap, createRandom, createVolume, scalingAffine } from '../src/index.js';
+import {
+  connectedComponents,
+  createLabelMap,
+  createRandom,
+  createVolume,
+  scalingAffine,
+} from '../src/index.js';
 import { checkGrid, checkLabelMap, checkRandom, checkVolume } from '../src/internal.js';
 
 const grid = { size: [2, 2, 2], affine: scalingAffine([1, 1, 1]), space: 'RAS' };
 const labels = createLabelMap(new Uint8Array(8), grid);
-const image = createVolume(new Int16Array(8), grid);
+const image = createVolume(new Int16Array(8).fill(300), grid);
 const refusal = (message) =>
   expect.objectContaining({ code: 'bad-argument', message: expect.stringMatching(message) });
 
@@ -18,6 +24,7 @@ test.each([
   [grid, /is a grid without data/],
   [undefined, /is undefined/],
   [image, /is an image; .* toLabelMap/],
+  [createVolume(new Float32Array(8).fill(0.5), grid), /is an image/],
   [{ ...labels, data: new Uint8Array(7) }, /7 values, which do not fill its grid of 2×2×2/],
   [{ ...labels, data: Promise.resolve(labels.data) }, /data of the mask .* await it/],
 ])('a slip is named: %#', (value, message) => {
@@ -29,6 +36,13 @@ test('records made by hand pass, as do a mask read as an image and labels given 
   for (const value of [byHand, labels, createVolume(labels.data, grid)]) {
     expect(() => [checkLabelMap, checkVolume, checkGrid].map((check) => check(value, 'it'))).not.toThrow();
   }
+});
+
+test.each([Int16Array, Int32Array, Float32Array, Float64Array])('a mask may be stored as %o', (Type) => {
+  const values = [0, 0, 0, 2, 0, 1, 0, 0];
+  expect(connectedComponents(createVolume(Type.from(values), grid)).components).toMatchObject([
+    { voxels: 2 },
+  ]);
 });
 
 test('a seed is not a generator', () => {
