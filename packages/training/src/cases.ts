@@ -1,8 +1,8 @@
 import { sha256 } from '@noble/hashes/sha2.js';
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
 import { activeBackendName } from '@tomokit/ops3d/internal';
-import { type TaskOptions, TomokitError, type Volume, reportProgress, toClosestRas } from '@tomokit/volume';
-import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
+import { type TaskOptions, TomokitError, type Volume, reportProgress } from '@tomokit/volume';
+import { checkList, checkOptions, hashedBytes, wrongArgument } from '@tomokit/volume/internal';
 import type { ArrayCache } from './cache.js';
 import { type CheckpointStore, checkStore } from './checkpoint.js';
 import { checkIsScan, checkSeed } from './pipeline-checks.js';
@@ -57,11 +57,10 @@ export async function loadCase<Content extends { readonly scan: Volume }>(
 
 /** The value of `scanHash` of `@tomokit/datasets/node`, in a browser too. */
 export async function hashScan(scan: Volume, { signal }: TaskOptions): Promise<string> {
-  const { data, size } = toClosestRas(scan);
-  const hash = sha256.create().update(utf8ToBytes(size.join()));
-  for (let done = 0; done < data.length; done += 2 ** 16) {
-    await reportProgress({ signal }, { stage: 'hashing', done, total: data.length });
-    hash.update(new Uint8Array(new Float32Array(data.subarray(done, done + 2 ** 16)).buffer));
+  const hash = sha256.create();
+  for (const piece of hashedBytes(scan)) {
+    await reportProgress({ signal }, { stage: 'hashing', done: 0, total: 1 });
+    hash.update(piece);
   }
   return bytesToHex(hash.digest());
 }

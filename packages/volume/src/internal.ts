@@ -1,6 +1,7 @@
 // For tomokit's own packages: not part of the public API.
 export { aboutFile, warning } from './errors.js';
 export { shuffle } from './random.js';
+export { hashedBytes } from './hashed-bytes.js';
 export { groupBy } from './group-by.js';
 export type { LabelRun } from './label-runs.js';
 export { forEachRun } from './label-runs.js';

@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
-import { type Volume, toClosestRas } from '@tomokit/volume';
+import type { Volume } from '@tomokit/volume';
+import { hashedBytes } from '@tomokit/volume/internal';
 
 /**
  * SHA-256 in hex, equal for the same values whatever the file's name, format, type, axis order and position.
- * Models list these as `trainingScans` in their card, so it must never change.
+ * Models list these as `trainingScans` in their card.
  */
 export function scanHash(scan: Volume): string {
-  const { data, size } = toClosestRas(scan);
-  const hash = createHash('sha256').update(size.join());
-  for (let at = 0; at < data.length; at += 2 ** 16)
-    hash.update(new Float32Array(data.subarray(at, at + 2 ** 16)));
+  const hash = createHash('sha256');
+  for (const piece of hashedBytes(scan)) hash.update(piece);
   return hash.digest('hex');
 }
