@@ -1,13 +1,16 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { formatTable, parseTable } from '@tomokit/annotations';
-import { type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
-import { aboutFile, checkVolume, wrongArgument } from '@tomokit/volume/internal';
-import { type Path, writeVolume } from '@tomokit/volume-io/node';
+import { formatTable } from '@tomokit/annotations';
+import type { ModelFile } from '@tomokit/model-file';
+import { type LabelMap, type TaskOptions, TomokitError, type Volume } from '@tomokit/volume';
+import { checkVolume, tracked, wrongArgument } from '@tomokit/volume/internal';
+import { type Path, toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
+import { writeVolume } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
-import { toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { soundCases, withNameFaults } from '../case-problems.js';
 import { nameKey } from '../dataset.js';
+import { claimResults } from './result-record.js';
 import { scanHash } from './scan-hash.js';
 
 /** One case's results, and what they came from. */
@@ -15,36 +18,43 @@ export interface CaseResults {
   /** The case's, which its folder gets. */
   readonly name: string;
   readonly scan: Volume;
-  readonly model: { readonly metadata: { readonly card: object } };
+  /** A model of your own, which has no such file, needs only `{ metadata: { card: {} } }`. */
+  readonly model: ModelFile | { readonly metadata: { readonly card: object } };
   /** By name, as `aneurysmResultFiles` and `organResultFiles` give them. You may add your own. */
   readonly files: Readonly<Record<string, Volume | LabelMap | Uint8Array | string>>;
 }
 
-/** Whether a model's card lists the scan. Undefined if it lists none, as an imported model does. */
-export function wasTrainedOn(model: CaseResults['model'], scan: Volume): boolean | undefined {
-  if (!model?.metadata) throw wrongArgument(model, 'the model', 'an object with metadata');
-  checkVolume(scan, 'the scan');
+function trainingScansIn(model: CaseResults['model']): unknown[] | undefined {
+  if (!model?.metadata?.card) throw wrongArgument(model, 'the model', 'an object with metadata');
   const { trainingScans } = model.metadata.card as { trainingScans?: unknown };
-  return Array.isArray(trainingScans) ? trainingScans.includes(scanHash(scan)) : undefined;
+  return Array.isArray(trainingScans) ? trainingScans : undefined;
 }
 
-const columns = ['case', 'status', 'trained_on'];
+/** Whether a model's card lists the scan. Undefined if it lists none, as an imported model does. */
+export function wasTrainedOn(model: CaseResults['model'], scan: Volume): boolean | undefined {
+  checkVolume(scan, 'the scan');
+  return trainingScansIn(model)?.includes(scanHash(scan));
+}
 
-async function putRow(table: string, row: Record<string, string>, paths: readonly string[]): Promise<void> {
-  const text = existsSync(table) ? await readText(table) : formatTable([], columns);
-  if (text.split(/\r?\n/, 1)[0] !== columns.join()) {
+async function describeModel(model: CaseResults['model']): Promise<{ sha256?: string; card: object }> {
+  // Loaded here, so that reading a data set does without it.
+  const { encodeModel, readCard } = await import('@tomokit/model-file');
+  const card = readCard(model.metadata.card);
+  if (!('weights' in model)) return { card };
+  return { sha256: createHash('sha256').update(encodeModel(model)).digest('hex'), card };
+}
+
+/** It handles whole lines, as parsing the table for every case would slow a large cohort. */
+async function putRow(table: string, row: Record<'case' | 'status' | 'trained_on', string>): Promise<void> {
+  const [header, line] = formatTable([row]).split('\n');
+  const [first, ...lines] = existsSync(table) ? (await readText(table)).split(/\r?\n/) : [header];
+  if (first !== header) {
     const message = 'the command line or another program wrote this table: choose another folder';
     throw new TomokitError('bad-argument', message, { file: table });
   }
-  const { rows } = await aboutFile(table, () => parseTable(text, { required: ['case'] }));
-  const file = paths.find((path) => existsSync(path));
-  // A data set's own labels may have the name of a result.
-  if (file && !rows.some(({ cells }) => nameKey(cells.case) === nameKey(row.case))) {
-    const message = 'this is not a result listed in cohort.csv: remove it, or choose another folder';
-    throw new TomokitError('bad-argument', message, { file });
-  }
-  const byCase = new Map([...rows.map(({ cells }) => cells), row].map((one) => [nameKey(one.case), one]));
-  await writeFileAtomically(table, formatTable([...byCase.values()], columns));
+  const caseOf = (one: string): string => nameKey(one.split(',').slice(0, -2).join());
+  const byCase = new Map([...lines, line].filter(Boolean).map((one) => [caseOf(one), one]));
+  await writeFileAtomically(table, [header, ...byCase.values(), ''].join('\n'));
 }
 
 /** Rows are put one at a time, or calls that overlap would lose each other's. */
@@ -52,11 +62,15 @@ let lastPut: Promise<unknown> = Promise.resolve();
 const inTurn = (put: () => Promise<void>) => (lastPut = lastPut.then(put, put));
 
 /**
- * Writes a case's files into `folder/name`, over its earlier results only, where `evaluateAneurysms` and `evaluateOrgans`
- * find them. Its row in `folder/cohort.csv` tells them whether it is whole, and whether the model was trained on
- * it. Only one process may write to a folder at a time.
+ * Writes a case's files into `folder/name`, where `evaluateAneurysms` and `evaluateOrgans` find them. It replaces
+ * only its own results for the same scan. The case's row in `folder/cohort.csv` tells whether it is whole, and
+ * whether the model was trained on it. Only one process may write to a folder at a time.
  */
-export async function writeResults(location: Path, results: CaseResults): Promise<void> {
+export async function writeResults(
+  location: Path,
+  results: CaseResults,
+  options: TaskOptions = {},
+): Promise<void> {
   const folder = toPath(location, 'the folder');
   if (typeof results?.name !== 'string' || !results.files) {
     throw wrongArgument(results, 'the results', '{ name, scan, model, files }');
@@ -71,16 +85,27 @@ export async function writeResults(location: Path, results: CaseResults): Promis
       'contents by file name, as aneurysmResultFiles or organResultFiles gives',
     );
   }
-  const trained = wasTrainedOn(model, scan);
-  const row = { case: name, trained_on: trained === undefined ? '' : trained ? 'yes' : 'no' };
-  const paths = entries.map(([file]) => join(folder, name, file));
-  const mark = (status: string) =>
-    inTurn(() => putRow(join(folder, 'cohort.csv'), { ...row, status }, paths));
-  await mark('pending');
-  for (const [file, content] of entries) {
+  checkVolume(scan, 'the scan');
+  const { signal } = options;
+  const hash = scanHash(scan);
+  const trained = trainingScansIn(model)?.includes(hash);
+  const trained_on = trained === undefined ? '' : trained ? 'yes' : 'no';
+  const mark = (status: string) => putRow(join(folder, 'cohort.csv'), { case: name, status, trained_on });
+  await inTurn(async () => {
+    signal?.throwIfAborted();
+    const paths = entries.map(([file]) => `${name}/${file}`);
+    const record = await claimResults(folder, name, {
+      model: await describeModel(model),
+      scan: hash,
+      files: paths,
+    });
+    await mark('pending');
+    await record();
+  });
+  for await (const [, [file, content]] of tracked(entries, 'writing results', options)) {
     const path = join(folder, name, file);
-    const isEncoded = typeof content === 'string' || content instanceof Uint8Array;
-    await (isEncoded ? writeFileAtomically(path, content) : writeVolume(path, content));
+    const isEncoded = typeof content === 'string' || ArrayBuffer.isView(content);
+    await (isEncoded ? writeFileAtomically(path, content) : writeVolume(path, content, { signal }));
   }
-  await mark('ok');
+  await inTurn(() => mark('ok'));
 }
