@@ -6,7 +6,7 @@ import { expect, it } from 'vitest';
 import { lockFolder } from '../src/node.js';
 
 it('has a heartbeat while its holder never yields, and is free once released', async () => {
-  const folder = scratchFolder();
+  const folder = join(scratchFolder(), 'new');
   const lock = await lockFolder(folder);
   const read = () => readFileSync(join(folder, '.lock'), 'utf8');
   const refused = expect(lockFolder(folder)).rejects.toThrow(`process ${process.pid} on`);

@@ -1,17 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, openSync, readFileSync, readlinkSync, rmSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  writeSync,
+} from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { TomokitError } from '@tomokit/volume';
 
+/** How long to wait for a folder that another process holds. */
 export interface LockOptions {
   /** A holder that gives no sign of life for this long has died. Default 20. */
   readonly silenceSeconds?: number;
   readonly signal?: AbortSignal;
 }
 
+/** One process's hold on a folder. */
 export interface FolderLock {
   /** Call it before each write. Throws if another process took the folder while this one was suspended. */
   check(): void;
@@ -80,10 +92,11 @@ async function outlast(path: string, folder: string, options: LockOptions): Prom
 }
 
 /**
- * Takes an existing folder for this process alone. The holder keeps changing the file `.lock`, and others watch
- * it. That needs no agreed clock and no locking by the file system, which many clusters confine to one host.
+ * Takes a folder, made if missing, for this process alone. The holder keeps changing the file `.lock`, and others
+ * watch it. That needs no agreed clock and no locking by the file system, which many clusters confine to one host.
  */
 export async function lockFolder(folder: string, options: LockOptions = {}): Promise<FolderLock> {
+  if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
   const path = join(folder, '.lock');
   const owner = `${processSpace()}\n${process.pid}\n${randomUUID()}\n`;
   let file: number | undefined;
