@@ -2,6 +2,7 @@ import { TomokitError } from '@tomokit/volume';
 import { loadGpu } from './load-gpu.js';
 import { type Tuning, defaultTuning } from './tuning.js';
 
+/** The options of `register`. */
 export interface GpuOptions {
   /** Accepts an adapter that only imitates a GPU, which is far slower than the simd backend. Default false. */
   readonly allowSoftware?: boolean;
@@ -10,6 +11,7 @@ export interface GpuOptions {
   readonly tuning?: Partial<Tuning>;
 }
 
+/** The adapter that `register` chose. */
 export interface RegisteredGpu {
   /** As the driver names it. */
   readonly adapter: string;

@@ -20,6 +20,7 @@ export interface Tuning {
   readonly winogradGain: number;
 }
 
+/** What `tuning` changes. */
 export const defaultTuning: Tuning = {
   blocks: [
     { rows: 8, columns: 8, down: 16, across: 8, speed: 1 },

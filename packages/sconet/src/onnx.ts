@@ -1,3 +1,3 @@
 export { addBaselineUNet, addImpulse } from './onnx/baselines.js';
-export { addSconet } from './onnx/sconet.js';
+export { type SconetInputs, addSconet } from './onnx/sconet.js';
 export { addImplicitUNet } from './onnx/implicit-unet.js';

@@ -51,7 +51,10 @@ function streamOf(pieces: AsyncIterator<Uint8Array, void>): ReadableStream<Buffe
   });
 }
 
-/** The bytes of a file with none of its source's free text. NIfTI-1 keeps the source's qform and sform. */
+/**
+ * The bytes of a file with none of its source's free text. NIfTI-1 keeps the source's qform and sform.
+ * Leave the data unchanged until the promise settles.
+ */
 export async function encodeVolume(
   volume: Volume | LabelMap,
   options: EncodeOptions = {},

@@ -5,6 +5,7 @@ export interface Line<Message> {
   answer(): void;
 }
 
+/** A running worker, in Node or in a browser. */
 export interface Thread<Message> {
   post(message: Message): void;
   /** Rejects if the thread fails, or does not start, before it answers. */

@@ -6,10 +6,12 @@ import { type TaskOptions, reportProgress } from '@tomokit/volume';
 import { availableMemoryBytes } from '@tomokit/volume/internal';
 import { type ActiveBackend, type BackendName, type BackendOptions, backendNames } from '../use-backend.js';
 
+/** Whether a backend works on this machine: its speed, or why not. */
 export type BackendReport =
   | (ActiveBackend & { readonly works: true; /** See `measureSpeed`. */ readonly gflops: number })
   | { readonly name: BackendName; readonly works: false; readonly reason: string };
 
+/** Which backends to try, and for how long. */
 export interface ExamineOptions extends BackendOptions, TaskOptions {
   /** By default, all. */
   readonly names?: readonly BackendName[];
@@ -62,6 +64,7 @@ export function autoChoice(reports: readonly BackendReport[]): BackendName {
   return hasGpu ? 'webgpu' : 'simd';
 }
 
+/** What `describeMachine` gives. */
 export interface Machine {
   readonly processor: string;
   readonly cores: number;
@@ -73,6 +76,7 @@ export interface Machine {
   readonly versions: { readonly node: string; readonly tfjs: string };
 }
 
+/** The processor and the memory that this process may use. */
 export function describeMachine(): Machine {
   return {
     processor: cpus()[0]?.model ?? 'unknown',

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { isTomokitError } from '@tomokit/volume';
 
+/** The options of `runLocally`. */
 export interface LocalOptions {
   /** How many tasks run at once. */
   readonly jobs: number;

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { TomokitError } from '@tomokit/volume';
 import { slurmScript } from '../slurm-script.js';
 
+/** The tasks that `submitToSlurm` queues. */
 export interface SlurmWork {
   /** The folder of results, whose path tells this work's jobs from others. */
   readonly out: string;
@@ -16,6 +17,7 @@ export interface SlurmWork {
   readonly gather: readonly string[];
 }
 
+/** The options of `submitToSlurm`. */
 export interface SlurmOptions {
   /** Options of sbatch for every job, each in one word, as in `--time=2:00:00`. */
   readonly sbatch?: readonly string[];
@@ -25,6 +27,7 @@ export interface SlurmOptions {
   readonly maxRequeues?: number;
 }
 
+/** The jobs that `submitToSlurm` queued. */
 export interface Submitted {
   /** The jobs' ids. There is no array if there are no tasks. */
   readonly array?: string;

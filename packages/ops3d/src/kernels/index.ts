@@ -11,7 +11,7 @@ export {
 } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
 export { countResults, evaluateFormula } from './formula.js';
-export type { Kernel } from './kernel.js';
+export type { Kernel, Output } from './kernel.js';
 export { accelerate } from './kernel.js';
 export { type LocalShape, eitherSide, localShape } from './local-shape.js';
 export type { SparseMatrix } from './sparse.js';

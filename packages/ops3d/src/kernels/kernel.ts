@@ -1,7 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 
-type Output = tf.Tensor | tf.Tensor[];
+/** What a kernel gives. */
+export type Output = tf.Tensor | tf.Tensor[];
 
 /** A step without a gradient of its own. A backend may supply a faster form under its name. */
 export interface Kernel<Args, Result extends Output> {

@@ -20,9 +20,12 @@ export interface GeneralConvolutions {
 }
 
 type Shape5 = tf.Tensor5D['shape'];
-type Triple = [number, number, number];
 /** The attributes of tfjs's conv3d. */
-export type StockAttrs = { strides: number | Triple; pad: 'same' | 'valid'; dilations?: number | Triple };
+export type StockAttrs = {
+  strides: number | [number, number, number];
+  pad: 'same' | 'valid';
+  dilations?: StockAttrs['strides'];
+};
 
 /** Works out the output's shape and the padding of tfjs's conv3d. */
 export function geometryOf(

@@ -6,6 +6,7 @@ import { gridSpan } from '../grid.js';
 import { blockCount, levelCount, sconetWeightShapes } from '../parameters.js';
 import { type Network, dense, occupancyDecoder, residualBlock, sample, unet } from './layers.js';
 
+/** The values of a graph that `addSconet` reads. */
 export interface SconetInputs {
   /** [batch, points, 3] */
   readonly positions: OnnxValue;

@@ -6,6 +6,7 @@ import type { ArrayCache, CachedArray } from '../cache.js';
 
 type Move = (file: number, array: VoxelArray, start: number, bytes: number, position: number) => number;
 
+/** What `openDiskCache` gives. */
 export interface DiskCache extends ArrayCache {
   /** Frees the disk space. Its arrays cannot be read afterwards. */
   close(): void;

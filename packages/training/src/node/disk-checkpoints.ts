@@ -5,6 +5,7 @@ import { renameWhenFree } from '@tomokit/volume/node/internal';
 import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint-file.js';
 import type { CheckpointStore } from '../checkpoint.js';
 
+/** The options of `openDiskCheckpoints`. */
 export interface DiskCheckpointOptions {
   /** The time from one save to the next. Default 60. */
   readonly everySeconds?: number;
