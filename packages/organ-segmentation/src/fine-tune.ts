@@ -64,8 +64,10 @@ export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
   const { from, preset = 'default' } = options;
   if (!from) return resolvePreset(options);
   const own = organPresetOf(from);
+  // With no preset, a model goes on as it was trained.
+  const { training = own.training }: Partial<OrganPreset> = options.preset ? {} : from.metadata.card;
   const asked = resolvePreset({
-    preset: preset === 'default' ? own : preset,
+    preset: preset === 'default' ? ({ ...own, training } as OrganPreset) : preset,
     labels: givenLabels(from, options),
   });
   const [network, askedNetwork] = [own, asked].map(({ architecture }) =>

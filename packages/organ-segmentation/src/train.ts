@@ -161,7 +161,7 @@ export async function trainOrganModel(
     const card = {
       ...inheritedCard(from),
       origin: from ? 'fine-tuned' : 'trained',
-      preset: presetName(options),
+      preset: presetName(from && !options.preset ? { preset } : options),
       seed,
       cases: cases.length,
       steps,

@@ -6,6 +6,7 @@ import {
   initOrganModel,
   joinOrganModels,
   organPresetOf,
+  organRecipeFor,
   previewOrganSamples,
   trainOrganModel,
 } from '../src/index.js';
@@ -105,4 +106,12 @@ it('refuses a preset of another network, another task and an undeclared label', 
     train({ from: { ...from, metadata: { ...from.metadata, task: 'aneurysm' } } }),
   ).rejects.toThrow('"aneurysm"');
   await expect(train({ labels: ['background', 'dim'] })).rejects.toThrow(/^balls: label 2 is not declared/);
+});
+
+it('goes on with the settings that a model was trained with, unless a preset is named', async () => {
+  const tiny = ballPreset();
+  const preset = { ...tiny, training: { ...tiny.training, rate: 0.0123 } };
+  const from = await trainOrganModel([caseOf(first)], { preset, steps: 1 });
+  expect(organRecipeFor({ from }).training).toEqual(preset.training);
+  expect(organRecipeFor({ from, preset: 'default' }).training.rate).not.toBe(0.0123);
 });

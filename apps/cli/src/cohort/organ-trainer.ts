@@ -17,11 +17,8 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
   const { initOrganModel, organPresetSchema, organPresets, organRecipeFor } =
     await import('@tomokit/organ-segmentation');
   const name = choosePreset(organPresets, choice.preset ?? 'default');
-  const start = () => organRecipeFor({ preset: name, from });
+  const start = () => organRecipeFor({ preset: choice.preset ? name : undefined, from });
   let base = from ? await aboutFile(from.path, start) : start();
-  // With no preset, a model goes on as it was trained.
-  const { training }: Partial<OrganPreset> = from?.metadata.card ?? {};
-  if (training && !choice.preset) base = { ...base, training } as OrganPreset;
   if (choice.base) base = { labels: base.labels, ...choice.base } as OrganPreset;
   const schema = organPresetSchema.options.find((branch) => branch.safeParse(base).success);
   if (!schema) {

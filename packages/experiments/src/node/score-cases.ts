@@ -132,7 +132,7 @@ export async function planScoring(
     const which = split ? `${split} case` : 'case';
     throw new TomokitError(
       'bad-input',
-      `there is nothing to score against: no ${which} has anything in the ${task.column} column`,
+      `there is nothing to score against: no ${which} has anything in the ${task.column} column. Name the references in a manifest`,
     );
   }
   if (!cases.some(({ prediction }) => prediction)) {
@@ -146,7 +146,7 @@ export async function planScoring(
     const names = someNames(trained.map(({ entry }) => entry.name));
     throw new TomokitError(
       'bad-input',
-      `the model was trained on ${names}, so their scores would flatter it. Score held-out cases, or allow these (--allow-trained)`,
+      `the model was trained on ${names}, so their scores would flatter it. Score held-out cases, or allow these (--allow-trained, or allowTrained)`,
       { file: join(folder, 'cohort.csv') },
     );
   }
