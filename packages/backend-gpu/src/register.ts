@@ -1,3 +1,5 @@
+// tfjs declares WebGPU's types, which this file's declarations use.
+/// <reference types="@tensorflow/tfjs-core" preserve="true" />
 import { TomokitError } from '@tomokit/volume';
 import { loadGpu } from './load-gpu.js';
 import { type Tuning, defaultTuning } from './tuning.js';

@@ -1,7 +1,7 @@
 import { TomokitError, type Volume } from '@tomokit/volume';
 import { abortable, aboutFile, checkList } from '@tomokit/volume/internal';
 import type { SeriesOptions } from './dicom/choose.js';
-import type { CodecOptions } from './dicom/codecs.js';
+import type { CodecOptions } from './dicom/codec-options.js';
 import { scanOfStacks } from './dicom/scan.js';
 import { findStacks } from './dicom/series.js';
 import { headerFile, readHeader } from './formats.js';

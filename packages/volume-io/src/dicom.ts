@@ -1,14 +1,14 @@
 import type { TaskOptions, Volume } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
 import type { SeriesOptions } from './dicom/choose.js';
-import type { CodecOptions } from './dicom/codecs.js';
+import type { CodecOptions } from './dicom/codec-options.js';
 import { scanOfStacks } from './dicom/scan.js';
 import { findStacks } from './dicom/series.js';
 import { type Bytes, memorySource } from './memory-source.js';
 import { type VolumeOptions, volumeOfScan } from './scan.js';
 
 export type { SeriesOptions } from './dicom/choose.js';
-export type { CodecOptions } from './dicom/codecs.js';
+export type { CodecOptions } from './dicom/codec-options.js';
 export type { DicomSeries } from './dicom/summary.js';
 
 /** The options of `decodeDicom`. */

@@ -3,14 +3,9 @@
 import { TomokitError } from '@tomokit/volume';
 import { optional } from '../optional.js';
 import { quoted } from '../source.js';
+import type { CodecOptions } from './codec-options.js';
 import type { Pixels } from './pixels.js';
 import { decodeRle } from './rle.js';
-
-/** Where the decoders of compressed DICOM are found. */
-export interface CodecOptions {
-  /** For a browser: the URL of a codec's `.wasm` file, given its name. */
-  readonly locateFile?: (name: string) => string;
-}
 
 /** From a compressed frame to little-endian pixels. It throws anything at damaged data. */
 export type Codec = (frame: Uint8Array, pixels: Pixels) => Uint8Array;

@@ -3,7 +3,7 @@ import { dataTypes } from '../data-types.js';
 import type { Scan } from '../scan.js';
 import { trueValues } from '../voxels.js';
 import { type SeriesOptions, chooseSeries } from './choose.js';
-import type { CodecOptions } from './codecs.js';
+import type { CodecOptions } from './codec-options.js';
 import type { Stack } from './series.js';
 import { stackValues } from './values.js';
 

@@ -1,7 +1,8 @@
 import { type TaskOptions, type VoxelArray, isTomokitError, voxelCount } from '@tomokit/volume';
 import { tracked } from '@tomokit/volume/internal';
 import { assertWithinLimits } from '../limits.js';
-import { type Codec, type CodecOptions, loadCodec } from './codecs.js';
+import type { CodecOptions } from './codec-options.js';
+import { type Codec, loadCodec } from './codecs.js';
 import { type Frames, readFrames, storedNumbers } from './frames.js';
 import type { Slice } from './instance.js';
 import type { Pixels } from './pixels.js';
