@@ -25,7 +25,12 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: npm ci
-      - run: npm test
+      # Several tests need a POSIX system's signals and permissions.
+      - if: runner.os == 'Windows'
+        run: npm start && npx vitest run apps/cli/test/portable
+        shell: cmd
+      - if: runner.os != 'Windows'
+        run: npm test
         env:
           # The reference scans are not in the repository. With CI set, their tests fail and do not skip.
           CI: ''

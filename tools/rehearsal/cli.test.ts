@@ -53,6 +53,15 @@ it('installs globally from the packed repository, with no network', async () => 
   await expectToWork(project, nodes[0], join(project, 'bin/tomokit'));
 });
 
+it('gives the libraries as tarballs that install together with no registry of ours', async () => {
+  const project = emptyProject(unreleased);
+  await packInto(project, '--workspace=packages');
+  const tarballs = readdirSync(project).filter((file) => file.endsWith('.tgz'));
+  await npm(project, ['install', ...tarballs.map((file) => `./${file}`)]);
+  const program = "console.log(typeof require('@tomokit/aneurysm-detection').createDetector)";
+  expect((await run(project, nodes[0], ['--eval', program])).stdout).toBe('function\n');
+});
+
 it('installs from the packed apps/cli, with the other packages from the registry', async () => {
   const project = emptyProject(released);
   await expectToInstall(project, await packInto(project, '--workspace=apps/cli'), nodes.at(-1));
