@@ -23,12 +23,14 @@ it('writes a model into a new folder, replaces it, and keeps it when the next is
 
 it('names the file that is missing, or is no whole model', async () => {
   const file = join(scratchFolder(), 'model.safetensors');
-  await expect(readModel(file)).rejects.toThrow(`${file}: cannot read it: no such file or folder`);
+  await expect(readModel(file)).rejects.toThrow(`${file}: cannot read it: there is no such file or folder`);
   writeFileSync(file, encodeModel(modelOf(1)).subarray(0, -1));
   await expect(readModel(file)).rejects.toThrow(`${file}: the file is cut short`);
 });
 
 it('tells a path from a model and from bytes', async () => {
-  await expect(writeModel(modelOf(1), 'model.safetensors')).rejects.toThrow('the path must be a string');
+  await expect(writeModel(modelOf(1), 'model.safetensors')).rejects.toThrow(
+    'the path, which comes first, must be a string',
+  );
   expect(() => decodeModel('model.safetensors')).toThrow('read the file first');
 });
