@@ -1,20 +1,22 @@
 // The library's own few lines give what the commands do.
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { aneurysmResultFiles, createDetector, trainAneurysmModel } from '@tomokit/aneurysm-detection';
+import { useBackend } from '@tomokit/backends';
 import { aneurysmCases, organCases, readDataset, scanHash, writeResults } from '@tomokit/datasets/node';
 import { evaluateAneurysms, evaluateOrgans } from '@tomokit/experiments/node';
 import { trainingScansOf } from '@tomokit/model-file';
 import { writeModel } from '@tomokit/model-file/node';
 import { loadModel } from '@tomokit/models/node';
 import { createSegmenter, organResultFiles, trainOrganModel } from '@tomokit/organ-segmentation';
-import { useTestBackend } from '@tomokit/testing/backends';
 import { volumeOn } from '@tomokit/volume';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
 
-beforeAll(() => useTestBackend());
+// Equal bits need the same backend on both sides.
+const onSimd = ['--backend', 'simd', '--threads', 1];
+beforeAll(() => useBackend('simd', { threads: 1 }));
 
 const labelNames = { 1: 'liver' };
 const tasks = {
@@ -48,13 +50,13 @@ it.each(Object.keys(tasks))('%s: the same model, files and guard as from the com
   expect(trainingScansOf(model)).toEqual([scanHash(scan)]);
 
   const labels = isOrgans ? ['--labels', '1=liver'] : [];
-  const settings = ['--preset', 'tiny', '--steps', 2, '--seed', 3, '--threads', 1, ...labels];
+  const settings = ['--preset', 'tiny', '--steps', 2, '--seed', 3, ...onSimd, ...labels];
   await tomokit('train', task, at(`${task}.csv`), '--out', at('run'), ...settings);
   expect(await loadModel(at('run/model.safetensors'))).toEqual(model);
 
   const files = await predict(model, scan);
   await writeResults(at('own'), { name: 'read', scan, model, files });
-  const options = ['--model', at('own.safetensors'), '--threads', 1, ...(isOrgans ? ['--seed', 3] : [])];
+  const options = ['--model', at('own.safetensors'), ...onSimd, ...(isOrgans ? ['--seed', 3] : [])];
   await tomokit(command, at(`${task}.csv`), '--out', at('cli'), ...options);
   const names = readdirSync(at('cli/read')).filter((name) => !/overview|finished/.test(name));
   expect(readdirSync(at('own/read'))).toEqual(names);
