@@ -1,4 +1,5 @@
-// The networks of the two starter models, untrained.
+// The networks of the two starter models, which are wider than their presets'.
+import { loadModel } from '@tomokit/models/node';
 import { organPresets } from '@tomokit/organ-segmentation';
 import { cellChannels } from '@tomokit/sconet';
 import * as inputs from '../inputs.js';
@@ -8,7 +9,7 @@ import { lossTolerance, tilePeers, tileSettings } from './networks.js';
 const { preprocessing, training } = organPresets.default;
 const [x, y, z] = preprocessing.patchVoxels;
 const organSettings = {
-  model: inputs.untrainedOrganModel('default'),
+  model: inputs.starter('organs-starter'),
   noise: inputs.noise({
     cells: [z / 2, y / 2, x / 2, cellChannels],
     image: [z, y, x, 1],
@@ -23,7 +24,11 @@ export const starterNetworks: Workloads = {
     title: "One tile of `aneurysm-starter`'s U-Net",
     ours: 'tile',
     rivals: tilePeers,
-    settings: tileSettings('large'),
+    settings: {
+      ...tileSettings('large'),
+      network: (await loadModel('aneurysm-starter')).metadata.architecture,
+      weights: inputs.starter('aneurysm-starter'),
+    },
   },
   'starter-patch': {
     ...brief,
