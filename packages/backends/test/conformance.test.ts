@@ -88,6 +88,11 @@ describe.each(testBackends)('on %s', (backend) => {
     expect(tf.memory().numTensors).toBe(before);
   });
 
+  it('maxPool3d takes the largest of values that are all negative', async () => {
+    const x = tf.tensor([-8, -7, -6, -2, -4, -3, -5, -9, -1, -1, -1, -1], [1, 3, 2, 2, 1]);
+    expect([...(await ops.maxPool3d(x).data())]).toEqual([-2]);
+  });
+
   // An empty region of a grid is all ties.
   it("maxPool3d gives a block's gradient to its first maximum alone, as PyTorch does", async () => {
     const x = tf.tensor([1, 2, 2, 2, 1, 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 1e-7], [2, 2, 2, 2, 1]);

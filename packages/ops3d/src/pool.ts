@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
 import { deinterleave, interleave } from './kernels/interleave.js';
-import { unpool } from './kernels/unpool.js';
+import { poolByTwo, unpool } from './kernels/unpool.js';
 import { checkShape, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
@@ -10,7 +10,7 @@ import { withGradient } from './tape.js';
 export function maxPool3d(x: tf.Tensor): tf.Tensor5D {
   checkVolumes("maxPool3d's input", x, 2);
   return withGradient('maxPool3d', [x], () => ({
-    value: tf.maxPool3d(x as tf.Tensor5D, 2, 2, 'valid'),
+    value: poolByTwo({ x }) as tf.Tensor5D,
     saved: [x],
     backward: (dy, [x]) => [() => unpool({ dy, x })],
   }));

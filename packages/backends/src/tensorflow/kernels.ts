@@ -8,6 +8,7 @@ import {
   convolveFilterGradient,
   overrideStock,
   productWeightGradient,
+  useStockPooling,
 } from '@tomokit/ops3d/kernels';
 
 const NAME = 'tensorflow';
@@ -51,6 +52,7 @@ function nativeFilterGradient({ inputs, dy, padding, taps }: FilterGradientArgs)
 
 /** The input gradient needs no form of its own: it is a `convolve`. */
 export function registerKernels(): void {
+  useStockPooling(NAME);
   accelerate(convolve, NAME, nativeConvolve);
   accelerate(convolveFilterGradient, NAME, nativeFilterGradient);
   accelerate(productWeightGradient, NAME, ({ x, dy, reluInput }) =>

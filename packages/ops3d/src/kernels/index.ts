@@ -40,3 +40,4 @@ export { type View, blockViews, mergeAxes, viewFrom, wholeView } from './view.js
 export { type Convolution, type Tiling, cheapest, chooseTiling } from './winograd-tiling.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
 export { type WinogradSpan, transposed, winogradMatrices, winogradSpans } from './winograd.js';
+export { useStockPooling } from './unpool.js';

@@ -9,7 +9,7 @@ import {
   overrideStock,
   ownFormula,
 } from './strided-engine.js';
-import { largest, toFirstLargest, unpool } from './unpool.js';
+import { largest, toFirstLargest, unpool, useStockPooling } from './unpool.js';
 import { blockViews, viewFrom, wholeView } from './view.js';
 
 const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
@@ -132,6 +132,7 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     return output;
   });
 
+  useStockPooling(backendName);
   accelerate(unpool, backendName, ({ dy, x }) => {
     const dx = x.size === 8 * dy.size ? emptyTensor(x.shape) : filledTensor(engine, x.shape, 0);
     mapViews(share, dy.shape, [wholeView(dy), ...blockViews(x)], blockViews(dx));
