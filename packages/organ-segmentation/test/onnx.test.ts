@@ -120,9 +120,7 @@ it('onnxruntime gives the logits of two implicit U-Nets, from the input that the
   const logits = await run({ scan: { shape: [1, 3, 8, 16, 24], data }, queries });
   await expectMean(logits.data, model, (config, weights) => {
     const network = new ImplicitUNet(config, weights);
-    return tf.tidy(() =>
-      network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).dataSync(),
-    );
+    return network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).data();
   });
 });
 
