@@ -27,7 +27,7 @@ export async function decodeVolume(bytes: Bytes, options: DecodeOptions = {}): P
   return volumeOfScan(scanOfHeader(await headerOf(bytes, options)), options);
 }
 
-/** Reads labels with the names and layers that a `.seg.nrrd` gives them. */
+/** Reads labels with the names and layers that a `.seg.nrrd` or a NIfTI label table gives them. */
 export async function decodeSegmentation(bytes: Bytes, options: DecodeOptions = {}): Promise<Segmentation> {
   return segmentationOfScan(scanOfHeader(await headerOf(bytes, options)), options);
 }

@@ -1,14 +1,15 @@
 import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkList, checkVolume } from '@tomokit/volume/internal';
 import { dataTypeOfArray } from './data-types.js';
+import type { NamedLabel } from './header.js';
 import { assertWithinLimits } from './limits.js';
 import { metaImageHeader } from './metaimage/write.js';
 import { niftiHeader } from './nifti/write.js';
-import { type NamedLabel, nrrdHeader } from './nrrd/write.js';
+import { nrrdHeader } from './nrrd/write.js';
 
 /** The options of every writer of a volume. */
 export interface WriteOptions extends TaskOptions {
-  /** The labels' names, for 3D Slicer. Only NRRD holds them. */
+  /** The labels' names. NRRD holds them as 3D Slicer does, NIfTI as TotalSegmentator does, and MetaImage not at all. */
   readonly segments?: readonly NamedLabel[];
 }
 
@@ -26,9 +27,23 @@ export interface FileParts {
   readonly zipped: Uint8Array[];
 }
 
+/** Without the background, which no format names. */
+function checkedSegments({ segments = [] }: WriteOptions): NamedLabel[] {
+  checkList(segments, 'segments');
+  if (
+    !segments.every((one) => Number.isInteger(one?.label) && one.label >= 0 && typeof one.name === 'string')
+  )
+    throw new TomokitError(
+      'bad-argument',
+      'each of the segments has a name, and a whole number as its label',
+    );
+  return segments.filter(({ label }) => label > 0);
+}
+
 /** The last part is a view of the voxels. With `dataFile`, the header names that file as their place. */
 export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dataFile?: string): FileParts {
-  const { format = 'nifti', compress = true, segments = [] } = options;
+  const { format = 'nifti', compress = true } = options;
+  const segments = checkedSegments(options);
   checkVolume(volume, 'the volume');
   if (!['nifti', 'nrrd', 'metaimage'].includes(format))
     throw new TomokitError('bad-argument', `the format is nifti, nrrd or metaimage, not ${format}`);
@@ -37,7 +52,7 @@ export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dat
   assertWithinLimits(size, data.BYTES_PER_ELEMENT);
   const voxels = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   if (format === 'nifti') {
-    const parts = [niftiHeader(volume, type), voxels];
+    const parts = [...niftiHeader(volume, type, segments), voxels];
     return compress ? { plain: [], zipped: parts } : { plain: parts, zipped: [] };
   }
   const storage = [`encoding: ${compress ? 'gzip' : 'raw'}`, ...(dataFile ? [`data file: ${dataFile}`] : [])];

@@ -9,6 +9,9 @@ export interface Segment {
   readonly layer: number;
 }
 
+/** A label's number and its name. */
+export type NamedLabel = Pick<Segment, 'name' | 'label'>;
+
 /** What a scan's headers say, without their free text. */
 export interface Description extends Pick<VolumeInfo, 'format' | 'placedBy' | 'slope' | 'intercept'> {
   readonly grid: Grid;
@@ -48,7 +51,7 @@ export interface VolumeInfo extends Grid {
   readonly axisCodes: string;
   /** DICOM's, such as `CT` or `MR`. No other format states it. */
   readonly modality?: string;
-  /** The names in a `.seg.nrrd`; empty for other files. */
+  /** The names in a `.seg.nrrd`, or in a NIfTI file's label table. */
   readonly segments: Segment[];
   readonly findings: Finding[];
 }

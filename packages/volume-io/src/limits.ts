@@ -17,6 +17,8 @@ export function assertWithinLimits(size: Vec3, bytesPerVoxel: number): void {
   }
 }
 
+/** Of a text header, and of the NIfTI extensions that are searched for label names. */
+export const mostHeaderBytes = 2 ** 22;
 /** Before the voxels: extensions, or a foreign header. */
 export const mostSkippedBytes = 2 ** 28;
 /** Padding is harmless. Much more than this is a wrong header, or a file made to inflate without end. */

@@ -1,8 +1,7 @@
 import { TomokitError } from '@tomokit/volume';
 import { damagedHeader } from './header.js';
+import { mostHeaderBytes } from './limits.js';
 import { type Source, dataFile, quoted } from './source.js';
-
-const mostHeaderBytes = 2 ** 22;
 
 /** The lines from byte `start` up to the one that `isLast` picks, or to the file's end; and where they end. */
 export async function readLines(

@@ -39,7 +39,6 @@ function spmCentre(view: DataView, littleEndian: boolean, size: Vec3): Vec3 | un
   return isPlausible ? perAxis((axis) => origin[axis] - 1) : undefined;
 }
 
-/** Extensions are never parsed, as they may name the patient. */
 export function parseFields(start: Uint8Array, version: 1 | 2, isAnalyze: boolean): NiftiFields {
   if (start.length < headerBytes[version]) throw shortHeaderError();
   const { buffer } = Uint8Array.from(start.subarray(0, headerBytes[version]));

@@ -1,10 +1,11 @@
 import { TomokitError } from '@tomokit/volume';
 import { type DataType, dataTypes } from '../data-types.js';
 import { type Header, damagedHeader, notScalar } from '../header.js';
-import { mostSkippedBytes } from '../limits.js';
-import { type Source, dataFile, fileName, gzipIfSo } from '../source.js';
+import { mostHeaderBytes, mostSkippedBytes } from '../limits.js';
+import { type Source, dataFile, fileName, gzipIfSo, peek } from '../source.js';
 import { type NiftiFields, headerBytes, parseFields } from './fields.js';
 import { type GeometryOptions, geometryOf } from './geometry.js';
+import { readLabelTable } from './label-table.js';
 
 const otherTypes: Record<number, string> = {
   32: 'complex numbers',
@@ -35,6 +36,14 @@ export function pairedNames({ name }: Source, extension: string): string[] {
   return [...endings, ...endings.map((ending) => ending.toUpperCase())].map((ending) => stem + ending);
 }
 
+/** The bytes of the extensions, which follow four that say whether there are any, and stop at `end`. */
+async function extensionsOf(source: Source, version: 1 | 2, end: number): Promise<Uint8Array> {
+  const first = headerBytes[version] + 4;
+  if (end <= first) return new Uint8Array();
+  const bytes = await peek(source, 0, await gzipIfSo(source), Math.min(end, mostHeaderBytes));
+  return bytes.subarray(bytes[first - 4] ? first : bytes.length);
+}
+
 /** `start` is the file's first bytes, inflated. Without NIfTI's mark in them, they are taken as Analyze. */
 export async function readNiftiHeader(
   source: Source,
@@ -61,11 +70,15 @@ export async function readNiftiHeader(
       "this Analyze image has its geometry in SPM's .mat file, which is not read; save it as NIfTI",
     );
   }
+  const extensions = await extensionsOf(source, version, isSingleFile ? skip : mark ? Infinity : 0);
+  const { segments, findings } = readLabelTable(extensions, fields.littleEndian);
   // Plain voxels may begin as gzip does.
   const isPlain = /\.img$/i.test(data.name);
   return {
     format: mark ? `NIfTI-${version}` : 'Analyze',
     ...geometry,
+    findings: [...geometry.findings, ...findings],
+    segments,
     type,
     slope,
     intercept,

@@ -3,7 +3,9 @@ import { cornerGapMm } from '@tomokit/volume/internal';
 import { NIFTI1 } from 'nifti-reader-js';
 import type { DataType } from '../data-types.js';
 import { shearDegrees } from '../geometry.js';
+import type { NamedLabel } from '../header.js';
 import { centredAffine, scaledAffine, unitsMm } from './geometry.js';
+import { labelTableExtension } from './label-table.js';
 import { affineToQform } from './quaternion.js';
 
 /** False if the grid was changed and its source was copied along, in which case the source would misplace it. */
@@ -26,8 +28,9 @@ function formsOf(grid: Grid): SourceGeometry {
   };
 }
 
-/** A new NIfTI-1 header, which holds no free text. */
-export function niftiHeader(grid: Grid, type: DataType): Uint8Array {
+/** A new NIfTI-1 header, which holds no text but the labels' names. */
+export function niftiHeader(grid: Grid, type: DataType, labels: readonly NamedLabel[]): Uint8Array[] {
+  const extension = labels.length > 0 ? labelTableExtension(labels) : undefined;
   const forms = formsOf(grid);
   const [unitCode, unitMm] = [...unitsMm].find(([, mm]) => mm === forms.unitMm) ?? [NIFTI1.UNITS_MM, 1];
   const qform = affineToQform(scaledAffine(forms.qform, 1 / unitMm));
@@ -36,7 +39,7 @@ export function niftiHeader(grid: Grid, type: DataType): Uint8Array {
   const header = new NIFTI1();
   header.littleEndian = true;
   header.magic = 'n+1';
-  header.vox_offset = 352;
+  header.vox_offset = 352 + (extension?.length ?? 0);
   header.dims = [3, ...grid.size, 1, 1, 1, 1];
   header.datatypeCode = type.nifti;
   header.numBitsPerVoxel = 8 * type.Array.BYTES_PER_ELEMENT;
@@ -49,5 +52,8 @@ export function niftiHeader(grid: Grid, type: DataType): Uint8Array {
   }
   header.sform_code = forms.sformCode;
   header.affine = [0, 4, 8, 12].map((row) => [...sform.subarray(row, row + 4)]);
-  return new Uint8Array(header.toArrayBuffer());
+  const bytes = new Uint8Array(header.toArrayBuffer());
+  if (!extension) return [bytes];
+  bytes[348] = 1;
+  return [bytes, extension];
 }

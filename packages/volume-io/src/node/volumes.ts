@@ -56,7 +56,7 @@ export function readLabelMap(path: Path, options: ReadOptions = {}): Promise<Lab
   return withScan(path, options, async ({ scan }) => toLabelMap(await volumeOfScan(scan, options)));
 }
 
-/** Reads any file of labels, with the names and layers that a `.seg.nrrd` gives them. */
+/** Reads any file of labels, with the names and layers that a `.seg.nrrd` or a NIfTI label table gives them. */
 export function readSegmentation(path: Path, options: ReadOptions = {}): Promise<Segmentation> {
   return withScan(path, options, ({ scan }) => segmentationOfScan(scan, options));
 }

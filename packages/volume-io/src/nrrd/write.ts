@@ -1,16 +1,8 @@
 import type { Grid } from '@tomokit/volume';
 import type { DataType } from '../data-types.js';
 import { axesOfGrid } from '../geometry.js';
-import type { Segment } from '../header.js';
-
-/** A label's number and its name. */
-export type NamedLabel = Pick<Segment, 'name' | 'label'>;
-
-/** Hues a golden angle apart, as Slicer would otherwise draw every segment grey. */
-const colourOf = (label: number): string =>
-  [0, 1, 2]
-    .map((third) => (0.6 + 0.35 * Math.cos(2.4 * label + (2 * Math.PI * third) / 3)).toFixed(3))
-    .join(' ');
+import type { NamedLabel } from '../header.js';
+import { colourOf } from '../label-colours.js';
 
 function segmentLines({ name, label }: NamedLabel, number: number, { size }: Grid): string[] {
   return [
@@ -18,7 +10,7 @@ function segmentLines({ name, label }: NamedLabel, number: number, { size }: Gri
     `Name:=${name.replaceAll('\\', '\\\\').replace(/\p{Cc}/gu, ' ')}`,
     `LabelValue:=${label}`,
     'Layer:=0',
-    `Color:=${colourOf(label)}`,
+    `Color:=${colourOf(label).join(' ')}`,
     `Extent:=${size.map((length) => `0 ${length - 1}`).join(' ')}`,
   ].map((line) => `Segment${number}_${line}`);
 }
