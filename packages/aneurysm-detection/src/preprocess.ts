@@ -12,6 +12,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
+import { formatQuantity } from '@tomokit/volume/internal';
 import { type Levels, measureLevels } from './levels.js';
 import { withoutOutliers } from './outliers.js';
 import type { Processing } from './recipe.js';
@@ -52,7 +53,7 @@ function keepInside(scan: Volume, given: LabelMap, air: number): Kept {
   for (let i = 0; i < data.length; i++) voxels += mask.data[i] = +(data[i] !== 0);
   if (voxels === 0) throw new TomokitError('bad-input', 'the mask is empty, so there is nothing to search');
   const keptMl = millilitres(scan, voxels);
-  const message = `the mask keeps ${keptMl.toFixed(0)} ml`;
+  const message = `the mask keeps ${formatQuantity(keptMl)} ml`;
   const findings: Finding[] = [{ severity: 'note', code: 'own-mask', message }];
   return { stripped: fillOutside(scan, mask, air), mask, keptMl, findings };
 }

@@ -1,5 +1,5 @@
 import type { WorldPoint } from '@tomokit/volume';
-import { checkList } from '@tomokit/volume/internal';
+import { checkList, formatScore } from '@tomokit/volume/internal';
 import { formatTable } from './format-table.js';
 import { markupsSchema } from './markups.js';
 import { numbersIn, roundedMm } from './numbers.js';
@@ -37,8 +37,8 @@ export function formatDetectionsMarkups(detections: readonly Detection[]): strin
   checkList(detections, 'the detections');
   const controlPoints = detections.map(({ centre: [x, y, z], sizeMm, score }, i) => ({
     id: `${i + 1}`,
-    label: `D${i + 1} (${score.toFixed(2)})`,
-    description: `score ${score.toFixed(3)}, about ${sizeMm.toFixed(1)} mm`,
+    label: `D${i + 1} (${formatScore(score)})`,
+    description: `score ${formatScore(score, 3)}, about ${sizeMm.toFixed(1)} mm`,
     position: [-x, -y, z].map(roundedMm),
     positionStatus: 'defined',
     locked: true,

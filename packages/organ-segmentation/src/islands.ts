@@ -10,7 +10,7 @@ import {
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
-import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
+import { type LabelRun, forEachRun, formatQuantity } from '@tomokit/volume/internal';
 import type { Islands } from './implicit/settings.js';
 
 /** Of an organ's largest part. A second one, such as the other kidney, is at least this large. */
@@ -88,7 +88,7 @@ export function dropIslands(
       (is) => parts.find((part) => kept.has(part) === is)?.voxels ?? 0,
     );
     const volumeMl = (dropped * Math.abs(affineDeterminant(labels.affine))) / 1000;
-    return dropped > notableShare * largest ? `${name} (${volumeMl.toFixed(1)} ml)` : [];
+    return dropped > notableShare * largest ? `${name} (${formatQuantity(volumeMl, 1)} ml)` : [];
   });
   if (notable.length === 0) return [];
   const message = `a separate part was left out of: ${notable.join(', ')}`;

@@ -1,4 +1,4 @@
-import { checkList } from '@tomokit/volume/internal';
+import { checkList, formatQuantity } from '@tomokit/volume/internal';
 import type { Measurement, OrganVolume } from './organ-volumes.js';
 
 /** Each organ, and after the kidneys each of the two. */
@@ -18,7 +18,7 @@ export function volumeRows(
 ): { label: number; name: string; voxels: number; volume_ml: number | ''; cut_by_edge: boolean }[] {
   return withSides(volumes).map(({ label, name, voxels, volumeMl, cutByEdge }) => {
     // An organ that was not found may lie beyond the scan, or have been missed: its volume is unknown, not 0.
-    const known = voxels > 0 ? Number(volumeMl.toFixed(3)) : '';
+    const known = voxels > 0 ? Number(formatQuantity(volumeMl, 3)) : '';
     return { label, name, voxels, volume_ml: known, cut_by_edge: cutByEdge };
   });
 }

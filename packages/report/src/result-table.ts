@@ -1,5 +1,6 @@
 import { type Cell, formatTable } from '@tomokit/annotations';
 import type { Interval } from '@tomokit/experiments';
+import { formatQuantity } from '@tomokit/volume/internal';
 
 /** Rows of text for people to read; the first holds the headings. */
 export type TextTable = string[][];
@@ -26,8 +27,11 @@ export interface ResultTable {
   readonly rows: readonly (readonly TableCell[])[];
 }
 
+/** One decimal is for volumes and lengths, which get more where they are small. Scores have a fixed range. */
 export function fixed(value: number | undefined, digits: number): string {
-  return value === undefined || Number.isNaN(value) ? '–' : value.toFixed(digits).replace(/^-(?=[0.]+$)/, '');
+  if (value === undefined || Number.isNaN(value)) return '–';
+  const text = digits === 1 ? formatQuantity(Number(value.toFixed(9)), digits) : value.toFixed(digits);
+  return text.replace(/^-(?=[0.]+$)/, '');
 }
 
 /** As in "0.812", "0.812 ± 0.050" and "0.812 (0.700 to 0.900)". */

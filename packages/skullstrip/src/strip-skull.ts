@@ -12,7 +12,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkOptions, checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume, formatQuantity } from '@tomokit/volume/internal';
 import { findSkull } from './find-skull.js';
 import { paperSpans, surveySpans } from './head-spans.js';
 import { paintSpans } from './spans.js';
@@ -143,7 +143,7 @@ export async function stripSkull(scan: Volume, options: SkullStripOptions = {}):
   }
   const mask = reorientLike(painted.mask, scan);
   const keptMl = millilitres(scan, painted.voxels);
-  const message = `the skull strip kept ${keptMl.toFixed(0)} ml of the ${millilitres(scan, scan.data.length).toFixed(0)} ml scanned`;
+  const message = `the skull strip kept ${formatQuantity(keptMl)} ml of the ${formatQuantity(millilitres(scan, scan.data.length))} ml scanned`;
   return {
     stripped: applyMask(scan, mask),
     mask,

@@ -22,3 +22,4 @@ export {
   wrongArgument,
 } from './arguments.js';
 export { abortable, tracked } from './progress.js';
+export { formatQuantity, formatScore } from './format-number.js';

@@ -1,6 +1,7 @@
 import { type Affine, type Vec3, applyAffine, distanceBetween, perAxis, spacingMm } from './affine.js';
 import { checkGrid } from './arguments.js';
 import { TomokitError } from './errors.js';
+import { formatQuantity } from './format-number.js';
 import type { Grid } from './volume.js';
 
 /** The farthest apart that two affines place one corner of a box of `size` voxels. */
@@ -26,7 +27,7 @@ export function assertSameGrid(a: Grid, b: Grid): void {
   if (isSameGrid(a, b)) return;
   const difference =
     a.size.join() === b.size.join()
-      ? `their corners are up to ${cornerGapMm(a.size, a.affine, b.affine).toFixed(2)} mm apart`
+      ? `their corners are up to ${formatQuantity(cornerGapMm(a.size, a.affine, b.affine), 2)} mm apart`
       : `one has ${a.size.join('×')} voxels and the other ${b.size.join('×')}`;
   throw new TomokitError(
     'grid-mismatch',

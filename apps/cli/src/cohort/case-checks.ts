@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { CheckOptions, CheckedCase, Problem } from '@tomokit/datasets/node';
 import type { Picture } from '@tomokit/report';
 import { type Finding, labelMapOn, voxelCount } from '@tomokit/volume';
+import { formatQuantity } from '@tomokit/volume/internal';
 import { type BackendChoice, startBackend } from '../backend.js';
 import type { TaskName } from '../options.js';
 import { countOf } from '../output.js';
@@ -53,7 +54,7 @@ export function pipelineChecks(
     await draw(
       checked,
       'aneurysm',
-      `The annotation on the ${keptMl.toFixed(0)} ml that the skull strip keeps`,
+      `The annotation on the ${formatQuantity(keptMl)} ml that the skull strip keeps`,
       (report) =>
         report.renderDetectionOverview(scan, circles, {
           searched: mask,

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
 import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
+import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import type { CaseResult } from '../cohort/case-folder.js';
 import { cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline, Prediction } from '../cohort/predict.js';
@@ -38,9 +39,9 @@ async function toPrediction(
     },
     cells: {
       detections: detections.length,
-      best_score: detections[0]?.score.toFixed(4) ?? '',
+      best_score: detections.length > 0 ? formatScore(detections[0].score, 4) : '',
       threshold,
-      kept_ml: keptMl.toFixed(0),
+      kept_ml: formatQuantity(keptMl),
     },
     summary: countOf(detections.length, 'detection'),
     details: { detections, minVolumeMm3, keptMl, tiles },

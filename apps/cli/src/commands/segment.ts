@@ -1,5 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
 import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
+import { formatQuantity } from '@tomokit/volume/internal';
 import { cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline } from '../cohort/predict.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOption } from '../options.js';
@@ -10,7 +11,7 @@ const files = ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'] as
 
 function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): string {
   if (voxels === 0) return `${name} not found`;
-  return `${name} ${volumeMl.toFixed(0)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
+  return `${name} ${formatQuantity(volumeMl)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
 }
 
 export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(typeof files)[number]> {

@@ -2,6 +2,7 @@ import { Command, Option } from '@commander-js/extra-typings';
 import type { SkullStripPreset } from '@tomokit/skullstrip';
 import { TomokitError } from '@tomokit/volume';
 import type { ReadOptions } from '@tomokit/volume-io/node';
+import { formatQuantity } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
 import { isWarning } from '../cohort/inputs.js';
 import { fileIdentity, protectScan } from '../files.js';
@@ -63,7 +64,7 @@ export function skullstripCommand(): Command<[string]> {
       printResult(
         options,
         { out, mask: maskPath, cut, keptMl, findings },
-        `Wrote ${out}: ${cut ? 'kept' : 'uncut,'} ${keptMl.toFixed(0)} ml`,
+        `Wrote ${out}: ${cut ? 'kept' : 'uncut,'} ${formatQuantity(keptMl)} ml`,
       );
     });
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Evaluation, ThresholdPoint } from '@tomokit/experiments';
 import type { ResultTable } from '@tomokit/report';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { formatQuantity } from '@tomokit/volume/internal';
 import { filesOf } from '../cohort/dataset-options.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { assertAllPredicted } from '../commands/evaluate.js';
@@ -145,6 +146,6 @@ export async function gatherCrossval(
   const least = Math.min(...choice.points.map(({ falsePositivesPerCase }) => falsePositivesPerCase));
   throw new TomokitError(
     'bad-input',
-    `no threshold gives under ${least.toFixed(2)} false positives per case, so no model was written: raise --max-false-positives`,
+    `no threshold gives under ${formatQuantity(least, 2)} false positives per case, so no model was written: raise --max-false-positives`,
   );
 }

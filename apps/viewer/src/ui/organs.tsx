@@ -1,5 +1,6 @@
 import { formatTable } from '@tomokit/annotations';
 import { volumeRows, withSides } from '@tomokit/organ-segmentation';
+import { formatQuantity } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
 import { download } from '../cases/download.js';
 import { cssColour, referenceColour } from '../display/paint.js';
@@ -25,7 +26,7 @@ export function Organs({ owner, labelling }: { owner: OpenScan; labelling: Label
           const volume = (
             <span class="number">
               {cutByEdge && <span class="warning">cut by the edge · </span>}
-              {voxels === 0 ? 'not found' : `${volumeMl.toFixed(0)} ml`}
+              {voxels === 0 ? 'not found' : `${formatQuantity(volumeMl)} ml`}
             </span>
           );
           const isPart = organs[i - 1]?.label === label;

@@ -1,5 +1,6 @@
 import { formatDetectionsCsv } from '@tomokit/annotations';
 import { verdictOn } from '@tomokit/annotations/internal';
+import { formatScore } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
 import { download } from '../cases/download.js';
 import { mostDetectionsShown } from '../panes/marks.js';
@@ -76,7 +77,7 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
             ))}
           >
             <b class="detection tag">{i + 1}</b>
-            <span class="grow">Score {one.score.toFixed(2)}</span>
+            <span class="grow">Score {formatScore(one.score)}</span>
             <span class="dim">about {one.sizeMm.toFixed(1)} mm</span>
           </Row>
         ))}

@@ -1,3 +1,4 @@
+import { formatScore } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
 import type { Stop } from '../cases/scores.js';
 import type { CaseSource } from '../cases/source.js';
@@ -11,7 +12,7 @@ function describe(stop: Stop): string {
   if ('dice' in stop) return `Dice ${stop.dice.toFixed(3)}`;
   return stop.kind === 'miss'
     ? `Miss, ${stop.diameterMm?.toFixed(1)} mm`
-    : `False positive, ${stop.score?.toFixed(2)}`;
+    : `False positive, ${formatScore(stop.score ?? 1)}`;
 }
 
 function Evaluation(): VNode {

@@ -1,7 +1,7 @@
 import type { AneurysmEvaluation, AneurysmScore } from '@tomokit/experiments';
 import { checkEvaluation } from '@tomokit/experiments/internal';
 import { type Volume, type WorldPoint, distanceBetween, perAxis, percentiles } from '@tomokit/volume';
-import { checkVolume } from '@tomokit/volume/internal';
+import { checkVolume, formatScore } from '@tomokit/volume/internal';
 import { fixed } from '../result-table.js';
 import { type Plane, type Ring, type Strip, encodeStrip, greyOf, samplePlane } from './strip.js';
 import { views } from './views.js';
@@ -85,9 +85,11 @@ export function renderMistake(scan: Volume, mistake: Mistake): Strip {
   const seen = Float32Array.from(panels.flatMap((panel) => [...panel.filter(Number.isFinite)]));
   const window = seen.length > 0 ? percentiles(seen, [0.5, 99.9]) : [0, 1];
   const facts = [
-    kind === 'miss' ? `missed, ${fixed(diameterMm, 1)} mm` : `false positive, score ${fixed(score, 3)}`,
+    kind === 'miss'
+      ? `missed, ${fixed(diameterMm, 1)} mm`
+      : `false positive, score ${formatScore(score ?? 1, 3)}`,
     match.missing && 'no prediction',
-    `at (${centre.map((mm) => fixed(mm, 1).replace('-', '−')).join(', ')}) mm`,
+    `at (${centre.map((mm) => fixed(Number(mm.toFixed(1)), 1).replace('-', '−')).join(', ')}) mm`,
   ];
   return {
     caption: `${number}. ${mistake.case}: ${facts.filter(Boolean).join(', ')}`,
