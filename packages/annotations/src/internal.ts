@@ -1,4 +1,6 @@
 // For tomokit's own packages: not part of the public API.
 export { saysIgnore } from './point-pairs.js';
 export { readMark } from './reading.js';
+export type { ScanIdentity } from './scan-identity.js';
+export { isSameScan, sampledBytes, savedForScan, scanOfSaved } from './scan-identity.js';
 export { verdictOn, withVerdict } from './verdicts.js';

@@ -1,8 +1,11 @@
+import { createHash } from 'node:crypto';
+import { openAsBlob } from 'node:fs';
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
+import { sampledBytes, savedForScan } from '@tomokit/annotations/internal';
 import { dicomSlices, saveDicom } from '@tomokit/testing';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
-import { checkDataset, loadAneurysms, readDataset } from '../src/node.js';
+import { checkDataset, loadAneurysms, readDataset, scanHash } from '../src/node.js';
 import { listForReading } from '../src/node/internal.js';
 import { folderWith, row } from './files.js';
 
@@ -76,6 +79,27 @@ it('never takes a draft, a damaged reading or one without its mark for read', as
   await expect(loadAneurysms({ ...cases[0], annotation: at('tomokit-readings/c.mrk.json') })).rejects.toThrow(
     'draft',
   );
+});
+
+it('counts a reading only for the scan that it was made on, in any format', async () => {
+  const [other, moved] = [row([1, 2, 3, 5]), row([1, 2, 3, 4], 2, 12)];
+  const at = await folderWith({
+    'a.nii': scan,
+    'b.mhd': scan,
+    'c.nii': other,
+    'd.nii': moved,
+    'e.nii': other,
+  });
+  const sample = createHash('sha256')
+    .update(await sampledBytes([at('a.nii')], (file) => openAsBlob(file)))
+    .digest('hex');
+  const named = { sha256: scanHash(scan), size: scan.size, affine: [...scan.affine], sample };
+  const text = savedForScan(formatReading({ aneurysms: [], read: true }), named);
+  for (const name of 'abcd') await writeFileAtomically(at(`tomokit-readings/${name}.mrk.json`), text);
+  await writeFileAtomically(at('e.mrk.json'), text);
+  const { cases, findings } = await readDataset(at());
+  expect(cases.filter(({ annotation }) => annotation).map(({ name }) => name)).toEqual(['a', 'b']);
+  expect(findings).toMatchObject([{ code: 'other-scan', message: expect.stringMatching(/c, d, e$/) }]);
 });
 
 it('leaves a Slicer file that training would refuse for a reader to settle', async () => {

@@ -1,9 +1,10 @@
 import { TomokitError, type Volume } from '@tomokit/volume';
 import { abortable, aboutFile, checkList } from '@tomokit/volume/internal';
-import type { SeriesOptions } from './dicom/choose.js';
+import { type SeriesOptions, chooseSeries } from './dicom/choose.js';
 import type { CodecOptions } from './dicom/codec-options.js';
 import { scanOfStacks } from './dicom/scan.js';
 import { findStacks } from './dicom/series.js';
+import type { DicomSeries } from './dicom/summary.js';
 import { headerFile, readHeader } from './formats.js';
 import { droppedSource } from './memory-source.js';
 import { type VolumeOptions, scanOfHeader, volumeOfScan } from './scan.js';
@@ -11,7 +12,10 @@ import { fileName } from './source.js';
 import { isVolumePath } from './volume-names.js';
 
 /** The options of `decodeFiles`. */
-export interface FilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {}
+export interface FilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {
+  /** Is told which DICOM series is read, and all that the files hold. */
+  readonly onSeries?: (chosen: DicomSeries, all: readonly DicomSeries[]) => void;
+}
 
 /** A bundler copies these files into the site, and puts their addresses here. */
 function locateFile(name: string): string {
@@ -38,7 +42,10 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
     ),
     options,
   );
-  if (stacks.length > 0) return volumeOfScan(scanOfStacks(stacks, { locateFile, ...options }).scan, options);
+  if (stacks.length > 0) {
+    options.onSeries?.(chooseSeries(stacks, options).chosen, stacks);
+    return volumeOfScan(scanOfStacks(stacks, { locateFile, ...options }).scan, options);
+  }
   const [source, another] = volumes.length > 0 ? volumes : sources;
   if (!source || another) {
     const held = volumes.length > 1 ? `${volumes.length} scans; give one at a time` : 'no scan';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { parseReading } from '@tomokit/annotations';
-import { readMark } from '@tomokit/annotations/internal';
+import { readMark, scanOfSaved } from '@tomokit/annotations/internal';
 import { isTomokitError } from '@tomokit/volume';
 import { caseName } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
@@ -10,6 +10,7 @@ import { type Case, healthy, nameKey } from '../dataset.js';
 import { warnOf } from '../findings.js';
 import { listFolder } from './folders.js';
 import type { Listing } from './layouts/layout.js';
+import { isOtherScan } from './reading-scan.js';
 
 /** Holds `CASE.mrk.json` and `CASE.verdicts.json`, whatever the data set's layout. */
 export const readingsName = 'tomokit-readings';
@@ -27,14 +28,15 @@ export function readingsFolder(path: string, { file }: Pick<Listing, 'file'>): s
   return resolve(dirname(file), isMain ? readingsName : `${readingsName}-${parse(file).name}`);
 }
 
-type State = 'unmarked' | 'draft' | 'healthy' | 'read';
+type State = 'unmarked' | 'foreign' | 'draft' | 'healthy' | 'read';
 
 /** A file that cannot be read stays the case's annotation, so that loading it reports the fault. */
-async function stateOf(path: string): Promise<State> {
+async function stateOf(path: string, { image }: Case): Promise<State> {
   try {
     const text = await readText(path);
     const mark = readMark(text);
     if (mark === undefined) return 'unmarked';
+    if (await isOtherScan(image, scanOfSaved(text))) return 'foreign';
     return !mark ? 'draft' : parseReading(text).aneurysms.length > 0 ? 'read' : 'healthy';
   } catch (error) {
     if (isTomokitError(error)) return 'read';
@@ -59,7 +61,7 @@ export async function withReadings(path: string, listing: Listing): Promise<List
     .map(({ path }) => path);
   const saved = new Map(items.map((item) => [nameKey(item.name), item]));
   const listed: ListedCase[] = [];
-  const [replaced, unmarked, elsewhere]: string[][] = [[], [], []];
+  const [replaced, unmarked, foreign, elsewhere]: string[][] = [[], [], [], []];
   for (const item of listing.listed) {
     const { annotation: original, ...entry } = item.entry;
     const key = nameKey(`${entry.name}.mrk.json`);
@@ -71,12 +73,12 @@ export async function withReadings(path: string, listing: Listing): Promise<List
       listed.push(item);
       continue;
     }
-    const state = await stateOf(reading);
+    const state = await stateOf(reading, entry);
     if (apart && original) replaced.push(entry.name);
     if (apart && state === 'unmarked') unmarked.push(entry.name);
-    const annotation = { unmarked: apart ? undefined : reading, draft: undefined, healthy, read: reading }[
-      state
-    ];
+    if (state === 'foreign') foreign.push(entry.name);
+    const counts = state === 'read' || (state === 'unmarked' && !apart);
+    const annotation = state === 'healthy' ? healthy : counts && reading;
     listed.push({ ...item, entry: { ...entry, ...(annotation && { annotation }) }, reading });
   }
   const findings = [
@@ -90,6 +92,11 @@ export async function withReadings(path: string, listing: Listing): Promise<List
       unmarked,
       'unmarked',
       'another program has saved their readings, so they are unread until they are marked in tomokit view',
+    ),
+    ...warnOf(
+      foreign,
+      'other-scan',
+      'their readings were made on other scans, so they are unread until they are marked in tomokit view',
     ),
     ...warnOf(
       elsewhere,
