@@ -4,7 +4,7 @@ import { fetchFolder } from './cases/served.js';
 import { attempt } from './state/alert.js';
 import { cases, current } from './state/cases.js';
 import { openFiles, openFolder } from './state/open.js';
-import { onKey } from './state/shortcuts.js';
+import { onKey, onPoint } from './state/shortcuts.js';
 import { App } from './ui/app.js';
 
 /** On a static host, a service worker keeps the site for offline use and adds the headers that threads need. */
@@ -17,6 +17,7 @@ async function keepOffline(): Promise<void> {
 }
 
 addEventListener('keydown', onKey);
+addEventListener('pointerdown', onPoint);
 addEventListener('dragover', (event) => event.preventDefault());
 addEventListener('drop', (event) => {
   event.preventDefault();

@@ -3,7 +3,6 @@ import { applyAffine, createGrid, distanceBetween } from '@tomokit/volume';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { indexOf, planeOf, slabAt } from '../src/display/plane.js';
-import { lookOf, sampleOf } from '../src/display/windows.js';
 
 const size = [20, 30, 10];
 const gridWith = ([a, b, c, d, e, f]) =>
@@ -58,15 +57,4 @@ it('cuts a sphere at the near face of a slab, which ends with the scan', () => {
   // The slab ends at 10 mm.
   const radiusAt = (z) => plane.cut({ centre: [0, 0, z], radiusMm: 5 })?.radius / plane.pixelsPerMm;
   expect([7, 13, 15.1].map(radiusAt)).toEqual([...near([5, 4]), NaN]);
-});
-
-it('windows a CT in Hounsfield units, and any other scan by its own values', () => {
-  const ramp = (from, to) =>
-    sampleOf(Float32Array.from({ length: 3e6 }, (_, i) => from + ((to - from) * i) / 3e6));
-  expect(lookOf(ramp(-160, 240)).presets[0]).toMatchObject({ level: 40, width: 400 });
-  expect(lookOf(ramp(0, 0.01))).toMatchObject({
-    isCt: false,
-    presets: [{ width: expect.closeTo(0.0098, 4) }, {}, {}],
-  });
-  expect(lookOf(ramp(7, 7)).presets[0].width).toBe(1);
 });

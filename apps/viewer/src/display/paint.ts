@@ -1,6 +1,7 @@
 import { colourOf } from '@tomokit/report/internal';
-import type { LabelArray, VoxelArray } from '@tomokit/volume';
+import type { VoxelArray } from '@tomokit/volume';
 import type { Plane } from './plane.js';
+import type { Boxes, Silhouette } from './silhouettes.js';
 import type { Windowing } from './windows.js';
 
 /** A slab's values, with the view's `across` axis fastest. */
@@ -8,8 +9,8 @@ export interface Picture {
   readonly columns: number;
   readonly rows: number;
   readonly values: VoxelArray;
-  readonly labels?: LabelArray;
-  readonly reference?: LabelArray;
+  readonly labels?: readonly Silhouette[];
+  readonly reference?: readonly Silhouette[];
 }
 
 export interface Region {
@@ -36,27 +37,14 @@ export function greysOf({ columns, rows, values }: Picture, { level, width }: Wi
   return canvas;
 }
 
-/** Each label's voxels and their borders, in the picture's coordinates. */
-export function regionsOf({ columns }: Picture, labels?: LabelArray): Region[] {
-  if (!labels) return [];
-  const regions = new Map<number, Region>();
-  for (let i = 0, runStart = 0; i < labels.length; i++) {
-    const label = labels[i];
-    if (label === 0) continue;
-    if (!regions.has(label)) regions.set(label, { label, area: new Path2D(), outline: new Path2D() });
-    const { area, outline } = regions.get(label)!;
-    const x = i % columns;
-    const y = (i - x) / columns;
-    if (labels[i - columns] !== label) outline.rect(x, y, 1, 0);
-    if (labels[i + columns] !== label) outline.rect(x, y + 1, 1, 0);
-    if (x === 0 || labels[i - 1] !== label) outline.rect((runStart = x), y, 0, 1);
-    if (x === columns - 1 || labels[i + 1] !== label) {
-      outline.rect(x + 1, y, 0, 1);
-      area.rect(runStart, y, x + 1 - runStart, 1);
-    }
-  }
-  return [...regions.values()];
+function pathOf(boxes: Boxes): Path2D {
+  const path = new Path2D();
+  for (let i = 0; i < boxes.length; i += 4) path.rect(boxes[i], boxes[i + 1], boxes[i + 2], boxes[i + 3]);
+  return path;
 }
+
+export const regionsOf = (silhouettes: readonly Silhouette[] = []): Region[] =>
+  silhouettes.map(({ label, area, outline }) => ({ label, area: pathOf(area), outline: pathOf(outline) }));
 
 export function paint(
   canvas: HTMLCanvasElement,

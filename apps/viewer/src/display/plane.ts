@@ -64,6 +64,9 @@ export function isInside(grid: Grid, point: WorldPoint): boolean {
   return indexOf(grid, point).every((at, axis) => at >= -0.5 && at <= grid.size[axis] - 0.5);
 }
 
+export const isInPane = (pixel: Pixel, pane: Pixel): boolean =>
+  pixel.every((at, axis) => at >= 0 && at <= pane[axis]);
+
 /** The point moved along one of the grid's axes onto a slice, or onto the nearest that exists. */
 export function onSlice(grid: Grid, point: WorldPoint, through: number, slice: number): WorldPoint {
   const index = indexOf(grid, point);

@@ -45,14 +45,36 @@ export function sampleOf(values: VoxelArray): Float32Array {
   return new Float32Array(Math.ceil(values.length / stride)).map((_, i) => values[i * stride]);
 }
 
-/** Only Hounsfield units put a good part of a scan as low as fat. Other scans get windows from their values. */
+/**
+ * Whether the values are Hounsfield units. Negative ones prove nothing, since an offset, a subtraction or
+ * interpolation gives an MR those. A CT has its tissue round 0, and one more landmark.
+ */
+function isHounsfield(sample: Float32Array, least: number, most: number): boolean {
+  function share(low: number, high: number): number {
+    let count = 0;
+    for (let i = 0; i < sample.length; i++) count += +(sample[i] >= low) & +(sample[i] <= high);
+    return count / sample.length;
+  }
+  if (least > -50) return false;
+  const [tissue, floor] = [share(-150, 200), share(least, least)];
+  // Padding is one value, with nothing between it and the tissue.
+  if (tissue <= share(200, Infinity) / 4 || floor === share(least, -50)) return false;
+  const hasAir = share(-1100, -850) > 0.001 && share(-550, -250) < tissue / 2;
+  const isWindowed = least >= -1100 && most >= 100 && floor > 0.02 && share(most, most) > 0.0005;
+  // A crop from within the body has no air, but few values between fat and muscle.
+  const hasFat = least < -140 && Math.min(share(-125, -75), share(20, 70)) > 1.2 * share(-55, -5);
+  return hasAir || isWindowed || hasFat;
+}
+
+/** A CT gets the usual windows, and any other scan windows from its values. */
 export function lookOf(sample: Float32Array): Look {
   const [least, low, tissue, bright, vessel, peak, most] = percentiles(
     sample,
     [0, 2, 75, 99, 99.7, 99.99, 100],
   );
   // A CT that was stored in a soft-tissue window has no value as high as bone.
-  if (low < -50) return most < 500 ? { ...ctLook, projection: between(most / 4, 1.4 * most) } : ctLook;
+  if (isHounsfield(sample, least, most))
+    return most < 500 ? { ...ctLook, projection: between(most / 4, 1.4 * most) } : ctLook;
   return {
     isCt: false,
     presets: [

@@ -10,7 +10,7 @@ export function Crosshair({ at: [x, y], reach }: { at: Pixel; reach: number }): 
   return <path class="crosshair" d={path} />;
 }
 
-/** At the pane's edge, in a direction from its middle. */
+/** In a direction from the pane's middle, on the ellipse that touches its edges and so avoids its corners. */
 export function SideLetter({
   letter,
   towards,
@@ -20,7 +20,7 @@ export function SideLetter({
   towards: Pixel;
   size: Pixel;
 }): VNode {
-  const reach = Math.min(...[0, 1].map((axis) => (size[axis] / 2 - 14) / Math.abs(towards[axis])));
+  const reach = 1 / Math.hypot(...[0, 1].map((axis) => towards[axis] / (size[axis] / 2 - 14)));
   return (
     <text class="side" x={size[0] / 2 + reach * towards[0]} y={size[1] / 2 + reach * towards[1]}>
       {letter}
@@ -28,21 +28,14 @@ export function SideLetter({
   );
 }
 
-export function ScaleBar({
-  pixelsPerMm,
-  size: [width, height],
-}: {
-  pixelsPerMm: number;
-  size: Pixel;
-}): VNode {
-  const lengthMm = [200, 100, 50, 20, 10, 5, 2].find((mm) => mm * pixelsPerMm <= 110) ?? 1;
+export function ScaleBar({ pixelsPerMm, paneWidth }: { pixelsPerMm: number; paneWidth: number }): VNode {
+  const room = Math.min(110, paneWidth / 2 - 30);
+  const lengthMm = [200, 100, 50, 20, 10, 5, 2, 1, 0.5, 0.2].find((mm) => mm * pixelsPerMm <= room) ?? 0.1;
   return (
-    <g class="scale">
-      <path d={`M${width - 12},${height - 16}v4h${-lengthMm * pixelsPerMm}v-4`} />
-      <text x={width - 12} y={height - 27}>
-        {lengthMm} mm
-      </text>
-    </g>
+    <p class="corner scale">
+      {lengthMm} mm
+      <span style={{ width: `${lengthMm * pixelsPerMm}px` }} />
+    </p>
   );
 }
 
@@ -50,10 +43,10 @@ export function Heading({ pane, children }: { pane: number; children: ComponentC
   const isEnlarged = enlarged.value === pane;
   const label = isEnlarged ? 'Show all panes' : 'Enlarge this pane';
   return (
-    <div class="heading">
-      {children}
+    <>
+      <div class="corner heading">{children}</div>
       <button
-        class="quiet enlarge"
+        class="quiet corner enlarge"
         aria-label={label}
         title={`${label} (${pane + 1})`}
         onClick={() => toggleEnlarged(pane)}
@@ -62,6 +55,6 @@ export function Heading({ pane, children }: { pane: number; children: ComponentC
           <path d={isEnlarged ? 'M6 2v4H2M8 12V8h4' : 'M2 6V2h4M12 8v4H8'} />
         </svg>
       </button>
-    </div>
+    </>
   );
 }

@@ -1,7 +1,7 @@
 // What the pointer does on a slice or a projection.
 import { sphereFromPoints } from '@tomokit/annotations';
 import { type WorldPoint, perAxis } from '@tomokit/volume';
-import { type Pixel, type Plane, isInside, nearestVoxel, onSlice } from '../display/plane.js';
+import { type Pixel, type Plane, isInPane, isInside, nearestVoxel, onSlice } from '../display/plane.js';
 import { attempt } from '../state/alert.js';
 import { changeMark, chosenMark, ends, marking, marks, placePoint } from '../state/marking.js';
 import {
@@ -10,7 +10,7 @@ import {
   activeView,
   cursor,
   jumpTo,
-  planesLens,
+  overviewLens,
   scan,
   showsOverlays,
   stepSlice,
@@ -25,6 +25,7 @@ export interface Shown {
   readonly lens: Lens;
   readonly request: SlabRequest;
   readonly plane: Plane;
+  readonly size: Pixel;
 }
 
 const grabPixels = 9;
@@ -75,7 +76,7 @@ async function click(pixel: Pixel, shown: Shown): Promise<void> {
   const point = await pointUnder(pixel, shown);
   if (scan.value !== shown.owner || !isInside(shown.owner.grid, point)) return;
   // Through the whole scan, the brightest point may well be another vessel: no place to mark.
-  if (shown.lens !== planesLens) return jumpTo(point);
+  if (shown.lens === overviewLens) return jumpTo(point);
   if (marking.value) return placePoint(point);
   cursor.value = point;
   const index = marks.value.findIndex(({ neck, dome }) => {
@@ -86,20 +87,20 @@ async function click(pixel: Pixel, shown: Shown): Promise<void> {
 }
 
 export function onPress(press: PointerEvent, shown: Shown): void {
-  const { owner, lens, request, plane } = shown;
+  const { owner, lens, request, plane, size } = shown;
   if (press.button === 2) return dragWindow(press, lens);
   if (press.button === 1 || press.shiftKey) return dragCamera(press, shown);
-  const isFree = lens === planesLens && !marking.value;
+  const isFree = lens !== overviewLens && !marking.value;
   if (isFree && dragEnd(press, plane)) return;
   attempt(() => click(pixelOf(press), shown));
   if (!isFree || request.count > 1) return;
   drag(press, (at) => {
-    if (isInside(owner.grid, plane.toWorld(at))) cursor.value = plane.toWorld(at);
+    if (isInPane(at, size) && isInside(owner.grid, plane.toWorld(at))) cursor.value = plane.toWorld(at);
   });
 }
 
 export function onHover(event: PointerEvent, { lens, request, plane }: Shown): void {
-  if (lens !== planesLens) return;
+  if (lens === overviewLens) return;
   activeView.value = request.view;
   const neck = marking.value?.neck;
   if (neck) marking.value = { neck, dome: plane.toWorld(pixelOf(event)) };
@@ -109,7 +110,7 @@ let turned = 0;
 
 export function onWheel(event: WheelEvent, { lens, request, plane }: Shown): void {
   event.preventDefault();
-  if (event.ctrlKey || event.metaKey || lens !== planesLens) {
+  if (event.ctrlKey || event.metaKey || lens === overviewLens) {
     return zoomBy(lens, 2 ** (-event.deltaY / 400), plane.toWorld(pixelOf(event), lens.camera.value.focus));
   }
   turned += event.deltaY;

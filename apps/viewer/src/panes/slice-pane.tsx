@@ -1,9 +1,10 @@
 import { useSignal } from '@preact/signals';
 import type { View } from '@tomokit/report/internal';
+import { spacingMm } from '@tomokit/volume';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { type Picture, greysOf, paint, regionsOf } from '../display/paint.js';
-import { type Pixel, nearestVoxel, planeOf, slabAt } from '../display/plane.js';
+import { type Pixel, isInPane, nearestVoxel, planeOf, slabAt } from '../display/plane.js';
 import { showError } from '../state/alert.js';
 import { marking } from '../state/marking.js';
 import { resultCount } from '../state/results.js';
@@ -13,7 +14,7 @@ import {
   cursor,
   hiddenLabels,
   overviewLens,
-  planesLens,
+  planeLenses,
   searchedOnly,
   showsOverlays,
   showsReference,
@@ -25,7 +26,7 @@ import { latestOnly } from '../workers/threads.js';
 import { Crosshair, Heading, ScaleBar, SideLetter } from './furniture.js';
 import { Marks } from './marks.js';
 import { type Shown, onHover, onPress, onWheel } from './slice-input.js';
-import { useSize } from './use-size.js';
+import { unmeasured, useSize } from './use-size.js';
 
 const sides: readonly Pixel[] = [
   [-1, 0],
@@ -54,7 +55,7 @@ function Painting({ shown: { owner, lens, request, plane } }: { shown: Shown }):
   const withReference = showsReference.value;
   const greys = useMemo(() => picture && greysOf(picture, windowing), [picture, windowing]);
   const layers = useMemo(
-    () => (picture ? [picture.labels, picture.reference].map((labels) => regionsOf(picture, labels)) : []),
+    () => (picture ? [picture.labels, picture.reference].map(regionsOf) : []),
     [picture],
   );
   useLayoutEffect(() => {
@@ -64,6 +65,15 @@ function Painting({ shown: { owner, lens, request, plane } }: { shown: Shown }):
     if (greys) paint(canvas.current!, plane, greys, found, withReference ? reference : []);
   }, [greys, hidden, showsLabels, withReference, ...plane.transform]);
   return <canvas ref={canvas} aria-busy={!picture} />;
+}
+
+/** Centres a pane on the crosshair when that has moved out of it. A reader may still pan away, and page there. */
+function useFollowing({ owner, lens: { camera }, request: { view }, plane, size }: Shown): void {
+  const voxel = nearestVoxel(owner.grid, cursor.value);
+  useLayoutEffect(() => {
+    if (size !== unmeasured && !isInPane(plane.toPixel(cursor.value), size))
+      camera.value = { ...camera.value, focus: cursor.value };
+  }, [voxel[view.across], voxel[view.down], size === unmeasured]);
 }
 
 interface Props {
@@ -80,10 +90,18 @@ export function SlicePane({ owner, view, pane, children }: Props): VNode {
   const size = useSize(surface);
   const { grid } = owner;
   const isWhole = children !== undefined;
-  const lens = isWhole ? overviewLens : planesLens;
+  const lens = isWhole ? overviewLens : planeLenses[pane];
   const slab = slabAt(grid, view, cursor.value, isWhole ? Infinity : slabMm.value);
   const plane = planeOf(grid, view, slab, lens.camera.value, size);
-  const shown: Shown = { owner, lens, plane, request: { ...slab, view, searchedOnly: searchedOnly.value } };
+  const shown: Shown = {
+    owner,
+    lens,
+    plane,
+    size,
+    request: { ...slab, view, searchedOnly: searchedOnly.value },
+  };
+  useFollowing(shown);
+  const slabDepthMm = slab.count * spacingMm(grid.affine)[view.through];
   const { width, level } = lens.windowing.value;
   return (
     <section
@@ -105,7 +123,6 @@ export function SlicePane({ owner, view, pane, children }: Props): VNode {
           {sides.map((towards, i) => (
             <SideLetter letter={view.letters[i]} towards={towards} size={size} />
           ))}
-          <ScaleBar pixelsPerMm={plane.pixelsPerMm} size={size} />
         </svg>
       </div>
       <Heading pane={pane}>
@@ -114,14 +131,15 @@ export function SlicePane({ owner, view, pane, children }: Props): VNode {
             <h2>{view.title}</h2>
             <span>
               {nearestVoxel(grid, cursor.value)[view.through] + 1} / {grid.size[view.through]}
-              {slab.count > 1 && ` · MIP ${slabMm.value} mm`}
             </span>
+            {slab.count > 1 && <span>MIP {Number(slabDepthMm.toPrecision(2))} mm</span>}
           </>
         )}
       </Heading>
-      <p class="footing">
-        W {rounded(width)} L {rounded(level)}
+      <p class="corner footing">
+        <span>W {rounded(width)}</span> <span>L {rounded(level)}</span>
       </p>
+      <ScaleBar pixelsPerMm={plane.pixelsPerMm} paneWidth={size[0]} />
     </section>
   );
 }

@@ -2,11 +2,20 @@ import { useSignal } from '@preact/signals';
 import { perAxis } from '@tomokit/volume';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
-import type { Orbit, Rendering } from '../display/niivue.js';
+import type { Rendering } from '../display/niivue.js';
 import { type Pixel, clamp } from '../display/plane.js';
 import { messageOf } from '../state/alert.js';
 import { result, resultCount } from '../state/results.js';
-import { type OpenScan, cursor, hiddenLabels, searchedOnly, showsOverlays } from '../state/view.js';
+import {
+  type OpenScan,
+  cursor,
+  hiddenLabels,
+  orbit,
+  searchedOnly,
+  showsOverlays,
+  solidFrom,
+  zoomSolid,
+} from '../state/view.js';
 import { rounded } from '../ui/text.js';
 import { latestOnly } from '../workers/threads.js';
 import { drag } from './drag.js';
@@ -52,11 +61,6 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   const [usual, top] = owner.look.solid;
-  const from = useSignal(usual);
-  const orbit = useSignal<Orbit>({
-    azimuth: 180,
-    ...(owner.look.isCt ? { elevation: 0, zoom: 1.3 } : { elevation: 25, zoom: 1.8 }),
-  });
   const status = useSignal<string | undefined>('Drawing…');
   const [filled, drawn] = [useSignal<{ rendering: Rendering }>(), useSignal<{ toPixel: ToPixel }>()];
   const started = useRef<Promise<Rendering>>(null);
@@ -91,13 +95,13 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
       showsOrgans
         ? rendering.showLabels(await owner.worker.coarseLabels(), hiddenLabels.value)
         : rendering.showScan(await owner.worker.coarseScan(searchedOnly.value), [
-            from.value,
-            from.value + top - usual,
+            solidFrom.value,
+            solidFrom.value + top - usual,
           ]),
     );
   }, [
     showsOrgans,
-    from.value,
+    solidFrom.value,
     hiddenLabels.value,
     searchedOnly.value,
     (showsOrgans || searchedOnly.value) && resultCount.value,
@@ -116,7 +120,7 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
 
   function zoom(event: WheelEvent): void {
     event.preventDefault();
-    orbit.value = { ...orbit.value, zoom: clamp(orbit.value.zoom * 2 ** (-event.deltaY / 400), 0.5, 2.5) };
+    zoomSolid(2 ** (-event.deltaY / 400));
   }
 
   return (
@@ -128,17 +132,16 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
       </div>
       <Heading pane={3}>{children}</Heading>
       {!showsOrgans && (
-        <label class="footing">
-          From
+        <label class="corner footing">
+          <span>From {rounded(solidFrom.value)}</span>
           <input
             type="range"
             min={usual - (top - usual) / 2}
             max={top}
             step={(top - usual) / 60}
-            defaultValue={from.value}
-            onChange={({ currentTarget }) => (from.value = currentTarget.valueAsNumber)}
+            value={solidFrom.value}
+            onChange={({ currentTarget }) => (solidFrom.value = currentTarget.valueAsNumber)}
           />
-          {rounded(from.value)}
         </label>
       )}
     </section>

@@ -2,9 +2,11 @@ import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Pixel } from '../display/plane.js';
 
-/** Until it is measured, that of a new canvas. */
+/** The size of a new canvas, which stands in for any until it is measured. */
+export const unmeasured: Pixel = [300, 150];
+
 export function useSize(element: RefObject<Element | null>): Pixel {
-  const [size, setSize] = useState<Pixel>([300, 150]);
+  const [size, setSize] = useState(unmeasured);
   useEffect(() => {
     const observer = new ResizeObserver(([{ contentRect }]) => {
       if (contentRect.width > 0) setSize([contentRect.width, contentRect.height]);

@@ -40,9 +40,9 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
     {
       keys: ['+', '-'],
       does: 'Zoom',
-      run: stepping((steps) => view.zoomBy(view.planesLens, 1.25 ** steps, view.cursor.value)),
+      run: stepping((steps) => view.zoomShown(1.25 ** steps)),
     },
-    { keys: ['0'], does: 'Fit the scan', run: view.fitScan },
+    { keys: ['0'], does: 'Fit the scan; reset the MIP and 3D', run: view.fitScan },
     { keys: ['1', '2', '3', '4'], does: 'Enlarge a pane, or return', run: view.toggleEnlarged },
     { keys: ['W'], does: 'Next window', run: view.nextPreset },
     { keys: [']', '['], does: 'Thicker or thinner MIP slab', run: stepping(view.stepSlab) },
@@ -102,19 +102,28 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): str
   return ctrlKey || metaKey ? `Ctrl+${shiftKey ? 'Shift+' : ''}${name}` : name;
 }
 
+const takesArrows = 'select, input[type=range]';
+/** Whether the pointer, and not Tab, last chose where the focus is. */
+let isPointing = false;
+export const onPoint = (): void => void (isPointing = true);
+
+/** A menu or slider keeps the arrow keys only for a reader who came to it by the keyboard. */
 function belongsToControl(target: EventTarget | null, name: string): boolean {
   if (!(target instanceof Element) || name === 'Ctrl+S') return false;
   if (target.closest('dialog[open], input[type=number]')) return true;
-  return target.matches('select, input[type=range]') && /^([↑↓←→]|Page.*)$/.test(name);
+  return !isPointing && target.matches(takesArrows) && /^([↑↓←→]|Page.*)$/.test(name);
 }
 
 export function onKey(event: KeyboardEvent): void {
-  const name = nameOf(event);
+  const [{ target }, name] = [event, nameOf(event)];
+  if (event.key === 'Tab') isPointing = false;
   const shortcut = Object.values(shortcuts)
     .flat()
     .find(({ keys }) => keys.includes(name));
-  if (!shortcut || belongsToControl(event.target, name)) return;
+  if (!shortcut || belongsToControl(target, name)) return;
   event.preventDefault();
+  if (target instanceof HTMLElement && target.matches(takesArrows) && (isPointing || name === 'Escape'))
+    target.blur();
   if (event.repeat && !/^([↑↓←→+-]|Page.*)$/.test(name)) return;
   if (view.scan.value || shortcut.withoutScan) attempt(() => shortcut.run(shortcut.keys.indexOf(name)));
 }

@@ -1,7 +1,8 @@
-import { batch, signal } from '@preact/signals';
+import { type Signal, batch, computed, signal } from '@preact/signals';
 import { type View, views } from '@tomokit/report/internal';
 import { type WorldPoint, applyAffine, perAxis, spacingMm } from '@tomokit/volume';
 import type { Remote } from 'comlink';
+import type { Orbit } from '../display/niivue.js';
 import { type Camera, clamp, nearestVoxel, onSlice } from '../display/plane.js';
 import type { Windowing } from '../display/windows.js';
 import type { ScanApi, ScanFacts } from '../workers/scan.worker.js';
@@ -14,13 +15,24 @@ export interface OpenScan extends ScanFacts {
 export const scan = signal<OpenScan>();
 export const cursor = signal<WorldPoint>([0, 0, 0]);
 
-const lensOf = () => ({
-  camera: signal<Camera>({ focus: [0, 0, 0], zoom: 1 }),
-  windowing: signal<Windowing>({ level: 0, width: 1 }),
+/** How one pane looks at the scan. */
+export interface Lens {
+  readonly camera: Signal<Camera>;
+  readonly windowing: Signal<Windowing>;
+}
+
+const lensWith = (windowing: Lens['windowing']): Lens => ({
+  camera: signal({ focus: [0, 0, 0], zoom: 1 }),
+  windowing,
 });
-export type Lens = ReturnType<typeof lensOf>;
-/** The three planes share one; the projection of the whole scan keeps its own. */
-export const [planesLens, overviewLens] = [lensOf(), lensOf()];
+const planesWindowing = signal<Windowing>({ level: 0, width: 1 });
+/** In the order of `views`. The planes share their window and zoom, and each is panned alone. */
+export const planeLenses = views.map(() => lensWith(planesWindowing));
+/** That of the projection of the whole scan. */
+export const overviewLens = lensWith(signal({ level: 0, width: 1 }));
+export const orbit = signal<Orbit>({ azimuth: 180, elevation: 0, zoom: 1 });
+/** The least value that the 3D view shows. */
+export const solidFrom = signal(0);
 
 export const slabsMm = [0, 5, 10, 20, 40];
 export const slabMm = signal(0);
@@ -36,13 +48,23 @@ export const searchedOnly = signal(false);
 export const hiddenLabels = signal<ReadonlySet<number>>(new Set());
 export const showsHelp = signal(false);
 
+/** What the toolbar and the keys adjust: the planes, unless the fourth pane has taken their place. */
+export const shownLens = computed(() => (enlarged.value === 3 ? overviewLens : planeLenses[0]));
+export const showsOnlySolid = computed(() => enlarged.value === 3 && overview.value === '3D');
+
+/** The planes keep their window, which has a menu. */
 export function fitScan(): void {
-  const { affine, size } = scan.value!.grid;
+  const { grid, look } = scan.value!;
   const focus = applyAffine(
-    affine,
-    perAxis((axis) => (size[axis] - 1) / 2),
+    grid.affine,
+    perAxis((axis) => (grid.size[axis] - 1) / 2),
   );
-  planesLens.camera.value = overviewLens.camera.value = { focus, zoom: 1 };
+  batch(() => {
+    for (const { camera } of [...planeLenses, overviewLens]) camera.value = { focus, zoom: 1 };
+    overviewLens.windowing.value = look.projection;
+    orbit.value = { azimuth: 180, elevation: look.isCt ? 0 : 25, zoom: look.isCt ? 1.3 : 1.8 };
+    solidFrom.value = look.solid[0];
+  });
 }
 
 export function showScan(opened: OpenScan): void {
@@ -50,9 +72,8 @@ export function showScan(opened: OpenScan): void {
   batch(() => {
     scan.value = opened;
     fitScan();
-    cursor.value = applyAffine(grid.affine, nearestVoxel(grid, planesLens.camera.value.focus));
-    planesLens.windowing.value = look.presets[0];
-    overviewLens.windowing.value = look.projection;
+    cursor.value = applyAffine(grid.affine, nearestVoxel(grid, overviewLens.camera.value.focus));
+    planesWindowing.value = look.presets[0];
     if (overview.value !== '3D') overview.value = views[look.isCt ? 1 : 0];
     searchedOnly.value = false;
     hiddenLabels.value = new Set();
@@ -62,10 +83,10 @@ export function showScan(opened: OpenScan): void {
 /** Centres the planes on a point, with at most `fieldMm` of the scan's width in view. */
 export function jumpTo(point: WorldPoint, fieldMm = Infinity): void {
   const { affine, size } = scan.value!.grid;
-  const zoom = Math.max(planesLens.camera.value.zoom, (size[0] * spacingMm(affine)[0]) / fieldMm);
+  const zoom = Math.max(planeLenses[0].camera.value.zoom, (size[0] * spacingMm(affine)[0]) / fieldMm);
   batch(() => {
     cursor.value = point;
-    if (zoom > 1) planesLens.camera.value = { focus: point, zoom };
+    if (zoom > 1) for (const { camera } of planeLenses) camera.value = { focus: point, zoom };
   });
 }
 
@@ -78,12 +99,28 @@ export function stepSlice({ through }: View, slices: number): void {
   cursor.value = onSlice(grid, cursor.value, through, nearestVoxel(grid, cursor.value)[through] + slices);
 }
 
-/** `fixed` stays where it is on the screen. */
-export function zoomBy({ camera }: Lens, factor: number, fixed: WorldPoint): void {
-  const { focus, zoom: before } = camera.value;
-  const zoom = clamp(before * factor, 0.5, 40);
-  const shrink = before / zoom;
-  camera.value = { zoom, focus: perAxis((axis) => fixed[axis] + (focus[axis] - fixed[axis]) * shrink) };
+/** `fixed` stays where it is in the lens's own pane, and the crosshair does in the other planes. */
+export function zoomBy(lens: Lens, factor: number, fixed: WorldPoint): void {
+  batch(() => {
+    for (const one of lens === overviewLens ? [lens] : planeLenses) {
+      const { focus, zoom: before } = one.camera.value;
+      const [zoom, about] = [clamp(before * factor, 0.5, 40), one === lens ? fixed : cursor.value];
+      const shrink = before / zoom;
+      one.camera.value = {
+        zoom,
+        focus: perAxis((axis) => about[axis] + (focus[axis] - about[axis]) * shrink),
+      };
+    }
+  });
+}
+
+export function zoomSolid(factor: number): void {
+  orbit.value = { ...orbit.value, zoom: clamp(orbit.value.zoom * factor, 0.5, 2.5) };
+}
+
+export function zoomShown(factor: number): void {
+  if (showsOnlySolid.value) zoomSolid(factor);
+  else zoomBy(shownLens.value, factor, cursor.value);
 }
 
 export function toggleEnlarged(pane: number): void {
@@ -93,8 +130,9 @@ export function toggleEnlarged(pane: number): void {
 
 export function nextPreset(): void {
   const { presets } = scan.value!.look;
-  const now = presets.findIndex((preset) => preset === planesLens.windowing.value);
-  planesLens.windowing.value = presets[(now + 1) % presets.length];
+  const { windowing } = shownLens.value;
+  const now = presets.findIndex((preset) => preset === windowing.value);
+  windowing.value = presets[(now + 1) % presets.length];
 }
 
 export function stepSlab(steps: number): void {

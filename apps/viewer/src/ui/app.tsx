@@ -19,7 +19,6 @@ function Header(): VNode {
   return (
     <header class="line">
       <span class="brand">tomokit</span>
-      <h1 class="name">{current.value?.name ?? 'Viewer'}</h1>
       {cases.value.length > 1 && (
         <>
           <Button class="quiet" keys="," disabled={!neighbour(-1)} does={() => stepCase(-1)}>
@@ -30,7 +29,7 @@ function Header(): VNode {
           </Button>
         </>
       )}
-      <span class="grow" />
+      <h1 class="grow name">{current.value?.name ?? 'Viewer'}</h1>
       <FileButton onFiles={openFiles}>Open files…</FileButton>
       <FileButton folder onFiles={openFiles}>
         Open a folder…

@@ -5,16 +5,34 @@ import type { VNode } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
 import { nearestVoxel } from '../display/plane.js';
 import { marking } from '../state/marking.js';
-import { type OpenScan, cursor, fitScan, planesLens, showsOverlays, slabMm, slabsMm } from '../state/view.js';
+import {
+  type OpenScan,
+  cursor,
+  enlarged,
+  fitScan,
+  shownLens,
+  showsOnlySolid,
+  showsOverlays,
+  slabMm,
+  slabsMm,
+} from '../state/view.js';
 import { latestOnly } from '../workers/threads.js';
 import { Button, Switch } from './controls.js';
 import { rounded } from './text.js';
 
 function WindowField({ part, title }: { part: 'width' | 'level'; title: string }): VNode {
-  const { windowing } = planesLens;
-  function take(value: number): void {
+  const { windowing } = shownLens.value;
+  const showInUse = (field: HTMLInputElement): void =>
+    void (field.value = `${rounded(windowing.value[part])}`);
+  function take(field: HTMLInputElement): void {
+    const value = field.valueAsNumber;
     if (value > (part === 'width' ? 0 : -Infinity))
       windowing.value = { width: windowing.value.width, level: windowing.value.level, [part]: value };
+  }
+  /** Enter and Escape give the keys back to the scan. */
+  function leave(field: HTMLInputElement, key: string): void {
+    if (key === 'Escape') showInUse(field);
+    if (key === 'Escape' || key === 'Enter') field.blur();
   }
   return (
     <label class="line">
@@ -23,35 +41,43 @@ function WindowField({ part, title }: { part: 'width' | 'level'; title: string }
         type="number"
         step="any"
         value={rounded(windowing.value[part])}
-        onChange={({ currentTarget }) => take(currentTarget.valueAsNumber)}
+        onChange={({ currentTarget }) => take(currentTarget)}
+        onBlur={({ currentTarget }) => showInUse(currentTarget)}
+        onKeyDown={({ currentTarget, key }) => leave(currentTarget, key)}
       />
     </label>
   );
 }
 
 export function Toolbar({ owner: { look } }: { owner: OpenScan }): VNode {
-  const { windowing } = planesLens;
+  const { windowing } = shownLens.value;
   return (
     <div class="toolbar line" role="group" aria-label="Display">
-      <label class="line">
-        Window
-        <select
-          value={look.presets.findIndex((preset) => preset === windowing.value)}
-          onChange={({ currentTarget }) => (windowing.value = look.presets[+currentTarget.value])}
-        >
-          {look.presets.map(({ name }, i) => (
-            <option value={i}>{name}</option>
-          ))}
-          <option value={-1} hidden>
-            Custom
-          </option>
-        </select>
-      </label>
-      <WindowField part="width" title="Width" />
-      <WindowField part="level" title="Level" />
+      <fieldset class="line" disabled={showsOnlySolid.value}>
+        <label class="line">
+          Window
+          <select
+            value={look.presets.findIndex((preset) => preset === windowing.value)}
+            onChange={({ currentTarget }) => (windowing.value = look.presets[+currentTarget.value])}
+          >
+            {look.presets.map(({ name }, i) => (
+              <option value={i}>{name}</option>
+            ))}
+            <option value={-1} hidden>
+              Custom
+            </option>
+          </select>
+        </label>
+        <WindowField part="width" title="Width" />
+        <WindowField part="level" title="Level" />
+      </fieldset>
       <label class="line">
         Slab
-        <select value={slabMm.value} onChange={({ currentTarget }) => (slabMm.value = +currentTarget.value)}>
+        <select
+          value={slabMm.value}
+          disabled={enlarged.value === 3}
+          onChange={({ currentTarget }) => (slabMm.value = +currentTarget.value)}
+        >
           {slabsMm.map((mm) => (
             <option value={mm}>{mm ? `MIP ${mm} mm` : 'One slice'}</option>
           ))}
@@ -99,11 +125,11 @@ export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: Op
       <span>
         Voxel <output aria-label="Voxel">{nearestVoxel(stored, cursor.value).join(', ')}</output>
       </span>
-      <span class="grow">
+      <span>
         Value <output aria-label="Value">{value.value === undefined ? '' : rounded(value.value)}</output>
         {look.isCt && ' HU'}
       </span>
-      <span>
+      <span class="grid">
         {stored.size.join('×')} at {spacing.join('×')} mm
       </span>
     </footer>

@@ -73,6 +73,17 @@ export function Row({ chosen, choose, children, beside }: RowProps): VNode {
   );
 }
 
+/** It wraps between its parts and is never cut short, since names differ at either end. */
+export function CaseName({ name }: { name: string }): VNode {
+  return (
+    <span class="grow name">
+      {name.split(/(?<=[_/])/).map((part) => (
+        <span>{part}</span>
+      ))}
+    </span>
+  );
+}
+
 export function Notes({ notes }: { notes: readonly (Finding | string)[] }): VNode {
   return (
     <>

@@ -3,9 +3,9 @@ import type { VNode } from 'preact';
 import type { Stop } from '../cases/scores.js';
 import type { CaseSource } from '../cases/source.js';
 import { cases, current, openCase } from '../state/cases.js';
-import { chooseStop, chosenStop, evaluation, stops } from '../state/evaluation.js';
+import { chooseStop, chosenStop, evaluation, stepStop, stops } from '../state/evaluation.js';
 import { folder } from '../state/open.js';
-import { Notes, Row } from './controls.js';
+import { Button, CaseName, Notes, Row } from './controls.js';
 import { classes } from './text.js';
 
 function describe(stop: Stop): string {
@@ -15,6 +15,11 @@ function describe(stop: Stop): string {
     : `False positive, ${formatScore(stop.score ?? 1)}`;
 }
 
+const steps = [
+  { by: -1, keys: '←', label: 'Previous in this list' },
+  { by: 1, keys: '→', label: 'Next in this list' },
+];
+
 function Evaluation(): VNode {
   const title = evaluation.value?.task === 'organs' ? 'Worst first' : 'Mistakes';
   return (
@@ -22,15 +27,26 @@ function Evaluation(): VNode {
       <div class="line">
         <h2 class="grow">{title}</h2>
         <span class="dim number">
-          <kbd>←</kbd> {(chosenStop.value ?? -1) + 1} / {stops.value.length} <kbd>→</kbd>
+          {chosenStop.value === undefined ? '–' : chosenStop.value + 1} / {stops.value.length}
         </span>
+        {steps.map(({ by, keys, label }) => (
+          <Button
+            class="step"
+            aria-label={label}
+            keys={keys}
+            disabled={stops.value.length === 0}
+            does={() => stepStop(by)}
+          >
+            {keys}
+          </Button>
+        ))}
       </div>
       {stops.value.length === 0 && <p class="dim">The evaluation found none.</p>}
       <ol class="stacked">
         {stops.value.map((stop, i) => (
           <Row chosen={i === chosenStop.value} choose={() => chooseStop(i)}>
             <span>{describe(stop)}</span>
-            <span class="dim name">{stop.case}</span>
+            <CaseName name={stop.case} />
           </Row>
         ))}
       </ol>
@@ -46,9 +62,7 @@ function CaseRow({ source }: { source: CaseSource }): VNode {
   const status = source.unsaved.value ? 'unsaved' : isRead ? 'read' : 'unread';
   return (
     <Row chosen={source === current.value} choose={() => openCase(source)}>
-      <span class="grow name" title={source.name}>
-        {source.name}
-      </span>
+      <CaseName name={source.name} />
       {(isReading() || status === 'unsaved') && <span class={classes('status', status)}>{status}</span>}
     </Row>
   );

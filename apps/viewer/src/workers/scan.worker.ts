@@ -29,6 +29,7 @@ import { type FilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import { expose } from 'comlink';
 import type { Picture } from '../display/paint.js';
 import type { Slab } from '../display/plane.js';
+import { silhouettesOf } from '../display/silhouettes.js';
 import { type Look, lookOf, sampleOf } from '../display/windows.js';
 import { fingerprint } from './fingerprint.js';
 import { moved } from './threads.js';
@@ -105,8 +106,8 @@ const api = {
       columns: scan.size[view.across],
       rows: scan.size[view.down],
       values: blockMaxima(shown(searchedOnly), box).data,
-      labels: labels && blockMaxima(labels, box).data,
-      reference: reference && blockMaxima(reference, box).data,
+      labels: labels && silhouettesOf(labels, view, { first, count }),
+      reference: reference && silhouettesOf(reference, view, { first, count }),
     };
   },
 

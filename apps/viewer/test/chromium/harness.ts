@@ -50,12 +50,15 @@ export async function visit(url) {
   return page;
 }
 
-export async function view(...folder) {
+/** Starts `tomokit view`, and gives its address. */
+export async function serve(...folder) {
   const server = spawn(process.execPath, [cli, 'view', ...folder, '--no-open']);
   onTestFinished(() => void server.kill());
   const [address] = await once(server.stdout, 'data');
-  return visit(String(address).trim());
+  return String(address).trim();
 }
+
+export const view = async (...folder) => visit(await serve(...folder));
 
 /** Drags files and folders from the disk onto the page, as the browser itself would. */
 export async function drop(page, ...files) {

@@ -168,7 +168,7 @@ describeInChromium('looking', () => {
     );
     const [served, dropped] = [await view(at()), await view()];
     await drop(dropped, at());
-    await region(dropped, 'Mistakes').getByRole('button').first().click();
+    await region(dropped, 'Mistakes').getByRole('button', { name: 'Next in this list' }).click();
     for (const page of [served, dropped]) {
       for (const [key, name, label, position] of [
         ['Shift', 'a', 'miss', '14.0, 12.0, 10.0'],
@@ -180,6 +180,9 @@ describeInChromium('looking', () => {
         await textOf(readout(page, 'Position')).toBe(position);
         expect(await region(page, 'Axial').locator('.mistake').textContent()).toBe(label);
       }
+      await page.getByRole('button', { name: 'Previous in this list' }).click();
+      await shown(page, 'b');
+      await textOf(region(page, 'Mistakes')).toContain('2 / 2');
     }
   });
 });
