@@ -10,7 +10,10 @@ import { readRows, smallData } from './small-data.js';
 
 it('passes a sound cohort, and finds a CT that is not in Hounsfield units', async () => {
   const { at, body } = await smallData();
-  await writeFileAtomically(at('sound.csv'), 'case,image,label\na,body.nii.gz,organ.nii.gz');
+  await writeFileAtomically(
+    at('sound.csv'),
+    'case,image,label,label_names\na,body.nii.gz,organ.nii.gz,1=liver',
+  );
   expect(await tomokit('check', at('sound.csv'))).toMatchObject({
     status: 0,
     stdout: expect.stringContaining('0 errors'),
@@ -27,7 +30,7 @@ it('passes a sound cohort, and finds a CT that is not in Hounsfield units', asyn
     at('m.csv'),
     'case,image,label\n<b>/..,raw.nii,organ.nii.gz\nb,body.nii.gz,\nc,body.nii.gz,organ.nii.gz',
   );
-  expect((await tomokit('check', at('m.csv'), '--out', at('out'))).status).toBe(1);
+  expect((await tomokit('check', at('m.csv'), '--labels', '1=liver', '--out', at('out'))).status).toBe(1);
   expect(readRows(at('out/problems.csv')).map(({ code }) => code)).toEqual([
     'listing',
     'not-hounsfield',

@@ -14,6 +14,8 @@ const line = (...values) =>
     space: 'RAS',
   });
 
+const names = ['--labels', '1=liver,2=kidneys,3=spleen,4=pancreas'];
+
 async function createCohort() {
   const folder = scratchFolder();
   const at = (...parts) => join(folder, ...parts);
@@ -58,9 +60,14 @@ it('scores detections by either rule, and writes the files', async () => {
   expect(stdout).toBe(readFileSync(at('out/summary.json'), 'utf8'));
 });
 
-it('scores organs under their default names, or those given', async () => {
+it('scores organs under the names given, and guesses none', async () => {
   const { evaluate } = await createCohort();
-  const { status, stdout, stderr } = await evaluate('organs');
+  expect(await evaluate('organs')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('add --labels 1=NAME,2=NAME,3=NAME'),
+  });
+  const { status, stdout, stderr } = await evaluate('organs', ...names);
+  expect(stderr).toContain('no case holds pancreas');
   expect(status).toBe(0);
   expect(stdout).toMatch(/liver +1 +0\.667.*kidneys +1 +1\.000.*spleen +1 +1\.000.*pancreas +0 /s);
   expect(stderr).toMatch(/b: it has no label/);
@@ -150,8 +157,8 @@ it('embeds pictures of the errors up to a limit, and training curves', async () 
   };
   expect(await pictures('aneurysm', '--threshold', 0.95)).toEqual([expect.stringContaining('1. a: missed')]);
   expect(await pictures('aneurysm')).toEqual(['1. b: false positive, score 0.600, at (8.0, 0.0, 0.0) mm']);
-  expect(await pictures('organs')).toEqual(['a: mean Dice 0.889']);
+  expect(await pictures('organs', ...names)).toEqual(['a: mean Dice 0.889']);
   await writeFileAtomically(at('run/metrics.jsonl'), '{"step":1,"loss":2}\n');
-  expect(await pictures('organs', '--pictures', 0, '--training', at('run'))).toBeNull();
+  expect(await pictures('organs', ...names, '--pictures', 0, '--training', at('run'))).toBeNull();
   expect(readFileSync(at('out/figures/training-loss.svg'), 'utf8')).toContain('>run<');
 });

@@ -94,7 +94,7 @@ it('leaves out held-out patients, guesses no organ, and takes the names of the m
   const rows = ['a,p,train', 'b,p,test', 'c,q,train'].map((row) => `${row},body.nii.gz,organ.nii.gz`);
   writeFileSync(at('split.csv'), ['case,patient,split,image,label', ...rows].join('\n'));
   const dataset = await readDataset(at('split.csv'));
-  await expect(organCases(dataset)).rejects.toThrow('nothing says what its numbers mean');
+  await expect(organCases(dataset)).rejects.toThrow('nothing says what the numbers mean');
   await expect(aneurysmCases(dataset)).rejects.toThrow('no case can be trained on');
   await expect(organCases(at('split.csv'))).rejects.toThrow('readDataset');
   const from = await loadModel('organs-starter');

@@ -110,7 +110,15 @@ describe('train', () => {
       at('bad.csv'),
       'case,image,label\nfine,body.nii.gz,organ.nii.gz\ngrid,head.nii.gz,organ.nii.gz\ntext,bad.csv,organ.nii.gz\n',
     );
-    const { status, stderr } = await tomokit('train', 'organs', at('bad.csv'), '--out', at('run'));
+    const { status, stderr } = await tomokit(
+      'train',
+      'organs',
+      at('bad.csv'),
+      '--labels',
+      '1=liver',
+      '--out',
+      at('run'),
+    );
     expect(status).toBe(1);
     expect(stderr).toMatch(/2 cases cannot be trained on:\n {2}grid: .+\n {2}text: .+\n$/);
     expect(existsSync(at('run'))).toBe(false);

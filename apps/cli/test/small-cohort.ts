@@ -40,6 +40,8 @@ export async function smallCohort(task = 'aneurysm') {
       );
     rows.push(`p${i},p${i}.nii.gz,${reference},${i < 2 ? 'Ashworth' : 'Birtwistle'}`);
   }
+  if (task !== 'aneurysm')
+    writeFileSync(at('labels.json'), JSON.stringify({ liver: 1, kidneys: 2, spleen: 3, pancreas: 4 }));
   writeFileSync(at('manifest.csv'), rows.join('\n'));
   return { at, json: (...parts) => JSON.parse(readFileSync(at(...parts), 'utf8')) };
 }

@@ -41,7 +41,10 @@ export async function smallData() {
     at('aneurysm.csv'),
     'case,image,annotation\nread,head.nii.gz,ball.nii.gz\nunread,head.nii.gz,\n',
   );
-  writeFileSync(at('organs.csv'), 'case,image,label\nread,body.nii.gz,organ.nii.gz\nunread,body.nii.gz,\n');
+  writeFileSync(
+    at('organs.csv'),
+    'case,image,label,label_names\nread,body.nii.gz,organ.nii.gz,1=liver|2=kidneys|3=spleen|4=pancreas\nunread,body.nii.gz,\n',
+  );
   return { at, head, body };
 }
 

@@ -1,4 +1,5 @@
 // For tomokit's own packages: not part of the public API.
+export { organKey } from './organ-key.js';
 export { saysIgnore } from './point-pairs.js';
 export { readMark } from './reading.js';
 export type { ScanIdentity } from './scan-identity.js';

@@ -1,13 +1,13 @@
 import type { Finding } from '@tomokit/volume';
 import { checkList, wrongArgument } from '@tomokit/volume/internal';
-import type { LabelNames } from './label-names.js';
+import type { Naming } from './label-names.js';
 
 export const splits = ['train', 'validation', 'test'] as const;
 /** A case's role in a held-out split. */
 export type Split = (typeof splits)[number];
 
 /** One scan of a cohort, and what is known about it. */
-export interface Case {
+export interface Case extends Naming {
   /** Unique in any letter case, and safe as the name of a folder. */
   readonly name: string;
   /** The scan's path. */
@@ -22,8 +22,6 @@ export interface Case {
   /** Shared by the scans of one person. */
   readonly patient?: string;
   readonly split?: Split;
-  /** What the numbers of its masks mean, unless the files name them. */
-  readonly labelNames?: LabelNames;
   /** The organs that were outlined in this case. Default: all that its labels name. */
   readonly labelled?: readonly string[];
   /** Whether a mask on another grid is resampled in world space. By default it is refused. */
@@ -59,6 +57,10 @@ export function checkCases(cases: readonly Case[]): void {
 
 /** Equal for names that macOS or Windows would give one folder. */
 export const nameKey = (name: string): string => name.normalize().toLowerCase();
+
+/** The case without the fields that have no value. */
+export const withoutBlanks = (entry: Case): Case =>
+  Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== undefined)) as Case;
 
 /** A copy of the case with each of its paths replaced. */
 export function mapPaths(entry: Case, change: (path: string, column: string) => string): Case {

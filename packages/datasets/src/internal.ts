@@ -1,4 +1,7 @@
 // For tomokit's own packages: not part of the public API.
 export { checkCases, nameKey, splits } from './dataset.js';
-export { distinctOrgans, findOrgan } from './organ-names.js';
 export { placeOnScan } from './place-on-scan.js';
+export { abdomenNames } from './default-numbering.js';
+export { formatLabelNames, namingOption } from './label-names.js';
+export { regionsOfOrgan } from './regions.js';
+export { disagreement, distinctOrgans, findOrgan, isRelated } from './organ-names.js';

@@ -1,11 +1,23 @@
 import { TomokitError } from '@tomokit/volume';
 import { checkText } from '@tomokit/volume/internal';
+import type { Regions } from './regions.js';
 
 /** What each label number means; an array counts from 0. Numbers that share a name are one organ. */
 export type LabelNames = Readonly<Record<number, string>>;
 
+/** What is known of the numbers in a label map. */
+export interface Naming {
+  /** What the numbers of its masks mean, unless they are Slicer's segments. */
+  readonly labelNames?: LabelNames;
+  /** The file or layout that gave `labelNames`, unless a user did. A map whose header disagrees with it is refused. */
+  readonly labelNamesFrom?: string;
+  /** They are scored whole. In `labelNames`, a number has the name of its smallest region. */
+  readonly regions?: Regions;
+}
+
 const mostLabel = 2 ** 16 - 1;
 const mostInRange = 256;
+const mostInAdvice = 32;
 
 /** The named labels, by rising number. 0 is always the background. */
 export function namedLabels(names: LabelNames): [label: number, name: string][] {
@@ -44,25 +56,43 @@ export function formatLabelNames(names: LabelNames): string {
     .join(',');
 }
 
+/** The option as it must be typed, with NAME for each of the numbers `unnamed`. */
+export function namingOption(flag: string, unnamed: readonly number[], known: LabelNames = {}): string {
+  const blanks = Object.fromEntries(unnamed.slice(0, mostInAdvice).map((label) => [label, 'NAME']));
+  const list = formatLabelNames({ ...known, ...blanks }) + (unnamed.length > mostInAdvice ? ',...' : '');
+  return `${flag} ${/^[\w=,.-]+$/.test(list) ? list : JSON.stringify(list)}`;
+}
+
 const isLabel = (value: unknown): boolean =>
   (typeof value === 'number' || typeof value === 'string') && /^\d{1,9}$/.test(`${value}`);
 
-/**
- * Reads the `labels` of a `dataset.json`: Decathlon's numbers to names, or nnU-Net's names to numbers.
- * A number that lies in several of nnU-Net's regions takes the name of the smallest.
- */
-export function labelNamesOfJson(labels: unknown): LabelNames {
+/** Reads the `labels` of `file`: Decathlon's numbers to names, or nnU-Net's names to numbers and regions. */
+export function namingOfJson(labels: unknown, file: string): Naming {
   const fault = new TomokitError(
     'bad-input',
     '"labels" must pair names with numbers, as in {"background": 0, "liver": 1}',
   );
-  if (!(labels instanceof Object)) throw fault;
-  const regions = Object.entries(labels).map(([key, value]: [string, unknown]) => {
+  // A list that starts with an organ may count from 0 or from 1.
+  if (!(labels instanceof Object) || (Array.isArray(labels) && !/^(background|bg)$/i.test(`${labels[0]}`)))
+    throw fault;
+  const all = Object.entries(labels).map(([key, value]: [string, unknown]): [string, number[]] => {
     const numbers = [value].flat();
-    if (numbers.every(isLabel)) return { name: key, numbers: numbers.map(Number) };
-    if (isLabel(key) && typeof value === 'string') return { name: value, numbers: [Number(key)] };
+    if (numbers.length > 0 && numbers.every(isLabel)) return [key, [...new Set(numbers.map(Number))]];
+    if (isLabel(key) && typeof value === 'string') return [value, [Number(key)]];
     throw fault;
   });
-  regions.sort((a, b) => b.numbers.length - a.numbers.length);
-  return Object.fromEntries(regions.flatMap(({ name, numbers }) => numbers.map((label) => [label, name])));
+  const labelNames: Record<number, string> = {};
+  const single = new Set<number>();
+  let overlaps = false;
+  for (const [name, numbers] of all.toSorted((a, b) => b[1].length - a[1].length))
+    for (const label of numbers) {
+      if (single.has(label) && label > 0) {
+        const message = `label ${label} is both ${labelNames[label]} and ${name}: give each its own number`;
+        throw new TomokitError('bad-input', message);
+      }
+      if (numbers.length === 1) single.add(label);
+      overlaps ||= label > 0 && label in labelNames;
+      labelNames[label] = name;
+    }
+  return { labelNames, labelNamesFrom: file, ...(overlaps && { regions: Object.fromEntries(all) }) };
 }

@@ -1,25 +1,8 @@
+import { organKey as keyOf } from '@tomokit/annotations/internal';
+import { type LabelNames, namedLabels } from './label-names.js';
+
 /** The value of the voxels that are neither learnt from nor scored. Organs are numbered below it. */
 export const ignoreLabel = 255;
-
-interface OrganKey {
-  readonly organ: string;
-  readonly side?: string;
-}
-
-const sideWord = /^(left|lt?|right|rt?)$/;
-
-/** `kidney_left`, `Left Kidney` and `KidneyL` give one key. Singular and plural are alike. */
-function keyOf(name: string): OrganKey {
-  const words: string[] =
-    name
-      .normalize()
-      .replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ')
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  const at = words.length > 1 ? words.findIndex((word) => sideWord.test(word)) : -1;
-  const organ = words.filter((_, i) => i !== at).join('');
-  return { organ: organ.replace(/s$/, ''), side: words[at]?.[0] };
-}
 
 const isBackground = (name: string): boolean => keyOf(name).organ === 'background';
 
@@ -33,6 +16,16 @@ export function findOrgan(name: string, organs: readonly string[]): number {
   const keys = organs.map(keyOf);
   const exact = keys.findIndex((key) => key.organ === organ && key.side === side);
   return exact >= 0 ? exact : keys.findIndex((key) => key.organ === organ && !key.side);
+}
+
+/** Whether two names are one organ, or a pair and one of its sides. */
+export const isRelated = (a: string, b: string): boolean =>
+  findOrgan(a, [b]) === 0 || findOrgan(b, [a]) === 0;
+
+/** The first number to which two numberings give different organs. Leaving one out is no other name. */
+export function disagreement(first: LabelNames, second: LabelNames): number | undefined {
+  const differ = (...names: [string, string]) => !isRelated(...names) && distinctOrgans(names).length === 2;
+  return namedLabels(first).find(([label, name]) => label in second && differ(name, second[label]))?.[0];
 }
 
 /** Whether `names` hold all of the organ: by its own name, or by both its sides. */

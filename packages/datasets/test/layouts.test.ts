@@ -139,7 +139,7 @@ it('nnU-Net, with channels, regions and an ignore label', async () => {
     layout: 'nnU-Net',
     cases: ['k imagesTr/k_0001.nii - labelsTr/k.nii - train'],
     names: { 0: 'background', 1: 'kidney', 2: 'tumour', 3: 'ignore' },
-    findings: ['channels', 'regions', 'count'],
+    findings: ['channels', 'count'],
   });
 });
 
@@ -154,7 +154,7 @@ it("a lab's own files, paired by name", async () => {
     await listed(['a.nii', 'a.mrk.json', 'a.json', 'b_ct.nii', 'b_seg.nii', 'c.nii', 'd_seg.nii', 'README']),
   ).toMatchObject({
     cases: ['a a.nii a.mrk.json - - -', 'b_ct b_ct.nii b_seg.nii b_seg.nii - -', 'c c.nii - - - -'],
-    findings: ['unpaired', 'unnamed'],
+    findings: ['unpaired'],
   });
 });
 

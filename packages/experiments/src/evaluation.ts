@@ -32,6 +32,8 @@ export interface CohortResults<Score> {
   readonly split?: Split;
   /** The models that made the predictions, as far as those say. */
   readonly models?: readonly UsedModel[];
+  /** About the cohort as a whole. */
+  readonly findings?: readonly Finding[];
 }
 
 /** One scan's match, with the places of its lesions and detections. */

@@ -207,6 +207,7 @@ describe('evaluateOrgans', () => {
       lost: [cube(organs)],
       unread: [undefined, labels(cube(organs))],
     });
+    cohort[0].cases[1].labelled = names.slice(1);
     const { cases, summary } = await evaluateOrgans(...cohort, { names });
     const diagonalMm = 24 * Math.sqrt(3);
     expect(cases[1].score).toMatchObject([
@@ -262,8 +263,11 @@ describe('evaluateOrgans', () => {
       'spleen.nrrd': cube((x, y) => organs(x, y) > 0),
       'aorta.nii': mask(0),
     };
-    const result = await evaluateOne(files);
-    expect(dices(result)).toEqual([1, 0.5, NaN]);
+    const result = await evaluateOne(
+      files,
+      cube((x, y, z) => (x > 10 && x < 14 && z < 4 ? 3 : organs(x, y))),
+    );
+    expect(dices(result)).toEqual([1, 0.5, 0]);
     expect(result.findings).toMatchObject([
       { code: 'not-predicted', message: expect.stringContaining('pancreas') },
     ]);

@@ -34,15 +34,15 @@ async function chooseRecipe(choice: TrainerChoice, from?: StoredModel) {
   return { schema, base, recipe, preset: isDeepStrictEqual(recipe, organPresets[name]) ? name : recipe };
 }
 
-/** Learns the organs that the data set names. Numbers that nothing names are AbdomenCT-1K's. */
+/** Learns the organs that the data set names. */
 export async function organTrainer(choice: TrainerChoice, from?: StoredModel): Promise<Trainer> {
   const { loadOrgans, organCases } = await import('@tomokit/datasets/node');
   const pipeline = await import('@tomokit/organ-segmentation');
-  const { countOrganSteps, organNames: fallback, previewOrganSamples, trainOrganModel } = pipeline;
+  const { countOrganSteps, previewOrganSamples, trainOrganModel } = pipeline;
   const { steps, epochs } = choice;
   const { schema, base, recipe, preset } = await chooseRecipe(choice, from);
   const shared = { preset, from, steps, epochs, onFinding };
-  const sourcesOf = (cases: readonly Case[]) => organCases(asDataset(cases), { fallback, from });
+  const sourcesOf = (cases: readonly Case[]) => organCases(asDataset(cases), { from });
 
   return {
     base,
@@ -50,9 +50,8 @@ export async function organTrainer(choice: TrainerChoice, from?: StoredModel): P
     schema,
     from,
     column: 'label',
-    fallback,
     async readReference(entry) {
-      const { organs, unlabelled, labels, findings } = await loadOrgans(entry, { fallback });
+      const { organs, unlabelled, labels, findings } = await loadOrgans(entry);
       const content = [JSON.stringify([organs, unlabelled]), labels.data];
       return { content, targets: Number(labels.data.some(Boolean)), findings };
     },

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Case, Dataset, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import type { Case, Dataset, ReferenceColumn } from '@tomokit/datasets';
 import type { Assignment } from '@tomokit/experiments';
 import { type Finding, type TaskOptions, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
 import { explain } from '../failure.js';
@@ -20,8 +20,6 @@ export interface CaseChoice extends ReferenceOptions {
 export interface ReferenceReader {
   /** The manifest's column that holds the reference. */
   readonly column: ReferenceColumn;
-  /** Of organ labels that nothing else names. */
-  readonly fallback?: LabelNames;
   /** `content` is all that training takes from it. `targets` is 0 if it marks nothing. */
   readReference(
     entry: Case,
@@ -75,13 +73,15 @@ const howToFill = {
 /** The cases to train on, and the names of those left out because `column` is empty. */
 export async function chooseTrainingCases(
   dataset: string,
-  { column, fallback }: ReferenceReader,
+  { column }: ReferenceReader,
   choice: CaseChoice,
   task: TaskOptions = {},
 ): Promise<{ cases: Case[]; unread: string[]; split?: Assignment }> {
   const { selectTrainingCases } = await import('@tomokit/datasets');
-  const { readDataset } = await import('@tomokit/datasets/node');
-  const { cases: all, findings: listed = [] } = await readDataset(dataset, await datasetOptions(choice));
+  const { readDataset, surveyOrgans } = await import('@tomokit/datasets/node');
+  const listed = await readDataset(dataset, await datasetOptions(choice));
+  const { cases: all, findings: named = [] } =
+    column === 'label' ? await surveyOrgans(listed.cases, task) : { cases: listed.cases };
   const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
   if (choice.cases) {
     const missing = new Set(choice.cases.map((name) => name.normalize()));
@@ -97,11 +97,12 @@ export async function chooseTrainingCases(
         : `no case has anything in the column "${column}", which this task trains on: ${howToFill[column]}`,
     );
   }
-  for (const { severity, message } of [...listed, ...findings]) printNote(`${severity}: ${message}`);
+  for (const { severity, message } of [...listed.findings, ...named, ...findings])
+    printNote(`${severity}: ${message}`);
   const { fold } = choice;
   if (fold === undefined) return { cases, unread };
   const { chooseFold } = await import('@tomokit/experiments/node');
-  const { train, split } = await chooseFold(cases, { ...choice, ...task, fold, column, fallback });
+  const { train, split } = await chooseFold(cases, { ...choice, ...task, fold, column });
   printNote(`Fold ${fold} holds out ${cases.length - train.length} of ${countOf(cases.length, 'case')}`);
   return { cases: train, unread, split };
 }

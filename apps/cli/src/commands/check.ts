@@ -83,7 +83,6 @@ export function checkCommand(): Command<[string]> {
     .addHelpText('after', example('tomokit check cohort --out checked'))
     .action(async (dataset, options) => {
       const { checkDataset } = await import('@tomokit/datasets/node');
-      const { organNames: fallback } = await import('@tomokit/organ-segmentation');
       const { out, task } = options;
       const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
       if (out !== undefined) protectOthersFiles(files, files[1]);
@@ -91,7 +90,6 @@ export function checkCommand(): Command<[string]> {
       const settings = {
         ...(await datasetOptions(options)),
         column: task && columnOf[task],
-        fallback,
         checks,
       };
       const result = await withProgress('checking', (progress) =>

@@ -85,6 +85,7 @@ async function compare(folders: readonly string[], options: CompareOptions): Pro
     const evaluation = await withProgress(name, (progress) =>
       scoreFolder(task, dataset, folder, { ...options, ...progress }),
     );
+    printFindings(name, evaluation.findings ?? []);
     for (const one of evaluation.cases) printFindings(`${name}: ${one.name}`, one.findings);
     return evaluation;
   }

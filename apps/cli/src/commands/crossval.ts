@@ -17,10 +17,8 @@ const defaultBudget = 0.5;
 async function checkOrgans(plan: Plan): Promise<void> {
   if (plan.task !== 'organs') return;
   const { listOrgans } = await import('@tomokit/datasets/node');
-  const { organNames } = await import('@tomokit/organ-segmentation');
   const lists = new Set<string>();
-  for (const { train } of plan.folds)
-    lists.add((await listOrgans(casesNamed(plan, train), organNames)).join(', '));
+  for (const { train } of plan.folds) lists.add((await listOrgans(casesNamed(plan, train))).join(', '));
   if (lists.size === 1) return;
   const message = `the folds would learn different organs (${[...lists].join('; ')}): name the same ones for every case, as --labels does`;
   throw new TomokitError('bad-input', message);

@@ -33,7 +33,7 @@ export async function evaluate(
   task: TaskName,
   options: EvaluateOptions,
 ): Promise<{ evaluation: Evaluation; summary: object; lines: string[] }> {
-  const { truth, pred, out, title, notes, tables } = options;
+  const { truth, pred, out, title, notes = [], tables } = options;
   const { readDataset } = await import('@tomokit/datasets/node');
   const dataset = await readDataset(truth, await datasetOptions(options));
   await protectReport(out, [truth, ...filesOf(dataset.cases)]);
@@ -42,12 +42,22 @@ export async function evaluate(
 
   const pictures = await errorPictures(dataset, options.pictures);
   const evaluation = await scoreFolder(task, dataset, pred, { ...options, onLabels: pictures.onLabels });
+  printFindings(truth, evaluation.findings ?? []);
   const { signal, onProgress } = options;
   const errors = await pictures.render(evaluation, { signal, onProgress });
 
   const { writeReport } = await import('@tomokit/report/node');
   const wording = await import('@tomokit/report/internal');
-  const { summary } = await writeReport(out, evaluation, { title, notes, tables, training, errors });
+  const found = (evaluation.findings ?? []).map(
+    ({ message }) => `${message[0].toUpperCase()}${message.slice(1)}.`,
+  );
+  const { summary } = await writeReport(out, evaluation, {
+    title,
+    notes: [...notes, ...found],
+    tables,
+    training,
+    errors,
+  });
   const lines = [
     ...wording.cautionsOf(evaluation),
     ...wording.describeModels(evaluation),

@@ -33,13 +33,14 @@ async function writeHead(stem: string, random: Random, options: HeadOptions): Pr
 }
 
 async function writeAbdomen(stem: string, random: Random, options: HeadOptions): Promise<Omit<Case, 'name'>> {
+  const { abdomenNames } = await import('@tomokit/datasets/internal');
   const { createAbdomenPhantom } = await import('@tomokit/phantoms');
   const { writeVolume } = await import('@tomokit/volume-io/node');
   const { scan, labels } = createAbdomenPhantom(random, options);
   const [image, label] = [`${stem}.nii.gz`, `${stem}-labels.nii.gz`];
   await writeVolume(image, scan);
   await writeVolume(label, labels);
-  return { image, label };
+  return { image, label, labelNames: abdomenNames };
 }
 
 /** Earlier phantoms of the same kind may be replaced; anyone's own manifest may not. */

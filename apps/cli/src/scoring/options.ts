@@ -81,7 +81,6 @@ export async function scoreFolder(
   const predictionNames = await labelNamesOf('--pred-labels', options.predLabels);
   const shared = { split, allowTrained, predictionNames, by: options.by?.split(','), signal, onProgress };
   if (task === 'aneurysm') return evaluateAneurysms(dataset, folder, { ...shared, rule, threshold });
-  const { organNames: names } = await import('@tomokit/organ-segmentation');
   const organs = options.organs?.split(',');
-  return evaluateOrgans(dataset, folder, { ...shared, names, organs, toleranceMm, onLabels });
+  return evaluateOrgans(dataset, folder, { ...shared, organs, toleranceMm, onLabels });
 }

@@ -19,8 +19,15 @@ interface Source extends Other {
 
 type Figures = (evaluation: Evaluation, index: number) => Figure[];
 
-export const scoreTestCases = (plan: Plan, folder: string, task: TaskOptions = {}): Promise<Evaluation> =>
-  scoreFolder(plan.task, { cases: [...testCases(plan)] }, folder, { ...task, split: 'all' });
+/** The other cases are there to show which organs the cohort outlines. */
+export function scoreTestCases(plan: Plan, folder: string, task: TaskOptions = {}): Promise<Evaluation> {
+  const tested = new Set(testCases(plan));
+  const cases = plan.cases.map((entry) => ({
+    ...entry,
+    split: tested.has(entry) ? ('test' as const) : undefined,
+  }));
+  return scoreFolder(plan.task, { cases }, folder, { ...task, split: 'test' });
+}
 
 async function aneurysmColumns(plan: Plan, sources: readonly Source[], task: TaskOptions): Promise<Figures> {
   const { paperNegatives } = await import('@tomokit/aneurysm-detection');

@@ -79,13 +79,9 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const from = options.from === undefined ? undefined : await readModel(options.from, task);
   const { recipes, presets, bases } = await chooseRecipes(request);
   const { cases, findings } = await readDataset(dataset, await datasetOptions(options));
-  const reference =
-    task === 'aneurysm'
-      ? { column: 'annotation' as const }
-      : { column: 'label' as const, fallback: (await import('@tomokit/organ-segmentation')).organNames };
   const design = {
     out,
-    ...reference,
+    column: task === 'aneurysm' ? ('annotation' as const) : ('label' as const),
     folds,
     by,
     seed,

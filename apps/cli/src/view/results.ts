@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDetectionsCsv } from '@tomokit/annotations';
-import { type Case, loadOrgans } from '@tomokit/datasets/node';
+import { type Case, loadOrgans, surveyOrgans } from '@tomokit/datasets/node';
 import type { OrganVolume } from '@tomokit/organ-segmentation';
 import type { StoredResult } from '@tomokit/viewer/api';
 import { labelMapOn } from '@tomokit/volume';
@@ -56,9 +56,9 @@ export async function referenceFile(
 ): Promise<Uint8Array> {
   if (result?.task !== 'organs' || !entry.label) throw new Refusal(404, 'this case has no reference');
   await assertWithin(entry.label, within);
-  const { organNames: fallback } = await import('@tomokit/organ-segmentation');
+  const [named] = (await surveyOrgans([entry])).cases;
   const organs = result.volumes.map(({ name }) => name);
-  const { labels, ignore } = await loadOrgans(entry, { organs, fallback });
+  const { labels, ignore } = await loadOrgans(named, { organs });
   const outlined = labels.data.map((label) => (label === ignore ? 0 : label));
   return encodeVolume(labelMapOn(labels, outlined));
 }

@@ -4,16 +4,17 @@ import { type Path, readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
 import { shownPath } from '@tomokit/volume-io/node/internal';
 import { toPath } from '@tomokit/volume/node/internal';
 import { type Case, type Dataset, type ReferenceColumn, healthy } from '../dataset.js';
-import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import type { Lesions } from '../lesions.js';
+import { organFindings } from './organ-findings.js';
 import { leakingCases } from '../splits.js';
 import { ifPresent } from './folders.js';
 import { namesAneurysm } from './lesion-masks.js';
 import { loadLesions } from './lesions.js';
-import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
+import { type CaseOrgans, loadOrgans } from './organs.js';
 import { type DatasetOptions, surveyDataset } from './read-dataset.js';
 import { scanHash } from './scan-hash.js';
+import { type OrganSurvey, assessOrgans } from './survey-organs.js';
 
 /** An `error` would stop training or scoring, or make them wrong. */
 export interface Problem extends Omit<Finding, 'severity'> {
@@ -66,7 +67,8 @@ function columnsOf(cases: readonly Case[]): ReferenceColumn[] {
   return [...(hasAneurysms ? (['annotation'] as const) : []), ...(hasOrgans ? (['label'] as const) : [])];
 }
 
-interface Cohort extends Pick<CheckOptions, 'checks' | 'fallback'>, Pick<DatasetCheck, 'columns' | 'organs'> {
+interface Cohort extends Pick<CheckOptions, 'checks'>, Pick<DatasetCheck, 'columns'> {
+  readonly survey: OrganSurvey;
   /** The first case with each hash. */
   readonly scans: Map<string, string>;
 }
@@ -74,7 +76,7 @@ interface Cohort extends Pick<CheckOptions, 'checks' | 'fallback'>, Pick<Dataset
 async function checkCase(
   entry: Case,
   index: number,
-  { columns, organs, fallback, scans, checks = [] }: Cohort,
+  { columns, survey, scans, checks = [] }: Cohort,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
 
@@ -118,13 +120,8 @@ async function checkCase(
     });
   });
   const lesions = await reference('annotation', loadLesions);
-  const outlined = await reference('label', (one) => loadOrgans(one, { organs, fallback }));
-  if (outlined?.unlabelled.length)
-    problems.push(note('unlabelled', `not outlined: ${outlined.unlabelled.join(', ')}`));
-  if (outlined?.overlapped.length)
-    problems.push(warning('overlap', `other organs overlap ${outlined.overlapped.join(', ')}`));
-  if (outlined && !outlined.labels.data.some(Boolean))
-    problems.push(warning('empty', 'its labels are empty'));
+  const outlined = await reference('label', (one) => loadOrgans(one, survey));
+  if (outlined) problems.push(...organFindings(entry, outlined));
   if (!scan) return problems;
 
   const print = scanHash(scan);
@@ -143,17 +140,25 @@ export async function checkDataset(path: Path, options: CheckOptions = {}): Prom
   const { layout, listed, findings } = await surveyDataset(toPath(path), options);
   const cases = listed.map(({ entry }) => entry);
   const columns = options.column ? [options.column] : columnsOf(cases);
-  const organs = columns.includes('label') ? await listOrgans(cases, options.fallback) : [];
-  const cohort = { ...options, columns, organs, scans: new Map<string, string>() };
+  const survey = await assessOrgans(columns.includes('label') ? cases : [], options);
+  const { organs, fault } = survey;
+  const cohort = { ...options, columns, survey, scans: new Map<string, string>() };
   const leaking = new Set(leakingCases(cases));
-  const problems: Problem[] = [...findings];
+  const problems: Problem[] = [...findings, ...survey.findings];
+  if (fault) {
+    const mayBeAneurysms =
+      !options.column && cases.some(({ annotation, label }) => label && annotation === label);
+    problems.push(
+      error('unnamed', fault.message + (mayBeAneurysms ? '. For aneurysms, add --task aneurysm' : '')),
+    );
+  }
   for await (const [index, { entry, line, faults = [] }] of tracked(listed, 'cases', options)) {
     const own = [
       ...faults.map((fault) => error('listing', line ? `line ${line}: ${fault}` : fault)),
       ...(leaking.has(entry)
         ? [error('patient-in-two-splits', 'its patient also has a validation or test case')]
         : []),
-      ...(await checkCase(entry, index, cohort)),
+      ...(await checkCase(survey.cases[index] ?? entry, index, cohort)),
     ];
     problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
   }

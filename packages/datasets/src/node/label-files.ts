@@ -1,82 +1,99 @@
-import { dirname, join } from 'node:path';
-import { numbersIn, parseTable } from '@tomokit/annotations';
-import { type LabelMap, TomokitError } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { type Finding, type LabelMap, TomokitError } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { caseName, readSegmentation, readVolumeInfo } from '@tomokit/volume-io/node';
-import { readText } from '@tomokit/volume-io/node/internal';
-import { type LabelNames, labelNamesOfJson, namedLabels } from '../label-names.js';
-import { ifPresent, isFolder, isVolume, listFolder, readJson } from './folders.js';
+import { type LabelNames, type Naming, namedLabels, namingOption } from '../label-names.js';
+import { disagreement, findOrgan } from '../organ-names.js';
+import type { Regions } from '../regions.js';
+import { isFolder, isVolume, listFolder } from './folders.js';
+import { isLabelMapName, namingBeside } from './label-sidecars.js';
 
 /** One label map of a file or folder. Its voxels are read only when they are asked for. */
 export interface Layer {
   readonly file: string;
   /** What its numbers mean, or the one name of all its non-zero voxels. Absent if nothing names them. */
   readonly names?: LabelNames | string;
-  /** Slicer may save only the box that holds the segments. */
-  readonly mayBeCropped: boolean;
+  readonly regions?: Regions;
+  /** The option that would name its numbers. */
+  readonly flag?: string;
+  /** Slicer numbers each file anew, and may save only the box that holds the segments. */
+  readonly isSlicer?: boolean;
+  /** The names are a NIfTI header's, which lists all of a model's classes, outlined or not. */
+  readonly isCatalogue?: boolean;
+  readonly findings?: readonly Finding[];
   read(): Promise<LabelMap>;
 }
 
-/** Of two rows for one label the first counts: the others measure its parts. */
-function namesOfTable(text: string): LabelNames {
-  const rows = parseTable(text, { required: ['label', 'name'] }).rows.filter(({ cells }) => cells.label);
-  return Object.fromEntries(
-    numbersIn(rows, ['label'])
-      .map(([label], i) => [label, rows[i].cells.name] as const)
-      .reverse(),
-  );
+/** What is known of a map's numbers from outside it. */
+export interface Given extends Naming {
+  /** The option that gives `labelNames`. Default `--labels`. */
+  readonly flag?: string;
 }
 
-/** The label names in a folder's `labels.json` or `dataset.json`. */
-export async function readNamesIn(folder: string): Promise<LabelNames | undefined> {
-  for (const name of ['labels.json', 'dataset.json']) {
-    const file = await ifPresent(join(folder, name));
-    const json = file ? await readJson(file) : {};
-    const labels = json.labels ?? (file && name === 'labels.json' ? json : undefined);
-    if (file && labels) return aboutFile(file, () => labelNamesOfJson(labels));
-  }
-  return undefined;
-}
+type Segments = NonNullable<Awaited<ReturnType<typeof readVolumeInfo>>['segments']>;
 
-/** What `segment` or nnU-Net wrote beside a label map. */
-async function namesBeside(file: string): Promise<LabelNames | undefined> {
-  const table = caseName(file) === 'labels' && (await ifPresent(join(dirname(file), 'volumes.csv')));
-  return (
-    (await readNamesIn(dirname(file))) ??
-    (table ? aboutFile(table, async () => namesOfTable(await readText(table))) : undefined)
-  );
-}
-
-/** `given` names the numbers of a file that names none itself, or only as `Segment_1` and so on. */
-export async function openLabelFile(file: string, given?: LabelNames | string): Promise<Layer[]> {
-  const { segments = [] } = await readVolumeInfo(file);
-  if (segments.length === 0) {
-    const read = async () => (await readSegmentation(file)).layers[0];
-    return [{ file, names: given ?? (await namesBeside(file)), mayBeCropped: false, read }];
-  }
+/** `nameOf` names the segments that are only called `Segment_1` and so on. */
+function slicerLayers(file: string, segments: Segments, nameOf: (label: number) => string | undefined) {
   let content: ReturnType<typeof readSegmentation> | undefined;
   const layers = [...new Set(segments.map(({ layer }) => layer))];
-  const nameOf = ({ name, label }: (typeof segments)[number]): string => {
-    const isDefault = layers.length === 1 && /^Segment[_ ]?\d*$/i.test(name);
-    return (isDefault && (typeof given === 'string' ? given : given?.[label])) || name;
-  };
-  return layers.map((index) => ({
+  const named = ({ name, label }: Segments[number]) =>
+    [label, (layers.length === 1 && /^Segment[_ ]?\d*$/i.test(name) && nameOf(label)) || name] as const;
+  return layers.map((index): Layer => ({
     file,
-    names: Object.fromEntries(
-      segments.filter(({ layer }) => layer === index).map((segment) => [segment.label, nameOf(segment)]),
-    ),
-    mayBeCropped: true,
+    names: Object.fromEntries(segments.filter(({ layer }) => layer === index).map(named)),
+    isSlicer: true,
     read: async () => (await (content ??= readSegmentation(file))).layers[index],
   }));
 }
 
+/** Programs that renumber a map often copy its header. So only the user can settle which of two names is right. */
+function overruling(file: string, header: LabelNames, naming: Naming | undefined, flag: string): Finding[] {
+  const { labelNames = {}, labelNamesFrom } = naming ?? {};
+  const label = disagreement(header, labelNames);
+  if (label === undefined) return [];
+  const said = `its header calls label ${label} ${header[label]}`;
+  if (!labelNamesFrom)
+    return [warning('renamed', `${said}, but it is read as ${labelNames[label]}, as given`)];
+  throw new TomokitError(
+    'bad-input',
+    `${said}, but ${labelNamesFrom} calls it ${labelNames[label]}. If the header is right, remove ${labelNamesFrom} or give the header's names; if not, add ${namingOption(flag, [], labelNames)}`,
+    { file },
+  );
+}
+
+/** The layers of one file. `organ` is its name in a folder of masks, and `isAlone` says that it is the only one. */
+export async function openLabelFile(
+  file: string,
+  given: Given = {},
+  mask?: { readonly organ: string; readonly isAlone: boolean },
+): Promise<Layer[]> {
+  const { flag = '--labels' } = given;
+  const { segments = [], format, findings: all } = await readVolumeInfo(file);
+  if (segments.length > 0 && format === 'NRRD')
+    return slicerLayers(file, segments, (label) => mask?.organ ?? given.labelNames?.[label]);
+  const layer = { file, flag, read: async () => (await readSegmentation(file)).layers[0] };
+  const header: LabelNames = Object.fromEntries(segments.map(({ label, name }) => [label, name]));
+  // A mask that was cut from a label map may carry the whole map's header.
+  const isMap = mask?.isAlone && segments.length > 1 && findOrgan(mask.organ, Object.values(header)) < 0;
+  if (mask && !isMap) return [{ ...layer, names: mask.organ }];
+  const naming = given.labelNames ? given : await namingBeside(file);
+  const findings = [
+    ...all.filter(({ code }) => code === 'label-table'),
+    ...overruling(file, header, naming, flag),
+  ];
+  if (naming) return [{ ...layer, names: naming.labelNames, regions: naming.regions, findings }];
+  return [{ ...layer, ...(segments.length > 0 && { names: header, isCatalogue: true }), findings }];
+}
+
 /** The layers of a label file, or of a folder in which each file is the organ that it is named after. */
-export async function openLabels(path: string, given?: LabelNames): Promise<Layer[]> {
+export async function openLabels(path: string, given?: Given): Promise<Layer[]> {
   if (!(await isFolder(path))) return openLabelFile(path, given);
   const files = (await listFolder(path)).filter(isVolume);
   if (files.length === 0) throw new TomokitError('bad-input', 'this folder holds no mask', { file: path });
+  const isAlone = files.length === 1;
+  if (isAlone && isLabelMapName(files[0].name)) return openLabelFile(files[0].path, given);
   const layers: Layer[] = [];
-  for (const file of files) layers.push(...(await openLabelFile(file.path, caseName(file.name))));
+  for (const { path, name } of files)
+    layers.push(...(await openLabelFile(path, given, { organ: caseName(name), isAlone })));
   return layers;
 }
 

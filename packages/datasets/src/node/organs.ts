@@ -11,20 +11,23 @@ import { type Path, readVolumeInfo } from '@tomokit/volume-io/node';
 import { toPath } from '@tomokit/volume/node/internal';
 import { type Case, checkCase, checkCases } from '../dataset.js';
 import { someOf } from '../findings.js';
-import type { LabelNames } from '../label-names.js';
+import type { LabelNames, Naming } from '../label-names.js';
 import { distinctOrgans, findOrgan, ignoreLabel, isIgnore, namesWholeOrgan } from '../organ-names.js';
 import { placeOnScan } from '../place-on-scan.js';
+import { type Regions, regionsOfLabel, regionsOfOrgan } from '../regions.js';
 import { renumber } from '../renumber.js';
-import { type Layer, namesOfLayer, openLabels } from './label-files.js';
+import { type Given, type Layer, namesOfLayer, openLabels } from './label-files.js';
 
 /** Which organs to take from a file of labels, and what its numbers mean. */
 export interface OrganMapOptions {
   /** The names of labels 1, 2 and so on in the result. Other organs become background. */
   readonly organs: readonly string[];
-  /** What the numbers mean, unless the file itself says. */
+  /** What the numbers mean, unless they are Slicer's segments. */
   readonly labelNames?: LabelNames;
   /** What they mean if nothing else says. */
   readonly fallback?: LabelNames;
+  /** Another map's regions. An organ that is not among `organs` counts for the smallest of them that is. */
+  readonly regions?: Regions;
   /** Whether a map on another grid is resampled in world space. By default it is refused. */
   readonly resample?: boolean | ((grid: Grid) => boolean);
 }
@@ -47,50 +50,57 @@ export interface CaseOrgans extends OrganMap {
   readonly unlabelled: string[];
 }
 
-async function namedLayers(
-  path: string,
-  { labelNames, fallback }: Pick<OrganMapOptions, 'labelNames' | 'fallback'>,
-): Promise<Layer[]> {
-  return (await openLabels(path, labelNames)).map((layer) => {
-    if (layer.names ?? fallback) return { ...layer, names: layer.names ?? fallback };
-    throw new TomokitError(
-      'bad-input',
-      'nothing says what its numbers mean: name them, as in 1=liver,2=spleen',
-      { file: path },
-    );
-  });
+/** The options of `loadOrgans`. */
+export interface LoadOrgansOptions extends Partial<Pick<OrganMapOptions, 'organs' | 'fallback' | 'regions'>> {
+  /** The organs that no case of the cohort has outlined. */
+  readonly notOutlined?: readonly string[];
+}
+
+/** The layers of a file or folder. Those that nothing names are numbered as `otherwise` says. */
+export async function namedLayers(path: string, given: Given, otherwise: Naming = {}): Promise<Layer[]> {
+  return (await openLabels(path, given)).map((layer) =>
+    layer.names ? layer : { ...layer, names: otherwise.labelNames, regions: otherwise.regions },
+  );
 }
 
 /** The names in a label file or folder, from headers alone. None, if nothing names its numbers. */
 export async function readLabelNames(path: Path, labelNames?: LabelNames): Promise<string[]> {
-  return (await openLabels(toPath(path), labelNames)).flatMap(namesOfLayer);
+  return (await openLabels(toPath(path), { labelNames })).flatMap(namesOfLayer);
 }
 
-function assertCountable(organs: readonly string[]): void {
+export function assertCountable(organs: readonly string[]): void {
   if (organs.length < ignoreLabel) return;
   throw new TomokitError('too-large', `there are ${organs.length} organs; the limit is ${ignoreLabel - 1}`);
 }
 
-async function paintLayers(
+export async function paintLayers(
   layers: readonly Layer[],
   scan: Grid,
-  { organs, resample }: OrganMapOptions,
+  { organs, resample, regions }: OrganMapOptions,
   skipped: readonly string[] = [],
 ): Promise<OrganMap> {
   assertCountable(organs);
-  function numberOf(name: string): number {
-    const index = findOrgan(name, organs);
-    return isIgnore(name) ? ignoreLabel : skipped.includes(organs[index]) ? 0 : index + 1;
+  function numberOf(name: string, within: readonly string[]): number {
+    if (isIgnore(name)) return ignoreLabel;
+    const index = [name, ...within].map((one) => findOrgan(one, organs)).find((found) => found >= 0) ?? -1;
+    return skipped.includes(organs[index]) ? 0 : index + 1;
   }
   let data: Uint8Array | undefined;
   const isOverlapped = new Uint8Array(ignoreLabel + 1);
   const findings = new Map<string, Finding>();
   for (const layer of layers) {
-    if (layers.length > 1 && !namesOfLayer(layer).some(numberOf)) continue;
+    if (
+      layers.length > 1 &&
+      !namesOfLayer(layer).some((name) => numberOf(name, regionsOfOrgan(regions, name)))
+    )
+      continue;
     const painted = await aboutFile(layer.file, async () => {
-      const placed = placeOnScan(await layer.read(), scan, { ...layer, resample });
-      for (const finding of placed.findings) findings.set(finding.message, finding);
-      return renumber(placed.labels, layer.names!, numberOf).data;
+      const placed = placeOnScan(await layer.read(), scan, { mayBeCropped: layer.isSlicer, resample });
+      for (const finding of [...(layer.findings ?? []), ...placed.findings])
+        findings.set(finding.message, finding);
+      return renumber(placed.labels, layer, (name, label) =>
+        numberOf(name, layer.regions ? regionsOfLabel(layer.regions, label) : regionsOfOrgan(regions, name)),
+      ).data;
     });
     data ??= painted;
     for (let i = 0; painted !== data && i < data.length; i++) {
@@ -111,11 +121,17 @@ export async function readOrganMap(path: Path, scan: Grid, options: OrganMapOpti
   checkGrid(scan, 'the scan');
   checkOptions(options, "{ organs: ['liver'] }");
   checkList(options.organs, 'the organs');
-  return paintLayers(await namedLayers(toPath(path), options), scan, options);
+  const { labelNames, fallback } = options;
+  return paintLayers(
+    await namedLayers(toPath(path), { labelNames }, { labelNames: fallback }),
+    scan,
+    options,
+  );
 }
 
-function layersOf({ name, label, labelNames }: Case, fallback?: LabelNames): Promise<Layer[]> {
-  if (label) return namedLayers(label, { labelNames, fallback });
+function layersOf(entry: Case, fallback?: LabelNames): Promise<Layer[]> {
+  const { name, label } = entry;
+  if (label) return namedLayers(label, entry, { labelNames: fallback });
   throw new TomokitError('bad-input', `case ${name} has no label, so it counts as unread`);
 }
 
@@ -133,25 +149,35 @@ export async function listOrgans(cases: readonly Case[], fallback?: LabelNames):
 }
 
 /** A case's organs on its scan's grid. `organs` defaults to those that the case names. Only the scan's header is read. */
-export async function loadOrgans(
-  entry: Case,
-  options: Partial<Pick<OrganMapOptions, 'organs' | 'fallback'>> = {},
-): Promise<CaseOrgans> {
+export async function loadOrgans(entry: Case, options: LoadOrgansOptions = {}): Promise<CaseOrgans> {
   checkCase(entry);
   checkOptions(options, "{ organs: ['liver'] }");
   const layers = await layersOf(entry, options.fallback);
-  const named = layers.flatMap(namesOfLayer);
-  const { organs = distinctOrgans(named) } = options;
+  const own = layers.flatMap(namesOfLayer);
+  const { organs = distinctOrgans(own), notOutlined = [], regions } = options;
+  const named = [
+    ...own,
+    ...layers.flatMap((layer) => Object.keys(layer.regions ?? {})),
+    ...own.flatMap((name) => regionsOfOrgan(regions, name)),
+  ];
   checkList(organs, 'the organs');
   const { labelled = named, resample } = entry;
   const isIn = (names: readonly string[], organ: string) =>
     namesWholeOrgan(names, organ) || findOrgan(organ, names) >= 0;
   const unknown = labelled.filter((organ) => !isIn(named, organ));
-  if (unknown.length > 0) {
-    const message = `it is said to have ${someOf(unknown)} labelled, but its labels are ${someOf(distinctOrgans(named))}`;
+  // A map without any name is refused below, for that reason.
+  if (unknown.length > 0 && layers.every(({ names }) => names)) {
+    const message = `it is said to have ${someOf(unknown)} labelled, but its labels are ${someOf(distinctOrgans(named))}: use these names in the column labelled`;
     throw new TomokitError('bad-input', message, { file: entry.label });
   }
-  const unlabelled = organs.filter((organ) => !namesWholeOrgan(named, organ) || !isIn(labelled, organ));
-  const map = await paintLayers(layers, await readVolumeInfo(entry.image), { organs, resample }, unlabelled);
+  const unlabelled = organs.filter(
+    (organ) => !namesWholeOrgan(named, organ) || !isIn(labelled, organ) || notOutlined.includes(organ),
+  );
+  const map = await paintLayers(
+    layers,
+    await readVolumeInfo(entry.image),
+    { organs, resample, regions },
+    unlabelled,
+  );
   return { ...map, organs, ignore: ignoreLabel, unlabelled };
 }

@@ -2,12 +2,12 @@ import { type Finding, TomokitError, type Volume } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { Case, Dataset, ReferenceColumn } from '../dataset.js';
-import type { LabelNames } from '../label-names.js';
 import type { Lesions } from '../lesions.js';
-import { findOrgan } from '../organ-names.js';
+import { findOrgan, isRelated } from '../organ-names.js';
 import { selectTrainingCases } from '../splits.js';
 import { loadLesions } from './lesions.js';
 import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
+import { type OrganSurveyOptions, surveyOrgans } from './survey-organs.js';
 
 /** A case as a pipeline's training takes it. `load` reads its scan and its reference. */
 export interface PipelineCase<Reference> {
@@ -22,10 +22,8 @@ export interface PipelineCaseOptions {
 }
 
 /** The options of `organCases`. */
-export interface OrganCaseOptions extends PipelineCaseOptions {
-  /** What the numbers mean in maps that nothing else names. Without it, such a map is refused. */
-  readonly fallback?: LabelNames;
-  /** The model to fine-tune. Organs then get its names: `Left Kidney` becomes its `kidneys`. */
+export interface OrganCaseOptions extends PipelineCaseOptions, OrganSurveyOptions {
+  /** The model to fine-tune. An organ that it knows gets its spelling: `Kidney` becomes its `kidneys`. */
   readonly from?: { readonly metadata: { readonly labels: readonly string[] } };
 }
 
@@ -77,15 +75,29 @@ export async function organCases(
   dataset: Dataset,
   options: OrganCaseOptions = {},
 ): Promise<(PipelineCase<CaseOrgans> & { readonly names: readonly string[] })[]> {
-  const { fallback, from } = options;
+  const { from, onFinding } = options;
   if (from && !from.metadata)
     throw wrongArgument(from, 'from', 'a model', { path: 'read it with loadModel' });
-  const cases = chooseCases(dataset, 'label', options);
+  const chosen = new Set(chooseCases(dataset, 'label', options));
+  const survey = await surveyOrgans(dataset.cases, options);
+  for (const finding of survey.findings) onFinding?.(finding);
+  const cases = survey.cases.filter((_, i) => chosen.has(dataset.cases[i]));
   const known = from?.metadata.labels ?? [];
-  const named = await listOrgans(cases, fallback);
-  const organs = [...new Set(named.map((organ) => known[findOrgan(organ, known)] ?? organ))];
-  const load = (entry: Case) => loadOrgans(entry, { organs, fallback });
-  // Listing passes over a map that cannot be read or has no names. Loading one says why.
+  // Sides that nobody outlined are no reason to part the model's pair.
+  const spelt = (organ: string) =>
+    known.find(
+      (name) =>
+        findOrgan(organ, [name]) === 0 &&
+        (findOrgan(name, [organ]) === 0 ||
+          survey.organs.every((side) => !isRelated(side, name) || survey.notOutlined.includes(side))),
+    ) ?? organ;
+  const named = (await listOrgans(cases)).filter((organ) =>
+    survey.organs.some((one) => isRelated(one, organ)),
+  );
+  const organs = [...new Set(named.map(spelt))];
+  const notOutlined = survey.notOutlined.map(spelt);
+  const load = (entry: Case) => loadOrgans(entry, { organs, notOutlined });
+  // Listing passes over a map that cannot be read. Loading one says why.
   if (organs.length === 0) await load(cases[0]);
   return cases.map((entry) => ({
     ...toPipelineCase(entry, load, options),

@@ -6,18 +6,17 @@ import { type Path, isVolumePath } from '@tomokit/volume-io/node';
 import { shownPath } from '@tomokit/volume-io/node/internal';
 import { fileSystemError, toPath } from '@tomokit/volume/node/internal';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
-import { type Case, type Dataset, mapPaths } from '../dataset.js';
-import { note } from '../findings.js';
-import type { LabelNames } from '../label-names.js';
+import { type Case, type Dataset, mapPaths, withoutBlanks } from '../dataset.js';
+import type { LabelNames, Naming } from '../label-names.js';
 import { isFolder, listFolder } from './folders.js';
-import { readNamesIn } from './label-files.js';
+import { namingBeside, readNamingIn } from './label-sidecars.js';
 import { bids } from './layouts/bids.js';
 import { adam, patientFolders } from './layouts/case-folders.js';
 import { decathlon } from './layouts/decathlon.js';
 import { dicomFolders } from './layouts/dicom-folders.js';
 import type { Listing } from './layouts/layout.js';
 import { listManifest, manifestFolder } from './layouts/manifest.js';
-import { pairedFiles } from './layouts/paired-files.js';
+import { abdomenLayout, pairedFiles } from './layouts/paired-files.js';
 import { namesAneurysm } from './lesion-masks.js';
 import { readingsName, withReadings } from './readings.js';
 
@@ -51,8 +50,6 @@ export async function isDataset(location: Path): Promise<boolean> {
   if (!(await isFolder(path))) return /\.(csv|tsv|txt)$/i.test(path);
   return (await recogniseFolder(path)) !== undefined;
 }
-
-const isPlainMask = (path = ''): boolean => isVolumePath(path) && !/\.seg\.nrrd$/i.test(path);
 
 async function missingFiles({ entry }: ListedCase, folder: string): Promise<string[]> {
   const checks: Promise<string[]>[] = [];
@@ -95,34 +92,39 @@ export async function completeListing(
 ): Promise<Listing> {
   const { checkFiles = true, labelNames, resample } = options;
   const folder = listing.file ? dirname(listing.file) : path;
-  const shared = await readNamesIn(folder);
+  const shared = await readNamingIn(folder);
 
-  function complete(entry: Case): Case {
-    const names = labelNames ?? entry.labelNames ?? shared;
+  /** The file that lies nearest to a map names it. A damaged one is left for the map's reader to report. */
+  async function namingOf(entry: Case): Promise<Naming | undefined> {
+    if (labelNames) return { labelNames };
+    const own = entry.labelNames && entry;
+    if (own ? own.labelNamesFrom !== abdomenLayout : !shared) return own;
+    const map = entry.label ?? entry.annotation ?? '';
+    if (!isVolumePath(map)) return shared ?? own;
+    return namingBeside(map).then(
+      (beside) => beside ?? shared ?? own,
+      () => undefined,
+    );
+  }
+
+  async function complete(listed: Case): Promise<Case> {
+    const { labelNames: names, labelNamesFrom, regions } = (await namingOf(listed)) ?? {};
     // Decathlon and nnU-Net keep aneurysm masks where they keep organs.
-    const isAneurysm = !listing.file && entry.label && Object.values(names ?? {}).some(namesAneurysm);
-    return {
+    const isAneurysm = !listing.file && listed.label && Object.values(names ?? {}).some(namesAneurysm);
+    const entry = { ...listed, labelNames: names, labelNamesFrom, regions };
+    return withoutBlanks({
       ...(isAneurysm && { annotation: entry.label }),
       ...entry,
-      ...(names && { labelNames: names }),
       ...(resample && { resample }),
-    };
+    });
   }
 
   const listed: ListedCase[] = [];
   for await (const [, item] of tracked(withNameFaults(listing.listed), 'listing cases', options)) {
     const missing = checkFiles ? await missingFiles(item, folder) : [];
-    listed.push({ ...item, entry: complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
+    listed.push({ ...item, entry: await complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
   }
-  const isUnnamed =
-    !listing.file && listed.some(({ entry }) => !entry.labelNames && isPlainMask(entry.label));
-  const message =
-    "nothing names the masks' numbers, so the task's default is assumed: add labels.json, or use --labels";
-  return withReadings(path, {
-    ...listing,
-    listed,
-    findings: [...listing.findings, ...(isUnnamed ? [note('unnamed', message)] : [])],
-  });
+  return withReadings(path, { ...listing, listed });
 }
 
 /**

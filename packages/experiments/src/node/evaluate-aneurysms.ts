@@ -61,7 +61,7 @@ async function readDetections(
     const centres = isAdamMask(path)
       ? await readAdamMask(path, scan, treated)
       : isVolumePath(path)
-        ? await readLabelledMask(path, entry, predictionNames)
+        ? await readLabelledMask(path, scan, entry, predictionNames)
         : parseAdamResult(await readText(path), scan);
     return centres.map((centre) => ({ centre }));
   });

@@ -1,15 +1,10 @@
 import { join } from 'node:path';
-import { type Case, type Dataset, type LabelNames, ignoreLabel } from '@tomokit/datasets';
-import { distinctOrgans, findOrgan } from '@tomokit/datasets/internal';
-import { listOrgans, loadOrgans, readLabelNames, readOrganMap } from '@tomokit/datasets/node';
-import {
-  type Finding,
-  type Grid,
-  type LabelMap,
-  TomokitError,
-  labelMapOn,
-  voxelCount,
-} from '@tomokit/volume';
+import { type Case, type Dataset, type LabelNames, type Regions, ignoreLabel } from '@tomokit/datasets';
+import { distinctOrgans, findOrgan, isRelated, regionsOfOrgan } from '@tomokit/datasets/internal';
+import { type OrganSurvey, loadOrgans, surveyOrgans } from '@tomokit/datasets/node';
+import { layersOrNone, namesOfLayer, paintLayers } from '@tomokit/datasets/node/internal';
+import { ConfusionAccumulator } from '@tomokit/metrics-kappa';
+import { type Finding, type Grid, type LabelMap, TomokitError } from '@tomokit/volume';
 import { checkList, warning } from '@tomokit/volume/internal';
 import { type Path, caseName } from '@tomokit/volume-io/node';
 import type { OrganEvaluation, OrganScore } from '../evaluation.js';
@@ -21,6 +16,7 @@ import {
   unlabelledScore,
 } from '../score-organs.js';
 import { summariseOrganCases } from '../summarise-organs.js';
+import { type PredictedLabels, assertNumberedAlike, predictedLabels } from './predicted-labels.js';
 import { type CohortOptions, type Plan, planScoring, scoreCases, volumesIn } from './score-cases.js';
 
 /** How predicted labels are scored. */
@@ -52,87 +48,73 @@ async function findLabels(folder: string): Promise<string | undefined> {
   );
 }
 
-async function organsToScore(
-  { cases }: Plan,
-  { names, predictionNames, organs: asked }: OrganEvaluationOptions,
-): Promise<string[]> {
-  if (asked !== undefined) checkList(asked, 'the organs');
-  const known = await listOrgans(
-    cases.map(({ entry }) => entry),
-    names,
-  );
-  const unknown = asked?.find(
-    (organ) => findOrgan(organ, known) < 0 && known.every((name) => findOrgan(name, [organ]) < 0),
-  );
-  if (unknown !== undefined)
-    throw new TomokitError('bad-argument', `the reference has no ${unknown}, only ${known.join(', ')}`);
-  const predicted = new Set<string>();
-  for (const { prediction } of cases) {
-    // A file that cannot be read is reported when its case is scored.
-    for (const name of prediction ? await readLabelNames(prediction, predictionNames).catch(() => []) : [])
-      predicted.add(name);
-  }
-  const organs = distinctOrgans(asked ?? known, [...known, ...predicted]);
-  if (
-    predicted.size === 0 ||
-    organs.length === 0 ||
-    [...predicted].some((name) => findOrgan(name, organs) >= 0)
-  )
-    return organs;
-  throw new TomokitError(
-    'bad-input',
-    `no label has the same name on both sides: the predictions have ${distinctOrgans(predicted).join(', ')}, and the reference has ${organs.join(', ')}`,
-  );
+/** What every case is scored by. */
+interface Scoring extends Pick<OrganSurvey, 'notOutlined'> {
+  readonly organs: readonly string[];
+  /** Of either side. */
+  readonly regions?: Regions;
+  readonly predicted: PredictedLabels;
+  readonly toleranceMm?: number;
+  /** Pools the predictions whose numbering is assumed. */
+  readonly pooled?: ConfusionAccumulator;
 }
 
-async function nameFindings(
-  entry: Case,
-  path: string,
-  organs: readonly string[],
-  given?: LabelNames,
-): Promise<Finding[]> {
-  const names = distinctOrgans(await readLabelNames(path, given));
-  if (names.length === 0) {
-    const isNamed = !entry.labelNames && (await readLabelNames(entry.label!)).length > 0;
-    return isNamed
-      ? [
-          warning(
-            'unnamed',
-            'the reference names its labels but the prediction does not, so the default numbering is assumed',
-          ),
-        ]
-      : [];
+async function planOrgans(
+  cases: Plan['cases'],
+  survey: OrganSurvey,
+  options: OrganEvaluationOptions,
+): Promise<Scoring> {
+  const { organs: asked, toleranceMm } = options;
+  const named = new Set<string>();
+  let own: Regions | undefined;
+  for (const { entry } of cases)
+    for (const layer of await layersOrNone(entry)) {
+      for (const name of namesOfLayer(layer)) named.add(name);
+      own ??= layer.regions;
+    }
+  const listed = distinctOrgans(named).filter((name) => survey.organs.some((one) => isRelated(one, name)));
+  const known = distinctOrgans([...Object.keys(own ?? {}), ...listed]);
+  const unknown = asked?.find((organ) => !known.some((name) => isRelated(name, organ)));
+  if (unknown !== undefined && known.length > 0)
+    throw new TomokitError('bad-argument', `the reference has no ${unknown}, only ${known.join(', ')}`);
+  const predicted = await predictedLabels(cases, options);
+  const { names } = predicted;
+  const organs = distinctOrgans(asked ?? known, [...known, ...names]);
+  if (names.length > 0 && organs.length > 0 && names.every((name) => findOrgan(name, organs) < 0)) {
+    throw new TomokitError(
+      'bad-input',
+      `no label has the same name on both sides: the predictions have ${distinctOrgans(names).join(', ')}, and the reference has ${organs.join(', ')}. Rename a label map's numbers with --pred-labels or --labels, and a mask by its file's name`,
+    );
   }
-  const places = new Set(names.map((name) => findOrgan(name, organs)));
-  const lacking = organs.filter((_, i) => !places.has(i));
-  return lacking.length > 0
-    ? [warning('not-predicted', `the prediction has no label named ${lacking.join(', ')}`)]
-    : [];
+  const isOutlined = (organ: string) =>
+    survey.organs.some((name) => isRelated(name, organ) && !survey.notOutlined.includes(name));
+  return {
+    organs,
+    notOutlined: organs.filter((organ) => findOrgan(organ, listed) >= 0 && !isOutlined(organ)),
+    regions: own ?? predicted.regions,
+    predicted,
+    toleranceMm,
+    pooled: predicted.assumed && new ConfusionAccumulator({ classes: Math.max(2, organs.length + 1) }),
+  };
 }
 
 async function scoreCase(
   entry: Case,
   path: string | undefined,
-  organs: readonly string[],
-  options: OrganEvaluationOptions,
-): Promise<ScoredMaps & { findings: Finding[]; unlabelled: string[] }> {
-  const { names, predictionNames, toleranceMm } = options;
-  const reference = await loadOrgans(entry, { organs, fallback: names });
+  scoring: Scoring,
+): Promise<ScoredMaps & { findings: Finding[] }> {
+  const { organs, regions, predicted, toleranceMm, pooled } = scoring;
+  const reference = await loadOrgans(entry, scoring);
   const { labels: truth, unlabelled } = reference;
   const resample = (grid: Grid) => entry.resample === true || isRespaced(grid, truth);
-  const { labels, overlapped, findings } = path
-    ? await readOrganMap(path, truth, {
-        organs,
-        labelNames: predictionNames,
-        fallback: entry.labelNames ?? names,
-        resample,
-      })
-    : { labels: labelMapOn(truth, new Uint8Array(voxelCount(truth))), overlapped: [], findings: [] };
+  const layers = path ? await predicted.open(path) : [];
+  const { labels, overlapped, findings } = await paintLayers(layers, truth, { organs, regions, resample });
   const [expected, actual] = [truth.data, labels.data];
   for (let i = 0; i < expected.length; i++) {
     if (expected[i] === ignoreLabel) expected[i] = actual[i] = 0;
     else if (actual[i] === ignoreLabel) actual[i] = 0;
   }
+  if (layers.some(({ names }) => names === predicted.assumed?.labelNames)) pooled?.add(truth, labels);
   const score = scoreOrgans(truth, labels, { organs, toleranceMm }).map((one) =>
     unlabelled.includes(one.organ) ? unlabelledScore(one) : one,
   );
@@ -140,17 +122,29 @@ async function scoreCase(
   const unscored = unlabelled.map((organ) => organs.indexOf(organ) + 1);
   for (let i = 0; unscored.length > 0 && i < actual.length; i++)
     if (unscored.includes(actual[i])) actual[i] = 0;
-  // One map cannot hold overlapping organs, so each of these is read again by itself.
-  for (const organ of new Set([...reference.overlapped, ...overlapped])) {
-    [score[organs.indexOf(organ)]] = (await scoreCase(entry, path, [organ], options)).score;
+  // One map cannot hold overlapping organs or regions, so each of these is read again by itself.
+  const wide = Object.entries(regions ?? {}).filter(([, numbers]) => numbers.length > 1);
+  const whole = [...reference.overlapped, ...overlapped, ...wide.map(([name]) => name)];
+  for (const [i, organ] of organs.entries()) {
+    if (organs.length > 1 && findOrgan(organ, whole) >= 0)
+      [score[i]] = (await scoreCase(entry, path, { ...scoring, organs: [organ], pooled: undefined })).score;
   }
-  return {
-    reference: truth,
-    prediction: labels,
-    score,
-    unlabelled,
-    findings: [...reference.findings, ...findings],
-  };
+  const names = layers.flatMap((layer) => [...namesOfLayer(layer), ...Object.keys(layer.regions ?? {})]);
+  const places = new Set(
+    names.flatMap((name) => [name, ...regionsOfOrgan(regions, name)]).map((name) => findOrgan(name, organs)),
+  );
+  const lacking = organs.filter((organ, i) => !places.has(i) && !unlabelled.includes(organ));
+  if (names.length > 0 && lacking.length > 0)
+    findings.push(warning('not-predicted', `the prediction has no label named ${lacking.join(', ')}`));
+  return { reference: truth, prediction: labels, score, findings: [...reference.findings, ...findings] };
+}
+
+/** An outline that was never drawn looks just like an organ that the model invented. */
+function spuriousFindings({ labelled }: Case, score: readonly OrganScore[]): Finding[] {
+  const spurious = score.filter(({ presence }) => presence === 'spurious').map(({ organ }) => organ);
+  if (labelled || spurious.length === 0) return [];
+  const message = `only the prediction has ${spurious.join(', ')}, which scores 0. If the reference is partial, list what it outlines in the manifest column labelled`;
+  return [warning('spurious', message)];
 }
 
 /** Scores each case's predicted labels against its reference. Organs are matched by name. */
@@ -159,30 +153,30 @@ export async function evaluateOrgans(
   folder: Path,
   options: OrganEvaluationOptions = {},
 ): Promise<OrganEvaluation> {
-  const plan = await planScoring(
+  const { names: fallback, signal, onProgress, toleranceMm = defaultToleranceMm } = options;
+  if (options.organs !== undefined) checkList(options.organs, 'the organs');
+  const listed = await planScoring(
     dataset,
     folder,
     { column: 'label', file: 'labels.nii.gz', find: findLabels },
     options,
   );
-  const organs = await organsToScore(plan, options);
+  const survey = await surveyOrgans(dataset.cases, { fallback, signal, onProgress });
+  const named = new Map(dataset.cases.map((entry, i) => [entry, survey.cases[i]]));
+  const plan = { ...listed, cases: listed.cases.map((one) => ({ ...one, entry: named.get(one.entry)! })) };
+  const scoring = await planOrgans(plan.cases, survey, options);
   const cases = await scoreCases(
     plan,
     async (entry, path) => {
-      const { findings, unlabelled, ...maps } = await scoreCase(entry, path, organs, options);
+      const { findings, ...maps } = await scoreCase(entry, path, scoring);
       if (path) await options.onLabels?.(entry, maps);
-      const scored = organs.filter((organ) => !unlabelled.includes(organ));
-      return {
-        score: maps.score,
-        findings: [
-          ...findings,
-          ...(path ? await nameFindings(entry, path, scored, options.predictionNames) : []),
-        ],
-      };
+      return { score: maps.score, findings: [...findings, ...spuriousFindings(entry, maps.score)] };
     },
     options,
   );
-  const { toleranceMm = defaultToleranceMm } = options;
+  const { organs, pooled, predicted } = scoring;
+  if (pooled) assertNumberedAlike(pooled, organs, predicted.assumed!.labelNames!);
   const { split, models } = plan;
-  return { task: 'organs', toleranceMm, split, models, cases, summary: summariseOrganCases(cases) };
+  const findings = [...survey.findings, ...predicted.findings];
+  return { task: 'organs', toleranceMm, split, models, cases, findings, summary: summariseOrganCases(cases) };
 }

@@ -1,5 +1,6 @@
-import { type Case, loadLesions, readLabelNames } from '@tomokit/datasets/node';
-import type { LabelNames } from '@tomokit/datasets';
+import type { Case, LabelNames } from '@tomokit/datasets';
+import { readLabelNames } from '@tomokit/datasets/node';
+import { readMask } from '@tomokit/datasets/node/internal';
 import {
   type Grid,
   type LabelMap,
@@ -10,6 +11,7 @@ import {
 } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
+import { predictionFlag as flag } from './predicted-labels.js';
 
 /** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5 and outside `treated`. */
 export function readAdamMask(path: string, scan: Grid, treated?: LabelMap): Promise<WorldPoint[]> {
@@ -22,9 +24,14 @@ export function readAdamMask(path: string, scan: Grid, treated?: LabelMap): Prom
 }
 
 /** The same for a label map, as from nnU-Net. Labels that are named as vessels or as treated are no detections. */
-export async function readLabelledMask(path: string, entry: Case, given?: LabelNames): Promise<WorldPoint[]> {
+export async function readLabelledMask(
+  path: string,
+  scan: Grid,
+  entry: Case,
+  given?: LabelNames,
+): Promise<WorldPoint[]> {
   const isNamed = (await readLabelNames(path)).length > 0;
   const labelNames = given ?? (isNamed ? undefined : entry.labelNames);
-  const { aneurysms } = await loadLesions({ ...entry, annotation: path, labelNames });
+  const { aneurysms } = await readMask(path, scan, { labelNames, flag, resample: entry.resample });
   return aneurysms.map(({ centre }) => centre);
 }

@@ -19,7 +19,7 @@ import {
   tieCases,
   writeSplit,
 } from './study-split.js';
-import { type SurveyedCase, surveyCases, surveyedSchema } from './survey-cases.js';
+import { type SurveyedCase, nameCases, surveyCases, surveyedSchema } from './survey-cases.js';
 
 /** What a study is, and the folder `out` that keeps it. */
 export interface StudyDesign extends SplitChoice, TaskOptions {
@@ -88,7 +88,7 @@ function refuseChange(out: string, what: string, earlier: unknown, now: unknown)
  * refused if a setting, a recipe, a scan or its grid, a reference or the split has changed.
  */
 export async function openStudy(all: readonly Case[], design: StudyDesign): Promise<Study> {
-  const { out, column, fallback, folds, by, seed, splitFile, signal, onProgress } = design;
+  const { out, column, folds, by, seed, splitFile, signal, onProgress } = design;
   const [recordPath, splitPath] = [join(out, 'study.json'), join(out, 'split.json')];
   const earlier = await readStudyRecord(out);
   if (!earlier && (await readdir(out).catch(() => [])).some((name) => !name.startsWith('.'))) {
@@ -107,12 +107,12 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
   const saved = await readSplit(savedPath);
   if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
   const isFolded = saved ? foldsOf(saved).length > 1 : folds !== undefined;
-  const { cases, own, findings } = selectStudyCases(all, column, isFolded);
+  const named = await nameCases(all, design);
+  const { cases, own, findings } = selectStudyCases(named.cases, column, isFolded);
   const surveyed = await surveyCases(cases, {
     signal,
     onProgress,
     column,
-    fallback,
     earlier: earlier?.cases,
   });
   if (earlier) {
@@ -135,5 +135,10 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
   if (earlier) refuseChange(out, 'folds', earlier.split, record.split);
   if (firstChange(earlier, record)) await writeStored(recordPath, record);
   if (!existsSync(splitPath)) await writeSplit(splitPath, split);
-  return { cases, split, folds: foldsOf(split), findings: [...findings, ...duplicateFindings(surveyed)] };
+  return {
+    cases,
+    split,
+    folds: foldsOf(split),
+    findings: [...named.findings, ...findings, ...duplicateFindings(surveyed)],
+  };
 }

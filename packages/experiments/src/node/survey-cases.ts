@@ -3,8 +3,15 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { checkCases } from '@tomokit/datasets/internal';
-import { loadLesions, loadOrgans, scanHash } from '@tomokit/datasets/node';
-import { type TaskOptions, TomokitError, affineDeterminant, isTomokitError, volumeOn } from '@tomokit/volume';
+import { loadLesions, loadOrgans, scanHash, surveyOrgans } from '@tomokit/datasets/node';
+import {
+  type Finding,
+  type TaskOptions,
+  TomokitError,
+  affineDeterminant,
+  isTomokitError,
+  volumeOn,
+} from '@tomokit/volume';
 import { tracked } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import { z } from 'zod';
@@ -25,8 +32,6 @@ export type SurveyedCase = z.infer<typeof surveyedSchema>;
 
 export interface SurveyOptions extends TaskOptions {
   readonly column: ReferenceColumn;
-  /** Of organ labels that nothing else names. */
-  readonly fallback?: LabelNames;
   readonly earlier?: readonly SurveyedCase[];
 }
 
@@ -44,18 +49,26 @@ async function surveyScan(path: string) {
   return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
 }
 
-async function surveyReference(entry: Case, { column, fallback }: SurveyOptions) {
+async function surveyReference(entry: Case, { column }: SurveyOptions) {
   if (column === 'annotation') {
     const { aneurysms, ignored } = await loadLesions(entry);
     const total = aneurysms.reduce((sum, { radiusMm }) => sum + 2 * radiusMm, 0);
     return { reference: hashOf([aneurysms, ignored]), size: total / (aneurysms.length || 1) };
   }
-  const { labels, organs, ignore, unlabelled } = await loadOrgans(entry, { fallback });
+  const { labels, organs, ignore, unlabelled } = await loadOrgans(entry);
   let voxels = 0;
   for (let i = 0; i < labels.data.length; i++)
     if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
   const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
   return { reference: hashOf([scanHash(volumeOn(labels, labels.data)), organs, unlabelled]), size };
+}
+
+/** The cases of a whole cohort, with names for the organ labels that had none. */
+export async function nameCases(
+  cases: readonly Case[],
+  options: SurveyOptions & { readonly fallback?: LabelNames },
+): Promise<{ cases: readonly Case[]; findings: Finding[] }> {
+  return options.column === 'label' ? surveyOrgans(cases, options) : { cases, findings: [] };
 }
 
 /** Reads every scan and reference for what a split needs. One error lists all that cannot be read. */

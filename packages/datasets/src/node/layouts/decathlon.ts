@@ -3,7 +3,7 @@ import { TomokitError } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { caseName } from '@tomokit/volume-io/node';
 import type { Case, Split } from '../../dataset.js';
-import { labelNamesOfJson } from '../../label-names.js';
+import { namingOfJson } from '../../label-names.js';
 import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 
@@ -65,7 +65,7 @@ export const decathlon: Layout = async (root, items) => {
   const json = await readJson(file);
   if (!json.training && !pathNamed(items, /^imagesT[rs]$/)) return undefined;
   return aboutFile(file, async () => {
-    const labelNames = labelNamesOfJson(json.labels);
+    const naming = namingOfJson(json.labels, 'dataset.json');
     const channels = Object.values(json.channel_names ?? json.modality ?? {});
     const used = Math.max(
       0,
@@ -80,17 +80,12 @@ export const decathlon: Layout = async (root, items) => {
       ...(await folderCases(root, 'Ts', 'test', channel)),
     ];
     const cases = [...training, ...heldOut.filter(({ image }) => !known.has(image))];
-    const hasRegions = Object.values(json.labels as object).some(
-      (value) => Array.isArray(value) && value.length > 1,
-    );
     const findings = [
       channels.length > 1 &&
         warning(
           'channels',
           `of the ${channels.length} channels, only number ${listed.length ? 0 : used} is used`,
         ),
-      hasRegions &&
-        warning('regions', 'regions are read as labels: each number takes the name of its smallest region'),
       typeof json.numTraining === 'number' &&
         json.numTraining !== training.length &&
         warning(
@@ -100,7 +95,7 @@ export const decathlon: Layout = async (root, items) => {
     ].flatMap((finding) => finding || []);
     return listingOf(
       listed.length > 0 ? 'Decathlon' : 'nnU-Net',
-      cases.map((entry) => ({ ...entry, labelNames })),
+      cases.map((entry) => ({ ...entry, ...naming })),
       findings,
     );
   });

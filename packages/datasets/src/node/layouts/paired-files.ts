@@ -1,13 +1,14 @@
 import { caseName, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, nameKey } from '../../dataset.js';
+import { abdomenNames } from '../../default-numbering.js';
 import { warnOf } from '../../findings.js';
 import { splitNamed } from '../../splits.js';
 import { type Item, isVolume, listFolder } from '../folders.js';
 import { isPointsPath } from '../lesions.js';
 import { type Layout, listingOf } from './layout.js';
 
-const abdomenNames = { 1: 'liver', 2: 'kidneys', 3: 'spleen', 4: 'pancreas' };
+export const abdomenLayout = 'the AbdomenCT-1K layout';
 const scanFolder = /^(images?|volumes?|scans?)$|^AbdomenCT.*Image/i;
 const referenceFolder = /^(labels?|segmentations?|masks?|annotations?|points)$|^AbdomenCT.*Mask/i;
 const referenceEnding = /[_-](seg|segmentation|mask|labels?)$/i;
@@ -99,7 +100,7 @@ export const pairedFiles: Layout = async (_, items) => {
     );
     const entry = { name, image: scan.path, label: mask?.path, split: splits.get(key) };
     return isAbdomen
-      ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames }
+      ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames, labelNamesFrom: abdomenLayout }
       : { ...entry, annotation: (points ?? mask)?.path };
   });
   const names = new Map<string, string>();
