@@ -8,25 +8,42 @@ const dictionary = {
   uid: [0x00080018, 'UI'],
   time: [0x00080032, 'TM'],
   modality: [0x00080060, 'CS'],
+  maker: [0x00080070, 'LO'],
   description: [0x0008103e, 'LO'],
   name: [0x00100010, 'PN'],
   id: [0x00100020, 'LO'],
+  thickness: [0x00180050, 'DS'],
+  echoTime: [0x00180081, 'DS'],
   echo: [0x00180086, 'IS'],
   study: [0x0020000d, 'UI'],
   series: [0x0020000e, 'UI'],
   number: [0x00200011, 'IS'],
   acquisition: [0x00200012, 'IS'],
+  instance: [0x00200013, 'IS'],
   position: [0x00200032, 'DS'],
   orientation: [0x00200037, 'DS'],
   samples: [0x00280002, 'US'],
+  photometric: [0x00280004, 'CS'],
+  frames: [0x00280008, 'IS'],
   rows: [0x00280010, 'US'],
   columns: [0x00280011, 'US'],
   spacing: [0x00280030, 'DS'],
   bits: [0x00280100, 'US'],
   bitsStored: [0x00280101, 'US'],
+  highBit: [0x00280102, 'US'],
   signed: [0x00280103, 'US'],
+  padding: [0x00280120, 'US'],
+  paddingEnd: [0x00280121, 'US'],
   intercept: [0x00281052, 'DS'],
   slope: [0x00281053, 'DS'],
+  frameType: [0x00089007, 'CS'],
+  component: [0x00089208, 'CS'],
+  mrFrameGroup: [0x00189226, 'SQ'],
+  positionGroup: [0x00209113, 'SQ'],
+  geCreator: [0x00430010, 'LO'],
+  geComponent: [0x0043102f, 'US'],
+  icon: [0x00880200, 'SQ'],
+  frameGroups: [0x52009230, 'SQ'],
   pixels: [0x7fe00010, 'OW'],
 };
 
@@ -46,19 +63,32 @@ const defaults = {
   signed: 1,
 };
 
-function element([tag, type], value) {
+function valueBytes(type, value, implicit) {
+  if (type === 'SQ')
+    return Buffer.concat(value.map((item) => element([0xfffee000, 'OB'], elements(item, implicit), true)));
+  if (Buffer.isBuffer(value)) return value;
+  if (type === 'US' || type === 'OW')
+    return Buffer.from(Uint16Array.from(type === 'US' ? [value] : value).buffer);
   const text = [value].flat().join('\\');
-  const bytes =
-    type === 'US' || type === 'OW'
-      ? Buffer.from(Uint16Array.from(type === 'US' ? [value] : value).buffer)
-      : Buffer.from(text.length % 2 ? text + (type === 'UI' ? '\0' : ' ') : text, 'latin1');
-  const head = Buffer.alloc(type === 'OW' ? 12 : 8);
+  return Buffer.from(text.length % 2 ? text + (type === 'UI' ? '\0' : ' ') : text, 'latin1');
+}
+
+function element([tag, type], value, implicit = false) {
+  const bytes = valueBytes(type, value, implicit);
+  const isLong = type === 'OW' || type === 'SQ';
+  const head = Buffer.alloc(isLong && !implicit ? 12 : 8);
   head.writeUInt16LE(tag >>> 16, 0);
   head.writeUInt16LE(tag & 0xffff, 2);
-  head.write(type, 4);
-  if (type === 'OW') head.writeUInt32LE(bytes.length, 8);
+  if (!implicit) head.write(type, 4);
+  if (isLong || implicit) head.writeUInt32LE(bytes.length, head.length - 4);
   else head.writeUInt16LE(bytes.length, 6);
   return Buffer.concat([head, bytes]);
+}
+
+function elements(fields, implicit) {
+  const given = Object.entries(dictionary).filter(([key]) => fields[key] !== undefined);
+  given.sort(([, [a]], [, [b]]) => a - b);
+  return Buffer.concat(given.map(([key, tag]) => element(tag, fields[key], implicit)));
 }
 
 /** Synthetic axial slices of 3×2 pixels at these heights. A pixel is ten times its height, plus its index. */
@@ -71,10 +101,8 @@ export function dicomSlices(heights: number[], fields: object | ((z: number, i: 
     return Buffer.concat([
       Buffer.alloc(128),
       Buffer.from('DICM'),
-      element([0x00020010, 'UI'], '1.2.840.10008.1.2.1'),
-      ...Object.entries(dictionary).flatMap(([key, tag]) =>
-        all[key] === undefined ? [] : element(tag, all[key]),
-      ),
+      element([0x00020010, 'UI'], all.syntax ?? '1.2.840.10008.1.2.1'),
+      elements(all, all.implicit),
     ]);
   });
 }

@@ -1,5 +1,5 @@
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
-import { isOriginal, preferring } from '@tomokit/volume-io/node/internal';
+import { isAskedFor, isOriginal, kindNamed, magnitudes, preferring } from '@tomokit/volume-io/node/internal';
 
 /** What a series must be to stand for its study. */
 export interface SeriesFilter {
@@ -9,6 +9,8 @@ export interface SeriesFilter {
   readonly descriptions?: readonly string[];
   /** Its series number. */
   readonly series?: number;
+  /** Its place, from 0, among the volumes of a series. */
+  readonly volume?: number;
 }
 
 const timeOfFlight = /(?<![a-z])tof|time.of.flight/i;
@@ -34,11 +36,12 @@ function supersedes(a: DicomSeries, b: DicomSeries): boolean {
   );
 }
 
-function passes({ modality, description, number }: DicomSeries, filter: SeriesFilter): boolean {
+function passes(series: DicomSeries, filter: SeriesFilter): boolean {
+  const { modality, description } = series;
   const isNamed = (words: string): boolean => description.toLowerCase().includes(words.toLowerCase());
   return (
     (filter.modality?.toUpperCase() ?? modality) === modality &&
-    (filter.series ?? number) === number &&
+    isAskedFor(series, filter) &&
     (filter.descriptions?.some(isNamed) ?? true)
   );
 }
@@ -50,10 +53,11 @@ function passes({ modality, description, number }: DicomSeries, filter: SeriesFi
 export function bestSeries(study: readonly DicomSeries[], filter: SeriesFilter = {}): DicomSeries[] {
   let left = study.filter((series) => series.kind === 'volume' && passes(series, filter));
   left = preferring(left, ({ modality }) => modality === 'CT' || modality === 'MR');
-  left = preferring(left, isOriginal);
+  left = preferring(magnitudes(left), isOriginal);
   const named = (words: RegExp) => (series: DicomSeries) => words.test(series.description);
   left = left.every(({ modality }) => modality === 'MR')
     ? preferring(preferring(left, named(timeOfFlight)), named(angiogram))
     : preferring(left, (series) => !named(sharpKernel)(series));
+  left = preferring(left, ({ description }) => !kindNamed(description));
   return left.filter((series) => !left.some((other) => supersedes(other, series)));
 }

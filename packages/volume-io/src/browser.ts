@@ -40,7 +40,7 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
     sources.filter(
       ({ name }) => !isVolumePath(name) && !(volumes.length > 0 && /\.(img|z?raw)$/i.test(name)),
     ),
-    options,
+    { locateFile, ...options },
   );
   if (stacks.length > 0) {
     options.onSeries?.(chooseSeries(stacks, options).chosen, stacks);

@@ -85,6 +85,28 @@ export function directionsOfGrid(
   };
 }
 
+const unitsMm: [RegExp, number][] = [
+  [/^(mm|millimet(er|re)s?|\?*)$/i, 1],
+  [/^(cm|centimet(er|re)s?)$/i, 10],
+  [/^(m|met(er|re)s?)$/i, 1000],
+  [/^([uµμ]m|microns?|micromet(er|re)s?)$/i, 0.001],
+];
+
+/** The length of a unit that a text header names. No name means millimetres. */
+export const unitMmNamed = (name: string): number | undefined =>
+  unitsMm.find(([pattern]) => pattern.test(name))?.[1];
+
+export const unitFindings = (unitMm: number): Finding[] =>
+  unitMm === 1
+    ? []
+    : [warning('units', `the header's unit of length is ${unitMm} mm; lengths were converted`)];
+
+export const noSpacing: Finding = {
+  severity: 'warning',
+  code: 'no-spacing',
+  message: 'the header gives no voxel size; 1 mm is assumed, so lengths and volumes may be wrong',
+};
+
 /** What is doubtful in a grid of any format. */
 export function gridFindings({ size, affine }: Grid, placedBy: Description['placedBy']): Finding[] {
   const shear = shearDegrees(affine);

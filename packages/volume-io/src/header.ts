@@ -33,8 +33,17 @@ export interface Storage {
   readonly coding: 'little-endian' | 'big-endian' | 'text';
 }
 
+/** One of the volumes of a 4D file. */
+export interface Part {
+  readonly index: number;
+  readonly count: number;
+  /** How many values of one volume lie together. */
+  readonly run: number;
+}
+
 export interface Header extends Description {
   readonly storage: Storage;
+  readonly part?: Part;
 }
 
 /** What a header says, without its free text. It serves wherever a `Grid` does. */
@@ -86,6 +95,29 @@ export function notOneVolume(lengths: readonly number[]): TomokitError {
     'unsupported',
     `this is a ${lengths.length}D image (${lengths.join('×')}); ${advice}`,
   );
+}
+
+/** The choice among the volumes of one file or series. */
+export interface PartOptions {
+  /** Which volume to read, from 0, of a 4D file or of a DICOM series that holds several. */
+  readonly volume?: number;
+}
+
+/** The volume that was asked for, in an array whose `others` axes do not run through space. */
+export function partOf(lengths: number[], others: number[], { volume }: PartOptions): Part | undefined {
+  const [axis, another] = others.filter((at) => lengths[at] > 1);
+  if (another !== undefined) throw notOneVolume(lengths);
+  const count = lengths[axis] ?? 1;
+  if (volume === undefined && count > 1) {
+    throw new TomokitError(
+      'unsupported',
+      `this is a ${lengths.length}D image (${lengths.join('×')}); take one of its ${count} volumes, as \`tomokit convert --volume 0\` does`,
+    );
+  }
+  const index = volume ?? 0;
+  if (!(Number.isInteger(index) && index >= 0 && index < count))
+    throw new TomokitError('bad-argument', `there is no volume ${index}; the last is ${count - 1}`);
+  return count > 1 ? { index, count, run: lengths.slice(0, axis).reduce((a, b) => a * b, 1) } : undefined;
 }
 
 export function notScalar(what: string): TomokitError {

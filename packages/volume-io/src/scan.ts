@@ -8,13 +8,13 @@ import {
   toLabelMap,
   volumeOn,
 } from '@tomokit/volume';
-import type { Description, Header, Segment } from './header.js';
+import type { Description, Header, PartOptions, Segment } from './header.js';
 import type { GeometryOptions } from './nifti/geometry.js';
 import { readStoredValues } from './stored-voxels.js';
 import { type VoxelOptions, trueValues } from './voxels.js';
 
 /** The options of every reader of a volume, from bytes or from files. */
-export interface VolumeOptions extends GeometryOptions, VoxelOptions, TaskOptions {
+export interface VolumeOptions extends GeometryOptions, PartOptions, VoxelOptions, TaskOptions {
   /** The layer to read of a segmentation that has several, from 0. */
   readonly layer?: number;
   /** Is told what is doubtful in the headers. */
@@ -63,11 +63,29 @@ export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<
   return layerOf(scan, await scan.values(options), layer);
 }
 
+/**
+ * Takes a scan's values as labels, in place. nibabel spreads floats over an integer type's range with a slope,
+ * which leaves each label up to half a step from its number.
+ */
+export function labelsOf({ type, slope }: Pick<Scan, 'type' | 'slope'>, volume: Volume): LabelMap {
+  const { data } = volume;
+  if (!type.name.startsWith('float') && Math.abs(slope) < 0.5) {
+    const tolerance = 0.51 * Math.abs(slope);
+    for (let i = 0; i < data.length; i++) {
+      const label = Math.round(data[i]);
+      if (Math.abs(data[i] - label) <= tolerance) data[i] = label;
+    }
+  }
+  return toLabelMap(volume);
+}
+
 export async function segmentationOfScan(scan: Scan, options: VolumeOptions): Promise<Segmentation> {
   scan.findings.forEach((finding) => options.onFinding?.(finding));
   const values = await scan.values(options);
   return {
-    layers: Array.from({ length: scan.layers ?? 1 }, (_, layer) => toLabelMap(layerOf(scan, values, layer))),
+    layers: Array.from({ length: scan.layers ?? 1 }, (_, layer) =>
+      labelsOf(scan, layerOf(scan, values, layer)),
+    ),
     segments: scan.segments ?? [],
   };
 }

@@ -6,7 +6,8 @@ import { piecesOf } from './pieces.js';
 import { reading } from './source.js';
 import { storedValues, swapBytes } from './voxels.js';
 
-const valueCount = ({ grid, layers = 1 }: Header): number => voxelCount(grid) * layers;
+const valueCount = ({ grid, layers = 1, part }: Header): number =>
+  voxelCount(grid) * layers * (part?.count ?? 1);
 const byteCount = (header: Header): number => valueCount(header) * header.type.Array.BYTES_PER_ELEMENT;
 
 /** `found` is the number of bytes from the first voxel on. */
@@ -60,8 +61,7 @@ export async function checkLength(header: Header): Promise<Finding[]> {
   ];
 }
 
-/** The values as they are stored, before any scaling. */
-export async function readStoredValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
+async function allValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
   const { source, start, compression, coding } = header.storage;
   const skip = await bytesBefore(header);
   if (coding === 'text') {
@@ -80,4 +80,15 @@ export async function readStoredValues(header: Header, task: TaskOptions): Promi
   });
   if (coding === 'big-endian') swapBytes(bytes.buffer, header.type.Array.BYTES_PER_ELEMENT);
   return storedValues(bytes.buffer, header.type);
+}
+
+/** The values as they are stored, before any scaling. */
+export async function readStoredValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
+  const all = await allValues(header, task);
+  if (!header.part) return all;
+  const { index, count, run } = header.part;
+  const values = all.slice(0, all.length / count);
+  for (let at = 0; at < values.length; at += run)
+    for (let i = 0, from = at * count + index * run; i < run; i++) values[at + i] = all[from + i];
+  return values;
 }

@@ -144,15 +144,21 @@ describe('a folder of several series', () => {
 
 describe('one clear error', () => {
   const files = dicomSlices(four);
-  const withLast = (fields) => dicomSlices(four, (z) => (z === 6 ? fields : {}));
+  const withLast = (fields) => dicomSlices(four, (z) => (z === 6 ? { instance: 4, ...fields } : {}));
 
   it.each([
-    ['IM4 has no pixel data', withLast({ pixels: undefined })],
-    ['IM4 lacks a valid position', withLast({ position: ['NaN', 0, 0] })],
-    ['IM4 is damaged: it has 12 bytes of pixels', withLast({ rows: 600, columns: 600 })],
-    ['IM4 is past the limit', withLast({ rows: 60_000, columns: 60_000 })],
+    ['slice 4 has no pixel data', withLast({ pixels: undefined })],
+    ['slice 4 lacks a valid position', withLast({ position: ['NaN', 0, 0] })],
+    ['slice 4 is damaged: it has 12 bytes of pixels', withLast({ rows: 600, columns: 600 })],
+    ['slice 4 is past the limit', withLast({ rows: 60_000, columns: 60_000 })],
     ['gap of 36 mm between slices 3 and 4', dicomSlices([0, 2, 4, 40])],
-    ['8 images lie at 4 positions', dicomSlices([...four, ...four])],
+    [
+      '8 images lie at 4 positions',
+      dicomSlices([...four, ...four], (_, i) => ({ pixels: Array(6).fill(i) })),
+    ],
+    ['all 4 images lie at one position', dicomSlices(four, { position: [0, 0, 0] })],
+    ['lacks a valid pixel spacing', withLast({ spacing: undefined })],
+    ['for each of its 2 frames', dicomSlices([0], { frames: 2, pixels: Array(12).fill(1) })],
     ['do not form one stack', withLast({ position: [9, 7, 6] })],
     ['geometry is not finite', dicomSlices(four, { spacing: [0, 0] })],
     ['a colour picture', dicomSlices(four, { samples: 3 })],
@@ -170,7 +176,7 @@ describe('one clear error', () => {
     const folder = saveDicom(scratchFolder(), files);
     for (let length = 0; length < files[3].length; length += 3) {
       writeFileSync(join(folder, 'IM4'), files[3].subarray(0, length));
-      await expect(readVolume(folder), `at ${length}`).rejects.toThrow(/IM4 .*truncated/);
+      await expect(readVolume(folder), `at ${length}`).rejects.toThrow(/^(?!.*IM4).*truncated/);
     }
   });
 });

@@ -79,6 +79,9 @@ describe('one volume, stated in many ways and under a wrong name', () => {
       }),
     ],
     ['spacings', nrrd({ ...noDirections, spacings: '2 3 4', 'axis mins': '9 18.5 28' })],
+    ['an extent', nrrd({ ...noDirections, 'axis mins': '9 18.5 28', 'axis maxs': '13 24.5 36' })],
+    ['spacings and an origin', nrrd({ 'space directions': undefined, spacings: '2 3 4' })],
+    ['MetaImage in centimetres', meta({ DistanceUnits: 'cm', ElementSpacing: '.2 .3 .4', Offset: '1 2 3' })],
     ["C's spelling", nrrd({ type: 'signed short int' })],
     ['big-endian NRRD', nrrd({ endian: 'big' }, Buffer.from(raw).swap16())],
     ['text', nrrd({ encoding: 'ASCII' }, '1 -2,3\r\n4e2\t5 6 7 8')],
@@ -107,11 +110,49 @@ describe('one volume, stated in many ways and under a wrong name', () => {
 
   it('a file that names no anatomical space says so', async () => {
     for (const bytes of [
-      nrrd(noDirections),
+      nrrd({ ...noDirections, spacings: '2 3 4' }),
       nrrd({ space: 'scanner-xyz' }),
       meta({ TransformMatrix: undefined }),
     ])
       expect((await decodeVolumeInfo(bytes)).findings).toMatchObject([{ code: 'no-orientation' }]);
+  });
+
+  it.each([
+    ['no-spacing', nrrd(noDirections)],
+    ['no-spacing', meta({ ElementSpacing: undefined })],
+    ['orientations-differ', meta({ AnatomicalOrientation: 'LPI' })],
+  ])('%#: says %s', async (code, bytes) => {
+    expect((await decodeVolumeInfo(bytes)).findings.at(-1)).toMatchObject({ code });
+  });
+
+  it("MetaImage's intensity function is applied", async () => {
+    const scaled = meta({ ElementToIntensityFunctionSlope: 2, ElementToIntensityFunctionOffset: -1024 });
+    expect([...(await decodeVolume(scaled)).data]).toEqual([...data].map((value) => 2 * value - 1024));
+  });
+
+  it.each([
+    [
+      [-2, 400, 6, 8],
+      nrrd({ dimension: 4, sizes: '2 2 1 2', 'space directions': 'none (2,0,0) (0,3,0) (0,0,4)' }),
+    ],
+    [
+      [5, 6, 7, 8],
+      nrrd({ dimension: 4, sizes: '2 1 2 2', 'space directions': '(2,0,0) (0,3,0) (0,0,4) none' }),
+    ],
+    [
+      [5, 6, 7, 8],
+      meta({
+        NDims: 4,
+        DimSize: '2 1 2 2',
+        TransformMatrix: undefined,
+        ElementSpacing: '2 3 4 1',
+        Offset: undefined,
+      }),
+    ],
+  ])('%#: a 4D file gives the volume that is asked for', async (values, bytes) => {
+    await expect(decodeVolume(bytes)).rejects.toThrow('--volume 0');
+    expect([...(await readVolume(saved(bytes), { volume: 1 })).data]).toEqual(values);
+    await expect(decodeVolume(bytes, { volume: 2 })).rejects.toThrow('there is no volume 2');
   });
 
   it('before Slicer 4.11, each segment is a layer', async () => {

@@ -1,10 +1,11 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
+import type { PartOptions } from '../header.js';
 import { withoutIdentifiers } from './identifiers.js';
 import type { DicomSeries } from './summary.js';
 
 /** The choice of a DICOM series. */
-export interface SeriesOptions {
+export interface SeriesOptions extends PartOptions {
   /** The number of the DICOM series to read, where there are several. */
   readonly series?: number;
 }
@@ -13,16 +14,18 @@ const mostListed = 20;
 
 /** One line about a series, with none of the patient's identifiers. */
 export function describeSeries(series: DicomSeries): string {
-  const { number, modality, description, kind, files, size, spacingMm } = series;
+  const { number, volume, variant, component, modality, description, kind, files, size, spacingMm } = series;
   const facts = [
     modality,
     description && `"${withoutIdentifiers(description, series)}"`,
+    component,
+    variant && withoutIdentifiers(variant, series),
     size && spacingMm
       ? `${size.join('×')} at ${spacingMm.map((mm) => Number(mm.toFixed(2))).join('×')} mm`
       : `${files.length} ${files.length === 1 ? 'file' : 'files'}`,
     { volume: '', scout: 'a scout', projection: 'a projection', slices: '2D', other: 'no scan' }[kind],
   ];
-  return `series ${number ?? 'without a number'}: ${facts.filter(Boolean).join(', ')}`;
+  return `series ${number ?? 'without a number'}${volume === undefined ? '' : `, volume ${volume}`}: ${facts.filter(Boolean).join(', ')}`;
 }
 
 /** Indented lines, one a series, to follow a colon. */
@@ -41,24 +44,61 @@ export function preferring<Series>(all: Series[], test: (series: Series) => bool
 
 export const isOriginal = ({ imageType }: DicomSeries): boolean => !imageType.startsWith('DERIVED');
 
-/** The one volume that is left when scouts, projections and, within a study, reformats are set aside. */
+/** Sets aside the phase images of a study, and the real and imaginary ones that come with a magnitude. */
+export function magnitudes<Series extends DicomSeries>(study: Series[]): Series[] {
+  const bySeries = groupBy(
+    preferring(study, ({ component }) => component !== 'phase'),
+    ({ seriesUid, number }) => `${seriesUid} ${number}`,
+  );
+  return bySeries.flatMap((volumes) => preferring(volumes, ({ component }) => !component));
+}
+
+/** Whether the series is the one that the options ask for, if they ask. */
+export const isAskedFor = ({ number, volume = 0, kind }: DicomSeries, options: SeriesOptions): boolean =>
+  (options.series === undefined || options.series === number) &&
+  (options.volume === undefined || (options.volume === volume && kind === 'volume'));
+
+/** Only ways that tell these volumes apart. Not every command has the options, but `convert` does. */
+function howToChoose(volumes: DicomSeries[]): string {
+  const [{ number, volume }] = volumes;
+  const areDistinct = (key: (series: DicomSeries) => unknown): boolean =>
+    groupBy(volumes, key).length === volumes.length;
+  const option = [
+    number !== undefined && volumes.some((other) => other.number !== number) && `--series ${number}`,
+    volumes.some((other) => other.volume !== undefined && other.number === number) &&
+      `--volume ${volume ?? 0}`,
+  ].filter(Boolean);
+  const ways = [
+    areDistinct((one) => `${one.number} ${one.volume ?? 0}`) &&
+      option.length > 0 &&
+      `choose as \`tomokit convert ${option.join(' ')}\` does`,
+    areDistinct(({ files }) => files[0]) && 'name a file of the one that you need',
+    areDistinct(({ patientKey, studyUid }) => patientKey + studyUid) && 'run tomokit index',
+  ];
+  return ways.filter(Boolean).join(', or ') || 'name a file of the series that you need';
+}
+
+/** The one volume that is left when scouts, projections and, within a study, reformats and phases are set aside. */
 export function chooseSeries<Series extends DicomSeries>(
   all: Series[],
-  { series: number }: SeriesOptions,
+  options: SeriesOptions,
 ): { chosen: Series; findings: Finding[] } {
   if (all.length === 0) throw new TomokitError('bad-input', 'it holds no readable DICOM file');
-  const asked = all.filter((series) => number === undefined || series.number === number);
+  const asked = all.filter((series) => isAskedFor(series, options));
   if (asked.length === 0) {
-    throw new TomokitError('bad-input', `there is no series ${number} among these:${seriesList(all)}`);
+    const wanted = (['series', 'volume'] as const).flatMap((key) =>
+      options[key] === undefined ? [] : `${key} ${options[key]}`,
+    );
+    throw new TomokitError('bad-input', `there is no ${wanted.join(', ')} among these:${seriesList(all)}`);
   }
   const volumes = preferring(asked, ({ kind }) => kind === 'volume');
   const left = groupBy(volumes, ({ patientKey, studyUid }) => patientKey + studyUid).flatMap((study) =>
-    preferring(study, (series) => series.kind === 'volume' && isOriginal(series)),
+    preferring(magnitudes(study), (series) => series.kind === 'volume' && isOriginal(series)),
   );
   if (left.length > 1) {
     const found =
       left[0].kind === 'volume'
-        ? `${left.length} DICOM volumes. Choose one by its series number, its folder or one of its files, or run tomokit index`
+        ? `${left.length} DICOM volumes; ${howToChoose(left)}`
         : 'no 3D volume among its DICOM series';
     throw new TomokitError('bad-input', `it holds ${found}:${seriesList(all)}`);
   }

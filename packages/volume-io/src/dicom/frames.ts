@@ -14,7 +14,8 @@ async function plainFrames(pixels: Pixels): Promise<Frames> {
   if (all.length < offset + frames * length) throw new RangeError('the pixels end early');
   return (frame) => {
     const bytes = new Uint8Array(all.subarray(offset + frame * length, offset + (frame + 1) * length));
-    if (body.syntax === syntaxes.bigEndian) swapBytes(bytes.buffer, bitsAllocated / 8);
+    if ([syntaxes.bigEndian, syntaxes.bigEndianPixels].includes(body.syntax))
+      swapBytes(bytes.buffer, bitsAllocated / 8);
     return bytes;
   };
 }
@@ -55,13 +56,26 @@ export function readFrames(pixels: Pixels, codec: Codec | undefined): Promise<Fr
   return codec ? compressedFrames(pixels, codec) : plainFrames(pixels);
 }
 
-/** The stored numbers, without the unused high bits, which may hold an overlay. */
-export function storedNumbers(bytes: Uint8Array, pixels: Pixels, target: Float64Array): void {
-  // A codec gives single bytes if the values need no more.
-  const width = bytes.length / target.length;
+export type Words = Uint8Array | Uint16Array | Int32Array;
+
+/** A codec gives single bytes if the values need no more. */
+export function wordsOf(bytes: Uint8Array, count: number): Words {
+  const width = bytes.length / count;
   if (![1, 2, 4].includes(width)) throw new RangeError('the frame has another size');
-  const words = new [Uint8Array, Uint16Array, Int32Array][width >> 1](bytes.buffer as ArrayBuffer);
-  const unused = 32 - Math.min(pixels.bitsStored, 8 * width);
-  if (pixels.isSigned) for (let i = 0; i < target.length; i++) target[i] = (words[i] << unused) >> unused;
-  else for (let i = 0; i < target.length; i++) target[i] = (words[i] << unused) >>> unused;
+  return new [Uint8Array, Uint16Array, Int32Array][width >> 1](bytes.buffer as ArrayBuffer);
+}
+
+/** The unused bits below the stored ones. Many writers that state some have none, and the words show it. */
+function lowBits(words: Words, { bitsStored, highBit, isEncapsulated }: Pixels): number {
+  const stated = highBit + 1 - bitsStored;
+  if (stated <= 0 || isEncapsulated || highBit >= 8 * words.BYTES_PER_ELEMENT) return 0;
+  return words.some((word) => word & (2 ** stated - 1)) ? 0 : stated;
+}
+
+/** The stored numbers, without the unused high bits, which may hold an overlay. */
+export function storedNumbers(words: Words, pixels: Pixels, target: Float64Array): void {
+  const unused = 32 - Math.min(pixels.bitsStored, 8 * words.BYTES_PER_ELEMENT);
+  const above = unused - lowBits(words, pixels);
+  if (pixels.isSigned) for (let i = 0; i < target.length; i++) target[i] = (words[i] << above) >> unused;
+  else for (let i = 0; i < target.length; i++) target[i] = (words[i] << above) >>> unused;
 }

@@ -1,29 +1,17 @@
-import type { Vec3 } from '@tomokit/volume';
+import { type Finding, TomokitError } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import type { DataSet } from 'dicom-parser';
 import type { Source } from '../source.js';
 import { type ParsedFile, pixelDataTag } from './parse.js';
-import { type Pixels, pixelFault, pixelsOf } from './pixels.js';
+import { pixelFault, pixelsOf } from './pixels.js';
+import { type Slice, sliceOf } from './slice.js';
 import { decoderOf, numbersOf, shortOf, textOf } from './tags.js';
-
-/** One frame, placed in LPS millimetres. */
-export interface Slice {
-  readonly instance: Instance;
-  readonly pixels: Pixels;
-  readonly frame: number;
-  readonly position: Vec3;
-  /** The directions along a row and down a column, then the spacing between rows and between columns. */
-  readonly plane: number[];
-  readonly thicknessMm: number;
-  readonly slope: number;
-  readonly intercept: number;
-  /** What can tell apart the volumes of one series: image type, echo, time point, stack and acquisition. */
-  readonly variant: string[];
-}
 
 /** One file. */
 export interface Instance {
   readonly source: Source;
   readonly uid: string;
+  readonly number?: number;
   readonly patientKey: string;
   readonly identifiers: string[];
   readonly studyUid: string;
@@ -37,6 +25,8 @@ export interface Instance {
   /** The file ends, or is damaged, before it says which series it belongs to. */
   readonly isCutShort: boolean;
   readonly slices: Slice[];
+  readonly findings: Finding[];
+  isUnplaced?: boolean;
   /** What the file is, if it can be no part of a volume. Completes "it is". */
   other?: string;
   /** Why it cannot be read, if it should be a part of one. Completes "the file". */
@@ -52,37 +42,37 @@ const otherModalities = new Map([
   ['RTDOSE', 'a dose map'],
 ]);
 
-/** A multi-frame file states each thing for the frame, or for all frames, in a sequence of its own. */
-function sliceOf(instance: Instance, pixels: Pixels, dataSet: DataSet, frame: number): Slice {
-  const item = (from: DataSet | undefined, tag: string, at = 0): DataSet | undefined =>
-    from?.elements[tag]?.items?.[at]?.dataSet;
-  const holder = (group: string): DataSet =>
-    item(item(dataSet, 'x52009230', frame), group) ?? item(item(dataSet, 'x52009229'), group) ?? dataSet;
-  const text = (group: string, tag: string): string => textOf(holder(group), tag);
-  const [x, y, z] = numbersOf(text('x00209113', 'x00200032'));
-  const [measures, scaling, content] = ['x00289110', 'x00289145', 'x00209111'];
-  const first = (group: string, tag: string): number | undefined => numbersOf(text(group, tag))[0];
-  const bytesOf = (group: string, tag: string): string => {
-    const { dataOffset = 0, length = 0 } = holder(group).elements[tag] ?? {};
-    return dataSet.byteArray.subarray(dataOffset, dataOffset + Math.min(length, 8)).join();
-  };
-  return {
-    instance,
-    pixels,
-    frame,
-    position: [x, y, z],
-    plane: [...numbersOf(text('x00209116', 'x00200037')), ...numbersOf(text(measures, 'x00280030'))],
-    thicknessMm: Math.abs(first(measures, 'x00180088') || first(measures, 'x00180050') || 1),
-    slope: first(scaling, 'x00281053') ?? 1,
-    intercept: first(scaling, 'x00281052') ?? 0,
-    variant: [
-      instance.imageType,
-      textOf(dataSet, 'x00180086') + bytesOf('x00189114', 'x00189082'),
-      textOf(dataSet, 'x00200100') + bytesOf(content, 'x00209128'),
-      text(content, 'x00209056'),
-      textOf(dataSet, 'x00200012'),
-    ],
-  };
+const directoryClass = '1.2.840.10008.1.3.10';
+
+/** A file's name may be the patient's, so a message gives its instance number. */
+export function instanceFault({ number, frames, source }: Instance, fault: string): TomokitError {
+  const isSlice = Number.isInteger(number) && frames === 1;
+  const subject = isSlice ? `the file of slice ${number}` : `a DICOM file of ${source.length} bytes`;
+  return new TomokitError('bad-input', `${subject} ${fault}`);
+}
+
+/** What the header says about the values, which no output can carry along. */
+function findingsOf(dataSet: DataSet | undefined, modality: string): Finding[] {
+  const unit = textOf(dataSet, 'x00281054').toUpperCase();
+  return [
+    textOf(dataSet, 'x00280004') === 'MONOCHROME1' &&
+      warning(
+        'inverted',
+        'the header says that low values are bright (MONOCHROME1); they are read as stored',
+      ),
+    modality === 'CT' &&
+      /^(OD|MGML|Z_EFF|EDW?|PCT|HU_MOD)$/.test(unit) &&
+      warning('not-hounsfield', `the header gives the values' unit as ${unit}, not as Hounsfield units`),
+    textOf(dataSet, 'x00102210') === 'QUADRUPED' &&
+      warning('quadruped', "the header's directions are a four-legged animal's; they are read as a person's"),
+  ].filter((finding) => finding !== false);
+}
+
+/** What a slice lacks to be placed. */
+function lacking({ position, plane }: Slice): string | undefined {
+  if (!position.every(Number.isFinite)) return 'position';
+  if (plane.length !== 8 || !plane.slice(0, 6).every(Number.isFinite)) return 'orientation';
+  return plane.every(Number.isFinite) ? undefined : 'pixel spacing';
 }
 
 const mustHaveSlices = ({ sopClass }: ParsedFile): boolean => !sopClass || sliceClasses.test(sopClass);
@@ -92,14 +82,20 @@ function addSlices(instance: Instance, file: ParsedFile): void {
   instance.other = otherModalities.get(instance.modality);
   if (instance.other) return;
   if (!dataSet?.elements[pixelDataTag]) {
-    if (mustHaveSlices(file)) instance.fault = 'has no pixel data: it is truncated or damaged; copy it again';
+    if (dataSet?.elements.x7fe00008 ?? dataSet?.elements.x7fe00009)
+      instance.other = 'a map with floating-point pixels, which is not read; export it as NIfTI or NRRD';
+    else if (file.sopClass === directoryClass)
+      instance.other = "an export's directory; name its folder instead";
+    else if (mustHaveSlices(file))
+      instance.fault = 'has no pixel data: it is truncated or damaged; copy it again';
     else instance.other = 'a document, not an image';
     return;
   }
   if (shortOf(dataSet, 'x00280002') > 1 || textOf(dataSet, 'x00280004') === 'PALETTE COLOR')
     instance.other = 'a colour picture';
   else if (instance.imageType.includes('MOSAIC'))
-    instance.other = 'a mosaic of slices, as in diffusion or functional MRI, which is not read';
+    instance.other =
+      'a mosaic of slices, as in diffusion or functional MRI, which is not read; convert it with dcm2niix';
   if (instance.other) return;
   const pixels = pixelsOf(body, dataSet);
   instance.fault = pixelFault(pixels, dataSet);
@@ -108,10 +104,12 @@ function addSlices(instance: Instance, file: ParsedFile): void {
   const slices = Array.from({ length: hasFramePlaces ? pixels.frames : 0 }, (_, frame) =>
     sliceOf(instance, pixels, dataSet, frame),
   );
-  const isPlaced = ({ position, plane }: Slice): boolean =>
-    plane.length === 8 && [...position, ...plane].every(Number.isFinite);
-  if (!hasFramePlaces || !slices.every(isPlaced)) {
-    if (mustHaveSlices(file)) instance.fault = 'lacks a valid position, orientation or pixel spacing';
+  const lacks = hasFramePlaces
+    ? slices.map(lacking).find(Boolean)
+    : `position for each of its ${pixels.frames} frames`;
+  if (lacks) {
+    instance.isUnplaced = true;
+    if (mustHaveSlices(file)) instance.fault = `lacks a valid ${lacks}; export the series again with it`;
     else instance.other = 'a picture with no position in the patient';
   } else if (!slices.every(({ slope, intercept }) => Number.isFinite(slope + intercept))) {
     instance.fault = 'is damaged: its rescale slope or intercept is not a number';
@@ -122,23 +120,26 @@ export function instanceOf(file: ParsedFile): Instance {
   const decoder = decoderOf(file.dataSet);
   const text = (tag: string): string => textOf(file.dataSet, tag, decoder);
   const [name, id, birthDate, accession] = ['x00100010', 'x00100020', 'x00100030', 'x00080050'].map(text);
+  const modality = text('x00080060').replace(/[^A-Z]/g, '');
   const instance: Instance = {
     source: file.body.source,
     uid: text('x00080018'),
+    number: numbersOf(text('x00200013')).find(Number.isFinite),
     patientKey: id || name + birthDate,
     identifiers: [...name.split(/[^\p{L}\p{M}\p{N}]+/u), id, birthDate, accession].filter(
       ({ length }) => length > 1,
     ),
     studyUid: text('x0020000d'),
     seriesUid: text('x0020000e'),
-    seriesNumber: numbersOf(text('x00200011'))[0],
-    modality: text('x00080060').replace(/[^A-Z]/g, ''),
+    seriesNumber: numbersOf(text('x00200011')).find(Number.isFinite),
+    modality,
     description: text('x0008103e') || text('x00181030'),
     imageType: text('x00080008').toUpperCase(),
     acquisitionTime: text('x00080032') || text('x0008002a').slice(8),
     frames: Number(text('x00280008')) || 1,
     isCutShort: !text('x0020000e') && !file.dataSet?.elements[pixelDataTag] && mustHaveSlices(file),
     slices: [],
+    findings: findingsOf(file.dataSet, modality),
   };
   addSlices(instance, file);
   return instance;

@@ -9,6 +9,8 @@ export const syntaxes = {
   explicit: '1.2.840.10008.1.2.1',
   deflated: '1.2.840.10008.1.2.1.99',
   bigEndian: '1.2.840.10008.1.2.2',
+  /** GE's own: implicit, with big-endian pixels. */
+  bigEndianPixels: '1.2.840.113619.5.2',
 };
 export const pixelDataTag = 'x7fe00010';
 
@@ -46,24 +48,37 @@ function dropCutElements({ elements, byteArray }: DicomParser.DataSet): void {
     if (tag !== pixelDataTag && dataOffset + length > byteArray.length) delete elements[tag];
 }
 
+/** Writers omit the transfer syntax, or misstate whether the elements name their types. The first one shows it. */
+function elementSyntax(syntax: string, element: Uint8Array): string {
+  if (syntax === syntaxes.deflated) return syntaxes.explicit;
+  if (syntax === syntaxes.bigEndian) return syntax;
+  return /^[A-Z]{2}$/.test(String.fromCharCode(...element.subarray(4, 6)))
+    ? syntaxes.explicit
+    : syntaxes.implicit;
+}
+
 /** Reads as little as holds the header. Gives nothing for a file that is not DICOM. */
 export async function parseFile(source: Source): Promise<ParsedFile | undefined> {
   const first = await source.read(0, 2 ** 12);
   const kind = dicomStart(first);
   if (!kind) return undefined;
   const { parseDicom, readPart10Header } = await loadParser();
-  let body: Body = { source, start: 0, syntax: kind === 'marked' ? '' : syntaxes[kind] };
+  let body: Body = { source, start: 0, syntax: '' };
   let sopClass, dataSet;
   try {
-    if (kind === 'marked') {
-      const meta = readPart10Header(first) as DicomParser.DataSet & { position: number };
-      body = { source, start: meta.position, syntax: meta.string('x00020010') ?? '' };
+    if (kind !== 'bare') {
+      const absent = kind === 'marked' ? 0 : first[0] === 2 ? 132 : 128;
+      const marked = new Uint8Array(absent + first.length);
+      marked.set(first, absent);
+      marked.set(new TextEncoder().encode('DICM'), 128);
+      const meta = readPart10Header(marked) as DicomParser.DataSet & { position: number };
+      body = { source, start: meta.position - absent, syntax: meta.string('x00020010') ?? '' };
       sopClass = meta.string('x00020002');
     }
   } catch {
     return { body };
   }
-  const TransferSyntaxUID = body.syntax === syntaxes.deflated ? syntaxes.explicit : body.syntax;
+  const TransferSyntaxUID = elementSyntax(body.syntax, first.subarray(body.start));
   for (const length of headerLengths) {
     let bytes;
     try {

@@ -1,6 +1,6 @@
 import type { DataSet } from 'dicom-parser';
 import { type Body, pixelDataTag, syntaxes } from './parse.js';
-import { shortOf, textOf } from './tags.js';
+import { binaryNumberOf, shortOf, textOf } from './tags.js';
 
 /** How a file's pixels are stored. */
 export interface Pixels {
@@ -12,14 +12,22 @@ export interface Pixels {
   readonly frames: number;
   readonly bitsAllocated: number;
   readonly bitsStored: number;
+  /** The highest of the stored bits, from 0. */
+  readonly highBit: number;
   readonly isSigned: boolean;
+  /** The two ends of the stored values that mark what is outside the field of view, as unsigned words. */
+  readonly padding?: number[];
 }
 
 const mostSide = 8192;
+/** Writers pad the pixels with a row, or to a whole block. More means that the header misstates their size. */
+const blockBytes = 2 ** 10;
 
 export function pixelsOf(body: Body, dataSet: DataSet): Pixels {
   const { dataOffset, hadUndefinedLength = false } = dataSet.elements[pixelDataTag];
   const bitsAllocated = shortOf(dataSet, 'x00280100');
+  const padding = binaryNumberOf(dataSet, 'x00280120', 'uint16');
+  const paddingEnd = binaryNumberOf(dataSet, 'x00280121', 'uint16') ?? padding;
   return {
     body,
     offset: dataOffset,
@@ -29,7 +37,9 @@ export function pixelsOf(body: Body, dataSet: DataSet): Pixels {
     frames: Number(textOf(dataSet, 'x00280008')) || 1,
     bitsAllocated,
     bitsStored: shortOf(dataSet, 'x00280101') || bitsAllocated,
+    highBit: shortOf(dataSet, 'x00280102'),
     isSigned: shortOf(dataSet, 'x00280103') === 1,
+    padding: padding === undefined || bitsAllocated > 16 ? undefined : [padding, paddingEnd!],
   };
 }
 
@@ -48,7 +58,11 @@ export function pixelFault(pixels: Pixels, dataSet: DataSet): string | undefined
   if (pixels.isEncapsulated) return undefined;
   const wanted = frames * frameBytes(pixels);
   const stated = dataSet.elements[pixelDataTag].length;
-  if (stated < wanted || stated >= wanted + 2 * pixels.columns + 2)
+  const excess = stated - wanted;
+  // A wrong number of columns would leave as much over for each row.
+  const mayBeBlock = pixels.rows === pixels.columns || excess % pixels.rows > 0;
+  const spare = Math.max(2 * pixels.columns + 2, mayBeBlock ? Math.min(blockBytes, frameBytes(pixels)) : 0);
+  if (excess < 0 || excess >= spare)
     return `is damaged: it has ${stated} bytes of pixels where its size needs ${wanted}`;
   const isShort = body.syntax !== syntaxes.deflated && body.start + offset + wanted > body.source.length;
   return isShort ? 'is truncated; copy it again' : undefined;

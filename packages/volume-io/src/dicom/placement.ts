@@ -1,8 +1,18 @@
-import { type Finding, type Grid, TomokitError, type Vec3, distanceBetween, perAxis } from '@tomokit/volume';
+import {
+  type Finding,
+  type Grid,
+  TomokitError,
+  type Vec3,
+  distanceBetween,
+  isTomokitError,
+  perAxis,
+} from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
-import { dot, gridFindings, gridOfAxes, times, unitNormal } from '../geometry.js';
+import { gridFindings, gridOfAxes, times, unitNormal } from '../geometry.js';
 import { assertWithinLimits } from '../limits.js';
-import type { Slice } from './instance.js';
+import { areEven, atEachPosition, depthsOf, evenIndices, roundingMm, stepsOf } from './depths.js';
+import type { Slice } from './slice.js';
+import { squaredAxes } from './square.js';
 
 export interface Placement {
   readonly grid: Grid;
@@ -11,42 +21,9 @@ export interface Placement {
   readonly findings: Finding[];
 }
 
-/** Positions are often rounded to a tenth of a millimetre. */
-const toleranceMm = 0.101;
 const widestGapMm = 20;
 
-const axisOf = ({ plane }: Slice, axis: 0 | 1): Vec3 => perAxis((row) => plane[3 * axis + row]);
-const stepsOf = (depths: number[]): number[] => depths.slice(1).map((depth, i) => depth - depths[i]);
 const mm = (length: number): string => String(Number(length.toFixed(2)));
-
-/** Distances along the normal of the first slice. */
-export function depthsOf(slices: readonly Slice[]): number[] {
-  const normal = unitNormal(axisOf(slices[0], 0), axisOf(slices[0], 1));
-  return slices.map(({ position }) => dot(position, normal));
-}
-
-export function inOrderOfPosition(slices: readonly Slice[]): Slice[] {
-  const depths = depthsOf(slices);
-  return [...slices.keys()].sort((a, b) => depths[a] - depths[b]).map((i) => slices[i]);
-}
-
-/** Of depths in rising order. */
-export const positionCount = (depths: number[]): number =>
-  1 + stepsOf(depths).filter((step) => step > 0.01).length;
-
-/** Each depth's plane among `steps` + 1 even ones, if all lie on planes of their own. */
-export function evenIndices(depths: number[], steps: number): number[] | undefined {
-  const stepMm = (depths[depths.length - 1] - depths[0]) / steps;
-  const indices: number[] = [];
-  for (const depth of depths) {
-    const exact = (depth - depths[0]) / stepMm;
-    const index = Math.round(exact);
-    if (!(Math.abs(exact - index) <= Math.min(0.25, toleranceMm / stepMm)) || index === indices.at(-1))
-      return undefined;
-    indices.push(index);
-  }
-  return indices;
-}
 
 /** The coarsest even grid that has a plane at every slice, so that slices keep their values. */
 function indicesOf(depths: number[]): number[] {
@@ -96,7 +73,8 @@ export function placeSlices(slices: readonly Slice[]): Placement {
   const { columns, rows, bitsAllocated } = first.pixels;
   assertWithinLimits([columns, rows, slices.length], bitsAllocated / 8);
   const [rowMm, columnMm] = first.plane.slice(6);
-  const [across, down] = [times(axisOf(first, 0), columnMm), times(axisOf(first, 1), rowMm)];
+  const [alongRow, alongColumn, squareSpan] = squaredAxes(first, last);
+  const [across, down] = [times(alongRow, columnMm), times(alongColumn, rowMm)];
   const gridOf = (planes: number, step: Vec3): Grid =>
     gridOfAxes([columns, rows, planes], { steps: [across, down, step], origin: first.position }, 'LPS');
   const single = gridOf(1, times(unitNormal(across, down), first.thicknessMm));
@@ -104,11 +82,13 @@ export function placeSlices(slices: readonly Slice[]): Placement {
     return { grid: single, indices: [0], findings: gridFindings(single, 'slice positions') };
 
   const depths = depthsOf(slices);
-  const positions = positionCount(depths);
+  const positions = atEachPosition(slices).length;
   if (positions < slices.length) {
     throw new TomokitError(
       'unsupported',
-      `this is a 4D series, or has slices twice: ${slices.length} images lie at ${positions} positions; export the one 3D volume that you need`,
+      positions === 1
+        ? `all ${slices.length} images lie at one position: they are one slice over time, or an anonymiser erased their positions`
+        : `${slices.length} images lie at ${positions} positions, and nothing tells which belong together; export the one 3D volume that you need`,
     );
   }
   const span = perAxis((row) => last.position[row] - first.position[row]);
@@ -118,21 +98,30 @@ export function placeSlices(slices: readonly Slice[]): Placement {
       position,
       perAxis((row) => first.position[row] + share * span[row]),
     );
-    if (offMm > Math.max(2 * toleranceMm, Math.min(rowMm, columnMm) / 2)) {
+    if (offMm > Math.max(2 * roundingMm, Math.min(rowMm, columnMm) / 2)) {
       throw new TomokitError(
         'unsupported',
-        `the slices do not form one stack: slice ${i + 1} lies ${mm(offMm)} mm beside the line from the first to the last`,
+        `the slices do not form one stack: slice ${i + 1} lies ${mm(offMm)} mm beside the line from the first to the last; export each stack as a series of its own`,
       );
     }
   });
-  const indices = indicesOf(depths);
+  const indices = areEven(slices) ? [...slices.keys()] : indicesOf(depths);
   const planes = indices[indices.length - 1] + 1;
   const isEven = planes === slices.length && indices.every(Number.isInteger);
-  const grid = gridOf(planes, times(span, 1 / (planes - 1)));
+  const grid = gridOf(planes, times(squareSpan, 1 / (planes - 1)));
   const findings = [
     ...gridFindings(grid, 'slice positions'),
     ...(isEven ? [] : spacingFindings(depths, planes)),
   ];
   assertWithinLimits(grid.size, bitsAllocated / 8);
   return { grid, indices, findings };
+}
+
+export function canPlace(slices: readonly Slice[]): boolean {
+  try {
+    return Boolean(placeSlices(slices));
+  } catch (error) {
+    if (isTomokitError(error)) return false;
+    throw error;
+  }
 }

@@ -3,6 +3,12 @@ import type { Finding, TomokitError, Vec3 } from '@tomokit/volume';
 /** A DICOM series, or one of the volumes of a series that holds several. */
 export interface DicomSeries {
   readonly number?: number;
+  /** Its place, from 0, if the series holds several volumes. */
+  readonly volume?: number;
+  /** How it differs from those, such as `echo 2`. */
+  readonly variant?: string;
+  /** The part of MR's complex signal, unless it is the magnitude. */
+  readonly component?: 'phase' | 'real' | 'imaginary';
   readonly modality: string;
   /** Free text, as is `files`. Show either only through `withoutIdentifiers`. */
   readonly description: string;

@@ -20,5 +20,13 @@ export function decoderOf(dataSet: DataSet | undefined): TextDecoder {
 export const numbersOf = (text: string): number[] =>
   text ? text.split('\\').map((part) => Number(part.trim().replace(',', '.') || NaN)) : [];
 
-export const shortOf = (dataSet: DataSet, tag: string): number =>
-  (dataSet.elements[tag]?.length === 2 && dataSet.uint16(tag)) || 0;
+const widths = { uint16: 2, uint32: 4, double: 8 };
+
+export function binaryNumberOf(dataSet: DataSet, tag: string, type: keyof typeof widths): number | undefined {
+  const { dataOffset = 0, length } = dataSet.elements[tag] ?? {};
+  return length === widths[type] && dataOffset + length <= dataSet.byteArray.length
+    ? dataSet[type](tag)
+    : undefined;
+}
+
+export const shortOf = (dataSet: DataSet, tag: string): number => binaryNumberOf(dataSet, tag, 'uint16') ?? 0;

@@ -1,35 +1,10 @@
-import { type TaskOptions, type VoxelArray, isTomokitError, voxelCount } from '@tomokit/volume';
+import { type TaskOptions, type VoxelArray, voxelCount } from '@tomokit/volume';
 import { tracked } from '@tomokit/volume/internal';
 import { assertWithinLimits } from '../limits.js';
 import type { CodecOptions } from './codec-options.js';
-import { type Codec, loadCodec } from './codecs.js';
-import { type Frames, readFrames, storedNumbers } from './frames.js';
-import type { Slice } from './instance.js';
-import type { Pixels } from './pixels.js';
 import type { Placement } from './placement.js';
-import { fileFault } from './series.js';
-
-/** Gives a function that puts a slice's rescaled values into an array. It holds one file at a time. */
-function sliceReader(options: CodecOptions): (slice: Slice, target: Float64Array) => Promise<void> {
-  const codecs = new Map<string, Codec>();
-  let open: { pixels: Pixels; frames: Frames } | undefined;
-  return async ({ instance, pixels, frame, slope, intercept }, target) => {
-    const { syntax } = pixels.body;
-    if (pixels.isEncapsulated && !codecs.has(syntax)) codecs.set(syntax, await loadCodec(pixels, options));
-    try {
-      const codec = pixels.isEncapsulated ? codecs.get(syntax) : undefined;
-      if (open?.pixels !== pixels) open = { pixels, frames: await readFrames(pixels, codec) };
-      storedNumbers(open.frames(frame), pixels, target);
-    } catch (error) {
-      if (isTomokitError(error) && error.code === 'file-system') throw error;
-      throw fileFault(instance.source, instance, 'has truncated or damaged pixel data; copy it again');
-    }
-    // As in dcm2niix, a slope of 0 means none.
-    const factor = slope || 1;
-    if (factor !== 1 || intercept !== 0)
-      for (let i = 0; i < target.length; i++) target[i] = target[i] * factor + intercept;
-  };
-}
+import type { Slice } from './slice.js';
+import { sliceReader } from './slice-values.js';
 
 /** The narrowest type that is likely to do. Rescaled CT gets int16, though its header allows more. */
 function likelyType(slices: readonly Slice[]): new (length: number) => VoxelArray {

@@ -1,7 +1,17 @@
-import { TomokitError, type Vec3, perAxis } from '@tomokit/volume';
+import { TomokitError, type Vec3, axisCodes, perAxis } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { type DataType, dataTypes } from '../data-types.js';
-import { gridFindings, gridOfAxes } from '../geometry.js';
-import { type Description, type Header, type Storage, notOneVolume, notScalar } from '../header.js';
+import { gridFindings, gridOfAxes, noSpacing, unitFindings, unitMmNamed } from '../geometry.js';
+import {
+  type Description,
+  type Header,
+  type PartOptions,
+  type Storage,
+  damagedHeader,
+  notOneVolume,
+  notScalar,
+  partOf,
+} from '../header.js';
 import { mostSkippedBytes } from '../limits.js';
 import { type Source, damagedCompressionError, gzipIfSo, quoted } from '../source.js';
 import { Fields, namedDataFile, readLines } from '../text-header.js';
@@ -23,16 +33,39 @@ function geometryOf(fields: Fields, sizes: number[]): Pick<Description, 'grid' |
   const matrix = firstOf(['TransformMatrix', 'Rotation', 'Orientation'], rank * rank);
   const spacing = firstOf(['ElementSpacing', 'ElementSize'], rank);
   const origin = firstOf(['Origin', 'Offset', 'Position'], rank);
+  const unit = fields.text('DistanceUnits') ?? '';
+  const unitMm = unitMmNamed(unit);
+  if (!unitMm) throw damagedHeader(`its "DistanceUnits" is ${quoted(unit)}`);
   const stepOf = (axis: number): Vec3 =>
-    perAxis((row) => (matrix?.[rank * axis + row] ?? +(row === axis)) * (spacing?.[axis] ?? 1));
-  const axes = { steps: [0, 1, 2].map(stepOf), origin: perAxis((row) => origin?.[row] ?? 0) };
+    perAxis((row) => (matrix?.[rank * axis + row] ?? +(row === axis)) * (spacing?.[axis] ?? 1) * unitMm);
+  const axes = { steps: [0, 1, 2].map(stepOf), origin: perAxis((row) => (origin?.[row] ?? 0) * unitMm) };
   const grid = gridOfAxes(
     perAxis((axis) => sizes[axis]),
     axes,
     'LPS',
   );
   const placedBy = matrix ? 'directions' : 'spacing';
-  return { grid, placedBy, findings: gridFindings(grid, placedBy) };
+  const findings = [
+    ...gridFindings(grid, placedBy),
+    ...unitFindings(unitMm),
+    ...(spacing ? [] : [noSpacing]),
+  ];
+  // ITK names the side that an axis comes from, and others the side that it goes to.
+  const named = fields.text('AnatomicalOrientation')?.toUpperCase() ?? '';
+  if (matrix && axisCodes(grid.affine) === 'LPS' && /^(?!RAI|LPS)[RLAPIS]{3}$/.test(named)) {
+    const message = `the header's AnatomicalOrientation is ${named}, which its TransformMatrix contradicts; the matrix is used, as in ITK, so left and right may be swapped`;
+    findings.push(warning('orientations-differ', message));
+  }
+  return { grid, placedBy, findings };
+}
+
+function scalingOf(fields: Fields): Pick<Description, 'slope' | 'intercept'> {
+  const [slope, intercept] = ['Slope', 'Offset'].map(
+    (name) => fields.numbers(`ElementToIntensityFunction${name}`, 1)?.[0],
+  );
+  if (!Number.isFinite((slope ?? 1) + (intercept ?? 0)))
+    throw damagedHeader('its intensity function is not finite');
+  return { slope: slope || 1, intercept: intercept ?? 0 };
 }
 
 async function storageOf(header: Source, end: number, fields: Fields): Promise<Storage> {
@@ -51,7 +84,7 @@ async function storageOf(header: Source, end: number, fields: Fields): Promise<S
   return { source, start, skip: 0, coding, compression: (await gzipIfSo(source, start)) ?? 'deflate' };
 }
 
-export async function readMetaImageHeader(source: Source): Promise<Header> {
+export async function readMetaImageHeader(source: Source, options: PartOptions): Promise<Header> {
   const { lines, end } = await readLines(source, 0, (line) => /^ElementDataFile/i.test(line));
   const fields = new Fields(lines, /[=:]/);
   const kind = fields.text('ObjectType') ?? 'Image';
@@ -61,13 +94,13 @@ export async function readMetaImageHeader(source: Source): Promise<Header> {
       `this is a MetaIO object of the type ${quoted(kind)}, not an image`,
     );
   const sizes = fields.wholeNumbers('DimSize', fields.wholeNumbers('NDims', 1, 1, 10)[0], 1);
-  if (sizes.length < 3 || sizes.slice(3).some((length) => length > 1)) throw notOneVolume(sizes);
+  if (sizes.length < 3) throw notOneVolume(sizes);
   return {
     format: 'MetaImage',
     ...geometryOf(fields, sizes),
     type: typeOf(fields),
-    slope: 1,
-    intercept: 0,
+    ...scalingOf(fields),
+    part: partOf(sizes, [...sizes.keys()].slice(3), options),
     storage: await storageOf(source, end, fields),
   };
 }

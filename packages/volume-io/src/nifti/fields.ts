@@ -1,6 +1,6 @@
 import { TomokitError, type Vec3, perAxis } from '@tomokit/volume';
 import { NIFTI1, NIFTI2 } from 'nifti-reader-js';
-import { damagedHeader, notOneVolume } from '../header.js';
+import { damagedHeader } from '../header.js';
 
 export const headerBytes = { 1: 348, 2: 540 };
 
@@ -9,6 +9,8 @@ export interface NiftiFields {
   readonly fields: NIFTI1 | NIFTI2;
   /** The sform's three rows. */
   readonly sformRows: number[];
+  /** Of every axis, time included. */
+  readonly lengths: number[];
   readonly size: Vec3;
   /** The voxel at the world's origin, if an Analyze header states it. */
   readonly centre?: Vec3;
@@ -21,14 +23,13 @@ export function shortHeaderError(): TomokitError {
   );
 }
 
-function sizeOf([rank, ...lengths]: number[]): Vec3 {
+function lengthsOf([rank, ...lengths]: number[]): number[] {
   if (!(rank >= 1 && rank <= 7)) throw damagedHeader(`it gives ${rank} dimensions`);
   const used = lengths.slice(0, rank);
   // Some writers leave an unused time axis at 0.
   if (used.some((length, axis) => length < (axis < 3 ? 1 : 0)))
     throw damagedHeader(`its size is ${used.join('×')}`);
-  if (used.slice(3).some((length) => length > 1)) throw notOneVolume(used);
-  return perAxis((axis) => used[axis] ?? 1);
+  return used;
 }
 
 /** SPM keeps the origin's voxel, counted from 1, in a text field. The test of it is nibabel's. */
@@ -53,9 +54,10 @@ export function parseFields(start: Uint8Array, version: 1 | 2, isAnalyze: boolea
   const sformRows = Array.from({ length: 12 }, (_, i) =>
     version === 1 ? view.getFloat32(280 + 4 * i, fields.littleEndian) : fields.affine[i >> 2][i & 3],
   );
-  const size = sizeOf(fields.dims);
-  if (!isAnalyze) return { version, fields, sformRows, size };
+  const lengths = lengthsOf(fields.dims);
+  const size = perAxis((axis) => lengths[axis] ?? 1);
+  if (!isAnalyze) return { version, fields, sformRows, lengths, size };
   // These bytes mean something else in Analyze.
   fields.qform_code = fields.sform_code = fields.xyzt_units = 0;
-  return { version, fields, sformRows, size, centre: spmCentre(view, fields.littleEndian, size) };
+  return { version, fields, sformRows, lengths, size, centre: spmCentre(view, fields.littleEndian, size) };
 }

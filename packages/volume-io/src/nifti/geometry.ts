@@ -13,13 +13,17 @@ import {
 } from '@tomokit/volume';
 import { cornerGapMm, warning } from '@tomokit/volume/internal';
 import { assertUsable, gridFindings, isUsable } from '../geometry.js';
+import { directionConflict, sizeConflict } from './conflicts.js';
 import type { NiftiFields } from './fields.js';
 import { qformToAffine } from './quaternion.js';
 
 /** How a NIfTI file's voxels are placed. */
 export interface GeometryOptions {
-  /** Which form places the voxels when a file has both. Default `sform`, as in nibabel. */
-  readonly prefer?: 'sform' | 'qform';
+  /**
+   * What to believe where a header contradicts itself: the `sform`, the `qform`, or the sform's directions with
+   * the voxel size of `pixdim`. Without it, two voxel sizes or two orientations are an error.
+   */
+  readonly prefer?: 'sform' | 'qform' | 'pixdim';
 }
 
 export interface Geometry {
@@ -99,21 +103,67 @@ function findingsOf(grid: Grid, stated: Required<SourceGeometry>, placedBy: Geom
   return findings;
 }
 
-/** nibabel's rule: the sform if it has a code, else the qform if it has one, else the spacing alone. */
-export function geometryOf(header: NiftiFields, { prefer = 'sform' }: GeometryOptions): Geometry {
+/** nibabel's rule: the sform if it has a code, else the qform, else the spacing. As in ITK, a damaged form gives way. */
+function placingForm(stated: SourceGeometry, prefer: GeometryOptions['prefer']): Geometry['placedBy'] {
+  const order = prefer === 'qform' ? (['qform', 'sform'] as const) : (['sform', 'qform'] as const);
+  const coded = order.filter((form) => stated[`${form}Code`]);
+  return coded.find((form) => isUsable(stated[form])) ?? coded[0] ?? 'spacing';
+}
+
+function ambiguous(conflict: string, other: string): TomokitError {
+  return new TomokitError(
+    'bad-input',
+    `${conflict}; choose with --prefer sform or --prefer ${other}, and \`tomokit convert\` with that option writes a settled copy`,
+  );
+}
+
+/** The geometry that `prefer` chooses, if the header contradicts itself. It has no `source`, so outputs don't. */
+function settled(
+  { fields, size }: NiftiFields,
+  stated: Required<SourceGeometry>,
+  prefer: GeometryOptions['prefer'],
+): Geometry | undefined {
+  const { sform, qform, sformCode, qformCode, unitMm } = stated;
+  if (!sformCode || !isUsable(sform)) return undefined;
+  const hasQform = qformCode > 0 && isUsable(qform);
+  const pixdimMm = perAxis((axis) => Math.abs(fields.pixDims[axis + 1]) * unitMm);
+  const directions = hasQform ? directionConflict(stated) : undefined;
+  if (directions && prefer !== 'sform' && prefer !== 'qform') throw ambiguous(directions, 'qform');
+  const conflict = directions ?? sizeConflict(sform, pixdimMm, size);
+  if (!conflict) return undefined;
+  if (!prefer) throw ambiguous(conflict, 'pixdim');
+  // Without a code, pixdim is all there is of the qform.
+  const used = prefer === 'qform' && !hasQform ? 'pixdim' : prefer;
+  const scale = perAxis((axis) => pixdimMm[axis] / spacingMm(sform)[axis] || 1);
+  const affine = { sform, qform, pixdim: multiplyAffines(sform, scalingAffine(scale)) }[used];
+  assertUsable(affine, used);
+  const grid = { size, affine };
+  const placedBy = used === 'qform' ? 'qform' : 'sform';
+  const chosen: Finding = {
+    severity: 'note',
+    code: 'preferred',
+    message: `${conflict}; the ${used} is used`,
+  };
+  return { grid, placedBy, findings: [...gridFindings(grid, placedBy), chosen] };
+}
+
+export function geometryOf(header: NiftiFields, { prefer }: GeometryOptions): Geometry {
+  if (prefer !== undefined && !['sform', 'qform', 'pixdim'].includes(prefer))
+    throw new TomokitError('bad-argument', `prefer is sform, qform or pixdim, not ${prefer}`);
   const { size } = header;
   const stated = statedForms(header);
-  const skipsSform = !stated.sformCode || (prefer === 'qform' && stated.qformCode);
-  const placedBy = !skipsSform ? 'sform' : stated.qformCode ? 'qform' : 'spacing';
+  const placedBy = placingForm(stated, prefer);
   const affine = placedBy === 'sform' ? stated.sform : stated.qform;
   assertUsable(affine, placedBy);
   const finestMm = Math.min(...spacingMm(affine));
   if (stated.unitMm > 1 && finestMm > 50) {
     throw new TomokitError(
       'bad-input',
-      `the header's lengths are in metres, which makes a voxel ${finestMm.toFixed(0)} mm wide; if they are millimetres, set xyzt_units to 2`,
+      `the header's lengths are in metres, which makes a voxel ${finestMm.toFixed(0)} mm wide; if they are millimetres, set xyzt_units to 2, as nibabel's header.set_xyzt_units('mm') does`,
     );
   }
+  const chosen = settled(header, stated, prefer);
+  if (chosen) return chosen;
   const source = {
     ...stated,
     ...(!isUsable(stated.qform) && { qformCode: 0, qform: centredAffine(size, spacingMm(affine)) }),

@@ -1,6 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 import { type DataType, dataTypes } from '../data-types.js';
-import { type Header, damagedHeader, notScalar } from '../header.js';
+import { type Header, type PartOptions, damagedHeader, notScalar, partOf } from '../header.js';
 import { mostHeaderBytes, mostSkippedBytes } from '../limits.js';
 import { type Source, dataFile, fileName, gzipIfSo, peek } from '../source.js';
 import { type NiftiFields, headerBytes, parseFields } from './fields.js';
@@ -48,13 +48,14 @@ async function extensionsOf(source: Source, version: 1 | 2, end: number): Promis
 export async function readNiftiHeader(
   source: Source,
   start: Uint8Array,
-  options: GeometryOptions,
+  options: GeometryOptions & PartOptions,
 ): Promise<Header> {
   const mark = /^.{344}(n[+i]1)|^.{4}(n[+i]2)/s.exec(String.fromCharCode(...start));
   const version = mark?.[2] ? 2 : 1;
   const parsed = parseFields(start, version, !mark);
   const { fields } = parsed;
   const type = typeOf(fields);
+  const part = partOf(parsed.lengths, [3, 4, 5, 6], options);
   const isSingleFile = mark?.[version][1] === '+';
   const least = isSingleFile ? headerBytes[version] : 0;
   const skip = isSingleFile && fields.vox_offset === 0 ? least + 4 : Math.floor(fields.vox_offset);
@@ -79,6 +80,7 @@ export async function readNiftiHeader(
     ...geometry,
     findings: [...geometry.findings, ...findings],
     segments,
+    part,
     type,
     slope,
     intercept,

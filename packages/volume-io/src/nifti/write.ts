@@ -6,7 +6,7 @@ import { shearDegrees } from '../geometry.js';
 import type { NamedLabel } from '../header.js';
 import { centredAffine, scaledAffine, unitsMm } from './geometry.js';
 import { labelTableExtension } from './label-table.js';
-import { affineToQform } from './quaternion.js';
+import { affineToQform, qformToAffine } from './quaternion.js';
 
 /** False if the grid was changed and its source was copied along, in which case the source would misplace it. */
 function describesGrid(source: SourceGeometry, { size, affine }: Grid): boolean {
@@ -16,14 +16,17 @@ function describesGrid(source: SourceGeometry, { size, affine }: Grid): boolean 
 }
 
 function formsOf(grid: Grid): SourceGeometry {
-  const { source, affine } = grid;
+  const { source, size, affine } = grid;
   if (source && describesGrid(source, grid)) return source;
   const scanner = NIFTI1.XFORM_SCANNER_ANAT;
-  // A qform cannot express shear, and none is better than a wrong one.
+  // A qform cannot express shear, and none is better than a wrong one. But ITK needs it where axes were rounded.
+  const nearest = qformToAffine(affineToQform(affine), Number.EPSILON);
+  const isSquare =
+    shearDegrees(affine) < 0.1 && cornerGapMm(size, nearest, affine) < Math.min(...spacingMm(affine)) / 2;
   return {
     sformCode: scanner,
     sform: affine,
-    qformCode: shearDegrees(affine) < 1e-3 ? scanner : 0,
+    qformCode: isSquare ? scanner : 0,
     qform: affine,
   };
 }

@@ -85,7 +85,7 @@ async function stacksAt(path: string, options: OpenOptions): Promise<Stack[]> {
   if (stacks.length > 0) return stacks;
   throw new TomokitError(
     'bad-input',
-    "this is a folder, and holds no readable DICOM file; name a scan's file",
+    "this is a folder, and holds no readable DICOM file; name a scan's file, or unpack any archives in it",
   );
 }
 

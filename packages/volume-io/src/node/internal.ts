@@ -1,5 +1,13 @@
 // For tomokit's own packages: not part of the public API.
-export { describeSeries, isOriginal, preferring, seriesList } from '../dicom/choose.js';
+export {
+  describeSeries,
+  isAskedFor,
+  isOriginal,
+  magnitudes,
+  preferring,
+  seriesList,
+} from '../dicom/choose.js';
+export { kindNamed } from '../dicom/kinds.js';
 export { pathWithoutIdentifiers } from '../dicom/identifiers.js';
 export { writeSeriesList } from './dicom-folders.js';
 export { readBytes, readText, resolveAsStored } from './files.js';

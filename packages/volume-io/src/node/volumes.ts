@@ -1,4 +1,4 @@
-import { type LabelMap, type Volume, toLabelMap } from '@tomokit/volume';
+import { type LabelMap, type Volume } from '@tomokit/volume';
 import { abortable } from '@tomokit/volume/internal';
 import type { SeriesOptions } from '../dicom/choose.js';
 import { headerFile, readHeader } from '../formats.js';
@@ -7,6 +7,7 @@ import {
   type Scan,
   type Segmentation,
   type VolumeOptions,
+  labelsOf,
   scanOfHeader,
   segmentationOfScan,
   volumeOfScan,
@@ -53,7 +54,7 @@ export function readVolume(path: Path, options: ReadOptions = {}): Promise<Volum
 
 /** Reads a file whose values must be whole numbers from 0 up. */
 export function readLabelMap(path: Path, options: ReadOptions = {}): Promise<LabelMap> {
-  return withScan(path, options, async ({ scan }) => toLabelMap(await volumeOfScan(scan, options)));
+  return withScan(path, options, async ({ scan }) => labelsOf(scan, await volumeOfScan(scan, options)));
 }
 
 /** Reads any file of labels, with the names and layers that a `.seg.nrrd` or a NIfTI label table gives them. */

@@ -1,6 +1,14 @@
 import { type Vec3, perAxis } from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
-import { type Axes, gridFindings, gridOfAxes, type spaceSigns, times } from '../geometry.js';
+import {
+  type Axes,
+  gridFindings,
+  gridOfAxes,
+  noSpacing,
+  type spaceSigns,
+  times,
+  unitFindings,
+  unitMmNamed,
+} from '../geometry.js';
 import { type Description, damagedHeader } from '../header.js';
 import { quoted } from '../source.js';
 import { type Fields, numbersOf } from '../text-header.js';
@@ -9,13 +17,6 @@ const spaces: [RegExp, keyof typeof spaceSigns][] = [
   [/^(ras|right.?anterior.?superior)/i, 'RAS'],
   [/^(las|left.?anterior.?superior)/i, 'LAS'],
   [/^(lps|left.?posterior.?superior)/i, 'LPS'],
-];
-
-const unitsMm: [RegExp, number][] = [
-  [/^(mm|millimet(er|re)s?|\?*)$/, 1],
-  [/^(cm|centimet(er|re)s?)$/, 10],
-  [/^(m|met(er|re)s?)$/, 1000],
-  [/^([uµμ]m|microns?|micromet(er|re)s?)$/, 0.001],
 ];
 
 function vectorOf(fields: Fields, name: string, text: string): Vec3 {
@@ -33,15 +34,25 @@ export function directionsOf(fields: Fields, rank: number): (Vec3 | undefined)[]
   return entries?.map((entry) => (entry === 'none' ? undefined : vectorOf(fields, name, entry)));
 }
 
-/** As in ITK, a file with spacings alone lies along the LPS axes. */
-function alignedAxes(fields: Fields, axes: number[], rank: number): Axes {
-  const spacings = fields.numbers('spacings', rank) ?? [];
-  const starts = fields.numbers('axis mins', rank) ?? [];
+/** As in ITK, a file without directions lies along the LPS axes. It may state its spacing, its extent or neither. */
+function alignedAxes(
+  fields: Fields,
+  size: Vec3,
+  axes: number[],
+  rank: number,
+): Axes & { isAssumed: boolean } {
+  const stated = (name: string): Vec3 => perAxis((at) => fields.numbers(name, rank)?.[axes[at]] ?? NaN);
+  const [spacings, starts, ends] = ['spacings', 'axis mins', 'axis maxs'].map(stated);
   const centrings = (fields.text('centers') ?? fields.text('centerings'))?.split(/\s+/) ?? [];
-  const spacing = axes.map((axis) => (Number.isNaN(spacings[axis] ?? NaN) ? 1 : spacings[axis]));
+  const margin = perAxis((at) => (centrings[axes[at]] === 'node' ? 0 : 0.5));
+  const known = perAxis((at) =>
+    Number.isNaN(spacings[at]) ? (ends[at] - starts[at]) / (size[at] - 1 + 2 * margin[at]) : spacings[at],
+  );
+  const spacing = known.map((mm) => (Number.isNaN(mm) ? 1 : mm));
   return {
     steps: spacing.map((mm, at) => perAxis((row) => (row === at ? mm : 0))),
-    origin: perAxis((at) => starts[axes[at]] + (centrings[axes[at]] === 'node' ? 0 : spacing[at] / 2) || 0),
+    origin: perAxis((at) => starts[at] + margin[at] * spacing[at] || 0),
+    isAssumed: known.some(Number.isNaN),
   };
 }
 
@@ -52,7 +63,7 @@ function unitMmOf(fields: Fields, name: string, axes: number[]): number {
       ?.toLowerCase()
       .match(/"[^"]*"|\S+/g) ?? [];
   const units = axes.map((axis) => stated[axis]?.replaceAll('"', '') ?? '');
-  const lengths = new Set(units.map((unit) => unitsMm.find(([pattern]) => pattern.test(unit))?.[1]));
+  const lengths = new Set(units.map(unitMmNamed));
   const [unitMm] = lengths;
   if (!unitMm || lengths.size > 1) throw damagedHeader(`its "${name}" are ${quoted(units.join(' '))}`);
   return unitMm;
@@ -66,26 +77,24 @@ export function nrrdGeometry(
 ): Pick<Description, 'grid' | 'placedBy' | 'findings'> {
   const directions = directionsOf(fields, rank);
   const stated = directions
-    ? {
-        steps: axes.map((axis) => directions[axis]!),
-        origin: fields.text('space origin')
-          ? vectorOf(fields, 'space origin', fields.required('space origin'))
-          : ([0, 0, 0] as const),
-      }
-    : alignedAxes(fields, axes, rank);
+    ? { steps: axes.map((axis) => directions[axis]!), origin: [0, 0, 0] as const, isAssumed: false }
+    : alignedAxes(fields, size, axes, rank);
+  const originText = fields.text('space origin');
+  const origin = originText ? vectorOf(fields, 'space origin', originText) : stated.origin;
   const unitMm = directions
     ? unitMmOf(fields, 'space units', [...axes.keys()])
     : unitMmOf(fields, 'units', axes);
-  const space = directions && spaces.find(([pattern]) => pattern.test(fields.text('space') ?? ''))?.[1];
+  const space = spaces.find(([pattern]) => pattern.test(fields.text('space') ?? ''))?.[1];
   const inMm = {
     steps: stated.steps.map((step) => times(step, unitMm)),
-    origin: times(stated.origin, unitMm),
+    origin: times(origin, unitMm),
   };
   const grid = gridOfAxes(size, inMm, space ?? 'LPS');
-  const placedBy = space ? 'directions' : 'spacing';
-  const findings = gridFindings(grid, placedBy);
-  if (unitMm !== 1) {
-    findings.push(warning('units', `the header's unit of length is ${unitMm} mm; lengths were converted`));
-  }
+  const placedBy = space && directions ? 'directions' : 'spacing';
+  const findings = [
+    ...gridFindings(grid, placedBy),
+    ...unitFindings(unitMm),
+    ...(stated.isAssumed ? [noSpacing] : []),
+  ];
   return { grid, placedBy, findings };
 }

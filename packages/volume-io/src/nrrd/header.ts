@@ -1,6 +1,14 @@
 import { TomokitError, perAxis } from '@tomokit/volume';
 import { type DataType, dataTypes } from '../data-types.js';
-import { type Header, type Storage, damagedHeader, notOneVolume, notScalar } from '../header.js';
+import {
+  type Header,
+  type PartOptions,
+  type Storage,
+  damagedHeader,
+  notOneVolume,
+  notScalar,
+  partOf,
+} from '../header.js';
 import { mostSkippedBytes } from '../limits.js';
 import { type Source, quoted } from '../source.js';
 import { Fields, namedDataFile, readLines } from '../text-header.js';
@@ -52,7 +60,7 @@ async function storageOf(header: Source, end: number, fields: Fields, type: Data
   return { source, start, skip, compression: encoding, coding: `${endian}-endian` };
 }
 
-/** The axes that run through space. Any other must have one entry, or be a segmentation's layers. */
+/** The axes that run through space. Another may run through volumes, or through a segmentation's layers. */
 function spatialAxes(fields: Fields, sizes: number[], hasLayers: boolean): number[] {
   const kinds = fields.text('kinds')?.toLowerCase().split(/\s+/) ?? [];
   const directions = directionsOf(fields, sizes.length);
@@ -67,12 +75,11 @@ function spatialAxes(fields: Fields, sizes: number[], hasLayers: boolean): numbe
     throw notScalar(`colours or vectors (${sizes.join('×')}, of the kind ${quoted(kinds[extra])})`);
   if (extra !== undefined && sizes.length === 3)
     throw notScalar(`lists of ${sizes[extra]} values in a 2D image (${sizes.join('×')})`);
-  if (extra !== undefined) throw notOneVolume(sizes);
   if (spatial.length < 3) throw notOneVolume(spatial.map((axis) => sizes[axis]));
   return spatial;
 }
 
-export async function readNrrdHeader(source: Source): Promise<Header> {
+export async function readNrrdHeader(source: Source, options: PartOptions): Promise<Header> {
   const { lines, end } = await readLines(source, 0, (line) => line === '');
   const content = lines.filter((line) => !line.startsWith('#'));
   const isPair = (line: string): boolean => /^[^:]*:=/.test(line);
@@ -84,12 +91,10 @@ export async function readNrrdHeader(source: Source): Promise<Header> {
   const sizes = fields.wholeNumbers('sizes', rank, 1);
   const type = typeOf(fields.required('type'));
   const pairs = new Fields(content.filter(isPair), /:=/);
-  const axes = spatialAxes(
-    fields,
-    sizes,
-    pairs.names().some((name) => name.startsWith('segment0_')),
-  );
-  const layers = axes[0] === 0 ? 1 : sizes[0];
+  const hasSegments = pairs.names().some((name) => name.startsWith('segment0_'));
+  const axes = spatialAxes(fields, sizes, hasSegments);
+  const layers = hasSegments && axes[0] > 0 ? sizes[0] : 1;
+  const others = [...sizes.keys()].filter((axis) => !axes.includes(axis) && !(hasSegments && axis === 0));
   if (layers > mostLayers)
     throw new TomokitError('too-large', `${layers} layers are past the limit of ${mostLayers}`);
   const size = perAxis((axis) => sizes[axes[axis]]);
@@ -100,6 +105,7 @@ export async function readNrrdHeader(source: Source): Promise<Header> {
     slope: 1,
     intercept: 0,
     layers,
+    part: partOf(sizes, others, options),
     segments: readSegments(pairs, layers),
     storage: await storageOf(source, end, fields, type),
   };
