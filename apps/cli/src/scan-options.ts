@@ -6,12 +6,17 @@ export const scanDescription = 'a NIfTI, NRRD or MetaImage file, or a DICOM fold
 
 export const preferOption = new Option(
   '--prefer <form>',
-  'which places the voxels if a NIfTI file has both (default: sform)',
-).choices(['sform', 'qform'] as const);
+  'what to believe where a NIfTI header contradicts itself',
+).choices(['sform', 'qform', 'pixdim'] as const);
 
 export const seriesOption = new Option(
   '--series <number>',
   'the DICOM series to read, where there are several',
+).argParser(wholeNumber(0));
+
+export const volumeOption = new Option(
+  '--volume <number>',
+  'the volume to read of a 4D file, or of a DICOM series that holds several, from 0',
 ).argParser(wholeNumber(0));
 
 export const fillOption = new Option(
@@ -21,7 +26,8 @@ export const fillOption = new Option(
 
 /** The options above, as `readVolume` takes them. */
 export function readOptions(
-  options: Pick<ReadOptions, 'prefer' | 'series'> & { fillNan?: number },
+  options: Pick<ReadOptions, 'prefer' | 'series' | 'volume'> & { fillNan?: number },
 ): ReadOptions {
-  return { prefer: options.prefer, series: options.series, fillNonFinite: options.fillNan };
+  const { prefer, series, volume, fillNan } = options;
+  return { prefer, series, volume, fillNonFinite: fillNan };
 }

@@ -33,6 +33,17 @@ describe("a study's series", () => {
     ['is the thinnest of one acquisition', [...ct(2, thick, 'Abdomen 5'), ...ct(3, thin, 'Abdomen 1')]],
     ['has no lung kernel', [...ct(2, thin, 'Lung'), ...ct(3, thick, 'Soft')]],
     ['is the time-of-flight angiogram', [...mr(2, 'T1'), ...mr(3, 'TOF_3D'), ...mr(4, 'TOF_3D_MIP_SAG')]],
+    [
+      'is the angiogram, though its description mentions a MIP',
+      [
+        ...mr(2, 't2_tse'),
+        ...dicomSlices(thin, { number: 3, description: 'TOF (inline MIP)', modality: 'MR' }),
+      ],
+    ],
+    [
+      'is the magnitude',
+      [...dicomSlices(thick, { modality: 'MR', imageType: ['ORIGINAL', 'PRIMARY', 'P'] }), ...mr(3, '')],
+    ],
     ['is the phase that was asked for', phases, { descriptions: ['portal', 'VENOUS'] }],
   ])('%s', async (_, files, filter) => {
     const { cases, refused } = await indexed({ flat: files }, filter);
@@ -45,7 +56,7 @@ describe("a study's series", () => {
     ['2 series fit equally well', [...ct(2, [0, 1, 2], 'Abdomen'), ...ct(3, [...thick, 20, 25], 'Abdomen')]],
     ['no series is a 3D volume', scout],
     [
-      'IM4 is truncated',
+      'bytes is truncated',
       [...ct(2, thick, '').map((file, i) => (i < 3 ? file : file.subarray(0, -2))), ...reformat],
     ],
   ])('is refused, %#: %s', async (words, files) => {

@@ -2,7 +2,14 @@ import { Command } from '@commander-js/extra-typings';
 import { protectInputs } from '../files.js';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
-import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
+import {
+  fillOption,
+  preferOption,
+  readOptions,
+  scanDescription,
+  seriesOption,
+  volumeOption,
+} from '../scan-options.js';
 
 export function convertCommand(): Command<[string, string]> {
   return new Command('convert')
@@ -10,6 +17,7 @@ export function convertCommand(): Command<[string, string]> {
     .argument('<scan>', scanDescription)
     .argument('<out>', 'a name that ends in .nii.gz, .nii, .nrrd, .nhdr, .mha or .mhd')
     .addOption(seriesOption)
+    .addOption(volumeOption)
     .addOption(preferOption)
     .addOption(fillOption)
     .option('--layer <number>', 'the layer to take of a .seg.nrrd that has several, from 0', wholeNumber(0))

@@ -1,7 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import { example, jsonOption } from '../options.js';
 import { alignColumns, printResult } from '../output.js';
-import { preferOption, scanDescription, seriesOption } from '../scan-options.js';
+import { preferOption, scanDescription, seriesOption, volumeOption } from '../scan-options.js';
 
 const rounded = (value: number) => String(Number(value.toFixed(4)));
 
@@ -10,6 +10,7 @@ export function infoCommand(): Command<[string]> {
     .description("show a scan's geometry, and what is doubtful in its header")
     .argument('<scan>', scanDescription)
     .addOption(seriesOption)
+    .addOption(volumeOption)
     .addOption(preferOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit info scan.nii.gz', 'tomokit info dicom-folder'))
