@@ -56,11 +56,12 @@ function isHounsfield(sample: Float32Array, least: number, most: number): boolea
     return count / sample.length;
   }
   if (least > -50) return false;
-  const [tissue, floor] = [share(-150, 200), share(least, least)];
+  const [tissue, floor, ceiling] = [share(-150, 200), share(least, least), share(most, most)];
   // Padding is one value, with nothing between it and the tissue.
   if (tissue <= share(200, Infinity) / 4 || floor === share(least, -50)) return false;
   const hasAir = share(-1100, -850) > 0.001 && share(-550, -250) < tissue / 2;
-  const isWindowed = least >= -1100 && most >= 100 && floor > 0.02 && share(most, most) > 0.0005;
+  const isWindowed =
+    least >= -1100 && most >= 100 && floor > 0.02 && ceiling > 0.0005 + share(most - 3, most) / 2;
   // A crop from within the body has no air, but few values between fat and muscle.
   const hasFat = least < -140 && Math.min(share(-125, -75), share(20, 70)) > 1.2 * share(-55, -5);
   return hasAir || isWindowed || hasFat;

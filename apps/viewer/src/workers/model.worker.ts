@@ -1,4 +1,5 @@
 // Runs one model on one scan, and is then ended.
+import '../no-eval.js';
 import { type DetectResult, createDetector } from '@tomokit/aneurysm-detection';
 import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
