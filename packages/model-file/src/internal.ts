@@ -1,6 +1,7 @@
 // For tomokit's own packages: not part of the public API.
 export { checkModel, checkNotDisposed } from './arguments.js';
 export { inheritedCard } from './card.js';
+export { checksumOf } from './checksum.js';
 export { loadMembers } from './ensemble.js';
 export { checkCheckpointStart } from './pytorch.js';
 export { checkSafetensorsStart } from './safetensors.js';

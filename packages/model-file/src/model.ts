@@ -1,6 +1,7 @@
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
 import { checkModel } from './arguments.js';
+import { checksumOf } from './checksum.js';
 import { decodeSafetensors, encodeSafetensors } from './safetensors.js';
 import { parseJson, parseSettings } from './settings.js';
 import { type Weights, checkValues } from './weights.js';
@@ -52,6 +53,14 @@ export function metadataTexts(metadata: ModelMetadata): Record<string, string> {
   return texts;
 }
 
+/** In the order of the names, since other tools store a file's tensors in an order of their own. */
+function checksumText(weights: Weights): string {
+  const arrays = Object.keys(weights)
+    .sort()
+    .map((name) => new Float32Array(weights[name].data));
+  return (checksumOf(arrays) >>> 0).toString(16).padStart(8, '0');
+}
+
 /** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
 export function encodeModel(model: ModelFile): Uint8Array {
   checkModel(model);
@@ -59,7 +68,11 @@ export function encodeModel(model: ModelFile): Uint8Array {
   const texts = metadataTexts(metadata);
   checkValues(weights);
   const version = metadata.members === undefined ? 1 : modelFormatVersion;
-  return encodeSafetensors(weights, { tomokit_format: String(version), ...texts });
+  return encodeSafetensors(weights, {
+    tomokit_format: String(version),
+    ...texts,
+    crc32c: checksumText(weights),
+  });
 }
 
 function checkVersion(version: string | undefined): void {
@@ -76,7 +89,7 @@ function checkVersion(version: string | undefined): void {
   );
 }
 
-/** Reads the bytes of a model file, and checks its version, metadata and values. */
+/** Reads the bytes of a model file, and checks its version, metadata, values and checksum, if it has one. */
 export function decodeModel(bytes: Uint8Array): ModelFile {
   const { tensors, metadata: texts } = decodeSafetensors(bytes);
   checkVersion(texts.tomokit_format);
@@ -89,6 +102,12 @@ export function decodeModel(bytes: Uint8Array): ModelFile {
       throw new TomokitError('unsupported', `weight "${name}" has type ${dtype}: save it as F32`);
     }
     weights[name] = { shape, data };
+  }
+  if (texts.crc32c !== undefined && texts.crc32c !== checksumText(weights)) {
+    throw new TomokitError(
+      'bad-input',
+      'the file is damaged, as its tensors do not match its checksum: copy or download it again. If you changed them yourself, remove crc32c from its metadata',
+    );
   }
   checkValues(weights);
   return { metadata, weights };

@@ -20,7 +20,7 @@ const model = {
     bias: { shape: [], data: Float32Array.of(-1) },
   },
 };
-const texts = () => decodeSafetensors(encodeModel(model)).metadata;
+const texts = () => decodeSafetensors(fixture('version-1.safetensors')).metadata;
 
 function fileOf(header, bodyBytes) {
   const text = Buffer.from(JSON.stringify(header));
@@ -64,6 +64,22 @@ describe('model files', () => {
     const weights = { bias: { shape: [1], data: Float32Array.of(value) } };
     expect(() => encodeModel({ ...model, weights })).toThrow(`"bias" holds ${value}`);
     expect(() => decodeModel(encodeSafetensors(weights, texts()))).toThrow(`"bias" holds ${value}`);
+  });
+
+  it('refuses any changed byte of a tensor, and not another order of the tensors', () => {
+    const bytes = encodeModel(model);
+    for (let at = bytes.length - 4 * 7; at < bytes.length; at++)
+      expect(() => decodeModel(bytes.with(at, bytes[at] ^ 1))).toThrow(/damaged.*checksum/);
+    const { filter, bias } = model.weights;
+    expect(decodeModel(encodeSafetensors({ bias, filter }, decodeSafetensors(bytes).metadata))).toEqual(
+      model,
+    );
+  });
+
+  it('has the checksum that RFC 3720 gives for 32 bytes of zeros', () => {
+    const zeros = { shape: [4], data: new Float32Array(4) };
+    const bytes = encodeModel({ ...model, weights: { a: zeros, b: zeros } });
+    expect(decodeSafetensors(bytes).metadata.crc32c).toBe('8a9136aa');
   });
 
   it('says what a foreign file is not', () => {

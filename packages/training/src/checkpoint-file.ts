@@ -1,16 +1,9 @@
 import { type Weights, decodeSafetensors, encodeSafetensors } from '@tomokit/model-file';
+import { checksumOf } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
-import crc32c from 'crc-32/crc32c.js';
 import type { Checkpoint } from './checkpoint.js';
 
 const formatVersion = 1;
-
-function checksum(arrays: readonly ArrayBufferView[]): string {
-  const bytes = arrays.map(
-    ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength),
-  );
-  return String(bytes.reduce((sum, part) => crc32c.buf(part, sum), 0));
-}
 
 /** A safetensors file of flat tensors. `state` is JSON, one byte a value, since it can outgrow a header. */
 export function encodeCheckpoint({ step, values, optimiser, extra }: Checkpoint): Uint8Array {
@@ -21,7 +14,7 @@ export function encodeCheckpoint({ step, values, optimiser, extra }: Checkpoint)
   values.forEach((data, i) => add(`value.${i}`, data));
   optimiser.moments.forEach(({ mean }, i) => add(`mean.${i}`, mean));
   optimiser.moments.forEach(({ square }, i) => add(`square.${i}`, square));
-  const crc = checksum(Object.values(tensors).map(({ data }) => data));
+  const crc = String(checksumOf(Object.values(tensors).map(({ data }) => data)));
   return encodeSafetensors(tensors, { tomokit_checkpoint: String(formatVersion), crc32c: crc });
 }
 
@@ -38,7 +31,7 @@ export function decodeCheckpoint(bytes: Uint8Array): Checkpoint {
     Object.entries(tensors).flatMap(([name, { data }]) =>
       name.startsWith(start) ? [data as Float32Array] : [],
     );
-  if (version !== formatVersion || !tensors.state || metadata.crc32c !== checksum(named(''))) {
+  if (version !== formatVersion || !tensors.state || metadata.crc32c !== String(checksumOf(named('')))) {
     throw new TomokitError('bad-input', 'the file is damaged, or is no checkpoint');
   }
   const text = new TextDecoder().decode(new Uint8Array(tensors.state.data as Float32Array));
