@@ -19,7 +19,7 @@ import { checkList, wrongArgument } from '@tomokit/volume/internal';
 import { bloodLevel } from './choose-tiles.js';
 import { type Brain, isolateBrain } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
-import { angiograms, compareKinds, kindOf } from './scan-kind.js';
+import { angiograms, compareKinds, traitsOf } from './scan-kind.js';
 
 /** `dark` is inside the mask, but on nothing that looks like blood. */
 export type AneurysmPlace = 'kept' | 'dark' | 'cut' | 'outside-head' | 'outside-scan';
@@ -142,7 +142,7 @@ export async function checkAneurysms(
     keptMl: brain.keptMl,
     findings: [
       ...brain.findings,
-      ...compareKinds(kindOf(upright, brain.levels), angiograms),
+      ...compareKinds(traitsOf(upright, brain), angiograms),
       ...placeFindings(aneurysms, places),
     ],
   };

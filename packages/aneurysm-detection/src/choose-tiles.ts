@@ -1,11 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { filterAxis } from '@tomokit/ops3d';
+import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
+import { resampleAlongAxes } from '@tomokit/ops3d/internal';
 import type { Box, Tile } from '@tomokit/patch-sampler';
 import { type Grid, type Volume, perAxis, spacingMm, volumeOn } from '@tomokit/volume';
 import type { Levels } from './levels.js';
 import type { Brain } from './preprocess.js';
 import type { Processing } from './recipe.js';
-import { axisPositions, coveringGrid, resampleAlongAxes, takeValues } from './resample.js';
+import { axisPositions, coveringGrid, takeValues } from './resample.js';
 
 const surveyMm = 0.8;
 
@@ -25,14 +26,12 @@ async function survey(scan: Volume): Promise<Volume<Float32Array>> {
     scan,
     perAxis((axis) => Math.max(surveyMm, spacing[axis])),
   );
+  const coarse = await resampleAlongAxes(scan, grid);
   const blurred = tf.tidy(() =>
-    spacingMm(grid.affine).reduce(
-      (x, mm, axis) => {
-        const tap = (surveyMm / mm) ** 2 / 3;
-        return filterAxis(x, [tap, 1 - 2 * tap, tap], { axis: 2 - axis, border: 'repeat' });
-      },
-      resampleAlongAxes(scan, grid),
-    ),
+    spacingMm(grid.affine).reduce((x, mm, axis) => {
+      const tap = (surveyMm / mm) ** 2 / 3;
+      return filterAxis(x, [tap, 1 - 2 * tap, tap], { axis: 2 - axis, border: 'repeat' });
+    }, volumeToTensor(coarse)),
   );
   return volumeOn(grid, await takeValues(blurred));
 }

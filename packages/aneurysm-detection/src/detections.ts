@@ -23,10 +23,22 @@ export function checkThreshold(threshold: number): void {
   }
 }
 
+/** A network's probabilities reach exactly 1, and those near it say little more than that. */
+const sureProbability = 0.999;
+
+/** From a component's probabilities, which rise. */
+function scoreOf(sorted: Float32Array, minVoxels: number, threshold: number): number {
+  const sure = Math.max(sureProbability, threshold);
+  const level = sorted[sorted.length - minVoxels];
+  if (level < sure) return level;
+  const sureVoxels = sorted.length - sorted.findIndex((value) => value >= sure);
+  return sure + (1 - sure) * (1 - minVoxels / sureVoxels);
+}
+
 /**
  * The 26-connected components of a probability map, best first, each at its centroid and with the diameter of
  * a ball of its volume. The score is the highest threshold at which `minVolumeMm3` of the component is left,
- * so one confident voxel cannot lift it.
+ * so one confident voxel cannot lift it. From 0.999 up, where probabilities saturate, it rises towards 1 with the volume that is as sure.
  */
 export function findDetections(probability: Volume, options: FindDetectionsOptions): Detection[] {
   checkVolume(probability, 'the probability');
@@ -52,7 +64,7 @@ export function findDetections(probability: Volume, options: FindDetectionsOptio
     .map(({ id, voxels, centroid }) => ({
       centre: centroid,
       sizeMm: Math.cbrt((6 * voxels * voxelMm3) / Math.PI),
-      score: grouped.subarray(next[id] - voxels, next[id]).sort()[voxels - minVoxels],
+      score: scoreOf(grouped.subarray(next[id] - voxels, next[id]).sort(), minVoxels, threshold),
     }))
     .sort((a, b) => b.score - a.score);
 }

@@ -4,6 +4,7 @@ export type { FindDetectionsOptions } from './detections.js';
 export { findDetections } from './detections.js';
 export type { DetectOptions, DetectResult, Detector } from './detector.js';
 export { createDetector } from './detector.js';
+export type { SearchOptions } from './prepare-scan.js';
 export type { AneurysmInitOptions } from './model.js';
 export { initAneurysmModel, joinAneurysmModels } from './model.js';
 export type { AnnotatedScan } from './prepare-case.js';

@@ -33,10 +33,14 @@ export function arteryPercentile({ data, affine }: Volume): number {
   return 100 * (1 - Math.min(brightestMm3 / scanMm3, brightestShareAtMost));
 }
 
-/** Values from all over the scan. Steps of the golden ratio never fall in with its rows. */
+/** The nth of a series of indices that spreads evenly. Steps of the golden ratio never fall in with a scan's rows. */
+export const goldenIndex = (n: number, length: number): number =>
+  Math.floor(((n * 0.6180339887498949) % 1) * length);
+
+/** Values from all over the scan. */
 export function sampleValues({ data }: Volume): Float64Array {
   return new Float64Array(Math.min(sampleCount, data.length)).map(
-    (_, i) => data[Math.floor(((i * 0.6180339887498949) % 1) * data.length)],
+    (_, i) => data[goldenIndex(i, data.length)],
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Tile } from '@tomokit/patch-sampler';
-import { type Grid, type LabelMap, type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
+import { type Grid, type LabelMap, type Volume, volumeOn } from '@tomokit/volume';
 import { axisPositions } from './resample.js';
 
 /** For each axis, the two voxels of `grid` that interpolation reads for each of the scan's, and the second's weight. */
@@ -14,14 +14,9 @@ function neighboursIn(grid: Grid, scan: Grid) {
   });
 }
 
-/** The mask without the voxels whose probability would depend on a skipped tile of `grid`. */
-export function withoutTiles(
-  mask: LabelMap<Uint8Array>,
-  skipped: readonly Tile[],
-  grid: Grid,
-): LabelMap<Uint8Array> {
+/** Clears the voxels of the mask whose probability would depend on a skipped tile of `grid`. */
+export function clearTiles(mask: LabelMap<Uint8Array>, skipped: readonly Tile[], grid: Grid): void {
   const neighbours = neighboursIn(grid, mask);
-  const data = mask.data.slice();
   for (const { kept } of skipped) {
     const [xs, ys, zs] = neighbours.map(({ below, above }, axis) => [
       above.findLastIndex((index) => index < kept.start[axis]) + 1,
@@ -30,10 +25,9 @@ export function withoutTiles(
     for (let z = zs[0]; z < zs[1]; z++)
       for (let y = ys[0]; y < ys[1]; y++) {
         const row = (z * mask.size[1] + y) * mask.size[0];
-        data.fill(0, row + xs[0], row + xs[1]);
+        mask.data.fill(0, row + xs[0], row + xs[1]);
       }
   }
-  return labelMapOn(mask, data);
 }
 
 /** Interpolates linearly at the voxels of a mask with the same axes. The others are 0, and cost nothing. */

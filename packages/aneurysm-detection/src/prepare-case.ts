@@ -18,7 +18,7 @@ import { checkAnnotated, nameSphere, placeFindings, placeOf } from './check-aneu
 import { isolateBrain, normaliseOnto } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { coveringGrid } from './resample.js';
-import { type ScanKind, angiograms, compareKinds, kindOf } from './scan-kind.js';
+import { type ScanTraits, angiograms, compareKinds, traitsOf } from './scan-kind.js';
 
 /** A scan with every aneurysm in it; none for a healthy one. */
 export interface AnnotatedScan {
@@ -31,7 +31,7 @@ export interface AnnotatedScan {
 /** A case as training holds it. Its scan is whole numbers, of which the largest stands for 1. */
 export interface PreparedCase extends Required<Omit<AnnotatedScan, 'scan'>>, CaseCentres {
   readonly scan: VolumeReader;
-  readonly kind: ScanKind;
+  readonly traits: ScanTraits;
   readonly findings: Finding[];
 }
 
@@ -109,17 +109,17 @@ export async function prepareCase(
   const positive = aneurysms.map(({ centre }) => centre);
   const avoid = [...positive, ...ignored.map(({ centre }) => centre)];
   const { vessel, parenchyma } = selectCentres(stored, random, { ...sampling.centres, avoid });
-  const kind = kindOf(upright, brain.levels);
+  const traits = traitsOf(upright, brain);
   return {
     scan: cacheScan(stored, cache),
     aneurysms,
     ignored,
     positive,
     negative: [...vessel, ...parenchyma],
-    kind,
+    traits,
     findings: [
       ...brain.findings.filter(({ severity }) => severity === 'warning'),
-      ...compareKinds(kind, angiograms, processing.voxelMm),
+      ...compareKinds(traits, angiograms, processing.voxelMm),
       ...problems,
       ...(isCut ? [wholeFinding] : []),
     ],

@@ -1,4 +1,5 @@
-import { stripSkull } from '@tomokit/skullstrip';
+import { resampleAlongAxes } from '@tomokit/ops3d/internal';
+import { type BrainMask, findBrainMask } from '@tomokit/skullstrip';
 import {
   type Finding,
   type Grid,
@@ -14,9 +15,8 @@ import {
 } from '@tomokit/volume';
 import { formatQuantity } from '@tomokit/volume/internal';
 import { type Levels, measureLevels } from './levels.js';
-import { withoutOutliers } from './outliers.js';
+import { mendOutliers } from './outliers.js';
 import type { Processing } from './recipe.js';
-import { resampleAlongAxes, takeValues } from './resample.js';
 import { checkScan } from './scan-checks.js';
 import { chooseWindow } from './window.js';
 
@@ -30,23 +30,17 @@ export interface Brain {
   readonly findings: Finding[];
 }
 
-type Kept = Omit<Brain, 'levels'>;
-
-function fillOutside(scan: Volume, mask: LabelMap, value: number): Volume {
-  const data = scan.data.slice();
-  for (let i = 0; i < data.length; i++) if (mask.data[i] === 0) data[i] = value;
-  return volumeOn(scan, data);
-}
+type Kept = Omit<BrainMask, 'cut'>;
 
 const millilitres = ({ affine }: Grid, voxels: number): number =>
   (voxels * Math.abs(affineDeterminant(affine))) / 1000;
 
 function keepWhole(scan: Volume): Kept {
   const mask = labelMapOn(scan, new Uint8Array(scan.data.length).fill(1));
-  return { stripped: scan, mask, keptMl: millilitres(scan, scan.data.length), findings: [] };
+  return { mask, keptMl: millilitres(scan, scan.data.length), findings: [] };
 }
 
-function keepInside(scan: Volume, given: LabelMap, air: number): Kept {
+function keepInside(scan: Volume, given: LabelMap): Kept {
   const { data } = reorientLike(given, scan);
   const mask = labelMapOn(scan, new Uint8Array(data.length));
   let voxels = 0;
@@ -55,30 +49,49 @@ function keepInside(scan: Volume, given: LabelMap, air: number): Kept {
   const keptMl = millilitres(scan, voxels);
   const message = `the mask keeps ${formatQuantity(keptMl)} ml`;
   const findings: Finding[] = [{ severity: 'note', code: 'own-mask', message }];
-  return { stripped: fillOutside(scan, mask, air), mask, keptMl, findings };
+  return { mask, keptMl, findings };
+}
+
+function chooseMask(
+  upright: Volume,
+  by: Processing['skullStrip'] | LabelMap,
+  { signal, onProgress }: TaskOptions,
+): Kept | Promise<Kept> {
+  if (by === 'none') return keepWhole(upright);
+  if (typeof by === 'object' && 'data' in by) return keepInside(upright, by);
+  const settings = typeof by === 'string' ? { preset: by } : { preset: 'paper' as const, ...by };
+  return findBrainMask(upright, { ...settings, signal, onProgress });
+}
+
+function fillOutside({ data }: Volume, { data: mask }: LabelMap, value: number): void {
+  for (let from = mask.indexOf(0); from >= 0;) {
+    const to = mask.indexOf(1, from);
+    data.fill(value, from, to < 0 ? data.length : to);
+    from = to < 0 ? to : mask.indexOf(0, to);
+  }
 }
 
 /** Checks a scan, and keeps what a skull strip does, what lies in a mask on its grid, or all of it. */
 export async function isolateBrain(
   scan: Volume,
   by: Processing['skullStrip'] | LabelMap,
-  { signal, onProgress }: TaskOptions = {},
+  task: TaskOptions = {},
 ): Promise<Brain> {
-  signal?.throwIfAborted();
+  task.signal?.throwIfAborted();
   const air = checkScan(scan);
   const upright = toClosestRas(scan);
-  let kept: Kept;
-  if (typeof by === 'object' && 'data' in by) kept = keepInside(upright, by, air);
-  else if (by === 'none') kept = keepWhole(upright);
-  else {
-    const settings = typeof by === 'string' ? { preset: by } : { preset: 'paper' as const, ...by };
-    const result = await stripSkull(upright, { ...settings, signal, onProgress });
-    // The skull strip leaves 0, which on a scale with an offset is not air.
-    kept = result.cut && air !== 0 ? { ...result, stripped: fillOutside(upright, result.mask, air) } : result;
-  }
-  const levels = measureLevels(kept.stripped);
-  const stripped = withoutOutliers(kept.stripped, levels);
-  return { ...kept, stripped, levels: stripped === kept.stripped ? levels : measureLevels(stripped) };
+  const { mask, keptMl, findings } = await chooseMask(upright, by, task);
+  // The only copy of the scan: each step changes it in place.
+  const stripped = upright === scan ? volumeOn(scan, scan.data.slice()) : upright;
+  fillOutside(stripped, mask, air);
+  const levels = measureLevels(stripped);
+  return {
+    stripped,
+    mask,
+    keptMl,
+    findings,
+    levels: mendOutliers(stripped, levels) ? measureLevels(stripped) : levels,
+  };
 }
 
 /** The scan as the network sees it, from 0 to 1, on a grid with the scan's axes. */
@@ -90,7 +103,7 @@ export async function normaliseOnto(
   const [low, high] = chooseWindow(levels, scaling);
   const offset = Math.fround(low);
   const width = Math.fround(high - low);
-  const values = await takeValues(resampleAlongAxes(stripped, grid));
+  const { data: values } = await resampleAlongAxes(stripped, grid);
   for (let i = 0; i < values.length; i++) {
     const value = Math.fround(values[i] - offset) / width;
     values[i] = value < 0 ? 0 : value > 1 ? 1 : value;

@@ -1,9 +1,7 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
+import type * as tf from '@tensorflow/tfjs-core';
 import {
   type Grid,
   type Vec3,
-  type Volume,
   invertAffine,
   multiplyAffines,
   perAxis,
@@ -29,12 +27,6 @@ export function axisPositions(from: Grid, to: Grid): Float64Array[] {
   return to.size.map((length, axis) =>
     Float64Array.from({ length }, (_, i) => m[5 * axis] * i + m[4 * axis + 3]),
   );
-}
-
-/** Interpolates linearly onto a grid with the same axes. You dispose the result, which is [z, y, x, 1]. */
-export function resampleAlongAxes(volume: Volume, grid: Grid): tf.Tensor4D {
-  const affine = multiplyAffines(invertAffine(volume.affine), grid.affine);
-  return tf.tidy(() => resampleAffine(volumeToTensor(volume), { affine, size: grid.size, outside: 'clamp' }));
 }
 
 /** A tensor's values. The tensor is disposed. */

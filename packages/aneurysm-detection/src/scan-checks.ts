@@ -1,4 +1,4 @@
-import { TomokitError, type Volume, percentiles, spacingMm, valueRange } from '@tomokit/volume';
+import { type Grid, TomokitError, type Volume, percentiles, spacingMm, valueRange } from '@tomokit/volume';
 import { arteryPercentile, sampleValues } from './levels.js';
 
 /** Over twice a head. The network's grid grows with the extent, whatever the number of voxels. */
@@ -6,8 +6,8 @@ const maxExtentMm = 600;
 /** Less than this holds no aneurysm with its vessel. */
 const minExtentMm = 3;
 
-/** Refuses a scan that cannot be an angiogram of a head. Gives its lowest value. */
-export function checkScan({ data, size, affine }: Volume): number {
+/** Refuses a grid that cannot be of a head. */
+export function checkExtent({ size, affine }: Grid): void {
   const extentMm = spacingMm(affine).map((mm, axis) => mm * size[axis]);
   const tooLarge = Math.max(...extentMm) > maxExtentMm;
   if (tooLarge || Math.min(...extentMm) < minExtentMm) {
@@ -17,6 +17,12 @@ export function checkScan({ data, size, affine }: Volume): number {
         `${minExtentMm} to ${maxExtentMm} mm: check that it is a 3D scan of a head, with its spacing in millimetres`,
     );
   }
+}
+
+/** Refuses a scan that cannot be an angiogram of a head. Gives its lowest value. */
+export function checkScan(scan: Volume): number {
+  checkExtent(scan);
+  const { data } = scan;
   const [min, max] = valueRange(data);
   const isFloat = data instanceof Float32Array || data instanceof Float64Array;
   if (!Number.isFinite(max - min) || (isFloat && data.includes(NaN))) {
@@ -29,6 +35,7 @@ export function checkScan({ data, size, affine }: Volume): number {
 const hounsfield = { air: -1000, lung: -500, fat: -100, soft: [-130, 150] };
 /** Metal, at the top of the scale, is about 3 times as far above soft tissue as air is below. Arteries on MR are farther. */
 const mostCtContrast = 3.5;
+const mostBoneContrast = 1;
 
 /** Whether the values are Hounsfield units, windowed or not. An angiogram with an offset is not mistaken for them. */
 export function looksLikeCt(scan: Volume): boolean {
@@ -42,5 +49,7 @@ export function looksLikeCt(scan: Volume): boolean {
   const [soft] = percentiles(sample, [75], { above });
   // Not from `dark`: a crop from inside the body has only specks of gas.
   const contrast = (bright - soft) / (soft - Math.max(lowest, hounsfield.air));
-  return soft >= hounsfield.soft[0] && soft <= hounsfield.soft[1] && contrast < mostCtContrast;
+  // A skull, or a head with little else, has bone where soft tissue would be.
+  const isBony = Math.abs(dark - hounsfield.air) < 50 && contrast < mostBoneContrast;
+  return soft >= hounsfield.soft[0] && (isBony || (soft <= hounsfield.soft[1] && contrast < mostCtContrast));
 }

@@ -12,7 +12,7 @@ import { weightedLoss } from './loss.js';
 import { readSettings } from './model.js';
 import { networkInput, voxelLogits } from './network-pass.js';
 import { type AneurysmCase, type AneurysmCohortOptions, prepareCohort } from './prepare-cohort.js';
-import { joinKinds } from './scan-kind.js';
+import { joinKinds, kindOfCohort } from './scan-kind.js';
 import { type AneurysmStartOptions, aneurysmRecipeFor, startingModel } from './start.js';
 import { type TrainingPatch, describePatches } from './training-patches.js';
 
@@ -121,7 +121,7 @@ export async function trainAneurysmModel(
     stall?.end();
     const earlier = from && readSettings(from);
     const kinds = [
-      ...prepared.map(({ kind }) => kind),
+      kindOfCohort(prepared.map(({ traits }) => traits)),
       ...(earlier?.untrained === false ? [earlier.trainedOn] : []),
     ];
     const card = {

@@ -3,6 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
+import { resampleAlongAxes } from '@tomokit/ops3d/internal';
 import { largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import {
@@ -17,7 +18,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { createDetector, findDetections, initAneurysmModel } from '../src/index.js';
 import { measureLevels } from '../src/levels.js';
 import { interpolateWithin } from '../src/onto-scan.js';
-import { coveringGrid, resampleAlongAxes, takeValues } from '../src/resample.js';
+import { coveringGrid } from '../src/resample.js';
 import { chooseWindow } from '../src/window.js';
 import { brightnessModel, detect, inside, paint, recipeWith, vesselCase } from './scans.js';
 
@@ -138,7 +139,7 @@ it('leaves a ramp where it is in the world, onto the grid of the network and bac
     cropVolume(volume, { start: [3, 3, 3], size: volume.size.map((n) => n - 6) }).data;
   for (const voxelMm of [0.4, 0.9]) {
     const grid = coveringGrid(source, [voxelMm, voxelMm, voxelMm]);
-    const there = volumeOn(grid, await takeValues(resampleAlongAxes(source, grid)));
+    const there = await resampleAlongAxes(source, grid);
     expect(largestDifference(inner(there), inner(paint(grid.size, grid.affine, ramp)))).toBeLessThan(1e-4);
     const back = interpolateWithin(there, labelMapOn(source, new Uint8Array(source.data.length).fill(1)));
     expect(largestDifference(inner(back), inner(source))).toBeLessThan(1e-4);
@@ -177,12 +178,42 @@ it('scores a component by the level at which the least volume is left', () => {
   const found = (minVolumeMm3) =>
     findDetections(map, { threshold: 0.5, minVolumeMm3 }).map(({ centre, score }) => [centre[0], score]);
   expect(found(0)).toEqual([
-    [2, 1],
-    [8, 1],
+    [2, 0.999],
+    [8, 0.999],
     [13, 0.875],
   ]);
   expect(found(4)).toEqual([
     [13, 0.75],
     [2, 0.625],
   ]);
+});
+
+it('ranks saturated detections by their volume, and keeps each at the thresholds up to its score', () => {
+  const values = [1, 1, 0, 0.6, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 0.9995, 1, 1, 0, 0.998, 0.998];
+  const map = paint([values.length, 1, 1], scalingAffine([1, 1, 1]), ([x]) => values[x]);
+  const scoresAt = (threshold) =>
+    findDetections(map, { threshold, minVolumeMm3: 2 }).map(({ score }) => score);
+  expect(largestDifference(scoresAt(0.5), [0.99975, 0.9995, 0.999, 0.998])).toBeLessThan(1e-7);
+  for (const threshold of [0.7, 0.9985, 0.999])
+    expect(scoresAt(threshold)).toEqual(scoresAt(0.5).filter((score) => score >= threshold));
+  expect(scoresAt(1)).toEqual([1, 1, 1]);
+});
+
+it('refuses at once what cannot fit in the memory, and leaves a scan as it was', async () => {
+  const model = brightnessModel(0.5, smallTiles);
+  const large = volumeOn(
+    { size: [400, 400, 300], affine: scalingAffine([0.5, 0.5, 0.5]) },
+    new Int16Array(48e6),
+  );
+  const options = { memoryLimitBytes: 2 ** 29 };
+  await expect(detect(model, large, { ...options, onProgress: expect.unreachable })).rejects.toMatchObject({
+    code: 'too-large',
+    message: expect.stringMatching(/400×400×300 voxels needs about \d{3} MiB.*512 MiB/),
+  });
+  const spiked = volumeOn(scan, scan.data.with(5, 1e5));
+  await detect(model, spiked, {
+    ...options,
+    mask: labelMapOn(scan, new Uint8Array(scan.data.length).fill(1, 3)),
+  });
+  expect(spiked.data).toEqual(scan.data.with(5, 1e5));
 });

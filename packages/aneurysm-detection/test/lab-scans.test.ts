@@ -3,20 +3,13 @@ import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { stripSkull } from '@tomokit/skullstrip';
 import { dataPath, describeWithData } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
-import {
-  applyAffine,
-  createRandom,
-  cropVolume,
-  invertAffine,
-  labelMapOn,
-  scalingAffine,
-} from '@tomokit/volume';
+import { applyAffine, createRandom, cropVolume, invertAffine, labelMapOn } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { checkAneurysms } from '../src/index.js';
 import { isolateBrain, normaliseOnto } from '../src/preprocess.js';
 import { looksLikeCt } from '../src/scan-checks.js';
-import { brightnessModel, detect, mapValues, vesselCase, warningCodes } from './scans.js';
+import { brightnessModel, detect, mapValues, warningCodes } from './scans.js';
 
 const head = createHeadPhantom(createRandom(1), { spacingMm: [1, 1, 1], diameterMm: [7, 8] });
 const sac = sphereFromPoints(head.aneurysms[0].neck, head.aneurysms[0].dome);
@@ -100,31 +93,6 @@ describe('a scan of the wrong kind', () => {
   it('is no CT just because air is −1000 and tissue near 0', () => {
     for (const gain of [1, 5, 10, 12])
       expect(looksLikeCt(mapValues(head.scan, (value) => gain * value - 1000))).toBe(false);
-  });
-
-  it('gets a warning if its vessels do not stand out, or its slices are thick', async () => {
-    const { scan } = vesselCase(1);
-    const flat = mapValues(scan, (value, i) => (i < 1600 ? 0 : value + 500));
-    expect(warningCodes(await detect(model, flat))).toEqual(['not-angiogram']);
-    const thick = { ...scan, affine: scalingAffine([1, 1, 4]) };
-    expect(warningCodes(await detect(model, thick))).toEqual(['coarse-spacing']);
-    const trainedOn = { modalities: ['MR'], arteryContrast: [0.6, 1], spacingMm: [3, 4] };
-    const used = { ...model, metadata: { ...model.metadata, card: { trainedOn } } };
-    for (const unusual of [flat, thick]) expect(warningCodes(await detect(used, unusual))).toEqual([]);
-  });
-
-  it('gets the same warning if one dim scan was among those that the model was trained on', async () => {
-    const flat = mapValues(vesselCase(1).scan, (value, i) => (i < 1600 ? 0 : value + 500));
-    const trainedOn = { modalities: ['MR'], arteryContrast: [0.1, 6], spacingMm: [1, 1] };
-    const { findings } = await detect(
-      { ...model, metadata: { ...model.metadata, card: { trainedOn } } },
-      flat,
-    );
-    expect(findings).toContainEqual({
-      severity: 'warning',
-      code: 'not-angiogram',
-      message: expect.stringMatching(/only 1\.7 times as bright as its tissue, where 4\.0 or more/),
-    });
   });
 });
 

@@ -1,6 +1,6 @@
 export type { Aneurysm } from '@tomokit/annotations';
 export type { Case, Dataset } from './dataset.js';
-export type { CheckOptions, CheckedCase, DatasetCheck, Problem } from './node/check.js';
+export type { AneurysmCounts, CheckOptions, CheckedCase, DatasetCheck, Problem } from './node/check.js';
 export { checkDataset } from './node/check.js';
 export type { IndexedCase, RefusedStudy } from './node/index-dicom.js';
 export { indexDicom } from './node/index-dicom.js';

@@ -15,6 +15,7 @@ const unet3d: UNetPreset = {
   architecture: { kind: 'unet-3d', width: 32, levels: 4 },
   preprocessing: {
     hounsfield: true,
+    normaliseNonHounsfield: true,
     clamp: [-256, 256],
     spacingMm: [1.6, 1.6, 2.5],
     patchVoxels: [256, 256, 32],

@@ -27,7 +27,7 @@ export function checkWidth({ frame, contours }: ContouredScan, sliding: SlidingW
     const positions = pointPositions({ ...contours, grid: inFrame(contours.grid, frame) });
     const inside = pointsIn({ low: perAxis((axis) => -high[axis]), high }, positions);
     if (inside.length < (1 - toleratedShareBeyondSides) * contours.voxels.length) {
-      const message = `much of the scan lies beyond the ${gridMm} mm that the model's grid is wide: crop it round the body`;
+      const message = `much of the scan lies beyond the ${gridMm} mm that the model's grid is wide, where organs would be missed: crop it round the body`;
       findings.push({ severity: 'warning', code: 'wider-than-grid', message });
     }
   }

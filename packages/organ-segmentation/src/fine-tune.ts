@@ -2,7 +2,7 @@
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
 import { checkTraining, loadCase } from '@tomokit/training/internal';
 import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
-import { aboutFile, checkOptions, warning } from '@tomokit/volume/internal';
+import { aboutFile, allowableCodes, checkOptions, warning } from '@tomokit/volume/internal';
 import { type OrganInitOptions, initOrganModel, readModelSettings } from './model.js';
 import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
 import { type OrganCohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
@@ -126,7 +126,9 @@ async function relabel(
   const inherited = [...new Set(silent.filter((label) => label < known))];
   if (inherited.length > 0) {
     const teacher = createSegmenter(from);
-    const found = await teacher.segment(scan, { seed, signal }).finally(() => teacher.dispose());
+    const found = await teacher
+      .segment(scan, { seed, signal, allow: allowableCodes })
+      .finally(() => teacher.dispose());
     const taught = names.map((_, label) => (silent.includes(label) ? label : 0));
     for (let i = 0; i < data.length; i++) data[i] ||= taught[found.labels.data[i]];
   }

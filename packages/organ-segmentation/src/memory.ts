@@ -1,48 +1,19 @@
 // Memory is estimated from the arrays that are made. The networks' factors were measured on the simd backend.
-import * as tf from '@tensorflow/tfjs-core';
-import {
-  type Grid,
-  TomokitError,
-  type Volume,
-  isSameGrid,
-  perAxis,
-  voxelCount,
-  withSpacing,
-} from '@tomokit/volume';
-import { closestRasGrid, availableMemoryBytes } from '@tomokit/volume/internal';
+import { type MemoryOptions, hostShare, refuseBeyond } from '@tomokit/training/internal';
+import { type Grid, type Volume, isSameGrid, perAxis, voxelCount, withSpacing } from '@tomokit/volume';
+import { closestRasGrid } from '@tomokit/volume/internal';
 import { coveringWindows, frameOf, slidingFor } from './frame.js';
 import type { ModelSettings } from './model.js';
+import { isNormalised } from './normalise.js';
 import { type OrganPreset, isBaseline } from './presets.js';
 import { uprightGrid } from './upright.js';
 
-/** The limit on memory, in training and prediction. */
-export interface MemoryOptions {
-  /**
-   * Work that is estimated to need more is refused at once. Default: the least of the machine's memory, a
-   * container's limit and a Slurm job's; none in a browser.
-   */
-  readonly memoryLimitBytes?: number;
-}
+export type { MemoryOptions };
 
-const mebibyte = 2 ** 20;
-const runtimeBytes = 200 * mebibyte;
 /** For each voxel of a patch or cell of a latent grid, and each channel of the network's `width`. */
 const bytesToPredict = { sconet: 25, 'unet-2d': 28, 'unet-3d': 28, impulse: 5, 'implicit-unet': 5 };
 const bytesToLearn = { 'unet-2d': 150, 'unet-3d': 82, impulse: 18 };
 const bytesPerLogit = 25;
-
-/** Tensors count only on the backends that keep them in the process's memory. */
-const hostShare = (): number => Number(['simd', 'wasm', 'cpu'].includes(tf.getBackend()));
-
-function refuseBeyond(bytes: number, work: string, advice: string, options: MemoryOptions): void {
-  const { memoryLimitBytes = availableMemoryBytes() } = options;
-  if (runtimeBytes + bytes <= memoryLimitBytes) return;
-  const [needed, limit] = [runtimeBytes + bytes, memoryLimitBytes].map((size) => Math.round(size / mebibyte));
-  throw new TomokitError(
-    'too-large',
-    `${work} needs about ${needed} MiB of memory, and the limit is ${limit} MiB: give it more, or ${advice}`,
-  );
-}
 
 /** The bytes of the network's input and of its tensors. `scan` is in its closest RAS order. */
 function networkBytes(
@@ -94,8 +65,13 @@ export function checkMemoryToSegment(
   const ras = closestRasGrid(scan);
   const copies = isSameGrid(ras, scan) ? 1 : 2;
   const [input, tensors] = networkBytes(settings, members, ras);
+  const normalised = isNormalised(settings.preprocessing) ? 4 * voxelCount(scan) : 0;
   const bytes =
-    copies * scan.data.byteLength + (copies + 1) * voxelCount(output) + input + hostShare() * tensors;
+    normalised +
+    copies * scan.data.byteLength +
+    (copies + 1) * voxelCount(output) +
+    input +
+    hostShare() * tensors;
   refuseBeyond(
     bytes,
     `segmenting ${output.size.join('×')} voxels`,

@@ -6,6 +6,7 @@ import type { BaselinePreprocessing } from './baseline-settings.js';
 import { describeInput } from './implicit/input.js';
 import type { ImplicitPreprocessing } from './implicit/settings.js';
 import { readModelSettings } from './model.js';
+import { describeNormalising } from './normalise.js';
 import type { OrganPreprocessing } from './sconet-settings.js';
 
 const logitsOf = (each: string, shape: (string | number)[]) => ({
@@ -29,7 +30,7 @@ function sconetGraph(model: ModelFile, config: SconetConfig, settings: OrganPrep
       name: 'positions',
       shape: ['batch', 'points', 3],
       description:
-        `Contour points as RAS x, y, z from the middle of the scan, in units of ${unit}. ` +
+        `${describeNormalising(settings)}Contour points as RAS x, y, z from the middle of the scan, in units of ${unit}. ` +
         `The grid reaches to ±${gridSpan / 2}. tomokit draws ${points} points.`,
     }),
     descriptors: graph.input({
@@ -58,7 +59,7 @@ function baselineGraph(model: ModelFile, config: BaselineConfig, settings: Basel
     name: 'scan',
     shape: ['batch', 1, 'z', 'y', 'x'],
     description:
-      `Patches with voxels of about ${spacingMm.join('×')} mm along RAS x, y and z. ` +
+      `${describeNormalising(settings)}Patches with voxels of about ${spacingMm.join('×')} mm along RAS x, y and z. ` +
       `Intensities from ${clamp[0]} to ${clamp[1]} are rounded to 256 steps and scaled to −1 to 1. ` +
       `${config.kind === 'unet-2d' ? 'The sides along x and y' : 'The sides'} must be multiples of ${multiple}; ` +
       `the network was trained on ${patchVoxels.join('×')}.`,
@@ -88,7 +89,7 @@ function implicitGraph(
     name: 'scan',
     shape: ['batch', 3, 'z', 'y', 'x'],
     description:
-      `${describeInput(settings)} The sides must be multiples of ${2 ** config.levels}; ` +
+      `${describeNormalising(settings)}${describeInput(settings)} The sides must be multiples of ${2 ** config.levels}; ` +
       `the network was trained on ${settings.patchVoxels.join('×')}.`,
   });
   const queries = graph.input(voxelQueries);

@@ -1,8 +1,9 @@
 // What the baselines see of a scan, in training and prediction alike.
 import * as tf from '@tensorflow/tfjs-core';
+import { resampleInSlabs } from '@tomokit/ops3d/internal';
 import { type Grid, type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
 import type { BaselinePreprocessing } from './baseline-settings.js';
-import { checkVoxelCount, resampleInSlabs, uprightGrid } from './upright.js';
+import { checkVoxelCount, uprightGrid } from './upright.js';
 
 export const topCode = 255;
 

@@ -14,6 +14,7 @@ import {
 import { checkVolume, forEachRun } from '@tomokit/volume/internal';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
 import { prepareWarpedPatches } from './implicit/samples.js';
+import { normaliseScan } from './normalise.js';
 import { type PatchSample, preparePatches } from './patch-samples.js';
 import { type PointSample, preparePoints } from './point-samples.js';
 import { type OrganPreset, isBaseline, isImplicit } from './presets.js';
@@ -103,9 +104,10 @@ export async function prepareCase(
   options: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<PreparedCase> {
   const survey = surveyLabels(labelled, preset.labels);
-  const scan = toClosestRas(labelled.scan);
-  assertExtent(scan);
-  assertValues(scan, preset.preprocessing);
+  const given = toClosestRas(labelled.scan);
+  assertExtent(given);
+  assertValues(given, preset.preprocessing);
+  const scan = normaliseScan(given, preset.preprocessing);
   const upright = uprightGrid(scan);
   checkVoxelCount(upright, 'crop the oblique scan');
   const map = upright === scan ? toClosestRas(labelled.labels) : resampleLabels(labelled.labels, upright);
@@ -114,7 +116,7 @@ export async function prepareCase(
   const prepared = {
     ...survey,
     inherited: labelled.inherited,
-    summary: describeCase(scan, organSpanMm(outline)),
+    summary: describeCase(given, organSpanMm(outline), preset.preprocessing),
   };
   if (isImplicit(preset)) {
     const sampler = await prepareWarpedPatches({ scan, map, outline }, preset, options);

@@ -37,6 +37,7 @@ const paper: SconetPreset = {
   architecture: { gridSize: 32, width: 32, pooling: 'mean' },
   preprocessing: {
     hounsfield: true,
+    normaliseNonHounsfield: true,
     contours: contourDefaults,
     surf: surfDefaults,
     descriptors: { kind: 'truncated' },

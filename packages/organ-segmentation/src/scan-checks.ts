@@ -23,7 +23,7 @@ function assertUsable({ data }: Volume): void {
 }
 
 /** Steps of the golden ratio spread evenly over a volume of any size, where a fixed stride could follow a column. */
-function sampleValues({ data }: Volume): Volume['data'] {
+export function sampleValues({ data }: Volume): Volume['data'] {
   if (data.length <= sampleLength) return data;
   const step = (Math.sqrt(5) - 1) / 2;
   return new Float64Array(sampleLength).map((_, n) => data[Math.floor(((n * step) % 1) * data.length)]);
@@ -32,6 +32,8 @@ function sampleValues({ data }: Volume): Volume['data'] {
 interface Intensities {
   /** The 1st and 99th percentile. Padding below air's value counts as air. */
   readonly range: readonly [low: number, high: number];
+  /** The lowest and the highest value. */
+  readonly extremes: readonly [low: number, high: number];
   /** At most one, of code `not-hounsfield` or `windowed`. */
   readonly findings: Finding[];
 }
@@ -46,13 +48,13 @@ export function describeIntensities(scan: Volume): Intensities {
   const findings: Finding[] = [];
   // Fat and air are below 0, and a body is not 15% dense bone. Unshifted scanner values put tissue near 1024.
   if (lowest > -30 || highest < 0 || high > 700) {
-    const message = `the scan's values (${values}) do not look like a CT's in Hounsfield units, the modality that the model expects: give no MR or PET; of a CT, apply the rescale slope and intercept, and do not normalise it`;
+    const message = `the scan's values (${values}) do not look like a CT's in Hounsfield units, which the model expects: of a CT, apply the rescale slope and intercept, and do not normalise it; MR or PET needs a model trained with "preprocessing: { hounsfield: false }" in its --config file`;
     findings.push({ severity: 'warning', code: 'not-hounsfield', message });
   } else if (lowest > -500 && low === lowest) {
-    const message = `the scan seems windowed to ${values} HU: a model trained on the full range will do worse on it`;
+    const message = `the scan seems windowed to ${values} HU, which hides what lies outside that range`;
     findings.push({ severity: 'warning', code: 'windowed', message });
   }
-  return { range: [Math.max(first, airHu), Math.max(last, airHu)], findings };
+  return { range: [Math.max(first, airHu), Math.max(last, airHu)], extremes: [lowest, highest], findings };
 }
 
 /**

@@ -15,6 +15,7 @@ import { decodeDescriptors } from './descriptor-coding.js';
 import { drawFrom } from './draw.js';
 import { coveringWindows, networkPositions, slidingFor } from './frame.js';
 import { readModelSettings } from './model.js';
+import { normaliseScan } from './normalise.js';
 import { assertExtent, assertValues } from './scan-checks.js';
 
 /** A scan as the points that SCONet's ONNX graph takes. */
@@ -35,7 +36,7 @@ export async function sconetInput(
   activeBackendName();
   assertExtent(scan);
   assertValues(scan, settings);
-  const contoured = await contourScan(toClosestRas(scan), settings, task);
+  const contoured = await contourScan(normaliseScan(toClosestRas(scan), settings), settings, task);
   const { frame, contours } = contoured;
   if (coveringWindows(frame, slidingFor(frame, settings)).length > 1) {
     throw new TomokitError('too-large', "the scan is larger than the model's window: crop it to the organs");

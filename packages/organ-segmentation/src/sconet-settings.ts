@@ -35,6 +35,7 @@ const slidingWindow = z.strictObject({
 
 export const sconetPreprocessing = z.strictObject({
   hounsfield: expectedScans.shape.hounsfield,
+  normaliseNonHounsfield: expectedScans.shape.normaliseNonHounsfield,
   contours: z
     .strictObject({
       varianceMm2: positive.describe('Of the Gaussian blur.'),

@@ -4,11 +4,13 @@ import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
 import { checkIsScan, checkSeed, untrainedFinding } from '@tomokit/training/internal';
 import {
+  type AllowOptions,
   type Finding,
   type Grid,
   type LabelMap,
   TomokitError,
   type Volume,
+  assertFitForModel,
   cropVolume,
   multiplyAffines,
   perAxis,
@@ -19,6 +21,7 @@ import {
   toClosestRas,
 } from '@tomokit/volume';
 import { checkOptions } from '@tomokit/volume/internal';
+import { checkScan } from './compare-scan.js';
 import { checkResult } from './findings.js';
 import { labelWithImplicitUNet } from './implicit/label.js';
 import { labelWithBaseline } from './label-with-baseline.js';
@@ -26,13 +29,13 @@ import { labelWithSconet } from './label-with-sconet.js';
 import type { LabelOptions, Labelled } from './labelling.js';
 import { type MemoryOptions, checkMemoryToSegment } from './memory.js';
 import { type ModelSettings, readModelSettings } from './model.js';
+import { normaliseScan } from './normalise.js';
 import { type OrganVolume, measureOrgans } from './organ-volumes.js';
 import { assertExtent, assertValues } from './scan-checks.js';
-import { checkScan } from './trained-on.js';
 import { checkVoxelCount } from './upright.js';
 
 /** The options of `segment`. */
-export interface SegmentOptions extends LabelOptions, MemoryOptions {
+export interface SegmentOptions extends LabelOptions, MemoryOptions, AllowOptions {
   /** Labels cubic voxels of this side, over the scan's field of view. Default: the scan's own voxels. */
   readonly spacingMm?: number;
 }
@@ -47,7 +50,7 @@ export interface SegmentResult {
 
 /** A model on the active backend. */
 export interface Segmenter extends Disposable {
-  /** Labels the organs in a CT, in any axis order. */
+  /** Labels the organs in a CT, in any axis order. Refuses a scan that is unlike the model's. */
   segment(scan: Volume, options?: SegmentOptions): Promise<SegmentResult>;
   /** Frees the network's weights. */
   dispose(): void;
@@ -92,6 +95,8 @@ export function createSegmenter(model: ModelFile): Segmenter {
   const variables = Object.values(networks[0].variables);
   const { origin }: { origin?: unknown } = model.metadata.card;
   const ofModel = origin === 'untrained' ? [untrainedFinding] : [];
+  // An untrained model is for trying the software, on any scan.
+  const assertFit = origin === 'untrained' ? () => {} : assertFitForModel;
 
   async function segment(given: Volume, options: SegmentOptions = {}): Promise<SegmentResult> {
     checkOptions(options, '{ spacingMm: 2 }');
@@ -102,10 +107,14 @@ export function createSegmenter(model: ModelFile): Segmenter {
     const output = outputGrid(given, options.spacingMm);
     assertExtent(given);
     checkMemoryToSegment({ scan: given, output }, { settings, members: networks.length }, options);
-    const scan = toClosestRas(given);
-    assertValues(scan, settings.preprocessing);
+    const upright = toClosestRas(given);
+    assertValues(upright, settings.preprocessing);
+    const ofScan = checkScan(upright, settings.preprocessing);
+    assertFit(ofScan, options);
+    const scan = normaliseScan(upright, settings.preprocessing);
     const target = outputGrid(scan, options.spacingMm);
     const { found, firstSlice, findings, whyEmpty } = await label({ scan, target }, options);
+    assertFit(findings, options);
     await reportProgress(options, { stage: 'labelling', done: 100, total: 100 });
     const volumes = measureOrgans(found, settings.labels, scan);
     const padded =
@@ -115,12 +124,7 @@ export function createSegmenter(model: ModelFile): Segmenter {
     return {
       labels: reorientLike(padded, output),
       volumes,
-      findings: [
-        ...checkScan(scan, settings.preprocessing),
-        ...findings,
-        ...checkResult(volumes, whyEmpty),
-        ...ofModel,
-      ],
+      findings: [...ofScan, ...findings, ...checkResult(volumes, whyEmpty), ...ofModel],
     };
   }
 

@@ -21,6 +21,10 @@ export const labelsSchema = z
 
 const trainedOnSchema = z.strictObject({
   intensities: range.describe('From their lowest 1st percentile to their highest 99th.'),
+  dimmest: z
+    .number()
+    .optional()
+    .describe('Their lowest 99th percentile, if they are not in Hounsfield units.'),
   windowed: z.boolean().describe('Whether any had been cut to a soft-tissue window.'),
   finestMm: sides.describe('The least sides of their voxels, along the RAS axes.'),
   coarsestMm: sides.describe('The greatest sides of their voxels, along the RAS axes.'),
@@ -41,6 +45,12 @@ export const expectedScans = z.strictObject({
   hounsfield: z
     .boolean()
     .describe('Whether scans are expected in Hounsfield units. Others are then refused.'),
+  normaliseNonHounsfield: z
+    .boolean()
+    .optional()
+    .describe(
+      "With hounsfield false: whether each scan's values are stretched over clamp, as MR needs. If not, their scale counts.",
+    ),
   trainedOn: trainedOnSchema.optional().describe('What the training scans were like. Training writes this.'),
 });
 export type ExpectedScans = Settings<typeof expectedScans>;

@@ -55,10 +55,10 @@ describe('a trained implicit U-Net', () => {
     expect(tf.memory().numTensors).toBe(before);
   });
 
-  it('takes a scan that is windowed to its clamp for the whole one, and warns of a narrower window', async () => {
+  it('takes a scan that is windowed to its clamp for the whole one, warns of a narrower window, and refuses a slit', async () => {
     const inAir = mapped(scan, (value, i) => (i % 36 < 3 ? -1000 : value));
     const [whole, windowed, narrower] = await Promise.all(
-      [-1000, -200, -50].map((low) =>
+      [-1000, -200, -90].map((low) =>
         segmentOnce(
           model,
           mapped(inAir, (value) => Math.max(value, low)),
@@ -67,6 +67,8 @@ describe('a trained implicit U-Net', () => {
     );
     expect(windowed).toEqual(whole);
     expect(narrower.findings.map(({ code }) => code)).toContain('windowed');
+    const slit = mapped(inAir, (value) => Math.min(Math.max(value, -90), 100));
+    await expect(segmentOnce(model, slit)).rejects.toThrow(/-90 to 100 HU.*--allow narrow-window$/);
   });
 
   it('finds nothing in air, and takes a scan of two slices', async () => {

@@ -16,7 +16,8 @@ import { createSegmenter, trainOrganModel } from '../src/index.js';
 import { ballPreset, balls, caseOf, diceOf, drawBalls, restore, withShell } from './scans.js';
 
 const { scan, labels: truth } = drawBalls();
-const codesOf = async (scan, by = segmenter) => (await by.segment(scan)).findings.map(({ code }) => code);
+const codesOf = async (scan, ...allow) =>
+  (await segmenter.segment(scan, { allow })).findings.map(({ code }) => code);
 let model, segmenter, result;
 
 beforeAll(async () => {
@@ -97,18 +98,24 @@ it('refuses values that are not Hounsfield units, and warns of a window or an em
   const mapped = (change) => volumeOn(scan, Float32Array.from(scan.data, change));
   for (const change of [(value) => value + 1024, (value) => value / 300])
     await expect(segmenter.segment(mapped(change))).rejects.toThrow('Hounsfield units');
-  expect(await codesOf(mapped((_, i) => (i % 2) * 35 - 35))).toContain('nothing-found');
+  expect(
+    await codesOf(
+      mapped((_, i) => (i % 2) * 35 - 35),
+      'narrow-window',
+    ),
+  ).toContain('nothing-found');
   expect(await codesOf(mapped((value) => Math.max(value, -85)))).toContain('windowed');
   await expect(segmenter.segment(mapped(() => 0))).rejects.toThrow('blank');
   await expect(segmenter.segment(mapped((value, i) => (i === 7 ? NaN : value)))).rejects.toThrow('NaN');
 });
 
-it('warns of a scan unlike those that the model was trained on', async () => {
+it('refuses or warns of a scan unlike those that the model was trained on', async () => {
   const stretched = volumeOn(
     scan,
     scan.data.map((value) => (value > 0 ? 4 * value : value)),
   );
-  expect(await codesOf(stretched)).toContain('other-intensities');
+  await expect(codesOf(stretched)).rejects.toThrow('--allow other-intensities');
+  expect(await codesOf(stretched, 'other-intensities')).toContain('other-intensities');
   expect(await codesOf(drawBalls({ size: [36, 30, 9], spacing: [2, 2, 8] }).scan)).toContain('other-spacing');
 });
 

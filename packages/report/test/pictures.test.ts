@@ -70,6 +70,17 @@ describe('renderDetectionOverview', () => {
     expect(render(shuffled)).toEqual(png);
   });
 
+  it('adds a close-up of each detection, in three planes', () => {
+    const scan = volumeOn(shuffled, fill(shuffled, ball(rightFrontLow)));
+    const inAir = { centre: [-12, -12, 12], sizeMm: 3, score: 0.9 };
+    const { height } = decode(renderDetectionOverview(scan, []));
+    const { data, width } = decode(renderDetectionOverview(scan, [...detections, inAir]));
+    const below = data.subarray(3 * width * height);
+    const bright = below.filter((_, i) => i % 3 === 2 && below[i] > 128 && below[i - 2] === below[i]).length;
+    // Three discs of 9 mm in radius, where 150 pixels show 32 mm. The rest is lettering.
+    expect(bright / (3 * Math.PI * ((9 * 150) / 32) ** 2)).toBeCloseTo(1, 0.5);
+  });
+
   it('shows nothing of what was not searched', () => {
     const searched = labelMapOn(
       shuffled,

@@ -14,7 +14,7 @@ function gaussianKernels(sigma: number): { smooth: number[]; slope: number[] } {
 }
 
 /** Runs `compute`, reads its result and frees every tensor. */
-export async function readResult(compute: () => tf.Tensor): Promise<Float32Array> {
+async function readResult(compute: () => tf.Tensor): Promise<Float32Array> {
   const result = tf.tidy(compute);
   try {
     return await result.data<'float32'>();

@@ -1,2 +1,2 @@
-export type { SkullStripOptions, SkullStripPreset, SkullStripResult } from './strip-skull.js';
-export { skullStripPresets, stripSkull } from './strip-skull.js';
+export type { BrainMask, SkullStripOptions, SkullStripPreset, SkullStripResult } from './strip-skull.js';
+export { findBrainMask, skullStripPresets, stripSkull } from './strip-skull.js';

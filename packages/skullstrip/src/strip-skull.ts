@@ -39,10 +39,8 @@ export interface SkullStripOptions extends TaskOptions {
   readonly assumeSkull?: boolean;
 }
 
-/** What `stripSkull` gives, on the scan's grid. */
-export interface SkullStripResult {
-  /** The scan's own values, and 0 outside the mask. The scan itself if nothing was cut. */
-  readonly stripped: Volume;
+/** What `findBrainMask` gives, on the scan's grid. */
+export interface BrainMask {
   /** 1 where the scan is kept. */
   readonly mask: LabelMap<Uint8Array>;
   /** False if the scan was left whole. */
@@ -50,6 +48,12 @@ export interface SkullStripResult {
   /** The mask's volume. */
   readonly keptMl: number;
   readonly findings: Finding[];
+}
+
+/** What `stripSkull` gives. */
+export interface SkullStripResult extends BrainMask {
+  /** The scan's own values, and 0 outside the mask. The scan itself if nothing was cut. */
+  readonly stripped: Volume;
 }
 
 function checkSettings(options: SkullStripOptions): void {
@@ -73,10 +77,9 @@ function millilitres(scan: Volume, voxels: number): number {
   return (voxels * Math.abs(affineDeterminant(scan.affine))) / 1000;
 }
 
-function leftWhole(scan: Volume, finding: Finding): SkullStripResult {
+function leftWhole(scan: Volume, finding: Finding): BrainMask {
   const mask = labelMapOn(scan, new Uint8Array(scan.data.length).fill(1));
   return {
-    stripped: scan,
     mask,
     cut: false,
     keptMl: millilitres(scan, scan.data.length),
@@ -102,12 +105,8 @@ function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
   return volumeOn(scan, data);
 }
 
-/**
- * Removes scalp and skull from a time-of-flight angiogram as Assis et al. do: mark strong gradients, fill each
- * left-right line between its outer marks, and erode. A scan in which no skull is found is left whole. The
- * results are on the scan's grid, and the anatomy kept does not depend on its axis order.
- */
-export async function stripSkull(scan: Volume, options: SkullStripOptions = {}): Promise<SkullStripResult> {
+/** The mask of `stripSkull` alone, which spares a copy of the scan. */
+export async function findBrainMask(scan: Volume, options: SkullStripOptions = {}): Promise<BrainMask> {
   checkVolume(scan, 'the scan');
   checkSettings(options);
   const { preset, sigmaMm = 1.4, depthMm = 14, assumeSkull = false } = options;
@@ -145,10 +144,19 @@ export async function stripSkull(scan: Volume, options: SkullStripOptions = {}):
   const keptMl = millilitres(scan, painted.voxels);
   const message = `the skull strip kept ${formatQuantity(keptMl)} ml of the ${formatQuantity(millilitres(scan, scan.data.length))} ml scanned`;
   return {
-    stripped: applyMask(scan, mask),
     mask,
     cut: true,
     keptMl,
     findings: [{ severity: 'note', code: 'skull-stripped', message }],
   };
+}
+
+/**
+ * Removes scalp and skull from a time-of-flight angiogram as Assis et al. do: mark strong gradients, fill each
+ * left-right line between its outer marks, and erode. A scan in which no skull is found is left whole. The
+ * results are on the scan's grid, and the anatomy kept does not depend on its axis order.
+ */
+export async function stripSkull(scan: Volume, options: SkullStripOptions = {}): Promise<SkullStripResult> {
+  const found = await findBrainMask(scan, options);
+  return { stripped: found.cut ? applyMask(scan, found.mask) : scan, ...found };
 }

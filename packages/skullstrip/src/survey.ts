@@ -1,7 +1,5 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { interpolateAxis, volumeToTensor } from '@tomokit/ops3d';
+import { resampleAlongAxes } from '@tomokit/ops3d/internal';
 import { type Volume, perAxis, percentiles, spacingMm, volumeOn, withSpacing } from '@tomokit/volume';
-import { readResult } from './gradient.js';
 
 /** Fine enough to show the dark tables of the skull. */
 const surveyMm = 1;
@@ -18,14 +16,7 @@ export async function surveyScan(scan: Volume): Promise<Volume<Float32Array>> {
     scan,
     perAxis((axis) => Math.max(surveyMm, spacing[axis])),
   );
-  const data = await readResult(() =>
-    grid.size.reduce((input, count, axis) => {
-      const positions = Array.from({ length: count }, (_, i) => ((i + 0.5) * scan.size[axis]) / count - 0.5);
-      const output = interpolateAxis(input, positions, { axis: 2 - axis });
-      tf.dispose(input);
-      return output;
-    }, volumeToTensor(scan)),
-  );
+  const { data } = await resampleAlongAxes(scan, grid);
   const [floor, ceiling] = percentiles(data, [1, 99]);
   if (ceiling === floor) return volumeOn(grid, data.fill(0));
   // The median of what is clearly not air does not depend on how much air the field of view holds.

@@ -2,3 +2,5 @@
 export { checkTraining, hashScan, loadCase } from './cases.js';
 export { checkCount, checkDuration, checkIsScan, checkSeed, untrainedFinding } from './pipeline-checks.js';
 export { updatesFor } from './updates.js';
+export type { MemoryOptions } from './memory.js';
+export { hostShare, refuseBeyond } from './memory.js';

@@ -41,3 +41,5 @@ export { assertSameGrid, isSameGrid } from './same-grid.js';
 export type { Values } from './values.js';
 export { toLabelMap, valueRange } from './values.js';
 export { withSpacing } from './with-spacing.js';
+export type { AllowOptions } from './unfit.js';
+export { assertFitForModel } from './unfit.js';

@@ -5,7 +5,7 @@ export { hashedBytes } from './hashed-bytes.js';
 export { groupBy } from './group-by.js';
 export type { LabelRun } from './label-runs.js';
 export { forEachRun } from './label-runs.js';
-export { closestRasGrid } from './reorient.js';
+export { closestRasGrid, closestRasSlabs, withAxesOf } from './reorient.js';
 export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
@@ -23,3 +23,4 @@ export {
 } from './arguments.js';
 export { abortable, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
+export { allowableCodes } from './unfit.js';

@@ -55,14 +55,21 @@ function gather(to: VoxelArray, [nx, ny, nz]: Vec3, from: VoxelArray, origin: nu
       }
 }
 
-function reorderedData({ data, size }: Volume | LabelMap, order: AxisOrder): VoxelArray {
-  if (isUnchanged(order)) return data;
+/** All of the reordered voxels, or `depth` of their slices from slice `z` on. */
+function reorderedData(
+  { data, size }: Volume | LabelMap,
+  order: AxisOrder,
+  z = 0,
+  depth = size[order.from[2]],
+): VoxelArray {
+  const area = data.length / size[order.from[2]];
+  if (isUnchanged(order)) return depth === size[2] ? data : data.subarray(z * area, (z + depth) * area);
   const strides = [1, size[0], size[0] * size[1]];
   const newSize = perAxis((axis) => size[order.from[axis]]);
   const steps = perAxis((axis) => order.sign[axis] * strides[order.from[axis]]);
   const origin = steps.reduce((sum, step, axis) => (step < 0 ? sum - step * (newSize[axis] - 1) : sum), 0);
-  const result = zerosLike(data, data.length);
-  gather(asWords(result), newSize, asWords(data), origin, steps);
+  const result = zerosLike(data, depth * area);
+  gather(asWords(result), [newSize[0], newSize[1], depth], asWords(data), origin + z * steps[2], steps);
   return result;
 }
 
@@ -82,6 +89,24 @@ export function closestRasGrid(grid: Grid): Grid {
   return reorderedGrid(grid, orderToRas(grid.affine));
 }
 
+/** The data that `toClosestRas` would give, a few whole slices at a time, so that a large scan is not held twice. */
+export function* closestRasSlabs(volume: Volume | LabelMap): Generator<VoxelArray, void> {
+  checkVolume(volume, 'the volume');
+  const order = orderToRas(volume.affine);
+  const slices = volume.size[order.from[2]];
+  const depth = Math.ceil((slices * 2 ** 22) / volume.data.length);
+  for (let z = 0; z < slices; z += depth) yield reorderedData(volume, order, z, Math.min(depth, slices - z));
+}
+
+const orderLike = ({ affine }: Grid, grid: Grid): AxisOrder =>
+  orderToRas(multiplyAffines(invertAffine(grid.affine), affine));
+
+/** Swaps and flips axes into the order of a grid that has the same directions, at any spacing. */
+export function withAxesOf<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
+  const order = orderLike(volume, grid);
+  return sameKindOn(volume, reorderedGrid(volume, order), reorderedData(volume, order));
+}
+
 /**
  * Undoes `toClosestRas`: swaps and flips axes into the order of `grid`, and takes its affine and source.
  * Throws `grid-mismatch` unless both hold the same voxels. Data that is already in order is not copied.
@@ -89,7 +114,7 @@ export function closestRasGrid(grid: Grid): Grid {
 export function reorientLike<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
   checkVolume(volume, 'the volume');
   checkGrid(grid, 'the grid');
-  const order = orderToRas(multiplyAffines(invertAffine(grid.affine), volume.affine));
+  const order = orderLike(volume, grid);
   assertSameGrid(reorderedGrid(volume, order), grid);
   return sameKindOn(volume, grid, reorderedData(volume, order));
 }

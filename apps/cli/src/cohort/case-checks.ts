@@ -1,28 +1,45 @@
 import { join } from 'node:path';
-import type { CheckOptions, CheckedCase, Problem } from '@tomokit/datasets/node';
+import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
+import type { CheckOptions, CheckedCase, DatasetCheck, Problem } from '@tomokit/datasets/node';
+import type { OrganPreset } from '@tomokit/organ-segmentation';
 import type { Picture } from '@tomokit/report';
 import { type Finding, labelMapOn, voxelCount } from '@tomokit/volume';
 import { formatQuantity } from '@tomokit/volume/internal';
 import { type BackendChoice, startBackend } from '../backend.js';
 import type { TaskName } from '../options.js';
 import { countOf } from '../output.js';
+import { type TrainerChoice, createTrainer } from './trainers.js';
 
 export interface Overlay extends Picture {
   readonly case: string;
 }
 
-/** Prediction goes on past these, with a warning. In a cohort they make the results wrong. */
-const errorCodes = ['not-hounsfield', 'wrong-modality', 'aneurysm-outside-head', 'aneurysm-outside-mask'];
+/** Training refuses the first two, and detection cannot find the third. */
+const errorCodes = ['not-hounsfield', 'aneurysm-outside-head', 'aneurysm-outside-mask'];
 
 const graded = (finding: Finding): Problem =>
   errorCodes.includes(finding.code) ? { ...finding, severity: 'error' } : finding;
 
-/** Each pipeline's checks of a case. With `out` they draw it too, and `overlays` lists the pictures. */
-export function pipelineChecks(
-  options: BackendChoice & { readonly out?: string },
-): Pick<CheckOptions, 'checks'> & { overlays: Overlay[] } {
+/** A detector can be trained on CT angiograms, but a CT among MR scans is a mistake. */
+export function gradeModalities({ cases, problems }: DatasetCheck): Problem[] {
+  const ofCt = problems.filter(({ code }) => code === 'wrong-modality');
+  if (ofCt.length === cases.length) return problems;
+  return problems.map((problem) => (ofCt.includes(problem) ? { ...problem, severity: 'error' } : problem));
+}
+
+/** Each pipeline's checks of a case, for the recipe that `train` would follow. With `out` they draw it too, and `overlays` lists the pictures. */
+export function pipelineChecks(options: BackendChoice & TrainerChoice & { readonly out?: string }): Pick<
+  CheckOptions,
+  'checks'
+> & {
+  overlays: Overlay[];
+  recipes: Partial<Record<TaskName, Promise<object>>>;
+} {
   const overlays: Overlay[] = [];
   let backend: Promise<unknown> | undefined;
+  const recipes: Partial<Record<TaskName, Promise<object>>> = {};
+  const recipeOf = (task: TaskName) =>
+    (recipes[task] ??= createTrainer(task, options).then(({ recipe }) => recipe));
 
   async function draw(
     { entry, index }: CheckedCase,
@@ -43,7 +60,8 @@ export function pipelineChecks(
     if (!columns.includes('annotation')) return [];
     const { checkAneurysms } = await import('@tomokit/aneurysm-detection');
     await (backend ??= startBackend(options));
-    const { mask, keptMl, findings } = await checkAneurysms({ scan, aneurysms });
+    const { skullStrip } = ((await recipeOf('aneurysm')) as AneurysmRecipe).processing;
+    const { mask, keptMl, findings } = await checkAneurysms({ scan, aneurysms }, { skullStrip });
     const circles = [...aneurysms, ...ignored].map(({ centre, radiusMm }) => ({
       centre,
       sizeMm: 2 * radiusMm,
@@ -76,8 +94,9 @@ export function pipelineChecks(
         { names },
       ),
     );
-    return checkHounsfield(scan).map(graded);
+    const { preprocessing } = (await recipeOf('organs')) as OrganPreset;
+    return preprocessing.hounsfield ? checkHounsfield(scan).map(graded) : [];
   }
 
-  return { checks: [aneurysms, organs], overlays };
+  return { checks: [aneurysms, organs], overlays, recipes };
 }

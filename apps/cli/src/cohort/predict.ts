@@ -1,6 +1,13 @@
 import { join } from 'node:path';
 import type { Cell } from '@tomokit/annotations';
-import { type Finding, type TaskOptions, TomokitError, type Volume } from '@tomokit/volume';
+import {
+  type AllowOptions,
+  type Finding,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  assertFitForModel,
+} from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { describeFailure } from '../failure.js';
 import type { StoredModel } from '../models.js';
@@ -26,7 +33,7 @@ export interface Prediction<File extends string> extends CaseResult {
 }
 
 /** What `detect` and `segment` each bring. */
-export interface Pipeline<File extends string> {
+export interface Pipeline<File extends string> extends AllowOptions {
   readonly task: TaskName;
   readonly files: readonly File[];
   /** The options, and the paths of further volumes, that a result depends on. */
@@ -103,6 +110,7 @@ async function predictCases<File extends string>(
       ...readOptions(options),
       onFinding: (finding) => ofHeader.push(finding),
     });
+    assertFitForModel(ofHeader, pipeline);
     const fingerprint = fingerprintOf(ofRun, [scan]);
     const earlier = await readFinished(folder, pipeline.files, fingerprint);
     if (earlier && earlier.threshold === threshold) return { ...earlier.result, skipped: true };

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Command, Option } from '@commander-js/extra-typings';
-import type { DatasetCheck, Problem } from '@tomokit/datasets/node';
+import type { AneurysmCounts, DatasetCheck, Problem } from '@tomokit/datasets/node';
 import { TomokitError } from '@tomokit/volume';
-import { type Overlay, pipelineChecks } from '../cohort/case-checks.js';
+import { type Overlay, gradeModalities, pipelineChecks } from '../cohort/case-checks.js';
 import {
   datasetHelp,
   datasetOptions,
@@ -10,6 +10,7 @@ import {
   labelsOption,
   resampleOption,
 } from '../cohort/dataset-options.js';
+import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
 import { protectInputs, protectOthersFiles } from '../files.js';
 import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
 import { countOf, printResult } from '../output.js';
@@ -23,15 +24,25 @@ const lineOf = ({ severity, case: name, message }: Problem): string =>
 const countWith = (problems: readonly Problem[], kind: Problem['severity']): number =>
   problems.filter(({ severity }) => severity === kind).length;
 
-function describeCheck({ layout, cases, columns, organs, problems }: DatasetCheck): string[] {
-  const references = columns.map((column) => {
-    const read = cases.filter((entry) => entry[column]);
-    const healthy = read.filter(({ annotation }) => annotation === 'none').length;
-    const counts = `${read.length} read, ${cases.length - read.length} unread`;
-    return column === 'label'
-      ? `Organs (${organs.join(', ')}): ${counts}`
-      : `Aneurysms: ${counts}; ${healthy} marked none`;
-  });
+function describeAneurysms(
+  { casesWith, casesWithout, aneurysms, ignored }: AneurysmCounts,
+  cases: number,
+): string {
+  const apart = ignored > 0 ? `, and ${ignored} treated or uncertain` : '';
+  const unread = cases - casesWith - casesWithout;
+  return `Aneurysms: ${aneurysms} in ${countOf(casesWith, 'case')}${apart}; ${countOf(casesWithout, 'case')} with none, ${unread} unread`;
+}
+
+function describeCheck({ layout, cases, columns, organs, aneurysms, problems }: DatasetCheck): string[] {
+  const labelled = cases.filter(({ label }) => label).length;
+  const references = [
+    ...(aneurysms ? [describeAneurysms(aneurysms, cases.length)] : []),
+    ...(columns.includes('label')
+      ? [
+          `Organs (${organs.join(', ')}): ${countOf(labelled, 'case')} labelled, ${cases.length - labelled} unread`,
+        ]
+      : []),
+  ];
   const counts = (['error', 'warning'] as const).map((kind) => countOf(countWith(problems, kind), kind));
   return [
     `Layout: ${layout}, ${countOf(cases.length, 'case')}`,
@@ -75,6 +86,9 @@ export function checkCommand(): Command<[string]> {
         taskNames,
       ),
     )
+    .addOption(startPresetOption)
+    .addOption(configOption)
+    .addOption(fromOption)
     .addOption(labelsOption)
     .addOption(resampleOption)
     .addOption(backendOption)
@@ -86,19 +100,22 @@ export function checkCommand(): Command<[string]> {
       const { out, task } = options;
       const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
       if (out !== undefined) protectOthersFiles(files, files[1]);
-      const { checks, overlays } = pipelineChecks(options);
+      const { checks, overlays, recipes } = pipelineChecks(options);
       const settings = {
         ...(await datasetOptions(options)),
         column: task && columnOf[task],
         checks,
       };
-      const result = await withProgress('checking', (progress) =>
+      const checked = await withProgress('checking', (progress) =>
         checkDataset(dataset, { ...settings, ...progress }),
       );
-      const { layout, cases, organs, problems } = result;
+      // A fault of the settings is no case's.
+      await Promise.all(Object.values(recipes));
+      const result = { ...checked, problems: gradeModalities(checked) };
+      const { layout, cases, organs, aneurysms, problems } = result;
       protectInputs([dataset, ...filesOf(cases)], files);
       if (files.length > 0) await writeResults(result, overlays, files);
-      printResult(options, { layout, cases: cases.length, organs, problems, page: files[1] }, [
+      printResult(options, { layout, cases: cases.length, organs, aneurysms, problems, page: files[1] }, [
         ...problems.map(lineOf),
         ...describeCheck(result),
         files.length > 0 ? `Wrote ${files[1]}` : 'Add --out FOLDER for an overlay of each case.',

@@ -4,7 +4,7 @@ import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneur
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
 import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import type { CaseResult } from '../cohort/case-folder.js';
-import { cohortOptions } from '../cohort/cohort-options.js';
+import { allowOption, cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline, Prediction } from '../cohort/predict.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument } from '../options.js';
 import { countOf } from '../output.js';
@@ -50,12 +50,13 @@ async function toPrediction(
 }
 
 export function detectionPipeline(
-  { threshold: asked, ...settings }: DetectOptions = {},
+  { threshold: asked, allow, ...settings }: DetectOptions = {},
   maskPath?: string,
 ): Pipeline<(typeof files)[number]> {
   return {
     task: 'aneurysm',
     settings,
+    allow,
     threshold: asked,
     inputs: maskPath === undefined ? [] : [maskPath],
     files,
@@ -71,7 +72,7 @@ export function detectionPipeline(
         predict: async (scan, task) =>
           toPrediction(
             scan,
-            await detector.detect(scan, { ...settings, ...task, threshold, mask }),
+            await detector.detect(scan, { ...settings, ...task, threshold, mask, allow }),
             threshold,
             minVolumeMm3,
           ),
@@ -115,15 +116,16 @@ export function detectCommand(): Command<[string[]]> {
         "your own brain mask, on the scan's grid, in place of the skull strip",
       ).conflicts('skullstrip'),
     )
+    .addOption(allowOption)
     .addOption(backendOption);
   for (const option of cohortOptions) command.addOption(option);
   return command
     .addHelpText('after', example('tomokit detect tof.nii.gz --model aneurysm-starter --out results'))
     .action(async (scans, options) => {
-      const { threshold, allTiles, skullstrip: skullStrip } = options;
+      const { threshold, allTiles, skullstrip: skullStrip, allow } = options;
       await runCohort(
         scans,
-        detectionPipeline({ threshold, allTiles, skullStrip }, options.mask),
+        detectionPipeline({ threshold, allTiles, skullStrip, allow }, options.mask),
         options,
         wordsOf(command),
       );

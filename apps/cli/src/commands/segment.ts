@@ -1,7 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
 import { formatQuantity } from '@tomokit/volume/internal';
-import { cohortOptions } from '../cohort/cohort-options.js';
+import { allowOption, cohortOptions } from '../cohort/cohort-options.js';
 import type { Pipeline } from '../cohort/predict.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOption } from '../options.js';
 import { runCohort } from '../tasks/cohort-work.js';
@@ -14,11 +14,14 @@ function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): str
   return `${name} ${formatQuantity(volumeMl)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
 }
 
-export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(typeof files)[number]> {
+export function segmentationPipeline({ allow, ...settings }: SegmentOptions = {}): Pipeline<
+  (typeof files)[number]
+> {
   return {
     task: 'organs',
     files,
-    settings: options,
+    settings,
+    allow,
     async open(model) {
       const { createSegmenter, organResultFiles, volumeRows, withSides } =
         await import('@tomokit/organ-segmentation');
@@ -27,7 +30,11 @@ export function segmentationPipeline(options: SegmentOptions = {}): Pipeline<(ty
       const names = model.metadata.labels;
       return {
         async predict(scan, task) {
-          const { labels, volumes, findings } = await segmenter.segment(scan, { ...options, ...task });
+          const { labels, volumes, findings } = await segmenter.segment(scan, {
+            ...settings,
+            ...task,
+            allow,
+          });
           const parts = withSides(volumes);
           const rows = volumeRows(volumes);
           const cut = parts.filter(({ cutByEdge }) => cutByEdge).map(({ name }) => name);
@@ -64,12 +71,18 @@ export function segmentCommand(): Command<[string[]]> {
     )
     .option('--dense', 'query the network at every voxel, instead of coarse to fine')
     .addOption(seedOption)
+    .addOption(allowOption)
     .addOption(backendOption);
   for (const option of cohortOptions) command.addOption(option);
   return command
     .addHelpText('after', example('tomokit segment ct.nii.gz --model organs-starter --out results'))
     .action(async (scans, options) => {
-      const { spacing: spacingMm, dense, seed } = options;
-      await runCohort(scans, segmentationPipeline({ spacingMm, dense, seed }), options, wordsOf(command));
+      const { spacing: spacingMm, dense, seed, allow } = options;
+      await runCohort(
+        scans,
+        segmentationPipeline({ spacingMm, dense, seed, allow }),
+        options,
+        wordsOf(command),
+      );
     });
 }

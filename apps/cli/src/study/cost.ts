@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { InferenceCost } from '@tomokit/experiments';
+import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { readModel } from '../models.js';
@@ -32,9 +33,9 @@ export async function measureCost(plan: Plan, task: string): Promise<Cost> {
   const scan = await readVolume(casesNamed(plan, fold.test)[0].image);
   const segmenter = createSegmenter(model);
   const startMs = performance.now();
-  const multiplyAdds = await countMultiplyAdds(() => segmenter.segment(scan)).finally(() =>
-    segmenter.dispose(),
-  );
+  const multiplyAdds = await countMultiplyAdds(() =>
+    segmenter.segment(scan, { allow: allowableCodes }),
+  ).finally(() => segmenter.dispose());
   const seconds = (performance.now() - startMs) / 1000;
   return {
     parameters: countOrganParameters(model),

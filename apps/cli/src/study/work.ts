@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
 import { readRecord } from '../cohort/case-folder.js';
 import { toInput } from '../cohort/inputs.js';
@@ -34,8 +35,12 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
     casesNamed(plan, [...run.fold.validation, ...run.fold.test]).map((entry) => toInput(entry, {})),
   );
   // With the defaults of `detect` and `segment`, which then take these results for their own.
+  // Every held-out scan is scored, however unlike the others: to leave one out would flatter the model.
+  const allow = allowableCodes;
   const pipeline =
-    task === 'aneurysm' ? detectionPipeline({ skullStrip: true }) : segmentationPipeline({ seed: 0 });
+    task === 'aneurysm'
+      ? detectionPipeline({ skullStrip: true, allow })
+      : segmentationPipeline({ seed: 0, allow });
   const model = await readModel(trained.model);
   const { rows, outcomes } = await predictShare(cases, pipeline, model, { out: arm.predictions, signal });
   assertAllDone(outcomes);

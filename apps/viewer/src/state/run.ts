@@ -2,7 +2,7 @@ import { signal } from '@preact/signals';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { ActiveBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
-import type { Progress, Volume } from '@tomokit/volume';
+import { type Progress, type Volume, assertFitForModel } from '@tomokit/volume';
 import { type Remote, proxy } from 'comlink';
 import type { ModelApi } from '../workers/model.worker.js';
 import { type Thread, moved, startThread } from '../workers/threads.js';
@@ -66,6 +66,7 @@ export async function runModel(): Promise<void> {
   const report = (now: Progress): void => void (running === thread && (progress.value = now));
   report({ stage: 'starting', done: 0, total: 1 });
   try {
+    assertFitForModel(owner.findings);
     const [active, copy] = await Promise.all([thread.api.start(backend.value), owner.worker.copyOfScan()]);
     const job: Job = { owner, runner: thread.api, input: [moved(copy, copy), chosen.file, proxy(report)] };
     const found = await (chosen.file.metadata.task === 'aneurysm' ? detect(job) : segment(job));

@@ -45,10 +45,22 @@ export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'> {
   readonly checks?: readonly ((checked: CheckedCase) => readonly Problem[] | Promise<readonly Problem[]>)[];
 }
 
+/** What a cohort's annotations hold. One that cannot be read counts nowhere. */
+export interface AneurysmCounts {
+  /** The cases with an aneurysm, and those that were read and have none. */
+  readonly casesWith: number;
+  readonly casesWithout: number;
+  readonly aneurysms: number;
+  /** Treated or uncertain ones, which are not among `aneurysms`. */
+  readonly ignored: number;
+}
+
 /** A cohort with all of its problems. */
 export interface DatasetCheck extends Pick<Dataset, 'cases' | 'layout'> {
   readonly columns: readonly ReferenceColumn[];
   readonly organs: readonly string[];
+  /** Absent unless annotations were checked. */
+  readonly aneurysms?: AneurysmCounts;
   readonly problems: Problem[];
 }
 
@@ -71,12 +83,13 @@ interface Cohort extends Pick<CheckOptions, 'checks'>, Pick<DatasetCheck, 'colum
   readonly survey: OrganSurvey;
   /** The first case with each hash. */
   readonly scans: Map<string, string>;
+  readonly counts: Record<keyof AneurysmCounts, number>;
 }
 
 async function checkCase(
   entry: Case,
   index: number,
-  { columns, survey, scans, checks = [] }: Cohort,
+  { columns, survey, scans, counts, checks = [] }: Cohort,
 ): Promise<Problem[]> {
   const problems: Problem[] = [];
 
@@ -120,6 +133,11 @@ async function checkCase(
     });
   });
   const lesions = await reference('annotation', loadLesions);
+  if (lesions) {
+    counts[lesions.aneurysms.length > 0 ? 'casesWith' : 'casesWithout']++;
+    counts.aneurysms += lesions.aneurysms.length;
+    counts.ignored += lesions.ignored.length;
+  }
   const outlined = await reference('label', (one) => loadOrgans(one, survey));
   if (outlined) problems.push(...organFindings(entry, outlined));
   if (!scan) return problems;
@@ -142,7 +160,8 @@ export async function checkDataset(path: Path, options: CheckOptions = {}): Prom
   const columns = options.column ? [options.column] : columnsOf(cases);
   const survey = await assessOrgans(columns.includes('label') ? cases : [], options);
   const { organs, fault } = survey;
-  const cohort = { ...options, columns, survey, scans: new Map<string, string>() };
+  const counts = { casesWith: 0, casesWithout: 0, aneurysms: 0, ignored: 0 };
+  const cohort = { ...options, columns, survey, counts, scans: new Map<string, string>() };
   const leaking = new Set(leakingCases(cases));
   const problems: Problem[] = [...findings, ...survey.findings];
   if (fault) {
@@ -162,5 +181,12 @@ export async function checkDataset(path: Path, options: CheckOptions = {}): Prom
     ];
     problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
   }
-  return { layout, cases, columns, organs, problems };
+  return {
+    layout,
+    cases,
+    columns,
+    organs,
+    aneurysms: columns.includes('annotation') ? counts : undefined,
+    problems,
+  };
 }

@@ -6,6 +6,7 @@ export const implicitPreset: ImplicitPreset = {
   architecture: { kind: 'implicit-unet', width: 16, levels: 4 },
   preprocessing: {
     hounsfield: true,
+    normaliseNonHounsfield: true,
     clamp: [-160, 240],
     voxelMm: 3,
     patchVoxels: [64, 64, 48],

@@ -6,10 +6,10 @@ import {
   assertSameGrid,
   invertAffine,
   percentiles,
-  toClosestRas,
 } from '@tomokit/volume';
-import { checkList, checkVolume } from '@tomokit/volume/internal';
+import { checkList, checkVolume, closestRasGrid, closestRasSlabs } from '@tomokit/volume/internal';
 import { amber, drawCircle, encodePng } from './canvas.js';
+import { withCloseUps } from './close-ups.js';
 import { drawText, letterHeight } from './lettering.js';
 import { createSheet, paintPlane, pixelOf } from './views.js';
 
@@ -25,19 +25,26 @@ export interface DetectionOverviewOptions {
 const clearancePixels = 7;
 
 /** The axial, coronal and sagittal maxima; −Infinity where a ray meets no searched voxel. */
-function project({ data, size: [nx, ny, nz] }: Volume, searched?: ArrayLike<number>): Float32Array[] {
+function project(scan: Volume, searched?: LabelMap): Float32Array[] {
+  const [nx, ny, nz] = closestRasGrid(scan).size;
   const [axial, coronal, sagittal] = [nx * ny, nx * nz, ny * nz].map((n) =>
     new Float32Array(n).fill(-Infinity),
   );
-  for (let z = 0, i = 0; z < nz; z++)
-    for (let y = 0; y < ny; y++)
-      for (let x = 0; x < nx; x++, i++) {
-        if (searched !== undefined && searched[i] === 0) continue;
-        const value = data[i];
-        if (value > axial[y * nx + x]) axial[y * nx + x] = value;
-        if (value > coronal[z * nx + x]) coronal[z * nx + x] = value;
-        if (value > sagittal[z * ny + y]) sagittal[z * ny + y] = value;
-      }
+  // The scan's affine decides both, as rounding could break a tie between two axes differently.
+  const masks = searched && closestRasSlabs({ ...searched, affine: scan.affine });
+  let z = 0;
+  for (const data of closestRasSlabs(scan)) {
+    const mask = masks?.next().value;
+    for (let i = 0; i < data.length; z++)
+      for (let y = 0; y < ny; y++)
+        for (let x = 0; x < nx; x++, i++) {
+          if (mask && mask[i] === 0) continue;
+          const value = data[i];
+          if (value > axial[y * nx + x]) axial[y * nx + x] = value;
+          if (value > coronal[z * nx + x]) coronal[z * nx + x] = value;
+          if (value > sagittal[z * ny + y]) sagittal[z * ny + y] = value;
+        }
+  }
   return [axial, coronal, sagittal];
 }
 
@@ -48,18 +55,20 @@ function windowOf(projection: Float32Array): number[] {
   return [low, bright > low ? bright : brightest];
 }
 
-/** A PNG of three maximum-intensity projections, with the detections circled and numbered in the order given. */
+/**
+ * A PNG of three maximum-intensity projections, with the detections circled and numbered in the order given.
+ * Below them, each of the first 30 is shown close up in three planes.
+ */
 export function renderDetectionOverview(
   scan: Volume,
-  detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number }[],
+  detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number; readonly score?: number }[],
   { searched, caption }: DetectionOverviewOptions = {},
 ): Uint8Array {
   checkVolume(scan, 'the scan');
   checkList(detections, 'the detections');
   if (searched) assertSameGrid(scan, searched);
-  const upright = toClosestRas(scan);
-  // The scan's affine decides both, as rounding could break a tie between two axes differently.
-  const projections = project(upright, searched && toClosestRas({ ...searched, affine: scan.affine }).data);
+  const upright = closestRasGrid(scan);
+  const projections = project(scan, searched);
   const text = caption ?? `${detections.length} ${detections.length === 1 ? 'detection' : 'detections'}`;
   const { canvas, panels, pixelsPerMm } = createSheet(upright, [{ text, colour: amber }]);
   const window = windowOf(projections[0]);
@@ -79,5 +88,5 @@ export function renderDetectionOverview(
       );
     }
   });
-  return encodePng(canvas);
+  return encodePng(withCloseUps(canvas, scan, detections, window));
 }

@@ -42,10 +42,13 @@ export interface Caption {
 
 export const grey: Colour = [200, 200, 200];
 const longestSide = 440;
-const margin = 30;
+export const margin = 30;
 const lineHeight = 2 * letterHeight;
 
-function drawOrientation(canvas: Canvas, { left, top, width, height, letters }: Panel): void {
+export function drawOrientation(
+  canvas: Canvas,
+  { left, top, width, height, letters }: Omit<Panel, 'columns' | 'rows'>,
+): void {
   const [x, y] = [Math.round(left + width / 2) - 4, Math.round(top + (height - letterHeight) / 2)];
   const places: Pixel[] = [
     [left - 16, y],

@@ -1,0 +1,38 @@
+import { type MemoryOptions, hostShare, refuseBeyond } from '@tomokit/training/internal';
+import { TomokitError, type Volume, perAxis, voxelCount } from '@tomokit/volume';
+import type { Processing } from './recipe.js';
+import { coveringGrid } from './resample.js';
+
+/** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
+const mostVoxels = 2 ** 29;
+/** For each value of a tile's widest layer, as measured on the simd backend. */
+const bytesATileValue = 4;
+
+/** Refuses a scan that is too large for the network's grid, or for the memory. */
+export function checkMemoryToDetect(
+  scan: Volume,
+  { processing, valuesATile }: { processing: Processing; valuesATile: number },
+  options: MemoryOptions,
+): void {
+  const grid = coveringGrid(
+    scan,
+    perAxis(() => processing.voxelMm),
+  );
+  if (voxelCount(grid) > mostVoxels) {
+    throw new TomokitError(
+      'too-large',
+      `at the model's ${processing.voxelMm} mm the scan has ${grid.size.join('×')} voxels, and the limit is 2²⁹: crop it to the head`,
+    );
+  }
+  const { length, byteLength } = scan.data;
+  // The paper's skull strip holds a gradient at each voxel.
+  const gradient = processing.skullStrip === 'default' || processing.skullStrip === 'none' ? 0 : 4 * length;
+  // The stripped copy is gone before the probabilities come. The mask and the scan stay throughout.
+  const arrays = byteLength + length + Math.max(byteLength + gradient, 4 * length) + 8 * voxelCount(grid);
+  refuseBeyond(
+    arrays + hostShare() * bytesATileValue * valuesATile,
+    `searching ${scan.size.join('×')} voxels`,
+    'crop the scan',
+    options,
+  );
+}

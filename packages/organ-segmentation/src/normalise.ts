@@ -1,0 +1,34 @@
+import { type Volume, percentiles, volumeOn } from '@tomokit/volume';
+import { sampleValues } from './scan-checks.js';
+import type { ExpectedScans } from './settings.js';
+
+/** The preprocessing of any network. */
+export type Clamped = ExpectedScans &
+  ({ readonly clamp: readonly number[] } | { readonly surf: { readonly clamp: readonly number[] } });
+
+export const isNormalised = ({ hounsfield, normaliseNonHounsfield }: ExpectedScans): boolean =>
+  !hounsfield && normaliseNonHounsfield === true;
+
+/** For those who run the network elsewhere. */
+export const describeNormalising = (settings: ExpectedScans): string =>
+  !isNormalised(settings)
+    ? ''
+    : "Each scan is first scaled linearly, so that the clamp's low end is its 0.5th percentile, and the high end the 99.5th " +
+      'percentile of its tissue: the values over a tenth of the way from that low one to the 99.9th percentile. ';
+
+/** A scan, given in its closest RAS order, with the values that the network sees. Air does not count, however much there is. */
+export function normaliseScan(scan: Volume, settings: Clamped): Volume {
+  if (!isNormalised(settings)) return scan;
+  const [floor, ceiling] = 'clamp' in settings ? settings.clamp : settings.surf.clamp;
+  const sample = sampleValues(scan);
+  const [low, bright] = percentiles(sample, [0.5, 99.9]);
+  const [high] =
+    bright > low
+      ? percentiles(sample, [99.5], { above: low + (bright - low) / 10 })
+      : percentiles(scan.data, [100]);
+  const scale = high > low ? (ceiling - floor) / (high - low) : 0;
+  const { data } = scan;
+  const values = new Float32Array(data.length);
+  for (let i = 0; i < data.length; i++) values[i] = floor + scale * (data[i] - low);
+  return volumeOn(scan, values);
+}
