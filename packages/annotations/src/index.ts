@@ -1,4 +1,5 @@
 export { formatAdamResult, parseAdamLocations, parseAdamResult } from './adam.js';
+export type { CaseOptions } from './case-rows.js';
 export type { Detection } from './detections.js';
 export { formatDetectionsCsv, formatDetectionsMarkups, parseDetectionsCsv } from './detections.js';
 export type { Cell } from './format-table.js';

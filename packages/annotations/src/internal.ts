@@ -1,6 +1,6 @@
 // For tomokit's own packages: not part of the public API.
 export { organKey } from './organ-key.js';
-export { saysIgnore } from './point-pairs.js';
+export { saysIgnore } from './status.js';
 export { readMark } from './reading.js';
 export type { ScanIdentity } from './scan-identity.js';
 export { isSameScan, sampledBytes, savedForScan, scanOfSaved } from './scan-identity.js';

@@ -1,20 +1,57 @@
 import { TomokitError } from '@tomokit/volume';
+import { isAboutCase } from './case-rows.js';
 import { parseMarkups, spheresOfMarkup } from './markups.js';
 import { numbersIn } from './numbers.js';
 import { type Aneurysm, type MarkedPoint, endOf, markedBy, pairPoints } from './point-pairs.js';
 import { type PointOptions, type PointTable, parsePointTable } from './point-table.js';
 import { parseReading, readMark } from './reading.js';
 import { lineError, plainText } from './split-lines.js';
+import { isUnclear } from './status.js';
 
 const isJson = (text: string): boolean => /^\s*(\{|\[\s*[{\]])/.test(text);
 
-function spheresOfTable({ columns, rows, points }: PointTable): Aneurysm[] {
+/** Slicer's columns, and those that count points. */
+const pointColumn =
+  /^(o[wxyz]|vis(ible)?|sel(ected)?|lock(ed)?|defined|associatednodeid|position_status|auto_created|unnamed_\d+|(point_?)?(id|index|no|nr|number)|point|row|n)$/;
+const sizeColumn = /size|diam|radi|width|length|height|vol|taille|(^|_)([rd](max)?|[cm]m)(_|$)/;
+
+/** Rows are paired only if no number in them suggests that each is an aneurysm of its own. */
+function assertPairs({ columns, rows }: PointTable): void {
+  const doubtful = columns.find((column) => {
+    if (pointColumn.test(column) || isAboutCase(column)) return false;
+    const cells = rows.map((row) => row.cells[column]);
+    if (!cells.some((cell) => /^[<>~]? ?[-+]?[.,]?\d/.test(cell))) return false;
+    return sizeColumn.test(column) || cells.some((cell, i) => i % 2 === 0 && cell !== cells[i + 1]);
+  });
+  if (!doubtful) return;
+  throw new TomokitError(
+    'bad-input',
+    `the column ${doubtful} holds numbers whose meaning is not known. If each row is an aneurysm, give its size in mm under the heading diameter or radius; if two rows are a neck and a dome, remove the column`,
+  );
+}
+
+function assertClear(points: readonly MarkedPoint[]): void {
+  const unclear = points.find(({ note }) => isUnclear(note));
+  if (!unclear) return;
+  throw new TomokitError(
+    'bad-input',
+    `${unclear.place}: its note leaves open whether the aneurysm counts; write just treated, uncertain or untreated`,
+  );
+}
+
+function spheresOfTable(table: PointTable): Aneurysm[] {
+  const { columns, rows, points } = table;
+  assertClear(points);
   if (points.length > rows.length) return pairPoints(points);
   if (columns.includes('score')) {
     throw new TomokitError('bad-input', 'these points have scores, so they are detections, not aneurysms');
   }
   const size = columns.find((name) => /^(max_)?(radius|diameter)(_mm)?$|^size_mm$/.test(name));
-  if (!size || points.every(endOf)) return pairPoints(points);
+  if (points.every(endOf)) return pairPoints(points);
+  if (!size) {
+    assertPairs(table);
+    return pairPoints(points);
+  }
   return numbersIn(rows, [size]).map(([mm], i) => {
     if (mm <= 0) throw lineError(rows[i].line, `${size} is ${mm}, but must be above 0`);
     return markedBy(
@@ -40,7 +77,8 @@ export function parseSpheres(text: string, options: PointOptions = {}): Aneurysm
   const plain = plainText(text);
   if (!isJson(plain)) return spheresOfTable(parsePointTable(plain, options));
   // Whoever saved a reading saw which of its markups count.
-  return readMark(plain) === undefined
-    ? parseMarkups(plain).flatMap(spheresOfMarkup)
-    : parseReading(plain).aneurysms;
+  if (readMark(plain) !== undefined) return parseReading(plain).aneurysms;
+  const markups = parseMarkups(plain);
+  assertClear(markups.flatMap(({ points }) => points));
+  return markups.flatMap(spheresOfMarkup);
 }

@@ -1,5 +1,6 @@
 import { type Sphere, TomokitError, type WorldPoint, distanceBetween, perAxis } from '@tomokit/volume';
 import { formatTable } from './format-table.js';
+import { saysIgnore } from './status.js';
 
 /** The two points that mark an aneurysm. */
 export interface PointPair {
@@ -34,13 +35,6 @@ export function sphereFromPoints(neck: WorldPoint, dome: WorldPoint): MarkedSphe
 /** The sphere's own two points or, if it has none, those of its left-to-right diameter. */
 export function pointsOfSphere({ centre: [x, y, z], radiusMm, neck, dome }: Aneurysm): PointPair {
   return { neck: neck ?? [x - radiusMm, y, z], dome: dome ?? [x + radiusMm, y, z] };
-}
-
-/** Whether a name or note says treated, uncertain or ignore. "Untreated" and "to be treated" do not. */
-export function saysIgnore(note: string): boolean {
-  return /(?<![a-z]|(?<![a-z])(?:not?|non|un|never|be|yet)[ _-])(treated|uncertain|ignored?)(?![a-z])/i.test(
-    note,
-  );
 }
 
 export function markedBy<Shape extends Sphere>(sphere: Shape, note: string): Shape & Aneurysm {

@@ -1,20 +1,21 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
+import { type CaseOptions, rowsOfCase } from './case-rows.js';
 import { type Space, inRas } from './coordinates.js';
 import { fcsvAsTable, isFcsv } from './fcsv.js';
 import { numbersIn } from './numbers.js';
-import { type Table, type TableRow, parseTable } from './parse-table.js';
+import { type TableRow, parseTable } from './parse-table.js';
 import type { MarkedPoint } from './point-pairs.js';
 import { lineError } from './split-lines.js';
+import { hintsAtIgnore } from './status.js';
 
 /** How a file of points is read. */
-export interface PointOptions {
-  /** Whose rows to take, if the table's `case`, `subject` or `patient` column names several. */
-  readonly caseName?: string;
+export interface PointOptions extends CaseOptions {
   /** Told of what had to be assumed. */
   readonly onFinding?: (finding: Finding) => void;
 }
 
 export interface PointTable {
+  /** Those that say something else than a point's position, note or status. */
   readonly columns: readonly string[];
   /** The rows that hold the case's placed points. */
   readonly rows: readonly TableRow[];
@@ -35,8 +36,11 @@ const layouts: readonly { columns: string[]; space?: Space }[] = [
   { columns: [...'ras'], space: 'RAS' },
   { columns: [...'lps'], space: 'LPS' },
 ];
-const noteColumns = ['label', 'name', 'desc', 'description', 'status', 'type', 'note', 'notes', 'comment'];
-const flagColumns = ['treated', 'uncertain', 'ignore', 'ignored'];
+const noteColumn = /^(label|name|desc|description|type|notes?|comments?|remarks?)$/;
+const statusColumn = /^((aneurysm|lesion|treatment)_)?(status|state)$|^treatment$/;
+/** Its group says that yes means the opposite, as in `untreated`. */
+const flagColumn =
+  /^(?:(?:is|was|previously|already)_?)?(un|not?_|non_)?(?:treated|uncertain|ignored?|excluded?)(?:_(?:y_n|yes_no|0_1|flag))?$/;
 const spaceColumns = ['space', 'coordinate_system', 'coordinatesystem'];
 
 function spaceNamed(name: string): Space {
@@ -59,29 +63,6 @@ function spaceOf(text: string, rows: readonly TableRow[], byColumns?: Space): Sp
   );
 }
 
-function rowsOfCase({ columns, rows }: Table, { caseName, onFinding }: PointOptions): TableRow[] {
-  const owners = ['case', 'subject', 'patient'].filter((column) => columns.includes(column));
-  const wanted = caseName?.toLowerCase();
-  const column = owners.find((name) => rows.some(({ cells }) => cells[name] !== rows[0].cells[name]));
-  if (column === undefined) {
-    const owner = rows[0]?.cells.case?.toLowerCase();
-    if (owner && wanted && !wanted.includes(owner)) {
-      onFinding?.({
-        severity: 'warning',
-        code: 'other-case',
-        message: "the points' case column names another case",
-      });
-    }
-    return rows;
-  }
-  const unowned = rows.find(({ cells }) => cells[column] === '');
-  if (unowned) throw lineError(unowned.line, `${column} is empty; fill it in on every row`);
-  const chosen = rows.filter(({ cells }) => cells[column].toLowerCase() === wanted);
-  if (chosen.length > 0) return chosen;
-  const fix = caseName === undefined ? 'pass caseName to choose one' : `none of them is ${caseName}`;
-  throw new TomokitError('bad-input', `the ${column} column names several cases; ${fix}`);
-}
-
 function isSet({ line, cells }: TableRow, column: string): boolean {
   const cell = cells[column] ?? '';
   if (/^(1([.,]0+)?|y|yes|true|x|oui|vrai)$/i.test(cell)) return true;
@@ -100,9 +81,27 @@ function isPlaced(row: TableRow): boolean {
   );
 }
 
-function noteOf(row: TableRow): string {
-  const flags = flagColumns.filter((column) => isSet(row, column));
-  return [...noteColumns.flatMap((column) => row.cells[column] || []), ...flags].join('\n');
+function noteOf(row: TableRow, columns: readonly string[]): string {
+  const isSettled = columns.some((column) => flagColumn.test(column));
+  const notes = columns.map((column) => {
+    const [cell, flag] = [row.cells[column], flagColumn.exec(column)];
+    if (flag)
+      return cell && isSet(row, column) !== Boolean(flag[1])
+        ? (/treated|uncertain/.exec(column)?.[0] ?? 'ignore')
+        : '';
+    const isDoubtful = statusColumn.test(column) && (hintsAtIgnore(cell) || /^(yes|true)$/i.test(cell));
+    if (isSettled || !isDoubtful) return cell;
+    throw lineError(
+      row.line,
+      `${column} is ${JSON.stringify(cell.slice(0, 24))}; add a column ignore, with yes for an aneurysm that is treated or uncertain in this scan, and else no`,
+    );
+  });
+  return notes.filter(Boolean).join('\n');
+}
+
+function assertMillimetres({ line, cells: { unit, units = unit } }: TableRow): void {
+  if (!units || /^(mm|millimet(er|re)s?)$/i.test(units)) return;
+  throw lineError(line, `the unit is ${JSON.stringify(units.slice(0, 24))}; give positions and sizes in mm`);
 }
 
 /** The points of a CSV table or a Slicer `.fcsv` file. */
@@ -115,12 +114,17 @@ export function parsePointTable(text: string, options: PointOptions): PointTable
     options.onFinding?.({ severity: 'warning', code: 'no-coordinate-system', message });
   }
   const rows = rowsOfCase(table, options).filter(isPlaced);
+  rows.forEach(assertMillimetres);
+  const said = table.columns.filter((name) =>
+    [noteColumn, statusColumn, flagColumn].some((kind) => kind.test(name)),
+  );
   const points = numbersIn(rows, layout.columns).flatMap((numbers, i) =>
     (numbers.length === 6 ? [numbers, numbers.slice(3)] : [numbers]).map((position) => ({
       position: inRas(position, space ?? 'RAS'),
-      note: noteOf(rows[i]),
+      note: noteOf(rows[i], said),
       place: `line ${rows[i].line}`,
     })),
   );
-  return { columns: table.columns, rows, points };
+  const known = [...layout.columns, ...said, ...spaceColumns];
+  return { columns: table.columns.filter((name) => !known.includes(name)), rows, points };
 }

@@ -17,7 +17,8 @@ export function lineError(line: number, message: string): TomokitError {
 /** Without a byte order mark, and with `\n` between lines. */
 export function plainText(text: string): string {
   checkText(text);
-  if (!text.includes('\0')) return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  // Slicer may leave the end of an earlier file's line before the two cells that it adds to a point.
+  if (!text.includes('\0')) return text.replace(/^\uFEFF|\r(?=,[0-3],[01]$)/gm, '').replace(/\r\n?/g, '\n');
   throw new TomokitError(
     'bad-input',
     'this is not UTF-8 text (it may be UTF-16 or a workbook); save it as "CSV UTF-8"',

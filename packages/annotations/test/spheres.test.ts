@@ -15,6 +15,9 @@ describe('parseSpheres', () => {
     '# CoordinateSystem = LPS\nx,y,z\n-1,-2,3\n-1,-5,7',
     'x,y,z,space\n-1,-2,3,lps\n-1,-5,7,lps',
     'label,l,p,s,defined\na,-1,-2,3,1\nb,-1,-5,7,1\nc,0,0,0,0',
+    'point,aneurysm,age,x,y,z\n1,1,60,1,2,3\n2,1,60,1,5,7',
+    'x,y,z,status,ignore\n1,2,3,coiled,no\n1,5,7,coiled,no',
+    '# Markups fiducial file version = 5.6\n# CoordinateSystem = RAS\np,1,2,3,0,0,0,1,1,1,1,0,,\r,2,0\nq,1,5,7,0,0,0,1,1,1,1,1,,\r,2,0\n',
     'label,r,a,s\na,1,2,3\nb,1,5,7',
     'x,y,z,label,diameter\n1,5,7,Dome,5\n1,2,3,Neck,5',
     '[{"center": [1, 3.5, 5], "radius": 2.5, "P1": [1, 2, 3], "P2": [1, 5, 7]}]',
@@ -37,6 +40,25 @@ describe('parseSpheres', () => {
     ['status', 'untreated', undefined],
     ['desc', 'not treated', undefined],
     ['desc', 'to be treated', undefined],
+    ['status', 'treated: no', undefined],
+    ['status', 'Treated = FALSE', undefined],
+    ['status', 'treated=0', undefined],
+    ['status', 'treated? (no)', undefined],
+    ['status', 'not previously treated', undefined],
+    ['status', "hasn't been treated", undefined],
+    ['status', 'no longer uncertain', undefined],
+    ['status', 'treated conservatively', undefined],
+    ['status', 'treated? yes', true],
+    ['status', 'treated: no; uncertain', true],
+    ['comment', '"treated, no recurrence"', true],
+    ['label', 'treated-0', true],
+    ['label', 'aneurysm no 2 treated', true],
+    ['Treated (Y/N)', 'Y', true],
+    ['is_treated', '1', true],
+    ['untreated', 'no', true],
+    ['untreated', 'yes', undefined],
+    ['treatment', 'none', undefined],
+    ['excluded', 'x', true],
   ])('reads the mark %s: %s', (column, cell, ignored) => {
     const spheres = parseSpheres(`x,y,z,${column}\n1,2,3,\n1,5,7,${cell}`);
     expect(spheres).toEqual([{ ...sphere, ignored }]);
@@ -58,6 +80,32 @@ describe('parseSpheres', () => {
   });
 
   it.each([
+    ['subject\nP3\nP3', 'P4', 0],
+    ['subject\nP3\nP3', 'P31', 0],
+    ['subject\nP3\nP3', 'p3_followup', 2],
+    ['case,patient\nP3-2021,P3', 'P3-2023', 0],
+    ['Patient ID\nP3\nP4\nP3', 'P4', 1],
+    ['case\n7\n8', '007', 1],
+    ['case\nP1\nP01\nP01', 'P01', 2],
+    ['filename\nscans/a.nii.gz\nscans/b.nii.gz', 'b', 1],
+    ['id\nP3\nP4', 'P4', 1],
+    ['subject\nP3\nP4', 'P3_followup', 0],
+    ['subject,session\nsub-01,ses-a\nsub-01,ses-b\nsub-02,ses-b', 'sub-01_ses-b', 1],
+    ['subject,visit\nP3,2021\nP3,2023', 'P3', 0],
+  ])('of the rows %j, %s owns %d', (owners, caseName, count) => {
+    const text = owners.replace(/$/gm, (_, at) =>
+      at === owners.indexOf('\n') ? ',x,y,z,radius' : ',1,2,3,4',
+    );
+    if (count > 0) expect(parseSpheres(text, { caseName })).toHaveLength(count);
+    else expect(() => parseSpheres(text, { caseName })).toThrow(/another case|none of them/);
+  });
+
+  it('takes a table that names only the patient of the case', () => {
+    const options = { caseName: 'case-1f3a', otherNames: ['P3'] };
+    expect(parseSpheres('patient,x,y,z\nP3,1,2,3\nP3,1,5,7', options)).toEqual([sphere]);
+  });
+
+  it.each([
     ['x,y,z\n1,2,3\n1,5,7\n0,0,0', 'the number of points (3) is odd'],
     ['x,y,z\n1,2,3\n1,5,7\n0,0,0\n0,0,0', 'line 4: the neck and the dome are the same point'],
     ['x_mm,y_mm,z_mm,approx_size_mm,score\n1,2,3,4,1\n1,5,7,4,1', 'they are detections'],
@@ -67,6 +115,15 @@ describe('parseSpheres', () => {
       'x,y,z,label\n1,2,3,neck-1\n1,5,7,neck-2\n0,0,0,dome-1\n0,0,1,dome-2',
       'line 2: this point and the next',
     ],
+    ['x,y,z,size\n1,2,3,6.3\n1,5,7,4.8', 'the column size holds numbers'],
+    ['x,y,z,size\n1,2,3,5 mm\n1,5,7,5 mm', 'the column size holds numbers'],
+    ['x,y,z,Durchmesser\n1,2,3,6.3', 'the column durchmesser holds numbers'],
+    ['x,y,z,diameter (cm)\n1,2,3,0.6\n1,5,7,0.4', 'the column diameter_cm'],
+    ['aneurysm,x,y,z\n1,1,2,3\n2,1,5,7', 'the column aneurysm'],
+    ['x,y,z,radius,unit\n1,2,3,4,voxel', 'line 2: the unit is "voxel"'],
+    ['x,y,z,radius,status\n1,2,3,4,coiled', 'line 2: status is "coiled"'],
+    ['x,y,z,radius,status\n1,2,3,4,not sure if treated', 'line 2: its note leaves open'],
+    ['x,y,z,radius,note\n1,2,3,4,next to the treated one', 'line 2: its note leaves open'],
     ['x,y,z,radius\n1,2,3,0', 'line 2: radius is 0'],
     ['x,y,z,treated\n1,2,3,perhaps\n1,5,7,', 'line 2: treated is "perhaps"'],
   ])('refuses %j', (text, words) => {
