@@ -33,9 +33,21 @@ function totals({ classes, counts }: Confusion): {
   return { reference, prediction, all };
 }
 
-/** The counts of `label` against the rest. A label past the last class occurs on neither side. */
-export function binaryCounts(confusion: Confusion, label = 1): BinaryCounts {
+function onlyLabel(confusion: Confusion): number {
+  const { reference, prediction } = totals(confusion);
+  const [label = 1, other] = [...reference.keys()].filter((k) => k > 0 && reference[k] + prediction[k] > 0);
+  if (other === undefined) return label;
+  const message = `there are several labels, such as ${label} and ${other}: name one, as in dice(confusion, ${label})`;
+  throw new TomokitError('bad-argument', message);
+}
+
+/**
+ * The counts of `label` against the rest. It may be left out if only one occurs beside 0.
+ * A label past the last class occurs on neither side.
+ */
+export function binaryCounts(confusion: Confusion, label?: number): BinaryCounts {
   checkConfusion(confusion);
+  label ??= onlyLabel(confusion);
   if (!Number.isInteger(label) || label < 0) {
     throw new TomokitError('bad-argument', `a label is a whole number from 0 up, not ${label}`);
   }
@@ -54,8 +66,8 @@ export function binaryCounts(confusion: Confusion, label = 1): BinaryCounts {
   };
 }
 
-/** Dice of `label`: 0 if only one side has it, NaN if neither does. */
-export function dice(confusion: Confusion, label = 1): number {
+/** Dice of `label`, or of the only one: 0 if only one side has it, NaN if neither does. */
+export function dice(confusion: Confusion, label?: number): number {
   const { truePositives, falsePositives, falseNegatives } = binaryCounts(confusion, label);
   return (2 * truePositives) / (2 * truePositives + falsePositives + falseNegatives);
 }

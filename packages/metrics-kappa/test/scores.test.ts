@@ -117,3 +117,8 @@ it('accumulates batches as if they were one, and nothing of a refused one', () =
     { seed: 1, numRuns: 30 },
   );
 });
+
+it('dice takes the only label, and wants one named where there are several', () => {
+  expect(dice(countConfusion([0, 3, 3], [0, 3, 0]))).toBe(2 / 3);
+  expect(() => dice(countConfusion([1, 2], [1, 1]))).toThrow('as in dice(confusion, 1)');
+});

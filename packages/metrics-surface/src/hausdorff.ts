@@ -1,5 +1,5 @@
 import { type Affine, type LabelMap, percentiles } from '@tomokit/volume';
-import { type MaskBox, type MaskOptions, borderPoints, boxAround, checkPair } from './mask.js';
+import { type MaskBox, type MaskOptions, borderPoints, boxAround, checkPair, masksOf } from './mask.js';
 import { PointTree } from './point-tree.js';
 
 /** The greatest squared distance from a voxel of `from` to the mask `to`, or `atLeast` if that is more. */
@@ -35,7 +35,7 @@ function farthestSquared(from: MaskBox, to: MaskBox, m: Affine, atLeast: number)
  */
 export function hausdorffMm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
   checkPair(reference, prediction);
-  const [a, b] = [boxAround(reference, options), boxAround(prediction, options)];
+  const [a, b] = masksOf([reference, prediction], options).map((runs) => boxAround(runs, reference));
   if (!a || !b) return a || b ? Infinity : NaN;
   return Math.sqrt(farthestSquared(a, b, reference.affine, farthestSquared(b, a, reference.affine, 0)));
 }
@@ -51,14 +51,15 @@ function directed95(from: Float64Array, to: Float64Array): number {
 /**
  * The larger of the two directed 95th percentiles of the distances between border voxels, as the ADAM challenge
  * defines it: a border voxel has background among its 18 neighbours, and the image's edge makes no border.
- * Infinity if only one mask has a border, NaN if neither has.
+ * Infinity if only one mask is empty or has no border. NaN if both are empty, or both fill the image.
  */
 export function hausdorff95Mm(reference: LabelMap, prediction: LabelMap, options: MaskOptions = {}): number {
   checkPair(reference, prediction);
-  const [a, b] = [reference, prediction].map((labels) => {
-    const box = boxAround(labels, options, 1);
-    return box ? borderPoints(box, reference.affine) : new Float64Array();
-  });
+  const [first, second] = masksOf([reference, prediction], options).map((runs) =>
+    boxAround(runs, reference, 1),
+  );
+  if (!first || !second) return first || second ? Infinity : NaN;
+  const [a, b] = [first, second].map((box) => borderPoints(box, reference.affine));
   if (a.length === 0 || b.length === 0) return a.length + b.length > 0 ? Infinity : NaN;
   return Math.max(directed95(a, b), directed95(b, a));
 }

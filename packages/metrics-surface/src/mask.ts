@@ -1,5 +1,6 @@
 import {
   type Affine,
+  type Grid,
   type LabelMap,
   type Vec3,
   TomokitError,
@@ -10,7 +11,7 @@ import { type LabelRun, checkLabelMap, checkOptions, forEachRun } from '@tomokit
 
 /** Which voxels of a label map are the mask. */
 export interface MaskOptions {
-  /** The label to measure. Default: every non-zero voxel. */
+  /** The label to measure. It may be left out if only one occurs beside 0. */
   readonly label?: number;
 }
 
@@ -31,15 +32,28 @@ export function checkPair(reference: LabelMap, prediction: LabelMap): void {
   assertSameGrid(reference, prediction);
 }
 
-/** Undefined for an empty mask. `outside` fills the part of the margin that lies beyond the image. */
-export function boxAround(labels: LabelMap, options: MaskOptions, outside: 0 | 1 = 0): MaskBox | undefined {
+/** The runs of the label in each map. */
+export function masksOf(maps: readonly LabelMap[], options: MaskOptions): LabelRun[][] {
   checkOptions(options, '{ label: 1 }');
-  const { label } = options;
+  let { label } = options;
   if (label !== undefined && !(Number.isInteger(label) && label > 0)) {
     throw new TomokitError('bad-argument', `a label is a whole number from 1 up, not ${label}`);
   }
-  const runs: LabelRun[] = [];
-  forEachRun(labels, (run) => run.label === (label ?? run.label) && runs.push(run));
+  return maps.map((map) => {
+    const runs: LabelRun[] = [];
+    forEachRun(map, (run) => {
+      if (run.label === (label ??= run.label)) runs.push(run);
+      else if (options.label === undefined) {
+        const message = `there are several labels, such as ${label} and ${run.label}: name one, as in { label: ${label} }`;
+        throw new TomokitError('bad-argument', message);
+      }
+    });
+    return runs;
+  });
+}
+
+/** Undefined for an empty mask. `outside` fills the part of the margin that lies beyond the image. */
+export function boxAround(runs: readonly LabelRun[], labels: Grid, outside: 0 | 1 = 0): MaskBox | undefined {
   if (runs.length === 0) return undefined;
   const [low, high] = [[...labels.size], [0, 0, 0]];
   for (const { x, y, z, length } of runs) {

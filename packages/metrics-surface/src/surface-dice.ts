@@ -1,7 +1,7 @@
 import { type Affine, type LabelMap, TomokitError } from '@tomokit/volume';
 import { checkLabelMap, checkOptions } from '@tomokit/volume/internal';
 import { elementAreasMm2 } from './element-areas.js';
-import { type MaskBox, type MaskOptions, boxAround, checkPair, positionsMm } from './mask.js';
+import { type MaskBox, type MaskOptions, boxAround, checkPair, masksOf, positionsMm } from './mask.js';
 import { PointTree } from './point-tree.js';
 
 /** The mask, and how near its surfaces must be. */
@@ -57,7 +57,7 @@ function areaNear({ points, areasMm2 }: Surface, other: Surface, toleranceMm: nu
 /** The area of a mask's surface, closed where the mask meets the image's edge. */
 export function surfaceAreaMm2(labels: LabelMap, options: MaskOptions = {}): number {
   checkLabelMap(labels, 'the labels');
-  const box = boxAround(labels, options);
+  const box = boxAround(masksOf([labels], options)[0], labels);
   return box ? surfaceOf(box, labels.affine).totalMm2 : 0;
 }
 
@@ -72,7 +72,7 @@ export function surfaceDice(reference: LabelMap, prediction: LabelMap, options: 
   if (!(toleranceMm >= 0)) {
     throw new TomokitError('bad-argument', `toleranceMm must be 0 or more, not ${toleranceMm}`);
   }
-  const [first, second] = [boxAround(reference, options), boxAround(prediction, options)];
+  const [first, second] = masksOf([reference, prediction], options).map((runs) => boxAround(runs, reference));
   if (!first || !second) return first || second ? 0 : NaN;
   const [a, b] = [surfaceOf(first, reference.affine), surfaceOf(second, reference.affine)];
   return (areaNear(a, b, toleranceMm) + areaNear(b, a, toleranceMm)) / (a.totalMm2 + b.totalMm2);

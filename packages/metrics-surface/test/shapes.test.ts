@@ -71,3 +71,10 @@ it('agrees with a search of all pairs, also under gantry tilt', () => {
     { seed: 1, numRuns: 40 },
   );
 });
+
+it('wants the label where there are several, also one on each side', () => {
+  const [one, two] = [1, 2].map((label) => ({ ...empty, data: empty.data.with(0, label) }));
+  for (const metric of [hausdorffMm, hausdorff95Mm, surfaceDice])
+    expect(() => metric(one, two, { toleranceMm: 1 })).toThrow('as in { label: 1 }');
+  expect([hausdorffMm(two, two), hausdorffMm(one, two, { label: 1 })]).toEqual([0, Infinity]);
+});

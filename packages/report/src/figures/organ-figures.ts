@@ -25,7 +25,11 @@ const goldenRatio = 0.618034;
 export function spreadFigure(series: readonly Series<OrganEvaluation>[], metric: OrganMetric): Figure {
   const organs = series[0].evaluation.summary.organs.map(({ organ }) => organ);
   const values = series.map(({ evaluation }) =>
-    organs.map((organ) => scoresOfOrgan(evaluation, organ).scores.map((score) => score[metric])),
+    organs.map((organ) =>
+      scoresOfOrgan(evaluation, organ)
+        .scores.map((score) => score[metric])
+        .filter(Number.isFinite),
+    ),
   );
   return plot(
     {
