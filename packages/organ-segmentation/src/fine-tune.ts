@@ -4,6 +4,7 @@ import { checkTraining, loadCase } from '@tomokit/training/internal';
 import { TomokitError, labelMapOn, reportProgress } from '@tomokit/volume';
 import { aboutFile, allowableCodes, checkOptions, warning } from '@tomokit/volume/internal';
 import { type OrganInitOptions, initOrganModel, readModelSettings } from './model.js';
+import { assertKeepsSides, sidesOf, withSides } from './organ-sides.js';
 import { type LabelledScan, type TaughtScan, surveyLabels } from './prepare-case.js';
 import { type OrganCohortOptions, type OrganCase, outlinedAnywhere } from './prepare-cohort.js';
 import { type OrganPreset, organPresets, resolvePreset } from './presets.js';
@@ -58,7 +59,10 @@ export function optionsFor<Options extends OrganStartOptions>(
   );
 }
 
-/** The checked recipe that training with these options follows. With `from`, new organs come after that model's. */
+/**
+ * The checked recipe that training with these options follows. With `from`, new organs come after that model's,
+ * and the sides of an organ replace its one label for both.
+ */
 export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
   checkOptions(options, "{ preset: 'tiny' }");
   const { from, preset = 'default' } = options;
@@ -79,23 +83,42 @@ export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
       `the preset is for ${askedNetwork}, and the model to fine-tune is ${network}: choose one of its presets`,
     );
   }
+  assertKeepsSides(own.labels, asked.labels);
   const labels = [...own.labels];
+  let settings = { preprocessing: own.preprocessing, training: asked.training };
+  for (const [label, pair] of own.labels.entries()) {
+    const sides = sidesOf(pair, asked.labels).filter((side) => labelOf(side, own.labels) < 0);
+    if (label === 0 || sides.length === 0) continue;
+    labels[label] = sides[0];
+    settings = withSides(settings, pair, sides);
+  }
   for (const name of asked.labels.slice(1)) if (labelOf(name, labels) < 0) labels.push(name);
-  return { ...own, labels, training: asked.training } as OrganPreset;
+  return { ...own, ...settings, labels } as OrganPreset;
 }
 
-/** Of an ensemble, the first member goes on learning. */
+/** For each of `names` that is a side of one of the model's organs, the label of that organ. */
+function partedPairs(from: ModelFile, names: readonly string[]): Map<number, number> {
+  return new Map(
+    from.metadata.labels.flatMap((pair, label) =>
+      pair === names[label] ? [] : sidesOf(pair, names).map((side) => [names.indexOf(side), label] as const),
+    ),
+  );
+}
+
+/** Of an ensemble, the first member goes on learning. Each side starts as the model's label for both. */
 export function startingWeights(preset: OrganPreset, { from, seed }: OrganStartOptions): Weights {
   if (!from) return initOrganModel({ preset, seed }).weights;
   const { weights } = modelMembers(from)[0];
   const [known, classes] = [from.metadata.labels.length, preset.labels.length];
   const head = 'decoder.output.bias' in weights ? 'decoder.output' : 'unet.output';
+  const pairs = partedPairs(from, preset.labels);
   const widened = Object.entries(weights).map(([name, weight]) => {
     if (!name.startsWith(head)) return [name, weight] as const;
     const handicap = name.endsWith('bias') ? newOrganHandicap : 0;
     const data = Float32Array.from({ length: (weight.data.length / known) * classes }, (_, i) => {
       const [row, label] = [known * Math.floor(i / classes), i % classes];
-      return label < known ? weight.data[row + label] : weight.data[row] - handicap;
+      const source = pairs.get(label) ?? label;
+      return source < known ? weight.data[row + source] : weight.data[row] - handicap;
     });
     return [name, { shape: weight.shape.with(-1, classes), data }] as const;
   });
@@ -117,22 +140,22 @@ async function relabel(
   { from, names, values, unseen }: Relabelling,
   { seed, signal }: OrganCohortOptions,
 ): Promise<TaughtScan> {
-  const known = from.metadata.labels.length;
+  const isKnown = (label: number) => from.metadata.labels[label] === names[label];
   const ignored = names.length;
   const data = new (ignored < 256 ? Uint8Array : Uint16Array)(labels.data.length);
   for (let i = 0; i < data.length; i++)
     data[i] = labels.data[i] === ignore ? ignored : values[labels.data[i]];
   const silent = [...unlabelled.map((name) => labelOf(name, names)), ...unseen];
-  const inherited = [...new Set(silent.filter((label) => label < known))];
+  const inherited = [...new Set(silent.filter(isKnown))];
   if (inherited.length > 0) {
     const teacher = createSegmenter(from);
     const found = await teacher
       .segment(scan, { seed, signal, allow: allowableCodes })
       .finally(() => teacher.dispose());
-    const taught = names.map((_, label) => (silent.includes(label) ? label : 0));
+    const taught = names.map((_, label) => (inherited.includes(label) ? label : 0));
     for (let i = 0; i < data.length; i++) data[i] ||= taught[found.labels.data[i]];
   }
-  const stillUnlabelled = silent.filter((label) => label >= known).map((label) => names[label]);
+  const stillUnlabelled = silent.filter((label) => !isKnown(label)).map((label) => names[label]);
   return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled, inherited };
 }
 
@@ -153,10 +176,16 @@ export async function teachableCases(
   await reportProgress(options, { stage: 'reading labels', done: cases.length, total: cases.length });
   const values = given.map((name, label) => (label === 0 ? 0 : labelOf(name, names)));
   const outlined = [...outlinedAnywhere(surveys)].map((label) => values[label]);
-  const unseen = [...from.metadata.labels.keys()].filter((label) => label > 0 && !outlined.includes(label));
+  const known = from.metadata.labels;
+  const unseen = [...known.keys()].filter(
+    (label) => label > 0 && known[label] === names[label] && !outlined.includes(label),
+  );
 
   const note = (code: string, message: string) => onFinding?.({ severity: 'note', code, message });
-  const added = names.slice(from.metadata.labels.length);
+  const pairs = partedPairs(from, names);
+  for (const pair of known.filter((name, label) => name !== names[label]))
+    note('organs-parted', `the model's ${pair} is replaced by ${sidesOf(pair, names).join(' and ')}`);
+  const added = names.filter((_, label) => label >= known.length && !pairs.has(label));
   if (added.length > 0) note('organs-added', `new to the model: ${added.join(', ')}`);
   if (unseen.length > 0) {
     const kept = unseen.map((label) => names[label]).join(', ');

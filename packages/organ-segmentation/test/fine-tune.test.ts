@@ -62,6 +62,33 @@ describe.each(['sconet', 'implicit-unet', 'unet-3d'])('%s that knows one organ',
     expect(tf.memory().numTensors).toBe(tensors);
   });
 
+  it('parts its organ into the sides that the cases outline', async () => {
+    const [labels, findings] = [['background', 'Right Bright', 'bright_left'], []];
+    const onFinding = ({ code }) => findings.push(code);
+    const still = { ...preset, training: { ...preset.training, rate: 1e-30 } };
+    const cases = [caseOf(later), renumbered(first, [0, 0, 2], { unlabelled: ['Right Bright'] })];
+    const model = await trainOrganModel(cases, { from, preset: still, labels, steps: 1, onFinding });
+    expect([model.metadata.labels, findings[0]]).toEqual([labels, 'organs-parted']);
+    const bias = Object.keys(from.weights).findLast((name) => name.endsWith('output.bias'));
+    const [background, both] = from.weights[bias].data;
+    expect([...model.weights[bias].data]).toEqual([background, both, both]);
+    // The model's outline of both must not be taught as the side that a case leaves out.
+    const samples = await previewOrganSamples([{ ...cases[1], name: 'left' }, cases[0]], {
+      from,
+      preset,
+      labels,
+      steps: 8,
+    });
+    const left = samples.filter(({ caseName }) => caseName === 'left');
+    expect([1, 2].map((label) => left.some((sample) => sample.labels.includes(label)))).toEqual([
+      false,
+      true,
+    ]);
+    expect(() => organRecipeFor({ from: model, labels: ['background', 'bright'] })).toThrow(
+      'outline the sides apart',
+    );
+  });
+
   it('outlines an organ itself only where the cases are silent about it', async () => {
     const labels = ['background', 'dim', 'Bright'];
     const taught = async (cases) => {
@@ -114,4 +141,12 @@ it('goes on with the settings that a model was trained with, unless a preset is 
   const from = await trainOrganModel([caseOf(first)], { preset, steps: 1 });
   expect(organRecipeFor({ from }).training).toEqual(preset.training);
   expect(organRecipeFor({ from, preset: 'default' }).training.rate).not.toBe(0.0123);
+});
+
+it('gives each side the settings that name the pair', () => {
+  const labels = ['background', 'kidney_left', 'kidney_right'];
+  const recipe = organRecipeFor({ from: initOrganModel(), labels });
+  expect(recipe.labels).toEqual(['background', 'liver', 'kidney_left', 'spleen', 'pancreas', 'kidney_right']);
+  expect(recipe.preprocessing.islands.parts).toMatchObject({ kidney_left: 1, kidney_right: 1, pancreas: 2 });
+  expect(Object.keys(recipe.training.augmentation.enhancement).sort()).toEqual(recipe.labels.slice(1).sort());
 });
