@@ -1,27 +1,17 @@
-import { createGrid, isTomokitError, scalingAffine } from '@tomokit/volume';
-import fc from 'fast-check';
+import { fuzz, mutated, readsOrExplains } from '@tomokit/testing/fuzz';
+import { createGrid, scalingAffine } from '@tomokit/volume';
 import { expect, it } from 'vitest';
 import { parseAdamLocations, parseDetectionsCsv, parseSpheres } from '../src/index.js';
 
 const grid = createGrid({ size: [9, 9, 9], affine: scalingAffine([1, 1, 1]), space: 'RAS' });
-const pieces = [
-  ...',;\t|"\n\r#=-.e09 {}[]:\0\uFEFF',
-  '',
-  'null',
-  '1e308',
-  'LPS',
-  '[]',
-  '{}',
-  'x',
-  'constructor',
-];
-const edits = fc.array(fc.tuple(fc.nat(400), fc.nat(12), fc.constantFrom(...pieces)), {
-  minLength: 1,
-  maxLength: 4,
-});
 
 it.each([
   ['CSV', parseSpheres, 'case,x,y,z,label,treated\na,1.5,2,3,"n, 1",no\na,1,5,7,d,no\n'],
+  [
+    'table of sizes',
+    (text) => parseSpheres(text, { caseName: 'P3' }),
+    'Subject;X;Y;Z;Diameter;Status\nP3;1,5;2;3;4;treated: no\nP4;1;5;7;2;\n',
+  ],
   [
     '.fcsv',
     parseSpheres,
@@ -34,22 +24,12 @@ it.each([
   ],
   ['location.txt', (text) => parseAdamLocations(text, grid), '1, 2, 3, 1.5\n4, 5, 6, 2\n'],
   ['detections.csv', parseDetectionsCsv, 'x_mm,y_mm,z_mm,approx_size_mm,score\n1,2,3,4,0.5\n'],
-])('a damaged %s gives finite points or a message', (_, parse, clean) => {
+])('a damaged %s gives finite points or a message', async (_, parse, clean) => {
   expect(parse(clean)).not.toEqual([]);
-  fc.assert(
-    fc.property(edits, (edits) => {
-      const text = edits.reduce((text, [place, length, piece]) => {
-        const at = place % (text.length + 1);
-        return text.slice(0, at) + piece + text.slice(at + length);
-      }, clean);
-      try {
-        return parse(text).every(({ centre }) => centre.length === 3 && centre.every(Number.isFinite));
-      } catch (error) {
-        return isTomokitError(error);
-      }
-    }),
-    { seed: 1, numRuns: 500 },
-  );
+  await fuzz(500, async (random) => {
+    const points = await readsOrExplains(() => parse(mutated(Buffer.from(clean), random).toString()));
+    for (const { centre } of points ?? []) expect(centre.map(Number.isFinite)).toEqual([true, true, true]);
+  });
 });
 
 it.each([' ', '"', ',', ' "', '1 ', '1', ',associatedNodeID', 'not '])(

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { isTomokitError } from '@tomokit/volume';
+import { fuzz, fuzzRuns, mutated, readsOrExplains } from '@tomokit/testing/fuzz';
 import fc from 'fast-check';
-import { zipSync } from 'fflate';
+import { unzipSync, zipSync } from 'fflate';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
 import { decodeModel, decodeSafetensors, encodeSafetensors, readPytorchCheckpoint } from '../src/index.js';
@@ -12,37 +12,32 @@ const archive = (pickle) =>
   zipSync({ 'a/data.pkl': Buffer.from(pickle, 'latin1'), 'a/data/0': new Uint8Array(8) }, { level: 0 });
 const { metadata: texts } = decodeSafetensors(fixture('version-1.safetensors'));
 
-function readsOrExplains(inputs, read) {
-  const check = (input) => {
-    try {
-      read(input);
-    } catch (error) {
-      expect(isTomokitError(error) && error.message.length < 2000, String(error)).toBe(true);
-    }
-  };
-  fc.assert(fc.property(inputs, check), { seed: 1, numRuns: 600 });
+function onAny(inputs, read) {
+  const check = async (input) => void (await readsOrExplains(() => read(input)));
+  return fc.assert(fc.asyncProperty(inputs, check), { seed: 1, numRuns: fuzzRuns(600) });
 }
 
-/** A few bytes changed, half of them near the end, where an archive keeps its directory. */
-function damaged(bytes) {
-  const place = fc.oneof(
-    fc.nat(bytes.length - 1),
-    fc.nat(300).map((n) => bytes.length - 1 - n),
+const entries = unzipSync(fixture('protocol-2.pt'));
+const pickleName = Object.keys(entries).find((name) => name.endsWith('data.pkl'));
+const withPickle = (bytes) =>
+  readPytorchCheckpoint(zipSync({ ...entries, [pickleName]: bytes }, { level: 0 }));
+const checkpoint = fixture('protocol-4.pt');
+const withDirectory = (bytes) => readPytorchCheckpoint(Buffer.concat([checkpoint.subarray(0, -300), bytes]));
+
+it.each([
+  ['checkpoint', checkpoint, readPytorchCheckpoint],
+  ["checkpoint's directory", checkpoint.subarray(-300), withDirectory],
+  ['pickle', entries[pickleName], withPickle],
+  ['model', fixture('version-1.safetensors'), decodeModel],
+  ['file of tensors', fixture('dtypes.safetensors'), decodeSafetensors],
+])('reads or explains a damaged %s', async (_, sound, decode) => {
+  const { read, refused } = await fuzz(400, (random) =>
+    readsOrExplains(() => decode(mutated(sound, random))),
   );
-  const change = fc.tuple(place, fc.oneof(fc.constantFrom(0, 8, 255), fc.nat(255)));
-  return fc.array(change, { minLength: 1, maxLength: 6 }).map((changes) => {
-    const copy = Uint8Array.from(bytes);
-    for (const [at, byte] of changes) copy[at] = byte;
-    return copy;
-  });
-}
-
-it('reads or explains a damaged checkpoint or model', () => {
-  readsOrExplains(damaged(fixture('protocol-4.pt')), readPytorchCheckpoint);
-  readsOrExplains(damaged(fixture('version-1.safetensors')), decodeModel);
+  expect(Math.min(read, refused)).toBeGreaterThan(0);
 });
 
-it('reads or explains any sequence of valid pickle instructions', () => {
+it('reads or explains any sequence of valid pickle instructions', async () => {
   const names = ['torch._utils\n_rebuild_tensor_v2', 'torch\nSize', 'numpy\ndtype', '_codecs\nencode'];
   const instruction = fc.constantFrom(
     ...'(01N)]}aesutRQb\x81\x85\x86\x87\x92\x93\x94',
@@ -50,13 +45,13 @@ it('reads or explains any sequence of valid pickle instructions', () => {
     ...names.map((name) => `c${name}\n`),
     '(\x8c\x07storagectorch\nFloatStorage\n\x8c\x010tQ',
   );
-  readsOrExplains(fc.array(instruction, { maxLength: 12 }), (list) =>
+  await onAny(fc.array(instruction, { maxLength: 12 }), (list) =>
     readPytorchCheckpoint(archive(`(]\x94}\x94K\x00${list.join('')}.`)),
   );
 });
 
-it("reads or explains any JSON in a model's metadata", () => {
-  readsOrExplains(fc.tuple(fc.constantFrom(...Object.keys(texts)), fc.json({ maxDepth: 2 })), ([key, json]) =>
+it("reads or explains any JSON in a model's metadata", async () => {
+  await onAny(fc.tuple(fc.constantFrom(...Object.keys(texts)), fc.json({ maxDepth: 2 })), ([key, json]) =>
     decodeModel(encodeSafetensors({}, { ...texts, [key]: json })),
   );
 });
