@@ -17,7 +17,6 @@ function nameFault(name: string): string | undefined {
   if (name === '') return 'the case has no name';
   const fault = (
     [
-      [/\uFFFD/, 'is not UTF-8; save the file as "CSV UTF-8"'],
       [/[/\\:*?"<>|\p{Cc}]/u, 'cannot name a folder; leave out / \\ : * ? " < > | and control characters'],
       [/^[-.=+@#']|\.$/, "may not start with one of - . = + @ # ' or end with a dot"],
       [/^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i, 'is reserved on Windows'],

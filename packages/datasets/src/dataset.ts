@@ -1,5 +1,6 @@
 import type { Finding } from '@tomokit/volume';
 import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import type { GeometryOptions } from '@tomokit/volume-io';
 import type { Naming } from './label-names.js';
 
 export const splits = ['train', 'validation', 'test'] as const;
@@ -7,7 +8,7 @@ export const splits = ['train', 'validation', 'test'] as const;
 export type Split = (typeof splits)[number];
 
 /** One scan of a cohort, and what is known about it. */
-export interface Case extends Naming {
+export interface Case extends Naming, GeometryOptions {
   /** Unique in any letter case, and safe as the name of a folder. */
   readonly name: string;
   /** The scan's path. */
@@ -22,6 +23,8 @@ export interface Case extends Naming {
   /** Shared by the scans of one person. */
   readonly patient?: string;
   readonly split?: Split;
+  /** Its fold in the data set's own cross-validation. */
+  readonly fold?: number;
   /** The organs that were outlined in this case. Default: all that its labels name. */
   readonly labelled?: readonly string[];
   /** Whether a mask on another grid is resampled in world space. By default it is refused. */

@@ -3,17 +3,27 @@ import { TomokitError } from '@tomokit/volume';
 import { type ListedCase, soundCases, withNameFaults } from './case-problems.js';
 import { type Case, type Dataset, checkCases, healthy, mapPaths } from './dataset.js';
 import { type LabelNames, formatLabelNames, parseLabelNames, splitList } from './label-names.js';
-import { splitNamed } from './splits.js';
+import { foldNamed, splitNamed } from './splits.js';
 
-const optionalColumns = ['annotation', 'label', 'patient', 'split', 'label_names', 'labelled'] as const;
+const optionalColumns = [
+  'annotation',
+  'label',
+  'patient',
+  'split',
+  'fold',
+  'label_names',
+  'labelled',
+] as const;
 
 /** An ignored `patient_id` would let one person into two splits, with nothing to show it. */
 const patientColumns = ['patient', 'patient_id', 'patientid', 'subject', 'subject_id', 'participant_id'];
 
+const splitColumns = ['split', 'splits', 'set', 'subset', 'partition'];
+
 const ownColumns = [
   'case',
   'image',
-  ...optionalColumns,
+  ...optionalColumns.filter((column) => column !== 'fold'),
   'annotations',
   'labels',
   'labeled',
@@ -23,10 +33,8 @@ const ownColumns = [
 function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNames): ListedCase {
   const { annotation = cells.annotations, label = cells.labels, labelled = cells.labeled } = cells;
   const patient = cells[patientColumns.find((column) => column in cells) ?? 'patient'];
-  const faults = Object.entries({ patient, label_names: cells.label_names, labelled })
-    .filter(([, cell = '']) => cell.includes('\uFFFD'))
-    .map(([column]) => `${column} is not UTF-8; save the file as "CSV UTF-8"`);
-  const split = splitNamed(cells.split ?? '');
+  const faults: string[] = [];
+  const [split, fold] = [splitNamed(cells.split), foldNamed(cells.fold)];
   if (cells.split && !split) {
     faults.push(`the split is ${JSON.stringify(cells.split.slice(0, 24))}; write train, validation or test`);
   }
@@ -44,6 +52,7 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
     ...(label && { label }),
     ...(patient && { patient }),
     ...(split && { split }),
+    ...(fold !== undefined && { fold }),
     ...(labelNames && { labelNames }),
     ...(labelled && { labelled: splitList(labelled) }),
     ...(further.length > 0 && { columns: Object.fromEntries(further) }),
@@ -52,11 +61,18 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
 }
 
 export function manifestRows(text: string): ListedCase[] {
-  const { rows } = parseTable(text, { required: ['case', 'image'] });
+  const { columns, rows } = parseTable(text, { required: ['case', 'image'] });
   if (rows.length === 0) throw new TomokitError('bad-input', 'the manifest has a header but lists no case');
   const known = new Map<string, LabelNames>();
   const namesOf = (cell: string) => known.get(cell) ?? known.set(cell, parseLabelNames(cell)).get(cell)!;
-  return rows.map((row) => listedRow(row, namesOf));
+  // Passed over, such a column would let training take the test cases.
+  const split = splitColumns.find(
+    (column) =>
+      columns.includes(column) && (column === 'split' || rows.some(({ cells }) => splitNamed(cells[column]))),
+  );
+  return rows.map(({ line, cells }) =>
+    listedRow({ line, cells: split ? { ...cells, split: cells[split] } : cells }, namesOf),
+  );
 }
 
 /** Reads a manifest's text. Paths stay relative to the manifest, and no file is looked for. */
@@ -73,7 +89,7 @@ export function formatManifest(cases: readonly Case[]): string {
     const { image, annotation, label } = mapPaths(entry, (path) =>
       /^[\p{L}\p{N}./_]/u.test(path) ? path : `./${path}`,
     );
-    const { name, patient, split, labelNames, labelled } = entry;
+    const { name, patient, split, fold, labelNames, labelled } = entry;
     const names = labelNames && formatLabelNames(labelNames);
     return {
       case: name,
@@ -82,6 +98,7 @@ export function formatManifest(cases: readonly Case[]): string {
       label,
       patient,
       split,
+      fold: fold?.toString(),
       label_names: names,
       labelled: labelled?.join(),
     };

@@ -8,10 +8,14 @@ const spellings: readonly [RegExp, Split][] = [
   [/^(ts|test(ing)?|h[eo]ld[ _-]?out)$/i, 'test'],
 ];
 
-export const splitNamed = (word: string): Split | undefined =>
+export const splitNamed = (word = ''): Split | undefined =>
   spellings.find(([pattern]) => pattern.test(word))?.[1];
 
-const isHeldOut = ({ split }: Case): boolean => split === 'validation' || split === 'test';
+/** A spreadsheet may save 1 as 1.0. */
+export const foldNamed = (word = ''): number | undefined =>
+  /^(fold[ _]?)?\d{1,5}([.,]0+)?$/i.test(word) ? Number(/\d+/.exec(word)) : undefined;
+
+export const isHeldOut = ({ split }: Case): boolean => split === 'validation' || split === 'test';
 
 /** The cases, of those not held out, whose patient also has a held-out one. */
 export function leakingCases(cases: readonly Case[]): Case[] {

@@ -182,3 +182,13 @@ it.each([
 ])('%j is refused', async (files, words) => {
   await expect(readDataset((await folderWith(files))())).rejects.toThrow(words);
 });
+
+it("nnU-Net's dataset key lists files anywhere", async () => {
+  const dataset = { a: { images: ['../x/t1.nii', '../x/ct.nii'], label: '../x/seg.nii' } };
+  const json = { channel_names: { 0: 'T1', 1: 'CT' }, labels: { liver: 1 }, dataset };
+  const path = await folderWith({ 'raw/dataset.json': json, 'x/ct.nii': '', 'x/seg.nii': '' });
+  expect(await readDataset(path('raw'))).toMatchObject({
+    layout: 'nnU-Net',
+    cases: [{ name: 'a', image: path('x/ct.nii'), label: path('x/seg.nii'), split: 'train' }],
+  });
+});

@@ -145,9 +145,9 @@ it.each(['Patient ID', 'PatientID', 'subject', 'participant_id'])('%s is the pat
   ]);
 });
 
-it('an organ whose accents were lost is refused, and a remark is not', () => {
-  const read = (row) =>
-    parseManifest(new TextDecoder().decode(Buffer.from(`case;image;label_names;note\n${row}`, 'latin1')));
-  expect(read('a;a.nii;1=foie;déjà vu').cases).toHaveLength(1);
-  expect(() => read('a;a.nii;1=pancréas;')).toThrow('line 2: label_names is not UTF-8');
+it('names the cause for a manifest in a Windows code page, whichever cell has the accent', async () => {
+  const text = 'case;image;site\na;a.nii;Besançon';
+  const path = await folderWith({ 'old.csv': Buffer.from(text, 'latin1'), 'new.csv': text, 'a.nii': '' });
+  await expect(readDataset(path('old.csv'))).rejects.toThrow('old.csv: this is not UTF-8 text');
+  expect((await readDataset(path('new.csv'))).cases[0].columns).toEqual({ site: 'Besançon' });
 });

@@ -94,13 +94,18 @@ export function checkAssignment(assignment: Assignment, cases: readonly SplitCas
   const fault = (message: string) => new TomokitError('bad-input', message);
   const names = new Set(cases.map(({ name }) => name));
   const absent = cases.find(({ name }) => !assignment.has(name));
-  if (absent) throw fault(`the split has no case ${absent.name}`);
+  if (absent) throw fault(`the split has no case ${absent.name}: add it, or leave it out of the data set`);
   const extra = [...assignment.keys()].find((name) => !names.has(name));
-  if (extra !== undefined) throw fault(`the split has a case ${extra}, which the study does not`);
+  if (extra !== undefined)
+    throw fault(
+      `the split has a case ${extra}, which the data set lacks, holds out or has no reference for: remove it`,
+    );
   for (const [first, ...others] of tiedGroups(cases)) {
     const apart = others.find(({ name }) => assignment.get(name) !== assignment.get(first.name));
     if (apart)
-      throw fault(`the split parts ${first.name} from ${apart.name}, with the same patient, group or scan`);
+      throw fault(
+        `the split parts ${first.name} from ${apart.name}, with the same patient, group or scan: put them in one part`,
+      );
   }
   if (new Set([...assignment.values()].map((part) => typeof part)).size > 1)
     throw fault('the split mixes numbered folds with train, validation and test');

@@ -53,7 +53,7 @@ export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<
   if (layers > 1 && options.layer === undefined) {
     throw new TomokitError(
       'unsupported',
-      `this is a 4D segmentation, with ${segments.length} segments in ${layers} layers that may overlap; take one layer, as \`tomokit convert --layer\` does`,
+      `this is a 4D segmentation, with ${segments.length} segments in ${layers} layers that may overlap; take one layer, as \`tomokit convert --layer 0\` does`,
     );
   }
   if (!(Number.isInteger(layer) && layer >= 0 && layer < layers)) {

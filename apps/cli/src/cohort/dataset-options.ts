@@ -15,8 +15,8 @@ export const resampleOption = new Option(
   "resample masks that are not on their scan's grid, in world space",
 );
 
-/** What these two options give. */
-export interface ReferenceOptions {
+/** What these two options give, and `--prefer`. */
+export interface ReferenceOptions extends Pick<Case, 'prefer'> {
   readonly labels?: string;
   readonly resample?: boolean;
 }
@@ -30,8 +30,12 @@ export async function labelNamesOf(flag: string, list: string | undefined): Prom
   }
 }
 
-export async function datasetOptions({ labels, resample }: ReferenceOptions): Promise<DatasetOptions> {
-  return { labelNames: await labelNamesOf('--labels', labels), resample };
+export async function datasetOptions({
+  labels,
+  resample,
+  prefer,
+}: ReferenceOptions): Promise<DatasetOptions> {
+  return { labelNames: await labelNamesOf('--labels', labels), resample, prefer };
 }
 
 export const filesOf = (cases: readonly Case[]): string[] =>

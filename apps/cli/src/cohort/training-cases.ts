@@ -90,20 +90,29 @@ export async function chooseTrainingCases(
     return { cases, unread: [] };
   }
   const { cases, unread, findings } = selectTrainingCases(all, column);
-  if (cases.length === 0) {
+  const { fold, splitFile } = choice;
+  const say = (own: readonly Finding[]) =>
+    [...listed.findings, ...named, ...own].forEach(({ severity, message }) =>
+      printNote(`${severity}: ${message}`),
+    );
+  if (cases.length === 0 && splitFile === undefined) {
     throw refuse(
       all.some((entry) => entry[column])
-        ? 'every case with a reference is held out: mark some as train in the column "split"'
+        ? 'every case with a reference is held out: mark some as train in the column "split", or name them with --only'
         : `no case has anything in the column "${column}", which this task trains on: ${howToFill[column]}`,
     );
   }
-  for (const { severity, message } of [...listed.findings, ...named, ...findings])
-    printNote(`${severity}: ${message}`);
-  const { fold } = choice;
-  if (fold === undefined) return { cases, unread };
+  if ((fold ?? splitFile) === undefined) {
+    say(findings);
+    if (cases.some((entry) => entry.fold !== undefined))
+      printNote("note: all of the data set's folds are trained on; --fold holds one out");
+    return { cases, unread };
+  }
   const { chooseFold } = await import('@tomokit/experiments/node');
-  const { train, split } = await chooseFold(cases, { ...choice, ...task, fold, column });
-  printNote(`Fold ${fold} holds out ${cases.length - train.length} of ${countOf(cases.length, 'case')}`);
+  const { train, split, findings: own } = await chooseFold(all, { ...choice, ...task, column });
+  say(own);
+  const holder = fold === undefined ? 'The split' : `Fold ${fold}`;
+  printNote(`${holder} holds out ${split.size - train.length} of ${countOf(split.size, 'case')}`);
   return { cases: train, unread, split };
 }
 
@@ -115,7 +124,7 @@ export async function checkCases(
 ): Promise<CheckedCase[]> {
   const { readVolumeInfo } = await import('@tomokit/volume-io/node');
   return onEvery(cases, 'checking cases', task, async (entry) => {
-    const info = await readVolumeInfo(entry.image);
+    const info = await readVolumeInfo(entry.image, { prefer: entry.prefer });
     printFindings(entry.name, info.findings.filter(isWarning));
     const { content, targets, findings } = await reader.readReference(entry);
     printFindings(entry.name, findings);
@@ -129,8 +138,8 @@ export async function hashCases(cases: readonly CheckedCase[], task: TaskOptions
   const { scanHash } = await import('@tomokit/datasets/node');
   const { readVolume } = await import('@tomokit/volume-io/node');
   const names = new Map<string, string>();
-  return onEvery(cases, 'reading scans', task, async ({ name, image, hashes }) => {
-    const scan = scanHash(await readVolume(image));
+  return onEvery(cases, 'reading scans', task, async ({ name, image, prefer, hashes }) => {
+    const scan = scanHash(await readVolume(image, { prefer }));
     if (names.has(scan)) printNote(`warning: ${name}: its scan is a duplicate of that of ${names.get(scan)}`);
     else names.set(scan, name);
     return { name, scan, ...hashes };

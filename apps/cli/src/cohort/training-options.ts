@@ -22,5 +22,5 @@ export const stepsOption = new Option('--steps <count>', 'the same, in updates')
 
 export const splitFileOption = new Option(
   '--split-file <file>',
-  'take the folds from the split.json of a study, or your own',
+  "a study's split.json, nnU-Net's splits_final.json, or a table with case and split or fold",
 ).conflicts('folds');

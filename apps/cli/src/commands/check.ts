@@ -15,6 +15,7 @@ import { protectInputs, protectOthersFiles } from '../files.js';
 import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
 import { countOf, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
+import { preferOption } from '../scan-options.js';
 
 const columnOf = { aneurysm: 'annotation', organs: 'label' } as const;
 
@@ -91,6 +92,7 @@ export function checkCommand(): Command<[string]> {
     .addOption(fromOption)
     .addOption(labelsOption)
     .addOption(resampleOption)
+    .addOption(preferOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(jsonOption)

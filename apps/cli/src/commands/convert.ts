@@ -1,4 +1,5 @@
 import { Command } from '@commander-js/extra-typings';
+import { warning } from '@tomokit/volume/internal';
 import { protectInputs } from '../files.js';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
@@ -31,8 +32,14 @@ export function convertCommand(): Command<[string, string]> {
       const outputs = writtenFiles(out);
       const { info, volume, files } = await readWholeScan(path, reading);
       await aboutScan(path, () => protectInputs([path, ...files], outputs));
-      const { findings, segments: all } = info;
-      const segments = all.filter(({ layer }) => layer === (options.layer ?? 0));
+      const { segmentsBeside } = await import('@tomokit/datasets/node/internal');
+      const own = info.segments.filter(({ layer }) => layer === (options.layer ?? 0));
+      const segments = own.length > 0 || info.format === 'DICOM' ? own : await segmentsBeside(path, volume);
+      const findings = [...info.findings];
+      if (segments.length > 0 && /\.mh[ad]$/i.test(out))
+        findings.push(
+          warning('names-lost', "MetaImage cannot hold the labels' names: write NIfTI or NRRD to keep them"),
+        );
       // A form that the user chose replaces both, so that every program agrees on the result.
       await writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
       printFindings(await shownPath(path), findings);

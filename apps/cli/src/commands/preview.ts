@@ -18,6 +18,7 @@ import {
 } from '../options.js';
 import { printResult } from '../output.js';
 import { withProgress } from '../progress.js';
+import { preferOption } from '../scan-options.js';
 
 export function previewCommand(): Command<[TaskName, string]> {
   return new Command('preview')
@@ -36,6 +37,7 @@ export function previewCommand(): Command<[TaskName, string]> {
     )
     .addOption(labelsOption)
     .addOption(resampleOption)
+    .addOption(preferOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)

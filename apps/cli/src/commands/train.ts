@@ -26,6 +26,7 @@ import {
 } from '../options.js';
 import { printResult } from '../output.js';
 import { withProgress } from '../progress.js';
+import { preferOption } from '../scan-options.js';
 
 async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions, 'out'>) {
   const trainer = await createTrainer(task, options);
@@ -62,11 +63,15 @@ export function trainCommand(): Command<[TaskName, string]> {
     .option('--folds <count>', 'how many folds there are (default: 5)', wholeNumber(2, 1000))
     .addOption(splitFileOption)
     .addOption(
-      new Option('--only <cases...>', 'train on just these cases, as for an overfit test').conflicts('fold'),
+      new Option('--only <cases...>', 'train on just these cases, as for an overfit test').conflicts([
+        'fold',
+        'splitFile',
+      ]),
     )
     .option('--dry-run', 'measure the hours and memory that it would take, and write nothing')
     .addOption(labelsOption)
     .addOption(resampleOption)
+    .addOption(preferOption)
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
@@ -83,8 +88,8 @@ export function trainCommand(): Command<[TaskName, string]> {
       const options = { ...rest, cases: only };
       if (out === undefined && !options.dryRun)
         command.error("error: required option '--out <folder>' not specified");
-      if ((options.folds ?? options.splitFile) !== undefined && options.fold === undefined)
-        command.error('error: --folds and --split-file need --fold');
+      if (options.folds !== undefined && options.fold === undefined)
+        command.error('error: --folds needs --fold');
       await startBackend(options);
       if (out === undefined || options.dryRun) {
         const estimate = await dryRun(task, dataset, options);

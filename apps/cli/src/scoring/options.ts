@@ -11,6 +11,7 @@ import {
   resampleOption,
 } from '../cohort/dataset-options.js';
 import { type TaskName, numberWhere } from '../options.js';
+import { preferOption } from '../scan-options.js';
 
 export interface ScoringOptions
   extends TaskOptions, ReferenceOptions, Pick<OrganEvaluationOptions, 'onLabels'> {
@@ -52,6 +53,7 @@ export const scoringOptions: readonly Option[] = [
   new Option('--allow-trained', 'also score cases that the model was trained on, and say so'),
   labelsOption,
   resampleOption,
+  preferOption,
 ] as Option[];
 
 const otherTasksOptions = { aneurysm: ['organs', 'tolerance'], organs: ['rule', 'threshold'] };

@@ -121,11 +121,14 @@ async function checkCase(
   }
 
   const info =
-    entry.image && (await attempt(async () => (await ifPresent(entry.image)) && readVolumeInfo(entry.image)));
+    entry.image &&
+    (await attempt(
+      async () => (await ifPresent(entry.image)) && readVolumeInfo(entry.image, { prefer: entry.prefer }),
+    ));
   if (!info) return problems;
   problems.push(...info.findings);
   const scan = await attempt(async () => {
-    const volume = await readVolume(entry.image);
+    const volume = await readVolume(entry.image, { prefer: entry.prefer });
     const [lowest, highest] = valueRange(volume.data);
     if (lowest < highest) return volume;
     throw new TomokitError('bad-input', `the scan is blank: every voxel is ${lowest}`, {

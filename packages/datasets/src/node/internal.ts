@@ -2,7 +2,7 @@
 export { ifPresent, listFolder } from './folders.js';
 export type { Layer } from './label-files.js';
 export { namesOfLayer } from './label-files.js';
-export { namesBeside } from './label-sidecars.js';
+export { segmentsBeside } from './label-sidecars.js';
 export { readMask } from './lesion-masks.js';
 export { namedLayers, paintLayers } from './organs.js';
 export { inferNames, layersOrNone } from './survey-organs.js';

@@ -1,5 +1,6 @@
 import { type Finding, type LabelMap, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
+import type { GeometryOptions } from '@tomokit/volume-io';
 import { caseName, readSegmentation, readVolumeInfo } from '@tomokit/volume-io/node';
 import { type LabelNames, type Naming, namedLabels, namingOption } from '../label-names.js';
 import { disagreement, findOrgan } from '../organ-names.js';
@@ -23,8 +24,8 @@ export interface Layer {
   read(): Promise<LabelMap>;
 }
 
-/** What is known of a map's numbers from outside it. */
-export interface Given extends Naming {
+/** What is known of a map from outside it. */
+export interface Given extends Naming, GeometryOptions {
   /** The option that gives `labelNames`. Default `--labels`. */
   readonly flag?: string;
 }
@@ -66,11 +67,11 @@ export async function openLabelFile(
   given: Given = {},
   mask?: { readonly organ: string; readonly isAlone: boolean },
 ): Promise<Layer[]> {
-  const { flag = '--labels' } = given;
-  const { segments = [], format, findings: all } = await readVolumeInfo(file);
+  const { flag = '--labels', prefer } = given;
+  const { segments = [], format, findings: all } = await readVolumeInfo(file, { prefer });
   if (segments.length > 0 && format === 'NRRD')
     return slicerLayers(file, segments, (label) => mask?.organ ?? given.labelNames?.[label]);
-  const layer = { file, flag, read: async () => (await readSegmentation(file)).layers[0] };
+  const layer = { file, flag, read: async () => (await readSegmentation(file, { prefer })).layers[0] };
   const header: LabelNames = Object.fromEntries(segments.map(({ label, name }) => [label, name]));
   // A mask that was cut from a label map may carry the whole map's header.
   const isMap = mask?.isAlone && segments.length > 1 && findOrgan(mask.organ, Object.values(header)) < 0;

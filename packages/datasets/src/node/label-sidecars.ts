@@ -1,10 +1,12 @@
 // The files beside label maps that say what their numbers mean.
 import { basename, dirname, join } from 'node:path';
 import { numbersIn, parseTable } from '@tomokit/annotations';
+import type { Volume } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
+import type { Segment } from '@tomokit/volume-io';
 import { caseName } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
-import { type LabelNames, type Naming, namingOfJson } from '../label-names.js';
+import { type LabelNames, type Naming, namedLabels, namingOfJson } from '../label-names.js';
 import { ifPresent, readJson } from './folders.js';
 
 /** Whether a file's name says that it holds labels, and not which. */
@@ -46,5 +48,9 @@ export async function namingBeside(file: string): Promise<Naming | undefined> {
   return isSorted ? readNamingIn(dirname(folder)) : undefined;
 }
 
-export const namesBeside = async (file: string): Promise<LabelNames | undefined> =>
-  (await namingBeside(file))?.labelNames;
+/** The names beside a file, if they cover every value in it: a scan may lie in the same folder. */
+export async function segmentsBeside(file: string, { data }: Volume): Promise<Segment[]> {
+  const { labelNames = {} } = (await namingBeside(file)) ?? {};
+  for (let i = 0; i < data.length; i++) if (data[i] !== 0 && !(data[i] in labelNames)) return [];
+  return namedLabels(labelNames).map(([label, name]) => ({ label, name, layer: 0 }));
+}

@@ -34,7 +34,7 @@ function assertWithin(spheres: readonly Aneurysm[], scan: Grid, name: string): v
   throw new TomokitError('bad-input', [...outside.slice(0, 10), fix].join('; '));
 }
 
-async function readPoints(file: string, scan: Grid, { name }: Case): Promise<Lesions> {
+async function readPoints(file: string, scan: Grid, { name, patient, image }: Case): Promise<Lesions> {
   const findings: Finding[] = [];
   const text = await readText(file);
   const isRead = markIn(file, text);
@@ -42,6 +42,7 @@ async function readPoints(file: string, scan: Grid, { name }: Case): Promise<Les
     throw new TomokitError('bad-input', 'these points are a draft; mark the case as read in tomokit view');
   const spheres = parseSpheres(text, {
     caseName: name,
+    otherNames: [patient ?? name, image],
     onFinding: (finding) => findings.push(finding),
   });
   if (spheres.length === 0 && !isRead) {
@@ -63,7 +64,7 @@ async function readAdam(list: string, mask: string | undefined, scan: Grid, entr
   const outlined = mask
     ? await aboutFile(mask, () => readMask(mask, scan, { labelNames: adamNames, ...entry }))
     : joined([]);
-  const grid = mask ? await readVolumeInfo(mask) : scan;
+  const grid = mask ? await readVolumeInfo(mask, { prefer: entry.prefer }) : scan;
   return aboutFile(list, async () => {
     const aneurysms = parseAdamLocations(await readText(list), grid);
     assertWithin(aneurysms, scan, entry.name);
@@ -134,7 +135,7 @@ export async function loadLesions(entry: Case): Promise<Lesions> {
   if (annotation === healthy) return joined([]);
   const lesions = await ((await isFolder(annotation)) ? readFolder : readFile)(
     annotation,
-    await readVolumeInfo(image),
+    await readVolumeInfo(image, { prefer: entry.prefer }),
     entry,
   );
   const { length } = lesions.ignored;

@@ -175,7 +175,7 @@ export async function loadOrgans(entry: Case, options: LoadOrgansOptions = {}): 
   );
   const map = await paintLayers(
     layers,
-    await readVolumeInfo(entry.image),
+    await readVolumeInfo(entry.image, { prefer: entry.prefer }),
     { organs, resample, regions },
     unlabelled,
   );

@@ -49,7 +49,7 @@ function toPipelineCase<Reference extends { readonly findings: readonly Finding[
   return {
     name,
     async load() {
-      const scan = await readVolume(entry.image, { onFinding: tell });
+      const scan = await readVolume(entry.image, { prefer: entry.prefer, onFinding: tell });
       const reference = await loadReference(entry);
       reference.findings.forEach(tell);
       return { ...reference, scan };

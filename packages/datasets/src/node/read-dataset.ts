@@ -18,10 +18,11 @@ import type { Listing } from './layouts/layout.js';
 import { listManifest, manifestFolder } from './layouts/manifest.js';
 import { abdomenLayout, pairedFiles } from './layouts/paired-files.js';
 import { namesAneurysm } from './lesion-masks.js';
+import { withOwnSplit } from './own-split.js';
 import { readingsName, withReadings } from './readings.js';
 
 /** How a data set is read. */
-export interface DatasetOptions extends TaskOptions {
+export interface DatasetOptions extends TaskOptions, Pick<Case, 'prefer'> {
   /** Whether every file must exist. Default true; a batch that goes on past a bad case turns it off. */
   readonly checkFiles?: boolean;
   /** What the numbers of every case's masks mean, whatever the data set says. */
@@ -55,11 +56,7 @@ async function missingFiles({ entry }: ListedCase, folder: string): Promise<stri
   const checks: Promise<string[]>[] = [];
   mapPaths(entry, (path, column) => {
     const shown = relative(folder, path);
-    const hint = path.includes('\uFFFD')
-      ? '; save the manifest as "CSV UTF-8"'
-      : column === 'annotation' && !shown.includes('.')
-        ? '; for a healthy scan, write none'
-        : '';
+    const hint = column === 'annotation' && !shown.includes('.') ? '; for a healthy scan, write none' : '';
     checks.push(
       stat(path).then(
         () => [],
@@ -90,7 +87,7 @@ export async function completeListing(
   listing: Listing,
   options: DatasetOptions,
 ): Promise<Listing> {
-  const { checkFiles = true, labelNames, resample } = options;
+  const { checkFiles = true, labelNames, resample, prefer } = options;
   const folder = listing.file ? dirname(listing.file) : path;
   const shared = await readNamingIn(folder);
 
@@ -116,6 +113,7 @@ export async function completeListing(
       ...(isAneurysm && { annotation: entry.label }),
       ...entry,
       ...(resample && { resample }),
+      prefer,
     });
   }
 
@@ -124,7 +122,7 @@ export async function completeListing(
     const missing = checkFiles ? await missingFiles(item, folder) : [];
     listed.push({ ...item, entry: await complete(item.entry), faults: [...(item.faults ?? []), ...missing] });
   }
-  return withReadings(path, { ...listing, listed });
+  return withReadings(path, await withOwnSplit(folder, { ...listing, listed }));
 }
 
 /**

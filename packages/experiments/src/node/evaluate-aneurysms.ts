@@ -52,14 +52,17 @@ async function readDetections(
 ): Promise<ScoredPoint[]> {
   // Points carry no grid, but the map beside them tells whether they were found in this scan.
   const map = await ifPresent(join(dirname(path), 'probability.nii.gz'));
-  if (map) await aboutFile(map, async () => assertSameGrid(await readVolumeInfo(map), scan));
+  if (map)
+    await aboutFile(map, async () =>
+      assertSameGrid(await readVolumeInfo(map, { prefer: entry.prefer }), scan),
+    );
   return aboutFile(path, async () => {
     if (path.endsWith('.csv'))
       return parseDetectionsCsv(await readText(path)).filter(({ score }) => score >= (threshold ?? score));
     if (threshold !== undefined)
       throw new TomokitError('bad-input', 'these detections have no scores, so no threshold applies to them');
     const centres = isAdamMask(path)
-      ? await readAdamMask(path, scan, treated)
+      ? await readAdamMask(path, scan, entry, treated)
       : isVolumePath(path)
         ? await readLabelledMask(path, scan, entry, predictionNames)
         : parseAdamResult(await readText(path), scan);
@@ -73,7 +76,7 @@ async function scoreCase(
   rule: HitRule,
   options: AneurysmEvaluationOptions,
 ): Promise<{ score: AneurysmScore; findings: Finding[] }> {
-  const scan = await readVolumeInfo(entry.image);
+  const scan = await readVolumeInfo(entry.image, { prefer: entry.prefer });
   const { aneurysms, ignored, mask, ignoredMask, findings } = await loadLesions(entry);
   const treated = ignored.length > 0 ? (ignoredMask ?? drawEverySphere(ignored, scan)) : undefined;
   const reference: LesionReference =

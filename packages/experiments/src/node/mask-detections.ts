@@ -1,6 +1,5 @@
 import type { Case, LabelNames } from '@tomokit/datasets';
-import { readLabelNames } from '@tomokit/datasets/node';
-import { readMask } from '@tomokit/datasets/node/internal';
+import { namedLayers, namesOfLayer, readMask } from '@tomokit/datasets/node/internal';
 import {
   type Grid,
   type LabelMap,
@@ -14,9 +13,14 @@ import { readVolume } from '@tomokit/volume-io/node';
 import { predictionFlag as flag } from './predicted-labels.js';
 
 /** The centroids of the components of ADAM's `result.nii.gz`, whose voxels count above 0.5 and outside `treated`. */
-export function readAdamMask(path: string, scan: Grid, treated?: LabelMap): Promise<WorldPoint[]> {
+export function readAdamMask(
+  path: string,
+  scan: Grid,
+  { prefer }: Case,
+  treated?: LabelMap,
+): Promise<WorldPoint[]> {
   return aboutFile(path, async () => {
-    const volume = reorientLike(await readVolume(path), scan);
+    const volume = reorientLike(await readVolume(path, { prefer }), scan);
     const mask = new Uint8Array(volume.data.length);
     for (let i = 0; i < mask.length; i++) if (volume.data[i] > 0.5 && !treated?.data[i]) mask[i] = 1;
     return connectedComponents(labelMapOn(volume, mask)).components.map(({ centroid }) => centroid);
@@ -30,8 +34,9 @@ export async function readLabelledMask(
   entry: Case,
   given?: LabelNames,
 ): Promise<WorldPoint[]> {
-  const isNamed = (await readLabelNames(path)).length > 0;
+  const { prefer, resample } = entry;
+  const isNamed = (await namedLayers(path, { prefer })).flatMap(namesOfLayer).length > 0;
   const labelNames = given ?? (isNamed ? undefined : entry.labelNames);
-  const { aneurysms } = await readMask(path, scan, { labelNames, flag, resample: entry.resample });
+  const { aneurysms } = await readMask(path, scan, { labelNames, flag, prefer, resample });
   return aneurysms.map(({ centre }) => centre);
 }

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { type Finding, type TaskOptions, TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { fileSystemError } from '@tomokit/volume/node/internal';
 import { z } from 'zod';
 import { type Assignment, type Fold, checkAssignment, foldsOf } from '../folds.js';
 import { someNames } from '../pair-cases.js';
+import { selectStudyCases } from './study-cases.js';
 import { readStored, writeStored } from './stored.js';
 import {
   type SplitChoice,
@@ -15,7 +15,6 @@ import {
   drawSplit,
   duplicateFindings,
   readSplit,
-  selectStudyCases,
   tieCases,
   writeSplit,
 } from './study-split.js';
@@ -27,7 +26,7 @@ export interface StudyDesign extends SplitChoice, TaskOptions {
   readonly column: ReferenceColumn;
   /** Of organ labels that nothing else names. */
   readonly fallback?: LabelNames;
-  /** A saved split to use, in place of drawing one. */
+  /** A `split.json`, nnU-Net's `splits_final.json` or a table of splits, in place of the data set's own. */
   readonly splitFile?: string;
   /** The hashes of the scans that the starting model was trained on. None may be a case's. */
   readonly trainingScans?: readonly string[];
@@ -103,12 +102,9 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
     refuseChange(out, 'settings', { ...recipes, ...earlier.recipes }, recipes);
   }
 
-  const savedPath = splitFile ?? splitPath;
-  const saved = await readSplit(savedPath);
-  if (!saved && splitFile !== undefined) throw fileSystemError('read', splitFile, { code: 'ENOENT' });
-  const isFolded = saved ? foldsOf(saved).length > 1 : folds !== undefined;
   const named = await nameCases(all, design);
-  const { cases, own, findings } = selectStudyCases(named.cases, column, isFolded);
+  const saved = splitFile === undefined ? await readSplit(splitPath) : undefined;
+  const { cases, split: given, findings } = await selectStudyCases(named.cases, design, saved);
   const surveyed = await surveyCases(cases, {
     signal,
     onProgress,
@@ -126,8 +122,9 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
     throw new TomokitError('bad-input', message);
   }
   const tied = tieCases(cases, surveyed, by);
-  const split = (splitFile === undefined ? (own ?? saved) : saved) ?? drawSplit(tied, column, design);
-  await aboutFile(split === saved ? savedPath : "the data set's split", () => checkAssignment(split, tied));
+  const split = given ?? drawSplit(tied, column, design);
+  const source = splitFile ?? (split === saved ? splitPath : "the data set's split");
+  await aboutFile(source, () => checkAssignment(split, tied));
 
   // A study that began without presets has no way to learn what they were.
   const presets = earlier ? earlier.presets && { ...design.presets, ...earlier.presets } : design.presets;

@@ -31,7 +31,7 @@ async function referenceNumbering(cases: Plan['cases']): Promise<Naming | undefi
     const map = (await layersOrNone(entry)).find(
       ({ names, isSlicer }) => names instanceof Object && !isSlicer,
     );
-    const labelNames = entry.labelNames ?? (map?.names as LabelNames | undefined);
+    const labelNames = entry.labelNames ?? map?.names;
     if (!labelNames) continue;
     if (disagreement(labelNames, shared?.labelNames ?? {}) !== undefined) return undefined;
     shared = {
@@ -64,7 +64,11 @@ async function assumedNumbering(
 }
 
 export async function predictedLabels(cases: Plan['cases'], options: NameOptions): Promise<PredictedLabels> {
-  const given = { labelNames: options.predictionNames, flag: predictionFlag };
+  const given = {
+    labelNames: options.predictionNames,
+    flag: predictionFlag,
+    prefer: cases.at(0)?.entry.prefer,
+  };
   const layers: Layer[] = [];
   for (const { entry, prediction } of cases) {
     if (entry.label && prediction) layers.push(...(await layersOrNone({ ...given, label: prediction })));

@@ -49,7 +49,10 @@ export async function scorePatches(
   const scores = sources.map(() => new Map<string, PatchScore>());
   checkCases(cases);
   for await (const [, entry] of tracked(cases, 'scoring patches', options)) {
-    const [scan, lesions] = [await readVolume(entry.image), await loadLesions(entry)];
+    const [scan, lesions] = [
+      await readVolume(entry.image, { prefer: entry.prefer }),
+      await loadLesions(entry),
+    ];
     const positives = lesions.aneurysms.map(({ centre }) => centre);
     const negatives = await options.negativesOf({ ...lesions, scan });
     const truth = lesions.mask ?? drawSpheres(lesions.aneurysms, scan);

@@ -1,4 +1,4 @@
-import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
+import type { Case, ReferenceColumn } from '@tomokit/datasets';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { groupBy, warning } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
@@ -50,38 +50,6 @@ export async function readSplit(path: string): Promise<Assignment | undefined> {
 /** Writes a `split.json`. */
 export const writeSplit = async (path: Path, split: Assignment): Promise<void> =>
   writeStored(toPath(path), { cases: Object.fromEntries(split) });
-
-/**
- * The cases of a study. Folds are drawn from those that `train` would take. A held-out split is the data set's
- * own, as `own`, if that has validation or test cases with a reference.
- */
-export function selectStudyCases(
-  all: readonly Case[],
-  column: ReferenceColumn,
-  isFolded: boolean,
-): { cases: Case[]; own?: Assignment; findings: Finding[] } {
-  const { cases, findings } = selectTrainingCases(all, column);
-  if (cases.length === 0) {
-    throw new TomokitError(
-      'bad-input',
-      `no case that may be trained on has anything in the column "${column}"`,
-    );
-  }
-  const [validation, test] = ['validation', 'test'].map((split) =>
-    all.filter((entry) => entry.split === split && entry[column]),
-  );
-  if (isFolded || validation.length + test.length === 0) return { cases, findings };
-  const parts = {
-    train: cases,
-    validation: test.length > 0 && column === 'annotation' ? validation : [],
-    test: test.length > 0 ? test : validation,
-  };
-  return {
-    cases: Object.values(parts).flat(),
-    own: new Map(Object.entries(parts).flatMap(([part, its]) => its.map(({ name }) => [name, part as Part]))),
-    findings: findings.filter(({ code }) => code !== 'held-out'),
-  };
-}
 
 function groupOf(entry: Case, by: string): string {
   const column = by.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '_');

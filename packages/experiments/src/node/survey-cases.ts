@@ -44,8 +44,8 @@ async function datesAt(path: string): Promise<unknown> {
   return Promise.all((await readdir(path)).sort().map((name) => datesAt(join(path, name))));
 }
 
-async function surveyScan(path: string) {
-  const scan = await readVolume(path);
+async function surveyScan({ image, prefer }: Case) {
+  const scan = await readVolume(image, { prefer });
   return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
 }
 
@@ -84,7 +84,7 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
       surveyed.push(
         earlier.get(stamp) ?? {
           name,
-          ...(await surveyScan(image)),
+          ...(await surveyScan(entry)),
           ...(await surveyReference(entry, options)),
           stamp,
         },

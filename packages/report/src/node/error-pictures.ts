@@ -27,11 +27,11 @@ export interface ErrorPictures {
 
 /** Scores need only a scan's header, so they stand even if its voxels cannot be read. */
 async function scanOf(
-  { name, image }: Case,
+  { name, image, prefer }: Case,
   { onFinding }: ErrorPictureOptions,
 ): Promise<Volume | undefined> {
   try {
-    return await readVolume(image);
+    return await readVolume(image, { prefer });
   } catch (error) {
     if (!isTomokitError(error)) throw error;
     onFinding?.({ case: name, ...warning('no-picture', `it has no picture: ${error.message}`) });

@@ -36,8 +36,14 @@ export async function readText(path: string): Promise<string> {
       throw new TomokitError('too-large', 'this is past the limit of 16 MiB for a text file', { file: path });
     }
     const bytes = await readBytes(path);
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8', {
+      fatal: true,
+    }).decode(bytes);
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      const message = 'this is not UTF-8 text: save it as UTF-8, which Excel calls "CSV UTF-8"';
+      throw new TomokitError('bad-input', message, { file: path, cause: error });
+    }
     throw fileSystemError('read', path, error);
   }
 }

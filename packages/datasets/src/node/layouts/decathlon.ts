@@ -7,6 +7,8 @@ import { namingOfJson } from '../../label-names.js';
 import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 
+const pathIn = (root: string, path: string): string => resolve(root, path.replaceAll('\\', '/'));
+
 /** The cases of `imagesTr` or `imagesTs`. `channel` is the ending of the images to use, if they have one. */
 async function folderCases(root: string, part: string, split: Split, channel: string): Promise<Case[]> {
   const volumesIn = async (folder: string) =>
@@ -38,24 +40,41 @@ async function folderCases(root: string, part: string, split: Split, channel: st
 async function listedCases(root: string, list: unknown, split: Split): Promise<Case[]> {
   if (!Array.isArray(list)) return [];
   const cases = list.map(async (item: unknown) => {
-    const { image, label } = (item instanceof Object ? item : { image: item }) as Record<string, unknown>;
+    const { image, label, fold } = (item instanceof Object ? item : { image: item }) as Record<
+      string,
+      unknown
+    >;
     if (typeof image !== 'string' || (label !== undefined && typeof label !== 'string')) {
       throw new TomokitError(
         'bad-input',
         `each ${split} case needs one path as its "image", and at most one as its "label"`,
       );
     }
-    const pathOf = (path: string) => resolve(root, path.replaceAll('\\', '/'));
-    const [path, name] = [pathOf(image), caseName(pathOf(image))];
+    const [path, name] = [pathIn(root, image), caseName(pathIn(root, image))];
     const first = `${path.slice(0, path.lastIndexOf(name))}${name}_0000${path.slice(path.lastIndexOf(name) + name.length)}`;
     return {
       name,
       image: (await ifPresent(path)) ?? (await ifPresent(first)) ?? path,
-      label: label && pathOf(label),
+      label: label && pathIn(root, label),
       split,
+      fold: Number.isInteger(fold) ? (fold as number) : undefined,
     };
   });
   return Promise.all(cases);
+}
+
+/** nnU-Net's `dataset` key gives the files of each training case, wherever they lie. */
+function keyedCases(root: string, dataset: unknown, channel: number): Case[] {
+  return Object.entries(dataset instanceof Object ? dataset : {}).map(([name, files]) => {
+    const { images, label } = { ...(files as Record<string, unknown>) };
+    const image: unknown = Array.isArray(images) && images[channel];
+    if (typeof image === 'string' && typeof label === 'string')
+      return { name, image: pathIn(root, image), label: pathIn(root, label), split: 'train' };
+    throw new TomokitError(
+      'bad-input',
+      'each case under "dataset" needs a path for each channel as its "images", and one as its "label"',
+    );
+  });
 }
 
 /** The Medical Segmentation Decathlon, and nnU-Net's raw data: both have a `dataset.json`. */
@@ -63,7 +82,8 @@ export const decathlon: Layout = async (root, items) => {
   const file = pathNamed(items, /^dataset\.json$/i);
   if (!file) return undefined;
   const json = await readJson(file);
-  if (!json.training && !pathNamed(items, /^imagesT[rs]$/)) return undefined;
+  if (!json.training && !(json.dataset instanceof Object) && !pathNamed(items, /^imagesT[rs]$/))
+    return undefined;
   return aboutFile(file, async () => {
     const naming = namingOfJson(json.labels, 'dataset.json');
     const channels = Object.values(json.channel_names ?? json.modality ?? {});
@@ -73,13 +93,26 @@ export const decathlon: Layout = async (root, items) => {
     );
     const channel = `_${String(used).padStart(4, '0')}`;
     const listed = await listedCases(root, json.training, 'train');
-    const training = listed.length > 0 ? listed : await folderCases(root, 'Tr', 'train', channel);
-    const known = new Set(training.map(({ image }) => image));
+    const keyed = listed.length > 0 ? listed : keyedCases(root, json.dataset, used);
+    const training = keyed.length > 0 ? keyed : await folderCases(root, 'Tr', 'train', channel);
+    // Decathlon's own list of test scans has no labels, and is often kept without the scans.
+    const tested = [json.test, json.testing]
+      .flat()
+      .filter((item) => item instanceof Object && 'label' in item);
     const heldOut = [
       ...(await listedCases(root, json.validation, 'validation')),
-      ...(await folderCases(root, 'Ts', 'test', channel)),
+      ...(await listedCases(root, tested, 'test')),
     ];
-    const cases = [...training, ...heldOut.filter(({ image }) => !known.has(image))];
+    // A scan in two lists is held out.
+    const byImage = new Map([...training, ...heldOut].map((entry) => [entry.image, entry]));
+    const others = (await folderCases(root, 'Ts', 'test', channel)).filter(
+      ({ image }) => !byImage.has(image),
+    );
+    const cases = [
+      ...training.filter(({ image }) => byImage.get(image)!.split === 'train'),
+      ...heldOut.filter((entry) => byImage.get(entry.image) === entry),
+      ...others,
+    ];
     const findings = [
       channels.length > 1 &&
         warning(

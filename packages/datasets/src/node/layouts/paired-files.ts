@@ -59,12 +59,14 @@ async function sortFiles(items: readonly Item[]): Promise<{ scans: Item[]; refer
   return { scans, references: [...references, ...points] };
 }
 
-/** SCONet's `train.lst`, `val.lst` and `test.lst`, which name one scan a line. */
+/** SCONet's `train.lst`, `val.lst` and `test.lst`, or the same as `.txt`, which name one scan a line. */
 async function readLists(items: readonly Item[]): Promise<[name: string, split: Split][]> {
   const lists = items.map(async ({ name, path }): Promise<[string, Split][]> => {
-    const split = name.endsWith('.lst') && splitNamed(name.slice(0, -4));
+    const split = /\.(lst|txt)$/.test(name) && splitNamed(name.slice(0, -4));
     const lines = split ? (await readText(path)).split(/[\r\n]+/).flatMap((line) => line.trim() || []) : [];
-    return split ? lines.map((line) => [isVolumePath(line) ? caseName(line) : line, split]) : [];
+    return split
+      ? lines.map((line) => [isVolumePath(line) ? caseName(line.replaceAll('\\', '/')) : line, split])
+      : [];
   });
   return (await Promise.all(lists)).flat();
 }

@@ -1,0 +1,55 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { isTomokitError } from '@tomokit/volume';
+import { aboutFile, warning } from '@tomokit/volume/internal';
+import { readText } from '@tomokit/volume-io/node/internal';
+import { withoutBlanks } from '../dataset.js';
+import { parseOwnSplit, roleIn } from '../own-split.js';
+import { isHeldOut } from '../splits.js';
+import { ifPresent } from './folders.js';
+import type { Listing } from './layouts/layout.js';
+
+const foldsFile = 'splits_final.json';
+const splitHeading = /(^|[,;\t|])[ "]{0,9}split[ "]{0,9}([,;\t|]|$)/im;
+
+/** nnU-Net keeps a data set's folds beside its preprocessed copy. */
+function placesOfSplits(folder: string): string[] {
+  const [parent, name] = [dirname(folder), basename(folder)];
+  const copy = basename(parent) === 'nnUNet_raw' ? join(parent, '..', 'nnUNet_preprocessed', name) : folder;
+  const tables = ['meta.csv', 'participants.tsv'].map((table) => join(folder, table));
+  return [...new Set([...tables, join(copy, foldsFile), join(folder, foldsFile)])];
+}
+
+async function withSplitIn(file: string, listing: Listing): Promise<Listing> {
+  const text = await readText(file);
+  if (basename(file) !== foldsFile && !splitHeading.test(text)) return listing;
+  const own = await aboutFile(file, () => parseOwnSplit(text));
+  const hasSplit = listing.listed.some(({ entry }) => roleIn(own, entry));
+  if (!hasSplit) {
+    const finding = warning('no-split', `${basename(file)} names none of the cases, so it is not used`);
+    return { ...listing, findings: [...listing.findings, finding] };
+  }
+  // Folds alone leave every case to be trained on.
+  const isFolds = [...own.values()].every(({ fold }) => fold !== undefined);
+  const listed = listing.listed.map((item) => {
+    const { split, fold } = roleIn(own, item.entry) ?? {};
+    const entry = withoutBlanks({ ...item.entry, ...(!isFolds && { split }), fold });
+    return isHeldOut(item.entry) ? item : { ...item, entry };
+  });
+  return { ...listing, listed };
+}
+
+/** Gives the cases the split that came with their folder, unless a manifest has its own. What is held out stays so. */
+export async function withOwnSplit(folder: string, listing: Listing): Promise<Listing> {
+  if (listing.file && listing.listed.some(({ entry }) => entry.split ?? entry.fold !== undefined))
+    return listing;
+  for (const file of placesOfSplits(resolve(folder))) {
+    if (file === resolve(listing.file ?? '') || !(await ifPresent(file))) continue;
+    listing = await withSplitIn(file, listing).catch((error: unknown) => {
+      // Folds hold out no case for good, so they need not stop a prediction.
+      if (!isTomokitError(error) || basename(file) !== foldsFile) throw error;
+      const finding = warning('no-split', `these folds are not used: ${error.message}`);
+      return { ...listing, findings: [...listing.findings, finding] };
+    });
+  }
+  return listing;
+}
