@@ -31,7 +31,7 @@ async function referenceNumbering(cases: Plan['cases']): Promise<Naming | undefi
     const map = (await layersOrNone(entry)).find(
       ({ names, isSlicer }) => names instanceof Object && !isSlicer,
     );
-    const labelNames = entry.labelNames ?? map?.names;
+    const labelNames: LabelNames | undefined = entry.labelNames ?? map?.names;
     if (!labelNames) continue;
     if (disagreement(labelNames, shared?.labelNames ?? {}) !== undefined) return undefined;
     shared = {
