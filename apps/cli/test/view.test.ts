@@ -25,12 +25,8 @@ async function serve(path?: string, results?: string[]) {
   });
   onTestFinished(close);
   const json = async (route) => (await fetch(url + route)).json();
-  const put = (name, body, etag?) =>
-    fetch(`${url}files/${name}`, {
-      method: 'PUT',
-      body,
-      headers: etag ? { 'If-Match': etag } : { 'If-None-Match': '*' },
-    });
+  const put = (name, text, etag?, kind = 'annotation') =>
+    fetch(`${url}api/cases/${name}`, { method: 'PUT', body: JSON.stringify({ [kind]: { text, etag } }) });
   /** Unlike `fetch`, it sends the path and headers as they are. */
   async function statusOf(route, options = {}) {
     const sent = request(url, { path: new URL(url).pathname + route, agent: false, ...options }).end();
@@ -39,9 +35,8 @@ async function serve(path?: string, results?: string[]) {
     return response.statusCode;
   }
   async function mark(name, reading) {
-    const { saves } = (await json('api/folder')).cases.find((one) => one.name === name);
-    const { saved } = await json(`api/cases/${name}`);
-    expect((await put(saves.annotation, formatReading(reading, saved?.text), saved?.etag)).status).toBe(204);
+    const { annotation } = (await json(`api/cases/${name}`)).saved;
+    expect((await put(name, formatReading(reading, annotation?.text), annotation?.etag)).status).toBe(200);
   }
   return { url, invitation, json, put, statusOf, mark };
 }
@@ -111,7 +106,7 @@ it('serves and writes nothing outside the folder', async () => {
     reading: { aneurysms: [] },
     fault: expect.stringContaining('outside'),
   });
-  for (const name of ['tomokit-readings/p0.mrk.json', 'p1.mrk.json', 'p0.nii.gz', 'new.mrk.json'])
+  for (const name of ['p0', 'p1'])
     expect((await put(name, formatReading({ aneurysms, read: true }))).status).toBe(403);
   expect(readdirSync(at('../away'))).toEqual(['points.mrk.json', 'scan.nii.gz']);
 });
@@ -123,9 +118,8 @@ it('makes a folder of scans a data set that trains on read cases only', async ()
   await mark('p0', { aneurysms, read: true });
   await mark('p1', { aneurysms: [], read: true });
   await mark('p2', { aneurysms, read: false });
-  const { cases } = await json('api/folder');
   const verdicts = [{ centre: [17, 12, 10], sizeMm: 4, score: 0.9, verdict: 'accepted' }];
-  expect((await put(cases[3].saves.verdicts, formatVerdicts(verdicts))).status).toBe(204);
+  expect((await put('p3', formatVerdicts(verdicts), undefined, 'verdicts')).status).toBe(200);
   expect((await json('api/folder')).cases.map(({ read }) => read)).toEqual([true, true, false, false]);
   expect(await json('api/cases/p2')).toMatchObject({
     files: ['p2.nii.gz'],
@@ -143,21 +137,30 @@ it("edits a case's own Slicer file, and overwrites nothing that it has not seen"
   const curve = { type: 'Curve', controlPoints: [{ position: [1, 2, 3] }], display: { color: [1, 0, 0] } };
   await write(at('p0.mrk.json'), JSON.stringify({ markups: [curve] }));
   const { json, put, statusOf } = await serve(at());
-  const { saved } = await json('api/cases/p0');
+  const saved = (await json('api/cases/p0')).saved.annotation;
   expect((await json('api/folder')).cases[0].read).toBe(false);
   const text = formatReading({ aneurysms, read: true }, saved.text);
-  expect((await put('p0.mrk.json', text)).status).toBe(412);
-  expect(await statusOf('files/p0.mrk.json', { method: 'PUT' })).toBe(428);
-  const headers = { 'if-match': saved.etag, 'content-length': 2 ** 25 };
-  expect(await statusOf('files/p0.mrk.json', { method: 'PUT', headers })).toBe(413);
+  expect((await put('p0', text)).status).toBe(412);
+  expect(await statusOf('files/p0.mrk.json', { method: 'PUT' })).toBe(405);
+  const headers = { 'content-length': 2 ** 25 };
+  expect(await statusOf('api/cases/p0', { method: 'PUT', headers })).toBe(413);
   for (const bad of ['{', formatVerdicts([]), saved.text, formatReading({ aneurysms, read: true })])
-    expect((await put('p0.mrk.json', bad, saved.etag)).status).toBe(422);
+    expect((await put('p0', bad, saved.etag)).status).toBe(422);
   expect(readFileSync(at('p0.mrk.json'), 'utf8')).toBe(saved.text);
-  const both = await Promise.all([1, 2].map(() => put('p0.mrk.json', text, saved.etag)));
-  expect(both.map(({ status }) => status).sort()).toEqual([204, 412]);
+  const both = await Promise.all([1, 2].map(() => put('p0', text, saved.etag)));
+  expect(both.map(({ status }) => status).sort()).toEqual([200, 412]);
   expect(parseReading(readFileSync(at('p0.mrk.json'), 'utf8')).others).toEqual([curve]);
   expect(await loadAneurysms((await readDataset(at())).cases[0])).toMatchObject(aneurysms);
   expect(existsSync(at('tomokit-readings'))).toBe(false);
+});
+
+it("never replaces a newer tomokit's reading", async () => {
+  const at = await plainScans();
+  const text = formatReading({ aneurysms, read: true });
+  await write(at('p0.mrk.json'), text.replace('"version": 1', '"version": 2'));
+  const { json, put } = await serve(at());
+  const answer = await put('p0', text, (await json('api/cases/p0')).saved.annotation.etag);
+  expect([answer.status, await answer.text()]).toEqual([422, expect.stringContaining('upgrade')]);
 });
 
 it("saves no reading through a link, and says why a mask's aneurysms are not shown", async () => {
@@ -167,9 +170,9 @@ it("saves no reading through a link, and says why a mask's aneurysms are not sho
   symlinkSync('p0.mrk.json', at('tomokit-readings/p1.mrk.json'));
   await write(at('p2_mask.nii'), 'damaged');
   const { json, put } = await serve(at());
-  const { saved } = await json('api/cases/p1');
+  const saved = (await json('api/cases/p1')).saved.annotation;
   const healthy = formatReading({ aneurysms: [], read: true });
-  expect((await put('tomokit-readings/p1.mrk.json', healthy, saved.etag)).status).toBe(403);
+  expect((await put('p1', healthy, saved.etag)).status).toBe(403);
   expect(readFileSync(at('tomokit-readings/p0.mrk.json'), 'utf8')).toBe(text);
   expect((await json('api/cases/p2')).fault).toMatch('p2_mask.nii');
 });

@@ -1,14 +1,14 @@
 /**
  * What `tomokit view` answers, at addresses relative to the page's own. A failure has its cause as plain text.
  *
+ * - `GET api/alive`: 204, at once.
  * - `GET api/folder`: a `Folder`, listed afresh; `null` if no folder was named.
  * - `GET api/cases/NAME`: `CaseDetails`.
+ * - `PUT api/cases/NAME`: takes a `Saving`, and writes all of it or none. The answer is the new `SavedFiles`, or 412
+ *   if either file has changed meanwhile.
  * - `GET api/results/NAME`: a `StoredResult`, or `null`.
  * - `GET api/references/NAME`: the case's own organs as NIfTI, numbered as in that result.
- * - `GET files/PATH`: a file, or 404. The files of `saves` come with an `ETag`.
- * - `PUT files/PATH`: only the files of `saves`, as `formatReading` and `formatVerdicts` of @tomokit/annotations
- *   write them. Send `If-Match: ETAG`, or `If-None-Match: *` for a new file. The answer is 204 with the new
- *   `ETag`, or 412 if the file has changed meanwhile.
+ * - `GET files/PATH`: a file, or 404.
  *
  * A path has `/` between its parts. Pass each part, and NAME, through `encodeURIComponent`.
  */
@@ -26,22 +26,42 @@ export interface Folder {
 }
 
 export interface FolderCase {
+  /** With its data set's folder before it, if there are several. */
   readonly name: string;
+  /** A hash of where it is saved. */
+  readonly place: string;
   /** Whether it counts as read for aneurysms. */
   readonly read: boolean;
   /** Why its scan cannot be opened, for the user. */
   readonly problem?: string;
-  /** Where to save. Neither file need exist. Absent if the case belongs to no data set, or they are links. */
-  readonly saves?: { readonly annotation: string; readonly verdicts: string };
+  /** A word or two on what is amiss with it. */
+  readonly flag?: string;
+  /** Where it is saved. Neither file need exist. Absent if the case belongs to no data set, or they are links. */
+  readonly saves?: Readonly<Record<SavedKind, string>>;
 }
 
+export type SavedKind = 'annotation' | 'verdicts';
+
+/** Those of a case's two files that exist. */
+export type SavedFiles = Partial<
+  Record<SavedKind, { readonly name: string; readonly text: string; readonly etag: string }>
+>;
+
+/**
+ * For each file, the `etag` that it had, if it existed, and its new `text`, if it changes, as `formatReading` and
+ * `formatVerdicts` of @tomokit/annotations write it.
+ */
+export type Saving = Record<SavedKind, { readonly etag?: string; readonly text?: string }>;
+
 export interface CaseDetails {
+  /** In its data set. */
+  readonly name: string;
   /** One volume file, a header and its voxels, or the chosen DICOM series: for `decodeFiles` of @tomokit/volume-io/browser. */
   readonly files: readonly string[];
   /** Its aneurysms, whatever their format. Edit these, and save with `formatReading(reading, text)`. */
   readonly reading: Reading;
-  /** The content of `saves.annotation` that `reading` came from, if the file exists. */
-  readonly saved?: { readonly text: string; readonly etag: string };
+  /** `reading` came from its annotation, if it has one. Either may have been made on another scan. */
+  readonly saved: SavedFiles;
   /** For the user: what saving would replace. */
   readonly notes: readonly string[];
   /** Why its annotation is not shown. */

@@ -1,9 +1,12 @@
 import { render } from 'preact';
+import { isServed, watchServer } from './cases/connection.js';
 import { filesOfDrop } from './cases/picked-files.js';
 import { fetchFolder } from './cases/served.js';
 import { attempt } from './state/alert.js';
 import { cases, current } from './state/cases.js';
+import { unsavedResults } from './state/kept-results.js';
 import { openFiles, openFolder } from './state/open.js';
+import { progress } from './state/run.js';
 import { onKey, onPoint } from './state/shortcuts.js';
 import { App } from './ui/app.js';
 
@@ -23,14 +26,16 @@ addEventListener('drop', (event) => {
   event.preventDefault();
   attempt(async () => openFiles(await filesOfDrop(event.dataTransfer!)));
 });
-// A draft is in this browser alone, and no command reads it.
+// A draft is in this browser alone, where no command reads it, and a model's result is in this page alone.
 addEventListener('beforeunload', (event) => {
-  if (cases.value.some(({ unsaved }) => unsaved.value)) event.preventDefault();
+  const hasResult = progress.value ?? unsavedResults.value.length > 0;
+  if (hasResult || cases.value.some(({ unsaved }) => unsaved.value)) event.preventDefault();
 });
 
 render(<App />, document.body);
 attempt(async () => {
+  if (!isServed()) return keepOffline();
+  void watchServer();
   const folder = await fetchFolder();
   if (folder) await openFolder(folder);
-  if (folder === undefined) await keepOffline();
 });

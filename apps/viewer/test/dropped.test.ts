@@ -1,7 +1,8 @@
 import { dicomSlices } from '@tomokit/testing';
 import { expect, it } from 'vitest';
 import { downloadStem } from '../src/cases/download.js';
-import { droppedCase, sortDropped } from '../src/cases/dropped.js';
+import { droppedCase } from '../src/cases/dropped.js';
+import { sortDropped } from '../src/cases/sort-dropped.js';
 import { latestOnly } from '../src/workers/threads.js';
 
 const [slice] = dicomSlices([0]);
@@ -9,6 +10,9 @@ const sorted = async (...paths) =>
   (await sortDropped(paths.map((path) => new File([/IM\d|DICOMDIR/.test(path) ? slice : 'x'], path)))).map(
     ({ name, scan, annotation }) => [name, scan.length, annotation?.name],
   );
+
+const loadWith = async (annotation) =>
+  (await droppedCase({ name: 'a', path: 'a', scan: [], annotation }, 'a', 'place').open()).store({}).load();
 
 it('finds volumes and DICOM folders, and pairs annotations by name', async () => {
   expect(
@@ -19,7 +23,7 @@ it('finds volumes and DICOM folders, and pairs annotations by name', async () =>
   ).toEqual([
     ['c2', 1, 's/points/c2.mrk.json'],
     ['c10', 1, 's/points/c10.fcsv'],
-    ['tof', 2, undefined],
+    ['s/tof', 2, undefined],
   ]);
 });
 
@@ -45,11 +49,40 @@ it('takes a reading before any other annotation, and finds tables, F files and i
   ]);
 });
 
+it("gives each reader's copy its own readings", async () => {
+  expect(
+    await sorted(
+      'r1/a.nii',
+      'r2/a.nii',
+      'r2/b.nii',
+      'r1/tomokit-readings/a.mrk.json',
+      'r1/tomokit-readings/b.mrk.json',
+    ),
+  ).toEqual([
+    ['r1/a', 1, 'r1/tomokit-readings/a.mrk.json'],
+    ['r2/a', 1, undefined],
+    ['b', 1, undefined],
+  ]);
+});
+
+it('takes neither label maps nor results for scans', async () => {
+  const paths = [
+    ...['d/imagesTr/a_0000.nii', 'd/labelsTr/a.nii', 'b_ct.nii', 'b.seg.nrrd', 'p/ct.nii', 'p/labels.nii'],
+    ...['out/a/probability.nii.gz', 'out/a/finished.json', 'z_mask.nii'],
+  ];
+  const found = await sortDropped(paths.map((path) => new File(['x'], path)));
+  expect(found.map(({ name, labels }) => [name, labels?.[0].name])).toEqual([
+    ['b_ct', 'b.seg.nrrd'],
+    ['a_0000', 'd/labelsTr/a.nii'],
+    ['ct', 'p/labels.nii'],
+    ['z_mask', undefined],
+  ]);
+});
+
 it('says that a lone point does not count', async () => {
   const markups = [{ type: 'Fiducial', controlPoints: [{ position: [1, 2, 3] }] }];
   const annotation = new File([JSON.stringify({ markups })], 'a.mrk.json');
-  const { store } = await droppedCase({ name: 'a', scan: [], annotation }).open();
-  expect((await store.load()).notes.join()).toContain('do not count');
+  expect((await loadWith(annotation)).notes.join()).toContain('do not count');
 });
 
 it('pairs a lone scan with a lone annotation, but not with detections', async () => {
@@ -58,12 +91,7 @@ it('pairs a lone scan with a lone annotation, but not with detections', async ()
 });
 
 it('leaves a case unread, and names the file, if its annotation is damaged', async () => {
-  const { store } = await droppedCase({
-    name: 'a',
-    scan: [],
-    annotation: new File(['{'], 'a.mrk.json'),
-  }).open();
-  const { work, fault } = await store.load();
+  const { work, fault } = await loadWith(new File(['{'], 'a.mrk.json'));
   expect(work.read).toBe(false);
   expect(fault).toContain('a.mrk.json: this JSON is damaged');
 });

@@ -77,7 +77,7 @@ describe.runIf(executablePath)('in Firefox', () => {
   it("opens a folder's scan, draws it, and saves a mark into the folder", async () => {
     const at = scratch();
     await writeVolume(at('cohort/a.nii.gz'), smallHead());
-    const page = await visit(await serve(at('cohort')), at());
+    const page = await visit((await serve([at('cohort')])).url, at());
     await shown(page);
     const greyAt = (part) =>
       page.$eval(
@@ -101,7 +101,7 @@ describe.runIf(executablePath)('in Firefox', () => {
     const at = scratch();
     await writeVolume(at('a.nii.gz'), smallHead());
     writeFileSync(at('own.safetensors'), eagerModel());
-    const page = await visit(await serve(), at());
+    const page = await visit((await serve([])).url, at());
     await (await page.waitForSelector('header input')).uploadFile(at('a.nii.gz'), at('own.safetensors'));
     await shown(page);
     await mark(page);

@@ -17,7 +17,7 @@ export const widerFolder = 'run tomokit view on a folder that holds the scans to
 /** A scan that only results tell of has nowhere to save. */
 export type ViewedCase = Pick<ReadingCase, 'entry'> & Partial<ReadingCase>;
 
-type Opened = Omit<CaseDetails, 'files'>;
+type Opened = Omit<CaseDetails, 'name' | 'files'>;
 
 const unread: Reading = { aneurysms: [], read: false };
 
@@ -34,7 +34,7 @@ export async function assertWithin(path: string, within: Confined): Promise<void
     throw new TomokitError('bad-input', 'it lies outside the folder');
 }
 
-async function openListed(entry: Case, within: Confined): Promise<Opened> {
+async function openListed(entry: Case, within: Confined): Promise<Omit<Opened, 'saved'>> {
   const { annotation } = entry;
   if (!annotation || annotation === 'none') return { reading: { ...unread, read: !!annotation }, notes: [] };
   await assertWithin(annotation, within);
@@ -48,13 +48,16 @@ async function openListed(entry: Case, within: Confined): Promise<Opened> {
   return { reading: { aneurysms: pairs, read: true }, notes: mask ? [outlines] : [] };
 }
 
-async function openReading({ entry, reading: file }: ViewedCase, within: Confined): Promise<Opened> {
-  const saved = file && (await within.nameOf(file)) ? await readSaved(file) : undefined;
+async function openReading({ entry, ...paths }: ViewedCase, within: Confined): Promise<Opened> {
+  const ifWithin = async (file?: string) => (file && (await within.nameOf(file)) ? file : undefined);
+  const file = await ifWithin(paths.reading);
+  const saved = await readSaved({ annotation: file, verdicts: await ifWithin(paths.verdicts) });
   try {
-    if (!saved) return await openListed(entry, within);
-    const { aneurysms, read } = await aboutFile(file!, () => parseReading(saved.text));
+    if (!saved.annotation) return { ...(await openListed(entry, within)), saved };
+    const { text } = saved.annotation;
+    const { aneurysms, read } = await aboutFile(file!, () => parseReading(text));
     // Among the readings, a file that has lost its mark does not count.
-    const counts = readMark(saved.text) !== undefined || entry.annotation === file;
+    const counts = readMark(text) !== undefined || entry.annotation === file;
     return { reading: { aneurysms, read: read && counts }, saved, notes: [] };
   } catch (error) {
     return { reading: unread, saved, notes: [], fault: describeFailure(error) };
@@ -68,5 +71,5 @@ export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<C
   if (!files) throw new Refusal(403, `its scan lies outside the folder; ${widerFolder}`);
   // Such is the list of a scan that cannot be read, and this tells why.
   if (found.length === 1) await readVolumeInfo(image);
-  return { files, ...(await openReading(viewed, within)) };
+  return { name: viewed.entry.name, files, ...(await openReading(viewed, within)) };
 }

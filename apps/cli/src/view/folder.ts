@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { isDataset } from '@tomokit/datasets/node';
-import type { CaseDetails, Folder, FolderCase, StoredResult } from '@tomokit/viewer/api';
+import type { CaseDetails, Folder, FolderCase, SavedFiles, Saving, StoredResult } from '@tomokit/viewer/api';
 import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
 import { isInside } from '@tomokit/volume-io/node/internal';
@@ -16,7 +17,7 @@ import { type ViewedCase, detailsOf, widerFolder } from './details.js';
 import * as outputs from './outputs.js';
 import { Refusal } from './refusal.js';
 import { referenceFile, storedResult } from './results.js';
-import type { SavedKind } from './saving.js';
+import { save } from './saving.js';
 
 export interface ViewedFolder {
   readonly within: Confined;
@@ -26,8 +27,15 @@ export interface ViewedFolder {
   details(name: string): Promise<CaseDetails>;
   result(name: string): Promise<StoredResult | undefined>;
   reference(name: string): Promise<Uint8Array>;
-  /** What may be saved at a path, if anything. */
-  savedKind(name: string): SavedKind | undefined;
+  save(name: string, saving: Saving): Promise<SavedFiles>;
+}
+
+/** Readers' copies may take turns at one path, as a container's folder does, so the folder itself counts too. */
+async function placeOf({ entry, verdicts }: ViewedCase, { root }: Confined): Promise<string> {
+  const { ino, birthtimeMs } = await stat(verdicts ? dirname(dirname(verdicts)) : root);
+  return createHash('sha256')
+    .update([verdicts ?? join(root, entry.name), ino, birthtimeMs].join())
+    .digest('hex');
 }
 
 async function describe(viewed: ViewedCase, within: Confined): Promise<FolderCase> {
@@ -37,6 +45,7 @@ async function describe(viewed: ViewedCase, within: Confined): Promise<FolderCas
   const isThere = existsSync(entry.image) && (await within.nameOf(entry.image)) !== undefined;
   return {
     name: entry.name,
+    place: await placeOf(viewed, within),
     read,
     problem: faults[0] ?? (isThere ? undefined : `its scan is not in this folder; ${widerFolder}`),
     saves: !faults[0] && annotation && verdicts ? { annotation, verdicts } : undefined,
@@ -68,7 +77,6 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
   const named = asked && (await outputFolders(asked, within));
   let dataset = found.isDirectory() ? undefined : join(root, basename(path));
   let listed: { viewed: ViewedCase; results: outputs.Result[] }[] = [];
-  const writable = new Map<string, SavedKind>();
 
   async function list(): Promise<Folder> {
     const near = await outputs.nearFolders(root);
@@ -107,9 +115,6 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     if (cases.length === 0)
       throw new TomokitError('bad-input', 'this folder holds no scan, data set or results', { file: path });
     listed = added;
-    writable.clear();
-    for (const { saves } of cases)
-      if (saves) writable.set(saves.annotation, 'annotation').set(saves.verdicts, 'verdicts');
 
     const lost = cases.filter(({ problem }) => problem);
     const shown = (folder: string) => relative(root, folder) || '.';
@@ -143,7 +148,11 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     within,
     first: await list(),
     list,
-    savedKind: (name) => writable.get(name),
+    async save(name, saving) {
+      const { viewed } = caseOf(name);
+      if (!(await describe(viewed, within)).saves) throw new Refusal(403, 'this case cannot be saved here');
+      return save({ annotation: viewed.reading!, verdicts: viewed.verdicts! }, saving);
+    },
     details: (name) => detailsOf(caseOf(name).viewed, within),
     result,
     reference: async (name) => referenceFile(await result(name), caseOf(name).viewed.entry, within),

@@ -4,15 +4,15 @@ import { open, stat } from 'node:fs/promises';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { homedir } from 'node:os';
-import { text as readBody } from 'node:stream/consumers';
+import { json as readJson } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import type { Saving } from '@tomokit/viewer/api';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { lookup } from 'mrmime';
 import { describeFailure } from '../failure.js';
 import { type Confined, confine } from './confined.js';
 import type { ViewedFolder } from './folder.js';
 import { Refusal } from './refusal.js';
-import { readSaved, save } from './saving.js';
 
 const mostSavedBytes = 2 ** 24;
 
@@ -81,26 +81,13 @@ function sendJson(response: ServerResponse, value: unknown): void {
   response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify(value));
 }
 
-async function answerForFile(
-  request: IncomingMessage,
-  response: ServerResponse,
-  folder: ViewedFolder,
-  name: string,
-): Promise<void> {
-  const kind = folder.savedKind(name);
-  const file = kind && (await folder.within.fileOf(name));
-  if (request.method !== 'PUT') {
-    const saved = file && (await readSaved(file));
-    if (!saved) return sendFile(response, folder.within, name);
-    return void response.writeHead(200, { 'Content-Type': plainBytes, ETag: saved.etag }).end(saved.text);
-  }
-  const { 'if-match': expected, 'if-none-match': absent, 'content-length': length } = request.headers;
-  if (!file) throw new Refusal(403, "only a case's annotation and verdicts can be saved");
-  if (!expected && absent !== '*')
-    throw new Refusal(428, 'send If-Match, or If-None-Match: * for a new file');
+async function readSaving(request: IncomingMessage): Promise<Saving> {
+  const length = request.headers['content-length'];
   if (length === undefined) throw new Refusal(411, 'send Content-Length');
   if (Number(length) > mostSavedBytes) throw new Refusal(413, 'this is past the limit of 16 MiB');
-  response.writeHead(204, { ETag: await save(file, kind, await readBody(request), expected) }).end();
+  const saving = await readJson(request).catch(() => undefined);
+  if (saving instanceof Object) return saving as Saving;
+  throw new Refusal(400, 'send the files as JSON');
 }
 
 function refuse(response: ServerResponse, error: unknown): void {
@@ -139,12 +126,15 @@ export async function serveViewer(options: {
     if (tickets.delete(request.url!)) return void response.writeHead(303, { Location: `/${token}/` }).end();
     const path = pathAfterToken(request, token) || 'index.html';
     const [, route, name] = /^(files|api\/(?:cases|results|references))\/(.*)$/s.exec(path) ?? [];
-    const methods = ['GET', 'HEAD', ...(route === 'files' ? ['PUT'] : [])];
+    const methods = ['GET', 'HEAD', ...(route === 'api/cases' ? ['PUT'] : [])];
     if (!methods.includes(request.method!)) throw new Refusal(405, `use ${methods.join(' or ')}`);
+    if (path === 'api/alive') return void response.writeHead(204).end();
     if (path === 'api/folder') return sendJson(response, (await folder?.list()) ?? null);
     if (!route) return sendFile(response, site, path, lookup(path));
     if (!folder) throw new Refusal(404, 'tomokit view was given no folder');
-    if (route === 'files') return answerForFile(request, response, folder, name);
+    if (route === 'files') return sendFile(response, folder.within, name);
+    if (request.method === 'PUT')
+      return sendJson(response, await folder.save(name, await readSaving(request)));
     if (route === 'api/cases') return sendJson(response, await folder.details(name));
     if (route === 'api/results') return sendJson(response, (await folder.result(name)) ?? null);
     const reference = await folder.reference(name);

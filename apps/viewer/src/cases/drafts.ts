@@ -1,40 +1,109 @@
+// Unsaved work in the browser's storage. A draft belongs to one scan, in one place, in one tab.
+import { type Signal, signal } from '@preact/signals';
+import type { WorldPoint } from '@tomokit/volume';
 import { fingerprint } from '../workers/fingerprint.js';
+import { findTabs } from './tabs.js';
 import type { Work } from './work.js';
 
 /** Work that no file is known to hold, and what its file held when it began. */
 export interface Draft {
   readonly work: Work;
   readonly base: Work;
+  /** Of an aneurysm that has no dome yet. */
+  readonly neck?: WorldPoint;
 }
 
-const version = 1;
-
-const prefixOf = (caseName: string): string =>
-  `tomokit-draft:${fingerprint(new TextEncoder().encode(caseName))}:`;
-
-/** A name may be a patient's, so it is not stored. It may also be that of another scan, so the voxels count too. */
-export const draftKey = (caseName: string, scanFingerprint: string): string =>
-  prefixOf(caseName) + scanFingerprint;
-
-/** Throws if the browser stores nothing, or the draft is of a newer version. */
-export function readDraft(key: string): Draft | undefined {
-  const stored = JSON.parse(localStorage.getItem(key) ?? 'null') as (Draft & { version: number }) | null;
-  if (stored && stored.version > version) throw new Error('a newer tomokit left unsaved work on this scan');
-  return stored ?? undefined;
+export interface Drafts {
+  /** This tab's, and those that closed tabs left. */
+  readonly own: readonly Draft[];
+  /** What closed tabs left on the same scan in other places, such as another reader's copy. */
+  readonly elsewhere: readonly Draft[];
+  readonly notes: readonly string[];
+  /** Takes the place of all of `own`. Throws if the browser cannot store it. */
+  keep(draft: Draft | undefined): void;
 }
 
-export function writeDraft(key: string, draft: Draft | undefined): void {
-  if (draft) localStorage.setItem(key, JSON.stringify({ version, ...draft }));
-  else localStorage.removeItem(key);
-}
+const [prefix, version] = ['tomokit-draft', 2];
 
-/** Whether some scan of this name has one. */
-export function hasDraft(caseName: string): boolean {
-  const prefix = prefixOf(caseName);
+/** Version 1 knew no tab, and its place was a fingerprint of the case's name. */
+const storedKeys = (): { key: string; place: string; scan: string; tab?: string }[] =>
+  Object.keys(localStorage).flatMap((key) => {
+    const [kind, place, scan, tab] = key.split(':');
+    return kind === prefix ? { key, place, scan, tab } : [];
+  });
+
+function readDraft(key: string): Draft | undefined {
   try {
-    return Object.keys(localStorage).some((key) => key.startsWith(prefix));
+    const stored = JSON.parse(localStorage.getItem(key)!) as Draft & { version: number };
+    return stored.version <= version ? stored : undefined;
   } catch {
-    // The browser stores nothing, which opening a case tells the user.
-    return false;
+    return undefined;
   }
+}
+
+/** So that going to another case loses nothing where the browser stores nothing. */
+const inMemory = new Map<string, Draft | undefined>();
+
+async function openStored(place: string, scan: string): Promise<Drafts> {
+  const { own: tab, isOtherOpen } = await findTabs();
+  const ownKey = [prefix, place, scan, tab].join(':');
+  const [own, elsewhere, notes]: [Draft[], Draft[], Set<string>] = [[], [], new Set()];
+  const adopted: string[] = [];
+  for (const found of storedKeys().filter((one) => one.scan === scan)) {
+    const [draft, isHere] = [readDraft(found.key), !found.tab || found.place === place];
+    if (found.tab && isOtherOpen(found.tab)) {
+      if (isHere) notes.add('Another tab has unsaved work on this scan. It stays there until it is saved.');
+    } else if (!draft) notes.add('This scan has unsaved work that is damaged, or of a newer tomokit.');
+    else if (!isHere) elsewhere.push(draft);
+    else if (found.key !== ownKey || !inMemory.has(place + scan)) {
+      own.push(draft);
+      if (found.key !== ownKey) adopted.push(found.key);
+    }
+  }
+  function keep(draft: Draft | undefined): void {
+    if (draft) localStorage.setItem(ownKey, JSON.stringify({ ...draft, version }));
+    else localStorage.removeItem(ownKey);
+    for (const key of adopted.splice(0)) localStorage.removeItem(key);
+  }
+  return { own, elsewhere, notes: [...notes], keep };
+}
+
+/** `place` is a `CaseSource`'s, and `scan` a fingerprint. Neither tells a name. */
+export async function openDrafts(place: string, scan: string): Promise<Drafts> {
+  const stored = await openStored(place, scan).catch((error: unknown): Drafts => ({
+    own: [],
+    elsewhere: [],
+    notes: [],
+    keep() {
+      throw error;
+    },
+  }));
+  const remembered = inMemory.get(place + scan);
+  return {
+    ...stored,
+    own: remembered ? [remembered, ...stored.own] : stored.own,
+    keep(draft) {
+      inMemory.set(place + scan, draft);
+      stored.keep(draft);
+    },
+  };
+}
+
+async function hasDraft(place: string, name: string): Promise<boolean> {
+  const places = [place, fingerprint(new TextEncoder().encode(name))];
+  const found = storedKeys().filter((one) => places.includes(one.place));
+  if (found.length === 0) return false;
+  const { isOtherOpen } = await findTabs();
+  return found.some(({ tab }) => !tab || !isOtherOpen(tab));
+}
+
+/** Turns true if opening the case may bring back a draft. */
+export function unsavedSignal(place: string, name: string): Signal<boolean> {
+  const unsaved = signal(false);
+  hasDraft(place, name).then(
+    (has) => has && (unsaved.value = true),
+    // The browser stores nothing, which opening a case tells the user.
+    () => {},
+  );
+  return unsaved;
 }

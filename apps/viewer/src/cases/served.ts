@@ -1,80 +1,60 @@
 // The folder that `tomokit view` serves. api.ts describes its answers.
 import { signal } from '@preact/signals';
-import { formatReading, formatVerdicts, parseReading, parseVerdicts } from '@tomokit/annotations';
-import { aboutFile } from '@tomokit/volume/internal';
-import type { CaseDetails, Folder, FolderCase, StoredResult } from '../api.js';
-import { downloadWork } from './download.js';
-import { hasDraft } from './drafts.js';
-import type { CaseSource, WorkStore } from './source.js';
-import { hasSameVerdicts, isSameReading, noteOfOthers } from './work.js';
+import type { CaseDetails, Folder, FolderCase, SavedFiles, Saving, StoredResult } from '../api.js';
+import { request } from './connection.js';
+import { downloadStem } from './download.js';
+import { unsavedSignal } from './drafts.js';
+import type { CaseSource, ShownScan, WorkStore } from './source.js';
+import { downloadWork, formatWork, readWork } from './work-files.js';
+import { hasSameVerdicts, isSameReading, isSameWork } from './work.js';
 
-type Saved = CaseDetails['saved'];
-
-const fileUrl = (path: string): string => `files/${path.split('/').map(encodeURIComponent).join('/')}`;
-
-/** Throws at any failure but the `expected` one. */
-async function request(url: string, init: RequestInit = {}, expected?: number): Promise<Response> {
-  const response = await fetch(url, { cache: 'no-store', ...init }).catch((cause: unknown) => {
-    throw new Error('tomokit view does not answer: is it still running?', { cause });
-  });
-  if (response.ok || response.status === expected) return response;
-  throw new Error(await response.text());
-}
+const urlOf = (route: string, name: string): string => `api/${route}/${encodeURIComponent(name)}`;
+const parsed = async <Answer>(content: Blob): Promise<Answer> => JSON.parse(await content.text()) as Answer;
+const ask = async <Answer>(url: string): Promise<Answer> => parsed(await request(url));
 
 export const fetchFile = async (path: string): Promise<File> =>
-  new File([await (await request(fileUrl(path))).blob()], path);
-
-const ask = (route: string, name: string): Promise<Response> =>
-  request(`api/${route}/${encodeURIComponent(name)}`);
-
-const fetchDetails = async ({ name }: FolderCase): Promise<CaseDetails> =>
-  (await (await ask('cases', name)).json()) as CaseDetails;
+  new File([await request(`files/${path.split('/').map(encodeURIComponent).join('/')}`)], path);
 
 export const fetchReference = async (name: string): Promise<File> =>
-  new File([await (await ask('references', name)).blob()], 'reference.nii.gz');
+  new File([await request(urlOf('references', name))], 'reference.nii.gz');
 
-async function fetchSaved(path: string): Promise<Saved> {
-  const response = await request(fileUrl(path), {}, 404);
-  return response.ok ? { text: await response.text(), etag: response.headers.get('ETag')! } : undefined;
-}
+/** Null if the server was given no folder. */
+export const fetchFolder = (): Promise<Folder | null> => ask('api/folder');
 
-/** Undefined if the file is no longer `earlier`. */
-async function put(path: string, text: string, earlier: Saved): Promise<Saved> {
-  const headers = new Headers(earlier ? { 'If-Match': earlier.etag } : { 'If-None-Match': '*' });
-  const response = await request(fileUrl(path), { method: 'PUT', headers, body: text }, 412);
-  return response.ok ? { text, etag: response.headers.get('ETag')! } : undefined;
-}
-
-function storeOf(entry: FolderCase, first: CaseDetails): WorkStore {
-  const { name, saves } = entry;
-  let [unused, annotation, verdicts]: [CaseDetails?, Saved?, Saved?] = [first];
-  const savedVerdicts = () =>
-    aboutFile(saves?.verdicts ?? '', () => (verdicts ? parseVerdicts(verdicts.text) : []));
+function storeOf({ name, saves }: FolderCase, first: CaseDetails, scan: ShownScan): WorkStore {
+  const url = urlOf('cases', name);
+  let [unused, files, earlier]: [CaseDetails | undefined, SavedFiles, string?] = [first, {}];
+  const download: WorkStore['download'] = (work, saved) => downloadWork(work, saved, scan, earlier);
   return {
     byDownload: !saves,
+    download,
     async load() {
-      const { reading, saved, fault, notes: told } = unused ?? (await fetchDetails(entry));
-      const notes = [...told, ...(saved && !fault ? noteOfOthers(parseReading(saved.text)) : [])];
-      [unused, annotation, verdicts] = [undefined, saved, saves && (await fetchSaved(saves.verdicts))];
-      const work = { read: reading.read, aneurysms: reading.aneurysms, verdicts: [] };
-      return savedVerdicts().then(
-        (given) => ({ work: { ...work, verdicts: given }, notes, fault }),
-        (error: Error) => ({ work, notes: [...notes, error.message], fault }),
+      const { saved, ...details } = unused ?? (await ask<CaseDetails>(url));
+      const loaded = await readWork(
+        { ...details, markups: saved.annotation, verdicts: saved.verdicts },
+        scan,
       );
+      [unused, files, earlier] = [undefined, saved, loaded.earlier];
+      return loaded;
     },
     async save(work, saved) {
-      if (!saves) return downloadWork(name, work, saved, annotation?.text);
-      if (!isSameReading(work, saved)) {
-        const written = await put(saves.annotation, formatReading(work, annotation?.text), annotation);
-        if (!written) return false;
-        annotation = written;
-      }
-      if (hasSameVerdicts(work, saved)) return true;
-      // Throws rather than replace verdicts that could not be read.
-      await savedVerdicts();
-      const written = await put(saves.verdicts, formatVerdicts(work.verdicts), verdicts);
-      verdicts = written ?? verdicts;
-      return Boolean(written);
+      if (!saves) return download(work, saved).then(() => true);
+      if (isSameWork(work, saved)) return true;
+      const texts = await formatWork(work, scan, earlier);
+      const saving: Saving = {
+        annotation: {
+          etag: files.annotation?.etag,
+          text: isSameReading(work, saved) ? undefined : texts.annotation,
+        },
+        verdicts: {
+          etag: files.verdicts?.etag,
+          text: hasSameVerdicts(work, saved) ? undefined : texts.verdicts,
+        },
+      };
+      const answer = await request(url, { method: 'PUT', body: JSON.stringify(saving) }, 412);
+      if (!answer) return false;
+      [files, earlier] = [await parsed(answer), saving.annotation.text ?? earlier];
+      return true;
     },
   };
 }
@@ -83,30 +63,26 @@ function storeOf(entry: FolderCase, first: CaseDetails): WorkStore {
 const filesAtOnce = 32;
 
 export function servedCase(entry: FolderCase): CaseSource {
+  const { name, place, problem } = entry;
   return {
-    name: entry.name,
+    ...{ name, place, problem },
     read: signal(entry.read),
-    unsaved: signal(hasDraft(entry.name)),
-    problem: entry.problem,
+    unsaved: unsavedSignal(place, name),
+    flag: signal(entry.flag),
     async open() {
-      if (entry.problem) throw new Error(entry.problem);
-      const details = await fetchDetails(entry);
-      const scan: File[] = [];
-      while (scan.length < details.files.length) {
-        const next = details.files.slice(scan.length, scan.length + filesAtOnce);
-        scan.push(...(await Promise.all(next.map(fetchFile))));
+      if (problem) throw new Error(problem);
+      const details = await ask<CaseDetails>(urlOf('cases', name));
+      const files: File[] = [];
+      while (files.length < details.files.length) {
+        const next = details.files.slice(files.length, files.length + filesAtOnce);
+        files.push(...(await Promise.all(next.map(fetchFile))));
       }
-      return { scan, store: storeOf(entry, details) };
+      return {
+        files,
+        stem: () => downloadStem(details.name),
+        store: (scan) => storeOf(entry, details, scan),
+      };
     },
-    result: async () => (await (await ask('results', entry.name)).json()) as StoredResult | null,
+    result: () => ask<StoredResult | null>(urlOf('results', name)),
   };
-}
-
-/** Null if the server was given no folder, and undefined on a static host, whatever that answers. */
-export async function fetchFolder(): Promise<Folder | null | undefined> {
-  const response = await fetch('api/folder', { cache: 'no-store' }).catch(() => undefined);
-  const type = response?.headers.get('Content-Type') ?? '';
-  if (response?.ok) return type.includes('json') ? ((await response.json()) as Folder | null) : undefined;
-  if (!response || [403, 404].includes(response.status) || !type.includes('text/plain')) return undefined;
-  throw new Error(await response.text());
 }

@@ -3,7 +3,7 @@ import { sphereFromPoints } from '@tomokit/annotations';
 import { type WorldPoint, perAxis } from '@tomokit/volume';
 import { type Pixel, type Plane, isInPane, isInside, nearestVoxel, onSlice } from '../display/plane.js';
 import { attempt } from '../state/alert.js';
-import { changeMark, chosenMark, ends, marking, marks, placePoint } from '../state/marking.js';
+import { adjustMark, chosenMark, ends, marking, marks, placePoint, selectMark } from '../state/marking.js';
 import {
   type Lens,
   type OpenScan,
@@ -57,10 +57,8 @@ function dragEnd(press: PointerEvent, plane: Plane): boolean {
   const gaps = ends.map((end) => gapBetween(plane.toPixel(mark[end]), pixelOf(press)));
   const end = ends[gaps[0] <= gaps[1] ? 0 : 1];
   if (Math.min(...gaps) > grabPixels) return false;
-  let hasMoved = false;
-  drag(press, (at) => {
-    hasMoved = changeMark(index, { [end]: plane.toWorld(at, mark[end]) }, hasMoved) || hasMoved;
-  });
+  const adjust = adjustMark(index);
+  drag(press, (at) => adjust({ [end]: plane.toWorld(at, mark[end]) }));
   return true;
 }
 
@@ -83,7 +81,7 @@ async function click(pixel: Pixel, shown: Shown): Promise<void> {
     const circle = shown.plane.cut(sphereFromPoints(neck, dome));
     return circle && gapBetween(circle.centre, pixel) <= circle.radius;
   });
-  if (index >= 0) chosenMark.value = index;
+  if (index >= 0) selectMark(index);
 }
 
 export function onPress(press: PointerEvent, shown: Shown): void {

@@ -2,6 +2,7 @@ import { useSignal } from '@preact/signals';
 import { perAxis } from '@tomokit/volume';
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { fetched } from '../cases/connection.js';
 import type { Rendering } from '../display/niivue.js';
 import { type Pixel, clamp } from '../display/plane.js';
 import { messageOf } from '../state/alert.js';
@@ -68,7 +69,11 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
 
   useEffect(() => {
     const element = canvas.current!;
-    const starting = import('../display/niivue.js').then(({ startRendering }) => startRendering(element));
+    const starting = fetched(import('../display/niivue.js')).then(({ startRendering }) =>
+      startRendering(element).catch((cause: unknown) => {
+        throw new Error(`it needs WebGL 2 (${messageOf(cause)})`, { cause });
+      }),
+    );
     started.current = starting;
     return () =>
       void starting.then(
@@ -85,7 +90,7 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
           await show(rendering);
           [filled.value, status.value] = [{ rendering }, undefined];
         } catch (error) {
-          status.value = `3D needs WebGL 2, and failed: ${messageOf(error)}`;
+          status.value = `3D cannot be shown: ${messageOf(error)}`;
         }
       }),
     [],

@@ -1,17 +1,20 @@
-import { batch, signal } from '@preact/signals';
-import type { FilesOptions } from '@tomokit/volume-io/browser';
-import { draftKey } from '../cases/drafts.js';
+import { batch, effect, signal } from '@preact/signals';
+import { isSameScan } from '@tomokit/annotations/internal';
+import { unreachable } from '../cases/connection.js';
+import { openDrafts } from '../cases/drafts.js';
 import { startSession } from '../cases/session.js';
-import type { CaseSource } from '../cases/source.js';
+import type { CaseSource, ShownScan } from '../cases/source.js';
 import { assertAllMarked } from '../cases/work.js';
-import type { ScanApi } from '../workers/scan.worker.js';
+import type { ScanApi, ScanOptions } from '../workers/scan.worker.js';
 import { type Thread, startThread } from '../workers/threads.js';
 import { messageOf, showError } from './alert.js';
-import { chosenMark, marking, session } from './marking.js';
+import { packResult, showKeptResult } from './kept-results.js';
+import { overlayLabels } from './label-maps.js';
+import { assertNotHalfMarked, marking, session, showSession } from './marking.js';
 import { showResult } from './results.js';
-import { stopRun } from './run.js';
+import { progress, stopRun } from './run.js';
 import { showStoredResult } from './stored-results.js';
-import { scan, showScan } from './view.js';
+import { type OpenScan, scan, showScan } from './view.js';
 
 export const cases = signal<readonly CaseSource[]>([]);
 /** Its scan is being read until `scan` or `failure` is set. */
@@ -20,44 +23,97 @@ export const failure = signal<string>();
 
 const unseenAnnotation =
   'This case has an annotation that could not be shown. Mark it as having no aneurysm all the same?';
+const stopsModel = 'The model is still running on this scan. Stop it, and open the other?';
+const failedFlag = 'cannot be opened';
 
 let reader: Thread<ScanApi> | undefined;
 let opening = Promise.resolve();
+let lastAsked: ScanOptions | undefined;
+/** With which each case last opened, such as its series. */
+const optionsOf = new WeakMap<CaseSource, ScanOptions>();
+/** By place. A case that was left is read again only after its saves have ended. */
+const lastSaves = new Map<string, Promise<unknown>>();
 
-async function load(source: CaseSource, thread: Thread<ScanApi>, options?: FilesOptions): Promise<void> {
-  const { scan: files, store } = await source.open();
-  const facts = await thread.api.open(files, options);
-  const started = await startSession(store, draftKey(source.name, facts.fingerprint));
-  if (reader !== thread) return;
-  // The list follows the session, also if a save ends after the reader has gone on.
-  started.saved.subscribe(({ read }) => (source.read.value = read));
-  started.isChanged.subscribe((isChanged) => (source.unsaved.value = isChanged));
-  const opened = { ...facts, name: source.name, worker: thread.api };
-  batch(() => {
-    session.value = started;
-    showScan(opened);
-  });
-  source
-    .result?.()
-    .then((stored) => stored && showStoredResult(opened, stored))
-    .catch(showError);
+/** For a reload. It holds hashes and numbers only, since a browser writes it to the disk. */
+interface Bookmark {
+  readonly place?: string;
+  readonly stop?: number;
 }
 
-/** May never settle if another case is opened meanwhile. */
-export function openCase(source: CaseSource, options?: FilesOptions): Promise<void> {
-  if (source === current.value && !failure.value) return opening;
-  stopRun();
-  reader?.stop();
-  batch(() => {
-    current.value = source;
-    scan.value = session.value = failure.value = marking.value = chosenMark.value = undefined;
-    showResult(undefined);
-  });
-  history.replaceState({ case: cases.value.indexOf(source) }, '');
-  const fail = (error: unknown): void => void (reader === thread && (failure.value = messageOf(error)));
+export const bookmark = (): Bookmark => (history.state as Bookmark | null) ?? {};
+export const setBookmark = (change: Bookmark): void => history.replaceState({ ...bookmark(), ...change }, '');
+
+function startReader(onCrash: (error: Error) => void): Thread<ScanApi> {
   const worker = new Worker(new URL('../workers/scan.worker.ts', import.meta.url), { type: 'module' });
-  const thread: Thread<ScanApi> = (reader = startThread(worker, fail));
-  return (opening = load(source, thread, options).catch(fail));
+  return startThread(worker, (error = unreachable()) => onCrash(error));
+}
+
+const shownScan = ({ stem, sample, worker }: OpenScan): ShownScan => ({
+  stem,
+  identity: () => worker.identity(),
+  is: async (named) => named.sample === sample || isSameScan(named, await worker.identity()),
+});
+
+async function showResults(source: CaseSource, owner: OpenScan): Promise<void> {
+  if (await showKeptResult(owner)) return;
+  if (source.labels) return void (await overlayLabels(owner, source.labels, true));
+  const stored = await source.result?.();
+  if (stored) await showStoredResult(owner, stored);
+}
+
+async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOptions): Promise<void> {
+  const { name, place } = source;
+  await lastSaves.get(place);
+  const opened = await source.open();
+  const facts = await thread.api.open(opened.files, options);
+  const [key, stem] = [place + facts.fingerprint, opened.stem(facts.dicom?.pseudonym)];
+  const owner: OpenScan = { ...facts, name, key, stem, worker: thread.api };
+  const drafts = await openDrafts(place, facts.fingerprint);
+  const store = opened.store(shownScan(owner));
+  const loaded = await store.load();
+  if (reader !== thread) return;
+  const started = startSession(store, loaded, drafts);
+  optionsOf.set(source, options);
+  if (source.flag.value === failedFlag) source.flag.value = undefined;
+  // The list follows the session, also if a save ends after the reader has gone on.
+  started.saved.subscribe(({ read }) => (source.read.value = read));
+  effect(() => void (source.unsaved.value = started.isChanged.value || Boolean(started.neck.value)));
+  batch(() => {
+    showScan(owner);
+    showSession(started);
+  });
+  showResults(source, owner).catch(showError);
+  // Saving needs it, and should not have to wait.
+  void thread.api.identity();
+}
+
+/** Its worker ends once it has done its part in saving and in keeping a result. */
+function closeCase(): void {
+  const [thread, owner, saves] = [reader, scan.value, session.value?.idle()];
+  if (saves) lastSaves.set(current.value!.place, saves);
+  void Promise.allSettled([saves, owner && packResult(owner)]).then(() => thread?.stop());
+  stopRun();
+  scan.value = failure.value = undefined;
+  showSession(undefined);
+  showResult(undefined);
+}
+
+/** `options` add to those that were last asked for. May never settle if another case is opened meanwhile. */
+export function openCase(source: CaseSource, options?: ScanOptions): Promise<void> {
+  if (source === current.value && !failure.value && !options) return opening;
+  if (progress.value && !confirm(stopsModel)) return Promise.resolve();
+  batch(() => {
+    closeCase();
+    current.value = source;
+  });
+  setBookmark({ place: source.place });
+  function fail(error: unknown): void {
+    if (reader === thread)
+      [failure.value, source.flag.value] = [messageOf(error), source.flag.value ?? failedFlag];
+  }
+  const thread = (reader = startReader(fail));
+  lastAsked = options ? { ...lastAsked, ...options } : optionsOf.get(source);
+  return (opening = load(source, thread, lastAsked ?? {}).catch(fail));
 }
 
 export const neighbour = (steps: number): CaseSource | undefined =>
@@ -77,7 +133,7 @@ export function nextUnread(): CaseSource | undefined {
 
 /** Marks the case as read, saves it, and goes on to the next that is unread. */
 export async function finishCase(): Promise<void> {
-  if (marking.value?.neck) throw new Error('An aneurysm is half marked: click its dome, or press Escape.');
+  assertNotHalfMarked();
   const [source, own] = [current.value!, session.value!];
   const work = own.work.value;
   assertAllMarked(work);

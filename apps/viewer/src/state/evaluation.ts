@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import type { Evaluation } from '../cases/scores.js';
-import { cases, openCase } from './cases.js';
+import { cases, openCase, setBookmark } from './cases.js';
 import { jumpToLesion, scan, stepped } from './view.js';
 
 export const evaluation = signal<Evaluation>();
@@ -16,6 +16,7 @@ export const shownMistake = computed(() => {
 
 export async function chooseStop(index: number): Promise<void> {
   chosenStop.value = index;
+  setBookmark({ stop: index });
   const name = stops.value[index].case;
   const source = cases.value.find((one) => one.name === name);
   if (!source) throw new Error(`The scan of ${name} is not among these cases.`);

@@ -3,7 +3,7 @@ import { type Verdict, sphereFromPoints } from '@tomokit/annotations';
 import { verdictOn, withVerdict } from '@tomokit/annotations/internal';
 import { type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { Session } from '../cases/session.js';
-import { type Mark, isMarked } from '../cases/work.js';
+import { type Mark, isMarked, markAgainst } from '../cases/work.js';
 import { isInside } from '../display/plane.js';
 import { chooseDetection, detections } from './results.js';
 import { cursor, jumpToLesion, scan, showsOverlays } from './view.js';
@@ -13,13 +13,37 @@ export const ends: readonly End[] = ['neck', 'dome'];
 
 export const session = signal<Session>();
 export const marks = computed(() => session.value?.work.value.aneurysms ?? []);
-/** An index into `marks`; an undo may leave it past their end. */
-export const chosenMark = signal<number>();
+/** The mark itself, since its index changes with those before it. */
+const chosen = signal<Mark>();
+/** An index into `marks`. */
+export const chosenMark = computed(() => {
+  const index = marks.value.indexOf(chosen.value!);
+  return index < 0 ? undefined : index;
+});
 /** Set while the two clicks are awaited. `dome` follows the pointer. */
 export const marking = signal<Partial<Record<End, WorldPoint>>>();
 
 /** A double click, and no aneurysm, is smaller. */
 const leastSizeMm = 0.3;
+
+computed(() => marking.value?.neck).subscribe((neck) => session.value && (session.value.neck.value = neck));
+
+/** Shows a case's work, with the aneurysm that was left half marked. */
+export function showSession(shown: Session | undefined): void {
+  const neck = shown?.neck.value;
+  batch(() => {
+    [session.value, marking.value] = [shown, neck && { neck }];
+    if (neck) jumpToLesion(neck);
+  });
+}
+
+export const selectMark = (index: number): void => void (chosen.value = marks.value[index]);
+
+export const stopMarking = (): void => void (marking.value = chosen.value = undefined);
+
+export function assertNotHalfMarked(): void {
+  if (marking.value?.neck) throw new Error('An aneurysm is half marked: click its dome, or press Escape.');
+}
 
 export function toggleMarking(): void {
   marking.value = marking.value ? undefined : {};
@@ -35,30 +59,31 @@ export function placePoint(point: WorldPoint): void {
     cursor.value = point;
     marking.value = neck ? undefined : { neck: point };
     if (!neck) return;
-    chosenMark.value = marks.value.length;
-    session.value!.edit({ aneurysms: [...marks.value, { neck, dome: point }] });
+    chosen.value = { neck, dome: point };
+    session.value!.edit({ aneurysms: [...marks.value, chosen.value] });
   });
 }
 
-/** False if the change is refused. */
-export function changeMark(index: number, change: Partial<Mark>, continued = false): boolean {
-  if (!marks.value[index]) return false;
-  const { neck, dome, ignored } = { ...marks.value[index], ...change };
-  const leavesScan = ends.some((end) => change[end] && !isInside(scan.value!.grid, change[end]));
-  if (leavesScan || distanceBetween(neck, dome) < leastSizeMm) return false;
-  session.value!.edit({ aneurysms: marks.value.with(index, { neck, dome, ignored }) }, continued);
-  return true;
+/** Gives a function that changes an aneurysm. However often it is called, as by a drag, one undo takes it back. */
+export function adjustMark(index: number): (change: Partial<Mark>) => void {
+  const [before, edit, { grid }] = [marks.value, session.value!.beginEdit(), scan.value!];
+  return (change) => {
+    const { neck, dome, ignored } = { ...before[index], ...change };
+    const leavesScan = ends.some((end) => change[end] && !isInside(grid, change[end]));
+    if (leavesScan || distanceBetween(neck, dome) < leastSizeMm) return;
+    const mark = { neck, dome, ignored };
+    batch(() => edit({ aneurysms: before.with(index, mark) }) && (chosen.value = mark));
+  };
 }
 
 export function removeMark(index: number | undefined): void {
   if (index === undefined || !marks.value[index]) return;
   session.value!.edit({ aneurysms: marks.value.toSpliced(index, 1) });
-  chosenMark.value = undefined;
 }
 
 export function chooseMark(index: number): void {
   const { centre, radiusMm } = sphereFromPoints(marks.value[index].neck, marks.value[index].dome);
-  chosenMark.value = index;
+  selectMark(index);
   jumpToLesion(centre, 2 * radiusMm);
 }
 
@@ -68,16 +93,32 @@ export function chooseMark(index: number): void {
  */
 export function judge(index: number | undefined, verdict: Verdict['verdict']): void {
   if (index === undefined) return;
+  assertNotHalfMarked();
   const [detection, work] = [detections.value[index], session.value!.work.value];
   const given = verdictOn(work.verdicts, detection)?.verdict === verdict ? undefined : verdict;
+  const against = given === 'rejected' && markAgainst(work.aneurysms, detection);
+  if (against) {
+    const name = `A${work.aneurysms.indexOf(against) + 1}`;
+    throw new Error(`Detection ${index + 1} is marked as the aneurysm ${name}. Remove ${name} to reject it.`);
+  }
   session.value!.edit({ verdicts: withVerdict(work.verdicts, detection, given) });
   chooseDetection(index);
   marking.value = undefined;
   if (given === 'accepted' && !isMarked(work, detection)) toggleMarking();
 }
 
+/** Chooses the aneurysm that this brings back or changes. */
+function moveInHistory(steps: number): void {
+  const before = marks.value;
+  session.value!.move(steps);
+  const [changed, another] = marks.value.filter((mark) => !before.includes(mark));
+  if (changed && !another) chosen.value = changed;
+}
+
+export const redo = (): void => moveInHistory(1);
+
 /** While an aneurysm is half marked, it takes back the neck. */
 export function undo(): void {
   if (marking.value?.neck) marking.value = {};
-  else session.value!.undo();
+  else moveInHistory(-1);
 }

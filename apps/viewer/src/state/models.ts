@@ -3,6 +3,7 @@ import { type ModelFile, decodeModel } from '@tomokit/model-file';
 import { starters } from '@tomokit/models';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
+import { request } from '../cases/connection.js';
 
 export interface ModelChoice {
   readonly name: string;
@@ -12,7 +13,7 @@ export interface ModelChoice {
 export const models = signal<readonly ModelChoice[]>(
   Object.entries(starters).map(([name, { url }]) => ({
     name,
-    bytes: async () => (await fetch(url)).arrayBuffer(),
+    bytes: async () => (await request(url.href)).arrayBuffer(),
   })),
 );
 

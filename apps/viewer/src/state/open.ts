@@ -2,40 +2,89 @@
 import { signal } from '@preact/signals';
 import { aboutFile } from '@tomokit/volume/internal';
 import type { Folder } from '../api.js';
-import { type DroppedCase, droppedCase, loneCompanions, sortDropped } from '../cases/dropped.js';
+import { fetched } from '../cases/connection.js';
+import { droppedCase, placeOf } from '../cases/dropped.js';
 import { fetchFile, servedCase } from '../cases/served.js';
+import {
+  type DroppedCase,
+  isDicom,
+  isNamedAsLabels,
+  loneCompanions,
+  sortDropped,
+} from '../cases/sort-dropped.js';
 import type { CaseSource } from '../cases/source.js';
 import { showError } from './alert.js';
-import { cases, current, nextUnread, openCase } from './cases.js';
+import { bookmark, cases, current, nextUnread, openCase } from './cases.js';
 import { chooseStop, chosenStop, evaluation, stops } from './evaluation.js';
+import { overlayLabels } from './label-maps.js';
 import { addModel } from './models.js';
+import { scan } from './view.js';
 
 export const folder = signal<Folder>();
 const droppedAs = new WeakMap<CaseSource, DroppedCase>();
 
 export async function openFolder(served: Folder): Promise<void> {
+  const { place, stop = -1 } = bookmark();
   folder.value = served;
   cases.value = served.cases.map(servedCase);
   if (served.scores) await fetchFile(served.scores).then(addScores).catch(showError);
-  const beforeReload = cases.value[(history.state as { case: number } | null)?.case ?? -1];
+  const beforeReload = cases.value.find((one) => one.place === place);
   if (!beforeReload && stops.value.length > 0) return chooseStop(0);
+  if (stop in stops.value) chosenStop.value = stop;
   const first = beforeReload ?? nextUnread() ?? cases.value[0];
   if (first) await openCase(first);
 }
 
-/** They take the place of earlier dropped cases of the same names. */
-async function addCases(dropped: readonly DroppedCase[]): Promise<void> {
-  const added = dropped.map(droppedCase);
-  added.forEach((source, i) => droppedAs.set(source, dropped[i]));
-  const names = new Set(added.map(({ name }) => name));
-  cases.value = [...cases.value.filter((one) => !droppedAs.has(one) || !names.has(one.name)), ...added];
+function freeName({ name, path }: DroppedCase, taken: ReadonlySet<string>): string {
+  let free = taken.has(name) ? path : name;
+  for (let count = 2; taken.has(free); count++) free = `${path} (${count})`;
+  return free;
+}
+
+/** A scan that was dropped before keeps its name and its row. Any other is a new case, whatever it is called. */
+async function listCases(dropped: readonly DroppedCase[]): Promise<CaseSource[]> {
+  const places = await Promise.all(dropped.map(placeOf));
+  const listed = new Map(cases.value.map((one) => [one.place, one]));
+  const taken = new Set(cases.value.map(({ name }) => name));
+  const added = dropped.map((one, i) => {
+    const source = droppedCase(one, listed.get(places[i])?.name ?? freeName(one, taken), places[i]);
+    taken.add(source.name);
+    listed.set(source.place, source);
+    droppedAs.set(source, one);
+    return source;
+  });
+  cases.value = [...listed.values()];
+  return added;
+}
+
+async function openCases(dropped: readonly DroppedCase[]): Promise<void> {
+  const added = await listCases(dropped);
   // Of a study's series, the scan is the one with the most slices.
-  const most = Math.max(...dropped.map(({ scan }) => scan.length));
-  await openCase(added[dropped.findIndex(({ scan }) => scan.length === most)]);
+  const most = Math.max(...dropped.map((one) => one.scan.length));
+  await openCase(added[dropped.findIndex((one) => one.scan.length === most)]);
+}
+
+/** Whether it was a label map of the scan on show, and is now shown on it. */
+const overlay = async (one: DroppedCase): Promise<boolean> =>
+  Boolean(scan.value && !isDicom(one) && (await overlayLabels(scan.value, one.scan, isNamedAsLabels(one))));
+
+const bytesOf = (one: DroppedCase): number => one.scan.reduce((sum, { size }) => sum + size, 0);
+
+/** A label map under any name goes with the one scan that it is dropped with, or on. */
+async function addCases(dropped: readonly DroppedCase[]): Promise<void> {
+  const [first, second] = dropped;
+  if (dropped.length === 1 && (await overlay(first))) return;
+  if (dropped.length !== 2 || first.labels || second.labels || dropped.every(isDicom))
+    return openCases(dropped);
+  const weight = (one: DroppedCase): number => (isNamedAsLabels(one) ? 0 : bytesOf(one));
+  const [main, other] = weight(second) > weight(first) ? [second, first] : dropped;
+  await openCases([main]);
+  const isShown = current.value && droppedAs.get(current.value) === main;
+  if (!isShown || !(await overlay(other).catch(showError))) await listCases([other]);
 }
 
 async function addScores(file: File): Promise<void> {
-  const { evaluationOf } = await import('../cases/scores.js');
+  const { evaluationOf } = await fetched(import('../cases/scores.js'));
   const text = await file.text();
   evaluation.value = await aboutFile(file.name, () => evaluationOf(text));
   chosenStop.value = undefined;
@@ -50,7 +99,8 @@ export async function openFiles(files: readonly File[]): Promise<void> {
   if (models.length === 1) tasks.push(addModel(models[0]));
   if (scores) tasks.push(addScores(scores));
   if (dropped.length > 0) tasks.push(addCases(dropped));
-  else if (shown && Object.keys(companions).length > 0) tasks.push(addCases([{ ...shown, ...companions }]));
+  else if (shown && Object.keys(companions).length > 0)
+    tasks.push(openCases([{ ...shown, unnamed: [], ...companions }]));
   if (tasks.length === 0 && files.length > 0) {
     const what = files.length === 1 ? `${files[0].name} is no scan` : 'These files hold no scan';
     throw new Error(`${what}. Give NIfTI, NRRD, MetaImage or DICOM, and any annotation along with its scan.`);

@@ -2,6 +2,7 @@ import { batch, computed, signal } from '@preact/signals';
 import type { Detection } from '@tomokit/annotations';
 import type { OrganVolume } from '@tomokit/organ-segmentation';
 import type { Finding, WorldPoint } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { latestOnly } from '../workers/threads.js';
 import { showError } from './alert.js';
 import { jumpToLesion, stepped } from './view.js';
@@ -30,6 +31,11 @@ export interface Labelling extends Described {
   /** A point within each label. */
   readonly places: ReadonlyMap<number, WorldPoint>;
 }
+
+export const trainedOnFinding = warning(
+  'trained-on',
+  'the model was trained on this scan, so it will do worse on others',
+);
 
 export const result = signal<Search | Labelling>();
 /** Changes with each new result but not with its threshold, so it tells when to fetch pictures again. */

@@ -1,14 +1,16 @@
 import { signal } from '@preact/signals';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { ActiveBackend } from '@tomokit/backends';
-import type { ModelFile } from '@tomokit/model-file';
-import { type Progress, type Volume, assertFitForModel } from '@tomokit/volume';
+import { type ModelFile, trainingScansOf } from '@tomokit/model-file';
+import { type Finding, type Progress, type Volume, assertFitForModel } from '@tomokit/volume';
 import { type Remote, proxy } from 'comlink';
+import { unreachable } from '../cases/connection.js';
 import type { ModelApi } from '../workers/model.worker.js';
 import { type Thread, moved, startThread } from '../workers/threads.js';
 import { showError } from './alert.js';
+import { showOwnResult } from './kept-results.js';
 import { model } from './models.js';
-import { type Labelling, type Search, showResult } from './results.js';
+import { type Labelling, type Search, trainedOnFinding } from './results.js';
 import { type OpenScan, scan } from './view.js';
 
 export const backendChoices = { auto: 'Automatic', simd: 'CPU', webgpu: 'GPU' };
@@ -37,7 +39,8 @@ async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<S
     threshold,
     defaultThreshold: threshold,
     leastThreshold: 0,
-    at: (other) => worker.detectionsAt(other, minVolumeMm3),
+    // The scan has another worker once its case is opened again.
+    at: (other) => scan.value!.worker.detectionsAt(other, minVolumeMm3),
   };
 }
 
@@ -45,6 +48,11 @@ async function segment({ owner: { worker }, runner, input }: Job): Promise<Omit<
   const { labels, volumes, findings } = await runner.segment(...input);
   const places = await worker.keepLabels(moved(labels, labels));
   return { task: 'organs', volumes, places, findings };
+}
+
+async function trainedOnFindings({ worker }: OpenScan, file: ModelFile): Promise<Finding[]> {
+  const wasTrainedOn = trainingScansOf(file)?.includes((await worker.identity()).sha256);
+  return wasTrainedOn ? [trainedOnFinding] : [];
 }
 
 function describe({ name, threads, software }: ActiveBackend): string {
@@ -62,7 +70,10 @@ export async function runModel(): Promise<void> {
   if (!owner || !chosen?.file || running) return;
   const startMs = performance.now();
   const worker = new Worker(new URL('../workers/model.worker.ts', import.meta.url), { type: 'module' });
-  const thread = (running = startThread<ModelApi>(worker, (error) => (stopRun(), showError(error))));
+  const thread = (running = startThread<ModelApi>(
+    worker,
+    (error = unreachable()) => (stopRun(), showError(error)),
+  ));
   const report = (now: Progress): void => void (running === thread && (progress.value = now));
   report({ stage: 'starting', done: 0, total: 1 });
   try {
@@ -71,8 +82,9 @@ export async function runModel(): Promise<void> {
     const job: Job = { owner, runner: thread.api, input: [moved(copy, copy), chosen.file, proxy(report)] };
     const found = await (chosen.file.metadata.task === 'aneurysm' ? detect(job) : segment(job));
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
-    if (scan.value === owner)
-      showResult({ ...found, origin: `${chosen.choice.name}, ${seconds} s on ${describe(active)}` });
+    const origin = `${chosen.choice.name}, ${seconds} s on ${describe(active)}`;
+    const findings = [...found.findings, ...(await trainedOnFindings(owner, chosen.file))];
+    if (scan.value === owner) showOwnResult(owner, { ...found, findings, origin }, { isUnsaved: true });
   } finally {
     if (running === thread) stopRun();
   }

@@ -5,10 +5,11 @@ import { stepStop } from './evaluation.js';
 import {
   chosenMark,
   judge,
-  marking,
   placePoint,
+  redo,
   removeMark,
   session,
+  stopMarking,
   toggleMarking,
   undo,
 } from './marking.js';
@@ -73,14 +74,14 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
   Annotate: [
     { keys: ['M'], does: 'Mark an aneurysm: neck, then dome', run: toggleMarking },
     { keys: ['C'], does: 'Place the point at the crosshair', run: () => placePoint(view.cursor.value) },
-    { keys: ['Escape'], does: 'Stop marking', run: () => (marking.value = chosenMark.value = undefined) },
+    { keys: ['Escape'], does: 'Stop marking', run: stopMarking },
     {
       keys: ['Delete', 'Backspace'],
       does: 'Remove the chosen aneurysm',
       run: () => removeMark(chosenMark.value),
     },
     { keys: ['Ctrl+Z'], does: 'Undo', run: undo },
-    { keys: ['Ctrl+Shift+Z', 'Ctrl+Y'], does: 'Redo', run: () => session.value!.redo() },
+    { keys: ['Ctrl+Shift+Z', 'Ctrl+Y'], does: 'Redo', run: redo },
     { keys: ['Ctrl+S'], does: 'Save', run: () => session.value!.save() },
     // No plain key, which would pass a case as healthy by a slip.
     { keys: ['Ctrl+Enter'], does: 'Mark as read, save and go on', run: finishCase },

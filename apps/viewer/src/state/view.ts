@@ -9,6 +9,10 @@ import type { ScanApi, ScanFacts } from '../workers/scan.worker.js';
 
 export interface OpenScan extends ScanFacts {
   readonly name: string;
+  /** Tells it from every other scan in the page. */
+  readonly key: string;
+  /** What its downloads are called. */
+  readonly stem: string;
   readonly worker: Remote<ScanApi>;
 }
 

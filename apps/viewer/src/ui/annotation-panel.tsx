@@ -1,16 +1,18 @@
 import { sphereFromPoints } from '@tomokit/annotations';
 import { distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
+import { serverFault } from '../cases/connection.js';
 import type { Session } from '../cases/session.js';
-import { type Work, isMarked } from '../cases/work.js';
+import { type Work, awaitingMarks } from '../cases/work.js';
 import { isInside } from '../display/plane.js';
 import { finishCase } from '../state/cases.js';
 import {
-  changeMark,
+  adjustMark,
   chooseMark,
   chosenMark,
   ends,
   marking,
+  redo,
   removeMark,
   toggleMarking,
   undo,
@@ -29,7 +31,7 @@ function Adjust({ index, ignored }: { index: number; ignored?: true }): VNode {
     <li class="adjust">
       <div class="line">
         {ends.map((end) => (
-          <Button class="grow" does={() => changeMark(index, { [end]: cursor.value })}>
+          <Button class="grow" does={() => adjustMark(index)({ [end]: cursor.value })}>
             {end === 'neck' ? 'Neck' : 'Dome'} to crosshair
           </Button>
         ))}
@@ -38,7 +40,7 @@ function Adjust({ index, ignored }: { index: number; ignored?: true }): VNode {
         <input
           type="checkbox"
           checked={Boolean(ignored)}
-          onChange={() => changeMark(index, { ignored: !ignored || undefined })}
+          onChange={() => adjustMark(index)({ ignored: !ignored || undefined })}
         />
         Treated or uncertain: ignore it
       </label>
@@ -48,7 +50,6 @@ function Adjust({ index, ignored }: { index: number; ignored?: true }): VNode {
 
 function Aneurysms({ session }: { session: Session }): VNode {
   const work = session.work.value;
-  const unmarked = work.verdicts.filter((one) => one.verdict === 'accepted' && !isMarked(work, one));
   return (
     <ol aria-label="Aneurysms">
       {work.aneurysms.map(({ neck, dome, ignored }, i) => (
@@ -77,7 +78,7 @@ function Aneurysms({ session }: { session: Session }): VNode {
           {i === chosenMark.value && <Adjust index={i} ignored={ignored} />}
         </>
       ))}
-      {unmarked.map((one) => (
+      {awaitingMarks(work).map((one) => (
         <Row
           chosen={false}
           choose={() => jumpToLesion(one.centre, one.sizeMm)}
@@ -100,9 +101,13 @@ function Aneurysms({ session }: { session: Session }): VNode {
 /** A CT is seldom read for aneurysms, so there the panel waits to be asked for. */
 export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boolean }): VNode {
   const [work, isChanged] = [session.work.value, session.isChanged.value];
+  const [offers, saving] = [session.offers.value, session.saving.value];
   const isInUse =
     marking.value ??
-    (work.read || work.aneurysms.length > 0 || session.canUndo.value || session.canRedo.value);
+    (work.read ||
+      work.aneurysms.length + offers.length > 0 ||
+      session.canUndo.value ||
+      session.canRedo.value);
   if (isCt && !isInUse) {
     return (
       <section>
@@ -119,11 +124,19 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
         <h2 class="grow">Annotation</h2>
         <span class={classes('status', work.read && 'read')} role="status">
           {statusOf(work)}
-          {isChanged && <span class="warning"> · unsaved</span>}
+          {isChanged && <span class="warning"> · {saving === 'under way' ? 'saving…' : 'unsaved'}</span>}
         </span>
       </div>
       <Notes notes={session.notes.value} />
       {session.fault.value && <p class="note warning">Its annotation is not shown: {session.fault.value}</p>}
+      {offers.map((offer) => (
+        <div class="note warning">
+          <p>{offer.note}</p>
+          <Button class="quiet" does={() => session.take(offer)}>
+            Copy its marks here
+          </Button>
+        </div>
+      ))}
       <Aneurysms session={session} />
       <div class="line">
         <Button class="grow" keys="M" aria-pressed={Boolean(marking.value)} does={toggleMarking}>
@@ -132,7 +145,7 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
         <Button keys="Ctrl+Z" disabled={!session.canUndo.value && !marking.value?.neck} does={undo}>
           Undo
         </Button>
-        <Button keys="Ctrl+Shift+Z" disabled={!session.canRedo.value} does={() => session.redo()}>
+        <Button keys="Ctrl+Shift+Z" disabled={!session.canRedo.value} does={redo}>
           Redo
         </Button>
       </div>
@@ -155,6 +168,11 @@ export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boo
           {save}
         </Button>
       </div>
+      {isChanged && !session.byDownload && (saving === 'failed' || serverFault.value) && (
+        <Button class="quiet" does={() => session.download()}>
+          Download instead
+        </Button>
+      )}
     </section>
   );
 }

@@ -1,18 +1,20 @@
 import { Fragment, type VNode } from 'preact';
+import { serverFault } from '../cases/connection.js';
 import type { CaseSource } from '../cases/source.js';
 import { Panes } from '../panes/panes.js';
-import { alert } from '../state/alert.js';
+import { alert, attempt } from '../state/alert.js';
 import { cases, current, failure, neighbour, openCase, stepCase } from '../state/cases.js';
 import { session } from '../state/marking.js';
 import { openFiles } from '../state/open.js';
 import { result } from '../state/results.js';
-import { scan, showsHelp } from '../state/view.js';
+import { type OpenScan, scan, showsHelp } from '../state/view.js';
 import { AnnotationPanel } from './annotation-panel.js';
 import { Prompt, StatusBar, Toolbar } from './bars.js';
 import { Button, FileButton, Notes } from './controls.js';
 import { Help } from './help.js';
 import { ModelPanel } from './model-panel.js';
 import { ResultPanel } from './result-panel.js';
+import { sentence } from './text.js';
 import { Worklist } from './worklist.js';
 
 function Header(): VNode {
@@ -89,16 +91,40 @@ function Stage(): VNode {
   );
 }
 
+function ScanPanel({ owner: { findings, dicom } }: { owner: OpenScan }): VNode | null {
+  const source = current.value!;
+  const series = (source.isDropped && dicom?.series) || [];
+  if (findings.length + series.length === 0) return null;
+  return (
+    <section aria-label="Scan">
+      <h2>Scan</h2>
+      {series.length > 1 && (
+        <div class="line">
+          <select
+            class="grow"
+            aria-label="Series"
+            value={dicom!.number}
+            onChange={({ currentTarget }) =>
+              attempt(() => openCase(source, { series: +currentTarget.value }))
+            }
+          >
+            {series.map(({ number, title }) => (
+              <option value={number}>{sentence(title)}</option>
+            ))}
+          </select>
+        </div>
+      )}
+      {series.length > 0 && <p class="dim small">Its downloads are named {dicom!.pseudonym}.</p>}
+      <Notes notes={findings} />
+    </section>
+  );
+}
+
 function Sidebar(): VNode {
   const owner = scan.value;
   return (
     <aside>
-      {owner && owner.findings.length > 0 && (
-        <section aria-label="Scan">
-          <h2>Scan</h2>
-          <Notes notes={owner.findings} />
-        </section>
-      )}
+      {owner && <ScanPanel owner={owner} />}
       <ModelPanel />
       {owner && result.value && <ResultPanel owner={owner} found={result.value} />}
       {owner && session.value && <AnnotationPanel session={session.value} isCt={owner.look.isCt} />}
@@ -113,6 +139,11 @@ export function App(): VNode {
       <Worklist />
       <main>
         <Stage />
+        {serverFault.value && (
+          <p class="alert server" role="alert">
+            {serverFault.value}
+          </p>
+        )}
         {alert.value && (
           <div class="alert line" role="alert">
             <p class="cause grow">{alert.value}</p>

@@ -2,8 +2,8 @@ import { formatTable } from '@tomokit/annotations';
 import { volumeRows, withSides } from '@tomokit/organ-segmentation';
 import { formatQuantity } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
-import { download } from '../cases/download.js';
 import { cssColour, referenceColour } from '../display/paint.js';
+import { downloadResult } from '../state/kept-results.js';
 import type { Labelling } from '../state/results.js';
 import { type OpenScan, hiddenLabels, jumpTo, showsReference } from '../state/view.js';
 import { Button, Switch } from './controls.js';
@@ -60,13 +60,13 @@ export function Organs({ owner, labelling }: { owner: OpenScan; labelling: Label
       <div class="line">
         <Button
           class="quiet"
-          does={async () => download(owner.name, '.labels.nii.gz', await owner.worker.labelsFile())}
+          does={async () => downloadResult(owner, '.labels.nii.gz', await owner.worker.labelsFile())}
         >
           Download labels
         </Button>
         <Button
           class="quiet"
-          does={() => download(owner.name, '.volumes.csv', formatTable(volumeRows(volumes)))}
+          does={() => downloadResult(owner, '.volumes.csv', formatTable(volumeRows(volumes)))}
         >
           Download CSV
         </Button>

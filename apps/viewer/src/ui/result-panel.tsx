@@ -2,8 +2,8 @@ import { formatDetectionsCsv } from '@tomokit/annotations';
 import { verdictOn } from '@tomokit/annotations/internal';
 import { formatScore } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
-import { download } from '../cases/download.js';
 import { mostDetectionsShown } from '../panes/marks.js';
+import { downloadResult, unsavedResults } from '../state/kept-results.js';
 import { judge, session } from '../state/marking.js';
 import {
   type Labelling,
@@ -92,7 +92,7 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
         <Switch of={searchedOnly}>Searched part only</Switch>
         <Button
           class="quiet"
-          does={() => download(owner.name, '.detections.csv', formatDetectionsCsv(detections))}
+          does={() => downloadResult(owner, '.detections.csv', formatDetectionsCsv(detections))}
         >
           Download CSV
         </Button>
@@ -113,6 +113,8 @@ export function ResultPanel({ owner, found }: { owner: OpenScan; found: Search |
       )}
       <p class="dim small" role="status">
         {found.origin}
+        {unsavedResults.value.includes(owner.key) &&
+          '. It is in no file: download it before you close the page.'}
       </p>
     </section>
   );

@@ -58,12 +58,15 @@ function Evaluation(): VNode {
 const isReading = (): boolean => evaluation.value?.task !== 'organs';
 
 function CaseRow({ source }: { source: CaseSource }): VNode {
-  const isRead = source.read.value;
+  const [isRead, flag] = [source.read.value, source.flag.value];
   const status = source.unsaved.value ? 'unsaved' : isRead ? 'read' : 'unread';
   return (
     <Row chosen={source === current.value} choose={() => openCase(source)}>
       <CaseName name={source.name} />
-      {(isReading() || status === 'unsaved') && <span class={classes('status', status)}>{status}</span>}
+      {flag && <span class="status warning">{flag}</span>}
+      {(status === 'unsaved' || (isReading() && (isRead || !flag))) && (
+        <span class={classes('status', status)}>{status}</span>
+      )}
     </Row>
   );
 }

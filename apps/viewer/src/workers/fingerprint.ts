@@ -1,4 +1,14 @@
-/** Tells texts and scans apart without holding them. `crypto.subtle` is absent on a plain http host. */
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+
+/** SHA-256 in hex. `crypto.subtle` is absent on a plain http host. */
+export function hashOf(...parts: readonly (string | Uint8Array)[]): string {
+  const hash = sha256.create();
+  for (const part of parts) hash.update(typeof part === 'string' ? utf8ToBytes(part) : part);
+  return bytesToHex(hash.digest());
+}
+
+/** Tells scans apart at once. Drafts are stored under it, so it must never change. */
 export function fingerprint(numbers: Iterable<number>): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (const word of new Int32Array(Float32Array.from(numbers).buffer)) {

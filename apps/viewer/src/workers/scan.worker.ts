@@ -1,6 +1,7 @@
 // Holds one scan and its results, so that the page only ever handles a slice.
 import { findDetections } from '@tomokit/aneurysm-detection';
 import type { Detection } from '@tomokit/annotations';
+import type { ScanIdentity } from '@tomokit/annotations/internal';
 import type { View } from '@tomokit/report/internal';
 import {
   type Finding,
@@ -26,12 +27,15 @@ import {
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
 import { type FilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
+import type { DicomSeries } from '@tomokit/volume-io/dicom';
 import { expose } from 'comlink';
 import type { Picture } from '../display/paint.js';
 import type { Slab } from '../display/plane.js';
 import { silhouettesOf } from '../display/silhouettes.js';
 import { type Look, lookOf, sampleOf } from '../display/windows.js';
 import { fingerprint } from './fingerprint.js';
+import { type DicomFacts, dicomFacts, identityOf, sampleOfFiles } from './identity.js';
+import { type DroppedLabels, readLabelFile } from './label-file.js';
 import { moved } from './threads.js';
 
 export interface ScanFacts {
@@ -42,7 +46,15 @@ export interface ScanFacts {
   readonly look: Look;
   readonly findings: Finding[];
   readonly fingerprint: string;
+  /** That of its `ScanIdentity`, which is known sooner than the rest. */
+  readonly sample: string;
+  readonly dicom?: DicomFacts;
 }
+
+export type ScanOptions = Pick<FilesOptions, 'series' | 'fillNonFinite'>;
+
+/** A result's maps, as `keepLabels` or `keepSearch` takes them. */
+export type PackedMaps = { labels: File } | { searched: File; probability: File };
 
 export interface SlabRequest extends Slab {
   readonly view: View;
@@ -54,6 +66,8 @@ const voxelsIn3d = 4e6;
 
 let stored: Grid;
 let scan: Volume;
+let filesSample: string;
+let identity: Promise<ScanIdentity> | undefined;
 let labels: LabelMap | undefined;
 let reference: LabelMap | undefined;
 let searched: LabelMap | undefined;
@@ -85,16 +99,35 @@ function coarse<Voxels extends Volume | LabelMap>(voxels: Voxels): Voxels {
   return blockMaxima(voxels, { block });
 }
 
+const packed = async (map: Volume | LabelMap | File): Promise<File> =>
+  map instanceof File ? map : new File([await encodeVolume(map)], 'map.nii.gz');
+
 const api = {
-  async open(files: File[], options?: FilesOptions): Promise<ScanFacts> {
+  async open(files: File[], options: ScanOptions): Promise<ScanFacts> {
     const findings: Finding[] = [];
-    const given = await decodeFiles(files, { ...options, onFinding: (finding) => findings.push(finding) });
+    let [series, dicom]: [DicomSeries?, DicomFacts?] = [];
+    const given = await decodeFiles(files, {
+      ...options,
+      onFinding: (finding) => findings.push(finding),
+      onSeries: (chosen, all) => ([series, dicom] = [chosen, dicomFacts(chosen, all)]),
+    });
+    filesSample = await sampleOfFiles(files, series);
     [stored, scan] = [gridOf(given), toClosestRas(given)];
     const sample = sampleOf(scan.data);
     // With a mended header, the same voxels lie elsewhere.
     const print = fingerprint(sample) + fingerprint(scan.affine);
-    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print };
+    return {
+      grid: gridOf(scan),
+      stored,
+      look: lookOf(sample),
+      findings,
+      fingerprint: print,
+      sample: filesSample,
+      dicom,
+    };
   },
+
+  identity: (): Promise<ScanIdentity> => (identity ??= identityOf(scan, filesSample)),
 
   picture({ view, first, count, searchedOnly }: SlabRequest): Picture {
     const box = {
@@ -154,6 +187,16 @@ const api = {
       applyAffine(scan.affine, [x + (length - 1) / 2, y, z]);
     return new Map([...widest].map(([label, run]) => [label, middleOf(run)]));
   },
+
+  async readLabels(files: File[], isNamedSo: boolean): Promise<DroppedLabels | undefined> {
+    const found = await readLabelFile(files, scan, isNamedSo);
+    return found && moved(found, found.labels);
+  },
+
+  packMaps: async (): Promise<PackedMaps> =>
+    labels
+      ? { labels: await packed(labels) }
+      : { searched: await packed(searched!), probability: await packed(probability!) },
 
   labelsFile: (): Promise<Uint8Array<ArrayBuffer>> => encodeVolume(reorientLike(labels!, stored)),
 };

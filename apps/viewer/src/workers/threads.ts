@@ -6,9 +6,10 @@ export interface Thread<Api> {
   stop(): void;
 }
 
-export function startThread<Api>(worker: Worker, onCrash: (error: Error) => void): Thread<Api> {
+export function startThread<Api>(worker: Worker, onCrash: (error?: Error) => void): Thread<Api> {
+  // There is no message if its script did not load.
   worker.addEventListener('error', ({ message }) =>
-    onCrash(new Error(`a worker stopped (${message ?? 'its script did not load'}); reload the page`)),
+    onCrash(message ? new Error(`a worker stopped: ${message}`) : undefined),
   );
   return { api: wrap<Api>(worker), stop: () => worker.terminate() };
 }

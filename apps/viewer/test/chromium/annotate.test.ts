@@ -15,6 +15,7 @@ import {
   tomokit,
   view,
 } from './harness.js';
+import { sizes, status } from './reader.js';
 
 const curve = {
   type: 'Curve',
@@ -22,9 +23,6 @@ const curve = {
   coordinateSystem: 'LPS',
   controlPoints: [1, 2, 3].map((x) => ({ position: [-x, -8, 10] })),
 };
-
-const status = (page) => textOf(region(page, 'Annotation').getByRole('status'));
-const sizes = (page) => textOf(page.getByRole('list', { name: 'Aneurysms' }));
 
 /** Clicks the neck below the axial pane's middle and the dome above it. Gives the dome's pixel. */
 async function mark(page) {
@@ -159,7 +157,7 @@ describeInChromium('annotating', () => {
     await drop(page, at('one'));
     await status(page).toBe('Unread · unsaved');
     const { name, bytes } = await downloadBy(page, 'Mark as read');
-    expect(name).toBe('tof.mrk.json');
+    expect(name).toBe('one-tof.mrk.json');
     expect(parseReading(String(bytes))).toMatchObject({ read: true, aneurysms: [{}], others: [curve] });
   });
 });

@@ -50,15 +50,17 @@ export async function visit(url) {
   return page;
 }
 
-/** Starts `tomokit view`, and gives its address. */
-export async function serve(...folder) {
-  const server = spawn(process.execPath, [cli, 'view', ...folder, '--no-open']);
-  onTestFinished(() => void server.kill());
-  const [address] = await once(server.stdout, 'data');
-  return String(address).trim();
+/** Starts `tomokit view`, through the command `before` if there is one. */
+export async function serve(words, before = []) {
+  const [command, ...rest] = [...before, process.execPath, cli, 'view', ...words, '--no-open'];
+  const server = spawn(command, rest);
+  onTestFinished(() => void server.kill('SIGKILL'));
+  const url = String(await once(server.stdout, 'data')).trim();
+  const stop = () => Promise.all([once(server, 'exit'), server.kill()]);
+  return { server, url, port: new URL(url).port, stop };
 }
 
-export const view = async (...folder) => visit(await serve(...folder));
+export const view = async (...words) => visit((await serve(words)).url);
 
 /** Drags files and folders from the disk onto the page, as the browser itself would. */
 export async function drop(page, ...files) {

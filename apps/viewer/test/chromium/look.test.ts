@@ -184,5 +184,8 @@ describeInChromium('looking', () => {
       await shown(page, 'b');
       await textOf(region(page, 'Mistakes')).toContain('2 / 2');
     }
+    await served.reload();
+    await shown(served, 'b');
+    await textOf(region(served, 'Mistakes')).toContain('2 / 2');
   });
 });

@@ -1,8 +1,6 @@
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { aneurysmPresets, initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { parseDetectionsCsv } from '@tomokit/annotations';
-import { encodeModel } from '@tomokit/model-file';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { createRandom, distanceBetween, reorientLike } from '@tomokit/volume';
 import { decodeVolume } from '@tomokit/volume-io';
@@ -24,6 +22,7 @@ import {
   view,
   visit,
 } from './harness.js';
+import { eagerModel } from './reader.js';
 
 /** In DICOM's usual axis order, so that the page has to turn it and turn it back. */
 function asLps(scan) {
@@ -34,13 +33,6 @@ function asLps(scan) {
     .with(5, -m[5])
     .with(7, m[7] + m[5] * (ny - 1));
   return reorientLike(scan, { size: scan.size, affine });
-}
-
-/** Untrained, with probabilities round its threshold, so that it finds several things in any head. */
-function eagerModel() {
-  const { tiny } = aneurysmPresets;
-  const training = { ...tiny.training, outputPrior: 0.5 };
-  return encodeModel(initAneurysmModel({ preset: { ...tiny, training, threshold: 0.502 } }));
 }
 
 async function start(page, model) {

@@ -1,0 +1,69 @@
+// A dropped file as the label map of a scan.
+import { placeOnScan } from '@tomokit/datasets/internal';
+import type { OrganVolume } from '@tomokit/organ-segmentation';
+import { measureOrgans } from '@tomokit/organ-segmentation/internal';
+import { type Finding, type LabelMap, TomokitError, type Volume, isTomokitError } from '@tomokit/volume';
+import { aboutFile, forEachRun, warning } from '@tomokit/volume/internal';
+import { decodeSegmentation, decodeVolumeInfo } from '@tomokit/volume-io';
+
+export interface DroppedLabels {
+  /** On the scan's grid. */
+  readonly labels: LabelMap;
+  readonly volumes: OrganVolume[];
+  readonly findings: Finding[];
+}
+
+/** A scan's values change from one voxel to the next, and labels come in runs. A thin mask has only one. */
+function looksLikeLabels(map: LabelMap, isNamedSo: boolean): boolean {
+  const seen = new Set<number>();
+  let [voxels, runs] = [0, 0];
+  forEachRun(map, ({ label, length }) => {
+    if (label > 0) [voxels, runs] = [voxels + length, runs + 1];
+    seen.add(label);
+  });
+  return (voxels >= 2 * runs || seen.size <= 8) && (isNamedSo || [...seen].every((label) => label < 256));
+}
+
+const headerEnding = /\.(hdr|nhdr|mhd)(\.gz)?$/i;
+const stemOf = ({ name }: File): string => name.replace(/\.\w+(\.gz)?$/i, '');
+const sides = ({ size }: Pick<Volume, 'size'>): string => size.toSorted().join();
+
+/** Undefined if it is no label map, or is not on the scan's grid and not `isNamedSo`. `scan` is in RAS order. */
+export async function readLabelFile(
+  [file, ...others]: readonly File[],
+  scan: Volume,
+  isNamedSo: boolean,
+): Promise<DroppedLabels | undefined> {
+  const voxels = headerEnding.test(file.name)
+    ? others.find((one) => stemOf(one) === stemOf(file))
+    : undefined;
+  const [bytes, data] = [await file.arrayBuffer(), await voxels?.arrayBuffer()];
+  // What does not read as labels is opened as a scan, which reports any damage.
+  const info = await decodeVolumeInfo(bytes, { data }).catch(() => undefined);
+  if (!info || (!isNamedSo && sides(info) !== sides(scan))) return undefined;
+  const { layers = [], segments = [] } = (await decodeSegmentation(bytes, { data }).catch(() => {})) ?? {};
+  if (layers.length === 0 || (segments.length === 0 && !looksLikeLabels(layers[0], isNamedSo)))
+    return undefined;
+  const labels = await aboutFile(file.name, () => {
+    try {
+      return placeOnScan(layers[0], scan, { mayBeCropped: /\.seg\.nrrd$/i.test(file.name) }).labels;
+    } catch (cause) {
+      if (!isTomokitError(cause)) throw cause;
+      if (!isNamedSo) return undefined;
+      const message = 'this label map is not on the grid of the scan on show: open its own scan first';
+      throw new TomokitError('grid-mismatch', message, { cause });
+    }
+  });
+  if (!labels) return undefined;
+  const names: string[] = [];
+  forEachRun(labels, ({ label }) => (names[label] ??= `label ${label}`));
+  for (const { label, name } of segments.filter(({ layer }) => layer === 0)) names[label] = name;
+  const all = measureOrgans(
+    labels as LabelMap<Uint8Array>,
+    Array.from(names, (name = '') => name),
+    scan,
+  );
+  const findings =
+    layers.length > 1 ? [warning('layers', `only the first of its ${layers.length} layers is shown`)] : [];
+  return { labels, volumes: all.filter(({ voxels }) => voxels > 0), findings };
+}
