@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { aneurysmPresets, initAneurysmModel } from '@tomokit/aneurysm-detection';
 import { encodeModel, joinModels } from '@tomokit/model-file';
+import { loadModel } from '@tomokit/models/node';
 import { initOrganModel, organPresets } from '@tomokit/organ-segmentation';
 import { largestDifference } from '@tomokit/testing';
 import { likeTrained } from '@tomokit/testing/onnx';
@@ -86,6 +87,25 @@ it.each([
     }
   },
 );
+
+it("the page's code takes the second look that detect does", async () => {
+  const { at, head } = await smallData();
+  await writeVolume(at('stripped.nii.gz'), head);
+  await writeVolume(at('mask.nii.gz'), labelMapOn(head, new Uint8Array(head.data.length).fill(1)));
+  const { metadata, weights } = await loadModel('aneurysm-starter');
+  const ours = [];
+  for (const secondLooks of [0, 8]) {
+    const preprocessing = { ...metadata.preprocessing, skullStrip: 'none', secondLooks };
+    const [model, out] = [at('aneurysm.safetensors'), at(`${secondLooks}`)];
+    writeFileSync(model, encodeModel({ metadata: { ...metadata, preprocessing }, weights }));
+    await tomokit('detect', at('head.nii.gz'), '--model', model, '--out', out, '--all-tiles', '--threads', 1);
+    ours.push((await readVolume(join(out, 'head', 'probability.nii.gz'))).data);
+  }
+  expect(largestDifference(ours[0], ours[1])).toBeGreaterThan(0.02);
+  await tomokit('model', 'export', at('aneurysm.safetensors'), '--onnx', at('aneurysm.onnx'));
+  await runPython(at(), codeUnder('python', 'Aneurysms in onnxruntime', 'A whole angiogram'));
+  expect(largestDifference((await readVolume(at('probability.nii.gz'))).data, ours[1])).toBeLessThan(1e-3);
+});
 
 it("the page's code gives segment's labels", async () => {
   const { at, body } = await smallData();

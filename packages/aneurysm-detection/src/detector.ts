@@ -16,6 +16,7 @@ import { networkInput, networkMargin, voxelLogits } from './network-pass.js';
 import { interpolateWithin } from './onto-scan.js';
 import { type SearchOptions, prepareScan } from './prepare-scan.js';
 import { checkExtent } from './scan-checks.js';
+import { lookAgain } from './second-look.js';
 
 /** The options of `detect`. */
 export interface DetectOptions extends SearchOptions, MemoryOptions {
@@ -55,7 +56,7 @@ export function createDetector(model: ModelFile): Detector {
 
   function predict(tiles: tf.Tensor5D): tf.Tensor {
     const input = networkInput(tf.squeeze(tiles, [4]), processing);
-    const kept = { side: tileVoxels - 2 * marginVoxels, marginVoxels: marginVoxels - contextVoxels };
+    const kept = { side: tiles.shape[1] - 2 * marginVoxels, marginVoxels: marginVoxels - contextVoxels };
     const each = networks.map((network) => {
       const output = network.predict(input, { marginVoxels: networkMargin(processing, kept.marginVoxels) });
       return tf.sigmoid(voxelLogits(output, processing, kept));
@@ -90,6 +91,7 @@ export function createDetector(model: ModelFile): Detector {
       signal,
       onProgress,
     });
+    await lookAgain(image, predicted, predict, processing, options);
     if (predicted.data.includes(NaN)) {
       throw new TomokitError('bad-input', "the network's output is NaN: the model's weights are damaged");
     }

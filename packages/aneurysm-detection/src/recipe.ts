@@ -40,6 +40,10 @@ export const processingSchema = z
     tileVoxels: sideVoxels.describe('The side of a tile in prediction'),
     marginVoxels: count.describe("Dropped from each face of a tile's prediction"),
     minVolumeMm3: z.number().min(0).describe('Smaller components are not detections'),
+    secondLooks: count
+      .max(24)
+      .optional()
+      .describe('How many turned and mirrored views of each small candidate are averaged; by default none'),
   })
   .refine(({ tileVoxels, marginVoxels }) => tileVoxels > 2 * marginVoxels, {
     error: 'marginVoxels must be under half of tileVoxels',
