@@ -1,9 +1,10 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createHeadPhantom } from '@tomokit/phantoms';
 import { createRandom, volumeOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
-import { smallData } from './small-data.js';
+import { readRows, smallData } from './small-data.js';
 
 it('fails a scan whose vessels hardly stand out, with advice that leads on', async () => {
   const { at } = await smallData();
@@ -17,4 +18,34 @@ it('fails a scan whose vessels hardly stand out, with advice that leads on', asy
   const allowed = await tomokit('detect', at('flat.nii.gz'), ...options, '--allow', 'not-angiogram');
   expect(allowed.status).toBe(0);
   expect(allowed.stderr).toMatch(/warning.*give a time-of-flight MR angiogram/);
+});
+
+it('fails a scan whose header has no orientation, and allowing it redoes no other', async () => {
+  const { at, body } = await smallData();
+  await writeVolume(at('lost.nii'), body);
+  const formCodes = [252, 256];
+  writeFileSync(at('lost.nii'), readFileSync(at('lost.nii')).fill(0, ...formCodes));
+  const words = [
+    'segment',
+    at('body.nii.gz'),
+    at('lost.nii'),
+    '--model',
+    'organs-starter',
+    '--out',
+    at('out'),
+  ];
+  expect((await tomokit(...words, '--threads', 1, '--allow', 'small-field')).status).toBe(1);
+  expect(readRows(at('out/cohort.csv'))).toMatchObject([
+    { status: 'ok' },
+    { status: 'failed', error: expect.stringContaining('--allow no-orientation') },
+  ]);
+  const { stdout } = await tomokit(
+    ...words,
+    '--threads',
+    1,
+    '--allow',
+    'small-field,no-orientation',
+    '--json',
+  );
+  expect(JSON.parse(stdout).cases).toMatchObject([{ skipped: true }, { status: 'ok', skipped: false }]);
 });

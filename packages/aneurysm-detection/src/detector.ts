@@ -72,16 +72,9 @@ export function createDetector(model: ModelFile): Detector {
   const { inputChannels, baseWidth } = networks[0].config;
   const valuesATile = tileVoxels ** 3 * Math.max(inputChannels, 2 * baseWidth);
 
-  async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
-    checkOptions(options, '{ threshold: 0.5 }');
-    const { threshold = modelThreshold, signal, onProgress } = options;
-    signal?.throwIfAborted();
-    checkNotDisposed(networks[0].trainable, 'the detector');
-    checkIsScan(scan);
-    if (options.mask) checkVolume(options.mask, 'the mask');
-    checkThreshold(threshold);
-    checkExtent(scan);
-    checkMemoryToDetect(scan, { processing, valuesATile }, options);
+  /** A call of its own, so that the network's input is freed before the probabilities fill the scan's grid. */
+  async function search(scan: Volume, options: SearchOptions) {
+    const { signal, onProgress } = options;
     const { image, tiles, ...prepared } = await prepareScan(scan, settings, options);
     const predicted = await predictTiled(image, predict, {
       tileVoxels,
@@ -95,13 +88,26 @@ export function createDetector(model: ModelFile): Detector {
     if (predicted.data.includes(NaN)) {
       throw new TomokitError('bad-input', "the network's output is NaN: the model's weights are damaged");
     }
-    const probability = interpolateWithin(withAxesOf(predicted, scan), prepared.searched);
     return {
-      detections: findDetections(probability, { threshold, minVolumeMm3 }),
-      probability,
+      predicted: withAxesOf(predicted, scan),
       tiles: { run: tiles.run.length, all: tiles.all },
       ...prepared,
     };
+  }
+
+  async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
+    checkOptions(options, '{ threshold: 0.5 }');
+    const { threshold = modelThreshold, signal } = options;
+    signal?.throwIfAborted();
+    checkNotDisposed(networks[0].trainable, 'the detector');
+    checkIsScan(scan);
+    if (options.mask) checkVolume(options.mask, 'the mask');
+    checkThreshold(threshold);
+    checkExtent(scan);
+    checkMemoryToDetect(scan, { processing, valuesATile }, options);
+    const { predicted, ...found } = await search(scan, options);
+    const probability = interpolateWithin(predicted, found.searched);
+    return { detections: findDetections(probability, { threshold, minVolumeMm3 }), probability, ...found };
   }
 
   const dispose = () => networks.forEach((network) => network.dispose());

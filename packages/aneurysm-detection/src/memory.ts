@@ -1,5 +1,6 @@
 import { type MemoryOptions, hostShare, refuseBeyond } from '@tomokit/training/internal';
 import { TomokitError, type Volume, perAxis, voxelCount } from '@tomokit/volume';
+import type { SearchOptions } from './prepare-scan.js';
 import type { Processing } from './recipe.js';
 import { coveringGrid } from './resample.js';
 
@@ -7,12 +8,14 @@ import { coveringGrid } from './resample.js';
 const mostVoxels = 2 ** 29;
 /** For each value of a tile's widest layer, as measured on the simd backend. */
 const bytesATileValue = 4;
+/** Rows of probabilities outside the skull strip's mask are never written, and take no memory. */
+const strippedShare = 0.8;
 
 /** Refuses a scan that is too large for the network's grid, or for the memory. */
 export function checkMemoryToDetect(
   scan: Volume,
   { processing, valuesATile }: { processing: Processing; valuesATile: number },
-  options: MemoryOptions,
+  options: MemoryOptions & SearchOptions,
 ): void {
   const grid = coveringGrid(
     scan,
@@ -27,8 +30,11 @@ export function checkMemoryToDetect(
   const { length, byteLength } = scan.data;
   // The paper's skull strip holds a gradient at each voxel.
   const gradient = processing.skullStrip === 'default' || processing.skullStrip === 'none' ? 0 : 4 * length;
+  const isStripped = options.skullStrip !== false && processing.skullStrip !== 'none';
+  const probabilities = 4 * length * (isStripped ? strippedShare : 1);
   // The stripped copy is gone before the probabilities come. The mask and the scan stay throughout.
-  const arrays = byteLength + length + Math.max(byteLength + gradient, 4 * length) + 8 * voxelCount(grid);
+  const arrays =
+    byteLength + length + Math.max(byteLength + length + gradient, probabilities) + 8 * voxelCount(grid);
   refuseBeyond(
     arrays + hostShare() * bytesATileValue * valuesATile,
     `searching ${scan.size.join('×')} voxels`,
