@@ -65,10 +65,10 @@ function splitOfFolds(list: readonly unknown[]): OwnSplit {
 
 /** Reads nnU-Net's list of folds, or a table with a split or fold for each case. */
 export function parseOwnSplit(text: string): OwnSplit {
-  if (!/^\s*\[/.test(text)) return splitOfTable(text);
+  if (!/^\s*\[|"train"\s*:/.test(text)) return splitOfTable(text);
   let list: unknown[];
   try {
-    list = JSON.parse(text) as unknown[];
+    list = [JSON.parse(text) as unknown].flat();
   } catch (cause) {
     throw new TomokitError('bad-input', 'this JSON is damaged or cut short', { cause });
   }

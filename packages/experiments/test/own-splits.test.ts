@@ -112,6 +112,7 @@ describe("a data set's folds", () => {
     [[folds[0], { train: ['a'], val: ['b', 'c'] }], 'fold 2 does not train on just'],
     [[{ train: ['x'], val: ['y'] }], "none of the data set's cases"],
     [[['a', 'b']], 'each fold needs the names'],
+    [`// Mine\n${JSON.stringify(folds)}`, 'JSON is damaged'],
   ])('are refused as %j', async (list, cause) => {
     const path = await folderWith({ ...nnUnet(), 'splits_final.json': list });
     expect((await readDataset(path())).findings).toMatchObject([{ code: 'no-split' }]);

@@ -46,7 +46,10 @@ const isStorable = (affine: Affine): boolean => affine.every((value) => Number.i
 
 export function isUsable(affine: Affine): boolean {
   const [x, y, z] = spacingMm(affine);
-  return isStorable(affine) && Math.abs(affineDeterminant(affine)) > 1e-6 * x * y * z;
+  // In float32, a smaller voxel would be written with no size.
+  return (
+    isStorable(affine) && Math.min(x, y, z) > 1e-30 && Math.abs(affineDeterminant(affine)) > 1e-6 * x * y * z
+  );
 }
 
 export function assertUsable(affine: Affine, part: string): void {

@@ -112,3 +112,8 @@ it('a DICOM series with odd fields gives a clear error or a sound volume', async
   });
   expect(Math.min(read, refused)).toBeGreaterThan(0);
 });
+
+it('refuses a voxel so small that its copy would have no size', async () => {
+  const text = textNrrd.replace('(0,0,2)', '(0,0,1e-185)');
+  await expect(decodeVolume(Buffer.from(text), { volume: 1 })).rejects.toThrow('singular');
+});
