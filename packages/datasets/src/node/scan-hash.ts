@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Volume } from '@tomokit/volume';
-import { hashedBytes } from '@tomokit/volume/internal';
+import { checkVolume, hashedBytes } from '@tomokit/volume/internal';
 
 /**
  * SHA-256 in hex, equal for the same values whatever the file's name, format, type, axis order and position.
  * Models list these as `trainingScans` in their card.
  */
 export function scanHash(scan: Volume): string {
+  checkVolume(scan, 'the scan');
   const hash = createHash('sha256');
   for (const piece of hashedBytes(scan)) hash.update(piece);
   return hash.digest('hex');
