@@ -8,7 +8,7 @@ import { capture, tomokit } from './run-tomokit.js';
 import { readRows } from './small-data.js';
 
 const plan = {
-  aneurysm: { cases: 1, phantom: { fieldOfViewMm: [90, 90, 46], spacingMm: [1.5, 1.5, 1.5] } },
+  aneurysm: { cases: 1, phantom: { fieldOfViewMm: [90, 90, 46], spacingMm: [1.3, 1.3, 1.3] } },
   organs: { cases: 1, phantom: { fieldOfViewMm: [200, 120, 100], spacingMm: [5, 5, 5] } },
 };
 
