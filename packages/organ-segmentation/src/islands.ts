@@ -18,6 +18,27 @@ const smallestPart = 0.05;
 /** An island of this share of the largest part that is kept may be real, so dropping it is reported. */
 const notableShare = 0.1;
 
+/** Of each organ, so many of the largest parts are considered, each by about so many of its voxels. */
+const [mostParts, voxelsToJudge] = [16, 512];
+
+type Verdict = 'sure' | 'likely' | 'unlikely';
+/** How sure the network is of a part, given some of its voxels. */
+export type PartJudge = (label: number, voxels: Int32Array) => Promise<Verdict>;
+
+const startIn = ({ size: [nx, ny] }: LabelMap, { x, y, z }: LabelRun): number => x + nx * (y + ny * z);
+
+/** Voxels spread evenly over the runs of a part. */
+function sampleOf(labels: LabelMap, runs: readonly LabelRun[], { voxels }: Component): Int32Array {
+  const step = Math.ceil(voxels / voxelsToJudge);
+  const sample: number[] = [];
+  let next = 0;
+  for (const run of runs) {
+    for (; next < run.length; next += step) sample.push(startIn(labels, run) + next);
+    next -= run.length;
+  }
+  return Int32Array.from(sample);
+}
+
 /** The component of each run, found within the box that holds them all. */
 function componentsOf(runs: readonly LabelRun[], labels: LabelMap): Component[] {
   const bound = (pick: typeof Math.min, of: (run: LabelRun) => number): number =>
@@ -46,24 +67,28 @@ function partsAbove({ parts, most }: Organ, heightMm: number, spanMm: number): C
   return within.slice(0, most).filter(({ voxels }) => voxels >= smallestPart * within[0].voxels);
 }
 
-/** The parts in the stretch of the body that keeps the most of every organ. An imagined one may be the largest. */
-function chooseParts(organs: readonly Organ[], spanMm: number): Set<Component> {
+/** The parts in the stretch of the body that has a sure one, and keeps the most of every organ. An imagined one may be the largest. */
+function chooseParts(
+  organs: readonly Organ[],
+  spanMm: number,
+  isSure: (part: Component) => boolean,
+): Set<Component> {
   const total = (parts: readonly Component[]): number => parts.reduce((sum, { voxels }) => sum + voxels, 0);
-  const heights = organs.flatMap(({ parts }) => parts.slice(0, 16).map(({ centroid }) => centroid[2]));
+  const heights = organs.flatMap(({ parts }) => parts.slice(0, mostParts).map(({ centroid }) => centroid[2]));
   const choices = heights.map((heightMm) => {
     const kept = organs.map((organ) => partsAbove(organ, heightMm, spanMm));
     return { kept: kept.flat(), score: kept.reduce((sum, parts) => sum + Math.cbrt(total(parts)), 0) };
   });
-  return new Set(choices.sort((a, b) => b.score - a.score)[0]?.kept);
+  return new Set(choices.filter(({ kept }) => kept.some(isSure)).sort((a, b) => b.score - a.score)[0]?.kept);
 }
 
-/** Erases the islands of each organ that `parts` names. */
-export function dropIslands(
+/** Erases the islands of each organ that `parts` names. With a `judge`, unlikely parts go too, and all if none is sure. */
+export async function dropIslands(
   labels: LabelMap,
   names: readonly string[],
   { parts, spanMm }: Islands,
-): Finding[] {
-  const [nx, ny] = labels.size;
+  judge?: PartJudge,
+): Promise<Finding[]> {
   const runsByLabel = names.map((): LabelRun[] => []);
   forEachRun(labels, (run) => runsByLabel[run.label].push(run));
   const organs = names.flatMap((name, label) => {
@@ -72,17 +97,31 @@ export function dropIslands(
     const owners = componentsOf(runs, labels);
     return {
       name,
+      label,
       runs,
       owners,
       parts: [...new Set(owners)].sort((a, b) => b.voxels - a.voxels),
       most: parts[name],
     };
   });
-  const kept = chooseParts(organs, spanMm);
+  const verdicts = new Map<Component, Verdict>();
+  for (const { label, runs, owners, parts } of organs)
+    for (const part of parts.slice(0, judge ? mostParts : undefined)) {
+      const sample = () =>
+        sampleOf(
+          labels,
+          runs.filter((_, i) => owners[i] === part),
+          part,
+        );
+      verdicts.set(part, judge ? await judge(label, sample()) : 'sure');
+    }
+  const isLikely = (part: Component): boolean => (verdicts.get(part) ?? 'unlikely') !== 'unlikely';
+  const likely = organs.map((organ) => ({ ...organ, parts: organ.parts.filter(isLikely) }));
+  const kept = chooseParts(likely, spanMm, (part) => verdicts.get(part) === 'sure');
   const notable = organs.flatMap(({ name, runs, owners, parts }) => {
-    runs.forEach(({ x, y, z, length }, i) => {
-      const start = x + nx * (y + ny * z);
-      if (!kept.has(owners[i])) labels.data.fill(0, start, start + length);
+    runs.forEach((run, i) => {
+      const start = startIn(labels, run);
+      if (!kept.has(owners[i])) labels.data.fill(0, start, start + run.length);
     });
     const [largest, dropped] = [true, false].map(
       (is) => parts.find((part) => kept.has(part) === is)?.voxels ?? 0,

@@ -17,6 +17,7 @@ import { type Random, TomokitError, createRandom } from '@tomokit/volume';
 import { checkList, checkOptions } from '@tomokit/volume/internal';
 import type { ZodType } from 'zod';
 import { type BaselinePreprocessing, baselinePreprocessing } from './baseline-settings.js';
+import { meanConfidence } from './implicit/confidence.js';
 import { type ImplicitPreprocessing, implicitPreprocessing } from './implicit/settings.js';
 import { type OrganPreset, type OrganPresetOptions, resolvePreset } from './presets.js';
 import { type OrganPreprocessing, sconetPreprocessing } from './sconet-settings.js';
@@ -138,9 +139,14 @@ export function joinOrganModels(models: readonly ModelFile[]): ModelFile {
   const settings = models.map((model) => readModelSettings(model).preprocessing);
   const seen = settings.flatMap(({ trainedOn }) => trainedOn ?? []);
   const trainedOn = seen.length > 0 ? describeCohort(seen) : undefined;
+  const confidences = settings.map((own) => ('confidence' in own ? own.confidence : undefined));
+  const [isJudged, confidence] = [confidences.some(Boolean), meanConfidence(confidences)];
   const { metadata, weights } = joinModels(
     models.map(({ metadata, weights }, i) => ({
-      metadata: { ...metadata, preprocessing: { ...settings[i], ...(trainedOn && { trainedOn }) } },
+      metadata: {
+        ...metadata,
+        preprocessing: { ...settings[i], ...(trainedOn && { trainedOn }), ...(isJudged && { confidence }) },
+      },
       weights,
     })),
   );

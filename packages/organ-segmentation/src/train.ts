@@ -4,6 +4,7 @@ import { type ModelFile, withTrainingScans } from '@tomokit/model-file';
 import { inheritedCard } from '@tomokit/model-file/internal';
 import { type CheckpointStore, diceCrossEntropy, train, watchForStall } from '@tomokit/training';
 import { checkCount, checkDuration, updatesFor } from '@tomokit/training/internal';
+import { absentOrganLoss } from './absent-loss.js';
 import { softDiceLoss } from './dice-loss.js';
 import { distillationLoss } from './distil.js';
 import {
@@ -13,6 +14,7 @@ import {
   organRecipeFor,
   startingWeights,
 } from './fine-tune.js';
+import { withUsualConfidence } from './implicit/confidence.js';
 import { bestClass } from './labelling.js';
 import { type Pass, createLearner } from './learner.js';
 import { type MemoryOptions, checkMemoryToLearn } from './memory.js';
@@ -26,6 +28,7 @@ import {
   prepareCohort,
   sampleAt,
 } from './prepare-cohort.js';
+import { type OrganPreset, isImplicit } from './presets.js';
 import { widenedBy } from './trained-on.js';
 
 /** What `onStep` gets after each update. */
@@ -73,6 +76,14 @@ export function countOrganSteps(cases: number, options: OrganTrainOptions = {}):
   return steps ?? (epochs ? epochs * cases : Math.ceil(stepsForOneScan * cases ** cohortExponent));
 }
 
+/** The loss on absent organs grows with the share of the run that is `done`: early on, it slows the learning of the rest. */
+function lossFor(preset: OrganPreset, done: number): typeof softDiceLoss {
+  const overlapLoss = preset.training.loss === 'dice' ? softDiceLoss : diceCrossEntropy;
+  const weight = isImplicit(preset) && done ** 2 * (preset.training.absence?.lossWeight ?? 0);
+  if (!weight) return overlapLoss;
+  return (...given) => tf.add(overlapLoss(...given), tf.mul(absentOrganLoss(...given), weight));
+}
+
 function scoreQueries(
   logits: Float32Array,
   { sample: { labels }, partial: { ignore, unlabelled } }: Batch,
@@ -116,9 +127,8 @@ export async function trainOrganModel(
   const weights = startingWeights(preset, options);
   checkMemoryToLearn(preset, options);
   const cohort = await prepareCohort(await teachableCases(cases, preset, options), preset, options);
-  const lossOf = preset.training.loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
-  const { network, passOver } = createLearner(preset, weights);
+  const { network, passOver, predict } = createLearner(preset, weights);
   const inherits = cohort.prepared.some(({ inherited }) => inherited?.length);
   const teacher = inherits ? createLearner(preset, weights) : undefined;
   const variables = Object.values(network.variables);
@@ -139,6 +149,7 @@ export async function trainOrganModel(
         const sample = sampleAt(step, prepared, seed);
         const { ignore, unlabelled, inherited = [] } = prepared;
         const earlier = inherited.length > 0 ? teacher?.predict(sample) : undefined;
+        const lossOf = lossFor(preset, step / steps);
         const pass = passOver(sample, (logits) => {
           const drawn = lossOf(logits, sample.labels, { ignore, unlabelled: [...unlabelled, ...inherited] });
           return earlier ? tf.add(drawn, distillationLoss(logits, earlier, sample.labels, inherited)) : drawn;
@@ -167,7 +178,16 @@ export async function trainOrganModel(
       steps,
       training: preset.training,
     };
-    const model = assembleModel(preset, await network.readWeights(), card, trainedOn);
+    const trained = await withUsualConfidence(preset, async (patch) => {
+      signal?.throwIfAborted();
+      const sample = sampleAt(patch, cohort.prepared[caseAt(patch, cases.length, seed)], seed);
+      const logits = predict(sample);
+      return {
+        labels: sample.labels,
+        logits: await logits.data<'float32'>().finally(() => logits.dispose()),
+      };
+    });
+    const model = assembleModel(trained, await network.readWeights(), card, trainedOn);
     return withTrainingScans(model, cohort.hashes, from);
   } finally {
     optimiser.dispose();

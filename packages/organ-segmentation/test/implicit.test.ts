@@ -165,10 +165,10 @@ it('refuses a patch that its network cannot take, and organs that its window hid
 describe('islands', () => {
   const names = ['background', 'liver', 'kidneys', 'spleen', 'tumour'];
   /** A digit for each centimetre of a column along z. */
-  function cleaned(column) {
+  async function cleaned(column, judge) {
     const grid = { size: [1, 1, column.length], affine: scalingAffine([10, 10, 10]), space: 'RAS' };
     const labels = createLabelMap(Uint8Array.from(column), grid);
-    const findings = dropIslands(labels, names, organPresets.default.preprocessing.islands);
+    const findings = await dropIslands(labels, names, organPresets.default.preprocessing.islands, judge);
     return [labels.data.join(''), ...findings.map(({ message }) => message.split(': ')[1])];
   }
   const far = '0'.repeat(30);
@@ -183,5 +183,16 @@ describe('islands', () => {
     ['go if they are far, however large', `11112233${far}333`, [`11112233${far}000`, 'spleen (3.0 ml)']],
     ['do not count as a second kidney', `${'2'.repeat(21)}02`, [`${'2'.repeat(21)}00`]],
     ['are none in an empty map', '000', ['000']],
-  ])('%s', (_, column, expected) => expect(cleaned(column)).toEqual(expected));
+  ])('%s', (_, column, expected) => expect(cleaned(column)).resolves.toEqual(expected));
+
+  // Under each voxel is the network's verdict on it: sure, likely or unlikely.
+  it.each([
+    ['go if unlikely, and leave their place to a smaller one', '1102220202', 'ss uuu l l', '1100000202'],
+    ['stay however small, if the network is sure', '000100', '   s  ', '000100'],
+    ['all go if none is sure', '11102044', 'lll l   ', '00000044'],
+    ['go if they are far from the sure one', `1111022${far}3`, `llll ll${far}s`, `0000000${far}3`],
+  ])('%s', async (_, column, verdicts, expected) => {
+    const judge = async (_, [voxel]) => ({ s: 'sure', l: 'likely', u: 'unlikely' })[verdicts[voxel]];
+    expect((await cleaned(column, judge))[0]).toBe(expected);
+  });
 });

@@ -10,6 +10,8 @@ const allowable: Readonly<Record<string, string>> = {
   'no-orientation': 'convert the scan from DICOM again, or correct its header',
   'orientations-differ': 'convert the scan from DICOM again, or correct its header',
   'no-spacing': 'convert the scan from DICOM again, or correct its header',
+  'wrong-orientation': 'convert the scan from DICOM again, or correct its header',
+  mirrored: 'correct the header, unless it is right',
   quadruped: 'convert the scan, and correct its orientation',
   'not-hounsfield': 'give the conventional CT series',
   'missing-slices': 'export the series again',

@@ -1,6 +1,7 @@
 // What patients and scanners add to a patch. Values are codes, and each function changes the patch in place.
 import { type Random, type Vec3, drawIndex, drawNormal, drawUniform, perAxis } from '@tomokit/volume';
 import { bodyCode } from './input.js';
+import { fatCode } from './palette.js';
 
 export interface RawPatch {
   readonly values: Float32Array;
@@ -50,6 +51,31 @@ export function addBlobs(random: Random, patch: RawPatch, isAllowed: (label: num
     else if (labels[at] > 0)
       addBlob(random, patch, at, drawUniform(random, 1.5, 3), drawUniform(random, -45, 35));
   }
+}
+
+/** Fills the fat, lung and gas round a point of an organ with fluid, as ascites or an effusion does. */
+export function addFluid(random: Random, { values, labels, size }: RawPatch, ignored: number): void {
+  const at = Array.from({ length: 50 }, () => drawIndex(random, labels.length)).find(
+    (voxel) => labels[voxel] > 0 && labels[voxel] < ignored,
+  );
+  if (at === undefined) return;
+  const [nx, ny] = size;
+  const [cx, cy, cz] = [at % nx, Math.floor(at / nx) % ny, Math.floor(at / (nx * ny))];
+  const [radius, fluid] = [drawUniform(random, 12, 28), drawUniform(random, 98, 116)];
+  for (let z = 0, i = 0; z < size[2]; z++)
+    for (let y = 0; y < ny; y++)
+      for (let x = 0; x < nx; x++, i++) {
+        if (labels[i] > 0 || values[i] >= fluid) continue;
+        const depth = radius - Math.sqrt((x - cx) ** 2 + (y - cy) ** 2 + (z - cz) ** 2);
+        if (depth > 0) values[i] += (fluid - values[i]) * Math.min(depth, 1);
+      }
+}
+
+/** Mixes fat into an organ, unevenly, as between the lobules of an ageing pancreas. */
+export function addFat(random: Random, { values, labels }: RawPatch, label: number): void {
+  const strength = drawUniform(random, 0.1, 0.8);
+  for (let i = labels.indexOf(label); i >= 0; i = labels.indexOf(label, i + 1))
+    values[i] += (fatCode - values[i]) * strength * random() ** 2;
 }
 
 /** Gives each slice this share of both its neighbours. */

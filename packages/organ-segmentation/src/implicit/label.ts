@@ -1,90 +1,23 @@
-import * as tf from '@tensorflow/tfjs-core';
 import type { ImplicitUNet } from '@tomokit/sconet';
 import {
+  type Affine,
   type Grid,
-  type TaskOptions,
-  type Vec3,
   type Volume,
-  cropVolume,
   invertAffine,
   labelMapOn,
   multiplyAffines,
-  perAxis,
-  reportProgress,
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
 import { labelCoarseToFine } from '../coarse-to-fine.js';
-import { meanLogits } from '../ensemble.js';
 import { networkPositions } from '../frame.js';
 import { dropIslands } from '../islands.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
-import { type Body, cellTensor, findBody, imageTensor, reduceScan } from './input.js';
+import { judgeParts } from './confidence.js';
+import { type Decoder, withDecoder } from './encode.js';
+import { type Body, findBody, reduceScan } from './input.js';
+import { checkOrientation, mirror, turnBody } from './orientation.js';
 import type { ImplicitPreprocessing } from './settings.js';
-
-/** The starts of patches that overlap by half or more. A shorter axis lies in the middle of one. */
-function startsAlong(length: number, side: number): number[] {
-  if (length <= side) return [Math.ceil((length - side) / 2)];
-  const gaps = Math.ceil((2 * (length - side)) / side);
-  return Array.from({ length: gaps + 1 }, (_, i) => Math.round((i * (length - side)) / gaps));
-}
-
-/** For each patch along an axis, the weight of each of its cells: highest in its middle, and summing to 1 over patches. */
-function planAxis(length: number, side: number): { start: number; weights: number[] }[] {
-  const starts = startsAlong(length, side);
-  const bell = (cell: number): number =>
-    cell >= 0 && cell < side ? Math.sin((Math.PI * (cell + 0.5)) / side) ** 2 : 0;
-  const total = (cell: number): number => starts.reduce((sum, start) => sum + bell(cell - start), 0);
-  return starts.map((start) => ({
-    start,
-    weights: Array.from({ length: side }, (_, cell) => bell(cell) / total(start + cell)),
-  }));
-}
-
-type Tile = ReturnType<typeof planAxis>;
-
-function blendInto(sums: Float32Array, [nx, ny, nz]: Vec3, features: Float32Array, tile: Tile): void {
-  const [xs, ys, zs] = tile;
-  const width = sums.length / (nx * ny * nz);
-  for (let z = Math.max(-zs.start, 0); z < Math.min(zs.weights.length, nz - zs.start); z++)
-    for (let y = Math.max(-ys.start, 0); y < Math.min(ys.weights.length, ny - ys.start); y++)
-      for (let x = Math.max(-xs.start, 0); x < Math.min(xs.weights.length, nx - xs.start); x++) {
-        const weight = xs.weights[x] * ys.weights[y] * zs.weights[z];
-        const from = width * (x + xs.weights.length * (y + ys.weights.length * z));
-        const to = width * (xs.start + x + nx * (ys.start + y + ny * (zs.start + z)));
-        for (let k = 0; k < width; k++) sums[to + k] += weight * features[from + k];
-      }
-}
-
-/** Each network's features over the whole image, blended from overlapping patches. */
-async function encodeImage(
-  networks: readonly ImplicitUNet[],
-  { image, centre }: Body,
-  patchVoxels: Vec3,
-  task: TaskOptions,
-): Promise<tf.Tensor4D[]> {
-  const cells = perAxis((axis) => Math.ceil(image.size[axis] / 2));
-  const [xs, ys, zs] = cells.map((length, axis) => planAxis(length, patchVoxels[axis] / 2));
-  const tiles = zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => [x, y, z])));
-  const centring = scalingAffine([1, 1, 1], [-centre[0], -centre[1], 0]);
-  const centred = { ...image, affine: multiplyAffines(centring, image.affine) };
-  const { width } = networks[0].config;
-  const sums = networks.map(() => new Float32Array(width * voxelCount({ size: cells })));
-  for (const [done, tile] of tiles.entries()) {
-    await reportProgress(task, { stage: 'encoding', done, total: tiles.length });
-    const patch = cropVolume(centred, {
-      start: perAxis((axis) => 2 * tile[axis].start),
-      size: patchVoxels,
-      fill: 0,
-    });
-    for (const [i, network] of networks.entries()) {
-      const features = tf.tidy(() => network.encode(cellTensor(patch)));
-      blendInto(sums[i], cells, await features.data<'float32'>().finally(() => features.dispose()), tile);
-    }
-  }
-  await reportProgress(task, { stage: 'encoding', done: tiles.length, total: tiles.length });
-  return sums.map((values) => tf.tensor4d(values, [cells[2], cells[1], cells[0], width]));
-}
 
 export async function labelWithImplicitUNet(
   networks: readonly ImplicitUNet[],
@@ -93,29 +26,40 @@ export async function labelWithImplicitUNet(
   { dense, signal, onProgress }: LabelOptions,
 ): Promise<Labelled> {
   const task = { signal, onProgress };
+  const { patchVoxels, islands, confidence } = preprocessing;
   const body = findBody(await reduceScan(scan, preprocessing.clamp, preprocessing.voxelMm, task));
   if (!body) {
     const found = labelMapOn(target, new Uint8Array(voxelCount(target)));
     return { found, findings: [], whyEmpty: 'the scan holds no tissue' };
   }
-  const { image } = body;
-  const features = await encodeImage(networks, body, preprocessing.patchVoxels, task);
-  const intensities = imageTensor(image);
-  const grid = { size: target.size, affine: multiplyAffines(invertAffine(image.affine), target.affine) };
-  const source: LogitSource = (voxels) => {
-    const indices = networkPositions({ grid, voxels }, scalingAffine([1, 1, 1]));
-    return meanLogits(networks, (network, i) => {
-      const logits = network.decode(features[i], intensities, indices);
-      return logits.data<'float32'>().finally(() => logits.dispose());
-    });
-  };
-  try {
+
+  async function label(decode: Decoder, toIndex: Affine): Promise<Labelled> {
+    const grid = { size: target.size, affine: multiplyAffines(toIndex, target.affine) };
+    const source: LogitSource = (voxels) =>
+      decode(networkPositions({ grid, voxels }, scalingAffine([1, 1, 1])));
     const labels = dense
       ? labelDensely(voxelCount(grid), source, task)
       : labelCoarseToFine(grid, 4, source, task);
     const found = labelMapOn(target, await labels);
-    return { found, findings: dropIslands(found, names, preprocessing.islands) };
-  } finally {
-    tf.dispose([features, intensities]);
+    const judge = confidence && judgeParts(names, confidence, source);
+    return { found, findings: await dropIslands(found, names, islands, judge) };
   }
+
+  const tiling = { patchVoxels, overlap: 0.5, ...task };
+  const { fault, asStored } = await withDecoder(networks, body, tiling, async (decode) => {
+    const fault =
+      confidence &&
+      (await checkOrientation({ networks, names, patchVoxels, confidence }, body, decode, task));
+    return {
+      fault,
+      asStored: fault?.code !== 'mirrored' && (await label(decode, invertAffine(body.image.affine))),
+    };
+  });
+  // Situs inversus is labelled in a mirror.
+  function labelMirrored(mirrored: Body): Promise<Labelled> {
+    const toIndex = multiplyAffines(invertAffine(mirrored.image.affine), mirror);
+    return withDecoder(networks, mirrored, tiling, (decode) => label(decode, toIndex));
+  }
+  const { found, findings } = asStored || (await labelMirrored(turnBody(body, mirror)));
+  return { found, findings: fault ? [fault, ...findings] : findings };
 }

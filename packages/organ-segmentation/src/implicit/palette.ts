@@ -6,7 +6,8 @@ import type { ImplicitPreset } from './settings.js';
 type Curve = readonly (readonly [from: number, to: number])[];
 
 /** Codes below this are fat and air, which take up no contrast. It is −90 HU in the default window. */
-const fatCode = 45;
+export const fatCode = 45;
+export const muscleCode = 130;
 /** Most of an organ lies within this many codes of its median. */
 const organSpread = 14;
 const enhancedShare = 0.6;
@@ -21,13 +22,13 @@ function follow(curve: Curve, code: number): number {
 /** Air stays air. Fat may fade, as in a thin or oedematous patient, and what is brighter than muscle varies most. */
 function drawBodyCurve(random: Random, strength: number): Curve {
   const within = (low: number, high: number): number => strength * drawUniform(random, low, high);
-  const muscle = 130 + within(-12, 12);
+  const muscle = muscleCode + within(-12, 12);
   const fat = fatCode + within(-15, 15) + (random() < 0.25 ? within(0, 45) : 0);
   const enhanced = muscle + 45 * 2 ** within(-1.5, 1);
   return [
     [0, 0],
     [fatCode, fat],
-    [130, muscle],
+    [muscleCode, muscle],
     [175, enhanced],
     [topCode, Math.max(topCode, enhanced + 40)],
   ];

@@ -32,6 +32,15 @@ export const implicitPreset: ImplicitPreset = {
       cropShare: 0.2,
       intensity: 1,
       enhancement: { liver: [20, 150], kidneys: [20, 220], spleen: [35, 170], pancreas: [25, 140] },
+      fluidShare: 0.2,
+      fatty: ['pancreas'],
+    },
+    absence: {
+      lossWeight: 0.3,
+      slabShare: 0.1,
+      phantomShare: 0.05,
+      resectionShare: 0.15,
+      resected: ['kidneys', 'spleen'],
     },
   },
 };

@@ -24,9 +24,11 @@ import type { PatchSample } from '../patch-samples.js';
 import { topCode } from '../patches.js';
 import { drawQueries } from '../queries.js';
 import { reach } from '../upright.js';
-import { type RawPatch, addBlobs, addNoise, cropField, thickenSlices } from './degrade.js';
+import { cropToSlab, resect, varyEmptyPatch } from './absence.js';
+import { type RawPatch, addBlobs, addFat, addFluid, addNoise, cropField, thickenSlices } from './degrade.js';
 import { findBody, reduceScan } from './input.js';
 import { drawPalette, variesOrgans } from './palette.js';
+import { drawPhantom } from './phantom.js';
 import type { ImplicitPreset } from './settings.js';
 import { type Placement, type Slab, drawPlacement, readThrough } from './warp.js';
 
@@ -34,6 +36,8 @@ import { type Placement, type Slab, drawPlacement, readThrough } from './warp.js
 const keptSide = 2 / 3;
 /** Arms, legs and the field of view move the body's centre by about this much. */
 const centreErrorMm = 12;
+/** A scan with no organ may show one limb or two, so its patches are placed anywhere across the body. */
+const emptyCentreErrorMm = 50;
 const everywhere = { low: perAxis(() => -Infinity), high: perAxis(() => Infinity) };
 
 interface CachedCase {
@@ -41,6 +45,7 @@ interface CachedCase {
   /** As in a `Slab`. */
   readonly voxels: CachedArray<Uint16Array>;
   readonly centre: Vec3;
+  readonly isEmpty: boolean;
   /** The median code of each label. */
   readonly medians: readonly number[];
   /** Voxels of the scan's own grid, evenly over each organ's surface. */
@@ -73,27 +78,53 @@ function readSlab({ grid, voxels }: CachedCase, { knots }: Placement): Slab {
 }
 
 function degrade(random: Random, patch: RawPatch, preset: ImplicitPreset): void {
-  const { intensity, cropShare } = preset.training.augmentation;
+  const { intensity, cropShare, fluidShare, fatty = [] } = preset.training.augmentation;
   const ignored = preset.labels.length;
   if (variesOrgans(preset) && random() < 0.6) addBlobs(random, patch, (label) => label < ignored);
+  if (fluidShare && variesOrgans(preset) && random() < fluidShare) addFluid(random, patch, ignored);
+  for (const [label, name] of preset.labels.entries())
+    if (fatty.includes(name) && random() < 0.4) addFat(random, patch, label);
   if (random() < 0.3 * intensity) thickenSlices(patch, drawUniform(random, 0.1, 0.3));
   if (random() < 0.5) addNoise(random, patch, intensity * drawUniform(random, 0, 10));
   if (random() < cropShare) cropField(random, patch, ignored);
+  const { absence } = preset.training;
+  if (absence && random() < absence.slabShare) cropToSlab(random, patch, ignored);
+}
+
+/** Gives the labels as they were before an organ was removed, if one was. */
+function teachAbsence(random: Random, patch: RawPatch, preset: ImplicitPreset): Uint8Array | undefined {
+  const { absence } = preset.training;
+  if (!absence || !variesOrgans(preset)) return undefined;
+  const held = [...preset.labels.keys()].filter((label) => label > 0 && patch.labels.includes(label));
+  if (held.length === 0) varyEmptyPatch(random, patch);
+  const removable = held.filter((label) => absence.resected.includes(preset.labels[label]));
+  if (removable.length === 0 || random() >= absence.resectionShare) return undefined;
+  const intact = patch.labels.slice();
+  resect(random, patch, removable[drawIndex(random, removable.length)]);
+  return intact;
 }
 
 function drawSample(random: Random, cached: CachedCase, preset: ImplicitPreset): PatchSample {
   const classes = preset.labels.length;
   const parameters = drawAim(random, cached, preset);
-  const centre = perAxis((axis) => cached.centre[axis] + centreErrorMm * drawNormal(random));
+  const { absence } = preset.training;
+  const errorMm = absence && cached.isEmpty ? emptyCentreErrorMm : centreErrorMm;
+  const centre = perAxis((axis) => cached.centre[axis] + errorMm * drawNormal(random));
   const placement = drawPlacement(random, { scan: cached.grid, centre, aim: parameters.centreMm }, preset);
   const { grid } = placement;
   const palette = drawPalette(random, cached.medians, preset);
-  const raw = { ...readThrough(readSlab(cached, placement), placement, palette, classes), size: grid.size };
+  const raw =
+    absence && variesOrgans(preset) && random() < absence.phantomShare
+      ? drawPhantom(random, preset.preprocessing)
+      : { ...readThrough(readSlab(cached, placement), placement, palette, classes), size: grid.size };
+  const intact = teachAbsence(random, raw, preset);
   degrade(random, raw, preset);
 
   const image = volumeOn(grid, new Uint8Array(new Uint8ClampedArray(raw.values).buffer));
   const labels = labelMapOn(grid, raw.labels);
-  const voxels = drawQueries(random, compactLabels(labels, classes), everywhere, preset.training);
+  // The bed of a removed organ gets the queries that the organ would have had.
+  const outline = compactLabels(intact ? labelMapOn(grid, intact) : labels, classes);
+  const voxels = drawQueries(random, outline, everywhere, preset.training);
   return {
     kind: 'patches',
     patches: [{ image, labels, parameters }],
@@ -139,7 +170,10 @@ export async function prepareWarpedPatches(
   const surface = { grid: outline.grid, voxels: cache.put(outline.surface) };
   const medians = medianCodes(voxels, classes + 1);
   return {
-    draw: samplerOf({ grid, voxels: cache.put(voxels), centre, medians, surface }, preset),
+    draw: samplerOf(
+      { grid, voxels: cache.put(voxels), centre, isEmpty: outline.surface.length === 0, medians, surface },
+      preset,
+    ),
     clamped: [...preset.labels.keys()].filter((label) => medians[label] === 0 || medians[label] === topCode),
   };
 }

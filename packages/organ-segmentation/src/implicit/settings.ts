@@ -27,6 +27,12 @@ export const implicitPreprocessing = z.strictObject({
   voxelMm: positive.describe('The scan is averaged down to voxels of about this side.'),
   patchVoxels: patchSides.describe('What the network sees at once, along x, y and z.'),
   islands: islands.describe('Which parts of a prediction are kept.'),
+  confidence: z
+    .record(z.string(), positive)
+    .optional()
+    .describe(
+      "By label name: the network's usual log-odds inside an organ. Training with absence writes this. Parts far below it are dropped, and the scan's orientation is checked.",
+    ),
 });
 
 const augmentation = z.strictObject({
@@ -48,6 +54,26 @@ const augmentation = z.strictObject({
     .describe(
       "By label name: the range from which an organ's median intensity is drawn. Such organs also get lesions. It is used only if it names every label, since a tumour's label would be taught wrongly.",
     ),
+  fluidShare: fromZero
+    .max(1)
+    .optional()
+    .describe('The share of the patches with fluid round an organ, on the same condition.'),
+  fatty: z.array(z.string()).optional().describe('The names of the labels that may be mixed with fat.'),
+});
+
+const share = fromZero.max(1);
+const absence = z.strictObject({
+  lossWeight: fromZero.describe(
+    'The weight of the loss on organs that are predicted in a patch without them.',
+  ),
+  slabShare: share.describe('The share of the patches that are cut to a short scan.'),
+  phantomShare: share.describe(
+    'The share of the patches that are a synthetic head or limb. They are used only if enhancement names every label.',
+  ),
+  resectionShare: share.describe(
+    'The share of the patches in which an organ is replaced by fat or gut, on the same condition.',
+  ),
+  resected: z.array(z.string()).describe('The names of the labels that may be so removed.'),
 });
 
 export const implicitPresetSchema = z.strictObject({
@@ -61,7 +87,11 @@ export const implicitPresetSchema = z.strictObject({
     .describe('The network and its size.'),
   preprocessing: implicitPreprocessing.describe('How a scan becomes patches. It is stored with the model.'),
   training: patchDraw
-    .extend({ ...queryDraw.shape, augmentation: augmentation.describe('How a patch is varied.') })
+    .extend({
+      ...queryDraw.shape,
+      augmentation: augmentation.describe('How a patch is varied.'),
+      absence: absence.optional().describe('How it learns that an organ may be absent.'),
+    })
     .describe('How it learns.'),
 });
 

@@ -1,0 +1,76 @@
+// How sure the network is of an organ. That grows with training, so it is judged against the model's own usual value.
+import { percentiles } from '@tomokit/volume';
+import type { PartJudge } from '../islands.js';
+import { type LogitSource, bestClass } from '../labelling.js';
+import { type OrganPreset, isImplicit } from '../presets.js';
+
+/** By label name: the `confidenceOf` an organ in the training scans. */
+export type UsualConfidence = Readonly<Record<string, number>>;
+
+const patchesToMeasure = 64;
+/** Shares of the usual confidence. Some part of some organ must be sure, and then the others need only be likely. */
+const [sureShare, likelyShare] = [0.65, 0.35];
+/** A pancreas varies so much that the network is seldom sure of a new one. */
+const likelyPancreasShare = 0.2;
+
+/** The log-odds of one class against all others, in the row of logits at `start`. */
+export function logOdds(logits: Float32Array, start: number, classes: number, label: number): number {
+  let sum = 0;
+  for (let k = 0; k < classes; k++)
+    if (k !== label) sum += Math.exp(logits[start + k] - logits[start + label]);
+  return -Math.log(Math.max(sum, Number.MIN_VALUE));
+}
+
+/** Of the log-odds at an organ's voxels. It is their 90th percentile, since every organ is unsure at its surface. */
+export const confidenceOf = (odds: readonly number[]): number =>
+  percentiles(Float64Array.from(odds), [90])[0];
+
+export const judgeParts =
+  (names: readonly string[], usual: UsualConfidence, source: LogitSource): PartJudge =>
+  async (label, voxels) => {
+    const [name, classes] = [names[label], names.length];
+    if (!Object.hasOwn(usual, name)) return 'sure';
+    const logits = await source(voxels);
+    const share =
+      confidenceOf(Array.from(voxels, (_, n) => logOdds(logits, n * classes, classes, label))) / usual[name];
+    if (share >= sureShare) return 'sure';
+    return share >= (name === 'pancreas' ? likelyPancreasShare : likelyShare) ? 'likely' : 'unlikely';
+  };
+
+/** The preset with what a trained network's `predict` gives on training patches. An organ that it never finds gets no value. */
+export async function withUsualConfidence(
+  preset: OrganPreset,
+  predict: (patch: number) => Promise<{ labels: Int32Array; logits: Float32Array }>,
+): Promise<OrganPreset> {
+  if (!isImplicit(preset)) return preset;
+  const { labels: names, training } = preset;
+  // That of the model that was fine-tuned no longer holds.
+  const preprocessing = { ...preset.preprocessing };
+  delete preprocessing.confidence;
+  if (!training.absence) return { ...preset, preprocessing };
+  const classes = names.length;
+  const odds = names.map((): number[] => []);
+  for (let patch = 1; patch <= patchesToMeasure; patch++) {
+    const { labels, logits } = await predict(patch);
+    labels.forEach((label, n) => {
+      if (label > 0 && label === bestClass(logits, n * classes, classes))
+        odds[label].push(logOdds(logits, n * classes, classes, label));
+    });
+  }
+  const rounded = odds.map((own) => (own.length > 0 ? Number(confidenceOf(own).toFixed(2)) : 0));
+  const entries = names
+    .map((name, label) => [name, rounded[label]] as const)
+    .filter(([, value]) => value > 0);
+  return { ...preset, preprocessing: { ...preprocessing, confidence: Object.fromEntries(entries) } };
+}
+
+/** For an ensemble, whose logits are the mean of its members'. Undefined unless each has one. */
+export function meanConfidence(
+  members: readonly (UsualConfidence | undefined)[],
+): UsualConfidence | undefined {
+  if (!members.every((member) => member !== undefined)) return undefined;
+  const names = new Set(members.flatMap((member) => Object.keys(member)));
+  const mean = (name: string): number =>
+    members.reduce((sum, member) => sum + (member[name] ?? 0), 0) / members.length;
+  return Object.fromEntries([...names].map((name) => [name, mean(name)]));
+}
