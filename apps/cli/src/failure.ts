@@ -16,3 +16,11 @@ export function describeFailure(error: unknown, file?: string): string {
       : `${String(error)} (a fault of tomokit; NODE_DEBUG=tomokit shows where)`;
   return explain(error) ?? (file === undefined ? cause : `${file}: ${cause}`);
 }
+
+/** A folder that holds DICOM files, such as a data set, may be named after a patient. */
+export async function withoutDicomFolder(error: unknown): Promise<unknown> {
+  if (!isTomokitError(error) || error.file === undefined) return error;
+  const { isDicomFolder } = await import('@tomokit/volume-io/node');
+  const { renamed } = await import('@tomokit/volume-io/node/internal');
+  return (await isDicomFolder(error.file)) ? renamed(error, 'the folder with DICOM files') : error;
+}

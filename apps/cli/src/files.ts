@@ -1,18 +1,7 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
 import { TomokitError } from '@tomokit/volume';
+import { fileIdentity } from '@tomokit/volume/node/internal';
 import type { ReadOptions } from '@tomokit/volume-io/node';
-
-/** Equal for two paths of one file, through links and whatever letter case the file system ignores. */
-export function fileIdentity(path: string): string {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    // Some network drives on Windows give every file the number 0.
-    return ino === 0n ? realpathSync.native(path) : `${dev}:${ino}`;
-  } catch {
-    return resolve(path);
-  }
-}
 
 /** Throws if writing or removing `outputs` would touch one of `inputs`. */
 export function protectInputs(inputs: readonly string[], outputs: readonly string[]): void {

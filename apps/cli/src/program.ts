@@ -18,7 +18,7 @@ import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
 import { viewCommand } from './commands/view.js';
-import { describeFailure } from './failure.js';
+import { describeFailure, withoutDicomFolder } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
 import { version } from './version.js';
@@ -74,7 +74,7 @@ export async function run(words: readonly string[]): Promise<number> {
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    printNote(`error: ${describeFailure(error)}`);
+    printNote(`error: ${describeFailure(await withoutDicomFolder(error))}`);
     return isTomokitError(error) && error.code === 'bad-argument' ? 2 : 1;
   }
 }

@@ -1,7 +1,10 @@
-import { cpSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
-import { readVolume, writeVolume } from '@tomokit/volume-io/node';
-import { expect, it } from 'vitest';
+import { writeResults } from '@tomokit/datasets/node';
+import { loadModel } from '@tomokit/models/node';
+import { lockFolder } from '@tomokit/volume/node/internal';
+import { readVolume, readVolumeInfo, writeVolume } from '@tomokit/volume-io/node';
+import { expect, it, vi } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
 
@@ -42,18 +45,65 @@ it("goes on past a data set's missing and damaged scans", async () => {
   });
 });
 
-it("removes a failed case's earlier results, and nothing else", async () => {
+const contentsOf = (folder) => readdirSync(folder).map((file) => [file, readFileSync(`${folder}/${file}`)]);
+
+it('a failure keeps the earlier results, shows none of their figures, and lets none be scored', async () => {
   const { at, predict, statuses } = await withModel();
-  cpSync(at('head.nii.gz'), at('other.nii.gz'));
-  await predict(['head.nii.gz', 'other.nii.gz']);
-  writeFileSync(at('out/head/notes.txt'), 'mine');
-  writeFileSync(at('head.nii.gz'), 'broken');
-  expect((await predict(['head.nii.gz'])).status).toBe(1);
-  expect(statuses()).toEqual(['head failed', 'other ok']);
-  const left = ['head/detections.csv', 'head/notes.txt', 'other/detections.csv'].map((file) =>
-    existsSync(at('out', file)),
-  );
-  expect(left).toEqual([false, true, true]);
+  await predict(['aneurysm.csv']);
+  const [before, [row]] = [contentsOf(at('out/read')), readRows(at('out/cohort.csv'))];
+  renameSync(at('head.nii.gz'), at('unmounted'));
+  expect((await predict(['aneurysm.csv'], '--all-tiles')).status).toBe(1);
+  expect(readRows(at('out/cohort.csv'))[0]).toMatchObject({
+    status: 'failed',
+    detections: '',
+    threshold: '',
+  });
+  expect(contentsOf(at('out/read'))).toEqual(before);
+  renameSync(at('unmounted'), at('head.nii.gz'));
+  const scoring = ['--truth', at('aneurysm.csv'), '--pred', at('out'), '--out', at('scores')];
+  expect((await tomokit('evaluate', 'aneurysm', ...scoring)).stderr).toContain('its latest run failed');
+  expect((await predict(['aneurysm.csv'])).stdout).toContain('skipped');
+  expect([statuses(), readRows(at('out/cohort.csv'))[0]]).toEqual([['read ok', 'unread ok'], row]);
+
+  const scan = await readVolume(at('head.nii.gz'));
+  scan.data.reverse();
+  await writeVolume(at('head.nii.gz'), scan);
+  expect((await tomokit('evaluate', 'aneurysm', ...scoring)).stderr).toContain('from another scan');
+});
+
+it('keeps corrected labels, whether the case is skipped or would be computed again', async () => {
+  const { at, predict, statuses } = await withModel('organs', 'segment');
+  await predict(['body.nii.gz']);
+  expect((await readVolumeInfo(at('out/body/labels.nii.gz'))).segments[0]).toMatchObject({ name: 'liver' });
+  cpSync(at('organ.nii.gz'), at('out/body/labels.nii.gz'));
+  const before = contentsOf(at('out/body'));
+  expect(await predict(['body.nii.gz'])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('is kept'),
+  });
+  expect((await predict(['body.nii.gz'], '--dense')).stderr).toContain('labels.nii.gz: this was changed');
+  expect([contentsOf(at('out/body')), statuses()]).toEqual([before, ['body failed']]);
+  renameSync(at('out/body/labels.nii.gz'), at('out/body/corrected.nii.gz'));
+  expect((await predict(['body.nii.gz'], '--dense')).status).toBe(0);
+});
+
+it('refuses a folder that another run holds', async () => {
+  const { at, predict } = await withModel();
+  const lock = await lockFolder(at('out'));
+  expect(await predict(['head.nii.gz'])).toMatchObject(refusal('is working here'));
+  await lock.release();
+  expect([(await predict(['head.nii.gz'])).status, existsSync(at('out/.lock'))]).toEqual([0, false]);
+});
+
+it('shares a folder with writeResults, in either order', async () => {
+  const { at, predict, statuses } = await withModel();
+  const [scan, model] = [await readVolume(at('head.nii.gz')), await loadModel(at('model.safetensors'))];
+  const write = (name) => writeResults(at('out'), { name, scan, model, files: { 'result.txt': '1, 2, 3' } });
+  await write('head');
+  expect((await predict(['head.nii.gz'])).status).toBe(0);
+  await write('mine');
+  await write('head');
+  expect(statuses()).toEqual(['head ok', 'mine ok']);
 });
 
 it('keeps two scans of one name apart, in one run or two', async () => {
@@ -64,7 +114,9 @@ it('keeps two scans of one name apart, in one run or two', async () => {
   expect(await predict(['c/head.nii.gz', 'c/head.nii'])).toMatchObject(refusal('would both be case'));
   expect(existsSync(at('out'))).toBe(false);
   expect((await predict(['head.nii.gz', 'b/HEAD.nii.gz'])).status).toBe(0);
-  expect(await predict(['c/head.nii.gz'])).toMatchObject(refusal('a result for another scan'));
+  expect((await predict(['c/head.nii.gz'])).stdout).toContain('skipped');
+  cpSync(at('ball.nii.gz'), at('head.nii.gz'));
+  expect(await predict(['head.nii.gz'])).toMatchObject(refusal('a result for another scan'));
   expect(statuses()).toEqual(['head ok', 'b-HEAD ok']);
   expect(existsSync(at('out/b-HEAD/detections.csv'))).toBe(true);
 });
@@ -132,12 +184,10 @@ it('applies another threshold to the saved probabilities, with the result of a n
   await predict(['head.nii.gz'], '--threshold', 1e-6);
   expect(results()).toEqual(fresh);
 
-  // Only a run that leaves out the network can find this.
-  const probability = await readVolume(at('out/head/probability.nii.gz'));
-  probability.data.fill(0.75);
-  await writeVolume(at('out/head/probability.nii.gz'), probability);
+  // The command calls this only on saved probabilities.
+  const detect = vi.spyOn(await import('@tomokit/aneurysm-detection'), 'findDetections');
   await predict(['head.nii.gz'], '--threshold', 0.5);
-  expect(readRows(at('out/head/detections.csv'), 'score')).toMatchObject([{ score: '0.75' }]);
+  expect(detect).toHaveBeenCalledOnce();
 });
 
 it.each([
@@ -164,19 +214,41 @@ it("evaluate and check keep the user's files that are named like their results",
   expect(await tomokit('check', at('aneurysm.csv'), '--out', at())).toMatchObject(
     refusal('not an earlier result'),
   );
-  expect([(await evaluate('scores')).status, (await evaluate('scores')).status]).toEqual([0, 0]);
+  const writers = {
+    'scores/cases.csv': () => evaluate('scores'),
+    'checked/problems.csv': () => tomokit('check', at('aneurysm.csv'), '--out', at('checked')),
+    'made/manifest.csv': () => tomokit('phantom', 'organs', '--cases', 1, '--out', at('made')),
+  };
+  for (const [file, write] of Object.entries(writers)) {
+    expect([(await write()).status, (await write()).status]).not.toContain(2);
+    writeFileSync(at(file), 'my note', { flag: 'a' });
+    expect(await write()).toMatchObject(refusal('this was changed'));
+    expect(readFileSync(at(file), 'utf8')).toContain('my note');
+  }
 });
 
-it('goes on from a cohort.csv that a spreadsheet saved, and names a row that was added to it', async () => {
+it("goes on from a cohort.csv that a spreadsheet saved, with the user's columns, rows and corrections", async () => {
   const { at, predict } = await withModel();
-  await predict(['ball.nii.gz']);
+  await predict(['head.nii.gz']);
   const table = at('out/cohort.csv');
-  writeFileSync(table, `\uFEFF${readFileSync(table, 'utf8').replaceAll(',', ';').replaceAll('\n', '\r\n')}`);
+  const [row] = readRows(table);
+  const mine = [
+    { ...row, kept_ml: '1,5', 'Read by': 'Zoë' },
+    { case: 'Total', kept_ml: '1,5' },
+  ];
+  const lines = [
+    Object.keys(mine[0]),
+    ...mine.map((one) => Object.keys(mine[0]).map((key) => one[key] ?? '')),
+  ];
+  const saved = `\uFEFF${lines.map((cells) => `${cells.map((cell) => `"${cell}"`).join(';')}\r\n`).join('')}`;
+  writeFileSync(table, saved);
   expect((await predict(['head.nii.gz'])).status).toBe(0);
+  expect(readFileSync(table, 'utf8')).toBe(saved);
+  cpSync(at('head.nii.gz'), at('other.nii.gz'));
+  expect((await predict(['head.nii.gz', 'other.nii.gz'], '--all-tiles')).status).toBe(0);
   expect(readRows(table)).toMatchObject([
-    { case: 'ball', status: 'ok' },
-    { case: 'head', status: 'ok' },
+    { case: 'head', status: 'ok', kept_ml: row.kept_ml, read_by: 'Zoë' },
+    { case: 'Total', kept_ml: '1,5' },
+    { case: 'other', status: 'ok', read_by: '' },
   ]);
-  writeFileSync(table, 'Total,,,\n', { flag: 'a' });
-  expect(await predict(['head.nii.gz'])).toMatchObject(refusal("line 4 is not a case's result"));
 });

@@ -46,7 +46,7 @@ it('scores detections by either rule, and writes the files', async () => {
     stdout: expect.stringMatching(/pooled +1\.000 +1 of 1/),
   });
   expect(readdirSync(at('out')).sort()).toEqual([
-    '.report-files',
+    '.tomokit-files',
     'cases.csv',
     'figures',
     'lesions.csv',
@@ -118,7 +118,7 @@ it('splits by a column, and removes only its own stale tables', async () => {
   await evaluate('aneurysm');
   expect([existsSync(table), existsSync(at('out/tables/mine.csv'))]).toEqual([false, true]);
   await writeFileAtomically(table, 'mine');
-  expect((await evaluate('aneurysm', '--by', 'scanner_make')).stderr).toContain('would be overwritten');
+  expect((await evaluate('aneurysm', '--by', 'scanner_make')).stderr).toContain('this was changed');
   expect(await evaluate('aneurysm', '--by', 'patient')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('choose from scanner_make'),
@@ -140,13 +140,12 @@ it('scores cases that the model was trained on only if told to, and says so', as
 
 it("does not score an earlier run's result for a case that the last run did not finish", async () => {
   const { at, evaluate } = await createCohort();
-  const statusOfA = async () => {
-    await evaluate('aneurysm');
-    return readFileSync(at('out/cases.csv'), 'utf8').match(/^a,.*?\b(scored|missing)\b/m)[1];
-  };
-  expect(await statusOfA()).toBe('scored');
+  expect((await evaluate('aneurysm')).status).toBe(0);
   await writeFileAtomically(at('pred/cohort.csv'), 'case,status,trained_on\na,failed,\nb,ok,no\n');
-  expect(await statusOfA()).toBe('missing');
+  expect((await evaluate('aneurysm')).stderr).toContain('a: its latest run failed');
+  rmSync(at('pred/a'), { recursive: true });
+  await evaluate('aneurysm');
+  expect(readFileSync(at('out/cases.csv'), 'utf8')).toMatch(/^a,.*?\bmissing\b/m);
 });
 
 it('embeds pictures of the errors up to a limit, and training curves', async () => {

@@ -59,15 +59,13 @@ it.each(Object.keys(tasks))('%s: the same model, files and guard as from the com
   const options = ['--model', at('own.safetensors'), ...onSimd, ...(isOrgans ? ['--seed', 3] : [])];
   await tomokit(command, at(`${task}.csv`), '--out', at('cli'), ...options);
   const names = readdirSync(at('cli/read')).filter((name) => !/overview|finished/.test(name));
-  expect(readdirSync(at('own/read'))).toEqual(names);
+  expect(readdirSync(at('own/read'))).toEqual([...names, 'finished.json'].sort());
   for (const name of names)
     expect(readFileSync(at('own/read', name))).toEqual(readFileSync(at('cli/read', name)));
 
   await expect(evaluate(dataset, at('own'))).rejects.toThrow('the model was trained on read');
   expect((await evaluate(dataset, at('own'), { allowTrained: true })).cases[0].status).toBe('scored');
-  await expect(writeResults(at('cli'), { name: 'read', scan, model, files })).rejects.toThrow(
-    'another folder',
-  );
+  await writeResults(at('cli'), { name: 'read', scan, model, files });
 });
 
 it('keeps a row for each case when results are written at once, or fail halfway', async () => {
@@ -82,9 +80,9 @@ it('keeps a row for each case when results are written at once, or fail halfway'
   await expect(write('own', other, { 'labels.nii.gz': other })).rejects.toThrow('not a result listed');
   await expect(write('../d', head)).rejects.toThrow('cannot name a folder');
   await expect(write('d', head, { labels: head })).rejects.toThrow('organResultFiles');
-  expect(readRows(at('out/cohort.csv')).map((row) => Object.values(row).join())).toEqual([
+  expect(readRows(at('out/cohort.csv')).map((row) => [row.case, row.status, row.trained_on].join())).toEqual([
     'a,ok,yes',
-    'b,pending,no',
+    'b,ok,no',
     'c,ok,yes',
   ]);
 });

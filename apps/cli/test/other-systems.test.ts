@@ -1,7 +1,8 @@
 import { cpSync, statSync, writeFileSync } from 'node:fs';
+import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { listCases } from '../src/cohort/inputs.js';
-import { fileIdentity } from '../src/files.js';
+import { fileIdentity } from '@tomokit/volume/node/internal';
 import { windowsWords } from '../src/windows-words.js';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
@@ -12,11 +13,11 @@ vi.mock('node:fs', async (original) => {
 });
 
 it('keeps the row of a case when another scan has its name in other letter case or accents', async () => {
-  const { at } = await smallData();
+  const { at, head } = await smallData();
   await tomokit('model', 'init', 'aneurysm', '--preset=tiny', '--out', at('model'));
-  function detect(name) {
+  async function detect(name) {
     const scan = at(name === 'Zoë' ? 'a' : 'b', `${name}.nii.gz`);
-    cpSync(at('head.nii.gz'), scan);
+    await writeVolume(scan, name === 'Zoë' ? head : { ...head, data: head.data.toReversed() });
     return tomokit('detect', scan, '--model', at('model'), '--out', at('out'), '--threads=1');
   }
   expect((await detect('Zoë')).status).toBe(0);
@@ -69,7 +70,17 @@ it("finds a typed manifest's scans, predictions and marks under the names that a
     'case,image,label\nZoë,Zoë.nii.gz,organ.nii.gz\nRené,body.nii.gz,organ.nii.gz',
   );
   const evaluate = () =>
-    tomokit('evaluate', 'organs', '--truth', at('typed.csv'), '--pred', at('pred'), '--out', at('out'));
+    tomokit(
+      'evaluate',
+      'organs',
+      '--labels=1=liver',
+      '--truth',
+      at('typed.csv'),
+      '--pred',
+      at('pred'),
+      '--out',
+      at('out'),
+    );
   expect(await evaluate()).toMatchObject({ status: 0 });
   writeFileSync(at('pred/cohort.csv'), `case,trained_on\n${zoe},yes`);
   expect((await evaluate()).stderr).toContain('the model was trained on Zoë');

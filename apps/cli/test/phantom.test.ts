@@ -46,7 +46,7 @@ describe('tomokit phantom', () => {
       ['manifest.csv'],
       manifest,
     ]);
-    expect(stderr).toContain('another data set');
+    expect(stderr).toContain('this is not an earlier result');
   });
 
   it('refuses a count that is not positive', async () => {

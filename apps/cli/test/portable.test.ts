@@ -109,7 +109,10 @@ it('indexes and converts DICOM, and finds its codecs and models, with odd names 
   saveDicom(at(odd('export'), odd('series')), dicomSlices(Array.from({ length: 40 }, (_, z) => z)));
   await run('index', odd('export'), '--out', `${out}/manifest.csv`);
   expect(readRows(at(out, 'manifest.csv'))).toMatchObject([
-    { image: `../${odd('export')}/${odd('series')}` },
+    { image: expect.stringMatching(/^manifest-series\/case-\w+\.series$/) },
+  ]);
+  expect(readRows(at(out, 'manifest-PRIVATE-key.csv'))).toMatchObject([
+    { path: `../${odd('export')}/${odd('series')}` },
   ]);
   cpSync(join(root, 'packages/volume-io/test/fixtures/formats/jpeg-ls.dcm'), at(odd('ls'), 'one.dcm'));
   await run('convert', odd('ls'), `${odd('scan')}.nhdr`);

@@ -33,15 +33,16 @@ describe.runIf(process.env.TOMOKIT_SLURM === 'loopback')('on Slurm', { timeout: 
       quick: shell('echo "$SLURM_CPUS_PER_TASK cores"'),
       slow: shell('[ "$SLURM_RESTART_COUNT" ] || exec sleep 600; echo finished'),
     });
-    const work = { out: at(), logs: at('logs'), tasks, gather: ['cat', at('logs/slow.log')] };
+    const work = { out: at(), logs: at('logs%j'), tasks, gather: ['cat', at('logs%j/slow.log')] };
     const { array } = await submitToSlurm(work, { sbatch: ['--time=1'], maxRequeues: 1 });
-    await logged(at('logs/cancelled.log'), 'start 1');
+    await logged(at('logs%j/cancelled.log'), 'start 1');
     execFileSync('scancel', [`${array}_1`]);
     await ended(at());
-    expect(textOf(at('logs/gather.log'))).toMatch(/Out of time: going back.*start 2\nfinished/s);
-    expect(textOf(at('logs/endless.log'))).toMatch(/start 2\n.*requeued too often/s);
-    expect(textOf(at('logs/quick.log'))).toMatch(/^Job .* start 1\n1 cores\n$/);
-    expect(textOf(at('logs/cancelled.log'))).not.toContain('start 2');
+    expect(textOf(at('logs%j/gather.log'))).toMatch(/Out of time: going back.*start 2\nfinished/s);
+    expect(textOf(at('logs%j/endless.log'))).toMatch(/start 2\n.*requeued too often/s);
+    expect(textOf(at('logs%j/quick.log'))).toMatch(/^Job .* start 1\n1 cores\n$/);
+    expect(textOf(at('logs%j/cancelled.log'))).not.toContain('start 2');
+    expect(textOf(at('logs%j/slurm.log'))).toContain('CANCELLED');
   });
 
   it('crossval is submitted once, survives a pre-emption and a warning of time, and equals the local result', async () => {

@@ -200,7 +200,11 @@ it('finds the data set, results and scores in a folder, and says when the scans 
   for (const i of [0, 1, 2, 3]) {
     const found = i === 1 ? '3,3,3,2.5,0.7' : `${11 + 2 * i},12,10,7,0.9`;
     await write(join(results, `p${i}/detections.csv`), `x_mm,y_mm,z_mm,approx_size_mm,score\n${found}\n`);
-    const result = { cells: { threshold: 0.4 }, details: {}, findings: [{ message: `of p${i}` }] };
+    const result = {
+      cells: { threshold: 0.4 },
+      details: { detections: [] },
+      findings: [{ message: `of p${i}` }],
+    };
     await write(join(results, `p${i}/finished.json`), JSON.stringify({ version: 1, result }));
   }
   await tomokit('evaluate', 'aneurysm', '--truth', at(), '--pred', results, '--out', scores, '--pictures', 0);

@@ -5,3 +5,4 @@ export { readMark } from './reading.js';
 export type { ScanIdentity } from './scan-identity.js';
 export { isSameScan, sampledBytes, savedForScan, scanOfSaved } from './scan-identity.js';
 export { verdictOn, withVerdict } from './verdicts.js';
+export { editTable } from './edit-table.js';

@@ -23,13 +23,14 @@ export interface TableOptions {
   readonly required: readonly string[] | readonly (readonly string[])[];
 }
 
-const separators = [',', ';', '\t', '|'];
+export const separators = [',', ';', '\t', '|'];
 /** The header is sought this far, so that a long file of another kind is refused at once. */
 const lastHeaderLine = 100;
 const mostColumns = 2 ** 14;
 const mostCells = 2 ** 23;
 
-const columnName = (cell: string): string => (cell.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
+export const columnName = (cell: string): string =>
+  (cell.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
 
 function tableFrom([header, ...body]: Line[]): Table {
   const names = header.values.map(columnName);

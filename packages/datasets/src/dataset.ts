@@ -75,3 +75,13 @@ export function mapPaths(entry: Case, change: (path: string, column: string) => 
     ...(label && { label: change(label, 'label') }),
   };
 }
+
+/** What tells one scan from every other, whatever its name. It has `file`, `voxels` or both. */
+export interface ScanId {
+  /** SHA-256 of its file, if it is one file. This spares decoding a scan that has not changed. */
+  readonly file?: string;
+  /** Its `scanHash`. */
+  readonly voxels?: string;
+  /** The least x, y and z of its voxels' centres, and then the greatest. */
+  readonly boundsMm?: readonly number[];
+}

@@ -8,3 +8,4 @@ export type { Regions } from './regions.js';
 export type { TrainingSelection } from './splits.js';
 export { selectTrainingCases } from './splits.js';
 export type { SeriesFilter } from './choose-series.js';
+export type { ScanId } from './dataset.js';

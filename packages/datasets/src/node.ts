@@ -10,10 +10,14 @@ export type { CaseOrgans, LoadOrgansOptions, OrganMap, OrganMapOptions } from '.
 export { listOrgans, loadOrgans, readLabelNames, readOrganMap } from './node/organs.js';
 export type { OrganCaseOptions, PipelineCase, PipelineCaseOptions } from './node/pipeline-cases.js';
 export { aneurysmCases, organCases } from './node/pipeline-cases.js';
-export type { CaseResults } from './node/write-results.js';
-export { wasTrainedOn, writeResults } from './node/write-results.js';
+export type { CaseResults } from './node/results/write-results.js';
+export { wasTrainedOn, writeResults } from './node/results/write-results.js';
 export type { DatasetOptions } from './node/read-dataset.js';
 export { isDataset, readDataset } from './node/read-dataset.js';
 export type { OrganSurvey, OrganSurveyOptions } from './node/survey-organs.js';
 export { surveyOrgans } from './node/survey-organs.js';
 export { scanHash } from './node/scan-hash.js';
+export type { NamedLabels, ResultFile } from './node/results/case-files.js';
+export type { StoredCase } from './node/results/read-results.js';
+export { isResultOf, readResults } from './node/results/read-results.js';
+export type { CaseReport, ResultRecord, StoredRecord } from './node/results/record.js';

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { readVolume } from '@tomokit/volume-io/node';
@@ -68,24 +68,26 @@ describe("a study's series", () => {
 it('follow-ups share a pseudonym, each case opens its own series, and nothing names the patient', async () => {
   const other = { id: 'MRN0077', name: 'Zorro^Max', study: '2.25.9' };
   const split = dicomSlices([30, 31, 32, 33], other);
-  const { manifest, cases, refused } = await indexed({
+  const { root, manifest, cases, refused, key } = await indexed({
     'a/scan': dicomSlices([10, 11, 12], { description: 'for Quixote' }),
     'QUIXOTE_JANE/later': dicomSlices([20, 21, 22], { study: '2.25.2' }),
     'b/1': split.slice(0, 2),
     'b/2': [...split.slice(2), ...dicomSlices([0], { ...other, number: 1 })],
     'MRN0077/scout': dicomSlices([0], { ...other, study: '2.25.10' }),
   });
-  expect(readFileSync(manifest, 'utf8') + JSON.stringify([cases, refused])).not.toMatch(
-    /quixote|jane|zorro|mrn/i,
-  );
-  expect(refused).toMatchObject([{ folder: join('*', 'scout') }]);
+  expect(
+    [manifest, ...cases.map(({ image }) => image)].map((file) => readFileSync(file)) +
+      JSON.stringify([cases, refused]),
+  ).not.toMatch(/quixote|jane|zorro|mrn|export|later|IM\d/i);
+  expect(key).toBe(join(root, 'cohort-PRIVATE-key.csv'));
+  expect(readFileSync(key, 'utf8')).toContain(`"${refused[0].name}","./export/MRN0077/scout"`);
   const byHeight = {};
   for (const entry of (await readDataset(manifest)).cases) {
     const { affine, size } = await readVolume(entry.image);
     byHeight[affine[11]] = { ...entry, slices: size[2] };
   }
   expect(byHeight).toMatchObject({
-    10: { slices: 3, image: expect.stringMatching(/scan$/) },
+    10: { slices: 3 },
     20: { slices: 3, patient: byHeight[10].patient },
     30: { slices: 4, patient: refused[0].patient },
   });
@@ -98,8 +100,20 @@ it('names last as the export grows, a lost slice is noticed, and an edited manif
   expect((await again()).cases).toContainEqual(cases[0]);
   rmSync(join(root, 'export/a/IM4'));
   await expect(readVolume(cases[0].image)).rejects.toThrow('1 of its 4 files are missing');
-  appendFileSync(manifest, 'mine,scan.nii,me\n');
-  await expect(again()).rejects.toThrow('would be overwritten');
+  writeFileSync(manifest, readFileSync(manifest, 'utf8').replace(/.*\n$/, ''));
+  await expect(again()).rejects.toThrow('was changed');
+});
+
+it('a list opens after all has moved, names a lost key, and still opens in version 1', async () => {
+  const { root, cases } = await indexed({ a: [...dicomSlices(thick), ...scout] });
+  const moved = join(scratchFolder(), 'moved');
+  renameSync(root, moved);
+  const list = cases[0].image.replace(root, moved);
+  const scan = await readVolume(list);
+  rmSync(join(moved, 'cohort-PRIVATE-key.csv'));
+  await expect(readVolume(list)).rejects.toThrow('not in the key cohort-PRIVATE-key.csv');
+  writeFileSync(list, JSON.stringify({ version: 1, files: [1, 2, 3, 4].map((i) => `../export/a/IM${i}`) }));
+  expect(await readVolume(list)).toEqual(scan);
 });
 
 it("a cohort's listing and check name no patient whose DICOM folder is in it", async () => {
@@ -107,15 +121,12 @@ it("a cohort's listing and check name no patient whose DICOM folder is in it", a
   saveDicom(at('images/Quixote_Jane'), dicomSlices(thick, { pixels: [0, 0, 0, 0, 0, 0] }));
   saveDicom(at('images/p2'), dicomSlices(thick, { name: 'Zorro^Max', id: 'MRN0077', study: '2.25.9' }));
   const { cases, problems } = await checkDataset(at(), { column: 'annotation' });
-  expect(cases).toMatchObject([
-    { name: 'p2' },
-    { name: expect.stringMatching(/^case-/), label: at('labels/Quixote_Jane.nii') },
-  ]);
+  const name = expect.stringMatching(/^case-/);
+  expect(cases).toMatchObject([{ name }, { name, label: at('labels/Quixote_Jane.nii') }]);
   expect(problems).toContainEqual(
-    expect.objectContaining({
-      case: cases[1].name,
-      message: `${at('images/*')}: the scan is blank: every voxel is 0`,
-    }),
+    expect.objectContaining({ case: cases[1].name, message: expect.stringContaining('the scan is blank') }),
   );
-  await expect(readDataset(at('images/Quixote_Jane'))).rejects.toMatchObject({ file: at('images/*') });
+  expect(problems.map(({ code }) => code)).toContain('grid-mismatch');
+  expect(JSON.stringify(problems)).not.toMatch(/quixote|p2/i);
+  await expect(readDataset(at('images/Quixote_Jane'))).rejects.toMatchObject({ file: cases[1].name });
 });

@@ -1,4 +1,4 @@
-import type { Split } from '@tomokit/datasets';
+import type { ScanId, Split } from '@tomokit/datasets';
 import type { CohortCase, DetectionSummary, FrocPoint, HitRule } from '@tomokit/metrics-adam';
 import type { Finding, Sphere, WorldPoint } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
@@ -15,6 +15,9 @@ export interface CaseResult<Score> {
   readonly status: CaseStatus;
   /** The model was trained on this case. */
   readonly trainedOn?: boolean;
+  /** What identifies the scan, and the hash of the prediction if that is one file. */
+  readonly scan?: ScanId;
+  readonly predictionSha256?: string;
   /** Its cells in the manifest's columns by which results are split. */
   readonly groups?: Readonly<Record<string, string>>;
   /** Absent for an unread case. */

@@ -38,6 +38,12 @@ export function pairCases<Score>(
     a: score!,
     b: byName.get(name)!.score!,
   }));
+  const others = first.filter(({ name, scan: { voxels } = {} }) => {
+    const theirs = byName.get(name)!.scan?.voxels;
+    return voxels && theirs && voxels !== theirs;
+  });
+  if (others.length > 0)
+    throw refusal(`A and B are of different scans in ${someNames(others.map(({ name }) => name))}`);
   const changed = pairs.filter(({ a, b }) => !isSameReference(a, b)).map(({ name }) => name);
   if (changed.length > 0)
     throw refusal(`A and B were scored against different references in ${someNames(changed)}`);

@@ -39,12 +39,16 @@ const organScore = z.object({
   ...{ referenceMl: value, predictionMl: value },
 });
 
+const scanId = z.object({ file: z.string(), voxels: z.string(), boundsMm: z.array(z.number()) }).partial();
+
 function cohort<Score>(score: z.ZodType<Score>) {
   const one = z.object({
     name: z.string(),
     patient: z.string().optional(),
     status: z.enum(['scored', 'missing', 'unread']),
     trainedOn: z.boolean().optional(),
+    scan: scanId.optional(),
+    predictionSha256: z.string().optional(),
     score: score.optional(),
   });
   const cases = z.array(one.transform((result) => ({ ...result, findings: [] })));

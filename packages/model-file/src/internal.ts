@@ -7,3 +7,4 @@ export { checkCheckpointStart } from './pytorch.js';
 export { checkSafetensorsStart } from './safetensors.js';
 export { parseJson, parseSettings } from './settings.js';
 export { checkWeights } from './weights.js';
+export { storedBytes } from './model.js';

@@ -61,8 +61,10 @@ function checksumText(weights: Weights): string {
   return (checksumOf(arrays) >>> 0).toString(16).padStart(8, '0');
 }
 
-/** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
-export function encodeModel(model: ModelFile): Uint8Array {
+/** The models that were read from files without a checksum. */
+const unchecked = new WeakSet<ModelFile>();
+
+function encode(model: ModelFile, hasChecksum: boolean): Uint8Array {
   checkModel(model);
   const { metadata, weights } = model;
   const texts = metadataTexts(metadata);
@@ -71,9 +73,17 @@ export function encodeModel(model: ModelFile): Uint8Array {
   return encodeSafetensors(weights, {
     tomokit_format: String(version),
     ...texts,
-    crc32c: checksumText(weights),
+    ...(hasChecksum && { crc32c: checksumText(weights) }),
   });
 }
+
+/** A model as the bytes of a `.safetensors` file. Refuses one that `decodeModel` would refuse. */
+export function encodeModel(model: ModelFile): Uint8Array {
+  return encode(model, true);
+}
+
+/** The bytes of the file that a model was read from, or would be saved as. Results name it by their hash. */
+export const storedBytes = (model: ModelFile): Uint8Array => encode(model, !unchecked.has(model));
 
 function checkVersion(version: string | undefined): void {
   if (version === '1' || version === String(modelFormatVersion)) return;
@@ -110,5 +120,7 @@ export function decodeModel(bytes: Uint8Array): ModelFile {
     );
   }
   checkValues(weights);
-  return { metadata, weights };
+  const model = { metadata, weights };
+  if (texts.crc32c === undefined) unchecked.add(model);
+  return model;
 }

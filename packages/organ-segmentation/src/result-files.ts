@@ -9,7 +9,8 @@ export type OrganResultFiles = {
   readonly 'volumes.csv': string;
   /** The value of each organ's name, as nnU-Net's `dataset.json` gives them. */
   readonly 'labels.json': string;
-  readonly 'labels.nii.gz': LabelMap;
+  /** With the names that go into its header. */
+  readonly 'labels.nii.gz': LabelMap & { readonly segments: readonly { name: string; label: number }[] };
 };
 
 /** What `tomokit segment` writes for a case, less its picture. `writeResults` of `@tomokit/datasets/node` takes it. */
@@ -20,6 +21,6 @@ export function organResultFiles(result: Pick<SegmentResult, 'labels' | 'volumes
   return {
     'volumes.csv': formatTable(volumeRows(volumes)),
     'labels.json': `${JSON.stringify({ labels: numbering }, null, 2)}\n`,
-    'labels.nii.gz': labels,
+    'labels.nii.gz': { ...labels, segments: volumes.map(({ name, label }) => ({ name, label })) },
   };
 }

@@ -1,44 +1,44 @@
-import { truncateSync } from 'node:fs';
+import { renameSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { expect, it } from 'vitest';
 import { readVolume, shownNames } from '../src/node.js';
 
-const latin1 = (name) => ({ characterSet: 'ISO_IR 100', name });
+const saved = (name, fields = {}) => saveDicom(join(scratchFolder(), name), dicomSlices([0, 2, 4], fields));
 
-it.each([
-  ['QUIXOTE_JANE', {}],
-  ['DonQuixote2', {}],
-  ['ct-mrn0042', {}],
-  ['Li01', { name: 'Li^Wu' }],
-  ['Hélène', latin1('Roy^Hélène')],
-  ['Hélène'.normalize('NFD'), { name: 'ROY^HELENE' }],
-  ['HELENE', latin1('Roy^Hélène')],
-  ['Mueller', latin1('Müller^Jo')],
-  ['Иван', { characterSet: 'ISO_IR 144', name: '\xb8\xd2\xd0\xdd' }],
-])('a folder named %s after its patient gets a pseudonym', async (name, fields) => {
-  const root = scratchFolder();
-  const shown = await shownNames(saveDicom(join(root, name), dicomSlices([0, 2, 4], fields)));
-  expect(shown.name).toMatch(/^case-[\da-f]{12}$/);
-  expect(shown).toEqual({ path: join(root, '*'), name: shown.name, pseudonym: shown.name });
+it.each(['liver', 'Kikhot_Dzhein', '山田太郎', 'สมชาย', '3.2.61', '42'])(
+  'a series in a folder %s has the same pseudonym, and nothing of its path',
+  async (name) => {
+    // The first 12 digits of sha256sum over the study's UID, the patient's ID and the series' UID.
+    const pseudonym = 'case-bb2ad8d259cb';
+    for (const path of [saved(name), join(saved(name), 'IM2')])
+      expect(await shownNames(path)).toEqual({ path: pseudonym, name: pseudonym, pseudonym });
+  },
+);
+
+it('series whose UIDs were blanked are told apart by content, wherever they lie', async () => {
+  const blank = { study: undefined, series: undefined, uid: undefined, name: '', id: '' };
+  const paths = [saved('a', blank), saved('b', blank), saved('a', { ...blank, pixels: [9, 9, 9, 9, 9, 9] })];
+  const [first, copy, other] = await Promise.all(paths.map(async (path) => (await shownNames(path)).name));
+  expect(copy).toBe(first);
+  expect(other).not.toBe(first);
 });
 
-it('other names are kept', async () => {
-  const root = scratchFolder();
-  const path = saveDicom(join(root, 'liver'), dicomSlices([0, 2, 4], { name: 'Li^Wu' }));
-  expect(await shownNames(path)).toEqual({ path, name: 'liver' });
-  const inner = saveDicom(join(root, 'Quixote/liver'), dicomSlices([0, 2, 4]));
-  expect(await shownNames(inner)).toMatchObject({ path: join(root, '*/liver'), name: 'liver' });
+it('other formats keep their names, even when they are missing', async () => {
+  expect(await shownNames('gone/a.nii.gz')).toEqual({ path: 'gone/a.nii.gz', name: 'a' });
 });
 
-it('an error names no patient, even if the file that was asked for has lost its header', async () => {
-  const root = scratchFolder();
-  const folder = saveDicom(join(root, 'Quixote/ct'), dicomSlices([0, 2, 4]));
-  truncateSync(join(folder, 'IM1'), 170);
-  for (const path of [folder, join(folder, 'IM1'), join(folder, 'IM2')]) {
-    const error = await readVolume(path).catch((error) => error);
-    expect(error.message).toContain(join(root, '*/ct'));
-    expect(inspect(error)).not.toMatch(/quixote/i);
+it('an error names no patient, whatever is damaged or missing', async () => {
+  const folder = saved('Yamada/ct');
+  for (const i of [1, 2, 3]) renameSync(join(folder, `IM${i}`), join(folder, `Yamada.${i}.dcm`));
+  truncateSync(join(folder, 'Yamada.1.dcm'), 170);
+  writeFileSync(join(folder, '../Yamada'), '');
+  const paths = ['.', 'Yamada.1.dcm', 'Yamada.2.dcm', 'Yamada.4.dcm', '../Yamada', '../unmounted'];
+  for (const path of paths) {
+    const error = await readVolume(join(folder, path)).catch((error) => error);
+    expect(error.name).toBe('TomokitError');
+    expect(inspect(error)).not.toMatch(/yamada/i);
   }
+  await expect(readVolume(folder)).rejects.toMatchObject({ file: (await shownNames(folder)).name });
 });

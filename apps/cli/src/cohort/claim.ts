@@ -1,49 +1,62 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { TomokitError } from '@tomokit/volume';
-import { fileIdentity, protectInputs } from '../files.js';
+import { basename, join } from 'node:path';
+import type { ClaimedCase } from '@tomokit/datasets/node/internal';
+import { fileSystemError } from '@tomokit/volume/node/internal';
+import { protectInputs } from '../files.js';
 import { type StoredModel, readModel } from '../models.js';
+import { countOf, printNote } from '../output.js';
 import { readOptions } from '../scan-options.js';
-import { recordFile } from './case-folder.js';
-import { type Input, folderKey, listCases } from './inputs.js';
-import type { CohortOptions, Pipeline } from './predict.js';
-import { type CohortRow, readCohortTable, tableIn } from './table.js';
+import { type Input, listCases } from './inputs.js';
+import type { CohortOptions, Pipeline } from './pipeline.js';
 
-/** Results are replaced only by results for the same scan. */
-function protectResults({ image, shown }: Input, files: string[], earlier: CohortRow | undefined): void {
-  const file = files.find((file) => existsSync(file));
-  const isSame = earlier && (earlier.input === shown || fileIdentity(earlier.input) === fileIdentity(image));
-  if (file === undefined || isSame) return;
-  const origin = earlier
-    ? `is a result for another scan, ${earlier.input}`
-    : 'is not a result listed in cohort.csv';
-  throw new TomokitError('bad-argument', `this ${origin}: remove its folder, or choose another --out`, {
-    file,
-  });
+export interface Cohort {
+  readonly model: StoredModel;
+  readonly cases: readonly Input[];
 }
 
-/** Lists the cases, checks that the run can lose nothing, and gives the rows of `cohort.csv` as they stand. */
-export async function claimCohort(
+/** Reads the model and lists the cases. It writes nothing. */
+export async function listCohort(
   paths: readonly string[],
   { task, files, inputs = [] }: Pipeline<string>,
   options: CohortOptions,
-): Promise<{ model: StoredModel; cases: Input[]; rows: Map<string, CohortRow> }> {
+): Promise<Cohort> {
+  const { recordFile, tableIn } = await import('@tomokit/datasets/node/internal');
   const { out } = options;
   const model = await readModel(options.model, task);
   const { cases, files: listed } = await listCases(paths, readOptions(options));
-  const outputsOf = ({ name }: Pick<Input, 'name'>) =>
-    [...files, recordFile].map((file) => join(out, name, file));
-  protectInputs([model.path, ...inputs, ...listed], [tableIn(out), ...cases.flatMap(outputsOf)]);
-  const rows = await readCohortTable(tableIn(out));
-  if ([...rows.values()].some((row) => row.task !== task)) {
-    throw new TomokitError('bad-argument', 'this holds results of another task: choose another --out', {
-      file: out,
-    });
+  const [{ isKeyed, image }] = cases;
+  // A mistyped path is no case.
+  if (cases.length === 1 && isKeyed && !existsSync(image) && !existsSync(tableIn(out)))
+    throw fileSystemError('read', 'the scan', { code: 'ENOENT' });
+  const outputs = cases.flatMap(({ name }) => [...files, recordFile].map((file) => join(out, name, file)));
+  protectInputs([model.path, ...inputs, ...listed], [tableIn(out), ...outputs]);
+  return { model, cases };
+}
+
+/** Checks that the run can lose nothing, and gives each new case a row. The folder must be locked. */
+export async function claimCohort(
+  { cases: listed, model }: Cohort,
+  { task, files }: Pipeline<string>,
+  options: CohortOptions,
+): Promise<{ cases: ClaimedCase<Input>[]; rowCount: number }> {
+  const { claimResults, unfinishedRow, updateTable } = await import('@tomokit/datasets/node/internal');
+  const { keyFileOf } = await import('@tomokit/volume-io/node/internal');
+  const { out } = options;
+  const { cases, rowCount, renamed } = await claimResults(out, listed, {
+    ...{ task, files },
+    reading: readOptions(options),
+  });
+  if (cases.some(({ isKeyed }) => isKeyed)) {
+    const key = basename(keyFileOf(out));
+    printNote(
+      `note: DICOM scans get pseudonyms. Their paths are in ${key}, beside the results: do not share it`,
+    );
   }
-  for (const entry of cases) {
-    // A name in other letter case or accents shares the row, even where it gets a folder of its own.
-    const earlier = rows.get(folderKey(entry.name));
-    protectResults(entry, [entry, { name: earlier?.case ?? entry.name }].flatMap(outputsOf), earlier);
-  }
-  return { model, cases, rows };
+  if (renamed > 0) printNote(`note: the earlier results of ${countOf(renamed, 'scan')} now have those names`);
+  const added = cases.filter(({ earlier }) => !earlier);
+  await updateTable(
+    out,
+    added.map((entry) => unfinishedRow(entry, model)),
+  );
+  return { cases, rowCount };
 }

@@ -1,48 +1,45 @@
+import { randomUUID } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Case } from '@tomokit/datasets';
+import type { RunCase } from '@tomokit/datasets/node/internal';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
 import type { ReadOptions } from '@tomokit/volume-io/node';
-import { printFindings, printNote } from '../output.js';
+import { printFindings } from '../output.js';
 import { filesOf } from './dataset-options.js';
 
-/** Equal for names that macOS or Windows would give one folder. */
-export const folderKey = (name: string): string =>
-  name
-    .normalize()
-    .toUpperCase()
-    .toLowerCase()
-    .replace(/[. ]+$/, '');
-
 /** A case to predict. */
-export interface Input extends Case {
-  /** Its image's path for logs and tables, which names no patient. */
-  readonly shown: string;
-  /** Stands in for the folders of that path, if any is named after the patient. */
-  readonly pseudonym?: string;
-}
+export type Input = Case & RunCase;
 
-const groupByName = (cases: readonly Input[]): Input[][] => groupBy(cases, ({ name }) => folderKey(name));
-
+/** A DICOM scan is known by its pseudonym, unless a manifest has named it. */
 export async function toInput(
   entry: Pick<Case, 'image'> & Partial<Case>,
   options: ReadOptions,
+  isNamed = false,
 ): Promise<Input> {
-  const { shownNames } = await import('@tomokit/volume-io/node');
-  const { path, name, pseudonym } = await shownNames(entry.image, options);
-  return { name, ...entry, pseudonym, shown: pseudonym ? `${path} (${pseudonym})` : path };
+  const { caseName } = await import('@tomokit/volume-io/node');
+  const { isPrivatePath, pseudonym, pseudonymIfAny } = await import('@tomokit/volume-io/node/internal');
+  const { image } = entry;
+  if (!(await isPrivatePath(image))) return { name: caseName(image), ...entry, input: image };
+  const known = await pseudonymIfAny(image, options);
+  const input = known ?? pseudonym('case', randomUUID());
+  return { name: input, ...entry, input, isKeyed: !isNamed, isUnknown: !known };
 }
 
-/** Scans of one name get in front of it the folders that tell them apart: `a/ct` and `b/ct` give `a-ct` and `b-ct`. */
-function nameApart(scans: readonly Input[]): Input[] {
+/**
+ * Scans of one name get in front of it the folders that tell them apart: `a/ct` and `b/ct` give `a-ct` and `b-ct`.
+ * DICOM scans that share their UIDs are numbered instead.
+ */
+function nameApart(scans: readonly Input[], keyOf: (entry: Input) => string): Input[] {
   const names = new Map<Input, string>();
-  for (const group of groupByName(scans).filter(({ length }) => length > 1)) {
+  for (const group of groupBy(scans, keyOf).filter(({ length }) => length > 1)) {
     const paths = group.map(({ image }) => dirname(image).split(sep));
     const differs = (level: number) => paths.some((folders) => folders[level] !== paths[0][level]);
     group.forEach((scan, i) => {
       const telling = paths[i].filter((_, level) => differs(level)).map((folder) => folder.replace(':', ''));
-      names.set(scan, scan.pseudonym ?? [...telling, scan.name].join('-'));
+      const parts = scan.isKeyed ? [scan.name, ...(i > 0 ? [i + 1] : [])] : [...telling, scan.name];
+      names.set(scan, parts.join('-'));
     });
   }
   return scans.map((scan) => ({ ...scan, name: names.get(scan) ?? scan.name }));
@@ -52,17 +49,17 @@ function nameApart(scans: readonly Input[]): Input[] {
 const isUnusable = ({ name }: Input): boolean =>
   process.platform === 'win32' && /^(con|prn|aux|nul|com\d|lpt\d)$|[. ]$/i.test(name);
 
-function checkNames(cases: readonly Input[]): void {
+function checkNames(cases: readonly Input[], keyOf: (entry: Input) => string): void {
   const unusable = cases.find(isUnusable);
   if (unusable) {
     const message = `Windows allows no folder "${unusable.name}": rename the scan, or name its case in a manifest`;
-    throw new TomokitError('bad-argument', message, { file: unusable.shown });
+    throw new TomokitError('bad-argument', message, { file: unusable.input });
   }
-  const [first, second] = groupByName(cases).find(({ length }) => length > 1) ?? [];
+  const [first, second] = groupBy(cases, keyOf).find(({ length }) => length > 1) ?? [];
   if (!second) return;
   throw new TomokitError(
     'bad-argument',
-    `${first.shown} and ${second.shown} would both be case "${second.name}": rename one, or name the cases in a manifest`,
+    `${first.input} and ${second.input} would both be case "${second.name}": rename one, or name the cases in a manifest`,
   );
 }
 
@@ -85,24 +82,21 @@ export async function listCases(
   options: ReadOptions,
 ): Promise<{ cases: Input[]; files: string[] }> {
   const { isDataset, readDataset } = await import('@tomokit/datasets/node');
+  const { folderKey } = await import('@tomokit/datasets/node/internal');
+  const keyOf = ({ name }: Input) => folderKey(name);
   const listed: Input[] = [];
   const scans = new Map<string, Input>();
   for (const path of paths) {
     if (await isDataset(path)) {
-      const { cases, findings = [] } = await readDataset(path, { checkFiles: false });
-      printFindings(path, findings);
-      for (const entry of cases) listed.push(await toInput(entry, options));
+      const { cases, layout, findings = [] } = await readDataset(path, { checkFiles: false });
+      printFindings('the data set', findings);
+      for (const entry of cases) listed.push(await toInput(entry, options, layout === 'manifest'));
     } else {
       for (const image of await scansAt(resolve(path))) scans.set(image, await toInput({ image }, options));
     }
   }
-  const cases = [...listed, ...nameApart([...scans.values()])];
-  checkNames(cases);
-  if (cases.some(({ name, pseudonym }) => name === pseudonym)) {
-    printNote(
-      'note: a scan whose folder is named after its patient gets a pseudonym, which `tomokit info` shows',
-    );
-  }
+  const cases = [...listed, ...nameApart([...scans.values()], keyOf)];
+  checkNames(cases, keyOf);
   return { cases, files: [...paths, ...filesOf(cases)] };
 }
 

@@ -11,11 +11,13 @@ import {
   resampleOption,
 } from '../cohort/dataset-options.js';
 import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
-import { protectInputs, protectOthersFiles } from '../files.js';
+import { protectInputs } from '../files.js';
 import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
 import { countOf, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
 import { preferOption } from '../scan-options.js';
+
+const [table, page] = ['problems.csv', 'check.html'];
 
 const columnOf = { aneurysm: 'annotation', organs: 'label' } as const;
 
@@ -54,14 +56,12 @@ function describeCheck({ layout, cases, columns, organs, aneurysms, problems }: 
   ];
 }
 
-async function writeResults(
+async function reportFiles(
   result: DatasetCheck,
   overlays: readonly Overlay[],
-  [table, page]: string[],
-): Promise<void> {
+): Promise<Record<string, string>> {
   const { formatTable } = await import('@tomokit/annotations');
   const { renderCheckPage } = await import('@tomokit/report/internal');
-  const { writeFilesAtomically } = await import('@tomokit/volume/node/internal');
   const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
   const cases = [...new Set(result.cases.map(({ name }) => name))]
     .map((name) => ({ name, own: about(name) }))
@@ -71,10 +71,10 @@ async function writeResults(
       problems: own.map(lineOf),
       pictures: overlays.filter((one) => one.case === name),
     }));
-  await writeFilesAtomically([
-    [page, renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases })],
-    [table, formatTable(result.problems, ['case', 'severity', 'code', 'message'])],
-  ]);
+  return {
+    [page]: renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases }),
+    [table]: formatTable(result.problems, ['case', 'severity', 'code', 'message']),
+  };
 }
 
 export function checkCommand(): Command<[string]> {
@@ -100,8 +100,10 @@ export function checkCommand(): Command<[string]> {
     .action(async (dataset, options) => {
       const { checkDataset } = await import('@tomokit/datasets/node');
       const { out, task } = options;
-      const files = out === undefined ? [] : [join(out, 'problems.csv'), join(out, 'check.html')];
-      if (out !== undefined) protectOthersFiles(files, files[1]);
+      const { openOwnFiles } = await import('@tomokit/volume/node/internal');
+      const files = out === undefined ? [] : [join(out, table), join(out, page)];
+      const own = out === undefined ? undefined : await openOwnFiles(out, { mark: page, isOurs: () => true });
+      await own?.protect([table, page]);
       const { checks, overlays, recipes } = pipelineChecks(options);
       const settings = {
         ...(await datasetOptions(options)),
@@ -116,7 +118,7 @@ export function checkCommand(): Command<[string]> {
       const result = { ...checked, problems: gradeModalities(checked) };
       const { layout, cases, organs, aneurysms, problems } = result;
       protectInputs([dataset, ...filesOf(cases)], files);
-      if (files.length > 0) await writeResults(result, overlays, files);
+      await own?.write(await reportFiles(result, overlays));
       printResult(options, { layout, cases: cases.length, organs, aneurysms, problems, page: files[1] }, [
         ...problems.map(lineOf),
         ...describeCheck(result),

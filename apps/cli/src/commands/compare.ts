@@ -74,7 +74,7 @@ async function compare(folders: readonly string[], options: CompareOptions): Pro
       : { out, mark: 'comparison.json', inputs: [truth ?? [], filesOf(dataset?.cases ?? [])].flat() };
   if (results)
     await protectResults(results, ['report.html', 'comparison.json', 'comparison.csv', 'pairs.csv']);
-  if (truth) printFindings(truth, dataset?.findings ?? []);
+  if (truth) printFindings('the data set', dataset?.findings ?? []);
 
   const names = namesOf(folders);
   async function score(folder: string, name: string): Promise<Evaluation> {

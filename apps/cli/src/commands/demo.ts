@@ -5,7 +5,8 @@ import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
-import { assertAllDone, predictCohort } from '../cohort/predict.js';
+import { assertAllDone } from '../cohort/outcomes.js';
+import { predictCohort } from '../cohort/predict.js';
 import {
   type TaskName,
   backendOption,
@@ -47,8 +48,7 @@ async function claimFolder(out: string): Promise<void> {
     );
   }
   await writeFileAtomically(join(out, noticeFile), `${notice}\n`);
-  const stale = taskNames.map((task) => join(task, 'predictions'));
-  for (const path of [...stale, 'report.html']) await rm(join(out, path), { recursive: true, force: true });
+  await rm(join(out, 'report.html'), { force: true });
 }
 
 async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOptions) {
@@ -61,7 +61,7 @@ async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOp
     writePhantoms(task, { ...plan, out: at('scans'), seed, ...progress }),
   );
   const pipeline = task === 'aneurysm' ? detectionPipeline() : segmentationPipeline({ seed });
-  assertAllDone(await predictCohort<string>([truth], pipeline, { model, out: pred }));
+  assertAllDone(await predictCohort([truth], pipeline, { model, out: pred }));
   const scoring = { truth, pred, out: at('scores'), notes: [notice] };
   const { evaluation, summary, lines } = await evaluate(task, scoring);
 

@@ -3,9 +3,8 @@ import { Command, Option } from '@commander-js/extra-typings';
 import type { AneurysmRecipe, DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
 import { type Volume, labelMapOn, volumeOn } from '@tomokit/volume';
 import { formatQuantity, formatScore } from '@tomokit/volume/internal';
-import type { CaseResult } from '../cohort/case-folder.js';
 import { allowOption, cohortOptions } from '../cohort/cohort-options.js';
-import type { Pipeline, Prediction } from '../cohort/predict.js';
+import type { Pipeline, Prediction } from '../cohort/pipeline.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument } from '../options.js';
 import { countOf } from '../output.js';
 import { runCohort } from '../tasks/cohort-work.js';
@@ -21,7 +20,7 @@ const files = [
 ] as const;
 
 type Found = Pick<DetectResult, 'detections' | 'probability' | 'searched' | 'keptMl' | 'tiles'> &
-  Pick<CaseResult, 'findings'>;
+  Pick<Prediction<string>, 'findings'>;
 
 async function toPrediction(
   scan: Volume,

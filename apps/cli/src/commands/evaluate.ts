@@ -37,12 +37,12 @@ export async function evaluate(
   const { readDataset } = await import('@tomokit/datasets/node');
   const dataset = await readDataset(truth, await datasetOptions(options));
   await protectReport(out, [truth, ...filesOf(dataset.cases)]);
-  printFindings(truth, dataset.findings);
+  printFindings('the data set', dataset.findings);
   const training = await readTrainingLogs(options.training);
 
   const pictures = await errorPictures(dataset, options.pictures);
   const evaluation = await scoreFolder(task, dataset, pred, { ...options, onLabels: pictures.onLabels });
-  printFindings(truth, evaluation.findings ?? []);
+  printFindings('the data set', evaluation.findings ?? []);
   const { signal, onProgress } = options;
   const errors = await pictures.render(evaluation, { signal, onProgress });
 

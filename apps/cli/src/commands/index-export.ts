@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { example, jsonOption } from '../options.js';
@@ -23,25 +24,23 @@ export function indexCommand(): Command<[string]> {
     )
     .action(async (folder, options) => {
       const { indexDicom } = await import('@tomokit/datasets/node');
-      const { shownPath } = await import('@tomokit/volume-io/node/internal');
       const { out, modality, description: descriptions, series } = options;
-      const { cases, refused } = await withProgress('indexing', (progress) =>
+      const { cases, refused, key } = await withProgress('indexing', (progress) =>
         indexDicom(folder, out, { modality, descriptions, series, ...progress }),
       );
       for (const { name, findings } of cases) printFindings(name, findings);
-      for (const { patient, folder, reason } of refused)
-        printNote(`refused: a study of ${patient} in ${folder}: ${reason}`);
-      // The paths stay in the manifest: those above it may name a patient.
+      for (const { name, patient, reason } of refused) printNote(`refused: ${name} of ${patient}: ${reason}`);
+      // The folders above a series list may name a patient.
       const shown = cases.map(({ name, patient, series, findings }) => ({ name, patient, series, findings }));
-      printResult(options, { out, cases: shown, refused }, [
+      printResult(options, { out, key: basename(key), cases: shown, refused }, [
         ...cases.map(({ name, patient, series }) => `${name}  ${patient}  ${series}`),
-        cases.length ? `Wrote ${out}: ${countOf(cases.length, 'case')}` : 'Wrote nothing',
+        cases.length ? `Wrote ${out}: ${countOf(cases.length, 'case')}` : 'Wrote no manifest',
+        `The pseudonyms' paths are in ${basename(key)}: do not share it`,
       ]);
       if (refused.length === 0) return;
       throw new TomokitError(
         'bad-input',
         `${refused.length} of ${refused.length + cases.length} studies gave no case; where several series fit, choose with --description, --modality or --series`,
-        { file: await shownPath(folder) },
       );
     });
 }

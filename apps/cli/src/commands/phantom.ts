@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
 import type { Case } from '@tomokit/datasets';
 import type { HeadOptions } from '@tomokit/phantoms';
-import { type Random, type TaskOptions, TomokitError, createRandom, reportProgress } from '@tomokit/volume';
+import { type Random, type TaskOptions, createRandom, reportProgress } from '@tomokit/volume';
 import { type TaskName, example, jsonOption, seedOption, taskArgument, wholeNumber } from '../options.js';
 import { countOf, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -19,41 +18,33 @@ export interface PhantomCohortOptions extends TaskOptions {
 /** Aneurysms in successive heads: a cohort needs healthy scans, and scans with several. */
 const aneurysmCounts = [1, 1, 2, 0];
 
-async function writeHead(stem: string, random: Random, options: HeadOptions): Promise<Omit<Case, 'name'>> {
+interface Phantom {
+  readonly entry: Case;
+  readonly files: Record<string, string | Uint8Array>;
+}
+
+async function head(name: string, random: Random, options: HeadOptions): Promise<Phantom> {
   const { formatPointPairs } = await import('@tomokit/annotations');
   const { createHeadPhantom } = await import('@tomokit/phantoms');
-  const { writeVolume } = await import('@tomokit/volume-io/node');
-  const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
+  const { encodeVolume } = await import('@tomokit/volume-io');
   const { scan, aneurysms } = createHeadPhantom(random, options);
-  const [image, annotation] = [`${stem}.nii.gz`, `${stem}-points.csv`];
-  await writeVolume(image, scan);
-  if (aneurysms.length === 0) return { image, annotation: 'none' };
-  await writeFileAtomically(annotation, formatPointPairs(aneurysms));
-  return { image, annotation };
+  const [image, annotation] = [`${name}.nii.gz`, `${name}-points.csv`];
+  const files = { [image]: await encodeVolume(scan) };
+  if (aneurysms.length === 0) return { entry: { name, image, annotation: 'none' }, files };
+  return {
+    entry: { name, image, annotation },
+    files: { ...files, [annotation]: formatPointPairs(aneurysms) },
+  };
 }
 
-async function writeAbdomen(stem: string, random: Random, options: HeadOptions): Promise<Omit<Case, 'name'>> {
+async function abdomen(name: string, random: Random, options: HeadOptions): Promise<Phantom> {
   const { abdomenNames } = await import('@tomokit/datasets/internal');
   const { createAbdomenPhantom } = await import('@tomokit/phantoms');
-  const { writeVolume } = await import('@tomokit/volume-io/node');
+  const { encodeVolume } = await import('@tomokit/volume-io');
   const { scan, labels } = createAbdomenPhantom(random, options);
-  const [image, label] = [`${stem}.nii.gz`, `${stem}-labels.nii.gz`];
-  await writeVolume(image, scan);
-  await writeVolume(label, labels);
-  return { image, label, labelNames: abdomenNames };
-}
-
-/** Earlier phantoms of the same kind may be replaced; anyone's own manifest may not. */
-async function protectManifest(manifest: string, prefix: string): Promise<void> {
-  if (!existsSync(manifest)) return;
-  const { readDataset } = await import('@tomokit/datasets/node');
-  const earlier = await readDataset(manifest).catch(() => undefined);
-  if (earlier?.cases.every(({ name }) => name.startsWith(prefix))) return;
-  throw new TomokitError(
-    'bad-argument',
-    'this lists another data set, and would be overwritten: choose another folder',
-    { file: manifest },
-  );
+  const [image, label] = [`${name}.nii.gz`, `${name}-labels.nii.gz`];
+  const files = { [image]: await encodeVolume(scan), [label]: await encodeVolume(labels) };
+  return { entry: { name, image, label, labelNames: abdomenNames }, files };
 }
 
 /** Writes generated scans, their annotations and `manifest.csv`. A case depends only on the seed and its number. */
@@ -61,23 +52,30 @@ export async function writePhantoms(
   task: TaskName,
   options: PhantomCohortOptions,
 ): Promise<{ manifest: string; cases: Case[] }> {
-  const { writeManifest } = await import('@tomokit/datasets/node');
-  const [prefix, write] =
-    task === 'aneurysm' ? ['phantom-head-', writeHead] : ['phantom-abdomen-', writeAbdomen];
-  const manifest = join(options.out, 'manifest.csv');
-  await protectManifest(manifest, prefix);
+  const { formatManifest } = await import('@tomokit/datasets');
+  const { mapPaths } = await import('@tomokit/datasets/internal');
+  const { readDataset } = await import('@tomokit/datasets/node');
+  const { openOwnFiles } = await import('@tomokit/volume/node/internal');
+  const [prefix, render] = task === 'aneurysm' ? ['phantom-head-', head] : ['phantom-abdomen-', abdomen];
+  const [mark, manifest] = ['manifest.csv', join(options.out, 'manifest.csv')];
+  const listsPhantoms = async () =>
+    (await readDataset(manifest).catch(() => undefined))?.cases.every(({ name }) => name.startsWith(prefix));
+  const own = await openOwnFiles(options.out, {
+    mark,
+    isOurs: async (name) => name !== mark || Boolean(await listsPhantoms()),
+  });
+  await own.protect([mark, ...own.names]);
   const cases: Case[] = [];
   for (let done = 0; done < options.cases; done++) {
     await reportProgress(options, { stage: 'rendering', done, total: options.cases });
     const name = `${prefix}${String(done + 1).padStart(3, '0')}`;
     const phantom = { aneurysms: aneurysmCounts[done % aneurysmCounts.length], ...options.phantom };
-    cases.push({
-      name,
-      ...(await write(resolve(options.out, name), createRandom(options.seed, done), phantom)),
-    });
+    const { entry, files } = await render(name, createRandom(options.seed, done), phantom);
+    await own.write(files);
+    cases.push(entry);
   }
-  await writeManifest(manifest, cases);
-  return { manifest, cases };
+  await own.write({ [mark]: formatManifest(cases) });
+  return { manifest, cases: cases.map((entry) => mapPaths(entry, (file) => resolve(options.out, file))) };
 }
 
 export function phantomCommand(): Command<[TaskName]> {

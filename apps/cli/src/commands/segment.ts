@@ -2,7 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import type { OrganVolume, SegmentOptions } from '@tomokit/organ-segmentation';
 import { formatQuantity } from '@tomokit/volume/internal';
 import { allowOption, cohortOptions } from '../cohort/cohort-options.js';
-import type { Pipeline } from '../cohort/predict.js';
+import type { Pipeline } from '../cohort/pipeline.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOption } from '../options.js';
 import { runCohort } from '../tasks/cohort-work.js';
 import { wordsOf } from '../tasks/options.js';

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
+import type { ResultRow } from '@tomokit/datasets/node/internal';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
-import { readRecord } from '../cohort/case-folder.js';
 import { toInput } from '../cohort/inputs.js';
 import { keptPresetNote } from '../cohort/kept-preset.js';
-import { type CohortShare, assertAllDone, predictShare } from '../cohort/predict.js';
+import { assertAllDone } from '../cohort/outcomes.js';
+import { type CohortShare, predictShare } from '../cohort/predict.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { readRunRecord } from '../cohort/run-record.js';
-import { type CohortRow, tableIn, writeCohortTable } from '../cohort/table.js';
 import { describeRun, trainRun } from '../cohort/train-run.js';
 import { detectionPipeline } from '../commands/detect.js';
 import { segmentationPipeline } from '../commands/segment.js';
@@ -48,7 +48,8 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
 }
 
 /** The rows of a run whose results are still as it left them, or else why it is unfinished. */
-async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow[] | string> {
+async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<ResultRow[] | string> {
+  const { readRecord } = await import('@tomokit/datasets/node/internal');
   const { readTaskRecord } = await import('@tomokit/experiments/node/internal');
   const folder = tasksIn(options.out);
   const { result, error } = await readTaskRecord<RunRecord>(folder, run.name);
@@ -57,7 +58,7 @@ async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow
   if (result.rows.some((row) => row.model_sha256 !== model?.sha256)) return 'its model is gone or changed';
   for (const row of result.rows) {
     // Someone may have run `detect` into this folder, with another model or threshold.
-    const cells = (await readRecord(join(arm.predictions, row.case)))?.result.cells;
+    const cells = (await readRecord(join(arm.predictions, row.case)))?.result?.cells;
     if (!cells || Object.entries(cells).some(([column, cell]) => row[column] !== cell))
       return `its prediction of ${row.case} is gone or changed`;
   }
@@ -66,16 +67,20 @@ async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<CohortRow
 
 /** Writes the `cohort.csv` of each finished arm, and gives the reason of each run that is not finished. */
 export async function gatherRuns(plan: Plan): Promise<Map<string, string>> {
+  const { updateTable } = await import('@tomokit/datasets/node/internal');
   const failures = new Map<string, string>();
   for (const arm of plan.arms) {
-    const rows: CohortRow[] = [];
+    const rows: ResultRow[] = [];
     for (const run of arm.runs) {
       const state = await stateOf(plan, arm, run);
       if (typeof state === 'string') failures.set(run.name, state);
       else rows.push(...state.map((row) => ({ ...row, run: run.name })));
     }
     if (arm.runs.every(({ name }) => !failures.has(name)))
-      await writeCohortTable(tableIn(arm.predictions), rows);
+      await updateTable(
+        arm.predictions,
+        rows.map((row) => ({ row })),
+      );
   }
   return failures;
 }

@@ -1,21 +1,15 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from '@commander-js/extra-typings';
-import type { Cell } from '@tomokit/annotations';
+import type { RowChange, RunCase } from '@tomokit/datasets/node/internal';
+import { TomokitError } from '@tomokit/volume';
+import { lockFolder } from '@tomokit/volume/node/internal';
 import { type BackendChoice, startBackend } from '../backend.js';
-import { readRecord } from '../cohort/case-folder.js';
-import { claimCohort } from '../cohort/claim.js';
-import { folderKey, listCases } from '../cohort/inputs.js';
-import {
-  type CaseOutcome,
-  type CohortOptions,
-  type CohortShare,
-  type Pipeline,
-  predictCohort,
-  predictShare,
-  reportCohort,
-  rowOf,
-} from '../cohort/predict.js';
-import { readCohortTable, tableIn, writeCohortTable } from '../cohort/table.js';
+import { claimCohort, listCohort } from '../cohort/claim.js';
+import { listCases } from '../cohort/inputs.js';
+import { type CaseOutcome, reportCohort } from '../cohort/outcomes.js';
+import type { CohortOptions, Pipeline } from '../cohort/pipeline.js';
+import { type CohortShare, predictCohort, predictShare } from '../cohort/predict.js';
 import { readModel } from '../models.js';
 import { wholeNumber } from '../options.js';
 import { printNote } from '../output.js';
@@ -36,30 +30,46 @@ const mostTasks = 1000;
 /** The names of each task's cases, fixed at submission, since the folder of scans may change while jobs wait. */
 type Shares = Record<string, string[]>;
 
+// No case's name starts with a dot.
+const tasksIn = (out: string): string => join(out, '.tasks');
+
+/** The cases of these names, as they are now. The key spares reading every DICOM folder's headers in every task. */
+async function casesNamed(names: readonly string[], paths: readonly string[], options: Options) {
+  const { keyFileOf, readKey } = await import('@tomokit/volume-io/node/internal');
+  const { folderKey } = await import('@tomokit/datasets/node/internal');
+  const key = await readKey(keyFileOf(options.out));
+  const listed = names.every((name) => key.has(name))
+    ? []
+    : (await listCases(paths, readOptions(options))).cases;
+  const byName = new Map(listed.map((entry) => [folderKey(entry.name), entry]));
+  return names.flatMap((name): RunCase | [] => {
+    const [image, entry] = [key.get(name), byName.get(folderKey(name))];
+    return entry ? { ...entry, name } : image ? { name, image, input: name } : [];
+  });
+}
+
 function cohortWork(
   paths: readonly string[],
   pipeline: Pipeline<string>,
   options: Options,
   words: string[],
 ): Work {
-  // No case's name starts with a dot.
-  const folder = join(options.out, '.tasks');
-  const table = tableIn(options.out);
+  const { out } = options;
+  const folder = tasksIn(out);
   const records = () => import('@tomokit/experiments/node/internal');
+  const results = () => import('@tomokit/datasets/node/internal');
   const readShares = async () => (await (await records()).readTaskRecord<Shares>(folder, 'plan')).result!;
-  /** A case keeps its earlier results until its task runs, and `evaluate` must still know them as trained on. */
-  async function marksOf(name: string): Promise<Record<string, Cell>> {
-    const mark = (await readRecord(join(options.out, name)))?.result.cells.trained_on;
-    return mark ? { trained_on: mark } : {};
-  }
   return {
     words,
     folder,
     async plan() {
-      const { model, cases, rows } = await claimCohort(paths, pipeline, options);
-      for (const entry of cases)
-        rows.set(folderKey(entry.name), rowOf(entry, model, 'pending', await marksOf(entry.name)));
-      await writeCohortTable(table, [...rows.values()]);
+      const { unfinishedRow, updateTable } = await results();
+      const cohort = await listCohort(paths, pipeline, options);
+      const { cases } = await claimCohort(cohort, pipeline, options);
+      await updateTable(
+        out,
+        cases.map((entry) => unfinishedRow(entry, cohort.model)),
+      );
       const size = Math.max(options.scansPerTask ?? 10, Math.ceil(cases.length / mostTasks));
       const shares: Shares = {};
       cases.forEach(({ name }, i) => (shares[`part${Math.floor(i / size) + 1}`] ??= []).push(name));
@@ -68,18 +78,14 @@ function cohortWork(
     },
     async run(task, signal) {
       await startBackend(options);
-      const names = (await readShares())[task];
-      const cases = (await listCases(paths, readOptions(options))).cases.filter(({ name }) =>
-        names.includes(name),
-      );
-      return predictShare(cases, pipeline, await readModel(options.model, pipeline.task), {
-        ...options,
-        signal,
-      });
+      const cases = await casesNamed((await readShares())[task], paths, options);
+      const model = await readModel(options.model, pipeline.task);
+      return predictShare(cases, pipeline, model, { ...options, signal });
     },
     async gather() {
       const { readTaskRecord } = await records();
-      const rows = await readCohortTable(table);
+      const { updateTable } = await results();
+      const changes: RowChange[] = [];
       const outcomes: CaseOutcome[] = [];
       for (const [task, names] of Object.entries(await readShares())) {
         const { result, error } = await readTaskRecord<CohortShare>(folder, task);
@@ -87,25 +93,36 @@ function cohortWork(
           ? 'its scan is gone'
           : `task ${task} did not finish: ${whyUnfinished(folder, task, error)}`;
         for (const name of names) {
-          const pending = rows.get(folderKey(name))!;
           const isOwn = (one: { case: string }) => one.case === name;
-          const lost = { ...pending, ...(await marksOf(name)), status: 'failed', error: why };
-          rows.set(folderKey(name), result?.rows.find(isOwn) ?? lost);
-          const outcome = result?.outcomes.find(isOwn) ?? {
-            case: name,
-            input: pending.input,
-            status: 'failed',
-            error: why,
-          };
-          outcomes.push(outcome);
+          const [row, lost] = [
+            result?.rows.find(isOwn),
+            { case: name, status: 'failed', error: why } as const,
+          ];
+          // The plan has emptied the row, and given it the input that its earlier results are of.
+          changes.push({
+            row: row?.status === 'ok' ? row : { ...lost, error: row?.error ?? why },
+            isPartial: true,
+          });
+          outcomes.push(result?.outcomes.find(isOwn) ?? lost);
         }
       }
-      await writeCohortTable(table, [...rows.values()]);
+      const lock = await lockFolder(out);
+      await updateTable(out, changes).finally(() => lock.release());
       for (const { case: name, error } of outcomes)
         if (error && outcomes.length > 1) printNote(`error: ${name}: ${error}`);
       reportCohort(outcomes, options);
     },
   };
+}
+
+/** Jobs hold no lock while they wait. A machine without Slurm has none. */
+async function refuseWhileQueued(out: string): Promise<void> {
+  if (!existsSync(tasksIn(out))) return;
+  const { queuedJobs } = await import('@tomokit/experiments/node/internal');
+  const queued = await queuedJobs(out).catch(() => []);
+  if (queued.length === 0) return;
+  const message = `Slurm jobs are working here (${queued.join(', ')}): let them finish, or cancel them`;
+  throw new TomokitError('bad-argument', message, { file: out });
 }
 
 /** The action of `detect` and `segment`: in this process, or on Slurm. */
@@ -116,6 +133,7 @@ export async function runCohort(
   words: string[],
 ): Promise<void> {
   if (options.slurm) return runWork(cohortWork(paths, pipeline, options, words), options);
+  await refuseWhileQueued(options.out);
   await startBackend(options);
   reportCohort(await predictCohort(paths, pipeline, options), options);
 }

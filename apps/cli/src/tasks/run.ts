@@ -1,7 +1,7 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TomokitError } from '@tomokit/volume';
+import { lockFolder } from '@tomokit/volume/node/internal';
 import { describeFailure } from '../failure.js';
 import { withInterrupts } from '../interrupts.js';
 import { countOf, printNote, printResult } from '../output.js';
@@ -99,8 +99,6 @@ async function submit({ words, folder, plan }: Work, options: TaskChoice): Promi
 export async function runWork(work: Work, options: TaskChoice): Promise<void> {
   if (options.runTask !== undefined) return runOne(work, options.runTask);
   if (options.gather) return work.gather();
-  const { lockFolder } = await import('@tomokit/training/node');
-  await mkdir(options.out, { recursive: true });
   const lock = await lockFolder(options.out);
   try {
     if (options.slurm) return await submit(work, options);
@@ -113,7 +111,9 @@ export async function runWork(work: Work, options: TaskChoice): Promise<void> {
 
 /** Why a task has no result. */
 export function whyUnfinished(folder: string, task: string, error: string | undefined): string {
-  return error ?? `it was cancelled, or ran out of time or memory; see ${join(folder, `${task}.log`)}`;
+  return (
+    error ?? `it was cancelled, or ran out of time or memory; see ${task}.log and slurm.log in ${folder}`
+  );
 }
 
 /** Throws if any task failed. `failures` holds the reason of each. */

@@ -3,13 +3,12 @@ import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { isDataset } from '@tomokit/datasets/node';
+import { folderKey, tableIn } from '@tomokit/datasets/node/internal';
 import type { CaseDetails, Folder, FolderCase, SavedFiles, Saving, StoredResult } from '@tomokit/viewer/api';
 import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
 import { isInside } from '@tomokit/volume-io/node/internal';
 import { fileSystemError } from '@tomokit/volume/node/internal';
-import { folderKey } from '../cohort/inputs.js';
-import { tableIn } from '../cohort/table.js';
 import { countOf } from '../output.js';
 import { chooseDataset, listWithin, writableName } from './choose-dataset.js';
 import { type Confined, confine } from './confined.js';
@@ -87,11 +86,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     const inputs = near
       .slice(1)
       .filter((one) => !results.some(({ folder }) => isInside(dirname(folder), one)));
-    dataset ??= await chooseDataset(
-      inputs,
-      new Set([...scored, ...results.map(({ row }) => row.case)]),
-      within,
-    );
+    dataset ??= await chooseDataset(inputs, new Set([...scored, ...results.map(({ name }) => name)]), within);
     const { cases: own = [], findings = [], file } = (await listWithin(dataset, within)) ?? {};
     if (file && !(await within.nameOf(file)))
       throw new TomokitError('bad-input', 'this links to a manifest outside the folder', { file });
@@ -108,7 +103,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     }
     for (const viewed of own) await add(viewed);
     const strays = [
-      ...[...unclaimed].map(({ row, scan = '' }) => ({ name: row.case, image: scan })),
+      ...[...unclaimed].map(({ name, scan = '' }) => ({ name, image: scan })),
       ...scored.map((name) => ({ name, image: '' })),
     ].filter(({ name }) => !taken.has(folderKey(name)));
     for (const [entry] of groupBy(strays, ({ name }) => folderKey(name))) await add({ entry });

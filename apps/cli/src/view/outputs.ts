@@ -1,20 +1,16 @@
 import { existsSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import type { Case } from '@tomokit/datasets/node';
-import { listFolder } from '@tomokit/datasets/node/internal';
+import { type Case, type StoredCase, readResults as readStored } from '@tomokit/datasets/node';
+import { folderKey, listFolder } from '@tomokit/datasets/node/internal';
 import { aboutFile, groupBy } from '@tomokit/volume/internal';
 import { isInside } from '@tomokit/volume-io/node/internal';
-import { folderKey } from '../cohort/inputs.js';
-import { type CohortRow, readCohortTable, tableIn } from '../cohort/table.js';
 import { describeFailure } from '../failure.js';
 import { readLongText } from '../scoring/result-files.js';
 import type { Confined } from './confined.js';
 
 /** A case that `detect` or `segment` has finished. */
-export interface Result {
-  readonly row: CohortRow;
-  readonly folder: string;
+export interface Result extends StoredCase {
   /** The scan that it was computed from, unless that has moved or its path was kept out of the table. */
   readonly scan?: string;
 }
@@ -52,11 +48,11 @@ const realOrNone = (path: string): Promise<string | undefined> => realpath(path)
 
 export async function readResults(out: string): Promise<Result[]> {
   // A cohort.csv may as well be the user's own.
-  const rows = [...(await readCohortTable(tableIn(out)).catch(() => [])).values()];
+  const rows = await readStored(out).catch(() => []);
   return Promise.all(
     rows
       .filter(({ status }) => status === 'ok')
-      .map(async (row) => ({ row, folder: join(out, row.case), scan: await realOrNone(resolve(row.input)) })),
+      .map(async (one) => ({ ...one, scan: one.input && (await realOrNone(resolve(one.input))) })),
   );
 }
 
@@ -67,7 +63,7 @@ export function resultFinder(
 ): (entry: Case) => Promise<Result[]> {
   const indexBy = (keyOf: (result: Result) => string) =>
     new Map(groupBy(results, keyOf).map((some) => [keyOf(some[0]), some]));
-  const [byScan, byName] = [indexBy(({ scan = '' }) => scan), indexBy(({ row }) => folderKey(row.case))];
+  const [byScan, byName] = [indexBy(({ scan = '' }) => scan), indexBy(({ name }) => folderKey(name))];
   const sizeOf = (path: string) => stat(path).then((found) => found.isFile() && found.size);
   return async ({ name, image }) => {
     const real = await realOrNone(image);

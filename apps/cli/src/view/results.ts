@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDetectionsCsv } from '@tomokit/annotations';
 import { type Case, loadOrgans, surveyOrgans } from '@tomokit/datasets/node';
+import { readRecord, recordFile } from '@tomokit/datasets/node/internal';
 import type { OrganVolume } from '@tomokit/organ-segmentation';
 import type { StoredResult } from '@tomokit/viewer/api';
 import { labelMapOn } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
 import { readText } from '@tomokit/volume-io/node/internal';
-import { readRecord, recordFile } from '../cohort/case-folder.js';
 import type { Confined } from './confined.js';
 import { assertWithin } from './details.js';
 import type { Result } from './outputs.js';
@@ -20,8 +20,8 @@ export async function storedResult(
   entry: Case,
   within: Confined,
 ): Promise<StoredResult | undefined> {
-  const { row, folder } = results.find((one) => existsSync(join(one.folder, recordFile))) ?? {};
-  if (!row || !folder) return undefined;
+  const { task, folder } = results.find((one) => existsSync(join(one.folder, recordFile))) ?? {};
+  if (!folder) return undefined;
   async function pathOf(name: string): Promise<string> {
     const path = await within.nameOf(join(folder!, name));
     if (path) return path;
@@ -31,8 +31,8 @@ export async function storedResult(
   const { result, model } = (await readRecord(folder)) ?? {};
   if (!result) throw new Refusal(422, `${path} is damaged, or of a newer tomokit`);
   const { volumes, minVolumeMm3 } = result.details as { volumes: OrganVolume[]; minVolumeMm3?: number };
-  const described = { model: model?.card.name, findings: result.findings };
-  if (row.task === 'organs') {
+  const described = { model: (model?.card as { name?: string })?.name, findings: result.findings };
+  if (task === 'organs') {
     const labels = await pathOf('labels.nii.gz');
     return { task: 'organs', ...described, volumes, labels, hasReference: entry.label !== undefined };
   }

@@ -12,6 +12,7 @@ import { ifPresent } from './folders.js';
 import { namesAneurysm } from './lesion-masks.js';
 import { loadLesions } from './lesions.js';
 import { type CaseOrgans, loadOrgans } from './organs.js';
+import { withoutPaths } from './private-names.js';
 import { type DatasetOptions, surveyDataset } from './read-dataset.js';
 import { scanHash } from './scan-hash.js';
 import { type OrganSurvey, assessOrgans } from './survey-organs.js';
@@ -182,7 +183,8 @@ export async function checkDataset(path: Path, options: CheckOptions = {}): Prom
         : []),
       ...(await checkCase(survey.cases[index] ?? entry, index, cohort)),
     ];
-    problems.push(...own.map((problem) => ({ case: entry.name, ...problem })));
+    for (const problem of own)
+      problems.push({ case: entry.name, ...problem, message: await withoutPaths(problem.message, entry) });
   }
   return {
     layout,

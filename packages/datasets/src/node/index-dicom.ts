@@ -1,14 +1,22 @@
-import { existsSync } from 'node:fs';
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
-import { type Finding, type TaskOptions, TomokitError } from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { abortable, groupBy } from '@tomokit/volume/internal';
-import type { DicomSeries } from '@tomokit/volume-io/dicom';
-import { describeSeries, pathWithoutIdentifiers, seriesList } from '@tomokit/volume-io/node/internal';
-import { toPath } from '@tomokit/volume/node/internal';
-import { type Path, listDicomSeries } from '@tomokit/volume-io/node';
-import { aboutScan, pseudonym, readText, shownPath, writeSeriesList } from '@tomokit/volume-io/node/internal';
+import { openOwnFiles, toPath } from '@tomokit/volume/node/internal';
+import { type DicomSeries, type Path, listDicomSeries } from '@tomokit/volume-io/node';
+import {
+  describeSeries,
+  keyFileOf,
+  portablePath,
+  pseudonym,
+  readText,
+  renamed,
+  seriesList,
+  seriesPseudonym,
+  updateKey,
+  writeSeriesList,
+} from '@tomokit/volume-io/node/internal';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
-import { writeManifest } from './layouts/manifest.js';
+import { formatManifest } from '../manifest.js';
 
 /** A study that became a row of the manifest, under pseudonyms. */
 export interface IndexedCase {
@@ -22,9 +30,9 @@ export interface IndexedCase {
 
 /** A study that gave no case, and why. */
 export interface RefusedStudy {
+  /** A pseudonym, whose folder the key gives. */
+  readonly name: string;
   readonly patient: string;
-  /** Within the export, with stars for the patient's identifiers. */
-  readonly folder: string;
   readonly reason: string;
 }
 
@@ -33,50 +41,42 @@ function foldersAbove(file: string): string[] {
   return folder === file ? [] : [folder, ...foldersAbove(folder)];
 }
 
-/** Every folder that has a file of the series in it or below it. */
-const foldersOf = ({ files }: DicomSeries): string[] => [
-  ...new Set(groupBy(files, dirname).flatMap(([file]) => foldersAbove(file))),
-];
-
 function commonFolder(files: string[]): string {
   const holdsAll = (folder: string): boolean => files.every((file) => file.startsWith(join(folder, sep)));
   return foldersAbove(files[0]).find(holdsAll) ?? parse(files[0]).root;
 }
 
-function refusal(study: DicomSeries[], best: DicomSeries[]): string | undefined {
+function faultOf(study: DicomSeries[], best: DicomSeries[]): string | undefined {
   if (best.length === 0) return `no series is a 3D volume that fits:${seriesList(study)}`;
   if (best.length > 1) return `${best.length} series fit equally well:${seriesList(best)}`;
   return best[0].fault && `${describeSeries(best[0])}: ${best[0].fault.message}`;
 }
 
-/** Annotations or names that a user has added since would be lost. */
-async function assertReplaceable(manifest: string): Promise<void> {
-  if (!existsSync(manifest)) return;
+/** Whether a manifest that was stored without a hash has nothing that a user added. */
+async function isUnedited(manifest: string): Promise<boolean> {
   const [header, ...rows] = (await readText(manifest)).trim().split(/\r?\n/);
   const isOurs = (row: string): boolean => /^case-[\da-f]{12},.+,patient-[\da-f]{12}$/.test(row);
-  if (header === 'case,image,patient' && rows.every(isOurs)) return;
-  throw new TomokitError(
-    'bad-argument',
-    'this is no unedited index, and would be overwritten: write elsewhere',
-    {
-      file: manifest,
-    },
-  );
+  return header === 'case,image,patient' && rows.every(isOurs);
 }
 
 /**
- * Writes a manifest with a case for each study in which one series fits best. A case's image is the
- * series' folder; if that holds other series or names the patient, it is a `.series` list beside the manifest.
+ * Writes a manifest with a case for each study in which one series fits best. It holds no name from the export:
+ * each image is a `.series` list beside it, and only the file `key` has the folders.
  */
 export async function indexDicom(
   exported: Path,
   out: Path,
   options: SeriesFilter & TaskOptions = {},
-): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[] }> {
-  const [folder, manifest] = [toPath(exported, 'the folder'), toPath(out, "the manifest's path")];
-  await assertReplaceable(manifest);
+): Promise<{ cases: IndexedCase[]; refused: RefusedStudy[]; key: string }> {
+  const [folder, manifest] = [toPath(exported, 'the folder'), resolve(toPath(out, "the manifest's path"))];
+  const { dir: home, name: stem, base } = parse(manifest);
+  const [lists, key, mark] = [join(home, `${stem}-series`), keyFileOf(join(home, stem)), `../${base}`];
+  const own = await openOwnFiles(lists, { mark, isOurs: () => isUnedited(manifest) });
+  await own.protect([mark]);
   const all = await abortable(options, () =>
-    aboutScan(folder, () => listDicomSeries(resolve(folder), options)),
+    listDicomSeries(resolve(folder), options).catch((error: unknown) => {
+      throw isTomokitError(error) && error.file ? renamed(error, 'the export') : error;
+    }),
   );
   // An anonymiser may have blanked both, and then only folders tell studies apart.
   const studyKey = ({ patientKey, studyUid, files }: DicomSeries): string =>
@@ -88,39 +88,32 @@ export async function indexDicom(
         study.some(({ kind }) => kind !== 'other') ||
         study.some(({ modality }) => /^(CT|MR)$/.test(modality)),
     );
-  if (studies.length === 0)
-    throw new TomokitError('bad-input', 'it holds no DICOM scan', { file: await shownPath(folder) });
-  const seriesCounts = new Map(
-    groupBy(all.flatMap(foldersOf), (path) => path).map((paths) => [paths[0], paths.length]),
-  );
-  const home = dirname(resolve(manifest));
+  if (studies.length === 0) throw new TomokitError('bad-input', 'the export holds no DICOM scan');
   const cases: IndexedCase[] = [];
   const refused: RefusedStudy[] = [];
+  const series = new Map<string, { folder: string; files: string[] }>();
   for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
-    const patient = pseudonym('patient', visits.map(([series]) => studyKey(series)).sort()[0]);
+    // Without a UID, a key could be guessed from a record number or a folder's name.
+    const keys = visits.map(async ([first]) => (first.studyUid ? studyKey(first) : seriesPseudonym(first)));
+    const patient = pseudonym('patient', (await Promise.all(keys)).sort()[0]);
     for (const study of visits) {
       const best = bestSeries(study, options);
-      const reason = refusal(study, best);
-      if (reason) {
-        const place = relative(folder, commonFolder(study.flatMap(({ files }) => files))) || '.';
-        refused.push({ patient, folder: pathWithoutIdentifiers(place, study[0]), reason });
-        continue;
-      }
-      const [chosen] = best;
-      const name = pseudonym('case', studyKey(chosen), chosen.seriesUid);
-      let image = commonFolder(chosen.files);
-      const way = relative(home, image);
-      if (seriesCounts.get(image)! > 1 || way === '' || pathWithoutIdentifiers(way, chosen) !== way) {
-        image = join(home, `${parse(manifest).name}-series`, `${name}.series`);
-        await writeSeriesList(image, chosen.files);
-      }
-      cases.push({ name, image, patient, series: describeSeries(chosen), findings: chosen.findings });
+      const reason = faultOf(study, best);
+      const [chosen = study[0]] = best;
+      const name = await seriesPseudonym(chosen);
+      const files = reason ? study.flatMap((one) => one.files) : chosen.files;
+      series.set(name, { folder: commonFolder(files), files });
+      const image = join(lists, `${name}.series`);
+      if (reason) refused.push({ name, patient, reason });
+      else cases.push({ name, image, patient, series: describeSeries(chosen), findings: chosen.findings });
     }
   }
-  if (cases.length > 0)
-    await writeManifest(
-      manifest,
-      cases.map(({ name, image, patient }) => ({ name, image, patient })),
-    );
-  return { cases, refused };
+  // A relative path stays right when the manifest and the export move together.
+  const placeOf = (path: string) => portablePath(home, path).replace(/^(?!\.\.\/|\/|\w:)/, './');
+  await updateKey(key, new Map([...series].map(([name, found]) => [name, placeOf(found.folder)])));
+  for (const { name, image } of cases)
+    await writeSeriesList(image, { pseudonym: name, key, ...series.get(name)! });
+  const rows = cases.map(({ name, image, patient }) => ({ name, image: portablePath(home, image), patient }));
+  if (cases.length > 0) await own.write({ [mark]: formatManifest(rows) });
+  return { cases, refused, key };
 }

@@ -11,6 +11,7 @@ import type { LabelNames } from '../label-names.js';
 import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
 import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';
 import { readMask } from './lesion-masks.js';
+import { aboutCase } from './private-names.js';
 import { markIn } from './readings.js';
 
 export const adamNames: LabelNames = { 1: 'aneurysm', 2: 'treated' };
@@ -133,10 +134,9 @@ export async function loadLesions(entry: Case): Promise<Lesions> {
     );
   }
   if (annotation === healthy) return joined([]);
-  const lesions = await ((await isFolder(annotation)) ? readFolder : readFile)(
-    annotation,
-    await readVolumeInfo(image, { prefer: entry.prefer }),
-    entry,
+  const read = (await isFolder(annotation)) ? readFolder : readFile;
+  const lesions = await aboutCase(entry, async () =>
+    read(annotation, await readVolumeInfo(image, { prefer: entry.prefer }), entry),
   );
   const { length } = lesions.ignored;
   if (length > 0)

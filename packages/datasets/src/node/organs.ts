@@ -17,6 +17,7 @@ import { placeOnScan } from '../place-on-scan.js';
 import { type Regions, regionsOfLabel, regionsOfOrgan } from '../regions.js';
 import { renumber } from '../renumber.js';
 import { type Given, type Layer, namesOfLayer, openLabels } from './label-files.js';
+import { aboutCase } from './private-names.js';
 
 /** Which organs to take from a file of labels, and what its numbers mean. */
 export interface OrganMapOptions {
@@ -152,6 +153,10 @@ export async function listOrgans(cases: readonly Case[], fallback?: LabelNames):
 export async function loadOrgans(entry: Case, options: LoadOrgansOptions = {}): Promise<CaseOrgans> {
   checkCase(entry);
   checkOptions(options, "{ organs: ['liver'] }");
+  return aboutCase(entry, () => organsOf(entry, options));
+}
+
+async function organsOf(entry: Case, options: LoadOrgansOptions): Promise<CaseOrgans> {
   const layers = await layersOf(entry, options.fallback);
   const own = layers.flatMap(namesOfLayer);
   const { organs = distinctOrgans(own), notOutlined = [], regions } = options;

@@ -2,8 +2,8 @@ import { stat } from 'node:fs/promises';
 import { dirname, relative, resolve } from 'node:path';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { aboutFile, tracked } from '@tomokit/volume/internal';
-import { type Path, isVolumePath } from '@tomokit/volume-io/node';
-import { shownPath } from '@tomokit/volume-io/node/internal';
+import { type Path, isDicomFolder, isVolumePath } from '@tomokit/volume-io/node';
+import { isPrivatePath, shownPath } from '@tomokit/volume-io/node/internal';
 import { fileSystemError, toPath } from '@tomokit/volume/node/internal';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
 import { type Case, type Dataset, mapPaths, withoutBlanks } from '../dataset.js';
@@ -19,6 +19,7 @@ import { listManifest, manifestFolder } from './layouts/manifest.js';
 import { abdomenLayout, pairedFiles } from './layouts/paired-files.js';
 import { namesAneurysm } from './lesion-masks.js';
 import { withOwnSplit } from './own-split.js';
+import { withPseudonyms } from './private-names.js';
 import { readingsName, withReadings } from './readings.js';
 
 /** How a data set is read. */
@@ -40,7 +41,7 @@ export async function recogniseFolder(path: string, isForReader = false): Promis
   const takesDicom = isForReader || all.some(({ name }) => name === readingsName);
   for (const layout of takesDicom ? [...layouts, dicomFolders] : layouts) {
     const listing = await layout(folder, items);
-    if (listing) return listing;
+    if (listing) return listing.file ? listing : withPseudonyms(listing);
   }
   return undefined;
 }
@@ -54,13 +55,16 @@ export async function isDataset(location: Path): Promise<boolean> {
 
 async function missingFiles({ entry }: ListedCase, folder: string): Promise<string[]> {
   const checks: Promise<string[]>[] = [];
+  const isPrivate = entry.image !== '' && (await isPrivatePath(entry.image));
   mapPaths(entry, (path, column) => {
     const shown = relative(folder, path);
     const hint = column === 'annotation' && !shown.includes('.') ? '; for a healthy scan, write none' : '';
     checks.push(
       stat(path).then(
         () => [],
-        (error: unknown) => [`the ${column} ${fileSystemError('read', shown, error).message}${hint}`],
+        (error: unknown) => [
+          `the ${column} ${fileSystemError('read', isPrivate ? `of ${entry.name}` : shown, error).message}${hint}`,
+        ],
       ),
     );
     return path;
@@ -76,7 +80,7 @@ export async function surveyDataset(path: string, options: DatasetOptions): Prom
     throw new TomokitError(
       'bad-input',
       'this folder has no manifest.csv, and is in none of the known layouts (ADAM, BIDS, patient folders, AbdomenCT-1K, Decathlon, nnU-Net, images beside labels); add a manifest with the columns case and image, or for DICOM run tomokit index',
-      { file: await shownPath(path) },
+      { file: (await isDicomFolder(path)) ? await shownPath(path) : path },
     );
   }
   return completeListing(path, listing, options);

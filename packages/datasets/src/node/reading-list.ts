@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseReading } from '@tomokit/annotations';
 import type { Finding } from '@tomokit/volume';
@@ -7,6 +8,7 @@ import type { ListedCase } from '../case-problems.js';
 import type { Case } from '../dataset.js';
 import { isFolder } from './folders.js';
 import { listManifest } from './layouts/manifest.js';
+import { namesOfCase } from './private-names.js';
 import { completeListing, recogniseFolder } from './read-dataset.js';
 import { readingsFolder } from './readings.js';
 
@@ -59,7 +61,8 @@ export async function listForReading(
     const { entry, faults = [], reading: saved } = item;
     const isKept = saved && !shared.has(item) && (await mayWrite(saved));
     const reading = isKept ? saved : join(folder, `${entry.name}.mrk.json`);
-    const verdicts = join(folder, `${entry.name}.verdicts.json`);
+    const paths = namesOfCase(entry).map((name) => join(folder, `${name}.verdicts.json`));
+    const verdicts = paths.find((one) => existsSync(one)) ?? paths[0];
     cases.push({ entry, faults, read: await isRead(item), reading, verdicts });
   }
   return { cases, findings: findings.filter(({ code }) => code !== 'unnamed'), file };

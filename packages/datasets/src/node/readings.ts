@@ -10,6 +10,7 @@ import { type Case, healthy, nameKey } from '../dataset.js';
 import { warnOf } from '../findings.js';
 import { listFolder } from './folders.js';
 import type { Listing } from './layouts/layout.js';
+import { namesOfCase } from './private-names.js';
 import { isOtherScan } from './reading-scan.js';
 
 /** Holds `CASE.mrk.json` and `CASE.verdicts.json`, whatever the data set's layout. */
@@ -64,9 +65,9 @@ export async function withReadings(path: string, listing: Listing): Promise<List
   const [replaced, unmarked, foreign, elsewhere]: string[][] = [[], [], [], []];
   for (const item of listing.listed) {
     const { annotation: original, ...entry } = item.entry;
-    const key = nameKey(`${entry.name}.mrk.json`);
-    const apart = saved.get(key)?.path;
-    saved.delete(key);
+    const keys = namesOfCase(entry).map((name) => nameKey(`${name}.mrk.json`));
+    const apart = keys.map((key) => saved.get(key)?.path).find(Boolean);
+    for (const key of keys) saved.delete(key);
     if (!apart && hasReadingIn(siblings, entry)) elsewhere.push(entry.name);
     const reading = apart ?? (isMarkupsPath(original) ? original : undefined);
     if (!reading) {

@@ -1,16 +1,18 @@
 import { basename, join, resolve } from 'node:path';
 import type { Case, Dataset, LabelNames, ReferenceColumn, Split } from '@tomokit/datasets';
 import { nameKey, splits } from '@tomokit/datasets/internal';
-import { listFolder } from '@tomokit/datasets/node/internal';
+import { type StoredCase, readResults } from '@tomokit/datasets/node';
+import { aboutCase, folderKey, listFolder, withoutPaths } from '@tomokit/datasets/node/internal';
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkList, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
 import { type Path, caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { isPrivatePath, pseudonymIfAny } from '@tomokit/volume-io/node/internal';
 import { toPath } from '@tomokit/volume/node/internal';
 import type { CaseResult } from '../evaluation.js';
 import { someNames } from '../pair-cases.js';
 import type { UsedModel } from '../used-model.js';
-import { groupReader, readCaseMarks } from './case-labels.js';
-import { readUsedModels } from './case-models.js';
+import { groupReader } from './case-groups.js';
+import { checkSource, usedModels } from './case-sources.js';
 
 /** The options of both `evaluate` functions. */
 export interface CohortOptions extends TaskOptions {
@@ -38,7 +40,8 @@ export interface Plan extends Task {
   readonly cases: readonly {
     readonly entry: Case;
     readonly prediction?: string;
-    readonly trainedOn?: boolean;
+    /** What tomokit recorded of the prediction. */
+    readonly stored?: StoredCase;
   }[];
   readonly groupsOf: (entry: Case) => Record<string, string>;
   readonly split?: Split;
@@ -54,9 +57,10 @@ export async function volumesIn(folder: string): Promise<string[]> {
   return (await listFolder(folder)).filter(({ name }) => isVolumePath(name)).map(({ path }) => path);
 }
 
-/** A case's own name; its scan's, as `detect` gives it; and that without the channel, as nnU-Net does. */
-function namesOf({ name, image }: Case): string[] {
-  return [...new Set([name, caseName(image), caseName(image).replace(/_0000$/, '')])];
+/** A case's own name; its scan's pseudonym and name, as `detect` gives them; and that without the channel, as nnU-Net does. */
+async function namesOf({ name, image }: Case): Promise<string[]> {
+  const alias = (await isPrivatePath(image)) ? await pseudonymIfAny(image) : undefined;
+  return [...new Set([name, alias ?? name, caseName(image), caseName(image).replace(/_0000$/, '')])];
 }
 
 /** Finds a path by its very name, or else as macOS would, so that every system gives the same scores. */
@@ -74,8 +78,11 @@ async function findBeside(
   task: Task,
 ): Promise<Plan['cases']> {
   const uses = new Map<string, number>();
-  for (const entry of cases)
-    for (const key of new Set(namesOf(entry).map(nameKey))) uses.set(key, (uses.get(key) ?? 0) + 1);
+  const names = new Map<Case, string[]>();
+  for (const entry of cases) {
+    names.set(entry, await namesOf(entry));
+    for (const key of new Set(names.get(entry)!.map(nameKey))) uses.set(key, (uses.get(key) ?? 0) + 1);
+  }
   const taken = new Set(inputs.map((path) => resolve(path)));
   const isResult = (path?: string) => path !== undefined && !taken.has(resolve(path));
   const volumes = (await volumesIn(folder)).filter(isResult);
@@ -84,16 +91,14 @@ async function findBeside(
     (await listFolder(folder)).map(({ path }) => path),
     basename,
   );
-  const { trained, unfinished } = await readCaseMarks(folder);
+  const results = new Map((await readResults(folder)).map((one) => [folderKey(one.name), one]));
 
   async function find(entry: Case): Promise<Plan['cases'][number]> {
-    for (const name of namesOf(entry).filter((one, i) => i === 0 || uses.get(nameKey(one)) === 1)) {
-      // Whatever its folder holds is from an earlier run.
-      if (unfinished.has(nameKey(name))) break;
+    for (const name of names.get(entry)!.filter((one, i) => i === 0 || uses.get(nameKey(one)) === 1)) {
       const prediction = [await task.find(itemNamed(name) ?? join(folder, name)), looseNamed(name)].find(
         isResult,
       );
-      if (prediction) return { entry, prediction, trainedOn: trained.has(nameKey(name)) || undefined };
+      if (prediction) return { entry, prediction, stored: results.get(folderKey(name)) };
     }
     return { entry };
   }
@@ -141,7 +146,7 @@ export async function planScoring(
       file: folder,
     });
   }
-  const trained = cases.filter(({ entry, trainedOn }) => trainedOn && entry[task.column]);
+  const trained = cases.filter(({ entry, stored }) => stored?.trainedOn && entry[task.column]);
   if (trained.length > 0 && !allowTrained) {
     const names = someNames(trained.map(({ entry }) => entry.name));
     throw new TomokitError(
@@ -154,12 +159,12 @@ export async function planScoring(
     cases.map(({ entry }) => entry),
     by,
   );
-  const scored = cases.flatMap(({ entry, prediction }) => (entry[task.column] && prediction) || []);
-  return { ...task, cases, split, groupsOf, models: await readUsedModels(scored) };
+  const scored = cases.flatMap(({ entry, stored }) => (entry[task.column] && stored) || []);
+  return { ...task, cases, split, groupsOf, models: usedModels(scored) };
 }
 
 async function scoreCase<Score>(
-  { entry, prediction, trainedOn }: Plan['cases'][number],
+  { entry, prediction, stored }: Plan['cases'][number],
   { column, file, groupsOf }: Plan,
   scorer: Scorer<Score>,
 ): Promise<CaseResult<Score>> {
@@ -171,14 +176,17 @@ async function scoreCase<Score>(
       findings: [warning('unread', `it has no ${column}, so it is not scored`)],
     };
   }
-  const { score, findings } = await scorer(entry, prediction);
-  if (prediction) {
-    const isOwn = resolve(prediction) === resolve(entry[column]);
-    const own = isOwn ? [warning('own-reference', 'its prediction is the reference file itself')] : [];
-    return { ...known, trainedOn, status: 'scored', score, findings: [...own, ...findings] };
-  }
-  const missing = warning('missing', `it has no ${file}, so everything in it counts as missed`);
-  return { ...known, status: 'missing', score, findings: [missing, ...findings] };
+  const { findings: ofSource, ...ids } = await checkSource(entry, prediction, stored);
+  const { score, findings: ofScore } = await scorer(entry, prediction);
+  const isOwn = prediction && resolve(prediction) === resolve(entry[column]);
+  const findings: Finding[] = [
+    ...(isOwn ? [warning('own-reference', 'its prediction is the reference file itself')] : []),
+    ...(prediction ? [] : [warning('missing', `it has no ${file}, so everything in it counts as missed`)]),
+  ];
+  for (const finding of [...ofSource, ...ofScore])
+    findings.push({ ...finding, message: await withoutPaths(finding.message, entry, prediction) });
+  const status = prediction ? 'scored' : 'missing';
+  return { ...known, ...ids, ...(stored?.trainedOn && { trainedOn: true }), status, score, findings };
 }
 
 /** Scores one case at a time. Leaving out a faulty case could flatter the rest, so one error lists them all. */
@@ -192,7 +200,9 @@ export async function scoreCases<Score>(
   const faults: TomokitError[] = [];
   for await (const [, planned] of tracked(cases, 'cases', task)) {
     try {
-      results.push(await scoreCase(planned, plan, scorer));
+      results.push(
+        await aboutCase(planned.entry, () => scoreCase(planned, plan, scorer), planned.prediction),
+      );
     } catch (error) {
       if (!isTomokitError(error) || error.code === 'bad-argument') throw error;
       faults.push(new TomokitError(error.code, `${planned.entry.name}: ${error.message}`, { cause: error }));

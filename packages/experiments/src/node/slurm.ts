@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdir, realpath } from 'node:fs/promises';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { TomokitError } from '@tomokit/volume';
 import { slurmScript } from '../slurm-script.js';
@@ -9,7 +10,7 @@ import { slurmScript } from '../slurm-script.js';
 export interface SlurmWork {
   /** The folder of results, whose path tells this work's jobs from others. */
   readonly out: string;
-  /** Where each task's `NAME.log` goes. */
+  /** Where each task's `NAME.log` goes, and `slurm.log` with Slurm's own messages. */
   readonly logs: string;
   /** Each task's name, with its program and arguments. */
   readonly tasks: readonly (readonly [name: string, command: readonly string[]])[];
@@ -41,11 +42,18 @@ const ownOptions = [
   'job-name',
   'output',
   'error',
+  'open-mode',
   'wrap',
   'wait',
   'clusters',
   'test-only',
 ];
+
+const slurmLog = 'slurm.log';
+
+/** Slurm reads % in a file's name as a pattern, unless the name has a backslash, which it then removes. */
+const literalPath = (path: string): string =>
+  path.includes('\\') ? path.replaceAll('\\', '\\\\') : path.replaceAll('%', '%%');
 
 async function slurm(program: string, words: readonly string[], input = ''): Promise<string> {
   const running = promisify(execFile)(program, words);
@@ -99,14 +107,16 @@ export async function submitToSlurm(
   await mkdir(logs, { recursive: true });
   const name = await jobName(out);
   const script = { cwd: process.cwd(), logs: await realpath(logs), maxRequeues };
-  // The script opens the log itself, since Slurm would read % and \ in its path as a pattern.
+  // The script opens each task's log. What Slurm itself says, such as that memory ran out, goes here.
+  const messages = literalPath(join(script.logs, slurmLog));
   const words = [
     '--parsable',
     '--requeue',
     `--signal=B:USR1@${warningSeconds}`,
     ...sbatch,
     `--job-name=${name}`,
-    '--output=/dev/null',
+    `--output=${messages}`,
+    '--open-mode=append',
   ];
   const submit = async (its: SlurmWork['tasks'], more: readonly string[]): Promise<string> =>
     (

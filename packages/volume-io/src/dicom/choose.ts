@@ -108,7 +108,7 @@ export function chooseSeries<Series extends DicomSeries>(
     findings.push({ severity: 'warning', code: 'no-scan', message: `this is a ${chosen.kind}, not a scan` });
   }
   if (asked.length > 1) {
-    const message = `of ${asked.length} series, this one was read: ${describeSeries(chosen)}`;
+    const message = `of ${asked.length} series, this one was read: ${describeSeries({ ...chosen, description: '' })}`;
     findings.push({ severity: 'note', code: 'series-chosen', message });
   }
   return { chosen, findings };

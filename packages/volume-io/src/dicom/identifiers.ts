@@ -22,11 +22,3 @@ export function withoutIdentifiers(text: string, patient: Patient): string {
   const pattern = new RegExp([...patternsOf(patient), '\\p{C}'].join('|'), 'giu');
   return text.normalize('NFD').replace(pattern, '*').normalize();
 }
-
-/** The path with a star for each name that holds an identifier. The rest of such a name may be one too. */
-export function pathWithoutIdentifiers(path: string, patient: Patient): string {
-  const patterns = patternsOf(patient).map((pattern) => new RegExp(pattern, 'iu'));
-  return path.replace(/[^/\\]+/g, (name) =>
-    patterns.some((pattern) => pattern.test(name.normalize('NFD'))) ? '*' : name,
-  );
-}

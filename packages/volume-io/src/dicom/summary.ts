@@ -10,7 +10,7 @@ export interface DicomSeries {
   /** The part of MR's complex signal, unless it is the magnitude. */
   readonly component?: 'phase' | 'real' | 'imaginary';
   readonly modality: string;
-  /** Free text, as is `files`. Show either only through `withoutIdentifiers`. */
+  /** Free text, which may name the patient, as `files` may. */
   readonly description: string;
   readonly imageType: string;
   /** `slices` are too few to be a volume. `other` is a report, a picture or the like. */

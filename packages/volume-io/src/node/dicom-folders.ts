@@ -1,10 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { dirname, relative, sep } from 'node:path';
 import type { TaskOptions } from '@tomokit/volume';
 import type { DicomSeries } from '../dicom/summary.js';
 import { dicomStart } from '../dicom/signature.js';
 import { fileSource } from './file-source.js';
-import { type Path, toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
+import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { isSeriesList } from './names.js';
 import { filesIn } from './walk.js';
 
@@ -36,8 +35,7 @@ export async function listDicomSeries(folder: Path, options: TaskOptions = {}): 
   return (await import('./dicom.js')).stacksIn(toPath(folder, 'the folder'), options);
 }
 
-/** Writes a `.series` file, which stands for these DICOM files wherever a scan is named. */
-export function writeSeriesList(path: string, files: readonly string[]): Promise<void> {
-  const portable = files.map((file) => relative(dirname(path), file).replaceAll(sep, '/'));
-  return writeFileAtomically(path, JSON.stringify({ version: 1, files: portable }, null, 1));
+/** The name by which one of those series is known. */
+export async function seriesPseudonym(series: DicomSeries): Promise<string> {
+  return (await import('./dicom.js')).pseudonymOf(series);
 }

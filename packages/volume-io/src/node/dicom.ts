@@ -1,8 +1,7 @@
 import { stat } from 'node:fs/promises';
-import { dirname, normalize, resolve } from 'node:path';
+import { dirname, normalize } from 'node:path';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { type SeriesOptions, chooseSeries } from '../dicom/choose.js';
-import { pathWithoutIdentifiers } from '../dicom/identifiers.js';
 import { instanceOf } from '../dicom/instance.js';
 import { parseFile } from '../dicom/parse.js';
 import { scanOfStacks } from '../dicom/scan.js';
@@ -11,9 +10,10 @@ import { memorySource } from '../memory-source.js';
 import type { Scan } from '../scan.js';
 import type { Source } from '../source.js';
 import { fileSource } from './file-source.js';
-import { readText } from './files.js';
+import { readBytes } from './files.js';
 import { fileSystemError } from '@tomokit/volume/node/internal';
 import { isSeriesList, pseudonym } from './names.js';
+import { listedFiles, readSeriesList } from './series-list.js';
 import { filesIn } from './walk.js';
 
 type OpenOptions = SeriesOptions & TaskOptions;
@@ -45,20 +45,6 @@ async function stacksAround(file: string, options: OpenOptions): Promise<Stack[]
   throw new TomokitError('bad-input', 'this DICOM file holds no slice: it may be truncated or damaged');
 }
 
-async function listedFiles(path: string): Promise<string[]> {
-  const text = await readText(path);
-  try {
-    const list = JSON.parse(text) as { version: unknown; files: string[] };
-    if (list.version === 1) return list.files.map((file) => resolve(dirname(path), file));
-  } catch {
-    // It is refused below.
-  }
-  throw new TomokitError(
-    'bad-input',
-    'this is not a list of DICOM files, version 1; run tomokit index again',
-  );
-}
-
 async function listedStacks(path: string, task: TaskOptions): Promise<Stack[]> {
   const files = await listedFiles(path);
   const sources: Source[] = [];
@@ -67,7 +53,7 @@ async function listedStacks(path: string, task: TaskOptions): Promise<Stack[]> {
   if (lost === 0) return findStacks(sources, task);
   throw new TomokitError(
     'bad-input',
-    `${lost} of its ${files.length} files are missing or empty; run tomokit index again`,
+    `${lost} of its ${files.length} files are missing or empty; if the export has changed or moved, run tomokit index again`,
   );
 }
 
@@ -97,28 +83,36 @@ export async function openDicom(
   return scanOfStacks(await stacksAt(path, options), options);
 }
 
-async function* candidateFiles(path: string): AsyncGenerator<string, void> {
-  if (await isFolder(path)) yield* filesIn(path, { recursive: true, skipUnreadable: true });
-  else if (isSeriesList(path)) yield* await listedFiles(path);
-  else {
-    yield path;
-    yield* filesIn(dirname(path), { recursive: false });
-  }
+type SeriesKeys = Pick<Stack, 'studyUid' | 'patientKey' | 'seriesUid'>;
+
+/** The name by which a series is known. Where an anonymiser has blanked a UID, a file's bytes tell series apart. */
+export async function pseudonymOf(series: SeriesKeys & Pick<Stack, 'files'>): Promise<string> {
+  const { studyUid, patientKey, seriesUid, files } = series;
+  if (studyUid && seriesUid) return pseudonym('case', studyUid, patientKey, seriesUid);
+  return pseudonym('case', Buffer.from(await readBytes(files.toSorted()[0])).toString('latin1'));
 }
 
-/** `text`, a path, less the identifiers in the first whole header of the scan at `path`. */
-export async function hideIdentifiers(path: string, text: string): Promise<string> {
-  for await (const candidate of candidateFiles(path)) {
-    const file = await parseFile(await sourceOrEmpty(candidate)).catch(() => undefined);
-    const instance = file && instanceOf(file);
-    // An export's own directory belongs to no series.
-    if (instance?.seriesUid || instance?.patientKey) return pathWithoutIdentifiers(text, instance);
+/** The series of a folder whose first, middle and last files agree on one. This spares reading every header. */
+async function soleSeries(folder: string): Promise<SeriesKeys | undefined> {
+  const files = [];
+  for await (const file of filesIn(folder, { recursive: true })) files.push(file);
+  if (new Set(files.map((file) => dirname(file))).size !== 1) return undefined;
+  const sampled = [];
+  for (const path of [files[0], files[files.length >> 1], files.at(-1)!]) {
+    const file = await parseFile(await sourceOrEmpty(path)).catch(() => undefined);
+    sampled.push(file && instanceOf(file));
   }
-  return text;
+  const [first] = sampled;
+  const isSole = sampled.every((one) => one?.studyUid && one.seriesUid && one.seriesUid === first?.seriesUid);
+  return isSole ? first : undefined;
 }
 
-/** The name that `tomokit index` gives the series that would be read or, if none would, the first. */
+/** The pseudonym of the series that would be read or, if none would, of the first. */
 export async function pseudonymAt(path: string, options: SeriesOptions): Promise<string> {
+  const list = isSeriesList(path) && (await readSeriesList(path));
+  if (list && list.version === 2) return list.pseudonym;
+  const sole = options.series === undefined && (await isFolder(path)) && (await soleSeries(path));
+  if (sole) return pseudonymOf({ ...sole, files: [] });
   const stacks = await stacksAt(path, { series: options.series });
   let [series] = stacks;
   try {
@@ -126,5 +120,5 @@ export async function pseudonymAt(path: string, options: SeriesOptions): Promise
   } catch {
     // Reading the scan reports it.
   }
-  return pseudonym('case', series.studyUid, series.patientKey, series.seriesUid);
+  return pseudonymOf(series);
 }

@@ -8,12 +8,13 @@ export {
   seriesList,
 } from '../dicom/choose.js';
 export { kindNamed } from '../dicom/kinds.js';
-export { pathWithoutIdentifiers } from '../dicom/identifiers.js';
-export { writeSeriesList } from './dicom-folders.js';
+export { seriesPseudonym } from './dicom-folders.js';
 export { readBytes, readText, resolveAsStored } from './files.js';
 export { isInside } from './file-source.js';
-export { pseudonym } from './names.js';
-export { aboutScan, shownPath } from './shown-names.js';
+export { keyFileOf, readKey, updateKey } from './key-file.js';
+export { isPseudonym, pseudonym } from './names.js';
+export { portablePath, writeSeriesList } from './series-list.js';
+export { aboutScan, isPrivatePath, pseudonymIfAny, renamed, shownPath } from './shown-names.js';
 export { readWholeScan, volumeFiles } from './volumes.js';
 export { isHidden } from './walk.js';
 export { writtenFiles } from './write.js';

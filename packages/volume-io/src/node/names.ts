@@ -18,3 +18,5 @@ export const isSeriesList = (path: string): boolean => /\.series$/i.test(path);
 export function pseudonym(kind: string, ...keys: string[]): string {
   return `${kind}-${createHash('sha256').update(keys.join('\n')).digest('hex').slice(0, 12)}`;
 }
+
+export const isPseudonym = (name: string): boolean => /^case-[\da-f]{12}(-\d+)?$/.test(name);

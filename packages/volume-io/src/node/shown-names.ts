@@ -1,54 +1,67 @@
 import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import type { SeriesOptions } from '../dicom/choose.js';
+import { isVolumePath } from '../volume-names.js';
 import { isDicom } from './dicom-folders.js';
-import { caseName, pseudonym } from './names.js';
+import { caseName, isSeriesList, pseudonym } from './names.js';
 
 /** What a scan may be called in logs and results. */
 export interface ShownNames {
-  /** Its path, with a star for each folder or file that is named after the patient. */
+  /** Its path, or else its pseudonym. */
   readonly path: string;
-  /** Its `caseName`, or the pseudonym if that is named so. */
+  /** Its `caseName`, or else its pseudonym. */
   readonly name: string;
-  /** Only if the path has such a star. `tomokit index` gives the series the same one. */
+  /** Of any DICOM scan. `tomokit index` gives the series the same one. It is random if no header can be read. */
   readonly pseudonym?: string;
 }
 
-/** `file` with a star for each name in it that holds an identifier of the DICOM scan at `path`. Never throws. */
-export async function shownPath(path: string, file = path): Promise<string> {
-  try {
-    return (await isDicom(path)) ? await (await import('./dicom.js')).hideIdentifiers(path, file) : file;
-  } catch {
-    // With no header to read, there is no identifier to know.
-    return file;
-  }
+/** Whether a path is DICOM, or may be meant as that: exports name their folders and files after patients. */
+export async function isPrivatePath(path: string): Promise<boolean> {
+  if (isSeriesList(path) || /\.(dcm|dicom|ima|zip)$/i.test(path)) return true;
+  const isOtherFormat = isVolumePath(path) || /\.(img|raw|gz|[ct]sv|txt|json|png|jpe?g|pdf)$/i.test(path);
+  // What is missing, unreadable or cut short of DICOM's mark tells nothing.
+  const isTelling = await stat(path).then(
+    (found) => found.isDirectory() || found.size >= 132,
+    () => false,
+  );
+  return isTelling ? isDicom(path).catch(() => !isOtherFormat) : !isOtherFormat;
 }
 
-/** Exports name their folders after patients. Only DICOM says who those are, so other scans keep their names. */
+/** The pseudonym of the DICOM scan at a path, if a header can be read. */
+export async function pseudonymIfAny(path: string, options: SeriesOptions = {}): Promise<string | undefined> {
+  return (await import('./dicom.js')).pseudonymAt(path, options).catch(() => undefined);
+}
+
+/** The path, or what stands for it if it is private. Never throws. */
+export async function shownPath(path: string, options: SeriesOptions = {}): Promise<string> {
+  if (!(await isPrivatePath(path))) return path;
+  return (await pseudonymIfAny(path, options)) ?? 'the scan (a DICOM path is not shown)';
+}
+
+/** A DICOM scan is known by its pseudonym, whatever its path. Other scans keep their names. */
 export async function shownNames(path: string, options: SeriesOptions = {}): Promise<ShownNames> {
-  const whole = resolve(path);
-  const shown = await shownPath(whole);
-  if (shown === whole) return { path, name: caseName(whole) };
-  const { pseudonymAt } = await import('./dicom.js');
-  const alias = await pseudonymAt(path, options).catch(() => pseudonym('case', randomUUID()));
-  return {
-    path: await shownPath(path),
-    name: shown.endsWith('*') ? alias : caseName(whole),
-    pseudonym: alias,
-  };
+  if (!(await isPrivatePath(path))) return { path, name: caseName(resolve(path)) };
+  const alias = (await pseudonymIfAny(path, options)) ?? pseudonym('case', randomUUID());
+  return { path: alias, name: alias, pseudonym: alias };
 }
 
-/** As `aboutFile`, but the error shows none of the patient's identifiers. */
-export async function aboutScan<Result>(path: string, work: () => Result | Promise<Result>): Promise<Result> {
+/** The same error about `file`. It has no cause, as that would hold the path. */
+export const renamed = (error: TomokitError, file: string): TomokitError =>
+  new TomokitError(error.code, error.message.slice(`${error.file}: `.length), { file });
+
+/** As `aboutFile`, but the error names a DICOM scan by its pseudonym. */
+export async function aboutScan<Result>(
+  path: string,
+  work: () => Result | Promise<Result>,
+  options: SeriesOptions = {},
+): Promise<Result> {
   try {
     return await aboutFile(path, work);
   } catch (error) {
-    if (!isTomokitError(error) || error.file === undefined) throw error;
-    const file = await shownPath(path, error.file);
-    if (file === error.file) throw error;
-    // It has no cause, as that would hold the whole path.
-    throw new TomokitError(error.code, error.message.slice(`${error.file}: `.length), { file });
+    if (!isTomokitError(error) || error.file === undefined || !(await isPrivatePath(path))) throw error;
+    throw renamed(error, await shownPath(path, options));
   }
 }

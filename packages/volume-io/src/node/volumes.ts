@@ -41,7 +41,7 @@ async function withScan<Result>(
   work: (opened: OpenScan) => Result | Promise<Result>,
 ): Promise<Result> {
   const file = toPath(path);
-  return abortable(options, () => aboutScan(file, async () => work(await openScan(file, options))));
+  return abortable(options, () => aboutScan(file, async () => work(await openScan(file, options)), options));
 }
 
 /**

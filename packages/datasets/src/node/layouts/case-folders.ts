@@ -1,8 +1,8 @@
 import { basename, isAbsolute, join, resolve, win32 } from 'node:path';
 import { parseSpheres } from '@tomokit/annotations';
 import type { Finding } from '@tomokit/volume';
-import { caseName } from '@tomokit/volume-io/node';
-import { readText, shownPath } from '@tomokit/volume-io/node/internal';
+import { caseName, isDicomFolder } from '@tomokit/volume-io/node';
+import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, healthy } from '../../dataset.js';
 import { warnOf } from '../../findings.js';
 import { adamNames } from '../lesions.js';
@@ -28,7 +28,8 @@ async function casesIn(
     else others.push(path);
   }
   if (cases.length > 0) {
-    for (const path of others) passedOver.push(await shownPath(path, basename(path)));
+    for (const path of others)
+      passedOver.push((await isDicomFolder(path)) ? 'a DICOM folder' : basename(path));
     return { cases, findings: warnOf(passedOver, 'no-scan', 'these are not taken for cases') };
   }
   const alone = await read(root, items);

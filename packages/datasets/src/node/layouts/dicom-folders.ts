@@ -1,6 +1,5 @@
-import { isDicomFolder, listDicomSeries, shownNames } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, listDicomSeries } from '@tomokit/volume-io/node';
 import { isInside, volumeFiles } from '@tomokit/volume-io/node/internal';
-import type { Case } from '../../dataset.js';
 import { note } from '../../findings.js';
 import { type Item, listFolder } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
@@ -31,8 +30,7 @@ async function onlyScan(root: string, scans: readonly string[]): Promise<string 
 export const dicomFolders: Layout = async (root, items) => {
   const scans = await scansAmong(items);
   const only = await onlyScan(root, scans);
-  const cases: Case[] = [];
-  for (const image of only ? [only] : scans) cases.push({ name: (await shownNames(image)).name, image });
+  const cases = (only ? [only] : scans).map((image) => ({ name: caseName(image), image }));
   const message = 'each DICOM folder is taken for a case of another patient; a manifest can say otherwise';
   return listingOf('DICOM folders', cases, cases.length > 1 ? [note('dicom-folders', message)] : []);
 };

@@ -1,4 +1,4 @@
-import { caseName, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, isVolumePath } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, nameKey } from '../../dataset.js';
 import { abdomenNames } from '../../default-numbering.js';
@@ -105,14 +105,8 @@ export const pairedFiles: Layout = async (_, items) => {
       ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames, labelNamesFrom: abdomenLayout }
       : { ...entry, annotation: (points ?? mask)?.path };
   });
-  const names = new Map<string, string>();
-  for (const { path } of scans.filter(({ isFolder }) => isFolder)) {
-    const { name, pseudonym } = await shownNames(path);
-    if (name === pseudonym) names.set(path, name);
-  }
-  const shown = cases.map((entry) => ({ ...entry, name: names.get(entry.image) ?? entry.name }));
   const keys = new Set(scans.map((scan) => keyOf(stemOf(scan))));
-  return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', shown, [
+  return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', cases, [
     ...warnOf(
       [...unused.values()].flat().map(({ name }) => name),
       'unpaired',

@@ -14,12 +14,15 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { TomokitError } from '@tomokit/volume';
+import { TomokitError } from '../errors.js';
+import { fileSystemError } from './file-errors.js';
 
 /** How long to wait for a folder that another process holds. */
 export interface LockOptions {
   /** A holder that gives no sign of life for this long has died. Default 20. */
   readonly silenceSeconds?: number;
+  /** For work that is likely to end within a second, and leaves the event loop free. It saves starting a thread. */
+  readonly isBrief?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -72,11 +75,30 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Returns once the lock is gone, which it removes if its holder is dead. Throws if the holder lives. */
+/** The lock's open file, unless there is one already. */
+function create(folder: string, path: string, owner: string): number | undefined {
+  let file: number | undefined;
+  try {
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+    file = unless('EEXIST', () => openSync(path, 'wx'));
+    if (file === undefined) return undefined;
+    writeSync(file, owner);
+    fsyncSync(file);
+    return file;
+  } catch (error) {
+    if (file !== undefined) {
+      closeSync(file);
+      rmSync(path, { force: true });
+    }
+    throw fileSystemError('write', folder, error);
+  }
+}
+
+/** Returns once the lock is gone or another's, and removes it if its holder is dead. Throws if the holder lives. */
 async function outlast(path: string, folder: string, options: LockOptions): Promise<void> {
   const { silenceSeconds = 20, signal } = options;
   const first = read(path);
-  const [space, pid] = (first ?? '').split('\n');
+  const [space, pid, id] = (first ?? '').split('\n');
   const isDead = space === processSpace() && !isRunning(Number(pid));
   for (let waitedMs = 0; !isDead && waitedMs < 1000 * silenceSeconds; waitedMs += lookMs) {
     await sleep(lookMs);
@@ -84,7 +106,8 @@ async function outlast(path: string, folder: string, options: LockOptions): Prom
     const now = read(path);
     if (now === undefined) return;
     if (now === first) continue;
-    const [host, holder] = now.split('\n');
+    const [host, holder, nextId] = now.split('\n');
+    if (nextId !== id) return;
     const message = `process ${holder} on ${host.split('/')[0]} is working here: let it finish, or stop it`;
     throw new TomokitError('bad-argument', message, { file: folder });
   }
@@ -96,16 +119,17 @@ async function outlast(path: string, folder: string, options: LockOptions): Prom
  * watch it. That needs no agreed clock and no locking by the file system, which many clusters confine to one host.
  */
 export async function lockFolder(folder: string, options: LockOptions = {}): Promise<FolderLock> {
-  if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
   const path = join(folder, '.lock');
   const owner = `${processSpace()}\n${process.pid}\n${randomUUID()}\n`;
   let file: number | undefined;
-  while ((file = unless('EEXIST', () => openSync(path, 'wx'))) === undefined)
-    await outlast(path, folder, options);
-  const position = writeSync(file, owner);
-  fsyncSync(file);
-  const heart = new Worker(heartbeat, { eval: true, execArgv: [], workerData: { file, position } });
-  heart.unref();
+  while ((file = create(folder, path, owner)) === undefined) await outlast(path, folder, options);
+  let heart: Worker | undefined;
+  const startHeart = () => {
+    const workerData = { file, position: Buffer.byteLength(owner) };
+    heart = new Worker(heartbeat, { eval: true, execArgv: [], workerData });
+    heart.unref();
+  };
+  const timer = options.isBrief ? setTimeout(startHeart, beatMs).unref() : void startHeart();
   const isHeld = () => read(path)?.startsWith(owner);
   return {
     check() {
@@ -113,7 +137,8 @@ export async function lockFolder(folder: string, options: LockOptions = {}): Pro
         throw new TomokitError('file-system', 'another process has taken over', { file: folder });
     },
     async release() {
-      await heart.terminate();
+      clearTimeout(timer);
+      await heart?.terminate();
       closeSync(file);
       if (isHeld()) rmSync(path);
     },

@@ -1,0 +1,133 @@
+// The files in a case's folder: telling ours from the user's, and replacing ours all at once.
+import { mkdir, readdir, rm, rmdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type LabelMap, type TaskOptions, type Volume, isTomokitError } from '@tomokit/volume';
+import { tracked } from '@tomokit/volume/internal';
+import {
+  changedFile,
+  fileHash,
+  fileSystemError,
+  isChangedSince,
+  refusal,
+  renameWhenFree,
+  writeFileAtomically,
+} from '@tomokit/volume/node/internal';
+import { type Segment, writeVolume } from '@tomokit/volume-io/node';
+import { renamed } from '@tomokit/volume-io/node/internal';
+import { ifPresent } from '../folders.js';
+import { type ResultRecord, type StoredRecord, formatRecord, recordFile } from './record.js';
+
+/** Its `segments` are named in its file's header. */
+export type NamedLabels = LabelMap & { readonly segments?: readonly Pick<Segment, 'name' | 'label'>[] };
+
+/** A file's content. */
+export type ResultFile = Volume | NamedLabels | Uint8Array | string;
+
+/** New files wait here until they are all whole. Their record comes last, and moves last. */
+const stagingIn = (folder: string): string => join(folder, '.new');
+
+/** Which of a result's files the user has changed, and which are gone. */
+export async function auditFiles(
+  folder: string,
+  record: StoredRecord,
+  names: readonly string[] = Object.keys(record.files),
+): Promise<{ edited: string[]; missing: string[] }> {
+  const [edited, missing]: string[][] = [[], []];
+  for (const name of names) {
+    const [path, hash] = [await ifPresent(join(folder, name)), record.files[name]];
+    if (!path) missing.push(name);
+    else if (hash ? hash !== (await fileHash(path)) : await isChangedSince(path, record.writtenMs))
+      edited.push(name);
+  }
+  return { edited, missing };
+}
+
+/** Throws if one of these names is taken by a file that the record does not list. */
+export async function refuseForeign(
+  folder: string,
+  names: readonly string[],
+  record: ResultRecord | undefined,
+): Promise<void> {
+  for (const name of names) {
+    const path = record?.files[name] === undefined && (await ifPresent(join(folder, name)));
+    if (path) throw refusal(path, 'this is not a result listed for the case');
+  }
+}
+
+/** Throws if writing files of these names would replace one that is not as tomokit wrote it. */
+export async function refuseLosses(
+  folder: string,
+  names: readonly string[],
+  record: StoredRecord | undefined,
+): Promise<void> {
+  await refuseForeign(folder, names, record);
+  const [edited] = record ? (await auditFiles(folder, record, names)).edited : [];
+  if (edited) throw changedFile(join(folder, edited));
+}
+
+/** Whether a crash came while new files were taking the place of the earlier ones. */
+export const isHalfReplaced = async (folder: string): Promise<boolean> =>
+  Boolean(await ifPresent(join(stagingIn(folder), recordFile)));
+
+/** Puts new files in place if they are all whole, and otherwise drops them. */
+export async function settleFiles(folder: string): Promise<void> {
+  const staging = stagingIn(folder);
+  if (!(await ifPresent(staging))) return;
+  try {
+    if (await isHalfReplaced(folder)) {
+      const names = (await readdir(staging)).filter((name) => name !== recordFile);
+      for (const name of [...names, recordFile])
+        await renameWhenFree(join(staging, name), join(folder, name));
+    }
+    await rm(staging, { recursive: true });
+  } catch (error) {
+    throw fileSystemError('write', folder, error);
+  }
+}
+
+/** Without a hash, nothing shows that a file is still as it was written. */
+async function keepUnproven(folder: string, hashes: Record<string, string>, earlier?: ResultRecord) {
+  for (const [name, hash] of Object.entries(hashes)) {
+    const path = earlier?.files[name] === null && (await ifPresent(join(folder, name)));
+    if (!path || (await fileHash(path)) === hash) continue;
+    await mkdir(join(folder, 'earlier'), { recursive: true });
+    await renameWhenFree(path, join(folder, 'earlier', name));
+  }
+}
+
+async function stage(folder: string, name: string, content: ResultFile, { signal }: TaskOptions) {
+  const path = join(stagingIn(folder), name);
+  try {
+    if (typeof content === 'string' || ArrayBuffer.isView(content)) await writeFileAtomically(path, content);
+    else await writeVolume(path, content, { signal, segments: (content as NamedLabels)?.segments });
+  } catch (error) {
+    throw isTomokitError(error) && error.file === path ? renamed(error, join(folder, name)) : error;
+  }
+}
+
+/** Writes a case's files and their record, which also lists `record.files`. A failure leaves the earlier ones as they are. */
+export async function replaceFiles(
+  folder: string,
+  files: Readonly<Record<string, ResultFile>>,
+  record: ResultRecord,
+  earlier: StoredRecord | undefined,
+  task: TaskOptions,
+): Promise<void> {
+  const staging = stagingIn(folder);
+  try {
+    for await (const [, [name, content]] of tracked(Object.entries(files), 'writing results', task))
+      await stage(folder, name, content, task);
+    const hashes: Record<string, string> = {};
+    for (const name of await readdir(staging)) hashes[name] = await fileHash(join(staging, name));
+    await refuseLosses(folder, Object.keys(hashes), earlier);
+    await keepUnproven(folder, hashes, earlier);
+    await stage(folder, recordFile, formatRecord({ ...record, files: { ...record.files, ...hashes } }), {});
+  } catch (error) {
+    await rm(staging, { recursive: true, force: true }).catch(() => {});
+    // It stays unless it is empty.
+    await rmdir(folder).catch(() => {});
+    throw error;
+  }
+  await settleFiles(folder);
+  if (earlier && earlier.path !== join(folder, recordFile)) await rm(earlier.path, { force: true });
+}

@@ -1,0 +1,151 @@
+import { createHash } from 'node:crypto';
+import { readdir } from 'node:fs/promises';
+import { basename, join, resolve } from 'node:path';
+import type { ModelFile } from '@tomokit/model-file';
+import type { TaskOptions, Volume } from '@tomokit/volume';
+import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { type Path, lockFolder, refusal, toPath } from '@tomokit/volume/node/internal';
+import { soundCases, withNameFaults } from '../../case-problems.js';
+import { scanHash } from '../scan-hash.js';
+import { isSameScan, scanIdOf } from '../scan-id.js';
+import { type ResultFile, auditFiles, replaceFiles, settleFiles } from './case-files.js';
+import { isResultOf } from './read-results.js';
+import { type ResultRecord, readRecord, recordFile } from './record.js';
+import { finishedRow } from './rows.js';
+import { checkTable, folderKey, putRow } from './table.js';
+
+/** One case's results, and what they came from. */
+export interface CaseResults {
+  /** The case's, which its folder gets. */
+  readonly name: string;
+  readonly scan: Volume;
+  /** A model of your own, which has no such file, needs only `{ metadata: { card: {} } }`. */
+  readonly model: ModelFile | { readonly metadata: { readonly card: object } };
+  /** By name, as `aneurysmResultFiles` and `organResultFiles` give them. You may add your own. */
+  readonly files: Readonly<Record<string, ResultFile>>;
+}
+
+/** What the command line knows besides. It has checked that the case's earlier results may be replaced. */
+export interface CommandResults
+  extends CaseResults, Pick<ResultRecord, 'input' | 'fingerprint' | 'threshold' | 'result'> {
+  readonly model: CaseResults['model'] & { readonly sha256?: string };
+  /** The path of the scan, which is not stored. */
+  readonly image?: string;
+}
+
+function trainingScansIn(model: CaseResults['model']): unknown[] | undefined {
+  if (!model?.metadata?.card) throw wrongArgument(model, 'the model', 'an object with metadata');
+  const { trainingScans } = model.metadata.card as { trainingScans?: unknown };
+  return Array.isArray(trainingScans) ? trainingScans : undefined;
+}
+
+/** Whether a model's card lists the scan. Undefined if it lists none, as an imported model does. */
+export function wasTrainedOn(model: CaseResults['model'], scan: Volume): boolean | undefined {
+  checkVolume(scan, 'the scan');
+  return trainingScansIn(model)?.includes(scanHash(scan));
+}
+
+/** A cohort's cases share a model, which is encoded only once. */
+const modelHashes = new WeakMap<object, string>();
+
+async function describeModel(model: CommandResults['model']): Promise<ResultRecord['model']> {
+  // Loaded here, so that reading a data set does without it.
+  const { readCard } = await import('@tomokit/model-file');
+  const { storedBytes } = await import('@tomokit/model-file/internal');
+  const card = readCard(model.metadata.card);
+  if (!('weights' in model)) return { card };
+  const sha256 =
+    model.sha256 ?? modelHashes.get(model) ?? createHash('sha256').update(storedBytes(model)).digest('hex');
+  modelHashes.set(model, sha256);
+  return { sha256, card };
+}
+
+/** Writes a case's folder, but not its row. Nobody else may be writing that case. */
+export async function writeCase(
+  out: string,
+  results: CommandResults,
+  task: TaskOptions = {},
+): Promise<ResultRecord> {
+  const { name, scan, model, files, image, input, fingerprint, threshold, result } = results;
+  const folder = join(out, name);
+  await settleFiles(folder);
+  const earlier = await readRecord(folder);
+  const [id, used] = [await scanIdOf(scan, image), await describeModel(model)];
+  const { missing = [] } = earlier ? await auditFiles(folder, earlier) : {};
+  const present = Object.entries(earlier?.files ?? {}).filter(([file]) => !missing.includes(file));
+  const left = present.filter(([file]) => !Object.hasOwn(files, file));
+  if (earlier && present.length > 0) {
+    const isSame = earlier.scan ? isSameScan(earlier.scan, id) : await isResultOf({ record: earlier }, scan);
+    if (!isSame && (image === undefined || left.length > 0))
+      throw refusal(join(folder, (left[0] ?? present[0])[0]), 'this is a result for another scan');
+    if (left.length > 0 && JSON.stringify(earlier.model) !== JSON.stringify(used))
+      throw refusal(
+        join(folder, left[0][0]),
+        "this is another model's result, and would be left among the new",
+      );
+  }
+  const record = {
+    task: (model.metadata as { task?: string }).task,
+    ...{ input, scan: id, model: used, trainedOn: trainingScansIn(model)?.includes(id.voxels) },
+    ...{ fingerprint, threshold, result, files: Object.fromEntries(left) },
+  };
+  await replaceFiles(folder, files, record, earlier, task);
+  return record;
+}
+
+function checkResults(results: CaseResults): void {
+  if (typeof results?.name !== 'string' || !results.files)
+    throw wrongArgument(results, 'the results', '{ name, scan, model, files }');
+  const { name, scan, model, files } = results;
+  soundCases(withNameFaults([{ entry: { name, image: name } }]));
+  const names = Object.keys(files);
+  const isUnfit = (file: string) => file !== basename(file) || !/\.\w/.test(file) || file === recordFile;
+  if (names.length === 0 || names.some(isUnfit)) {
+    const wanted = 'contents by file name, as aneurysmResultFiles or organResultFiles gives';
+    throw wrongArgument(files, 'files', wanted);
+  }
+  checkVolume(scan, 'the scan');
+  trainingScansIn(model);
+}
+
+/** Calls that overlap take turns, since a folder has one writer at a time. */
+const turns = new Map<string, Promise<unknown>>();
+
+/** The name that the case's folder has in another letter case, which would share its row. */
+async function nameOnDisk(out: string, name: string): Promise<string> {
+  const names = await readdir(out);
+  if (names.includes(name)) return name;
+  const key = folderKey(name);
+  return names.find((one) => one.length === name.length && folderKey(one) === key) ?? name;
+}
+
+/**
+ * Writes a case's files into `folder/name` and its row into `folder/cohort.csv`, as `tomokit detect` and `segment`
+ * do. It replaces only its own unchanged results for the same scan, and a failure leaves those as they are.
+ * It is refused while a command is working in the folder.
+ */
+export async function writeResults(
+  location: Path,
+  results: CaseResults,
+  options: TaskOptions = {},
+): Promise<void> {
+  const out = toPath(location, 'the folder');
+  checkResults(results);
+  const { scan, model, files } = results;
+  async function write(): Promise<void> {
+    options.signal?.throwIfAborted();
+    const lock = await lockFolder(out, { signal: options.signal, isBrief: true });
+    try {
+      await checkTable(out);
+      const name = await nameOnDisk(out, results.name);
+      const earlier = { record: await readRecord(join(out, name)) };
+      const record = await writeCase(out, { name, scan, model, files }, options);
+      await putRow(out, finishedRow({ name, earlier }, record));
+    } finally {
+      await lock.release();
+    }
+  }
+  const turn = (turns.get(resolve(out)) ?? Promise.resolve()).then(write, write);
+  turns.set(resolve(out), turn);
+  return turn;
+}
