@@ -210,10 +210,14 @@ it('finds the data set, results and scores in a folder, and says when the scans 
   await tomokit('evaluate', 'aneurysm', '--truth', at(), '--pred', results, '--out', scores, '--pictures', 0);
   const copy = scratchFolder();
   cpSync(root, copy, { recursive: true });
-  for (const folder of [root, copy]) {
+  // These records have no fingerprint, so only the scans' paths and dates show whose they are.
+  for (const [folder, kind] of [
+    [root, 'own'],
+    [copy, 'unproven'],
+  ]) {
     const { json } = await serve(folder);
-    expect((await json('api/folder')).scores).toBe('scores/scores.json');
-    expect(await json('api/results/p1')).toEqual({
+    expect((await json('api/folder')).scores).toMatchObject([{ path: 'scores/scores.json', isProven: true }]);
+    expect((await json('api/results/p1'))[kind]).toEqual({
       task: 'aneurysm',
       detections: [{ centre: [3, 3, 3], sizeMm: 2.5, score: 0.7 }],
       threshold: 0.4,
@@ -254,4 +258,16 @@ it('prints its address, stops on a signal, and comes back on the port that holds
   expect(await once(child, 'exit')).toEqual([0, null]);
   const again = await start();
   expect([again.url.port, again.url.pathname === url.pathname]).toEqual([url.port, false]);
+});
+
+it("gives scores to the reader's copy whose references they are of, also after a correction", async () => {
+  const [{ at }, root] = [await smallCohort(), scratchFolder()];
+  for (const reader of ['first', 'second']) cpSync(at(), join(root, reader), { recursive: true });
+  await write(join(root, 'second/p1.csv'), 'x,y,z,radius\n5,5,5,2\n');
+  await write(at('../found/p0/detections.csv'), 'x_mm,y_mm,z_mm,approx_size_mm,score\n');
+  const words = ['--pred', at('../found'), '--out', join(root, 'scores'), '--pictures', 0];
+  await tomokit('evaluate', 'aneurysm', '--truth', join(root, 'second'), ...words);
+  await (await serve(root)).mark('p1', { aneurysms, read: true });
+  expect(existsSync(join(root, 'second/tomokit-readings/p1.mrk.json'))).toBe(true);
+  expect((await openFolder(root)).first.notes).toContain('the data set is second');
 });

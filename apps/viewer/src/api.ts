@@ -6,7 +6,7 @@
  * - `GET api/cases/NAME`: `CaseDetails`.
  * - `PUT api/cases/NAME`: takes a `Saving`, and writes all of it or none. The answer is the new `SavedFiles`, or 412
  *   if either file has changed meanwhile.
- * - `GET api/results/NAME`: a `StoredResult`, or `null`.
+ * - `GET api/results/NAME`: `CaseResults`.
  * - `GET api/references/NAME`: the case's own organs as NIfTI, numbered as in that result.
  * - `GET files/PATH`: a file, or 404.
  *
@@ -19,10 +19,19 @@ import type { Finding } from '@tomokit/volume';
 export interface Folder {
   readonly name: string;
   readonly cases: readonly FolderCase[];
-  /** The path of an evaluation's `scores.json`. */
-  readonly scores?: string;
+  /** At most one for each task. */
+  readonly scores: readonly FolderScores[];
   /** About the folder as a whole, for the user. */
   readonly notes: readonly string[];
+}
+
+export interface FolderScores {
+  /** Of an evaluation's `scores.json`. */
+  readonly path: string;
+  /** Those of the data set that was scored. Any one scan may have been replaced since. */
+  readonly cases: readonly (readonly [scoredAs: string, name: string])[];
+  /** False if nothing but their names shows that it is that data set. */
+  readonly isProven: boolean;
 }
 
 export interface FolderCase {
@@ -72,6 +81,7 @@ interface Described {
   /** The name on its card. */
   readonly model?: string;
   readonly findings: readonly Finding[];
+  readonly trainedOn?: boolean;
 }
 
 /** What `tomokit detect` left. `probability` and `searched` are paths. */
@@ -94,3 +104,17 @@ export interface StoredLabelling extends Described {
 }
 
 export type StoredResult = StoredSearch | StoredLabelling;
+
+/** What the folder's results hold for a case. */
+export interface CaseResults {
+  /** Computed from its scan, as the scan's content shows. */
+  readonly own?: StoredResult;
+  /** Of its name, where it has none of its own and nothing shows whose this is. */
+  readonly unproven?: StoredResult;
+  /** It has none of its own, and one of its name is another scan's. */
+  readonly isOtherScan: boolean;
+  /** In place of that of its `FolderCase`. */
+  readonly flag?: string;
+  /** For the user. */
+  readonly notes: readonly string[];
+}

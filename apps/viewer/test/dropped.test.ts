@@ -12,7 +12,15 @@ const sorted = async (...paths) =>
   );
 
 const loadWith = async (annotation) =>
-  (await droppedCase({ name: 'a', path: 'a', scan: [], annotation }, 'a', 'place').open()).store({}).load();
+  (
+    await droppedCase(
+      { name: 'a', path: 'a', scan: [new File([], 'a.nii')], annotation },
+      'a',
+      'place',
+    ).open()
+  )
+    .store({})
+    .load();
 
 it('finds volumes and DICOM folders, and pairs annotations by name', async () => {
   expect(

@@ -2,7 +2,6 @@
 export { organKey } from './organ-key.js';
 export { saysIgnore } from './status.js';
 export { readMark } from './reading.js';
-export type { ScanIdentity } from './scan-identity.js';
-export { isSameScan, sampledBytes, savedForScan, scanOfSaved } from './scan-identity.js';
+export { parseJson } from './markups.js';
 export { verdictOn, withVerdict } from './verdicts.js';
 export { editTable } from './edit-table.js';

@@ -80,6 +80,8 @@ export function mapPaths(entry: Case, change: (path: string, column: string) => 
 export interface ScanId {
   /** SHA-256 of its file, if it is one file. This spares decoding a scan that has not changed. */
   readonly file?: string;
+  /** SHA-256 of pieces of its files. Readings have it instead, as every command checks them all. */
+  readonly sample?: string;
   /** Its `scanHash`. */
   readonly voxels?: string;
   /** The least x, y and z of its voxels' centres, and then the greatest. */

@@ -7,3 +7,4 @@ export { parseOwnSplit, roleIn } from './own-split.js';
 export { isHeldOut } from './splits.js';
 export { regionsOfOrgan } from './regions.js';
 export { disagreement, distinctOrgans, findOrgan, isRelated } from './organ-names.js';
+export { boundsOf, isSameScan, sampledBytes, savedForScan, scanOfSaved } from './scan-id.js';

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { openAsBlob } from 'node:fs';
 import { formatReading, formatVerdicts } from '@tomokit/annotations';
-import { sampledBytes, savedForScan } from '@tomokit/annotations/internal';
 import { dicomSlices, saveDicom } from '@tomokit/testing';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
 import { checkDataset, loadAneurysms, readDataset, scanHash } from '../src/node.js';
 import { listForReading } from '../src/node/internal.js';
+import { boundsOf, sampledBytes, savedForScan } from '../src/scan-id.js';
 import { folderWith, row } from './files.js';
 
 const aneurysms = [{ neck: [10, 0, 0], dome: [14, 0, 0] }];
@@ -93,7 +93,7 @@ it('counts a reading only for the scan that it was made on, in any format', asyn
   const sample = createHash('sha256')
     .update(await sampledBytes([at('a.nii')], (file) => openAsBlob(file)))
     .digest('hex');
-  const named = { sha256: scanHash(scan), size: scan.size, affine: [...scan.affine], sample };
+  const named = { voxels: scanHash(scan), boundsMm: boundsOf(scan), sample };
   const text = savedForScan(formatReading({ aneurysms: [], read: true }), named);
   for (const name of 'abcd') await writeFileAtomically(at(`tomokit-readings/${name}.mrk.json`), text);
   await writeFileAtomically(at('e.mrk.json'), text);

@@ -1,21 +1,18 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { isDataset } from '@tomokit/datasets/node';
-import { folderKey, tableIn } from '@tomokit/datasets/node/internal';
-import type { CaseDetails, Folder, FolderCase, SavedFiles, Saving, StoredResult } from '@tomokit/viewer/api';
+import { tableIn } from '@tomokit/datasets/node/internal';
+import type { CaseDetails, CaseResults, Folder, SavedFiles, Saving } from '@tomokit/viewer/api';
 import { TomokitError } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
-import { isInside } from '@tomokit/volume-io/node/internal';
 import { fileSystemError } from '@tomokit/volume/node/internal';
-import { countOf } from '../output.js';
-import { chooseDataset, listWithin, writableName } from './choose-dataset.js';
+import { chooseDatasets } from './choose-datasets.js';
 import { type Confined, confine } from './confined.js';
-import { type ViewedCase, detailsOf, widerFolder } from './details.js';
-import * as outputs from './outputs.js';
+import { detailsOf, widerFolder } from './details.js';
+import { type Listed, describe, listCases } from './listing.js';
+import { type Outputs, nearFolders, readOutputs, scoresIn } from './outputs.js';
 import { Refusal } from './refusal.js';
-import { referenceFile, storedResult } from './results.js';
+import { referenceFile, resultsOf } from './results.js';
 import { save } from './saving.js';
 
 export interface ViewedFolder {
@@ -24,38 +21,16 @@ export interface ViewedFolder {
   readonly first: Folder;
   list(): Promise<Folder>;
   details(name: string): Promise<CaseDetails>;
-  result(name: string): Promise<StoredResult | undefined>;
+  results(name: string): Promise<CaseResults>;
   reference(name: string): Promise<Uint8Array>;
   save(name: string, saving: Saving): Promise<SavedFiles>;
-}
-
-/** Readers' copies may take turns at one path, as a container's folder does, so the folder itself counts too. */
-async function placeOf({ entry, verdicts }: ViewedCase, { root }: Confined): Promise<string> {
-  const { ino, birthtimeMs } = await stat(verdicts ? dirname(dirname(verdicts)) : root);
-  return createHash('sha256')
-    .update([verdicts ?? join(root, entry.name), ino, birthtimeMs].join())
-    .digest('hex');
-}
-
-async function describe(viewed: ViewedCase, within: Confined): Promise<FolderCase> {
-  const { entry, faults = [], read = false } = viewed;
-  const nameOf = async (file?: string) => file && writableName(file, within);
-  const [annotation, verdicts] = [await nameOf(viewed.reading), await nameOf(viewed.verdicts)];
-  const isThere = existsSync(entry.image) && (await within.nameOf(entry.image)) !== undefined;
-  return {
-    name: entry.name,
-    place: await placeOf(viewed, within),
-    read,
-    problem: faults[0] ?? (isThere ? undefined : `its scan is not in this folder; ${widerFolder}`),
-    saves: !faults[0] && annotation && verdicts ? { annotation, verdicts } : undefined,
-  };
 }
 
 async function outputFolders(asked: readonly string[], within: Confined): Promise<string[]> {
   const folders: string[] = [];
   for (const file of asked) {
     const name = await within.nameOf(file);
-    if (name === undefined || ![tableIn, outputs.scoresIn].some((fileIn) => existsSync(fileIn(file)))) {
+    if (name === undefined || ![tableIn, scoresIn].some((fileIn) => existsSync(fileIn(file)))) {
       const message = 'this is not an --out of detect, segment or evaluate inside the folder that is viewed';
       throw new TomokitError('bad-argument', message, { file });
     }
@@ -64,7 +39,26 @@ async function outputFolders(asked: readonly string[], within: Confined): Promis
   return folders;
 }
 
-/** Finds the data set, results and scores in a folder, or in a manifest's. Nothing outside it is shown. */
+/** What was chosen for the user, who may have meant something else. */
+function notesOnChoices(
+  { shown, others }: { shown: readonly string[]; others: readonly string[] },
+  { results, scores, hasOlderScores, faults }: Outputs,
+  root: string,
+): string[] {
+  const list = (paths: readonly string[]) => paths.map((path) => relative(root, path) || '.').join(', ');
+  const outs = [...new Set(results.map(({ folder }) => dirname(folder)))];
+  return [
+    shown.length === 1 && shown[0] !== root && `the data set is ${list(shown)}`,
+    others.length > 0 && `other data sets here, which can be viewed by name: ${list(others.slice(0, 5))}`,
+    outs.length > shown.length &&
+      `each case shows its scored or else its newest results in ${list(outs)}; --results chooses`,
+    ...faults.slice(0, 1),
+    hasOlderScores &&
+      `the scores are the newest, in ${list(scores.map(({ folder }) => folder))}; --results chooses`,
+  ].flatMap((note) => note || []);
+}
+
+/** Finds the data sets, results and scores in a folder, or in a manifest's. Nothing outside it is shown. */
 export async function openFolder(path: string, asked?: readonly string[]): Promise<ViewedFolder> {
   const found = await stat(path).catch((error: unknown) => {
     throw fileSystemError('read', path, error);
@@ -74,82 +68,39 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
   const within = await confine(found.isDirectory() ? path : dirname(path));
   const { root } = within;
   const named = asked && (await outputFolders(asked, within));
-  let dataset = found.isDirectory() ? undefined : join(root, basename(path));
-  let listed: { viewed: ViewedCase; results: outputs.Result[] }[] = [];
+  const manifest = found.isDirectory() ? undefined : join(root, basename(path));
+  let chosen = manifest ? { shown: [root], others: [] as string[] } : undefined;
+  let now: { listed: ReadonlyMap<string, Listed>; outputs: Outputs };
 
   async function list(): Promise<Folder> {
-    const near = await outputs.nearFolders(root);
-    const tables = await outputs.holding(named ?? near, tableIn, within);
-    const results = (await Promise.all(tables.map(outputs.readResults))).flat();
-    const [scores, older] = await outputs.holding(named ?? near, outputs.scoresIn, within);
-    const { scored = [], fault } = scores ? await outputs.readScored(scores) : {};
-    const inputs = near
-      .slice(1)
-      .filter((one) => !results.some(({ folder }) => isInside(dirname(folder), one)));
-    dataset ??= await chooseDataset(inputs, new Set([...scored, ...results.map(({ name }) => name)]), within);
-    const { cases: own = [], findings = [], file } = (await listWithin(dataset, within)) ?? {};
-    if (file && !(await within.nameOf(file)))
-      throw new TomokitError('bad-input', 'this links to a manifest outside the folder', { file });
-
-    const resultsOf = outputs.resultFinder(results, within);
-    const [cases, added]: [FolderCase[], typeof listed] = [[], []];
-    const [taken, unclaimed] = [new Set<string>(), new Set(results)];
-    async function add(viewed: ViewedCase): Promise<void> {
-      const matching = await resultsOf(viewed.entry);
-      for (const result of matching) unclaimed.delete(result);
-      taken.add(folderKey(viewed.entry.name));
-      cases.push(await describe(viewed, within));
-      added.push({ viewed, results: matching });
-    }
-    for (const viewed of own) await add(viewed);
-    const strays = [
-      ...[...unclaimed].map(({ name, scan = '' }) => ({ name, image: scan })),
-      ...scored.map((name) => ({ name, image: '' })),
-    ].filter(({ name }) => !taken.has(folderKey(name)));
-    for (const [entry] of groupBy(strays, ({ name }) => folderKey(name))) await add({ entry });
-    if (cases.length === 0)
+    const near = await nearFolders(root);
+    const outputs = await readOutputs(named ?? near, within);
+    chosen ??= await chooseDatasets(near, outputs, within);
+    const { folder, listed } = await listCases(manifest ? [manifest] : chosen.shown, outputs, within);
+    if (listed.size === 0)
       throw new TomokitError('bad-input', 'this folder holds no scan, data set or results', { file: path });
-    listed = added;
-
-    const lost = cases.filter(({ problem }) => problem);
-    const shown = (folder: string) => relative(root, folder) || '.';
-    const newest = tables.filter((out) => results.some(({ folder }) => dirname(folder) === out));
-    const notes = [
-      ...findings.map(({ message }) => message),
-      found.isDirectory() && dataset !== root && `the data set is ${shown(dataset)}`,
-      lost.length > 0 &&
-        `${countOf(lost.length, 'case')} cannot be opened; ${lost[0].name}: ${lost[0].problem}`,
-      newest.length > 1 &&
-        `each case shows its newest results in ${newest.map(shown).join(', ')}; --results chooses`,
-      fault,
-      older && `the scores are the newest, in ${shown(scores)}; --results chooses`,
-    ].flatMap((note) => note || []);
-    return {
-      name: basename(root),
-      cases,
-      scores: scores && !fault ? await within.nameOf(outputs.scoresIn(scores)) : undefined,
-      notes,
-    };
+    now = { listed, outputs };
+    return { ...folder, notes: [...folder.notes, ...notesOnChoices(chosen, outputs, root)] };
   }
 
-  function caseOf(name: string): (typeof listed)[number] {
-    const found = listed.find(({ viewed }) => viewed.entry.name === name);
-    if (found?.viewed.entry.image) return found;
+  function caseOf(name: string): Listed {
+    const listed = now.listed.get(name);
+    if (listed?.viewed.entry.image) return listed;
     throw new Refusal(404, `there is no scan of this case here; ${widerFolder}`);
   }
-  const result = (name: string) => storedResult(caseOf(name).results, caseOf(name).viewed.entry, within);
+  const results = (name: string) => resultsOf(caseOf(name), now.outputs, caseOf(name).scored, within);
 
   return {
     within,
     first: await list(),
     list,
     async save(name, saving) {
-      const { viewed } = caseOf(name);
-      if (!(await describe(viewed, within)).saves) throw new Refusal(403, 'this case cannot be saved here');
-      return save({ annotation: viewed.reading!, verdicts: viewed.verdicts! }, saving);
+      const listed = caseOf(name);
+      if (!(await describe(listed, within)).saves) throw new Refusal(403, 'this case cannot be saved here');
+      return save({ annotation: listed.viewed.reading!, verdicts: listed.viewed.verdicts! }, saving);
     },
     details: (name) => detailsOf(caseOf(name).viewed, within),
-    result,
-    reference: async (name) => referenceFile(await result(name), caseOf(name).viewed.entry, within),
+    results,
+    reference: async (name) => referenceFile(await results(name), caseOf(name).viewed.entry, within),
   };
 }

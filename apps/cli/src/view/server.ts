@@ -136,7 +136,7 @@ export async function serveViewer(options: {
     if (request.method === 'PUT')
       return sendJson(response, await folder.save(name, await readSaving(request)));
     if (route === 'api/cases') return sendJson(response, await folder.details(name));
-    if (route === 'api/results') return sendJson(response, (await folder.result(name)) ?? null);
+    if (route === 'api/results') return sendJson(response, await folder.results(name));
     const reference = await folder.reference(name);
     response.writeHead(200, { 'Content-Type': plainBytes }).end(reference);
   }

@@ -1,11 +1,11 @@
 import { signal } from '@preact/signals';
 import { type Reading, parseReading, parseSpheres, pointsOfSphere } from '@tomokit/annotations';
-import { sampledBytes } from '@tomokit/annotations/internal';
+import { sampledBytes } from '@tomokit/datasets/internal';
 import { aboutFile } from '@tomokit/volume/internal';
 import { hashOf } from '../workers/fingerprint.js';
 import { downloadStem } from './download.js';
 import { unsavedSignal } from './drafts.js';
-import { type DroppedCase, baseOf, slicerEnding } from './sort-dropped.js';
+import { type DroppedCase, baseOf, isDicom, slicerEnding } from './sort-dropped.js';
 import type { CaseSource, ShownScan, WorkStore } from './source.js';
 import { type WorkFiles, downloadWork, readWork } from './work-files.js';
 
@@ -59,7 +59,7 @@ export async function placeOf({ path, scan }: DroppedCase): Promise<string> {
 
 export function droppedCase(dropped: DroppedCase, name: string, place: string): CaseSource {
   return {
-    ...{ name, place, isDropped: true },
+    ...{ name, place, isDropped: true, isDicom: isDicom(dropped) },
     read: signal(false),
     unsaved: unsavedSignal(place, dropped.name),
     flag: signal(),

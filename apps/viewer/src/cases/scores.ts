@@ -1,24 +1,41 @@
-import { parseScores, summariseOrgans } from '@tomokit/experiments';
+import type { ScanId } from '@tomokit/datasets';
+import { type Evaluation, parseScores, summariseOrgans } from '@tomokit/experiments';
 import { type Mistake, listMistakes } from '@tomokit/report';
+import type { FolderScores } from '../api.js';
 
 /** A mistake, or for organs a case with its mean Dice. */
-export type Stop = Mistake | { readonly case: string; readonly dice: number };
+type Fault = Mistake | { readonly case: string; readonly dice: number };
 
-export interface Evaluation {
-  readonly task: 'aneurysm' | 'organs';
-  /** The worst first. */
-  readonly stops: readonly Stop[];
-}
+export type Stop = Fault & {
+  /** Scores of an earlier tomokit have none. */
+  readonly scan?: ScanId;
+  readonly trainedOn?: boolean;
+  /** The served case that it is of, if any. Absent for dropped scores. */
+  readonly served?: { readonly name?: string; readonly isProven: boolean };
+};
 
-/** What to look at in the `scores.json` of `tomokit evaluate`. */
-export function evaluationOf(text: string): Evaluation {
-  const scores = parseScores(text);
-  if (scores.task === 'aneurysm') return { task: 'aneurysm', stops: listMistakes(scores) };
-  const stops = scores.cases
+function worstFirst(scores: Evaluation): Fault[] {
+  if (scores.task === 'aneurysm') return listMistakes(scores);
+  return scores.cases
     .flatMap(({ name, score }) =>
       score ? { case: name, dice: summariseOrgans([score]).overall.dice.mean } : [],
     )
     .filter(({ dice }) => !Number.isNaN(dice))
     .sort((a, b) => a.dice - b.dice);
-  return { task: 'organs', stops };
+}
+
+/** What to look at in the `scores.json` of `tomokit evaluate`. */
+export function stopsOf(text: string, found?: FolderScores): { task: string; stops: Stop[] } {
+  const scores = parseScores(text);
+  const [cases, names] = [new Map([...scores.cases].map((one) => [one.name, one])), new Map(found?.cases)];
+  const stops = worstFirst(scores).map((fault) => {
+    const { scan, trainedOn } = cases.get(fault.case)!;
+    return {
+      ...fault,
+      scan,
+      trainedOn,
+      served: found && { name: names.get(fault.case), isProven: found.isProven },
+    };
+  });
+  return { task: scores.task, stops };
 }

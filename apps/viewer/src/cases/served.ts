@@ -1,6 +1,6 @@
 // The folder that `tomokit view` serves. api.ts describes its answers.
 import { signal } from '@preact/signals';
-import type { CaseDetails, Folder, FolderCase, SavedFiles, Saving, StoredResult } from '../api.js';
+import type { CaseDetails, CaseResults, Folder, FolderCase, SavedFiles, Saving } from '../api.js';
 import { request } from './connection.js';
 import { downloadStem } from './download.js';
 import { unsavedSignal } from './drafts.js';
@@ -83,6 +83,6 @@ export function servedCase(entry: FolderCase): CaseSource {
         store: (scan) => storeOf(entry, details, scan),
       };
     },
-    result: () => ask<StoredResult | null>(urlOf('results', name)),
+    results: () => ask<CaseResults>(urlOf('results', name)),
   };
 }

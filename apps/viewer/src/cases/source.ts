@@ -1,6 +1,6 @@
 import type { Signal } from '@preact/signals';
-import type { ScanIdentity } from '@tomokit/annotations/internal';
-import type { StoredResult } from '../api.js';
+import type { ScanId } from '@tomokit/datasets';
+import type { CaseResults } from '../api.js';
 import type { Work } from './work.js';
 
 /** A case of the served folder, or one that was dropped. */
@@ -18,11 +18,13 @@ export interface CaseSource {
   readonly flag: Signal<string | undefined>;
   /** Its files are all at hand, so a series can be chosen among them. */
   readonly isDropped?: true;
+  /** Set for a dropped folder, which the commands know by a pseudonym and not by this name. */
+  readonly isDicom?: boolean;
   /** The files of the label map that was dropped with it. */
   readonly labels?: File[];
   open(): Promise<OpenedSource>;
   /** What `tomokit detect` or `tomokit segment` left in the folder. */
-  result?(): Promise<StoredResult | null>;
+  results?(): Promise<CaseResults>;
 }
 
 export interface OpenedSource {
@@ -35,8 +37,8 @@ export interface OpenedSource {
 /** The scan that a reader works on. */
 export interface ShownScan {
   readonly stem: string;
-  identity(): Promise<ScanIdentity>;
-  is(named: ScanIdentity): Promise<boolean>;
+  identity(): Promise<ScanId>;
+  is(named: ScanId): Promise<boolean>;
 }
 
 export interface LoadedWork {

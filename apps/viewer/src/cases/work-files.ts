@@ -6,7 +6,7 @@ import {
   parseReading,
   parseVerdicts,
 } from '@tomokit/annotations';
-import { savedForScan, scanOfSaved } from '@tomokit/annotations/internal';
+import { savedForScan, scanOfSaved } from '@tomokit/datasets/internal';
 import { aboutFile } from '@tomokit/volume/internal';
 import { download } from './download.js';
 import type { LoadedWork, ShownScan } from './source.js';

@@ -1,5 +1,4 @@
 import { batch, effect, signal } from '@preact/signals';
-import { isSameScan } from '@tomokit/annotations/internal';
 import { unreachable } from '../cases/connection.js';
 import { openDrafts } from '../cases/drafts.js';
 import { startSession } from '../cases/session.js';
@@ -13,7 +12,7 @@ import { overlayLabels } from './label-maps.js';
 import { assertNotHalfMarked, marking, session, showSession } from './marking.js';
 import { showResult } from './results.js';
 import { progress, stopRun } from './run.js';
-import { showStoredResult } from './stored-results.js';
+import { showStoredResult, storedResults } from './stored-results.js';
 import { type OpenScan, scan, showScan } from './view.js';
 
 export const cases = signal<readonly CaseSource[]>([]);
@@ -48,17 +47,19 @@ function startReader(onCrash: (error: Error) => void): Thread<ScanApi> {
   return startThread(worker, (error = unreachable()) => onCrash(error));
 }
 
-const shownScan = ({ stem, sample, worker }: OpenScan): ShownScan => ({
+const shownScan = ({ stem, worker }: OpenScan): ShownScan => ({
   stem,
   identity: () => worker.identity(),
-  is: async (named) => named.sample === sample || isSameScan(named, await worker.identity()),
+  is: (named) => worker.hasId(named),
 });
 
 async function showResults(source: CaseSource, owner: OpenScan): Promise<void> {
   if (await showKeptResult(owner)) return;
   if (source.labels) return void (await overlayLabels(owner, source.labels, true));
-  const stored = await source.result?.();
-  if (stored) await showStoredResult(owner, stored);
+  const found = await source.results?.();
+  if (!found || scan.value !== owner) return;
+  [storedResults.value, source.flag.value] = [found, found.flag];
+  if (found.own) await showStoredResult(owner, found.own);
 }
 
 async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOptions): Promise<void> {
@@ -93,7 +94,7 @@ function closeCase(): void {
   if (saves) lastSaves.set(current.value!.place, saves);
   void Promise.allSettled([saves, owner && packResult(owner)]).then(() => thread?.stop());
   stopRun();
-  scan.value = failure.value = undefined;
+  scan.value = failure.value = storedResults.value = undefined;
   showSession(undefined);
   showResult(undefined);
 }

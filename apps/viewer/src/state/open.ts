@@ -1,7 +1,7 @@
 // How cases, models and evaluations come into the page.
 import { signal } from '@preact/signals';
 import { aboutFile } from '@tomokit/volume/internal';
-import type { Folder } from '../api.js';
+import type { Folder, FolderScores } from '../api.js';
 import { fetched } from '../cases/connection.js';
 import { droppedCase, placeOf } from '../cases/dropped.js';
 import { fetchFile, servedCase } from '../cases/served.js';
@@ -15,7 +15,7 @@ import {
 import type { CaseSource } from '../cases/source.js';
 import { showError } from './alert.js';
 import { bookmark, cases, current, nextUnread, openCase } from './cases.js';
-import { chooseStop, chosenStop, evaluation, stops } from './evaluation.js';
+import { candidatesOf, chooseStop, chosenStop, evaluation, stops } from './evaluation.js';
 import { overlayLabels } from './label-maps.js';
 import { addModel } from './models.js';
 import { scan } from './view.js';
@@ -27,12 +27,14 @@ export async function openFolder(served: Folder): Promise<void> {
   const { place, stop = -1 } = bookmark();
   folder.value = served;
   cases.value = served.cases.map(servedCase);
-  if (served.scores) await fetchFile(served.scores).then(addScores).catch(showError);
+  if (served.scores.length > 0) await showScores(served.scores).catch(showError);
   const beforeReload = cases.value.find((one) => one.place === place);
-  if (!beforeReload && stops.value.length > 0) return chooseStop(0);
-  if (stop in stops.value) chosenStop.value = stop;
-  const first = beforeReload ?? nextUnread() ?? cases.value[0];
-  if (first) await openCase(first);
+  const at = beforeReload ? stop : 0;
+  const [scored] = at in stops.value ? candidatesOf(stops.value[at]) : [];
+  if (beforeReload && at in stops.value) chosenStop.value = at;
+  const first = beforeReload ?? scored ?? nextUnread() ?? cases.value[0];
+  await openCase(first);
+  if (first === scored && current.value === first) await chooseStop(at);
 }
 
 function freeName({ name, path }: DroppedCase, taken: ReadonlySet<string>): string {
@@ -83,10 +85,14 @@ async function addCases(dropped: readonly DroppedCase[]): Promise<void> {
   if (!isShown || !(await overlay(other).catch(showError))) await listCases([other]);
 }
 
-async function addScores(file: File): Promise<void> {
-  const { evaluationOf } = await fetched(import('../cases/scores.js'));
-  const text = await file.text();
-  evaluation.value = await aboutFile(file.name, () => evaluationOf(text));
+async function showScores(sources: readonly (File | FolderScores)[]): Promise<void> {
+  const { stopsOf } = await fetched(import('../cases/scores.js'));
+  const all = [];
+  for (const one of sources) {
+    const [file, found] = one instanceof File ? [one] : [await fetchFile(one.path), one];
+    all.push(await aboutFile(file.name, async () => stopsOf(await file.text(), found)));
+  }
+  evaluation.value = { tasks: all.map(({ task }) => task), stops: all.flatMap((one) => one.stops) };
   chosenStop.value = undefined;
 }
 
@@ -97,7 +103,7 @@ export async function openFiles(files: readonly File[]): Promise<void> {
   const shown = current.value && droppedAs.get(current.value);
   const tasks = [];
   if (models.length === 1) tasks.push(addModel(models[0]));
-  if (scores) tasks.push(addScores(scores));
+  if (scores) tasks.push(showScores([scores]));
   if (dropped.length > 0) tasks.push(addCases(dropped));
   else if (shown && Object.keys(companions).length > 0)
     tasks.push(openCases([{ ...shown, unnamed: [], ...companions }]));

@@ -51,7 +51,7 @@ async function segment({ owner: { worker }, runner, input }: Job): Promise<Omit<
 }
 
 async function trainedOnFindings({ worker }: OpenScan, file: ModelFile): Promise<Finding[]> {
-  const wasTrainedOn = trainingScansOf(file)?.includes((await worker.identity()).sha256);
+  const wasTrainedOn = trainingScansOf(file)?.includes((await worker.identity()).voxels!);
   return wasTrainedOn ? [trainedOnFinding] : [];
 }
 

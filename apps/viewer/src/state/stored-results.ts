@@ -1,9 +1,13 @@
+import { signal } from '@preact/signals';
 import { warning } from '@tomokit/volume/internal';
-import type { StoredLabelling, StoredResult, StoredSearch } from '../api.js';
+import type { CaseResults, StoredLabelling, StoredResult, StoredSearch } from '../api.js';
 import { fetchFile, fetchReference } from '../cases/served.js';
 import { messageOf } from './alert.js';
-import { type Labelling, type Search, result, showResult } from './results.js';
+import { type Labelling, type Search, result, showResult, trainedOnFinding } from './results.js';
 import { type OpenScan, scan } from './view.js';
+
+/** What the folder has for the case on show. */
+export const storedResults = signal<CaseResults>();
 
 /** Hands the worker the files and gives the result. It is apart from fetching them, which a run may overtake. */
 type Keep = () => Promise<Omit<Search, 'origin'> | Omit<Labelling, 'origin'>>;
@@ -50,5 +54,6 @@ export async function showStoredResult(owner: OpenScan, stored: StoredResult): P
   if (!isWanted()) return;
   const found = await keep();
   const origin = `From tomokit ${isSearch ? 'detect' : 'segment'}${stored.model ? `, with ${stored.model}` : ''}`;
-  if (isWanted()) showResult({ ...found, origin });
+  const findings = [...found.findings, ...(stored.trainedOn ? [trainedOnFinding] : [])];
+  if (isWanted()) showResult({ ...found, findings, origin });
 }

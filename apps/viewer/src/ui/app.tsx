@@ -13,7 +13,7 @@ import { Prompt, StatusBar, Toolbar } from './bars.js';
 import { Button, FileButton, Notes } from './controls.js';
 import { Help } from './help.js';
 import { ModelPanel } from './model-panel.js';
-import { ResultPanel } from './result-panel.js';
+import { ResultPanel, StoredNotes } from './result-panel.js';
 import { sentence } from './text.js';
 import { Worklist } from './worklist.js';
 
@@ -126,6 +126,7 @@ function Sidebar(): VNode {
     <aside>
       {owner && <ScanPanel owner={owner} />}
       <ModelPanel />
+      {owner && <StoredNotes owner={owner} />}
       {owner && result.value && <ResultPanel owner={owner} found={result.value} />}
       {owner && session.value && <AnnotationPanel session={session.value} isCt={owner.look.isCt} />}
     </aside>

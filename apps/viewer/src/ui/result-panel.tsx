@@ -11,8 +11,10 @@ import {
   askedThreshold,
   chooseDetection,
   chosenDetection,
+  result,
   setThreshold,
 } from '../state/results.js';
+import { showStoredResult, storedResults } from '../state/stored-results.js';
 import { type OpenScan, searchedOnly } from '../state/view.js';
 import { Button, Notes, Row, Switch } from './controls.js';
 import { Organs } from './organs.js';
@@ -116,6 +118,25 @@ export function ResultPanel({ owner, found }: { owner: OpenScan; found: Search |
         {unsavedResults.value.includes(owner.key) &&
           '. It is in no file: download it before you close the page.'}
       </p>
+    </section>
+  );
+}
+
+/** Why the folder's result is missing, or in doubt. */
+export function StoredNotes({ owner }: { owner: OpenScan }): VNode | null {
+  const { notes = [], unproven } = storedResults.value ?? {};
+  if (notes.length === 0) return null;
+  return (
+    <section aria-label="Stored results">
+      <h2>Stored results</h2>
+      {notes.map((note) => (
+        <p class="note warning">{note}</p>
+      ))}
+      {unproven && !result.value && (
+        <Button class="quiet" does={() => showStoredResult(owner, unproven)}>
+          Show it all the same
+        </Button>
+      )}
     </section>
   );
 }

@@ -20,8 +20,11 @@ const steps = [
   { by: 1, keys: '→', label: 'Next in this list' },
 ];
 
+/** Read means read for aneurysms, which says nothing in an evaluation of organs. */
+const isReading = (): boolean => evaluation.value?.tasks.includes('aneurysm') ?? true;
+
 function Evaluation(): VNode {
-  const title = evaluation.value?.task === 'organs' ? 'Worst first' : 'Mistakes';
+  const title = evaluation.value?.tasks.includes('organs') ? 'Worst first' : 'Mistakes';
   return (
     <section aria-label={title}>
       <div class="line">
@@ -45,17 +48,17 @@ function Evaluation(): VNode {
       <ol class="stacked">
         {stops.value.map((stop, i) => (
           <Row chosen={i === chosenStop.value} choose={() => chooseStop(i)}>
-            <span>{describe(stop)}</span>
-            <CaseName name={stop.case} />
+            <span>
+              {describe(stop)}
+              {stop.trainedOn && <span class="warning"> · trained on</span>}
+            </span>
+            <CaseName name={stop.served?.name ?? stop.case} />
           </Row>
         ))}
       </ol>
     </section>
   );
 }
-
-/** Read means read for aneurysms, which says nothing in an evaluation of organs. */
-const isReading = (): boolean => evaluation.value?.task !== 'organs';
 
 function CaseRow({ source }: { source: CaseSource }): VNode {
   const [isRead, flag] = [source.read.value, source.flag.value];

@@ -1,5 +1,6 @@
 // What a scan is known by, in saved files and in downloads' names.
-import { type ScanIdentity, sampledBytes } from '@tomokit/annotations/internal';
+import type { ScanId } from '@tomokit/datasets';
+import { boundsOf, isSameScan, sampledBytes } from '@tomokit/datasets/internal';
 import { hashScan } from '@tomokit/training/internal';
 import type { Volume } from '@tomokit/volume';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
@@ -26,13 +27,31 @@ export function dicomFacts(chosen: DicomSeries, all: readonly DicomSeries[]): Di
   };
 }
 
-/** Of a DICOM folder, only the series' own files count. */
-export async function sampleOfFiles(files: readonly File[], series?: DicomSeries): Promise<string> {
-  const byName = new Map(files.map((file) => [file.name, file]));
-  return hashOf(await sampledBytes(series?.files.map((name) => byName.get(name)!) ?? files, (file) => file));
+export interface Identity {
+  /** What a reading records. */
+  readonly id: () => Promise<ScanId>;
+  readonly has: (id: ScanId) => Promise<boolean>;
 }
 
-/** `scan` is in its closest RAS order. */
-export async function identityOf(scan: Volume, sample: string): Promise<ScanIdentity> {
-  return { sha256: await hashScan(scan, {}), size: scan.size, affine: [...scan.affine], sample };
+/** Of a DICOM folder, only the series' own files count. */
+export async function identityOf(
+  scan: Volume,
+  files: readonly File[],
+  series?: DicomSeries,
+): Promise<Identity> {
+  const byName = new Map(files.map((file) => [file.name, file]));
+  const own = series?.files.map((name) => byName.get(name)!) ?? files;
+  const sample = hashOf(await sampledBytes(own, (file) => file));
+  let [hashing, fileHashing]: [Promise<ScanId>?, Promise<string>?] = [];
+  const id = () =>
+    (hashing ??= hashScan(scan, {}).then((voxels) => ({ voxels, boundsMm: boundsOf(scan), sample })));
+  const fileHash = () =>
+    (fileHashing ??= own[0].arrayBuffer().then((bytes) => hashOf(new Uint8Array(bytes))));
+  return {
+    id,
+    has: async (named) =>
+      named.sample === sample ||
+      (named.voxels !== undefined && isSameScan(named, await id())) ||
+      (named.file !== undefined && named.file === (await fileHash())),
+  };
 }

@@ -1,7 +1,7 @@
 // Holds one scan and its results, so that the page only ever handles a slice.
 import { findDetections } from '@tomokit/aneurysm-detection';
 import type { Detection } from '@tomokit/annotations';
-import type { ScanIdentity } from '@tomokit/annotations/internal';
+import type { ScanId } from '@tomokit/datasets';
 import type { View } from '@tomokit/report/internal';
 import {
   type Finding,
@@ -34,7 +34,7 @@ import type { Slab } from '../display/plane.js';
 import { silhouettesOf } from '../display/silhouettes.js';
 import { type Look, lookOf, sampleOf } from '../display/windows.js';
 import { fingerprint } from './fingerprint.js';
-import { type DicomFacts, dicomFacts, identityOf, sampleOfFiles } from './identity.js';
+import { type DicomFacts, type Identity, dicomFacts, identityOf } from './identity.js';
 import { type DroppedLabels, readLabelFile } from './label-file.js';
 import { moved } from './threads.js';
 
@@ -46,8 +46,6 @@ export interface ScanFacts {
   readonly look: Look;
   readonly findings: Finding[];
   readonly fingerprint: string;
-  /** That of its `ScanIdentity`, which is known sooner than the rest. */
-  readonly sample: string;
   readonly dicom?: DicomFacts;
 }
 
@@ -66,8 +64,7 @@ const voxelsIn3d = 4e6;
 
 let stored: Grid;
 let scan: Volume;
-let filesSample: string;
-let identity: Promise<ScanIdentity> | undefined;
+let identity: Identity;
 let labels: LabelMap | undefined;
 let reference: LabelMap | undefined;
 let searched: LabelMap | undefined;
@@ -111,23 +108,16 @@ const api = {
       onFinding: (finding) => findings.push(finding),
       onSeries: (chosen, all) => ([series, dicom] = [chosen, dicomFacts(chosen, all)]),
     });
-    filesSample = await sampleOfFiles(files, series);
     [stored, scan] = [gridOf(given), toClosestRas(given)];
+    identity = await identityOf(scan, files, series);
     const sample = sampleOf(scan.data);
     // With a mended header, the same voxels lie elsewhere.
     const print = fingerprint(sample) + fingerprint(scan.affine);
-    return {
-      grid: gridOf(scan),
-      stored,
-      look: lookOf(sample),
-      findings,
-      fingerprint: print,
-      sample: filesSample,
-      dicom,
-    };
+    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print, dicom };
   },
 
-  identity: (): Promise<ScanIdentity> => (identity ??= identityOf(scan, filesSample)),
+  identity: (): Promise<ScanId> => identity.id(),
+  hasId: (id: ScanId): Promise<boolean> => identity.has(id),
 
   picture({ view, first, count, searchedOnly }: SlabRequest): Picture {
     const box = {

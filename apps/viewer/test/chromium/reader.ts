@@ -22,10 +22,14 @@ export async function heads(...names) {
 }
 
 /** Untrained, with probabilities round its threshold, so that it finds several things in any head. */
-export function eagerModel() {
+export function eagerModel(card = {}) {
   const { tiny } = aneurysmPresets;
   const training = { ...tiny.training, outputPrior: 0.5 };
-  return encodeModel(initAneurysmModel({ preset: { ...tiny, training, threshold: 0.502 } }));
+  const model = initAneurysmModel({ preset: { ...tiny, training, threshold: 0.502 } });
+  return encodeModel({
+    ...model,
+    metadata: { ...model.metadata, card: { ...model.metadata.card, ...card } },
+  });
 }
 
 /** Another tab of the same browser. */

@@ -18,6 +18,7 @@ export { folderKey, tableIn, updateTable } from './results/table.js';
 export type { TableKeeper } from './results/table-keeper.js';
 export { keepTable } from './results/table-keeper.js';
 export { writeCase } from './results/write-results.js';
-export { hasScanId, isSameScan, readScanId, scanIdOf } from './scan-id.js';
+export { hasScanId, readScanId, scanIdOf } from './scan-id.js';
 export type { ReadingCase, ReadingList } from './reading-list.js';
 export { listForReading } from './reading-list.js';
+export { readingsName } from './readings.js';

@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { parseReading } from '@tomokit/annotations';
-import { readMark, scanOfSaved } from '@tomokit/annotations/internal';
+import { readMark } from '@tomokit/annotations/internal';
 import { isTomokitError } from '@tomokit/volume';
 import { caseName } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import type { ListedCase } from '../case-problems.js';
 import { type Case, healthy, nameKey } from '../dataset.js';
 import { warnOf } from '../findings.js';
+import { scanOfSaved } from '../scan-id.js';
 import { listFolder } from './folders.js';
 import type { Listing } from './layouts/layout.js';
 import { namesOfCase } from './private-names.js';
-import { isOtherScan } from './reading-scan.js';
+import { hasScanId } from './scan-id.js';
 
 /** Holds `CASE.mrk.json` and `CASE.verdicts.json`, whatever the data set's layout. */
 export const readingsName = 'tomokit-readings';
@@ -37,7 +38,9 @@ async function stateOf(path: string, { image }: Case): Promise<State> {
     const text = await readText(path);
     const mark = readMark(text);
     if (mark === undefined) return 'unmarked';
-    if (await isOtherScan(image, scanOfSaved(text))) return 'foreign';
+    const named = scanOfSaved(text);
+    // A scan that cannot be read fails when it is loaded.
+    if (named && !(await hasScanId(image, named, { fillNonFinite: 0 }).catch(() => true))) return 'foreign';
     return !mark ? 'draft' : parseReading(text).aneurysms.length > 0 ? 'read' : 'healthy';
   } catch (error) {
     if (isTomokitError(error)) return 'read';
