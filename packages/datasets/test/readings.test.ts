@@ -132,7 +132,10 @@ it('keeps a DICOM study one scan once it has readings, and says when folders bec
   const heights = [0, 1, 2, 3, 4];
   saveDicom(at('reformat'), dicomSlices(heights, { number: 3, imageType: ['DERIVED', 'SECONDARY'] }));
   saveDicom(at('tof'), dicomSlices(heights));
-  expect(await readDataset(at())).toMatchObject({ cases: [{ name: 'tof', image: at('tof') }], findings: [] });
+  expect(await readDataset(at())).toMatchObject({
+    cases: [{ name: expect.stringMatching(/^case-/), image: at('tof') }],
+    findings: [],
+  });
   saveDicom(at('visit'), dicomSlices(heights, { study: '2.25.2' }));
   const { cases, findings } = await readDataset(at());
   expect([cases.length, findings.map(({ code }) => code)]).toEqual([3, ['dicom-folders']]);

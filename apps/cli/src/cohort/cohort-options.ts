@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { jsonOption, threadsOption } from '../options.js';
-import { fillOption, preferOption, seriesOption } from '../scan-options.js';
+import { fillOption, preferOption, seriesOption, volumeOption } from '../scan-options.js';
 import { cohortSlurmOptions } from '../tasks/cohort-work.js';
 
 export const allowOption = new Option(
@@ -15,6 +15,6 @@ export const allowOption = new Option(
 
 /** What `detect` and `segment` both take after their own options. */
 export const cohortOptions = [
-  ...[threadsOption, preferOption, seriesOption, fillOption, jsonOption],
+  ...[threadsOption, preferOption, seriesOption, volumeOption, fillOption, jsonOption],
   ...cohortSlurmOptions,
 ] as Option[];

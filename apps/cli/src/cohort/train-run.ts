@@ -65,7 +65,9 @@ async function runOnce(
     // A folder that exists is looked at before the slow checks. A new one is made only once they pass.
     const claimed = existsSync(out) ? await claim() : undefined;
     const { cases: chosen, unread, split } = await chooseTrainingCases(dataset, trainer, options, options);
-    const entries = await checkCases(chosen, trainer, options);
+    const { namedAsIn } = await import('@tomokit/datasets/node/internal');
+    const known = claimed?.earlier?.cases.map(({ name }) => name) ?? [];
+    const entries = await checkCases(namedAsIn(known, chosen), trainer, options);
     const cases = await hashCases(entries, options);
     const { earlier } = claimed ?? (await claim());
     if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
+import { namedAsIn } from '@tomokit/datasets/node/internal';
 import { type Finding, type TaskOptions, TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { z } from 'zod';
@@ -102,7 +103,7 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
     refuseChange(out, 'settings', { ...recipes, ...earlier.recipes }, recipes);
   }
 
-  const named = await nameCases(all, design);
+  const named = await nameCases(namedAsIn(Object.keys(earlier?.split ?? {}), all), design);
   const saved = splitFile === undefined ? await readSplit(splitPath) : undefined;
   const { cases, split: given, findings } = await selectStudyCases(named.cases, design, saved);
   const surveyed = await surveyCases(cases, {

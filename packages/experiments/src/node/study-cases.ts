@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
 import { isHeldOut, parseOwnSplit, roleIn } from '@tomokit/datasets/internal';
+import { namedAsIn, namesOfCase } from '@tomokit/datasets/node/internal';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { readText } from '@tomokit/volume-io/node/internal';
@@ -73,14 +74,18 @@ function foldedSplit(all: readonly Case[], { column, folds, by }: Choice, saved?
 /** Another tool's split stands in for the data set's own. */
 function importedSplit(all: readonly Case[], text: string, column: ReferenceColumn): StudyCases {
   const own = parseOwnSplit(text);
-  if (!all.some((entry) => roleIn(own, entry)))
+  const roleOf = (entry: Case) =>
+    namesOfCase(entry)
+      .map((name) => roleIn(own, { ...entry, name }))
+      .find(Boolean);
+  if (!all.some((entry) => roleOf(entry)))
     throw new TomokitError('bad-input', `it names none of the data set's cases, which are ${namesOf(all)}`);
   const marked = all.map((entry) => {
-    const { split, fold } = roleIn(own, entry) ?? {};
+    const { split, fold } = roleOf(entry) ?? {};
     // A case that it does not name is in no part, and must not become a training case.
     return split || !isHeldOut(entry) ? { ...entry, split, fold } : entry;
   });
-  const isFolded = marked.some((entry) => roleIn(own, entry)?.fold !== undefined);
+  const isFolded = marked.some((entry) => roleOf(entry)?.fold !== undefined);
   const { cases, split, findings } = isFolded
     ? foldedSplit(marked, { column })
     : heldOutSplit(marked, column);
@@ -104,7 +109,8 @@ export async function selectStudyCases(
     const text = await readText(splitFile);
     if (!/^\s*\{/.test(text)) return aboutFile(splitFile, () => importedSplit(all, text, column));
     const split = (await readSplit(splitFile))!;
-    return { ...(foldsOf(split).length > 1 ? trainingCases : heldOutSplit)(all, column), split };
+    const select = foldsOf(split).length > 1 ? trainingCases : heldOutSplit;
+    return { ...select(namedAsIn(split.keys(), all), column), split };
   }
   if (saved ? foldsOf(saved).length > 1 : folds !== undefined) return foldedSplit(all, choice, saved);
   const own = heldOutSplit(all, column);
