@@ -4,7 +4,7 @@ import { TomokitError } from '@tomokit/volume';
 import { type Case, nameKey } from './dataset.js';
 import { foldNamed, splitNamed } from './splits.js';
 
-type Role = Pick<Case, 'split' | 'fold'>;
+export type Role = Pick<Case, 'split' | 'fold'>;
 
 /** Each case's role, by its `nameKey`. */
 export type OwnSplit = ReadonlyMap<string, Role>;
@@ -74,7 +74,3 @@ export function parseOwnSplit(text: string): OwnSplit {
   }
   return splitOfFolds(list);
 }
-
-/** A table may also name a case's patient, as BIDS does. */
-export const roleIn = (own: OwnSplit, { name, patient }: Case): Role | undefined =>
-  own.get(nameKey(name)) ?? (patient ? own.get(nameKey(patient)) : undefined);

@@ -22,3 +22,4 @@ export { hasScanId, readScanId, scanIdOf } from './scan-id.js';
 export type { ReadingCase, ReadingList } from './reading-list.js';
 export { listForReading } from './reading-list.js';
 export { readingsName } from './readings.js';
+export { roleOfCase } from './own-split.js';

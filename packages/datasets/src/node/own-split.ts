@@ -2,14 +2,21 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isTomokitError } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { readText } from '@tomokit/volume-io/node/internal';
-import { withoutBlanks } from '../dataset.js';
-import { parseOwnSplit, roleIn } from '../own-split.js';
+import { type Case, nameKey, withoutBlanks } from '../dataset.js';
+import { type OwnSplit, type Role, parseOwnSplit } from '../own-split.js';
 import { isHeldOut } from '../splits.js';
 import { ifPresent } from './folders.js';
 import type { Listing } from './layouts/layout.js';
+import { namesOfCase } from './private-names.js';
 
 const foldsFile = 'splits_final.json';
 const splitHeading = /(^|[,;\t|])[ "]{0,9}split[ "]{0,9}([,;\t|]|$)/im;
+
+/** A table may also name a case's patient, as BIDS does. */
+export function roleOfCase(own: OwnSplit, entry: Case): Role | undefined {
+  const names = [...namesOfCase(entry), ...(entry.patient ? [entry.patient] : [])];
+  return names.map((name) => own.get(nameKey(name))).find(Boolean);
+}
 
 /** nnU-Net keeps a data set's folds beside its preprocessed copy. */
 function placesOfSplits(folder: string): string[] {
@@ -23,7 +30,7 @@ async function withSplitIn(file: string, listing: Listing): Promise<Listing> {
   const text = await readText(file);
   if (basename(file) !== foldsFile && !splitHeading.test(text)) return listing;
   const own = await aboutFile(file, () => parseOwnSplit(text));
-  const hasSplit = listing.listed.some(({ entry }) => roleIn(own, entry));
+  const hasSplit = listing.listed.some(({ entry }) => roleOfCase(own, entry));
   if (!hasSplit) {
     const finding = warning('no-split', `${basename(file)} names none of the cases, so it is not used`);
     return { ...listing, findings: [...listing.findings, finding] };
@@ -31,7 +38,7 @@ async function withSplitIn(file: string, listing: Listing): Promise<Listing> {
   // Folds alone leave every case to be trained on.
   const isFolds = [...own.values()].every(({ fold }) => fold !== undefined);
   const listed = listing.listed.map((item) => {
-    const { split, fold } = roleIn(own, item.entry) ?? {};
+    const { split, fold } = roleOfCase(own, item.entry) ?? {};
     const entry = withoutBlanks({ ...item.entry, ...(!isFolds && { split }), fold });
     return isHeldOut(item.entry) ? item : { ...item, entry };
   });

@@ -1,8 +1,8 @@
 // Which cases a study takes, and whether their split is already given.
 import { isDeepStrictEqual } from 'node:util';
 import { type Case, type ReferenceColumn, selectTrainingCases } from '@tomokit/datasets';
-import { isHeldOut, parseOwnSplit, roleIn } from '@tomokit/datasets/internal';
-import { namedAsIn, namesOfCase } from '@tomokit/datasets/node/internal';
+import { isHeldOut, parseOwnSplit } from '@tomokit/datasets/internal';
+import { namedAsIn, roleOfCase } from '@tomokit/datasets/node/internal';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { readText } from '@tomokit/volume-io/node/internal';
@@ -74,18 +74,14 @@ function foldedSplit(all: readonly Case[], { column, folds, by }: Choice, saved?
 /** Another tool's split stands in for the data set's own. */
 function importedSplit(all: readonly Case[], text: string, column: ReferenceColumn): StudyCases {
   const own = parseOwnSplit(text);
-  const roleOf = (entry: Case) =>
-    namesOfCase(entry)
-      .map((name) => roleIn(own, { ...entry, name }))
-      .find(Boolean);
-  if (!all.some((entry) => roleOf(entry)))
+  if (!all.some((entry) => roleOfCase(own, entry)))
     throw new TomokitError('bad-input', `it names none of the data set's cases, which are ${namesOf(all)}`);
   const marked = all.map((entry) => {
-    const { split, fold } = roleOf(entry) ?? {};
+    const { split, fold } = roleOfCase(own, entry) ?? {};
     // A case that it does not name is in no part, and must not become a training case.
     return split || !isHeldOut(entry) ? { ...entry, split, fold } : entry;
   });
-  const isFolded = marked.some((entry) => roleOf(entry)?.fold !== undefined);
+  const isFolded = marked.some((entry) => roleOfCase(own, entry)?.fold !== undefined);
   const { cases, split, findings } = isFolded
     ? foldedSplit(marked, { column })
     : heldOutSplit(marked, column);
