@@ -85,10 +85,9 @@ export async function chooseTrainingCases(
   const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
   if (choice.cases) {
     const missing = new Set(choice.cases.map((name) => name.normalize()));
-    const { namedAsIn } = await import('@tomokit/datasets/node/internal');
-    const cases = namedAsIn(missing, all).filter(
-      (entry) => entry[column] && missing.delete(entry.name.normalize()),
-    );
+    const { namesOfCase } = await import('@tomokit/datasets/node/internal');
+    const isAsked = (entry: Case) => namesOfCase(entry).some((name) => missing.delete(name.normalize()));
+    const cases = all.filter((entry) => entry[column] && isAsked(entry));
     if (missing.size > 0) throw refuse(`these are not cases with a ${column}: ${[...missing].join(', ')}`);
     return { cases, unread: [] };
   }
