@@ -22,10 +22,12 @@ interface EditOptions {
 
 /** Every row as it is typed, with the header's place among them. */
 function rawTable(text: string, key: string) {
+  const lines = text.replace(/\r\n?/g, '\n').replace(/\n$/, '');
   for (const delimiter of separators) {
-    const { data: rows, errors, meta } = Papa.parse<string[]>(text.replace(/\r?\n$/, ''), { delimiter });
+    const { data: rows, errors } = Papa.parse<string[]>(lines, { delimiter, newline: '\n' });
     const top = rows.findIndex((row) => row.length > 1 && row.map(columnName).includes(key));
-    if (top >= 0 && errors.length === 0) return { rows, top, delimiter, newline: meta.linebreak };
+    if (top >= 0 && errors.length === 0)
+      return { rows, top, delimiter, newline: /\r\n?|\n/.exec(text)?.[0] ?? '\n' };
   }
   throw new TomokitError('bad-input', `it has no column ${key}, or a quotation mark is not closed`);
 }

@@ -107,6 +107,16 @@ it("keeps a user's titles, columns, rows and separator", async () => {
   );
 });
 
+it('keeps the rows of a table with mixed line ends apart', async () => {
+  const { at, write, rows } = results();
+  writeFileSync(
+    at('cohort.csv'),
+    'case,input,task,status,warnings,model_sha256,mine\r\nb,,,ok,,,1\nc,,,ok,,,2\r\n',
+  );
+  await write();
+  expect(rows().map((one) => one.case + one.mine)).toEqual(['b1', 'c2', 'a']);
+});
+
 it('writes a row without writing the table again, for a new case and for a new model', async () => {
   const { at, write, rows } = results();
   const trained = (scans) => ({ metadata: { card: { trainingScans: scans } } });

@@ -14,7 +14,7 @@ export const keyFileOf = (shared: string): string => `${resolve(shared)}-PRIVATE
 async function readRows(file: string): Promise<{ rows: string[][]; places: number[] }> {
   const { default: Papa } = await import('papaparse');
   const { data: rows } = existsSync(file)
-    ? Papa.parse<string[]>(await readText(file), { skipEmptyLines: 'greedy' })
+    ? Papa.parse<string[]>((await readText(file)).replace(/\r\n?/g, '\n'), { skipEmptyLines: 'greedy' })
     : { data: [columns] };
   const header = (rows[0] ?? []).map((cell) => cell.trim().toLowerCase());
   const places = columns.map((column) => header.indexOf(column));

@@ -100,7 +100,7 @@ export async function updateTable(out: string, changes: readonly RowChange[]): P
 function placeOf(text: string, row: ResultRow): { line: Buffer; at: number } | undefined {
   const columns = text.slice(0, text.indexOf('\n')).split(',');
   const fits = columns[0] === 'case' && Object.keys(row).every((column) => columns.includes(column));
-  if (!fits || !text.endsWith('\n')) return undefined;
+  if (!fits || !text.endsWith('\n') || text.includes('\r')) return undefined;
   const formatted = formatTable([row], columns);
   const line = Buffer.from(formatted.slice(formatted.indexOf('\n') + 1));
   const spellings = [row.case.normalize(), row.case.normalize('NFD')];
