@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
-import { initOrganModel, organPresets } from '@tomokit/organ-segmentation';
+import { initOrganModel, organAblation, organPresets } from '@tomokit/organ-segmentation';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { describe, expect, it } from 'vitest';
 import { trainRun } from '../src/cohort/train-run.js';
@@ -98,6 +98,21 @@ describe.each([true, false])('after default has changed, with the preset on reco
     await expect(planned(at, 'aneurysm')).rejects.toThrow('began with other settings');
   });
 });
+
+it.each(['paper', 'tiny'])(
+  'an ablation of %s keeps the shifted window that it began with',
+  async (preset) => {
+    const { at } = await smallCohort('organs');
+    const plan = (out) => planned(at, 'organs', { variants: 'sconet-a-window', preset, out: at(out) });
+    const { tiny } = organAblation.find((row) => row.preset === 'paper-window');
+    const { window } = (preset === 'tiny' ? tiny : organPresets['paper-window']).preprocessing;
+    delete window.rescaled;
+    const begun = await plan('begun').finally(() => (window.rescaled = true));
+    expect(begun[0].preprocessing.window).toEqual({ side: 0.8, axes: 'xyz' });
+    expect(await plan('begun')).toEqual(begun);
+    expect((await plan('new'))[0].preprocessing.window.rescaled).toBe(true);
+  },
+);
 
 it('gives the variants of an ablation no loss of the preset', async () => {
   const { at } = await smallCohort();

@@ -32,6 +32,8 @@ export interface Box {
 /** The part of a frame that the network sees at once. A side where the scan ends is at infinity. */
 export interface Window extends Box {
   readonly centre: Vec3;
+  /** How much larger the network gets it than it is in the frame. */
+  readonly zoom: number;
 }
 
 /** The least share of a window that its neighbour covers too. Their logits are blended there. */
@@ -67,6 +69,8 @@ export function slidingFor({ extent }: Frame, { window }: OrganPreprocessing): S
   return window ?? (extent[2] > gridSpan ? { side: 1, axes: 'z' } : null);
 }
 
+export const zoomOf = (sliding: SlidingWindow | null): number => (sliding?.rescaled ? 1 / sliding.side : 1);
+
 /** How far a window's centre can move from the middle, either way. */
 function travel({ extent }: Frame, sliding: SlidingWindow | null): Vec3 {
   return perAxis((axis) =>
@@ -75,13 +79,14 @@ function travel({ extent }: Frame, sliding: SlidingWindow | null): Vec3 {
 }
 
 /** `place` runs from −1 to 1 along each axis. */
-function windowAt(place: Vec3, reach: Vec3, side = 0): Window {
+function windowAt(place: Vec3, reach: Vec3, sliding: SlidingWindow | null): Window {
+  const side = sliding?.side ?? 0;
   const centre = perAxis((axis) => place[axis] * reach[axis]);
   const bound = (sign: number): Vec3 =>
     perAxis(
       (axis) => centre[axis] + sign * (reach[axis] === 0 || place[axis] === sign ? Infinity : side / 2),
     );
-  return { centre, low: bound(-1), high: bound(1) };
+  return { centre, zoom: zoomOf(sliding), low: bound(-1), high: bound(1) };
 }
 
 /** Evenly spaced windows that cover the scan. */
@@ -96,13 +101,13 @@ export function coveringWindows(frame: Frame, sliding: SlidingWindow | null): Wi
   const [xs, ys, zs] = counts.map((length) =>
     Array.from({ length }, (_, i) => (length === 1 ? 0 : (2 * i) / (length - 1) - 1)),
   );
-  return zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => windowAt([x, y, z], reach, sliding?.side))));
+  return zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => windowAt([x, y, z], reach, sliding))));
 }
 
 /** A window for training. A third of the draws stop at an end, where prediction always puts one. */
 export function drawWindow(random: Random, frame: Frame, sliding: SlidingWindow | null): Window {
   const place = perAxis(() => Math.min(1, Math.max(-1, drawUniform(random, -1.5, 1.5))));
-  return windowAt(place, travel(frame, sliding), sliding?.side);
+  return windowAt(place, travel(frame, sliding), sliding);
 }
 
 /** How far the position that starts at `at` lies inside the box; 0 or less if it is outside. */
@@ -123,8 +128,11 @@ export function pointsIn(box: Box, positions: Float64Array): Int32Array {
 }
 
 /** From a frame to the coordinates that the network gets in a window. */
-export function centredOn({ centre }: Window): Affine {
-  return scalingAffine([1, 1, 1], [-centre[0], -centre[1], -centre[2]]);
+export function centredOn({ centre, zoom }: Window): Affine {
+  return scalingAffine(
+    [zoom, zoom, zoom],
+    perAxis((axis) => -zoom * centre[axis]),
+  );
 }
 
 /** The network's input for some voxels of a grid that is placed in a frame. */

@@ -3,7 +3,7 @@ import { type Grid, type Volume, createRandom, labelMapOn, voxelCount } from '@t
 import { labelCoarseToFine } from './coarse-to-fine.js';
 import { type ContouredScan, contourScan } from './contoured-scan.js';
 import { checkWidth, noteLength } from './findings.js';
-import { coveringWindows, inFrame, slidingFor } from './frame.js';
+import { coveringWindows, inFrame, slidingFor, zoomOf } from './frame.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from './labelling.js';
 import { fitsOneWindow, locateOrgans, slicesWithin } from './locate.js';
 import { blendedLogits, disposeWindows, encodeWindows } from './logit-field.js';
@@ -24,7 +24,8 @@ async function labelGrid(
   try {
     if (encoded.length === 0) return new Uint8Array(voxelCount(grid));
     if (dense) return await labelDensely(voxelCount(grid), source, task);
-    return await labelCoarseToFine(grid, gridSpan / networks[0].config.gridSize, source, task);
+    const cell = gridSpan / networks[0].config.gridSize / zoomOf(preprocessing.window);
+    return await labelCoarseToFine(grid, cell, source, task);
   } finally {
     disposeWindows(encoded);
   }

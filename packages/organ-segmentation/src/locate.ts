@@ -39,7 +39,7 @@ const pointShare = 0.5;
 function windowAround(height: number, side: number): Window {
   const bound = (sign: number) =>
     perAxis((axis) => (axis < 2 ? sign * Infinity : height + (sign * side) / 2));
-  return { centre: [0, 0, height], low: bound(-1), high: bound(1) };
+  return { centre: [0, 0, height], zoom: 1, low: bound(-1), high: bound(1) };
 }
 
 function latticeOver({ extent }: Frame, step: number): Grid {

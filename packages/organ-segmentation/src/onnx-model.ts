@@ -22,9 +22,10 @@ const voxelQueries = {
 };
 
 function sconetGraph(model: ModelFile, config: SconetConfig, settings: OrganPreprocessing): OnnxGraph {
-  const { unitMm, points, descriptors } = settings;
+  const { unitMm, points, descriptors, window } = settings;
   const graph = new OnnxGraph();
-  const unit = unitMm === 'fit' ? "the scan's longest side" : `${unitMm} mm`;
+  const length = unitMm === 'fit' ? "the scan's longest side" : `${unitMm} mm`;
+  const unit = window?.rescaled ? `${window.side} × ${length}` : length;
   const inputs = {
     positions: graph.input({
       name: 'positions',

@@ -90,7 +90,7 @@ function drawSample(
     parameters: {
       windowCentreMm: perAxis((axis) => window.centre[axis] * frame.unitMm),
       distortion: [0, 1, 2].map((row) => perAxis((column) => moved[4 * row + column])),
-      shiftMm: perAxis((axis) => moved[4 * axis + 3] * frame.unitMm),
+      shiftMm: perAxis((axis) => (moved[4 * axis + 3] * frame.unitMm) / window.zoom),
     },
   };
 }

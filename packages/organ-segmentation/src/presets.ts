@@ -100,7 +100,8 @@ const tiny: SconetPreset = {
 };
 
 export function inPaperWindows(preset: SconetPreset): SconetPreset {
-  return { ...preset, preprocessing: { ...preset.preprocessing, window: { side: 0.8, axes: 'xyz' } } };
+  const window = { side: 0.8, axes: 'xyz', rescaled: true } as const;
+  return { ...preset, preprocessing: { ...preset.preprocessing, window } };
 }
 
 const paper64: SconetPreset = { ...paper, architecture: { ...paper.architecture, gridSize: 64 } };

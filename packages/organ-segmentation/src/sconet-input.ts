@@ -8,12 +8,13 @@ import {
   TomokitError,
   type Volume,
   createRandom,
+  multiplyAffines,
   toClosestRas,
 } from '@tomokit/volume';
 import { contourScan, describeContours } from './contoured-scan.js';
 import { decodeDescriptors } from './descriptor-coding.js';
 import { drawFrom } from './draw.js';
-import { coveringWindows, networkPositions, slidingFor } from './frame.js';
+import { centredOn, coveringWindows, networkPositions, slidingFor } from './frame.js';
 import { readModelSettings } from './model.js';
 import { normaliseScan } from './normalise.js';
 import { assertExtent, assertValues } from './scan-checks.js';
@@ -38,15 +39,17 @@ export async function sconetInput(
   assertValues(scan, settings);
   const contoured = await contourScan(normaliseScan(toClosestRas(scan), settings), settings, task);
   const { frame, contours } = contoured;
-  if (coveringWindows(frame, slidingFor(frame, settings)).length > 1) {
+  const windows = coveringWindows(frame, slidingFor(frame, settings));
+  if (windows.length > 1) {
     throw new TomokitError('too-large', "the scan is larger than the model's window: crop it to the organs");
   }
   if (contours.voxels.length === 0) throw new TomokitError('bad-input', 'the scan has no contours');
   const voxels = drawFrom(createRandom(seed), contours.voxels, settings.points);
   const coded = await describeContours(contoured, voxels, settings, task);
+  const fromWorld = multiplyAffines(centredOn(windows[0]), frame.fromWorld);
   return {
-    positions: networkPositions({ grid: contours.grid, voxels }, frame.fromWorld),
+    positions: networkPositions({ grid: contours.grid, voxels }, fromWorld),
     descriptors: decodeDescriptors(coded, Int32Array.from(voxels.keys())),
-    fromWorld: frame.fromWorld,
+    fromWorld,
   };
 }

@@ -24,14 +24,24 @@ const descriptorCoding = z.discriminatedUnion('kind', [
   }),
 ]);
 
-const slidingWindow = z.strictObject({
-  side: z
-    .number()
-    .min(0.25)
-    .max(gridSpan)
-    .describe("In the network's units; the paper has 0.8. A scan no larger than this takes a single window."),
-  axes: z.enum(['xyz', 'z']).describe('The axes that it slides along.'),
-});
+const slidingWindow = z
+  .strictObject({
+    side: z
+      .number()
+      .min(0.25)
+      .max(gridSpan)
+      .describe(
+        "In the network's units; the paper has 0.8. A scan no larger than this takes a single window.",
+      ),
+    axes: z.enum(['xyz', 'z']).describe('The axes that it slides along.'),
+    rescaled: z
+      .boolean()
+      .optional()
+      .describe(
+        'Whether the network gets the window enlarged to the unit cube, as in the paper. By default not.',
+      ),
+  })
+  .refine(({ axes, rescaled }) => !rescaled || axes === 'xyz', 'a rescaled window needs the axes xyz');
 
 export const sconetPreprocessing = z.strictObject({
   hounsfield: expectedScans.shape.hounsfield,

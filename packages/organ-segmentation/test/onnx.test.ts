@@ -8,7 +8,13 @@ import { channelsFirst, likeTrained, loadOnnx, uniformValues } from '@tomokit/te
 import { scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import { cellTensor, imageTensor } from '../src/implicit/input.js';
-import { importSconetCheckpoint, initOrganModel, joinOrganModels, organPresets } from '../src/index.js';
+import {
+  createSegmenter,
+  importSconetCheckpoint,
+  initOrganModel,
+  joinOrganModels,
+  organPresets,
+} from '../src/index.js';
 import { organModelToOnnx, sconetInput } from '../src/onnx.js';
 import { ballPreset, baselinePreset, drawBalls, implicitPreset } from './scans.js';
 
@@ -126,6 +132,19 @@ it('onnxruntime gives the logits of two implicit U-Nets, from the input that the
 
 it.each(Object.keys(organPresets))('onnxruntime loads the preset %s', async (preset) => {
   await expect(loadOnnx(organModelToOnnx(initOrganModel({ preset })).bytes)).resolves.toBeDefined();
+});
+
+it('takes a rescaled window for a shorter unit, in its points and its labels', async () => {
+  const { scan } = drawBalls();
+  const [rescaled, plain] = [
+    { unitMm: 200, window: { side: 0.5, axes: 'xyz', rescaled: true } },
+    { unitMm: 100, window: { side: 1, axes: 'xyz' } },
+  ].map((preprocessing) => modelOf(ballPreset({ preprocessing })));
+  expect(await sconetInput(rescaled, scan)).toEqual(await sconetInput(plain, scan));
+  const labelsOf = async (model) => (await createSegmenter(model).segment(scan)).labels.data;
+  const expected = await labelsOf(plain);
+  expect(new Set(expected).size).toBeGreaterThan(1);
+  expect(await labelsOf(rescaled)).toEqual(expected);
 });
 
 it('gives no points for a scan of several windows, or for a network of voxels', async () => {

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
-import { scratchFolder } from '@tomokit/testing';
+import { largestDifference, scratchFolder } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { openDiskCache } from '@tomokit/training/node';
 import { affineDeterminant, labelMapOn, volumeOn } from '@tomokit/volume';
@@ -32,7 +32,7 @@ it.each([
     'max pooling and a fit to the unit cube',
     { architecture: { pooling: 'max' }, preprocessing: { unitMm: 'fit' } },
   ],
-  ['sliding windows', { preprocessing: { window: { side: 0.8, axes: 'xyz' } } }],
+  ['rescaled windows', { preprocessing: { window: organPresets['paper-window'].preprocessing.window } }],
 ])('learns and predicts with %s', { tags: 'long' }, async (_, change) => {
   const log = [];
   const model = await trainOrganModel(cases, {
@@ -139,6 +139,25 @@ it('moves points and queries together, also in an oblique scan', async () => {
     });
   expect(gapsMm.length).toBeGreaterThan(50);
   expect(Math.max(...gapsMm)).toBeLessThan(balls[0].radiusMm);
+});
+
+it("enlarges the paper's window to the unit cube, and only shifts a window that does not ask for that", async () => {
+  const { window } = organPresets['paper-window'].preprocessing;
+  const sampleWith = async (window) => {
+    const still = ballPreset({ preprocessing: { window }, training: { distortion: 0, shift: 0 } });
+    return (await previewOrganSamples(cases, { preset: still, steps: 1 }))[0];
+  };
+  const [rescaled, shifted] = [await sampleWith(window), await sampleWith({ side: 0.8, axes: 'xyz' })];
+  for (const key of ['positions', 'queries'])
+    expect(
+      largestDifference(
+        rescaled[key],
+        shifted[key].map((value) => value / 0.8),
+      ),
+    ).toBeLessThan(1e-6);
+  const reach = ({ queries }) => Math.max(...queries.map(Math.abs));
+  expect([reach(shifted), reach(rescaled)]).toEqual([expect.closeTo(0.4, 1), expect.closeTo(0.5, 1)]);
+  await expect(sampleWith({ ...window, axes: 'z' })).rejects.toThrow('needs the axes xyz');
 });
 
 it('refuses a bad case by name, before the first step', async () => {

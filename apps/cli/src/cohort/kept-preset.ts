@@ -1,5 +1,6 @@
 // Presets change between releases, and a run or study goes on with the one that it began with.
 import type { TaskName } from '../options.js';
+import { isSettings } from './recipe.js';
 import { changedSettings } from './run-record.js';
 import { type TrainerChoice, createTrainer } from './trainers.js';
 
@@ -59,4 +60,14 @@ export async function keptPreset(
   if (!presets) return recipe && (await isFormerDefault(task, choice, recipe)) ? recipe : undefined;
   const kept = presets[presetKey(choice)];
   return kept && !isSame(kept, today.base) ? kept : undefined;
+}
+
+/** A variant's `changes` as its stored recipe has them. A setting that is newer than the recipe is left out. */
+export function keptChanges(changes: object, recipe: object): object {
+  const kept = Object.entries(recipe).flatMap(([key, was]: [string, unknown]) => {
+    const now = (changes as Record<string, unknown>)[key];
+    if (now === undefined) return [];
+    return [[key, isSettings(now) && isSettings(was) ? keptChanges(now, was) : was] as const];
+  });
+  return Object.fromEntries(kept);
 }

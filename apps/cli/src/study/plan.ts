@@ -3,7 +3,7 @@ import type { Fold } from '@tomokit/experiments';
 import type { Study } from '@tomokit/experiments/node';
 import { aboutFile } from '@tomokit/volume/internal';
 import { datasetOptions } from '../cohort/dataset-options.js';
-import { keptPreset, presetKey } from '../cohort/kept-preset.js';
+import { keptChanges, keptPreset, presetKey } from '../cohort/kept-preset.js';
 import { type TrainerChoice, createTrainer } from '../cohort/trainers.js';
 import { readModel } from '../models.js';
 import type { TaskName } from '../options.js';
@@ -50,12 +50,20 @@ export interface Plan extends StudyRequest, Study {
 
 export const tasksIn = (out: string): string => join(out, 'tasks');
 
-/** The variants' recipes and presets as a study stores them, and the `bases` of those whose preset has changed. */
-async function chooseRecipes({ task, variants, options: { out, steps, epochs } }: StudyRequest) {
+/**
+ * The variants as they began, their recipes and presets as a study stores them, and the `bases` of those whose
+ * preset has changed.
+ */
+async function chooseRecipes({ task, variants: asked, options: { out, steps, epochs } }: StudyRequest) {
   const earlier = await (await import('@tomokit/experiments/node/internal')).readStudyRecord(out);
   const [recipes, presets, bases]: Record<string, object>[] = [{}, {}, {}];
   const stored = (earlier?.recipes ?? {}) as Partial<Record<string, object>>;
   const [sibling] = Object.values(stored);
+  const variants = asked.map((variant) => {
+    const [{ changes }, recipe] = [variant.choice, stored[variant.name]];
+    if (!changes || !recipe) return variant;
+    return { ...variant, choice: { ...variant.choice, changes: keptChanges(changes, recipe) } };
+  });
   for (const variant of variants) {
     const [name, choice] = [variant.name || 'recipe', { ...variant.choice, steps, epochs }];
     // A variant that joins later follows from any other.
@@ -66,18 +74,18 @@ async function chooseRecipes({ task, variants, options: { out, steps, epochs } }
     presets[presetKey(choice)] = trainer.base;
     if (base) bases[variant.name] = base;
   }
-  return { recipes, presets, bases };
+  return { variants, recipes, presets, bases };
 }
 
 /** Begins the study, or checks that the one in the folder is the same. Every task and the gathering do so too. */
 export async function planStudy(request: StudyRequest): Promise<Plan> {
-  const { command, task, dataset, variants, seeds, options } = request;
+  const { command, task, dataset, seeds, options } = request;
   const { out, folds, by, seed, splitFile, steps, epochs } = options;
   const { readDataset } = await import('@tomokit/datasets/node');
   const { openStudy } = await import('@tomokit/experiments/node');
   const { trainingScansOf } = await import('@tomokit/model-file');
   const from = options.from === undefined ? undefined : await readModel(options.from, task);
-  const { recipes, presets, bases } = await chooseRecipes(request);
+  const { variants, recipes, presets, bases } = await chooseRecipes(request);
   const { cases, findings } = await readDataset(dataset, await datasetOptions(options));
   const design = {
     out,
@@ -115,7 +123,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     };
   }
   const arms = variants.flatMap((variant) => seeds.map((seed) => armOf(variant, seed)));
-  return { ...request, ...study, findings: [...findings, ...study.findings], arms };
+  return { ...request, ...study, variants, findings: [...findings, ...study.findings], arms };
 }
 
 export const casesNamed = ({ cases }: Plan, names: readonly string[]): Plan['cases'] =>
