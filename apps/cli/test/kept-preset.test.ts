@@ -31,12 +31,7 @@ async function planned(at, task, { variants: list, ...given } = {}) {
   return (await capture(() => planStudy(request))).status.arms.map(({ recipe }) => recipe);
 }
 
-describe.each([true, false])('after default has changed, with the preset on record: %s', (isRecorded) => {
-  function age(path) {
-    const record = JSON.parse(readFileSync(path, 'utf8'));
-    if (!isRecorded) writeFileSync(path, JSON.stringify({ ...record, presets: undefined }));
-  }
-
+describe('after default has changed', () => {
   it('a run ends as it began, and refuses what the user changed', async () => {
     const { at } = await smallCohort();
     const config = (rate) => writeFileSync(at('rate.yaml'), `training: { rate: ${rate} }`);
@@ -48,7 +43,6 @@ describe.each([true, false])('after default has changed, with the preset on reco
     const begin = () => trainRun('aneurysm', at('manifest.csv'), { ...options, signal: stop.signal });
     await expect(withDefault('aneurysm', formerDefault, () => capture(begin))).rejects.toThrow();
     clearInterval(watch);
-    age(at('run/run.json'));
 
     const words = [
       'aneurysm',
@@ -62,10 +56,9 @@ describe.each([true, false])('after default has changed, with the preset on reco
     const train = (...more) => tomokit('train', ...words, '--config', at('rate.yaml'), ...more);
     expect((await train()).stderr).toMatch(/settings that it began with.*Resuming after step/s);
     expect(decodeModel(readFileSync(at('run/model.safetensors'))).metadata.threshold).toBe(0.6);
-    age(at('run/run.json'));
     expect((await train()).stderr).toContain('has already finished');
     expect((await train('--preset=paper')).stderr).toContain('begun with other settings');
-    if (isRecorded) expect((await tomokit('train', ...words)).stderr).toContain('training.rate was 0.002');
+    expect((await tomokit('train', ...words)).stderr).toContain('training.rate was 0.002');
     config(0.003);
     expect((await train()).stderr).toMatch(/--out:\n {2}training.rate was 0.002, and is now 0.003\n$/);
   });
@@ -76,7 +69,6 @@ describe.each([true, false])('after default has changed, with the preset on reco
       await planned(at, 'aneurysm', { variants: 'Model1' });
       return planned(at, 'aneurysm', { variants: 'Model0,Model1', out: at('whole') });
     });
-    age(at('study/study.json'));
     expect(await planned(at, 'aneurysm', { variants: 'Model0' })).toEqual([model0]);
     expect(await planned(at, 'aneurysm', { variants: 'Model1' })).toEqual([model1]);
     await expect(planned(at, 'aneurysm', { variants: 'Model1', preset: 'paper' })).rejects.toThrow('differs');
@@ -87,14 +79,12 @@ describe.each([true, false])('after default has changed, with the preset on reco
     const config = at('small.yaml');
     writeFileSync(config, 'architecture: { gridSize: 16, width: 8 }');
     const begun = await withDefault('organs', organPresets.sconet, () => planned(at, 'organs', { config }));
-    age(at('study/study.json'));
     expect(await planned(at, 'organs', { config })).toEqual(begun);
   });
 
   it('a study of another preset is not taken for one of default', async () => {
     const { at } = await smallCohort();
     await planned(at, 'aneurysm', { preset: 'tiny' });
-    age(at('study/study.json'));
     await expect(planned(at, 'aneurysm')).rejects.toThrow('began with other settings');
   });
 });

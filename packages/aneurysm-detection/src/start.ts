@@ -19,15 +19,10 @@ export interface AneurysmStartOptions extends AneurysmInitOptions {
   readonly epochs?: number;
 }
 
-function recipeOfCard({ metadata }: ModelFile): AneurysmRecipe {
-  const { preset = '', recipe } = metadata.card as { preset?: string; recipe?: Partial<AneurysmRecipe> };
-  const named =
-    aneurysmPresets[Object.hasOwn(aneurysmPresets, preset) ? (preset as AneurysmPresetName) : 'default'];
-  return {
-    ...named,
-    ...recipe,
-    training: { ...aneurysmPresets.paper.training, ...(recipe ?? named).training },
-  };
+/** The card of an untrained model, or of a starter, may name only a preset. */
+function recipeOfCard({ metadata }: ModelFile): AneurysmRecipe | AneurysmPresetName {
+  const { preset = '', recipe } = metadata.card as { preset?: string; recipe?: AneurysmRecipe };
+  return recipe ?? (Object.hasOwn(aneurysmPresets, preset) ? (preset as AneurysmPresetName) : 'default');
 }
 
 function baseRecipe({ preset, from }: AneurysmStartOptions): AneurysmRecipe {

@@ -22,6 +22,7 @@ import {
   aneurysmPresets,
   aneurysmRecipeFor,
   createDetector,
+  initAneurysmModel,
   previewAneurysmPatches,
   trainAneurysmModel,
 } from '../src/index.js';
@@ -293,6 +294,11 @@ describe('trainAneurysmModel', () => {
       threshold,
     });
     expect(() => aneurysmRecipeFor({ from, preset: aneurysmPresets.paper })).toThrow('cannot change network');
+  });
+
+  it('fine-tunes a model whose card has no recipe by the preset that it names', () => {
+    const from = initAneurysmModel({ preset: 'large' });
+    expect(aneurysmRecipeFor({ from })).toEqual(aneurysmPresets.large);
   });
 
   it('names the cases of a batch whose loss is not finite', async () => {

@@ -82,7 +82,7 @@ describe('openStudy', () => {
     expect([...(await open({ out: at('folds') }, testing('d'))).split.keys()]).toEqual(['a', 'b', 'c']);
   });
 
-  it('reads version 1 as it was first written, and refuses a newer one', async () => {
+  it('reads version 1, and refuses a newer one', async () => {
     const { at, open } = await cohort();
     cpSync(new URL('fixtures/study-version-1', import.meta.url), at('out'), { recursive: true });
     expect(Object.fromEntries((await open()).split)).toEqual({ a: 2, b: 2, c: 3, d: 1 });

@@ -7,42 +7,15 @@ import { type TrainerChoice, createTrainer } from './trainers.js';
 /** The settings of each preset that a run or study uses, by `presetKey`, as they were when it began. */
 type KeptPresets = Readonly<Record<string, object>>;
 
-export interface BegunWork {
+interface BegunWork {
   readonly settings: { readonly task?: unknown; readonly from?: unknown };
-  /** Older records have only the `recipe`. */
   readonly presets?: KeptPresets;
-  readonly recipe?: object;
 }
 
 export const presetKey = ({ preset, from }: TrainerChoice): string => preset ?? (from ? 'from' : 'default');
 
 export const keptPresetNote =
   "this goes on with the settings that it began with, and not with today's preset";
-
-const isSame = (was: object, now: object) => changedSettings(was, now).length === 0;
-
-/**
- * Whether a recipe with no record of its preset came from a `default` that has changed since. No other preset has,
- * so one that gives this very recipe was the user's choice, unless `--config` makes them all alike.
- */
-async function isFormerDefault(task: TaskName, choice: TrainerChoice, recipe: object): Promise<boolean> {
-  if ((choice.preset ?? 'default') !== 'default') return false;
-  const presets =
-    task === 'aneurysm'
-      ? (await import('@tomokit/aneurysm-detection')).aneurysmPresets
-      : (await import('@tomokit/organ-segmentation')).organPresets;
-  const fits = (preset?: string) =>
-    createTrainer(task, { ...choice, preset }).then(
-      (trainer) => isSame(recipe, trainer.recipe),
-      () => undefined,
-    );
-  if (await fits(choice.preset)) return false;
-  // The former default of organs has this name now.
-  if (await fits('sconet')) return true;
-  const others = new Set<boolean | undefined>();
-  for (const name of Object.keys(presets)) if (name !== 'default') others.add(await fits(name));
-  return !(others.has(true) && others.has(false));
-}
 
 /**
  * The `base` for a choice that goes on with `earlier` work, if that is not today's preset. The user's changes are
@@ -54,12 +27,11 @@ export async function keptPreset(
   earlier?: BegunWork,
 ): Promise<object | undefined> {
   if (earlier?.settings.task !== task) return undefined;
-  const { settings, presets, recipe } = earlier;
+  const { settings, presets } = earlier;
   const today = await createTrainer(task, { preset: choice.preset, from: choice.from });
   if (settings.from !== today.from?.sha256) return undefined;
-  if (!presets) return recipe && (await isFormerDefault(task, choice, recipe)) ? recipe : undefined;
-  const kept = presets[presetKey(choice)];
-  return kept && !isSame(kept, today.base) ? kept : undefined;
+  const kept = presets?.[presetKey(choice)];
+  return kept && changedSettings(kept, today.base).length > 0 ? kept : undefined;
 }
 
 /** A variant's `changes` as its stored recipe has them. A setting that is newer than the recipe is left out. */

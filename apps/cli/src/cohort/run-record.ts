@@ -15,7 +15,7 @@ export interface RunIdentity {
 /** The content of `run.json`. */
 export interface RunRecord extends RunIdentity {
   /** The preset's settings when the run began, by its name. */
-  readonly presets?: Readonly<Record<string, object>>;
+  readonly presets: Readonly<Record<string, object>>;
   /** One for each time that the run began or resumed, after `step`. */
   readonly starts: readonly { at: string; step: number; tomokit: string; node: string; backend: string }[];
   readonly result?: { sha256: string; steps: number; lastLoss: number; seconds: number };
@@ -35,7 +35,7 @@ export async function readRunRecord(path: string): Promise<RunRecord | undefined
   const schema = z.object({
     tomokitRun: z.literal(formatVersion),
     settings: z.record(text, z.unknown()),
-    presets: z.record(text, z.looseObject({})).optional(),
+    presets: z.record(text, z.looseObject({})),
     cases: z.array(z.object({ name: text, scan: text, grid: text, reference: text })),
     starts: z.array(z.object({ at: text, step: number, tomokit: text, node: text, backend: text })).min(1),
     result: z.object({ sha256: text, steps: number, lastLoss: number, seconds: number }).optional(),

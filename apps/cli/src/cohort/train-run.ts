@@ -30,15 +30,6 @@ export interface RunResult {
   readonly seconds: number;
 }
 
-/** What a run's settings hold beside its recipe. */
-const commandKeys = ['task', 'seed', 'steps', 'epochs', 'fold', 'folds', 'from'];
-
-async function presetOfRun(task: TaskName, options: RunOptions): Promise<object | undefined> {
-  const earlier = await earlierRun(options.out);
-  const recipe = Object.entries(earlier?.settings ?? {}).filter(([key]) => !commandKeys.includes(key));
-  return keptPreset(task, options, earlier && { ...earlier, recipe: Object.fromEntries(recipe) });
-}
-
 async function runOnce(
   task: TaskName,
   dataset: string,
@@ -46,7 +37,7 @@ async function runOnce(
 ): Promise<RunResult> {
   const startMs = performance.now();
   const { out, seed, steps, epochs, fold, folds, signal } = options;
-  const base = options.base ?? (await presetOfRun(task, options));
+  const base = options.base ?? (await keptPreset(task, options, await earlierRun(out)));
   const trainer = await createTrainer(task, { ...options, base });
   const settings = { task, seed, steps, epochs, fold, folds, from: trainer.from?.sha256, ...trainer.recipe };
   let lock: FolderLock | undefined;

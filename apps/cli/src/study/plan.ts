@@ -58,7 +58,6 @@ async function chooseRecipes({ task, variants: asked, options: { out, steps, epo
   const earlier = await (await import('@tomokit/experiments/node/internal')).readStudyRecord(out);
   const [recipes, presets, bases]: Record<string, object>[] = [{}, {}, {}];
   const stored = (earlier?.recipes ?? {}) as Partial<Record<string, object>>;
-  const [sibling] = Object.values(stored);
   const variants = asked.map((variant) => {
     const [{ changes }, recipe] = [variant.choice, stored[variant.name]];
     if (!changes || !recipe) return variant;
@@ -66,9 +65,7 @@ async function chooseRecipes({ task, variants: asked, options: { out, steps, epo
   });
   for (const variant of variants) {
     const [name, choice] = [variant.name || 'recipe', { ...variant.choice, steps, epochs }];
-    // A variant that joins later follows from any other.
-    const recipe = stored[name] ?? (sibling && choice.vary?.(sibling));
-    const base = await keptPreset(task, choice, earlier && { ...earlier, recipe });
+    const base = await keptPreset(task, choice, earlier);
     const trainer = await createTrainer(task, { ...choice, base });
     recipes[name] = trainer.recipe;
     presets[presetKey(choice)] = trainer.base;

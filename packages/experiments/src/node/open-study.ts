@@ -61,10 +61,7 @@ export const readStudyRecord = (out: string): Promise<z.infer<typeof recordSchem
   readStored(join(out, 'study.json'), recordSchema);
 
 const contentsOf = (cases: readonly SurveyedCase[]) =>
-  Object.fromEntries(cases.map(({ name, scan, reference }) => [name, { scan, reference }]));
-
-const gridsOf = (cases: readonly SurveyedCase[]) =>
-  Object.fromEntries(cases.flatMap(({ name, grid }) => (grid ? [[name, { grid }]] : [])));
+  Object.fromEntries(cases.map(({ name, scan, reference, grid }) => [name, { scan, reference, grid }]));
 
 /** The path of the first value that differs, as in `training.rate`. */
 function firstChange(earlier: unknown, now: unknown): string[] | undefined {
@@ -112,10 +109,7 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
     column,
     earlier: earlier?.cases,
   });
-  if (earlier) {
-    refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
-    refuseChange(out, 'cases', { ...gridsOf(surveyed), ...gridsOf(earlier.cases) }, gridsOf(surveyed));
-  }
+  if (earlier) refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
   const seen = surveyed.filter(({ scan }) => design.trainingScans?.includes(scan));
   if (seen.length > 0) {
     const names = someNames(seen.map(({ name }) => name));
@@ -127,8 +121,7 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
   const source = splitFile ?? (split === saved ? splitPath : "the data set's split");
   await aboutFile(source, () => checkAssignment(split, tied));
 
-  // A study that began without presets has no way to learn what they were.
-  const presets = earlier ? earlier.presets && { ...design.presets, ...earlier.presets } : design.presets;
+  const presets = design.presets ? { ...design.presets, ...earlier?.presets } : earlier?.presets;
   const record = { settings, recipes, presets, cases: surveyed, split: Object.fromEntries(split) };
   if (earlier) refuseChange(out, 'folds', earlier.split, record.split);
   if (firstChange(earlier, record)) await writeStored(recordPath, record);

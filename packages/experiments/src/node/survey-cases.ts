@@ -22,7 +22,7 @@ export const surveyedSchema = z.object({
   scan: z.string(),
   reference: z.string(),
   /** A hash of the scan's size, spacing and position, on which `scan` does not depend. */
-  grid: z.string().optional(),
+  grid: z.string(),
   /** The mean diameter of its aneurysms in mm, or the volume of its organs in ml. */
   size: z.number(),
   /** A hash of the files' paths, sizes and dates. While it stays, they are not read again. */
