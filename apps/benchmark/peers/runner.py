@@ -1,4 +1,4 @@
-"""The process of a contender in Python. src/contender.ts has the protocol.
+"""The process of a contender in Python. src/job.ts has the protocol.
 
 A task is a function from the job to its `run`, or to a dictionary of `run` and, as in src/tasks/task.ts, `check`
 and `scale`. A result is a list of arrays, with x fastest.

@@ -1,4 +1,4 @@
-import type { Result } from './contender.js';
+import type { Result } from './job.js';
 
 type Measure = (ours: ArrayLike<number>, theirs: ArrayLike<number>) => number;
 

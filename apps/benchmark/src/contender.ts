@@ -1,5 +1,3 @@
-// A contender is a process of its own: runner.ts or peers/runner.py, with a `Job` as its last argument. It answers
-// each `Request` on its standard input with a `Run`, as one line of JSON.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
@@ -7,34 +5,10 @@ import { extname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { BackendName } from '@tomokit/backends';
 import { decodeSafetensors } from '@tomokit/model-file';
+import { type Job, type Request, type Result, type Run, pythonRunner } from './job.js';
 import { peakMiBOf } from './memory.js';
 import type { Side } from './workload.js';
-
-/** The workload's settings come beside these fields. */
-export interface Job {
-  readonly task: string;
-  readonly backend: BackendName;
-  readonly threads: number;
-  readonly calls: number;
-  /** The task may write files whose paths start with this. A check writes its result to this very path. */
-  readonly scratch: string;
-  /** The folder of the installed peers. */
-  readonly peers?: string;
-}
-
-export type Request = 'check' | 'time';
-
-export interface Run {
-  readonly seconds: number;
-  readonly version: string;
-  readonly peakMiB: number;
-  /** Part of the work was timed, and the time scaled up. */
-  readonly extrapolated: boolean;
-}
-
-export type Result = readonly ArrayLike<number>[];
 
 export interface Contender {
   check(): Promise<{ run: Run; result: Result }>;
@@ -42,9 +16,10 @@ export interface Contender {
   stop(): Promise<void>;
 }
 
-const beside = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-export const pythonRunner = beside('../peers/runner.py');
-const nodeRunner = [...process.execArgv, beside(`./runner${extname(import.meta.url)}`)];
+const nodeRunner = [
+  ...process.execArgv,
+  fileURLToPath(new URL(`./runner${extname(import.meta.url)}`, import.meta.url)),
+];
 
 /** The peers' idle threads spin for this long, which would slow whoever runs next. */
 const spinMs = 200;

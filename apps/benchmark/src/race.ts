@@ -1,5 +1,6 @@
 import { disagreementOf } from './agreement.js';
-import type { Contender, Run } from './contender.js';
+import type { Contender } from './contender.js';
+import type { Run } from './job.js';
 import type { Side, Workload } from './workload.js';
 
 export interface Entrant {

@@ -1,6 +1,6 @@
-// The process of a contender in Node. contender.ts has the protocol.
+// The process of a contender in Node. job.ts has the protocol.
 import { createInterface } from 'node:readline';
-import type { Job, Request } from './contender.js';
+import type { Job, Request } from './job.js';
 import type { OpenTask } from './tasks/index.js';
 
 const job = JSON.parse(process.argv[2]) as Job;

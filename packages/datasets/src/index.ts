@@ -4,7 +4,7 @@ export { parseLabelNames } from './label-names.js';
 export type { Lesions } from './lesions.js';
 export { formatManifest, parseManifest } from './manifest.js';
 export { ignoreLabel } from './organ-names.js';
-export type { Regions } from './regions.js';
+export type { Regions } from './label-names.js';
 export type { TrainingSelection } from './splits.js';
 export { selectTrainingCases } from './splits.js';
 export type { SeriesFilter } from './choose-series.js';

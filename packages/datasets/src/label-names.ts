@@ -1,9 +1,11 @@
 import { TomokitError } from '@tomokit/volume';
 import { checkText } from '@tomokit/volume/internal';
-import type { Regions } from './regions.js';
 
 /** What each label number means; an array counts from 0. Numbers that share a name are one organ. */
 export type LabelNames = Readonly<Record<number, string>>;
+
+/** nnU-Net's regions: the numbers that make up each. They may overlap, as a kidney holds its tumour. */
+export type Regions = Readonly<Record<string, readonly number[]>>;
 
 /** What is known of the numbers in a label map. */
 export interface Naming {

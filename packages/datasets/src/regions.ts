@@ -1,7 +1,5 @@
+import type { Regions } from './label-names.js';
 import { findOrgan } from './organ-names.js';
-
-/** nnU-Net's regions: the numbers that make up each. They may overlap, as a kidney holds its tumour. */
-export type Regions = Readonly<Record<string, readonly number[]>>;
 
 const regionsWith = (regions: Regions, numbers: readonly number[]): string[] =>
   Object.keys(regions)

@@ -1,15 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
-import type { ModelFile } from './model.js';
-
-/** Refuses what has no metadata and weights, such as a model's path or bytes. */
-export function checkModel(model: ModelFile, name = 'the model'): void {
-  if (model?.metadata?.card && model.weights) return;
-  throw wrongArgument(model, name, 'an object with metadata and weights', {
-    path: 'read it with readModel or loadModel',
-    array: "if it holds a file's bytes, use decodeModel",
-  });
-}
 
 export function checkBytes(bytes: Uint8Array): void {
   if (ArrayBuffer.isView(bytes)) return;

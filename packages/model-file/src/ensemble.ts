@@ -1,8 +1,7 @@
 import { TomokitError } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
-import { checkModel } from './arguments.js';
 import { joinCards } from './card.js';
-import type { ModelFile, ModelMetadata } from './model.js';
+import { type ModelFile, type ModelMetadata, checkModel } from './model.js';
 import { trainingScansOf } from './training-scans.js';
 import type { Weights } from './weights.js';
 

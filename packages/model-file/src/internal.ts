@@ -1,5 +1,6 @@
 // For tomokit's own packages: not part of the public API.
-export { checkModel, checkNotDisposed } from './arguments.js';
+export { checkNotDisposed } from './arguments.js';
+export { checkModel } from './model.js';
 export { inheritedCard } from './card.js';
 export { checksumOf } from './checksum.js';
 export { loadMembers } from './ensemble.js';

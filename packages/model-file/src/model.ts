@@ -1,6 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
-import { checkModel } from './arguments.js';
 import { checksumOf } from './checksum.js';
 import { decodeSafetensors, encodeSafetensors } from './safetensors.js';
 import { parseJson, parseSettings } from './settings.js';
@@ -28,6 +28,15 @@ export interface ModelMetadata {
 export interface ModelFile {
   readonly metadata: ModelMetadata;
   readonly weights: Weights;
+}
+
+/** Refuses what has no metadata and weights, such as a model's path or bytes. */
+export function checkModel(model: ModelFile, name = 'the model'): void {
+  if (model?.metadata?.card && model.weights) return;
+  throw wrongArgument(model, name, 'an object with metadata and weights', {
+    path: 'read it with readModel or loadModel',
+    array: "if it holds a file's bytes, use decodeModel",
+  });
 }
 
 /** The newest version that `decodeModel` reads. Only an ensemble needs it: one network is written as version 1. */

@@ -1,6 +1,5 @@
 import { checkList } from '@tomokit/volume/internal';
-import { checkModel } from './arguments.js';
-import type { ModelFile } from './model.js';
+import { type ModelFile, checkModel } from './model.js';
 
 /** The hashes of the scans that a model was trained on, as its card lists them. Undefined if it does not. */
 export function trainingScansOf(model: ModelFile): string[] | undefined {

@@ -1,7 +1,7 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine } from './affine.js';
-import { checkOptions, checkVolume } from './arguments.js';
+import { checkOptions } from './arguments.js';
 import { TomokitError } from './errors.js';
-import { type LabelMap, type Volume, sameKindOn, voxelCount, zerosLike } from './volume.js';
+import { type LabelMap, type Volume, checkVolume, sameKindOn, voxelCount, zerosLike } from './volume.js';
 
 /** How a volume is divided into blocks. */
 export interface BlockOptions {

@@ -1,8 +1,7 @@
 import { type Vec3, type WorldPoint, applyAffine, perAxis } from './affine.js';
-import { checkLabelMap } from './arguments.js';
 import { forEachRun } from './label-runs.js';
 import { labelArrayFor } from './values.js';
-import { type LabelMap, labelMapOn } from './volume.js';
+import { type LabelMap, checkLabelMap, labelMapOn } from './volume.js';
 
 /** One connected group of voxels. */
 export interface Component {

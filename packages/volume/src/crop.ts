@@ -1,7 +1,16 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine } from './affine.js';
-import { checkOptions, checkValues, checkVolume } from './arguments.js';
+import { checkOptions } from './arguments.js';
 import { TomokitError } from './errors.js';
-import { type LabelMap, type Volume, createGrid, sameKindOn, voxelCount, zerosLike } from './volume.js';
+import {
+  type LabelMap,
+  type Volume,
+  checkValues,
+  checkVolume,
+  createGrid,
+  sameKindOn,
+  voxelCount,
+  zerosLike,
+} from './volume.js';
 
 /** A box of voxels. */
 export interface CropOptions {

@@ -1,7 +1,6 @@
 import type { Vec3 } from './affine.js';
-import { checkValues } from './arguments.js';
 import { TomokitError } from './errors.js';
-import { voxelCount } from './volume.js';
+import { checkValues, voxelCount } from './volume.js';
 import { assertSpacing } from './with-spacing.js';
 
 /** Lines that are copied out together, so that every cache line read is used whole. */

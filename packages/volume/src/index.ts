@@ -38,7 +38,7 @@ export { percentiles } from './percentiles.js';
 export { reorientLike, toClosestRas } from './reorient.js';
 export { resampleLabels } from './resample-labels.js';
 export { assertSameGrid, isSameGrid } from './same-grid.js';
-export type { Values } from './values.js';
+export type { Values } from './volume.js';
 export { toLabelMap, valueRange } from './values.js';
 export { withSpacing } from './with-spacing.js';
 export type { AllowOptions } from './unfit.js';

@@ -9,18 +9,8 @@ export { closestRasGrid, closestRasSlabs, withAxesOf } from './reorient.js';
 export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
-export {
-  checkGrid,
-  checkLabelMap,
-  checkList,
-  checkOptions,
-  checkRandom,
-  checkText,
-  checkTypedData,
-  checkValues,
-  checkVolume,
-  wrongArgument,
-} from './arguments.js';
+export { checkList, checkOptions, checkRandom, checkText, wrongArgument } from './arguments.js';
+export { checkGrid, checkLabelMap, checkTypedData, checkValues, checkVolume } from './volume.js';
 export { abortable, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
 export { allowableCodes } from './unfit.js';

@@ -1,5 +1,4 @@
-import { checkTypedData } from './arguments.js';
-import type { LabelMap } from './volume.js';
+import { type LabelMap, checkTypedData } from './volume.js';
 
 /** Voxels of one label that follow each other along x, from the one at x, y, z. */
 export interface LabelRun {

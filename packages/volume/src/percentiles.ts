@@ -1,6 +1,6 @@
-import { checkValues } from './arguments.js';
+import { type Values, checkValues } from './volume.js';
 import { TomokitError } from './errors.js';
-import { type Values, chunkLength, forEachChunk } from './values.js';
+import { chunkLength, forEachChunk } from './values.js';
 
 /** Which values count for a percentile. */
 export interface PercentileOptions {

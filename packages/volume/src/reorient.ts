@@ -1,8 +1,16 @@
 import { type Vec3, invertAffine, multiplyAffines, perAxis, scalingAffine } from './affine.js';
-import { checkGrid, checkVolume } from './arguments.js';
 import { type AxisOrder, orderToRas } from './orientation.js';
 import { assertSameGrid } from './same-grid.js';
-import { type Grid, type LabelMap, type Volume, type VoxelArray, sameKindOn, zerosLike } from './volume.js';
+import {
+  type Grid,
+  type LabelMap,
+  type Volume,
+  type VoxelArray,
+  checkGrid,
+  checkVolume,
+  sameKindOn,
+  zerosLike,
+} from './volume.js';
 
 /** Voxels along each side of the blocks that are transposed, so that both sides stay in the cache. */
 const block = 32;

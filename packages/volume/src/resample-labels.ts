@@ -1,7 +1,15 @@
 import { invertAffine, multiplyAffines } from './affine.js';
-import { checkGrid, checkLabelMap } from './arguments.js';
 import { toClosestRas } from './reorient.js';
-import { type Grid, type LabelArray, type LabelMap, labelMapOn, voxelCount, zerosLike } from './volume.js';
+import {
+  type Grid,
+  type LabelArray,
+  type LabelMap,
+  checkGrid,
+  checkLabelMap,
+  labelMapOn,
+  voxelCount,
+  zerosLike,
+} from './volume.js';
 
 /** Just over a half, so that rounding in an affine does not decide a tie. */
 const half = 0.5 + 1e-4;

@@ -1,8 +1,7 @@
 import { type Affine, type Vec3, applyAffine, distanceBetween, perAxis, spacingMm } from './affine.js';
-import { checkGrid } from './arguments.js';
 import { TomokitError } from './errors.js';
 import { formatQuantity } from './format-number.js';
-import type { Grid } from './volume.js';
+import { type Grid, checkGrid } from './volume.js';
 
 /** The farthest apart that two affines place one corner of a box of `size` voxels. */
 export function cornerGapMm(size: Vec3, a: Affine, b: Affine): number {

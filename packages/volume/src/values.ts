@@ -1,9 +1,5 @@
-import { checkValues, checkVolume } from './arguments.js';
 import { TomokitError } from './errors.js';
-import { type LabelMap, type Volume, type VoxelArray, labelMapOn } from './volume.js';
-
-/** Numbers in a typed or a plain array. */
-export type Values = VoxelArray | readonly number[];
+import { type LabelMap, type Volume, type Values, checkValues, checkVolume, labelMapOn } from './volume.js';
 
 export const chunkLength = 4096;
 

@@ -1,11 +1,13 @@
 import { type Affine, type Vec3, invertAffine, multiplyAffines, scalingAffine } from './affine.js';
-import { checkGrid, checkOptions, checkTypedData, checkValues } from './arguments.js';
+import { checkOptions, wrongArgument } from './arguments.js';
 import { TomokitError } from './errors.js';
 
 /** The arrays that can hold labels. */
 export type LabelArray = Uint8Array | Uint16Array | Int32Array;
 /** The arrays that can hold intensities. */
 export type VoxelArray = LabelArray | Int8Array | Int16Array | Uint32Array | Float32Array | Float64Array;
+/** Numbers in a typed or a plain array. */
+export type Values = VoxelArray | readonly number[];
 
 /** A file's own two statements of its geometry, kept so that outputs can repeat them. */
 export interface SourceGeometry {
@@ -121,4 +123,71 @@ export function zerosLike<Data extends VoxelArray>(like: Data, length: number): 
   // Node's Buffer is a Uint8Array whose own constructor is deprecated.
   const Type = like instanceof Uint8Array ? Uint8Array : like.constructor;
   return new (Type as new (length: number) => Data)(length);
+}
+
+function isGrid(value: unknown): boolean {
+  const { size, affine } = (value ?? {}) as Partial<Grid>;
+  return size?.length === 3 && affine?.length === 16;
+}
+
+/** Refuses what has no size and affine. `name` is the argument's, as in "the scan". */
+export function checkGrid(grid: Grid, name: string): void {
+  if (isGrid(grid)) return;
+  throw wrongArgument(grid, name, 'a grid or a volume, with a size and an affine', {
+    path: 'read it with readVolume',
+  });
+}
+
+function checkVoxels(voxels: Volume | LabelMap, name: string, wanted: string, type: string): void {
+  if (!isGrid(voxels) || typeof voxels.data !== 'object' || voxels.data === null) {
+    throw wrongArgument(voxels, name, wanted, {
+      path: `read it with read${type}`,
+      array: `give it a size and an affine with create${type}`,
+      tensor: 'put its values on a grid with fromTensor',
+    });
+  }
+  const { data, size } = voxels;
+  if (data.length === undefined) throw wrongArgument(data, `the data of ${name}`, 'a typed array');
+  if (data.length !== size[0] * size[1] * size[2]) {
+    throw new TomokitError(
+      'bad-argument',
+      `${name} has ${data.length} values, which do not fill its grid of ${size.join('×')}`,
+    );
+  }
+}
+
+/** Refuses what is neither an image nor a label map. Any record of a size, an affine and data will do. */
+export function checkVolume(volume: Volume | LabelMap, name: string): void {
+  checkVoxels(volume, name, 'a volume', 'Volume');
+}
+
+function holdsBytes(data: Values): boolean {
+  if (data instanceof Uint8Array) return true;
+  for (let i = 0; i < data.length; i++) if (data[i] !== (data[i] & 255)) return false;
+  return true;
+}
+
+/** As `checkVolume`, and refuses an image too, unless its values are bytes, as a mask's are in any type. */
+export function checkLabelMap(labels: Volume | LabelMap, name: string): void {
+  checkVoxels(labels, name, 'a label map', 'LabelMap');
+  if (labels.kind !== 'image' || holdsBytes(labels.data)) return;
+  throw new TomokitError(
+    'bad-argument',
+    `${name} must be a label map, but is an image; read it with readLabelMap, or convert it with toLabelMap`,
+  );
+}
+
+/** Refuses what is neither a plain nor a typed array. */
+export function checkValues(values: Values, name: string): void {
+  if (Array.isArray(values) || ArrayBuffer.isView(values)) return;
+  throw wrongArgument(values, name, 'an array', {
+    volume: 'pass its data',
+    tensor: 'pass its awaited data()',
+  });
+}
+
+/** For code that reads a volume's bytes, which a plain array does not have. */
+export function checkTypedData(data: Values): void {
+  if (ArrayBuffer.isView(data)) return;
+  throw new TomokitError('bad-argument', "a volume's data must be a typed array, such as a Float32Array");
 }

@@ -1,7 +1,6 @@
 import { type Vec3, multiplyAffines, perAxis, scalingAffine, spacingMm } from './affine.js';
-import { checkGrid } from './arguments.js';
 import { TomokitError } from './errors.js';
-import type { Grid } from './volume.js';
+import { type Grid, checkGrid } from './volume.js';
 
 /** A grid that fills the same box, edge to edge, with the whole number of voxels that is nearest to the spacing. */
 export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { caseName, readVolume } from '@tomokit/volume-io/node';
-import type { Job } from '../contender.js';
+import type { Job } from '../job.js';
 import { peakMiBOf } from '../memory.js';
 import { sconet } from './networks.js';
 import type { Task } from './task.js';

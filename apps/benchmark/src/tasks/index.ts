@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { encodeSafetensors } from '@tomokit/model-file';
 import { startBackend } from '../backend.js';
-import type { Job, Request, Result, Run } from '../contender.js';
+import type { Job, Request, Result, Run } from '../job.js';
 import { bareNode, detect, help, info, segment } from './commands.js';
 import * as networks from './networks.js';
 import * as onnx from './onnx.js';

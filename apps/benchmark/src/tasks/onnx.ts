@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import * as tf from '@tensorflow/tfjs-core';
 import { createVariables } from '@tomokit/ops3d';
-import { type Job, pythonRunner } from '../contender.js';
+import { type Job, pythonRunner } from '../job.js';
 import type { TileJob } from './networks.js';
 import { type Task, readTensors } from './task.js';
 

@@ -4,7 +4,7 @@ import { type ModelFile, type Weights, decodeModel, decodeSafetensors } from '@t
 import { ImplicitUNet, parseImplicitUNetConfig } from '@tomokit/sconet';
 import { type Volume, toClosestRas } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
-import type { Result } from '../contender.js';
+import type { Result } from '../job.js';
 
 type Work<Value> = (restartClock: () => void) => Value | Promise<Value>;
 

@@ -19,7 +19,7 @@ import { openDiskCache } from '@tomokit/training/node';
 import { UNet3d } from '@tomokit/unet3d';
 import { type Progress, type Volume, applyAffine, perAxis, volumeOn } from '@tomokit/volume';
 import { readLabelMap } from '@tomokit/volume-io/node';
-import type { Job, Result } from '../contender.js';
+import type { Job, Result } from '../job.js';
 import type { TileJob } from './networks.js';
 import { type Task, readImplicitUNet, readModel, readTensors, readUpright } from './task.js';
 

@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseTable } from '@tomokit/annotations';
 import { caseName } from '@tomokit/volume-io/node';
-import type { Result } from '../contender.js';
+import type { Result } from '../job.js';
 import { type PredictJob, cli, predictCommand } from './commands.js';
 import type { Task } from './task.js';
 

@@ -6,7 +6,7 @@ import { type StoredModel, choosePreset } from '../models.js';
 import { printNote } from '../output.js';
 import { renderPatches, startGallery } from './patch-gallery.js';
 import { changeRecipe } from './recipe.js';
-import type { Trainer, TrainerChoice } from './trainers.js';
+import type { Trainer, TrainerChoice } from './trainer.js';
 import { type CheckedCase, asDataset, withHashes } from './training-cases.js';
 
 const onFinding = ({ severity, message }: Finding) =>

@@ -8,7 +8,8 @@ import { formatQuantity } from '@tomokit/volume/internal';
 import { type BackendChoice, startBackend } from '../backend.js';
 import type { TaskName } from '../options.js';
 import { countOf } from '../output.js';
-import { type TrainerChoice, createTrainer } from './trainers.js';
+import { createTrainer } from './trainers.js';
+import type { TrainerChoice } from './trainer.js';
 
 export interface Overlay extends Picture {
   readonly case: string;

@@ -2,7 +2,7 @@ import type { TaskOptions } from '@tomokit/volume';
 import { availableMemoryBytes } from '@tomokit/volume/internal';
 import { alignColumns, countOf } from '../output.js';
 import { formatDuration } from '../progress.js';
-import type { Trainer } from './trainers.js';
+import type { Trainer } from './trainer.js';
 import { type CheckedCase, fewOf, hashCases } from './training-cases.js';
 
 export interface RunEstimate {

@@ -2,7 +2,8 @@
 import type { TaskName } from '../options.js';
 import { isSettings } from './recipe.js';
 import { changedSettings } from './run-record.js';
-import { type TrainerChoice, createTrainer } from './trainers.js';
+import { createTrainer } from './trainers.js';
+import type { TrainerChoice } from './trainer.js';
 
 /** The settings of each preset that a run or study uses, by `presetKey`, as they were when it began. */
 type KeptPresets = Readonly<Record<string, object>>;

@@ -7,7 +7,7 @@ import { type StoredModel, choosePreset } from '../models.js';
 import { printNote } from '../output.js';
 import { renderOrganSamples } from './organ-gallery.js';
 import { changeRecipe } from './recipe.js';
-import type { Trainer, TrainerChoice } from './trainers.js';
+import type { Trainer, TrainerChoice } from './trainer.js';
 import { asDataset, withHashes } from './training-cases.js';
 
 const onFinding = ({ severity, message }: Finding) => printNote(`${severity}: ${message}`);

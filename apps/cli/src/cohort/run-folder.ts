@@ -13,7 +13,7 @@ import { version } from '../version.js';
 import { configSchema, formatConfig } from './config-file.js';
 import { isOthersLog, metricsFile, openRunLog } from './run-log.js';
 import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './run-record.js';
-import type { Trainer } from './trainers.js';
+import type { Trainer } from './trainer.js';
 import type { CheckedCase } from './training-cases.js';
 
 const schemaFile = 'resolved.schema.json';

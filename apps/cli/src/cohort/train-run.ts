@@ -8,7 +8,8 @@ import { formatDuration, withProgress } from '../progress.js';
 import { keptPreset, keptPresetNote, presetKey } from './kept-preset.js';
 import { advanceRun, earlierRun, lockRun, runFiles } from './run-folder.js';
 import { changedCases, changedSettings, refuseChanges } from './run-record.js';
-import { type TrainerChoice, createTrainer } from './trainers.js';
+import { createTrainer } from './trainers.js';
+import type { TrainerChoice } from './trainer.js';
 import { type CaseChoice, checkCases, chooseTrainingCases, hashCases } from './training-cases.js';
 
 export interface RunOptions extends TrainerChoice, CaseChoice {

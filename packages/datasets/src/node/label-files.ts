@@ -2,9 +2,8 @@ import { type Finding, type LabelMap, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { GeometryOptions } from '@tomokit/volume-io';
 import { caseName, readSegmentation, readVolumeInfo } from '@tomokit/volume-io/node';
-import { type LabelNames, type Naming, namedLabels, namingOption } from '../label-names.js';
+import { type LabelNames, type Naming, type Regions, namedLabels, namingOption } from '../label-names.js';
 import { disagreement, findOrgan } from '../organ-names.js';
-import type { Regions } from '../regions.js';
 import { isFolder, isVolume, listFolder } from './folders.js';
 import { isLabelMapName, namingBeside } from './label-sidecars.js';
 

@@ -1,37 +1,10 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { DataSet } from 'dicom-parser';
-import type { Source } from '../source.js';
 import { type ParsedFile, pixelDataTag } from './parse.js';
 import { pixelFault, pixelsOf } from './pixels.js';
-import { type Slice, sliceOf } from './slice.js';
+import { type Instance, type Slice, sliceOf } from './slice.js';
 import { decoderOf, numbersOf, shortOf, textOf } from './tags.js';
-
-/** One file. */
-export interface Instance {
-  readonly source: Source;
-  readonly uid: string;
-  readonly number?: number;
-  readonly patientKey: string;
-  readonly identifiers: string[];
-  readonly studyUid: string;
-  readonly seriesUid: string;
-  readonly seriesNumber?: number;
-  readonly modality: string;
-  readonly description: string;
-  readonly imageType: string;
-  readonly acquisitionTime: string;
-  readonly frames: number;
-  /** The file ends, or is damaged, before it says which series it belongs to. */
-  readonly isCutShort: boolean;
-  readonly slices: Slice[];
-  readonly findings: Finding[];
-  isUnplaced?: boolean;
-  /** What the file is, if it can be no part of a volume. Completes "it is". */
-  other?: string;
-  /** Why it cannot be read, if it should be a part of one. Completes "the file". */
-  fault?: string;
-}
 
 /** CT, MR and PET images, of one frame or many. */
 const sliceClasses = /^1\.2\.840\.10008\.5\.1\.4\.1\.1\.(2(\.[12])?|4(\.[14])?|128(\.1)?|130)$/;

@@ -1,9 +1,9 @@
 import { type Finding, TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
 import { atEachPosition, depthsOf } from './depths.js';
-import { type Instance, instanceFault } from './instance.js';
+import { instanceFault } from './instance.js';
 import { type Shape, kindNamed, kindOf } from './kinds.js';
 import { type Placement, placeSlices } from './placement.js';
-import { type Slice, byNumber, contrastKeys, settingKeys, slabKeys } from './slice.js';
+import { type Instance, type Slice, byNumber, contrastKeys, settingKeys, slabKeys } from './slice.js';
 import type { SliceReader } from './slice-values.js';
 import { type SliceStack, stacksOf } from './stacks.js';
 import type { DicomSeries } from './summary.js';

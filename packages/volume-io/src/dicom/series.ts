@@ -2,7 +2,8 @@ import { type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume'
 import { groupBy, tracked } from '@tomokit/volume/internal';
 import { type Source, fileName } from '../source.js';
 import type { CodecOptions } from './codec-options.js';
-import { type Instance, instanceOf } from './instance.js';
+import { instanceOf } from './instance.js';
+import type { Instance } from './slice.js';
 import { fewestSlices } from './kinds.js';
 import { parseFile } from './parse.js';
 import { type Stack, stacksOfSeries } from './series-stacks.js';

@@ -1,6 +1,6 @@
-import type { Vec3 } from '@tomokit/volume';
+import type { Finding, Vec3 } from '@tomokit/volume';
 import type { DataSet } from 'dicom-parser';
-import type { Instance } from './instance.js';
+import type { Source } from '../source.js';
 import type { Pixels } from './pixels.js';
 import { binaryNumberOf, numbersOf, textOf } from './tags.js';
 
@@ -12,6 +12,32 @@ export const slabKeys = ['stack', 'acquisition'] as const;
 export const settingKeys = ['TE', 'TI', 'b', 'flip angle', 'kernel', 'thickness', 'trigger time'] as const;
 
 export type VariantKey = (typeof contrastKeys | typeof slabKeys | typeof settingKeys)[number];
+
+/** One file. */
+export interface Instance {
+  readonly source: Source;
+  readonly uid: string;
+  readonly number?: number;
+  readonly patientKey: string;
+  readonly identifiers: string[];
+  readonly studyUid: string;
+  readonly seriesUid: string;
+  readonly seriesNumber?: number;
+  readonly modality: string;
+  readonly description: string;
+  readonly imageType: string;
+  readonly acquisitionTime: string;
+  readonly frames: number;
+  /** The file ends, or is damaged, before it says which series it belongs to. */
+  readonly isCutShort: boolean;
+  readonly slices: Slice[];
+  readonly findings: Finding[];
+  isUnplaced?: boolean;
+  /** What the file is, if it can be no part of a volume. Completes "it is". */
+  other?: string;
+  /** Why it cannot be read, if it should be a part of one. Completes "the file". */
+  fault?: string;
+}
 
 /** One frame, placed in LPS millimetres. */
 export interface Slice {
