@@ -22,7 +22,6 @@ import { describeFailure, withoutDicomFolder } from './failure.js';
 import { example } from './options.js';
 import { printNote } from './output.js';
 import { version } from './version.js';
-import { windowsWords } from './windows-words.js';
 
 function throwInsteadOfExiting(command: CommandUnknownOpts): void {
   const takesModel = command.options.some(({ long }) => long === '--model');
@@ -68,9 +67,9 @@ function createProgram(): Command {
 /** Runs one command line. Gives the exit status: 0 done, 1 some input failed, 2 wrong usage. */
 export async function run(words: readonly string[]): Promise<number> {
   try {
-    await createProgram().parseAsync(process.platform === 'win32' ? windowsWords(words) : words, {
-      from: 'user',
-    });
+    const meant =
+      process.platform === 'win32' ? (await import('./windows-arguments.js')).windowsArguments(words) : words;
+    await createProgram().parseAsync(meant, { from: 'user' });
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -3,7 +3,7 @@ import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { listCases } from '../src/cohort/inputs.js';
 import { fileIdentity } from '@tomokit/volume/node/internal';
-import { windowsWords } from '../src/windows-words.js';
+import { windowsArguments } from '../src/windows-arguments.js';
 import { tomokit } from './run-tomokit.js';
 import { readRows, smallData } from './small-data.js';
 
@@ -49,15 +49,17 @@ it('expands wildcards as a POSIX shell would, and explains a quote that Windows 
   for (const file of ['p[1] (a)/TOF.nii.gz', 'p2/tof.nii.gz', 'p2/._tof.nii.gz', 'p2/tof-nii.gz', 'p3'])
     cpSync(at('head.nii.gz'), at(file));
   const found = [at('p2/tof.nii.gz'), at('p[1] (a)/TOF.nii.gz')];
-  expect(windowsWords([at('p*/*f.nii.gz'), at('p?/tof.nii.gz'), at('p[1] (*')])).toEqual([
+  expect(windowsArguments([at('p*/*f.nii.gz'), at('p?/tof.nii.gz'), at('p[1] (*')])).toEqual([
     ...found,
     found[0],
     at('p[1] (a)'),
   ]);
+  cpSync(at('head.nii.gz'), at('{a,b}+1/x.nii.gz'));
+  expect(windowsArguments([at('{a,b}+?/*')])).toEqual([at('{a,b}+1/x.nii.gz')]);
   const kept = ['--json', at('*.none'), at('none/*'), 'https://example.org/a?b'];
-  expect(windowsWords(kept)).toEqual(kept);
+  expect(windowsArguments(kept)).toEqual(kept);
   for (const word of ['.\\my scans"', '.\\my scans" --out results'])
-    expect(() => windowsWords(['detect', word])).toThrow('ends with a backslash');
+    expect(() => windowsArguments(['detect', word])).toThrow('ends with a backslash');
 });
 
 it("finds a typed manifest's scans, predictions and marks under the names that a Mac stored", async () => {
