@@ -22,8 +22,8 @@ const notableShare = 0.1;
 const [mostParts, voxelsToJudge] = [16, 512];
 
 type Verdict = 'sure' | 'likely' | 'unlikely';
-/** How sure the network is of a part, given some of its voxels. */
-export type PartJudge = (label: number, voxels: Int32Array) => Promise<Verdict>;
+/** How sure the network is of each part of an organ, given some of each part's voxels. */
+export type PartJudge = (label: number, samples: readonly Int32Array[]) => Promise<Verdict[]>;
 
 const startIn = ({ size: [nx, ny] }: LabelMap, { x, y, z }: LabelRun): number => x + nx * (y + ny * z);
 
@@ -105,16 +105,12 @@ export async function dropIslands(
     };
   });
   const verdicts = new Map<Component, Verdict>();
-  for (const { label, runs, owners, parts } of organs)
-    for (const part of parts.slice(0, judge ? mostParts : undefined)) {
-      const sample = () =>
-        sampleOf(
-          labels,
-          runs.filter((_, i) => owners[i] === part),
-          part,
-        );
-      verdicts.set(part, judge ? await judge(label, sample()) : 'sure');
-    }
+  for (const { label, runs, owners, parts } of organs) {
+    const runsOf = (part: Component): LabelRun[] => runs.filter((_, i) => owners[i] === part);
+    const samples = () => parts.slice(0, mostParts).map((part) => sampleOf(labels, runsOf(part), part));
+    const judged = judge ? await judge(label, samples()) : parts.map((): Verdict => 'sure');
+    judged.forEach((verdict, i) => verdicts.set(parts[i], verdict));
+  }
   const isLikely = (part: Component): boolean => (verdicts.get(part) ?? 'unlikely') !== 'unlikely';
   const likely = organs.map((organ) => ({ ...organ, parts: organ.parts.filter(isLikely) }));
   const kept = chooseParts(likely, spanMm, (part) => verdicts.get(part) === 'sure');

@@ -12,7 +12,8 @@ import {
 import { beforeAll, describe, expect, it } from 'vitest';
 import { absentOrganLoss } from '../src/absent-loss.js';
 import { resect } from '../src/implicit/absence.js';
-import { judgeOrientation } from '../src/implicit/orientation.js';
+import { judgeParts } from '../src/implicit/confidence.js';
+import { judgeOrientation, mirror } from '../src/implicit/orientation.js';
 import { joinOrganModels, organPresets, previewOrganSamples, trainOrganModel } from '../src/index.js';
 import { caseOf, drawBalls, implicitPreset, segmentOnce } from './scans.js';
 
@@ -41,6 +42,20 @@ it('resects one kidney of two, and leaves no trace of it', () => {
     expect(Array.from(values, (value) => (value < 110 ? 0 : value / 50 - 2))).toEqual([...labels]);
   }
   expect(outcomes).toEqual(new Set(['0000001100022200', '0220001100000000']));
+});
+
+it('doubts a second kidney that is far less sure than the first', async () => {
+  // A voxel's number is its log-odds, and 100 is usual.
+  const source = async (voxels) => Float32Array.from([...voxels].flatMap((voxel) => [0, voxel]));
+  const judge = judgeParts(['background', 'kidneys'], { kidneys: 100 }, source);
+  const verdicts = (...odds) =>
+    judge(
+      1,
+      odds.map((own) => Int32Array.of(own)),
+    );
+  expect(await verdicts(80, 45, 30)).toEqual(['sure', 'likely', 'unlikely']);
+  expect(await verdicts(110, 45)).toEqual(['sure', 'unlikely']);
+  expect(await verdicts(40, 30)).toEqual(['likely', 'unlikely']);
 });
 
 it('shows made-up anatomy only to a model whose labels are all organs', async () => {
@@ -139,6 +154,18 @@ describe('orientation', () => {
   ])('names the cause for axes of %j', async (signs, cause) =>
     expect((await judge(scalingAffine(signs))).message).toContain(cause),
   );
+
+  it('notices a mirror image whose spleen passes for a liver', async () => {
+    const seen = viewOf(upright, Object.keys(organs));
+    const confused = {
+      ...seen,
+      liver: { ...seen.liver, ml: 120 },
+      spleen: { ...seen.spleen, ml: 70, confidence: 0.7 },
+    };
+    const look = async (turn) =>
+      !turn ? confused : turn.every((value, i) => value === mirror[i]) ? seen : {};
+    expect((await judgeOrientation(confused, look)).code).toBe('mirrored');
+  });
 
   it('notices a patient who lies on either side', async () => {
     const turned = Float64Array.of(0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1);

@@ -192,7 +192,8 @@ describe('islands', () => {
     ['all go if none is sure', '11102044', 'lll l   ', '00000044'],
     ['go if they are far from the sure one', `1111022${far}3`, `llll ll${far}s`, `0000000${far}3`],
   ])('%s', async (_, column, verdicts, expected) => {
-    const judge = async (_, [voxel]) => ({ s: 'sure', l: 'likely', u: 'unlikely' })[verdicts[voxel]];
+    const judge = async (_, samples) =>
+      samples.map(([voxel]) => ({ s: 'sure', l: 'likely', u: 'unlikely' })[verdicts[voxel]]);
     expect((await cleaned(column, judge))[0]).toBe(expected);
   });
 });

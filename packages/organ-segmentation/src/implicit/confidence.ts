@@ -12,6 +12,8 @@ const patchesToMeasure = 64;
 const [sureShare, likelyShare] = [0.65, 0.35];
 /** A pancreas varies so much that the network is seldom sure of a new one. */
 const likelyPancreasShare = 0.2;
+/** Of the organ's surest part. After a nephrectomy, gut or muscle would otherwise take the second kidney's place. */
+const shareOfSurest = 0.5;
 
 /** The log-odds of one class against all others, in the row of logits at `start`. */
 export function logOdds(logits: Float32Array, start: number, classes: number, label: number): number {
@@ -27,14 +29,22 @@ export const confidenceOf = (odds: readonly number[]): number =>
 
 export const judgeParts =
   (names: readonly string[], usual: UsualConfidence, source: LogitSource): PartJudge =>
-  async (label, voxels) => {
+  async (label, samples) => {
     const [name, classes] = [names[label], names.length];
-    if (!Object.hasOwn(usual, name)) return 'sure';
-    const logits = await source(voxels);
-    const share =
-      confidenceOf(Array.from(voxels, (_, n) => logOdds(logits, n * classes, classes, label))) / usual[name];
-    if (share >= sureShare) return 'sure';
-    return share >= (name === 'pancreas' ? likelyPancreasShare : likelyShare) ? 'likely' : 'unlikely';
+    if (!Object.hasOwn(usual, name)) return samples.map(() => 'sure');
+    const shares: number[] = [];
+    for (const voxels of samples) {
+      const logits = await source(voxels);
+      shares.push(
+        confidenceOf(Array.from(voxels, (_, n) => logOdds(logits, n * classes, classes, label))) /
+          usual[name],
+      );
+    }
+    const least = Math.max(
+      name === 'pancreas' ? likelyPancreasShare : likelyShare,
+      shareOfSurest * Math.max(...shares),
+    );
+    return shares.map((share) => (share >= sureShare ? 'sure' : share >= least ? 'likely' : 'unlikely'));
   };
 
 /** The preset with what a trained network's `predict` gives on training patches. An organ that it never finds gets no value. */

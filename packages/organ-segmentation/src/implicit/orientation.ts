@@ -29,6 +29,7 @@ interface OrientedModel {
 
 /** Of the usual confidence: what the liver and one more organ need for an orientation to be believed. */
 const believedShare = 0.7;
+const leastLiverMl = 400;
 /** How much more evidence another orientation needs than the header's, if the organs lie wrongly in that one or not. */
 const [leadIfMisplaced, lead] = [1, 1.3];
 
@@ -97,21 +98,23 @@ export async function judgeOrientation(
   seen: Sightings,
   look: (turn?: Affine) => Promise<Sightings>,
 ): Promise<Finding | undefined> {
-  // Only the kidneys tell up from down without a second look.
-  if (isBelieved(seen, ['kidneys'])) return undefined;
-  let least = (isMisplaced(seen) ? leadIfMisplaced : lead) * evidenceOf(await look());
+  // Only the kidneys tell up from down without a second look. In a mirror image the spleen can pass for a small liver.
+  const hasLargeLiver = (seen.liver?.ml ?? 0) > Math.max(leastLiverMl, 2 * (seen.spleen?.ml ?? 0));
+  if (hasLargeLiver && isBelieved(seen, ['kidneys'])) return undefined;
+  let most = 0;
   let verdict: Finding | undefined;
   async function weigh(turn: Affine, finding: Finding): Promise<number> {
     const other = await look(turn);
     const evidence = evidenceOf(other);
-    if (isBelieved(other, ['kidneys', 'spleen']) && evidence > least) [least, verdict] = [evidence, finding];
+    if (isBelieved(other, ['kidneys', 'spleen']) && evidence > most) [most, verdict] = [evidence, finding];
     return evidence;
   }
-  if (leansLeft(seen)) await weigh(mirror, mirrored);
+  if (evidenceOf(seen) > 0) await weigh(mirror, mirrored);
   // A mirror image still shows some organ, so most need no look.
   for (const { turn, finding } of turns)
     if ((await weigh(turn, finding)) > 0) await weigh(multiplyAffines(mirror, turn), finding);
-  return verdict;
+  if (!verdict) return undefined;
+  return most > (isMisplaced(seen) ? leadIfMisplaced : lead) * evidenceOf(await look()) ? verdict : undefined;
 }
 
 /** For a model that knows the liver and the kidneys. `decode` is of the body as it is stored. */
@@ -125,7 +128,6 @@ export async function checkOrientation(
   if (!['liver', 'kidneys'].every((name) => Object.hasOwn(confidence, name))) return undefined;
   return judgeOrientation(await sight(model, body, decode), (turn) => {
     const middle = middleOf(turn ? turnBody(body, turn) : body, patchVoxels);
-    if (!turn) return sight(model, body, decode, middle);
     return withDecoder(networks, middle, { patchVoxels, overlap: 0, signal }, (own) =>
       sight(model, middle, own),
     );

@@ -2,7 +2,6 @@
 import {
   type Vec3,
   applyAffine,
-  invertAffine,
   multiplyAffines,
   perAxis,
   scalingAffine,
@@ -30,23 +29,26 @@ const latticeStep = 4;
 const countedShare = 0.35;
 const leastMl = 20;
 
-/** Queries a coarse lattice over `region`, which is `body` or a part of it. */
+/** Queries a coarse lattice over the body. */
 export async function sight(
   { names, confidence }: { names: readonly string[]; confidence: UsualConfidence },
   body: Body,
   decode: Decoder,
-  region = body,
 ): Promise<Sightings> {
-  const size = perAxis((axis) => Math.ceil(region.image.size[axis] / latticeStep));
-  const toWorld = multiplyAffines(region.image.affine, scalingAffine(perAxis(() => latticeStep)));
-  const toIndex = multiplyAffines(invertAffine(body.image.affine), toWorld);
+  const size = perAxis((axis) => Math.ceil(body.image.size[axis] / latticeStep));
+  const toWorld = multiplyAffines(body.image.affine, scalingAffine(perAxis(() => latticeStep)));
   const nodes = Array.from({ length: voxelCount({ size }) }, (_, i): Vec3 => [
     i % size[0],
     Math.floor(i / size[0]) % size[1],
     Math.floor(i / (size[0] * size[1])),
   ]);
   const indices = new Float32Array(3 * nodes.length);
-  nodes.forEach((node, i) => indices.set(applyAffine(toIndex, node), 3 * i));
+  nodes.forEach((node, i) =>
+    indices.set(
+      node.map((index) => latticeStep * index),
+      3 * i,
+    ),
+  );
   const logits = await decode(indices);
   const classes = names.length;
   const labels = nodes.map((_, i) => bestClass(logits, i * classes, classes));
