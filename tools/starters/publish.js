@@ -34,6 +34,12 @@ export const sources = {
   },
   hcc: { name: 'HCC-TACE-Seg', credit: 'Moawad et al., doi:10.7937/TCIA.5FNA-0924', terms: 'CC BY 4.0' },
   kits: { name: 'C4KC-KiTS', credit: 'Heller et al., doi:10.7937/TCIA.2019.IX49E8NX', terms: 'CC BY 3.0' },
+  sarcoma: {
+    name: 'Soft-tissue-Sarcoma',
+    credit: 'Vallières et al., doi:10.7937/K9/TCIA.2015.7GO2GSKS; cropped by A. Zwanenburg (IBSI)',
+    terms: 'CC BY 3.0',
+  },
+  lung: { name: 'Lung-PET-CT-Dx', credit: 'Li et al., doi:10.7937/TCIA.2020.NNC2-0461', terms: 'CC BY 4.0' },
   amos: { name: 'AMOS 2022', credit: 'Ji et al., doi:10.5281/zenodo.7155725', terms: 'CC BY 4.0' },
 };
 
