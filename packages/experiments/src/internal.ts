@@ -2,3 +2,4 @@
 export { checkEvaluation } from './evaluation.js';
 export { scoresOfOrgan } from './organ-statistics.js';
 export { frocAreaLimit } from './weighted-froc.js';
+export { bootstrapIntervals } from './bootstrap.js';

@@ -1,4 +1,4 @@
-// The starter's training scans. Most are small crops, which give the most looks for the time spent rendering.
+// The starter's training cases: small crops, which give the most looks for the time spent rendering.
 import { crc32 } from 'node:zlib';
 import {
   applyAffine,
@@ -12,24 +12,19 @@ import {
   percentiles,
   spacingMm,
 } from '@tomokit/volume';
-import { pairOf } from './cohort.js';
-import { drawDiameter, graftSacs, renderVaried } from './varied-renderer.js';
+import { alterSometimes, levelsOf } from './alterations.js';
+import { renderBandLimited } from './band-limited-renderer.js';
+import { graftSacs, labelledShare } from './grafts.js';
+import { addLookAlikes, thicken, varyCalibres } from './look-alikes.js';
+import { voxelAt } from './mask-voxels.js';
+import { renderVaried } from './varied-renderer.js';
 
-/** Crops round each real sac and at drawn places in each tree, and the grafts tried on each. */
-const mixedPlan = {
-  bySac: { count: 9, sideMm: 42, grafts: 0 },
-  anywhere: { count: 8, sideMm: 58, grafts: 6 },
-  drawDiameter,
-};
-/** Sacs under 3 mm are the slowest to learn, so they get crops of their own. */
-const smallPlan = {
-  bySac: { count: 6, sideMm: 44, grafts: 3 },
-  anywhere: { count: 3, sideMm: 44, grafts: 6 },
-  drawDiameter: (random) => drawUniform(random, 1.5, 3),
-};
-const [headCrops, headCropMm, graftsAHeadCrop, siphonCopies] = [30, 64, 6, 8];
-/** The largest diameter overstates a long sac, whose sphere would then take in its parent. */
-const labelledShare = 0.85;
+/** Crops round each real sac, and at drawn places in each tree. */
+const [cropsASac, cropsATree, cropMm] = [7, 14, 42];
+const [headCrops, headCropMm, siphonCopies] = [140, 48, 16];
+const bandLimitedShare = 0.4;
+/** A sac with less of the large arteries' contrast would teach the network to see one in any unevenness. */
+const leastContrast = 0.12;
 
 /** A cube round a voxel, moved to lie within the volume. */
 function cubeRound(volume, voxel, sideMm) {
@@ -54,80 +49,80 @@ function drawVoxel({ data, size }, random, above) {
   }
 }
 
-const drawDiameters = (random, length, draw = drawDiameter) =>
-  Array.from({ length }, () => draw(random)).sort((a, b) => b - a);
+const voxelOf = ({ affine }, point) => applyAffine(invertAffine(affine), point);
 
-async function* treeCrops({ name: patient, sacs, readMask }, tissue, random, plan) {
-  const mask = await readMask();
-  const nearSac = ({ centre }) =>
-    applyAffine(
-      invertAffine(mask.affine),
-      centre.map((mm) => mm + drawUniform(random, -8, 8)),
-    );
-  const crops = [
-    ...sacs.flatMap((sac) => Array.from({ length: plan.bySac.count }, () => [nearSac(sac), plan.bySac])),
-    ...Array.from({ length: plan.anywhere.count }, () => [drawVoxel(mask, random, 0), plan.anywhere]),
+/** Alters a scan, and leaves unjudged the sacs that it then hides, or that its edge cuts. */
+function finishCase(original, spheres, random) {
+  const scan = alterSometimes(original, random);
+  const [tissue, artery] = levelsOf(scan);
+  const isSeen = ({ centre }) =>
+    depthIn(scan, centre) > 1 &&
+    scan.data[voxelAt(scan, voxelOf(scan, centre))] > tissue + leastContrast * (artery - tissue);
+  return { scan, aneurysms: spheres.filter(isSeen), ignored: spheres.filter((sphere) => !isSeen(sphere)) };
+}
+
+/** Changes a crop of a tree, whose few dozen shapes a network would learn by heart, and renders it. */
+function renderCrop(crop, random, { sacs, grafts, donors, head }) {
+  const taken = sacs
+    .filter(({ centre, radiusMm }) => depthIn(crop, centre) > -radiusMm)
+    .map(({ centre, radiusMm }) => ({ centre, radiusMm: labelledShare * radiusMm }));
+  addLookAlikes(crop, random, { branch: drawIndex(random, 6), funnel: 2 }, taken);
+  if (random() < 0.6) varyCalibres(crop, random);
+  const { grafted, spheres } = graftSacs(crop, random, { count: grafts, taken, donors });
+  const all = [...taken, ...spheres];
+  addLookAlikes(grafted, random, { thorn: 9, stump: 5, funnel: 3 }, all);
+  if (random() < 0.6) thicken(grafted, drawUniform(random, 7, 15));
+  const scan =
+    random() < bandLimitedShare
+      ? renderBandLimited(grafted, random, head.core)
+      : renderVaried(grafted, random, head.tissue);
+  return finishCase(scan, all, random);
+}
+
+/** Each is rendered when it is loaded, from a random stream of its own. */
+const casesOf = (patient, length, seed, make) =>
+  Array.from({ length }, (_, index) => ({
+    name: `${patient}-${index}`,
+    load: async () => make(createRandom(seed, crc32(patient), index), index),
+  }));
+
+/** Crops of one real scan, stripped or not, with grafts on what exceeds `arteryShare` of its brightest. */
+function realCases(patient, scans, { copies, grafts, arteryShare }, seed) {
+  const level = arteryShare * percentiles(scans[0].data, [99.99])[0];
+  return casesOf(patient, copies, seed, (random, index) => {
+    const scan = scans[index % scans.length];
+    const crop = cubeRound(scan, drawVoxel(scan, random, level * drawUniform(random, 0.6, 1.3)), headCropMm);
+    const arteries = labelMapOn(crop, new Uint8Array(crop.data.map((value) => Number(value > level))));
+    const { grafted, spheres } = graftSacs(crop, random, { count: drawIndex(random, grafts + 1), arteries });
+    return finishCase(grafted, spheres, random);
+  });
+}
+
+export async function trainingCases({ trees, head, siphon, seed }) {
+  const donors = [];
+  for (const { sacs, readMask } of trees) {
+    const mask = await readMask();
+    for (const sac of sacs)
+      donors.push({ ...sac, mask: cubeRound(mask, voxelOf(mask, sac.centre), 2 * sac.radiusMm + 3) });
+  }
+  // The cases are loaded in order, so one tree at a time is enough to hold.
+  let latest;
+  const treeCases = ({ name, sacs, readMask }) =>
+    casesOf(name, cropsASac * sacs.length + cropsATree, seed, async (random, index) => {
+      if (latest?.name !== name) latest = { name, mask: await readMask() };
+      const { mask } = latest;
+      const near = sacs[Math.floor(index / cropsASac)]?.centre.map((mm) => mm + drawUniform(random, -8, 8));
+      const crop = cubeRound(mask, near ? voxelOf(mask, near) : drawVoxel(mask, random, 0), cropMm);
+      return renderCrop(crop, random, { sacs, grafts: near ? 3 : 6, donors, head });
+    });
+  return [
+    ...realCases(
+      'head',
+      [head.scan, head.stripped],
+      { copies: headCrops, grafts: 5, arteryShare: 0.45 },
+      seed,
+    ),
+    ...realCases('siphon', [siphon], { copies: siphonCopies, grafts: 1, arteryShare: 0.4 }, seed),
+    ...trees.flatMap(treeCases),
   ];
-  for (const [index, [voxel, { sideMm, grafts }]] of crops.entries()) {
-    const crop = cubeRound(mask, voxel, sideMm);
-    const held = sacs.filter(({ centre, radiusMm }) => depthIn(crop, centre) > -radiusMm);
-    if (held.some(({ centre }) => depthIn(crop, centre) < 1)) continue;
-    const { grafted, pairs } = graftSacs(crop, random, {
-      diametersMm: drawDiameters(random, grafts, plan.drawDiameter),
-      taken: held,
-    });
-    const real = held.map(({ centre, radiusMm }) => pairOf({ centre, radiusMm: labelledShare * radiusMm }));
-    const scan = renderVaried(grafted, random, tissue);
-    yield { name: `${patient}-${index}`, patient, scan, pairs: [...real, ...pairs] };
-  }
-}
-
-/** A real scan as it is, and crops of it with grafts on what exceeds `arteryLevel`. */
-function* realCrops(patient, scan, { copies, grafts, arteryLevel }, seed) {
-  const random = createRandom(seed, crc32(patient));
-  yield { name: patient, patient, scan, pairs: [] };
-  for (let index = 0; index < copies; index++) {
-    const crop = cubeRound(scan, drawVoxel(scan, random, 1.3 * arteryLevel), headCropMm);
-    const arteries = labelMapOn(
-      crop,
-      Uint8Array.from(crop.data, (value) => value > arteryLevel),
-    );
-    const { grafted, pairs } = graftSacs(crop, random, {
-      diametersMm: drawDiameters(random, grafts),
-      arteries,
-    });
-    yield { name: `${patient}-${index}`, patient, scan: grafted, pairs };
-  }
-}
-
-export async function* trainingScans({ trees, head, siphon, seed }) {
-  const halfOfBrightest = ({ data }) => percentiles(data, [99.99])[0] / 2;
-  const [inHead, inSiphon] = [head.scan, siphon].map(halfOfBrightest);
-  yield* realCrops(
-    'head',
-    head.scan,
-    { copies: headCrops, grafts: graftsAHeadCrop, arteryLevel: 0.9 * inHead },
-    seed,
-  );
-  yield* realCrops('siphon', siphon, { copies: siphonCopies, grafts: 1, arteryLevel: 0.8 * inSiphon }, seed);
-  for (const tree of trees)
-    yield* treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name)), mixedPlan);
-  for (const tree of trees)
-    for await (const made of treeCrops(tree, head.tissue, createRandom(seed, crc32(tree.name), 1), smallPlan))
-      yield { ...made, name: `${made.name}-small` };
-}
-
-/** Each whole tree twice: as it is, and with grafts. */
-export async function* validationScans({ trees, head, seed }) {
-  for (const { name: patient, sacs, readMask } of trees) {
-    const [mask, random] = [await readMask(), createRandom(seed, crc32(patient))];
-    for (const grafts of [0, 16]) {
-      const { grafted, pairs } = graftSacs(mask, random, {
-        diametersMm: drawDiameters(random, grafts),
-        taken: sacs,
-      });
-      const scan = renderVaried(grafted, random, head.tissue);
-      yield { name: `${patient}-${grafts}`, patient, scan, pairs: [...sacs.map(pairOf), ...pairs] };
-    }
-  }
 }

@@ -1,37 +1,10 @@
-// A renderer for validating and testing. It shares no method or code with @tomokit/phantoms, which renders for training:
-// blood fades along its path and towards the wall, truncated k-space blurs and rings, and the noise is white.
-import { drawNormal, drawUniform, perAxis, spacingMm, volumeOn, withSpacing } from '@tomokit/volume';
+// A renderer that shares no method with @tomokit/phantoms: blood fades along its path and towards the wall,
+// truncated k-space blurs and rings, and the noise is white.
+import { drawNormal, drawUniform, volumeOn, withSpacing } from '@tomokit/volume';
+import { layersOf, listVoxels, sac, spread } from './mask-voxels.js';
+import { tileTissue } from './real-head.js';
 
-const sac = 2;
 const sincLobes = 4;
-
-const stepsOf = ({ size: [width, height] }) => [1, -1, width, -width, width * height, -width * height];
-
-export function listVoxels({ data }) {
-  const voxels = [];
-  for (let i = 0; i < data.length; i++) if (data[i]) voxels.push(i);
-  return voxels;
-}
-
-/** Visits the arteries breadth first from `seeds`, giving each new voxel `next(its neighbour's value, voxel)`. */
-function spread(mask, values, seeds, next) {
-  const steps = stepsOf(mask);
-  for (const voxel of seeds)
-    for (const step of steps) {
-      if (!mask.data[voxel + step] || values.has(voxel + step)) continue;
-      values.set(voxel + step, next(values.get(voxel), voxel + step));
-      seeds.push(voxel + step);
-    }
-}
-
-/** Each artery voxel's layer, from 1 at the wall. */
-export function layersOf(mask, voxels) {
-  const steps = stepsOf(mask);
-  const wall = voxels.filter((voxel) => steps.some((step) => !mask.data[voxel + step]));
-  const layers = new Map(wall.map((voxel) => [voxel, 1]));
-  spread(mask, layers, wall, (layer) => layer + 1);
-  return layers;
-}
 
 /** How many voxels blood has travelled from its tree's lowest one. In a sac each counts `lingering` times. */
 function agesOf(mask, voxels, lingering) {
@@ -69,18 +42,6 @@ function bandLimit(values, { from, to, stride, share }) {
   return result;
 }
 
-/** For each axis, where each of the grid's voxels lies in the tissue, which is reflected to fill it. */
-function tileTissue(tissue, grid) {
-  const [own, wanted] = [spacingMm(tissue.affine), spacingMm(grid.affine)];
-  return perAxis((axis) => {
-    const length = tissue.size[axis];
-    return Array.from({ length: grid.size[axis] }, (_, i) => {
-      const phase = Math.round((i * wanted[axis]) / own[axis]) % (2 * length);
-      return Math.min(phase, 2 * length - 1 - phase);
-    });
-  });
-}
-
 /** An angiogram of an artery mask whose z runs upwards, on real `tissue` in which brain is 1. */
 export function renderBandLimited(mask, random, tissue) {
   const between = (low, high) => drawUniform(random, low, high);
@@ -97,15 +58,11 @@ export function renderBandLimited(mask, random, tissue) {
   for (let axis = 0, stride = 1; axis < 3; stride *= grid.size[axis++])
     blood = bandLimit(blood, { from: mask.size[axis], to: grid.size[axis], stride, share: between(0.6, 1) });
 
-  const [xs, ys, zs] = tileTissue(tissue, grid);
-  const [noise, data] = [between(0.04, 0.14), new Int16Array(blood.length)];
-  let i = 0;
-  for (const z of zs)
-    for (const y of ys)
-      for (const x of xs) {
-        const real = tissue.data[(z * tissue.size[1] + y) * tissue.size[0] + x] + blood[i];
-        data[i++] =
-          100 * Math.sqrt((real + noise * drawNormal(random)) ** 2 + (noise * drawNormal(random)) ** 2);
-      }
-  return volumeOn(grid, data);
+  const noise = between(0.04, 0.14);
+  const data = tileTissue(tissue, grid, random).map(
+    (value, i) =>
+      100 *
+      Math.sqrt((value + blood[i] + noise * drawNormal(random)) ** 2 + (noise * drawNormal(random)) ** 2),
+  );
+  return volumeOn(grid, new Int16Array(data));
 }
