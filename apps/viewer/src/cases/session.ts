@@ -7,7 +7,7 @@ import type { LoadedWork, WorkStore } from './source.js';
 import { type Work, assertAllMarked, isSameReading, isSameWork, noWork, verdictsAgreeing } from './work.js';
 
 /** Work that may not be this case's, so that the reader must ask for it. */
-export interface Offer extends Draft {
+interface Offer extends Draft {
   readonly note: string;
 }
 

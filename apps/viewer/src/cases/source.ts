@@ -27,7 +27,7 @@ export interface CaseSource {
   results?(): Promise<CaseResults>;
 }
 
-export interface OpenedSource {
+interface OpenedSource {
   readonly files: File[];
   /** What its downloads are called, given the pseudonym of a DICOM series. */
   stem(pseudonym?: string): string;
