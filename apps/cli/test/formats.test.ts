@@ -56,7 +56,10 @@ it('index writes the clear studies, lists the others and fails', async () => {
     ...phase(3, 'venous'),
   ]);
   const { status, stdout, stderr } = await tomokit('index', pacs, '--out', join(folder, 'cohort.csv'));
-  expect([status, readdirSync(join(folder, 'cohort-series')).length]).toEqual([1, 1]);
+  expect([
+    status,
+    readdirSync(join(folder, 'cohort-series')).filter((name) => name.endsWith('.series')).length,
+  ]).toEqual([1, 1]);
   expect(stderr).toMatch(/arterial.*venous.*1 of 2 studies gave no case/s);
   expect(stdout + stderr).not.toMatch(/quixote|mrn/i);
 });

@@ -80,8 +80,9 @@ export async function writeManualData(folder: string) {
 /** Stands in for the reader, who annotates the cases of an indexed manifest and holds one out. */
 export function annotate(manifest: string) {
   const [header, ...rows] = readFileSync(manifest, 'utf8').trim().split(/\r?\n/);
+  const key = readFileSync(manifest.replace('.csv', '-PRIVATE-key.csv'), 'utf8');
   const annotated = rows.map((row) => {
-    const [, name] = /dicom\/(\w)/.exec(row);
+    const [, name] = new RegExp(`${row.split(',')[0]}.*dicom/(\\w)`).exec(key);
     return `${row},../heads/points/${name}.csv,${splits[name]}`;
   });
   writeFileSync(manifest, [`${header},annotation,split`, ...annotated].join('\n'));

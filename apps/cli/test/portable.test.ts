@@ -94,7 +94,7 @@ it('goes from scans to a report and the viewer, with odd names everywhere', asyn
   const get = (path) => fetch(url + path.split('/').map(encodeURIComponent).join('/'));
   expect(await (await get('')).text()).toContain('<script');
   const { files } = await (await get(`api/cases/${names[0]}`)).json();
-  const { probability } = await (await get(`api/results/${names[0]}`)).json();
+  const { probability } = (await (await get(`api/results/${names[0]}`)).json()).own;
   expect([...files, probability]).toEqual([
     `${data}/${names[0]}.nii.gz`,
     `${odd('found')}/${names[0]}/probability.nii.gz`,
@@ -111,7 +111,7 @@ it('indexes and converts DICOM, and finds its codecs and models, with odd names 
   expect(readRows(at(out, 'manifest.csv'))).toMatchObject([
     { image: expect.stringMatching(/^manifest-series\/case-\w+\.series$/) },
   ]);
-  expect(readRows(at(out, 'manifest-PRIVATE-key.csv'))).toMatchObject([
+  expect(readRows(at(out, 'manifest-PRIVATE-key.csv'), 'path')).toMatchObject([
     { path: `../${odd('export')}/${odd('series')}` },
   ]);
   cpSync(join(root, 'packages/volume-io/test/fixtures/formats/jpeg-ls.dcm'), at(odd('ls'), 'one.dcm'));

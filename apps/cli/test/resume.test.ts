@@ -180,7 +180,9 @@ describe('a run', () => {
       folds.map(({ train }) => train.map((name) => hashes[name])),
     );
     expect(readFileSync(at('run/split.json'), 'utf8')).toBe(readFileSync(at('study/split.json'), 'utf8'));
-    await expect(train({ fold: 3, out: at('third') })).rejects.toThrow('no fold 3 among 2');
+    await expect(train({ fold: 3, out: at('third') })).rejects.toThrow(
+      'no fold 3: --fold counts from 1 to 2',
+    );
   });
 
   it('has a record whose version 1 is read, and whose next is refused', async () => {

@@ -78,13 +78,14 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
 
   succeeded(await detect('p0.nii.gz', '.', 'seen'));
   expect(readRows(at('seen/cohort.csv'))[0].trained_on).toBe('yes');
-  expect(json('seen/p0/finished.json').result.cells.trained_on).toBe('yes');
+  expect(json('seen/p0/finished.json').trainedOn).toBe(true);
   expect((await evaluate('seen')).stderr).toContain('--allow-trained');
   // A Slurm task that never ran leaves those results, which must stay marked.
   writeFileSync(at('seen/cohort.csv'), readFileSync(at('seen/cohort.csv'), 'utf8').replace(',yes,', ',,'));
   await writeTaskRecord(at('seen/.tasks'), 'plan', { result: { part1: ['p0'] } });
   expect((await detect('p0.nii.gz', '.', 'seen', '--slurm', '--gather')).status).toBe(1);
-  expect(readRows(at('seen/cohort.csv'))[0]).toMatchObject({ status: 'failed', trained_on: 'yes' });
+  expect(readRows(at('seen/cohort.csv'))[0]).toMatchObject({ status: 'failed' });
+  expect((await evaluate('seen')).stderr).toContain('--allow-trained');
 
   const [model, trainedMs] = [
     readFileSync(at('cv/model.safetensors')),

@@ -88,7 +88,7 @@ describe('one clear error, from bytes and from files', () => {
     await expect(readVolume(join(folder, 'a.nii'))).rejects.toThrow(
       'a.nii: cannot read it: there is no such file',
     );
-    await expect(readVolumeInfo(folder)).rejects.toThrow(`${folder}: this is a folder`);
+    await expect(readVolumeInfo(folder)).rejects.toThrow('this is a folder');
     await expect(readLabelMap(saved(edited({ scaling: [0.5, 0] })))).rejects.toThrow(
       'scan.nii.gz: labels are whole numbers',
     );

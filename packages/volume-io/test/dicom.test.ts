@@ -167,7 +167,7 @@ describe('one clear error', () => {
   ])('%s', async (words, series) => {
     const file = saveDicom(scratchFolder(), series);
     await expect(readVolumeInfo(file)).rejects.toMatchObject({
-      file,
+      file: expect.stringMatching(/^case-[\da-f]{12}$/),
       message: expect.stringContaining(words),
     });
   });

@@ -46,7 +46,7 @@ export function silhouettesOf(labels: LabelMap, view: View, slab: Slab): Silhoue
   const empty = new Uint8Array(columns);
   let before: Row = new Map();
   for (let y = 0; y <= rows; y++) {
-    const row: Row = y < rows ? rowOf(labels, view, slab, y) : new Map();
+    const row: Row = y < rows ? rowOf(labels, view, slab, y) : (new Map() as Row);
     for (const label of new Set([...before.keys(), ...row.keys()])) {
       if (!found.has(label)) found.set(label, { label, area: [], outline: [] });
       const { area, outline } = found.get(label)!;

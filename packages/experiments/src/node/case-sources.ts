@@ -43,7 +43,7 @@ export async function checkSource(
   const name = basename(prediction);
   const isListed =
     stored?.record?.files[name] !== undefined && resolve(dirname(prediction)) === resolve(stored.folder);
-  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record!, [name]) : {};
+  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record, [name]) : {};
   return {
     scan,
     predictionSha256: await fileHash(prediction).catch(unlessUnreadable),
