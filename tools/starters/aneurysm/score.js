@@ -5,7 +5,7 @@ import { matchDetections } from '@tomokit/metrics-adam';
 import { groupBy } from '@tomokit/volume/internal';
 
 /** From 0.3 to 0.975. */
-export const thresholds = Array.from({ length: 28 }, (_, i) => (i + 12) / 40);
+const thresholds = Array.from({ length: 28 }, (_, i) => (i + 12) / 40);
 const leastGraftsFound = 0.7;
 
 /** The grafts under this diameter are also counted apart. */

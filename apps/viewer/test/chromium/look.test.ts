@@ -131,7 +131,7 @@ describeInChromium('looking', () => {
     await region(page, 'Cases').getByText(likeUrl, { exact: true }).click();
     await shown(page, likeUrl);
     await drop(page, at('cohort', `${name}.nii.gz`));
-    await shown(page, name);
+    await shown(page, `${name} (2)`);
     await drop(page, at(`${name}2.nii`));
     await textOf(page.getByRole('alert')).toContain(`${name}2.nii: `);
     expect([await page.locator('img').count(), await page.title()]).toEqual([0, 'tomokit viewer']);
