@@ -177,6 +177,19 @@ it("saves no reading through a link, and says why a mask's aneurysms are not sho
   expect((await json('api/cases/p2')).fault).toMatch('p2_mask.nii');
 });
 
+it('replaces a reading whose bytes are no text, and keeps them', async () => {
+  const { at } = await smallCohort();
+  const [file, bytes] = [at('tomokit-readings/p0.mrk.json'), Buffer.from([0x7b, 0xe9, 0x80])];
+  await write(file, bytes);
+  const { json, put } = await serve(at());
+  const { fault, saved } = await json('api/cases/p0');
+  expect(fault).toContain('p0.mrk.json');
+  const healthy = formatReading({ aneurysms: [], read: true });
+  expect((await put('p0', healthy, saved.annotation.etag)).status).toBe(200);
+  expect(readFileSync(`${file}.old1`)).toEqual(bytes);
+  expect((await readDataset(at())).cases[0].annotation).toBe('none');
+});
+
 it('names DICOM cases without their patients, and saves them as a data set', async () => {
   const folder = scratchFolder();
   const slices = dicomSlices([0, 1, 2, 3], () => ({}));

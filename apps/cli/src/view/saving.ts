@@ -23,7 +23,8 @@ export async function readSaved(paths: Paths): Promise<SavedFiles> {
   for (const kind of kinds) {
     const file = paths[kind] && (await ifPresent(paths[kind]));
     if (!file) continue;
-    const text = await readText(file);
+    // A file that is not UTF-8 must still open, so that saving can set it aside.
+    const text = await readText(file).catch(async () => new TextDecoder().decode(await readBytes(file)));
     saved[kind] = { name: basename(file), text, etag: createHash('sha256').update(text).digest('base64url') };
   }
   return saved;
