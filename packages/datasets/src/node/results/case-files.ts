@@ -26,6 +26,13 @@ export type ResultFile = Volume | NamedLabels | Uint8Array | string;
 /** New files wait here until they are all whole. Their record comes last, and moves last. */
 const stagingIn = (folder: string): string => join(folder, '.new');
 
+/** The names of a result's files that are still there, changed or not. It reads none of them. */
+export async function presentFiles(folder: string, record: ResultRecord): Promise<string[]> {
+  const present = [];
+  for (const name of Object.keys(record.files)) if (await ifPresent(join(folder, name))) present.push(name);
+  return present;
+}
+
 /** Which of a result's files the user has changed, and which are gone. */
 export async function auditFiles(
   folder: string,

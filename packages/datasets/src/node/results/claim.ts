@@ -6,7 +6,7 @@ import { fileIdentity, fileSystemError, refusal, renameWhenFree } from '@tomokit
 import { type ReadOptions, caseName } from '@tomokit/volume-io/node';
 import { isPrivatePath, isPseudonym, keyFileOf, readKey, updateKey } from '@tomokit/volume-io/node/internal';
 import { ifPresent } from '../folders.js';
-import { auditFiles, refuseForeign } from './case-files.js';
+import { presentFiles, refuseForeign } from './case-files.js';
 import { type StoredCase, isResultOf, readResults } from './read-results.js';
 import { checkTable, folderKey, updateTable } from './table.js';
 
@@ -60,8 +60,7 @@ async function refuseOtherScan(entry: RunCase, earlier: StoredCase, path: string
   const { record, folder, input } = earlier;
   if (!record || path === entry.input || fileIdentity(path) === fileIdentity(entry.image)) return;
   if (await matchOf(earlier, entry, claim.reading)) return;
-  const { missing } = await auditFiles(folder, record);
-  if (missing.length === Object.keys(record.files).length) return;
+  if ((await presentFiles(folder, record)).length === 0) return;
   const isShown = input && (isPseudonym(input) || !(await isPrivatePath(input)));
   throw refusal(folder, `this is a result for another scan${isShown ? `, ${input}` : ''}`);
 }

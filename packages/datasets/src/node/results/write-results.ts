@@ -9,7 +9,7 @@ import { soundCases, withNameFaults } from '../../case-problems.js';
 import { scanHash } from '../scan-hash.js';
 import { isSameScan } from '../../scan-id.js';
 import { scanIdOf } from '../scan-id.js';
-import { type ResultFile, auditFiles, replaceFiles, settleFiles } from './case-files.js';
+import { type ResultFile, presentFiles, replaceFiles, settleFiles } from './case-files.js';
 import { isResultOf } from './read-results.js';
 import { type ResultRecord, readRecord, recordFile } from './record.js';
 import { finishedRow } from './rows.js';
@@ -72,23 +72,24 @@ export async function writeCase(
   await settleFiles(folder);
   const earlier = await readRecord(folder);
   const [id, used] = [await scanIdOf(scan, image), await describeModel(model)];
-  const { missing = [] } = earlier ? await auditFiles(folder, earlier) : {};
-  const present = Object.entries(earlier?.files ?? {}).filter(([file]) => !missing.includes(file));
-  const left = present.filter(([file]) => !Object.hasOwn(files, file));
+  const present = earlier ? await presentFiles(folder, earlier) : [];
+  const left = present.filter((file) => !Object.hasOwn(files, file));
   if (earlier && present.length > 0) {
     const isSame = earlier.scan ? isSameScan(earlier.scan, id) : await isResultOf({ record: earlier }, scan);
     if (!isSame && (image === undefined || left.length > 0))
-      throw refusal(join(folder, (left[0] ?? present[0])[0]), 'this is a result for another scan');
+      throw refusal(join(folder, left[0] ?? present[0]), 'this is a result for another scan');
     if (left.length > 0 && JSON.stringify(earlier.model) !== JSON.stringify(used))
-      throw refusal(
-        join(folder, left[0][0]),
-        "this is another model's result, and would be left among the new",
-      );
+      throw refusal(join(folder, left[0]), "this is another model's result, and would be left among the new");
   }
   const record = {
     task: (model.metadata as { task?: string }).task,
     ...{ input, scan: id, model: used, trainedOn: trainingScansIn(model)?.includes(id.voxels) },
-    ...{ fingerprint, threshold, result, files: Object.fromEntries(left) },
+    ...{
+      fingerprint,
+      threshold,
+      result,
+      files: Object.fromEntries(left.map((file) => [file, earlier!.files[file]])),
+    },
   };
   await replaceFiles(folder, files, record, earlier, task);
   return record;
