@@ -5,3 +5,4 @@ export { readMark } from './reading.js';
 export { parseJson } from './markups.js';
 export { verdictOn, withVerdict } from './verdicts.js';
 export { editTable } from './edit-table.js';
+export { columnName } from './parse-table.js';

@@ -1,19 +1,15 @@
 // How results, scores and readings name their scan, in Node and in a browser.
 import { parseJson } from '@tomokit/annotations/internal';
-import { type Grid, TomokitError, applyAffine, perAxis } from '@tomokit/volume';
+import { type Grid, TomokitError } from '@tomokit/volume';
+import { reach } from '@tomokit/volume/internal';
 import type { ScanId } from './dataset.js';
 
 /** Formats store positions with different precision. */
 const toleranceMm = 0.05;
 
 export function boundsOf({ size, affine }: Grid): number[] {
-  const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) =>
-    applyAffine(
-      affine,
-      perAxis((axis) => ((bits >> axis) & 1) * (size[axis] - 1)),
-    ),
-  );
-  return [Math.min, Math.max].flatMap((pick) => perAxis((axis) => pick(...corners.map((at) => at[axis]))));
+  const ranges = reach(size, affine);
+  return [0, 1].flatMap((end) => ranges.map((range) => range[end]));
 }
 
 /** The same file, or the same values in the same place. */

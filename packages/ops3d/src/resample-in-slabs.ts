@@ -1,34 +1,20 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
-  type Affine,
   type Grid,
   type TaskOptions,
-  type Vec3,
   type Volume,
-  applyAffine,
   cropVolume,
   invertAffine,
   multiplyAffines,
   perAxis,
   reportProgress,
   scalingAffine,
-  valueRange,
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { reach } from '@tomokit/volume/internal';
 import { volumeToTensor } from './plain-data.js';
 import { resampleAffine } from './trilinear.js';
-
-/** The range, along each axis, of where `affine` puts the voxel centres of a box. */
-export function reach(size: Vec3, affine: Affine): [low: number, high: number][] {
-  const corners = Array.from({ length: 8 }, (_, bits) =>
-    applyAffine(
-      affine,
-      perAxis((axis) => ((bits >> axis) & 1) * (size[axis] - 1)),
-    ),
-  );
-  return size.map((_, axis) => valueRange(corners.map((corner) => corner[axis])));
-}
 
 async function resampleSlab(scan: Volume, slab: Grid): Promise<Float32Array> {
   const box = reach(slab.size, multiplyAffines(invertAffine(scan.affine), slab.affine));

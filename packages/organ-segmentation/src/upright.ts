@@ -1,4 +1,4 @@
-import { reach, resampleInSlabs } from '@tomokit/ops3d/internal';
+import { resampleInSlabs } from '@tomokit/ops3d/internal';
 import {
   type Grid,
   type TaskOptions,
@@ -11,9 +11,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { cornerGapMm } from '@tomokit/volume/internal';
-
-export { reach };
+import { cornerGapMm, reach } from '@tomokit/volume/internal';
 
 const maxVoxels = 2 ** 30;
 

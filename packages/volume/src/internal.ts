@@ -14,3 +14,4 @@ export { checkGrid, checkLabelMap, checkTypedData, checkValues, checkVolume } fr
 export { abortable, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
 export { allowableCodes } from './unfit.js';
+export { reach } from './reach.js';

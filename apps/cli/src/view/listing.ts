@@ -1,12 +1,12 @@
 // A viewed folder's cases, joined to the results and scores that lie in it.
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { folderKey } from '@tomokit/datasets/node/internal';
 import type { Folder, FolderCase, FolderScores } from '@tomokit/viewer/api';
 import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
-import { isInside } from '@tomokit/volume-io/node/internal';
+import { isInside, portablePath } from '@tomokit/volume-io/node/internal';
 import { countOf } from '../output.js';
 import { listWithin, writableName } from './choose-datasets.js';
 import type { Confined } from './confined.js';
@@ -69,7 +69,6 @@ export async function listCases(
   outputs: Outputs,
   within: Confined,
 ): Promise<{ folder: Folder; listed: Map<string, Listed> }> {
-  const shown = (folder: string): string => relative(within.root, folder).replaceAll(sep, '/');
   const [listed, groups, notes] = [new Map<string, Listed>(), [] as Listed[][], [] as string[]];
   async function add(cases: readonly ViewedCase[], folder = ''): Promise<void> {
     const group = (await withResults(cases, outputs.results)).map((one) => {
@@ -84,7 +83,7 @@ export async function listCases(
     const { cases = [], findings = [], file } = (await listWithin(path, within)) ?? {};
     if (file && !(await within.nameOf(file)))
       throw new TomokitError('bad-input', 'this links to a manifest outside the folder', { file });
-    const folder = datasets.length > 1 ? shown(path) : '';
+    const folder = datasets.length > 1 ? portablePath(within.root, path) : '';
     notes.push(...findings.map(({ message }) => (folder && `${folder}: `) + message));
     await add(cases, folder);
   }

@@ -1,3 +1,4 @@
+import { columnName } from '@tomokit/annotations/internal';
 import type { Case } from '@tomokit/datasets';
 import { TomokitError } from '@tomokit/volume';
 import { groupKey } from '../groups.js';
@@ -15,7 +16,7 @@ export function groupReader(
   });
   const known = [...new Set(cases.flatMap((entry) => Object.keys(cellsOf(entry))))];
   const columns = by.map((asked) => {
-    const column = (asked.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('_');
+    const column = columnName(asked);
     if (!known.includes(column)) {
       const choice = known.length > 0 ? `choose from ${known.join(', ')}` : 'add it to a CSV manifest';
       throw new TomokitError('bad-argument', `results cannot be split by the column ${asked}: ${choice}`);

@@ -18,12 +18,12 @@ import {
   valueRange,
   volumeOn,
 } from '@tomokit/volume';
+import { reach } from '@tomokit/volume/internal';
 import { type CompactLabels, compactLabels } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
 import type { PatchSample } from '../patch-samples.js';
 import { topCode } from '../patches.js';
 import { drawQueries } from '../queries.js';
-import { reach } from '../upright.js';
 import { cropToSlab, resect, varyEmptyPatch } from './absence.js';
 import { type RawPatch, addBlobs, addFat, addFluid, addNoise, cropField, thickenSlices } from './degrade.js';
 import { findBody, reduceScan } from './input.js';
