@@ -1,5 +1,5 @@
 import { surfSize } from '@tomokit/pointcloud-features';
-import type { DescriptorCoding } from './sconet-settings.js';
+import type { DescriptorCoding } from './sconet/settings.js';
 
 /** The network gets each code times its channel's step. */
 export interface CodedDescriptors {

@@ -1,10 +1,10 @@
 import { pointPositions } from '@tomokit/pointcloud-features';
 import { gridSpan } from '@tomokit/sconet';
 import { type Finding, type Grid, perAxis, spacingMm } from '@tomokit/volume';
-import type { ContouredScan } from './contoured-scan.js';
+import type { ContouredScan } from './sconet/contoured-scan.js';
 import { inFrame, pointsIn } from './frame.js';
 import type { OrganVolume } from './organ-volumes.js';
-import type { SlidingWindow } from './sconet-settings.js';
+import type { SlidingWindow } from './sconet/settings.js';
 
 /** Arms and the table often reach past the grid's sides, harmlessly. */
 const toleratedShareBeyondSides = 0.1;

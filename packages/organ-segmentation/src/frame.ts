@@ -13,7 +13,7 @@ import {
   scalingAffine,
   spacingMm,
 } from '@tomokit/volume';
-import type { OrganPreprocessing, SlidingWindow } from './sconet-settings.js';
+import type { OrganPreprocessing, SlidingWindow } from './sconet/settings.js';
 
 /** Where an upright scan lies for the network. */
 export interface Frame {

@@ -5,20 +5,20 @@ export type {
   BaselinePreset,
   ImpulsePreset,
   UNetPreset,
-} from './baseline-settings.js';
+} from './baselines/settings.js';
 export type { OrganStartOptions } from './fine-tune.js';
 export { organPresetOf, organRecipeFor } from './fine-tune.js';
 export type { ImplicitPreset } from './implicit/settings.js';
-export type { SconetImportOptions } from './import-checkpoint.js';
-export { importSconetCheckpoint } from './import-checkpoint.js';
+export type { SconetImportOptions } from './sconet/import-checkpoint.js';
+export { importSconetCheckpoint } from './sconet/import-checkpoint.js';
 export type { LabelOptions } from './labelling.js';
 export type { MemoryOptions } from './memory.js';
 export type { OrganInitOptions } from './model.js';
 export { countOrganParameters, initOrganModel, joinOrganModels } from './model.js';
 export { organNames } from './organ-names.js';
 export type { Measurement, OrganVolume } from './organ-volumes.js';
-export type { OrganPatch, PatchSample } from './patch-samples.js';
-export type { PointSample } from './point-samples.js';
+export type { OrganPatch, PatchSample } from './baselines/samples.js';
+export type { PointSample } from './sconet/samples.js';
 export type { LabelledScan } from './prepare-case.js';
 export type { OrganCohortOptions, OrganCase } from './prepare-cohort.js';
 export type { BaselinePresetName, OrganPreset, OrganPresetName, OrganPresetOptions } from './presets.js';
@@ -34,7 +34,7 @@ export type {
   OrganTraining,
   SconetPreset,
   SlidingWindow,
-} from './sconet-settings.js';
+} from './sconet/settings.js';
 export type { SegmentOptions, SegmentResult, Segmenter } from './segmenter.js';
 export { createSegmenter } from './segmenter.js';
 export type { TrainedOn } from './settings.js';

@@ -5,9 +5,9 @@ import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
 import { voxelCount } from '@tomokit/volume';
 import { cellTensor, imageTensor } from './implicit/input.js';
 import { networkConfig } from './model.js';
-import type { OrganPatch, PatchSample } from './patch-samples.js';
+import type { OrganPatch, PatchSample } from './baselines/samples.js';
 import { patchTensor } from './patches.js';
-import type { PointSample } from './point-samples.js';
+import type { PointSample } from './sconet/samples.js';
 import type { Sample } from './prepare-case.js';
 import type { OrganPreset } from './presets.js';
 

@@ -16,11 +16,11 @@ import {
 import { type Random, TomokitError, createRandom } from '@tomokit/volume';
 import { checkList, checkOptions } from '@tomokit/volume/internal';
 import type { ZodType } from 'zod';
-import { type BaselinePreprocessing, baselinePreprocessing } from './baseline-settings.js';
+import { type BaselinePreprocessing, baselinePreprocessing } from './baselines/settings.js';
 import { meanConfidence } from './implicit/confidence.js';
 import { type ImplicitPreprocessing, implicitPreprocessing } from './implicit/settings.js';
 import { type OrganPreset, type OrganPresetOptions, resolvePreset } from './presets.js';
-import { type OrganPreprocessing, sconetPreprocessing } from './sconet-settings.js';
+import { type OrganPreprocessing, sconetPreprocessing } from './sconet/settings.js';
 import { type TrainedOn, labelsSchema } from './settings.js';
 import { describeCohort } from './trained-on.js';
 

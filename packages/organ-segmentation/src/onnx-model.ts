@@ -2,12 +2,12 @@ import type { ModelFile } from '@tomokit/model-file';
 import { type OnnxExport, OnnxGraph, encodeOnnx, meanOverMembers } from '@tomokit/model-file/onnx';
 import { type BaselineConfig, type ImplicitUNetConfig, type SconetConfig, gridSpan } from '@tomokit/sconet';
 import { addBaselineUNet, addImplicitUNet, addImpulse, addSconet } from '@tomokit/sconet/onnx';
-import type { BaselinePreprocessing } from './baseline-settings.js';
+import type { BaselinePreprocessing } from './baselines/settings.js';
 import { describeInput } from './implicit/input.js';
 import type { ImplicitPreprocessing } from './implicit/settings.js';
 import { readModelSettings } from './model.js';
 import { describeNormalising } from './normalise.js';
-import type { OrganPreprocessing } from './sconet-settings.js';
+import type { OrganPreprocessing } from './sconet/settings.js';
 
 const logitsOf = (each: string, shape: (string | number)[]) => ({
   name: 'logits',

@@ -1,3 +1,3 @@
 export { organModelToOnnx } from './onnx-model.js';
-export type { SconetInput } from './sconet-input.js';
-export { sconetInput } from './sconet-input.js';
+export type { SconetInput } from './sconet/input.js';
+export { sconetInput } from './sconet/input.js';

@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { resampleInSlabs } from '@tomokit/ops3d/internal';
 import { type Grid, type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
-import type { BaselinePreprocessing } from './baseline-settings.js';
+import type { BaselinePreprocessing } from './baselines/settings.js';
 import { checkVoxelCount, uprightGrid } from './upright.js';
 
 export const topCode = 255;

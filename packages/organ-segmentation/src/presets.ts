@@ -3,18 +3,18 @@ import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
-import { baselinePresets } from './baseline-presets.js';
+import { baselinePresets } from './baselines/presets.js';
 import {
   type BaselinePreset,
   type ImpulsePreset,
   type UNetPreset,
   impulsePresetSchema,
   unetPresetSchema,
-} from './baseline-settings.js';
+} from './baselines/settings.js';
 import { implicitPreset } from './implicit/preset.js';
 import { type ImplicitPreset, implicitPresetSchema } from './implicit/settings.js';
 import { organNames } from './organ-names.js';
-import { type SconetPreset, sconetPresetSchema } from './sconet-settings.js';
+import { type SconetPreset, sconetPresetSchema } from './sconet/settings.js';
 
 /** A whole recipe, as plain data. */
 export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;

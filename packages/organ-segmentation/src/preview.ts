@@ -2,8 +2,8 @@ import { checkCount } from '@tomokit/training/internal';
 import { reportProgress } from '@tomokit/volume';
 import { type OrganStartOptions, optionsFor, organRecipeFor, teachableCases } from './fine-tune.js';
 import { networkConfig } from './model.js';
-import type { PatchSample } from './patch-samples.js';
-import type { PointSample } from './point-samples.js';
+import type { PatchSample } from './baselines/samples.js';
+import type { PointSample } from './sconet/samples.js';
 import type { PreparedCase } from './prepare-case.js';
 import {
   type OrganCohortOptions,

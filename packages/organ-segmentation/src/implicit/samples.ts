@@ -21,7 +21,7 @@ import {
 import { reach } from '@tomokit/volume/internal';
 import { type CompactLabels, compactLabels } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
-import type { PatchSample } from '../patch-samples.js';
+import type { PatchSample } from '../baselines/samples.js';
 import { topCode } from '../patches.js';
 import { drawQueries } from '../queries.js';
 import { cropToSlab, resect, varyEmptyPatch } from './absence.js';

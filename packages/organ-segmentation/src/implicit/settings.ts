@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { patchDraw, patchSides } from '../baseline-settings.js';
+import { patchDraw, patchSides } from '../baselines/settings.js';
 import {
   type Settings,
   expectedScans,

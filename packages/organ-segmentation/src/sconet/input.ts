@@ -12,12 +12,12 @@ import {
   toClosestRas,
 } from '@tomokit/volume';
 import { contourScan, describeContours } from './contoured-scan.js';
-import { decodeDescriptors } from './descriptor-coding.js';
+import { decodeDescriptors } from '../descriptor-coding.js';
 import { drawFrom } from './draw.js';
-import { centredOn, coveringWindows, networkPositions, slidingFor } from './frame.js';
-import { readModelSettings } from './model.js';
-import { normaliseScan } from './normalise.js';
-import { assertExtent, assertValues } from './scan-checks.js';
+import { centredOn, coveringWindows, networkPositions, slidingFor } from '../frame.js';
+import { readModelSettings } from '../model.js';
+import { normaliseScan } from '../normalise.js';
+import { assertExtent, assertValues } from '../scan-checks.js';
 
 /** A scan as the points that SCONet's ONNX graph takes. */
 export interface SconetInput extends PointCloud {

@@ -14,7 +14,7 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { type ContouredScan, describeContours } from './contoured-scan.js';
-import { decodeDescriptors } from './descriptor-coding.js';
+import { decodeDescriptors } from '../descriptor-coding.js';
 import { drawSubset } from './draw.js';
 import {
   type Frame,
@@ -24,10 +24,10 @@ import {
   networkPositions,
   pointsIn,
   windowOverlap,
-} from './frame.js';
-import { bestClass } from './labelling.js';
+} from '../frame.js';
+import { bestClass } from '../labelling.js';
 import { predictTogether } from './logit-field.js';
-import type { OrganPreprocessing } from './sconet-settings.js';
+import type { OrganPreprocessing } from './settings.js';
 
 // As shares of a window's side.
 const stride = 0.1;

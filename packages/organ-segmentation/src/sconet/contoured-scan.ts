@@ -7,10 +7,10 @@ import {
   multiplyAffines,
   perAxis,
 } from '@tomokit/volume';
-import { type CodedDescriptors, encodeDescriptors } from './descriptor-coding.js';
-import { type Frame, frameOf, pointsIn } from './frame.js';
-import type { OrganPreprocessing } from './sconet-settings.js';
-import { makeUpright } from './upright.js';
+import { type CodedDescriptors, encodeDescriptors } from '../descriptor-coding.js';
+import { type Frame, frameOf, pointsIn } from '../frame.js';
+import type { OrganPreprocessing } from './settings.js';
+import { makeUpright } from '../upright.js';
 
 export interface ContouredScan {
   readonly upright: Volume;

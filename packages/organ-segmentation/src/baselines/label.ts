@@ -16,12 +16,12 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { reach } from '@tomokit/volume/internal';
-import type { BaselinePreprocessing } from './baseline-settings.js';
-import { labelCoarseToFine } from './coarse-to-fine.js';
-import { meanLogits } from './ensemble.js';
-import { networkPositions } from './frame.js';
-import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from './labelling.js';
-import { patchTensor, placeWithin, scaleScan } from './patches.js';
+import type { BaselinePreprocessing } from './settings.js';
+import { labelCoarseToFine } from '../coarse-to-fine.js';
+import { meanLogits } from '../ensemble.js';
+import { networkPositions } from '../frame.js';
+import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
+import { patchTensor, placeWithin, scaleScan } from '../patches.js';
 
 /** Of the finest grid that a network reads its queries from, in a patch's voxels. */
 const cellSides = { 'unet-2d': 1, 'unet-3d': 1, impulse: 2 };

@@ -1,13 +1,13 @@
 import { type Sconet, gridSpan } from '@tomokit/sconet';
 import { type Grid, type Volume, createRandom, labelMapOn, voxelCount } from '@tomokit/volume';
-import { labelCoarseToFine } from './coarse-to-fine.js';
+import { labelCoarseToFine } from '../coarse-to-fine.js';
 import { type ContouredScan, contourScan } from './contoured-scan.js';
-import { checkWidth, noteLength } from './findings.js';
-import { coveringWindows, inFrame, slidingFor, zoomOf } from './frame.js';
-import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from './labelling.js';
+import { checkWidth, noteLength } from '../findings.js';
+import { coveringWindows, inFrame, slidingFor, zoomOf } from '../frame.js';
+import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
 import { fitsOneWindow, locateOrgans, slicesWithin } from './locate.js';
 import { blendedLogits, disposeWindows, encodeWindows } from './logit-field.js';
-import type { OrganPreprocessing } from './sconet-settings.js';
+import type { OrganPreprocessing } from './settings.js';
 
 async function labelGrid(
   networks: readonly Sconet[],

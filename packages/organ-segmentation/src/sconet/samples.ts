@@ -14,9 +14,9 @@ import {
   perAxis,
   scalingAffine,
 } from '@tomokit/volume';
-import { type CompactLabels, labelAt, putLabelsAway } from './compact-labels.js';
+import { type CompactLabels, labelAt, putLabelsAway } from '../compact-labels.js';
 import { contourScan, describeContours } from './contoured-scan.js';
-import { type CodedDescriptors, decodeDescriptors } from './descriptor-coding.js';
+import { type CodedDescriptors, decodeDescriptors } from '../descriptor-coding.js';
 import { drawFrom, drawSubset } from './draw.js';
 import {
   type Frame,
@@ -27,9 +27,9 @@ import {
   networkPositions,
   pointsIn,
   slidingFor,
-} from './frame.js';
-import { drawQueries } from './queries.js';
-import type { OrganTraining, SconetPreset } from './sconet-settings.js';
+} from '../frame.js';
+import { drawQueries } from '../queries.js';
+import type { OrganTraining, SconetPreset } from './settings.js';
 
 /** SCONet's input and truth in one step. Positions are x, y, z triples along the RAS axes, in the network's units. */
 export interface PointSample extends PointCloud {

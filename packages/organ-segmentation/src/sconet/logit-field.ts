@@ -3,9 +3,9 @@ import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
 import type { Latent, Sconet } from '@tomokit/sconet';
 import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
 import { type ContouredScan, describeContours } from './contoured-scan.js';
-import { decodeDescriptors } from './descriptor-coding.js';
+import { decodeDescriptors } from '../descriptor-coding.js';
 import { drawFrom } from './draw.js';
-import { meanLogits } from './ensemble.js';
+import { meanLogits } from '../ensemble.js';
 import {
   type Window,
   centredOn,
@@ -15,8 +15,8 @@ import {
   networkPositions,
   pointsIn,
   windowOverlap,
-} from './frame.js';
-import type { OrganPreprocessing } from './sconet-settings.js';
+} from '../frame.js';
+import type { OrganPreprocessing } from './settings.js';
 
 export interface EncodedWindow {
   readonly window: Window;

@@ -8,7 +8,7 @@ import {
   queryDraw,
   risingRange,
   sides,
-} from './settings.js';
+} from '../settings.js';
 
 const side = z.int().min(1).max(512);
 export const patchSides = z.tuple([side, side, side]);

@@ -22,11 +22,11 @@ import {
   voxelCount,
   volumeOn,
 } from '@tomokit/volume';
-import type { BaselinePreset } from './baseline-settings.js';
-import { type CompactLabels, labelAt, putLabelsAway } from './compact-labels.js';
-import { networkPositions } from './frame.js';
-import { placeWithin, scaleScan } from './patches.js';
-import { drawQueries } from './queries.js';
+import type { BaselinePreset } from './settings.js';
+import { type CompactLabels, labelAt, putLabelsAway } from '../compact-labels.js';
+import { networkPositions } from '../frame.js';
+import { placeWithin, scaleScan } from '../patches.js';
+import { drawQueries } from '../queries.js';
 
 /** A patch as the network saw it. */
 export interface OrganPatch {

@@ -2,8 +2,8 @@ import { type ModelFile, readPytorchCheckpoint } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { type SconetConfig, sconetWeightsFromPytorch } from '@tomokit/sconet';
 import { z } from 'zod';
-import { assembleModel, networkConfig } from './model.js';
-import { organPresets, resolvePreset } from './presets.js';
+import { assembleModel, networkConfig } from '../model.js';
+import { organPresets, resolvePreset } from '../presets.js';
 
 /** The options of `importSconetCheckpoint`. */
 export interface SconetImportOptions {

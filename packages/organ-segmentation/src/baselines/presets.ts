@@ -1,5 +1,5 @@
-import type { ImpulsePreset, UNetPreset } from './baseline-settings.js';
-import { organNames } from './organ-names.js';
+import type { ImpulsePreset, UNetPreset } from './settings.js';
+import { organNames } from '../organ-names.js';
 
 const paperTraining = {
   cohortExponent: 1,

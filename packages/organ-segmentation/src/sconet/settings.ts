@@ -10,7 +10,7 @@ import {
   positive,
   queryDraw,
   risingRange,
-} from './settings.js';
+} from '../settings.js';
 
 const descriptorCoding = z.discriminatedUnion('kind', [
   z.strictObject({
