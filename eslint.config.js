@@ -9,7 +9,7 @@ const rows = [
   ...['backend-simd', 'backend-gpu', 'backends'],
   ...['volume-io', 'annotations', 'datasets'],
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
-  ...['skullstrip', 'spline-deform', 'patch-sampler', 'pointcloud-features'],
+  ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
   ...['unet3d', 'sconet', 'training', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'models'],
   ...['experiments', 'report'],

@@ -1,12 +1,22 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
-import { resampleAlongAxes } from '@tomokit/ops3d/internal';
+import { takeValues } from '@tomokit/ops3d/internal';
 import type { Box, Tile } from '@tomokit/patch-sampler';
-import { type Grid, type Volume, perAxis, spacingMm, volumeOn } from '@tomokit/volume';
+import { axisNeighbours, resampleVolume } from '@tomokit/transforms';
+import {
+  type Grid,
+  type LabelMap,
+  type Volume,
+  coveringGrid,
+  invertAffine,
+  multiplyAffines,
+  perAxis,
+  spacingMm,
+  volumeOn,
+} from '@tomokit/volume';
 import type { Levels } from './levels.js';
 import type { Brain } from './preprocess.js';
 import type { Processing } from './recipe.js';
-import { axisPositions, coveringGrid, takeValues } from './resample.js';
 
 const surveyMm = 0.8;
 
@@ -26,7 +36,7 @@ async function survey(scan: Volume): Promise<Volume<Float32Array>> {
     scan,
     perAxis((axis) => Math.max(surveyMm, spacing[axis])),
   );
-  const coarse = await resampleAlongAxes(scan, grid);
+  const coarse = await resampleVolume(scan, { grid });
   const blurred = tf.tidy(() =>
     spacingMm(grid.affine).reduce((x, mm, axis) => {
       const tap = (surveyMm / mm) ** 2 / 3;
@@ -58,9 +68,12 @@ export async function tilesNearBlood(
   const level = bloodLevel(levels);
   const reachMm = Math.cbrt((3 * minVolumeMm3) / (4 * Math.PI)) + voxelMm;
   const reach = spacingMm(blurred.affine).map((mm) => reachMm / mm);
-  const positions = axisPositions(blurred, grid);
+  const m = multiplyAffines(invertAffine(blurred.affine), grid.affine);
   const nearest = (axis: number, index: number, side: number): number =>
-    Math.min(Math.max(Math.round(positions[axis][index] + side * reach[axis]), 0), blurred.size[axis] - 1);
+    Math.min(
+      Math.max(Math.round(m[5 * axis] * index + m[4 * axis + 3] + side * reach[axis]), 0),
+      blurred.size[axis] - 1,
+    );
   return tiles.filter(({ kept }) => {
     const start = perAxis((axis) => nearest(axis, kept.start[axis], -1));
     const size = perAxis(
@@ -68,4 +81,20 @@ export async function tilesNearBlood(
     );
     return exceeds(blurred, { start, size }, level);
   });
+}
+
+/** Clears the voxels of the mask whose probability would depend on a skipped tile of `grid`. */
+export function clearTiles(mask: LabelMap<Uint8Array>, skipped: readonly Tile[], grid: Grid): void {
+  const neighbours = axisNeighbours(grid, mask);
+  for (const { kept } of skipped) {
+    const [xs, ys, zs] = neighbours.map(({ below, above }, axis) => [
+      above.findLastIndex((index) => index < kept.start[axis]) + 1,
+      below.findLastIndex((index) => index < kept.start[axis] + kept.size[axis]) + 1,
+    ]);
+    for (let z = zs[0]; z < zs[1]; z++)
+      for (let y = ys[0]; y < ys[1]; y++) {
+        const row = (z * mask.size[1] + y) * mask.size[0];
+        mask.data.fill(0, row + xs[0], row + xs[1]);
+      }
+  }
 }

@@ -6,14 +6,14 @@ import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { predictTiled } from '@tomokit/patch-sampler';
 import { type MemoryOptions, checkIsScan } from '@tomokit/training/internal';
+import { resampleWithin } from '@tomokit/transforms';
 import { loadUNet } from '@tomokit/unet3d';
-import { type Finding, type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
+import { type Finding, type LabelMap, type Volume, TomokitError } from '@tomokit/volume';
 import { checkOptions, checkVolume, withAxesOf } from '@tomokit/volume/internal';
 import { checkThreshold, findDetections } from './detections.js';
 import { checkMemoryToDetect } from './memory.js';
 import { readSettings } from './model.js';
 import { networkInput, networkMargin, voxelLogits } from './network-pass.js';
-import { interpolateWithin } from './onto-scan.js';
 import { type SearchOptions, prepareScan } from './prepare-scan.js';
 import { checkExtent } from './scan-checks.js';
 import { lookAgain } from './second-look.js';
@@ -106,7 +106,7 @@ export function createDetector(model: ModelFile): Detector {
     checkExtent(scan);
     checkMemoryToDetect(scan, { processing, valuesATile }, options);
     const { predicted, ...found } = await search(scan, options);
-    const probability = interpolateWithin(predicted, found.searched);
+    const probability = resampleWithin(predicted, found.searched);
     return { detections: findDetections(probability, { threshold, minVolumeMm3 }), probability, ...found };
   }
 

@@ -1,8 +1,7 @@
 import { type MemoryOptions, hostShare, refuseBeyond } from '@tomokit/training/internal';
-import { TomokitError, type Volume, perAxis, voxelCount } from '@tomokit/volume';
+import { type Volume, TomokitError, coveringGrid, perAxis, voxelCount } from '@tomokit/volume';
 import type { SearchOptions } from './prepare-scan.js';
 import type { Processing } from './recipe.js';
-import { coveringGrid } from './resample.js';
 
 /** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
 const mostVoxels = 2 ** 29;

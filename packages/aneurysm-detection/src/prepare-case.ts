@@ -5,8 +5,9 @@ import {
   type Finding,
   type Random,
   type Sphere,
-  TomokitError,
   type Volume,
+  TomokitError,
+  coveringGrid,
   cropVolume,
   perAxis,
   spacingMm,
@@ -17,7 +18,6 @@ import { cacheScan } from './cached-scan.js';
 import { checkAnnotated, nameSphere, placeFindings, placeOf } from './check-aneurysms.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
-import { coveringGrid } from './resample.js';
 import { type ScanTraits, angiograms, compareKinds, traitsOf } from './scan-kind.js';
 
 /** A scan with every aneurysm in it; none for a healthy one. */

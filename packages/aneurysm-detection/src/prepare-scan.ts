@@ -7,15 +7,14 @@ import {
   type TaskOptions,
   type Volume,
   assertFitForModel,
+  coveringGrid,
   perAxis,
   reorientLike,
 } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
-import { tilesNearBlood } from './choose-tiles.js';
+import { clearTiles, tilesNearBlood } from './choose-tiles.js';
 import type { readSettings } from './model.js';
-import { clearTiles } from './onto-scan.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
-import { coveringGrid } from './resample.js';
 import { looksLikeCt } from './scan-checks.js';
 import { compareKinds, compareModality, traitsOf } from './scan-kind.js';
 

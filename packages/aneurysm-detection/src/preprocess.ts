@@ -1,12 +1,12 @@
-import { resampleAlongAxes } from '@tomokit/ops3d/internal';
 import { type BrainMask, findBrainMask } from '@tomokit/skullstrip';
+import { resampleVolume } from '@tomokit/transforms';
 import {
   type Finding,
   type Grid,
   type LabelMap,
   type TaskOptions,
-  TomokitError,
   type Volume,
+  TomokitError,
   affineDeterminant,
   labelMapOn,
   reorientLike,
@@ -103,7 +103,7 @@ export async function normaliseOnto(
   const [low, high] = chooseWindow(levels, scaling);
   const offset = Math.fround(low);
   const width = Math.fround(high - low);
-  const { data: values } = await resampleAlongAxes(stripped, grid);
+  const { data: values } = await resampleVolume(stripped, { grid });
   for (let i = 0; i < values.length; i++) {
     const value = Math.fround(values[i] - offset) / width;
     values[i] = value < 0 ? 0 : value > 1 ? 1 : value;

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { takeValues } from '@tomokit/ops3d/internal';
 import { type PatchDraw, readLabelledPatch } from '@tomokit/patch-sampler';
 import { type Patch, type Warp, carrySphere, drawWarp, sourcePoint } from '@tomokit/spline-deform';
 import {
@@ -16,7 +17,6 @@ import {
 import { applyLook, drawLook } from './look.js';
 import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
-import { takeValues } from './resample.js';
 import { labelSacs, leaveUnjudged } from './sac-label.js';
 import { withoutRim } from './shape-channels.js';
 

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { takeValues } from '@tomokit/ops3d/internal';
 import type { TilePredictor } from '@tomokit/patch-sampler';
 import {
   type TaskOptions,
@@ -11,7 +12,6 @@ import {
   reportProgress,
 } from '@tomokit/volume';
 import type { Processing } from './recipe.js';
-import { takeValues } from './resample.js';
 
 /** Voxels from this probability up form the candidates. */
 const candidateLevel = 0.25;

@@ -1,12 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel } from '@tomokit/model-file';
-import { resampleAlongAxes } from '@tomokit/ops3d/internal';
 import { largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
+import { resampleVolume, resampleWithin } from '@tomokit/transforms';
 import {
+  coveringGrid,
   cropVolume,
   distanceBetween,
   labelMapOn,
@@ -17,10 +17,9 @@ import {
 import { beforeAll, describe, expect, it } from 'vitest';
 import { createDetector, findDetections, initAneurysmModel } from '../src/index.js';
 import { measureLevels } from '../src/levels.js';
-import { interpolateWithin } from '../src/onto-scan.js';
-import { coveringGrid } from '../src/resample.js';
 import { chooseWindow } from '../src/window.js';
 import { brightnessModel, detect, inside, paint, recipeWith, vesselCase } from './scans.js';
+import * as tf from '@tensorflow/tfjs-core';
 
 beforeAll(() => useTestBackend());
 
@@ -139,9 +138,9 @@ it('leaves a ramp where it is in the world, onto the grid of the network and bac
     cropVolume(volume, { start: [3, 3, 3], size: volume.size.map((n) => n - 6) }).data;
   for (const voxelMm of [0.4, 0.9]) {
     const grid = coveringGrid(source, [voxelMm, voxelMm, voxelMm]);
-    const there = await resampleAlongAxes(source, grid);
+    const there = await resampleVolume(source, { grid });
     expect(largestDifference(inner(there), inner(paint(grid.size, grid.affine, ramp)))).toBeLessThan(1e-4);
-    const back = interpolateWithin(there, labelMapOn(source, new Uint8Array(source.data.length).fill(1)));
+    const back = resampleWithin(there, labelMapOn(source, new Uint8Array(source.data.length).fill(1)));
     expect(largestDifference(inner(back), inner(source))).toBeLessThan(1e-4);
   }
 });

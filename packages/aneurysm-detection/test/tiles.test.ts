@@ -1,13 +1,12 @@
 import { planTiles } from '@tomokit/patch-sampler';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
-import { createRandom, distanceBetween, drawNormal, scalingAffine } from '@tomokit/volume';
+import { coveringGrid, createRandom, distanceBetween, drawNormal, scalingAffine } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import { beforeAll, expect, it } from 'vitest';
 import { tilesNearBlood } from '../src/choose-tiles.js';
 import { aneurysmPresets } from '../src/index.js';
 import { isolateBrain } from '../src/preprocess.js';
-import { coveringGrid } from '../src/resample.js';
 import { brightnessModel, detect, mapValues, paint } from './scans.js';
 
 beforeAll(() => useTestBackend());

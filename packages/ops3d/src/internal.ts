@@ -3,4 +3,4 @@ export { mirrorIndex } from './along-axis.js';
 export { activeBackendName } from './kernels/kernel.js';
 export { checkChoice, checkNumbers, checkPoint } from './settings.js';
 export { checkTensor } from './shapes.js';
-export { resampleAlongAxes, resampleInSlabs } from './resample-in-slabs.js';
+export { takeValues } from './plain-data.js';

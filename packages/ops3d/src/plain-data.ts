@@ -49,3 +49,12 @@ export async function readVariables(variables: Readonly<Record<string, tf.Tensor
   }
   return weights;
 }
+
+/** A tensor's values. The tensor is disposed. */
+export async function takeValues(tensor: tf.Tensor): Promise<Float32Array> {
+  try {
+    return await tensor.data<'float32'>();
+  } finally {
+    tensor.dispose();
+  }
+}

@@ -1,9 +1,9 @@
 // What the baselines see of a scan, in training and prediction alike.
 import * as tf from '@tensorflow/tfjs-core';
-import { resampleInSlabs } from '@tomokit/ops3d/internal';
+import { resampleSlabs } from '@tomokit/transforms';
 import { type Grid, type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
 import type { BaselinePreprocessing } from './baselines/settings.js';
-import { checkVoxelCount, uprightGrid } from './upright.js';
+import { checkVoxelCount, slabSlices, uprightGrid } from './upright.js';
 
 export const topCode = 255;
 
@@ -21,14 +21,13 @@ export async function codeScan(
   scan: Volume,
   grid: Grid,
   [low, high]: readonly number[],
-  task: TaskOptions,
+  { signal, onProgress }: TaskOptions,
 ): Promise<Volume<Uint8Array>> {
   checkVoxelCount(grid, "crop the scan, or raise the model's spacing");
   const codes = new Uint8ClampedArray(voxelCount(grid));
-  function write(values: Float32Array, first: number): void {
+  for await (const { values, first } of resampleSlabs(scan, { signal, onProgress, grid, slabSlices })) {
     for (let i = 0; i < values.length; i++) codes[first + i] = (topCode * (values[i] - low)) / (high - low);
   }
-  await resampleInSlabs(scan, grid, write, task);
   return volumeOn(grid, new Uint8Array(codes.buffer));
 }
 

@@ -1,19 +1,20 @@
-import { resampleInSlabs } from '@tomokit/ops3d/internal';
+import { resampleVolume } from '@tomokit/transforms';
 import {
   type Grid,
   type TaskOptions,
-  TomokitError,
   type Volume,
+  TomokitError,
   applyAffine,
   perAxis,
   scalingAffine,
   spacingMm,
-  volumeOn,
   voxelCount,
 } from '@tomokit/volume';
 import { cornerGapMm, reach } from '@tomokit/volume/internal';
 
 const maxVoxels = 2 ** 30;
+/** Few, since the network needs the backend's memory next. Another number changes the last bit of some values. */
+export const slabSlices = 16;
 
 /** Refuses a grid of more than 2³⁰ voxels. */
 export function checkVoxelCount(grid: Pick<Grid, 'size'>, advice: string): void {
@@ -38,11 +39,9 @@ export function uprightGrid(grid: Grid): Grid {
 }
 
 /** Resamples an oblique scan, given in its closest RAS order, onto the world's axes; gives any other back. */
-export async function makeUpright(scan: Volume, task: TaskOptions): Promise<Volume> {
+export async function makeUpright(scan: Volume, { signal, onProgress }: TaskOptions): Promise<Volume> {
   const grid = uprightGrid(scan);
   if (grid === scan) return scan;
   checkVoxelCount(grid, 'crop the oblique scan');
-  const data = new Float32Array(voxelCount(grid));
-  await resampleInSlabs(scan, grid, (values, first) => data.set(values, first), task);
-  return volumeOn(grid, data);
+  return resampleVolume(scan, { signal, onProgress, grid, slabSlices });
 }

@@ -1,4 +1,4 @@
-import { resampleAlongAxes } from '@tomokit/ops3d/internal';
+import { resampleVolume } from '@tomokit/transforms';
 import { type Volume, perAxis, percentiles, spacingMm, volumeOn, withSpacing } from '@tomokit/volume';
 
 /** Fine enough to show the dark tables of the skull. */
@@ -16,7 +16,7 @@ export async function surveyScan(scan: Volume): Promise<Volume<Float32Array>> {
     scan,
     perAxis((axis) => Math.max(surveyMm, spacing[axis])),
   );
-  const { data } = await resampleAlongAxes(scan, grid);
+  const { data } = await resampleVolume(scan, { grid });
   const [floor, ceiling] = percentiles(data, [1, 99]);
   if (ceiling === floor) return volumeOn(grid, data.fill(0));
   // The median of what is clearly not air does not depend on how much air the field of view holds.

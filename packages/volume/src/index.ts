@@ -40,6 +40,6 @@ export { resampleLabels } from './resample-labels.js';
 export { assertSameGrid, isSameGrid } from './same-grid.js';
 export type { Values } from './volume.js';
 export { toLabelMap, valueRange } from './values.js';
-export { withSpacing } from './with-spacing.js';
+export { coveringGrid, withSpacing } from './with-spacing.js';
 export type { AllowOptions } from './unfit.js';
 export { assertFitForModel } from './unfit.js';

@@ -20,7 +20,7 @@ export { mix } from './mix.js';
 export type { ProductArgs, WeightGradientArgs } from './product.js';
 export { product, productWeightGradient } from './product.js';
 export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sample.js';
-export { resample, sample, sampleGradient } from './sample.js';
+export { affinePositions, resample, sample, sampleGradient } from './sample.js';
 export type { Neighbours, Stencil, StencilArgs } from './stencil.js';
 export { evaluateStencil } from './stencil.js';
 export {

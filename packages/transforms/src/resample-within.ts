@@ -1,0 +1,44 @@
+import { type Grid, type LabelMap, TomokitError, type Volume, volumeOn } from '@tomokit/volume';
+import { checkGrid, checkLabelMap, checkVolume } from '@tomokit/volume/internal';
+import { type Neighbours, axisPositions, neighboursOf } from './target.js';
+
+/** For each axis, the voxels of `from` that linear interpolation reads for those of `to`. The grids share their axes. */
+export function axisNeighbours(from: Grid, to: Grid): Neighbours[] {
+  for (const grid of [from, to]) checkGrid(grid, 'each grid');
+  const positions = axisPositions(from, to);
+  if (!positions) throw new TomokitError('grid-mismatch', 'the two grids must have the same axes');
+  return positions.map((places, axis) => neighboursOf(places, from.size[axis]));
+}
+
+/** Interpolates linearly at the voxels where a mask is 1, on a grid with the same axes. The others are 0, and cost nothing. */
+export function resampleWithin(
+  volume: Volume<Float32Array>,
+  mask: LabelMap<Uint8Array>,
+): Volume<Float32Array> {
+  checkVolume(volume, 'the volume');
+  checkLabelMap(mask, 'the mask');
+  const [xs, ys, zs] = axisNeighbours(volume, mask);
+  const { data, size } = volume;
+  const [width, height, depth] = mask.size;
+  const values = new Float32Array(mask.data.length);
+  const line = new Float64Array(size[0]);
+  for (let z = 0, row = 0; z < depth; z++)
+    for (let y = 0; y < height; y++, row += width) {
+      const inside = mask.data.subarray(row, row + width);
+      const first = inside.indexOf(1);
+      if (first < 0) continue;
+      const last = inside.lastIndexOf(1);
+      const at = (ys.below[y] + zs.below[z] * size[1]) * size[0];
+      const dy = (ys.above[y] - ys.below[y]) * size[0];
+      const dz = (zs.above[z] - zs.below[z]) * size[0] * size[1];
+      const wy = ys.weight[y];
+      const wz = zs.weight[z];
+      for (let x = xs.below[first], i = at + x; x <= xs.above[last]; x++, i++)
+        line[x] = mix(mix(data[i], data[i + dy], wy), mix(data[i + dz], data[i + dz + dy], wy), wz);
+      for (let x = first; x <= last; x++)
+        if (inside[x]) values[row + x] = mix(line[xs.below[x]], line[xs.above[x]], xs.weight[x]);
+    }
+  return volumeOn(mask, values);
+}
+
+const mix = (a: number, b: number, weight: number): number => a + (b - a) * weight;
