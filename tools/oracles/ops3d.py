@@ -29,13 +29,29 @@ def last(x):
     return x.movedim(1, -1)
 
 
-def maybe_relu(x, relu):
-    return x.relu() if relu else x
+def maybe_relu(x, relu=False, leakyRelu=None):
+    return F.leaky_relu(x, leakyRelu) if leakyRelu else x.relu() if relu else x
 
 
-def conv3d(weight, bias, *inputs, padding="same", relu=False):
-    y = F.conv3d(first(torch.cat(inputs, -1)), weight.permute(4, 3, 0, 1, 2), bias, padding=padding)
-    return maybe_relu(last(y), relu)
+def conv3d(weight, bias, *inputs, padding="same", stride=1, **activation):
+    if padding == "same" and stride != 1:
+        padding = [side // 2 for side in weight.shape[:3]]
+    y = F.conv3d(first(torch.cat(inputs, -1)), weight.permute(4, 3, 0, 1, 2), bias, stride, padding)
+    return maybe_relu(last(y), **activation)
+
+
+def group_norm(x, scale=None, offset=None, groups=1, **activation):
+    return maybe_relu(last(F.group_norm(first(x), groups, scale, offset, 1e-5)), **activation)
+
+
+def instance_norm(x, scale=None, offset=None, **activation):
+    return maybe_relu(last(F.instance_norm(first(x), weight=scale, bias=offset)), **activation)
+
+
+def unit(x, weight, scale, offset, residual=0, stride=1, groups=None, **activation):
+    y = conv3d(weight, noise(scale.shape, 50), x, stride=stride)
+    y = group_norm(y, scale, offset, groups) if groups else instance_norm(y, scale, offset)
+    return maybe_relu(y + residual, **activation)
 
 
 def padded_conv3d(weight, x, residual, padding):
@@ -116,11 +132,16 @@ OPERATIONS = {
     "conv3d": conv3d,
     "paddedConv3d": padded_conv3d,
     "interleave3d": interleave,
-    "upConv3d": lambda x, w, b: last(F.conv_transpose3d(first(x), w.permute(4, 3, 0, 1, 2), b, stride=2)),
-    "maxPool3d": lambda x: last(F.max_pool3d(first(x), 2)),
-    "upsample3d": lambda x: last(F.interpolate(first(x), scale_factor=2)),
+    "upConv3d": lambda x, w, b: last(F.conv_transpose3d(first(x), w.permute(4, 3, 0, 1, 2), b, stride=w.shape[:3])),
+    "maxPool3d": lambda x, window=2: last(F.max_pool3d(first(x), window)),
+    "avgPool3d": lambda x, window=2: last(F.avg_pool3d(first(x), window)),
+    "upsample3d": lambda x, factor=2: last(F.interpolate(first(x), scale_factor=factor)),
     "batchNorm": batch_norm,
-    "groupNorm": lambda x, s, o, relu=False: maybe_relu(last(F.group_norm(first(x), 1, s, o, 1e-5)), relu),
+    "groupNorm": group_norm,
+    "instanceNorm": instance_norm,
+    "layerNorm": lambda x, s, o, **activation: maybe_relu(F.layer_norm(x, s.shape, s, o), **activation),
+    "unit": unit,
+    "activate": lambda x, residual, **activation: maybe_relu(x + residual, **activation),
     "linear": linear,
     "scatterMean": lambda x, count: scatter(x, count, "mean"),
     "scatterMax": lambda x, count: scatter(x, count, "amax"),
@@ -144,6 +165,30 @@ CASES = [
     ("conv3d", [[3, 3, 3, 2, 3], [3], [3, 1, 1, 5, 2]], {}),
     ("paddedConv3d", [[2, 2, 2, 5, 6], [2, 5, 4, 7, 5], [2, 5, 4, 6, 6]], {"padding": [[1, 0], [0, 1], [0, 0]]}),
     ("paddedConv3d", [[3, 3, 3, 3, 5], [1, 9, 6, 8, 3], [1, 3, 4, 8, 5]], {"padding": [[-3, -1], [1, -1], [-1, 3]]}),
+    ("conv3d", [[3, 3, 3, 2, 4], [4], [1, 3, 4, 5, 2]], {"leakyRelu": 0.1}),
+    ("conv3d", [[1, 3, 3, 7, 5], [5], [2, 2, 5, 4, 3], [2, 2, 5, 4, 4]], {"leakyRelu": 0.01}),
+    ("conv3d", [[1, 1, 1, 5, 8], [8], [1, 6, 7, 7, 2], [1, 6, 7, 7, 3]], {"relu": True}),
+    ("conv3d", [[3, 3, 3, 4, 3], [3], [2, 5, 4, 7, 1], [2, 5, 4, 7, 3]], {"stride": 2}),
+    ("conv3d", [[1, 3, 3, 4, 6], [6], [1, 3, 6, 5, 4]], {"stride": [1, 2, 2], "relu": True}),
+    ("conv3d", [[1, 1, 1, 3, 2], [2], [1, 4, 5, 6, 3]], {"stride": [2, 2, 3]}),
+    ("conv3d", [[2, 2, 2, 1, 6], [6], [1, 4, 5, 6, 1]], {"stride": 2, "padding": "valid"}),
+    ("conv3d", [[5, 2, 4, 2, 3], [3], [1, 6, 5, 8, 2]], {"stride": [2, 1, 3], "padding": [1, 0, 2]}),
+    ("conv3d", [[3, 1, 4, 2, 3], [3], [1, 4, 2, 5, 2]], {}),
+    ("unit", [[2, 3, 4, 5, 2], [3, 3, 3, 2, 5], [5], [5]], {"leakyRelu": 0.01}),
+    ("unit", [[2, 2, 5, 6, 3], [1, 3, 3, 3, 4], [4], [4], [2, 2, 3, 3, 4]], {"stride": [1, 2, 2], "leakyRelu": 0.01}),
+    ("unit", [[1, 3, 2, 3, 2], [1, 1, 1, 2, 6], [6], [6]], {"groups": 3, "relu": True}),
+    ("activate", [[3, 7], [3, 7]], {"leakyRelu": 0.2}),
+    ("upConv3d", [[2, 3, 2, 3, 5], [1, 2, 2, 3, 5], [3]], {}),
+    ("upConv3d", [[1, 2, 2, 2, 2], [3, 1, 2, 4, 2], [4]], {}),
+    ("maxPool3d", [[1, 3, 5, 7, 3]], {"window": [1, 2, 3]}),
+    ("avgPool3d", [[2, 4, 2, 5, 4]], {}),
+    ("avgPool3d", [[1, 3, 4, 6, 3]], {"window": [1, 2, 2]}),
+    ("upsample3d", [[1, 2, 3, 2, 3]], {"factor": [1, 2, 3]}),
+    ("groupNorm", [[2, 2, 3, 2, 6], [6], [6]], {"groups": 2, "leakyRelu": 0.1}),
+    ("instanceNorm", [[2, 2, 3, 4, 5], [5], [5]], {"leakyRelu": 0.01}),
+    ("instanceNorm", [[2, 2, 3, 2, 3]], {}),
+    ("layerNorm", [[2, 5, 12], [12], [12]], {}),
+    ("layerNorm", [[1, 2, 3, 2, 5], [5], [5]], {"leakyRelu": 0.1}),
     ("interleave3d", [[2, 1, 2, 3, 5]] * 8, {}),
     ("upConv3d", [[2, 2, 3, 1, 5], [2, 2, 2, 3, 5], [3]], {}),
     ("upConv3d", [[1, 1, 2, 3, 8], [2, 2, 2, 12, 8], [12]], {}),

@@ -28,17 +28,33 @@ const maxOverCell = grouped((x, grouping) => {
   return ops.gatherFromCells(ops.scatterMax(x, occupied), occupied);
 });
 
+const norm =
+  (operation) =>
+  ([x, scale, offset], options) =>
+    operation(x, { scale, offset, epsilon: 1e-5, ...options });
+
 const operations = {
   conv3d: ([filter, bias, ...inputs], options) => ops.conv3d(inputs, filter, { bias, ...options }),
   paddedConv3d: ([filter, x, residual], { padding }) =>
     ops.conv3d(x, filter, { padding, residual, relu: true }),
   interleave3d: (phases) => ops.interleave3d(phases),
   upConv3d: ([x, filter, bias]) => ops.upConv3d(x, filter, { bias }),
-  maxPool3d: ([x]) => ops.maxPool3d(x),
-  upsample3d: ([x]) => ops.upsample3d(x),
+  unit: ([x, filter, scale, offset, residual], { groups, ...options }) =>
+    ops.conv3d(x, filter, {
+      bias: noise(scale.shape, 50),
+      norm: { scale, offset, groups, epsilon: 1e-5 },
+      residual,
+      ...options,
+    }),
+  activate: ([x, residual], options) => ops.activate(x, { residual, ...options }),
+  maxPool3d: ([x], { window }) => ops.maxPool3d(x, window),
+  avgPool3d: ([x], { window }) => ops.avgPool3d(x, window),
+  upsample3d: ([x], { factor }) => ops.upsample3d(x, factor),
   batchNorm: ([x, scale, offset], { relu, shift = 0 }) =>
     ops.batchNorm(tf.add(x, shift), { scale, offset, relu, epsilon: 1e-3 }).output,
-  groupNorm: ([x, scale, offset], { relu }) => ops.groupNorm(x, { scale, offset, relu, epsilon: 1e-5 }),
+  groupNorm: norm(ops.groupNorm),
+  instanceNorm: norm(ops.instanceNorm),
+  layerNorm: norm(ops.layerNorm),
   linear: ([x, weight, bias, residual], options) => ops.linear(x, weight, { bias, residual, ...options }),
   scatterMean: grouped(ops.scatterMean),
   scatterMax: grouped(ops.scatterMax),
@@ -86,6 +102,19 @@ describe.each(testBackends)('on %s', (backend) => {
     }
     tf.dispose([inputs, value]);
     expect(tf.memory().numTensors).toBe(before);
+  });
+
+  // The first guess at the mean is taken from the middle rows alone.
+  it('normalises a large volume whose middle is unlike the rest', async () => {
+    const values = Float32Array.from(
+      { length: 40_000 },
+      (_, i) => 500 + Math.sin(i) + (i >> 12 === 5 ? 90 : 0),
+    );
+    const mean = values.reduce((sum, value) => sum + value) / values.length;
+    const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length;
+    const normalised = ops.instanceNorm(tf.tensor(values, [1, 40, 40, 25, 1]), { epsilon: 0 });
+    const expected = values.map((value) => (value - mean) / Math.sqrt(variance));
+    expect(relativeError(await normalised.data(), expected)).toBeLessThan(1e-4);
   });
 
   it('maxPool3d takes the largest of values that are all negative', async () => {

@@ -1,8 +1,8 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { checkList } from '@tomokit/volume/internal';
 import { conv3d } from './conv3d.js';
-import type { Padding } from './kernels/convolve.js';
 import { defineKernel } from './kernels/kernel.js';
+import type { Padding } from './kernels/pad.js';
 import { interleave3d } from './pool.js';
 import { checkVolumes } from './shapes.js';
 import { fusedUnlessRecording } from './tape.js';

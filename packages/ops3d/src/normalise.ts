@@ -1,31 +1,42 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { TomokitError } from '@tomokit/volume';
 import { checkOptions } from '@tomokit/volume/internal';
+import { type ActivateOptions, checkActivation } from './activate.js';
+import { type Activation, byActivation } from './kernels/activation.js';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
+import { groupMeans, momentsOf } from './kernels/moments.js';
 import { checkNumbers } from './settings.js';
 import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { untaped, withGradient } from './tape.js';
 
-/** The learned values and the settings of `batchNorm` and `groupNorm`. */
-export interface NormOptions {
-  /** One value for each channel. */
-  readonly scale: tf.Tensor;
-  readonly offset: tf.Tensor;
+/** The learned values and the setting of a normalisation. */
+export interface Norm {
+  /** One value for each channel. Default 1. */
+  readonly scale?: tf.Tensor;
+  /** Default 0. */
+  readonly offset?: tf.Tensor;
   /** Added to the variance. */
   readonly epsilon: number;
-  readonly relu?: boolean;
 }
 
-const deviations: Formula = ({ sub, mul }, x, mean) => {
-  const deviation = sub(x, mean);
-  return [deviation, mul(deviation, deviation)];
-};
+/** A normalisation, and the activation after it. */
+export interface NormOptions extends Norm, Activation {}
+
+/** Checks a normalisation of so many channels, and gives its scale and offset. */
+export function affineOf(options: NormOptions, channels: number, groups = 1): tf.Tensor[] {
+  checkOptions(options, '{ scale, offset, epsilon }');
+  checkNumbers({ epsilon: options.epsilon });
+  checkNumbers({ groups }, { least: 1, whole: true });
+  checkActivation(options);
+  if (channels % groups)
+    throw new TomokitError('bad-argument', `${channels} channels do not divide into ${groups} groups`);
+  const { scale = tf.ones([channels]), offset = tf.zeros([channels]) } = options;
+  checkShape('the scale', scale, [channels]);
+  checkShape('the offset', offset, [channels]);
+  return [scale, offset];
+}
 
 // Each of these stands for several operations on one value a channel, which a GPU would launch one by one.
-const statistics: Formula = ({ add, div }, roughMean, total, squares, rows) => [
-  // The deviations sum to what rounding took from the first mean.
-  add(roughMean, div(total, rows)),
-  div(squares, rows),
-];
 const gainOf: Formula = ({ add, constant, div, mul, sqrt }, variance, epsilon, scale) => {
   const inverse = div(constant(1), sqrt(add(variance, epsilon)));
   return [inverse, mul(scale, inverse)];
@@ -36,28 +47,45 @@ const gradientShares: Formula = ({ div, mul }, total, moment, gain, inverse, row
   mul(moment, inverse),
 ];
 
-function formulas(relu: boolean): Record<'output' | 'sums' | 'inputGradient', Formula> {
-  const affine: Formula = ({ add, sub, mul }, x, mean, gain, offset) => [
-    add(mul(sub(x, mean), gain), offset),
-  ];
-  // Recomputing ReLU's input is cheaper than reading its saved output.
-  const throughRelu: Formula = (math, dy, ...forward) => [
-    relu ? math.gate(dy, affine(math, ...forward)[0]) : dy,
-  ];
+function gains(variance: tf.Tensor, epsilon: number, scale: tf.Tensor): tf.Tensor[] {
+  const spread = tf.broadcastTo(variance, variance.shape.with(2, scale.size));
+  return evaluateFormula({ formula: gainOf, operands: [spread, tf.scalar(epsilon), scale] });
+}
+
+const affine: Formula = ({ add, sub, mul }, x, mean, gain, offset) => [add(mul(sub(x, mean), gain), offset)];
+
+const formulasFor = byActivation(({ apply, gradient }) => {
+  // Recomputing the activation's input is cheaper than reading its saved output.
+  const through: Formula = (math, dy, ...forward) => [gradient(math, dy, affine(math, ...forward)[0])];
   return {
-    output: (math, ...forward) => affine(math, ...forward).map((y) => (relu ? math.relu(y) : y)),
+    output(math, x, mean, gain, offset, residual) {
+      const [y] = affine(math, x, mean, gain, offset);
+      return [apply(math, residual === undefined ? y : math.add(y, residual))];
+    },
     sums(math, dy, x, mean, gain, offset) {
-      const [g] = throughRelu(math, dy, x, mean, gain, offset);
+      const [g] = through(math, dy, x, mean, gain, offset);
       return [g, math.mul(g, math.sub(x, mean))];
     },
     inputGradient(math, dy, x, mean, gain, offset, viaMean, viaVariance) {
       const { sub, mul } = math;
-      const [g] = throughRelu(math, dy, x, mean, gain, offset);
+      const [g] = through(math, dy, x, mean, gain, offset);
       return [sub(sub(mul(g, gain), viaMean), mul(sub(x, mean), viaVariance))];
     },
   };
+});
+
+/** Normalises a tensor that has no other use by its known moments, in its own memory. It has no gradient. */
+export function normaliseOver(
+  [x, mean, variance]: readonly tf.Tensor[],
+  options: Norm & ActivateOptions,
+): tf.Tensor {
+  const [scale, offset] = affineOf(options, channelsOf(x));
+  const view = (t: tf.Tensor): tf.Tensor => tf.reshape(t, mean.shape.with(1, -1));
+  const operands = [view(x), mean, gains(variance, options.epsilon, scale)[1], offset];
+  if (options.residual) operands.push(view(options.residual));
+  const [y] = evaluateFormula({ formula: formulasFor(options).output, operands, overwrite: true });
+  return tf.reshape(y, x.shape);
 }
-const [plain, rectified] = [formulas(false), formulas(true)];
 
 /** What `batchNorm` gives. You dispose all three. */
 export interface Normalised<T extends tf.Tensor> {
@@ -67,35 +95,25 @@ export interface Normalised<T extends tf.Tensor> {
   readonly variance: tf.Tensor1D;
 }
 
-function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options: NormOptions): Normalised<T> {
+function normalise<T extends tf.Tensor>(
+  x: T,
+  options: NormOptions,
+  over: 'batch' | 'sample',
+  groupCount?: number,
+): Normalised<T> {
   checkTensor('the input', x);
-  checkOptions(options, '{ scale, offset, epsilon }');
-  const { scale, offset, epsilon } = options;
-  checkNumbers({ epsilon });
   const channels = channelsOf(x);
-  checkShape('the scale', scale, [channels]);
-  checkShape('the offset', offset, [channels]);
-  const { output, sums, inputGradient } = options.relu ? rectified : plain;
+  const groups = groupCount ?? channels;
   const sets = over === 'batch' ? 1 : x.shape[0];
   const rows = x.size / sets / channels;
   const view = (t: tf.Tensor): tf.Tensor => tf.reshape(t, [sets, rows, channels]);
-  const pooled = (sum: tf.Tensor): tf.Tensor => (over === 'batch' ? sum : tf.mean(sum, 2, true));
 
   return tf.tidy(() => {
-    const [mean, variance] = untaped(() => {
-      const rough = tf.div(pooled(tf.sum(view(x), 1, true)), rows);
-      const sums = evaluateFormula({ formula: deviations, operands: [view(x), rough], sumRows: true });
-      return evaluateFormula({
-        formula: statistics,
-        operands: [rough, ...sums.map(pooled), tf.scalar(rows)],
-      });
-    });
+    const [scale, offset] = affineOf(options, channels, groups);
+    const { output, sums, inputGradient } = formulasFor(options);
+    const [mean, variance] = untaped(() => momentsOf(view(x), groups));
     const normalised = withGradient('normalise', [x, scale, offset], () => {
-      const spread = tf.broadcastTo(variance, [sets, 1, channels]);
-      const [inverse, gain] = evaluateFormula({
-        formula: gainOf,
-        operands: [spread, tf.scalar(epsilon), scale],
-      });
+      const [inverse, gain] = gains(variance, options.epsilon, scale);
       const operands = [view(x), mean, gain, offset];
       return {
         value: tf.reshape(evaluateFormula({ formula: output, operands })[0], x.shape) as T,
@@ -111,7 +129,7 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
           const dx = (): tf.Tensor =>
             evaluateFormula({
               formula: inputGradient,
-              operands: [...operands, pooled(viaMean), pooled(viaVariance)],
+              operands: [...operands, groupMeans(viaMean, groups), groupMeans(viaVariance, groups)],
             })[0];
           return [
             () => tf.reshape(dx(), x.shape),
@@ -128,10 +146,15 @@ function normalise<T extends tf.Tensor>(x: T, over: 'batch' | 'sample', options:
 
 /** Training-mode batch normalisation: each channel (the last axis) by its statistics over all other axes. */
 export function batchNorm<T extends tf.Tensor>(x: T, options: NormOptions): Normalised<T> {
-  return normalise(x, 'batch', options);
+  return normalise(x, options, 'batch');
 }
 
-/** Group normalisation with one group: each sample (the first axis) by its statistics over all other axes. */
-export function groupNorm<T extends tf.Tensor>(x: T, options: NormOptions): T {
-  return tf.tidy(() => normalise(x, 'sample', options).output);
+/** Normalises each channel (the last axis) of each sample (the first) by its own statistics. */
+export function instanceNorm<T extends tf.Tensor>(x: T, options: NormOptions): T {
+  return tf.tidy(() => normalise(x, options, 'sample').output);
+}
+
+/** Normalises each of a sample's `groups` of neighbouring channels by its own statistics. Default: one group. */
+export function groupNorm<T extends tf.Tensor>(x: T, options: NormOptions & { readonly groups?: number }): T {
+  return tf.tidy(() => normalise(x, options, 'sample', options?.groups ?? 1).output);
 }

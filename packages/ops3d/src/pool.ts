@@ -1,27 +1,53 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
-import { deinterleave, interleave } from './kernels/interleave.js';
-import { poolByTwo, unpool } from './kernels/unpool.js';
+import { type Block, deinterleave, interleave, voxelsIn } from './kernels/interleave.js';
+import { resized } from './kernels/pad.js';
+import { pool, unpool } from './kernels/unpool.js';
+import { type PerAxis, eachAxis } from './settings.js';
 import { checkShape, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
-/** The maximum of each 2×2×2 block of [batch, z, y, x, channels]. An odd side loses its last plane. */
-export function maxPool3d(x: tf.Tensor): tf.Tensor5D {
-  checkVolumes("maxPool3d's input", x, 2);
+/** Each voxel of a block is an operand of one formula. */
+const MOST_BLOCK_VOXELS = 64;
+
+function blockOf(name: string, sides: PerAxis): Block {
+  const block = eachAxis(name, sides);
+  if (voxelsIn(block) <= MOST_BLOCK_VOXELS) return block;
+  throw new TomokitError('too-large', `${name} of ${block.join('×')} is past ${MOST_BLOCK_VOXELS} voxels`);
+}
+
+const repeated = (x: tf.Tensor, block: Block): tf.Tensor =>
+  interleave({ phases: Array<tf.Tensor>(voxelsIn(block)).fill(x), block });
+
+/** The maximum of each block of [batch, z, y, x, channels]. Planes left over at the end are dropped. */
+export function maxPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
+  const block = blockOf("maxPool3d's window", window);
+  checkVolumes("maxPool3d's input", x, block);
   return withGradient('maxPool3d', [x], () => ({
-    value: poolByTwo({ x }) as tf.Tensor5D,
+    value: pool({ x, block, reduction: 'max' }) as tf.Tensor5D,
     saved: [x],
-    backward: (dy, [x]) => [() => unpool({ dy, x })],
+    backward: (dy, [x]) => [() => unpool({ dy, x, block })],
   }));
 }
 
-/** Doubles each side of [batch, z, y, x, channels] by repeating voxels. */
-export function upsample3d(x: tf.Tensor): tf.Tensor5D {
+/** The mean of each block of [batch, z, y, x, channels]. Planes left over at the end are dropped. */
+export function avgPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
+  const block = blockOf("avgPool3d's window", window);
+  checkVolumes("avgPool3d's input", x, block);
+  return withGradient('avgPool3d', [x], () => ({
+    value: pool({ x, block, reduction: 'mean' }) as tf.Tensor5D,
+    backward: (dy) => [() => resized(repeated(tf.div(dy, voxelsIn(block)), block), x.shape)],
+  }));
+}
+
+/** Enlarges each side of [batch, z, y, x, channels] by repeating voxels. */
+export function upsample3d(x: tf.Tensor, factor: PerAxis = 2): tf.Tensor5D {
+  const block = blockOf("upsample3d's factor", factor);
   checkVolumes("upsample3d's input", x);
   return withGradient('upsample3d', [x], () => ({
-    value: interleave({ phases: Array<tf.Tensor>(8).fill(x) }) as tf.Tensor5D,
-    backward: (dy) => [() => tf.addN(deinterleave({ x: dy }))],
+    value: repeated(x, block) as tf.Tensor5D,
+    backward: (dy) => [() => tf.mul(pool({ x: dy, block, reduction: 'mean' }), voxelsIn(block))],
   }));
 }
 
@@ -32,8 +58,9 @@ export function interleave3d(phases: readonly tf.Tensor[]): tf.Tensor5D {
     throw new TomokitError('bad-argument', `interleave3d takes 8 tensors, not ${phases.length}`);
   checkVolumes("interleave3d's input", phases[0]);
   for (const phase of phases) checkShape("interleave3d's input", phase, phases[0].shape);
+  const block = [2, 2, 2];
   return withGradient('interleave3d', phases, () => ({
-    value: interleave({ phases }) as tf.Tensor5D,
-    backward: (dy) => deinterleave({ x: dy }).map((share) => () => share),
+    value: interleave({ phases, block }) as tf.Tensor5D,
+    backward: (dy) => deinterleave({ x: dy, block }).map((share) => () => share),
   }));
 }

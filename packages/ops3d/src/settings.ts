@@ -29,3 +29,14 @@ export function checkPoint(point: WorldPoint, name: string): void {
   if (!point.every(Number.isFinite))
     throw new TomokitError('bad-argument', `${name} holds a value that is not finite: ${point.join(', ')}`);
 }
+
+/** One number for all of a tensor's spatial axes, or one for each of z, y and x. */
+export type PerAxis = number | readonly number[];
+
+/** Refuses what is not one or three whole numbers from `least` up. */
+export function eachAxis(name: string, value: PerAxis, least = 1): number[] {
+  const values = typeof value === 'number' ? [value, value, value] : value;
+  if (!Array.isArray(values) || values.length !== 3) throw wrongArgument(value, name, 'one number, or three');
+  for (const each of values as number[]) checkNumbers({ [name]: each }, { least, whole: true });
+  return values as number[];
+}

@@ -30,13 +30,13 @@ export function checkShape(what: string, tensor: tf.Tensor, expected: readonly (
   }
 }
 
-/** Throws unless `x` is a batch of volumes with at least `side` voxels along each axis. */
-export function checkVolumes(what: string, x: tf.Tensor, side = 1): void {
+/** Throws unless `x` is a batch of volumes with at least these sides. */
+export function checkVolumes(what: string, x: tf.Tensor, sides: readonly number[] = []): void {
   checkShape(what, x, ['batch', 'z', 'y', 'x', 'channels']);
-  if (x.shape.slice(1, 4).some((length) => length < side)) {
+  if (sides.some((side, axis) => x.shape[axis + 1] < side)) {
     throw new TomokitError(
       'bad-argument',
-      `${what} needs sides of ${side} or more, not [${x.shape.join(', ')}]`,
+      `${what} needs sides of ${sides.join('×')} or more, not [${x.shape.join(', ')}]`,
     );
   }
 }

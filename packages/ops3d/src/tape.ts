@@ -16,7 +16,7 @@ interface Differentiable<Value extends tf.Tensor> {
   readonly backward: (dy: tf.Tensor, saved: tf.Tensor[]) => (() => tf.Tensor)[];
 }
 
-function isRecording(): boolean {
+export function isRecording(): boolean {
   const { state } = tf.engine();
   return state.gradientDepth > 0 && state.kernelDepth === 0;
 }

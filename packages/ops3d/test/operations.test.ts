@@ -10,11 +10,17 @@ const x = () => tf.ones([1, 4, 4, 4, 2]);
 
 it.each([
   [
-    'filter has shape [3, 3, 3, 5, 1], not [3, 3, 3, 2, out]',
+    'filter has shape [3, 3, 3, 5, 1], not [z, y, x, 2, out]',
     () => ops.conv3d(x(), tf.ones([3, 3, 3, 5, 1])),
   ],
   ['joined input has shape', () => ops.conv3d([x(), tf.ones([1, 4, 4, 3, 2])], tf.ones([3, 3, 3, 4, 1]))],
-  ['needs sides of 2 or more', () => ops.maxPool3d(tf.ones([1, 1, 4, 4, 2]))],
+  ['needs sides of 2×2×2 or more', () => ops.maxPool3d(tf.ones([1, 1, 4, 4, 2]))],
+  [
+    'stride must be a whole number from 1 up',
+    () => ops.conv3d(x(), tf.ones([1, 1, 1, 2, 1]), { stride: [1, 0, 1] }),
+  ],
+  ['2 channels do not divide into 3 groups', () => ops.groupNorm(x(), { groups: 3, epsilon: 0 })],
+  ['leakyRelu must be a number from 0 to 1', () => ops.activate(x(), { leakyRelu: true })],
   ['takes float32 tensors, not int32', () => ops.upsample3d(tf.cast(x(), 'int32'))],
   ['cell 3 is not one of 3 cells', () => ops.groupPoints(Int32Array.of(0, 3), 3)],
   ['odd number of taps', () => ops.filterAxis(x(), [1, 1], { axis: 1, border: 'zero' })],

@@ -1,117 +1,89 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
-import type { Finish } from '../programs/finish.js';
 import { type Window, multiply } from '../programs/multiply.js';
-import { planConvolution } from '../programs/winograd-plan.js';
+import { type WinogradPlan, planConvolution } from '../programs/winograd-plan.js';
 import { winogradConvolve, winogradFilterGradient } from '../programs/winograd.js';
 import { BACKEND_NAME, engine } from './strided.js';
 
-type Geometry = kernels.Geometry;
+type Placing = Pick<kernels.DilatedArgs, 'padding' | 'strides' | 'dilations'>;
 const ones = [1, 1, 1];
 
-function windowOf({ outShape, filterShape, strides, dilations, padBefore }: Geometry, spread = ones): Window {
-  return {
-    counts: outShape.slice(1, 4),
-    taps: filterShape.slice(0, 3),
-    strides,
-    dilations,
-    padBefore,
-    spread,
-  };
+function windowOf(counts: number[], taps: readonly number[], placing: Placing): Window {
+  const { padding, strides = ones, dilations = ones } = placing;
+  return { counts, taps, strides, dilations, padBefore: padding.map(([before]) => before) };
 }
 
-function convolveAny(
-  x: tf.Tensor,
-  filter: tf.Tensor,
-  geometry: Geometry,
-  finish?: Finish,
-  spread?: number[],
-): tf.Tensor {
-  const shape = [...geometry.outShape];
-  const columns = shape[4];
-  const size = { rows: tf.util.sizeFromShape(shape) / columns, depth: filter.size / columns, columns };
-  return tf.reshape(
-    multiply({ ...finish, ...size, left: x, right: filter, window: windowOf(geometry, spread) }),
-    shape,
-  );
+/** Absent where the direct method is faster, or the only one. */
+function winogradPlan(
+  [batch, ...size]: number[],
+  [z, y, x, inputs, outputs]: number[],
+  placing: Placing,
+  isFilterGradient = false,
+): WinogradPlan | undefined {
+  if (!kernels.suitsWinograd([z, y, x], placing)) return undefined;
+  return planConvolution({ batch, size: size.slice(0, 3), taps: x, inputs, outputs }, isFilterGradient)
+    .winograd;
 }
 
-function filterGradientAny(x: tf.Tensor, dy: tf.Tensor, geometry: Geometry): tf.Tensor {
-  const shape = [...geometry.filterShape];
-  const columns = shape[4];
-  const size = { rows: tf.util.sizeFromShape(shape) / columns, depth: dy.size / columns, columns };
-  return tf.reshape(
-    multiply({ ...size, left: x, right: dy, window: windowOf(geometry), transposed: true }),
-    shape,
-  );
-}
+const joined = (inputs: readonly tf.Tensor[]): tf.Tensor =>
+  inputs.length > 1 ? tf.concat([...inputs], 4) : inputs[0];
 
-/** The filter mirrored, with a run of its inputs as the outputs. */
-function adjointFilter(filter: tf.Tensor, firstChannel = 0, channels = filter.shape[3]!): tf.Tensor {
-  const [inputs, outputs] = filter.shape.slice(3);
-  const tapStride = inputs * outputs;
-  const view = {
-    tensor: filter,
-    offset: filter.size - tapStride + firstChannel * outputs,
-    strides: [-tapStride, 1, outputs],
-  };
-  const adjoint = kernels.copyOfView(engine, view, [filter.size / tapStride, outputs, channels]);
-  return tf.reshape(adjoint, [...filter.shape.slice(0, 3), outputs, channels]);
-}
-
-function convolveTransposed(dy: tf.Tensor, filter: tf.Tensor, geometry: Geometry): tf.Tensor {
-  const { inShape, filterShape, strides, dilations } = geometry;
-  const padBefore = geometry.padBefore.map(
-    (zeros, axis) => (filterShape[axis] - 1) * dilations[axis] - zeros,
-  );
-  const adjoint = { ...geometry, outShape: inShape, strides: ones, padBefore };
-  return convolveAny(dy, adjointFilter(filter), adjoint, {}, [...strides]);
-}
-
-function geometryOf(x: tf.Tensor, filterShape: number[], padding: kernels.Padding): Geometry {
-  const outShape = [x.shape[0], ...kernels.convolvedSize(x, padding, filterShape[0]), filterShape[4]];
-  const padBefore = padding.map(([before]) => before);
-  return { inShape: x.shape, outShape, filterShape, strides: ones, dilations: ones, padBefore };
-}
-
-function convolutionOf({ outShape, filterShape }: Geometry): kernels.Convolution {
-  const [taps, , , inputs, outputs] = filterShape;
-  return { batch: outShape[0], size: outShape.slice(1, 4), taps, inputs, outputs };
+function convolveDirectly(args: kernels.DilatedArgs): tf.Tensor {
+  const { inputs, filter, dilations = ones, bias, residual, relu } = args;
+  const [left, taps, columns] = [joined(inputs), kernels.tapsOf(filter), filter.shape[4]!];
+  const spans = taps.map((length, axis) => (length - 1) * dilations[axis] + 1);
+  const counts = kernels.convolvedSize(left, spans, args);
+  const [rows, depth] = [left.shape[0] * tf.util.sizeFromShape(counts), filter.size / columns];
+  const window = windowOf(counts, taps, args);
+  const y = multiply({ rows, depth, columns, left, right: filter, window, bias, residual, relu });
+  return tf.reshape(y, [-1, ...counts, columns]);
 }
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
-  const { inputs, filter, padding, bias, residual, relu } = args;
-  const geometry = geometryOf(inputs[0], filter.shape, padding);
-  const plan = planConvolution(convolutionOf(geometry)).winograd;
-  const joined = () => (inputs.length > 1 ? tf.concat([...inputs], 4) : inputs[0]);
-  if (!plan) return convolveAny(joined(), filter, geometry, { bias, residual, relu });
+  const { inputs, filter, leakyRelu } = args;
+  if (leakyRelu !== undefined)
+    return kernels.activated([convolve({ ...args, relu: false, leakyRelu: undefined })], args);
+  const size = kernels.convolvedSize(inputs[0], kernels.tapsOf(filter), args);
+  const shape = [inputs[0].shape[0], ...size, filter.shape[4]!];
+  const plan = winogradPlan(shape, filter.shape, args);
+  if (!plan) return convolveDirectly(args);
   const joinsInVectors = inputs.slice(0, -1).every(({ shape }) => shape[4]! % 4 === 0);
-  return winogradConvolve(joinsInVectors ? args : { ...args, inputs: [joined()] }, geometry.outShape, plan);
+  return winogradConvolve(joinsInVectors ? args : { ...args, inputs: [joined(inputs)] }, shape, plan);
 }
 
-function filterGradient({ inputs, dy, padding, taps }: kernels.FilterGradientArgs): tf.Tensor {
-  const parts = inputs.map((x) => {
-    const geometry = geometryOf(x, [taps, taps, taps, x.shape[4]!, dy.shape[4]!], padding);
-    const plan = planConvolution(convolutionOf(geometry), true).winograd;
-    return tf.tidy(() =>
-      plan ? winogradFilterGradient(x, dy, padding, plan) : filterGradientAny(x, dy, geometry),
-    );
+/** A convolution with the filter mirrored, and a run of its inputs as the outputs. */
+function inputGradient(args: kernels.InputGradientArgs): tf.Tensor | undefined {
+  if (kernels.isStrided(args)) return undefined;
+  const { dy, filter, padding, firstChannel, channels } = args;
+  const [taps, [inputs, outputs]] = [kernels.tapsOf(filter), filter.shape.slice(3)];
+  const tapStride = inputs * outputs;
+  const offset = filter.size - tapStride + firstChannel * outputs;
+  const view = { tensor: filter, offset, strides: [-tapStride, 1, outputs] };
+  const adjoint = kernels.copyOfView(engine, view, [filter.size / tapStride, outputs, channels]);
+  return convolve({
+    inputs: [dy],
+    filter: tf.reshape(adjoint, [...taps, outputs, channels]),
+    padding: kernels.adjointPadding(padding, taps),
   });
-  return parts.length > 1 ? tf.concat(parts, 3) : parts[0];
+}
+
+function filterGradient(x: tf.Tensor, args: kernels.FilterGradientArgs): tf.Tensor {
+  const { dy, padding, taps } = args;
+  const columns = dy.shape[4]!;
+  const shape = [...taps, x.shape[4]!, columns];
+  const plan = winogradPlan(dy.shape, shape, args, true);
+  if (plan) return winogradFilterGradient(x, dy, padding, plan);
+  const size = { rows: tf.util.sizeFromShape(shape) / columns, depth: dy.size / columns, columns };
+  const window = windowOf(dy.shape.slice(1, 4), taps, args);
+  return tf.reshape(multiply({ ...size, left: x, right: dy, window, transposed: true }), shape);
 }
 
 export function registerConvolutions(): void {
   kernels.accelerate(kernels.convolve, BACKEND_NAME, convolve);
-  kernels.accelerate(kernels.convolveFilterGradient, BACKEND_NAME, filterGradient);
-  kernels.accelerate(
-    kernels.convolveInputGradient,
-    BACKEND_NAME,
-    ({ dy, filter, padding, firstChannel, channels }) =>
-      convolve({
-        inputs: [dy],
-        filter: adjointFilter(filter, firstChannel, channels),
-        padding: kernels.adjointPadding(padding, filter.shape[0]),
-      }),
-  );
-  kernels.registerStockConvolutions(engine, { convolveAny, convolveTransposed, filterGradientAny });
+  kernels.accelerate(kernels.convolveInputGradient, BACKEND_NAME, inputGradient);
+  kernels.accelerate(kernels.convolveFilterGradient, BACKEND_NAME, (args) => {
+    const parts = args.inputs.map((x) => tf.tidy(() => filterGradient(x, args)));
+    return parts.length > 1 ? tf.concat(parts, 3) : parts[0];
+  });
+  kernels.registerStockConvolutions(engine, convolveDirectly);
 }

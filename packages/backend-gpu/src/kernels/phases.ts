@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
+  type Padding,
   type PhasesArgs,
   blockViews,
   convolve,
@@ -16,7 +17,8 @@ import { activeBackend, emptyTensor } from '../run/backend.js';
 export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | undefined {
   const { shape } = phases[0].filter;
   const [taps, , , , outputs] = shape;
-  const size = convolvedSize(x, phases[0].padding, taps);
+  const sizeWith = (padding: Padding) => convolvedSize(x, [taps, taps, taps], { padding });
+  const size = sizeWith(phases[0].padding);
   const suits =
     phases.length === 8 &&
     x.rank === 5 &&
@@ -26,7 +28,7 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
       (phase) =>
         [x, phase.filter].every(({ dtype }) => dtype === 'float32') &&
         tf.util.arraysEqual(phase.filter.shape, [taps, taps, taps, x.shape[4]!, outputs]) &&
-        tf.util.arraysEqual(convolvedSize(x, phase.padding, taps), size),
+        tf.util.arraysEqual(sizeWith(phase.padding), size),
     );
   if (!suits) return undefined;
 
@@ -36,7 +38,7 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
   // The phases' regions differ by a voxel. On a small grid, covering them all costs more than it saves.
   const costOf = (size: number[], outputs: number) =>
     planConvolution({ batch: x.shape[0], size, taps, inputs: x.shape[4]!, outputs }).cost;
-  if (costOf(convolvedSize(x, padding, taps), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
+  if (costOf(sizeWith(padding), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
 
   const filters = phases.map(({ filter }) => filter);
   const filter = activeBackend().derived(filters, 'phases', shape.with(4, 8 * outputs), (joined) => {
@@ -48,6 +50,6 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
     viewFrom(all, [0, ...padding.map(([before], axis) => before - phase.padding[axis][0]), i * outputs]),
   );
   const y = emptyTensor([x.shape[0], ...size.map((length) => 2 * length), outputs]);
-  mapViews(identity, [x.shape[0], ...size, outputs], shares, blockViews(y));
+  mapViews(identity, [x.shape[0], ...size, outputs], shares, blockViews(y, [2, 2, 2]));
   return y as tf.Tensor5D;
 }

@@ -12,15 +12,12 @@ export interface MultiplyPlan {
   /** The left matrix is stored as [depth, rows]. */
   readonly transposed?: boolean;
   /** It is a window of a volume: a row for each output voxel, a column for each tap and channel. */
-  readonly window?: { readonly inVectors: boolean; readonly isSpread: boolean };
+  readonly window?: { readonly inVectors: boolean };
   readonly reluInput?: boolean;
   readonly relu?: boolean;
 }
 
-function windowReader({ inVectors, isSpread }: NonNullable<MultiplyPlan['window']>): string {
-  const unspread = `
-    if (any(place < vec3i()) || any(vec3u(place) % vec3u(args.spread) != vec3u())) { return -1; }
-    place /= args.spread;`;
+function windowReader({ inVectors }: NonNullable<MultiplyPlan['window']>): string {
   const byLane = (lane: number) => `
     let at${lane} = windowAt(row, column + ${lane});
     if (at${lane} >= 0 && column + ${lane} < args.leftColumns) { value[${lane}] = left[at${lane}]; }`;
@@ -32,7 +29,6 @@ function windowReader({ inVectors, isSpread }: NonNullable<MultiplyPlan['window'
       let channel = digit(&tap, args.channels);
       var place = digits(&volume, args.counts) * args.strides + digits(&tap, args.taps) * args.dilations;
       place -= args.padBefore;
-      ${isSpread ? unspread : ''}
       let voxel = voxelAt(volume, place, args.size);
       return select(voxel * args.channels + channel, -1, voxel < 0);
     }

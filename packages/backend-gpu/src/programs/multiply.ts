@@ -9,10 +9,7 @@ import { type MultiplyPlan, SLAB_DEPTH, multiplyShader } from './multiply-shader
 
 /** Which voxels of a batch of volumes make up each row of a matrix. Each list is for z, y and x. */
 export type Window = Readonly<
-  Record<'counts' | 'taps' | 'strides' | 'dilations' | 'padBefore', readonly number[]> & {
-    /** The volume's voxels are taken to lie this far apart, with zeros between. */
-    spread: readonly number[];
-  }
+  Record<'counts' | 'taps' | 'strides' | 'dilations' | 'padBefore', readonly number[]>
 >;
 
 export interface Product extends Finish {
@@ -73,7 +70,7 @@ export function multiply(product: Product): tf.Tensor {
 
   const width = left.shape.at(-1)!;
   const [leftRows, windowColumns] = transposed ? [depth, rows] : [rows, depth];
-  const windowPlan = window && { inVectors: width % 4 === 0, isSpread: window.spread.some((n) => n > 1) };
+  const windowPlan = window && { inVectors: width % 4 === 0 };
   const [leftColumns, rightColumns] = [window ? windowColumns : width, right.shape.at(-1)!];
   const ints = {
     batches,

@@ -6,6 +6,7 @@ import { convolveAny, convolveTransposed, filterGradientAny } from './general-co
 import { BACKEND_NAME, engine } from './stock.js';
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
+  if (!kernels.suitsWinograd(kernels.tapsOf(args.filter), args)) return convolveAny(args);
   const [depth, columns] = args.filter.shape.slice(3);
   const layout = {
     depth,
@@ -15,17 +16,14 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
     start: 0,
     tapStride: depth * columns,
   };
-  return winogradConvolve(args, layout);
+  if (args.leakyRelu === undefined) return winogradConvolve(args, layout);
+  return kernels.activated([winogradConvolve({ ...args, relu: false }, layout)], args, true);
 }
 
 /** A convolution with the filter read mirrored and transposed. */
-function inputGradient({
-  dy,
-  filter,
-  padding,
-  firstChannel,
-  channels,
-}: kernels.InputGradientArgs): tf.Tensor {
+function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
+  const { dy, filter, padding, firstChannel, channels } = args;
+  if (!kernels.suitsWinograd(kernels.tapsOf(filter), args)) return convolveTransposed(args);
   const [taps, , , inputs, depth] = filter.shape;
   const start = ((taps ** 3 - 1) * inputs + firstChannel) * depth;
   const layout = {
@@ -36,34 +34,32 @@ function inputGradient({
     start,
     tapStride: -inputs * depth,
   };
-  return winogradConvolve({ inputs: [dy], filter, padding: kernels.adjointPadding(padding, taps) }, layout);
+  return winogradConvolve(
+    { inputs: [dy], filter, padding: kernels.adjointPadding(padding, kernels.tapsOf(filter)) },
+    layout,
+  );
 }
 
-/** `upConv3d` is the transpose of this convolution of its output. */
-const halving = (fineShape: number[], filterShape: number[]): kernels.Geometry =>
-  kernels.geometryOf(fineShape, filterShape, { strides: 2, pad: 'valid' });
+function filterGradient(args: kernels.FilterGradientArgs): tf.Tensor {
+  const parts = args.inputs.map((x) =>
+    kernels.suitsWinograd(args.taps, args)
+      ? winogradFilterGradient(x, { ...args, taps: args.taps[0] })
+      : filterGradientAny(x, args),
+  );
+  return tf.concat(parts, 3);
+}
 
 export function registerConvolutions(): void {
   const { accelerate } = kernels;
   accelerate(kernels.convolve, BACKEND_NAME, convolve);
   accelerate(kernels.convolveInputGradient, BACKEND_NAME, inputGradient);
-  accelerate(kernels.convolveFilterGradient, BACKEND_NAME, ({ inputs, ...args }) =>
-    tf.concat(
-      inputs.map((x) => winogradFilterGradient(x, args)),
-      3,
-    ),
-  );
-
+  accelerate(kernels.convolveFilterGradient, BACKEND_NAME, filterGradient);
   accelerate(kernels.upConvolve, BACKEND_NAME, ({ x, filter, bias }) => {
-    const fineShape = [x.shape[0], ...x.shape.slice(1, 4).map((length) => 2 * length), filter.shape[3]!];
-    return convolveTransposed(x, filter, halving(fineShape, filter.shape), bias);
+    const strides = kernels.tapsOf(filter);
+    const size = strides.map((stride, axis) => stride * x.shape[axis + 1]);
+    const padding = strides.map(() => [0, 0] as const);
+    const output = { size, firstChannel: 0, channels: filter.shape[3]! };
+    return convolveTransposed({ dy: x, filter, padding, strides, ...output }, bias);
   });
-  accelerate(kernels.upConvolveInputGradient, BACKEND_NAME, ({ dy, filter }) =>
-    convolveAny(dy, filter, halving(dy.shape, filter.shape)),
-  );
-  accelerate(kernels.upConvolveFilterGradient, BACKEND_NAME, ({ x, dy }) =>
-    filterGradientAny(dy, x, halving(dy.shape, [2, 2, 2, dy.shape[4]!, x.shape[4]!])),
-  );
-
-  kernels.registerStockConvolutions(engine, { convolveAny, convolveTransposed, filterGradientAny });
+  kernels.registerStockConvolutions(engine, convolveAny);
 }

@@ -1,6 +1,14 @@
 // Convolutions of any filter size, stride, dilation and padding, as products with a window of the input.
 import * as tf from '@tensorflow/tfjs-core';
-import { type Geometry, filledTensor } from '@tomokit/ops3d/kernels';
+import {
+  type DilatedArgs,
+  type FilterGradientArgs,
+  type InputGradientArgs,
+  activated,
+  convolvedSize,
+  filledTensor,
+  tapsOf,
+} from '@tomokit/ops3d/kernels';
 import { range } from '@tomokit/wasm-emit';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';
@@ -8,7 +16,10 @@ import type { Window } from '../programs/window.js';
 import { emptyTensor } from '../run/backend.js';
 import { engine } from './stock.js';
 
-const sizeOf = (shape: readonly number[]): number[] => shape.slice(1, 4);
+type Placing = Pick<DilatedArgs, 'padding' | 'strides' | 'dilations'>;
+const ones = [1, 1, 1];
+
+const sizeOf = ({ shape }: tf.Tensor): number[] => shape.slice(1, 4);
 
 /** Every index of a box, last axis fastest. */
 const indicesOf = (size: readonly number[]): number[][] =>
@@ -18,76 +29,70 @@ const indicesOf = (size: readonly number[]): number[][] =>
   );
 
 /** The input voxels that the first output voxel reads, in the filter's order. */
-function tapsOf({ filterShape, dilations, padBefore }: Geometry): number[][] {
-  return indicesOf(filterShape.slice(0, 3)).map((tap) =>
-    tap.map((i, axis) => i * dilations[axis] - padBefore[axis]),
-  );
+const voxelsOf = (taps: readonly number[], { padding, dilations = ones }: Placing): number[][] =>
+  indicesOf(taps).map((tap) => tap.map((i, axis) => i * dilations[axis] - padding[axis][0]));
+
+function inputWindow(x: tf.Tensor, y: tf.Tensor, taps: readonly number[], placing: Placing): Window {
+  const { padding, strides: steps = ones } = placing;
+  const isPointwise = [...taps, ...steps].every((n) => n === 1) && !padding.flat().some(Boolean);
+  const lattice = { counts: sizeOf(y), size: sizeOf(x), steps, taps: voxelsOf(taps, placing) };
+  return { channels: x.shape[4]!, lattice: isPointwise ? undefined : lattice };
 }
 
-function inputWindow(geometry: Geometry): Window {
-  const { inShape, outShape, strides } = geometry;
-  const lattice = { counts: sizeOf(outShape), size: sizeOf(inShape), steps: strides, taps: tapsOf(geometry) };
-  return { channels: inShape[4], lattice };
-}
-
-export function convolveAny(x: tf.Tensor, filter: tf.Tensor, geometry: Geometry): tf.Tensor {
-  const columns = geometry.filterShape[4];
-  const y = emptyTensor(geometry.outShape);
-  const layout = {
-    depth: filter.size / columns,
-    columns,
-    depthStride: columns,
-    columnStride: 1,
-    starts: [0],
-  };
-  const windows = { input: inputWindow(geometry), output: { channels: columns } };
-  windowProduct(windows, { weight: filter, layout }, { x, y, rows: y.size / columns });
-  return y;
+/** Each joined input's share is added to those before it. */
+export function convolveAny(args: DilatedArgs): tf.Tensor {
+  const { inputs, filter, dilations = ones } = args;
+  const [taps, [channels, columns]] = [tapsOf(filter), filter.shape.slice(3)];
+  const spans = taps.map((length, axis) => (length - 1) * dilations[axis] + 1);
+  const shape = [inputs[0].shape[0], ...convolvedSize(inputs[0], spans, args), columns];
+  let [sum, first] = [args.residual, 0];
+  for (const x of inputs) {
+    const y = emptyTensor(shape);
+    const depth = x.shape[4]!;
+    const starts = range(tf.util.sizeFromShape(taps)).map((tap) => (tap * channels + first) * columns);
+    windowProduct(
+      { input: inputWindow(x, y, taps, args), output: { channels: columns } },
+      { weight: filter, layout: { depth, columns, depthStride: columns, columnStride: 1, starts } },
+      { x, y, rows: y.size / columns, bias: first ? undefined : args.bias, residual: sum },
+    );
+    if (first) sum!.dispose();
+    [sum, first] = [y, first + depth];
+  }
+  return activated([sum], args, true);
 }
 
 /** The input gradient, which is the transposed convolution. Input voxels one stride apart share their taps. */
-export function convolveTransposed(
-  dy: tf.Tensor,
-  filter: tf.Tensor,
-  geometry: Geometry,
-  bias?: tf.Tensor,
-): tf.Tensor {
-  const { inShape, outShape, strides } = geometry;
-  const [columns, depth] = geometry.filterShape.slice(3);
+export function convolveTransposed(args: InputGradientArgs, bias?: tf.Tensor): tf.Tensor {
+  const { dy, filter, size, strides = ones, firstChannel, channels: columns } = args;
+  const [channels, depth] = filter.shape.slice(3);
+  const shape = [dy.shape[0], ...size, columns];
   const phases = indicesOf(strides).map((phase) => ({
     phase,
-    counts: sizeOf(inShape).map((length, axis) => Math.ceil((length - phase[axis]) / strides[axis])),
-    reaching: tapsOf(geometry)
+    counts: size.map((length, axis) => Math.ceil((length - phase[axis]) / strides[axis])),
+    reaching: voxelsOf(tapsOf(filter), args)
       .map((tap, i) => ({
-        start: i * columns * depth,
+        start: (i * channels + firstChannel) * depth,
         from: tap.map((at, axis) => (phase[axis] - at) / strides[axis]),
       }))
       .filter(({ from }) => from.every(Number.isInteger)),
   }));
   const dx = phases.every(({ reaching }) => reaching.length > 0)
-    ? emptyTensor(inShape)
-    : filledTensor(engine, inShape, 0);
+    ? emptyTensor(shape)
+    : filledTensor(engine, shape, 0);
   for (const { phase, counts, reaching } of phases) {
-    const rows = inShape[0] * tf.util.sizeFromShape(counts);
+    const rows = shape[0] * tf.util.sizeFromShape(counts);
     if (rows === 0 || reaching.length === 0) continue;
     const taps = reaching.map(({ from }) => from);
-    const input = { channels: depth, lattice: { counts, size: sizeOf(outShape), steps: [1, 1, 1], taps } };
-    const output = {
-      channels: columns,
-      lattice: { counts, size: sizeOf(inShape), steps: strides, taps: [phase] },
-    };
-    const layout = {
-      depth,
-      columns,
-      depthStride: 1,
-      columnStride: depth,
-      starts: reaching.map(({ start }) => start),
-    };
+    const input = { channels: depth, lattice: { counts, size: sizeOf(dy), steps: ones, taps } };
+    const output = { channels: columns, lattice: { counts, size, steps: strides, taps: [phase] } };
+    const starts = reaching.map(({ start }) => start);
+    const layout = { depth, columns, depthStride: 1, columnStride: depth, starts };
     windowProduct({ input, output }, { weight: filter, layout }, { x: dy, y: dx, rows, bias });
   }
   return dx;
 }
 
-export function filterGradientAny(x: tf.Tensor, dy: tf.Tensor, geometry: Geometry): tf.Tensor {
-  return tf.reshape(windowGradient(x, dy, inputWindow(geometry)), [...geometry.filterShape]);
+export function filterGradientAny(x: tf.Tensor, args: FilterGradientArgs): tf.Tensor {
+  const { dy, taps } = args;
+  return tf.reshape(windowGradient(x, dy, inputWindow(x, dy, taps, args)), [...taps, -1, dy.shape[4]!]);
 }

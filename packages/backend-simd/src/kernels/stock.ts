@@ -11,6 +11,7 @@ export const engine: StridedEngine<Vec> = {
   // Below this, tfjs's own loop is done before a program has started.
   fewestValues: 128,
   math: onVectors,
+  mapsInPlace: true,
   emptyTensor,
   mapViews,
   reduceRuns,

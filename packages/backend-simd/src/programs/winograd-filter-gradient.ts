@@ -133,7 +133,7 @@ const BLOCK_TILES = 16;
 /** The gradient of a small cubic filter, as [taps, taps, taps, in, out]. */
 export function winogradFilterGradient(
   x: tf.Tensor,
-  { dy, padding, taps }: Omit<FilterGradientArgs, 'inputs'>,
+  { dy, padding, taps }: Pick<FilterGradientArgs, 'dy' | 'padding'> & { taps: number },
 ): tf.Tensor {
   const [input, output] = [x, dy].map(imageOf);
   const { tiling, tiles, shares, inputs, outputs } = planFilterGradient(

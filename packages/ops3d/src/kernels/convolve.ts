@@ -1,31 +1,67 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { type Activation, activated } from './activation.js';
+import { foldBlocks, unfoldBlocks } from './interleave.js';
 import { defineKernel } from './kernel.js';
+import { type Padding, padded, resized } from './pad.js';
 import { asRows } from './product.js';
 
-/** The zeros before and after z, y and x. A negative number leaves voxels out instead. */
-export type Padding = readonly (readonly [before: number, after: number])[];
+/** Where a filter is laid on its input. Each list is for z, y and x. */
+export interface Placing {
+  readonly padding: Padding;
+  /** Default 1. */
+  readonly strides?: readonly number[];
+}
 
-/** The padding with which an output's gradient, convolved, has the input's size. */
-export const adjointPadding = (padding: Padding, taps: number): Padding =>
-  padding.map(([before, after]) => [taps - 1 - before, taps - 1 - after]);
+/** A filter's sides. */
+export const tapsOf = ({ shape }: tf.Tensor): number[] => shape.slice(0, 3);
+
+/** Whether a filter skips voxels along any axis. */
+export const isStrided = ({ strides }: Placing): boolean => !!strides?.some((stride) => stride > 1);
+
+/** Whether a convolution is one that the backends do by Winograd's method: 2³ or 3³, at stride 1. */
+export const suitsWinograd = (taps: readonly number[], placing: Placing): boolean =>
+  !isStrided(placing) && [2, 3].some((side) => taps.every((length) => length === side));
+
+/** At stride 1, the padding with which an output's gradient, convolved, has the input's size. */
+export const adjointPadding = (padding: Padding, taps: readonly number[]): Padding =>
+  padding.map(([before, after], axis) => [taps[axis] - 1 - before, taps[axis] - 1 - after]);
 
 /** The size of a convolution's output, as z, y, x. */
-export const convolvedSize = ({ shape }: tf.Tensor, padding: Padding, taps: number): number[] =>
-  padding.map(([before, after], axis) => shape[axis + 1] + before + after - taps + 1);
+export const convolvedSize = ({ shape }: tf.Tensor, taps: readonly number[], placing: Placing): number[] =>
+  placing.padding.map(
+    ([before, after], axis) =>
+      Math.floor((shape[axis + 1] + before + after - taps[axis]) / (placing.strides?.[axis] ?? 1)) + 1,
+  );
 
 const upTo = (count: number): number[] => [...Array(count).keys()];
+const unpadded: Padding = upTo(3).map(() => [0, 0]);
 
-function padded(x: tf.Tensor, padding: Padding): tf.Tensor {
-  const zeros = padding.map(([before, after]): [number, number] => [Math.max(before, 0), Math.max(after, 0)]);
-  const grown = zeros.flat().some(Boolean) ? tf.pad(x, [[0, 0], ...zeros, [0, 0]]) : x;
-  // Stock backends slice quickly only up to rank 4.
-  return padding.reduce((cut, [before, after], i) => {
-    if (before >= 0 && after >= 0) return cut;
-    const length = x.shape[i + 1] + before + after;
-    const lines = tf.reshape(cut, [tf.util.sizeFromShape(cut.shape.slice(0, i + 1)), cut.shape[i + 1], -1]);
-    const kept = tf.slice(lines, [0, Math.max(-before, 0), 0], [-1, length, -1]);
-    return tf.reshape(kept, cut.shape.with(i + 1, length));
-  }, grown);
+/** A strided convolution is one at stride 1, once each block of strides is a voxel, in the input and the filter. */
+function inBlocks(size: readonly number[], taps: readonly number[], placing: Placing) {
+  const block = placing.strides!;
+  const blockTaps = taps.map((length, axis) => Math.ceil(length / block[axis]));
+  const padding: Padding = placing.padding.map(([before, after], axis) => {
+    const steps = Math.floor((size[axis] + before + after - taps[axis]) / block[axis]);
+    return [before, (steps + blockTaps[axis]) * block[axis] - size[axis] - before];
+  });
+  return {
+    taps: blockTaps,
+    fold: (inputs: readonly tf.Tensor[]) => foldBlocks(padded(tf.concat([...inputs], 4), padding), block),
+    unfold: (x: tf.Tensor) =>
+      padded(
+        unfoldBlocks(x, block),
+        padding.map(([before, after]) => [-before, -after]),
+      ),
+    foldFilter(filter: tf.Tensor) {
+      const whole = [1, ...blockTaps.map((length, axis) => length * block[axis])];
+      const folded = foldBlocks(resized(tf.reshape(filter, [1, ...taps, -1]), whole), block);
+      return tf.reshape(folded, [...blockTaps, -1, filter.shape[4]!]);
+    },
+    unfoldFilter(filter: tf.Tensor) {
+      const whole = unfoldBlocks(tf.reshape(filter, [1, ...blockTaps, -1]), block);
+      return tf.reshape(resized(whole, [1, ...taps]), [...taps, -1, filter.shape[4]!]);
+    },
+  };
 }
 
 /** The planes that each z tap sees, padded and stacked as 2D images. */
@@ -39,85 +75,94 @@ function planesPerTap(inputs: readonly tf.Tensor[], padding: Padding, taps: numb
 }
 
 /** The arguments of `convolve`. */
-export interface ConvolveArgs {
+export interface ConvolveArgs extends Placing, Activation {
   /** Joined along their channels. */
   readonly inputs: readonly tf.Tensor[];
-  /** [taps, taps, taps, in, out], with 2 or 3 taps. */
+  /** [z, y, x, in, out] */
   readonly filter: tf.Tensor;
-  readonly padding: Padding;
   readonly bias?: tf.Tensor;
-  /** Added before the ReLU. */
+  /** Added before the activation. */
   readonly residual?: tf.Tensor;
-  readonly relu?: boolean;
 }
 
 /** The kernel of `conv3d`. Its portable form is a conv2d for each z tap, which beats the stock wasm conv3d. */
-export const convolve = defineKernel('Ops3dConvolve', (args: ConvolveArgs) => {
-  const { inputs, filter, padding, bias, residual, relu } = args;
+export const convolve = defineKernel('Ops3dConvolve', function direct(args: ConvolveArgs): tf.Tensor {
+  const { inputs, filter, padding, bias, residual } = args;
+  if (isStrided(args)) {
+    const { fold, foldFilter } = inBlocks(inputs[0].shape.slice(1), tapsOf(filter), args);
+    const folded = { inputs: [fold(inputs)], filter: foldFilter(filter) };
+    return direct({ ...args, ...folded, padding: unpadded, strides: undefined });
+  }
   const filters = tf.unstack(filter) as tf.Tensor4D[];
-  let y: tf.Tensor = tf.addN(
+  const y = tf.addN(
     planesPerTap(inputs, padding, filters.length).map((planes, z) =>
       tf.conv2d(planes, filters[z], 1, 'valid'),
     ),
   );
-  if (bias) y = tf.add(y, bias);
-  if (residual) y = tf.add(y, tf.reshape(residual, y.shape));
-  return tf.reshape(relu ? tf.relu(y) : y, [inputs[0].shape[0], -1, ...y.shape.slice(1)]);
+  const result = activated([y, bias, residual && tf.reshape(residual, y.shape)], args);
+  return tf.reshape(result, [inputs[0].shape[0], -1, ...y.shape.slice(1)]);
 });
 
-/** The arguments of `convolveInputGradient`. */
-export interface InputGradientArgs {
+/** The arguments of `convolveInputGradient`. The placing is that of the forward pass. */
+export interface InputGradientArgs extends Placing {
   readonly dy: tf.Tensor;
   readonly filter: tf.Tensor;
-  /** That of the forward pass. */
-  readonly padding: Padding;
+  /** The input's, as z, y, x. */
+  readonly size: readonly number[];
   /** The run of input channels whose gradient is wanted. */
   readonly firstChannel: number;
   readonly channels: number;
 }
 
 /** The gradient of `convolve` for one of its inputs. */
-export const convolveInputGradient = defineKernel(
-  'Ops3dConvolveInputGradient',
-  ({ dy, filter, padding, firstChannel, channels }: InputGradientArgs) => {
-    const [taps] = filter.shape;
-    const perTap = tf.reshape(filter, [taps ** 3, ...filter.shape.slice(3)]);
-    const mirrored = tf.reverse(tf.slice(perTap, [0, firstChannel, 0], [-1, channels, -1]), 0);
-    const adjoint = tf.reshape(tf.transpose(mirrored, [0, 2, 1]), [taps, taps, taps, -1, channels]);
-    return convolve({ inputs: [dy], filter: adjoint, padding: adjointPadding(padding, taps) });
-  },
-);
+export const convolveInputGradient = defineKernel('Ops3dConvolveInputGradient', (args: InputGradientArgs) => {
+  const { dy, filter, size, firstChannel, channels } = args;
+  const perTap = (taps: tf.Tensor): tf.Tensor => tf.reshape(taps, [-1, ...taps.shape.slice(3)]);
+  function convolveAdjoint(taps: tf.Tensor, padding: Padding): tf.Tensor {
+    const mirrored = tf.transpose(tf.reverse(perTap(taps), 0), [0, 2, 1]);
+    const adjoint = tf.reshape(mirrored, [...tapsOf(taps), ...mirrored.shape.slice(1)]);
+    return convolve({ inputs: [dy], filter: adjoint, padding: adjointPadding(padding, tapsOf(taps)) });
+  }
+  const run = tf.slice(perTap(filter), [0, firstChannel, 0], [-1, channels, -1]);
+  const own = tf.reshape(run, filter.shape.with(3, channels));
+  if (!isStrided(args)) return convolveAdjoint(own, args.padding);
+  const { unfold, foldFilter } = inBlocks(size, tapsOf(filter), args);
+  return unfold(convolveAdjoint(foldFilter(own), unpadded));
+});
 
 /** The arguments of `convolveFilterGradient`. */
-export interface FilterGradientArgs {
+export interface FilterGradientArgs extends Placing {
   readonly inputs: readonly tf.Tensor[];
   readonly dy: tf.Tensor;
-  readonly padding: Padding;
-  readonly taps: number;
+  /** The filter's sides. */
+  readonly taps: readonly number[];
+}
+
+function filterGradient(args: FilterGradientArgs): tf.Tensor {
+  const { inputs, dy, padding, taps } = args;
+  if (isStrided(args)) {
+    const { fold, unfoldFilter, taps: blockTaps } = inBlocks(inputs[0].shape.slice(1), taps, args);
+    return unfoldFilter(filterGradient({ inputs: [fold(inputs)], dy, padding: unpadded, taps: blockTaps }));
+  }
+  // With dy padded to the planes' size, a tap is a shift of whole rows, which stock backends slice quickly.
+  const dyRows = asRows(
+    tf.pad(tf.reshape(dy, [-1, ...dy.shape.slice(2)]), [
+      [0, 0],
+      [0, taps[1] - 1],
+      [0, taps[2] - 1],
+      [0, 0],
+    ]),
+  );
+  const lineRows = dy.shape[3]! + taps[2] - 1;
+  const rows = dyRows.shape[0] - (taps[1] - 1) * lineRows - (taps[2] - 1);
+  const dyColumns = tf.transpose(tf.slice(dyRows, 0, rows));
+  const perTap = planesPerTap(inputs, padding, taps[0]).flatMap((planes) => {
+    const tapGradient = (y: number, x: number): tf.Tensor =>
+      tf.transpose(tf.matMul(dyColumns, tf.slice(asRows(planes), y * lineRows + x, rows)));
+    return upTo(taps[1]).flatMap((y) => upTo(taps[2]).map((x) => tf.tidy(() => tapGradient(y, x))));
+  });
+  return tf.reshape(tf.concat(perTap), [...taps, -1, dy.shape[4]!]);
 }
 
 /** The gradient of `convolve` for its filter. */
-export const convolveFilterGradient = defineKernel(
-  'Ops3dConvolveFilterGradient',
-  ({ inputs, dy, padding, taps }: FilterGradientArgs) => {
-    const reach = taps - 1;
-    // With dy padded to the planes' size, a tap is a shift of whole rows, which stock backends slice quickly.
-    const dyRows = asRows(
-      tf.pad(tf.reshape(dy, [-1, ...dy.shape.slice(2)]), [
-        [0, 0],
-        [0, reach],
-        [0, reach],
-        [0, 0],
-      ]),
-    );
-    const lineRows = dy.shape[3]! + reach;
-    const rows = dyRows.shape[0] - reach * (lineRows + 1);
-    const dyColumns = tf.transpose(tf.slice(dyRows, 0, rows));
-    const perTap = planesPerTap(inputs, padding, taps).flatMap((planes) => {
-      const tapGradient = (y: number, x: number): tf.Tensor =>
-        tf.transpose(tf.matMul(dyColumns, tf.slice(asRows(planes), y * lineRows + x, rows)));
-      return upTo(taps).flatMap((y) => upTo(taps).map((x) => tf.tidy(() => tapGradient(y, x))));
-    });
-    return tf.reshape(tf.concat(perTap), [taps, taps, taps, -1, dy.shape[4]!]);
-  },
-);
+export const convolveFilterGradient = defineKernel('Ops3dConvolveFilterGradient', filterGradient);

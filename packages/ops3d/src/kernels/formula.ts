@@ -29,6 +29,8 @@ export interface FormulaArgs {
   readonly operands: readonly tf.Tensor[];
   /** Sums each result over the last axis but one, which is kept with length 1. */
   readonly sumRows?: boolean;
+  /** The first operand has the first result's shape and no further use, so the result may take its memory. */
+  readonly overwrite?: boolean;
 }
 
 export const onTensors: Arithmetic<tf.Tensor> = {
@@ -53,9 +55,18 @@ const idle = Object.fromEntries(Object.keys(onTensors).map((name) => [name, () =
 export const countResults = (formula: (math: Arithmetic<number>) => number[]): number =>
   formula(idle as unknown as Arithmetic<number>).length;
 
+/** Stock backends add one float32 after another, which loses three digits over a large volume. */
+function sumInRuns(x: tf.Tensor): tf.Tensor {
+  const [rows, columns] = x.shape.slice(-2);
+  let run = rows > 1024 ? Math.ceil(Math.sqrt(rows)) : 1;
+  while (rows % run) run--;
+  const partial = run > 1 ? tf.sum(tf.reshape(x, [-1, run, columns]), 1) : x;
+  return tf.sum(tf.reshape(partial, x.shape.with(-2, -1)), -2, true);
+}
+
 /** Every result of the formula must depend on an operand of the full shape. */
 export const evaluateFormula = defineKernel('Ops3dFormula', ({ formula, operands, sumRows }: FormulaArgs) =>
-  formula(onTensors, ...operands).map((result) => (sumRows ? tf.sum(result, -2, true) : result)),
+  formula(onTensors, ...operands).map((result) => (sumRows ? sumInRuns(result) : result)),
 );
 
 const gateFormula: Formula = (math, x, condition) => [math.gate(x, condition)];

@@ -1,13 +1,17 @@
 export type { Batching } from '../batch-size.js';
 export { type PhasesArgs, convolvePhases } from '../conv-phases.js';
 export { type DecodeArgs, decode } from '../residual-stack.js';
-export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Padding } from './convolve.js';
+export { type Activation, activated } from './activation.js';
+export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Placing } from './convolve.js';
 export {
   adjointPadding,
   convolve,
   convolveFilterGradient,
   convolveInputGradient,
   convolvedSize,
+  isStrided,
+  suitsWinograd,
+  tapsOf,
 } from './convolve.js';
 export type { Arithmetic, Formula, FormulaArgs } from './formula.js';
 export { countResults, evaluateFormula } from './formula.js';
@@ -17,27 +21,23 @@ export { type LocalShape, eitherSide, localShape } from './local-shape.js';
 export type { SparseMatrix } from './sparse.js';
 export type { MixArgs } from './mix.js';
 export { mix } from './mix.js';
+export { convolveWithMoments } from './moments.js';
+export { type Padding, padded } from './pad.js';
 export type { ProductArgs, WeightGradientArgs } from './product.js';
 export { product, productWeightGradient } from './product.js';
 export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sample.js';
 export { affinePositions, resample, sample, sampleGradient } from './sample.js';
 export type { Neighbours, Stencil, StencilArgs } from './stencil.js';
 export { evaluateStencil } from './stencil.js';
-export {
-  type GeneralConvolutions,
-  type Geometry,
-  type StockAttrs,
-  geometryOf,
-  registerStockConvolutions,
-} from './stock-convolutions.js';
+export { type DilatedArgs, registerStockConvolutions } from './stock-convolutions.js';
 export { type StockFormulas, registerStridedArithmetic } from './strided-arithmetic.js';
 export type { OwnFormula, Reduction, StockTarget, StridedEngine } from './strided-engine.js';
 export { copyOfView, filledTensor, identity, overrideStock } from './strided-engine.js';
 export { registerStridedRearranging } from './strided-rearranging.js';
-export { upConvolve, upConvolveFilterGradient, upConvolveInputGradient } from './up-convolve.js';
+export { upConvolve } from './up-convolve.js';
 export { type UploadArgs, upload } from './upload.js';
 export { type View, blockViews, mergeAxes, viewFrom, wholeView } from './view.js';
 export { type Convolution, type Tiling, cheapest, chooseTiling } from './winograd-tiling.js';
 export type { Matrix, WinogradMatrices } from './winograd.js';
 export { type WinogradSpan, transposed, winogradMatrices, winogradSpans } from './winograd.js';
-export { useStockPooling } from './unpool.js';
+export { type PoolArgs, pool } from './unpool.js';

@@ -1,26 +1,44 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { defineKernel } from './kernel.js';
 
-/** One row for each 2×2×2 block of a fine grid. */
-export function blockRows(fine: tf.Tensor): tf.Tensor {
-  const [, , height, width, channels] = fine.shape;
-  const blocks = tf.reshape(fine, [-1, 2, height / 2, 2, width / 2, 2 * channels]);
-  return tf.reshape(tf.transpose(blocks, [0, 2, 4, 1, 3, 5]), [-1, 8 * channels]);
+/** The sides of a block of voxels, as z, y, x. Its places are counted with x fastest. */
+export type Block = readonly number[];
+
+export const voxelsIn = ([z, y, x]: Block): number => z * y * x;
+
+/** The shape of a grid with one voxel for each whole block of `shape`. */
+export const coarseShape = (shape: readonly number[], block: Block): number[] =>
+  shape.map((length, axis) => Math.floor(length / (block[axis - 1] ?? 1)));
+
+/** The shape of a grid with a block for each voxel of `shape`. */
+export const fineShape = (shape: readonly number[], block: Block): number[] =>
+  shape.map((length, axis) => length * (block[axis - 1] ?? 1));
+
+/** Makes each block one voxel, with the channels of all its places. The sides must be whole blocks. */
+export function foldBlocks(fine: tf.Tensor, block: Block): tf.Tensor {
+  const [batch, depth, height, width, channels] = coarseShape(fine.shape, block);
+  const blocks = tf.reshape(fine, [-1, block[0], height, block[1], width, block[2] * channels]);
+  return tf.reshape(tf.transpose(blocks, [0, 2, 4, 1, 3, 5]), [batch, depth, height, width, -1]);
 }
 
-/** The fine grid whose blocks are the rows, one for each voxel of `coarse`. */
-export function fromBlockRows(rows: tf.Tensor, coarse: tf.Tensor): tf.Tensor {
+/** The inverse of `foldBlocks`. */
+export function unfoldBlocks(coarse: tf.Tensor, block: Block): tf.Tensor {
   const [batch, depth, height, width] = coarse.shape.slice();
-  const blocks = tf.reshape(rows, [batch * depth, height, width, 2, 2, -1]);
-  return tf.reshape(tf.transpose(blocks, [0, 3, 1, 4, 2, 5]), [batch, 2 * depth, 2 * height, 2 * width, -1]);
+  const blocks = tf.reshape(coarse, [batch * depth, height, width, block[0], block[1], -1]);
+  return tf.reshape(tf.transpose(blocks, [0, 3, 1, 4, 2, 5]), fineShape(coarse.shape, block).with(4, -1));
 }
 
-/** Each of the eight phases fills one place in every 2×2×2 block, x fastest. */
-export const interleave = defineKernel('Ops3dInterleave', ({ phases }: { phases: readonly tf.Tensor[] }) =>
-  fromBlockRows(tf.concat([...phases], 4), phases[0]),
+/** Each phase fills one place in every block. */
+export const interleave = defineKernel(
+  'Ops3dInterleave',
+  ({ phases, block }: { phases: readonly tf.Tensor[]; block: Block }) =>
+    unfoldBlocks(tf.concat([...phases], 4), block),
 );
 
-export const deinterleave = defineKernel('Ops3dDeinterleave', ({ x }: { x: tf.Tensor }) => {
-  const shape = x.shape.map((length, axis) => (axis >= 1 && axis <= 3 ? length / 2 : length));
-  return tf.split(blockRows(x), 8, 1).map((rows) => tf.reshape(rows, shape));
-});
+export const deinterleave = defineKernel(
+  'Ops3dDeinterleave',
+  ({ x, block }: { x: tf.Tensor; block: Block }) => {
+    const rows = tf.reshape(foldBlocks(x, block), [-1, voxelsIn(block) * x.shape[4]!]);
+    return tf.split(rows, voxelsIn(block), 1).map((phase) => tf.reshape(phase, coarseShape(x.shape, block)));
+  },
+);

@@ -43,3 +43,7 @@ export const productWeightGradient = defineKernel(
 export function asRows(x: tf.Tensor): tf.Tensor2D {
   return tf.reshape(x, [-1, x.shape[x.rank - 1]]);
 }
+
+/** The sum of each row of [rows, channels], times `factor`, as [rows, 1]. As a product it fills the vectors. */
+export const channelSums = (x: tf.Tensor, factor = 1): tf.Tensor =>
+  product({ x, weight: tf.fill([x.shape[1]!, 1], factor, 'float32') });

@@ -1,98 +1,72 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Padding, convolve, convolveFilterGradient, convolveInputGradient } from './convolve.js';
+import {
+  type ConvolveArgs,
+  type Placing,
+  convolve,
+  convolveFilterGradient,
+  convolveInputGradient,
+} from './convolve.js';
 import { type StockTarget, overrideStock } from './strided-engine.js';
 
-/** The last three lists are for z, y and x. */
-export interface Geometry {
-  readonly inShape: readonly number[];
-  readonly outShape: readonly number[];
-  readonly filterShape: readonly number[];
-  readonly strides: readonly number[];
-  readonly dilations: readonly number[];
-  readonly padBefore: readonly number[];
-}
-
-/** A convolution of any filter size, stride, dilation and padding, and its two gradients. */
-export interface GeneralConvolutions {
-  readonly convolveAny: (x: tf.Tensor, filter: tf.Tensor, geometry: Geometry) => tf.Tensor;
-  readonly convolveTransposed: (dy: tf.Tensor, filter: tf.Tensor, geometry: Geometry) => tf.Tensor;
-  readonly filterGradientAny: (x: tf.Tensor, dy: tf.Tensor, geometry: Geometry) => tf.Tensor;
+/** `convolve`'s arguments, with a filter whose taps may lie apart. Only tfjs's own conv3d has that. */
+export interface DilatedArgs extends ConvolveArgs {
+  readonly dilations?: readonly number[];
 }
 
 type Shape5 = tf.Tensor5D['shape'];
-/** The attributes of tfjs's conv3d. */
-export type StockAttrs = {
+type Attrs = {
   strides: number | [number, number, number];
   pad: 'same' | 'valid';
-  dilations?: StockAttrs['strides'];
+  dilations?: Attrs['strides'];
 };
 
-/** Works out the output's shape and the padding of tfjs's conv3d. */
-export function geometryOf(
+/** How tfjs lays a filter, unless its output is empty or unlike `dy`. */
+function placingOf(
   inShape: number[],
   filterShape: number[],
-  { strides, dilations = 1, pad }: StockAttrs,
-): Geometry {
-  const info = tf.backend_util.computeConv3DInfo(
+  attrs: Attrs,
+  dy?: tf.Tensor,
+): (Placing & { dilations: number[] }) | undefined {
+  const { outShape, padInfo, ...info } = tf.backend_util.computeConv3DInfo(
     inShape as Shape5,
     filterShape as Shape5,
-    strides,
-    dilations,
-    pad,
+    attrs.strides,
+    attrs.dilations ?? 1,
+    attrs.pad,
   );
-  return {
-    inShape,
-    filterShape,
-    outShape: info.outShape,
-    strides: [info.strideDepth, info.strideHeight, info.strideWidth],
-    dilations: [info.dilationDepth, info.dilationHeight, info.dilationWidth],
-    padBefore: [info.padInfo.front, info.padInfo.top, info.padInfo.left],
-  };
+  if (Math.min(...outShape) < 1 || (dy && !tf.util.arraysEqual(outShape, dy.shape))) return undefined;
+  const strides = [info.strideDepth, info.strideHeight, info.strideWidth];
+  const dilations = [info.dilationDepth, info.dilationHeight, info.dilationWidth];
+  const padding = [padInfo.front, padInfo.top, padInfo.left].map((before, axis) => {
+    const last = (outShape[axis + 1] - 1) * strides[axis] + (filterShape[axis] - 1) * dilations[axis];
+    return [before, last + 1 - inShape[axis + 1] - before] as const;
+  });
+  return { padding, strides, dilations };
 }
 
-function suitsWinograd({ filterShape, strides, dilations }: Geometry): boolean {
-  return filterShape.slice(0, 3).every((n) => n === 3) && [...strides, ...dilations].every((n) => n === 1);
-}
-
-const paddingOf = ({ padBefore }: Geometry): Padding => padBefore.map((zeros) => [zeros, zeros]);
-
-/** Sends tfjs's conv3d and its gradients to the backend's `convolve` kernels where they fit, else to these. */
+/** Sends tfjs's conv3d and its gradients to the backend's `convolve` kernels. */
 export function registerStockConvolutions(
   target: StockTarget,
-  { convolveAny, convolveTransposed, filterGradientAny }: GeneralConvolutions,
+  convolveDilated: (args: DilatedArgs) => tf.Tensor,
 ): void {
-  overrideStock<StockAttrs>(target, tf.Conv3D, ({ x, filter }, attrs) => {
-    const geometry = geometryOf(x.shape, filter.shape, attrs);
-    if (geometry.outShape.some((length) => length < 1)) return undefined;
-    return suitsWinograd(geometry)
-      ? convolve({ inputs: [x], filter, padding: paddingOf(geometry) })
-      : convolveAny(x, filter, geometry);
+  overrideStock<Attrs>(target, tf.Conv3D, ({ x, filter }, attrs) => {
+    const placing = placingOf(x.shape, filter.shape, attrs);
+    const run = placing?.dilations.some((gap) => gap > 1) ? convolveDilated : convolve;
+    return placing && run({ inputs: [x], filter, ...placing });
   });
-  overrideStock<StockAttrs & { inputShape: number[] }>(
+  overrideStock<Attrs & { inputShape: number[] }>(
     target,
     tf.Conv3DBackpropInputV2,
     ({ dy, filter }, attrs) => {
-      const geometry = geometryOf(attrs.inputShape, filter.shape, attrs);
-      if (!tf.util.arraysEqual([...geometry.outShape], dy.shape)) return undefined;
-      if (!suitsWinograd(geometry)) return convolveTransposed(dy, filter, geometry);
-      return convolveInputGradient({
-        dy,
-        filter,
-        padding: paddingOf(geometry),
-        firstChannel: 0,
-        channels: filter.shape[3]!,
-      });
+      const placing = placingOf(attrs.inputShape, filter.shape, attrs, dy);
+      const input = { size: attrs.inputShape.slice(1, 4), firstChannel: 0, channels: filter.shape[3]! };
+      return placing && convolveInputGradient({ dy, filter, ...input, ...placing });
     },
   );
-  overrideStock<StockAttrs & { filterShape: number[] }>(
-    target,
-    tf.Conv3DBackpropFilterV2,
-    ({ x, dy }, attrs) => {
-      const geometry = geometryOf(x.shape, attrs.filterShape, attrs);
-      if (!tf.util.arraysEqual([...geometry.outShape], dy.shape)) return undefined;
-      return suitsWinograd(geometry)
-        ? convolveFilterGradient({ inputs: [x], dy, padding: paddingOf(geometry), taps: 3 })
-        : filterGradientAny(x, dy, geometry);
-    },
-  );
+  overrideStock<Attrs & { filterShape: number[] }>(target, tf.Conv3DBackpropFilterV2, ({ x, dy }, attrs) => {
+    const placing = placingOf(x.shape, attrs.filterShape, attrs, dy);
+    return (
+      placing && convolveFilterGradient({ inputs: [x], dy, taps: attrs.filterShape.slice(0, 3), ...placing })
+    );
+  });
 }

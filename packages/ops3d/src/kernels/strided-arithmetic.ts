@@ -83,7 +83,7 @@ export function registerStridedArithmetic<Value>(
   more: StockFormulas<Value> = {},
 ): void {
   const translations = new WeakMap<Formula, { own: OwnFormula<Value>; results: number }>();
-  accelerate(evaluateFormula, engine.backendName, ({ formula, operands, sumRows }) => {
+  accelerate(evaluateFormula, engine.backendName, ({ formula, operands, sumRows, overwrite }) => {
     if (!translations.has(formula)) {
       const results = countResults((idle) => formula(idle, ...operands.map(() => 0)));
       translations.set(formula, { own: ownFormula(engine, formula), results });
@@ -91,7 +91,7 @@ export function registerStridedArithmetic<Value>(
     const { own, results } = translations.get(formula)!;
     return sumRows
       ? reduceRows(engine, own, operands, { reduction: 'sum', results })
-      : mapTensors(engine, own, operands, results);
+      : mapTensors(engine, own, operands, { results, overwrite });
   });
 
   for (const [name, [compute, ...attributes]] of Object.entries({ ...stockFormulas(engine.math), ...more })) {

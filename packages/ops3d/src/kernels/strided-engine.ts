@@ -18,6 +18,8 @@ export interface StockTarget {
 /** What a backend supplies to get the strided kernels. */
 export interface StridedEngine<Value> extends StockTarget {
   readonly math: Arithmetic<Value>;
+  /** Whether `mapViews` may write to a view that it reads. */
+  readonly mapsInPlace?: boolean;
   readonly emptyTensor: (shape: readonly number[]) => tf.Tensor;
   /** Applies a formula to views of one shape. The outputs are dense along the last axis. */
   readonly mapViews: (
@@ -79,10 +81,12 @@ export function mapTensors<Value>(
   engine: StridedEngine<Value>,
   formula: OwnFormula<Value>,
   operands: readonly tf.Tensor[],
-  results = 1,
+  { results = 1, overwrite = false } = {},
 ): tf.Tensor[] {
   const [shape, views] = broadcast(operands);
-  const outputs = Array.from({ length: results }, () => engine.emptyTensor(shape));
+  const outputs = Array.from({ length: results }, (_, i) =>
+    i === 0 && overwrite && engine.mapsInPlace ? tf.clone(operands[0]) : engine.emptyTensor(shape),
+  );
   engine.mapViews(formula, shape, views, outputs.map(wholeView));
   return outputs;
 }

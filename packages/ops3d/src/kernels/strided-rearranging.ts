@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { deinterleave, interleave } from './interleave.js';
+import { coarseShape, deinterleave, fineShape, interleave } from './interleave.js';
 import { accelerate } from './kernel.js';
 import {
   type StridedEngine,
@@ -9,11 +9,10 @@ import {
   overrideStock,
   ownFormula,
 } from './strided-engine.js';
-import { largest, toFirstLargest, unpool, useStockPooling } from './unpool.js';
+import { pool, poolings, toFirstLargest, unpool } from './unpool.js';
 import { blockViews, viewFrom, wholeView } from './view.js';
 
-const scaledShape = ({ shape }: tf.Tensor, factor: number): number[] =>
-  shape.map((length, axis) => (axis >= 1 && axis <= 3 ? Math.floor(factor * length) : length));
+const HALVING = [2, 2, 2];
 
 function halvesEachSide(
   x: tf.Tensor,
@@ -35,10 +34,12 @@ function halvesEachSide(
   );
 }
 
-/** Slices, transposes, repeats, joins, padding, interleaving and pooling by two. */
+/** Slices, transposes, repeats, joins, padding, interleaving and pooling. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
-  const [pool, share] = [largest, toFirstLargest].map((formula) => ownFormula(engine, formula));
+  const [max, mean, share] = [poolings.max, poolings.mean, toFirstLargest].map((formula) =>
+    ownFormula(engine, formula),
+  );
 
   function paste(x: tf.Tensor, output: tf.Tensor, begin: readonly number[]): void {
     mapViews(identity, x.shape, [wholeView(x)], [viewFrom(output, begin)]);
@@ -113,33 +114,36 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     return output;
   });
 
-  accelerate(interleave, backendName, ({ phases }) => {
-    const output = emptyTensor(scaledShape(phases[0], 2));
-    mapViews(identity, phases[0].shape, phases.map(wholeView), blockViews(output));
+  accelerate(interleave, backendName, ({ phases, block }) => {
+    const output = emptyTensor(fineShape(phases[0].shape, block));
+    mapViews(identity, phases[0].shape, phases.map(wholeView), blockViews(output, block));
     return output;
   });
 
-  accelerate(deinterleave, backendName, ({ x }) => {
-    const phases = Array.from({ length: 8 }, () => emptyTensor(scaledShape(x, 1 / 2)));
-    mapViews(identity, phases[0].shape, blockViews(x), phases.map(wholeView));
+  accelerate(deinterleave, backendName, ({ x, block }) => {
+    const places = blockViews(x, block);
+    const phases = places.map(() => emptyTensor(coarseShape(x.shape, block)));
+    mapViews(identity, phases[0].shape, places, phases.map(wholeView));
     return phases;
   });
 
-  overrideStock<tf.MaxPool3DAttrs>(engine, tf.MaxPool3D, ({ x }, attrs) => {
-    if (!halvesEachSide(x, attrs)) return undefined;
-    const output = emptyTensor(scaledShape(x, 1 / 2));
-    mapViews(pool, output.shape, blockViews(x), [wholeView(output)]);
+  accelerate(pool, backendName, ({ x, block, reduction }) => {
+    const output = emptyTensor(coarseShape(x.shape, block));
+    mapViews({ max, mean }[reduction], output.shape, blockViews(x, block), [wholeView(output)]);
     return output;
   });
 
-  useStockPooling(backendName);
-  accelerate(unpool, backendName, ({ dy, x }) => {
-    const dx = x.size === 8 * dy.size ? emptyTensor(x.shape) : filledTensor(engine, x.shape, 0);
-    mapViews(share, dy.shape, [wholeView(dy), ...blockViews(x)], blockViews(dx));
+  accelerate(unpool, backendName, ({ dy, x, block }) => {
+    const places = blockViews(x, block);
+    const dx = x.size === places.length * dy.size ? emptyTensor(x.shape) : filledTensor(engine, x.shape, 0);
+    mapViews(share, dy.shape, [wholeView(dy), ...places], blockViews(dx, block));
     return dx;
   });
 
+  overrideStock<tf.MaxPool3DAttrs>(engine, tf.MaxPool3D, ({ x }, attrs) =>
+    halvesEachSide(x, attrs) ? pool({ x, block: HALVING, reduction: 'max' }) : undefined,
+  );
   overrideStock<tf.MaxPool3DGradAttrs>(engine, tf.MaxPool3DGrad, ({ dy, input }, attrs) =>
-    halvesEachSide(input, attrs) ? unpool({ dy, x: input }) : undefined,
+    halvesEachSide(input, attrs) ? unpool({ dy, x: input, block: HALVING }) : undefined,
   );
 }

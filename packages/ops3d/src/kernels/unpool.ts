@@ -1,13 +1,22 @@
-import * as tf from '@tensorflow/tfjs-core';
+import type * as tf from '@tensorflow/tfjs-core';
 import { type Formula, evaluateFormula } from './formula.js';
-import { deinterleave, interleave } from './interleave.js';
-import { accelerate, defineKernel } from './kernel.js';
+import { type Block, coarseShape, deinterleave, fineShape, interleave } from './interleave.js';
+import { defineKernel } from './kernel.js';
+import { resized } from './pad.js';
 
-export const largest: Formula = ({ max }, ...block) => [block.reduce((a, b) => max(a, b))];
+export const poolings = {
+  max: ({ max }, ...block) => [block.reduce((a, b) => max(a, b))],
+  mean: ({ add, constant, mul }, ...block) => [
+    mul(
+      block.reduce((a, b) => add(a, b)),
+      constant(1 / block.length),
+    ),
+  ],
+} satisfies Record<string, Formula>;
 
 /** As in PyTorch, the first of equal maxima takes the gradient. */
 export const toFirstLargest: Formula = (math, dy, ...block) => {
-  const [maximum] = largest(math, ...block);
+  const [maximum] = poolings.max(math, ...block);
   let left = dy;
   return block.map((value) => {
     const offered = left;
@@ -16,31 +25,29 @@ export const toFirstLargest: Formula = (math, dy, ...block) => {
   });
 };
 
-/** Each 2×2×2 block's eight voxels. An odd side loses its last plane. */
-function blocksOf(x: tf.Tensor): tf.Tensor[] {
-  const even = x.shape.map((length, axis) => (axis >= 1 && axis <= 3 ? length & ~1 : length));
-  return deinterleave({ x: tf.util.arraysEqual(even, x.shape) ? x : tf.slice(x, 0, even) });
+/** The voxels at each place of the whole blocks. */
+const placesOf = (x: tf.Tensor, block: Block): tf.Tensor[] =>
+  deinterleave({ x: resized(x, fineShape(coarseShape(x.shape, block), block)), block });
+
+/** The arguments of `pool`. */
+export interface PoolArgs {
+  readonly x: tf.Tensor;
+  readonly block: Block;
+  readonly reduction: 'max' | 'mean';
 }
 
-/** Pooling by two. tfjs-backend-wasm's own gives 0 for a block whose values are all negative. */
-export const poolByTwo = defineKernel(
+/** One value for each whole block. tfjs-backend-wasm's own maximum of negative values is 0. */
+export const pool = defineKernel(
   'Ops3dPool',
-  ({ x }: { x: tf.Tensor }) => evaluateFormula({ formula: largest, operands: blocksOf(x) })[0],
+  ({ x, block, reduction }: PoolArgs) =>
+    evaluateFormula({ formula: poolings[reduction], operands: placesOf(x, block) })[0],
 );
 
-/** For a backend whose own pooling is right. */
-export const useStockPooling = (backendName: string): void =>
-  accelerate(poolByTwo, backendName, ({ x }) => tf.maxPool3d(x as tf.Tensor5D, 2, 2, 'valid'));
-
-/** The gradient of pooling `x` by two. Among ties, tfjs's own goes to the last, and TensorFlow's to all. */
-export const unpool = defineKernel('Ops3dUnpool', ({ dy, x }: { dy: tf.Tensor; x: tf.Tensor }) => {
-  const dx = interleave({
-    phases: evaluateFormula({ formula: toFirstLargest, operands: [dy, ...blocksOf(x)] }),
-  });
-  return dx.size === x.size
-    ? dx
-    : tf.pad(
-        dx,
-        dx.shape.map((length, axis) => [0, x.shape[axis] - length]),
-      );
-});
+/** The gradient of pooling `x` by the maximum. Among ties, tfjs's own goes to the last, and TensorFlow's to all. */
+export const unpool = defineKernel(
+  'Ops3dUnpool',
+  ({ dy, x, block }: { dy: tf.Tensor; x: tf.Tensor; block: Block }) => {
+    const phases = evaluateFormula({ formula: toFirstLargest, operands: [dy, ...placesOf(x, block)] });
+    return resized(interleave({ phases, block }), x.shape);
+  },
+);

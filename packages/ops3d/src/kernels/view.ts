@@ -18,13 +18,12 @@ export function viewFrom(tensor: tf.Tensor, begin: readonly number[]): View {
   return { ...view, offset: begin.reduce((sum, index, axis) => sum + index * view.strides[axis], 0) };
 }
 
-/** One view for each place in a 2×2×2 block. */
-export function blockViews(tensor: tf.Tensor): View[] {
-  const strides = wholeView(tensor).strides.map((stride, axis) =>
-    axis >= 1 && axis <= 3 ? 2 * stride : stride,
-  );
-  return Array.from({ length: 8 }, (_, i) => ({
-    ...viewFrom(tensor, [0, i >> 2, (i >> 1) & 1, i & 1, 0]),
+/** One view for each place in a block, x fastest. */
+export function blockViews(tensor: tf.Tensor, block: readonly number[]): View[] {
+  const [depth, height, width] = block;
+  const strides = wholeView(tensor).strides.map((stride, axis) => stride * (block[axis - 1] ?? 1));
+  return Array.from({ length: depth * height * width }, (_, i) => ({
+    ...viewFrom(tensor, [0, Math.floor(i / width / height), Math.floor(i / width) % height, i % width, 0]),
     strides,
   }));
 }
