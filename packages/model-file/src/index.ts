@@ -1,8 +1,12 @@
+export type { ByteSource } from './byte-source.js';
+export { blobSource } from './byte-source.js';
 export type { Card } from './card.js';
 export { describeCard, readCard } from './card.js';
 export type { DtypeName, StoredTensor, TensorData } from './dtypes.js';
 export type { EnsembleMetadata } from './ensemble.js';
 export { joinModels, modelMembers } from './ensemble.js';
+export type { LazyTensor, OpenCheckpoint } from './lazy-checkpoint.js';
+export { openPytorchCheckpoint } from './lazy-checkpoint.js';
 export type { ModelFile, ModelMetadata } from './model.js';
 export { decodeModel, encodeModel, modelFormatVersion } from './model.js';
 export { readPytorchCheckpoint } from './pytorch.js';
@@ -10,3 +14,5 @@ export type { Safetensors } from './safetensors.js';
 export { decodeSafetensors, encodeSafetensors } from './safetensors.js';
 export { trainingScansOf, withTrainingScans } from './training-scans.js';
 export type { Weights } from './weights.js';
+export type { ZipEntry } from './zip.js';
+export { openZip } from './zip.js';

@@ -17,21 +17,57 @@ export const damagedCheckpoint = (problem: string): TomokitError =>
 /** Without a prototype, no key of a file can mean anything to JavaScript. */
 export const emptyDict = (): Record<string, unknown> => Object.create(null) as Record<string, unknown>;
 
-// A tensor takes about 30.
-const mostInstructions = 500_000;
 const stopCode = 0x2e;
+
+/** The bytes that follow each opcode. A negative number counts those of a length, which that many then follow. */
+const argumentBytes = new Int8Array(256);
+for (const [bytes, codes] of [
+  [1, [0x80, 0x4b, 0x71, 0x68]],
+  [2, [0x4d]],
+  [4, [0x4a, 0x72, 0x6a]],
+  [8, [0x95, 0x47]],
+  [-1, [0x8a, 0x8c, 0x43]],
+  [-4, [0x58, 0x42]],
+  [-8, [0x96]],
+] as const)
+  for (const code of codes) argumentBytes[code] = bytes;
+
+function unsignedAt(bytes: Uint8Array, at: number, length: number): number {
+  let value = 0;
+  while (length-- > 0) value = value * 256 + bytes[at + length];
+  return value;
+}
+
+/** A pickle stores every object for later, and asks for few. Keeping them all takes 200 bytes a logged number. */
+function findRecalled(bytes: Uint8Array): Set<number> {
+  const recalled = new Set<number>();
+  for (let at = 0; at < bytes.length;) {
+    const code = bytes[at++];
+    const length = argumentBytes[code];
+    if (code === 0x68 || code === 0x6a) recalled.add(unsignedAt(bytes, at, length));
+    if (code === 0x63) at = bytes.indexOf(0x0a, bytes.indexOf(0x0a, at) + 1 || Infinity) + 1 || Infinity;
+    else at += length < 0 ? unsignedAt(bytes, at, -length) - length : length;
+  }
+  return recalled;
+}
 
 class Unpickler {
   private position = 0;
   private stack: unknown[] = [];
   private readonly outerStacks: unknown[][] = [];
   private readonly memo = new Map<number, unknown>();
+  private readonly recalled: Set<number>;
+  private readonly view: DataView;
+  private stored = 0;
   private readonly decoder = new TextDecoder();
 
   constructor(
     private readonly bytes: Uint8Array,
     private readonly hooks: PickleHooks,
-  ) {}
+  ) {
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.recalled = findRecalled(bytes);
+  }
 
   // By the opcodes of protocols 2 to 5, with the names that Python's pickletools gives them.
   private readonly instructions: Record<number, (() => unknown) | undefined> = {
@@ -47,7 +83,7 @@ class Unpickler {
     0x4d: /* BININT2 */ () => this.push(this.unsigned(2)),
     0x4a: /* BININT */ () => this.push(this.unsigned(4) | 0),
     0x8a: /* LONG1 */ () => this.push(this.signed(this.unsigned(1))),
-    0x47: /* BINFLOAT */ () => this.push(new DataView(new Uint8Array(this.take(8)).buffer).getFloat64(0)),
+    0x47: /* BINFLOAT */ () => this.push(this.view.getFloat64(this.step(8))),
     0x8c: /* SHORT_BINUNICODE */ () => this.push(this.text(this.unsigned(1))),
     0x58: /* BINUNICODE */ () => this.push(this.text(this.unsigned(4))),
     0x43: /* SHORT_BINBYTES */ () => this.push(this.take(this.unsigned(1))),
@@ -67,9 +103,9 @@ class Unpickler {
     0x7d: /* EMPTY_DICT */ () => this.push(emptyDict()),
     0x73: /* SETITEM */ () => this.setItems(this.pop(2)),
     0x75: /* SETITEMS */ () => this.setItems(this.popToMark()),
-    0x71: /* BINPUT */ () => this.memo.set(this.unsigned(1), this.stack.at(-1)),
-    0x72: /* LONG_BINPUT */ () => this.memo.set(this.unsigned(4), this.stack.at(-1)),
-    0x94: /* MEMOIZE */ () => this.memo.set(this.memo.size, this.stack.at(-1)),
+    0x71: /* BINPUT */ () => this.store(this.unsigned(1)),
+    0x72: /* LONG_BINPUT */ () => this.store(this.unsigned(4)),
+    0x94: /* MEMOIZE */ () => this.store(this.stored),
     0x68: /* BINGET */ () => this.recall(this.unsigned(1)),
     0x6a: /* LONG_BINGET */ () => this.recall(this.unsigned(4)),
     0x63: /* GLOBAL */ () => this.name([this.line(), this.line()]),
@@ -82,6 +118,8 @@ class Unpickler {
   };
 
   run(): unknown {
+    // An instruction of one byte can make a large object. Real ones average over two bytes.
+    const mostInstructions = 500_000 + this.bytes.length / 2;
     for (let done = 0; done < mostInstructions; done++) {
       const code = this.unsigned(1);
       if (code === stopCode) return this.pop(1)[0];
@@ -93,14 +131,19 @@ class Unpickler {
     throw new TomokitError('too-large', 'the checkpoint holds too many objects: save only its state_dict');
   }
 
-  private take(length: number): Uint8Array {
+  /** Gives the position before the step. */
+  private step(length: number): number {
     if (length < 0 || this.position + length > this.bytes.length)
       throw damagedCheckpoint('its pickle is cut short');
-    return this.bytes.subarray(this.position, (this.position += length));
+    return (this.position += length) - length;
+  }
+
+  private take(length: number): Uint8Array {
+    return this.bytes.subarray(this.step(length), this.position);
   }
 
   private unsigned(length: number): number {
-    return this.take(length).reduceRight((value, byte) => value * 256 + byte, 0);
+    return unsignedAt(this.bytes, this.step(length), length);
   }
 
   private signed(length: number): number {
@@ -124,7 +167,9 @@ class Unpickler {
 
   private pop(count: number): unknown[] {
     if (this.stack.length < count) throw damagedCheckpoint('its pickle uses a value that it never gave');
-    return this.stack.splice(-count);
+    if (count > 2) return this.stack.splice(-count);
+    const last = this.stack.pop();
+    return count === 1 ? [last] : [this.stack.pop(), last];
   }
 
   private mark(): void {
@@ -137,6 +182,11 @@ class Unpickler {
     if (!outer) throw damagedCheckpoint('its pickle ends a list that it never began');
     this.stack = outer;
     return items;
+  }
+
+  private store(index: number): void {
+    this.stored++;
+    if (this.recalled.has(index)) this.memo.set(index, this.stack.at(-1));
   }
 
   private recall(index: number): void {

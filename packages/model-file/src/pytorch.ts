@@ -10,7 +10,7 @@ import {
   readValues,
 } from './dtypes.js';
 import { PythonName, damagedCheckpoint, emptyDict, readPickle } from './pickle.js';
-import { copyView, parseView } from './strided-view.js';
+import { type StridedView, copyView, parseView } from './strided-view.js';
 
 const storageTypes = new Map<string, Dtype>([
   ['torch.DoubleStorage', dtypes.F64],
@@ -87,50 +87,59 @@ function unzip(bytes: Uint8Array, spend: Spend): Record<string, Uint8Array | und
   }
 }
 
-function createStorageReader(
-  readEntry: (key: string) => Uint8Array | undefined,
-): (id: unknown) => TensorData {
-  const storages = new Map<string, TensorData>();
-  return (id) => {
-    // The device that follows the key only says where the tensor was: its bytes are the same.
-    const [kind, type, key] = Array.isArray(id) ? (id as unknown[]) : [];
-    if (kind !== 'storage' || !(type instanceof PythonName) || typeof key !== 'string' || key.length > 64) {
-      throw damagedCheckpoint('it refers to data that is no storage');
-    }
-    const dtype = storageTypes.get(type.name);
-    if (!dtype)
-      throw new TomokitError('unsupported', `the checkpoint holds a ${type.name}: save it as float32`);
-    const bytes = readEntry(key);
-    if (!bytes || bytes.length % dtype.bytes) throw damagedCheckpoint("a tensor's data is missing");
-    if (!storages.has(key)) storages.set(key, readValues(dtype, bytes));
-    return storages.get(key)!;
-  };
+/** The values that a checkpoint keeps under one key. */
+class Storage {
+  constructor(
+    readonly key: string,
+    readonly dtype: Dtype,
+    readonly length: number,
+  ) {}
 }
 
-function rebuildTensor([storage, ...layout]: unknown[], spend: Spend): StoredTensor {
-  if (!ArrayBuffer.isView(storage)) throw damagedCheckpoint('a tensor has no data');
-  const values = storage as TensorData;
-  const view = parseView(values, layout);
-  spend(elementCount(view.shape) * values.BYTES_PER_ELEMENT);
-  return { shape: view.shape, data: copyView(values, view) };
+/** Where a checkpoint's tensors come from. */
+interface TensorSource {
+  bytesOf(key: string): number | undefined;
+  tensor(storage: Storage, view: StridedView): unknown;
 }
+
+function findStorage(id: unknown, source: TensorSource): Storage {
+  // The device that follows the key only says where the tensor was: its bytes are the same.
+  const [kind, type, key] = Array.isArray(id) ? (id as unknown[]) : [];
+  if (kind !== 'storage' || !(type instanceof PythonName) || typeof key !== 'string' || key.length > 64) {
+    throw damagedCheckpoint('it refers to data that is no storage');
+  }
+  const dtype = storageTypes.get(type.name);
+  if (!dtype)
+    throw new TomokitError('unsupported', `the checkpoint holds a ${type.name}: save it as float32`);
+  const bytes = source.bytesOf(key);
+  if (bytes === undefined || bytes % dtype.bytes) throw damagedCheckpoint("a tensor's data is missing");
+  return new Storage(key, dtype, bytes / dtype.bytes);
+}
+
+// A training log can hold a million scalars, which is too many to give each a buffer.
+const scalarBytes = new Uint8Array(8);
+const scalarViews = new Map<unknown, TensorData>([
+  ['f8', new Float64Array(scalarBytes.buffer)],
+  ['f4', new Float32Array(scalarBytes.buffer)],
+]);
 
 function numpyScalar([code, bytes]: unknown[]): number | undefined {
   const dtype = numpyTypes.get(code);
-  return bytes instanceof Uint8Array && bytes.length === dtype?.bytes
-    ? readValues(dtype, bytes)[0]
-    : undefined;
+  if (!(bytes instanceof Uint8Array) || bytes.length !== dtype?.bytes) return undefined;
+  scalarBytes.set(bytes);
+  return (scalarViews.get(code) ?? readValues(dtype, bytes))[0];
 }
 
 /** The value of a call that is known to build plain data. */
-function interpretCall(name: string, parameters: unknown[], spend: Spend): unknown {
+function interpretCall(name: string, parameters: unknown[], source: TensorSource, spend: Spend): unknown {
   const [first] = parameters;
   switch (name) {
     case 'collections.OrderedDict':
     case 'collections.defaultdict':
       return emptyDict();
     case 'torch._utils._rebuild_tensor_v2':
-      return rebuildTensor(parameters.slice(0, 4), spend);
+      if (!(first instanceof Storage)) throw damagedCheckpoint('a tensor has no data');
+      return source.tensor(first, parseView(first.length, parameters.slice(1, 4)));
     case 'torch._utils._rebuild_parameter':
     case 'torch.Size':
     case 'numpy.dtype':
@@ -139,13 +148,39 @@ function interpretCall(name: string, parameters: unknown[], spend: Spend): unkno
     case 'numpy._core.multiarray.scalar':
       return numpyScalar(parameters);
     // Protocol 2 spells bytes as a call on Latin-1 text.
-    case '_codecs.encode':
+    case '_codecs.encode': {
       if (typeof first !== 'string') return undefined;
       spend(first.length);
-      return new Uint8Array(first.length).map((_, i) => first.charCodeAt(i));
+      const bytes = new Uint8Array(first.length);
+      for (let i = 0; i < first.length; i++) bytes[i] = first.charCodeAt(i);
+      return bytes;
+    }
     default:
       return undefined;
   }
+}
+
+export function interpretCheckpoint(pickle: Uint8Array, source: TensorSource): unknown {
+  const spend = createBudget(pickle.length);
+  return readPickle(pickle, {
+    loadPersistent: (id) => findStorage(id, source),
+    call: (name, parameters) => interpretCall(name, parameters, source, spend) ?? { pythonObject: name },
+  });
+}
+
+/** The folder of the archive that holds the checkpoint, with its slash. */
+export function findFolder(names: readonly string[]): string {
+  const pickle = names.find((name) => /^[^/]*\/data\.pkl$/.test(name));
+  if (pickle !== undefined) return pickle.replace(/data\.pkl$/, '');
+  throw new TomokitError('bad-input', 'this archive is not a PyTorch checkpoint: it has no data.pkl');
+}
+
+export function checkByteOrder(entry: Uint8Array | undefined): void {
+  if (new TextDecoder().decode(entry) !== 'big') return;
+  throw new TomokitError(
+    'unsupported',
+    'the checkpoint is big-endian: save it again on a little-endian machine',
+  );
 }
 
 /**
@@ -157,20 +192,16 @@ export function readPytorchCheckpoint(bytes: Uint8Array): unknown {
   checkBytes(bytes);
   const spend = createBudget(bytes.length);
   const entries = unzip(bytes, spend);
-  const folder = Object.keys(entries)
-    .find((name) => /^[^/]*\/data\.pkl$/.test(name))
-    ?.replace(/data\.pkl$/, '');
-  if (folder === undefined) {
-    throw new TomokitError('bad-input', 'this archive is not a PyTorch checkpoint: it has no data.pkl');
-  }
-  if (new TextDecoder().decode(entries[`${folder}byteorder`]) === 'big') {
-    throw new TomokitError(
-      'unsupported',
-      'the checkpoint is big-endian: save it again on a little-endian machine',
-    );
-  }
-  return readPickle(entries[`${folder}data.pkl`]!, {
-    loadPersistent: createStorageReader((key) => entries[`${folder}data/${key}`]),
-    call: (name, parameters) => interpretCall(name, parameters, spend) ?? { pythonObject: name },
+  const folder = findFolder(Object.keys(entries));
+  checkByteOrder(entries[`${folder}byteorder`]);
+  const storages = new Map<string, TensorData>();
+  return interpretCheckpoint(entries[`${folder}data.pkl`]!, {
+    bytesOf: (key) => entries[`${folder}data/${key}`]?.length,
+    tensor({ key, dtype }, view): StoredTensor {
+      if (!storages.has(key)) storages.set(key, readValues(dtype, entries[`${folder}data/${key}`]!));
+      const values = storages.get(key)!;
+      spend(elementCount(view.shape) * values.BYTES_PER_ELEMENT);
+      return { shape: view.shape, data: copyView(values, view) };
+    },
   });
 }

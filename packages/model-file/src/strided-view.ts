@@ -13,15 +13,18 @@ const isCount = (value: unknown): value is number => Number.isSafeInteger(value)
 const isAxisList = (value: unknown): value is number[] =>
   Array.isArray(value) && value.length <= mostAxes && value.every(isCount);
 
-/** Throws unless these describe a view that lies inside `storage`. */
-export function parseView(storage: TensorData, [offset, shape, strides]: unknown[]): StridedView {
+/** Throws unless these describe a view that lies inside a storage of `length` values. */
+export function parseView(length: number, [offset, shape, strides]: unknown[]): StridedView {
   if (!isCount(offset) || !isAxisList(shape) || !isAxisList(strides) || shape.length !== strides.length) {
     throw damagedCheckpoint('a tensor has no valid shape');
   }
   const last = shape.reduce((index, side, axis) => index + (side - 1) * strides[axis], offset);
-  if (elementCount(shape) > 0 && last >= storage.length)
-    throw damagedCheckpoint('a tensor lies outside its data');
+  if (elementCount(shape) > 0 && last >= length) throw damagedCheckpoint('a tensor lies outside its data');
   return { offset, shape: [...shape], strides };
+}
+
+export function isContiguous({ shape, strides }: StridedView): boolean {
+  return shape.every((side, axis) => side < 2 || strides[axis] === elementCount(shape.slice(axis + 1)));
 }
 
 /** A view's values in row-major order. */

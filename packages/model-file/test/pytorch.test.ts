@@ -4,7 +4,7 @@ import { createRandom, isTomokitError } from '@tomokit/volume';
 import fc from 'fast-check';
 import { unzipSync, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
-import { readPytorchCheckpoint } from '../src/index.js';
+import { blobSource, openPytorchCheckpoint, openZip, readPytorchCheckpoint } from '../src/index.js';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
 const expected = JSON.parse(fixture('expected.json'));
@@ -66,7 +66,7 @@ describe('readPytorchCheckpoint', () => {
   });
 
   it('refuses an endless pickle', () => {
-    expect(() => read('N'.repeat(500_001))).toThrow(/too many objects/);
+    expect(() => read('N'.repeat(1_100_000))).toThrow(/too many objects/);
   });
 
   it('refuses at once an archive that would take long to inflate', () => {
@@ -98,6 +98,53 @@ describe('readPytorchCheckpoint', () => {
       }),
       { seed: 1, numRuns: 1000 },
     );
+  });
+});
+
+describe('openPytorchCheckpoint', () => {
+  const sourceOf = (bytes) => blobSource(new Blob([bytes]));
+  async function readGroups(source) {
+    const checkpoint = await openPytorchCheckpoint(source);
+    return checkpoint.read(['views', 'typed'].flatMap((group) => Object.values(checkpoint.content[group])));
+  }
+
+  it.each([0, 6])('reads the same tensors from inside a zip of level %i', async (level) => {
+    const [entry] = await openZip(sourceOf(zipSync({ 'a/b.pt': fixture('protocol-2.pt') }, { level })));
+    const tensors = (await readGroups(entry)).map(({ shape, data }) => ({ shape, data: [...data] }));
+    expect(tensors).toEqual([...Object.values(expected.views), ...Object.values(expected.typed)]);
+  });
+
+  it('reads only the tensors that are asked for, and notices a changed value', async () => {
+    const storage = `(${text('storage')}ctorch\nFloatStorage\n${text('0')}tQ`;
+    const pickle = `ctorch._utils\n_rebuild_tensor_v2\n(${storage}K\x00K\x02\x85K\x01\x85tR.`;
+    const entries = { 'a/data.pkl': Buffer.from(pickle, 'latin1'), 'a/data/0': Buffer.from('12345678') };
+    const bytes = Buffer.from(zipSync(entries, { level: 0 }));
+    bytes[bytes.indexOf('12345678')]++;
+    const checkpoint = await openPytorchCheckpoint(sourceOf(bytes));
+    expect(checkpoint.content).toEqual({ shape: [2] });
+    await expect(checkpoint.read([checkpoint.content])).rejects.toThrow('does not match its checksum');
+  });
+
+  it('reads past half a million logged scalars', async () => {
+    const start = `cnumpy.core.multiarray\nscalar\nq\x00cnumpy\ndtype\n${text('f8')}\x85Rq\x01c_codecs\nencode\nq\x02`;
+    const put = 'r\xff\xff\x00\x00';
+    const half = `h\x00h\x01h\x02${text('\0\0\0\0\0\0\xc3\xa0?')}${put}N\x86${put}R${put}\x86${put}R${put}`;
+    const pickle = Buffer.from(`${start}](${half.repeat(500_000)}e.`, 'latin1');
+    const { content } = await openPytorchCheckpoint(
+      sourceOf(zipSync({ 'a/data.pkl': pickle }, { level: 0 })),
+    );
+    expect([content.length, content.at(-1)]).toEqual([500_000, 0.5]);
+  });
+
+  it('reads or explains a zipped checkpoint with any byte changed', async () => {
+    const zips = [fixture('protocol-4.pt'), zipSync(unzipSync(fixture('protocol-4.pt')))];
+    const change = fc.asyncProperty(fc.constantFrom(...zips), fc.nat(1500), fc.nat(255), (zip, back, byte) =>
+      readGroups(sourceOf(zip.with(-1 - back, byte))).then(
+        () => true,
+        (error) => isTomokitError(error),
+      ),
+    );
+    await fc.assert(change, { seed: 1, numRuns: 60 });
   });
 });
 

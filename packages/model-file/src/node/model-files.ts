@@ -5,7 +5,7 @@ import { type Path, fileSystemError, toPath, writeFileAtomically } from '@tomoki
 import { type ModelFile, decodeModel, encodeModel } from '../model.js';
 import { checkSafetensorsStart } from '../safetensors.js';
 
-const mostWeightsBytes = 2 ** 29;
+const mostWeightsBytes = 2 ** 31 - 1;
 
 /** The bytes of a model or checkpoint. A file of another kind or of an absurd size is refused unread. */
 export function readWeightsFile(path: string, checkStart: (start: Uint8Array) => void): Promise<Uint8Array> {
@@ -16,7 +16,7 @@ export function readWeightsFile(path: string, checkStart: (start: Uint8Array) =>
     const { buffer, bytesRead } = await file.read({ length: 16 }).finally(() => file.close());
     checkStart((buffer as Uint8Array).subarray(0, bytesRead));
     if (stats.size > mostWeightsBytes) {
-      throw new TomokitError('too-large', 'this is past the limit of 512 MiB for a model or checkpoint');
+      throw new TomokitError('too-large', 'this is past the limit of 2 GiB for a model or checkpoint');
     }
     const bytes = await readFile(path);
     return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -24,7 +24,7 @@ export function readWeightsFile(path: string, checkStart: (start: Uint8Array) =>
   return aboutFile(path, () => read().catch((cause) => Promise.reject(fileSystemError('read', path, cause))));
 }
 
-/** Reads a model file of up to 512 MiB, and checks it as `decodeModel` does. */
+/** Reads a model file of up to 2 GiB, and checks it as `decodeModel` does. */
 export async function readModel(location: Path): Promise<ModelFile> {
   const path = toPath(location);
   const bytes = await readWeightsFile(path, checkSafetensorsStart);
