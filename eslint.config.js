@@ -12,7 +12,7 @@ const rows = [
   ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
   ...['unet3d', 'sconet', 'training', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'models'],
-  ...['experiments', 'report'],
+  ...['experiments', 'report', 'runs'],
   ...['viewer', 'cli', 'benchmark'],
 ];
 const backends = ['backend-simd', 'backend-gpu', 'backends'];

@@ -20,6 +20,12 @@ export function printFindings(subject: string, findings: readonly Finding[]): vo
   for (const { severity, message } of findings) printNote(`${severity}: ${subject}: ${message}`);
 }
 
+/** The listeners that print what a library has to say. */
+export const printing = {
+  onFinding: ({ severity, message }: Finding): void => printNote(`${severity}: ${message}`),
+  onStatus: printNote,
+};
+
 /** Rows as lines, with their columns lined up. */
 export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   const widths: number[] = [];
@@ -38,7 +44,4 @@ export function wrapText(text: string, firstIndent: string, indent: string): str
   return lines.map((line, i) => (i === 0 ? firstIndent : indent) + line);
 }
 
-/** As in "1 case" and "2 cases". */
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
+export { countOf } from '@tomokit/runs/node/internal';

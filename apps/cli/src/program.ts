@@ -18,7 +18,7 @@ import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
 import { viewCommand } from './commands/view.js';
-import { describeFailure, withoutDicomFolder } from './failure.js';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import { example } from './options.js';
 import { printNote } from './output.js';
 import { version } from './version.js';
@@ -62,6 +62,14 @@ function createProgram(): Command {
     );
   throwInsteadOfExiting(program);
   return program;
+}
+
+/** A folder that holds DICOM files, such as a data set, may be named after a patient. */
+async function withoutDicomFolder(error: unknown): Promise<unknown> {
+  if (!isTomokitError(error) || error.file === undefined) return error;
+  const { isDicomFolder } = await import('@tomokit/volume-io/node');
+  const { renamed } = await import('@tomokit/volume-io/node/internal');
+  return (await isDicomFolder(error.file)) ? renamed(error, 'the folder with DICOM files') : error;
 }
 
 /** Runs one command line. Gives the exit status: 0 done, 1 some input failed, 2 wrong usage. */

@@ -1,4 +1,7 @@
-import type { Progress, TaskOptions } from '@tomokit/volume';
+import type { Listeners } from '@tomokit/runs/node';
+import type { Progress } from '@tomokit/volume';
+import { withInterrupts } from './interrupts.js';
+import { printing } from './output.js';
 
 const barWidth = 20;
 const redrawMs = 100;
@@ -38,19 +41,19 @@ function drawBar({ done, total }: Progress): string {
  */
 export async function withProgress<Result>(
   label: string,
-  work: (task: Required<Pick<TaskOptions, 'onProgress'>>) => Promise<Result>,
+  work: (progress: Required<Pick<Listeners, 'onProgress'>>) => Promise<Result>,
 ): Promise<Result> {
   const { stderr } = process;
   const estimate = createEstimator();
   const startMs = performance.now();
   let dueMs = stderr.isTTY ? 0 : startMs + firstLineMs;
 
-  function onProgress(progress: Progress): void {
+  function onProgress(progress: Progress & { subject?: string }): void {
     const nowMs = performance.now();
     const leftMs = estimate(progress, nowMs);
     if (nowMs < dueMs) return;
     const left = leftMs === undefined ? '' : `, about ${formatDuration(leftMs)} left`;
-    const text = `${label}: ${progress.stage} ${progress.done}/${progress.total}${left}`;
+    const text = `${progress.subject ?? label}: ${progress.stage} ${progress.done}/${progress.total}${left}`;
     if (stderr.isTTY)
       stderr.write(`\r${`${drawBar(progress)} ${text}`.slice(0, (stderr.columns || 80) - 1)}\x1b[K`);
     else stderr.write(`${text}\n`);
@@ -63,3 +66,7 @@ export async function withProgress<Result>(
     if (stderr.isTTY) stderr.write('\r\x1b[K');
   }
 }
+
+/** Runs a function of `@tomokit/runs`, shows what it has to say, and lets Ctrl-C and SIGTERM stop it cleanly. */
+export const withListeners = <Result>(label: string, work: (listeners: Listeners) => Promise<Result>): Promise<Result> =>
+  withInterrupts((signal) => withProgress(label, (progress) => work({ ...printing, ...progress, signal })));

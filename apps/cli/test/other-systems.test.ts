@@ -1,7 +1,7 @@
 import { cpSync, statSync, writeFileSync } from 'node:fs';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { listCases } from '../src/cohort/inputs.js';
+import { listCases } from '../../../packages/runs/src/cohort/inputs.js';
 import { fileIdentity } from '@tomokit/volume/node/internal';
 import { windowsArguments } from '../src/windows-arguments.js';
 import { tomokit } from './run-tomokit.js';

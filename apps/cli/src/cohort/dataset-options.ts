@@ -38,5 +38,4 @@ export async function datasetOptions({
   return { labelNames: await labelNamesOf('--labels', labels), resample, prefer };
 }
 
-export const filesOf = (cases: readonly Case[]): string[] =>
-  cases.flatMap(({ image, annotation, label }) => [image, annotation ?? [], label ?? []].flat());
+export { filesOf } from '@tomokit/runs/node/internal';

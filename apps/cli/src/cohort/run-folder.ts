@@ -6,7 +6,7 @@ import type { Checkpoint } from '@tomokit/training';
 import type { FolderLock } from '@tomokit/training/node';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { fileIdentity } from '@tomokit/volume/node/internal';
-import { protectOthersFiles } from '../files.js';
+import { protectOthersFiles } from '@tomokit/runs/node/internal';
 import { readModel, writeModel } from '../models.js';
 import { printNote } from '../output.js';
 import { version } from '../version.js';

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import type { Case, Dataset, ReferenceColumn } from '@tomokit/datasets';
 import type { Assignment } from '@tomokit/experiments';
 import { type Finding, type TaskOptions, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
-import { explain } from '../failure.js';
+import { explain } from '@tomokit/runs/node/internal';
 import { countOf, printFindings, printNote } from '../output.js';
 import { type ReferenceOptions, datasetOptions } from './dataset-options.js';
-import { isWarning } from './inputs.js';
+import { isWarning } from '@tomokit/runs/node/internal';
 
 export interface CaseChoice extends ReferenceOptions {
   /** The names of the cases to train on, whatever their split. Default: the data set's training cases. */

@@ -11,7 +11,7 @@ import {
   resampleOption,
 } from '../cohort/dataset-options.js';
 import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
-import { protectInputs } from '../files.js';
+import { protectInputs } from '@tomokit/runs/node/internal';
 import { backendOption, example, jsonOption, taskNames, threadsOption } from '../options.js';
 import { countOf, printResult } from '../output.js';
 import { withProgress } from '../progress.js';

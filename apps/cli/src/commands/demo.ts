@@ -5,8 +5,8 @@ import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
 import { TomokitError } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
-import { assertAllDone } from '../cohort/outcomes.js';
-import { predictCohort } from '../cohort/predict.js';
+import { assertAllDone } from '@tomokit/runs/node/internal';
+import { predictHere } from '../cohort.js';
 import {
   type TaskName,
   backendOption,
@@ -18,10 +18,8 @@ import {
 } from '../options.js';
 import { countOf, printNote, printResult } from '../output.js';
 import { formatDuration, withProgress } from '../progress.js';
-import { detectionPipeline } from './detect.js';
 import { evaluate } from './evaluate.js';
 import { type PhantomCohortOptions, writePhantoms } from './phantom.js';
-import { segmentationPipeline } from './segment.js';
 
 type TaskPlan = Pick<PhantomCohortOptions, 'cases' | 'phantom'>;
 
@@ -60,8 +58,7 @@ async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOp
   const { manifest: truth, cases } = await withProgress(task, (progress) =>
     writePhantoms(task, { ...plan, out: at('scans'), seed, ...progress }),
   );
-  const pipeline = task === 'aneurysm' ? detectionPipeline() : segmentationPipeline({ seed });
-  assertAllDone(await predictCohort([truth], pipeline, { model, out: pred }));
+  assertAllDone((await predictHere(task, [truth], { model, out: pred, seed })).cases);
   const scoring = { truth, pred, out: at('scores'), notes: [notice] };
   const { evaluation, summary, lines } = await evaluate(task, scoring);
 

@@ -1,24 +1,10 @@
 import { Command } from '@commander-js/extra-typings';
-import type { ModelFile } from '@tomokit/model-file';
-import type { OnnxExport, OnnxPort } from '@tomokit/model-file/onnx';
-import { TomokitError } from '@tomokit/volume';
+import type { OnnxPort } from '@tomokit/model-file/onnx';
 import { aboutFile } from '@tomokit/volume/internal';
-import { protectInputs } from '../files.js';
+import { load, protectInputs, writeOnce } from '@tomokit/runs/node/internal';
 import { readModel } from '../models.js';
 import { example, jsonOption, modelHelp } from '../options.js';
 import { printResult } from '../output.js';
-import { writeOnce } from '../write-once.js';
-
-async function toOnnx(model: ModelFile): Promise<OnnxExport> {
-  const { task } = model.metadata;
-  if (task === 'aneurysm')
-    return (await import('@tomokit/aneurysm-detection/onnx')).aneurysmModelToOnnx(model);
-  if (task === 'organs') return (await import('@tomokit/organ-segmentation/onnx')).organModelToOnnx(model);
-  throw new TomokitError(
-    'unsupported',
-    `this model's task is "${task}", and only models for aneurysm and organs can be exported`,
-  );
-}
 
 const linesOf = (kind: string, ports: readonly OnnxPort[]): string[] =>
   ports.flatMap(({ name, shape, description }) => [
@@ -36,7 +22,8 @@ export function exportCommand(): Command<[string], { onnx: string; json?: true }
     .action(async (name, options) => {
       const model = await readModel(name);
       protectInputs([model.path], [options.onnx]);
-      const { bytes, inputs, outputs } = await aboutFile(name, () => toOnnx(model));
+      const { methodOf } = await load.methods();
+      const { bytes, inputs, outputs } = await aboutFile(name, async () => (await methodOf(model)).toOnnx(model));
       await writeOnce(options.onnx, bytes, '--onnx');
       printResult(options, { file: options.onnx, inputs, outputs }, [
         `Wrote ${options.onnx}`,

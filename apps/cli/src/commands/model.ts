@@ -3,7 +3,7 @@ import type { ModelFile } from '@tomokit/model-file';
 import { aboutFile } from '@tomokit/volume/internal';
 import { configSchema, formatConfig } from '../cohort/config-file.js';
 import { createTrainer } from '../cohort/trainers.js';
-import { protectInputs } from '../files.js';
+import { protectInputs } from '@tomokit/runs/node/internal';
 import { type StoredModel, choosePreset, readModel, writeModel } from '../models.js';
 import {
   type TaskName,

@@ -4,9 +4,9 @@ import { TomokitError } from '@tomokit/volume';
 import type { ReadOptions } from '@tomokit/volume-io/node';
 import { formatQuantity } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
-import { isWarning } from '../cohort/inputs.js';
+import { isWarning } from '@tomokit/runs/node/internal';
 import { fileIdentity } from '@tomokit/volume/node/internal';
-import { protectScan } from '../files.js';
+import { protectInputs } from '@tomokit/runs/node/internal';
 import { backendOption, example, jsonOption, numberWhere, threadsOption } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -15,9 +15,9 @@ import { fillOption, preferOption, readOptions, scanDescription, seriesOption } 
 const presets = ['default', 'paper'] as const satisfies readonly SkullStripPreset[];
 
 async function checkOutputs(scan: string, reading: ReadOptions, names: string[]): Promise<void> {
-  const { writtenFiles } = await import('@tomokit/volume-io/node/internal');
+  const { aboutScan, volumeFiles, writtenFiles } = await import('@tomokit/volume-io/node/internal');
   const outputs = names.flatMap(writtenFiles);
-  await protectScan(scan, reading, outputs);
+  await aboutScan(scan, async () => protectInputs([scan, ...(await volumeFiles(scan, reading))], outputs));
   if (new Set(outputs.map(fileIdentity)).size < outputs.length) {
     throw new TomokitError('bad-argument', '--out and --mask are the same file: give each its own');
   }

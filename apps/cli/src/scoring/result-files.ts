@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { ReportFiles, TrainingLog } from '@tomokit/report';
 import { aboutFile } from '@tomokit/volume/internal';
-import { protectInputs } from '../files.js';
+import { protectInputs } from '@tomokit/runs/node/internal';
 
 interface ResultFolder {
   readonly out: string;

@@ -1,22 +1,19 @@
 import { join } from 'node:path';
 import type { ResultRow } from '@tomokit/datasets/node/internal';
+import { assertAllDone, load } from '@tomokit/runs/node/internal';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from '../backend.js';
-import { toInput } from '../cohort/inputs.js';
 import { keptPresetNote } from '../cohort/kept-preset.js';
-import { assertAllDone } from '../cohort/outcomes.js';
-import { type CohortShare, predictShare } from '../cohort/predict.js';
 import { runFiles } from '../cohort/run-folder.js';
 import { readRunRecord } from '../cohort/run-record.js';
 import { describeRun, trainRun } from '../cohort/train-run.js';
-import { detectionPipeline } from '../commands/detect.js';
-import { segmentationPipeline } from '../commands/segment.js';
+import { withProgress } from '../progress.js';
 import { readModel } from '../models.js';
-import { countOf, printNote } from '../output.js';
+import { countOf, printNote, printing } from '../output.js';
 import { type Work, whyUnfinished } from '../tasks/run.js';
 import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, planStudy, tasksIn } from './plan.js';
 
-type RunRecord = Pick<CohortShare, 'rows'>;
+type RunRecord = { readonly rows: ResultRow[] };
 
 async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSignal): Promise<RunRecord> {
   const { task, dataset, options } = plan;
@@ -31,18 +28,17 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
     cases: run.fold.train,
   });
   printNote(describeRun(trained));
+  const { toInput } = await load.inputs();
   const cases = await Promise.all(
     casesNamed(plan, [...run.fold.validation, ...run.fold.test]).map((entry) => toInput(entry, {})),
   );
   // With the defaults of `detect` and `segment`, which then take these results for their own.
   // Every held-out scan is scored, however unlike the others: to leave one out would flatter the model.
-  const allow = allowableCodes;
-  const pipeline =
-    task === 'aneurysm'
-      ? detectionPipeline({ skullStrip: true, allow })
-      : segmentationPipeline({ seed: 0, allow });
-  const model = await readModel(trained.model);
-  const { rows, outcomes } = await predictShare(cases, pipeline, model, { out: arm.predictions, signal });
+  const { predictShare, preparePrediction } = await load.predict();
+  const prediction = await preparePrediction(task, { model: trained.model, out: arm.predictions, allow: allowableCodes });
+  const { rows, outcomes } = await withProgress(task, (progress) =>
+    predictShare(cases, prediction, { ...printing, ...progress, signal, overlap: false }),
+  );
   assertAllDone(outcomes);
   return { rows };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { TomokitError } from '@tomokit/volume';
 import { lockFolder } from '@tomokit/volume/node/internal';
-import { describeFailure } from '../failure.js';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import { withInterrupts } from '../interrupts.js';
 import { countOf, printNote, printResult } from '../output.js';
 import type { TaskChoice } from './options.js';

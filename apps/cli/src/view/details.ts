@@ -7,7 +7,7 @@ import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
 import { volumeFiles } from '@tomokit/volume-io/node/internal';
-import { describeFailure } from '../failure.js';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import type { Confined } from './confined.js';
 import { Refusal } from './refusal.js';
 import { readSaved } from './saving.js';

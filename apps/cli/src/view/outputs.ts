@@ -7,7 +7,7 @@ import { listFolder, tableIn } from '@tomokit/datasets/node/internal';
 import type { Evaluation } from '@tomokit/experiments';
 import { aboutFile } from '@tomokit/volume/internal';
 import { keyFileOf, readKey } from '@tomokit/volume-io/node/internal';
-import { describeFailure } from '../failure.js';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import { readLongText } from '../scoring/result-files.js';
 import type { Confined } from './confined.js';
 

@@ -9,7 +9,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Saving } from '@tomokit/viewer/api';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { lookup } from 'mrmime';
-import { describeFailure } from '../failure.js';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import { type Confined, confine } from './confined.js';
 import type { ViewedFolder } from './folder.js';
 import { Refusal } from './refusal.js';

@@ -16,6 +16,8 @@ export interface ShownNames {
   readonly name: string;
   /** Of any DICOM scan. `tomokit index` gives the series the same one. It is random if no header can be read. */
   readonly pseudonym?: string;
+  /** Whether the pseudonym is a random one. */
+  readonly isRandom?: true;
 }
 
 /** Whether a path is DICOM, or may be meant as that: exports name their folders and files after patients. */
@@ -44,8 +46,9 @@ export async function shownPath(path: string, options: SeriesOptions = {}): Prom
 /** A DICOM scan is known by its pseudonym, whatever its path. Other scans keep their names. */
 export async function shownNames(path: string, options: SeriesOptions = {}): Promise<ShownNames> {
   if (!(await isPrivatePath(path))) return { path, name: caseName(resolve(path)) };
-  const alias = (await pseudonymIfAny(path, options)) ?? pseudonym('case', randomUUID());
-  return { path: alias, name: alias, pseudonym: alias };
+  const known = await pseudonymIfAny(path, options);
+  const alias = known ?? pseudonym('case', randomUUID());
+  return { path: alias, name: alias, pseudonym: alias, ...(!known && { isRandom: true }) };
 }
 
 /** The same error about `file`. It has no cause, as that would hold the path. */

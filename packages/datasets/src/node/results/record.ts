@@ -22,6 +22,8 @@ export interface ResultRecord {
   readonly input?: string;
   /** Absent where the command line wrote version 1. */
   readonly scan?: ScanId;
+  /** Of every channel in order, if the model takes several. */
+  readonly channels?: readonly ScanId[];
   /** A model without weights has no hash. */
   readonly model?: { readonly sha256?: string; readonly card: object };
   /** Absent if the model does not list its training scans. */

@@ -31,13 +31,13 @@ export function finishedRow(entry: RowCase, record: ResultRecord, isSkipped = fa
 /** The row of a case that waits or, with an error, has failed. It shows no figure of an earlier result. */
 export function unfinishedRow(
   entry: RowCase,
-  { metadata, sha256 }: { readonly metadata: { readonly task: string }; readonly sha256: string },
+  { task, sha256 }: { readonly task: string; readonly sha256: string },
   error?: string,
 ): RowChange {
   const { name, earlier } = entry;
   // The input stays that of the files in the folder.
   const input = earlier?.record && earlier.name === name ? earlier.input : entry.input;
   const status = error === undefined ? 'pending' : 'failed';
-  const row = { case: name, input, task: metadata.task, status, error, model_sha256: sha256 };
+  const row = { case: name, input, task, status, error, model_sha256: sha256 };
   return { row, earlierColumns: earlierColumnsOf(entry) };
 }

@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import type { ModelFile } from '@tomokit/model-file';
 import type { TaskOptions, Volume } from '@tomokit/volume';
 import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type Path, lockFolder, refusal, toPath } from '@tomokit/volume/node/internal';
 import { soundCases, withNameFaults } from '../../case-problems.js';
+import type { ScanId } from '../../dataset.js';
 import { scanHash } from '../scan-hash.js';
 import { isSameScan } from '../../scan-id.js';
 import { scanIdOf } from '../scan-id.js';
-import { type ResultFile, presentFiles, replaceFiles, settleFiles } from './case-files.js';
+import { type ResultFile, presentFiles, refuseLosses, replaceFiles, settleFiles } from './case-files.js';
 import { isResultOf } from './read-results.js';
 import { type ResultRecord, readRecord, recordFile } from './record.js';
 import { finishedRow } from './rows.js';
@@ -32,6 +33,10 @@ export interface CommandResults
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
+  /** If there are several, each with its own file if it has one. `scan` is one of them. */
+  readonly channels?: readonly { readonly volume: Volume; readonly path?: string }[];
+  /** Files of the earlier result that would not fit the new one, and go. */
+  readonly outdated?: readonly string[];
 }
 
 function trainingScansIn(model: CaseResults['model']): unknown[] | undefined {
@@ -67,13 +72,15 @@ export async function writeCase(
   results: CommandResults,
   task: TaskOptions = {},
 ): Promise<ResultRecord> {
-  const { name, scan, model, files, image, input, fingerprint, threshold, result } = results;
+  const { name, scan, model, files, image, input, fingerprint, threshold, result, outdated = [] } = results;
   const folder = join(out, name);
   await settleFiles(folder);
   const earlier = await readRecord(folder);
   const [id, used] = [await scanIdOf(scan, image), await describeModel(model)];
+  const ids: ScanId[] = [];
+  for (const { volume, path } of results.channels ?? []) ids.push(volume === scan ? id : await scanIdOf(volume, path));
   const present = earlier ? await presentFiles(folder, earlier) : [];
-  const left = present.filter((file) => !Object.hasOwn(files, file));
+  const left = present.filter((file) => !Object.hasOwn(files, file) && !outdated.includes(file));
   if (earlier && present.length > 0) {
     const isSame = earlier.scan ? isSameScan(earlier.scan, id) : await isResultOf({ record: earlier }, scan);
     if (!isSame && (image === undefined || left.length > 0))
@@ -83,7 +90,8 @@ export async function writeCase(
   }
   const record = {
     task: (model.metadata as { task?: string }).task,
-    ...{ input, scan: id, model: used, trainedOn: trainingScansIn(model)?.includes(id.voxels) },
+    ...{ input, scan: id, channels: results.channels && ids, model: used },
+    trainedOn: trainingScansIn(model)?.some((hash) => [id, ...ids].some(({ voxels }) => voxels === hash)),
     ...{
       fingerprint,
       threshold,
@@ -91,6 +99,9 @@ export async function writeCase(
       files: Object.fromEntries(left.map((file) => [file, earlier!.files[file]])),
     },
   };
+  const stale = present.filter((file) => outdated.includes(file));
+  await refuseLosses(folder, stale, earlier);
+  for (const file of stale) await rm(join(folder, file));
   await replaceFiles(folder, files, record, earlier, task);
   return record;
 }

@@ -1,37 +1,36 @@
-import { randomUUID } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Case } from '@tomokit/datasets';
-import type { RunCase } from '@tomokit/datasets/node/internal';
-import { type Finding, TomokitError } from '@tomokit/volume';
+import { isDataset, readDataset } from '@tomokit/datasets/node';
+import { type RunCase, folderKey } from '@tomokit/datasets/node/internal';
+import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
-import type { ReadOptions } from '@tomokit/volume-io/node';
-import { printFindings } from '../output.js';
-import { filesOf } from './dataset-options.js';
+import { type ReadOptions, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
+import { filesOf } from '../files.js';
+import { type Listeners, tell } from '../listeners.js';
+import { type ChannelFiles, channelsBeside, groupChannels, stemOf } from './channels.js';
 
 /** A case to predict. */
-export type Input = Case & RunCase;
+export type Input = Case & RunCase & ChannelFiles;
 
 /** A DICOM scan is known by its pseudonym, unless a manifest has named it. */
 export async function toInput(
-  entry: Pick<Case, 'image'> & Partial<Case>,
+  entry: ChannelFiles & Partial<Case>,
   options: ReadOptions,
   isNamed = false,
 ): Promise<Input> {
-  const { caseName } = await import('@tomokit/volume-io/node');
-  const { isPrivatePath, pseudonym, pseudonymIfAny } = await import('@tomokit/volume-io/node/internal');
-  const { image } = entry;
-  if (!(await isPrivatePath(image))) return { name: caseName(image), ...entry, input: image };
-  const known = await pseudonymIfAny(image, options);
-  const input = known ?? pseudonym('case', randomUUID());
-  return { name: input, ...entry, input, isKeyed: !isNamed, isUnknown: !known };
+  const { path: input, name, pseudonym, isRandom } = await shownNames(entry.image, options);
+  const own = { name: entry.channelFiles ? stemOf(entry.image) : name, ...entry, input };
+  return pseudonym ? { ...own, isKeyed: !isNamed, isUnknown: isRandom } : own;
 }
+
+const keyOf = ({ name }: Input) => folderKey(name);
 
 /**
  * Scans of one name get in front of it the folders that tell them apart: `a/ct` and `b/ct` give `a-ct` and `b-ct`.
  * DICOM scans that share their UIDs are numbered instead.
  */
-function nameApart(scans: readonly Input[], keyOf: (entry: Input) => string): Input[] {
+function nameApart(scans: readonly Input[]): Input[] {
   const names = new Map<Input, string>();
   for (const group of groupBy(scans, keyOf).filter(({ length }) => length > 1)) {
     const paths = group.map(({ image }) => dirname(image).split(sep));
@@ -49,7 +48,7 @@ function nameApart(scans: readonly Input[], keyOf: (entry: Input) => string): In
 const isUnusable = ({ name }: Input): boolean =>
   process.platform === 'win32' && /^(con|prn|aux|nul|com\d|lpt\d)$|[. ]$/i.test(name);
 
-function checkNames(cases: readonly Input[], keyOf: (entry: Input) => string): void {
+function checkNames(cases: readonly Input[]): void {
   const unusable = cases.find(isUnusable);
   if (unusable) {
     const message = `Windows allows no folder "${unusable.name}": rename the scan, or name its case in a manifest`;
@@ -65,7 +64,6 @@ function checkNames(cases: readonly Input[], keyOf: (entry: Input) => string): v
 
 /** The scans in a folder that holds volume files, and otherwise the path itself. */
 async function scansAt(path: string): Promise<string[]> {
-  const { isDicomFolder, isVolumePath } = await import('@tomokit/volume-io/node');
   const names = (await readdir(path).catch(() => [])).filter((name) => !name.startsWith('.')).sort();
   const items = names.map((name) => join(path, name));
   const volumes = items.filter(isVolumePath);
@@ -76,28 +74,31 @@ async function scansAt(path: string): Promise<string[]> {
   return series.length === 0 && (await isDicomFolder(path)) ? [path] : [...volumes, ...series];
 }
 
-/** The cases of scans, folders of scans and data sets, and every file that belongs to them. */
+/**
+ * The cases of scans, folders of scans and data sets, and every file that belongs to them. With the names of a
+ * model's `channels`, numbered files are joined into cases.
+ */
 export async function listCases(
   paths: readonly string[],
-  options: ReadOptions,
+  options: ReadOptions & Listeners,
+  channels?: readonly string[],
 ): Promise<{ cases: Input[]; files: string[] }> {
-  const { isDataset, readDataset } = await import('@tomokit/datasets/node');
-  const { folderKey } = await import('@tomokit/datasets/node/internal');
-  const keyOf = ({ name }: Input) => folderKey(name);
-  const listed: Input[] = [];
-  const scans = new Map<string, Input>();
+  const [listed, scans]: Input[][] = [[], []];
+  const images = new Set<string>();
   for (const path of paths) {
     if (await isDataset(path)) {
-      const { cases, layout, findings = [] } = await readDataset(path, { checkFiles: false });
-      printFindings('the data set', findings);
-      for (const entry of cases) listed.push(await toInput(entry, options, layout === 'manifest'));
-    } else {
-      for (const image of await scansAt(resolve(path))) scans.set(image, await toInput({ image }, options));
-    }
+      const { cases, layout, findings } = await readDataset(path, { checkFiles: false });
+      tell(options, findings, 'the data set');
+      const beside = channels && (await channelsBeside(cases.map(({ image }) => image), channels.length));
+      for (const entry of cases) {
+        const { channelFiles } = beside?.get(entry.image) ?? {};
+        listed.push(await toInput({ ...entry, channelFiles }, options, layout === 'manifest'));
+      }
+    } else for (const image of await scansAt(resolve(path))) images.add(image);
   }
-  const cases = [...listed, ...nameApart([...scans.values()], keyOf)];
-  checkNames(cases, keyOf);
-  return { cases, files: [...paths, ...filesOf(cases)] };
+  const groups = channels ? groupChannels([...images], channels.length) : [...images].map((image) => ({ image }));
+  for (const group of groups) scans.push(await toInput(group, options));
+  const cases = [...listed, ...nameApart(scans)];
+  checkNames(cases);
+  return { cases, files: [...paths, ...filesOf(cases), ...cases.flatMap(({ channelFiles = [] }) => channelFiles)] };
 }
-
-export const isWarning = ({ severity }: Finding): boolean => severity === 'warning';

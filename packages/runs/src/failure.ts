@@ -1,5 +1,6 @@
 import { debuglog } from 'node:util';
-import { isTomokitError } from '@tomokit/volume';
+import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { countOf } from './listeners.js';
 
 /** The message of an error that the input or the machine caused. Any other error is a fault of tomokit. */
 export function explain(error: unknown): string | undefined {
@@ -17,10 +18,11 @@ export function describeFailure(error: unknown, file?: string): string {
   return explain(error) ?? (file === undefined ? cause : `${file}: ${cause}`);
 }
 
-/** A folder that holds DICOM files, such as a data set, may be named after a patient. */
-export async function withoutDicomFolder(error: unknown): Promise<unknown> {
-  if (!isTomokitError(error) || error.file === undefined) return error;
-  const { isDicomFolder } = await import('@tomokit/volume-io/node');
-  const { renamed } = await import('@tomokit/volume-io/node/internal');
-  return (await isDicomFolder(error.file)) ? renamed(error, 'the folder with DICOM files') : error;
+/** Throws if any case failed. */
+export function assertAllDone(outcomes: readonly { case: string; error?: string }[]): void {
+  const failed = outcomes.filter(({ error }) => error !== undefined);
+  if (failed.length === 0) return;
+  const names = failed.map((outcome) => outcome.case).join(', ');
+  const listing = `${failed.length} of ${countOf(outcomes.length, 'scan')} failed: ${names}`;
+  throw new TomokitError('bad-input', outcomes.length === 1 ? failed[0].error! : listing);
 }

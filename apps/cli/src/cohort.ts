@@ -1,0 +1,72 @@
+// What `detect` and `segment` share.
+import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import type { CohortOptions, CohortResult, DetectSettings, SegmentSettings } from '@tomokit/runs/node';
+import { assertAllDone } from '@tomokit/runs/node/internal';
+import { allowableCodes } from '@tomokit/volume/internal';
+import { startBackend } from './backend.js';
+import { type JobChoice, runWork, slurmOptions } from './jobs.js';
+import { type TaskName, jsonOption, threadsOption, wholeNumber } from './options.js';
+import { printNote, printResult } from './output.js';
+import { formatDuration, withListeners } from './progress.js';
+import { fillOption, preferOption, readOptions, seriesOption, volumeOption } from './scan-options.js';
+
+export const allowOption = new Option(
+  '--allow <codes>',
+  'run on scans that would fail for these findings, which the error names; separate them by commas',
+).argParser((text, earlier: string[] = []) => {
+  const codes = text.split(',').map((code) => code.trim());
+  if (codes.every((code) => allowableCodes.includes(code))) return [...earlier, ...codes];
+  throw new InvalidArgumentError(`Choose from ${allowableCodes.join(', ')}.`);
+});
+
+export const cohortOptions = [
+  ...[threadsOption, preferOption, seriesOption, volumeOption, fillOption, jsonOption],
+  ...slurmOptions,
+  new Option('--scans-per-task <count>', 'with --slurm (default: 10)').argParser(wholeNumber(1)),
+] as Option[];
+
+type Options = CohortOptions & DetectSettings & SegmentSettings;
+
+/** Prints each failure as it comes, and the time left. */
+function followCases(): CohortOptions['onCase'] {
+  let [computed, computingMs, lastMs] = [0, 0, performance.now()];
+  return ({ case: name, error, skipped }, { done, total }) => {
+    if (error && total > 1) printNote(`error: ${name}: ${error}`);
+    const tookMs = performance.now() - lastMs;
+    lastMs += tookMs;
+    if (skipped !== false) return;
+    const leftMs = ((computingMs += tookMs) / ++computed) * (total - done);
+    if (leftMs > 10_000) printNote(`${done}/${total} scans done, about ${formatDuration(leftMs)} left`);
+  };
+}
+
+/** In this process, on the active backend. */
+export async function predictHere(task: TaskName, scans: string[], options: Options): Promise<CohortResult> {
+  const { detect, segment } = await import('@tomokit/runs/node');
+  const predict = { aneurysm: detect, organs: segment }[task];
+  return withListeners(task, (listeners) => predict(scans, { ...options, ...listeners, onCase: followCases() }));
+}
+
+/** The action of both commands. */
+export async function runCohort(
+  task: TaskName,
+  scans: string[],
+  given: Options & JobChoice & { scansPerTask?: number },
+  words: string[],
+): Promise<void> {
+  const options = { ...given, ...readOptions(given), scansPerJob: given.scansPerTask };
+  function show(result: CohortResult): void {
+    const lines = result.cases.map(
+      ({ case: name, summary = 'failed', skipped }) => `${name}: ${summary}${skipped ? ' (skipped: finished earlier)' : ''}`,
+    );
+    printResult(options, result, [...lines, `Wrote ${result.table}`]);
+    assertAllDone(result.cases);
+  }
+  if (options.slurm) {
+    const { cohortWork } = await import('@tomokit/runs/node');
+    const overlap = options.threads === 1 ? false : undefined;
+    return runWork(words, options, (more) => cohortWork(task, scans, { ...options, ...more, overlap, onCase: followCases() }), show);
+  }
+  const { threads } = await startBackend(options);
+  show(await predictHere(task, scans, { ...options, overlap: threads > 1 }));
+}

@@ -1,0 +1,33 @@
+import { existsSync } from 'node:fs';
+import { Worker } from 'node:worker_threads';
+import { TomokitError } from '@tomokit/volume';
+import { type Stages, buffersIn, stages } from './stages.js';
+
+export interface Helper extends Stages {
+  close(): Promise<unknown>;
+}
+
+const script = new URL('worker.js', import.meta.url);
+
+/** Runs the stages in another thread, in the order of the calls. A bundle, or the source, has no script for one. */
+export function startHelper(): Helper | undefined {
+  if (!existsSync(script)) return undefined;
+  const worker = new Worker(script, { execArgv: [] });
+  const waiting: ((answer: { result?: unknown; error?: string }) => void)[] = [];
+  let hasDied = false;
+  worker.on('message', (answer: object) => waiting.shift()!(answer));
+  worker.on('error', (error) => {
+    hasDied = true;
+    for (const answer of waiting.splice(0)) answer({ error: `its thread ended: ${error.message}` });
+  });
+  const call = <Result>(...message: unknown[]) =>
+    new Promise<Result>((resolve, reject) => {
+      worker.postMessage(message, buffersIn(message.at(3)));
+      waiting.push(({ result, error }) => (error ? reject(new TomokitError('bad-input', error)) : resolve(result as Result)));
+    });
+  return {
+    read: (entry, setup) => (hasDied ? stages.read(entry, setup) : call('read', entry, setup)),
+    write: (entry, setup, open) => (hasDied ? stages.write(entry, setup, open) : call('write', entry, setup, open)),
+    close: () => worker.terminate(),
+  };
+}

@@ -1,0 +1,189 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { ResultRecord } from '@tomokit/datasets/node';
+import {
+  type ClaimedCase,
+  type ResultRow,
+  type TableKeeper,
+  fingerprintOf,
+  finishedRow,
+  unfinishedRow,
+} from '@tomokit/datasets/node/internal';
+import { readCard } from '@tomokit/model-file';
+import { type AllowOptions, voxelCount } from '@tomokit/volume';
+import { aboutFile, availableMemoryBytes } from '@tomokit/volume/internal';
+import { type ReadOptions, readVolume } from '@tomokit/volume-io/node';
+import { aboutScan } from '@tomokit/volume-io/node/internal';
+import { describeFailure } from '../failure.js';
+import { type Listeners, isWarning, note, progressOf, tell } from '../listeners.js';
+import { methodOf } from '../methods/index.js';
+import { type StoredModel, readModel } from '../models.js';
+import { type TaskName, tasks } from '../tasks/index.js';
+import { version } from '../version.js';
+import { startHelper } from './helper.js';
+import type { Input } from './inputs.js';
+import { type CaseSetup, type OpenCase, stages } from './stages.js';
+
+/** How one case ended. One that is `ok` also has its task's details, such as `detections` or `volumes`. */
+export interface CaseOutcome {
+  readonly case: string;
+  /** The scan's path, or its pseudonym if it is DICOM. */
+  readonly input?: string;
+  readonly status: 'ok' | 'failed';
+  /** An earlier run had finished it. */
+  readonly skipped?: boolean;
+  readonly summary?: string;
+  readonly error?: string;
+}
+
+/** What `detect` and `segment` share. */
+export interface CohortOptions extends Omit<ReadOptions, keyof Listeners>, AllowOptions, Listeners {
+  /** A model's path, or its name. */
+  readonly model: string;
+  /** The folder for `cohort.csv` and each case's own. */
+  readonly out: string;
+  /** Whether another thread reads the next scan and writes the last result. Default: if there are two cores. */
+  readonly overlap?: boolean;
+  /** Is told of each case as it ends. */
+  readonly onCase?: (outcome: CaseOutcome, count: { done: number; total: number }) => void;
+}
+
+/** A model, and what a cohort's cases share. */
+export interface Prediction {
+  readonly model: StoredModel;
+  readonly setup: CaseSetup;
+  /** The paths of the further volumes that the results depend on. */
+  readonly inputs: readonly string[];
+}
+
+export async function preparePrediction(task: TaskName, given: CohortOptions): Promise<Prediction> {
+  const model = await readModel(given.model, task, given);
+  const [predicting, results] = await Promise.all([tasks[task].predicting(), tasks[task].results()]);
+  const isPlain = ([key, value]: [string, unknown]) => key !== 'signal' && typeof value !== 'function';
+  const options = Object.fromEntries(Object.entries(given).filter(isPlain));
+  const { settings, inputs = [], threshold } = predicting.identify(options);
+  const volumes = await Promise.all(inputs.map((path) => readVolume(path)));
+  const optional = results.optionalFiles?.(options) ?? {};
+  const names = Object.keys(optional);
+  const setup = {
+    ...{ task, out: given.out, options, threshold, model: { ...model, weights: {} } },
+    channels: await aboutFile(model.path, async () => (await methodOf(model)).channelsOf?.(model)),
+    fingerprint: fingerprintOf([version, model.sha256, settings], volumes),
+    files: {
+      always: results.files,
+      asked: names.filter((name) => optional[name]),
+      unasked: names.filter((name) => !optional[name]),
+    },
+  };
+  return { model, setup, inputs };
+}
+
+/** A second scan is held only beside one that leaves room for it, with its results and their working copies. */
+const leavesRoom = ({ channels }: OpenCase) => 64 * channels.length * voxelCount(channels[0]) < availableMemoryBytes();
+
+/**
+ * Runs a model on cases, past any that fail or are finished. While the network has one, another thread writes the
+ * one before and then reads the next.
+ */
+export async function predictCases(
+  cases: readonly ClaimedCase<Input>[],
+  { model, setup }: Prediction,
+  options: Omit<CohortOptions, 'model' | 'out'>,
+  table: Pick<TableKeeper, 'expectChange' | 'put'>,
+): Promise<CaseOutcome[]> {
+  const { signal, overlap = availableParallelism() > 1 } = options;
+  const predicting = await tasks[setup.task].predicting();
+  const predictor = await aboutFile(model.path, () => predicting.open(model, setup.options));
+  const card = readCard(model.metadata.card);
+  if (card.intendedUse) note(options, 'intended-use', `${card.name ?? 'the model'}: ${card.intendedUse}`);
+  const helper = overlap && cases.length > 1 ? startHelper() : undefined;
+  const outcomes: CaseOutcome[] = [];
+
+  async function conclude(entry: ClaimedCase<Input>, ending: Promise<ResultRecord>, skipped = false) {
+    const { name, input } = entry;
+    const record = await ending.catch((failure: unknown) => {
+      signal?.throwIfAborted();
+      return describeFailure(failure, input);
+    });
+    if (typeof record === 'string') {
+      await table.put(unfinishedRow(entry, { task: setup.task, sha256: model.sha256 }, record));
+      outcomes.push({ case: name, input, status: 'failed', error: record });
+    } else {
+      const { summary, details, findings } = record.result!;
+      tell(options, findings.filter(isWarning), name);
+      if (record.trainedOn) note(options, 'trained-on', `${name}: the model was trained on this scan`);
+      await table.put(finishedRow(entry, record, skipped));
+      outcomes.push({ case: name, input, status: 'ok', skipped, summary, ...{ ...details, findings } });
+    }
+    options.onCase?.(outcomes.at(-1)!, { done: outcomes.length, total: cases.length });
+  }
+
+  async function find({ name, image }: Input, { channels, earlier, findings }: OpenCase, place: string) {
+    // A damaged file of the earlier result only means that the network has to run again.
+    const recalled = earlier && (await predictor.recall(channels[0], join(setup.out, name), earlier).catch(() => {}));
+    if (recalled) return recalled;
+    const progress = progressOf(options, cases.length > 1 ? `${name} (${place})` : name);
+    const found = await aboutScan(image, () => predictor.predict(channels, progress), setup.options);
+    return { ...found, findings: [...findings, ...found.findings] };
+  }
+
+  /** It is awaited later, and must not count as unhandled meanwhile. */
+  const started = <Result>(work: Promise<Result>) => (work.catch(() => {}), work);
+  let ahead: ReturnType<typeof stages.read> | undefined;
+  let behind: Promise<void> | undefined;
+
+  /** Gives the case's writing, which may still go on. */
+  async function advance(entry: Input, i: number) {
+    const reading = ahead ?? stages.read(entry, setup, signal);
+    ahead = undefined;
+    const open = await reading;
+    const beside = 'record' in open || leavesRoom(open) ? helper : undefined;
+    if (beside && i + 1 < cases.length) ahead = started(beside.read(cases[i + 1], setup));
+    if ('record' in open) {
+      for (const file of open.edited)
+        note(options, 'edited', `${entry.name}: ${file} has been changed, and is kept. The figures are the model's`);
+      return { ending: Promise.resolve(open.record), skipped: true };
+    }
+    const found = await find(entry, open, `${i + 1}/${cases.length}`);
+    await behind;
+    await table.expectChange(entry.name);
+    return { ending: started((beside ?? stages).write(entry, setup, { ...open, found }, signal)), skipped: false };
+  }
+
+  try {
+    for (const [i, entry] of cases.entries()) {
+      signal?.throwIfAborted();
+      const { ending, skipped } = await advance(entry, i).catch((error: Error) => ({
+        ending: started(Promise.reject<ResultRecord>(error)),
+        skipped: false,
+      }));
+      await behind;
+      behind = started(conclude(entry, ending, skipped));
+      if (!ahead) await behind;
+    }
+  } finally {
+    await behind?.catch(() => {});
+    await helper?.close();
+    predictor.dispose();
+  }
+  return outcomes;
+}
+
+/** Some of a folder's cases, as one of several jobs left them. The rows are for whoever gathers the jobs. */
+export interface CohortShare {
+  readonly rows: ResultRow[];
+  readonly outcomes: CaseOutcome[];
+}
+
+export async function predictShare(
+  cases: readonly Input[],
+  prediction: Prediction,
+  options: Omit<CohortOptions, 'model' | 'out'>,
+): Promise<CohortShare> {
+  const rows: ResultRow[] = [];
+  const outcomes = await predictCases(cases, prediction, options, {
+    expectChange: () => Promise.resolve(),
+    put: ({ row }) => Promise.resolve(void rows.push(row)),
+  });
+  return { rows, outcomes };
+}

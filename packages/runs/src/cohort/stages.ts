@@ -1,0 +1,104 @@
+// What comes before and after the network in one case. Both take and give plain data, so a worker can run them.
+import { join } from 'node:path';
+import type { CaseReport, ResultRecord } from '@tomokit/datasets/node';
+import {
+  auditFiles,
+  fingerprintOf,
+  readRecord,
+  refuseLosses,
+  settleFiles,
+  writeCase,
+} from '@tomokit/datasets/node/internal';
+import { type AllowOptions, type Finding, type Volume, assertFitForModel } from '@tomokit/volume';
+import type { ReadOptions } from '@tomokit/volume-io/node';
+import { aboutScan } from '@tomokit/volume-io/node/internal';
+import type { StoredModel } from '../models.js';
+import { type TaskName, tasks } from '../tasks/index.js';
+import type { Found } from '../tasks/task.js';
+import { readChannels } from './channels.js';
+import type { Input } from './inputs.js';
+
+/** What all of a cohort's cases share. */
+export interface CaseSetup {
+  readonly task: TaskName;
+  readonly out: string;
+  /** Without its weights. */
+  readonly model: StoredModel;
+  readonly channels?: readonly string[];
+  readonly options: ReadOptions & AllowOptions;
+  /** Of the model and the settings. */
+  readonly fingerprint: string;
+  readonly threshold?: number;
+  /** The files of every result, those that the options add, and those that they could. */
+  readonly files: { readonly always: readonly string[]; readonly asked: string[]; readonly unasked: string[] };
+}
+
+export interface FinishedCase {
+  readonly record: ResultRecord;
+  /** The files that the user has changed since. */
+  readonly edited: readonly string[];
+}
+
+export interface OpenCase {
+  readonly channels: Volume[];
+  /** The channel that the case's `image` holds. */
+  readonly main: number;
+  readonly findings: readonly Finding[];
+  readonly fingerprint: string;
+  /** An earlier result of the same network on the same scan. */
+  readonly earlier?: CaseReport;
+}
+
+/** Reads a case's scan, and looks at what its folder holds. */
+async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promise<FinishedCase | OpenCase> {
+  const { options, files } = setup;
+  const folder = join(setup.out, entry.name);
+  const findings: Finding[] = [];
+  const onFinding = (found: Finding) => {
+    if (!findings.some(({ message }) => message === found.message)) findings.push(found);
+  };
+  const channels = await aboutScan(
+    entry.image,
+    async () => {
+      const volumes = await readChannels(entry, setup.channels, { ...options, signal, onFinding });
+      assertFitForModel(findings, options);
+      return volumes;
+    },
+    options,
+  );
+  const fingerprint = fingerprintOf(setup.fingerprint, channels);
+  await settleFiles(folder);
+  const record = await readRecord(folder);
+  const audit = record?.fingerprint === fingerprint ? await auditFiles(folder, record) : undefined;
+  const isWhole = audit?.missing.every((name) => files.unasked.includes(name));
+  const earlier = isWhole ? record!.result : undefined;
+  if (earlier && record!.threshold === setup.threshold && files.asked.every((name) => name in record!.files))
+    return { record: record!, edited: audit!.edited };
+  await refuseLosses(folder, [...files.always, ...files.asked], record);
+  return { channels, main: entry.channelFiles?.indexOf(entry.image) ?? 0, findings, fingerprint, earlier };
+}
+
+/** Makes a case's files, and puts them in place of the earlier ones. */
+async function write(
+  { name, image, input, channelFiles }: Input,
+  { task, out, model, options, threshold, files: { unasked } }: CaseSetup,
+  { channels, main, fingerprint, found }: OpenCase & { readonly found: Found },
+  signal?: AbortSignal,
+): Promise<ResultRecord> {
+  const results = await tasks[task].results();
+  const context = { name, image, scan: channels[0], channels, model, options };
+  const { files, ...result } = await aboutScan(image, () => results.describe(found, context), options);
+  const several = channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
+  const source = { name, image, input, scan: channels[main], channels: several, model };
+  return writeCase(out, { ...source, files, outdated: unasked, fingerprint, threshold, result }, { signal });
+}
+
+export const stages = { read, write };
+export type Stages = typeof stages;
+
+/** The large arrays of a stage's argument or result, which move between threads instead of being copied. */
+export function buffersIn(value: unknown): ArrayBuffer[] {
+  if (ArrayBuffer.isView(value))
+    return value.buffer instanceof ArrayBuffer && value.byteLength > 2 ** 20 ? [value.buffer] : [];
+  return value instanceof Object ? [...new Set(Object.values(value).flatMap(buffersIn))] : [];
+}

@@ -1,0 +1,21 @@
+import type { ModelFile } from '@tomokit/model-file';
+import { TomokitError } from '@tomokit/volume';
+import type { Method } from './method.js';
+
+interface Row {
+  accepts(metadata: ModelFile['metadata']): boolean;
+  load(): Promise<{ method: Method }>;
+}
+
+/** Every kind of model. The first that accepts a model runs it. */
+const methods: readonly Row[] = [
+  { accepts: ({ task }) => task === 'aneurysm', load: () => import('./aneurysm.js') },
+  { accepts: ({ task }) => task === 'organs', load: () => import('./organs.js') },
+];
+
+export async function methodOf({ metadata }: Pick<ModelFile, 'metadata'>): Promise<Method> {
+  const row = methods.find((one) => one.accepts(metadata));
+  if (row) return (await row.load()).method;
+  const message = `this model's task is "${metadata.task}", and only models for aneurysm and organs can be run or exported`;
+  throw new TomokitError('unsupported', message);
+}

@@ -1,0 +1,57 @@
+import type { DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
+import type { ModelFile } from '@tomokit/model-file';
+import type { OnnxExport } from '@tomokit/model-file/onnx';
+import type { SegmentResult } from '@tomokit/organ-segmentation';
+import type { AllowOptions, Finding, TaskOptions, Volume } from '@tomokit/volume';
+
+/** How `detect` runs its model. */
+export interface DetectSettings extends AllowOptions {
+  /** The probability from which a voxel counts. Default: the model's. */
+  readonly threshold?: number;
+  /** Also runs the tiles that hold nothing as bright as blood. */
+  readonly allTiles?: boolean;
+  /** `false` searches the whole scan. */
+  readonly skullStrip?: boolean;
+  /** The path of a brain mask on the scan's grid, in place of the skull strip. */
+  readonly mask?: string;
+}
+
+/** How `segment` runs its model. */
+export interface SegmentSettings extends AllowOptions {
+  /** Labels cubic voxels of this side. Default: the scan's own. */
+  readonly spacingMm?: number;
+  /** Queries the network at every voxel, instead of coarse to fine. */
+  readonly dense?: boolean;
+  /** Default 0. */
+  readonly seed?: number;
+}
+
+export interface Detected extends Pick<DetectResult, 'detections' | 'probability' | 'searched' | 'keptMl' | 'tiles'> {
+  readonly findings: readonly Finding[];
+}
+
+export interface Segmented extends Pick<SegmentResult, 'labels' | 'volumes'> {
+  readonly findings: readonly Finding[];
+}
+
+/** A model on the active backend. Each result's arrays must be its own, as they may move to another thread. */
+interface Detector {
+  readonly threshold: number;
+  readonly minVolumeMm3: number;
+  detect(channels: readonly Volume[], options: DetectOptions): Promise<Detected>;
+  dispose(): void;
+}
+
+interface Segmenter {
+  segment(channels: readonly Volume[], progress: TaskOptions): Promise<Segmented>;
+  dispose(): void;
+}
+
+/** What a kind of model can do. `Model` has the path that it was read from. */
+export interface Method<Model = ModelFile & { readonly path: string }> {
+  /** The names of the model's channels, if it takes them as `NAME_0000` files or as a 4D file. */
+  channelsOf?(model: Model): readonly string[] | undefined;
+  openDetector?(model: Model, settings: DetectSettings): Detector | Promise<Detector>;
+  openSegmenter?(model: Model, settings: SegmentSettings): Segmenter | Promise<Segmenter>;
+  toOnnx(model: Model): OnnxExport | Promise<OnnxExport>;
+}

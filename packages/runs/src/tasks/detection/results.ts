@@ -1,0 +1,36 @@
+import { aneurysmResultFiles } from '@tomokit/aneurysm-detection';
+import { renderDetectionOverview } from '@tomokit/report';
+import { formatQuantity, formatScore } from '@tomokit/volume/internal';
+import { countOf } from '../../listeners.js';
+import type { DetectSettings } from '../../methods/method.js';
+import type { Results } from '../task.js';
+import type { Thresholded } from './predict.js';
+
+export const results: Results<DetectSettings, Thresholded> = {
+  files: [
+    'detections.csv',
+    'detections.mrk.json',
+    'result.txt',
+    'probability.nii.gz',
+    'searched.nii.gz',
+    'overview.png',
+  ],
+  describe(found, { scan }) {
+    const { detections, searched, threshold, minVolumeMm3, keptMl, tiles, findings } = found;
+    return {
+      files: {
+        'overview.png': renderDetectionOverview(scan, detections, { searched }),
+        ...aneurysmResultFiles(found),
+      },
+      cells: {
+        detections: detections.length,
+        best_score: detections.length > 0 ? formatScore(detections[0].score, 4) : '',
+        threshold,
+        kept_ml: formatQuantity(keptMl),
+      },
+      summary: countOf(detections.length, 'detection'),
+      details: { detections, minVolumeMm3, keptMl, tiles },
+      findings,
+    };
+  },
+};

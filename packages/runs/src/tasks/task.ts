@@ -1,0 +1,51 @@
+import type { CaseReport, ResultFile } from '@tomokit/datasets/node';
+import type { ModelFile } from '@tomokit/model-file';
+import type { Finding, TaskOptions, Volume } from '@tomokit/volume';
+import type { ReadOptions } from '@tomokit/volume-io/node';
+
+/** What a network found in a case, as plain data. */
+export interface Found {
+  readonly findings: readonly Finding[];
+}
+
+export interface Predictor<Result extends Found> {
+  predict(channels: readonly Volume[], progress: TaskOptions): Promise<Result>;
+  /** The same from a finished case's files, with no network. */
+  recall(scan: Volume, folder: string, earlier: CaseReport): Promise<Result>;
+  dispose(): void;
+}
+
+/** How a task runs its model. */
+export interface Predicting<Options = object, Result extends Found = Found> {
+  /**
+   * All that a result depends on besides the scan and the model: `settings` and the volumes at the paths `inputs`,
+   * and a `threshold` that `recall` can apply. A finished case is skipped while they stay the same.
+   */
+  identify(options: Options): { settings: object; inputs?: string[]; threshold?: number };
+  open(model: ModelFile & { readonly path: string }, options: Options): Promise<Predictor<Result>>;
+}
+
+/** What is at hand when a case's files are made. */
+export interface CaseContext<Options> {
+  readonly name: string;
+  /** The path of the scan, which may identify a patient. */
+  readonly image: string;
+  /** The first of the channels. */
+  readonly scan: Volume;
+  readonly channels: readonly Volume[];
+  readonly model: Pick<ModelFile, 'metadata'> & { readonly sha256: string };
+  readonly options: Options & ReadOptions;
+}
+
+export interface CaseOutput extends CaseReport {
+  readonly files: Readonly<Record<string, ResultFile>>;
+}
+
+/** How a task's results are written. This may run in a worker thread, with no backend. */
+export interface Results<Options = object, Result extends Found = Found> {
+  /** The names of the files that every case gets. */
+  readonly files: readonly string[];
+  /** The files that only an option asks for, each with whether these options do. */
+  optionalFiles?(options: Options): Readonly<Record<string, boolean | undefined>>;
+  describe(found: Result, context: CaseContext<Options>): CaseOutput | Promise<CaseOutput>;
+}
