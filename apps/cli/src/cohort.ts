@@ -44,7 +44,9 @@ function followCases(): CohortOptions['onCase'] {
 export async function predictHere(task: TaskName, scans: string[], options: Options): Promise<CohortResult> {
   const { detect, segment } = await import('@tomokit/runs/node');
   const predict = { aneurysm: detect, organs: segment }[task];
-  return withListeners(task, (listeners) => predict(scans, { ...options, ...listeners, onCase: followCases() }));
+  return withListeners(task, (listeners) =>
+    predict(scans, { ...options, ...listeners, onCase: followCases() }),
+  );
 }
 
 /** The action of both commands. */
@@ -57,7 +59,8 @@ export async function runCohort(
   const options = { ...given, ...readOptions(given), scansPerJob: given.scansPerTask };
   function show(result: CohortResult): void {
     const lines = result.cases.map(
-      ({ case: name, summary = 'failed', skipped }) => `${name}: ${summary}${skipped ? ' (skipped: finished earlier)' : ''}`,
+      ({ case: name, summary = 'failed', skipped }) =>
+        `${name}: ${summary}${skipped ? ' (skipped: finished earlier)' : ''}`,
     );
     printResult(options, result, [...lines, `Wrote ${result.table}`]);
     assertAllDone(result.cases);
@@ -65,7 +68,12 @@ export async function runCohort(
   if (options.slurm) {
     const { cohortWork } = await import('@tomokit/runs/node');
     const overlap = options.threads === 1 ? false : undefined;
-    return runWork(words, options, (more) => cohortWork(task, scans, { ...options, ...more, overlap, onCase: followCases() }), show);
+    return runWork(
+      words,
+      options,
+      (more) => cohortWork(task, scans, { ...options, ...more, overlap, onCase: followCases() }),
+      show,
+    );
   }
   const { threads } = await startBackend(options);
   show(await predictHere(task, scans, { ...options, overlap: threads > 1 }));

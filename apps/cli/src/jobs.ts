@@ -59,11 +59,18 @@ export async function runWork<Result>(
   show: (result: Result) => void,
 ): Promise<void> {
   const { usableCores } = await import('@tomokit/backend-simd');
-  const commandWith = (...more: string[]) =>
-    [process.execPath, program, name, ...more, ...words.filter((word) => word !== '--gather')];
+  const commandWith = (...more: string[]) => [
+    process.execPath,
+    program,
+    name,
+    ...more,
+    ...words.filter((word) => word !== '--gather'),
+  ];
   // Jobs on one machine share its cores.
   const share = (atOnce: number) =>
-    options.threads === undefined && atOnce > 1 ? [`--threads=${Math.max(1, Math.floor(usableCores() / atOnce))}`] : [];
+    options.threads === undefined && atOnce > 1
+      ? [`--threads=${Math.max(1, Math.floor(usableCores() / atOnce))}`]
+      : [];
   const commandOf = (job: string, atOnce: number) => commandWith(`--run-task=${job}`, ...share(atOnce));
 
   await withListeners(name, async (listeners) => {
@@ -73,7 +80,10 @@ export async function runWork<Result>(
     if (!options.slurm) return show(await work.run());
     const { log, ...queued } = await work.submit({ ...options, gather: commandWith('--gather') });
     const { submitted, jobs, tasks = [] } = queued;
-    const array = tasks.length > 0 ? `Submitted ${countOf(tasks.length, 'task')} as job ${jobs[0]}` : 'Every task is done';
+    const array =
+      tasks.length > 0
+        ? `Submitted ${countOf(tasks.length, 'task')} as job ${jobs[0]}`
+        : 'Every task is done';
     printResult(options, queued, [
       submitted
         ? `${array}; job ${jobs.at(-1)} gathers the results`

@@ -68,5 +68,8 @@ export async function withProgress<Result>(
 }
 
 /** Runs a function of `@tomokit/runs`, shows what it has to say, and lets Ctrl-C and SIGTERM stop it cleanly. */
-export const withListeners = <Result>(label: string, work: (listeners: Listeners) => Promise<Result>): Promise<Result> =>
+export const withListeners = <Result>(
+  label: string,
+  work: (listeners: Listeners) => Promise<Result>,
+): Promise<Result> =>
   withInterrupts((signal) => withProgress(label, (progress) => work({ ...printing, ...progress, signal })));

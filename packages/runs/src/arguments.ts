@@ -6,7 +6,10 @@ import { type TaskName, tasks } from './tasks/index.js';
 
 export function checkTask(task: TaskName): TaskName {
   if (Object.hasOwn(tasks, task)) return task;
-  throw new TomokitError('bad-argument', `there is no task "${task}": choose from ${Object.keys(tasks).join(', ')}`);
+  throw new TomokitError(
+    'bad-argument',
+    `there is no task "${task}": choose from ${Object.keys(tasks).join(', ')}`,
+  );
 }
 
 export function checkScans(scans: readonly Path[]): string[] {

@@ -27,6 +27,7 @@ export function protectOthersFiles(outputs: readonly string[], mark: string): vo
 /** Writes a file, but never over a different one. `option` is the one that named it. */
 export async function writeOnce(path: string, bytes: Uint8Array, option: string): Promise<void> {
   const isSame = async () => (await stat(path)).size === bytes.length && (await readFile(path)).equals(bytes);
-  if (existsSync(path) && !(await isSame())) refuse(path, `this file exists: remove it, or choose another ${option}`);
+  if (existsSync(path) && !(await isSame()))
+    refuse(path, `this file exists: remove it, or choose another ${option}`);
   await writeFileAtomically(path, bytes);
 }

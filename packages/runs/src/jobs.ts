@@ -57,7 +57,11 @@ interface Steps<Result> {
 /** A job's result, or why it has none. */
 export async function readJob<Result extends object>(folder: string, job: string): Promise<Result | string> {
   const { result, error } = await readTaskRecord<Result>(folder, job);
-  return result ?? error ?? `it was cancelled, or ran out of time or memory; see ${job}.log and slurm.log in ${folder}`;
+  return (
+    result ??
+    error ??
+    `it was cancelled, or ran out of time or memory; see ${job}.log and slurm.log in ${folder}`
+  );
 }
 
 /** `folder` gets the jobs' records and logs. */
@@ -82,14 +86,25 @@ export function createWork<Result>(
     let ended = 0;
     async function onEnd(job: string, ending: number | string) {
       if (typeof ending === 'string')
-        await writeTaskRecord(folder, job, { error: `it was killed by ${ending}, perhaps for lack of memory` });
+        await writeTaskRecord(folder, job, {
+          error: `it was killed by ${ending}, perhaps for lack of memory`,
+        });
       onStatus?.(`${job} ${ending === 0 ? 'is done' : 'did not finish'} (${++ended}/${names.length})`);
     }
     if (commandOf) {
       const onLine = (job: string, line: string) => onStatus?.(`[${job}] ${line}`);
       const atOnce = Math.min(most, names.length);
       await runLocally(names, (job) => commandOf(job, atOnce), { jobs: most, signal, onLine, onEnd });
-    } else for (const job of names) if (!signal?.aborted) await onEnd(job, await runJob(job).then(() => 0, () => 1));
+    } else
+      for (const job of names)
+        if (!signal?.aborted)
+          await onEnd(
+            job,
+            await runJob(job).then(
+              () => 0,
+              () => 1,
+            ),
+          );
     signal?.throwIfAborted();
   }
 

@@ -25,15 +25,19 @@ async function predict(task: TaskName, scans: readonly Path[], options: CohortOp
  * Finds aneurysms in scans, folders of scans and data sets, into the folder of `tomokit detect`. A case that is
  * finished there is skipped, and another `threshold` is applied to its saved probabilities.
  */
-export const detect = (scans: readonly Path[], options: CohortOptions & DetectSettings): Promise<CohortResult> =>
-  predict('aneurysm', scans, options);
+export const detect = (
+  scans: readonly Path[],
+  options: CohortOptions & DetectSettings,
+): Promise<CohortResult> => predict('aneurysm', scans, options);
 
 /**
  * Labels scans, folders of scans and data sets, into the folder of `tomokit segment`. A case that is finished there
  * is skipped. For a model with channels, a case is the files `NAME_0000`, `NAME_0001` and so on, or one 4D file.
  */
-export const segment = (scans: readonly Path[], options: CohortOptions & SegmentSettings): Promise<CohortResult> =>
-  predict('organs', scans, options);
+export const segment = (
+  scans: readonly Path[],
+  options: CohortOptions & SegmentSettings,
+): Promise<CohortResult> => predict('organs', scans, options);
 
 /** `detect` or `segment` as jobs of a few scans each. */
 export async function cohortWork(

@@ -23,7 +23,9 @@ export function exportCommand(): Command<[string], { onnx: string; json?: true }
       const model = await readModel(name);
       protectInputs([model.path], [options.onnx]);
       const { methodOf } = await load.methods();
-      const { bytes, inputs, outputs } = await aboutFile(name, async () => (await methodOf(model)).toOnnx(model));
+      const { bytes, inputs, outputs } = await aboutFile(name, async () =>
+        (await methodOf(model)).toOnnx(model),
+      );
       await writeOnce(options.onnx, bytes, '--onnx');
       printResult(options, { file: options.onnx, inputs, outputs }, [
         `Wrote ${options.onnx}`,

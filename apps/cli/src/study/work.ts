@@ -35,7 +35,11 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run, signal: AbortSign
   // With the defaults of `detect` and `segment`, which then take these results for their own.
   // Every held-out scan is scored, however unlike the others: to leave one out would flatter the model.
   const { predictShare, preparePrediction } = await load.predict();
-  const prediction = await preparePrediction(task, { model: trained.model, out: arm.predictions, allow: allowableCodes });
+  const prediction = await preparePrediction(task, {
+    model: trained.model,
+    out: arm.predictions,
+    allow: allowableCodes,
+  });
   const { rows, outcomes } = await withProgress(task, (progress) =>
     predictShare(cases, prediction, { ...printing, ...progress, signal, overlap: false }),
   );

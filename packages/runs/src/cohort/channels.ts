@@ -1,9 +1,16 @@
 // A case's channels: files named as nnU-Net names them, or the volumes of one 4D file.
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import type { Case } from '@tomokit/datasets';
 import { TomokitError, type Volume, assertSameGrid, isTomokitError } from '@tomokit/volume';
 import { aboutFile, groupBy } from '@tomokit/volume/internal';
-import { type ReadOptions, caseName, isVolumePath, readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import {
+  type ReadOptions,
+  caseName,
+  isVolumePath,
+  readVolume,
+  readVolumeInfo,
+} from '@tomokit/volume-io/node';
 import { countOf } from '../listeners.js';
 
 export interface ChannelFiles {
@@ -27,17 +34,33 @@ export function groupChannels(paths: readonly string[], count: number): ChannelF
   });
 }
 
-/** A data set names one file of each case, and the others lie beside it. Gives the files of the case of a path. */
-export async function channelsBeside(images: readonly string[], count: number): Promise<Map<string, ChannelFiles>> {
+/** A data set's cases with their channels. A folder of scans lists every file; the other layouts list one of each case. */
+export async function withChannels(
+  cases: readonly Case[],
+  layout: string,
+  count: number,
+): Promise<(Case & ChannelFiles)[]> {
+  const byImage = new Map(cases.map((entry) => [entry.image, entry]));
+  const images = [...byImage.keys()];
+  if (layout === 'paired files') {
+    return groupChannels(images, count).map((group) => ({
+      ...byImage.get(group.image)!,
+      ...(group.channelFiles && { ...group, name: stemOf(group.image) }),
+    }));
+  }
+  if (layout === 'manifest' && count === 1) return [...cases];
   const beside: string[][] = [];
   for (const folder of new Set(images.filter(isNumbered).map(dirname)))
     beside.push((await readdir(folder).catch(() => [])).map((name) => join(folder, name)));
-  // Files that are listed as cases of their own are not each other's channels.
-  const shared = new Set(groupBy([...new Set(images)], keyOf).flatMap((same) => (same.length > 1 ? same : [])));
-  const groups = groupChannels(beside.flat(), count);
-  return new Map(
-    groups.flatMap((group) => (group.channelFiles ?? []).flatMap((file) => (shared.has(file) ? [] : [[file, group]]))),
+  const groups = new Map(
+    groupChannels(beside.flat(), count).map((group) => [keyOf(group.image), group.channelFiles]),
   );
+  // Files that are listed as cases of their own are not each other's channels.
+  for (const same of groupBy(images, keyOf)) if (same.length > 1) groups.delete(keyOf(same[0]));
+  return cases.map((entry) => {
+    const files = groups.get(keyOf(entry.image));
+    return files?.includes(entry.image) ? { ...entry, channelFiles: files } : entry;
+  });
 }
 
 /** The channel numbers that a file holds, up to one more than are wanted. DICOM gives its volumes no such order. */
@@ -66,8 +89,13 @@ export async function readChannels(
   const surplus = numbers.findIndex((number, i) => number >= names.length || number === numbers[i - 1]);
   if (missing >= 0) {
     const file = `${files ? stemOf(image) : 'NAME'}_${String(missing).padStart(4, '0')}`;
-    const advice = files ? `give ${file} too` : 'give them as NAME_0000, NAME_0001 and so on, or as one 4D file';
-    throw new TomokitError('bad-input', `channel ${missing} (${names[missing]}) is missing: ${takes}; ${advice}`);
+    const advice = files
+      ? `give ${file} too`
+      : 'give them as NAME_0000, NAME_0001 and so on, or as one 4D file';
+    throw new TomokitError(
+      'bad-input',
+      `channel ${missing} (${names[missing]}) is missing: ${takes}; ${advice}`,
+    );
   }
   if (surplus >= 0) {
     const extra = files ? basename(files[surplus]) : `volume ${surplus}`;

@@ -16,7 +16,13 @@ import { protectInputs } from '../files.js';
 import { countOf, note } from '../listeners.js';
 import type { TaskName } from '../tasks/index.js';
 import { type Input, listCases } from './inputs.js';
-import { type CaseOutcome, type CohortOptions, type Prediction, predictCases, preparePrediction } from './predict.js';
+import {
+  type CaseOutcome,
+  type CohortOptions,
+  type Prediction,
+  predictCases,
+  preparePrediction,
+} from './predict.js';
 
 /** What `detect` and `segment` did. A case that fails does not stop the others, so look at each `status`. */
 export interface CohortResult {
@@ -34,7 +40,11 @@ interface Cohort extends Prediction {
 export const jobsIn = (out: string): string => join(out, '.tasks');
 
 /** Reads the model and lists the cases. It writes nothing. */
-export async function listCohort(task: TaskName, paths: readonly string[], options: CohortOptions): Promise<Cohort> {
+export async function listCohort(
+  task: TaskName,
+  paths: readonly string[],
+  options: CohortOptions,
+): Promise<Cohort> {
   const { out } = options;
   const prediction = await preparePrediction(task, options);
   const { model, inputs, setup } = prediction;
@@ -62,7 +72,8 @@ export async function claimCohort(
     const where = `Their paths are in ${basename(keyFileOf(out))}, beside the results: do not share it`;
     note(options, 'pseudonyms', `DICOM scans get pseudonyms. ${where}`);
   }
-  if (renamed > 0) note(options, 'renamed', `the earlier results of ${countOf(renamed, 'scan')} now have those names`);
+  if (renamed > 0)
+    note(options, 'renamed', `the earlier results of ${countOf(renamed, 'scan')} now have those names`);
   const rows = cases.filter(isPending).map((entry) => unfinishedRow(entry, { task, sha256 }));
   await updateTable(out, rows);
   return { cases, rowCount };
@@ -92,7 +103,9 @@ export async function predictCohort(
     const { cases, rowCount } = await claimCohort(cohort, options);
     const table = keepTable(out, cases, rowCount);
     const expectChange = (name: string) => (lock.check(), table.expectChange(name));
-    const outcomes = await predictCases(cases, cohort, options, { ...table, expectChange }).finally(table.flush);
+    const outcomes = await predictCases(cases, cohort, options, { ...table, expectChange }).finally(
+      table.flush,
+    );
     return { out, table: tableIn(out), cases: outcomes };
   } finally {
     await lock.release();

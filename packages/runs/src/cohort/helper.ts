@@ -23,11 +23,14 @@ export function startHelper(): Helper | undefined {
   const call = <Result>(...message: unknown[]) =>
     new Promise<Result>((resolve, reject) => {
       worker.postMessage(message, buffersIn(message.at(3)));
-      waiting.push(({ result, error }) => (error ? reject(new TomokitError('bad-input', error)) : resolve(result as Result)));
+      waiting.push(({ result, error }) =>
+        error ? reject(new TomokitError('bad-input', error)) : resolve(result as Result),
+      );
     });
   return {
     read: (entry, setup) => (hasDied ? stages.read(entry, setup) : call('read', entry, setup)),
-    write: (entry, setup, open) => (hasDied ? stages.write(entry, setup, open) : call('write', entry, setup, open)),
+    write: (entry, setup, open) =>
+      hasDied ? stages.write(entry, setup, open) : call('write', entry, setup, open),
     close: () => worker.terminate(),
   };
 }

@@ -8,7 +8,7 @@ import { groupBy } from '@tomokit/volume/internal';
 import { type ReadOptions, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
 import { filesOf } from '../files.js';
 import { type Listeners, tell } from '../listeners.js';
-import { type ChannelFiles, channelsBeside, groupChannels, stemOf } from './channels.js';
+import { type ChannelFiles, groupChannels, stemOf, withChannels } from './channels.js';
 
 /** A case to predict. */
 export type Input = Case & RunCase & ChannelFiles;
@@ -88,17 +88,24 @@ export async function listCases(
   for (const path of paths) {
     if (await isDataset(path)) {
       const { cases, layout, findings } = await readDataset(path, { checkFiles: false });
-      tell(options, findings, 'the data set');
-      const beside = channels && (await channelsBeside(cases.map(({ image }) => image), channels.length));
-      for (const entry of cases) {
-        const { channelFiles } = beside?.get(entry.image) ?? {};
-        listed.push(await toInput({ ...entry, channelFiles }, options, layout === 'manifest'));
-      }
+      // A data set says which one channel it takes, but such a model gets them all.
+      tell(
+        options,
+        findings.filter(({ code }) => !channels || code !== 'channels'),
+        'the data set',
+      );
+      for (const entry of channels ? await withChannels(cases, layout, channels.length) : cases)
+        listed.push(await toInput(entry, options, layout === 'manifest'));
     } else for (const image of await scansAt(resolve(path))) images.add(image);
   }
-  const groups = channels ? groupChannels([...images], channels.length) : [...images].map((image) => ({ image }));
+  const groups = channels
+    ? groupChannels([...images], channels.length)
+    : [...images].map((image) => ({ image }));
   for (const group of groups) scans.push(await toInput(group, options));
   const cases = [...listed, ...nameApart(scans)];
   checkNames(cases);
-  return { cases, files: [...paths, ...filesOf(cases), ...cases.flatMap(({ channelFiles = [] }) => channelFiles)] };
+  return {
+    cases,
+    files: [...paths, ...filesOf(cases), ...cases.flatMap(({ channelFiles = [] }) => channelFiles)],
+  };
 }

@@ -79,7 +79,8 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
 }
 
 /** A second scan is held only beside one that leaves room for it, with its results and their working copies. */
-const leavesRoom = ({ channels }: OpenCase) => 64 * channels.length * voxelCount(channels[0]) < availableMemoryBytes();
+const leavesRoom = ({ channels }: OpenCase) =>
+  64 * channels.length * voxelCount(channels[0]) < availableMemoryBytes();
 
 /**
  * Runs a model on cases, past any that fail or are finished. While the network has one, another thread writes the
@@ -120,7 +121,8 @@ export async function predictCases(
 
   async function find({ name, image }: Input, { channels, earlier, findings }: OpenCase, place: string) {
     // A damaged file of the earlier result only means that the network has to run again.
-    const recalled = earlier && (await predictor.recall(channels[0], join(setup.out, name), earlier).catch(() => {}));
+    const recalled =
+      earlier && (await predictor.recall(channels[0], join(setup.out, name), earlier).catch(() => {}));
     if (recalled) return recalled;
     const progress = progressOf(options, cases.length > 1 ? `${name} (${place})` : name);
     const found = await aboutScan(image, () => predictor.predict(channels, progress), setup.options);
@@ -141,13 +143,20 @@ export async function predictCases(
     if (beside && i + 1 < cases.length) ahead = started(beside.read(cases[i + 1], setup));
     if ('record' in open) {
       for (const file of open.edited)
-        note(options, 'edited', `${entry.name}: ${file} has been changed, and is kept. The figures are the model's`);
+        note(
+          options,
+          'edited',
+          `${entry.name}: ${file} has been changed, and is kept. The figures are the model's`,
+        );
       return { ending: Promise.resolve(open.record), skipped: true };
     }
     const found = await find(entry, open, `${i + 1}/${cases.length}`);
     await behind;
     await table.expectChange(entry.name);
-    return { ending: started((beside ?? stages).write(entry, setup, { ...open, found }, signal)), skipped: false };
+    return {
+      ending: started((beside ?? stages).write(entry, setup, { ...open, found }, signal)),
+      skipped: false,
+    };
   }
 
   try {

@@ -30,7 +30,11 @@ export interface CaseSetup {
   readonly fingerprint: string;
   readonly threshold?: number;
   /** The files of every result, those that the options add, and those that they could. */
-  readonly files: { readonly always: readonly string[]; readonly asked: string[]; readonly unasked: string[] };
+  readonly files: {
+    readonly always: readonly string[];
+    readonly asked: string[];
+    readonly unasked: string[];
+  };
 }
 
 export interface FinishedCase {
@@ -88,7 +92,8 @@ async function write(
   const results = await tasks[task].results();
   const context = { name, image, scan: channels[0], channels, model, options };
   const { files, ...result } = await aboutScan(image, () => results.describe(found, context), options);
-  const several = channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
+  const several =
+    channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
   const source = { name, image, input, scan: channels[main], channels: several, model };
   return writeCase(out, { ...source, files, outdated: unasked, fingerprint, threshold, result }, { signal });
 }

@@ -6,7 +6,13 @@ import { type JobOptions, type Work, createWork, readJob } from '../jobs.js';
 import type { TaskName } from '../tasks/index.js';
 import { type CohortResult, claimCohort, jobsIn, listCohort } from './cohort.js';
 import { type Input, listCases } from './inputs.js';
-import { type CaseOutcome, type CohortOptions, type CohortShare, predictShare, preparePrediction } from './predict.js';
+import {
+  type CaseOutcome,
+  type CohortOptions,
+  type CohortShare,
+  predictShare,
+  preparePrediction,
+} from './predict.js';
 
 /** The options of `cohortWork`, besides those of `detect` or `segment`. */
 export interface CohortWorkOptions extends CohortOptions, JobOptions {
@@ -20,7 +26,11 @@ const mostJobs = 1000;
 /** The names of each job's cases, fixed at the start, since the folder of scans may change while jobs wait. */
 type Shares = Record<string, string[]>;
 
-export function cohortWork(task: TaskName, paths: readonly string[], options: CohortWorkOptions): Work<CohortResult> {
+export function cohortWork(
+  task: TaskName,
+  paths: readonly string[],
+  options: CohortWorkOptions,
+): Work<CohortResult> {
   const { out, scansPerJob = 10 } = options;
   const folder = jobsIn(out);
   const readShares = async () => (await readTaskRecord<Shares>(folder, 'plan')).result!;
@@ -28,7 +38,9 @@ export function cohortWork(task: TaskName, paths: readonly string[], options: Co
   /** The cases of these names, as they are now. The key spares reading every DICOM folder's headers in every job. */
   async function casesNamed(names: readonly string[], channels?: readonly string[]) {
     const key = await readKey(keyFileOf(out));
-    const listed = names.every((name) => key.has(name)) ? [] : (await listCases(paths, options, channels)).cases;
+    const listed = names.every((name) => key.has(name))
+      ? []
+      : (await listCases(paths, options, channels)).cases;
     const byName = new Map(listed.map((entry) => [folderKey(entry.name), entry]));
     return names.flatMap((name): Input | [] => {
       const [image, entry] = [key.get(name), byName.get(folderKey(name))];
@@ -47,7 +59,11 @@ export function cohortWork(task: TaskName, paths: readonly string[], options: Co
     },
     async run(job) {
       const prediction = await preparePrediction(task, options);
-      return predictShare(await casesNamed((await readShares())[job], prediction.setup.channels), prediction, options);
+      return predictShare(
+        await casesNamed((await readShares())[job], prediction.setup.channels),
+        prediction,
+        options,
+      );
     },
     async gather(isLocked) {
       const changes: RowChange[] = [];
@@ -60,7 +76,10 @@ export function cohortWork(task: TaskName, paths: readonly string[], options: Co
           const row = rows.find((one) => one.case === name);
           const lost = { case: name, status: 'failed', error } as const;
           // The plan has emptied the row, and given it the input that its earlier results are of.
-          changes.push({ row: row?.status === 'ok' ? row : { ...lost, error: row?.error ?? error }, isPartial: true });
+          changes.push({
+            row: row?.status === 'ok' ? row : { ...lost, error: row?.error ?? error },
+            isPartial: true,
+          });
           cases.push(outcomes.find((one) => one.case === name) ?? lost);
         }
       }

@@ -26,7 +26,10 @@ export interface SegmentSettings extends AllowOptions {
   readonly seed?: number;
 }
 
-export interface Detected extends Pick<DetectResult, 'detections' | 'probability' | 'searched' | 'keptMl' | 'tiles'> {
+export interface Detected extends Pick<
+  DetectResult,
+  'detections' | 'probability' | 'searched' | 'keptMl' | 'tiles'
+> {
   readonly findings: readonly Finding[];
 }
 

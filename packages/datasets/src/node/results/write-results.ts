@@ -78,7 +78,8 @@ export async function writeCase(
   const earlier = await readRecord(folder);
   const [id, used] = [await scanIdOf(scan, image), await describeModel(model)];
   const ids: ScanId[] = [];
-  for (const { volume, path } of results.channels ?? []) ids.push(volume === scan ? id : await scanIdOf(volume, path));
+  for (const { volume, path } of results.channels ?? [])
+    ids.push(volume === scan ? id : await scanIdOf(volume, path));
   const present = earlier ? await presentFiles(folder, earlier) : [];
   const left = present.filter((file) => !Object.hasOwn(files, file) && !outdated.includes(file));
   if (earlier && present.length > 0) {

@@ -36,7 +36,10 @@ export const predicting: Predicting<DetectSettings, Thresholded> = {
       async recall(scan, folder, { details, findings }) {
         const stored = await readVolume(join(folder, 'probability.nii.gz'));
         const probability = volumeOn(scan, stored.data as Float32Array);
-        const searched = labelMapOn(scan, (await readLabelMap(join(folder, 'searched.nii.gz'))).data as Uint8Array);
+        const searched = labelMapOn(
+          scan,
+          (await readLabelMap(join(folder, 'searched.nii.gz'))).data as Uint8Array,
+        );
         const detections = findDetections(probability, rule);
         return { ...(details as Detected), ...rule, detections, probability, searched, findings };
       },
