@@ -94,7 +94,7 @@ async function write(
   const { files, ...result } = await aboutScan(image, () => results.describe(found, context), options);
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
-  const source = { name, image, input, scan: channels[main], channels: several, model };
+  const source = { task, name, image, input, scan: channels[main], channels: several, model };
   return writeCase(out, { ...source, files, outdated: unasked, fingerprint, threshold, result }, { signal });
 }
 

@@ -10,12 +10,12 @@ interface Row {
 /** Every kind of model. The first that accepts a model runs it. */
 const methods: readonly Row[] = [
   { accepts: ({ task }) => task === 'aneurysm', load: () => import('./aneurysm.js') },
-  { accepts: ({ task }) => task === 'organs', load: () => import('./organs.js') },
+  { accepts: ({ task }) => task === 'organs' || task === 'segmentation', load: () => import('./organs.js') },
 ];
 
 export async function methodOf({ metadata }: Pick<ModelFile, 'metadata'>): Promise<Method> {
   const row = methods.find((one) => one.accepts(metadata));
   if (row) return (await row.load()).method;
-  const message = `this model's task is "${metadata.task}", and only models for aneurysm and organs can be run or exported`;
+  const message = `this model's task is "${metadata.task}", and only models for aneurysm and organs can be exported or run`;
   throw new TomokitError('unsupported', message);
 }

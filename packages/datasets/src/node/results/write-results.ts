@@ -29,7 +29,7 @@ export interface CaseResults {
 
 /** What the command line knows besides. It has checked that the case's earlier results may be replaced. */
 export interface CommandResults
-  extends CaseResults, Pick<ResultRecord, 'input' | 'fingerprint' | 'threshold' | 'result'> {
+  extends CaseResults, Pick<ResultRecord, 'task' | 'input' | 'fingerprint' | 'threshold' | 'result'> {
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
@@ -90,7 +90,8 @@ export async function writeCase(
       throw refusal(join(folder, left[0]), "this is another model's result, and would be left among the new");
   }
   const record = {
-    task: (model.metadata as { task?: string }).task,
+    // Every segmentation is stored under the name that the first one had.
+    task: results.task ?? (model.metadata as { task?: string }).task?.replace(/^segmentation$/, 'organs'),
     ...{ input, scan: id, channels: results.channels && ids, model: used },
     trainedOn: trainingScansIn(model)?.some((hash) => [id, ...ids].some(({ voxels }) => voxels === hash)),
     ...{

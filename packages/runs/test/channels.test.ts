@@ -1,0 +1,108 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scanHash } from '@tomokit/datasets/node';
+import { encodeModel } from '@tomokit/model-file';
+import { scratchFolder } from '@tomokit/testing';
+import { createVolume, labelMapOn, scalingAffine } from '@tomokit/volume';
+import { encodeVolume } from '@tomokit/volume-io';
+import { writeVolume } from '@tomokit/volume-io/node';
+import { expect, it, vi } from 'vitest';
+import { segment } from '../src/node.js';
+
+// Its note says which channels it was given.
+vi.mock('../src/methods/index.js', () => ({
+  methodOf: async () => ({
+    channelsOf: ({ metadata }) => metadata.preprocessing.channels,
+    openSegmenter: () => ({
+      segment: async (channels) => ({
+        labels: labelMapOn(channels[0], new Uint8Array(512)),
+        volumes: [],
+        findings: [{ severity: 'note', code: 'saw', message: channels.map(({ data }) => data[0]).join() }],
+      }),
+      dispose() {},
+    }),
+  }),
+}));
+
+const scanOf = (first, sideMm = 1) =>
+  createVolume(
+    Int16Array.from({ length: 512 }, (_, i) => first + i),
+    { size: [8, 8, 8], affine: scalingAffine([sideMm, 1, 1]), space: 'RAS' },
+  );
+
+async function withFiles(channels, files) {
+  const folder = scratchFolder();
+  const at = (name) => join(folder, name);
+  const metadata = {
+    task: 'segmentation',
+    labels: ['background'],
+    architecture: {},
+    preprocessing: { channels },
+    card: {},
+  };
+  writeFileSync(at('model'), encodeModel({ metadata, weights: {} }));
+  for (const [name, scan] of Object.entries(files)) await writeVolume(at(`in/${name}.nii.gz`), scan);
+  async function run(...paths) {
+    const { cases } = await segment(paths.map(at), { model: at('model'), out: at('out') });
+    return Object.fromEntries(
+      cases.map((one) => [one.case, one.error ?? (one.skipped || one.findings[0].message)]),
+    );
+  }
+  return { at, run };
+}
+
+it('joins numbered files, and names the channel that is missing, surplus or elsewhere', async () => {
+  const [one, two] = [scanOf(1), scanOf(2)];
+  const { at, run } = await withFiles(['T1', 'PET'], {
+    ...{ a_0000: one, a_0001: two, few_0001: two, plain: one },
+    ...{ many_0000: one, many_0001: two, many_0002: two, off_0000: one, off_0001: scanOf(2, 2) },
+  });
+  expect(await run('in')).toEqual({
+    a: '1,2',
+    few: expect.stringMatching(/channel 0 \(T1\) is missing.*give few_0000/),
+    plain: expect.stringContaining('channel 1 (PET) is missing'),
+    many: expect.stringContaining('many_0002.nii.gz is a channel too many'),
+    off: expect.stringContaining('off_0001.nii.gz: the two grids differ'),
+  });
+  const { channels } = JSON.parse(readFileSync(at('out/a/finished.json'), 'utf8'));
+  expect(channels.map(({ voxels }) => voxels)).toEqual([one, two].map(scanHash));
+
+  const given = ['in/a_0001.nii.gz', 'in/a_0000.nii.gz'];
+  expect(await run(...given)).toEqual({ a: true });
+  await writeVolume(at(given[0]), scanOf(3));
+  expect(await run(...given)).toEqual({ a: '1,3' });
+  writeFileSync(at('list.csv'), 'case,image\nlisted,in/a_0001.nii.gz\n');
+  expect(await run('list.csv')).toEqual({ listed: '1,3' });
+});
+
+it('takes the volumes of a 4D file, all or none', async () => {
+  const { at, run } = await withFiles(['T1', 'PET'], {});
+  for (const count of [2, 3]) {
+    const file = Buffer.from(await encodeVolume(scanOf(0), { format: 'nifti', compress: false }));
+    file.writeInt16LE(4, 40);
+    file.writeInt16LE(count, 48);
+    const rest = [5, 6].slice(0, count - 1).map((first) => Buffer.from(scanOf(first).data.buffer));
+    writeFileSync(at(`of${count}.nii`), Buffer.concat([file, ...rest]));
+  }
+  expect(await run('of2.nii', 'of3.nii')).toEqual({
+    of2: '0,5',
+    of3: expect.stringContaining('volume 2 is a channel too many'),
+  });
+});
+
+it('tells numbered scans from a second channel, for a model that takes one', async () => {
+  const scan = scanOf(1);
+  const { run } = await withFiles(['CT'], {
+    a_0000: scan,
+    b_0000: scan,
+    b_0001: scan,
+    p_0001: scan,
+    p_0002: scanOf(2),
+  });
+  expect(await run('in')).toEqual({
+    a: '1',
+    b: expect.stringContaining('too many'),
+    p_0001: '1',
+    p_0002: '2',
+  });
+});
