@@ -5,7 +5,7 @@ import ts from 'typescript-eslint';
 
 // A project may import only those that come before it.
 const rows = [
-  ...['volume', 'model-file', 'wasm-emit', 'ops3d'],
+  ...['volume', 'model-file', 'wasm-emit', 'x86-emit', 'ops3d'],
   ...['backend-simd', 'backend-gpu', 'backends'],
   ...['volume-io', 'annotations', 'datasets'],
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],

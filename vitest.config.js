@@ -9,7 +9,10 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['@tomokit/source', 'node'] } },
   test: {
     include: ['{packages,apps}/*/test/**/*.test.ts', 'tools/test/*.test.ts'],
-    setupFiles: checksLeaks ? ['tools/testing/leak-check.ts'] : [],
+    setupFiles: [
+...(checksLeaks ? ['tools/testing/leak-check.ts'] : []),
+...(process.env.TOMOKIT_KERNELS ? ['tools/testing/only-kernels.ts'] : []),
+],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

@@ -1,2 +1,2 @@
-export { type SimdOptions, register } from './register.js';
+export { type KernelTarget, type SimdOptions, type SimdSetup, kernelTargets, register } from './register.js';
 export { usableCores } from './run/cores.js';

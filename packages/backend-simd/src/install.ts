@@ -8,6 +8,7 @@ import {
   sampleGradient,
   upload,
 } from '@tomokit/ops3d/kernels';
+import type { Target } from '@tomokit/wasm-emit';
 import { registerArithmetic } from './kernels/arithmetic.js';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerPooling } from './kernels/pooling.js';
@@ -17,8 +18,6 @@ import { BACKEND_NAME, engine } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
 import { SimdBackend, activeBackend } from './run/backend.js';
-import { prepareEngine } from './run/engine.js';
-import { Pool } from './run/pool.js';
 
 function registerKernels(): void {
   tf.copyRegisteredKernels('cpu', BACKEND_NAME);
@@ -39,19 +38,14 @@ function registerKernels(): void {
 /** Above tfjs's own CPU and wasm backends. */
 const PRIORITY = 3;
 
-export async function install(threads: number, heapBytes: number, tuneEngine = false): Promise<void> {
-  prepareEngine(tuneEngine);
+export async function install(threads: number, heapBytes: number, target: Target): Promise<void> {
   if (tf.getKernelsForBackend(BACKEND_NAME).length === 0) registerKernels();
   if (!tf.findBackendFactory(BACKEND_NAME)) {
-    const created = new SimdBackend(threads, heapBytes);
+    const created = new SimdBackend(threads, heapBytes, target);
     tf.registerBackend(BACKEND_NAME, () => created, PRIORITY);
   }
   const backend = tf.findBackend(BACKEND_NAME) as SimdBackend;
-  const old = backend.pool;
-  if (old.threads !== threads) {
-    backend.pool = new Pool(backend.heap.memory, threads);
-    await old.stop();
-  }
+  await backend.changePool(threads, target);
   // A browser starts no worker while its parent computes.
   if (!globalThis.process?.getBuiltinModule) await backend.pool.start();
 }

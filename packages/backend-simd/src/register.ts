@@ -1,8 +1,13 @@
 import { checkNumbers } from '@tomokit/ops3d/internal';
 import { hasThreads } from '@tomokit/wasm-emit';
-import { checkOptions } from '@tomokit/volume/internal';
+import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { usableCores } from './run/cores.js';
 import { MOST_HEAP_BYTES } from './run/heap.js';
+
+/** What the kernels can be emitted as, fastest first. */
+export const kernelTargets = ['avx512', 'avx2', 'wasm'] as const;
+/** One of `kernelTargets`. */
+export type KernelTarget = (typeof kernelTargets)[number];
 
 /** The options of `register`. */
 export interface SimdOptions {
@@ -11,23 +16,36 @@ export interface SimdOptions {
    * only in a worker of a cross-origin isolated page.
    */
   readonly threads?: number;
+  /** `auto`, the default, takes the fastest that passes a self-check here. A named one never falls back. */
+  readonly kernels?: KernelTarget | 'auto';
   /**
-   * Turns on experimental V8 features for the whole process, if they give right results, which makes
-   * convolutions up to twice as fast. It is for a program's entry point, never for a library. Default false.
+   * For `wasm` kernels: turns on experimental V8 features for the whole process, if they give right results, which
+   * makes convolutions up to twice as fast. It is for a program's entry point, never for a library. Default false.
    */
   readonly tuneEngine?: boolean;
 }
 
+/** What `register` set up. */
+export interface SimdSetup {
+  readonly threads: number;
+  readonly kernels: KernelTarget;
+  /** Why `auto` took `wasm`. */
+  readonly whyNoMachineCode?: string;
+}
+
 const MOST_THREADS = 256;
 
-/** Makes `tf.setBackend('simd')` possible. Calling it again changes the number of threads. */
-export async function register(options: SimdOptions = {}): Promise<{ threads: number }> {
+/** Makes `tf.setBackend('simd')` possible. Calling it again changes its options. */
+export async function register(options: SimdOptions = {}): Promise<SimdSetup> {
   checkOptions(options, '{ threads: 4 }');
-  const { threads = Math.min(usableCores(), MOST_THREADS), tuneEngine } = options;
+  const { threads = Math.min(usableCores(), MOST_THREADS), kernels = 'auto', tuneEngine = false } = options;
   checkNumbers({ threads }, { least: 1, most: MOST_THREADS, whole: true });
+  if (kernels !== 'auto' && !kernelTargets.includes(kernels))
+    throw wrongArgument(kernels, 'kernels', `one of auto, ${kernelTargets.join(', ')}`);
   // Loaded here because importing tfjs's CPU backend registers it.
-  const { install } = await import('./install.js');
+  const [{ install }, { chooseTarget }] = await Promise.all([import('./install.js'), import('./run/target.js')]);
+  const { target, ...why } = await chooseTarget(kernels, tuneEngine);
   const granted = hasThreads() ? threads : 1;
-  await install(granted, MOST_HEAP_BYTES, tuneEngine);
-  return { threads: granted };
+  await install(granted, MOST_HEAP_BYTES, target);
+  return { threads: granted, kernels: target.name as KernelTarget, ...why };
 }

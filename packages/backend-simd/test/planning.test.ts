@@ -40,8 +40,9 @@ it.each([
   [12, 256, 256],
 ])('has work for 64 threads in a patch of %i³ from %i to %i channels', (side, inputs, outputs) => {
   const convolution = { batch: 1, size: [side, side, side], taps: 3, inputs, outputs };
-  const forward = planConvolution(convolution, 64);
-  const backward = planFilterGradient({ ...convolution, batch: 10 }, 64);
+  const machine = { threads: 64, target: { name: 'avx512', lanes: 16, registers: 32 } };
+  const forward = planConvolution(convolution, machine);
+  const backward = planFilterGradient({ ...convolution, batch: 10 }, machine);
   expect(forward.blocks.count * forward.columns.count).toBeGreaterThanOrEqual(48);
   expect(backward.shares.count * backward.inputs.count * backward.outputs.count).toBeGreaterThanOrEqual(48);
 });
@@ -68,7 +69,7 @@ it('convolves alike with the engine tuned', () => {
       import * as tf from '@tensorflow/tfjs-core';
       import { useBackend } from '@tomokit/backends';
       import { conv3d } from '@tomokit/ops3d';
-      await useBackend('simd', { tuneEngine: ${tuneEngine} });
+      await useBackend('simd', { kernels: 'wasm', tuneEngine: ${tuneEngine} });
       const [x, w] = [[2, 9, 12, 7, 19], [3, 3, 3, 19, 24]].map((shape) => tf.randomUniform(shape, -1, 1, 'float32', 1));
       console.log(JSON.stringify([...conv3d(x, w).dataSync()]));`;
     return JSON.parse(execFileSync(process.execPath, ['--input-type=module', '-e', program]).toString());

@@ -10,6 +10,7 @@ import { afterEach, beforeAll, expect, it } from 'vitest';
 import { install } from '../src/install.js';
 import { Heap } from '../src/run/heap.js';
 import { defineProgram } from '../src/run/program.js';
+import { chooseTarget } from '../src/run/target.js';
 
 const MIB = 2 ** 20;
 
@@ -28,7 +29,7 @@ function gradientBytes() {
 }
 
 async function useHeapOf(bytes) {
-  await install(2, bytes);
+  await install(2, bytes, (await chooseTarget('auto', false)).target);
   await tf.setBackend('simd');
 }
 
@@ -76,8 +77,8 @@ it('keeps its heap flat over many steps', async () => {
   for (let i = 0; i < 5; i++) expect(heapAfterStep()).toBe(first);
 });
 
-it('raises a failure on any thread, and goes on working', async () => {
-  await useBackend('simd', { threads: 3 });
+it('raises a trap on any thread, and goes on working', async () => {
+  await useBackend('simd', { threads: 3, kernels: 'wasm' });
   const trapping = defineProgram((_, { task }) => when(task.rem(2), () => Int.load(-4)));
   expect(() => trapping(null, 1000, {})).toThrow('a simd kernel failed');
   expect(tf.sum(tf.ones([200, 1000]), 1).dataSync()).toEqual(new Float32Array(200).fill(1000));

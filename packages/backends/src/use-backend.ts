@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { register as registerSimd, usableCores } from '@tomokit/backend-simd';
+import { type KernelTarget, register as registerSimd, usableCores } from '@tomokit/backend-simd';
 import { checkNumbers } from '@tomokit/ops3d/internal';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
@@ -15,7 +15,9 @@ export type BackendName = (typeof backendNames)[number];
 export interface BackendOptions {
   /** CPU threads; by default, every core that the process may use. `wasm` and `cpu` have one. */
   readonly threads?: number;
-  /** For `simd`: lets it turn on experimental V8 features, for the whole process. Default false. */
+  /** For `simd`: what its kernels are emitted as. By default, the fastest that runs here. */
+  readonly kernels?: KernelTarget | 'auto';
+  /** For `simd` with `wasm` kernels: lets it turn on experimental V8 features, for the whole process. Default false. */
   readonly tuneEngine?: boolean;
 }
 
@@ -24,6 +26,10 @@ export interface ActiveBackend {
   readonly name: BackendName;
   /** Beside a GPU, the threads for the work that stays on the CPU. */
   readonly threads: number;
+  /** What the kernels of `simd` are emitted as. */
+  readonly kernels?: KernelTarget;
+  /** Why `simd` took `wasm` kernels. */
+  readonly whyNoMachineCode?: string;
   /** What `tensorflow` or `webgpu` computes on. */
   readonly device?: string;
   /** For `webgpu`: whether its adapter only emulates a GPU on the CPU, slowly. */

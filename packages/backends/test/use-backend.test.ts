@@ -4,7 +4,7 @@ import { useBackend } from '../src/index.js';
 
 it('registers nothing until asked, and then only activates what was named', async () => {
   expect(tf.findBackendFactory('simd')).toBeNull();
-  expect(await useBackend('simd', { threads: 2 })).toEqual({ name: 'simd', threads: 2 });
+  expect(await useBackend('simd', { threads: 2 })).toMatchObject({ name: 'simd', threads: 2 });
   expect(tf.getBackend()).toBe('simd');
   expect(await useBackend('wasm', { threads: 2 })).toEqual({ name: 'wasm', threads: 1 });
   expect(tf.getBackend()).toBe('wasm');

@@ -1,24 +1,21 @@
-import { unsigned } from './binary.js';
-import { Int, type IntLike, pushInt } from './int.js';
-import { emitFunction, instruct } from './module.js';
-import { FLOAT_BYTES, LANES } from './vec.js';
-
-const [LOOP, IF, END, BRANCH_IF, CALL, NO_RESULT] = [0x03, 0x04, 0x0b, 0x0d, 0x10, 0x40];
+import { Int, type IntLike, intOperand } from './int.js';
+import { perform, recordRoutine, vectorLanes } from './record.js';
+import { FLOAT_BYTES } from './vec.js';
 
 /** For unrolling: a loop in TypeScript is straight-line code in the program. */
 export const range = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
 
 /** Emits `body`, to run only if `condition` is not 0. */
 export function when(condition: Int, body: () => void): void {
-  instruct(...pushInt(condition), IF, NO_RESULT);
+  perform('if', [condition.local]);
   body();
-  instruct(END);
+  perform('end', []);
 }
 
 /** Runs `body` at least once, and again while the condition that it returns holds. */
 export function repeat(body: () => Int): void {
-  instruct(LOOP, NO_RESULT);
-  instruct(...pushInt(body()), BRANCH_IF, 0, END);
+  perform('repeat', []);
+  perform('while', [body().local]);
 }
 
 /** Counts from 0 up to `end`. */
@@ -37,9 +34,10 @@ export function loop(end: IntLike, body: (index: Int) => void, step = 1): void {
 
 /** The vectors that hold `floats` values: each one's byte offset, and how many of its lanes count. */
 export function vectorsOf(floats: number): { offset: number; lanes: number }[] {
-  return range(Math.ceil(floats / LANES)).map((i) => ({
-    offset: i * LANES * FLOAT_BYTES,
-    lanes: Math.min(LANES, floats - i * LANES),
+  const lanes = vectorLanes();
+  return range(Math.ceil(floats / lanes)).map((i) => ({
+    offset: i * lanes * FLOAT_BYTES,
+    lanes: Math.min(lanes, floats - i * lanes),
   }));
 }
 
@@ -53,6 +51,6 @@ export function call<Values extends { [Name in keyof Values]: IntLike | undefine
 ): void {
   const given = Object.entries<IntLike | undefined>(values).filter(([, value]) => value !== undefined);
   const parameters = Object.fromEntries(given.map(([name], i) => [name, new Int(i)]));
-  const index = emitFunction(given.length, () => body(parameters as Parameters<typeof body>[0]));
-  instruct(...given.flatMap(([, value]) => pushInt(value!)), CALL, ...unsigned(index));
+  const index = recordRoutine(given.length, () => body(parameters as Parameters<typeof body>[0]));
+  perform('call', given.map(([, value]) => intOperand(value!)), 0, index);
 }

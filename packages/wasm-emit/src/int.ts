@@ -1,11 +1,10 @@
-import { I32, signed, unsigned } from './binary.js';
-import { compute, getLocal, instruct, setLocal } from './module.js';
+import { type Operand, type OperationName, compute, perform } from './record.js';
 
 /** An `Int`, or a number that stands for itself. */
 export type IntLike = Int | number;
 
-export const pushInt = (value: IntLike): number[] =>
-  typeof value === 'number' ? [0x41, ...signed(value | 0)] : getLocal(value.local);
+export const intOperand = (value: IntLike): Operand =>
+  typeof value === 'number' ? { int: value | 0 } : value.local;
 
 /** An int32 or a byte address in the emitted code. */
 export class Int {
@@ -13,49 +12,54 @@ export class Int {
 
   /** A fresh copy, which `set` can change. */
   static of(value: IntLike): Int {
-    return new Int(compute(I32, ...pushInt(value)));
+    return new Int(compute(0, 'copy', [intOperand(value)]));
   }
 
   static load(address: IntLike, offset = 0): Int {
-    return new Int(compute(I32, ...pushInt(address), 0x28, 2, ...unsigned(offset)));
+    return new Int(compute(0, 'int.load', [intOperand(address)], offset));
   }
 
-  private binary(opcode: number, other: IntLike): Int {
-    return new Int(compute(I32, ...pushInt(this), ...pushInt(other), opcode));
+  private binary(name: OperationName, other: IntLike): Int {
+    return new Int(compute(0, name, [this.local, intOperand(other)]));
   }
 
   set(value: IntLike): void {
-    instruct(...pushInt(value), ...setLocal(this.local));
+    perform('copy', [intOperand(value)], 0, 0, this.local);
+  }
+
+  /** Asks for the cache line at this address, if the target can. Any address will do. */
+  prefetch(offset = 0): void {
+    perform('int.prefetch', [this.local], offset);
   }
 
   add(other: IntLike): Int {
-    return this.binary(0x6a, other);
+    return this.binary('int.add', other);
   }
   sub(other: IntLike): Int {
-    return this.binary(0x6b, other);
+    return this.binary('int.sub', other);
   }
   mul(other: IntLike): Int {
-    return this.binary(0x6c, other);
+    return this.binary('int.mul', other);
   }
   div(other: IntLike): Int {
-    return this.binary(0x6e, other);
+    return this.binary('int.div', other);
   }
   rem(other: IntLike): Int {
-    return this.binary(0x70, other);
+    return this.binary('int.rem', other);
   }
   and(other: IntLike): Int {
-    return this.binary(0x71, other);
+    return this.binary('int.and', other);
   }
   equals(other: IntLike): Int {
-    return this.binary(0x46, other);
+    return this.binary('int.equals', other);
   }
   /** Unsigned, so a negative index is not below any length. */
   below(other: IntLike): Int {
-    return this.binary(0x49, other);
+    return this.binary('int.below', other);
   }
   /** All ones when this index lies in [0, length), else 0. */
   within(length: IntLike): Int {
-    return this.below(length).mul(-1);
+    return this.binary('int.within', length);
   }
   min(other: IntLike): Int {
     return this.below(other).choose(this, other);
@@ -67,7 +71,7 @@ export class Int {
   }
 
   choose(ifTrue: IntLike, ifFalse: IntLike): Int {
-    return new Int(compute(I32, ...pushInt(ifTrue), ...pushInt(ifFalse), ...pushInt(this), 0x1b));
+    return new Int(compute(0, 'int.choose', [intOperand(ifTrue), intOperand(ifFalse), this.local]));
   }
 
   /** Splits a flat index, last axis fastest. The first result is for the axis before `lengths`. */

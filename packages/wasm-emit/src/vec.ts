@@ -1,172 +1,197 @@
-import { I32, V128, unsigned } from './binary.js';
-import { Int, type IntLike, pushInt } from './int.js';
-import { compute, engine, getLocal, instruct, setLocal } from './module.js';
+import { Int, type IntLike, intOperand } from './int.js';
+import { LANES, type Operand, type OperationName, compute, perform, vectorLanes } from './record.js';
 
-/** The values in a `Vec`. */
-export const LANES = 4;
 /** The size of a lane. */
 export const FLOAT_BYTES = 4;
-/** The size of a `Vec`. */
+/** The size of a WebAssembly vector. */
 export const VECTOR_BYTES = LANES * FLOAT_BYTES;
 
 /** A number stands for itself in every lane. */
 export type VecLike = Vec | number;
 
-const simd = (opcode: number): number[] => [0xfd, ...unsigned(opcode)];
-const access = (opcode: number, offset: number): number[] => [...simd(opcode), 2, ...unsigned(offset)];
-const constant = (lanes: Float32Array | Int32Array): number[] => [
-  ...simd(12),
-  ...new Uint8Array(lanes.buffer),
-];
-const push = (value: VecLike): number[] =>
-  typeof value === 'number' ? constant(new Float32Array(LANES).fill(value)) : getLocal(value.local);
-const result = (...bytes: number[]): Vec => new Vec(compute(V128, ...bytes));
-const operate = (opcode: number, ...operands: VecLike[]): Vec =>
-  result(...operands.flatMap(push), ...simd(opcode));
+const float = new Float32Array(1);
+const floatBits = new Int32Array(float.buffer);
+const bitsOf = (value: number): number => ((float[0] = value), floatBits[0]);
+const operandOf = (value: VecLike): Operand =>
+  typeof value === 'number' ? { bits: [bitsOf(value)] } : value.local;
 
-/** Four float32 lanes in the emitted code. The methods named `int…` treat them as int32. */
+const make = (lanes: number, name: OperationName, operands: Operand[], offset = 0, index = 0): Vec =>
+  new Vec(compute(lanes, name, operands, offset, index), lanes);
+const operate = (name: OperationName, first: Vec, ...others: VecLike[]): Vec =>
+  make(first.lanes, name, [first.local, ...others.map(operandOf)]);
+
+/** Float32 lanes in the emitted code: four in WebAssembly. The methods named `int…` treat them as int32. */
 export class Vec {
-  constructor(readonly local: number) {}
+  constructor(
+    readonly local: number,
+    readonly lanes = LANES,
+  ) {}
 
   /** A fresh copy, which `set` can change. */
   static of(value: VecLike): Vec {
-    return result(...push(value));
+    return make(typeof value === 'number' ? vectorLanes() : value.lanes, 'copy', [operandOf(value)]);
   }
 
   static ofLanes(values: readonly number[]): Vec {
-    return result(...constant(Float32Array.from(values)));
+    return make(vectorLanes(), 'copy', [{ bits: values.map(bitsOf) }]);
   }
 
   static ofBits(bits: number): Vec {
-    return result(...constant(new Int32Array(LANES).fill(bits)));
+    return make(vectorLanes(), 'copy', [{ bits: [bits | 0] }]);
   }
 
   static ofInt(value: Int): Vec {
-    return result(...pushInt(value), ...simd(17)).intToFloat();
+    return make(vectorLanes(), 'vec.ofInt', [value.local]).intToFloat();
   }
 
-  /** It reads all four lanes, so leave room after an array's last value. */
+  /** It reads all lanes, so leave room after an array's last value. */
   static load(address: IntLike, offset = 0): Vec {
-    return result(...pushInt(address), ...access(0, offset));
+    return make(vectorLanes(), 'vec.load', [intOperand(address)], offset);
   }
 
   static loadSplat(address: Int, offset = 0): Vec {
-    return result(...pushInt(address), ...access(9, offset));
+    return make(vectorLanes(), 'vec.loadSplat', [address.local], offset);
   }
 
-  static gather([first, ...others]: readonly Int[], offset = 0): Vec {
-    return others.reduce(
-      (vector, address, i) => result(...pushInt(address), ...push(vector), ...access(86, offset), i + 1),
-      Vec.loadSplat(first, offset),
-    );
+  /**
+   * Loads the first `count` lanes from an address each; the others repeat one of them. Addresses that a function
+   * gives are computed as they are needed, which spares registers.
+   */
+  static gather(
+    addresses: readonly Int[] | ((lane: number) => Int),
+    offset = 0,
+    count = typeof addresses === 'function' ? vectorLanes() : addresses.length,
+  ): Vec {
+    const addressOf = (lane: number): number =>
+      (typeof addresses === 'function' ? addresses(lane) : addresses[lane]).local;
+    const lanes = vectorLanes();
+    let whole: Vec | undefined;
+    for (let first = 0; first < count; first += LANES) {
+      const splat = make(first ? LANES : lanes, 'vec.loadSplat', [addressOf(first)], offset);
+      let quarter = splat;
+      for (let lane = first + 1; lane < Math.min(count, first + LANES); lane++)
+        quarter = make(LANES, 'vec.loadLane', [addressOf(lane), quarter.local], offset, lane - first);
+      if (lanes === LANES) return quarter;
+      whole = make(lanes, 'vec.withQuarter', [(whole ?? splat).local, quarter.local], 0, first / LANES);
+    }
+    return whole!;
   }
 
   /** Writes the first `lanes` lanes, `stride` bytes apart. */
-  store(address: Int, offset = 0, lanes = LANES, stride = FLOAT_BYTES): void {
-    const operands = [...pushInt(address), ...push(this)];
-    if (lanes >= LANES && stride === FLOAT_BYTES) return instruct(...operands, ...access(11, offset));
-    for (let lane = 0; lane < lanes; lane++)
-      instruct(...operands, ...access(90, offset + lane * stride), lane);
+  store(address: Int, offset = 0, lanes = this.lanes, stride = FLOAT_BYTES): void {
+    lanes = Math.min(lanes, this.lanes);
+    // Only the widest vectors have a quick masked store.
+    if (stride === FLOAT_BYTES && (lanes % LANES === 0 || this.lanes > 2 * LANES))
+      return perform('vec.store', [address.local, this.local], offset, lanes);
+    for (let first = 0; first < lanes; first += LANES) {
+      const { local } = first ? make(LANES, 'vec.quarter', [this.local], 0, first / LANES) : this;
+      const count = Math.min(LANES, lanes - first);
+      if (stride === FLOAT_BYTES && count === LANES)
+        perform('vec.store', [address.local, local], offset + first * stride, LANES);
+      else {
+        for (let lane = 0; lane < count; lane++)
+          perform('vec.storeLane', [address.local, local], offset + (first + lane) * stride, lane);
+      }
+    }
   }
 
   set(value: VecLike): void {
-    instruct(...push(value), ...setLocal(this.local));
+    perform('copy', [operandOf(value)], 0, 0, this.local);
   }
 
-  /** One lane in every lane. */
+  /** One of the first four lanes, in every lane of a new vector. */
   spread(lane: number): Vec {
-    const bytes = Array.from({ length: VECTOR_BYTES }, (_, i) => lane * FLOAT_BYTES + (i % FLOAT_BYTES));
-    return result(...push(this), ...push(this), ...simd(13), ...bytes);
+    return make(vectorLanes(), 'vec.spread', [this.local], 0, lane);
   }
 
   add(other: VecLike): Vec {
-    return operate(228, this, other);
+    return operate('vec.add', this, other);
   }
   sub(other: VecLike): Vec {
-    return operate(229, this, other);
+    return operate('vec.sub', this, other);
   }
   mul(other: VecLike): Vec {
-    return operate(230, this, other);
+    return operate('vec.mul', this, other);
   }
-  /** this · factor + term, rounded once where the engine can fuse them. */
+  /** this · factor + term, rounded once where the target can fuse them. */
   mulAdd(factor: VecLike, term: VecLike): Vec {
-    return engine.fusesMultiplyAdd ? operate(261, this, factor, term) : this.mul(factor).add(term);
+    return operate('vec.mulAdd', this, factor, term);
   }
   div(other: VecLike): Vec {
-    return operate(231, this, other);
+    return operate('vec.div', this, other);
   }
   /** NaN if either is. */
   min(other: VecLike): Vec {
-    return operate(232, this, other);
+    return operate('vec.min', this, other);
   }
   max(other: VecLike): Vec {
-    return operate(233, this, other);
+    return operate('vec.max', this, other);
   }
   /** Single instructions, unlike `min` and `max`; with a NaN on either side they give `this`. */
   atMost(other: VecLike): Vec {
-    return operate(234, this, other);
+    return operate('vec.atMost', this, other);
   }
   atLeast(other: VecLike): Vec {
-    return operate(235, this, other);
+    return operate('vec.atLeast', this, other);
   }
   abs(): Vec {
-    return operate(224, this);
+    return operate('vec.abs', this);
   }
   neg(): Vec {
-    return operate(225, this);
+    return operate('vec.neg', this);
   }
   sqrt(): Vec {
-    return operate(227, this);
+    return operate('vec.sqrt', this);
   }
   floor(): Vec {
-    return operate(104, this);
+    return operate('vec.floor', this);
   }
   round(): Vec {
-    return operate(106, this);
+    return operate('vec.round', this);
   }
 
   // Comparisons give masks of all ones or all zeros.
   equals(other: VecLike): Vec {
-    return operate(65, this, other);
+    return operate('vec.equals', this, other);
   }
   below(other: VecLike): Vec {
-    return operate(67, this, other);
+    return operate('vec.below', this, other);
   }
   above(other: VecLike): Vec {
-    return operate(68, this, other);
+    return operate('vec.above', this, other);
   }
   and(mask: Vec): Vec {
-    return operate(78, this, mask);
+    return operate('vec.and', this, mask);
   }
   andNot(mask: Vec): Vec {
-    return operate(79, this, mask);
+    return operate('vec.andNot', this, mask);
   }
   choose(ifTrue: VecLike, ifFalse: VecLike): Vec {
-    return operate(82, ifTrue, ifFalse, this);
+    return make(this.lanes, 'vec.choose', [ifTrue, ifFalse, this].map(operandOf));
   }
 
   toInt(): Vec {
-    return operate(248, this);
+    return operate('vec.toInt', this);
   }
   intToFloat(): Vec {
-    return operate(250, this);
+    return operate('vec.intToFloat', this);
   }
   intAdd(other: Vec): Vec {
-    return operate(174, this, other);
+    return operate('vec.intAdd', this, other);
   }
   intSub(other: Vec): Vec {
-    return operate(177, this, other);
+    return operate('vec.intSub', this, other);
   }
   intMul(other: Vec): Vec {
-    return operate(181, this, other);
+    return operate('vec.intMul', this, other);
   }
   intShiftLeft(bits: number): Vec {
-    return result(...push(this), ...pushInt(bits), ...simd(171));
+    return make(this.lanes, 'vec.intShiftLeft', [this.local], 0, bits & 31);
   }
   intShiftRight(bits: number): Vec {
-    return result(...push(this), ...pushInt(bits), ...simd(172));
+    return make(this.lanes, 'vec.intShiftRight', [this.local], 0, bits & 31);
   }
   intLane(lane: number): Int {
-    return new Int(compute(I32, ...push(this), ...simd(27), lane));
+    return new Int(compute(0, 'vec.intLane', [this.local], 0, lane));
   }
 }

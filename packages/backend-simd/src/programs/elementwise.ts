@@ -1,8 +1,8 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type OwnFormula, type Reduction, type View, mergeAxes, wholeView } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, Int, LANES, VECTOR_BYTES, Vec, loop, range, vectorsOf, when } from '@tomokit/wasm-emit';
-import { emptyTensor } from '../run/backend.js';
-import { defineProgram, identify } from '../run/program.js';
+import { FLOAT_BYTES, Int, Vec, lanesFor, loop, range, vectorsOf, when, withLanes } from '@tomokit/wasm-emit';
+import { activeTarget, emptyTensor } from '../run/backend.js';
+import { type Emission, defineProgram, identify } from '../run/program.js';
 import { part } from './split.js';
 
 type VecFormula = OwnFormula<Vec>;
@@ -18,6 +18,7 @@ interface Plan {
   readonly formula: { readonly run: VecFormula };
   /** How each input runs along the last axis. Outputs are dense there. */
   readonly reads: readonly ('dense' | 'repeated' | 'strided')[];
+  readonly lanes: number;
   /** Columns left over after the whole vectors. */
   readonly tail: number;
   /** The number of columns, if they are so few that a loop over them would cost more than their arithmetic. */
@@ -38,10 +39,15 @@ type Args = {
   tiles: number[];
 };
 
+/** `vector` counts those of a row that is unrolled. */
+type Body = (offset: Int, lanes: number, vector?: number) => void;
+
 const MOST_TASK_COLUMNS = 4096;
 
-const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
-  const { formula, reads, tail, unrolled, stay, reduction } = plan;
+const program = defineProgram<Plan, Args>((plan, emission) => withLanes(plan.lanes, () => emit(plan, emission)));
+
+function emit(plan: Plan, { task, args, scratch }: Emission<Args>): void {
+  const { formula, reads, lanes: width, tail, unrolled, stay, reduction } = plan;
   const [rowAxis, columnAxis] = [args.shape.length - 2, args.shape.length - 1];
   const index = task.unravel(...args.shape.slice(0, rowAxis), ...args.tiles).slice(1);
   const [rows, columns] = [rowAxis, columnAxis].map((axis, i) =>
@@ -58,24 +64,23 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   });
   const outputs = pointers.slice(reads.length);
 
-  const wholeBytes = columns.length.and(-LANES).mul(FLOAT_BYTES);
-  const eachVector = (body: (offset: Int, lanes: number) => void): void => {
-    if (unrolled) return vectorsOf(unrolled).forEach(({ offset, lanes }) => body(Int.of(offset), lanes));
-    loop(wholeBytes, (offset) => body(offset, LANES), VECTOR_BYTES);
-    if (tail) when(columns.length.and(LANES - 1), () => body(wholeBytes, tail));
+  const wholeBytes = columns.length.and(-width).mul(FLOAT_BYTES);
+  const eachVector = (body: Body): void => {
+    if (unrolled) return vectorsOf(unrolled).forEach(({ offset, lanes }, i) => body(Int.of(offset), lanes, i));
+    loop(wholeBytes, (offset) => body(offset, width), width * FLOAT_BYTES);
+    if (tail) when(columns.length.and(width - 1), () => body(wholeBytes, tail));
   };
   const evaluate = (offset: Int, lanes: number): Vec[] =>
     formula.run(
       ...reads.map((read, i) => {
         if (read === 'dense') return Vec.load(pointers[i].add(offset));
         if (read === 'repeated') return Vec.loadSplat(pointers[i]);
-        const column = offset.div(FLOAT_BYTES);
-        return Vec.gather(
-          range(lanes).map((lane) => pointers[i].step(column.add(lane), args.strides[i][columnAxis])),
-        );
+        const stride = args.strides[i][columnAxis];
+        const next = pointers[i].step(offset.div(FLOAT_BYTES).sub(1), stride);
+        return Vec.gather(() => (next.set(next.add(stride)), next), 0, lanes);
       }),
     );
-  const eachRow = (moving: Int[], body: (offset: Int, lanes: number) => void): void =>
+  const eachRow = (moving: Int[], body: Body): void =>
     loop(rows.length, () => {
       eachVector(body);
       moving.forEach((pointer, i) => stay[i] || pointer.set(pointer.add(args.strides[i][rowAxis])));
@@ -87,20 +92,23 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
     );
   }
   const { initial, combine } = reductions[reduction];
-  const totals = outputs.map(() => scratch(MOST_TASK_COLUMNS * FLOAT_BYTES));
-  eachVector((offset) => totals.forEach((total) => Vec.of(initial).store(total.add(offset))));
-  eachRow(pointers.slice(0, reads.length), (offset, lanes) =>
-    evaluate(offset, lanes).forEach((value, i) =>
-      combine(Vec.load(totals[i].add(offset)), value).store(totals[i].add(offset)),
-    ),
+  const totals = outputs.map((): { read(...at: Parameters<Body>): Vec; write(value: Vec, ...at: Parameters<Body>): void } => {
+    if (unrolled) {
+      const kept = vectorsOf(unrolled).map(() => Vec.of(initial));
+      return { read: (_, __, i) => kept[i!], write: (value, _, __, i) => kept[i!].set(value) };
+    }
+    const row = scratch(MOST_TASK_COLUMNS * FLOAT_BYTES);
+    eachVector((offset) => Vec.of(initial).store(row.add(offset)));
+    return { read: (offset) => Vec.load(row.add(offset)), write: (value, offset) => value.store(row.add(offset)) };
+  });
+  eachRow(pointers.slice(0, reads.length), (...at) =>
+    evaluate(at[0], at[1]).forEach((value, i) => totals[i].write(combine(totals[i].read(...at), value), ...at)),
   );
-  eachVector((offset, lanes) =>
-    totals.forEach((total, i) => Vec.load(total.add(offset)).store(outputs[i].add(offset), 0, lanes)),
-  );
-});
+  eachVector((...at) => totals.forEach((total, i) => total.read(...at).store(outputs[i].add(at[0]), 0, at[1])));
+}
 
 const TASK_FLOATS = 2 ** 15;
-const MOST_UNROLLED_COLUMNS = 16;
+const MOST_UNROLLED_VECTORS = 4;
 /** Strided reads touch a cache line for each column, which the next rows should find again. */
 const STRIDED_TASK_COLUMNS = 128;
 /** Short runs keep float32 sums accurate. */
@@ -121,9 +129,10 @@ function run(
   const tile = [reduction ? REDUCED_ROWS : Math.ceil(TASK_FLOATS / taskColumns), taskColumns];
   const tiles = [Math.ceil(rows / tile[0]), Math.ceil(columns / tile[1])];
   const stay = inputs.map(({ strides }) => strides.at(-2) === 0);
-  const unrolled = columns <= MOST_UNROLLED_COLUMNS && rows > REDUCED_ROWS ? columns : undefined;
+  const lanes = lanesFor(columns, activeTarget().lanes);
+  const unrolled = columns <= MOST_UNROLLED_VECTORS * lanes && rows > REDUCED_ROWS ? columns : undefined;
   program(
-    { formula: identify(formula), reads, tail: columns % LANES, unrolled, stay, reduction },
+    { formula: identify(formula), reads, lanes, tail: columns % lanes, unrolled, stay, reduction },
     tf.util.sizeFromShape([...shape.slice(0, -2), ...tiles]),
     {
       tensors: views.map(({ tensor }) => tensor),

@@ -5,21 +5,22 @@ import {
   Int,
   type IntLike,
   LANES,
-  VECTOR_BYTES,
   Vec,
   loop,
   range,
+  vectorLanes,
   vectorsOf,
   when,
+  withLanes,
 } from '@tomokit/wasm-emit';
-import { emptyTensor } from '../run/backend.js';
+import { activeTarget, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import { part } from './split.js';
 
 /** As many sums as stay in registers. */
-const GROUP_FLOATS = 32;
-const TASK_COLUMNS = 16 * GROUP_FLOATS;
+const groupFloats = (): number => Math.max(32, 4 * activeTarget().lanes);
+const TASK_COLUMNS = 512;
 const TASK_ROWS = 256;
 
 type Reduction = MixArgs['reduction'];
@@ -47,7 +48,7 @@ function mixRow(
     const source = from.step(Int.load(matrix.columns.add(entry)), lineBytes);
     const weight = Vec.loadSplat(matrix.weights.add(entry));
     totals.forEach((total, v) => {
-      const value = Vec.load(source, v * VECTOR_BYTES);
+      const value = Vec.load(source, v * vectorLanes() * FLOAT_BYTES);
       total.set(reduction === 'max' ? total.max(value) : value.mulAdd(weight, total));
     });
   });
@@ -76,9 +77,9 @@ const wideProgram = defineProgram<
         total.store(target, vectors[v].offset, vectors[v].lanes),
       );
     };
-    const whole = columns.length.and(-GROUP_FLOATS);
-    loop(whole, (column) => group(column, GROUP_FLOATS), GROUP_FLOATS);
-    if (tail) when(whole.below(columns.length), () => group(whole, tail));
+    const whole = columns.length.and(-groupFloats());
+    loop(whole, (column) => group(column, groupFloats()), groupFloats());
+    if (tail) when(whole.below(columns.length), () => withLanes(tail, () => group(whole, tail)));
   });
 });
 
@@ -95,7 +96,8 @@ const narrowProgram = defineProgram<
   const turned = scratch(before * inner * TURNED_BYTES);
   const start = task.mul(args.taskLines);
   const left = args.outer.sub(start);
-  const vectors = range(TURNED_LINES / LANES);
+  const lanes = vectorLanes();
+  const vectors = range(TURNED_LINES / lanes);
   loop(
     left.below(args.taskLines.mul(2)).choose(left, args.taskLines),
     (done) => {
@@ -103,8 +105,7 @@ const narrowProgram = defineProgram<
       loop(before * inner, (i) => {
         const source = args.x.step(first, inLine).step(i, FLOAT_BYTES);
         for (const v of vectors) {
-          const lanes = range(LANES).map((lane) => source.add((v * LANES + lane) * inLine));
-          Vec.gather(lanes).store(turned.step(i, TURNED_BYTES), v * VECTOR_BYTES);
+          Vec.gather((lane) => source.add((v * lanes + lane) * inLine)).store(turned.step(i, TURNED_BYTES), v * lanes * FLOAT_BYTES);
         }
       });
       loop(after, (row) => {
@@ -113,7 +114,7 @@ const narrowProgram = defineProgram<
           const from = turned.add(channel * TURNED_BYTES);
           const lines = { from, lineBytes: inner * TURNED_BYTES, vectors: vectors.length };
           mixRow(args, row, reduction, lines).forEach((total, v) =>
-            total.store(target, v * LANES * outLine + channel * FLOAT_BYTES, LANES, outLine),
+            total.store(target, v * lanes * outLine + channel * FLOAT_BYTES, lanes, outLine),
           );
         }
       });
@@ -137,7 +138,7 @@ export function mixRows({ x, matrix, reduction }: MixArgs): tf.Tensor {
   } else {
     const tiles = [Math.ceil(inner / TASK_COLUMNS), Math.ceil(rows / TASK_ROWS)];
     const tasks = outer * tiles[0] * tiles[1];
-    wideProgram({ reduction, tail: inner % GROUP_FLOATS }, tasks, {
+    wideProgram({ reduction, tail: inner % groupFloats() }, tasks, {
       ...args,
       lengths: [length, rows],
       inner,

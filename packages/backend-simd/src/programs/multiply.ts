@@ -1,29 +1,39 @@
-import {
-  FLOAT_BYTES,
-  Int,
-  type IntLike,
-  LANES,
-  VECTOR_BYTES,
-  Vec,
-  call,
-  engine,
-  loop,
-  range,
-  repeat,
-  when,
-} from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, type IntLike, LANES, type Target, Vec, call, engine, lanesFor, loop, range, repeat, vectorLanes, when, withLanes } from '@tomokit/wasm-emit';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
+import { GROUP_CHANNELS } from './split.js';
 
-/** The largest block of sums that V8 keeps in registers. */
-export const BLOCK_ROWS = 4;
-const PANEL_VECTORS = 2;
-export const PANEL_COLUMNS = PANEL_VECTORS * LANES;
-export const PANEL_BYTES = PANEL_COLUMNS * FLOAT_BYTES;
+/** A product's rows are rounded up to a multiple of this. */
+export const ROW_UNIT = 4;
+
+/** The block of sums that a target keeps in registers. Weights lie in panels of its width. */
+export interface Panel {
+  readonly lanes: number;
+  readonly columns: number;
+  /** Of one row. */
+  readonly bytes: number;
+  readonly rows: number;
+  /** Tasks that share out the columns take multiples of this. */
+  readonly partUnit: number;
+}
+
+export function panelFor({ lanes: mostLanes, registers }: Target, totalColumns: number): Panel {
+  const lanes = lanesFor(totalColumns, mostLanes);
+  const needed = Math.ceil(totalColumns / lanes);
+  // A second vector halves the loads, which is not worth much padding.
+  const vectors = mostLanes > LANES && [1, 3, 5].includes(needed) ? 1 : 2;
+  const rows = Math.min(12, Math.floor((registers - vectors - 2) / vectors));
+  const columns = vectors * lanes;
+  return { lanes, columns, bytes: columns * FLOAT_BYTES, rows, partUnit: Math.max(columns, GROUP_CHANNELS) };
+}
 
 /** The next odd number of cache lines. Rows that far apart do not evict each other. */
 export function spreadStride(bytes: number): number {
   return roundUp(bytes + CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES) - CACHE_LINE_BYTES;
 }
+
+/** The bytes between rows of so many floats, of which a block is read at once. */
+export const rowStrideOf = (floats: number): number =>
+  floats % 128 ? floats * FLOAT_BYTES : spreadStride(floats * FLOAT_BYTES);
 
 /** Addresses of what is applied to a product: `bias` has one row, and the others lie as the product does. */
 type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
@@ -34,7 +44,7 @@ type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
  */
 export function finished(sums: Vec[], { bias, residual, mask }: Finish, column: Int, cell: Int): Vec[] {
   const apply = (start: Int | undefined, combine: (sum: Vec, operand: Vec) => Vec): void => {
-    if (start) sums = sums.map((sum, j) => combine(sum, Vec.load(start, j * VECTOR_BYTES)));
+    if (start) sums = sums.map((sum, j) => combine(sum, Vec.load(start, j * sum.lanes * FLOAT_BYTES)));
   };
   apply(bias?.add(column), (sum, term) => sum.add(term));
   apply(residual?.add(cell), (sum, term) => sum.add(term));
@@ -42,8 +52,9 @@ export function finished(sums: Vec[], { bias, residual, mask }: Finish, column: 
   return sums;
 }
 
-/** Strides are in bytes. Rows and columns are rounded up to whole blocks, which must exist in memory. */
+/** Strides are in bytes. Rows and columns are rounded up to whole units and panels, which must exist in memory. */
 interface Multiplication {
+  readonly panel: Panel;
   readonly rows: IntLike;
   readonly columns: IntLike;
   /** At least 1. */
@@ -57,51 +68,69 @@ interface Multiplication {
   readonly finish?: Finish;
   /** Completes each block of rows before the next, so that `a` and `c` can stream through memory. */
   readonly streams?: boolean;
+  /** For a `b` that comes from memory, and whose panels follow each other: the most rows that there may be. */
+  readonly fetchesFor?: number;
+}
+
+/** Covers rows with whole blocks, and what is left with one smaller block. */
+function inRowBlocks(rows: IntLike, most: number, body: (row: Int, count: number) => void): void {
+  const all = Int.of(rows).add(ROW_UNIT - 1).and(-ROW_UNIT);
+  const left = all.rem(most);
+  const whole = all.sub(left);
+  loop(whole, (row) => body(row, most), most);
+  const rests = (typeof rows === 'number' ? [roundUp(rows, ROW_UNIT)] : range(most).map((i) => i * ROW_UNIT)).map((count) => count % most);
+  for (const rest of new Set(rests)) if (rest) when(left.equals(rest), () => body(whole, rest));
 }
 
 /** Emits c = a·b, the inner loop of every product and convolution. */
 export function multiply(multiplication: Multiplication): void {
-  const { rows, columns, depth, a, b, c, relu, accumulate, finish, streams } = multiplication;
+  const { panel, rows, columns, depth, a, b, c, relu, accumulate, finish, streams, fetchesFor } = multiplication;
+  const [vectorBytes, panelVectors] = [panel.lanes * FLOAT_BYTES, panel.columns / panel.lanes];
+  // Each block of rows asks for its share of the next panel.
+  const fetchStep = fetchesFor && Math.ceil(panel.bytes / Math.ceil(fetchesFor / panel.rows));
   call({ rows, columns, depth, left: a.address, right: b.address, out: c.address, ...finish }, (given) => {
-    const block = (row: Int, column: Int, panels: number): void => {
+    const block = (row: Int, count: number, column: Int, panels: number, ahead?: Int): void => {
       const left = given.left.step(row, a.rowStride);
-      const right = given.right.step(column.div(PANEL_COLUMNS), b.panelStride);
+      const right = given.right.step(column.div(panel.columns), b.panelStride);
       const end = right.step(given.depth, b.depthStride);
       const cell = row.mul(c.rowStride).step(column, FLOAT_BYTES);
       const out = given.out.add(cell);
-      const vectors = range(panels * PANEL_VECTORS);
-      const offset = (i: number, j: number): number => i * c.rowStride + j * VECTOR_BYTES;
-      const sums = range(BLOCK_ROWS).map((i) =>
-        vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
-      );
+      const vectors = range(panels * panelVectors);
+      const offset = (i: number, j: number): number => i * c.rowStride + j * vectorBytes;
+      const sums = range(count).map((i) => vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))));
       repeat(() => {
-        const weights = vectors.map((j) =>
-          Vec.load(right, Math.floor(j / PANEL_VECTORS) * b.panelStride + (j % PANEL_VECTORS) * VECTOR_BYTES),
-        );
+        const weights = vectors.map((j) => Vec.load(right, Math.floor(j / panelVectors) * b.panelStride + (j % panelVectors) * vectorBytes));
         sums.forEach((line, i) => {
           const loaded = Vec.loadSplat(left, i * a.rowStride);
           const value = relu ? loaded.atLeast(0) : loaded;
           line.forEach((sum, j) => sum.set(value.mulAdd(weights[j], sum)));
         });
+        if (ahead && fetchStep) {
+          for (let at = 0; at < fetchStep; at += CACHE_LINE_BYTES) ahead.prefetch(at);
+          ahead.set(ahead.add(fetchStep));
+        }
         left.set(left.add(a.depthStride));
         right.set(right.add(b.depthStride));
         return right.below(end);
       });
       sums.forEach((line, i) =>
-        finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) =>
-          value.store(out, offset(i, j)),
-        ),
+        finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) => value.store(out, offset(i, j))),
       );
     };
-    const eachRow = (body: (row: Int) => void): void => loop(given.rows, body, BLOCK_ROWS);
+    const eachBlock = (body: (row: Int, count: number) => void): void => inRowBlocks(typeof rows === 'number' ? rows : given.rows, panel.rows, body);
     const eachStrip = (body: (column: Int, panels: number) => void): void => {
-      if (!engine.pairsVectors) return loop(given.columns, (column) => body(column, 1), PANEL_COLUMNS);
-      const paired = given.columns.add(PANEL_COLUMNS - 1).and(-2 * PANEL_COLUMNS);
-      loop(paired, (column) => body(column, 2), 2 * PANEL_COLUMNS);
+      if (!engine.pairsVectors || panel.rows > ROW_UNIT) return loop(given.columns, (column) => body(column, 1), panel.columns);
+      const paired = given.columns.add(panel.columns - 1).and(-2 * panel.columns);
+      loop(paired, (column) => body(column, 2), 2 * panel.columns);
       when(paired.below(given.columns), () => body(paired, 1));
     };
-    if (streams) eachRow((row) => eachStrip((column, panels) => block(row, column, panels)));
-    else eachStrip((column, panels) => eachRow((row) => block(row, column, panels)));
+    withLanes(panel.lanes, () => {
+      if (streams) return eachBlock((row, count) => eachStrip((column, panels) => block(row, count, column, panels)));
+      eachStrip((column, panels) => {
+        const ahead = fetchStep ? given.right.step(column.div(panel.columns).add(1), b.panelStride) : undefined;
+        eachBlock((row, count) => block(row, count, column, panels, ahead));
+      });
+    });
   });
 }
 
@@ -113,17 +142,18 @@ export interface WeightLayout {
   readonly columnStride: number;
 }
 
-/** Loads four columns of one row. Past the last column it gives values that are never stored. */
+/** Loads a vector's columns of one row. Past the last column it gives values that are never stored. */
 export function loadWeights({ columns, columnStride }: WeightLayout, row: Int, column: Int): Vec {
   if (columnStride === 1) return Vec.load(row.step(column, FLOAT_BYTES));
-  return Vec.gather(
-    range(LANES).map((i) => row.step(column.add(i).min(columns - 1), columnStride * FLOAT_BYTES)),
-  );
+  const stride = columnStride * FLOAT_BYTES;
+  if (columns % vectorLanes()) return Vec.gather((lane) => row.step(column.add(lane).min(columns - 1), stride));
+  const first = row.step(column.min(columns - vectorLanes()), stride);
+  return Vec.gather((lane) => first.add(lane * stride));
 }
 
 /** Emits the zeroing of sums that `multiply` will add to. */
 export function clear(address: Int, bytes: number): void {
   call({ address }, (given) =>
-    loop(bytes, (offset) => Vec.of(0).store(given.address.add(offset)), VECTOR_BYTES),
+    loop(bytes, (offset) => Vec.of(0).store(given.address.add(offset)), vectorLanes() * FLOAT_BYTES),
   );
 }

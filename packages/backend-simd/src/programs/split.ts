@@ -1,4 +1,4 @@
-import { FLOAT_BYTES, Int, type IntLike, loop, when } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, type IntLike, lanesFor, loop, when, withLanes } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
 
 export interface Parts {
@@ -21,18 +21,25 @@ export function part(index: Int, size: IntLike, total: IntLike): { first: Int; l
 /** Channels that are unrolled together: one cache line. */
 export const GROUP_CHANNELS = 16;
 
+/** The floats that a row of `channels` takes when its groups are stored as whole vectors. */
+export function paddedChannels(channels: number, mostLanes: number): number {
+  const tail = channels % GROUP_CHANNELS;
+  return channels - tail + roundUp(tail, lanesFor(tail, mostLanes));
+}
+
 /**
  * Covers `count` channels in groups. They are a part of `total` channels that starts at a whole group,
- * so only the last group of all can be short. `offset` is in bytes.
+ * so only the last group of all can be short. `offset` is in bytes. Vectors are no wider than their group needs.
  */
 export function inChannelGroups(
   count: IntLike,
   total: number,
   body: (offset: Int, channels: number) => void,
 ): void {
+  const group = (first: Int, channels: number): void => withLanes(channels, () => body(first.mul(FLOAT_BYTES), channels));
   const whole = Int.of(count).and(-GROUP_CHANNELS);
   if (total >= GROUP_CHANNELS)
-    loop(whole, (channel) => body(channel.mul(FLOAT_BYTES), GROUP_CHANNELS), GROUP_CHANNELS);
+    loop(whole, (channel) => group(channel, GROUP_CHANNELS), GROUP_CHANNELS);
   if (total % GROUP_CHANNELS)
-    when(whole.below(count), () => body(whole.mul(FLOAT_BYTES), total % GROUP_CHANNELS));
+    when(whole.below(count), () => group(whole, total % GROUP_CHANNELS));
 }

@@ -1,6 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { type Neighbours, type StencilArgs, countResults } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, Int, LANES, Vec, loop, range } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, Vec, loop, range, vectorLanes } from '@tomokit/wasm-emit';
 import { onVectors } from './on-vectors.js';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram, identify } from '../run/program.js';
@@ -30,7 +30,7 @@ const clamp = (index: Int, length: Int | number): Int =>
 
 const program = defineProgram<Plan, Args>(({ stencil, width, rim, parameters }, { task, args }) => {
   const [depth, height] = args.lengths;
-  const kept = width - 2 * rim;
+  const [kept, step] = [width - 2 * rim, vectorLanes()];
   const rows = part(task, args.taskRows, args.rows);
   loop(rows.length, (index) => {
     const row = rows.first.add(index);
@@ -56,22 +56,23 @@ const program = defineProgram<Plan, Args>(({ stencil, width, rim, parameters }, 
       const target = args.output.step(x.step(row, kept), voxelBytes);
       results.forEach((result, i) => result.store(target, i * FLOAT_BYTES, lanes, voxelBytes));
     };
-    const inside = (x: Int, lanes = LANES): void =>
-      evaluate(x, lanes, (line, dx) =>
-        Vec.load(line.step(x, FLOAT_BYTES).sub(FLOAT_BYTES), (rim + dx + 1) * FLOAT_BYTES),
-      );
-    const atFace = (x: number, lanes: number): void =>
-      evaluate(Int.of(x), lanes, (line, dx) =>
-        Vec.gather(
-          range(lanes).map((i) => line.add(Math.min(Math.max(x + i + dx, 0), width - 1) * FLOAT_BYTES)),
-        ),
-      );
+    const load = (line: Int, x: Int, dx: number): Vec =>
+      Vec.load(line.step(x, FLOAT_BYTES).sub(FLOAT_BYTES), (rim + dx + 1) * FLOAT_BYTES);
+    const inside = (x: Int, lanes = step): void => evaluate(x, lanes, (line, dx) => load(line, x, dx));
+    const atFace = (x: number, lanes: number): void => {
+      const place = Vec.ofLanes(range(step).map((lane) => x + lane));
+      const [isFirst, isLast] = [0, width - 1].map((face) => place.equals(face));
+      evaluate(Int.of(x), lanes, (line, dx) => {
+        const value = load(line, Int.of(x), dx);
+        return dx ? (dx < 0 ? isFirst : isLast).choose(load(line, Int.of(x), 0), value) : value;
+      });
+    };
 
     // Without a rim, the first and last vectors reach beyond the row.
-    const first = rim ? 0 : Math.min(LANES, width);
-    const last = Math.max(first, (rim ? kept : width - 1) & -LANES);
+    const first = rim ? 0 : Math.min(step, width);
+    const last = Math.max(first, (rim ? kept : width - 1) & -step);
     if (first > 0) atFace(0, first);
-    loop(last - first, (x) => inside(x.add(first)), LANES);
+    loop(last - first, (x) => inside(x.add(first)), step);
     if (last < kept && rim) inside(Int.of(last), kept - last);
     else if (last < kept) atFace(last, kept - last);
   });

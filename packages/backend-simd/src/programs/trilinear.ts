@@ -6,7 +6,7 @@ import {
   type SampleGradientArgs,
   filledTensor,
 } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, LANES, Int, VECTOR_BYTES, Vec, loop, range, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, LANES, Int, VECTOR_BYTES, Vec, loop, range, vectorLanes, vectorsOf, when, withLanes } from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
 import { engine } from '../kernels/stock.js';
@@ -23,6 +23,9 @@ function describeGrid([depth, height, width, channels]: readonly number[]): Int3
   const voxel = channels * FLOAT_BYTES;
   return Int32Array.of(width, height, depth, 1, voxel, width * voxel, height * width * voxel, 0);
 }
+
+/** A vector whose lanes are x, y and z. */
+const loadAxes = (address: Int, offset = 0): Vec => withLanes(LANES, () => Vec.load(address, offset));
 
 /** The voxels below and above a position: their byte offsets and weights. Each lane is an axis or a position. */
 function sidesOf(
@@ -46,13 +49,13 @@ function sidesOf(
 }
 
 /** Emits what all positions share, and returns the emitter of one position's eight corners. */
-function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Vec) => Corner[] {
-  const lengths = Vec.load(geometry).intToFloat();
-  const strides = Vec.load(geometry, VECTOR_BYTES);
+function cornerFinder({ channels, outside }: Plan, grid: Int, geometry: Int): (position: Vec) => Corner[] {
+  const lengths = loadAxes(geometry).intToFloat();
+  const strides = loadAxes(geometry, VECTOR_BYTES);
   return (position) => {
-    const sides = sidesOf(outside, position, lengths, strides);
+    const sides = withLanes(LANES, () => sidesOf(outside, position, lengths, strides));
     const [xs, ys, zs] = range(3).map((axis) =>
-      sides.map(({ offsets, weights }) => ({ address: offsets.intLane(axis), weight: weights.spread(axis) })),
+      sides.map(({ offsets, weights }) => ({ address: offsets.intLane(axis), weight: withLanes(channels, () => weights.spread(axis)) })),
     );
     const cross = (first: Corner[], second: Corner[]): Corner[] =>
       first.flatMap((a) =>
@@ -68,8 +71,8 @@ function cornerFinder(outside: Outside, grid: Int, geometry: Int): (position: Ve
   };
 }
 
-/** One channel would leave lanes idle, so they take four positions instead, given as their x, y and z. */
-function interpolateFour(outside: Outside, grid: Int, geometry: Int, coordinates: Vec[]): Vec {
+/** One channel would leave lanes idle, so each takes a position instead, given as their x, y and z. */
+function interpolateLanes(outside: Outside, grid: Int, geometry: Int, coordinates: Vec[]): Vec {
   const sides = coordinates.map((position, axis) => {
     const [length, stride] = [0, VECTOR_BYTES].map((offset) =>
       Vec.loadSplat(geometry, offset + axis * FLOAT_BYTES),
@@ -77,23 +80,19 @@ function interpolateFour(outside: Outside, grid: Int, geometry: Int, coordinates
     return sidesOf(outside, position, length.intToFloat(), stride);
   });
   const along = (axis: number, base?: Vec): Vec => {
-    if (axis < 0) return Vec.gather(range(LANES).map((lane) => grid.add(base!.intLane(lane))));
+    if (axis < 0) return Vec.gather((lane) => grid.add(base!.intLane(lane)));
     const [low, high] = sides[axis].map(({ offsets }) => along(axis - 1, base?.intAdd(offsets) ?? offsets));
     return high.mulAdd(sides[axis][1].weights, low.mul(sides[axis][0].weights));
   };
   return along(2);
 }
 
-/** Covers `count` positions, four at a time while that is possible and pays. */
-function eachPosition(
-  count: Int,
-  channels: number,
-  four: (first: Int) => void,
-  one: (index: Int) => void,
-): void {
-  const whole = channels === 1 ? count.and(-LANES) : Int.of(0);
-  if (channels === 1) loop(whole, four, LANES);
-  loop(count.sub(whole), (i) => one(whole.add(i)));
+/** Covers `count` positions, a vector of them at a time where that is possible and pays. The last may reach back. */
+function eachPosition(count: Int, channels: number, many: (first: Int) => void, one: (index: Int) => void): void {
+  if (channels > 1) return loop(count, one);
+  const lanes = vectorLanes();
+  when(count.below(lanes), () => loop(count, one));
+  when(Int.of(lanes - 1).below(count), () => loop(count, (i) => many(i.min(count.sub(lanes))), lanes));
 }
 
 function interpolate(channels: number, corners: readonly Corner[], target: Int, residual?: Int): void {
@@ -119,7 +118,7 @@ type PointArgs = {
 };
 
 const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
-  const cornersOf = cornerFinder(outside, args.grid, args.geometry);
+  const cornersOf = cornerFinder({ channels, outside }, args.grid, args.geometry);
   const points = part(task, TASK_POSITIONS, args.count);
   const positions = args.positions.step(points.first, POSITION_BYTES);
   const rowOf = (i: Int): Int => points.first.add(i).mul(channels * FLOAT_BYTES);
@@ -127,15 +126,15 @@ const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { t
     points.length,
     channels,
     (i) => {
-      const lanes = range(LANES).map((lane) => positions.step(i.add(lane), POSITION_BYTES));
-      const coordinates = range(3).map((axis) => Vec.gather(lanes, axis * FLOAT_BYTES));
-      const values = interpolateFour(outside, args.grid, args.geometry, coordinates);
+      const first = positions.step(i, POSITION_BYTES);
+      const coordinates = range(3).map((axis) => Vec.gather((lane) => first.add(lane * POSITION_BYTES), axis * FLOAT_BYTES));
+      const values = interpolateLanes(outside, args.grid, args.geometry, coordinates);
       (args.residual ? values.add(Vec.load(args.residual.add(rowOf(i)))) : values).store(
         args.values.add(rowOf(i)),
       );
     },
     (i) => {
-      const corners = cornersOf(Vec.load(positions.step(i, POSITION_BYTES)));
+      const corners = cornersOf(loadAxes(positions.step(i, POSITION_BYTES)));
       interpolate(channels, corners, args.values.add(rowOf(i)), args.residual?.add(rowOf(i)));
     },
   );
@@ -152,11 +151,11 @@ export function sampleAtPositions({ grid, positions, outside, residual }: Sample
 // Positions collide, so tasks divide the channels instead.
 const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
   const own = part(task, GROUP_CHANNELS, channels);
-  const cornersOf = cornerFinder(outside, args.grid.step(own.first, FLOAT_BYTES), args.geometry);
+  const cornersOf = cornerFinder({ channels, outside }, args.grid.step(own.first, FLOAT_BYTES), args.geometry);
   inChannelGroups(own.length, channels, (_, floats) =>
     loop(args.count, (point) => {
       const source = args.values.step(point, channels * FLOAT_BYTES).step(own.first, FLOAT_BYTES);
-      for (const { address, weight } of cornersOf(Vec.load(args.positions.step(point, POSITION_BYTES)))) {
+      for (const { address, weight } of cornersOf(loadAxes(args.positions.step(point, POSITION_BYTES)))) {
         for (const { offset, lanes } of vectorsOf(floats)) {
           Vec.load(source, offset).mulAdd(weight, Vec.load(address, offset)).store(address, offset, lanes);
         }
@@ -182,11 +181,11 @@ type AffineArgs = {
 };
 
 const resampleProgram = defineProgram<Plan, AffineArgs>(({ channels, outside }, { task, args }) => {
-  const cornersOf = cornerFinder(outside, args.grid, args.geometry);
+  const cornersOf = cornerFinder({ channels, outside }, args.grid, args.geometry);
   const [width, height] = args.size;
   const [z, y] = task.unravel(height);
   const [alongX, alongY, alongZ, origin] = range(4).map((column) =>
-    Vec.load(args.axes, column * VECTOR_BYTES),
+    loadAxes(args.axes, column * VECTOR_BYTES),
   );
   const start = origin.add(alongZ.mul(Vec.ofInt(z))).add(alongY.mul(Vec.ofInt(y)));
   const positionAt = (x: Int): Vec => start.add(alongX.mul(Vec.ofInt(x)));
@@ -195,9 +194,9 @@ const resampleProgram = defineProgram<Plan, AffineArgs>(({ channels, outside }, 
     width,
     channels,
     (x) => {
-      const xs = Vec.ofInt(x).add(Vec.ofLanes(range(LANES)));
+      const xs = Vec.ofInt(x).add(Vec.ofLanes(range(vectorLanes())));
       const coordinates = range(3).map((axis) => start.spread(axis).add(alongX.spread(axis).mul(xs)));
-      interpolateFour(outside, args.grid, args.geometry, coordinates).store(targetOf(x));
+      interpolateLanes(outside, args.grid, args.geometry, coordinates).store(targetOf(x));
     },
     (x) => interpolate(channels, cornersOf(positionAt(x)), targetOf(x)),
   );

@@ -1,11 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { FLOAT_BYTES, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
-import { emptyTensor } from '../run/backend.js';
+import { activeTarget, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
-import { BLOCK_ROWS, PANEL_BYTES, clear, multiply } from './multiply.js';
+import { ROW_UNIT, clear, multiply, panelFor } from './multiply.js';
 import { type Window, packRows, packedStride, widthOf } from './window.js';
-import { GROUP_CHANNELS, type Parts, evenParts, inChannelGroups, part } from './split.js';
+import { type Parts, evenParts, inChannelGroups, part } from './split.js';
 
 interface Plan {
   readonly input: Window;
@@ -23,14 +23,14 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   const [share, columnPart] = task.unravel(plan.columns.count);
   const rows = part(share, args.rowsPerShare, args.rows);
   const columns = part(columnPart, plan.columns.size, outputs);
-  const width = widthOf(input);
+  const [width, panel] = [widthOf(input), panelFor(activeTarget(), outputs)];
   const [inRow, outRow, sumRow] = [
     input.lattice ? packedStride(width) : width * FLOAT_BYTES,
     outputs * FLOAT_BYTES,
     plan.columns.size * FLOAT_BYTES,
   ];
   const inputs = input.lattice && scratch(ROWS_AT_ONCE * inRow);
-  const sumBytes = roundUp(width, BLOCK_ROWS) * sumRow;
+  const sumBytes = roundUp(width, ROW_UNIT) * sumRow;
   const sums = scratch(sumBytes);
 
   clear(sums, sumBytes);
@@ -41,11 +41,12 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
       if (inputs) packRows(input, { from: args.x, rows: block, to: inputs });
       const gradients = args.dy.step(block.first, outRow).step(columns.first, FLOAT_BYTES);
       multiply({
+        panel,
         rows: width,
         columns: columns.length,
         depth: block.length,
         a: { address: inputs ?? args.x.step(block.first, inRow), rowStride: FLOAT_BYTES, depthStride: inRow },
-        b: { address: gradients, panelStride: PANEL_BYTES, depthStride: outRow },
+        b: { address: gradients, panelStride: panel.bytes, depthStride: outRow },
         c: { address: sums, rowStride: sumRow },
         relu: plan.reluInput,
         accumulate: true,
@@ -76,7 +77,7 @@ const FEWEST_SHARE_ROWS = 1024;
 export function windowGradient(x: tf.Tensor, dy: tf.Tensor, input: Window, reluInput = false): tf.Tensor {
   const outputs = dy.shape[dy.rank - 1];
   const rows = dy.size / outputs;
-  const columns = evenParts(outputs, MOST_TASK_COLUMNS, GROUP_CHANNELS);
+  const columns = evenParts(outputs, MOST_TASK_COLUMNS, panelFor(activeTarget(), outputs).partUnit);
   const shares = evenParts(
     rows,
     Math.max(FEWEST_SHARE_ROWS, (rows * columns.count) / WANTED_TASKS),

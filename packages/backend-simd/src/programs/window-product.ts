@@ -1,43 +1,47 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Int, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
-import { activeBackend } from '../run/backend.js';
+import { FLOAT_BYTES, Int, Vec, call, loop, vectorsOf, withLanes } from '@tomokit/wasm-emit';
+import { activeBackend, activeTarget } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import {
-  BLOCK_ROWS,
-  PANEL_BYTES,
-  PANEL_COLUMNS,
   type WeightLayout,
   finished,
   loadWeights,
   multiply,
+  panelFor,
+  rowStrideOf,
 } from './multiply.js';
 import { type Window, locateRow, packRows, packedStride, widthOf } from './window.js';
-import { GROUP_CHANNELS, type Parts, evenParts, inChannelGroups, part } from './split.js';
+import { type Parts, evenParts, inChannelGroups, part } from './split.js';
 
 /** One matrix for each tap of a window, each starting so many floats into the tensor. */
 interface TapWeights extends WeightLayout {
   readonly starts: readonly number[];
 }
 
-const panelStrideOf = ({ starts, depth }: TapWeights): number => starts.length * depth * PANEL_BYTES;
+const panelStrideOf = ({ starts, depth, columns }: TapWeights): number =>
+  starts.length * depth * panelFor(activeTarget(), columns).bytes;
 
 const packProgram = defineProgram<TapWeights, { weight: tf.Tensor; starts: Int32Array; packed: Block }>(
-  (layout, { task, args }) =>
+  (layout, { task, args }) => {
+    const panel = panelFor(activeTarget(), layout.columns);
     loop(layout.starts.length * layout.depth, (index) => {
       const [tap, row] = index.unravel(layout.depth);
       const start = Int.load(args.starts.step(tap, FLOAT_BYTES)).step(row, layout.depthStride);
-      const target = args.packed.step(task, panelStrideOf(layout)).step(index, PANEL_BYTES);
-      for (const { offset } of vectorsOf(PANEL_COLUMNS)) {
-        const column = task.mul(PANEL_COLUMNS).add(offset / FLOAT_BYTES);
-        loadWeights(layout, args.weight.step(start, FLOAT_BYTES), column).store(target, offset);
-      }
-    }),
+      const target = args.packed.step(task, panelStrideOf(layout)).step(index, panel.bytes);
+      withLanes(panel.lanes, () => {
+        for (const { offset } of vectorsOf(panel.columns)) {
+          const column = task.mul(panel.columns).add(offset / FLOAT_BYTES);
+          loadWeights(layout, args.weight.step(start, FLOAT_BYTES), column).store(target, offset);
+        }
+      });
+    });
+  },
 );
 
 function packWeights(weight: tf.Tensor, layout: TapWeights): Block {
-  const panels = Math.ceil(layout.columns / PANEL_COLUMNS);
+  const panels = Math.ceil(layout.columns / panelFor(activeTarget(), layout.columns).columns);
   const packed = { length: (panels * panelStrideOf(layout)) / FLOAT_BYTES };
   packProgram(layout, panels, { weight, starts: Int32Array.from(layout.starts), packed });
   return packed;
@@ -67,21 +71,23 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
   const [block, columnPart] = task.unravel(plan.columns.count);
   const rows = part(block, blockRows, args.rows);
   const columns = part(columnPart, plan.columns.size, output.channels);
-  const depth = widthOf(input);
-  const [inRow, outRow] = [packedStride(depth), plan.columns.size * FLOAT_BYTES];
+  const [depth, panel] = [widthOf(input), panelFor(activeTarget(), output.channels)];
+  const [inRow, outRow] = [packedStride(depth), rowStrideOf(plan.columns.size)];
   const [inputs, products] = [scratch(blockRows * inRow), scratch(blockRows * outRow)];
 
   packRows(input, { from: args.x, rows, to: inputs, relu: plan.reluInput });
-  const panelStride = depth * PANEL_BYTES;
+  const panelStride = depth * panel.bytes;
   multiply({
+    panel,
+    fetchesFor: panelStride * (plan.columns.size / panel.columns) > 2 ** 18 ? blockRows : undefined,
     rows: rows.length,
     columns: columns.length,
     depth,
     a: { address: inputs, rowStride: inRow, depthStride: FLOAT_BYTES },
     b: {
-      address: args.packed.step(columns.first.div(PANEL_COLUMNS), panelStride),
+      address: args.packed.step(columns.first.div(panel.columns), panelStride),
       panelStride,
-      depthStride: PANEL_BYTES,
+      depthStride: panel.bytes,
     },
     c: { address: products, rowStride: outRow },
   });
@@ -91,7 +97,7 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
   );
   call({ y: y!, bias, residual, mask, products, columns: columns.length, ...rows }, (given) =>
     loop(given.length, (row) => {
-      const [{ offset: voxel }] = locateRow(output, given.first.add(row));
+      const { offset: voxel } = locateRow(output, given.first.add(row))[0]();
       inChannelGroups(given.columns, output.channels, (column, floats) => {
         const cell = voxel.add(column);
         const vectors = vectorsOf(floats);
@@ -106,7 +112,7 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
   );
 });
 
-const STREAMED_ROWS = 256;
+const STREAMED_ROWS = 240;
 
 // With no copies in between, waiting for memory overlaps the arithmetic.
 const streamingProgram = defineProgram<
@@ -116,12 +122,14 @@ const streamingProgram = defineProgram<
   // The last task reaches back over rows that another also writes, with the same values.
   const first = task.mul(STREAMED_ROWS).min(args.rows.sub(STREAMED_ROWS));
   const [inRow, outRow] = [depth * FLOAT_BYTES, columns * FLOAT_BYTES];
+  const panel = panelFor(activeTarget(), columns);
   multiply({
+    panel,
     rows: STREAMED_ROWS,
     columns,
     depth,
     a: { address: args.x.step(first, inRow), rowStride: inRow, depthStride: FLOAT_BYTES },
-    b: { address: args.packed, panelStride: depth * PANEL_BYTES, depthStride: PANEL_BYTES },
+    b: { address: args.packed, panelStride: depth * panel.bytes, depthStride: panel.bytes },
     c: { address: args.y.step(first, outRow), rowStride: outRow },
     relu: reluInput,
     finish: {
@@ -134,7 +142,9 @@ const streamingProgram = defineProgram<
 });
 
 const MOST_TASK_COLUMNS = 256;
-const FEWEST_BLOCK_ROWS = 64;
+/** So many rows are whole blocks for every target. */
+const WHOLE_BLOCKS = 12;
+const FEWEST_BLOCK_ROWS = 60;
 /** Narrow rows are taken as many at a time as fit the first-level cache. */
 const CACHED_BYTES = 2 ** 15;
 
@@ -144,16 +154,17 @@ export function windowProduct(
   { weight, layout }: { weight: tf.Tensor; layout: TapWeights },
   operands: Operands,
 ): void {
-  const columns = evenParts(output.channels, MOST_TASK_COLUMNS, GROUP_CHANNELS);
+  const panel = panelFor(activeTarget(), output.channels);
+  const columns = evenParts(output.channels, MOST_TASK_COLUMNS, panel.partUnit);
   const rowBytes = packedStride(widthOf(input)) + columns.size * FLOAT_BYTES;
-  const blockRows = roundUp(Math.max(FEWEST_BLOCK_ROWS, CACHED_BYTES / rowBytes), BLOCK_ROWS);
+  const blockRows = roundUp(Math.max(FEWEST_BLOCK_ROWS, CACHED_BYTES / rowBytes), WHOLE_BLOCKS);
   const tasks = Math.ceil(operands.rows / blockRows) * columns.count;
   const sides = { depth: input.channels, columns: output.channels };
   const streams =
     !input.lattice &&
     !output.lattice &&
     operands.rows >= STREAMED_ROWS &&
-    sides.columns % PANEL_COLUMNS === 0 &&
+    sides.columns % panel.columns === 0 &&
     sides.depth * sides.columns * FLOAT_BYTES <= CACHED_BYTES / 2;
   activeBackend().withDerived(
     weight,

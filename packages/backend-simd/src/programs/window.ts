@@ -1,5 +1,5 @@
-import { FLOAT_BYTES, Int, LANES, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
-import { roundUp } from '../run/heap.js';
+import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, vectorsOf } from '@tomokit/wasm-emit';
+import { activeTarget } from '../run/backend.js';
 import { spreadStride } from './multiply.js';
 import { inChannelGroups } from './split.js';
 
@@ -23,22 +23,23 @@ export const widthOf = ({ channels, lattice }: Window): number => channels * (la
 
 /** Bytes between packed rows, with room for the last vector's spare lanes. */
 export const packedStride = (floats: number): number =>
-  spreadStride(roundUp(floats + LANES - 1, LANES) * FLOAT_BYTES);
+  spreadStride((floats + lanesFor(floats, activeTarget().lanes) - 1) * FLOAT_BYTES);
 
-/** For each tap of a row: its offset in bytes, and a mask that is 0 where it lies outside. */
-export function locateRow({ channels, lattice }: Window, row: Int): { offset: Int; inside: Int }[] {
-  if (!lattice) return [{ offset: row.mul(channels * FLOAT_BYTES), inside: Int.of(-1) }];
+/** For each tap of a row, the emitter of its offset in bytes, and a mask that is 0 where it lies outside. */
+export function locateRow({ channels, lattice }: Window, row: Int): (() => { offset: Int; inside: Int })[] {
+  if (!lattice) return [() => ({ offset: row.mul(channels * FLOAT_BYTES), inside: Int.of(-1) })];
   const { counts, size, steps, taps } = lattice;
   const [sample, ...place] = row.unravel(...counts);
-  return taps.map((tap) => {
-    const voxel = place.map((index, axis) => index.mul(steps[axis]).add(tap[axis]));
-    return {
-      offset: voxel
-        .reduce((flat, index, axis) => index.step(flat, size[axis]), sample)
-        .mul(channels * FLOAT_BYTES),
-      inside: voxel.map((index, axis) => index.within(size[axis])).reduce((a, b) => a.and(b)),
-    };
-  });
+  const corner = place.map((index, axis) => index.mul(steps[axis]));
+  const voxelBytes = channels * FLOAT_BYTES;
+  const first = corner.reduce((flat, index, axis) => index.step(flat, size[axis]), sample).mul(voxelBytes);
+  const insides = corner.map(
+    (index, axis) => new Map([...new Set(taps.map((tap) => tap[axis]))].map((at) => [at, index.add(at).within(size[axis])])),
+  );
+  return taps.map((tap) => () => ({
+    offset: first.add(tap.reduce((flat, at, axis) => flat * size[axis] + at) * voxelBytes),
+    inside: tap.map((at, axis) => insides[axis].get(at)!).reduce((a, b) => a.and(b)),
+  }));
 }
 
 interface Packing {
@@ -53,15 +54,16 @@ export function packRows(window: Window, { from, rows, to, relu }: Packing): voi
   call({ from, to, ...rows }, (given) =>
     loop(given.length, (row) => {
       const packed = given.to.step(row, packedStride(widthOf(window)));
-      locateRow(window, given.first.add(row)).forEach(({ offset: voxel, inside }, tap) =>
+      locateRow(window, given.first.add(row)).forEach((locate, tap) => {
+ const { offset: voxel, inside } = locate();
         inChannelGroups(window.channels, window.channels, (group, floats) => {
           const [source, target] = [given.from.add(voxel).add(group).and(inside), packed.add(group)];
           for (const { offset } of vectorsOf(floats)) {
             const value = Vec.load(source, offset);
             (relu ? value.atLeast(0) : value).store(target, tap * window.channels * FLOAT_BYTES + offset);
           }
-        }),
-      );
+        });
+      });
     }),
   );
 }

@@ -1,16 +1,16 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { ConvolveArgs, Tiling } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Int, LANES, Vec, call, loop, range, vectorsOf } from '@tomokit/wasm-emit';
-import { activeBackend, emptyTensor } from '../run/backend.js';
+import { FLOAT_BYTES, type Int, Vec, call, lanesFor, loop, range, vectorsOf } from '@tomokit/wasm-emit';
+import { activeBackend, activeTarget, emptyTensor } from '../run/backend.js';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
-import { PANEL_BYTES, PANEL_COLUMNS, multiply, spreadStride } from './multiply.js';
-import { type FilterLayout, transformFilter, transformedStrides } from './winograd-filter.js';
+import { multiply, rowStrideOf, spreadStride } from './multiply.js';
+import { type FilterLayout, transformFilter, transformedLayout } from './winograd-filter.js';
 import { type Image, loadTile, locateTile, matricesOf, readPoints, strides } from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { planConvolution } from './winograd-plan.js';
-import { type Parts, inChannelGroups, part } from './split.js';
+import { type Parts, inChannelGroups, paddedChannels, part } from './split.js';
 
 interface Plan {
   readonly inputs: readonly Image[];
@@ -87,8 +87,10 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   const starts = plan.inputs.map((_, i) =>
     plan.inputs.slice(0, i).reduce((sum, { channels }) => sum + channels, 0),
   );
-  const inRow = roundUp(starts.at(-1)! + roundUp(plan.inputs.at(-1)!.channels, LANES), LANES) * FLOAT_BYTES;
-  const outRow = roundUp(Math.min(plan.columns.size, layout.columns), PANEL_COLUMNS) * FLOAT_BYTES;
+  const { panel, panelStride, pointStride } = transformedLayout(layout);
+  const { lanes } = activeTarget();
+  const inFloats = Math.max(...plan.inputs.map(({ channels }, i) => starts[i] + paddedChannels(channels, lanes)));
+  const [inRow, outRow] = [roundUp(inFloats, lanesFor(inFloats)), roundUp(Math.min(plan.columns.size, layout.columns), panel.columns)].map(rowStrideOf);
   // Each point's products replace the inputs of the point before, which are spent and still in the cache.
   const tilePoint = spreadStride(blockTiles * Math.max(inRow, outRow));
   const products = scratch((tiling.points + 1) * tilePoint);
@@ -112,15 +114,16 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
     ),
   );
 
-  const { panelStride, pointStride } = transformedStrides(layout);
-  const weights = args.transformed.step(columns.first.div(PANEL_COLUMNS), panelStride);
+  const weights = args.transformed.step(columns.first.div(panel.columns), panelStride);
   loop(tiling.points, (point) =>
     multiply({
+      panel,
+      fetchesFor: blockTiles,
       rows: tiles.length,
       columns: columns.length,
       depth: layout.depth,
       a: { address: inputs.step(point, tilePoint), rowStride: inRow, depthStride: FLOAT_BYTES },
-      b: { address: weights.step(point, pointStride), panelStride, depthStride: PANEL_BYTES },
+      b: { address: weights.step(point, pointStride), panelStride, depthStride: panel.bytes },
       c: { address: products.step(point, tilePoint), rowStride: outRow },
     }),
   );
@@ -152,7 +155,7 @@ export function winogradConvolve(
   const output = emptyTensor([batch, ...size, layout.columns]);
   const { tiling, tiles, blocks, columns } = planConvolution(
     { batch, size, taps, inputs: layout.depth, outputs: layout.columns },
-    activeBackend().threads,
+    activeBackend().pool,
   );
   const plan = {
     inputs: inputs.map(imageOf),

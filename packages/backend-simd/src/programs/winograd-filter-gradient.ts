@@ -1,10 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type FilterGradientArgs, type Tiling, transposed } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, call, loop, vectorsOf } from '@tomokit/wasm-emit';
-import { activeBackend, emptyTensor } from '../run/backend.js';
+import { activeBackend, activeTarget, emptyTensor } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
-import { PANEL_BYTES, PANEL_COLUMNS, clear, multiply, spreadStride } from './multiply.js';
+import { clear, multiply, panelFor, spreadStride } from './multiply.js';
 import { imageOf } from './winograd-convolve.js';
 import { planFilterGradient } from './winograd-plan.js';
 import { type Image, loadTile, matricesOf, readPoints } from './winograd-tiles.js';
@@ -49,13 +49,16 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
       matrices: matricesOf(tiling, 'output').map(transposed),
     },
   ].map((side) => {
-    const width = roundUp(Math.min(side.parts.size, side.image.channels), PANEL_COLUMNS);
+    const most = Math.min(side.parts.size, side.image.channels);
+    const panel = panelFor(activeTarget(), most);
+    const width = roundUp(most, panel.columns);
     const rowStride = width > GROUP_CHANNELS ? spreadStride(width * FLOAT_BYTES) : width * FLOAT_BYTES;
     const pointStride = spreadStride(blockTiles * rowStride);
     const channels = part(side.index, side.parts.size, side.image.channels);
     return {
       ...side,
       ...channels,
+      panel,
       width,
       rowStride,
       pointStride,
@@ -80,6 +83,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
       }
       loop(tiling.points, (point) =>
         multiply({
+          panel: right.panel,
           rows: left.length,
           columns: right.length,
           depth: count,
@@ -90,7 +94,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
           },
           b: {
             address: right.points.step(point, right.pointStride),
-            panelStride: PANEL_BYTES,
+            panelStride: right.panel.bytes,
             depthStride: right.rowStride,
           },
           c: { address: sums.step(point, sumPoint), rowStride: sumRow },
@@ -138,7 +142,7 @@ export function winogradFilterGradient(
   const [input, output] = [x, dy].map(imageOf);
   const { tiling, tiles, shares, inputs, outputs } = planFilterGradient(
     { batch: x.shape[0], size: output.size, taps, inputs: input.channels, outputs: output.channels },
-    activeBackend().threads,
+    activeBackend().pool,
   );
   const shape = [taps, taps, taps, input.channels, output.channels];
   const partials = emptyTensor([shares.count, tf.util.sizeFromShape(shape)]);

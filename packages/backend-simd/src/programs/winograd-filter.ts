@@ -1,13 +1,14 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { Tiling } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, LANES, call, loop } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, type Int, call, loop, vectorsOf, withLanes } from '@tomokit/wasm-emit';
+import { activeTarget } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
-import { PANEL_BYTES, PANEL_COLUMNS, type WeightLayout, loadWeights, spreadStride } from './multiply.js';
+import { type Panel, type WeightLayout, loadWeights, panelFor, spreadStride } from './multiply.js';
 import { matricesOf, writePoints } from './winograd-tiles.js';
-import { GROUP_VECTORS, TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
-import { GROUP_CHANNELS } from './split.js';
+import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
+import { GROUP_CHANNELS, part } from './split.js';
 
 /** A cubic filter as it lies in a tensor, in floats. A negative tap stride mirrors it. */
 export interface FilterLayout extends WeightLayout {
@@ -15,57 +16,58 @@ export interface FilterLayout extends WeightLayout {
   readonly tapStride: number;
 }
 
-const ROWS_AT_ONCE = GROUP_CHANNELS / PANEL_COLUMNS;
-
 /** A transformed filter lies by point, panel, row and column. */
-export function transformedStrides({ depth, columns }: WeightLayout): {
+export function transformedLayout({ depth, columns }: WeightLayout): {
+  panel: Panel;
+  panels: number;
   panelStride: number;
   pointStride: number;
 } {
-  const panelStride = roundUp(depth, ROWS_AT_ONCE) * PANEL_BYTES;
-  return { panelStride, pointStride: spreadStride(Math.ceil(columns / PANEL_COLUMNS) * panelStride) };
+  const panel = panelFor(activeTarget(), columns);
+  const panels = Math.ceil(columns / panel.columns);
+  const panelStride = roundUp(depth * panel.columns, GROUP_CHANNELS) * FLOAT_BYTES;
+  return { panel, panels, panelStride, pointStride: spreadStride(panels * panelStride) };
 }
 
 type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps'>;
 
-const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
-  (plan, { task, args, scratch }) => {
-    const { layout, taps } = plan;
-    const { panelStride, pointStride } = transformedStrides(layout);
-    const values = {
-      filter: args.filter.add(layout.start * FLOAT_BYTES),
-      panel: args.transformed.step(task, panelStride),
-      column: task.mul(PANEL_COLUMNS),
-      scratch: scratch(TRANSFORM_SCRATCH_BYTES),
-    };
-    loop(
-      layout.depth,
-      (row) =>
-        call({ ...values, row }, (given) =>
-          transformTile({
-            matrices: matricesOf(plan, 'filter'),
-            vectors: GROUP_VECTORS,
-            scratch: given.scratch,
-            readLine: (z, y) => (x, vector) => {
-              const tap = given.filter.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES);
-              const row = given.row.add(Math.floor((vector * LANES) / PANEL_COLUMNS)).min(layout.depth - 1);
-              const column = given.column.add((vector * LANES) % PANEL_COLUMNS);
-              return loadWeights(layout, tap.step(row, layout.depthStride * FLOAT_BYTES), column);
-            },
-            writeLine: writePoints(plan, given.panel.step(given.row, PANEL_BYTES), pointStride),
-          }),
-        ),
-      ROWS_AT_ONCE,
-    );
-  },
-);
+/** Of one panel. */
+const TASK_FLOATS = 32 * GROUP_CHANNELS;
 
-export function transformFilter(
-  filter: tf.Tensor,
-  layout: FilterLayout,
-  { spans, taps, points }: Tiling,
-): Block {
-  const transformed = { length: (points * transformedStrides(layout).pointStride) / FLOAT_BYTES };
-  program({ layout, spans, taps }, Math.ceil(layout.columns / PANEL_COLUMNS), { filter, transformed });
+const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>((plan, { task, args, scratch }) => {
+  const { layout, taps } = plan;
+  const { panel, panels, panelStride, pointStride } = transformedLayout(layout);
+  const [stretch, panelIndex] = task.unravel(panels);
+  const floats = part(stretch, TASK_FLOATS, panelStride / FLOAT_BYTES);
+  const values = {
+    filter: args.filter.add(layout.start * FLOAT_BYTES),
+    panel: args.transformed.step(panelIndex, panelStride),
+    column: panelIndex.mul(panel.columns),
+    scratch: scratch(TRANSFORM_SCRATCH_BYTES),
+  };
+  const group = (done: Int): void =>
+    call({ ...values, first: floats.first.add(done) }, (given) => {
+      const places = vectorsOf(GROUP_CHANNELS).map(({ offset }) => {
+        const [row, column] = given.first.add(offset / FLOAT_BYTES).unravel(panel.columns);
+        return { row: given.filter.step(row.min(layout.depth - 1), layout.depthStride * FLOAT_BYTES), column: given.column.add(column) };
+      });
+      transformTile({
+        matrices: matricesOf(plan, 'filter'),
+        vectors: places.length,
+        scratch: given.scratch,
+        readLine: (z, y) => (x, vector) => {
+          const { row, column } = places[vector];
+          return loadWeights(layout, row.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES), column);
+        },
+        writeLine: writePoints(plan, given.panel.step(given.first, FLOAT_BYTES), pointStride),
+      });
+    });
+  withLanes(panel.lanes, () => loop(floats.length, group, GROUP_CHANNELS));
+});
+
+export function transformFilter(filter: tf.Tensor, layout: FilterLayout, { spans, taps, points }: Tiling): Block {
+  const { panels, panelStride, pointStride } = transformedLayout(layout);
+  const transformed = { length: (points * pointStride) / FLOAT_BYTES };
+  program({ layout, spans, taps }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), { filter, transformed });
   return transformed;
 }

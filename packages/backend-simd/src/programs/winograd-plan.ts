@@ -7,15 +7,21 @@ import {
   chooseTiling,
   winogradSpans,
 } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, LANES } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, type Target } from '@tomokit/wasm-emit';
 import { roundUp } from '../run/heap.js';
-import { BLOCK_ROWS, PANEL_COLUMNS } from './multiply.js';
+import { ROW_UNIT, panelFor } from './multiply.js';
 import { GROUP_CHANNELS, type Parts, evenParts } from './split.js';
 
-/** For each channel: of one point of a tile, and of the tile whatever its size. */
-const TRANSFORM_CYCLES = 1.7;
-const TILE_CYCLES = 20;
-const MULTIPLY_ADDS_PER_CYCLE = 8;
+/** What runs a plan. */
+interface Machine {
+  readonly target: Target;
+  readonly threads: number;
+}
+
+/** For each vector of channels: of one point of a tile, and of the tile whatever its size. */
+const TRANSFORM_CYCLES = 6.8;
+const TILE_CYCLES = 80;
+const VECTOR_MULTIPLY_ADDS_PER_CYCLE = 2;
 /** To bring one transformed weight in from memory, once a filter's weights outgrow the cache. */
 const FETCH_CYCLES = 0.7;
 /** The same, with a share of transforming it: prediction does that once, and training at every step. */
@@ -23,9 +29,10 @@ const WEIGHT_CYCLES = 1.4;
 const CACHED_WEIGHTS = 2 ** 21;
 
 /** For one point of one tile. */
-function tileCycles(inputs: number, outputs: number): number {
-  const columns = roundUp(outputs, PANEL_COLUMNS);
-  return (inputs * columns) / MULTIPLY_ADDS_PER_CYCLE + (roundUp(inputs, LANES) + columns) * TRANSFORM_CYCLES;
+function tileCycles(target: Target, inputs: number, outputs: number): number {
+  const panel = panelFor(target, outputs);
+  const vectors = roundUp(outputs, panel.columns) / panel.lanes;
+  return (inputs * vectors) / VECTOR_MULTIPLY_ADDS_PER_CYCLE + (Math.ceil(inputs / target.lanes) + vectors) * TRANSFORM_CYCLES;
 }
 
 /** Rounding error for each axis with this span, against a span of 6. */
@@ -35,8 +42,8 @@ const allSpans = winogradSpans.flatMap((z) =>
   winogradSpans.flatMap((y) => winogradSpans.map((x) => [z, y, x])),
 );
 
-/** It follows from shapes alone, as it decides the rounding. */
-function planTiling(convolution: Convolution, mostErrorGrowth: number): { tiling: Tiling; tiles: number } {
+/** It follows from shapes and the target alone, as it decides the rounding. */
+function planTiling(target: Target, convolution: Convolution, mostErrorGrowth: number): { tiling: Tiling; tiles: number } {
   const { inputs, outputs } = convolution;
   const accurate = allSpans.filter(
     (spans) =>
@@ -48,27 +55,27 @@ function planTiling(convolution: Convolution, mostErrorGrowth: number): { tiling
     convolution,
     accurate,
     (points, tiles) =>
-      points * (roundUp(tiles, BLOCK_ROWS) * tileCycles(inputs, outputs) + weightCycles) +
-      tiles * (inputs + outputs) * TILE_CYCLES,
+      points * (roundUp(tiles, ROW_UNIT) * tileCycles(target, inputs, outputs) + weightCycles) +
+      (tiles * (inputs + outputs) * TILE_CYCLES) / target.lanes,
   );
 }
 
 const MOST_REMEMBERED = 1024;
 
 /** A search takes longer than a small convolution. */
-function remembering<Plan>(search: (convolution: Convolution, threads: number) => Plan): typeof search {
+function remembering<Plan>(search: (convolution: Convolution, machine: Machine) => Plan): typeof search {
   const plans = new Map<string, Plan>();
-  return (convolution, threads) => {
-    const key = JSON.stringify([convolution, threads]);
+  return (convolution, machine) => {
+    const key = JSON.stringify([convolution, machine.target.name, machine.threads]);
     if (plans.size > MOST_REMEMBERED) plans.clear();
-    if (!plans.has(key)) plans.set(key, search(convolution, threads));
+    if (!plans.has(key)) plans.set(key, search(convolution, machine));
     return plans.get(key)!;
   };
 }
 
 /** Channels in parts of each size that is worth trying, largest first. */
-const channelSplits = (channels: number, most: number): Parts[] =>
-  [1, 2, 4, 8, 16, 32].map((count) => evenParts(channels, Math.min(channels, most) / count, GROUP_CHANNELS));
+const channelSplits = (channels: number, most: number, unit = GROUP_CHANNELS): Parts[] =>
+  [1, 2, 4, 8, 16, 32].map((count) => evenParts(channels, Math.min(channels, most) / count, unit));
 
 /** Threads finish unevenly, by about this share of a task. */
 const UNEVENNESS = 0.15;
@@ -82,23 +89,24 @@ const WIDE_BLOCK_TILES = 48;
 /** Tasks are blocks of tiles by parts of the output channels. How they are cut does not affect the result. */
 function searchConvolution(
   convolution: Convolution,
-  threads: number,
+  { target, threads }: Machine,
 ): { tiling: Tiling; tiles: number; blocks: Parts; columns: Parts } {
   const { inputs, outputs } = convolution;
   // The error also grows with the root of the channels. This keeps it under 10⁻⁴ of the largest output.
-  const { tiling, tiles } = planTiling(convolution, Math.min(7, 90 / Math.sqrt(inputs)));
+  const { tiling, tiles } = planTiling(target, convolution, Math.min(7, 90 / Math.sqrt(inputs)));
   const isWide = tiling.points * inputs * outputs > CACHED_WEIGHTS;
-  const tileBytes = tiling.points * Math.max(inputs, outputs, PANEL_COLUMNS) * FLOAT_BYTES;
-  const mostTiles = isWide ? WIDE_BLOCK_TILES : Math.max(2 * BLOCK_ROWS, CACHED_BYTES / tileBytes);
+  const panel = panelFor(target, outputs);
+  const tileBytes = tiling.points * Math.max(inputs, outputs, panel.columns) * FLOAT_BYTES;
+  const mostTiles = isWide ? WIDE_BLOCK_TILES : Math.max(2 * ROW_UNIT, panel.rows, CACHED_BYTES / tileBytes);
   const choices = [1, 1.5, 2, 4, 12].flatMap((count) => {
-    const blocks = evenParts(tiles, mostTiles / count, BLOCK_ROWS);
-    return channelSplits(outputs, outputs).map((columns) => ({ tiling, tiles, blocks, columns }));
+    const blocks = evenParts(tiles, mostTiles / count, ROW_UNIT);
+    return channelSplits(outputs, outputs, panel.partUnit).map((columns) => ({ tiling, tiles, blocks, columns }));
   });
   return cheapest(choices, ({ blocks, columns }) => {
     const width = Math.min(columns.size, outputs);
     const fetching = inputs * width * FETCH_CYCLES;
     return (
-      rounds(blocks.count * columns.count, threads) * (blocks.size * tileCycles(inputs, width) + fetching)
+      rounds(blocks.count * columns.count, threads) * (blocks.size * tileCycles(target, inputs, width) + fetching)
     );
   });
 }
@@ -111,12 +119,12 @@ const SHARE_WORTH = 12;
 /** Tasks are shares of the tiles by parts of both sides' channels. Only the shares affect the result. */
 function searchFilterGradient(
   convolution: Convolution,
-  threads: number,
+  { target, threads }: Machine,
 ): { tiling: Tiling; tiles: number; shares: Parts; inputs: Parts; outputs: Parts } {
-  const { tiling, tiles } = planTiling(convolution, Infinity);
+  const { tiling, tiles } = planTiling(target, convolution, Infinity);
   const { inputs, outputs } = convolution;
   const worthwhile =
-    (tiles * tileCycles(inputs, outputs)) / (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * outputs);
+    (tiles * tileCycles(target, inputs, outputs)) / (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * Math.ceil(outputs / target.lanes));
   const shareCount = Math.min(2 ** Math.floor(Math.log2(Math.max(worthwhile, 1))), MOST_SHARES);
   const shares = evenParts(tiles, Math.ceil(tiles / shareCount), 1);
   const choices = channelSplits(inputs, MOST_TASK_CHANNELS).flatMap((inputs) =>
@@ -126,7 +134,7 @@ function searchFilterGradient(
     choices,
     (parts) =>
       rounds(shares.count * parts.inputs.count * parts.outputs.count, threads) *
-      tileCycles(Math.min(parts.inputs.size, inputs), Math.min(parts.outputs.size, outputs)),
+      tileCycles(target, Math.min(parts.inputs.size, inputs), Math.min(parts.outputs.size, outputs)),
   );
 }
 

@@ -1,5 +1,5 @@
 import { type Matrix, type Tiling, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, Int, type IntLike, LANES, VECTOR_BYTES, Vec, call, range } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, type IntLike, Vec, call, range, vectorLanes } from '@tomokit/wasm-emit';
 import { type Transform, transformTile } from './winograd-transform.js';
 import { inChannelGroups } from './split.js';
 
@@ -45,7 +45,7 @@ export function readPoints(
 ): Transform['readLine'] {
   return (z, y) => {
     const line = start.step(y.step(z, spans[1]), spans[2] * pointStride);
-    return (x, vector) => Vec.load(line, x * pointStride + vector * VECTOR_BYTES);
+    return (x, vector) => Vec.load(line, x * pointStride + vector * vectorLanes() * FLOAT_BYTES);
   };
 }
 
@@ -57,7 +57,7 @@ export function writePoints(
   const planeStride = spans[1] * spans[2] * pointStride;
   return (y, x) => {
     const line = start.step(x.step(y, spans[2]), pointStride);
-    return (z, vector, value) => value.store(line, z * planeStride + vector * VECTOR_BYTES);
+    return (z, vector, value) => value.store(line, z * planeStride + vector * vectorLanes() * FLOAT_BYTES);
   };
 }
 
@@ -70,7 +70,7 @@ interface TileLoad {
   /** The first wanted channel of the batch's first voxel. */
   readonly from: Int;
   readonly channels: IntLike;
-  /** Up to three floats past the channels are overwritten. */
+  /** It needs room for `paddedChannels`. */
   readonly to: Int;
   readonly pointStride: number;
   readonly scratch: Int;
@@ -86,7 +86,7 @@ export function loadTile(load: TileLoad): void {
     call({ ...corner, ...ends, scratch }, (given) =>
       transformTile({
         matrices,
-        vectors: Math.ceil(channels / LANES),
+        vectors: Math.ceil(channels / vectorLanes()),
         scratch: given.scratch,
         readLine(z, y) {
           const inside = given.z.add(z).within(image.size[0]).and(given.y.add(y).within(image.size[1]));
@@ -97,7 +97,7 @@ export function loadTile(load: TileLoad): void {
               .and(inside)
               .and(given.x.add(x).within(image.size[2])),
           );
-          return (x, vector) => Vec.load(voxels[x], vector * VECTOR_BYTES);
+          return (x, vector) => Vec.load(voxels[x], vector * vectorLanes() * FLOAT_BYTES);
         },
         writeLine: writePoints(tiling, given.to, load.pointStride),
       }),

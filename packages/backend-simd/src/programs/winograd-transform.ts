@@ -1,16 +1,15 @@
 import type { Matrix } from '@tomokit/ops3d/kernels';
-import { type Int, LANES, VECTOR_BYTES, Vec, loop, range } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, type Int, Vec, loop, range, vectorLanes } from '@tomokit/wasm-emit';
 import { applyMatrix } from './apply-matrix.js';
 import { spreadStride } from './multiply.js';
 import { GROUP_CHANNELS } from './split.js';
 
-export const GROUP_VECTORS = GROUP_CHANNELS / LANES;
-export const TRANSFORM_SCRATCH_BYTES = 8 * spreadStride(8 * 8 * GROUP_VECTORS * VECTOR_BYTES);
+export const TRANSFORM_SCRATCH_BYTES = 8 * spreadStride(8 * 8 * GROUP_CHANNELS * FLOAT_BYTES);
 
 export interface Transform {
   /** For z, y and x. */
   readonly matrices: readonly Matrix[];
-  /** At most `GROUP_VECTORS`. */
+  /** At most those of a group of channels. */
   readonly vectors: number;
   readonly scratch: Int;
   readonly readLine: (z: Int, y: Int) => (x: number, vector: number) => Vec;
@@ -20,14 +19,15 @@ export interface Transform {
 /** Emits a separable 3D transform of one tile: along x, then y, then z. */
 export function transformTile({ matrices, vectors, scratch, readLine, writeLine }: Transform): void {
   const [mz, my, mx] = matrices;
-  const xStride = vectors * VECTOR_BYTES;
+  const vectorBytes = vectorLanes() * FLOAT_BYTES;
+  const xStride = vectors * vectorBytes;
   const yStride = mx.length * xStride;
   const zStride = spreadStride(Math.max(my.length, my[0].length) * yStride);
   type Line = { read: ReturnType<Transform['readLine']>; write: ReturnType<Transform['writeLine']> };
 
   const inScratch = (start: Int, stride: number): Line => ({
-    read: (i, vector) => Vec.load(start, i * stride + vector * VECTOR_BYTES),
-    write: (i, vector, value) => value.store(start, i * stride + vector * VECTOR_BYTES),
+    read: (i, vector) => Vec.load(start, i * stride + vector * vectorBytes),
+    write: (i, vector, value) => value.store(start, i * stride + vector * vectorBytes),
   });
   const pass = (matrix: Matrix, outer: number, inner: number, lineAt: (i: Int, j: Int) => Line): void =>
     loop(outer, (i) =>

@@ -1,5 +1,6 @@
 import { MathBackendCPU } from '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
+import type { Target } from '@tomokit/wasm-emit';
 import { Heap } from './heap.js';
 import { type Executable, Pool } from './pool.js';
 import { type Block, Store } from './store.js';
@@ -16,13 +17,28 @@ export class SimdBackend extends MathBackendCPU {
   /** Rearranged forms of a tensor, by key; `undefined` marks one that was made once and not kept. */
   private readonly derived = new WeakMap<DataId, Map<string, Block | undefined>>();
 
-  constructor(threads: number, heapBytes: number) {
+  constructor(threads: number, heapBytes: number, target: Target) {
     super();
     // Silences the advertisement for tfjs-node.
     Object.assign(this, { firstUse: false });
     this.heap = new Heap(heapBytes);
     this.store = new Store(this.heap);
-    this.pool = new Pool(this.heap.memory, threads);
+    this.pool = new Pool(this.heap.memory, threads, target);
+    target.prepare?.(this.heap.memory);
+  }
+
+  /** Tensors stay as they are. */
+  async changePool(threads: number, target: Target): Promise<void> {
+    const old = this.pool;
+    if (old.threads === threads && old.target === target) return;
+    if (old.target !== target) this.forgetPrograms();
+    this.pool = new Pool(this.heap.memory, threads, target);
+    await old.stop();
+  }
+
+  private forgetPrograms(): void {
+    for (const executable of this.executables.values()) this.pool.forget(executable);
+    this.executables.clear();
   }
 
   /** Packages that start threads of their own keep to this number too. */
@@ -57,6 +73,7 @@ export class SimdBackend extends MathBackendCPU {
    * prediction reuses its weights, while training replaces them at every step.
    */
   withDerived(source: tf.Tensor, key: string, make: () => Block, use: (block: Block) => void): void {
+    key += this.pool.target.name;
     const forms = this.derived.get(source.dataId) ?? new Map<string, Block | undefined>();
     const keep = forms.has(key);
     const block = forms.get(key) ?? make();
@@ -90,9 +107,11 @@ export class SimdBackend extends MathBackendCPU {
   }
 
   override dispose(): void {
+    this.forgetPrograms();
     void this.pool.stop();
   }
 }
 
 export const activeBackend = (): SimdBackend => tf.backend() as SimdBackend;
 export const emptyTensor = (shape: readonly number[]): tf.Tensor => activeBackend().emptyTensor(shape);
+export const activeTarget = (): Target => activeBackend().pool.target;

@@ -1,7 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
-import { type Thread, startThread } from '@tomokit/wasm-emit';
+import { type Entry, type Target, type Thread, startThread } from '@tomokit/wasm-emit';
 import {
-  type Entry,
   type ProgramMessage,
   type WorkerData,
   awaitChange,
@@ -12,7 +11,7 @@ import {
 
 export interface Executable {
   readonly id: number;
-  readonly module: WebAssembly.Module;
+  readonly code: unknown;
   readonly entry: Entry;
   /** For each thread. */
   readonly scratchBytes: number;
@@ -32,6 +31,7 @@ export class Pool {
   constructor(
     private readonly memory: WebAssembly.Memory,
     readonly threads: number,
+    readonly target: Target,
   ) {
     // A page that is not isolated has no SharedArrayBuffer.
     const Memory = threads > 1 ? SharedArrayBuffer : ArrayBuffer;
@@ -53,7 +53,7 @@ export class Pool {
     const { control, threads } = this;
     const chunks = Math.min(tasks, threads * CHUNKS_PER_THREAD);
     this.startWorkers();
-    if (!this.sent.has(program.id)) this.broadcast({ id: program.id, module: program.module });
+    if (!this.sent.has(program.id)) this.broadcast({ id: program.id, code: program.code });
     this.sent.add(program.id);
 
     control.set([program.id, tasks, chunks, scratch, program.scratchBytes, 0], words.program);
@@ -68,7 +68,8 @@ export class Pool {
     this.awaitWorkers();
   }
 
-  forget({ id }: Executable): void {
+  forget({ id, code }: Executable): void {
+    this.target.release?.(code);
     if (this.sent.delete(id)) this.broadcast({ id });
   }
 
@@ -99,7 +100,7 @@ export class Pool {
   private startWorkers(): void {
     const { control, memory, threads, workers } = this;
     while (workers.length < threads - 1) {
-      const worker = startThread(serve, [runChunks, awaitChange], { background: true });
+      const worker = startThread(serve, [runChunks, awaitChange, this.target.link], { background: true });
       worker.post({ control, words, memory, threads, index: workers.push(worker) });
     }
   }

@@ -1,17 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Int, emitModule } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, record } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
 import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, roundUp } from './heap.js';
 import type { Executable } from './pool.js';
 import type { Block } from './store.js';
-import type { Entry } from './worker.js';
 
 /** A number arrives as an int32, and anything else as the address of its values. */
 type Leaf = number | tf.Tensor | Block | Float32Array | Int32Array;
 type Argument = Leaf | undefined | readonly Argument[];
 type Loaded<A> = A extends readonly (infer Item)[] ? Loaded<Item>[] : A extends undefined ? undefined : Int;
 
-interface Emission<Args> {
+export interface Emission<Args> {
   readonly task: Int;
   readonly args: { readonly [Name in keyof Args]: Loaded<Args[Name]> };
   /** Sets aside memory that belongs to the running task. */
@@ -49,7 +48,8 @@ function compile<Args extends object>(
   emit: (emission: Emission<Args>) => void,
 ): Executable {
   let scratchBytes = 0;
-  const module = emitModule(2, () => {
+  const { target } = backend.pool;
+  const body = (): void => {
     let next = 0;
     const load = (): Int => Int.load(ARGUMENTS_ADDRESS, FLOAT_BYTES * next++);
     const loaded = Object.entries(args).map(([name, value]) => [name, mapLeaves(value as Argument, load)]);
@@ -62,9 +62,9 @@ function compile<Args extends object>(
         return address;
       },
     });
-  });
-  const instance = new WebAssembly.Instance(module, { env: { memory: backend.heap.memory } });
-  return { id: ++lastId, module, entry: instance.exports.run as Entry, scratchBytes };
+  };
+  const code = target.compile(record(2, body, target.lanes));
+  return { id: ++lastId, code, entry: target.link(code, backend.heap.memory), scratchBytes };
 }
 
 function cached({ executables, pool }: SimdBackend, key: string, make: () => Executable): Executable {

@@ -1,5 +1,5 @@
 // These functions reach the workers as text, so they may refer to nothing outside themselves.
-import type { Line } from '@tomokit/wasm-emit';
+import type { Entry, Line, Target } from '@tomokit/wasm-emit';
 
 /** Where each word stands in the control block. The counters that threads fight over have a cache line each. */
 export const words = {
@@ -15,8 +15,6 @@ export const words = {
   unclaimed: 32,
   line: 16,
 } as const;
-
-export type Entry = (task: number, scratch: number) => void;
 
 interface Seat {
   readonly control: Int32Array;
@@ -69,10 +67,10 @@ export interface WorkerData extends Seat {
   readonly memory: WebAssembly.Memory;
 }
 
-/** Without a module, it says that the program is no longer needed. */
+/** Without code, it says that the program is no longer needed. */
 export interface ProgramMessage {
   readonly id: number;
-  readonly module?: WebAssembly.Module;
+  readonly code?: unknown;
 }
 
 /** The first message is the `WorkerData`. */
@@ -80,6 +78,7 @@ export async function serve(
   line: Line<WorkerData | ProgramMessage>,
   work: typeof runChunks,
   wait: typeof awaitChange,
+  link: Target['link'],
 ): Promise<never> {
   const seat = (await line.receive()) as WorkerData;
   const { control, words, memory } = seat;
@@ -88,8 +87,8 @@ export async function serve(
   for (;;) {
     const job = Atomics.load(control, words.job);
     for (const chunks = work(seat, (id) => entries.get(id)); !chunks.next().done;) {
-      const { id, module } = (await line.receive()) as ProgramMessage;
-      if (module) entries.set(id, new WebAssembly.Instance(module, { env: { memory } }).exports.run as Entry);
+      const { id, code } = (await line.receive()) as ProgramMessage;
+      if (code) entries.set(id, link(code, memory));
       else entries.delete(id);
     }
     wait(control, words.job, job);
