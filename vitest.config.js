@@ -10,9 +10,9 @@ export default defineConfig({
   test: {
     include: ['{packages,apps}/*/test/**/*.test.ts', 'tools/test/*.test.ts'],
     setupFiles: [
-...(checksLeaks ? ['tools/testing/leak-check.ts'] : []),
-...(process.env.TOMOKIT_KERNELS ? ['tools/testing/only-kernels.ts'] : []),
-],
+      ...(checksLeaks ? ['tools/testing/leak-check.ts'] : []),
+      ...(process.env.TOMOKIT_KERNELS ? ['tools/testing/only-kernels.ts'] : []),
+    ],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

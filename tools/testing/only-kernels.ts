@@ -3,6 +3,7 @@ import { vi } from 'vitest';
 
 vi.mock('../../packages/x86-emit/src/processor.ts', async (original) => {
   const processor = await original();
-  const supportedSets = (ask) => processor.supportedSets(ask).filter((set) => set === process.env.TOMOKIT_KERNELS);
+  const supportedSets = (ask) =>
+    processor.supportedSets(ask).filter((set) => set === process.env.TOMOKIT_KERNELS);
   return { ...processor, supportedSets };
 });

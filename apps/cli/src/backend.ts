@@ -1,14 +1,21 @@
-import type { ActiveBackend, BackendName } from '@tomokit/backends';
+import type { ActiveBackend, BackendName, KernelTarget } from '@tomokit/backends';
 import { countOf, printNote } from './output.js';
 
 export interface BackendChoice {
-  readonly backend: BackendName | 'auto';
+  readonly backend: BackendName | 'auto' | `simd:${KernelTarget}`;
   readonly threads?: number;
 }
 
-/** What a backend computes on, as in "CPU, 2 threads". */
-export function describeDevice({ threads, device, software }: ActiveBackend): string {
-  return [device, software && 'a slow software adapter', countOf(threads, 'thread')]
+const kernelNames = { avx512: 'AVX-512', avx2: 'AVX2', wasm: 'WebAssembly' };
+
+/** What a backend computes on, as in "AVX2, 2 threads". */
+export function describeDevice({ threads, device, software, kernels }: ActiveBackend): string {
+  return [
+    kernels && kernelNames[kernels],
+    device,
+    software && 'a slow software adapter',
+    countOf(threads, 'thread'),
+  ]
     .filter(Boolean)
     .join(', ');
 }
@@ -16,7 +23,8 @@ export function describeDevice({ threads, device, software }: ActiveBackend): st
 /** Loads the backend that `--backend` and `--threads` name, and says so. */
 export async function startBackend({ backend, threads }: BackendChoice): Promise<ActiveBackend> {
   const { useBackend } = await import('@tomokit/backends');
-  const active = await useBackend(backend, { threads, tuneEngine: true });
+  const [name, kernels] = backend.split(':') as [BackendName | 'auto', KernelTarget?];
+  const active = await useBackend(name, { threads, kernels, tuneEngine: true });
   const hint = active.whyNoGpu ? ' (no GPU is usable: `tomokit doctor` says why)' : '';
   printNote(`Backend: ${active.name}, ${describeDevice(active)}${hint}`);
   return active;

@@ -38,7 +38,7 @@ export const backendOption = new Option(
   '--backend <name>',
   'what computes; auto takes a GPU if one works, else simd',
 )
-  .choices(['auto', ...backendNames] as const)
+  .choices(['auto', ...backendNames, 'simd:avx512', 'simd:avx2', 'simd:wasm'] as const)
   .default('auto' as const);
 
 export const threadsOption = new Option('--threads <count>', 'CPU threads (default: all cores)').argParser(

@@ -59,7 +59,11 @@ describe.runIf(executablePath)("the packages, bundled, in a worker under the ser
     const { page, call, seen } = await openPage();
     await call('useBackend', 'simd', { threads: 1 });
     const alone = await call('logits', 24);
-    expect(await call('useBackend', 'simd', { threads: 3 })).toEqual({ name: 'simd', threads: 3 });
+    expect(await call('useBackend', 'simd', { threads: 3 })).toMatchObject({
+      name: 'simd',
+      threads: 3,
+      kernels: 'wasm',
+    });
     expect(await call('logits', 24)).toEqual(alone);
     expect(relativeError(alone, await inNode.logits(24))).toBeLessThan(1e-4);
     const described = await call('surf');
@@ -73,7 +77,7 @@ describe.runIf(executablePath)("the packages, bundled, in a worker under the ser
 
   it('keep to one thread on a page that is not isolated', async () => {
     const { call } = await openPage({ isolated: false });
-    expect(await call('useBackend', 'simd', { threads: 3 })).toEqual({ name: 'simd', threads: 1 });
+    expect(await call('useBackend', 'simd', { threads: 3 })).toMatchObject({ name: 'simd', threads: 1 });
     expect(relativeError(await call('logits', 8), await inNode.logits(8))).toBeLessThan(1e-4);
   });
 

@@ -122,7 +122,14 @@ describe.skipIf(!released)('what the release stored', { timeout: 600_000 }, () =
     await earlier(...words, '--out', at('whole'));
     await stopEarlier(words, at('stopped'));
     await now(...words, '--out', at('stopped'));
-    expect(weightsIn(at('stopped'))).toEqual(weightsIn(at('whole')));
+    // The release rounds otherwise, as it has other kernels. One step moves a weight by about 10⁻³.
+    const [resumed, whole] = [at('stopped'), at('whole')].map(weightsIn);
+    expect(Object.keys(resumed)).toEqual(Object.keys(whole));
+    const pairs = Object.keys(whole).flatMap((name) =>
+      Array.from(whole[name].data, (value, i) => [value, resumed[name].data[i]]),
+    );
+    const gaps = pairs.map(([a, b]) => Math.abs(a - b)).sort((a, b) => a - b);
+    expect(gaps[Math.floor(0.99 * gaps.length)]).toBeLessThan(1e-4);
     expect((await now(...words, '--out', at('whole'))).stderr).toContain('already finished');
   });
 

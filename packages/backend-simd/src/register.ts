@@ -43,7 +43,10 @@ export async function register(options: SimdOptions = {}): Promise<SimdSetup> {
   if (kernels !== 'auto' && !kernelTargets.includes(kernels))
     throw wrongArgument(kernels, 'kernels', `one of auto, ${kernelTargets.join(', ')}`);
   // Loaded here because importing tfjs's CPU backend registers it.
-  const [{ install }, { chooseTarget }] = await Promise.all([import('./install.js'), import('./run/target.js')]);
+  const [{ install }, { chooseTarget }] = await Promise.all([
+    import('./install.js'),
+    import('./run/target.js'),
+  ]);
   const { target, ...why } = await chooseTarget(kernels, tuneEngine);
   const granted = hasThreads() ? threads : 1;
   await install(granted, MOST_HEAP_BYTES, target);

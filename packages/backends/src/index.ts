@@ -1,3 +1,4 @@
+export type { KernelTarget } from '@tomokit/backend-simd';
 export { measureSpeed } from './probe.js';
 export {
   type ActiveBackend,

@@ -52,5 +52,10 @@ export function call<Values extends { [Name in keyof Values]: IntLike | undefine
   const given = Object.entries<IntLike | undefined>(values).filter(([, value]) => value !== undefined);
   const parameters = Object.fromEntries(given.map(([name], i) => [name, new Int(i)]));
   const index = recordRoutine(given.length, () => body(parameters as Parameters<typeof body>[0]));
-  perform('call', given.map(([, value]) => intOperand(value!)), 0, index);
+  perform(
+    'call',
+    given.map(([, value]) => intOperand(value!)),
+    0,
+    index,
+  );
 }

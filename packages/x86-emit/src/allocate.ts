@@ -20,7 +20,14 @@ export function findLives(steps: readonly Step[]): Life[] {
   const lives: Life[] = [];
   const loops: { start: number; outer: Life[] }[] = [];
   const touch = (variable: number, position: number): void => {
-    const life = (lives[variable] ??= { variable, start: position, end: position, positions: [], uses: 0, partners: [] });
+    const life = (lives[variable] ??= {
+      variable,
+      start: position,
+      end: position,
+      positions: [],
+      uses: 0,
+      partners: [],
+    });
     if (life.positions.at(-1) !== position) life.positions.push(position);
     life.end = position;
     life.uses += ROUNDS ** loops.length;
@@ -31,7 +38,8 @@ export function findLives(steps: readonly Step[]): Life[] {
     if (name === 'repeat') loops.push({ start: 2 * i, outer: [] });
     for (const operand of operands) touch(operand, 2 * i);
     if (result >= 0) touch(result, 2 * i + 1);
-    if (name === 'while' || name === 'whileBelow') for (const life of loops.pop()!.outer) life.end = 2 * i + 1;
+    if (name === 'while' || name === 'whileBelow')
+      for (const life of loops.pop()!.outer) life.end = 2 * i + 1;
     if (name !== 'copy' && name !== 'vec.mulAdd') return;
     for (const operand of operands) {
       lives[operand].partners.push(result);

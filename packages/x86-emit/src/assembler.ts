@@ -83,7 +83,12 @@ export const generalForms = {
 export type GeneralForm = keyof typeof generalForms;
 
 export const conditions = { below: 2, notBelow: 3, zero: 4, notZero: 5 } as const;
-export const plainForms = { ret: [0xc3], vzeroupper: [0xc5, 0xf8, 0x77], cpuid: [0x0f, 0xa2], xgetbv: [0x0f, 0x01, 0xd0] };
+export const plainForms = {
+  ret: [0xc3],
+  vzeroupper: [0xc5, 0xf8, 0x77],
+  cpuid: [0x0f, 0xa2],
+  xgetbv: [0x0f, 0x01, 0xd0],
+};
 
 const bit = (register: number | undefined, which: number): number => ((register ?? 0) >> which) & 1;
 
@@ -142,7 +147,8 @@ export class Assembler {
     mask = 0,
   ): void {
     const [prefix, map, opcode] = vectorForms[form];
-    const [b, x] = typeof place === 'number' ? [bit(place, 3), bit(place, 4)] : [bit(place.base, 3), bit(place.index, 3)];
+    const [b, x] =
+      typeof place === 'number' ? [bit(place, 3), bit(place, 4)] : [bit(place.base, 3), bit(place.index, 3)];
     const extensions = (~((bit(register, 3) << 2) | (x << 1) | b) & 7) << 5;
     const [length, sourceField] = [lanes >> 3, (~source & 15) << 3];
     if (this.evex && form !== 'kmovw') {

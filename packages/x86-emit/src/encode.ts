@@ -8,7 +8,10 @@ import { selectVector } from './select-vector.js';
 import { simplify } from './simplify.js';
 
 /** The vectors of each instruction set. `avx2` includes FMA, and `avx512` is F, DQ and VL. */
-export const instructionSets = { avx2: { lanes: 8, registers: 16 }, avx512: { lanes: 16, registers: 32 } } as const;
+export const instructionSets = {
+  avx2: { lanes: 8, registers: 16 },
+  avx512: { lanes: 16, registers: 32 },
+} as const;
 /** One of `instructionSets`. */
 export type InstructionSet = keyof typeof instructionSets;
 
@@ -30,7 +33,8 @@ function branch(code: Assembler, step: Step, from: number[], open: number[]): bo
   if (name === 'repeat') open.push(code.bytes.length);
   else if (name === 'end') code.aim(open.pop()!);
   else if (name === 'if' || name === 'ifBelow') open.push(code.jump(name === 'if' ? 'zero' : 'notBelow'));
-  else if (name === 'while' || name === 'whileBelow') code.aim(code.jump(name === 'while' ? 'notZero' : 'below'), open.pop());
+  else if (name === 'while' || name === 'whileBelow')
+    code.aim(code.jump(name === 'while' ? 'notZero' : 'below'), open.pop());
   else return false;
   return true;
 }
@@ -38,19 +42,30 @@ function branch(code: Assembler, step: Step, from: number[], open: number[]): bo
 /** Encodes a record, which must be for no more lanes than the instruction set has. */
 export function encodeX86(program: Program, set: InstructionSet, convention: Convention): MachineCode {
   const { lanes, registers } = instructionSets[set];
-  if (program[0].parameters > MOST_PARAMETERS) throw new RangeError(`machine code takes up to ${MOST_PARAMETERS} parameters`);
-  if (program.some(({ widths }) => widths.some((width) => width > lanes))) throw new RangeError(`${set} has only ${lanes} lanes`);
+  if (program[0].parameters > MOST_PARAMETERS)
+    throw new RangeError(`machine code takes up to ${MOST_PARAMETERS} parameters`);
+  if (program.some(({ widths }) => widths.some((width) => width > lanes)))
+    throw new RangeError(`${set} has only ${lanes} lanes`);
   const lowered = lower(program, lanes);
   const { widths, constants } = lowered;
   const steps = simplify(lowered);
 
   const lives = findLives(steps);
   const chosen = new Int8Array(widths.length).fill(-1);
-  const kinds = [false, true].map((isVector) => lives.filter(({ variable }) => widths[variable] > 0 === isVector));
-  const free = [GENERAL_REGISTERS, (2 ** registers - 1) | 0].map((all, kind) => allocate(kinds[kind], all, 2 * steps.length, chosen));
+  const kinds = [false, true].map((isVector) =>
+    lives.filter(({ variable }) => widths[variable] > 0 === isVector),
+  );
+  const free = [GENERAL_REGISTERS, (2 ** registers - 1) | 0].map((all, kind) =>
+    allocate(kinds[kind], all, 2 * steps.length, chosen),
+  );
   const slots = new Map<number, number>();
   const homeless = kinds.map((kind) => kind.filter(({ variable }) => chosen[variable] < 0));
-  const frameBytes = shareSlots(homeless[0], slots, shareSlots(homeless[1], slots, frame.slots, 4 * lanes), 4);
+  const frameBytes = shareSlots(
+    homeless[0],
+    slots,
+    shareSlots(homeless[1], slots, frame.slots, 4 * lanes),
+    4,
+  );
 
   const code = new Assembler(set === 'avx512');
   for (const bits of constants) for (let lane = 0; lane < lanes; lane++) code.int32(bits[lane % bits.length]);

@@ -27,22 +27,32 @@ const PAGE_BYTES = 4096;
 const MOST_FRAME_BYTES = 2 ** 16;
 
 /** Emits a function of (memory's address, …parameters) around `body`. Without `vectorFrameBytes`, it runs without AVX. */
-export function inFunction(code: Assembler, convention: Convention, vectorFrameBytes: number | undefined, body: () => void): void {
+export function inFunction(
+  code: Assembler,
+  convention: Convention,
+  vectorFrameBytes: number | undefined,
+  body: () => void,
+): void {
   const frameBytes = vectorFrameBytes ?? frame.slots;
   if (frameBytes > MOST_FRAME_BYTES) throw new RangeError('the program keeps too many values at once');
   const { parameters, kept, keptVectors } = conventions[convention];
   const eachKeptVector = (form: 'vmovups' | 'vmovupsStore'): void =>
-    keptVectors.forEach((register, i) => code.vector(form, 4, register, 0, inFrame(frame.keptVectors + 16 * i)));
+    keptVectors.forEach((register, i) =>
+      code.vector(form, 4, register, 0, inFrame(frame.keptVectors + 16 * i)),
+    );
 
   for (const register of kept) code.stack('push', register);
   // Windows grows a stack only a page at a time.
-  for (let depth = PAGE_BYTES; depth < frameBytes + 64; depth += PAGE_BYTES) code.general('mov', RAX, inFrame(-depth));
+  for (let depth = PAGE_BYTES; depth < frameBytes + 64; depth += PAGE_BYTES)
+    code.general('mov', RAX, inFrame(-depth));
   code.general('mov', RAX, RSP, undefined, true);
   code.general('subImmediate', 0, RSP, frameBytes, true);
   code.general('andImmediate', 0, RSP, -64, true);
   code.general('movStore', RAX, inFrame(frame.callerStack), undefined, true);
   code.general('mov', MEMORY, parameters[0], undefined, true);
-  parameters.slice(1).forEach((register, i) => code.general('movStore', register, inFrame(frame.parameters + 4 * i)));
+  parameters
+    .slice(1)
+    .forEach((register, i) => code.general('movStore', register, inFrame(frame.parameters + 4 * i)));
   if (vectorFrameBytes) eachKeptVector('vmovupsStore');
   body();
   if (vectorFrameBytes) {

@@ -62,7 +62,10 @@ class Lowering implements Lowered {
   private loaded = new Map<number, Step>();
   private stashed = -1;
 
-  constructor(private readonly program: Program, private readonly widest: number) {}
+  constructor(
+    private readonly program: Program,
+    private readonly widest: number,
+  ) {}
 
   add(name: StepName, lanes: number | undefined, operands: number[], offset = 0, index = 0): number {
     const result = lanes === undefined ? -1 : this.widths.push(lanes) - 1;
@@ -88,7 +91,9 @@ class Lowering implements Lowered {
     // With copies of its own, a routine has registers even where its caller's values must wait in memory.
     given.forEach((value, local) => assign(local, value, typeof value === 'number'));
     for (const operation of operations) {
-      const operands = operation.operands.map((operand) => (typeof operand === 'number' ? values[operand] : operand));
+      const operands = operation.operands.map((operand) =>
+        typeof operand === 'number' ? values[operand] : operand,
+      );
       const value = this.lower(operation, operands, widths[operation.result]);
       if (operation.result >= 0) assign(operation.result, value);
     }
@@ -99,12 +104,20 @@ class Lowering implements Lowered {
   private constantStep(result: number, bits: readonly number[]): Step {
     const key = bits.join();
     if (!this.places.has(key)) this.places.set(key, this.constants.push(bits) - 1);
-    return { name: 'constant', result, operands: [], immediate: undefined, offset: 0, index: this.places.get(key)! };
+    return {
+      name: 'constant',
+      result,
+      operands: [],
+      immediate: undefined,
+      offset: 0,
+      index: this.places.get(key)!,
+    };
   }
 
   private copy(result: number, value: Operand): void {
     if (result === this.stashed) this.stashed = -1;
-    if (typeof value === 'object' && 'bits' in value) return void this.steps.push(this.constantStep(result, value.bits));
+    if (typeof value === 'object' && 'bits' in value)
+      return void this.steps.push(this.constantStep(result, value.bits));
     const operands = typeof value === 'number' ? [value] : [];
     this.steps.push({ name: 'copy', result, operands, immediate: intOf(value), offset: 0, index: 0 });
   }
@@ -115,14 +128,15 @@ class Lowering implements Lowered {
     if ('int' in value) return (this.copy(variable, value), variable);
     const step = this.constantStep(variable, value.bits);
     if (!this.loaded.has(step.index)) {
- this.loaded.set(step.index, step);
- this.shared.set(variable, step.index);
-}
+      this.loaded.set(step.index, step);
+      this.shared.set(variable, step.index);
+    }
     return this.loaded.get(step.index)!.result;
   }
 
   private onInts(name: OperationName, a: Operand, b: Operand): Operand {
-    if (name === 'int.rem') return this.onInts('int.sub', a, this.onInts('int.mul', this.onInts('int.div', a, b), b));
+    if (name === 'int.rem')
+      return this.onInts('int.sub', a, this.onInts('int.mul', this.onInts('int.div', a, b), b));
     const [left, right] = [intOf(a), intOf(b)];
     if (name === 'int.div' && right === 0) throw new RangeError('the program divides by zero');
     if (left !== undefined && right !== undefined) return { int: folds[name]!(left, right) | 0 };
@@ -173,7 +187,9 @@ class Lowering implements Lowered {
 
 export function lower(program: Program, lanes: number): Lowered {
   const lowering = new Lowering(program, lanes);
-  const parameters = Array.from({ length: program[0].parameters }, (_, i) => lowering.add('parameter', 0, [], 0, i));
+  const parameters = Array.from({ length: program[0].parameters }, (_, i) =>
+    lowering.add('parameter', 0, [], 0, i),
+  );
   lowering.inline(0, parameters);
   return lowering;
 }

@@ -53,7 +53,8 @@ function windowsPages(koffi: Koffi): Pages {
       const address = allocate(0, bytes.length, COMMIT_AND_RESERVE, READ_WRITE);
       if (!address) throw refusal();
       copy(address, bytes, bytes.length);
-      if (protect(address, bytes.length, EXECUTE_READ, new Uint32Array(1))) return (flush(THIS_PROCESS, address, bytes.length), address);
+      if (protect(address, bytes.length, EXECUTE_READ, new Uint32Array(1)))
+        return (flush(THIS_PROCESS, address, bytes.length), address);
       free(address, 0, RELEASE);
       throw refusal();
     },
@@ -61,4 +62,5 @@ function windowsPages(koffi: Koffi): Pages {
   };
 }
 
-export const openPages = (koffi: Koffi): Pages => (process.platform === 'win32' ? windowsPages : posixPages)(koffi);
+export const openPages = (koffi: Koffi): Pages =>
+  (process.platform === 'win32' ? windowsPages : posixPages)(koffi);

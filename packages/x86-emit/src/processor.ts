@@ -8,7 +8,9 @@ export function encodeQuery(instruction: 'cpuid' | 'xgetbv', convention: Convent
   inFunction(code, convention, undefined, () => {
     [RAX, RCX].forEach((register, i) => code.general('mov', register, inFrame(frame.parameters + 4 * i)));
     code.plain(instruction);
-    [RAX, RBX, RCX, RDX].forEach((register, i) => code.general('movStore', register, { base: MEMORY, offset: 4 * i }));
+    [RAX, RBX, RCX, RDX].forEach((register, i) =>
+      code.general('movStore', register, { base: MEMORY, offset: 4 * i }),
+    );
   });
   return Uint8Array.from(code.bytes);
 }
@@ -16,7 +18,9 @@ export function encodeQuery(instruction: 'cpuid' | 'xgetbv', convention: Convent
 const has = (word: number, ...bits: number[]): boolean => bits.every((bit) => (word >> bit) & 1);
 
 /** What both the processor and the system support, widest first. */
-export function supportedSets(ask: (instruction: 'cpuid' | 'xgetbv', leaf: number) => Int32Array): InstructionSet[] {
+export function supportedSets(
+  ask: (instruction: 'cpuid' | 'xgetbv', leaf: number) => Int32Array,
+): InstructionSet[] {
   const [FMA, OSXSAVE, AVX] = [12, 27, 28];
   if (ask('cpuid', 0)[0] < 7 || !has(ask('cpuid', 1)[2], FMA, OSXSAVE, AVX)) return [];
   const [AVX2, F, DQ, VL] = [5, 16, 17, 31];

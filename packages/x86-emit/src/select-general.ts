@@ -3,7 +3,11 @@ import { type Assembler, type Memory, RAX, RDX } from './assembler.js';
 import { MEMORY, frame, inFrame } from './frame.js';
 import type { Step } from './lower.js';
 
-export const addressOf = (register: number, { offset }: Step): Memory => ({ base: MEMORY, index: register, offset });
+export const addressOf = (register: number, { offset }: Step): Memory => ({
+  base: MEMORY,
+  index: register,
+  offset,
+});
 
 export function compare(code: Assembler, { immediate }: Step, [a, b]: number[]): void {
   if (immediate === undefined) code.general('cmp', a, b);
@@ -27,7 +31,8 @@ function divide(code: Assembler, { immediate }: Step, [a, b]: number[]): number 
 export function selectGeneral(code: Assembler, step: Step, to: number, from: number[]): void {
   const { name, immediate, index } = step;
   const [a, b, c] = from;
-  const move = (target: number, source: number): void => void (target === source || code.general('mov', target, source));
+  const move = (target: number, source: number): void =>
+    void (target === source || code.general('mov', target, source));
   /** x86 overwrites the first operand, which must not destroy the second before it is read. */
   const inPlace = (form: 'sub' | 'and' | 'imul'): void => {
     const target = to === b ? RAX : to;

@@ -30,7 +30,11 @@ const unary: Partial<Record<StepName, [VectorForm, immediate?: number]>> = {
   'vec.round': ['vroundps', 8],
   'vec.floor': ['vroundps', 9],
 };
-const predicates: Partial<Record<StepName, number>> = { 'vec.equals': 0, 'vec.below': 0x11, 'vec.above': 0x1e };
+const predicates: Partial<Record<StepName, number>> = {
+  'vec.equals': 0,
+  'vec.below': 0x11,
+  'vec.above': 0x1e,
+};
 
 /** As `selectGeneral`. `lanes` are the result's, or else those of the last operand. */
 export function selectVector(code: Assembler, step: Step, to: number, from: number[], lanes: number): void {
@@ -47,7 +51,8 @@ export function selectVector(code: Assembler, step: Step, to: number, from: numb
     case 'copy':
       return to === a ? undefined : code.vector('vmovups', lanes, to, 0, a);
     case 'vec.mulAdd':
-      if (to !== c && (to === a || to === b)) return code.vector('vfmadd213ps', lanes, to, to === a ? b : a, c);
+      if (to !== c && (to === a || to === b))
+        return code.vector('vfmadd213ps', lanes, to, to === a ? b : a, c);
       if (to !== c) code.vector('vmovups', lanes, to, 0, c);
       return code.vector('vfmadd231ps', lanes, to, a, b);
     case 'vec.choose':

@@ -19,12 +19,16 @@ const SMALL_BYTES = 2 ** 22;
 
 // A shared memory never moves, and the engine reserves all that 32 bits can address.
 function link({ address, entry, koffi: file }: Mapped, memory: WebAssembly.Memory): Entry {
-  if (!(memory.buffer instanceof SharedArrayBuffer)) throw new TypeError('machine code needs a shared memory');
+  if (!(memory.buffer instanceof SharedArrayBuffer))
+    throw new TypeError('machine code needs a shared memory');
   const koffi = process.getBuiltinModule('node:module').createRequire(file)(file) as Koffi;
   // koffi sets up a thread's stack for calls only when it loads a library.
   koffi.load(process.platform === 'win32' ? 'kernel32.dll' : null);
   const prototype = koffi.proto('void', ['uintptr_t', 'int', 'int', 'int']);
-  const [run, base] = [koffi.decode(BigInt(address + entry), prototype), Number(koffi.address(new Uint8Array(memory.buffer, 0, 1)))];
+  const [run, base] = [
+    koffi.decode(BigInt(address + entry), prototype),
+    Number(koffi.address(new Uint8Array(memory.buffer, 0, 1))),
+  ];
   // The entry holds the memory, which must outlive it.
   return Object.assign((a = 0, b = 0, c = 0) => run(base, a, b, c), { memory });
 }
@@ -62,6 +66,10 @@ export function loadX86Targets(): Target<Mapped>[] {
     },
     link,
     release: ({ address, length }) => pages.unmap(address, length),
-    prepare: ({ buffer }) => pages.preferLarge?.(Number(koffi.address(new Uint8Array(buffer, 0, 1))) + SMALL_BYTES, MEMORY_BYTES - SMALL_BYTES),
+    prepare: ({ buffer }) =>
+      pages.preferLarge?.(
+        Number(koffi.address(new Uint8Array(buffer, 0, 1))) + SMALL_BYTES,
+        MEMORY_BYTES - SMALL_BYTES,
+      ),
   }));
 }

@@ -22,19 +22,30 @@ function run(target, emit, parameters) {
 describe.each(process.arch === 'x64' ? loadX86Targets() : [])('$name', (target) => {
   it('computes the bits that WebAssembly does in random programs, and writes nowhere else', () => {
     const choices = fc.array(fc.noBias(fc.nat(9999)), { minLength: 20, maxLength: 120, size: 'max' });
-    const property = fc.property(choices, fc.integer({ min: 1, max: 21 }), fc.integer(), fc.integer(), (choices, count, a, b) => {
-      const [ours, theirs] = [target, wasmTarget].map((each) => run(each, () => emitRandomProgram(choices, count), [a, b]));
-      expect(ours.findIndex((word, i) => word !== theirs[i])).toBe(-1);
-      expect(ours[(OUTPUT + ROWS * ROW_BYTES) / 4 + 2 * count]).toBe(GUARD);
-    });
+    const property = fc.property(
+      choices,
+      fc.integer({ min: 1, max: 21 }),
+      fc.integer(),
+      fc.integer(),
+      (choices, count, a, b) => {
+        const [ours, theirs] = [target, wasmTarget].map((each) =>
+          run(each, () => emitRandomProgram(choices, count), [a, b]),
+        );
+        expect(ours.findIndex((word, i) => word !== theirs[i])).toBe(-1);
+        expect(ours[(OUTPUT + ROWS * ROW_BYTES) / 4 + 2 * count]).toBe(GUARD);
+      },
+    );
     fc.assert(property, { seed: 1, numRuns: 100 * Number(process.env.TOMOKIT_FUZZ ?? 1) });
   });
 
   it('reads every lane of a wide vector, and rounds a multiply-add once', () => {
     const emit = () => {
       const counts = Vec.ofLanes([...Array(16).keys()]).toInt();
-      for (let lane = 0; lane < target.lanes; lane++) Vec.ofInt(counts.intLane(lane)).store(Int.of(4 * lane), 0, 1);
-      Vec.of(1 + 2 ** -12).mulAdd(1 + 2 ** -12, -1).store(Int.of(64));
+      for (let lane = 0; lane < target.lanes; lane++)
+        Vec.ofInt(counts.intLane(lane)).store(Int.of(4 * lane), 0, 1);
+      Vec.of(1 + 2 ** -12)
+        .mulAdd(1 + 2 ** -12, -1)
+        .store(Int.of(64));
     };
     run(target, emit, []);
     expect([...floats.subarray(0, target.lanes)]).toEqual([...Array(target.lanes).keys()]);
@@ -51,7 +62,8 @@ describe.each(process.arch === 'x64' ? loadX86Targets() : [])('$name', (target) 
   it.runIf(process.platform === 'linux')('has no page that is both writable and executable', async () => {
     const { address } = target.compile(record(0, () => {}));
     const maps = (await import('node:fs')).readFileSync('/proc/self/maps', 'utf8').split('\n');
-    const holds = (line) => line.split(/[- ]/, 2).every((bound, i) => address >= parseInt(bound, 16) === (i === 0));
+    const holds = (line) =>
+      line.split(/[- ]/, 2).every((bound, i) => address >= parseInt(bound, 16) === (i === 0));
     expect(maps.find(holds).split(' ')[1]).toBe('r-xp');
   });
 

@@ -9,7 +9,12 @@ import { version } from '../version.js';
 
 function rowOf(report: BackendReport): string[] {
   return report.works
-    ? [report.name, `${+report.gflops.toPrecision(2)} GFLOP/s`, describeDevice(report)]
+    ? [
+        report.name,
+        `${+report.gflops.toPrecision(2)} GFLOP/s`,
+        describeDevice(report) +
+          (report.whyNoMachineCode ? `; no machine code: ${report.whyNoMachineCode}` : ''),
+      ]
     : [report.name, 'unavailable', report.reason.split('\n')[0]];
 }
 

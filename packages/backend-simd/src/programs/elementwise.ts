@@ -44,7 +44,9 @@ type Body = (offset: Int, lanes: number, vector?: number) => void;
 
 const MOST_TASK_COLUMNS = 4096;
 
-const program = defineProgram<Plan, Args>((plan, emission) => withLanes(plan.lanes, () => emit(plan, emission)));
+const program = defineProgram<Plan, Args>((plan, emission) =>
+  withLanes(plan.lanes, () => emit(plan, emission)),
+);
 
 function emit(plan: Plan, { task, args, scratch }: Emission<Args>): void {
   const { formula, reads, lanes: width, tail, unrolled, stay, reduction } = plan;
@@ -66,7 +68,8 @@ function emit(plan: Plan, { task, args, scratch }: Emission<Args>): void {
 
   const wholeBytes = columns.length.and(-width).mul(FLOAT_BYTES);
   const eachVector = (body: Body): void => {
-    if (unrolled) return vectorsOf(unrolled).forEach(({ offset, lanes }, i) => body(Int.of(offset), lanes, i));
+    if (unrolled)
+      return vectorsOf(unrolled).forEach(({ offset, lanes }, i) => body(Int.of(offset), lanes, i));
     loop(wholeBytes, (offset) => body(offset, width), width * FLOAT_BYTES);
     if (tail) when(columns.length.and(width - 1), () => body(wholeBytes, tail));
   };
@@ -92,19 +95,28 @@ function emit(plan: Plan, { task, args, scratch }: Emission<Args>): void {
     );
   }
   const { initial, combine } = reductions[reduction];
-  const totals = outputs.map((): { read(...at: Parameters<Body>): Vec; write(value: Vec, ...at: Parameters<Body>): void } => {
-    if (unrolled) {
-      const kept = vectorsOf(unrolled).map(() => Vec.of(initial));
-      return { read: (_, __, i) => kept[i!], write: (value, _, __, i) => kept[i!].set(value) };
-    }
-    const row = scratch(MOST_TASK_COLUMNS * FLOAT_BYTES);
-    eachVector((offset) => Vec.of(initial).store(row.add(offset)));
-    return { read: (offset) => Vec.load(row.add(offset)), write: (value, offset) => value.store(row.add(offset)) };
-  });
-  eachRow(pointers.slice(0, reads.length), (...at) =>
-    evaluate(at[0], at[1]).forEach((value, i) => totals[i].write(combine(totals[i].read(...at), value), ...at)),
+  const totals = outputs.map(
+    (): { read(...at: Parameters<Body>): Vec; write(value: Vec, ...at: Parameters<Body>): void } => {
+      if (unrolled) {
+        const kept = vectorsOf(unrolled).map(() => Vec.of(initial));
+        return { read: (_, __, i) => kept[i!], write: (value, _, __, i) => kept[i!].set(value) };
+      }
+      const row = scratch(MOST_TASK_COLUMNS * FLOAT_BYTES);
+      eachVector((offset) => Vec.of(initial).store(row.add(offset)));
+      return {
+        read: (offset) => Vec.load(row.add(offset)),
+        write: (value, offset) => value.store(row.add(offset)),
+      };
+    },
   );
-  eachVector((...at) => totals.forEach((total, i) => total.read(...at).store(outputs[i].add(at[0]), 0, at[1])));
+  eachRow(pointers.slice(0, reads.length), (...at) =>
+    evaluate(at[0], at[1]).forEach((value, i) =>
+      totals[i].write(combine(totals[i].read(...at), value), ...at),
+    ),
+  );
+  eachVector((...at) =>
+    totals.forEach((total, i) => total.read(...at).store(outputs[i].add(at[0]), 0, at[1])),
+  );
 }
 
 const TASK_FLOATS = 2 ** 15;

@@ -105,7 +105,10 @@ const narrowProgram = defineProgram<
       loop(before * inner, (i) => {
         const source = args.x.step(first, inLine).step(i, FLOAT_BYTES);
         for (const v of vectors) {
-          Vec.gather((lane) => source.add((v * lanes + lane) * inLine)).store(turned.step(i, TURNED_BYTES), v * lanes * FLOAT_BYTES);
+          Vec.gather((lane) => source.add((v * lanes + lane) * inLine)).store(
+            turned.step(i, TURNED_BYTES),
+            v * lanes * FLOAT_BYTES,
+          );
         }
       });
       loop(after, (row) => {

@@ -1,4 +1,20 @@
-import { FLOAT_BYTES, Int, type IntLike, LANES, type Target, Vec, call, engine, lanesFor, loop, range, repeat, vectorLanes, when, withLanes } from '@tomokit/wasm-emit';
+import {
+  FLOAT_BYTES,
+  Int,
+  type IntLike,
+  LANES,
+  type Target,
+  Vec,
+  call,
+  engine,
+  lanesFor,
+  loop,
+  range,
+  repeat,
+  vectorLanes,
+  when,
+  withLanes,
+} from '@tomokit/wasm-emit';
 import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 import { GROUP_CHANNELS } from './split.js';
 
@@ -74,17 +90,22 @@ interface Multiplication {
 
 /** Covers rows with whole blocks, and what is left with one smaller block. */
 function inRowBlocks(rows: IntLike, most: number, body: (row: Int, count: number) => void): void {
-  const all = Int.of(rows).add(ROW_UNIT - 1).and(-ROW_UNIT);
+  const all = Int.of(rows)
+    .add(ROW_UNIT - 1)
+    .and(-ROW_UNIT);
   const left = all.rem(most);
   const whole = all.sub(left);
   loop(whole, (row) => body(row, most), most);
-  const rests = (typeof rows === 'number' ? [roundUp(rows, ROW_UNIT)] : range(most).map((i) => i * ROW_UNIT)).map((count) => count % most);
+  const rests = (
+    typeof rows === 'number' ? [roundUp(rows, ROW_UNIT)] : range(most).map((i) => i * ROW_UNIT)
+  ).map((count) => count % most);
   for (const rest of new Set(rests)) if (rest) when(left.equals(rest), () => body(whole, rest));
 }
 
 /** Emits c = a·b, the inner loop of every product and convolution. */
 export function multiply(multiplication: Multiplication): void {
-  const { panel, rows, columns, depth, a, b, c, relu, accumulate, finish, streams, fetchesFor } = multiplication;
+  const { panel, rows, columns, depth, a, b, c, relu, accumulate, finish, streams, fetchesFor } =
+    multiplication;
   const [vectorBytes, panelVectors] = [panel.lanes * FLOAT_BYTES, panel.columns / panel.lanes];
   // Each block of rows asks for its share of the next panel.
   const fetchStep = fetchesFor && Math.ceil(panel.bytes / Math.ceil(fetchesFor / panel.rows));
@@ -97,9 +118,13 @@ export function multiply(multiplication: Multiplication): void {
       const out = given.out.add(cell);
       const vectors = range(panels * panelVectors);
       const offset = (i: number, j: number): number => i * c.rowStride + j * vectorBytes;
-      const sums = range(count).map((i) => vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))));
+      const sums = range(count).map((i) =>
+        vectors.map((j) => (accumulate ? Vec.load(out, offset(i, j)) : Vec.of(0))),
+      );
       repeat(() => {
-        const weights = vectors.map((j) => Vec.load(right, Math.floor(j / panelVectors) * b.panelStride + (j % panelVectors) * vectorBytes));
+        const weights = vectors.map((j) =>
+          Vec.load(right, Math.floor(j / panelVectors) * b.panelStride + (j % panelVectors) * vectorBytes),
+        );
         sums.forEach((line, i) => {
           const loaded = Vec.loadSplat(left, i * a.rowStride);
           const value = relu ? loaded.atLeast(0) : loaded;
@@ -114,20 +139,27 @@ export function multiply(multiplication: Multiplication): void {
         return right.below(end);
       });
       sums.forEach((line, i) =>
-        finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) => value.store(out, offset(i, j))),
+        finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) =>
+          value.store(out, offset(i, j)),
+        ),
       );
     };
-    const eachBlock = (body: (row: Int, count: number) => void): void => inRowBlocks(typeof rows === 'number' ? rows : given.rows, panel.rows, body);
+    const eachBlock = (body: (row: Int, count: number) => void): void =>
+      inRowBlocks(typeof rows === 'number' ? rows : given.rows, panel.rows, body);
     const eachStrip = (body: (column: Int, panels: number) => void): void => {
-      if (!engine.pairsVectors || panel.rows > ROW_UNIT) return loop(given.columns, (column) => body(column, 1), panel.columns);
+      if (!engine.pairsVectors || panel.rows > ROW_UNIT)
+        return loop(given.columns, (column) => body(column, 1), panel.columns);
       const paired = given.columns.add(panel.columns - 1).and(-2 * panel.columns);
       loop(paired, (column) => body(column, 2), 2 * panel.columns);
       when(paired.below(given.columns), () => body(paired, 1));
     };
     withLanes(panel.lanes, () => {
-      if (streams) return eachBlock((row, count) => eachStrip((column, panels) => block(row, count, column, panels)));
+      if (streams)
+        return eachBlock((row, count) => eachStrip((column, panels) => block(row, count, column, panels)));
       eachStrip((column, panels) => {
-        const ahead = fetchStep ? given.right.step(column.div(panel.columns).add(1), b.panelStride) : undefined;
+        const ahead = fetchStep
+          ? given.right.step(column.div(panel.columns).add(1), b.panelStride)
+          : undefined;
         eachBlock((row, count) => block(row, count, column, panels, ahead));
       });
     });
@@ -146,7 +178,8 @@ export interface WeightLayout {
 export function loadWeights({ columns, columnStride }: WeightLayout, row: Int, column: Int): Vec {
   if (columnStride === 1) return Vec.load(row.step(column, FLOAT_BYTES));
   const stride = columnStride * FLOAT_BYTES;
-  if (columns % vectorLanes()) return Vec.gather((lane) => row.step(column.add(lane).min(columns - 1), stride));
+  if (columns % vectorLanes())
+    return Vec.gather((lane) => row.step(column.add(lane).min(columns - 1), stride));
   const first = row.step(column.min(columns - vectorLanes()), stride);
   return Vec.gather((lane) => first.add(lane * stride));
 }

@@ -36,10 +36,9 @@ export function inChannelGroups(
   total: number,
   body: (offset: Int, channels: number) => void,
 ): void {
-  const group = (first: Int, channels: number): void => withLanes(channels, () => body(first.mul(FLOAT_BYTES), channels));
+  const group = (first: Int, channels: number): void =>
+    withLanes(channels, () => body(first.mul(FLOAT_BYTES), channels));
   const whole = Int.of(count).and(-GROUP_CHANNELS);
-  if (total >= GROUP_CHANNELS)
-    loop(whole, (channel) => group(channel, GROUP_CHANNELS), GROUP_CHANNELS);
-  if (total % GROUP_CHANNELS)
-    when(whole.below(count), () => group(whole, total % GROUP_CHANNELS));
+  if (total >= GROUP_CHANNELS) loop(whole, (channel) => group(channel, GROUP_CHANNELS), GROUP_CHANNELS);
+  if (total % GROUP_CHANNELS) when(whole.below(count), () => group(whole, total % GROUP_CHANNELS));
 }

@@ -6,7 +6,19 @@ import {
   type SampleGradientArgs,
   filledTensor,
 } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, LANES, Int, VECTOR_BYTES, Vec, loop, range, vectorLanes, vectorsOf, when, withLanes } from '@tomokit/wasm-emit';
+import {
+  FLOAT_BYTES,
+  LANES,
+  Int,
+  VECTOR_BYTES,
+  Vec,
+  loop,
+  range,
+  vectorLanes,
+  vectorsOf,
+  when,
+  withLanes,
+} from '@tomokit/wasm-emit';
 import { emptyTensor } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
 import { engine } from '../kernels/stock.js';
@@ -55,7 +67,10 @@ function cornerFinder({ channels, outside }: Plan, grid: Int, geometry: Int): (p
   return (position) => {
     const sides = withLanes(LANES, () => sidesOf(outside, position, lengths, strides));
     const [xs, ys, zs] = range(3).map((axis) =>
-      sides.map(({ offsets, weights }) => ({ address: offsets.intLane(axis), weight: withLanes(channels, () => weights.spread(axis)) })),
+      sides.map(({ offsets, weights }) => ({
+        address: offsets.intLane(axis),
+        weight: withLanes(channels, () => weights.spread(axis)),
+      })),
     );
     const cross = (first: Corner[], second: Corner[]): Corner[] =>
       first.flatMap((a) =>
@@ -88,7 +103,12 @@ function interpolateLanes(outside: Outside, grid: Int, geometry: Int, coordinate
 }
 
 /** Covers `count` positions, a vector of them at a time where that is possible and pays. The last may reach back. */
-function eachPosition(count: Int, channels: number, many: (first: Int) => void, one: (index: Int) => void): void {
+function eachPosition(
+  count: Int,
+  channels: number,
+  many: (first: Int) => void,
+  one: (index: Int) => void,
+): void {
   if (channels > 1) return loop(count, one);
   const lanes = vectorLanes();
   when(count.below(lanes), () => loop(count, one));
@@ -127,7 +147,9 @@ const sampleProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { t
     channels,
     (i) => {
       const first = positions.step(i, POSITION_BYTES);
-      const coordinates = range(3).map((axis) => Vec.gather((lane) => first.add(lane * POSITION_BYTES), axis * FLOAT_BYTES));
+      const coordinates = range(3).map((axis) =>
+        Vec.gather((lane) => first.add(lane * POSITION_BYTES), axis * FLOAT_BYTES),
+      );
       const values = interpolateLanes(outside, args.grid, args.geometry, coordinates);
       (args.residual ? values.add(Vec.load(args.residual.add(rowOf(i)))) : values).store(
         args.values.add(rowOf(i)),
@@ -151,7 +173,11 @@ export function sampleAtPositions({ grid, positions, outside, residual }: Sample
 // Positions collide, so tasks divide the channels instead.
 const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
   const own = part(task, GROUP_CHANNELS, channels);
-  const cornersOf = cornerFinder({ channels, outside }, args.grid.step(own.first, FLOAT_BYTES), args.geometry);
+  const cornersOf = cornerFinder(
+    { channels, outside },
+    args.grid.step(own.first, FLOAT_BYTES),
+    args.geometry,
+  );
   inChannelGroups(own.length, channels, (_, floats) =>
     loop(args.count, (point) => {
       const source = args.values.step(point, channels * FLOAT_BYTES).step(own.first, FLOAT_BYTES);

@@ -4,14 +4,7 @@ import { activeBackend, activeTarget } from '../run/backend.js';
 import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
-import {
-  type WeightLayout,
-  finished,
-  loadWeights,
-  multiply,
-  panelFor,
-  rowStrideOf,
-} from './multiply.js';
+import { type WeightLayout, finished, loadWeights, multiply, panelFor, rowStrideOf } from './multiply.js';
 import { type Window, locateRow, packRows, packedStride, widthOf } from './window.js';
 import { type Parts, evenParts, inChannelGroups, part } from './split.js';
 

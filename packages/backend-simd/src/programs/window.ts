@@ -34,7 +34,8 @@ export function locateRow({ channels, lattice }: Window, row: Int): (() => { off
   const voxelBytes = channels * FLOAT_BYTES;
   const first = corner.reduce((flat, index, axis) => index.step(flat, size[axis]), sample).mul(voxelBytes);
   const insides = corner.map(
-    (index, axis) => new Map([...new Set(taps.map((tap) => tap[axis]))].map((at) => [at, index.add(at).within(size[axis])])),
+    (index, axis) =>
+      new Map([...new Set(taps.map((tap) => tap[axis]))].map((at) => [at, index.add(at).within(size[axis])])),
   );
   return taps.map((tap) => () => ({
     offset: first.add(tap.reduce((flat, at, axis) => flat * size[axis] + at) * voxelBytes),
@@ -55,7 +56,7 @@ export function packRows(window: Window, { from, rows, to, relu }: Packing): voi
     loop(given.length, (row) => {
       const packed = given.to.step(row, packedStride(widthOf(window)));
       locateRow(window, given.first.add(row)).forEach((locate, tap) => {
- const { offset: voxel, inside } = locate();
+        const { offset: voxel, inside } = locate();
         inChannelGroups(window.channels, window.channels, (group, floats) => {
           const [source, target] = [given.from.add(voxel).add(group).and(inside), packed.add(group)];
           for (const { offset } of vectorsOf(floats)) {

@@ -89,8 +89,13 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   );
   const { panel, panelStride, pointStride } = transformedLayout(layout);
   const { lanes } = activeTarget();
-  const inFloats = Math.max(...plan.inputs.map(({ channels }, i) => starts[i] + paddedChannels(channels, lanes)));
-  const [inRow, outRow] = [roundUp(inFloats, lanesFor(inFloats)), roundUp(Math.min(plan.columns.size, layout.columns), panel.columns)].map(rowStrideOf);
+  const inFloats = Math.max(
+    ...plan.inputs.map(({ channels }, i) => starts[i] + paddedChannels(channels, lanes)),
+  );
+  const [inRow, outRow] = [
+    roundUp(inFloats, lanesFor(inFloats)),
+    roundUp(Math.min(plan.columns.size, layout.columns), panel.columns),
+  ].map(rowStrideOf);
   // Each point's products replace the inputs of the point before, which are spent and still in the cache.
   const tilePoint = spreadStride(blockTiles * Math.max(inRow, outRow));
   const products = scratch((tiling.points + 1) * tilePoint);

@@ -34,40 +34,56 @@ type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps'>;
 /** Of one panel. */
 const TASK_FLOATS = 32 * GROUP_CHANNELS;
 
-const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>((plan, { task, args, scratch }) => {
-  const { layout, taps } = plan;
-  const { panel, panels, panelStride, pointStride } = transformedLayout(layout);
-  const [stretch, panelIndex] = task.unravel(panels);
-  const floats = part(stretch, TASK_FLOATS, panelStride / FLOAT_BYTES);
-  const values = {
-    filter: args.filter.add(layout.start * FLOAT_BYTES),
-    panel: args.transformed.step(panelIndex, panelStride),
-    column: panelIndex.mul(panel.columns),
-    scratch: scratch(TRANSFORM_SCRATCH_BYTES),
-  };
-  const group = (done: Int): void =>
-    call({ ...values, first: floats.first.add(done) }, (given) => {
-      const places = vectorsOf(GROUP_CHANNELS).map(({ offset }) => {
-        const [row, column] = given.first.add(offset / FLOAT_BYTES).unravel(panel.columns);
-        return { row: given.filter.step(row.min(layout.depth - 1), layout.depthStride * FLOAT_BYTES), column: given.column.add(column) };
+const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
+  (plan, { task, args, scratch }) => {
+    const { layout, taps } = plan;
+    const { panel, panels, panelStride, pointStride } = transformedLayout(layout);
+    const [stretch, panelIndex] = task.unravel(panels);
+    const floats = part(stretch, TASK_FLOATS, panelStride / FLOAT_BYTES);
+    const values = {
+      filter: args.filter.add(layout.start * FLOAT_BYTES),
+      panel: args.transformed.step(panelIndex, panelStride),
+      column: panelIndex.mul(panel.columns),
+      scratch: scratch(TRANSFORM_SCRATCH_BYTES),
+    };
+    const group = (done: Int): void =>
+      call({ ...values, first: floats.first.add(done) }, (given) => {
+        const places = vectorsOf(GROUP_CHANNELS).map(({ offset }) => {
+          const [row, column] = given.first.add(offset / FLOAT_BYTES).unravel(panel.columns);
+          return {
+            row: given.filter.step(row.min(layout.depth - 1), layout.depthStride * FLOAT_BYTES),
+            column: given.column.add(column),
+          };
+        });
+        transformTile({
+          matrices: matricesOf(plan, 'filter'),
+          vectors: places.length,
+          scratch: given.scratch,
+          readLine: (z, y) => (x, vector) => {
+            const { row, column } = places[vector];
+            return loadWeights(
+              layout,
+              row.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES),
+              column,
+            );
+          },
+          writeLine: writePoints(plan, given.panel.step(given.first, FLOAT_BYTES), pointStride),
+        });
       });
-      transformTile({
-        matrices: matricesOf(plan, 'filter'),
-        vectors: places.length,
-        scratch: given.scratch,
-        readLine: (z, y) => (x, vector) => {
-          const { row, column } = places[vector];
-          return loadWeights(layout, row.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES), column);
-        },
-        writeLine: writePoints(plan, given.panel.step(given.first, FLOAT_BYTES), pointStride),
-      });
-    });
-  withLanes(panel.lanes, () => loop(floats.length, group, GROUP_CHANNELS));
-});
+    withLanes(panel.lanes, () => loop(floats.length, group, GROUP_CHANNELS));
+  },
+);
 
-export function transformFilter(filter: tf.Tensor, layout: FilterLayout, { spans, taps, points }: Tiling): Block {
+export function transformFilter(
+  filter: tf.Tensor,
+  layout: FilterLayout,
+  { spans, taps, points }: Tiling,
+): Block {
   const { panels, panelStride, pointStride } = transformedLayout(layout);
   const transformed = { length: (points * pointStride) / FLOAT_BYTES };
-  program({ layout, spans, taps }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), { filter, transformed });
+  program({ layout, spans, taps }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), {
+    filter,
+    transformed,
+  });
   return transformed;
 }

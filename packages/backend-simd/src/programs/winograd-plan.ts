@@ -32,7 +32,10 @@ const CACHED_WEIGHTS = 2 ** 21;
 function tileCycles(target: Target, inputs: number, outputs: number): number {
   const panel = panelFor(target, outputs);
   const vectors = roundUp(outputs, panel.columns) / panel.lanes;
-  return (inputs * vectors) / VECTOR_MULTIPLY_ADDS_PER_CYCLE + (Math.ceil(inputs / target.lanes) + vectors) * TRANSFORM_CYCLES;
+  return (
+    (inputs * vectors) / VECTOR_MULTIPLY_ADDS_PER_CYCLE +
+    (Math.ceil(inputs / target.lanes) + vectors) * TRANSFORM_CYCLES
+  );
 }
 
 /** Rounding error for each axis with this span, against a span of 6. */
@@ -43,7 +46,11 @@ const allSpans = winogradSpans.flatMap((z) =>
 );
 
 /** It follows from shapes and the target alone, as it decides the rounding. */
-function planTiling(target: Target, convolution: Convolution, mostErrorGrowth: number): { tiling: Tiling; tiles: number } {
+function planTiling(
+  target: Target,
+  convolution: Convolution,
+  mostErrorGrowth: number,
+): { tiling: Tiling; tiles: number } {
   const { inputs, outputs } = convolution;
   const accurate = allSpans.filter(
     (spans) =>
@@ -100,13 +107,19 @@ function searchConvolution(
   const mostTiles = isWide ? WIDE_BLOCK_TILES : Math.max(2 * ROW_UNIT, panel.rows, CACHED_BYTES / tileBytes);
   const choices = [1, 1.5, 2, 4, 12].flatMap((count) => {
     const blocks = evenParts(tiles, mostTiles / count, ROW_UNIT);
-    return channelSplits(outputs, outputs, panel.partUnit).map((columns) => ({ tiling, tiles, blocks, columns }));
+    return channelSplits(outputs, outputs, panel.partUnit).map((columns) => ({
+      tiling,
+      tiles,
+      blocks,
+      columns,
+    }));
   });
   return cheapest(choices, ({ blocks, columns }) => {
     const width = Math.min(columns.size, outputs);
     const fetching = inputs * width * FETCH_CYCLES;
     return (
-      rounds(blocks.count * columns.count, threads) * (blocks.size * tileCycles(target, inputs, width) + fetching)
+      rounds(blocks.count * columns.count, threads) *
+      (blocks.size * tileCycles(target, inputs, width) + fetching)
     );
   });
 }
@@ -124,7 +137,8 @@ function searchFilterGradient(
   const { tiling, tiles } = planTiling(target, convolution, Infinity);
   const { inputs, outputs } = convolution;
   const worthwhile =
-    (tiles * tileCycles(target, inputs, outputs)) / (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * Math.ceil(outputs / target.lanes));
+    (tiles * tileCycles(target, inputs, outputs)) /
+    (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * Math.ceil(outputs / target.lanes));
   const shareCount = Math.min(2 ** Math.floor(Math.log2(Math.max(worthwhile, 1))), MOST_SHARES);
   const shares = evenParts(tiles, Math.ceil(tiles / shareCount), 1);
   const choices = channelSplits(inputs, MOST_TASK_CHANNELS).flatMap((inputs) =>

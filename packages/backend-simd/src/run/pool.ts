@@ -1,13 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 import { type Entry, type Target, type Thread, startThread } from '@tomokit/wasm-emit';
-import {
-  type ProgramMessage,
-  type WorkerData,
-  awaitChange,
-  runChunks,
-  serve,
-  words,
-} from './worker.js';
+import { type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
 
 export interface Executable {
   readonly id: number;

@@ -7,7 +7,9 @@ function multipliesRight(target: Target): boolean {
   const [rows, depth, columns] = [16, 5, 6 * target.lanes];
   const rowStride = columns * FLOAT_BYTES;
   const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true });
-  const [a, b, c] = range(3).map((i) => new Float32Array(memory.buffer, i * rows * rowStride, rows * columns));
+  const [a, b, c] = range(3).map(
+    (i) => new Float32Array(memory.buffer, i * rows * rowStride, rows * columns),
+  );
   a.forEach((_, i) => ([a[i], b[i]] = [i % 7, i % 11]));
   const panel = panelFor(target, columns);
   const emit = (): void =>
@@ -69,7 +71,10 @@ async function prepareX86(name: string): Promise<Target> {
   return target;
 }
 
-export async function chooseTarget(name: string, tuneEngine: boolean): Promise<{ target: Target; whyNoMachineCode?: string }> {
+export async function chooseTarget(
+  name: string,
+  tuneEngine: boolean,
+): Promise<{ target: Target; whyNoMachineCode?: string }> {
   if (name === 'wasm') return { target: prepareWasm(tuneEngine) };
   try {
     return { target: await prepareX86(name) };

@@ -23,8 +23,8 @@ export interface ExamineOptions extends BackendOptions, TaskOptions {
 const program = new URL('../../dist/node/measure-process.js', import.meta.url);
 
 function examine(name: BackendName, options: ExamineOptions): Promise<BackendReport> {
-  const { threads, tuneEngine, signal, timeoutSeconds = 60 } = options;
-  const child = fork(program, [name, JSON.stringify({ threads, tuneEngine })], {
+  const { threads, kernels, tuneEngine, signal, timeoutSeconds = 60 } = options;
+  const child = fork(program, [name, JSON.stringify({ threads, kernels, tuneEngine })], {
     execArgv: [],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     killSignal: 'SIGKILL',
