@@ -125,9 +125,8 @@ describe('with a backend', () => {
     ['`positive`', () => sampler.drawEpoch([sampler.selectCentres(scan, random)], random)],
     ['probability', () => new sampler.HardNegatives().record(0, centre, NaN)],
     ['model.predict', () => sampler.predictTiled(scan, { predict: same })],
-    ['not a promise', () => sampler.predictTiled(scan, async (tile) => tile, tiling)],
     ["the model's result", () => sampler.predictTiled(scan, () => undefined, tiling)],
-    ['one channel', () => sampler.predictTiled(scan, (tile) => tf.reshape(tile, [1, 4, 4, 4, 8]), tiling)],
+    ['channels last', () => sampler.predictTiled(scan, (tile) => tf.reshape(tile, [1, 8, 4, 4, 4]), tiling)],
     ["toInput's result", () => sampler.predictTiled(scan, same, { toInput: same })],
     ['pointPositions', async () => cloud.describeSurf(scan, await cloud.findContours(scan))],
     ['flat array', () => cloud.describeSurf(scan, [centre, centre, centre])],
@@ -144,6 +143,13 @@ describe('with a backend', () => {
     Object.entries({
       stripSkull: (task) => stripSkull(scan, { assumeSkull: true, ...task }),
       predictTiled: (task) => sampler.predictTiled(scan, same, { ...tiling, batchSize: 3, ...task }),
+      predictLabels: (task) =>
+        sampler.predictLabels([scan, scan], same, {
+          tileVoxels: 12,
+          blend: 'hann',
+          mirrorAxes: [1],
+          ...task,
+        }),
       cannyEdges: (task) => cloud.cannyEdges(scan, task),
       findContours: (task) => cloud.findContours(scan, task),
       describeSurf: (task) => cloud.describeSurf(scan, [...centre, 3, 4, 5], task),

@@ -1,6 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { takeValues } from '@tomokit/ops3d/internal';
-import type { TilePredictor } from '@tomokit/patch-sampler';
 import {
   type TaskOptions,
   type Vec3,
@@ -12,6 +11,8 @@ import {
   reportProgress,
 } from '@tomokit/volume';
 import type { Processing } from './recipe.js';
+
+type TilePredictor = (tiles: tf.Tensor5D) => tf.Tensor;
 
 /** Voxels from this probability up form the candidates. */
 const candidateLevel = 0.25;

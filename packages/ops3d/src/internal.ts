@@ -1,6 +1,6 @@
 // For tomokit's own packages: not part of the public API.
 export { mirrorIndex } from './along-axis.js';
 export { activeBackendName } from './kernels/kernel.js';
-export { checkChoice, checkNumbers, checkPoint } from './settings.js';
+export { checkChoice, checkNumbers, checkPoint, eachAxis } from './settings.js';
 export { checkTensor } from './shapes.js';
 export { takeValues } from './plain-data.js';

@@ -6,7 +6,10 @@ export type { HardNegativeOptions, HardNegativeState } from './hard-negatives.js
 export { HardNegatives } from './hard-negatives.js';
 export type { LabelledPatch, LabelledPatchOptions, PatchSource } from './labelled-patch.js';
 export { readLabelledPatch } from './labelled-patch.js';
-export type { PredictTiledOptions, TilePredictor } from './predict-tiled.js';
-export { predictTiled } from './predict-tiled.js';
+export type { Slab } from './predict-slabs.js';
+export { predictSlabs } from './predict-slabs.js';
+export { predictLabels, predictTiled } from './predict-tiled.js';
+export type { PredictTiledOptions } from './sliding-window.js';
+export type { TileInput, TilePredictor, TileSource } from './tile-model.js';
 export type { Box, Tile, TileOptions } from './tiles.js';
 export { planTiles } from './tiles.js';

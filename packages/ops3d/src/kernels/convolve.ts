@@ -52,12 +52,12 @@ function inBlocks(size: readonly number[], taps: readonly number[], placing: Pla
         unfoldBlocks(x, block),
         padding.map(([before, after]) => [-before, -after]),
       ),
-    foldFilter(filter: tf.Tensor) {
+    foldFilter: (filter: tf.Tensor) => {
       const whole = [1, ...blockTaps.map((length, axis) => length * block[axis])];
       const folded = foldBlocks(resized(tf.reshape(filter, [1, ...taps, -1]), whole), block);
       return tf.reshape(folded, [...blockTaps, -1, filter.shape[4]!]);
     },
-    unfoldFilter(filter: tf.Tensor) {
+    unfoldFilter: (filter: tf.Tensor) => {
       const whole = unfoldBlocks(tf.reshape(filter, [1, ...blockTaps, -1]), block);
       return tf.reshape(resized(whole, [1, ...taps]), [...taps, -1, filter.shape[4]!]);
     },

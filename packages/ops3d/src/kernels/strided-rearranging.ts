@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { addWindowed, weightedSum } from './add-windowed.js';
 import { coarseShape, deinterleave, fineShape, interleave } from './interleave.js';
 import { accelerate } from './kernel.js';
 import {
@@ -10,7 +11,7 @@ import {
   ownFormula,
 } from './strided-engine.js';
 import { pool, poolings, toFirstLargest, unpool } from './unpool.js';
-import { blockViews, viewFrom, wholeView } from './view.js';
+import { blockViews, broadcastView, viewFrom, wholeView } from './view.js';
 
 const HALVING = [2, 2, 2];
 
@@ -34,7 +35,7 @@ function halvesEachSide(
   );
 }
 
-/** Slices, transposes, repeats, joins, padding, interleaving and pooling. */
+/** Slices, transposes, repeats, joins, padding, interleaving, pooling and blending. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
   const [max, mean, share] = [poolings.max, poolings.mean, toFirstLargest].map((formula) =>
@@ -138,6 +139,18 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     const dx = x.size === places.length * dy.size ? emptyTensor(x.shape) : filledTensor(engine, x.shape, 0);
     mapViews(share, dy.shape, [wholeView(dy), ...places], blockViews(dx, block));
     return dx;
+  });
+
+  const blend = ownFormula(engine, weightedSum);
+  accelerate(addWindowed, backendName, ({ x, mirrored, begin, weights, sum }) => {
+    const shape = [...weights.map(({ size }) => size), x.shape[4]!];
+    const corner = begin.map((at, axis) => (mirrored.includes(axis) ? x.shape[axis] - 1 - at : at));
+    const view = viewFrom(x, corner);
+    const strides = view.strides.map((stride, axis) => (mirrored.includes(axis) ? -stride : stride)).slice(1);
+    const others = [...weights, ...(sum ? [sum] : [])].map((operand) => broadcastView(operand, shape));
+    const output = sum && engine.mapsInPlace ? tf.clone(sum) : emptyTensor(shape);
+    mapViews(blend, shape, [{ ...view, strides }, ...others], [wholeView(output)]);
+    return output;
   });
 
   overrideStock<tf.MaxPool3DAttrs>(engine, tf.MaxPool3D, ({ x }, attrs) =>
