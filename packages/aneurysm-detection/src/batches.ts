@@ -1,4 +1,5 @@
 import { HardNegatives, type PatchDraw, drawEpoch } from '@tomokit/patch-sampler';
+import type { Sampler } from '@tomokit/training';
 import { type Random, createRandom } from '@tomokit/volume';
 import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
@@ -7,8 +8,6 @@ import { type Sample, readSample, worstMistake } from './sample.js';
 import { streams } from './streams.js';
 
 export interface Batch {
-  /** From 1. */
-  readonly epoch: number;
   /** Of the labels: [patches, z, y, x]. */
   readonly shape: number[];
   /** With their rims of context. */
@@ -22,11 +21,12 @@ export interface Batch {
 const unjudgedLogit = -50;
 
 /** The batches of a training run, in order. */
-export class Batches {
+export class Batches implements Sampler<Batch> {
   /** The last batch of an epoch is filled from the epoch's start. */
   readonly stepsPerEpoch: number;
+  readonly prepareAhead: boolean;
   /** With the step's number, they are all that decides a batch. */
-  readonly hardNegatives = new HardNegatives();
+  readonly extra = new HardNegatives();
   readonly #cases: readonly PreparedCase[];
   readonly #recipe: AneurysmRecipe;
   readonly #seed: number;
@@ -38,11 +38,11 @@ export class Batches {
     this.#recipe = recipe;
     this.#seed = seed;
     this.#draws = this.#drawEpoch();
+    this.prepareAhead = recipe.sampling.hardNegativeShare === 0;
     this.stepsPerEpoch = Math.ceil(this.#draws.length / recipe.training.batchSize);
   }
 
-  /** The batch of a step, counted from 1. */
-  async read(step: number): Promise<Batch> {
+  async draw(step: number): Promise<Batch> {
     const { processing, sampling, training } = this.#recipe;
     const epoch = Math.ceil(step / this.stepsPerEpoch);
     if (epoch !== this.#epoch) {
@@ -71,11 +71,15 @@ export class Batches {
         else labels[at] = data[i];
       }
     }
-    return { epoch, shape: [training.batchSize, side, side, side], images, labels, logitOffsets, samples };
+    return { shape: [training.batchSize, side, side, side], images, labels, logitOffsets, samples };
+  }
+
+  describe({ samples }: Batch, names: readonly string[]): string {
+    return `patches of ${[...new Set(samples.map(({ draw }) => names[draw.caseIndex]))].join(', ')}`;
   }
 
   /** Remembers where in each patch the network was most wrongly sure of an aneurysm. */
-  noteMistakes({ samples }: Batch, probabilities: Float32Array): void {
+  feedBack({ samples }: Batch, { probabilities }: Record<string, Float32Array>): void {
     if (this.#recipe.sampling.hardNegativeShare === 0) return;
     samples.forEach((sample, slot) => {
       const { length } = sample.label.data;
@@ -83,7 +87,7 @@ export class Batches {
         sample,
         probabilities.subarray(slot * length, (slot + 1) * length),
       );
-      this.hardNegatives.record(sample.draw.caseIndex, place, probability);
+      this.extra.record(sample.draw.caseIndex, place, probability);
     });
   }
 
@@ -97,6 +101,6 @@ export class Batches {
 
   #perhapsHarder(draw: PatchDraw, random: Random): PatchDraw {
     if (draw.positive || random() >= this.#recipe.sampling.hardNegativeShare) return draw;
-    return this.hardNegatives.draw(random) ?? draw;
+    return this.extra.draw(random) ?? draw;
   }
 }

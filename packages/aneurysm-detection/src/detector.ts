@@ -5,14 +5,14 @@ import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { predictTiled } from '@tomokit/patch-sampler';
-import { type MemoryOptions, checkIsScan } from '@tomokit/training/internal';
 import { resampleWithin } from '@tomokit/transforms';
+import { type Channels, type MemoryOptions, checkChannels } from '@tomokit/training';
 import { loadUNet } from '@tomokit/unet3d';
 import { type Finding, type LabelMap, type Volume, TomokitError } from '@tomokit/volume';
 import { checkOptions, checkVolume, withAxesOf } from '@tomokit/volume/internal';
 import { checkThreshold, findDetections } from './detections.js';
 import { checkMemoryToDetect } from './memory.js';
-import { readSettings } from './model.js';
+import { channelNames, readSettings } from './model.js';
 import { networkInput, networkMargin, voxelLogits } from './network-pass.js';
 import { type SearchOptions, prepareScan } from './prepare-scan.js';
 import { checkExtent } from './scan-checks.js';
@@ -42,7 +42,7 @@ export interface DetectResult {
 /** A model on the active backend. */
 export interface Detector extends Disposable {
   /** Finds the aneurysms in a time-of-flight MR angiogram, in any axis order. Refuses a scan that is unlike the model's. */
-  detect(scan: Volume, options?: DetectOptions): Promise<DetectResult>;
+  detect(scan: Channels, options?: DetectOptions): Promise<DetectResult>;
   /** Frees the weights. */
   dispose(): void;
 }
@@ -95,12 +95,12 @@ export function createDetector(model: ModelFile): Detector {
     };
   }
 
-  async function detect(scan: Volume, options: DetectOptions = {}): Promise<DetectResult> {
+  async function detect(channels: Channels, options: DetectOptions = {}): Promise<DetectResult> {
     checkOptions(options, '{ threshold: 0.5 }');
     const { threshold = modelThreshold, signal } = options;
     signal?.throwIfAborted();
     checkNotDisposed(networks[0].trainable, 'the detector');
-    checkIsScan(scan);
+    const [scan] = checkChannels(channels, channelNames);
     if (options.mask) checkVolume(options.mask, 'the mask');
     checkThreshold(threshold);
     checkExtent(scan);

@@ -11,6 +11,8 @@ import { type ScanKind, angiograms, joinKinds, scanKindSchema } from './scan-kin
 import { channelCount } from './shape-channels.js';
 import { streams } from './streams.js';
 
+export const channelNames = ['TOF-MRA'];
+
 /** The options of `initAneurysmModel`. */
 export interface AneurysmInitOptions {
   /** A name, or a recipe of your own. Default `default`. */

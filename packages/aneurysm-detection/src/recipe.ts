@@ -1,4 +1,5 @@
 import { skullStripPresets } from '@tomokit/skullstrip';
+import { fitSchemas } from '@tomokit/training';
 import { z } from 'zod';
 
 const count = z.int().min(0);
@@ -7,7 +8,6 @@ const percent = z.number().min(0).max(100);
 const lengthMm = z.number().min(0).max(100);
 const sideVoxels = z.int().min(4).max(192);
 const weight = z.number().min(0);
-const decay = z.number().min(0).lt(1);
 
 const paperStripSchema = z.strictObject({
   percentile: percent.describe('Gradients from this percentile up mark the head'),
@@ -126,24 +126,7 @@ const trainingSchema = z.strictObject({
     })
     .describe('The shape of the focal loss'),
   batchSize: z.int().min(1).describe('Patches in a step'),
-  duration: z.int().min(1).describe('How long to train'),
-  durationUnit: z.enum(['steps', 'epochs']).describe('What duration counts'),
-  rate: z.number().gt(0).describe('The learning rate'),
-  schedule: z
-    .enum(['constant', 'cosine'])
-    .describe('cosine warms up for a twentieth of the steps, then decays to 0'),
-  optimiser: z
-    .enum(['adamw', 'muon'])
-    .optional()
-    .describe('By default adamw; muon moves the convolutions, and leaves the rest to AdamW'),
-  adam: z
-    .strictObject({
-      beta1: decay.describe("The share of the gradient's running mean that a step keeps"),
-      beta2: decay.describe('The same for its square'),
-      epsilon: z.number().gt(0).describe('Added to the root of that square'),
-    })
-    .describe('The settings of adamw'),
-  weightDecay: weight.describe("AdamW's; 0 gives Adam"),
+  ...fitSchemas.fixed.shape,
   normMomentum: share.describe("The share of batch norm's running statistics that a step keeps"),
   outputPrior: z.number().gt(0).lt(1).describe('The probability that the untrained network gives'),
 });

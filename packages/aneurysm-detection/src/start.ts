@@ -1,22 +1,20 @@
-import { type ModelFile, modelMembers } from '@tomokit/model-file';
+import type { ModelFile } from '@tomokit/model-file';
+import type { LengthOptions } from '@tomokit/training';
 import { checkDuration } from '@tomokit/training/internal';
 import { parseUNetConfig } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
-import { type AneurysmInitOptions, initAneurysmModel, readSettings } from './model.js';
+import { type AneurysmInitOptions, readSettings } from './model.js';
 import { type AneurysmPresetName, aneurysmPresets, resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { channelCount } from './shape-channels.js';
 
 /** What decides the recipe of a training. */
-export interface AneurysmStartOptions extends AneurysmInitOptions {
+export interface AneurysmStartOptions extends AneurysmInitOptions, LengthOptions {
   /**
    * A model to fine-tune. A named preset then keeps this model's network, processing and threshold. With no
    * preset, the model's own recipe is used.
    */
   readonly from?: ModelFile;
-  /** Either of these replaces the recipe's duration. */
-  readonly steps?: number;
-  readonly epochs?: number;
 }
 
 /** The card of an untrained model, or of a starter, may name only a preset. */
@@ -49,12 +47,4 @@ export function aneurysmRecipeFor(options: AneurysmStartOptions = {}): AneurysmR
   if (duration === undefined) return recipe;
   const durationUnit = steps === undefined ? 'epochs' : 'steps';
   return { ...recipe, training: { ...recipe.training, duration, durationUnit } };
-}
-
-/** The model before the first step. Of an ensemble, the first member goes on learning. */
-export function startingModel(recipe: AneurysmRecipe, options: AneurysmStartOptions): ModelFile {
-  const { seed, from, preset = from ? recipe : 'default' } = options;
-  const { metadata, weights } = initAneurysmModel({ preset: recipe, seed });
-  const card = { ...metadata.card, preset: typeof preset === 'string' ? preset : 'custom' };
-  return { metadata: { ...metadata, card }, weights: from ? modelMembers(from)[0].weights : weights };
 }

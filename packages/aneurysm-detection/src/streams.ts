@@ -1,2 +1,2 @@
-/** The independent random streams of one seed. */
-export const streams = { weights: 0, centres: 1, epochs: 2, patches: 3 } as const;
+/** The independent random streams of one seed. `fit` prepares the cases with 1. */
+export const streams = { weights: 0, epochs: 2, patches: 3 } as const;

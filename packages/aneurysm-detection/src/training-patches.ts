@@ -1,10 +1,7 @@
 import { type Patch, type Warp, foldedShare } from '@tomokit/spline-deform';
-import { checkCount } from '@tomokit/training/internal';
-import { type LabelMap, type Volume, labelMapOn, reportProgress } from '@tomokit/volume';
-import { type Batch, Batches } from './batches.js';
-import { type AneurysmCase, type AneurysmCohortOptions, prepareCohort } from './prepare-cohort.js';
+import { type LabelMap, type Volume, labelMapOn } from '@tomokit/volume';
+import type { Batch } from './batches.js';
 import { withoutRim } from './shape-channels.js';
-import { type AneurysmStartOptions, aneurysmRecipeFor } from './start.js';
 
 /** A patch as the network saw it, and how it was made. */
 export interface TrainingPatch {
@@ -41,28 +38,4 @@ export function describePatches(
       foldedShare: foldedShare(patch, warp),
     };
   });
-}
-
-/** The options of `previewAneurysmPatches`. */
-export interface AneurysmPreviewOptions extends AneurysmStartOptions, AneurysmCohortOptions {
-  /** How many patches to give. Default 32. */
-  readonly count?: number;
-}
-
-/** The first patches of training on these cases, less the hard negatives that a network would add. */
-export async function previewAneurysmPatches(
-  cases: readonly AneurysmCase[],
-  options: AneurysmPreviewOptions = {},
-): Promise<TrainingPatch[]> {
-  const { seed = 0, count = 32 } = options;
-  checkCount(count, 'count');
-  const recipe = aneurysmRecipeFor(options);
-  const batches = new Batches(await prepareCohort(cases, recipe, options), recipe, seed);
-  const patches: TrainingPatch[] = [];
-  for (let step = 1; patches.length < count; step++) {
-    await reportProgress(options, { stage: 'drawing patches', done: patches.length, total: count });
-    patches.push(...describePatches(await batches.read(step), cases));
-  }
-  await reportProgress(options, { stage: 'drawing patches', done: count, total: count });
-  return patches.slice(0, count);
 }

@@ -78,7 +78,7 @@ describe('the paper preset', () => {
     expect(batches.stepsPerEpoch).toBe(Math.ceil((50 + prepared.negative.length) / 10));
     let [sum, labelled] = [0, 0];
     for (let step = 1; step <= batches.stepsPerEpoch; step++) {
-      const { shape, images, labels, samples } = await batches.read(step);
+      const { shape, images, labels, samples } = await batches.draw(step);
       expect(shape).toEqual([10, 48, 48, 48]);
       for (const { draw, warp } of samples) expect('displacementsMm' in warp).toBe(draw.positive);
       expect(images.values.every((value) => value >= 0 && value <= 1)).toBe(true);
@@ -92,16 +92,13 @@ it("draws the place of a mistake again, in the scan's own coordinates", async ()
   const recipe = recipeWith('tiny', { sampling: { hardNegativeShare: 1, positiveCopies: 1 } });
   const prepared = await prepareCase(vesselCase(2), recipe, { random: createRandom(1) });
   const batches = new Batches([{ ...prepared, aneurysms: [], positive: [] }], recipe, 0);
-  const batch = await batches.read(1);
+  const batch = await batches.draw(1);
   // A network that fires on whatever is brightest.
   const values = batch.samples.flatMap(({ cube }) => [
     ...withoutRim(cube, recipe.processing.contextVoxels).data,
   ]);
-  batches.noteMistakes(
-    batch,
-    Float32Array.from(values, (value) => (value > 0.5 ? value : 0)),
-  );
-  const { centre } = (await batches.read(2)).samples[0].draw;
+  batches.feedBack(batch, { probabilities: Float32Array.from(values, (value) => (value > 0.5 ? value : 0)) });
+  const { centre } = (await batches.draw(2)).samples[0].draw;
   expect(prepared.negative).not.toContainEqual(centre);
   const [x, y, z] = centre.map(Math.round);
   expect(vesselCase(2).scan.data[x + 40 * (y + 40 * z)]).toBeGreaterThan(400);
@@ -124,7 +121,7 @@ it.each(['sac', 'sphere'])('learns nothing from an ignored lesion, with %s label
   const prepared = await prepareCase(annotated, recipe, { random: createRandom(1) });
   expect(Math.min(...prepared.negative.map((point) => distanceBetween(point, centre)))).toBeGreaterThan(6);
   const batchOf = (changes) =>
-    new Batches([{ ...prepared, negative: [centre], ...changes }], recipe, 0).read(1);
+    new Batches([{ ...prepared, negative: [centre], ...changes }], recipe, 0).draw(1);
   const [ignoring, knowing] = [await batchOf({}), await batchOf({ aneurysms: first.aneurysms, ignored: [] })];
   expect([ignoring, knowing].map(({ labels }) => labels.includes(1))).toEqual([false, true]);
   expect(knowing.labels.every((isSac, i) => !isSac || ignoring.logitOffsets[i] < 0)).toBe(true);

@@ -1,4 +1,5 @@
-import { type OrganPreset, inPaperWindows, organPresets } from './presets.js';
+import { type OrganPreset, organPresets } from './presets.js';
+import { inPaperWindows } from './sconet/presets.js';
 
 /** A row of `organAblation`. */
 export interface OrganAblationRow {

@@ -26,11 +26,7 @@ export const marginStepsPerLogit = 8;
 
 const batchSize = 32_768;
 
-export function bestClass(logits: Float32Array, start: number, classes: number): number {
-  let best = 0;
-  for (let k = 1; k < classes; k++) if (logits[start + k] > logits[start + best]) best = k;
-  return best;
-}
+export { bestClass } from '@tomokit/segmentation/internal';
 
 /** A label map that is filled in by querying voxels in batches. */
 export class Labelling {

@@ -1,120 +1,120 @@
+// A step takes one case, and an epoch each case once.
 import * as tf from '@tensorflow/tfjs-core';
-import type { Weights } from '@tomokit/model-file';
-import { valueAndGradients } from '@tomokit/ops3d';
-import { Baseline, ImplicitUNet, type Network, Sconet } from '@tomokit/sconet';
-import { voxelCount } from '@tomokit/volume';
-import { cellTensor, imageTensor } from './implicit/input.js';
-import { networkConfig } from './model.js';
-import type { OrganPatch, PatchSample } from './baselines/samples.js';
-import { patchTensor } from './patches.js';
-import type { PointSample } from './sconet/samples.js';
-import type { Sample } from './prepare-case.js';
-import type { OrganPreset } from './presets.js';
+import type { ModelFile } from '@tomokit/model-file';
+import type { Labeller, SegmentationScores } from '@tomokit/segmentation';
+import { outlinedAnywhere, scoreLogits, withoutUnseen } from '@tomokit/segmentation/internal';
+import { type CohortOptions, type Learner, type Run, type Sampler, diceCrossEntropy } from '@tomokit/training';
+import { createRandom } from '@tomokit/volume';
+import { shuffle, warning } from '@tomokit/volume/internal';
+import { softDiceLoss } from './dice-loss.js';
+import { distillationLoss } from './distil.js';
+import { metadataOf, readSettings } from './model.js';
+import type { BasePreset, BaseSample, OrganParts } from './parts.js';
+import type { PreparedCase, TaughtScan } from './prepare-case.js';
+import type { TrainedOn } from './settings.js';
+import { describeCohort, widenedBy } from './trained-on.js';
 
-type LossOf = (logits: tf.Tensor2D) => tf.Scalar;
-
-/** A step's forward pass, which gives a row of logits for each label of its sample. */
-export interface Pass {
-  readonly run: () => { loss: tf.Tensor; outputs: { logits: tf.Tensor2D } };
-  /** Tensors for the training loop to free. */
-  readonly held?: tf.Tensor[];
+interface Batch extends Pick<PreparedCase, 'ignore' | 'unlabelled' | 'inherited'> {
+  readonly caseIndex: number;
+  readonly sample: BaseSample;
 }
 
-interface Learner {
-  readonly network: Network;
-  /** For a sample that was drawn for the same preset. */
-  passOver(this: void, sample: Sample, lossOf: LossOf): Pass;
-  /** The logits of that pass alone. */
-  predict(this: void, sample: Sample): tf.Tensor2D;
+/** The types of an organ Method. */
+export interface OrganTypes<Preset extends BasePreset = BasePreset> {
+  readonly config: Preset;
+  readonly content: TaughtScan;
+  readonly prepared: PreparedCase;
+  readonly batch: Batch;
+  readonly scores: SegmentationScores;
+  readonly predictor: Labeller;
 }
 
-/** A U-Net's activations take some kilobytes a voxel, so a larger batch is learnt in parts. */
-const voxelsInPart = 2 ** 17;
+/** Independent random streams of one seed. */
+const streams = { order: 2, sample: 3 };
 
-function plainPass(logitsOf: () => tf.Tensor2D, lossOf: LossOf): Pass {
+/** The number of the case that a step takes. Steps count from 1. */
+export function caseAt(step: number, cases: number, seed: number): number {
+  const order = shuffle(createRandom(seed, streams.order, Math.ceil(step / cases)), [...Array(cases).keys()]);
+  return order[(step - 1) % cases];
+}
+
+export const sampleAt = (step: number, { draw }: PreparedCase, seed: number): BaseSample =>
+  draw(createRandom(seed, streams.sample, step));
+
+export function createSampler(
+  prepared: readonly PreparedCase[],
+  { labels: names, training }: BasePreset,
+  { seed = 0, onFinding }: CohortOptions,
+): Sampler<Batch> {
+  const cohort = withoutUnseen(prepared, names, onFinding);
+  const hidden = [...outlinedAnywhere(cohort)].filter((label) =>
+    cohort.every(({ outlined, clamped }) => !outlined.includes(label) || clamped?.includes(label)),
+  );
+  const message = `most of ${hidden.map((label) => names[label]).join(', ')} lies beyond the intensities that the network sees: widen preprocessing.clamp`;
+  if (hidden.length > 0) onFinding?.(warning('beyond-clamp', message));
   return {
-    run() {
-      const logits = logitsOf();
-      return { loss: lossOf(logits), outputs: { logits } };
+    stepsPerEpoch: cohort.length,
+    // A batch in parts gets its gradient as it is prepared, so it must wait for the update before it.
+    prepareAhead: !('batchSize' in training),
+    draw(step) {
+      const caseIndex = caseAt(step, cohort.length, seed);
+      const { ignore, unlabelled, inherited } = cohort[caseIndex];
+      return { caseIndex, sample: sampleAt(step, cohort[caseIndex], seed), ignore, unlabelled, inherited };
     },
+    describe: ({ caseIndex }, caseNames) => `case ${caseNames[caseIndex]}`,
   };
 }
 
-const encode = (network: Baseline, patches: readonly OrganPatch[]): tf.Tensor5D[] =>
-  network.encode(patchTensor(patches.map(({ image }) => image)));
-
-const voxelLogits = (network: Baseline, patches: readonly OrganPatch[]): tf.Tensor2D =>
-  tf.reshape(encode(network, patches)[0], [-1, network.config.classes]);
-
-/**
- * The gradient of the whole batch's loss, for the memory of one part and a second forward pass: the loss gives
- * its slope at each logit, and each part is then run again to carry its own slopes back.
- */
-function passInParts(network: Baseline, parts: readonly (readonly OrganPatch[])[], lossOf: LossOf): Pass {
-  const variables = Object.values(network.variables);
-  const [logits, loss, ...gradients] = tf.tidy(() => {
-    const each = parts.map((part) => tf.tidy(() => voxelLogits(network, part)));
-    const { value, gradients: slopes } = valueAndGradients(() => lossOf(tf.concat(each)), each);
-    let sums = variables.map((variable): tf.Tensor => tf.zerosLike(variable));
-    for (const [i, part] of parts.entries()) {
-      const share = valueAndGradients(() => tf.sum(tf.mul(voxelLogits(network, part), slopes[i])), variables);
-      const next = sums.map((sum, n) => tf.add(sum, share.gradients[n]));
-      tf.dispose([sums, share.gradients]);
-      sums = next;
-    }
-    return [tf.concat(each), value, ...sums];
-  });
-  const known = tf.customGrad(() => ({
-    value: tf.clone(loss),
-    gradFunc: () => gradients.map((sum) => tf.clone(sum)),
-  }));
-  return {
-    run: () => ({ loss: known(...variables), outputs: { logits } }),
-    held: [logits, loss, ...gradients],
-  };
-}
-
-function partsOf({ patches, queries }: PatchSample): (readonly OrganPatch[])[] {
-  const inPart = queries ? patches.length : Math.ceil(voxelsInPart / voxelCount(patches[0].image));
-  return Array.from({ length: Math.ceil(patches.length / inPart) }, (_, i) =>
-    patches.slice(i * inPart, (i + 1) * inPart),
+/** Only a case with every organ tells how far apart they lie. */
+function describeScans(cohort: readonly PreparedCase[]): TrainedOn {
+  const { size } = outlinedAnywhere(cohort);
+  return describeCohort(
+    cohort.map(({ summary, outlined }) => (outlined.length === size ? summary : { ...summary, organSpanMm: null })),
   );
 }
 
-function baselineLearner(network: Baseline): Learner {
-  const logitsOf = ({ queries }: PatchSample, part: readonly OrganPatch[]): tf.Tensor2D =>
-    queries ? network.decode(encode(network, part), queries) : voxelLogits(network, part);
-  return {
-    network,
-    passOver(sample: PatchSample, lossOf) {
-      const parts = partsOf(sample);
-      if (parts.length > 1) return passInParts(network, parts, lossOf);
-      return plainPass(() => logitsOf(sample, parts[0]), lossOf);
-    },
-    predict: (sample: PatchSample) =>
-      tf.tidy(() => tf.concat(partsOf(sample).map((part) => tf.tidy(() => logitsOf(sample, part))))),
-  };
-}
+export function createLearner(parts: OrganParts, start: ModelFile, run: Run<OrganTypes>): Learner<OrganTypes> {
+  const { config: preset, cohort, sampler, steps, from, signal } = run;
+  const load = () => parts.createNetwork(readSettings(parts, start).config, start.weights);
+  const network = load();
+  const teacher = cohort.some(({ inherited }) => inherited?.length) ? load() : undefined;
+  const overlapLoss = preset.training.loss === 'dice' ? softDiceLoss : diceCrossEntropy;
 
-function plainLearner<Own extends Sample>(network: Network, logitsOf: (sample: Own) => tf.Tensor2D): Learner {
-  return {
-    network,
-    passOver: (sample: Own, lossOf) => plainPass(() => logitsOf(sample), lossOf),
-    predict: (sample: Own) => tf.tidy(() => logitsOf(sample)),
-  };
-}
-
-export function createLearner(preset: OrganPreset, weights: Weights): Learner {
-  const config = networkConfig(preset);
-  if (!('kind' in config)) {
-    const network = new Sconet(config, weights);
-    return plainLearner(network, (sample: PointSample) =>
-      network.decode(network.encode(sample), sample.queries),
-    );
+  async function predict(step: number) {
+    signal?.throwIfAborted();
+    const { sample } = await sampler.draw(step);
+    const logits = tf.tidy(() => parts.logitsOf(network, sample));
+    return { labels: sample.labels, logits: await logits.data<'float32'>().finally(() => logits.dispose()) };
   }
-  if (config.kind !== 'implicit-unet') return baselineLearner(new Baseline(config, weights));
-  const network = new ImplicitUNet(config, weights);
-  return plainLearner(network, ({ patches: [{ image }], queries }: PatchSample) =>
-    network.decode(network.encode(cellTensor(image)), imageTensor(image), queries!),
-  );
+
+  return {
+    network,
+    passOver({ sample, ignore, unlabelled, inherited = [] }, step) {
+      const earlier = inherited.length > 0 ? tf.tidy(() => parts.logitsOf(teacher!, sample)) : undefined;
+      const partial = { ignore, unlabelled: [...unlabelled, ...inherited] };
+      const extraLoss = parts.extraLoss?.(preset, step / steps);
+      function lossOf(logits: tf.Tensor2D): tf.Scalar {
+        let loss = overlapLoss(logits, sample.labels, partial);
+        if (extraLoss) loss = tf.add(loss, extraLoss(logits, sample.labels, partial));
+        return earlier ? tf.add(loss, distillationLoss(logits, earlier, sample.labels, inherited)) : loss;
+      }
+      function loss() {
+        const logits = parts.logitsOf(network, sample);
+        return { loss: lossOf(logits), outputs: { logits } };
+      }
+      const inParts = parts.passInParts?.(network, sample, lossOf);
+      return { loss, ...inParts, held: [earlier, ...(inParts?.held ?? [])] };
+    },
+    score: (batch, { logits }) => scoreLogits(logits, batch.sample.labels, preset.labels, batch),
+    async describe() {
+      const trainedOn = widenedBy(describeScans(cohort), from && preset.preprocessing.trainedOn);
+      const preprocessing = { ...((await parts.calibrate?.(preset, predict)) ?? preset.preprocessing), trainedOn };
+      const card = { origin: from ? 'fine-tuned' : 'trained', steps, training: preset.training };
+      return metadataOf(parts, { ...preset, preprocessing }, card);
+    },
+    dispose() {
+      network.dispose();
+      teacher?.dispose();
+    },
+  };
 }

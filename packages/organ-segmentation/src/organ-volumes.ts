@@ -44,6 +44,8 @@ function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume)
   return { left: measure(left, labels), right: measure(right, labels) };
 }
 
+export const isPair = (name: string): boolean => /^kidneys?$/i.test(name);
+
 /** A row for each name but the first, the background. Both volumes are in their closest RAS order. */
 export function measureOrgans(
   labels: LabelMap<Uint8Array>,
@@ -57,7 +59,7 @@ export function measureOrgans(
       label,
       name: names[label],
       ...measure(runs, labels),
-      ...(/^kidneys?$/i.test(names[label]) && { sides: measureSides(runs, labels, scan) }),
+      ...(isPair(names[label]) && { sides: measureSides(runs, labels, scan) }),
     }))
     .slice(1);
 }

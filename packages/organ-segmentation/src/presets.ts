@@ -1,119 +1,23 @@
+// The short way to a Method and its config: by the name of a preset, or by a model.
+import { type ModelFile, joinModels, modelMembers } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
-import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { TomokitError } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
-import { baselinePresets } from './baselines/presets.js';
-import {
-  type BaselinePreset,
-  type ImpulsePreset,
-  type UNetPreset,
-  impulsePresetSchema,
-  unetPresetSchema,
-} from './baselines/settings.js';
-import { implicitPreset } from './implicit/preset.js';
-import { type ImplicitPreset, implicitPresetSchema } from './implicit/settings.js';
-import { organNames } from './organ-names.js';
-import { type SconetPreset, sconetPresetSchema } from './sconet/settings.js';
+import type { BaselinePreset, ImpulsePreset, UNetPreset } from './baselines/settings.js';
+import type { ImplicitPreset } from './implicit/settings.js';
+import { organMethods } from './methods.js';
+import { checkIsForOrgans, kindOf, presetOf } from './model.js';
+import type { OrganMethod } from './organ-method.js';
+import type { SconetPreset } from './sconet/settings.js';
 
 /** A whole recipe, as plain data. */
 export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;
 
-/** Every setting of a recipe, with its description: for SCONet, the paper's U-Nets, ImPulSe or the implicit U-Net. */
-export const organPresetSchema: z.ZodUnion<readonly z.ZodType<OrganPreset>[]> = z.union([
-  sconetPresetSchema,
-  unetPresetSchema,
-  impulsePresetSchema,
-  implicitPresetSchema,
-]);
-
-export const isImplicit = (preset: OrganPreset): preset is ImplicitPreset =>
-  'kind' in preset.architecture && preset.architecture.kind === 'implicit-unet';
-export const isBaseline = (preset: OrganPreset): preset is BaselinePreset =>
-  'kind' in preset.architecture && !isImplicit(preset);
-
-const paper: SconetPreset = {
-  labels: organNames,
-  architecture: { gridSize: 32, width: 32, pooling: 'mean' },
-  preprocessing: {
-    hounsfield: true,
-    normaliseNonHounsfield: true,
-    contours: contourDefaults,
-    surf: surfDefaults,
-    descriptors: { kind: 'truncated' },
-    points: 50_000,
-    unitMm: 400,
-    window: null,
-  },
-  training: {
-    stepsForOneScan: 300,
-    cohortExponent: 1,
-    rate: 1e-4,
-    schedule: 'constant',
-    weightDecay: 0,
-    pointPool: 200_000,
-    queries: 50_000,
-    surfaceShare: 0,
-    surfaceSpreadsMm: [4, 16],
-    distortion: 0.1,
-    shift: 0.1,
-  },
-};
-
-const quick: SconetPreset = {
-  ...paper,
-  preprocessing: {
-    ...paper.preprocessing,
-    descriptors: { kind: 'root', fullScale: 4000 },
-    points: 32_768,
-    window: { side: 1, axes: 'z' },
-  },
-  training: {
-    ...paper.training,
-    stepsForOneScan: 400,
-    cohortExponent: 0.75,
-    rate: 2e-3,
-    schedule: 'cosine',
-    weightDecay: 0.01,
-    pointPool: 100_000,
-    queries: 16_384,
-    surfaceShare: 0.6,
-    distortion: 0.05,
-    shift: 0.05,
-  },
-};
-
-const tiny: SconetPreset = {
-  ...quick,
-  architecture: { gridSize: 16, width: 16, pooling: 'mean' },
-  preprocessing: { ...quick.preprocessing, surf: { ...surfDefaults, spacingMm: 1 }, points: 8192 },
-  training: {
-    ...quick.training,
-    stepsForOneScan: 500,
-    cohortExponent: 0.25,
-    rate: 4e-3,
-    pointPool: 20_000,
-    queries: 4096,
-    distortion: 0.03,
-    shift: 0.02,
-  },
-};
-
-export function inPaperWindows(preset: SconetPreset): SconetPreset {
-  const window = { side: 0.8, axes: 'xyz', rescaled: true } as const;
-  return { ...preset, preprocessing: { ...preset.preprocessing, window } };
-}
-
-const paper64: SconetPreset = { ...paper, architecture: { ...paper.architecture, gridSize: 64 } };
-
-const sconetPresets = {
-  paper,
-  'paper-64': paper64,
-  sconet: quick,
-  tiny,
-  'paper-window': inPaperWindows(paper),
-  'paper-64-window': inPaperWindows(paper64),
-};
+/** Every setting of a recipe, with its description: a branch for each Method. */
+export const organPresetSchema: z.ZodUnion<readonly z.ZodType<OrganPreset>[]> = z.union(
+  organMethods.map(({ schema }) => schema as z.ZodType<OrganPreset>),
+);
 
 /** The presets of SCONet. */
 export type OrganPresetName = 'paper' | 'paper-64' | 'sconet' | 'tiny' | 'paper-window' | 'paper-64-window';
@@ -126,11 +30,7 @@ export const organPresets: Readonly<
     Record<OrganPresetName, SconetPreset> &
     Record<Extract<BaselinePresetName, `unet${string}`>, UNetPreset> &
     Record<Extract<BaselinePresetName, `impulse${string}`>, ImpulsePreset>
-> = {
-  default: implicitPreset,
-  ...sconetPresets,
-  ...baselinePresets,
-};
+> = Object.fromEntries(organMethods.flatMap(({ presets }) => Object.entries(presets))) as never;
 
 /** The choice of a recipe. */
 export interface OrganPresetOptions {
@@ -140,12 +40,32 @@ export interface OrganPresetOptions {
   readonly labels?: readonly string[];
 }
 
-/** The branch of the schema that a recipe means. The union's own error would not name the setting at fault. */
-function schemaOf({ architecture }: OrganPreset): z.ZodType<OrganPreset> {
-  const { kind } = Object(architecture) as { kind?: unknown };
-  if (kind === undefined) return sconetPresetSchema;
-  if (kind === 'implicit-unet') return implicitPresetSchema;
-  return kind === 'impulse' ? impulsePresetSchema : unetPresetSchema;
+/** The options of `initOrganModel`. */
+export interface OrganInitOptions extends OrganPresetOptions {
+  /** Default 0. */
+  readonly seed?: number;
+}
+
+/** What decides the recipe of a training. */
+export interface OrganStartOptions extends OrganInitOptions {
+  /**
+   * A model to fine-tune. Its architecture and preprocessing are kept, so only the preset's `training` counts.
+   * `labels` names the values of the new maps, by default as the model does. Organs are matched by name.
+   */
+  readonly from?: ModelFile;
+}
+
+export function methodFor({ architecture }: { readonly architecture: object }): OrganMethod {
+  const kind = kindOf(architecture);
+  const method = organMethods.find(({ parts }) => parts.kinds.includes(kind));
+  if (method) return method;
+  const kinds = organMethods.flatMap(({ parts }) => parts.kinds).join(', ');
+  throw new TomokitError('bad-input', `the architecture's kind is none of ${kinds}`);
+}
+
+export function methodOfModel(model: ModelFile): OrganMethod {
+  checkIsForOrgans(model);
+  return methodFor(model.metadata);
 }
 
 /** A checked copy of the recipe that the options ask for. */
@@ -156,5 +76,54 @@ export function resolvePreset({ preset = 'default', labels }: OrganPresetOptions
   }
   if (!preset) throw wrongArgument(preset, 'the preset', 'a name or a recipe');
   const recipe = typeof preset === 'string' ? organPresets[preset] : preset;
-  return parseSettings(schemaOf(recipe), { ...recipe, labels: labels ?? recipe.labels }, 'the preset');
+  const asked = { ...recipe, labels: labels ?? recipe.labels };
+  return parseSettings(methodFor(recipe).schema, asked, 'the preset') as OrganPreset;
+}
+
+/** A model's own architecture, preprocessing and labels, with the default training for its network. */
+export const organPresetOf = (model: ModelFile): OrganPreset =>
+  presetOf(methodOfModel(model).parts, model) as OrganPreset;
+
+/** The config to give `fit`. Its labels name the values of the cases' maps. */
+export function configFor(options: OrganStartOptions): OrganPreset {
+  checkOptions(options, "{ preset: 'tiny' }");
+  const { from, preset = 'default', labels } = options;
+  if (!from) return resolvePreset(options);
+  const own = organPresetOf(from);
+  // With no preset, a model goes on as it was trained.
+  const { training = own.training }: Partial<OrganPreset> = options.preset ? {} : from.metadata.card;
+  return resolvePreset({
+    preset: preset === 'default' ? ({ ...own, training } as OrganPreset) : preset,
+    labels: labels ?? (typeof preset === 'object' ? preset : own).labels,
+  });
+}
+
+/**
+ * The checked recipe that training with these options follows. With `from`, new organs come after that model's,
+ * and the sides of an organ replace its one label for both.
+ */
+export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
+  const config = configFor(options);
+  return options.from ? (methodFor(config).fineTune(options.from, config).config as OrganPreset) : config;
+}
+
+/** An untrained model. */
+export function initOrganModel(options: OrganInitOptions = {}): ModelFile {
+  checkOptions(options, "{ preset: 'tiny' }");
+  const { preset = 'default', seed = 0 } = options;
+  const config = resolvePreset(options);
+  const { metadata, weights } = methodFor(config).init(config, seed);
+  const card = { ...metadata.card, ...(typeof preset === 'string' && { preset }) };
+  return { metadata: { ...metadata, card }, weights };
+}
+
+/** The trainable parameters of a model's network; for an ensemble, of one member. */
+export function countOrganParameters(model: ModelFile): number {
+  return Object.values(modelMembers(model)[0].weights).reduce((sum, { data }) => sum + data.length, 0);
+}
+
+/** An ensemble of models with one network, preprocessing and list of labels. It expects the scans that any was trained on. */
+export function joinOrganModels(models: readonly ModelFile[]): ModelFile {
+  checkList(models, 'the models');
+  return models.length > 0 ? methodOfModel(models[0]).join(models) : joinModels(models);
 }

@@ -1,7 +1,7 @@
 import { formatTable } from '@tomokit/annotations';
 import type { LabelMap } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
-import type { SegmentResult } from './segmenter.js';
+import type { SegmentResult } from './labeller.js';
 import { volumeRows } from './volume-table.js';
 
 /** The files of one case's result, by name. */

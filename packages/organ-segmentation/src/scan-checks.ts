@@ -7,6 +7,8 @@ const sampleLength = 2 ** 15;
 const airHu = -1024;
 const maxExtentMm = 6000;
 
+export const channelNames = ({ hounsfield }: ExpectedScans): string[] => [hounsfield ? 'CT' : 'image'];
+
 /** Refuses a scan that holds NaN or an infinity, or one value only. */
 function assertUsable({ data }: Volume): void {
   if (data instanceof Float32Array || data instanceof Float64Array) {

@@ -1,4 +1,6 @@
 // What the presets of every network share.
+import { labelsSchema } from '@tomokit/segmentation/internal';
+import { fitSchemas } from '@tomokit/training';
 import { z } from 'zod';
 
 /** The data that a schema accepts, read-only throughout. */
@@ -12,12 +14,7 @@ export const sides = z.tuple([positive, positive, positive]);
 const range = z.tuple([z.number(), z.number()]);
 export const risingRange = range.refine(([low, high]) => low < high, 'it must rise');
 
-export const labelsSchema = z
-  .array(z.string().min(1).max(200))
-  .min(2)
-  .max(256)
-  .refine((names) => new Set(names).size === names.length, 'a name is used twice')
-  .describe('The name of each label value, from 0, the background.');
+export { labelsSchema };
 
 const trainedOnSchema = z.strictObject({
   intensities: range.describe('From their lowest 1st percentile to their highest 99th.'),
@@ -55,18 +52,7 @@ export const expectedScans = z.strictObject({
 });
 export type ExpectedScans = Settings<typeof expectedScans>;
 
-export const optimisation = z.strictObject({
-  stepsForOneScan: positive.describe(
-    'A cohort of n scans gets stepsForOneScan · n ^ cohortExponent steps, of one scan each.',
-  ),
-  cohortExponent: fromZero.max(1).describe('With 1, stepsForOneScan is the number of epochs.'),
-  optimiser: z
-    .enum(['adamw', 'muon'])
-    .optional()
-    .describe('AdamW, which is the default, or Muon for the convolutions and AdamW for the rest.'),
-  rate: positive.describe('The learning rate.'),
-  schedule: z.enum(['constant', 'cosine']).describe('cosine warms up to the rate and decays to 0.'),
-  weightDecay: fromZero.describe('The decoupled weight decay.'),
+export const optimisation = fitSchemas.byCohort.extend({
   loss: z
     .enum(['dice-cross-entropy', 'dice'])
     .optional()

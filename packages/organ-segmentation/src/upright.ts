@@ -1,26 +1,20 @@
+import { checkVoxelCount } from '@tomokit/segmentation/internal';
 import { resampleVolume } from '@tomokit/transforms';
 import {
   type Grid,
   type TaskOptions,
   type Volume,
-  TomokitError,
   applyAffine,
   perAxis,
   scalingAffine,
   spacingMm,
-  voxelCount,
 } from '@tomokit/volume';
 import { cornerGapMm, reach } from '@tomokit/volume/internal';
 
-const maxVoxels = 2 ** 30;
 /** Few, since the network needs the backend's memory next. Another number changes the last bit of some values. */
 export const slabSlices = 16;
 
-/** Refuses a grid of more than 2³⁰ voxels. */
-export function checkVoxelCount(grid: Pick<Grid, 'size'>, advice: string): void {
-  if (voxelCount(grid) <= maxVoxels) return;
-  throw new TomokitError('too-large', `a grid of ${grid.size.join('×')} has over 2³⁰ voxels: ${advice}`);
-}
+export { checkVoxelCount };
 
 /** A grid along the world's axes that holds this one, or itself if its tilt is within half a voxel. */
 export function uprightGrid(grid: Grid): Grid {

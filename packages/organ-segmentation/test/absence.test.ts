@@ -10,7 +10,7 @@ import {
   volumeOn,
 } from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { absentOrganLoss } from '../src/absent-loss.js';
+import { absentOrganLoss } from '../src/implicit/absent-loss.js';
 import { resect } from '../src/implicit/absence.js';
 import { judgeParts } from '../src/implicit/confidence.js';
 import { judgeOrientation, mirror } from '../src/implicit/orientation.js';

@@ -1,12 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
 import { valueAndGradients } from '@tomokit/ops3d';
+import { Baseline } from '@tomokit/sconet';
 import { relativeError } from '@tomokit/testing';
 import { registerGradients } from '@tomokit/training';
 import { afterEach, beforeAll, expect, it, vi } from 'vitest';
 import { softDiceLoss } from '../src/dice-loss.js';
 import { initOrganModel, previewOrganSamples, trainOrganModel } from '../src/index.js';
-import { createLearner } from '../src/learner.js';
+import { logitsOf, passInParts } from '../src/baselines/passes.js';
 import { patchTensor } from '../src/patches.js';
 import { baselinePreset, caseOf, drawBalls, networks, presetFor, segmentOnce } from './scans.js';
 
@@ -42,20 +43,21 @@ it('learns a large batch in parts, with the gradient of the whole', async () => 
   const preset = baselinePreset('unet-2d', change);
   const cases = [caseOf(labelled)];
   const [sample] = await previewOrganSamples(cases, { preset, steps: 1 });
-  const { network, passOver, predict } = createLearner(preset, initOrganModel({ preset }).weights);
+  const { metadata, weights } = initOrganModel({ preset });
+  const network = new Baseline(metadata.architecture, weights);
   const lossOf = (logits) => softDiceLoss(logits, sample.labels);
-  const pass = passOver(sample, lossOf);
+  const pass = passInParts(network, sample, lossOf);
   expect(pass.held).toBeDefined();
   const atOnce = () =>
     lossOf(tf.reshape(network.encode(patchTensor(sample.patches.map(({ image }) => image)))[0], [-1, 3]));
-  const [parted, whole] = [() => pass.run().loss, atOnce].map((loss) =>
+  const [parted, whole] = [() => pass.loss().loss, atOnce].map((loss) =>
     valueAndGradients(loss, Object.values(network.variables)),
   );
   expect((await parted.value.data())[0]).toBeCloseTo((await whole.value.data())[0], 6);
   for (const [i, gradient] of whole.gradients.entries()) {
     expect(relativeError(await parted.gradients[i].data(), await gradient.data())).toBeLessThan(1e-3);
   }
-  expect(relativeError(await predict(sample).data(), await pass.run().outputs.logits.data())).toBeLessThan(
+  expect(relativeError(await logitsOf(network, sample).data(), await pass.loss().outputs.logits.data())).toBeLessThan(
     1e-5,
   );
 

@@ -1,13 +1,13 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
 import { activeBackendName } from '@tomokit/ops3d/internal';
-import { type TaskOptions, TomokitError, type Volume, reportProgress } from '@tomokit/volume';
+import { type Finding, type TaskOptions, TomokitError, type Volume, reportProgress } from '@tomokit/volume';
 import { checkList, checkOptions, hashedBytes, wrongArgument } from '@tomokit/volume/internal';
 import type { ArrayCache } from './cache.js';
 import { type CheckpointStore, checkStore } from './checkpoint.js';
-import { checkIsScan, checkSeed } from './pipeline-checks.js';
+import { type Channels, checkSeed } from './pipeline-checks.js';
 
-/** A case of either pipeline. It is loaded only when it is needed, so a cohort need not fit in memory. */
+/** A case to train on. It is loaded only when it is needed, so a cohort need not fit in memory. */
 export interface TrainingCase<Content> {
   /** Used in errors and findings. It is not stored in the model. */
   readonly name: string;
@@ -17,15 +17,34 @@ export interface TrainingCase<Content> {
   readonly scanHash?: string;
 }
 
-/** Checks a call to train or preview, before the slow preparation. `maker` names what gives such cases. */
+/** How the cases are prepared, for training and its preview alike. */
+export interface CohortOptions extends TaskOptions {
+  /** Default 0. */
+  readonly seed?: number;
+  /** Holds the prepared cases. Default: memory. `openDiskCache` of `@tomokit/training/node` gives one on disk. */
+  readonly cache?: ArrayCache;
+  /** Warnings and notes about the run, and about a case. Those start with its name. */
+  readonly onFinding?: (finding: Finding) => void;
+}
+
+/** Checks a call to train or preview, before the slow preparation. */
 export function checkTraining(
   cases: readonly TrainingCase<unknown>[],
-  options: { readonly seed?: number; readonly cache?: ArrayCache; readonly checkpoints?: CheckpointStore },
-  maker: string,
+  options: CohortOptions & { readonly checkpoints?: CheckpointStore },
 ): void {
   checkOptions(options, "{ preset: 'tiny' }");
   const { seed, cache, checkpoints } = options;
-  checkCases(cases, maker);
+  const advice = '; aneurysmCases or organCases makes them from a data set';
+  if (Object.hasOwn(Object(cases) as object, 'cases')) {
+    throw new TomokitError('bad-argument', `the cases must be an array, but are a data set${advice}`);
+  }
+  checkList(cases, 'the cases');
+  if (cases.length === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
+  const at = cases.findIndex((item) => typeof item?.load !== 'function');
+  if (at >= 0) {
+    const { message } = wrongArgument(cases[at], `case ${at + 1}`, '{ name, load }');
+    throw new TomokitError('bad-argument', message + advice);
+  }
   checkSeed(seed);
   if (cache && !cache.put)
     throw wrongArgument(cache, 'cache', 'a cache', { path: 'open it with openDiskCache' });
@@ -33,25 +52,9 @@ export function checkTraining(
   activeBackendName();
 }
 
-function checkCases(cases: readonly TrainingCase<unknown>[], maker: string): void {
-  const advice = `; ${maker} makes them from a data set`;
-  if (Object.hasOwn(Object(cases) as object, 'cases')) {
-    throw new TomokitError('bad-argument', `the cases must be an array, but are a data set${advice}`);
-  }
-  checkList(cases, 'the cases');
-  if (cases.length === 0) throw new TomokitError('bad-argument', 'training needs at least one case');
-  const at = cases.findIndex((item) => typeof item?.load !== 'function');
-  if (at < 0) return;
-  const { message } = wrongArgument(cases[at], `case ${at + 1}`, '{ name, load }');
-  throw new TomokitError('bad-argument', message + advice);
-}
-
-export async function loadCase<Content extends { readonly scan: Volume }>(
-  item: TrainingCase<Content>,
-): Promise<Content> {
-  const content = await item.load();
+export async function loadCase<Content>(item: TrainingCase<Content>): Promise<Content & { scan: Channels }> {
+  const content = (await item.load()) as Content & { scan: Channels };
   if (!content?.scan) throw wrongArgument(content, 'what load gives', 'an object with a scan');
-  checkIsScan(content.scan);
   return content;
 }
 

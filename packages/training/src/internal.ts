@@ -1,6 +1,6 @@
 // For tomokit's own packages: not part of the public API.
 export { checkTraining, hashScan, loadCase } from './cases.js';
+export { prepareCase, startTraining } from './fit.js';
 export { checkCount, checkDuration, checkIsScan, checkSeed, untrainedFinding } from './pipeline-checks.js';
-export { updatesFor } from './updates.js';
 export type { MemoryOptions } from './memory.js';
 export { hostShare, refuseBeyond } from './memory.js';

@@ -1,5 +1,5 @@
 import { checkNumbers } from '@tomokit/ops3d/internal';
-import { type Finding, type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
+import { type Finding, type LabelMap, TomokitError, type Volume, assertSameGrid } from '@tomokit/volume';
 import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 
 export const untrainedFinding: Finding = {
@@ -15,6 +15,21 @@ export function checkIsScan(scan: Volume | LabelMap): void {
     'bad-argument',
     'the scan must be an image, but is a label map; read it with readVolume',
   );
+}
+
+/** A scan, or its channels on one grid. */
+export type Channels = Volume | readonly Volume[];
+
+/** A scan's channels, which must be one for each of `names`, and share a grid. */
+export function checkChannels(scan: Channels, names: readonly string[]): readonly Volume[] {
+  const channels = Array.isArray(scan) && typeof scan[0] !== 'number' ? (scan as Volume[]) : [scan as Volume];
+  channels.forEach(checkIsScan);
+  if (channels.length !== names.length) {
+    const taken = names.length === 1 ? `one channel, ${names[0]}` : `${names.length} channels, ${names.join(', ')}`;
+    throw new TomokitError('bad-input', `the model takes ${taken}, and the scan has ${channels.length}`);
+  }
+  for (const channel of channels.slice(1)) assertSameGrid(channels[0], channel);
+  return channels;
 }
 
 export function checkSeed(seed = 0): void {

@@ -2,7 +2,7 @@
 import { percentiles } from '@tomokit/volume';
 import type { PartJudge } from '../islands.js';
 import { type LogitSource, bestClass } from '../labelling.js';
-import { type OrganPreset, isImplicit } from '../presets.js';
+import type { ImplicitPreprocessing, ImplicitPreset } from './settings.js';
 
 /** By label name: the `confidenceOf` an organ in the training scans. */
 export type UsualConfidence = Readonly<Record<string, number>>;
@@ -47,17 +47,16 @@ export const judgeParts =
     return shares.map((share) => (share >= sureShare ? 'sure' : share >= least ? 'likely' : 'unlikely'));
   };
 
-/** The preset with what a trained network's `predict` gives on training patches. An organ that it never finds gets no value. */
+/** The preprocessing with what a trained network's `predict` gives on training patches. An organ that it never finds gets no value. */
 export async function withUsualConfidence(
-  preset: OrganPreset,
+  preset: ImplicitPreset,
   predict: (patch: number) => Promise<{ labels: Int32Array; logits: Float32Array }>,
-): Promise<OrganPreset> {
-  if (!isImplicit(preset)) return preset;
+): Promise<ImplicitPreprocessing> {
   const { labels: names, training } = preset;
   // That of the model that was fine-tuned no longer holds.
   const preprocessing = { ...preset.preprocessing };
   delete preprocessing.confidence;
-  if (!training.absence) return { ...preset, preprocessing };
+  if (!training.absence) return preprocessing;
   const classes = names.length;
   const odds = names.map((): number[] => []);
   for (let patch = 1; patch <= patchesToMeasure; patch++) {
@@ -71,7 +70,7 @@ export async function withUsualConfidence(
   const entries = names
     .map((name, label) => [name, rounded[label]] as const)
     .filter(([, value]) => value > 0);
-  return { ...preset, preprocessing: { ...preprocessing, confidence: Object.fromEntries(entries) } };
+  return { ...preprocessing, confidence: Object.fromEntries(entries) };
 }
 
 /** For an ensemble, whose logits are the mean of its members'. Undefined unless each has one. */

@@ -2,8 +2,9 @@ import { type ModelFile, readPytorchCheckpoint } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { type SconetConfig, sconetWeightsFromPytorch } from '@tomokit/sconet';
 import { z } from 'zod';
-import { assembleModel, networkConfig } from '../model.js';
+import { metadataOf } from '../model.js';
 import { organPresets, resolvePreset } from '../presets.js';
+import { sconetMethod } from './method.js';
 
 /** The options of `importSconetCheckpoint`. */
 export interface SconetImportOptions {
@@ -31,15 +32,13 @@ export function importSconetCheckpoint(bytes: Uint8Array, options: SconetImportO
     preset: { ...paper, architecture: { ...paper.architecture, gridSize } },
     labels,
   });
-  const config = networkConfig(preset) as SconetConfig;
   const saved = Object(readPytorchCheckpoint(bytes)) as Record<string, unknown>;
   const { model, it } = parseSettings(
     checkpointSchema,
     { model: saved.model, it: saved.it },
     'the SCONet checkpoint',
   );
-  return assembleModel(preset, sconetWeightsFromPytorch(model, config), {
-    origin: 'imported from a SCONet checkpoint',
-    ...(it !== undefined && { steps: it }),
-  });
+  const card = { origin: 'imported from a SCONet checkpoint', ...(it !== undefined && { steps: it }) };
+  const metadata = metadataOf(sconetMethod.parts, preset, card);
+  return { metadata, weights: sconetWeightsFromPytorch(model, metadata.architecture as SconetConfig) };
 }

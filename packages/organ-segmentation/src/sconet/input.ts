@@ -13,11 +13,12 @@ import {
 } from '@tomokit/volume';
 import { contourScan, describeContours } from './contoured-scan.js';
 import { decodeDescriptors } from '../descriptor-coding.js';
+import { methodOfModel, organPresetOf } from '../presets.js';
 import { drawFrom } from './draw.js';
 import { centredOn, coveringWindows, networkPositions, slidingFor } from '../frame.js';
-import { readModelSettings } from '../model.js';
 import { normaliseScan } from '../normalise.js';
 import { assertExtent, assertValues } from '../scan-checks.js';
+import type { SconetPreset } from './settings.js';
 
 /** A scan as the points that SCONet's ONNX graph takes. */
 export interface SconetInput extends PointCloud {
@@ -31,8 +32,9 @@ export async function sconetInput(
   scan: Volume,
   { seed = 0, ...task }: TaskOptions & { readonly seed?: number } = {},
 ): Promise<SconetInput> {
-  const { family, preprocessing: settings } = readModelSettings(model);
-  if (family !== 'sconet') throw new TomokitError('bad-argument', 'this model takes voxels, not points');
+  if (methodOfModel(model).name !== 'sconet')
+    throw new TomokitError('bad-argument', 'this model takes voxels, not points');
+  const settings = (organPresetOf(model) as SconetPreset).preprocessing;
   checkIsScan(scan);
   activeBackendName();
   assertExtent(scan);

@@ -1,0 +1,46 @@
+import type { ModelFile } from '@tomokit/model-file';
+import { type OnnxExport, encodeOnnx } from '@tomokit/model-file/onnx';
+import type { Network } from '@tomokit/sconet';
+import type { Method } from '@tomokit/training';
+import { createRandom } from '@tomokit/volume';
+import { fineTune } from './fine-tune.js';
+import { openLabeller } from './labeller.js';
+import { type OrganTypes, createLearner, createSampler } from './learner.js';
+import { joinWith, kindOf, metadataOf, readSettings } from './model.js';
+import type { BasePreset, BaseSample, OrganParts } from './parts.js';
+import { prepareCase } from './prepare-case.js';
+import { channelNames } from './scan-checks.js';
+
+/** A Method whose models have the task `organs`. */
+export interface OrganMethod extends Method<OrganTypes> {
+  readonly parts: OrganParts;
+  toOnnx(model: ModelFile): OnnxExport;
+}
+
+/** Adds what all organ models share: the checks of a CT, partial labels, and fine-tuning by name. */
+export function organMethod<Preset extends BasePreset, Config extends { classes: number }, Net extends Network, Sample extends BaseSample>(
+  own: OrganParts<Preset, Config, Net, Sample>,
+): OrganMethod {
+  const parts: OrganParts = own;
+  const { name, schema, presets } = parts;
+  return {
+    ...{ parts, name, schema, presets },
+    owns: ({ task, architecture }) => task === 'organs' && parts.kinds.includes(kindOf(architecture)),
+    channels: (model) => channelNames(readSettings(parts, model).preprocessing),
+    open: (model) => openLabeller(parts, model),
+    toOnnx(model) {
+      const { config, preprocessing } = readSettings(parts, model);
+      return encodeOnnx(parts.graph(model, config, preprocessing), model.metadata);
+    },
+    init(preset, seed) {
+      const metadata = metadataOf(parts, preset, { origin: 'untrained', preset: 'custom', seed });
+      return { metadata, weights: parts.initWeights(metadata.architecture as Config, createRandom(seed)) };
+    },
+    fineTune: (from, preset) => fineTune(parts, from, preset),
+    checkMemory: (preset, options) => parts.checkMemory?.(preset, options),
+    prepare: (content, preset, options) => prepareCase(parts, content, preset, options),
+    sample: createSampler,
+    learn: (start, run) => createLearner(parts, start, run),
+    join: (models) => joinWith(parts, models),
+  };
+}

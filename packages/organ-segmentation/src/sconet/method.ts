@@ -1,0 +1,42 @@
+import { surfSize } from '@tomokit/pointcloud-features';
+import { Sconet, initSconetWeights, parseSconetConfig } from '@tomokit/sconet';
+import { voxelCount } from '@tomokit/volume';
+import { coveringWindows, frameOf, slidingFor } from '../frame.js';
+import { organMethod } from '../organ-method.js';
+import { uprightGrid } from '../upright.js';
+import { labelWithSconet } from './label.js';
+import { sconetGraph } from './onnx.js';
+import { sconetPresets } from './presets.js';
+import { preparePoints } from './samples.js';
+import { sconetPresetSchema } from './settings.js';
+
+/** For each cell of the latent grid and each channel, as measured on the simd backend. */
+const bytesToPredict = 25;
+
+/** SCONet, on a scan's contour points. */
+export const sconetMethod = organMethod({
+  name: 'sconet',
+  kinds: ['sconet'],
+  schema: sconetPresetSchema,
+  presets: sconetPresets,
+  parseNetwork: (architecture) => parseSconetConfig({ descriptorSize: surfSize, ...architecture }),
+  initWeights: initSconetWeights,
+  createNetwork: (config, weights) => new Sconet(config, weights),
+  graph: sconetGraph,
+  prepare: async (source, preset, { random, ...options }) => ({
+    draw: await preparePoints(source, preset, random, options),
+  }),
+  logitsOf: (network, sample) => network.decode(network.encode(sample), sample.queries),
+  bytesToLabel({ config, preprocessing }, members, scan) {
+    const upright = uprightGrid(scan);
+    const frame = frameOf(upright, preprocessing);
+    const windows = coveringWindows(frame, slidingFor(frame, preprocessing)).length;
+    const [nx, ny] = upright.size.map((length) => Math.min(length, preprocessing.contours.maxSliceSize));
+    const resampled = upright === scan ? 0 : 4 * voxelCount(upright);
+    // The edge map, and the positions of the contour points, which are about a tenth of its voxels.
+    const contours = 4 * nx * ny * upright.size[2];
+    const cells = config.width * config.gridSize ** 3;
+    return [resampled + contours, (bytesToPredict + 4 * members * windows) * cells];
+  },
+  label: (networks, { preprocessing }, ...job) => labelWithSconet(networks, preprocessing, ...job),
+});

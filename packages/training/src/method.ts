@@ -1,0 +1,135 @@
+import type * as tf from '@tensorflow/tfjs-core';
+import type { ModelFile, ModelMetadata, Weights } from '@tomokit/model-file';
+import { checkModel } from '@tomokit/model-file/internal';
+import type { OnnxExport } from '@tomokit/model-file/onnx';
+import { type Finding, type Random, TomokitError } from '@tomokit/volume';
+import type { ZodType } from 'zod';
+import type { ArrayCache } from './cache.js';
+import type { CohortOptions, TrainingCase } from './cases.js';
+import type { ExtraState } from './checkpoint.js';
+import type { FitConfig } from './fit-config.js';
+import type { MemoryOptions } from './memory.js';
+import type { LossResult, StepReport } from './train.js';
+
+/** How a kind of model predicts. A model that is trained elsewhere needs no more. */
+export interface PredictingMethod<Predictor = unknown> {
+  readonly name: string;
+  /** Whether a model is of this kind. It checks nothing else. */
+  owns(metadata: ModelMetadata): boolean;
+  /** The name of each channel of the model's input, in order. */
+  channels(model: ModelFile): readonly string[];
+  /** Checks a model, and loads it onto the active backend. */
+  open(model: ModelFile): Predictor;
+  toOnnx(model: ModelFile): OnnxExport | Promise<OnnxExport>;
+}
+
+/** The types that a Method is made of. */
+export interface MethodTypes {
+  readonly config: { readonly training: FitConfig };
+  /** What a case's `load` gives, and what training keeps of it. */
+  readonly content: object;
+  readonly prepared: { readonly findings?: readonly Finding[] };
+  readonly batch: unknown;
+  /** Of a step's own batch. */
+  readonly scores: { readonly dice: number | null };
+  readonly predictor: unknown;
+}
+
+/** How a kind of model sees a scan: its config, network, preparation, sampling and prediction. `fit` trains it. */
+export interface Method<T extends MethodTypes> extends PredictingMethod<T['predictor']> {
+  readonly schema: ZodType<T['config']>;
+  /** Named configs. */
+  readonly presets: Readonly<Record<string, T['config']>>;
+  /** An untrained model. */
+  init(config: T['config'], seed: number): ModelFile;
+  /** Where training starts, if it goes on `from` a model. Throws if the config does not suit that. */
+  fineTune(from: ModelFile, config: T['config']): FineTuning<T>;
+  /** Refuses a config whose steps would not fit. */
+  checkMemory?(config: T['config'], options: MemoryOptions): void;
+  /** Checks a case, and puts its large arrays in the cache. */
+  prepare(content: T['content'], config: T['config'], options: PrepareOptions): Promise<T['prepared']>;
+  /** Throws if there is nothing to learn from the cohort. */
+  sample(cohort: readonly T['prepared'][], config: T['config'], options: CohortOptions): Sampler<T['batch']>;
+  learn(start: ModelFile, run: Run<T>): Learner<T>;
+  /** An ensemble of such models. */
+  join(models: readonly ModelFile[]): ModelFile;
+}
+
+/** What a Method's `fineTune` gives. */
+export interface FineTuning<T extends MethodTypes> {
+  /** With what it must keep of the model's. */
+  readonly config: T['config'];
+  readonly weights: Weights;
+  /** The cases as that config needs them, such as with their labels renumbered. */
+  adapt?(
+    cases: readonly TrainingCase<T['content']>[],
+    options: CohortOptions,
+  ): Promise<readonly TrainingCase<T['content']>[]>;
+}
+
+/** What a Method's `prepare` is given. */
+export interface PrepareOptions {
+  /** Of this case alone. */
+  readonly random: Random;
+  readonly cache: ArrayCache;
+  readonly signal?: AbortSignal;
+}
+
+/** Draws a run's batches, as plain data. A batch depends only on the seed, the step's number and `extra`. */
+export interface Sampler<Batch> {
+  readonly stepsPerEpoch: number;
+  /** Steps count from 1. */
+  draw(step: number): Batch | Promise<Batch>;
+  /** Says where a batch came from, given the name of each case. */
+  describe(batch: Batch, names: readonly string[]): string;
+  /** Whether a batch and its pass may be made before the update of the step before. */
+  readonly prepareAhead: boolean;
+  /** Learns from the network's outputs where to sample, and keeps that in `extra`. */
+  feedBack?(batch: Batch, outputs: StepReport['outputs']): void;
+  readonly extra?: ExtraState;
+}
+
+/** A training, once its cohort is prepared. */
+export interface Run<T extends MethodTypes> {
+  readonly config: T['config'];
+  readonly cohort: readonly T['prepared'][];
+  readonly sampler: Sampler<T['batch']>;
+  readonly steps: number;
+  readonly from?: ModelFile;
+  readonly signal?: AbortSignal;
+}
+
+/** The forward pass of a step. */
+export interface Pass {
+  /** Runs while gradients are recorded. */
+  loss(): LossResult;
+  /** Tensors that were made beforehand, for the training loop to free. */
+  readonly held?: readonly (tf.Tensor | undefined)[];
+}
+
+/** A network in training. */
+export interface Learner<T extends MethodTypes> {
+  readonly network: {
+    readonly variables: Readonly<Record<string, tf.Variable>>;
+    /** Default: all of them. */
+    readonly trainable?: readonly tf.Variable[];
+    readWeights(): Promise<Weights>;
+  };
+  passOver(batch: T['batch'], step: number): Pass;
+  score(batch: T['batch'], outputs: StepReport['outputs']): T['scores'];
+  /** The metadata of the network as it now is. */
+  describe(): ModelMetadata | Promise<ModelMetadata>;
+  dispose(): void;
+}
+
+/** The one of `methods` that owns a model. */
+export function methodOf<Own extends PredictingMethod>(model: ModelFile, methods: readonly Own[]): Own {
+  checkModel(model);
+  const method = methods.find((one) => one.owns(model.metadata));
+  if (method) return method;
+  const names = methods.map(({ name }) => name).join(', ');
+  throw new TomokitError(
+    'bad-input',
+    `this model is for the task "${model.metadata.task}", and its architecture is none of ${names}`,
+  );
+}
