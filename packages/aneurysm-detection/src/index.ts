@@ -16,7 +16,13 @@ export type { AneurysmStartOptions } from './start.js';
 export { aneurysmRecipeFor } from './start.js';
 export type { AneurysmScores, AneurysmTypes } from './method.js';
 export { aneurysmMethod } from './method.js';
-export type { AneurysmCase, AneurysmCohortOptions, AneurysmPreviewOptions, AneurysmStep, AneurysmTrainOptions } from './train.js';
+export type {
+  AneurysmCase,
+  AneurysmCohortOptions,
+  AneurysmPreviewOptions,
+  AneurysmStep,
+  AneurysmTrainOptions,
+} from './train.js';
 export { previewAneurysmPatches, trainAneurysmModel } from './train.js';
 export type { TrainingPatch } from './training-patches.js';
 export type { AneurysmVariant } from './ablation.js';

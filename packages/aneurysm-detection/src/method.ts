@@ -55,7 +55,10 @@ function score({ labels, samples }: Batch, { probabilities }: Record<string, Flo
   };
 }
 
-function learn(start: ModelFile, { config, cohort, steps, from }: Run<AneurysmTypes>): Learner<AneurysmTypes> {
+function learn(
+  start: ModelFile,
+  { config, cohort, steps, from }: Run<AneurysmTypes>,
+): Learner<AneurysmTypes> {
   const { processing, training } = config;
   const network = loadUNet(start, { momentum: training.normMomentum });
   return {

@@ -93,9 +93,7 @@ async function relabel(
   if (inherited.length > 0) {
     const anyScan = { seed, signal, allow: allowableCodes };
     const teacher = openLabeller(parts, from);
-    const found = await teacher
-      .label(scan, anyScan)
-      .finally(() => teacher.dispose());
+    const found = await teacher.label(scan, anyScan).finally(() => teacher.dispose());
     const taught = names.map((_, label) => (inherited.includes(label) ? label : 0));
     for (let i = 0; i < data.length; i++) data[i] ||= taught[found.labels.data[i]];
   }

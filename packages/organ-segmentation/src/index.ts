@@ -33,9 +33,30 @@ export type { OrganTypes } from './learner.js';
 export { organMethods, segmentationMethods } from './methods.js';
 export type { OrganMethod } from './organ-method.js';
 export type { OrganCase } from './prepare-case.js';
-export type { BaselinePresetName, OrganInitOptions, OrganPreset, OrganPresetName, OrganPresetOptions, OrganStartOptions } from './presets.js';
-export { countOrganParameters, initOrganModel, joinOrganModels, organPresetOf, organPresetSchema, organPresets, organRecipeFor } from './presets.js';
+export type {
+  BaselinePresetName,
+  OrganInitOptions,
+  OrganPreset,
+  OrganPresetName,
+  OrganPresetOptions,
+  OrganStartOptions,
+} from './presets.js';
+export {
+  countOrganParameters,
+  initOrganModel,
+  joinOrganModels,
+  organPresetOf,
+  organPresetSchema,
+  organPresets,
+  organRecipeFor,
+} from './presets.js';
 export type { Segmenter } from './segmenter.js';
 export { createSegmenter } from './segmenter.js';
-export type { OrganCohortOptions, OrganPreviewOptions, OrganSample, OrganStep, OrganTrainOptions } from './train.js';
+export type {
+  OrganCohortOptions,
+  OrganPreviewOptions,
+  OrganSample,
+  OrganStep,
+  OrganTrainOptions,
+} from './train.js';
 export { countOrganSteps, previewOrganSamples, trainOrganModel } from './train.js';

@@ -5,7 +5,15 @@ import { outputGrid } from '@tomokit/segmentation/internal';
 import { type Channels, checkChannels } from '@tomokit/training';
 import { checkSeed, hostShare, refuseBeyond, untrainedFinding } from '@tomokit/training/internal';
 import {
-  type Grid, type Volume, assertFitForModel, cropVolume, isSameGrid, reorientLike, reportProgress, toClosestRas, voxelCount,
+  type Grid,
+  type Volume,
+  assertFitForModel,
+  cropVolume,
+  isSameGrid,
+  reorientLike,
+  reportProgress,
+  toClosestRas,
+  voxelCount,
 } from '@tomokit/volume';
 import { checkOptions, closestRasGrid } from '@tomokit/volume/internal';
 import { checkScan } from './compare-scan.js';
@@ -42,7 +50,10 @@ export function openLabeller(parts: OrganParts, model: ModelFile): Labeller {
     const [input, tensors] = parts.bytesToLabel(settings, networks.length, ras);
     const normalised = isNormalised(preprocessing) ? 4 * voxelCount(scan) : 0;
     const arrays = normalised + copies * scan.data.byteLength + (copies + 1) * voxelCount(output) + input;
-    const [work, advice] = [`segmenting ${output.size.join('×')} voxels`, 'crop the scan or choose a larger spacing'];
+    const [work, advice] = [
+      `segmenting ${output.size.join('×')} voxels`,
+      'crop the scan or choose a larger spacing',
+    ];
     refuseBeyond(arrays + hostShare() * tensors, work, advice, options);
   }
 
@@ -61,7 +72,12 @@ export function openLabeller(parts: OrganParts, model: ModelFile): Labeller {
     assertFit(ofScan, options);
     const scan = normaliseScan(upright, preprocessing);
     const target = outputGrid(scan, options.spacingMm);
-    const { found, firstSlice, findings, whyEmpty } = await parts.label(networks, settings, { scan, target }, options);
+    const { found, firstSlice, findings, whyEmpty } = await parts.label(
+      networks,
+      settings,
+      { scan, target },
+      options,
+    );
     assertFit(findings, options);
     await reportProgress(options, { stage: 'labelling', done: 100, total: 100 });
     const volumes = measureOrgans(found, settings.labels, scan);

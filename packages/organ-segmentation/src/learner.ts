@@ -3,7 +3,13 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile } from '@tomokit/model-file';
 import type { Labeller, SegmentationScores } from '@tomokit/segmentation';
 import { outlinedAnywhere, scoreLogits, withoutUnseen } from '@tomokit/segmentation/internal';
-import { type CohortOptions, type Learner, type Run, type Sampler, diceCrossEntropy } from '@tomokit/training';
+import {
+  type CohortOptions,
+  type Learner,
+  type Run,
+  type Sampler,
+  diceCrossEntropy,
+} from '@tomokit/training';
 import { createRandom } from '@tomokit/volume';
 import { shuffle, warning } from '@tomokit/volume/internal';
 import { softDiceLoss } from './dice-loss.js';
@@ -69,11 +75,17 @@ export function createSampler(
 function describeScans(cohort: readonly PreparedCase[]): TrainedOn {
   const { size } = outlinedAnywhere(cohort);
   return describeCohort(
-    cohort.map(({ summary, outlined }) => (outlined.length === size ? summary : { ...summary, organSpanMm: null })),
+    cohort.map(({ summary, outlined }) =>
+      outlined.length === size ? summary : { ...summary, organSpanMm: null },
+    ),
   );
 }
 
-export function createLearner(parts: OrganParts, start: ModelFile, run: Run<OrganTypes>): Learner<OrganTypes> {
+export function createLearner(
+  parts: OrganParts,
+  start: ModelFile,
+  run: Run<OrganTypes>,
+): Learner<OrganTypes> {
   const { config: preset, cohort, sampler, steps, from, signal } = run;
   const load = () => parts.createNetwork(readSettings(parts, start).config, start.weights);
   const network = load();
@@ -108,7 +120,10 @@ export function createLearner(parts: OrganParts, start: ModelFile, run: Run<Orga
     score: (batch, { logits }) => scoreLogits(logits, batch.sample.labels, preset.labels, batch),
     async describe() {
       const trainedOn = widenedBy(describeScans(cohort), from && preset.preprocessing.trainedOn);
-      const preprocessing = { ...((await parts.calibrate?.(preset, predict)) ?? preset.preprocessing), trainedOn };
+      const preprocessing = {
+        ...((await parts.calibrate?.(preset, predict)) ?? preset.preprocessing),
+        trainedOn,
+      };
       const card = { origin: from ? 'fine-tuned' : 'trained', steps, training: preset.training };
       return metadataOf(parts, { ...preset, preprocessing }, card);
     },

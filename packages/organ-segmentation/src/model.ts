@@ -28,7 +28,10 @@ export function metadataOf(parts: OrganParts, preset: BasePreset, card: object):
   };
 }
 
-export function readSettings(parts: OrganParts, model: ModelFile): ModelSettings<BasePreset, { classes: number }> {
+export function readSettings(
+  parts: OrganParts,
+  model: ModelFile,
+): ModelSettings<BasePreset, { classes: number }> {
   checkIsForOrgans(model);
   const { metadata } = model;
   const kind = kindOf(metadata.architecture);
@@ -40,7 +43,10 @@ export function readSettings(parts: OrganParts, model: ModelFile): ModelSettings
   const config = parts.parseNetwork(metadata.architecture, preprocessing);
   const labels = parseSettings(labelsSchema, metadata.labels, "the model's list of labels");
   if (labels.length === config.classes) return { labels, config, preprocessing };
-  throw new TomokitError('bad-input', `the model names ${labels.length} labels for ${config.classes} classes`);
+  throw new TomokitError(
+    'bad-input',
+    `the model names ${labels.length} labels for ${config.classes} classes`,
+  );
 }
 
 /** A model's own architecture, preprocessing and labels, with the default training for its network. */
@@ -54,7 +60,10 @@ export function presetOf(parts: OrganParts, model: ModelFile): BasePreset {
 export function joinWith(parts: OrganParts, models: readonly ModelFile[]): ModelFile {
   const settings = models.map((model) => readSettings(parts, model).preprocessing);
   const seen = settings.flatMap(({ trainedOn }) => trainedOn ?? []);
-  const shared = { ...(seen.length > 0 && { trainedOn: describeCohort(seen) }), ...parts.joinCalibrations?.(settings) };
+  const shared = {
+    ...(seen.length > 0 && { trainedOn: describeCohort(seen) }),
+    ...parts.joinCalibrations?.(settings),
+  };
   const { metadata, weights } = joinModels(
     models.map(({ metadata, weights }, i) => ({
       metadata: { ...metadata, preprocessing: { ...settings[i], ...shared } },

@@ -11,4 +11,3 @@ export const voxelQueries = {
   shape: ['batch', 'queries', 3],
   description: "The places to label, as continuous x, y, z indices of the patch's voxels.",
 };
-

@@ -18,9 +18,12 @@ export interface OrganMethod extends Method<OrganTypes> {
 }
 
 /** Adds what all organ models share: the checks of a CT, partial labels, and fine-tuning by name. */
-export function organMethod<Preset extends BasePreset, Config extends { classes: number }, Net extends Network, Sample extends BaseSample>(
-  own: OrganParts<Preset, Config, Net, Sample>,
-): OrganMethod {
+export function organMethod<
+  Preset extends BasePreset,
+  Config extends { classes: number },
+  Net extends Network,
+  Sample extends BaseSample,
+>(own: OrganParts<Preset, Config, Net, Sample>): OrganMethod {
   const parts: OrganParts = own;
   const { name, schema, presets } = parts;
   return {

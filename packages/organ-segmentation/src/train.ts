@@ -17,7 +17,9 @@ export interface OrganStep extends FitStep, SegmentationScores {}
 
 /** The options of `trainOrganModel`. By default the preset sets the length from the number of cases. */
 export interface OrganTrainOptions
-  extends OrganStartOptions, Omit<FitOptions<OrganTypes>, 'config' | 'presetName' | 'from' | 'seed' | 'onStep'> {
+  extends
+    OrganStartOptions,
+    Omit<FitOptions<OrganTypes>, 'config' | 'presetName' | 'from' | 'seed' | 'onStep'> {
   readonly onStep?: (report: OrganStep) => void | Promise<void>;
 }
 
@@ -84,7 +86,11 @@ export async function previewOrganSamples(
   const { seed = 0, steps, count = steps ?? 8 } = options;
   checkCount(count, 'count');
   const method = methodFor(asked);
-  const { config, cases } = await startTraining(method, given, { ...options, config: asked, memoryLimitBytes: Infinity });
+  const { config, cases } = await startTraining(method, given, {
+    ...options,
+    config: asked,
+    memoryLimitBytes: Infinity,
+  });
   const prepared: PreparedCase[] = [];
   const samples: OrganSample[] = [];
   for (let step = 1; step <= count; step++) {

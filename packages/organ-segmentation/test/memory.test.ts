@@ -57,9 +57,9 @@ it('learns a large batch in parts, with the gradient of the whole', async () => 
   for (const [i, gradient] of whole.gradients.entries()) {
     expect(relativeError(await parted.gradients[i].data(), await gradient.data())).toBeLessThan(1e-3);
   }
-  expect(relativeError(await logitsOf(network, sample).data(), await pass.loss().outputs.logits.data())).toBeLessThan(
-    1e-5,
-  );
+  expect(
+    relativeError(await logitsOf(network, sample).data(), await pass.loss().outputs.logits.data()),
+  ).toBeLessThan(1e-5);
 
   const [before, log] = [tf.memory().numTensors, []];
   await trainOrganModel(cases, { preset, steps: 2, onStep: (report) => void log.push(report) });

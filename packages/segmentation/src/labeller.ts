@@ -1,7 +1,17 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import type { Channels, MemoryOptions, PredictingMethod } from '@tomokit/training';
 import {
-  type AllowOptions, type Finding, type Grid, type LabelMap, type TaskOptions, TomokitError, multiplyAffines, perAxis, scalingAffine, spacingMm, voxelCount,
+  type AllowOptions,
+  type Finding,
+  type Grid,
+  type LabelMap,
+  type TaskOptions,
+  TomokitError,
+  multiplyAffines,
+  perAxis,
+  scalingAffine,
+  spacingMm,
+  voxelCount,
 } from '@tomokit/volume';
 
 /** The options of `label`. */
@@ -45,4 +55,3 @@ export function outputGrid(grid: Grid, sideMm: number | undefined): Grid {
   const shift = perAxis((axis) => (grid.size[axis] - 1 - (size[axis] - 1) * scale[axis]) / 2);
   return { size, affine: multiplyAffines(grid.affine, scalingAffine(scale, shift)) };
 }
-

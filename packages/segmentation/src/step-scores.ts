@@ -44,4 +44,3 @@ export function scoreLogits(
     kappa: Number.isNaN(kappa) ? null : kappa,
   };
 }
-

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkTensor } from '@tomokit/ops3d/internal';
-import { TomokitError } from '@tomokit/volume';
+import { type LabelMap, TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { closedFormLoss } from './closed-form-loss.js';
 
@@ -24,7 +24,7 @@ function encodeLabels(labels: ArrayLike<number>, alike: readonly number[][], ign
   let count = 0;
   for (let i = 0; i < labels.length; i++) {
     if (labels[i] === ignore) continue;
-    if (!(labels[i] in alike)) {
+    if (!alike[labels[i]]) {
       throw new TomokitError(
         'bad-argument',
         `label ${labels[i]} is not one of the classes 0 to ${classes - 1}`,
@@ -42,26 +42,42 @@ function logSoftmax(logits: tf.Tensor): tf.Tensor {
   return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), 1, true)));
 }
 
+/** The class of each voxel or query: a plain array, a label map, or a batch with the logits' leading `shape`. */
+export type ClassLabels =
+  ArrayLike<number> | LabelMap | { readonly data: ArrayLike<number>; readonly shape: readonly number[] };
+
+function valuesOf(given: ClassLabels, { shape, size }: tf.Tensor): ArrayLike<number> {
+  const {
+    data = given,
+    size: sides,
+    shape: own = sides?.toReversed?.(),
+  } = Object(given) as Partial<LabelMap & { shape: number[] }>;
+  const labels = data as ArrayLike<number>;
+  if (given instanceof tf.Tensor || labels?.length === undefined)
+    throw wrongArgument(given, 'the labels', 'an array of classes, or a label map');
+  const lengths = (list: readonly number[]) => list.filter((length) => length > 1).join();
+  const isAligned = !own || shape.length === 2 || lengths(own) === lengths(shape.slice(0, -1));
+  if (shape.length > 1 && labels.length * shape.at(-1)! === size && isAligned) return labels;
+  throw new TomokitError(
+    'bad-argument',
+    `${labels.length} labels need logits of shape [${(own ?? [labels.length]).join(', ')}, classes], not [${shape.join(', ')}]`,
+  );
+}
+
 /**
  * SCONet's loss: the mean cross-entropy, plus one minus the soft Dice score averaged over all classes,
- * the background and absent ones too. `logits` is [queries, classes]; `labels` has a class for each query.
+ * the background and absent ones too. The classes are the last axis of `output`, as in [batch, z, y, x, classes].
  * Unlabelled classes and the background count as one class, with the sum of their probabilities: the
  * marginal loss of Shi et al., Medical Image Analysis 70 (2021).
  */
 export function diceCrossEntropy(
-  logits: tf.Tensor,
-  labels: ArrayLike<number>,
+  output: tf.Tensor,
+  given: ClassLabels,
   { ignore, unlabelled = [] }: PartialLabels = {},
 ): tf.Scalar {
-  checkTensor('the logits', logits);
-  if (labels?.length === undefined) throw wrongArgument(labels, 'the labels', 'an array of classes');
-  const [queries, classes] = logits.shape as [number, number];
-  if (logits.rank !== 2 || labels.length !== queries) {
-    throw new TomokitError(
-      'bad-argument',
-      `${labels.length} labels need logits of shape [${labels.length}, classes], not [${logits.shape.join(', ')}]`,
-    );
-  }
+  checkTensor('the logits', output);
+  const labels = valuesOf(given, output);
+  const [queries, classes] = [labels.length, output.shape.at(-1)!];
   const all = Array.from({ length: classes }, (_, k) => k);
   const background = all.filter((k) => k === 0 || unlabelled.includes(k));
   const alike = all.map((k) => (background.includes(k) ? background : [k]));
@@ -69,7 +85,8 @@ export function diceCrossEntropy(
   const shares = alike.map(({ length }) => 1 / (length * groups));
   const { allowed, counted, count } = encodeLabels(labels, alike, ignore);
 
-  return closedFormLoss(logits, () => {
+  return closedFormLoss(output, () => {
+    const logits = tf.reshape(output, [queries, classes]);
     const truth = tf.tensor(allowed, logits.shape);
     const logP = logSoftmax(logits);
     const p = count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [queries, 1])) : tf.exp(logP);
@@ -91,7 +108,7 @@ export function diceCrossEntropy(
     const diceGradient = tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, 1, true)));
     return {
       value: tf.add(entropy, tf.sub(1, tf.sum(tf.mul(dice, shares)))),
-      gradient: tf.add(tf.div(tf.sub(p, target), Math.max(count, 1)), diceGradient),
+      gradient: tf.reshape(tf.add(tf.div(tf.sub(p, target), Math.max(count, 1)), diceGradient), output.shape),
     };
   });
 }

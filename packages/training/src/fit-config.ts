@@ -64,7 +64,8 @@ export function countSteps(
   checkDuration(options);
   const { steps, epochs } = options;
   if (steps ?? epochs) return steps ?? epochs! * stepsPerEpoch;
-  if ('duration' in training) return training.duration * (training.durationUnit === 'steps' ? 1 : stepsPerEpoch);
+  if ('duration' in training)
+    return training.duration * (training.durationUnit === 'steps' ? 1 : stepsPerEpoch);
   return Math.ceil(training.stepsForOneScan * cases ** training.cohortExponent);
 }
 

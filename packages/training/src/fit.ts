@@ -41,7 +41,13 @@ const preparingStream = 1;
 export async function prepareCase<T extends MethodTypes>(
   method: Method<T>,
   [index, item]: readonly [number, TrainingCase<T['content']>],
-  { config, seed = 0, cache = memoryCache, signal, onFinding }: CohortOptions & { readonly config: T['config'] },
+  {
+    config,
+    seed = 0,
+    cache = memoryCache,
+    signal,
+    onFinding,
+  }: CohortOptions & { readonly config: T['config'] },
   onHash?: (hash: string) => void,
 ): Promise<T['prepared']> {
   const prepared = await aboutFile(item.name, async () => {
@@ -88,7 +94,16 @@ export async function fit<T extends MethodTypes>(
   options: FitOptions<T>,
 ): Promise<ModelFile> {
   const { start, config, cases } = await startTraining(method, given, options);
-  const { seed = 0, presetName = 'custom', from, checkpoints, signal, onProgress, onStep, onFinding } = options;
+  const {
+    seed = 0,
+    presetName = 'custom',
+    from,
+    checkpoints,
+    signal,
+    onProgress,
+    onStep,
+    onFinding,
+  } = options;
   const [cohort, hashes]: [T['prepared'][], string[]] = [[], []];
   for await (const entry of tracked(cases, 'preparing cases', options))
     cohort.push(await prepareCase(method, entry, { ...options, config }, (hash) => hashes.push(hash)));
@@ -120,7 +135,10 @@ export async function fit<T extends MethodTypes>(
         if (!onStep && !stall) return undefined;
         const scores = learner.score(batch, outputs);
         stall?.add(scores.dice);
-        return onStep?.({ step, steps, epoch: Math.ceil(step / stepsPerEpoch), loss, rate, ...scores }, batch);
+        return onStep?.(
+          { step, steps, epoch: Math.ceil(step / stepsPerEpoch), loss, rate, ...scores },
+          batch,
+        );
       },
     });
     stall?.end();

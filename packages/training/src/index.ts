@@ -6,7 +6,7 @@ export type { ArrayCache, CachedArray } from './cache.js';
 export { memoryCache } from './cache.js';
 export type { CohortOptions, TrainingCase } from './cases.js';
 export type { Checkpoint, CheckpointStore, ExtraState, TrainingState } from './checkpoint.js';
-export type { PartialLabels } from './dice-cross-entropy.js';
+export type { ClassLabels, PartialLabels } from './dice-cross-entropy.js';
 export { diceCrossEntropy } from './dice-cross-entropy.js';
 export type { FitConfig, LengthOptions } from './fit-config.js';
 export { countSteps, fitSchemas } from './fit-config.js';
@@ -16,7 +16,17 @@ export { registerGradients } from './gradients.js';
 export type { MeasuringHooks, TrainingCost } from './measure.js';
 export { measureTraining } from './measure.js';
 export type { MemoryOptions } from './memory.js';
-export type { FineTuning, Learner, Method, MethodTypes, Pass, PredictingMethod, PrepareOptions, Run, Sampler } from './method.js';
+export type {
+  FineTuning,
+  Learner,
+  Method,
+  MethodTypes,
+  Pass,
+  PredictingMethod,
+  PrepareOptions,
+  Run,
+  Sampler,
+} from './method.js';
 export { methodOf } from './method.js';
 export { createMuon } from './muon.js';
 export type { Channels } from './pipeline-checks.js';

@@ -25,7 +25,8 @@ export function checkChannels(scan: Channels, names: readonly string[]): readonl
   const channels = Array.isArray(scan) && typeof scan[0] !== 'number' ? (scan as Volume[]) : [scan as Volume];
   channels.forEach(checkIsScan);
   if (channels.length !== names.length) {
-    const taken = names.length === 1 ? `one channel, ${names[0]}` : `${names.length} channels, ${names.join(', ')}`;
+    const taken =
+      names.length === 1 ? `one channel, ${names[0]}` : `${names.length} channels, ${names.join(', ')}`;
     throw new TomokitError('bad-input', `the model takes ${taken}, and the scan has ${channels.length}`);
   }
   for (const channel of channels.slice(1)) assertSameGrid(channels[0], channel);

@@ -1,5 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { valueAndGradients } from '@tomokit/ops3d';
 import { useTestBackend } from '@tomokit/testing/backends';
+import { createGrid, labelMapOn } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import * as training from '../src/index.js';
 
@@ -52,4 +54,19 @@ it('names the cause of each mistaken call', async () => {
     });
   }
   x.dispose();
+});
+
+it("takes a network's output and a label map as it takes their rows, and refuses turned axes", async () => {
+  const logits = tf.randomNormal([1, 2, 3, 4, 3], 0, 1, 'float32', 1);
+  const data = Uint8Array.from({ length: 24 }, (_, i) => i % 3);
+  const map = labelMapOn(createGrid([4, 3, 2]), data);
+  const run = async (x, labels) => {
+    const { value, gradients } = valueAndGradients(() => diceCrossEntropy(x, labels), [x]);
+    expect(gradients[0].shape).toEqual(x.shape);
+    return [await value.data(), await gradients[0].data()];
+  };
+  const expected = await run(tf.reshape(logits, [24, 3]), data);
+  for (const labels of [map, data, { data, shape: [1, 2, 3, 4] }])
+    expect(await run(logits, labels)).toEqual(expected);
+  expect(() => diceCrossEntropy(logits, { ...map, size: [2, 3, 4] })).toThrow('[4, 3, 2, classes]');
 });

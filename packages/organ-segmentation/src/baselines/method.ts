@@ -1,5 +1,11 @@
 // The networks that SCONet's paper compares it with, on patches of a CT.
-import { Baseline, type BaselineConfig, checkPatchSize, initBaselineWeights, parseBaselineConfig } from '@tomokit/sconet';
+import {
+  Baseline,
+  type BaselineConfig,
+  checkPatchSize,
+  initBaselineWeights,
+  parseBaselineConfig,
+} from '@tomokit/sconet';
 import { hostShare, refuseBeyond } from '@tomokit/training/internal';
 import { voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';

@@ -6,7 +6,11 @@ import { describeNormalising } from '../normalise.js';
 import { logitsPort, voxelQueries } from '../onnx-ports.js';
 import type { BaselinePreprocessing } from './settings.js';
 
-export function baselineGraph(model: ModelFile, config: BaselineConfig, settings: BaselinePreprocessing): OnnxGraph {
+export function baselineGraph(
+  model: ModelFile,
+  config: BaselineConfig,
+  settings: BaselinePreprocessing,
+): OnnxGraph {
   const { spacingMm, clamp, patchVoxels } = settings;
   const graph = new OnnxGraph();
   const multiple = 2 ** (config.kind === 'impulse' ? config.levels : config.levels - 1);
@@ -33,4 +37,3 @@ export function baselineGraph(model: ModelFile, config: BaselineConfig, settings
   );
   return graph;
 }
-

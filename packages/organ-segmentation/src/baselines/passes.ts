@@ -33,7 +33,11 @@ export function logitsOf(network: Baseline, sample: PatchSample): tf.Tensor2D {
  * The gradient of the whole batch's loss, for the memory of one part and a second forward pass: the loss gives
  * its slope at each logit, and each part is then run again to carry its own slopes back.
  */
-export function passInParts(network: Baseline, sample: PatchSample, lossOf: (logits: tf.Tensor2D) => tf.Scalar): Pass | undefined {
+export function passInParts(
+  network: Baseline,
+  sample: PatchSample,
+  lossOf: (logits: tf.Tensor2D) => tf.Scalar,
+): Pass | undefined {
   const parts = partsOf(sample);
   if (parts.length === 1) return undefined;
   const variables = Object.values(network.variables);
@@ -58,4 +62,3 @@ export function passInParts(network: Baseline, sample: PatchSample, lossOf: (log
     held: [logits, loss, ...gradients],
   };
 }
-

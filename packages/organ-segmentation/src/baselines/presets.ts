@@ -91,5 +91,10 @@ const tinyImpulse: ImpulsePreset = {
   training: { ...tinyTraining, queries: 4096, surfaceShare: 0.6, surfaceSpreadsMm: [4, 16] },
 };
 
-export const unetPresets = { 'unet-2d': unet2d, 'unet-3d': unet3d, 'unet-2d-tiny': tinyUnet2d, 'unet-3d-tiny': tinyUnet3d };
+export const unetPresets = {
+  'unet-2d': unet2d,
+  'unet-3d': unet3d,
+  'unet-2d-tiny': tinyUnet2d,
+  'unet-3d-tiny': tinyUnet3d,
+};
 export const impulsePresets = { impulse, 'impulse-tiny': tinyImpulse };

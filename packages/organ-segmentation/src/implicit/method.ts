@@ -1,5 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { ImplicitUNet, checkPatchSize, initImplicitUNetWeights, parseImplicitUNetConfig } from '@tomokit/sconet';
+import {
+  ImplicitUNet,
+  checkPatchSize,
+  initImplicitUNetWeights,
+  parseImplicitUNetConfig,
+} from '@tomokit/sconet';
 import { voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import { uprightGrid } from '../upright.js';

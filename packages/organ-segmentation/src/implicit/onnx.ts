@@ -27,4 +27,3 @@ export function implicitGraph(
   );
   return graph;
 }
-

@@ -36,4 +36,3 @@ export function sconetGraph(model: ModelFile, config: SconetConfig, settings: Or
   );
   return graph;
 }
-

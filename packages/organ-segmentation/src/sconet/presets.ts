@@ -84,4 +84,3 @@ export const sconetPresets = {
   'paper-window': inPaperWindows(paper),
   'paper-64-window': inPaperWindows(paper64),
 };
-
