@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { useTestBackend } from '@tomokit/testing/backends';
-import { createGrid, labelMapOn } from '@tomokit/volume';
+import { labelMapOn, scalingAffine } from '@tomokit/volume';
 import { beforeAll, expect, it } from 'vitest';
 import * as training from '../src/index.js';
 
@@ -59,7 +59,7 @@ it('names the cause of each mistaken call', async () => {
 it("takes a network's output and a label map as it takes their rows, and refuses turned axes", async () => {
   const logits = tf.randomNormal([1, 2, 3, 4, 3], 0, 1, 'float32', 1);
   const data = Uint8Array.from({ length: 24 }, (_, i) => i % 3);
-  const map = labelMapOn(createGrid([4, 3, 2]), data);
+  const map = labelMapOn({ size: [4, 3, 2], affine: scalingAffine([1, 1, 1]) }, data);
   const run = async (x, labels) => {
     const { value, gradients } = valueAndGradients(() => diceCrossEntropy(x, labels), [x]);
     expect(gradients[0].shape).toEqual(x.shape);
