@@ -44,6 +44,33 @@ const dictionary = {
   geComponent: [0x0043102f, 'US'],
   icon: [0x00880200, 'SQ'],
   frameGroups: [0x52009230, 'SQ'],
+  sharedGroups: [0x52009229, 'SQ'],
+  orientationGroup: [0x00209116, 'SQ'],
+  measuresGroup: [0x00289110, 'SQ'],
+  frameOfReference: [0x00200052, 'UI'],
+  seriesLinks: [0x00081115, 'SQ'],
+  imageLinks: [0x0008114a, 'SQ'],
+  linkedUid: [0x00081155, 'UI'],
+  segmentationType: [0x00620001, 'CS'],
+  segments: [0x00620002, 'SQ'],
+  segmentNumber: [0x00620004, 'US'],
+  segmentName: [0x00620005, 'LO'],
+  algorithm: [0x00620008, 'CS'],
+  segmentGroup: [0x0062000a, 'SQ'],
+  segment: [0x0062000b, 'US'],
+  mostFraction: [0x0062000e, 'US'],
+  frameLinks: [0x30060010, 'SQ'],
+  studyLinks: [0x30060012, 'SQ'],
+  contouredSeries: [0x30060014, 'SQ'],
+  regions: [0x30060020, 'SQ'],
+  regionNumber: [0x30060022, 'IS'],
+  regionFrame: [0x30060024, 'UI'],
+  regionName: [0x30060026, 'LO'],
+  regionContours: [0x30060039, 'SQ'],
+  contours: [0x30060040, 'SQ'],
+  contourType: [0x30060042, 'CS'],
+  points: [0x30060050, 'DS'],
+  region: [0x30060084, 'IS'],
   pixels: [0x7fe00010, 'OW'],
 };
 
@@ -105,6 +132,46 @@ export function dicomSlices(heights: number[], fields: object | ((z: number, i: 
       elements(all, all.implicit),
     ]);
   });
+}
+
+/**
+ * A Segmentation of the default `dicomSlices`, whose frames are a segment's number, a height and six values. They are
+ * bits, unless `fields` give another type.
+ */
+export function dicomSegmentation(names: string[], frames: [number, number, number[]][], fields = {}) {
+  const { bits = 1, corner = [-5, 7], algorithm = 'MANUAL' } = fields;
+  const values = frames.flatMap(([, , pixels]) => pixels);
+  const pixels = Buffer.alloc(2 * Math.ceil((values.length * bits) / 16));
+  values.forEach((value, at) => (pixels[(at * bits) >> 3] |= value << ((at * bits) & 7)));
+  return dicomSlices([0], {
+    ...{ sopClass: '1.2.840.10008.5.1.4.1.1.66.4', modality: 'SEG', number: 90, position: undefined },
+    ...{ bits, signed: 0, pixels, frames: frames.length, segmentationType: 'BINARY' },
+    seriesLinks: [{ series: '2.25.1.2' }],
+    segments: names.map((segmentName, i) => ({ segmentNumber: i + 1, segmentName, algorithm })),
+    frameGroups: frames.map(([segment, z]) => ({
+      positionGroup: [{ position: [...corner, z] }],
+      segmentGroup: [{ segment }],
+    })),
+    ...fields,
+  })[0];
+}
+
+/** An RT Structure Set of the default `dicomSlices`. Each region is a list of contours, whose points are in LPS. */
+export function dicomStructureSet(regions: Record<string, number[][][]>, fields = {}) {
+  const { frameOfReference: regionFrame } = fields;
+  return dicomSlices([0], {
+    ...{ sopClass: '1.2.840.10008.5.1.4.1.1.481.3', modality: 'RTSTRUCT', number: 91, pixels: undefined },
+    frameLinks: [{ studyLinks: [{ contouredSeries: [{ series: '2.25.1.2' }] }] }],
+    regions: Object.keys(regions).map((regionName, i) => ({ regionNumber: i, regionName, regionFrame })),
+    regionContours: Object.values(regions).map((contours, region) => ({
+      region,
+      contours: contours.map((points) => ({
+        contourType: points.length > 1 ? 'CLOSED_PLANAR' : 'POINT',
+        points: points.flat(),
+      })),
+    })),
+    ...fields,
+  })[0];
 }
 
 /** Saves files as `IM1`, `IM2` and so on, and gives the folder. */

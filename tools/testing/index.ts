@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describe, it, onTestFinished } from 'vitest';
 
-export { dicomSlices, saveDicom } from './dicom.js';
+export { dicomSegmentation, dicomSlices, dicomStructureSet, saveDicom } from './dicom.js';
 
 const dataFolder = resolve(import.meta.dirname, '../..', process.env.TOMOKIT_DATA ?? '../shared/data');
 

@@ -7,6 +7,8 @@ export interface SeriesFilter {
   readonly modality?: string;
   /** Its description holds one of these, in any letter case. */
   readonly descriptions?: readonly string[];
+  /** The description of its Segmentation or RT Structure Set holds one of these. */
+  readonly labelDescriptions?: readonly string[];
   /** Its series number. */
   readonly series?: number;
   /** Its place, from 0, among the volumes of a series. */
@@ -36,13 +38,15 @@ function supersedes(a: DicomSeries, b: DicomSeries): boolean {
   );
 }
 
+export const isDescribedAs = ({ description }: DicomSeries, wanted?: readonly string[]): boolean =>
+  wanted?.some((words) => description.toLowerCase().includes(words.toLowerCase())) ?? true;
+
 function passes(series: DicomSeries, filter: SeriesFilter): boolean {
-  const { modality, description } = series;
-  const isNamed = (words: string): boolean => description.toLowerCase().includes(words.toLowerCase());
+  const { modality } = series;
   return (
     (filter.modality?.toUpperCase() ?? modality) === modality &&
     isAskedFor(series, filter) &&
-    (filter.descriptions?.some(isNamed) ?? true)
+    isDescribedAs(series, filter.descriptions)
   );
 }
 
@@ -50,9 +54,13 @@ function passes(series: DicomSeries, filter: SeriesFilter): boolean {
  * The series of one study that the rule cannot tell apart; one, if it decides. A damaged series competes
  * like a sound one, so that it is reported rather than replaced.
  */
-export function bestSeries(study: readonly DicomSeries[], filter: SeriesFilter = {}): DicomSeries[] {
+export function bestSeries(
+  study: readonly DicomSeries[],
+  filter: SeriesFilter,
+  isLabelled: (series: DicomSeries) => boolean,
+): DicomSeries[] {
   let left = study.filter((series) => series.kind === 'volume' && passes(series, filter));
-  left = preferring(left, ({ modality }) => modality === 'CT' || modality === 'MR');
+  left = preferring(preferring(left, isLabelled), ({ modality }) => modality === 'CT' || modality === 'MR');
   left = preferring(magnitudes(left), isOriginal);
   const named = (words: RegExp) => (series: DicomSeries) => words.test(series.description);
   left = left.every(({ modality }) => modality === 'MR')

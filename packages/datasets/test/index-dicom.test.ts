@@ -1,9 +1,15 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
+import {
+  dicomSegmentation,
+  dicomSlices,
+  dicomStructureSet,
+  saveDicom,
+  scratchFolder,
+} from '@tomokit/testing';
 import { readVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
-import { checkDataset, indexDicom, readDataset } from '../src/node.js';
+import { checkDataset, indexDicom, loadAneurysms, loadOrgans, readDataset } from '../src/node.js';
 import { folderWith, row } from './files.js';
 
 const thick = [0, 5, 10, 15];
@@ -129,4 +135,46 @@ it("a cohort's listing and check name no patient whose DICOM folder is in it", a
   expect(problems.map(({ code }) => code)).toContain('grid-mismatch');
   expect(JSON.stringify(problems)).not.toMatch(/quixote|p2/i);
   await expect(readDataset(at('images/Quixote_Jane'))).rejects.toMatchObject({ file: cases[1].name });
+});
+
+describe('labels in an export', () => {
+  const outline = (names, fields?) =>
+    dicomSegmentation(
+      names,
+      names.map((_, i) => [i + 1, 5, [1, 1 - i, 0, 0, 0, 0]]),
+      fields,
+    );
+  const triangle = [
+    [-4.2, 7.5, 10],
+    [-3.5, 7.5, 10],
+    [-4.2, 8.5, 10],
+  ];
+  const scans = [...dicomSlices(thick, { time: '1015' }), ...dicomSlices(thin, { number: 3, time: '1015' })];
+
+  it('choose their series, count together, and name nobody', async () => {
+    const { manifest, cases } = await indexed({
+      scans,
+      Quixote: [outline(['Liver', 'Tumour']), dicomStructureSet({ spleen: [triangle] })],
+    });
+    expect(cases).toMatchObject([{ series: expect.stringMatching(/^series 2/), findings: [] }]);
+    expect(`${readFileSync(manifest)}${readFileSync(cases[0].label)}`).not.toMatch(/quixote/i);
+    const { labels, organs, overlapped } = await loadOrgans((await readDataset(manifest)).cases[0]);
+    expect([organs, overlapped]).toEqual([['liver', 'spleen', 'tumour'], ['liver']]);
+    expect(labels.data.join('')).toBe('000000310000000002000000');
+    expect((await checkDataset(manifest)).problems.map(({ code }) => code)).toEqual(['overlap']);
+  });
+
+  it('are not guessed among readers, nor taken from another scan', async () => {
+    const readers = ['A', 'B'].map((description, i) =>
+      outline(['aneurysm'], { description, number: 90 + i }),
+    );
+    const stray = outline(['aneurysm'], { number: 95, seriesLinks: [{ series: '2.25.1.8' }] });
+    const both = await indexed({ scans, readers, Quixote: [stray] });
+    expect(both.cases[0].annotation).toBeUndefined();
+    expect(both.cases[0].findings.map(({ code }) => code)).toEqual(['stray-labels', 'several-labels']);
+    const wrong = { ...both.cases[0], annotation: join(both.root, 'export/Quixote') };
+    await expect(loadAneurysms(wrong)).rejects.toThrow(/^case-\w+: these labels belong to another scan/);
+    const { cases } = await indexed({ scans, readers }, { labelDescriptions: ['b'] });
+    expect(await loadAneurysms(cases[0])).toMatchObject([{ centre: [4.75, -7, 5] }]);
+  });
 });

@@ -1,4 +1,4 @@
-import { TomokitError, type Volume } from '@tomokit/volume';
+import { type Grid, TomokitError, type Volume } from '@tomokit/volume';
 import { abortable, aboutFile, checkList } from '@tomokit/volume/internal';
 import { type SeriesOptions, chooseSeries } from './dicom/choose.js';
 import type { CodecOptions } from './dicom/codec-options.js';
@@ -7,7 +7,13 @@ import { findStacks } from './dicom/series.js';
 import type { DicomSeries } from './dicom/summary.js';
 import { headerFile, readHeader } from './formats.js';
 import { droppedSource } from './memory-source.js';
-import { type VolumeOptions, scanOfHeader, volumeOfScan } from './scan.js';
+import {
+  type Segmentation,
+  type VolumeOptions,
+  scanOfHeader,
+  segmentationOfScan,
+  volumeOfScan,
+} from './scan.js';
 import { fileName } from './source.js';
 import { isVolumePath } from './volume-names.js';
 
@@ -15,6 +21,12 @@ import { isVolumePath } from './volume-names.js';
 export interface FilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {
   /** Is told which DICOM series is read, and all that the files hold. */
   readonly onSeries?: (chosen: DicomSeries, all: readonly DicomSeries[]) => void;
+}
+
+/** The options of `decodeLabelFiles`. */
+export interface LabelFilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {
+  /** Their scan: its DICOM files, or else its grid. */
+  readonly scan: readonly File[] | Grid;
 }
 
 /** A bundler copies these files into the site, and puts their addresses here. */
@@ -56,4 +68,25 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
       volumeOfScan(scanOfHeader(await readHeader(await headerFile(source), options)), options),
     ),
   );
+}
+
+/** Draws the DICOM Segmentations and RT Structure Sets among dropped files on their scan. Undefined if there is none. */
+export async function decodeLabelFiles(
+  files: readonly File[],
+  options: LabelFilesOptions,
+): Promise<Segmentation | undefined> {
+  checkList(files, 'the files');
+  const settings = { locateFile, ...options };
+  const sourcesOf = (some: readonly File[]) => some.map((file) => droppedSource(file));
+  const sources = sourcesOf(files);
+  const found = (await findStacks(sources, settings)).flatMap(({ labels, files: [name] }) =>
+    labels ? { labels, source: sources.find((source) => source.name === name)! } : [],
+  );
+  if (found.length === 0) return undefined;
+  const { scan } = options;
+  const opened =
+    'size' in scan ? undefined : scanOfStacks(await findStacks(sourcesOf(scan), settings), settings);
+  const { scanOfLabels } = await import('./dicom/labels/scan.js');
+  const beneath = { grid: opened?.scan.grid ?? (scan as Grid), dicom: opened?.dicom };
+  return segmentationOfScan(await scanOfLabels(found, beneath, settings), options);
 }

@@ -26,6 +26,9 @@ export const spaceSigns = { RAS: [1, 1, 1], LAS: [-1, 1, 1], LPS: [-1, -1, 1] } 
 export const dot = (a: Vec3, b: Vec3): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 export const times = (vector: Vec3, factor: number): Vec3 => perAxis((row) => vector[row] * factor);
 
+/** From DICOM's LPS; and back, as the two only differ in signs. */
+export const toRas = (lps: readonly number[]): Vec3 => [0 - lps[0], 0 - lps[1], lps[2]];
+
 export function unitNormal(a: Vec3, b: Vec3): Vec3 {
   const normal = perAxis((i) => a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
   return times(normal, 1 / Math.hypot(...normal));

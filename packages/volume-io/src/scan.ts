@@ -30,21 +30,23 @@ export interface Segmentation {
 
 /** A scan of any format whose headers have been read. */
 export interface Scan extends Description {
-  values(options: VoxelOptions & TaskOptions): Promise<VoxelArray>;
+  /** The values of one layer, in an array of their own. */
+  layer(index: number, options: VoxelOptions & TaskOptions): Promise<VoxelArray>;
 }
 
 export function scanOfHeader(header: Header): Scan {
+  const { layers = 1 } = header;
+  let stored: VoxelArray | undefined;
   return {
     ...header,
-    values: async (options) => trueValues(await readStoredValues(header, options), header, options),
+    async layer(index, options) {
+      const values = stored ?? trueValues(await readStoredValues(header, options), header, options);
+      if (layers === 1) return values;
+      const data = (stored = values).slice(0, values.length / layers);
+      for (let i = 0; i < data.length; i++) data[i] = values[i * layers + index];
+      return data;
+    },
   };
-}
-
-function layerOf({ grid, layers = 1 }: Scan, values: VoxelArray, layer: number): Volume {
-  if (layers === 1) return volumeOn(grid, values);
-  const data = values.slice(0, values.length / layers);
-  for (let i = 0; i < data.length; i++) data[i] = values[i * layers + layer];
-  return volumeOn(grid, data);
 }
 
 export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<Volume> {
@@ -60,7 +62,7 @@ export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<
     throw new TomokitError('bad-argument', `there is no layer ${layer}; the last is ${layers - 1}`);
   }
   scan.findings.forEach((finding) => options.onFinding?.(finding));
-  return layerOf(scan, await scan.values(options), layer);
+  return volumeOn(scan.grid, await scan.layer(layer, options));
 }
 
 /**
@@ -79,13 +81,12 @@ export function labelsOf({ type, slope }: Pick<Scan, 'type' | 'slope'>, volume: 
   return toLabelMap(volume);
 }
 
+export const labelLayer = async (scan: Scan, index: number, options: VolumeOptions): Promise<LabelMap> =>
+  labelsOf(scan, volumeOn(scan.grid, await scan.layer(index, options)));
+
 export async function segmentationOfScan(scan: Scan, options: VolumeOptions): Promise<Segmentation> {
   scan.findings.forEach((finding) => options.onFinding?.(finding));
-  const values = await scan.values(options);
-  return {
-    layers: Array.from({ length: scan.layers ?? 1 }, (_, layer) =>
-      labelsOf(scan, layerOf(scan, values, layer)),
-    ),
-    segments: scan.segments ?? [],
-  };
+  const layers: LabelMap[] = [];
+  while (layers.length < (scan.layers ?? 1)) layers.push(await labelLayer(scan, layers.length, options));
+  return { layers, segments: scan.segments ?? [] };
 }

@@ -163,7 +163,7 @@ describe('one clear error', () => {
     ['geometry is not finite', dicomSlices(four, { spacing: [0, 0] })],
     ['a colour picture', dicomSlices(four, { samples: 3 })],
     ['a mosaic', dicomSlices(four, { imageType: ['ORIGINAL', 'MOSAIC'] })],
-    ['a DICOM segmentation', dicomSlices(four, { modality: 'SEG' })],
+    ['labels are truncated or damaged', dicomSlices(four, { modality: 'SEG' })],
   ])('%s', async (words, series) => {
     const file = saveDicom(scratchFolder(), series);
     await expect(readVolumeInfo(file)).rejects.toMatchObject({

@@ -21,14 +21,24 @@ export function convertCommand(): Command<[string, string]> {
     .addOption(volumeOption)
     .addOption(preferOption)
     .addOption(fillOption)
-    .option('--layer <number>', 'the layer to take of a .seg.nrrd that has several, from 0', wholeNumber(0))
+    .option('--layer <number>', 'the layer to take of overlapping segments, from 0', wholeNumber(0))
+    .option(
+      '--scan <scan>',
+      'the scan of a DICOM Segmentation or RT Structure Set (default: the one beside it)',
+    )
+    .option('--resample', "carry those onto that scan's grid, if they are on another")
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit convert dicom-folder scan.nii.gz'))
     .action(async (path, out, options) => {
       const { writeVolume } = await import('@tomokit/volume-io/node');
       const { aboutScan, readWholeScan, shownPath, writtenFiles } =
         await import('@tomokit/volume-io/node/internal');
-      const reading = { ...readOptions(options), layer: options.layer };
+      const reading = {
+        ...readOptions(options),
+        layer: options.layer,
+        scan: options.scan,
+        resample: options.resample,
+      };
       const outputs = writtenFiles(out);
       const { info, volume, files } = await readWholeScan(path, reading);
       await aboutScan(path, () => protectInputs([path, ...files], outputs));

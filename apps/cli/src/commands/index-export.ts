@@ -13,6 +13,7 @@ export function indexCommand(): Command<[string]> {
     .requiredOption('--out <csv>', 'the manifest')
     .option('--modality <code>', 'take only series of this modality, such as CT or MR')
     .option('--description <words...>', 'take only series whose description holds one of these')
+    .option('--label-description <words...>', 'likewise for Segmentations and RT Structure Sets')
     .addOption(seriesOption)
     .addOption(jsonOption)
     .addHelpText(
@@ -24,16 +25,31 @@ export function indexCommand(): Command<[string]> {
     )
     .action(async (folder, options) => {
       const { indexDicom } = await import('@tomokit/datasets/node');
-      const { out, modality, description: descriptions, series } = options;
+      const {
+        out,
+        modality,
+        description: descriptions,
+        labelDescription: labelDescriptions,
+        series,
+      } = options;
       const { cases, refused, key } = await withProgress('indexing', (progress) =>
-        indexDicom(folder, out, { modality, descriptions, series, ...progress }),
+        indexDicom(folder, out, { modality, descriptions, labelDescriptions, series, ...progress }),
       );
       for (const { name, findings } of cases) printFindings(name, findings);
       for (const { name, patient, reason } of refused) printNote(`refused: ${name} of ${patient}: ${reason}`);
       // The folders above a series list may name a patient.
-      const shown = cases.map(({ name, patient, series, findings }) => ({ name, patient, series, findings }));
+      const shown = cases.map(({ name, patient, series, label, annotation, findings }) => ({
+        name,
+        patient,
+        series,
+        labelled: Boolean(label ?? annotation),
+        findings,
+      }));
       printResult(options, { out, key: basename(key), cases: shown, refused }, [
-        ...cases.map(({ name, patient, series }) => `${name}  ${patient}  ${series}`),
+        ...shown.map(
+          ({ name, patient, series, labelled }) =>
+            `${name}  ${patient}  ${series}${labelled ? ', with labels' : ''}`,
+        ),
         cases.length ? `Wrote ${out}: ${countOf(cases.length, 'case')}` : 'Wrote no manifest',
         `The pseudonyms' paths are in ${basename(key)}: do not share it`,
       ]);

@@ -64,6 +64,7 @@ export function droppedCase(dropped: DroppedCase, name: string, place: string): 
     unsaved: unsavedSignal(place, dropped.name),
     flag: signal(),
     labels: dropped.labels,
+    sharesLabels: dropped.sharesLabels,
     open: () =>
       Promise.resolve({
         files: dropped.scan,

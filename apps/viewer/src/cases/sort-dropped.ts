@@ -15,6 +15,10 @@ export interface DroppedCase {
   readonly unnamed?: readonly File[];
   /** What is named as its label map. */
   readonly labels?: File[];
+  /** Those are all of the drop's DICOM labels, which may well be other scans'. */
+  readonly sharesLabels?: boolean;
+  /** The files are DICOM Segmentations or RT Structure Sets. */
+  readonly isLabels?: boolean;
 }
 
 export const slicerEnding = /\.mrk\.json$/i;
@@ -42,13 +46,14 @@ function reaches(file: string, scan: string): boolean {
 
 export const isDicom = ({ scan }: Pick<DroppedCase, 'scan'>): boolean => !volumeExtension.test(scan[0].name);
 
-export const isNamedAsLabels = (found: Pick<DroppedCase, 'path' | 'scan'>): boolean =>
-  !isDicom(found) &&
-  (/\.seg\.nrrd$/i.test(found.scan[0].name) ||
-    labelsEnding.test(baseOf(found.path)) ||
-    labelsFolder.test(baseOf(folderOf(found.path))));
+export const isNamedAsLabels = (found: Found): boolean =>
+  found.isLabels ??
+  (!isDicom(found) &&
+    (/\.seg\.nrrd$/i.test(found.scan[0].name) ||
+      labelsEnding.test(baseOf(found.path)) ||
+      labelsFolder.test(baseOf(folderOf(found.path)))));
 
-type Found = Pick<DroppedCase, 'path' | 'scan'>;
+type Found = Pick<DroppedCase, 'path' | 'scan' | 'isLabels'>;
 
 /** Each scan's label map: of its name, in its folder or one beside it; or plain `labels` in its own folder. */
 function pairLabels(found: readonly Found[]): Map<Found, Found> {
@@ -74,6 +79,20 @@ async function holdsDicom(files: readonly File[]): Promise<boolean> {
     if (dicomStart(new Uint8Array(await file.slice(0, 132).arrayBuffer()))) return true;
   }
   return false;
+}
+
+/** By the class that a file states at its start. */
+async function dicomLabelsAmong(files: readonly File[]): Promise<File[]> {
+  const starts = files.map(async (file) =>
+    volumeExtension.test(file.name)
+      ? ''
+      : file
+          .slice(0, 1024)
+          .text()
+          .catch(() => ''),
+  );
+  const labelsClass = /1\.2\.840\.10008\.5\.1\.4\.1\.1\.(66\.[47]|481\.3)/;
+  return (await Promise.all(starts)).flatMap((start, i) => (labelsClass.test(start) ? files[i] : []));
 }
 
 /** Each volume file and each folder of DICOM, by its path without an extension. */
@@ -109,8 +128,13 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
   );
   const isResult = (name: string): boolean => results.has(folderOf(name)) && resultMap.test(baseOf(name));
   const files = all.filter(({ name }) => !baseOf(name).startsWith('.') && !isResult(name));
-  const volumes = await findScans(files);
+  const drawn = await dicomLabelsAmong(files);
+  const volumes = await findScans(files.filter((file) => !drawn.includes(file)));
   const labelsOf = pairLabels(volumes);
+  // Which series they belong to, their UIDs tell once it is open.
+  const seriesCount = volumes.filter(isDicom).length;
+  if (drawn.length > 0 && seriesCount === 0)
+    volumes.push({ path: 'DICOM labels', scan: drawn, isLabels: true });
   const maps = new Set(labelsOf.values());
   const scans = volumes.filter((one) => !maps.has(one));
   const unnamed = files.filter(({ name }) => pseudonymous.test(name));
@@ -145,6 +169,10 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
       ...{ annotation, verdicts },
       unnamed: isDicom(found) ? unnamed.filter((file) => reaches(file.name, found.path)) : [],
       labels: labelsOf.get(found)?.scan,
+      ...(drawn.length > 0 &&
+        isDicom(found) &&
+        !found.isLabels &&
+        !labelsOf.has(found) && { labels: drawn, sharesLabels: seriesCount > 1 }),
     };
   });
 }

@@ -22,6 +22,8 @@ export interface CaseSource {
   readonly isDicom?: boolean;
   /** The files of the label map that was dropped with it. */
   readonly labels?: File[];
+  /** Those may be another scan's. */
+  readonly sharesLabels?: boolean;
   open(): Promise<OpenedSource>;
   /** What `tomokit detect` or `tomokit segment` left in the folder. */
   results?(): Promise<CaseResults>;

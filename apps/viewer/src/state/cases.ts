@@ -55,7 +55,7 @@ const shownScan = ({ stem, worker }: OpenScan): ShownScan => ({
 
 async function showResults(source: CaseSource, owner: OpenScan): Promise<void> {
   if (await showKeptResult(owner)) return;
-  if (source.labels) return void (await overlayLabels(owner, source.labels, true));
+  if (source.labels) return void (await overlayLabels(owner, source.labels, !source.sharesLabels));
   const found = await source.results?.();
   if (!found || scan.value !== owner) return;
   [storedResults.value, source.flag.value] = [found, found.flag];

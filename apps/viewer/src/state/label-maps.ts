@@ -17,7 +17,7 @@ export async function overlayLabels(owner: OpenScan, files: File[], isNamedSo: b
     return true;
   const { labels, volumes, findings } = found;
   const places = await owner.worker.keepLabels(moved(labels, labels));
-  const origin = `From ${baseOf(files[0].name)}`;
+  const origin = `From ${found.isDicom ? 'DICOM labels' : baseOf(files[0].name)}`;
   if (scan.value === owner) showOwnResult(owner, { task: 'organs', volumes, places, findings, origin });
   return true;
 }

@@ -68,7 +68,11 @@ async function openCases(dropped: readonly DroppedCase[]): Promise<void> {
 
 /** Whether it was a label map of the scan on show, and is now shown on it. */
 const overlay = async (one: DroppedCase): Promise<boolean> =>
-  Boolean(scan.value && !isDicom(one) && (await overlayLabels(scan.value, one.scan, isNamedAsLabels(one))));
+  Boolean(
+    scan.value &&
+    (one.isLabels || !isDicom(one)) &&
+    (await overlayLabels(scan.value, one.scan, isNamedAsLabels(one))),
+  );
 
 const bytesOf = (one: DroppedCase): number => one.scan.reduce((sum, { size }) => sum + size, 0);
 

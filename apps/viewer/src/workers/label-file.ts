@@ -4,13 +4,17 @@ import type { OrganVolume } from '@tomokit/organ-segmentation';
 import { measureOrgans } from '@tomokit/organ-segmentation/internal';
 import { type Finding, type LabelMap, TomokitError, type Volume, isTomokitError } from '@tomokit/volume';
 import { aboutFile, forEachRun, warning } from '@tomokit/volume/internal';
-import { decodeSegmentation, decodeVolumeInfo } from '@tomokit/volume-io';
+import { type Segment, decodeSegmentation, decodeVolumeInfo } from '@tomokit/volume-io';
+import { type LabelFilesOptions, decodeLabelFiles } from '@tomokit/volume-io/browser';
+import { volumeExtension } from '@tomokit/volume-io/internal';
 
 export interface DroppedLabels {
   /** On the scan's grid. */
   readonly labels: LabelMap;
   readonly volumes: OrganVolume[];
   readonly findings: Finding[];
+  /** Then its file may be named after the patient. */
+  readonly isDicom?: boolean;
 }
 
 /** A scan's values change from one voxel to the next, and labels come in runs. A thin mask has only one. */
@@ -55,15 +59,47 @@ export async function readLabelFile(
     }
   });
   if (!labels) return undefined;
+  const findings =
+    layers.length > 1 ? [warning('layers', `only the first of its ${layers.length} layers is shown`)] : [];
+  return { labels, volumes: volumesOf(labels, 0, segments, scan), findings };
+}
+
+function volumesOf(
+  labels: LabelMap,
+  index: number,
+  segments: readonly Segment[],
+  scan: Volume,
+): OrganVolume[] {
   const names: string[] = [];
   forEachRun(labels, ({ label }) => (names[label] ??= `label ${label}`));
-  for (const { label, name } of segments.filter(({ layer }) => layer === 0)) names[label] = name;
+  for (const { label, name } of segments.filter(({ layer }) => layer === index)) names[label] = name;
   const all = measureOrgans(
     labels as LabelMap<Uint8Array>,
     Array.from(names, (name = '') => name),
     scan,
   );
-  const findings =
-    layers.length > 1 ? [warning('layers', `only the first of its ${layers.length} layers is shown`)] : [];
-  return { labels, volumes: all.filter(({ voxels }) => voxels > 0), findings };
+  return all.filter(({ voxels }) => voxels > 0);
+}
+
+/** Each segment is measured whole, and the smaller is shown on top. Another scan's are an error only if `mustFit`. */
+export async function readDicomLabels(
+  files: readonly File[],
+  scan: Volume,
+  options: LabelFilesOptions,
+  mustFit: boolean,
+): Promise<DroppedLabels | undefined> {
+  if (volumeExtension.test(files[0].name)) return undefined;
+  const findings: Finding[] = [];
+  const found = await decodeLabelFiles(files, { ...options, onFinding: (one) => findings.push(one) }).catch(
+    (error: unknown) => {
+      if (mustFit || !isTomokitError(error) || !error.message.includes('another scan')) throw error;
+    },
+  );
+  if (!found) return undefined;
+  const layers = found.layers.map((layer) => placeOnScan(layer, scan, {}).labels);
+  const volumes = layers.flatMap((layer, index) => volumesOf(layer, index, found.segments, scan));
+  const [labels, ...above] = layers;
+  for (const { data } of above)
+    for (let i = 0; i < data.length; i++) if (data[i] !== 0) labels.data[i] = data[i];
+  return { labels, volumes: volumes.sort((a, b) => a.label - b.label), findings, isDicom: true };
 }

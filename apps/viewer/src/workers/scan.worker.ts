@@ -26,7 +26,7 @@ import {
 } from '@tomokit/volume';
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
-import { type FilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
+import { type FilesOptions, type LabelFilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
 import { expose } from 'comlink';
 import type { Picture } from '../display/paint.js';
@@ -35,7 +35,7 @@ import { silhouettesOf } from '../display/silhouettes.js';
 import { type Look, lookOf, sampleOf } from '../display/windows.js';
 import { fingerprint } from './fingerprint.js';
 import { type DicomFacts, type Identity, dicomFacts, identityOf } from './identity.js';
-import { type DroppedLabels, readLabelFile } from './label-file.js';
+import { type DroppedLabels, readDicomLabels, readLabelFile } from './label-file.js';
 import { moved } from './threads.js';
 
 export interface ScanFacts {
@@ -65,6 +65,8 @@ const voxelsIn3d = 4e6;
 let stored: Grid;
 let scan: Volume;
 let identity: Identity;
+/** What DICOM labels are drawn on. */
+let beneath: LabelFilesOptions;
 let labels: LabelMap | undefined;
 let reference: LabelMap | undefined;
 let searched: LabelMap | undefined;
@@ -110,6 +112,7 @@ const api = {
     });
     [stored, scan] = [gridOf(given), toClosestRas(given)];
     identity = await identityOf(scan, files, series);
+    beneath = { ...options, scan: series ? files : stored };
     const sample = sampleOf(scan.data);
     // With a mended header, the same voxels lie elsewhere.
     const print = fingerprint(sample) + fingerprint(scan.affine);
@@ -179,7 +182,9 @@ const api = {
   },
 
   async readLabels(files: File[], isNamedSo: boolean): Promise<DroppedLabels | undefined> {
-    const found = await readLabelFile(files, scan, isNamedSo);
+    const found =
+      (await readLabelFile(files, scan, isNamedSo)) ??
+      (await readDicomLabels(files, scan, beneath, isNamedSo));
     return found && moved(found, found.labels);
   },
 

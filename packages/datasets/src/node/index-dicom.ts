@@ -1,6 +1,6 @@
 import { dirname, join, parse, relative, resolve, sep } from 'node:path';
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
-import { abortable, groupBy } from '@tomokit/volume/internal';
+import { abortable, groupBy, warning } from '@tomokit/volume/internal';
 import { openOwnFiles, toPath } from '@tomokit/volume/node/internal';
 import { type DicomSeries, type Path, listDicomSeries } from '@tomokit/volume-io/node';
 import {
@@ -10,18 +10,26 @@ import {
   pseudonym,
   readText,
   renamed,
+  scansOf,
   seriesList,
   seriesPseudonym,
   updateKey,
   writeSeriesList,
 } from '@tomokit/volume-io/node/internal';
+import { chooseLabels, labelsByScan } from '../choose-labels.js';
 import { type SeriesFilter, bestSeries } from '../choose-series.js';
+import { mapPaths } from '../dataset.js';
 import { formatManifest } from '../manifest.js';
+import { namesAneurysm } from './lesion-masks.js';
 
 /** A study that became a row of the manifest, under pseudonyms. */
 export interface IndexedCase {
   readonly name: string;
   readonly image: string;
+  /** A list of its Segmentations and RT Structure Sets, if it has any. */
+  readonly label?: string;
+  /** The same, if those name aneurysms. */
+  readonly annotation?: string;
   readonly patient: string;
   /** The chosen series, in words. */
   readonly series: string;
@@ -35,6 +43,11 @@ export interface RefusedStudy {
   readonly patient: string;
   readonly reason: string;
 }
+
+const strayLabels = warning(
+  'stray-labels',
+  'its study has labels of a scan that is not in the export; they are not used',
+);
 
 function foldersAbove(file: string): string[] {
   const folder = dirname(file);
@@ -61,7 +74,7 @@ async function isUnedited(manifest: string): Promise<boolean> {
 
 /**
  * Writes a manifest with a case for each study in which one series fits best. It holds no name from the export:
- * each image is a `.series` list beside it, and only the file `key` has the folders.
+ * each image and label is a `.series` list beside it, and only the file `key` has the folders.
  */
 export async function indexDicom(
   exported: Path,
@@ -91,29 +104,56 @@ export async function indexDicom(
   if (studies.length === 0) throw new TomokitError('bad-input', 'the export holds no DICOM scan');
   const cases: IndexedCase[] = [];
   const refused: RefusedStudy[] = [];
-  const series = new Map<string, { folder: string; files: string[] }>();
+  const series = new Map<string, { folder: string; files: string[]; labels?: true }>();
+  const labelsOf = labelsByScan(all, options);
+  const listOf = (name: string): string => join(lists, `${name}.series`);
+
+  function withLabels(entry: IndexedCase, scan: DicomSeries): IndexedCase {
+    const { chosen, findings } = chooseLabels(labelsOf.get(scan) ?? []);
+    const [names, files] = [
+      chosen.flatMap(({ labels }) => labels!.names),
+      chosen.flatMap((one) => one.files),
+    ];
+    const alias = `${entry.name}-label`;
+    if (files.length > 0) series.set(alias, { folder: commonFolder(files), files, labels: true });
+    return {
+      ...entry,
+      ...(!names.every(namesAneurysm) && { label: listOf(alias) }),
+      ...(names.some(namesAneurysm) && { annotation: listOf(alias) }),
+      findings: [...entry.findings, ...findings],
+    };
+  }
+
   for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
     // Without a UID, a key could be guessed from a record number or a folder's name.
     const keys = visits.map(async ([first]) => (first.studyUid ? studyKey(first) : seriesPseudonym(first)));
     const patient = pseudonym('patient', (await Promise.all(keys)).sort()[0]);
     for (const study of visits) {
-      const best = bestSeries(study, options);
+      const best = bestSeries(study, options, (one) => labelsOf.has(one));
       const reason = faultOf(study, best);
       const [chosen = study[0]] = best;
       const name = await seriesPseudonym(chosen);
       const files = reason ? study.flatMap((one) => one.files) : chosen.files;
       series.set(name, { folder: commonFolder(files), files });
-      const image = join(lists, `${name}.series`);
+      const entry = {
+        name,
+        image: listOf(name),
+        patient,
+        series: describeSeries(chosen),
+        findings: chosen.findings,
+      };
+      if (study.some((one) => one.labels && scansOf(one.labels, all).length === 0))
+        entry.findings = [...entry.findings, strayLabels];
       if (reason) refused.push({ name, patient, reason });
-      else cases.push({ name, image, patient, series: describeSeries(chosen), findings: chosen.findings });
+      else cases.push(withLabels(entry, chosen));
     }
   }
   // A relative path stays right when the manifest and the export move together.
   const placeOf = (path: string) => portablePath(home, path).replace(/^(?!\.\.\/|\/|\w:)/, './');
   await updateKey(key, new Map([...series].map(([name, found]) => [name, placeOf(found.folder)])));
-  for (const { name, image } of cases)
-    await writeSeriesList(image, { pseudonym: name, key, ...series.get(name)! });
-  const rows = cases.map(({ name, image, patient }) => ({ name, image: portablePath(home, image), patient }));
+  for (const name of cases.flatMap(({ name }) => [name, `${name}-label`]).filter((name) => series.has(name)))
+    await writeSeriesList(listOf(name), { pseudonym: name, key, ...series.get(name)! });
+  const rows = cases.map((entry) => mapPaths(entry, (path) => portablePath(home, path)));
   if (cases.length > 0) await own.write({ [mark]: formatManifest(rows) });
   return { cases, refused, key };
 }

@@ -1,7 +1,9 @@
 import { type Finding, type LabelMap, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
-import type { GeometryOptions } from '@tomokit/volume-io';
-import { caseName, readSegmentation, readVolumeInfo } from '@tomokit/volume-io/node';
+import type { GeometryOptions, Segment } from '@tomokit/volume-io';
+import { caseName, isDicomFolder } from '@tomokit/volume-io/node';
+import { openLayers } from '@tomokit/volume-io/node/internal';
+import type { Case } from '../dataset.js';
 import { type LabelNames, type Naming, type Regions, namedLabels, namingOption } from '../label-names.js';
 import { disagreement, findOrgan } from '../organ-names.js';
 import { isFolder, isVolume, listFolder } from './folders.js';
@@ -15,7 +17,7 @@ export interface Layer {
   readonly regions?: Regions;
   /** The option that would name its numbers. */
   readonly flag?: string;
-  /** Slicer numbers each file anew, and may save only the box that holds the segments. */
+  /** Slicer and DICOM number each file anew, and Slicer may save only the box that holds the segments. */
   readonly isSlicer?: boolean;
   /** The names are a NIfTI header's, which lists all of a model's classes, outlined or not. */
   readonly isCatalogue?: boolean;
@@ -24,24 +26,26 @@ export interface Layer {
 }
 
 /** What is known of a map from outside it. */
-export interface Given extends Naming, GeometryOptions {
+export interface Given extends Naming, GeometryOptions, Partial<Pick<Case, 'image' | 'resample'>> {
   /** The option that gives `labelNames`. Default `--labels`. */
   readonly flag?: string;
 }
 
-type Segments = NonNullable<Awaited<ReturnType<typeof readVolumeInfo>>['segments']>;
-
 /** `nameOf` names the segments that are only called `Segment_1` and so on. */
-function slicerLayers(file: string, segments: Segments, nameOf: (label: number) => string | undefined) {
-  let content: ReturnType<typeof readSegmentation> | undefined;
+function segmentLayers(
+  file: string,
+  { info, read }: Awaited<ReturnType<typeof openLayers>>,
+  nameOf: (label: number) => string | undefined,
+): Layer[] {
+  const { segments, format } = info;
   const layers = [...new Set(segments.map(({ layer }) => layer))];
-  const named = ({ name, label }: Segments[number]) =>
-    [label, (layers.length === 1 && /^Segment[_ ]?\d*$/i.test(name) && nameOf(label)) || name] as const;
-  return layers.map((index): Layer => ({
-    file,
+  const [areUnique, findings] = format === 'DICOM' ? [true, info.findings] : [layers.length === 1, []];
+  if (format === 'DICOM') layers.sort((a, b) => a - b);
+  const named = ({ name, label }: Segment) =>
+    [label, (areUnique && /^Segment[_ ]?\d*$/i.test(name) && nameOf(label)) || name] as const;
+  return layers.map((index) => ({
+    ...{ file, findings, isSlicer: true, read: () => read(index) },
     names: Object.fromEntries(segments.filter(({ layer }) => layer === index).map(named)),
-    isSlicer: true,
-    read: async () => (await (content ??= readSegmentation(file))).layers[index],
   }));
 }
 
@@ -66,11 +70,12 @@ export async function openLabelFile(
   given: Given = {},
   mask?: { readonly organ: string; readonly isAlone: boolean },
 ): Promise<Layer[]> {
-  const { flag = '--labels', prefer } = given;
-  const { segments = [], format, findings: all } = await readVolumeInfo(file, { prefer });
-  if (segments.length > 0 && format === 'NRRD')
-    return slicerLayers(file, segments, (label) => mask?.organ ?? given.labelNames?.[label]);
-  const layer = { file, flag, read: async () => (await readSegmentation(file, { prefer })).layers[0] };
+  const { flag = '--labels', prefer, image, resample } = given;
+  const opened = await openLayers(file, { prefer, scan: image, resample });
+  const { segments, format, findings: all } = opened.info;
+  if (segments.length > 0 && (format === 'NRRD' || format === 'DICOM'))
+    return segmentLayers(file, opened, (label) => mask?.organ ?? given.labelNames?.[label]);
+  const layer = { file, flag, read: () => opened.read(0) };
   const header: LabelNames = Object.fromEntries(segments.map(({ label, name }) => [label, name]));
   // A mask that was cut from a label map may carry the whole map's header.
   const isMap = mask?.isAlone && segments.length > 1 && findOrgan(mask.organ, Object.values(header)) < 0;
@@ -88,6 +93,7 @@ export async function openLabelFile(
 export async function openLabels(path: string, given?: Given): Promise<Layer[]> {
   if (!(await isFolder(path))) return openLabelFile(path, given);
   const files = (await listFolder(path)).filter(isVolume);
+  if (files.length === 0 && (await isDicomFolder(path))) return openLabelFile(path, given);
   if (files.length === 0) throw new TomokitError('bad-input', 'this folder holds no mask', { file: path });
   const isAlone = files.length === 1;
   if (isAlone && isLabelMapName(files[0].name)) return openLabelFile(files[0].path, given);

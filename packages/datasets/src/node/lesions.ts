@@ -3,7 +3,7 @@ import { type Aneurysm, parseAdamLocations, parseSpheres } from '@tomokit/annota
 import { saysIgnore } from '@tomokit/annotations/internal';
 import { type Finding, type Grid, TomokitError, applyAffine, invertAffine } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
-import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { isDicomFolder, isDicomLabels, isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, checkCase, healthy } from '../dataset.js';
 import { note } from '../findings.js';
@@ -93,7 +93,8 @@ async function readFile(file: string, scan: Grid, entry: Case): Promise<Lesions>
   const beside = isAdamName(basename(file)) ? await listFolder(dirname(file)) : [];
   const list = /location.*\.txt$/i.test(basename(file)) ? file : pathNamed(beside, /^location\.txt$/i);
   if (list) return readAdam(list, volumeNamed(beside, /^aneurysms$/i), scan, entry);
-  return aboutFile(file, () => (isVolumePath(file) ? readMask : readPoints)(file, scan, entry));
+  const isMask = isVolumePath(file) || (await isDicomLabels(file));
+  return aboutFile(file, () => (isMask ? readMask : readPoints)(file, scan, entry));
 }
 
 /** Slicer saves each line as a file, and the Lausanne data set each lesion, beside a stripped scan. */
@@ -107,6 +108,7 @@ async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesi
   const files = kinds
     .map((kind) => items.filter((item) => kind(item) && item.path !== entry.image))
     .find(({ length }) => length > 0);
+  if (!files && (await isDicomFolder(folder))) return aboutFile(folder, () => readMask(folder, scan, entry));
   if (!files) throw new TomokitError('bad-input', 'this folder holds no points or mask', { file: folder });
   let lesions = joined([]);
   for (const item of files) {

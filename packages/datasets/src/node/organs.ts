@@ -25,6 +25,8 @@ export interface OrganMapOptions {
   readonly organs: readonly string[];
   /** What the numbers mean, unless they are Slicer's segments. */
   readonly labelNames?: LabelNames;
+  /** The scan's path, against whose UIDs a DICOM Segmentation or RT Structure Set is checked. */
+  readonly image?: string;
   /** What they mean if nothing else says. */
   readonly fallback?: LabelNames;
   /** Another map's regions. An organ that is not among `organs` counts for the smallest of them that is. */
@@ -117,14 +119,18 @@ export async function paintLayers(
   };
 }
 
-/** Reads a label map, a `.seg.nrrd` or a folder with one mask an organ, and numbers it by name as `organs` is. */
+/** Reads a label map, a `.seg.nrrd`, DICOM's labels or a folder with one mask an organ, and numbers it by name as `organs` is. */
 export async function readOrganMap(path: Path, scan: Grid, options: OrganMapOptions): Promise<OrganMap> {
   checkGrid(scan, 'the scan');
   checkOptions(options, "{ organs: ['liver'] }");
   checkList(options.organs, 'the organs');
-  const { labelNames, fallback } = options;
+  const { labelNames, fallback, image, resample } = options;
   return paintLayers(
-    await namedLayers(toPath(path), { labelNames }, { labelNames: fallback }),
+    await namedLayers(
+      toPath(path),
+      { labelNames, image, resample: resample === true },
+      { labelNames: fallback },
+    ),
     scan,
     options,
   );

@@ -1,7 +1,7 @@
 // Exports name their folders and files after patients, so nothing that is shown may hold a DICOM case's paths.
 import { basename } from 'node:path';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
-import { caseName, shownNames } from '@tomokit/volume-io/node';
+import { caseName, isDicomLabels, shownNames } from '@tomokit/volume-io/node';
 import { isPrivatePath, isPseudonym } from '@tomokit/volume-io/node/internal';
 import type { ListedCase } from '../case-problems.js';
 import { type Case, healthy } from '../dataset.js';
@@ -39,10 +39,13 @@ export async function withPseudonyms(listing: Listing): Promise<Listing> {
   return { ...listing, listed, findings };
 }
 
-/** A message about a case. If its scan is DICOM, its files are called by what they are, and not by their paths. */
+/** A message about a case. If its scan or labels are DICOM, its files are called by what they are, and not by their paths. */
 export async function withoutPaths(text: string, entry: Case, prediction?: string): Promise<string> {
-  if (!entry.image || !(await isPrivatePath(entry.image))) return text;
   const { image, label, annotation } = entry;
+  const areLabels = [label, annotation, prediction].map(
+    async (path) => path && text.includes(path) && isDicomLabels(path),
+  );
+  if (!image || !((await Promise.all(areLabels)).includes(true) || (await isPrivatePath(image)))) return text;
   const roles = Object.entries({ scan: image, label, annotation, prediction })
     .filter((pair): pair is [string, string] => pair[1] !== undefined && pair[1] !== healthy)
     .sort((a, b) => b[1].length - a[1].length);

@@ -63,7 +63,7 @@ async function readDetections(
       throw new TomokitError('bad-input', 'these detections have no scores, so no threshold applies to them');
     const centres = isAdamMask(path)
       ? await readAdamMask(path, scan, entry, treated)
-      : isVolumePath(path)
+      : isVolumePath(path) || /\.dcm$/i.test(path)
         ? await readLabelledMask(path, scan, entry, predictionNames)
         : parseAdamResult(await readText(path), scan);
     return centres.map((centre) => ({ centre }));

@@ -39,7 +39,7 @@ export interface ScoredMaps {
 /** `labels.nii.gz`, a segmentation or masks in a case's folder; in any format. */
 async function findLabels(folder: string): Promise<string | undefined> {
   const files = await volumesIn(folder);
-  const named = files.filter((path) => /\.seg\.nrrd$/i.test(path));
+  const named = files.filter((path) => /\.(seg\.nrrd|dcm)$/i.test(path));
   const inner = join(folder, 'segmentations');
   return (
     files.find((path) => caseName(path) === 'labels') ??
@@ -107,7 +107,7 @@ async function scoreCase(
   const reference = await loadOrgans(entry, scoring);
   const { labels: truth, unlabelled } = reference;
   const resample = (grid: Grid) => entry.resample === true || isRespaced(grid, truth);
-  const layers = path ? await predicted.open(path) : [];
+  const layers = path ? await predicted.open(path, entry) : [];
   const { labels, overlapped, findings } = await paintLayers(layers, truth, { organs, regions, resample });
   const [expected, actual] = [truth.data, labels.data];
   for (let i = 0; i < expected.length; i++) {

@@ -34,9 +34,9 @@ export async function readLabelledMask(
   entry: Case,
   given?: LabelNames,
 ): Promise<WorldPoint[]> {
-  const { prefer, resample } = entry;
-  const isNamed = (await namedLayers(path, { prefer })).flatMap(namesOfLayer).length > 0;
+  const { prefer, resample, image } = entry;
+  const isNamed = (await namedLayers(path, { prefer, resample, image })).flatMap(namesOfLayer).length > 0;
   const labelNames = given ?? (isNamed ? undefined : entry.labelNames);
-  const { aneurysms } = await readMask(path, scan, { labelNames, flag, prefer, resample });
+  const { aneurysms } = await readMask(path, scan, { labelNames, flag, prefer, resample, image });
   return aneurysms.map(({ centre }) => centre);
 }

@@ -1,5 +1,5 @@
 // What the numbers in predicted label maps mean.
-import type { LabelNames, Naming, Regions } from '@tomokit/datasets';
+import type { Case, LabelNames, Naming, Regions } from '@tomokit/datasets';
 import { disagreement, formatLabelNames, namingOption } from '@tomokit/datasets/internal';
 import {
   type Layer,
@@ -21,7 +21,7 @@ export interface PredictedLabels {
   /** The numbering of those that name nothing, if there are any. */
   readonly assumed?: Naming;
   readonly findings: Finding[];
-  open(path: string): Promise<Layer[]>;
+  open(path: string, entry: Case): Promise<Layer[]>;
 }
 
 /** Slicer's files and folders of masks have no numbering, and cases that disagree have none in common. */
@@ -63,6 +63,8 @@ async function assumedNumbering(
   );
 }
 
+const scanOf = ({ image, resample }: Case) => ({ image, resample });
+
 export async function predictedLabels(cases: Plan['cases'], options: NameOptions): Promise<PredictedLabels> {
   const given = {
     labelNames: options.predictionNames,
@@ -71,7 +73,8 @@ export async function predictedLabels(cases: Plan['cases'], options: NameOptions
   };
   const layers: Layer[] = [];
   for (const { entry, prediction } of cases) {
-    if (entry.label && prediction) layers.push(...(await layersOrNone({ ...given, label: prediction })));
+    if (entry.label && prediction)
+      layers.push(...(await layersOrNone({ ...given, ...scanOf(entry), label: prediction })));
   }
   const unnamed = layers.filter(({ names }) => !names);
   const { assumed, reason } = unnamed.length > 0 ? await assumedNumbering(cases, unnamed, options) : {};
@@ -82,7 +85,7 @@ export async function predictedLabels(cases: Plan['cases'], options: NameOptions
     regions: layers.find(({ regions }) => regions)?.regions,
     assumed,
     findings: list ? [{ severity: 'note', code: 'assumed-numbering', message }] : [],
-    open: (path) => namedLayers(path, given, assumed),
+    open: (path, entry) => namedLayers(path, { ...given, ...scanOf(entry) }, assumed),
   };
 }
 

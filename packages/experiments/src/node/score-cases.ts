@@ -5,7 +5,7 @@ import { type StoredCase, readResults } from '@tomokit/datasets/node';
 import { aboutCase, folderKey, listFolder, withoutPaths } from '@tomokit/datasets/node/internal';
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkList, tracked, warning, wrongArgument } from '@tomokit/volume/internal';
-import { type Path, caseName, isVolumePath } from '@tomokit/volume-io/node';
+import { type Path, caseName, isDicomLabels, isVolumePath } from '@tomokit/volume-io/node';
 import { isPrivatePath, pseudonymIfAny } from '@tomokit/volume-io/node/internal';
 import { toPath } from '@tomokit/volume/node/internal';
 import type { CaseResult } from '../evaluation.js';
@@ -54,7 +54,10 @@ type Scorer<Score> = (
 ) => Promise<{ score: Score; findings: readonly Finding[] }>;
 
 export async function volumesIn(folder: string): Promise<string[]> {
-  return (await listFolder(folder)).filter(({ name }) => isVolumePath(name)).map(({ path }) => path);
+  const paths = [];
+  for (const { name, path } of await listFolder(folder))
+    if (isVolumePath(name) || (/\.dcm$/i.test(name) && (await isDicomLabels(path)))) paths.push(path);
+  return paths;
 }
 
 /** A case's own name; its scan's pseudonym and name, as `detect` gives them; and that without the channel, as nnU-Net does. */

@@ -23,7 +23,13 @@ export function describeSeries(series: DicomSeries): string {
     size && spacingMm
       ? `${size.join('×')} at ${spacingMm.map((mm) => Number(mm.toFixed(2))).join('×')} mm`
       : `${files.length} ${files.length === 1 ? 'file' : 'files'}`,
-    { volume: '', scout: 'a scout', projection: 'a projection', slices: '2D', other: 'no scan' }[kind],
+    {
+      volume: '',
+      scout: 'a scout',
+      projection: 'a projection',
+      slices: '2D',
+      other: series.labels ? 'labels' : 'no scan',
+    }[kind],
   ];
   return `series ${number ?? 'without a number'}${volume === undefined ? '' : `, volume ${volume}`}: ${facts.filter(Boolean).join(', ')}`;
 }

@@ -1,6 +1,7 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { DataSet } from 'dicom-parser';
+import { labelsOf } from './labels/header.js';
 import { type ParsedFile, pixelDataTag } from './parse.js';
 import { pixelFault, pixelsOf } from './pixels.js';
 import { type Instance, type Slice, sliceOf } from './slice.js';
@@ -10,8 +11,8 @@ import { decoderOf, numbersOf, shortOf, textOf } from './tags.js';
 const sliceClasses = /^1\.2\.840\.10008\.5\.1\.4\.1\.1\.(2(\.[12])?|4(\.[14])?|128(\.1)?|130)$/;
 
 const otherModalities = new Map([
-  ['SEG', 'a DICOM segmentation, which is not read; export it as NIfTI or NRRD'],
-  ['RTSTRUCT', 'a set of contours, which is not read; export it as a label map'],
+  ['SEG', 'a DICOM segmentation, which holds labels and is no scan'],
+  ['RTSTRUCT', 'a set of contours, which holds labels and is no scan'],
   ['RTDOSE', 'a dose map'],
 ]);
 
@@ -104,6 +105,9 @@ export function instanceOf(file: ParsedFile): Instance {
     ),
     studyUid: text('x0020000d'),
     seriesUid: text('x0020000e'),
+    frameUid: text('x00200052'),
+    sopClass: file.sopClass ?? '',
+    labels: /^(SEG|RTSTRUCT)$/.test(modality) ? labelsOf(file.dataSet!) : undefined,
     seriesNumber: numbersOf(text('x00200011')).find(Number.isFinite),
     modality,
     description: text('x0008103e') || text('x00181030'),

@@ -92,3 +92,15 @@ export async function parseFile(source: Source): Promise<ParsedFile | undefined>
   if (dataSet) dropCutElements(dataSet);
   return { body, sopClass: textOf(dataSet, 'x00080016') || sopClass, dataSet };
 }
+
+/** All the elements of a file without pixels, or nothing if it is damaged. */
+export async function parseWhole(body: Body, mostBytes: number): Promise<DicomParser.DataSet | undefined> {
+  const [{ parseDicom }, bytes] = [await loadParser(), await readBody(body, mostBytes)];
+  try {
+    const dataSet = parseDicom(bytes, { TransferSyntaxUID: elementSyntax(body.syntax, bytes) });
+    dropCutElements(dataSet);
+    return dataSet;
+  } catch {
+    return undefined;
+  }
+}

@@ -7,11 +7,15 @@ import type { CodecOptions } from './codec-options.js';
 import type { Stack } from './series.js';
 import { stackValues } from './values.js';
 
+export interface OpenScan {
+  readonly scan: Scan;
+  readonly files: string[];
+  /** Its series, and those that came with it. */
+  readonly dicom?: { readonly chosen: Stack; readonly all: readonly Stack[] };
+}
+
 /** The scan that the rule chooses among the stacks, and its files. */
-export function scanOfStacks(
-  stacks: Stack[],
-  options: SeriesOptions & CodecOptions & TaskOptions,
-): { scan: Scan; files: string[] } {
+export function scanOfStacks(stacks: Stack[], options: SeriesOptions & CodecOptions & TaskOptions): OpenScan {
   const { chosen, findings } = chooseSeries(stacks, options);
   const { slices, placement, modality, files } = chosen;
   if (!placement) throw chosen.fault!;
@@ -25,8 +29,8 @@ export function scanOfStacks(
     intercept,
     modality,
     findings: [...findings, ...chosen.findings],
-    values: async (voxelOptions) =>
+    layer: async (_, voxelOptions) =>
       trueValues(await stackValues(slices, placement, options), { slope: 1, intercept: 0 }, voxelOptions),
   };
-  return { scan, files };
+  return { scan, files, dicom: { chosen, all: stacks } };
 }

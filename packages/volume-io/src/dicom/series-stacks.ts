@@ -1,4 +1,5 @@
 import { type Finding, TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
+import { groupBy } from '@tomokit/volume/internal';
 import { atEachPosition, depthsOf } from './depths.js';
 import { instanceFault } from './instance.js';
 import { type Shape, kindNamed, kindOf } from './kinds.js';
@@ -14,32 +15,14 @@ export interface Stack extends DicomSeries {
 }
 
 function summaryOf(instances: Instance[]): Omit<DicomSeries, 'kind'> {
-  const [
-    {
-      seriesNumber,
-      modality,
-      description,
-      imageType,
-      studyUid,
-      seriesUid,
-      patientKey,
-      identifiers,
-      findings,
-    },
-  ] = instances;
+  const [first] = instances;
+  const { modality, description, imageType, studyUid, seriesUid, frameUid, patientKey, identifiers } = first;
   return {
-    ...{
-      number: seriesNumber,
-      modality,
-      description,
-      imageType,
-      studyUid,
-      seriesUid,
-      patientKey,
-      identifiers,
-    },
+    ...{ modality, description, imageType, studyUid, seriesUid, frameUid, patientKey, identifiers },
+    number: first.seriesNumber,
+    imageUids: instances.map(({ uid }) => uid),
     files: instances.map(({ source }) => source.name),
-    findings,
+    findings: first.findings,
     acquisitionTime: instances.map(({ acquisitionTime }) => acquisitionTime.slice(0, 6)).sort()[0],
   };
 }
@@ -122,7 +105,11 @@ export async function stacksOfSeries(
   );
   if (stacks.length === 0) {
     const fault = new TomokitError('unsupported', `this is ${instances[0].other}`);
-    return [{ ...summaryOf(instances), kind: 'other', slices: [], fault }];
+    // Each file of labels stands by itself, as it may name a scan of its own.
+    return groupBy(instances, ({ labels, uid }) => labels && (uid || labels)).map((files) => {
+      const { labels } = files[0];
+      return { ...summaryOf(labels ? [files[0]] : files), kind: 'other', slices: [], fault, labels };
+    });
   }
   const planes = new Set(
     stacks.flatMap(({ slices: [{ plane, variant }] }) => (kindNamed(variant.type) ? [] : plane.join())),

@@ -2,7 +2,8 @@ import type { Finding, Vec3 } from '@tomokit/volume';
 import type { DataSet } from 'dicom-parser';
 import type { Source } from '../source.js';
 import type { Pixels } from './pixels.js';
-import { binaryNumberOf, numbersOf, textOf } from './tags.js';
+import type { DicomLabels } from './summary.js';
+import { binaryNumberOf, holderOf, numbersOf, textOf } from './tags.js';
 
 /** What always tells the volumes of a series apart. */
 export const contrastKeys = ['type', 'echo', 'time point'] as const;
@@ -22,6 +23,9 @@ export interface Instance {
   readonly identifiers: string[];
   readonly studyUid: string;
   readonly seriesUid: string;
+  readonly frameUid: string;
+  readonly sopClass: string;
+  readonly labels?: DicomLabels;
   readonly seriesNumber?: number;
   readonly modality: string;
   readonly description: string;
@@ -85,11 +89,7 @@ function componentOf(dataSet: DataSet, stated: string, type: string): Slice['com
 
 /** A multi-frame file states each thing for the frame, or for all frames, in a sequence of its own. */
 export function sliceOf(instance: Instance, pixels: Pixels, dataSet: DataSet, frame: number): Slice {
-  const item = (from: DataSet | undefined, tag: string, at = 0): DataSet | undefined =>
-    from?.elements[tag]?.items?.[at]?.dataSet;
-  const frameItems = [item(dataSet, 'x52009230', frame), item(dataSet, 'x52009229')];
-  const holder = (group: string, tag: string): DataSet =>
-    frameItems.map((one) => item(one, group)).find((one) => one?.elements[tag]?.length) ?? dataSet;
+  const holder = (group: string, tag: string): DataSet => holderOf(dataSet, frame, group, tag);
   const text = (group: string, tag: string): string => textOf(holder(group, tag), tag);
   const first = (group: string, tag: string): number | undefined => numbersOf(text(group, tag))[0];
   const plain = (tag: string): string => String(numbersOf(textOf(dataSet, tag))[0] ?? '');

@@ -1,5 +1,17 @@
 import type { Finding, TomokitError, Vec3 } from '@tomokit/volume';
 
+/** What a Segmentation or an RT Structure Set holds, and the scan that it names. */
+export interface DicomLabels {
+  /** `SEG` or `RTSTRUCT`. */
+  readonly modality: string;
+  readonly names: string[];
+  /** Whether a program made them all, with no one's correction. */
+  readonly isAutomatic: boolean;
+  readonly frameUids: string[];
+  readonly seriesUids: string[];
+  readonly imageUids: string[];
+}
+
 /** A DICOM series, or one of the volumes of a series that holds several. */
 export interface DicomSeries {
   readonly number?: number;
@@ -25,6 +37,11 @@ export interface DicomSeries {
   readonly fault?: TomokitError;
   readonly studyUid: string;
   readonly seriesUid: string;
+  /** Its frame of reference. */
+  readonly frameUid: string;
+  readonly imageUids: string[];
+  /** If it is one file of labels. Its kind is then `other`. */
+  readonly labels?: DicomLabels;
   /** The patient's ID, or else name and birth date. Keep it out of logs. */
   readonly patientKey: string;
   /** The parts of the patient's name, the ID, the birth date and the accession number. */

@@ -30,3 +30,20 @@ export function binaryNumberOf(dataSet: DataSet, tag: string, type: keyof typeof
 }
 
 export const shortOf = (dataSet: DataSet, tag: string): number => binaryNumberOf(dataSet, tag, 'uint16') ?? 0;
+
+/** The items of a sequence, or of the sequences that lie within each other along `tags`. */
+export function itemsOf(dataSet: DataSet | undefined, ...tags: string[]): DataSet[] {
+  return tags.reduce(
+    (sets, tag) =>
+      sets.flatMap((set) => set.elements[tag]?.items?.flatMap((item) => item.dataSet ?? []) ?? []),
+    dataSet ? [dataSet] : [],
+  );
+}
+
+/** Where a frame's value is: in its own functional group, in the shared one, or else in the file itself. */
+export function holderOf(dataSet: DataSet, frame: number, group: string, tag: string): DataSet {
+  const item = (from: DataSet | undefined, sequence: string, at = 0): DataSet | undefined =>
+    from?.elements[sequence]?.items?.[at]?.dataSet;
+  const holders = [item(dataSet, 'x52009230', frame), item(dataSet, 'x52009229')];
+  return holders.map((one) => item(one, group)).find((one) => one?.elements[tag]?.length) ?? dataSet;
+}

@@ -4,10 +4,9 @@ import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { type SeriesOptions, chooseSeries } from '../dicom/choose.js';
 import { instanceOf } from '../dicom/instance.js';
 import { parseFile } from '../dicom/parse.js';
-import { scanOfStacks } from '../dicom/scan.js';
+import { type OpenScan, scanOfStacks } from '../dicom/scan.js';
 import { type Stack, findStacks } from '../dicom/series.js';
 import { memorySource } from '../memory-source.js';
-import type { Scan } from '../scan.js';
 import type { Source } from '../source.js';
 import { fileSource } from './file-source.js';
 import { readBytes } from './files.js';
@@ -19,10 +18,14 @@ import { filesIn } from './walk.js';
 type OpenOptions = SeriesOptions & TaskOptions;
 
 /** A file that cannot be opened counts as empty, which spoils only the series that it is named like. */
-const sourceOrEmpty = (path: string): Promise<Source> =>
+export const sourceOrEmpty = (path: string): Promise<Source> =>
   fileSource(path).catch(() => memorySource(new Uint8Array(0), path));
 
-async function sourcesIn(folder: string, recursive: boolean, { signal }: TaskOptions): Promise<Source[]> {
+export async function sourcesIn(
+  folder: string,
+  recursive: boolean,
+  { signal }: TaskOptions,
+): Promise<Source[]> {
   const sources: Source[] = [];
   for await (const path of filesIn(folder, { recursive })) {
     signal?.throwIfAborted();
@@ -45,19 +48,19 @@ async function stacksAround(file: string, options: OpenOptions): Promise<Stack[]
   throw new TomokitError('bad-input', 'this DICOM file holds no slice: it may be truncated or damaged');
 }
 
-async function listedStacks(path: string, task: TaskOptions): Promise<Stack[]> {
+export async function listedSources(path: string): Promise<Source[]> {
   const files = await listedFiles(path);
   const sources: Source[] = [];
   for (const file of files) sources.push(await sourceOrEmpty(file));
   const lost = sources.filter(({ length }) => length === 0).length;
-  if (lost === 0) return findStacks(sources, task);
+  if (lost === 0) return sources;
   throw new TomokitError(
     'bad-input',
     `${lost} of its ${files.length} files are missing or empty; if the export has changed or moved, run tomokit index again`,
   );
 }
 
-async function isFolder(path: string): Promise<boolean> {
+export async function isFolder(path: string): Promise<boolean> {
   const found = await stat(path).catch((error: unknown) => {
     throw fileSystemError('read', path, error);
   });
@@ -66,7 +69,7 @@ async function isFolder(path: string): Promise<boolean> {
 
 async function stacksAt(path: string, options: OpenOptions): Promise<Stack[]> {
   if (!(await isFolder(path)))
-    return isSeriesList(path) ? listedStacks(path, options) : stacksAround(path, options);
+    return isSeriesList(path) ? findStacks(await listedSources(path), options) : stacksAround(path, options);
   const stacks = await stacksIn(path, options);
   if (stacks.length > 0) return stacks;
   throw new TomokitError(
@@ -76,10 +79,7 @@ async function stacksAt(path: string, options: OpenOptions): Promise<Stack[]> {
 }
 
 /** Opens a folder, a file that stands for its series, or a `.series` list. */
-export async function openDicom(
-  path: string,
-  options: OpenOptions,
-): Promise<{ scan: Scan; files: string[] }> {
+export async function openDicom(path: string, options: OpenOptions): Promise<OpenScan> {
   return scanOfStacks(await stacksAt(path, options), options);
 }
 

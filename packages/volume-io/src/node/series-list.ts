@@ -8,7 +8,9 @@ import { readKey } from './key-file.js';
 import { filesIn } from './walk.js';
 
 /** Version 1 has paths. Version 2 has their hashes, within the folder that the key gives for the pseudonym. */
-type SeriesList = { files: string[] } & ({ version: 1 } | { version: 2; pseudonym: string; key: string });
+type SeriesList = { files: string[] } & (
+  { version: 1 } | { version: 2; pseudonym: string; key: string; labels?: true }
+);
 
 export const portablePath = (from: string, to: string): string => relative(from, to).replaceAll(sep, '/');
 
@@ -56,13 +58,14 @@ export async function listedFiles(path: string): Promise<string[]> {
 /** Writes a list that holds no name. The key must give `folder` for the pseudonym. */
 export function writeSeriesList(
   path: string,
-  series: { pseudonym: string; key: string; folder: string; files: readonly string[] },
+  series: { pseudonym: string; key: string; folder: string; files: readonly string[]; labels?: true },
 ): Promise<void> {
-  const { pseudonym, key, folder, files } = series;
+  const { pseudonym, key, folder, files, labels } = series;
   const list: SeriesList = {
     version: 2,
     pseudonym,
     key: portablePath(dirname(path), key),
+    labels,
     files: files.map((file) => hashOf(pseudonym, folder, file)),
   };
   return writeFileAtomically(path, JSON.stringify(list, null, 1));

@@ -21,7 +21,7 @@ export const sortsFiles = (name: string): boolean => scanFolder.test(name) || re
 
 function stemOf({ name, isFolder }: Item): string {
   if (isFolder) return name;
-  return isVolumePath(name) ? caseName(name) : name.replace(/(\.mrk)?\.\w+$/i, '');
+  return isVolumePath(name) ? caseName(name) : name.replace(/(\.mrk|\.seg)?\.\w+$/i, '');
 }
 
 /** Scans and references lie in folders of their own, or side by side and told apart by name. */
@@ -31,9 +31,11 @@ async function sortFiles(items: readonly Item[]): Promise<{ scans: Item[]; refer
       await Promise.all(items.filter(({ name }) => pattern.test(name)).map(({ path }) => listFolder(path)))
     ).flat();
   const references = (await within(referenceFolder)).filter(
-    (item) => item.isFolder || isVolume(item) || isPointsPath(item.name),
+    (item) => item.isFolder || isVolume(item) || isPointsPath(item.name) || /\.dcm$/i.test(item.name),
   );
-  const marked = new Set(references.map(stemOf));
+  const marked = new Set(
+    references.flatMap((item) => [stemOf(item), stemOf(item).replace(referenceEnding, '')]),
+  );
   const apart = await within(scanFolder);
   // Folders are scans only beside references: alone they may be the series of one DICOM study.
   const takesFolders = apart.some(({ name, isFolder }) => isFolder && marked.has(name));
