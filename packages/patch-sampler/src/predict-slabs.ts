@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type PredictTiledOptions, slide } from './sliding-window.js';
+import { type PredictTiledOptions, type Sliding, slide } from './sliding-window.js';
 import type { TileInput, TilePredictor } from './tile-model.js';
 import type { Box } from './tiles.js';
 
@@ -22,7 +22,7 @@ export function predictSlabs(
   return slabsOf(slide(input, predict, options, true));
 }
 
-async function* slabsOf({ grid, blender, steps }: ReturnType<typeof slide>): AsyncGenerator<Slab, void> {
+async function* slabsOf({ grid, blender, steps }: Sliding): AsyncGenerator<Slab, void> {
   const [, ys, zs] = blender!.cuts;
   const cells = new Map<string, tf.Tensor4D>();
   let channels = 1;

@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type LabelMap, TomokitError, type Volume, labelMapOn, volumeOn, voxelCount } from '@tomokit/volume';
 import { checkOptions } from '@tomokit/volume/internal';
-import { type Piece, type PredictTiledOptions, slide } from './sliding-window.js';
+import { type Piece, type PredictTiledOptions, type Sliding, slide } from './sliding-window.js';
 import type { TileInput, TilePredictor, TileSource } from './tile-model.js';
 
 type Voxels = Float32Array | Uint8Array | Uint16Array;
@@ -30,7 +30,7 @@ function paste(
 
 /** An array for each channel of the result, or one of zeros if no tile ran. */
 async function stitch<Data extends Voxels>(
-  { grid, steps }: ReturnType<typeof slide>,
+  { grid, steps }: Sliding,
   create: (length: number) => Data,
   check?: (values: Float32Array) => void,
 ): Promise<Data[]> {

@@ -89,16 +89,20 @@ function finished(box: Box, sum: tf.Tensor, finish?: PredictTiledOptions['finish
   return { box, from, begin: [0, 0, 0, 0] };
 }
 
-/**
- * The sliding window. After each batch, `steps` gives the pieces that it finished, whose tensors last until the next
- * step, and the slice below which all is done. With `inCells`, each piece is a whole tensor and one of the blender's cells.
- */
+export interface Sliding {
+  readonly grid: Grid;
+  readonly blender?: Blender;
+  /** After each batch: the pieces that it finished, which last until the next, and the slice below which all is done. */
+  readonly steps: AsyncGenerator<{ pieces: Piece[]; doneBelow: number }, void>;
+}
+
+/** The sliding window. With `inCells`, each piece is a whole tensor and one of the blender's cells. */
 export function slide(
   input: TileInput,
   predict: TilePredictor,
   options: PredictTiledOptions,
   inCells = false,
-) {
+): Sliding {
   const { blend, margins } = tilingOf(options);
   const { batchSize = 1, finish } = options;
   const [read, grid] = [readerOf(input, options.toInput), gridOf(input)];
@@ -137,7 +141,7 @@ export function slide(
     }
   }
 
-  async function* steps(): AsyncGenerator<{ pieces: Piece[]; doneBelow: number }, void> {
+  async function* steps(): Sliding['steps'] {
     const pieces: Piece[] = [];
     const release = (): void => tf.dispose(pieces.splice(0).map(({ from }) => from));
     try {

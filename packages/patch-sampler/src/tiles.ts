@@ -43,7 +43,9 @@ interface Span {
 }
 
 /** The options with their defaults, checked. */
-export function tilingOf(options: TileOptions) {
+export function tilingOf(
+  options: TileOptions,
+): Required<Pick<TileOptions, 'blend' | 'overlap'>> & Record<'margins' | 'sides', number[]> {
   checkOptions(options, '{ tileVoxels: 48 }');
   const { tileVoxels = 48, blend = 'crop', overlap = 0.5, marginVoxels = 8 } = options;
   checkChoice('blend', blend, ['crop', 'hann', 'gaussian']);

@@ -1,10 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { type Box, type Tile, planTiles } from '@tomokit/patch-sampler';
+import { type Box, planTiles } from '@tomokit/patch-sampler';
 import type { Baseline } from '@tomokit/sconet';
 import {
   type Grid,
   type LabelMap,
-  type Vec3,
   type Volume,
   cropVolume,
   invertAffine,
@@ -21,33 +20,10 @@ import { labelCoarseToFine } from '../coarse-to-fine.js';
 import { meanLogits } from '../ensemble.js';
 import { networkPositions } from '../frame.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
-import { patchTensor, placeWithin, scaleScan } from '../patches.js';
+import { patchTensor, scaleScan } from '../patches.js';
 
 /** Of the finest grid that a network reads its queries from, in a patch's voxels. */
 const cellSides = { 'unet-2d': 1, 'unet-3d': 1, impulse: 2 };
-
-/** Each axis is tiled by itself, since a patch is no cube. One that fits the patch needs no margin. */
-function planPatches(size: Vec3, { patchVoxels, marginVoxels }: BaselinePreprocessing): Tile[] {
-  const [xs, ys, zs] = size.map((length, axis) => {
-    const tileVoxels = patchVoxels[axis];
-    return planTiles([length, 1, 1], {
-      tileVoxels,
-      marginVoxels: length > tileVoxels ? marginVoxels[axis] : 0,
-    });
-  });
-  return zs
-    .flatMap((z) => ys.flatMap((y) => xs.map((x) => [x, y, z])))
-    .map((along) => ({
-      input: {
-        start: perAxis((axis) => placeWithin(along[axis].input.start[0], patchVoxels[axis], size[axis])),
-        size: patchVoxels,
-      },
-      kept: {
-        start: perAxis((axis) => along[axis].kept.start[0]),
-        size: perAxis((axis) => along[axis].kept.size[0]),
-      },
-    }));
-}
 
 /** The box of the target's voxels round a box of the scaled scan's. It is empty if the two do not meet. */
 function boxAround({ start, size }: Box, scaled: Grid, target: Grid): Box {
@@ -123,7 +99,8 @@ export async function labelWithBaseline(
 ): Promise<Labelled> {
   const scaled = await scaleScan(scan, preprocessing, options);
   const found = labelMapOn(target, new Uint8Array(voxelCount(target)));
-  const tiles = planPatches(scaled.size, preprocessing);
+  const { patchVoxels: tileVoxels, marginVoxels } = preprocessing;
+  const tiles = planTiles(scaled.size, { tileVoxels, marginVoxels, keepInside: true });
   for (const [i, { input, kept }] of tiles.entries()) {
     await reportProgress(options, {
       stage: 'labelling',
