@@ -17,9 +17,9 @@ export interface OpenCheckpoint {
   /** As `readPytorchCheckpoint` gives it, but each tensor is a `LazyTensor`. */
   readonly content: unknown;
   /** Of these tensors' values. It needs no reading, since the file lists it. */
-  checksum(tensors: readonly LazyTensor[]): Promise<number>;
+  readonly checksum: (tensors: readonly LazyTensor[]) => Promise<number>;
   /** Reads these tensors of `content` in one pass, and checks them against their checksums. */
-  read(tensors: readonly LazyTensor[]): Promise<StoredTensor[]>;
+  readonly read: (tensors: readonly LazyTensor[]) => Promise<StoredTensor[]>;
 }
 
 interface Place {

@@ -4,6 +4,8 @@ export type { CaseCentres, PatchDraw } from './epoch.js';
 export { drawEpoch } from './epoch.js';
 export type { HardNegativeOptions, HardNegativeState } from './hard-negatives.js';
 export { HardNegatives } from './hard-negatives.js';
+export type { InterpolateSlabsOptions } from './interpolate-slabs.js';
+export { interpolateSlabs } from './interpolate-slabs.js';
 export type { LabelledPatch, LabelledPatchOptions, PatchSource } from './labelled-patch.js';
 export { readLabelledPatch } from './labelled-patch.js';
 export type { Slab } from './predict-slabs.js';
