@@ -35,7 +35,7 @@ const folds: Partial<Record<OperationName, (a: number, b: number) => number>> = 
   'int.div': (a, b) => (a >>> 0) / (b >>> 0),
   'int.equals': (a, b) => +(a === b),
   'int.below': (a, b) => +(a >>> 0 < b >>> 0),
-  'int.within': (a, b) => -(a >>> 0 < b >>> 0),
+  'int.within': (a, b) => (a >>> 0 < b >>> 0 ? -1 : 0),
 };
 const neutral: Partial<Record<OperationName, number>> = {
   'int.add': 0,
@@ -181,7 +181,7 @@ class Lowering implements Lowered {
     }
     if (name === 'end' || name === 'repeat') this.stashed = -1;
     if (offset < 0 || offset >= 2 ** 31) throw new RangeError(`an address has the offset ${offset}`);
-    return this.add(name as StepName, lanes, variables(operands), offset, index);
+    return this.add(name, lanes, variables(operands), offset, index);
   }
 }
 
