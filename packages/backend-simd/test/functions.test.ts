@@ -33,3 +33,15 @@ it.each(Object.keys(functions))('%s over the whole float32 range', async (name) 
   });
   expect([...wrong]).toEqual([]);
 });
+
+it.each([1, 2, 5, 16, 33, 47, 118])('argMax takes the first of the largest among %i', async (length) => {
+  await useBackend('simd');
+  const rows = Array.from({ length: 1031 }, (_, row) =>
+    Array.from({ length }, (_, i) =>
+      row % 97 ? Math.round(row ** 0.3 * Math.sin(row * i + row)) : -Infinity,
+    ),
+  );
+  expect([...tf.argMax(tf.tensor(rows), -1).dataSync()]).toEqual(
+    rows.map((row) => row.indexOf(Math.max(...row))),
+  );
+});

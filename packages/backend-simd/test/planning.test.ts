@@ -10,16 +10,25 @@ import { cgroupCores } from '../src/run/cores.js';
 
 const times = (matrix, vector) => matrix.map((row) => row.reduce((sum, c, i) => sum + c * vector[i], 0));
 
-it.each(winogradSpans.flatMap((span) => [2, 3].map((taps) => [span, taps])))(
-  'correlates %i samples with %i taps',
-  (span, taps) => {
-    const { input, filter, output } = winogradMatrices(span, taps);
+const filters = [
+  [1, 1],
+  [2, 1],
+  [3, 1],
+  [3, 2],
+];
+
+it.each(filters.flatMap((filter) => winogradSpans(...filter).map((span) => [span, ...filter])))(
+  'correlates %i samples with %i taps at stride %i',
+  (span, taps, stride) => {
+    const { input, filter, output } = winogradMatrices(span, taps, stride);
     const samples = [3, -1, 4, 1, -5, 9, 2, 6].slice(0, span);
     const weights = [2, 7, -1].slice(0, taps);
     const products = times(input, samples).map((value, i) => value * times(filter, weights)[i]);
     const results = times(output, products);
-    expect(results).toHaveLength(span - taps + 1);
-    results.forEach((value, i) => expect(value).toBeCloseTo(times([weights], samples.slice(i))[0], 9));
+    expect(results).toHaveLength((span - taps) / stride + 1);
+    results.forEach((value, i) =>
+      expect(value).toBeCloseTo(times([weights], samples.slice(i * stride))[0], 9),
+    );
   },
 );
 
@@ -39,7 +48,7 @@ it.each([
   [48, 64, 64],
   [12, 256, 256],
 ])('has work for 64 threads in a patch of %i³ from %i to %i channels', (side, inputs, outputs) => {
-  const convolution = { batch: 1, size: [side, side, side], taps: 3, inputs, outputs };
+  const convolution = { batch: 1, size: [side, side, side], taps: [3, 3, 3], inputs, outputs };
   const machine = { threads: 64, target: { name: 'avx512', lanes: 16, registers: 32 } };
   const forward = planConvolution(convolution, machine);
   const backward = planFilterGradient({ ...convolution, batch: 10 }, machine);

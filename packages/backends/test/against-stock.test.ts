@@ -42,6 +42,23 @@ describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
         ),
     ));
 
+  it('conv3d of the filters and strides in nnU-Net', () =>
+    forAll({ size: triple(3, 14), axes: triple(0, 2), from: channels, to: channels, pad }, (c) =>
+      expectSame(
+        [
+          [2, ...c.size, c.from],
+          [...c.axes.map((kind) => (kind ? 3 : 1)), c.from, c.to],
+        ],
+        (x, w) =>
+          tf.conv3d(
+            x,
+            w,
+            c.axes.map((kind) => kind || 1),
+            c.pad,
+          ),
+      ),
+    ));
+
   it('dilated conv3d', () =>
     forAll(
       { dilations: triple(1, 3), pad },

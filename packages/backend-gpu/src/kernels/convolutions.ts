@@ -21,8 +21,10 @@ function winogradPlan(
   isFilterGradient = false,
 ): WinogradPlan | undefined {
   if (!kernels.suitsWinograd([z, y, x], placing)) return undefined;
-  return planConvolution({ batch, size: size.slice(0, 3), taps: x, inputs, outputs }, isFilterGradient)
-    .winograd;
+  return planConvolution(
+    { batch, size: size.slice(0, 3), taps: [z, y, x], inputs, outputs },
+    isFilterGradient,
+  ).winograd;
 }
 
 const joined = (inputs: readonly tf.Tensor[]): tf.Tensor =>

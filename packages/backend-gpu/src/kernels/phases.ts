@@ -37,7 +37,7 @@ export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | un
   const padding = [0, 1, 2].map((axis) => [widest(axis, 0), widest(axis, 1)] as const);
   // The phases' regions differ by a voxel. On a small grid, covering them all costs more than it saves.
   const costOf = (size: number[], outputs: number) =>
-    planConvolution({ batch: x.shape[0], size, taps, inputs: x.shape[4]!, outputs }).cost;
+    planConvolution({ batch: x.shape[0], size, taps: [taps, taps, taps], inputs: x.shape[4]!, outputs }).cost;
   if (costOf(sizeWith(padding), 8 * outputs) > 8 * costOf(size, outputs)) return undefined;
 
   const filters = phases.map(({ filter }) => filter);

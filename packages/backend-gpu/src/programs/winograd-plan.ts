@@ -36,7 +36,7 @@ function search(convolution: Convolution, isFilterGradient: boolean): Convolutio
     productCost(points, tiles, inputs) +
     ROUND_TRIP * points * (tiles * (inputs + outputs) + inputs * outputs) +
     2 * LAUNCH;
-  const direct = productCost(1, batch * size[0] * size[1] * size[2], taps ** 3 * inputs);
+  const direct = productCost(1, batch * size[0] * size[1] * size[2], taps[0] ** 3 * inputs);
   const fitting = cubes.filter(([span]) => 4 * span ** 3 * inputs * outputs <= mostBytes);
   if (fitting.length === 0) return { cost: direct };
   const { tiling, tiles } = chooseTiling(convolution, fitting, costOf);

@@ -16,7 +16,10 @@ import { type NamedMatrix, type Tiles, transformTiles } from './winograd-transfo
 
 type Chunk = WinogradPlan['chunks'][number];
 
-function matrixOf({ spans: [span], sides: [side], taps }: Tiling, name: keyof WinogradMatrices): NamedMatrix {
+function matrixOf(
+  { spans: [span], sides: [side], taps: [taps] }: Tiling,
+  name: keyof WinogradMatrices,
+): NamedMatrix {
   const size = ({ input: [span, span], filter: [span, taps], output: [side, span] } as const)[name];
   return { name, size, rows: () => winogradMatrices(span, taps)[name] };
 }
@@ -104,7 +107,7 @@ export function winogradFilterGradient(
     earlier?.dispose();
     return next;
   }, undefined)!;
-  const y = emptyTensor([taps, taps, taps, rows, columns]);
+  const y = emptyTensor([...taps, rows, columns]);
   transformTiles({ matrix: adjointOf(matrixOf(tiling, 'filter')), x: sums, y, tiles: rows });
   return y;
 }

@@ -6,6 +6,7 @@ import {
   registerStridedArithmetic,
 } from '@tomokit/ops3d/kernels';
 import { type Vec, exp, softplus } from '@tomokit/wasm-emit';
+import { argMaxOfRows } from '../programs/arg-max.js';
 import { runStencil } from '../programs/stencil.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
@@ -42,6 +43,13 @@ export function registerArithmetic(): void {
     [tf.Elu]: [(x) => x.below(0).choose(expMinusOne(x), x)],
     [tf.EluGrad]: [(dy, y) => y.below(0).choose(dy.mul(y.add(1)), dy)],
     [tf.Step]: [(x, alpha) => x.equals(x).choose(x.above(0).choose(1, alpha), x), 'alpha'],
+  });
+  overrideStock<tf.ArgMaxAttrs>(engine, tf.ArgMax, ({ x }, { axis }) => {
+    const length = x.shape[x.rank - 1];
+    // Places are counted in floats.
+    return [-1, x.rank - 1].includes(axis) && x.size >= 16 * length && length < 2 ** 24
+      ? argMaxOfRows(x)
+      : undefined;
   });
   overrideStock<tf.FusedBatchNormAttrs>(engine, tf.FusedBatchNorm, (inputs, { varianceEpsilon }) => {
     const { x, mean, variance, scale, offset } = inputs;

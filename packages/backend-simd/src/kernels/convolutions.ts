@@ -2,11 +2,12 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
 import { winogradConvolve } from '../programs/winograd-convolve.js';
 import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js';
+import { suitsWinograd } from '../programs/winograd-plan.js';
 import { convolveAny, convolveTransposed, filterGradientAny } from './general-convolution.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
-  if (!kernels.suitsWinograd(kernels.tapsOf(args.filter), args)) return convolveAny(args);
+  if (!suitsWinograd(kernels.tapsOf(args.filter), args.strides)) return convolveAny(args);
   const [depth, columns] = args.filter.shape.slice(3);
   const layout = {
     depth,
@@ -16,16 +17,16 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
     start: 0,
     tapStride: depth * columns,
   };
-  if (args.leakyRelu === undefined) return winogradConvolve(args, layout);
-  return kernels.activated([winogradConvolve({ ...args, relu: false }, layout)], args, true);
+  return winogradConvolve(args, layout);
 }
 
 /** A convolution with the filter read mirrored and transposed. */
 function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
   const { dy, filter, padding, firstChannel, channels } = args;
-  if (!kernels.suitsWinograd(kernels.tapsOf(filter), args)) return convolveTransposed(args);
-  const [taps, , , inputs, depth] = filter.shape;
-  const start = ((taps ** 3 - 1) * inputs + firstChannel) * depth;
+  if (args.strides?.some((stride) => stride > 1) || !suitsWinograd(kernels.tapsOf(filter)))
+    return convolveTransposed(args);
+  const [inputs, depth] = filter.shape.slice(3);
+  const start = filter.size - (inputs - firstChannel) * depth;
   const layout = {
     depth,
     columns: channels,
@@ -42,9 +43,7 @@ function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
 
 function filterGradient(args: kernels.FilterGradientArgs): tf.Tensor {
   const parts = args.inputs.map((x) =>
-    kernels.suitsWinograd(args.taps, args)
-      ? winogradFilterGradient(x, { ...args, taps: args.taps[0] })
-      : filterGradientAny(x, args),
+    suitsWinograd(args.taps, args.strides) ? winogradFilterGradient(x, args) : filterGradientAny(x, args),
   );
   return tf.concat(parts, 3);
 }

@@ -176,6 +176,11 @@ export function reduceRuns(
 ): tf.Tensor[] {
   const partialRows = Math.ceil(shape.at(-2)! / REDUCED_ROWS);
   const partials = range(results).map(() => emptyTensor(shape.with(-2, partialRows)));
-  run(formula, shape, inputs, partials.map(wholeView), reduction);
+  const [outer, rows, columns] = shape;
+  if (shape.length === 3 && columns === 1 && partialRows === 1 && outer > 1) {
+    // Many short sums: each takes a lane.
+    const turned = (view: View): View => ({ ...view, strides: [0, view.strides[1], view.strides[0]] });
+    run(formula, [1, rows, outer], inputs.map(turned), partials.map(wholeView).map(turned), reduction);
+  } else run(formula, shape, inputs, partials.map(wholeView), reduction);
   return partials;
 }

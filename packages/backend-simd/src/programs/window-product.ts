@@ -46,6 +46,7 @@ interface Plan {
   readonly output: Window;
   readonly reluInput: boolean;
   readonly blockRows: number;
+  readonly inPlace: boolean;
   readonly columns: Parts;
 }
 
@@ -60,20 +61,30 @@ type Operands = {
 };
 
 const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task, args, scratch }) => {
-  const { input, output, blockRows } = plan;
+  const { input, output, blockRows, inPlace } = plan;
   const [block, columnPart] = task.unravel(plan.columns.count);
-  const rows = part(block, blockRows, args.rows);
+  // Where rows are read as they lie, the last block reaches back, and writes some values a second time.
+  const rows = inPlace
+    ? { first: block.mul(blockRows).min(args.rows.sub(blockRows)), length: Int.of(blockRows) }
+    : part(block, blockRows, args.rows);
   const columns = part(columnPart, plan.columns.size, output.channels);
   const [depth, panel] = [widthOf(input), panelFor(activeTarget(), output.channels)];
-  const [inRow, outRow] = [packedStride(depth), rowStrideOf(plan.columns.size)];
-  const [inputs, products] = [scratch(blockRows * inRow), scratch(blockRows * outRow)];
+  const [inRow, outRow] = [
+    inPlace ? depth * FLOAT_BYTES : packedStride(depth),
+    rowStrideOf(plan.columns.size),
+  ];
+  const [inputs, products] = [
+    inPlace ? args.x.step(rows.first, inRow) : scratch(blockRows * inRow),
+    scratch(blockRows * outRow),
+  ];
 
-  packRows(input, { from: args.x, rows, to: inputs, relu: plan.reluInput });
+  if (!inPlace) packRows(input, { from: args.x, rows, to: inputs, relu: plan.reluInput });
   const panelStride = depth * panel.bytes;
   multiply({
     panel,
     fetchesFor: panelStride * (plan.columns.size / panel.columns) > 2 ** 18 ? blockRows : undefined,
-    rows: rows.length,
+    rows: inPlace ? blockRows : rows.length,
+    relu: inPlace && plan.reluInput,
     columns: columns.length,
     depth,
     a: { address: inputs, rowStride: inRow, depthStride: FLOAT_BYTES },
@@ -152,6 +163,8 @@ export function windowProduct(
   const rowBytes = packedStride(widthOf(input)) + columns.size * FLOAT_BYTES;
   const blockRows = roundUp(Math.max(FEWEST_BLOCK_ROWS, CACHED_BYTES / rowBytes), WHOLE_BLOCKS);
   const tasks = Math.ceil(operands.rows / blockRows) * columns.count;
+  // Rows a multiple of 1 KiB apart would evict each other.
+  const inPlace = !input.lattice && operands.rows >= blockRows && input.channels % 256 > 0;
   const sides = { depth: input.channels, columns: output.channels };
   const streams =
     !input.lattice &&
@@ -169,6 +182,6 @@ export function windowProduct(
             ...operands,
             packed,
           })
-        : program({ input, output, reluInput, blockRows, columns }, tasks, { ...operands, packed }),
+        : program({ input, output, reluInput, blockRows, inPlace, columns }, tasks, { ...operands, packed }),
   );
 }

@@ -1,13 +1,21 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import type { ConvolveArgs, Tiling } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Int, Vec, call, lanesFor, loop, range, vectorsOf } from '@tomokit/wasm-emit';
+import { type ConvolveArgs, type Tiling, convolvedSize, tapsOf } from '@tomokit/ops3d/kernels';
+import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, range, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, activeTarget, emptyTensor } from '../run/backend.js';
-import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
+import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { multiply, rowStrideOf, spreadStride } from './multiply.js';
 import { type FilterLayout, transformFilter, transformedLayout } from './winograd-filter.js';
-import { type Image, loadTile, locateTile, matricesOf, readPoints, strides } from './winograd-tiles.js';
+import {
+  type Image,
+  isUncached,
+  loadTile,
+  locateTile,
+  matricesOf,
+  readPoints,
+  strides,
+} from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { planConvolution } from './winograd-plan.js';
 import { type Parts, inChannelGroups, paddedChannels, part } from './split.js';
@@ -17,7 +25,8 @@ interface Plan {
   readonly output: Image;
   readonly layout: FilterLayout;
   readonly before: readonly number[];
-  readonly relu: boolean;
+  /** Of the activation below zero: 1 for none. */
+  readonly slope: number;
   readonly tiling: Tiling;
   /** What one task covers. */
   readonly blockTiles: number;
@@ -33,48 +42,49 @@ type Args = {
   tiles: number;
 };
 
-/** Emits the transform of one tile back to voxels, with bias, residual and ReLU. */
+/** Emits the transform of one tile back to voxels, with bias, residual and activation. */
 function storeTile(
-  { tiling, output, relu }: Plan,
+  { tiling, output, slope }: Plan,
   tile: Int,
   source: { from: Int; pointStride: number; channels: Int },
-  {
-    to,
-    bias,
-    toResidual,
-    scratch,
-    discard,
-  }: { to: Int; bias?: Int; toResidual?: Int; scratch: Int; discard: Int },
+  { to, bias, toResidual, scratch }: { to: Int; bias?: Int; toResidual?: Int; scratch: Int },
 ): void {
   const [, zStride, yStride, xStride] = strides(output);
   const { offset: tileOffset, ...corner } = locateTile(tiling, tile, output);
+  const [depth, height, width] = [corner.z, corner.y, corner.x].map((first, axis) =>
+    Int.of(output.size[axis]).sub(first).min(tiling.sides[axis]),
+  );
   inChannelGroups(source.channels, output.channels, (offset, channels) => {
     const vectors = vectorsOf(channels);
     const ends = { from: source.from.add(offset), to: to.add(tileOffset).add(offset) };
-    call({ ...corner, ...ends, bias: bias?.add(offset), toResidual, scratch, discard }, (given) =>
+    call({ depth, height, width, ...ends, bias: bias?.add(offset), toResidual, scratch }, (given) => {
+      // Planes past the image are stored on its last one, and first, so that its own values replace them.
+      const planes = range(tiling.sides[0]).map((z) =>
+        z ? given.depth.sub(1).min(z).mul(zStride) : Int.of(0),
+      );
+      const biases = bias && vectors.map(({ offset }) => Vec.load(given.bias, offset));
+      const store = (voxel: Int, vector: number, value: Vec): void => {
+        const { offset, lanes } = vectors[vector];
+        if (biases) value = value.add(biases[vector]);
+        if (toResidual) value = value.add(Vec.load(voxel.add(given.toResidual), offset));
+        (slope === 1 ? value : value.atLeast(slope && value.mul(slope))).store(voxel, offset, lanes);
+        if (!vector && isUncached(output)) voxel.prefetch(tiling.sides[2] * xStride);
+      };
       transformTile({
         matrices: matricesOf(tiling, 'output'),
         vectors: vectors.length,
         scratch: given.scratch,
+        kept: [given.height, given.width],
         readLine: readPoints(tiling, given.from, source.pointStride),
-        writeLine(y, x) {
-          const inside = given.y.add(y).below(output.size[1]).and(given.x.add(x).below(output.size[2]));
-          const line = given.to.step(y, yStride).step(x, xStride);
-          const voxels = range(tiling.sides[0]).map((z) =>
-            inside.and(given.z.add(z).below(output.size[0])).choose(line.add(z * zStride), given.discard),
-          );
-          const residuals =
-            toResidual &&
-            voxels.map((voxel) => voxel.equals(given.discard).choose(0, voxel.add(given.toResidual)));
+        writeLine: (y) => (x) => {
+          const [line, values] = [given.to.step(y, yStride).step(x, xStride), Array<Vec>()];
           return (z, vector, value) => {
-            const { offset, lanes } = vectors[vector];
-            if (bias) value = value.add(Vec.load(given.bias, offset));
-            if (residuals) value = value.add(Vec.load(residuals[z], offset));
-            (relu ? value.atLeast(0) : value).store(voxels[z], offset, lanes);
+            values[z] = value;
+            if (z === planes.length - 1) for (; z >= 0; z--) store(line.add(planes[z]), vector, values[z]);
           };
         },
-      }),
-    );
+      });
+    });
   });
 }
 
@@ -138,7 +148,6 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
     bias: args.bias?.step(columns.first, FLOAT_BYTES),
     toResidual: args.residual?.sub(args.output),
     scratch: tileScratch,
-    discard: scratch(CACHE_LINE_BYTES),
   };
   loop(tiles.length, (row) => {
     const source = { from: products.step(row, outRow), pointStride: tilePoint, channels: columns.length };
@@ -148,18 +157,16 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
 
 export const imageOf = ({ shape }: tf.Tensor): Image => ({ size: shape.slice(1, 4), channels: shape[4]! });
 
-/** A convolution of joined inputs with a small cubic filter, by Winograd's method. */
+/** A convolution of joined inputs with a small filter, by Winograd's method. */
 export function winogradConvolve(
-  { inputs, filter, padding, bias, residual, relu = false }: ConvolveArgs,
+  { inputs, filter, padding, strides, bias, residual, relu, leakyRelu }: ConvolveArgs,
   layout: FilterLayout,
 ): tf.Tensor {
-  const [batch, taps] = [inputs[0].shape[0], filter.shape[0]];
-  const size = imageOf(inputs[0]).size.map(
-    (length, axis) => length + padding[axis][0] + padding[axis][1] - taps + 1,
-  );
+  const [batch, taps] = [inputs[0].shape[0], tapsOf(filter)];
+  const size = convolvedSize(inputs[0], taps, { padding, strides });
   const output = emptyTensor([batch, ...size, layout.columns]);
   const { tiling, tiles, blocks, columns } = planConvolution(
-    { batch, size, taps, inputs: layout.depth, outputs: layout.columns },
+    { batch, size, taps, strides, inputs: layout.depth, outputs: layout.columns },
     activeBackend().pool,
   );
   const plan = {
@@ -167,7 +174,7 @@ export function winogradConvolve(
     output: imageOf(output),
     layout,
     before: padding.map(([before]) => before),
-    relu,
+    slope: leakyRelu ?? (relu ? 0 : 1),
     tiling,
     blockTiles: blocks.size,
     columns,
@@ -175,7 +182,7 @@ export function winogradConvolve(
 
   activeBackend().withDerived(
     filter,
-    JSON.stringify([layout, tiling.spans]),
+    JSON.stringify([layout, tiling.spans, tiling.strides, taps]),
     () => transformFilter(filter, layout, tiling),
     (transformed) =>
       program(plan, blocks.count * columns.count, { inputs, transformed, bias, residual, output, tiles }),

@@ -108,7 +108,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
   const filterRow = output.image.channels * FLOAT_BYTES;
   const tapStride = input.image.channels * filterRow;
   const partial = args.partials
-    .step(share, tiling.taps ** 3 * tapStride)
+    .step(share, tf.util.sizeFromShape([...tiling.taps]) * tapStride)
     .step(left.first, filterRow)
     .step(right.first, FLOAT_BYTES);
   loop(left.length, (row) =>
@@ -121,10 +121,14 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
           vectors: vectors.length,
           scratch: given.scratch,
           readLine: readPoints(tiling, given.from, sumPoint),
-          writeLine(y, x) {
-            const line = given.to.step(x.step(y, tiling.taps), tapStride);
+          writeLine: (y) => (x) => {
+            const line = given.to.step(x.step(y, tiling.taps[2]), tapStride);
             return (z, i, value) =>
-              value.store(line, tiling.taps ** 2 * z * tapStride + vectors[i].offset, vectors[i].lanes);
+              value.store(
+                line,
+                tiling.taps[1] * tiling.taps[2] * z * tapStride + vectors[i].offset,
+                vectors[i].lanes,
+              );
           },
         }),
       );
@@ -134,17 +138,17 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
 
 const BLOCK_TILES = 16;
 
-/** The gradient of a small cubic filter, as [taps, taps, taps, in, out]. */
+/** The gradient of a small filter, as [z, y, x, in, out]. */
 export function winogradFilterGradient(
   x: tf.Tensor,
-  { dy, padding, taps }: Pick<FilterGradientArgs, 'dy' | 'padding'> & { taps: number },
+  { dy, padding, taps, strides }: FilterGradientArgs,
 ): tf.Tensor {
   const [input, output] = [x, dy].map(imageOf);
   const { tiling, tiles, shares, inputs, outputs } = planFilterGradient(
-    { batch: x.shape[0], size: output.size, taps, inputs: input.channels, outputs: output.channels },
+    { batch: x.shape[0], size: output.size, taps, strides, inputs: input.channels, outputs: output.channels },
     activeBackend().pool,
   );
-  const shape = [taps, taps, taps, input.channels, output.channels];
+  const shape = [...taps, input.channels, output.channels];
   const partials = emptyTensor([shares.count, tf.util.sizeFromShape(shape)]);
   const plan = {
     input: { image: input, parts: inputs },

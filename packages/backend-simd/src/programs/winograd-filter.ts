@@ -10,7 +10,7 @@ import { matricesOf, writePoints } from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
 import { GROUP_CHANNELS, part } from './split.js';
 
-/** A cubic filter as it lies in a tensor, in floats. A negative tap stride mirrors it. */
+/** A filter as it lies in a tensor, in floats. A negative tap stride mirrors it. */
 export interface FilterLayout extends WeightLayout {
   readonly start: number;
   readonly tapStride: number;
@@ -29,7 +29,7 @@ export function transformedLayout({ depth, columns }: WeightLayout): {
   return { panel, panels, panelStride, pointStride: spreadStride(panels * panelStride) };
 }
 
-type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps'>;
+type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps' | 'strides'>;
 
 /** Of one panel. */
 const TASK_FLOATS = 32 * GROUP_CHANNELS;
@@ -59,11 +59,11 @@ const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
           matrices: matricesOf(plan, 'filter'),
           vectors: places.length,
           scratch: given.scratch,
-          readLine: (z, y) => (x, vector) => {
+          readLine: (z) => (y) => (x, vector) => {
             const { row, column } = places[vector];
             return loadWeights(
               layout,
-              row.step(y.step(z, taps).mul(taps).add(x), layout.tapStride * FLOAT_BYTES),
+              row.step(y.step(z, taps[1]).mul(taps[2]).add(x), layout.tapStride * FLOAT_BYTES),
               column,
             );
           },
@@ -77,11 +77,11 @@ const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(
 export function transformFilter(
   filter: tf.Tensor,
   layout: FilterLayout,
-  { spans, taps, points }: Tiling,
+  { spans, taps, strides, points }: Tiling,
 ): Block {
   const { panels, panelStride, pointStride } = transformedLayout(layout);
   const transformed = { length: (points * pointStride) / FLOAT_BYTES };
-  program({ layout, spans, taps }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), {
+  program({ layout, spans, taps, strides }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), {
     filter,
     transformed,
   });

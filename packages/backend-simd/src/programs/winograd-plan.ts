@@ -41,9 +41,15 @@ function tileCycles(target: Target, inputs: number, outputs: number): number {
 /** Rounding error for each axis with this span, against a span of 6. */
 const ERROR_GROWTH: Partial<Record<WinogradSpan, number>> = { 7: 1.6, 8: 2.45 };
 
-const allSpans = winogradSpans.flatMap((z) =>
-  winogradSpans.flatMap((y) => winogradSpans.map((x) => [z, y, x])),
-);
+/** Whether Winograd's method has the filter's sides and strides, and saves enough to be worth its transforms. */
+export const suitsWinograd = (taps: readonly number[], strides = [1, 1, 1] as readonly number[]): boolean =>
+  taps.every((side, axis) => winogradSpans(side, strides[axis]).length > 0) &&
+  taps.filter((side) => side > 1).length > 1;
+
+function allSpans({ taps, strides }: Convolution): WinogradSpan[][] {
+  const [zs, ys, xs] = taps.map((side, axis) => winogradSpans(side, strides?.[axis]));
+  return zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => [z, y, x])));
+}
 
 /** It follows from shapes and the target alone, as it decides the rounding. */
 function planTiling(
@@ -52,10 +58,12 @@ function planTiling(
   mostErrorGrowth: number,
 ): { tiling: Tiling; tiles: number } {
   const { inputs, outputs } = convolution;
-  const accurate = allSpans.filter(
+  const accurate = allSpans(convolution).filter(
     (spans) =>
-      spans.reduce<number>((growth, span) => growth * (ERROR_GROWTH[span] ?? 1), 1) <=
-      Math.max(mostErrorGrowth, 1),
+      spans.reduce<number>(
+        (growth, span, axis) => growth * (convolution.strides?.[axis] === 2 ? 1 : (ERROR_GROWTH[span] ?? 1)),
+        1,
+      ) <= Math.max(mostErrorGrowth, 1),
   );
   const weightCycles = inputs * outputs * WEIGHT_CYCLES;
   return chooseTiling(

@@ -1,12 +1,13 @@
 import { type Matrix, type Tiling, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, Int, type IntLike, Vec, call, range, vectorLanes } from '@tomokit/wasm-emit';
 import { type Transform, transformTile } from './winograd-transform.js';
-import { inChannelGroups } from './split.js';
+import { ZERO_BYTES } from '../run/heap.js';
+import { GROUP_CHANNELS, inChannelGroups } from './split.js';
 
 export const matricesOf = (
-  { spans, taps }: Pick<Tiling, 'spans' | 'taps'>,
+  { spans, taps, strides }: Pick<Tiling, 'spans' | 'taps' | 'strides'>,
   role: keyof WinogradMatrices,
-): Matrix[] => spans.map((span) => winogradMatrices(span, taps)[role]);
+): Matrix[] => spans.map((span, axis) => winogradMatrices(span, taps[axis], strides[axis])[role]);
 
 /** One sample of a batch. */
 export interface Image {
@@ -21,15 +22,23 @@ export function strides({ size, channels }: Image): number[] {
   );
 }
 
-/** A tile's first voxel, moved back by the zeros `before` each axis, and that voxel's offset in bytes. It may lie outside the image. */
+const stepOf = ({ sides, strides }: Tiling, axis: number, isInput: unknown): number =>
+  sides[axis] * (isInput ? strides[axis] : 1);
+
+/** Larger images come from main memory, so each tile asks for its neighbour's voxels in good time. */
+export const isUncached = (image: Image): boolean => strides(image)[0] > 2 ** 21;
+
+/** A tile's first voxel, in the output or, with the zeros `before` each axis, in the input; and that voxel's offset in bytes. It may lie outside the image. */
 export function locateTile(
   tiling: Tiling,
   tile: Int,
   image: Image,
-  before: readonly number[] = [0, 0, 0],
+  before?: readonly number[],
 ): Record<'z' | 'y' | 'x' | 'offset', Int> {
   const [sample, ...place] = tile.unravel(...tiling.counts);
-  const [z, y, x] = place.map((index, axis) => index.mul(tiling.sides[axis]).sub(before[axis]));
+  const [z, y, x] = place.map((index, axis) =>
+    index.mul(stepOf(tiling, axis, before)).sub(before?.[axis] ?? 0),
+  );
   const offset = [sample, z, y, x].reduce(
     (sum, index, axis) => sum.step(index, strides(image)[axis]),
     Int.of(0),
@@ -43,7 +52,7 @@ export function readPoints(
   start: Int,
   pointStride: number,
 ): Transform['readLine'] {
-  return (z, y) => {
+  return (z) => (y) => {
     const line = start.step(y.step(z, spans[1]), spans[2] * pointStride);
     return (x, vector) => Vec.load(line, x * pointStride + vector * vectorLanes() * FLOAT_BYTES);
   };
@@ -55,7 +64,7 @@ export function writePoints(
   pointStride: number,
 ): Transform['writeLine'] {
   const planeStride = spans[1] * spans[2] * pointStride;
-  return (y, x) => {
+  return (y) => (x) => {
     const line = start.step(x.step(y, spans[2]), pointStride);
     return (z, vector, value) => value.store(line, z * planeStride + vector * vectorLanes() * FLOAT_BYTES);
   };
@@ -81,26 +90,34 @@ export function loadTile(load: TileLoad): void {
   const { tiling, matrices, image, scratch } = load;
   const [, zStride, yStride, xStride] = strides(image);
   const { offset: tileOffset, ...corner } = locateTile(tiling, load.tile, image, load.before);
+  const [width, step] = [matrices[2][0].length, stepOf(tiling, 2, load.before)];
+  // One masked address can then serve a whole line. It must not start before the memory does.
+  const fitsZeros =
+    Math.max(width + GROUP_CHANNELS / image.channels, load.before?.[2] ?? 0) * xStride <= ZERO_BYTES;
   inChannelGroups(load.channels, image.channels, (offset, channels) => {
     const ends = { from: load.from.add(tileOffset).add(offset), to: load.to.add(offset) };
-    call({ ...corner, ...ends, scratch }, (given) =>
+    call({ ...corner, ...ends, scratch }, (given) => {
+      const masks = range(width).map((x) => given.x.add(x).within(image.size[2]));
       transformTile({
         matrices,
         vectors: Math.ceil(channels / vectorLanes()),
         scratch: given.scratch,
-        readLine(z, y) {
-          const inside = given.z.add(z).within(image.size[0]).and(given.y.add(y).within(image.size[1]));
-          const line = given.from.step(z, zStride).step(y, yStride);
-          const voxels = range(matrices[2][0].length).map((x) =>
-            line
-              .add(x * xStride)
-              .and(inside)
-              .and(given.x.add(x).within(image.size[2])),
-          );
-          return (x, vector) => Vec.load(voxels[x], vector * vectorLanes() * FLOAT_BYTES);
+        readLine(z) {
+          const [plane, inPlane] = [given.from.step(z, zStride), given.z.add(z).within(image.size[0])];
+          return (y) => {
+            const line = plane.step(y, yStride);
+            const inside = inPlane.and(given.y.add(y).within(image.size[1]));
+            if (isUncached(image)) for (const x of range(step)) line.prefetch((width + x) * xStride);
+            const masked = line.and(inside);
+            const voxels = masks.map((mask, x) =>
+              (fitsZeros ? masked : line.add(x * xStride).and(inside)).and(mask),
+            );
+            return (x, vector) =>
+              Vec.load(voxels[x], (fitsZeros ? x * xStride : 0) + vector * vectorLanes() * FLOAT_BYTES);
+          };
         },
         writeLine: writePoints(tiling, given.to, load.pointStride),
-      }),
-    );
+      });
+    });
   });
 }

@@ -1,5 +1,5 @@
 import type { Matrix } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Int, Vec, loop, range, vectorLanes } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, type Int, type IntLike, Vec, loop, range, vectorLanes } from '@tomokit/wasm-emit';
 import { applyMatrix } from './apply-matrix.js';
 import { spreadStride } from './multiply.js';
 import { GROUP_CHANNELS } from './split.js';
@@ -12,41 +12,47 @@ export interface Transform {
   /** At most those of a group of channels. */
   readonly vectors: number;
   readonly scratch: Int;
-  readonly readLine: (z: Int, y: Int) => (x: number, vector: number) => Vec;
-  readonly writeLine: (y: Int, x: Int) => (z: number, vector: number, value: Vec) => void;
+  /** How many lines along y and x are wanted, if not all. */
+  readonly kept?: readonly [Int, Int];
+  readonly readLine: (z: Int) => (y: Int) => (x: number, vector: number) => Vec;
+  readonly writeLine: (y: Int) => (x: Int) => (z: number, vector: number, value: Vec) => void;
 }
 
 /** Emits a separable 3D transform of one tile: along x, then y, then z. */
-export function transformTile({ matrices, vectors, scratch, readLine, writeLine }: Transform): void {
+export function transformTile({ matrices, vectors, scratch, kept, readLine, writeLine }: Transform): void {
   const [mz, my, mx] = matrices;
   const vectorBytes = vectorLanes() * FLOAT_BYTES;
   const xStride = vectors * vectorBytes;
   const yStride = mx.length * xStride;
   const zStride = spreadStride(Math.max(my.length, my[0].length) * yStride);
-  type Line = { read: ReturnType<Transform['readLine']>; write: ReturnType<Transform['writeLine']> };
+  type Line = {
+    read: (i: number, vector: number) => Vec;
+    write: (i: number, vector: number, value: Vec) => void;
+  };
 
   const inScratch = (start: Int, stride: number): Line => ({
     read: (i, vector) => Vec.load(start, i * stride + vector * vectorBytes),
     write: (i, vector, value) => value.store(start, i * stride + vector * vectorBytes),
   });
-  const pass = (matrix: Matrix, outer: number, inner: number, lineAt: (i: Int, j: Int) => Line): void =>
-    loop(outer, (i) =>
-      loop(inner, (j) => {
-        const { read, write } = lineAt(i, j);
-        for (const vector of range(vectors)) {
-          const inputs = matrix[0].map((_, k) => read(k, vector));
-          applyMatrix(matrix, inputs, (value, k) => write(k, vector, value));
-        }
-      }),
-    );
+  const pass = (matrix: Matrix, lines: IntLike, lineAt: (i: Int) => Line): void =>
+    loop(lines, (i) => {
+      const { read, write } = lineAt(i);
+      for (const vector of range(vectors)) {
+        const inputs = matrix[0].map((_, k) => read(k, vector));
+        applyMatrix(matrix, inputs, (value, k) => write(k, vector, value));
+      }
+    });
 
-  pass(mx, mz[0].length, my[0].length, (z, y) => ({
-    ...inScratch(scratch.step(z, zStride).step(y, yStride), xStride),
-    read: readLine(z, y),
-  }));
-  pass(my, mz[0].length, mx.length, (z, x) => inScratch(scratch.step(z, zStride).step(x, xStride), yStride));
-  pass(mz, my.length, mx.length, (y, x) => ({
-    ...inScratch(scratch.step(y, yStride).step(x, xStride), zStride),
-    write: writeLine(y, x),
-  }));
+  const [ys, xs] = kept ?? [my.length, mx.length];
+  // A plane is finished while it is in the first-level cache.
+  loop(mz[0].length, (z) => {
+    const plane = scratch.step(z, zStride);
+    const readRow = readLine(z);
+    pass(mx, my[0].length, (y) => ({ ...inScratch(plane.step(y, yStride), xStride), read: readRow(y) }));
+    pass(my, xs, (x) => inScratch(plane.step(x, xStride), yStride));
+  });
+  loop(ys, (y) => {
+    const [row, writeColumn] = [scratch.step(y, yStride), writeLine(y)];
+    pass(mz, xs, (x) => ({ ...inScratch(row.step(x, xStride), zStride), write: writeColumn(x) }));
+  });
 }

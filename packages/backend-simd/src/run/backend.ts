@@ -53,9 +53,9 @@ export class SimdBackend extends MathBackendCPU {
     return isRelabelled ? this.blockOf(this.tensorOf(Float32Array.from(block.values!), shape)) : block;
   }
 
-  /** A float32 tensor for a program to fill. */
-  emptyTensor(shape: readonly number[]): tf.Tensor {
-    const tensor = this.makeOutput(undefined as unknown as Float32Array, [...shape], 'float32');
+  /** A tensor for a program to fill. */
+  emptyTensor(shape: readonly number[], dtype: 'float32' | 'int32' = 'float32'): tf.Tensor {
+    const tensor = this.makeOutput(undefined as unknown as Float32Array, [...shape], dtype);
     this.blockOf(tensor).length = tensor.size;
     return tensor;
   }

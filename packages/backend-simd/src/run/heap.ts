@@ -1,7 +1,8 @@
 import { MOST_PAGES, PAGE_BYTES } from '@tomokit/wasm-emit';
 
 /** The first page is set aside. It starts with zeros, so that masking an address to 0 reads padding. */
-export const ARGUMENTS_ADDRESS = 2048;
+export const ZERO_BYTES = PAGE_BYTES / 2;
+export const ARGUMENTS_ADDRESS = ZERO_BYTES;
 
 export const CACHE_LINE_BYTES = 64;
 export const MOST_HEAP_BYTES = (MOST_PAGES - 2) * PAGE_BYTES;

@@ -5,6 +5,7 @@ import { type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, wo
 export interface Executable {
   readonly id: number;
   readonly code: unknown;
+  /** Takes the first task, their number, and the address of the scratch. */
   readonly entry: Entry;
   /** For each thread. */
   readonly scratchBytes: number;
@@ -39,10 +40,7 @@ export class Pool {
 
   /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
   run(program: Executable, tasks: number, scratch: number): void {
-    if (tasks <= 1 || this.threads === 1) {
-      for (let task = 0; task < tasks; task++) program.entry(task, scratch);
-      return;
-    }
+    if (tasks <= 1 || this.threads === 1) return program.entry(0, tasks, scratch);
     const { control, threads } = this;
     const chunks = Math.min(tasks, threads * CHUNKS_PER_THREAD);
     this.startWorkers();

@@ -1,5 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Int, record } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, call, loop, record } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
 import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, roundUp } from './heap.js';
 import type { Executable } from './pool.js';
@@ -49,21 +49,23 @@ function compile<Args extends object>(
 ): Executable {
   let scratchBytes = 0;
   const { target } = backend.pool;
-  const body = (): void => {
+  const runTask = (given: { task: Int; scratch: Int }): void => {
     let next = 0;
     const load = (): Int => Int.load(ARGUMENTS_ADDRESS, FLOAT_BYTES * next++);
     const loaded = Object.entries(args).map(([name, value]) => [name, mapLeaves(value as Argument, load)]);
     emit({
-      task: new Int(0),
+      task: given.task,
       args: Object.fromEntries(loaded) as Emission<Args>['args'],
       scratch(bytes) {
-        const address = new Int(1).add(scratchBytes);
+        const address = given.scratch.add(scratchBytes);
         scratchBytes += roundUp(bytes, CACHE_LINE_BYTES) + CACHE_LINE_BYTES;
         return address;
       },
     });
   };
-  const code = target.compile(record(2, body, target.lanes));
+  const [first, count, scratch] = [0, 1, 2].map((local) => new Int(local));
+  const runTasks = (): void => loop(count, (i) => call({ task: first.add(i), scratch }, runTask));
+  const code = target.compile(record(3, runTasks, target.lanes));
   return { id: ++lastId, code, entry: target.link(code, backend.heap.memory), scratchBytes };
 }
 
@@ -101,7 +103,7 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
 
 /**
  * Defines a program by how it is emitted for a plan: plain data that becomes constants in the code.
- * Running it calls the code once for each task. Tasks must write apart, and the order of each sum must follow
+ * Running it runs the code once for each task. Tasks must write apart, and the order of each sum must follow
  * from shapes alone, so that results do not depend on the number of threads.
  */
 export function defineProgram<Plan, Args extends { [Name in keyof Args]: Argument }>(

@@ -8,6 +8,7 @@ export interface Block {
   values?: Float32Array | Int32Array;
   /** For a block without values yet. */
   length?: number;
+  dtype?: string;
 }
 
 const lengthOf = (block: Block): number => block.values?.length ?? block.length!;
@@ -74,11 +75,11 @@ export class Store {
 
     const { buffer } = this.heap.memory;
     this.heapBuffers.add(buffer);
-    const view = new (block.values instanceof Int32Array ? Int32Array : Float32Array)(
-      buffer,
-      address,
-      length,
-    );
+    const view = new (
+      (block.values ? block.values instanceof Int32Array : block.dtype === 'int32')
+        ? Int32Array
+        : Float32Array
+    )(buffer, address, length);
     if (block.values) view.set(block.values);
     block.values = view;
     return address;

@@ -47,8 +47,11 @@ export function* runChunks(
           control[words.scratch] + (chunks <= threads ? chunk : index) * control[words.scratchBytes];
         let run;
         while (!(run = entryOf(control[words.program]))) yield;
-        const end = Math.floor(((chunk + 1) * tasks) / chunks);
-        for (let task = Math.floor((chunk * tasks) / chunks); task < end; task++) run(task, scratch);
+        const [first, end] = [
+          Math.floor((chunk * tasks) / chunks),
+          Math.floor(((chunk + 1) * tasks) / chunks),
+        ];
+        run(first, end - first, scratch);
       } catch {
         Atomics.store(control, words.failed, 1);
       }

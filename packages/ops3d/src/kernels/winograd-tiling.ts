@@ -5,15 +5,18 @@ export interface Convolution {
   readonly batch: number;
   /** The output's, as z, y, x. */
   readonly size: readonly number[];
-  readonly taps: number;
+  readonly taps: readonly number[];
+  /** Default 1. */
+  readonly strides?: readonly number[];
   readonly inputs: number;
   readonly outputs: number;
 }
 
 /** How a convolution's output is cut into tiles. Each list is for z, y and x. */
 export interface Tiling {
-  /** The filter's side. */
-  readonly taps: number;
+  /** The filter's sides. */
+  readonly taps: readonly number[];
+  readonly strides: readonly number[];
   readonly spans: readonly WinogradSpan[];
   /** Outputs of a tile. */
   readonly sides: readonly number[];
@@ -32,14 +35,14 @@ const productOf = (values: readonly number[]): number => values.reduce((a, b) =>
 
 /** The cheapest tiling by a backend's own measure, with its number of tiles in the whole batch. */
 export function chooseTiling(
-  { batch, size, taps }: Convolution,
+  { batch, size, taps, strides = [1, 1, 1] }: Convolution,
   spanChoices: readonly (readonly WinogradSpan[])[],
   costOf: (points: number, tiles: number) => number,
 ): { tiling: Tiling; tiles: number } {
   const choices = spanChoices.map((spans) => {
-    const sides = spans.map((span) => span - taps + 1);
+    const sides = spans.map((span, axis) => (span - taps[axis]) / strides[axis] + 1);
     const counts = size.map((length, axis) => Math.ceil(length / sides[axis]));
-    const tiling = { taps, spans, sides, counts, points: productOf(spans) };
+    const tiling = { taps, strides, spans, sides, counts, points: productOf(spans) };
     return { tiling, tiles: batch * productOf(counts) };
   });
   return cheapest(choices, ({ tiling, tiles }) => costOf(tiling.points, tiles));
