@@ -10,7 +10,7 @@ const rows = [
   ...['volume-io', 'annotations', 'datasets'],
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
   ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
-  ...['unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],
+  ...['networks', 'unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'models'],
   ...['experiments', 'report', 'runs'],
   ...['viewer', 'cli', 'benchmark'],

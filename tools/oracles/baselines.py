@@ -81,4 +81,4 @@ for kind, run in networks.items():
 
 out |= {"input": x.movedim(1, -1), "indices": indices}
 out = {name: t.detach().float().contiguous() for name, t in out.items()}
-save_file(out, "packages/sconet/test/fixtures/baselines.safetensors")
+save_file(out, "packages/networks/test/fixtures/baselines.safetensors")

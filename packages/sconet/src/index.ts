@@ -1,17 +1,19 @@
-export type { BaselineConfig } from './baseline.js';
-export { Baseline, checkPatchSize, initBaselineWeights, parseBaselineConfig } from './baseline.js';
 export type { SconetConfig } from './config.js';
 export { paperSconetConfig, parseSconetConfig } from './config.js';
-export { sconetWeightsFromPytorch } from './from-pytorch.js';
+export { describeSconet } from './description.js';
+export { initSconetWeights, sconetWeightShapes, sconetWeightsFromPytorch } from './parameters.js';
 export { gridSpan } from './grid.js';
-export type { ImplicitUNetConfig } from './implicit-unet.js';
-export {
-  ImplicitUNet,
-  cellChannels,
-  initImplicitUNetWeights,
-  parseImplicitUNetConfig,
-} from './implicit-unet.js';
-export type { Network } from './network.js';
-export { initSconetWeights, sconetWeightShapes } from './parameters.js';
 export type { Latent, PointCloud } from './sconet.js';
 export { Sconet } from './sconet.js';
+// The networks that SCONet is compared with.
+export type { BaselineConfig, ImplicitUNetConfig, NetworkBase as Network } from '@tomokit/networks';
+export {
+  Baseline,
+  ImplicitUNet,
+  cellChannels,
+  checkPatchSize,
+  initBaselineWeights,
+  initImplicitUNetWeights,
+  parseBaselineConfig,
+  parseImplicitUNetConfig,
+} from '@tomokit/networks';

@@ -1,22 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
-import {
-  type Grouping,
-  decodeGrids,
-  groupPoints,
-  preferredBatchSize,
-  sampleTrilinear,
-  scatterMax,
-  scatterMean,
-} from '@tomokit/ops3d';
+import { NetworkBase } from '@tomokit/networks';
+import { countPositions } from '@tomokit/networks/internal';
+import { preferredBatchSize } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { type SconetConfig, parseSconetConfig } from './config.js';
-import { cellsOf, countPositions, readingIndices } from './grid.js';
-import { decoderLayers, latentShare, occupancyDecoder, pointNet } from './layers.js';
-import { Network } from './network.js';
-import { blockCount, levelCount, sconetWeightShapes } from './parameters.js';
-import { unet } from './unet.js';
+import { describeSconet } from './description.js';
 
 /** SCONet's input. */
 export interface PointCloud {
@@ -30,29 +20,30 @@ export interface PointCloud {
 export type Latent = tf.Tensor4D | tf.Tensor4D[];
 
 const leastChunkQueries = 16_384;
+const tableNames = [0, 1, 2, 3, 4].map((block) => `table${block}`);
 
 /**
  * Encodes a point cloud into a latent grid, and decodes class logits anywhere in it.
  * You dispose the tensors that its methods return. Gradients flow through all but `predict`.
  */
-export class Sconet extends Network {
+export class Sconet extends NetworkBase {
   readonly config: SconetConfig;
 
   constructor(config: SconetConfig, weights: Weights) {
-    super(weights, sconetWeightShapes(config));
+    super(describeSconet(config), weights);
     this.config = parseSconetConfig(config);
   }
 
   /** What the point encoder makes of the positions alone: [points, width]. */
   pointFeatures(positions: Float32Array): tf.Tensor2D {
-    return this.encodePoints(positions, this.group(positions));
+    return this.compute({ positions }, ['pointFeatures'])[0] as tf.Tensor2D;
   }
 
   /** The latent grid: [z, y, x, width]. */
   encode(cloud: PointCloud): tf.Tensor4D {
     if (!cloud?.descriptors) throw wrongArgument(cloud, 'the cloud', '{ positions, descriptors }');
     const { positions, descriptors } = cloud;
-    const { gridSize: side, width, descriptorSize, pooling } = this.config;
+    const { descriptorSize } = this.config;
     const count = countPositions(positions);
     if (descriptors.length !== count * descriptorSize) {
       throw new TomokitError(
@@ -60,21 +51,12 @@ export class Sconet extends Network {
         `${count} points need ${descriptorSize} descriptor values each, not ${descriptors.length} in all`,
       );
     }
-    const cells = this.group(positions);
-    const pool = pooling === 'mean' ? scatterMean : scatterMax;
-    return tf.tidy(() => {
-      const grid = tf.tidy(() => {
-        const learned = pool(this.encodePoints(positions, cells), cells);
-        const given = pool(tf.tensor2d(descriptors, [count, descriptorSize]), cells);
-        return tf.reshape<tf.Rank.R5>(tf.concat([learned, given], 1), [1, side, side, side, -1]);
-      });
-      return tf.reshape<tf.Rank.R4>(unet(grid, this.variables, levelCount), [side, side, side, width]);
-    });
+    return this.compute({ positions, descriptors }, ['latent'])[0] as tf.Tensor4D;
   }
 
   /** The latent grid, interpolated at x, y, z triples: [queries, width]. */
   queryFeatures(latent: tf.Tensor4D, queries: Float32Array): tf.Tensor2D {
-    return tf.tidy(() => sampleTrilinear(latent, this.indicesOf(queries), { outside: 'clamp' }));
+    return this.compute({ latent, queries }, ['queryFeatures'])[0] as tf.Tensor2D;
   }
 
   /**
@@ -82,17 +64,14 @@ export class Sconet extends Network {
    * applying them beforehand saves a third of its work where queries far outnumber cells.
    */
   tabulate(latent: tf.Tensor4D): tf.Tensor4D[] {
-    return Array.from({ length: blockCount }, (_, block) => latentShare(latent, this.variables, block));
+    return this.compute({ latent }, tableNames) as tf.Tensor4D[];
   }
 
   /** The logits at x, y, z triples: [queries, classes]. */
   decode(latent: Latent, queries: Float32Array): tf.Tensor2D {
-    const { variables } = this;
-    return tf.tidy(() =>
-      Array.isArray(latent)
-        ? decodeGrids({ grids: latent, positions: this.indicesOf(queries), layers: decoderLayers(variables) })
-        : occupancyDecoder(this.queryFeatures(latent, queries), variables),
-    ) as tf.Tensor2D;
+    if (!Array.isArray(latent)) return this.compute({ latent, queries }, ['logits'])[0] as tf.Tensor2D;
+    const tables = Object.fromEntries(tableNames.map((name, block) => [name, latent[block]]));
+    return this.compute({ ...tables, queries }, ['tabulatedLogits'])[0] as tf.Tensor2D;
   }
 
   /** The values of `decode` for any number of queries, computed in chunks of constant memory. */
@@ -112,15 +91,15 @@ export class Sconet extends Network {
     return logits;
   }
 
-  private indicesOf(queries: Float32Array): tf.Tensor2D {
-    return tf.tensor2d(readingIndices(queries, this.config.gridSize), [countPositions(queries), 3]);
-  }
-
-  private group(positions: Float32Array): Grouping {
-    return groupPoints(cellsOf(positions, this.config.gridSize), this.config.gridSize ** 3);
-  }
-
-  private encodePoints(positions: Float32Array, cells: Grouping): tf.Tensor2D {
-    return tf.tidy(() => pointNet(tf.tensor2d(positions, [positions.length / 3, 3]), this.variables, cells));
+  /** `run`, for grids without a batch axis. */
+  private compute(inputs: Record<string, tf.Tensor | Float32Array>, outputs: string[]): tf.Tensor[] {
+    return tf.tidy(() => {
+      const batched = Object.entries(inputs).map(
+        ([name, x]) => [name, x instanceof tf.Tensor ? tf.expandDims(x) : x] as const,
+      );
+      return this.run(Object.fromEntries(batched), outputs, { training: true }).map((x) =>
+        x.rank === 5 ? tf.squeeze(x, [0]) : x,
+      );
+    });
   }
 }

@@ -3,6 +3,8 @@ import { z } from 'zod';
 
 /** A U-Net's size. */
 export interface UNetConfig {
+  /** Names the network in a model whose task has several. */
+  readonly kind?: 'unet3d';
   readonly inputChannels: number;
   /** Logits for each voxel: 1 for a binary task. */
   readonly classes: number;
@@ -19,6 +21,7 @@ const widestLayer = 4096;
 const channels = z.int().min(1).max(widestLayer);
 const configSchema = z
   .strictObject({
+    kind: z.literal('unet3d').optional(),
     inputChannels: channels,
     classes: channels,
     baseWidth: channels,

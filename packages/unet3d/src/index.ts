@@ -1,6 +1,12 @@
+export type { PredictOptions, NetworkOptions as UNetOptions } from '@tomokit/networks';
 export type { UNetConfig } from './config.js';
 export { paperUNetConfig, parseUNetConfig } from './config.js';
-export type { PredictOptions, UNetOptions } from './unet3d.js';
-export { UNet3d, loadUNet } from './unet3d.js';
-export type { UNetInitOptions } from './weights.js';
-export { countUNetParameters, initUNetWeights, unetWeightShapes } from './weights.js';
+export type { UNetInitOptions } from './unet3d.js';
+export {
+  UNet3d,
+  countUNetParameters,
+  describeUNet,
+  initUNetWeights,
+  loadUNet,
+  unetWeightShapes,
+} from './unet3d.js';

@@ -1,125 +1,75 @@
-/// <reference lib="esnext.disposable" preserve="true" />
-import * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel } from '@tomokit/model-file';
-import { checkModel, checkNotDisposed, checkWeights } from '@tomokit/model-file/internal';
-import { createVariables, readVariables } from '@tomokit/ops3d';
-import { checkTensor } from '@tomokit/ops3d/internal';
-import { TomokitError } from '@tomokit/volume';
+import { checkModel } from '@tomokit/model-file/internal';
+import * as nn from '@tomokit/networks';
+import { type Random, TomokitError } from '@tomokit/volume';
 import { type UNetConfig, parseUNetConfig } from './config.js';
-import { type FoldedWeights, foldWeights, predictionPass } from './prediction-pass.js';
-import { cropTo, padToMultiple, regionOf, sidesOf } from './region.js';
-import { trainingPass } from './training-pass.js';
-import { isRunningStatistic, unetWeightShapes } from './weights.js';
 
-/** The options of `UNet3d` and `loadUNet`. */
-export interface UNetOptions {
-  /** The share of a running statistic that a training step keeps. Default 0.99; short runs want about 0.9. */
-  readonly momentum?: number;
+/** A convolution, a batch norm with Keras's ε, and a ReLU. */
+const unit = (x: nn.Value, name: string, channels: number): nn.Value =>
+  nn.relu(nn.batchNorm(nn.conv(x, name, channels), name, { epsilon: 1e-3 }));
+
+/** The U-Net of Assis et al., from `image` to `logits`. */
+export function describeUNet(config: UNetConfig): nn.Description {
+  const architecture = { kind: 'unet3d', ...parseUNetConfig(config) };
+  const { inputChannels, classes, baseWidth, levels } = architecture;
+  function descend(x: nn.Value, level: number): nn.Value {
+    const width = baseWidth * 2 ** level;
+    const skip = unit(unit(x, `down${level}.a`, width), `down${level}.b`, 2 * width);
+    if (level === levels - 1) return skip;
+    const raised = nn.upConv(descend(nn.maxPool(skip), level + 1), `up${level}`, 4 * width);
+    return unit(unit(nn.concat(raised, skip), `up${level}.a`, 2 * width), `up${level}.b`, 2 * width);
+  }
+  return nn.describeNetwork(
+    { image: inputChannels },
+    ({ image }) => nn.dense(descend(image, 0), 'head', classes),
+    {
+      architecture,
+      init: nn.glorotUniform,
+      suffixes: { weight: 'filter' },
+      pads: true,
+    },
+  );
 }
 
-/** The options of `predict`. */
-export interface PredictOptions {
-  /** Voxels to leave off each of the six faces. They are not computed. Default 0. */
-  readonly marginVoxels?: number;
+/** The shape of each weight by name. A unit, such as `down0.a`, is a convolution, a batch norm and a ReLU. */
+export const unetWeightShapes = (config: UNetConfig): Record<string, number[]> =>
+  nn.weightShapes(describeUNet(config));
+
+/** The trainable parameters as Keras counts them: all but the running statistics. */
+export const countUNetParameters = (config: UNetConfig): number => nn.countParameters(describeUNet(config));
+
+/** The options of `initUNetWeights`. */
+export interface UNetInitOptions {
+  /** The probability that the untrained network starts from, which helps with rare classes. Default 0.5. */
+  readonly outputPrior?: number;
 }
 
-const isBiasBeforeNorm = (name: string) => /\.[ab]\.bias$/.test(name);
+/** Fresh weights as Keras makes them: Glorot-uniform filters and zero biases. */
+export function initUNetWeights(config: UNetConfig, random: Random, options: UNetInitOptions = {}): Weights {
+  const { outputPrior = 0.5 } = options;
+  if (!(outputPrior > 0 && outputPrior < 1)) {
+    throw new TomokitError('bad-argument', `outputPrior must lie between 0 and 1, not ${outputPrior}`);
+  }
+  const weights = nn.initWeights(describeUNet(config), random);
+  weights['head.bias'].data.fill(Math.log(outputPrior / (1 - outputPrior)));
+  return weights;
+}
 
 /**
  * A 3D U-Net on the active backend. It takes [batch, z, y, x, channels] with any sides: those that the
  * poolings do not divide are padded with zeros inside. The caller disposes what its methods return.
  */
-export class UNet3d {
+export class UNet3d extends nn.Network {
   readonly config: UNetConfig;
-  /** Every weight by name. */
-  readonly variables: Record<string, tf.Variable>;
-  /** What an optimiser should move. It leaves out the biases before batch norm, whose gradient is always 0. */
-  readonly trainable: tf.Variable[];
-  private readonly momentum: number;
-  private folded?: FoldedWeights;
-  private foldedFrom: object[] = [];
 
-  constructor(config: UNetConfig, weights: Weights, { momentum = 0.99 }: UNetOptions = {}) {
-    if (!(momentum >= 0 && momentum <= 1)) {
-      throw new TomokitError('bad-argument', `momentum must lie between 0 and 1, not ${momentum}`);
-    }
+  constructor(config: UNetConfig, weights: Weights, options?: nn.NetworkOptions) {
+    super(describeUNet(config), weights, options);
     this.config = parseUNetConfig(config);
-    checkWeights(weights, unetWeightShapes(config));
-    this.momentum = momentum;
-    this.variables = createVariables(weights);
-    this.trainable = Object.entries(this.variables)
-      .filter(([name]) => !isRunningStatistic(name) && !isBiasBeforeNorm(name))
-      .map(([, variable]) => variable);
-  }
-
-  /** For training: the logits from the batch's own statistics. Updates the running statistics. */
-  forward(x: tf.Tensor): tf.Tensor5D {
-    const { momentum, config } = this;
-    return tf.tidy(() => {
-      const logits = trainingPass(this.padded(x), this.variables, { levels: config.levels, momentum });
-      return cropTo(logits, regionOf(sidesOf(logits)), regionOf(sidesOf(x))) as tf.Tensor5D;
-    });
-  }
-
-  /** For inference: the logits from the running statistics. With a margin, the centre of that same output. */
-  predict(x: tf.Tensor, { marginVoxels = 0 }: PredictOptions = {}): tf.Tensor5D {
-    return tf.tidy(() => {
-      const input = this.padded(x);
-      const sides = sidesOf(x);
-      if (!Number.isInteger(marginVoxels) || marginVoxels < 0 || 2 * marginVoxels >= Math.min(...sides)) {
-        throw new TomokitError(
-          'bad-argument',
-          `marginVoxels must be a whole number under half of each side (${sides.join('×')}), not ${marginVoxels}`,
-        );
-      }
-      const kept = regionOf(sides, marginVoxels);
-      return predictionPass(input, this.foldedWeights(), kept) as tf.Tensor5D;
-    });
-  }
-
-  /** A copy of the present weights, running statistics included. */
-  readWeights(): Promise<Weights> {
-    return readVariables(this.variables);
-  }
-
-  /** Frees the weights. */
-  dispose(): void {
-    tf.dispose([this.variables, this.folded]);
-  }
-
-  /** Lets `using` dispose it. */
-  [Symbol.dispose](): void {
-    this.dispose();
-  }
-
-  private padded(x: tf.Tensor): tf.Tensor {
-    const { inputChannels, levels } = this.config;
-    checkNotDisposed(this.trainable, 'the network');
-    checkTensor("the U-Net's input", x);
-    if (x.rank !== 5 || x.shape[4] !== inputChannels) {
-      throw new TomokitError(
-        'bad-argument',
-        `the U-Net takes [batch, z, y, x, ${inputChannels}], not [${x.shape.join(', ')}]`,
-      );
-    }
-    return padToMultiple(x, 2 ** (levels - 1));
-  }
-
-  /** Folds again only after a variable was assigned, so that a backend can reuse its work on each filter. */
-  private foldedWeights(): FoldedWeights {
-    const sources = Object.values(this.variables).map(({ dataId }) => dataId);
-    if (!this.folded || sources.some((dataId, i) => dataId !== this.foldedFrom[i])) {
-      tf.dispose(this.folded);
-      this.folded = foldWeights(this.variables, this.config.levels);
-      tf.tensor_util.getTensorsInContainer(this.folded).forEach(tf.keep);
-      this.foldedFrom = sources;
-    }
-    return this.folded;
   }
 }
 
 /** The U-Net of a model, or of a model file's bytes. Its `architecture` holds the `UNetConfig`. */
-export function loadUNet(model: ModelFile | Uint8Array, options?: UNetOptions): UNet3d {
+export function loadUNet(model: ModelFile | Uint8Array, options?: nn.NetworkOptions): UNet3d {
   if (!(model instanceof Uint8Array)) checkModel(model);
   const { metadata, weights } = model instanceof Uint8Array ? decodeModel(model) : model;
   return new UNet3d(parseUNetConfig(metadata.architecture), weights, options);

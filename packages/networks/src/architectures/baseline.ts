@@ -1,16 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
-import { checkWeights, parseSettings } from '@tomokit/model-file/internal';
+import { parseSettings } from '@tomokit/model-file/internal';
 import { sampleTrilinear } from '@tomokit/ops3d';
 import { checkTensor } from '@tomokit/ops3d/internal';
 import { type Random, TomokitError, type Vec3 } from '@tomokit/volume';
 import { z } from 'zod';
-import { countPositions } from './grid.js';
+import { type Description, describeNetwork, initWeights } from '../description.js';
+import { countPositions } from '../layers/points.js';
+import { NetworkBase } from '../network.js';
+import { denseBlockInit, groupNormUNet } from './blocks.js';
 import type { ImplicitUNetConfig } from './implicit-unet.js';
-import { decodePyramid, featurePyramid, impulseParameters } from './impulse.js';
-import { Network } from './network.js';
-import { type Parameter, drawWeights, shapesOf, unetParameters } from './parameters.js';
-import { inPlane, unet } from './unet.js';
+import { impulse } from './impulse.js';
 
 /** A baseline's kind and size. */
 export interface BaselineConfig {
@@ -26,6 +26,10 @@ export interface BaselineConfig {
 /** No norm joins a U-Net's samples, so it takes a few at a time, and no single operation is large. */
 const voxelsAtOnce = 2 ** 17;
 
+const training = { training: true };
+const stageNames = (levels: number): string[] =>
+  Array.from({ length: levels }, (_, level) => `stage${level}`);
+
 const schema = z
   .strictObject({
     kind: z.enum(['unet-2d', 'unet-3d', 'impulse']),
@@ -40,22 +44,31 @@ export function parseBaselineConfig(value: unknown): BaselineConfig {
   return parseSettings(schema, value, "the network's architecture");
 }
 
-function listParameters(config: BaselineConfig): Parameter[] {
-  const { kind, width, levels, classes } = parseBaselineConfig(config);
-  if (kind === 'impulse') return impulseParameters(width, levels, classes);
-  const depth = kind === 'unet-2d' ? 1 : 3;
-  const all = unetParameters({ inputChannels: 1, outputChannels: classes, width, levels, depth });
+/** A U-Net goes from `image` to `logits`. ImPulSe also takes `queries`: continuous x, y, z indices of its voxels. */
+export function describeBaseline(config: BaselineConfig): Description {
+  const architecture = parseBaselineConfig(config);
+  const { kind, width, levels, classes } = architecture;
+  const options = { architecture, init: denseBlockInit };
+  if (kind === 'impulse')
+    return describeNetwork(
+      { image: 1, queries: { points: 3 } },
+      (inputs) => impulse(inputs, architecture),
+      options,
+    );
   // A norm on the input would lose the Hounsfield scale, and blow up the noise of an empty patch.
-  return all.filter(({ name }) => !/^unet\.down0\.a\.(scale|offset)$/.test(name));
+  const sizes = {
+    width,
+    levels,
+    outputChannels: classes,
+    bySlice: kind === 'unet-2d',
+    normalisesInput: false,
+  };
+  return describeNetwork({ image: 1 }, ({ image }) => groupNormUNet(image, sizes), options);
 }
 
 /** Fresh weights with PyTorch's default ranges. */
 export function initBaselineWeights(config: BaselineConfig, random: Random): Weights {
-  return drawWeights(listParameters(config), random);
-}
-
-export function checkBaselineWeights(config: BaselineConfig, weights: Weights): void {
-  checkWeights(weights, shapesOf(listParameters(config)));
+  return initWeights(describeBaseline(config), random);
 }
 
 /** Throws unless the network's poolings divide a patch of these sides along x, y and z. */
@@ -72,32 +85,33 @@ export function checkPatchSize({ kind, levels }: BaselineConfig | ImplicitUNetCo
  * A network that SCONet's paper compares it with. It sees voxels instead of points.
  * You dispose the tensors that its methods return. Gradients flow through both.
  */
-export class Baseline extends Network {
+export class Baseline extends NetworkBase {
   readonly config: BaselineConfig;
 
   constructor(config: BaselineConfig, weights: Weights) {
-    super(weights, shapesOf(listParameters(config)));
+    super(describeBaseline(config), weights);
     this.config = parseBaselineConfig(config);
   }
 
   /** From patches of [batch, z, y, x, 1] to a U-Net's one grid of logits, or to a grid of features for each level. */
   encode(patches: tf.Tensor5D): tf.Tensor5D[] {
     checkTensor('the patches', patches);
-    const { variables, config } = this;
+    const { config } = this;
     const { kind, levels } = config;
     const [batch, nz, ny, nx] = patches.shape;
     checkPatchSize(config, [nx, ny, nz]);
     return tf.tidy(() => {
-      if (kind === 'impulse') return featurePyramid(patches, variables, levels);
-      const [depth, operations] = kind === 'unet-2d' ? [1, inPlane] : [nz, undefined];
+      if (kind === 'impulse')
+        return this.run({ image: patches }, stageNames(levels), training) as tf.Tensor5D[];
+      const depth = kind === 'unet-2d' ? 1 : nz;
       const samples = tf.reshape<tf.Rank.R2>(patches, [-1, depth * ny * nx]);
       const [count, voxels] = samples.shape;
       const atOnce = Math.ceil(voxelsAtOnce / voxels);
       const logits = Array.from({ length: Math.ceil(count / atOnce) }, (_, i) =>
         tf.tidy(() => {
           const part = tf.slice(samples, i * atOnce, Math.min(atOnce, count - i * atOnce));
-          const grid = tf.reshape<tf.Rank.R5>(part, [-1, depth, ny, nx, 1]);
-          return tf.reshape(unet(grid, variables, levels, operations), [-1]);
+          const image = tf.reshape(part, [-1, depth, ny, nx, 1]);
+          return tf.reshape(this.run({ image }, ['logits'], training)[0], [-1]);
         }),
       );
       return [tf.reshape<tf.Rank.R5>(tf.concat(logits), [batch, nz, ny, nx, -1])];
@@ -107,12 +121,13 @@ export class Baseline extends Network {
   /** The logits at x, y, z triples of continuous voxel indices, from the encoding of one patch: [queries, classes]. */
   decode(encoded: readonly tf.Tensor5D[], indices: Float32Array): tf.Tensor2D {
     const count = countPositions(indices);
+    const { kind, levels } = this.config;
+    if (kind === 'impulse') {
+      const stages = Object.fromEntries(stageNames(levels).map((name, level) => [name, encoded[level]]));
+      return this.run({ ...stages, queries: indices }, ['logits'], training)[0] as tf.Tensor2D;
+    }
     return tf.tidy(() =>
-      this.config.kind === 'impulse'
-        ? decodePyramid(encoded, indices, this.variables)
-        : sampleTrilinear(tf.squeeze(encoded[0], [0]), tf.tensor2d(indices, [count, 3]), {
-            outside: 'clamp',
-          }),
+      sampleTrilinear(tf.squeeze(encoded[0], [0]), tf.tensor2d(indices, [count, 3]), { outside: 'clamp' }),
     );
   }
 }

@@ -1,0 +1,94 @@
+import { type Description, checkDescription } from './description.js';
+import { type Plan, type RunOptions, type Shapes, optimise, planRun, withShapes } from './plan.js';
+import { type Value, inOrder, operandsOf, sizeOf } from './value.js';
+import { isWeight } from './weights.js';
+
+/** What a network takes for inputs of some shapes. The bytes are those of tensors, without a backend's work space. */
+export interface NetworkCost {
+  /** Of one pass through its layers as they are written, which is what papers report. */
+  readonly multiplyAdds: number;
+  readonly weightBytes: number;
+  /** The peak of a prediction, with the weights and inputs. */
+  readonly predictBytes: number;
+  /** The peak of a training pass and its gradients, with the weights and inputs, but no loss or optimiser. */
+  readonly trainBytes: number;
+}
+
+/** The options of `networkCost`. */
+export interface CostOptions extends Pick<RunOptions, 'marginVoxels'> {
+  /** Default: the logits. */
+  readonly outputs?: readonly string[];
+}
+
+const floatBytes = 4;
+const numbersIn = (values: Iterable<Value>): number =>
+  [...values].reduce((sum, { layer, shape }) => sum + (layer.plain ? 0 : sizeOf(shape)), 0);
+const scratchOf = (value: Value, training: boolean): number => value.layer.scratch?.(value, training) ?? 0;
+
+function peakToPredict({ constants, steps }: Plan): number {
+  let held = numbersIn(constants.filter((value) => !isWeight(value)));
+  let peak = held;
+  for (const { value, frees } of steps) {
+    held += numbersIn([value]);
+    peak = Math.max(peak, held + scratchOf(value, false));
+    held -= numbersIn(frees);
+  }
+  return peak;
+}
+
+/** The tape keeps a value until the first layer that saved it has its gradient. */
+function peakToTrain({ steps, outputs }: Plan): number {
+  const unsaved = new Set(steps.map(({ value }) => value));
+  const learns = new Set<Value>();
+  let [held, peak] = [0, 0];
+  const kept = steps.map(({ value, frees }) => {
+    if (operandsOf(value).some((x) => isWeight(x) || learns.has(x))) learns.add(value);
+    const saved = (value.layer.saves?.(value) ?? operandsOf(value)).filter((x) => unsaved.delete(x));
+    held += numbersIn([value]) + scratchOf(value, true);
+    peak = Math.max(peak, held);
+    held -= numbersIn(frees.filter((x) => unsaved.has(x)));
+    return numbersIn(saved) + scratchOf(value, true);
+  });
+
+  const withGradient = new Set(outputs);
+  held += numbersIn(outputs.filter((x) => !unsaved.has(x)));
+  for (const [i, { value }] of [...steps.entries()].reverse()) {
+    if (!learns.has(value)) continue;
+    const shares = operandsOf(value).filter((x) => isWeight(x) || learns.has(x));
+    // A layer that saved its own result first takes the gradient through its activation.
+    const gated = value.layer.saves?.(value).includes(value) ? numbersIn([value]) : 0;
+    const summed = shares.filter((x) => withGradient.has(x));
+    peak = Math.max(peak, held + numbersIn(shares) + Math.max(gated, numbersIn(summed)));
+    held += numbersIn(shares) - numbersIn(summed) - numbersIn([value]) - kept[i];
+    for (const share of shares) withGradient.add(share);
+  }
+  return peak;
+}
+
+/** The work and memory of a network, for the shape of each input by name. Nothing is run. */
+export function networkCost(
+  description: Description,
+  shapes: Shapes,
+  options: CostOptions = {},
+): NetworkCost {
+  const { outputs = ['logits'], marginVoxels } = options;
+  const plain = withShapes(checkDescription(description), shapes, outputs);
+  const plan = (training: boolean): Plan =>
+    planRun(
+      { ...description, values: optimise(description, training) },
+      shapes,
+      outputs,
+      training ? { training } : { marginVoxels },
+    );
+  const weights = description.weights.reduce((sum, { shape }) => sum + sizeOf(shape), 0);
+  const base = weights + numbersIn(plain.inputs);
+  return {
+    multiplyAdds: inOrder(plain.outputs).reduce(
+      (sum, value) => sum + (value.layer.multiplyAdds?.(value) ?? 0),
+      0,
+    ),
+    weightBytes: floatBytes * weights,
+    predictBytes: floatBytes * (base + peakToPredict(plan(false))),
+    trainBytes: floatBytes * (base + peakToTrain(plan(true))),
+  };
+}

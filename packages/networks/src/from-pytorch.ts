@@ -1,0 +1,41 @@
+import type { Weights } from '@tomokit/model-file';
+import { checkWeights } from '@tomokit/model-file/internal';
+import { type Description, checkDescription } from './description.js';
+
+/** From [out, in, taps] to [taps, in, out], a cache line of outputs at a time. */
+function reverseAxes(data: Float32Array, outputs: number, inputs: number): Float32Array {
+  const row = data.length / outputs;
+  const taps = row / inputs;
+  const reversed = new Float32Array(data.length);
+  for (let first = 0; first < outputs; first += 16) {
+    const end = Math.min(first + 16, outputs);
+    for (let input = 0; input < inputs; input++)
+      for (let tap = 0; tap < taps; tap++) {
+        const from = input * taps + tap;
+        const to = (tap * inputs + input) * outputs;
+        for (let output = first; output < end; output++) reversed[to + output] = data[from + output * row];
+      }
+  }
+  return reversed;
+}
+
+/** A network's weights from a PyTorch state dict, whose keys and shapes are checked. A 2D filter gets a depth of 1. */
+export function weightsFromPytorch(description: Description, stateDict: Weights): Weights {
+  const { weights, unusedKeys } = checkDescription(description);
+  const used = Object.entries(stateDict)
+    .filter(([key]) => !unusedKeys?.test(key))
+    .map(
+      ([key, { shape, data }]) =>
+        [key, { shape: shape.length === 4 ? shape.toSpliced(2, 0, 1) : shape, data }] as const,
+    );
+  checkWeights(
+    Object.fromEntries(used),
+    Object.fromEntries(weights.map(({ name, torchShape }) => [name, torchShape])),
+  );
+  return Object.fromEntries(
+    weights.map(({ name, shape, torchShape: [outputs, inputs = 1] }) => [
+      name,
+      { shape: [...shape], data: reverseAxes(stateDict[name].data, outputs, inputs) },
+    ]),
+  );
+}

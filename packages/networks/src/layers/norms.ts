@@ -1,0 +1,109 @@
+import * as tf from '@tensorflow/tfjs-core';
+import type { OnnxValue } from '@tomokit/model-file/onnx';
+import * as ops from '@tomokit/ops3d';
+import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
+import { type Layer, type Value, apply, channelsOf } from '../value.js';
+import { type Role, weight } from '../weights.js';
+
+/** The options of the norms. */
+export interface NormOptions {
+  /** Added to the variance. Default 10⁻⁵. */
+  readonly epsilon?: number;
+  /** Of `groupNorm`: the groups of channels that are normalised together. Default 1. */
+  readonly groups?: number;
+  /** Of `groupNorm` and `instanceNorm`: each slice along z has its own statistics, as in a 2D network. */
+  readonly bySlice?: boolean;
+}
+
+const perChannel = (x: Value, name: string, role: Role): Value => weight(name, role, [channelsOf(x)]);
+const affineOf = (x: Value, name: string) => ({
+  scale: perChannel(x, name, 'scale'),
+  offset: perChannel(x, name, 'offset'),
+});
+
+type GroupSettings = ops.Activation & { epsilon: number; groups: number; bySlice?: boolean };
+
+export const groupNormLayer: Layer<{ x: Value; scale: Value; offset: Value }, GroupSettings> = {
+  shape: ({ x }) => x.shape,
+  run({ x, ...affine }, { settings: { bySlice, ...settings } }) {
+    const normalise = (samples: tf.Tensor) => ops.groupNorm(samples, { ...affine, ...settings });
+    return bySlice ? tf.reshape(normalise(tf.reshape(x, [-1, ...x.shape.slice(2)])), x.shape) : normalise(x);
+  },
+  onnx({ x, scale, offset }, value, graph) {
+    const { epsilon, groups, bySlice } = value.settings;
+    const [op, channels] = [graph.op.bind(graph), channelsOf(value)];
+    // Axis by axis, since one float32 sum of millions of values drifts.
+    function mean(values: OnnxValue): OnnxValue {
+      const each = (bySlice ? [4, 3] : [4, 3, 2]).reduce(
+        (rest, axis) => op('ReduceMean', [rest, graph.ints([axis])]),
+        values,
+      );
+      if (groups === channels) return each;
+      const grouped = op('Reshape', [each, graph.ints([0, groups, channels / groups, -1])]);
+      const spread = op('Expand', [op('ReduceMean', [grouped, graph.ints([2])]), op('Shape', [grouped])]);
+      return op('Reshape', [spread, graph.ints([0, channels, -1, 1, 1])]);
+    }
+    const [gain, shift] = [scale, offset].map((part) => op('Unsqueeze', [part, graph.ints([1, 2, 3])]));
+    const centred = op('Sub', [x, mean(x)]);
+    const deviation = op('Sqrt', [op('Add', [mean(op('Mul', [centred, centred])), graph.floats(epsilon)])]);
+    return op('Add', [op('Mul', [centred, op('Div', [gain, deviation])]), shift]);
+  },
+};
+
+/** Normalises each volume's groups of channels. Its weights are `name.scale` and `name.offset`. */
+export const groupNorm = (
+  x: Value,
+  name: string,
+  { epsilon = 1e-5, groups = 1, bySlice }: NormOptions = {},
+): Value => apply(groupNormLayer, { x, ...affineOf(x, name) }, { epsilon, groups, bySlice });
+
+/** `groupNorm` with a group for each channel. */
+export const instanceNorm = (x: Value, name: string, options: Omit<NormOptions, 'groups'> = {}): Value =>
+  groupNorm(x, name, { ...options, groups: channelsOf(x) });
+
+/** The norm would take the `bias` before it away again, so in training only the running mean sees it. */
+const follow: Formula = ({ add, mul }, oldMean, oldVariance, mean, variance, bias, unbias, kept, taken) => [
+  add(mul(oldMean, kept), mul(add(mean, bias), taken)),
+  add(mul(oldVariance, kept), mul(mul(variance, unbias), taken)),
+];
+
+type BatchOperands = Record<'x' | 'scale' | 'offset' | 'mean' | 'variance', Value> & { bias?: Value };
+
+export const batchNormLayer: Layer<BatchOperands, ops.Activation & { epsilon: number }> = {
+  shape: ({ x }) => x.shape,
+  run({ x, scale, offset, mean, variance, bias }, { settings }, { training, momentum }) {
+    if (!training) {
+      const { epsilon, ...activation } = settings;
+      const gain = tf.div(scale, tf.sqrt(tf.add(variance, epsilon)));
+      return ops.activate(tf.add(tf.mul(tf.sub(x, mean), gain), offset), activation);
+    }
+    const batch = ops.batchNorm(x, { scale, offset, ...settings });
+    const samples = x.size / mean.size;
+    ops.untaped(() => {
+      const running = [mean, variance] as tf.Variable[];
+      const scalars = [samples / Math.max(samples - 1, 1), momentum, 1 - momentum].map((n) => tf.scalar(n));
+      const operands = [...running, batch.mean, batch.variance, bias ?? tf.scalar(0), ...scalars];
+      evaluateFormula({ formula: follow, operands }).forEach((next, i) => running[i].assign(next));
+    });
+    return batch.output;
+  },
+  onnx: ({ x, scale, offset, mean, variance }, { settings }, graph) =>
+    graph.op('BatchNormalization', [x, scale, offset, mean, variance], {
+      epsilon: { float: settings.epsilon },
+    }),
+};
+
+/**
+ * Normalises each channel: in training by the batch's statistics, and in prediction by the running `name.mean` and
+ * `name.variance`. That variance is unbiased, as PyTorch's is.
+ */
+export const batchNorm = (
+  x: Value,
+  name: string,
+  { epsilon = 1e-5 }: Pick<NormOptions, 'epsilon'> = {},
+): Value =>
+  apply(
+    batchNormLayer,
+    { x, ...affineOf(x, name), mean: perChannel(x, name, 'mean'), variance: perChannel(x, name, 'variance') },
+    { epsilon },
+  );

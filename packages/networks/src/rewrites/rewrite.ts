@@ -1,0 +1,39 @@
+import { type Layer, type Operands, type Value, inOrder, operandsOf, rebuild } from '../value.js';
+
+/**
+ * An operand, if that layer makes it and a rewrite may do without it: it has no name, and unless `shared` is set,
+ * nothing else reads it.
+ */
+export type Inner = <O extends Operands, S>(
+  value: Value | undefined,
+  layer: Layer<O, S>,
+  shared?: boolean,
+) => Value<O, S> | undefined;
+
+/** Gives a quicker way to the same value, if it sees one. The value's operands are rewritten already. */
+export type Rewrite = (value: Value, inner: Inner) => Value | undefined;
+
+/** Whether that layer makes the value. */
+export const isMadeBy = <O extends Operands, S>(
+  value: Value | undefined,
+  layer: Layer<O, S>,
+): value is Value<O, S> => value?.layer === layer;
+
+/** `named`, after one pass of a rewrite over them and all that they need. */
+export function applyRewrite(named: readonly Value[], rewrite: Rewrite): Value[] {
+  const order = inOrder(named);
+  const readers = new Map<Value, number>(named.map((value) => [value, Infinity]));
+  for (const operand of order.flatMap(operandsOf)) readers.set(operand, (readers.get(operand) ?? 0) + 1);
+  const inner: Inner = (value, layer, shared) =>
+    isMadeBy(value, layer) && (readers.get(value) ?? 1) < (shared ? Infinity : 2) ? value : undefined;
+
+  const done = new Map<Value, Value>();
+  const find = (value: Value): Value => done.get(value)!;
+  for (const old of order) {
+    const value = rebuild(old, find);
+    const next = rewrite(value, inner) ?? value;
+    readers.set(next, readers.get(old)!);
+    done.set(old, next);
+  }
+  return named.map(find);
+}

@@ -1,0 +1,60 @@
+import { type Random, drawNormal, drawUniform } from '@tomokit/volume';
+import { type Layer, type Operands, type Value, apply, sizeOf } from './value.js';
+
+/** What a weight is to its layer. It ends the weight's name, unless a description has `suffixes`. */
+export type Role = 'filter' | 'weight' | 'bias' | 'scale' | 'offset' | 'mean' | 'variance';
+
+/** One of a network's weights. Matrices are [in, out], and filters [z, y, x, in, out]. */
+export interface WeightSpec {
+  readonly name: string;
+  readonly role: Role;
+  readonly shape: number[];
+  /** The shape that PyTorch and ONNX give it, with outputs and inputs first. */
+  readonly torchShape: number[];
+  /** The inputs of one output of its layer, and the outputs of one input. */
+  readonly fanIn: number;
+  readonly fanOut: number;
+}
+
+/** How a weight starts: as a constant, or with a draw for each number. `undefined` is 0, or 1 for a scale or variance. */
+export type Initialiser = (weight: WeightSpec) => number | ((random: Random) => number) | undefined;
+
+/** PyTorch's default: filters, matrices and biases uniform within ±1/√`fanIn`. */
+export const pytorchUniform: Initialiser = ({ role, fanIn }) =>
+  ['filter', 'weight', 'bias'].includes(role)
+    ? (random) => drawUniform(random, -1, 1) / Math.sqrt(fanIn)
+    : undefined;
+
+/** Keras's default: Glorot-uniform filters and matrices, and no bias. */
+export const glorotUniform: Initialiser = ({ shape, fanIn, fanOut }) => {
+  const limit = Math.sqrt(6 / (fanIn + fanOut));
+  return shape.length > 1 ? (random) => drawUniform(random, -limit, limit) : undefined;
+};
+
+/** nnU-Net's: He-normal filters and matrices for a leaky ReLU of 0.01, and no bias. */
+export const heNormal: Initialiser = ({ shape, fanIn }) => {
+  const deviation = Math.sqrt(2 / (1 + 0.01 ** 2) / fanIn);
+  return shape.length > 1 ? (random) => deviation * drawNormal(random) : undefined;
+};
+
+/** `serial` tells the order in which a `forward` asked for its weights. */
+export type WeightValue = Value<Operands, WeightSpec & { readonly serial: number }>;
+let serial = 0;
+
+export const weightLayer: Layer<Operands, WeightValue['settings']> = {
+  shape: (_, { shape }) => shape,
+  run: () => undefined,
+};
+export const isWeight = (value: Value): value is WeightValue => value.layer === weightLayer;
+export const isStatistic = ({ role }: WeightSpec): boolean => role === 'mean' || role === 'variance';
+
+/**
+ * A weight of the layer `name`. `kernel` is the shape of that layer's filter or matrix, and decides the fans.
+ * A matrix on volumes has a kernel of [1, 1, 1, in, out].
+ */
+export function weight(name: string, role: Role, shape: number[], kernel: number[] = shape): Value {
+  const [taps, [inputs, outputs = inputs]] = [kernel.slice(0, -2), kernel.slice(-2)];
+  const torchShape = shape.length > 1 ? [outputs, inputs, ...taps] : shape;
+  const [fanIn, fanOut] = [inputs * sizeOf(taps), outputs * sizeOf(taps)];
+  return apply(weightLayer, {}, { name, role, shape, torchShape, fanIn, fanOut, serial: serial++ });
+}
