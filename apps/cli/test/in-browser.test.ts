@@ -67,7 +67,7 @@ describe.runIf(executablePath)("the packages, bundled, in a worker under the ser
     expect(await call('logits', 24)).toEqual(alone);
     expect(relativeError(alone, await inNode.logits(24))).toBeLessThan(1e-4);
     const described = await call('surf');
-    expect(seen.workers).toBe(1 + 2 + 2);
+    expect(seen.workers).toBe(1 + 2);
     await call('useBackend', 'simd', { threads: 1 });
     expect(await call('surf')).toBe(described);
     expect(await call('useBackend', 'auto', {})).toMatchObject({

@@ -1,8 +1,7 @@
 import { checkNumbers } from '@tomokit/ops3d/internal';
-import { hasThreads } from '@tomokit/wasm-emit';
+import { MOST_HEAP_BYTES, hasThreads } from '@tomokit/wasm-emit';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { usableCores } from './run/cores.js';
-import { MOST_HEAP_BYTES } from './run/heap.js';
 
 /** What the kernels can be emitted as, fastest first. */
 export const kernelTargets = ['avx512', 'avx2', 'wasm'] as const;

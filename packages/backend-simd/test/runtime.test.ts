@@ -4,11 +4,10 @@ import { registerGradients } from '@tomokit/training';
 import { UNet3d, initUNetWeights } from '@tomokit/unet3d';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { createRandom } from '@tomokit/volume';
-import { Int, when } from '@tomokit/wasm-emit';
+import { Heap, Int, when } from '@tomokit/wasm-emit';
 import fc from 'fast-check';
 import { afterEach, beforeAll, expect, it } from 'vitest';
 import { install } from '../src/install.js';
-import { Heap } from '../src/run/heap.js';
 import { defineProgram } from '../src/run/program.js';
 import { chooseTarget } from '../src/run/target.js';
 
@@ -80,7 +79,7 @@ it('keeps its heap flat over many steps', async () => {
 it('raises a trap on any thread, and goes on working', async () => {
   await useBackend('simd', { threads: 3, kernels: 'wasm' });
   const trapping = defineProgram((_, { task }) => when(task.rem(2), () => Int.load(-4)));
-  expect(() => trapping(null, 1000, {})).toThrow('a simd kernel failed');
+  expect(() => trapping(null, 1000, {})).toThrow('a kernel failed');
   expect(tf.sum(tf.ones([200, 1000]), 1).dataSync()).toEqual(new Float32Array(200).fill(1000));
 });
 

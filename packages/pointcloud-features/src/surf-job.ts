@@ -1,68 +1,106 @@
-import type { Volume } from '@tomokit/volume';
+import * as tf from '@tensorflow/tfjs-core';
+import { type TaskOptions, TomokitError, type Volume, reportProgress } from '@tomokit/volume';
+import { Heap, Pool, hasThreads, wasmTarget } from '@tomokit/wasm-emit';
 import type { AxisSamples } from './axis-samples.js';
-import type { SurfPattern } from './surf-pattern.js';
-import type { SurfPrograms } from './surf-programs.js';
+import { placePattern, roundHalfUp, surfSize } from './surf-pattern.js';
+import {
+  MOST_POINTS,
+  TASK_POINTS,
+  TASK_ROWS,
+  type TableShape,
+  addPlane,
+  describePoints,
+  layOut,
+  resampleSlice,
+} from './surf-programs.js';
 
-export interface SurfJob extends SurfPrograms {
-  /** Whole slices of the scan, from `firstSlice` on. */
-  readonly data: Volume['data'];
-  readonly firstSlice: number;
-  readonly sliceVoxels: number;
-  readonly axes: readonly AxisSamples[];
-  readonly pattern: SurfPattern;
-  /** Of `count` points, by rising z. */
-  readonly placements: Float32Array;
-  readonly count: number;
-  readonly descriptors: Float32Array;
+/** Lends `use` the active backend's pool if it has one with room, and otherwise a new one. */
+async function withPool(bytes: number, use: (pool: Pool, start: number) => Promise<void>): Promise<void> {
+  const backend = (tf.findBackend(tf.getBackend()) ?? {}) as { pool?: Pool; threads?: number };
+  const offered = backend.pool?.heap.allocate(bytes);
+  if (offered !== undefined) {
+    const { pool } = backend as { pool: Pool };
+    return use(pool, offered).finally(() => pool.heap.free(offered, bytes));
+  }
+  const pool = new Pool(new Heap(), hasThreads() ? (backend.threads ?? 1) : 1, wasmTarget);
+  // A browser starts no worker while its parent computes.
+  if (!globalThis.process?.getBuiltinModule) await pool.start();
+  return use(pool, roomIn(pool, bytes)).finally(() => pool.stop());
 }
 
-/**
- * Streams the table upwards and fills in the job's descriptors, pausing after every so many points. It reaches
- * worker threads as text, so it may refer to nothing outside itself.
- */
-export function* runSurfJob(job: SurfJob): Generator<number> {
-  const { at, axes, data, sliceVoxels, placements, descriptors, count, pattern } = job;
-  const memory = new WebAssembly.Memory({ initial: at.pages, maximum: at.pages });
-  const [floats, ints] = [new Float32Array(memory.buffer), new Int32Array(memory.buffer)];
-  const load = (name: keyof SurfJob['modules']) =>
-    new WebAssembly.Instance(job.modules[name], { env: { memory } }).exports.run as (
-      ...args: number[]
-    ) => void;
-  const [resampleSlice, addPlane, describePoint] = [
-    load('resampleSlice'),
-    load('addPlane'),
-    load('describePoint'),
-  ];
-  at.samples.forEach(({ before, after, share }, axis) => {
-    ints.set(axes[axis].before, before / 4);
-    ints.set(axes[axis].after, after / 4);
-    floats.set(axes[axis].share, share / 4);
-  });
+function roomIn({ heap }: Pool, bytes: number): number {
+  const start = heap.allocate(bytes);
+  if (start === undefined)
+    throw new TomokitError('too-large', 'the descriptors need more than 4 GiB of memory');
+  return start;
+}
 
-  // Neighbouring slices differ in parity.
-  const held = [-1, -1];
-  const sliceAt = (z: number): number => {
-    if (held[z % 2] !== z) {
-      const first = (z - job.firstSlice) * sliceVoxels;
-      floats.set(data.subarray(first, first + sliceVoxels), at.input / 4);
-      resampleSlice(at.slices[z % 2]);
-      held[z % 2] = z;
-    }
-    return at.slices[z % 2];
-  };
+type Job = TableShape & { data: Volume['data']; axes: readonly AxisSamples[]; points: Float64Array };
+type Take = (first: number, descriptors: Float32Array) => void;
 
-  const [placed, described] = [placements.length / count, descriptors.length / count];
-  const descriptor = floats.subarray(at.descriptor / 4, at.descriptor / 4 + described);
-  for (let n = 0, next = 0, added = 0; n < count; n++) {
-    if (n % 4096 === 0) yield n;
-    const height = placements[n * placed + (2 * placed) / 3];
-    const first = Math.max(next, height + pattern.reach[0] - pattern.half + 1);
-    for (let z = first; z <= height + pattern.reach[1]; next = ++z) {
-      floats[at.share / 4] = axes[2].share[z];
-      addPlane(sliceAt(axes[2].before[z]), sliceAt(axes[2].after[z]), z, Math.max(next - 1, 0), added++);
+/** Streams the table upwards, and hands on the descriptors of `points`, which are x, y, z in it by rising z. */
+export function streamDescriptors(job: Job, take: Take, options: TaskOptions): Promise<void> {
+  return withPool(layOut(job, 0).bytes, (pool, start) => stream(job, take, options, pool, start));
+}
+
+async function stream(job: Job, take: Take, options: TaskOptions, pool: Pool, start: number): Promise<void> {
+  const { data, axes, points, pattern, sliceSize } = job;
+  const at = layOut(job, start);
+  const programs = [resampleSlice, addPlane, describePoints].map((emit) =>
+    pool.compile((scope) => emit(job, at, scope)),
+  );
+  const scratchBytes = pool.threads * Math.max(...programs.map(({ scratchBytes }) => scratchBytes));
+  const scratch = roomIn(pool, scratchBytes);
+  const [resample, add, describe] = programs.map(
+    (program) =>
+      (tasks: number, ...values: number[]) =>
+        pool.run(program, Math.ceil(tasks), scratch, values),
+  );
+  try {
+    const { buffer } = pool.heap.memory;
+    const [floats, ints] = [new Float32Array(buffer), new Int32Array(buffer)];
+    ints.fill(0, start / 4, (start + at.bytes) / 4);
+    at.samples.forEach(({ before, after, share }, axis) => {
+      ints.set(axes[axis].before, before / 4);
+      ints.set(axes[axis].after, after / 4);
+      floats.set(axes[axis].share, share / 4);
+    });
+
+    // Neighbouring slices differ in parity.
+    const [held, sliceVoxels, bands] = [[-1, -1], sliceSize[0] * sliceSize[1], job.height / TASK_ROWS];
+    const sliceAt = (z: number): number => {
+      if (held[z % 2] !== z) {
+        floats.set(data.subarray(z * sliceVoxels, (z + 1) * sliceVoxels), at.input / 4);
+        resample(bands, at.slices[z % 2]);
+        held[z % 2] = z;
+      }
+      return at.slices[z % 2];
+    };
+
+    const [stage, total] = ['describing points', points.length / 3];
+    const heightOf = (n: number): number => roundHalfUp(points[3 * n + 2]);
+    for (let done = 0, next = 0, added = 0, reported = -Infinity; done < total;) {
+      if (done >= reported + 2 * MOST_POINTS)
+        await reportProgress(options, { stage, done: (reported = done), total });
+      const height = heightOf(done);
+      for (
+        let z = Math.max(next, height + pattern.reach[0] - pattern.half + 1);
+        z <= height + pattern.reach[1];
+        next = ++z
+      ) {
+        floats[at.share / 4] = axes[2].share[z];
+        add(bands, sliceAt(axes[2].before[z]), sliceAt(axes[2].after[z]), z, Math.max(next - 1, 0), added++);
+      }
+      let count = 1;
+      while (count < MOST_POINTS && heightOf(done + count) === height) count++;
+      floats.set(placePattern(pattern, points.subarray(3 * done, 3 * (done + count))), at.placements / 4);
+      describe(count / TASK_POINTS, count);
+      take(done, new Float32Array(buffer, at.descriptors, count * surfSize));
+      done += count;
     }
-    floats.set(placements.subarray(n * placed, (n + 1) * placed), at.placement / 4);
-    describePoint();
-    descriptors.set(descriptor, n * described);
+    await reportProgress(options, { stage, done: total, total });
+  } finally {
+    for (const program of programs) pool.forget(program);
+    pool.heap.free(scratch, scratchBytes);
   }
 }

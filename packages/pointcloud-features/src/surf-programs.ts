@@ -4,17 +4,19 @@ import {
   FLOAT_BYTES,
   Int,
   LANES,
-  PAGE_BYTES,
-  VECTOR_BYTES,
+  type TaskScope,
   Vec,
   call,
-  emitModule,
   loop,
   range,
+  roundUp,
+  vectorLanes,
+  when,
+  withLanes,
 } from '@tomokit/wasm-emit';
 import { type SurfPattern, blockSide, placementSize, surfSize } from './surf-pattern.js';
 
-interface TableShape {
+export interface TableShape {
   readonly sliceSize: readonly [number, number];
   /** Samples along x and y. */
   readonly width: number;
@@ -25,123 +27,131 @@ interface TableShape {
 
 export const depthOf = ({ reach }: SurfPattern): number => reach[1] - reach[0] + 1;
 
-/** Byte addresses and strides. */
-function layOut({ sliceSize, width, height, pattern }: TableShape) {
-  const row = Math.ceil(width / LANES) * VECTOR_BYTES;
+/** The rows, and the points, of one task. */
+export const [TASK_ROWS, TASK_POINTS] = [64, 16];
+/** Points that are described in one go. */
+export const MOST_POINTS = 2048;
+
+/** Byte addresses, from `start` on, and strides. */
+export function layOut({ sliceSize, width, height, pattern }: TableShape, start: number) {
+  // Whole vectors of any width.
+  const row = roundUp(width * FLOAT_BYTES, 64);
   const plane = row * height;
-  let end = 0;
+  let end = start;
   // The slack takes a vector that runs past the end, and keeps equal parts off the same cache sets.
-  const take = (bytes: number): number => {
-    const start = end;
-    end += 64 * Math.ceil(bytes / 64 + 3);
-    return start;
-  };
+  const take = (bytes: number): number => (end += roundUp(bytes, 64) + 192) - roundUp(bytes, 64) - 192;
   const samples = (bytes: number) => ({ before: take(bytes), after: take(bytes), share: take(bytes) });
   return {
     row,
     plane,
     samples: [samples(row), samples(height * FLOAT_BYTES)],
     input: take(sliceSize[0] * sliceSize[1] * FLOAT_BYTES),
-    line: take(sliceSize[0] * FLOAT_BYTES),
     /** The two latest slices, resampled in x and y. */
     slices: [take(plane), take(plane)],
     share: take(FLOAT_BYTES),
-    /** One row of samples, after as many zeros as a cube reaches back. */
-    values: take(row + pattern.half * FLOAT_BYTES) + pattern.half * FLOAT_BYTES,
-    // Sums slide: each gains the newest term and loses the one a cube's side before it, which these keep.
-    squares: take(row),
-    pastLines: take(pattern.half * row),
+    // Sums slide: each gains the newest term and loses the one a cube's side before it, which this keeps.
     pastSquares: take(pattern.half * plane),
-    placement: take(placementSize * FLOAT_BYTES),
-    descriptor: take(surfSize * FLOAT_BYTES),
+    placements: take(MOST_POINTS * placementSize * FLOAT_BYTES),
+    descriptors: take(MOST_POINTS * surfSize * FLOAT_BYTES),
     table: take(depthOf(pattern) * plane),
-    pages: Math.ceil(end / PAGE_BYTES),
+    bytes: end - start,
   };
 }
 type Layout = ReturnType<typeof layOut>;
 
 const between = (a: Vec, b: Vec, share: Vec): Vec => b.sub(a).mul(share).add(a);
+const eachVector = (bytes: number, body: (x: Int) => void): void =>
+  loop(bytes, body, vectorLanes() * FLOAT_BYTES);
 
-/** From `input` to one of `slices`. */
-function resampleSlice({ sliceSize, height, clamp }: TableShape, at: Layout, slice: Int): void {
+/** Covers a task's share of `total` things, and up to `lead` before them. */
+function eachOfTask(
+  task: Int,
+  most: number,
+  total: Int | number,
+  body: (index: Int) => void,
+  lead = 0,
+): void {
+  const own = task.mul(most);
+  const first = own.sub(own.min(lead));
+  loop(own.add(most).min(total).sub(first), (i) => body(first.add(i)));
+}
+
+/** From `input` to the one of `slices` that its argument names. */
+export function resampleSlice({ sliceSize, height, clamp }: TableShape, at: Layout, scope: TaskScope): void {
   const [xs, ys] = at.samples;
+  const [slice, line] = [scope.argument(0), scope.scratch(sliceSize[0] * FLOAT_BYTES)];
   const clamped = (address: Int): Vec =>
     Vec.of(clamp[0]).atLeast(Vec.load(address, at.input)).atMost(clamp[1]).sub(Math.floor(clamp[0]));
-  loop(height, (y) => {
+  eachOfTask(scope.task, TASK_ROWS, height, (y) => {
     const entry = y.mul(FLOAT_BYTES);
     const [before, after] = [ys.before, ys.after].map((list) =>
       Int.load(entry, list).mul(sliceSize[0] * FLOAT_BYTES),
     );
     const share = Vec.loadSplat(entry, ys.share);
-    loop(
-      sliceSize[0] * FLOAT_BYTES,
-      (x) => between(clamped(before.add(x)), clamped(after.add(x)), share).store(x, at.line),
-      VECTOR_BYTES,
+    eachVector(sliceSize[0] * FLOAT_BYTES, (x) =>
+      between(clamped(before.add(x)), clamped(after.add(x)), share).store(line.add(x)),
     );
-    loop(
-      at.row,
-      (x) => {
-        const [left, right] = [xs.before, xs.after].map((list) =>
-          Vec.gather(
-            range(LANES).map((lane) => Int.load(x, list + lane * FLOAT_BYTES).mul(FLOAT_BYTES)),
-            at.line,
-          ),
-        );
-        between(left, right, Vec.load(x, xs.share)).store(slice.step(y, at.row).add(x));
-      },
-      VECTOR_BYTES,
-    );
+    eachVector(at.row, (x) => {
+      const [left, right] = [xs.before, xs.after].map((list) =>
+        Vec.gather((lane) => line.step(Int.load(x, list + lane * FLOAT_BYTES), FLOAT_BYTES)),
+      );
+      between(left, right, Vec.load(x, xs.share)).store(slice.step(y, at.row).add(x));
+    });
   });
 }
 
 /** Plane `z`, which lies between two slices. It is the `count`th to be added, and `previous` was the last. */
-function addPlane(
+export function addPlane(
   { height, pattern }: TableShape,
   at: Layout,
-  [below, above, z, previous, count]: Int[],
+  { task, argument, scratch }: TaskScope,
 ): void {
+  const [below, above, z, previous, count] = range(5).map(argument);
   const side = pattern.half;
   const [target, source] = [z, previous].map((index) => index.rem(depthOf(pattern)).mul(at.plane));
-  const pastPlane = count.rem(side).mul(at.plane);
-  const eachVector = (bytes: number, body: (x: Int) => void): void => loop(bytes, body, VECTOR_BYTES);
-  eachVector(at.row, (x) => Vec.of(0).store(x, at.squares));
-  eachVector(side * at.row, (x) => Vec.of(0).store(x, at.pastLines));
+  const pastPlane = count.rem(side).mul(at.plane).add(at.pastSquares);
+  // One row of samples, after as many zeros as a cube reaches back; the sums of squares; the lines in them.
+  const lead = roundUp(side * FLOAT_BYTES, 64);
+  const own = scratch(lead + (2 + side) * at.row);
+  const [values, squares, pastLines] = range(3).map((i) => own.add(lead + i * at.row));
+  eachVector(lead + (2 + side) * at.row, (x) => Vec.of(0).store(own.add(x)));
   const share = Vec.loadSplat(Int.of(at.share));
-  loop(height, (y) => {
-    const [row, pastRow] = [y, y.rem(side)].map((index) => index.mul(at.row));
+  const slide = (sum: Vec, term: Vec, past: Int): Vec => {
+    const moved = sum.intAdd(term).intSub(Vec.load(past));
+    term.store(past);
+    return moved;
+  };
+  const addRow = (y: Int): void => {
+    const [row, pastLine] = [y.mul(at.row), pastLines.step(y.rem(side), at.row)];
     eachVector(at.row, (x) => {
       const [a, b] = [below, above].map((slice) => Vec.load(slice.add(row).add(x)));
       // Slices are never negative, so truncating rounds.
-      between(a, b, share).add(0.5).toInt().store(x, at.values);
+      between(a, b, share).add(0.5).toInt().store(values.add(x));
     });
-    const slide = (sum: Vec, term: Vec, past: Int, list: number): Vec => {
-      const moved = sum.intAdd(term).intSub(Vec.load(past, list));
-      term.store(past, list);
-      return moved;
-    };
     eachVector(at.row, (x) => {
       const line = range(side)
-        .map((back) => Vec.load(x, at.values - back * FLOAT_BYTES))
+        .map((back) => Vec.load(own.add(x), lead - back * FLOAT_BYTES))
         .reduce((a, b) => a.intAdd(b));
-      const square = slide(Vec.load(x, at.squares), line, pastRow.add(x), at.pastLines);
-      square.store(x, at.squares);
-      const sample = row.add(x);
-      const cube = slide(
-        Vec.load(source.add(sample), at.table),
-        square,
-        pastPlane.add(sample),
-        at.pastSquares,
-      );
-      cube.store(target.add(sample), at.table);
+      const square = slide(Vec.load(squares.add(x)), line, pastLine.add(x));
+      square.store(squares.add(x));
+      when(task.mul(TASK_ROWS).below(y.add(1)), () => {
+        const sample = row.add(x);
+        slide(Vec.load(source.add(sample), at.table), square, pastPlane.add(sample)).store(
+          target.add(sample),
+          at.table,
+        );
+      });
     });
-  });
+  };
+  eachOfTask(task, TASK_ROWS, height, addRow, side - 1);
 }
 
-/** From `placement` to `descriptor`. The lanes are the four blocks on one side in x. */
-function describePoint({ pattern }: TableShape, at: Layout, upperX: number): void {
+/** From a placement to its descriptor. The lanes are the four blocks on one side in x. */
+function describePoint({ pattern }: TableShape, at: Layout, point: Int, upperX: number): void {
   const { offsets, half, reach } = pattern;
-  const entryOf = (axis: number): number => at.placement + axis * (placementSize / 3) * FLOAT_BYTES;
-  const [x, y, z] = range(3).map((axis) => Vec.load(entryOf(axis)).toInt().intLane(0));
+  const placement = point.mul(placementSize * FLOAT_BYTES);
+  const entryOf = (axis: number): number => at.placements + axis * (placementSize / 3) * FLOAT_BYTES;
+  const [x, y, z] = range(3).map((axis) => Vec.load(placement, entryOf(axis)).toInt().intLane(0));
   const offsetOf = (block: number, i: Int): Int =>
     range(blockSide).reduce(
       (found, n) => i.equals(n).choose(offsets[block * blockSide + n], found),
@@ -149,7 +159,7 @@ function describePoint({ pattern }: TableShape, at: Layout, upperX: number): voi
     );
   const weightsOf = (axis: number, i: Int, blocks: number[]): Vec =>
     Vec.gather(
-      blocks.map((block) => i.add(block * blockSide + 1).mul(FLOAT_BYTES)),
+      blocks.map((block) => placement.step(i.add(block * blockSide + 1), FLOAT_BYTES)),
       entryOf(axis),
     );
   const [yBlocks, zBlocks] = [
@@ -175,7 +185,7 @@ function describePoint({ pattern }: TableShape, at: Layout, upperX: number): voi
           cube(a, b, c).intSub(cube(1 - a, 1 - b, 1 - c));
         const alone = [across(1, 0, 0), across(0, 1, 0), across(0, 0, 1)];
         const common = alone.reduce((sum, term) => sum.intSub(term), across(1, 1, 1));
-        const weights = rowWeights.mul(Vec.loadSplat(Int.of(0), entryOf(0) + (i + 1) * FLOAT_BYTES));
+        const weights = rowWeights.mul(Vec.loadSplat(placement, entryOf(0) + (i + 1) * FLOAT_BYTES));
         alone.forEach((term, axis) => {
           const response = common.intAdd(term).intAdd(term).intToFloat().mul(weights);
           sums[axis].set(sums[axis].add(response));
@@ -186,23 +196,20 @@ function describePoint({ pattern }: TableShape, at: Layout, upperX: number): voi
   });
   const blockBytes = sums.length * FLOAT_BYTES;
   sums.forEach((sum, i) =>
-    sum.store(Int.of(at.descriptor + upperX * LANES * blockBytes), i * FLOAT_BYTES, LANES, blockBytes),
+    sum.store(
+      point.mul(surfSize * FLOAT_BYTES),
+      at.descriptors + upperX * LANES * blockBytes + i * FLOAT_BYTES,
+      LANES,
+      blockBytes,
+    ),
   );
 }
 
-export interface SurfPrograms {
-  readonly at: Layout;
-  readonly modules: Record<'resampleSlice' | 'addPlane' | 'describePoint', WebAssembly.Module>;
-}
-
-export function emitSurfPrograms(shape: TableShape): SurfPrograms {
-  const at = layOut(shape);
-  const emit = (count: number, body: (parameters: Int[]) => void): WebAssembly.Module =>
-    emitModule(count, () => body(range(count).map((local) => new Int(local))), { shared: false });
-  const modules = {
-    resampleSlice: emit(1, ([slice]) => resampleSlice(shape, at, slice)),
-    addPlane: emit(5, (parameters) => addPlane(shape, at, parameters)),
-    describePoint: emit(0, () => range(2).forEach((side) => call({}, () => describePoint(shape, at, side)))),
-  };
-  return { at, modules };
+/** As many as its argument says. */
+export function describePoints(shape: TableShape, at: Layout, { task, argument }: TaskScope): void {
+  withLanes(LANES, () =>
+    eachOfTask(task, TASK_POINTS, argument(0), (point) =>
+      range(2).forEach((side) => call({ point }, (given) => describePoint(shape, at, given.point, side))),
+    ),
+  );
 }

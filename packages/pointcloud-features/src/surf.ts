@@ -11,9 +11,9 @@ import {
 } from '@tomokit/volume';
 import { checkList, checkOptions, checkVolume, countingSort, wrongArgument } from '@tomokit/volume/internal';
 import { mirroredSamples } from './axis-samples.js';
+import { streamDescriptors } from './surf-job.js';
 import { roundHalfUp, surfPattern, surfSize } from './surf-pattern.js';
-import { depthOf, emitSurfPrograms } from './surf-programs.js';
-import { describeOnThreads } from './surf-threads.js';
+import { depthOf } from './surf-programs.js';
 
 /** The settings of `describeSurf`. */
 export interface SurfSettings {
@@ -73,22 +73,23 @@ function toIndices(scan: Volume, positions: ArrayLike<number>): Float64Array[] {
 /** Points this far apart in x are taken together, so that what they read stays in a core's cache. */
 const stripWidth = 128;
 
-/** The distinct points, upwards as the table streams, and for each given point its number among them. */
-function arrange([x, y, z]: Float64Array[]): { points: Float64Array; numbers: Int32Array } {
+/** The distinct points, upwards as the table streams. Those given are `order`, from `starts[n]` on for the nth. */
+function arrange([x, y, z]: Float64Array[]): { points: Float64Array; order: Int32Array; starts: Int32Array } {
   const given: Int32Array = new Int32Array(x.length).map((_, n) => n);
   const keys = [(n: number) => x[n], (n: number) => y[n], (n: number) => x[n] / stripWidth];
   const order = [...keys, (n: number) => roundHalfUp(z[n])].reduce(countingSort, given);
-  const [points, numbers] = [new Float64Array(3 * x.length), new Int32Array(x.length)];
+  const [points, starts] = [new Float64Array(3 * x.length), new Int32Array(x.length + 1)];
   let end = 0;
-  for (const n of order) {
+  for (let i = 0; i < order.length; i++) {
+    const n = order[i];
     if (end === 0 || x[n] !== points[end - 3] || y[n] !== points[end - 2] || z[n] !== points[end - 1]) {
       points[end++] = x[n];
       points[end++] = y[n];
       points[end++] = z[n];
     }
-    numbers[n] = end / 3 - 1;
+    starts[end / 3] = i + 1;
   }
-  return { points: points.subarray(0, end), numbers };
+  return { points: points.subarray(0, end), order, starts };
 }
 
 /**
@@ -138,25 +139,14 @@ export async function describeSurf(
     ),
   );
   const sliceSize = [scan.size[0], scan.size[1]] as const;
-  const programs = emitSurfPrograms({
-    sliceSize,
-    width: size[0],
-    height: size[1],
-    clamp: settings.clamp,
-    pattern,
-  });
-  const slices = { data: scan.data, firstSlice: 0, sliceVoxels: sliceSize[0] * sliceSize[1] };
-  const { points, numbers } = arrange(axes.map(({ places }) => places));
-  const described = await describeOnThreads(
-    { ...programs, ...slices, axes: samples, pattern },
-    points,
-    options,
-  );
+  const shape = { sliceSize, width: size[0], height: size[1], clamp: settings.clamp, pattern };
+  const { points, order, starts } = arrange(axes.map(({ places }) => places));
   const descriptors = new Float32Array(count * surfSize);
-  for (let n = 0; n < count; n++) {
-    let [part, at] = [0, numbers[n] * surfSize];
-    while (at >= described[part].length) at -= described[part++].length;
-    descriptors.set(described[part].subarray(at, at + surfSize), n * surfSize);
-  }
+  const take = (first: number, described: Float32Array): void => {
+    for (let n = first, at = 0; at < described.length; n++, at += surfSize)
+      for (let i = starts[n]; i < starts[n + 1]; i++)
+        for (let k = 0, to = order[i] * surfSize; k < surfSize; k++) descriptors[to + k] = described[at + k];
+  };
+  await streamDescriptors({ ...shape, data: scan.data, axes: samples, points }, take, options);
   return descriptors;
 }

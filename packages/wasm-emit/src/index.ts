@@ -8,3 +8,5 @@ export { LANES, lanesFor, record, vectorLanes, withLanes } from './record.js';
 export { FLOAT_BYTES, VECTOR_BYTES, Vec, type VecLike } from './vec.js';
 export { type Line, type Thread, hasThreads, startThread } from './thread.js';
 export { type Entry, type Target, wasmTarget } from './target.js';
+export { CACHE_LINE_BYTES, Heap, MOST_HEAP_BYTES, ZERO_BYTES, roundUp } from './heap.js';
+export { type Executable, Pool, type TaskScope } from './pool.js';

@@ -180,7 +180,9 @@ class Lowering implements Lowered {
       }
     }
     if (name === 'end' || name === 'repeat') this.stashed = -1;
-    if (offset < 0 || offset >= 2 ** 31) throw new RangeError(`an address has the offset ${offset}`);
+    // x86's offsets are signed.
+    if (offset !== (offset & 0x7fffffff))
+      [operands[0], offset] = [this.onInts('int.add', a, { int: offset | 0 }), 0];
     return this.add(name, lanes, variables(operands), offset, index);
   }
 }

@@ -54,9 +54,10 @@ describe.each(process.arch === 'x64' ? loadX86Targets() : [])('$name', (target) 
 
   it('reaches addresses past 2 GiB', () => {
     const large = new WebAssembly.Memory({ initial: 40_000, maximum: 40_000, shared: true });
-    const code = target.compile(record(1, () => Vec.of(7).store(new Int(0), 64, 3), target.lanes));
+    const emit = () => (Vec.of(7).store(new Int(0), 64, 3), Vec.of(8).store(Int.of(192), 2 ** 31, 1));
+    const code = target.compile(record(1, emit, target.lanes));
     target.link(code, large)(2 ** 31 + 128);
-    expect([...new Float32Array(large.buffer, 2 ** 31 + 192, 4)]).toEqual([7, 7, 7, 0]);
+    expect([...new Float32Array(large.buffer, 2 ** 31 + 192, 4)]).toEqual([8, 7, 7, 0]);
   });
 
   it.runIf(process.platform === 'linux')('has no page that is both writable and executable', async () => {

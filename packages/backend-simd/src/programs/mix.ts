@@ -8,13 +8,13 @@ import {
   Vec,
   loop,
   range,
+  roundUp,
   vectorLanes,
   vectorsOf,
   when,
   withLanes,
 } from '@tomokit/wasm-emit';
 import { activeTarget, emptyTensor } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import { part } from './split.js';
 

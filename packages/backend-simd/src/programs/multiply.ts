@@ -1,4 +1,5 @@
 import {
+  CACHE_LINE_BYTES,
   FLOAT_BYTES,
   Int,
   type IntLike,
@@ -11,11 +12,11 @@ import {
   loop,
   range,
   repeat,
+  roundUp,
   vectorLanes,
   when,
   withLanes,
 } from '@tomokit/wasm-emit';
-import { CACHE_LINE_BYTES, roundUp } from '../run/heap.js';
 import { GROUP_CHANNELS } from './split.js';
 
 /** A product's rows are rounded up to a multiple of this. */

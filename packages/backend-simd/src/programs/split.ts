@@ -1,5 +1,4 @@
-import { FLOAT_BYTES, Int, type IntLike, lanesFor, loop, when, withLanes } from '@tomokit/wasm-emit';
-import { roundUp } from '../run/heap.js';
+import { FLOAT_BYTES, Int, type IntLike, lanesFor, loop, roundUp, when, withLanes } from '@tomokit/wasm-emit';
 
 export interface Parts {
   readonly size: number;

@@ -1,7 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Vec, call, loop, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Vec, call, loop, roundUp, vectorsOf } from '@tomokit/wasm-emit';
 import { activeTarget, emptyTensor } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import { ROW_UNIT, clear, multiply, panelFor } from './multiply.js';
 import { type Window, packRows, packedStride, widthOf } from './window.js';

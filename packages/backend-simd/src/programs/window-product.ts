@@ -1,7 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Int, Vec, call, loop, vectorsOf, withLanes } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, Vec, call, loop, roundUp, vectorsOf, withLanes } from '@tomokit/wasm-emit';
 import { activeBackend, activeTarget } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { type WeightLayout, finished, loadWeights, multiply, panelFor, rowStrideOf } from './multiply.js';

@@ -1,8 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { type ConvolveArgs, type Tiling, convolvedSize, tapsOf } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, range, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, range, roundUp, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, activeTarget, emptyTensor } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { multiply, rowStrideOf, spreadStride } from './multiply.js';

@@ -1,8 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type FilterGradientArgs, type Tiling, transposed } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, call, loop, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, call, loop, roundUp, vectorsOf } from '@tomokit/wasm-emit';
 import { activeBackend, activeTarget, emptyTensor } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import { clear, multiply, panelFor, spreadStride } from './multiply.js';
 import { imageOf } from './winograd-convolve.js';

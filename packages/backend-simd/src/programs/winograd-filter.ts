@@ -1,8 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { Tiling } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Int, call, loop, vectorsOf, withLanes } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, type Int, call, loop, roundUp, vectorsOf, withLanes } from '@tomokit/wasm-emit';
 import { activeTarget } from '../run/backend.js';
-import { roundUp } from '../run/heap.js';
 import { defineProgram } from '../run/program.js';
 import type { Block } from '../run/store.js';
 import { type Panel, type WeightLayout, loadWeights, panelFor, spreadStride } from './multiply.js';

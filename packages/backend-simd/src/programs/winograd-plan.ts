@@ -7,8 +7,7 @@ import {
   chooseTiling,
   winogradSpans,
 } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, type Target } from '@tomokit/wasm-emit';
-import { roundUp } from '../run/heap.js';
+import { FLOAT_BYTES, type Target, roundUp } from '@tomokit/wasm-emit';
 import { ROW_UNIT, panelFor } from './multiply.js';
 import { GROUP_CHANNELS, type Parts, evenParts } from './split.js';
 

@@ -1,7 +1,15 @@
 import { type Matrix, type Tiling, type WinogradMatrices, winogradMatrices } from '@tomokit/ops3d/kernels';
-import { FLOAT_BYTES, Int, type IntLike, Vec, call, range, vectorLanes } from '@tomokit/wasm-emit';
+import {
+  FLOAT_BYTES,
+  Int,
+  type IntLike,
+  Vec,
+  ZERO_BYTES,
+  call,
+  range,
+  vectorLanes,
+} from '@tomokit/wasm-emit';
 import { type Transform, transformTile } from './winograd-transform.js';
-import { ZERO_BYTES } from '../run/heap.js';
 import { GROUP_CHANNELS, inChannelGroups } from './split.js';
 
 export const matricesOf = (

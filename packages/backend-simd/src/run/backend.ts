@@ -1,8 +1,6 @@
 import { MathBackendCPU } from '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
-import type { Target } from '@tomokit/wasm-emit';
-import { Heap } from './heap.js';
-import { type Executable, Pool } from './pool.js';
+import { type Executable, Heap, Pool, type Target } from '@tomokit/wasm-emit';
 import { type Block, Store } from './store.js';
 
 type DataId = tf.TensorInfo['dataId'];
@@ -11,6 +9,7 @@ type DataId = tf.TensorInfo['dataId'];
 export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
   readonly store: Store;
+  /** The SURF descriptor computes on it too. */
   pool: Pool;
   /** Least recently used first. */
   readonly executables = new Map<string, Executable>();
@@ -23,7 +22,7 @@ export class SimdBackend extends MathBackendCPU {
     Object.assign(this, { firstUse: false });
     this.heap = new Heap(heapBytes);
     this.store = new Store(this.heap);
-    this.pool = new Pool(this.heap.memory, threads, target);
+    this.pool = new Pool(this.heap, threads, target);
     target.prepare?.(this.heap.memory);
   }
 
@@ -32,18 +31,13 @@ export class SimdBackend extends MathBackendCPU {
     const old = this.pool;
     if (old.threads === threads && old.target === target) return;
     if (old.target !== target) this.forgetPrograms();
-    this.pool = new Pool(this.heap.memory, threads, target);
+    this.pool = new Pool(this.heap, threads, target);
     await old.stop();
   }
 
   private forgetPrograms(): void {
     for (const executable of this.executables.values()) this.pool.forget(executable);
     this.executables.clear();
-  }
-
-  /** Packages that start threads of their own keep to this number too. */
-  get threads(): number {
-    return this.pool.threads;
   }
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {

@@ -1,8 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { FLOAT_BYTES, Int, call, loop, record } from '@tomokit/wasm-emit';
+import { TomokitError, isTomokitError } from '@tomokit/volume';
+import { type Executable, FLOAT_BYTES, type Int, type TaskScope } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
-import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, roundUp } from './heap.js';
-import type { Executable } from './pool.js';
 import type { Block } from './store.js';
 
 /** A number arrives as an int32, and anything else as the address of its values. */
@@ -10,11 +9,8 @@ type Leaf = number | tf.Tensor | Block | Float32Array | Int32Array;
 type Argument = Leaf | undefined | readonly Argument[];
 type Loaded<A> = A extends readonly (infer Item)[] ? Loaded<Item>[] : A extends undefined ? undefined : Int;
 
-export interface Emission<Args> {
-  readonly task: Int;
+export interface Emission<Args> extends TaskScope {
   readonly args: { readonly [Name in keyof Args]: Loaded<Args[Name]> };
-  /** Sets aside memory that belongs to the running task. */
-  readonly scratch: (bytes: number) => Int;
 }
 
 const MOST_EXECUTABLES = 1024;
@@ -47,26 +43,12 @@ function compile<Args extends object>(
   args: Args,
   emit: (emission: Emission<Args>) => void,
 ): Executable {
-  let scratchBytes = 0;
-  const { target } = backend.pool;
-  const runTask = (given: { task: Int; scratch: Int }): void => {
+  return backend.pool.compile((scope) => {
     let next = 0;
-    const load = (): Int => Int.load(ARGUMENTS_ADDRESS, FLOAT_BYTES * next++);
+    const load = (): Int => scope.argument(next++);
     const loaded = Object.entries(args).map(([name, value]) => [name, mapLeaves(value as Argument, load)]);
-    emit({
-      task: given.task,
-      args: Object.fromEntries(loaded) as Emission<Args>['args'],
-      scratch(bytes) {
-        const address = given.scratch.add(scratchBytes);
-        scratchBytes += roundUp(bytes, CACHE_LINE_BYTES) + CACHE_LINE_BYTES;
-        return address;
-      },
-    });
-  };
-  const [first, count, scratch] = [0, 1, 2].map((local) => new Int(local));
-  const runTasks = (): void => loop(count, (i) => call({ task: first.add(i), scratch }, runTask));
-  const code = target.compile(record(3, runTasks, target.lanes));
-  return { id: ++lastId, code, entry: target.link(code, backend.heap.memory), scratchBytes };
+    emit({ ...scope, args: Object.fromEntries(loaded) as Emission<Args>['args'] });
+  });
 }
 
 function cached({ executables, pool }: SimdBackend, key: string, make: () => Executable): Executable {
@@ -82,7 +64,7 @@ function cached({ executables, pool }: SimdBackend, key: string, make: () => Exe
 }
 
 function launch(backend: SimdBackend, executable: Executable, tasks: number, leaves: readonly Leaf[]): void {
-  const { store, pool, heap } = backend;
+  const { store, pool } = backend;
   const scratch = { length: (Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES };
   const temporary: Block[] = [scratch];
   const blocks: Block[] = [];
@@ -94,8 +76,11 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
   try {
     const addresses = store.place([...blocks, scratch]);
     const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
-    new Int32Array(heap.memory.buffer, ARGUMENTS_ADDRESS, values.length).set(values);
-    pool.run(executable, tasks, addresses[0]);
+    pool.run(executable, tasks, addresses[0], values);
+  } catch (cause) {
+    throw isTomokitError(cause)
+      ? cause
+      : new TomokitError('backend', `simd failed: ${(cause as Error).message}`, { cause });
   } finally {
     for (const block of temporary) store.release(block);
   }

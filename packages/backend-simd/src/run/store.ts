@@ -1,6 +1,5 @@
 import { TomokitError } from '@tomokit/volume';
-import { FLOAT_BYTES } from '@tomokit/wasm-emit';
-import type { Heap } from './heap.js';
+import { FLOAT_BYTES, type Heap } from '@tomokit/wasm-emit';
 
 /** Values that a program reads or writes. A tensor's record in the backend is one. */
 export interface Block {

@@ -1,7 +1,21 @@
-import { TomokitError } from '@tomokit/volume';
-import { type Entry, type Target, type Thread, startThread } from '@tomokit/wasm-emit';
+import { call, loop } from './control.js';
+import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, type Heap, roundUp } from './heap.js';
+import { Int } from './int.js';
+import { record } from './record.js';
+import type { Entry, Target } from './target.js';
+import { type Thread, startThread } from './thread.js';
 import { type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
 
+/** What a program for a pool is emitted with. */
+export interface TaskScope {
+  readonly task: Int;
+  /** Loads one of the int32 that `run` was given. */
+  readonly argument: (index: number) => Int;
+  /** Sets aside memory that belongs to the running task. */
+  readonly scratch: (bytes: number) => Int;
+}
+
+/** A compiled program. */
 export interface Executable {
   readonly id: number;
   readonly code: unknown;
@@ -16,20 +30,44 @@ const CHUNKS_PER_THREAD = 32;
 /** Far longer than any chunk takes. Counted in waits, so that time spent suspended is left out. */
 const PATIENCE_SECONDS = 120;
 
+let lastId = 0;
+const idlePrograms = new WeakMap<Target, unknown>();
+
 /** Shares a program's tasks between the calling thread and workers. tfjs kernels are synchronous, so it blocks. */
 export class Pool {
   private readonly control: Int32Array;
+  private readonly argumentWords: Int32Array;
   private readonly workers: Thread<WorkerData | ProgramMessage>[] = [];
   private readonly sent = new Set<number>();
 
   constructor(
-    private readonly memory: WebAssembly.Memory,
+    readonly heap: Heap,
     readonly threads: number,
     readonly target: Target,
   ) {
     // A page that is not isolated has no SharedArrayBuffer.
     const Memory = threads > 1 ? SharedArrayBuffer : ArrayBuffer;
     this.control = new Int32Array(new Memory(4 * (words.unclaimed + threads * words.line)));
+    this.argumentWords = new Int32Array(heap.memory.buffer, ARGUMENTS_ADDRESS, ARGUMENTS_ADDRESS / 4);
+  }
+
+  /** `emit` writes the code of one task. */
+  compile(emit: (scope: TaskScope) => void): Executable {
+    let scratchBytes = 0;
+    const runTask = (given: { task: Int; scratch: Int }): void =>
+      emit({
+        task: given.task,
+        argument: (index) => Int.load(ARGUMENTS_ADDRESS, 4 * index),
+        scratch(bytes) {
+          const address = given.scratch.add(scratchBytes);
+          scratchBytes += roundUp(bytes, CACHE_LINE_BYTES) + CACHE_LINE_BYTES;
+          return address;
+        },
+      });
+    const [first, count, scratch] = [0, 1, 2].map((local) => new Int(local));
+    const runTasks = (): void => loop(count, (i) => call({ task: first.add(i), scratch }, runTask));
+    const code = this.target.compile(record(3, runTasks, this.target.lanes));
+    return { id: ++lastId, code, entry: this.target.link(code, this.heap.memory), scratchBytes };
   }
 
   /** Otherwise the first job starts the workers, and goes ahead without them. */
@@ -39,7 +77,8 @@ export class Pool {
   }
 
   /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
-  run(program: Executable, tasks: number, scratch: number): void {
+  run(program: Executable, tasks: number, scratch: number, values: ArrayLike<number>): void {
+    this.argumentWords.set(values);
     if (tasks <= 1 || this.threads === 1) return program.entry(0, tasks, scratch);
     const { control, threads } = this;
     const chunks = Math.min(tasks, threads * CHUNKS_PER_THREAD);
@@ -73,14 +112,10 @@ export class Pool {
     const { control } = this;
     for (let waited = 0, left; (left = Atomics.load(control, words.unfinished)) > 0;) {
       waited = awaitChange(control, words.unfinished, left, 1000) === 'timed-out' ? waited + 1 : 0;
-      if (waited > PATIENCE_SECONDS)
-        throw new TomokitError('backend', 'a simd worker thread stopped answering');
+      if (waited > PATIENCE_SECONDS) throw new Error('a worker thread stopped answering');
     }
     if (Atomics.load(control, words.failed)) {
-      throw new TomokitError(
-        'backend',
-        'a simd kernel failed on one of its threads; one thread shows the cause',
-      );
+      throw new Error('a kernel failed on one of its threads; one thread shows the cause');
     }
   }
 
@@ -89,10 +124,18 @@ export class Pool {
   }
 
   private startWorkers(): void {
-    const { control, memory, threads, workers } = this;
+    const { control, heap, threads, target, workers } = this;
     while (workers.length < threads - 1) {
-      const worker = startThread(serve, [runChunks, awaitChange, this.target.link], { background: true });
-      worker.post({ control, words, memory, threads, index: workers.push(worker) });
+      if (!idlePrograms.has(target)) idlePrograms.set(target, target.compile(record(0, () => {})));
+      const worker = startThread(serve, [runChunks, awaitChange, target.link], { background: true });
+      worker.post({
+        control,
+        words,
+        memory: heap.memory,
+        idle: idlePrograms.get(target),
+        threads,
+        index: workers.push(worker),
+      });
     }
   }
 }

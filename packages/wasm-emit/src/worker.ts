@@ -1,5 +1,6 @@
 // These functions reach the workers as text, so they may refer to nothing outside themselves.
-import type { Entry, Line, Target } from '@tomokit/wasm-emit';
+import type { Entry, Target } from './target.js';
+import type { Line } from './thread.js';
 
 /** Where each word stands in the control block. The counters that threads fight over have a cache line each. */
 export const words = {
@@ -68,6 +69,8 @@ export function awaitChange(control: Int32Array, word: number, value: number, ti
 
 export interface WorkerData extends Seat {
   readonly memory: WebAssembly.Memory;
+  /** Linked at once, since the first link is slow and would hold up a job. */
+  readonly idle: unknown;
 }
 
 /** Without code, it says that the program is no longer needed. */
@@ -86,6 +89,7 @@ export async function serve(
   const seat = (await line.receive()) as WorkerData;
   const { control, words, memory } = seat;
   const entries = new Map<number, Entry>();
+  link(seat.idle, memory);
   line.answer();
   for (;;) {
     const job = Atomics.load(control, words.job);

@@ -1,12 +1,16 @@
-import { MOST_PAGES, PAGE_BYTES } from '@tomokit/wasm-emit';
+import { MOST_PAGES, PAGE_BYTES } from './binary.js';
 
-/** The first page is set aside. It starts with zeros, so that masking an address to 0 reads padding. */
+/** A heap starts with so many zeros, so that masking an address to 0 reads padding. */
 export const ZERO_BYTES = PAGE_BYTES / 2;
+/** The rest of its first page is for a program's arguments. */
 export const ARGUMENTS_ADDRESS = ZERO_BYTES;
 
+/** Blocks start on a line of their own. */
 export const CACHE_LINE_BYTES = 64;
+/** What 32-bit addresses leave. */
 export const MOST_HEAP_BYTES = (MOST_PAGES - 2) * PAGE_BYTES;
 
+/** To a whole multiple. */
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
 /** The slack absorbs loads past a block's end, and keeps equal blocks off the same cache sets. */
@@ -17,7 +21,7 @@ export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
   private readonly gaps: { start: number; end: number }[];
 
-  constructor(readonly capacityBytes: number) {
+  constructor(readonly capacityBytes = MOST_HEAP_BYTES) {
     this.gaps = [{ start: PAGE_BYTES, end: PAGE_BYTES + capacityBytes }];
   }
 
