@@ -32,8 +32,14 @@ export const [TASK_ROWS, TASK_POINTS] = [64, 16];
 /** Points that are described in one go. */
 export const MOST_POINTS = 2048;
 
-/** Byte addresses, from `start` on, and strides. */
-export function layOut({ sliceSize, width, height, pattern }: TableShape, start: number) {
+type Part = 'input' | 'share' | 'pastSquares' | 'placements' | 'descriptors' | 'table';
+/** Byte addresses, strides and the size of it all. */
+interface Layout extends Record<Part | 'row' | 'plane' | 'bytes', number> {
+  readonly samples: Record<'before' | 'after' | 'share', number>[];
+  readonly slices: number[];
+}
+
+export function layOut({ sliceSize, width, height, pattern }: TableShape, start: number): Layout {
   // Whole vectors of any width.
   const row = roundUp(width * FLOAT_BYTES, 64);
   const plane = row * height;
@@ -57,7 +63,6 @@ export function layOut({ sliceSize, width, height, pattern }: TableShape, start:
     bytes: end - start,
   };
 }
-type Layout = ReturnType<typeof layOut>;
 
 const between = (a: Vec, b: Vec, share: Vec): Vec => b.sub(a).mul(share).add(a);
 const eachVector = (bytes: number, body: (x: Int) => void): void =>
