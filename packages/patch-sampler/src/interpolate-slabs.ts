@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis } from '@tomokit/ops3d';
 import { TomokitError, type Vec3 } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import type { Slab } from './predict-slabs.js';
 
 /** The options of `interpolateSlabs`. */
@@ -21,11 +22,21 @@ const readAxis = (values: tf.Tensor4D, positions: Float64Array, axis: number): t
  * Resamples the slabs of a volume of `size` linearly, a few slices at a time. `positions` are the indices to read
  * along x, y and z, and those along z must not fall. Edges are repeated.
  */
-export async function* interpolateSlabs(
+export function interpolateSlabs(
   slabs: AsyncIterable<Slab>,
   size: Vec3,
   positions: readonly ArrayLike<number>[],
-  { finish = (values) => values }: InterpolateSlabsOptions = {},
+  options: InterpolateSlabsOptions = {},
+): AsyncGenerator<Slab, void> {
+  if (!slabs?.[Symbol.asyncIterator]) throw wrongArgument(slabs, 'the slabs', 'what predictSlabs gives');
+  return interpolated(slabs, size, positions, options);
+}
+
+async function* interpolated(
+  slabs: AsyncIterable<Slab>,
+  size: Vec3,
+  positions: readonly ArrayLike<number>[],
+  { finish = (values) => values }: InterpolateSlabsOptions,
 ): AsyncGenerator<Slab, void> {
   const [xs, ys, zs] = size.map((length, axis) =>
     Float64Array.from(positions[axis], (position) => Math.min(Math.max(position, 0), length - 1)),

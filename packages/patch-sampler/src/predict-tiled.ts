@@ -1,6 +1,4 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { type LabelMap, TomokitError, type Volume, labelMapOn, volumeOn, voxelCount } from '@tomokit/volume';
-import { checkOptions } from '@tomokit/volume/internal';
+import { type Volume, volumeOn, voxelCount } from '@tomokit/volume';
 import { type Piece, type PredictTiledOptions, type Sliding, slide } from './sliding-window.js';
 import type { TileInput, TilePredictor, TileSource } from './tile-model.js';
 
@@ -29,7 +27,7 @@ function paste(
 }
 
 /** An array for each channel of the result, or one of zeros if no tile ran. */
-async function stitch<Data extends Voxels>(
+export async function stitch<Data extends Voxels>(
   { grid, steps }: Sliding,
   create: (length: number) => Data,
   check?: (values: Float32Array) => void,
@@ -82,35 +80,4 @@ export async function predictTiled(
   const arrays = await stitch(window, (length) => new Float32Array(length));
   const volumes = arrays.map((data) => volumeOn(window.grid, data));
   return 'data' in input && volumes.length === 1 ? volumes[0] : volumes;
-}
-
-/** As `predictTiled`, but gives the number of each voxel's largest channel, and never holds all classes of the scan. */
-export async function predictLabels(
-  input: TileInput,
-  predict: TilePredictor,
-  options: PredictTiledOptions = {},
-): Promise<LabelMap<Uint8Array | Uint16Array>> {
-  checkOptions(options, '{ tileVoxels: 48 }');
-  let classes = 0;
-  function finish(blended: tf.Tensor4D): tf.Tensor {
-    const scores = options.finish ? options.finish(blended) : blended;
-    classes = scores.shape[3] ?? 1;
-    if (classes < 2 || classes > 2 ** 16)
-      throw new TomokitError(
-        'bad-argument',
-        `labels need a score for each of 2 to 65536 classes, not ${classes}`,
-      );
-    // The second term is 0, but carries a NaN that would otherwise pass for background.
-    return tf.add(tf.cast(tf.argMax(scores, 3), 'float32'), tf.mul(tf.sum(tf.sum(scores, [0, 1, 2])), 0));
-  }
-  function check([first]: Float32Array): void {
-    if (Number.isNaN(first)) throw new TomokitError('bad-input', "the model's output is not finite");
-  }
-  const window = slide(input, predict, { ...options, finish });
-  const [data] = await stitch(
-    window,
-    (length) => new (classes > 256 ? Uint16Array : Uint8Array)(length),
-    check,
-  );
-  return labelMapOn(window.grid, data);
 }

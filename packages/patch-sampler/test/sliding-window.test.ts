@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { useBackend } from '@tomokit/backends';
-import { linear } from '@tomokit/ops3d';
+import { linear, resampleAffine } from '@tomokit/ops3d';
 import { relativeError } from '@tomokit/testing';
 import { testBackends } from '@tomokit/testing/backends';
 import { createRandom, createVolume, labelMapOn, scalingAffine } from '@tomokit/volume';
@@ -150,6 +150,29 @@ describe.each(testBackends)('on %s', (backend) => {
       return Math.max(...held);
     }
     expect(await mostBytes(60)).toBe(await mostBytes(16));
+  });
+
+  it('labels a finer grid with other axes as interpolating the whole scan would', async () => {
+    const before = tf.memory().numTensors;
+    const channels = [noise([5, 4, 9], 1), noise([5, 4, 9], 2), noise([5, 4, 9], 3)];
+    const affine = Float64Array.of(0, 0.6, 0, -0.7, 0, 0, 1, 0, -0.43, 0, 0, 8.9, 0, 0, 0, 1);
+    const grid = { size: [24, 9, 4], affine };
+    const options = { tileVoxels: 4, blend: 'hann', grid };
+    const labels = await predictLabels(channels, (tiles) => tiles, options);
+    const expected = tf.tidy(() => {
+      const scores = tf.stack(
+        channels.map(({ data }) => tf.tensor(data, [9, 4, 5])),
+        3,
+      );
+      return tf.argMax(resampleAffine(scores, { ...grid, outside: 'clamp' }), 3);
+    });
+    expect(labels).toMatchObject({ ...grid, data: Uint8Array.from(await expected.data()) });
+    expected.dispose();
+    const turned = { ...grid, affine: affine.with(0, 0.05) };
+    await expect(predictLabels(channels, (tiles) => tiles, { ...options, grid: turned })).rejects.toThrow(
+      'turned',
+    );
+    expect(tf.memory().numTensors).toBe(before);
   });
 
   it('does not label from one channel, or from NaN', async () => {

@@ -5,7 +5,7 @@ export { hashedBytes } from './hashed-bytes.js';
 export { groupBy } from './group-by.js';
 export type { LabelRun } from './label-runs.js';
 export { forEachRun } from './label-runs.js';
-export { closestRasGrid, closestRasSlabs, withAxesOf } from './reorient.js';
+export { closestRasGrid, closestRasSlabs, gridWithAxesOf, withAxesOf } from './reorient.js';
 export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';

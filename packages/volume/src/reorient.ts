@@ -109,6 +109,9 @@ export function* closestRasSlabs(volume: Volume | LabelMap): Generator<VoxelArra
 const orderLike = ({ affine }: Grid, grid: Grid): AxisOrder =>
   orderToRas(multiplyAffines(invertAffine(grid.affine), affine));
 
+/** The grid that `withAxesOf` would give. */
+export const gridWithAxesOf = (own: Grid, grid: Grid): Grid => reorderedGrid(own, orderLike(own, grid));
+
 /** Swaps and flips axes into the order of a grid that has the same directions, at any spacing. */
 export function withAxesOf<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
   const order = orderLike(volume, grid);
