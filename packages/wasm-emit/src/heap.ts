@@ -19,6 +19,8 @@ const footprint = (bytes: number): number => roundUp(bytes, CACHE_LINE_BYTES) + 
 /** A first-fit allocator over the memory that all threads share. */
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  /** The memory's, which is slow to ask for. */
+  buffer = this.memory.buffer;
   private readonly gaps: { start: number; end: number }[];
 
   constructor(readonly capacityBytes = MOST_HEAP_BYTES) {
@@ -32,8 +34,13 @@ export class Heap {
     if (index < 0) return undefined;
     const gap = this.gaps[index];
     const address = gap.start;
-    const missingBytes = address + size - this.memory.buffer.byteLength;
-    if (missingBytes > 0) this.memory.grow(Math.ceil(missingBytes / PAGE_BYTES));
+    const missingPages = Math.ceil((address + size - this.buffer.byteLength) / PAGE_BYTES);
+    if (missingPages > 0) {
+      // Growing interrupts every thread, and pages cost nothing until they are touched.
+      const pages = this.buffer.byteLength / PAGE_BYTES;
+      this.memory.grow(Math.max(missingPages, Math.min(pages >> 3, MOST_PAGES - pages)));
+      this.buffer = this.memory.buffer;
+    }
     gap.start += size;
     if (gap.start === gap.end) this.gaps.splice(index, 1);
     return address;
@@ -41,7 +48,12 @@ export class Heap {
 
   free(address: number, bytes: number): void {
     const gap = { start: address, end: address + footprint(bytes) };
-    let index = this.gaps.findLastIndex(({ start }) => start < address) + 1;
+    let index = 0;
+    for (let end = this.gaps.length; index < end;) {
+      const middle = (index + end) >> 1;
+      if (this.gaps[middle].start < address) index = middle + 1;
+      else end = middle;
+    }
     if (this.gaps[index]?.start === gap.end) gap.end = this.gaps.splice(index, 1)[0].end;
     if (this.gaps[index - 1]?.end === gap.start) gap.start = this.gaps.splice(--index, 1)[0].start;
     this.gaps.splice(index, 0, gap);

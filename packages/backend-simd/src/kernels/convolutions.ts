@@ -3,7 +3,7 @@ import * as kernels from '@tomokit/ops3d/kernels';
 import { winogradConvolve } from '../programs/winograd-convolve.js';
 import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js';
 import { suitsWinograd } from '../programs/winograd-plan.js';
-import { convolveAny, convolveTransposed, filterGradientAny } from './general-convolution.js';
+import { convolveAny, convolveTransposed, filterGradientAny, upConvolve } from './general-convolution.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
@@ -53,12 +53,6 @@ export function registerConvolutions(): void {
   accelerate(kernels.convolve, BACKEND_NAME, convolve);
   accelerate(kernels.convolveInputGradient, BACKEND_NAME, inputGradient);
   accelerate(kernels.convolveFilterGradient, BACKEND_NAME, filterGradient);
-  accelerate(kernels.upConvolve, BACKEND_NAME, ({ x, filter, bias }) => {
-    const strides = kernels.tapsOf(filter);
-    const size = strides.map((stride, axis) => stride * x.shape[axis + 1]);
-    const padding = strides.map(() => [0, 0] as const);
-    const output = { size, firstChannel: 0, channels: filter.shape[3]! };
-    return convolveTransposed({ dy: x, filter, padding, strides, ...output }, bias);
-  });
+  accelerate(kernels.upConvolve, BACKEND_NAME, upConvolve);
   kernels.registerStockConvolutions(engine, convolveAny);
 }

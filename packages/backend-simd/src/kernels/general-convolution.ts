@@ -62,7 +62,7 @@ export function convolveAny(args: DilatedArgs): tf.Tensor {
 }
 
 /** The input gradient, which is the transposed convolution. Input voxels one stride apart share their taps. */
-export function convolveTransposed(args: InputGradientArgs, bias?: tf.Tensor): tf.Tensor {
+export function convolveTransposed(args: InputGradientArgs): tf.Tensor {
   const { dy, filter, size, strides = ones, firstChannel, channels: columns } = args;
   const [channels, depth] = filter.shape.slice(3);
   const shape = [dy.shape[0], ...size, columns];
@@ -87,7 +87,7 @@ export function convolveTransposed(args: InputGradientArgs, bias?: tf.Tensor): t
     const output = { channels: columns, lattice: { counts, size, steps: strides, taps: [phase] } };
     const starts = reaching.map(({ start }) => start);
     const layout = { depth, columns, depthStride: 1, columnStride: depth, starts };
-    windowProduct({ input, output }, { weight: filter, layout }, { x: dy, y: dx, rows, bias });
+    windowProduct({ input, output }, { weight: filter, layout }, { x: dy, y: dx, rows });
   }
   return dx;
 }
@@ -95,4 +95,39 @@ export function convolveTransposed(args: InputGradientArgs, bias?: tf.Tensor): t
 export function filterGradientAny(x: tf.Tensor, args: FilterGradientArgs): tf.Tensor {
   const { dy, taps } = args;
   return tf.reshape(windowGradient(x, dy, inputWindow(x, dy, taps, args)), [...taps, -1, dy.shape[4]!]);
+}
+
+/** Columns that one task can keep near. */
+const MOST_BLOCK_COLUMNS = 512;
+
+/** Each voxel's block is one row of a product, or a few rows if that would be wide. */
+export function upConvolve({
+  x,
+  filter,
+  bias,
+}: {
+  x: tf.Tensor;
+  filter: tf.Tensor;
+  bias?: tf.Tensor;
+}): tf.Tensor {
+  const [steps, counts, [channels, depth]] = [tapsOf(filter), sizeOf(x), filter.shape.slice(3)];
+  const size = steps.map((step, axis) => step * counts[axis]);
+  const y = emptyTensor([x.shape[0], ...size, channels]);
+  const [places, together] = [indicesOf(steps), Math.max(1, Math.floor(MOST_BLOCK_COLUMNS / channels))];
+  for (let first = 0; first < places.length; first += together) {
+    const taps = places.slice(first, first + together);
+    const layout = {
+      depth,
+      columns: taps.length * channels,
+      depthStride: 1,
+      columnStride: depth,
+      starts: [first * channels * depth],
+    };
+    windowProduct(
+      { input: { channels: depth }, output: { channels, lattice: { counts, size, steps, taps } } },
+      { weight: filter, layout },
+      { x, y, rows: x.size / depth, bias },
+    );
+  }
+  return y;
 }

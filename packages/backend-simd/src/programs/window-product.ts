@@ -41,7 +41,7 @@ function packWeights(weight: tf.Tensor, layout: TapWeights): Block {
 
 interface Plan {
   readonly input: Window;
-  /** With one tap, which lies inside. */
+  /** Its taps lie inside. With several, one task has all their columns. */
   readonly output: Window;
   readonly reluInput: boolean;
   readonly blockRows: number;
@@ -66,8 +66,8 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
   const rows = inPlace
     ? { first: block.mul(blockRows).min(args.rows.sub(blockRows)), length: Int.of(blockRows) }
     : part(block, blockRows, args.rows);
-  const columns = part(columnPart, plan.columns.size, output.channels);
-  const [depth, panel] = [widthOf(input), panelFor(activeTarget(), output.channels)];
+  const columns = part(columnPart, plan.columns.size, widthOf(output));
+  const [depth, panel] = [widthOf(input), panelFor(activeTarget(), widthOf(output))];
   const [inRow, outRow] = [
     inPlace ? depth * FLOAT_BYTES : packedStride(depth),
     rowStrideOf(plan.columns.size),
@@ -99,19 +99,22 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
     address?.step(columns.first, FLOAT_BYTES),
   );
   call({ y: y!, bias, residual, mask, products, columns: columns.length, ...rows }, (given) =>
-    loop(given.length, (row) => {
-      const { offset: voxel } = locateRow(output, given.first.add(row))[0]();
-      inChannelGroups(given.columns, output.channels, (column, floats) => {
-        const cell = voxel.add(column);
-        const vectors = vectorsOf(floats);
-        const sums = vectors.map(({ offset }) =>
-          Vec.load(given.products.step(row, outRow).add(column), offset),
-        );
-        finished(sums, given, column, cell).forEach((value, j) =>
-          value.store(given.y.add(cell), vectors[j].offset, vectors[j].lanes),
-        );
-      });
-    }),
+    loop(given.length, (row) =>
+      locateRow(output, given.first.add(row)).forEach((locate, tap, { length: taps }) => {
+        const [voxel, from] = [
+          locate().offset,
+          given.products.step(row, outRow).add(tap * output.channels * FLOAT_BYTES),
+        ];
+        inChannelGroups(taps > 1 ? output.channels : given.columns, output.channels, (column, floats) => {
+          const cell = voxel.add(column);
+          const vectors = vectorsOf(floats);
+          const sums = vectors.map(({ offset }) => Vec.load(from.add(column), offset));
+          finished(sums, given, column, cell).forEach((value, j) =>
+            value.store(given.y.add(cell), vectors[j].offset, vectors[j].lanes),
+          );
+        });
+      }),
+    ),
   );
 });
 
@@ -157,8 +160,8 @@ export function windowProduct(
   { weight, layout }: { weight: tf.Tensor; layout: TapWeights },
   operands: Operands,
 ): void {
-  const panel = panelFor(activeTarget(), output.channels);
-  const columns = evenParts(output.channels, MOST_TASK_COLUMNS, panel.partUnit);
+  const [width, panel] = [widthOf(output), panelFor(activeTarget(), widthOf(output))];
+  const columns = evenParts(width, width > output.channels ? width : MOST_TASK_COLUMNS, panel.partUnit);
   const rowBytes = packedStride(widthOf(input)) + columns.size * FLOAT_BYTES;
   const blockRows = roundUp(Math.max(FEWEST_BLOCK_ROWS, CACHED_BYTES / rowBytes), WHOLE_BLOCKS);
   const tasks = Math.ceil(operands.rows / blockRows) * columns.count;

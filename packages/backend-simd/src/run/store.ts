@@ -72,7 +72,7 @@ export class Store {
     }
     if (address === undefined) return undefined;
 
-    const { buffer } = this.heap.memory;
+    const { buffer } = this.heap;
     this.heapBuffers.add(buffer);
     const view = new (
       (block.values ? block.values instanceof Int32Array : block.dtype === 'int32')
