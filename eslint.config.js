@@ -7,7 +7,7 @@ import ts from 'typescript-eslint';
 const rows = [
   ...['volume', 'model-file', 'wasm-emit', 'x86-emit', 'ops3d'],
   ...['backend-simd', 'backend-gpu', 'backends'],
-  ...['volume-io', 'annotations', 'datasets'],
+  ...['volume-io', 'dicom-results', 'annotations', 'datasets'],
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
   ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
   ...['networks', 'unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],

@@ -1,6 +1,6 @@
 // Which dropped files are scans, and which go with which.
 import { groupBy } from '@tomokit/volume/internal';
-import { dicomStart, volumeExtension } from '@tomokit/volume-io/internal';
+import { companionKind, dicomStart, volumeExtension } from '@tomokit/volume-io/internal';
 import { downloadStem } from './download.js';
 
 /** A scan among dropped files, whose names are their paths. */
@@ -27,7 +27,7 @@ const annotationEnding = /\.(mrk\.json|fcsv)$/i;
 const pointsEnding = /\.(mrk\.json|f?csv)$/i;
 const verdictsEnding = /\.verdicts\.json$/i;
 const pseudonymous = /(^|\/)case-[0-9a-f]{12}\.(mrk|verdicts)\.json$/;
-const resultMap = /^(labels|probability|searched)\.nii\.gz$/;
+const resultMap = /^((labels|probability|searched)\.nii\.gz|labels\.seg\.nrrd|segmentation\.dcm)$/;
 const labelsEnding = /(^|[_.-])(seg|segmentation|mask|labels?)$/i;
 const labelsFolder = /^(labels?|segmentations?|masks?)(T[rs])?$/i;
 const scanEnding = /[_-](0000|ct|tof|image|img|scan|volume)$/i;
@@ -81,19 +81,14 @@ async function holdsDicom(files: readonly File[]): Promise<boolean> {
   return false;
 }
 
-/** By the class that a file states at its start. */
-async function dicomLabelsAmong(files: readonly File[]): Promise<File[]> {
-  const starts = files.map(async (file) =>
-    volumeExtension.test(file.name)
-      ? ''
-      : file
-          .slice(0, 1024)
-          .text()
-          .catch(() => ''),
-  );
-  const labelsClass = /1\.2\.840\.10008\.5\.1\.4\.1\.1\.(66\.[47]|481\.3)/;
-  return (await Promise.all(starts)).flatMap((start, i) => (labelsClass.test(start) ? files[i] : []));
-}
+const kindOf = (file: File): Promise<ReturnType<typeof companionKind>> =>
+  file
+    .slice(0, volumeExtension.test(file.name) ? 0 : 1024)
+    .arrayBuffer()
+    .then(
+      (start) => companionKind(new Uint8Array(start)),
+      () => undefined,
+    );
 
 /** Each volume file and each folder of DICOM, by its path without an extension. */
 async function findScans(files: readonly File[]): Promise<Found[]> {
@@ -128,8 +123,9 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
   );
   const isResult = (name: string): boolean => results.has(folderOf(name)) && resultMap.test(baseOf(name));
   const files = all.filter(({ name }) => !baseOf(name).startsWith('.') && !isResult(name));
-  const drawn = await dicomLabelsAmong(files);
-  const volumes = await findScans(files.filter((file) => !drawn.includes(file)));
+  const companions = await Promise.all(files.map(kindOf));
+  const drawn = files.filter((_, i) => companions[i] === 'labels');
+  const volumes = await findScans(files.filter((_, i) => !companions[i]));
   const labelsOf = pairLabels(volumes);
   // Which series they belong to, their UIDs tell once it is open.
   const seriesCount = volumes.filter(isDicom).length;

@@ -1,7 +1,7 @@
 import { type Finding, type LabelMap, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { GeometryOptions, Segment } from '@tomokit/volume-io';
-import { caseName, isDicomFolder } from '@tomokit/volume-io/node';
+import { caseName, isDicomFolder, isDicomLabels } from '@tomokit/volume-io/node';
 import { openLayers } from '@tomokit/volume-io/node/internal';
 import type { Case } from '../dataset.js';
 import { type LabelNames, type Naming, type Regions, namedLabels, namingOption } from '../label-names.js';
@@ -93,7 +93,8 @@ export async function openLabelFile(
 export async function openLabels(path: string, given?: Given): Promise<Layer[]> {
   if (!(await isFolder(path))) return openLabelFile(path, given);
   const files = (await listFolder(path)).filter(isVolume);
-  if (files.length === 0 && (await isDicomFolder(path))) return openLabelFile(path, given);
+  if (files.length === 0 && ((await isDicomLabels(path)) || (await isDicomFolder(path))))
+    return openLabelFile(path, given);
   if (files.length === 0) throw new TomokitError('bad-input', 'this folder holds no mask', { file: path });
   const isAlone = files.length === 1;
   if (isAlone && isLabelMapName(files[0].name)) return openLabelFile(files[0].path, given);

@@ -108,7 +108,8 @@ async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesi
   const files = kinds
     .map((kind) => items.filter((item) => kind(item) && item.path !== entry.image))
     .find(({ length }) => length > 0);
-  if (!files && (await isDicomFolder(folder))) return aboutFile(folder, () => readMask(folder, scan, entry));
+  if (!files && ((await isDicomLabels(folder)) || (await isDicomFolder(folder))))
+    return aboutFile(folder, () => readMask(folder, scan, entry));
   if (!files) throw new TomokitError('bad-input', 'this folder holds no points or mask', { file: folder });
   let lesions = joined([]);
   for (const item of files) {

@@ -7,3 +7,10 @@ export function dicomStart(bytes: Uint8Array): 'marked' | 'meta' | 'bare' | unde
   if (bytes[0] !== 8 || bytes[1] !== 0 || bytes[3] !== 0) return undefined;
   return /^.{4}(UL|CS|UI|DA|TM|.\0\0\0)/s.test(text) ? 'bare' : undefined;
 }
+
+/** What the class in a file's meta header makes it, if that is no image. The header is within the first 1,024 bytes. */
+export function companionKind(start: Uint8Array): 'labels' | 'report' | undefined {
+  const [, kind] = /1\.2\.840\.10008\.5\.1\.4\.1\.1\.([\d.]+)/.exec(String.fromCharCode(...start)) ?? [];
+  if (/^(66\.[47]|481\.3)$/.test(kind)) return 'labels';
+  return kind?.startsWith('88.') ? 'report' : undefined;
+}

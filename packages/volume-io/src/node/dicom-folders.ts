@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import type { TaskOptions } from '@tomokit/volume';
 import type { DicomSeries } from '../dicom/summary.js';
-import { dicomStart } from '../dicom/signature.js';
+import { companionKind, dicomStart } from '../dicom/signature.js';
 import { fileSource } from './file-source.js';
 import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { isSeriesList } from './names.js';
@@ -15,13 +15,14 @@ export async function isDicom(path: string): Promise<boolean> {
   return start === 'marked' || (start !== undefined && !/\.img$/i.test(path));
 }
 
-/** Whether the path is a folder with a DICOM file in it or below it. */
+/** Whether the path is a folder with a DICOM file in it or below it, other than labels and reports. */
 export async function isDicomFolder(path: Path): Promise<boolean> {
   const folder = toPath(path);
   try {
     for await (const file of filesIn(folder, { recursive: true })) {
       const source = await fileSource(file).catch(() => undefined);
-      if (source && dicomStart(await source.read(0, 132)) && !/\.(img|z?raw)$/i.test(file)) return true;
+      const start = await source?.read(0, 1024);
+      if (start && dicomStart(start) && !companionKind(start) && !/\.(img|z?raw)$/i.test(file)) return true;
     }
   } catch {
     // What cannot be listed is no such folder.

@@ -1,8 +1,9 @@
-import { type LabelMap, type Volume } from '@tomokit/volume';
+import { type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
 import { abortable } from '@tomokit/volume/internal';
 import type { SeriesOptions } from '../dicom/choose.js';
 import type { LabelFile } from '../dicom/labels/scan.js';
 import type { OpenScan } from '../dicom/scan.js';
+import type { DicomSource } from '../dicom/source.js';
 import { headerFile, readHeader } from '../formats.js';
 import { type VolumeInfo, infoOf } from '../header.js';
 import {
@@ -31,7 +32,7 @@ export interface LabelOptions extends ReadOptions {
   readonly resample?: boolean;
 }
 
-export async function openScan(path: string, options: ReadOptions): Promise<OpenScan> {
+async function openScan(path: string, options: ReadOptions): Promise<OpenScan> {
   if (await isDicom(path)) return (await import('./dicom.js')).openDicom(path, options);
   const source = await headerFile(await fileSource(path));
   const header = await readHeader(source, options);
@@ -59,7 +60,7 @@ async function openScanOrLabels(path: string, options: LabelOptions): Promise<Op
   return (await import('./dicom-labels.js')).openLabels(files, scan, options);
 }
 
-export async function withScan<Result>(
+async function withScan<Result>(
   path: Path,
   options: LabelOptions,
   work: (opened: OpenScan) => Result | Promise<Result>,
@@ -102,6 +103,16 @@ export function readWholeScan(
     volume: await volumeOfScan(scan, options),
     files,
   }));
+}
+
+/** Reads the headers of a DICOM scan for `encodeDicomResults` of `@tomokit/dicom-results`. Any other is an error. */
+export function readDicomSource(path: Path, options: ReadOptions = {}): Promise<DicomSource> {
+  const sourceOf = async ({ dicom }: OpenScan): Promise<DicomSource> => {
+    if (!dicom)
+      throw new TomokitError('bad-argument', 'this is not DICOM, so it has no study for DICOM results');
+    return (await import('../dicom/source.js')).sourceOfStack(dicom.chosen);
+  };
+  return withScan(path, options, sourceOf, openScan);
 }
 
 /** A file's header, and a reader of one layer at a time. What the layers share is kept only while memory allows. */

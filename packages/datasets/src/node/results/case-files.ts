@@ -21,7 +21,7 @@ import { type ResultRecord, type StoredRecord, formatRecord, recordFile } from '
 export type NamedLabels = LabelMap & { readonly segments?: readonly Pick<Segment, 'name' | 'label'>[] };
 
 /** A file's content. */
-export type ResultFile = Volume | NamedLabels | Uint8Array | string;
+export type ResultFile = Volume | NamedLabels | Uint8Array | Iterable<Uint8Array> | string;
 
 /** New files wait here until they are all whole. Their record comes last, and moves last. */
 const stagingIn = (folder: string): string => join(folder, '.new');
@@ -105,8 +105,9 @@ async function keepUnproven(folder: string, hashes: Record<string, string>, earl
 async function stage(folder: string, name: string, content: ResultFile, { signal }: TaskOptions) {
   const path = join(stagingIn(folder), name);
   try {
-    if (typeof content === 'string' || ArrayBuffer.isView(content)) await writeFileAtomically(path, content);
-    else await writeVolume(path, content, { signal, segments: (content as NamedLabels)?.segments });
+    if (typeof content === 'string' || Symbol.iterator in Object(content))
+      await writeFileAtomically(path, content as Uint8Array);
+    else await writeVolume(path, content as Volume, { signal, segments: (content as NamedLabels)?.segments });
   } catch (error) {
     throw isTomokitError(error) && error.file === path ? renamed(error, join(folder, name)) : error;
   }

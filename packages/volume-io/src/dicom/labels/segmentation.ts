@@ -48,17 +48,20 @@ function frameOf(dataSet: DataSet, frame: number): Frame {
   };
 }
 
+/** A frame's values, and the stretch of them outside which all are 0. */
+type Decoded = [values: Words, from: number, to: number];
+
 /** Gives a frame's values in a buffer that the next call may reuse. Bits are read piecewise: there may be gigabytes. */
 async function frameReader(
   pixels: Pixels,
   options: CodecOptions,
-): Promise<(frame: number) => Words | Promise<Words>> {
+): Promise<(frame: number) => Decoded | Promise<Decoded>> {
   const { body, offset, frames, columns, rows, bitsAllocated, isEncapsulated } = pixels;
   const area = columns * rows;
   if (bitsAllocated > 1 || isEncapsulated) {
     const codec = isEncapsulated ? await loadCodec(pixels, options) : undefined;
     const read = await readFrames({ ...pixels, bitsAllocated: Math.max(8, bitsAllocated) }, codec);
-    return (frame) => wordsOf(read(frame), area);
+    return (frame) => [wordsOf(read(frame), area), 0, area];
   }
   const whole =
     body.syntax === syntaxes.deflated && (await readBody(body, offset + Math.ceil((frames * area) / 8)));
@@ -70,10 +73,13 @@ async function frameReader(
       ? whole.subarray(offset + start, offset + end)
       : await body.source.read(body.start + offset + start, end - start);
     if (bytes.length < end - start) throw new RangeError('the pixels end early');
+    let [first, last] = [0, bytes.length];
+    while (first < last && bytes[first] === 0) first++;
+    while (first < last && bytes[last - 1] === 0) last--;
     values.fill(0);
-    for (let at = 0; at < bytes.length; at++)
+    for (let at = first; at < last; at++)
       for (let bits = bytes[at], to = 8 * at; bits > 0; bits >>= 1) values[to++] = bits & 1;
-    return values.subarray((frame * area) % 8);
+    return [values.subarray((frame * area) % 8), Math.max(0, 8 * first - 8), Math.min(area, 8 * last)];
   };
 }
 
@@ -105,12 +111,12 @@ function alignedWith(
 
 /** Visits each stretch of a row that has one value from `least` up, or any such values if they are fractions. */
 function forEachStretch(
-  values: Words,
-  { columns, rows }: Pixels,
+  [values, from, to]: Decoded,
+  columns: number,
   least: number | undefined,
   visit: (value: number, y: number, x: number, length: number) => void,
 ): void {
-  for (let y = 0; y < rows; y++)
+  for (let y = Math.floor(from / columns); y * columns < to; y++)
     for (let at = y * columns, end = at + columns; at < end;) {
       const [first, value] = [at, values[at++]];
       if (least === undefined) while (at < end && values[at] === value) at++;
@@ -164,7 +170,7 @@ export function openSegmentation(body: Body, dataSet: DataSet, options: CodecOpt
           throw isTomokitError(error) ? error : damaged('their pixel data cannot be read');
         }
         const [x0, y0] = perAxis((axis) => Math.round(start[axes[axis]]));
-        forEachStretch(values, pixels, least, (value, y, x, length) => {
+        forEachStretch(values, columns, least, (value, y, x, length) => {
           if (least === undefined && value === background) return;
           const first = signs[0] > 0 ? x0 + x : x0 - x - length + 1;
           draw(least === undefined ? value : frames[i].segment, i, y0 + signs[1] * y, first, length);

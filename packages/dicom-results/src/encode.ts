@@ -1,0 +1,85 @@
+import { type LabelMap, TomokitError, reorientLike } from '@tomokit/volume';
+import { checkLabelMap, checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
+import type { DicomSource } from '@tomokit/volume-io/dicom';
+import { fitted } from './codes.js';
+import { newUid } from './common.js';
+import { framesByLabel, pixelData } from './frames.js';
+import { encodeFile } from './part10.js';
+import type { Algorithm, Region, Tracked } from './regions.js';
+import { reportOf } from './report.js';
+import { segmentationOf } from './segmentation.js';
+import { termsOfName } from './terms.js';
+
+/** The options of `encodeDicomResults`. */
+export interface DicomResultsOptions {
+  /** One for each label of the map. */
+  readonly regions: readonly Region[];
+  readonly algorithm: Algorithm;
+}
+
+/** Two files, each in pieces that are made as they are taken: `writeFile` and `new Blob([...pieces])` join them. */
+export interface DicomResults {
+  readonly segmentation: Iterable<Uint8Array>;
+  readonly report: Iterable<Uint8Array>;
+}
+
+function checkArguments(source: DicomSource, labels: LabelMap, options: DicomResultsOptions): void {
+  if (!source?.slices)
+    throw wrongArgument(source, 'the source', 'the headers of a DICOM scan', {
+      path: 'read it with readDicomSource',
+    });
+  checkLabelMap(labels, 'the labels');
+  checkOptions(options, '{ regions, algorithm }');
+  const { regions, algorithm } = options;
+  checkList(regions, 'the regions');
+  const texts = [algorithm?.name, algorithm?.version, ...regions.map((region) => region?.name)];
+  if (!texts.every((text) => typeof text === 'string' && fitted(text)))
+    throw new TomokitError('bad-argument', 'each region has a name, and the algorithm a name and a version');
+  if (new Set(regions.map(({ label }) => label)).size < regions.length)
+    throw new TomokitError('bad-argument', 'two regions have the same label');
+}
+
+/**
+ * A binary Segmentation and a measurement report (TID 1500), in the source's study and on its own slices. Both carry
+ * the patient's identity. `labels` is on the source's grid, in any axis order. Regions with voxels become segments,
+ * numbered from 1 in their order; if there is none, the Segmentation has one blank frame.
+ */
+export function encodeDicomResults(
+  source: DicomSource,
+  labels: LabelMap,
+  options: DicomResultsOptions,
+): DicomResults {
+  checkArguments(source, labels, options);
+  const { algorithm } = options;
+  const framesOf = framesByLabel(reorientLike(labels, source), source);
+  const unnamed = [...framesOf.keys()].filter((label) => !options.regions.some((one) => one.label === label));
+  if (unnamed.length > 0) throw new TomokitError('bad-argument', `no region names label ${unnamed[0]}`);
+  let count = 0;
+  const regions = options.regions.map((region): Tracked => ({
+    ...region,
+    terms: region.terms ?? termsOfName(region.name),
+    uid: newUid(),
+    segment: framesOf.get(region.label)?.length ? ++count : undefined,
+  }));
+  const segments = regions.filter(({ segment }) => segment);
+  const frames = segments.flatMap(({ label, segment }) =>
+    framesOf.get(label)!.map((frame) => ({ ...frame, segment: segment! })),
+  );
+  if (count === 0) {
+    segments.push(regions[0] ?? { label: 1, name: 'nothing found', terms: termsOfName(''), uid: newUid() });
+    frames.push({ segment: 1, slice: 0, runs: [] });
+  }
+  const pixels = pixelData(frames, source.size[0] * source.size[1]);
+  const segmentation = segmentationOf(source, segments, frames, algorithm);
+  const reported = regions.filter(({ segment, centre }) => segment ?? centre);
+  const [head, report] = [segmentation, reportOf(source, reported, segmentation, algorithm)].map(encodeFile);
+  return {
+    segmentation: {
+      *[Symbol.iterator]() {
+        yield head;
+        yield* pixels;
+      },
+    },
+    report: [report],
+  };
+}
