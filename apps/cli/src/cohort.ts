@@ -20,6 +20,7 @@ export const allowOption = new Option(
 });
 
 export const cohortOptions = [
+  new Option('--dicom', "also write a DICOM Segmentation and report, which carry the patient's identity"),
   ...[threadsOption, preferOption, seriesOption, volumeOption, fillOption, jsonOption],
   ...slurmOptions,
   new Option('--scans-per-task <count>', 'with --slurm (default: 10)').argParser(wholeNumber(1)),

@@ -61,6 +61,7 @@ export async function writeManualData(folder: string) {
     });
     await writeVolume(at(`cts/images/${name}.nii.gz`), body.scan);
     await writeVolume(at(`cts/labels/${name}.nii.gz`), body.labels);
+    if (i === 0) saveDicom(at('dicom-ct'), dicomOf(body.scan, {}));
     cts.push(`${name},images/${name}.nii.gz,labels/${name}.nii.gz,${split},${i % 2 ? 'old' : 'new'}`);
     copy(`cts/images/${name}.nii.gz`, `abdomen/volumes/Case_0000${i}_0000.nii.gz`);
     for (const to of [`abdomen/segmentations/Case_0000${i}`, `swin/Case_0000${i}`, `nnunet-masks/${name}`])

@@ -35,6 +35,7 @@ const shortened = (text) =>
 const notRun = Object.values({
   'needs the real scans and hours': /^docs\/(results|performance)\.md/,
   'needs a cluster; slurm.test.ts has one': / --slurm/,
+  'needs a PACS; packages/dicom-results/test has one': /: storescu /,
   'needs the network': / model fetch | --model sconet-abdomenct1k/,
   'needs the reference data': !fs.existsSync(dataPath('golden/sconet')) && /models\.md.* sconet\.safetensors/,
   'takes long, so .ci/run does it':

@@ -54,8 +54,16 @@ export function encodeFile(attributes: Attributes): Uint8Array {
     ImplementationClassUID: implementationUid,
     ImplementationVersionName: 'TOMOKIT',
   };
-  return quietly(() => {
-    const [head, dict] = [meta, attributes].map((one) => DicomMetaDictionary.denaturalizeDataset(one));
-    return new Uint8Array(writePart10({ meta: head, dict }, { allowInvalidVRLength: true }));
-  });
+  try {
+    return quietly(() => {
+      const [head, dict] = [meta, attributes].map((one) => DicomMetaDictionary.denaturalizeDataset(one));
+      return new Uint8Array(writePart10({ meta: head, dict }, { allowInvalidVRLength: true }));
+    });
+  } catch {
+    // Its errors quote values too.
+    throw new TomokitError(
+      'bad-input',
+      "a value of the scan's header or of a region cannot be written as DICOM",
+    );
+  }
 }

@@ -14,6 +14,7 @@ export type { CohortWorkOptions } from './cohort/work.js';
 export type { JobOptions, Submission, Work } from './jobs.js';
 export type { Listeners } from './listeners.js';
 export type { DetectSettings, SegmentSettings } from './methods/method.js';
+export type { ExportOptions } from './tasks/exports.js';
 export type { TaskName } from './tasks/index.js';
 
 async function predict(task: TaskName, scans: readonly Path[], options: CohortOptions) {

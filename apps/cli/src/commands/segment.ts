@@ -15,6 +15,7 @@ export function segmentCommand(): Command<[string[]]> {
       numberWhere((mm) => mm > 0, 'above 0'),
     )
     .option('--dense', 'query the network at every voxel, instead of coarse to fine')
+    .option('--seg-nrrd', 'also write labels.seg.nrrd, for 3D Slicer')
     .addOption(seedOption)
     .addOption(allowOption)
     .addOption(backendOption);

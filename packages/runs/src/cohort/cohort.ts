@@ -14,6 +14,7 @@ import { fileSystemError, lockFolder } from '@tomokit/volume/node/internal';
 import { keyFileOf } from '@tomokit/volume-io/node/internal';
 import { protectInputs } from '../files.js';
 import { countOf, note } from '../listeners.js';
+import { assertExportable } from '../tasks/exports.js';
 import type { TaskName } from '../tasks/index.js';
 import { type Input, listCases } from './inputs.js';
 import {
@@ -53,6 +54,7 @@ export async function listCohort(
   // A mistyped path is no case.
   if (cases.length === 1 && isKeyed && !existsSync(image) && !existsSync(tableIn(out)))
     throw fileSystemError('read', 'the scan', { code: 'ENOENT' });
+  await assertExportable(cases, options);
   const names = [...setup.files.always, ...setup.files.asked, recordFile];
   const outputs = cases.flatMap(({ name }) => names.map((file) => join(out, name, file)));
   protectInputs([model.path, ...inputs, ...files], [tableIn(out), ...outputs]);
@@ -72,6 +74,8 @@ export async function claimCohort(
     const where = `Their paths are in ${basename(keyFileOf(out))}, beside the results: do not share it`;
     note(options, 'pseudonyms', `DICOM scans get pseudonyms. ${where}`);
   }
+  if (options.dicom)
+    note(options, 'identity', "each case's segmentation.dcm and report.dcm carry the patient's identity");
   if (renamed > 0)
     note(options, 'renamed', `the earlier results of ${countOf(renamed, 'scan')} now have those names`);
   const rows = cases.filter(isPending).map((entry) => unfinishedRow(entry, { task, sha256 }));

@@ -18,6 +18,7 @@ import { describeFailure } from '../failure.js';
 import { type Listeners, isWarning, note, progressOf, tell } from '../listeners.js';
 import { methodOf } from '../methods/index.js';
 import { type StoredModel, readModel } from '../models.js';
+import type { ExportOptions } from '../tasks/exports.js';
 import { type TaskName, tasks } from '../tasks/index.js';
 import { version } from '../version.js';
 import { startHelper } from './helper.js';
@@ -37,7 +38,8 @@ export interface CaseOutcome {
 }
 
 /** What `detect` and `segment` share. */
-export interface CohortOptions extends Omit<ReadOptions, keyof Listeners>, AllowOptions, Listeners {
+export interface CohortOptions
+  extends Omit<ReadOptions, keyof Listeners>, AllowOptions, ExportOptions, Listeners {
   /** A model's path, or its name. */
   readonly model: string;
   /** The folder for `cohort.csv` and each case's own. */

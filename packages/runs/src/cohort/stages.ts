@@ -13,6 +13,7 @@ import { type AllowOptions, type Finding, type Volume, assertFitForModel } from 
 import type { ReadOptions } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
 import type { StoredModel } from '../models.js';
+import type { ExportOptions } from '../tasks/exports.js';
 import { type TaskName, tasks } from '../tasks/index.js';
 import type { Found } from '../tasks/task.js';
 import { readChannels } from './channels.js';
@@ -25,7 +26,7 @@ export interface CaseSetup {
   /** Without its weights. */
   readonly model: StoredModel;
   readonly channels?: readonly string[];
-  readonly options: ReadOptions & AllowOptions;
+  readonly options: ReadOptions & AllowOptions & ExportOptions;
   /** Of the model and the settings. */
   readonly fingerprint: string;
   readonly threshold?: number;
@@ -76,7 +77,10 @@ async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promi
   const audit = record?.fingerprint === fingerprint ? await auditFiles(folder, record) : undefined;
   const isWhole = audit?.missing.every((name) => files.unasked.includes(name));
   const earlier = isWhole ? record!.result : undefined;
-  if (earlier && record!.threshold === setup.threshold && files.asked.every((name) => name in record!.files))
+  // The same voxels under other UIDs, as after anonymising, need DICOM files of their own.
+  const isCurrent =
+    record?.threshold === setup.threshold && !(options.dicom && record?.input !== entry.input);
+  if (earlier && isCurrent && files.asked.every((name) => name in record!.files))
     return { record: record!, edited: audit!.edited };
   await refuseLosses(folder, [...files.always, ...files.asked], record);
   return { channels, main: entry.channelFiles?.indexOf(entry.image) ?? 0, findings, fingerprint, earlier };

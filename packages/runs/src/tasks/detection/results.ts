@@ -3,10 +3,11 @@ import { renderDetectionOverview } from '@tomokit/report';
 import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import { countOf } from '../../listeners.js';
 import type { DetectSettings } from '../../methods/method.js';
+import { type ExportOptions, detectionExportNames, detectionExports } from '../exports.js';
 import type { Results } from '../task.js';
 import type { Thresholded } from './predict.js';
 
-export const results: Results<DetectSettings, Thresholded> = {
+export const results: Results<DetectSettings & ExportOptions, Thresholded> = {
   files: [
     'detections.csv',
     'detections.mrk.json',
@@ -15,12 +16,15 @@ export const results: Results<DetectSettings, Thresholded> = {
     'searched.nii.gz',
     'overview.png',
   ],
-  describe(found, { scan }) {
+  optionalFiles: detectionExportNames,
+  async describe(found, context) {
+    const { scan } = context;
     const { detections, searched, threshold, minVolumeMm3, keptMl, tiles, findings } = found;
     return {
       files: {
         'overview.png': renderDetectionOverview(scan, detections, { searched }),
         ...aneurysmResultFiles(found),
+        ...(await detectionExports(undefined, detections, context)),
       },
       cells: {
         detections: detections.length,

@@ -2,6 +2,7 @@ import { type OrganVolume, organResultFiles, volumeRows, withSides } from '@tomo
 import { renderSegmentationOverview } from '@tomokit/report';
 import { formatQuantity } from '@tomokit/volume/internal';
 import type { SegmentSettings, Segmented } from '../../methods/method.js';
+import { type ExportOptions, segmentationExportNames, segmentationExports } from '../exports.js';
 import type { Results } from '../task.js';
 
 function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): string {
@@ -9,15 +10,18 @@ function describeVolume({ name, volumeMl, cutByEdge, voxels }: OrganVolume): str
   return `${name} ${formatQuantity(volumeMl)} ml${cutByEdge ? ' (cut by the edge)' : ''}`;
 }
 
-export const results: Results<SegmentSettings, Segmented> = {
+export const results: Results<SegmentSettings & ExportOptions, Segmented> = {
   files: ['labels.nii.gz', 'labels.json', 'volumes.csv', 'overview.png'],
-  describe({ labels, volumes, findings }, { scan, model }) {
+  optionalFiles: segmentationExportNames,
+  async describe({ labels, volumes, findings }, context) {
+    const { scan, model } = context;
     const parts = withSides(volumes);
     const cut = parts.filter(({ cutByEdge }) => cutByEdge).map(({ name }) => name);
     return {
       files: {
         'overview.png': renderSegmentationOverview(scan, labels, { names: model.metadata.labels }),
         ...organResultFiles({ labels, volumes }),
+        ...(await segmentationExports(labels, volumes, context)),
       },
       cells: {
         ...Object.fromEntries(volumeRows(volumes).map((row) => [`${row.name}_ml`, row.volume_ml])),

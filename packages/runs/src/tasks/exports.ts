@@ -1,0 +1,128 @@
+// The files for other programs that a case gets only on request.
+import type { ResultFile } from '@tomokit/datasets/node';
+import type * as DicomResults from '@tomokit/dicom-results';
+import { readCard } from '@tomokit/model-file';
+import {
+  type LabelMap,
+  TomokitError,
+  type WorldPoint,
+  isSameGrid,
+  labelMapOn,
+  resampleLabels,
+  voxelCount,
+} from '@tomokit/volume';
+import { formatScore } from '@tomokit/volume/internal';
+import { readDicomSource } from '@tomokit/volume-io/node';
+import { isPrivatePath } from '@tomokit/volume-io/node/internal';
+import { version } from '../version.js';
+import type { CaseContext } from './task.js';
+
+/** Further files for each case. A finished case gets them without its network being run again. */
+export interface ExportOptions {
+  /** `segmentation.dcm` and `report.dcm`, which carry the patient's identity. Every scan must be DICOM. */
+  readonly dicom?: boolean;
+  /** Of `segment` only: `labels.seg.nrrd`, for 3D Slicer. */
+  readonly segNrrd?: boolean;
+}
+
+type Files = Record<string, ResultFile>;
+type Context = CaseContext<ExportOptions>;
+
+export const detectionExportNames = ({ dicom }: ExportOptions): Record<string, boolean | undefined> => ({
+  'segmentation.dcm': dicom,
+  'report.dcm': dicom,
+});
+
+export const segmentationExportNames = (options: ExportOptions): Record<string, boolean | undefined> => ({
+  ...detectionExportNames(options),
+  'labels.seg.nrrd': options.segNrrd,
+});
+
+export async function assertExportable(
+  cases: readonly { image: string }[],
+  { dicom }: ExportOptions,
+): Promise<void> {
+  for (const { image: file } of dicom ? cases : []) {
+    if (await isPrivatePath(file)) continue;
+    const message =
+      'this is not DICOM, so it has no study for the files of --dicom; give its DICOM series, or leave the option out';
+    throw new TomokitError('bad-argument', message, { file });
+  }
+}
+
+async function dicomFiles(
+  labels: LabelMap,
+  { image, model, options: { series, volume } }: Context,
+  regionsOf: (library: typeof DicomResults, modality: string) => DicomResults.Region[],
+): Promise<Files> {
+  const [library, source] = await Promise.all([
+    import('@tomokit/dicom-results'),
+    readDicomSource(image, { series, volume }),
+  ]);
+  const { segmentation, report } = library.encodeDicomResults(
+    source,
+    isSameGrid(labels, source) ? labels : resampleLabels(labels, source),
+    {
+      regions: regionsOf(library, source.modality),
+      algorithm: {
+        name: readCard(model.metadata.card).name?.trim() || 'unnamed model',
+        version: `${model.sha256.slice(0, 12)} (tomokit ${version})`,
+      },
+    },
+  );
+  return { 'segmentation.dcm': segmentation, 'report.dcm': report };
+}
+
+interface Structure extends DicomResults.StructureSizes {
+  readonly label: number;
+  readonly name: string;
+  readonly cutByEdge?: boolean;
+}
+
+export async function segmentationExports(
+  labels: LabelMap,
+  structures: readonly Structure[],
+  context: Context,
+): Promise<Files> {
+  const { dicom, segNrrd } = context.options;
+  const regionsOf = ({ structureQuantities }: typeof DicomResults, modality: string) =>
+    structures.map((one) => ({
+      label: one.label,
+      name: one.name,
+      quantities: structureQuantities(one, modality),
+      comment: one.cutByEdge ? 'The edge of the scan cuts it, so its size is understated.' : undefined,
+    }));
+  return {
+    ...(segNrrd && { 'labels.seg.nrrd': { ...labels, segments: structures } }),
+    ...(dicom && (await dicomFiles(labels, context, regionsOf))),
+  };
+}
+
+interface Aneurysm {
+  readonly centre: WorldPoint;
+  readonly score: number;
+  readonly sac?: (DicomResults.SacSizes & { readonly reason?: undefined }) | { readonly reason: string };
+}
+
+/** Label n of `sacs` is aneurysm n. One that has no outline is reported as a point. */
+export async function detectionExports(
+  sacs: LabelMap | undefined,
+  aneurysms: readonly Aneurysm[],
+  context: Context,
+): Promise<Files> {
+  const { scan, options } = context;
+  if (!options.dicom) return {};
+  return dicomFiles(
+    sacs ?? labelMapOn(scan, new Uint8Array(voxelCount(scan))),
+    context,
+    ({ sacQuantities, termsOfName }) => {
+      const terms = termsOfName('brain aneurysm');
+      const regions = aneurysms.map(({ centre, score, sac }, i) => ({
+        ...{ label: i + 1, name: `aneurysm ${i + 1}`, terms, centre },
+        quantities: sac && sac.reason === undefined ? sacQuantities(sac) : [],
+        comment: `The model's score is ${formatScore(score, 4)}.${sac?.reason ? ` Not measured: ${sac.reason}.` : ''}`,
+      }));
+      return regions.length > 0 ? regions : [{ label: 1, name: 'aneurysm', terms }];
+    },
+  );
+}
