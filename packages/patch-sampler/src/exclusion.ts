@@ -1,4 +1,5 @@
 import { type Grid, type WorldPoint, applyAffine } from '@tomokit/volume';
+import { voxelAt } from '@tomokit/volume/internal';
 
 /** Voxels of a block of 8³ mostly lie in the same ball. */
 const blockShift = 3;
@@ -46,8 +47,6 @@ export class Exclusion {
   }
 
   positionOf(voxel: number): WorldPoint {
-    const [nx, ny] = this.#grid.size;
-    const row = Math.floor(voxel / nx);
-    return applyAffine(this.#grid.affine, [voxel % nx, row % ny, Math.floor(row / ny)]);
+    return applyAffine(this.#grid.affine, voxelAt(voxel, this.#grid.size));
   }
 }

@@ -17,3 +17,7 @@ export type { PredictTiledOptions } from './sliding-window.js';
 export type { TileInput, TilePredictor, TileSource } from './tile-model.js';
 export type { Box, Tile, TileOptions } from './tiles.js';
 export { planTiles } from './tiles.js';
+export type { PatchCentres } from './patch-box.js';
+export { centresByLabel, centresByWeight, drawPatchBox, placePatchBox } from './patch-box.js';
+export type { BatchOptions, PatchBatch, SampledPatch, SampledSubject } from './sample-batch.js';
+export { sampleBatch } from './sample-batch.js';

@@ -97,7 +97,3 @@ export function nearestIndex(voxel: Vec3, size: Vec3): number {
   const inside = x >= 0 && y >= 0 && z >= 0 && x < size[0] && y < size[1] && z < size[2];
   return inside ? (z * size[1] + y) * size[0] + x : -1;
 }
-
-export function voxelAt(index: number, [width, height]: Vec3): Vec3 {
-  return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
-}

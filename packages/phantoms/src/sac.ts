@@ -1,11 +1,11 @@
 import { type PointPair, sphereFromPoints } from '@tomokit/annotations';
 import {
-  type Sphere,
   type LabelMap,
   type Random,
-  TomokitError,
+  type Sphere,
   type Vec3,
   type WorldPoint,
+  TomokitError,
   affineDeterminant,
   applyAffine,
   distanceBetween,
@@ -14,9 +14,10 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
+import { voxelAt } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
 import { isAtFork } from './fork.js';
-import { forEachInBall, holdsBall, nearestIndex, voxelAt } from './positions.js';
+import { forEachInBall, holdsBall, nearestIndex } from './positions.js';
 import { nonZeroVoxels } from './splat.js';
 import { advance, drawDirection, unit } from './vectors.js';
 

@@ -7,7 +7,8 @@ import {
   perAxis,
   spacingMm,
 } from '@tomokit/volume';
-import { nearestIndex, voxelAt } from './positions.js';
+import { voxelAt } from '@tomokit/volume/internal';
+import { nearestIndex } from './positions.js';
 import { advance, drawDirection, unit } from './vectors.js';
 
 const arteryMm3PerTwig = 90;

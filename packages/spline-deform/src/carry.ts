@@ -1,5 +1,6 @@
 import { checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
 import {
+  type Grid,
   type Sphere,
   type Vec3,
   type WorldPoint,
@@ -11,7 +12,7 @@ import {
 } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { turn, undeform, undeformJacobian } from './map.js';
-import { type Patch, checkPatch } from './patch.js';
+import { type Frame, type Patch, frameOf } from './patch.js';
 import { type Warp, checkWarp, largestDisplacementMm } from './warp.js';
 
 const toleranceMm = 1e-6;
@@ -22,17 +23,17 @@ interface Attempt {
 }
 
 /** Newton's method, halving each step until it helps. It can stall in a fold. */
-function descend(start: Vec3, target: Vec3, patch: Patch, warp: Warp): Attempt {
+function descend(start: Vec3, target: Vec3, frame: Frame, warp: Warp): Attempt {
   const attempt = (offset: Vec3): Attempt => ({
     offset,
-    missMm: distanceBetween(undeform(offset, patch, warp), target),
+    missMm: distanceBetween(undeform(offset, frame, warp), target),
   });
   let best = attempt(start);
   for (let iteration = 0; iteration < 40 && best.missMm > toleranceMm; iteration++) {
     const { offset, missMm } = best;
-    const jacobian = undeformJacobian(offset, patch, warp);
+    const jacobian = undeformJacobian(offset, frame, warp);
     if (affineDeterminant(jacobian) === 0) break;
-    const reached = undeform(offset, patch, warp);
+    const reached = undeform(offset, frame, warp);
     const gap = perAxis((axis) => target[axis] - reached[axis]);
     const step = applyAffine(invertAffine(jacobian), gap);
     for (let share = 1; share > 1e-3 && best.missMm === missMm; share /= 2) {
@@ -48,20 +49,21 @@ function descend(start: Vec3, target: Vec3, patch: Patch, warp: Warp): Attempt {
  * Where a point of the scan appears in the warped patch: the inverse of `sourcePoint`.
  * Where the warp folds, the point appears more than once, and this gives one of those places.
  */
-export function carryPoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
+export function carryPoint(point: WorldPoint, patch: Patch | Grid, warp: Warp): WorldPoint {
   checkPoint(point, 'the point');
-  checkPatch(patch);
+  const frame = frameOf(patch);
   checkWarp(warp);
-  const target = perAxis((axis) => point[axis] - patch.centre[axis]);
-  let best = descend(target, target, patch, warp);
+  const inFrame = applyAffine(invertAffine(frame.toWorld), point);
+  const target = perAxis((axis) => inFrame[axis] - frame.centre[axis]);
+  let best = descend(target, target, frame, warp);
   // The answer is about one displacement from the target, so restart from a cube of that size.
   for (let restart = 0; restart < 27 && best.missMm > toleranceMm; restart++) {
     const reachMm = largestDisplacementMm(warp);
     const start = perAxis((axis) => target[axis] + reachMm * ((Math.floor(restart / 3 ** axis) % 3) - 1));
-    const next = descend(start, target, patch, warp);
+    const next = descend(start, target, frame, warp);
     if (next.missMm < best.missMm) best = next;
   }
-  return turn(best.offset, patch, warp);
+  return applyAffine(frame.toWorld, turn(best.offset, frame, warp));
 }
 
 /** A sphere that may remember the two ends of the diameter that it was drawn on. */
@@ -85,7 +87,7 @@ function diametersOf(sphere: SphereToCarry): WorldPoint[][] {
  * The perfect sphere on the carried neck and dome. A sphere without them gets the mean over its three
  * diameters along the world's axes.
  */
-export function carrySphere(sphere: SphereToCarry, patch: Patch, warp: Warp): Sphere {
+export function carrySphere(sphere: SphereToCarry, patch: Patch | Grid, warp: Warp): Sphere {
   const diameters = diametersOf(sphere).map((ends) => ends.map((end) => carryPoint(end, patch, warp)));
   const meanHalf = (measure: (a: WorldPoint, b: WorldPoint) => number): number =>
     diameters.reduce((sum, [a, b]) => sum + measure(a, b), 0) / (2 * diameters.length);

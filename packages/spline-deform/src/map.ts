@@ -1,61 +1,88 @@
 import { checkPoint } from '@tomokit/ops3d/internal';
-import { type Affine, type Vec3, type WorldPoint, perAxis, scalingAffine } from '@tomokit/volume';
+import {
+  type Affine,
+  type Grid,
+  type Vec3,
+  type WorldPoint,
+  applyAffine,
+  invertAffine,
+  perAxis,
+  scalingAffine,
+} from '@tomokit/volume';
+import { checkList } from '@tomokit/volume/internal';
 import { displacementAt, latticeSide } from './lattice.js';
-import { type Patch, checkPatch } from './patch.js';
+import { type Frame, type Patch, frameOf } from './patch.js';
 import { type Warp, checkWarp } from './warp.js';
 
+const even = [1, 1, 1] as const;
+
 /** Takes the spline's displacement off an offset from the patch's centre. */
-export function undeform(offset: Vec3, patch: Patch, { displacementsMm }: Warp): Vec3 {
+export function undeform(offset: Vec3, { extentMm }: Frame, { displacementsMm }: Warp): Vec3 {
   if (!displacementsMm) return offset;
   const side = latticeSide(displacementsMm);
   const middle = (side - 1) / 2;
-  const perMm = (side - 1) / (patch.sideVoxels * patch.voxelMm);
   const moved = displacementAt(
     displacementsMm,
     side,
-    middle + offset[0] * perMm,
-    middle + offset[1] * perMm,
-    middle + offset[2] * perMm,
+    middle + offset[0] * ((side - 1) / extentMm[0]),
+    middle + offset[1] * ((side - 1) / extentMm[1]),
+    middle + offset[2] * ((side - 1) / extentMm[2]),
   );
   return [offset[0] - moved[0], offset[1] - moved[1], offset[2] - moved[2]];
 }
 
 /** The derivative of `undeform`, as the linear part of an affine. */
-export function undeformJacobian(offset: Vec3, patch: Patch, warp: Warp): Affine {
+export function undeformJacobian(offset: Vec3, frame: Frame, warp: Warp): Affine {
   const stepMm = 1e-5;
   const jacobian = scalingAffine([0, 0, 0]);
-  const here = undeform(offset, patch, warp);
+  const here = undeform(offset, frame, warp);
   for (let column = 0; column < 3; column++) {
     const nudged = perAxis((axis) => offset[axis] + (axis === column ? stepMm : 0));
-    const there = undeform(nudged, patch, warp);
+    const there = undeform(nudged, frame, warp);
     for (let row = 0; row < 3; row++) jacobian[4 * row + column] = (there[row] - here[row]) / stepMm;
   }
   return jacobian;
 }
 
 /** Takes the shift, rotation and zoom off a point of the patch, which leaves an offset from its centre. */
-export function unturn(point: WorldPoint, { centre }: Patch, { shiftMm, rotation: r, zoom }: Warp): Vec3 {
-  const x = (point[0] - centre[0] - shiftMm[0]) / zoom;
-  const y = (point[1] - centre[1] - shiftMm[1]) / zoom;
-  const z = (point[2] - centre[2] - shiftMm[2]) / zoom;
+export function unturn(
+  point: Vec3,
+  { centre }: Frame,
+  { shiftMm, rotation: r, zoom, stretch = even }: Warp,
+): Vec3 {
+  const x = (point[0] - centre[0] - shiftMm[0]) / (zoom * stretch[0]);
+  const y = (point[1] - centre[1] - shiftMm[1]) / (zoom * stretch[1]);
+  const z = (point[2] - centre[2] - shiftMm[2]) / (zoom * stretch[2]);
   return [r[0] * x + r[3] * y + r[6] * z, r[1] * x + r[4] * y + r[7] * z, r[2] * x + r[5] * y + r[8] * z];
 }
 
 /** The inverse of `unturn`. */
-export function turn([x, y, z]: Vec3, { centre }: Patch, { shiftMm, rotation: r, zoom }: Warp): WorldPoint {
-  return perAxis((i) => centre[i] + shiftMm[i] + zoom * (r[3 * i] * x + r[3 * i + 1] * y + r[3 * i + 2] * z));
+export function turn(
+  [x, y, z]: Vec3,
+  { centre }: Frame,
+  { shiftMm, rotation: r, zoom, stretch = even }: Warp,
+): WorldPoint {
+  return perAxis(
+    (i) => centre[i] + shiftMm[i] + zoom * stretch[i] * (r[3 * i] * x + r[3 * i + 1] * y + r[3 * i + 2] * z),
+  );
 }
 
-/** `sourcePoint` without its checks, for the thousands of knots of a patch. */
-export function unwarp(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
-  const offset = undeform(unturn(point, patch, warp), patch, warp);
-  return [patch.centre[0] + offset[0], patch.centre[1] + offset[1], patch.centre[2] + offset[2]];
+/** `sourcePoint` within a frame. */
+export function unwarp(point: Vec3, frame: Frame, warp: Warp): Vec3 {
+  const offset = undeform(unturn(point, frame, warp), frame, warp);
+  return [frame.centre[0] + offset[0], frame.centre[1] + offset[1], frame.centre[2] + offset[2]];
 }
 
-/** The point of the scan that a point of the warped patch shows. */
-export function sourcePoint(point: WorldPoint, patch: Patch, warp: Warp): WorldPoint {
-  checkPoint(point, 'the point');
-  checkPatch(patch);
+/** The points of the scan that some points of the warped patch show. */
+export function sourcePoints(points: readonly WorldPoint[], patch: Patch | Grid, warp: Warp): WorldPoint[] {
+  checkList(points, 'the points');
+  for (const point of points) checkPoint(point, 'the point');
+  const frame = frameOf(patch);
   checkWarp(warp);
-  return unwarp(point, patch, warp);
+  const toFrame = invertAffine(frame.toWorld);
+  return points.map((point) => applyAffine(frame.toWorld, unwarp(applyAffine(toFrame, point), frame, warp)));
 }
+
+/** The same for one point. */
+export const sourcePoint = (point: WorldPoint, patch: Patch | Grid, warp: Warp): WorldPoint =>
+  sourcePoints([point], patch, warp)[0];

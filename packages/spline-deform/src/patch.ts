@@ -1,31 +1,61 @@
 import { checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
-import { type Grid, type WorldPoint, perAxis, scalingAffine } from '@tomokit/volume';
-import { wrongArgument } from '@tomokit/volume/internal';
+import {
+  type Affine,
+  type Grid,
+  type Vec3,
+  type WorldPoint,
+  invertAffine,
+  multiplyAffines,
+  perAxis,
+  scalingAffine,
+  spacingMm,
+} from '@tomokit/volume';
+import { checkGrid, wrongArgument } from '@tomokit/volume/internal';
 
-/** A cube of voxels whose axes are the world's. */
+/** A cube of voxels whose axes are the world's. For any other shape or axes, give a `Grid` in its place. */
 export interface Patch {
   readonly centre: WorldPoint;
   readonly sideVoxels: number;
   readonly voxelMm: number;
 }
 
+/** A patch in millimetres along its own axes, which are those that a warp speaks of. */
+export interface Frame extends Grid {
+  readonly centre: Vec3;
+  readonly extentMm: Vec3;
+  readonly toWorld: Affine;
+}
+
 const mostSideVoxels = 1024;
 
-export function checkPatch(patch: Patch): void {
-  if (!patch?.centre) throw wrongArgument(patch, 'the patch', '{ centre, sideVoxels, voxelMm }');
+export function frameAround(centre: Vec3, size: Vec3, voxelMm: Vec3): Frame {
+  const firstVoxel = perAxis((axis) => centre[axis] - ((size[axis] - 1) * voxelMm[axis]) / 2);
+  const extentMm = perAxis((axis) => size[axis] * voxelMm[axis]);
+  return {
+    centre,
+    size,
+    extentMm,
+    affine: scalingAffine(voxelMm, firstVoxel),
+    toWorld: scalingAffine([1, 1, 1]),
+  };
+}
+
+export function frameOf(patch: Patch | Grid): Frame {
+  if (typeof patch === 'object' && patch && 'affine' in patch) {
+    checkGrid(patch, 'the patch');
+    const frame = frameAround([0, 0, 0], patch.size, spacingMm(patch.affine));
+    return { ...frame, toWorld: multiplyAffines(patch.affine, invertAffine(frame.affine)) };
+  }
+  if (!patch?.centre) throw wrongArgument(patch, 'the patch', '{ centre, sideVoxels, voxelMm }, or a grid');
   const { centre, sideVoxels, voxelMm } = patch;
   checkPoint(centre, "the patch's centre");
   checkNumbers({ sideVoxels }, { least: 1, most: mostSideVoxels, whole: true });
   checkNumbers({ voxelMm }, { least: 1e-6 });
+  return frameAround(centre, [sideVoxels, sideVoxels, sideVoxels], [voxelMm, voxelMm, voxelMm]);
 }
 
 /** Where a patch's voxels are. Carried points and spheres are in the same space. */
-export function patchGrid(patch: Patch): Grid {
-  checkPatch(patch);
-  const { centre, sideVoxels, voxelMm } = patch;
-  const firstVoxel = perAxis((axis) => centre[axis] - ((sideVoxels - 1) * voxelMm) / 2);
-  return {
-    size: [sideVoxels, sideVoxels, sideVoxels],
-    affine: scalingAffine([voxelMm, voxelMm, voxelMm], firstVoxel),
-  };
+export function patchGrid(patch: Patch | Grid): Grid {
+  const { size, affine, toWorld } = frameOf(patch);
+  return { size, affine: multiplyAffines(toWorld, affine) };
 }

@@ -4,7 +4,7 @@ import { interpolateAxis } from '@tomokit/ops3d';
 import { type Affine, type Vec3, applyAffine } from '@tomokit/volume';
 import { latticeSide } from './lattice.js';
 import { unwarp } from './map.js';
-import { type Patch, patchGrid } from './patch.js';
+import type { Frame } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
 /** Where a cubic lattice over the patch reads. One knot lies beyond each face. */
@@ -15,19 +15,18 @@ export interface Knots {
   readonly positions: Float64Array;
 }
 
-export function placeKnots(patch: Patch, warp: Warp, worldToVoxel: Affine): Knots {
-  const { affine } = patchGrid(patch);
+export function placeKnots(frame: Frame, warp: Warp, frameToVoxel: Affine): Knots {
   // The error grows with the displacement, and falls with the cube of the knots' number or faster.
   const fineness = warp.displacementsMm ? (latticeSide(warp.displacementsMm) - 1) / 2 : 1;
   const intervals = Math.min(32, Math.ceil(7.5 * fineness * Math.cbrt(largestDisplacementMm(warp))) || 1);
   const count = intervals + 3;
-  const voxelOf = (knot: number): number => ((knot - 1) * patch.sideVoxels) / intervals - 0.5;
+  const voxelOf = (knot: number, axis: number): number => ((knot - 1) * frame.size[axis]) / intervals - 0.5;
   const positions = new Float64Array(3 * count ** 3);
   for (let k = 0, at = 0; k < count; k++)
     for (let j = 0; j < count; j++)
       for (let i = 0; i < count; i++) {
-        const point = applyAffine(affine, [voxelOf(i), voxelOf(j), voxelOf(k)]);
-        const position = applyAffine(worldToVoxel, unwarp(point, patch, warp));
+        const point = applyAffine(frame.affine, [voxelOf(i, 0), voxelOf(j, 1), voxelOf(k, 2)]);
+        const position = applyAffine(frameToVoxel, unwarp(point, frame, warp));
         for (let axis = 0; axis < 3; axis++) positions[at++] = position[axis];
       }
   return { count, positions };
@@ -52,16 +51,18 @@ export function reachOf({ count, positions }: Knots, axis: number): [low: number
 }
 
 /** For each voxel of the patch, the x, y and z that it reads, less `origin`: [voxels, 3]. */
-export function refineKnots({ count, positions }: Knots, side: number, origin: Vec3): tf.Tensor2D {
+export function refineKnots({ count, positions }: Knots, size: Vec3, origin: Vec3): tf.Tensor2D {
   const coarse = new Float32Array(positions.length);
   for (let axis = 0; axis < 3; axis++)
     for (let i = axis; i < coarse.length; i += 3) coarse[i] = positions[i] - origin[axis];
-  const places = new Float64Array(side).map((_, voxel) => 1 + ((voxel + 0.5) / side) * (count - 3));
+  const places = size.map((side) =>
+    new Float64Array(side).map((_, voxel) => 1 + ((voxel + 0.5) / side) * (count - 3)),
+  );
   return tf.tidy(() => {
     const refined = [2, 1, 0].reduce(
-      (values, axis) => interpolateAxis(values, places, { axis, method: 'cubic' }),
+      (values, axis) => interpolateAxis(values, places[2 - axis], { axis, method: 'cubic' }),
       tf.tensor(coarse, [count, count, count, 3]),
     );
-    return tf.reshape<tf.Rank.R2>(refined, [side ** 3, 3]);
+    return tf.reshape<tf.Rank.R2>(refined, [-1, 3]);
   });
 }

@@ -3,13 +3,15 @@ import { type Random, type Vec3, drawNormal, drawUniform, perAxis } from '@tomok
 import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { latticeSide } from './lattice.js';
 
-/** How a patch's content is deformed, then turned and zoomed about its centre, then shifted. Plain JSON. */
+/** How a patch's content is deformed, then turned and zoomed about its centre, then shifted, along the patch's axes. Plain JSON. */
 export interface Warp {
   readonly shiftMm: Vec3;
   /** An orthogonal 3×3 matrix, row by row. Its determinant is −1 if it also mirrors. */
   readonly rotation: readonly number[];
   /** Above 1, the content grows. */
   readonly zoom: number;
+  /** A further zoom along each of the patch's axes. */
+  readonly stretch?: Vec3;
   /** x, y and z for each node of a cubic lattice, listed with x fastest. The corner nodes are the patch's corners. */
   readonly displacementsMm?: readonly number[];
 }
@@ -21,9 +23,15 @@ const holds = (values: readonly number[] | undefined, count: number): boolean =>
   values?.length === count && values.every(Number.isFinite);
 
 export function checkWarp(warp: Warp): void {
-  const { shiftMm, rotation, zoom = NaN, displacementsMm: nodes } = warp ?? {};
+  const { shiftMm, rotation, zoom = NaN, stretch = [1, 1, 1], displacementsMm: nodes } = warp ?? {};
   const hasLattice = !nodes || holds(nodes, 3 * latticeSide(nodes) ** 3);
-  if (!(holds(shiftMm, 3) && holds(rotation, 9) && zoom > 0 && zoom < Infinity && hasLattice))
+  if (!(
+    holds(shiftMm, 3) &&
+    holds(rotation, 9) &&
+    holds([zoom, ...stretch], 4) &&
+    Math.min(zoom, ...stretch) > 0 &&
+    hasLattice
+  ))
     throw wrongArgument(warp, 'the warp', 'what drawWarp gives, with finite values');
 }
 
@@ -37,6 +45,8 @@ export interface WarpOptions {
   readonly shiftMm?: number;
   /** `angles` (default): three uniform angles, about z, y, then x. `uniform`: every orientation is as likely. */
   readonly rotation?: 'angles' | 'uniform' | 'none';
+  /** With `angles`, the largest turn either way about every axis, or about x, y and z. Default 180. */
+  readonly rotationDegrees?: number | Vec3;
   /** Each component of each node but the middle one moves by up to this much. Default 4; 0 for no spline. */
   readonly displacementMm?: number;
   /** The lattice's nodes along each axis. Default 3. */
@@ -47,8 +57,8 @@ export interface WarpOptions {
   readonly mirror?: boolean;
 }
 
-function rotationByAngles(random: Random): number[] {
-  const angles = perAxis(() => drawUniform(random, -Math.PI, Math.PI));
+function rotationByAngles(random: Random, degrees: readonly number[]): number[] {
+  const angles = degrees.toReversed().map((most) => drawUniform(random, -Math.PI, Math.PI) * (most / 180));
   const [cz, cy, cx] = angles.map(Math.cos);
   const [sz, sy, sx] = angles.map(Math.sin);
   return [
@@ -82,12 +92,17 @@ export function drawWarp(random: Random, options: WarpOptions = {}): Warp {
   const {
     shiftMm = 10,
     rotation = 'angles',
+    rotationDegrees = 180,
     displacementMm = 4,
     latticeNodes = 3,
     zoom = 1,
     mirror,
   } = options;
   checkNumbers({ shiftMm, displacementMm });
+  const degrees = perAxis((axis) =>
+    typeof rotationDegrees === 'object' ? rotationDegrees?.[axis] : rotationDegrees,
+  );
+  for (const most of degrees) checkNumbers({ rotationDegrees: most }, { most: 180 });
   checkNumbers({ zoom }, { least: 1 });
   checkChoice('rotation', rotation, Object.keys(rotationLaws));
   checkChoice('latticeNodes', latticeNodes, [3, 5]);
@@ -95,7 +110,7 @@ export function drawWarp(random: Random, options: WarpOptions = {}): Warp {
   const mirrored = mirror && random() < 0.5;
   return {
     shiftMm: perAxis(() => drawUniform(random, -shiftMm, shiftMm)),
-    rotation: rotationLaws[rotation](random).map((value, i) => (mirrored && i < 3 ? -value : value)),
+    rotation: rotationLaws[rotation](random, degrees).map((value, i) => (mirrored && i < 3 ? -value : value)),
     zoom: zoom ** drawUniform(random, -1, 1),
     ...(displacementMm > 0 && {
       displacementsMm: Array.from({ length: 3 * latticeNodes ** 3 }, (_, i) =>

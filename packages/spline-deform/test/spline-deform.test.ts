@@ -8,22 +8,27 @@ import {
   createRandom,
   createVolume,
   distanceBetween,
+  labelMapOn,
   scalingAffine,
+  volumeOn,
 } from '@tomokit/volume';
-import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import {
   carryPoint,
   carrySphere,
+  cropPatch,
   drawWarp,
   foldedShare,
   identityWarp,
   patchGrid,
   sourcePoint,
   splineWeights,
+  volumeReader,
   warpPatch,
 } from '../src/index.js';
+import { frameOf } from '../src/patch.js';
 import { placeKnots, reachOf, refineKnots } from '../src/positions.js';
+import fc from 'fast-check';
 import scipy from './fixtures/scipy.json';
 
 const patch = { centre: [5, -3, 12], sideVoxels: 48, voxelMm: 0.4 };
@@ -66,8 +71,8 @@ describe('the map', () => {
         displacementMm: [4, 4, 1, 0.1, 0][seed % 5],
         latticeNodes: seed % 3 ? 3 : 5,
       });
-      const knots = placeKnots(patch, warp, scalingAffine([1, 1, 1]));
-      const refined = refineKnots(knots, 48, [0, 0, 0]);
+      const knots = placeKnots(frameOf(patch), warp, scalingAffine([1, 1, 1]));
+      const refined = refineKnots(knots, [48, 48, 48], [0, 0, 0]);
       const [positions, lows, highs] = await Promise.all(
         [refined, tf.min(refined, 0), tf.max(refined, 0)].map((t) => t.data()),
       );
@@ -187,10 +192,42 @@ describe.each(testBackends)('warpPatch on %s', (backend) => {
     expect(largestDifference(values, [93, 94, 102, 103, 165, 166, 174, 175])).toBeLessThan(1e-3);
   });
 
-  it('gives 0 far from the scan, and refuses a label map or a centre that is not a number', async () => {
+  it('reads channels and labels together, on a grid of any shape and axes, where sourcePoint says', async () => {
+    const random = createRandom(4);
+    const at = (...index) => applyAffine(scan.affine, index);
+    const indices = [0, 1, 2].map((axis) =>
+      volumeOn(
+        scan,
+        new Float32Array(scan.data.length).map((_, i) => voxelAt(i, scan.size)[axis]),
+      ),
+    );
+    const labels = labelMapOn(
+      scan,
+      new Int32Array(scan.data.length).map((_, i) => i),
+    );
+    const reader = volumeReader(labels, { read: (start, end) => labels.data.subarray(start, end) });
+    const { size, affine } = cropPatch(reader, { start: [19, 17, 13], size: [12, 9, 4] });
+    const warp = { ...drawWarp(random, { shiftMm: 1, displacementMm: 0.3 }), stretch: [1.2, 0.9, 1] };
+    const tensors = warpPatch([...indices, reader], { size, affine }, warp);
+    expect(tensors.map(({ shape }) => shape)).toEqual(Array(4).fill([4, 9, 12, 1]));
+    const [xs, ys, zs, nearest] = await Promise.all(tensors.map((tensor) => tensor.data()));
+    for (let i = 0; i < xs.length; i++) {
+      const point = applyAffine(affine, voxelAt(i, size));
+      const source = sourcePoint(point, { size, affine }, warp);
+      expect(distanceBetween(at(xs[i], ys[i], zs[i]), source)).toBeLessThan(0.04);
+      expect(largestDifference(voxelAt(nearest[i], scan.size), [xs[i], ys[i], zs[i]])).toBeLessThan(0.501);
+      expect(distanceBetween(carryPoint(source, { size, affine }, warp), point)).toBeLessThan(1e-4);
+    }
+    for (const start of [
+      [-3, 40, 2],
+      [70, 0, -9],
+    ])
+      expect(cropPatch(reader, { start, size }).data).toEqual(cropPatch(labels, { start, size }).data);
+  });
+
+  it('gives 0 far from the scan, and refuses a centre that is not a number', async () => {
     const far = { centre: [900, 0, -900], sideVoxels: 2, voxelMm: 1 };
     expect([...(await warpPatch(scan, far).data())]).toEqual(Array(8).fill(0));
-    expect(() => warpPatch({ ...scan, kind: 'labels' }, far)).toThrow('label map');
     expect(() => warpPatch(scan, { ...far, centre: [NaN, 0, 0] })).toThrow('not finite');
   });
 });

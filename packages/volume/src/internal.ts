@@ -10,7 +10,15 @@ export { cornerGapMm } from './same-grid.js';
 export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
 export { checkList, checkOptions, checkRandom, checkText, wrongArgument } from './arguments.js';
-export { checkGrid, checkLabelMap, checkTypedData, checkValues, checkVolume, zerosLike } from './volume.js';
+export {
+  checkGrid,
+  checkLabelMap,
+  checkTypedData,
+  checkValues,
+  checkVolume,
+  voxelAt,
+  zerosLike,
+} from './volume.js';
 export { abortable, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
 export { allowableCodes } from './unfit.js';

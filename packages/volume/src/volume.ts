@@ -54,6 +54,11 @@ export function voxelCount({ size }: Pick<Grid, 'size'>): number {
   return size[0] * size[1] * size[2];
 }
 
+/** The x, y and z of a place in memory. */
+export function voxelAt(index: number, [width, height]: Vec3): Vec3 {
+  return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
+}
+
 /** Checks a size and an affine, and converts the affine to RAS. */
 export function createGrid(options: GridOptions): Grid {
   checkOptions(options, "{ size, affine, space: 'RAS' }");

@@ -1,0 +1,32 @@
+import { type LabelMap, type Random, type Vec3, type Volume, drawIndex } from '@tomokit/volume';
+
+/** Where a patch's field of view is made to end. */
+export interface FieldOfView {
+  readonly axis: number;
+  /** The slices that are lost at the axis's start and at its end. */
+  readonly lost: readonly [start: number, end: number];
+}
+
+/** Up to half of a patch of `size` is lost at one face, mostly the top or the bottom. */
+export function drawFieldOfView(random: Random, size: Vec3): FieldOfView {
+  const axis = random() < 0.7 ? 2 : drawIndex(random, 2);
+  const slices = drawIndex(random, size[axis] / 2);
+  return { axis, lost: random() < 0.5 ? [slices, 0] : [0, slices] };
+}
+
+/** An image or a label map with `fill` beyond the field of view. */
+export function cropFieldOfView<Voxels extends Volume | LabelMap>(
+  volume: Voxels,
+  { axis, lost }: FieldOfView,
+  { fill = 0 } = {},
+): Voxels {
+  const { size } = volume;
+  const data = volume.data.slice();
+  const stride = [1, size[0], size[0] * size[1]][axis];
+  const period = stride * size[axis];
+  for (let start = 0; start < data.length; start += period) {
+    data.fill(fill, start, start + stride * lost[0]);
+    data.fill(fill, start + period - stride * lost[1], start + period);
+  }
+  return { ...volume, data };
+}
