@@ -13,7 +13,6 @@ import { registerArithmetic } from './kernels/arithmetic.js';
 import { registerConvolutions } from './kernels/convolutions.js';
 import { registerPooling } from './kernels/pooling.js';
 import { registerProducts } from './kernels/products.js';
-import { registerReverse } from './kernels/reverse.js';
 import { BACKEND_NAME, engine } from './kernels/stock.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
@@ -25,7 +24,6 @@ function registerKernels(): void {
   // What is registered later is tried first.
   registerPooling();
   registerStridedRearranging(engine);
-  registerReverse();
   registerProducts();
   registerConvolutions();
   accelerate(mix, BACKEND_NAME, mixRows);

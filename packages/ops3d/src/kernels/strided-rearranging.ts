@@ -11,7 +11,7 @@ import {
   ownFormula,
 } from './strided-engine.js';
 import { pool, poolings, toFirstLargest, unpool } from './unpool.js';
-import { blockViews, broadcastView, viewFrom, wholeView } from './view.js';
+import { blockViews, broadcastView, mirroredView, viewFrom, wholeView } from './view.js';
 
 const HALVING = [2, 2, 2];
 
@@ -35,7 +35,7 @@ function halvesEachSide(
   );
 }
 
-/** Slices, transposes, repeats, joins, padding, interleaving, pooling and blending. */
+/** Slices, transposes, mirrors, repeats, joins, padding, interleaving, pooling and blending. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
   const [max, mean, share] = [poolings.max, poolings.mean, toFirstLargest].map((formula) =>
@@ -60,6 +60,10 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
       perm.map((axis) => x.shape[axis]),
     );
   });
+
+  overrideStock<tf.ReverseAttrs>(engine, tf.Reverse, ({ x }, { dims }) =>
+    copyOfView(engine, mirroredView(x, tf.util.parseAxisParam(dims, x.shape)), x.shape),
+  );
 
   // A few values may be repeated into very many, so the result's size decides.
   overrideStock<tf.TileAttrs>({ backendName, fewestValues: 1 }, tf.Tile, ({ x }, { reps }) => {
@@ -144,12 +148,10 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
   const blend = ownFormula(engine, weightedSum);
   accelerate(addWindowed, backendName, ({ x, mirrored, begin, weights, sum }) => {
     const shape = [...weights.map(({ size }) => size), x.shape[4]!];
-    const corner = begin.map((at, axis) => (mirrored.includes(axis) ? x.shape[axis] - 1 - at : at));
-    const view = viewFrom(x, corner);
-    const strides = view.strides.map((stride, axis) => (mirrored.includes(axis) ? -stride : stride)).slice(1);
+    const view = mirroredView(x, mirrored, [...begin]);
     const others = [...weights, ...(sum ? [sum] : [])].map((operand) => broadcastView(operand, shape));
     const output = sum && engine.mapsInPlace ? tf.clone(sum) : emptyTensor(shape);
-    mapViews(blend, shape, [{ ...view, strides }, ...others], [wholeView(output)]);
+    mapViews(blend, shape, [{ ...view, strides: view.strides.slice(1) }, ...others], [wholeView(output)]);
     return output;
   });
 

@@ -18,6 +18,19 @@ export function viewFrom(tensor: tf.Tensor, begin: readonly number[]): View {
   return { ...view, offset: begin.reduce((sum, index, axis) => sum + index * view.strides[axis], 0) };
 }
 
+/** As `viewFrom`, of the tensor mirrored along some axes. */
+export function mirroredView(
+  tensor: tf.Tensor,
+  axes: readonly number[],
+  begin = tensor.shape.map(() => 0),
+): View {
+  const view = viewFrom(
+    tensor,
+    begin.map((at, axis) => (axes.includes(axis) ? tensor.shape[axis] - 1 - at : at)),
+  );
+  return { ...view, strides: view.strides.map((stride, axis) => (axes.includes(axis) ? -stride : stride)) };
+}
+
 /** One view for each place in a block, x fastest. */
 export function blockViews(tensor: tf.Tensor, block: readonly number[]): View[] {
   const [depth, height, width] = block;
