@@ -13,7 +13,7 @@ const rows = [
   ...['networks', 'unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'models'],
   ...['experiments', 'report', 'runs'],
-  ...['viewer', 'cli', 'benchmark'],
+  ...['viewer', 'viewer-server', 'cli', 'benchmark'],
 ];
 const backends = ['backend-simd', 'backend-gpu', 'backends'];
 const choosesBackend = [...backends, 'viewer', 'cli', 'benchmark'];

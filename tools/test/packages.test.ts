@@ -10,7 +10,7 @@ const root = resolve(import.meta.dirname, '../..');
 const read = (...parts) => readFileSync(join(root, ...parts), 'utf8');
 const libraries = readdirSync(join(root, 'packages')).map((name) => `packages/${name}`);
 
-describe.each([...libraries, 'apps/cli'])('%s', (folder) => {
+describe.each([...libraries, 'apps/cli', 'apps/viewer-server'])('%s', (folder) => {
   it('is fit to publish', async () => {
     const { messages } = await publint({ pkgDir: join(root, folder), pack: false, strict: true });
     expect(messages).toEqual([]);

@@ -1,5 +1,6 @@
 import type { ActiveBackend, BackendName, KernelTarget } from '@tomokit/backends';
-import { countOf, printNote } from './output.js';
+import { countOf } from '@tomokit/runs/node/internal';
+import { printNote } from './output.js';
 
 export interface BackendChoice {
   readonly backend: BackendName | 'auto' | `simd:${KernelTarget}`;
@@ -21,7 +22,10 @@ export function describeDevice({ threads, device, software, kernels }: ActiveBac
 }
 
 /** Loads the backend that `--backend` and `--threads` name, and says so. */
-export async function startBackend({ backend, threads }: BackendChoice): Promise<ActiveBackend> {
+export async function startBackend({
+  backend = 'auto',
+  threads,
+}: Partial<BackendChoice>): Promise<ActiveBackend> {
   const { useBackend } = await import('@tomokit/backends');
   const [name, kernels] = backend.split(':') as [BackendName | 'auto', KernelTarget?];
   const active = await useBackend(name, { threads, kernels, tuneEngine: true });

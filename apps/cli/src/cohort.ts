@@ -1,13 +1,19 @@
 // What `detect` and `segment` share.
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import type { CohortOptions, CohortResult, DetectSettings, SegmentSettings } from '@tomokit/runs/node';
-import { assertAllDone } from '@tomokit/runs/node/internal';
+import type {
+  CohortOptions,
+  CohortResult,
+  DetectSettings,
+  SegmentSettings,
+  TaskName,
+} from '@tomokit/runs/node';
+import { assertAllDone, formatDuration } from '@tomokit/runs/node/internal';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from './backend.js';
 import { type JobChoice, runWork, slurmOptions } from './jobs.js';
-import { type TaskName, jsonOption, threadsOption, wholeNumber } from './options.js';
+import { jsonOption, threadsOption, wholeNumber } from './options.js';
 import { printNote, printResult } from './output.js';
-import { formatDuration, withListeners } from './progress.js';
+import { withListeners } from './progress.js';
 import { fillOption, preferOption, readOptions, seriesOption, volumeOption } from './scan-options.js';
 
 export const allowOption = new Option(

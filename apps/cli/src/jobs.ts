@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { type CommandUnknownOpts, Option } from '@commander-js/extra-typings';
-import type { JobOptions, Listeners, Work } from '@tomokit/runs/node';
+import type { ActiveBackend } from '@tomokit/backends';
+import type { BackendOptions, JobOptions, Listeners, Work } from '@tomokit/runs/node';
+import { countOf } from '@tomokit/runs/node/internal';
 import { type BackendChoice, startBackend } from './backend.js';
 import { wholeNumber } from './options.js';
-import { countOf, printResult } from './output.js';
+import { printResult } from './output.js';
 import { withListeners } from './progress.js';
 
 const slurmOption = new Option('--slurm', 'submit a job array, and a job that gathers its results');
@@ -35,7 +37,7 @@ export const slurmOptions = [
   gatherOption,
 ] as Option[];
 
-export interface JobChoice extends BackendChoice {
+export interface JobChoice extends Partial<BackendChoice> {
   readonly out: string;
   readonly json?: boolean;
   readonly jobs?: number;
@@ -55,8 +57,8 @@ const program = fileURLToPath(new URL('../bin/tomokit.js', import.meta.url));
 export async function runWork<Result>(
   [name, ...words]: readonly string[],
   options: JobChoice,
-  create: (options: JobOptions & Listeners) => Promise<Work<Result>>,
-  show: (result: Result) => void,
+  create: (options: JobOptions & BackendOptions & Listeners) => Promise<Work<Result>>,
+  show: (result: Result) => void | Promise<void>,
 ): Promise<void> {
   const { usableCores } = await import('@tomokit/backend-simd');
   const commandWith = (...more: string[]) => [
@@ -73,9 +75,14 @@ export async function runWork<Result>(
       : [];
   const commandOf = (job: string, atOnce: number) => commandWith(`--run-task=${job}`, ...share(atOnce));
 
+  let backend: Promise<ActiveBackend> | undefined;
   await withListeners(name, async (listeners) => {
-    const work = await create({ ...listeners, commandOf });
-    if (options.runTask !== undefined) return startBackend(options).then(() => work.runJob(options.runTask!));
+    const work = await create({
+      ...listeners,
+      commandOf,
+      startBackend: () => (backend ??= startBackend(options)),
+    });
+    if (options.runTask !== undefined) return work.runJob(options.runTask);
     if (options.gather) return show(await work.gather());
     if (!options.slurm) return show(await work.run());
     const { log, ...queued } = await work.submit({ ...options, gather: commandWith('--gather') });

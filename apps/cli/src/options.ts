@@ -1,8 +1,9 @@
 import { Argument, InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import type { BackendName } from '@tomokit/backends';
+import type { TaskName } from '@tomokit/runs/node';
+import { tasks } from '@tomokit/runs/node/internal';
 
-export const taskNames = ['aneurysm', 'organs'] as const;
-export type TaskName = (typeof taskNames)[number];
+export const taskNames = Object.keys(tasks) as TaskName[];
 
 // Importing the list itself would load TensorFlow.js before `--help`.
 const backendNames = [

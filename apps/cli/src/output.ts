@@ -43,5 +43,3 @@ export function wrapText(text: string, firstIndent: string, indent: string): str
   const lines = text.match(/\S.{0,95}(?= |$)|\S+/g) ?? [];
   return lines.map((line, i) => (i === 0 ? firstIndent : indent) + line);
 }
-
-export { countOf } from '@tomokit/runs/node/internal';

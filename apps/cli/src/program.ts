@@ -1,4 +1,5 @@
-import { Command, CommanderError, type CommandUnknownOpts } from '@commander-js/extra-typings';
+import { Command, type CommandUnknownOpts, CommanderError } from '@commander-js/extra-typings';
+import { describeFailure } from '@tomokit/runs/node/internal';
 import { isTomokitError } from '@tomokit/volume';
 import { ablateCommand } from './commands/ablate.js';
 import { checkCommand } from './commands/check.js';
@@ -18,7 +19,6 @@ import { segmentCommand } from './commands/segment.js';
 import { skullstripCommand } from './commands/skullstrip.js';
 import { trainCommand } from './commands/train.js';
 import { viewCommand } from './commands/view.js';
-import { describeFailure } from '@tomokit/runs/node/internal';
 import { example } from './options.js';
 import { printNote } from './output.js';
 import { version } from './version.js';

@@ -1,4 +1,5 @@
 import type { Listeners } from '@tomokit/runs/node';
+import { formatDuration } from '@tomokit/runs/node/internal';
 import type { Progress } from '@tomokit/volume';
 import { withInterrupts } from './interrupts.js';
 import { printing } from './output.js';
@@ -7,13 +8,6 @@ const barWidth = 20;
 const redrawMs = 100;
 const firstLineMs = 3000;
 const longestSilenceMs = 60_000;
-
-export function formatDuration(milliseconds: number): string {
-  const seconds = Math.ceil(milliseconds / 1000);
-  if (seconds < 60) return `${seconds} s`;
-  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-  return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
-}
 
 /** Gives the time left in each report's stage, from its pace so far. */
 export function createEstimator(): (progress: Progress, nowMs: number) => number | undefined {

@@ -6,7 +6,7 @@ import { dicomSlices, relativeError, saveDicom, scratchFolder } from '@tomokit/t
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { volumeFiles } from '@tomokit/volume-io/node/internal';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { serveViewer } from '../src/view/server.js';
+import { serveViewer } from '@tomokit/viewer-server';
 
 const executablePath = process.env.TOMOKIT_CHROMIUM;
 const formats = join(import.meta.dirname, '../../../packages/volume-io/test/fixtures/formats');

@@ -4,11 +4,11 @@ import { decodeModel, encodeModel } from '@tomokit/model-file';
 import { initOrganModel, organAblation, organPresets } from '@tomokit/organ-segmentation';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { describe, expect, it } from 'vitest';
-import { trainRun } from '../src/cohort/train-run.js';
-import { createTrainer } from '../src/cohort/trainers.js';
-import { planStudy } from '../src/study/plan.js';
-import { chooseVariants } from '../src/study/variants.js';
-import { capture, tomokit } from './run-tomokit.js';
+import { trainRun } from '../../../packages/runs/src/training/run.js';
+import { createTrainer } from '../../../packages/runs/src/training/trainer.js';
+import { planStudy } from '../../../packages/runs/src/study/plan.js';
+import { chooseVariants } from '../../../packages/runs/src/study/ablation.js';
+import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';
 
 const presetsOf = { aneurysm: aneurysmPresets, organs: organPresets };
@@ -25,10 +25,10 @@ async function withDefault(task, preset, work) {
 async function planned(at, task, { variants: list, ...given } = {}) {
   const options = { out: at('study'), seed: 0, steps: 1, folds: 2, ...given };
   const variants = list
-    ? await chooseVariants(task, options, list)
+    ? await chooseVariants(task, { ...options, variants: list.split(',') })
     : [{ name: '', choice: { preset: options.preset, config: options.config } }];
   const request = { command: 'ablate', task, dataset: at('manifest.csv'), variants, seeds: [0], options };
-  return (await capture(() => planStudy(request))).status.arms.map(({ recipe }) => recipe);
+  return (await planStudy(request)).arms.map(({ recipe }) => recipe);
 }
 
 describe('after default has changed', () => {
@@ -41,7 +41,7 @@ describe('after default has changed', () => {
     const watch = setInterval(() => existsSync(at('run/checkpoint.safetensors')) && stop.abort());
     const options = { out: at('run'), config: at('rate.yaml'), cases: ['p0'], steps: 6, seed: 0 };
     const begin = () => trainRun('aneurysm', at('manifest.csv'), { ...options, signal: stop.signal });
-    await expect(withDefault('aneurysm', formerDefault, () => capture(begin))).rejects.toThrow();
+    await expect(withDefault('aneurysm', formerDefault, begin)).rejects.toThrow();
     clearInterval(watch);
 
     const words = [

@@ -7,13 +7,13 @@ import { useBackend } from '@tomokit/backends';
 import { readDataset, scanHash } from '@tomokit/datasets/node';
 import { openStudy } from '@tomokit/experiments/node';
 import { decodeModel } from '@tomokit/model-file';
+import { train as trainRun } from '@tomokit/runs/node';
 import { lockFolder } from '@tomokit/training/node';
 import { scalingAffine, volumeOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { trainRun } from '../src/cohort/train-run.js';
-import { readRunRecord } from '../src/cohort/run-record.js';
-import { capture, tomokit } from './run-tomokit.js';
+import { readRunRecord } from '../../../packages/runs/src/training/record.js';
+import { tomokit } from './run-tomokit.js';
 import { smallData } from './small-data.js';
 
 const small = {
@@ -105,8 +105,7 @@ describe('a run', () => {
     const list = (...rows) => writeFileSync(at('two.csv'), ['case,image,annotation', ...rows].join('\n'));
     list('a,head.nii.gz,ball.nii.gz', 'b,other.nii.gz,ball.nii.gz');
     const base = { out: at('run'), preset: 'tiny', changes: small.aneurysm, seed: 0, steps: 2 };
-    const train = async (options = {}) =>
-      (await capture(() => trainRun('aneurysm', at('two.csv'), { ...base, ...options }))).status;
+    const train = (options = {}) => trainRun('aneurysm', at('two.csv'), { ...base, ...options });
     return { at, head, other, list, train };
   }
 

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { backendNames } from '@tomokit/backends';
+import { formatDuration } from '@tomokit/runs/node/internal';
 import { describe, expect, it } from 'vitest';
 import { backendOption } from '../src/options.js';
-import { createEstimator, formatDuration } from '../src/progress.js';
+import { createEstimator } from '../src/progress.js';
 import { tomokit } from './run-tomokit.js';
 import { smallData } from './small-data.js';
 

@@ -6,10 +6,9 @@ import { join } from 'node:path';
 import { formatReading, formatVerdicts, parseReading } from '@tomokit/annotations';
 import { loadAneurysms, readDataset } from '@tomokit/datasets/node';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
+import { openFolder, serveViewer } from '@tomokit/viewer-server';
 import { writeFileAtomically as write } from '@tomokit/volume/node/internal';
 import { expect, it, onTestFinished } from 'vitest';
-import { openFolder } from '../src/view/folder.js';
-import { serveViewer } from '../src/view/server.js';
 import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';
 

@@ -4,12 +4,19 @@ import { checkList, checkOptions } from '@tomokit/volume/internal';
 import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { type TaskName, tasks } from './tasks/index.js';
 
-export function checkTask(task: TaskName): TaskName {
-  if (Object.hasOwn(tasks, task)) return task;
-  throw new TomokitError(
-    'bad-argument',
-    `there is no task "${task}": choose from ${Object.keys(tasks).join(', ')}`,
+/** Refuses the other task's options too, which would be passed over. */
+export function checkTask(task: TaskName, options: object = {}): TaskName {
+  if (!Object.hasOwn(tasks, task))
+    throw new TomokitError(
+      'bad-argument',
+      `there is no task "${task}": choose from ${Object.keys(tasks).join(', ')}`,
+    );
+  const others = Object.values(tasks).flatMap((other) =>
+    other === tasks[task] ? [] : Object.entries(other.scoringOptions),
   );
+  const stray = others.find(([key]) => options[key as keyof object] !== undefined);
+  if (stray) throw new TomokitError('bad-argument', `${stray[1]} does not apply to the task ${task}`);
+  return task;
 }
 
 export function checkScans(scans: readonly Path[]): string[] {

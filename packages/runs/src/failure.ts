@@ -1,4 +1,5 @@
 import { debuglog } from 'node:util';
+import type { Evaluation } from '@tomokit/experiments';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { countOf } from './listeners.js';
 
@@ -25,4 +26,24 @@ export function assertAllDone(outcomes: readonly { case: string; error?: string 
   const names = failed.map((outcome) => outcome.case).join(', ');
   const listing = `${failed.length} of ${countOf(outcomes.length, 'scan')} failed: ${names}`;
   throw new TomokitError('bad-input', outcomes.length === 1 ? failed[0].error! : listing);
+}
+
+/** Throws if any of a study's jobs failed. `failures` holds the reason of each. */
+export function assertNoFailures(failures: ReadonlyMap<string, string>): void {
+  if (failures.size === 0) return;
+  const lines = [...failures].map(([job, reason]) => `${job}: ${reason}`);
+  const heading = `${countOf(failures.size, 'task')} did not finish; the same command takes up what is left:`;
+  throw new TomokitError('bad-input', [heading, ...lines].join('\n  '));
+}
+
+/** The files are written all the same, but a script must not take them for a whole result. */
+export function assertAllPredicted(...evaluations: Evaluation[]): void {
+  const missing = evaluations.flatMap(({ cases }) =>
+    cases.flatMap(({ name, status }) => (status === 'missing' ? name : [])),
+  );
+  if (missing.length === 0) return;
+  throw new TomokitError(
+    'bad-input',
+    `no prediction for ${countOf(new Set(missing).size, 'case')}, counted as missed`,
+  );
 }

@@ -12,6 +12,12 @@ export interface Listeners {
   readonly onStatus?: (line: string) => void;
 }
 
+/** For work that may turn out to need no backend. */
+export interface BackendOptions {
+  /** Is called before such work computes, to start one and say what it is. Default: the active backend is used. */
+  readonly startBackend?: () => Promise<{ readonly name: string; readonly threads: number }>;
+}
+
 export function tell({ onFinding }: Listeners, findings: readonly Finding[] = [], subject?: string): void {
   for (const one of findings) onFinding?.(subject ? { ...one, message: `${subject}: ${one.message}` } : one);
 }
@@ -32,3 +38,18 @@ export const isWarning = ({ severity }: Finding): boolean => severity === 'warni
 
 /** As in "1 case" and "2 cases". */
 export const countOf = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.ceil(milliseconds / 1000);
+  if (seconds < 60) return `${seconds} s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
+}
+
+export const describeRun = ({
+  steps,
+  cases,
+  seconds,
+  lastLoss,
+}: Record<'steps' | 'cases' | 'seconds' | 'lastLoss', number>): string =>
+  `Trained for ${countOf(steps, 'step')} on ${countOf(cases, 'case')} in ${formatDuration(1000 * seconds)}; last loss ${lastLoss.toPrecision(3)}`;

@@ -1,20 +1,40 @@
 // Each function loads its code when it is first called, so that `segment` never waits for that of training.
+import { toPath } from '@tomokit/volume/node/internal';
 import type { Path } from '@tomokit/volume-io/node';
 import { checkScans, checkTask, withPaths } from './arguments.js';
+import type { CheckOptions, CheckResult } from './check.js';
 import type { CohortResult } from './cohort/cohort.js';
 import type { CohortOptions } from './cohort/predict.js';
 import type { CohortWorkOptions } from './cohort/work.js';
 import type { Work } from './jobs.js';
 import type { DetectSettings, SegmentSettings } from './methods/method.js';
+import type { CompareOptions, CompareResult } from './scoring/compare.js';
+import type { EvaluateOptions, EvaluateResult } from './scoring/evaluate.js';
+import type { AblationOptions, AblationResult } from './study/ablation.js';
+import type { CrossValidationOptions, CrossValidationResult } from './study/crossval.js';
 import type { TaskName } from './tasks/index.js';
+import type { RunEstimate } from './training/estimate.js';
+import type { Preview, PreviewOptions, RunResult, TrainOptions } from './training/run.js';
 
 export type { CohortResult } from './cohort/cohort.js';
 export type { CaseOutcome, CohortOptions } from './cohort/predict.js';
 export type { CohortWorkOptions } from './cohort/work.js';
 export type { JobOptions, Submission, Work } from './jobs.js';
-export type { Listeners } from './listeners.js';
+export type { BackendOptions, Listeners } from './listeners.js';
 export type { DetectSettings, SegmentSettings } from './methods/method.js';
 export type { ExportOptions } from './tasks/exports.js';
+export type { CheckOptions, CheckResult } from './check.js';
+export type { CompareOptions, CompareResult } from './scoring/compare.js';
+export type { EvaluateOptions, EvaluateResult, ScoringOptions } from './scoring/evaluate.js';
+export type { AblationOptions, AblationResult } from './study/ablation.js';
+export type { CrossValidationOptions, CrossValidationResult } from './study/crossval.js';
+export type { StudyOptions } from './study/plan.js';
+export type { ThresholdChoice } from './study/studying.js';
+export type { CaseChoice } from './training/cases.js';
+export type { RunEstimate } from './training/estimate.js';
+export type { RecipeChoice } from './training/recipe.js';
+export type { Preview, PreviewOptions, RunResult, TrainOptions } from './training/run.js';
+export type { TrainerChoice } from './training/trainer.js';
 export type { TaskName } from './tasks/index.js';
 
 async function predict(task: TaskName, scans: readonly Path[], options: CohortOptions) {
@@ -26,19 +46,23 @@ async function predict(task: TaskName, scans: readonly Path[], options: CohortOp
  * Finds aneurysms in scans, folders of scans and data sets, into the folder of `tomokit detect`. A case that is
  * finished there is skipped, and another `threshold` is applied to its saved probabilities.
  */
-export const detect = (
+export function detect(
   scans: readonly Path[],
   options: CohortOptions & DetectSettings,
-): Promise<CohortResult> => predict('aneurysm', scans, options);
+): Promise<CohortResult> {
+  return predict('aneurysm', scans, options);
+}
 
 /**
  * Labels scans, folders of scans and data sets, into the folder of `tomokit segment`. A case that is finished there
  * is skipped. For a model with channels, a case is the files `NAME_0000`, `NAME_0001` and so on, or one 4D file.
  */
-export const segment = (
+export function segment(
   scans: readonly Path[],
   options: CohortOptions & SegmentSettings,
-): Promise<CohortResult> => predict('organs', scans, options);
+): Promise<CohortResult> {
+  return predict('organs', scans, options);
+}
 
 /** `detect` or `segment` as jobs of a few scans each. */
 export async function cohortWork(
@@ -48,4 +72,95 @@ export async function cohortWork(
 ): Promise<Work<CohortResult>> {
   const { cohortWork } = await import('./cohort/work.js');
   return cohortWork(checkTask(task), checkScans(scans), withPaths(options, 'model', 'out'));
+}
+
+const datasetPath = (dataset: Path) => toPath(dataset, 'the data set');
+
+/** Lists every problem of a cohort, in one pass. */
+export async function check(dataset: Path, options: CheckOptions = {}): Promise<CheckResult> {
+  const { checkCohort } = await import('./check.js');
+  if (withPaths(options).task) checkTask(options.task!);
+  return checkCohort(datasetPath(dataset), options);
+}
+
+/**
+ * Trains into the folder of `tomokit train`. An unfinished run there is resumed, and a finished one gives its
+ * result, provided that the settings and the data are the same. `signal` stops it at a checkpoint.
+ */
+export async function train(task: TaskName, dataset: Path, options: TrainOptions): Promise<RunResult> {
+  const { trainRun } = await import('./training/run.js');
+  return trainRun(checkTask(task), datasetPath(dataset), withPaths(options, 'out'));
+}
+
+/** Measures the time, memory and disk that `train` would take, in a few seconds. It writes nothing. */
+export async function estimateTraining(
+  task: TaskName,
+  dataset: Path,
+  options: Omit<TrainOptions, 'out'> = {},
+): Promise<RunEstimate> {
+  const { estimateRun } = await import('./training/estimate.js');
+  return estimateRun(checkTask(task), datasetPath(dataset), withPaths(options));
+}
+
+/** Pictures what the network would see in `train`. It writes nothing. */
+export async function previewTraining(
+  task: TaskName,
+  dataset: Path,
+  options: PreviewOptions = {},
+): Promise<Preview> {
+  const { previewRun } = await import('./training/run.js');
+  return previewRun(checkTask(task), datasetPath(dataset), withPaths(options));
+}
+
+/** Scores a folder of predictions against a data set, and writes the folder of `tomokit evaluate`. */
+export async function evaluate(task: TaskName, options: EvaluateOptions): Promise<EvaluateResult> {
+  const { evaluateFolder } = await import('./scoring/evaluate.js');
+  return evaluateFolder(checkTask(task, options), withPaths(options, 'truth', 'pred', 'out'));
+}
+
+/** Compares two folders of scores or of predictions, paired by patient. Differences are `b` less `a`. */
+export async function compare(a: Path, b: Path, options: CompareOptions = {}): Promise<CompareResult> {
+  const { compareFolders } = await import('./scoring/compare.js');
+  return compareFolders(
+    [a, b].map((folder) => toPath(folder, 'a folder')),
+    withPaths(options),
+  );
+}
+
+/** `crossValidate` as jobs, one for each fold. */
+export async function crossValidationWork(
+  task: TaskName,
+  dataset: Path,
+  options: CrossValidationOptions,
+): Promise<Work<CrossValidationResult>> {
+  const { crossValidationWork } = await import('./study/crossval.js');
+  return crossValidationWork(checkTask(task, options), datasetPath(dataset), withPaths(options, 'out'));
+}
+
+/** Cross-validates by patient in the folder of `tomokit crossval`, and joins the folds into one model. It resumes. */
+export async function crossValidate(
+  task: TaskName,
+  dataset: Path,
+  options: CrossValidationOptions,
+): Promise<CrossValidationResult> {
+  return (await crossValidationWork(task, dataset, options)).run();
+}
+
+/** `ablate` as jobs, one for each training. */
+export async function ablationWork(
+  task: TaskName,
+  dataset: Path,
+  options: AblationOptions,
+): Promise<Work<AblationResult>> {
+  const { ablationWork } = await import('./study/ablation.js');
+  return ablationWork(checkTask(task), datasetPath(dataset), withPaths(options, 'out'));
+}
+
+/** Trains a paper's variants on one split in the folder of `tomokit ablate`, and gives its table. It resumes. */
+export async function ablate(
+  task: TaskName,
+  dataset: Path,
+  options: AblationOptions,
+): Promise<AblationResult> {
+  return (await ablationWork(task, dataset, options)).run();
 }

@@ -1,21 +1,42 @@
 import { Command, InvalidArgumentError } from '@commander-js/extra-typings';
-import { TomokitError } from '@tomokit/volume';
-import { datasetHelp } from '../cohort/dataset-options.js';
-import { type TaskName, example, taskArgument, wholeNumber } from '../options.js';
-import { withProgress } from '../progress.js';
-import { gatherAblation } from '../study/ablation-results.js';
-import { type Other, scoreTestCases } from '../study/ablation-rows.js';
-import { measureCost } from '../study/cost.js';
-import { type StudyOptions, studyOptions } from '../study/options.js';
-import { chooseVariants } from '../study/variants.js';
-import { studyWork } from '../study/work.js';
-import { wordsOf } from '../tasks/options.js';
-import { runWork } from '../tasks/run.js';
+import type { AblationOptions, AblationResult, TaskName } from '@tomokit/runs/node';
+import { assertAllPredicted, assertNoFailures } from '@tomokit/runs/node/internal';
+import { datasetHelp, withLabelNames } from '../dataset-options.js';
+import { type JobChoice, runWork, wordsOf } from '../jobs.js';
+import { example, taskArgument, wholeNumber } from '../options.js';
+import { alignColumns, printResult } from '../output.js';
+import { studyOptions } from '../study.js';
+
+type Other = NonNullable<AblationOptions['others']>[number];
 
 function addOther(text: string, earlier: Other[] = []): Other[] {
   const [, name, folder] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (folder === undefined) throw new InvalidArgumentError('Write it as in SwinUNETR=predictions/swin.');
   return [...earlier, { name, folder }];
+}
+
+function markdown([headings, ...rows]: readonly string[][]): string[] {
+  const escaped = (row: readonly string[]) => row.map((cell) => cell.replaceAll('|', '\\|'));
+  return alignColumns(
+    [headings, headings.map(() => '---'), ...rows].map((row) => [
+      ...escaped(row).map((cell) => `| ${cell}`),
+      '|',
+    ]),
+  );
+}
+
+async function show(
+  { page, summary, design, tables, rows, failures }: AblationResult,
+  options: { json?: boolean },
+) {
+  const { tableText } = await import('@tomokit/report/internal');
+  printResult(options, summary, [
+    ...design,
+    ...tables.flatMap((table) => ['', table.title, '', ...markdown(tableText(table)), '', table.note!]),
+    `Wrote ${page}`,
+  ]);
+  assertNoFailures(failures);
+  assertAllPredicted(...rows.flatMap(({ runs }) => runs.map(({ evaluation }) => evaluation)));
 }
 
 export function ablateCommand(): Command<[TaskName, string]> {
@@ -57,23 +78,11 @@ export function ablateCommand(): Command<[TaskName, string]> {
         'tomokit ablate organs cts --out ablation --other SwinUNETR=swin --slurm --sbatch time=12:00:00',
       ),
     )
-    .action(async (task, dataset, { variants: list, seeds: count, other: others = [], ...given }) => {
-      const options = given as StudyOptions;
-      const variants = await chooseVariants(task, options, list);
-      const names = [...variants, ...others].map(({ name }) => name);
-      const twice = names.find((name, i) => names.indexOf(name) < i);
-      if (twice !== undefined)
-        throw new TomokitError('bad-argument', `two rows would be named ${twice}: rename the --other`);
-      const seeds = Array.from({ length: count }, (_, i) => options.seed + i);
-      const words = wordsOf(command);
-      const work = studyWork({ command: 'ablate', task, dataset, variants, seeds, options }, words, {
-        async check(plan) {
-          for (const { folder } of others) await scoreTestCases(plan, folder);
-        },
-        gather: (plan) =>
-          withProgress('scoring', (progress) => gatherAblation(plan, others, words, progress)),
-        runOther: measureCost,
-      });
-      await runWork(work, options);
+    .action(async (task, dataset, { variants, other: others, ...given }) => {
+      const { ablationWork } = await import('@tomokit/runs/node');
+      const options: JobChoice = await withLabelNames(given);
+      const create = (more: object) =>
+        ablationWork(task, dataset, { ...options, ...more, others, variants: variants?.split(',') });
+      await runWork(wordsOf(command), options, create, (result) => show(result, options));
     });
 }

@@ -1,6 +1,6 @@
 import { Command } from '@commander-js/extra-typings';
-import { warning } from '@tomokit/volume/internal';
 import { protectInputs } from '@tomokit/runs/node/internal';
+import { warning } from '@tomokit/volume/internal';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import {

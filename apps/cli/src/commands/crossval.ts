@@ -1,27 +1,31 @@
 import { Command } from '@commander-js/extra-typings';
+import type { CrossValidationResult, TaskName } from '@tomokit/runs/node';
 import { TomokitError } from '@tomokit/volume';
-import { datasetHelp } from '../cohort/dataset-options.js';
-import { fromOption, startPresetOption } from '../cohort/training-options.js';
-import { type TaskName, example, numberWhere, taskArgument, wholeNumber } from '../options.js';
-import { withProgress } from '../progress.js';
-import { gatherCrossval } from '../study/crossval-results.js';
-import { type StudyOptions, studyOptions } from '../study/options.js';
-import { type Plan, casesNamed } from '../study/plan.js';
-import { studyWork } from '../study/work.js';
-import { wordsOf } from '../tasks/options.js';
-import { runWork } from '../tasks/run.js';
+import { formatQuantity } from '@tomokit/volume/internal';
+import { datasetHelp, withLabelNames } from '../dataset-options.js';
+import { type JobChoice, runWork, wordsOf } from '../jobs.js';
+import { example, numberWhere, taskArgument, wholeNumber } from '../options.js';
+import { alignColumns, printNote, printResult } from '../output.js';
+import { studyOptions } from '../study.js';
+import { fromOption, startPresetOption } from '../training-options.js';
 
-const defaultBudget = 0.5;
-
-/** The members of an ensemble must learn the same organs. */
-async function checkOrgans(plan: Plan): Promise<void> {
-  if (plan.task !== 'organs') return;
-  const { listOrgans } = await import('@tomokit/datasets/node');
-  const lists = new Set<string>();
-  for (const { train } of plan.folds) lists.add((await listOrgans(casesNamed(plan, train))).join(', '));
-  if (lists.size === 1) return;
-  const message = `the folds would learn different organs (${[...lists].join('; ')}): name the same ones for every case, as --labels does`;
-  throw new TomokitError('bad-input', message);
+async function show(result: CrossValidationResult, options: { json?: boolean }): Promise<void> {
+  const { summaryTable, tableText } = await import('@tomokit/report/internal');
+  const { page, summary, evaluation, notes, model, thresholds } = result;
+  const { table, chosen, points = [] } = thresholds ?? {};
+  printResult(options, summary, [
+    ...notes,
+    ...alignColumns(summaryTable(evaluation)),
+    ...(table ? ['', table.title, ...alignColumns(tableText(table)), table.note!] : []),
+    `Wrote ${page}${model ? ` and ${model.file}` : ''}`,
+  ]);
+  if (chosen?.found === 0) printNote('warning: within this budget the model finds no aneurysm');
+  if (model) return;
+  const least = Math.min(...points.map(({ falsePositivesPerCase }) => falsePositivesPerCase));
+  throw new TomokitError(
+    'bad-input',
+    `no threshold gives under ${formatQuantity(least, 2)} false positives per case, so no model was written: raise --max-false-positives`,
+  );
 }
 
 export function crossvalCommand(): Command<[TaskName, string]> {
@@ -37,7 +41,7 @@ export function crossvalCommand(): Command<[TaskName, string]> {
     )
     .option(
       '--max-false-positives <per-case>',
-      `aneurysm: the budget that the model's threshold meets out of fold (default: ${defaultBudget})`,
+      `aneurysm: the budget that the model's threshold meets out of fold (default: 0.5)`,
       numberWhere((count) => count >= 0, '0 or more'),
     )
     .addOption(startPresetOption)
@@ -52,23 +56,10 @@ export function crossvalCommand(): Command<[TaskName, string]> {
         'tomokit crossval organs cts --out study --slurm --sbatch time=4:00:00 --sbatch cpus-per-task=8',
       ),
     )
-    .action((task, dataset, { maxFalsePositives, ...given }) => {
-      if (task === 'organs' && maxFalsePositives !== undefined)
-        throw new TomokitError('bad-argument', '--max-false-positives does not apply to the task organs');
-      const options = { folds: 'default', ...given } as StudyOptions;
-      const { preset, config, from, seed } = options;
-      const variants = [{ name: '', description: '', choice: { preset, config, from } }];
-      const work = studyWork(
-        { command: 'crossval', task, dataset, variants, seeds: [seed], options },
-        wordsOf(command),
-        {
-          check: checkOrgans,
-          gather: (plan) =>
-            withProgress('scoring', (progress) =>
-              gatherCrossval(plan, maxFalsePositives ?? defaultBudget, progress),
-            ),
-        },
-      );
-      return runWork(work, options);
+    .action(async (task, dataset, given) => {
+      const { crossValidationWork } = await import('@tomokit/runs/node');
+      const options: JobChoice = await withLabelNames(given);
+      const create = (more: object) => crossValidationWork(task, dataset, { ...options, ...more });
+      await runWork(wordsOf(command), options, create, (result) => show(result, options));
     });
 }

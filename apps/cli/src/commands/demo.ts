@@ -3,22 +3,15 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
+import type { TaskName } from '@tomokit/runs/node';
+import { assertAllDone, countOf, formatDuration } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
-import { assertAllDone } from '@tomokit/runs/node/internal';
 import { predictHere } from '../cohort.js';
-import {
-  type TaskName,
-  backendOption,
-  example,
-  jsonOption,
-  seedOption,
-  taskNames,
-  threadsOption,
-} from '../options.js';
-import { countOf, printNote, printResult } from '../output.js';
-import { formatDuration, withProgress } from '../progress.js';
-import { evaluate } from './evaluate.js';
+import { backendOption, example, jsonOption, seedOption, taskNames, threadsOption } from '../options.js';
+import { printNote, printResult } from '../output.js';
+import { withListeners, withProgress } from '../progress.js';
+import { describeEvaluation } from './evaluate.js';
 import { type PhantomCohortOptions, writePhantoms } from './phantom.js';
 
 type TaskPlan = Pick<PhantomCohortOptions, 'cases' | 'phantom'>;
@@ -60,7 +53,11 @@ async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOp
   );
   assertAllDone((await predictHere(task, [truth], { model, out: pred, seed })).cases);
   const scoring = { truth, pred, out: at('scores'), notes: [notice] };
-  const { evaluation, summary, lines } = await evaluate(task, scoring);
+  const { evaluate } = await import('@tomokit/runs/node');
+  const { evaluation, summary } = await withListeners(task, (listeners) =>
+    evaluate(task, { ...scoring, ...listeners }),
+  );
+  const lines = await describeEvaluation(evaluation);
 
   const pictures = await Promise.all(
     cases.map(async ({ name }) => ({

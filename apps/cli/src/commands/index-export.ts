@@ -1,8 +1,9 @@
 import { basename } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
+import { countOf } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { example, jsonOption } from '../options.js';
-import { countOf, printFindings, printNote, printResult } from '../output.js';
+import { printFindings, printNote, printResult } from '../output.js';
 import { withProgress } from '../progress.js';
 import { seriesOption } from '../scan-options.js';
 

@@ -1,7 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import type { OnnxPort } from '@tomokit/model-file/onnx';
-import { aboutFile } from '@tomokit/volume/internal';
 import { load, protectInputs, writeOnce } from '@tomokit/runs/node/internal';
+import { aboutFile } from '@tomokit/volume/internal';
 import { readModel } from '../models.js';
 import { example, jsonOption, modelHelp } from '../options.js';
 import { printResult } from '../output.js';

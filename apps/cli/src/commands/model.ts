@@ -1,19 +1,8 @@
 import { Command, Option } from '@commander-js/extra-typings';
-import type { ModelFile } from '@tomokit/model-file';
+import { type StoredModel, load, protectInputs, tasks } from '@tomokit/runs/node/internal';
 import { aboutFile } from '@tomokit/volume/internal';
-import { configSchema, formatConfig } from '../cohort/config-file.js';
-import { createTrainer } from '../cohort/trainers.js';
-import { protectInputs } from '@tomokit/runs/node/internal';
-import { type StoredModel, choosePreset, readModel, writeModel } from '../models.js';
-import {
-  type TaskName,
-  example,
-  jsonOption,
-  modelHelp,
-  presetOption,
-  seedOption,
-  taskArgument,
-} from '../options.js';
+import { readModel, writeModel } from '../models.js';
+import { example, jsonOption, modelHelp, presetOption, seedOption, taskArgument } from '../options.js';
 import { alignColumns, printResult, wrapText } from '../output.js';
 import { exportCommand } from './model-export.js';
 import { fetchCommand } from './model-fetch.js';
@@ -37,18 +26,6 @@ function rowsOf([name, value]: [string, unknown]): string[][] {
   return [[name], ...rows];
 }
 
-async function initModel(
-  task: TaskName,
-  { preset, seed }: { preset: string; seed: number },
-): Promise<ModelFile> {
-  if (task === 'aneurysm') {
-    const { aneurysmPresets, initAneurysmModel } = await import('@tomokit/aneurysm-detection');
-    return initAneurysmModel({ preset: choosePreset(aneurysmPresets, preset), seed });
-  }
-  const { initOrganModel, organPresets } = await import('@tomokit/organ-segmentation');
-  return initOrganModel({ preset: choosePreset(organPresets, preset), seed });
-}
-
 function initCommand() {
   return new Command('init')
     .description('write an untrained model')
@@ -59,7 +36,10 @@ function initCommand() {
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit model init aneurysm --preset paper --out unet.safetensors'))
     .action(async (task, options) => {
-      const model = await writeModel(options.out, await initModel(task, options));
+      const model = await writeModel(
+        options.out,
+        (await tasks[task].training()).init(options.preset, options.seed),
+      );
       printResult(
         options,
         describe(model),
@@ -150,9 +130,10 @@ function configCommand() {
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit model config aneurysm --preset paper > settings.yaml'))
     .action(async (task, options) => {
-      const { recipe, schema } = await createTrainer(task, options);
-      if (options.schema) return printResult({ json: true }, await configSchema(schema), []);
-      const text = await formatConfig(recipe, schema, [`The ${task} preset ${options.preset}`]);
+      const { configSchema, formatConfig } = await load.config();
+      const { recipe, schema } = await (await load.trainer()).createTrainer(task, options);
+      if (options.schema) return printResult({ json: true }, configSchema(schema), []);
+      const text = formatConfig(recipe, schema, [`The ${task} preset ${options.preset}`]);
       printResult(options, recipe, text.trimEnd());
     });
 }

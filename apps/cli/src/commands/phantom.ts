@@ -2,9 +2,11 @@ import { join, resolve } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
 import type { Case } from '@tomokit/datasets';
 import type { HeadOptions } from '@tomokit/phantoms';
+import type { TaskName } from '@tomokit/runs/node';
+import { countOf } from '@tomokit/runs/node/internal';
 import { type Random, type TaskOptions, createRandom, reportProgress } from '@tomokit/volume';
-import { type TaskName, example, jsonOption, seedOption, taskArgument, wholeNumber } from '../options.js';
-import { countOf, printResult } from '../output.js';
+import { example, jsonOption, seedOption, taskArgument, wholeNumber } from '../options.js';
+import { printResult } from '../output.js';
 import { withProgress } from '../progress.js';
 
 export interface PhantomCohortOptions extends TaskOptions {

@@ -1,13 +1,11 @@
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
+import type { TaskName } from '@tomokit/runs/node';
+import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { startBackend } from '../backend.js';
-import { datasetHelp, labelsOption, resampleOption } from '../cohort/dataset-options.js';
-import { createTrainer } from '../cohort/trainers.js';
-import { checkCases, chooseTrainingCases, fewOf } from '../cohort/training-cases.js';
-import { configOption, fromOption, startPresetOption } from '../cohort/training-options.js';
+import { datasetHelp, labelsOption, resampleOption, withLabelNames } from '../dataset-options.js';
 import {
-  type TaskName,
   backendOption,
   example,
   jsonOption,
@@ -17,8 +15,9 @@ import {
   wholeNumber,
 } from '../options.js';
 import { printResult } from '../output.js';
-import { withProgress } from '../progress.js';
+import { withListeners } from '../progress.js';
 import { preferOption } from '../scan-options.js';
+import { configOption, fromOption, startPresetOption } from '../training-options.js';
 
 export function previewCommand(): Command<[TaskName, string]> {
   return new Command('preview')
@@ -43,19 +42,19 @@ export function previewCommand(): Command<[TaskName, string]> {
     .addOption(seedOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit preview aneurysm heads/manifest.csv --preset paper'))
-    .action(async (task, dataset, { cases: most, ...options }) => {
-      const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
+    .action(async (task, dataset, { cases: mostCases, ...given }) => {
+      const { previewTraining } = await import('@tomokit/runs/node');
+      const options = await withLabelNames({ ...given, mostCases });
+      const page = resolve(options.out, `preview-${task}.html`);
       await startBackend(options);
-      const trainer = await createTrainer(task, options);
-      const { cases } = await chooseTrainingCases(dataset, trainer, options);
-      const page = resolve(join(options.out, `preview-${task}.html`));
-      const shown = await withProgress(task, async (progress) => {
-        const few = fewOf(await checkCases(cases, trainer, progress), most);
-        const { seed, count } = options;
-        await writeFileAtomically(page, await trainer.preview(few, { seed, count, ...progress }));
-        return few.map(({ name }) => name);
-      });
-      const line = `Drew from ${shown.length} of ${cases.length} cases. Open ${pathToFileURL(page).href}`;
-      printResult(options, { page, cases: shown }, line);
+      const { html, cases, total } = await withListeners(task, (listeners) =>
+        previewTraining(task, dataset, { ...options, ...listeners }),
+      );
+      await writeFileAtomically(page, html);
+      printResult(
+        options,
+        { page, cases },
+        `Drew from ${cases.length} of ${total} cases. Open ${pathToFileURL(page).href}`,
+      );
     });
 }

@@ -1,12 +1,11 @@
 import { Command, Option } from '@commander-js/extra-typings';
+import { isWarning, protectInputs } from '@tomokit/runs/node/internal';
 import type { SkullStripPreset } from '@tomokit/skullstrip';
 import { TomokitError } from '@tomokit/volume';
-import type { ReadOptions } from '@tomokit/volume-io/node';
 import { formatQuantity } from '@tomokit/volume/internal';
-import { startBackend } from '../backend.js';
-import { isWarning } from '@tomokit/runs/node/internal';
 import { fileIdentity } from '@tomokit/volume/node/internal';
-import { protectInputs } from '@tomokit/runs/node/internal';
+import type { ReadOptions } from '@tomokit/volume-io/node';
+import { startBackend } from '../backend.js';
 import { backendOption, example, jsonOption, numberWhere, threadsOption } from '../options.js';
 import { printFindings, printResult } from '../output.js';
 import { withProgress } from '../progress.js';

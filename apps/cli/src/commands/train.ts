@@ -1,20 +1,9 @@
 import { Command, Option } from '@commander-js/extra-typings';
+import type { RunEstimate, TaskName } from '@tomokit/runs/node';
+import { countOf, describeRun, formatDuration } from '@tomokit/runs/node/internal';
 import { startBackend } from '../backend.js';
-import { datasetHelp, labelsOption, resampleOption } from '../cohort/dataset-options.js';
-import { describeEstimate, estimateRun } from '../cohort/dry-run.js';
-import { type RunOptions, describeRun, trainRun } from '../cohort/train-run.js';
-import { createTrainer } from '../cohort/trainers.js';
-import { checkCases, chooseTrainingCases } from '../cohort/training-cases.js';
+import { datasetHelp, labelsOption, resampleOption, withLabelNames } from '../dataset-options.js';
 import {
-  configOption,
-  epochsOption,
-  fromOption,
-  splitFileOption,
-  startPresetOption,
-  stepsOption,
-} from '../cohort/training-options.js';
-import {
-  type TaskName,
   backendOption,
   example,
   jsonOption,
@@ -24,19 +13,39 @@ import {
   threadsOption,
   wholeNumber,
 } from '../options.js';
-import { printResult } from '../output.js';
-import { withProgress } from '../progress.js';
+import { alignColumns, printResult } from '../output.js';
+import { withListeners } from '../progress.js';
 import { preferOption } from '../scan-options.js';
+import {
+  configOption,
+  epochsOption,
+  fromOption,
+  splitFileOption,
+  startPresetOption,
+  stepsOption,
+} from '../training-options.js';
 
-async function dryRun(task: TaskName, dataset: string, options: Omit<RunOptions, 'out'>) {
-  const trainer = await createTrainer(task, options);
-  return withProgress(task, async (progress) => {
-    const { cases } = await chooseTrainingCases(dataset, trainer, options, progress);
-    return estimateRun(trainer, await checkCases(cases, trainer, progress), {
-      seed: options.seed,
-      ...progress,
-    });
-  });
+const formatBytes = (bytes: number) =>
+  bytes < 2 ** 30 ? `${Math.ceil(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+
+function describeEstimate(estimate: RunEstimate): string[] {
+  const { cases, steps, measured, preparationSeconds, secondsPerStep, hours } = estimate;
+  return [
+    ...alignColumns([
+      [
+        'Preparing',
+        `${formatDuration(1000 * preparationSeconds)} for ${countOf(cases, 'case')}, at each start`,
+      ],
+      ['Training', `${countOf(steps, 'step')} of ${Number(secondsPerStep.toPrecision(3))} s`],
+      ['In all', `${Number(hours.toPrecision(3))} hours (${formatDuration(3_600_000 * hours)})`],
+      [
+        'Memory',
+        `${formatBytes(estimate.memoryBytes)} at the peak, of ${formatBytes(estimate.availableMemoryBytes)}`,
+      ],
+      ['Disk', `${formatBytes(estimate.diskBytes)} while it runs`],
+    ]),
+    `Measured here on ${countOf(measured.cases, 'case')} and ${countOf(measured.steps, 'step')}. Nothing was written.`,
+  ];
 }
 
 export function trainCommand(): Command<[TaskName, string]> {
@@ -85,17 +94,22 @@ export function trainCommand(): Command<[TaskName, string]> {
       ),
     )
     .action(async (task, dataset, { out, only, ...rest }, command) => {
-      const options = { ...rest, cases: only };
+      const options = await withLabelNames({ ...rest, cases: only });
       if (out === undefined && !options.dryRun)
         command.error("error: required option '--out <folder>' not specified");
       if (options.folds !== undefined && options.fold === undefined)
         command.error('error: --folds needs --fold');
       await startBackend(options);
+      const { estimateTraining, train } = await import('@tomokit/runs/node');
       if (out === undefined || options.dryRun) {
-        const estimate = await dryRun(task, dataset, options);
+        const estimate = await withListeners(task, (listeners) =>
+          estimateTraining(task, dataset, { ...options, ...listeners }),
+        );
         return printResult(options, estimate, describeEstimate(estimate));
       }
-      const result = await trainRun(task, dataset, { ...options, out });
+      const result = await withListeners(task, (listeners) =>
+        train(task, dataset, { ...options, ...listeners, out }),
+      );
       printResult(options, result, [describeRun(result), `Wrote ${result.model}`]);
     });
 }

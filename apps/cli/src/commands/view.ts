@@ -1,8 +1,7 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
+import { countOf } from '@tomokit/runs/node/internal';
 import { example, jsonOption, wholeNumber } from '../options.js';
-import { countOf, printNote, printResult } from '../output.js';
+import { printNote, printResult } from '../output.js';
 
 export function viewCommand(): Command<[string | undefined]> {
   return new Command('view')
@@ -21,23 +20,18 @@ export function viewCommand(): Command<[string | undefined]> {
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit view', 'tomokit view cohort --port 8700 --no-open'))
     .action(async (path, options) => {
-      const { openFolder } = await import('../view/folder.js');
-      const { serveViewer, usualPort } = await import('../view/server.js');
+      const { openFolder, serveViewer, usualPort } = await import('@tomokit/viewer-server');
       const folder = path === undefined ? undefined : await openFolder(path, options.results);
       if (folder) {
         const { cases, notes } = folder.first;
         for (const note of notes) printNote(`note: ${note}`);
         printNote(`${countOf(cases.length, 'case')}, ${cases.filter(({ read }) => read).length} read`);
       }
-      const site = join(
-        dirname(createRequire(import.meta.url).resolve('@tomokit/viewer/package.json')),
-        'dist',
-      );
       const port = options.port ?? usualPort(folder?.within.root);
-      const { url, invitation, close } = await serveViewer({ site, folder, port }).catch((error: unknown) => {
+      const { url, invitation, close } = await serveViewer({ folder, port }).catch((error: unknown) => {
         if (options.port !== undefined) throw error;
         printNote(`note: port ${port} is taken, so unsaved work will not outlast this command`);
-        return serveViewer({ site, folder });
+        return serveViewer({ folder });
       });
       const stopped = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       printResult(options, { url }, url);

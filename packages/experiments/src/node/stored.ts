@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
-import { readText } from '@tomokit/volume-io/node/internal';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
+import { readBytes, readText } from '@tomokit/volume-io/node/internal';
 import { type ZodType, z } from 'zod';
+import type { Evaluation } from '../evaluation.js';
+import { parseScores } from '../stored-scores.js';
 
 const version = 1;
 
@@ -38,3 +40,7 @@ export async function readStored<T>(path: string, schema: ZodType<T>): Promise<T
 export function writeStored(path: string, content: object): Promise<void> {
   return writeFileAtomically(path, `${JSON.stringify({ version, ...content }, null, 2)}\n`);
 }
+
+/** A `scores.json`, which may be longer than `readText` allows. */
+export const readScores = (path: string): Promise<Evaluation> =>
+  aboutFile(path, async () => parseScores(new TextDecoder().decode(await readBytes(path))));

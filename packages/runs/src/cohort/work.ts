@@ -3,6 +3,7 @@ import { readTaskRecord, writeTaskRecord } from '@tomokit/experiments/node/inter
 import { lockFolder } from '@tomokit/volume/node/internal';
 import { keyFileOf, readKey } from '@tomokit/volume-io/node/internal';
 import { type JobOptions, type Work, createWork, readJob } from '../jobs.js';
+import type { BackendOptions } from '../listeners.js';
 import type { TaskName } from '../tasks/index.js';
 import { type CohortResult, claimCohort, jobsIn, listCohort } from './cohort.js';
 import { type Input, listCases } from './inputs.js';
@@ -15,7 +16,7 @@ import {
 } from './predict.js';
 
 /** The options of `cohortWork`, besides those of `detect` or `segment`. */
-export interface CohortWorkOptions extends CohortOptions, JobOptions {
+export interface CohortWorkOptions extends CohortOptions, JobOptions, BackendOptions {
   /** Default 10. */
   readonly scansPerJob?: number;
 }
@@ -58,6 +59,7 @@ export function cohortWork(
       return Object.keys(shares);
     },
     async run(job) {
+      await options.startBackend?.();
       const prediction = await preparePrediction(task, options);
       return predictShare(
         await casesNamed((await readShares())[job], prediction.setup.channels),

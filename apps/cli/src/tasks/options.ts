@@ -1,1 +1,0 @@
-export { type JobChoice as TaskChoice, slurmOptions, wordsOf } from '../jobs.js';

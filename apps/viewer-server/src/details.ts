@@ -1,0 +1,75 @@
+import { type Reading, parseReading, pointsOfSphere } from '@tomokit/annotations';
+import { readMark } from '@tomokit/annotations/internal';
+import { type Case, loadLesions } from '@tomokit/datasets/node';
+import { type ReadingCase, annotationFiles } from '@tomokit/datasets/node/internal';
+import { describeFailure } from '@tomokit/runs/node/internal';
+import type { CaseDetails } from '@tomokit/viewer/api';
+import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import { isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
+import { volumeFiles } from '@tomokit/volume-io/node/internal';
+import type { Confined } from './confined.js';
+import { Refusal } from './refusal.js';
+import { readSaved } from './saving.js';
+
+export const widerFolder = 'run tomokit view on a folder that holds the scans too';
+
+/** A scan that only results tell of has nowhere to save. */
+export type ViewedCase = Pick<ReadingCase, 'entry'> & Partial<ReadingCase>;
+
+type Opened = Omit<CaseDetails, 'name' | 'files'>;
+
+const unread: Reading = { aneurysms: [], read: false };
+
+async function namesWithin(files: readonly string[], within: Confined): Promise<string[] | undefined> {
+  const names = await Promise.all(files.map((file) => within.nameOf(file)));
+  return names.every(Boolean) ? (names as string[]) : undefined;
+}
+
+/** For an annotation or labels, with every file that reading them opens. */
+export async function assertWithin(path: string, within: Confined): Promise<void> {
+  const files = await annotationFiles(path);
+  const parts = await Promise.all(files.filter(isVolumePath).map((file) => volumeFiles(file)));
+  if (!(await namesWithin([...files, ...parts.flat()], within)))
+    throw new TomokitError('bad-input', 'it lies outside the folder');
+}
+
+async function openListed(entry: Case, within: Confined): Promise<Omit<Opened, 'saved'>> {
+  const { annotation } = entry;
+  if (!annotation || annotation === 'none') return { reading: { ...unread, read: !!annotation }, notes: [] };
+  await assertWithin(annotation, within);
+  const { aneurysms, ignored, mask } = await loadLesions(entry);
+  const pairs = [
+    ...aneurysms.map(pointsOfSphere),
+    ...ignored.map((sphere) => ({ ...pointsOfSphere(sphere), ignored: true as const })),
+  ];
+  const outlines =
+    'Its aneurysms are outlined in a mask. Once you save, your spheres count instead; the mask is kept.';
+  return { reading: { aneurysms: pairs, read: true }, notes: mask ? [outlines] : [] };
+}
+
+async function openReading({ entry, ...paths }: ViewedCase, within: Confined): Promise<Opened> {
+  const ifWithin = async (file?: string) => (file && (await within.nameOf(file)) ? file : undefined);
+  const file = await ifWithin(paths.reading);
+  const saved = await readSaved({ annotation: file, verdicts: await ifWithin(paths.verdicts) });
+  try {
+    if (!saved.annotation) return { ...(await openListed(entry, within)), saved };
+    const { text } = saved.annotation;
+    const { aneurysms, read } = await aboutFile(file!, () => parseReading(text));
+    // Among the readings, a file that has lost its mark does not count.
+    const counts = readMark(text) !== undefined || entry.annotation === file;
+    return { reading: { aneurysms, read: read && counts }, saved, notes: [] };
+  } catch (error) {
+    return { reading: unread, saved, notes: [], fault: describeFailure(error) };
+  }
+}
+
+export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<CaseDetails> {
+  const { image } = viewed.entry;
+  const found = await volumeFiles(image);
+  const files = await namesWithin(found, within);
+  if (!files) throw new Refusal(403, `its scan lies outside the folder; ${widerFolder}`);
+  // Such is the list of a scan that cannot be read, and this tells why.
+  if (found.length === 1) await readVolumeInfo(image);
+  return { name: viewed.entry.name, files, ...(await openReading(viewed, within)) };
+}

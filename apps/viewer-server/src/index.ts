@@ -1,0 +1,2 @@
+export { openFolder } from './folder.js';
+export { serveViewer, usualPort } from './server.js';

@@ -1,0 +1,152 @@
+import { join } from 'node:path';
+import { formatTable } from '@tomokit/annotations';
+import {
+  type AneurysmCounts,
+  type CheckedCase,
+  type DatasetCheck,
+  type DatasetOptions,
+  type Problem,
+  checkDataset,
+} from '@tomokit/datasets/node';
+import type { Picture } from '@tomokit/report';
+import { renderCheckPage } from '@tomokit/report/internal';
+import type { Finding } from '@tomokit/volume';
+import { openOwnFiles, writeFileAtomically } from '@tomokit/volume/node/internal';
+import { filesOf, protectInputs } from './files.js';
+import { type BackendOptions, type Listeners, countOf } from './listeners.js';
+import { type TaskName, tasks } from './tasks/index.js';
+import { type Trainer, type TrainerChoice, createTrainer } from './training/trainer.js';
+
+/** The options of `check`. The recipe is the one that `train` would follow. */
+export interface CheckOptions
+  extends TrainerChoice, Omit<DatasetOptions, keyof Listeners>, BackendOptions, Listeners {
+  /** What to check for. Default: what the cohort has references for. */
+  readonly task?: TaskName;
+  /** Where `problems.csv`, `check.html` and an overlay of each case go. Without it, nothing is written. */
+  readonly out?: string;
+}
+
+/** Every problem of a cohort, the same as lines of text, and the path of the page if one was written. */
+export interface CheckResult extends DatasetCheck {
+  readonly lines: string[];
+  readonly page?: string;
+}
+
+interface CaseCheck {
+  readonly findings: readonly Finding[];
+  readonly caption: string;
+  readonly draw: () => Uint8Array;
+}
+
+/** What a task's training needs of a case. */
+export interface Checking {
+  readonly usesBackend?: boolean;
+  /** The findings that training would refuse, or that would hide a target from the model. */
+  readonly errorCodes: readonly string[];
+  check(checked: CheckedCase, recipe: object): CaseCheck | Promise<CaseCheck>;
+}
+
+type Overlay = Picture & { readonly case: string };
+
+const [table, page] = ['problems.csv', 'check.html'];
+
+const lineOf = ({ severity, case: name, message }: Problem): string =>
+  [severity, name ?? [], message].flat().join(': ');
+
+const countWith = (problems: readonly Problem[], kind: Problem['severity']): number =>
+  problems.filter(({ severity }) => severity === kind).length;
+
+function describeAneurysms(
+  { casesWith, casesWithout, aneurysms, ignored }: AneurysmCounts,
+  cases: number,
+): string {
+  const apart = ignored > 0 ? `, and ${ignored} treated or uncertain` : '';
+  const unread = cases - casesWith - casesWithout;
+  return `Aneurysms: ${aneurysms} in ${countOf(casesWith, 'case')}${apart}; ${countOf(casesWithout, 'case')} with none, ${unread} unread`;
+}
+
+function describeCheck({ layout, cases, columns, organs, aneurysms, problems }: DatasetCheck): string[] {
+  const labelled = cases.filter(({ label }) => label).length;
+  const references = [
+    ...(aneurysms ? [describeAneurysms(aneurysms, cases.length)] : []),
+    ...(columns.includes('label')
+      ? [
+          `Organs (${organs.join(', ')}): ${countOf(labelled, 'case')} labelled, ${cases.length - labelled} unread`,
+        ]
+      : []),
+  ];
+  const counts = (['error', 'warning'] as const).map((kind) => countOf(countWith(problems, kind), kind));
+  return [
+    `Layout: ${layout}, ${countOf(cases.length, 'case')}`,
+    ...(columns.length > 0
+      ? references
+      : ['No case has an annotation or a label, so only scans were checked']),
+    `Found ${counts.join(' and ')}`,
+  ];
+}
+
+function reportFiles(result: DatasetCheck, overlays: readonly Overlay[]): Record<string, string> {
+  const about = (name?: string) => result.problems.filter((problem) => problem.case === name);
+  const cases = [...new Set(result.cases.map(({ name }) => name))]
+    .map((name) => ({ name, own: about(name) }))
+    .sort((a, b) => countWith(b.own, 'error') - countWith(a.own, 'error'))
+    .map(({ name, own }) => ({
+      name,
+      problems: own.map(lineOf),
+      pictures: overlays.filter((one) => one.case === name),
+    }));
+  return {
+    [page]: renderCheckPage({ summary: [...describeCheck(result), ...about().map(lineOf)], cases }),
+    [table]: formatTable(result.problems, ['case', 'severity', 'code', 'message']),
+  };
+}
+
+/** A detector can be trained on CT angiograms, but a CT among MR scans is a mistake. */
+function gradeModalities({ cases, problems }: DatasetCheck): Problem[] {
+  const ofCt = problems.filter(({ code }) => code === 'wrong-modality');
+  if (ofCt.length === cases.length) return problems;
+  return problems.map((problem) => (ofCt.includes(problem) ? { ...problem, severity: 'error' } : problem));
+}
+
+export async function checkCohort(dataset: string, options: CheckOptions): Promise<CheckResult> {
+  const { out } = options;
+  const own = out === undefined ? undefined : await openOwnFiles(out, { mark: page, isOurs: () => true });
+  await own?.protect([table, page]);
+  const overlays: Overlay[] = [];
+  const trainers: Partial<Record<TaskName, Promise<Trainer>>> = {};
+  const checks = (Object.keys(tasks) as TaskName[]).map(
+    (task) =>
+      async (checked: CheckedCase): Promise<Problem[]> => {
+        if (!checked.columns.includes(tasks[task].column)) return [];
+        const checking = await tasks[task].checking();
+        const start = async () => (
+          checking.usesBackend && (await options.startBackend?.()),
+          createTrainer(task, options)
+        );
+        const { findings, caption, draw } = await checking.check(
+          checked,
+          (await (trainers[task] ??= start())).recipe,
+        );
+        const { entry, index } = checked;
+        // The name may be one of the problems: used twice, or unfit for a file.
+        const png = `overlays/${index + 1}-${entry.name.replace(/[^\w-]/g, '_').slice(0, 100)}-${task}.png`;
+        if (out !== undefined) await writeFileAtomically(join(out, png), draw());
+        overlays.push({ case: entry.name, caption, png });
+        return findings.map((one) =>
+          checking.errorCodes.includes(one.code) ? { ...one, severity: 'error' } : one,
+        );
+      },
+  );
+  const checked = await checkDataset(dataset, {
+    ...options,
+    column: options.task && tasks[options.task].column,
+    checks,
+  });
+  // A fault of the settings is no case's.
+  await Promise.all(Object.values(trainers));
+  const result = { ...checked, problems: gradeModalities(checked) };
+  const files = out === undefined ? [] : [join(out, page), join(out, table)];
+  protectInputs([dataset, ...filesOf(result.cases)], files);
+  await own?.write(reportFiles(result, overlays));
+  return { ...result, lines: [...result.problems.map(lineOf), ...describeCheck(result)], page: files[0] };
+}

@@ -1,0 +1,72 @@
+import type { Dataset } from '@tomokit/datasets';
+import { type DatasetOptions, readDataset } from '@tomokit/datasets/node';
+import type { Evaluation } from '@tomokit/experiments';
+import type { AneurysmEvaluationOptions, OrganEvaluationOptions } from '@tomokit/experiments/node';
+import {
+  type WriteReportOptions,
+  type WrittenReport,
+  createErrorPictures,
+  writeReport,
+} from '@tomokit/report/node';
+import { reportNames } from '@tomokit/report/node/internal';
+import { filesOf } from '../files.js';
+import { type Listeners, progressOf, tell } from '../listeners.js';
+import { type TaskName, tasks } from '../tasks/index.js';
+import { protectResults, readTrainingLogs } from './result-files.js';
+
+/** How predictions are scored: the options of `readDataset`, and of `evaluateAneurysms` or `evaluateOrgans`. */
+export interface ScoringOptions
+  extends
+    Omit<DatasetOptions & AneurysmEvaluationOptions & OrganEvaluationOptions, keyof Listeners | 'onLabels'>,
+    Listeners {}
+
+/** The options of `evaluate`. */
+export interface EvaluateOptions extends ScoringOptions, Pick<WriteReportOptions, 'title' | 'notes'> {
+  /** The data set with the references, the folder of predictions, and that for the report. */
+  readonly truth: string;
+  readonly pred: string;
+  readonly out: string;
+  /** The folders of the runs whose curves the page shows. */
+  readonly training?: readonly string[];
+  /** The most pictures of errors. */
+  readonly pictures?: number;
+}
+
+/** A case without a prediction counts as missed, and has the `status` `missing` in the evaluation. */
+export interface EvaluateResult extends WrittenReport {
+  readonly evaluation: Evaluation;
+}
+
+/** Scores a folder, with pictures of the errors. */
+export async function scoreWithPictures(
+  task: TaskName,
+  dataset: Dataset,
+  folder: string,
+  options: ScoringOptions & Pick<EvaluateOptions, 'pictures'>,
+): Promise<{ evaluation: Evaluation; errors: WriteReportOptions['errors'] }> {
+  const pictures = createErrorPictures(dataset, {
+    most: options.pictures,
+    onFinding: (one) => tell(options, [one], one.case),
+  });
+  const evaluation = await tasks[task].evaluate(dataset, folder, { ...options, onLabels: pictures.onLabels });
+  return { evaluation, errors: await pictures.render(evaluation, progressOf(options)) };
+}
+
+export async function evaluateFolder(task: TaskName, options: EvaluateOptions): Promise<EvaluateResult> {
+  const { truth, pred, out, title, notes = [], training: runs = [] } = options;
+  const dataset = await readDataset(truth, options);
+  await protectResults({ out }, reportNames, [truth, ...filesOf(dataset.cases)]);
+  tell(options, dataset.findings, 'the data set');
+  const training = await readTrainingLogs(runs.map((folder) => ({ folder })));
+  const { evaluation, errors } = await scoreWithPictures(task, dataset, pred, options);
+  const { findings = [] } = evaluation;
+  tell(options, findings, 'the data set');
+  const found = findings.map(({ message }) => `${message[0].toUpperCase()}${message.slice(1)}.`);
+  const written = await writeReport(out, evaluation, {
+    title,
+    notes: [...notes, ...found],
+    training,
+    errors,
+  });
+  return { ...written, evaluation };
+}

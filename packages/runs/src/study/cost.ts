@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { getBackend } from '@tensorflow/tfjs-core';
+import { readVolume } from '@tomokit/volume-io/node';
+import { readJob } from '../jobs.js';
+import { countOf } from '../listeners.js';
+import { readModel } from '../models.js';
+import { tasks } from '../tasks/index.js';
+import { runFiles } from '../training/folder.js';
+import { type Arm, type Plan, casesNamed, studyJobsIn } from './plan.js';
+import type { Cost } from './studying.js';
+
+const jobOf = ({ variant }: Arm): string => `${variant.name}-cost`;
+
+/** On Linux a child's `maxRSS` starts from its parent's. */
+const peakBytes = (): number =>
+  1024 *
+  (process.platform === 'linux'
+    ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))![1])
+    : process.resourceUsage().maxRSS);
+
+/** Predicts the first test scan with a variant's first model. It is a job, so that the peak of memory is its own. */
+export async function measureCost(plan: Plan, job: string): Promise<Partial<Cost>> {
+  const [{ folder, fold }] = plan.arms.find((arm) => jobOf(arm) === job)!.runs;
+  const [{ image, prefer }] = casesNamed(plan, fold.test);
+  const active = await plan.options.startBackend?.();
+  const studying = await tasks[plan.task].studying();
+  return {
+    ...(await studying.measureCost!(
+      await readModel(runFiles(folder).model),
+      await readVolume(image, { prefer }),
+    )),
+    peakBytes: plan.options.commandOf && peakBytes(),
+    backend: active ? `${active.name}, ${countOf(active.threads, 'thread')}` : getBackend(),
+  };
+}
+
+/** Each variant's cost, by its name. They are measured one at a time and together, so that they can be compared. */
+export async function measureCosts(
+  { options }: Plan,
+  arms: readonly Arm[],
+  runJobs: (jobs: readonly string[]) => Promise<void>,
+  failures: Map<string, string>,
+): Promise<Map<string, Cost>> {
+  const jobs = new Map(arms.map((arm) => [arm.variant.name, jobOf(arm)]));
+  await runJobs([...jobs.values()]);
+  const costs = new Map<string, Cost>();
+  for (const [name, job] of jobs) {
+    const cost = await readJob<Cost>(studyJobsIn(options.out), job);
+    if (typeof cost === 'string') failures.set(job, cost);
+    else costs.set(name, cost);
+  }
+  return costs;
+}

@@ -1,0 +1,151 @@
+import { createHash } from 'node:crypto';
+import { type Case, type Dataset, selectTrainingCases } from '@tomokit/datasets';
+import { type DatasetOptions, readDataset, scanHash } from '@tomokit/datasets/node';
+import { namesOfCase } from '@tomokit/datasets/node/internal';
+import type { Assignment } from '@tomokit/experiments';
+import { chooseFold } from '@tomokit/experiments/node';
+import { type Finding, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
+import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
+import { explain } from '../failure.js';
+import { type Listeners, countOf, isWarning, note, tell } from '../listeners.js';
+import { type TaskName, tasks } from '../tasks/index.js';
+
+/** Which of a data set's cases are trained on. */
+export interface CaseChoice extends DatasetOptions {
+  /** The names of the cases to train on, whatever their split. Default: the data set's training cases. */
+  readonly cases?: readonly string[];
+  /** Holds out this fold, from 1, of the split that `crossval` makes with `folds` and `seed`, or of `splitFile`. */
+  readonly fold?: number;
+  readonly folds?: number;
+  readonly splitFile?: string;
+  /** Of every random draw. Default 0. */
+  readonly seed?: number;
+}
+
+export interface CheckedCase extends Case {
+  readonly voxels: number;
+  readonly targets: number;
+  readonly hashes: Pick<CaseHashes, 'grid' | 'reference'>;
+}
+
+/** SHA-256 of a scan's values, of its grid and of its reference. None depends on a file's name or date. */
+export interface CaseHashes {
+  readonly name: string;
+  readonly scan: string;
+  readonly grid: string;
+  readonly reference: string;
+}
+
+const hashOf = (parts: readonly (string | Uint8Array)[]): string =>
+  parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex');
+
+/** Runs `work` on every case, so that one error lists all the problems before the long work starts. */
+async function onEvery<Entry extends Case, Result>(
+  cases: readonly Entry[],
+  stage: string,
+  listeners: Listeners,
+  work: (entry: Entry) => Promise<Result>,
+): Promise<Result[]> {
+  const [results, problems]: [Result[], string[]] = [[], []];
+  for (const [done, entry] of cases.entries()) {
+    await reportProgress(listeners, { stage, done, total: cases.length });
+    try {
+      results.push(await work(entry));
+    } catch (error) {
+      if (explain(error) === undefined) throw error;
+      problems.push(`${entry.name}: ${explain(error)}`);
+    }
+  }
+  if (problems.length === 0) return results;
+  const lead = `${countOf(problems.length, 'case')} cannot be trained on:`;
+  throw new TomokitError('bad-input', [lead, ...problems].join('\n  '));
+}
+
+/** The cases to train on, and the names of those left out because they have no reference. */
+export async function chooseTrainingCases(
+  task: TaskName,
+  dataset: string,
+  choice: CaseChoice & Listeners,
+): Promise<{ cases: Case[]; unread: string[]; split?: Assignment }> {
+  const [{ column }, training] = [tasks[task], await tasks[task].training()];
+  const listed = await readDataset(dataset, choice);
+  const { cases: all = listed.cases, findings: named = [] } =
+    (await training.survey?.(listed.cases, choice)) ?? {};
+  const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
+  if (choice.cases) {
+    const missing = new Set(choice.cases.map((name) => name.normalize()));
+    const isAsked = (entry: Case) => namesOfCase(entry).some((name) => missing.delete(name.normalize()));
+    const cases = all.filter((entry) => entry[column] && isAsked(entry));
+    if (missing.size > 0) throw refuse(`these are not cases with a ${column}: ${[...missing].join(', ')}`);
+    return { cases, unread: [] };
+  }
+  const { cases, unread, findings } = selectTrainingCases(all, column);
+  const { fold, splitFile, seed = 0 } = choice;
+  const say = (own: readonly Finding[]) => tell(choice, [...listed.findings, ...named, ...own]);
+  if (cases.length === 0 && splitFile === undefined) {
+    throw refuse(
+      all.some((entry) => entry[column])
+        ? 'every case with a reference is held out: mark some as train in the column "split", or name them with --only'
+        : `no case has anything in the column "${column}", which this task trains on: ${training.howToMark}`,
+    );
+  }
+  if ((fold ?? splitFile) === undefined) {
+    say(findings);
+    if (cases.some((entry) => entry.fold !== undefined))
+      note(choice, 'all-folds', "all of the data set's folds are trained on; --fold holds one out");
+    return { cases, unread };
+  }
+  const { train, split, findings: own } = await chooseFold(all, { ...choice, seed, column });
+  say(own);
+  const holder = fold === undefined ? 'The split' : `Fold ${fold}`;
+  choice.onStatus?.(`${holder} holds out ${split.size - train.length} of ${countOf(split.size, 'case')}`);
+  return { cases: train, unread, split };
+}
+
+/** Reads every scan's header and every reference. */
+export async function checkCases(
+  task: TaskName,
+  cases: readonly Case[],
+  listeners: Listeners,
+): Promise<CheckedCase[]> {
+  const reader = await tasks[task].training();
+  return onEvery(cases, 'checking cases', listeners, async (entry) => {
+    const info = await readVolumeInfo(entry.image, { prefer: entry.prefer });
+    tell(listeners, info.findings.filter(isWarning), entry.name);
+    const { content, targets, findings } = await reader.readReference(entry);
+    tell(listeners, findings, entry.name);
+    const hashes = { grid: hashOf([info.size.join(), [...info.affine].join()]), reference: hashOf(content) };
+    return { ...entry, voxels: voxelCount(info), targets, hashes };
+  });
+}
+
+/** Reads every scan whole. */
+export async function hashCases(cases: readonly CheckedCase[], listeners: Listeners): Promise<CaseHashes[]> {
+  const names = new Map<string, string>();
+  return onEvery(cases, 'reading scans', listeners, async ({ name, image, prefer, hashes }) => {
+    const scan = scanHash(await readVolume(image, { prefer }));
+    if (names.has(scan))
+      tell(listeners, [warning('duplicate', `its scan is a duplicate of that of ${names.get(scan)}`)], name);
+    else names.set(scan, name);
+    return { name, scan, ...hashes };
+  });
+}
+
+/** The chosen cases as a data set of which all are trained on: `--only` and a fold may name any split. */
+export const asDataset = (cases: readonly Case[]): Dataset => ({
+  cases: cases.map((entry) => ({ ...entry, split: undefined })),
+});
+
+/** Saves a pipeline hashing the scans again. */
+export const withHashes = <Source>(sources: readonly Source[], hashes: readonly CaseHashes[]): Source[] =>
+  sources.map((source, i) => ({ ...source, scanHash: hashes[i].scan }));
+
+/** Up to `count` cases, in their order: the largest, one with something marked, and others of all sizes. */
+export function fewOf(cases: readonly CheckedCase[], count: number): CheckedCase[] {
+  const bySize = cases.toSorted((a, b) => b.voxels - a.voxels);
+  const spread = Array.from({ length: count }, (_, i) => bySize[Math.floor((i * cases.length) / count)]);
+  const marked = [...spread, ...cases].find(({ targets }) => targets > 0) ?? bySize[0];
+  const chosen = [...new Set([marked, ...spread])].slice(0, count);
+  return cases.filter((entry) => chosen.includes(entry));
+}

@@ -1,0 +1,59 @@
+import { measureTraining } from '@tomokit/training';
+import { availableMemoryBytes } from '@tomokit/volume/internal';
+import { progressOf } from '../listeners.js';
+import type { TaskName } from '../tasks/index.js';
+import { type CheckedCase, checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
+import type { TrainOptions } from './run.js';
+import { createTrainer } from './trainer.js';
+
+/** What a run would take on this machine and backend. */
+export interface RunEstimate {
+  readonly cases: number;
+  readonly steps: number;
+  readonly measured: { readonly cases: number; readonly steps: number };
+  readonly preparationSeconds: number;
+  readonly secondsPerStep: number;
+  readonly hours: number;
+  /** This process's peak. */
+  readonly memoryBytes: number;
+  /** The machine's, or the job's limit. */
+  readonly availableMemoryBytes: number;
+  /** The prepared cases, and two checkpoints. */
+  readonly diskBytes: number;
+}
+
+const measuredCases = 3;
+
+const voxelsIn = (cases: readonly CheckedCase[]) => cases.reduce((sum, { voxels }) => sum + voxels, 0);
+
+/** Prepares a few cases and trains on them for a few seconds, in memory, and scales that up to the whole run. */
+export async function estimateRun(
+  task: TaskName,
+  dataset: string,
+  options: Omit<TrainOptions, 'out'>,
+): Promise<RunEstimate> {
+  const { seed = 0, onFinding } = options;
+  const trainer = await createTrainer(task, options);
+  const cases = await checkCases(task, (await chooseTrainingCases(task, dataset, options)).cases, options);
+  const few = fewOf(cases, measuredCases);
+  const run = await measureTraining(
+    async (hooks) =>
+      trainer.train(few, { ...hooks, seed, onFinding, hashes: await hashCases(few, hooks), onStep() {} }),
+    progressOf(options),
+  );
+  const { secondsPerStep, cachedBytes, checkpointBytes } = run;
+  const scale = voxelsIn(cases) / voxelsIn(few);
+  const preparationSeconds = scale * run.preparationSeconds;
+  const steps = trainer.countSteps(cases, { cases: few, steps: run.steps });
+  return {
+    cases: cases.length,
+    steps,
+    measured: { cases: few.length, steps: run.measuredSteps },
+    preparationSeconds,
+    secondsPerStep,
+    hours: (preparationSeconds + steps * secondsPerStep) / 3600,
+    memoryBytes: 1024 * process.resourceUsage().maxRSS,
+    availableMemoryBytes: availableMemoryBytes(),
+    diskBytes: Math.round(scale * cachedBytes) + 2 * checkpointBytes,
+  };
+}

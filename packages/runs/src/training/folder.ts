@@ -1,0 +1,158 @@
+import { existsSync } from 'node:fs';
+import { access, constants, mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { getBackend } from '@tensorflow/tfjs-core';
+import type { Assignment } from '@tomokit/experiments';
+import { writeSplit } from '@tomokit/experiments/node';
+import type { Checkpoint } from '@tomokit/training';
+import { type FolderLock, lockFolder, openDiskCache, openDiskCheckpoints } from '@tomokit/training/node';
+import { TomokitError } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
+import { fileIdentity, fileSystemError, writeFilesAtomically } from '@tomokit/volume/node/internal';
+import { protectOthersFiles } from '../files.js';
+import { type Listeners, tell } from '../listeners.js';
+import { readModel, writeModel } from '../models.js';
+import { version } from '../version.js';
+import type { CheckedCase } from './cases.js';
+import { configSchema, formatConfig } from './config-file.js';
+import { isOthersLog, metricsFile, openRunLog } from './log.js';
+import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './record.js';
+import type { Trainer } from './trainer.js';
+
+const schemaFile = 'resolved.schema.json';
+
+/** The paths in a run's folder. */
+export function runFiles(
+  out: string,
+): Record<'model' | 'metrics' | 'record' | 'checkpoint' | 'config' | 'schema' | 'split', string> {
+  return {
+    model: join(out, 'model.safetensors'),
+    metrics: join(out, metricsFile),
+    record: join(out, 'run.json'),
+    checkpoint: join(out, 'checkpoint.safetensors'),
+    config: join(out, 'resolved.yaml'),
+    split: join(out, 'split.json'),
+    schema: join(out, schemaFile),
+  };
+}
+
+export async function lockRun(out: string, signal?: AbortSignal): Promise<FolderLock> {
+  try {
+    await mkdir(out, { recursive: true });
+    await access(out, constants.W_OK);
+    return await lockFolder(out, { signal });
+  } catch (error) {
+    throw error === signal?.reason ? error : fileSystemError('write', out, error);
+  }
+}
+
+/** The run in a folder, with its `result` if it has finished. One that saved no step has nothing to lose. */
+export async function earlierRun(out: string): Promise<RunRecord | undefined> {
+  const files = runFiles(out);
+  const record = await readRunRecord(files.record);
+  if (existsSync(files.model)) {
+    if (record?.result && record.result.sha256 === (await readModel(files.model)).sha256) return record;
+    if (!record || record.result || !existsSync(files.checkpoint)) {
+      const message = 'an earlier run left this model: remove it, or choose another --out';
+      throw new TomokitError('bad-argument', message, { file: files.model });
+    }
+  }
+  const log = (await isOthersLog(files.metrics)) ? [files.metrics] : [];
+  protectOthersFiles([files.checkpoint, files.config, files.schema, ...log], files.record);
+  return record && existsSync(files.checkpoint) ? { ...record, result: undefined } : undefined;
+}
+
+export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets'>, Listeners {
+  readonly out: string;
+  readonly seed: number;
+  readonly checkpointSeconds?: number;
+  readonly trainer: Trainer;
+  readonly entries: readonly CheckedCase[];
+  /** Of a fold, with the file that it came from, if any. */
+  readonly split?: Assignment;
+  readonly splitFile?: string;
+  readonly lock: FolderLock;
+  readonly earlier?: RunRecord;
+  /** When this start began, by `performance.now()`. */
+  readonly startMs: number;
+}
+
+async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
+  const { settings, presets, cases, trainer, earlier: { starts = [] } = {} } = work;
+  const files = runFiles(work.out);
+  const start = {
+    at: new Date().toISOString(),
+    step,
+    tomokit: version,
+    node: process.version,
+    backend: getBackend(),
+  };
+  if (step > 0) work.onStatus?.(`Resuming after step ${step}`);
+  for (const key of ['tomokit', 'backend'] as const) {
+    const was = starts.at(-1)?.[key] ?? start[key];
+    if (was !== start[key])
+      tell(work, [warning('other-rounding', `this run last used ${key} ${was}, so rounding may differ now`)]);
+  }
+  const record = { settings, presets, cases, starts: [...starts, start] };
+  const { split, splitFile = '' } = work;
+  const savesSplit = split && fileIdentity(splitFile) !== fileIdentity(files.split);
+  if (savesSplit) protectOthersFiles([files.split], files.record);
+  await writeRunRecord(files.record, record);
+  if (savesSplit) await writeSplit(files.split, split);
+  const heading = [
+    `yaml-language-server: $schema=${schemaFile}`,
+    'A record of this run. Edits here have no effect.',
+  ];
+  await writeFilesAtomically([
+    [files.config, formatConfig(trainer.recipe, trainer.schema, heading)],
+    [files.schema, `${JSON.stringify(configSchema(trainer.schema), null, 2)}\n`],
+  ]);
+  return record;
+}
+
+/** Trains from the folder's checkpoint, or from the start, up to the model file. */
+export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['result']>> {
+  const { out, seed, trainer, lock, signal, onProgress, onFinding } = work;
+  const files = runFiles(out);
+  const disk = openDiskCheckpoints(files.checkpoint, { everySeconds: work.checkpointSeconds });
+  // Read now, so that a damaged one shows before the cases are prepared. Training takes it out of the list.
+  const unused = [await disk.load()];
+  const savedStep = unused[0]?.step ?? 0;
+  lock.check();
+  const record = await recordStart(work, savedStep);
+  const log = await openRunLog(out, savedStep, record.starts[0].at);
+  const originMs = work.startMs - 1000 * (log.last?.seconds ?? 0);
+  const secondsSoFar = () => Math.round(performance.now() - originMs) / 1000;
+
+  const checkpoints = {
+    ...disk,
+    load: () => Promise.resolve(unused.pop()),
+    save(checkpoint: Checkpoint) {
+      lock.check();
+      log.flush();
+      return disk.save(checkpoint);
+    },
+  };
+  const cache = openDiskCache(out);
+  const { metadata, weights } = await trainer
+    .train(work.entries, {
+      ...{ out, seed, hashes: work.cases, cache, checkpoints, signal, onProgress, onFinding },
+      onStep(step) {
+        lock.check();
+        log.add({ ...step, seconds: secondsSoFar() });
+      },
+    })
+    .finally(() => cache.close());
+
+  // The order of the keys is part of the file's hash.
+  const { trainingScans, ...fields }: { trainingScans?: unknown } = metadata.card;
+  const card = { ...fields, fineTunedFrom: trainer.from?.sha256, trainingScans };
+  lock.check();
+  log.flush();
+  const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
+  const { step: steps = savedStep, loss: lastLoss = 0 } = log.last ?? {};
+  const result = { sha256, steps, lastLoss, seconds: secondsSoFar() };
+  await writeRunRecord(files.record, { ...record, result });
+  for (const path of [files.checkpoint, `${files.checkpoint}.tmp`]) await rm(path, { force: true });
+  return result;
+}
