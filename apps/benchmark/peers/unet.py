@@ -121,7 +121,8 @@ def trainer(job, losses, weight_decay, place=channels_last):
 
     def learn(x, labels, unjudged):
         optimiser.zero_grad()
-        logits = logits_of(place(x), weights, unit).float().masked_fill(unjudged, -50)
+        with torch.autocast("cpu", torch.bfloat16, enabled=hasattr(job, "bf16")):
+            logits = logits_of(place(x), weights, unit).float().masked_fill(unjudged, -50)
         loss = losses["crossEntropy"] * F.binary_cross_entropy_with_logits(logits, labels)
         if losses.get("dice"):
             p = logits.sigmoid()

@@ -17,7 +17,7 @@ def convolve(job):
         sources = [source.requires_grad_(job.gradients) for source in (x, kernel)]
 
         def run():
-            y = F.conv3d(*sources, padding=1)
+            y = F.conv3d(*sources, stride=job.stride, padding=[side // 2 for side in kernel.shape[2:]])
             if not job.gradients:
                 return [y.movedim(1, 4)]
             dx, dkernel = torch.autograd.grad((y * dy).sum(), sources)

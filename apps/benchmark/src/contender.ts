@@ -37,7 +37,7 @@ function pythonEnvironment(threads: number): NodeJS.ProcessEnv {
 }
 
 /** It does nothing heavy before its first request, so that it disturbs no other's time. */
-export function startContender(program: string, { language, external, name }: Side, job: Job): Contender {
+export function startContender(program: string, { language, needs, name }: Side, job: Job): Contender {
   const isPython = language === 'python';
   const child = spawn(program, [...(isPython ? [pythonRunner] : nodeRunner), JSON.stringify(job)], {
     stdio: ['pipe', 'pipe', 'inherit'],
@@ -55,7 +55,7 @@ export function startContender(program: string, { language, external, name }: Si
     child.stdin.write(`${request}\n`);
     const line = await lines.next();
     if (line.done) throw new Error(`${name} failed: ${await ended}`);
-    if (external) await setTimeout(spinMs);
+    if (needs === 'peers') await setTimeout(spinMs);
     return { peakMiB: peakMiBOf(child.pid), ...(JSON.parse(line.value) as object) } as Run;
   }
 

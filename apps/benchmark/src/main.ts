@@ -10,6 +10,7 @@ import { type Outcome, type Setup, availableRivals, measure, measureAlone } from
 import { readOutcomes, writeOutcomes, writePage } from './report/files.js';
 import { formatOutcomes, formatProgress } from './report/table.js';
 import { searchTuning } from './search.js';
+import { convolutions } from './workloads/convolutions.js';
 import { chooseWorkloads, workloads } from './workloads/index.js';
 
 const root = resolve(import.meta.dirname, '../../..');
@@ -49,6 +50,8 @@ const command = new Command('benchmark')
     new Option('--backend <name>', "tomokit's backend").choices(backendNames).default('simd' as const),
   )
   .option('--threads <count>', 'for every contender (default: all cores)', count)
+  .option('--earlier <folder>', 'a built checkout of another commit, whose commands run too', existing)
+  .option('--seed <number>', 'draws the shapes of conv-drawn', count, 1)
   .option('--node <program>', 'a second Node, on which tomokit runs too')
   .option(
     '--runs <count>',
@@ -66,12 +69,13 @@ const command = new Command('benchmark')
   .option('--search', "time nothing else; try the WebGPU backend's tuning choices on this card")
   .option('--docs <json...>', 'time nothing; write these outcomes into docs/performance.md')
   .addHelpText('after', `\nWorkloads:\n${list.join('\n')}`)
-  .action(async (words, { docs, work, json, alone, search, ...options }) => {
+  .action(async (words, { docs, work, json, alone, search, seed, ...options }) => {
     if (docs) return writePage(join(root, 'docs/performance.md'), await readOutcomes(docs));
     if (search) {
       await startBackend('webgpu');
       return console.log(await searchTuning());
     }
+    Object.assign(workloads, convolutions(seed));
     const chosen = chooseWorkloads(words);
     const installed = existsSync(join(root, '.peers')) && join(root, '.peers');
     const peers = (options.peers ?? installed) || undefined;
@@ -79,13 +83,14 @@ const command = new Command('benchmark')
       console.error('Without the peers. To install them: npm run peers -w apps/benchmark');
 
     // Whichever backend is timed, the fastest makes the inputs.
-    const { threads } = await startBackend('simd', options.threads);
+    const { threads, kernels } = await startBackend('simd', options.threads);
     const scans = createHash('sha256').update([options.head, options.ct].join()).digest('hex').slice(0, 8);
     const folder = work ? resolve(work, scans) : await mkdtemp(join(tmpdir(), 'tomokit-benchmark-'));
     await mkdir(folder, { recursive: true });
     const setup = {
       ...options,
       peers,
+      kernels,
       folder,
       threads: ['wasm', 'cpu'].includes(options.backend) ? 1 : threads,
     };

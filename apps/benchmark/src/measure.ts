@@ -11,8 +11,11 @@ import { type Cost, type Limits, type Settings, type Side, type Workload, node }
 
 export interface Setup extends Omit<Sources, 'scratch'> {
   readonly backend: BackendName;
+  readonly kernels?: string;
   readonly threads: number;
   readonly peers?: string;
+  /** A built checkout of another commit. */
+  readonly earlier?: string;
   /** A second Node, on which our side runs too. */
   readonly node?: string;
   readonly runs?: number;
@@ -38,22 +41,22 @@ export interface Outcome {
 const ourSide = ({ ours, backend, threads }: Workload) =>
   node('tomokit', ours, { backend, threads, target: null });
 
-export const availableRivals = ({ rivals }: Workload, { peers }: Setup): Side[] =>
-  rivals.filter(({ external }) => peers || !external);
+export const availableRivals = ({ rivals }: Workload, setup: Setup): Side[] =>
+  rivals.filter(({ needs }) => !needs || setup[needs]);
 
 /** The files' names stay out, as they may identify a patient. */
-function conditionsOf({ backend, threads, head, ct, aneurysmModel, organModel }: Setup): string {
+function conditionsOf({ backend, kernels, threads, head, ct, aneurysmModel, organModel }: Setup): string {
   const scan = (given?: string) => (given ? 'a given scan' : 'a phantom');
   const model = (given?: string) => (given ? 'given' : 'untrained');
   return (
-    `${cpus()[0].model.trim()}; threads: ${threads}; backend: ${backend}; head: ${scan(head)}; CT: ${scan(ct)}; ` +
+    `${cpus()[0].model.trim()}; threads: ${threads}; backend: ${backend}${backend === 'simd' ? `, ${kernels}` : ''}; head: ${scan(head)}; CT: ${scan(ct)}; ` +
     `aneurysm model: ${model(aneurysmModel)}; organ model: ${model(organModel)}`
   );
 }
 
 function caveatOf(workload: Workload, setup: Setup): string | undefined {
   if (workload.needsOrganModel && !setup.organModel) return 'untrained model';
-  return availableRivals(workload, setup).length < workload.rivals.length ? 'peers not installed' : undefined;
+  return availableRivals(workload, setup).length < workload.rivals.length ? 'a rival is absent' : undefined;
 }
 
 async function withPaths(settings: Settings = {}, sources: Sources): Promise<Settings> {
@@ -70,11 +73,11 @@ async function withJobs<Value>(
   setup: Setup,
   use: (jobs: Job[]) => Promise<Value>,
 ): Promise<Value> {
-  const { peers, wholeWindow } = setup;
+  const { peers, earlier, wholeWindow } = setup;
   const folder = await mkdtemp(join(setup.folder, 'run-'));
   const sources = { ...setup, scratch: folder };
   try {
-    const shared = { ...(await withPaths(workload.settings, sources)), peers, wholeWindow };
+    const shared = { ...(await withPaths(workload.settings, sources)), peers, earlier, wholeWindow };
     const jobs: Job[] = [];
     for (const { task, settings, backend = setup.backend, threads = setup.threads } of sides) {
       const own = { task, backend, threads, scratch: join(folder, String(jobs.length)) };

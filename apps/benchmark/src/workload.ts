@@ -22,8 +22,8 @@ export interface Side extends SideOptions {
   readonly name: string;
   readonly language: 'node' | 'python';
   readonly task: string;
-  /** It needs the installed peers. */
-  readonly external: boolean;
+  /** The option without which it cannot run. */
+  readonly needs?: 'peers' | 'earlier';
 }
 
 export interface Limits {
@@ -67,9 +67,9 @@ export type Workloads = Record<string, Workload>;
 
 /** `task` is a module of the peers folder and a function in it. */
 export function python(name: string, task: `${string}.${string}`, options: SideOptions = {}): Side {
-  return { name, language: 'python', task, external: true, ...options };
+  return { name, language: 'python', task, needs: 'peers', ...options };
 }
 
 export function node(name: string, task: TaskName, options: SideOptions = {}): Side {
-  return { name, language: 'node', task, external: task === 'onnxTile', ...options };
+  return { name, language: 'node', task, needs: task === 'onnxTile' ? 'peers' : undefined, ...options };
 }

@@ -72,6 +72,15 @@ function costsTable(outcomes: readonly Outcome[]): string {
   );
 }
 
+function drawnSummary(outcomes: readonly Outcome[]): string {
+  const ratios = outcomes
+    .filter(({ name }) => name.startsWith('conv-drawn'))
+    .flatMap(({ rivals }) => rivals.map(({ ratio }) => ratio.median));
+  if (ratios.length === 0) return '';
+  const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+  return `The ${ratios.length} drawn convolutions: geometric mean ${formatRatio(mean)}×, least ${formatRatio(Math.min(...ratios))}×.`;
+}
+
 /** The outcomes as Markdown. */
 export function formatOutcomes(outcomes: readonly Outcome[]): string {
   const versions = distinct(outcomes.flatMap(({ rivals }) => rivals.map(({ version }) => version)));
@@ -80,6 +89,7 @@ export function formatOutcomes(outcomes: readonly Outcome[]): string {
     ...distinct(outcomes.map(({ conditions }) => `${conditions}.`)),
     peers.length > 0 && `Peers: ${peers.join(', ')}.`,
     timesTable(outcomes.filter(({ cost }) => !cost)),
+    drawnSummary(outcomes),
     costsTable(outcomes.filter(({ cost }) => cost)),
   ]
     .filter(Boolean)

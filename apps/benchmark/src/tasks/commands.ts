@@ -1,6 +1,6 @@
 // Whole processes of the built command line, from start to exit.
 import { execFile } from 'node:child_process';
-import { rm } from 'node:fs/promises';
+import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -28,12 +28,22 @@ function nodeProcess(...args: string[]): Task {
   };
 }
 
-export type PredictJob = Job & { model: string; scan: string };
+export type PredictJob = Job & { model: string; scan: string; program?: string };
 
 export function predictCommand(name: string, job: PredictJob, ...options: string[]): Task & { out: string } {
   const out = `${job.scratch}-out`;
   const backend = ['--backend', job.backend, '--threads', String(job.threads)];
-  const task = nodeProcess(cli, name, job.scan, '--model', job.model, '--out', out, ...backend, ...options);
+  const task = nodeProcess(
+    job.program ?? cli,
+    name,
+    job.scan,
+    '--model',
+    job.model,
+    '--out',
+    out,
+    ...backend,
+    ...options,
+  );
   return {
     ...task,
     out,
@@ -65,6 +75,28 @@ export function segment(job: PredictJob & { cloud: string; dense?: boolean }): T
     ...predictCommand('segment', job, ...(job.dense ? ['--dense'] : [])),
     check: async (restartClock) => (await (await sconet(job)).run(restartClock)) ?? [],
   };
+}
+
+type CommandJob = PredictJob & { command: string; repeats?: number };
+
+export function command(job: CommandJob): Task {
+  const task = predictCommand(job.command, job);
+  return {
+    ...task,
+    async run(restartClock) {
+      for (let i = 0; i < (job.repeats ?? 1); i++) await task.run(i ? () => {} : restartClock);
+    },
+  };
+}
+
+export const earlierCommand = (job: CommandJob & { earlier: string }): Task =>
+  command({ ...job, program: join(job.earlier, 'apps/cli/bin/tomokit.js') });
+
+export async function cohortCommand(job: CommandJob & { cases: number }): Promise<Task> {
+  const scan = `${job.scratch}-scans`;
+  await mkdir(scan);
+  for (let i = 0; i < job.cases; i++) await copyFile(job.scan, join(scan, `case-${i}.nii.gz`));
+  return command({ ...job, scan });
 }
 
 export const info = ({ scan }: { scan: string }): Task => nodeProcess(cli, 'info', scan);

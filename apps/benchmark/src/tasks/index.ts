@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { encodeSafetensors } from '@tomokit/model-file';
 import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../job.js';
-import { bareNode, detect, help, info, segment } from './commands.js';
+import { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment } from './commands.js';
 import * as networks from './networks.js';
 import * as onnx from './onnx.js';
 import * as stages from './stages.js';
@@ -11,7 +11,7 @@ import type { Task } from './task.js';
 import * as training from './training.js';
 import * as viewer from './viewer.js';
 
-const commands = { bareNode, detect, help, info, segment };
+const commands = { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment };
 const tasks = { ...networks, ...training, ...commands, ...stages, ...onnx, ...stock, ...viewer };
 
 export type TaskName = keyof typeof tasks;

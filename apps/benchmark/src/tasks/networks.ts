@@ -20,12 +20,18 @@ export async function tile({ network, weights, noise, marginVoxels }: TileJob): 
   return { run: () => take(unet.predict(x, { marginVoxels })) };
 }
 
-export async function convolve(job: { noise: string; gradients: boolean }): Promise<Task> {
+export async function convolve(job: {
+  noise: string;
+  gradients: boolean;
+  stride: [number, number, number];
+}): Promise<Task> {
   await registerGradients();
   const { x, filter, dy } = createVariables(await readTensors(job.noise));
   const withGradients = () =>
-    valueAndGradients(() => tf.sum(tf.mul(conv3d(x, filter), dy)), [x, filter]).gradients;
-  const compute = () => tf.tidy(() => (job.gradients ? withGradients() : [conv3d(x, filter)]));
+    valueAndGradients(() => tf.sum(tf.mul(conv3d(x, filter, { stride: job.stride }), dy)), [x, filter])
+      .gradients;
+  const compute = () =>
+    tf.tidy(() => (job.gradients ? withGradients() : [conv3d(x, filter, { stride: job.stride })]));
   return { run: () => tf.dispose(compute()), check: () => take(...compute()) };
 }
 

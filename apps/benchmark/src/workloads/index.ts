@@ -1,4 +1,6 @@
 import type { Workloads } from '../workload.js';
+import { commands } from './commands.js';
+import { convolutions } from './convolutions.js';
 import { costs } from './costs.js';
 import { gpu } from './gpu.js';
 import { networks } from './networks.js';
@@ -10,7 +12,9 @@ import { viewer } from './viewer.js';
 export const workloads: Workloads = {
   ...networks,
   ...starterNetworks,
+  ...commands,
   ...stages,
+  ...convolutions(1),
   ...sweeps,
   ...costs,
   ...gpu,

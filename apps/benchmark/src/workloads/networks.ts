@@ -3,9 +3,19 @@ import { type AneurysmPresetName, aneurysmPresets, initAneurysmModel } from '@to
 import { type OrganPresetName, organPresets } from '@tomokit/organ-segmentation';
 import type { UNetConfig } from '@tomokit/unet3d';
 import * as inputs from '../inputs.js';
-import { type Settings, type Workload, type Workloads, node, python } from '../workload.js';
+import { type Settings, type Side, type Workload, type Workloads, node, python } from '../workload.js';
 
-const hasAmx = existsSync('/proc/cpuinfo') && readFileSync('/proc/cpuinfo', 'utf8').includes('amx_bf16');
+const flags = existsSync('/proc/cpuinfo') ? readFileSync('/proc/cpuinfo', 'utf8') : '';
+
+/** Without the instructions, PyTorch emulates bf16 and takes minutes. With AMX it is beyond any fp32 kernel. */
+function inBf16(task: `${string}.${string}`, target: number): Side[] {
+  const options = {
+    settings: { bf16: true },
+    target: flags.includes('amx_bf16') ? null : target,
+    tolerance: 0.1,
+  };
+  return flags.includes('avx512_bf16') ? [python('PyTorch bf16', task, options)] : [];
+}
 
 export function unetOf(preset: AneurysmPresetName): UNetConfig {
   const recipe = aneurysmPresets[preset];
@@ -44,7 +54,7 @@ export function unetStep(preset: AneurysmPresetName): Omit<Workload, 'title'> {
     ours: 'unetStep',
     rivals: [python('PyTorch', 'unet.step')],
     settings: { recipe: aneurysmPresets[preset], scan: inputs.smallHead, network, weights, noise },
-    target: 2,
+    target: 3,
     tolerance: lossTolerance,
   };
 }
@@ -57,7 +67,7 @@ function sconetStep(preset: OrganPresetName): Workload {
     ours: 'sconetStep',
     rivals: [python('PyTorch', 'sconet.step')],
     settings: { recipe, model, cloud: inputs.cloud, scan: inputs.smallCt, labels: inputs.smallOrgans },
-    target: 2,
+    target: 3,
     tolerance: lossTolerance,
     warmUps: 1,
   };
@@ -83,16 +93,9 @@ export const networks: Workloads = {
   'tile-paper': {
     title: "One tile of the paper's U-Net",
     ours: 'tile',
-    rivals: [
-      ...withStock,
-      python('PyTorch bf16', 'unet.tile', {
-        settings: { bf16: true },
-        target: hasAmx ? null : 1,
-        tolerance: 0.1,
-      }),
-    ],
+    rivals: [...withStock, ...inBf16('unet.tile', 2.5)],
     settings: tileSettings('paper'),
-    target: 3,
+    target: flags.includes('avx512f') ? 6.5 : 8,
     warmUps: 1,
   },
   'tile-default': {
@@ -109,13 +112,15 @@ export const networks: Workloads = {
     ours: 'detect',
     rivals: [python('MONAI, sliding window alone', 'unet.sliding_window')],
     settings: { scan: inputs.head, sample: inputs.fourTiles, model: inputs.aneurysmModel },
-    target: 10,
+    target: 40,
     tolerance: 1e-3,
     runs: 1,
   },
   'step-paper': {
     ...unetStep('paper'),
     title: 'U-Net training step, paper size, batch 10, with sampling',
+    rivals: [python('PyTorch', 'unet.step'), ...inBf16('unet.step', 2)],
+    target: 5,
     limits: { peakMiB: 6144 },
     warmUps: 1,
     runs: 1,
@@ -133,14 +138,14 @@ export const networks: Workloads = {
     ours: 'sconetLattice',
     rivals: [python('PyTorch', 'sconet.predict')],
     settings: { model: inputs.organModel, cloud: inputs.cloud, size: [256, 256, 100] },
-    target: 1,
+    target: 3,
   },
   segment: {
     title: '`tomokit segment`, `paper` preset, 512×512×100, whole process',
     ours: 'segment',
     rivals: [networkAlone],
     settings: segmentSettings,
-    target: 1.5,
+    target: 2.5,
     limits: { peakMiB: 1024 },
     needsOrganModel: true,
   },

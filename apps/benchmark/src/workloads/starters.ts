@@ -16,7 +16,7 @@ const organSettings = {
     queries: [training.queries, 3],
   }),
 };
-const brief = { target: 2, warmUps: 1, calls: 3 };
+const brief = { target: 3, warmUps: 1, calls: 3 };
 
 export const starterNetworks: Workloads = {
   'starter-tile': {

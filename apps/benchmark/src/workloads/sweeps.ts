@@ -1,47 +1,17 @@
 import { aneurysmPresets } from '@tomokit/aneurysm-detection';
 import { organPresets } from '@tomokit/organ-segmentation';
 import * as inputs from '../inputs.js';
-import { type Settings, type Workload, type Workloads, node, python } from '../workload.js';
+import { type Settings, type Workload, type Workloads, node } from '../workload.js';
+import { commands } from './commands.js';
 import { networks, stockTfjs, tileSettings, unetStep } from './networks.js';
 
-/** Batch, z, y, x, and the channels in and out. No network here has these shapes. */
-const shapes = [
-  [1, 45, 51, 39, 1, 24],
-  [10, 3, 96, 96, 3, 5],
-  [10, 17, 19, 23, 5, 3],
-  [1, 21, 27, 31, 24, 80],
-  [10, 2, 33, 41, 80, 24],
-  [1, 29, 31, 37, 80, 1],
-];
-
-const convolutions = shapes.flatMap(([batch, z, y, x, from, to]) =>
-  [false, true].map((gradients): [string, Workload] => [
-    `conv-${gradients ? 'gradients' : 'forward'}-${from}-${to}`,
-    {
-      title: `conv3d${gradients ? ' with gradients' : ''}, ${from}→${to}, ${x}×${y}×${z}, batch ${batch}`,
-      ours: 'convolve',
-      rivals: [python('PyTorch', 'with_torch.convolve')],
-      settings: {
-        gradients,
-        noise: inputs.noise({
-          x: [batch, z, y, x, from],
-          filter: [3, 3, 3, from, to],
-          dy: [batch, z, y, x, to],
-        }),
-      },
-      target: 1,
-      calls: 5,
-    },
-  ]),
-);
-
-function onOneThread(what: string, workload: Omit<Workload, 'title' | 'rivals'>): Workload {
+function onOneThread(what: string, workload: Omit<Workload, 'title' | 'rivals'>, target = 1.7): Workload {
   return {
     ...workload,
     title: `${what}, two threads`,
     threads: 2,
     rivals: [node('one thread', workload.ours, { threads: 1 })],
-    target: 1.7,
+    target,
   };
 }
 
@@ -56,8 +26,7 @@ const quickAneurysms = { ...tiny, processing: { ...tiny.processing, skullStrip: 
 const quickOrgans = { ...organPresets.tiny, training: { ...organPresets.tiny.training, pointPool: 4096 } };
 
 export const sweeps: Workloads = {
-  ...Object.fromEntries(convolutions),
-  'threads-tile': onOneThread("One tile of the paper's U-Net", networks['tile-paper']),
+  'threads-tile': onOneThread("One tile of the paper's U-Net", networks['tile-paper'], 1.8),
   'threads-step': onOneThread('U-Net training step, `default`', networks['step-default']),
   'threads-sconet': onOneThread('SCONet training step, grid 32', networks['step-sconet-32']),
   'threads-segment': onOneThread('The library call `segment`, 512×512×100', {
@@ -66,6 +35,7 @@ export const sweeps: Workloads = {
     compare: 'labels',
     needsOrganModel: true,
   }),
+  'threads-detect': onOneThread('`tomokit detect` with its starter', commands['command-detect']),
   'large-ct': {
     title: '`tomokit segment`, 512×512×1000',
     ours: 'segment',
