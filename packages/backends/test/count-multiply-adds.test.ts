@@ -9,7 +9,7 @@ it.each(testBackends)('counts the multiply-adds of each kind of layer once on %s
   const x = tf.ones([1, 4, 5, 6, 2]);
   const count = (layer) => countMultiplyAdds(() => tf.tidy(layer).dispose());
   expect(await count(() => conv3d(x, tf.ones([3, 3, 3, 2, 7])))).toBe(120 * 27 * 2 * 7);
-  expect(await count(() => tf.conv3d(x, tf.ones([1, 3, 3, 2, 7]), 1, 'same'))).toBe(120 * 9 * 2 * 7);
+  expect(await count(() => conv3d(x, tf.ones([1, 3, 3, 2, 7]), { stride: 2 }))).toBe(18 * 9 * 2 * 7);
   expect(await count(() => upConv3d(x, tf.ones([2, 2, 2, 7, 2])))).toBe(120 * 8 * 2 * 7);
   expect(await count(() => linear(x, tf.ones([2, 7])))).toBe(120 * 2 * 7);
   const dense = (to) => ({ weight: tf.ones([4, to]), bias: tf.ones([to]) });

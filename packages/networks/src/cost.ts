@@ -1,14 +1,17 @@
+import * as tf from '@tensorflow/tfjs-core';
 import { type Description, checkDescription } from './description.js';
 import { type Plan, type RunOptions, type Shapes, optimise, planRun, withShapes } from './plan.js';
 import { type Value, inOrder, operandsOf, sizeOf } from './value.js';
 import { isWeight } from './weights.js';
 
-/** What a network takes for inputs of some shapes. The bytes are those of tensors, without a backend's work space. */
+/** What a network takes for inputs of some shapes. The bytes are those of the simd backend. */
 export interface NetworkCost {
   /** Of one pass through its layers as they are written, which is what papers report. */
   readonly multiplyAdds: number;
   readonly weightBytes: number;
-  /** The peak of a prediction, with the weights and inputs. */
+  /** What it keeps between predictions: the weights, and the larger forms of them that predict quickly. */
+  readonly residentBytes: number;
+  /** The peak of a prediction, with `residentBytes` and the inputs. */
   readonly predictBytes: number;
   /** The peak of a training pass and its gradients, with the weights and inputs, but no loss or optimiser. */
   readonly trainBytes: number;
@@ -25,9 +28,10 @@ const numbersIn = (values: Iterable<Value>): number =>
   [...values].reduce((sum, { layer, shape }) => sum + (layer.plain ? 0 : sizeOf(shape)), 0);
 const scratchOf = (value: Value, training: boolean): number => value.layer.scratch?.(value, training) ?? 0;
 
-function peakToPredict({ constants, steps }: Plan): number {
-  let held = numbersIn(constants.filter((value) => !isWeight(value)));
-  let peak = held;
+const preparedBy = ({ steps }: Plan): number[] => steps.map(({ value }) => value.layer.prepared?.(value) ?? 0);
+
+function peakToPredict({ steps }: Plan): number {
+  let [held, peak] = [0, 0];
   for (const { value, frees } of steps) {
     held += numbersIn([value]);
     peak = Math.max(peak, held + scratchOf(value, false));
@@ -80,15 +84,15 @@ export function networkCost(
       outputs,
       training ? { training } : { marginVoxels },
     );
-  const weights = description.weights.reduce((sum, { shape }) => sum + sizeOf(shape), 0);
-  const base = weights + numbersIn(plain.inputs);
+  const [predicting, training] = [plan(false), plan(true)];
+  const weights = tf.util.sum(description.weights.map(({ shape }) => sizeOf(shape)));
+  const derived = numbersIn(predicting.constants.filter((value) => !isWeight(value)));
+  const [resident, inputs] = [weights + derived + tf.util.sum(preparedBy(predicting)), numbersIn(plain.inputs)];
   return {
-    multiplyAdds: inOrder(plain.outputs).reduce(
-      (sum, value) => sum + (value.layer.multiplyAdds?.(value) ?? 0),
-      0,
-    ),
+    multiplyAdds: tf.util.sum(inOrder(plain.outputs).map((value) => value.layer.multiplyAdds?.(value) ?? 0)),
     weightBytes: floatBytes * weights,
-    predictBytes: floatBytes * (base + peakToPredict(plan(false))),
-    trainBytes: floatBytes * (base + peakToTrain(plan(true))),
+    residentBytes: floatBytes * resident,
+    predictBytes: floatBytes * (resident + inputs + peakToPredict(predicting)),
+    trainBytes: floatBytes * (weights + Math.max(0, ...preparedBy(training)) + inputs + peakToTrain(training)),
   };
 }

@@ -48,6 +48,8 @@ export interface Layer<O extends Operands = Operands, S = unknown> {
   saves?(value: Value<O, S>): readonly Value[];
   /** The numbers that it holds besides its result: until it ends, or in training until its gradient is taken. */
   scratch?(value: Value<O, S>, training: boolean): number;
+  /** The numbers in the form of its weights that a backend prepares, and in prediction keeps. */
+  prepared?(value: Value<O, S>): number;
   /** It gives plain data, with no tensor. */
   readonly plain?: boolean;
 }

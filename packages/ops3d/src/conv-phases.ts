@@ -2,6 +2,7 @@ import type * as tf from '@tensorflow/tfjs-core';
 import { checkList } from '@tomokit/volume/internal';
 import { conv3d } from './conv3d.js';
 import { defineKernel } from './kernels/kernel.js';
+import { tallied } from './count-multiply-adds.js';
 import type { Padding } from './kernels/pad.js';
 import { interleave3d } from './pool.js';
 import { checkVolumes } from './shapes.js';
@@ -23,5 +24,5 @@ export const convolvePhases = defineKernel('Ops3dConvolvePhases', ({ x, phases }
 export function conv3dPhases(args: PhasesArgs): tf.Tensor {
   checkList(args?.phases, 'phases');
   checkVolumes("conv3dPhases's input", args.x);
-  return fusedUnlessRecording(convolvePhases, args);
+  return tallied(() => fusedUnlessRecording(convolvePhases, args), ({ size, shape }) => (size / shape[4]!) * args.phases[0].filter.size);
 }

@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { type ActivateOptions, activate, checkActivation } from './activate.js';
+import { tally } from './count-multiply-adds.js';
 import { activates, throughActivation } from './kernels/activation.js';
 import {
   type ConvolveArgs,
@@ -100,6 +101,7 @@ export function conv3d(
   if (bias) checkShape("conv3d's bias", bias, [channels]);
   if (residual) checkShape("conv3d's residual", residual, [batch, ...size, channels]);
 
+  tally(batch * tf.util.sizeFromShape(size) * filter.size);
   const linear = { inputs, filter, padding, strides, bias };
   const ending = { residual, relu, leakyRelu };
   if (!norm) return convolveWithGradient({ ...linear, ...ending }) as tf.Tensor5D;
@@ -129,6 +131,7 @@ export function upConv3d(
   checkVolumes("upConv3d's input", x);
   checkShape("upConv3d's filter", filter, ['z', 'y', 'x', 'out', channelsOf(x)]);
   if (bias) checkShape("upConv3d's bias", bias, [filter.shape[3]!]);
+  tally((x.size / channelsOf(x)) * filter.size);
   const taps = tapsOf(filter);
   const placing = { strides: taps, padding: resolvePadding('valid', taps) };
   return withGradient('upConv3d', [x, filter, bias], () => ({

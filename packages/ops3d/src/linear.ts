@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { tally } from './count-multiply-adds.js';
 import { asRows, product, productWeightGradient } from './kernels/product.js';
 import { channelsOf, checkFusedOptions, checkShape, checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
@@ -21,6 +22,7 @@ export function linear<T extends tf.Tensor>(x: T, weight: tf.Tensor, options: Li
   const shape = x.shape.with(-1, channelsOf(weight));
   if (bias) checkShape("linear's bias", bias, [channelsOf(weight)]);
   if (residual) checkShape("linear's residual", residual, shape);
+  tally(x.size * channelsOf(weight));
   return withGradient('linear', [x, weight, bias, residual], () => {
     const rows = asRows(x);
     const y = product({ x: rows, weight, bias, reluInput, residual: residual && asRows(residual) });

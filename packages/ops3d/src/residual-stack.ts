@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkList, wrongArgument } from '@tomokit/volume/internal';
+import { tallied } from './count-multiply-adds.js';
 import { defineKernel } from './kernels/kernel.js';
 import { type LinearOptions, linear } from './linear.js';
 import { checkShape } from './shapes.js';
@@ -65,5 +66,6 @@ export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }:
 export function decodeGrids(args: DecodeArgs): tf.Tensor {
   checkList(args?.grids, 'grids');
   checkShape('the list of positions', args.positions, ['count', 3]);
-  return fusedUnlessRecording(decode, args);
+  const weights = () => [...args.layers.blocks.flat(), args.layers.output].map(({ weight }) => weight.size);
+  return tallied(() => fusedUnlessRecording(decode, args), ({ shape }) => shape[0] * tf.util.sum(weights()));
 }

@@ -1,4 +1,5 @@
 import { type Activation, type Padding, conv3d, linear, upConv3d } from '@tomokit/ops3d';
+import { cheapest } from '@tomokit/ops3d/kernels';
 import {
   type Layer,
   type Value,
@@ -42,6 +43,21 @@ export interface ConvSettings extends Activation {
   readonly norm?: { readonly epsilon: number; readonly groups: number };
 }
 
+/**
+ * About how many points Winograd's method enlarges a filter to, for an output of that shape. Larger tiles save
+ * products, but reading each point's weights costs as much as some 40 tiles' products.
+ */
+export function tilePoints(taps: readonly number[], shape: readonly number[], stride: Zyx = [1, 1, 1]): number {
+  if (taps.filter((side) => side === 2 || side === 3).length < 2) return 0;
+  const choices = [1, 2, 3, 4, 5].map((outputs) => {
+    const sides = taps.map((side, axis) => (side === 1 ? 1 : Math.ceil(outputs / stride[axis])));
+    const points = sizeOf(sides.map((side, axis) => (side - 1) * stride[axis] + taps[axis]));
+    const tiles = shape[0] * sizeOf(sides.map((side, axis) => Math.ceil(shape[axis + 1] / side)));
+    return { points, cost: points * (tiles + 40) };
+  });
+  return cheapest(choices, ({ cost }) => cost).points;
+}
+
 export const convLayer: Layer<ConvOperands, ConvSettings> = {
   shape({ x: [x], filter }, { stride, padding }) {
     const sides = sidesOf(x).map(
@@ -62,6 +78,8 @@ export const convLayer: Layer<ConvOperands, ConvSettings> = {
     value.operands.filter,
     ...(isActive(value.settings) ? [value] : []),
   ],
+  prepared: ({ operands: { filter }, settings, shape }) =>
+    tilePoints(filter.shape.slice(0, 3), shape, settings.stride) * sizeOf(filter.shape.slice(3)),
   scratch({ operands: { x, filter }, settings: { norm }, shape }, training) {
     // Only instance norm is done in place, and only a 3³ filter reads joined inputs in one pass.
     const isInPlace = !norm || (!training && norm.groups === shape[4]);

@@ -4,7 +4,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Activation, type Padding, conv3d, conv3dPhases, linear } from '@tomokit/ops3d';
 import { isActive } from '../layers/activation.js';
-import { convLayer, upConvLayer } from '../layers/convolution.js';
+import { convLayer, tilePoints, upConvLayer } from '../layers/convolution.js';
 import {
   type Holding,
   type Layer,
@@ -102,6 +102,8 @@ export const joinLayer: Layer<JoinOperands, Activation & { channels: number; reg
       return conv3d(skip, inside.filter, { ...options, bias: tf.add(inside.bias, bias ?? 0) });
     return conv3d([skip, tf.fill(skip.shape.with(4, 1), 1)], filter, options);
   },
+  prepared: ({ operands: { coarse, skip }, shape }) =>
+    shape[4] * (8 * tilePoints([2, 2, 2], coarse.shape) * channelsOf(coarse) + tilePoints([3, 3, 3], shape) * channelsOf(skip)),
   saves: (value) => [...operandsOf(value), ...(isActive(value.settings) ? [value] : [])],
   scratch: ({ shape, operands: { skip } }) => sizeOf(shape) + sizeOf(skip.shape.with(4, 1)),
 };
