@@ -3,6 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { Detection } from '@tomokit/annotations';
 import type { ModelFile } from '@tomokit/model-file';
 import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
+import { networkCost } from '@tomokit/networks';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { predictTiled } from '@tomokit/patch-sampler';
 import { resampleWithin } from '@tomokit/transforms';
@@ -71,6 +72,12 @@ export function createDetector(model: ModelFile): Detector {
 
   const { inputChannels, baseWidth } = networks[0].config;
   const valuesATile = tileVoxels ** 3 * Math.max(inputChannels, 2 * baseWidth);
+  const side = (tileVoxels - 2 * contextVoxels) >> Number(processing.pooled);
+  const { predictBytes: networkBytes } = networkCost(
+    networks[0].description,
+    { image: [1, side, side, side, inputChannels] },
+    { members: networks.length, marginVoxels: networkMargin(processing, marginVoxels - contextVoxels) },
+  );
 
   /** A call of its own, so that the network's input is freed before the probabilities fill the scan's grid. */
   async function search(scan: Volume, options: SearchOptions) {
@@ -104,7 +111,7 @@ export function createDetector(model: ModelFile): Detector {
     if (options.mask) checkVolume(options.mask, 'the mask');
     checkThreshold(threshold);
     checkExtent(scan);
-    checkMemoryToDetect(scan, { processing, valuesATile }, options);
+    checkMemoryToDetect(scan, { processing, networkBytes }, options);
     const { predicted, ...found } = await search(scan, options);
     const probability = resampleWithin(predicted, found.searched);
     return { detections: findDetections(probability, { threshold, minVolumeMm3 }), probability, ...found };

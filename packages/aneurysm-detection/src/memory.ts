@@ -5,15 +5,13 @@ import type { Processing } from './recipe.js';
 
 /** 2 GiB of values: at 0.4 mm, a cube of 325 mm. */
 const mostVoxels = 2 ** 29;
-/** For each value of a tile's widest layer, as measured on the simd backend. */
-const bytesATileValue = 4;
 /** Rows of probabilities outside the skull strip's mask are never written, and take no memory. */
 const strippedShare = 0.8;
 
 /** Refuses a scan that is too large for the network's grid, or for the memory. */
 export function checkMemoryToDetect(
   scan: Volume,
-  { processing, valuesATile }: { processing: Processing; valuesATile: number },
+  { processing, networkBytes }: { processing: Processing; networkBytes: number },
   options: MemoryOptions & SearchOptions,
 ): void {
   const grid = coveringGrid(
@@ -35,7 +33,7 @@ export function checkMemoryToDetect(
   const arrays =
     byteLength + length + Math.max(byteLength + length + gradient, probabilities) + 8 * voxelCount(grid);
   refuseBeyond(
-    arrays + hostShare() * bytesATileValue * valuesATile,
+    arrays + hostShare() * networkBytes,
     `searching ${scan.size.join('×')} voxels`,
     'crop the scan',
     options,

@@ -21,6 +21,8 @@ export interface NetworkCost {
 export interface CostOptions extends Pick<RunOptions, 'marginVoxels'> {
   /** Default: the logits. */
   readonly outputs?: readonly string[];
+  /** The networks of an ensemble, which predict in turn. Each adds its `residentBytes` to `predictBytes`. Default 1. */
+  readonly members?: number;
 }
 
 const floatBytes = 4;
@@ -28,7 +30,8 @@ const numbersIn = (values: Iterable<Value>): number =>
   [...values].reduce((sum, { layer, shape }) => sum + (layer.plain ? 0 : sizeOf(shape)), 0);
 const scratchOf = (value: Value, training: boolean): number => value.layer.scratch?.(value, training) ?? 0;
 
-const preparedBy = ({ steps }: Plan): number[] => steps.map(({ value }) => value.layer.prepared?.(value) ?? 0);
+const preparedBy = ({ steps }: Plan): number[] =>
+  steps.map(({ value }) => value.layer.prepared?.(value) ?? 0);
 
 function peakToPredict({ steps }: Plan): number {
   let [held, peak] = [0, 0];
@@ -75,7 +78,7 @@ export function networkCost(
   shapes: Shapes,
   options: CostOptions = {},
 ): NetworkCost {
-  const { outputs = ['logits'], marginVoxels } = options;
+  const { outputs = ['logits'], marginVoxels, members = 1 } = options;
   const plain = withShapes(checkDescription(description), shapes, outputs);
   const plan = (training: boolean): Plan =>
     planRun(
@@ -87,12 +90,16 @@ export function networkCost(
   const [predicting, training] = [plan(false), plan(true)];
   const weights = tf.util.sum(description.weights.map(({ shape }) => sizeOf(shape)));
   const derived = numbersIn(predicting.constants.filter((value) => !isWeight(value)));
-  const [resident, inputs] = [weights + derived + tf.util.sum(preparedBy(predicting)), numbersIn(plain.inputs)];
+  const [resident, inputs] = [
+    weights + derived + tf.util.sum(preparedBy(predicting)),
+    numbersIn(plain.inputs),
+  ];
   return {
     multiplyAdds: tf.util.sum(inOrder(plain.outputs).map((value) => value.layer.multiplyAdds?.(value) ?? 0)),
     weightBytes: floatBytes * weights,
     residentBytes: floatBytes * resident,
-    predictBytes: floatBytes * (resident + inputs + peakToPredict(predicting)),
-    trainBytes: floatBytes * (weights + Math.max(0, ...preparedBy(training)) + inputs + peakToTrain(training)),
+    predictBytes: floatBytes * (members * resident + inputs + peakToPredict(predicting)),
+    trainBytes:
+      floatBytes * (weights + Math.max(0, ...preparedBy(training)) + inputs + peakToTrain(training)),
   };
 }

@@ -138,18 +138,16 @@ it.runIf(testBackends[0] === 'simd').each(['tiny', 'plain', 'residual'])(
   "knows the peak of %s's tensors",
   (name) => {
     const [description, shape] = [descriptions[name], [1, 16, 32, 32, 2]];
-    const { predictBytes, trainBytes } = nn.networkCost(description, { image: shape });
-    const measure = (work) =>
-      peakBytes(() => {
-        const network = new nn.Network(description, trainedWeights(description));
-        work(network, noise(...shape));
-        network.dispose();
-      });
-    const predicted = measure((network, x) => network.predict(x));
-    const trained = measure((network, x) =>
-      valueAndGradients(() => tf.sum(network.forward(x)), network.trainable),
-    );
-    expect(Math.abs(predictBytes / predicted - 1)).toBeLessThan(0.05);
+    const { weightBytes, residentBytes, predictBytes, trainBytes } = nn.networkCost(description, {
+      image: shape,
+    });
+    const network = new nn.Network(description, trainedWeights(description));
+    network.predict(noise(...shape));
+    const predicted = peakBytes(() => network.predict(noise(...shape)));
+    const trained =
+      weightBytes +
+      peakBytes(() => valueAndGradients(() => tf.sum(network.forward(noise(...shape))), network.trainable));
+    expect((predictBytes - residentBytes) / predicted).toBeCloseTo(1, 1);
     expect(Math.abs(trainBytes / trained - 1)).toBeLessThan(0.15);
   },
 );

@@ -24,5 +24,8 @@ export const convolvePhases = defineKernel('Ops3dConvolvePhases', ({ x, phases }
 export function conv3dPhases(args: PhasesArgs): tf.Tensor {
   checkList(args?.phases, 'phases');
   checkVolumes("conv3dPhases's input", args.x);
-  return tallied(() => fusedUnlessRecording(convolvePhases, args), ({ size, shape }) => (size / shape[4]!) * args.phases[0].filter.size);
+  return tallied(
+    () => fusedUnlessRecording(convolvePhases, args),
+    ({ size, shape }) => (size / shape[4]!) * args.phases[0].filter.size,
+  );
 }

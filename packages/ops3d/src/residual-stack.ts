@@ -67,5 +67,8 @@ export function decodeGrids(args: DecodeArgs): tf.Tensor {
   checkList(args?.grids, 'grids');
   checkShape('the list of positions', args.positions, ['count', 3]);
   const weights = () => [...args.layers.blocks.flat(), args.layers.output].map(({ weight }) => weight.size);
-  return tallied(() => fusedUnlessRecording(decode, args), ({ shape }) => shape[0] * tf.util.sum(weights()));
+  return tallied(
+    () => fusedUnlessRecording(decode, args),
+    ({ shape }) => shape[0] * tf.util.sum(weights()),
+  );
 }

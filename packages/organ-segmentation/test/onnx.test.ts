@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import * as tf from '@tensorflow/tfjs-core';
 import { modelMembers } from '@tomokit/model-file';
-import { Baseline, ImplicitUNet, Sconet } from '@tomokit/sconet';
+import { Baseline, ImplicitUNet } from '@tomokit/networks';
+import { Sconet } from '@tomokit/sconet';
 import { dataPath, describeWithData, largestDifference } from '@tomokit/testing';
 import { testBackends, useTestBackend } from '@tomokit/testing/backends';
 import { channelsFirst, likeTrained, loadOnnx, uniformValues } from '@tomokit/testing/onnx';
@@ -77,25 +78,19 @@ describeWithData("SCONet's checkpoint", () => {
   );
 });
 
-it.each([
-  ['unet-2d', 1, [3, 8, 12]],
-  ['unet-3d', 2, [4, 8, 12]],
-  ['impulse', 1, [8, 24, 16]],
-])('onnxruntime gives the logits of %s with %i members', async (kind, members, firstSides) => {
-  const preset = baselinePreset(kind, {
-    architecture: { levels: 3, width: 4 },
-    preprocessing: { patchVoxels: [24, 24, 24] },
-  });
-  const model = modelOf(preset, members);
+async function expectBaseline(model, sizes) {
+  const {
+    architecture: { kind },
+    labels,
+  } = model.metadata;
   const run = await loadOnnx(organModelToOnnx(model).bytes);
-  for (const [batch, ...sides] of [
-    [2, ...firstSides],
-    [1, 16, 8, 8],
-  ]) {
+  for (const [batch, ...sides] of sizes) {
     const scan = uniformValues([batch, 1, ...sides], -1, 1);
     const queries = uniformValues([batch, 100, 3], -2, 20);
     const logits = await run(kind === 'impulse' ? { scan, queries } : { scan });
-    expect(logits.shape).toEqual(kind === 'impulse' ? [batch, 100, 3] : [batch, 3, ...sides]);
+    expect(logits.shape).toEqual(
+      kind === 'impulse' ? [batch, 100, labels.length] : [batch, labels.length, ...sides],
+    );
     for (let n = 0; n < batch; n++)
       await expectMean(sampleOf(logits, n), model, (config, weights) => {
         const network = new Baseline(config, weights);
@@ -105,33 +100,65 @@ it.each([
           : channelsFirst(encoded[0]);
       });
   }
+}
+
+it.each([
+  ['unet-2d', 1, [3, 8, 12]],
+  ['unet-3d', 2, [4, 8, 12]],
+  ['impulse', 1, [8, 24, 16]],
+])('onnxruntime gives the logits of %s with %i members', async (kind, members, firstSides) => {
+  const preset = baselinePreset(kind, {
+    architecture: { levels: 3, width: 4 },
+    preprocessing: { patchVoxels: [24, 24, 24] },
+  });
+  await expectBaseline(modelOf(preset, members), [
+    [2, ...firstSides],
+    [1, 16, 8, 8],
+  ]);
 });
 
-it('onnxruntime gives the logits of two implicit U-Nets, from the input that the export describes', async () => {
-  const preset = implicitPreset({
-    architecture: { levels: 3, width: 4 },
-    preprocessing: { patchVoxels: [8, 8, 8] },
-  });
-  const model = modelOf(preset, 2);
+/** From the input that the export describes. */
+async function expectImplicit(model, [nx, ny, nz]) {
   const run = await loadOnnx(organModelToOnnx(model).bytes);
-  const codes = Uint8Array.from(uniformValues([8, 16, 24], 0, 256).data);
-  const patch = { data: codes, size: [24, 16, 8], affine: scalingAffine([3, 3, 3], [-50, 20, 0]) };
+  const codes = Uint8Array.from(uniformValues([nz, ny, nx], 0, 256).data);
+  const patch = { data: codes, size: [nx, ny, nz], affine: scalingAffine([3, 3, 3], [-50, 20, 0]) };
   const channels = [
     (i) => (codes[i] - 128) / 48,
-    (i) => (3 * (i % 24) - 50) / 100,
-    (i) => (3 * (Math.floor(i / 24) % 16) + 20) / 100,
+    (i) => (3 * (i % nx) - 50) / 100,
+    (i) => (3 * (Math.floor(i / nx) % ny) + 20) / 100,
   ];
   const data = Float32Array.from(channels.flatMap((valueAt) => [...codes.keys()].map(valueAt)));
   const queries = uniformValues([1, 100, 3], -2, 20);
-  const logits = await run({ scan: { shape: [1, 3, 8, 16, 24], data }, queries });
+  const logits = await run({ scan: { shape: [1, 3, nz, ny, nx], data }, queries });
   await expectMean(logits.data, model, (config, weights) => {
     const network = new ImplicitUNet(config, weights);
     return network.decode(network.encode(cellTensor(patch)), imageTensor(patch), queries.data).data();
   });
+}
+
+it('onnxruntime gives the logits of two implicit U-Nets', () => {
+  const change = { architecture: { levels: 3, width: 4 }, preprocessing: { patchVoxels: [8, 8, 8] } };
+  return expectImplicit(modelOf(implicitPreset(change), 2), [24, 16, 8]);
 });
 
-it.each(Object.keys(organPresets))('onnxruntime loads the preset %s', async (preset) => {
-  await expect(loadOnnx(organModelToOnnx(initOrganModel({ preset })).bytes)).resolves.toBeDefined();
+// SCONet's weights do not depend on its grid, so a small one stands for all.
+const smallGrid = (preset) =>
+  preset.architecture.gridSize
+    ? { ...preset, architecture: { ...preset.architecture, gridSize: 8 } }
+    : preset;
+const presetsByNetwork = new Map(
+  Object.values(organPresets)
+    .map(smallGrid)
+    .map((preset) => [JSON.stringify(preset.architecture), preset]),
+);
+
+it.each([...presetsByNetwork])("onnxruntime gives the logits of the presets' %s", (_, preset) => {
+  const [model, { kind, levels }] = [modelOf(preset), preset.architecture];
+  const side = 2 ** levels;
+  if (!kind) return expectSconet(model, [[1, 300, 50]]);
+  return kind === 'implicit-unet'
+    ? expectImplicit(model, [side, side, side])
+    : expectBaseline(model, [[1, side, side, side]]);
 });
 
 it('takes a rescaled window for a shorter unit, in its points and its labels', async () => {

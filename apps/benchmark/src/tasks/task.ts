@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel, decodeSafetensors } from '@tomokit/model-file';
-import { ImplicitUNet, parseImplicitUNetConfig } from '@tomokit/sconet';
+import { ImplicitUNet, parseImplicitUNetConfig } from '@tomokit/networks';
 import { type Volume, toClosestRas } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { Result } from '../job.js';

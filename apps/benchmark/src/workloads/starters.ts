@@ -1,7 +1,7 @@
 // The networks of the two starter models, which are wider than their presets'.
 import { loadModel } from '@tomokit/models/node';
 import { organPresets } from '@tomokit/organ-segmentation';
-import { cellChannels } from '@tomokit/sconet';
+import { cellChannels } from '@tomokit/networks';
 import * as inputs from '../inputs.js';
 import { type Workloads, python } from '../workload.js';
 import { lossTolerance, tilePeers, tileSettings } from './networks.js';

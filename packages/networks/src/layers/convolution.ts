@@ -47,7 +47,11 @@ export interface ConvSettings extends Activation {
  * About how many points Winograd's method enlarges a filter to, for an output of that shape. Larger tiles save
  * products, but reading each point's weights costs as much as some 40 tiles' products.
  */
-export function tilePoints(taps: readonly number[], shape: readonly number[], stride: Zyx = [1, 1, 1]): number {
+export function tilePoints(
+  taps: readonly number[],
+  shape: readonly number[],
+  stride: Zyx = [1, 1, 1],
+): number {
   if (taps.filter((side) => side === 2 || side === 3).length < 2) return 0;
   const choices = [1, 2, 3, 4, 5].map((outputs) => {
     const sides = taps.map((side, axis) => (side === 1 ? 1 : Math.ceil(outputs / stride[axis])));
@@ -80,12 +84,9 @@ export const convLayer: Layer<ConvOperands, ConvSettings> = {
   ],
   prepared: ({ operands: { filter }, settings, shape }) =>
     tilePoints(filter.shape.slice(0, 3), shape, settings.stride) * sizeOf(filter.shape.slice(3)),
-  scratch({ operands: { x, filter }, settings: { norm }, shape }, training) {
-    // Only instance norm is done in place, and only a 3³ filter reads joined inputs in one pass.
-    const isInPlace = !norm || (!training && norm.groups === shape[4]);
-    const inParts = !training && x.length > 1 && filter.shape.slice(0, 3).some((taps) => taps !== 3);
-    return isInPlace && !inParts ? 0 : sizeOf(shape);
-  },
+  // Only instance norm is done in place, and only in prediction.
+  scratch: ({ settings: { norm }, shape }, training) =>
+    norm && (training || norm.groups < shape[4]) ? sizeOf(shape) : 0,
 };
 
 /** A convolution to `channels`. Zeros keep the sides, but for the stride. Its weights are `name.filter` and `name.bias`. */

@@ -103,7 +103,9 @@ export const joinLayer: Layer<JoinOperands, Activation & { channels: number; reg
     return conv3d([skip, tf.fill(skip.shape.with(4, 1), 1)], filter, options);
   },
   prepared: ({ operands: { coarse, skip }, shape }) =>
-    shape[4] * (8 * tilePoints([2, 2, 2], coarse.shape) * channelsOf(coarse) + tilePoints([3, 3, 3], shape) * channelsOf(skip)),
+    shape[4] *
+    (8 * tilePoints([2, 2, 2], coarse.shape) * channelsOf(coarse) +
+      tilePoints([3, 3, 3], shape) * channelsOf(skip)),
   saves: (value) => [...operandsOf(value), ...(isActive(value.settings) ? [value] : [])],
   scratch: ({ shape, operands: { skip } }) => sizeOf(shape) + sizeOf(skip.shape.with(4, 1)),
 };

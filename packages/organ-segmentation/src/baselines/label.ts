@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Box, planTiles } from '@tomokit/patch-sampler';
-import type { Baseline } from '@tomokit/sconet';
+import type { Baseline } from '@tomokit/networks';
 import {
   type Grid,
   type LabelMap,

@@ -2,26 +2,41 @@
 import {
   Baseline,
   type BaselineConfig,
+  type NetworkCost,
   checkPatchSize,
+  describeBaseline,
   initBaselineWeights,
+  networkCost,
   parseBaselineConfig,
-} from '@tomokit/sconet';
+} from '@tomokit/networks';
 import { hostShare, refuseBeyond } from '@tomokit/training/internal';
-import { voxelCount, withSpacing } from '@tomokit/volume';
+import { type Vec3, voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import type { OrganParts } from '../parts.js';
 import { uprightGrid } from '../upright.js';
 import { labelWithBaseline } from './label.js';
 import { baselineGraph } from './onnx.js';
-import { logitsOf, passInParts } from './passes.js';
+import { logitsOf, passInParts, voxelsInPart } from './passes.js';
 import { impulsePresets, unetPresets } from './presets.js';
 import { type PatchSample, preparePatches } from './samples.js';
 import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './settings.js';
 
-/** For each voxel of a patch and each channel of the network's `width`, as measured on the simd backend. */
-const bytesToPredict = { 'unet-2d': 28, 'unet-3d': 28, impulse: 5 };
-const bytesToLearn = { 'unet-2d': 150, 'unet-3d': 82, impulse: 18 };
-const bytesPerLogit = 25;
+/** The loss holds the logits, probabilities, labels and their products, and a gradient. */
+const bytesPerLogit = 6 * 4;
+
+/** A U-Net's cost for as many patches or slices as it takes at once, or ImPulSe's for one patch. */
+function costOf(
+  config: BaselineConfig,
+  [nx, ny, nz]: Vec3,
+  { samples = 1, queries = 1, members = 1 },
+): NetworkCost {
+  const description = describeBaseline(config);
+  if (config.kind === 'impulse')
+    return networkCost(description, { image: [1, nz, ny, nx, 1], queries: [queries, 3] }, { members });
+  const depth = config.kind === 'unet-2d' ? 1 : nz;
+  const atOnce = Math.min(samples, Math.ceil(voxelsInPart / (depth * ny * nx)));
+  return networkCost(description, { image: [atOnce, depth, ny, nx, 1] }, { members });
+}
 
 type Parts = OrganParts<BaselinePreset, BaselineConfig, Baseline, PatchSample>;
 
@@ -37,22 +52,26 @@ const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets'> = {
   prepare: async (source, preset, { cache, signal }) => ({
     draw: await preparePatches(source, preset, { cache, signal }),
   }),
-  checkMemory({ labels, architecture: { kind, width }, preprocessing, training }, options) {
-    const [nx, ny, nz] = preprocessing.patchVoxels;
-    const voxels = nx * ny * (kind === 'unet-2d' ? 1 : nz);
-    const scored = 'batchSize' in training ? training.batchSize * voxels : training.queries;
-    const bytes = bytesToLearn[kind] * width * voxels + bytesPerLogit * scored * labels.length;
+  checkMemory({ labels, architecture, preprocessing: { patchVoxels }, training }, options) {
+    const { kind } = architecture;
+    const voxels = voxelCount({ size: patchVoxels }) / (kind === 'unet-2d' ? patchVoxels[2] : 1);
+    const [samples, scored] =
+      'batchSize' in training ? [training.batchSize, training.batchSize * voxels] : [1, training.queries];
+    const config = { ...architecture, classes: labels.length };
+    const { trainBytes, weightBytes } = costOf(config, patchVoxels, { samples, queries: scored });
+    // Adam has two moments for each weight.
+    const bytes = trainBytes + 2 * weightBytes + bytesPerLogit * scored * labels.length;
     refuseBeyond(hostShare() * bytes, `a step of ${kind}`, 'lower its patchVoxels or width', options);
   },
   logitsOf,
   passInParts,
-  bytesToLabel({ config, preprocessing }, members, scan) {
-    const voxels = voxelCount({ size: preprocessing.patchVoxels });
-    const atOnce = config.kind === 'unet-2d' ? (2 * voxels) / preprocessing.patchVoxels[2] : voxels;
-    return [
-      voxelCount(withSpacing(uprightGrid(scan), preprocessing.spacingMm)),
-      bytesToPredict[config.kind] * config.width * atOnce + 4 * members * config.classes * voxels,
-    ];
+  bytesToLabel({ config, preprocessing: { patchVoxels, spacingMm } }, members, scan) {
+    const { predictBytes } = costOf(config, patchVoxels, {
+      samples: config.kind === 'unet-2d' ? patchVoxels[2] : 1,
+      members,
+    });
+    const logits = 4 * members * config.classes * voxelCount({ size: patchVoxels });
+    return [voxelCount(withSpacing(uprightGrid(scan), spacingMm)), predictBytes + logits];
   },
   label: (networks, { preprocessing }, ...job) => labelWithBaseline(networks, preprocessing, ...job),
 };

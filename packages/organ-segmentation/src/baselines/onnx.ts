@@ -1,6 +1,6 @@
 import type { ModelFile } from '@tomokit/model-file';
 import { OnnxGraph, meanOverMembers } from '@tomokit/model-file/onnx';
-import type { BaselineConfig } from '@tomokit/sconet';
+import type { BaselineConfig } from '@tomokit/networks';
 import { addBaselineUNet, addImpulse } from '@tomokit/sconet/onnx';
 import { describeNormalising } from '../normalise.js';
 import { logitsPort, voxelQueries } from '../onnx-ports.js';

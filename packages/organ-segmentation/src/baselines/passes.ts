@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
-import type { Baseline } from '@tomokit/sconet';
+import type { Baseline } from '@tomokit/networks';
 import type { Pass } from '@tomokit/training';
 import { voxelCount } from '@tomokit/volume';
 import { patchTensor } from '../patches.js';
 import type { OrganPatch, PatchSample } from './samples.js';
 
 /** A U-Net's activations take some kilobytes a voxel, so a larger batch is learnt in parts. */
-const voxelsInPart = 2 ** 17;
+export const voxelsInPart = 2 ** 17;
 
 const encode = (network: Baseline, patches: readonly OrganPatch[]): tf.Tensor5D[] =>
   network.encode(patchTensor(patches.map(({ image }) => image)));

@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Box, predictSlabs } from '@tomokit/patch-sampler';
-import type { ImplicitUNet } from '@tomokit/sconet';
+import type { ImplicitUNet } from '@tomokit/networks';
 import {
   type TaskOptions,
   type Vec3,

@@ -1,6 +1,6 @@
 // What the implicit U-Net sees of a scan, in training and prediction alike.
 import * as tf from '@tensorflow/tfjs-core';
-import { cellChannels } from '@tomokit/sconet';
+import { cellChannels } from '@tomokit/networks';
 import {
   type TaskOptions,
   type Vec3,

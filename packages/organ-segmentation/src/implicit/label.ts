@@ -1,4 +1,4 @@
-import type { ImplicitUNet } from '@tomokit/sconet';
+import type { ImplicitUNet } from '@tomokit/networks';
 import {
   type Affine,
   type Grid,

@@ -1,10 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
   ImplicitUNet,
+  cellChannels,
   checkPatchSize,
+  describeImplicitUNet,
   initImplicitUNetWeights,
+  networkCost,
   parseImplicitUNetConfig,
-} from '@tomokit/sconet';
+} from '@tomokit/networks';
 import { voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import { uprightGrid } from '../upright.js';
@@ -16,9 +19,6 @@ import { implicitGraph } from './onnx.js';
 import { implicitPreset } from './preset.js';
 import { prepareWarpedPatches } from './samples.js';
 import { type ImplicitPreprocessing, implicitPresetSchema } from './settings.js';
-
-/** For each voxel of a patch and each channel of the network's `width`, as measured on the simd backend. */
-const bytesToPredict = 5;
 
 /** A U-Net on patches of the body, whose features are read at any position. */
 export const implicitMethod = organMethod({
@@ -54,7 +54,9 @@ export const implicitMethod = organMethod({
     const voxels = voxelCount(withSpacing(uprightGrid(scan), [voxelMm, voxelMm, voxelMm]));
     // The image and each member's features exist as arrays and as tensors. Averaged blocks are up to 8 times the image.
     const held = (4 + (members * config.width) / 2) * voxels;
-    return [9 * voxels + held, held + bytesToPredict * config.width * voxelCount({ size: patchVoxels })];
+    const cells = [1, ...patchVoxels.map((side) => side / 2).reverse(), cellChannels];
+    const cost = networkCost(describeImplicitUNet(config), { cells }, { outputs: ['features'], members });
+    return [9 * voxels + held, held + cost.predictBytes];
   },
   label: labelWithImplicitUNet,
 });

@@ -1,5 +1,5 @@
 // Whether the anatomy agrees with the scan's header. The network knows a body only one way up.
-import type { ImplicitUNet } from '@tomokit/sconet';
+import type { ImplicitUNet } from '@tomokit/networks';
 import {
   type Affine,
   type Finding,

@@ -1,5 +1,6 @@
+import { networkCost } from '@tomokit/networks';
 import { surfSize } from '@tomokit/pointcloud-features';
-import { Sconet, initSconetWeights, parseSconetConfig } from '@tomokit/sconet';
+import { Sconet, describeSconet, initSconetWeights, parseSconetConfig } from '@tomokit/sconet';
 import { voxelCount } from '@tomokit/volume';
 import { coveringWindows, frameOf, slidingFor } from '../frame.js';
 import { organMethod } from '../organ-method.js';
@@ -9,9 +10,6 @@ import { sconetGraph } from './onnx.js';
 import { sconetPresets } from './presets.js';
 import { preparePoints } from './samples.js';
 import { sconetPresetSchema } from './settings.js';
-
-/** For each cell of the latent grid and each channel, as measured on the simd backend. */
-const bytesToPredict = 25;
 
 /** SCONet, on a scan's contour points. */
 export const sconetMethod = organMethod({
@@ -36,7 +34,9 @@ export const sconetMethod = organMethod({
     // The edge map, and the positions of the contour points, which are about a tenth of its voxels.
     const contours = 4 * nx * ny * upright.size[2];
     const cells = config.width * config.gridSize ** 3;
-    return [resampled + contours, (bytesToPredict + 4 * members * windows) * cells];
+    const cloud = { positions: [preprocessing.points, 3], descriptors: [preprocessing.points, surfSize] };
+    const cost = networkCost(describeSconet(config), cloud, { outputs: ['latent'], members });
+    return [resampled + contours, cost.predictBytes + 4 * members * windows * cells];
   },
   label: (networks, { preprocessing }, ...job) => labelWithSconet(networks, preprocessing, ...job),
 });
