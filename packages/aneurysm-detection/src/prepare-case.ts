@@ -1,5 +1,5 @@
 import { type CaseCentres, selectCentres } from '@tomokit/patch-sampler';
-import type { SphereToCarry, VolumeReader } from '@tomokit/spline-deform';
+import { type SphereToCarry, type VolumeReader, volumeReader } from '@tomokit/spline-deform';
 import { type ArrayCache, memoryCache } from '@tomokit/training';
 import {
   type Finding,
@@ -14,7 +14,6 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { cacheScan } from './cached-scan.js';
 import { checkAnnotated, nameSphere, placeFindings, placeOf } from './check-aneurysms.js';
 import { isolateBrain, normaliseOnto } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
@@ -111,7 +110,7 @@ export async function prepareCase(
   const { vessel, parenchyma } = selectCentres(stored, random, { ...sampling.centres, avoid });
   const traits = traitsOf(upright, brain);
   return {
-    scan: cacheScan(stored, cache),
+    scan: volumeReader<Volume>(stored, cache.put(stored.data)),
     aneurysms,
     ignored,
     positive,

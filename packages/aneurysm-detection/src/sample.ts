@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { takeValues } from '@tomokit/ops3d/internal';
 import { type PatchDraw, readLabelledPatch } from '@tomokit/patch-sampler';
 import { type Patch, type Warp, carrySphere, drawWarp, sourcePoint } from '@tomokit/spline-deform';
+import { applyVesselContrast, drawVesselContrast } from '@tomokit/transforms';
 import {
   type LabelMap,
   type Random,
@@ -14,11 +15,11 @@ import {
   perAxis,
   volumeOn,
 } from '@tomokit/volume';
-import { applyLook, drawLook } from './look.js';
 import type { PreparedCase } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { labelSacs, leaveUnjudged } from './sac-label.js';
 import { withoutRim } from './shape-channels.js';
+import { tissueLevel } from './window.js';
 
 /** One patch of a batch, and where it came from. */
 export interface Sample {
@@ -62,8 +63,11 @@ export async function readSample(
   const displacementMm = sampling.warp[draw.positive ? 'displacementMm' : 'negativeDisplacementMm'];
   const warp = drawWarp(random, { ...sampling.warp, displacementMm });
   const { image, label, spheres } = readLabelledPatch(source, { ...patch, warp });
-  const look = drawLook(random, sampling.look);
-  const seen = tf.tidy(() => applyLook(tf.div(image, 2 ** sampling.storedBits - 1), look, random));
+  const { unevenness: biasField, texture: smoothNoise, ...limits } = sampling.look;
+  const contrast = drawVesselContrast(random, label.size, { ...limits, biasField, smoothNoise });
+  const seen = tf.tidy(() =>
+    applyVesselContrast(tf.div(image, 2 ** sampling.storedBits - 1), contrast, { tissueLevel }),
+  );
   image.dispose();
   const cube = volumeOn(label, await takeValues(seen));
   const judged = sampling.label === 'sphere' ? label : labelSacs(cube, spheres, { centred: anySize });

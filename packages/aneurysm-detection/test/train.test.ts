@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { decodeModel, encodeModel, joinModels } from '@tomokit/model-file';
 import { createHeadPhantom } from '@tomokit/phantoms';
-import { warpPatch } from '@tomokit/spline-deform';
+import { volumeReader, warpPatch } from '@tomokit/spline-deform';
 import { largestDifference, scratchFolder } from '@tomokit/testing';
 import { useTestBackend } from '@tomokit/testing/backends';
 import { openDiskCache } from '@tomokit/training/node';
@@ -17,7 +17,6 @@ import {
 } from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Batches } from '../src/batches.js';
-import { cacheScan } from '../src/cached-scan.js';
 import {
   aneurysmPresets,
   aneurysmRecipeFor,
@@ -109,7 +108,7 @@ it('reads from the cache only the rows that a patch crosses', () => {
   let values = 0;
   const read = (start, end) => ((values += end - start), scan.data.slice(start, end));
   const box = { start: [30, 5, 23], size: [10, 3, 5] };
-  expect(cacheScan(scan, { put: () => ({ read }) }).crop(box)).toEqual(cropVolume(scan, box));
+  expect(volumeReader(scan, { read }).crop(box)).toEqual(cropVolume(scan, box));
   expect(values).toBeLessThan(40 * 3 * 5);
 });
 

@@ -1,4 +1,5 @@
-import { type Volume, percentiles, volumeOn } from '@tomokit/volume';
+import { normaliseVolume } from '@tomokit/transforms';
+import { type Volume, percentiles } from '@tomokit/volume';
 import { sampleValues } from './scan-checks.js';
 import type { ExpectedScans } from './settings.js';
 
@@ -26,9 +27,5 @@ export function normaliseScan(scan: Volume, settings: Clamped): Volume {
     bright > low
       ? percentiles(sample, [99.5], { above: low + (bright - low) / 10 })
       : percentiles(scan.data, [100]);
-  const scale = high > low ? (ceiling - floor) / (high - low) : 0;
-  const { data } = scan;
-  const values = new Float32Array(data.length);
-  for (let i = 0; i < data.length; i++) values[i] = floor + scale * (data[i] - low);
-  return volumeOn(scan, values);
+  return normaliseVolume(scan, { method: 'rescale', from: [low, high], to: [floor, ceiling] });
 }

@@ -31,11 +31,6 @@ export async function codeScan(
   return volumeOn(grid, new Uint8Array(codes.buffer));
 }
 
-/** Moves a patch's start along one axis so that it holds the most of the scan. A shorter scan lies in its middle. */
-export function placeWithin(start: number, side: number, length: number): number {
-  return length <= side ? Math.ceil((length - side) / 2) : Math.min(Math.max(start, 0), length - side);
-}
-
 /** Patches of one size as [batch, z, y, x, 1], from −1 to 1. */
 export function patchTensor(patches: readonly Volume[]): tf.Tensor5D {
   const [nx, ny, nz] = patches[0].size;

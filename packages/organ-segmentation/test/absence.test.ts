@@ -11,7 +11,7 @@ import {
 } from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { absentOrganLoss } from '../src/implicit/absent-loss.js';
-import { resect } from '../src/implicit/absence.js';
+import { resect } from '../src/implicit/anatomy.js';
 import { judgeParts } from '../src/implicit/confidence.js';
 import { judgeOrientation, mirror } from '../src/implicit/orientation.js';
 import { joinOrganModels, organPresets, previewOrganSamples, trainOrganModel } from '../src/index.js';
@@ -37,7 +37,11 @@ it('resects one kidney of two, and leaves no trace of it', () => {
   for (let seed = 0; seed < 20; seed++) {
     const labels = Uint8Array.from('0220001100022200');
     const values = Float32Array.from(labels, (label) => [50, 150, 200][label]);
-    resect(createRandom(seed), { values, labels, size: [16, 1, 1] }, 2);
+    resect(
+      createRandom(seed),
+      { image: { data: values, size: [16, 1, 1] }, labels: { data: labels, size: [16, 1, 1] } },
+      2,
+    );
     outcomes.add(labels.join(''));
     expect(Array.from(values, (value) => (value < 110 ? 0 : value / 50 - 2))).toEqual([...labels]);
   }

@@ -16,7 +16,7 @@ export type Range = readonly [low: number, high: number];
 
 /** How a scan's intensities are brought to a network's scale. Plain JSON, so a model can store it. */
 export interface Normalisation {
-  /** `z-score` gives mean 0 and deviation 1. `rescale` maps the clipping range, or else the scan's, onto `to`. */
+  /** `z-score` gives mean 0 and deviation 1. `rescale` maps `from` onto `to`. */
   readonly method: 'z-score' | 'rescale' | 'none';
   /** Values are first clipped to this range. */
   readonly clip?: Range;
@@ -26,6 +26,8 @@ export interface Normalisation {
   readonly mean?: number;
   /** Likewise. It is the population's deviation, and counts as at least 10⁻⁸. */
   readonly deviation?: number;
+  /** For `rescale`: the values that become `to`. Default: the clipping range, or else the scan's. */
+  readonly from?: Range;
   /** For `rescale`. Default [0, 1]. */
   readonly to?: Range;
 }
@@ -112,9 +114,8 @@ function chooseLine(values: VoxelArray, options: Normalisation, clip: Range | un
   const statistics = () => (own ??= measure(values, clip));
   if (method === 'none') return {};
   if (method === 'rescale') {
-    checkRange(to, 'to');
-    const [low, high] = clip ?? [statistics().min, statistics().max];
-    return { origin: low, scale: (to[1] - to[0]) / Math.max(high - low, 1e-8), base: to[0] };
+    const [low, high] = options.from ?? clip ?? [statistics().min, statistics().max];
+    return { origin: low, scale: high > low ? (to[1] - to[0]) / (high - low) : 0, base: to[0] };
   }
   const { mean = statistics().mean, deviation = statistics().deviation } = options;
   checkNumbers({ mean }, { least: -Infinity });
@@ -128,7 +129,8 @@ export function normaliseVolume(volume: Volume, options: Normalisation & MaskOpt
   checkChoice('method', options.method, ['z-score', 'rescale', 'none']);
   if (options.clip && options.percentiles)
     throw new TomokitError('bad-argument', 'give clip or percentiles, not both');
-  for (const name of ['clip', 'percentiles'] as const) if (options[name]) checkRange(options[name], name);
+  for (const name of ['clip', 'percentiles', 'from', 'to'] as const)
+    if (options[name]) checkRange(options[name], name);
   const clip = options.percentiles
     ? (percentiles(values, options.percentiles) as [number, number])
     : options.clip;

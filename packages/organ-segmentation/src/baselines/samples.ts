@@ -1,32 +1,27 @@
+import { placePatchBox } from '@tomokit/patch-sampler';
 import { pointPositions } from '@tomokit/pointcloud-features';
-import type { ArrayCache, CachedArray } from '@tomokit/training';
+import { type VolumeReader, cropPatch, volumeReader } from '@tomokit/spline-deform';
+import type { ArrayCache } from '@tomokit/training';
 import {
-  type Grid,
-  type LabelArray,
   type LabelMap,
   type Random,
   type TaskOptions,
   type Vec3,
   type Volume,
   applyAffine,
-  cropVolume,
   drawIndex,
   drawNormal,
   invertAffine,
-  labelMapOn,
-  multiplyAffines,
   perAxis,
   resampleLabels,
-  scalingAffine,
   spacingMm,
   voxelCount,
-  volumeOn,
 } from '@tomokit/volume';
-import type { BaselinePreset } from './settings.js';
 import { type CompactLabels, labelAt, putLabelsAway } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
-import { placeWithin, scaleScan } from '../patches.js';
+import { scaleScan } from '../patches.js';
 import { drawQueries } from '../queries.js';
+import type { BaselinePreset } from './settings.js';
 
 /** A patch as the network saw it. */
 export interface OrganPatch {
@@ -47,30 +42,11 @@ export interface PatchSample {
   readonly labels: Int32Array;
 }
 
-/** Both arrays are on `grid`, at the network's spacing. The outline has the scan's own. */
+/** The image and the labels have the network's spacing. The outline has the scan's own. */
 interface CachedCase {
-  readonly grid: Grid;
-  readonly image: CachedArray<Uint8Array>;
-  readonly labels: CachedArray<LabelArray>;
+  readonly image: VolumeReader;
+  readonly labels: VolumeReader<LabelMap>;
   readonly readOutline: () => CompactLabels;
-}
-
-/** Reads only the slices that the patch needs. */
-function readPatch(
-  { grid, image, labels }: CachedCase,
-  start: Vec3,
-  size: Vec3,
-): Omit<OrganPatch, 'parameters'> {
-  const [nx, ny, nz] = grid.size;
-  const first = Math.min(Math.max(start[2], 0), nz - 1);
-  const end = Math.max(Math.min(start[2] + size[2], nz), first + 1);
-  const affine = multiplyAffines(grid.affine, scalingAffine([1, 1, 1], [0, 0, first]));
-  const slab: Grid = { size: [nx, ny, end - first], affine };
-  const box = { start: [start[0], start[1], start[2] - first] as const, size, fill: 0 };
-  return {
-    image: cropVolume(volumeOn(slab, image.read(nx * ny * first, nx * ny * end)), box),
-    labels: cropVolume(labelMapOn(slab, labels.read(nx * ny * first, nx * ny * end)), box),
-  };
 }
 
 function drawPatch(
@@ -80,7 +56,7 @@ function drawPatch(
   preset: BaselinePreset,
 ): OrganPatch {
   const { architecture, preprocessing, training } = preset;
-  const { grid } = cached;
+  const grid = cached.image;
   const size = perAxis((axis) =>
     axis === 2 && architecture.kind === 'unet-2d' ? 1 : preprocessing.patchVoxels[axis],
   );
@@ -91,18 +67,23 @@ function drawPatch(
     const [x, y, z] = pointPositions({ grid: outline.grid, voxels });
     aim = applyAffine(invertAffine(grid.affine), [x, y, z]);
   }
+  const placed = placePatchBox(grid, {
+    start: perAxis((axis) => Math.round(aim[axis] - (size[axis] - 1) / 2)),
+    size,
+  });
   const start = perAxis((axis) => {
-    const [side, length] = [size[axis], grid.size[axis]];
-    const placed = placeWithin(Math.round(aim[axis] - (side - 1) / 2), side, length);
-    const shifted =
-      placed + Math.round((training.shiftMm * drawNormal(random)) / spacingMm(grid.affine)[axis]);
-    return Math.min(Math.max(shifted, 1 - side), length - 1);
+    const shift = Math.round((training.shiftMm * drawNormal(random)) / spacingMm(grid.affine)[axis]);
+    return Math.min(Math.max(placed.start[axis] + shift, 1 - size[axis]), grid.size[axis] - 1);
   });
   const centreMm = applyAffine(
     grid.affine,
     perAxis((axis) => start[axis] + (size[axis] - 1) / 2),
   );
-  return { ...readPatch(cached, start, size), parameters: { centreMm, onOrgan } };
+  return {
+    image: cropPatch(cached.image, { start, size }),
+    labels: cropPatch(cached.labels, { start, size }),
+    parameters: { centreMm, onOrgan },
+  };
 }
 
 function drawSample(random: Random, cached: CachedCase, preset: BaselinePreset): PatchSample {
@@ -142,11 +123,9 @@ export async function preparePatches(
   preset: BaselinePreset,
   { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<(random: Random) => PatchSample> {
-  const { data, size, affine } = await scaleScan(scan, preset.preprocessing, task);
-  const grid = { size, affine };
-  const labels = cache.put(resampleLabels(map, grid).data);
-  return samplerOf(
-    { grid, image: cache.put(data), labels, readOutline: putLabelsAway(cache, outline) },
-    preset,
-  );
+  const scaled = await scaleScan(scan, preset.preprocessing, task);
+  const resampled = resampleLabels(map, scaled);
+  const labels = volumeReader<LabelMap>(resampled, cache.put(resampled.data));
+  const image = volumeReader<Volume>(scaled, cache.put(scaled.data));
+  return samplerOf({ image, labels, readOutline: putLabelsAway(cache, outline) }, preset);
 }

@@ -1,6 +1,5 @@
 // Synthetic heads, necks and limbs: large even masses of soft tissue that are no organ.
 import { type Random, type Vec3, drawUniform, perAxis, voxelCount } from '@tomokit/volume';
-import type { RawPatch } from './degrade.js';
 import type { ImplicitPreprocessing } from './settings.js';
 
 const [airHu, boneHu] = [-1000, 700];
@@ -33,7 +32,7 @@ const blend = (from: number, to: number, share: number): number =>
 export function drawPhantom(
   random: Random,
   { patchVoxels: size, voxelMm, clamp: [low, high] }: ImplicitPreprocessing,
-): RawPatch {
+): Float32Array {
   const within = (least: number, most: number): number => drawUniform(random, least, most);
   const code = (hu: number): number => (255 * (Math.min(Math.max(hu, low), high) - low)) / (high - low);
   const isHead = random() < 0.6;
@@ -77,5 +76,5 @@ export function drawPhantom(
       }
     }
   }
-  return { values, labels: new Uint8Array(values.length), size };
+  return values;
 }

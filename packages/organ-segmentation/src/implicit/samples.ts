@@ -5,9 +5,9 @@ import {
   type LabelMap,
   type Random,
   type TaskOptions,
-  TomokitError,
   type Vec3,
   type Volume,
+  TomokitError,
   drawIndex,
   drawNormal,
   drawUniform,
@@ -17,17 +17,17 @@ import {
   resampleLabels,
   valueRange,
   volumeOn,
+  voxelCount,
 } from '@tomokit/volume';
 import { reach } from '@tomokit/volume/internal';
+import type { PatchSample } from '../baselines/samples.js';
 import { type CompactLabels, compactLabels } from '../compact-labels.js';
 import { networkPositions } from '../frame.js';
-import type { PatchSample } from '../baselines/samples.js';
 import { topCode } from '../patches.js';
 import { drawQueries } from '../queries.js';
-import { cropToSlab, resect, varyEmptyPatch } from './absence.js';
-import { type RawPatch, addBlobs, addFat, addFluid, addNoise, cropField, thickenSlices } from './degrade.js';
+import { augment, teachAbsence } from './augment.js';
 import { findBody, reduceScan } from './input.js';
-import { drawPalette, variesOrgans } from './palette.js';
+import { drawIntensityCurves, variesOrgans } from './intensity-curves.js';
 import { drawPhantom } from './phantom.js';
 import type { ImplicitPreset } from './settings.js';
 import { type Placement, type Slab, drawPlacement, readThrough } from './warp.js';
@@ -77,33 +77,6 @@ function readSlab({ grid, voxels }: CachedCase, { knots }: Placement): Slab {
   return { voxels: voxels.read(nx * ny * first, nx * ny * end), size: [nx, ny, end - first], first };
 }
 
-function degrade(random: Random, patch: RawPatch, preset: ImplicitPreset): void {
-  const { intensity, cropShare, fluidShare, fatty = [] } = preset.training.augmentation;
-  const ignored = preset.labels.length;
-  if (variesOrgans(preset) && random() < 0.6) addBlobs(random, patch, (label) => label < ignored);
-  if (fluidShare && variesOrgans(preset) && random() < fluidShare) addFluid(random, patch, ignored);
-  for (const [label, name] of preset.labels.entries())
-    if (fatty.includes(name) && random() < 0.4) addFat(random, patch, label);
-  if (random() < 0.3 * intensity) thickenSlices(patch, drawUniform(random, 0.1, 0.3));
-  if (random() < 0.5) addNoise(random, patch, intensity * drawUniform(random, 0, 10));
-  if (random() < cropShare) cropField(random, patch, ignored);
-  const { absence } = preset.training;
-  if (absence && random() < absence.slabShare) cropToSlab(random, patch, ignored);
-}
-
-/** Gives the labels as they were before an organ was removed, if one was. */
-function teachAbsence(random: Random, patch: RawPatch, preset: ImplicitPreset): Uint8Array | undefined {
-  const { absence } = preset.training;
-  if (!absence || !variesOrgans(preset)) return undefined;
-  const held = [...preset.labels.keys()].filter((label) => label > 0 && patch.labels.includes(label));
-  if (held.length === 0) varyEmptyPatch(random, patch);
-  const removable = held.filter((label) => absence.resected.includes(preset.labels[label]));
-  if (removable.length === 0 || random() >= absence.resectionShare) return undefined;
-  const intact = patch.labels.slice();
-  resect(random, patch, removable[drawIndex(random, removable.length)]);
-  return intact;
-}
-
 function drawSample(random: Random, cached: CachedCase, preset: ImplicitPreset): PatchSample {
   const classes = preset.labels.length;
   const parameters = drawAim(random, cached, preset);
@@ -112,24 +85,25 @@ function drawSample(random: Random, cached: CachedCase, preset: ImplicitPreset):
   const centre = perAxis((axis) => cached.centre[axis] + errorMm * drawNormal(random));
   const placement = drawPlacement(random, { scan: cached.grid, centre, aim: parameters.centreMm }, preset);
   const { grid } = placement;
-  const palette = drawPalette(random, cached.medians, preset);
-  const raw =
+  const curves = drawIntensityCurves(random, cached.medians, preset);
+  const read =
     absence && variesOrgans(preset) && random() < absence.phantomShare
-      ? drawPhantom(random, preset.preprocessing)
-      : { ...readThrough(readSlab(cached, placement), placement, palette, classes), size: grid.size };
-  const intact = teachAbsence(random, raw, preset);
-  degrade(random, raw, preset);
-
-  const image = volumeOn(grid, new Uint8Array(new Uint8ClampedArray(raw.values).buffer));
-  const labels = labelMapOn(grid, raw.labels);
+      ? {
+          image: volumeOn(grid, drawPhantom(random, preset.preprocessing)),
+          labels: labelMapOn(grid, new Uint8Array(voxelCount(grid))),
+        }
+      : readThrough(readSlab(cached, placement), placement, curves, classes);
+  const { intact, ...varied } = teachAbsence(random, read, preset);
+  const { image: values, labels } = augment(random, varied, preset);
+  const image = volumeOn(grid, new Uint8Array(new Uint8ClampedArray(values.data).buffer));
   // The bed of a removed organ gets the queries that the organ would have had.
-  const outline = compactLabels(intact ? labelMapOn(grid, intact) : labels, classes);
+  const outline = compactLabels(intact ?? labels, classes);
   const voxels = drawQueries(random, outline, everywhere, preset.training);
   return {
     kind: 'patches',
     patches: [{ image, labels, parameters }],
     queries: networkPositions({ grid, voxels }, invertAffine(grid.affine)),
-    labels: voxels.map((voxel) => raw.labels[voxel]),
+    labels: voxels.map((voxel) => labels.data[voxel]),
   };
 }
 

@@ -1,5 +1,5 @@
 // Reads a patch and its labels through a random turn, zoom and spline.
-import { drawWarp, sourcePoint } from '@tomokit/spline-deform';
+import { drawWarp, sourcePoints } from '@tomokit/spline-deform';
 import {
   type Affine,
   type Grid,
@@ -9,11 +9,15 @@ import {
   drawNormal,
   drawUniform,
   invertAffine,
+  labelMapOn,
   multiplyAffines,
   perAxis,
   scalingAffine,
+  volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { voxelAt } from '@tomokit/volume/internal';
+import type { RawPatch } from './anatomy.js';
 import type { ImplicitPreset } from './settings.js';
 
 /** The map is exact at every so many voxels, and linear between them. */
@@ -61,26 +65,27 @@ export function drawPlacement(
   const warp = drawWarp(random, { shiftMm: 0, rotation: 'none', displacementMm, latticeNodes: 5 });
   const corner = perAxis((axis) => cube.centre[axis] - ((size[axis] - 1) * voxelMm) / 2);
   const toIndex = multiplyAffines(invertAffine(scan.affine), toScan);
-  const [kx, ky, kz] = knotCounts(size);
-  const knots = Array.from({ length: kx * ky * kz }, (_, i) => {
-    const knot = [i % kx, Math.floor(i / kx) % ky, Math.floor(i / (kx * ky))];
-    const point = perAxis((axis) => corner[axis] + knot[axis] * knotStep * voxelMm);
-    return applyAffine(toIndex, sourcePoint(point, cube, warp));
+  const counts = knotCounts(size);
+  const points = Array.from({ length: voxelCount({ size: counts }) }, (_, i) => {
+    const knot = voxelAt(i, counts);
+    return perAxis((axis) => corner[axis] + knot[axis] * knotStep * voxelMm);
   });
+  const knots = sourcePoints(points, cube, warp).map((point) => applyAffine(toIndex, point));
   return { grid: { size, affine: scalingAffine([voxelMm, voxelMm, voxelMm], corner) }, knots };
 }
 
 /**
- * Interpolates what `palette` makes of each voxel, so that a recoloured organ keeps soft edges. Labels are the
+ * Interpolates what `curves` make of each voxel, so that a recoloured organ keeps soft edges. Labels are the
  * nearest voxel's. Beyond the slab the value is 0 and the label is `outside`.
  */
 export function readThrough(
   { voxels, size: [nx, ny, nz], first }: Slab,
-  { grid: { size }, knots }: Placement,
-  palette: Float32Array,
+  { grid, knots }: Placement,
+  curves: Float32Array,
   outside: number,
-): { values: Float32Array; labels: Uint8Array } {
-  const values = new Float32Array(voxelCount({ size }));
+): RawPatch {
+  const { size } = grid;
+  const values = new Float32Array(voxelCount(grid));
   const labels = new Uint8Array(values.length).fill(outside);
   const [kx, ky] = knotCounts(size);
   const flat = Float64Array.from(knots.flat());
@@ -100,10 +105,10 @@ export function readThrough(
       u -= u | 0;
       v -= v | 0;
       w -= w | 0;
-      const a = lerp(palette[voxels[near]], palette[voxels[near + 1]], u);
-      const b = lerp(palette[voxels[near + nx]], palette[voxels[near + nx + 1]], u);
-      const c = lerp(palette[voxels[far]], palette[voxels[far + 1]], u);
-      const d = lerp(palette[voxels[far + nx]], palette[voxels[far + nx + 1]], u);
+      const a = lerp(curves[voxels[near]], curves[voxels[near + 1]], u);
+      const b = lerp(curves[voxels[near + nx]], curves[voxels[near + nx + 1]], u);
+      const c = lerp(curves[voxels[far]], curves[voxels[far + 1]], u);
+      const d = lerp(curves[voxels[far + nx]], curves[voxels[far + nx + 1]], u);
       values[at + x] = lerp(lerp(a, b, v), lerp(c, d, v), w);
       labels[at + x] = voxels[near + ((2 * u) | 0) + nx * (((2 * v) | 0) + ny * ((2 * w) | 0))] >> 8;
     }
@@ -120,5 +125,5 @@ export function readThrough(
       }
       readRow(size[0] * (y + size[1] * z));
     }
-  return { values, labels };
+  return { image: volumeOn(grid, values), labels: labelMapOn(grid, labels) };
 }

@@ -45,7 +45,7 @@ export const variesOrgans = ({ labels, training }: ImplicitPreset): boolean =>
   labels.slice(1).every((name) => Object.hasOwn(training.augmentation.enhancement, name));
 
 /** The new value for 256 times a label plus a code. `medians` has a code for each label, the ignored one too. */
-export function drawPalette(
+export function drawIntensityCurves(
   random: Random,
   medians: readonly number[],
   preset: ImplicitPreset,
