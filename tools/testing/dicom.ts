@@ -12,6 +12,7 @@ const dictionary = {
   description: [0x0008103e, 'LO'],
   name: [0x00100010, 'PN'],
   id: [0x00100020, 'LO'],
+  birthDate: [0x00100030, 'DA'],
   thickness: [0x00180050, 'DS'],
   echoTime: [0x00180081, 'DS'],
   echo: [0x00180086, 'IS'],

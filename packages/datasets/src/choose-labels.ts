@@ -1,7 +1,7 @@
 import type { Finding } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
-import { preferring, scansOf, seriesList } from '@tomokit/volume-io/node/internal';
+import { nameInSeveral, preferring, scansOf, seriesList } from '@tomokit/volume-io/node/internal';
 import { type SeriesFilter, isDescribedAs } from './choose-series.js';
 
 /** Each scan's Segmentations and RT Structure Sets, wherever in the export they are. */
@@ -19,8 +19,7 @@ export function labelsByScan(
 /** Files that outline different things count together. Between two outlines of one thing, only the user can choose. */
 export function chooseLabels(candidates: DicomSeries[]): { chosen: DicomSeries[]; findings: Finding[] } {
   const chosen = preferring(candidates, ({ labels }) => !labels!.isAutomatic);
-  const names = chosen.flatMap(({ labels }) => [...new Set(labels!.names.map((name) => name.toLowerCase()))]);
-  if (new Set(names).size < names.length) {
+  if (nameInSeveral(chosen.map(({ labels }) => labels!))) {
     const message = `it has no label, as several files outline the same; choose with --label-description, or name one in the manifest:${seriesList(chosen)}`;
     return { chosen: [], findings: [warning('several-labels', message)] };
   }

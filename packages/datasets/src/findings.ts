@@ -1,8 +1,6 @@
 import type { Finding } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 
-export const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
-
 /** The first few items, and how many more there are. */
 export function someOf(items: readonly (string | number)[], most = 12): string {
   const shown = items.slice(0, most).join(', ');

@@ -1,5 +1,6 @@
 // The splits that data sets come with: TotalSegmentator's meta.csv and nnU-Net's splits_final.json.
 import { parseTable } from '@tomokit/annotations';
+import { parseJson } from '@tomokit/annotations/internal';
 import { TomokitError } from '@tomokit/volume';
 import { type Case, nameKey } from './dataset.js';
 import { foldNamed, splitNamed } from './splits.js';
@@ -66,11 +67,5 @@ function splitOfFolds(list: readonly unknown[]): OwnSplit {
 /** Reads nnU-Net's list of folds, or a table with a split or fold for each case. */
 export function parseOwnSplit(text: string): OwnSplit {
   if (!/^\s*\[|"train"\s*:/.test(text)) return splitOfTable(text);
-  let list: unknown[];
-  try {
-    list = [JSON.parse(text) as unknown].flat();
-  } catch (cause) {
-    throw new TomokitError('bad-input', 'this JSON is damaged or cut short', { cause });
-  }
-  return splitOfFolds(list);
+  return splitOfFolds([parseJson(text)].flat());
 }

@@ -12,7 +12,7 @@ import {
   reorientLike,
   resampleLabels,
 } from '@tomokit/volume';
-import { note } from './findings.js';
+import { note } from '@tomokit/volume/internal';
 
 export interface PlaceOptions {
   /** Whether a box of the scan's own voxels is accepted. */

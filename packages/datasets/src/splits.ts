@@ -1,6 +1,7 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
+import { note } from '@tomokit/volume/internal';
 import { type Case, type ReferenceColumn, type Split, checkCases, nameKey } from './dataset.js';
-import { note, warnOf } from './findings.js';
+import { warnOf } from './findings.js';
 
 const spellings: readonly [RegExp, Split][] = [
   [/^(tr|train(ing)?)$/i, 'train'],

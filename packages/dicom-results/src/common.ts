@@ -21,6 +21,15 @@ const required = {
 };
 const optional = { StudyDescription: '00081030', IssuerOfPatientID: '00100021', PatientAge: '00101010' };
 
+/** Anonymisers put words such as REMOVED here, for which a PACS may refuse the file. */
+const forms: Record<string, RegExp> = {
+  StudyDate: /^\d{8}$/,
+  StudyTime: /^(\d\d){1,3}(\.\d{1,6})?$/,
+  PatientBirthDate: /^\d{8}$/,
+  PatientSex: /^[MFO]$/,
+  PatientAge: /^\d{3}[DWMY]$/,
+};
+
 export const newUid = (): string => `2.25.${BigInt(`0x${crypto.randomUUID().replaceAll('-', '')}`)}`;
 
 export function textIn({ attributes }: DicomSource, tag: string, isName = false): string {
@@ -39,7 +48,10 @@ function now(): [date: string, time: string] {
 /** The first instance of a new series in the source's study. Its number is the source's plus `offset`. */
 export function newInstance(source: DicomSource, algorithm: Algorithm, offset: number): Attributes {
   const copied = (tags: Record<string, string>) =>
-    Object.entries(tags).map(([key, tag]) => [key, textIn(source, tag, key.endsWith('Name'))] as const);
+    Object.entries(tags).map(([key, tag]) => {
+      const text = textIn(source, tag, key.endsWith('Name'));
+      return [key, forms[key]?.test(text) === false ? '' : text] as const;
+    });
   const [date, time] = now();
   return {
     SpecificCharacterSet: 'ISO_IR 192',

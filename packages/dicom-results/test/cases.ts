@@ -20,7 +20,7 @@ const bytes = (hex) => Buffer.from(hex, 'hex');
 
 /** Each has its files, and the patient's name as it should be read. */
 export const sources = {
-  axial: [dicomSlices(heights, plane), 'Quixote^Jane'],
+  axial: [dicomSlices(heights, { ...plane, birthDate: 'REMOVED' }), 'Quixote^Jane'],
   oblique: [
     dicomSlices(heights, (z) => ({
       ...plane,

@@ -1,16 +1,26 @@
-import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tomokit/volume';
+import {
+  type LabelMap,
+  type TaskOptions,
+  type Volume,
+  type VoxelArray,
+  TomokitError,
+  assertSameGrid,
+} from '@tomokit/volume';
 import { checkList, checkVolume } from '@tomokit/volume/internal';
 import { dataTypeOfArray } from './data-types.js';
-import type { NamedLabel } from './header.js';
+import type { NamedLabel, Segment } from './header.js';
 import { assertWithinLimits } from './limits.js';
 import { metaImageHeader } from './metaimage/write.js';
 import { niftiHeader } from './nifti/write.js';
 import { nrrdHeader } from './nrrd/write.js';
+import { storedValues } from './voxels.js';
 
 /** The options of every writer of a volume. */
 export interface WriteOptions extends TaskOptions {
   /** The labels' names. NRRD holds them as 3D Slicer does, NIfTI as TotalSegmentator does, and MetaImage not at all. */
-  readonly segments?: readonly NamedLabel[];
+  readonly segments?: readonly (NamedLabel & Partial<Segment>)[];
+  /** Layers 1 and up, where segments overlap. Only NRRD holds them. Without them, every segment is in the one map. */
+  readonly above?: readonly LabelMap[];
 }
 
 /** The format of a file in memory. */
@@ -28,7 +38,7 @@ export interface FileParts {
 }
 
 /** Without the background, which no format names. */
-function checkedSegments({ segments = [] }: WriteOptions): NamedLabel[] {
+function checkedSegments({ segments = [], above = [] }: WriteOptions): Segment[] {
   checkList(segments, 'segments');
   if (
     !segments.every((one) => Number.isInteger(one?.label) && one.label >= 0 && typeof one.name === 'string')
@@ -37,17 +47,33 @@ function checkedSegments({ segments = [] }: WriteOptions): NamedLabel[] {
       'bad-argument',
       'each of the segments has a name, and a whole number as its label',
     );
-  return segments.filter(({ label }) => label > 0);
+  return segments.flatMap(({ name, label, layer = 0 }) =>
+    label > 0 ? { name, label, layer: above.length && layer } : [],
+  );
+}
+
+/** A voxel's layers lie side by side, in the widest of their types. */
+function interleaved(layers: readonly (Volume | LabelMap)[]): VoxelArray {
+  const { data: widest } = layers.reduce((a, b) => (b.data.byteLength > a.data.byteLength ? b : a));
+  assertWithinLimits(layers[0].size, widest.BYTES_PER_ELEMENT * layers.length);
+  const all = storedValues(new ArrayBuffer(widest.byteLength * layers.length), dataTypeOfArray(widest));
+  for (const [index, layer] of layers.entries()) {
+    assertSameGrid(layers[0], layer);
+    for (let i = 0; i < widest.length; i++) all[i * layers.length + index] = layer.data[i];
+  }
+  return all;
 }
 
 /** The last part is a view of the voxels. With `dataFile`, the header names that file as their place. */
 export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dataFile?: string): FileParts {
-  const { format = 'nifti', compress = true } = options;
+  const { format = 'nifti', compress = true, above = [] } = options;
   const segments = checkedSegments(options);
   checkVolume(volume, 'the volume');
   if (!['nifti', 'nrrd', 'metaimage'].includes(format))
     throw new TomokitError('bad-argument', `the format is nifti, nrrd or metaimage, not ${format}`);
-  const { data, size } = volume;
+  if (above.length > 0 && format !== 'nrrd')
+    throw new TomokitError('bad-argument', 'only NRRD holds several layers');
+  const { data, size } = above.length > 0 ? { ...volume, data: interleaved([volume, ...above]) } : volume;
   const type = dataTypeOfArray(data);
   assertWithinLimits(size, data.BYTES_PER_ELEMENT);
   const voxels = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
@@ -57,7 +83,9 @@ export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dat
   }
   const storage = [`encoding: ${compress ? 'gzip' : 'raw'}`, ...(dataFile ? [`data file: ${dataFile}`] : [])];
   const header = new TextEncoder().encode(
-    format === 'nrrd' ? nrrdHeader(volume, type, segments, storage) : metaImageHeader(volume, type, dataFile),
+    format === 'nrrd'
+      ? nrrdHeader(volume, type, segments, storage, above.length + 1)
+      : metaImageHeader(volume, type, dataFile),
   );
   return format === 'nrrd' && compress
     ? { plain: [header], zipped: [voxels] }

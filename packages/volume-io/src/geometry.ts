@@ -107,11 +107,10 @@ export const unitFindings = (unitMm: number): Finding[] =>
     ? []
     : [warning('units', `the header's unit of length is ${unitMm} mm; lengths were converted`)];
 
-export const noSpacing: Finding = {
-  severity: 'warning',
-  code: 'no-spacing',
-  message: 'the header gives no voxel size; 1 mm is assumed, so lengths and volumes may be wrong',
-};
+export const noSpacing: Finding = warning(
+  'no-spacing',
+  'the header gives no voxel size; 1 mm is assumed, so lengths and volumes may be wrong',
+);
 
 /** What is doubtful in a grid of any format. */
 export function gridFindings({ size, affine }: Grid, placedBy: Description['placedBy']): Finding[] {

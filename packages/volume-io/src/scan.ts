@@ -10,7 +10,7 @@ import {
 } from '@tomokit/volume';
 import type { Description, Header, PartOptions, Segment } from './header.js';
 import type { GeometryOptions } from './nifti/geometry.js';
-import { readStoredValues } from './stored-voxels.js';
+import { partOfValues, readStoredValues } from './stored-voxels.js';
 import { type VoxelOptions, trueValues } from './voxels.js';
 
 /** The options of every reader of a volume, from bytes or from files. */
@@ -41,10 +41,7 @@ export function scanOfHeader(header: Header): Scan {
     ...header,
     async layer(index, options) {
       const values = stored ?? trueValues(await readStoredValues(header, options), header, options);
-      if (layers === 1) return values;
-      const data = (stored = values).slice(0, values.length / layers);
-      for (let i = 0; i < data.length; i++) data[i] = values[i * layers + index];
-      return data;
+      return layers === 1 ? values : partOfValues((stored = values), { index, count: layers, run: 1 });
     },
   };
 }
@@ -55,7 +52,7 @@ export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<
   if (layers > 1 && options.layer === undefined) {
     throw new TomokitError(
       'unsupported',
-      `this is a 4D segmentation, with ${segments.length} segments in ${layers} layers that may overlap; take one layer, as \`tomokit convert --layer 0\` does`,
+      `this is a 4D segmentation, with ${segments.length} segments in ${layers} layers that may overlap; take one layer, as \`tomokit convert --layer 0\` does, or convert it to a .seg.nrrd`,
     );
   }
   if (!(Number.isInteger(layer) && layer >= 0 && layer < layers)) {

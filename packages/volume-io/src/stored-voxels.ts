@@ -1,6 +1,6 @@
 import { type Finding, type TaskOptions, type VoxelArray, TomokitError, voxelCount } from '@tomokit/volume';
 import { tracked, warning } from '@tomokit/volume/internal';
-import type { Header } from './header.js';
+import type { Header, Part } from './header.js';
 import { mostSkippedBytes, mostTrailingBytes } from './limits.js';
 import { piecesOf } from './pieces.js';
 import { reading } from './source.js';
@@ -82,13 +82,16 @@ async function allValues(header: Header, task: TaskOptions): Promise<VoxelArray>
   return storedValues(bytes.buffer, header.type);
 }
 
-/** The values as they are stored, before any scaling. */
-export async function readStoredValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
-  const all = await allValues(header, task);
-  if (!header.part) return all;
-  const { index, count, run } = header.part;
+/** One of the volumes or layers that an array holds. */
+export function partOfValues(all: VoxelArray, { index, count, run }: Part): VoxelArray {
   const values = all.slice(0, all.length / count);
   for (let at = 0; at < values.length; at += run)
     for (let i = 0, from = at * count + index * run; i < run; i++) values[at + i] = all[from + i];
   return values;
+}
+
+/** The values as they are stored, before any scaling. */
+export async function readStoredValues(header: Header, task: TaskOptions): Promise<VoxelArray> {
+  const all = await allValues(header, task);
+  return header.part ? partOfValues(all, header.part) : all;
 }

@@ -53,6 +53,9 @@ describe('a Segmentation', () => {
       ['spleen', 3, 0],
     ]);
     await expect(readLabelMap(path, { scan })).rejects.toThrow('2 layers');
+    const { layers, segments } = await read();
+    await writeVolume(`${path}.seg.nrrd`, layers[0], { segments, above: layers.slice(1) });
+    expect(await readSegmentation(`${path}.seg.nrrd`)).toEqual({ layers, segments });
     await expect(readVolume(path)).rejects.toThrow('is no scan');
     const files = (all) => all.map((bytes, i) => new File([bytes], `${i}`));
     const dropped = await decodeLabelFiles(files([overlapping]), { scan: files(dicomSlices([0, 2, 4])) });

@@ -55,4 +55,5 @@ export interface Finding {
   readonly message: string;
 }
 
+export const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
 export const warning = (code: string, message: string): Finding => ({ severity: 'warning', code, message });

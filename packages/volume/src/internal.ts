@@ -1,5 +1,5 @@
 // For tomokit's own packages: not part of the public API.
-export { aboutFile, warning } from './errors.js';
+export { aboutFile, note, warning } from './errors.js';
 export { shuffle } from './random.js';
 export { hashedBytes } from './hashed-bytes.js';
 export { groupBy } from './group-by.js';

@@ -36,14 +36,15 @@ export function convertCommand(): Command<[string, string]> {
       const reading = {
         ...readOptions(options),
         layer: options.layer,
+        allLayers: options.layer === undefined && /\.seg\.nrrd$/i.test(out),
         scan: options.scan,
         resample: options.resample,
       };
       const outputs = writtenFiles(out);
-      const { info, volume, files } = await readWholeScan(path, reading);
+      const { info, volume, above, files } = await readWholeScan(path, reading);
       await aboutScan(path, () => protectInputs([path, ...files], outputs));
       const { segmentsBeside } = await import('@tomokit/datasets/node/internal');
-      const own = info.segments.filter(({ layer }) => layer === (options.layer ?? 0));
+      const own = info.segments.filter(({ layer }) => above.length > 0 || layer === (options.layer ?? 0));
       const segments = own.length > 0 || info.format === 'DICOM' ? own : await segmentsBeside(path, volume);
       const findings = [...info.findings];
       if (segments.length > 0 && /\.mh[ad]$/i.test(out))
@@ -51,7 +52,7 @@ export function convertCommand(): Command<[string, string]> {
           warning('names-lost', "MetaImage cannot hold the labels' names: write NIfTI or NRRD to keep them"),
         );
       // A form that the user chose replaces both, so that every program agrees on the result.
-      await writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments });
+      await writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments, above });
       printFindings(await shownPath(path), findings);
       printResult(options, { out, size: volume.size, segments, findings }, [
         `Wrote ${out}: ${volume.size.join(' × ')} voxels`,

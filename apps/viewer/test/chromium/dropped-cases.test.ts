@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { readDataset } from '@tomokit/datasets/node';
-import { dicomSlices, saveDicom } from '@tomokit/testing';
+import { dicomSegmentation, dicomSlices, dicomStructureSet, saveDicom } from '@tomokit/testing';
 import { labelMapOn } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
@@ -76,6 +76,35 @@ describeInChromium('dropped cases', () => {
     await drop(page, at('all'));
     await shown(page, 'all/Quixote/DICOM');
     await status(page).toBe('Read: 1 aneurysm');
+  });
+
+  it('show DICOM labels on the series that their UIDs name', async () => {
+    const at = scratch();
+    const frames = [
+      [1, 1, [1, 1, 1, 0, 0, 0]],
+      [2, 1, [0, 1, 0, 0, 0, 0]],
+    ];
+    saveDicom(at('study'), [...dicomSlices([0, 1, 2]), dicomSegmentation(['liver', 'cyst'], frames)]);
+    const outline = {
+      spleen: [
+        [
+          [-5.2, 6.8, 2],
+          [-3.5, 6.8, 2],
+          [-5.2, 8.5, 2],
+        ],
+      ],
+    };
+    saveDicom(at('Quixote'), [dicomStructureSet(outline)]);
+    saveDicom(at('other'), dicomSlices([0, 1, 2], { study: '2.25.9' }));
+    const page = await view();
+    await drop(page, at('study'));
+    await textOf(region(page, 'Result')).toMatch(/liver.*cyst.*From DICOM labels/is);
+    await drop(page, at('Quixote'));
+    await textOf(region(page, 'Result')).toMatch(/spleen/i);
+    await drop(page, at('other'));
+    await shown(page, 'other');
+    await drop(page, at('Quixote'));
+    await alertOf(page).toContain('another scan');
   });
 
   it('show a label map on its scan, whatever it is called', async () => {

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TomokitError } from '@tomokit/volume';
+import { parseJson } from '@tomokit/annotations/internal';
 import { aboutFile } from '@tomokit/volume/internal';
 import { caseName, isVolumePath } from '@tomokit/volume-io/node';
 import { isHidden, readText } from '@tomokit/volume-io/node/internal';
@@ -63,12 +63,5 @@ export const volumeNamed = (items: readonly Item[], pattern: RegExp): string | u
 
 /** A JSON file that holds an object. */
 export function readJson(path: string): Promise<Readonly<Record<string, unknown>>> {
-  return aboutFile(path, async () => {
-    const text = await readText(path);
-    try {
-      return { ...(JSON.parse(text) as object) };
-    } catch (cause) {
-      throw new TomokitError('bad-input', 'this JSON is damaged or cut short', { cause });
-    }
-  });
+  return aboutFile(path, async () => ({ ...parseJson(await readText(path)) }));
 }

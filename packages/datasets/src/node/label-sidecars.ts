@@ -49,7 +49,7 @@ export async function namingBeside(file: string): Promise<Naming | undefined> {
 }
 
 /** The names beside a file, if they cover every value in it: a scan may lie in the same folder. */
-export async function segmentsBeside(file: string, { data }: Volume): Promise<Segment[]> {
+export async function segmentsBeside(file: string, { data }: Pick<Volume, 'data'>): Promise<Segment[]> {
   const { labelNames = {} } = (await namingBeside(file)) ?? {};
   for (let i = 0; i < data.length; i++) if (data[i] !== 0 && !(data[i] in labelNames)) return [];
   return namedLabels(labelNames).map(([label, name]) => ({ label, name, layer: 0 }));

@@ -2,11 +2,10 @@ import { basename, dirname } from 'node:path';
 import { type Aneurysm, parseAdamLocations, parseSpheres } from '@tomokit/annotations';
 import { saysIgnore } from '@tomokit/annotations/internal';
 import { type Finding, type Grid, TomokitError, applyAffine, invertAffine } from '@tomokit/volume';
-import { aboutFile, warning } from '@tomokit/volume/internal';
+import { aboutFile, note, warning } from '@tomokit/volume/internal';
 import { isDicomFolder, isDicomLabels, isVolumePath, readVolumeInfo } from '@tomokit/volume-io/node';
-import { readText } from '@tomokit/volume-io/node/internal';
+import { dicomLabelFiles, readText } from '@tomokit/volume-io/node/internal';
 import { type Case, checkCase, healthy } from '../dataset.js';
-import { note } from '../findings.js';
 import type { LabelNames } from '../label-names.js';
 import { type Lesions, allIgnored, asOneLesion, assertApart, joined } from '../lesions.js';
 import { type Item, isFolder, isVolume, listFolder, pathNamed, volumeNamed } from './folders.js';
@@ -86,7 +85,7 @@ export async function annotationFiles(annotation: string): Promise<string[]> {
   const isAdam = isAdamName(basename(annotation));
   const items = await listFolder(isAdam ? dirname(annotation) : annotation);
   const opened = items.filter(({ name }) => !isAdam || /^(location|aneurysms)\./i.test(name));
-  return [annotation, ...opened.map(({ path }) => path)];
+  return [annotation, ...opened.map(({ path }) => path), ...(await dicomLabelFiles(annotation))];
 }
 
 async function readFile(file: string, scan: Grid, entry: Case): Promise<Lesions> {

@@ -1,7 +1,7 @@
 import type { Finding } from '@tomokit/volume';
-import { forEachRun, warning } from '@tomokit/volume/internal';
+import { forEachRun, note, warning } from '@tomokit/volume/internal';
 import type { Case } from '../dataset.js';
-import { note, someOf, warnOf } from '../findings.js';
+import { someOf, warnOf } from '../findings.js';
 import type { CaseOrgans } from './organs.js';
 
 /** What training and scoring will make of one case's organs. */

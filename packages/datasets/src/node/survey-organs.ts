@@ -1,6 +1,6 @@
 // Checking, training and scoring all learn here what a cohort's labels mean.
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
-import { forEachRun, tracked, warning } from '@tomokit/volume/internal';
+import { forEachRun, note, tracked, warning } from '@tomokit/volume/internal';
 import { type Case, checkCases } from '../dataset.js';
 import {
   type Shapes,
@@ -9,7 +9,7 @@ import {
   measureShapes,
   showsAbdomenNumbering,
 } from '../default-numbering.js';
-import { note, someOf } from '../findings.js';
+import { someOf } from '../findings.js';
 import { type LabelNames, formatLabelNames, namingOption } from '../label-names.js';
 import { distinctOrgans, findOrgan, isRelated } from '../organ-names.js';
 import { regionsOfLabel } from '../regions.js';

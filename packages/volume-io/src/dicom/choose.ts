@@ -1,5 +1,5 @@
 import { type Finding, TomokitError } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { groupBy, note, warning } from '@tomokit/volume/internal';
 import type { PartOptions } from '../header.js';
 import { withoutIdentifiers } from './identifiers.js';
 import type { DicomSeries } from './summary.js';
@@ -111,11 +111,11 @@ export function chooseSeries<Series extends DicomSeries>(
   const [chosen] = left;
   const findings: Finding[] = [];
   if (chosen.kind === 'scout' || chosen.kind === 'projection') {
-    findings.push({ severity: 'warning', code: 'no-scan', message: `this is a ${chosen.kind}, not a scan` });
+    findings.push(warning('no-scan', `this is a ${chosen.kind}, not a scan`));
   }
   if (asked.length > 1) {
     const message = `of ${asked.length} series, this one was read: ${describeSeries({ ...chosen, description: '' })}`;
-    findings.push({ severity: 'note', code: 'series-chosen', message });
+    findings.push(note('series-chosen', message));
   }
   return { chosen, findings };
 }

@@ -1,5 +1,5 @@
 import { type Finding, TomokitError, isTomokitError, spacingMm } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
+import { groupBy, note } from '@tomokit/volume/internal';
 import { atEachPosition, depthsOf } from './depths.js';
 import { instanceFault } from './instance.js';
 import { type Shape, kindNamed, kindOf } from './kinds.js';
@@ -46,7 +46,7 @@ function stackOf({ slices, among }: SliceStack, planes: number, fault?: TomokitE
   }
   const spare = among.length - slices.length;
   const message = `${spare} of the ${among.length} images are copies, or lie where slabs overlap; each position is read once`;
-  const repeats: Finding[] = spare > 0 ? [{ severity: 'note', code: 'repeated-slices', message }] : [];
+  const repeats: Finding[] = spare > 0 ? [note('repeated-slices', message)] : [];
   return {
     ...summary,
     imageType: variant.type,

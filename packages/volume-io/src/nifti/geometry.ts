@@ -11,7 +11,7 @@ import {
   scalingAffine,
   spacingMm,
 } from '@tomokit/volume';
-import { cornerGapMm, warning } from '@tomokit/volume/internal';
+import { cornerGapMm, note, warning } from '@tomokit/volume/internal';
 import { assertUsable, gridFindings, isUsable } from '../geometry.js';
 import { directionConflict, sizeConflict } from './conflicts.js';
 import type { NiftiFields } from './fields.js';
@@ -139,11 +139,7 @@ function settled(
   assertUsable(affine, used);
   const grid = { size, affine };
   const placedBy = used === 'qform' ? 'qform' : 'sform';
-  const chosen: Finding = {
-    severity: 'note',
-    code: 'preferred',
-    message: `${conflict}; the ${used} is used`,
-  };
+  const chosen = note('preferred', `${conflict}; the ${used} is used`);
   return { grid, placedBy, findings: [...gridFindings(grid, placedBy), chosen] };
 }
 

@@ -7,7 +7,7 @@ export {
   preferring,
   seriesList,
 } from '../dicom/choose.js';
-export { scansOf } from '../dicom/labels/join.js';
+export { nameInSeveral, scansOf } from '../dicom/labels/join.js';
 export { kindNamed } from '../dicom/kinds.js';
 export { seriesPseudonym } from './dicom-folders.js';
 export { readBytes, readText, resolveAsStored } from './files.js';
@@ -16,6 +16,6 @@ export { keyFileOf, readKey, updateKey } from './key-file.js';
 export { isPseudonym, pseudonym } from './names.js';
 export { portablePath, writeSeriesList } from './series-list.js';
 export { aboutScan, isPrivatePath, pseudonymIfAny, renamed, shownPath } from './shown-names.js';
-export { openLayers, readWholeScan, volumeFiles } from './volumes.js';
+export { dicomLabelFiles, openLayers, readWholeScan, volumeFiles } from './volumes.js';
 export { isHidden } from './walk.js';
 export { writtenFiles } from './write.js';

@@ -93,16 +93,21 @@ export function readVolumeInfo(path: Path, options: LabelOptions = {}): Promise<
   return withScan(path, options, ({ scan }) => infoOf(scan));
 }
 
-/** What `readVolumeInfo`, `readVolume` and `volumeFiles` give, from one pass over the headers. */
+/**
+ * What `readVolumeInfo`, `readVolume` and `volumeFiles` give, from one pass over the headers. With `allLayers`, those
+ * after the first are `above`.
+ */
 export function readWholeScan(
   path: string,
-  options: LabelOptions,
-): Promise<{ info: VolumeInfo; volume: Volume; files: string[] }> {
-  return withScan(path, options, async ({ scan, files }) => ({
-    info: infoOf(scan),
-    volume: await volumeOfScan(scan, options),
-    files,
-  }));
+  options: LabelOptions & { readonly allLayers?: boolean },
+): Promise<{ info: VolumeInfo; volume: Volume | LabelMap; above: LabelMap[]; files: string[] }> {
+  return withScan(path, options, async ({ scan, files }) => {
+    const isLayered = options.allLayers && (scan.layers ?? 1) > 1;
+    const [volume, ...above] = isLayered
+      ? (await segmentationOfScan(scan, options)).layers
+      : [await volumeOfScan(scan, options)];
+    return { info: infoOf(scan), volume, above: above as LabelMap[], files };
+  });
 }
 
 /** Reads the headers of a DICOM scan for `encodeDicomResults` of `@tomokit/dicom-results`. Any other is an error. */
@@ -132,10 +137,13 @@ export async function openLayers(
   };
 }
 
+/** The DICOM labels that may be read from a path. */
+export async function dicomLabelFiles(path: string): Promise<string[]> {
+  return (await labelFilesAt(path, true).catch(() => [])).map(({ source }) => source.name);
+}
+
 /** Every file that a scan consists of. A scan that cannot be read gives its own path. */
 export async function volumeFiles(path: string, options: ReadOptions = {}): Promise<string[]> {
-  const labels = await labelFilesAt(path).catch(() => []);
-  if (labels.length > 0) return labels.map(({ source }) => source.name);
   return openScan(path, options).then(
     ({ files }) => files,
     () => [path],

@@ -1,6 +1,6 @@
 import { caseName, isDicomFolder, listDicomSeries } from '@tomokit/volume-io/node';
+import { note } from '@tomokit/volume/internal';
 import { isInside, volumeFiles } from '@tomokit/volume-io/node/internal';
-import { note } from '../../findings.js';
 import { type Item, listFolder } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 import { sortsFiles } from './paired-files.js';

@@ -1,3 +1,4 @@
+import { groupBy } from '@tomokit/volume/internal';
 import { caseName, isDicomFolder, isVolumePath } from '@tomokit/volume-io/node';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { type Case, type Split, nameKey } from '../../dataset.js';
@@ -84,9 +85,8 @@ export const pairedFiles: Layout = async (_, items) => {
     const bare = nameOf(stem.replace(referenceEnding, ''));
     return nameKey(isAlone ? bare.replace(scanEnding, '') : bare);
   }
-  const unused = new Map<string, Item[]>();
-  for (const item of references)
-    unused.set(keyOf(stemOf(item)), [...(unused.get(keyOf(stemOf(item))) ?? []), item]);
+  const keyOfItem = (item: Item): string => keyOf(stemOf(item));
+  const unused = new Map(groupBy(references, keyOfItem).map((items) => [keyOfItem(items[0]), items]));
   const lists = await readLists(items);
   const splits = new Map<string, Split>();
   // A scan in two lists is held out.
@@ -95,7 +95,7 @@ export const pairedFiles: Layout = async (_, items) => {
   const isAbdomen = hasChannel && scans.every((scan) => abdomenLabel.test(nameOf(stemOf(scan))));
 
   const cases = scans.map((scan): Case => {
-    const [name, key] = [nameOf(stemOf(scan)), keyOf(stemOf(scan))];
+    const [name, key] = [nameOf(stemOf(scan)), keyOfItem(scan)];
     const own = unused.get(key) ?? [];
     const [points, mask] = [true, false].map((kind) => own.find((item) => isPointsPath(item.name) === kind));
     unused.set(
@@ -107,7 +107,7 @@ export const pairedFiles: Layout = async (_, items) => {
       ? { ...entry, patient: name.slice(0, 10), labelNames: abdomenNames, labelNamesFrom: abdomenLayout }
       : { ...entry, annotation: (points ?? mask)?.path };
   });
-  const keys = new Set(scans.map((scan) => keyOf(stemOf(scan))));
+  const keys = new Set(scans.map(keyOfItem));
   return listingOf(isAbdomen ? 'AbdomenCT-1K' : 'paired files', cases, [
     ...warnOf(
       [...unused.values()].flat().map(({ name }) => name),

@@ -20,3 +20,9 @@ export function scansOf<Series extends Known>(labels: DicomLabels, all: readonly
     return scans.filter(({ seriesUid }) => labels.seriesUids.includes(seriesUid));
   return images.size > 0 ? [] : scans.filter((one) => sharesFrame(labels, one));
 }
+
+/** Two readers' outlines of one organ must not be merged. */
+export function nameInSeveral(files: readonly DicomLabels[]): string | undefined {
+  const all = files.flatMap(({ names }) => [...new Set(names.map((name) => name.toLowerCase()))]);
+  return all.find((name, i) => all.indexOf(name) < i);
+}

@@ -9,7 +9,7 @@ import {
   resampleLabels,
   voxelCount,
 } from '@tomokit/volume';
-import { warning } from '@tomokit/volume/internal';
+import { note, warning } from '@tomokit/volume/internal';
 import { dataTypeOfArray } from '../../data-types.js';
 import { toRas } from '../../geometry.js';
 import type { Scan } from '../../scan.js';
@@ -21,7 +21,7 @@ import type { DicomLabels } from '../summary.js';
 import { textOf } from '../tags.js';
 import type { Runs, Target } from './canvas.js';
 import { type Drawing, damaged } from './drawing.js';
-import { scansOf, sharesFrame } from './join.js';
+import { nameInSeveral, scansOf, sharesFrame } from './join.js';
 import { openSegmentation } from './segmentation.js';
 import { openStructureSet } from './structure-set.js';
 
@@ -127,17 +127,6 @@ function layersOf(drawn: readonly Runs[], grid: Grid): number[] {
   return layers;
 }
 
-/** Two readers' outlines of one organ must not be merged. */
-function assertDistinct(files: readonly LabelFile[]): void {
-  const names = files.flatMap(({ labels }) => [...new Set(labels.names.map((name) => name.toLowerCase()))]);
-  const twice = names.find((name, i) => names.indexOf(name) < i);
-  if (twice)
-    throw new TomokitError(
-      'bad-input',
-      `several files of labels here have ${twice}; name the one that you need`,
-    );
-}
-
 /** Without a scan, a Segmentation keeps its own grid. */
 export async function scanOfLabels(
   all: readonly LabelFile[],
@@ -145,7 +134,12 @@ export async function scanOfLabels(
   options: DrawOptions,
 ): Promise<Scan> {
   const files = scan ? ownFiles(all, scan, options.resample) : all;
-  assertDistinct(files);
+  const twice = nameInSeveral(files.map(({ labels }) => labels));
+  if (twice)
+    throw new TomokitError(
+      'bad-input',
+      `several files of labels here have ${twice}; name the one that you need`,
+    );
   const drawings: Drawing[] = [];
   for (const file of files) drawings.push(await open(file, scan, options));
   let target = scan ? targetOf(scan) : { grid: drawings[0].ownGrid() };
@@ -156,11 +150,7 @@ export async function scanOfLabels(
   });
   const isJoined = scan && files.every((file) => isOf(file, scan));
   if (target.grid !== grid || (scan?.dicom && !isJoined))
-    findings.push({
-      severity: 'note',
-      code: 'resampled',
-      message: "the labels were carried onto the scan's grid by their positions",
-    });
+    findings.push(note('resampled', "the labels were carried onto the scan's grid by their positions"));
   const cut = drawn.flatMap(({ name, outside }) => (outside > 0 ? name : [])).join(', ');
   // Without UIDs to compare, only the positions show whose labels these are.
   if (cut && (drawn.every(({ voxels }) => voxels === 0) || !(isJoined || options.resample)))

@@ -8,7 +8,7 @@ import {
   isTomokitError,
   perAxis,
 } from '@tomokit/volume';
-import { tracked } from '@tomokit/volume/internal';
+import { note, tracked } from '@tomokit/volume/internal';
 import type { DataSet } from 'dicom-parser';
 import { times, toRas } from '../../geometry.js';
 import type { CodecOptions } from '../codec-options.js';
@@ -161,7 +161,7 @@ export function openSegmentation(body: Body, dataSet: DataSet, options: CodecOpt
         axes,
         placed.map(({ start }) => start[axes[2]]),
       );
-      let read;
+      let read: Awaited<ReturnType<typeof frameReader>> | undefined;
       for await (const [i, { start, signs }] of tracked(placed, 'reading segments', options)) {
         let values;
         try {
@@ -179,7 +179,7 @@ export function openSegmentation(body: Body, dataSet: DataSet, options: CodecOpt
       const message = 'its segments are fractions; a voxel counts from one half';
       return {
         drawn,
-        findings: type === 'FRACTIONAL' ? [{ severity: 'note', code: 'fractional', message }] : [],
+        findings: type === 'FRACTIONAL' ? [note('fractional', message)] : [],
       };
     },
   };
