@@ -1,0 +1,133 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { joinModels, modelMembers } from '@tomokit/model-file';
+import { Network, initWeights, networkCost } from '@tomokit/networks';
+import { networkToOnnx } from '@tomokit/networks/onnx';
+import { type PatchBatch, type SampledSubject, centresByLabel, sampleBatch } from '@tomokit/patch-sampler';
+import { volumeReader } from '@tomokit/spline-deform';
+import { type Method, type PrepareOptions, checkChannels, diceCrossEntropy } from '@tomokit/training';
+import { hostShare, refuseBeyond } from '@tomokit/training/internal';
+import { drawAugmentation, resampleLabelMap } from '@tomokit/transforms';
+import { TomokitError, createRandom, drawIndex, labelMapOn, voxelCount } from '@tomokit/volume';
+import { type LabelSurvey, type LabelledScan, surveyLabels, withoutUnseen } from '../labelled-scan.js';
+import type { Labeller } from '../labeller.js';
+import { type SegmentationScores, scoreLogits } from '../step-scores.js';
+import { type SlidingWindowConfig, configSchema } from './config.js';
+import { openLabeller } from './label.js';
+import { type Settings, channelNames, metadataOf, readSettings, settingsOf } from './model.js';
+import { prepareChannels, withAxes } from './prepare.js';
+
+/** The types of `slidingWindowMethod`. */
+export interface SlidingWindowTypes {
+  readonly config: SlidingWindowConfig;
+  readonly content: LabelledScan;
+  readonly prepared: SampledSubject & LabelSurvey & { readonly findings?: undefined };
+  readonly batch: PatchBatch & Pick<LabelSurvey, 'unlabelled'>;
+  readonly scores: SegmentationScores;
+  readonly predictor: Labeller;
+}
+
+const batchStream = 2;
+/** What the loss and its gradient hold at once. */
+const bytesPerLogit = 40;
+
+function settingsFor({ labels, architecture, preprocessing }: SlidingWindowConfig): Settings {
+  const sizes = { inputChannels: preprocessing.channels.length, classes: labels.length };
+  return readSettings({ labels, preprocessing, architecture: { ...sizes, ...architecture } });
+}
+
+/** Whatever value a case ignores becomes the one after the last label's. */
+async function prepare(content: LabelledScan, config: SlidingWindowConfig, { cache, signal }: PrepareOptions) {
+  const { labels: names, preprocessing } = config;
+  const scan = checkChannels(content.scan, channelNames(preprocessing));
+  const survey = surveyLabels(content, names);
+  const channels = await prepareChannels(scan, preprocessing, { signal });
+  const { data } = resampleLabelMap(withAxes(content.labels, preprocessing.axes), { size: channels[0].size });
+  const values = new (names.length < 256 ? Uint8Array : Uint16Array)(data.length);
+  for (let i = 0; i < data.length; i++) values[i] = data[i] === survey.ignore ? names.length : data[i];
+  const labels = labelMapOn(channels[0], values);
+  return {
+    ...survey,
+    channels: channels.map((channel) => volumeReader(channel, cache.put(channel.data))),
+    labels: volumeReader(labels, cache.put(values)),
+    centres: centresByLabel(labels, { ignore: names.length }),
+  };
+}
+
+/** Any network of voxels that `describeArchitecture` or unet3d names, on patches of any channels. */
+export const slidingWindowMethod: Method<SlidingWindowTypes> = {
+  name: 'sliding-window',
+  owns: ({ task, preprocessing }) => task === 'segmentation' && !('kind' in preprocessing),
+  channels: (model) => channelNames(settingsOf(model).preprocessing),
+  open: openLabeller,
+  toOnnx: (model) => networkToOnnx(settingsOf(model).description, model),
+  schema: configSchema,
+  presets: {},
+
+  init(config, seed) {
+    const settings = settingsFor(config);
+    // This checks the augmentation before any case is read.
+    drawAugmentation(createRandom(seed), { ...config.training.augmentation, channels: 1 });
+    const metadata = metadataOf(settings, { origin: 'untrained', seed });
+    return { metadata, weights: initWeights(settings.description, createRandom(seed)) };
+  },
+
+  fineTune(from, config) {
+    const [own, asked] = [settingsOf(from), settingsFor(config)].map(({ description, labels, preprocessing }) =>
+      JSON.stringify([description.architecture, labels, channelNames(preprocessing)]),
+    );
+    if (own === asked) return { config, weights: modelMembers(from)[0].weights };
+    throw new TomokitError('bad-argument', "fine-tuning cannot change the model's architecture, labels or channels");
+  },
+
+  checkMemory(config, options) {
+    const { labels, preprocessing: { patchVoxels, channels }, training: { batchSize } } = config;
+    const image = [batchSize, ...patchVoxels.toReversed(), channels.length];
+    const { trainBytes, weightBytes } = networkCost(settingsFor(config).description, { image });
+    const loss = bytesPerLogit * labels.length * batchSize * voxelCount({ size: patchVoxels });
+    const bytes = hostShare() * (trainBytes + 2 * weightBytes + loss);
+    refuseBeyond(bytes, 'a step', 'lower its batchSize or patchVoxels', options);
+  },
+
+  prepare,
+
+  sample(prepared, { labels, preprocessing: { patchVoxels }, training }, { seed = 0, onFinding }) {
+    const cohort = withoutUnseen(prepared, labels, onFinding);
+    const { batchSize, foregroundShare, augmentation } = training;
+    const options = { patchVoxels, batchSize, foregroundShare, augmentation };
+    return {
+      stepsPerEpoch: Math.ceil(cohort.length / batchSize),
+      prepareAhead: true,
+      async draw(step) {
+        const random = createRandom(seed, batchStream, step);
+        // The loss takes one list of unlabelled classes, so a batch comes from cases that agree on it.
+        const { unlabelled } = cohort[drawIndex(random, cohort.length)];
+        const indices = [...cohort.keys()].filter((i) => String(cohort[i].unlabelled) === String(unlabelled));
+        const batch = await sampleBatch(indices.map((i) => cohort[i]), random, options);
+        const patches = batch.patches.map((patch) => ({ ...patch, subjectIndex: indices[patch.subjectIndex] }));
+        return { ...batch, patches, unlabelled };
+      },
+      describe: ({ patches }, names) =>
+        `patches of ${[...new Set(patches.map(({ subjectIndex }) => names[subjectIndex]))].join(', ')}`,
+    };
+  },
+
+  learn(start, { config: { labels: names, training }, steps, from }) {
+    const { description } = settingsOf(start);
+    const network = new Network(description, start.weights, { momentum: training.normMomentum ?? 0.9 });
+    const ignore = names.length;
+    return {
+      network,
+      passOver: ({ images, labels, unlabelled }) => ({
+        loss() {
+          const logits = network.forward(tf.tensor(images.data, images.shape));
+          return { loss: diceCrossEntropy(logits, labels, { ignore, unlabelled }), outputs: { logits } };
+        },
+      }),
+      score: ({ labels, unlabelled }, { logits }) => scoreLogits(logits, labels.data, names, { ignore, unlabelled }),
+      describe: () => ({ ...start.metadata, card: { origin: from ? 'fine-tuned' : 'trained', steps, training } }),
+      dispose: () => network.dispose(),
+    };
+  },
+
+  join: (models) => joinModels(models),
+};
