@@ -33,7 +33,9 @@ for (const file of readdirSync(`${folder}/labelsTr`).sort()) {
   const subject = { truth, labels: resampleLabelMap(toClosestRas(truth), { spacingMm }), channels: [] };
   for (const [i, { normalisation }] of channels.entries()) {
     const scan = await readVolume(`${folder}/imagesTr/${file.replace('.nii', `_000${i}.nii`)}`);
-    subject.channels.push(normaliseVolume(await resampleVolume(toClosestRas(scan), { spacingMm }), normalisation));
+    subject.channels.push(
+      normaliseVolume(await resampleVolume(toClosestRas(scan), { spacingMm }), normalisation),
+    );
   }
   subjects.push(subject);
 }
@@ -47,13 +49,15 @@ await train({
   steps: Number(steps),
   rate: warmupCosineRate({ rate: 0.01, steps: Number(steps) }),
   prepare: (step) => sampleBatch(subjects, createRandom(0, step), { patchVoxels, augmentation }),
-  loss: ({ images, labels }) => diceCrossEntropy(network.forward(tf.tensor(images.data, images.shape)), labels),
+  loss: ({ images, labels }) =>
+    diceCrossEntropy(network.forward(tf.tensor(images.data, images.shape)), labels),
 });
 
 const tiling = { tileVoxels: patchVoxels, blend: 'gaussian', grid: heldOut.truth };
 const found = await predictLabels(heldOut.channels, (tiles) => network.predict(tiles), tiling);
 const confusion = countConfusion(heldOut.truth, found, { classes: labels.length });
-for (const [label, name] of labels.entries()) console.log(`${name}: Dice ${dice(confusion, label).toFixed(3)}`);
+for (const [label, name] of labels.entries())
+  console.log(`${name}: Dice ${dice(confusion, label).toFixed(3)}`);
 await writeVolume(`${out}/labels.nii.gz`, found);
 const model = await segmentationModel(network, { labels, channels, axes: 'RAS', spacingMm, patchVoxels });
 await writeModel(`${out}/model.safetensors`, model);

@@ -1,5 +1,12 @@
 // Writes five synthetic cases for own-task.js, in nnU-Net's layout. Only T1 shows the organ, and only PET its tumour.
-import { createLabelMap, createRandom, drawNormal, drawUniform, scalingAffine, volumeOn } from '@tomokit/volume';
+import {
+  createLabelMap,
+  createRandom,
+  drawNormal,
+  drawUniform,
+  scalingAffine,
+  volumeOn,
+} from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
 
 const [folder] = process.argv.slice(2);
@@ -17,7 +24,10 @@ for (const seed of [1, 2, 3, 4, 5]) {
   });
   const labels = createLabelMap(data, { size, affine: scalingAffine(spacing), space: 'LPS' });
   await writeVolume(`${folder}/labelsTr/case-${seed}.nii.gz`, labels);
-  for (const [channel, means] of [[200, 500, 500], [1, 1, 6]].entries()) {
+  for (const [channel, means] of [
+    [200, 500, 500],
+    [1, 1, 6],
+  ].entries()) {
     const values = Float32Array.from(data, (label) => means[label] + 0.2 * means[0] * drawNormal(random));
     await writeVolume(`${folder}/imagesTr/case-${seed}_000${channel}.nii.gz`, volumeOn(labels, values));
   }

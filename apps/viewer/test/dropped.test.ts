@@ -1,5 +1,6 @@
 import { dicomSlices } from '@tomokit/testing';
 import { expect, it } from 'vitest';
+import { channelFiles } from '../src/cases/channels.js';
 import { downloadStem } from '../src/cases/download.js';
 import { droppedCase } from '../src/cases/dropped.js';
 import { sortDropped } from '../src/cases/sort-dropped.js';
@@ -114,4 +115,18 @@ it('skips the requests that pile up behind a slow one', async () => {
   });
   ask(1);
   await expect.poll(() => done).toEqual([1, 4]);
+});
+
+it("gathers a scan's channels from its own folder, and drops none", async () => {
+  const paths = ['a/x_0001.nii', 'a/x_0000.nii', 'b/x_0000.nii', 'a/y_0002.nii', 'a/z.nii'];
+  const files = paths.map((path) => new File(['x'], path));
+  const listed = (await sortDropped(files)).map((one) => droppedCase(one, one.name, one.path));
+  const gathered = async (i, names) =>
+    (await channelFiles([files[i]], listed, names)).map(([{ name }]) => name);
+  expect(await gathered(0, ['T1', 'PET'])).toEqual([paths[1], paths[0]]);
+  for (const i of [2, 3, 4]) {
+    expect(await gathered(i, ['T1'])).toEqual([paths[i]]);
+    await expect(gathered(i, ['T1', 'PET'])).rejects.toThrow('NAME_0001 (PET)');
+  }
+  await expect(gathered(1, ['T1'])).rejects.toThrow('exactly');
 });

@@ -1,4 +1,4 @@
-import type { SegmentingMethod } from '@tomokit/segmentation';
+import { type SegmentingMethod, slidingWindowMethod } from '@tomokit/segmentation';
 import { impulseMethod, unetMethod } from './baselines/method.js';
 import { implicitMethod } from './implicit/method.js';
 import type { OrganMethod } from './organ-method.js';
@@ -8,4 +8,4 @@ import { sconetMethod } from './sconet/method.js';
 export const organMethods: readonly OrganMethod[] = [implicitMethod, sconetMethod, unetMethod, impulseMethod];
 
 /** The Methods whose models `createSegmenter` takes by default. */
-export const segmentationMethods: readonly SegmentingMethod[] = [...organMethods];
+export const segmentationMethods: readonly SegmentingMethod[] = [...organMethods, slidingWindowMethod];

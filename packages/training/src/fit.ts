@@ -113,7 +113,7 @@ export async function fit<T extends MethodTypes>(
 
   const learner = method.learn(start, { config, cohort, sampler, steps, from, signal });
   const all = Object.values(learner.network.variables);
-  const variables = learner.network.trainable ?? all;
+  const variables = learner.network.trainable;
   const { optimiser, rate } = updatesFor(variables, config.training, steps);
   const stall = onFinding && watchForStall(onFinding);
   const names = cases.map(({ name }) => name);

@@ -111,8 +111,7 @@ export interface Pass {
 export interface Learner<T extends MethodTypes> {
   readonly network: {
     readonly variables: Readonly<Record<string, tf.Variable>>;
-    /** Default: all of them. */
-    readonly trainable?: readonly tf.Variable[];
+    readonly trainable: readonly tf.Variable[];
     readWeights(): Promise<Weights>;
   };
   passOver(batch: T['batch'], step: number): Pass;

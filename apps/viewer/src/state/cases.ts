@@ -1,4 +1,5 @@
 import { batch, effect, signal } from '@preact/signals';
+import { channelFiles } from '../cases/channels.js';
 import { unreachable } from '../cases/connection.js';
 import { openDrafts } from '../cases/drafts.js';
 import { startSession } from '../cases/session.js';
@@ -68,7 +69,14 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOp
   const opened = await source.open();
   const facts = await thread.api.open(opened.files, options);
   const [key, stem] = [place + facts.fingerprint, opened.stem(facts.dicom?.pseudonym)];
-  const owner: OpenScan = { ...facts, name, key, stem, worker: thread.api };
+  const owner: OpenScan = {
+    ...facts,
+    name,
+    key,
+    stem,
+    worker: thread.api,
+    channelFiles: (names) => channelFiles(opened.files, cases.value, names),
+  };
   const drafts = await openDrafts(place, facts.fingerprint);
   const store = opened.store(shownScan(owner));
   const loaded = await store.load();

@@ -22,7 +22,7 @@ export const model = signal<{ readonly choice: ModelChoice; readonly file?: Mode
 
 async function read({ bytes }: ModelChoice): Promise<ModelFile> {
   const file = decodeModel(new Uint8Array(await bytes()));
-  if (['aneurysm', 'organs'].includes(file.metadata.task)) return file;
+  if (['aneurysm', 'organs', 'segmentation'].includes(file.metadata.task)) return file;
   throw new TomokitError('unsupported', 'this model is for neither aneurysms nor organs');
 }
 

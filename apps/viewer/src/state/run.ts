@@ -23,7 +23,7 @@ let running: Thread<ModelApi> | undefined;
 interface Job {
   readonly owner: OpenScan;
   readonly runner: Remote<ModelApi>;
-  readonly input: [Volume, ModelFile, (progress: Progress) => void];
+  readonly input: [Volume[], ModelFile, (progress: Progress) => void];
 }
 
 async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<Search, 'origin'>> {
@@ -55,6 +55,15 @@ async function trainedOnFindings({ worker }: OpenScan, file: ModelFile): Promise
   return wasTrainedOn ? [trainedOnFinding] : [];
 }
 
+/** The scan on show, or all the channels that it is one of. */
+async function channelsFor(owner: OpenScan, { metadata }: ModelFile): Promise<Volume[]> {
+  const { channels } = metadata.preprocessing as { channels?: (string | { name: string })[] };
+  const files =
+    channels && (await owner.channelFiles(channels.map((one) => (typeof one === 'string' ? one : one.name))));
+  if (!files || files.length === 1) return [await owner.worker.copyOfScan()];
+  return Promise.all(files.map((own) => owner.worker.readChannel(own)));
+}
+
 function describe({ name, threads, software }: ActiveBackend): string {
   if (name === 'webgpu') return software ? 'an emulated GPU' : 'the GPU';
   return threads === 1 ? 'one CPU thread' : `${threads} CPU threads`;
@@ -78,8 +87,15 @@ export async function runModel(): Promise<void> {
   report({ stage: 'starting', done: 0, total: 1 });
   try {
     assertFitForModel(owner.findings);
-    const [active, copy] = await Promise.all([thread.api.start(backend.value), owner.worker.copyOfScan()]);
-    const job: Job = { owner, runner: thread.api, input: [moved(copy, copy), chosen.file, proxy(report)] };
+    const [active, channels] = await Promise.all([
+      thread.api.start(backend.value),
+      channelsFor(owner, chosen.file),
+    ]);
+    const job: Job = {
+      owner,
+      runner: thread.api,
+      input: [moved(channels, ...channels), chosen.file, proxy(report)],
+    };
     const found = await (chosen.file.metadata.task === 'aneurysm' ? detect(job) : segment(job));
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
     const origin = `${chosen.choice.name}, ${seconds} s on ${describe(active)}`;

@@ -14,6 +14,8 @@ export interface OpenScan extends ScanFacts {
   /** What its downloads are called. */
   readonly stem: string;
   readonly worker: Remote<ScanApi>;
+  /** The files of the channels that a model names. */
+  channelFiles(names: readonly string[]): Promise<File[][]>;
 }
 
 export const scan = signal<OpenScan>();

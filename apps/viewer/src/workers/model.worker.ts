@@ -27,12 +27,12 @@ function sparingly(report: OnProgress): TaskOptions {
 const api = {
   start: (backend: BackendName | 'auto'): Promise<ActiveBackend> => useBackend(backend),
 
-  async detect(scan: Volume, model: ModelFile, report: OnProgress): Promise<DetectResult> {
+  async detect(scan: Volume[], model: ModelFile, report: OnProgress): Promise<DetectResult> {
     const found = await createDetector(model).detect(scan, sparingly(report));
     return moved(found, found.probability, found.searched);
   },
 
-  async segment(scan: Volume, model: ModelFile, report: OnProgress): Promise<SegmentResult> {
+  async segment(scan: Volume[], model: ModelFile, report: OnProgress): Promise<SegmentResult> {
     const found = await createSegmenter(model).segment(scan, sparingly(report));
     return moved(found, found.labels);
   },

@@ -12,6 +12,7 @@ import {
   type WorldPoint,
   affineDeterminant,
   applyAffine,
+  assertFitForModel,
   blockMaxima,
   isSameGrid,
   perAxis,
@@ -154,6 +155,15 @@ const api = {
   copyOfScan(): Volume {
     const copy = volumeOn(scan, scan.data.slice());
     return moved(copy, copy);
+  },
+
+  async readChannel(files: File[]): Promise<Volume> {
+    const findings: Finding[] = [];
+    const channel = toClosestRas(
+      await decodeFiles(files, { onFinding: (finding) => findings.push(finding) }),
+    );
+    assertFitForModel(findings);
+    return moved(channel, channel);
   },
 
   async keepSearch(search: { searched: LabelMap | File; probability: Volume | File }): Promise<void> {

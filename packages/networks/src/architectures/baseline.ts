@@ -21,6 +21,8 @@ export interface BaselineConfig {
   readonly levels: number;
   /** The background included. */
   readonly classes: number;
+  /** Of a U-Net that `describeBaseline` describes. Default 1. */
+  readonly inputChannels?: number;
 }
 
 /** No norm joins a U-Net's samples, so it takes a few at a time, and no single operation is large. */
@@ -36,6 +38,7 @@ const schema = z
     width: z.int().min(1),
     levels: z.int().min(1).max(6),
     classes: z.int().min(2).max(256),
+    inputChannels: z.int().min(1).max(1024).optional(),
   })
   .refine(({ width, levels }) => width * 2 ** (levels - 1) <= 1024, 'a level would have over 1024 channels');
 
@@ -63,7 +66,11 @@ export function describeBaseline(config: BaselineConfig): Description {
     bySlice: kind === 'unet-2d',
     normalisesInput: false,
   };
-  return describeNetwork({ image: 1 }, ({ image }) => groupNormUNet(image, sizes), options);
+  return describeNetwork(
+    { image: architecture.inputChannels ?? 1 },
+    ({ image }) => groupNormUNet(image, sizes),
+    options,
+  );
 }
 
 /** Fresh weights with PyTorch's default ranges. */

@@ -1,13 +1,17 @@
-import { createSegmenter } from '@tomokit/organ-segmentation';
+import { createSegmenter, segmentationMethods } from '@tomokit/organ-segmentation';
+import { methodOf } from '@tomokit/training';
 import type { Method } from './method.js';
 
 export const method: Method = {
+  channelsOf: (model) =>
+    model.metadata.task === 'organs' ? undefined : methodOf(model, segmentationMethods).channels(model),
   openSegmenter(model, { spacingMm, dense, seed, allow }) {
     const segmenter = createSegmenter(model);
     return {
-      segment: ([scan], progress) => segmenter.segment(scan, { spacingMm, dense, seed, allow, ...progress }),
+      segment: (channels, progress) =>
+        segmenter.segment(channels, { spacingMm, dense, seed, allow, ...progress }),
       dispose: () => segmenter.dispose(),
     };
   },
-  toOnnx: async (model) => (await import('@tomokit/organ-segmentation/onnx')).organModelToOnnx(model),
+  toOnnx: (model) => methodOf(model, segmentationMethods).toOnnx(model),
 };

@@ -9,7 +9,9 @@ const range = z
   .readonly();
 
 const normalisation = z.strictObject({
-  method: z.enum(['z-score', 'rescale', 'none']).describe('z-score gives mean 0 and deviation 1; rescale, a range'),
+  method: z
+    .enum(['z-score', 'rescale', 'none'])
+    .describe('z-score gives mean 0 and deviation 1; rescale, a range'),
   clip: range.optional().describe('Values are first clipped to this range'),
   percentiles: range.optional().describe('Or to these percentiles of the scan'),
   mean: z.number().optional().describe("For z-score; by default the scan's own"),
@@ -28,7 +30,9 @@ export const preprocessingSchema = z.strictObject({
     .string()
     .regex(/^(?=.*[RL])(?=.*[AP])(?=.*[SI]).{3}$/, 'give three directions, such as RAS or LPS')
     .describe("Where the network's x, y and z point. A scan is flipped and transposed to match"),
-  spacingMm: triple(z.number().positive()).describe('The scan is resampled to about these sides, along those axes'),
+  spacingMm: triple(z.number().positive()).describe(
+    'The scan is resampled to about these sides, along those axes',
+  ),
   order: z.literal([0, 1, 3]).optional().describe('Of that interpolation; by default 1'),
   patchVoxels: triple(z.int().min(1).max(2048)).describe('What the network sees at once'),
   blend: z.enum(['gaussian', 'hann']).optional().describe('How patches are weighted; by default gaussian'),
@@ -42,8 +46,17 @@ export const preprocessingSchema = z.strictObject({
 });
 
 const training = fitSchemas.fixed.extend({
-  batchSize: z.int().min(1).max(1024).describe('Patches in a step. An epoch has as many patches as there are cases'),
-  foregroundShare: z.number().min(0).max(1).optional().describe('Of patches centred on a label; by default a third'),
+  batchSize: z
+    .int()
+    .min(1)
+    .max(1024)
+    .describe('Patches in a step. An epoch has as many patches as there are cases'),
+  foregroundShare: z
+    .number()
+    .min(0)
+    .max(1)
+    .optional()
+    .describe('Of patches centred on a label; by default a third'),
   augmentation: z
     .record(z.string(), z.looseObject({}))
     .optional()

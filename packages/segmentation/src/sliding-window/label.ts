@@ -17,7 +17,9 @@ const tolerance = 2.5;
 function compareSpacing(grid: Grid, wantedMm: readonly number[]): Finding[] {
   const givenMm = spacingMm(grid.affine);
   if (givenMm.every((mm, axis) => mm <= tolerance * wantedMm[axis])) return [];
-  const [given, wanted] = [givenMm, wantedMm].map((sides) => sides.map((mm) => formatQuantity(mm, 2)).join('×'));
+  const [given, wanted] = [givenMm, wantedMm].map((sides) =>
+    sides.map((mm) => formatQuantity(mm, 2)).join('×'),
+  );
   const message = `the scan's voxels measure ${given} mm, and the model's ${wanted} mm: small structures may be off`;
   return [warning('other-spacing', message)];
 }
@@ -42,7 +44,12 @@ export function openLabeller(model: ModelFile): Labeller {
 
   function predict(tiles: tf.Tensor5D): tf.Tensor {
     const each = networks.map((network): tf.Tensor => network.predict(tiles));
-    return each.length === 1 ? each[0] : tf.div(each.reduce((sum, next) => tf.add(sum, next)), each.length);
+    return each.length === 1
+      ? each[0]
+      : tf.div(
+          each.reduce((sum, next) => tf.add(sum, next)),
+          each.length,
+        );
   }
 
   async function label(scan: Channels, options: LabellerOptions = {}): Promise<Labels> {
@@ -61,7 +68,10 @@ export function openLabeller(model: ModelFile): Labeller {
     const tiling = { tileVoxels, blend, overlap, mirrorAxes, grid, signal, onProgress };
     return {
       labels: (await predictLabels(input, predict, tiling)) as LabelMap<Uint8Array>,
-      findings: [...compareSpacing(turned, preprocessing.spacingMm), ...(origin === 'untrained' ? [untrainedFinding] : [])],
+      findings: [
+        ...compareSpacing(turned, preprocessing.spacingMm),
+        ...(origin === 'untrained' ? [untrainedFinding] : []),
+      ],
     };
   }
 

@@ -36,7 +36,11 @@ function settingsFor({ labels, architecture, preprocessing }: SlidingWindowConfi
 }
 
 /** Whatever value a case ignores becomes the one after the last label's. */
-async function prepare(content: LabelledScan, config: SlidingWindowConfig, { cache, signal }: PrepareOptions) {
+async function prepare(
+  content: LabelledScan,
+  config: SlidingWindowConfig,
+  { cache, signal }: PrepareOptions,
+) {
   const { labels: names, preprocessing } = config;
   const scan = checkChannels(content.scan, channelNames(preprocessing));
   const survey = surveyLabels(content, names);
@@ -72,15 +76,23 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
   },
 
   fineTune(from, config) {
-    const [own, asked] = [settingsOf(from), settingsFor(config)].map(({ description, labels, preprocessing }) =>
-      JSON.stringify([description.architecture, labels, channelNames(preprocessing)]),
+    const [own, asked] = [settingsOf(from), settingsFor(config)].map(
+      ({ description, labels, preprocessing }) =>
+        JSON.stringify([description.architecture, labels, channelNames(preprocessing)]),
     );
     if (own === asked) return { config, weights: modelMembers(from)[0].weights };
-    throw new TomokitError('bad-argument', "fine-tuning cannot change the model's architecture, labels or channels");
+    throw new TomokitError(
+      'bad-argument',
+      "fine-tuning cannot change the model's architecture, labels or channels",
+    );
   },
 
   checkMemory(config, options) {
-    const { labels, preprocessing: { patchVoxels, channels }, training: { batchSize } } = config;
+    const {
+      labels,
+      preprocessing: { patchVoxels, channels },
+      training: { batchSize },
+    } = config;
     const image = [batchSize, ...patchVoxels.toReversed(), channels.length];
     const { trainBytes, weightBytes } = networkCost(settingsFor(config).description, { image });
     const loss = bytesPerLogit * labels.length * batchSize * voxelCount({ size: patchVoxels });
@@ -102,8 +114,15 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
         // The loss takes one list of unlabelled classes, so a batch comes from cases that agree on it.
         const { unlabelled } = cohort[drawIndex(random, cohort.length)];
         const indices = [...cohort.keys()].filter((i) => String(cohort[i].unlabelled) === String(unlabelled));
-        const batch = await sampleBatch(indices.map((i) => cohort[i]), random, options);
-        const patches = batch.patches.map((patch) => ({ ...patch, subjectIndex: indices[patch.subjectIndex] }));
+        const batch = await sampleBatch(
+          indices.map((i) => cohort[i]),
+          random,
+          options,
+        );
+        const patches = batch.patches.map((patch) => ({
+          ...patch,
+          subjectIndex: indices[patch.subjectIndex],
+        }));
         return { ...batch, patches, unlabelled };
       },
       describe: ({ patches }, names) =>
@@ -123,8 +142,12 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
           return { loss: diceCrossEntropy(logits, labels, { ignore, unlabelled }), outputs: { logits } };
         },
       }),
-      score: ({ labels, unlabelled }, { logits }) => scoreLogits(logits, labels.data, names, { ignore, unlabelled }),
-      describe: () => ({ ...start.metadata, card: { origin: from ? 'fine-tuned' : 'trained', steps, training } }),
+      score: ({ labels, unlabelled }, { logits }) =>
+        scoreLogits(logits, labels.data, names, { ignore, unlabelled }),
+      describe: () => ({
+        ...start.metadata,
+        card: { origin: from ? 'fine-tuned' : 'trained', steps, training },
+      }),
       dispose: () => network.dispose(),
     };
   },

@@ -14,20 +14,28 @@ export interface Settings {
   readonly preprocessing: SlidingWindowPreprocessing;
 }
 
-export const channelNames = ({ channels }: SlidingWindowPreprocessing): string[] => channels.map(({ name }) => name);
+export const channelNames = ({ channels }: SlidingWindowPreprocessing): string[] =>
+  channels.map(({ name }) => name);
 
-export function readSettings(metadata: Pick<ModelMetadata, 'architecture' | 'labels' | 'preprocessing'>): Settings {
+export function readSettings(
+  metadata: Pick<ModelMetadata, 'architecture' | 'labels' | 'preprocessing'>,
+): Settings {
   const labels = parseSettings(labelsSchema, metadata.labels, "the model's list of labels");
-  const preprocessing = parseSettings(preprocessingSchema, metadata.preprocessing, "the model's preprocessing");
+  const preprocessing = parseSettings(
+    preprocessingSchema,
+    metadata.preprocessing,
+    "the model's preprocessing",
+  );
   const description = describeArchitecture(metadata.architecture, { unet3d: describeUNet });
-  const { inputs, values, multiple } = description;
+  const { inputs, values, multiple, pads } = description;
   const { channels, patchVoxels } = preprocessing;
   const [taken, given] = [values.image, values.logits].map((value) => value?.shape.at(-1));
   const problem =
     (inputs.length > 1 && 'it takes more than voxels') ||
     (taken !== channels.length && `it takes ${taken} channels, and ${channels.length} are named`) ||
     (given !== labels.length && `it gives ${given} classes, and ${labels.length} labels are named`) ||
-    (patchVoxels.some((side, axis) => side % multiple[2 - axis]) &&
+    (!pads &&
+      patchVoxels.some((side, axis) => side % multiple[2 - axis]) &&
       `patchVoxels must be multiples of ${multiple.toReversed().join('×')}, not ${patchVoxels.join('×')}`);
   if (problem) throw new TomokitError('bad-input', `the network does not suit the model: ${problem}`);
   return { description, labels, preprocessing };
@@ -51,7 +59,10 @@ export interface SegmentationModelOptions extends SlidingWindowPreprocessing {
 }
 
 /** A network that you trained, with all that is needed to run it on a scan. `writeModel` saves it. */
-export async function segmentationModel(network: Network, options: SegmentationModelOptions): Promise<ModelFile> {
+export async function segmentationModel(
+  network: Network,
+  options: SegmentationModelOptions,
+): Promise<ModelFile> {
   const architecture = network?.description?.architecture;
   if (!architecture) throw wrongArgument(network, 'the network', 'one of a named kind, such as a UNet3d');
   checkOptions(options, '{ labels, channels, axes, spacingMm, patchVoxels }');

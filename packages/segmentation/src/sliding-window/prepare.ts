@@ -1,6 +1,16 @@
 // What the network sees of a scan, in training and prediction alike.
 import { normaliseVolume, resampleVolume } from '@tomokit/transforms';
-import { type Grid, type LabelMap, type TaskOptions, TomokitError, type Vec3, type Volume, perAxis, scalingAffine, spacingMm } from '@tomokit/volume';
+import {
+  type Grid,
+  type LabelMap,
+  type TaskOptions,
+  TomokitError,
+  type Vec3,
+  type Volume,
+  perAxis,
+  scalingAffine,
+  spacingMm,
+} from '@tomokit/volume';
 import { closestRasGrid, tracked, withAxesOf } from '@tomokit/volume/internal';
 import type { SlidingWindowPreprocessing } from './config.js';
 
@@ -31,7 +41,11 @@ export async function prepareChannels(
     const { data } = scan[i];
     if ((data instanceof Float32Array || data instanceof Float64Array) && !data.every(Number.isFinite))
       throw new TomokitError('bad-input', `channel ${name} holds NaN or an infinity: fill such voxels`);
-    const resampled = await resampleVolume(withAxes(scan[i], axes), { spacingMm, order, signal: task.signal });
+    const resampled = await resampleVolume(withAxes(scan[i], axes), {
+      spacingMm,
+      order,
+      signal: task.signal,
+    });
     prepared.push(normaliseVolume(resampled, normalisation));
   }
   return prepared;

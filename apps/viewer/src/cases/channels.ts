@@ -1,0 +1,25 @@
+import { TomokitError } from '@tomokit/volume';
+import type { CaseSource } from './source.js';
+
+const numbered = /_(\d{4})(\.[a-z]+(?:\.gz)?)?$/i;
+const numberOf = (path: string): number => Number(numbered.exec(path)?.[1]);
+const isBeside = (a: string, b: string): boolean => a.replace(numbered, '') === b.replace(numbered, '');
+
+/** The files of each channel of the scan in `own`: NAME_0000, NAME_0001 and so on, which are listed as cases. */
+export async function channelFiles(
+  own: File[],
+  listed: readonly CaseSource[],
+  names: readonly string[],
+): Promise<File[][]> {
+  const stem = own[0].name.split('/').at(-1)!.replace(numbered, '');
+  const found: File[][] = [];
+  for (const source of listed.filter(({ name }) => numbered.test(name) && name.includes(stem))) {
+    const { files } = await source.open();
+    if (numbered.test(own[0].name) && isBeside(files[0].name, own[0].name))
+      found[numberOf(files[0].name)] = files;
+  }
+  if (names.length === 1 && !found[0]) return [own];
+  if (found.length === names.length && names.every((_, i) => found[i])) return found;
+  const wanted = names.map((name, i) => `NAME_${String(i).padStart(4, '0')} (${name})`).join(', ');
+  throw new TomokitError('bad-input', `the model takes exactly these files of one folder: ${wanted}`);
+}
