@@ -7,7 +7,7 @@ import { writeModel } from '@tomokit/model-file/node';
 import { predictLabels, sampleBatch } from '@tomokit/patch-sampler';
 import { segmentationModel } from '@tomokit/segmentation';
 import { createAdamW, diceCrossEntropy, train, warmupCosineRate } from '@tomokit/training';
-import { normaliseVolume, resampleLabelMap, resampleVolume } from '@tomokit/transforms';
+import { nnUnetAugmentation, normaliseVolume, resampleLabelMap, resampleVolume } from '@tomokit/transforms';
 import { UNet3d, initUNetWeights } from '@tomokit/unet3d';
 import { createRandom, toClosestRas } from '@tomokit/volume';
 import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
@@ -17,14 +17,8 @@ const labels = ['background', 'organ', 'tumour'];
 const channels = ['T1', 'PET'].map((name) => ({ name, normalisation: { method: 'z-score' } }));
 const spacingMm = [1.5, 1.5, 3];
 const patchVoxels = [24, 24, 12];
-const augmentation = {
-  rotation: { probability: 0.3, degrees: [10, 10, 30] },
-  scale: { probability: 0.3, range: [0.8, 1.25] },
-  spline: { probability: 0.3, displacementMm: 2 },
-  mirror: { axes: 'xy' },
-  brightness: { probability: 0.3, range: [0.8, 1.25] },
-  noise: { probability: 0.3, range: [0, 0.1] },
-};
+// nnU-Net's rotation within ±30°, scaling, mirroring and changes of intensity, and a spline.
+const augmentation = { ...nnUnetAugmentation(patchVoxels), spline: { probability: 0.3, displacementMm: 2 } };
 await useBackend(backend);
 
 const subjects = [];
@@ -33,9 +27,8 @@ for (const file of readdirSync(`${folder}/labelsTr`).sort()) {
   const subject = { truth, labels: resampleLabelMap(toClosestRas(truth), { spacingMm }), channels: [] };
   for (const [i, { normalisation }] of channels.entries()) {
     const scan = await readVolume(`${folder}/imagesTr/${file.replace('.nii', `_000${i}.nii`)}`);
-    subject.channels.push(
-      normaliseVolume(await resampleVolume(toClosestRas(scan), { spacingMm }), normalisation),
-    );
+    const resampled = await resampleVolume(toClosestRas(scan), { spacingMm });
+    subject.channels.push(normaliseVolume(resampled, normalisation));
   }
   subjects.push(subject);
 }
@@ -49,15 +42,13 @@ await train({
   steps: Number(steps),
   rate: warmupCosineRate({ rate: 0.01, steps: Number(steps) }),
   prepare: (step) => sampleBatch(subjects, createRandom(0, step), { patchVoxels, augmentation }),
-  loss: ({ images, labels }) =>
-    diceCrossEntropy(network.forward(tf.tensor(images.data, images.shape)), labels),
+  loss: ({ images: x, labels: y }) => diceCrossEntropy(network.forward(tf.tensor(x.data, x.shape)), y),
 });
 
 const tiling = { tileVoxels: patchVoxels, blend: 'gaussian', grid: heldOut.truth };
 const found = await predictLabels(heldOut.channels, (tiles) => network.predict(tiles), tiling);
 const confusion = countConfusion(heldOut.truth, found, { classes: labels.length });
-for (const [label, name] of labels.entries())
-  console.log(`${name}: Dice ${dice(confusion, label).toFixed(3)}`);
+labels.forEach((name, label) => console.log(`${name}: Dice ${dice(confusion, label).toFixed(3)}`));
 await writeVolume(`${out}/labels.nii.gz`, found);
 const model = await segmentationModel(network, { labels, channels, axes: 'RAS', spacingMm, patchVoxels });
 await writeModel(`${out}/model.safetensors`, model);

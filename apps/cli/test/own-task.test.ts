@@ -25,7 +25,8 @@ it("runs and exports the model that a lab's own program saves", async () => {
   if (backend === 'simd') expect(Math.min(...scores)).toBeGreaterThan(0.85);
 
   const channels = [0, 1].map((i) => join(data, `imagesTr/case-5_000${i}.nii.gz`));
-  const segment = (...scans) => tomokit('segment', ...scans, '--model', model, '--out', results, '--backend', backend);
+  const segment = (...scans) =>
+    tomokit('segment', ...scans, '--model', model, '--out', results, '--backend', backend);
   expect((await segment(channels[0])).stderr).toContain('channel 1 (PET) is missing');
   expect((await segment(...channels)).status).toBe(0);
   const [theirs, ours] = await Promise.all(
@@ -36,5 +37,7 @@ it("runs and exports the model that a lab's own program saves", async () => {
   expect((await tomokit('model', 'info', model)).stdout).toMatch(/segmentation.*unet3d.*PET/s);
   await tomokit('model', 'export', model, '--onnx', `${model}.onnx`);
   const run = await loadOnnx(readFileSync(`${model}.onnx`));
-  expect((await run({ image: uniformValues([1, 2, 12, 24, 24], -1, 1) })).data).toHaveLength(3 * 12 * 24 * 24);
+  expect((await run({ image: uniformValues([1, 2, 12, 24, 24], -1, 1) })).data).toHaveLength(
+    3 * 12 * 24 * 24,
+  );
 });

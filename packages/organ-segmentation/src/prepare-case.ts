@@ -2,7 +2,7 @@ import { pointPositions } from '@tomokit/pointcloud-features';
 import type { LabelledScan } from '@tomokit/segmentation';
 import { type LabelSurvey, surveyLabels } from '@tomokit/segmentation/internal';
 import { type PrepareOptions, type TrainingCase, checkChannels } from '@tomokit/training';
-import { type Finding, resampleLabels, toClosestRas, valueRange } from '@tomokit/volume';
+import { resampleLabels, toClosestRas, valueRange } from '@tomokit/volume';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
 import { normaliseScan } from './normalise.js';
 import type { BasePreset, CaseSampler, OrganParts } from './parts.js';
@@ -24,7 +24,6 @@ export interface TaughtScan extends LabelledScan {
 
 export interface PreparedCase extends LabelSurvey, CaseSampler, Pick<TaughtScan, 'inherited'> {
   readonly summary: TrainedOn;
-  readonly findings?: readonly Finding[];
 }
 
 function organSpanMm({ grid, surface }: CompactLabels): number | null {

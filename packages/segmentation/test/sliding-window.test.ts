@@ -57,7 +57,9 @@ it('learns from each channel, with partial labels, and leaks nothing', { tags: '
   const { scan, labels: whole } = drawCase(3);
   const data = whole.data.map((label, i) => (i < 18 * 14 ? 9 : label % 2));
   const partial = { scan, labels: labelMapOn(grid, data), ignore: 9, unlabelled: ['second'] };
-  const model = await fit(method, casesOf(drawCase(1), partial), { config });
+  // Other voxels would move the edges of such small boxes.
+  const native = { ...config, preprocessing: { ...preprocessing, spacingMm: [1, 1, 2] } };
+  const model = await fit(method, casesOf(drawCase(1), partial), { config: native });
   const unseen = drawCase(5);
   const found = await labelOnce(decodeModel(encodeModel(model)), unseen.scan);
   const confusion = countConfusion(unseen.labels, found.labels, { classes: 3 });
@@ -70,7 +72,11 @@ it('learns from each channel, with partial labels, and leaks nothing', { tags: '
 it('resumes to the bytes of an unbroken run, and fine-tunes from its weights', async () => {
   const saved = [];
   const run = (checkpoint?) => {
-    const checkpoints = { load: async () => checkpoint, isDue: () => true, save: async (next) => void saved.push(next) };
+    const checkpoints = {
+      load: async () => checkpoint,
+      isDue: () => true,
+      save: async (next) => void saved.push(next),
+    };
     return fit(method, cases, { config, epochs: 3, checkpoints });
   };
   const from = await run();
@@ -85,7 +91,9 @@ it('resumes to the bytes of an unbroken run, and fine-tunes from its weights', a
 it("turns a scan to the model's axes, and its labels back", async () => {
   const { scan } = drawCase(1);
   const turned = withAxes(scan[0], 'ILA');
-  expect([...turned.affine.slice(0, 11)].map(Math.sign)).toEqual([0, -1, 0, 1, 0, 0, 1, 0, -1, 0, 0].map((x) => expect.closeTo(x)));
+  expect([...turned.affine.slice(0, 11)].map(Math.sign)).toEqual(
+    [0, -1, 0, 1, 0, 0, 1, 0, -1, 0, 0].map((x) => expect.closeTo(x)),
+  );
   expect(gridWithAxes(scan[0], 'ILA').size).toEqual(turned.size);
 
   const model = method.init({ ...config, preprocessing: { ...preprocessing, axes: 'LAS' } }, 1);
@@ -104,8 +112,14 @@ it("turns a scan to the model's axes, and its labels back", async () => {
 
 const nnUnet = {
   features: [4, 8],
-  kernels: [[1, 3, 3], [3, 3, 3]],
-  strides: [[1, 1, 1], [1, 2, 2]],
+  kernels: [
+    [1, 3, 3],
+    [3, 3, 3],
+  ],
+  strides: [
+    [1, 1, 1],
+    [1, 2, 2],
+  ],
   encoderDepths: [1, 1],
   decoderDepths: [1],
 };
@@ -124,9 +138,15 @@ it.each([
 
   const image = uniformValues([1, 2, 4, 8, 12], -1, 1);
   const theirs = await (await loadOnnx((await method.toOnnx(model)).bytes))({ image });
-  using network = new Network(describeArchitecture(model.metadata.architecture, { unet3d: describeUNet }), model.weights);
+  using network = new Network(
+    describeArchitecture(model.metadata.architecture, { unet3d: describeUNet }),
+    model.weights,
+  );
   const ours = tf.tidy(() =>
-    tf.transpose(network.predict(tf.transpose(tf.tensor(image.data, [1, 2, 4, 8, 12]), [0, 2, 3, 4, 1])), [0, 4, 1, 2, 3]),
+    tf.transpose(
+      network.predict(tf.transpose(tf.tensor(image.data, [1, 2, 4, 8, 12]), [0, 2, 3, 4, 1])),
+      [0, 4, 1, 2, 3],
+    ),
   );
   expect(relativeError(theirs.data, await ours.data())).toBeLessThan(1e-4);
   ours.dispose();
@@ -148,7 +168,11 @@ it('refuses what does not suit the model, and drops no channel', async () => {
     ['grids differ', () => labelOnce(model, [scan[0], moved])],
     ['label map', () => labelOnce(model, [scan[0], map])],
     ['channel PET holds NaN', () => labelOnce(model, [scan[0], volumeOn(grid, scan[1].data.with(5, NaN))])],
-    ['MiB of memory', async () => labelOnce(await save({ spacingMm: [0.001, 0.001, 0.002] }), scan, { memoryLimitBytes: 2 ** 32 })],
+    [
+      'MiB of memory',
+      async () =>
+        labelOnce(await save({ spacingMm: [0.001, 0.001, 0.002] }), scan, { memoryLimitBytes: 2 ** 32 }),
+    ],
     ['at axes', () => save({ axes: undefined })],
     ['at axes', () => save({ axes: 'RLS' })],
     ['takes 2 channels, and 1 are named', () => save({ channels: preprocessing.channels.slice(1) })],

@@ -1,6 +1,6 @@
 import { type ModelFile, withTrainingScans } from '@tomokit/model-file';
 import { checkModel, inheritedCard, parseSettings } from '@tomokit/model-file/internal';
-import { createRandom } from '@tomokit/volume';
+import { type Finding, createRandom } from '@tomokit/volume';
 import { aboutFile, tracked, warning } from '@tomokit/volume/internal';
 import { memoryCache } from './cache.js';
 import { type CohortOptions, type TrainingCase, checkTraining, hashScan, loadCase } from './cases.js';
@@ -58,7 +58,7 @@ export async function prepareCase<T extends MethodTypes>(
       onHash?.((i === 0 && item.scanHash) || (await hashScan(channel, { signal })));
     return ready;
   });
-  for (const finding of prepared.findings ?? [])
+  for (const finding of (prepared as { findings?: Finding[] }).findings ?? [])
     onFinding?.({ ...finding, message: `${item.name}: ${finding.message}` });
   return prepared;
 }

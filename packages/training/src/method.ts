@@ -2,7 +2,7 @@ import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile, ModelMetadata, Weights } from '@tomokit/model-file';
 import { checkModel } from '@tomokit/model-file/internal';
 import type { OnnxExport } from '@tomokit/model-file/onnx';
-import { type Finding, type Random, TomokitError } from '@tomokit/volume';
+import { type Random, TomokitError } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { ArrayCache } from './cache.js';
 import type { CohortOptions, TrainingCase } from './cases.js';
@@ -26,9 +26,9 @@ export interface PredictingMethod<Predictor = unknown> {
 /** The types that a Method is made of. */
 export interface MethodTypes {
   readonly config: { readonly training: FitConfig };
-  /** What a case's `load` gives, and what training keeps of it. */
+  /** What a case's `load` gives, and what training keeps of it. Any `findings` in that go to `onFinding`. */
   readonly content: object;
-  readonly prepared: { readonly findings?: readonly Finding[] };
+  readonly prepared: object;
   readonly batch: unknown;
   /** Of a step's own batch. */
   readonly scores: { readonly dice: number | null };

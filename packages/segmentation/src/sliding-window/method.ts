@@ -7,7 +7,15 @@ import { volumeReader } from '@tomokit/spline-deform';
 import { type Method, type PrepareOptions, checkChannels, diceCrossEntropy } from '@tomokit/training';
 import { hostShare, refuseBeyond } from '@tomokit/training/internal';
 import { drawAugmentation, resampleLabelMap } from '@tomokit/transforms';
-import { TomokitError, createRandom, drawIndex, labelMapOn, voxelCount } from '@tomokit/volume';
+import {
+  type LabelMap,
+  TomokitError,
+  type Volume,
+  createRandom,
+  drawIndex,
+  labelMapOn,
+  voxelCount,
+} from '@tomokit/volume';
 import { type LabelSurvey, type LabelledScan, surveyLabels, withoutUnseen } from '../labelled-scan.js';
 import type { Labeller } from '../labeller.js';
 import { type SegmentationScores, scoreLogits } from '../step-scores.js';
@@ -20,7 +28,7 @@ import { prepareChannels, withAxes } from './prepare.js';
 export interface SlidingWindowTypes {
   readonly config: SlidingWindowConfig;
   readonly content: LabelledScan;
-  readonly prepared: SampledSubject & LabelSurvey & { readonly findings?: undefined };
+  readonly prepared: SampledSubject & LabelSurvey;
   readonly batch: PatchBatch & Pick<LabelSurvey, 'unlabelled'>;
   readonly scores: SegmentationScores;
   readonly predictor: Labeller;
@@ -51,8 +59,8 @@ async function prepare(
   const labels = labelMapOn(channels[0], values);
   return {
     ...survey,
-    channels: channels.map((channel) => volumeReader(channel, cache.put(channel.data))),
-    labels: volumeReader(labels, cache.put(values)),
+    channels: channels.map((channel) => volumeReader<Volume>(channel, cache.put(channel.data))),
+    labels: volumeReader<LabelMap>(labels, cache.put(values)),
     centres: centresByLabel(labels, { ignore: names.length }),
   };
 }
