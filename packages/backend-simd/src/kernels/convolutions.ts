@@ -3,11 +3,25 @@ import * as kernels from '@tomokit/ops3d/kernels';
 import { winogradConvolve } from '../programs/winograd-convolve.js';
 import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js';
 import { suitsWinograd } from '../programs/winograd-plan.js';
+import { activeBackend } from '../run/backend.js';
 import { convolveAny, convolveTransposed, filterGradientAny, upConvolve } from './general-convolution.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
+/** `size` is the output's, as z, y, x, and `shape` the filter's. */
+function isForWinograd(
+  batch: number,
+  size: readonly number[],
+  shape: readonly number[],
+  strides?: readonly number[],
+): boolean {
+  const [taps, [inputs, outputs]] = [shape.slice(0, 3), shape.slice(3)];
+  return suitsWinograd({ batch, size, taps, strides, inputs, outputs }, activeBackend().pool);
+}
+
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
-  if (!suitsWinograd(kernels.tapsOf(args.filter), args.strides)) return convolveAny(args);
+  const size = kernels.convolvedSize(args.inputs[0], kernels.tapsOf(args.filter), args);
+  if (!isForWinograd(args.inputs[0].shape[0], size, args.filter.shape, args.strides))
+    return convolveAny(args);
   const [depth, columns] = args.filter.shape.slice(3);
   const layout = {
     depth,
@@ -23,9 +37,10 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
 /** A convolution with the filter read mirrored and transposed. */
 function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
   const { dy, filter, padding, firstChannel, channels } = args;
-  if (args.strides?.some((stride) => stride > 1) || !suitsWinograd(kernels.tapsOf(filter)))
-    return convolveTransposed(args);
   const [inputs, depth] = filter.shape.slice(3);
+  const isStrided = args.strides?.some((stride) => stride > 1);
+  if (isStrided || !isForWinograd(dy.shape[0], args.size, [...kernels.tapsOf(filter), depth, channels]))
+    return convolveTransposed(args);
   const start = filter.size - (inputs - firstChannel) * depth;
   const layout = {
     depth,
@@ -42,8 +57,11 @@ function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
 }
 
 function filterGradient(args: kernels.FilterGradientArgs): tf.Tensor {
+  const { shape } = args.dy;
   const parts = args.inputs.map((x) =>
-    suitsWinograd(args.taps, args.strides) ? winogradFilterGradient(x, args) : filterGradientAny(x, args),
+    isForWinograd(shape[0], shape.slice(1, 4), [...args.taps, x.shape[4]!, shape[4]!], args.strides)
+      ? winogradFilterGradient(x, args)
+      : filterGradientAny(x, args),
   );
   return tf.concat(parts, 3);
 }

@@ -32,12 +32,22 @@ const indicesOf = (size: readonly number[]): number[][] =>
 const voxelsOf = (taps: readonly number[], { padding, dilations = ones }: Placing): number[][] =>
   indicesOf(taps).map((tap) => tap.map((i, axis) => i * dilations[axis] - padding[axis][0]));
 
-function inputWindow(x: tf.Tensor, y: tf.Tensor, taps: readonly number[], placing: Placing): Window {
-  const { padding, strides: steps = ones } = placing;
-  const isPointwise = [...taps, ...steps].every((n) => n === 1) && !padding.flat().some(Boolean);
-  const lattice = { counts: sizeOf(y), size: sizeOf(x), steps, taps: voxelsOf(taps, placing) };
-  return { channels: x.shape[4]!, lattice: isPointwise ? undefined : lattice };
+/** One that takes each voxel as it lies needs no lattice. */
+function windowOf(channels: number, lattice: NonNullable<Window['lattice']>): Window {
+  const { counts, size, steps, taps } = lattice;
+  const isPlain =
+    taps.length === 1 &&
+    size.every((length, axis) => length === counts[axis] && steps[axis] === 1 && taps[0][axis] === 0);
+  return isPlain ? { channels } : { channels, lattice };
 }
+
+const inputWindow = (x: tf.Tensor, y: tf.Tensor, taps: readonly number[], placing: Placing): Window =>
+  windowOf(x.shape[4]!, {
+    counts: sizeOf(y),
+    size: sizeOf(x),
+    steps: placing.strides ?? ones,
+    taps: voxelsOf(taps, placing),
+  });
 
 /** Each joined input's share is added to those before it. */
 export function convolveAny(args: DilatedArgs): tf.Tensor {
@@ -83,8 +93,8 @@ export function convolveTransposed(args: InputGradientArgs): tf.Tensor {
     const rows = shape[0] * tf.util.sizeFromShape(counts);
     if (rows === 0 || reaching.length === 0) continue;
     const taps = reaching.map(({ from }) => from);
-    const input = { channels: depth, lattice: { counts, size: sizeOf(dy), steps: ones, taps } };
-    const output = { channels: columns, lattice: { counts, size, steps: strides, taps: [phase] } };
+    const input = windowOf(depth, { counts, size: sizeOf(dy), steps: ones, taps });
+    const output = windowOf(columns, { counts, size, steps: strides, taps: [phase] });
     const starts = reaching.map(({ start }) => start);
     const layout = { depth, columns, depthStride: 1, columnStride: depth, starts };
     windowProduct({ input, output }, { weight: filter, layout }, { x: dy, y: dx, rows });

@@ -100,7 +100,7 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
   );
   call({ y: y!, bias, residual, mask, products, columns: columns.length, ...rows }, (given) =>
     loop(given.length, (row) =>
-      locateRow(output, given.first.add(row)).forEach((locate, tap, { length: taps }) => {
+      locateRow(output, given.first.add(row)).taps.forEach((locate, tap, { length: taps }) => {
         const [voxel, from] = [
           locate().offset,
           given.products.step(row, outRow).add(tap * output.channels * FLOAT_BYTES),

@@ -1,4 +1,4 @@
-import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, vectorsOf } from '@tomokit/wasm-emit';
+import { FLOAT_BYTES, Int, Vec, call, lanesFor, loop, vectorsOf, when } from '@tomokit/wasm-emit';
 import { activeTarget } from '../run/backend.js';
 import { spreadStride } from './multiply.js';
 import { inChannelGroups } from './split.js';
@@ -25,22 +25,43 @@ export const widthOf = ({ channels, lattice }: Window): number => channels * (la
 export const packedStride = (floats: number): number =>
   spreadStride((floats + lanesFor(floats, activeTarget().lanes) - 1) * FLOAT_BYTES);
 
-/** For each tap of a row, the emitter of its offset in bytes, and a mask that is 0 where it lies outside. */
-export function locateRow({ channels, lattice }: Window, row: Int): (() => { offset: Int; inside: Int })[] {
-  if (!lattice) return [() => ({ offset: row.mul(channels * FLOAT_BYTES), inside: Int.of(-1) })];
+/** Whether all of a row lies inside. For each of its taps, the emitter of its offset in bytes, and a mask that is 0 where it lies outside. */
+export function locateRow(
+  { channels, lattice }: Window,
+  row: Int,
+): { isWhole: Int; taps: (() => { offset: Int; inside: Int })[] } {
+  if (!lattice)
+    return {
+      isWhole: Int.of(-1),
+      taps: [() => ({ offset: row.mul(channels * FLOAT_BYTES), inside: Int.of(-1) })],
+    };
   const { counts, size, steps, taps } = lattice;
   const [sample, ...place] = row.unravel(...counts);
   const corner = place.map((index, axis) => index.mul(steps[axis]));
   const voxelBytes = channels * FLOAT_BYTES;
   const first = corner.reduce((flat, index, axis) => index.step(flat, size[axis]), sample).mul(voxelBytes);
-  const insides = corner.map(
-    (index, axis) =>
-      new Map([...new Set(taps.map((tap) => tap[axis]))].map((at) => [at, index.add(at).within(size[axis])])),
+  const holds = (tap: readonly number[]): Int =>
+    tap.map((at, axis) => corner[axis].add(at).within(size[axis])).reduce((a, b) => a.and(b));
+  const [least, most] = [Math.min, Math.max].map((pick) =>
+    size.map((_, axis) => pick(...taps.map((tap) => tap[axis]))),
   );
-  return taps.map((tap) => () => ({
-    offset: first.add(tap.reduce((flat, at, axis) => flat * size[axis] + at) * voxelBytes),
-    inside: tap.map((at, axis) => insides[axis].get(at)!).reduce((a, b) => a.and(b)),
-  }));
+  return {
+    isWhole: holds(least).and(holds(most)),
+    taps: taps.map((tap) => () => ({
+      offset: first.add(tap.reduce((flat, at, axis) => flat * size[axis] + at) * voxelBytes),
+      inside: holds(tap),
+    })),
+  };
+}
+
+/** Where taps that are neighbours along x start, and how many they are. They lie together in memory. */
+function runsOf({ lattice }: Window): { tap: number; count: number }[] {
+  const runs = [{ tap: 0, count: 1 }];
+  lattice?.taps.slice(1).forEach((tap, i) => {
+    if (tap.every((at, axis) => at === lattice.taps[i][axis] + +(axis === 2))) runs.at(-1)!.count++;
+    else runs.push({ tap: i + 1, count: 1 });
+  });
+  return runs;
 }
 
 interface Packing {
@@ -55,16 +76,25 @@ export function packRows(window: Window, { from, rows, to, relu }: Packing): voi
   call({ from, to, ...rows }, (given) =>
     loop(given.length, (row) => {
       const packed = given.to.step(row, packedStride(widthOf(window)));
-      locateRow(window, given.first.add(row)).forEach((locate, tap) => {
-        const { offset: voxel, inside } = locate();
-        inChannelGroups(window.channels, window.channels, (group, floats) => {
-          const [source, target] = [given.from.add(voxel).add(group).and(inside), packed.add(group)];
+      const { isWhole, taps } = locateRow(window, given.first.add(row));
+      const copy = (tap: number, count: number, mayBeOutside: boolean): void => {
+        const { offset: voxel, inside } = taps[tap]();
+        inChannelGroups(count * window.channels, count * window.channels, (group, floats) => {
+          const source = given.from
+            .add(voxel)
+            .add(group)
+            .and(mayBeOutside ? inside : -1);
           for (const { offset } of vectorsOf(floats)) {
             const value = Vec.load(source, offset);
-            (relu ? value.atLeast(0) : value).store(target, tap * window.channels * FLOAT_BYTES + offset);
+            (relu ? value.atLeast(0) : value).store(
+              packed.add(group),
+              tap * window.channels * FLOAT_BYTES + offset,
+            );
           }
         });
-      });
+      };
+      when(isWhole, () => runsOf(window).forEach(({ tap, count }) => copy(tap, count, false)));
+      if (window.lattice) when(isWhole.equals(0), () => taps.forEach((_, tap) => copy(tap, 1, true)));
     }),
   );
 }

@@ -27,23 +27,22 @@ const FETCH_CYCLES = 0.7;
 const WEIGHT_CYCLES = 1.4;
 const CACHED_WEIGHTS = 2 ** 21;
 
-/** For one point of one tile. */
-function tileCycles(target: Target, inputs: number, outputs: number): number {
+function vectorsFor(target: Target, outputs: number): number {
   const panel = panelFor(target, outputs);
-  const vectors = roundUp(outputs, panel.columns) / panel.lanes;
-  return (
-    (inputs * vectors) / VECTOR_MULTIPLY_ADDS_PER_CYCLE +
-    (Math.ceil(inputs / target.lanes) + vectors) * TRANSFORM_CYCLES
-  );
+  return roundUp(outputs, panel.columns) / panel.lanes;
 }
+
+/** For one row. */
+const productCycles = (target: Target, inputs: number, outputs: number): number =>
+  (inputs * vectorsFor(target, outputs)) / VECTOR_MULTIPLY_ADDS_PER_CYCLE;
+
+/** For one point of one tile. */
+const tileCycles = (target: Target, inputs: number, outputs: number): number =>
+  productCycles(target, inputs, outputs) +
+  (Math.ceil(inputs / target.lanes) + vectorsFor(target, outputs)) * TRANSFORM_CYCLES;
 
 /** Rounding error for each axis with this span, against a span of 6. */
 const ERROR_GROWTH: Partial<Record<WinogradSpan, number>> = { 7: 1.6, 8: 2.45 };
-
-/** Whether Winograd's method has the filter's sides and strides, and saves enough to be worth its transforms. */
-export const suitsWinograd = (taps: readonly number[], strides = [1, 1, 1] as readonly number[]): boolean =>
-  taps.every((side, axis) => winogradSpans(side, strides[axis]).length > 0) &&
-  taps.filter((side) => side > 1).length > 1;
 
 function allSpans({ taps, strides }: Convolution): WinogradSpan[][] {
   const [zs, ys, xs] = taps.map((side, axis) => winogradSpans(side, strides?.[axis]));
@@ -55,7 +54,7 @@ function planTiling(
   target: Target,
   convolution: Convolution,
   mostErrorGrowth: number,
-): { tiling: Tiling; tiles: number } {
+): { tiling: Tiling; tiles: number; cycles: number } {
   const { inputs, outputs } = convolution;
   const accurate = allSpans(convolution).filter(
     (spans) =>
@@ -65,12 +64,34 @@ function planTiling(
       ) <= Math.max(mostErrorGrowth, 1),
   );
   const weightCycles = inputs * outputs * WEIGHT_CYCLES;
-  return chooseTiling(
-    convolution,
-    accurate,
-    (points, tiles) =>
-      points * (roundUp(tiles, ROW_UNIT) * tileCycles(target, inputs, outputs) + weightCycles) +
-      (tiles * (inputs + outputs) * TILE_CYCLES) / target.lanes,
+  const cyclesOf = (points: number, tiles: number): number =>
+    points * (roundUp(tiles, ROW_UNIT) * tileCycles(target, inputs, outputs) + weightCycles) +
+    tiles * (Math.ceil(inputs / target.lanes) + Math.ceil(outputs / target.lanes)) * TILE_CYCLES;
+  const { tiling, tiles } = chooseTiling(convolution, accurate, cyclesOf);
+  return { tiling, tiles, cycles: cyclesOf(tiling.points, tiles) };
+}
+
+/** The error also grows with the root of the channels. This keeps it under 10⁻⁴ of the largest output. */
+const mostGrowthFor = ({ inputs }: Convolution): number => Math.min(7, 90 / Math.sqrt(inputs));
+
+/** To copy a vector of a voxel's window, and to find that window and store its result. */
+const [COPY_CYCLES, VOXEL_CYCLES] = [2, 25];
+/** Long rows and their weights do not stay in the first-level cache. */
+const DIRECT_OVERHEAD = 1.35;
+
+function beatsDirect(convolution: Convolution, { target }: Machine): boolean {
+  const { batch, size, taps, inputs, outputs } = convolution;
+  if (allSpans(convolution).length === 0) return false;
+  const lines = taps[0] * taps[1];
+  const voxelCycles =
+    productCycles(target, lines * taps[2] * inputs, outputs) +
+    (lines * Math.ceil((taps[2] * inputs) / target.lanes) + outputs / target.lanes) * COPY_CYCLES +
+    VOXEL_CYCLES;
+  const direct =
+    batch * size[0] * size[1] * size[2] * voxelCycles + lines * taps[2] * inputs * outputs * WEIGHT_CYCLES;
+  return (
+    lines * taps[2] > 1 &&
+    planTiling(target, convolution, mostGrowthFor(convolution)).cycles < DIRECT_OVERHEAD * direct
   );
 }
 
@@ -106,8 +127,7 @@ function searchConvolution(
   { target, threads }: Machine,
 ): { tiling: Tiling; tiles: number; blocks: Parts; columns: Parts } {
   const { inputs, outputs } = convolution;
-  // The error also grows with the root of the channels. This keeps it under 10⁻⁴ of the largest output.
-  const { tiling, tiles } = planTiling(target, convolution, Math.min(7, 90 / Math.sqrt(inputs)));
+  const { tiling, tiles } = planTiling(target, convolution, mostGrowthFor(convolution));
   const isWide = tiling.points * inputs * outputs > CACHED_WEIGHTS;
   const panel = panelFor(target, outputs);
   const tileBytes = tiling.points * Math.max(inputs, outputs, panel.columns) * FLOAT_BYTES;
@@ -161,3 +181,5 @@ function searchFilterGradient(
 
 export const planConvolution = remembering(searchConvolution);
 export const planFilterGradient = remembering(searchFilterGradient);
+/** Whether Winograd's method has the filter's sides and strides, and saves more than its transforms cost. */
+export const suitsWinograd = remembering(beatsDirect);
