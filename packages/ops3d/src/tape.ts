@@ -78,6 +78,14 @@ function descendants(tape: readonly TapeNode[], sources: readonly tf.Tensor[]): 
   return ids;
 }
 
+function gradientsOf(node: TapeNode, dys: tf.Tensor[]): Record<string, () => tf.Tensor> | undefined {
+  const { kernelName, inputs } = node;
+  if (dys[0]?.size !== 1 || ![tf.Sum, tf.Mean].includes(kernelName)) return node.gradient?.(dys);
+  // tfjs's own would first fill an array of ones as large as the input, in JavaScript.
+  const share = tf.reshape(kernelName === tf.Mean ? tf.div(dys[0], inputs.x.size) : dys[0], []);
+  return { x: () => tf.broadcastTo(share, inputs.x.shape) };
+}
+
 function backpropagate(
   tape: readonly TapeNode[],
   value: tf.Tensor,
@@ -90,7 +98,7 @@ function backpropagate(
     const inputs = Object.entries(node.inputs).filter(([, input]) => wanted.has(input?.id));
     if (inputs.length > 0 && dys.some(Boolean)) {
       const shares = tf.tidy(() => {
-        const gradients = node.gradient?.(dys as tf.Tensor[]);
+        const gradients = gradientsOf(node, dys as tf.Tensor[]);
         return inputs.map(([key, { shape }]) => {
           if (!gradients?.[key]) {
             const remedy = tf.getGradient(tf.Add)
