@@ -11,7 +11,7 @@ const rows = [
   ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
   ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
   ...['networks', 'unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],
-  ...['aneurysm-detection', 'organ-segmentation', 'models'],
+  ...['aneurysm-detection', 'organ-segmentation', 'nnunet', 'models'],
   ...['experiments', 'report', 'runs'],
   ...['viewer', 'viewer-server', 'cli', 'benchmark'],
 ];

@@ -62,7 +62,7 @@ export const presetOption = new Option(
 
 /** What a command that takes a model says of it. */
 export const modelHelp = (starter: string): string =>
-  `a model file, or a name from \`tomokit model list\`, such as ${starter}`;
+  `a model file, an nnU-Net's folder or zip, or a name from \`tomokit model list\`, such as ${starter}`;
 
 export const scansArgument = new Argument(
   '<scans...>',

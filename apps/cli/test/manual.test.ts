@@ -38,6 +38,7 @@ const notRun = Object.values({
   'needs a PACS; packages/dicom-results/test has one': /: storescu /,
   'needs the network': / model fetch | --model sconet-abdomenct1k/,
   'needs the reference data': !fs.existsSync(dataPath('golden/sconet')) && /models\.md.* sconet\.safetensors/,
+  'needs published weights; nnunet.test.ts runs it with small ones': /^docs\/nnunet\.md/,
   'takes long, so .ci/run does it':
     !process.env.TOMOKIT_WHOLE_MANUAL && /: tomokit (demo|ablate|\w+ .*\badam\b|.* --dry-run)/,
   'installs, builds or publishes': /: (npm|npx(?! tomokit)|git|pip|micromamba|export|eval) /,

@@ -47,7 +47,7 @@ async function failure(options) {
 
 it('stays offline until asked, and says how to fetch', async () => {
   await expect(loadModel(name)).rejects.toThrow(`tomokit model fetch ${name}`);
-  expect(listModels().at(-1)).toMatchObject({ name, status: 'not fetched' });
+  expect(listModels()).toContainEqual(expect.objectContaining({ name, status: 'not fetched' }));
   await expect(fetchModel('organs-starter')).rejects.toThrow('needs no fetching');
   expect(origin.asked).toEqual([]);
 });

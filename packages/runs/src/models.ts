@@ -1,50 +1,106 @@
 import { createHash } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { type ModelFile, decodeModel, encodeModel } from '@tomokit/model-file';
 import { checkSafetensorsStart } from '@tomokit/model-file/internal';
 import { readWeightsFile } from '@tomokit/model-file/node/internal';
+import type { NnunetChoices } from '@tomokit/nnunet';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { writeOnce } from './files.js';
 import { type Listeners, note } from './listeners.js';
+import { isNnunet } from './methods/index.js';
+import type { ModelChoices } from './methods/method.js';
 import { type TaskName, tasks } from './tasks/index.js';
 
 export interface StoredModel extends ModelFile {
   readonly path: string;
-  /** Of the file, as `sha256sum` gives it. */
+  /** Of the file, as `sha256sum` gives it. For an nnU-Net's folder, or with choices made, of all that decides its results. */
   readonly sha256: string;
 }
 
-const sha256Of = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('hex');
+const sha256Of = (bytes: Uint8Array | string) => createHash('sha256').update(bytes).digest('hex');
 
-/** A bare word is a model's name, unless a file has it. A folder, such as an --out, does not count. */
-async function locateModel(reference: string, listeners: Listeners): Promise<string> {
-  if (!/^[\w-]+$/.test(reference)) return reference;
+/** A bare word is a model's name, unless a file has it. A folder of that name, such as an --out, does not count. */
+async function locateModel(
+  reference: string,
+  listeners: Listeners,
+): Promise<{ path: string; isNnunet: boolean }> {
+  const stats = await stat(reference).catch(() => undefined);
+  const own = { path: reference, isNnunet: !!stats?.isDirectory() || /\.zip$/i.test(reference) };
+  if (!/^[\w-]+$/.test(reference)) return own;
   const { listModels, modelPath } = await import('@tomokit/models/node');
-  if (!statSync(reference, { throwIfNoEntry: false })?.isFile()) return modelPath(reference);
-  if (listModels().some(({ name }) => name === reference))
+  const named = listModels().find(({ name }) => name === reference);
+  if (named && stats?.isFile())
     note(listeners, 'file-for-name', `using the file ./${reference}, not the model of that name`);
-  return reference;
+  if (stats && (stats.isFile() || !named)) return own;
+  const { isTotalSegmentatorName } = await import('@tomokit/nnunet/published');
+  return isTotalSegmentatorName(reference)
+    ? { path: named!.path, isNnunet: true }
+    : { path: modelPath(reference), isNnunet: false };
 }
 
-/** Reads a model, given its file or name. It must be for `task` if that is given. */
+/** The choices that differ from the defaults. */
+function choicesOf(options: ModelChoices): ModelChoices {
+  const { folds, mirror, axes, structures, postprocessing, configuration, checkpoint } = options;
+  const all = {
+    folds,
+    mirror: mirror === false ? false : undefined,
+    axes,
+    structures,
+    postprocessing,
+    configuration,
+    checkpoint,
+  };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+}
+
+async function readChoices({ postprocessing, ...rest }: ModelChoices) {
+  if (typeof postprocessing !== 'string') return { ...rest, postprocessing };
+  return { ...rest, postprocessing: await readWeightsFile(postprocessing, () => {}) };
+}
+
+/** Its weights stay on disk, and its metadata has their checksums. */
+async function openNnunet(reference: string, path: string, choices: ModelChoices): Promise<StoredModel> {
+  const { loadModel } = await import('@tomokit/models/node');
+  const model = await loadModel(reference, await readChoices(choices));
+  return { ...model, path, sha256: sha256Of(JSON.stringify(model.metadata)) };
+}
+
+async function openFile(path: string, choices: ModelChoices): Promise<StoredModel> {
+  const bytes = await readWeightsFile(path, checkSafetensorsStart);
+  const model = { ...(await aboutFile(path, () => decodeModel(bytes))), path, sha256: sha256Of(bytes) };
+  const suits = isNnunet(model.metadata) ? /^(?!configuration|checkpoint)/ : /^structures$/;
+  const [unsuited] = Object.entries(choices)
+    .filter(([key, value]) => !suits.test(key) || value === true)
+    .map(([key]) => key);
+  if (unsuited) {
+    const message = `--${unsuited === 'mirror' ? 'no-mirror' : unsuited} is for an nnU-Net's ${isNnunet(model.metadata) ? 'folder' : 'model'}, and this is none`;
+    throw new TomokitError('bad-argument', message, { file: path });
+  }
+  if (!isNnunet(model.metadata) || Object.keys(choices).length === 0) return model;
+  const { configureNnunet } = await import('@tomokit/nnunet');
+  const chosen = configureNnunet(model, (await readChoices(choices)) as NnunetChoices);
+  return { ...chosen, sha256: sha256Of(model.sha256 + JSON.stringify(chosen.metadata)) };
+}
+
+/** Reads a model, given its file, folder, zip or name. It must be for `task` if that is given. */
 export async function readModel(
   reference: string,
   task?: TaskName,
   listeners: Listeners = {},
+  options: ModelChoices = {},
 ): Promise<StoredModel> {
-  const path = await locateModel(reference, listeners);
-  const bytes = await readWeightsFile(path, checkSafetensorsStart);
-  const model = await aboutFile(path, () => decodeModel(bytes));
-  const found = model.metadata.task;
+  const { path, isNnunet: isFolder } = await locateModel(reference, listeners);
+  const choices = choicesOf(options);
+  const model = await (isFolder ? openNnunet(reference, path, choices) : openFile(path, choices));
+  const { task: found, labels } = model.metadata;
   const own = Object.values(tasks).find(({ modelTasks }) => modelTasks.includes(found));
-  if (task && own !== tasks[task]) {
-    const advice = own ? `: run it with \`tomokit ${own.command}\`` : '';
-    throw new TomokitError('bad-argument', `this model's task is ${found}, not ${task}${advice}`, {
-      file: reference,
-    });
-  }
-  return { ...model, path, sha256: sha256Of(bytes) };
+  if (!task || own === tasks[task] || (isNnunet(model.metadata) && labels.length === 2)) return model;
+  const problem = isNnunet(model.metadata)
+    ? `this model has ${labels.length - 1} labels, and detection needs just one`
+    : `this model's task is ${found}, not ${task}`;
+  const advice = own ? `: run it with \`tomokit ${own.command}\`` : '';
+  throw new TomokitError('bad-argument', problem + advice, { file: reference });
 }
 
 /** Writes a model file, by default never over a different one. */

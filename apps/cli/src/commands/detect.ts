@@ -1,6 +1,7 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import { allowOption, cohortOptions, runCohort } from '../cohort.js';
 import { wordsOf } from '../jobs.js';
+import { addNnunetOptions } from '../model-options.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument } from '../options.js';
 
 export function detectCommand(): Command<[string[]]> {
@@ -25,6 +26,7 @@ export function detectCommand(): Command<[string[]]> {
     .addOption(allowOption)
     .addOption(backendOption);
   for (const option of cohortOptions) command.addOption(option);
+  addNnunetOptions(command, { labels: false });
   return command
     .addHelpText('after', example('tomokit detect tof.nii.gz --model aneurysm-starter --out results'))
     .action((scans, { skullstrip: skullStrip, ...options }) =>

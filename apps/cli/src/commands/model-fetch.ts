@@ -1,15 +1,21 @@
 import { Command, Option } from '@commander-js/extra-typings';
 import { example, jsonOption, wholeNumber } from '../options.js';
-import { printResult } from '../output.js';
+import { printResult, wrapText } from '../output.js';
 import { withProgress } from '../progress.js';
 
 export function fetchCommand(): Command<[string]> {
   return new Command('fetch')
-    .description('download published weights, check their hash, and keep them for use by name')
-    .argument('<name>', 'sconet-abdomenct1k')
-    .option('--mirror <url>', 'download a copy of the checkpoint from this address instead')
+    .description('download published weights, check them, and keep them for use by name')
+    .argument(
+      '<name>',
+      'such as totalsegmentator-fast or sconet-abdomenct1k; `tomokit model list` names them',
+    )
+    .option(
+      '--mirror <url>',
+      "download a copy from this address instead, or TotalSegmentator's zips from this folder",
+    )
     .addOption(
-      new Option('--file <checkpoint>', 'offline: take a copy that was downloaded elsewhere').conflicts(
+      new Option('--file <path>', 'offline: take such a copy or folder, downloaded elsewhere').conflicts(
         'mirror',
       ),
     )
@@ -28,11 +34,14 @@ export function fetchCommand(): Command<[string]> {
     )
     .action(async (name, options) => {
       const { fetchModel } = await import('@tomokit/models/node');
+      const { totalSegmentatorTasks, isTotalSegmentatorName } = await import('@tomokit/nnunet/published');
+      const { licence, description } = isTotalSegmentatorName(name) ? totalSegmentatorTasks[name].card : {};
       const { path, cached } = await withProgress(name, (progress) =>
         fetchModel(name, { ...options, timeoutSeconds: options.timeout, ...progress }),
       );
-      printResult(options, { name, file: path, cached }, [
+      printResult(options, { name, file: path, cached, licence }, [
         cached ? `Already fetched: ${path}` : `Wrote ${path}`,
+        ...(licence ? [`Licence: ${licence}`, ...wrapText(description!, '', '  ')] : []),
         `Use it as --model ${name}. \`tomokit model info ${name}\` shows its card.`,
       ]);
     });

@@ -1,6 +1,7 @@
 import { Command } from '@commander-js/extra-typings';
 import { allowOption, cohortOptions, runCohort } from '../cohort.js';
 import { wordsOf } from '../jobs.js';
+import { addNnunetOptions, structuresOption } from '../model-options.js';
 import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOption } from '../options.js';
 
 export function segmentCommand(): Command<[string[]]> {
@@ -16,10 +17,13 @@ export function segmentCommand(): Command<[string[]]> {
     )
     .option('--dense', 'query the network at every voxel, instead of coarse to fine')
     .option('--seg-nrrd', 'also write labels.seg.nrrd, for 3D Slicer')
+    .addOption(structuresOption)
+    .option('--probabilities', "of an nnU-Net: also write each label's probability")
     .addOption(seedOption)
     .addOption(allowOption)
     .addOption(backendOption);
   for (const option of cohortOptions) command.addOption(option);
+  addNnunetOptions(command);
   return command
     .addHelpText('after', example('tomokit segment ct.nii.gz --model organs-starter --out results'))
     .action((scans, { spacing: spacingMm, ...options }) =>

@@ -1,10 +1,17 @@
 import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ModelFile } from '@tomokit/model-file';
 import { readModel } from '@tomokit/model-file/node';
+import {
+  type TotalSegmentatorOptions,
+  findWeights,
+  readNnunet,
+  readTotalSegmentator,
+  weightsFolders,
+} from '@tomokit/nnunet/node';
+import { isTotalSegmentatorName, totalSegmentatorTasks } from '@tomokit/nnunet/published';
 import { TomokitError } from '@tomokit/volume';
-import envPaths from 'env-paths';
 import { publishedModels } from '../published.js';
 import { type Starter, starters } from '../starters.js';
 
@@ -12,14 +19,12 @@ import { type Starter, starters } from '../starters.js';
 export interface NamedModel extends Pick<Starter, 'task' | 'summary'> {
   readonly name: string;
   readonly status: 'packaged' | 'fetched' | 'not fetched';
-  /** Where its file is, or would be once fetched. */
+  /** Where its file or first folder is, or would be once fetched. */
   readonly path: string;
 }
 
-export function cachePath(name: string): string {
-  const folder = process.env.TOMOKIT_CACHE || envPaths('tomokit', { suffix: '' }).cache;
-  return resolve(folder, 'models', `${name}.safetensors`);
-}
+export const cacheFolder = (): string => weightsFolders().at(-1)!;
+export const cachePath = (name: string): string => join(cacheFolder(), `${name}.safetensors`);
 
 /** Every model that has a name. */
 export function listModels(): NamedModel[] {
@@ -30,7 +35,14 @@ export function listModels(): NamedModel[] {
     const path = cachePath(name);
     return { name, task, summary, status: existsSync(path) ? 'fetched' : 'not fetched', path };
   });
-  return [...packaged, ...published];
+  const ofTotalSegmentator = Object.entries(totalSegmentatorTasks).map(
+    ([name, { channel, summary, parts }]): NamedModel => {
+      const status = parts.every(findWeights) ? 'fetched' : 'not fetched';
+      const path = findWeights(parts[0]) ?? join(cacheFolder(), parts[0].folder);
+      return { name, task: channel === 'TOF' ? 'aneurysm' : 'organs', summary, status, path };
+    },
+  );
+  return [...packaged, ...published, ...ofTotalSegmentator];
 }
 
 /** The file of a packaged or fetched model. What is no model's name is taken as a path. It never goes online. */
@@ -38,9 +50,9 @@ export function modelPath(name: string): string {
   const models = listModels();
   const model = models.find((one) => one.name === name);
   if (!model) {
-    // A bare word that names no file is a mistyped name.
+    // A bare word that names no file or folder is a mistyped name.
     const isWord = typeof name === 'string' && /^[\w-]+$/.test(name);
-    if (!isWord || statSync(name, { throwIfNoEntry: false })?.isFile()) return name;
+    if (!isWord || existsSync(name)) return name;
     const names = models.map((one) => one.name).join(', ');
     throw new TomokitError('bad-argument', `no model is named "${name}": choose from ${names}`);
   }
@@ -51,7 +63,17 @@ export function modelPath(name: string): string {
   );
 }
 
-/** Reads a packaged or fetched model by its name, or any other by its path. It never goes online. */
-export async function loadModel(nameOrPath: string): Promise<ModelFile> {
-  return readModel(modelPath(nameOrPath));
+/**
+ * Reads a packaged or fetched model by its name, or any other by its path, which may be an nnU-Net's folder or zip.
+ * `options` are for those and for TotalSegmentator's. It never goes online.
+ */
+export async function loadModel(
+  nameOrPath: string,
+  options: TotalSegmentatorOptions = {},
+): Promise<ModelFile> {
+  if (isTotalSegmentatorName(nameOrPath)) return readTotalSegmentator(nameOrPath, options);
+  const path = modelPath(nameOrPath);
+  const isNnunet =
+    typeof path === 'string' && (/\.zip$/i.test(path) || (existsSync(path) && statSync(path).isDirectory()));
+  return isNnunet ? readNnunet(path, options) : readModel(path);
 }

@@ -1,6 +1,16 @@
-import type { TaskOptions } from '@tomokit/volume';
+import { type TaskOptions, TomokitError } from '@tomokit/volume';
 
-export interface DownloadOptions extends TaskOptions {
+/** The options of `fetchModel`. */
+export interface FetchOptions extends TaskOptions {
+  /** The URL of a copy, to download in place of the published file; for TotalSegmentator, also of a folder of its zips. */
+  readonly mirror?: string;
+  /** The path of such a copy, or folder. Nothing is then downloaded. */
+  readonly file?: string;
+  /** The longest silence of a download. Default 30. */
+  readonly timeoutSeconds?: number;
+}
+
+interface DownloadOptions extends TaskOptions {
   readonly mostBytes: number;
   /** The longest wait for an answer, and for each further piece of it. */
   readonly timeoutSeconds: number;
@@ -15,8 +25,35 @@ function reasonOf(error: unknown): string {
     : message || String(code);
 }
 
-/** The body at `url`, through the proxy that the environment names. A failure's message gives only its reason. */
-export async function download(url: URL, options: DownloadOptions): Promise<Uint8Array> {
+/** Where a body goes. */
+export interface Sink {
+  /** To send with the request. */
+  readonly headers?: Record<string, string>;
+  /** Gives how many bytes are there already. */
+  begin?(status: number, header: (name: string) => string | null): number | Promise<number>;
+  write(piece: Uint8Array): unknown;
+}
+
+export function parseMirror(text: string): URL {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new TomokitError('bad-argument', 'a mirror is an http or https URL, with no user name or password');
+}
+
+/** What to do about a download of `name` that failed. `url` is the published one. */
+export function downloadFailure(name: string, from: URL, url: string, cause: unknown): TomokitError {
+  const lines = [
+    `cannot fetch ${name} from ${from.host}: ${(cause as Error).message}`,
+    'Behind a proxy, set HTTPS_PROXY; if it inspects TLS, set NODE_EXTRA_CA_CERTS to its certificate too.',
+    'Offline, download this on another machine:',
+    `  ${url}`,
+    `then copy it here, and run: tomokit model fetch ${name} --file ${url.split('/').at(-1)}`,
+  ];
+  return new TomokitError('bad-input', lines.join('\n  '), { cause });
+}
+
+/** Gets the body at `url`, through the proxy that the environment names. A failure's message gives only its reason. */
+export async function download(url: URL, sink: Sink, options: DownloadOptions): Promise<void> {
   const { mostBytes, timeoutSeconds, signal, onProgress } = options;
   // Importing undici sets the process's dispatcher.
   const { EnvHttpProxyAgent, fetch } = await import('undici');
@@ -29,19 +66,21 @@ export async function download(url: URL, options: DownloadOptions): Promise<Uint
     // Proxies commonly allow tunnels for HTTPS only.
     dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 });
     const either = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
-    const { ok, status, headers, body } = await fetch(url, { dispatcher, signal: either });
+    const { ok, status, headers, body } = await fetch(url, {
+      dispatcher,
+      signal: either,
+      headers: sink.headers,
+    });
+    let done = (await sink.begin?.(status, (name) => headers.get(name))) ?? 0;
     if (!ok) throw new Error(`the answer was HTTP status ${status}`);
-    const total = Number(headers.get('content-length'));
+    const total = done + Number(headers.get('content-length'));
     if (total > mostBytes) throw tooLarge;
-    const pieces: Uint8Array[] = [];
-    let done = 0;
     for await (const piece of (body ?? []) as AsyncIterable<Uint8Array>) {
       timer.refresh();
       if ((done += piece.length) > mostBytes) throw tooLarge;
-      pieces.push(piece);
+      await sink.write(piece);
       onProgress?.({ stage: 'bytes', done, total: Math.max(done, total) });
     }
-    return Buffer.concat(pieces);
   } catch (error) {
     // Without its cause, which may hold a proxy's password.
     // eslint-disable-next-line preserve-caught-error

@@ -1,24 +1,16 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { encodeModel } from '@tomokit/model-file';
-import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { isTotalSegmentatorName, totalSegmentatorTasks } from '@tomokit/nnunet/published';
+import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { readBytes } from '@tomokit/volume-io/node/internal';
 import { fileSystemError, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { type PublishedModel, type PublishedName, publishedModels } from '../published.js';
 import { starters } from '../starters.js';
 import { cachePath, loadModel } from './by-name.js';
-import { download } from './download.js';
-
-/** The options of `fetchModel`. */
-export interface FetchOptions extends TaskOptions {
-  /** The URL of a copy of the checkpoint, to download in place of the published one. */
-  readonly mirror?: string;
-  /** The path of a copy of the checkpoint. Nothing is then downloaded. */
-  readonly file?: string;
-  /** The longest silence of a download. Default 30. */
-  readonly timeoutSeconds?: number;
-}
+import { type FetchOptions, download, downloadFailure, parseMirror } from './download.js';
+import { fetchTotalSegmentator } from './fetch-totalsegmentator.js';
 
 // SCONet's weights with their optimiser's state take 15 MB.
 const mostBytes = 2 ** 27;
@@ -29,14 +21,8 @@ const gitBlobOf = (bytes: Uint8Array): string =>
 function publishedModel(name: string): PublishedModel {
   if (Object.hasOwn(publishedModels, name)) return publishedModels[name as PublishedName];
   const problem = Object.hasOwn(starters, name) ? 'is packaged, and needs no fetching' : 'cannot be fetched';
-  const names = Object.keys(publishedModels).join(', ');
+  const names = Object.keys({ ...publishedModels, ...totalSegmentatorTasks }).join(', ');
   throw new TomokitError('bad-argument', `"${name}" ${problem}: choose from ${names}`);
-}
-
-function parseMirror(text: string): URL {
-  const url = URL.parse(text);
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
-  throw new TomokitError('bad-argument', 'a mirror is an http or https URL, with no user name or password');
 }
 
 function checkHash(bytes: Uint8Array, { gitBlob }: PublishedModel): Uint8Array {
@@ -62,29 +48,29 @@ async function downloadCopy(name: string, published: PublishedModel, options: Fe
   const { mirror = published.url, timeoutSeconds = 30, signal, onProgress } = options;
   const url = parseMirror(mirror);
   try {
-    return checkHash(await download(url, { mostBytes, timeoutSeconds, signal, onProgress }), published);
+    const pieces: Uint8Array[] = [];
+    await download(
+      url,
+      { write: (piece) => pieces.push(piece) },
+      { mostBytes, timeoutSeconds, signal, onProgress },
+    );
+    return checkHash(Buffer.concat(pieces), published);
   } catch (cause) {
     signal?.throwIfAborted();
-    const lines = [
-      `cannot fetch ${name} from ${url.host}: ${(cause as Error).message}`,
-      'Behind a proxy, set HTTPS_PROXY; if it inspects TLS, set NODE_EXTRA_CA_CERTS to its certificate too.',
-      'Offline, download this on another machine:',
-      `  ${published.url}`,
-      `then copy it here, and run: tomokit model fetch ${name} --file model_best.pt`,
-    ];
-    throw new TomokitError('bad-input', lines.join('\n  '), { cause });
+    throw downloadFailure(name, url, published.url, cause);
   }
 }
 
 /**
- * Downloads a published checkpoint, checks its hash, and keeps it as a model file in the user's cache, or under
- * `TOMOKIT_CACHE`. If a sound file is there already, nothing is downloaded, and `cached` is true.
+ * Downloads published weights, checks them, and keeps them in the user's cache, or under `TOMOKIT_CACHE`. If they
+ * are on this machine already, nothing is downloaded, and `cached` is true.
  */
 export async function fetchModel(
   name: string,
   options: FetchOptions = {},
 ): Promise<{ path: string; cached: boolean }> {
   options.signal?.throwIfAborted();
+  if (isTotalSegmentatorName(name)) return fetchTotalSegmentator(name, options);
   const published = publishedModel(name);
   const { gitBlob, gridSize, url } = published;
   const [path, { file }] = [cachePath(name), options];

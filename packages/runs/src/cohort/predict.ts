@@ -17,6 +17,7 @@ import { aboutScan } from '@tomokit/volume-io/node/internal';
 import { describeFailure } from '../failure.js';
 import { type Listeners, isWarning, note, progressOf, tell } from '../listeners.js';
 import { methodOf } from '../methods/index.js';
+import type { ModelChoices } from '../methods/method.js';
 import { type StoredModel, readModel } from '../models.js';
 import type { ExportOptions } from '../tasks/exports.js';
 import { type TaskName, tasks } from '../tasks/index.js';
@@ -59,7 +60,7 @@ export interface Prediction {
 }
 
 export async function preparePrediction(task: TaskName, given: CohortOptions): Promise<Prediction> {
-  const model = await readModel(given.model, task, given);
+  const model = await readModel(given.model, task, given, given as ModelChoices);
   const [predicting, results] = await Promise.all([tasks[task].predicting(), tasks[task].results()]);
   const isPlain = ([key, value]: [string, unknown]) => key !== 'signal' && typeof value !== 'function';
   const options = Object.fromEntries(Object.entries(given).filter(isPlain));
@@ -68,7 +69,7 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
   const optional = results.optionalFiles?.(options) ?? {};
   const names = Object.keys(optional);
   const setup = {
-    ...{ task, out: given.out, options, threshold, model: { ...model, weights: {} } },
+    ...{ task, out: given.out, options, threshold, model: { ...model, weights: {}, readFold: undefined } },
     channels: await aboutFile(model.path, async () => (await methodOf(model)).channelsOf?.(model)),
     fingerprint: fingerprintOf([version, model.sha256, settings], volumes),
     files: {

@@ -7,8 +7,12 @@ interface Row {
   load(): Promise<{ method: Method }>;
 }
 
+export const isNnunet = ({ preprocessing }: ModelFile['metadata']): boolean =>
+  'kind' in preprocessing && preprocessing.kind === 'nnunet';
+
 /** Every kind of model. The first that accepts a model runs it. */
 const methods: readonly Row[] = [
+  { accepts: isNnunet, load: () => import('./nnunet.js') },
   { accepts: ({ task }) => task === 'aneurysm', load: () => import('./aneurysm.js') },
   { accepts: ({ task }) => task === 'organs' || task === 'segmentation', load: () => import('./organs.js') },
 ];

@@ -1,11 +1,18 @@
 import type { DetectOptions, DetectResult } from '@tomokit/aneurysm-detection';
 import type { ModelFile } from '@tomokit/model-file';
 import type { OnnxExport } from '@tomokit/model-file/onnx';
+import type { OpenOptions } from '@tomokit/nnunet';
 import type { SegmentResult } from '@tomokit/organ-segmentation';
 import type { AllowOptions, Finding, TaskOptions, Volume } from '@tomokit/volume';
 
+/** Which of an nnU-Net's networks run, and how. Only `structures` suits other models too. */
+export interface ModelChoices extends Omit<OpenOptions, 'postprocessing'> {
+  /** The path of a `postprocessing.pkl`, or `true` for the one in the model's folder. */
+  readonly postprocessing?: string | true;
+}
+
 /** How `detect` runs its model. */
-export interface DetectSettings extends AllowOptions {
+export interface DetectSettings extends AllowOptions, Omit<ModelChoices, 'structures' | 'postprocessing'> {
   /** The probability from which a voxel counts. Default: the model's. */
   readonly threshold?: number;
   /** Also runs the tiles that hold nothing as bright as blood. */
@@ -17,7 +24,9 @@ export interface DetectSettings extends AllowOptions {
 }
 
 /** How `segment` runs its model. */
-export interface SegmentSettings extends AllowOptions {
+export interface SegmentSettings extends AllowOptions, ModelChoices {
+  /** Of an nnU-Net: also writes each label's probability. */
+  readonly probabilities?: boolean;
   /** Labels cubic voxels of this side. Default: the scan's own. */
   readonly spacingMm?: number;
   /** Queries the network at every voxel, instead of coarse to fine. */
@@ -34,6 +43,8 @@ export interface Detected extends Pick<
 }
 
 export interface Segmented extends Pick<SegmentResult, 'labels' | 'volumes'> {
+  /** By each label's name. */
+  readonly probabilities?: Readonly<Record<string, Volume<Float32Array>>>;
   readonly findings: readonly Finding[];
 }
 

@@ -1,25 +1,41 @@
 import { join } from 'node:path';
-import { isSameGrid, labelMapOn } from '@tomokit/volume';
+import { TomokitError, isSameGrid, labelMapOn } from '@tomokit/volume';
 import { readLabelMap } from '@tomokit/volume-io/node';
-import { methodOf } from '../../methods/index.js';
+import { isNnunet, methodOf } from '../../methods/index.js';
 import type { SegmentSettings, Segmented } from '../../methods/method.js';
 import type { Predicting } from '../task.js';
 
 /** The order of the keys, and which are left out, are part of every stored result's fingerprint. */
-const settingsOf = ({ spacingMm, dense, seed = 0 }: SegmentSettings) => ({
+const settingsOf = ({ spacingMm, dense, seed = 0, structures, probabilities }: SegmentSettings) => ({
   spacingMm,
   dense: dense || undefined,
   seed,
+  structures,
+  probabilities: probabilities || undefined,
 });
+
+/** Gives the function that erases every label but these. */
+async function onlyStructures(labels: readonly string[], structures: readonly string[]) {
+  const { findStructures, keepLabels } = await import('@tomokit/nnunet/internal');
+  const kept = findStructures(labels, structures);
+  return (found: Segmented): Segmented => {
+    keepLabels(found.labels, kept);
+    return { ...found, volumes: found.volumes.filter(({ label }) => kept.includes(label)) };
+  };
+}
 
 export const predicting: Predicting<SegmentSettings, Segmented> = {
   identify: (options) => ({ settings: settingsOf(options) }),
   async open(model, options) {
     const settings = { ...settingsOf(options), allow: options.allow };
+    if (settings.probabilities && !isNnunet(model.metadata))
+      throw new TomokitError('bad-argument', "--probabilities is for an nnU-Net's model, and this is none");
+    const only = settings.structures && (await onlyStructures(model.metadata.labels, settings.structures));
     const segmenter = await (await methodOf(model)).openSegmenter!(model, settings);
     return {
-      predict: (channels, progress) => segmenter.segment(channels, progress),
+      predict: (channels, progress) => segmenter.segment(channels, progress).then(only),
       async recall(scan, folder, { details, findings }) {
+        if (settings.probabilities) throw new TomokitError('unsupported', 'probabilities need the network');
         const stored = await readLabelMap(join(folder, 'labels.nii.gz'));
         // A header rounds the affine.
         const labels = labelMapOn(isSameGrid(scan, stored) ? scan : stored, stored.data as Uint8Array);

@@ -1,0 +1,10 @@
+export type { NnunetChoices } from './configure.js';
+export { configureNnunet } from './configure.js';
+export type { NnunetFiles } from './folder/files.js';
+export type { OpenOptions } from './folder/open.js';
+export { openNnunet } from './folder/open.js';
+export type { NnunetLabelOptions, NnunetLabeller, NnunetLabels } from './labeller.js';
+export { createNnunetLabeller } from './labeller.js';
+export { nnunetMethod } from './method.js';
+export type { NnunetModel } from './model.js';
+export { countWeights, importNnunet } from './model.js';

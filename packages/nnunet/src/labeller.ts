@@ -1,0 +1,152 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import { type Channels, type MemoryOptions, checkChannels } from '@tomokit/training';
+import {
+  type AllowOptions,
+  type Finding,
+  type Grid,
+  type LabelMap,
+  type TaskOptions,
+  TomokitError,
+  type Volume,
+  assertFitForModel,
+  assertSameGrid,
+  labelMapOn,
+  volumeOn,
+  voxelCount,
+} from '@tomokit/volume';
+import { checkLabelMap, checkOptions, warning } from '@tomokit/volume/internal';
+import { checkScan, checkSettings } from './findings.js';
+import type { NnunetModel } from './model.js';
+import { keepLabels, keepLargestComponent } from './postprocessing.js';
+import { createLoader } from './predict/ensemble.js';
+import { runStages } from './predict/run-stages.js';
+import { type Stage, readSettings } from './settings.js';
+import { runTotalSegmentator } from './totalsegmentator/wrapper.js';
+
+/** The options of `label`. */
+export interface NnunetLabelOptions extends TaskOptions, MemoryOptions, AllowOptions {
+  /** Also gives each structure's probability, at four bytes a voxel each. */
+  readonly probabilities?: boolean;
+  /** Of a cascade: labels on the scan's grid, such as corrected ones, to take in place of its first stage's. */
+  readonly previousStage?: LabelMap;
+}
+
+/** What `label` found in a scan. Every volume has the scan's grid. */
+export interface NnunetLabels {
+  readonly labels: LabelMap<Uint8Array>;
+  /** If asked for: by the name of each structure or region, before any postprocessing. The background
+   * has one if all of them sum to 1.
+   */
+  readonly probabilities?: Record<string, Volume<Float32Array>>;
+  /** How many tiles covered the scan, in all stages. */
+  readonly tiles: number;
+  readonly findings: Finding[];
+}
+
+/** A model on the active backend. */
+export interface NnunetLabeller extends Disposable {
+  /** Labels a scan, or its channels in the model's order. One scan at a time. */
+  label(scan: Channels, options?: NnunetLabelOptions): Promise<NnunetLabels>;
+  /** Frees the weights. */
+  dispose(): void;
+}
+
+function checkPrevious(labels: LabelMap, scan: Grid, { previousLabels }: Stage): LabelMap<Uint8Array> {
+  if (previousLabels === 0) throw new TomokitError('bad-argument', 'only a cascade has a previous stage');
+  checkLabelMap(labels, 'the previous stage');
+  assertSameGrid(scan, labels);
+  if (labels.data.every((label) => label >= 0 && label <= previousLabels))
+    return labelMapOn(scan, new Uint8Array(labels.data));
+  throw new TomokitError('bad-input', `the previous stage has labels besides 0 to ${previousLabels}`);
+}
+
+function remainderOf(grid: Grid, probabilities: readonly Volume<Float32Array>[]): Volume<Float32Array> {
+  const rest = new Float32Array(voxelCount(grid)).fill(1);
+  for (const { data } of probabilities)
+    for (let i = 0; i < rest.length; i++) rest[i] = Math.max(0, rest[i] - data[i]);
+  return volumeOn(grid, rest);
+}
+
+/** Runs a model on any number of scans, as nnU-Net or TotalSegmentator does. Weights are loaded when first needed. */
+export function createNnunetLabeller(model: NnunetModel): NnunetLabeller {
+  const settings = readSettings(model);
+  const { stages, structures, postprocessing = [], tileStep } = settings;
+  const names = model.metadata.labels;
+  const loader = createLoader(model);
+  let state: 'idle' | 'busy' | 'disposed' = 'idle';
+
+  async function labelChannels(
+    channels: readonly Volume[],
+    options: NnunetLabelOptions,
+  ): Promise<NnunetLabels> {
+    const findings = [...checkScan(channels, settings), ...checkSettings(settings, names)];
+    assertFitForModel(findings, options);
+    const previous =
+      options.previousStage && checkPrevious(options.previousStage, channels[0], stages.at(-1)!);
+    const all = [...new Set(stages.flatMap(({ outputs }) => outputs))].filter((label) => label > 0);
+    const wanted = options.probabilities ? all.filter((label) => structures?.includes(label) ?? true) : [];
+    const results = settings.totalSegmentator ? (2 + 4 * wanted.length) * voxelCount(channels[0]) : 0;
+    const heldBytes = channels.reduce((sum, { data }) => sum + data.byteLength, results);
+    const run = {
+      ...options,
+      model,
+      load: loader.load,
+      tileStep,
+      wanted,
+      heldBytes,
+      title: 'network passes',
+    };
+    const { labels, probabilities, tiles } = await (settings.totalSegmentator
+      ? runTotalSegmentator(channels[0], settings, run)
+      : runStages(channels, stages.slice(previous ? -1 : 0), run, previous));
+    for (const group of postprocessing) keepLargestComponent(labels, group);
+    if (structures) keepLabels(labels, structures);
+    // With one label, such as a lesion, finding nothing is usual.
+    if (names.length > 2 && !labels.data.some((label) => label > 0))
+      findings.push(
+        warning(
+          'nothing-found',
+          'no structure was found: check that the scan is of the kind that the model was trained on',
+        ),
+      );
+    if (
+      options.probabilities &&
+      !structures &&
+      !stages.at(-1)!.paints &&
+      (!settings.totalSegmentator || stages.length === 1)
+    )
+      probabilities.set(0, remainderOf(labels, [...probabilities.values()]));
+    const named = [...probabilities].map(([label, volume]) => [names[label], volume] as const);
+    return {
+      labels,
+      ...(options.probabilities && { probabilities: Object.fromEntries(named) }),
+      tiles,
+      findings,
+    };
+  }
+
+  async function label(scan: Channels, options: NnunetLabelOptions = {}): Promise<NnunetLabels> {
+    checkOptions(options, '{ probabilities: true }');
+    options.signal?.throwIfAborted();
+    if (state !== 'idle')
+      throw new TomokitError(
+        'bad-argument',
+        `the labeller ${state === 'busy' ? 'is busy with another scan' : 'has been disposed'}`,
+      );
+    if ((options as { spacingMm?: number }).spacingMm !== undefined)
+      throw new TomokitError('unsupported', "an nnU-Net labels the scan's own voxels, and takes no spacing");
+    state = 'busy';
+    try {
+      return await labelChannels(checkChannels(scan, settings.channels), options);
+    } finally {
+      if (state === 'busy') state = 'idle';
+      else loader.dispose();
+    }
+  }
+
+  function dispose(): void {
+    state = 'disposed';
+    loader.dispose();
+  }
+  return { label, dispose, [Symbol.dispose]: dispose };
+}

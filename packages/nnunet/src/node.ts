@@ -1,0 +1,3 @@
+export type { TotalSegmentatorOptions } from './totalsegmentator/open.js';
+export { readNnunet, readTotalSegmentator } from './node/read.js';
+export { findWeights, weightsFolders } from './node/weights-folders.js';

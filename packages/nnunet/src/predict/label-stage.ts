@@ -1,0 +1,103 @@
+// From the network's input to labels on the view's grid. No array holds every class of the whole scan.
+import * as tf from '@tensorflow/tfjs-core';
+import { takeValues } from '@tomokit/ops3d/internal';
+import {
+  type PredictTiledOptions,
+  type TilePredictor,
+  type TileSource,
+  interpolateSlabs,
+  predictLabels,
+  predictSlabs,
+} from '@tomokit/patch-sampler';
+import { resizePositions } from '@tomokit/transforms';
+import { type LabelMap, type Volume, labelMapOn, volumeOn, voxelCount } from '@tomokit/volume';
+import type { Stage } from '../settings.js';
+import type { Ensemble } from './ensemble.js';
+import { type View, networkVoxels, ordersFor } from './view.js';
+
+export interface Labelled {
+  readonly labels: LabelMap<Uint8Array>;
+  /** By label. */
+  readonly probabilities: Map<number, Volume<Float32Array>>;
+}
+
+interface Job extends Pick<Ensemble, 'toLogits'> {
+  readonly view: View;
+  readonly stage: Stage;
+  readonly predict: TilePredictor;
+  readonly window: PredictTiledOptions;
+  /** The labels whose probabilities are wanted. */
+  readonly wanted: readonly number[];
+}
+
+/** Scores whose largest is that of the last region with a probability over ½, or else a first one for the background. */
+function regionScores(logits: tf.Tensor4D): tf.Tensor4D {
+  const [nz, ny, nx, regions] = logits.shape;
+  const ranks = tf.mul<tf.Tensor4D>(tf.step(logits), tf.range(1, regions + 1));
+  return tf.concat([tf.zeros<tf.Rank.R4>([nz, ny, nx, 1]), ranks], 3);
+}
+
+/** Writes the softmax, or for regions the sigmoid, of some outputs, each into its array from `first` on. */
+function writeProbabilities(
+  logits: Float32Array,
+  { outputs: { length: classes }, paints }: Stage,
+  into: readonly { output: number; data: Float32Array }[],
+  first: number,
+): void {
+  for (let at = 0, voxel = first; at < logits.length; at += classes, voxel++) {
+    let [top, sum] = [-Infinity, 0];
+    if (!paints) {
+      for (let i = at; i < at + classes; i++) if (logits[i] > top) top = logits[i];
+      for (let i = at; i < at + classes; i++) sum += logits[i] === top ? 1 : Math.exp(logits[i] - top);
+    }
+    for (let i = 0; i < into.length; i++) {
+      const logit = logits[at + into[i].output];
+      into[i].data[voxel] = paints ? 1 / (1 + Math.exp(-logit)) : Math.exp(logit - top) / sum;
+    }
+  }
+}
+
+async function decideOnView(input: TileSource, job: Job, scoresOf: (logits: tf.Tensor4D) => tf.Tensor4D) {
+  const { view, stage, predict, window, wanted } = job;
+  const [grid] = view.channels;
+  const orders = ordersFor(stage.resampling.logits, networkVoxels(view, stage).spacingMm, view.spacingMm);
+  const positions = input.size.map((length, axis) =>
+    resizePositions(length, grid.size[axis], { order: orders[axis] }),
+  );
+  const winners = new Uint8Array(voxelCount(grid));
+  const probabilities = wanted.map((label) => ({
+    output: stage.outputs.lastIndexOf(label),
+    data: new Float32Array(winners.length),
+  }));
+  const slabs = interpolateSlabs(predictSlabs(input, predict, window), input.size, positions, {
+    finish: job.toLogits,
+  });
+  for await (const { firstSlice, values: logits } of slabs) {
+    const first = firstSlice * grid.size[0] * grid.size[1];
+    winners.set(await takeValues(tf.tidy(() => tf.cast(tf.argMax(scoresOf(logits), 3), 'float32'))), first);
+    if (wanted.length > 0) writeProbabilities(await logits.data<'float32'>(), stage, probabilities, first);
+  }
+  return { winners, probabilities: probabilities.map(({ data }) => data) };
+}
+
+export async function labelStage(input: TileSource, job: Job): Promise<Labelled> {
+  const { view, stage, predict, window, wanted } = job;
+  const [grid] = view.channels;
+  const scoresOf = (logits: tf.Tensor4D) => (stage.paints ? regionScores(logits) : logits);
+  const finish = (blended: tf.Tensor4D) => scoresOf(job.toLogits(blended));
+  // With nothing to resample, a block is labelled as soon as its last tile is in, and only the overlaps are held.
+  const { winners, probabilities } =
+    wanted.length === 0 && input.size.join() === grid.size.join()
+      ? {
+          winners: (await predictLabels(input, predict, { ...window, finish })).data as Uint8Array,
+          probabilities: [],
+        }
+      : await decideOnView(input, job, scoresOf);
+  const labelOf = Uint8Array.from(stage.paints ? [0, ...stage.outputs] : stage.outputs);
+  if (labelOf.some((label, winner) => label !== winner))
+    for (let i = 0; i < winners.length; i++) winners[i] = labelOf[winners[i]];
+  return {
+    labels: labelMapOn(grid, winners),
+    probabilities: new Map(probabilities.map((data, i) => [wanted[i], volumeOn(grid, data)])),
+  };
+}

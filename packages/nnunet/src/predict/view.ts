@@ -1,0 +1,85 @@
+// A scan as a stage sees it: in its axis order, and cropped. From here on, axes are a volume's: x, y, z.
+import type { Box } from '@tomokit/patch-sampler';
+import type { Order } from '@tomokit/transforms';
+import {
+  type Grid,
+  type LabelMap,
+  type Vec3,
+  type Volume,
+  axisCodes,
+  perAxis,
+  reorientLike,
+  spacingMm,
+} from '@tomokit/volume';
+import { withAxesOf } from '@tomokit/volume/internal';
+import type { Resampling, Stage } from '../settings.js';
+import { cropTo, nonzeroBox, uncrop } from './crop.js';
+
+export interface View {
+  readonly channels: readonly Volume[];
+  readonly spacingMm: Vec3;
+  /** Takes a volume on the scan's grid into this view. */
+  enter<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels;
+  /** And back. */
+  leave<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels;
+}
+
+/** As Python rounds. */
+export const roundHalfToEven = (value: number): number =>
+  value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+
+/** The very numbers of a NIfTI header, whose last digit decides how a size of exactly n + ½ voxels is rounded. */
+export function headerSpacingMm({ affine, source }: Grid): Vec3 {
+  const spacing = spacingMm(affine);
+  if (!source) return spacing;
+  // The columns of an oblique affine are a digit or two off in length.
+  const tidy = (mm: number) => (Math.abs(+mm.toPrecision(5) / mm - 1) < 1.5e-7 ? +mm.toPrecision(5) : mm);
+  return perAxis((axis) => Math.fround(tidy(spacing[axis])));
+}
+
+/** Which of x, y and z in RAS an axis code runs along. */
+export const worldAxisOf = (code: string): number => 'RLAPSI'.indexOf(code) >> 1;
+
+export function viewOf(channels: readonly Volume[], { axes, transpose }: Stage): View {
+  const [scan] = channels;
+  const stored = axisCodes(scan.affine);
+  const codes = perAxis((axis) => 2 - transpose[2 - axis]).map((axis) => (axes ?? stored)[axis]);
+  const from = codes.map((code) => [...stored].map(worldAxisOf).indexOf(worldAxisOf(code)));
+  const affine = scan.affine.map((value, at) =>
+    at % 4 === 3
+      ? value
+      : scan.affine[at - (at % 4) + from[at % 4]] * (stored.includes(codes[at % 4]) ? 1 : -1),
+  );
+  const order = { size: perAxis((axis) => scan.size[from[axis]]), affine };
+  const turned = channels.map((channel) => withAxesOf(channel, order));
+  const box: Box = nonzeroBox(turned) ?? { start: [0, 0, 0], size: order.size };
+  return {
+    channels: turned.map((channel) => cropTo(channel, box)),
+    spacingMm: perAxis((axis) => headerSpacingMm(scan)[from[axis]]),
+    enter: (volume) => cropTo(withAxesOf(volume, order), box),
+    leave: (volume) => reorientLike(uncrop(volume, box.start, order.size), scan),
+  };
+}
+
+/** The voxels that a stage's network works on. */
+export function networkVoxels(view: View, stage: Stage): { size: Vec3; spacingMm: Vec3 } {
+  const target = perAxis((axis) => stage.spacingMm[2 - axis] ?? view.spacingMm[axis]);
+  const exact = perAxis((axis) => (view.spacingMm[axis] / target[axis]) * view.channels[0].size[axis]);
+  return { size: perAxis((axis) => Math.max(1, roundHalfToEven(exact[axis]))), spacingMm: target };
+}
+
+/** The order of interpolation along each axis. One that is much coarser than both others has its own. */
+export function ordersFor(
+  { order, coarseOrder, separate }: Resampling,
+  fromMm: Vec3,
+  toMm: Vec3,
+): [Order, Order, Order] {
+  const isUneven = (spacing: Vec3) => Math.max(...spacing) / Math.min(...spacing) > 3;
+  const deciding = separate === null ? [fromMm, toMm].find(isUneven) : separate ? fromMm : undefined;
+  const coarsest = [0, 1, 2].filter((axis) => deciding && deciding[axis] === Math.max(...deciding));
+  return [0, 1, 2].map((axis) => (coarsest.join() === `${axis}` ? coarseOrder : order)) as [
+    Order,
+    Order,
+    Order,
+  ];
+}
