@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
-from with_nibabel import load_upright, middle_of, spacing_of
+from with_nibabel import load_upright, middle_of, size_at, spacing_of
 
 
 def skull_strip(job):
@@ -74,6 +74,17 @@ def components(job):
         return ids, [np.bincount(owners, axis)[1:] / sizes for axis in np.unravel_index(voxels, mask.shape)]
 
     return {"run": run, "check": lambda: run()[:1]}
+
+
+def spline(job):
+    voxels, affine = load_upright(job.scan)
+    factors = np.divide(size_at(voxels, affine, job.voxelMm), voxels.shape)
+
+    def run():
+        values = ndimage.zoom(voxels, factors, np.float32, order=3, mode="nearest", grid_mode=True)
+        return [values.clip(voxels.min(), voxels.max())]
+
+    return run
 
 
 def box_round(mask):

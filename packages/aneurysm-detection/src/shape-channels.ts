@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, untaped } from '@tomokit/ops3d';
+import { gaussianTaps } from '@tomokit/ops3d/internal';
 import {
   type Arithmetic,
   type Neighbours,
@@ -22,12 +23,7 @@ export function channelCount({
   return (pooled ? 2 : 1) * (1 + channelsPerScale * shapeScalesMm.length);
 }
 
-export function blurTaps(sigma: number): number[] {
-  const reach = Math.ceil(2.5 * sigma);
-  const taps = Array.from({ length: 2 * reach + 1 }, (_, i) => Math.exp(-0.5 * ((i - reach) / sigma) ** 2));
-  const total = taps.reduce((sum, tap) => sum + tap);
-  return taps.map((tap) => tap / total);
-}
+export const blurTaps = (sigma: number): number[] => gaussianTaps(sigma, Math.ceil(2.5 * sigma));
 
 function blur(cubes: tf.Tensor, sigma: number): tf.Tensor {
   const weights = blurTaps(sigma);

@@ -47,6 +47,15 @@ export function mirrorIndex(index: number, length: number): number {
   return phase < length ? phase : 2 * length - 1 - phase;
 }
 
+/** A sampled Gaussian that sums to 1. By default it is cut at four deviations, as in SciPy. */
+export function gaussianTaps(sigma: number, radius = Math.max(1, Math.round(4 * sigma))): number[] {
+  const bell = Array.from({ length: 2 * radius + 1 }, (_, tap) =>
+    Math.exp(-0.5 * ((tap - radius) / sigma) ** 2),
+  );
+  const total = bell.reduce((sum, weight) => sum + weight);
+  return bell.map((weight) => weight / total);
+}
+
 /** The options of `filterAxis`. */
 export interface FilterAxisOptions {
   /** An axis of the tensor, from 0. */

@@ -1,5 +1,5 @@
 // For tomokit's own packages: not part of the public API.
-export { mirrorIndex } from './along-axis.js';
+export { gaussianTaps, mirrorIndex } from './along-axis.js';
 export { activeBackendName } from './kernels/kernel.js';
 export { checkChoice, checkNumbers, checkPoint, eachAxis } from './settings.js';
 export { checkTensor } from './shapes.js';

@@ -1,6 +1,6 @@
 import { type Random, type Vec3, drawUniform, perAxis } from '@tomokit/volume';
+import { lerp } from '@tomokit/volume/internal';
 import type { Ellipsoid } from './ellipsoid.js';
-import { mix } from './field.js';
 
 /** The values of an abdomen phantom's label map. */
 export const organLabels = { liver: 1, kidneys: 2, spleen: 3, pancreas: 4 } as const;
@@ -56,11 +56,11 @@ const aorta: Piece[] = [
 /** From its head, right of the midline, over the aorta to its tail by the spleen. */
 const pancreas = Array.from({ length: 9 }, (_, n): Piece => {
   const along = n / 8;
-  const radiusMm = mix(15, 10, Math.sqrt(along));
+  const radiusMm = lerp(15, 10, Math.sqrt(along));
   const centre: Vec3 = [
-    mix(22, -68, along),
-    mix(14, -10, along) + 16 * Math.sin(Math.PI * along),
-    mix(-26, 14, Math.sqrt(along)),
+    lerp(22, -68, along),
+    lerp(14, -10, along) + 16 * Math.sin(Math.PI * along),
+    lerp(-26, 14, Math.sqrt(along)),
   ];
   return [centre, [radiusMm + 3, radiusMm, radiusMm + 3]];
 });
@@ -81,7 +81,7 @@ export function drawBodyParts(random: Random, scale: number): BodyPart[] {
   }
   const contrast = drawUniform(random, 0.3, 1);
   const enhanced = (plain: number, full: number): number =>
-    mix(plain, full, contrast) + drawUniform(random, -8, 8);
+    lerp(plain, full, contrast) + drawUniform(random, -8, 8);
 
   const bowel = Array.from({ length: 14 }, () => {
     const centre: Vec3 = [

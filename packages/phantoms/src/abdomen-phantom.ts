@@ -8,10 +8,10 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, lerp, wrongArgument } from '@tomokit/volume/internal';
 import { type BodyPart, drawBodyParts, hounsfield } from './abdomen-anatomy.js';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
-import { createNoiseSource, drawSeed, mix, smoothStep } from './field.js';
+import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachPosition } from './positions.js';
 
 /** The grid of an abdomen phantom. */
@@ -89,12 +89,12 @@ export function renderAbdomen(parameters: AbdomenParameters): AbdomenPhantom {
       )
         continue;
       const inPart = depthMm(part, x, y, z);
-      content = mix(content, part.hounsfield, inside(inPart));
+      content = lerp(content, part.hounsfield, inside(inPart));
       if (inPart > 0 && depth > 0) labels[index] = part.label;
     }
-    const skin = mix(hounsfield.air, hounsfield.fat, inside(depth + wallMm + fatMm));
-    const wall = mix(skin, hounsfield.muscle, inside(depth + wallMm));
-    scan[index] = Math.round(mix(wall, content, inside(depth)) + noiseHounsfield * grain[index]);
+    const skin = lerp(hounsfield.air, hounsfield.fat, inside(depth + wallMm + fatMm));
+    const wall = lerp(skin, hounsfield.muscle, inside(depth + wallMm));
+    scan[index] = Math.round(lerp(wall, content, inside(depth)) + noiseHounsfield * grain[index]);
   });
   return { scan: volumeOn(grid, scan), labels: labelMapOn(grid, labels) };
 }

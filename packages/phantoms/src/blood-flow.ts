@@ -1,6 +1,7 @@
 import { type Grid, type LabelMap, type Vec3, spacingMm } from '@tomokit/volume';
+import { lerp } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
-import { type NoiseSource, mix, smoothStep } from './field.js';
+import { type NoiseSource, smoothStep } from './field.js';
 import type { MraLook } from './mra-look.js';
 import { splat } from './splat.js';
 
@@ -23,7 +24,7 @@ export function bloodFlow(
   const slabsASlice = spacingMm(coarse.affine)[2] / look.slabMm;
   const flow = nearVessel.map((near, i) => {
     if (near === 0) return look.thinSignal;
-    const calibre = mix(look.thinSignal, 1, Math.min(1, near / 0.55));
+    const calibre = lerp(look.thinSignal, 1, Math.min(1, near / 0.55));
     // Dimming grows across the neck, so no edge in brightness outlines the sac.
     const dimming = look.sacDimming * smoothStep(stagnation[i], -1.8, 1.8) * (nearSac[i] / near);
     const streak = look.coreLoss * smoothStep(near, 0.5, 0.9) * smoothStep(-eddies[i], -1, 1);

@@ -120,7 +120,3 @@ export function smoothStep(value: number, low: number, high: number): number {
   const t = (value - low) / (high - low);
   return t * t * (3 - 2 * t);
 }
-
-export function mix(from: number, to: number, share: number): number {
-  return from + (to - from) * share;
-}

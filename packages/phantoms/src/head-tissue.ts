@@ -1,6 +1,7 @@
 import type { Grid } from '@tomokit/volume';
+import { lerp } from '@tomokit/volume/internal';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
-import { type NoiseSource, mix, smoothStep } from './field.js';
+import { type NoiseSource, smoothStep } from './field.js';
 import { forEachPosition } from './positions.js';
 
 /** Time-of-flight signal, with brain as 1. */
@@ -29,14 +30,14 @@ export function brainTissue(
   const tissue = new Float32Array(grain.length);
   for (let i = 0; i < tissue.length; i++) {
     const fold = Math.abs(folds[i] + 0.12 * grain[i]);
-    const cortex = mix(0.9, 1.03, smoothStep(fold, 0.2, 0.7));
+    const cortex = lerp(0.9, 1.03, smoothStep(fold, 0.2, 0.7));
     const sulcus = (1 - smoothStep(fold, 0, 0.3)) * smoothStep(cisterns[i], -0.6, 1.2);
     const cistern = smoothStep(nearVessel[i], 0.01, 0.12) * smoothStep(cisterns[i], -1.2, 0.8);
-    const brain = mix(cortex, signal.fluid, Math.max(sulcus, cistern));
+    const brain = lerp(cortex, signal.fluid, Math.max(sulcus, cistern));
     const edge = base[i] + 0.06 * grain[i] + 0.15 * cisterns[i];
-    const soft = mix(signal.muscle, signal.fat, smoothStep(folds[i] + 0.6 * grain[i], -0.3, 2));
-    const beyond = mix(signal.bone, soft, smoothStep(edge, 1.45, 1.65));
-    tissue[i] = mix(brain, beyond, smoothStep(edge, 1, 1.15)) * (1 + 0.035 * grain[i]);
+    const soft = lerp(signal.muscle, signal.fat, smoothStep(folds[i] + 0.6 * grain[i], -0.3, 2));
+    const beyond = lerp(signal.bone, soft, smoothStep(edge, 1.45, 1.65));
+    tissue[i] = lerp(brain, beyond, smoothStep(edge, 1, 1.15)) * (1 + 0.035 * grain[i]);
   }
   return tissue;
 }
@@ -48,9 +49,9 @@ export function addSkull(tissue: Float32Array, grid: Grid, head: Ellipsoid, nois
     const depth = depthMm(head, x, y, z);
     const inner = depth + 0.4 * thickness[i];
     const scalp =
-      mix(signal.muscle, signal.fat, smoothStep(grain[i], -1.5, 1.5)) * smoothStep(depth, -0.5, 0.5);
-    const bone = mix(scalp, signal.bone, smoothStep(inner, 4, 5));
-    const fluid = mix(bone, signal.fluid, smoothStep(inner, brainDepthMm - 2.5, brainDepthMm - 1.5));
-    tissue[i] = mix(fluid, tissue[i], smoothStep(inner, brainDepthMm - 1, brainDepthMm));
+      lerp(signal.muscle, signal.fat, smoothStep(grain[i], -1.5, 1.5)) * smoothStep(depth, -0.5, 0.5);
+    const bone = lerp(scalp, signal.bone, smoothStep(inner, 4, 5));
+    const fluid = lerp(bone, signal.fluid, smoothStep(inner, brainDepthMm - 2.5, brainDepthMm - 1.5));
+    tissue[i] = lerp(fluid, tissue[i], smoothStep(inner, brainDepthMm - 1, brainDepthMm));
   });
 }

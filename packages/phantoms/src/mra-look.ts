@@ -52,7 +52,6 @@ export function checkLook(look: MraLook): void {
  * bright, noise is 7% of tissue, and edges are blurred by 0.45 mm in plane.
  */
 export function drawMraLook(random: Random): MraLook {
-  checkRandom(random);
   const inPlaneMm = drawUniform(random, 0.38, 0.5);
   return {
     seed: drawSeed(random),

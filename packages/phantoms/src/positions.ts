@@ -1,7 +1,7 @@
 import {
   type Grid,
-  type Vec3,
   type Sphere,
+  type Vec3,
   type Volume,
   applyAffine,
   invertAffine,
@@ -10,6 +10,7 @@ import {
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
+import { clamp } from '@tomokit/volume/internal';
 import { assertRenderable, checkLengths } from './checks.js';
 
 /** Takes a voxel's place in memory and its RAS position. */
@@ -52,8 +53,7 @@ export function forEachPosition(
 /** The scan's nearest value at each voxel of a grid. Beyond its edge, the edge goes on. */
 export function readOnGrid({ data, size, affine }: Volume, grid: Grid): Float32Array {
   const values = new Float32Array(voxelCount(grid));
-  const within = (index: number, axis: number): number =>
-    Math.max(0, Math.min(size[axis] - 1, Math.round(index)));
+  const within = (index: number, axis: number): number => clamp(Math.round(index), 0, size[axis] - 1);
   forEachPosition(
     { size: grid.size, affine: multiplyAffines(invertAffine(affine), grid.affine) },
     (i, x, y, z) => (values[i] = data[(within(z, 2) * size[1] + within(y, 1)) * size[0] + within(x, 0)]),

@@ -1,20 +1,20 @@
 import {
   type LabelMap,
   type Random,
-  TomokitError,
   type Vec3,
   type Volume,
+  TomokitError,
   createRandom,
   perAxis,
   volumeOn,
   withSpacing,
 } from '@tomokit/volume';
-import { checkOptions, checkRandom, checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, checkVolume, lerp } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
+import { addGhosts, bloodFlow } from './blood-flow.js';
 import { assertRenderable, checkLengths } from './checks.js';
 import type { Ellipsoid } from './ellipsoid.js';
-import { addGhosts, bloodFlow } from './blood-flow.js';
-import { createNoiseSource, enlarge, mix, smoothStep } from './field.js';
+import { createNoiseSource, enlarge, smoothStep } from './field.js';
 import { addSkull, brainTissue } from './head-tissue.js';
 import { type MraLook, checkLook, drawMraLook } from './mra-look.js';
 import { readOnGrid } from './positions.js';
@@ -58,7 +58,7 @@ export function renderLook(
   const gain = noise(coarse, 35).map((value) => look.tissueSignal * Math.exp(look.bias * value));
   const tissue = realTissue
     ? readOnGrid(realTissue, coarse)
-    : brainTissue(coarse, nearVessel, noise, head).map((value) => Math.max(0, mix(1, value, look.texture)));
+    : brainTissue(coarse, nearVessel, noise, head).map((value) => Math.max(0, lerp(1, value, look.texture)));
   if (head) addSkull(tissue, coarse, head, noise);
 
   const twigs = drawTwigs(createRandom(look.seed, 1), mask, arteries, look.twigs);

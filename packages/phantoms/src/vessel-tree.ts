@@ -1,6 +1,7 @@
 import { type Random, type Sphere, type Vec3, type WorldPoint, drawUniform, perAxis } from '@tomokit/volume';
+import { lerp } from '@tomokit/volume/internal';
 import { type Ellipsoid, depthMm } from './ellipsoid.js';
-import { mix, smoothStep } from './field.js';
+import { smoothStep } from './field.js';
 import { advance, drawDirection, unit } from './vectors.js';
 
 const stepMm = 0.5;
@@ -30,7 +31,7 @@ export function drawVesselTree(random: Random, head: Ellipsoid, heightMm: number
       const confined =
         1 - smoothStep(Math.min(depth - shallowestMm, halfHeightMm - Math.abs(outward[2])), 0, 8);
       bend = unit(advance(bend, drawDirection(random), 0.35));
-      heading = unit(advance(advance(heading, bend, 0.07), unit(outward), mix(0.03, -0.2, confined)));
+      heading = unit(advance(advance(heading, bend, 0.07), unit(outward), lerp(0.03, -0.2, confined)));
       centre = advance(centre, heading, stepMm);
     }
     // Murray's law: the cubes of the branches' radii add up to the parent's.

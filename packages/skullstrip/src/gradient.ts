@@ -1,39 +1,18 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
+import { filterAxis } from '@tomokit/ops3d';
+import { gaussianTaps, takeValues } from '@tomokit/ops3d/internal';
 import { type Formula, evaluateFormula, upload } from '@tomokit/ops3d/kernels';
 import type { Vec3, Volume } from '@tomokit/volume';
 
-/** A sampled Gaussian cut at four deviations, and its derivative per deviation. */
-function gaussianKernels(sigma: number): { smooth: number[]; slope: number[] } {
-  const radius = Math.max(1, Math.round(4 * sigma));
-  const offsets = Array.from({ length: 2 * radius + 1 }, (_, tap) => (tap - radius) / sigma);
-  const bell = offsets.map((offset) => Math.exp(-0.5 * offset ** 2));
-  const total = bell.reduce((sum, weight) => sum + weight);
-  const smooth = bell.map((weight) => weight / total);
-  return { smooth, slope: smooth.map((weight, tap) => weight * offsets[tap]) };
-}
-
-/** Runs `compute`, reads its result and frees every tensor. */
-async function readResult(compute: () => tf.Tensor): Promise<Float32Array> {
-  const result = tf.tidy(compute);
-  try {
-    return await result.data<'float32'>();
-  } finally {
-    result.dispose();
-  }
-}
-
-/** Gives functions that smooth or differentiate along x, y or z. */
+/** Gives functions that smooth, or differentiate per deviation, along x, y or z. */
 function gaussianFilters(sigmaVoxels: Vec3) {
-  const kernels = sigmaVoxels.map(gaussianKernels);
+  const kernels = sigmaVoxels.map((sigma) => {
+    const smooth = gaussianTaps(sigma);
+    return { smooth, slope: smooth.map((weight, tap) => weight * ((tap - (smooth.length - 1) / 2) / sigma)) };
+  });
   const filter = (kind: 'smooth' | 'slope') => (image: tf.Tensor, axis: number) =>
     filterAxis(image, kernels[axis][kind], { axis: 2 - axis, border: 'mirror' });
   return { smooth: filter('smooth'), slope: filter('slope'), reachZ: (kernels[2].smooth.length - 1) / 2 };
-}
-
-export function blur(volume: Volume, sigmaVoxels: Vec3): Promise<Float32Array> {
-  const { smooth } = gaussianFilters(sigmaVoxels);
-  return readResult(() => [0, 1, 2].reduce(smooth, volumeToTensor(volume)));
 }
 
 const length: Formula = ({ add, mul, sqrt }, x, y, z) => [sqrt(add(add(mul(x, x), mul(y, y)), mul(z, z)))];
@@ -49,7 +28,7 @@ export async function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Prom
   const magnitudes = new Float32Array(volume.data.length);
   for (let z = 0; z < nz; z += depth) {
     const [first, end] = [Math.max(z - reachZ, 0), Math.min(z + depth + reachZ, nz)];
-    const slab = await readResult(() => {
+    const slab = tf.tidy(() => {
       const values = volume.data.subarray(first * nx * ny, end * nx * ny);
       const image = upload({ values, shape: [end - first, ny, nx] });
       const [level, rising] = [smooth, slope].map((filter) =>
@@ -62,7 +41,7 @@ export async function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Prom
       ];
       return evaluateFormula({ formula: length, operands })[0];
     });
-    magnitudes.set(slab, z * nx * ny);
+    magnitudes.set(await takeValues(slab), z * nx * ny);
   }
   return magnitudes;
 }

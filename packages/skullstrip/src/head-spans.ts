@@ -1,6 +1,7 @@
+import { blurVolume } from '@tomokit/transforms';
 import { type Vec3, type Volume, perAxis, percentiles, spacingMm } from '@tomokit/volume';
 import type { Side, Skull } from './find-skull.js';
-import { blur, gradientMagnitude } from './gradient.js';
+import { gradientMagnitude } from './gradient.js';
 import { type Spans, ball, erode, fillBetweenMarks } from './spans.js';
 import { airLevel } from './survey.js';
 
@@ -43,7 +44,7 @@ export async function surveySpans(
   const spacing = spacingMm(survey.affine);
   const sigmaVoxels = perAxis((axis) => sigmaMm / spacing[axis]);
   const gradient = await gradientMagnitude(survey, sigmaVoxels);
-  const smooth = await blur(survey, sigmaVoxels);
+  const { data: smooth } = await blurVolume(survey, sigmaVoxels);
   const marks = new Uint8Array(gradient.length);
   // Tissue is marked too, as a line that the field of view cuts has no edge at that end.
   for (let i = 0; i < marks.length; i++) marks[i] = gradient[i] >= edgeLevel || smooth[i] > airLevel ? 1 : 0;

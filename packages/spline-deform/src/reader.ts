@@ -10,7 +10,7 @@ import {
   scalingAffine,
   voxelCount,
 } from '@tomokit/volume';
-import { checkGrid, checkVolume, zerosLike } from '@tomokit/volume/internal';
+import { checkGrid, checkVolume, clamp, zerosLike } from '@tomokit/volume/internal';
 
 /** A box of voxels. */
 export type Box = Omit<CropOptions, 'fill'>;
@@ -65,7 +65,7 @@ export function checkReadable(scan: Readable, name: string): void {
 
 /** The part of a box that lies in a grid, or else the nearest voxels that do. */
 export function confine({ start, size }: Box, grid: Grid): Box {
-  const within = (index: number, axis: number): number => Math.min(Math.max(index, 0), grid.size[axis] - 1);
+  const within = (index: number, axis: number): number => clamp(index, 0, grid.size[axis] - 1);
   const first = perAxis((axis) => within(start[axis], axis));
   return {
     start: first,

@@ -30,12 +30,12 @@ export function mirrorVolume<Voxels extends Volume | LabelMap>(volume: Voxels, a
   const [nx, ny, nz] = volume.size;
   const [alongX, alongY, alongZ] = [...'xyz'].map((axis) => axes.includes(axis));
   const data = zerosLike(volume.data, volume.data.length);
-  // Reversing everything at once is far quicker than reversing each row.
-  const from = alongX ? volume.data.slice().reverse() : volume.data;
+  const from = volume.data;
   for (let z = 0, at = 0; z < nz; z++)
     for (let y = 0; y < ny; y++, at += nx) {
-      const row = nx * ((alongY !== alongX ? ny - 1 - y : y) + ny * (alongZ !== alongX ? nz - 1 - z : z));
-      data.set(from.subarray(row, row + nx), at);
+      const row = nx * ((alongY ? ny - 1 - y : y) + ny * (alongZ ? nz - 1 - z : z));
+      if (alongX) for (let x = 0; x < nx; x++) data[at + x] = from[row + nx - 1 - x];
+      else data.set(from.subarray(row, row + nx), at);
     }
   return { ...volume, data };
 }

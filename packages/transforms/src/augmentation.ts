@@ -70,16 +70,19 @@ const ownKeys = {
   rotation: ['degrees'],
   spline: ['displacementMm', 'latticeNodes'],
   mirror: ['axes'],
+  scale: ['range', 'axes'],
+  blur: ['range', 'axes', 'channelProbability'],
+  lowResolution: ['range', 'axes', 'channelProbability'],
   fieldOfView: [],
 };
 
 /** Every step is checked whether it is drawn or not: a slip must not wait for its turn, or pass for "off". */
 function checkSteps(steps: AugmentationOptions): void {
   for (const [name, step] of Object.entries(steps) as [string, RangeOptions | undefined][]) {
-    checkChoice('an augmentation', name, [...Object.keys(ownKeys), ...ranged]);
+    checkChoice('an augmentation', name, [...new Set([...Object.keys(ownKeys), ...ranged])]);
     if (!step) continue;
     checkOptions(step, `${name}: { probability: 0.5, … }`);
-    const keys = ownKeys[name as keyof typeof ownKeys] ?? ['range', 'axes', 'channelProbability'];
+    const keys = ownKeys[name as keyof typeof ownKeys] ?? ['range', 'channelProbability'];
     for (const key of Object.keys(step)) checkChoice(`a setting of ${name}`, key, ['probability', ...keys]);
     const {
       probability = 1,

@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { sampleTrilinear } from '@tomokit/ops3d';
 import { mix } from '@tomokit/ops3d/kernels';
-import { clamp } from './target.js';
+import { clamp } from '@tomokit/volume/internal';
 
 const pole = Math.sqrt(3) - 2;
 /** A voxel farther off than this weighs less than a float32 shows. */

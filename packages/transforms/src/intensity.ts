@@ -1,14 +1,13 @@
 // The intensity steps, for one channel of a patch. Adding one is one entry in `steps`.
 import * as tf from '@tensorflow/tfjs-core';
-import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
-import { checkChoice, takeValues } from '@tomokit/ops3d/internal';
+import { checkChoice, checkPoint } from '@tomokit/ops3d/internal';
 import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
 import {
   type LabelMap,
   type Random,
-  TomokitError,
   type Vec3,
   type Volume,
+  TomokitError,
   createRandom,
   drawIndex,
   drawUniform,
@@ -17,6 +16,7 @@ import {
   volumeOn,
 } from '@tomokit/volume';
 import { checkVolume } from '@tomokit/volume/internal';
+import { blurVolume, onBackend, thickenSlices } from './blur.js';
 import { addLesions, drawLesion } from './lesions.js';
 import { addNoise, drawNoise, drawSmoothField, smoothFieldTensor } from './noise.js';
 import { mapLinearly, measure } from './normalise.js';
@@ -55,25 +55,6 @@ interface Context {
   readonly amounts: Vec3;
   readonly random: Random;
   readonly labels: () => LabelMap;
-}
-
-const onBackend = (image: Volume, change: (values: tf.Tensor4D) => tf.Tensor): Promise<Float32Array> =>
-  takeValues(tf.tidy(() => change(volumeToTensor(image))));
-
-function gaussianTaps(sigma: number): number[] {
-  const radius = Math.ceil(3 * sigma);
-  const taps = Array.from({ length: 2 * radius + 1 }, (_, i) => Math.exp(-(((i - radius) / sigma) ** 2) / 2));
-  const total = taps.reduce((a, b) => a + b);
-  return taps.map((tap) => tap / total);
-}
-
-/** Gives each slice along z this share of both its neighbours. The first and the last stay as they are. */
-export function thickenSlices(image: Volume, share: number): Volume<Float32Array> {
-  const { data, size } = image;
-  const [values, slice] = [new Float32Array(data), size[0] * size[1]];
-  for (let i = slice; i < values.length - slice; i++)
-    values[i] += share * (data[i - slice] + data[i + slice] - 2 * data[i]);
-  return volumeOn(image, values);
 }
 
 const power: Formula = ({ constant, sub, mul, max, exp, log }, x, origin, scale, exponent) => [
@@ -135,14 +116,7 @@ const steps: Record<
     );
   },
   noise: (image, { amount, random }) => addNoise(image, drawNoise(random, amount)).data,
-  blur: (image, { amounts }) =>
-    onBackend(image, (values) =>
-      amounts.reduce(
-        (x, sigma, axis) =>
-          sigma > 0 ? filterAxis(x, gaussianTaps(sigma), { axis: 2 - axis, border: 'mirror' }) : x,
-        values,
-      ),
-    ),
+  blur: async (image, { amounts }) => (await blurVolume(image, amounts)).data,
   sliceThickness: (image, { amount }) => thickenSlices(image, amount).data,
   brightness: ({ data }, { amount }) => mapLinearly(data, { scale: amount }),
   offset: ({ data }, { amount }) => mapLinearly(data, { base: amount }),
@@ -168,6 +142,7 @@ export async function applyIntensityStep(
   checkVolume(image, 'the image');
   checkChoice('name', name, intensityStepNames);
   const amounts = typeof amount === 'number' ? perAxis(() => amount) : amount;
+  checkPoint(amounts, 'the amount');
   function needLabels(): LabelMap {
     if (labels?.data.length === image.data.length) return labels;
     throw new TomokitError('bad-argument', `${name} needs the image's labels`);

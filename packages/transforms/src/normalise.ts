@@ -1,15 +1,14 @@
 import { checkChoice, checkNumbers } from '@tomokit/ops3d/internal';
 import {
   type LabelMap,
-  TomokitError,
   type Volume,
   type VoxelArray,
+  TomokitError,
   assertSameGrid,
   percentiles,
   volumeOn,
 } from '@tomokit/volume';
-import { checkLabelMap, checkOptions, checkVolume, forEachChunk } from '@tomokit/volume/internal';
-import { clamp } from './target.js';
+import { checkLabelMap, checkOptions, checkVolume, clamp, forEachChunk } from '@tomokit/volume/internal';
 
 /** Two numbers, the lower first. */
 export type Range = readonly [low: number, high: number];
@@ -67,21 +66,33 @@ function valuesIn(volume: Volume, options: MaskOptions): VoxelArray {
   return values.subarray(0, count);
 }
 
+/** Adds to the sum and the squares about `origin`, and widens the range. Apart, so that it works in registers. */
+function accumulate(
+  chunk: Float64Array,
+  totals: Float64Array,
+  low: number,
+  high: number,
+  origin: number,
+): void {
+  let sum = 0;
+  let squares = 0;
+  let min = totals[2];
+  let max = totals[3];
+  for (let i = 0; i < chunk.length; i++) {
+    const value = chunk[i] < low ? +low : chunk[i] > high ? +high : chunk[i];
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+    if (value < min) min = value;
+    if (value > max) max = value;
+  }
+  totals.set([totals[0] + sum, totals[1] + squares, min, max]);
+}
+
 /** Of the values, each clipped to a range. Sums are taken about the first, so a large mean costs no precision. */
 export function measure(values: VoxelArray, [low, high]: Range = [-Infinity, Infinity]): IntensityStatistics {
   const origin = clamp(values[0], low, high);
   const totals = Float64Array.of(0, 0, origin, origin);
-  forEachChunk(values, (chunk) => {
-    let [sum, squares, min, max] = totals;
-    for (let i = 0; i < chunk.length; i++) {
-      const value = chunk[i] < low ? low : chunk[i] > high ? high : chunk[i];
-      sum += value - origin;
-      squares += (value - origin) * (value - origin);
-      if (value < min) min = value;
-      if (value > max) max = value;
-    }
-    totals.set([sum, squares, min, max]);
-  });
+  forEachChunk(values, (chunk) => accumulate(chunk, totals, low, high, origin));
   const [count, [sum, squares, min, max]] = [values.length, totals];
   if (!Number.isFinite(squares))
     throw new TomokitError('bad-input', 'the scan holds values that are not finite');
@@ -94,17 +105,20 @@ export function intensityStatistics(volume: Volume, options: MaskOptions = {}): 
   return measure(valuesIn(volume, options));
 }
 
+function mapChunk(chunk: Float64Array, result: Float32Array, settings: Float64Array): void {
+  const { 0: origin, 1: scale, 2: base, 3: low, 4: high } = settings;
+  for (let i = 0; i < chunk.length; i++)
+    result[i] = base + scale * ((chunk[i] < low ? low : chunk[i] > high ? high : chunk[i]) - origin);
+}
+
 /** `base` + `scale` · (value − `origin`), for each value clipped to a range. */
 export function mapLinearly(
   data: VoxelArray,
   { origin = 0, scale = 1, base = 0, clip: [low, high] = [-Infinity, Infinity] as Range },
 ): Float32Array {
   const result = new Float32Array(data.length);
-  forEachChunk(data, (chunk, start) => {
-    for (let i = 0; i < chunk.length; i++)
-      result[start + i] =
-        base + scale * ((chunk[i] < low ? low : chunk[i] > high ? high : chunk[i]) - origin);
-  });
+  const settings = Float64Array.of(origin, scale, base, low, high);
+  forEachChunk(data, (chunk, start) => mapChunk(chunk, result.subarray(start), settings));
   return result;
 }
 

@@ -1,5 +1,5 @@
-import { type Grid, type LabelMap, TomokitError, type Volume, volumeOn } from '@tomokit/volume';
-import { checkGrid, checkLabelMap, checkVolume } from '@tomokit/volume/internal';
+import { type Grid, type LabelMap, type Volume, TomokitError, volumeOn } from '@tomokit/volume';
+import { checkGrid, checkLabelMap, checkVolume, lerp } from '@tomokit/volume/internal';
 import { type Neighbours, axisPositions, neighboursOf } from './target.js';
 
 /** For each axis, the voxels of `from` that linear interpolation reads for those of `to`. The grids share their axes. */
@@ -34,11 +34,9 @@ export function resampleWithin(
       const wy = ys.weight[y];
       const wz = zs.weight[z];
       for (let x = xs.below[first], i = at + x; x <= xs.above[last]; x++, i++)
-        line[x] = mix(mix(data[i], data[i + dy], wy), mix(data[i + dz], data[i + dz + dy], wy), wz);
+        line[x] = lerp(lerp(data[i], data[i + dy], wy), lerp(data[i + dz], data[i + dz + dy], wy), wz);
       for (let x = first; x <= last; x++)
-        if (inside[x]) values[row + x] = mix(line[xs.below[x]], line[xs.above[x]], xs.weight[x]);
+        if (inside[x]) values[row + x] = lerp(line[xs.below[x]], line[xs.above[x]], xs.weight[x]);
     }
   return volumeOn(mask, values);
 }
-
-const mix = (a: number, b: number, weight: number): number => a + (b - a) * weight;

@@ -1,13 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis, resampleAffine, sampleTrilinear, volumeToTensor } from '@tomokit/ops3d';
-import { takeValues } from '@tomokit/ops3d/internal';
+import { checkNumbers, takeValues } from '@tomokit/ops3d/internal';
 import { affinePositions } from '@tomokit/ops3d/kernels';
 import {
   type Grid,
   type TaskOptions,
-  TomokitError,
   type Vec3,
   type Volume,
+  TomokitError,
   cropVolume,
   multiplyAffines,
   perAxis,
@@ -17,13 +17,12 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { checkVolume, reach } from '@tomokit/volume/internal';
+import { checkVolume, clamp, reach, wrongArgument } from '@tomokit/volume/internal';
 import { sampleSpline, splineReach, splineWeight, weighAxis } from './cubic-spline.js';
 import {
   type Order,
   type ResampleTarget,
   checkedGrid,
-  clamp,
   indexAffine,
   ordersOf,
   targetPositions,
@@ -145,6 +144,9 @@ export async function* resampleSlabs(
     throw new TomokitError('bad-argument', 'a label map cannot be interpolated; use resampleLabelMap');
   const grid = checkedGrid(volume, options);
   const { order = 1, clip = true, outside = 'edge' } = options;
+  if (outside !== 'edge' && typeof outside !== 'number')
+    throw wrongArgument(outside, 'outside', "'edge' or a number");
+  checkNumbers({ slabSlices: options.slabSlices ?? 1 }, { least: 1, whole: true });
   const orders = ordersOf(order, [0, 1, 3]);
   const positions = targetPositions(volume, grid, options, orders);
   if (!positions && new Set(orders).size > 1)

@@ -3,8 +3,8 @@ import { checkChoice } from '@tomokit/ops3d/internal';
 import {
   type Affine,
   type Grid,
-  TomokitError,
   type Vec3,
+  TomokitError,
   createGrid,
   invertAffine,
   multiplyAffines,
@@ -13,7 +13,7 @@ import {
   voxelCount,
   withSpacing,
 } from '@tomokit/volume';
-import { checkGrid, checkOptions } from '@tomokit/volume/internal';
+import { checkGrid, checkOptions, clamp } from '@tomokit/volume/internal';
 
 /** Nearest, linear, or the interpolating cubic B-spline, as in SciPy. */
 export type Order = 0 | 1 | 3;
@@ -67,9 +67,6 @@ export function resizePositions(
   );
   return order === 0 ? positions.map((position) => nearest(position, length)) : positions;
 }
-
-export const clamp = (value: number, low: number, high: number): number =>
-  Math.min(Math.max(value, low), high);
 
 const nearest = (position: number, length: number): number =>
   clamp(Math.floor(position + 0.5), 0, length - 1);

@@ -100,6 +100,7 @@ it.each([
   [() => resampleVolume(image, { spacingMm: 2, order: 2 }), /order must be one of 0, 1, 3/],
   [() => resampleVolume(image, { spacingMm: 1e-3 }), /raise the spacing/],
   [() => resampleVolume(image, { size: [2.5, 2, 2] }), /three positive whole numbers/],
+  [() => resampleVolume(image, { grid: few, outside: 'zero' }), /'edge' or a number/],
   [() => resampleLabelMap(image, { spacingMm: 2 }), /must be a label map/],
   [() => normaliseVolume(few, { method: 'zscore' }), /method must be one of/],
   [() => normaliseVolume(few, { method: 'none', clip: [5, 1] }), /clip must be \[low, high\]/],

@@ -32,24 +32,9 @@ export function distanceBetween(a: Vec3, b: Vec3): number {
 
 /** The affine that scales each axis and then shifts. */
 export function scalingAffine(scale: Vec3, shift: Vec3 = [0, 0, 0]): Affine {
-  return Float64Array.of(
-    scale[0],
-    0,
-    0,
-    shift[0],
-    0,
-    scale[1],
-    0,
-    shift[1],
-    0,
-    0,
-    scale[2],
-    shift[2],
-    0,
-    0,
-    0,
-    1,
-  );
+  const m = new Float64Array(16).fill(1, 15);
+  for (let axis = 0; axis < 3; axis++) [m[5 * axis], m[4 * axis + 3]] = [scale[axis], shift[axis]];
+  return m;
 }
 
 /** Maps a point, such as a voxel's index to its position in RAS millimetres. */

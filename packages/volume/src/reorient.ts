@@ -99,7 +99,6 @@ export function closestRasGrid(grid: Grid): Grid {
 
 /** The data that `toClosestRas` would give, a few whole slices at a time, so that a large scan is not held twice. */
 export function* closestRasSlabs(volume: Volume | LabelMap): Generator<VoxelArray, void> {
-  checkVolume(volume, 'the volume');
   const order = orderToRas(volume.affine);
   const slices = volume.size[order.from[2]];
   const depth = Math.ceil((slices * 2 ** 22) / volume.data.length);

@@ -64,3 +64,8 @@ export function toLabelMap(volume: Volume | LabelMap): LabelMap {
   });
   return labelMapOn(volume, labels);
 }
+
+export const clamp = (value: number, low: number, high: number): number =>
+  Math.min(Math.max(value, low), high);
+
+export const lerp = (from: number, to: number, share: number): number => from + (to - from) * share;

@@ -6,6 +6,7 @@ import { selectCentres } from '@tomokit/patch-sampler';
 import { cannyEdges } from '@tomokit/pointcloud-features';
 import { stripSkull } from '@tomokit/skullstrip';
 import { type Warp, warpPatch } from '@tomokit/spline-deform';
+import { resampleVolume } from '@tomokit/transforms';
 import {
   type LabelMap,
   applyAffine,
@@ -47,6 +48,11 @@ export async function resample(job: ScanJob & { voxelMm: number }): Promise<Task
   const affine = multiplyAffines(invertAffine(scan.affine), grid.affine);
   const options = { affine, size: grid.size, outside: 'clamp' } as const;
   return { run: () => take(tf.tidy(() => resampleAffine(volumeToTensor(scan), options))) };
+}
+
+export async function spline(job: ScanJob & { voxelMm: number }): Promise<Task> {
+  const scan = await readUpright(job.scan);
+  return { run: async () => [(await resampleVolume(scan, { spacingMm: job.voxelMm, order: 3 })).data] };
 }
 
 export async function canny(job: ScanJob): Promise<Task> {

@@ -55,6 +55,13 @@ export const stages: Workloads = {
     settings: { scan: inputs.head, voxelMm: 0.4 },
     target: 2,
   },
+  'stage-spline': {
+    title: 'Resampling the CT to 1.5 mm with a cubic spline, as nnU-Net does',
+    ours: 'spline',
+    rivals: [scipy('spline')],
+    settings: { scan: inputs.ct, voxelMm: 1.5 },
+    target: 2,
+  },
   'stage-canny': {
     title: 'Canny edges, 256×256×100',
     ours: 'canny',
