@@ -31,6 +31,13 @@ it('convert replaces NaN only on request', async () => {
   });
   await tomokit('convert', scan, out, '--fill-nan', -1024);
   expect([...(await readVolume(out)).data]).toEqual([-1024, 7]);
+
+  // The command can be repeated, but replaces other content only on request.
+  expect((await tomokit('convert', scan, out, '--fill-nan', -1024)).status).toBe(0);
+  expect((await tomokit('convert', scan, out, '--fill-nan', 0)).stderr).toContain('--overwrite');
+  expect((await readVolume(out)).data[0]).toBe(-1024);
+  await tomokit('convert', scan, out, '--fill-nan', 0, '--overwrite');
+  expect((await readVolume(out)).data[0]).toBe(0);
 });
 
 it('convert --prefer settles a qform and an sform that differ', async () => {

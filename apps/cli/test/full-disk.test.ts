@@ -17,7 +17,7 @@ describe.skipIf(process.platform === 'win32')('when space runs out', () => {
     const { at } = await smallData();
     writeFileSync(at(name), 'old');
     const before = readdirSync(at());
-    expect(cramped(at(), 'convert', 'head.nii.gz', name)).toMatchObject(failure);
+    expect(cramped(at(), 'convert', 'head.nii.gz', name, '--overwrite')).toMatchObject(failure);
     expect([readdirSync(at()), readFileSync(at(name), 'utf8')]).toEqual([before, 'old']);
   });
 
@@ -33,7 +33,7 @@ describe.skipIf(process.platform === 'win32')('when space runs out', () => {
     const { at } = await smallData();
     const script = `const log = await (await import(process.argv[1])).openRunLog('.', 0, '2020');
       for (let step = 100; ; step++) log.add({ step, note: 'x'.repeat(50) });`;
-    const module = new URL('../dist/cohort/run-log.js', import.meta.url).href;
+    const module = new URL('../../../packages/runs/dist/training/log.js', import.meta.url).href;
     const command = [process.execPath, '--input-type=module', '-e', script, module];
     const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 2; exec "$@"', 'sh', ...command], { cwd: at() });
     expect(String(stderr)).toContain('metrics.jsonl: cannot write it');

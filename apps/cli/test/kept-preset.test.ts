@@ -5,8 +5,8 @@ import { initOrganModel, organAblation, organPresets } from '@tomokit/organ-segm
 import { useTestBackend } from '@tomokit/testing/backends';
 import { describe, expect, it } from 'vitest';
 import { trainRun } from '../../../packages/runs/src/training/run.js';
-import { createTrainer } from '../../../packages/runs/src/training/trainer.js';
-import { planStudy } from '../../../packages/runs/src/study/plan.js';
+import { createTrainer } from '../../../packages/runs/src/training/presets.js';
+import { planStudy } from '../../../packages/runs/src/study/begin.js';
 import { chooseVariants } from '../../../packages/runs/src/study/ablation.js';
 import { tomokit } from './run-tomokit.js';
 import { smallCohort } from './small-cohort.js';

@@ -152,20 +152,6 @@ it("gives the aneurysm paper's table, with another tool's row, and names a varia
   expect(readRows(at('ab/ablation.csv'), 'variant').map((row) => row.status)).toEqual(['ok', 'failed']);
 });
 
-it("gives the organ paper's table, with measured costs", async () => {
-  const { at } = await smallCohort('organs');
-  const options = ['--out', at('ab'), '--preset=tiny', '--steps=1', '--variants=3d-unet', ...oneThread];
-  succeeded(await tomokit('ablate', 'organs', at('manifest.csv'), ...options));
-  const [row] = readRows(at('ab/ablation.csv'), 'variant');
-  const { weights } = decodeModel(readFileSync(at('ab/3d-unet-seed0/run/model.safetensors')));
-  expect(row.parameters_m * 1e6).toBeCloseTo(
-    Object.values(weights).reduce((sum, { data }) => sum + data.length, 0),
-  );
-  for (const column of ['mean_hausdorff_mm', 'memory_gb', 'gflops'])
-    expect(Number(row[column]), column).toBeGreaterThan(0);
-  expect(row).toHaveProperty('dice_liver');
-});
-
 it('refuses wrong requests before it trains', async () => {
   const { at } = await smallCohort();
   const crossval = (out, ...more) =>

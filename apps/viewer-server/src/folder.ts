@@ -59,7 +59,11 @@ function notesOnChoices(
 }
 
 /** Finds the data sets, results and scores in a folder, or in a manifest's. Nothing outside it is shown. */
-export async function openFolder(path: string, asked?: readonly string[]): Promise<ViewedFolder> {
+export async function openFolder(
+  path: string,
+  asked?: readonly string[],
+  prefer?: CaseDetails['prefer'],
+): Promise<ViewedFolder> {
   const found = await stat(path).catch((error: unknown) => {
     throw fileSystemError('read', path, error);
   });
@@ -76,7 +80,7 @@ export async function openFolder(path: string, asked?: readonly string[]): Promi
     const near = await nearFolders(root);
     const outputs = await readOutputs(named ?? near, within);
     chosen ??= await chooseDatasets(near, outputs, within);
-    const { folder, listed } = await listCases(manifest ? [manifest] : chosen.shown, outputs, within);
+    const { folder, listed } = await listCases(manifest ? [manifest] : chosen.shown, outputs, within, prefer);
     if (listed.size === 0)
       throw new TomokitError('bad-input', 'this folder holds no scan, data set or results', { file: path });
     now = { listed, outputs };

@@ -4,7 +4,7 @@ import { stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { folderKey } from '@tomokit/datasets/node/internal';
 import { countOf } from '@tomokit/runs/node/internal';
-import type { Folder, FolderCase, FolderScores } from '@tomokit/viewer/api';
+import type { CaseDetails, Folder, FolderCase, FolderScores } from '@tomokit/viewer/api';
 import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
 import { isInside, portablePath } from '@tomokit/volume-io/node/internal';
@@ -68,10 +68,12 @@ export async function listCases(
   datasets: readonly string[],
   outputs: Outputs,
   within: Confined,
+  prefer?: CaseDetails['prefer'],
 ): Promise<{ folder: Folder; listed: Map<string, Listed> }> {
   const [listed, groups, notes] = [new Map<string, Listed>(), [] as Listed[][], [] as string[]];
   async function add(cases: readonly ViewedCase[], folder = ''): Promise<void> {
-    const group = (await withResults(cases, outputs.results)).map((one) => {
+    const placed = cases.map((one) => ({ ...one, entry: { ...one.entry, prefer } }));
+    const group = (await withResults(placed, outputs.results)).map((one) => {
       const wanted = (folder && `${folder}/`) + one.viewed.entry.name;
       let name = wanted;
       for (let count = 2; listed.has(name); count++) name = `${wanted} (${count})`;

@@ -67,6 +67,8 @@ export interface CaseDetails {
   readonly name: string;
   /** One volume file, a header and its voxels, or the chosen DICOM series: for `decodeFiles` of @tomokit/volume-io/browser. */
   readonly files: readonly string[];
+  /** What to believe where its header contradicts itself. */
+  readonly prefer?: 'sform' | 'qform' | 'pixdim';
   /** Its aneurysms, whatever their format. Edit these, and save with `formatReading(reading, text)`. */
   readonly reading: Reading;
   /** `reading` came from its annotation, if it has one. Either may have been made on another scan. */

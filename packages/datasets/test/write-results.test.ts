@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { utimesSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseTable } from '@tomokit/annotations';
 import { scratchFolder } from '@tomokit/testing';
@@ -9,6 +10,8 @@ import { expect, it, vi } from 'vitest';
 import { isResultOf, readResults, scanHash, writeResults } from '../src/node.js';
 import { keepTable, updateTable } from '../src/node/internal.js';
 import { row } from './files.js';
+
+vi.mock('node:fs/promises', { spy: true });
 
 const [scan, other] = [row([1, 2]), row([3, 4])];
 const [model, retrained] = ['old', 'new'].map((name) => ({ metadata: { card: { name } } }));
@@ -194,4 +197,16 @@ it("opens the library's version 1, whose files have no hashes, and loses none of
     false,
   ]);
   expect(rows()).toMatchObject([{ case: 'a', status: 'ok', trained_on: '' }]);
+});
+
+it('reads the table again only when something else has changed it', async () => {
+  const { at, write, read, rows } = results();
+  const reads = () => vi.mocked(readFile).mock.calls.filter(([path]) => path === at('cohort.csv')).length;
+  for (const name of ['a', 'b']) await write({ name });
+  const before = reads();
+  for (const name of ['c, d', 'e', 'A', 'c, d']) await write({ name });
+  expect([before > 0, reads()]).toEqual([true, before]);
+  writeFileSync(at('cohort.csv'), read('cohort.csv').replace(/\nb,/, '\nmine,,,,,,\nb,'));
+  for (const name of ['e', 'f', 'c, d']) await write({ name });
+  expect(rows().map((one) => one.case)).toEqual(['a', 'mine', 'b', 'c, d', 'e', 'f']);
 });

@@ -151,8 +151,7 @@ export function compareEvaluations(
     );
     throw refusal(`${lists.join('; ')}. Score both on the same cases, or leave these out (--common)`);
   }
-  const rows =
-    a.task === 'aneurysm' ? aneurysmRows(a, b as AneurysmEvaluation) : organRows(a, b as OrganEvaluation);
+  const rows = { aneurysm: aneurysmRows, organs: organRows }[a.task](a as never, b as never);
   return {
     a,
     b,

@@ -1,7 +1,17 @@
 import { groupBy } from '@tomokit/volume/internal';
-import { type CaseResult, type Evaluation, checkEvaluation } from './evaluation.js';
+import { type CaseResult, type Evaluation, type OrganEvaluation, checkEvaluation } from './evaluation.js';
 import { summariseAneurysms } from './summarise-aneurysms.js';
 import { summariseOrganCases } from './summarise-organs.js';
+
+const summaries = {
+  aneurysm: summariseAneurysms,
+  organs: (cases: OrganEvaluation['cases']) => ({ summary: summariseOrganCases(cases) }),
+};
+
+/** An evaluation with the figures that follow from its cases. */
+export const summarised = (
+  scores: Pick<Evaluation, 'task'> & { cases: readonly CaseResult<unknown>[] },
+): Evaluation => ({ ...scores, ...summaries[scores.task](scores.cases as never) }) as Evaluation;
 
 /** The evaluation of some of the cases alone. */
 export function selectCases<Kind extends Evaluation>(
@@ -9,12 +19,7 @@ export function selectCases<Kind extends Evaluation>(
   keep: (one: CaseResult<unknown>) => boolean,
 ): Kind {
   checkEvaluation(evaluation);
-  if (evaluation.task === 'aneurysm') {
-    const cases = evaluation.cases.filter(keep);
-    return { ...evaluation, cases, ...summariseAneurysms(cases) };
-  }
-  const cases = evaluation.cases.filter(keep);
-  return { ...evaluation, cases, summary: summariseOrganCases(cases) };
+  return summarised({ ...evaluation, cases: evaluation.cases.filter(keep) }) as Kind;
 }
 
 /** A cohort parted by one column of its manifest. */

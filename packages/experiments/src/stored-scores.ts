@@ -3,8 +3,7 @@ import { checkText } from '@tomokit/volume/internal';
 import { z } from 'zod';
 import { byPatient } from './bootstrap.js';
 import { type CaseResult, type Evaluation, checkEvaluation, presences } from './evaluation.js';
-import { summariseAneurysms } from './summarise-aneurysms.js';
-import { summariseOrganCases } from './summarise-organs.js';
+import { summarised } from './groups.js';
 import { usedModelSchema } from './used-model.js';
 
 const format = 'tomokit-scores';
@@ -81,12 +80,7 @@ export function parseScores(text: string): Evaluation {
   try {
     const json: unknown = JSON.parse(text);
     const header = z.object({ format: z.literal(format), formatVersion: z.number() }).parse(json);
-    if (header.formatVersion <= formatVersion) {
-      const stored = schema.parse(json);
-      return stored.task === 'aneurysm'
-        ? { ...stored, ...summariseAneurysms(stored.cases) }
-        : { ...stored, summary: summariseOrganCases(stored.cases) };
-    }
+    if (header.formatVersion <= formatVersion) return summarised(schema.parse(json));
   } catch (cause) {
     throw new TomokitError('bad-input', 'these scores are damaged, or were not written by evaluate', {
       cause,

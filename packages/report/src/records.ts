@@ -1,93 +1,28 @@
-import { type Cell, formatTable } from '@tomokit/annotations';
-import {
-  type AneurysmEvaluation,
-  type CaseResult,
-  type Evaluation,
-  groupingsOf,
-  organStatistics,
-} from '@tomokit/experiments';
+import { formatTable } from '@tomokit/annotations';
+import { type Evaluation, groupingsOf } from '@tomokit/experiments';
 import { checkEvaluation } from '@tomokit/experiments/internal';
 import { cautionsOf, policyOf } from './policy.js';
-import { budgetPoints } from './tables/aneurysm-tables.js';
 import { countStatuses } from './tables/summary.js';
+import { reportingOf } from './tasks/index.js';
 
 const summaryVersion = 1;
-
-const rounded = (value: number | undefined): Cell => value && Number(value.toFixed(6));
-
-const notesOf = ({ findings }: CaseResult<unknown>): string =>
-  findings.map(({ message }) => message).join(' | ');
 
 /** The text of `cases.csv`: a row for each case, or for each organ of each case. An unknown value is empty. */
 export function formatCasesCsv(evaluation: Evaluation): string {
   checkEvaluation(evaluation);
-  if (evaluation.task === 'aneurysm') {
-    return formatTable(
-      evaluation.cases.map((result) => ({
-        case: result.name,
-        status: result.status,
-        aneurysms: result.score?.lesions.length,
-        found: result.score?.found,
-        sensitivity: rounded(result.score?.sensitivity),
-        false_positives: result.status === 'scored' ? result.score?.falsePositives : undefined,
-        notes: notesOf(result),
-      })),
-    );
-  }
-  return formatTable(
-    evaluation.cases.flatMap((result) =>
-      (result.score ?? [undefined]).map((score) => ({
-        case: result.name,
-        status: result.status,
-        organ: score?.organ,
-        presence: score?.presence,
-        dice: rounded(score?.dice),
-        kappa: rounded(score?.kappa),
-        surface_dice: rounded(score?.surfaceDice),
-        hd95_mm: rounded(score?.hausdorff95Mm),
-        hausdorff_mm: rounded(score?.hausdorffMm),
-        reference_ml: rounded(score?.referenceMl),
-        prediction_ml: result.status === 'scored' ? rounded(score?.predictionMl) : undefined,
-        notes: notesOf(result),
-      })),
-    ),
-  );
+  const rows = evaluation.cases.flatMap((result) => {
+    const notes = result.findings.map(({ message }) => message).join(' | ');
+    return reportingOf(evaluation)
+      .records(result)
+      .map((cells) => ({ case: result.name, status: result.status, ...cells, notes }));
+  });
+  return formatTable(rows);
 }
 
-/** The text of `lesions.csv`: a row for each aneurysm, with the score of its best hit. */
-export function formatLesionsCsv(evaluation: AneurysmEvaluation): string {
-  checkEvaluation(evaluation, 'aneurysm');
-  const rows = evaluation.cases.flatMap(({ name, score: match }) =>
-    (match?.spheres ?? []).map(({ centre, radiusMm }, i) => {
-      const [x_mm, y_mm, z_mm, diameter_mm] = [...centre, 2 * radiusMm].map(rounded);
-      const score = match?.lesions[i].score;
-      return { case: name, x_mm, y_mm, z_mm, diameter_mm, found: score !== undefined, score };
-    }),
-  );
-  return formatTable(rows, ['case', 'x_mm', 'y_mm', 'z_mm', 'diameter_mm', 'found', 'score']);
-}
-
-function resultsOf(evaluation: Evaluation): object {
-  const statuses = countStatuses(evaluation.cases);
-  if (evaluation.task === 'organs') {
-    const { toleranceMm, summary } = evaluation;
-    return { statuses, toleranceMm, ...summary, statistics: organStatistics(evaluation) };
-  }
-  const { rule, threshold, summary, frocArea, intervals, perPatient, bySize, froc } = evaluation;
-  const operatingPoints = budgetPoints(evaluation);
-  return {
-    statuses,
-    rule,
-    threshold,
-    ...summary,
-    frocArea,
-    intervals,
-    perPatient,
-    bySize,
-    operatingPoints,
-    froc,
-  };
-}
+const resultsOf = (evaluation: Evaluation): object => ({
+  statuses: countStatuses(evaluation.cases),
+  ...reportingOf(evaluation).fields(evaluation),
+});
 
 function summaryRecord(evaluation: Evaluation): object {
   const { task, split = 'all', models = [], cases } = evaluation;

@@ -91,3 +91,6 @@ export function formatTableCsv({ rows: [headings, ...rows] }: Pick<ResultTable, 
     columns.map(({ name }) => name),
   );
 }
+
+/** A number as `cases.csv` and `lesions.csv` hold it. */
+export const stored = (value: number | undefined): Cell => value && Number(value.toFixed(6));

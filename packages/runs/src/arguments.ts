@@ -2,17 +2,17 @@
 import { TomokitError } from '@tomokit/volume';
 import { checkList, checkOptions } from '@tomokit/volume/internal';
 import { type Path, toPath } from '@tomokit/volume/node/internal';
-import { type TaskName, tasks } from './tasks/index.js';
+import { type TaskName, taskWords } from './tasks/names.js';
 
 /** Refuses the other task's options too, which would be passed over. */
 export function checkTask(task: TaskName, options: object = {}): TaskName {
-  if (!Object.hasOwn(tasks, task))
+  if (!Object.hasOwn(taskWords, task))
     throw new TomokitError(
       'bad-argument',
-      `there is no task "${task}": choose from ${Object.keys(tasks).join(', ')}`,
+      `there is no task "${task}": choose from ${Object.keys(taskWords).join(', ')}`,
     );
-  const others = Object.values(tasks).flatMap((other) =>
-    other === tasks[task] ? [] : Object.entries(other.scoringOptions),
+  const others = Object.values(taskWords).flatMap((other) =>
+    other === taskWords[task] ? [] : Object.entries(other.scoringOptions),
   );
   const stray = others.find(([key]) => options[key as keyof object] !== undefined);
   if (stray) throw new TomokitError('bad-argument', `${stray[1]} does not apply to the task ${task}`);

@@ -10,12 +10,13 @@ import {
 } from '@tomokit/datasets/node';
 import type { Picture } from '@tomokit/report';
 import { renderCheckPage } from '@tomokit/report/internal';
-import type { Finding } from '@tomokit/volume';
 import { openOwnFiles, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { filesOf, protectInputs } from './files.js';
 import { type BackendOptions, type Listeners, countOf } from './listeners.js';
-import { type TaskName, tasks } from './tasks/index.js';
-import { type Trainer, type TrainerChoice, createTrainer } from './training/trainer.js';
+import { tasks } from './tasks/index.js';
+import type { TaskName } from './tasks/names.js';
+import { createTrainer } from './training/presets.js';
+import type { Trainer, TrainerChoice } from './training/trainer.js';
 
 /** The options of `check`. The recipe is the one that `train` would follow. */
 export interface CheckOptions
@@ -30,20 +31,6 @@ export interface CheckOptions
 export interface CheckResult extends DatasetCheck {
   readonly lines: string[];
   readonly page?: string;
-}
-
-interface CaseCheck {
-  readonly findings: readonly Finding[];
-  readonly caption: string;
-  readonly draw: () => Uint8Array;
-}
-
-/** What a task's training needs of a case. */
-export interface Checking {
-  readonly usesBackend?: boolean;
-  /** The findings that training would refuse, or that would hide a target from the model. */
-  readonly errorCodes: readonly string[];
-  check(checked: CheckedCase, recipe: object): CaseCheck | Promise<CaseCheck>;
 }
 
 type Overlay = Picture & { readonly case: string };

@@ -10,7 +10,7 @@ import { writeOnce } from './files.js';
 import { type Listeners, note } from './listeners.js';
 import { isNnunet } from './methods/index.js';
 import type { ModelChoices } from './methods/method.js';
-import { type TaskName, tasks } from './tasks/index.js';
+import { type TaskName, taskWords } from './tasks/names.js';
 
 export interface StoredModel extends ModelFile {
   readonly path: string;
@@ -94,8 +94,8 @@ export async function readModel(
   const choices = choicesOf(options);
   const model = await (isFolder ? openNnunet(reference, path, choices) : openFile(path, choices));
   const { task: found, labels } = model.metadata;
-  const own = Object.values(tasks).find(({ modelTasks }) => modelTasks.includes(found));
-  if (!task || own === tasks[task] || (isNnunet(model.metadata) && labels.length === 2)) return model;
+  const own = Object.values(taskWords).find(({ modelTasks }) => modelTasks.includes(found));
+  if (!task || own === taskWords[task] || (isNnunet(model.metadata) && labels.length === 2)) return model;
   const problem = isNnunet(model.metadata)
     ? `this model has ${labels.length - 1} labels, and detection needs just one`
     : `this model's task is ${found}, not ${task}`;

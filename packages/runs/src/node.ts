@@ -12,7 +12,7 @@ import type { CompareOptions, CompareResult } from './scoring/compare.js';
 import type { EvaluateOptions, EvaluateResult } from './scoring/evaluate.js';
 import type { AblationOptions, AblationResult } from './study/ablation.js';
 import type { CrossValidationOptions, CrossValidationResult } from './study/crossval.js';
-import type { TaskName } from './tasks/index.js';
+import type { TaskName } from './tasks/names.js';
 import type { RunEstimate } from './training/estimate.js';
 import type { Preview, PreviewOptions, RunResult, TrainOptions } from './training/run.js';
 
@@ -25,7 +25,8 @@ export type { DetectSettings, SegmentSettings } from './methods/method.js';
 export type { ExportOptions } from './tasks/exports.js';
 export type { CheckOptions, CheckResult } from './check.js';
 export type { CompareOptions, CompareResult } from './scoring/compare.js';
-export type { EvaluateOptions, EvaluateResult, ScoringOptions } from './scoring/evaluate.js';
+export type { EvaluateOptions, EvaluateResult } from './scoring/evaluate.js';
+export type { ScoringOptions } from './tasks/task.js';
 export type { AblationOptions, AblationResult } from './study/ablation.js';
 export type { CrossValidationOptions, CrossValidationResult } from './study/crossval.js';
 export type { StudyOptions } from './study/plan.js';
@@ -35,7 +36,7 @@ export type { RunEstimate } from './training/estimate.js';
 export type { RecipeChoice } from './training/recipe.js';
 export type { Preview, PreviewOptions, RunResult, TrainOptions } from './training/run.js';
 export type { TrainerChoice } from './training/trainer.js';
-export type { TaskName } from './tasks/index.js';
+export type { TaskName } from './tasks/names.js';
 
 async function predict(task: TaskName, scans: readonly Path[], options: CohortOptions) {
   const { predictCohort } = await import('./cohort/cohort.js');

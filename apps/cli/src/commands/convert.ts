@@ -3,6 +3,7 @@ import { protectInputs } from '@tomokit/runs/node/internal';
 import { warning } from '@tomokit/volume/internal';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printFindings, printResult } from '../output.js';
+import { overwriteOption, writeVolumes } from '../overwrite.js';
 import {
   fillOption,
   preferOption,
@@ -27,10 +28,10 @@ export function convertCommand(): Command<[string, string]> {
       'the scan of a DICOM Segmentation or RT Structure Set (default: the one beside it)',
     )
     .option('--resample', "carry those onto that scan's grid, if they are on another")
+    .addOption(overwriteOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit convert dicom-folder scan.nii.gz'))
     .action(async (path, out, options) => {
-      const { writeVolume } = await import('@tomokit/volume-io/node');
       const { aboutScan, readWholeScan, shownPath, writtenFiles } =
         await import('@tomokit/volume-io/node/internal');
       const reading = {
@@ -52,7 +53,8 @@ export function convertCommand(): Command<[string, string]> {
           warning('names-lost', "MetaImage cannot hold the labels' names: write NIfTI or NRRD to keep them"),
         );
       // A form that the user chose replaces both, so that every program agrees on the result.
-      await writeVolume(out, options.prefer ? { ...volume, source: undefined } : volume, { segments, above });
+      const written = options.prefer ? { ...volume, source: undefined } : volume;
+      await writeVolumes([[out, written, { segments, above }]], options);
       printFindings(await shownPath(path), findings);
       printResult(options, { out, size: volume.size, segments, findings }, [
         `Wrote ${out}: ${volume.size.join(' × ')} voxels`,

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
@@ -15,6 +16,7 @@ import {
   wholeNumber,
 } from '../options.js';
 import { printResult } from '../output.js';
+import { outputExists, overwriteOption } from '../overwrite.js';
 import { withListeners } from '../progress.js';
 import { preferOption } from '../scan-options.js';
 import { configOption, fromOption, startPresetOption } from '../training-options.js';
@@ -40,12 +42,16 @@ export function previewCommand(): Command<[TaskName, string]> {
     .addOption(backendOption)
     .addOption(threadsOption)
     .addOption(seedOption)
+    .addOption(overwriteOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit preview aneurysm heads/manifest.csv --preset paper'))
     .action(async (task, dataset, { cases: mostCases, ...given }) => {
       const { previewTraining } = await import('@tomokit/runs/node');
       const options = await withLabelNames({ ...given, mostCases });
       const page = resolve(options.out, `preview-${task}.html`);
+      const isOthers =
+        existsSync(page) && !/<title>Training (patches|samples)</.test(readFileSync(page, 'utf8'));
+      if (isOthers && !options.overwrite) throw outputExists(page);
       await startBackend(options);
       const { html, cases, total } = await withListeners(task, (listeners) =>
         previewTraining(task, dataset, { ...options, ...listeners }),

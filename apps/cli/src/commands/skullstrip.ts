@@ -8,6 +8,7 @@ import type { ReadOptions } from '@tomokit/volume-io/node';
 import { startBackend } from '../backend.js';
 import { backendOption, example, jsonOption, numberWhere, threadsOption } from '../options.js';
 import { printFindings, printResult } from '../output.js';
+import { overwriteOption, writeVolumes } from '../overwrite.js';
 import { withProgress } from '../progress.js';
 import { fillOption, preferOption, readOptions, scanDescription, seriesOption } from '../scan-options.js';
 
@@ -40,6 +41,7 @@ export function skullstripCommand(): Command<[string]> {
     .addOption(fillOption)
     .addOption(backendOption)
     .addOption(threadsOption)
+    .addOption(overwriteOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit skullstrip tof.nii.gz --out brain.nii.gz --mask mask.nii.gz'))
     .action(async (path, options) => {
@@ -47,7 +49,7 @@ export function skullstripCommand(): Command<[string]> {
       const reading = readOptions(options);
       await checkOutputs(path, reading, maskPath === undefined ? [out] : [out, maskPath]);
       const { stripSkull } = await import('@tomokit/skullstrip');
-      const { readVolume, writeVolume } = await import('@tomokit/volume-io/node');
+      const { readVolume } = await import('@tomokit/volume-io/node');
       const { aboutScan, shownPath } = await import('@tomokit/volume-io/node/internal');
       const shown = await shownPath(path);
       const scan = await readVolume(path, {
@@ -58,8 +60,10 @@ export function skullstripCommand(): Command<[string]> {
       const { stripped, mask, cut, keptMl, findings } = await withProgress('skullstrip', (task) =>
         aboutScan(path, () => stripSkull(scan, { preset, depthMm, assumeSkull, ...task })),
       );
-      await writeVolume(out, stripped);
-      if (maskPath !== undefined) await writeVolume(maskPath, mask);
+      await writeVolumes(
+        [[out, stripped], ...(maskPath === undefined ? [] : [[maskPath, mask] as const])],
+        options,
+      );
       printFindings(shown, cut ? findings.filter(isWarning) : findings);
       printResult(
         options,

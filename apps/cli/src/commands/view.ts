@@ -2,6 +2,7 @@ import { Command } from '@commander-js/extra-typings';
 import { countOf } from '@tomokit/runs/node/internal';
 import { example, jsonOption, wholeNumber } from '../options.js';
 import { printNote, printResult } from '../output.js';
+import { preferOption } from '../scan-options.js';
 
 export function viewCommand(): Command<[string | undefined]> {
   return new Command('view')
@@ -17,11 +18,12 @@ export function viewCommand(): Command<[string | undefined]> {
       wholeNumber(0, 65535),
     )
     .option('--no-open', 'only print the address')
+    .addOption(preferOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit view', 'tomokit view cohort --port 8700 --no-open'))
     .action(async (path, options) => {
       const { openFolder, serveViewer, usualPort } = await import('@tomokit/viewer-server');
-      const folder = path === undefined ? undefined : await openFolder(path, options.results);
+      const folder = path === undefined ? undefined : await openFolder(path, options.results, options.prefer);
       if (folder) {
         const { cases, notes } = folder.first;
         for (const note of notes) printNote(`note: ${note}`);

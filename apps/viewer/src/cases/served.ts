@@ -79,6 +79,7 @@ export function servedCase(entry: FolderCase): CaseSource {
       }
       return {
         files,
+        prefer: details.prefer,
         stem: () => downloadStem(details.name),
         store: (scan) => storeOf(entry, details, scan),
       };

@@ -1,6 +1,6 @@
 import type { Signal } from '@preact/signals';
 import type { ScanId } from '@tomokit/datasets';
-import type { CaseResults } from '../api.js';
+import type { CaseDetails, CaseResults } from '../api.js';
 import type { Work } from './work.js';
 
 /** A case of the served folder, or one that was dropped. */
@@ -31,6 +31,7 @@ export interface CaseSource {
 
 interface OpenedSource {
   readonly files: File[];
+  readonly prefer?: CaseDetails['prefer'];
   /** What its downloads are called, given the pseudonym of a DICOM series. */
   stem(pseudonym?: string): string;
   store(scan: ShownScan): WorkStore;

@@ -67,7 +67,7 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOp
   const { name, place } = source;
   await lastSaves.get(place);
   const opened = await source.open();
-  const facts = await thread.api.open(opened.files, options);
+  const facts = await thread.api.open(opened.files, { ...options, prefer: opened.prefer });
   const [key, stem] = [place + facts.fingerprint, opened.stem(facts.dicom?.pseudonym)];
   const owner: OpenScan = {
     ...facts,

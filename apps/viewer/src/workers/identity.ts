@@ -4,7 +4,7 @@ import { boundsOf, isSameScan, sampledBytes } from '@tomokit/datasets/internal';
 import { hashScan } from '@tomokit/training/internal';
 import type { Volume } from '@tomokit/volume';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
-import { describeSeries } from '@tomokit/volume-io/internal';
+import { describeSeries, pseudonymOfSeries } from '@tomokit/volume-io/internal';
 import { hashOf } from './fingerprint.js';
 
 export interface DicomFacts {
@@ -15,14 +15,19 @@ export interface DicomFacts {
   readonly series: readonly { readonly number: number; readonly title: string }[];
 }
 
-export function dicomFacts(chosen: DicomSeries, all: readonly DicomSeries[]): DicomFacts {
-  const { studyUid, patientKey, seriesUid, number } = chosen;
+export async function dicomFacts(
+  files: readonly File[],
+  chosen: DicomSeries,
+  all: readonly DicomSeries[],
+): Promise<DicomFacts> {
+  const read = async (name: string) =>
+    new Uint8Array(await files.find((file) => file.name === name)!.arrayBuffer());
   const titles = new Map(
     all.flatMap((one) => (one.size && one.number !== undefined ? [[one.number, describeSeries(one)]] : [])),
   );
   return {
-    pseudonym: `case-${hashOf([studyUid, patientKey, seriesUid].join('\n')).slice(0, 12)}`,
-    number,
+    pseudonym: await pseudonymOfSeries(chosen, read, hashOf),
+    number: chosen.number,
     series: [...titles].map(([one, title]) => ({ number: one, title })),
   };
 }

@@ -50,7 +50,7 @@ export interface ScanFacts {
   readonly dicom?: DicomFacts;
 }
 
-export type ScanOptions = Pick<FilesOptions, 'series' | 'fillNonFinite'>;
+export type ScanOptions = Pick<FilesOptions, 'series' | 'fillNonFinite' | 'prefer'>;
 
 /** A result's maps, as `keepLabels` or `keepSearch` takes them. */
 export type PackedMaps = { labels: File } | { searched: File; probability: File };
@@ -78,7 +78,7 @@ let probability: Volume | File | undefined;
 const gridOf = ({ size, affine, source }: Grid): Grid => ({ size, affine, source });
 
 async function onScan(map: LabelMap | File): Promise<LabelMap> {
-  const upright = toClosestRas(map instanceof File ? toLabelMap(await decodeFiles([map])) : map);
+  const upright = toClosestRas(map instanceof File ? toLabelMap(await decodeFiles([map], { prefer })) : map);
   return isSameGrid(upright, scan) ? upright : resampleLabels(upright, scan);
 }
 
@@ -102,15 +102,20 @@ function coarse<Voxels extends Volume | LabelMap>(voxels: Voxels): Voxels {
 const packed = async (map: Volume | LabelMap | File): Promise<File> =>
   map instanceof File ? map : new File([await encodeVolume(map)], 'map.nii.gz');
 
+/** A result's maps have their scan's header. */
+let prefer: ScanOptions['prefer'];
+
 const api = {
   async open(files: File[], options: ScanOptions): Promise<ScanFacts> {
     const findings: Finding[] = [];
-    let [series, dicom]: [DicomSeries?, DicomFacts?] = [];
+    let [series, others]: [DicomSeries?, (readonly DicomSeries[])?] = [];
     const given = await decodeFiles(files, {
       ...options,
       onFinding: (finding) => findings.push(finding),
-      onSeries: (chosen, all) => ([series, dicom] = [chosen, dicomFacts(chosen, all)]),
+      onSeries: (chosen, all) => ([series, others] = [chosen, all]),
     });
+    const dicom = series && (await dicomFacts(files, series, others!));
+    prefer = options.prefer;
     [stored, scan] = [gridOf(given), toClosestRas(given)];
     identity = await identityOf(scan, files, series);
     beneath = { ...options, scan: series ? files : stored };
@@ -173,7 +178,7 @@ const api = {
 
   async detectionsAt(threshold: number, minVolumeMm3: number): Promise<Detection[]> {
     const kept = probability!;
-    const volume = kept instanceof File ? await decodeFiles([kept]) : kept;
+    const volume = kept instanceof File ? await decodeFiles([kept], { prefer }) : kept;
     if (probability === kept) probability = volume;
     return findDetections(volume, { threshold, minVolumeMm3 });
   },

@@ -20,7 +20,7 @@ function unlessUnreadable(error: unknown): undefined {
 
 /** Throws if a prediction is left from an earlier run, or is another scan's. Gives what identifies the two. */
 export async function checkSource(
-  { image }: Case,
+  { image, prefer }: Case,
   prediction: string | undefined,
   stored: StoredCase | undefined,
 ): Promise<{ scan?: ScanId; predictionSha256?: string; findings: Finding[] }> {
@@ -31,22 +31,24 @@ export async function checkSource(
       `its latest run ${ending}, so its files may be an earlier one's. Run it again, or move its folder away to count it as missed`,
     );
   }
-  const isOwn = stored && (await isResultOf(stored, image).catch(unlessUnreadable));
+  const isOwn = stored && (await isResultOf(stored, image, { prefer }).catch(unlessUnreadable));
   if (isOwn === false) {
     throw new TomokitError(
       'bad-input',
       'its prediction was computed from another scan. Predict it again, or list that scan as its image',
     );
   }
-  const scan = (isOwn && stored.record?.scan) || (await readScanId(image).catch(unlessUnreadable));
+  const scan =
+    (isOwn && stored.record?.scan) || (await readScanId(image, { prefer }).catch(unlessUnreadable));
   if (!prediction) return { scan, findings: [] };
   const name = basename(prediction);
   const isListed =
     stored?.record?.files[name] !== undefined && resolve(dirname(prediction)) === resolve(stored.folder);
-  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record, [name]) : {};
-  return {
-    scan,
-    predictionSha256: await fileHash(prediction).catch(unlessUnreadable),
-    findings: edited.map((file) => warning('edited', `its ${file} was changed after the model wrote it`)),
-  };
+  const predictionSha256 = await fileHash(prediction).catch(unlessUnreadable);
+  const known = { [name]: predictionSha256 };
+  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record!, [name], known) : {};
+  const findings = edited.map((file) =>
+    warning('edited', `its ${file} was changed after the model wrote it`),
+  );
+  return { scan, predictionSha256, findings };
 }

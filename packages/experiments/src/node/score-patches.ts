@@ -59,7 +59,7 @@ export async function scorePatches(
     for (const [i, { folder, threshold }] of sources.entries()) {
       const path = await ifPresent(join(folder, entry.name, 'probability.nii.gz'));
       if (!path) continue;
-      const probability = await readVolume(path);
+      const probability = await readVolume(path, { prefer: entry.prefer });
       await aboutFile(path, () => assertSameGrid(probability, scan));
       scores[i].set(entry.name, {
         patches: countPatchConfusion({ positives, negatives }, probability, { sizeMm, threshold }),

@@ -27,7 +27,9 @@ export async function sweepCases(
   checkCases(cases);
   for await (const [, entry] of tracked(cases, 'thresholding', options)) {
     const { aneurysms, ignored, ignoredMask } = await loadLesions(entry);
-    const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'));
+    const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'), {
+      prefer: entry.prefer,
+    });
     const treated = ignored.length > 0 ? (ignoredMask ?? drawSpheres(ignored, probability)) : undefined;
     const reference = { rule: 'official' as const, aneurysms, treated };
     scores.push(

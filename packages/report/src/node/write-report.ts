@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type Evaluation, formatScores } from '@tomokit/experiments';
 import { checkList } from '@tomokit/volume/internal';
-import type { Path } from '@tomokit/volume-io/node';
 import { toPath } from '@tomokit/volume/node/internal';
+import type { Path } from '@tomokit/volume-io/node';
 import type { ReportFiles } from '../page/document.js';
 import { type ReportOptions, type ReportSection, renderReportFiles } from '../page/render-report.js';
-import { formatCasesCsv, formatLesionsCsv, formatSummaryJson } from '../records.js';
+import { formatCasesCsv, formatSummaryJson } from '../records.js';
+import { reportingOf } from '../tasks/index.js';
 import { writeFolder } from './result-folder.js';
 
 /** What a report holds besides the evaluation's own figures. */
@@ -46,7 +47,7 @@ export async function writeReport(
       [reportMark]: json,
       'scores.json': formatScores(evaluation),
       'cases.csv': formatCasesCsv(evaluation),
-      ...(evaluation.task === 'aneurysm' && { 'lesions.csv': formatLesionsCsv(evaluation) }),
+      ...reportingOf(evaluation).files?.(evaluation),
       ...options.files,
       ...renderReportFiles([{ ...options, evaluation }], options),
     },

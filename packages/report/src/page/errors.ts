@@ -1,8 +1,7 @@
 import type { Evaluation } from '@tomokit/experiments';
 import { rounded } from '../figures/plot.js';
-import { listMistakes } from '../pictures/mistakes.js';
-import { errorKinds } from '../pictures/organ-errors.js';
 import type { Strip } from '../pictures/strip.js';
+import { reportingOf } from '../tasks/index.js';
 import type { Document } from './document.js';
 import { type Markup, markup } from './markup.js';
 import { sourceOf } from './parts.js';
@@ -35,40 +34,8 @@ function drawStrip(strip: Strip): Markup {
 
 /** The pictures of what went wrong, with the count of those that have none. */
 export function errorsOf(document: Document, evaluation: Evaluation, strips: readonly Strip[] = []): Markup {
-  const gallery = markup`<div class="strips ${evaluation.task}">${strips.map(drawStrip)}</div>`;
-  if (evaluation.task === 'organs') {
-    const { length } = evaluation.cases.filter(({ status }) => status === 'scored');
-    const keys = errorKinds.map(
-      ({ name, colour }) =>
-        markup`<span class="key" style="background: rgb(${colour.join()})"></span>${name}`,
-    );
-    return strips.length === 0
-      ? markup``
-      : markup`<h3>Errors of each case</h3><p class="note">${strips.length} of ${length} cases, from the lowest mean Dice up. Each plane is the one that cuts the most wrong voxels.<br>${keys}</p>${gallery}`;
-  }
-  const mistakes = listMistakes(evaluation);
-  document.attach({
-    name: 'mistakes',
-    title: 'Misses and false positives',
-    rows: [
-      ['Number', 'Case', 'Kind', 'x, mm', 'y, mm', 'z, mm', 'Diameter, mm', 'Score'],
-      ...mistakes.map((one) => [
-        one.number,
-        one.case,
-        one.kind,
-        ...one.centre,
-        one.diameterMm ?? NaN,
-        one.score ?? NaN,
-      ]),
-    ],
-  });
-  if (strips.length === 0) return markup``;
-  const misses = mistakes.filter(({ kind }) => kind === 'miss').length;
-  const shown =
-    strips.length < mistakes.length
-      ? `${strips.length} of ${mistakes.length} are pictured; tables/mistakes.csv lists all`
-      : 'All are pictured';
-  return markup`<h3>Misses and false positives</h3>
-<p class="note">Misses: ${misses}, from the largest down. False positives: ${mistakes.length - misses}, from the highest score down. ${shown}.
-A solid blue ring is a reference aneurysm, a dashed orange one the false positive. MIP: the axial maximum over a slab half as thick as a panel is wide. Positions are in RAS.</p>${gallery}`;
+  const heading = reportingOf(evaluation).errors(document, evaluation, strips.length);
+  return strips.length === 0
+    ? markup``
+    : markup`${heading}<div class="strips ${evaluation.task}">${strips.map(drawStrip)}</div>`;
 }

@@ -11,6 +11,7 @@ import {
   pairsTable,
 } from '../tables/comparison-tables.js';
 import { countStatuses } from '../tables/summary.js';
+import { reportingOf } from '../tasks/index.js';
 import type { ReportFiles } from './document.js';
 import { markup } from './markup.js';
 import { methodsFiles } from './render-methods.js';
@@ -44,21 +45,11 @@ function differenceFigure(
 }
 
 function differenceFigures({ a, rows }: Comparison): Figure[] {
-  if (a.task === 'organs') {
-    return (['dice', 'hausdorff95Mm'] as const).map((chosen) =>
-      differenceFigure(
-        metricHeadings[chosen],
-        rows.filter(({ metric }) => metric === chosen),
-        organOf,
-      ),
-    );
-  }
-  const part = (isCount: boolean) =>
-    rows.filter(({ metric }) => (metric === 'falsePositivesPerCase') === isCount);
-  return [
-    differenceFigure('Sensitivity or specificity', part(false), ({ metric }) => metricHeadings[metric]),
-    differenceFigure('False positives', part(true), ({ metric }) => metricHeadings[metric]),
-  ];
+  const { figures, isByOrgan } = reportingOf(a).comparison;
+  return Object.entries(figures).map(([title, metrics]) => {
+    const own = rows.filter(({ metric }) => metrics.includes(metric));
+    return differenceFigure(title, own, (row) => (isByOrgan ? organOf(row) : metricHeadings[row.metric]));
+  });
 }
 
 /** Lines that name the two sides and account for every case. */
@@ -67,7 +58,7 @@ export function describeComparison({ a, b, patients, onlyA, onlyB }: Comparison,
     const [{ missing }, only] = [countStatuses(side.cases), [onlyA, onlyB][i]];
     const parts = [
       `${'AB'[i]} is ${names[i]}.`,
-      side.task === 'aneurysm' && side.threshold !== undefined && `Its threshold is ${side.threshold}.`,
+      'threshold' in side && side.threshold !== undefined && `Its threshold is ${side.threshold}.`,
       missing > 0 && `Cases without a prediction, counted as missed: ${missing}.`,
       only.length > 0 && `Left out, since only ${'AB'[i]} has them: ${only.join(', ')}.`,
     ];

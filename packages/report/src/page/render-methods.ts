@@ -1,11 +1,11 @@
 import type { Evaluation } from '@tomokit/experiments';
-import { frocFigure, sizeFigure } from '../figures/aneurysm-figures.js';
-import { spreadFigure } from '../figures/organ-figures.js';
+import { groupBy } from '@tomokit/volume/internal';
 import type { Figure, Series } from '../figures/plot.js';
 import type { TrainingLog } from '../figures/training-figures.js';
 import { cautionsOf, policyOf } from '../policy.js';
 import type { ResultTable } from '../result-table.js';
 import { describeCases } from '../tables/summary.js';
+import { reportingOf } from '../tasks/index.js';
 import { type ReportFiles, createDocument } from './document.js';
 import { markup } from './markup.js';
 import { modelsOf } from './models.js';
@@ -23,20 +23,10 @@ export interface MethodsPage {
   readonly training?: readonly TrainingLog[];
 }
 
-function methodFigures(methods: readonly Series<Evaluation>[]): Figure[] {
-  const detectors = methods.flatMap(({ name, evaluation }) =>
-    evaluation.task === 'aneurysm' && evaluation.summary.lesions > 0 ? { name, evaluation } : [],
+const methodFigures = (methods: readonly Series<Evaluation>[]): Figure[] =>
+  groupBy(methods, ({ evaluation }) => evaluation.task).flatMap((alike) =>
+    reportingOf(alike[0].evaluation).together(alike),
   );
-  const segmenters = methods.flatMap(({ name, evaluation }) =>
-    evaluation.task === 'organs' ? { name, evaluation } : [],
-  );
-  return [
-    ...(detectors.length > 0 ? [frocFigure(detectors), sizeFigure(detectors)] : []),
-    ...(segmenters.length > 0
-      ? [spreadFigure(segmenters, 'dice'), spreadFigure(segmenters, 'hausdorff95Mm')]
-      : []),
-  ];
-}
 
 /** One offline page of tables and of figures that show several methods together, with each as a file too. */
 export function renderMethods(content: MethodsPage): ReportFiles {

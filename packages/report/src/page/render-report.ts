@@ -5,9 +5,8 @@ import { type TrainingLog, trainingFigures } from '../figures/training-figures.j
 import type { Strip } from '../pictures/strip.js';
 import { cautionsOf, policyOf } from '../policy.js';
 import { type ResultTable, tableText } from '../result-table.js';
-import { aneurysmCases } from '../tables/aneurysm-tables.js';
-import { organCases } from '../tables/organ-tables.js';
 import { describeCases, summaryOf } from '../tables/summary.js';
+import { reportingOf } from '../tasks/index.js';
 import { type Document, type ReportFiles, createDocument } from './document.js';
 import { errorsOf } from './errors.js';
 import { type Markup, markup } from './markup.js';
@@ -38,8 +37,6 @@ export interface ReportOptions {
   readonly title?: string;
 }
 
-const taskHeadings = { aneurysm: 'Aneurysm detection', organs: 'Organ segmentation' };
-
 export function trainingOf(document: Document, logs: readonly TrainingLog[] = []): Markup {
   return logs.length > 0 ? markup`<h3>Training</h3>${document.figures(trainingFigures(logs))}` : markup``;
 }
@@ -47,7 +44,7 @@ export function trainingOf(document: Document, logs: readonly TrainingLog[] = []
 function section(document: Document, content: ReportSection): Markup {
   const {
     evaluation,
-    heading = taskHeadings[evaluation.task],
+    heading = reportingOf(evaluation).heading,
     intro,
     notes = [],
     tables = [],
@@ -56,7 +53,7 @@ function section(document: Document, content: ReportSection): Markup {
   const findings = evaluation.cases.flatMap(({ name, findings }) =>
     findings.map(({ message }) => `${name}: ${message}`),
   );
-  const rows = evaluation.task === 'aneurysm' ? aneurysmCases(evaluation) : organCases(evaluation);
+  const rows = reportingOf(evaluation).cases(evaluation);
   return markup`<section>
 <h2>${heading}</h2>
 ${cautions(cautionsOf(evaluation))}

@@ -1,6 +1,7 @@
 import type { Comparison, ComparisonRow } from '@tomokit/experiments';
 import { frocAreaLimit } from '@tomokit/experiments/internal';
 import { type ResultTable, measure, probability } from '../result-table.js';
+import { reportingOf } from '../tasks/index.js';
 import { digitsOf, organHeadings } from './organ-tables.js';
 
 export const metricHeadings: Record<ComparisonRow['metric'], string> = {
@@ -15,25 +16,18 @@ export const metricHeadings: Record<ComparisonRow['metric'], string> = {
 export const organOf = ({ organ = 'all organs' }: ComparisonRow): string => organ;
 
 /** How the two sides were paired and tested, in sentences that travel with the figures. */
-export function comparisonPolicy({ a: { task } }: Comparison): string[] {
+export function comparisonPolicy({ a }: Comparison): string[] {
   return [
     "A patient's scans are averaged first, so each patient counts once; n is the patients with a value on both sides.",
     'The interval of B − A is the middle 95% of 2000 bootstrap samples of the patients.',
     "p is from Wilcoxon's two-sided signed-rank test, without the patients that tie. It cannot be under 0.05 unless six or more differ.",
-    ...(task === 'aneurysm'
-      ? [
-          'Pooled sensitivity and the FROC area have no value for each patient, and so no test. The p-values are not adjusted.',
-          'A missing prediction misses its aneurysms and fails specificity; its false positives are unknown, so neither side counts that scan for them.',
-        ]
-      : [
-          "Holm's method adjusts p over the organs of one metric.",
-          'Where one side invents an organ, the side that rightly has none scores 1, and 0 mm.',
-        ]),
+    ...reportingOf(a).comparison.policy,
   ];
 }
 
 export function comparisonTable(comparison: Comparison): ResultTable {
-  const ifOrgans = <Cell>(cell: Cell): Cell[] => (comparison.a.task === 'organs' ? [cell] : []);
+  const ifOrgans = <Cell>(cell: Cell): Cell[] =>
+    reportingOf(comparison.a).comparison.isByOrgan ? [cell] : [];
   const rows = comparison.rows.map((row) => {
     const digits = digitsOf(row.metric);
     return [

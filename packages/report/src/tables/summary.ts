@@ -1,13 +1,12 @@
 import {
   type CaseResult,
   type CaseStatus,
-  type Evaluation,
   type CohortGrouping,
+  type Evaluation,
   groupingsOf,
 } from '@tomokit/experiments';
 import { type ResultTable, type TextTable, tableText } from '../result-table.js';
-import { aneurysmSummary } from './aneurysm-tables.js';
-import { organSummary } from './organ-tables.js';
+import { reportingOf } from '../tasks/index.js';
 
 export function countStatuses(cases: readonly CaseResult<unknown>[]): Record<CaseStatus, number> {
   const counts = { scored: 0, missing: 0, unread: 0 };
@@ -27,7 +26,7 @@ export function describeCases({ cases, split }: Evaluation): string {
 }
 
 export function summaryOf(evaluation: Evaluation): ResultTable {
-  return evaluation.task === 'aneurysm' ? aneurysmSummary(evaluation) : organSummary(evaluation);
+  return reportingOf(evaluation).summary(evaluation);
 }
 
 /** The cohort's figures, each beside the count behind it. */

@@ -15,7 +15,7 @@ import { keyFileOf } from '@tomokit/volume-io/node/internal';
 import { protectInputs } from '../files.js';
 import { countOf, note } from '../listeners.js';
 import { assertExportable } from '../tasks/exports.js';
-import type { TaskName } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
 import { type Input, listCases } from './inputs.js';
 import {
   type CaseOutcome,

@@ -4,7 +4,7 @@ import { lockFolder } from '@tomokit/volume/node/internal';
 import { keyFileOf, readKey } from '@tomokit/volume-io/node/internal';
 import { type JobOptions, type Work, createWork, readJob } from '../jobs.js';
 import type { BackendOptions } from '../listeners.js';
-import type { TaskName } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
 import { type CohortResult, claimCohort, jobsIn, listCohort } from './cohort.js';
 import { type Input, listCases } from './inputs.js';
 import {

@@ -8,7 +8,7 @@ export const method: Method = {
     return {
       threshold: model.metadata.threshold!,
       minVolumeMm3: (model.metadata.preprocessing as AneurysmRecipe['processing']).minVolumeMm3,
-      detect: ([scan], options) => detector.detect(scan, options),
+      detect: (channels, options) => detector.detect(channels, options),
       dispose: () => detector.dispose(),
     };
   },

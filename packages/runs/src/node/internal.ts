@@ -10,5 +10,5 @@ export const load = {
   config: () => import('../training/config-file.js'),
   methods: () => import('../methods/index.js'),
   models: () => import('../models.js'),
-  trainer: () => import('../training/trainer.js'),
+  trainer: () => import('../training/presets.js'),
 };

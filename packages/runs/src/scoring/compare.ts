@@ -11,8 +11,9 @@ import { isVolumePath } from '@tomokit/volume-io/node';
 import { checkTask } from '../arguments.js';
 import { filesOf } from '../files.js';
 import { progressOf, tell } from '../listeners.js';
-import { type TaskName, tasks } from '../tasks/index.js';
-import type { ScoringOptions } from './evaluate.js';
+import { tasks } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
+import type { ScoringOptions } from '../tasks/task.js';
 import { protectResults } from './result-files.js';
 
 /** The options of `compare`. Those of scoring apply to a folder of predictions. */

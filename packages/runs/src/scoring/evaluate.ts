@@ -1,7 +1,6 @@
 import type { Dataset } from '@tomokit/datasets';
-import { type DatasetOptions, readDataset } from '@tomokit/datasets/node';
+import { readDataset } from '@tomokit/datasets/node';
 import type { Evaluation } from '@tomokit/experiments';
-import type { AneurysmEvaluationOptions, OrganEvaluationOptions } from '@tomokit/experiments/node';
 import {
   type WriteReportOptions,
   type WrittenReport,
@@ -10,15 +9,11 @@ import {
 } from '@tomokit/report/node';
 import { reportNames } from '@tomokit/report/node/internal';
 import { filesOf } from '../files.js';
-import { type Listeners, progressOf, tell } from '../listeners.js';
-import { type TaskName, tasks } from '../tasks/index.js';
+import { progressOf, tell } from '../listeners.js';
+import { tasks } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
+import type { ScoringOptions } from '../tasks/task.js';
 import { protectResults, readTrainingLogs } from './result-files.js';
-
-/** How predictions are scored: the options of `readDataset`, and of `evaluateAneurysms` or `evaluateOrgans`. */
-export interface ScoringOptions
-  extends
-    Omit<DatasetOptions & AneurysmEvaluationOptions & OrganEvaluationOptions, keyof Listeners | 'onLabels'>,
-    Listeners {}
 
 /** The options of `evaluate`. */
 export interface EvaluateOptions extends ScoringOptions, Pick<WriteReportOptions, 'title' | 'notes'> {

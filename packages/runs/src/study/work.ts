@@ -8,18 +8,11 @@ import { type Work, createWork, readJob } from '../jobs.js';
 import { countOf, describeRun, note, progressOf, tell } from '../listeners.js';
 import { readModel } from '../models.js';
 import { runFiles } from '../training/folder.js';
-import { keptPresetNote } from '../training/kept-preset.js';
+import { keptPresetNote } from '../training/presets.js';
 import { readRunRecord } from '../training/record.js';
 import { trainRun } from '../training/run.js';
-import {
-  type Arm,
-  type Plan,
-  type Run,
-  type StudyRequest,
-  casesNamed,
-  planStudy,
-  studyJobsIn,
-} from './plan.js';
+import { planStudy } from './begin.js';
+import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, studyJobsIn } from './plan.js';
 
 async function trainAndPredict({ task, dataset, options, ...plan }: Plan, arm: Arm, run: Run) {
   const { steps, epochs, labelNames, resample, prefer, onFinding, onStatus } = options;

@@ -1,7 +1,9 @@
-import type { CaseReport, ResultFile } from '@tomokit/datasets/node';
+import type { CaseReport, CheckedCase, DatasetOptions, ResultFile } from '@tomokit/datasets/node';
+import type { AneurysmEvaluationOptions, OrganEvaluationOptions } from '@tomokit/experiments/node';
 import type { ModelFile } from '@tomokit/model-file';
 import type { Finding, TaskOptions, Volume } from '@tomokit/volume';
 import type { ReadOptions } from '@tomokit/volume-io/node';
+import type { Listeners } from '../listeners.js';
 
 /** What a network found in a case, as plain data. */
 export interface Found {
@@ -48,4 +50,24 @@ export interface Results<Options = object, Result extends Found = Found> {
   /** The files that only an option asks for, each with whether these options do. */
   optionalFiles?(options: Options): Readonly<Record<string, boolean | undefined>>;
   describe(found: Result, context: CaseContext<Options>): CaseOutput | Promise<CaseOutput>;
+}
+
+/** How predictions are scored: the options of `readDataset`, and of `evaluateAneurysms` or `evaluateOrgans`. */
+export interface ScoringOptions
+  extends
+    Omit<DatasetOptions & AneurysmEvaluationOptions & OrganEvaluationOptions, keyof Listeners | 'onLabels'>,
+    Listeners {}
+
+interface CaseCheck {
+  readonly findings: readonly Finding[];
+  readonly caption: string;
+  readonly draw: () => Uint8Array;
+}
+
+/** What a task's training needs of a case. */
+export interface Checking {
+  readonly usesBackend?: boolean;
+  /** The findings that training would refuse, or that would hide a target from the model. */
+  readonly errorCodes: readonly string[];
+  check(checked: CheckedCase, recipe: object): CaseCheck | Promise<CaseCheck>;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Case, type Dataset, selectTrainingCases } from '@tomokit/datasets';
+import { type Case, selectTrainingCases } from '@tomokit/datasets';
 import { type DatasetOptions, readDataset, scanHash } from '@tomokit/datasets/node';
 import { namesOfCase } from '@tomokit/datasets/node/internal';
 import type { Assignment } from '@tomokit/experiments';
@@ -9,7 +9,9 @@ import { warning } from '@tomokit/volume/internal';
 import { readVolume, readVolumeInfo } from '@tomokit/volume-io/node';
 import { explain } from '../failure.js';
 import { type Listeners, countOf, isWarning, note, tell } from '../listeners.js';
-import { type TaskName, tasks } from '../tasks/index.js';
+import { tasks } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
+import type { CaseHashes, CheckedCase } from './trainer.js';
 
 /** Which of a data set's cases are trained on. */
 export interface CaseChoice extends DatasetOptions {
@@ -21,20 +23,6 @@ export interface CaseChoice extends DatasetOptions {
   readonly splitFile?: string;
   /** Of every random draw. Default 0. */
   readonly seed?: number;
-}
-
-export interface CheckedCase extends Case {
-  readonly voxels: number;
-  readonly targets: number;
-  readonly hashes: Pick<CaseHashes, 'grid' | 'reference'>;
-}
-
-/** SHA-256 of a scan's values, of its grid and of its reference. None depends on a file's name or date. */
-export interface CaseHashes {
-  readonly name: string;
-  readonly scan: string;
-  readonly grid: string;
-  readonly reference: string;
 }
 
 const hashOf = (parts: readonly (string | Uint8Array)[]): string =>
@@ -131,15 +119,6 @@ export async function hashCases(cases: readonly CheckedCase[], listeners: Listen
     return { name, scan, ...hashes };
   });
 }
-
-/** The chosen cases as a data set of which all are trained on: `--only` and a fold may name any split. */
-export const asDataset = (cases: readonly Case[]): Dataset => ({
-  cases: cases.map((entry) => ({ ...entry, split: undefined })),
-});
-
-/** Saves a pipeline hashing the scans again. */
-export const withHashes = <Source>(sources: readonly Source[], hashes: readonly CaseHashes[]): Source[] =>
-  sources.map((source, i) => ({ ...source, scanHash: hashes[i].scan }));
 
 /** Up to `count` cases, in their order: the largest, one with something marked, and others of all sizes. */
 export function fewOf(cases: readonly CheckedCase[], count: number): CheckedCase[] {

@@ -1,10 +1,11 @@
 import { measureTraining } from '@tomokit/training';
 import { availableMemoryBytes } from '@tomokit/volume/internal';
 import { progressOf } from '../listeners.js';
-import type { TaskName } from '../tasks/index.js';
-import { type CheckedCase, checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
+import type { TaskName } from '../tasks/names.js';
+import { checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
+import { createTrainer } from './presets.js';
 import type { TrainOptions } from './run.js';
-import { createTrainer } from './trainer.js';
+import type { CheckedCase } from './trainer.js';
 
 /** What a run would take on this machine and backend. */
 export interface RunEstimate {

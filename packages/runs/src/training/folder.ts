@@ -13,11 +13,10 @@ import { protectOthersFiles } from '../files.js';
 import { type Listeners, tell } from '../listeners.js';
 import { readModel, writeModel } from '../models.js';
 import { version } from '../version.js';
-import type { CheckedCase } from './cases.js';
 import { configSchema, formatConfig } from './config-file.js';
 import { isOthersLog, metricsFile, openRunLog } from './log.js';
 import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './record.js';
-import type { Trainer } from './trainer.js';
+import type { CheckedCase, Trainer } from './trainer.js';
 
 const schemaFile = 'resolved.schema.json';
 

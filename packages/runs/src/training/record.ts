@@ -5,8 +5,8 @@ import { aboutFile } from '@tomokit/volume/internal';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { z } from 'zod';
-import type { CaseHashes } from './cases.js';
 import { isSettings } from './recipe.js';
+import type { CaseHashes } from './trainer.js';
 
 const formatVersion = 1;
 

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { namedAsIn } from '@tomokit/datasets/node/internal';
 import type { FolderLock } from '@tomokit/training/node';
 import { type Listeners, note, progressOf } from '../listeners.js';
-import type { TaskName } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
 import { type CaseChoice, checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
 import { advanceRun, earlierRun, lockRun, runFiles } from './folder.js';
-import { keptPreset, keptPresetNote, presetKey } from './kept-preset.js';
+import { createTrainer, keptPreset, keptPresetNote, presetKey } from './presets.js';
 import type { RecipeOrigin } from './recipe.js';
 import { changedCases, changedSettings, refuseChanges } from './record.js';
-import { type TrainerChoice, createTrainer } from './trainer.js';
+import type { TrainerChoice } from './trainer.js';
 
 /** The options of `train`. */
 export interface TrainOptions extends TrainerChoice, Omit<CaseChoice, keyof Listeners>, Listeners {

@@ -1,12 +1,10 @@
-import type { Case } from '@tomokit/datasets';
+import type { Case, Dataset } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
 import type { ArrayCache, CheckpointStore } from '@tomokit/training';
 import type { Finding, TaskOptions } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { Listeners } from '../listeners.js';
-import { type StoredModel, readModel } from '../models.js';
-import { type TaskName, tasks } from '../tasks/index.js';
-import type { CaseHashes, CheckedCase } from './cases.js';
+import type { StoredModel } from '../models.js';
 import type { StepRecord } from './log.js';
 import type { RecipeChoice, RecipeOrigin } from './recipe.js';
 
@@ -64,10 +62,25 @@ export interface Training {
   join(models: readonly ModelFile[], threshold?: number): ModelFile;
 }
 
-export async function createTrainer(
-  task: TaskName,
-  choice: TrainerChoice & RecipeOrigin & Listeners,
-): Promise<Trainer> {
-  const from = choice.from === undefined ? undefined : await readModel(choice.from, task, choice);
-  return (await tasks[task].training()).open(choice, from);
+export interface CheckedCase extends Case {
+  readonly voxels: number;
+  readonly targets: number;
+  readonly hashes: Pick<CaseHashes, 'grid' | 'reference'>;
 }
+
+/** SHA-256 of a scan's values, of its grid and of its reference. None depends on a file's name or date. */
+export interface CaseHashes {
+  readonly name: string;
+  readonly scan: string;
+  readonly grid: string;
+  readonly reference: string;
+}
+
+/** The chosen cases as a data set of which all are trained on: `--only` and a fold may name any split. */
+export const asDataset = (cases: readonly Case[]): Dataset => ({
+  cases: cases.map((entry) => ({ ...entry, split: undefined })),
+});
+
+/** Saves a pipeline hashing the scans again. */
+export const withHashes = <Source>(sources: readonly Source[], hashes: readonly CaseHashes[]): Source[] =>
+  sources.map((source, i) => ({ ...source, scanHash: hashes[i].scan }));

@@ -1,17 +1,19 @@
+import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { dirname, normalize } from 'node:path';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
+import { fileSystemError } from '@tomokit/volume/node/internal';
 import { type SeriesOptions, chooseSeries } from '../dicom/choose.js';
 import { instanceOf } from '../dicom/instance.js';
 import { parseFile } from '../dicom/parse.js';
+import { pseudonymOfSeries } from '../dicom/pseudonym.js';
 import { type OpenScan, scanOfStacks } from '../dicom/scan.js';
 import { type Stack, findStacks } from '../dicom/series.js';
 import { memorySource } from '../memory-source.js';
 import type { Source } from '../source.js';
 import { fileSource } from './file-source.js';
 import { readBytes } from './files.js';
-import { fileSystemError } from '@tomokit/volume/node/internal';
-import { isSeriesList, pseudonym } from './names.js';
+import { isSeriesList } from './names.js';
 import { listedFiles, readSeriesList } from './series-list.js';
 import { filesIn } from './walk.js';
 
@@ -85,12 +87,8 @@ export async function openDicom(path: string, options: OpenOptions): Promise<Ope
 
 type SeriesKeys = Pick<Stack, 'studyUid' | 'patientKey' | 'seriesUid'>;
 
-/** The name by which a series is known. Where an anonymiser has blanked a UID, a file's bytes tell series apart. */
-export async function pseudonymOf(series: SeriesKeys & Pick<Stack, 'files'>): Promise<string> {
-  const { studyUid, patientKey, seriesUid, files } = series;
-  if (studyUid && seriesUid) return pseudonym('case', studyUid, patientKey, seriesUid);
-  return pseudonym('case', Buffer.from(await readBytes(files.toSorted()[0])).toString('latin1'));
-}
+export const pseudonymOf = (series: SeriesKeys & Pick<Stack, 'files'>): Promise<string> =>
+  pseudonymOfSeries(series, readBytes, (content) => createHash('sha256').update(content).digest('hex'));
 
 /** The series of a folder whose first, middle and last files agree on one. This spares reading every header. */
 async function soleSeries(folder: string): Promise<SeriesKeys | undefined> {

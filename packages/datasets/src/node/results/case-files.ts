@@ -33,17 +33,20 @@ export async function presentFiles(folder: string, record: ResultRecord): Promis
   return present;
 }
 
-/** Which of a result's files the user has changed, and which are gone. */
+/** Which of a result's files the user has changed, and which are gone. `hashes` are those already known. */
 export async function auditFiles(
   folder: string,
   record: StoredRecord,
   names: readonly string[] = Object.keys(record.files),
+  hashes: Readonly<Record<string, string | undefined>> = {},
 ): Promise<{ edited: string[]; missing: string[] }> {
   const [edited, missing]: string[][] = [[], []];
   for (const name of names) {
     const [path, hash] = [await ifPresent(join(folder, name)), record.files[name]];
     if (!path) missing.push(name);
-    else if (hash ? hash !== (await fileHash(path)) : await isChangedSince(path, record.writtenMs))
+    else if (
+      hash ? hash !== (hashes[name] ?? (await fileHash(path))) : await isChangedSince(path, record.writtenMs)
+    )
       edited.push(name);
   }
   return { edited, missing };

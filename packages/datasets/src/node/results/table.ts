@@ -1,10 +1,9 @@
 // `cohort.csv`. Only tomokit's own cells are ever changed: a user's columns and rows stay.
-import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Cell, formatTable, parseTable } from '@tomokit/annotations';
 import { editTable } from '@tomokit/annotations/internal';
 import { aboutFile } from '@tomokit/volume/internal';
-import { fileSystemError, refusal, writeFileAtomically } from '@tomokit/volume/node/internal';
+import { refusal, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { readBytes, readText } from '@tomokit/volume-io/node/internal';
 import { nameKey } from '../../dataset.js';
 import { ifPresent, readJson } from '../folders.js';
@@ -23,7 +22,7 @@ export interface RowChange {
 
 const firstColumns = ['case', 'input', 'task', 'status'];
 const lastColumns = ['warnings', 'error', 'model_sha256'];
-const fixedColumns = [...firstColumns, 'trained_on', ...lastColumns];
+export const fixedColumns = [...firstColumns, 'trained_on', ...lastColumns];
 const required = [
   ['case', 'status', 'model_sha256'],
   ['case', 'status', 'trained_on'],
@@ -35,7 +34,7 @@ export const tableIn = (out: string): string => join(out, 'cohort.csv');
 export const folderKey = (name: string): string => nameKey(name.toUpperCase()).replace(/[. ]+$/, '');
 
 /** The writer puts an apostrophe before a name that looks like a formula. */
-const nameIn = (cell: string): string => cell.trim().replace(/^'(?=[-=+@])/, '');
+export const nameIn = (cell: string): string => cell.trim().replace(/^'(?=[-=+@])/, '');
 
 /** The rows by `folderKey` of their case. Another program's table has none, unless it has a column `trained_on`. */
 export async function readTable(out: string): Promise<Map<string, ResultRow>> {
@@ -94,41 +93,4 @@ export async function updateTable(out: string, changes: readonly RowChange[]): P
   // Spreadsheets need the byte order mark to keep showing accents.
   const isMarked = !isNew && (await readBytes(file))[0] >= 0xef;
   await writeFileAtomically(file, isMarked ? `\uFEFF${edited}` : edited);
-}
-
-/** Where a row can be written without moving any other: at the end, or over its own line if that is as long. */
-function placeOf(text: string, row: ResultRow): { line: Buffer; at: number } | undefined {
-  const columns = text.slice(0, text.indexOf('\n')).split(',');
-  const fits = columns[0] === 'case' && Object.keys(row).every((column) => columns.includes(column));
-  if (!fits || !text.endsWith('\n') || text.includes('\r')) return undefined;
-  const formatted = formatTable([row], columns);
-  const line = Buffer.from(formatted.slice(formatted.indexOf('\n') + 1));
-  const spellings = [row.case.normalize(), row.case.normalize('NFD')];
-  const name = spellings.map((one) => one.replace(/[$()+.[\]^{}]/g, '\\$&')).join('|');
-  const own = new RegExp(`\n *"?(?:${name})"? *,.*`, 'iu').exec(text);
-  if (!own) return { line, at: Buffer.byteLength(text) };
-  const isWhollyOurs =
-    columns.every((column) => fixedColumns.includes(column)) && own[0].split('"').length % 2 === 1;
-  if (!isWhollyOurs || Buffer.byteLength(own[0]) !== line.length) return undefined;
-  return { line, at: Buffer.byteLength(text.slice(0, own.index + 1)) };
-}
-
-/** As `updateTable` for one row, which is written by itself where it can be, so that a cohort's writes stay linear. */
-export async function putRow(out: string, change: RowChange): Promise<void> {
-  const file = tableIn(out);
-  const bytes = await readFile(file).catch(() => Buffer.alloc(0));
-  const place = placeOf(bytes.toString(), change.row);
-  if (!place) return updateTable(out, [change]);
-  let handle;
-  try {
-    handle = await open(file, 'r+');
-    for (let done = 0; done < place.line.length;)
-      done += (await handle.write(place.line, done, undefined, place.at + done)).bytesWritten;
-  } catch (error) {
-    // A full disk must not leave half a row.
-    await handle?.truncate(bytes.length).catch(() => {});
-    throw fileSystemError('write', file, error);
-  } finally {
-    await handle?.close();
-  }
 }

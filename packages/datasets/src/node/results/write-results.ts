@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import type { ModelFile } from '@tomokit/model-file';
 import type { TaskOptions, Volume } from '@tomokit/volume';
@@ -7,14 +7,14 @@ import { checkVolume, wrongArgument } from '@tomokit/volume/internal';
 import { type Path, lockFolder, refusal, toPath } from '@tomokit/volume/node/internal';
 import { soundCases, withNameFaults } from '../../case-problems.js';
 import type { ScanId } from '../../dataset.js';
-import { scanHash } from '../scan-hash.js';
 import { isSameScan } from '../../scan-id.js';
+import { scanHash } from '../scan-hash.js';
 import { scanIdOf } from '../scan-id.js';
 import { type ResultFile, presentFiles, refuseLosses, replaceFiles, settleFiles } from './case-files.js';
 import { isResultOf } from './read-results.js';
 import { type ResultRecord, readRecord, recordFile } from './record.js';
+import { openRow } from './row-writer.js';
 import { finishedRow } from './rows.js';
-import { checkTable, folderKey, putRow } from './table.js';
 
 /** One case's results, and what they came from. */
 export interface CaseResults {
@@ -126,14 +126,6 @@ function checkResults(results: CaseResults): void {
 /** Calls that overlap take turns, since a folder has one writer at a time. */
 const turns = new Map<string, Promise<unknown>>();
 
-/** The name that the case's folder has in another letter case, which would share its row. */
-async function nameOnDisk(out: string, name: string): Promise<string> {
-  const names = await readdir(out);
-  if (names.includes(name)) return name;
-  const key = folderKey(name);
-  return names.find((one) => one.length === name.length && folderKey(one) === key) ?? name;
-}
-
 /**
  * Writes a case's files into `folder/name` and its row into `folder/cohort.csv`, as `tomokit detect` and `segment`
  * do. It replaces only its own unchanged results for the same scan, and a failure leaves those as they are.
@@ -151,11 +143,11 @@ export async function writeResults(
     options.signal?.throwIfAborted();
     const lock = await lockFolder(out, { signal: options.signal, isBrief: true });
     try {
-      await checkTable(out);
-      const name = await nameOnDisk(out, results.name);
+      const row = await openRow(out, results.name);
+      const { name } = row;
       const earlier = { record: await readRecord(join(out, name)) };
       const record = await writeCase(out, { name, scan, model, files }, options);
-      await putRow(out, finishedRow({ name, earlier }, record));
+      await row.put(finishedRow({ name, earlier }, record));
     } finally {
       await lock.release();
     }

@@ -1,8 +1,8 @@
 import { type AneurysmRecipe, checkAneurysms } from '@tomokit/aneurysm-detection';
 import { renderDetectionOverview } from '@tomokit/report';
 import { formatQuantity } from '@tomokit/volume/internal';
-import type { Checking } from '../../check.js';
 import { countOf } from '../../listeners.js';
+import type { Checking } from '../task.js';
 
 export const checking: Checking = {
   usesBackend: true,

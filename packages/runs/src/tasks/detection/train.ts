@@ -15,9 +15,15 @@ import type { Finding } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { type Listeners, isWarning } from '../../listeners.js';
 import { type StoredModel, choosePreset } from '../../models.js';
-import { type CheckedCase, asDataset, withHashes } from '../../training/cases.js';
 import { type RecipeOrigin, changeRecipe } from '../../training/recipe.js';
-import type { Trainer, TrainerChoice, Training } from '../../training/trainer.js';
+import {
+  type CheckedCase,
+  type Trainer,
+  type TrainerChoice,
+  type Training,
+  asDataset,
+  withHashes,
+} from '../../training/trainer.js';
 import { renderPatches, startGallery } from './gallery.js';
 
 const sizeOf = (cases: readonly CheckedCase[]) => ({

@@ -1,7 +1,7 @@
 import { type OrganPreset, checkHounsfield } from '@tomokit/organ-segmentation';
 import { renderSegmentationOverview } from '@tomokit/report';
 import { labelMapOn, voxelCount } from '@tomokit/volume';
-import type { Checking } from '../../check.js';
+import type { Checking } from '../task.js';
 
 export const checking: Checking = {
   errorCodes: ['not-hounsfield'],

@@ -15,9 +15,14 @@ import {
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { type StoredModel, choosePreset } from '../../models.js';
-import { asDataset, withHashes } from '../../training/cases.js';
 import { type RecipeOrigin, changeRecipe } from '../../training/recipe.js';
-import type { Trainer, TrainerChoice, Training } from '../../training/trainer.js';
+import {
+  type Trainer,
+  type TrainerChoice,
+  type Training,
+  asDataset,
+  withHashes,
+} from '../../training/trainer.js';
 import { renderOrganSamples } from './gallery.js';
 
 /** The recipe's own branch of the schema, and the recipe with every change. */

@@ -1,8 +1,11 @@
 // Presets change between releases, and a run or study goes on with the one that it began with.
-import type { TaskName } from '../tasks/index.js';
-import { isSettings } from './recipe.js';
+import type { Listeners } from '../listeners.js';
+import { readModel } from '../models.js';
+import { tasks } from '../tasks/index.js';
+import type { TaskName } from '../tasks/names.js';
+import { type RecipeOrigin, isSettings } from './recipe.js';
 import { changedSettings } from './record.js';
-import { type TrainerChoice, createTrainer } from './trainer.js';
+import type { Trainer, TrainerChoice } from './trainer.js';
 
 /** The settings of each preset that a run or study uses, by `presetKey`, as they were when it began. */
 type KeptPresets = Readonly<Record<string, object>>;
@@ -42,4 +45,12 @@ export function keptChanges(changes: object, recipe: object): object {
     return [[key, isSettings(now) && isSettings(was) ? keptChanges(now, was) : was] as const];
   });
   return Object.fromEntries(kept);
+}
+
+export async function createTrainer(
+  task: TaskName,
+  choice: TrainerChoice & RecipeOrigin & Listeners,
+): Promise<Trainer> {
+  const from = choice.from === undefined ? undefined : await readModel(choice.from, task, choice);
+  return (await tasks[task].training()).open(choice, from);
 }
