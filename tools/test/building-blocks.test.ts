@@ -9,6 +9,7 @@ import * as cloud from '@tomokit/pointcloud-features';
 import { stripSkull } from '@tomokit/skullstrip';
 import * as deform from '@tomokit/spline-deform';
 import { useTestBackend } from '@tomokit/testing/backends';
+import * as transforms from '@tomokit/transforms';
 import { createRandom, createVolume, isTomokitError, scalingAffine } from '@tomokit/volume';
 import { beforeAll, describe, expect, it } from 'vitest';
 
@@ -60,12 +61,25 @@ describe('with a backend', () => {
       ...ops,
       ...deform,
       ...sampler,
+      ...transforms,
       ...cloud,
       ...phantoms,
       stripSkull,
       useBackend,
     });
+    // These read a later argument first, or only once they are iterated.
+    const needsMore = [
+      'addLesions',
+      'addNoise',
+      'applyIntensityStep',
+      'applyVesselContrast',
+      'cropFieldOfView',
+      'drawLesion',
+      'drawVesselContrast',
+      'resampleSlabs',
+    ];
     for (const [name, call] of functions) {
+      if (needsMore.includes(name)) continue;
       if (typeof call !== 'function' || ['HardNegatives', 'splineWeights', 'untaped'].includes(name))
         continue;
       const takesTensor = name in ops && name !== 'volumeToTensor';

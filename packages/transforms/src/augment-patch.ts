@@ -2,8 +2,8 @@ import { takeValues } from '@tomokit/ops3d/internal';
 import { type Box, type Readable, type Warp, cropPatch, warpPatch } from '@tomokit/spline-deform';
 import {
   type LabelMap,
-  TomokitError,
   type Volume,
+  TomokitError,
   assertSameGrid,
   createRandom,
   labelMapOn,
@@ -11,7 +11,7 @@ import {
   scalingAffine,
   volumeOn,
 } from '@tomokit/volume';
-import { checkList, checkOptions, wrongArgument, zerosLike } from '@tomokit/volume/internal';
+import { checkList, checkOptions, checkVolume, wrongArgument, zerosLike } from '@tomokit/volume/internal';
 import type { Augmentation } from './augmentation.js';
 import { cropFieldOfView, drawFieldOfView } from './field-of-view.js';
 import { applyIntensityStep } from './intensity.js';
@@ -27,6 +27,7 @@ export type ReadableSubject = Subject<Readable<Volume>, Readable<LabelMap>>;
 
 /** The voxels in reverse order along `axes`, such as `'xz'`. The grid stays, so the anatomy is mirrored. */
 export function mirrorVolume<Voxels extends Volume | LabelMap>(volume: Voxels, axes: string): Voxels {
+  checkVolume(volume, 'the volume');
   const [nx, ny, nz] = volume.size;
   const [alongX, alongY, alongZ] = [...'xyz'].map((axis) => axes.includes(axis));
   const data = zerosLike(volume.data, volume.data.length);

@@ -1,7 +1,7 @@
 // What may be done to a training patch, and one draw of it.
-import { checkChoice, checkNumbers } from '@tomokit/ops3d/internal';
+import { checkChoice, checkNumbers, checkPoint } from '@tomokit/ops3d/internal';
 import { type Warp, drawWarp } from '@tomokit/spline-deform';
-import { type Random, TomokitError, type Vec3, drawIndex, drawUniform, perAxis } from '@tomokit/volume';
+import { type Random, type Vec3, TomokitError, drawIndex, drawUniform, perAxis } from '@tomokit/volume';
 import { checkOptions, checkRandom } from '@tomokit/volume/internal';
 import { type IntensityStep, type IntensityStepName, intensityStepNames } from './intensity.js';
 import { type Range, checkRange } from './normalise.js';
@@ -47,7 +47,9 @@ export interface Augmentation {
 }
 
 /** nnU-Net's recipe for patches of this size. Thin ones are turned, scaled and coarsened only in their plane. */
-export function nnUnetAugmentation([nx, ny, nz]: Vec3): AugmentationOptions {
+export function nnUnetAugmentation(patchVoxels: Vec3): AugmentationOptions {
+  checkPoint(patchVoxels, 'patchVoxels');
+  const [nx, ny, nz] = patchVoxels;
   const isThin = Math.max(nx, ny) > 3 * nz;
   const axes = isThin ? 'xy' : 'xyz';
   return {

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis, volumeToTensor } from '@tomokit/ops3d';
 import { checkPoint, gaussianTaps, takeValues } from '@tomokit/ops3d/internal';
 import { type Vec3, type Volume, volumeOn } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 
 export const onBackend = (image: Volume, change: (values: tf.Tensor4D) => tf.Tensor): Promise<Float32Array> =>
   takeValues(tf.tidy(() => change(volumeToTensor(image))));
@@ -16,6 +17,7 @@ export async function blurVolume(image: Volume, sigmaVoxels: Vec3): Promise<Volu
 
 /** Gives each slice along z this share of both its neighbours. The first and the last stay as they are. */
 export function thickenSlices(image: Volume, share: number): Volume<Float32Array> {
+  checkVolume(image, 'the image');
   const { data, size } = image;
   const [values, slice] = [new Float32Array(data), size[0] * size[1]];
   for (let i = slice; i < values.length - slice; i++)

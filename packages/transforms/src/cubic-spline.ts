@@ -9,7 +9,7 @@ const pole = Math.sqrt(3) - 2;
 export const splineReach = 12;
 
 /** A voxel's share in the spline's coefficient that lies `distance` voxels away. */
-export const prefilterWeight = (distance: number): number => Math.sqrt(3) * pole ** Math.abs(distance);
+const prefilterWeight = (distance: number): number => Math.sqrt(3) * pole ** Math.abs(distance);
 
 function basis(distance: number): number {
   const d = Math.abs(distance);

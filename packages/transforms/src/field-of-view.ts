@@ -1,4 +1,5 @@
 import { type LabelMap, type Random, type Vec3, type Volume, drawIndex } from '@tomokit/volume';
+import { checkRandom, checkVolume } from '@tomokit/volume/internal';
 
 /** Where a patch's field of view is made to end. */
 export interface FieldOfView {
@@ -9,6 +10,7 @@ export interface FieldOfView {
 
 /** Up to half of a patch of `size` is lost at one face, mostly the top or the bottom. */
 export function drawFieldOfView(random: Random, size: Vec3): FieldOfView {
+  checkRandom(random);
   const axis = random() < 0.7 ? 2 : drawIndex(random, 2);
   const slices = drawIndex(random, size[axis] / 2);
   return { axis, lost: random() < 0.5 ? [slices, 0] : [0, slices] };
@@ -20,6 +22,7 @@ export function cropFieldOfView<Voxels extends Volume | LabelMap>(
   { axis, lost }: FieldOfView,
   { fill = 0 } = {},
 ): Voxels {
+  checkVolume(volume, 'the volume');
   const { size } = volume;
   const data = volume.data.slice();
   const stride = [1, size[0], size[0] * size[1]][axis];

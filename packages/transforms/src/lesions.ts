@@ -8,7 +8,7 @@ import {
   perAxis,
   volumeOn,
 } from '@tomokit/volume';
-import { voxelAt } from '@tomokit/volume/internal';
+import { checkVolume, voxelAt } from '@tomokit/volume/internal';
 import type { Range } from './normalise.js';
 
 /** A soft-edged ellipsoid. Lengths are in voxels. */
@@ -49,6 +49,7 @@ export function addLesions(
   lesions: readonly Lesion[],
   { floor = -Infinity, fade = 1 }: LesionOptions = {},
 ): Volume<Float32Array> {
+  checkVolume(image, 'the image');
   const { size } = image;
   const [nx, ny] = size;
   const values = new Float32Array(image.data);

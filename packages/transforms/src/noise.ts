@@ -11,6 +11,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
+import { checkVolume } from '@tomokit/volume/internal';
 
 /** Gaussian noise. A few thousand draws, picked at random for each voxel, stand for all. */
 export interface Noise {
@@ -30,6 +31,7 @@ export function addNoise(
   { draws, seed }: Noise,
   { above = -Infinity } = {},
 ): Volume<Float32Array> {
+  checkVolume(image, 'the image');
   const values = new Float32Array(image.data);
   for (let i = 0, state = seed; i < values.length; i++) {
     state = (Math.imul(state, 1664525) + 1013904223) | 0;

@@ -114,10 +114,11 @@ function mapChunk(chunk: Float64Array, result: Float32Array, settings: Float64Ar
 /** `base` + `scale` · (value − `origin`), for each value clipped to a range. */
 export function mapLinearly(
   data: VoxelArray,
-  { origin = 0, scale = 1, base = 0, clip: [low, high] = [-Infinity, Infinity] as Range },
+  line: { origin?: number; scale?: number; base?: number; clip?: Range },
 ): Float32Array {
   const result = new Float32Array(data.length);
-  const settings = Float64Array.of(origin, scale, base, low, high);
+  const { origin = 0, scale = 1, base = 0, clip = [-Infinity, Infinity] } = line;
+  const settings = Float64Array.of(origin, scale, base, ...clip);
   forEachChunk(data, (chunk, start) => mapChunk(chunk, result.subarray(start), settings));
   return result;
 }

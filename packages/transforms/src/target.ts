@@ -1,5 +1,5 @@
 // Where a resampled volume's voxels are, and where each of them reads.
-import { checkChoice } from '@tomokit/ops3d/internal';
+import { checkChoice, checkNumbers } from '@tomokit/ops3d/internal';
 import {
   type Affine,
   type Grid,
@@ -36,7 +36,7 @@ export interface ResampleTarget {
   readonly align?: Alignment;
 }
 
-export const perAxisOf = <Value extends number>(value: Value | readonly Value[]): readonly Value[] =>
+const perAxisOf = <Value extends number>(value: Value | readonly Value[]): readonly Value[] =>
   typeof value === 'number' ? [value, value, value] : value;
 
 export function ordersOf(order: Order | readonly Order[], choices: readonly Order[]): readonly Order[] {
@@ -61,6 +61,7 @@ export function resizePositions(
   newLength: number,
   { align = 'centres', order = 1 }: { align?: Alignment; order?: Order } = {},
 ): Float64Array {
+  checkNumbers({ length, newLength }, { least: 1, whole: true });
   const step = stepOf(length, newLength, align);
   const positions = new Float64Array(newLength).map((_, i) =>
     align === 'corners' ? i * step : (i + 0.5) * step - 0.5,
