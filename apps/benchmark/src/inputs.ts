@@ -138,12 +138,19 @@ export const ct = scanFile('ct', async ({ ct }) =>
 );
 export const resizedCt = (size: Vec3): Input =>
   scanFile(`ct-${size.join('x')}`, async (sources) => resized(await load(ct, sources), size));
+export const longCt = scanFile('long-ct', async (sources) => {
+  const { data, size, affine } = await load(ct, sources);
+  const long = new Int16Array(10 * data.length);
+  for (let copy = 0; copy < 10; copy++) long.set(data, copy * data.length);
+  return volumeOn({ size: [size[0], size[1], 10 * size[2]], affine }, long);
+});
 export const smallCt = scanFile('small-ct', () => createAbdomenPhantom(createRandom(1)).scan);
 export const smallOrgans = scanFile('small-organs', () => createAbdomenPhantom(createRandom(1)).labels);
 
 /** For the workloads that take hundreds of scans. */
 const middleOf = (name: string, input: Input, size: Vec3) =>
   scanFile(name, async (sources) => middle(await load(input, sources), size));
+export const ctBlock = middleOf('ct-block', ct, [176, 176, 60]);
 export const tinyHead = middleOf('tiny-head', smallHead, [80, 80, 48]);
 export const tinyCt = middleOf('tiny-ct', smallCt, [32, 32, 24]);
 export const tinyOrgans = middleOf('tiny-organs', smallOrgans, [32, 32, 24]);

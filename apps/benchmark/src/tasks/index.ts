@@ -4,6 +4,7 @@ import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../job.js';
 import { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment } from './commands.js';
 import * as networks from './networks.js';
+import * as nnunet from './nnunet.js';
 import * as onnx from './onnx.js';
 import * as stages from './stages.js';
 import * as stock from './stock.js';
@@ -12,7 +13,7 @@ import * as training from './training.js';
 import * as viewer from './viewer.js';
 
 const commands = { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment };
-const tasks = { ...networks, ...training, ...commands, ...stages, ...onnx, ...stock, ...viewer };
+const tasks = { ...networks, ...training, ...commands, ...stages, ...nnunet, ...onnx, ...stock, ...viewer };
 
 export type TaskName = keyof typeof tasks;
 export type OpenTask = (request: Request) => Promise<Omit<Run, 'peakMiB'> & Partial<Run>>;

@@ -4,6 +4,7 @@ import { convolutions } from './convolutions.js';
 import { costs } from './costs.js';
 import { gpu } from './gpu.js';
 import { networks } from './networks.js';
+import { nnunet } from './nnunet.js';
 import { stages } from './stages.js';
 import { starterNetworks } from './starters.js';
 import { sweeps } from './sweeps.js';
@@ -13,6 +14,7 @@ export const workloads: Workloads = {
   ...networks,
   ...starterNetworks,
   ...commands,
+  ...nnunet,
   ...stages,
   ...convolutions(1),
   ...sweeps,
