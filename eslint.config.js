@@ -8,7 +8,7 @@ const rows = [
   ...['volume', 'model-file', 'wasm-emit', 'x86-emit', 'ops3d'],
   ...['backend-simd', 'backend-gpu', 'backends'],
   ...['volume-io', 'dicom-results', 'annotations', 'datasets'],
-  ...['metrics-kappa', 'metrics-surface', 'metrics-adam'],
+  ...['metrics-kappa', 'metrics-surface', 'metrics-adam', 'measurements'],
   ...['spline-deform', 'transforms', 'skullstrip', 'patch-sampler', 'pointcloud-features'],
   ...['networks', 'unet3d', 'sconet', 'training', 'segmentation', 'phantoms'],
   ...['aneurysm-detection', 'organ-segmentation', 'nnunet', 'models'],

@@ -1,0 +1,39 @@
+import type { Field } from './cube.js';
+import { advance, sum } from './vectors.js';
+import type { Patch } from './wall.js';
+
+/** What the mean profile across a sac's wall shows. */
+export interface Edge {
+  /** The scan's blur, as a standard deviation. */
+  readonly blurMm: number;
+  /**
+   * How far the wall lies outside the edge that is seen. Blur spreads an edge equally to both sides, but slow blood
+   * at the wall draws out only its inner half, and moves its middle inwards by about the difference.
+   */
+  readonly outwardsMm: number;
+}
+
+const [stepMm, steps] = [0.1, 20];
+/** An even sac's edge is lopsided by about this much, from its shape alone. */
+const usualMm = 0.03;
+const [mostOutwardsMm, mostBlurMm] = [0.3, 0.8];
+
+export function readEdge(scan: Field, patches: readonly Patch[]): Edge {
+  const convex = patches.filter(({ curvature }) => curvature > 0);
+  const profile = Array.from({ length: 2 * steps + 1 }, (_, i) =>
+    sum(convex, ({ position, normal }) => scan(advance(position, normal, (i - steps) * stepMm))),
+  );
+  const [peak, foot] = [Math.max(...profile.slice(0, steps)), Math.min(...profile.slice(steps))];
+  if (!(peak > foot)) return { blurMm: 0, outwardsMm: 0 };
+  // These shares of a blurred step are a standard deviation apart.
+  const [inner, middle, outer] = [0.85, 0.5, 0.15].map((share) => {
+    const level = foot + share * (peak - foot);
+    let i = profile.indexOf(peak);
+    while (profile[i + 1] > level) i++;
+    return stepMm * (i + (profile[i] - level) / (profile[i] - profile[i + 1]));
+  });
+  return {
+    blurMm: Math.min(mostBlurMm, outer - middle),
+    outwardsMm: Math.max(0, Math.min(mostOutwardsMm, middle - inner - (outer - middle) - usualMm)),
+  };
+}

@@ -1,0 +1,59 @@
+import {
+  type Grid,
+  applyAffine,
+  invertAffine,
+  perAxis,
+  squaredDistanceTransform,
+  valueRange,
+} from '@tomokit/volume';
+import { type Field, cubeField, indexOf, side } from './cube.js';
+import type { Lumen } from './lumen.js';
+import { advance, sum } from './vectors.js';
+import type { Patch, Wall } from './wall.js';
+
+/** The sac's inside: the blood that is nearer to its wall than to any other, grown by `outwardsMm`. */
+export function fillSac(
+  lumen: Lumen,
+  { patches }: Wall,
+  isSac: Uint8Array,
+  outwardsMm: number,
+): { volumeMm3: number; inside: Field } {
+  const { stepMm, values } = lumen;
+  const [toArtery, toSac] = [0, 1].map((which) => {
+    const marks = new Uint8Array(values.length);
+    patches.forEach(({ position }, i) => {
+      if (isSac[i] === which) marks[indexOf(lumen, position)] = 1;
+    });
+    return squaredDistanceTransform(marks, [side, side, side], [1, 1, 1]);
+  });
+  const own = patches.filter((_, i) => isSac[i]);
+  const level =
+    sum(own, ({ position, normal }) => lumen.at(advance(position, normal, outwardsMm))) / own.length;
+  let count = 0;
+  const depths = values.map((value, i) => {
+    // Blood that touches no wall of the sac is another vessel's, however near.
+    const depth = toSac[i] <= 2 ? value - level : value;
+    if (depth <= 0) return depth;
+    const nearer = Math.sqrt(toArtery[i]) - Math.sqrt(toSac[i]);
+    count += (1 + Math.sign(nearer)) / 2;
+    return Math.min(depth, nearer / 4);
+  });
+  return { volumeMm3: count * stepMm ** 3, inside: cubeField(lumen, depths) };
+}
+
+/** The indices of the grid's voxels whose centres are inside. Undefined if the wall leaves the grid. */
+export function voxelsInside(grid: Grid, wall: readonly Patch[], inside: Field): Int32Array | undefined {
+  const { size, affine } = grid;
+  const toVoxel = invertAffine(affine);
+  const places = wall.map(({ position }) => applyAffine(toVoxel, position));
+  const ranges = size.map((_, axis) => valueRange(places.map((place) => place[axis])));
+  if (ranges.some(([low, high], axis) => low < -0.5 || high > size[axis] - 0.5)) return undefined;
+  const low = perAxis((axis) => Math.max(0, Math.floor(ranges[axis][0])));
+  const high = perAxis((axis) => Math.min(size[axis] - 1, Math.ceil(ranges[axis][1])));
+  const voxels: number[] = [];
+  for (let z = low[2]; z <= high[2]; z++)
+    for (let y = low[1]; y <= high[1]; y++)
+      for (let x = low[0]; x <= high[0]; x++)
+        if (inside(applyAffine(affine, [x, y, z])) > 0) voxels.push((z * size[1] + y) * size[0] + x);
+  return Int32Array.from(voxels);
+}
