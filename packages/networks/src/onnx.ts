@@ -47,8 +47,8 @@ export function addNetwork(
   return added.get(values[output])!;
 }
 
-/** A model as an ONNX file, from the network's inputs to its logits, which are an ensemble's mean. */
-export function networkToOnnx(description: Description, model: ModelFile): OnnxExport {
+/** A model as an ONNX file, from the network's inputs to its logits, which are an ensemble's mean. `input` says how a volume is prepared. */
+export function networkToOnnx(description: Description, model: ModelFile, { input = '' } = {}): OnnxExport {
   const { inputs, values, multiple, pads } = checkDescription(description);
   const graph = new OnnxGraph();
   function portOf(name: string, text: string) {
@@ -57,7 +57,9 @@ export function networkToOnnx(description: Description, model: ModelFile): OnnxE
     const shape = isVolume(value) ? ['batch', channels, 'z', 'y', 'x'] : ['batch', `${name}_count`, channels];
     return { name, shape, description: text };
   }
-  const rule = pads ? '' : `Its sides along z, y and x must be multiples of ${multiple.join('×')}.`;
+  const rule = pads
+    ? input
+    : `${input} Its sides along z, y and x must be multiples of ${multiple.join('×')}.`.trim();
   const ports = Object.fromEntries(
     inputs.map((name) => [name, graph.input(portOf(name, isVolume(values[name]) ? rule : ''))]),
   );

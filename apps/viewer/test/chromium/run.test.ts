@@ -1,7 +1,9 @@
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseDetectionsCsv } from '@tomokit/annotations';
+import { writeModel } from '@tomokit/model-file/node';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
+import { slidingWindowMethod } from '@tomokit/segmentation';
 import { createRandom, distanceBetween, reorientLike } from '@tomokit/volume';
 import { decodeVolume } from '@tomokit/volume-io';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
@@ -110,6 +112,36 @@ describeInChromium('running a model', () => {
       },
     ]);
     expect(readdirSync(at('tomokit-readings'))).toEqual(['head.verdicts.json']);
+  });
+
+  it("gives a model each of a scan's channels, as the command does", async () => {
+    const at = scratch();
+    const files = [0, 1].map((i) => at(`case_000${i}.nii.gz`));
+    for (const [i, file] of files.entries())
+      await writeVolume(file, asLps(createAbdomenPhantom(createRandom(i), { spacingMm: [8, 8, 8] }).scan));
+    const channels = ['early', 'late'].map((name) => ({ name, normalisation: { method: 'z-score' } }));
+    const config = {
+      labels: ['background', 'one', 'two'],
+      architecture: { kind: 'unet3d', baseWidth: 2, levels: 2 },
+      preprocessing: { channels, axes: 'LPS', spacingMm: [10, 10, 12], patchVoxels: [32, 32, 16] },
+      training: {},
+    };
+    await writeModel(at('own.safetensors'), slidingWindowMethod.init(config, 1));
+    const page = await view();
+    await drop(page, files[0], at('own.safetensors'));
+    await shown(page, 'case_0000');
+    await start(page, 'own.safetensors');
+    await textOf(page.getByRole('alert')).toContain('NAME_0001 (late)');
+    await drop(page, files[1]);
+    await shown(page, 'case_0001');
+    await start(page, 'own.safetensors');
+    await region(page, 'Result').waitFor();
+    await tomokit('segment', ...files, '--model', at('own.safetensors'), '--out', at('out'));
+    const found = await decodeVolume((await downloadBy(page, 'Download labels')).bytes);
+    const { data } = await readVolume(at('out/case/labels.nii.gz'));
+    expect(found.data.filter((label, i) => label !== data[i]).length).toBeLessThan(
+      data.filter(Boolean).length / 1000,
+    );
   });
 
   it('segments as the command does, and shows an evaluation with its reference', async () => {

@@ -22,7 +22,7 @@ import { type SegmentationScores, scoreLogits } from '../step-scores.js';
 import { type SlidingWindowConfig, configSchema } from './config.js';
 import { openLabeller } from './label.js';
 import { type Settings, channelNames, metadataOf, readSettings, settingsOf } from './model.js';
-import { prepareChannels, withAxes } from './prepare.js';
+import { describeInput, prepareChannels, withAxes } from './prepare.js';
 
 /** The types of `slidingWindowMethod`. */
 export interface SlidingWindowTypes {
@@ -71,7 +71,10 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
   owns: ({ task, preprocessing }) => task === 'segmentation' && !('kind' in preprocessing),
   channels: (model) => channelNames(settingsOf(model).preprocessing),
   open: openLabeller,
-  toOnnx: (model) => networkToOnnx(settingsOf(model).description, model),
+  toOnnx(model) {
+    const { description, preprocessing } = settingsOf(model);
+    return networkToOnnx(description, model, { input: describeInput(preprocessing) });
+  },
   schema: configSchema,
   presets: {},
 

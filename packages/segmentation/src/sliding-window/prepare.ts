@@ -31,6 +31,16 @@ export function gridWithAxes(grid: Grid, axes: string): Grid {
   return { size: along(size), affine: scalingAffine(along(spacingMm(affine))) };
 }
 
+/** For those who run the network elsewhere. */
+export const describeInput = ({
+  channels,
+  axes,
+  spacingMm,
+  patchVoxels,
+}: SlidingWindowPreprocessing): string =>
+  `Patches of ${patchVoxels.join('×')} voxels of about ${spacingMm.join('×')} mm, with x, y and z along ${axes}. ` +
+  `The channels are ${channels.map(({ name }) => name).join(', ')}, each normalised after resampling as the metadata's preprocessing says.`;
+
 export async function prepareChannels(
   scan: readonly Volume[],
   { channels, axes, spacingMm, order }: SlidingWindowPreprocessing,
