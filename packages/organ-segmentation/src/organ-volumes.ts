@@ -19,29 +19,34 @@ export interface OrganVolume extends Measurement {
   readonly sides?: { readonly left: Measurement; readonly right: Measurement };
 }
 
-function measure(runs: readonly LabelRun[], { size: [nx, ny, nz], affine }: LabelMap): Measurement {
-  const voxels = runs.reduce((sum, { length }) => sum + length, 0);
+/** Counts runs as they come, since a map of many structures has millions. */
+function createTally({ size: [nx, ny, nz], affine }: LabelMap) {
+  let [voxels, cutByEdge] = [0, false];
   return {
-    voxels,
-    volumeMl: (voxels * Math.abs(affineDeterminant(affine))) / 1000,
-    cutByEdge: runs.some(
-      ({ x, y, z, length }) => x * y * z === 0 || x + length === nx || y === ny - 1 || z === nz - 1,
-    ),
+    add({ x, y, z, length }: LabelRun): void {
+      voxels += length;
+      cutByEdge ||= x * y * z === 0 || x + length === nx || y === ny - 1 || z === nz - 1;
+    },
+    read: (): Measurement => ({
+      voxels,
+      volumeMl: (voxels * Math.abs(affineDeterminant(affine))) / 1000,
+      cutByEdge,
+    }),
   };
 }
 
 function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume): OrganVolume['sides'] {
   const midline = runs.length > 0 ? findMidline(runs, labels, scan) : 0;
   const m = labels.affine;
-  const [left, right]: LabelRun[][] = [[], []];
+  const [left, right] = [createTally(labels), createTally(labels)];
   for (const run of runs) {
     const { x, y, z, length } = run;
     const firstRight = Math.ceil((midline - m[1] * y - m[2] * z - m[3]) / m[0]);
     const onLeft = Math.min(Math.max(firstRight - x, 0), length);
-    if (onLeft > 0) left.push({ ...run, length: onLeft });
-    if (onLeft < length) right.push({ ...run, x: x + onLeft, length: length - onLeft });
+    if (onLeft > 0) left.add({ ...run, length: onLeft });
+    if (onLeft < length) right.add({ ...run, x: x + onLeft, length: length - onLeft });
   }
-  return { left: measure(left, labels), right: measure(right, labels) };
+  return { left: left.read(), right: right.read() };
 }
 
 export const isPair = (name: string): boolean => /^kidneys?$/i.test(name);
@@ -52,14 +57,18 @@ export function measureOrgans(
   names: readonly string[],
   scan: Volume,
 ): OrganVolume[] {
-  const runsByLabel = names.map((): LabelRun[] => []);
-  forEachRun(labels, (run) => runsByLabel[run.label].push(run));
-  return runsByLabel
+  const tallies = names.map(() => createTally(labels));
+  const runsOfPairs = names.map((name): LabelRun[] | undefined => (isPair(name) ? [] : undefined));
+  forEachRun(labels, (run) => {
+    tallies[run.label].add(run);
+    runsOfPairs[run.label]?.push(run);
+  });
+  return runsOfPairs
     .map((runs, label) => ({
       label,
       name: names[label],
-      ...measure(runs, labels),
-      ...(isPair(names[label]) && { sides: measureSides(runs, labels, scan) }),
+      ...tallies[label].read(),
+      ...(runs && { sides: measureSides(runs, labels, scan) }),
     }))
     .slice(1);
 }

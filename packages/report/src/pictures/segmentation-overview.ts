@@ -29,8 +29,11 @@ const palette: readonly Colour[] = [
 ];
 const softTissueHu = [-160, 240];
 
+/** Past the palette, hues step by the golden angle, so that neighbouring labels differ most. */
 export function colourOf(label: number): Colour {
-  return palette[(Math.abs(label) - 1) % palette.length];
+  if (Math.abs(label) <= palette.length) return palette[Math.abs(label) - 1];
+  const level = (turn: number) => Math.round(170 + 85 * Math.cos(2.39996 * label + (2 * Math.PI * turn) / 3));
+  return [level(0), level(1), level(2)];
 }
 
 /** For each label and each axis of `grid`, how many of its voxels lie in each slice. */
@@ -44,8 +47,10 @@ export function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array
       const area = areas[axis];
       const step = m[4 * axis];
       let slice = step * x + m[4 * axis + 1] * y + m[4 * axis + 2] * z + m[4 * axis + 3] + 0.5;
-      for (let n = 0; n < length; n++, slice += step)
-        if (slice >= 0 && slice < area.length) area[slice | 0]++;
+      // Along two axes, a run usually stays in one slice.
+      const atOnce = step === 0 ? length : 1;
+      for (let n = 0; n < length; n += atOnce, slice += step)
+        if (slice >= 0 && slice < area.length) area[slice | 0] += atOnce;
     }
   });
   return byLabel;
