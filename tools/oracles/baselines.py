@@ -1,4 +1,4 @@
-"""Writes the weights of three small baselines, and PyTorch's logits and gradients, for sconet's tests.
+"""Writes the weights of three small baselines, and PyTorch's logits and gradients, for networks' tests.
 
 Run from the repository root. Needs torch and safetensors.
 """

@@ -19,23 +19,27 @@ function reverseAxes(data: Float32Array, outputs: number, inputs: number): Float
   return reversed;
 }
 
-/** A network's weights from a PyTorch state dict, whose keys and shapes are checked. A 2D filter gets a depth of 1. */
+/** A 2D filter has a depth of 1, and a matrix on volumes is a filter of one voxel. */
+function inThreeDimensions(shape: number[], expected: readonly number[] = []): number[] {
+  if (expected.length !== 5) return shape;
+  return shape.length === 4 ? shape.toSpliced(2, 0, 1) : shape.length === 2 ? [...shape, 1, 1, 1] : shape;
+}
+
+/** A network's weights from a PyTorch state dict, whose keys and shapes are checked. */
 export function weightsFromPytorch(description: Description, stateDict: Weights): Weights {
   const { weights, unusedKeys } = checkDescription(description);
+  const shapes = Object.fromEntries(weights.map(({ name, torchShape }) => [name, torchShape]));
   const used = Object.entries(stateDict)
     .filter(([key]) => !unusedKeys?.test(key))
-    .map(
-      ([key, { shape, data }]) =>
-        [key, { shape: shape.length === 4 ? shape.toSpliced(2, 0, 1) : shape, data }] as const,
-    );
-  checkWeights(
-    Object.fromEntries(used),
-    Object.fromEntries(weights.map(({ name, torchShape }) => [name, torchShape])),
-  );
+    .map(([key, { shape, data }]) => [key, { shape: inThreeDimensions(shape, shapes[key]), data }] as const);
+  checkWeights(Object.fromEntries(used), shapes);
   return Object.fromEntries(
-    weights.map(({ name, shape, torchShape: [outputs, inputs = 1] }) => [
-      name,
-      { shape: [...shape], data: reverseAxes(stateDict[name].data, outputs, inputs) },
-    ]),
+    weights.map(({ name, role, shape, torchShape: [outputs, inputs = 1] }) => {
+      const { data } = stateDict[name];
+      return [
+        name,
+        { shape: [...shape], data: role === 'table' ? data.slice() : reverseAxes(data, outputs, inputs) },
+      ];
+    }),
   );
 }

@@ -17,14 +17,15 @@ export {
   parseImplicitUNetConfig,
 } from './architectures/implicit-unet.js';
 export { type NnUNetConfig, describeNnUNet } from './architectures/nnunet.js';
+export { type SwinUNetrConfig, describeSwinUNetr } from './architectures/swin-unetr.js';
 export { type Architectures, describeArchitecture } from './architectures/table.js';
 export { type CostOptions, type NetworkCost, networkCost } from './cost.js';
 export type { Architecture, Description, DescriptionOptions, Input, InputValues } from './description.js';
 export { countParameters, describeNetwork, headWeights, initWeights, weightShapes } from './description.js';
 export { weightsFromPytorch } from './from-pytorch.js';
-export { add, leakyRelu, relu } from './layers/activation.js';
+export { add, gelu, leakyRelu, relu } from './layers/activation.js';
 export { type ConvOptions, conv, dense, upConv } from './layers/convolution.js';
-export { type NormOptions, batchNorm, groupNorm, instanceNorm } from './layers/norms.js';
+export { type NormOptions, batchNorm, groupNorm, instanceNorm, layerNorm } from './layers/norms.js';
 export { rowsOf, sample } from './layers/points.js';
 export { avgPool, concat, maxPool, upsample } from './layers/resizing.js';
 export { Network, NetworkBase, type NetworkOptions, type PredictOptions } from './network.js';

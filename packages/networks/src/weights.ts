@@ -2,7 +2,7 @@ import { type Random, drawNormal, drawUniform } from '@tomokit/volume';
 import { type Layer, type Operands, type Value, apply, sizeOf } from './value.js';
 
 /** What a weight is to its layer. It ends the weight's name, unless a description has `suffixes`. */
-export type Role = 'filter' | 'weight' | 'bias' | 'scale' | 'offset' | 'mean' | 'variance';
+export type Role = 'filter' | 'weight' | 'bias' | 'scale' | 'offset' | 'mean' | 'variance' | 'table';
 
 /** One of a network's weights. Matrices are [in, out], and filters [z, y, x, in, out]. */
 export interface WeightSpec {
@@ -54,7 +54,7 @@ export const isStatistic = ({ role }: WeightSpec): boolean => role === 'mean' ||
  */
 export function weight(name: string, role: Role, shape: number[], kernel: number[] = shape): Value {
   const [taps, [inputs, outputs = inputs]] = [kernel.slice(0, -2), kernel.slice(-2)];
-  const torchShape = shape.length > 1 ? [outputs, inputs, ...taps] : shape;
+  const torchShape = shape.length > 1 && role !== 'table' ? [outputs, inputs, ...taps] : shape;
   const [fanIn, fanOut] = [inputs * sizeOf(taps), outputs * sizeOf(taps)];
   return apply(weightLayer, {}, { name, role, shape, torchShape, fanIn, fanOut, serial: serial++ });
 }

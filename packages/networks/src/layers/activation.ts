@@ -1,4 +1,4 @@
-import { type Activation, activate } from '@tomokit/ops3d';
+import { type Activation, activate, gelu as geluOf } from '@tomokit/ops3d';
 import { TomokitError } from '@tomokit/volume';
 import { type Layer, type Value, apply } from '../value.js';
 
@@ -38,3 +38,12 @@ export const relu = (x: Value): Value => apply(activateLayer, { x }, { relu: tru
 
 /** Multiplies what is negative by `slope`. */
 export const leakyRelu = (x: Value, slope = 0.01): Value => apply(activateLayer, { x }, { leakyRelu: slope });
+
+const geluLayer: Layer<{ x: Value }, undefined> = {
+  shape: ({ x }) => x.shape,
+  run: ({ x }) => geluOf(x),
+  onnx: ({ x }, _, graph) => graph.op('Gelu', [x]),
+};
+
+/** The Gaussian error linear unit, in PyTorch's default form. */
+export const gelu = (x: Value): Value => apply(geluLayer, { x }, undefined);

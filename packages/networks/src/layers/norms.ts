@@ -1,14 +1,16 @@
 import * as tf from '@tensorflow/tfjs-core';
-import type { OnnxValue } from '@tomokit/model-file/onnx';
+import type { OnnxGraph, OnnxValue } from '@tomokit/model-file/onnx';
 import * as ops from '@tomokit/ops3d';
 import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
-import { type Layer, type Value, apply, channelsOf } from '../value.js';
+import { type As, type Layer, type Value, apply, channelsOf, isVolume } from '../value.js';
 import { type Role, weight } from '../weights.js';
 
 /** The options of the norms. */
 export interface NormOptions {
   /** Added to the variance. Default 10⁻⁵. */
   readonly epsilon?: number;
+  /** Of all but `batchNorm`: whether it learns a scale and an offset. Default true. */
+  readonly affine?: boolean;
   /** Of `groupNorm`: the groups of channels that are normalised together. Default 1. */
   readonly groups?: number;
   /** Of `groupNorm` and `instanceNorm`: each slice along z has its own statistics, as in a 2D network. */
@@ -21,16 +23,37 @@ const affineOf = (x: Value, name: string) => ({
   offset: perChannel(x, name, 'offset'),
 });
 
+type NormOperands = { x: Value; scale?: Value; offset?: Value };
+
+function addNorm(
+  graph: OnnxGraph,
+  { x, scale, offset }: As<NormOperands, OnnxValue>,
+  value: Value<NormOperands, { epsilon: number }>,
+  mean: (values: OnnxValue) => OnnxValue,
+): OnnxValue {
+  const centred = graph.op('Sub', [x, mean(x)]);
+  const variance = graph.op('Add', [
+    mean(graph.op('Mul', [centred, centred])),
+    graph.floats(value.settings.epsilon),
+  ]);
+  const normalised = graph.op('Div', [centred, graph.op('Sqrt', [variance])]);
+  if (!scale || !offset) return normalised;
+  const [gain, shift] = [scale, offset].map((part) =>
+    isVolume(value) ? graph.op('Unsqueeze', [part, graph.ints([1, 2, 3])]) : part,
+  );
+  return graph.op('Add', [graph.op('Mul', [normalised, gain]), shift]);
+}
+
 type GroupSettings = ops.Activation & { epsilon: number; groups: number; bySlice?: boolean };
 
-export const groupNormLayer: Layer<{ x: Value; scale: Value; offset: Value }, GroupSettings> = {
+export const groupNormLayer: Layer<NormOperands, GroupSettings> = {
   shape: ({ x }) => x.shape,
   run({ x, ...affine }, { settings: { bySlice, ...settings } }) {
     const normalise = (samples: tf.Tensor) => ops.groupNorm(samples, { ...affine, ...settings });
     return bySlice ? tf.reshape(normalise(tf.reshape(x, [-1, ...x.shape.slice(2)])), x.shape) : normalise(x);
   },
-  onnx({ x, scale, offset }, value, graph) {
-    const { epsilon, groups, bySlice } = value.settings;
+  onnx(operands, value, graph) {
+    const { groups, bySlice } = value.settings;
     const [op, channels] = [graph.op.bind(graph), channelsOf(value)];
     // Axis by axis, since one float32 sum of millions of values drifts.
     function mean(values: OnnxValue): OnnxValue {
@@ -43,23 +66,38 @@ export const groupNormLayer: Layer<{ x: Value; scale: Value; offset: Value }, Gr
       const spread = op('Expand', [op('ReduceMean', [grouped, graph.ints([2])]), op('Shape', [grouped])]);
       return op('Reshape', [spread, graph.ints([0, channels, -1, 1, 1])]);
     }
-    const [gain, shift] = [scale, offset].map((part) => op('Unsqueeze', [part, graph.ints([1, 2, 3])]));
-    const centred = op('Sub', [x, mean(x)]);
-    const deviation = op('Sqrt', [op('Add', [mean(op('Mul', [centred, centred])), graph.floats(epsilon)])]);
-    return op('Add', [op('Mul', [centred, op('Div', [gain, deviation])]), shift]);
+    return addNorm(graph, operands, value, mean);
   },
 };
 
 /** Normalises each volume's groups of channels. Its weights are `name.scale` and `name.offset`. */
-export const groupNorm = (
-  x: Value,
-  name: string,
-  { epsilon = 1e-5, groups = 1, bySlice }: NormOptions = {},
-): Value => apply(groupNormLayer, { x, ...affineOf(x, name) }, { epsilon, groups, bySlice });
+export function groupNorm(x: Value, name: string, options: NormOptions = {}): Value {
+  const { epsilon = 1e-5, affine = true, groups = 1, bySlice } = options;
+  return apply(groupNormLayer, { x, ...(affine && affineOf(x, name)) }, { epsilon, groups, bySlice });
+}
 
 /** `groupNorm` with a group for each channel. */
 export const instanceNorm = (x: Value, name: string, options: Omit<NormOptions, 'groups'> = {}): Value =>
   groupNorm(x, name, { ...options, groups: channelsOf(x) });
+
+const layerNormLayer: Layer<NormOperands, { epsilon: number }> = {
+  shape: ({ x }) => x.shape,
+  run: ({ x, ...affine }, { settings }) => ops.layerNorm(x, { ...affine, ...settings }),
+  onnx: (operands, value, graph) =>
+    addNorm(graph, operands, value, (values) =>
+      graph.op('ReduceMean', [values, graph.ints([isVolume(value) ? 1 : 2])]),
+    ),
+};
+
+/** Normalises each voxel's or point's channels. */
+export function layerNorm(
+  x: Value,
+  name: string,
+  options: Pick<NormOptions, 'epsilon' | 'affine'> = {},
+): Value {
+  const { epsilon = 1e-5, affine = true } = options;
+  return apply(layerNormLayer, { x, ...(affine && affineOf(x, name)) }, { epsilon });
+}
 
 /** The norm would take the `bias` before it away again, so in training only the running mean sees it. */
 const follow: Formula = ({ add, mul }, oldMean, oldVariance, mean, variance, bias, unbias, kept, taken) => [

@@ -18,7 +18,7 @@ export function bareConv(x: Value, inner: Inner): Value<ConvOperands, ConvSettin
 
 const joinInputs: Rewrite = (value, inner) => {
   if (!isMadeBy(value, convLayer)) return undefined;
-  const joined = inner(value.operands.x[0], concatLayer);
+  const joined = value.operands.x.length === 1 ? inner(value.operands.x[0], concatLayer, true) : undefined;
   return joined && revise(value, { x: joined.operands.parts });
 };
 
