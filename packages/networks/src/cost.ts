@@ -1,6 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Description, checkDescription } from './description.js';
-import { type Plan, type RunOptions, type Shapes, optimise, planRun, withShapes } from './plan.js';
+import { type Plan, type RunOptions, type Shapes, planRun, withShapes } from './plan.js';
 import { type Value, inOrder, operandsOf, sizeOf } from './value.js';
 import { isWeight } from './weights.js';
 
@@ -80,14 +80,8 @@ export function networkCost(
 ): NetworkCost {
   const { outputs = ['logits'], marginVoxels, members = 1 } = options;
   const plain = withShapes(checkDescription(description), shapes, outputs);
-  const plan = (training: boolean): Plan =>
-    planRun(
-      { ...description, values: optimise(description, training) },
-      shapes,
-      outputs,
-      training ? { training } : { marginVoxels },
-    );
-  const [predicting, training] = [plan(false), plan(true)];
+  const predicting = planRun(description, shapes, outputs, { marginVoxels });
+  const training = planRun(description, shapes, outputs, { training: true });
   const weights = tf.util.sum(description.weights.map(({ shape }) => sizeOf(shape)));
   const derived = numbersIn(predicting.constants.filter((value) => !isWeight(value)));
   const [resident, inputs] = [

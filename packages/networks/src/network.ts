@@ -48,17 +48,25 @@ function execute(steps: readonly Step[], held: Map<Value, unknown>, mode: Mode):
   }
 }
 
+function isMovedIn(description: Description): (name: string) => boolean {
+  const used = inOrder(Object.values(optimise(description, true))).flatMap((value) =>
+    operandsOf(value).filter((x) => !isMadeBy(value, batchNormLayer) || x !== value.operands.bias),
+  );
+  const names = new Set(
+    used.flatMap((x) => (isWeight(x) && !isStatistic(x.settings) ? [x.settings.name] : [])),
+  );
+  return (name) => names.has(name);
+}
+
 /** What all networks share: a description and its weights, on the active backend. You dispose the tensors that its methods return. */
 export class NetworkBase {
   readonly description: Description;
-  /** What an optimiser should move: no running statistic, nor a bias before batch norm, whose gradient is 0. */
-  readonly trainable: tf.Variable[];
   readonly #variables: Record<string, tf.Variable>;
   readonly #momentum: number;
-  readonly #optimised: Record<'training' | 'prediction', Description['values']>;
   readonly #plans = new Map<string, Plan>();
   readonly #derived = new Map<Value, tf.TensorContainer>();
   #derivedFrom: object[] = [];
+  #trainable?: tf.Variable[];
 
   constructor(description: Description, weights: Weights, { momentum = 0.99 }: NetworkOptions = {}) {
     if (!(momentum >= 0 && momentum <= 1))
@@ -66,23 +74,19 @@ export class NetworkBase {
     checkWeights(weights, weightShapes(description));
     this.description = description;
     this.#momentum = momentum;
-    this.#optimised = { training: optimise(description, true), prediction: optimise(description, false) };
     this.#variables = createVariables(weights);
+  }
 
-    const layers = inOrder(Object.values(this.#optimised.training));
-    const moved = layers
-      .flatMap((value) =>
-        operandsOf(value).filter((x) => !isMadeBy(value, batchNormLayer) || x !== value.operands.bias),
-      )
-      .flatMap((x) => (isWeight(x) && !isStatistic(x.settings) ? [x.settings.name] : []));
-    this.trainable = Object.entries(this.#variables).flatMap(([name, variable]) =>
-      moved.includes(name) ? [variable] : [],
-    );
+  /** What an optimiser should move: no running statistic, nor a bias before batch norm, whose gradient is 0. */
+  get trainable(): tf.Variable[] {
+    return (this.#trainable ??= Object.keys(this.#variables)
+      .filter(isMovedIn(this.description))
+      .map((name) => this.#variables[name]));
   }
 
   /** Every weight by name. */
   get variables(): Readonly<Record<string, tf.Variable>> {
-    checkNotDisposed(this.trainable, 'the network');
+    checkNotDisposed(Object.values(this.#variables), 'the network');
     return this.#variables;
   }
 
@@ -95,7 +99,7 @@ export class NetworkBase {
     outputs: readonly string[] = ['logits'],
     options: RunOptions = {},
   ): tf.Tensor[] {
-    checkNotDisposed(this.trainable, 'the network');
+    checkNotDisposed(Object.values(this.#variables), 'the network');
     checkList(outputs, 'the outputs');
     if (!inputs || inputs instanceof tf.Tensor) throw wrongArgument(inputs, 'the inputs', 'tensors by name');
     const mode = { training: !!options.training, momentum: this.#momentum };
@@ -128,21 +132,19 @@ export class NetworkBase {
     outputs: readonly string[],
     options: RunOptions,
   ): Plan {
-    const values = this.#optimised[options.training ? 'training' : 'prediction'];
-    const shapes = Object.entries(inputs).map(([name, input]) => {
-      const value = valueNamed(values, name);
-      if (!value.layer.plain)
-        return (checkTensor(`the ${name}`, input as tf.Tensor), [name, (input as tf.Tensor).shape] as const);
-      if (!ArrayBuffer.isView(input)) throw wrongArgument(input, `the ${name}`, 'a Float32Array');
-      return [name, [input.length / channelsOf(value), channelsOf(value)]] as const;
+    const shapes = Object.entries(inputs).map(([name, input]): [string, number[]] => {
+      const value = valueNamed(this.description.values, name);
+      if (value.layer.plain) {
+        if (!ArrayBuffer.isView(input)) throw wrongArgument(input, `the ${name}`, 'a Float32Array');
+        return [name, [input.length / channelsOf(value), channelsOf(value)]];
+      }
+      checkTensor(`the ${name}`, input as tf.Tensor);
+      return [name, (input as tf.Tensor).shape];
     });
     const key = JSON.stringify([shapes, outputs, options.training, options.marginVoxels]);
     if (!this.#plans.has(key)) {
       if (this.#plans.size === mostPlans) this.#plans.clear();
-      this.#plans.set(
-        key,
-        planRun({ ...this.description, values }, Object.fromEntries(shapes), outputs, options),
-      );
+      this.#plans.set(key, planRun(this.description, Object.fromEntries(shapes), outputs, options));
     }
     return this.#plans.get(key)!;
   }

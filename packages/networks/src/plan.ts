@@ -58,11 +58,20 @@ export function schedule(outputs: readonly Value[], isLeaf: (value: Value) => bo
     .reverse();
 }
 
-/** A description's values, as quick as they get without knowing the shapes. */
-export function optimise({ values, rewrites = [] }: Description, training: boolean): Description['values'] {
-  const all: Rewrite[] = training ? [skipCancelledBias, fuse] : [foldBatchNorm, fuse, mergeJoin];
-  const rewritten = [...all, ...rewrites].reduce(applyRewrite, Object.values(values));
-  return Object.fromEntries(Object.keys(values).map((name, i) => [name, rewritten[i]]));
+const optimised = [
+  new WeakMap<Description, Description['values']>(),
+  new WeakMap<Description, Description['values']>(),
+];
+
+/** A description's values, as quick as they get without knowing the shapes. They stay the same objects. */
+export function optimise(description: Description, training = false): Description['values'] {
+  const [{ values, rewrites = [] }, known] = [description, optimised[Number(training)]];
+  if (!known.has(description)) {
+    const all: Rewrite[] = training ? [skipCancelledBias, fuse] : [foldBatchNorm, fuse, mergeJoin];
+    const rewritten = [...all, ...rewrites].reduce(applyRewrite, Object.values(values));
+    known.set(description, Object.fromEntries(Object.keys(values).map((name, i) => [name, rewritten[i]])));
+  }
+  return known.get(description)!;
 }
 
 export function valueNamed(values: Description['values'], name: string): Value {
@@ -85,15 +94,11 @@ function inputLike(value: Value, name: string, shape: readonly number[]): Value 
 }
 
 function keptOf(output: Value, marginVoxels: number | Zyx): Region {
-  const [margins, sides] = [zyx(marginVoxels), sidesOf(output)];
+  const [margins, sides] = [zyx(marginVoxels, 'marginVoxels', 0), sidesOf(output)];
   if (!isVolume(output)) return regionOf(output);
-  if (
-    sides.every(
-      (side, axis) => Number.isInteger(margins?.[axis]) && margins[axis] >= 0 && 2 * margins[axis] < side,
-    )
-  )
+  if (sides.every((side, axis) => 2 * margins[axis] < side))
     return sides.map((side, axis) => [margins[axis], side - margins[axis]]);
-  const rule = `a whole number under half of each side (${sides.join('×')})`;
+  const rule = `under half of each side (${sides.join('×')})`;
   throw new TomokitError('bad-argument', `marginVoxels must be ${rule}, not ${String(marginVoxels)}`);
 }
 
@@ -126,7 +131,6 @@ export function withShapes(
   }
 }
 
-/** `description` has the values that `optimise` gave. */
 export function planRun(
   description: Description,
   shapes: Shapes,
@@ -134,7 +138,11 @@ export function planRun(
   options: RunOptions,
 ): Plan {
   const { training = false, marginVoxels = 0 } = options;
-  const { inputs, outputs: whole } = withShapes(description, shapes, names);
+  const { inputs, outputs: whole } = withShapes(
+    { ...description, values: optimise(description, training) },
+    shapes,
+    names,
+  );
   const merged = training
     ? applyRewrite(whole, (value, inner) => mergeJoin(value, inner, mergingPays))
     : whole;

@@ -1,5 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { OnnxGraph, OnnxValue } from '@tomokit/model-file/onnx';
+import { TomokitError } from '@tomokit/volume';
 
 /** A number for each spatial axis of a tensor. */
 export type Zyx = readonly [z: number, y: number, x: number];
@@ -87,7 +88,16 @@ export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, 
 export const channelsOf = ({ shape }: Value): number => shape.at(-1)!;
 export const isVolume = ({ shape }: Value): boolean => shape.length === 5;
 export const sidesOf = ({ shape }: { shape: readonly number[] }): number[] => shape.slice(1, 4);
-export const zyx = (each: number | Zyx): Zyx => (typeof each === 'number' ? [each, each, each] : each);
+
+export function zyx(each: number | Zyx, name = 'a kernel, stride or window', least = 1): Zyx {
+  const all: Zyx = typeof each === 'number' ? [each, each, each] : each;
+  if (Array.isArray(all) && all.length === 3 && all.every((n) => Number.isInteger(n) && n >= least))
+    return all;
+  throw new TomokitError(
+    'bad-argument',
+    `${name} must be a whole number from ${least}, or one each for z, y and x, not ${String(each)}`,
+  );
+}
 
 export const operandsOf = ({ operands }: Value): Value[] =>
   Object.values(operands).flatMap((operand) => operand ?? []);

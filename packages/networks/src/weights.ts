@@ -1,4 +1,5 @@
-import { type Random, drawNormal, drawUniform } from '@tomokit/volume';
+import { type Random, TomokitError, drawNormal, drawUniform } from '@tomokit/volume';
+import { wrongArgument } from '@tomokit/volume/internal';
 import { type Layer, type Operands, type Value, apply, sizeOf } from './value.js';
 
 /** What a weight is to its layer. It ends the weight's name, unless a description has `suffixes`. */
@@ -53,6 +54,12 @@ export const isStatistic = ({ role }: WeightSpec): boolean => role === 'mean' ||
  * A matrix on volumes has a kernel of [1, 1, 1, in, out].
  */
 export function weight(name: string, role: Role, shape: number[], kernel: number[] = shape): Value {
+  if (typeof name !== 'string') throw wrongArgument(name, "a layer's name", 'a text, before its channels');
+  if (!shape.every((side) => Number.isInteger(side) && side > 0))
+    throw new TomokitError(
+      'bad-argument',
+      `"${name}" needs whole, positive sizes, not [${shape.join(', ')}]`,
+    );
   const [taps, [inputs, outputs = inputs]] = [kernel.slice(0, -2), kernel.slice(-2)];
   const torchShape = shape.length > 1 && role !== 'table' ? [outputs, inputs, ...taps] : shape;
   const [fanIn, fanOut] = [inputs * sizeOf(taps), outputs * sizeOf(taps)];

@@ -182,6 +182,8 @@ it('refuses what does not fit', () => {
     'add cannot join [?, ?, ?, ?, 2] and [?, ?, ?, ?, 3]',
   );
   expect(describe((x) => nn.conv(nn.conv(x, 'a', 3), 'a', 3))).toThrow('different weights named "a.filter"');
+  expect(describe((x) => nn.conv(x, 8))).toThrow("a layer's name");
+  expect(describe((x) => nn.conv(x, 'a', 8, { kernel: [3, 3] }))).toThrow('one each for z, y and x');
   expect(() => nn.describeArchitecture({ kind: 'toString' })).toThrow('kind is "toString"');
   expect(() => nn.describeArchitecture({ kind: 'plain-conv-unet', ...nnunet, decoderDepths: [1] })).toThrow(
     'one fewer',

@@ -1,0 +1,81 @@
+// Which voxels share a window of attention.
+import { type Grouping, groupPoints } from '@tomokit/ops3d';
+import { type Value, sidesOf, sizeOf } from '../value.js';
+
+export const [fullSide, fullShift] = [7, 3];
+export const tableSide = 2 * fullSide - 1;
+/** Added to the score of two voxels that only the shift brought into one window. */
+export const apart = -100;
+
+/** Every index of a box, last axis fastest. */
+const indicesOf = (sides: readonly number[]): number[][] =>
+  sides.reduce<number[][]>(
+    (outer, side) => outer.flatMap((index) => Array.from({ length: side }, (_, i) => [...index, i])),
+    [[]],
+  );
+
+/** The table's row for each pair of tokens. A smaller window takes the first tokens of a full one, as MONAI's does. */
+export function tableRows(tokens: number): Int32Array {
+  const places = indicesOf([fullSide, fullSide, fullSide]).map(
+    ([z, y, x]) => (z * tableSide + y) * tableSide + x,
+  );
+  return new Int32Array(tokens ** 2).map(
+    (_, i) => places[Math.floor(i / tokens)] - places[i % tokens] + places.at(-1)!,
+  );
+}
+
+export type Attention = Value<{ qkv: Value; bias: Value; table: Value }, { heads: number; shifted: boolean }>;
+
+export function windowsOf(value: Attention) {
+  const sides = sidesOf(value).map((side) => Math.min(side, fullSide));
+  const counts = sidesOf(value).map((side, axis) => Math.ceil(side / sides[axis]));
+  const shifts = counts.map((count) => (value.settings.shifted && count > 1 ? fullShift : 0));
+  return { sides, counts, shifts, tokens: sizeOf(sides), windows: value.shape[0] * sizeOf(counts) };
+}
+
+export interface Layout {
+  /** From the voxels, and a last row that stands for the padding, to the windows' tokens; and back. */
+  readonly toTokens: Grouping;
+  readonly toVoxels: Grouping;
+  readonly toPairs: Grouping;
+  /** Windows that follow each other, and the part of the volume that each of their tokens comes from. */
+  readonly runs: { windows: number; parts: number[] }[];
+}
+
+export function layOut(value: Attention): Layout {
+  const { sides, counts, shifts, tokens, windows } = windowsOf(value);
+  const [batch, nz, ny, nx] = value.shape;
+  const voxels = batch * nz * ny * nx;
+  const [voxelOf, tokenOf] = [new Int32Array(windows * tokens), new Int32Array(voxels)];
+  const places = indicesOf(sides);
+  const wraps = (window: number[]) =>
+    counts.map((count, axis) => Number(shifts[axis] > 0 && window[axis] === count - 1)).join();
+  let token = 0;
+  const runs = indicesOf([2, 2, 2]).map((wrapped) => {
+    const alike = indicesOf([...counts, batch]).filter((window) => wraps(window) === wrapped.join());
+    for (const window of alike) {
+      const [zs, ys, xs] = sides.map((side, axis) =>
+        Array.from(
+          { length: side },
+          (_, i) => (window[axis] * side + i + shifts[axis]) % (counts[axis] * side),
+        ),
+      );
+      for (const z of zs)
+        for (const y of ys)
+          for (const x of xs) {
+            voxelOf[token] = z < nz && y < ny && x < nx ? ((window[3] * nz + z) * ny + y) * nx + x : voxels;
+            if (voxelOf[token] < voxels) tokenOf[voxelOf[token]] = token;
+            token++;
+          }
+    }
+    const partOf = (place: number[]) =>
+      place.reduce((part, i, axis) => 2 * part + wrapped[axis] * Number(i >= fullSide - fullShift), 0);
+    return { windows: alike.length, parts: places.map(partOf) };
+  });
+  return {
+    toTokens: groupPoints(voxelOf, voxels + 1),
+    toVoxels: groupPoints(tokenOf, token),
+    toPairs: groupPoints(tableRows(tokens), tableSide ** 3),
+    runs: runs.filter(({ windows }) => windows > 0),
+  };
+}
