@@ -26,6 +26,6 @@ export function conv3dPhases(args: PhasesArgs): tf.Tensor {
   checkVolumes("conv3dPhases's input", args.x);
   return tallied(
     () => fusedUnlessRecording(convolvePhases, args),
-    ({ size, shape }) => (size / shape[4]!) * args.phases[0].filter.size,
+    ({ size, shape }) => (size / shape[4]) * args.phases[0].filter.size,
   );
 }

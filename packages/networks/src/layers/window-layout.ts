@@ -26,7 +26,9 @@ export function tableRows(tokens: number): Int32Array {
 
 export type Attention = Value<{ qkv: Value; bias: Value; table: Value }, { heads: number; shifted: boolean }>;
 
-export function windowsOf(value: Attention) {
+type Windows = Record<'sides' | 'counts' | 'shifts', number[]> & Record<'tokens' | 'windows', number>;
+
+export function windowsOf(value: Attention): Windows {
   const sides = sidesOf(value).map((side) => Math.min(side, fullSide));
   const counts = sidesOf(value).map((side, axis) => Math.ceil(side / sides[axis]));
   const shifts = counts.map((count) => (value.settings.shifted && count > 1 ? fullShift : 0));

@@ -28,9 +28,13 @@ function compareSpacing(grid: Grid, wantedMm: readonly number[]): Finding[] {
 function bytesToLabel({ description, labels, preprocessing }: Settings, members: number, grid: Grid): number {
   const { channels, patchVoxels } = preprocessing;
   const [nx, ny, nz] = withSpacing(grid, preprocessing.spacingMm).size;
-  const cost = networkCost(description, { image: [1, ...patchVoxels.toReversed(), channels.length] });
+  const cost = networkCost(
+    description,
+    { image: [1, ...patchVoxels.toReversed(), channels.length] },
+    { members },
+  );
   const logits = 4 * labels.length * (2 * nx * ny * Math.min(nz, patchVoxels[2]));
-  const tensors = cost.predictBytes + (members - 1) * cost.weightBytes + logits;
+  const tensors = cost.predictBytes + logits;
   return 4 * (channels.length + 1) * nx * ny * nz + hostShare() * tensors;
 }
 
