@@ -1,5 +1,7 @@
 export type { NnunetChoices } from './configure.js';
 export { configureNnunet } from './configure.js';
+export type { FoundModel } from './find-models.js';
+export { findModels } from './find-models.js';
 export type { NnunetFiles } from './folder/files.js';
 export type { OpenOptions } from './folder/open.js';
 export { openNnunet } from './folder/open.js';

@@ -17,7 +17,7 @@ import { showError } from './alert.js';
 import { bookmark, cases, current, nextUnread, openCase } from './cases.js';
 import { candidatesOf, chooseStop, chosenStop, evaluation, stops } from './evaluation.js';
 import { overlayLabels } from './label-maps.js';
-import { addModel } from './models.js';
+import { addModel, addNnunets, nnunetFiles } from './models.js';
 import { scan } from './view.js';
 
 export const folder = signal<Folder>();
@@ -100,13 +100,19 @@ async function showScores(sources: readonly (File | FolderScores)[]): Promise<vo
   chosenStop.value = undefined;
 }
 
-export async function openFiles(files: readonly File[]): Promise<void> {
+export async function openFiles(all: readonly File[]): Promise<void> {
+  // A model's folder holds its predictions, and may hold a scan that is to be tried.
+  const ofNnunets = nnunetFiles(all);
+  const files = all.filter(
+    ({ name }) => ofNnunets.length === 0 || !/(^|\/)(fold_|crossval_results_)[^/]*\//.test(name),
+  );
   const models = files.filter(({ name }) => /\.safetensors$/i.test(name));
   const scores = files.find(({ name }) => /(^|\/)scores\.json$/.test(name));
   const [dropped, companions] = [await sortDropped(files), loneCompanions(files)];
   const shown = current.value && droppedAs.get(current.value);
   const tasks = [];
   if (models.length === 1) tasks.push(addModel(models[0]));
+  else if (ofNnunets.length > 0) tasks.push(addNnunets(ofNnunets));
   if (scores) tasks.push(showScores([scores]));
   if (dropped.length > 0) tasks.push(addCases(dropped));
   else if (shown && Object.keys(companions).length > 0)

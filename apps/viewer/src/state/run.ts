@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { ActiveBackend } from '@tomokit/backends';
 import { type ModelFile, trainingScansOf } from '@tomokit/model-file';
+import type { NnunetChoices } from '@tomokit/nnunet';
 import { type Finding, type Progress, type Volume, assertFitForModel } from '@tomokit/volume';
 import { type Remote, proxy } from 'comlink';
 import { unreachable } from '../cases/connection.js';
@@ -9,14 +10,14 @@ import type { ModelApi } from '../workers/model.worker.js';
 import { type Thread, moved, startThread } from '../workers/threads.js';
 import { showError } from './alert.js';
 import { showOwnResult } from './kept-results.js';
-import { model } from './models.js';
+import { type ModelChoice, choicesFor, model, stagesOf } from './models.js';
 import { type Labelling, type Search, trainedOnFinding } from './results.js';
 import { type OpenScan, scan } from './view.js';
 
 export const backendChoices = { auto: 'Automatic', simd: 'CPU', webgpu: 'GPU' };
 export const backend = signal<keyof typeof backendChoices>('auto');
 /** Set while a model runs. */
-export const progress = signal<Progress>();
+export const progress = signal<Progress & { readonly secondsLeft?: number }>();
 
 let running: Thread<ModelApi> | undefined;
 
@@ -44,8 +45,14 @@ async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<S
   };
 }
 
-async function segment({ owner: { worker }, runner, input }: Job): Promise<Omit<Labelling, 'origin'>> {
-  const { labels, volumes, findings } = await runner.segment(...input);
+async function segment(
+  { owner: { worker }, runner, input }: Job,
+  { name, files }: ModelChoice,
+  choices: NnunetChoices,
+): Promise<Omit<Labelling, 'origin'>> {
+  const { labels, volumes, findings } = await (stagesOf(input[1].metadata).length > 0
+    ? runner.segmentWithNnunet(...input, choices, files && { name, files })
+    : runner.segment(...input));
   const places = await worker.keepLabels(moved(labels, labels));
   return { task: 'organs', volumes, places, findings };
 }
@@ -77,13 +84,18 @@ export function stopRun(): void {
 export async function runModel(): Promise<void> {
   const [owner, chosen] = [scan.value, model.value];
   if (!owner || !chosen?.file || running) return;
-  const startMs = performance.now();
+  const [startMs, choices] = [performance.now(), choicesFor(chosen.file.metadata)];
   const worker = new Worker(new URL('../workers/model.worker.ts', import.meta.url), { type: 'module' });
   const thread = (running = startThread<ModelApi>(
     worker,
     (error = unreachable()) => (stopRun(), showError(error)),
   ));
-  const report = (now: Progress): void => void (running === thread && (progress.value = now));
+  let first: Progress & { atMs: number };
+  function report(now: Progress): void {
+    if (first?.stage !== now.stage || now.done < first.done) first = { ...now, atMs: performance.now() };
+    const secondsEach = (performance.now() - first.atMs) / 1000 / (now.done - first.done);
+    if (running === thread) progress.value = { ...now, secondsLeft: secondsEach * (now.total - now.done) };
+  }
   report({ stage: 'starting', done: 0, total: 1 });
   try {
     assertFitForModel(owner.findings);
@@ -96,7 +108,9 @@ export async function runModel(): Promise<void> {
       runner: thread.api,
       input: [moved(channels, ...channels), chosen.file, proxy(report)],
     };
-    const found = await (chosen.file.metadata.task === 'aneurysm' ? detect(job) : segment(job));
+    const found = await (chosen.file.metadata.task === 'aneurysm'
+      ? detect(job)
+      : segment(job, chosen.choice, choices));
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
     const origin = `${chosen.choice.name}, ${seconds} s on ${describe(active)}`;
     const findings = [...found.findings, ...(await trainedOnFindings(owner, chosen.file))];

@@ -111,7 +111,7 @@ export const onPoint = (): void => void (isPointing = true);
 /** A menu or slider keeps the arrow keys only for a reader who came to it by the keyboard. */
 function belongsToControl(target: EventTarget | null, name: string): boolean {
   if (!(target instanceof Element) || name === 'Ctrl+S') return false;
-  if (target.closest('dialog[open], input[type=number]')) return true;
+  if (target.closest('dialog[open], input[type=number], input[type=search]')) return true;
   return !isPointing && target.matches(takesArrows) && /^([↑↓←→]|Page.*)$/.test(name);
 }
 

@@ -5,6 +5,7 @@ import { addModel, chooseModel, model, models } from '../state/models.js';
 import { backend, backendChoices, progress, runModel, stopRun } from '../state/run.js';
 import { scan } from '../state/view.js';
 import { Button, FileButton } from './controls.js';
+import { NnunetOptions } from './nnunet-options.js';
 import { countOf, sentence } from './text.js';
 
 function Card({ metadata: { card, labels } }: { metadata: ModelMetadata }): VNode {
@@ -41,12 +42,13 @@ function Card({ metadata: { card, labels } }: { metadata: ModelMetadata }): VNod
 }
 
 function Running(): VNode {
-  const { stage, done, total } = progress.value!;
+  const { stage, done, total, secondsLeft = NaN } = progress.value!;
   return (
     <div class="line">
       <label class="grow dim">
         {sentence(stage)}
         {total > 1 && ` · ${Math.floor((100 * done) / total)}%`}
+        {secondsLeft > 30 && secondsLeft < Infinity && ` · about ${Math.round(secondsLeft / 60)} min left`}
         <progress value={done} max={total} />
       </label>
       <Button does={stopRun}>Cancel</Button>
@@ -96,11 +98,12 @@ export function ModelPanel(): VNode {
             <option value={i}>{name}</option>
           ))}
         </select>
-        <FileButton accept=".safetensors" onFiles={([own]) => addModel(own)}>
+        <FileButton accept=".safetensors,.zip" onFiles={([own]) => addModel(own)}>
           Your own…
         </FileButton>
       </div>
       {file && <Card metadata={file.metadata} />}
+      {file && <NnunetOptions metadata={file.metadata} />}
       <Control />
     </section>
   );

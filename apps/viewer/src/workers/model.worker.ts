@@ -3,6 +3,7 @@ import '../no-eval.js';
 import { type DetectResult, createDetector } from '@tomokit/aneurysm-detection';
 import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
+import { type NnunetChoices, configureNnunet, findModels, nnunetMethod } from '@tomokit/nnunet';
 import { type SegmentResult, createSegmenter } from '@tomokit/organ-segmentation';
 import type { Progress, TaskOptions, Volume } from '@tomokit/volume';
 import { expose } from 'comlink';
@@ -34,6 +35,20 @@ const api = {
 
   async segment(scan: Volume[], model: ModelFile, report: OnProgress): Promise<SegmentResult> {
     const found = await createSegmenter(model).segment(scan, sparingly(report));
+    return moved(found, found.labels);
+  },
+
+  /** With `source`, the model is the one of that name among its files. */
+  async segmentWithNnunet(
+    scan: Volume[],
+    given: ModelFile,
+    report: OnProgress,
+    choices: NnunetChoices,
+    source?: { name: string; files: File[] },
+  ): Promise<SegmentResult> {
+    const own = source && (await findModels(source.files)).find(({ name }) => name === source.name);
+    const model = configureNnunet((await own?.open()) ?? given, choices);
+    const found = await createSegmenter(model, { methods: [nnunetMethod] }).segment(scan, sparingly(report));
     return moved(found, found.labels);
   },
 };

@@ -1,11 +1,12 @@
 // Finding a model among the files of a folder or archive.
 import { type ByteSource, blobSource, openZip } from '@tomokit/model-file';
 import { TomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
 
 /** Files by their paths, with `/` between folders. */
 export type Files = ReadonlyMap<string, ByteSource>;
 
-/** A zip archive, or the files of a folder, each named by its path. */
+/** A zip archive, or files: zips, or those of a folder, each named by its path. */
 export type NnunetFiles = Blob | readonly File[] | Files;
 
 const mostSmallBytes = 2 ** 24;
@@ -22,9 +23,19 @@ export async function toFiles(given: NnunetFiles): Promise<Files> {
       'bad-argument',
       'give a zip as a Blob, or a list of Files; readNnunet takes a path',
     );
-  const files = given as readonly File[];
-  if (files.length === 1 && /\.zip$/i.test(files[0].name)) return toFiles(files[0]);
-  return new Map(files.map((file) => [file.webkitRelativePath || file.name, blobSource(file)]));
+  const files = new Map<string, ByteSource>();
+  for (const file of given as readonly File[]) {
+    const path = file.webkitRelativePath || file.name;
+    const inside = /^[^/]*\.zip$/i.test(path)
+      ? await aboutFile(path, () => toFiles(file))
+      : [[path, blobSource(file)] as const];
+    for (const [name, source] of inside) {
+      if (files.has(name))
+        throw new TomokitError('bad-input', `two of the files are ${name}: give one model at a time`);
+      files.set(name, source);
+    }
+  }
+  return files;
 }
 
 export async function readSmallFile(files: Files, path: string): Promise<Uint8Array> {

@@ -4,7 +4,7 @@ import { checkOptions } from '@tomokit/volume/internal';
 import { type NnunetChoices, chooseFolds, configureNnunet } from '../configure.js';
 import type { NnunetModel } from '../model.js';
 import type { Settings } from '../settings.js';
-import { nnunetCitation } from '../totalsegmentator/tasks.js';
+import { nnunetCitation, totalSegmentatorTasks } from '../totalsegmentator/tasks.js';
 import {
   type Files,
   type NnunetFiles,
@@ -98,6 +98,10 @@ export async function openFolder(files: Files, folder: string, options: OpenOpti
           terms: about.licence,
         },
       ],
+      // Published weights keep their licence when they are given as a folder.
+      ...Object.values(totalSegmentatorTasks).find(({ parts }) =>
+        parts.some((part) => part.folder === datasetName),
+      )?.card,
     },
   );
   return configureNnunet(model, {
