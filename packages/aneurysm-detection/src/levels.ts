@@ -34,8 +34,10 @@ export function arteryPercentile({ data, affine }: Volume): number {
 }
 
 /** The nth of a series of indices that spreads evenly. Steps of the golden ratio never fall in with a scan's rows. */
-export const goldenIndex = (n: number, length: number): number =>
-  Math.floor(((n * 0.6180339887498949) % 1) * length);
+export function goldenIndex(n: number, length: number): number {
+  const turns = n * 0.6180339887498949;
+  return Math.floor((turns - Math.floor(turns)) * length);
+}
 
 /** Values from all over the scan. */
 export function sampleValues({ data }: Volume): Float64Array {

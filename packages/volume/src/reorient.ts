@@ -46,6 +46,17 @@ function copyRow(
 
 function gather(to: VoxelArray, [nx, ny, nz]: Vec3, from: VoxelArray, origin: number, steps: Vec3): void {
   const [sx, sy, sz] = steps;
+  if (Math.abs(sx) === 1 && nx >= 2 * block) {
+    // Rows, or whole slices, lie together, and the engine copies and reverses them far faster than a loop.
+    const rows = sy === sx * nx ? ny : 1;
+    for (let row = 0, length = rows * nx; row < ny * nz; row += rows) {
+      const first = origin + (row % ny) * sy + Math.floor(row / ny) * sz - (sx < 0 ? length - 1 : 0);
+      const run = to.subarray(row * nx, row * nx + length);
+      run.set(from.subarray(first, first + length));
+      if (sx < 0) run.reverse();
+    }
+    return;
+  }
   const width = Math.abs(sx) === 1 ? nx : block;
   const height = Math.abs(sy) === 1 ? block : 1;
   const depth = Math.abs(sz) === 1 ? block : 1;

@@ -101,9 +101,9 @@ describe('reorienting', () => {
   it.each([Uint8Array, Int16Array, Float32Array, Float64Array])(
     'moves volumes larger than a block: %o',
     (Type) => {
-      const data = Type.from({ length: 35 * 33 * 3 + 1 }, (_, i) => (i % 251) - 9.5).subarray(1);
-      const original = volumeOn(plainGrid([35, 33, 3]), data);
-      for (const order of axisOrders.filter(({ flips }) => flips === 5)) {
+      const data = Type.from({ length: 65 * 33 * 3 + 1 }, (_, i) => (i % 251) - 9.5).subarray(1);
+      const original = volumeOn(plainGrid([65, 33, 3]), data);
+      for (const order of axisOrders.filter(({ flips }) => [1, 2, 3, 5].includes(flips))) {
         const stored = storedAs(original, order);
         expect(largestDifference(toClosestRas(stored).data, data)).toBe(0);
         expect(largestDifference(reorientLike(original, stored).data, stored.data)).toBe(0);

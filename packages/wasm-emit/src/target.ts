@@ -16,8 +16,8 @@ export interface Target<Code = unknown> {
   link(this: void, code: Code, memory: WebAssembly.Memory): Entry;
   /** No thread may run the code afterwards. */
   release?(code: Code): void;
-  /** Says that a memory will be filled from its start, and is worth large pages. */
-  prepare?(memory: WebAssembly.Memory): void;
+  /** Says that so many bytes will be filled from their start, and are worth large pages. */
+  preferLargePages?(buffer: ArrayBufferLike, bytes: number): void;
 }
 
 /** WebAssembly SIMD, which runs everywhere. */

@@ -12,10 +12,7 @@ export interface Mapped {
   readonly koffi: string;
 }
 
-/** WebAssembly's 32-bit addresses. */
-const MEMORY_BYTES = 2 ** 32;
-/** A small job touches less than this, and would be slowed by clearing large pages. */
-const SMALL_BYTES = 2 ** 22;
+const LARGE_PAGE_BYTES = 2 ** 21;
 
 // A shared memory never moves, and the engine reserves all that 32 bits can address.
 function link({ address, entry, koffi: file }: Mapped, memory: WebAssembly.Memory): Entry {
@@ -66,10 +63,13 @@ export function loadX86Targets(): Target<Mapped>[] {
     },
     link,
     release: ({ address, length }) => pages.unmap(address, length),
-    prepare: ({ buffer }) =>
-      pages.preferLarge?.(
-        Number(koffi.address(new Uint8Array(buffer, 0, 1))) + SMALL_BYTES,
-        MEMORY_BYTES - SMALL_BYTES,
-      ),
+    preferLargePages(buffer, bytes) {
+      // The first is left out: a small job touches no more, and would be slowed by clearing it.
+      const address = Number(koffi.address(new Uint8Array(buffer, 0, 1)));
+      const [start, end] = [address + 2 * LARGE_PAGE_BYTES, address + bytes].map(
+        (at) => at - (at % LARGE_PAGE_BYTES),
+      );
+      if (end > start) pages.preferLarge?.(start, end - start);
+    },
   }));
 }

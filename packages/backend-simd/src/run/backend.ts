@@ -5,6 +5,9 @@ import { type Block, Store } from './store.js';
 
 type DataId = tf.TensorInfo['dataId'];
 
+/** The C library maps such an array on its own, so advice about its pages ends with it. */
+const LARGE_BYTES = 2 ** 25;
+
 /** tfjs's CPU backend, which supplies the cold operations, with tensors that can live on the shared heap. */
 export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
@@ -23,7 +26,7 @@ export class SimdBackend extends MathBackendCPU {
     this.heap = new Heap(heapBytes);
     this.store = new Store(this.heap);
     this.pool = new Pool(this.heap, threads, target);
-    target.prepare?.(this.heap.memory);
+    target.preferLargePages?.(this.heap.buffer, heapBytes);
   }
 
   /** Tensors stay as they are. */
@@ -81,12 +84,22 @@ export class SimdBackend extends MathBackendCPU {
 
   // Heap memory is reused, so no view of it may outlive its tensor: some CPU kernels return one.
   override write(values: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): DataId {
-    return super.write(this.store.isOnHeap(values) ? values.slice() : values, shape, dtype);
+    return super.write(this.offHeap(values), shape, dtype);
   }
 
   override readSync(dataId: DataId): tf.backend_util.BackendValues {
     const values = super.readSync(dataId);
-    return this.store.isOnHeap(values) ? values.slice() : values;
+    return this.offHeap(values);
+  }
+
+  private offHeap(values: tf.backend_util.BackendValues): tf.backend_util.BackendValues {
+    if (!this.store.isOnHeap(values)) return values;
+    if (values.byteLength < LARGE_BYTES) return values.slice();
+    // Most of a large copy's time would go to page faults.
+    const copy = new (values instanceof Int32Array ? Int32Array : Float32Array)(values.length);
+    this.pool.target.preferLargePages?.(copy.buffer, copy.byteLength);
+    copy.set(values);
+    return copy;
   }
 
   override disposeData(dataId: DataId, force?: boolean): boolean {
