@@ -69,12 +69,12 @@ export function aneurysmAblation(recipe: AneurysmRecipe): AneurysmVariant[] {
 /** The centres of the paper's negative patches in a scan, up to 200. They depend on no model or seed. */
 export async function paperNegatives(
   annotated: AnnotatedScan,
-  task: TaskOptions = {},
+  listeners: TaskOptions = {},
 ): Promise<WorldPoint[]> {
   checkAnnotated(annotated);
   activeBackendName();
   const { scan, aneurysms, ignored = [] } = annotated;
-  const brain = await isolateBrain(scan, 'default', task);
+  const brain = await isolateBrain(scan, 'default', listeners);
   const scaled = await normaliseOnto(brain, brain.mask, paper.processing.scaling);
   const avoid = [...aneurysms, ...ignored].map(({ centre }) => centre);
   const { vessel, parenchyma } = selectCentres(scaled, createRandom(0), { ...paper.sampling.centres, avoid });

@@ -129,12 +129,12 @@ export function checkAnnotated(annotated: Parameters<typeof checkAneurysms>[0]):
 /** Tells whether a scan is fit for the pipeline, and which annotated aneurysms detection could not find in it. */
 export async function checkAneurysms(
   annotated: { readonly scan: Volume; readonly aneurysms: readonly Sphere[] },
-  { skullStrip = 'default', ...task }: AneurysmCheckOptions = {},
+  { skullStrip = 'default', ...listeners }: AneurysmCheckOptions = {},
 ): Promise<AneurysmCheck> {
   checkAnnotated(annotated);
   const { scan, aneurysms } = annotated;
   const upright = toClosestRas(scan);
-  const brain = await isolateBrain(upright, skullStrip, task);
+  const brain = await isolateBrain(upright, skullStrip, listeners);
   const places = aneurysms.map((sphere) => placeOf(sphere, upright, brain));
   return {
     places,

@@ -6,8 +6,9 @@ import { checkNotDisposed, loadMembers } from '@tomokit/model-file/internal';
 import { networkCost } from '@tomokit/networks';
 import { preferredBatchSize } from '@tomokit/ops3d';
 import { predictTiled } from '@tomokit/patch-sampler';
-import { resampleWithin } from '@tomokit/transforms';
 import { type Channels, type MemoryOptions, checkChannels } from '@tomokit/training';
+import { meanOf } from '@tomokit/training/internal';
+import { resampleWithin } from '@tomokit/transforms';
 import { loadUNet } from '@tomokit/unet3d';
 import { type Finding, type LabelMap, type Volume, TomokitError } from '@tomokit/volume';
 import { checkOptions, checkVolume, withAxesOf } from '@tomokit/volume/internal';
@@ -62,12 +63,7 @@ export function createDetector(model: ModelFile): Detector {
       const output = network.predict(input, { marginVoxels: networkMargin(processing, kept.marginVoxels) });
       return tf.sigmoid(voxelLogits(output, processing, kept));
     });
-    return each.length === 1
-      ? each[0]
-      : tf.div(
-          each.reduce((sum, next) => tf.add(sum, next)),
-          each.length,
-        );
+    return meanOf(each);
   }
 
   const { inputChannels, baseWidth } = networks[0].config;

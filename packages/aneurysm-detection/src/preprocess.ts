@@ -75,12 +75,12 @@ function fillOutside({ data }: Volume, { data: mask }: LabelMap, value: number):
 export async function isolateBrain(
   scan: Volume,
   by: Processing['skullStrip'] | LabelMap,
-  task: TaskOptions = {},
+  listeners: TaskOptions = {},
 ): Promise<Brain> {
-  task.signal?.throwIfAborted();
+  listeners.signal?.throwIfAborted();
   const air = checkScan(scan);
   const upright = toClosestRas(scan);
-  const { mask, keptMl, findings } = await chooseMask(upright, by, task);
+  const { mask, keptMl, findings } = await chooseMask(upright, by, listeners);
   // The only copy of the scan: each step changes it in place.
   const stripped = upright === scan ? volumeOn(scan, scan.data.slice()) : upright;
   fillOutside(stripped, mask, air);

@@ -1,5 +1,5 @@
 import { parseSettings } from '@tomokit/model-file/internal';
-import { TomokitError } from '@tomokit/volume';
+import { configNamed } from '@tomokit/training/internal';
 import { type AneurysmRecipe, aneurysmRecipeSchema } from './recipe.js';
 
 const paper: AneurysmRecipe = {
@@ -183,13 +183,5 @@ export type AneurysmPresetName = 'paper' | 'default' | 'large' | 'tiny';
 
 /** A checked copy of a named preset or of a recipe. */
 export function resolveRecipe(preset: AneurysmPresetName | AneurysmRecipe): AneurysmRecipe {
-  if (typeof preset === 'string' && !Object.hasOwn(aneurysmPresets, preset)) {
-    const names = Object.keys(aneurysmPresets).join(', ');
-    throw new TomokitError('bad-argument', `there is no aneurysm preset "${preset}": choose from ${names}`);
-  }
-  return parseSettings(
-    aneurysmRecipeSchema,
-    typeof preset === 'string' ? aneurysmPresets[preset] : preset,
-    'the recipe',
-  );
+  return parseSettings(aneurysmRecipeSchema, configNamed(preset, aneurysmPresets), 'the recipe');
 }

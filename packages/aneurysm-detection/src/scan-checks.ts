@@ -1,3 +1,4 @@
+import { checkFinite } from '@tomokit/training/internal';
 import { type Grid, TomokitError, type Volume, percentiles, spacingMm, valueRange } from '@tomokit/volume';
 import { arteryPercentile, sampleValues } from './levels.js';
 
@@ -22,12 +23,8 @@ export function checkExtent({ size, affine }: Grid): void {
 /** Refuses a scan that cannot be an angiogram of a head. Gives its lowest value. */
 export function checkScan(scan: Volume): number {
   checkExtent(scan);
-  const { data } = scan;
-  const [min, max] = valueRange(data);
-  const isFloat = data instanceof Float32Array || data instanceof Float64Array;
-  if (!Number.isFinite(max - min) || (isFloat && data.includes(NaN))) {
-    throw new TomokitError('bad-input', 'the scan holds NaN or infinite values: replace them with 0');
-  }
+  checkFinite(scan, 'the scan', '0');
+  const [min, max] = valueRange(scan.data);
   if (min === max) throw new TomokitError('bad-input', `the scan is constant: every voxel is ${min}`);
   return min;
 }

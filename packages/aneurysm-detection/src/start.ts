@@ -3,6 +3,7 @@ import type { LengthOptions } from '@tomokit/training';
 import { checkDuration } from '@tomokit/training/internal';
 import { parseUNetConfig } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
+import { checkOptions } from '@tomokit/volume/internal';
 import { type AneurysmInitOptions, readSettings } from './model.js';
 import { type AneurysmPresetName, aneurysmPresets, resolveRecipe } from './presets.js';
 import type { AneurysmRecipe } from './recipe.js';
@@ -40,6 +41,7 @@ function baseRecipe({ preset, from }: AneurysmStartOptions): AneurysmRecipe {
 
 /** The checked recipe that training with these options follows. */
 export function aneurysmRecipeFor(options: AneurysmStartOptions = {}): AneurysmRecipe {
+  checkOptions(options, "{ preset: 'tiny' }");
   checkDuration(options);
   const { steps, epochs } = options;
   const recipe = baseRecipe(options);

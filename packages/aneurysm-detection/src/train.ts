@@ -18,7 +18,10 @@ export interface AneurysmStep extends FitStep, AneurysmScores {}
 
 /** The options of `trainAneurysmModel`. */
 export interface AneurysmTrainOptions
-  extends AneurysmStartOptions, CohortOptions, Pick<FitOptions<AneurysmTypes>, 'checkpoints'> {
+  extends
+    AneurysmStartOptions,
+    CohortOptions,
+    Pick<FitOptions<AneurysmTypes>, 'checkpoints' | 'memoryLimitBytes'> {
   /** `patches` gives the step's batch as the network saw it. It costs nothing unless you call it. */
   readonly onStep?: (report: AneurysmStep, patches: () => TrainingPatch[]) => void | Promise<void>;
 }

@@ -90,14 +90,14 @@ export async function labelCoarseToFine(
   grid: Grid,
   cellSide: number,
   source: LogitSource,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Uint8Array> {
   const { size } = grid;
   const spacing = spacingMm(grid.affine).map((step) => step / cellSide);
   const halvings = spacing.map((step) => Math.max(0, Math.floor(Math.log2(coarsestStep / step))));
   const strides = halvings.map((count) => 2 ** count);
   const passes = halvings[0] + halvings[1] + halvings[2] + 1;
-  const labelling = new Labelling(voxelCount(grid), source, task);
+  const labelling = new Labelling(voxelCount(grid), source, listeners);
   const answered: Int32Array[] = [];
 
   async function runPass(pass: number, slices: Int32Array, visit: (z: number) => void): Promise<void> {

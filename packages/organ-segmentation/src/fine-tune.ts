@@ -8,7 +8,7 @@ import { TomokitError, labelMapOn } from '@tomokit/volume';
 import { aboutFile, allowableCodes, tracked } from '@tomokit/volume/internal';
 import { openLabeller } from './labeller.js';
 import type { OrganTypes } from './learner.js';
-import { checkIsForOrgans, kindOf, presetOf } from './model.js';
+import { kindOf, presetOf } from './model.js';
 import { assertKeepsSides, sidesOf, withSides } from './organ-sides.js';
 import type { BasePreset, OrganParts } from './parts.js';
 import type { OrganCase, TaughtScan } from './prepare-case.js';
@@ -141,7 +141,6 @@ async function teachableCases(
 
 /** The model's architecture and preprocessing are kept. The labels of `asked` name the values of the new maps. */
 export function fineTune(parts: OrganParts, from: ModelFile, asked: BasePreset): FineTuning<OrganTypes> {
-  checkIsForOrgans(from);
   const [network, askedNetwork] = [from.metadata, asked].map(({ architecture }) =>
     kindOf(architecture).replace('sconet', 'SCONet'),
   );

@@ -26,8 +26,6 @@ export const marginStepsPerLogit = 8;
 
 const batchSize = 32_768;
 
-export { bestClass } from '@tomokit/segmentation/internal';
-
 /** A label map that is filled in by querying voxels in batches. */
 export class Labelling {
   readonly labels: Uint8Array;
@@ -41,7 +39,7 @@ export class Labelling {
   constructor(
     voxels: number,
     private readonly source: LogitSource,
-    private readonly task: TaskOptions,
+    private readonly listeners: TaskOptions,
   ) {
     this.labels = new Uint8Array(voxels);
     this.states = new Uint8Array(voxels);
@@ -67,7 +65,11 @@ export class Labelling {
     const asked = this.waiting.slice(0, this.waitingCount);
     this.waitingCount = 0;
     for (let first = 0; first < asked.length; first += batchSize) {
-      await reportProgress(this.task, { stage: 'labelling', done: Math.floor(100 * this.done), total: 100 });
+      await reportProgress(this.listeners, {
+        stage: 'labelling',
+        done: Math.floor(100 * this.done),
+        total: 100,
+      });
       const voxels = asked.subarray(first, first + batchSize);
       this.record(voxels, await this.source(voxels));
     }
@@ -100,9 +102,9 @@ export class Labelling {
 export async function labelDensely(
   voxels: number,
   source: LogitSource,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Uint8Array> {
-  const labelling = new Labelling(voxels, source, task);
+  const labelling = new Labelling(voxels, source, listeners);
   for (let first = 0; first < voxels; first += batchSize) {
     labelling.done = first / voxels;
     for (let i = first; i < Math.min(first + batchSize, voxels); i++) labelling.ask(i);

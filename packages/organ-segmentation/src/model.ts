@@ -1,9 +1,9 @@
 // An organ model's metadata.
 import { type ModelFile, type ModelMetadata, joinModels } from '@tomokit/model-file';
 import { checkModel, parseSettings } from '@tomokit/model-file/internal';
+import { labelsSchema } from '@tomokit/segmentation/internal';
 import { TomokitError } from '@tomokit/volume';
 import type { BasePreset, ModelSettings, OrganParts } from './parts.js';
-import { labelsSchema } from './settings.js';
 import { describeCohort } from './trained-on.js';
 
 /** An architecture with no `kind` is SCONet. */

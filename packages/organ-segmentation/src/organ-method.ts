@@ -40,7 +40,7 @@ export function organMethod<
       return { metadata, weights: parts.initWeights(metadata.architecture as Config, createRandom(seed)) };
     },
     fineTune: (from, preset) => fineTune(parts, from, preset),
-    checkMemory: (preset, options) => parts.checkMemory?.(preset, options),
+    bytesToLearn: (preset) => parts.bytesToLearn?.(preset) ?? 0,
     prepare: (content, preset, options) => prepareCase(parts, content, preset, options),
     sample: createSampler,
     learn: (start, run) => createLearner(parts, start, run),

@@ -3,7 +3,7 @@ import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile, Weights } from '@tomokit/model-file';
 import type { OnnxGraph } from '@tomokit/model-file/onnx';
 import type { Network } from '@tomokit/sconet';
-import type { MemoryOptions, PartialLabels, Pass, PrepareOptions } from '@tomokit/training';
+import type { PartialLabels, Pass, PrepareOptions } from '@tomokit/training';
 import type { Grid, LabelMap, Random, Volume } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { CompactLabels } from './compact-labels.js';
@@ -67,7 +67,7 @@ export interface OrganParts<
     preset: Preset,
     options: PrepareOptions,
   ): Promise<CaseSampler<Sample>>;
-  checkMemory?(preset: Preset, options: MemoryOptions): void;
+  bytesToLearn?(preset: Preset): number;
   logitsOf(network: Net, sample: Sample): tf.Tensor2D;
   /** A pass that has found its gradient already, if the sample is too large to be learnt at once. */
   passInParts?(network: Net, sample: Sample, lossOf: (logits: tf.Tensor2D) => tf.Scalar): Pass | undefined;

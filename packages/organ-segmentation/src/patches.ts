@@ -1,9 +1,10 @@
 // What the baselines see of a scan, in training and prediction alike.
 import * as tf from '@tensorflow/tfjs-core';
+import { checkVoxelCount } from '@tomokit/segmentation/internal';
 import { resampleSlabs } from '@tomokit/transforms';
 import { type Grid, type TaskOptions, type Volume, volumeOn, voxelCount, withSpacing } from '@tomokit/volume';
 import type { BaselinePreprocessing } from './baselines/settings.js';
-import { checkVoxelCount, slabSlices, uprightGrid } from './upright.js';
+import { slabSlices, uprightGrid } from './upright.js';
 
 export const topCode = 255;
 
@@ -11,9 +12,9 @@ export const topCode = 255;
 export function scaleScan(
   scan: Volume,
   { clamp, spacingMm }: BaselinePreprocessing,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Volume<Uint8Array>> {
-  return codeScan(scan, withSpacing(uprightGrid(scan), spacingMm), clamp, task);
+  return codeScan(scan, withSpacing(uprightGrid(scan), spacingMm), clamp, listeners);
 }
 
 /** A scan on another grid, with `low` as 0 and `high` as `topCode`. */

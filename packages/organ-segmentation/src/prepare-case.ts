@@ -1,6 +1,6 @@
 import { pointPositions } from '@tomokit/pointcloud-features';
 import type { LabelledScan } from '@tomokit/segmentation';
-import { type LabelSurvey, surveyLabels } from '@tomokit/segmentation/internal';
+import { checkVoxelCount, surveyLabels, type LabelSurvey } from '@tomokit/segmentation/internal';
 import { type PrepareOptions, type TrainingCase, checkChannels } from '@tomokit/training';
 import { resampleLabels, toClosestRas, valueRange } from '@tomokit/volume';
 import { type CompactLabels, compactLabels } from './compact-labels.js';
@@ -9,7 +9,7 @@ import type { BasePreset, CaseSampler, OrganParts } from './parts.js';
 import { assertExtent, assertValues, channelNames } from './scan-checks.js';
 import type { TrainedOn } from './settings.js';
 import { describeCase } from './trained-on.js';
-import { checkVoxelCount, uprightGrid } from './upright.js';
+import { uprightGrid } from './upright.js';
 
 /** A scan to train on. `organCases` of `@tomokit/datasets/node` gives those of a data set. */
 export interface OrganCase extends TrainingCase<LabelledScan> {

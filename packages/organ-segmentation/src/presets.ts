@@ -1,6 +1,7 @@
 // The short way to a Method and its config: by the name of a preset, or by a model.
 import { type ModelFile, joinModels, modelMembers } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
+import { configNamed } from '@tomokit/training/internal';
 import { TomokitError } from '@tomokit/volume';
 import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
@@ -70,12 +71,8 @@ export function methodOfModel(model: ModelFile): OrganMethod {
 
 /** A checked copy of the recipe that the options ask for. */
 export function resolvePreset({ preset = 'default', labels }: OrganPresetOptions): OrganPreset {
-  if (typeof preset === 'string' && !Object.hasOwn(organPresets, preset)) {
-    const names = Object.keys(organPresets).join(', ');
-    throw new TomokitError('bad-argument', `there is no organ preset "${preset}": choose from ${names}`);
-  }
   if (!preset) throw wrongArgument(preset, 'the preset', 'a name or a recipe');
-  const recipe = typeof preset === 'string' ? organPresets[preset] : preset;
+  const recipe = configNamed<OrganPreset>(preset, organPresets);
   const asked = { ...recipe, labels: labels ?? recipe.labels };
   return parseSettings(methodFor(recipe).schema, asked, 'the preset') as OrganPreset;
 }

@@ -1,28 +1,13 @@
-import { checkIsScan } from '@tomokit/training/internal';
+import { checkVoxelCount } from '@tomokit/segmentation/internal';
+import { checkFinite, checkIsScan } from '@tomokit/training/internal';
 import { type Finding, TomokitError, type Volume, percentiles, spacingMm } from '@tomokit/volume';
 import type { ExpectedScans } from './settings.js';
-import { checkVoxelCount } from './upright.js';
 
 const sampleLength = 2 ** 15;
 const airHu = -1024;
 const maxExtentMm = 6000;
 
 export const channelNames = ({ hounsfield }: ExpectedScans): string[] => [hounsfield ? 'CT' : 'image'];
-
-/** Refuses a scan that holds NaN or an infinity, or one value only. */
-function assertUsable({ data }: Volume): void {
-  if (data instanceof Float32Array || data instanceof Float64Array) {
-    for (let i = 0; i < data.length; i++) {
-      if (Number.isFinite(data[i])) continue;
-      throw new TomokitError(
-        'bad-input',
-        `a voxel of the scan holds ${data[i]}: fill such voxels with −1000 (air)`,
-      );
-    }
-  }
-  for (let i = 1; i < data.length; i++) if (data[i] !== data[0]) return;
-  throw new TomokitError('bad-input', `the scan is blank: every voxel holds ${data[0]}`);
-}
 
 /** Steps of the golden ratio spread evenly over a volume of any size, where a fixed stride could follow a column. */
 export function sampleValues({ data }: Volume): Volume['data'] {
@@ -65,7 +50,10 @@ export function describeIntensities(scan: Volume): Intensities {
  */
 export function checkHounsfield(scan: Volume): Finding[] {
   checkIsScan(scan);
-  assertUsable(scan);
+  checkFinite(scan, 'the scan', '−1000 (air)');
+  const [first] = scan.data;
+  if (scan.data.every((value) => value === first))
+    throw new TomokitError('bad-input', `the scan is blank: every voxel holds ${first}`);
   return describeIntensities(scan).findings;
 }
 

@@ -1,5 +1,4 @@
 // What the presets of every network share.
-import { labelsSchema } from '@tomokit/segmentation/internal';
 import { fitSchemas } from '@tomokit/training';
 import { z } from 'zod';
 
@@ -13,8 +12,6 @@ export const count = z.int().min(1).max(2_000_000);
 export const sides = z.tuple([positive, positive, positive]);
 const range = z.tuple([z.number(), z.number()]);
 export const risingRange = range.refine(([low, high]) => low < high, 'it must rise');
-
-export { labelsSchema };
 
 const trainedOnSchema = z.strictObject({
   intensities: range.describe('From their lowest 1st percentile to their highest 99th.'),

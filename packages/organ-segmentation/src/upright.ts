@@ -14,8 +14,6 @@ import { cornerGapMm, reach } from '@tomokit/volume/internal';
 /** Few, since the network needs the backend's memory next. Another number changes the last bit of some values. */
 export const slabSlices = 16;
 
-export { checkVoxelCount };
-
 /** A grid along the world's axes that holds this one, or itself if its tilt is within half a voxel. */
 export function uprightGrid(grid: Grid): Grid {
   const { size, affine } = grid;

@@ -6,7 +6,7 @@ import { memoryCache } from './cache.js';
 import { type CohortOptions, type TrainingCase, checkTraining, hashScan, loadCase } from './cases.js';
 import type { CheckpointStore } from './checkpoint.js';
 import { type LengthOptions, countSteps, updatesFor } from './fit-config.js';
-import type { MemoryOptions } from './memory.js';
+import { type MemoryOptions, hostShare, refuseBeyond } from './memory.js';
 import type { Method, MethodTypes } from './method.js';
 import { checkDuration } from './pipeline-checks.js';
 import { watchForStall } from './stall.js';
@@ -72,12 +72,14 @@ export async function startTraining<T extends MethodTypes>(
   checkTraining(cases, options);
   checkDuration(options);
   const { seed = 0, from, onFinding } = options;
-  if (from) checkModel(from);
+  if (from) checkModel(from, 'from');
   const asked = parseSettings(method.schema, options.config, 'the config');
   const tuning = from && method.fineTune(from, asked);
   const config = tuning?.config ?? asked;
   const { metadata, weights } = method.init(config, seed);
-  method.checkMemory?.(config, options);
+  const momentBytes = 2 * Object.values(weights).reduce((sum, { data }) => sum + data.byteLength, 0);
+  const bytes = hostShare() * (momentBytes + (method.bytesToLearn?.(config) ?? 0));
+  refuseBeyond(bytes, 'a step', 'choose a smaller patch, batch or network', options);
   const adapted = (await tuning?.adapt?.(cases, options)) ?? cases;
   if (from?.metadata.members)
     onFinding?.(warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'));

@@ -8,7 +8,6 @@ import type { ArrayCache } from './cache.js';
 import type { CohortOptions, TrainingCase } from './cases.js';
 import type { ExtraState } from './checkpoint.js';
 import type { FitConfig } from './fit-config.js';
-import type { MemoryOptions } from './memory.js';
 import type { LossResult, StepReport } from './train.js';
 
 /** How a kind of model predicts. A model that is trained elsewhere needs no more. */
@@ -44,8 +43,8 @@ export interface Method<T extends MethodTypes> extends PredictingMethod<T['predi
   init(config: T['config'], seed: number): ModelFile;
   /** Where training starts, if it goes on `from` a model. Throws if the config does not suit that. */
   fineTune(from: ModelFile, config: T['config']): FineTuning<T>;
-  /** Refuses a config whose steps would not fit. */
-  checkMemory?(config: T['config'], options: MemoryOptions): void;
+  /** The peak of a step's tensors. `fit` adds the optimiser's, and refuses a step that would not fit. */
+  bytesToLearn?(config: T['config']): number;
   /** Checks a case, and puts its large arrays in the cache. */
   prepare(content: T['content'], config: T['config'], options: PrepareOptions): Promise<T['prepared']>;
   /** Throws if there is nothing to learn from the cohort. */

@@ -1,6 +1,6 @@
 import { checkNumbers } from '@tomokit/ops3d/internal';
 import { type Finding, type LabelMap, TomokitError, type Volume, assertSameGrid } from '@tomokit/volume';
-import { checkOptions, checkVolume } from '@tomokit/volume/internal';
+import { checkVolume } from '@tomokit/volume/internal';
 
 export const untrainedFinding: Finding = {
   severity: 'warning',
@@ -33,6 +33,26 @@ export function checkChannels(scan: Channels, names: readonly string[]): readonl
   return channels;
 }
 
+/** `filler` is the value to advise for such voxels. */
+export function checkFinite({ data }: Volume, name: string, filler: string): void {
+  if (!(data instanceof Float32Array || data instanceof Float64Array)) return;
+  for (let i = 0; i < data.length; i++) {
+    if (Number.isFinite(data[i])) continue;
+    throw new TomokitError('bad-input', `${name} holds NaN or infinite values: replace them with ${filler}`);
+  }
+}
+
+/** The config that a preset's name stands for; any other is itself. */
+export function configNamed<Config>(
+  preset: string | Config,
+  presets: Readonly<Record<string, Config>>,
+): Config {
+  if (typeof preset !== 'string') return preset;
+  if (Object.hasOwn(presets, preset)) return presets[preset];
+  const names = Object.keys(presets).join(', ');
+  throw new TomokitError('bad-argument', `there is no preset "${preset}": choose from ${names}`);
+}
+
 export function checkSeed(seed = 0): void {
   if (Number.isSafeInteger(seed)) return;
   throw new TomokitError('bad-argument', `a seed is a whole number, not ${JSON.stringify(seed)}`);
@@ -43,7 +63,6 @@ export function checkCount(count: number | undefined, name: string): void {
 }
 
 export function checkDuration(options: { readonly steps?: number; readonly epochs?: number }): void {
-  checkOptions(options, "{ preset: 'tiny' }");
   const { steps, epochs } = options;
   if (steps !== undefined && epochs !== undefined) {
     throw new TomokitError('bad-argument', 'give steps or epochs, not both');

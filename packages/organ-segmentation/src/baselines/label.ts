@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Box, planTiles } from '@tomokit/patch-sampler';
 import type { Baseline } from '@tomokit/networks';
+import { meanLogits } from '@tomokit/training/internal';
 import {
   type Grid,
   type LabelMap,
@@ -17,7 +18,6 @@ import {
 import { reach } from '@tomokit/volume/internal';
 import type { BaselinePreprocessing } from './settings.js';
 import { labelCoarseToFine } from '../coarse-to-fine.js';
-import { meanLogits } from '../ensemble.js';
 import { networkPositions } from '../frame.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
 import { patchTensor, scaleScan } from '../patches.js';

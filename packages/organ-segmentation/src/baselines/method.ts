@@ -9,7 +9,6 @@ import {
   networkCost,
   parseBaselineConfig,
 } from '@tomokit/networks';
-import { hostShare, refuseBeyond } from '@tomokit/training/internal';
 import { type Vec3, voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import type { OrganParts } from '../parts.js';
@@ -52,16 +51,13 @@ const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets'> = {
   prepare: async (source, preset, { cache, signal }) => ({
     draw: await preparePatches(source, preset, { cache, signal }),
   }),
-  checkMemory({ labels, architecture, preprocessing: { patchVoxels }, training }, options) {
-    const { kind } = architecture;
-    const voxels = voxelCount({ size: patchVoxels }) / (kind === 'unet-2d' ? patchVoxels[2] : 1);
+  bytesToLearn({ labels, architecture, preprocessing: { patchVoxels }, training }) {
+    const voxels = voxelCount({ size: patchVoxels }) / (architecture.kind === 'unet-2d' ? patchVoxels[2] : 1);
     const [samples, scored] =
       'batchSize' in training ? [training.batchSize, training.batchSize * voxels] : [1, training.queries];
     const config = { ...architecture, classes: labels.length };
-    const { trainBytes, weightBytes } = costOf(config, patchVoxels, { samples, queries: scored });
-    // Adam has two moments for each weight.
-    const bytes = trainBytes + 2 * weightBytes + bytesPerLogit * scored * labels.length;
-    refuseBeyond(hostShare() * bytes, `a step of ${kind}`, 'lower its patchVoxels or width', options);
+    const { trainBytes } = costOf(config, patchVoxels, { samples, queries: scored });
+    return trainBytes + bytesPerLogit * scored * labels.length;
   },
   logitsOf,
   passInParts,

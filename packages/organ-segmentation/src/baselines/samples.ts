@@ -121,9 +121,9 @@ const samplerOf = (cached: CachedCase, preset: BaselinePreset) => (random: Rando
 export async function preparePatches(
   { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
   preset: BaselinePreset,
-  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+  { cache, ...listeners }: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<(random: Random) => PatchSample> {
-  const scaled = await scaleScan(scan, preset.preprocessing, task);
+  const scaled = await scaleScan(scan, preset.preprocessing, listeners);
   const resampled = resampleLabels(map, scaled);
   const labels = volumeReader<LabelMap>(resampled, cache.put(resampled.data));
   const image = volumeReader<Volume>(scaled, cache.put(scaled.data));

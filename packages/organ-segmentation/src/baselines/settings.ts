@@ -1,9 +1,9 @@
+import { labelsSchema } from '@tomokit/segmentation/internal';
 import { z } from 'zod';
 import {
   type Settings,
   expectedScans,
   fromZero,
-  labelsSchema,
   optimisation,
   queryDraw,
   risingRange,

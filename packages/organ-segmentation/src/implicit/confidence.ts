@@ -1,7 +1,8 @@
 // How sure the network is of an organ. That grows with training, so it is judged against the model's own usual value.
+import { bestClass } from '@tomokit/segmentation/internal';
 import { percentiles } from '@tomokit/volume';
 import type { PartJudge } from '../islands.js';
-import { type LogitSource, bestClass } from '../labelling.js';
+import { type LogitSource } from '../labelling.js';
 import type { ImplicitPreprocessing, ImplicitPreset } from './settings.js';
 
 /** By label name: the `confidenceOf` an organ in the training scans. */

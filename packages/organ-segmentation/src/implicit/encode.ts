@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type Box, predictSlabs } from '@tomokit/patch-sampler';
 import type { ImplicitUNet } from '@tomokit/networks';
+import { meanLogits } from '@tomokit/training/internal';
 import {
   type TaskOptions,
   type Vec3,
@@ -9,7 +10,6 @@ import {
   perAxis,
   scalingAffine,
 } from '@tomokit/volume';
-import { meanLogits } from '../ensemble.js';
 import { type Body, cellTensor, imageTensor } from './input.js';
 
 interface Tiling {

@@ -38,7 +38,7 @@ async function averageBlocks(
   { data, size, affine }: Volume,
   [low, high]: readonly number[],
   block: Vec3,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Volume> {
   const [nx, ny, nz] = perAxis((axis) => Math.floor(size[axis] / block[axis]));
   const codes = new Uint8ClampedArray(nx * ny * nz);
@@ -53,14 +53,14 @@ async function averageBlocks(
     }
   }
   for (let z = 0; z < nz; z++) {
-    if (z % 16 === 0) await reportProgress(task, { stage: 'averaging', done: z, total: nz });
+    if (z % 16 === 0) await reportProgress(listeners, { stage: 'averaging', done: z, total: nz });
     sums.fill(0);
     for (let k = z * block[2]; k < (z + 1) * block[2]; k++)
       for (let j = 0; j < ny * block[1]; j++)
         addRow(size[0] * (j + size[1] * k), nx * Math.floor(j / block[1]), block[0]);
     codes.set(sums, nx * ny * z);
   }
-  await reportProgress(task, { stage: 'averaging', done: nz, total: nz });
+  await reportProgress(listeners, { stage: 'averaging', done: nz, total: nz });
   const firstCentre = perAxis((axis) => (block[axis] - 1) / 2);
   const grid = {
     size: [nx, ny, nz] as const,
@@ -74,14 +74,14 @@ export async function reduceScan(
   scan: Volume,
   clamp: readonly number[],
   sideMm: number,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Volume<Uint8Array>> {
   const spacing = spacingMm(scan.affine);
   const block = perAxis((axis) =>
     Math.min(Math.max(Math.floor(sideMm / spacing[axis] + 0.2), 1), scan.size[axis]),
   );
   const grid = withSpacing(uprightGrid(scan), [sideMm, sideMm, sideMm]);
-  return codeScan(await averageBlocks(scan, clamp, block, task), grid, [0, topCode], task);
+  return codeScan(await averageBlocks(scan, clamp, block, listeners), grid, [0, topCode], listeners);
 }
 
 export interface Body {

@@ -25,9 +25,9 @@ export async function labelWithImplicitUNet(
   { scan, target }: { scan: Volume; target: Grid },
   { dense, signal, onProgress }: LabelOptions,
 ): Promise<Labelled> {
-  const task = { signal, onProgress };
+  const listeners = { signal, onProgress };
   const { patchVoxels, islands, confidence } = preprocessing;
-  const body = findBody(await reduceScan(scan, preprocessing.clamp, preprocessing.voxelMm, task));
+  const body = findBody(await reduceScan(scan, preprocessing.clamp, preprocessing.voxelMm, listeners));
   if (!body) {
     const found = labelMapOn(target, new Uint8Array(voxelCount(target)));
     return { found, findings: [], whyEmpty: 'the scan holds no tissue' };
@@ -38,18 +38,18 @@ export async function labelWithImplicitUNet(
     const source: LogitSource = (voxels) =>
       decode(networkPositions({ grid, voxels }, scalingAffine([1, 1, 1])));
     const labels = dense
-      ? labelDensely(voxelCount(grid), source, task)
-      : labelCoarseToFine(grid, 4, source, task);
+      ? labelDensely(voxelCount(grid), source, listeners)
+      : labelCoarseToFine(grid, 4, source, listeners);
     const found = labelMapOn(target, await labels);
     const judge = confidence && judgeParts(names, confidence, source);
     return { found, findings: await dropIslands(found, names, islands, judge) };
   }
 
-  const tiling = { patchVoxels, overlap: 0.5, ...task };
+  const tiling = { patchVoxels, overlap: 0.5, ...listeners };
   const { fault, asStored } = await withDecoder(networks, body, tiling, async (decode) => {
     const fault =
       confidence &&
-      (await checkOrientation({ networks, names, patchVoxels, confidence }, body, decode, task));
+      (await checkOrientation({ networks, names, patchVoxels, confidence }, body, decode, listeners));
     return {
       fault,
       asStored: fault?.code !== 'mirrored' && (await label(decode, invertAffine(body.image.affine))),

@@ -125,11 +125,11 @@ const samplerOf = (cached: CachedCase, preset: ImplicitPreset) => (random: Rando
 export async function prepareWarpedPatches(
   { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
   preset: ImplicitPreset,
-  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+  { cache, ...listeners }: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<{ draw: (random: Random) => PatchSample; clamped: number[] }> {
   const { clamp, voxelMm } = preset.preprocessing;
   const classes = preset.labels.length;
-  const body = findBody(await reduceScan(scan, clamp, keptSide * voxelMm, task));
+  const body = findBody(await reduceScan(scan, clamp, keptSide * voxelMm, listeners));
   if (!body) {
     throw new TomokitError(
       'bad-input',

@@ -1,14 +1,7 @@
+import { labelsSchema } from '@tomokit/segmentation/internal';
 import { z } from 'zod';
 import { patchDraw, patchSides } from '../baselines/settings.js';
-import {
-  type Settings,
-  expectedScans,
-  fromZero,
-  labelsSchema,
-  positive,
-  queryDraw,
-  risingRange,
-} from '../settings.js';
+import { type Settings, expectedScans, fromZero, positive, queryDraw, risingRange } from '../settings.js';
 
 const islands = z.strictObject({
   parts: z

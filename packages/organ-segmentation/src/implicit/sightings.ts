@@ -1,4 +1,5 @@
 // A quick look at which organs a scan holds, and where.
+import { bestClass } from '@tomokit/segmentation/internal';
 import {
   type Vec3,
   applyAffine,
@@ -8,7 +9,6 @@ import {
   spacingMm,
   voxelCount,
 } from '@tomokit/volume';
-import { bestClass } from '../labelling.js';
 import { type UsualConfidence, confidenceOf, logOdds } from './confidence.js';
 import type { Decoder } from './encode.js';
 import type { Body } from './input.js';

@@ -30,11 +30,11 @@ function keepWithin({ grid, voxels }: GridPoints, field: Grid): GridPoints {
 export async function contourScan(
   scan: Volume,
   settings: OrganPreprocessing,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<ContouredScan> {
-  const upright = await makeUpright(scan, task);
+  const upright = await makeUpright(scan, listeners);
   const frame = frameOf(upright, settings);
-  const contours = await findContours(upright, { ...settings.contours, ...task });
+  const contours = await findContours(upright, { ...settings.contours, ...listeners });
   return { upright, frame, contours: upright === scan ? contours : keepWithin(contours, scan) };
 }
 
@@ -43,11 +43,11 @@ export async function describeContours(
   { upright, contours }: ContouredScan,
   voxels: Int32Array,
   settings: OrganPreprocessing,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<CodedDescriptors> {
   const positions = pointPositions({ grid: contours.grid, voxels });
   return encodeDescriptors(
-    await describeSurf(upright, positions, { ...settings.surf, ...task }),
+    await describeSurf(upright, positions, { ...settings.surf, ...listeners }),
     settings.descriptors,
   );
 }

@@ -1,7 +1,6 @@
 import type { ModelFile } from '@tomokit/model-file';
 import { activeBackendName } from '@tomokit/ops3d/internal';
 import type { PointCloud } from '@tomokit/sconet';
-import { checkIsScan } from '@tomokit/training/internal';
 import {
   type Affine,
   type TaskOptions,
@@ -30,16 +29,15 @@ export interface SconetInput extends PointCloud {
 export async function sconetInput(
   model: ModelFile,
   scan: Volume,
-  { seed = 0, ...task }: TaskOptions & { readonly seed?: number } = {},
+  { seed = 0, ...listeners }: TaskOptions & { readonly seed?: number } = {},
 ): Promise<SconetInput> {
   if (methodOfModel(model).name !== 'sconet')
     throw new TomokitError('bad-argument', 'this model takes voxels, not points');
   const settings = (organPresetOf(model) as SconetPreset).preprocessing;
-  checkIsScan(scan);
-  activeBackendName();
-  assertExtent(scan);
   assertValues(scan, settings);
-  const contoured = await contourScan(normaliseScan(toClosestRas(scan), settings), settings, task);
+  assertExtent(scan);
+  activeBackendName();
+  const contoured = await contourScan(normaliseScan(toClosestRas(scan), settings), settings, listeners);
   const { frame, contours } = contoured;
   const windows = coveringWindows(frame, slidingFor(frame, settings));
   if (windows.length > 1) {
@@ -47,7 +45,7 @@ export async function sconetInput(
   }
   if (contours.voxels.length === 0) throw new TomokitError('bad-input', 'the scan has no contours');
   const voxels = drawFrom(createRandom(seed), contours.voxels, settings.points);
-  const coded = await describeContours(contoured, voxels, settings, task);
+  const coded = await describeContours(contoured, voxels, settings, listeners);
   const fromWorld = multiplyAffines(centredOn(windows[0]), frame.fromWorld);
   return {
     positions: networkPositions({ grid: contours.grid, voxels }, fromWorld),

@@ -16,16 +16,16 @@ async function labelGrid(
   target: Grid,
   { dense = false, seed = 0, signal, onProgress }: LabelOptions,
 ): Promise<Uint8Array> {
-  const task = { signal, onProgress };
+  const listeners = { signal, onProgress };
   const grid = inFrame(target, contoured.frame);
-  const encoded = await encodeWindows(networks, contoured, preprocessing, createRandom(seed), task);
+  const encoded = await encodeWindows(networks, contoured, preprocessing, createRandom(seed), listeners);
   const source: LogitSource = (voxels) =>
     blendedLogits(networks, encoded, { grid, voxels }, preprocessing.window?.side);
   try {
     if (encoded.length === 0) return new Uint8Array(voxelCount(grid));
-    if (dense) return await labelDensely(voxelCount(grid), source, task);
+    if (dense) return await labelDensely(voxelCount(grid), source, listeners);
     const cell = gridSpan / networks[0].config.gridSize / zoomOf(preprocessing.window);
-    return await labelCoarseToFine(grid, cell, source, task);
+    return await labelCoarseToFine(grid, cell, source, listeners);
   } finally {
     disposeWindows(encoded);
   }
@@ -38,8 +38,8 @@ export async function labelWithSconet(
   options: LabelOptions,
 ): Promise<Labelled> {
   const { seed = 0, signal, onProgress } = options;
-  const task = { signal, onProgress };
-  const whole = await contourScan(scan, stored, task);
+  const listeners = { signal, onProgress };
+  const whole = await contourScan(scan, stored, listeners);
   const window = slidingFor(whole.frame, stored);
 
   const isLong = coveringWindows(whole.frame, window).some(({ centre }) => centre[2] !== 0);
@@ -48,7 +48,7 @@ export async function labelWithSconet(
       ? await locateOrgans(networks, whole, stored, {
           side: window.side,
           random: createRandom(seed, 1),
-          task,
+          listeners,
         })
       : undefined;
   const slab = located && slicesWithin(target, located.frame);

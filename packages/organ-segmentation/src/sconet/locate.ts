@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { countConfusion, dice } from '@tomokit/metrics-kappa';
 import { pointPositions } from '@tomokit/pointcloud-features';
 import { type Sconet, gridSpan } from '@tomokit/sconet';
+import { bestClass } from '@tomokit/segmentation/internal';
 import {
   type Grid,
   type Random,
@@ -25,7 +26,6 @@ import {
   pointsIn,
   windowOverlap,
 } from '../frame.js';
-import { bestClass } from '../labelling.js';
 import { predictTogether } from './logit-field.js';
 import type { OrganPreprocessing } from './settings.js';
 
@@ -53,13 +53,13 @@ async function createScout(
   networks: readonly Sconet[],
   scan: ContouredScan,
   settings: OrganPreprocessing,
-  { side, random, task }: Search,
+  { side, random, listeners }: Search,
 ): Promise<(window: Window) => Promise<Uint8Array>> {
   const { classes } = networks[0].config;
   const grid = inFrame(scan.contours.grid, scan.frame);
   const wanted = Math.ceil((pointShare * settings.points * scan.frame.extent[2]) / side);
   const pool = drawSubset(random, scan.contours.voxels, wanted);
-  const coded = await describeContours(scan, pool, settings, task);
+  const coded = await describeContours(scan, pool, settings, listeners);
   const points = pointPositions({ grid, voxels: pool });
   const lattice = latticeOver(scan.frame, latticeStep * side);
   const nodes = pointPositions({
@@ -106,7 +106,7 @@ interface Search {
   /** Of the window, in the frame's units. */
   readonly side: number;
   readonly random: Random;
-  readonly task: TaskOptions;
+  readonly listeners: TaskOptions;
 }
 
 /**
@@ -119,7 +119,7 @@ export async function locateOrgans(
   settings: OrganPreprocessing,
   search: Search,
 ): Promise<ContouredScan> {
-  const { side, task } = search;
+  const { side, listeners } = search;
   const { frame, contours } = scan;
   const scout = await createScout(networks, scan, settings, search);
   const last = 2 * Math.floor((frame.extent[2] / side / 2 - nearestEnd) / stride);
@@ -128,7 +128,7 @@ export async function locateOrgans(
   const look = async (place: number) => (seen[place] ??= await scout(windowAround(heightOf(place), side)));
 
   let done = 0;
-  const report = (done: number) => reportProgress(task, { stage: 'locating organs', done, total: last });
+  const report = (done: number) => reportProgress(listeners, { stage: 'locating organs', done, total: last });
 
   /** The middle of the two places, `gap` apart, that agree best. */
   async function bestPair(from: number, to: number, gap: number): Promise<number> {

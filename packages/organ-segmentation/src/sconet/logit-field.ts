@@ -1,11 +1,11 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { type GridPoints, pointPositions } from '@tomokit/pointcloud-features';
 import type { Latent, Sconet } from '@tomokit/sconet';
+import { meanLogits } from '@tomokit/training/internal';
 import { type Random, type TaskOptions, reportProgress } from '@tomokit/volume';
 import { type ContouredScan, describeContours } from './contoured-scan.js';
 import { decodeDescriptors } from '../descriptor-coding.js';
 import { drawFrom } from './draw.js';
-import { meanLogits } from '../ensemble.js';
 import {
   type Window,
   centredOn,
@@ -30,7 +30,7 @@ export async function encodeWindows(
   scan: ContouredScan,
   settings: OrganPreprocessing,
   random: Random,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<EncodedWindow[]> {
   const grid = inFrame(scan.contours.grid, scan.frame);
   const all = pointPositions({ grid, voxels: scan.contours.voxels });
@@ -41,12 +41,12 @@ export async function encodeWindows(
   // All windows share one pass over the scan.
   const drawn = new Int32Array(draws.length * settings.points);
   draws.forEach(({ voxels }, i) => drawn.set(voxels, i * settings.points));
-  const coded = await describeContours(scan, drawn, settings, task);
+  const coded = await describeContours(scan, drawn, settings, listeners);
 
   const encoded: EncodedWindow[] = [];
   try {
     for (const [i, { window, voxels }] of draws.entries()) {
-      await reportProgress(task, { stage: 'encoding', done: i, total: draws.length });
+      await reportProgress(listeners, { stage: 'encoding', done: i, total: draws.length });
       const rows = voxels.map((_, n) => i * settings.points + n);
       const positions = networkPositions({ grid, voxels }, centredOn(window));
       const cloud = { positions, descriptors: decodeDescriptors(coded, rows) };
@@ -57,7 +57,7 @@ export async function encodeWindows(
       );
       encoded.push({ window, latents });
     }
-    await reportProgress(task, { stage: 'encoding', done: draws.length, total: draws.length });
+    await reportProgress(listeners, { stage: 'encoding', done: draws.length, total: draws.length });
     return encoded;
   } catch (error) {
     disposeWindows(encoded);

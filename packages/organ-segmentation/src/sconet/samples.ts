@@ -114,9 +114,9 @@ export async function preparePoints(
   { scan, outline }: { scan: Volume; outline: CompactLabels },
   preset: SconetPreset,
   random: Random,
-  { cache, ...task }: TaskOptions & { readonly cache: ArrayCache },
+  { cache, ...listeners }: TaskOptions & { readonly cache: ArrayCache },
 ): Promise<(random: Random) => PointSample> {
-  const contoured = await contourScan(scan, preset.preprocessing, task);
+  const contoured = await contourScan(scan, preset.preprocessing, listeners);
   const { frame, contours } = contoured;
   if (contours.voxels.length === 0) {
     throw new TomokitError(
@@ -125,7 +125,7 @@ export async function preparePoints(
     );
   }
   const voxels = drawSubset(random, contours.voxels, preset.training.pointPool);
-  const descriptors = await describeContours(contoured, voxels, preset.preprocessing, task);
+  const descriptors = await describeContours(contoured, voxels, preset.preprocessing, listeners);
   const pool = { grid: inFrame(contours.grid, frame), voxels };
   const labels = { ...outline, grid: inFrame(outline.grid, frame) };
   return putAway(cache, { frame, pool, descriptors, labels }, preset);

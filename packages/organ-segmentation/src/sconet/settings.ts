@@ -1,11 +1,11 @@
 import { gridSpan } from '@tomokit/sconet';
+import { labelsSchema } from '@tomokit/segmentation/internal';
 import { z } from 'zod';
 import {
   type Settings,
   count,
   expectedScans,
   fromZero,
-  labelsSchema,
   optimisation,
   positive,
   queryDraw,

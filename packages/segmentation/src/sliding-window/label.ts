@@ -1,10 +1,10 @@
-import * as tf from '@tensorflow/tfjs-core';
+import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile } from '@tomokit/model-file';
 import { loadMembers } from '@tomokit/model-file/internal';
 import { Network, networkCost } from '@tomokit/networks';
 import { predictLabels } from '@tomokit/patch-sampler';
 import { type Channels, checkChannels } from '@tomokit/training';
-import { hostShare, refuseBeyond, untrainedFinding } from '@tomokit/training/internal';
+import { hostShare, meanOf, refuseBeyond, untrainedFinding } from '@tomokit/training/internal';
 import { type Finding, type Grid, type LabelMap, spacingMm, voxelCount, withSpacing } from '@tomokit/volume';
 import { checkOptions, formatQuantity, warning } from '@tomokit/volume/internal';
 import { type Labeller, type LabellerOptions, type Labels, outputGrid } from '../labeller.js';
@@ -46,15 +46,7 @@ export function openLabeller(model: ModelFile): Labeller {
   const networks = loadMembers(model, (weights) => new Network(description, weights));
   const { origin }: { origin?: unknown } = model.metadata.card;
 
-  function predict(tiles: tf.Tensor5D): tf.Tensor {
-    const each = networks.map((network): tf.Tensor => network.predict(tiles));
-    return each.length === 1
-      ? each[0]
-      : tf.div(
-          each.reduce((sum, next) => tf.add(sum, next)),
-          each.length,
-        );
-  }
+  const predict = (tiles: tf.Tensor5D) => meanOf(networks.map((network) => network.predict(tiles)));
 
   async function label(scan: Channels, options: LabellerOptions = {}): Promise<Labels> {
     checkOptions(options, '{ spacingMm: 2 }');

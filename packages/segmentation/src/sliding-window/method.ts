@@ -5,7 +5,6 @@ import { networkToOnnx } from '@tomokit/networks/onnx';
 import { type PatchBatch, type SampledSubject, centresByLabel, sampleBatch } from '@tomokit/patch-sampler';
 import { volumeReader } from '@tomokit/spline-deform';
 import { type Method, type PrepareOptions, checkChannels, diceCrossEntropy } from '@tomokit/training';
-import { hostShare, refuseBeyond } from '@tomokit/training/internal';
 import { drawAugmentation, resampleLabelMap } from '@tomokit/transforms';
 import {
   type LabelMap,
@@ -98,17 +97,15 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
     );
   },
 
-  checkMemory(config, options) {
-    const {
-      labels,
-      preprocessing: { patchVoxels, channels },
-      training: { batchSize },
-    } = config;
-    const image = [batchSize, ...patchVoxels.toReversed(), channels.length];
-    const { trainBytes, weightBytes } = networkCost(settingsFor(config).description, { image });
-    const loss = bytesPerLogit * labels.length * batchSize * voxelCount({ size: patchVoxels });
-    const bytes = hostShare() * (trainBytes + 2 * weightBytes + loss);
-    refuseBeyond(bytes, 'a step', 'lower its batchSize or patchVoxels', options);
+  bytesToLearn(config) {
+    const { labels, preprocessing, training } = config;
+    const image = [
+      training.batchSize,
+      ...preprocessing.patchVoxels.toReversed(),
+      preprocessing.channels.length,
+    ];
+    const logits = training.batchSize * voxelCount({ size: preprocessing.patchVoxels }) * labels.length;
+    return networkCost(settingsFor(config).description, { image }).trainBytes + bytesPerLogit * logits;
   },
 
   prepare,

@@ -1,10 +1,10 @@
 // What the network sees of a scan, in training and prediction alike.
+import { checkFinite } from '@tomokit/training/internal';
 import { normaliseVolume, resampleVolume } from '@tomokit/transforms';
 import {
   type Grid,
   type LabelMap,
   type TaskOptions,
-  TomokitError,
   type Vec3,
   type Volume,
   perAxis,
@@ -44,17 +44,15 @@ export const describeInput = ({
 export async function prepareChannels(
   scan: readonly Volume[],
   { channels, axes, spacingMm, order }: SlidingWindowPreprocessing,
-  task: TaskOptions,
+  listeners: TaskOptions,
 ): Promise<Volume<Float32Array>[]> {
   const prepared = [];
-  for await (const [i, { name, normalisation }] of tracked(channels, 'resampling', task)) {
-    const { data } = scan[i];
-    if ((data instanceof Float32Array || data instanceof Float64Array) && !data.every(Number.isFinite))
-      throw new TomokitError('bad-input', `channel ${name} holds NaN or an infinity: fill such voxels`);
+  for await (const [i, { name, normalisation }] of tracked(channels, 'resampling', listeners)) {
+    checkFinite(scan[i], `channel ${name}`, 'its background');
     const resampled = await resampleVolume(withAxes(scan[i], axes), {
       spacingMm,
       order,
-      signal: task.signal,
+      signal: listeners.signal,
     });
     prepared.push(normaliseVolume(resampled, normalisation));
   }

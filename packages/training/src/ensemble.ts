@@ -1,3 +1,11 @@
+import * as tf from '@tensorflow/tfjs-core';
+
+/** The mean of the members' results. Call it within `tf.tidy`. */
+export function meanOf(each: readonly tf.Tensor[]): tf.Tensor {
+  const sum = each.reduce((total, next) => tf.add(total, next));
+  return each.length === 1 ? sum : tf.div(sum, each.length);
+}
+
 /** The mean over the networks. A lone network's logits come back untouched. */
 export async function meanLogits<Network>(
   networks: readonly Network[],
