@@ -40,7 +40,7 @@ export interface CaseSampler<Sample = BaseSample> {
 }
 
 /** A row of logits for each of `labels`. */
-export type Loss = (logits: tf.Tensor2D, labels: Int32Array, partial: PartialLabels) => tf.Scalar;
+type Loss = (logits: tf.Tensor2D, labels: Int32Array, partial: PartialLabels) => tf.Scalar;
 
 export interface OrganParts<
   Preset extends BasePreset = BasePreset,

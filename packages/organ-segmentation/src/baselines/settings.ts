@@ -14,7 +14,7 @@ const side = z.int().min(1).max(512);
 export const patchSides = z.tuple([side, side, side]);
 const margin = z.int().min(0);
 
-export const baselinePreprocessing = z
+const baselinePreprocessing = z
   .strictObject({
     ...expectedScans.shape,
     clamp: risingRange.describe('Intensities are clamped to this range, and held in 8 bits.'),

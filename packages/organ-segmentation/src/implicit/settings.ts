@@ -12,7 +12,7 @@ const islands = z.strictObject({
   spanMm: positive.describe('The centres of all those parts lie within this length of the body.'),
 });
 
-export const implicitPreprocessing = z.strictObject({
+const implicitPreprocessing = z.strictObject({
   ...expectedScans.shape,
   clamp: risingRange.describe(
     'Intensities are clamped to this range before anything else, and held in 8 bits.',

@@ -43,7 +43,7 @@ const slidingWindow = z
   })
   .refine(({ axes, rescaled }) => !rescaled || axes === 'xyz', 'a rescaled window needs the axes xyz');
 
-export const sconetPreprocessing = z.strictObject({
+const sconetPreprocessing = z.strictObject({
   hounsfield: expectedScans.shape.hounsfield,
   normaliseNonHounsfield: expectedScans.shape.normaliseNonHounsfield,
   contours: z

@@ -47,7 +47,7 @@ async function prepare(
   content: LabelledScan,
   config: SlidingWindowConfig,
   { cache, signal }: PrepareOptions,
-) {
+): Promise<SlidingWindowTypes['prepared']> {
   const { labels: names, preprocessing } = config;
   const scan = checkChannels(content.scan, channelNames(preprocessing));
   const survey = surveyLabels(content, names);
