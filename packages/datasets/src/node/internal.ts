@@ -23,3 +23,4 @@ export type { ReadingCase, ReadingList } from './reading-list.js';
 export { listForReading } from './reading-list.js';
 export { readingsName } from './readings.js';
 export { roleOfCase } from './own-split.js';
+export { teachersOf } from './results/model-labelled.js';

@@ -21,6 +21,7 @@ import { namesAneurysm } from './lesion-masks.js';
 import { withOwnSplit } from './own-split.js';
 import { withPseudonyms } from './private-names.js';
 import { readingsName, withReadings } from './readings.js';
+import { listResults } from './results/model-labelled.js';
 
 /** How a data set is read. */
 export interface DatasetOptions extends TaskOptions, Pick<Case, 'prefer'> {
@@ -75,7 +76,9 @@ async function missingFiles({ entry }: ListedCase, folder: string): Promise<stri
 /** The cases of a data set, each with the faults of its listing. */
 export async function surveyDataset(path: string, options: DatasetOptions): Promise<Listing> {
   options.signal?.throwIfAborted();
-  const listing = (await isFolder(path)) ? await recogniseFolder(path) : await listManifest(path);
+  const listing = (await isFolder(path))
+    ? ((await recogniseFolder(path)) ?? (await listResults(path)))
+    : await listManifest(path);
   if (!listing) {
     throw new TomokitError(
       'bad-input',

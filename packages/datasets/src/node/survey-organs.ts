@@ -15,6 +15,7 @@ import { distinctOrgans, findOrgan, isRelated } from '../organ-names.js';
 import { regionsOfLabel } from '../regions.js';
 import { type Given, type Layer, namesOfLayer, openLabels } from './label-files.js';
 import { assertCountable } from './organs.js';
+import { modelLabelledFinding, teachersOf } from './results/model-labelled.js';
 
 /** The options of `surveyOrgans`. */
 export interface OrganSurveyOptions extends TaskOptions {
@@ -98,7 +99,7 @@ export async function assessOrgans(
     options.signal?.throwIfAborted();
     opened.set(entry, await layersOrNone(entry));
   }
-  const findings: Finding[] = [];
+  const findings = (await teachersOf(all)).map(modelLabelledFinding);
   const unnamed = all.filter((entry) => opened.get(entry)!.some(({ names }) => !names));
   let [labelNames, fault] = [options.fallback, undefined as TomokitError | undefined];
   if (unnamed.length > 0 && !labelNames) {

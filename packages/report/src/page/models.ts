@@ -19,11 +19,12 @@ export function modelsOf({ models = [] }: Evaluation, heading = 'Model'): Markup
   return cards.length > 0 ? markup`<h3>${heading}</h3>${cards}` : markup``;
 }
 
-/** A line for each distinct card that names its model or says what it is fit for. */
-export function describeModels({ models = [] }: Evaluation): string[] {
+/** A line for each distinct card that names its model or says what it is fit for, and for each that made the reference. */
+export function describeModels({ models = [], findings = [] }: Evaluation): string[] {
   const lines = models.map(({ card: { name, basedOn, intendedUse } }) => {
     const known = name ?? (basedOn && `fine-tuned from ${basedOn}`);
     return [known && `Model: ${known}.`, intendedUse].filter(Boolean).join(' ');
   });
-  return [...new Set(lines.filter(Boolean))];
+  const teachers = findings.flatMap(({ code, message }) => (code === 'model-labelled' ? `${message}.` : []));
+  return [...new Set([...teachers, ...lines.filter(Boolean)])];
 }

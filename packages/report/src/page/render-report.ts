@@ -57,7 +57,7 @@ function section(document: Document, content: ReportSection): Markup {
   return markup`<section>
 <h2>${heading}</h2>
 ${cautions(cautionsOf(evaluation))}
-${[intro, ...notes, ...describeModels(evaluation), describeCases(evaluation)].map((text) => text && markup`<p>${text}</p>`)}
+${[intro, ...new Set([...notes, ...describeModels(evaluation)]), describeCases(evaluation)].map((text) => text && markup`<p>${text}</p>`)}
 ${document.table(summaryOf(evaluation))}
 <div class="policy">${list(policyOf(evaluation))}</div>
 ${resultsOf(document, evaluation)}

@@ -2,6 +2,8 @@ import { existsSync } from 'node:fs';
 import { access, constants, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getBackend } from '@tensorflow/tfjs-core';
+import { teachersOf } from '@tomokit/datasets/node/internal';
+import { readCard } from '@tomokit/model-file';
 import type { Assignment } from '@tomokit/experiments';
 import { writeSplit } from '@tomokit/experiments/node';
 import type { Checkpoint } from '@tomokit/training';
@@ -145,7 +147,13 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
 
   // The order of the keys is part of the file's hash.
   const { trainingScans, ...fields }: { trainingScans?: unknown } = metadata.card;
-  const card = { ...fields, fineTunedFrom: trainer.from?.sha256, trainingScans };
+  const taught = (await teachersOf(work.entries)).map(({ name, licence, cases }) => ({
+    name: `Labels by ${name}`,
+    use: `${cases} of ${work.entries.length} training cases are model-labelled`,
+    terms: licence,
+  }));
+  const data = taught.length > 0 && { data: [...(readCard(fields).data ?? []), ...taught] };
+  const card = { ...fields, ...data, fineTunedFrom: trainer.from?.sha256, trainingScans };
   lock.check();
   log.flush();
   const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
