@@ -7,12 +7,14 @@ export interface Helper extends Stages {
   close(): Promise<unknown>;
 }
 
+/** Frequent small collections free the pieces of a file as soon as they are used. */
+const resourceLimits = { maxYoungGenerationSizeMb: 3 };
 const script = new URL('worker.js', import.meta.url);
 
 /** Runs the stages in another thread, in the order of the calls. A bundle, or the source, has no script for one. */
 export function startHelper(): Helper | undefined {
   if (!existsSync(script)) return undefined;
-  const worker = new Worker(script, { execArgv: [] });
+  const worker = new Worker(script, { execArgv: [], resourceLimits });
   const waiting: ((answer: { result?: unknown; error?: string }) => void)[] = [];
   let hasDied = false;
   worker.on('message', (answer: object) => waiting.shift()!(answer));

@@ -1,5 +1,6 @@
 // What comes before and after the network in one case. Both take and give plain data, so a worker can run them.
 import { join } from 'node:path';
+import { MessageChannel } from 'node:worker_threads';
 import type { CaseReport, ResultRecord } from '@tomokit/datasets/node';
 import {
   auditFiles,
@@ -55,6 +56,13 @@ export interface OpenCase {
   readonly earlier?: CaseReport;
 }
 
+/** Frees arrays now, and not once the next scan lies beside them. Nothing may still be reading them. */
+function release(value: unknown): void {
+  const { port1: nowhere } = new MessageChannel();
+  nowhere.close();
+  nowhere.postMessage(null, buffersIn(value));
+}
+
 /** Reads a case's scan, and looks at what its folder holds. */
 async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promise<FinishedCase | OpenCase> {
   const { options, files } = setup;
@@ -81,8 +89,10 @@ async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promi
   // The same voxels under other UIDs, as after anonymising, need DICOM files of their own.
   const isCurrent =
     record?.threshold === setup.threshold && !(options.dicom && record?.input !== entry.input);
-  if (earlier && isCurrent && files.asked.every((name) => name in record!.files))
+  if (earlier && isCurrent && files.asked.every((name) => name in record!.files)) {
+    release(channels);
     return { record: record!, edited: audit!.edited };
+  }
   await refuseLosses(folder, [...files.always, ...files.asked], record);
   return { channels, main: entry.channelFiles?.indexOf(entry.image) ?? 0, findings, fingerprint, earlier };
 }
@@ -100,7 +110,13 @@ async function write(
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
   const source = { task, name, image, input, scan: channels[main], channels: several, model };
-  return writeCase(out, { ...source, files, outdated: unasked, fingerprint, threshold, result }, { signal });
+  const record = await writeCase(
+    out,
+    { ...source, files, outdated: unasked, fingerprint, threshold, result },
+    { signal },
+  );
+  release([channels, found, files]);
+  return record;
 }
 
 export const stages = { read, write };
