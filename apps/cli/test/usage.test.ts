@@ -52,7 +52,7 @@ describe('usage', () => {
   });
 
   it('offers every backend', () => {
-    expect(backendOption.argChoices).toEqual(['auto', ...backendNames]);
+    expect(backendOption.argChoices.filter((name) => !name.includes(':'))).toEqual(['auto', ...backendNames]);
   });
 
   it.each([

@@ -10,7 +10,8 @@ import { expect, it, vi } from 'vitest';
 import { segment } from '../src/node.js';
 
 // Its note says which channels it was given.
-vi.mock('../src/methods/index.js', () => ({
+vi.mock('../src/methods/index.js', async (original) => ({
+  ...(await original()),
   methodOf: async () => ({
     channelsOf: ({ metadata }) => metadata.preprocessing.channels,
     openSegmenter: () => ({

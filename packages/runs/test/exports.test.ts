@@ -9,7 +9,8 @@ import { expect, it, vi } from 'vitest';
 import { segment } from '../src/node.js';
 
 const { network } = vi.hoisted(() => ({ network: vi.fn() }));
-vi.mock('../src/methods/index.js', () => ({
+vi.mock('../src/methods/index.js', async (original) => ({
+  ...(await original()),
   methodOf: async () => ({ openSegmenter: () => ({ segment: network, dispose() {} }) }),
 }));
 
