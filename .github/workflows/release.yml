@@ -27,6 +27,7 @@ jobs:
         with:
           node-version: 24
           package-manager-cache: false
+      - run: npm install --global npm@^11.15.0 # the first with `npm stage`
       - run: npm ci --ignore-scripts
       - name: Say who releases
         run: |
@@ -34,7 +35,9 @@ jobs:
           git config user.email "$GITHUB_ACTOR_ID+$GITHUB_ACTOR@users.noreply.github.com"
           registry=$(npm config get registry)
           npm config set "${registry#https:}:_authToken" "\${NPM_TOKEN}"
-      - run: npm run release -- --push
+      - name: Stage the packages for a maintainer's approval
+        run: npm run release -- --push
         env:
+          # A stage-only token, for packages that are new to npm. The others use trusted publishing.
           NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
           NPM_CONFIG_PROVENANCE: 'true'

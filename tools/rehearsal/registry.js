@@ -1,31 +1,43 @@
 import assert from 'node:assert/strict';
+import { execFileSync, fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runServer } from 'verdaccio';
+import { URL } from 'node:url';
 import { publicPackages } from '../release/workspace.js';
+import { nodes } from './installed.js';
 import { envWithout, git, npm, userEnv } from './run.js';
+
+// Only this Verdaccio has staged publishing, and it needs Node 24.
+const isNewEnough = (node) => parseInt(execFileSync(node, ['--print', 'process.versions.node'])) >= 24;
 
 /**
  * Starts Verdaccio on loopback. It has no uplink, so it asks no other registry for anything.
  * `rules` are more of Verdaccio's package rules, which come before the one that admits every user.
  */
 export async function startRegistry(scratch, rules = {}) {
+  const node = nodes.find(isNewEnough);
+  assert(node, 'The registry needs Node 24 or later: use one, or name it in TOMOKIT_OTHER_NODE.');
   const folder = mkdtempSync(join(scratch, 'registry-'));
-  const server = await runServer({
+  const config = {
     configPath: join(folder, 'config.yaml'),
-    self_path: folder,
     storage: join(folder, 'storage'),
     auth: { htpasswd: { file: join(folder, 'htpasswd') } },
     uplinks: {},
     packages: { ...rules, '@tomokit/*': { access: '$all', publish: '$authenticated' } },
+    flags: { stage: true },
     max_body_size: '100mb',
     web: { enable: false },
     log: { type: 'stdout', level: 'fatal' },
+  };
+  const server = fork(new URL('verdaccio.js', import.meta.url), [JSON.stringify(config)], {
+    execPath: node,
+    execArgv: [],
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${server.address().port}/`;
+  const [port] = await Promise.race([once(server, 'message'), once(server, 'exit')]);
+  assert(server.connected, 'The registry did not start.');
+  const url = `http://127.0.0.1:${port}/`;
 
   /** An environment whose npm knows only this registry, and has no token but a new user's. */
   async function signUp(name) {
@@ -60,7 +72,7 @@ export async function startRegistry(scratch, rules = {}) {
     return npm(repository, ['run', 'release', '--', ...args], env);
   }
 
-  return { url, signUp, release, close: () => server.close().closeAllConnections() };
+  return { url, signUp, release, close: () => void server.kill() };
 }
 
 export async function commitAll(repository, env) {

@@ -28,6 +28,7 @@ export default async function setUp({ provide }) {
     mkdirSync(join(copy, 'packages/volume/dist'));
     writeFileSync(join(copy, 'packages/volume/dist/of-a-deleted-source.js'), '');
     await registry.release(copy, env);
+    await registry.release(copy, env, ['--approve']);
     provide('released', { scratch, copy, registry: registry.url });
   } catch (error) {
     tearDown();

@@ -1,10 +1,12 @@
-// npm run release [-- --push]. Each step skips what is done, so running it again finishes a failed release.
+// npm run release [-- --push | --approve | --trust OWNER/REPOSITORY [NAME…]]
+// Each step skips what is done, so running it again finishes a failed release.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ReleaseError, changeset, git, npm } from './commands.js';
 import { buildFromClean, pack } from './pack.js';
+import { approve, checkNpm, isPublished, stage, trust } from './registry.js';
 import { pendingChangesets, publicPackages } from './workspace.js';
 
 function commitVersion() {
@@ -16,29 +18,19 @@ function commitVersion() {
   git(['commit', '--quiet', '--message', `Release ${version}`]);
 }
 
-function isPublished({ manifest: { name, version } }) {
-  const answer = JSON.parse(
-    npm(['view', name, 'versions', '--json', '--loglevel=silent'], { capture: true, mayFail: true }),
-  );
-  if (answer.error && answer.error.code !== 'E404') {
-    throw new ReleaseError(`The registry did not list ${name}: ${answer.error.summary}`);
-  }
-  return [answer].flat().includes(version);
-}
-
-/** Packs all before it publishes any, and publishes one at a time, so that whatever is visible installs. */
-function publish(packages) {
+/** Packs all before it stages any. Gives how many were not staged before. */
+function stageAll(packages) {
   const tarballs = mkdtempSync(join(tmpdir(), 'tomokit-release-'));
   try {
-    for (const tarball of pack(packages, tarballs)) npm(['publish', tarball, '--loglevel=warn']);
+    return pack(packages, tarballs).filter(stage).length;
   } finally {
     rmSync(tarballs, { recursive: true });
   }
 }
 
-function release({ push }) {
-  // `npm run release --dry-run` would make the commit and the tags, and publish nothing.
-  if (process.env.npm_config_dry_run) throw new ReleaseError('To try a release, use `npm run rehearse`.');
+const unpublished = (packages) => packages.filter((entry) => !isPublished(entry));
+
+function stageRelease({ push }) {
   const changes = git(['status', '--porcelain'], { capture: true });
   if (changes) throw new ReleaseError(`Commit or discard these changes first:\n${changes}`);
   // The commit needs a name. Failing here leaves nothing half done.
@@ -49,18 +41,50 @@ function release({ push }) {
   const unversioned = packages.find(({ manifest }) => manifest.version === '0.0.0');
   if (unversioned) throw new ReleaseError(`${unversioned.manifest.name} has no version: add a changeset.`);
 
-  const waiting = packages.filter((entry) => !isPublished(entry));
+  const waiting = unpublished(packages);
   if (waiting.length > 0) buildFromClean(packages);
-  // Before publishing: if the branch has moved on, the push fails while the version is still free.
+  // Before staging: if the branch has moved on, the push fails while the version is still free.
   if (push) git(['push', 'origin', 'HEAD']);
-  if (waiting.length > 0) publish(waiting);
+  const staged = waiting.length > 0 ? stageAll(waiting) : 0;
   changeset('tag');
   if (push) git(['push', '--follow-tags', 'origin', 'HEAD']);
+  console.log(`Staged ${staged} of ${packages.length} packages.`);
+  if (waiting.length > 0) console.log(`${waiting.length} wait for \`npm run release -- --approve\`.`);
+}
+
+function approveRelease() {
+  if (pendingChangesets('.').length > 0)
+    throw new ReleaseError("Changesets are waiting here. Check out the release's commit first.");
+  const packages = publicPackages('.');
+  const waiting = unpublished(packages);
+  approve(waiting);
   console.log(`Published ${waiting.length} of ${packages.length} packages; the registry now has them all.`);
 }
 
+function chosenPackages(names) {
+  const packages = publicPackages('.');
+  const find = (name) => {
+    const found = packages.find(({ manifest }) => manifest.name === name);
+    if (!found) throw new ReleaseError(`There is no package ${name} here.`);
+    return found;
+  };
+  return names.length > 0 ? names.map(find) : packages;
+}
+
 try {
-  release(parseArgs({ options: { push: { type: 'boolean' } } }).values);
+  const { values, positionals } = parseArgs({
+    options: { push: { type: 'boolean' }, approve: { type: 'boolean' }, trust: { type: 'string' } },
+    allowPositionals: true,
+  });
+  if (positionals.length > 0 && !values.trust) throw new ReleaseError(`Unknown argument ${positionals[0]}.`);
+  // npm keeps an option that comes before `--`. A release would then begin, which the user did not ask for.
+  if (process.env.npm_config_dry_run) throw new ReleaseError('To try a release, use `npm run rehearse`.');
+  for (const name of ['push', 'approve', 'trust'])
+    if (process.env[`npm_config_${name}`]) throw new ReleaseError(`Write \`npm run release -- --${name}\`.`);
+  checkNpm();
+  if (values.trust) await trust(chosenPackages(positionals), values.trust);
+  else if (values.approve) approveRelease();
+  else stageRelease(values);
 } catch (error) {
   if (!(error instanceof ReleaseError)) throw error;
   console.error(`\n${error.message}\nThe release is not complete. Put this right, and run it again.`);
