@@ -45,10 +45,22 @@ function throughLink() {
   return { root: join(folder, 'checkout/apps/viewer/src'), resolve: { preserveSymlinks: true } };
 }
 
+/** The DICOM codecs name Node's modules, in a branch that a browser never takes. */
+const rolldownOptions = {
+  onLog: (level, log, print) => /externalized.*@cornerstonejs.codec-/.test(log.message) || print(level, log),
+};
+
 export default defineConfig({
   ...(here.includes('#') ? throughLink() : { root: 'src' }),
   base: './',
+  logLevel: 'warn',
   plugins: [noteLibraries(), addSiteFiles],
-  worker: { format: 'es', plugins: () => [noteLibraries()] },
-  build: { outDir: '../dist', emptyOutDir: true, reportCompressedSize: false, chunkSizeWarningLimit: 2000 },
+  worker: { format: 'es', plugins: () => [noteLibraries()], rolldownOptions },
+  build: {
+    outDir: '../dist',
+    emptyOutDir: true,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 2000,
+    rolldownOptions,
+  },
 });

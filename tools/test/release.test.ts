@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { satisfies, minVersion } from 'semver';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { pendingChangesets, publicPackages, readManifest } from '../release/workspace.js';
@@ -22,6 +23,9 @@ it('bundles every package at the root, with the dependencies that they ask for',
     .filter(([name]) => !names.includes(name));
   expect(bundle.dependencies).toEqual(Object.fromEntries([...wanted, ...names.map((name) => [name, '*'])]));
   for (const [name, range] of wanted) expect(range, name).toBe(bundle.dependencies[name]);
+  expect(bundle.optionalDependencies).toEqual(
+    Object.assign({}, ...manifests.map(({ optionalDependencies }) => optionalDependencies)),
+  );
   expect(bundle.bundleDependencies).toBe(true);
 });
 
@@ -32,4 +36,15 @@ it('has changesets only for published packages, and one for each that was never 
   expect(named.filter((name) => !names.includes(name))).toEqual([]);
   const unreleased = manifests.filter(({ version }) => version === '0.0.0').map(({ name }) => name);
   expect(unreleased.filter((name) => !named.includes(name))).toEqual([]);
+});
+
+// Newer releases of ESLint's cache and of knip ask for Node 22, so `npm update` can break this.
+it('locks nothing that makes npm warn on the oldest Node that we name', () => {
+  const oldest = minVersion(bundle.engines.node);
+  const locked = Object.entries(JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8')).packages);
+  const warns = ([path, { engines, deprecated, hasInstallScript }]) =>
+    !satisfies(oldest, engines?.node ?? '*') ||
+    deprecated ||
+    (hasInstallScript && path && !(path.split('node_modules/').at(-1) in bundle.allowScripts));
+  expect(locked.filter(warns).map(([path]) => path)).toEqual([]);
 });

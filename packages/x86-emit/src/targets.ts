@@ -35,11 +35,13 @@ export function loadX86Targets(): Target<Mapped>[] {
   if (!globalThis.process?.getBuiltinModule) throw new Error('machine code needs Node');
   if (process.arch !== 'x64') throw new Error(`this is ${process.arch}, not x86-64`);
   const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
+  // koffi's own package only picks this one, but has an install script that may start a compiler.
+  const name = `@koromix/koffi-${process.platform}-x64`;
   let file: string;
   try {
-    file = require.resolve('koffi');
+    file = require.resolve(name);
   } catch (cause) {
-    throw new Error('the optional package koffi is not installed', { cause });
+    throw new Error(`the optional package ${name} is not installed`, { cause });
   }
   const koffi = require(file) as Koffi;
   const pages = openPages(koffi);
