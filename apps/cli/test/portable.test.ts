@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, cpSync, existsSync, openSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { decodeModel } from '@tomokit/model-file';
 import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { smallCohort } from './small-cohort.js';
@@ -143,6 +144,17 @@ it.runIf(windowsNode)('runs the other commands on Windows', async () => {
   await run('model', 'export', 'aneurysm-starter', '--onnx', `${out}\\model.onnx`);
   for (const file of ['report.html', 'preview-aneurysm.html', 'model.onnx', '../scores/report.html'])
     expect(existsSync(at(out, file)), file).toBe(true);
+});
+
+it.runIf(windowsNode)('runs machine code on Windows, to the same bits on two threads as on one', async () => {
+  const { at, run } = await openLab();
+  const train = ['train', 'aneurysm', 'manifest.csv', '--preset=tiny', '--steps=3', '--backend=simd:avx2'];
+  for (const threads of [1, 2])
+    expect(await run(...train, `--threads=${threads}`, `--out=${threads}`)).toContain(
+      `AVX2, ${threads} thread`,
+    );
+  const [one, two] = ['1', '2'].map((folder) => decodeModel(readFileSync(at(folder, 'model.safetensors'))));
+  expect(two.weights).toEqual(one.weights);
 });
 
 it.runIf(windowsNode)('stops at Ctrl-C on Windows, and resumes to the same model', async () => {

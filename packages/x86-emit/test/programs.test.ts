@@ -1,41 +1,16 @@
-import { Int, Vec, record, wasmTarget } from '@tomokit/wasm-emit';
-import fc from 'fast-check';
+import { Int, Vec, record } from '@tomokit/wasm-emit';
 import { describe, expect, it } from 'vitest';
 import { loadX86Targets } from '../src/index.js';
-import { INPUT, OUTPUT, ROWS, ROW_BYTES, edgeFloats, emitRandomProgram } from './random-program.js';
-
-const GUARD = 0x5a5a5a5a;
-const memory = new WebAssembly.Memory({ initial: 8, maximum: 8, shared: true });
-const [words, floats] = [new Int32Array(memory.buffer), new Float32Array(memory.buffer)];
-
-/** All of the memory afterwards, so that a stray store shows too. NaNs may differ in their other bits. */
-function run(target, emit, parameters) {
-  words.fill(GUARD);
-  for (let i = 0; i < (ROWS * ROW_BYTES) / 4; i++)
-    floats[INPUT / 4 + i] = i % 5 ? 40 * Math.sin(i) : edgeFloats[(i / 5) % edgeFloats.length];
-  const code = target.compile(record(parameters.length, emit, target.lanes));
-  target.link(code, memory)(...parameters);
-  target.release?.(code);
-  return words.map((word, i) => (Number.isNaN(floats[i]) ? -1 : word));
-}
+import { compareRandomPrograms, floats, run } from './against-wasm.js';
+import { checkKeptRegisters } from './kept-registers.js';
 
 describe.each(process.arch === 'x64' ? loadX86Targets() : [])('$name', (target) => {
   it('computes the bits that WebAssembly does in random programs, and writes nowhere else', () => {
-    const choices = fc.array(fc.noBias(fc.nat(9999)), { minLength: 20, maxLength: 120, size: 'max' });
-    const property = fc.property(
-      choices,
-      fc.integer({ min: 1, max: 21 }),
-      fc.integer(),
-      fc.integer(),
-      (choices, count, a, b) => {
-        const [ours, theirs] = [target, wasmTarget].map((each) =>
-          run(each, () => emitRandomProgram(choices, count), [a, b]),
-        );
-        expect(ours.findIndex((word, i) => word !== theirs[i])).toBe(-1);
-        expect(ours[(OUTPUT + ROWS * ROW_BYTES) / 4 + 2 * count]).toBe(GUARD);
-      },
-    );
-    fc.assert(property, { seed: 1, numRuns: 100 * Number(process.env.TOMOKIT_FUZZ ?? 1) });
+    compareRandomPrograms(target);
+  });
+
+  it('leaves its caller the registers that each calling convention keeps', () => {
+    checkKeptRegisters(target);
   });
 
   it('reads every lane of a wide vector, and rounds a multiply-add once', () => {
