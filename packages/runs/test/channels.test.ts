@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { scanHash } from '@tomokit/datasets/node';
+import { isResultOf, readResults, scanHash } from '@tomokit/datasets/node';
 import { encodeModel } from '@tomokit/model-file';
 import { scratchFolder } from '@tomokit/testing';
 import { createVolume, labelMapOn, scalingAffine } from '@tomokit/volume';
@@ -67,6 +67,9 @@ it('joins numbered files, and names the channel that is missing, surplus or else
   });
   const { channels } = JSON.parse(readFileSync(at('out/a/finished.json'), 'utf8'));
   expect(channels.map(({ voxels }) => voxels)).toEqual([one, two].map(scanHash));
+  const stored = (await readResults(at('out'))).find(({ name }) => name === 'a');
+  const scans = [at('in/a_0001.nii.gz'), two, scanOf(9)];
+  expect(await Promise.all(scans.map((scan) => isResultOf(stored, scan)))).toEqual([true, true, false]);
 
   const given = ['in/a_0001.nii.gz', 'in/a_0000.nii.gz'];
   expect(await run(...given)).toEqual({ a: true });

@@ -27,7 +27,7 @@ function setUp() {
     card: {},
   };
   writeFileSync(at('model'), encodeModel({ metadata, weights: {} }));
-  network.mockReset().mockImplementation(([scan]) => ({
+  network.mockReset().mockImplementation(async ([scan]) => ({
     labels: labelMapOn(scan, data),
     volumes: [{ label: 1, name: 'liver', voxels: 5, volumeMl: 0.002, cutByEdge: true }],
     findings: [],

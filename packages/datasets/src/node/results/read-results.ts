@@ -91,12 +91,15 @@ export async function isResultOf(
   options: ReadOptions = {},
 ): Promise<boolean | undefined> {
   if (!record) return undefined;
-  if (typeof scan !== 'string' && !(scan instanceof URL))
-    return record.scan
-      ? isSameScan(record.scan, await scanIdOf(scan))
-      : hasFingerprint(record, scan) || undefined;
+  // A data set may list any one of a case's channels as its scan.
+  const ids = record.scan && [record.scan, ...(record.channels ?? [])];
+  if (typeof scan !== 'string' && !(scan instanceof URL)) {
+    const own = ids && (await scanIdOf(scan));
+    return ids ? ids.some((id) => isSameScan(id, own!)) : hasFingerprint(record, scan) || undefined;
+  }
   const path = toPath(scan);
-  if (record.scan) return hasScanId(path, record.scan, options);
+  for (const id of ids ?? []) if (await hasScanId(path, id, options)) return true;
+  if (ids) return false;
   const alias = input && (await isPrivatePath(path)) && (await pseudonymIfAny(path, options));
   if (alias && input.includes(alias)) return true;
   const isSamePath = input !== undefined && resolve(input) === resolve(path);
