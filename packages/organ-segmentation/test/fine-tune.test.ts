@@ -46,7 +46,8 @@ describe.each(['sconet', 'implicit-unet', 'unet-3d'])('%s that knows one organ',
       from,
       preset,
       labels: ['background', 'dim'],
-      steps: 100,
+      // With 100, whether a U-Net has begun to find the new organ depends on the seed, and on rounding.
+      steps: network === 'unet-3d' ? 200 : 100,
       onFinding: ({ code }) => findings.push(code),
     });
     expect(model.metadata.labels).toEqual(['background', 'bright', 'dim']);
