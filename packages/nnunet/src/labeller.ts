@@ -18,7 +18,7 @@ import { checkLabelMap, checkOptions, warning } from '@tomokit/volume/internal';
 import { checkScan, checkSettings } from './findings.js';
 import type { NnunetModel } from './model.js';
 import { keepLabels, keepLargestComponent } from './postprocessing.js';
-import { createLoader } from './predict/ensemble.js';
+import { createLoader } from './predict/loader.js';
 import { runStages } from './predict/run-stages.js';
 import { type Stage, readSettings } from './settings.js';
 import { runTotalSegmentator } from './totalsegmentator/wrapper.js';
@@ -90,7 +90,7 @@ export function createNnunetLabeller(model: NnunetModel): NnunetLabeller {
     const run = {
       ...options,
       model,
-      load: loader.load,
+      loader,
       tileStep,
       wanted,
       heldBytes,

@@ -11,7 +11,8 @@ import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { describeStage } from '../src/model.js';
 import { readNnunet, readTotalSegmentator } from '../src/node.js';
 import { keepLabels, keepLargestComponent } from '../src/postprocessing.js';
-import { createLoader, windowOf } from '../src/predict/ensemble.js';
+import { openEnsemble, windowOf } from '../src/predict/ensemble.js';
+import { createLoader } from '../src/predict/loader.js';
 import { preprocess } from '../src/predict/preprocess.js';
 import { headerSpacingMm, viewOf } from '../src/predict/view.js';
 import { totalSegmentatorTasks } from '../src/published.js';
@@ -62,20 +63,24 @@ describeWithData("nnU-Net's cases", () => {
         const loader = createLoader(model);
         onTestFinished(loader.dispose);
         if (tensors.patch_input) {
-          const { predict, toLogits } = await loader.load({ ...stage, folds: stage.folds.slice(0, 1) });
+          const { predict, toLogits } = await openEnsemble(
+            { ...stage, folds: stage.folds.slice(0, 1) },
+            loader,
+            async () => {},
+          );
           const shape = [1, facts.preprocessedShape[0], ...stage.patchVoxels];
           const tile = tf.tidy(() =>
             tf.transpose(tf.tensor(tensors.patch_input.data, shape), [0, 2, 3, 4, 1]),
           );
-          const blended = await predict(tile, async () => {});
+          const blended = await predict(tile);
           const logits = tf.tidy(() => tf.expandDims(toLogits(tf.squeeze(blended, [0]))));
           expect(largestDifference(channelsFirst(logits), tensors.patch_logits.data)).toBeLessThan(1e-3);
           tf.dispose([tile, blended, logits]);
         }
         // The larger cases add nothing here but time.
         if (!['ct-small', 'old', 'regions'].includes(name)) return;
-        const { predict, toLogits } = await loader.load(stage);
-        const logits = await predictTiled(input, (tiles) => predict(tiles, async () => {}), {
+        const { predict, toLogits } = await openEnsemble(stage, loader, async () => {});
+        const logits = await predictTiled(input, predict, {
           ...window,
           finish: toLogits,
         });
@@ -154,7 +159,7 @@ describeWithData("TotalSegmentator's cases", () => {
     const model = await open({ structures: ['kidney left'] });
     const loader = createLoader(model);
     onTestFinished(loader.dispose);
-    const run = { model, load: loader.load, tileStep: 0.8, wanted: [], heldBytes: 0, title: '' };
+    const run = { model, loader, tileStep: 0.8, wanted: [], heldBytes: 0, title: '' };
     const { labels } = await labelBox(scan, box, model.metadata.preprocessing, run);
     const expected = await readLabelMap(file('labels-roi.nii.gz'));
     keepLabels(labels, [3]);

@@ -3,7 +3,6 @@ import * as tf from '@tensorflow/tfjs-core';
 import { takeValues } from '@tomokit/ops3d/internal';
 import {
   type PredictTiledOptions,
-  type TilePredictor,
   type TileSource,
   interpolateSlabs,
   predictLabels,
@@ -21,10 +20,9 @@ export interface Labelled {
   readonly probabilities: Map<number, Volume<Float32Array>>;
 }
 
-interface Job extends Pick<Ensemble, 'toLogits'> {
+interface Job extends Ensemble {
   readonly view: View;
   readonly stage: Stage;
-  readonly predict: TilePredictor;
   readonly window: PredictTiledOptions;
   /** The labels whose probabilities are wanted. */
   readonly wanted: readonly number[];

@@ -3,15 +3,16 @@ import type { MemoryOptions } from '@tomokit/training/internal';
 import { type TaskOptions, TomokitError, type Volume, reportProgress, voxelCount } from '@tomokit/volume';
 import { type NnunetModel, describeStage } from '../model.js';
 import type { Stage } from '../settings.js';
-import { type Ensemble, windowOf } from './ensemble.js';
+import { openEnsemble, windowOf } from './ensemble.js';
 import { type Labelled, labelStage } from './label-stage.js';
+import type { Loader } from './loader.js';
 import { checkMemory } from './memory.js';
 import { preprocess } from './preprocess.js';
 import { type View, networkVoxels, viewOf } from './view.js';
 
 export interface Run extends TaskOptions, MemoryOptions {
   readonly model: NnunetModel;
-  readonly load: (stage: Stage) => Promise<Ensemble>;
+  readonly loader: Loader;
   readonly tileStep: number;
   /** The labels whose probabilities are wanted. */
   readonly wanted: readonly number[];
@@ -43,7 +44,7 @@ function planStages(channels: readonly Volume[], stages: readonly Stage[], run: 
     const wanted = isRefined ? [] : run.wanted.filter((label) => stage.outputs.includes(label));
     return { stage, view, description, size, window, wanted, tiles: planTiles(size, window) };
   });
-  checkMemory(works, run.heldBytes, run);
+  checkMemory(works, { ...run, holdsFolds: run.loader.holdsFolds });
   return works;
 }
 
@@ -69,12 +70,11 @@ export async function runStages(
       signal,
       onProgress: labels ? undefined : onProgress,
     });
-    const ensemble = await run.load(stage);
+    const ensemble = await openEnsemble(stage, run.loader, onPass);
     await onPass(0);
     const found = await labelStage(input, {
       ...{ view, stage, wanted, window: { ...window, signal } },
-      predict: (tiles) => ensemble.predict(tiles, onPass),
-      toLogits: ensemble.toLogits,
+      ...ensemble,
     });
     const own = view.leave(found.labels);
     if (labels && !previous) for (let i = 0; i < own.data.length; i++) own.data[i] ||= labels.data[i];
