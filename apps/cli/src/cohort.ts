@@ -13,7 +13,7 @@ import { startBackend } from './backend.js';
 import { type JobChoice, runWork, slurmOptions } from './jobs.js';
 import { jsonOption, threadsOption, wholeNumber } from './options.js';
 import { printNote, printResult } from './output.js';
-import { withListeners } from './progress.js';
+import { withResuming } from './progress.js';
 import { fillOption, preferOption, readOptions, seriesOption, volumeOption } from './scan-options.js';
 
 export const allowOption = new Option(
@@ -51,7 +51,7 @@ function followCases(): CohortOptions['onCase'] {
 export async function predictHere(task: TaskName, scans: string[], options: Options): Promise<CohortResult> {
   const { detect, segment } = await import('@tomokit/runs/node');
   const predict = { aneurysm: detect, organs: segment }[task];
-  return withListeners(task, (listeners) =>
+  return withResuming(task, (listeners) =>
     predict(scans, { ...options, ...listeners, onCase: followCases() }),
   );
 }

@@ -6,7 +6,7 @@ import { countOf } from '@tomokit/runs/node/internal';
 import { type BackendChoice, startBackend } from './backend.js';
 import { wholeNumber } from './options.js';
 import { printResult } from './output.js';
-import { withListeners } from './progress.js';
+import { withResuming } from './progress.js';
 
 const slurmOption = new Option('--slurm', 'submit a job array, and a job that gathers its results');
 
@@ -76,7 +76,7 @@ export async function runWork<Result>(
   const commandOf = (job: string, atOnce: number) => commandWith(`--run-task=${job}`, ...share(atOnce));
 
   let backend: Promise<ActiveBackend> | undefined;
-  await withListeners(name, async (listeners) => {
+  await withResuming(name, async (listeners) => {
     const work = await create({
       ...listeners,
       commandOf,

@@ -61,9 +61,12 @@ export async function withProgress<Result>(
   }
 }
 
-/** Runs a function of `@tomokit/runs`, shows what it has to say, and lets Ctrl-C and SIGTERM stop it cleanly. */
-export const withListeners = <Result>(
-  label: string,
-  work: (listeners: Listeners) => Promise<Result>,
-): Promise<Result> =>
-  withInterrupts((signal) => withProgress(label, (progress) => work({ ...printing, ...progress, signal })));
+type Listening = <Result>(label: string, work: (listeners: Listeners) => Promise<Result>) => Promise<Result>;
+
+/** Runs a function of `@tomokit/runs`, and shows what it has to say. */
+export const withListeners: Listening = (label, work) =>
+  withProgress(label, (progress) => work({ ...printing, ...progress }));
+
+/** The same for work that Ctrl-C and SIGTERM stop where the same command resumes. */
+export const withResuming: Listening = (label, work) =>
+  withInterrupts((signal) => withListeners(label, (listeners) => work({ ...listeners, signal })));

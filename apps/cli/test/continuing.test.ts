@@ -46,6 +46,7 @@ it('a run, and then a cohort', async () => {
   expect((await detect([at()], cohort)).cases.map(({ skipped }) => skipped)).toEqual(Array(4).fill(true));
   await expect(segment([at()], cohort)).rejects.toThrow('run it with `tomokit detect`');
   await expect(detect(at(), cohort)).rejects.toThrow('the scans must be an array');
+  await expect(ablate('aneurysm', at(), { out: at('no'), seeds: 0 })).rejects.toThrow('seeds must be');
   await expect(train('lungs', at(), options)).rejects.toThrow('choose from aneurysm, organs');
 });
 

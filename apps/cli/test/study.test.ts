@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { writeTaskRecord } from '@tomokit/experiments/node/internal';
+import { writeJobRecord } from '@tomokit/experiments/node/internal';
 import { decodeModel } from '@tomokit/model-file';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { expect, it } from 'vitest';
@@ -82,7 +82,7 @@ it('cross-validates, ends with an ensemble within the budget, and resumes', asyn
   expect((await evaluate('seen')).stderr).toContain('--allow-trained');
   // A Slurm task that never ran leaves those results, which must stay marked.
   writeFileSync(at('seen/cohort.csv'), readFileSync(at('seen/cohort.csv'), 'utf8').replace(',yes,', ',,'));
-  await writeTaskRecord(at('seen/.tasks'), 'plan', { result: { part1: ['p0'] } });
+  await writeJobRecord(at('seen/.tasks'), 'plan', { result: { part1: ['p0'] } });
   expect((await detect('p0.nii.gz', '.', 'seen', '--slurm', '--gather')).status).toBe(1);
   expect(readRows(at('seen/cohort.csv'))[0]).toMatchObject({ status: 'failed' });
   expect((await evaluate('seen')).stderr).toContain('--allow-trained');

@@ -7,7 +7,7 @@ import { writeVolume } from '@tomokit/volume-io/node';
 import { describe, expect, it } from 'vitest';
 import { ablationColumns, aneurysmFigures } from '../src/index.js';
 import { openStudy, runLocally, scorePatches } from '../src/node.js';
-import { readTaskRecord, writeTaskRecord } from '../src/node/internal.js';
+import { readJobRecord, writeJobRecord } from '../src/node/internal.js';
 import { slurmScript } from '../src/slurm-script.js';
 
 const scanOf = (value) =>
@@ -86,7 +86,7 @@ describe('openStudy', () => {
     const { at, open } = await cohort();
     cpSync(new URL('fixtures/study-version-1', import.meta.url), at('out'), { recursive: true });
     expect(Object.fromEntries((await open()).split)).toEqual({ a: 2, b: 2, c: 3, d: 1 });
-    expect(await readTaskRecord(at('out/tasks'), 'fold1')).toEqual({ result: { rows: [] } });
+    expect(await readJobRecord(at('out/tasks'), 'fold1')).toEqual({ result: { rows: [] } });
     writeFileSync(at('out/split.json'), '{"version": 2}');
     await expect(open()).rejects.toThrow(/split.json: .*version 2.*update tomokit/);
   });
@@ -94,8 +94,8 @@ describe('openStudy', () => {
 
 it("reads a task's record with very many detections", async () => {
   const [folder, result] = [scratchFolder(), { detections: Array(30_000).fill([1, 2, 3]) }];
-  await writeTaskRecord(folder, 'part1', { result });
-  expect((await readTaskRecord(folder, 'part1')).result.detections).toHaveLength(30_000);
+  await writeJobRecord(folder, 'part1', { result });
+  expect((await readJobRecord(folder, 'part1')).result.detections).toHaveLength(30_000);
 });
 
 it("scores the paper's patches as counted by hand", async () => {

@@ -25,13 +25,21 @@ export function checkScans(scans: readonly Path[]): string[] {
   return scans.map((scan) => toPath(scan, 'a scan'));
 }
 
-/** The options, with these ones checked as paths. */
+const counts = ['seeds', 'jobs', 'scansPerJob', 'mostCases'];
+const lists = ['cases', 'variants', 'others', 'training', 'notes', 'allow'];
+
+/** The options, with these ones checked as paths. The other packages check those that are passed on to them. */
 export function withPaths<Options extends { signal?: AbortSignal }>(
   options: Options,
   ...required: (keyof Options & string)[]
 ): Options {
   checkOptions(options, `{ ${required.join(', ')} }`);
-  options?.signal?.throwIfAborted();
-  const paths = required.map((key) => [key, toPath(options?.[key] as Path, `the option ${key}`)] as const);
+  options.signal?.throwIfAborted();
+  for (const [key, value] of Object.entries(options).filter(([, value]) => value !== undefined)) {
+    if (lists.includes(key)) checkList(value as never, `the option ${key}`);
+    if (counts.includes(key) && !(Number.isInteger(value) && Number(value) > 0))
+      throw new TomokitError('bad-argument', `the option ${key} must be a whole number from 1 up`);
+  }
+  const paths = required.map((key) => [key, toPath(options[key] as Path, `the option ${key}`)] as const);
   return { ...options, ...Object.fromEntries(paths) };
 }

@@ -4,9 +4,9 @@ import { type SlurmOptions, runLocally, submitToSlurm } from '@tomokit/experimen
 import {
   checkSbatchOptions,
   queuedJobs,
-  readTaskRecord,
-  removeTaskRecord,
-  writeTaskRecord,
+  readJobRecord,
+  removeJobRecord,
+  writeJobRecord,
 } from '@tomokit/experiments/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { lockFolder } from '@tomokit/volume/node/internal';
@@ -56,7 +56,7 @@ interface Steps<Result> {
 
 /** A job's result, or why it has none. */
 export async function readJob<Result extends object>(folder: string, job: string): Promise<Result | string> {
-  const { result, error } = await readTaskRecord<Result>(folder, job);
+  const { result, error } = await readJobRecord<Result>(folder, job);
   return (
     result ??
     error ??
@@ -71,22 +71,22 @@ export function createWork<Result>(
   steps: Steps<Result>,
 ): Work<Result> {
   async function runJob(job: string): Promise<void> {
-    await removeTaskRecord(folder, job);
+    await removeJobRecord(folder, job);
     try {
-      await writeTaskRecord(folder, job, { result: await steps.run(job) });
+      await writeJobRecord(folder, job, { result: await steps.run(job) });
     } catch (error) {
-      await writeTaskRecord(folder, job, { error: describeFailure(error) });
+      await writeJobRecord(folder, job, { error: describeFailure(error) });
       throw error;
     }
   }
 
   /** Goes past a job that fails, whose record says why. */
   async function runJobs(names: readonly string[], most = 1): Promise<void> {
-    for (const job of names) await removeTaskRecord(folder, job);
+    for (const job of names) await removeJobRecord(folder, job);
     let ended = 0;
     async function onEnd(job: string, ending: number | string) {
       if (typeof ending === 'string')
-        await writeTaskRecord(folder, job, {
+        await writeJobRecord(folder, job, {
           error: `it was killed by ${ending}, perhaps for lack of memory`,
         });
       onStatus?.(`${job} ${ending === 0 ? 'is done' : 'did not finish'} (${++ended}/${names.length})`);
@@ -128,7 +128,7 @@ export function createWork<Result>(
         const [queued, log] = [await queuedJobs(out), join(folder, 'gather.log')];
         if (queued.length > 0) return { submitted: false, jobs: queued, log };
         const names = await steps.plan();
-        for (const job of names) await removeTaskRecord(folder, job);
+        for (const job of names) await removeJobRecord(folder, job);
         const tasks = names.map((job) => [job, commandOf(job, 1)] as const);
         const ids = await submitToSlurm({ out, logs: folder, tasks, gather }, { ...slurm, jobs });
         return { submitted: true, jobs: [ids.array ?? [], ids.gather].flat(), tasks: names, log };

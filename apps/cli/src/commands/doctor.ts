@@ -28,8 +28,8 @@ export function doctorCommand(): Command {
       const { autoChoice, describeMachine, examineBackends } = await import('@tomokit/backends/node');
       const machine = describeMachine();
       const versions = { tomokit: version, ...machine.versions };
-      const backends = await withProgress('doctor', (task) =>
-        examineBackends({ ...task, threads: options.threads, tuneEngine: true }),
+      const backends = await withProgress('doctor', (progress) =>
+        examineBackends({ ...progress, threads: options.threads, tuneEngine: true }),
       );
       const auto = autoChoice(backends);
       printResult(options, { ...machine, versions, auto, backends }, [

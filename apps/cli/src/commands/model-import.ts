@@ -28,7 +28,9 @@ async function fromSconet(path: string, preset: 'paper' | 'paper-64'): Promise<[
 async function fromNnunet(reference: string, choices: object): Promise<[ModelFile, string]> {
   const { importNnunet } = await import('@tomokit/nnunet');
   const lazy = await readModel(reference, choices);
-  const model = await aboutFile(reference, () => withProgress('reading', (task) => importNnunet(lazy, task)));
+  const model = await aboutFile(reference, () =>
+    withProgress('reading', (progress) => importNnunet(lazy, progress)),
+  );
   return [model, `an nnU-Net for ${countOf(model.metadata.labels.length - 1, 'label')}`];
 }
 

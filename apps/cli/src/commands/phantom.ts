@@ -49,6 +49,8 @@ async function abdomen(name: string, random: Random, options: HeadOptions): Prom
   return { entry: { name, image, label, labelNames: abdomenNames }, files };
 }
 
+const phantoms = { aneurysm: ['phantom-head-', head], organs: ['phantom-abdomen-', abdomen] } as const;
+
 /** Writes generated scans, their annotations and `manifest.csv`. A case depends only on the seed and its number. */
 export async function writePhantoms(
   task: TaskName,
@@ -58,7 +60,7 @@ export async function writePhantoms(
   const { mapPaths } = await import('@tomokit/datasets/internal');
   const { readDataset } = await import('@tomokit/datasets/node');
   const { openOwnFiles } = await import('@tomokit/volume/node/internal');
-  const [prefix, render] = task === 'aneurysm' ? ['phantom-head-', head] : ['phantom-abdomen-', abdomen];
+  const [prefix, render] = phantoms[task];
   const [mark, manifest] = ['manifest.csv', join(options.out, 'manifest.csv')];
   const listsPhantoms = async () =>
     (await readDataset(manifest).catch(() => undefined))?.cases.every(({ name }) => name.startsWith(prefix));

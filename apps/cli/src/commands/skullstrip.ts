@@ -57,8 +57,8 @@ export function skullstripCommand(): Command<[string]> {
         onFinding: (finding) => printFindings(shown, [finding]),
       });
       await startBackend(options);
-      const { stripped, mask, cut, keptMl, findings } = await withProgress('skullstrip', (task) =>
-        aboutScan(path, () => stripSkull(scan, { preset, depthMm, assumeSkull, ...task })),
+      const { stripped, mask, cut, keptMl, findings } = await withProgress('skullstrip', (progress) =>
+        aboutScan(path, () => stripSkull(scan, { preset, depthMm, assumeSkull, ...progress })),
       );
       await writeVolumes(
         [[out, stripped], ...(maskPath === undefined ? [] : [[maskPath, mask] as const])],

@@ -14,7 +14,7 @@ import {
   wholeNumber,
 } from '../options.js';
 import { alignColumns, printResult } from '../output.js';
-import { withListeners } from '../progress.js';
+import { withListeners, withResuming } from '../progress.js';
 import { preferOption } from '../scan-options.js';
 import {
   configOption,
@@ -107,7 +107,7 @@ export function trainCommand(): Command<[TaskName, string]> {
         );
         return printResult(options, estimate, describeEstimate(estimate));
       }
-      const result = await withListeners(task, (listeners) =>
+      const result = await withResuming(task, (listeners) =>
         train(task, dataset, { ...options, ...listeners, out }),
       );
       printResult(options, result, [describeRun(result), `Wrote ${result.model}`]);

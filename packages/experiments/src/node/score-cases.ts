@@ -196,12 +196,12 @@ async function scoreCase<Score>(
 export async function scoreCases<Score>(
   plan: Plan,
   scorer: Scorer<Score>,
-  task: TaskOptions,
+  progress: TaskOptions,
 ): Promise<CaseResult<Score>[]> {
   const { cases } = plan;
   const results: CaseResult<Score>[] = [];
   const faults: TomokitError[] = [];
-  for await (const [, planned] of tracked(cases, 'cases', task)) {
+  for await (const [, planned] of tracked(cases, 'cases', progress)) {
     try {
       results.push(
         await aboutCase(planned.entry, () => scoreCase(planned, plan, scorer), planned.prediction),

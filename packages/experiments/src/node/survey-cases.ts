@@ -49,19 +49,22 @@ async function surveyScan({ image, prefer }: Case) {
   return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
 }
 
-async function surveyReference(entry: Case, { column }: SurveyOptions) {
-  if (column === 'annotation') {
+/** A hash of a case's reference, and its size. */
+const surveyReference = {
+  async annotation(entry: Case) {
     const { aneurysms, ignored } = await loadLesions(entry);
     const total = aneurysms.reduce((sum, { radiusMm }) => sum + 2 * radiusMm, 0);
     return { reference: hashOf([aneurysms, ignored]), size: total / (aneurysms.length || 1) };
-  }
-  const { labels, organs, ignore, unlabelled } = await loadOrgans(entry);
-  let voxels = 0;
-  for (let i = 0; i < labels.data.length; i++)
-    if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
-  const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
-  return { reference: hashOf([scanHash(volumeOn(labels, labels.data)), organs, unlabelled]), size };
-}
+  },
+  async label(entry: Case) {
+    const { labels, organs, ignore, unlabelled } = await loadOrgans(entry);
+    let voxels = 0;
+    for (let i = 0; i < labels.data.length; i++)
+      if (labels.data[i] !== 0 && labels.data[i] !== ignore) voxels++;
+    const size = (voxels * Math.abs(affineDeterminant(labels.affine))) / 1000;
+    return { reference: hashOf([scanHash(volumeOn(labels, labels.data)), organs, unlabelled]), size };
+  },
+};
 
 /** The cases of a whole cohort, with names for the organ labels that had none. */
 export async function nameCases(
@@ -85,7 +88,7 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
         earlier.get(stamp) ?? {
           name,
           ...(await surveyScan(entry)),
-          ...(await surveyReference(entry, options)),
+          ...(await surveyReference[options.column](entry)),
           stamp,
         },
       );

@@ -75,11 +75,11 @@ export function createErrorPictures(dataset: Dataset, options: ErrorPictureOptio
       const strip = renderOrganErrors(scan, reference, prediction, caption);
       worst = [...worst, { dice, strip }].sort((a, b) => a.dice - b.dice).slice(0, most);
     },
-    async render(evaluation, task = {}) {
+    async render(evaluation, progress = {}) {
       checkEvaluation(evaluation);
-      task.signal?.throwIfAborted();
+      progress.signal?.throwIfAborted();
       if (evaluation.task === 'aneurysm')
-        return pictureMistakes(evaluation, dataset.cases, { ...options, ...task });
+        return pictureMistakes(evaluation, dataset.cases, { ...options, ...progress });
       if (!worst && evaluation.cases.some(({ status }) => status === 'scored'))
         throw new TomokitError(
           'bad-argument',

@@ -40,7 +40,7 @@ export interface CaseSetup {
   };
 }
 
-export interface FinishedCase {
+interface FinishedCase {
   readonly record: ResultRecord;
   /** The files that the user has changed since. */
   readonly edited: readonly string[];

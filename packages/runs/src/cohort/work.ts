@@ -1,5 +1,5 @@
 import { type RowChange, folderKey, tableIn, updateTable } from '@tomokit/datasets/node/internal';
-import { readTaskRecord, writeTaskRecord } from '@tomokit/experiments/node/internal';
+import { readJobRecord, writeJobRecord } from '@tomokit/experiments/node/internal';
 import { lockFolder } from '@tomokit/volume/node/internal';
 import { keyFileOf, readKey } from '@tomokit/volume-io/node/internal';
 import { type JobOptions, type Work, createWork, readJob } from '../jobs.js';
@@ -34,7 +34,7 @@ export function cohortWork(
 ): Work<CohortResult> {
   const { out, scansPerJob = 10 } = options;
   const folder = jobsIn(out);
-  const readShares = async () => (await readTaskRecord<Shares>(folder, 'plan')).result!;
+  const readShares = async () => (await readJobRecord<Shares>(folder, 'plan')).result!;
 
   /** The cases of these names, as they are now. The key spares reading every DICOM folder's headers in every job. */
   async function casesNamed(names: readonly string[], channels?: readonly string[]) {
@@ -55,7 +55,7 @@ export function cohortWork(
       const size = Math.max(scansPerJob, Math.ceil(cases.length / mostJobs));
       const shares: Shares = {};
       cases.forEach(({ name }, i) => (shares[`part${Math.floor(i / size) + 1}`] ??= []).push(name));
-      await writeTaskRecord(folder, 'plan', { result: shares });
+      await writeJobRecord(folder, 'plan', { result: shares });
       return Object.keys(shares);
     },
     async run(job) {

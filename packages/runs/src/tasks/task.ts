@@ -10,7 +10,7 @@ export interface Found {
   readonly findings: readonly Finding[];
 }
 
-export interface Predictor<Result extends Found> {
+interface Predictor<Result extends Found> {
   predict(channels: readonly Volume[], progress: TaskOptions): Promise<Result>;
   /** The same from a finished case's files, with no network. */
   recall(scan: Volume, folder: string, earlier: CaseReport): Promise<Result>;
@@ -39,7 +39,7 @@ export interface CaseContext<Options> {
   readonly options: Options & ReadOptions;
 }
 
-export interface CaseOutput extends CaseReport {
+interface CaseOutput extends CaseReport {
   readonly files: Readonly<Record<string, ResultFile>>;
 }
 

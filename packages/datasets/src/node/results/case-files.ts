@@ -122,12 +122,12 @@ export async function replaceFiles(
   files: Readonly<Record<string, ResultFile>>,
   record: ResultRecord,
   earlier: StoredRecord | undefined,
-  task: TaskOptions,
+  progress: TaskOptions,
 ): Promise<void> {
   const staging = stagingIn(folder);
   try {
-    for await (const [, [name, content]] of tracked(Object.entries(files), 'writing results', task))
-      await stage(folder, name, content, task);
+    for await (const [, [name, content]] of tracked(Object.entries(files), 'writing results', progress))
+      await stage(folder, name, content, progress);
     const hashes: Record<string, string> = {};
     for (const name of await readdir(staging)) hashes[name] = await fileHash(join(staging, name));
     await refuseLosses(folder, Object.keys(hashes), earlier);

@@ -70,7 +70,7 @@ async function describeModel(model: CommandResults['model']): Promise<ResultReco
 export async function writeCase(
   out: string,
   results: CommandResults,
-  task: TaskOptions = {},
+  progress: TaskOptions = {},
 ): Promise<ResultRecord> {
   const { name, scan, model, files, image, input, fingerprint, threshold, result, outdated = [] } = results;
   const folder = join(out, name);
@@ -104,7 +104,7 @@ export async function writeCase(
   const stale = present.filter((file) => outdated.includes(file));
   await refuseLosses(folder, stale, earlier);
   for (const file of stale) await rm(join(folder, file));
-  await replaceFiles(folder, files, record, earlier, task);
+  await replaceFiles(folder, files, record, earlier, progress);
   return record;
 }
 
