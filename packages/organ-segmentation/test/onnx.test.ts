@@ -37,7 +37,10 @@ async function expectMean(actual, model, logitsOf) {
     modelMembers(model).map(({ metadata, weights }) => logitsOf(metadata.architecture, weights)),
   );
   const expected = each[0].map((_, i) => each.reduce((sum, logits) => sum + logits[i], 0) / each.length);
-  expect(largestDifference(actual, expected)).toBeLessThan(1e-4);
+  // Winograd's method is within 10⁻⁴ of the largest output, which in the deepest networks here is about 5.
+  const isDeep = model.metadata.architecture.levels > 3;
+  const largest = isDeep ? expected.reduce((most, logit) => Math.max(most, Math.abs(logit)), 1) : 1;
+  expect(largestDifference(actual, expected)).toBeLessThan(1e-4 * largest);
 }
 
 async function expectSconet(model, sizes) {
