@@ -46,7 +46,7 @@ export async function checkSource(
     stored?.record?.files[name] !== undefined && resolve(dirname(prediction)) === resolve(stored.folder);
   const predictionSha256 = await fileHash(prediction).catch(unlessUnreadable);
   const known = { [name]: predictionSha256 };
-  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record!, [name], known) : {};
+  const { edited = [] } = isListed ? await auditFiles(stored.folder, stored.record, [name], known) : {};
   const findings = edited.map((file) =>
     warning('edited', `its ${file} was changed after the model wrote it`),
   );

@@ -11,4 +11,4 @@ export const load = {
   methods: () => import('../methods/index.js'),
   models: () => import('../models.js'),
   trainer: () => import('../training/presets.js'),
-};
+} satisfies Record<string, () => Promise<object>>;
