@@ -6,14 +6,14 @@ import { readModel } from '../models.js';
 import { example, jsonOption, modelHelp } from '../options.js';
 import { alignColumns, printResult, wrapText } from '../output.js';
 
-export async function describe(model: StoredModel) {
+export async function describe(model: StoredModel): Promise<{ readonly card: object }> {
   const { path, sha256, metadata, weights } = model;
   const tensors = Object.values(weights);
   const counts =
     'readFold' in model
       ? (await import('@tomokit/nnunet')).countWeights(model as StoredModel)
       : { tensors: tensors.length, values: tensors.reduce((count, { data }) => count + data.length, 0) };
-  return { file: path, sha256, ...counts, ...metadata };
+  return { ...{ file: path, sha256 }, ...counts, ...metadata };
 }
 
 const show = (item: unknown) => JSON.stringify(item).replace(/^"|"$/g, '');
