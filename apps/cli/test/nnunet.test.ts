@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
+import { cropVolume } from '@tomokit/volume';
 import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { writeNnunetFolder } from '../../benchmark/src/nnunet-folder.js';
@@ -72,6 +73,17 @@ describeWithData('nnU-Net on the command line', () => {
     expect(score.map(({ organ, dice }) => [organ, dice > 0.8])).toEqual(
       ['whole', 'core', 'centre'].map((name) => [name, true]),
     );
+  });
+
+  it('labels a single slice with a 2D model, as it does that slice of a scan', async () => {
+    const slice = { start: [0, 0, 3], size: [50, 40, 1] };
+    await writeVolume('slice.nii', cropVolume(await readVolume(golden('cases/2d/input_0000.nii.gz')), slice));
+    await succeed(
+      'segment slice.nii --configuration 2d --out out --model',
+      golden('models/Dataset901_Abdomen'),
+    );
+    const expected = cropVolume(await readLabelMap(golden('cases/2d/labels_fp32.nii.gz')), slice);
+    expect((await readLabelMap('out/slice/labels.nii.gz')).data).toEqual(expected.data);
   });
 
   it('detects with a model of one label, whose detections are the parts of its labels', async () => {

@@ -93,7 +93,7 @@ async function fetchPart(name: string, part: TotalSegmentatorPart, options: Fetc
       if (file === undefined && isTomokitError(error) && error.code !== 'file-system') await discard();
       throw error;
     });
-    await rmdir(target).catch(() => {});
+    await rm(target, { recursive: true, force: true });
     await renameWhenFree(unpacked, target).catch((cause) =>
       Promise.reject(fileSystemError('write', target, cause)),
     );

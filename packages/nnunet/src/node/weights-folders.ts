@@ -14,16 +14,21 @@ export function weightsFolders(): string[] {
   ];
 }
 
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 /** The folder of a part's weights, if one of `weightsFolders` holds it. */
 export function findWeights({ folder }: TotalSegmentatorPart): string | undefined {
-  const holdsPlans = (path: string) => {
-    try {
-      return ['.', ...readdirSync(path)].some((name) => existsSync(join(path, name, 'plans.json')));
-    } catch {
-      return false;
-    }
-  };
+  // An unpacking that was broken off may have left the plans alone.
+  const isWhole = (path: string) =>
+    existsSync(join(path, 'plans.json')) &&
+    namesIn(path).some((fold) => namesIn(join(path, fold)).some((name) => name.endsWith('.pth')));
   return weightsFolders()
     .map((root) => join(root, folder))
-    .find(holdsPlans);
+    .find((path) => ['.', ...namesIn(path)].some((name) => isWhole(join(path, name))));
 }

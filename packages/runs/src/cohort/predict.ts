@@ -72,6 +72,7 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
   const setup = {
     ...{ task, out: given.out, options, threshold, model: { ...model, weights: {}, readFold: undefined } },
     channels: await aboutFile(model.path, async () => (await methodOf(model)).channelsOf?.(model)),
+    takesSlices: (await methodOf(model)).takesSlices?.(model),
     fingerprint: fingerprintOf([version, model.sha256, settings], volumes),
     files: {
       always: results.files,

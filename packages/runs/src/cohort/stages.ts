@@ -28,6 +28,7 @@ export interface CaseSetup {
   /** Without its weights. */
   readonly model: StoredModel;
   readonly channels?: readonly string[];
+  readonly takesSlices?: boolean;
   readonly options: ReadOptions & AllowOptions & ExportOptions;
   /** Of the model and the settings. */
   readonly fingerprint: string;
@@ -69,6 +70,7 @@ async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promi
   const folder = join(setup.out, entry.name);
   const findings: Finding[] = [];
   const onFinding = (found: Finding) => {
+    if (found.code === 'single-slice' && setup.takesSlices) return;
     if (!findings.some(({ message }) => message === found.message)) findings.push(found);
   };
   const channels = await aboutScan(

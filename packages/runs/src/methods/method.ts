@@ -65,6 +65,8 @@ interface Segmenter {
 export interface Method<Model = ModelFile & { readonly path: string }> {
   /** The names of the model's channels, if it takes them as `NAME_0000` files or as a 4D file. */
   channelsOf?(model: Model): readonly string[] | undefined;
+  /** Whether a single slice is a scan to it. */
+  takesSlices?(model: Model): boolean;
   openDetector?(model: Model, settings: DetectSettings): Detector | Promise<Detector>;
   openSegmenter?(model: Model, settings: SegmentSettings): Segmenter | Promise<Segmenter>;
   toOnnx(model: Model): OnnxExport | Promise<OnnxExport>;

@@ -1,11 +1,13 @@
 import { findDetections } from '@tomokit/aneurysm-detection';
 import { createNnunetLabeller, nnunetMethod } from '@tomokit/nnunet';
+import { readSettings } from '@tomokit/nnunet/internal';
 import { createSegmenter } from '@tomokit/organ-segmentation';
 import { TomokitError, affineDeterminant, assertSameGrid, labelMapOn, voxelCount } from '@tomokit/volume';
 import type { Method } from './method.js';
 
 export const method: Method = {
   channelsOf: (model) => nnunetMethod.channels(model),
+  takesSlices: (model) => readSettings(model).stages.every(({ patchVoxels: [depth] }) => depth === 1),
   openSegmenter(model, { spacingMm, allow, probabilities }) {
     if (spacingMm !== undefined)
       throw new TomokitError(
