@@ -9,7 +9,7 @@ import { type VolumeOptions, volumeOfScan } from './scan.js';
 
 export type { SeriesOptions } from './dicom/choose.js';
 export type { CodecOptions } from './dicom/codec-options.js';
-export type { DicomSource, SourceSlice } from './dicom/source.js';
+export type { DicomSource, SourceSlice } from './dicom/source-types.js';
 export type { DicomLabels, DicomSeries } from './dicom/summary.js';
 
 /** The options of `decodeDicom`. */

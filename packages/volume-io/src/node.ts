@@ -15,7 +15,7 @@ export {
 } from './node/volumes.js';
 export { writeVolume } from './node/write.js';
 export type { DicomLabels, DicomSeries } from './dicom/summary.js';
-export type { DicomSource, SourceSlice } from './dicom/source.js';
+export type { DicomSource, SourceSlice } from './dicom/source-types.js';
 export type { WriteOptions } from './file-parts.js';
 export type { Segment, VolumeInfo } from './header.js';
 export type { GeometryOptions } from './nifti/geometry.js';

@@ -3,7 +3,7 @@ import { abortable } from '@tomokit/volume/internal';
 import type { SeriesOptions } from '../dicom/choose.js';
 import type { LabelFile } from '../dicom/labels/scan.js';
 import type { OpenScan } from '../dicom/scan.js';
-import type { DicomSource } from '../dicom/source.js';
+import type { DicomSource } from '../dicom/source-types.js';
 import { headerFile, readHeader } from '../formats.js';
 import { type VolumeInfo, infoOf } from '../header.js';
 import {
