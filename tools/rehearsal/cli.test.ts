@@ -25,7 +25,8 @@ async function expectSite(project, node, bin) {
 /** `demo` runs both starters. */
 async function expectToWork(project, node, bin) {
   expect((await run(project, bin, ['--version'])).stdout).toBe(`${version}\n`);
-  await run(project, node, [bin, 'demo', '--out', 'démo 1']);
+  const { stderr } = await run(project, node, [bin, 'demo', '--out', 'démo 1']);
+  if (process.arch === 'x64') expect(stderr).toContain('Backend: simd, AVX');
   expect(readFileSync(join(project, 'démo 1/report.html'), 'utf8')).toContain('organs-starter');
   await expectSite(project, node, bin);
 }

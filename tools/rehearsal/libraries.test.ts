@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, inject, it } from 'vitest';
-import { entryPoints, publicPackages } from '../release/workspace.js';
+import { entryPoints, needs, publicPackages } from '../release/workspace.js';
 import { bundle, runBundle } from './browser.js';
 import { copiesOf, nodes, withInstallScripts } from './installed.js';
 import { emptyProject, npm, run } from './run.js';
@@ -12,8 +12,6 @@ const released = inject('released');
 const packages = publicPackages(released.copy);
 const libraries = packages.filter(({ folder }) => folder.startsWith('packages/'));
 const TFJS = '@tensorflow/tfjs-core';
-const TENSOR_FREE =
-  /\/(volume|volume-io|annotations|datasets|metrics-.*|model-file|experiments|report|phantoms)$/;
 
 const executablePath = process.env.TOMOKIT_CHROMIUM;
 let browser;
@@ -48,32 +46,35 @@ const loading = (specifiers) =>
   specifiers.map((_, i) => `console.log(Object.values(entry${i}));\n`).join('');
 
 describe.concurrent.for(libraries)('$folder', ({ folder, manifest }) => {
+  const readme = readFileSync(join(released.copy, folder, 'README.md'), 'utf8');
+  const skipLibCheck = readme.includes('skipLibCheck');
+
   it('works alone in an empty project', async ({ expect, onTestFinished }) => {
     const project = emptyProject(released);
     onTestFinished(() => rmSync(project, { recursive: true }));
     await npm(project, ['install', manifest.name]);
     expect.soft(withInstallScripts(project)).toEqual([]);
-    expect.soft(copiesOf(TFJS, project).length).toBeLessThanOrEqual(TENSOR_FREE.test(folder) ? 0 : 1);
+    expect.soft(copiesOf(TFJS, project).length).toBe(needs(manifest, TFJS, packages) ? 1 : 0);
     for (const [peer, { optional }] of Object.entries(manifest.peerDependenciesMeta ?? {})) {
       if (optional) expect.soft(copiesOf(peer, project)).toEqual([]);
     }
 
     const all = entryPoints(manifest).map(({ specifier }) => specifier);
-    expect.soft(typeErrors(project, loading(all), { withNodeTypes: false })).toBe('');
+    expect.soft(typeErrors(project, loading(all), { withNodeTypes: false, skipLibCheck })).toBe('');
     await expectToRun(expect, project, loading(all));
-    await expectToRunInBrowser(expect, project, loading(all.filter((entry) => !entry.includes('/node'))));
+    const portable = all.filter((entry) => !entry.includes('/node'));
+    if (portable.length > 0) await expectToRunInBrowser(expect, project, loading(portable));
   });
 
   it('runs the example of its README', async ({ expect, onTestFinished }) => {
     const project = emptyProject(released);
     onTestFinished(() => rmSync(project, { recursive: true }));
-    const readme = readFileSync(join(released.copy, folder, 'README.md'), 'utf8');
     await npm(project, /^npm (install .*)/m.exec(readme)[1].split(' '));
     expect.soft(copiesOf(TFJS, project).length).toBeLessThanOrEqual(1);
 
     const example = /```js\n(.*?)```/s.exec(readme)[1];
     const needsNode = /from '(node:.*|.*\/node)'/.test(example);
-    expect.soft(typeErrors(project, example, { withNodeTypes: needsNode })).toBe('');
+    expect.soft(typeErrors(project, example, { withNodeTypes: needsNode, skipLibCheck })).toBe('');
     await expectToRun(expect, project, example);
     if (!needsNode) await expectToRunInBrowser(expect, project, example);
   });

@@ -7,8 +7,8 @@ import { root } from './run.js';
 const ts = createRequire(join(root, 'package.json'))('typescript');
 const parsedLibs = new Map();
 
-/** What strict TypeScript says of `code`, and of the declarations of tomokit's that it reaches. */
-export function typeErrors(project, code, { withNodeTypes }) {
+/** What strict TypeScript says of `code` and the declarations that it reaches; with `skipLibCheck`, only tomokit's. */
+export function typeErrors(project, code, { withNodeTypes, skipLibCheck }) {
   const file = join(project, 'checked.mts');
   writeFileSync(file, code);
   const options = {
@@ -24,9 +24,13 @@ export function typeErrors(project, code, { withNodeTypes }) {
     return parsedLibs.get(path) ?? parsedLibs.set(path, parse(path, ...rest)).get(path);
   };
   const program = ts.createProgram([file], options, host);
-  const ours = program.getSourceFiles().filter(({ fileName }) => /@tomokit\/|checked\.mts/.test(fileName));
+  // Checking TypeScript's and Node's own declarations would only take time.
+  const wanted = skipLibCheck
+    ? /@tomokit\/|checked\.mts/
+    : /^(?!.*\/(typescript\/lib|@types\/node|undici-types)\/)/;
+  const checked = program.getSourceFiles().filter(({ fileName }) => wanted.test(fileName));
   return ts.formatDiagnostics(
-    ours.flatMap((source) => ts.getPreEmitDiagnostics(program, source)),
+    checked.flatMap((source) => ts.getPreEmitDiagnostics(program, source)),
     host,
   );
 }

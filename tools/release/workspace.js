@@ -24,6 +24,15 @@ export function publicPackages(root) {
   return [...ordered];
 }
 
+/** Whether installing a package brings `name`, by itself or through others of `packages`. */
+export function needs({ dependencies, peerDependencies, peerDependenciesMeta }, name, packages) {
+  const own = { ...dependencies, ...peerDependencies };
+  const brings = (other) => other in own && !peerDependenciesMeta?.[other]?.optional;
+  return (
+    brings(name) || packages.some(({ manifest }) => brings(manifest.name) && needs(manifest, name, packages))
+  );
+}
+
 /** The paths of the changesets that wait for a release. */
 export const pendingChangesets = (root) =>
   readdirSync(join(root, '.changeset'))

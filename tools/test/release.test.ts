@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { satisfies, minVersion } from 'semver';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { pendingChangesets, publicPackages, readManifest } from '../release/workspace.js';
+import { needs, pendingChangesets, publicPackages, readManifest } from '../release/workspace.js';
 
 const root = join(import.meta.dirname, '../..');
 const bundle = readManifest(root);
@@ -27,6 +27,15 @@ it('bundles every package at the root, with the dependencies that they ask for',
     Object.assign({}, ...manifests.map(({ optionalDependencies }) => optionalDependencies)),
   );
   expect(bundle.bundleDependencies).toBe(true);
+});
+
+it('brings no TensorFlow.js with volumes, files, metrics or reports', () => {
+  const light =
+    /\/(volume.*|annotations|datasets|dicom-results|metrics-.*|model-file|experiments|report|phantoms)$/;
+  const packages = publicPackages(root);
+  const heavy = manifests.filter((manifest) => needs(manifest, '@tensorflow/tfjs-core', packages));
+  expect(heavy.map(({ name }) => name)).toContain('@tomokit/ops3d');
+  expect(heavy.map(({ name }) => name).filter((name) => light.test(name))).toEqual([]);
 });
 
 it('has changesets only for published packages, and one for each that was never released', () => {
