@@ -1,4 +1,5 @@
 export type { KernelTarget } from '@tomokit/backend-simd';
+export type { Work } from './auto.js';
 export { measureSpeed } from './probe.js';
 export {
   type ActiveBackend,

@@ -3,7 +3,8 @@ import { type KernelTarget, register as registerSimd, usableCores } from '@tomok
 import { checkNumbers } from '@tomokit/ops3d/internal';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
-import { checkBackend } from './probe.js';
+import { type Work, agree, gpuWins, isTooSmall } from './auto.js';
+import { checkBackend, measureSpeed } from './probe.js';
 import { fetchTensorsFromGpu, loadWebgpu } from './webgpu.js';
 
 /** The backends that `useBackend` can load, besides `auto`. */
@@ -19,6 +20,8 @@ export interface BackendOptions {
   readonly kernels?: KernelTarget | 'auto';
   /** For `simd` with `wasm` kernels: lets it turn on experimental V8 features, for the whole process. Default false. */
   readonly tuneEngine?: boolean;
+  /** For `auto`: the job in hand. Without it, `auto` can only compare the backends on a convolution. */
+  readonly work?: Work;
 }
 
 /** What `useBackend` made active. */
@@ -81,9 +84,39 @@ async function activate(
   }
 }
 
+/** Makes the GPU active if it is the better choice, or else throws the reason. */
+async function tryGpu(options: BackendOptions): Promise<ActiveBackend> {
+  const { work } = options;
+  const gpu = await activate('webgpu', options, false);
+  const gpuSpeed = await measureSpeed();
+  await activate('simd', options);
+  const speeds = { gpu: gpuSpeed, cpu: await measureSpeed() };
+  if (!gpuWins(speeds, work)) {
+    const [theirs, ours] = [speeds.gpu, speeds.cpu].map(Math.round);
+    throw new Error(`${gpu.device} would gain too little, with ${theirs} GFLOP/s to the CPU's ${ours}`);
+  }
+  const expected = await work?.trial();
+  await activate('webgpu', options, false);
+  if (work && !agree(expected!, await work.trial()))
+    throw new Error(`the model's results on ${gpu.device} differ from those on the CPU`);
+  return gpu;
+}
+
+async function choose(options: BackendOptions): Promise<ActiveBackend> {
+  const cpu = await activate('simd', options);
+  if (options.work && isTooSmall(options.work, cpu.threads, cpu.kernels!))
+    return { ...cpu, whyNoGpu: 'the job is too small to gain from a GPU' };
+  try {
+    return await tryGpu(options);
+  } catch (error) {
+    return { ...(await activate('simd', options)), whyNoGpu: (error as Error).message };
+  }
+}
+
 /**
  * Loads a backend and makes it the active one. A named one never falls back to another.
- * `auto` takes `webgpu` if a hardware GPU gets a small computation right, and otherwise `simd`.
+ * `auto` takes `webgpu` if a hardware GPU will finish the `work` sooner and agrees with the CPU on its trial.
+ * Otherwise it takes `simd`, and says why.
  */
 export async function useBackend(
   name: BackendName | 'auto',
@@ -100,10 +133,11 @@ export async function useBackend(
   checkOptions(options, '{ threads: 4 }');
   const { threads = 1 } = options;
   checkNumbers({ threads }, { least: 1, whole: true });
-  if (name !== 'auto') return activate(name, options);
-  try {
-    return await activate('webgpu', options, false);
-  } catch (error) {
-    return { ...(await activate('simd', options)), whyNoGpu: (error as Error).message };
-  }
+  const { work } = options;
+  if (
+    work !== undefined &&
+    !(work?.multiplyAdds >= 0 && work.passes >= 0 && typeof work.trial === 'function')
+  )
+    throw wrongArgument(work, 'work', '{ multiplyAdds, passes, trial }');
+  return name === 'auto' ? choose(options) : activate(name, options);
 }

@@ -37,6 +37,8 @@ it('gives up on a backend that hangs, and can be cancelled', async () => {
 });
 
 it("foretells auto's choice", () => {
-  const gpus = [{ works: false }, { works: true, software: true }, { works: true, software: false }];
-  expect(gpus.map((gpu) => autoChoice([{ name: 'webgpu', ...gpu }]))).toEqual(['simd', 'simd', 'webgpu']);
+  const simd = { name: 'simd', works: true, gflops: 400 };
+  const choiceWith = (gpu) => autoChoice([simd, { name: 'webgpu', works: true, gflops: 5000, ...gpu }]);
+  const gpus = [{ works: false }, { software: true }, { gflops: 500 }, {}];
+  expect(gpus.map(choiceWith)).toEqual(['simd', 'simd', 'simd', 'webgpu']);
 });

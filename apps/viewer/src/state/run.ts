@@ -71,9 +71,10 @@ async function channelsFor(owner: OpenScan, { metadata }: ModelFile): Promise<Vo
   return Promise.all(files.map((own) => owner.worker.readChannel(own)));
 }
 
-function describe({ name, threads, software }: ActiveBackend): string {
+function describe({ name, threads, software, whyNoGpu }: ActiveBackend): string {
   if (name === 'webgpu') return software ? 'an emulated GPU' : 'the GPU';
-  return threads === 1 ? 'one CPU thread' : `${threads} CPU threads`;
+  const cpu = threads === 1 ? 'one CPU thread' : `${threads} CPU threads`;
+  return whyNoGpu ? `${cpu} (${whyNoGpu})` : cpu;
 }
 
 export function stopRun(): void {
@@ -99,7 +100,7 @@ export async function runModel(): Promise<void> {
   report({ stage: 'starting', done: 0, total: 1 });
   try {
     assertFitForModel(owner.findings);
-    const [active, channels] = await Promise.all([
+    const [, channels] = await Promise.all([
       thread.api.start(backend.value),
       channelsFor(owner, chosen.file),
     ]);
@@ -112,7 +113,7 @@ export async function runModel(): Promise<void> {
       ? detect(job)
       : segment(job, chosen.choice, choices));
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
-    const origin = `${chosen.choice.name}, ${seconds} s on ${describe(active)}`;
+    const origin = `${chosen.choice.name}, ${seconds} s on ${describe(await thread.api.backend())}`;
     const findings = [...found.findings, ...(await trainedOnFindings(owner, chosen.file))];
     if (scan.value === owner) showOwnResult(owner, { ...found, findings, origin }, { isUnsaved: true });
   } finally {

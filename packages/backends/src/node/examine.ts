@@ -4,6 +4,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { usableCores } from '@tomokit/backend-simd';
 import { type TaskOptions, reportProgress } from '@tomokit/volume';
 import { availableMemoryBytes } from '@tomokit/volume/internal';
+import { gpuWins } from '../auto.js';
 import { type ActiveBackend, type BackendName, type BackendOptions, backendNames } from '../use-backend.js';
 
 /** Whether a backend works on this machine: its speed, or why not. */
@@ -58,10 +59,11 @@ export async function examineBackends(options: ExamineOptions = {}): Promise<Bac
   return reports;
 }
 
-/** The backend that `useBackend('auto')` takes, given these reports. */
+/** The backend that `useBackend('auto')` takes when it is given no `work`, by these reports. */
 export function autoChoice(reports: readonly BackendReport[]): BackendName {
-  const hasGpu = reports.some((report) => report.name === 'webgpu' && report.works && !report.software);
-  return hasGpu ? 'webgpu' : 'simd';
+  const speedOf = (name: BackendName) =>
+    Math.max(0, ...reports.map((one) => (one.name === name && one.works && !one.software ? one.gflops : 0)));
+  return gpuWins({ cpu: speedOf('simd'), gpu: speedOf('webgpu') }) ? 'webgpu' : 'simd';
 }
 
 /** What `describeMachine` gives. */
