@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { linksOf, proseOf } from './pages.js';
 
 const root = resolve(import.meta.dirname, '../..');
 const read = (path) => readFileSync(join(root, path), 'utf8');
@@ -14,17 +15,6 @@ function pagesUnder(folder) {
     return path.endsWith('.md') ? path : [];
   });
 }
-
-const proseOf = (page) => read(page).replace(/^ *```[^]*?^ *```/gm, '');
-
-const linksOf = (page) =>
-  [
-    ...proseOf(page)
-      .replace(/`[^`\n]*`/g, '')
-      .matchAll(/\]\(([^)\s]+)|^\[[^\]]+\]: (\S+)|(?:href|src)="([^"]+)/gm),
-  ]
-    .map((match) => match[1] ?? match[2] ?? match[3])
-    .filter((link) => !/^[a-z]+:/.test(link));
 
 /** As GitHub makes them: a repeated heading gets a number. */
 function anchorsOf(page) {
