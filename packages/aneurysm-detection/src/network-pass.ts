@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { interpolateAxis, maxPool3d, untaped } from '@tomokit/ops3d';
+import { interpolateAxis, untaped } from '@tomokit/ops3d';
+import { pool } from '@tomokit/ops3d/internal';
 import type { Processing } from './recipe.js';
 import { shapeChannels } from './shape-channels.js';
 
@@ -10,7 +11,9 @@ import { shapeChannels } from './shape-channels.js';
 export function networkInput(cubes: tf.Tensor, processing: Processing): tf.Tensor5D {
   return untaped(() => {
     const channels = shapeChannels(cubes, processing);
-    return processing.pooled ? tf.concat([maxPool3d(channels), maxPool3d(tf.neg(channels))], 4) : channels;
+    return processing.pooled
+      ? (pool({ x: channels, block: [2, 2, 2], reduction: 'extremes' }) as tf.Tensor5D)
+      : channels;
   });
 }
 

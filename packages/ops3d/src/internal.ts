@@ -4,3 +4,4 @@ export { activeBackendName } from './kernels/kernel.js';
 export { checkChoice, checkNumbers, checkPoint, eachAxis } from './settings.js';
 export { checkTensor } from './shapes.js';
 export { takeValues } from './plain-data.js';
+export { pool } from './kernels/unpool.js';

@@ -38,8 +38,8 @@ function halvesEachSide(
 /** Slices, transposes, mirrors, repeats, joins, padding, interleaving, pooling and blending. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
-  const [max, mean, share] = [poolings.max, poolings.mean, toFirstLargest].map((formula) =>
-    ownFormula(engine, formula),
+  const [max, mean, extremes, share] = [poolings.max, poolings.mean, poolings.extremes, toFirstLargest].map(
+    (formula) => ownFormula(engine, formula),
   );
 
   function paste(x: tf.Tensor, output: tf.Tensor, begin: readonly number[]): void {
@@ -133,8 +133,11 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
   });
 
   accelerate(pool, backendName, ({ x, block, reduction }) => {
-    const output = emptyTensor(coarseShape(x.shape, block));
-    mapViews({ max, mean }[reduction], output.shape, blockViews(x, block), [wholeView(output)]);
+    const shape = coarseShape(x.shape, block);
+    const firsts = reduction === 'extremes' ? [0, shape[4]] : [0];
+    const output = emptyTensor(shape.with(4, firsts.length * shape[4]));
+    const places = firsts.map((first) => viewFrom(output, [0, 0, 0, 0, first]));
+    mapViews({ max, mean, extremes }[reduction], shape, blockViews(x, block), places);
     return output;
   });
 

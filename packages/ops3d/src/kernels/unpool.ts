@@ -1,4 +1,4 @@
-import type * as tf from '@tensorflow/tfjs-core';
+import * as tf from '@tensorflow/tfjs-core';
 import { type Formula, evaluateFormula } from './formula.js';
 import { type Block, coarseShape, deinterleave, fineShape, interleave } from './interleave.js';
 import { defineKernel } from './kernel.js';
@@ -10,6 +10,13 @@ export const poolings = {
     mul(
       block.reduce((a, b) => add(a, b)),
       constant(1 / block.length),
+    ),
+  ],
+  extremes: ({ constant, max, min, mul }, ...block) => [
+    block.reduce((a, b) => max(a, b)),
+    mul(
+      block.reduce((a, b) => min(a, b)),
+      constant(-1),
     ),
   ],
 } satisfies Record<string, Formula>;
@@ -33,14 +40,13 @@ const placesOf = (x: tf.Tensor, block: Block): tf.Tensor[] =>
 export interface PoolArgs {
   readonly x: tf.Tensor;
   readonly block: Block;
-  readonly reduction: 'max' | 'mean';
+  /** `extremes` doubles the channels: the maxima, then the minima negated. */
+  readonly reduction: keyof typeof poolings;
 }
 
 /** One value for each whole block. tfjs-backend-wasm's own maximum of negative values is 0. */
-export const pool = defineKernel(
-  'Ops3dPool',
-  ({ x, block, reduction }: PoolArgs) =>
-    evaluateFormula({ formula: poolings[reduction], operands: placesOf(x, block) })[0],
+export const pool = defineKernel('Ops3dPool', ({ x, block, reduction }: PoolArgs) =>
+  tf.concat(evaluateFormula({ formula: poolings[reduction], operands: placesOf(x, block) }), 4),
 );
 
 /** The gradient of pooling `x` by the maximum. Among ties, tfjs's own goes to the last, and TensorFlow's to all. */
