@@ -119,7 +119,11 @@ function organRows(a: OrganEvaluation, b: OrganEvaluation): ComparisonRow[] {
       scans.map((scan) => ({ ...scan, a: meanValue(scan.a, scan.b), b: meanValue(scan.b, scan.a) })),
     );
   };
-  return organMetrics.flatMap((metric) => {
+  const isFromBefore = scans
+    .flatMap((scan) => [...scan.a, ...scan.b])
+    .some((score) => score.hausdorffMm >= 0 && !(score.meanSurfaceDistanceMm >= 0));
+  const metrics = organMetrics.filter((metric) => !(isFromBefore && metric === 'meanSurfaceDistanceMm'));
+  return metrics.flatMap((metric) => {
     const rows = organs.map((organ) => ({ metric, organ, ...paired(metric, [organ]) }));
     const adjusted = holm(rows.map(({ test }) => test.pValue));
     return [

@@ -106,7 +106,14 @@ export type Presence = (typeof presences)[number];
 export const presences = ['found', 'missed', 'spurious', 'absent', 'unlabelled'] as const;
 
 /** The fields of an `OrganScore` that measure agreement. */
-export const organMetrics = ['dice', 'kappa', 'surfaceDice', 'hausdorff95Mm', 'hausdorffMm'] as const;
+export const organMetrics = [
+  'dice',
+  'kappa',
+  'surfaceDice',
+  'hausdorff95Mm',
+  'hausdorffMm',
+  'meanSurfaceDistanceMm',
+] as const;
 /** One of `organMetrics`. */
 export type OrganMetric = (typeof organMetrics)[number];
 

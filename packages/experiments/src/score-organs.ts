@@ -1,5 +1,5 @@
 import { binaryCounts, cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
-import { hausdorff95Mm, hausdorffMm, surfaceDice } from '@tomokit/metrics-surface';
+import { hausdorff95Mm, hausdorffMm, meanSurfaceDistanceMm, surfaceDice } from '@tomokit/metrics-surface';
 import { type Grid, type LabelMap, affineDeterminant, applyAffine, distanceBetween } from '@tomokit/volume';
 import { checkLabelMap, checkList, checkOptions } from '@tomokit/volume/internal';
 import { type OrganScore, type Presence, organMetrics } from './evaluation.js';
@@ -56,6 +56,7 @@ export function scoreOrgans(
       surfaceDice: surfaceDice(reference, prediction, { label, toleranceMm }),
       hausdorff95Mm: Math.min(worstMm, hausdorff95Mm(reference, prediction, { label })),
       hausdorffMm: Math.min(worstMm, hausdorffMm(reference, prediction, { label })),
+      meanSurfaceDistanceMm: Math.min(worstMm, meanSurfaceDistanceMm(reference, prediction, { label })),
     };
   });
 }

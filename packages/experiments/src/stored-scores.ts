@@ -35,6 +35,8 @@ const organScore = z.object({
   organ: z.string(),
   presence: z.enum(presences),
   ...{ dice: value, kappa: value, surfaceDice: value, hausdorff95Mm: value, hausdorffMm: value },
+  // Earlier scores lack it.
+  meanSurfaceDistanceMm: value.prefault(null),
   ...{ referenceMl: value, predictionMl: value },
 });
 

@@ -1,72 +1,66 @@
 import { type Grid, type Vec3, type WorldPoint, applyAffine, spacingMm } from '@tomokit/volume';
-import type { Runs } from './intensity.js';
 import { type Span, longestSpan } from './span.js';
 
-/** A slice's rows in rising order: each one's number, its first column and its last. */
-type Rows = number[];
-
 /** The array axis nearest to head-foot. */
-function axialAxis({ affine }: Grid): number {
+export function axialAxis({ affine }: Grid): number {
   const shares = spacingMm(affine).map((stepMm, axis) => Math.abs(affine[8 + axis]) / stepMm);
   return shares.lastIndexOf(Math.max(...shares));
 }
 
-function slicesOf({ size: [nx, ny] }: Grid, runs: Runs, axis: number): Map<number, Rows> {
-  const slices = new Map<number, Rows>();
-  // Runs come in the order of storage, in which both rows and columns rise.
-  function add(slice: number, row: number, first: number, last: number): void {
-    const rows = slices.get(slice);
-    if (!rows) slices.set(slice, [row, first, last]);
-    else if (rows[rows.length - 3] === row) rows[rows.length - 1] = last;
-    else rows.push(row, first, last);
+/** Adds a point to one side of a convex hull, which lists each corner's row and column. */
+function extendSide(side: number[], row: number, column: number, outwards: 1 | -1): void {
+  for (let end = side.length; end >= 4; end -= 2) {
+    const bulge =
+      (side[end - 1] - side[end - 3]) * (row - side[end - 4]) -
+      (column - side[end - 3]) * (side[end - 2] - side[end - 4]);
+    if (outwards * bulge > 0) break;
+    side.pop();
+    side.pop();
   }
-  for (let run = 0; run < runs.length; run += 2) {
-    const line = Math.floor(runs[run] / nx);
-    const x = runs[run] - line * nx;
-    const y = line % ny;
-    const z = (line - y) / ny;
-    const last = x + runs[run + 1] - 1;
-    if (axis === 2) add(z, y, x, last);
-    else if (axis === 1) add(y, z, x, last);
-    else for (let slice = x; slice <= last; slice++) add(slice, z, y, y);
-  }
-  return slices;
+  side.push(row, column);
 }
 
-/** The places in `rows` of the corners of their convex hull on one side: 1 for first columns, 2 for last. */
-function hullSide(rows: Rows, side: 1 | 2): number[] {
-  const corners: number[] = [];
-  for (let c = 0; c < rows.length; c += 3) {
-    while (corners.length > 1) {
-      const a = corners[corners.length - 2];
-      const b = corners[corners.length - 1];
-      const bulge =
-        (rows[b + side] - rows[a + side]) * (rows[c] - rows[a]) -
-        (rows[c + side] - rows[a + side]) * (rows[b] - rows[a]);
-      if (side === 1 ? bulge < 0 : bulge > 0) break;
-      corners.pop();
+/** The convex hull of a label in one slice, built from its voxels in the order of storage. */
+export class SliceHull {
+  readonly #left: number[] = [];
+  readonly #right: number[] = [];
+  #row = -1;
+  #last = 0;
+
+  add(row: number, first: number, last: number): void {
+    if (row !== this.#row) {
+      if (this.#row >= 0) extendSide(this.#right, this.#row, this.#last, 1);
+      extendSide(this.#left, row, first, -1);
+      this.#row = row;
     }
-    corners.push(c);
+    this.#last = last;
   }
-  return corners;
+
+  /** Each one's row, then its column. */
+  corners(): number[] {
+    return [...this.#left, ...this.#right, this.#row, this.#last];
+  }
 }
 
-/** Exact, between voxel centres. Both end at corners of slices' convex hulls, so only those are tried. */
-export function diametersOf(grid: Grid, runs: Runs): { maxDiameter: Span; maxAxialDiameter: Span } {
+/** Exact, between voxel centres: both end at corners of the hulls. `hulls` has holes for empty slices. */
+export function diametersOf(
+  grid: Grid,
+  hulls: readonly SliceHull[],
+): { maxDiameter: Span; maxAxialDiameter: Span } {
   const axis = axialAxis(grid);
-  const corners: WorldPoint[] = [];
+  const all: WorldPoint[] = [];
   let maxAxialDiameter: Span | undefined;
-  for (const [slice, rows] of slicesOf(grid, runs, axis)) {
-    const hull: WorldPoint[] = [];
-    for (const side of [1, 2] as const)
-      for (const at of hullSide(rows, side)) {
-        const [row, column] = [rows[at], rows[at + side]];
-        const voxel: Vec3 =
-          axis === 2 ? [column, row, slice] : axis === 1 ? [column, slice, row] : [slice, column, row];
-        hull.push(applyAffine(grid.affine, voxel));
-      }
-    maxAxialDiameter = longestSpan(hull, maxAxialDiameter);
-    corners.push(...hull);
-  }
-  return { maxDiameter: longestSpan(corners, maxAxialDiameter), maxAxialDiameter: maxAxialDiameter! };
+  hulls.forEach((hull, slice) => {
+    const corners = hull.corners();
+    const points: WorldPoint[] = [];
+    for (let i = 0; i < corners.length; i += 2) {
+      const [row, column] = [corners[i], corners[i + 1]];
+      const voxel: Vec3 =
+        axis === 2 ? [column, row, slice] : axis === 1 ? [column, slice, row] : [slice, column, row];
+      points.push(applyAffine(grid.affine, voxel));
+    }
+    maxAxialDiameter = longestSpan(points, maxAxialDiameter);
+    all.push(...points);
+  });
+  return { maxDiameter: longestSpan(all, maxAxialDiameter), maxAxialDiameter: maxAxialDiameter! };
 }

@@ -15,35 +15,21 @@ export interface IntensityStatistics {
   readonly max: number;
 }
 
-/** Stretches of voxels along x: each one's first index, then its length. */
-export type Runs = readonly number[];
-
 const percents = [0, 5, 25, 50, 75, 95, 100];
-/** The histogram holds every 16-bit integer, signed or not. */
+/** A histogram holds every 16-bit integer, signed or not. */
 const [least, binCount] = [-(2 ** 15), 2 ** 15 + 2 ** 16];
+/** Fewer values are quicker to sort, and take less room, than a histogram. */
+const fewVoxels = 2 ** 14;
 
 function statistics(count: number, mean: number, squares: number, ranked: number[]): IntensityStatistics {
   const [min, p5, p25, median, p75, p95, max] = ranked;
   return { mean, sd: Math.sqrt(squares / Math.max(1, count - 1)), min, p5, p25, median, p75, p95, max };
 }
 
-/** Undefined if a value has no bin. `bins` is all zeros before and after. */
-function byCounting(
-  data: VoxelArray,
-  runs: Runs,
-  count: number,
-  bins: Uint32Array,
-): IntensityStatistics | undefined {
-  let [low, high] = [binCount, 0];
-  for (let run = 0; run < runs.length; run += 2)
-    for (let i = runs[run], end = i + runs[run + 1]; i < end; i++) {
-      const bin = (data[i] | 0) - least;
-      if (bin + least !== data[i] || bin < 0 || bin >= binCount) return void bins.fill(0, low, high + 1);
-      bins[bin]++;
-      if (bin < low) low = bin;
-      if (bin > high) high = bin;
-    }
-  let [sum, squares] = [0, 0];
+function ofHistogram(bins: Uint32Array, count: number): IntensityStatistics {
+  let [low, high, sum, squares] = [0, binCount - 1, 0, 0];
+  while (bins[low] === 0) low++;
+  while (bins[high] === 0) high--;
   for (let bin = low; bin <= high; bin++) sum += bins[bin] * (bin + least);
   const mean = sum / count;
   for (let bin = low; bin <= high; bin++) squares += bins[bin] * (bin + least - mean) ** 2;
@@ -57,24 +43,60 @@ function byCounting(
     const below = valueAt(Math.floor(rank));
     return below + (valueAt(Math.ceil(rank)) - below) * (rank % 1);
   });
-  bins.fill(0, low, high + 1);
   return statistics(count, mean, squares, ranked);
 }
 
-function byCopying(data: VoxelArray, runs: Runs, voxels: number): IntensityStatistics {
-  const values = data instanceof Float32Array ? new Float32Array(voxels) : new Float64Array(voxels);
-  let [count, sum, squares] = [0, 0, 0];
-  for (let run = 0; run < runs.length; run += 2)
-    for (let i = runs[run], end = i + runs[run + 1]; i < end; i++)
-      if (Number.isFinite(data[i])) sum += values[count++] = data[i];
+function ofValues(values: Float32Array | Float64Array): IntensityStatistics {
+  const count = values.length;
   if (count === 0) return statistics(0, NaN, NaN, Array<number>(percents.length).fill(NaN));
+  let [sum, squares] = [0, 0];
+  for (let i = 0; i < count; i++) sum += values[i];
   const mean = sum / count;
   for (let i = 0; i < count; i++) squares += (values[i] - mean) ** 2;
-  return statistics(count, mean, squares, percentiles(values.subarray(0, count), percents));
+  return statistics(count, mean, squares, percentiles(values, percents));
 }
 
-/** Gives a function that describes the values in some runs, which hold `voxels` in all. */
-export function intensityReader(data: VoxelArray): (runs: Runs, voxels: number) => IntensityStatistics {
-  const bins = new Uint32Array(binCount);
-  return (runs, voxels) => byCounting(data, runs, voxels, bins) ?? byCopying(data, runs, voxels);
+/** Gathers the values of one label: in a histogram while they fit one, and otherwise in a list. */
+export class Intensities {
+  readonly #data: VoxelArray;
+  readonly #voxels: number;
+  #bins: Uint32Array | undefined;
+  #values: Float32Array | Float64Array | undefined;
+  #count = 0;
+
+  /** `voxels` is how many will be added. */
+  constructor(data: VoxelArray, voxels: number) {
+    this.#data = data;
+    this.#voxels = voxels;
+    if (voxels >= fewVoxels) this.#bins = new Uint32Array(binCount);
+  }
+
+  add(first: number, end: number): void {
+    const data = this.#data;
+    const bins = this.#bins;
+    let i = first;
+    for (; bins && i < end; i++) {
+      const bin = (data[i] | 0) - least;
+      if (bin + least !== data[i] || bin < 0 || bin >= binCount) break;
+      bins[bin]++;
+    }
+    if (i === end) return;
+    const values = this.#values ?? this.#startList();
+    for (; i < end; i++) if (Number.isFinite(data[i])) values[this.#count++] = data[i];
+  }
+
+  statistics(): IntensityStatistics {
+    if (this.#bins) return ofHistogram(this.#bins, this.#voxels);
+    return ofValues(this.#values!.subarray(0, this.#count));
+  }
+
+  #startList(): Float32Array | Float64Array {
+    const isNarrow = this.#data instanceof Float32Array || this.#data.BYTES_PER_ELEMENT <= 2;
+    const values = new (isNarrow ? Float32Array : Float64Array)(this.#voxels);
+    this.#bins?.forEach(
+      (times, bin) => times && values.fill(bin + least, this.#count, (this.#count += times)),
+    );
+    this.#bins = undefined;
+    return (this.#values = values);
+  }
 }

@@ -1,7 +1,7 @@
 import { type LabelMap, type Volume, affineDeterminant, assertSameGrid } from '@tomokit/volume';
 import { checkLabelMap, checkVolume, forEachRun } from '@tomokit/volume/internal';
-import { diametersOf } from './diameters.js';
-import { type IntensityStatistics, intensityReader } from './intensity.js';
+import { SliceHull, axialAxis, diametersOf } from './diameters.js';
+import { Intensities, type IntensityStatistics } from './intensity.js';
 import type { Span } from './span.js';
 
 /** All the voxels of one label, whether or not they touch. */
@@ -16,28 +16,42 @@ export interface StructureMeasurement {
   readonly maxAxialDiameter: Span;
 }
 
+interface Tally {
+  readonly label: number;
+  voxels: number;
+  readonly hulls: SliceHull[];
+  intensities?: Intensities;
+}
+
 /** Measures each label that occurs, in rising order. The scan and the labels must share a grid. */
 export function measureStructures(scan: Volume, labels: LabelMap): StructureMeasurement[] {
   checkVolume(scan, 'the scan');
   checkLabelMap(labels, 'the labels');
   assertSameGrid(scan, labels);
   const [nx, ny] = labels.size;
-  const found = new Map<number, { runs: number[]; voxels: number }>();
+  const axis = axialAxis(labels);
+  // Two passes keep nothing for each run, of which a noisy map has millions.
+  const byLabel: Record<number, Tally> = {};
   forEachRun(labels, ({ label, x, y, z, length }) => {
-    let own = found.get(label);
-    if (!own) found.set(label, (own = { runs: [], voxels: 0 }));
-    own.runs.push((z * ny + y) * nx + x, length);
-    own.voxels += length;
+    const tally = (byLabel[label] ??= { label, voxels: 0, hulls: [], intensities: undefined });
+    const { hulls } = tally;
+    tally.voxels += length;
+    if (axis === 2) (hulls[z] ??= new SliceHull()).add(y, x, x + length - 1);
+    else if (axis === 1) (hulls[y] ??= new SliceHull()).add(z, x, x + length - 1);
+    else for (let slice = x; slice < x + length; slice++) (hulls[slice] ??= new SliceHull()).add(z, y, y);
+  });
+  const tallies = Object.values(byLabel).sort((a, b) => a.label - b.label);
+  for (const tally of tallies) tally.intensities = new Intensities(scan.data, tally.voxels);
+  forEachRun(labels, ({ label, x, y, z, length }) => {
+    const first = (z * ny + y) * nx + x;
+    byLabel[label].intensities!.add(first, first + length);
   });
   const voxelMm3 = Math.abs(affineDeterminant(labels.affine));
-  const intensityOf = intensityReader(scan.data);
-  return [...found]
-    .sort(([a], [b]) => a - b)
-    .map(([label, { runs, voxels }]) => ({
-      label,
-      voxels,
-      volumeMl: (voxels * voxelMm3) / 1000,
-      intensity: intensityOf(runs, voxels),
-      ...diametersOf(labels, runs),
-    }));
+  return tallies.map(({ label, voxels, hulls, intensities }) => ({
+    label,
+    voxels,
+    volumeMl: (voxels * voxelMm3) / 1000,
+    intensity: intensities!.statistics(),
+    ...diametersOf(labels, hulls),
+  }));
 }

@@ -5,6 +5,7 @@ import {
   createRandom,
   distanceBetween,
   labelMapOn,
+  percentiles,
   volumeOn,
 } from '@tomokit/volume';
 import { expect, it } from 'vitest';
@@ -78,4 +79,20 @@ it('passes over values that are not finite, and measures a single voxel', () => 
 it('refuses labels on another grid', () => {
   const other = labelMapOn({ ...row, size: [1, 5, 1] }, new Uint8Array(5));
   expect(() => measureStructures(volumeOn(row, new Uint8Array(5)), other)).toThrow(/grid/);
+});
+
+it.each([
+  ['whole numbers', -5],
+  ['one fraction after many whole numbers', -5.5],
+])('describes a large label of %s', (_, last) => {
+  const grid = createGrid({ size: [201, 100, 1], affine: row.affine, space: 'RAS' });
+  const data = Float32Array.from({ length: 20100 }, (_, i) => (i === 20099 ? last : i % 100));
+  const [{ intensity }] = measureStructures(
+    volumeOn(grid, data),
+    labelMapOn(grid, new Uint8Array(20100).fill(1)),
+  );
+  const mean = data.reduce((a, b) => a + b) / 20100;
+  const sd = Math.sqrt(data.reduce((total, value) => total + (value - mean) ** 2, 0) / 20099);
+  const [min, p5, median, max] = percentiles(data, [0, 5, 50, 100]);
+  expect(intensity).toMatchObject({ mean, sd: expect.closeTo(sd, 9), min, p5, median, max });
 });

@@ -90,8 +90,8 @@ export function positionsMm({ size, start }: MaskBox, indices: readonly number[]
   return points;
 }
 
-/** The positions of the mask's voxels that have background among their 18 nearest neighbours. */
-export function borderPoints(box: MaskBox, affine: Affine): Float64Array {
+/** The positions of the mask's voxels that have background among their 18, or 6, nearest neighbours. */
+export function borderPoints(box: MaskBox, affine: Affine, neighbours: 6 | 18 = 18): Float64Array {
   const { data, size, start } = box;
   const words = new Int32Array(data.buffer);
   const row = size[0] >> 2;
@@ -108,7 +108,10 @@ export function borderPoints(box: MaskBox, affine: Affine): Float64Array {
       const after = 4 * at + 4 <= end ? plus(at + 1) : 0;
       const corners =
         words[at - slice - row] & words[at - slice + row] & words[at + slice - row] & words[at + slice + row];
-      const inner = here & corners & ((here << 8) | (before >>> 24)) & ((here >>> 8) | (after << 24));
+      const inner =
+        neighbours === 18
+          ? here & corners & ((here << 8) | (before >>> 24)) & ((here >>> 8) | (after << 24))
+          : here & ((words[at] << 8) | (words[at - 1] >>> 24)) & ((words[at] >>> 8) | (words[at + 1] << 24));
       for (let i = Math.max(4 * at, first); inner !== 0x01010101 && i < Math.min(4 * at + 4, end); i++)
         if (((inner >> (8 * (i & 3))) & 1) === 0) border.push(i);
       before = here;

@@ -12,10 +12,12 @@ export const organHeadings: Record<OrganMetric, string> = {
   surfaceDice: 'Surface Dice',
   hausdorff95Mm: 'HD95, mm',
   hausdorffMm: 'Hausdorff, mm',
+  meanSurfaceDistanceMm: 'Mean surface distance, mm',
 };
 const headings = organMetrics.map((metric) => organHeadings[metric]);
 
-export const digitsOf = (metric: string): number => (metric.endsWith('Mm') ? 1 : 3);
+export const digitsOf = (metric: string): number =>
+  metric === 'meanSurfaceDistanceMm' ? 2 : metric.endsWith('Mm') ? 1 : 3;
 
 export function organSummary({ summary: { organs, overall } }: OrganEvaluation): ResultTable {
   const row = (title: string, means: typeof overall, counted: typeof organs): TableCell[] => [

@@ -9,7 +9,7 @@ import type { Reporting } from './reporting.js';
 export const segmentation: Reporting<OrganEvaluation> = {
   heading: 'Organ segmentation',
   policy: (evaluation, shared) => [
-    `Surface Dice is weighted by area, at a tolerance of ${evaluation.toleranceMm} mm. HD95 is between border voxels, Hausdorff between filled masks.`,
+    `Surface Dice is weighted by area, at a tolerance of ${evaluation.toleranceMm} mm. HD95 and the mean surface distance are between border voxels, Hausdorff between filled masks.`,
     "An organ that only one side has scores 0, with the scan's diagonal as its distances. A missing prediction misses every organ.",
     'An organ that neither side has is left out of the means. "All organs" is the mean within each case, then over the cases.',
     'Voxels with the ignore label count for neither side, and an organ that was not outlined in a case is not scored there.',
@@ -45,6 +45,7 @@ ${document.figures(figures(measured.map((organ) => agreementFigure(series, organ
       hausdorff_mm: stored(score?.hausdorffMm),
       reference_ml: stored(score?.referenceMl),
       prediction_ml: result.status === 'scored' ? stored(score?.predictionMl) : undefined,
+      mean_surface_distance_mm: stored(score?.meanSurfaceDistanceMm),
     })),
   fields: (evaluation) => ({
     toleranceMm: evaluation.toleranceMm,
