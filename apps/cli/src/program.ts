@@ -12,6 +12,7 @@ import { doctorCommand } from './commands/doctor.js';
 import { evaluateCommand } from './commands/evaluate.js';
 import { indexCommand } from './commands/index-export.js';
 import { infoCommand } from './commands/info.js';
+import { measureCommand } from './commands/measure.js';
 import { modelCommand } from './commands/model.js';
 import { phantomCommand } from './commands/phantom.js';
 import { previewCommand } from './commands/preview.js';
@@ -46,6 +47,7 @@ function createProgram(): Command {
     .addCommand(trainCommand())
     .addCommand(detectCommand())
     .addCommand(segmentCommand())
+    .addCommand(measureCommand())
     .addCommand(evaluateCommand())
     .addCommand(viewCommand())
     .addCommand(compareCommand())

@@ -32,4 +32,4 @@ export { sweepThresholds } from './sweep-thresholds.js';
 export type { CohortSize } from './estimate-steps.js';
 export { estimateAneurysmSteps } from './estimate-steps.js';
 export type { AneurysmResultFiles } from './result-files.js';
-export { aneurysmResultFiles } from './result-files.js';
+export { aneurysmResultFiles, formatMeasuredDetections } from './result-files.js';

@@ -1,6 +1,6 @@
 import type { WorldPoint } from '@tomokit/volume';
 import { checkList, formatScore } from '@tomokit/volume/internal';
-import { formatTable } from './format-table.js';
+import { type Cell, formatTable } from './format-table.js';
 import { markupsSchema } from './markups.js';
 import { numbersIn, roundedMm } from './numbers.js';
 import { parseTable } from './parse-table.js';
@@ -16,14 +16,24 @@ export interface Detection {
 
 const columns = ['x_mm', 'y_mm', 'z_mm', 'approx_size_mm', 'score'];
 
-/** CSV in RAS. Scores keep nine digits, all that a float32 has, so that their order survives. */
-export function formatDetectionsCsv(detections: readonly Detection[]): string {
+/** CSV in RAS. Scores keep nine digits, all that a float32 has, so that their order survives. `more` follows them. */
+export function formatDetectionsCsv(
+  detections: readonly Detection[],
+  more?: { readonly columns: readonly string[]; readonly rows: readonly Record<string, Cell>[] },
+): string {
   checkList(detections, 'the detections');
-  const rows = detections.map(({ centre, sizeMm, score }) => {
+  const rows = detections.map(({ centre, sizeMm, score }, i) => {
     const [x_mm, y_mm, z_mm] = centre.map(roundedMm);
-    return { x_mm, y_mm, z_mm, approx_size_mm: roundedMm(sizeMm), score: Number(score.toPrecision(9)) };
+    return {
+      x_mm,
+      y_mm,
+      z_mm,
+      approx_size_mm: roundedMm(sizeMm),
+      score: Number(score.toPrecision(9)),
+      ...more?.rows?.[i],
+    };
   });
-  return formatTable(rows, columns);
+  return formatTable(rows, [...columns, ...(more?.columns ?? [])]);
 }
 
 /** Reads what `formatDetectionsCsv` writes, also after a spreadsheet has saved it again. */

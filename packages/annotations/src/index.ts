@@ -4,6 +4,8 @@ export type { Detection } from './detections.js';
 export { formatDetectionsCsv, formatDetectionsMarkups, parseDetectionsCsv } from './detections.js';
 export type { Cell } from './format-table.js';
 export { formatTable } from './format-table.js';
+export type { NamedLine } from './lines.js';
+export { formatLinesMarkups } from './lines.js';
 export { drawSpheres, spheresFromMask } from './masks.js';
 export { numbersIn } from './numbers.js';
 export type { Table, TableOptions, TableRow } from './parse-table.js';

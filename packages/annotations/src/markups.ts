@@ -26,6 +26,9 @@ export interface SlicerMarkup extends Markup {
 export const markupsSchema =
   'https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.0.json#';
 
+/** The description of a point that ends a measured length. */
+export const measuredNote = 'measured by tomokit';
+
 const millimetresPer = new Map([
   ['mm', 1],
   ['um', 1e-3],
@@ -108,6 +111,8 @@ export function parseMarkups(text: string): Markup[] {
 }
 
 export function spheresOfMarkup({ type, points }: Markup, index: number): Aneurysm[] {
+  if (points.some(({ note }) => note.endsWith(measuredNote)))
+    throw fault('these lines are measurements, several to a sac, and no annotation; mark each neck and dome');
   if (/^fiducial$/i.test(type) || (/^line$/i.test(type) && points.length <= 2)) return pairPoints(points);
   throw new TomokitError(
     'unsupported',

@@ -27,6 +27,7 @@ export type {
   SlidingWindow,
 } from './sconet/settings.js';
 export type { TrainedOn } from './settings.js';
+export { withStatistics } from './statistics.js';
 export { volumeRows, withSides } from './volume-table.js';
 export type { SegmentOptions, SegmentResult } from './labeller.js';
 export type { OrganTypes } from './learner.js';

@@ -1,9 +1,12 @@
+import type { StructureMeasurement } from '@tomokit/measurements';
 import { type LabelMap, type Volume, affineDeterminant } from '@tomokit/volume';
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { findMidline } from './midline.js';
 
-/** The size of an organ, or of one side of a pair. */
-export interface Measurement {
+/** An organ, or one side of a pair. One that was not found has no intensities or diameters. */
+export interface Measurement extends Partial<
+  Pick<StructureMeasurement, 'intensity' | 'maxDiameter' | 'maxAxialDiameter'>
+> {
   readonly voxels: number;
   /** Of the part within the scan. */
   readonly volumeMl: number;
@@ -17,6 +20,8 @@ export interface OrganVolume extends Measurement {
   readonly name: string;
   /** For a label named `kidneys` or `kidney`: its parts on the patient's left and right. */
   readonly sides?: { readonly left: Measurement; readonly right: Measurement };
+  /** The world x that parts them. */
+  readonly midlineMm?: number;
 }
 
 /** Counts runs as they come, since a map of many structures has millions. */
@@ -35,7 +40,7 @@ function createTally({ size: [nx, ny, nz], affine }: LabelMap) {
   };
 }
 
-function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume): OrganVolume['sides'] {
+function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume): Partial<OrganVolume> {
   const midline = runs.length > 0 ? findMidline(runs, labels, scan) : 0;
   const m = labels.affine;
   const [left, right] = [createTally(labels), createTally(labels)];
@@ -46,7 +51,7 @@ function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume)
     if (onLeft > 0) left.add({ ...run, length: onLeft });
     if (onLeft < length) right.add({ ...run, x: x + onLeft, length: length - onLeft });
   }
-  return { left: left.read(), right: right.read() };
+  return { sides: { left: left.read(), right: right.read() }, midlineMm: midline };
 }
 
 export const isPair = (name: string): boolean => /^kidneys?$/i.test(name);
@@ -68,7 +73,7 @@ export function measureOrgans(
       label,
       name: names[label],
       ...tallies[label].read(),
-      ...(runs && { sides: measureSides(runs, labels, scan) }),
+      ...(runs && measureSides(runs, labels, scan)),
     }))
     .slice(1);
 }

@@ -6,6 +6,7 @@ import { toClosestRas } from '@tomokit/volume';
 import type { SegmentOptions, SegmentResult } from './labeller.js';
 import { segmentationMethods } from './methods.js';
 import { isPair, measureOrgans } from './organ-volumes.js';
+import { withStatistics } from './statistics.js';
 
 /** A model on the active backend. */
 export interface Segmenter extends Disposable {
@@ -28,10 +29,13 @@ export function createSegmenter(
 
   async function segment(scan: Channels, options?: SegmentOptions): Promise<SegmentResult> {
     const found = await labeller.label(scan, options);
-    if ('volumes' in found) return found as SegmentResult;
+    const [first] = [scan].flat();
     // Only telling the sides of a pair apart needs these copies.
     const upright: typeof toClosestRas = names.some(isPair) ? toClosestRas : (volume) => volume;
-    return { ...found, volumes: measureOrgans(upright(found.labels), names, upright([scan].flat()[0])) };
+    const volumes =
+      (found as Partial<SegmentResult>).volumes ??
+      measureOrgans(upright(found.labels), names, upright(first));
+    return { ...found, volumes: withStatistics(volumes, first, found.labels) };
   }
 
   const dispose = () => labeller.dispose();

@@ -1,3 +1,4 @@
+export type { Spot } from './pictures/close-ups.js';
 export type { DetectionOverviewOptions } from './pictures/detection-overview.js';
 export { renderDetectionOverview } from './pictures/detection-overview.js';
 export type { SegmentationOverviewOptions } from './pictures/segmentation-overview.js';

@@ -7,6 +7,7 @@ import type { CohortResult } from './cohort/cohort.js';
 import type { CohortOptions } from './cohort/predict.js';
 import type { CohortWorkOptions } from './cohort/work.js';
 import type { Work } from './jobs.js';
+import type { MeasureOptions, MeasureResult } from './measure/cohort.js';
 import type { DetectSettings, SegmentSettings } from './methods/method.js';
 import type { CompareOptions, CompareResult } from './scoring/compare.js';
 import type { EvaluateOptions, EvaluateResult } from './scoring/evaluate.js';
@@ -21,6 +22,7 @@ export type { CaseOutcome, CohortOptions } from './cohort/predict.js';
 export type { CohortWorkOptions } from './cohort/work.js';
 export type { JobOptions, Submission, Work } from './jobs.js';
 export type { BackendOptions, Listeners } from './listeners.js';
+export type { MeasureOptions, MeasureResult } from './measure/cohort.js';
 export type { DetectSettings, SegmentSettings } from './methods/method.js';
 export type { ExportOptions } from './tasks/exports.js';
 export type { CheckOptions, CheckResult } from './check.js';
@@ -73,6 +75,13 @@ export async function cohortWork(
 ): Promise<Work<CohortResult>> {
   const { cohortWork } = await import('./cohort/work.js');
   return cohortWork(checkTask(task), checkScans(scans), withPaths(options, 'model', 'out'));
+}
+
+/** Measures a scan's own labels or marked aneurysms, which `file` holds; or without it, those of a whole data set. */
+export async function measure(scanOrDataset: Path, options: MeasureOptions = {}): Promise<MeasureResult> {
+  const { measureCohort } = await import('./measure/cohort.js');
+  const paths = (['file', 'out', 'outlines'] as const).filter((key) => options?.[key] !== undefined);
+  return measureCohort(toPath(scanOrDataset, 'the scan or data set'), withPaths(options, ...paths));
 }
 
 const datasetPath = (dataset: Path) => toPath(dataset, 'the data set');

@@ -27,7 +27,7 @@ const annotationEnding = /\.(mrk\.json|fcsv)$/i;
 const pointsEnding = /\.(mrk\.json|f?csv)$/i;
 const verdictsEnding = /\.verdicts\.json$/i;
 const pseudonymous = /(^|\/)case-[0-9a-f]{12}\.(mrk|verdicts)\.json$/;
-const resultMap = /^((labels|probability|searched)\.nii\.gz|labels\.seg\.nrrd|segmentation\.dcm)$/;
+const resultMap = /^((labels|probability|searched|sacs)\.nii\.gz|labels\.seg\.nrrd|segmentation\.dcm)$/;
 const labelsEnding = /(^|[_.-])(seg|segmentation|mask|labels?)$/i;
 const labelsFolder = /^(labels?|segmentations?|masks?)(T[rs])?$/i;
 const scanEnding = /[_-](0000|ct|tof|image|img|scan|volume)$/i;
@@ -106,7 +106,9 @@ async function findScans(files: readonly File[]): Promise<Found[]> {
 /** The only annotation and the only verdicts among the files, where there are such. */
 export function loneCompanions(files: readonly File[]): Pick<DroppedCase, 'annotation' | 'verdicts'> {
   const [annotation, verdicts] = [annotationEnding, verdictsEnding].map((ending) => {
-    const found = files.filter(({ name }) => ending.test(name) && baseOf(name) !== 'detections.mrk.json');
+    const found = files.filter(
+      ({ name }) => ending.test(name) && !/^(detections|measurements)\.mrk\.json$/.test(baseOf(name)),
+    );
     return found.length === 1 ? found[0] : undefined;
   });
   return { ...(annotation && { annotation }), ...(verdicts && { verdicts }) };

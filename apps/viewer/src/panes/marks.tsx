@@ -1,11 +1,13 @@
 import { sphereFromPoints } from '@tomokit/annotations';
 import { verdictOn } from '@tomokit/annotations/internal';
+import { type SacMeasurement, sacLines } from '@tomokit/measurements';
 import { type Sphere, type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import type { Plane } from '../display/plane.js';
 import { shownMistake } from '../state/evaluation.js';
 import { type End, chosenMark, ends, marking, marks, session } from '../state/marking.js';
 import { chosenDetection, detections } from '../state/results.js';
+import { sacs } from '../state/sacs.js';
 import { classes } from '../ui/text.js';
 
 export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm' | 'pixelsPerMm'>;
@@ -54,6 +56,17 @@ function Handle({ on, end, point }: { on: Projection; end: End; point: WorldPoin
   return <rect class={kind} x={x - 3.5} y={y - 3.5} width={7} height={7} rx={end === 'dome' ? 3.5 : 0} />;
 }
 
+/** A sac's three lengths as they are seen through the slice, if that is near them. */
+function SacLines({ on, sac }: { on: Projection; sac: SacMeasurement }): VNode[] {
+  return sacLines(sac, 'length').flatMap(({ name, ends: [a, b] }) =>
+    on.cut(sphereFromPoints(a, b)) ? (
+      <path class={name} d={`M${on.toPixel(a).join()}L${on.toPixel(b).join()}`} />
+    ) : (
+      []
+    ),
+  );
+}
+
 /** Detections, aneurysms and an evaluation's mistake, for an SVG over a picture. */
 export function Marks({ on, withHandles }: { on: Projection; withHandles?: boolean }): VNode {
   const { verdicts = [] } = session.value?.work.value ?? {};
@@ -82,6 +95,7 @@ export function Marks({ on, withHandles }: { on: Projection; withHandles?: boole
           labelAt={135}
         />
       ))}
+      {withHandles && sacs.value?.slice(0, mostDetectionsShown).map((sac) => <SacLines on={on} sac={sac} />)}
       {mistake && (
         <Ring
           on={on}

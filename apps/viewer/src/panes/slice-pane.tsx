@@ -8,6 +8,7 @@ import { type Pixel, isInPane, nearestVoxel, planeOf, slabAt } from '../display/
 import { showError } from '../state/alert.js';
 import { marking } from '../state/marking.js';
 import { resultCount } from '../state/results.js';
+import { sacs } from '../state/sacs.js';
 import {
   type OpenScan,
   activeView,
@@ -44,7 +45,10 @@ function usePicture({ worker }: OpenScan, request: SlabRequest): Picture | undef
       ),
     [],
   );
-  useEffect(() => ask(request), [request.first, request.count, request.searchedOnly, resultCount.value]);
+  useEffect(
+    () => ask({ ...request, withSacs: Boolean(sacs.value) }),
+    [request.first, request.count, request.searchedOnly, resultCount.value, sacs.value],
+  );
   return picture.value;
 }
 

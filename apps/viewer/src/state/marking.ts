@@ -1,11 +1,13 @@
 import { batch, computed, signal } from '@preact/signals';
 import { type Verdict, sphereFromPoints } from '@tomokit/annotations';
 import { verdictOn, withVerdict } from '@tomokit/annotations/internal';
+import type { SacMeasurement } from '@tomokit/measurements';
 import { type WorldPoint, distanceBetween } from '@tomokit/volume';
 import type { Session } from '../cases/session.js';
 import { type Mark, isMarked, markAgainst } from '../cases/work.js';
 import { isInside } from '../display/plane.js';
 import { chooseDetection, detections } from './results.js';
+import { sacs } from './sacs.js';
 import { cursor, jumpToLesion, scan, showsOverlays } from './view.js';
 
 export type End = 'neck' | 'dome';
@@ -88,10 +90,10 @@ export function chooseMark(index: number): void {
 }
 
 /**
- * The same verdict again takes it back. Accepting asks for the neck and dome, since a model's guess at the
- * size must not become the reference.
+ * The same verdict again takes it back. Accepting marks the neck and dome of the sac that is outlined on the scan,
+ * in the same step. Without one it asks for them, since a model's guess at the size must not become the reference.
  */
-export function judge(index: number | undefined, verdict: Verdict['verdict']): void {
+export async function judge(index: number | undefined, verdict: Verdict['verdict']): Promise<void> {
   if (index === undefined) return;
   assertNotHalfMarked();
   const [detection, work] = [detections.value[index], session.value!.work.value];
@@ -101,10 +103,21 @@ export function judge(index: number | undefined, verdict: Verdict['verdict']): v
     const name = `A${work.aneurysms.indexOf(against) + 1}`;
     throw new Error(`Detection ${index + 1} is marked as the aneurysm ${name}. Remove ${name} to reject it.`);
   }
-  session.value!.edit({ verdicts: withVerdict(work.verdicts, detection, given) });
+  const [edit, verdicts] = [session.value!.beginEdit(), withVerdict(work.verdicts, detection, given)];
+  edit({ verdicts });
   chooseDetection(index);
   marking.value = undefined;
-  if (given === 'accepted' && !isMarked(work, detection)) toggleMarking();
+  if (given !== 'accepted' || isMarked(work, detection)) return;
+  toggleMarking();
+  const [known, awaited] = [sacs.value?.[index], marking.value];
+  const sac: SacMeasurement =
+    known && known.reason === undefined ? known : await scan.value!.worker.sacAt(detection.centre);
+  // The reader may have clicked, stopped or moved on meanwhile.
+  if (sac.reason !== undefined || marking.value !== awaited) return;
+  const [neck, dome] = sac.height.ends;
+  const proposed = { ...work, verdicts, aneurysms: [...work.aneurysms, { neck, dome }] };
+  if (!isMarked(proposed, detection) || !edit(proposed)) return;
+  [marking.value, chosen.value] = [undefined, proposed.aneurysms.at(-1)];
 }
 
 /** Chooses the aneurysm that this brings back or changes. */

@@ -1,6 +1,7 @@
-import { formatDetectionsCsv } from '@tomokit/annotations';
+import { formatMeasuredDetections } from '@tomokit/aneurysm-detection';
 import { verdictOn } from '@tomokit/annotations/internal';
-import { formatScore } from '@tomokit/volume/internal';
+import { type SacMeasurement, sacLines } from '@tomokit/measurements';
+import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import type { VNode } from 'preact';
 import { mostDetectionsShown } from '../panes/marks.js';
 import { downloadResult, unsavedResults } from '../state/kept-results.js';
@@ -14,6 +15,7 @@ import {
   result,
   setThreshold,
 } from '../state/results.js';
+import { sacs } from '../state/sacs.js';
 import { showStoredResult, storedResults } from '../state/stored-results.js';
 import { type OpenScan, searchedOnly } from '../state/view.js';
 import { Button, Notes, Row, Switch } from './controls.js';
@@ -53,9 +55,36 @@ function Threshold({ search }: { search: Search }): VNode {
   );
 }
 
+function sizeOf(sac: SacMeasurement | undefined): string {
+  if (!sac) return 'measuring…';
+  return sac.reason === undefined ? `${sac.maxDiameter.lengthMm.toFixed(1)} mm` : 'not measured';
+}
+
+function SacSizes({ sac }: { sac: SacMeasurement }): VNode {
+  if (sac.reason !== undefined) return <p class="dim">Not measured: {sac.reason}.</p>;
+  return (
+    <p aria-label="Measurements">
+      {sacLines(sac, 'length').map(({ name, lengthMm }) => (
+        <>
+          <span class={name}>
+            {name.replace('length ', '')} {lengthMm.toFixed(1)} mm
+          </span>
+          {', '}
+        </>
+      ))}
+      volume {formatQuantity(sac.volumeMm3)} mm³
+    </p>
+  );
+}
+
 function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNode {
   const { detections } = search;
   const { verdicts } = session.value!.work.value;
+  const chosenSac = sacs.value?.[chosenDetection.value ?? -1];
+  async function download(): Promise<void> {
+    const measured = sacs.value ?? (await owner.worker.sacsOf(detections));
+    downloadResult(owner, '.detections.csv', formatMeasuredDetections(detections, measured));
+  }
   return (
     <>
       <Threshold search={search} />
@@ -80,10 +109,11 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
           >
             <b class="detection tag">{i + 1}</b>
             <span class="grow">Score {formatScore(one.score)}</span>
-            <span class="dim">about {one.sizeMm.toFixed(1)} mm</span>
+            <span class="dim">{sizeOf(sacs.value?.[i])}</span>
           </Row>
         ))}
       </ol>
+      {chosenSac && <SacSizes sac={chosenSac} />}
       {detections.length === 0 && (
         <p class="dim">Nothing at this threshold. That does not rule out an aneurysm.</p>
       )}
@@ -92,10 +122,7 @@ function Detections({ owner, search }: { owner: OpenScan; search: Search }): VNo
       )}
       <div class="line">
         <Switch of={searchedOnly}>Searched part only</Switch>
-        <Button
-          class="quiet"
-          does={() => downloadResult(owner, '.detections.csv', formatDetectionsCsv(detections))}
-        >
+        <Button class="quiet" does={download}>
           Download CSV
         </Button>
       </div>

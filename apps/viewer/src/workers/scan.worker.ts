@@ -2,6 +2,7 @@
 import { findDetections } from '@tomokit/aneurysm-detection';
 import type { Detection } from '@tomokit/annotations';
 import type { ScanId } from '@tomokit/datasets';
+import { type SacMeasurement, measureDetections, measureSac, sacLabelMap } from '@tomokit/measurements';
 import type { View } from '@tomokit/report/internal';
 import {
   type Finding,
@@ -58,6 +59,8 @@ export type PackedMaps = { labels: File } | { searched: File; probability: File 
 export interface SlabRequest extends Slab {
   readonly view: View;
   readonly searchedOnly: boolean;
+  /** Whether the sacs of `keepSacs` are those of the detections on show. */
+  readonly withSacs?: boolean;
 }
 
 /** NiiVue keeps three textures of four bytes a voxel, and rebuilds them at each change. */
@@ -70,6 +73,7 @@ let identity: Identity;
 let beneath: LabelFilesOptions;
 let labels: LabelMap | undefined;
 let reference: LabelMap | undefined;
+let sacs: LabelMap | undefined;
 let searched: LabelMap | undefined;
 let searchedScan: Volume | undefined;
 /** A file is read only once the threshold is changed. */
@@ -128,7 +132,8 @@ const api = {
   identity: (): Promise<ScanId> => identity.id(),
   hasId: (id: ScanId): Promise<boolean> => identity.has(id),
 
-  picture({ view, first, count, searchedOnly }: SlabRequest): Picture {
+  picture({ view, first, count, searchedOnly, withSacs }: SlabRequest): Picture {
+    const outlined = withSacs ? sacs : labels;
     const box = {
       start: perAxis((axis) => (axis === view.through ? first : 0)),
       size: perAxis((axis) => (axis === view.through ? count : scan.size[axis])),
@@ -138,7 +143,7 @@ const api = {
       columns: scan.size[view.across],
       rows: scan.size[view.down],
       values: blockMaxima(shown(searchedOnly), box).data,
-      labels: labels && silhouettesOf(labels, view, { first, count }),
+      labels: outlined && silhouettesOf(outlined, view, { first, count }),
       reference: reference && silhouettesOf(reference, view, { first, count }),
     };
   },
@@ -181,6 +186,15 @@ const api = {
     const volume = kept instanceof File ? await decodeFiles([kept], { prefer }) : kept;
     if (probability === kept) probability = volume;
     return findDetections(volume, { threshold, minVolumeMm3 });
+  },
+
+  sacAt: (centre: WorldPoint): SacMeasurement => measureSac(scan, { centre }),
+  sacsOf: (detections: readonly Detection[]): SacMeasurement[] => measureDetections(scan, detections),
+
+  keepSacs(detections: readonly Detection[]): SacMeasurement[] {
+    const found = measureDetections(scan, detections);
+    sacs = found.some(({ reason }) => reason === undefined) ? sacLabelMap(scan, found) : undefined;
+    return found;
   },
 
   /** Gives a point within each label, where it is widest. */

@@ -1,14 +1,19 @@
+import type { SacMeasurement } from '@tomokit/measurements';
 import type { Volume, WorldPoint } from '@tomokit/volume';
 import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import { type Canvas, type Pixel, amber, blendPixel, createCanvas, drawCircle, white } from './canvas.js';
 import { drawText, letterHeight } from './lettering.js';
+import { drawSac, drawSacLegend } from './sac-overlay.js';
 import { greyOf, greys, samplePlane } from './strip.js';
 import { drawOrientation, grey, margin, views } from './views.js';
 
-interface Spot {
+/** A detection or an aneurysm in a picture. */
+export interface Spot {
   readonly centre: WorldPoint;
   readonly sizeMm: number;
   readonly score?: number;
+  /** As measured on the pictured scan. */
+  readonly sac?: SacMeasurement;
 }
 
 /** An untrained model can give thousands. */
@@ -19,17 +24,18 @@ const leastSideMm = 24;
 const clearanceMm = 2.5;
 const [gap, titleHeight] = [44, letterHeight + margin];
 const rowWidth = 3 * pixels + 2 * gap + 2 * margin;
-const rowHeight = titleHeight + pixels + 1.5 * margin;
+const legendHeight = 2 * letterHeight;
 
 function drawCloseUp(
   canvas: Canvas,
   scan: Volume,
-  { centre, sizeMm, score }: Spot,
+  { centre, sizeMm, score, sac }: Spot,
   { number, corner: [x, y], window }: { number: number; corner: Pixel; window: readonly number[] },
 ): void {
-  const sideMm = Math.max(leastSideMm, Math.ceil(2 * sizeMm));
+  const outlined = sac?.reason === undefined ? sac : undefined;
+  const sideMm = Math.max(leastSideMm, Math.ceil(2 * (outlined?.maxDiameter.lengthMm ?? sizeMm)));
   const scored = score === undefined ? '' : `score ${formatScore(score)}  `;
-  drawText(canvas, `${number}.  ${scored}${formatQuantity(sizeMm, 1)} mm`, [x, y], amber);
+  drawText(canvas, `${number}.  ${scored}${sac ? '' : `${formatQuantity(sizeMm, 1)} mm`}`, [x, y], amber);
   drawText(canvas, `${sideMm} mm wide`, [x + 2 * (pixels + gap), y], grey);
   views.forEach((view, i) => {
     const [left, top] = [x + i * (pixels + gap), y + titleHeight];
@@ -43,9 +49,17 @@ function drawCloseUp(
       ),
     );
     const middle = (pixels - 1) / 2;
-    drawCircle(canvas, [left + middle, top + middle], ((sizeMm / 2 + clearanceMm) * pixels) / sideMm, amber);
+    if (outlined) drawSac(canvas, scan, outlined, { view, centre, sideMm, pixels }, [left, top]);
+    else
+      drawCircle(
+        canvas,
+        [left + middle, top + middle],
+        ((sizeMm / 2 + clearanceMm) * pixels) / sideMm,
+        amber,
+      );
     drawOrientation(canvas, { ...view, left, top, width: pixels, height: pixels });
   });
+  if (sac) drawSacLegend(canvas, sac, [x, y + titleHeight + pixels + margin]);
 }
 
 /** A taller sheet, with an axial, a coronal and a sagittal plane through each spot, along the world's axes. */
@@ -57,6 +71,7 @@ export function withCloseUps(
 ): Canvas {
   const shown = spots.slice(0, mostCloseUps);
   if (shown.length === 0) return sheet;
+  const rowHeight = titleHeight + pixels + 1.5 * margin + (shown.some(({ sac }) => sac) ? legendHeight : 0);
   const width = Math.max(sheet.width, rowWidth);
   const columns = Math.floor(width / rowWidth);
   const top = sheet.height + letterHeight;

@@ -1,7 +1,6 @@
 import {
   type LabelMap,
   type Volume,
-  type WorldPoint,
   applyAffine,
   assertSameGrid,
   invertAffine,
@@ -9,7 +8,7 @@ import {
 } from '@tomokit/volume';
 import { checkList, checkVolume, closestRasGrid, closestRasSlabs } from '@tomokit/volume/internal';
 import { amber, drawCircle, encodePng } from './canvas.js';
-import { withCloseUps } from './close-ups.js';
+import { type Spot, withCloseUps } from './close-ups.js';
 import { drawText, letterHeight } from './lettering.js';
 import { createSheet, paintPlane, pixelOf } from './views.js';
 
@@ -57,11 +56,11 @@ function windowOf(projection: Float32Array): number[] {
 
 /**
  * A PNG of three maximum-intensity projections, with the detections circled and numbered in the order given.
- * Below them, each of the first 30 is shown close up in three planes.
+ * Below them, each of the first 30 is shown close up in three planes, with the outline and lengths of its `sac`.
  */
 export function renderDetectionOverview(
   scan: Volume,
-  detections: readonly { readonly centre: WorldPoint; readonly sizeMm: number; readonly score?: number }[],
+  detections: readonly Spot[],
   { searched, caption }: DetectionOverviewOptions = {},
 ): Uint8Array {
   checkVolume(scan, 'the scan');

@@ -2,15 +2,7 @@
 import type { ResultFile } from '@tomokit/datasets/node';
 import type * as DicomResults from '@tomokit/dicom-results';
 import { readCard } from '@tomokit/model-file';
-import {
-  type LabelMap,
-  TomokitError,
-  type WorldPoint,
-  isSameGrid,
-  labelMapOn,
-  resampleLabels,
-  voxelCount,
-} from '@tomokit/volume';
+import { type LabelMap, TomokitError, type WorldPoint, isSameGrid, resampleLabels } from '@tomokit/volume';
 import { formatScore } from '@tomokit/volume/internal';
 import { readDicomSource } from '@tomokit/volume-io/node';
 import { isPrivatePath } from '@tomokit/volume-io/node/internal';
@@ -106,23 +98,18 @@ interface Aneurysm {
 
 /** Label n of `sacs` is aneurysm n. One that has no outline is reported as a point. */
 export async function detectionExports(
-  sacs: LabelMap | undefined,
+  sacs: LabelMap,
   aneurysms: readonly Aneurysm[],
   context: Context,
 ): Promise<Files> {
-  const { scan, options } = context;
-  if (!options.dicom) return {};
-  return dicomFiles(
-    sacs ?? labelMapOn(scan, new Uint8Array(voxelCount(scan))),
-    context,
-    ({ sacQuantities, termsOfName }) => {
-      const terms = termsOfName('brain aneurysm');
-      const regions = aneurysms.map(({ centre, score, sac }, i) => ({
-        ...{ label: i + 1, name: `aneurysm ${i + 1}`, terms, centre },
-        quantities: sac && sac.reason === undefined ? sacQuantities(sac) : [],
-        comment: `The model's score is ${formatScore(score, 4)}.${sac?.reason ? ` Not measured: ${sac.reason}.` : ''}`,
-      }));
-      return regions.length > 0 ? regions : [{ label: 1, name: 'aneurysm', terms }];
-    },
-  );
+  if (!context.options.dicom) return {};
+  return dicomFiles(sacs, context, ({ sacQuantities, termsOfName }) => {
+    const terms = termsOfName('brain aneurysm');
+    const regions = aneurysms.map(({ centre, score, sac }, i) => ({
+      ...{ label: i + 1, name: `aneurysm ${i + 1}`, terms, centre },
+      quantities: sac && sac.reason === undefined ? sacQuantities(sac) : [],
+      comment: `The model's score is ${formatScore(score, 4)}.${sac?.reason ? ` Not measured: ${sac.reason}.` : ''}`,
+    }));
+    return regions.length > 0 ? regions : [{ label: 1, name: 'aneurysm', terms }];
+  });
 }

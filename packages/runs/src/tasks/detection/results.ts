@@ -1,4 +1,5 @@
 import { aneurysmResultFiles } from '@tomokit/aneurysm-detection';
+import { measureDetections } from '@tomokit/measurements';
 import { renderDetectionOverview } from '@tomokit/report';
 import { formatQuantity, formatScore } from '@tomokit/volume/internal';
 import { countOf } from '../../listeners.js';
@@ -14,17 +15,22 @@ export const results: Results<DetectSettings & ExportOptions, Thresholded> = {
     'result.txt',
     'probability.nii.gz',
     'searched.nii.gz',
+    'sacs.nii.gz',
+    'measurements.mrk.json',
     'overview.png',
   ],
   optionalFiles: detectionExportNames,
   async describe(found, context) {
     const { scan } = context;
     const { detections, searched, threshold, minVolumeMm3, keptMl, tiles, findings } = found;
+    const sacs = measureDetections(scan, detections);
+    const files = aneurysmResultFiles(found, sacs);
+    const measured = detections.map((one, i) => ({ ...one, sac: sacs[i] }));
     return {
       files: {
-        'overview.png': renderDetectionOverview(scan, detections, { searched }),
-        ...aneurysmResultFiles(found),
-        ...(await detectionExports(undefined, detections, context)),
+        'overview.png': renderDetectionOverview(scan, measured, { searched }),
+        ...files,
+        ...(await detectionExports(files['sacs.nii.gz']!, measured, context)),
       },
       cells: {
         detections: detections.length,
@@ -33,7 +39,13 @@ export const results: Results<DetectSettings & ExportOptions, Thresholded> = {
         kept_ml: formatQuantity(keptMl),
       },
       summary: countOf(detections.length, 'detection'),
-      details: { detections, minVolumeMm3, keptMl, tiles },
+      details: {
+        detections,
+        sacs: sacs.map((sac) => ({ ...sac, voxels: undefined })),
+        minVolumeMm3,
+        keptMl,
+        tiles,
+      },
       findings,
     };
   },

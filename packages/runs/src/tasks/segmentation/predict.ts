@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withStatistics } from '@tomokit/organ-segmentation';
 import { TomokitError, isSameGrid, labelMapOn } from '@tomokit/volume';
 import { readLabelMap } from '@tomokit/volume-io/node';
 import { isNnunet, methodOf } from '../../methods/index.js';
@@ -39,7 +40,9 @@ export const predicting: Predicting<SegmentSettings, Segmented> = {
         const stored = await readLabelMap(join(folder, 'labels.nii.gz'));
         // A header rounds the affine.
         const labels = labelMapOn(isSameGrid(scan, stored) ? scan : stored, stored.data as Uint8Array);
-        return { ...(details as Segmented), labels, findings };
+        // An earlier tomokit stored no statistics.
+        const volumes = withStatistics((details as Segmented).volumes, scan, labels);
+        return { ...(details as Segmented), volumes, labels, findings };
       },
       dispose: () => segmenter.dispose(),
     };
