@@ -32,6 +32,33 @@ def components(job):
     return giving_image(run)
 
 
+def structures(job):
+    scan, labels = sitk.ReadImage(job.scan), sitk.ReadImage(job.labels)
+    labels.CopyInformation(scan)
+    statistics = sitk.LabelIntensityStatisticsImageFilter()
+    statistics.ComputePerimeterOff()
+    statistics.ComputeFeretDiameterOn()
+
+    def run():
+        statistics.Execute(labels, scan)
+        measures = statistics.GetMean, statistics.GetStandardDeviation, statistics.GetFeretDiameter
+        return [np.array([measure(label) for label in statistics.GetLabels()]) for measure in measures]
+
+    return run
+
+
+def intensities(job):
+    scan, labels = sitk.ReadImage(job.scan), sitk.ReadImage(job.labels)
+    labels.CopyInformation(scan)
+    statistics = sitk.LabelStatisticsImageFilter()
+
+    def run():
+        statistics.Execute(scan, labels)
+        return [np.array([statistics.GetMedian(label) for label in statistics.GetLabels()])]
+
+    return run
+
+
 def hausdorff(job):
     from with_scipy import box_round
 

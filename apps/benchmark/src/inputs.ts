@@ -164,6 +164,19 @@ export const movedOrgans = scanFile('moved-organs', async (sources) => {
   return labelMapOn(labels, resampleLabels(labels, { size: labels.size, affine }).data);
 });
 
+/** 117 ellipsoids of many sizes on the CT's grid, as many as TotalSegmentator labels. */
+export const manyStructures = scanFile('many-structures', async (sources) => {
+  const scan = await readVolume(await ct(sources));
+  const [nx, ny, nz] = scan.size;
+  const data = new Uint8Array(voxelCount(scan)).map((_, i) => {
+    const place = [(5 * (i % nx)) / nx, (6 * (Math.floor(i / nx) % ny)) / ny, (4 * i) / (nx * ny * nz)];
+    const label = 1 + Math.floor(place[0]) + 5 * Math.floor(place[1]) + 30 * Math.floor(place[2]);
+    const radius = Math.sqrt(place.reduce((sum, at) => sum + ((at % 1) - 0.5) ** 2, 0));
+    return label <= 117 && radius < 0.15 + 0.05 * (label % 8) ? label : 0;
+  });
+  return labelMapOn(scan, data);
+});
+
 export const aneurysmModel = givenOr(
   'aneurysmModel',
   tensorFile('aneurysm-model', () => encodeModel(initAneurysmModel({ preset: 'paper' }))),

@@ -5,6 +5,7 @@ import { useBackend } from '@tomokit/backends';
 import { aneurysmCases, organCases, readDataset, scanHash, writeResults } from '@tomokit/datasets/node';
 import { evaluateAneurysms, evaluateOrgans } from '@tomokit/experiments/node';
 import { trainingScansOf } from '@tomokit/model-file';
+import { measureDetections } from '@tomokit/measurements';
 import { writeModel } from '@tomokit/model-file/node';
 import { loadModel } from '@tomokit/models/node';
 import { createSegmenter, organResultFiles, trainOrganModel } from '@tomokit/organ-segmentation';
@@ -24,7 +25,8 @@ const tasks = {
     ...{ command: 'detect', casesOf: aneurysmCases, train: trainAneurysmModel, evaluate: evaluateAneurysms },
     async predict(model, scan) {
       using detector = createDetector(model);
-      return aneurysmResultFiles(await detector.detect(scan));
+      const result = await detector.detect(scan);
+      return aneurysmResultFiles(result, measureDetections(scan, result.detections));
     },
   },
   organs: {

@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { parseTable } from '@tomokit/annotations';
 import { encodeModel } from '@tomokit/model-file';
 import { initOrganModel } from '@tomokit/organ-segmentation';
 import { expect, it } from 'vitest';
@@ -18,6 +19,12 @@ it('gives a cut organ its volume and a flag, and one that is not found no volume
   const { at } = await segment('body.nii.gz');
   const rows = readRows(at('out/body/volumes.csv'), 'name');
   expect(rows[0]).toMatchObject({ name: 'liver', volume_ml: '107.52', cut_by_edge: 'true' });
+  const [own] = parseTable(
+    (await tomokit('measure', at('body.nii.gz'), at('out/body/labels.nii.gz'))).stdout,
+    { required: ['case'] },
+  ).rows;
+  expect({ case: 'body', ...rows[0] }).toMatchObject(own.cells);
+  expect([+rows[0].max_diameter_mm > 0, rows[1].intensity_mean]).toEqual([true, '']);
   expect(rows.slice(1).map(({ name, volume_ml }) => name + volume_ml)).toEqual([
     'kidneys',
     'kidney_left',

@@ -22,7 +22,14 @@ const tasks = [
     'detect',
     'head',
     'probability.nii.gz',
-    ['detections.csv', 'detections.mrk.json', 'result.txt', 'searched.nii.gz'],
+    [
+      'detections.csv',
+      'detections.mrk.json',
+      'measurements.mrk.json',
+      'sacs.nii.gz',
+      'result.txt',
+      'searched.nii.gz',
+    ],
   ],
   ['organs', 'segment', 'body', 'labels.nii.gz', ['labels.json', 'volumes.csv']],
 ];

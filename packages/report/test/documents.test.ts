@@ -63,7 +63,7 @@ it('leaves unknown cells empty, and keeps a formula as text', () => {
     '<b>&,unread,,,,,<b>why',
   ]);
   expect(formatCasesCsv(organs)).toMatch(
-    /\na,scored,liver,found,0.666667,0.5,[\d.]+,10,10,2,1,\na,scored,spleen,absent,,,,,,0,0,\n/,
+    /\na,scored,liver,found,0.666667,0.5,[\d.]+,10,10,2,1,3.333333,\na,scored,spleen,absent,,,,,,0,0,,\n/,
   );
 });
 

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { measureStructures } from '@tomokit/measurements';
 import { cohenKappa, countConfusion } from '@tomokit/metrics-kappa';
 import { hausdorffMm, surfaceDice } from '@tomokit/metrics-surface';
 import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
@@ -63,6 +64,19 @@ export async function canny(job: ScanJob): Promise<Task> {
 export async function components(job: ScanJob): Promise<Task> {
   const mask = await readLabelMap(job.scan);
   return { run: () => [connectedComponents(mask).ids.data] };
+}
+
+export async function structures(job: ScanJob & { labels: string }): Promise<Task> {
+  const [scan, labels] = [await readVolume(job.scan), await readLabelMap(job.labels)];
+  function run(): number[][] {
+    const found = measureStructures(scan, labels);
+    return [
+      found.map(({ intensity }) => intensity.mean),
+      found.map(({ intensity }) => intensity.sd),
+      found.map(({ maxDiameter }) => maxDiameter.lengthMm),
+    ];
+  }
+  return { run };
 }
 
 function scoring(score: (reference: LabelMap, prediction: LabelMap) => number) {

@@ -12,6 +12,14 @@ const scoring = {
   target: 2,
   warmUps: 1,
 };
+const measuring = {
+  ours: 'structures',
+  rivals: [
+    python('SimpleITK', 'with_itk.structures', { once: true }),
+    python('SimpleITK, intensities only', 'with_itk.intensities', { tolerance: null, target: null }),
+  ],
+  target: 2,
+} as const;
 const files = { settings: { scan: inputs.ct }, target: 1, tolerance: 0 };
 const startUp = {
   rivals: [node('bare Node', 'bareNode', { tolerance: null })],
@@ -79,6 +87,16 @@ export const stages: Workloads = {
     target: 2,
     compare: 'labels',
     tolerance: 0,
+  },
+  'stage-measure-organs': {
+    ...measuring,
+    title: 'Intensities and diameters of 4 organs, 512×512×100',
+    settings: { scan: inputs.ct, labels: inputs.organs },
+  },
+  'stage-measure-117': {
+    ...measuring,
+    title: 'Intensities and diameters of 117 structures, 512×512×100',
+    settings: { scan: inputs.ct, labels: inputs.manyStructures },
   },
   'stage-hausdorff': {
     ...scoring,
