@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatPointPairs, parsePoints, parseTable } from '@tomokit/annotations';
+import { formatPointPairs, parseTable } from '@tomokit/annotations';
 import { scratchFolder } from '@tomokit/testing';
 import { labelMapOn } from '@tomokit/volume';
 import { readLabelMap, writeVolume } from '@tomokit/volume-io/node';
@@ -33,7 +33,7 @@ it('measures marked aneurysms, gives a reason where it cannot, and writes their 
   expect(none).toMatchObject({ aneurysm: '2', neck_mm: '', not_measured: expect.stringMatching(/brighter/) });
   expect([...new Set((await readLabelMap(at('out/tof/sacs.nii.gz'))).data)]).toEqual([0, 1]);
   const lines = at('out/tof/measurements.mrk.json');
-  expect(parsePoints(readFileSync(lines, 'utf8')).at(-1)[2]).toBeCloseTo(3, 0);
+  expect(JSON.parse(readFileSync(lines, 'utf8')).markups[2].controlPoints[1].position[2]).toBeCloseTo(3, 0);
   expect((await tomokit('measure', at('tof.nii'), lines)).stderr).toMatch(/no annotation/);
 });
 

@@ -12,11 +12,10 @@ describeInChromium('sacs', () => {
     await writeVolume(at('a.nii.gz'), scanOf(union(ball(3), tube(1.8, -3.8)), { halfMm: 18 }));
     await tomokit('detect', at('a.nii.gz'), '--model', 'aneurysm-starter', '--out', at('out'));
     const page = await view(at());
-    await textOf(region(page, 'Result')).toMatch(/1\s+Score.* 6\.\d mm/s);
+    await textOf(region(page, 'Result')).toMatch(/1\s+Score.*\s6\.\d mm/s);
     await press(page, 'n');
     await textOf(page.getByLabel('Measurements')).toMatch(/neck [45]\.\d mm.*volume 1\d\d mm³/s);
     expect(await page.locator('path.length').count()).toBeGreaterThanOrEqual(6);
-    await page.screenshot({ path: '/tmp/ms/v.png' });
     const sizesIn = (csv) => String(csv).split('\n')[1].split(',').slice(5, 9).map(Number);
     expect(sizesIn((await downloadBy(page, 'Download CSV')).bytes)).toEqual(
       sizesIn(readFileSync(at('out/a/detections.csv'))).map((size) => expect.closeTo(size, 0)),
@@ -25,7 +24,7 @@ describeInChromium('sacs', () => {
     await press(page, 'a');
     await sizes(page).toMatch(/A1\s*5\.\d mm/);
     await press(page, 'Control+z');
-    await sizes(page).toBe('');
+    await status(page).toBe('Unread');
     await press(page, 'a', 'Control+Enter');
     await status(page).toBe('Read: 1 aneurysm');
     const [{ neck, dome }] = readingIn(at('tomokit-readings/a.mrk.json')).aneurysms;
