@@ -2,16 +2,14 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { Weights } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { checkTensor } from '@tomokit/ops3d/internal';
-import { type Random, drawUniform } from '@tomokit/volume';
+import type { Random } from '@tomokit/volume';
 import { z } from 'zod';
 import { type Description, describeNetwork, initWeights } from '../description.js';
 import { add, relu } from '../layers/activation.js';
-import { conv, dense } from '../layers/convolution.js';
-import { groupNorm } from '../layers/norms.js';
+import { dense } from '../layers/convolution.js';
 import { rowsOf, sample } from '../layers/points.js';
-import { maxPool, upsample } from '../layers/resizing.js';
 import { NetworkBase } from '../network.js';
-import { type Value, channelsOf } from '../value.js';
+import { residualInit, residualLevels } from './residual-unet.js';
 
 /** The implicit U-Net's size. */
 export interface ImplicitUNetConfig {
@@ -38,25 +36,18 @@ export function parseImplicitUNetConfig(value: unknown): ImplicitUNetConfig {
   return parseSettings(schema, value, "the network's architecture");
 }
 
-const residualUnit = (x: Value, name: string): Value => relu(add(conv(x, name, channelsOf(x)), x));
-
 /** From `cells` to `features`; and from those, `image` and `queries` to `logits`. */
 export function describeImplicitUNet(config: ImplicitUNetConfig): Description {
   const architecture = parseImplicitUNetConfig(config);
   const { width, levels, classes } = architecture;
-  function descend(input: Value, level: number): Value {
-    const channels = width * 2 ** Math.min(level, 2);
-    let x = residualUnit(relu(conv(input, `down${level}.a`, channels)), `down${level}.b`);
-    if (level < levels - 1) {
-      const coarse = descend(groupNorm(maxPool(x), `pool${level}`), level + 1);
-      x = add(x, upsample(dense(groupNorm(coarse, `lift${level}`), `lift${level}`, channels)));
-    }
-    return residualUnit(x, `up${level}`);
-  }
+  const size = {
+    features: Array.from({ length: levels }, (_, level) => width * 2 ** Math.min(level, 2)),
+    pools: Array.from({ length: levels - 1 }, () => [2, 2, 2] as const),
+  };
   return describeNetwork(
     { cells: cellChannels, image: 1, queries: { points: 3 } },
     ({ cells, image, queries }) => {
-      const features = descend(cells, 0);
+      const features = residualLevels(cells, size);
       const hidden = add(
         dense(sample(features, rowsOf(queries, 2)), 'decoder.features', 2 * width),
         dense(sample(image, rowsOf(queries)), 'decoder.intensity', 2 * width, { bias: false }),
@@ -66,10 +57,7 @@ export function describeImplicitUNet(config: ImplicitUNetConfig): Description {
     {
       architecture,
       suffixes: { filter: 'weight' },
-      init: ({ shape, fanIn }) =>
-        shape.length > 1
-          ? (random) => drawUniform(random, -Math.sqrt(1 / fanIn), Math.sqrt(1 / fanIn))
-          : undefined,
+      init: residualInit,
       // Seeds and checkpoints rely on this order: level by level, then the decoder.
       rank: (name) => Number(/\d+/.exec(name) ?? levels + Number(name.includes('intensity'))),
     },

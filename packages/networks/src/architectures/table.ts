@@ -3,6 +3,7 @@ import type { Architecture, Description } from '../description.js';
 import { describeBaseline } from './baseline.js';
 import { describeImplicitUNet } from './implicit-unet.js';
 import { describeNnUNet } from './nnunet.js';
+import { describeResidualUNet } from './residual-unet.js';
 import { describeSwinUNetr } from './swin-unetr.js';
 
 /** By kind, a function that checks an architecture and describes it. */
@@ -11,6 +12,7 @@ export type Architectures = Readonly<Record<string, (architecture: never) => Des
 const architectures: Architectures = {
   'plain-conv-unet': describeNnUNet,
   'residual-encoder-unet': describeNnUNet,
+  'residual-unet': describeResidualUNet,
   'swin-unetr-v2': describeSwinUNetr,
   'unet-2d': describeBaseline,
   'unet-3d': describeBaseline,
