@@ -11,7 +11,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { parseDataset } from '../src/folder/dataset.js';
 import { importNnunet, openNnunet } from '../src/index.js';
 import { readNnunet } from '../src/node.js';
-import { nonzeroMask } from '../src/predict/crop.js';
+import { nonzeroMask } from '@tomokit/transforms/internal';
 import { abdomen, differingShare, edited, golden, labelWith, organs6mm } from './golden.js';
 
 beforeAll(() => useTestBackend());

@@ -1,6 +1,6 @@
 import { checkChoice, checkNumbers, checkPoint, eachAxis } from '@tomokit/ops3d/internal';
 import { TomokitError, type Vec3, perAxis } from '@tomokit/volume';
-import { checkOptions } from '@tomokit/volume/internal';
+import { checkOptions, roundHalfToEven } from '@tomokit/volume/internal';
 
 /** The size and the overlap of tiles. Lists are for x, y and z. */
 export interface TileOptions {
@@ -74,9 +74,6 @@ function croppedSpans(length: number, side: number, margin: number, keepInside =
     return { start, first: Math.max(corner, 0), end: Math.min(corner + stride, length) };
   });
 }
-
-const roundHalfToEven = (value: number): number =>
-  value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 
 function evenStarts(length: number, side: number, overlap: number): number[] {
   if (length <= side) return [centred(length, side)];

@@ -30,7 +30,7 @@ function binaryLoss(logits: tf.Tensor, targets: tf.Tensor, evaluate: Parameters<
 }
 
 /** Only ever takes the exponential of a negative number, so it cannot overflow. */
-function crossEntropyPerVoxel(logits: tf.Tensor, targets: tf.Tensor): tf.Tensor {
+export function crossEntropyPerVoxel(logits: tf.Tensor, targets: tf.Tensor): tf.Tensor {
   return tf.add(tf.sub(tf.relu(logits), tf.mul(logits, targets)), tf.softplus(tf.neg(tf.abs(logits))));
 }
 

@@ -2,6 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { checkTensor } from '@tomokit/ops3d/internal';
 import { type LabelMap, TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
+import { crossEntropyPerVoxel } from './binary-losses.js';
 import { closedFormLoss } from './closed-form-loss.js';
 
 /** What a case's labels leave open. */
@@ -12,9 +13,19 @@ export interface PartialLabels {
   readonly unlabelled?: readonly number[];
 }
 
+/** How the Dice score of a loss is taken. */
+export interface DiceOptions {
+  /** As in nnU-Net: without the background, with 10⁻⁵ added above and below, and subtracted from 0 and not from 1. */
+  readonly foregroundOnly?: boolean;
+  /** A score for each item of the batch, and not one for all. */
+  readonly perSample?: boolean;
+}
+
 const smallestClassSize = 1e-5;
 /** Taken off the logit of a class that a query cannot be. */
 const exclusion = 1e9;
+/** Divides the Dice score of a class that does not count. */
+const leftOut = 1e20;
 
 /** `allowed` has 1 for each class that a query may be; `counted` has 1 for each query that is not ignored. */
 function encodeLabels(labels: ArrayLike<number>, alike: readonly number[][], ignore: number | undefined) {
@@ -38,8 +49,8 @@ function encodeLabels(labels: ArrayLike<number>, alike: readonly number[][], ign
 }
 
 function logSoftmax(logits: tf.Tensor): tf.Tensor {
-  const shifted = tf.sub(logits, tf.max(logits, 1, true));
-  return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), 1, true)));
+  const shifted = tf.sub(logits, tf.max(logits, -1, true));
+  return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), -1, true)));
 }
 
 /** The class of each voxel or query: a plain array, a label map, or a batch with the logits' leading `shape`. */
@@ -73,7 +84,7 @@ function valuesOf(given: ClassLabels, { shape, size }: tf.Tensor): ArrayLike<num
 export function diceCrossEntropy(
   output: tf.Tensor,
   given: ClassLabels,
-  { ignore, unlabelled = [] }: PartialLabels = {},
+  { ignore, unlabelled = [], foregroundOnly = false, perSample }: PartialLabels & DiceOptions = {},
 ): tf.Scalar {
   checkTensor('the logits', output);
   const labels = valuesOf(given, output);
@@ -82,14 +93,18 @@ export function diceCrossEntropy(
   const background = all.filter((k) => k === 0 || unlabelled.includes(k));
   const alike = all.map((k) => (background.includes(k) ? background : [k]));
   const groups = classes - background.length + 1;
-  const shares = alike.map(({ length }) => 1 / (length * groups));
+  const pools = perSample ? output.shape[0] : 1;
+  const terms = pools * Math.max(1, groups - +foregroundOnly);
+  const divisors = alike.map((group) => (foregroundOnly && group === background ? leftOut : terms));
+  const shares = alike.map(({ length }, k) => 1 / (length * divisors[k]));
   const { allowed, counted, count } = encodeLabels(labels, alike, ignore);
 
   return closedFormLoss(output, () => {
-    const logits = tf.reshape(output, [queries, classes]);
+    const logits = tf.reshape(output, [pools, -1, classes]);
     const truth = tf.tensor(allowed, logits.shape);
     const logP = logSoftmax(logits);
-    const p = count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [queries, 1])) : tf.exp(logP);
+    const p =
+      count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [pools, queries / pools, 1])) : tf.exp(logP);
 
     // The network's own view of which allowed class a query is, and the log of their summed probability.
     let [target, logAllowed] = [truth, logP];
@@ -100,15 +115,58 @@ export function diceCrossEntropy(
     const entropy = tf.div(tf.sum(tf.mul(target, logAllowed)), -Math.max(count, 1));
 
     const sameGroup = tf.tensor2d(alike.map((group) => all.map((k) => +group.includes(k))));
-    const sumByGroup = (rows: tf.Tensor) => tf.sum(tf.mul(sameGroup, tf.sum(rows, 0)), 1);
-    const sizes = tf.maximum(tf.add(sumByGroup(p), tf.sum(truth, 0)), smallestClassSize);
-    const dice = tf.div(tf.mul(sumByGroup(tf.mul(p, truth)), 2), sizes);
+    const sumByGroup = (rows: tf.Tensor) =>
+      tf.expandDims(tf.sum(tf.mul(sameGroup, tf.sum(rows, 1, true)), 2), 1);
+    const smoothing = foregroundOnly ? smallestClassSize : 0;
+    const totals = tf.add(tf.add(sumByGroup(p), tf.sum(truth, 1, true)), smoothing);
+    const sizes = tf.maximum(totals, smallestClassSize);
+    const dice = tf.div(tf.add(tf.mul(sumByGroup(tf.mul(p, truth)), 2), smoothing), sizes);
 
-    const slopeByLogP = tf.mul(p, tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, groups)));
-    const diceGradient = tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, 1, true)));
+    const slopeByLogP = tf.mul(p, tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, divisors)));
+    const diceGradient = tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, -1, true)));
     return {
-      value: tf.add(entropy, tf.sub(1, tf.sum(tf.mul(dice, shares)))),
+      value: tf.add(entropy, tf.sub(+!foregroundOnly, tf.sum(tf.mul(dice, shares)))),
       gradient: tf.reshape(tf.add(tf.div(tf.sub(p, target), Math.max(count, 1)), diceGradient), output.shape),
+    };
+  });
+}
+
+/**
+ * nnU-Net's loss for regions, which may overlap: the mean binary cross-entropy less the mean soft Dice score. `regions`
+ * has the labels of each logit. A region that holds an unlabelled class learns nothing from the background.
+ */
+export function regionDiceCrossEntropy(
+  output: tf.Tensor,
+  given: ClassLabels,
+  options: PartialLabels &
+    Pick<DiceOptions, 'perSample'> & { readonly regions: readonly (readonly number[])[] },
+): tf.Scalar {
+  checkTensor('the logits', output);
+  const { regions, ignore, unlabelled = [], perSample } = options;
+  const [labels, width] = [valuesOf(given, output), output.shape.at(-1)!];
+  if (regions?.length !== width) throw wrongArgument(regions, 'the regions', `${width} lists of labels`);
+  const [inside, counted] = [new Float32Array(output.size), new Float32Array(output.size)];
+  let count = 0;
+  regions.forEach((region, k) => {
+    const isOpen = region.some((label) => unlabelled.includes(label));
+    for (let i = 0; i < labels.length; i++) {
+      if (labels[i] === ignore || (isOpen && labels[i] === 0)) continue;
+      inside[i * width + k] = +(labels[i] > 0 && region.includes(labels[i]));
+      count += counted[i * width + k] = 1;
+    }
+  });
+  return closedFormLoss(output, () => {
+    const logits = tf.reshape(output, [perSample ? output.shape[0] : 1, -1, width]);
+    const [truth, mask] = [inside, counted].map((values) => tf.tensor(values, logits.shape));
+    const p = tf.mul(tf.sigmoid(logits), mask);
+    const sizes = tf.add(tf.sum(tf.add(p, truth), 1, true), smallestClassSize);
+    const dice = tf.div(tf.add(tf.mul(tf.sum(tf.mul(p, truth), 1, true), 2), smallestClassSize), sizes);
+    const slope = tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, dice.size));
+    const mean = (values: tf.Tensor) => tf.div(values, Math.max(count, 1));
+    const gradient = tf.add(mean(tf.sub(p, truth)), tf.mul(slope, tf.mul(p, tf.sub(1, p))));
+    return {
+      value: tf.sub(mean(tf.sum(tf.mul(crossEntropyPerVoxel(logits, truth), mask))), tf.mean(dice)),
+      gradient: tf.reshape(gradient, output.shape),
     };
   });
 }

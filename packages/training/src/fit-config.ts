@@ -4,19 +4,25 @@ import { z } from 'zod';
 import { type AdamW, createAdamW } from './adamw.js';
 import { createMuon } from './muon.js';
 import { checkDuration } from './pipeline-checks.js';
-import { type RateSchedule, constantRate, warmupCosineRate } from './rates.js';
+import { type RateSchedule, constantRate, polynomialRate, warmupCosineRate } from './rates.js';
+import { createSgd } from './sgd.js';
+
+const optimisers = { adamw: createAdamW, muon: createMuon, sgd: createSgd };
+const schedules = { cosine: warmupCosineRate, poly: polynomialRate };
 
 const decay = z.number().min(0).lt(1);
 
 const updates = z.strictObject({
   optimiser: z
-    .enum(['adamw', 'muon'])
+    .enum(['adamw', 'muon', 'sgd'])
     .optional()
-    .describe('AdamW, which is the default, or Muon for the convolutions and AdamW for the rest'),
+    .describe(
+      "AdamW, which is the default; Muon for the convolutions and AdamW for the rest; or nnU-Net's SGD",
+    ),
   rate: z.number().positive().describe('The learning rate'),
   schedule: z
-    .enum(['constant', 'cosine'])
-    .describe('cosine warms up for a twentieth of the steps, then decays to 0'),
+    .enum(['constant', 'cosine', 'poly'])
+    .describe("cosine warms up for a twentieth of the steps, then decays to 0; poly is nnU-Net's decay"),
   adam: z
     .strictObject({
       beta1: decay.describe("The share of the gradient's running mean that a step keeps"),
@@ -25,7 +31,10 @@ const updates = z.strictObject({
     })
     .optional()
     .describe("The settings of adamw; by default PyTorch's"),
-  weightDecay: z.number().min(0).describe('The decoupled weight decay; 0 makes AdamW Adam'),
+  weightDecay: z
+    .number()
+    .min(0)
+    .describe('The weight decay, which is decoupled but for sgd; 0 makes AdamW Adam'),
 });
 
 const fixed = z.strictObject({
@@ -76,7 +85,7 @@ export function updatesFor(
   steps: number,
 ): { optimiser: AdamW; rate: RateSchedule } {
   return {
-    optimiser: (optimiser === 'muon' ? createMuon : createAdamW)(variables, { ...adam, weightDecay }),
-    rate: schedule === 'cosine' ? warmupCosineRate({ rate, steps }) : constantRate(rate),
+    optimiser: optimisers[optimiser ?? 'adamw'](variables, { ...adam, weightDecay }),
+    rate: schedule === 'constant' ? constantRate(rate) : schedules[schedule]({ rate, steps }),
   };
 }

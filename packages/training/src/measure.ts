@@ -21,16 +21,15 @@ export interface TrainingCost {
   readonly checkpointBytes: number;
 }
 
-const measuredMs = 8000;
 const leastSteps = 3;
 
-/** Runs a training for 8 seconds or three steps, whichever is longer. `start` must pass the hooks on to it. */
+/** Runs a training for `seconds` (default 8) or three steps, whichever is longer. `start` must pass the hooks on to it. */
 export async function measureTraining(
   start: (hooks: MeasuringHooks) => Promise<unknown>,
-  options: TaskOptions = {},
+  options: TaskOptions & { readonly seconds?: number } = {},
 ): Promise<TrainingCost> {
   checkOptions(options, '{ onProgress }');
-  const { signal, onProgress } = options;
+  const { signal, onProgress, seconds = 8 } = options;
   if (typeof start !== 'function') throw wrongArgument(start, 'start', 'a function of the hooks');
   signal?.throwIfAborted();
   const enough = new AbortController();
@@ -51,7 +50,7 @@ export async function measureTraining(
     if (progress.stage !== 'training') return onProgress?.(progress);
     steps = progress.total;
     ticksMs.push(performance.now());
-    if (progress.done >= leastSteps && performance.now() - ticksMs[0] > measuredMs) enough.abort();
+    if (progress.done >= leastSteps && performance.now() - ticksMs[0] > 1000 * seconds) enough.abort();
   }
 
   const either = signal ? AbortSignal.any([signal, enough.signal]) : enough.signal;

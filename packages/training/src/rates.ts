@@ -32,3 +32,9 @@ export function warmupCosineRate(options: WarmupCosineOptions): RateSchedule {
     return finalRate + ((rate - finalRate) * (1 + Math.cos(Math.PI * share))) / 2;
   };
 }
+
+/** nnU-Net's: `rate` · (1 − the share of the steps done)^0.9, lowered a thousand times in a run. */
+export function polynomialRate({ rate, steps }: Pick<WarmupCosineOptions, 'rate' | 'steps'>): RateSchedule {
+  checkNumbers({ rate, steps });
+  return (step) => rate * (1 - Math.floor((1000 * (step - 1)) / steps) / 1000) ** 0.9;
+}

@@ -23,4 +23,4 @@ export { abortable, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
 export { allowableCodes } from './unfit.js';
 export { reach } from './reach.js';
-export { clamp, forEachChunk, lerp } from './values.js';
+export { clamp, forEachChunk, lerp, roundHalfToEven } from './values.js';

@@ -69,3 +69,7 @@ export const clamp = (value: number, low: number, high: number): number =>
   Math.min(Math.max(value, low), high);
 
 export const lerp = (from: number, to: number, share: number): number => from + (to - from) * share;
+
+/** As Python rounds. */
+export const roundHalfToEven = (value: number): number =>
+  value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);

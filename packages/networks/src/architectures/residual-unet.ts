@@ -30,7 +30,10 @@ const schema = z
     features: z.array(channels).min(1).max(12),
     pools: z.array(z.tuple([side, side, side])),
   })
-  .refine(({ features, pools }) => pools.length === features.length - 1, 'pools needs one entry fewer than features');
+  .refine(
+    ({ features, pools }) => pools.length === features.length - 1,
+    'pools needs one entry fewer than features',
+  );
 
 const residualUnit = (x: Value, name: string): Value => relu(add(conv(x, name, channelsOf(x)), x));
 
@@ -60,5 +63,8 @@ export function describeResidualUNet(config: ResidualUNetConfig): Description {
     const features = residualLevels(image, architecture);
     return { features, logits: dense(features, 'head', architecture.classes) };
   }
-  return describeNetwork({ image: architecture.inputChannels }, forward, { architecture, init: residualInit });
+  return describeNetwork({ image: architecture.inputChannels }, forward, {
+    architecture,
+    init: residualInit,
+  });
 }

@@ -9,10 +9,11 @@ import {
   predictSlabs,
 } from '@tomokit/patch-sampler';
 import { resizePositions } from '@tomokit/transforms';
+import { ordersFor } from '@tomokit/transforms/internal';
 import { type LabelMap, type Volume, labelMapOn, volumeOn, voxelCount } from '@tomokit/volume';
 import type { Stage } from '../settings.js';
 import type { Ensemble } from './ensemble.js';
-import { type View, networkVoxels, ordersFor } from './view.js';
+import { type View, networkVoxels } from './view.js';
 
 export interface Labelled {
   readonly labels: LabelMap<Uint8Array>;

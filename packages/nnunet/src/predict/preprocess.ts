@@ -2,10 +2,10 @@ import * as tf from '@tensorflow/tfjs-core';
 import { volumeToTensor } from '@tomokit/ops3d';
 import type { TileSource } from '@tomokit/patch-sampler';
 import { normaliseVolume, resampleLabelMap, resampleVolume } from '@tomokit/transforms';
+import { nonzeroMask, ordersFor } from '@tomokit/transforms/internal';
 import { type LabelMap, type TaskOptions, type Volume, cropVolume, volumeOn } from '@tomokit/volume';
 import type { Stage } from '../settings.js';
-import { nonzeroMask } from './crop.js';
-import { type View, networkVoxels, ordersFor } from './view.js';
+import { type View, networkVoxels } from './view.js';
 
 /** The network's input for a whole scan. `previous` is the result of a cascade's stage before, on the scan's grid. */
 export async function preprocess(

@@ -1,6 +1,6 @@
 // A scan as a stage sees it: in its axis order, and cropped. From here on, axes are a volume's: x, y, z.
 import type { Box } from '@tomokit/patch-sampler';
-import type { Order } from '@tomokit/transforms';
+import { cropTo, nonzeroBox, uncrop } from '@tomokit/transforms/internal';
 import {
   type Grid,
   type LabelMap,
@@ -11,9 +11,8 @@ import {
   reorientLike,
   spacingMm,
 } from '@tomokit/volume';
-import { withAxesOf } from '@tomokit/volume/internal';
-import type { Resampling, Stage } from '../settings.js';
-import { cropTo, nonzeroBox, uncrop } from './crop.js';
+import { roundHalfToEven, withAxesOf } from '@tomokit/volume/internal';
+import type { Stage } from '../settings.js';
 
 export interface View {
   readonly channels: readonly Volume[];
@@ -23,10 +22,6 @@ export interface View {
   /** And back. */
   leave<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels;
 }
-
-/** As Python rounds. */
-export const roundHalfToEven = (value: number): number =>
-  value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 
 /** The very numbers of a NIfTI header, whose last digit decides how a size of exactly n + ½ voxels is rounded. */
 export function headerSpacingMm({ affine, source }: Grid): Vec3 {
@@ -66,20 +61,4 @@ export function networkVoxels(view: View, stage: Stage): { size: Vec3; spacingMm
   const target = perAxis((axis) => stage.spacingMm[2 - axis] ?? view.spacingMm[axis]);
   const exact = perAxis((axis) => (view.spacingMm[axis] / target[axis]) * view.channels[0].size[axis]);
   return { size: perAxis((axis) => Math.max(1, roundHalfToEven(exact[axis]))), spacingMm: target };
-}
-
-/** The order of interpolation along each axis. One that is much coarser than both others has its own. */
-export function ordersFor(
-  { order, coarseOrder, separate }: Resampling,
-  fromMm: Vec3,
-  toMm: Vec3,
-): [Order, Order, Order] {
-  const isUneven = (spacing: Vec3) => Math.max(...spacing) / Math.min(...spacing) > 3;
-  const deciding = separate === null ? [fromMm, toMm].find(isUneven) : separate ? fromMm : undefined;
-  const coarsest = [0, 1, 2].filter((axis) => deciding && deciding[axis] === Math.max(...deciding));
-  return [0, 1, 2].map((axis) => (coarsest.join() === `${axis}` ? coarseOrder : order)) as [
-    Order,
-    Order,
-    Order,
-  ];
 }

@@ -1,6 +1,7 @@
 // What TotalSegmentator does round nnU-Net: its own resampling, and cropping to chosen structures.
 import type { Box } from '@tomokit/patch-sampler';
 import { resampleLabelMap, resampleSlabs, resampleVolume } from '@tomokit/transforms';
+import { cropTo, nonzeroBox, uncrop } from '@tomokit/transforms/internal';
 import {
   type LabelMap,
   type TaskOptions,
@@ -16,11 +17,10 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { closestRasGrid } from '@tomokit/volume/internal';
+import { closestRasGrid, roundHalfToEven } from '@tomokit/volume/internal';
 import { keepLabels } from '../postprocessing.js';
-import { cropTo, nonzeroBox, uncrop } from '../predict/crop.js';
 import { type Run, type StagesResult, runStages } from '../predict/run-stages.js';
-import { headerSpacingMm, roundHalfToEven, worldAxisOf } from '../predict/view.js';
+import { headerSpacingMm, worldAxisOf } from '../predict/view.js';
 import type { Settings, Stage } from '../settings.js';
 
 interface Target {

@@ -1,4 +1,4 @@
-import type { Box } from '@tomokit/patch-sampler';
+import type { Box } from '@tomokit/spline-deform';
 import { type LabelMap, type Volume, cropVolume, labelMapOn, perAxis } from '@tomokit/volume';
 
 /** The box of the voxels that are not 0 in some channel, or nothing if there is none. */
