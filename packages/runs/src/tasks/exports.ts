@@ -93,7 +93,7 @@ export async function segmentationExports(
 interface Aneurysm {
   readonly centre: WorldPoint;
   readonly score: number;
-  readonly sac?: (DicomResults.SacSizes & { readonly reason?: undefined }) | { readonly reason: string };
+  readonly sac: (DicomResults.SacSizes & { readonly reason?: undefined }) | { readonly reason: string };
 }
 
 /** Label n of `sacs` is aneurysm n. One that has no outline is reported as a point. */
@@ -107,8 +107,8 @@ export async function detectionExports(
     const terms = termsOfName('brain aneurysm');
     const regions = aneurysms.map(({ centre, score, sac }, i) => ({
       ...{ label: i + 1, name: `aneurysm ${i + 1}`, terms, centre },
-      quantities: sac && sac.reason === undefined ? sacQuantities(sac) : [],
-      comment: `The model's score is ${formatScore(score, 4)}.${sac?.reason ? ` Not measured: ${sac.reason}.` : ''}`,
+      quantities: sac.reason === undefined ? sacQuantities(sac) : [],
+      comment: `The model's score is ${formatScore(score, 4)}.${sac.reason ? ` Not measured: ${sac.reason}.` : ''}`,
     }));
     return regions.length > 0 ? regions : [{ label: 1, name: 'aneurysm', terms }];
   });
