@@ -1,4 +1,4 @@
-import type { ActiveBackend, BackendName, KernelTarget } from '@tomokit/backends';
+import type { ActiveBackend, BackendName, KernelTarget, Work } from '@tomokit/backends';
 import { countOf } from '@tomokit/runs/node/internal';
 import { printNote } from './output.js';
 
@@ -21,15 +21,32 @@ export function describeDevice({ threads, device, software, kernels }: ActiveBac
     .join(', ');
 }
 
-/** Loads the backend that `--backend` and `--threads` name, and says so. */
+/** Set while `auto` is the choice. */
+let auto: { readonly threads?: number; name: BackendName; whyNoGpu?: string } | undefined;
+
+const printBackend = (active: ActiveBackend) =>
+  printNote(`Backend: ${active.name}, ${describeDevice(active)}`);
+
+/** Loads the backend that `--backend` and `--threads` name, and says so. `auto` starts as `simd`. */
 export async function startBackend({
   backend = 'auto',
   threads,
 }: Partial<BackendChoice>): Promise<ActiveBackend> {
   const { useBackend } = await import('@tomokit/backends');
-  const [name, kernels] = backend.split(':') as [BackendName | 'auto', KernelTarget?];
+  auto = backend === 'auto' ? { threads, name: 'simd' } : undefined;
+  const [name, kernels] = (auto?.name ?? backend).split(':') as [BackendName, KernelTarget?];
   const active = await useBackend(name, { threads, kernels, tuneEngine: true });
-  const hint = active.whyNoGpu ? ' (no GPU is usable: `tomokit doctor` says why)' : '';
-  printNote(`Backend: ${active.name}, ${describeDevice(active)}${hint}`);
+  printBackend(active);
   return active;
+}
+
+/** Lets `auto` choose for a model's job, and says what is new. */
+export async function chooseBackend(work: Work): Promise<void> {
+  if (!auto) return;
+  const { useBackend } = await import('@tomokit/backends');
+  const active = await useBackend('auto', { threads: auto.threads, tuneEngine: true, work });
+  const { name, whyNoGpu } = active;
+  if (name !== auto.name) printBackend(active);
+  if (whyNoGpu && whyNoGpu !== auto.whyNoGpu) printNote(`On the CPU: ${whyNoGpu}`);
+  Object.assign(auto, { name, whyNoGpu });
 }

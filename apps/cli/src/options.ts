@@ -37,7 +37,7 @@ export const jsonOption = new Option('--json', 'print the result as JSON');
 
 export const backendOption = new Option(
   '--backend <name>',
-  'what computes; auto takes a GPU if one works, else simd',
+  'what computes; auto takes a GPU where it will be quicker, else simd',
 )
   .choices(['auto', ...backendNames, 'simd:avx512', 'simd:avx2', 'simd:wasm'] as const)
   .default('auto' as const);

@@ -1,6 +1,7 @@
 import type { Listeners } from '@tomokit/runs/node';
 import { formatDuration } from '@tomokit/runs/node/internal';
 import type { Progress } from '@tomokit/volume';
+import { chooseBackend } from './backend.js';
 import { withInterrupts } from './interrupts.js';
 import { printing } from './output.js';
 
@@ -65,7 +66,7 @@ type Listening = <Result>(label: string, work: (listeners: Listeners) => Promise
 
 /** Runs a function of `@tomokit/runs`, and shows what it has to say. */
 export const withListeners: Listening = (label, work) =>
-  withProgress(label, (progress) => work({ ...printing, ...progress }));
+  withProgress(label, (progress) => work({ ...printing, onWork: chooseBackend, ...progress }));
 
 /** The same for work that Ctrl-C and SIGTERM stop where the same command resumes. */
 export const withResuming: Listening = (label, work) =>

@@ -1,3 +1,4 @@
+import type { ModelWork } from '@tomokit/models/work';
 import type { Finding, Progress } from '@tomokit/volume';
 
 /** How a caller follows and stops any of this package's functions. */
@@ -10,6 +11,8 @@ export interface Listeners {
   readonly onFinding?: (finding: Finding) => void;
   /** A line that says how the work stands, such as "Resuming after step 200". */
   readonly onStatus?: (line: string) => void;
+  /** Is awaited before a model runs or trains, and may change the backend, as `useBackend('auto', { work })` does. */
+  readonly onWork?: (work: ModelWork) => Promise<unknown>;
 }
 
 /** For work that may turn out to need no backend. */

@@ -47,7 +47,7 @@ export function doctorCommand(): Command {
         '',
         ...alignColumns([['Backend', 'Convolution', 'Details'], ...backends.map(rowOf)]),
         '',
-        `--backend auto takes ${auto}.`,
+        `--backend auto takes ${auto}${auto === 'webgpu' ? ' for long jobs' : ''}.`,
       ]);
       if (!backends.some(({ works }) => works)) throw new TomokitError('backend', 'no backend works here');
     });

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { getBackend } from '@tensorflow/tfjs-core';
 import type { ResultRecord } from '@tomokit/datasets/node';
 import {
   type ClaimedCase,
@@ -10,7 +11,8 @@ import {
   unfinishedRow,
 } from '@tomokit/datasets/node/internal';
 import { readCard } from '@tomokit/model-file';
-import { type AllowOptions, voxelCount } from '@tomokit/volume';
+import { predictionWork } from '@tomokit/models/work';
+import { type AllowOptions, type Grid, voxelCount } from '@tomokit/volume';
 import { aboutFile, availableMemoryBytes } from '@tomokit/volume/internal';
 import { type ReadOptions, readVolume } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
@@ -99,7 +101,8 @@ export async function predictCases(
 ): Promise<CaseOutcome[]> {
   const { signal, overlap = availableParallelism() > 1 } = options;
   const predicting = await tasks[setup.task].predicting();
-  const predictor = await aboutFile(model.path, () => predicting.open(model, setup.options));
+  const openModel = () => aboutFile(model.path, () => predicting.open(model, setup.options));
+  let predictor = await openModel();
   const card = readCard(model.metadata.card);
   if (card.intendedUse) note(options, 'intended-use', `${card.name ?? 'the model'}: ${card.intendedUse}`);
   const helper = overlap && cases.length > 1 ? startHelper() : undefined;
@@ -124,12 +127,23 @@ export async function predictCases(
     options.onCase?.(outcomes.at(-1)!, { done: outcomes.length, total: cases.length });
   }
 
-  async function find({ name, image }: Input, { channels, earlier, findings }: OpenCase, place: string) {
+  let announced: Promise<void> | undefined;
+  /** The first scan that needs the network stands for those that are left. */
+  async function announce(scan: Grid, left: number) {
+    const before = getBackend();
+    await options.onWork?.(await predictionWork(model, scan, left));
+    if (getBackend() === before) return;
+    predictor.dispose();
+    predictor = await openModel();
+  }
+
+  async function find({ name, image }: Input, { channels, earlier, findings }: OpenCase, index: number) {
     // A damaged file of the earlier result only means that the network has to run again.
     const recalled =
       earlier && (await predictor.recall(channels[0], join(setup.out, name), earlier).catch(() => {}));
     if (recalled) return recalled;
-    const progress = progressOf(options, cases.length > 1 ? `${name} (${place})` : name);
+    await (announced ??= announce(channels[0], cases.length - index));
+    const progress = progressOf(options, cases.length > 1 ? `${name} (${index + 1}/${cases.length})` : name);
     const found = await aboutScan(image, () => predictor.predict(channels, progress), setup.options);
     return { ...found, findings: [...findings, ...found.findings] };
   }
@@ -155,7 +169,7 @@ export async function predictCases(
         );
       return { ending: Promise.resolve(open.record), skipped: true };
     }
-    const found = await find(entry, open, `${i + 1}/${cases.length}`);
+    const found = await find(entry, open, i);
     await behind;
     await table.expectChange(entry.name);
     return {

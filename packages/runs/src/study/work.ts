@@ -15,8 +15,8 @@ import { planStudy } from './begin.js';
 import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, studyJobsIn } from './plan.js';
 
 async function trainAndPredict({ task, dataset, options, ...plan }: Plan, arm: Arm, run: Run) {
-  const { steps, epochs, labelNames, resample, prefer, onFinding, onStatus } = options;
-  const listeners = { ...progressOf(options, run.name), onFinding, onStatus };
+  const { steps, epochs, labelNames, resample, prefer, onFinding, onStatus, onWork } = options;
+  const listeners = { ...progressOf(options, run.name), onFinding, onStatus, onWork };
   const trained = await trainRun(task, dataset, {
     ...{ ...arm.variant.choice, base: arm.base, seed: arm.seed, out: run.folder, cases: run.fold.train },
     ...{ steps, epochs, labelNames, resample, prefer, ...listeners },

@@ -36,6 +36,7 @@ export async function estimateRun(
   const { seed = 0, onFinding } = options;
   const trainer = await createTrainer(task, options);
   const cases = await checkCases(task, (await chooseTrainingCases(task, dataset, options)).cases, options);
+  await options.onWork?.(await trainer.work(cases));
   const few = fewOf(cases, measuredCases);
   const run = await measureTraining(
     async (hooks) =>

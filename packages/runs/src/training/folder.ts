@@ -119,6 +119,7 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   // Read now, so that a damaged one shows before the cases are prepared. Training takes it out of the list.
   const unused = [await disk.load()];
   const savedStep = unused[0]?.step ?? 0;
+  await work.onWork?.(await trainer.work(work.entries));
   lock.check();
   const record = await recordStart(work, savedStep);
   const log = await openRunLog(out, savedStep, record.starts[0].at);

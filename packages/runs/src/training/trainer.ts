@@ -1,5 +1,6 @@
 import type { Case, Dataset } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
+import type { ModelWork } from '@tomokit/models/work';
 import type { ArrayCache, CheckpointStore } from '@tomokit/training';
 import type { Finding, TaskOptions } from '@tomokit/volume';
 import type { ZodType } from 'zod';
@@ -39,6 +40,8 @@ export interface Trainer {
   train(cases: readonly Case[], options: TrainerOptions): Promise<ModelFile>;
   /** A page of the first `count` things that the network sees. */
   preview(cases: readonly Case[], options: Listeners & { seed: number; count?: number }): Promise<string>;
+  /** Roughly what a run on `cases` computes, before any is prepared. */
+  work(cases: readonly CheckedCase[]): Promise<ModelWork>;
   /** The length of a run on `cases`, given that of a run on a few of them. */
   countSteps(cases: readonly CheckedCase[], few: { cases: readonly CheckedCase[]; steps: number }): number;
 }

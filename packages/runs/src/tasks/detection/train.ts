@@ -11,6 +11,7 @@ import {
   trainAneurysmModel,
 } from '@tomokit/aneurysm-detection';
 import { aneurysmCases, loadLesions } from '@tomokit/datasets/node';
+import { trainingWork } from '@tomokit/models/work';
 import type { Finding } from '@tomokit/volume';
 import { aboutFile } from '@tomokit/volume/internal';
 import { type Listeners, isWarning } from '../../listeners.js';
@@ -30,6 +31,13 @@ const sizeOf = (cases: readonly CheckedCase[]) => ({
   cases: cases.length,
   aneurysms: cases.reduce((sum, { targets }) => sum + targets, 0),
 });
+
+/** A run's length, if every scan gives all the negative patches that are asked of it. */
+function mostSteps({ sampling, training }: AneurysmRecipe, cases: readonly CheckedCase[]): number {
+  const negatives = cases.length * (sampling.centres.vesselCount + sampling.centres.parenchymaCount);
+  const patches = negatives + sampling.positiveCopies * sizeOf(cases).aneurysms;
+  return training.duration * (training.durationUnit === 'steps' ? 1 : patches / training.batchSize);
+}
 
 /** The pipeline's notes are of no use to someone who trains. */
 const warningsTo =
@@ -65,6 +73,8 @@ async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): P
       const asked = { ...options, ...shared, onFinding: warningsTo(options) };
       return renderPatches(await previewAneurysmPatches(await aneurysmCases(asDataset(cases)), asked));
     },
+    work: (cases) =>
+      trainingWork(from ?? initAneurysmModel({ preset: recipe }), recipe, mostSteps(recipe, cases)),
     countSteps: (cases, few) =>
       estimateAneurysmSteps(recipe, sizeOf(cases), { ...sizeOf(few.cases), steps: few.steps }),
   };

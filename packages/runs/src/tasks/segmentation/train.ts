@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Case } from '@tomokit/datasets';
 import { loadOrgans, organCases, surveyOrgans } from '@tomokit/datasets/node';
+import { trainingWork } from '@tomokit/models/work';
 import {
   type OrganPreset,
   countOrganSteps,
@@ -64,6 +65,8 @@ async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): P
       const asked = { ...options, ...shared, count: Math.ceil(count / batchSize) };
       return renderOrganSamples(await previewOrganSamples(await sourcesOf(cases), asked), count);
     },
+    work: ({ length }) =>
+      trainingWork(from ?? initOrganModel({ preset }), recipe, countOrganSteps(length, shared)),
     countSteps: ({ length }) => countOrganSteps(length, shared),
   };
 }
