@@ -1,4 +1,4 @@
-// The method packages keep docs/api-conventions.md: for a JavaScript user's slips, for progress and for cancelling.
+// The method packages keep the conventions of docs/api.md: for a JavaScript user's slips, for progress and for cancelling.
 import * as tf from '@tensorflow/tfjs-core';
 import { register } from '@tomokit/backend-simd';
 import { measureSpeed, useBackend } from '@tomokit/backends';

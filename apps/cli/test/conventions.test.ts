@@ -1,4 +1,4 @@
-// Both pipelines keep docs/api-conventions.md in the same way.
+// Both pipelines keep the conventions of docs/api.md in the same way.
 import { execFileSync } from 'node:child_process';
 import * as tf from '@tensorflow/tfjs-core';
 import * as aneurysm from '@tomokit/aneurysm-detection';

@@ -18,6 +18,9 @@ const pages = [
   'README.md',
   'CONTRIBUTING.md',
   'apps/cli/README.md',
+  'examples/python.md',
+  'tools/README.md',
+  'tools/starters/README.md',
   ...fs.readdirSync(join(root, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 
@@ -33,7 +36,7 @@ const shortened = (text) =>
 
 /** What is not run, and why. Each pattern is tried on "PAGE LANGUAGE: LINE". */
 const notRun = Object.values({
-  'needs the real scans and hours': /^docs\/(results|performance)\.md/,
+  'needs the real scans and hours': /^(tools\/|docs\/(results|performance)\.md)/,
   'needs a cluster; slurm.test.ts has one': / --slurm/,
   'needs a PACS; packages/dicom-results/test has one': /: storescu /,
   'needs the network': / model fetch | --model sconet-abdomenct1k/,
@@ -43,7 +46,7 @@ const notRun = Object.values({
     !process.env.TOMOKIT_WHOLE_MANUAL && /: tomokit (demo|ablate|\w+ .*\badam\b|.* --dry-run)/,
   'installs, builds or publishes': /: (npm|npx(?! tomokit)|git|pip|micromamba|export|eval) /,
   'runs the test suite': /: (node tools\/backend-matrix|TOMOKIT_BACKEND=)/,
-  'is run by python.test.ts': /^docs\/python\.md python:/,
+  'is run by python.test.ts': /^examples\/python\.md python:/,
   'is checked by tools/test/docs.test.ts': /^docs\/architecture\.md mermaid:/,
 }).filter(Boolean);
 

@@ -18,7 +18,7 @@ import { smallData } from './small-data.js';
 
 const python = process.env.TOMOKIT_PYTHON;
 const root = resolve(import.meta.dirname, '../../..');
-const sections = readFileSync(join(root, 'docs/python.md'), 'utf8').split(/^## /m);
+const sections = readFileSync(join(root, 'examples/python.md'), 'utf8').split(/^## /m);
 
 beforeEach(({ skip }) =>
   skip(
