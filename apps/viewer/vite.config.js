@@ -1,7 +1,8 @@
-import { mkdtempSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defineConfig } from 'vite';
+import { libraryOf, licencesOf } from '../../tools/licences.js';
 
 const read = (...parts) => readFileSync(join(...parts), 'utf8');
 const here = import.meta.dirname;
@@ -12,15 +13,9 @@ const noteLibraries = () => ({
   name: 'note-libraries',
   generateBundle(_, bundle) {
     for (const id of Object.values(bundle).flatMap(({ moduleIds = [] }) => moduleIds))
-      bundled.add(/^[^\0]*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0]);
+      bundled.add(libraryOf(id));
   },
 });
-
-function noticeOf(folder) {
-  const { name, version, license } = JSON.parse(read(folder, 'package.json'));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
-  return [`${name} ${version} (${license})`, ...files.map((file) => read(folder, file))].join('\n\n');
-}
 
 const addSiteFiles = {
   name: 'add-site-files',
@@ -28,7 +23,7 @@ const addSiteFiles = {
   generateBundle(_, bundle) {
     const add = (fileName, source) => this.emitFile({ type: 'asset', fileName, source });
     const folders = [here, join(here, '../../packages/models'), ...[...bundled].filter(Boolean).sort()];
-    add('licences.txt', folders.map(noticeOf).join(`\n\n${'='.repeat(80)}\n\n`));
+    add('licences.txt', licencesOf(folders));
     const siteFiles = [...new Set(['./', 'licences.txt', ...Object.keys(bundle)])];
     add(
       'service-worker.js',

@@ -29,7 +29,9 @@ describe.each([...libraries, 'apps/cli', 'apps/viewer-server'])('%s', (folder) =
     // These are peers of other dependencies.
     const peersOf = (name) => Object.keys(JSON.parse(read(`packages/${name}/package.json`)).peerDependencies);
     const peers = ['commander', ...['volume-io', 'backend-gpu', 'backends'].flatMap(peersOf)];
-    const own = (name) => imported.includes(name) || !peers.includes(name);
+    // The command's bundle holds the packages that import these, and its build checks them.
+    const isOfBundle = (name) => folder === 'apps/cli' && /^@tensorflow|x86-emit$/.test(name);
+    const own = (name) => imported.includes(name) || !(peers.includes(name) || isOfBundle(name));
     expect(new Set(declared.filter(own))).toEqual(new Set(imported));
   });
 });
