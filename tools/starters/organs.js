@@ -36,6 +36,8 @@ async function train(name, cases, { steps, from, config }) {
   tomokit(
     ...['train', 'organs', at(`${name}.csv`), '--out', at(name), '--preset', 'default'],
     ...['--steps', steps, '--threads', options.threads],
+    // So that none is held out for validation.
+    ...['--only', ...cases.map((entry) => entry.name)],
     ...(from ? ['--from', from] : []),
     ...(config ? ['--config', at(`${name}.yaml`)] : []),
   );

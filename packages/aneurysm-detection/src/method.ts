@@ -1,10 +1,9 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import { type ModelFile, modelMembers } from '@tomokit/model-file';
-import { networkCost } from '@tomokit/networks';
 import { foldedShare } from '@tomokit/spline-deform';
 import { type Learner, type Method, type Run, checkChannels } from '@tomokit/training';
-import { describeUNet, loadUNet } from '@tomokit/unet3d';
+import { loadUNet } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
 import { type Batch, Batches } from './batches.js';
 import { type Detector, createDetector } from './detector.js';
@@ -16,8 +15,8 @@ import { type AnnotatedScan, type PreparedCase, prepareCase } from './prepare-ca
 import { aneurysmPresets } from './presets.js';
 import { type AneurysmRecipe, aneurysmRecipeSchema } from './recipe.js';
 import { joinKinds, kindOfCohort } from './scan-kind.js';
-import { channelCount } from './shape-channels.js';
 import { aneurysmRecipeFor } from './start.js';
+import { costOf, scoreDetector, validationWork } from './validator.js';
 
 /** Of a step's batch, at probability 0.5. The first two are NaN when neither side has foreground. */
 export interface AneurysmScores {
@@ -105,14 +104,7 @@ export const aneurysmMethod: Method<AneurysmTypes> = {
     config: aneurysmRecipeFor({ from, preset }),
     weights: modelMembers(from)[0].weights,
   }),
-  bytesToLearn({ network, processing, sampling, training }) {
-    const [inputChannels, side] = [
-      channelCount(processing),
-      sampling.patchVoxels >> Number(processing.pooled),
-    ];
-    const image = [training.batchSize, side, side, side, inputChannels];
-    return networkCost(describeUNet({ ...network, inputChannels, classes: 1 }), { image }).trainBytes;
-  },
+  bytesToLearn: (recipe) => costOf(recipe, recipe.training.batchSize, recipe.sampling.patchVoxels).trainBytes,
   prepare: (content, ...rest) =>
     prepareCase({ ...content, scan: checkChannels(content.scan, channelNames)[0] }, ...rest),
   sample(cohort, recipe, { seed = 0 }) {
@@ -120,5 +112,6 @@ export const aneurysmMethod: Method<AneurysmTypes> = {
     throw new TomokitError('bad-input', 'no training case has an aneurysm, so there is nothing to learn');
   },
   learn,
+  validator: { work: validationWork, score: scoreDetector },
   join: joinAneurysmModels,
 };

@@ -2,7 +2,7 @@ import { parseSettings } from '@tomokit/model-file/internal';
 import { configNamed } from '@tomokit/training/internal';
 import { type AneurysmRecipe, aneurysmRecipeSchema } from './recipe.js';
 
-const paper: AneurysmRecipe = {
+const published: AneurysmRecipe = {
   network: { baseWidth: 32, levels: 4 },
   processing: {
     skullStrip: 'paper',
@@ -56,6 +56,11 @@ const paper: AneurysmRecipe = {
   },
 };
 
+const paper: AneurysmRecipe = {
+  ...published,
+  training: { ...published.training, validation: { holdOut: false, keep: 'last' } },
+};
+
 const standard: AneurysmRecipe = {
   network: { baseWidth: 8, levels: 2 },
   processing: {
@@ -103,7 +108,7 @@ const standard: AneurysmRecipe = {
     },
   },
   training: {
-    ...paper.training,
+    ...published.training,
     losses: { crossEntropy: 20, focal: 0, dice: 0.5, kappa: 0, miss: 0.6 },
     batchSize: 16,
     duration: 8000,

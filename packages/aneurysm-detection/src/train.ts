@@ -21,7 +21,10 @@ export interface AneurysmTrainOptions
   extends
     AneurysmStartOptions,
     CohortOptions,
-    Pick<FitOptions<AneurysmTypes>, 'checkpoints' | 'memoryLimitBytes'> {
+    Pick<
+      FitOptions<AneurysmTypes>,
+      'checkpoints' | 'memoryLimitBytes' | 'validation' | 'onModels' | 'extend'
+    > {
   /** `patches` gives the step's batch as the network saw it. It costs nothing unless you call it. */
   readonly onStep?: (report: AneurysmStep, patches: () => TrainingPatch[]) => void | Promise<void>;
 }

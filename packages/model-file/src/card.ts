@@ -87,7 +87,7 @@ export function joinCards(cards: readonly object[]): object {
     );
   const changed = Object.entries(merged).filter(([key]) => changes(key as keyof Card));
   const entries = Object.entries({ ...cards[0], ...Object.fromEntries(changed) });
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  return Object.fromEntries(entries.filter(([key, value]) => value !== undefined && key !== 'validation'));
 }
 
 /**

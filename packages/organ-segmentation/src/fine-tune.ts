@@ -49,10 +49,9 @@ function partedPairs(from: ModelFile, names: readonly string[]): Map<number, num
 }
 
 /** Each side starts as the model's label for both. */
-function widenHead(from: ModelFile, names: readonly string[]): Weights {
+function widenHead({ head }: OrganParts, from: ModelFile, names: readonly string[]): Weights {
   const { weights } = modelMembers(from)[0];
   const [known, classes] = [from.metadata.labels.length, names.length];
-  const head = 'decoder.output.bias' in weights ? 'decoder.output' : 'unet.output';
   const pairs = partedPairs(from, names);
   const widened = Object.entries(weights).map(([name, weight]) => {
     if (!name.startsWith(head)) return [name, weight] as const;
@@ -154,7 +153,7 @@ export function fineTune(parts: OrganParts, from: ModelFile, asked: BasePreset):
   const [names, given] = [config.labels, asked.labels];
   return {
     config,
-    weights: widenHead(from, names),
+    weights: widenHead(parts, from, names),
     adapt: (cases, options) => teachableCases(cases, { parts, from, names, given }, options),
   };
 }

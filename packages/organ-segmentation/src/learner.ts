@@ -48,8 +48,9 @@ export const sampleAt = (step: number, { draw }: PreparedCase, seed: number): Ba
   draw(createRandom(seed, streams.sample, step));
 
 export function createSampler(
+  parts: OrganParts,
   prepared: readonly PreparedCase[],
-  { labels: names, training }: BasePreset,
+  { labels: names }: BasePreset,
   { seed = 0, onFinding }: CohortOptions,
 ): Sampler<Batch> {
   const cohort = withoutUnseen(prepared, names, onFinding);
@@ -61,7 +62,7 @@ export function createSampler(
   return {
     stepsPerEpoch: cohort.length,
     // A batch in parts gets its gradient as it is prepared, so it must wait for the update before it.
-    prepareAhead: !('batchSize' in training),
+    prepareAhead: !parts.passInParts,
     draw(step) {
       const caseIndex = caseAt(step, cohort.length, seed);
       const { ignore, unlabelled, inherited } = cohort[caseIndex];

@@ -1,8 +1,11 @@
 import type { ModelFile } from '@tomokit/model-file';
 import { type OnnxExport, encodeOnnx } from '@tomokit/model-file/onnx';
 import type { Network } from '@tomokit/sconet';
+import { scoreLabeller } from '@tomokit/segmentation/internal';
 import type { Method } from '@tomokit/training';
+import { lossBytes } from '@tomokit/training/internal';
 import { createRandom } from '@tomokit/volume';
+import { closestRasGrid } from '@tomokit/volume/internal';
 import { fineTune } from './fine-tune.js';
 import { openLabeller } from './labeller.js';
 import { type OrganTypes, createLearner, createSampler } from './learner.js';
@@ -10,6 +13,7 @@ import { joinWith, kindOf, metadataOf, readSettings } from './model.js';
 import type { BasePreset, BaseSample, OrganParts } from './parts.js';
 import { prepareCase } from './prepare-case.js';
 import { channelNames } from './scan-checks.js';
+import { uprightGrid } from './upright.js';
 
 /** A Method whose models have the task `organs`. */
 export interface OrganMethod extends Method<OrganTypes> {
@@ -40,10 +44,23 @@ export function organMethod<
       return { metadata, weights: parts.initWeights(metadata.architecture as Config, createRandom(seed)) };
     },
     fineTune: (from, preset) => fineTune(parts, from, preset),
-    bytesToLearn: (preset) => parts.bytesToLearn?.(preset) ?? 0,
+    bytesToLearn(preset) {
+      const { trainBytes, rows } = parts.costOfStep(preset);
+      return trainBytes + lossBytes(rows * preset.labels.length);
+    },
     prepare: (content, preset, options) => prepareCase(parts, content, preset, options),
-    sample: createSampler,
+    sample: (...given) => createSampler(parts, ...given),
     learn: (start, run) => createLearner(parts, start, run),
+    validator: {
+      work(preset, scan) {
+        const { multiplyAdds } = parts.costOfStep(preset);
+        return {
+          step: 3 * multiplyAdds,
+          ...parts.workToLabel(preset, uprightGrid(closestRasGrid(scan)), multiplyAdds),
+        };
+      },
+      score: scoreLabeller,
+    },
     join: (models) => joinWith(parts, models),
   };
 }

@@ -2,8 +2,9 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile, Weights } from '@tomokit/model-file';
 import type { OnnxGraph } from '@tomokit/model-file/onnx';
+import type { NetworkCost } from '@tomokit/networks';
 import type { Network } from '@tomokit/sconet';
-import type { PartialLabels, Pass, PrepareOptions } from '@tomokit/training';
+import type { PartialLabels, Pass, PrepareOptions, ValidationWork } from '@tomokit/training';
 import type { Grid, LabelMap, Random, Volume } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { CompactLabels } from './compact-labels.js';
@@ -58,6 +59,8 @@ export interface OrganParts<
   /** Checks an architecture that states its classes. */
   parseNetwork(architecture: object, preprocessing: Preset['preprocessing']): Config;
   initWeights(config: Config, random: Random): Weights;
+  /** The layer that gives the logits. Fine-tuning widens it for new organs. */
+  readonly head: string;
   createNetwork(config: Config, weights: Weights): Net;
   graph(model: ModelFile, config: Config, preprocessing: Preset['preprocessing']): OnnxGraph;
 
@@ -67,7 +70,8 @@ export interface OrganParts<
     preset: Preset,
     options: PrepareOptions,
   ): Promise<CaseSampler<Sample>>;
-  bytesToLearn?(preset: Preset): number;
+  /** Of a step's pass, which gives so many `rows` of logits. */
+  costOfStep(preset: Preset): Pick<NetworkCost, 'multiplyAdds' | 'trainBytes'> & { readonly rows: number };
   logitsOf(network: Net, sample: Sample): tf.Tensor2D;
   /** A pass that has found its gradient already, if the sample is too large to be learnt at once. */
   passInParts?(network: Net, sample: Sample, lossOf: (logits: tf.Tensor2D) => tf.Scalar): Pass | undefined;
@@ -83,6 +87,8 @@ export interface OrganParts<
 
   /** The bytes of the network's input and of its tensors. `scan` is in its closest RAS order. */
   bytesToLabel(settings: ModelSettings<Preset, Config>, members: number, scan: Grid): [number, number];
+  /** In multiply-adds, given those of a step's pass. `scan` is upright. */
+  workToLabel(preset: Preset, scan: Grid, pass: number): Omit<ValidationWork, 'step'>;
   /** Both grids are in their closest RAS order. */
   label(
     networks: readonly Net[],

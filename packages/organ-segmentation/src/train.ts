@@ -24,10 +24,15 @@ export interface OrganTrainOptions
 }
 
 /** Checks the call, and takes `labels` from the cases if they name their values. */
-function configOf(cases: readonly OrganCase[], options: OrganStartOptions) {
+function configOf(
+  cases: readonly OrganCase[],
+  options: OrganStartOptions & { validation?: readonly OrganCase[] },
+) {
   checkTraining(cases, options);
   const labels = options.labels ?? cases.find(({ names }) => names)?.names;
-  const other = cases.find(({ names }) => names && String(names.slice(1)) !== String(labels?.slice(1)));
+  const other = [...cases, ...(options.validation ?? [])].find(
+    ({ names }) => names && String(names.slice(1)) !== String(labels?.slice(1)),
+  );
   if (!other) return configFor({ ...options, labels });
   throw new TomokitError(
     'bad-argument',

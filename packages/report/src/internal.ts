@@ -5,6 +5,7 @@ export type { View } from './pictures/views.js';
 export { views } from './pictures/views.js';
 export type { CheckPage } from './page/render-check.js';
 export { renderCheckPage } from './page/render-check.js';
+export { renderCurves } from './page/render-curves.js';
 export { describeComparison } from './page/render-comparison.js';
 export { cautionsOf, policyOf } from './policy.js';
 export type { TextTable } from './result-table.js';

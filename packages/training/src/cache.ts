@@ -16,3 +16,21 @@ export interface ArrayCache {
 export const memoryCache: ArrayCache = {
   put: (array) => ({ read: (start, end) => array.subarray(start, end) as typeof array }),
 };
+
+/** Puts the voxels of a case's volumes in the cache, and gives the function that brings the case back. */
+export function putAway<Value>(value: Value, cache: ArrayCache): () => Value {
+  if (ArrayBuffer.isView(value)) return readerOf(cache.put(value as unknown as VoxelArray)) as () => Value;
+  if (typeof value !== 'object' || value === null) return readerOf({ read: () => value });
+  const parts = Object.entries(value).map(([key, part]): Part => [key, putAway(part as unknown, cache)]);
+  return joinerOf(Array.isArray(value), parts) as () => Value;
+}
+
+type Part = [key: string, read: () => unknown];
+
+// These are apart from `putAway`, so that their functions hold on to no array.
+function readerOf<Value>(kept: { read(): Value }): () => Value {
+  return () => kept.read();
+}
+
+const joinerOf = (isList: boolean, parts: readonly Part[]) => (): unknown =>
+  Object.assign(isList ? [] : {}, Object.fromEntries(parts.map(([key, read]) => [key, read()])));

@@ -35,6 +35,19 @@ const updates = z.strictObject({
     .number()
     .min(0)
     .describe('The weight decay, which is decoupled but for sgd; 0 makes AdamW Adam'),
+  validation: z
+    .strictObject({
+      holdOut: z
+        .boolean()
+        .optional()
+        .describe('Whether a run with no validation cases holds a few patients out; by default it does'),
+      keep: z
+        .enum(['best', 'last'])
+        .optional()
+        .describe('The weights that become the model; by default best'),
+    })
+    .optional()
+    .describe('Scoring whole scans during the run'),
 });
 
 const fixed = z.strictObject({

@@ -1,16 +1,20 @@
+import type { Variable } from '@tensorflow/tfjs-core';
 import { type ModelFile, withTrainingScans } from '@tomokit/model-file';
 import { checkModel, inheritedCard, parseSettings } from '@tomokit/model-file/internal';
-import { type Finding, createRandom } from '@tomokit/volume';
-import { aboutFile, tracked, warning } from '@tomokit/volume/internal';
-import { memoryCache } from './cache.js';
-import { type CohortOptions, type TrainingCase, checkTraining, hashScan, loadCase } from './cases.js';
+import { TomokitError } from '@tomokit/volume';
+import { tracked, warning } from '@tomokit/volume/internal';
+import { BestWeights, type ValidationCard, assignWeights, validationOf } from './best-weights.js';
+import { type CohortOptions, type TrainingCase, checkTraining } from './cases.js';
 import type { CheckpointStore } from './checkpoint.js';
 import { type LengthOptions, countSteps, updatesFor } from './fit-config.js';
 import { type MemoryOptions, hostShare, refuseBeyond } from './memory.js';
-import type { Method, MethodTypes } from './method.js';
+import type { FineTuning, Method, MethodTypes } from './method.js';
 import { checkDuration } from './pipeline-checks.js';
+import { prepareCase } from './prepare-case.js';
 import { watchForStall } from './stall.js';
 import { train } from './train.js';
+import { loadValidation } from './validation-cases.js';
+import type { ValidationScores } from './validation.js';
 
 /** What `onStep` gets after each update, beside the Method's scores. */
 export interface FitStep {
@@ -20,6 +24,8 @@ export interface FitStep {
   readonly epoch: number;
   readonly loss: number;
   readonly rate: number;
+  /** On the steps after which the validation cases were scored. */
+  readonly validation?: ValidationScores;
 }
 
 /** The options of `fit`. */
@@ -31,36 +37,16 @@ export interface FitOptions<T extends MethodTypes> extends CohortOptions, Length
   readonly from?: ModelFile;
   /** Saves the run as it goes, and resumes it. Resume with the same cases, in the same order, and the same options. */
   readonly checkpoints?: CheckpointStore;
+  /** Are scored whole, in at most a tenth of the run's work, and choose the best weights. */
+  readonly validation?: readonly TrainingCase<T['content']>[];
+  /** Gets both models of a run with validation. `fit` gives the one that the config keeps. */
+  readonly onModels?: (models: { best: ModelFile; last: ModelFile }) => void;
+  /**
+   * The models of a finished run of so many `steps`, with the same cases and options. Training goes on from its last
+   * weights to step `to`, with a new optimiser and a schedule over the added steps.
+   */
+  readonly extend?: { steps: number; to: number; last: ModelFile; best?: ModelFile };
   readonly onStep?: (report: FitStep & T['scores'], batch: T['batch']) => void | Promise<void>;
-}
-
-/** Of a seed's random streams. The weights have 0, and a Method's sampler those from 2. */
-const preparingStream = 1;
-
-/** Loads and prepares one of the cases. `onHash` gets the hash of each of its channels. */
-export async function prepareCase<T extends MethodTypes>(
-  method: Method<T>,
-  [index, item]: readonly [number, TrainingCase<T['content']>],
-  {
-    config,
-    seed = 0,
-    cache = memoryCache,
-    signal,
-    onFinding,
-  }: CohortOptions & { readonly config: T['config'] },
-  onHash?: (hash: string) => void,
-): Promise<T['prepared']> {
-  const prepared = await aboutFile(item.name, async () => {
-    const content = await loadCase(item);
-    const random = createRandom(seed, preparingStream, index);
-    const ready = await method.prepare(content, config, { random, cache, signal });
-    for (const [i, channel] of [content.scan].flat().entries())
-      onHash?.((i === 0 && item.scanHash) || (await hashScan(channel, { signal })));
-    return ready;
-  });
-  for (const finding of (prepared as { findings?: Finding[] }).findings ?? [])
-    onFinding?.({ ...finding, message: `${item.name}: ${finding.message}` });
-  return prepared;
 }
 
 /** The model before the first step, with the config and the cases that suit it. */
@@ -68,7 +54,12 @@ export async function startTraining<T extends MethodTypes>(
   method: Method<T>,
   cases: readonly TrainingCase<T['content']>[],
   options: FitOptions<T>,
-): Promise<{ start: ModelFile; config: T['config']; cases: readonly TrainingCase<T['content']>[] }> {
+): Promise<{
+  start: ModelFile;
+  config: T['config'];
+  cases: readonly TrainingCase<T['content']>[];
+  adapt?: FineTuning<T>['adapt'];
+}> {
   checkTraining(cases, options);
   checkDuration(options);
   const { seed = 0, from, onFinding } = options;
@@ -83,72 +74,106 @@ export async function startTraining<T extends MethodTypes>(
   const adapted = (await tuning?.adapt?.(cases, options)) ?? cases;
   if (from?.metadata.members)
     onFinding?.(warning('first-member', 'the model is an ensemble: only its first member is fine-tuned'));
-  return { start: { metadata, weights: tuning?.weights ?? weights }, config, cases: adapted };
+  return {
+    start: { metadata, weights: tuning?.weights ?? weights },
+    config,
+    cases: adapted,
+    adapt: tuning?.adapt?.bind(tuning),
+  };
 }
 
 /**
  * Trains a Method's model on the active backend, from scratch or `from` another. Every case is checked and prepared
- * before the first step. The card lists the hash of each scan.
+ * before the first step. The card lists the hash of each scan that was trained on, or that chose the best weights.
  */
 export async function fit<T extends MethodTypes>(
   method: Method<T>,
   given: readonly TrainingCase<T['content']>[],
   options: FitOptions<T>,
 ): Promise<ModelFile> {
-  const { start, config, cases } = await startTraining(method, given, options);
-  const {
-    seed = 0,
-    presetName = 'custom',
-    from,
-    checkpoints,
-    signal,
-    onProgress,
-    onStep,
-    onFinding,
-  } = options;
+  const { start, config, cases, adapt } = await startTraining(method, given, options);
+  const { seed = 0, presetName = 'custom', from, extend, signal, onProgress, onStep, onFinding } = options;
+  if (extend && !(extend.to > extend.steps))
+    throw new TomokitError(
+      'bad-argument',
+      `a run of ${extend.steps} steps cannot be extended to ${extend.to}`,
+    );
   const [cohort, hashes]: [T['prepared'][], string[]] = [[], []];
   for await (const entry of tracked(cases, 'preparing cases', options))
     cohort.push(await prepareCase(method, entry, { ...options, config }, (hash) => hashes.push(hash)));
   const sampler = method.sample(cohort, config, options);
   const { stepsPerEpoch } = sampler;
-  const steps = countSteps(config.training, { cases: cases.length, stepsPerEpoch }, options);
+  const steps = extend?.to ?? countSteps(config.training, { cases: cases.length, stepsPerEpoch }, options);
+  const stepsDone = extend?.steps ?? 0;
+  const span = { stepsDone, steps, count: validationOf(extend?.best)?.cases };
+  const validation = await loadValidation(method, { ...options, ...span, config, adapt });
 
   const learner = method.learn(start, { config, cohort, sampler, steps, from, signal });
-  const all = Object.values(learner.network.variables);
-  const variables = learner.network.trainable;
-  const { optimiser, rate } = updatesFor(variables, config.training, steps);
+  const { variables: all, trainable: variables } = learner.network;
+  const best = validation && new BestWeights(all, extend?.best);
+  const { optimiser, rate } = updatesFor(variables, config.training, steps - stepsDone);
   const stall = onFinding && watchForStall(onFinding);
   const names = cases.map(({ name }) => name);
+
+  async function readModel(own?: ValidationCard): Promise<ModelFile> {
+    const metadata = await learner.describe();
+    const facts = { preset: presetName, seed, cases: cases.length, ...(own && { validation: own }) };
+    const card = { ...metadata.card, ...inheritedCard(from), ...facts };
+    const model = { metadata: { ...metadata, card }, weights: await learner.network.readWeights() };
+    return withTrainingScans(
+      model,
+      own?.weights === 'best' ? [...hashes, ...validation!.hashes] : hashes,
+      from,
+    );
+  }
+
   try {
+    if (extend) assignWeights(all, extend.last.weights);
     await train({
       variables,
-      statistics: all.filter((variable) => !variables.includes(variable)),
-      extra: sampler.extra,
+      statistics: [all, best?.copies ?? {}]
+        .flatMap(Object.values<Variable>)
+        .filter((one) => !variables.includes(one)),
+      extra: best ? best.beside(sampler.extra) : sampler.extra,
       prepareAhead: sampler.prepareAhead,
-      ...{ optimiser, rate, steps, checkpoints, signal, onProgress },
+      rate: (step) => rate(step - stepsDone),
+      checkpoints: validation ? validation.checkpoints : options.checkpoints,
+      ...{ optimiser, steps, stepsDone, signal, onProgress },
       async prepare(step) {
         const batch = await sampler.draw(step);
         return { batch, pass: learner.passOver(batch, step) };
       },
       loss: ({ pass }) => pass.loss(),
       describeBatch: ({ batch }) => sampler.describe(batch, names),
-      onStep({ step, loss, rate, batch: { batch }, outputs }) {
+      async onStep({ step, loss, rate, batch: { batch }, outputs }) {
         sampler.feedBack?.(batch, outputs);
-        if (!onStep && !stall) return undefined;
+        const round = validation?.rounds.includes(step) && {
+          validation: await validation.score(await readModel()),
+        };
+        if (round) best!.offer({ step, scores: round.validation });
+        if (!onStep && !stall) return;
         const scores = learner.score(batch, outputs);
         stall?.add(scores.dice);
-        return onStep?.(
-          { step, steps, epoch: Math.ceil(step / stepsPerEpoch), loss, rate, ...scores },
+        await onStep?.(
+          { step, steps, epoch: Math.ceil(step / stepsPerEpoch), loss, rate, ...scores, ...round },
           batch,
         );
       },
     });
     stall?.end();
-    const metadata = await learner.describe();
-    const card = { ...metadata.card, ...inheritedCard(from), preset: presetName, seed, cases: cases.length };
-    const weights = await learner.network.readWeights();
-    return withTrainingScans({ metadata: { ...metadata, card }, weights }, hashes, from);
+    if (!best) return await readModel();
+    const cardOf = (weights: 'best' | 'last') => ({
+      weights,
+      cases: validation.count,
+      ...best.rounds[weights]!,
+    });
+    const last = await readModel(cardOf('last'));
+    best.restore();
+    const models = { best: await readModel(cardOf('best')), last };
+    options.onModels?.(models);
+    return models[config.training.validation?.keep ?? 'best'];
   } finally {
+    best?.dispose();
     optimiser.dispose();
     learner.dispose();
   }

@@ -1,5 +1,6 @@
 export type { AdamW, AdamWOptions, AdamWState, Optimiser } from './adamw.js';
 export { createAdamW } from './adamw.js';
+export type { ValidationCard } from './best-weights.js';
 export type { FocalOptions, OverlapOptions } from './binary-losses.js';
 export { binaryCrossEntropy, diceLoss, focalLoss, softKappaLoss } from './binary-losses.js';
 export type { ArrayCache, CachedArray } from './cache.js';
@@ -40,3 +41,4 @@ export { watchForStall } from './stall.js';
 export { encodeEventHeader, encodeScalarEvent } from './tensorboard.js';
 export type { LossResult, StepReport, TrainOptions } from './train.js';
 export { train } from './train.js';
+export type { ValidationScores, ValidationWork, Validator } from './validation.js';

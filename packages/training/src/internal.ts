@@ -1,7 +1,9 @@
 // For tomokit's own packages: not part of the public API.
+export { validationOf } from './best-weights.js';
 export { checkTraining, hashScan, loadCase } from './cases.js';
 export { meanLogits, meanOf } from './ensemble.js';
-export { prepareCase, startTraining } from './fit.js';
+export { startTraining } from './fit.js';
+export { prepareCase } from './prepare-case.js';
 export {
   checkCount,
   checkDuration,
@@ -12,4 +14,4 @@ export {
   untrainedFinding,
 } from './pipeline-checks.js';
 export type { MemoryOptions } from './memory.js';
-export { hostShare, refuseBeyond } from './memory.js';
+export { hostShare, lossBytes, refuseBeyond } from './memory.js';

@@ -27,3 +27,6 @@ export function refuseBeyond(bytes: number, work: string, advice: string, option
     `${work} needs about ${needed} MiB of memory, and the limit is ${limit} MiB: give it more, or ${advice}`,
   );
 }
+
+/** What `diceCrossEntropy` and its gradient hold at once, for so many logits. */
+export const lossBytes = (logits: number): number => 4 * 18 * logits;

@@ -9,6 +9,7 @@ import type { CohortOptions, TrainingCase } from './cases.js';
 import type { ExtraState } from './checkpoint.js';
 import type { FitConfig } from './fit-config.js';
 import type { LossResult, StepReport } from './train.js';
+import type { Validator } from './validation.js';
 
 /** How a kind of model predicts. A model that is trained elsewhere needs no more. */
 export interface PredictingMethod<Predictor = unknown> {
@@ -50,6 +51,8 @@ export interface Method<T extends MethodTypes> extends PredictingMethod<T['predi
   /** Throws if there is nothing to learn from the cohort. */
   sample(cohort: readonly T['prepared'][], config: T['config'], options: CohortOptions): Sampler<T['batch']>;
   learn(start: ModelFile, run: Run<T>): Learner<T>;
+  /** Without it, `fit` takes no validation cases. */
+  readonly validator?: Validator<T>;
   /** An ensemble of such models. */
   join(models: readonly ModelFile[]): ModelFile;
 }

@@ -32,6 +32,8 @@ export interface StepReport<Batch = unknown> {
 /** The options of `train`. */
 export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly steps: number;
+  /** How many of `steps` the variables have behind them already. Default 0. */
+  readonly stepsDone?: number;
   readonly rate: RateSchedule;
   /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
   readonly prepare: (step: number) => Batch | Promise<Batch>;
@@ -116,7 +118,7 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
     throw new TomokitError('bad-argument', `steps must be a whole number from 0, not ${steps}`);
   }
   await registerGradients();
-  const done = checkpoints ? await resume(options, checkpoints, steps) : 0;
+  const done = (checkpoints && (await resume(options, checkpoints, steps))) || (options.stepsDone ?? 0);
   await reportProgress(options, { stage: 'training', done, total: steps });
   let ahead: Promise<Batch> | undefined;
   const prepare = async (step: number) => options.prepare(step);

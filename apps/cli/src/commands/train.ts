@@ -60,6 +60,11 @@ export function trainCommand(): Command<[TaskName, string]> {
     .addOption(epochsOption)
     .addOption(stepsOption)
     .option(
+      '--extend-to <steps>',
+      "with a finished run's own command: train on, to this many steps in all",
+      wholeNumber(1),
+    )
+    .option(
       '--checkpoint-seconds <time>',
       'the time between checkpoints (default: 60)',
       numberWhere((seconds) => seconds >= 0, '0 or more'),

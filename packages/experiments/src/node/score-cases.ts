@@ -154,7 +154,7 @@ export async function planScoring(
     const names = someNames(trained.map(({ entry }) => entry.name));
     throw new TomokitError(
       'bad-input',
-      `the model was trained on ${names}, so their scores would flatter it. Score held-out cases, or allow these (--allow-trained, or allowTrained)`,
+      `the model was trained on ${names}, so their scores would flatter it. Score held-out cases, or allow these (--allow-trained, or allowTrained). Validation cases that chose its weights count too, but not for the run's last.safetensors`,
       { file: join(folder, 'cohort.csv') },
     );
   }

@@ -20,7 +20,7 @@ export interface SplitChoice {
 
 export const defaultFolds = 5;
 
-/** The papers' shares. Nothing is chosen on validation cases for organs, so they are trained on instead. */
+/** The papers' shares. The organs' table has no figure of validation cases, so they are trained on instead. */
 const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
   annotation: [
     ['train', 7],
@@ -64,7 +64,7 @@ function groupOf(entry: Case, by: string): string {
 /** Ties each case to those of its patient, its group and its scan. */
 export function tieCases(
   cases: readonly Case[],
-  surveyed: readonly SurveyedCase[],
+  surveyed: readonly Pick<SurveyedCase, 'name' | 'scan' | 'size'>[],
   by?: string,
 ): SplitCase[] {
   return cases.map((entry, i) => {

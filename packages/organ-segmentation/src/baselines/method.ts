@@ -9,6 +9,7 @@ import {
   networkCost,
   parseBaselineConfig,
 } from '@tomokit/networks';
+import { planTiles } from '@tomokit/patch-sampler';
 import { type Vec3, voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import type { OrganParts } from '../parts.js';
@@ -20,26 +21,28 @@ import { impulsePresets, unetPresets } from './presets.js';
 import { type PatchSample, preparePatches } from './samples.js';
 import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './settings.js';
 
-/** The loss holds the logits, probabilities, labels and their products, and a gradient. */
-const bytesPerLogit = 6 * 4;
+/** Resampling and labelling take as long as this many multiply-adds, for each voxel of a scan. */
+const workPerVoxel = 3000;
+
+const depthOf = ({ kind }: { kind: string }, patchVoxels: Vec3) => (kind === 'unet-2d' ? 1 : patchVoxels[2]);
 
 /** A U-Net's cost for as many patches or slices as it takes at once, or ImPulSe's for one patch. */
 function costOf(
   config: BaselineConfig,
-  [nx, ny, nz]: Vec3,
+  patchVoxels: Vec3,
   { samples = 1, queries = 1, members = 1 },
 ): NetworkCost {
-  const description = describeBaseline(config);
+  const [description, [nx, ny, nz]] = [describeBaseline(config), patchVoxels];
   if (config.kind === 'impulse')
     return networkCost(description, { image: [1, nz, ny, nx, 1], queries: [queries, 3] }, { members });
-  const depth = config.kind === 'unet-2d' ? 1 : nz;
+  const depth = depthOf(config, patchVoxels);
   const atOnce = Math.min(samples, Math.ceil(voxelsInPart / (depth * ny * nx)));
   return networkCost(description, { image: [atOnce, depth, ny, nx, 1] }, { members });
 }
 
 type Parts = OrganParts<BaselinePreset, BaselineConfig, Baseline, PatchSample>;
 
-const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets'> = {
+const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets' | 'head'> = {
   parseNetwork(architecture, { patchVoxels }) {
     const config = parseBaselineConfig(architecture);
     checkPatchSize(config, patchVoxels);
@@ -51,16 +54,17 @@ const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets'> = {
   prepare: async (source, preset, { cache, signal }) => ({
     draw: await preparePatches(source, preset, { cache, signal }),
   }),
-  bytesToLearn({ labels, architecture, preprocessing: { patchVoxels }, training }) {
-    const voxels = voxelCount({ size: patchVoxels }) / (architecture.kind === 'unet-2d' ? patchVoxels[2] : 1);
-    const [samples, scored] =
-      'batchSize' in training ? [training.batchSize, training.batchSize * voxels] : [1, training.queries];
+  costOfStep({ labels, architecture, preprocessing: { patchVoxels }, training }) {
     const config = { ...architecture, classes: labels.length };
-    const { trainBytes } = costOf(config, patchVoxels, { samples, queries: scored });
-    return trainBytes + bytesPerLogit * scored * labels.length;
+    if ('queries' in training) return { ...costOf(config, patchVoxels, training), rows: training.queries };
+    const { batchSize } = training;
+    return {
+      trainBytes: costOf(config, patchVoxels, { samples: batchSize }).trainBytes,
+      multiplyAdds: batchSize * costOf(config, patchVoxels, {}).multiplyAdds,
+      rows: batchSize * patchVoxels[0] * patchVoxels[1] * depthOf(config, patchVoxels),
+    };
   },
   logitsOf,
-  passInParts,
   bytesToLabel({ config, preprocessing: { patchVoxels, spacingMm } }, members, scan) {
     const { predictBytes } = costOf(config, patchVoxels, {
       samples: config.kind === 'unet-2d' ? patchVoxels[2] : 1,
@@ -68,6 +72,21 @@ const shared: Omit<Parts, 'name' | 'kinds' | 'schema' | 'presets'> = {
     });
     const logits = 4 * members * config.classes * voxelCount({ size: patchVoxels });
     return [voxelCount(withSpacing(uprightGrid(scan), spacingMm)), predictBytes + logits];
+  },
+  workToLabel(
+    { architecture, preprocessing: { patchVoxels, marginVoxels, spacingMm }, training },
+    scan,
+    pass,
+  ) {
+    const tiling = { tileVoxels: patchVoxels, marginVoxels, keepInside: true };
+    const samples =
+      (planTiles(withSpacing(scan, spacingMm).size, tiling).length * patchVoxels[2]) /
+      depthOf(architecture, patchVoxels);
+    return {
+      scan:
+        (samples * pass) / ('batchSize' in training ? training.batchSize : 1) +
+        workPerVoxel * voxelCount(scan),
+    };
   },
   label: (networks, { preprocessing }, ...job) => labelWithBaseline(networks, preprocessing, ...job),
 };
@@ -78,6 +97,8 @@ export const unetMethod = organMethod<BaselinePreset, BaselineConfig, Baseline, 
   kinds: ['unet-2d', 'unet-3d'],
   schema: unetPresetSchema,
   presets: unetPresets,
+  head: 'unet.output',
+  passInParts,
 });
 
 export const impulseMethod = organMethod<BaselinePreset, BaselineConfig, Baseline, PatchSample>({
@@ -86,4 +107,5 @@ export const impulseMethod = organMethod<BaselinePreset, BaselineConfig, Baselin
   kinds: ['impulse'],
   schema: impulsePresetSchema,
   presets: impulsePresets,
+  head: 'decoder.output',
 });

@@ -1,7 +1,7 @@
 import type { ImpulsePreset, UNetPreset } from './settings.js';
 import { organNames } from '../organ-names.js';
 
-const paperTraining = {
+const sharedTraining = {
   cohortExponent: 1,
   rate: 1e-4,
   schedule: 'constant',
@@ -9,6 +9,8 @@ const paperTraining = {
   organShare: 0.33,
   shiftMm: 8,
 } as const;
+
+const paperTraining = { ...sharedTraining, validation: { holdOut: false } };
 
 const unet3d: UNetPreset = {
   labels: organNames,
@@ -51,7 +53,7 @@ const impulse: ImpulsePreset = {
 };
 
 const tinyTraining = {
-  ...paperTraining,
+  ...sharedTraining,
   stepsForOneScan: 500,
   cohortExponent: 0.25,
   rate: 4e-3,

@@ -8,7 +8,7 @@ import type { ImplicitPreprocessing, ImplicitPreset } from './settings.js';
 /** By label name: the `confidenceOf` an organ in the training scans. */
 export type UsualConfidence = Readonly<Record<string, number>>;
 
-const patchesToMeasure = 64;
+export const patchesToMeasure = 64;
 /** Shares of the usual confidence. Some part of some organ must be sure, and then the others need only be likely. */
 const [sureShare, likelyShare] = [0.65, 0.35];
 /** A pancreas varies so much that the network is seldom sure of a new one. */

@@ -12,13 +12,22 @@ import { voxelCount, withSpacing } from '@tomokit/volume';
 import { organMethod } from '../organ-method.js';
 import { uprightGrid } from '../upright.js';
 import { absentOrganLoss } from './absent-loss.js';
-import { meanConfidence, withUsualConfidence } from './confidence.js';
+import { meanConfidence, patchesToMeasure, withUsualConfidence } from './confidence.js';
 import { cellTensor, imageTensor } from './input.js';
 import { labelWithImplicitUNet } from './label.js';
 import { implicitGraph } from './onnx.js';
 import { implicitPreset } from './preset.js';
 import { prepareWarpedPatches } from './samples.js';
 import { type ImplicitPreprocessing, implicitPresetSchema } from './settings.js';
+
+/** Resampling and labelling take as long as this many multiply-adds, for each voxel of a scan. */
+const workPerVoxel = 1500;
+
+const cellsOf = (patchVoxels: readonly number[]) => [
+  1,
+  ...patchVoxels.map((side) => side / 2).reverse(),
+  cellChannels,
+];
 
 /** A U-Net on patches of the body, whose features are read at any position. */
 export const implicitMethod = organMethod({
@@ -32,12 +41,19 @@ export const implicitMethod = organMethod({
     return config;
   },
   initWeights: initImplicitUNetWeights,
+  head: 'decoder.output',
   createNetwork: (config, weights) => new ImplicitUNet(config, weights),
   graph: implicitGraph,
   prepare: async (source, preset, { cache, signal }) => ({
     ...(await prepareWarpedPatches(source, preset, { cache, signal })),
     ignore: preset.labels.length,
   }),
+  costOfStep({ labels, architecture, preprocessing: { patchVoxels }, training: { queries } }) {
+    const description = describeImplicitUNet({ ...architecture, classes: labels.length });
+    const image = [1, ...patchVoxels.toReversed(), 1];
+    const shapes = { cells: cellsOf(patchVoxels), image, queries: [queries, 3] };
+    return { ...networkCost(description, shapes), rows: queries };
+  },
   logitsOf: (network, { patches: [{ image }], queries }) =>
     network.decode(network.encode(cellTensor(image)), imageTensor(image), queries!),
   // Early in a run, it would slow the learning of the rest.
@@ -54,9 +70,21 @@ export const implicitMethod = organMethod({
     const voxels = voxelCount(withSpacing(uprightGrid(scan), [voxelMm, voxelMm, voxelMm]));
     // The image and each member's features exist as arrays and as tensors. Averaged blocks are up to 8 times the image.
     const held = (4 + (members * config.width) / 2) * voxels;
-    const cells = [1, ...patchVoxels.map((side) => side / 2).reverse(), cellChannels];
+    const cells = cellsOf(patchVoxels);
     const cost = networkCost(describeImplicitUNet(config), { cells }, { outputs: ['features'], members });
     return [9 * voxels + held, held + cost.predictBytes];
+  },
+  workToLabel({ preprocessing: { voxelMm, patchVoxels }, training }, scan, pass) {
+    const { size } = withSpacing(scan, [voxelMm, voxelMm, voxelMm]);
+    const patches = size.reduce(
+      (count, length, axis) => count * Math.max(1, Math.ceil((2 * length) / patchVoxels[axis]) - 1),
+      1,
+    );
+    return {
+      scan: patches * pass + workPerVoxel * voxelCount(scan),
+      // Drawing a patch takes as long as its pass.
+      describe: training.absence && 2 * patchesToMeasure * pass,
+    };
   },
   label: labelWithImplicitUNet,
 });

@@ -11,6 +11,9 @@ import { sconetPresets } from './presets.js';
 import { preparePoints } from './samples.js';
 import { sconetPresetSchema } from './settings.js';
 
+/** Contours and labelling take as long as this many multiply-adds for each voxel of a scan, and a point's descriptor as that many. */
+const [workPerVoxel, workPerPoint] = [3000, 500_000];
+
 /** SCONet, on a scan's contour points. */
 export const sconetMethod = organMethod({
   name: 'sconet',
@@ -19,11 +22,17 @@ export const sconetMethod = organMethod({
   presets: sconetPresets,
   parseNetwork: (architecture) => parseSconetConfig({ descriptorSize: surfSize, ...architecture }),
   initWeights: initSconetWeights,
+  head: 'decoder.output',
   createNetwork: (config, weights) => new Sconet(config, weights),
   graph: sconetGraph,
   prepare: async (source, preset, { random, ...options }) => ({
     draw: await preparePoints(source, preset, random, options),
   }),
+  costOfStep({ labels, architecture, preprocessing: { points }, training: { queries } }) {
+    const description = describeSconet({ ...architecture, descriptorSize: surfSize, classes: labels.length });
+    const shapes = { positions: [points, 3], descriptors: [points, surfSize], queries: [queries, 3] };
+    return { ...networkCost(description, shapes), rows: queries };
+  },
   logitsOf: (network, sample) => network.decode(network.encode(sample), sample.queries),
   bytesToLabel({ config, preprocessing }, members, scan) {
     const upright = uprightGrid(scan);
@@ -37,6 +46,11 @@ export const sconetMethod = organMethod({
     const cloud = { positions: [preprocessing.points, 3], descriptors: [preprocessing.points, surfSize] };
     const cost = networkCost(describeSconet(config), cloud, { outputs: ['latent'], members });
     return [resampled + contours, cost.predictBytes + 4 * members * windows * cells];
+  },
+  workToLabel({ preprocessing }, scan, pass) {
+    const frame = frameOf(scan, preprocessing);
+    const windows = coveringWindows(frame, slidingFor(frame, preprocessing)).length;
+    return { scan: windows * (pass + workPerPoint * preprocessing.points) + workPerVoxel * voxelCount(scan) };
   },
   label: (networks, { preprocessing }, ...job) => labelWithSconet(networks, preprocessing, ...job),
 });

@@ -2,7 +2,7 @@ import { contourDefaults, surfDefaults } from '@tomokit/pointcloud-features';
 import { organNames } from '../organ-names.js';
 import type { SconetPreset } from './settings.js';
 
-const paper: SconetPreset = {
+const published: SconetPreset = {
   labels: organNames,
   architecture: { gridSize: 32, width: 32, pooling: 'mean' },
   preprocessing: {
@@ -30,6 +30,11 @@ const paper: SconetPreset = {
   },
 };
 
+const paper: SconetPreset = {
+  ...published,
+  training: { ...published.training, validation: { holdOut: false } },
+};
+
 const quick: SconetPreset = {
   ...paper,
   preprocessing: {
@@ -39,7 +44,7 @@ const quick: SconetPreset = {
     window: { side: 1, axes: 'z' },
   },
   training: {
-    ...paper.training,
+    ...published.training,
     stepsForOneScan: 400,
     cohortExponent: 0.75,
     rate: 2e-3,

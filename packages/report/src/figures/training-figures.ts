@@ -10,7 +10,15 @@ export interface TrainingLog {
   readonly records: readonly Readonly<Record<string, unknown>>[];
 }
 
-const quantities = { loss: 'Training loss', dice: 'Training Dice', kappa: 'Training kappa' };
+const quantities = {
+  'validation.dice': 'Validation Dice',
+  'validation.sensitivity': 'Validation sensitivity',
+  'validation.falsePositivesPerCase': 'False positives per case',
+  loss: 'Training loss',
+  dice: 'Training Dice',
+  kappa: 'Training kappa',
+};
+const byLabel = { 'validation.labelDice': 'Validation Dice by label', organDice: 'Training Dice by organ' };
 const mostPoints = 100;
 
 /** Reads `metrics.jsonl`. A last line that a running or killed job left unfinished is passed over. */
@@ -68,27 +76,32 @@ function curvesFigure(
   return [figure];
 }
 
+const valueAt = (line: unknown, path: string): unknown =>
+  path.split('.').reduce((part, key) => (part as Record<string, unknown> | undefined)?.[key], line);
+
 /** A figure for each quantity that any of the runs logged. */
 export function trainingFigures(logs: readonly TrainingLog[]): Figure[] {
-  const organDice = logs.flatMap(({ records }) =>
-    records.flatMap(({ step, organDice: scores }) =>
-      Object.entries({ ...(scores as Record<string, unknown>) }).map(([organ, dice]) => ({
-        organ,
-        pair: [step, dice],
-      })),
-    ),
-  );
   return [
-    ...Object.entries(quantities).flatMap(([key, title]) =>
+    ...Object.entries(quantities).flatMap(([path, title]) =>
       curvesFigure(
         title,
-        logs.map(({ name, records }) => [name, records.map((line) => [line.step, line[key]])]),
+        logs.map(({ name, records }) => [name, records.map((line) => [line.step, valueAt(line, path)])]),
       ),
     ),
-    ...curvesFigure(
-      'Training Dice by organ',
-      groupBy(organDice, ({ organ }) => organ).map((own) => [own[0].organ, own.map(({ pair }) => pair)]),
-      logs.length > 1 ? 'The runs are pooled. ' : '',
-    ),
+    ...Object.entries(byLabel).flatMap(([path, title]) => {
+      const scores = logs
+        .flatMap(({ records }) => records)
+        .flatMap((line) =>
+          Object.entries({ ...(valueAt(line, path) as Record<string, unknown>) }).map(([label, dice]) => ({
+            label,
+            pair: [line.step, dice],
+          })),
+        );
+      return curvesFigure(
+        title,
+        groupBy(scores, ({ label }) => label).map((own) => [own[0].label, own.map(({ pair }) => pair)]),
+        logs.length > 1 ? 'The runs are pooled. ' : '',
+      );
+    }),
   ];
 }

@@ -31,7 +31,7 @@ async function chooseRecipes({ task, variants: asked, options: { out, steps, epo
     presets[presetKey(choice)] = trainer.base;
     if (base) bases[variant.name] = base;
   }
-  return { variants, recipes, presets, bases };
+  return { variants, recipes, presets, bases, validates: !earlier || !!earlier.settings.validates };
 }
 
 /** Begins the study, or checks that the one in the folder is the same. Every job and the gathering do so too. */
@@ -39,14 +39,14 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { command, task, dataset, seeds, options } = request;
   const { out, by, seed = 0, splitFile, steps, epochs } = options;
   const from = options.from === undefined ? undefined : await readModel(options.from, task, options);
-  const { variants, recipes, presets, bases } = await chooseRecipes(request);
+  const { variants, recipes, presets, bases, validates } = await chooseRecipes(request);
   const { cases, findings } = await readDataset(dataset, options);
   const design = {
     ...{ out, by, seed, splitFile, recipes, presets, ...progressOf(options) },
     column: tasks[task].column,
     folds: options.folds ?? (command === 'crossval' ? ('default' as const) : undefined),
     trainingScans: from && trainingScansOf(from),
-    settings: { command, task, steps, epochs, from: from?.sha256 },
+    settings: { command, task, steps, epochs, from: from?.sha256, ...(validates && { validates }) },
   };
   const study = await aboutFile(dataset, () => openStudy(cases, design));
 
@@ -70,5 +70,5 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     };
   }
   const arms = variants.flatMap((variant) => seeds.map((seed) => armOf(variant, seed)));
-  return { ...request, ...study, variants, findings: [...findings, ...study.findings], arms };
+  return { ...request, ...study, variants, findings: [...findings, ...study.findings], arms, validates };
 }

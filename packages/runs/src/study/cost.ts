@@ -5,7 +5,7 @@ import { readJob } from '../jobs.js';
 import { countOf } from '../listeners.js';
 import { readModel } from '../models.js';
 import { tasks } from '../tasks/index.js';
-import { runFiles } from '../training/folder.js';
+import { runFiles } from '../training/files.js';
 import { type Arm, type Plan, casesNamed, studyJobsIn } from './plan.js';
 import type { Cost } from './studying.js';
 

@@ -17,7 +17,7 @@ import { type EvaluateResult, scoreWithPictures } from '../scoring/evaluate.js';
 import { protectResults, readTrainingLogs } from '../scoring/result-files.js';
 import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
-import { runFiles } from '../training/folder.js';
+import { runFiles } from '../training/files.js';
 import { type Plan, type StudyOptions, testCases } from './plan.js';
 import type { Studying, ThresholdChoice } from './studying.js';
 import { describeMixedRuns, describeSplit, gatherRuns, studyWork } from './work.js';

@@ -64,6 +64,8 @@ export interface StudyRequest {
 
 export interface Plan extends StudyRequest, Study {
   readonly arms: readonly Arm[];
+  /** False for a study that began before runs had validation. */
+  readonly validates: boolean;
 }
 
 export const studyJobsIn = (out: string): string => join(out, 'tasks');

@@ -7,19 +7,31 @@ import { assertAllDone } from '../failure.js';
 import { type Work, createWork, readJob } from '../jobs.js';
 import { countOf, describeRun, note, progressOf, tell } from '../listeners.js';
 import { readModel } from '../models.js';
-import { runFiles } from '../training/folder.js';
+import { runFiles } from '../training/files.js';
 import { keptPresetNote } from '../training/presets.js';
 import { readRunRecord } from '../training/record.js';
 import { trainRun } from '../training/run.js';
+import type { ValidationScope } from '../training/validation.js';
 import { planStudy } from './begin.js';
 import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, studyJobsIn } from './plan.js';
 
-async function trainAndPredict({ task, dataset, options, ...plan }: Plan, arm: Arm, run: Run) {
+/**
+ * No case that a study scores ever chooses a run's weights. A fold holds out its own, as `train` would. The variants
+ * of an ablation must learn from the same cases, so they have only the data set's validation cases.
+ */
+function validationScope({ command, validates, folds, cases }: Plan): ValidationScope {
+  if (!validates) return {};
+  if (command === 'crossval') return { mayHoldOut: true };
+  return folds.length > 1 ? {} : { studied: cases.map(({ name }) => name) };
+}
+
+async function trainAndPredict(plan: Plan, arm: Arm, run: Run) {
+  const { task, dataset, options } = plan;
   const { steps, epochs, labelNames, resample, prefer, onFinding, onStatus, onWork } = options;
   const listeners = { ...progressOf(options, run.name), onFinding, onStatus, onWork };
   const trained = await trainRun(task, dataset, {
     ...{ ...arm.variant.choice, base: arm.base, seed: arm.seed, out: run.folder, cases: run.fold.train },
-    ...{ steps, epochs, labelNames, resample, prefer, ...listeners },
+    ...{ steps, epochs, labelNames, resample, prefer, ...validationScope(plan), ...listeners },
   });
   onStatus?.(describeRun(trained));
   const heldOut = casesNamed(plan, [...run.fold.validation, ...run.fold.test]);

@@ -12,6 +12,7 @@ import { type Listeners, countOf, isWarning, note, tell } from '../listeners.js'
 import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
 import type { CaseHashes, CheckedCase } from './trainer.js';
+import { type ValidationScope, ownValidation } from './validation.js';
 
 /** Which of a data set's cases are trained on. */
 export interface CaseChoice extends DatasetOptions {
@@ -50,23 +51,24 @@ async function onEvery<Entry extends Case, Result>(
   throw new TomokitError('bad-input', [lead, ...problems].join('\n  '));
 }
 
-/** The cases to train on, and the names of those left out because they have no reference. */
+/** The cases to train on and to score, and the names of those left out because they have no reference. */
 export async function chooseTrainingCases(
   task: TaskName,
   dataset: string,
-  choice: CaseChoice & Listeners,
-): Promise<{ cases: Case[]; unread: string[]; split?: Assignment }> {
+  choice: CaseChoice & ValidationScope & Listeners,
+): Promise<{ cases: Case[]; validation: Case[]; unread: string[]; split?: Assignment }> {
   const [{ column }, training] = [tasks[task], await tasks[task].training()];
   const listed = await readDataset(dataset, choice);
   const { cases: all = listed.cases, findings: named = [] } =
     (await training.survey?.(listed.cases, choice)) ?? {};
   const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
+  const own = () => ownValidation(all, choice.studied).filter((entry) => entry[column]);
   if (choice.cases) {
     const missing = new Set(choice.cases.map((name) => name.normalize()));
     const isAsked = (entry: Case) => namesOfCase(entry).some((name) => missing.delete(name.normalize()));
     const cases = all.filter((entry) => entry[column] && isAsked(entry));
     if (missing.size > 0) throw refuse(`these are not cases with a ${column}: ${[...missing].join(', ')}`);
-    return { cases, unread: [] };
+    return { cases, validation: choice.studied ? own() : [], unread: [] };
   }
   const { cases, unread, findings } = selectTrainingCases(all, column);
   const { fold, splitFile, seed = 0 } = choice;
@@ -82,13 +84,14 @@ export async function chooseTrainingCases(
     say(findings);
     if (cases.some((entry) => entry.fold !== undefined))
       note(choice, 'all-folds', "all of the data set's folds are trained on; --fold holds one out");
-    return { cases, unread };
+    return { cases, validation: own(), unread };
   }
-  const { train, split, findings: own } = await chooseFold(all, { ...choice, seed, column });
-  say(own);
+  const { train, split, findings: ofFold } = await chooseFold(all, { ...choice, seed, column });
+  say(ofFold);
   const holder = fold === undefined ? 'The split' : `Fold ${fold}`;
   choice.onStatus?.(`${holder} holds out ${split.size - train.length} of ${countOf(split.size, 'case')}`);
-  return { cases: train, unread, split };
+  const validation = all.filter(({ name }) => split.get(name) === 'validation');
+  return { cases: train, validation, unread, split };
 }
 
 /** Reads every scan's header and every reference. */
@@ -101,10 +104,10 @@ export async function checkCases(
   return onEvery(cases, 'checking cases', listeners, async (entry) => {
     const info = await readVolumeInfo(entry.image, { prefer: entry.prefer });
     tell(listeners, info.findings.filter(isWarning), entry.name);
-    const { content, targets, findings } = await reader.readReference(entry);
+    const { content, targets, kinds, findings } = await reader.readReference(entry);
     tell(listeners, findings, entry.name);
     const hashes = { grid: hashOf([info.size.join(), [...info.affine].join()]), reference: hashOf(content) };
-    return { ...entry, voxels: voxelCount(info), targets, hashes };
+    return { ...entry, voxels: voxelCount(info), targets, kinds, hashes };
   });
 }
 

@@ -6,6 +6,7 @@ import { checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
 import { createTrainer } from './presets.js';
 import type { TrainOptions } from './run.js';
 import type { CheckedCase } from './trainer.js';
+import { withValidation } from './validation.js';
 
 /** What a run would take on this machine and backend. */
 export interface RunEstimate {
@@ -14,6 +15,7 @@ export interface RunEstimate {
   readonly measured: { readonly cases: number; readonly steps: number };
   readonly preparationSeconds: number;
   readonly secondsPerStep: number;
+  /** With a tenth for validation, if the run has any. */
   readonly hours: number;
   /** This process's peak. */
   readonly memoryBytes: number;
@@ -35,7 +37,16 @@ export async function estimateRun(
 ): Promise<RunEstimate> {
   const { seed = 0, onFinding } = options;
   const trainer = await createTrainer(task, options);
-  const cases = await checkCases(task, (await chooseTrainingCases(task, dataset, options)).cases, options);
+  const { cases: chosen, validation } = await chooseTrainingCases(task, dataset, options);
+  const checked = await checkCases(task, chosen, options);
+  // No scan is read whole here, so copies of one count as different patients.
+  const { cases: roles, entries } = withValidation(
+    checked,
+    checked.map(({ name, hashes }) => ({ name, scan: name, ...hashes })),
+    { onFinding, seed, trainer, own: [], mayHoldOut: !options.cases && validation.length === 0 },
+  );
+  const cases = entries.filter((_, i) => !roles[i].validation);
+  const validates = validation.length > 0 || cases.length < chosen.length;
   await options.onWork?.(await trainer.work(cases));
   const few = fewOf(cases, measuredCases);
   const run = await measureTraining(
@@ -53,7 +64,7 @@ export async function estimateRun(
     measured: { cases: few.length, steps: run.measuredSteps },
     preparationSeconds,
     secondsPerStep,
-    hours: (preparationSeconds + steps * secondsPerStep) / 3600,
+    hours: (preparationSeconds + steps * secondsPerStep * (validates ? 1.1 : 1)) / 3600,
     memoryBytes: 1024 * process.resourceUsage().maxRSS,
     availableMemoryBytes: availableMemoryBytes(),
     diskBytes: Math.round(scale * cachedBytes) + 2 * checkpointBytes,

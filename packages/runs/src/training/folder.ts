@@ -1,41 +1,34 @@
 import { existsSync } from 'node:fs';
 import { access, constants, mkdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename } from 'node:path';
 import { getBackend } from '@tensorflow/tfjs-core';
 import { teachersOf } from '@tomokit/datasets/node/internal';
-import { readCard } from '@tomokit/model-file';
+import { type ModelFile, readCard } from '@tomokit/model-file';
 import type { Assignment } from '@tomokit/experiments';
 import { writeSplit } from '@tomokit/experiments/node';
 import type { Checkpoint } from '@tomokit/training';
 import { type FolderLock, lockFolder, openDiskCache, openDiskCheckpoints } from '@tomokit/training/node';
+import { validationOf } from '@tomokit/training/internal';
 import { TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
-import { fileIdentity, fileSystemError, writeFilesAtomically } from '@tomokit/volume/node/internal';
+import {
+  fileIdentity,
+  fileSystemError,
+  writeFileAtomically,
+  writeFilesAtomically,
+} from '@tomokit/volume/node/internal';
 import { protectOthersFiles } from '../files.js';
 import { type Listeners, tell } from '../listeners.js';
 import { readModel, writeModel } from '../models.js';
 import { version } from '../version.js';
 import { configSchema, formatConfig } from './config-file.js';
-import { isOthersLog, metricsFile, openRunLog } from './log.js';
+import { openCurves } from './curves.js';
+import { readExtension } from './extension.js';
+import { runFiles } from './files.js';
+import { isOthersLog, openRunLog } from './log.js';
 import { type RunIdentity, type RunRecord, readRunRecord, writeRunRecord } from './record.js';
 import type { CheckedCase, Trainer } from './trainer.js';
-
-const schemaFile = 'resolved.schema.json';
-
-/** The paths in a run's folder. */
-export function runFiles(
-  out: string,
-): Record<'model' | 'metrics' | 'record' | 'checkpoint' | 'config' | 'schema' | 'split', string> {
-  return {
-    model: join(out, 'model.safetensors'),
-    metrics: join(out, metricsFile),
-    record: join(out, 'run.json'),
-    checkpoint: join(out, 'checkpoint.safetensors'),
-    config: join(out, 'resolved.yaml'),
-    split: join(out, 'split.json'),
-    schema: join(out, schemaFile),
-  };
-}
+import { describeScores } from './validation.js';
 
 export async function lockRun(out: string, signal?: AbortSignal): Promise<FolderLock> {
   try {
@@ -51,6 +44,7 @@ export async function lockRun(out: string, signal?: AbortSignal): Promise<Folder
 export async function earlierRun(out: string): Promise<RunRecord | undefined> {
   const files = runFiles(out);
   const record = await readRunRecord(files.record);
+  if (record?.extension && !record.result) return record;
   if (existsSync(files.model)) {
     if (record?.result && record.result.sha256 === (await readModel(files.model)).sha256) return record;
     if (!record || record.result || !existsSync(files.checkpoint)) {
@@ -59,11 +53,14 @@ export async function earlierRun(out: string): Promise<RunRecord | undefined> {
     }
   }
   const log = (await isOthersLog(files.metrics)) ? [files.metrics] : [];
-  protectOthersFiles([files.checkpoint, files.config, files.schema, ...log], files.record);
+  protectOthersFiles(
+    [files.checkpoint, files.config, files.schema, files.curves, files.best, files.last, ...log],
+    files.record,
+  );
   return record && existsSync(files.checkpoint) ? { ...record, result: undefined } : undefined;
 }
 
-export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets'>, Listeners {
+export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets' | 'validates'>, Listeners {
   readonly out: string;
   readonly seed: number;
   readonly checkpointSeconds?: number;
@@ -79,7 +76,7 @@ export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets'>, Listen
 }
 
 async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
-  const { settings, presets, cases, trainer, earlier: { starts = [] } = {} } = work;
+  const { settings, presets, cases, validates, trainer, earlier: { starts = [], extension } = {} } = work;
   const files = runFiles(work.out);
   const start = {
     at: new Date().toISOString(),
@@ -94,14 +91,14 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
     if (was !== start[key])
       tell(work, [warning('other-rounding', `this run last used ${key} ${was}, so rounding may differ now`)]);
   }
-  const record = { settings, presets, cases, starts: [...starts, start] };
+  const record = { settings, presets, cases, validates, extension, starts: [...starts, start] };
   const { split, splitFile = '' } = work;
   const savesSplit = split && fileIdentity(splitFile) !== fileIdentity(files.split);
   if (savesSplit) protectOthersFiles([files.split], files.record);
   await writeRunRecord(files.record, record);
   if (savesSplit) await writeSplit(files.split, split);
   const heading = [
-    `yaml-language-server: $schema=${schemaFile}`,
+    `yaml-language-server: $schema=${basename(files.schema)}`,
     'A record of this run. Edits here have no effect.',
   ];
   await writeFilesAtomically([
@@ -111,6 +108,23 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
   return record;
 }
 
+/** Gives the function that adds to a model's card what only the run knows. */
+async function cardCompleter({ entries, cases, trainer }: RunWork): Promise<(model: ModelFile) => ModelFile> {
+  const trained = entries.filter((_, i) => !cases[i].validation);
+  const taught = (await teachersOf(trained)).map(({ name, licence, cases }) => ({
+    name: `Labels by ${name}`,
+    use: `${cases} of ${trained.length} training cases are model-labelled`,
+    terms: licence,
+  }));
+  return ({ metadata, weights }) => {
+    // The order of the keys is part of the file's hash.
+    const { trainingScans, ...fields }: { trainingScans?: unknown } = metadata.card;
+    const data = taught.length > 0 && { data: [...(readCard(fields).data ?? []), ...taught] };
+    const card = { ...fields, ...data, fineTunedFrom: trainer.from?.sha256, trainingScans };
+    return { metadata: { ...metadata, card }, weights };
+  };
+}
+
 /** Trains from the folder's checkpoint, or from the start, up to the model file. */
 export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['result']>> {
   const { out, seed, trainer, lock, signal, onProgress, onFinding } = work;
@@ -118,47 +132,56 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   const disk = openDiskCheckpoints(files.checkpoint, { everySeconds: work.checkpointSeconds });
   // Read now, so that a damaged one shows before the cases are prepared. Training takes it out of the list.
   const unused = [await disk.load()];
-  const savedStep = unused[0]?.step ?? 0;
+  const extend = work.earlier?.extension && (await readExtension(out, work.earlier.extension));
+  const savedStep = unused[0]?.step ?? extend?.steps ?? 0;
   await work.onWork?.(await trainer.work(work.entries));
   lock.check();
   const record = await recordStart(work, savedStep);
   const log = await openRunLog(out, savedStep, record.starts[0].at);
-  const originMs = work.startMs - 1000 * (log.last?.seconds ?? 0);
+  const originMs = work.startMs - 1000 * (log.records.at(-1)?.seconds ?? 0);
   const secondsSoFar = () => Math.round(performance.now() - originMs) / 1000;
 
+  const curves = openCurves(files.curves, log.records);
   const checkpoints = {
     ...disk,
     load: () => Promise.resolve(unused.pop()),
-    save(checkpoint: Checkpoint) {
+    async save(checkpoint: Checkpoint) {
       lock.check();
       log.flush();
-      return disk.save(checkpoint);
+      await disk.save(checkpoint);
+      await curves.update();
     },
   };
   const cache = openDiskCache(out);
-  const { metadata, weights } = await trainer
+  let models: Record<'best' | 'last', ModelFile> | undefined;
+  const model = await trainer
     .train(work.entries, {
-      ...{ out, seed, hashes: work.cases, cache, checkpoints, signal, onProgress, onFinding },
-      onStep(step) {
+      ...{ out, seed, hashes: work.cases, cache, checkpoints, extend, signal, onProgress, onFinding },
+      onModels: (both) => (models = both),
+      async onStep(step) {
         lock.check();
         log.add({ ...step, seconds: secondsSoFar() });
+        if (!step.validation) return;
+        work.onStatus?.(`Validation after step ${step.step}: ${describeScores(step.validation)}`);
+        await curves.update();
       },
     })
     .finally(() => cache.close());
 
-  // The order of the keys is part of the file's hash.
-  const { trainingScans, ...fields }: { trainingScans?: unknown } = metadata.card;
-  const taught = (await teachersOf(work.entries)).map(({ name, licence, cases }) => ({
-    name: `Labels by ${name}`,
-    use: `${cases} of ${work.entries.length} training cases are model-labelled`,
-    terms: licence,
-  }));
-  const data = taught.length > 0 && { data: [...(readCard(fields).data ?? []), ...taught] };
-  const card = { ...fields, ...data, fineTunedFrom: trainer.from?.sha256, trainingScans };
+  const complete = await cardCompleter(work);
   lock.check();
   log.flush();
-  const { sha256 } = await writeModel(files.model, { metadata: { ...metadata, card }, weights });
-  const { step: steps = savedStep, loss: lastLoss = 0 } = log.last ?? {};
+  const kept = validationOf(model);
+  if (kept) {
+    const other = kept.weights === 'best' ? 'last' : 'best';
+    await writeModel(files[other], complete(models![other]), writeFileAtomically);
+  }
+  const { sha256 } = await writeModel(files.model, complete(model), extend && writeFileAtomically);
+  const ending =
+    kept && `The model has the ${kept.weights} weights, of step ${kept.step}: ${describeScores(kept.scores)}`;
+  if (ending) work.onStatus?.(ending);
+  await curves.finish(ending);
+  const { step: steps = savedStep, loss: lastLoss = 0 } = log.records.at(-1) ?? {};
   const result = { sha256, steps, lastLoss, seconds: secondsSoFar() };
   await writeRunRecord(files.record, { ...record, result });
   for (const path of [files.checkpoint, `${files.checkpoint}.tmp`]) await rm(path, { force: true });

@@ -1,12 +1,14 @@
 import { appendFileSync, existsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { readFile, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { encodeEventHeader, encodeScalarEvent } from '@tomokit/training';
+import { type ValidationScores, encodeEventHeader, encodeScalarEvent } from '@tomokit/training';
 import { fileSystemError, writeFilesAtomically } from '@tomokit/volume/node/internal';
 
 export interface StepRecord {
   readonly step: number;
+  readonly steps?: number;
   readonly loss: number;
+  readonly validation?: ValidationScores;
 }
 
 export interface LoggedStep extends StepRecord {
@@ -15,7 +17,7 @@ export interface LoggedStep extends StepRecord {
 }
 
 export interface RunLog {
-  readonly last: LoggedStep | undefined;
+  readonly records: readonly LoggedStep[];
   add(record: LoggedStep): void;
   /** Makes sure that the lines so far outlast a power cut. */
   flush(): void;
@@ -72,14 +74,13 @@ export async function openRunLog(folder: string, step: number, startedAt: string
     }
   }
 
-  const log = {
-    last: kept.at(-1),
+  return {
+    records: kept,
     add(record: LoggedStep) {
       append(metrics, toLine(record));
       append(events, toEvent(record));
-      log.last = record;
+      kept.push(record);
     },
     flush: () => writeFileSync(metrics, '', { flag: 'a', flush: true }),
   };
-  return log;
 }

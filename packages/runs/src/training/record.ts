@@ -22,6 +22,10 @@ export interface RunRecord extends RunIdentity {
   readonly presets: Readonly<Record<string, object>>;
   /** One for each time that the run began or resumed, after `step`. */
   readonly starts: readonly { at: string; step: number; tomokit: string; node: string; backend: string }[];
+  /** Absent from a run that began before runs had validation. It goes on without. */
+  readonly validates?: boolean;
+  /** The run had finished after `steps`, and was then extended. */
+  readonly extension?: { steps: number; to: number };
   readonly result?: { sha256: string; steps: number; lastLoss: number; seconds: number };
 }
 
@@ -36,7 +40,11 @@ export async function readRunRecord(path: string): Promise<RunRecord | undefined
     tomokitRun: z.literal(formatVersion),
     settings: z.record(text, z.unknown()),
     presets: z.record(text, z.looseObject({})),
-    cases: z.array(z.object({ name: text, scan: text, grid: text, reference: text })),
+    cases: z.array(
+      z.object({ name: text, scan: text, grid: text, reference: text, validation: z.boolean().optional() }),
+    ),
+    validates: z.boolean().optional(),
+    extension: z.object({ steps: number, to: number }).optional(),
     starts: z.array(z.object({ at: text, step: number, tomokit: text, node: text, backend: text })).min(1),
     result: z.object({ sha256: text, steps: number, lastLoss: number, seconds: number }).optional(),
   });
@@ -73,7 +81,10 @@ export function changedCases(was: readonly CaseHashes[], now: readonly CaseHashe
     earlier.delete(entry.name);
     if (!old) return `${entry.name} is new`;
     const part = (['scan', 'grid', 'reference'] as const).find((key) => old[key] !== entry[key]);
-    return part ? `${entry.name}: its ${partNames[part]} changed` : [];
+    if (part) return `${entry.name}: its ${partNames[part]} changed`;
+    return old.validation === entry.validation
+      ? []
+      : `${entry.name} is ${old.validation ? 'no longer' : 'now'} a validation case`;
   });
   changes.push(...[...earlier.keys()].map((name) => `${name} is gone`));
   const isReordered = changes.length === 0 && now.some(({ name }, i) => name !== was[i].name);
@@ -83,11 +94,15 @@ export function changedCases(was: readonly CaseHashes[], now: readonly CaseHashe
 const mostListed = 10;
 
 /** Throws if there are any `changes`. */
-export function refuseChanges(folder: string, what: string, changes: readonly string[]): void {
+export function refuseChanges(folder: string, what: string, changes: readonly string[], advice = ''): void {
   if (changes.length === 0) return;
   const rest = changes.length > mostListed ? [`and ${changes.length - mostListed} more`] : [];
   const lead = `this run was begun with other ${what}. Restore them, or choose another --out:`;
-  throw new TomokitError('bad-argument', [lead, ...changes.slice(0, mostListed), ...rest].join('\n  '), {
-    file: folder,
-  });
+  throw new TomokitError(
+    'bad-argument',
+    [lead, ...changes.slice(0, mostListed), ...rest].join('\n  ') + advice,
+    {
+      file: folder,
+    },
+  );
 }

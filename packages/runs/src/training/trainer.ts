@@ -1,7 +1,7 @@
 import type { Case, Dataset } from '@tomokit/datasets';
 import type { ModelFile } from '@tomokit/model-file';
 import type { ModelWork } from '@tomokit/models/work';
-import type { ArrayCache, CheckpointStore } from '@tomokit/training';
+import type { ArrayCache, CheckpointStore, FitConfig, FitOptions, MethodTypes } from '@tomokit/training';
 import type { Finding, TaskOptions } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { Listeners } from '../listeners.js';
@@ -18,7 +18,7 @@ export interface TrainerChoice extends RecipeChoice {
   readonly epochs?: number;
 }
 
-interface TrainerOptions extends Listeners {
+interface TrainerOptions extends Listeners, Pick<FitOptions<MethodTypes>, 'extend' | 'onModels'> {
   /** The run's folder, for pictures. Without it, nothing is written. */
   readonly out?: string;
   readonly seed: number;
@@ -26,7 +26,7 @@ interface TrainerOptions extends Listeners {
   readonly hashes: readonly CaseHashes[];
   readonly cache: ArrayCache;
   readonly checkpoints: CheckpointStore;
-  readonly onStep: (record: StepRecord) => void;
+  readonly onStep: (record: StepRecord) => void | Promise<void>;
 }
 
 /** Joins a data set's files to a pipeline's training. */
@@ -34,7 +34,7 @@ export interface Trainer {
   /** The preset's settings, before any change. */
   readonly base: object;
   /** With every change made. */
-  readonly recipe: object;
+  readonly recipe: { readonly training: FitConfig };
   readonly schema: ZodType;
   readonly from?: StoredModel;
   train(cases: readonly Case[], options: TrainerOptions): Promise<ModelFile>;
@@ -55,10 +55,10 @@ export interface Training {
     cases: readonly Case[],
     progress: TaskOptions,
   ): Promise<{ cases: readonly Case[]; findings: Finding[] }>;
-  /** `content` is all that training takes from a case's reference. `targets` is 0 if it marks nothing. */
+  /** `content` is all that training takes from a case's reference. `targets` is 0 if it marks nothing, and `kinds` names what it marks. */
   readReference(
     entry: Case,
-  ): Promise<{ content: (string | Uint8Array)[]; targets: number; findings: Finding[] }>;
+  ): Promise<{ content: (string | Uint8Array)[]; targets: number; kinds?: string[]; findings: Finding[] }>;
   open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): Promise<Trainer>;
   init(preset: string, seed: number): ModelFile;
   /** One model that averages these. */
@@ -68,6 +68,7 @@ export interface Training {
 export interface CheckedCase extends Case {
   readonly voxels: number;
   readonly targets: number;
+  readonly kinds?: readonly string[];
   readonly hashes: Pick<CaseHashes, 'grid' | 'reference'>;
 }
 
@@ -77,6 +78,8 @@ export interface CaseHashes {
   readonly scan: string;
   readonly grid: string;
   readonly reference: string;
+  /** It is scored, and not trained on. */
+  readonly validation?: boolean;
 }
 
 /** The chosen cases as a data set of which all are trained on: `--only` and a fold may name any split. */
@@ -84,6 +87,14 @@ export const asDataset = (cases: readonly Case[]): Dataset => ({
   cases: cases.map((entry) => ({ ...entry, split: undefined })),
 });
 
-/** Saves a pipeline hashing the scans again. */
-export const withHashes = <Source>(sources: readonly Source[], hashes: readonly CaseHashes[]): Source[] =>
-  sources.map((source, i) => ({ ...source, scanHash: hashes[i].scan }));
+/** The cases to train on and to score, with the hashes that save a pipeline taking them again. */
+export function withHashes<Source>(
+  sources: readonly Source[],
+  hashes: readonly CaseHashes[],
+): { cases: Source[]; validation: Source[] } {
+  const part = (isScored: boolean) =>
+    sources.flatMap((source, i) =>
+      !!hashes[i].validation === isScored ? { ...source, scanHash: hashes[i].scan } : [],
+    );
+  return { cases: part(false), validation: part(true) };
+}

@@ -18,10 +18,12 @@ import {
 import { type LabelSurvey, type LabelledScan, surveyLabels, withoutUnseen } from '../labelled-scan.js';
 import type { Labeller } from '../labeller.js';
 import { type SegmentationScores, scoreLogits } from '../step-scores.js';
+import { scoreLabeller } from '../validation.js';
 import { type SlidingWindowConfig, configSchema } from './config.js';
 import { openLabeller } from './label.js';
 import { type Settings, channelNames, metadataOf, readSettings, settingsOf } from './model.js';
 import { describeInput, prepareChannels, withAxes } from './prepare.js';
+import { validationWork } from './validator.js';
 
 /** The types of `slidingWindowMethod`. */
 export interface SlidingWindowTypes {
@@ -158,6 +160,11 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
       }),
       dispose: () => network.dispose(),
     };
+  },
+
+  validator: {
+    work: (config, scan) => validationWork(settingsFor(config).description, config, scan),
+    score: scoreLabeller,
   },
 
   join: (models) => joinModels(models),

@@ -39,11 +39,11 @@ function mostSteps({ sampling, training }: AneurysmRecipe, cases: readonly Check
   return training.duration * (training.durationUnit === 'steps' ? 1 : patches / training.batchSize);
 }
 
-/** The pipeline's notes are of no use to someone who trains. */
+/** The pipeline's notes on its cases are of no use to someone who trains. */
 const warningsTo =
   ({ onFinding }: Listeners) =>
   (finding: Finding) =>
-    isWarning(finding) && onFinding?.(finding);
+    (isWarning(finding) || finding.code === 'fewer-validation-cases') && onFinding?.(finding);
 
 async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): Promise<Trainer> {
   const { steps, epochs } = choice;
@@ -57,14 +57,16 @@ async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): P
   const recipe = aneurysmRecipeFor(shared);
   return {
     ...{ base, recipe, from, schema: aneurysmRecipeSchema },
-    async train(cases, { hashes, ...options }) {
+    async train(all, { hashes, ...options }) {
       const show = options.out === undefined ? undefined : startGallery(options.out);
-      return trainAneurysmModel(withHashes(await aneurysmCases(asDataset(cases)), hashes), {
+      const { cases, validation } = withHashes(await aneurysmCases(asDataset(all)), hashes);
+      return trainAneurysmModel(cases, {
+        validation,
         ...options,
         ...shared,
         onFinding: warningsTo(options),
         async onStep(record, patches) {
-          options.onStep(record);
+          await options.onStep(record);
           await show?.(record.step, patches);
         },
       });

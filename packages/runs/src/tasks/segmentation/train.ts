@@ -14,7 +14,7 @@ import {
   trainOrganModel,
 } from '@tomokit/organ-segmentation';
 import { TomokitError } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { aboutFile, forEachRun } from '@tomokit/volume/internal';
 import { type StoredModel, choosePreset } from '../../models.js';
 import { type RecipeOrigin, changeRecipe } from '../../training/recipe.js';
 import {
@@ -55,11 +55,13 @@ async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): P
 
   return {
     base,
-    recipe: { ...recipe, labels: undefined },
+    recipe: { ...recipe, ...{ labels: undefined } },
     schema,
     from,
-    train: async (cases, { hashes, ...options }) =>
-      trainOrganModel(withHashes(await sourcesOf(cases), hashes), { ...options, ...shared }),
+    async train(all, { hashes, ...options }) {
+      const { cases, validation } = withHashes(await sourcesOf(all), hashes);
+      return trainOrganModel(cases, { ...options, ...shared, validation });
+    },
     async preview(cases, { count = 6, ...options }) {
       const batchSize = 'batchSize' in recipe.training ? recipe.training.batchSize : 1;
       const asked = { ...options, ...shared, count: Math.ceil(count / batchSize) };
@@ -77,7 +79,10 @@ export const training: Training = {
   async readReference(entry) {
     const { organs, unlabelled, labels, findings } = await loadOrgans(entry);
     const content = [JSON.stringify([organs, unlabelled]), labels.data];
-    return { content, targets: Number(labels.data.some(Boolean)), findings };
+    const values = new Set<number>();
+    forEachRun(labels, ({ label }) => values.add(label));
+    const kinds = organs.filter((_, i) => values.has(i + 1));
+    return { content, targets: Number(values.size > 0), kinds, findings };
   },
   open,
   init: (preset, seed) => initOrganModel({ preset: choosePreset(organPresets, preset), seed }),
