@@ -18,7 +18,7 @@ export interface Runs {
 }
 
 /** Draws `length` voxels from `x` on, in row `y` of the sheet with this number. */
-export type Draw = (segment: number, sheet: number, y: number, x: number, length: number) => void;
+type Draw = (segment: number, sheet: number, y: number, x: number, length: number) => void;
 
 export interface Canvas {
   readonly draw: Draw;
