@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { cropVolume } from '@tomokit/volume';
@@ -73,6 +73,57 @@ describeWithData('nnU-Net on the command line', () => {
     expect(score.map(({ organ, dice }) => [organ, dice > 0.8])).toEqual(
       ['whole', 'core', 'centre'].map((name) => [name, true]),
     );
+  });
+
+  it('measures and keeps regions whole, and makes up no label for a gap', async () => {
+    cpSync(lesion, 'model', { recursive: true });
+    const path = join('model', readdirSync('model')[0], 'dataset.json');
+    const labels = { background: 0, whole: [1, 2, 4], core: [1, 4], centre: 4 };
+    const dataset = { ...JSON.parse(read(path)), labels, regions_class_order: [2, 1, 4] };
+    rmSync(path);
+    writeFileSync(path, JSON.stringify(dataset));
+    const inputs = [0, 1].map((channel) => golden(`cases/regions/input_000${channel}.nii.gz`));
+    const rowsWith = async (more) => {
+      await succeed(`segment --model model --no-mirror --out out ${more}`, ...inputs);
+      return read('out/input/volumes.csv')
+        .trim()
+        .split(/\r?\n/)
+        .slice(1)
+        .map((row) => row.split(','));
+    };
+    const rows = await rowsWith('--seg-nrrd');
+    const [{ data }, scan] = [await readLabelMap('out/input/labels.nii.gz'), await readVolume(inputs[0])];
+    expect(rows.map(([, name]) => name)).toEqual(['whole', 'core', 'centre']);
+    for (const [, name, voxels, , , mean] of rows) {
+      const values = [...scan.data].filter((_, i) => [labels[name]].flat().includes(data[i]));
+      expect(+voxels).toBe(values.length);
+      expect(+mean).toBeCloseTo(values.reduce((sum, value) => sum + value) / values.length, 3);
+    }
+    expect(JSON.parse(read('out/input/labels.json'))).toEqual({ labels });
+    expect(await rowsWith('--structures core')).toEqual(rows.slice(1));
+  });
+
+  it("takes a cascade's first stage from a file, for one scan", async () => {
+    const [model, previous] = [golden('models/Dataset901_Abdomen'), golden('cases/lowres/labels.nii.gz')];
+    const line = 'segment --configuration 3d_cascade_fullres --out out --previous-stage';
+    const words = [previous, '--model', model, golden('cases/cascade/input_0000.nii.gz')];
+    expect(await failure(line, ...words, golden('cases/ct/input_0000.nii.gz'))).toContain('for one scan');
+    await succeed(line, ...words);
+    const expected = await readLabelMap(golden('cases/cascade/labels_fp32.nii.gz'));
+    const { data } = await readLabelMap('out/input/labels.nii.gz');
+    expect(data.filter((label, i) => label !== expected.data[i]).length / data.length).toBeLessThan(0.0005);
+  });
+
+  it('has labels past 255', async () => {
+    const structures = Array.from({ length: 299 }, (_, i) => `part${i + 1}`);
+    const shape = { features: [8, 8], patch: [8, 8, 8], spacingMm: [20, 20, 20], folds: 1, epochs: 1 };
+    await writeNnunetFolder('many', { ...shape, structures, trainer: 'nnUNetTrainerNoMirroring' }, 1);
+    await succeed('segment --model many --out out', golden('cases/ct-small/input_0000.nii.gz'));
+    const { data } = await readLabelMap('out/input/labels.nii.gz');
+    const last = Math.max(...new Set(data));
+    expect(last).toBeGreaterThan(255);
+    const voxels = data.filter((label) => label === last).length;
+    expect(read('out/input/volumes.csv')).toContain(`\n${last},part${last},${voxels},`);
   });
 
   it('labels a single slice with a 2D model, as it does that slice of a scan', async () => {

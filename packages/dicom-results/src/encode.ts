@@ -1,11 +1,11 @@
 import { type LabelMap, TomokitError, reorientLike } from '@tomokit/volume';
-import { checkLabelMap, checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
+import { checkLabelMap, checkList, checkOptions, groupBy, wrongArgument } from '@tomokit/volume/internal';
 import type { DicomSource } from '@tomokit/volume-io/dicom';
 import { fitted } from './codes.js';
 import { newUid } from './common.js';
 import { framesByLabel, pixelData } from './frames.js';
 import { encodeFile } from './part10.js';
-import type { Algorithm, Region, Tracked } from './regions.js';
+import { type Algorithm, type Region, type Tracked, labelsOf } from './regions.js';
 import { reportOf } from './report.js';
 import { segmentationOf } from './segmentation.js';
 import { termsOfName } from './terms.js';
@@ -35,7 +35,10 @@ function checkArguments(source: DicomSource, labels: LabelMap, options: DicomRes
   const texts = [algorithm?.name, algorithm?.version, ...regions.map((region) => region?.name)];
   if (!texts.every((text) => typeof text === 'string' && fitted(text)))
     throw new TomokitError('bad-argument', 'each region has a name, and the algorithm a name and a version');
-  if (new Set(regions.map(({ label }) => label)).size < regions.length)
+  if (
+    new Set(regions.map((region) => `${labelsOf(region).join()} ${region.labels && region.name}`)).size <
+    regions.length
+  )
     throw new TomokitError('bad-argument', 'two regions have the same label');
 }
 
@@ -52,18 +55,29 @@ export function encodeDicomResults(
   checkArguments(source, labels, options);
   const { algorithm } = options;
   const framesOf = framesByLabel(reorientLike(labels, source), source);
-  const unnamed = [...framesOf.keys()].filter((label) => !options.regions.some((one) => one.label === label));
+  const unnamed = [...framesOf.keys()].filter(
+    (label) => !options.regions.some((one) => labelsOf(one).includes(label)),
+  );
   if (unnamed.length > 0) throw new TomokitError('bad-argument', `no region names label ${unnamed[0]}`);
   let count = 0;
   const regions = options.regions.map((region): Tracked => ({
     ...region,
     terms: region.terms ?? termsOfName(region.name),
     uid: newUid(),
-    segment: framesOf.get(region.label)?.length ? ++count : undefined,
+    segment: labelsOf(region).some((label) => framesOf.get(label)?.length) ? ++count : undefined,
   }));
   const segments = regions.filter(({ segment }) => segment);
-  const frames = segments.flatMap(({ label, segment }) =>
-    framesOf.get(label)!.map((frame) => ({ ...frame, segment: segment! })),
+  const frames = segments.flatMap((region) =>
+    groupBy(
+      labelsOf(region).flatMap((label) => framesOf.get(label) ?? []),
+      ({ slice }) => `${slice}`,
+    )
+      .map((same) => ({
+        segment: region.segment!,
+        slice: same[0].slice,
+        runs: same.length > 1 ? same.flatMap(({ runs }) => runs) : same[0].runs,
+      }))
+      .sort((a, b) => a.slice - b.slice),
   );
   if (count === 0) {
     segments.push(regions[0] ?? { label: 1, name: 'nothing found', terms: termsOfName(''), uid: newUid() });

@@ -18,6 +18,8 @@ export interface Quantity {
 export interface Region {
   /** Its value in the label map. */
   readonly label: number;
+  /** All its values, if it has several. Others may share them, as a kidney holds its tumour. */
+  readonly labels?: readonly number[];
   readonly name: string;
   /** Default: `termsOfName(name)`. */
   readonly terms?: Terms;
@@ -42,3 +44,5 @@ export interface Tracked extends Region {
   /** Its number in the Segmentation, if it has voxels there. */
   readonly segment?: number;
 }
+
+export const labelsOf = ({ label, labels = [label] }: Region): readonly number[] => labels;

@@ -7,7 +7,7 @@ import { codeItem, dcm, fitted } from './codes.js';
 import { imageLink, newInstance, newUid, notice, seriesLinks, textIn } from './common.js';
 import type { Frame } from './frames.js';
 import type { Attributes } from './part10.js';
-import type { Algorithm, Tracked } from './regions.js';
+import { type Algorithm, type Tracked, labelsOf } from './regions.js';
 
 function segmentItem(region: Tracked, index: number, algorithm: Algorithm): Attributes {
   const { label, name, uid, terms, colour = colourOf(label).map(Number) as unknown as Vec3 } = region;
@@ -76,6 +76,7 @@ export function segmentationOf(
 ): Attributes {
   const organisation = { DimensionOrganizationUID: newUid() };
   const measures = measuresOf(source);
+  const held = segments.flatMap(labelsOf);
   // The values of a dimension count the positions that are used.
   const used = [...new Set(frames.map(({ slice }) => slice))].sort((a, b) => a - b);
   const derivation = codeItem(dcm('113076', 'Segmentation'));
@@ -116,7 +117,7 @@ export function segmentationOf(
     ...{ Columns: source.size[0], Rows: source.size[1], NumberOfFrames: frames.length },
     ...lossOf(source),
     SegmentationType: 'BINARY',
-    SegmentsOverlap: 'NO',
+    SegmentsOverlap: new Set(held).size < held.length ? 'YES' : 'NO',
     SegmentSequence: segments.map((region, index) => segmentItem(region, index, algorithm)),
     DimensionOrganizationSequence: organisation,
     DimensionIndexSequence: [

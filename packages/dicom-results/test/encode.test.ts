@@ -23,6 +23,16 @@ it.each(Object.entries(sources))(
   },
 );
 
+it('a region is one segment, which overlaps those inside it', async () => {
+  const { source, labels } = await exported(sources.axial[0]);
+  const all = { label: regions[0].label, labels: regions.map(({ label }) => label), name: 'all' };
+  const { segmentation } = await exported(sources.axial[0], { named: [all, ...regions] });
+  const { layers, segments } = await readSegmentation(segmentation);
+  const [{ label, layer }] = segments;
+  expect(layers[layer].data.filter((one) => one === label)).toHaveLength(labels.data.filter(Boolean).length);
+  expect([segments.length, layers.length, layers[0].size]).toEqual([5, 2, source.size]);
+});
+
 it('an empty result is a blank Segmentation, and a report that says so', async () => {
   const { segmentation, report } = await exported(sources.axial[0], { isEmpty: true, named: [] });
   expect((await readSegmentation(segmentation)).layers[0].data.some(Boolean)).toBe(false);

@@ -28,23 +28,42 @@ export function chooseFolds(available: readonly string[], asked: NnunetChoices['
   throw new TomokitError('bad-argument', message);
 }
 
+export interface Structure {
+  readonly name: string;
+  readonly labels: readonly number[];
+}
+
+interface ModelNames {
+  readonly labels: readonly string[];
+  readonly preprocessing?: object;
+}
+
 const plainName = (name: string): string =>
   name
     .trim()
     .toLowerCase()
     .replace(/[\s_-]+/g, '_');
 
-/** The label of each name, whatever its case, and with spaces or hyphens for underscores. */
-export function findStructures(labels: readonly string[], names: readonly string[]): number[] {
+/** A model's regions, or else its labels. */
+export function structuresOf({ labels, preprocessing }: ModelNames): Structure[] {
+  const { regions } = (preprocessing ?? {}) as Pick<Settings, 'regions'>;
+  if (regions) return Object.entries(regions).map(([name, held]) => ({ name, labels: held }));
+  return labels.slice(1).map((name, i) => ({ name, labels: [i + 1] }));
+}
+
+/** The labels of these names, whatever their case, and with spaces or hyphens for underscores. A region is whole. */
+export function findStructures(model: ModelNames, names: readonly string[]): number[] {
   checkList(names, 'structures');
   if (names.length === 0) throw new TomokitError('bad-argument', 'name at least one structure');
-  const plain = labels.map(plainName);
-  const found = names.map((name) => {
-    const label = labels.includes(name) ? labels.indexOf(name) : plain.indexOf(plainName(name));
-    if (label > 0) return label;
+  const structures = structuresOf(model);
+  const known = structures.map(({ name }) => name);
+  const plain = known.map(plainName);
+  const found = names.flatMap((name) => {
+    const index = known.includes(name) ? known.indexOf(name) : plain.indexOf(plainName(name));
+    if (index >= 0) return structures[index].labels;
     const stem = plainName(name).slice(0, 4);
-    const alike = labels.slice(1).filter((other) => plainName(other).includes(stem));
-    const list = (alike.length > 0 && labels.length > 20 ? alike : labels.slice(1)).join(', ');
+    const alike = known.filter((other) => plainName(other).includes(stem));
+    const list = (alike.length > 0 && known.length >= 20 ? alike : known).join(', ');
     throw new TomokitError('bad-argument', `the model has no structure "${name}": choose from ${list}`);
   });
   return [...new Set(found)].sort((a, b) => a - b);
@@ -70,7 +89,7 @@ export function configureNnunet<Model extends NnunetModel>(model: Model, choices
   const { folds, mirror = true, axes, structures, postprocessing } = choices;
   const settings = readSettings(model);
   const { labels } = model.metadata;
-  const kept = structures ? findStructures(labels, structures) : settings.structures;
+  const kept = structures ? findStructures(model.metadata, structures) : settings.structures;
   const dropped = kept?.find((label) => settings.structures?.includes(label) === false);
   if (dropped) throw new TomokitError('bad-argument', `the model was imported without "${labels[dropped]}"`);
   const isNeeded = ({ outputs }: Stage) => outputs.some((label) => kept?.includes(label) ?? true);

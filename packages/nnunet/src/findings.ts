@@ -40,7 +40,7 @@ export function checkScan(
 const note = (code: string, message: string): Finding => ({ severity: 'note', code, message });
 
 export function checkSettings(
-  { stages, regions, structures, totalSegmentator }: Settings,
+  { stages, structures, totalSegmentator }: Settings,
   labels: readonly string[],
 ): Finding[] {
   const findings: Finding[] = [];
@@ -48,16 +48,6 @@ export function checkSettings(
   if (trainer) {
     const message = `the trainer ${JSON.stringify(trainer)} is not one of nnU-Net's. Its weights fit the network of plans.json, which is run; compare one result with nnU-Net's`;
     findings.push(warning('custom-trainer', message));
-  }
-  for (const [name, held] of Object.entries(regions ?? {})) {
-    const parts = held.flatMap((label) => (label > 0 && labels[label]) || []);
-    if (parts.length > 1 && parts.includes(name))
-      findings.push(
-        note(
-          'region',
-          `the label ${name} is only what other labels leave of that region, which is ${parts.join(' + ')}`,
-        ),
-      );
   }
   if (structures && totalSegmentator && !totalSegmentator.locator && labels.length > 2) {
     const message =

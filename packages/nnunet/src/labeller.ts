@@ -15,12 +15,14 @@ import {
   voxelCount,
 } from '@tomokit/volume';
 import { checkLabelMap, checkOptions, warning } from '@tomokit/volume/internal';
+import { type Structure, structuresOf } from './configure.js';
 import { checkScan, checkSettings } from './findings.js';
 import type { NnunetModel } from './model.js';
 import { keepLabels, keepLargestComponent } from './postprocessing.js';
+import { keysOf } from './predict/label-stage.js';
 import { createLoader } from './predict/loader.js';
 import { runStages } from './predict/run-stages.js';
-import { type Stage, readSettings } from './settings.js';
+import { type Stage, previousValuesOf, readSettings } from './settings.js';
 import { runTotalSegmentator } from './totalsegmentator/wrapper.js';
 
 /** The options of `label`. */
@@ -33,7 +35,9 @@ export interface NnunetLabelOptions extends TaskOptions, MemoryOptions, AllowOpt
 
 /** What `label` found in a scan. Every volume has the scan's grid. */
 export interface NnunetLabels {
-  readonly labels: LabelMap<Uint8Array>;
+  readonly labels: LabelMap<Uint8Array | Uint16Array>;
+  /** What was looked for, with the labels that make up each. Regions may overlap. */
+  readonly structures: readonly { readonly name: string; readonly labels: readonly number[] }[];
   /** If asked for: by the name of each structure or region, before any postprocessing. The background
    * has one if all of them sum to 1.
    */
@@ -51,13 +55,15 @@ export interface NnunetLabeller extends Disposable {
   dispose(): void;
 }
 
-function checkPrevious(labels: LabelMap, scan: Grid, { previousLabels }: Stage): LabelMap<Uint8Array> {
-  if (previousLabels === 0) throw new TomokitError('bad-argument', 'only a cascade has a previous stage');
+function checkPrevious(labels: LabelMap, scan: Grid, stage: Stage): LabelMap<Uint16Array> {
+  if (stage.previousLabels === 0)
+    throw new TomokitError('bad-argument', 'only a cascade has a previous stage');
   checkLabelMap(labels, 'the previous stage');
   assertSameGrid(scan, labels);
-  if (labels.data.every((label) => label >= 0 && label <= previousLabels))
-    return labelMapOn(scan, new Uint8Array(labels.data));
-  throw new TomokitError('bad-input', `the previous stage has labels besides 0 to ${previousLabels}`);
+  const known = new Set([0, ...previousValuesOf(stage), ...stage.outputs]);
+  const stray = labels.data.find((label) => !known.has(label));
+  if (stray === undefined) return labelMapOn(scan, new Uint16Array(labels.data));
+  throw new TomokitError('bad-input', `the previous stage has the label ${stray}, which the model lacks`);
 }
 
 function remainderOf(grid: Grid, probabilities: readonly Volume<Float32Array>[]): Volume<Float32Array> {
@@ -72,6 +78,9 @@ export function createNnunetLabeller(model: NnunetModel): NnunetLabeller {
   const settings = readSettings(model);
   const { stages, structures, postprocessing = [], tileStep } = settings;
   const names = model.metadata.labels;
+  const isKept = ({ labels }: Structure) => labels.every((label) => structures?.includes(label) ?? true);
+  const sought = structuresOf(model.metadata).filter(isKept);
+  const nameOfKey = stages.at(-1)!.regions?.toSpliced(0, 0, names[0]) ?? names;
   const loader = createLoader(model);
   let state: 'idle' | 'busy' | 'disposed' = 'idle';
 
@@ -83,8 +92,9 @@ export function createNnunetLabeller(model: NnunetModel): NnunetLabeller {
     assertFitForModel(findings, options);
     const previous =
       options.previousStage && checkPrevious(options.previousStage, channels[0], stages.at(-1)!);
-    const all = [...new Set(stages.flatMap(({ outputs }) => outputs))].filter((label) => label > 0);
-    const wanted = options.probabilities ? all.filter((label) => structures?.includes(label) ?? true) : [];
+    const all = [...new Set(stages.flatMap(keysOf))];
+    const isWanted = (key: number) => key > 0 && sought.some(({ name }) => name === nameOfKey[key]);
+    const wanted = options.probabilities ? all.filter(isWanted) : [];
     const results = settings.totalSegmentator ? (2 + 4 * wanted.length) * voxelCount(channels[0]) : 0;
     const heldBytes = channels.reduce((sum, { data }) => sum + data.byteLength, results);
     const run = {
@@ -116,9 +126,10 @@ export function createNnunetLabeller(model: NnunetModel): NnunetLabeller {
       (!settings.totalSegmentator || stages.length === 1)
     )
       probabilities.set(0, remainderOf(labels, [...probabilities.values()]));
-    const named = [...probabilities].map(([label, volume]) => [names[label], volume] as const);
+    const named = [...probabilities].map(([key, volume]) => [nameOfKey[key], volume] as const);
     return {
       labels,
+      structures: sought,
       ...(options.probabilities && { probabilities: Object.fromEntries(named) }),
       tiles,
       findings,

@@ -1,6 +1,7 @@
 import { PythonName, interpretCheckpoint, parseSettings } from '@tomokit/model-file/internal';
 import { type LabelMap, TomokitError, connectedComponents, labelMapOn } from '@tomokit/volume';
 import { z } from 'zod';
+import { mostLabel } from './settings.js';
 
 const knownStep = 'remove_all_but_largest_component_from_segmentation';
 
@@ -30,9 +31,9 @@ export function readPostprocessing(bytes: Uint8Array, labelCount: number): numbe
 }
 
 /** Erases, in place, all of `group` but its largest component. Components of equal size all stay. */
-export function keepLargestComponent(labels: LabelMap<Uint8Array>, group: readonly number[]): void {
+export function keepLargestComponent(labels: LabelMap, group: readonly number[]): void {
   const { data } = labels;
-  const isMember = new Uint8Array(256);
+  const isMember = new Uint8Array(mostLabel + 1);
   for (const label of group) isMember[label] = 1;
   const mask = new Uint8Array(data.length);
   for (let i = 0; i < data.length; i++) mask[i] = isMember[data[i]];
@@ -43,8 +44,8 @@ export function keepLargestComponent(labels: LabelMap<Uint8Array>, group: readon
 }
 
 /** Erases, in place, every label but these. */
-export function keepLabels({ data }: LabelMap<Uint8Array>, labels: readonly number[]): void {
-  const kept = new Uint8Array(256);
+export function keepLabels({ data }: LabelMap, labels: readonly number[]): void {
+  const kept = new Uint16Array(mostLabel + 1);
   for (const label of labels) kept[label] = label;
   for (let i = 0; i < data.length; i++) data[i] = kept[data[i]];
 }

@@ -4,8 +4,10 @@ import { checkModel, parseSettings } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
 
+export const mostLabel = 2 ** 16 - 1;
+
 const axis = z.literal([0, 1, 2]);
-const label = z.int().min(0).max(255);
+const label = z.int().min(0).max(mostLabel);
 const spacing = z.number().positive();
 const side = z.int().min(1).max(8192);
 
@@ -48,8 +50,12 @@ const stageSchema = z.strictObject({
   outputs: z.array(label).min(1),
   /** The outputs are regions, which are painted in turn, and not classes of which one wins. */
   paints: z.boolean(),
+  /** The name of each of those regions. */
+  regions: z.array(z.string()).optional(),
   /** How many labels of the stage before are further input channels. */
   previousLabels: label,
+  /** Which, if they are not 1, 2, 3 and so on. */
+  previousValues: z.array(label).optional(),
 });
 
 const settingsSchema = z.strictObject({
@@ -85,6 +91,10 @@ export type Settings = z.infer<typeof settingsSchema>;
 export function isNnunetModel({ preprocessing }: ModelMetadata): boolean {
   return (preprocessing as Partial<Settings>).kind === 'nnunet';
 }
+
+/** The labels of the stage before that are a stage's further channels. */
+export const previousValuesOf = ({ previousLabels: length, previousValues }: Stage): number[] =>
+  previousValues ?? Array.from({ length }, (_, i) => i + 1);
 
 /** Every stage that has weights. */
 export const allStages = ({ stages, totalSegmentator }: Settings): Stage[] =>

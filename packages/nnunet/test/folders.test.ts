@@ -138,6 +138,26 @@ describeWithData('model folders', () => {
     expect(labels.data.every(fits)).toBe(true);
   });
 
+  it('give the same cascade whatever numbers its regions have', async () => {
+    async function labelsWith(last) {
+      const root = scratchFolder();
+      const labels = { background: 0, both: [1, last], a: 2, b: 3, c: 4, d: last, e: 1 };
+      for (const name of ['3d_lowres', '3d_cascade_fullres']) {
+        const edit = (dataset) =>
+          Object.assign(dataset, { labels, regions_class_order: [1, 2, 3, 4, last, 1] });
+        cpSync(edited(abdomen(name), 'dataset.json', edit), join(root, `a__b__${name}`), { recursive: true });
+      }
+      const model = readNnunet(root, { mirror: false, axes: 'RAS' });
+      return labelWith(model, await small(), { probabilities: true });
+    }
+    const [plain, large] = [await labelsWith(5), await labelsWith(1000)];
+    expect(large.labels.data).toContain(1000);
+    expect([...large.labels.data]).toEqual(
+      [...plain.labels.data].map((label) => (label === 5 ? 1000 : label)),
+    );
+    expect(Object.keys(large.probabilities)).toEqual(['both', 'a', 'b', 'c', 'd', 'e']);
+  });
+
   it('refuse what they cannot label before any work, and leave nothing when stopped', async () => {
     const [scan, model, stop] = [
       await small(),

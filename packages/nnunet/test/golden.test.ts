@@ -152,6 +152,20 @@ describeWithData("TotalSegmentator's cases", () => {
     expect(share).toBeLessThan(0.0005);
   });
 
+  it('keeps the fractions of a scan that is scaled to 0–1', async () => {
+    const scan = await readVolume(file('input.nii.gz'));
+    const scaled = { ...scan, data: Float32Array.from(scan.data, (value) => value / 4096) };
+    const resample = (one) =>
+      resampleScan(one, headerSpacingMm(scan), { spacingMm: [6, 6, 6], order: 1 }, {});
+    const [whole, fine] = [await resample(scan), await resample(scaled)];
+    expect(
+      largestDifference(
+        fine.data.map((value) => value * 4096),
+        whole.data,
+      ),
+    ).toBeLessThan(1.001);
+  });
+
   it('crops to a structure', { tags: 'long' }, async () => {
     const scan = await readVolume(file('input.nii.gz'));
     const box = boxAround(await readLabelMap(file('roi-mask.nii.gz')), headerSpacingMm(scan));

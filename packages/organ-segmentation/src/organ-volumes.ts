@@ -1,5 +1,5 @@
 import type { StructureMeasurement } from '@tomokit/measurements';
-import { type LabelMap, type Volume, affineDeterminant } from '@tomokit/volume';
+import { type LabelMap, type Volume, affineDeterminant, labelMapOn } from '@tomokit/volume';
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { findMidline } from './midline.js';
 
@@ -18,6 +18,8 @@ export interface Measurement extends Partial<
 export interface OrganVolume extends Measurement {
   readonly label: number;
   readonly name: string;
+  /** Of a region, which is measured whole: all the labels that make it up. */
+  readonly labels?: readonly number[];
   /** For a label named `kidneys` or `kidney`: its parts on the patient's left and right. */
   readonly sides?: { readonly left: Measurement; readonly right: Measurement };
   /** The world x that parts them. */
@@ -57,11 +59,7 @@ function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume)
 export const isPair = (name: string): boolean => /^kidneys?$/i.test(name);
 
 /** A row for each name but the first, the background. Both volumes are in their closest RAS order. */
-export function measureOrgans(
-  labels: LabelMap<Uint8Array>,
-  names: readonly string[],
-  scan: Volume,
-): OrganVolume[] {
+export function measureOrgans(labels: LabelMap, names: readonly string[], scan: Volume): OrganVolume[] {
   const tallies = names.map(() => createTally(labels));
   const runsOfPairs = names.map((name): LabelRun[] | undefined => (isPair(name) ? [] : undefined));
   forEachRun(labels, (run) => {
@@ -76,4 +74,31 @@ export function measureOrgans(
       ...(runs && measureSides(runs, labels, scan)),
     }))
     .slice(1);
+}
+
+/** 1 where a voxel has one of the labels `held`. */
+export function maskOf(labels: LabelMap, held: readonly number[]): LabelMap<Uint8Array> {
+  const [nx, ny] = labels.size;
+  const data = new Uint8Array(labels.data.length);
+  forEachRun(labels, ({ label, x, y, z, length }) => {
+    const first = (z * ny + y) * nx + x;
+    if (held.includes(label)) data.fill(1, first, first + length);
+  });
+  return labelMapOn(labels, data);
+}
+
+/** As `measureOrgans`, with a row for each of `structures`. A region's `label` is the one that has its name, if any. */
+export function measureRegions(
+  labels: LabelMap,
+  names: readonly string[],
+  scan: Volume,
+  structures: readonly { readonly name: string; readonly labels: readonly number[] }[],
+): OrganVolume[] {
+  const each = measureOrgans(labels, names, scan);
+  return structures.map(({ name, labels: held }) => {
+    const label = held.find((one) => names[one] === name) ?? held[0];
+    if (held.length === 1) return { ...each[label - 1], name };
+    const [whole] = measureOrgans(maskOf(labels, held), ['', name], scan);
+    return { ...whole, label, labels: held };
+  });
 }

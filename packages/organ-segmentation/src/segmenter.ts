@@ -5,7 +5,7 @@ import { type Channels, methodOf } from '@tomokit/training';
 import { toClosestRas } from '@tomokit/volume';
 import type { SegmentOptions, SegmentResult } from './labeller.js';
 import { segmentationMethods } from './methods.js';
-import { isPair, measureOrgans } from './organ-volumes.js';
+import { isPair, measureOrgans, measureRegions } from './organ-volumes.js';
 import { withStatistics } from './statistics.js';
 
 /** A model on the active backend. */
@@ -31,10 +31,13 @@ export function createSegmenter(
     const found = await labeller.label(scan, options);
     const [first] = [scan].flat();
     // Only telling the sides of a pair apart needs these copies.
-    const upright: typeof toClosestRas = names.some(isPair) ? toClosestRas : (volume) => volume;
+    const hasPair = (found.structures?.map(({ name }) => name) ?? names).some(isPair);
+    const upright: typeof toClosestRas = hasPair ? toClosestRas : (volume) => volume;
     const volumes =
       (found as Partial<SegmentResult>).volumes ??
-      measureOrgans(upright(found.labels), names, upright(first));
+      (found.structures
+        ? measureRegions(upright(found.labels), names, upright(first), found.structures)
+        : measureOrgans(upright(found.labels), names, upright(first)));
     return { ...found, volumes: withStatistics(volumes, first, found.labels) };
   }
 

@@ -1,7 +1,7 @@
 import { type StructureMeasurement, measureStructures } from '@tomokit/measurements';
 import { type LabelMap, type Volume, isSameGrid, labelMapOn, resampleLabels } from '@tomokit/volume';
 import { forEachRun } from '@tomokit/volume/internal';
-import type { Measurement, OrganVolume } from './organ-volumes.js';
+import { type Measurement, type OrganVolume, maskOf } from './organ-volumes.js';
 
 function extended<Part extends Measurement>(part: Part, all: StructureMeasurement[], label: number): Part {
   const found = all.find((one) => one.label === label);
@@ -31,7 +31,15 @@ export function withStatistics(
   const labels = isSameGrid(found, scan) ? found : resampleLabels(found, scan);
   const whole = measureStructures(scan, labels);
   return volumes.map((organ) => {
-    const { label, sides, midlineMm } = organ;
+    const { label, labels: held, sides, midlineMm } = organ;
+    if (held) {
+      const [region] = withStatistics(
+        [{ ...organ, label: 1, labels: undefined }],
+        scan,
+        maskOf(labels, held),
+      );
+      return { ...region, label, labels: held };
+    }
     if (!sides || midlineMm === undefined) return extended(organ, whole, label);
     const parts = measureStructures(scan, sidesOf(labels, label, midlineMm));
     const [left, right] = [extended(sides.left, parts, 1), extended(sides.right, parts, 2)];

@@ -23,7 +23,9 @@ export interface LabellerOptions extends TaskOptions, MemoryOptions, AllowOption
 /** What `label` found in a scan. */
 export interface Labels {
   /** In the scan's axis order. */
-  readonly labels: LabelMap<Uint8Array>;
+  readonly labels: LabelMap<Uint8Array | Uint16Array>;
+  /** What was looked for, unless that is each of the model's labels: regions, which may overlap, or chosen labels. */
+  readonly structures?: readonly { readonly name: string; readonly labels: readonly number[] }[];
   readonly findings: Finding[];
 }
 

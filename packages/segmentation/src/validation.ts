@@ -9,7 +9,11 @@ type Reference = LabelledScan & { readonly inherited?: readonly number[] };
 const mean = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** By label value. NaN where neither map has the label, or the case says nothing of it. */
-function diceByLabel(found: Uint8Array, reference: Reference, names: readonly string[]): number[] {
+function diceByLabel(
+  found: Uint8Array | Uint16Array,
+  reference: Reference,
+  names: readonly string[],
+): number[] {
   const { labels, ignore = -1, unlabelled = [], inherited = [] } = reference;
   const [sizes, shared] = [new Float64Array(names.length), new Float64Array(names.length)];
   const { data } = labels;

@@ -19,6 +19,10 @@ export function segmentCommand(): Command<[string[]]> {
     .option('--seg-nrrd', 'also write labels.seg.nrrd, for 3D Slicer')
     .addOption(structuresOption)
     .option('--probabilities', "of an nnU-Net: also write each label's probability")
+    .option(
+      '--previous-stage <file>',
+      "of a cascade, for one scan: labels to take in place of its first stage's",
+    )
     .addOption(seedOption)
     .addOption(allowOption)
     .addOption(backendOption);

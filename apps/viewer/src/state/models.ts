@@ -30,13 +30,19 @@ export const models = signal<readonly ModelChoice[]>(
 export const model = signal<{ readonly choice: ModelChoice; readonly file?: ModelFile }>();
 
 /** How the chosen nnU-Net is run. */
-export const [trainingAxes, isQuick] = [signal(''), signal(false)];
+export const [trainingAxes, isQuick, isDetecting] = [signal(''), signal(false), signal(false)];
 
 type Stage = { readonly axes: string | null; readonly folds: string[]; readonly mirrorAxes: number[] };
 
 /** None, unless it is an nnU-Net. */
 export const stagesOf = ({ preprocessing }: ModelMetadata): Stage[] =>
   (preprocessing as { stages?: Stage[] }).stages ?? [];
+
+export const canDetect = (metadata: ModelMetadata): boolean =>
+  stagesOf(metadata).length > 0 && metadata.labels.length === 2;
+
+export const detects = (metadata: ModelMetadata): boolean =>
+  metadata.task === 'aneurysm' || isDetecting.value;
 
 export const choicesFor = (metadata: ModelMetadata): NnunetChoices => ({
   axes: trainingAxes.value || undefined,
@@ -45,12 +51,15 @@ export const choicesFor = (metadata: ModelMetadata): NnunetChoices => ({
 
 export async function chooseModel(choice: ModelChoice): Promise<void> {
   model.value = { choice };
-  [trainingAxes.value, isQuick.value] = ['', false];
+  [trainingAxes.value, isQuick.value, isDetecting.value] = ['', false, false];
   let file: ModelFile | undefined;
   try {
     file = await aboutFile(choice.name, choice.read);
   } finally {
-    if (model.value?.choice === choice) model.value = file && { choice, file };
+    if (model.value?.choice === choice) {
+      model.value = file && { choice, file };
+      isDetecting.value = !!file && canDetect(file.metadata) && /aneurysm/i.test(file.metadata.labels[1]);
+    }
   }
 }
 

@@ -10,7 +10,7 @@ import type { ModelApi } from '../workers/model.worker.js';
 import { type Thread, moved, startThread } from '../workers/threads.js';
 import { showError } from './alert.js';
 import { showOwnResult } from './kept-results.js';
-import { type ModelChoice, choicesFor, model, stagesOf } from './models.js';
+import { type ModelChoice, choicesFor, detects, model, stagesOf } from './models.js';
 import { type Labelling, type Search, trainedOnFinding } from './results.js';
 import { type OpenScan, scan } from './view.js';
 
@@ -27,12 +27,18 @@ interface Job {
   readonly input: [Volume[], ModelFile, (progress: Progress) => void];
 }
 
-async function detect({ owner: { worker }, runner, input }: Job): Promise<Omit<Search, 'origin'>> {
-  const { detections, findings, searched, probability } = await runner.detect(...input);
+async function detect(
+  { owner: { worker }, runner, input }: Job,
+  { name, files }: ModelChoice,
+  choices: NnunetChoices,
+): Promise<Omit<Search, 'origin'>> {
+  // The detector checks these settings. An nnU-Net has neither.
+  const { threshold = 0.5, preprocessing } = input[1].metadata;
+  const { minVolumeMm3 = 0 } = preprocessing as Partial<AneurysmRecipe['processing']>;
+  const { detections, findings, searched, probability } = await (stagesOf(input[1].metadata).length > 0
+    ? runner.detectWithNnunet(...input, threshold, choices, files && { name, files })
+    : runner.detect(...input));
   await worker.keepSearch(moved({ searched, probability }, searched, probability));
-  // The detector has checked these settings.
-  const { threshold, preprocessing } = input[1].metadata as { threshold: number; preprocessing: object };
-  const { minVolumeMm3 } = preprocessing as AneurysmRecipe['processing'];
   return {
     task: 'aneurysm',
     detections,
@@ -86,6 +92,7 @@ export async function runModel(): Promise<void> {
   const [owner, chosen] = [scan.value, model.value];
   if (!owner || !chosen?.file || running) return;
   const [startMs, choices] = [performance.now(), choicesFor(chosen.file.metadata)];
+  const run = detects(chosen.file.metadata) ? detect : segment;
   const worker = new Worker(new URL('../workers/model.worker.ts', import.meta.url), { type: 'module' });
   const thread = (running = startThread<ModelApi>(
     worker,
@@ -109,9 +116,7 @@ export async function runModel(): Promise<void> {
       runner: thread.api,
       input: [moved(channels, ...channels), chosen.file, proxy(report)],
     };
-    const found = await (chosen.file.metadata.task === 'aneurysm'
-      ? detect(job)
-      : segment(job, chosen.choice, choices));
+    const found = await run(job, chosen.choice, choices);
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
     const origin = `${chosen.choice.name}, ${seconds} s on ${describe(await thread.api.backend())}`;
     const findings = [...found.findings, ...(await trainedOnFindings(owner, chosen.file))];

@@ -1,7 +1,7 @@
 import { type ModelMetadata, describeCard, readCard } from '@tomokit/model-file';
 import type { VNode } from 'preact';
 import { attempt } from '../state/alert.js';
-import { addModel, chooseModel, model, models } from '../state/models.js';
+import { addModel, chooseModel, detects, model, models } from '../state/models.js';
 import { backend, backendChoices, progress, runModel, stopRun } from '../state/run.js';
 import { scan } from '../state/view.js';
 import { Button, FileButton } from './controls.js';
@@ -57,11 +57,11 @@ function Running(): VNode {
 }
 
 function Start(): VNode {
-  const task = model.value?.file?.metadata.task;
+  const metadata = model.value?.file?.metadata;
   return (
     <div class="line">
-      <Button class="primary grow" keys="R" disabled={!task || !scan.value} does={runModel}>
-        {task ? (task === 'aneurysm' ? 'Detect aneurysms' : 'Segment organs') : 'Run'}
+      <Button class="primary grow" keys="R" disabled={!metadata || !scan.value} does={runModel}>
+        {metadata ? (detects(metadata) ? 'Detect aneurysms' : 'Segment organs') : 'Run'}
       </Button>
       <select
         aria-label="Compute on"

@@ -1,6 +1,6 @@
 import type { ModelMetadata } from '@tomokit/model-file';
 import type { VNode } from 'preact';
-import { isQuick, stagesOf, trainingAxes } from '../state/models.js';
+import { canDetect, isDetecting, isQuick, stagesOf, trainingAxes } from '../state/models.js';
 import { Switch } from './controls.js';
 
 const sides = ['RL', 'AP', 'SI'];
@@ -34,6 +34,7 @@ export function NnunetOptions({ metadata }: { metadata: ModelMetadata }): VNode 
       {stages.some(({ folds, mirrorAxes }) => folds.length > 1 || mirrorAxes.length > 0) && (
         <Switch of={isQuick}>One fold, without mirroring</Switch>
       )}
+      {canDetect(metadata) && <Switch of={isDetecting}>Its label is aneurysms</Switch>}
     </>
   );
 }

@@ -74,7 +74,7 @@ function volumesOf(
   forEachRun(labels, ({ label }) => (names[label] ??= `label ${label}`));
   for (const { label, name } of segments.filter(({ layer }) => layer === index)) names[label] = name;
   const all = measureOrgans(
-    labels as LabelMap<Uint8Array>,
+    labels,
     Array.from(names, (name = '') => name),
     scan,
   );

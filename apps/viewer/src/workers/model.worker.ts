@@ -1,12 +1,18 @@
 // Runs one model on one scan, and is then ended.
 import '../no-eval.js';
-import { type DetectResult, createDetector } from '@tomokit/aneurysm-detection';
+import { type DetectResult, createDetector, findDetections } from '@tomokit/aneurysm-detection';
 import { type ActiveBackend, type BackendName, useBackend } from '@tomokit/backends';
 import type { ModelFile } from '@tomokit/model-file';
 import { predictionWork } from '@tomokit/models/work';
-import { type NnunetChoices, configureNnunet, findModels, nnunetMethod } from '@tomokit/nnunet';
+import {
+  type NnunetChoices,
+  configureNnunet,
+  createNnunetLabeller,
+  findModels,
+  nnunetMethod,
+} from '@tomokit/nnunet';
 import { type SegmentResult, createSegmenter } from '@tomokit/organ-segmentation';
-import type { Progress, TaskOptions, Volume } from '@tomokit/volume';
+import { type Progress, type TaskOptions, type Volume, labelMapOn } from '@tomokit/volume';
 import { expose } from 'comlink';
 import { moved } from './threads.js';
 
@@ -42,6 +48,14 @@ async function open<Opened extends { dispose(): void }>(
   return create(model);
 }
 
+type Source = { name: string; files: File[] };
+
+/** With `source`, the model is the one of that name among its files. */
+async function chosenNnunet(given: ModelFile, choices: NnunetChoices, source?: Source): Promise<ModelFile> {
+  const own = source && (await findModels(source.files)).find(({ name }) => name === source.name);
+  return configureNnunet((await own?.open()) ?? given, choices);
+}
+
 const api = {
   async start(backend: BackendName | 'auto'): Promise<void> {
     isAuto = backend === 'auto';
@@ -62,16 +76,31 @@ const api = {
     return moved(found, found.labels);
   },
 
-  /** With `source`, the model is the one of that name among its files. */
+  /** The model has one label, and searches the whole scan. */
+  async detectWithNnunet(
+    scan: Volume[],
+    given: ModelFile,
+    report: OnProgress,
+    threshold: number,
+    choices: NnunetChoices,
+    source?: Source,
+  ): Promise<Pick<DetectResult, 'detections' | 'findings' | 'probability' | 'searched'>> {
+    const labeller = await open(createNnunetLabeller, await chosenNnunet(given, choices, source), scan);
+    const found = await labeller.label(scan, { ...sparingly(report), probabilities: true });
+    const probability = found.probabilities![found.structures[0].name];
+    const searched = labelMapOn(probability, new Uint8Array(probability.data.length).fill(1));
+    const detections = findDetections(probability, { threshold });
+    return moved({ detections, findings: found.findings, probability, searched }, probability, searched);
+  },
+
   async segmentWithNnunet(
     scan: Volume[],
     given: ModelFile,
     report: OnProgress,
     choices: NnunetChoices,
-    source?: { name: string; files: File[] },
+    source?: Source,
   ): Promise<SegmentResult> {
-    const own = source && (await findModels(source.files)).find(({ name }) => name === source.name);
-    const model = configureNnunet((await own?.open()) ?? given, choices);
+    const model = await chosenNnunet(given, choices, source);
     const segmenter = await open((own) => createSegmenter(own, { methods: [nnunetMethod] }), model, scan);
     const found = await segmenter.segment(scan, sparingly(report));
     return moved(found, found.labels);

@@ -5,6 +5,7 @@ import { decodeVolume } from '@tomokit/volume-io';
 import { readVolume } from '@tomokit/volume-io/node';
 import { zipSync } from 'fflate';
 import { expect, it } from 'vitest';
+import { writeNnunetFolder } from '../../../benchmark/src/nnunet-folder.js';
 import { describeInChromium, downloadBy, drop, region, scratch, shown, textOf, view } from './harness.js';
 
 const golden = (...parts) => dataPath('golden/nnunet', ...parts);
@@ -28,6 +29,23 @@ describeWithData('a dropped nnU-Net', () =>
       await page.getByLabel('Axes of its training scans').selectOption('RAS');
       await expectLabels(page, 'cases/2d/labels_fp32.nii.gz');
       expect(await region(page, 'Result').innerText()).not.toContain('stored as');
+    });
+
+    it('detects with a model whose one label is aneurysms', async () => {
+      const folder = scratch()('spots');
+      const shape = { features: [4, 4], patch: [16, 16, 16], spacingMm: [9, 9, 9], folds: 1, epochs: 1 };
+      await writeNnunetFolder(
+        folder,
+        { ...shape, structures: ['aneurysm'], trainer: 'nnUNetTrainerNoMirroring' },
+        1,
+      );
+      const page = await view();
+      await drop(page, golden('cases/ct-small/input_0000.nii.gz'), folder);
+      await shown(page, 'input_0000');
+      await page.getByRole('button', { name: /^Detect aneurysms/ }).click();
+      await textOf(region(page, 'Result')).toMatch(/Score 0\.\d\d/);
+      await page.getByLabel('Its label is aneurysms').click();
+      await textOf(region(page, 'Model')).toMatch(/Segment organs/);
     });
 
     it("runs TotalSegmentator's zip, whose structures can be searched, shown and hidden", async () => {

@@ -2,7 +2,7 @@
 import { parseJson, parseSettings } from '@tomokit/model-file/internal';
 import { TomokitError } from '@tomokit/volume';
 import { z } from 'zod';
-import type { Settings, Stage } from '../settings.js';
+import { type Settings, type Stage, mostLabel } from '../settings.js';
 
 /** Python writes NaN and Infinity, which JSON lacks. */
 export function parsePythonJson(text: string, what: string): unknown {
@@ -29,8 +29,10 @@ const datasetSchema = z.object({
 
 export interface Dataset extends Pick<Settings, 'channels' | 'regions'>, Pick<Stage, 'outputs' | 'paints'> {
   readonly labels: string[];
-  /** How many labels besides the background the training maps held. */
-  readonly foregroundLabels: number;
+  /** In the order of the outputs. */
+  readonly regionNames?: string[];
+  /** The labels besides the background that the training maps held. */
+  readonly foreground: number[];
   readonly about: { description?: string; licence?: string; citation?: string; cases?: number };
 }
 
@@ -40,10 +42,12 @@ const invalid = (problem: string) => new TomokitError('bad-input', `dataset.json
 function nameByRegions(regions: [string, number[]][], order: number[]): string[] {
   const labels = ['background'];
   const bySize = regions.toSorted((a, b) => a[1].length - b[1].length);
-  for (let label = 1; label <= Math.max(...order); label++) {
-    const [name] = bySize.find(([, held]) => held.includes(label)) ??
-      regions[order.indexOf(label)] ?? ['label'];
-    labels.push(labels.includes(name) ? `${name}_${label}` : name);
+  const taken = new Set(labels);
+  const last = Math.max(...order, ...regions.flatMap(([, held]) => held));
+  for (let label = 1; label <= last; label++) {
+    const [name] = bySize.find(([, held]) => held.includes(label)) ?? [`unused_${label}`];
+    labels.push(taken.has(name) ? `${name}_${label}` : name);
+    taken.add(name);
   }
   return labels;
 }
@@ -58,10 +62,10 @@ export function parseDataset(json: string): Dataset {
     .filter(([name]) => name !== 'ignore')
     .map(([name, values]): [string, number[]] => [name, [values].flat()]);
   const values = [...new Set(entries.flatMap(([, held]) => held))].sort((a, b) => a - b);
-  if (Math.max(values.at(-1)!, ...(order ?? [])) > 255)
-    throw new TomokitError('unsupported', 'dataset.json has labels above 255');
+  if (Math.max(values.at(-1)!, ...(order ?? [])) > mostLabel)
+    throw new TomokitError('unsupported', `dataset.json has labels above ${mostLabel}`);
   const about = { description, licence: given.licence ?? given.license, citation, cases };
-  const common = { channels, about, foregroundLabels: values.length - 1 };
+  const common = { channels, about, foreground: values.slice(1) };
   if (entries.every(([, held]) => held.length === 1)) {
     if (values.at(-1) !== values.length - 1)
       throw invalid('must number its labels 0, 1, 2, ... without a gap');
@@ -77,6 +81,14 @@ export function parseDataset(json: string): Dataset {
   if (regions.some(([name]) => /^\d+$/.test(name))) regions.sort(([a], [b]) => placeOf(a) - placeOf(b));
   if (order?.length !== regions.length)
     throw invalid('needs a regions_class_order with a label for each region');
-  const labels = nameByRegions(regions, order);
-  return { ...common, labels, outputs: order, paints: true, regions: Object.fromEntries(regions) };
+  // A region may be painted with a number that none holds. That then belongs to it, and to those round it.
+  const whole = regions.map(([name, held]): [string, number[]] => {
+    const isInside = (i: number) => regions[i][1].every((label) => held.includes(label));
+    const added = order.filter((label, i) => !values.includes(label) && isInside(i));
+    return [name, [...new Set([...held, ...added])].filter((label) => label > 0)];
+  });
+  return {
+    ...{ ...common, labels: nameByRegions(whole, order), outputs: order, paints: true },
+    ...{ regions: Object.fromEntries(whole), regionNames: whole.map(([name]) => name) },
+  };
 }

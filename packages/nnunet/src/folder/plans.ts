@@ -129,11 +129,11 @@ export function parsePlans(json: string, name: string, dataset: Dataset): Plan {
     throw unknown('preprocessor', preprocessor, ['DefaultPreprocessor']);
   if (plans.label_manager !== 'LabelManager')
     throw unknown('label manager', plans.label_manager, ['LabelManager']);
-  const { channels, outputs, paints } = dataset;
+  const { channels, outputs, paints, regionNames, foreground } = dataset;
   if (configuration.normalization_schemes.length !== channels.length)
     throw new TomokitError('bad-input', 'plans.json and dataset.json differ in their number of channels');
   const previousStage = configuration.previous_stage ?? undefined;
-  const previousLabels = previousStage ? dataset.foregroundLabels : 0;
+  const previousLabels = previousStage ? foreground.length : 0;
   const dimensions = patch.length;
   const inputChannels = channels.length + previousLabels;
   return {
@@ -150,6 +150,8 @@ export function parsePlans(json: string, name: string, dataset: Dataset): Plan {
         logits: readResampling(configuration, 'probabilities', [0, 1]),
       },
       ...{ outputs, paints, previousLabels },
+      ...(regionNames && { regions: regionNames }),
+      ...(previousStage && foreground.at(-1) !== previousLabels && { previousValues: foreground }),
     },
     ...{ dimensions, previousStage, datasetName: plans.dataset_name },
   };

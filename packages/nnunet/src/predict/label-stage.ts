@@ -16,8 +16,8 @@ import type { Ensemble } from './ensemble.js';
 import { type View, networkVoxels } from './view.js';
 
 export interface Labelled {
-  readonly labels: LabelMap<Uint8Array>;
-  /** By label. */
+  readonly labels: LabelMap<Uint8Array | Uint16Array>;
+  /** By their keys. */
   readonly probabilities: Map<number, Volume<Float32Array>>;
 }
 
@@ -25,9 +25,13 @@ interface Job extends Ensemble {
   readonly view: View;
   readonly stage: Stage;
   readonly window: PredictTiledOptions;
-  /** The labels whose probabilities are wanted. */
+  /** The keys of the probabilities that are wanted. */
   readonly wanted: readonly number[];
 }
+
+/** What tells the outputs' probabilities apart: their labels, or for regions, which may share one, 1, 2, 3 and so on. */
+export const keysOf = ({ outputs, paints }: Stage): number[] =>
+  paints ? outputs.map((_, i) => i + 1) : outputs;
 
 /** Scores whose largest is that of the last region with a probability over ½, or else a first one for the background. */
 function regionScores(logits: tf.Tensor4D): tf.Tensor4D {
@@ -63,9 +67,9 @@ async function decideOnView(input: TileSource, job: Job, scoresOf: (logits: tf.T
   const positions = input.size.map((length, axis) =>
     resizePositions(length, grid.size[axis], { order: orders[axis] }),
   );
-  const winners = new Uint8Array(voxelCount(grid));
-  const probabilities = wanted.map((label) => ({
-    output: stage.outputs.lastIndexOf(label),
+  const winners = new (stage.outputs.length < 256 ? Uint8Array : Uint16Array)(voxelCount(grid));
+  const probabilities = wanted.map((key) => ({
+    output: keysOf(stage).indexOf(key),
     data: new Float32Array(winners.length),
   }));
   const slabs = interpolateSlabs(predictSlabs(input, predict, window), input.size, positions, {
@@ -88,15 +92,16 @@ export async function labelStage(input: TileSource, job: Job): Promise<Labelled>
   const { winners, probabilities } =
     wanted.length === 0 && input.size.join() === grid.size.join()
       ? {
-          winners: (await predictLabels(input, predict, { ...window, finish })).data as Uint8Array,
+          winners: (await predictLabels(input, predict, { ...window, finish })).data,
           probabilities: [],
         }
       : await decideOnView(input, job, scoresOf);
-  const labelOf = Uint8Array.from(stage.paints ? [0, ...stage.outputs] : stage.outputs);
+  const labelOf = Uint16Array.from(stage.paints ? [0, ...stage.outputs] : stage.outputs);
+  const data = labelOf.some((label) => label > 255) ? new Uint16Array(winners) : winners;
   if (labelOf.some((label, winner) => label !== winner))
-    for (let i = 0; i < winners.length; i++) winners[i] = labelOf[winners[i]];
+    for (let i = 0; i < data.length; i++) data[i] = labelOf[data[i]];
   return {
-    labels: labelMapOn(grid, winners),
+    labels: labelMapOn(grid, data),
     probabilities: new Map(probabilities.map((data, i) => [wanted[i], volumeOn(grid, data)])),
   };
 }

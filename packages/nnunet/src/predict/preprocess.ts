@@ -4,14 +4,14 @@ import type { TileSource } from '@tomokit/patch-sampler';
 import { normaliseVolume, resampleLabelMap, resampleVolume } from '@tomokit/transforms';
 import { nonzeroMask, ordersFor } from '@tomokit/transforms/internal';
 import { type LabelMap, type TaskOptions, type Volume, cropVolume, volumeOn } from '@tomokit/volume';
-import type { Stage } from '../settings.js';
+import { type Stage, previousValuesOf } from '../settings.js';
 import { type View, networkVoxels } from './view.js';
 
 /** The network's input for a whole scan. `previous` is the result of a cascade's stage before, on the scan's grid. */
 export async function preprocess(
   view: View,
   stage: Stage,
-  previous: LabelMap<Uint8Array> | undefined,
+  previous: LabelMap<Uint8Array | Uint16Array> | undefined,
   task: TaskOptions,
 ): Promise<TileSource> {
   const { size, spacingMm } = networkVoxels(view, stage);
@@ -39,11 +39,11 @@ export async function preprocess(
       const tiles: Volume[] = images.map((image) => cropVolume(image, { ...box, fill: 0 }));
       // A label's channel exists only tile by tile.
       const tile = labels && cropVolume(labels, { ...box, fill: 0 });
-      for (let label = 1; tile && label <= stage.previousLabels; label++)
+      for (const label of tile ? previousValuesOf(stage) : [])
         tiles.push(
           volumeOn(
-            tile,
-            tile.data.map((value) => +(value === label)),
+            tile!,
+            tile!.data.map((value) => +(value === label)),
           ),
         );
       return tf.tidy(() =>

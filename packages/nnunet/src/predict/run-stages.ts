@@ -4,7 +4,7 @@ import { type TaskOptions, TomokitError, type Volume, reportProgress, voxelCount
 import { type NnunetModel, describeStage } from '../model.js';
 import type { Stage } from '../settings.js';
 import { openEnsemble, windowOf } from './ensemble.js';
-import { type Labelled, labelStage } from './label-stage.js';
+import { type Labelled, keysOf, labelStage } from './label-stage.js';
 import type { Loader } from './loader.js';
 import { checkMemory } from './memory.js';
 import { preprocess } from './preprocess.js';
@@ -14,7 +14,7 @@ export interface Run extends TaskOptions, MemoryOptions {
   readonly model: NnunetModel;
   readonly loader: Loader;
   readonly tileStep: number;
-  /** The labels whose probabilities are wanted. */
+  /** The probabilities that are wanted, as `keysOf` numbers them. */
   readonly wanted: readonly number[];
   /** The memory that the caller holds, or will need for its results. */
   readonly heldBytes: number;
@@ -41,7 +41,7 @@ function planStages(channels: readonly Volume[], stages: readonly Stage[], run: 
     const description = describeStage(run.model, stage);
     const window = windowOf(description, stage, run.tileStep);
     const isRefined = stages[index + 1]?.previousLabels > 0;
-    const wanted = isRefined ? [] : run.wanted.filter((label) => stage.outputs.includes(label));
+    const wanted = isRefined ? [] : run.wanted.filter((key) => keysOf(stage).includes(key));
     return { stage, view, description, size, window, wanted, tiles: planTiles(size, window) };
   });
   checkMemory(works, { ...run, holdsFolds: run.loader.holdsFolds });

@@ -56,7 +56,7 @@ export async function openTotalSegmentator(
     throw new TomokitError('bad-argument', `${name} has one configuration, and no postprocessing of its own`);
   const labels = ['background', ...task.parts.flatMap(({ structures }) => structures)];
   const asked =
-    options.structures && findStructures(labels, options.structures).map((label) => labels[label]);
+    options.structures && findStructures({ labels }, options.structures).map((label) => labels[label]);
   const open = async (part: TotalSegmentatorPart, of: TotalSegmentatorTask, choices: OpenOptions) => {
     const found = await find(part);
     return found && aboutFile(found.path, () => openPart(found.files, part, of, choices));

@@ -14,6 +14,7 @@ import {
   reorientLike,
   scalingAffine,
   toClosestRas,
+  valueRange,
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
@@ -26,6 +27,13 @@ import type { Settings, Stage } from '../settings.js';
 interface Target {
   readonly spacingMm: Vec3;
   readonly order: 1 | 3;
+}
+
+/** TotalSegmentator cuts values to whole numbers, which would leave nothing of an MR that was scaled to 0–1. */
+function survivesTruncation({ data }: Volume): boolean {
+  if (!(data instanceof Float32Array || data instanceof Float64Array)) return true;
+  const [low, high] = valueRange(data);
+  return high - low > 32;
 }
 
 /** The scan as nnU-Net gets it: in the order RAS, resampled from corner to corner, and cut to whole numbers. */
@@ -45,7 +53,8 @@ export async function resampleScan(
         'too-large',
         `the scan would take ${size.join('×')} voxels: check that its spacing is in mm`,
       );
-    const data = new Int32Array(voxelCount({ size }));
+    const isWhole = survivesTruncation(scan);
+    const data = new (isWhole ? Int32Array : Float32Array)(voxelCount({ size }));
     // Resampling before reorienting gives the same, and spares a copy of the large scan.
     const slabs = resampleSlabs(scan, { size, align: 'corners', order: target.order, clip: false, ...task });
     // A whole number that float32 has missed by a digit must not drop to the next one.
@@ -93,7 +102,7 @@ export function boxAround(mask: LabelMap, spacingMm: Vec3): Box | undefined {
 export async function labelBox(scan: Volume, box: Box, settings: Settings, run: Run): Promise<StagesResult> {
   const part = cropTo(scan, box);
   const isFloat = part.data instanceof Float32Array || part.data instanceof Float64Array;
-  const whole = isFloat ? volumeOn(part, new Int32Array(part.data)) : part;
+  const whole = isFloat && survivesTruncation(part) ? volumeOn(part, new Int32Array(part.data)) : part;
   const found = await labelResampled(
     whole,
     headerSpacingMm(scan),

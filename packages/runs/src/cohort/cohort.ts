@@ -14,6 +14,7 @@ import { fileSystemError, lockFolder } from '@tomokit/volume/node/internal';
 import { keyFileOf } from '@tomokit/volume-io/node/internal';
 import { protectInputs } from '../files.js';
 import { countOf, note } from '../listeners.js';
+import type { SegmentSettings } from '../methods/method.js';
 import { assertExportable } from '../tasks/exports.js';
 import type { TaskName } from '../tasks/names.js';
 import { type Input, listCases } from './inputs.js';
@@ -54,6 +55,8 @@ export async function listCohort(
   // A mistyped path is no case.
   if (cases.length === 1 && isKeyed && !existsSync(image) && !existsSync(tableIn(out)))
     throw fileSystemError('read', 'the scan', { code: 'ENOENT' });
+  if ((options as SegmentSettings).previousStage !== undefined && cases.length > 1)
+    throw new TomokitError('bad-argument', `--previous-stage is for one scan, and here are ${cases.length}`);
   await assertExportable(cases, options);
   const names = [...setup.files.always, ...setup.files.asked, recordFile];
   const outputs = cases.flatMap(({ name }) => names.map((file) => join(out, name, file)));

@@ -27,6 +27,8 @@ export interface DetectSettings extends AllowOptions, Omit<ModelChoices, 'struct
 export interface SegmentSettings extends AllowOptions, ModelChoices {
   /** Of an nnU-Net: also writes each label's probability. */
   readonly probabilities?: boolean;
+  /** Of a cascade: the path of labels on the scan's grid, to take in place of its first stage's. */
+  readonly previousStage?: string;
   /** Labels cubic voxels of this side. Default: the scan's own. */
   readonly spacingMm?: number;
   /** Queries the network at every voxel, instead of coarse to fine. */

@@ -3,19 +3,21 @@ import { createNnunetLabeller, nnunetMethod } from '@tomokit/nnunet';
 import { readSettings } from '@tomokit/nnunet/internal';
 import { createSegmenter } from '@tomokit/organ-segmentation';
 import { TomokitError, affineDeterminant, assertSameGrid, labelMapOn, voxelCount } from '@tomokit/volume';
+import { readLabelMap } from '@tomokit/volume-io/node';
 import type { Method } from './method.js';
 
 export const method: Method = {
   channelsOf: (model) => nnunetMethod.channels(model),
   takesSlices: (model) => readSettings(model).stages.every(({ patchVoxels: [depth] }) => depth === 1),
-  openSegmenter(model, { spacingMm, allow, probabilities }) {
+  async openSegmenter(model, { spacingMm, allow, probabilities, previousStage: path }) {
     if (spacingMm !== undefined)
       throw new TomokitError(
         'bad-argument',
         "an nnU-Net labels the scan's own voxels, and takes no --spacing",
       );
+    const previousStage = path === undefined ? undefined : await readLabelMap(path);
     const segmenter = createSegmenter(model, { methods: [nnunetMethod] });
-    const options = { allow, probabilities };
+    const options = { allow, probabilities, previousStage };
     return {
       segment: (channels, progress) => segmenter.segment(channels, { ...options, ...progress }),
       dispose: () => segmenter.dispose(),
@@ -31,7 +33,7 @@ export const method: Method = {
         const [scan] = channels;
         if (mask) assertSameGrid(scan, mask);
         const found = await labeller.label(channels, { probabilities: true, allow, signal, onProgress });
-        const probability = found.probabilities![model.metadata.labels[1]];
+        const probability = found.probabilities![found.structures[0].name];
         const searched = new Uint8Array(voxelCount(scan)).fill(1);
         let voxels = searched.length;
         for (let i = 0; mask && i < searched.length; i++) {

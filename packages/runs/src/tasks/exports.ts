@@ -67,8 +67,20 @@ async function dicomFiles(
 
 interface Structure extends DicomResults.StructureSizes {
   readonly label: number;
+  readonly labels?: readonly number[];
   readonly name: string;
   readonly cutByEdge?: boolean;
+}
+
+/** One layer has no overlaps, so a label that is only the rest of a region says so. */
+function segmentsOf(structures: readonly Structure[]): { label: number; name: string }[] {
+  const heldBy = ({ label, labels = [label] }: Structure) => labels;
+  const bySize = structures.toSorted((a, b) => heldBy(a).length - heldBy(b).length);
+  const all = [...new Set(structures.flatMap(heldBy))].sort((a, b) => a - b);
+  return all.map((label) => {
+    const { name, labels } = bySize.find((one) => heldBy(one).includes(label))!;
+    return { label, name: labels ? `${name} (only label ${label})` : name };
+  });
 }
 
 export async function segmentationExports(
@@ -80,12 +92,13 @@ export async function segmentationExports(
   const regionsOf = ({ structureQuantities }: typeof DicomResults, modality: string) =>
     structures.map((one) => ({
       label: one.label,
+      labels: one.labels,
       name: one.name,
       quantities: structureQuantities(one, modality),
       comment: one.cutByEdge ? 'The edge of the scan cuts it, so its size is understated.' : undefined,
     }));
   return {
-    ...(segNrrd && { 'labels.seg.nrrd': { ...labels, segments: structures } }),
+    ...(segNrrd && { 'labels.seg.nrrd': { ...labels, segments: segmentsOf(structures) } }),
     ...(dicom && (await dicomFiles(labels, context, regionsOf))),
   };
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { ModelMetadata } from '@tomokit/model-file';
 import { withStatistics } from '@tomokit/organ-segmentation';
 import { TomokitError, isSameGrid, labelMapOn } from '@tomokit/volume';
 import { readLabelMap } from '@tomokit/volume-io/node';
@@ -16,22 +17,30 @@ const settingsOf = ({ spacingMm, dense, seed = 0, structures, probabilities }: S
 });
 
 /** Gives the function that erases every label but these. */
-async function onlyStructures(labels: readonly string[], structures: readonly string[]) {
+async function onlyStructures(metadata: ModelMetadata, structures: readonly string[]) {
   const { findStructures, keepLabels } = await import('@tomokit/nnunet/internal');
-  const kept = findStructures(labels, structures);
+  const kept = findStructures(metadata, structures);
   return (found: Segmented): Segmented => {
     keepLabels(found.labels, kept);
-    return { ...found, volumes: found.volumes.filter(({ label }) => kept.includes(label)) };
+    const volumes = found.volumes.filter(({ label, labels = [label] }) =>
+      labels.every((one) => kept.includes(one)),
+    );
+    return { ...found, volumes };
   };
 }
 
 export const predicting: Predicting<SegmentSettings, Segmented> = {
-  identify: (options) => ({ settings: settingsOf(options) }),
+  identify: (options) => ({
+    settings: settingsOf(options),
+    inputs: options.previousStage === undefined ? [] : [options.previousStage],
+  }),
   async open(model, options) {
-    const settings = { ...settingsOf(options), allow: options.allow };
-    if (settings.probabilities && !isNnunet(model.metadata))
-      throw new TomokitError('bad-argument', "--probabilities is for an nnU-Net's model, and this is none");
-    const only = settings.structures && (await onlyStructures(model.metadata.labels, settings.structures));
+    const settings = { ...settingsOf(options), allow: options.allow, previousStage: options.previousStage };
+    const asked =
+      (settings.probabilities && '--probabilities') ?? (settings.previousStage && '--previous-stage');
+    if (asked && !isNnunet(model.metadata))
+      throw new TomokitError('bad-argument', `${asked} is for an nnU-Net's model, and this is none`);
+    const only = settings.structures && (await onlyStructures(model.metadata, settings.structures));
     const segmenter = await (await methodOf(model)).openSegmenter!(model, settings);
     return {
       predict: (channels, progress) => segmenter.segment(channels, progress).then(only),
@@ -39,7 +48,10 @@ export const predicting: Predicting<SegmentSettings, Segmented> = {
         if (settings.probabilities) throw new TomokitError('unsupported', 'probabilities need the network');
         const stored = await readLabelMap(join(folder, 'labels.nii.gz'));
         // A header rounds the affine.
-        const labels = labelMapOn(isSameGrid(scan, stored) ? scan : stored, stored.data as Uint8Array);
+        const labels = labelMapOn(
+          isSameGrid(scan, stored) ? scan : stored,
+          stored.data as Uint8Array | Uint16Array,
+        );
         // An earlier tomokit stored no statistics.
         const volumes = withStatistics((details as Segmented).volumes, scan, labels);
         return { ...(details as Segmented), volumes, labels, findings };

@@ -6,12 +6,14 @@ import { encodeVolume } from '@tomokit/volume-io';
 
 type Probabilities = Readonly<Record<string, Volume<Float32Array>>>;
 
-/** One 4D NIfTI file, and the name of each of its volumes. They follow the order of `labels`. */
+/** One 4D NIfTI file, and the name of each of its volumes. They follow the order of `labels`, and other regions come last. */
 export async function probabilityFiles(
   probabilities: Probabilities,
   labels: readonly string[],
 ): Promise<Record<string, Uint8Array | string>> {
-  const names = labels.filter((name) => Object.hasOwn(probabilities, name));
+  const names = [...new Set([...labels, ...Object.keys(probabilities)])].filter((name) =>
+    Object.hasOwn(probabilities, name),
+  );
   const [first, ...others] = names.map((name) => probabilities[name]);
   const start = await encodeVolume(first, { compress: false });
   const header = new DataView(start.buffer, start.byteOffset);
