@@ -1,9 +1,12 @@
 // Scores measureSac against the experts' sacs, on rendered scans, and counts what it outlines where there is none.
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { createDetector } from '@tomokit/aneurysm-detection';
 import { useBackend } from '@tomokit/backends';
 import { measureSac } from '@tomokit/measurements';
-import { percentiles } from '@tomokit/volume';
+import { loadModel } from '@tomokit/models/node';
+import { distanceBetween, percentiles } from '@tomokit/volume';
+import { allowableCodes } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
 import { cropAround, expertMeasures, randomFor, renderers, seeds } from './sacs/cases.js';
 import { inTissue, onArteries, onBrightVoxels } from './sacs/controls.js';
@@ -30,6 +33,8 @@ const [trees, used, head, siphon] = values.develop
   ? [train, { varied }, halves.left, '01']
   : [[...validation, ...test], unseen, halves.right, '02'];
 
+const detector = createDetector(await loadModel('aneurysm-starter'));
+
 const [errors, changes, controls] = [{}, {}, {}];
 const add = (table, key, value) => (table[key] ??= []).push(value);
 const sizesOf = ({ reason, maxDiameter, neck, height, volumeMm3 }) =>
@@ -48,8 +53,10 @@ for (const tree of trees) {
     for (const [renderer, render] of Object.entries(used)) {
       const random = randomFor(tree.name, index, renderer);
       const scan = render(mask, random, head);
-      for (const [kind, draw] of Object.entries(seeds)) {
-        const seed = draw(sac, random);
+      const { detections } = await detector.detect(scan, { skullStrip: false, allow: allowableCodes });
+      const hit = detections.find(({ centre }) => distanceBetween(centre, sac.centre) <= sac.radiusMm);
+      const drawn = Object.entries(seeds).map(([kind, draw]) => [kind, draw(sac, random)]);
+      for (const [kind, seed] of hit ? [...drawn, ['starter', hit]] : drawn) {
         const sizes = sizesOf(measureSac(scan, seed));
         for (const key of [`${renderer}, ${kind}`, `all, ${kind}`])
           add(errors, key, differences(sizes, expert));
