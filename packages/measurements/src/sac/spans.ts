@@ -6,7 +6,7 @@ import { advance, between, greatest, sum } from './vectors.js';
 import type { Wall } from './wall.js';
 
 /** How far blur has moved a wall, for each 1/mm of curvature: in blurs squared at a dome, and in blurs at a crease. */
-const [domeShift, creaseShift] = [2, 0.7];
+const [domeShift, creaseShift] = [2, 0.4];
 const rimSmoothingMm = 0.9;
 
 /** Each patch of the sac, where it would be without blur, and averaged with its neighbours against noise. */
@@ -43,5 +43,10 @@ export function spansOf(wall: Wall, cut: Cut, edge: Edge): { maxDiameter: Span; 
   const rimMm = sum(links, ({ lengthMm }) => lengthMm);
   const middle = perAxis((axis) => sum(links, ({ lengthMm }, i) => lengthMm * rim[i][axis]) / rimMm);
   const top = greatest(dome, (point) => distanceBetween(point, middle));
-  return { maxDiameter: longestSpan([...dome, ...rim]), neck: longestSpan(rim), height: spanOf(middle, top) };
+  // Blur hides the sac's foot in the crease, so the diameter may end anywhere in the band.
+  return {
+    maxDiameter: longestSpan([...dome, ...band]),
+    neck: longestSpan(rim),
+    height: spanOf(middle, top),
+  };
 }
