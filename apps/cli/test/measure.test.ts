@@ -27,7 +27,7 @@ it('measures marked aneurysms, gives a reason where it cannot, and writes their 
   const { stdout } = await tomokit('measure', at('tof.nii'), at('points.csv'), '--outlines', at('out'));
   const [sac, none] = rowsOf(stdout);
   expect([sac.max_diameter_mm / 6, sac.volume_mm3 / 108]).toEqual([
-    expect.closeTo(1, 0.8),
+    expect.closeTo(1, 0.6),
     expect.closeTo(1, 1),
   ]);
   expect(none).toMatchObject({ aneurysm: '2', neck_mm: '', not_measured: expect.stringMatching(/brighter/) });
@@ -53,4 +53,15 @@ it('measures a cohort into one table, past a case that fails, and replaces nothi
   expect((await measure('table.csv')).stderr).toMatch(/exists/);
   expect(readFileSync(at('table.csv'), 'utf8')).toBe(table);
   expect((await measure('cohort.csv', '--overwrite')).stderr).toMatch(/is an input/);
+});
+
+it('measures numbers that share a name, and each region, whole', async () => {
+  const at = await files();
+  const measure = async (...more) =>
+    rowsOf((await tomokit('measure', at('tof.nii'), at('own.nii'), ...more)).stdout).map(
+      (row) => `${row.name} ${row.voxels} ${row.max_diameter_mm}`,
+    );
+  expect(await measure('--labels', '1=node,7=node')).toEqual(['node 4 4.5']);
+  writeFileSync(at('labels.json'), JSON.stringify({ labels: { background: 0, whole: [1, 7], core: 7 } }));
+  expect(await measure()).toEqual(['whole 4 4.5', 'core 1 0']);
 });

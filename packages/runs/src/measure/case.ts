@@ -2,8 +2,9 @@
 import { type Cell, type NamedLine, formatLinesMarkups } from '@tomokit/annotations';
 import { placeOnScan } from '@tomokit/datasets/internal';
 import { type Case, loadLesions } from '@tomokit/datasets/node';
-import { namedLayers } from '@tomokit/datasets/node/internal';
+import { type Layer, namedLayers } from '@tomokit/datasets/node/internal';
 import {
+  type StructureMeasurement,
   measureSac,
   measureStructures,
   sacCells,
@@ -11,8 +12,8 @@ import {
   sacLines,
   structureCells,
 } from '@tomokit/measurements';
-import { type Finding, type LabelMap, TomokitError, type Volume } from '@tomokit/volume';
-import { aboutFile, formatQuantity } from '@tomokit/volume/internal';
+import { type Finding, type LabelMap, TomokitError, type Volume, labelMapOn } from '@tomokit/volume';
+import { aboutFile, formatQuantity, groupBy } from '@tomokit/volume/internal';
 
 export type Row = Record<string, Cell>;
 
@@ -28,38 +29,64 @@ interface Measured {
   readonly sacs?: LabelMap;
 }
 
-/** Each layer by itself, as segments may overlap. A number that nothing names has an empty name. */
-async function measureLabels(scan: Volume, entry: Case): Promise<Measured> {
-  const { rows, lines, findings }: Measured = { rows: [], lines: [], findings: [] };
-  for (const layer of entry.label ? await namedLayers(entry.label, entry) : []) {
-    const { file, names = {}, isSlicer } = layer;
-    const placed = await aboutFile(file, async () =>
-      placeOnScan(await layer.read(), scan, { mayBeCropped: isSlicer, resample: entry.resample }),
+type Structure = StructureMeasurement & { readonly name?: string };
+
+/** Numbers that share a name are one structure, as are those of a region. One that nothing names has no name. */
+function structuresOf(scan: Volume, labels: LabelMap, { names = {}, regions }: Layer): Structure[] {
+  const nameOf = (label: number): string | undefined => (typeof names === 'string' ? names : names[label]);
+  const each = measureStructures(scan, labels).map((one) => ({ ...one, name: nameOf(one.label) }));
+  const unnamed = each.filter(({ name }) => typeof names === 'string' || name === undefined);
+  if (
+    unnamed.length >= mostUnnamed &&
+    unnamed.reduce((sum, { voxels }) => sum + voxels, 0) > labels.data.length / 4
+  )
+    throw new TomokitError(
+      'bad-input',
+      `it is filled with ${each.length} values, so it is a scan: give the scan first`,
     );
-    findings.push(...(layer.findings ?? []), ...placed.findings);
-    const nameOf = (label: number): string | undefined => (typeof names === 'string' ? names : names[label]);
-    const structures = measureStructures(scan, placed.labels);
-    if (structures.filter(({ label }) => typeof names === 'string' || !names[label]).length >= mostUnnamed) {
-      const message = `it holds ${structures.length} values, so it seems to be a scan: give the scan first, or name the labels with --labels`;
-      throw new TomokitError('bad-input', message, { file });
-    }
-    for (const one of structures) {
-      const { label, voxels, volumeMl, maxDiameter, maxAxialDiameter } = one;
-      const name = nameOf(label);
-      if (name === 'background' || name === 'ignore') continue;
-      rows.push({
-        label,
+  const groups = regions
+    ? Object.entries(regions).map(([name, held]) => ({
         name,
-        voxels,
-        volume_ml: Number(formatQuantity(volumeMl, 3)),
-        ...structureCells(one),
+        parts: each.filter(({ label }) => held.includes(label)),
+      }))
+    : groupBy(each, ({ name }) => name).map((parts) => ({ name: parts[0].name, parts }));
+  const named = groups.flatMap(({ name, parts }): Structure[] => {
+    if (name === undefined || /^(background|ignore)$/i.test(name)) return [];
+    if (parts.length < 2) return parts.map((part) => ({ ...part, name }));
+    const held = new Set(parts.map(({ label }) => label));
+    const [whole] = measureStructures(
+      scan,
+      labelMapOn(
+        labels,
+        labels.data.map((label) => Number(label !== 0 && held.has(label))),
+      ),
+    );
+    return [{ ...whole, name, label: (parts.find((part) => part.name === name) ?? parts[0]).label }];
+  });
+  return [...named, ...each.filter(({ name }) => name === undefined)];
+}
+
+/** Each layer by itself, as segments may overlap. */
+async function measureLabels(scan: Volume, entry: Case): Promise<Measured> {
+  const [structures, findings]: [Structure[], Finding[]] = [[], []];
+  for (const layer of entry.label ? await namedLayers(entry.label, entry) : [])
+    await aboutFile(layer.file, async () => {
+      const placed = placeOnScan(await layer.read(), scan, {
+        mayBeCropped: layer.isSlicer,
+        resample: entry.resample,
       });
-      lines.push(
-        { ...maxDiameter, name: `${name ?? label} diameter` },
-        { ...maxAxialDiameter, name: `${name ?? label} axial diameter` },
-      );
-    }
-  }
+      findings.push(...(layer.findings ?? []), ...placed.findings);
+      structures.push(...structuresOf(scan, placed.labels, layer));
+    });
+  structures.sort((a, b) => a.label - b.label);
+  const rows = structures.map((one) => {
+    const { label, name, voxels, volumeMl } = one;
+    return { label, name, voxels, volume_ml: Number(formatQuantity(volumeMl, 3)), ...structureCells(one) };
+  });
+  const lines = structures.flatMap(({ label, name = label, maxDiameter, maxAxialDiameter }) => [
+    { ...maxDiameter, name: `${name} diameter` },
+    { ...maxAxialDiameter, name: `${name} axial diameter` },
+  ]);
   return { rows, lines, findings };
 }
 

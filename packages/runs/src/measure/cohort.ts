@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatTable } from '@tomokit/annotations';
@@ -8,7 +8,13 @@ import { aboutCase } from '@tomokit/datasets/node/internal';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { encodeVolume } from '@tomokit/volume-io';
-import { type ReadOptions, isVolumePath, readVolume, shownNames } from '@tomokit/volume-io/node';
+import {
+  type ReadOptions,
+  isDicomFolder,
+  isVolumePath,
+  readVolume,
+  shownNames,
+} from '@tomokit/volume-io/node';
 import { describeFailure } from '../failure.js';
 import { filesOf, protectInputs, writeOnce } from '../files.js';
 import { type Listeners, countOf, note, tell } from '../listeners.js';
@@ -52,7 +58,9 @@ async function casesAt(path: string, options: MeasureOptions): Promise<Case[]> {
     ];
     return [{ name, image: path, [role]: file, labelNames, resample, prefer }];
   }
-  if (!(await isDataset(path))) {
+  // A folder of results is a data set too, though `isDataset` says not.
+  const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  if (!(await isDataset(path)) && (!isFolder || (await isDicomFolder(path)))) {
     const message = 'give a scan and then its labels or its two-point annotation, or give a data set';
     throw new TomokitError('bad-argument', message);
   }
