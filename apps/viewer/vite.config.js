@@ -40,10 +40,9 @@ function throughLink() {
   return { root: join(folder, 'checkout/apps/viewer/src'), resolve: { preserveSymlinks: true } };
 }
 
-/** The DICOM codecs name Node's modules, in a branch that a browser never takes. */
-const rolldownOptions = {
-  onLog: (level, log, print) => /externalized.*@cornerstonejs.codec-/.test(log.message) || print(level, log),
-};
+/** The DICOM codecs name Node's modules in a branch that no browser takes, and packages load on demand for Node's sake. */
+const harmless = /externalized.*@cornerstonejs.codec-|INEFFECTIVE_DYNAMIC_IMPORT.*packages.models/;
+const rolldownOptions = { onLog: (level, log, print) => harmless.test(log.message) || print(level, log) };
 
 export default defineConfig({
   ...(here.includes('#') ? throughLink() : { root: 'src' }),
