@@ -1,6 +1,6 @@
 // Runs every test file that uses @tomokit/testing/backends on each backend, and prints a table of the counts.
 //   node tools/backend-matrix.js [--backend NAME]... [--write] [--gpu] [PATH]...
-// Build first. PATH keeps only the test files under it. --write updates those cells in docs/backends.md.
+// Build first. PATH keeps only the test files under it. --write updates those cells in tools/README.md.
 // `tensorflow` is built if need be. `webgpu` runs on Chromium's SwiftShader, or with --gpu on the machine's GPU.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -12,7 +12,7 @@ import { format } from 'prettier';
 
 process.chdir(resolve(import.meta.dirname, '..'));
 const SWIFTSHADER = process.env.VK_ICD_FILENAMES ?? '/usr/lib/chromium/vk_swiftshader_icd.json';
-const PAGE = 'docs/backends.md';
+const PAGE = 'tools/README.md';
 const TABLE = /(?<=<!-- matrix -->\n\n).*?(?=<!-- end of matrix -->)/s;
 
 const { values: options, positionals: paths } = parseArgs({

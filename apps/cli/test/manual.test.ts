@@ -36,7 +36,7 @@ const shortened = (text) =>
 
 /** What is not run, and why. Each pattern is tried on "PAGE LANGUAGE: LINE". */
 const notRun = Object.values({
-  'needs the real scans and hours': /^(tools\/|docs\/(results|performance)\.md)/,
+  'needs the real scans and hours, or runs the test suite': /^(tools\/|docs\/(results|performance)\.md)/,
   'needs a cluster; slurm.test.ts has one': / --slurm/,
   'needs a PACS; packages/dicom-results/test has one': /: storescu /,
   'needs the network': / model fetch | --model sconet-abdomenct1k/,
@@ -44,8 +44,7 @@ const notRun = Object.values({
   'needs published weights; nnunet.test.ts runs it with small ones': /^docs\/nnunet\.md/,
   'takes long, so .ci/run does it':
     !process.env.TOMOKIT_WHOLE_MANUAL && /: tomokit (demo|ablate|\w+ .*\badam\b|.* --dry-run)/,
-  'installs, builds or publishes': /: (npm|npx(?! tomokit)|git|pip|micromamba|export|eval) /,
-  'runs the test suite': /: (node tools\/backend-matrix|TOMOKIT_BACKEND=)/,
+  'installs, builds or publishes': /: (npm|npx(?! tomokit)|git|pip) /,
   'is run by python.test.ts': /^examples\/python\.md python:/,
   'is checked by tools/test/docs.test.ts': /^docs\/architecture\.md mermaid:/,
 }).filter(Boolean);
