@@ -8,7 +8,7 @@ import type { View } from './view.js';
 import type { Link, Wall } from './wall.js';
 
 /** A closed line where the sac's wall meets other wall. */
-export interface Opening {
+interface Opening {
   readonly links: readonly Link[];
   readonly cost: number;
   /** The mean across the line: below 0 in a crease. */
