@@ -128,6 +128,12 @@ def adam_step(weight, gradient, mean, root, step, rate, beta1, beta2, epsilon, w
     return torch.cat([weight, state["exp_avg"], state["exp_avg_sq"]])
 
 
+def self_attention(qkv, bias, groups=1):
+    own = (torch.arange(qkv.shape[0] * qkv.shape[1]) ** 2 % groups).reshape(qkv.shape[0], 1, -1, 1)
+    q, k, v = (3 * qkv).permute(2, 0, 3, 1, 4)
+    return F.scaled_dot_product_attention(q, k, v, bias.mT - 100 * (own != own.mT)).transpose(1, 2)
+
+
 OPERATIONS = {
     "conv3d": conv3d,
     "paddedConv3d": padded_conv3d,
@@ -143,6 +149,7 @@ OPERATIONS = {
     "gelu": lambda x: F.gelu(6 * x),
     "softmax": lambda x, shift=0: (5 * x + shift).softmax(-1),
     "batchedProduct": lambda a, b, transposeA=False, transposeB=False: (a.mT if transposeA else a) @ (b.mT if transposeB else b),
+    "selfAttention": self_attention,
     "unit": unit,
     "activate": lambda x, residual, **activation: maybe_relu(x + residual, **activation),
     "linear": linear,
@@ -199,6 +206,9 @@ CASES = [
     ("batchedProduct", [[3, 9, 6], [3, 7, 6]], {"transposeB": True}),
     ("batchedProduct", [[2, 4, 5], [2, 4, 3]], {"transposeA": True}),
     ("batchedProduct", [[2, 4, 5], [2, 3, 4]], {"transposeA": True, "transposeB": True}),
+    ("selfAttention", [[2, 19, 3, 2, 3], [2, 19, 19]], {"groups": 3}),
+    ("selfAttention", [[27, 2, 3, 1, 2], [1, 2, 2]], {}),
+    ("selfAttention", [[1, 16, 3, 1, 5], [1, 16, 16]], {}),
     ("interleave3d", [[2, 1, 2, 3, 5]] * 8, {}),
     ("upConv3d", [[2, 2, 3, 1, 5], [2, 2, 2, 3, 5], [3]], {}),
     ("upConv3d", [[1, 1, 2, 3, 8], [2, 2, 2, 12, 8], [12]], {}),

@@ -6,7 +6,7 @@ import { type Weights, encodeModel, encodeSafetensors } from '@tomokit/model-fil
 import type { StarterName } from '@tomokit/models';
 import { modelPath } from '@tomokit/models/node';
 import { resampleAffine, volumeToTensor } from '@tomokit/ops3d';
-import { type OrganPresetName, initOrganModel } from '@tomokit/organ-segmentation';
+import { initOrganModel, type organPresets } from '@tomokit/organ-segmentation';
 import { type AbdomenPhantom, createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
 import { findContours, pointPositions, surfSize } from '@tomokit/pointcloud-features';
 import { stripSkull } from '@tomokit/skullstrip';
@@ -181,7 +181,7 @@ export const aneurysmModel = givenOr(
   'aneurysmModel',
   tensorFile('aneurysm-model', () => encodeModel(initAneurysmModel({ preset: 'paper' }))),
 );
-export const untrainedOrganModel = (preset: OrganPresetName): Input =>
+export const untrainedOrganModel = (preset: keyof typeof organPresets): Input =>
   tensorFile(`organ-model-${preset}`, () => encodeModel(initOrganModel({ preset })));
 export const organModel = givenOr('organModel', untrainedOrganModel('paper'));
 

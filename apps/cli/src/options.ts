@@ -57,7 +57,7 @@ export function example(...commands: string[]): string {
 
 export const presetOption = new Option(
   '--preset <name>',
-  'the recipe: default, paper or tiny; for aneurysms also large; for organs also sconet, paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d and impulse, each also with -tiny',
+  'the recipe: default, paper or tiny; for aneurysms also large; for organs also sconet, paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d, swin-unetr-v2 and impulse, each also with -tiny',
 ).default('default');
 
 /** What a command that takes a model says of it. */

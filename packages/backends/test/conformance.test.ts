@@ -49,6 +49,16 @@ const operations = {
   gelu: ([x]) => ops.gelu(tf.mul(x, 6)),
   softmax: ([x], { shift = 0 }) => ops.softmax(tf.add(tf.mul(x, 5), shift)),
   batchedProduct: ([a, b], options) => ops.batchedProduct(a, b, options),
+  selfAttention([qkv, bias], { groups }) {
+    const [windows, tokens] = qkv.shape;
+    const own =
+      groups &&
+      tf.tensor(
+        Array.from({ length: windows * tokens }, (_, i) => i ** 2 % groups),
+        [windows, tokens],
+      );
+    return ops.selfAttention(tf.mul(qkv, 3), bias, own);
+  },
   activate: ([x, residual], options) => ops.activate(x, { residual, ...options }),
   maxPool3d: ([x], { window }) => ops.maxPool3d(x, window),
   avgPool3d: ([x], { window }) => ops.avgPool3d(x, window),

@@ -4,3 +4,4 @@ export { countPositions, sampleLayer } from './layers/points.js';
 export { concatLayer } from './layers/resizing.js';
 export { isMadeBy } from './rewrites/rewrite.js';
 export { derive, revise } from './value.js';
+export { patchMultiple } from './architectures/baseline.js';

@@ -1,5 +1,6 @@
 // What a transformer needs besides `linear` and `layerNorm`.
 import * as tf from '@tensorflow/tfjs-core';
+import { attention, attentionGradient } from './kernels/attention.js';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
 import { asRows, channelSums } from './kernels/product.js';
 import { checkFusedOptions, checkShape, checkTensor } from './shapes.js';
@@ -86,4 +87,27 @@ export function batchedProduct(a: tf.Tensor, b: tf.Tensor, options: BatchedProdu
       () => (transposeB ? tf.matMul(dy, a, true, transposeA) : tf.matMul(a, dy, !transposeA, false)),
     ],
   }));
+}
+
+/**
+ * Scaled dot-product attention within each window, from [windows, tokens, 3, heads, depth] of queries, keys and values
+ * to [windows, tokens, heads, depth]. `bias`, of [heads, keys, queries], is added to the scores. Tokens whose whole
+ * numbers in `groups`, of [windows, tokens], differ get 100 less. No score is kept for the gradient.
+ */
+export function selfAttention(qkv: tf.Tensor, bias: tf.Tensor, groups?: tf.Tensor): tf.Tensor {
+  checkShape("selfAttention's input", qkv, ['windows', 'tokens', 3, 'heads', 'depth']);
+  const [windows, tokens, , heads] = qkv.shape as number[];
+  checkShape("selfAttention's bias", bias, [heads, tokens, tokens]);
+  if (groups) checkShape("selfAttention's groups", groups, [windows, tokens]);
+  return withGradient('selfAttention', [qkv, bias, groups], () => {
+    const value = attention({ qkv, bias, groups });
+    return {
+      value,
+      saved: [qkv, bias, value, ...(groups ? [groups] : [])],
+      backward(dy, [qkv, bias, y, groups]) {
+        const gradients = attentionGradient({ qkv, bias, groups, y, dy });
+        return [() => gradients[0], () => gradients[1], () => tf.zerosLike(groups)];
+      },
+    };
+  });
 }

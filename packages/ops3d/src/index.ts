@@ -6,7 +6,7 @@ export {
   filterAxis,
   interpolateAxis,
 } from './along-axis.js';
-export { type BatchedProductOptions, batchedProduct, gelu, softmax } from './attention.js';
+export { type BatchedProductOptions, batchedProduct, gelu, selfAttention, softmax } from './attention.js';
 export { preferredBatchSize } from './batch-size.js';
 export { type PhasesArgs, conv3dPhases } from './conv-phases.js';
 export { type Conv3dOptions, conv3d, upConv3d } from './conv3d.js';

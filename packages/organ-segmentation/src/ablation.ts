@@ -14,10 +14,11 @@ export interface OrganAblationRow {
 const { tiny } = organPresets;
 const finer = { ...tiny, architecture: { ...tiny.architecture, gridSize: 32 } };
 
-/** The rows of the paper's Tables 1 and 2, but for SwinUNETR. */
+/** The rows of the paper's Tables 1 and 2. */
 export const organAblation: readonly OrganAblationRow[] = [
   { name: '2D U-Net', preset: 'unet-2d', tiny: organPresets['unet-2d-tiny'] },
   { name: '3D U-Net', preset: 'unet-3d', tiny: organPresets['unet-3d-tiny'] },
+  { name: 'SwinUNETR-V2', preset: 'swin-unetr-v2', tiny: organPresets['swin-unetr-v2-tiny'] },
   { name: 'ImPulSe', preset: 'impulse', tiny: organPresets['impulse-tiny'] },
   { name: 'SCONet (A)', preset: 'paper', tiny },
   { name: 'SCONet (B)', preset: 'paper-64', tiny: finer },

@@ -6,6 +6,7 @@ export type {
   BaselinePreprocessing,
   BaselinePreset,
   ImpulsePreset,
+  SwinPreset,
   UNetPreset,
 } from './baselines/settings.js';
 export type { ImplicitPreset } from './implicit/settings.js';

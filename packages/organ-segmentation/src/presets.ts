@@ -5,7 +5,7 @@ import { configNamed } from '@tomokit/training/internal';
 import { TomokitError } from '@tomokit/volume';
 import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { z } from 'zod';
-import type { BaselinePreset, ImpulsePreset, UNetPreset } from './baselines/settings.js';
+import type { BaselinePreset, ImpulsePreset, SwinPreset, UNetPreset } from './baselines/settings.js';
 import type { ImplicitPreset } from './implicit/settings.js';
 import { organMethods } from './methods.js';
 import { checkIsForOrgans, kindOf, presetOf } from './model.js';
@@ -23,13 +23,14 @@ export const organPresetSchema: z.ZodUnion<readonly z.ZodType<OrganPreset>[]> = 
 /** The presets of SCONet. */
 export type OrganPresetName = 'paper' | 'paper-64' | 'sconet' | 'tiny' | 'paper-window' | 'paper-64-window';
 /** The presets of the networks that its paper compares it with. */
-export type BaselinePresetName = `${'unet-2d' | 'unet-3d' | 'impulse'}${'' | '-tiny'}`;
+export type BaselinePresetName = `${'unet-2d' | 'unet-3d' | 'swin-unetr-v2' | 'impulse'}${'' | '-tiny'}`;
 
 /** `paper` and `paper-64` are the authors' models A and B. `sconet` learns far sooner, and `tiny` is for trials. `default`, an implicit U-Net, is the most accurate. */
 export const organPresets: Readonly<
   Record<'default', ImplicitPreset> &
     Record<OrganPresetName, SconetPreset> &
     Record<Extract<BaselinePresetName, `unet${string}`>, UNetPreset> &
+    Record<Extract<BaselinePresetName, `swin${string}`>, SwinPreset> &
     Record<Extract<BaselinePresetName, `impulse${string}`>, ImpulsePreset>
 > = Object.fromEntries(organMethods.flatMap(({ presets }) => Object.entries(presets))) as never;
 

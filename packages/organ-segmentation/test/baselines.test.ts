@@ -23,8 +23,8 @@ const leastDice = (a, b) => Math.min(...diceOf(a, b, [1, 2]));
 beforeAll(() => useBackend('simd', { threads: 1 }));
 
 it("sizes each row of the ablation as the paper's Table 1 does", () => {
-  const millions = { '2D U-Net': 1.36, '3D U-Net': 4.08, ImPulSe: 33.28 };
-  expect(organAblation).toHaveLength(7);
+  const millions = { '2D U-Net': 1.36, '3D U-Net': 4.08, 'SwinUNETR-V2': 18.35, ImPulSe: 33.28 };
+  expect(organAblation).toHaveLength(8);
   for (const { name, preset, tiny } of organAblation) {
     const count = countOrganParameters(initOrganModel({ preset }));
     expect(Math.abs(count / 1e6 / (millions[name] ?? 1.26) - 1)).toBeLessThan(0.005);

@@ -151,13 +151,15 @@ const smallGrid = (preset) =>
     : preset;
 const presetsByNetwork = new Map(
   Object.values(organPresets)
+    // Its tiny form has the same layers.
+    .filter((preset) => preset !== organPresets['swin-unetr-v2'])
     .map(smallGrid)
     .map((preset) => [JSON.stringify(preset.architecture), preset]),
 );
 
 it.each([...presetsByNetwork])("onnxruntime gives the logits of the presets' %s", (_, preset) => {
   const [model, { kind, levels }] = [modelOf(preset), preset.architecture];
-  const side = 2 ** levels;
+  const side = kind === 'swin-unetr-v2' ? 32 : 2 ** levels;
   if (!kind) return expectSconet(model, [[1, 300, 50]]);
   return kind === 'implicit-unet'
     ? expectImplicit(model, [side, side, side])

@@ -5,7 +5,15 @@ import { createSegmenter, initOrganModel } from '@tomokit/organ-segmentation';
 import { Sconet, parseSconetConfig } from '@tomokit/sconet';
 import { registerGradients } from '@tomokit/training';
 import { UNet3d, type UNetConfig } from '@tomokit/unet3d';
-import { type Task, readImplicitUNet, readModel, readTensors, readUpright, take } from './task.js';
+import {
+  type Task,
+  readImplicitUNet,
+  readModel,
+  readNetwork,
+  readTensors,
+  readUpright,
+  take,
+} from './task.js';
 
 export interface TileJob {
   readonly network: UNetConfig;
@@ -39,6 +47,12 @@ export async function implicitPatch(job: { model: string; noise: string }): Prom
   const network = await readImplicitUNet(job.model);
   const { cells } = createVariables(await readTensors(job.noise));
   return { run: () => take(network.encode(cells as tf.Tensor4D)) };
+}
+
+export async function networkPatch(job: { model: string; noise: string }): Promise<Task> {
+  const network = await readNetwork(job.model);
+  const { x } = createVariables(await readTensors(job.noise));
+  return { run: () => take(network.predict(x)) };
 }
 
 /** Encodes a cloud, and gives the logits at its own points. */

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type * as tf from '@tensorflow/tfjs-core';
 import { type ModelFile, type Weights, decodeModel, decodeSafetensors } from '@tomokit/model-file';
-import { ImplicitUNet, parseImplicitUNetConfig } from '@tomokit/networks';
+import { ImplicitUNet, parseImplicitUNetConfig, Network, describeArchitecture } from '@tomokit/networks';
 import { type Volume, toClosestRas } from '@tomokit/volume';
 import { readVolume } from '@tomokit/volume-io/node';
 import type { Result } from '../job.js';
@@ -36,4 +36,9 @@ export async function take(...tensors: tf.Tensor[]): Promise<Result> {
   const values = await Promise.all(tensors.map((tensor) => tensor.data()));
   for (const tensor of tensors) tensor.dispose();
   return values;
+}
+
+export async function readNetwork(path: string): Promise<Network> {
+  const { metadata, weights } = await readModel(path);
+  return new Network(describeArchitecture(metadata.architecture), weights);
 }

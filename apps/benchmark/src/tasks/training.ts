@@ -21,7 +21,7 @@ import { type Progress, type Volume, applyAffine, perAxis, volumeOn } from '@tom
 import { readLabelMap } from '@tomokit/volume-io/node';
 import type { Job, Result } from '../job.js';
 import type { TileJob } from './networks.js';
-import { type Task, readImplicitUNet, readModel, readTensors, readUpright } from './task.js';
+import { type Task, readImplicitUNet, readModel, readNetwork, readTensors, readUpright } from './task.js';
 
 interface Hooks {
   readonly steps: number;
@@ -126,6 +126,15 @@ export async function implicitStep(
   const labels = Int32Array.from({ length: queries.shape[0] }, (_, n) => Number(queries.data[3 * n] > 0));
   return withoutSampling(job, Object.values(network.variables), job.rate, () =>
     diceCrossEntropy(network.decode(network.encode(cells), image, indices), labels),
+  );
+}
+
+export async function networkStep(job: Job & { model: string; noise: string; rate: number }): Promise<Task> {
+  const [network, noise] = [await readNetwork(job.model), await readTensors(job.noise)];
+  const { x } = createVariables(noise);
+  const labels = Int32Array.from(noise.x.data, (value) => Number(value > 0));
+  return withoutSampling(job, network.trainable, job.rate, () =>
+    diceCrossEntropy(network.forward(x), labels),
   );
 }
 

@@ -73,6 +73,16 @@ function sconetStep(preset: OrganPresetName): Workload {
   };
 }
 
+function swin(): Pick<Workload, 'settings' | 'target' | 'warmUps'> {
+  const { labels, architecture, preprocessing, training } = organPresets['swin-unetr-v2'];
+  const [model, noise] = [
+    inputs.untrainedOrganModel('swin-unetr-v2'),
+    inputs.noise({ x: [1, ...preprocessing.patchVoxels, 1] }),
+  ];
+  const settings = { model, noise, classes: labels.length, width: architecture.width, rate: training.rate };
+  return { settings, target: 1.5, warmUps: 1 };
+}
+
 export const stockTfjs = node('stock tfjs', 'stockTile', { backend: 'wasm', target: null, once: true });
 export const tilePeers = [
   python('PyTorch', 'unet.tile'),
@@ -133,6 +143,20 @@ export const networks: Workloads = {
   },
   'step-sconet-32': sconetStep('paper'),
   'step-sconet-64': sconetStep('paper-64'),
+  'swin-patch': {
+    title: 'SwinUNETR-V2, one 96³ patch',
+    ours: 'networkPatch',
+    rivals: [python('MONAI', 'swin_unetr.patch')],
+    ...swin(),
+  },
+  'swin-step': {
+    title: 'SwinUNETR-V2 training step, one 96³ patch, without sampling',
+    ours: 'networkStep',
+    rivals: [python('MONAI', 'swin_unetr.step')],
+    ...swin(),
+    tolerance: lossTolerance,
+    runs: 1,
+  },
   'sconet-network': {
     title: "SCONet's network alone, 256×256×100 queries",
     ours: 'sconetLattice',

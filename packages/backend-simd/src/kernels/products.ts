@@ -2,10 +2,13 @@ import * as tf from '@tensorflow/tfjs-core';
 import {
   type ProductArgs,
   accelerate,
+  attention,
+  attentionGradient,
   overrideStock,
   product,
   productWeightGradient,
 } from '@tomokit/ops3d/kernels';
+import { attend, attendBackward } from '../programs/attention.js';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';
 import { emptyTensor } from '../run/backend.js';
@@ -67,6 +70,8 @@ function matMul(
 }
 
 export function registerProducts(): void {
+  accelerate(attention, BACKEND_NAME, attend);
+  accelerate(attentionGradient, BACKEND_NAME, attendBackward);
   accelerate(product, BACKEND_NAME, multiplyRows);
   accelerate(productWeightGradient, BACKEND_NAME, ({ x, dy, reluInput }) =>
     windowGradient(x, dy, { channels: x.shape[1]! }, reluInput),

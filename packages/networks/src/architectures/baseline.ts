@@ -11,11 +11,12 @@ import { NetworkBase } from '../network.js';
 import { denseBlockInit, groupNormUNet } from './blocks.js';
 import type { ImplicitUNetConfig } from './implicit-unet.js';
 import { impulse } from './impulse.js';
+import { describeSwinUNetr } from './swin-unetr.js';
 
 /** A baseline's kind and size. */
 export interface BaselineConfig {
-  readonly kind: 'unet-2d' | 'unet-3d' | 'impulse';
-  /** Channels at the finest level; they double at each one after it. The paper's sizes are 32, 32 and 64. */
+  readonly kind: 'unet-2d' | 'unet-3d' | 'impulse' | 'swin-unetr-v2';
+  /** Channels at the finest level; they double at each one after it. The paper's sizes are 32, 32, 64 and 24. */
   readonly width: number;
   /** The paper has 4. */
   readonly levels: number;
@@ -34,7 +35,7 @@ const stageNames = (levels: number): string[] =>
 
 const schema = z
   .strictObject({
-    kind: z.enum(['unet-2d', 'unet-3d', 'impulse']),
+    kind: z.enum(['unet-2d', 'unet-3d', 'impulse', 'swin-unetr-v2']),
     width: z.int().min(1),
     levels: z.int().min(1).max(6),
     classes: z.int().min(2).max(256),
@@ -51,6 +52,7 @@ export function parseBaselineConfig(value: unknown): BaselineConfig {
 export function describeBaseline(config: BaselineConfig): Description {
   const architecture = parseBaselineConfig(config);
   const { kind, width, levels, classes } = architecture;
+  if (kind === 'swin-unetr-v2') return describeSwinUNetr({ ...architecture, kind });
   const options = { architecture, init: denseBlockInit };
   if (kind === 'impulse')
     return describeNetwork(
@@ -78,9 +80,13 @@ export function initBaselineWeights(config: BaselineConfig, random: Random): Wei
   return initWeights(describeBaseline(config), random);
 }
 
+/** What a network's poolings need a patch's sides to be a multiple of. */
+export const patchMultiple = ({ kind, levels }: { kind: string; levels: number }): number =>
+  2 ** (kind.startsWith('unet') ? levels - 1 : kind === 'swin-unetr-v2' ? levels + 1 : levels);
+
 /** Throws unless the network's poolings divide a patch of these sides along x, y and z. */
 export function checkPatchSize({ kind, levels }: BaselineConfig | ImplicitUNetConfig, size: Vec3): void {
-  const multiple = 2 ** (kind.startsWith('unet') ? levels - 1 : levels);
+  const multiple = patchMultiple({ kind, levels });
   if (size.slice(0, kind === 'unet-2d' ? 2 : 3).every((side) => side % multiple === 0)) return;
   throw new TomokitError(
     'bad-argument',

@@ -14,18 +14,22 @@ import { pytorchUniform } from '../weights.js';
 /** SwinUNETR-V2's size. */
 export interface SwinUNetrConfig {
   readonly kind: 'swin-unetr-v2';
-  readonly inputChannels: number;
+  /** Default 1. */
+  readonly inputChannels?: number;
   readonly classes: number;
   /** Channels at the finest level: a multiple of 12. At 24 it has 18.35 million parameters. */
   readonly width: number;
+  /** Its transformer's stages. If given, 4. */
+  readonly levels?: number;
 }
 
 const channels = z.int().min(1).max(4096);
 const schema = z.strictObject({
   kind: z.literal('swin-unetr-v2'),
-  inputChannels: channels,
+  inputChannels: channels.default(1),
   classes: channels,
   width: z.int().min(12).max(192).multipleOf(12),
+  levels: z.literal(4).optional(),
 });
 
 function residualBlock(x: Value, name: string, channels: number): Value {

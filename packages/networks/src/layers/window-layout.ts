@@ -4,8 +4,6 @@ import { type Value, sidesOf, sizeOf } from '../value.js';
 
 export const [fullSide, fullShift] = [7, 3];
 export const tableSide = 2 * fullSide - 1;
-/** Added to the score of two voxels that only the shift brought into one window. */
-export const apart = -100;
 
 /** Every index of a box, last axis fastest. */
 const indicesOf = (sides: readonly number[]): number[][] =>
@@ -14,13 +12,13 @@ const indicesOf = (sides: readonly number[]): number[][] =>
     [[]],
   );
 
-/** The table's row for each pair of tokens. A smaller window takes the first tokens of a full one, as MONAI's does. */
+/** The table's row for each key and then each query. A smaller window takes the first tokens of a full one, as MONAI's does. */
 export function tableRows(tokens: number): Int32Array {
   const places = indicesOf([fullSide, fullSide, fullSide]).map(
     ([z, y, x]) => (z * tableSide + y) * tableSide + x,
   );
   return new Int32Array(tokens ** 2).map(
-    (_, i) => places[Math.floor(i / tokens)] - places[i % tokens] + places.at(-1)!,
+    (_, i) => places[i % tokens] - places[Math.floor(i / tokens)] + places.at(-1)!,
   );
 }
 
@@ -40,8 +38,8 @@ export interface Layout {
   readonly toTokens: Grouping;
   readonly toVoxels: Grouping;
   readonly toPairs: Grouping;
-  /** Windows that follow each other, and the part of the volume that each of their tokens comes from. */
-  readonly runs: { windows: number; parts: number[] }[];
+  /** If windows are shifted, the part of the volume that each of their tokens comes from. */
+  readonly parts?: Float32Array;
 }
 
 export function layOut(value: Attention): Layout {
@@ -49,35 +47,28 @@ export function layOut(value: Attention): Layout {
   const [batch, nz, ny, nx] = value.shape;
   const voxels = batch * nz * ny * nx;
   const [voxelOf, tokenOf] = [new Int32Array(windows * tokens), new Int32Array(voxels)];
-  const places = indicesOf(sides);
-  const wraps = (window: number[]) =>
-    counts.map((count, axis) => Number(shifts[axis] > 0 && window[axis] === count - 1)).join();
+  const parts = new Float32Array(voxelOf.length);
   let token = 0;
-  const runs = indicesOf([2, 2, 2]).map((wrapped) => {
-    const alike = indicesOf([...counts, batch]).filter((window) => wraps(window) === wrapped.join());
-    for (const window of alike) {
-      const [zs, ys, xs] = sides.map((side, axis) =>
-        Array.from(
-          { length: side },
-          (_, i) => (window[axis] * side + i + shifts[axis]) % (counts[axis] * side),
-        ),
-      );
-      for (const z of zs)
-        for (const y of ys)
-          for (const x of xs) {
-            voxelOf[token] = z < nz && y < ny && x < nx ? ((window[3] * nz + z) * ny + y) * nx + x : voxels;
-            if (voxelOf[token] < voxels) tokenOf[voxelOf[token]] = token;
-            token++;
-          }
-    }
-    const partOf = (place: number[]) =>
-      place.reduce((part, i, axis) => 2 * part + wrapped[axis] * Number(i >= fullSide - fullShift), 0);
-    return { windows: alike.length, parts: places.map(partOf) };
-  });
+  for (const [sample, ...window] of indicesOf([batch, ...counts])) {
+    const [zs, ys, xs] = sides.map((side, axis) =>
+      Array.from(
+        { length: side },
+        (_, i) => (window[axis] * side + i + shifts[axis]) % (counts[axis] * side),
+      ),
+    );
+    for (const z of zs)
+      for (const y of ys)
+        for (const x of xs) {
+          voxelOf[token] = z < nz && y < ny && x < nx ? ((sample * nz + z) * ny + y) * nx + x : voxels;
+          if (voxelOf[token] < voxels) tokenOf[voxelOf[token]] = token;
+          // The shift wraps the first voxels of an axis round to its last window.
+          parts[token++] = 4 * Number(z < shifts[0]) + 2 * Number(y < shifts[1]) + Number(x < shifts[2]);
+        }
+  }
   return {
     toTokens: groupPoints(voxelOf, voxels + 1),
     toVoxels: groupPoints(tokenOf, token),
     toPairs: groupPoints(tableRows(tokens), tableSide ** 3),
-    runs: runs.filter(({ windows }) => windows > 0),
+    parts: shifts.some(Boolean) ? parts : undefined,
   };
 }

@@ -1,6 +1,7 @@
 import type { OnnxGraph, OnnxValue } from '@tomokit/model-file/onnx';
+import { apartScore } from '@tomokit/ops3d/kernels';
 import { channelsOf } from '../value.js';
-import { type Attention, apart, fullShift, fullSide, tableRows, tableSide } from './window-layout.js';
+import { type Attention, fullShift, fullSide, tableRows, tableSide } from './window-layout.js';
 
 /** Attention within windows, for sides that only the running graph knows. */
 export function addAttention(
@@ -66,7 +67,7 @@ export function addAttention(
   );
   const turn = (x: OnnxValue) => op('Transpose', [x], { perm: [0, 1, 2, 4, 3] });
 
-  const places = ints(...tableRows(fullSide ** 3).filter((_, i) => i % fullSide ** 3 === 0));
+  const places = ints(...tableRows(fullSide ** 3).subarray(0, fullSide ** 3));
   const own = op('Slice', [places, ints(0), tokens]);
   const rows = op('Add', [op('Sub', [op('Unsqueeze', [own, ints(1)]), own]), ints((tableSide ** 3 - 1) / 2)]);
   const parts = ranges
@@ -82,7 +83,7 @@ export function addAttention(
   const scores = [
     op('MatMul', [turn(op('Mul', [q, graph.floats((channels / heads) ** -0.5)])), k]),
     op('Transpose', [op('Gather', [table, rows])], { perm: [2, 0, 1] }),
-    op('Where', [op('Equal', [down, across]), graph.floats(0), graph.floats(apart)]),
+    op('Where', [op('Equal', [down, across]), graph.floats(0), graph.floats(apartScore)]),
   ];
   const attended = op('MatMul', [v, turn(op('Softmax', [op('Sum', scores)]))]);
   const blocks = op('Reshape', [attended, list(ints(0), ...counts, ints(channels), window)]);

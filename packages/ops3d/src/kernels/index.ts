@@ -24,6 +24,8 @@ export type { MixArgs } from './mix.js';
 export { mix } from './mix.js';
 export { convolveWithMoments } from './moments.js';
 export { type Padding, padded } from './pad.js';
+export type { AttentionArgs, AttentionGradientArgs } from './attention.js';
+export { apartScore, attention, attentionGradient } from './attention.js';
 export type { ProductArgs, WeightGradientArgs } from './product.js';
 export { product, productWeightGradient } from './product.js';
 export type { Outside, ResampleArgs, SampleArgs, SampleGradientArgs } from './sample.js';

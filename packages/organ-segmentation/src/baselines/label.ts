@@ -23,7 +23,7 @@ import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from
 import { patchTensor, scaleScan } from '../patches.js';
 
 /** Of the finest grid that a network reads its queries from, in a patch's voxels. */
-const cellSides = { 'unet-2d': 1, 'unet-3d': 1, impulse: 2 };
+const cellSides = { 'unet-2d': 1, 'unet-3d': 1, 'swin-unetr-v2': 1, impulse: 2 };
 
 /** The box of the target's voxels round a box of the scaled scan's. It is empty if the two do not meet. */
 function boxAround({ start, size }: Box, scaled: Grid, target: Grid): Box {

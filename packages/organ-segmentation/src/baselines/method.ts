@@ -17,9 +17,9 @@ import { uprightGrid } from '../upright.js';
 import { labelWithBaseline } from './label.js';
 import { baselineGraph } from './onnx.js';
 import { logitsOf, passInParts, voxelsInPart } from './passes.js';
-import { impulsePresets, unetPresets } from './presets.js';
+import { impulsePresets, swinPresets, unetPresets } from './presets.js';
 import { type PatchSample, preparePatches } from './samples.js';
-import { type BaselinePreset, impulsePresetSchema, unetPresetSchema } from './settings.js';
+import { type BaselinePreset, impulsePresetSchema, swinPresetSchema, unetPresetSchema } from './settings.js';
 
 /** Resampling and labelling take as long as this many multiply-adds, for each voxel of a scan. */
 const workPerVoxel = 3000;
@@ -98,6 +98,16 @@ export const unetMethod = organMethod<BaselinePreset, BaselineConfig, Baseline, 
   schema: unetPresetSchema,
   presets: unetPresets,
   head: 'unet.output',
+  passInParts,
+});
+
+export const swinMethod = organMethod<BaselinePreset, BaselineConfig, Baseline, PatchSample>({
+  ...shared,
+  name: 'swin-unetr-v2',
+  kinds: ['swin-unetr-v2'],
+  schema: swinPresetSchema,
+  presets: swinPresets,
+  head: 'out.conv.conv',
   passInParts,
 });
 

@@ -1,6 +1,7 @@
 import type { ModelFile } from '@tomokit/model-file';
 import { OnnxGraph, meanOverMembers } from '@tomokit/model-file/onnx';
 import type { BaselineConfig } from '@tomokit/networks';
+import { patchMultiple } from '@tomokit/networks/internal';
 import { addBaselineUNet, addImpulse } from '@tomokit/sconet/onnx';
 import { describeNormalising } from '../normalise.js';
 import { logitsPort, voxelQueries } from '../onnx-ports.js';
@@ -13,7 +14,7 @@ export function baselineGraph(
 ): OnnxGraph {
   const { spacingMm, clamp, patchVoxels } = settings;
   const graph = new OnnxGraph();
-  const multiple = 2 ** (config.kind === 'impulse' ? config.levels : config.levels - 1);
+  const multiple = patchMultiple(config);
   const patches = graph.input({
     name: 'scan',
     shape: ['batch', 1, 'z', 'y', 'x'],

@@ -1,4 +1,4 @@
-import type { ImpulsePreset, UNetPreset } from './settings.js';
+import type { ImpulsePreset, SwinPreset, UNetPreset } from './settings.js';
 import { organNames } from '../organ-names.js';
 
 const sharedTraining = {
@@ -32,6 +32,14 @@ const unet2d: UNetPreset = {
   architecture: { ...unet3d.architecture, kind: 'unet-2d' },
   preprocessing: { ...unet3d.preprocessing, marginVoxels: [16, 16, 1] },
   training: { ...unet3d.training, batchSize: 64 },
+};
+
+const swin: SwinPreset = {
+  labels: organNames,
+  architecture: { kind: 'swin-unetr-v2', width: 24, levels: 4 },
+  preprocessing: { ...unet3d.preprocessing, patchVoxels: [96, 96, 96], marginVoxels: [8, 8, 8] },
+  // The paper's 100 epochs: 14 patches hold as many voxels as an epoch of the 3D U-Net.
+  training: { ...paperTraining, stepsForOneScan: 1400, batchSize: 1 },
 };
 
 const impulse: ImpulsePreset = {
@@ -81,6 +89,13 @@ const tinyUnet2d: UNetPreset = {
   training: { ...tinyTraining, batchSize: 8 },
 };
 
+const tinySwin: SwinPreset = {
+  labels: organNames,
+  architecture: { ...swin.architecture, width: 12 },
+  preprocessing: { ...tinyUnet3d.preprocessing, patchVoxels: [64, 32, 32] },
+  training: tinyUnet3d.training,
+};
+
 const tinyImpulse: ImpulsePreset = {
   labels: organNames,
   architecture: { kind: 'impulse', width: 16, levels: 3 },
@@ -99,4 +114,5 @@ export const unetPresets = {
   'unet-2d-tiny': tinyUnet2d,
   'unet-3d-tiny': tinyUnet3d,
 };
+export const swinPresets = { 'swin-unetr-v2': swin, 'swin-unetr-v2-tiny': tinySwin };
 export const impulsePresets = { impulse, 'impulse-tiny': tinyImpulse };

@@ -56,16 +56,16 @@ function presetSchema<Kind extends z.ZodType, Training extends z.ZodType>(kind: 
   });
 }
 
-export const unetPresetSchema = presetSchema(
-  z.enum(['unet-2d', 'unet-3d']),
-  patchDraw.extend({
-    batchSize: z
-      .int()
-      .min(1)
-      .max(1024)
-      .describe('Patches in a step, or slices for the 2D U-Net, all of one scan.'),
-  }),
-);
+const batchDraw = patchDraw.extend({
+  batchSize: z
+    .int()
+    .min(1)
+    .max(1024)
+    .describe('Patches in a step, or slices for the 2D U-Net, all of one scan.'),
+});
+
+export const unetPresetSchema = presetSchema(z.enum(['unet-2d', 'unet-3d']), batchDraw);
+export const swinPresetSchema = presetSchema(z.literal('swin-unetr-v2'), batchDraw);
 export const impulsePresetSchema = presetSchema(z.literal('impulse'), patchDraw.extend(queryDraw.shape));
 
 /**
@@ -79,9 +79,14 @@ export type BaselinePreprocessing = Settings<typeof baselinePreprocessing>;
  */
 export type UNetPreset = Settings<typeof unetPresetSchema>;
 /**
+ * A recipe for SwinUNETR-V2.
+ * @interface
+ */
+export type SwinPreset = Settings<typeof swinPresetSchema>;
+/**
  * A recipe for ImPulSe.
  * @interface
  */
 export type ImpulsePreset = Settings<typeof impulsePresetSchema>;
 /** A recipe for a network that SCONet's paper compares it with. */
-export type BaselinePreset = UNetPreset | ImpulsePreset;
+export type BaselinePreset = UNetPreset | SwinPreset | ImpulsePreset;

@@ -8,6 +8,7 @@ import {
   ablationDifferences,
   ablationRecords,
 } from '@tomokit/experiments';
+import { readStudyRecord } from '@tomokit/experiments/node/internal';
 import { type ResultTable, measure, renderMethods } from '@tomokit/report';
 import { probability } from '@tomokit/report/internal';
 import { writeFolder } from '@tomokit/report/node/internal';
@@ -177,7 +178,10 @@ export async function chooseVariants(task: TaskName, options: AblationOptions): 
     const names = all.map(({ name }) => name).join(', ');
     throw new TomokitError('bad-argument', `there is no variant "${word}": choose from ${names}`);
   });
-  return [...new Set(chosen ?? all.filter(({ name }) => name !== 'base'))];
+  // A study from before there was validation had no SwinUNETR-V2 either, and must not begin to train one unasked.
+  const earlier = await readStudyRecord(options.out);
+  const leftOut = ['base', ...(earlier && !earlier.settings.validates ? ['swinunetr-v2'] : [])];
+  return [...new Set(chosen ?? all.filter(({ name }) => !leftOut.includes(name)))];
 }
 
 export async function ablationWork(
