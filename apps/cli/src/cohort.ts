@@ -1,4 +1,5 @@
 // What `detect` and `segment` share.
+import { existsSync } from 'node:fs';
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import type {
   CohortOptions,
@@ -8,6 +9,7 @@ import type {
   TaskName,
 } from '@tomokit/runs/node';
 import { assertAllDone, formatDuration } from '@tomokit/runs/node/internal';
+import { TomokitError } from '@tomokit/volume';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from './backend.js';
 import { type JobChoice, runWork, slurmOptions } from './jobs.js';
@@ -56,6 +58,17 @@ export async function predictHere(task: TaskName, scans: string[], options: Opti
   );
 }
 
+/** nnU-Net and TotalSegmentator take `0 1 2` and `liver spleen`, of which all but the first would be scans here. */
+function refuseSpacedLists(scans: readonly string[], { folds, structures }: Options): void {
+  const stray = scans.find((scan) => /^[\w-]+$/.test(scan) && !existsSync(scan));
+  if (stray === undefined || !(folds ?? structures)) return;
+  const example = folds && (!structures || /^\d+$/.test(stray)) ? '--folds 0,1' : '--structures liver,spleen';
+  throw new TomokitError(
+    'bad-argument',
+    `there is no scan "${stray}": a list takes commas, as in ${example}`,
+  );
+}
+
 /** The action of both commands. */
 export async function runCohort(
   task: TaskName,
@@ -63,6 +76,7 @@ export async function runCohort(
   given: Options & JobChoice & { scansPerTask?: number },
   words: string[],
 ): Promise<void> {
+  refuseSpacedLists(scans, given);
   const options = { ...given, ...readOptions(given), scansPerJob: given.scansPerTask };
   function show(result: CohortResult): void {
     const lines = result.cases.map(

@@ -38,6 +38,17 @@ it('shows a licence and citation before anything is fetched', async () => {
   );
 });
 
+it('says what to change in a command that is typed as for nnU-Net', async () => {
+  expect(await failure('segment a.nii --model m --folds 0 1 --out out')).toContain('as in --folds 0,1');
+  expect(await failure('segment a.nii --model m --structures liver spleen --out out')).toContain(
+    'liver,spleen',
+  );
+  writeFileSync('checkpoint_final.pth', '');
+  expect(await failure('segment a.nii --model checkpoint_final.pth --out out')).toContain(
+    'the folder that holds',
+  );
+});
+
 describeWithData('nnU-Net on the command line', () => {
   const lesion = golden('models/Dataset902_Lesion');
 

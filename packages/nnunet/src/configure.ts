@@ -61,7 +61,7 @@ export function findStructures(model: ModelNames, names: readonly string[]): num
   const found = names.flatMap((name) => {
     const index = known.includes(name) ? known.indexOf(name) : plain.indexOf(plainName(name));
     if (index >= 0) return structures[index].labels;
-    const stem = plainName(name).slice(0, 4);
+    const stem = plainName(name).slice(0, 3);
     const alike = known.filter((other) => plainName(other).includes(stem));
     const list = (alike.length > 0 && known.length >= 20 ? alike : known).join(', ');
     throw new TomokitError('bad-argument', `the model has no structure "${name}": choose from ${list}`);

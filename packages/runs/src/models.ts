@@ -26,6 +26,13 @@ async function locateModel(
   listeners: Listeners,
 ): Promise<{ path: string; isNnunet: boolean }> {
   const stats = await stat(reference).catch(() => undefined);
+  if (
+    stats?.isFile() &&
+    /(^|[\\/])(checkpoint_(final|best|latest)\.pth|(plans|dataset)\.json)$/.test(reference)
+  )
+    throw new TomokitError('bad-argument', 'of an nnU-Net, give the folder that holds plans.json', {
+      file: reference,
+    });
   const own = { path: reference, isNnunet: !!stats?.isDirectory() || /\.zip$/i.test(reference) };
   if (!/^[\w-]+$/.test(reference)) return own;
   const { listModels, modelPath } = await import('@tomokit/models/node');

@@ -100,6 +100,7 @@ export function findFolds(files: Files, folder: string, checkpoint: string): str
   const folds = all.flatMap(({ fold, name }) => (name === checkpoint ? fold : []));
   if (folds.length > 0) return folds.sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
   const others = [...new Set(all.map(({ name }) => name))].join(', ');
-  const advice = others && `, as its training has not ended: choose with --checkpoint from ${others}`;
+  const reason = checkpoint === 'checkpoint_final.pth' ? ', as its training has not ended' : '';
+  const advice = others && `${reason}: choose with --checkpoint from ${others}`;
   throw new TomokitError('bad-input', `no fold of the model has a ${checkpoint}${advice}`);
 }
