@@ -27,6 +27,7 @@ export type {
   PrepareOptions,
   Run,
   Sampler,
+  Validator,
 } from './method.js';
 export { methodOf } from './method.js';
 export { createMuon } from './muon.js';
@@ -41,4 +42,4 @@ export { watchForStall } from './stall.js';
 export { encodeEventHeader, encodeScalarEvent } from './tensorboard.js';
 export type { LossResult, StepReport, TrainOptions } from './train.js';
 export { train } from './train.js';
-export type { ValidationScores, ValidationWork, Validator } from './validation.js';
+export type { ValidationScores, ValidationWork } from './validation.js';

@@ -2,14 +2,15 @@ import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile, ModelMetadata, Weights } from '@tomokit/model-file';
 import { checkModel } from '@tomokit/model-file/internal';
 import type { OnnxExport } from '@tomokit/model-file/onnx';
-import { type Random, TomokitError } from '@tomokit/volume';
+import { type Grid, type Random, type TaskOptions, TomokitError } from '@tomokit/volume';
 import type { ZodType } from 'zod';
 import type { ArrayCache } from './cache.js';
 import type { CohortOptions, TrainingCase } from './cases.js';
 import type { ExtraState } from './checkpoint.js';
 import type { FitConfig } from './fit-config.js';
+import type { MemoryOptions } from './memory.js';
 import type { LossResult, StepReport } from './train.js';
-import type { Validator } from './validation.js';
+import type { ValidationScores, ValidationWork } from './validation.js';
 
 /** How a kind of model predicts. A model that is trained elsewhere needs no more. */
 export interface PredictingMethod<Predictor = unknown> {
@@ -55,6 +56,17 @@ export interface Method<T extends MethodTypes> extends PredictingMethod<T['predi
   readonly validator?: Validator<T>;
   /** An ensemble of such models. */
   join(models: readonly ModelFile[]): ModelFile;
+}
+
+/** How a Method's model is scored on whole scans. */
+export interface Validator<T extends MethodTypes> {
+  work(config: T['config'], scan: Grid): ValidationWork;
+  score(
+    predictor: T['predictor'],
+    cases: Iterable<T['content']>,
+    config: T['config'],
+    options: Pick<TaskOptions, 'signal'> & MemoryOptions,
+  ): Promise<ValidationScores>;
 }
 
 /** What a Method's `fineTune` gives. */

@@ -1,7 +1,4 @@
 // Which validation cases are scored, and when. No clock has a say, or a run's result would depend on the machine.
-import type { Grid, TaskOptions } from '@tomokit/volume';
-import type { MemoryOptions } from './memory.js';
-import type { MethodTypes } from './method.js';
 
 /** Of all the validation cases. A Method adds its own figures. */
 export interface ValidationScores {
@@ -18,17 +15,6 @@ export interface ValidationWork {
   readonly scan: number;
   /** For the learner's `describe`, if that runs the network. */
   readonly describe?: number;
-}
-
-/** How a Method's model is scored on whole scans. */
-export interface Validator<T extends MethodTypes> {
-  work(config: T['config'], scan: Grid): ValidationWork;
-  score(
-    predictor: T['predictor'],
-    cases: Iterable<T['content']>,
-    config: T['config'],
-    options: Pick<TaskOptions, 'signal'> & MemoryOptions,
-  ): Promise<ValidationScores>;
 }
 
 /** Of the run's work, for each step's. Building the network and saving it take the rest of a tenth. */
