@@ -1,7 +1,6 @@
 // Joins the command's modules into far fewer files. Node takes as long to find and open a small one as to run it.
 import { readFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { join, relative, sep } from 'node:path';
 import { build } from 'rolldown';
 import { libraryOf, licencesOf } from '../../tools/licences.js';
 
@@ -23,7 +22,7 @@ const requireTfjs = {
   load: (id) => (id.startsWith('\0@') ? `module.exports = require('${id.slice(1, -4)}');` : null),
 };
 
-/** A package looks for its weights, pages and addons from where it is installed. runs finds its worker here. */
+/** A package looks for its weights, pages and addons from where it is installed. runs finds its threads here. */
 const keepPlaces = {
   name: 'keep-places',
   transform: {
@@ -50,10 +49,10 @@ const addLicences = {
   },
 };
 
-const runs = dirname(fileURLToPath(import.meta.resolve('@tomokit/runs/package.json')));
+const threads = join(here, '../../packages/runs/dist/cohort');
 await build({
   cwd: here,
-  input: { main: 'src/main.ts', worker: join(runs, 'dist/cohort/worker.js') },
+  input: { main: 'src/main.ts', worker: join(threads, 'worker.js'), reader: join(threads, 'reader.js') },
   platform: 'node',
   tsconfig: false,
   plugins: [requireTfjs, keepPlaces, addLicences],

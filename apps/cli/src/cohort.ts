@@ -8,7 +8,7 @@ import type {
   SegmentSettings,
   TaskName,
 } from '@tomokit/runs/node';
-import { assertAllDone, formatDuration } from '@tomokit/runs/node/internal';
+import { assertAllDone, formatDuration, readAhead } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from './backend.js';
@@ -96,6 +96,8 @@ export async function runCohort(
       show,
     );
   }
+  const takeScan = options.threads === 1 ? undefined : readAhead(scans, readOptions(given));
   const { threads } = await startBackend(options);
-  show(await predictHere(task, scans, { ...options, overlap: threads > 1 }));
+  const here = { ...options, overlap: threads > 1, takeScan };
+  show(await predictHere(task, scans, here));
 }

@@ -41,9 +41,9 @@ export function goldenIndex(n: number, length: number): number {
 
 /** Values from all over the scan. */
 export function sampleValues({ data }: Volume): Float64Array {
-  return new Float64Array(Math.min(sampleCount, data.length)).map(
-    (_, i) => data[goldenIndex(i, data.length)],
-  );
+  const sample = new Float64Array(Math.min(sampleCount, data.length));
+  for (let i = 0; i < sample.length; i++) sample[i] = data[goldenIndex(i, data.length)];
+  return sample;
 }
 
 function valueRound({ data, size, affine }: Volume, artery: number): number {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { arteryContrast, sampleValues } from './levels.js';
 import type { Brain } from './preprocess.js';
 import { looksLikeCt } from './scan-checks.js';
-import { tubularShare } from './vessels.js';
+import { isTubular } from './vessels.js';
 
 const range = z.tuple([z.number(), z.number()]);
 
@@ -51,7 +51,7 @@ function whyNoAngiogram(scan: Volume, { stripped, levels }: Brain): string | und
   const contrast = arteryContrast(levels);
   if (contrast < leastContrast)
     return `the scan's brightest parts are only ${formatQuantity(1 + contrast, 1)} times as bright as its tissue, and arteries are about 4 times`;
-  if (tubularShare(stripped, levels) < leastTubularShare)
+  if (!isTubular(stripped, levels, leastTubularShare))
     return "the scan's brightest parts are not shaped like vessels";
   return undefined;
 }

@@ -39,8 +39,12 @@ function liesAlongOneAxis(directions: readonly Vec3[]): boolean {
   });
 }
 
-/** The share of a scan's bright voxels that lie in tubes, as blood does. Fat, bone, tumours and noise do not. */
-export function tubularShare({ data, size, affine }: Volume, { tissue, artery }: Levels): number {
+/** Whether at least this share of a scan's bright voxels lie in tubes, as blood does. Fat, bone, tumours and noise do not. */
+export function isTubular(
+  { data, size, affine }: Volume,
+  { tissue, artery }: Levels,
+  leastShare: number,
+): boolean {
   const spacing = spacingMm(affine);
   const directions = spreadDirections();
 
@@ -66,13 +70,13 @@ export function tubularShare({ data, size, affine }: Volume, { tissue, artery }:
       const voxel = perAxis((axis) => Math.floor(index / [1, size[0], size[0] * size[1]][axis]) % size[axis]);
       const wall = tissue + wallLevel * (Math.min(data[index], artery) - tissue);
       const brightWays = (mm: number) => directions.filter((way) => leadsOn(voxel, way, mm, wall));
-      const isTubular = radiiMm.some((mm) => liesAlongOneAxis(brightWays(mm)));
-      tubular += Number(isTubular);
+      const isTube = radiiMm.some((mm) => liesAlongOneAxis(brightWays(mm)));
+      tubular += Number(isTube);
       // A giant aneurysm may outweigh all the arteries, so a mass counts neither way.
-      counted += Number(isTubular || brightWays(radiiMm[0]).length < massShare * directionCount);
+      counted += Number(isTube || brightWays(radiiMm[0]).length < massShare * directionCount);
     }
     return tubular / Math.max(counted, pointCount / 10);
   }
 
-  return Math.max(...brightLevels.map((level) => shareFrom(tissue + level * (artery - tissue))));
+  return brightLevels.some((level) => shareFrom(tissue + level * (artery - tissue)) >= leastShare);
 }

@@ -1,6 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
-import crc32 from 'crc-32';
 import type { ByteSource } from './byte-source.js';
+import { crc32 } from './checksum.js';
 import { type Dtype, type StoredTensor, elementCount } from './dtypes.js';
 import { damagedCheckpoint } from './pickle.js';
 import { checkByteOrder, checkCheckpointStart, findFolder, interpretCheckpoint } from './pytorch.js';
@@ -33,12 +33,18 @@ const mostPickleBytes = 2 ** 28;
 async function readEntry(entry: ZipEntry): Promise<Uint8Array> {
   const bytes = await entry.read(0, entry.size);
   // torch.save can be told to leave the checksums at 0.
-  if (entry.crc32 === 0 || crc32.buf(bytes) >>> 0 === entry.crc32) return bytes;
+  if (entry.crc32 === 0 || crc32(bytes) === entry.crc32) return bytes;
   throw damagedCheckpoint('its data does not match its checksum; copy or download it again');
 }
 
-/** Opens what `torch.save` wrote, of any size, and reads no tensor yet. Nothing in the file is run. */
-export async function openPytorchCheckpoint(source: ByteSource): Promise<OpenCheckpoint> {
+/**
+ * Opens what `torch.save` wrote, of any size, and reads no tensor yet. Nothing in the file is run.
+ * `omit` names keys to leave out of `content`, such as that of a long training log.
+ */
+export async function openPytorchCheckpoint(
+  source: ByteSource,
+  { omit }: { readonly omit?: readonly string[] } = {},
+): Promise<OpenCheckpoint> {
   checkCheckpointStart(await source.read(0, Math.min(16, source.size)));
   const entries = new Map((await openZip(source)).map((entry) => [entry.name, entry]));
   const folder = findFolder([...entries.keys()]);
@@ -46,14 +52,18 @@ export async function openPytorchCheckpoint(source: ByteSource): Promise<OpenChe
   if (pickle!.size > mostPickleBytes)
     throw new TomokitError('too-large', 'the checkpoint holds over 256 MiB besides its tensors');
   const places = new WeakMap<LazyTensor, Place>();
-  const content = interpretCheckpoint(await readEntry(pickle!), {
-    bytesOf: (key) => entries.get(`${folder}data/${key}`)?.size,
-    tensor({ key, dtype }, view) {
-      const tensor = { shape: view.shape };
-      places.set(tensor, { entry: entries.get(`${folder}data/${key}`)!, dtype, view });
-      return tensor;
+  const content = interpretCheckpoint(
+    await readEntry(pickle!),
+    {
+      bytesOf: (key) => entries.get(`${folder}data/${key}`)?.size,
+      tensor({ key, dtype }, view) {
+        const tensor = { shape: view.shape };
+        places.set(tensor, { entry: entries.get(`${folder}data/${key}`)!, dtype, view });
+        return tensor;
+      },
     },
-  });
+    omit,
+  );
   checkByteOrder(await byteOrder?.read(0, Math.min(3, byteOrder.size)));
   function placeOf(tensor: LazyTensor): Place {
     if (places.has(tensor)) return places.get(tensor)!;
@@ -65,8 +75,8 @@ export async function openPytorchCheckpoint(source: ByteSource): Promise<OpenChe
     async checksum(tensors) {
       const sums = [];
       for (const { entry, view } of tensors.map(placeOf))
-        sums.push(entry.crc32 || crc32.buf(await readEntry(entry)), view);
-      return crc32.str(JSON.stringify(sums)) >>> 0;
+        sums.push(entry.crc32 || crc32(await readEntry(entry)) | 0, view);
+      return crc32(new TextEncoder().encode(JSON.stringify(sums)));
     },
     async read(tensors) {
       const wanted = tensors.map(placeOf);

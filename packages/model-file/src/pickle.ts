@@ -9,6 +9,8 @@ export class PythonName {
 export interface PickleHooks {
   call(name: string, parameters: unknown[]): unknown;
   loadPersistent(id: unknown): unknown;
+  /** Keys that are left out of every dict. Under one of the outermost dict, long lists are not even built. */
+  readonly omit?: readonly string[];
 }
 
 export const damagedCheckpoint = (problem: string): TomokitError =>
@@ -32,23 +34,51 @@ for (const [bytes, codes] of [
 ] as const)
   for (const code of codes) argumentBytes[code] = bytes;
 
+const endsMark = new Uint8Array(256);
+for (const code of [0x31, 0x74, 0x65, 0x90, 0x91, 0x75]) endsMark[code] = 1;
+
 function unsignedAt(bytes: Uint8Array, at: number, length: number): number {
   let value = 0;
   while (length-- > 0) value = value * 256 + bytes[at + length];
   return value;
 }
 
-/** A pickle stores every object for later, and asks for few. Keeping them all takes 200 bytes a logged number. */
-function findRecalled(bytes: Uint8Array): Set<number> {
-  const recalled = new Set<number>();
-  for (let at = 0; at < bytes.length;) {
+/** From a MARK to its APPENDS, with no MARK between: up to 1,000 items of a list. */
+interface Batch {
+  readonly end: number;
+  /** How many objects it stores for later. */
+  readonly stores: number;
+}
+
+/** A shorter batch is not worth noting. */
+const leastBatchBytes = 256;
+
+/**
+ * Finds the stored objects that are asked for, and the batches by their start. A pickle stores every object for
+ * later, and keeping them all takes 200 bytes a logged number.
+ */
+function survey(bytes: Uint8Array): { recalled: Set<number>; batches: Map<number, Batch> } {
+  const [recalled, batches] = [new Set<number>(), new Map<number, Batch>()];
+  // A log asks for the same few, millions of times, and a set is slow to say so.
+  const isRecalled = new Uint8Array(2 ** 16);
+  for (let at = 0, start = bytes.length, stores = 0; at < bytes.length;) {
     const code = bytes[at++];
     const length = argumentBytes[code];
-    if (code === 0x68 || code === 0x6a) recalled.add(unsignedAt(bytes, at, length));
-    if (code === 0x63) at = bytes.indexOf(0x0a, bytes.indexOf(0x0a, at) + 1 || Infinity) + 1 || Infinity;
+    if (code === 0x72 || code === 0x71 || code === 0x94) stores++;
+    else if (code === 0x68 || code === 0x6a) {
+      const index = unsignedAt(bytes, at, length);
+      if (index >= isRecalled.length || !isRecalled[index]) recalled.add(index);
+      if (index < isRecalled.length) isRecalled[index] = 1;
+    } else if (code === 0x28) [start, stores] = [at, 0];
+    else if (endsMark[code]) {
+      if (code === 0x65 && at - start >= leastBatchBytes) batches.set(start, { end: at, stores });
+      start = bytes.length;
+    }
+    if (code === 0x63)
+      at = bytes.indexOf(0x0a, bytes.indexOf(0x0a, at) + 1 || bytes.length) + 1 || bytes.length;
     else at += length < 0 ? unsignedAt(bytes, at, -length) - length : length;
   }
-  return recalled;
+  return { recalled, batches };
 }
 
 class Unpickler {
@@ -57,6 +87,9 @@ class Unpickler {
   private readonly outerStacks: unknown[][] = [];
   private readonly memo = new Map<number, unknown>();
   private readonly recalled: Set<number>;
+  /** Those of them that are not stored yet, the next one last. */
+  private readonly toStore: number[];
+  private readonly batches: Map<number, Batch>;
   private readonly view: DataView;
   private stored = 0;
   private readonly decoder = new TextDecoder();
@@ -66,7 +99,8 @@ class Unpickler {
     private readonly hooks: PickleHooks,
   ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.recalled = findRecalled(bytes);
+    ({ recalled: this.recalled, batches: this.batches } = survey(bytes));
+    this.toStore = [...this.recalled].sort((a, b) => b - a);
   }
 
   // By the opcodes of protocols 2 to 5, with the names that Python's pickletools gives them.
@@ -172,7 +206,20 @@ class Unpickler {
     return count === 1 ? [last] : [this.stack.pop(), last];
   }
 
+  /** Passes over a batch under an omitted key, unless something in it is asked for later. */
+  private skipBatch(): boolean {
+    const batch = this.batches.get(this.position);
+    if (!batch || !this.hooks.omit?.includes((this.outerStacks[1] ?? this.stack).at(-2) as string))
+      return false;
+    while (this.toStore.at(-1)! < this.stored) this.toStore.pop();
+    if (this.toStore.at(-1)! < this.stored + batch.stores) return false;
+    this.position = batch.end;
+    this.stored += batch.stores;
+    return true;
+  }
+
   private mark(): void {
+    if (this.skipBatch()) return;
     this.outerStacks.push(this.stack);
     this.stack = [];
   }
@@ -204,6 +251,7 @@ class Unpickler {
     if (!dict || Object.getPrototypeOf(dict) !== null) return;
     for (let i = 0; i < items.length; i += 2) {
       const key = items[i];
+      if (this.hooks.omit?.includes(key as string)) continue;
       if (typeof key === 'string' || typeof key === 'number') dict[key] = items[i + 1];
     }
   }

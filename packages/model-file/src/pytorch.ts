@@ -160,9 +160,14 @@ function interpretCall(name: string, parameters: unknown[], source: TensorSource
   }
 }
 
-export function interpretCheckpoint(pickle: Uint8Array, source: TensorSource): unknown {
+export function interpretCheckpoint(
+  pickle: Uint8Array,
+  source: TensorSource,
+  omit?: readonly string[],
+): unknown {
   const spend = createBudget(pickle.length);
   return readPickle(pickle, {
+    omit,
     loadPersistent: (id) => findStorage(id, source),
     call: (name, parameters) => interpretCall(name, parameters, source, spend) ?? { pythonObject: name },
   });

@@ -1,6 +1,6 @@
 import { TomokitError, isTomokitError } from '@tomokit/volume';
-import crc32 from 'crc-32';
 import type { ByteSource } from './byte-source.js';
+import { crc32 } from './checksum.js';
 
 /** A file in a zip archive. A compressed one is quick to read only from front to back, a piece at a time. */
 export interface ZipEntry extends ByteSource {
@@ -143,10 +143,10 @@ function openEntry(source: ByteSource, listed: Listed): ZipEntry {
     let [sum, left] = [0, size];
     for await (const piece of unpacked()) {
       if ((left -= piece.length) < 0) throw damaged();
-      sum = crc32.buf(piece, sum);
+      sum = crc32(piece, sum);
       yield piece;
     }
-    if (left > 0 || sum >>> 0 !== listed.crc32) throw damaged();
+    if (left > 0 || sum !== listed.crc32) throw damaged();
   }
   return { name, size, crc32: listed.crc32, read: method === 0 ? readStored : seekable(unpacked), pieces };
 }

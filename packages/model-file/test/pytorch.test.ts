@@ -136,6 +136,18 @@ describe('openPytorchCheckpoint', () => {
     expect([content.length, content.at(-1)]).toEqual([500_000, 0.5]);
   });
 
+  it('leaves out a log, but not what later values take from it', async () => {
+    const numbers = 'K\x07\x94'.repeat(100);
+    const log = `}(${text('a')}](${numbers}e${text('b')}](${numbers}${text('shared')}\x94e(${numbers}eu`;
+    const rest = `${text('name')}h\xc8${text('list')}](${numbers}e${text('own')}K\x09\x94${text('again')}j\x91\x01\0\0`;
+    const pickle = Buffer.from(`}(${text('logging')}${log}${rest}u.`, 'latin1');
+    const source = sourceOf(zipSync({ 'a/data.pkl': pickle }));
+    const { logging, ...others } = (await openPytorchCheckpoint(source)).content;
+    expect([logging.a.length, logging.b.length]).toEqual([100, 201]);
+    expect(others).toEqual({ name: 'shared', list: Array(100).fill(7), own: 9, again: 9 });
+    expect((await openPytorchCheckpoint(source, { omit: ['logging'] })).content).toEqual(others);
+  });
+
   it('reads or explains a zipped checkpoint with any byte changed', async () => {
     const zips = [fixture('protocol-4.pt'), zipSync(unzipSync(fixture('protocol-4.pt')))];
     const change = fc.asyncProperty(fc.constantFrom(...zips), fc.nat(1500), fc.nat(255), (zip, back, byte) =>

@@ -20,28 +20,69 @@ interface Halving {
   readonly stride: number;
   /** The nodes to fill, along x, y and z. */
   readonly lattice: readonly Int32Array[];
-  /** In the steps of a voxel's state. */
+  /** In the whole steps of a voxel's state, and at most `queried`, which none reaches. */
   readonly margin: number;
 }
 
+const [lowBits, highBits] = [0x01010101, 0x80808080 | 0];
+
+/** The lesser of each of four pairs of margins. */
+function weakerOfFour(first: number, second: number): number {
+  const a = first & ~highBits;
+  const b = second & ~highBits;
+  const isSecond = Math.imul((((a | highBits) - b) >>> 7) & lowBits, 0xff);
+  return (b & isSecond) | (a & ~isSecond);
+}
+
+/** Fills a whole row's voxels four at a time, and gives the first that must be looked at singly. */
+function fillByFours(
+  { labelWords, stateWords }: Labelling,
+  voxel: number,
+  end: number,
+  back: number,
+  ahead: number,
+  margin: number,
+): number {
+  const margins = Math.imul(margin, lowBits);
+  for (; voxel + 4 <= end; voxel += 4) {
+    const four = labelWords.getInt32(voxel - back, true);
+    const weaker = weakerOfFour(
+      stateWords.getInt32(voxel - back, true),
+      stateWords.getInt32(voxel + ahead, true),
+    );
+    const isFirm = (((weaker | highBits) - margins) & highBits) === highBits;
+    if (four !== labelWords.getInt32(voxel + ahead, true) || !isFirm) break;
+    labelWords.setInt32(voxel, four, true);
+    stateWords.setInt32(voxel, weaker, true);
+  }
+  return voxel;
+}
+
 /** A new node takes the class of the two beside it if they agree firmly. Otherwise it is asked for. */
-function fillSlice(labelling: Labelling, { size, axis, stride, lattice, margin }: Halving, z: number): void {
+function fillRow(
+  labelling: Labelling,
+  { size, axis, stride, lattice, margin }: Halving,
+  y: number,
+  z: number,
+): void {
   const { labels, states } = labelling;
-  const [xs, ys] = lattice;
-  const step = [1, size[0], size[0] * size[1]][axis];
-  const last = size[axis] - 1;
-  for (const y of ys) {
-    const row = size[0] * (y + size[1] * z);
-    for (let i = 0; i < xs.length; i++) {
-      const voxel = row + xs[i];
-      const before = voxel - stride * step;
-      const after = voxel + Math.min(stride, last - (axis === 0 ? xs[i] : axis === 1 ? y : z)) * step;
-      const weaker = Math.min(states[before] & ~queried, states[after] & ~queried);
-      if (labels[before] !== labels[after] || weaker < margin) labelling.ask(voxel);
-      else {
-        labels[voxel] = labels[before];
-        states[voxel] = weaker;
-      }
+  const xs = lattice[0];
+  const row = size[0] * (y + size[1] * z);
+  const step = axis === 0 ? 1 : axis === 1 ? size[0] : size[0] * size[1];
+  const back = stride * step;
+  const ahead = axis === 0 ? back : Math.min(stride, size[axis] - 1 - (axis === 1 ? y : z)) * step;
+  const last = axis === 0 ? row + size[0] - 1 : labels.length;
+  const isWhole = xs.length === size[0];
+  for (let i = 0; i < xs.length; i++) {
+    if (isWhole) i = fillByFours(labelling, row + i, row + xs.length - 1, back, ahead, margin) - row;
+    const voxel = row + xs[i];
+    const after = Math.min(voxel + ahead, last);
+    const weaker = Math.min(states[voxel - back] & ~queried, states[after] & ~queried);
+    const label = labels[voxel - back];
+    if (label !== labels[after] || weaker < margin) labelling.ask(voxel);
+    else {
+      labels[voxel] = label;
+      states[voxel] = weaker;
     }
   }
 }
@@ -51,8 +92,7 @@ function fillSlice(labelling: Labelling, { size, axis, stride, lattice, margin }
  * class. At a face of the grid it also looks round to the opposite one, which costs a few queries at worst.
  */
 function neighbourAsker(labelling: Labelling, [nx, ny]: Vec3): (voxel: number) => void {
-  const { labels, states } = labelling;
-  const [labelWords, stateWords] = [labels, states].map(({ buffer }) => new DataView(buffer));
+  const { labels, states, labelWords, stateWords } = labelling;
   const lines = Int32Array.from(
     { length: 9 },
     (_, i) => nx * ((i % 3) - 1 + ny * (Math.floor(i / 3) - 1)) - 1,
@@ -119,8 +159,9 @@ export async function labelCoarseToFine(
     const stride = (strides[axis] /= 2);
     const lattice = size.map((length, other) => nodes(length, strides[other]));
     lattice[axis] = lattice[axis].filter((node, i) => i % 2 === 1 && node < size[axis] - 1);
-    const halving = { size, axis, stride, lattice, margin: safeMargin * gaps[axis] * marginStepsPerLogit };
-    await runPass(pass, lattice[2], (z) => fillSlice(labelling, halving, z));
+    const margin = Math.min(Math.ceil(safeMargin * gaps[axis] * marginStepsPerLogit), queried);
+    const halving = { size, axis, stride, lattice, margin };
+    await runPass(pass, lattice[2], (z) => lattice[1].forEach((y) => fillRow(labelling, halving, y, z)));
   }
   await followSurfaces(labelling, size, answered);
   return labelling.labels;

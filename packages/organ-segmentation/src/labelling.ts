@@ -31,6 +31,9 @@ export class Labelling {
   readonly labels: Uint8Array;
   /** For each voxel: `queried`, and how far its best logit is above the next. */
   readonly states: Uint8Array;
+  /** The same two, to be read four voxels at a time. */
+  readonly labelWords: DataView;
+  readonly stateWords: DataView;
   /** The share of the work that is done, for progress reports. */
   done = 0;
   private waiting = new Int32Array(2 * batchSize);
@@ -43,6 +46,8 @@ export class Labelling {
   ) {
     this.labels = new Uint8Array(voxels);
     this.states = new Uint8Array(voxels);
+    this.labelWords = new DataView(this.labels.buffer);
+    this.stateWords = new DataView(this.states.buffer);
   }
 
   get isBatchFull(): boolean {

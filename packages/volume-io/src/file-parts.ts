@@ -21,6 +21,8 @@ export interface WriteOptions extends TaskOptions {
   readonly segments?: readonly (NamedLabel & Partial<Segment>)[];
   /** Layers 1 and up, where segments overlap. Only NRRD holds them. Without them, every segment is in the one map. */
   readonly above?: readonly LabelMap[];
+  /** Has `writeVolume` seek only runs of equal bytes. For probabilities that is twice as fast, and as small. */
+  readonly runsOnly?: boolean;
 }
 
 /** The format of a file in memory. */

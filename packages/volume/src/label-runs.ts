@@ -37,11 +37,15 @@ export function forEachRun({ data, size: [nx, ny] }: LabelMap, visit: (run: Labe
   checkTypedData(data);
   const nextLabel = labelFinder(data);
   for (let i = nextLabel(0); i < data.length; i = nextLabel(i)) {
-    const first = i++;
-    const label = data[first];
-    const row = Math.floor(first / nx);
+    const row = Math.floor(i / nx);
     const z = Math.floor(row / ny);
-    for (const end = (row + 1) * nx; i < end && data[i] === label;) i++;
-    visit({ label, x: first - row * nx, y: row - z * ny, z, length: i - first });
+    const y = row - z * ny;
+    const start = row * nx;
+    // Runs that touch need no search.
+    for (let label, end = start + nx; i < end && (label = data[i]) !== 0;) {
+      const first = i++;
+      while (i < end && data[i] === label) i++;
+      visit({ label, x: first - start, y, z, length: i - first });
+    }
   }
 }

@@ -43,10 +43,11 @@ function select(values: Float64Array, rank: number): number {
 }
 
 function rankBySorting(values: Values, above: number): Ranking {
-  const sorted = Float64Array.from(values)
-    .filter((value) => value > above)
-    .sort();
-  return { count: sorted.length, valuesAt: (ranks) => ranks.map((rank) => sorted[rank]) };
+  const sorted = new Float64Array(values);
+  let count = 0;
+  for (let i = 0; i < sorted.length; i++) if (sorted[i] > above) sorted[count++] = sorted[i];
+  sorted.subarray(0, count).sort();
+  return { count, valuesAt: (ranks) => ranks.map((rank) => sorted[rank]) };
 }
 
 type ShortIntegers = Int8Array | Uint8Array | Int16Array | Uint16Array;

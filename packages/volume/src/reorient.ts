@@ -80,6 +80,7 @@ function reorderedData(
   order: AxisOrder,
   z = 0,
   depth = size[order.from[2]],
+  room?: VoxelArray,
 ): VoxelArray {
   const area = data.length / size[order.from[2]];
   if (isUnchanged(order)) return depth === size[2] ? data : data.subarray(z * area, (z + depth) * area);
@@ -87,7 +88,7 @@ function reorderedData(
   const newSize = perAxis((axis) => size[order.from[axis]]);
   const steps = perAxis((axis) => order.sign[axis] * strides[order.from[axis]]);
   const origin = steps.reduce((sum, step, axis) => (step < 0 ? sum - step * (newSize[axis] - 1) : sum), 0);
-  const result = zerosLike(data, depth * area);
+  const result = room?.subarray(0, depth * area) ?? zerosLike(data, depth * area);
   gather(asWords(result), [newSize[0], newSize[1], depth], asWords(data), origin + z * steps[2], steps);
   return result;
 }
@@ -108,12 +109,13 @@ export function closestRasGrid(grid: Grid): Grid {
   return reorderedGrid(grid, orderToRas(grid.affine));
 }
 
-/** The data that `toClosestRas` would give, a few whole slices at a time, so that a large scan is not held twice. */
+/** The data that `toClosestRas` would give, a few whole slices at a time. Each lasts until the next. */
 export function* closestRasSlabs(volume: Volume | LabelMap): Generator<VoxelArray, void> {
   const order = orderToRas(volume.affine);
   const slices = volume.size[order.from[2]];
   const depth = Math.ceil((slices * 2 ** 22) / volume.data.length);
-  for (let z = 0; z < slices; z += depth) yield reorderedData(volume, order, z, Math.min(depth, slices - z));
+  for (let z = 0, slab: VoxelArray | undefined; z < slices; z += depth)
+    yield (slab = reorderedData(volume, order, z, Math.min(depth, slices - z), slab));
 }
 
 const orderLike = ({ affine }: Grid, grid: Grid): AxisOrder =>

@@ -94,10 +94,10 @@ export class SimdBackend extends MathBackendCPU {
 
   private offHeap(values: tf.backend_util.BackendValues): tf.backend_util.BackendValues {
     if (!this.store.isOnHeap(values)) return values;
-    if (values.byteLength < LARGE_BYTES) return values.slice();
-    // Most of a large copy's time would go to page faults.
     const copy = new (values instanceof Int32Array ? Int32Array : Float32Array)(values.length);
-    this.pool.target.preferLargePages?.(copy.buffer, copy.byteLength);
+    // Most of a large copy's time would go to page faults.
+    if (copy.byteLength >= LARGE_BYTES) this.pool.target.preferLargePages?.(copy.buffer, copy.byteLength);
+    // `slice` reads shared memory a byte at a time.
     copy.set(values);
     return copy;
   }

@@ -33,7 +33,7 @@ async function within<Result>(path: string, work: () => Result | Promise<Result>
 }
 
 async function openFold(files: Files, path: string) {
-  const checkpoint = await openPytorchCheckpoint(files.get(path)!);
+  const checkpoint = await openPytorchCheckpoint(files.get(path)!, { omit: ['logging'] });
   const { network_weights, init_args, ...rest } = Object(checkpoint.content) as Record<
     string,
     object | undefined
@@ -47,7 +47,6 @@ async function openFold(files: Files, path: string) {
   const tensors = Object.entries(network_weights).map(
     ([name, tensor]) => [name.replace(/^(module\.|_orig_mod\.)+/, ''), tensor as LazyTensor] as const,
   );
-  // Only the functions are kept: the content holds the whole training log.
   const { read, checksum } = checkpoint;
   return { ...parseSettings(headerSchema, header, 'it'), tensors: new Map(tensors), read, checksum };
 }

@@ -1,5 +1,3 @@
-import { encode } from 'fast-png';
-
 export type Colour = readonly [red: number, green: number, blue: number];
 
 export const amber: Colour = [255, 176, 0];
@@ -61,8 +59,4 @@ export function drawCircle(canvas: Canvas, [cx, cy]: Pixel, radius: number, colo
   stroke(canvas, [cx - radius, cy - radius], [cx + radius, cy + radius], colour, (x, y) =>
     Math.abs(Math.hypot(x - cx, y - cy) - radius),
   );
-}
-
-export function encodePng({ width, height, data }: Canvas): Uint8Array {
-  return encode({ width, height, data, channels: 3 }, { zlib: { level: 1 } });
 }

@@ -4,13 +4,17 @@ import {
   applyAffine,
   assertSameGrid,
   invertAffine,
+  perAxis,
   percentiles,
+  toClosestRas,
+  volumeOn,
 } from '@tomokit/volume';
-import { checkList, checkVolume, closestRasGrid, closestRasSlabs } from '@tomokit/volume/internal';
-import { amber, drawCircle, encodePng } from './canvas.js';
+import { checkList, checkVolume, closestRasGrid, orderToRas } from '@tomokit/volume/internal';
+import { amber, drawCircle } from './canvas.js';
 import { type Spot, withCloseUps } from './close-ups.js';
 import { drawText, letterHeight } from './lettering.js';
-import { createSheet, paintPlane, pixelOf } from './views.js';
+import { encodePng } from './png.js';
+import { createSheet, finiteIn, paintPlane, pixelOf } from './views.js';
 
 /** What a picture of detections shows. */
 export interface DetectionOverviewOptions {
@@ -24,31 +28,33 @@ export interface DetectionOverviewOptions {
 const clearancePixels = 7;
 
 /** The axial, coronal and sagittal maxima; −Infinity where a ray meets no searched voxel. */
-function project(scan: Volume, searched?: LabelMap): Float32Array[] {
-  const [nx, ny, nz] = closestRasGrid(scan).size;
-  const [axial, coronal, sagittal] = [nx * ny, nx * nz, ny * nz].map((n) =>
-    new Float32Array(n).fill(-Infinity),
-  );
-  // The scan's affine decides both, as rounding could break a tie between two axes differently.
-  const masks = searched && closestRasSlabs({ ...searched, affine: scan.affine });
-  let z = 0;
-  for (const data of closestRasSlabs(scan)) {
-    const mask = masks?.next().value;
-    for (let i = 0; i < data.length; z++)
-      for (let y = 0; y < ny; y++)
-        for (let x = 0; x < nx; x++, i++) {
-          if (mask && mask[i] === 0) continue;
-          const value = data[i];
-          if (value > axial[y * nx + x]) axial[y * nx + x] = value;
-          if (value > coronal[z * nx + x]) coronal[z * nx + x] = value;
-          if (value > sagittal[z * ny + y]) sagittal[z * ny + y] = value;
-        }
+function project({ data, size, affine }: Volume, searched?: LabelMap): Float32Array[] {
+  const [nx, ny, nz] = size;
+  const planes = [ny * nz, nx * nz, nx * ny].map((n) => new Float32Array(n).fill(-Infinity));
+  const [alongX, alongY, alongZ] = planes;
+  const mask = searched?.data;
+  function projectRow(y: number, z: number): number {
+    let most = -Infinity;
+    for (let x = 0, i = (z * ny + y) * nx; x < nx; x++, i++) {
+      if (mask !== undefined && mask[i] === 0) continue;
+      const value = data[i];
+      if (value > alongZ[y * nx + x]) alongZ[y * nx + x] = value;
+      if (value > alongY[z * nx + x]) alongY[z * nx + x] = value;
+      if (value > most) most = value;
+    }
+    return most;
   }
-  return [axial, coronal, sagittal];
+  for (let z = 0; z < nz; z++) for (let y = 0; y < ny; y++) alongX[z * ny + y] = projectRow(y, z);
+  // Only the planes are turned upright, each as a volume one voxel thick.
+  const { from } = orderToRas(affine);
+  return from.toReversed().map((axis) => {
+    const grid = { size: perAxis((other) => (other === axis ? 1 : size[other])), affine };
+    return toClosestRas(volumeOn(grid, planes[axis])).data;
+  });
 }
 
 function windowOf(projection: Float32Array): number[] {
-  const seen = projection.filter(Number.isFinite);
+  const seen = finiteIn(projection);
   if (seen.length === 0) return [0, 1];
   const [low, bright, brightest] = percentiles(seen, [0, 99.9, 100]);
   return [low, bright > low ? bright : brightest];

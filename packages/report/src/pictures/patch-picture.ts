@@ -1,5 +1,6 @@
 import { type LabelMap, type Volume, assertSameGrid } from '@tomokit/volume';
-import { amber, blendPixel, createCanvas, encodePng, white } from './canvas.js';
+import { amber, blendPixel, createCanvas, white } from './canvas.js';
+import { encodePng } from './png.js';
 
 const panelPixels = 96;
 const gapPixels = 4;

@@ -1,5 +1,6 @@
-import { type Canvas, type Colour, blendPixel, createCanvas, encodePng, white } from './canvas.js';
+import { type Canvas, type Colour, blendPixel, createCanvas, white } from './canvas.js';
 import { colourOf } from './segmentation-overview.js';
+import { encodePng } from './png.js';
 import { type View, views } from './views.js';
 
 /** Positions are x, y, z triples along the RAS axes, round the origin. */

@@ -8,8 +8,9 @@ import {
   percentiles,
 } from '@tomokit/volume';
 import { checkLabelMap, checkVolume, closestRasGrid, forEachRun } from '@tomokit/volume/internal';
-import { type Canvas, type Colour, blendPixel, encodePng } from './canvas.js';
-import { type Panel, createSheet, grey, paintPlane, voxelUnder } from './views.js';
+import { type Canvas, type Colour, blendPixel } from './canvas.js';
+import { encodePng } from './png.js';
+import { type Panel, createSheet, finiteIn, grey, paintPlane, voxelUnder } from './views.js';
 
 /** The legend of a picture of organs. */
 export interface SegmentationOverviewOptions {
@@ -36,22 +37,28 @@ export function colourOf(label: number): Colour {
   return [level(0), level(1), level(2)];
 }
 
+function countAlong(areas: Int32Array, slice: number, step: number, length: number): void {
+  // Along two axes, a run usually stays in one slice. Rounding may leave a step that is not quite 0.
+  if (slice >= 0 && slice < areas.length && Math.floor(slice + step * length) === (slice | 0))
+    areas[slice | 0] += length;
+  else
+    for (let n = 0; n < length; n++, slice += step)
+      if (slice >= 0 && slice < areas.length) areas[slice | 0]++;
+}
+
 /** For each label and each axis of `grid`, how many of its voxels lie in each slice. */
 export function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array[]> {
-  const m = multiplyAffines(invertAffine(grid.affine), labels.affine);
+  const m = Float64Array.from(multiplyAffines(invertAffine(grid.affine), labels.affine));
   const byLabel = new Map<number, Int32Array[]>();
+  // Much quicker to look in than the map.
+  const known: Int32Array[][] = [];
   forEachRun(labels, ({ label, x, y, z, length }) => {
-    let areas = byLabel.get(label);
-    if (!areas) byLabel.set(label, (areas = grid.size.map((slices) => new Int32Array(slices))));
-    for (let axis = 0; axis < 3; axis++) {
-      const area = areas[axis];
-      const step = m[4 * axis];
-      let slice = step * x + m[4 * axis + 1] * y + m[4 * axis + 2] * z + m[4 * axis + 3] + 0.5;
-      // Along two axes, a run usually stays in one slice.
-      const atOnce = step === 0 ? length : 1;
-      for (let n = 0; n < length; n += atOnce, slice += step)
-        if (slice >= 0 && slice < area.length) area[slice | 0] += atOnce;
-    }
+    let areas = known[label];
+    if (!areas)
+      byLabel.set(label, (areas = known[label] = grid.size.map((slices) => new Int32Array(slices))));
+    countAlong(areas[0], m[0] * x + m[1] * y + m[2] * z + m[3] + 0.5, m[0], length);
+    countAlong(areas[1], m[4] * x + m[5] * y + m[6] * z + m[7] + 0.5, m[4], length);
+    countAlong(areas[2], m[8] * x + m[9] * y + m[10] * z + m[11] + 0.5, m[8], length);
   });
   return byLabel;
 }
@@ -89,7 +96,7 @@ function planeOf(volume: Volume | LabelMap, grid: Grid, panel: Panel, slice: num
 
 /** A scan with values as low as fat's in Hounsfield units is taken for a CT. */
 export function windowOf(plane: Float32Array): readonly number[] {
-  const finite = plane.filter(Number.isFinite);
+  const finite = finiteIn(plane);
   if (finite.length === 0) return softTissueHu;
   const [low, high] = percentiles(finite, [0, 99.5]);
   return low < -50 ? softTissueHu : [low, high];
@@ -97,10 +104,12 @@ export function windowOf(plane: Float32Array): readonly number[] {
 
 function paintLabels(canvas: Canvas, panel: Panel, plane: Float32Array): void {
   const { left, top, width, height, columns, rows } = panel;
+  const under = (pixels: number, voxels: number) =>
+    new Int32Array(pixels).map((_, i) => Math.round(voxelUnder(i, pixels, voxels)));
+  const [us, vs] = [under(width, columns), under(height, rows)];
   const labelAt = (x: number, y: number): number =>
-    x < 0 || y < 0 || x >= width || y >= height
-      ? 0
-      : plane[Math.round(voxelUnder(y, height, rows)) * columns + Math.round(voxelUnder(x, width, columns))];
+    x < 0 || y < 0 || x >= width || y >= height ? 0 : plane[vs[y] * columns + us[x]];
+  const colours: Colour[] = [];
   for (let y = 0; y < height; y++)
     for (let x = 0; x < width; x++) {
       const label = labelAt(x, y);
@@ -110,7 +119,7 @@ function paintLabels(canvas: Canvas, panel: Panel, plane: Float32Array): void {
         labelAt(x + 1, y) === label &&
         labelAt(x, y - 1) === label &&
         labelAt(x, y + 1) === label;
-      blendPixel(canvas, left + x, top + y, colourOf(label), isInner ? 0.3 : 1);
+      blendPixel(canvas, left + x, top + y, (colours[label] ??= colourOf(label)), isInner ? 0.3 : 1);
     }
 }
 

@@ -7,8 +7,8 @@ import {
   invertAffine,
   perAxis,
 } from '@tomokit/volume';
-import { encode } from 'fast-png';
 import type { Colour } from './canvas.js';
+import { encodePng } from './png.js';
 import type { View } from './views.js';
 
 /** A circle on one panel, in millimetres from its middle. */
@@ -111,5 +111,5 @@ export function encodeStrip(
       colour.map((part) => Math.round(opacity * part + ((1 - opacity) * 255 * grey) / (greys - 1))),
     ),
   );
-  return encode({ width, height, data, channels: 1, palette });
+  return encodePng({ width, height, data, palette });
 }

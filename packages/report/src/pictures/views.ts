@@ -1,4 +1,5 @@
-import { type Grid, type Vec3, spacingMm } from '@tomokit/volume';
+import { type Grid, type Vec3, spacingMm, valueRange } from '@tomokit/volume';
+import { clamp, lerp } from '@tomokit/volume/internal';
 import { type Canvas, type Colour, type Pixel, blendPixel, createCanvas, drawLine, white } from './canvas.js';
 import { drawText, letterAdvance, letterHeight } from './lettering.js';
 
@@ -112,6 +113,10 @@ export function pixelOf(panel: Panel, voxel: Vec3): Pixel {
   ];
 }
 
+/** A typed array's `filter` is slow, and most planes need none. */
+export const finiteIn = (plane: Float32Array): Float32Array =>
+  valueRange(plane).every(Number.isFinite) && !plane.includes(NaN) ? plane : plane.filter(Number.isFinite);
+
 /** Paints a plane in greys, interpolated linearly; values at or below `low` are black. */
 export function paintPlane(
   canvas: Canvas,
@@ -120,17 +125,20 @@ export function paintPlane(
   [low, high]: readonly number[],
 ): void {
   const { left, top, width, height, columns, rows } = panel;
-  const brightness = plane.map((value) => (value > low ? Math.min(1, (value - low) / (high - low)) : 0));
-  const alongRow = (row: number, u: number): number => {
-    const before = brightness[row * columns + Math.floor(u)];
-    return before + (brightness[row * columns + Math.ceil(u)] - before) * (u % 1);
-  };
-  for (let y = 0; y < height; y++) {
-    const v = Math.min(rows - 1, Math.max(0, voxelUnder(y, height, rows)));
+  const brightness = new Float32Array(plane.length);
+  for (let i = 0; i < plane.length; i++)
+    if (plane[i] > low) brightness[i] = Math.min(1, (plane[i] - low) / (high - low));
+  const under = (pixels: number, voxels: number) =>
+    new Float64Array(pixels).map((_, i) => clamp(voxelUnder(i, pixels, voxels), 0, voxels - 1));
+  const us = under(width, columns);
+  under(height, rows).forEach((v, y) => {
+    const [upper, lower, down] = [Math.floor(v) * columns, Math.ceil(v) * columns, v % 1];
     for (let x = 0; x < width; x++) {
-      const u = Math.min(columns - 1, Math.max(0, voxelUnder(x, width, columns)));
-      const before = alongRow(Math.floor(v), u);
-      blendPixel(canvas, left + x, top + y, white, before + (alongRow(Math.ceil(v), u) - before) * (v % 1));
+      const before = Math.floor(us[x]);
+      const after = Math.ceil(us[x]);
+      const above = lerp(brightness[upper + before], brightness[upper + after], us[x] - before);
+      const below = lerp(brightness[lower + before], brightness[lower + after], us[x] - before);
+      blendPixel(canvas, left + x, top + y, white, lerp(above, below, down));
     }
-  }
+  });
 }

@@ -12,6 +12,7 @@ import {
   readVolumeInfo,
 } from '@tomokit/volume-io/node';
 import { countOf } from '../listeners.js';
+import type { TakeScan } from './read-ahead.js';
 
 export interface ChannelFiles {
   readonly image: string;
@@ -81,8 +82,11 @@ export async function readChannels(
   { image, channelFiles: files }: ChannelFiles,
   names: readonly string[] = [''],
   options: ReadOptions,
+  takeScan?: TakeScan,
 ): Promise<Volume[]> {
-  if (!files && names.length === 1) return [await readVolume(image, options)];
+  const read = async (path: string, how: ReadOptions) =>
+    (await takeScan?.(path, how)) ?? readVolume(path, how);
+  if (!files && names.length === 1) return [await read(image, options)];
   const numbers = files?.map(numberOf) ?? (await volumesIn(image, names.length, options));
   const takes = `the model takes ${countOf(names.length, 'channel')} (${names.join(', ')})`;
   const missing = names.findIndex((_, i) => !numbers.includes(i));
@@ -105,7 +109,7 @@ export async function readChannels(
   const channels: Volume[] = [];
   for (const volume of numbers) {
     const path = files?.[volume] ?? image;
-    channels.push(await readVolume(path, files ? options : { ...options, volume }));
+    channels.push(await read(path, files ? options : { ...options, volume }));
     await aboutFile(path, () => assertSameGrid(channels[0], channels[volume]));
   }
   return channels;

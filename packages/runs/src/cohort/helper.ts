@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { TomokitError } from '@tomokit/volume';
+import { resourceLimits } from './read-ahead.js';
 import { type Stages, buffersIn, stages } from './stages.js';
 
 export interface Helper extends Stages {
   close(): Promise<unknown>;
 }
 
-/** Frequent small collections free the pieces of a file as soon as they are used. */
-const resourceLimits = { maxYoungGenerationSizeMb: 3 };
 const script = new URL('worker.js', import.meta.url);
 
 /** Runs the stages in another thread, in the order of the calls. A bundle, or the source, has no script for one. */

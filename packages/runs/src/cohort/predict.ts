@@ -27,6 +27,7 @@ import type { TaskName } from '../tasks/names.js';
 import { version } from '../version.js';
 import { startHelper } from './helper.js';
 import type { Input } from './inputs.js';
+import type { TakeScan } from './read-ahead.js';
 import { type CaseSetup, type OpenCase, stages } from './stages.js';
 
 /** How one case ended. One that is `ok` also has its task's details, such as `detections` or `volumes`. */
@@ -96,7 +97,7 @@ const leavesRoom = ({ channels }: OpenCase) =>
 export async function predictCases(
   cases: readonly ClaimedCase<Input>[],
   { model, setup }: Prediction,
-  options: Omit<CohortOptions, 'model' | 'out'>,
+  options: Omit<CohortOptions, 'model' | 'out'> & { readonly takeScan?: TakeScan },
   table: Pick<TableKeeper, 'expectChange' | 'put'>,
 ): Promise<CaseOutcome[]> {
   const { signal, overlap = availableParallelism() > 1 } = options;
@@ -155,7 +156,7 @@ export async function predictCases(
 
   /** Gives the case's writing, which may still go on. */
   async function advance(entry: Input, i: number) {
-    const reading = ahead ?? stages.read(entry, setup, signal);
+    const reading = ahead ?? stages.read(entry, setup, signal, options.takeScan);
     ahead = undefined;
     const open = await reading;
     const beside = 'record' in open || leavesRoom(open) ? helper : undefined;

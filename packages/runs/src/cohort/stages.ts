@@ -20,6 +20,7 @@ import type { TaskName } from '../tasks/names.js';
 import type { Found } from '../tasks/task.js';
 import { readChannels } from './channels.js';
 import type { Input } from './inputs.js';
+import type { TakeScan } from './read-ahead.js';
 
 /** What all of a cohort's cases share. */
 export interface CaseSetup {
@@ -65,7 +66,12 @@ function release(value: unknown): void {
 }
 
 /** Reads a case's scan, and looks at what its folder holds. */
-async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promise<FinishedCase | OpenCase> {
+async function read(
+  entry: Input,
+  setup: CaseSetup,
+  signal?: AbortSignal,
+  takeScan?: TakeScan,
+): Promise<FinishedCase | OpenCase> {
   const { options, files } = setup;
   const folder = join(setup.out, entry.name);
   const findings: Finding[] = [];
@@ -76,7 +82,7 @@ async function read(entry: Input, setup: CaseSetup, signal?: AbortSignal): Promi
   const channels = await aboutScan(
     entry.image,
     async () => {
-      const volumes = await readChannels(entry, setup.channels, { ...options, signal, onFinding });
+      const volumes = await readChannels(entry, setup.channels, { ...options, signal, onFinding }, takeScan);
       assertFitForModel(findings, options);
       return volumes;
     },

@@ -1,4 +1,5 @@
 // For tomokit's own packages: not part of the public API. It is quick to load.
+export { readAhead } from '../cohort/read-ahead.js';
 export { assertAllDone, assertAllPredicted, assertNoFailures, describeFailure } from '../failure.js';
 export { filesOf, protectInputs, protectOthersFiles, writeOnce } from '../files.js';
 export { countOf, describeRun, formatDuration, isWarning } from '../listeners.js';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type LabelMap, type TaskOptions, type Volume, TomokitError } from '@tomokit/volume';
+import { type LabelMap, type Volume, TomokitError } from '@tomokit/volume';
 import { abortable, aboutFile } from '@tomokit/volume/internal';
 import type { EncodeOptions, FileParts, WriteOptions } from '../file-parts.js';
 import { outgoing } from '../pieces.js';
@@ -29,10 +29,10 @@ export function writtenFiles(path: string): string[] {
   return kindOf(path).isDetached ? [path, `${path}.raw`] : [path];
 }
 
-async function* joined({ plain, zipped }: FileParts, task: TaskOptions): AsyncGenerator<Uint8Array> {
+async function* joined({ plain, zipped }: FileParts, task: WriteOptions): AsyncGenerator<Uint8Array> {
   if (zipped.length === 0) return yield* outgoing(plain, task);
   yield* plain;
-  yield* gzipInParallel(outgoing(zipped, task));
+  yield* gzipInParallel(outgoing(zipped, task), task.runsOnly);
 }
 
 /**

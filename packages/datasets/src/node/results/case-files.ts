@@ -110,7 +110,14 @@ async function stage(folder: string, name: string, content: ResultFile, { signal
   try {
     if (typeof content === 'string' || Symbol.iterator in Object(content))
       await writeFileAtomically(path, content as Uint8Array);
-    else await writeVolume(path, content as Volume, { signal, segments: (content as NamedLabels)?.segments });
+    else {
+      const { data, segments } = (content ?? {}) as Volume & Pick<NamedLabels, 'segments'>;
+      await writeVolume(path, content as Volume, {
+        signal,
+        segments,
+        runsOnly: data instanceof Float32Array,
+      });
+    }
   } catch (error) {
     throw isTomokitError(error) && error.file === path ? renamed(error, join(folder, name)) : error;
   }
