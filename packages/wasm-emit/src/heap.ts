@@ -3,7 +3,7 @@ import { MOST_PAGES, PAGE_BYTES } from './binary.js';
 /** A heap starts with so many zeros, so that masking an address to 0 reads padding. */
 export const ZERO_BYTES = PAGE_BYTES / 2;
 /** The rest of its first page is for a program's arguments. */
-export const ARGUMENTS_ADDRESS = ZERO_BYTES;
+export const ARGUMENTS_ADDRESS = PAGE_BYTES / 2;
 
 /** Blocks start on a line of their own. */
 export const CACHE_LINE_BYTES = 64;

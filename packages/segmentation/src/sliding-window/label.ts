@@ -63,7 +63,7 @@ export function openLabeller(model: ModelFile): Labeller {
     const input = await prepareChannels(channels, preprocessing, options);
     const tiling = { tileVoxels, blend, overlap, mirrorAxes, grid, signal, onProgress };
     return {
-      labels: (await predictLabels(input, predict, tiling)) as LabelMap<Uint8Array>,
+      labels: await predictLabels(input, predict, tiling),
       findings: [
         ...compareSpacing(turned, preprocessing.spacingMm),
         ...(origin === 'untrained' ? [untrainedFinding] : []),
