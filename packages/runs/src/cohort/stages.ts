@@ -1,4 +1,5 @@
 // What comes before and after the network in one case. Both take and give plain data, so a worker can run them.
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
 import type { CaseReport, ResultRecord } from '@tomokit/datasets/node';
@@ -14,7 +15,7 @@ import { type AllowOptions, type Finding, type Volume, assertFitForModel } from 
 import type { ReadOptions } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
 import type { StoredModel } from '../models.js';
-import type { ExportOptions } from '../tasks/exports.js';
+import { type ExportOptions, hashOfSource } from '../tasks/exports.js';
 import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
 import type { Found } from '../tasks/task.js';
@@ -94,10 +95,13 @@ async function read(
   const audit = record?.fingerprint === fingerprint ? await auditFiles(folder, record) : undefined;
   const isWhole = audit?.missing.every((name) => files.unasked.includes(name));
   const earlier = isWhole ? record!.result : undefined;
-  // The same voxels under other UIDs, as after anonymising, need DICOM files of their own.
-  const isCurrent =
-    record?.threshold === setup.threshold && !(options.dicom && record?.input !== entry.input);
-  if (earlier && isCurrent && files.asked.every((name) => name in record!.files)) {
+  const isDone =
+    earlier && record!.threshold === setup.threshold && files.asked.every((name) => name in record!.files);
+  // The same voxels under another name or other UIDs, as after anonymising, need DICOM files of their own.
+  const isSameSource = async () =>
+    record!.dicomSource ===
+    (await hashOfSource([await readFile(join(folder, 'report.dcm'))], entry.image, options));
+  if (isDone && (!options.dicom || (await aboutScan(entry.image, isSameSource, options)))) {
     release(channels);
     return { record: record!, edited: audit!.edited };
   }
@@ -118,9 +122,11 @@ async function write(
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
   const source = { task, name, image, input, scan: channels[main], channels: several, model };
+  const report = files['report.dcm'] as Iterable<Uint8Array> | undefined;
+  const dicomSource = report && (await aboutScan(image, () => hashOfSource(report, image, options), options));
   const record = await writeCase(
     out,
-    { ...source, files, outdated: unasked, fingerprint, threshold, result },
+    { ...source, files, outdated: unasked, fingerprint, dicomSource, threshold, result },
     { signal },
   );
   release([channels, found, files]);

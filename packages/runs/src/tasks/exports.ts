@@ -1,10 +1,11 @@
 // The files for other programs that a case gets only on request.
+import { createHash } from 'node:crypto';
 import type { ResultFile } from '@tomokit/datasets/node';
 import type * as DicomResults from '@tomokit/dicom-results';
 import { readCard } from '@tomokit/model-file';
 import { type LabelMap, TomokitError, type WorldPoint, isSameGrid, resampleLabels } from '@tomokit/volume';
 import { formatScore } from '@tomokit/volume/internal';
-import { readDicomSource } from '@tomokit/volume-io/node';
+import { type ReadOptions, readDicomSource } from '@tomokit/volume-io/node';
 import { isPrivatePath } from '@tomokit/volume-io/node/internal';
 import { version } from '../version.js';
 import type { CaseContext } from './task.js';
@@ -40,6 +41,20 @@ export async function assertExportable(
       'this is not DICOM, so it has no study for the files of --dicom; give its DICOM series, or leave the option out';
     throw new TomokitError('bad-argument', message, { file });
   }
+}
+
+/**
+ * Changes with the patient, the study or an image's UID. The report's own random UID is hashed too, so that without
+ * that file no guess at a name can be checked against it.
+ */
+export async function hashOfSource(
+  report: Iterable<Uint8Array>,
+  image: string,
+  { series, volume }: ReadOptions,
+): Promise<string> {
+  const hash = createHash('sha256');
+  for (const piece of report) hash.update(piece);
+  return hash.update(JSON.stringify(await readDicomSource(image, { series, volume }))).digest('hex');
 }
 
 async function dicomFiles(

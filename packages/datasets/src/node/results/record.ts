@@ -30,6 +30,8 @@ export interface ResultRecord {
   readonly trainedOn?: boolean;
   /** Of the scan and of every setting but the threshold. */
   readonly fingerprint?: string;
+  /** A hash of what its DICOM files repeat of the scan's headers. */
+  readonly dicomSource?: string;
   readonly threshold?: number;
   readonly result?: CaseReport;
   /** The SHA-256 of each file, by name. Version 1 kept none. */

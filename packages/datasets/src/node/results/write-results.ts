@@ -29,7 +29,9 @@ export interface CaseResults {
 
 /** What the command line knows besides. It has checked that the case's earlier results may be replaced. */
 export interface CommandResults
-  extends CaseResults, Pick<ResultRecord, 'task' | 'input' | 'fingerprint' | 'threshold' | 'result'> {
+  extends
+    CaseResults,
+    Pick<ResultRecord, 'task' | 'input' | 'fingerprint' | 'dicomSource' | 'threshold' | 'result'> {
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
@@ -96,6 +98,7 @@ export async function writeCase(
     trainedOn: trainingScansIn(model)?.some((hash) => [id, ...ids].some(({ voxels }) => voxels === hash)),
     ...{
       fingerprint,
+      dicomSource: results.dicomSource,
       threshold,
       result,
       files: Object.fromEntries(left.map((file) => [file, earlier!.files[file]])),
