@@ -64,11 +64,11 @@ it('only the files of --dicom carry the identity, and a finished case gets them 
 
 it('an anonymised copy that keeps its UIDs gets DICOM files of its own', async () => {
   const { at, run } = setUp();
-  saveDicom(at('copy'), dicomSlices([0, 1, 2, 3], { id: 'ANON01' }));
+  saveDicom(at('copy'), dicomSlices([0, 1, 2, 3], { name: 'ANON01' }));
   await run(['Quixote'], { dicom: true });
   const [{ case: name }] = (await run(['copy'], { dicom: true })).cases;
   for (const file of ['segmentation.dcm', 'report.dcm'])
-    expect(readFileSync(at('out', name, file), 'latin1').match(/mrn0042|anon01/gi)).toEqual(['ANON01']);
+    expect(readFileSync(at('out', name, file), 'latin1').match(/quixote|anon01/gi)).toEqual(['ANON01']);
   expect(network).toHaveBeenCalledOnce();
 });
 

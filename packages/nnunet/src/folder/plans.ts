@@ -9,7 +9,7 @@ import { type Dataset, parsePythonJson } from './dataset.js';
 
 const anything = z.record(z.string(), z.unknown());
 const plansSchema = z.object({
-  dataset_name: z.string().optional(),
+  dataset_name: z.string().optional().catch(undefined),
   image_reader_writer: z.string(),
   label_manager: z.string().default('LabelManager'),
   transpose_forward: axisOrderSchema,
