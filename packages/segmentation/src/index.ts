@@ -1,5 +1,9 @@
 export type { LabelledScan } from './labelled-scan.js';
 export type { Labeller, LabellerOptions, Labels, SegmentingMethod } from './labeller.js';
+export { describePlan } from './planner/describe.js';
+export type { ChannelFingerprint, CohortNames, Fingerprint } from './planner/fingerprint.js';
+export type { PlanOptions, SegmentationPlan } from './planner/plan.js';
+export { planSegmentation } from './planner/plan.js';
 export type { SegmentationScores } from './step-scores.js';
 export type { SlidingWindowConfig, SlidingWindowPreprocessing } from './sliding-window/config.js';
 export type { SlidingWindowTypes } from './sliding-window/method.js';

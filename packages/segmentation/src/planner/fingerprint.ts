@@ -25,7 +25,7 @@ import { type Shapes, measureShapes, sidedLabels } from './shapes.js';
 /** A channel's values within the labels, of which each case gives as many. */
 export interface ChannelFingerprint {
   readonly name: string;
-  /** It is named so, or has no name and every scan holds the value of air. */
+  /** It is named so. A channel that is just called `image` is named CT if every scan holds the value of air. */
   readonly isCt: boolean;
   readonly mean: number;
   readonly deviation: number;
@@ -47,6 +47,8 @@ export interface Fingerprint {
   readonly thicknessMm: number;
   /** The labels that keep to the left or right of the scan, or of another label. */
   readonly sided: readonly string[];
+  /** The cases, by their place, that outline anything. */
+  readonly outlining: readonly number[];
 }
 
 /** What the cases' values and channels are called. */
@@ -69,8 +71,9 @@ interface Measured extends LabelSurvey {
 const sampledVoxels = 2e6;
 const airHu = -900;
 
-export const median = (values: readonly number[]): number => percentiles(Float64Array.from(values), [50])[0];
-export const medianOf = (vectors: readonly Vec3[]): Vec3 => perAxis((axis) => median(vectors.map((one) => one[axis])));
+const median = (values: readonly number[]): number => percentiles(Float64Array.from(values), [50])[0];
+export const medianOf = (vectors: readonly Vec3[]): Vec3 =>
+  perAxis((axis) => median(vectors.map((one) => one[axis])));
 
 /** Random voxels within the labels. */
 function drawVoxels({ labels, ignore }: LabelledScan, count: number): Int32Array {
@@ -89,12 +92,24 @@ function drawVoxels({ labels, ignore }: LabelledScan, count: number): Int32Array
   });
 }
 
-function describeChannel(name: string, samples: readonly Float32Array[], hasAir: boolean): ChannelFingerprint {
+function describeChannel(
+  name: string,
+  samples: readonly Float32Array[],
+  hasAir: boolean,
+): ChannelFingerprint {
   const data = new Float32Array(samples.reduce((sum, { length }) => sum + length, 0));
   samples.reduce((at, values) => (data.set(values, at), at + values.length), 0);
-  const { mean, deviation } = intensityStatistics(volumeOn({ size: [data.length, 1, 1], affine: scalingAffine([1, 1, 1]) }, data));
-  const isCt = /^CTA?(?![a-z])/i.test(name) || (/^(image|channel \d+)$/.test(name) && hasAir);
-  return { name, isCt, mean, deviation, range: percentiles(data, [0.5, 99.5]) as [number, number] };
+  const { mean, deviation } = intensityStatistics(
+    volumeOn({ size: [data.length, 1, 1], affine: scalingAffine([1, 1, 1]) }, data),
+  );
+  const own = hasAir && /^image$/.test(name) ? 'CT' : name;
+  return {
+    name: own,
+    isCt: /^CTA?(?![a-z])/i.test(own),
+    mean,
+    deviation,
+    range: percentiles(data, [0.5, 99.5]) as [number, number],
+  };
 }
 
 /** Reads every case once. It needs no backend. */
@@ -111,7 +126,10 @@ export async function fingerprintCohort(
       scan.forEach((channel, i) => checkFinite(channel, `channel ${names.channels[i]}`, 'its background'));
       const survey = surveyLabels(content, names.labels);
       const box = nonzeroBox(scan);
-      const labels = withAxes(box ? cropTo(content.labels, box) : content.labels, (axes ||= axisCodes(scan[0].affine)));
+      const labels = withAxes(
+        box ? cropTo(content.labels, box) : content.labels,
+        (axes ||= axisCodes(scan[0].affine)),
+      );
       const voxels = drawVoxels(content, Math.ceil(sampledVoxels / cases.length));
       return {
         ...survey,
@@ -136,7 +154,14 @@ export async function fingerprintCohort(
     spacingsMm: each.map(({ spacing }) => spacing),
     croppedShare: median(each.map(({ share }) => share)),
     thicknessMm: Math.min(...thicknesses.map(median)),
-    channels: names.channels.map((name, i) => describeChannel(name, each.map(({ samples }) => samples[i]), each.every(({ hasAir }) => hasAir[i]))),
+    channels: names.channels.map((name, i) =>
+      describeChannel(
+        name,
+        each.map(({ samples }) => samples[i]),
+        each.every(({ hasAir }) => hasAir[i]),
+      ),
+    ),
     sided: sidedLabels(shapes, names.labels),
+    outlining: each.flatMap(({ outlined }, i) => (outlined.length > 0 ? i : [])),
   };
 }

@@ -17,13 +17,21 @@ export function targetSpacing({ spacingsMm, sizes }: Fingerprint): Vec3 {
   const [spacing, size] = [medianOf(spacingsMm), medianOf(sizes)];
   const coarse = spacing.lastIndexOf(Math.max(...spacing));
   const finer = Math.max(...spacing.toSpliced(coarse, 1));
-  if (spacing[coarse] <= 3 * finer || 3 * size[coarse] >= Math.min(...size.toSpliced(coarse, 1))) return spacing;
-  const [tenth] = percentiles(Float64Array.from(spacingsMm, (one) => one[coarse]), [10]);
+  if (spacing[coarse] <= 3 * finer || 3 * size[coarse] >= Math.min(...size.toSpliced(coarse, 1)))
+    return spacing;
+  const [tenth] = percentiles(
+    Float64Array.from(spacingsMm, (one) => one[coarse]),
+    [10],
+  );
   return perAxis((axis) => (axis !== coarse ? spacing[axis] : tenth < finer ? finer + 1e-5 : tenth));
 }
 
 export const medianSize = ({ sizes, spacingsMm }: Fingerprint, spacing: Vec3): Vec3 =>
-  medianOf(sizes.map((size, i) => perAxis((axis) => roundHalfToEven((spacingsMm[i][axis] / spacing[axis]) * size[axis]))));
+  medianOf(
+    sizes.map((size, i) =>
+      perAxis((axis) => roundHalfToEven((spacingsMm[i][axis] / spacing[axis]) * size[axis])),
+    ),
+  );
 
 export function channelsOf({ channels, croppedShare }: Fingerprint): SlidingWindowPreprocessing['channels'] {
   return channels.map(({ name, isCt, range: clip, mean, deviation }) => {
@@ -31,7 +39,8 @@ export function channelsOf({ channels, croppedShare }: Fingerprint): SlidingWind
     if (isCt && deviation > 0) return { name, normalisation: { method: 'z-score', clip, mean, deviation } };
     if (/^nonorm$/i.test(name)) return { name, normalisation: { method: 'none' } };
     if (/^rescale_to_0_1$/i.test(name)) return { name, normalisation: { method: 'rescale' } };
-    if (/^rgb_to_0_1$/i.test(name)) return { name, normalisation: { method: 'z-score', mean: 0, deviation: 255 } };
+    if (/^rgb_to_0_1$/i.test(name))
+      return { name, normalisation: { method: 'z-score', mean: 0, deviation: 255 } };
     return { name, normalisation: { method: 'z-score', ...(croppedShare < 0.75 && { masked: true }) } };
   });
 }
@@ -68,7 +77,10 @@ function countOutputs(layout: Layout, classes: number): number {
 
 function fitPatch(spacing: Vec3, size: Vec3, classes: number): Layout {
   const sideMm = 256 * Math.cbrt(product(spacing));
-  let layout = layOut(spacing, perAxis((axis) => Math.min(roundHalfToEven(sideMm / spacing[axis]), size[axis])));
+  let layout = layOut(
+    spacing,
+    perAxis((axis) => Math.min(roundHalfToEven(sideMm / spacing[axis]), size[axis])),
+  );
   while (countOutputs(layout, classes) > mostOutputs) {
     const { patchVoxels, multiple } = layout;
     const shares = patchVoxels.map((side, axis) => side / size[axis]);
@@ -98,9 +110,16 @@ export function nnUnetPlan(fingerprint: Fingerprint, choices: PlanChoices): Plan
   const turn = (values: Vec3) => perAxis((axis) => values[order[axis]]);
   const axes = order.map((axis) => fingerprint.axes[axis]).join('');
   const spacingMm = choices.spacingMm ?? turn(own);
-  const size = turn(medianSize(fingerprint, perAxis((axis) => spacingMm[order.indexOf(axis)])));
+  const size = turn(
+    medianSize(
+      fingerprint,
+      perAxis((axis) => spacingMm[order.indexOf(axis)]),
+    ),
+  );
   const classes = choices.labels.length;
-  const layout = choices.patchVoxels ? layOut(spacingMm, choices.patchVoxels) : fitPatch(spacingMm, size, classes);
+  const layout = choices.patchVoxels
+    ? layOut(spacingMm, choices.patchVoxels)
+    : fitPatch(spacingMm, size, classes);
   const { patchVoxels } = layout;
   const fitting = roundHalfToEven((2 * mostOutputs) / countOutputs(layout, classes));
   const covering = roundHalfToEven((0.05 * fingerprint.sizes.length * product(size)) / product(patchVoxels));
@@ -118,9 +137,24 @@ export function nnUnetPlan(fingerprint: Fingerprint, choices: PlanChoices): Plan
   const { mirrorAxes, mirror } = mirroring(axes, hasSides ? /[APSI]/ : /./);
   return {
     architecture,
-    preprocessing: { channels: channelsOf(fingerprint), axes, crop: true, spacingMm, order: 3, patchVoxels, mirrorAxes },
+    preprocessing: {
+      channels: channelsOf(fingerprint),
+      axes,
+      crop: true,
+      spacingMm,
+      order: 3,
+      patchVoxels,
+      mirrorAxes,
+    },
     training: {
-      ...{ duration: 250_000, durationUnit: 'steps', optimiser: 'sgd', rate: 0.01, schedule: 'poly', weightDecay: 3e-5 },
+      ...{
+        duration: 250_000,
+        durationUnit: 'steps',
+        optimiser: 'sgd',
+        rate: 0.01,
+        schedule: 'poly',
+        weightDecay: 3e-5,
+      },
       batchSize: Math.max(2, Math.min(fitting, covering)),
       dice: hasLowResolution(spacingMm, size, classes) ? 'batch' : 'sample',
       augmentation: { ...nnUnetAugmentation(patchVoxels), mirror },

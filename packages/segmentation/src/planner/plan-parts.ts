@@ -23,7 +23,10 @@ export const product = (values: readonly number[]): number => values.reduce((a, 
 export const reversed = ([x, y, z]: Vec3): Vec3 => [z, y, x];
 
 /** Mirroring in prediction and in training, along those of `axes` whose letter matches. */
-export function mirroring(axes: string, letters: RegExp): { mirrorAxes: (0 | 1 | 2)[]; mirror: { axes: string } } {
+export function mirroring(
+  axes: string,
+  letters: RegExp,
+): { mirrorAxes: (0 | 1 | 2)[]; mirror: { axes: string } } {
   const mirrorAxes = ([0, 1, 2] as const).filter((axis) => letters.test(axes[axis]));
   return { mirrorAxes, mirror: { axes: mirrorAxes.map((axis) => 'xyz'[axis]).join('') } };
 }

@@ -48,7 +48,9 @@ function keepsSide(pairs: readonly (readonly [Shape?, Omit<Shape, 'thicknessMm'>
     const gap = a.centre - b.centre;
     return Math.abs(gap) > Math.max(a.spread, b.spread) / 2 ? Math.sign(gap) : 0;
   });
-  return [-1, 1].some((side) => sides.filter((one) => one === side).length > 0.8 * sides.length - 0.01 && sides.length > 0);
+  return [-1, 1].some(
+    (side) => sides.filter((one) => one === side).length > 0.8 * sides.length - 0.01 && sides.length > 0,
+  );
 }
 
 /** The labels whose names give a side, and those that have one all the same, as the liver does. */

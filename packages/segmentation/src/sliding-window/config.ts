@@ -17,11 +17,15 @@ const normalisation = z.strictObject({
   mean: z.number().optional().describe("For z-score; by default the scan's own"),
   deviation: z.number().positive().optional().describe("For z-score; by default the scan's own"),
   to: range.optional().describe('For rescale; by default 0 to 1'),
+  masked: z
+    .boolean()
+    .optional()
+    .describe('With crop: measures and changes only the body, where some channel is not 0'),
 });
 
 const channel = z.strictObject({
   name: z.string().min(1).max(100).describe('Such as CT or T1'),
-  normalisation: normalisation.describe('Applied after resampling'),
+  normalisation: normalisation.describe('How its values are scaled'),
 });
 
 export const preprocessingSchema = z.strictObject({
@@ -30,6 +34,12 @@ export const preprocessingSchema = z.strictObject({
     .string()
     .regex(/^(?=.*[RL])(?=.*[AP])(?=.*[SI]).{3}$/, 'give three directions, such as RAS or LPS')
     .describe("Where the network's x, y and z point. A scan is flipped and transposed to match"),
+  crop: z
+    .boolean()
+    .optional()
+    .describe(
+      'As in nnU-Net, the scan is cut to its voxels that are not 0, and normalised before resampling and not after',
+    ),
   spacingMm: triple(z.number().positive()).describe(
     'The scan is resampled to about these sides, along those axes',
   ),
@@ -43,6 +53,10 @@ export const preprocessingSchema = z.strictObject({
     .readonly()
     .optional()
     .describe('Prediction averages the mirror images along these axes, of which 0 is x; by default none'),
+  regions: z
+    .record(z.string(), z.array(z.int().min(1).max(255)).min(1).readonly())
+    .optional()
+    .describe('All the values that a label holds, by its name. Each label then has a sigmoid of its own'),
 });
 
 const training = fitSchemas.fixed.extend({
@@ -57,8 +71,12 @@ const training = fitSchemas.fixed.extend({
     .max(1)
     .optional()
     .describe('Of patches centred on a label; by default a third'),
+  dice: z
+    .enum(['batch', 'sample'])
+    .optional()
+    .describe("nnU-Net's loss, whose Dice leaves out the background, over the batch or by patch"),
   augmentation: z
-    .record(z.string(), z.looseObject({}))
+    .record(z.string(), z.looseObject({}) as z.ZodType<object>)
     .optional()
     .describe('The options of drawAugmentation of @tomokit/transforms'),
   normMomentum: z
@@ -72,7 +90,7 @@ const training = fitSchemas.fixed.extend({
 export const configSchema = z.strictObject({
   labels: labelsSchema,
   architecture: z
-    .looseObject({ kind: z.string().describe('Such as unet3d, plain-conv-unet or unet-3d') })
+    .looseObject({ kind: z.string().describe('Such as residual-unet, plain-conv-unet or unet3d') })
     .describe('The network, less its inputChannels and classes'),
   preprocessing: preprocessingSchema.describe('How a scan becomes patches. It is stored with the model'),
   training: training.describe('How it learns'),

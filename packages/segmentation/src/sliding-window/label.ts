@@ -5,11 +5,19 @@ import { Network, networkCost } from '@tomokit/networks';
 import { predictLabels } from '@tomokit/patch-sampler';
 import { type Channels, checkChannels } from '@tomokit/training';
 import { hostShare, meanOf, refuseBeyond, untrainedFinding } from '@tomokit/training/internal';
-import { type Finding, type Grid, type LabelMap, spacingMm, voxelCount, withSpacing } from '@tomokit/volume';
+import {
+  type Finding,
+  type Grid,
+  resampleLabels,
+  spacingMm,
+  voxelCount,
+  withSpacing,
+} from '@tomokit/volume';
 import { checkOptions, formatQuantity, warning } from '@tomokit/volume/internal';
 import { type Labeller, type LabellerOptions, type Labels, outputGrid } from '../labeller.js';
 import { type Settings, channelNames, settingsOf } from './model.js';
-import { gridWithAxes, prepareChannels } from './prepare.js';
+import { cropperFor, gridWithAxes, prepareChannels } from './prepare.js';
+import { labelScores, regionsOf } from './regions.js';
 
 /** How many times coarser than the network's a scan's voxels may be without a finding. */
 const tolerance = 2.5;
@@ -48,6 +56,9 @@ export function openLabeller(model: ModelFile): Labeller {
 
   const predict = (tiles: tf.Tensor5D) => meanOf(networks.map((network) => network.predict(tiles)));
 
+  const regions = regionsOf(settings);
+  const finish = regions && ((logits: tf.Tensor) => labelScores(logits, regions));
+
   async function label(scan: Channels, options: LabellerOptions = {}): Promise<Labels> {
     checkOptions(options, '{ spacingMm: 2 }');
     const { signal, onProgress } = options;
@@ -60,10 +71,13 @@ export function openLabeller(model: ModelFile): Labeller {
       'crop the scan, and check that its spacing is in mm',
       options,
     );
-    const input = await prepareChannels(channels, preprocessing, options);
-    const tiling = { tileVoxels, blend, overlap, mirrorAxes, grid, signal, onProgress };
+    const cropped = channels.map(cropperFor(channels, preprocessing));
+    const input = await prepareChannels(cropped, preprocessing, options);
+    const tiling = { tileVoxels, blend, overlap, mirrorAxes, finish, signal, onProgress };
+    const within = outputGrid(cropped[0], options.spacingMm);
+    const found = await predictLabels(input, predict, { ...tiling, grid: within });
     return {
-      labels: await predictLabels(input, predict, tiling),
+      labels: cropped[0] === channels[0] ? found : resampleLabels(found, grid),
       findings: [
         ...compareSpacing(turned, preprocessing.spacingMm),
         ...(origin === 'untrained' ? [untrainedFinding] : []),

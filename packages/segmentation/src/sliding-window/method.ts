@@ -1,28 +1,21 @@
-import * as tf from '@tensorflow/tfjs-core';
-import { joinModels, modelMembers } from '@tomokit/model-file';
+import { joinModels } from '@tomokit/model-file';
 import { Network, initWeights, networkCost } from '@tomokit/networks';
 import { networkToOnnx } from '@tomokit/networks/onnx';
 import { type PatchBatch, type SampledSubject, centresByLabel, sampleBatch } from '@tomokit/patch-sampler';
 import { volumeReader } from '@tomokit/spline-deform';
-import { type Method, type PrepareOptions, checkChannels, diceCrossEntropy } from '@tomokit/training';
+import { type Method, type PrepareOptions, checkChannels } from '@tomokit/training';
 import { drawAugmentation, resampleLabelMap } from '@tomokit/transforms';
-import {
-  type LabelMap,
-  TomokitError,
-  type Volume,
-  createRandom,
-  drawIndex,
-  labelMapOn,
-  voxelCount,
-} from '@tomokit/volume';
+import { type LabelMap, type Volume, createRandom, drawIndex, labelMapOn, voxelCount } from '@tomokit/volume';
 import { type LabelSurvey, type LabelledScan, surveyLabels, withoutUnseen } from '../labelled-scan.js';
 import type { Labeller } from '../labeller.js';
 import { type SegmentationScores, scoreLogits } from '../step-scores.js';
 import { scoreLabeller } from '../validation.js';
 import { type SlidingWindowConfig, configSchema } from './config.js';
+import { adaptWeights } from './fine-tune.js';
 import { openLabeller } from './label.js';
-import { type Settings, channelNames, metadataOf, readSettings, settingsOf } from './model.js';
-import { describeInput, prepareChannels, withAxes } from './prepare.js';
+import { lossOf } from './loss.js';
+import { batchShape, channelNames, metadataOf, settingsFor, settingsOf } from './model.js';
+import { cropperFor, describeInput, ordersOf, prepareChannels, withAxes } from './prepare.js';
 import { validationWork } from './validator.js';
 
 /** The types of `slidingWindowMethod`. */
@@ -39,11 +32,6 @@ const batchStream = 2;
 /** What the loss and its gradient hold at once. */
 const bytesPerLogit = 40;
 
-function settingsFor({ labels, architecture, preprocessing }: SlidingWindowConfig): Settings {
-  const sizes = { inputChannels: preprocessing.channels.length, classes: labels.length };
-  return readSettings({ labels, preprocessing, architecture: { ...sizes, ...architecture } });
-}
-
 /** Whatever value a case ignores becomes the one after the last label's. */
 async function prepare(
   content: LabelledScan,
@@ -53,8 +41,11 @@ async function prepare(
   const { labels: names, preprocessing } = config;
   const scan = checkChannels(content.scan, channelNames(preprocessing));
   const survey = surveyLabels(content, names);
-  const channels = await prepareChannels(scan, preprocessing, { signal });
-  const { data } = resampleLabelMap(withAxes(content.labels, preprocessing.axes), { size: channels[0].size });
+  const crop = cropperFor(scan, preprocessing);
+  const channels = await prepareChannels(scan.map(crop), preprocessing, { signal });
+  const turned = withAxes(crop(content.labels), preprocessing.axes);
+  const order = ordersOf(turned, preprocessing).map((own) => +(own === 3)) as [0 | 1, 0 | 1, 0 | 1];
+  const { data } = resampleLabelMap(turned, { size: channels[0].size, order });
   const values = new (names.length < 256 ? Uint8Array : Uint16Array)(data.length);
   for (let i = 0; i < data.length; i++) values[i] = data[i] === survey.ignore ? names.length : data[i];
   const labels = labelMapOn(channels[0], values);
@@ -87,25 +78,11 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
     return { metadata, weights: initWeights(settings.description, createRandom(seed)) };
   },
 
-  fineTune(from, config) {
-    const [own, asked] = [settingsOf(from), settingsFor(config)].map(
-      ({ description, labels, preprocessing }) =>
-        JSON.stringify([description.architecture, labels, channelNames(preprocessing)]),
-    );
-    if (own === asked) return { config, weights: modelMembers(from)[0].weights };
-    throw new TomokitError(
-      'bad-argument',
-      "fine-tuning cannot change the model's architecture, labels or channels",
-    );
-  },
+  fineTune: (from, config) => ({ config, weights: adaptWeights(from, settingsFor(config)) }),
 
   bytesToLearn(config) {
     const { labels, preprocessing, training } = config;
-    const image = [
-      training.batchSize,
-      ...preprocessing.patchVoxels.toReversed(),
-      preprocessing.channels.length,
-    ];
+    const image = batchShape(config);
     const logits = training.batchSize * voxelCount({ size: preprocessing.patchVoxels }) * labels.length;
     return networkCost(settingsFor(config).description, { image }).trainBytes + bytesPerLogit * logits;
   },
@@ -140,17 +117,15 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
     };
   },
 
-  learn(start, { config: { labels: names, training }, steps, from }) {
+  learn(start, { config, steps, from }) {
+    const { labels: names, training } = config;
     const { description } = settingsOf(start);
     const network = new Network(description, start.weights, { momentum: training.normMomentum ?? 0.9 });
     const ignore = names.length;
     return {
       network,
-      passOver: ({ images, labels, unlabelled }) => ({
-        loss() {
-          const logits = network.forward(tf.tensor(images.data, images.shape));
-          return { loss: diceCrossEntropy(logits, labels, { ignore, unlabelled }), outputs: { logits } };
-        },
+      passOver: (batch) => ({
+        loss: () => lossOf(network, batch, config, { ignore, unlabelled: batch.unlabelled }),
       }),
       score: ({ labels, unlabelled }, { logits }) =>
         scoreLogits(logits, labels.data, names, { ignore, unlabelled }),

@@ -5,7 +5,7 @@ import { describeUNet } from '@tomokit/unet3d';
 import { TomokitError } from '@tomokit/volume';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { labelsSchema } from '../labelled-scan.js';
-import { type SlidingWindowPreprocessing, preprocessingSchema } from './config.js';
+import { type SlidingWindowConfig, type SlidingWindowPreprocessing, preprocessingSchema } from './config.js';
 
 /** A model's metadata, checked. */
 export interface Settings {
@@ -17,6 +17,13 @@ export interface Settings {
 export const channelNames = ({ channels }: SlidingWindowPreprocessing): string[] =>
   channels.map(({ name }) => name);
 
+/** What each logit stands for. */
+export const outputNames = ({ labels, preprocessing }: Omit<Settings, 'description'>): readonly string[] =>
+  labels.slice(preprocessing.regions ? 1 : 0);
+
+export const describeKind = (architecture: unknown): Description =>
+  describeArchitecture(architecture, { unet3d: describeUNet });
+
 export function readSettings(
   metadata: Pick<ModelMetadata, 'architecture' | 'labels' | 'preprocessing'>,
 ): Settings {
@@ -26,20 +33,37 @@ export function readSettings(
     metadata.preprocessing,
     "the model's preprocessing",
   );
-  const description = describeArchitecture(metadata.architecture, { unet3d: describeUNet });
+  const description = describeKind(metadata.architecture);
   const { inputs, values, multiple, pads } = description;
   const { channels, patchVoxels } = preprocessing;
   const [taken, given] = [values.image, values.logits].map((value) => value?.shape.at(-1));
   const problem =
     (inputs.length > 1 && 'it takes more than voxels') ||
     (taken !== channels.length && `it takes ${taken} channels, and ${channels.length} are named`) ||
-    (given !== labels.length && `it gives ${given} classes, and ${labels.length} labels are named`) ||
+    (given !== outputNames({ labels, preprocessing }).length &&
+      `it gives ${given} classes, and ${labels.length} labels are named`) ||
+    (Object.entries(preprocessing.regions ?? {}).some(
+      ([name, held]) => !held.includes(labels.indexOf(name)) || Math.max(...held) >= labels.length,
+    ) &&
+      'each region must be named as a label, and hold that label and no unnamed value') ||
     (!pads &&
       patchVoxels.some((side, axis) => side % multiple[2 - axis]) &&
       `patchVoxels must be multiples of ${multiple.toReversed().join('×')}, not ${patchVoxels.join('×')}`);
   if (problem) throw new TomokitError('bad-input', `the network does not suit the model: ${problem}`);
   return { description, labels, preprocessing };
 }
+
+export function settingsFor(config: SlidingWindowConfig): Settings {
+  const { labels, architecture, preprocessing } = config;
+  const sizes = { inputChannels: preprocessing.channels.length, classes: outputNames(config).length };
+  return readSettings({ labels, preprocessing, architecture: { ...sizes, ...architecture } });
+}
+
+export const batchShape = ({ preprocessing, training }: SlidingWindowConfig): number[] => [
+  training.batchSize,
+  ...preprocessing.patchVoxels.toReversed(),
+  preprocessing.channels.length,
+];
 
 export function settingsOf(model: ModelFile): Settings {
   checkModel(model);

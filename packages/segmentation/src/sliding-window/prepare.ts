@@ -1,6 +1,7 @@
 // What the network sees of a scan, in training and prediction alike.
 import { checkFinite } from '@tomokit/training/internal';
 import { normaliseVolume, resampleVolume } from '@tomokit/transforms';
+import { cropTo, nonzeroBox, nonzeroMask, ordersFor } from '@tomokit/transforms/internal';
 import {
   type Grid,
   type LabelMap,
@@ -32,29 +33,45 @@ export function gridWithAxes(grid: Grid, axes: string): Grid {
 }
 
 /** For those who run the network elsewhere. */
-export const describeInput = ({
-  channels,
-  axes,
-  spacingMm,
-  patchVoxels,
-}: SlidingWindowPreprocessing): string =>
-  `Patches of ${patchVoxels.join('×')} voxels of about ${spacingMm.join('×')} mm, with x, y and z along ${axes}. ` +
-  `The channels are ${channels.map(({ name }) => name).join(', ')}, each normalised after resampling as the metadata's preprocessing says.`;
+export function describeInput(preprocessing: SlidingWindowPreprocessing): string {
+  const { channels, axes, crop, spacingMm, patchVoxels, regions } = preprocessing;
+  return (
+    `Patches of ${patchVoxels.join('×')} voxels of about ${spacingMm.join('×')} mm, with x, y and z along ${axes}. ` +
+    `The channels are ${channels.map(({ name }) => name).join(', ')}, each ${crop ? 'cut to the box where any is not 0, and normalised before' : 'normalised after'} resampling as the metadata's preprocessing says.` +
+    (regions
+      ? ' There is a logit for each label but the background, which is above 0 in its whole region.'
+      : '')
+  );
+}
 
+/** Cuts any volume on a scan's grid to the part that the network sees. */
+export function cropperFor(scan: readonly Volume[], { crop }: SlidingWindowPreprocessing) {
+  const box = crop && nonzeroBox(scan);
+  return <Voxels extends Volume | LabelMap>(volume: Voxels): Voxels => (box ? cropTo(volume, box) : volume);
+}
+
+/** With cubic splines, an axis that is much coarser than the others takes the nearest slice, as in nnU-Net. */
+export const ordersOf = (grid: Grid, { order = 1, spacingMm: toMm }: SlidingWindowPreprocessing) =>
+  ordersFor({ order, separate: order === 3 ? null : false }, spacingMm(grid.affine), toMm);
+
+/** `scan` is already cropped. */
 export async function prepareChannels(
   scan: readonly Volume[],
-  { channels, axes, spacingMm, order }: SlidingWindowPreprocessing,
+  preprocessing: SlidingWindowPreprocessing,
   listeners: TaskOptions,
 ): Promise<Volume<Float32Array>[]> {
+  const { channels, axes, crop, spacingMm } = preprocessing;
+  const body =
+    crop && channels.some(({ normalisation }) => normalisation.masked) && withAxes(nonzeroMask(scan), axes);
   const prepared = [];
   for await (const [i, { name, normalisation }] of tracked(channels, 'resampling', listeners)) {
     checkFinite(scan[i], `channel ${name}`, 'its background');
-    const resampled = await resampleVolume(withAxes(scan[i], axes), {
-      spacingMm,
-      order,
-      signal: listeners.signal,
-    });
-    prepared.push(normaliseVolume(resampled, normalisation));
+    const mask = normalisation.masked && body && body.data.includes(1) ? body : undefined;
+    const normalise = (volume: Volume) => normaliseVolume(volume, { ...normalisation, mask });
+    const resample = (volume: Volume) =>
+      resampleVolume(volume, { spacingMm, order: ordersOf(volume, preprocessing), signal: listeners.signal });
+    const turned = withAxes(scan[i], axes);
+    prepared.push(crop ? await resample(normalise(turned)) : normalise(await resample(turned)));
   }
   return prepared;
 }

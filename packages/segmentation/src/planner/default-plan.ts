@@ -1,0 +1,144 @@
+// A light network with Muon, on voxels as coarse as the labels allow: it learns much in a few thousand steps.
+import type { AugmentationOptions } from '@tomokit/transforms';
+import { type Vec3, perAxis } from '@tomokit/volume';
+import { clamp } from '@tomokit/volume/internal';
+import { sourceChannels } from '../sliding-window/fine-tune.js';
+import { type Settings, channelNames } from '../sliding-window/model.js';
+import type { Fingerprint } from './fingerprint.js';
+import { channelsOf, layOut, medianSize, targetSpacing } from './nnunet-plan.js';
+import { type Plan, type PlanChoices, mirroring, product, reversed } from './plan-parts.js';
+
+/** A network's first width and a patch's voxels. It is taken if the time allows so many steps. */
+export interface Size {
+  readonly width: number;
+  readonly voxels: number;
+  readonly leastSteps: number;
+}
+
+/** Widths are multiples of 16, which the kernels run best. */
+export const sizes: readonly Size[] = [
+  { width: 16, voxels: 32 ** 3, leastSteps: 0 },
+  { width: 16, voxels: 48 ** 3, leastSteps: 1500 },
+  { width: 16, voxels: 64 ** 3, leastSteps: 2500 },
+  { width: 32, voxels: 64 ** 3, leastSteps: 5000 },
+  { width: 32, voxels: 96 ** 3, leastSteps: 10_000 },
+  { width: 32, voxels: 128 ** 3, leastSteps: 20_000 },
+];
+/** How many of them a run without a time may choose from. */
+export const usualSizes = 3;
+
+/** Voxels grow until a scan is no more than this many patches. */
+const patchesPerScan = 6;
+
+function chooseSpacing(fingerprint: Fingerprint, voxels: number): Vec3 {
+  const own = targetSpacing(fingerprint);
+  let spacing = own;
+  for (let mm = 1.1 * Math.min(...own); mm <= fingerprint.thicknessMm; mm *= 1.1) {
+    if (product(medianSize(fingerprint, spacing)) <= patchesPerScan * voxels) break;
+    spacing = perAxis((axis) => Math.max(own[axis], Number(mm.toPrecision(2))));
+  }
+  return spacing;
+}
+
+/** As near to a cube in millimetres as `most` allows. */
+function shrinkTo(most: Vec3, spacingMm: Vec3, voxels: number): Vec3 {
+  const sides = [...most];
+  while (product(sides) > voxels) {
+    const lengths = sides.map((side, axis) => side * spacingMm[axis]);
+    sides[lengths.indexOf(Math.max(...lengths))]--;
+  }
+  return perAxis((axis) => sides[axis]);
+}
+
+/** Rather down than up, since padding teaches nothing. */
+const toMultiple = (sides: Vec3, multiple: Vec3, least = 1): Vec3 =>
+  perAxis((axis) => multiple[axis] * Math.max(least, Math.floor(sides[axis] / multiple[axis] + 0.4)));
+
+function ownNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size) {
+  const { labels, spacingMm = chooseSpacing(fingerprint, size.voxels) } = choices;
+  const wanted = choices.patchVoxels ?? shrinkTo(medianSize(fingerprint, spacingMm), spacingMm, size.voxels);
+  const { strides, multiple } = layOut(spacingMm, wanted, size.voxels > 64 ** 3 ? 6 : 5);
+  const width = Math.max(size.width, labels.length > 24 ? 32 : 0);
+  return {
+    architecture: {
+      kind: 'residual-unet',
+      features: strides.map((_, level) => width * 2 ** Math.min(level, 2)),
+      pools: strides.slice(1).map(reversed),
+    },
+    preprocessing: {
+      ...{ channels: channelsOf(fingerprint), axes: fingerprint.axes, crop: true, spacingMm },
+      patchVoxels: toMultiple(wanted, multiple),
+    },
+  };
+}
+
+/** The model's network and voxels, and its normalisation of the channels that it knows. */
+function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size, from: Settings) {
+  const { description, preprocessing: own } = from;
+  const { spacingMm = own.spacingMm } = choices;
+  const along = (axes: string, letter: string) =>
+    [...axes].findIndex((one) => 'RLAPSI'.indexOf(one) >> 1 === 'RLAPSI'.indexOf(letter) >> 1);
+  const scan = medianSize(
+    fingerprint,
+    perAxis((axis) => spacingMm[along(own.axes, fingerprint.axes[axis])]),
+  );
+  const most = perAxis((axis) =>
+    Math.min(own.patchVoxels[axis], scan[along(fingerprint.axes, own.axes[axis])]),
+  );
+  // A norm of one voxel would give 0.
+  const patch = toMultiple(shrinkTo(most, spacingMm, size.voxels), reversed(description.multiple), 2);
+  const planned = channelsOf(fingerprint);
+  const known = sourceChannels(
+    channelNames(own),
+    planned.map(({ name }) => name),
+  );
+  return {
+    architecture: { ...description.architecture!, inputChannels: undefined, classes: undefined },
+    preprocessing: {
+      ...{ ...own, spacingMm, regions: undefined },
+      channels: planned.map((channel, i) => ({ ...(own.channels[known[i]] ?? channel), name: channel.name })),
+      patchVoxels: perAxis((axis) => Math.min(own.patchVoxels[axis], patch[axis])),
+    },
+  };
+}
+
+/** Thick slices are turned and scaled only in their plane. */
+function augmentationFor(spacingMm: Vec3): AugmentationOptions {
+  const isFine = spacingMm.map((mm) => mm < 3 * Math.min(...spacingMm));
+  const degrees = perAxis((axis) => (isFine.toSpliced(axis, 1).includes(false) ? 0 : 15));
+  return {
+    rotation: { probability: 0.5, degrees },
+    scale: {
+      probability: 0.5,
+      range: [0.85, 1.18],
+      axes: [...'xyz'].filter((_, axis) => isFine[axis]).join(''),
+    },
+    noise: { probability: 0.1, range: [0, 0.1] },
+    brightness: { probability: 0.3, range: [0.8, 1.25] },
+    offset: { probability: 0.3, range: [-0.15, 0.15] },
+    gamma: { probability: 0.15, range: [0.7, 1.5] },
+  };
+}
+
+export function defaultPlan(
+  fingerprint: Fingerprint,
+  choices: PlanChoices,
+  size: Size,
+  from?: Settings,
+): Plan {
+  const { architecture, preprocessing } = from
+    ? tunedNetwork(fingerprint, choices, size, from)
+    : ownNetwork(fingerprint, choices, size);
+  // A body is alike only in its left and right. Other mirror images would cost steps to learn.
+  const { mirrorAxes, mirror } = mirroring(preprocessing.axes, fingerprint.sided.length > 0 ? /^$/ : /[RL]/);
+  return {
+    architecture,
+    preprocessing: { ...preprocessing, mirrorAxes },
+    training: {
+      duration: 100 * Math.round(clamp(10 * Math.sqrt(fingerprint.sizes.length), 20, 200) / (from ? 2 : 1)),
+      ...{ durationUnit: 'steps', optimiser: 'muon', rate: from ? 0.002 : 0.01, schedule: 'cosine' },
+      ...{ weightDecay: 0.05, batchSize: 2, foregroundShare: 0.6 },
+      augmentation: { ...augmentationFor(preprocessing.spacingMm), mirror },
+    },
+  };
+}

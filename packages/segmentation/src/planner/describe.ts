@@ -1,0 +1,51 @@
+import { countParameters } from '@tomokit/networks';
+import { formatQuantity } from '@tomokit/volume/internal';
+import type { SlidingWindowConfig } from '../sliding-window/config.js';
+import { settingsFor } from '../sliding-window/model.js';
+import { type Fingerprint, medianOf } from './fingerprint.js';
+
+const short = (value: number): string => String(Number(formatQuantity(value, 2)));
+const sides = (values: readonly number[]): string => values.map(short).join('×');
+const some = (names: readonly string[]): string =>
+  names.slice(0, 6).join(', ') + (names.length > 6 ? ` and ${names.length - 6} more` : '');
+
+function describeChannel({
+  name,
+  normalisation,
+}: SlidingWindowConfig['preprocessing']['channels'][number]): string {
+  const { method, clip, mean, masked } = normalisation;
+  if (method === 'none') return `${name} as it is`;
+  const how = clip
+    ? `clipped to ${clip.map(short).join('…')}`
+    : `${method}${mean === undefined ? ' by scan' : ''}`;
+  return `${name} ${how}${masked ? ', where not 0' : ''}`;
+}
+
+/** A plan in a few lines, with the cohort that it is for if that is given. */
+export function describePlan(config: SlidingWindowConfig, fingerprint?: Fingerprint): string[] {
+  const { labels, architecture, preprocessing, training } = config;
+  const { axes, spacingMm, patchVoxels, channels, regions } = preprocessing;
+  const millions = countParameters(settingsFor(config).description) / 1e6;
+  const widths = Array.isArray(architecture.features) ? ` ${architecture.features.join('-')}` : '';
+  const { axes: mirrored = '' }: { axes?: string } = { ...training.augmentation?.mirror };
+  const directions = [...mirrored].map(
+    (axis) => ['left-right', 'front-back', 'up-down']['RLAPSI'.indexOf(axes['xyz'.indexOf(axis)]) >> 1],
+  );
+  const sided =
+    !directions.includes('left-right') && fingerprint?.sided.length
+      ? `; labels with a side: ${some(fingerprint.sided)}`
+      : '';
+  return [
+    ...(fingerprint
+      ? [
+          `Cohort: ${fingerprint.sizes.length} cases of about ${sides(medianOf(fingerprint.sizes).map(Math.round))} voxels of ${sides(medianOf(fingerprint.spacingsMm))} mm`,
+        ]
+      : []),
+    `${regions ? 'Regions' : 'Labels'}: ${some(labels.slice(1))}`,
+    `Channels: ${channels.map(describeChannel).join('; ')}`,
+    `Patches: ${training.batchSize} of ${sides(patchVoxels)} voxels of ${sides(spacingMm)} mm, along ${axes}`,
+    `Network: ${architecture.kind}${widths}, ${short(millions)} M parameters`,
+    `Training: ${training.duration} ${training.durationUnit} of ${training.optimiser ?? 'adamw'} at ${training.rate}`,
+    `Mirroring: ${directions.join(', ') || 'none'}${sided}`,
+  ];
+}
