@@ -6,14 +6,14 @@ import type {
   CohortResult,
   DetectSettings,
   SegmentSettings,
-  TaskName,
+  PaperTask,
 } from '@tomokit/runs/node';
 import { assertAllDone, formatDuration, readAhead } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { allowableCodes } from '@tomokit/volume/internal';
 import { startBackend } from './backend.js';
 import { type JobChoice, runWork, slurmOptions } from './jobs.js';
-import { jsonOption, threadsOption, wholeNumber } from './options.js';
+import { type PaperTask, jsonOption, threadsOption, wholeNumber } from './options.js';
 import { printNote, printResult } from './output.js';
 import { withResuming } from './progress.js';
 import { fillOption, preferOption, readOptions, seriesOption, volumeOption } from './scan-options.js';
@@ -50,7 +50,7 @@ function followCases(): CohortOptions['onCase'] {
 }
 
 /** In this process, on the active backend. */
-export async function predictHere(task: TaskName, scans: string[], options: Options): Promise<CohortResult> {
+export async function predictHere(task: PaperTask, scans: string[], options: Options): Promise<CohortResult> {
   const { detect, segment } = await import('@tomokit/runs/node');
   const predict = { aneurysm: detect, organs: segment }[task];
   return withResuming(task, (listeners) =>
@@ -71,7 +71,7 @@ function refuseSpacedLists(scans: readonly string[], { folds, structures }: Opti
 
 /** The action of both commands. */
 export async function runCohort(
-  task: TaskName,
+  task: PaperTask,
   scans: string[],
   given: Options & JobChoice & { scansPerTask?: number },
   words: string[],

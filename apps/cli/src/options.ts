@@ -33,6 +33,10 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1): (text: string) =
 
 export const taskArgument = new Argument('<task>', 'which pipeline').choices(taskNames);
 
+/** The tasks that have synthetic scans and a starter model. */
+export const paperTaskArgument = new Argument('<task>', 'which pipeline').choices(['aneurysm', 'organs'] as const);
+export type PaperTask = Exclude<TaskName, 'segmentation'>;
+
 export const jsonOption = new Option('--json', 'print the result as JSON');
 
 export const backendOption = new Option(
@@ -57,7 +61,7 @@ export function example(...commands: string[]): string {
 
 export const presetOption = new Option(
   '--preset <name>',
-  'the recipe: default, paper or tiny; for aneurysms also large; for organs also sconet, paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d, swin-unetr-v2 and impulse, each also with -tiny',
+  'the recipe: default, paper or tiny; for aneurysms also large; for organs also sconet, paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d, swin-unetr-v2 and impulse, each also with -tiny; for segmentation, default or nnunet',
 ).default('default');
 
 /** What a command that takes a model says of it. */

@@ -3,7 +3,13 @@ import { labelsOption, resampleOption } from './dataset-options.js';
 import { slurmOptions } from './jobs.js';
 import { backendOption, jsonOption, seedOption, threadsOption, wholeNumber } from './options.js';
 import { preferOption } from './scan-options.js';
-import { configOption, epochsOption, splitFileOption, stepsOption } from './training-options.js';
+import {
+  configOption,
+  epochsOption,
+  minutesOption,
+  splitFileOption,
+  stepsOption,
+} from './training-options.js';
 
 /** What `crossval` and `ablate` share. */
 export const studyOptions = [
@@ -15,6 +21,7 @@ export const studyOptions = [
   configOption,
   epochsOption,
   stepsOption,
+  minutesOption,
   new Option(
     '--jobs <count>',
     'how many trainings run at once, sharing the cores (default: 1; on Slurm, all)',

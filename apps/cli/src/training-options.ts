@@ -1,5 +1,5 @@
 import { Option } from '@commander-js/extra-typings';
-import { modelHelp, presetOption, wholeNumber } from './options.js';
+import { modelHelp, numberWhere, presetOption, wholeNumber } from './options.js';
 
 /** Without a default, so that `--from` can tell whether it was given. */
 export const startPresetOption = new Option(
@@ -24,3 +24,10 @@ export const splitFileOption = new Option(
   '--split-file <file>',
   "a study's split.json, nnU-Net's splits_final.json, or a table with case and split or fold",
 ).conflicts('folds');
+
+export const minutesOption = new Option(
+  '--minutes <time>',
+  'segmentation: size the network and the run to this time on this machine',
+)
+  .argParser(numberWhere((minutes) => minutes > 0, 'above 0'))
+  .conflicts(['steps', 'epochs']);

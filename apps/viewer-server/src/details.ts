@@ -65,11 +65,11 @@ async function openReading({ entry, ...paths }: ViewedCase, within: Confined): P
 }
 
 export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<CaseDetails> {
-  const { image, prefer } = viewed.entry;
-  const found = await volumeFiles(image, { prefer });
+  const { image, prefer, volume } = viewed.entry;
+  const found = await volumeFiles(image, { prefer, volume });
   const files = await namesWithin(found, within);
   if (!files) throw new Refusal(403, `its scan lies outside the folder; ${widerFolder}`);
   // Such is the list of a scan that cannot be read, and this tells why.
-  if (found.length === 1) await readVolumeInfo(image, { prefer });
+  if (found.length === 1) await readVolumeInfo(image, { prefer, volume });
   return { name: viewed.entry.name, files, prefer, ...(await openReading(viewed, within)) };
 }

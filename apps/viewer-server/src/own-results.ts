@@ -39,8 +39,8 @@ export function withResults(cases: readonly ViewedCase[], all: readonly Result[]
 }
 
 /** Undefined if nothing shows it. The page reports a scan that cannot be read. */
-export const isOwn = (result: Result, { image, prefer }: Case): Promise<boolean | undefined> =>
-  isResultOf(result, image, { prefer }).catch(() => undefined);
+export const isOwn = (result: Result, { image, prefer, volume }: Case): Promise<boolean | undefined> =>
+  isResultOf(result, image, { prefer, volume }).catch(() => undefined);
 
 /** Whether the first, the middle or the last item passes: reading every scan of a cohort would take minutes. */
 export async function someOfSample<Item>(
@@ -84,7 +84,8 @@ export async function sortResults(
   const finished = all.filter(({ status, record }) => status === 'ok' && record);
   // This finds the results of a scan that has been renamed.
   const id =
-    finished.length > 0 && (await readScanId(entry.image, { prefer: entry.prefer }).catch(() => undefined));
+    finished.length > 0 &&
+    (await readScanId(entry.image, { prefer: entry.prefer, volume: entry.volume }).catch(() => undefined));
   for (const result of finished) {
     const { scan } = result.record!;
     if (id && scan && isSameScan(scan, id)) sorted.own.push(result);

@@ -80,7 +80,11 @@ function holdsScans(pairs: readonly Pair[]): Promise<boolean> {
   const checks = pairs.flatMap(([scored, { viewed, results }]) => {
     const { scan } = scored;
     if (scan)
-      return () => hasScanId(viewed.entry.image, scan, { prefer: viewed.entry.prefer }).catch(() => false);
+      return () =>
+        hasScanId(viewed.entry.image, scan, {
+          prefer: viewed.entry.prefer,
+          volume: viewed.entry.volume,
+        }).catch(() => false);
     return results.filter((one) => scoresResult(scored, one)).map((one) => () => isOwn(one, viewed.entry));
   });
   return someOfSample(checks, (check) => check());

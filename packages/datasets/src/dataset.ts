@@ -13,6 +13,12 @@ export interface Case extends Naming, GeometryOptions {
   readonly name: string;
   /** The scan's path. */
   readonly image: string;
+  /** Which volume of `image` stands for the case, if that is a 4D file. */
+  readonly volume?: number;
+  /** What its channels are called, in order, if the data set says or there are several. */
+  readonly channelNames?: readonly string[];
+  /** The path of each, if they are several files. `image` is one of them. */
+  readonly channelFiles?: readonly string[];
   /**
    * The path of aneurysm points, a mask or a folder of such files; or `none` for a scan read as healthy.
    * Absent if not yet read.
@@ -67,10 +73,11 @@ export const withoutBlanks = (entry: Case): Case =>
 
 /** A copy of the case with each of its paths replaced. */
 export function mapPaths(entry: Case, change: (path: string, column: string) => string): Case {
-  const { image, annotation, label } = entry;
+  const { image, channelFiles, annotation, label } = entry;
   return {
     ...entry,
     image: image && change(image, 'image'),
+    ...(channelFiles && { channelFiles: channelFiles.map((path) => change(path, 'channel')) }),
     ...(annotation && annotation !== healthy && { annotation: change(annotation, 'annotation') }),
     ...(label && { label: change(label, 'label') }),
   };

@@ -1,6 +1,8 @@
 import { type TableRow, formatTable, parseTable } from '@tomokit/annotations';
+import { columnName } from '@tomokit/annotations/internal';
 import { TomokitError } from '@tomokit/volume';
 import { type ListedCase, soundCases, withNameFaults } from './case-problems.js';
+import { mainChannel } from './channels.js';
 import { type Case, type Dataset, checkCases, healthy, mapPaths } from './dataset.js';
 import { type LabelNames, formatLabelNames, parseLabelNames, splitList } from './label-names.js';
 import { foldNamed, splitNamed } from './splits.js';
@@ -30,10 +32,44 @@ const ownColumns = [
   ...patientColumns,
 ];
 
-function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNames): ListedCase {
+const volumeEnding = /\.(nii|nrrd|nhdr|mha|mhd|hdr)(\.gz)?$/i;
+
+/** `image_t1`, `image_pet` and so on. Beside `image`, a column such as `image_quality` must hold scans to count. */
+function channelColumns(columns: readonly string[], rows: readonly TableRow[]): string[] {
+  const holds = (column: string, pattern: RegExp) =>
+    rows.some(({ cells }) => pattern.test(cells[column] ?? ''));
+  const own = columns.filter((column) => /^image(_.|\d)/.test(column));
+  const scans = own.filter(
+    (column) => holds(column, volumeEnding) || (!columns.includes('image') && holds(column, /[\\/]/)),
+  );
+  if (columns.includes('image')) return scans.length > 0 ? ['image', ...scans] : [];
+  return scans.length > 0 ? scans : own;
+}
+
+function channelsOf(
+  cells: TableRow['cells'],
+  columns: readonly string[],
+): Pick<Case, 'image' | 'channelNames' | 'channelFiles'> {
+  if (columns.length === 0) return { image: cells.image };
+  const channelNames = columns.map((column) => column.replace(/^image_?/, '').toUpperCase() || column);
+  const files = columns.map((column) => cells[column] ?? '');
+  return {
+    image: files[mainChannel(channelNames)],
+    channelNames,
+    ...(files.length > 1 && { channelFiles: files }),
+  };
+}
+
+function listedRow(
+  { line, cells }: TableRow,
+  channels: readonly string[],
+  namesOf: (cell: string) => LabelNames,
+): ListedCase {
   const { annotation = cells.annotations, label = cells.labels, labelled = cells.labeled } = cells;
   const patient = cells[patientColumns.find((column) => column in cells) ?? 'patient'];
-  const faults: string[] = [];
+  const faults = channels.flatMap((column) =>
+    cells[column] ? [] : `the ${column} is blank, and every case needs every channel`,
+  );
   const [split, fold] = [splitNamed(cells.split), foldNamed(cells.fold)];
   if (cells.split && !split) {
     faults.push(`the split is ${JSON.stringify(cells.split.slice(0, 24))}; write train, validation or test`);
@@ -44,10 +80,10 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
   } catch (error) {
     faults.push((error as Error).message);
   }
-  const further = Object.entries(cells).filter(([column]) => !ownColumns.includes(column));
+  const further = Object.entries(cells).filter(([column]) => ![...ownColumns, ...channels].includes(column));
   const entry = {
     name: cells.case,
-    image: cells.image,
+    ...channelsOf(cells, channels),
     ...(annotation && { annotation: annotation.toLowerCase() === healthy ? healthy : annotation }),
     ...(label && { label }),
     ...(patient && { patient }),
@@ -61,7 +97,11 @@ function listedRow({ line, cells }: TableRow, namesOf: (cell: string) => LabelNa
 }
 
 export function manifestRows(text: string): ListedCase[] {
-  const { columns, rows } = parseTable(text, { required: ['case', 'image'] });
+  const header = text.split(/[\r\n]+/, 100).find((line) => /\bcase\b/i.test(line)) ?? '';
+  const first = /(?<!\w)image([_ -]+[a-z]|[_ -]*\d)[^,;\t"\r\n]*/i.exec(header)?.[0];
+  const required = ['image', ...(first ? [columnName(first)] : [])].map((image) => ['case', image]);
+  const { columns, rows } = parseTable(text, { required });
+  const channels = channelColumns(columns, rows);
   if (rows.length === 0) throw new TomokitError('bad-input', 'the manifest has a header but lists no case');
   const known = new Map<string, LabelNames>();
   const namesOf = (cell: string) => known.get(cell) ?? known.set(cell, parseLabelNames(cell)).get(cell)!;
@@ -71,7 +111,7 @@ export function manifestRows(text: string): ListedCase[] {
       columns.includes(column) && (column === 'split' || rows.some(({ cells }) => splitNamed(cells[column]))),
   );
   return rows.map(({ line, cells }) =>
-    listedRow({ line, cells: split ? { ...cells, split: cells[split] } : cells }, namesOf),
+    listedRow({ line, cells: split ? { ...cells, split: cells[split] } : cells }, channels, namesOf),
   );
 }
 
@@ -84,16 +124,20 @@ export function parseManifest(text: string): Dataset {
 export function formatManifest(cases: readonly Case[]): string {
   checkCases(cases);
   soundCases(withNameFaults(cases.map((entry, i) => ({ line: i + 2, entry }))));
+  const [{ channelFiles: several, channelNames = [] } = {}] = cases as Partial<Case>[];
+  const images = several
+    ? channelNames.map((name) => (name === 'image' ? name : `image_${name}`))
+    : ['image'];
   const rows = cases.map((entry) => {
     // Otherwise a path such as -1.nii would be escaped as a formula, and no longer be found.
-    const { image, annotation, label } = mapPaths(entry, (path) =>
+    const { image, channelFiles, annotation, label } = mapPaths(entry, (path) =>
       /^[\p{L}\p{N}./_]/u.test(path) ? path : `./${path}`,
     );
     const { name, patient, split, fold, labelNames, labelled } = entry;
     const names = labelNames && formatLabelNames(labelNames);
     return {
       case: name,
-      image,
+      ...Object.fromEntries(images.map((column, i) => [column, channelFiles?.[i] ?? image])),
       annotation,
       label,
       patient,
@@ -104,5 +148,5 @@ export function formatManifest(cases: readonly Case[]): string {
     };
   });
   const used = optionalColumns.filter((column) => rows.some((row) => row[column]));
-  return formatTable(rows, ['case', 'image', ...used]);
+  return formatTable(rows, ['case', ...images, ...used]);
 }

@@ -10,3 +10,5 @@ export { createNnunetLabeller } from './labeller.js';
 export { nnunetMethod } from './method.js';
 export type { NnunetModel } from './model.js';
 export { countWeights, importNnunet } from './model.js';
+export type { TuningOptions } from './for-tuning.js';
+export { nnunetForTuning } from './for-tuning.js';

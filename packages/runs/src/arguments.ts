@@ -12,7 +12,7 @@ export function checkTask(task: TaskName, options: object = {}): TaskName {
       `there is no task "${task}": choose from ${Object.keys(taskWords).join(', ')}`,
     );
   const others = Object.values(taskWords).flatMap((other) =>
-    other === taskWords[task] ? [] : Object.entries(other.scoringOptions),
+    other.command === taskWords[task].command ? [] : Object.entries(other.scoringOptions),
   );
   const stray = others.find(([key]) => options[key as keyof object] !== undefined);
   if (stray) throw new TomokitError('bad-argument', `${stray[1]} does not apply to the task ${task}`);

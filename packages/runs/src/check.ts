@@ -8,6 +8,7 @@ import {
   type Problem,
   checkDataset,
 } from '@tomokit/datasets/node';
+import { checkOneChannel } from '@tomokit/datasets/node/internal';
 import type { Picture } from '@tomokit/report';
 import { renderCheckPage } from '@tomokit/report/internal';
 import { openOwnFiles, writeFileAtomically } from '@tomokit/volume/node/internal';
@@ -95,6 +96,16 @@ function gradeModalities({ cases, problems }: DatasetCheck): Problem[] {
   return problems.map((problem) => (ofCt.includes(problem) ? { ...problem, severity: 'error' } : problem));
 }
 
+/** Labels are taken for organs on CT, unless the data set names other channels. */
+function labelTask(
+  { channelNames = ['CT'] }: CheckedCase['entry'],
+  { task, preset }: CheckOptions,
+): TaskName {
+  const isOfOrgans =
+    preset && preset !== 'default' ? preset !== 'nnunet' : /^CT[^,]*$/i.test(channelNames.join());
+  return task ?? (isOfOrgans ? 'organs' : 'segmentation');
+}
+
 export async function checkCohort(dataset: string, options: CheckOptions): Promise<CheckResult> {
   const { out } = options;
   const own = out === undefined ? undefined : await openOwnFiles(out, { mark: page, isOurs: () => true });
@@ -105,6 +116,7 @@ export async function checkCohort(dataset: string, options: CheckOptions): Promi
     (task) =>
       async (checked: CheckedCase): Promise<Problem[]> => {
         if (!checked.columns.includes(tasks[task].column)) return [];
+        if (task !== 'aneurysm' && task !== labelTask(checked.entry, options)) return [];
         const checking = await tasks[task].checking();
         const start = async () => (
           checking.usesBackend && (await options.startBackend?.()),
@@ -112,14 +124,15 @@ export async function checkCohort(dataset: string, options: CheckOptions): Promi
         );
         const { findings, caption, draw } = await checking.check(
           checked,
-          (await (trainers[task] ??= start())).recipe,
+          tasks[task].isPlanned ? {} : (await (trainers[task] ??= start())).recipe,
         );
         const { entry, index } = checked;
         // The name may be one of the problems: used twice, or unfit for a file.
         const png = `overlays/${index + 1}-${entry.name.replace(/[^\w-]/g, '_').slice(0, 100)}-${task}.png`;
         if (out !== undefined) await writeFileAtomically(join(out, png), draw());
         overlays.push({ case: entry.name, caption, png });
-        return findings.map((one) =>
+        const unused = tasks[task].isPlanned || index > 0 ? [] : checkOneChannel([entry]);
+        return [...findings, ...unused].map((one) =>
           checking.errorCodes.includes(one.code) ? { ...one, severity: 'error' } : one,
         );
       },
@@ -131,6 +144,10 @@ export async function checkCohort(dataset: string, options: CheckOptions): Promi
   });
   // A fault of the settings is no case's.
   await Promise.all(Object.values(trainers));
+  const isPlanned =
+    checked.columns.includes('label') && labelTask(checked.cases[0], options) === 'segmentation';
+  if (isPlanned && countWith(checked.problems, 'error') === 0)
+    await createTrainer('segmentation', options, dataset);
   const result = { ...checked, problems: gradeModalities(checked) };
   const files = out === undefined ? [] : [join(out, page), join(out, table)];
   protectInputs([dataset, ...filesOf(result.cases)], files);

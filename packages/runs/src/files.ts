@@ -5,7 +5,9 @@ import { TomokitError } from '@tomokit/volume';
 import { fileIdentity, writeFileAtomically } from '@tomokit/volume/node/internal';
 
 export const filesOf = (cases: readonly Case[]): string[] =>
-  cases.flatMap(({ image, annotation, label }) => [image, annotation ?? [], label ?? []].flat());
+  cases.flatMap(({ image, channelFiles, annotation, label }) =>
+    [channelFiles ?? image, annotation ?? [], label ?? []].flat(),
+  );
 
 function refuse(file: string | undefined, message: string): void {
   if (file !== undefined) throw new TomokitError('bad-argument', message, { file });

@@ -102,7 +102,8 @@ export async function readModel(
   const model = await (isFolder ? openNnunet(reference, path, choices) : openFile(path, choices));
   const { task: found, labels } = model.metadata;
   const own = Object.values(taskWords).find(({ modelTasks }) => modelTasks.includes(found));
-  if (!task || own === taskWords[task] || (isNnunet(model.metadata) && labels.length === 2)) return model;
+  if (!task || own?.command === taskWords[task].command || (isNnunet(model.metadata) && labels.length === 2))
+    return model;
   const problem = isNnunet(model.metadata)
     ? `this model has ${labels.length - 1} labels, and detection needs just one`
     : `this model's task is ${found}, not ${task}`;

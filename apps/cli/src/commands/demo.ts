@@ -3,12 +3,19 @@ import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Command } from '@commander-js/extra-typings';
-import type { TaskName } from '@tomokit/runs/node';
 import { assertAllDone, countOf, formatDuration } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { startBackend } from '../backend.js';
 import { predictHere } from '../cohort.js';
-import { backendOption, example, jsonOption, seedOption, taskNames, threadsOption } from '../options.js';
+import {
+  type PaperTask,
+  backendOption,
+  example,
+  jsonOption,
+  seedOption,
+  taskNames,
+  threadsOption,
+} from '../options.js';
 import { printNote, printResult } from '../output.js';
 import { withListeners, withProgress } from '../progress.js';
 import { describeEvaluation } from './evaluate.js';
@@ -22,7 +29,7 @@ interface DemoOptions {
   readonly json?: boolean;
 }
 
-const standardPlan: Record<TaskName, TaskPlan> = { aneurysm: { cases: 4 }, organs: { cases: 2 } };
+const standardPlan: Record<PaperTask, TaskPlan> = { aneurysm: { cases: 4 }, organs: { cases: 2 } };
 const noticeFile = 'SYNTHETIC.txt';
 const notice =
   'All scans here are synthetic. The scores show that the software runs, and say nothing about real patients.';
@@ -42,7 +49,7 @@ async function claimFolder(out: string): Promise<void> {
   await rm(join(out, 'report.html'), { force: true });
 }
 
-async function demonstrate(task: TaskName, plan: TaskPlan, { out, seed }: DemoOptions) {
+async function demonstrate(task: PaperTask, plan: TaskPlan, { out, seed }: DemoOptions) {
   const { readBytes } = await import('@tomokit/volume-io/node/internal');
   const at = (name: string) => join(out, task, name);
   const [model, pred] = [`${task}-starter`, at('predictions')];

@@ -1,4 +1,4 @@
-import { Command } from '@commander-js/extra-typings';
+import { Command, Option } from '@commander-js/extra-typings';
 import { load, tasks } from '@tomokit/runs/node/internal';
 import { writeModel } from '../models.js';
 import { example, jsonOption, presetOption, seedOption, taskArgument } from '../options.js';
@@ -8,19 +8,23 @@ import { fetchCommand } from './model-fetch.js';
 import { importCommand } from './model-import.js';
 import { describe, infoCommand } from './model-info.js';
 
+const datasetOption = new Option('--dataset <path>', 'segmentation: the data set to plan for');
+
 function initCommand() {
   return new Command('init')
     .description('write an untrained model')
     .addArgument(taskArgument)
     .addOption(presetOption)
+    .addOption(datasetOption)
     .requiredOption('--out <file>', 'the model file to write')
     .addOption(seedOption)
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit model init aneurysm --preset paper --out unet.safetensors'))
     .action(async (task, options) => {
+      const cohort = (await load.trainer()).cohortOf(task, options.dataset, {});
       const model = await writeModel(
         options.out,
-        (await tasks[task].training()).init(options.preset, options.seed),
+        await (await tasks[task].training()).init({ ...options, cohort }),
       );
       printResult(
         options,
@@ -47,12 +51,13 @@ function configCommand() {
     .description("print a preset's settings, each described, as a file for train's --config")
     .addArgument(taskArgument)
     .addOption(presetOption)
+    .addOption(datasetOption)
     .option('--schema', "print the JSON Schema of such files instead, for the preset's network")
     .addOption(jsonOption)
     .addHelpText('after', example('tomokit model config aneurysm --preset paper > settings.yaml'))
     .action(async (task, options) => {
       const { configSchema, formatConfig } = await load.config();
-      const { recipe, schema } = await (await load.trainer()).createTrainer(task, options);
+      const { recipe, schema } = await (await load.trainer()).createTrainer(task, options, options.dataset);
       if (options.schema) return printResult({ json: true }, configSchema(schema), []);
       const text = formatConfig(recipe, schema, [`The ${task} preset ${options.preset}`]);
       printResult(options, recipe, text.trimEnd());

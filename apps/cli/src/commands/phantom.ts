@@ -2,10 +2,16 @@ import { join, resolve } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
 import type { Case } from '@tomokit/datasets';
 import type { HeadOptions } from '@tomokit/phantoms';
-import type { TaskName } from '@tomokit/runs/node';
 import { countOf } from '@tomokit/runs/node/internal';
 import { type Random, type TaskOptions, createRandom, reportProgress } from '@tomokit/volume';
-import { example, jsonOption, seedOption, taskArgument, wholeNumber } from '../options.js';
+import {
+  type PaperTask,
+  example,
+  jsonOption,
+  seedOption,
+  paperTaskArgument,
+  wholeNumber,
+} from '../options.js';
 import { printResult } from '../output.js';
 import { withProgress } from '../progress.js';
 
@@ -53,7 +59,7 @@ const phantoms = { aneurysm: ['phantom-head-', head], organs: ['phantom-abdomen-
 
 /** Writes generated scans, their annotations and `manifest.csv`. A case depends only on the seed and its number. */
 export async function writePhantoms(
-  task: TaskName,
+  task: PaperTask,
   options: PhantomCohortOptions,
 ): Promise<{ manifest: string; cases: Case[] }> {
   const { formatManifest } = await import('@tomokit/datasets');
@@ -82,10 +88,10 @@ export async function writePhantoms(
   return { manifest, cases: cases.map((entry) => mapPaths(entry, (file) => resolve(options.out, file))) };
 }
 
-export function phantomCommand(): Command<[TaskName]> {
+export function phantomCommand(): Command<[PaperTask]> {
   return new Command('phantom')
     .description('generate a data set of synthetic heads or abdomens, ready to train on')
-    .addArgument(taskArgument)
+    .addArgument(paperTaskArgument)
     .requiredOption('--cases <count>', 'how many scans', wholeNumber(1, 10_000))
     .requiredOption('--out <folder>', 'where the scans, annotations and manifest.csv go')
     .addOption(seedOption)

@@ -20,6 +20,7 @@ import {
   configOption,
   epochsOption,
   fromOption,
+  minutesOption,
   splitFileOption,
   startPresetOption,
   stepsOption,
@@ -59,6 +60,7 @@ export function trainCommand(): Command<[TaskName, string]> {
     .addOption(fromOption)
     .addOption(epochsOption)
     .addOption(stepsOption)
+    .addOption(minutesOption)
     .option(
       '--extend-to <steps>',
       "with a finished run's own command: train on, to this many steps in all",
@@ -95,6 +97,7 @@ export function trainCommand(): Command<[TaskName, string]> {
       example(
         'tomokit train aneurysm heads/manifest.csv --dry-run',
         'tomokit train aneurysm heads/manifest.csv --out run',
+        'tomokit train segmentation Task04_Hippocampus --minutes 15 --out run',
         'tomokit train organs cts --from organs-starter --steps 2000 --out tuned',
       ),
     )

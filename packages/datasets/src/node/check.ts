@@ -124,12 +124,14 @@ async function checkCase(
   const info =
     entry.image &&
     (await attempt(
-      async () => (await ifPresent(entry.image)) && readVolumeInfo(entry.image, { prefer: entry.prefer }),
+      async () =>
+        (await ifPresent(entry.image)) &&
+        readVolumeInfo(entry.image, { prefer: entry.prefer, volume: entry.volume }),
     ));
   if (!info) return problems;
   problems.push(...info.findings);
   const scan = await attempt(async () => {
-    const volume = await readVolume(entry.image, { prefer: entry.prefer });
+    const volume = await readVolume(entry.image, { prefer: entry.prefer, volume: entry.volume });
     const [lowest, highest] = valueRange(volume.data);
     if (lowest < highest) return volume;
     throw new TomokitError('bad-input', `the scan is blank: every voxel is ${lowest}`, {

@@ -64,7 +64,7 @@ async function readAdam(list: string, mask: string | undefined, scan: Grid, entr
   const outlined = mask
     ? await aboutFile(mask, () => readMask(mask, scan, { labelNames: adamNames, ...entry }))
     : joined([]);
-  const grid = mask ? await readVolumeInfo(mask, { prefer: entry.prefer }) : scan;
+  const grid = mask ? await readVolumeInfo(mask, { prefer: entry.prefer, volume: entry.volume }) : scan;
   return aboutFile(list, async () => {
     const aneurysms = parseAdamLocations(await readText(list), grid);
     assertWithin(aneurysms, scan, entry.name);
@@ -138,7 +138,7 @@ export async function loadLesions(entry: Case): Promise<Lesions> {
   if (annotation === healthy) return joined([]);
   const read = (await isFolder(annotation)) ? readFolder : readFile;
   const lesions = await aboutCase(entry, async () =>
-    read(annotation, await readVolumeInfo(image, { prefer: entry.prefer }), entry),
+    read(annotation, await readVolumeInfo(image, { prefer: entry.prefer, volume: entry.volume }), entry),
   );
   const { length } = lesions.ignored;
   if (length > 0)

@@ -186,7 +186,7 @@ async function organsOf(entry: Case, options: LoadOrgansOptions): Promise<CaseOr
   );
   const map = await paintLayers(
     layers,
-    await readVolumeInfo(entry.image, { prefer: entry.prefer }),
+    await readVolumeInfo(entry.image, { prefer: entry.prefer, volume: entry.volume }),
     { organs, resample, regions },
     unlabelled,
   );

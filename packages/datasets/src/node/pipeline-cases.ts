@@ -1,12 +1,16 @@
 import { type Finding, TomokitError, type Volume } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { readVolume } from '@tomokit/volume-io/node';
+import { checkOneChannel } from '../channels.js';
 import type { Case, Dataset, ReferenceColumn } from '../dataset.js';
 import type { Lesions } from '../lesions.js';
 import { findOrgan, isRelated } from '../organ-names.js';
+import { regionsOfOrgan } from '../regions.js';
 import { selectTrainingCases } from '../splits.js';
+import { loadChannels } from './channels.js';
 import { loadLesions } from './lesions.js';
 import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
+import { aboutCase } from './private-names.js';
 import { type OrganSurveyOptions, surveyOrgans } from './survey-organs.js';
 
 /** A case as a pipeline's training takes it. `load` reads its scan and its reference. */
@@ -27,14 +31,24 @@ export interface OrganCaseOptions extends PipelineCaseOptions, OrganSurveyOption
   readonly from?: { readonly metadata: { readonly labels: readonly string[] } };
 }
 
-function chooseCases(dataset: Dataset, column: ReferenceColumn, { onFinding }: PipelineCaseOptions): Case[] {
+function chooseCases(
+  dataset: Dataset,
+  column: ReferenceColumn,
+  { onFinding }: PipelineCaseOptions,
+  takesAll = false,
+): Case[] {
   if (!Array.isArray(dataset?.cases)) {
     throw wrongArgument(dataset, 'the data set', 'an object with cases', {
       path: 'read it with readDataset',
     });
   }
   const { cases, findings } = selectTrainingCases(dataset.cases, column);
-  for (const finding of [...(dataset.findings ?? []), ...findings]) onFinding?.(finding);
+  for (const finding of [
+    ...(dataset.findings ?? []),
+    ...findings,
+    ...(takesAll ? [] : checkOneChannel(cases)),
+  ])
+    onFinding?.(finding);
   if (cases.length > 0) return cases;
   throw new TomokitError('bad-input', `no case can be trained on: each is held out, or has no ${column}`);
 }
@@ -49,7 +63,11 @@ function toPipelineCase<Reference extends { readonly findings: readonly Finding[
   return {
     name,
     async load() {
-      const scan = await readVolume(entry.image, { prefer: entry.prefer, onFinding: tell });
+      const scan = await readVolume(entry.image, {
+        prefer: entry.prefer,
+        volume: entry.volume,
+        onFinding: tell,
+      });
       const reference = await loadReference(entry);
       reference.findings.forEach(tell);
       return { ...reference, scan };
@@ -75,10 +93,62 @@ export async function organCases(
   dataset: Dataset,
   options: OrganCaseOptions = {},
 ): Promise<(PipelineCase<CaseOrgans> & { readonly names: readonly string[] })[]> {
-  const { from, onFinding } = options;
+  const { from } = options;
   if (from && !from.metadata)
     throw wrongArgument(from, 'from', 'a model', { path: 'read it with loadModel' });
-  const chosen = new Set(chooseCases(dataset, 'label', options));
+  const { cases, organs, load } = await chooseLabelled(dataset, options, false);
+  return cases.map((entry) => ({
+    ...toPipelineCase(entry, load, options),
+    names: ['background', ...organs],
+  }));
+}
+
+/** A cohort for `planSegmentation` and `fit`. */
+export interface SegmentationCases {
+  readonly cases: { readonly name: string; load(): Promise<CaseOrgans & { readonly scan: Volume[] }> }[];
+  /** The name of each value of their maps, from the background, and of each channel. */
+  readonly labels: readonly string[];
+  readonly channels: readonly string[];
+  /** If some labels hold others: all the values of each, by its name. */
+  readonly regions?: Record<string, number[]>;
+}
+
+function regionsAmong({ regions }: Case, labels: readonly string[]): SegmentationCases['regions'] {
+  if (!regions) return undefined;
+  const within = labels.map((name) => [name, ...regionsOfOrgan(regions, name)]);
+  const held = (name: string) =>
+    [...labels.keys()].filter(
+      (label) => label > 0 && within[label].some((region) => findOrgan(region, [name]) === 0),
+    );
+  return Object.fromEntries(labels.slice(1).map((name) => [name, held(name)]));
+}
+
+/** As `organCases`, but each scan has all its channels. `labels` fixes the numbering, as a plan has it. */
+export async function segmentationCases(
+  dataset: Dataset,
+  options: Omit<OrganCaseOptions, 'from'> & { readonly labels?: readonly string[] } = {},
+): Promise<SegmentationCases> {
+  const { cases, organs, load } = await chooseLabelled(dataset, options, true);
+  const [labels, { channelNames: channels = ['image'] }] = [['background', ...organs], cases[0]];
+  return {
+    cases: cases.map((entry) => ({
+      name: entry.name,
+      load: async () => ({
+        ...(await load(entry)),
+        scan: await aboutCase(entry, () => loadChannels(entry, { names: channels })),
+      }),
+    })),
+    ...{ labels, channels, regions: regionsAmong(cases[0], labels) },
+  };
+}
+
+async function chooseLabelled(
+  dataset: Dataset,
+  options: OrganCaseOptions & { readonly labels?: readonly string[] },
+  takesAll: boolean,
+) {
+  const { from, onFinding } = options;
+  const chosen = new Set(chooseCases(dataset, 'label', options, takesAll));
   const survey = await surveyOrgans(dataset.cases, options);
   for (const finding of survey.findings) onFinding?.(finding);
   const cases = survey.cases.filter((_, i) => chosen.has(dataset.cases[i]));
@@ -94,13 +164,10 @@ export async function organCases(
   const named = (await listOrgans(cases)).filter((organ) =>
     survey.organs.some((one) => isRelated(one, organ)),
   );
-  const organs = [...new Set(named.map(spelt))];
+  const organs = options.labels?.slice(1) ?? [...new Set(named.map(spelt))];
   const notOutlined = survey.notOutlined.map(spelt);
   const load = (entry: Case) => loadOrgans(entry, { organs, notOutlined });
   // Listing passes over a map that cannot be read. Loading one says why.
   if (organs.length === 0) await load(cases[0]);
-  return cases.map((entry) => ({
-    ...toPipelineCase(entry, load, options),
-    names: ['background', ...organs],
-  }));
+  return { cases, organs, load };
 }

@@ -6,8 +6,10 @@ import { type Path, isDicomFolder, isVolumePath } from '@tomokit/volume-io/node'
 import { isPrivatePath, shownPath } from '@tomokit/volume-io/node/internal';
 import { fileSystemError, toPath } from '@tomokit/volume/node/internal';
 import { type ListedCase, soundCases, withNameFaults } from '../case-problems.js';
+import { mainChannel } from '../channels.js';
 import { type Case, type Dataset, mapPaths, withoutBlanks } from '../dataset.js';
 import type { LabelNames, Naming } from '../label-names.js';
+import { volumesIn } from './channels.js';
 import { isFolder, listFolder } from './folders.js';
 import { namingBeside, readNamingIn } from './label-sidecars.js';
 import { bids } from './layouts/bids.js';
@@ -33,6 +35,7 @@ export interface DatasetOptions extends TaskOptions, Pick<Case, 'prefer'> {
   readonly resample?: boolean;
 }
 
+const mostChannels = 64;
 const layouts = [manifestFolder, decathlon, bids, adam, patientFolders, pairedFiles];
 
 /** DICOM folders alone may be the series of one study, so they are cases only to a reader, or once one has saved. */
@@ -58,6 +61,8 @@ async function missingFiles({ entry }: ListedCase, folder: string): Promise<stri
   const checks: Promise<string[]>[] = [];
   const isPrivate = entry.image !== '' && (await isPrivatePath(entry.image));
   mapPaths(entry, (path, column) => {
+    // Only a model that takes the other channels needs them.
+    if (column === 'channel') return path;
     const shown = relative(folder, path);
     const hint = column === 'annotation' && !shown.includes('.') ? '; for a healthy scan, write none' : '';
     checks.push(
@@ -89,6 +94,19 @@ export async function surveyDataset(path: string, options: DatasetOptions): Prom
   return completeListing(path, listing, options);
 }
 
+/** A cohort's scans are 4D if its first is. One that cannot be read is reported later. */
+async function channelsInOneFile(
+  first: Case | undefined,
+  options: Pick<Case, 'prefer'>,
+): Promise<Partial<Case>> {
+  if (!first || first.channelFiles || !isVolumePath(first.image)) return {};
+  const numbers = await volumesIn(first.image, mostChannels, options).catch(() => []);
+  if (numbers.length < 2) return {};
+  const { channelNames: given } = first;
+  const channelNames = given?.length === numbers.length ? given : numbers.map((i) => `channel ${i}`);
+  return { channelNames, volume: mainChannel(channelNames) };
+}
+
 export async function completeListing(
   path: string,
   listing: Listing,
@@ -111,6 +129,8 @@ export async function completeListing(
     );
   }
 
+  const fourD = await channelsInOneFile(listing.listed.at(0)?.entry, { prefer });
+
   async function complete(listed: Case): Promise<Case> {
     const { labelNames: names, labelNamesFrom, regions } = (await namingOf(listed)) ?? {};
     // Decathlon and nnU-Net keep aneurysm masks where they keep organs.
@@ -119,6 +139,7 @@ export async function completeListing(
     return withoutBlanks({
       ...(isAneurysm && { annotation: entry.label }),
       ...entry,
+      ...fourD,
       ...(resample && { resample }),
       prefer,
     });

@@ -20,7 +20,7 @@ function unlessUnreadable(error: unknown): undefined {
 
 /** Throws if a prediction is left from an earlier run, or is another scan's. Gives what identifies the two. */
 export async function checkSource(
-  { image, prefer }: Case,
+  { image, prefer, volume }: Case,
   prediction: string | undefined,
   stored: StoredCase | undefined,
 ): Promise<{ scan?: ScanId; predictionSha256?: string; findings: Finding[] }> {
@@ -31,7 +31,7 @@ export async function checkSource(
       `its latest run ${ending}, so its files may be an earlier one's. Run it again, or move its folder away to count it as missed`,
     );
   }
-  const isOwn = stored && (await isResultOf(stored, image, { prefer }).catch(unlessUnreadable));
+  const isOwn = stored && (await isResultOf(stored, image, { prefer, volume }).catch(unlessUnreadable));
   if (isOwn === false) {
     throw new TomokitError(
       'bad-input',
@@ -39,7 +39,7 @@ export async function checkSource(
     );
   }
   const scan =
-    (isOwn && stored.record?.scan) || (await readScanId(image, { prefer }).catch(unlessUnreadable));
+    (isOwn && stored.record?.scan) || (await readScanId(image, { prefer, volume }).catch(unlessUnreadable));
   if (!prediction) return { scan, findings: [] };
   const name = basename(prediction);
   const isListed =

@@ -54,7 +54,7 @@ async function readDetections(
   const map = await ifPresent(join(dirname(path), 'probability.nii.gz'));
   if (map)
     await aboutFile(map, async () =>
-      assertSameGrid(await readVolumeInfo(map, { prefer: entry.prefer }), scan),
+      assertSameGrid(await readVolumeInfo(map, { prefer: entry.prefer, volume: entry.volume }), scan),
     );
   return aboutFile(path, async () => {
     if (path.endsWith('.csv'))
@@ -76,7 +76,7 @@ async function scoreCase(
   rule: HitRule,
   options: AneurysmEvaluationOptions,
 ): Promise<{ score: AneurysmScore; findings: Finding[] }> {
-  const scan = await readVolumeInfo(entry.image, { prefer: entry.prefer });
+  const scan = await readVolumeInfo(entry.image, { prefer: entry.prefer, volume: entry.volume });
   const { aneurysms, ignored, mask, ignoredMask, findings } = await loadLesions(entry);
   const treated = ignored.length > 0 ? (ignoredMask ?? drawEverySphere(ignored, scan)) : undefined;
   const reference: LesionReference =

@@ -50,7 +50,7 @@ export async function scorePatches(
   checkCases(cases);
   for await (const [, entry] of tracked(cases, 'scoring patches', options)) {
     const [scan, lesions] = [
-      await readVolume(entry.image, { prefer: entry.prefer }),
+      await readVolume(entry.image, { prefer: entry.prefer, volume: entry.volume }),
       await loadLesions(entry),
     ];
     const positives = lesions.aneurysms.map(({ centre }) => centre);
@@ -59,7 +59,7 @@ export async function scorePatches(
     for (const [i, { folder, threshold }] of sources.entries()) {
       const path = await ifPresent(join(folder, entry.name, 'probability.nii.gz'));
       if (!path) continue;
-      const probability = await readVolume(path, { prefer: entry.prefer });
+      const probability = await readVolume(path, { prefer: entry.prefer, volume: entry.volume });
       await aboutFile(path, () => assertSameGrid(probability, scan));
       scores[i].set(entry.name, {
         patches: countPatchConfusion({ positives, negatives }, probability, { sizeMm, threshold }),

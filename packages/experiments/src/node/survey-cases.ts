@@ -44,8 +44,8 @@ async function datesAt(path: string): Promise<unknown> {
   return Promise.all((await readdir(path)).sort().map((name) => datesAt(join(path, name))));
 }
 
-async function surveyScan({ image, prefer }: Case) {
-  const scan = await readVolume(image, { prefer });
+async function surveyScan({ image, prefer, volume }: Case) {
+  const scan = await readVolume(image, { prefer, volume });
   return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
 }
 

@@ -29,6 +29,7 @@ export async function sweepCases(
     const { aneurysms, ignored, ignoredMask } = await loadLesions(entry);
     const probability = await readVolume(join(folder, entry.name, 'probability.nii.gz'), {
       prefer: entry.prefer,
+      volume: entry.volume,
     });
     const treated = ignored.length > 0 ? (ignoredMask ?? drawSpheres(ignored, probability)) : undefined;
     const reference = { rule: 'official' as const, aneurysms, treated };

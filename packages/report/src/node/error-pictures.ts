@@ -27,11 +27,11 @@ export interface ErrorPictures {
 
 /** Scores need only a scan's header, so they stand even if its voxels cannot be read. */
 async function scanOf(
-  { name, image, prefer }: Case,
+  { name, image, prefer, volume }: Case,
   { onFinding }: ErrorPictureOptions,
 ): Promise<Volume | undefined> {
   try {
-    return await readVolume(image, { prefer });
+    return await readVolume(image, { prefer, volume });
   } catch (error) {
     if (!isTomokitError(error)) throw error;
     onFinding?.({ case: name, ...warning('no-picture', `it has no picture: ${error.message}`) });

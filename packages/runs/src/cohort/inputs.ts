@@ -2,13 +2,13 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Case } from '@tomokit/datasets';
 import { isDataset, readDataset } from '@tomokit/datasets/node';
-import { type RunCase, folderKey } from '@tomokit/datasets/node/internal';
+import { type RunCase, channelStemOf, folderKey, unusedChannels } from '@tomokit/datasets/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
 import { type ReadOptions, isDicomFolder, isVolumePath, shownNames } from '@tomokit/volume-io/node';
 import { filesOf } from '../files.js';
 import { type Listeners, tell } from '../listeners.js';
-import { type ChannelFiles, groupChannels, stemOf, withChannels } from './channels.js';
+import { type ChannelFiles, groupChannels, withChannels } from './channels.js';
 
 /** A case to predict. */
 export type Input = Case & RunCase & ChannelFiles;
@@ -20,7 +20,7 @@ export async function toInput(
   isNamed = false,
 ): Promise<Input> {
   const { path: input, name, pseudonym, isRandom } = await shownNames(entry.image, options);
-  const own = { name: entry.channelFiles ? stemOf(entry.image) : name, ...entry, input };
+  const own = { name: entry.channelFiles ? channelStemOf(entry.image) : name, ...entry, input };
   return pseudonym ? { ...own, isKeyed: !isNamed, isUnknown: isRandom } : own;
 }
 
@@ -88,12 +88,7 @@ export async function listCases(
   for (const path of paths) {
     if (await isDataset(path)) {
       const { cases, layout, findings } = await readDataset(path, { checkFiles: false });
-      // A data set says which one channel it takes, but such a model gets them all.
-      tell(
-        options,
-        findings.filter(({ code }) => !channels || code !== 'channels'),
-        'the data set',
-      );
+      tell(options, [...findings, ...(channels ? [] : unusedChannels(cases))], 'the data set');
       for (const entry of channels ? await withChannels(cases, layout, channels.length) : cases)
         listed.push(await toInput(entry, options, layout === 'manifest'));
     } else for (const image of await scansAt(resolve(path))) images.add(image);
@@ -106,6 +101,6 @@ export async function listCases(
   checkNames(cases);
   return {
     cases,
-    files: [...paths, ...filesOf(cases), ...cases.flatMap(({ channelFiles = [] }) => channelFiles)],
+    files: [...paths, ...filesOf(cases)],
   };
 }

@@ -73,7 +73,14 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
   const optional = results.optionalFiles?.(options) ?? {};
   const names = Object.keys(optional);
   const setup = {
-    ...{ task, out: given.out, options, threshold, model: { ...model, weights: {}, readFold: undefined } },
+    // Either kind of segmentation has one kind of result.
+    ...{
+      task: task === 'segmentation' ? 'organs' : task,
+      out: given.out,
+      options,
+      threshold,
+      model: { ...model, weights: {}, readFold: undefined },
+    },
     channels: await aboutFile(model.path, async () => (await methodOf(model)).channelsOf?.(model)),
     takesSlices: (await methodOf(model)).takesSlices?.(model),
     fingerprint: fingerprintOf([version, model.sha256, settings], volumes),

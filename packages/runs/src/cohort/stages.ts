@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
-import type { CaseReport, ResultRecord } from '@tomokit/datasets/node';
+import { type CaseReport, type ResultRecord, loadChannels } from '@tomokit/datasets/node';
 import {
   auditFiles,
   fingerprintOf,
@@ -12,14 +12,13 @@ import {
   writeCase,
 } from '@tomokit/datasets/node/internal';
 import { type AllowOptions, type Finding, type Volume, assertFitForModel } from '@tomokit/volume';
-import type { ReadOptions } from '@tomokit/volume-io/node';
+import { type ReadOptions, readVolume } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
 import type { StoredModel } from '../models.js';
 import { type ExportOptions, hashOfSource } from '../tasks/exports.js';
 import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
 import type { Found } from '../tasks/task.js';
-import { readChannels } from './channels.js';
 import type { Input } from './inputs.js';
 import type { TakeScan } from './read-ahead.js';
 
@@ -83,7 +82,12 @@ async function read(
   const channels = await aboutScan(
     entry.image,
     async () => {
-      const volumes = await readChannels(entry, setup.channels, { ...options, signal, onFinding }, takeScan);
+      const [names, reading] = [setup.channels, { ...options, signal, onFinding }];
+      const read = async (path: string, how: ReadOptions) =>
+        (await takeScan?.(path, how)) ?? readVolume(path, how);
+      const volumes = names
+        ? await loadChannels(entry, { ...reading, names, read })
+        : [await read(entry.image, { ...reading, volume: options.volume ?? entry.volume })];
       assertFitForModel(findings, options);
       return volumes;
     },
@@ -106,7 +110,8 @@ async function read(
     return { record: record!, edited: audit!.edited };
   }
   await refuseLosses(folder, [...files.always, ...files.asked], record);
-  return { channels, main: entry.channelFiles?.indexOf(entry.image) ?? 0, findings, fingerprint, earlier };
+  const main = setup.channels && (entry.channelFiles?.indexOf(entry.image) ?? entry.volume);
+  return { channels, main: main ?? 0, findings, fingerprint, earlier };
 }
 
 /** Makes a case's files, and puts them in place of the earlier ones. */

@@ -14,7 +14,19 @@ import type { Arm, Plan, StudyRequest, Variant } from './plan.js';
  * The variants as they began, their recipes and presets as a study stores them, and the `bases` of those whose
  * preset has changed.
  */
-async function chooseRecipes({ task, variants: asked, options: { out, steps, epochs } }: StudyRequest) {
+async function chooseRecipes({ task, dataset, variants: asked, options }: StudyRequest) {
+  const { out, steps, epochs, minutes, labelNames, resample, prefer, startBackend, onStatus, onWork } =
+    options;
+  const planning = {
+    minutes,
+    labelNames,
+    resample,
+    prefer,
+    startBackend,
+    onStatus,
+    onWork,
+    ...progressOf(options),
+  };
   const earlier = await readStudyRecord(out);
   const [recipes, presets, bases]: Record<string, object>[] = [{}, {}, {}];
   const stored = (earlier?.recipes ?? {}) as Partial<Record<string, object>>;
@@ -26,10 +38,10 @@ async function chooseRecipes({ task, variants: asked, options: { out, steps, epo
   for (const variant of variants) {
     const [name, choice] = [variant.name || 'recipe', { ...variant.choice, steps, epochs }];
     const base = await keptPreset(task, choice, earlier);
-    const trainer = await createTrainer(task, { ...choice, base });
+    const trainer = await createTrainer(task, { ...planning, ...choice, base }, dataset);
     recipes[name] = trainer.recipe;
     presets[presetKey(choice)] = trainer.base;
-    if (base) bases[variant.name] = base;
+    if (base ?? tasks[task].isPlanned) bases[variant.name] = trainer.base;
   }
   return { variants, recipes, presets, bases, validates: !earlier || !!earlier.settings.validates };
 }
@@ -46,7 +58,15 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
     column: tasks[task].column,
     folds: options.folds ?? (command === 'crossval' ? ('default' as const) : undefined),
     trainingScans: from && trainingScansOf(from),
-    settings: { command, task, steps, epochs, from: from?.sha256, ...(validates && { validates }) },
+    settings: {
+      command,
+      task,
+      steps,
+      epochs,
+      minutes: options.minutes,
+      from: from?.sha256,
+      ...(validates && { validates }),
+    },
   };
   const study = await aboutFile(dataset, () => openStudy(cases, design));
 

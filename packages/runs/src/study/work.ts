@@ -7,6 +7,7 @@ import { assertAllDone } from '../failure.js';
 import { type Work, createWork, readJob } from '../jobs.js';
 import { countOf, describeRun, note, progressOf, tell } from '../listeners.js';
 import { readModel } from '../models.js';
+import { tasks } from '../tasks/index.js';
 import { runFiles } from '../training/files.js';
 import { keptPresetNote } from '../training/presets.js';
 import { readRunRecord } from '../training/record.js';
@@ -117,7 +118,8 @@ export function studyWork<Result>(request: StudyRequest, steps: StudySteps<Resul
     async plan() {
       const plan = await planStudy(request);
       tell(options, plan.findings);
-      if (plan.arms.some(({ base }) => base)) note(options, 'kept-preset', keptPresetNote);
+      if (!tasks[plan.task].isPlanned && plan.arms.some(({ base }) => base))
+        note(options, 'kept-preset', keptPresetNote);
       options.onStatus?.(describeSplit(plan));
       await steps.check(plan);
       const unfinished: string[] = [];

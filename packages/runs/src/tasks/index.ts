@@ -20,6 +20,16 @@ interface Task extends TaskWords {
   studying(): Promise<Studying>;
 }
 
+const organs: Task = {
+  ...taskWords.organs,
+  evaluate: async (...given) => (await import('@tomokit/experiments/node')).evaluateOrgans(...given),
+  training: async () => (await import('./segmentation/train.js')).training,
+  checking: async () => (await import('./segmentation/check.js')).checking,
+  studying: async () => (await import('./segmentation/study.js')).studying,
+  predicting: async () => (await import('./segmentation/predict.js')).predicting,
+  results: async () => (await import('./segmentation/results.js')).results,
+};
+
 export const tasks: Readonly<Record<TaskName, Task>> = {
   aneurysm: {
     ...taskWords.aneurysm,
@@ -30,13 +40,11 @@ export const tasks: Readonly<Record<TaskName, Task>> = {
     predicting: async () => (await import('./detection/predict.js')).predicting,
     results: async () => (await import('./detection/results.js')).results,
   },
-  organs: {
-    ...taskWords.organs,
-    evaluate: async (...given) => (await import('@tomokit/experiments/node')).evaluateOrgans(...given),
-    training: async () => (await import('./segmentation/train.js')).training,
-    checking: async () => (await import('./segmentation/check.js')).checking,
-    studying: async () => (await import('./segmentation/study.js')).studying,
-    predicting: async () => (await import('./segmentation/predict.js')).predicting,
-    results: async () => (await import('./segmentation/results.js')).results,
+  organs,
+  segmentation: {
+    ...{ ...organs, ...taskWords.segmentation },
+    training: async () => (await import('./segmentation/planned.js')).training,
+    checking: async () => (await import('./segmentation/check.js')).checkingChannels,
+    studying: async () => (await import('./segmentation/study.js')).studyingPlans,
   },
 };

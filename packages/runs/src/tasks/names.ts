@@ -1,7 +1,7 @@
 import type { ReferenceColumn } from '@tomokit/datasets';
 
-/** Detection and segmentation, by the names that commands and stored files have for them. */
-export type TaskName = 'aneurysm' | 'organs';
+/** Detection, organ segmentation and any other segmentation, by the names that commands and stored files have for them. */
+export type TaskName = 'aneurysm' | 'organs' | 'segmentation';
 
 /** What a task's things are called. */
 export interface TaskWords {
@@ -12,7 +12,16 @@ export interface TaskWords {
   readonly column: ReferenceColumn;
   /** The options of scoring that only it takes, each with its flag. */
   readonly scoringOptions: Readonly<Record<string, string>>;
+  /** Its settings are planned from the cohort, and it takes every channel. */
+  readonly isPlanned?: boolean;
 }
+
+const organs: TaskWords = {
+  command: 'segment',
+  modelTasks: ['organs', 'segmentation'],
+  column: 'label',
+  scoringOptions: { organs: '--organs', toleranceMm: '--tolerance' },
+};
 
 export const taskWords: Readonly<Record<TaskName, TaskWords>> = {
   aneurysm: {
@@ -21,10 +30,6 @@ export const taskWords: Readonly<Record<TaskName, TaskWords>> = {
     column: 'annotation',
     scoringOptions: { rule: '--rule', threshold: '--threshold', maxFalsePositives: '--max-false-positives' },
   },
-  organs: {
-    command: 'segment',
-    modelTasks: ['organs', 'segmentation'],
-    column: 'label',
-    scoringOptions: { organs: '--organs', toleranceMm: '--tolerance' },
-  },
+  organs,
+  segmentation: { ...organs, isPlanned: true },
 };

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type Case, selectTrainingCases } from '@tomokit/datasets';
-import { type DatasetOptions, readDataset, scanHash } from '@tomokit/datasets/node';
-import { namesOfCase } from '@tomokit/datasets/node/internal';
+import { type DatasetOptions, loadChannels, readDataset, scanHash } from '@tomokit/datasets/node';
+import { checkOneChannel, namesOfCase } from '@tomokit/datasets/node/internal';
 import type { Assignment } from '@tomokit/experiments';
 import { chooseFold } from '@tomokit/experiments/node';
 import { type Finding, TomokitError, reportProgress, voxelCount } from '@tomokit/volume';
@@ -61,6 +61,7 @@ export async function chooseTrainingCases(
   const listed = await readDataset(dataset, choice);
   const { cases: all = listed.cases, findings: named = [] } =
     (await training.survey?.(listed.cases, choice)) ?? {};
+  if (!tasks[task].isPlanned) tell(choice, checkOneChannel(listed.cases));
   const refuse = (message: string) => new TomokitError('bad-input', message, { file: dataset });
   const own = () => ownValidation(all, choice.studied).filter((entry) => entry[column]);
   if (choice.cases) {
@@ -102,7 +103,7 @@ export async function checkCases(
 ): Promise<CheckedCase[]> {
   const reader = await tasks[task].training();
   return onEvery(cases, 'checking cases', listeners, async (entry) => {
-    const info = await readVolumeInfo(entry.image, { prefer: entry.prefer });
+    const info = await readVolumeInfo(entry.image, { prefer: entry.prefer, volume: entry.volume });
     tell(listeners, info.findings.filter(isWarning), entry.name);
     const { content, targets, kinds, findings } = await reader.readReference(entry);
     tell(listeners, findings, entry.name);
@@ -112,10 +113,18 @@ export async function checkCases(
 }
 
 /** Reads every scan whole. */
-export async function hashCases(cases: readonly CheckedCase[], listeners: Listeners): Promise<CaseHashes[]> {
+export async function hashCases(
+  task: TaskName,
+  cases: readonly CheckedCase[],
+  listeners: Listeners,
+): Promise<CaseHashes[]> {
   const names = new Map<string, string>();
-  return onEvery(cases, 'reading scans', listeners, async ({ name, image, prefer, hashes }) => {
-    const scan = scanHash(await readVolume(image, { prefer }));
+  return onEvery(cases, 'reading scans', listeners, async (entry) => {
+    const { name, image, prefer, volume, hashes } = entry;
+    const channels = tasks[task].isPlanned
+      ? await loadChannels(entry)
+      : [await readVolume(image, { prefer, volume })];
+    const scan = channels.length > 1 ? hashOf(channels.map(scanHash)) : scanHash(channels[0]);
     if (names.has(scan))
       tell(listeners, [warning('duplicate', `its scan is a duplicate of that of ${names.get(scan)}`)], name);
     else names.set(scan, name);

@@ -36,7 +36,7 @@ export async function estimateRun(
   options: Omit<TrainOptions, 'out'>,
 ): Promise<RunEstimate> {
   const { seed = 0, onFinding } = options;
-  const trainer = await createTrainer(task, options);
+  const trainer = await createTrainer(task, options, dataset);
   const { cases: chosen, validation } = await chooseTrainingCases(task, dataset, options);
   const checked = await checkCases(task, chosen, options);
   // No scan is read whole here, so copies of one count as different patients.
@@ -51,7 +51,13 @@ export async function estimateRun(
   const few = fewOf(cases, measuredCases);
   const run = await measureTraining(
     async (hooks) =>
-      trainer.train(few, { ...hooks, seed, onFinding, hashes: await hashCases(few, hooks), onStep() {} }),
+      trainer.train(few, {
+        ...hooks,
+        seed,
+        onFinding,
+        hashes: await hashCases(task, few, hooks),
+        onStep() {},
+      }),
     progressOf(options),
   );
   const { secondsPerStep, cachedBytes, checkpointBytes } = run;

@@ -1,11 +1,13 @@
 // Presets change between releases, and a run or study goes on with the one that it began with.
+import { TomokitError } from '@tomokit/volume';
 import type { Listeners } from '../listeners.js';
 import { readModel } from '../models.js';
 import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
-import { type RecipeOrigin, isSettings } from './recipe.js';
+import { type CaseChoice, checkCases, chooseTrainingCases } from './cases.js';
+import { isSettings } from './recipe.js';
 import { changedSettings } from './record.js';
-import type { Trainer, TrainerChoice } from './trainer.js';
+import type { OpenChoice, Trainer, TrainerChoice } from './trainer.js';
 
 /** The settings of each preset that a run or study uses, by `presetKey`, as they were when it began. */
 type KeptPresets = Readonly<Record<string, object>>;
@@ -31,6 +33,7 @@ export async function keptPreset(
 ): Promise<object | undefined> {
   if (earlier?.settings.task !== task) return undefined;
   const { settings, presets } = earlier;
+  if (tasks[task].isPlanned) return presets?.[presetKey(choice)];
   const today = await createTrainer(task, { preset: choice.preset, from: choice.from });
   if (settings.from !== today.from?.sha256) return undefined;
   const kept = presets?.[presetKey(choice)];
@@ -47,10 +50,33 @@ export function keptChanges(changes: object, recipe: object): object {
   return Object.fromEntries(kept);
 }
 
+/** Lets a task plan from a data set. The run tells of the cases itself, so this is silent about them. */
+export function cohortOf(
+  task: TaskName,
+  dataset: string | undefined,
+  choice: CaseChoice & Listeners,
+): OpenChoice['cohort'] {
+  const quiet = { ...choice, onFinding: undefined, onStatus: undefined };
+  if (dataset === undefined) return undefined;
+  return async () => checkCases(task, (await chooseTrainingCases(task, dataset, quiet)).cases, quiet);
+}
+
 export async function createTrainer(
   task: TaskName,
-  choice: TrainerChoice & RecipeOrigin & Listeners,
+  choice: OpenChoice & Omit<CaseChoice, keyof Listeners>,
+  dataset?: string,
 ): Promise<Trainer> {
-  const from = choice.from === undefined ? undefined : await readModel(choice.from, task, choice);
-  return (await tasks[task].training()).open(choice, from);
+  const { isPlanned } = tasks[task];
+  const from =
+    choice.from === undefined
+      ? undefined
+      : await readModel(choice.from, isPlanned ? undefined : task, choice);
+  if (choice.minutes !== undefined) {
+    const problem =
+      (!isPlanned && '--minutes is for the task segmentation: give --steps') ||
+      (from?.metadata.task === 'organs' && '--minutes cannot size an organ model: give --steps') ||
+      ((choice.steps ?? choice.epochs) && 'give minutes, steps or epochs, and only one');
+    if (problem) throw new TomokitError('bad-argument', problem);
+  }
+  return (await tasks[task].training()).open({ ...choice, cohort: cohortOf(task, dataset, choice) }, from);
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { namedAsIn } from '@tomokit/datasets/node/internal';
 import type { FolderLock } from '@tomokit/training/node';
 import { type Listeners, note, progressOf } from '../listeners.js';
+import { tasks } from '../tasks/index.js';
 import type { TaskName } from '../tasks/names.js';
 import { type CaseChoice, checkCases, chooseTrainingCases, fewOf, hashCases } from './cases.js';
 import { beginExtension, isToExtend } from './extension.js';
@@ -47,8 +48,18 @@ export async function trainRun(
   const startMs = performance.now();
   const { out, seed = 0, steps, epochs, fold, folds, extendTo, signal } = options;
   const base = options.base ?? (await keptPreset(task, options, await earlierRun(out)));
-  const trainer = await createTrainer(task, { ...options, base });
-  const settings = { task, seed, steps, epochs, fold, folds, from: trainer.from?.sha256, ...trainer.recipe };
+  const trainer = await createTrainer(task, { ...options, base }, dataset);
+  const settings = {
+    task,
+    seed,
+    steps,
+    epochs,
+    minutes: options.minutes,
+    fold,
+    folds,
+    from: trainer.from?.sha256,
+    ...trainer.recipe,
+  };
   let lock: FolderLock | undefined;
   async function claim() {
     let earlier = await earlierRun(out);
@@ -79,14 +90,14 @@ export async function trainRun(
       namedAsIn(known, [...chosen, ...(validates ? validation : [])]),
       options,
     );
-    const { entries, cases } = withValidation(checked, await hashCases(checked, options), {
+    const { entries, cases } = withValidation(checked, await hashCases(task, checked, options), {
       ...{ ...options, seed, trainer, own: checked.slice(chosen.length).map(({ name }) => name) },
       mayHoldOut: !!validates && (options.mayHoldOut ?? !options.cases),
     });
     let { earlier } = claimed ?? (await claim());
     if (earlier) refuseChanges(out, 'cases', changedCases(earlier.cases, cases));
     if (isToExtend(out, earlier, extendTo)) earlier = await beginExtension(out, earlier!, extendTo!);
-    if (base) note(options, 'kept-preset', keptPresetNote);
+    if (base && !tasks[task].isPlanned) note(options, 'kept-preset', keptPresetNote);
     if (earlier?.result) options.onStatus?.(`${out}: this run has already finished`);
     const presets = { [presetKey(options)]: trainer.base };
     const result =
@@ -132,7 +143,7 @@ export interface Preview {
 
 export async function previewRun(task: TaskName, dataset: string, options: PreviewOptions): Promise<Preview> {
   const { seed = 0, mostCases = 6, count, onFinding } = options;
-  const trainer = await createTrainer(task, options);
+  const trainer = await createTrainer(task, options, dataset);
   const { cases } = await chooseTrainingCases(task, dataset, options);
   const few = fewOf(await checkCases(task, cases, options), mostCases);
   const html = await trainer.preview(few, { ...progressOf(options), onFinding, seed, count });

@@ -4,7 +4,7 @@ import type { ModelWork } from '@tomokit/models/work';
 import type { ArrayCache, CheckpointStore, FitConfig, FitOptions, MethodTypes } from '@tomokit/training';
 import type { Finding, TaskOptions } from '@tomokit/volume';
 import type { ZodType } from 'zod';
-import type { Listeners } from '../listeners.js';
+import type { BackendOptions, Listeners } from '../listeners.js';
 import type { StoredModel } from '../models.js';
 import type { StepRecord } from './log.js';
 import type { RecipeChoice, RecipeOrigin } from './recipe.js';
@@ -16,6 +16,14 @@ export interface TrainerChoice extends RecipeChoice {
   /** The length, in one of two units. Default: the preset's. */
   readonly steps?: number;
   readonly epochs?: number;
+  /** For `segmentation`: sizes the network and the run to this time on this machine. The steps are fixed at the start. */
+  readonly minutes?: number;
+}
+
+/** What a Trainer is opened with. */
+export interface OpenChoice extends TrainerChoice, RecipeOrigin, Listeners, BackendOptions {
+  /** The checked training cases, for a task that plans from them. */
+  readonly cohort?: () => Promise<readonly Case[]>;
 }
 
 interface TrainerOptions extends Listeners, Pick<FitOptions<MethodTypes>, 'extend' | 'onModels'> {
@@ -59,8 +67,10 @@ export interface Training {
   readReference(
     entry: Case,
   ): Promise<{ content: (string | Uint8Array)[]; targets: number; kinds?: string[]; findings: Finding[] }>;
-  open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): Promise<Trainer>;
-  init(preset: string, seed: number): ModelFile;
+  open(choice: OpenChoice, from?: StoredModel): Promise<Trainer>;
+  init(
+    choice: OpenChoice & { readonly preset: string; readonly seed: number },
+  ): ModelFile | Promise<ModelFile>;
   /** One model that averages these. */
   join(models: readonly ModelFile[], threshold?: number): ModelFile;
 }

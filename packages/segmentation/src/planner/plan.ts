@@ -24,6 +24,8 @@ export interface PlanOptions extends CohortNames, TaskOptions, MemoryOptions {
   readonly minutes?: number;
   /** A sliding-window model to fine-tune, whose network and voxels are kept. Give it to `fit` too. */
   readonly from?: ModelFile;
+  /** Is told the usual plan before any step is timed, so that you can choose a backend for it. */
+  readonly beforeTiming?: (config: SlidingWindowConfig) => Promise<unknown>;
   /** Makes your changes to a plan. The rest is planned round your spacing and patch, and timed with all of them. */
   readonly change?: (config: SlidingWindowConfig) => SlidingWindowConfig | Promise<SlidingWindowConfig>;
 }
@@ -96,6 +98,8 @@ export async function planSegmentation(
   }
   const result = ({ config, planned }: Candidate) => ({ config, planned, fingerprint });
   if (!minutes) return result(candidates.at(-1)!);
+
+  await options.beforeTiming?.(candidates.slice(0, usualSizes).at(-1)!.config);
 
   // Any case may lack a label, but the steps need one.
   const few = fingerprint.outlining.slice(0, 2).map((i) => cases[i]);

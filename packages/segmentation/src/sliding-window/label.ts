@@ -78,6 +78,7 @@ export function openLabeller(model: ModelFile): Labeller {
     const found = await predictLabels(input, predict, { ...tiling, grid: within });
     return {
       labels: cropped[0] === channels[0] ? found : resampleLabels(found, grid),
+      ...(regions && { structures: regions.map((labels, k) => ({ name: settings.labels[k + 1], labels })) }),
       findings: [
         ...compareSpacing(turned, preprocessing.spacingMm),
         ...(origin === 'untrained' ? [untrainedFinding] : []),

@@ -1,9 +1,11 @@
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import { aboutFile, warning } from '@tomokit/volume/internal';
 import { caseName } from '@tomokit/volume-io/node';
+import { mainChannel } from '../../channels.js';
 import type { Case, Split } from '../../dataset.js';
 import { namingOfJson } from '../../label-names.js';
+import { channelNumberOf } from '../channels.js';
 import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 
@@ -68,12 +70,33 @@ function keyedCases(root: string, dataset: unknown, channel: number): Case[] {
   return Object.entries(dataset instanceof Object ? dataset : {}).map(([name, files]) => {
     const { images, label } = { ...(files as Record<string, unknown>) };
     const image: unknown = Array.isArray(images) && images[channel];
-    if (typeof image === 'string' && typeof label === 'string')
-      return { name, image: pathIn(root, image), label: pathIn(root, label), split: 'train' };
+    if (typeof image === 'string' && typeof label === 'string') {
+      const files = (images as unknown[]).map((path) => pathIn(root, String(path)));
+      const channelFiles = files.length > 1 ? files : undefined;
+      return { name, image: files[channel], channelFiles, label: pathIn(root, label), split: 'train' };
+    }
     throw new TomokitError(
       'bad-input',
       'each case under "dataset" needs a path for each channel as its "images", and one as its "label"',
     );
+  });
+}
+
+/** A numbered image brings a file for each name, and any further one beside it, which reading then refuses. */
+async function withChannelFiles(cases: readonly Case[], names: readonly string[]): Promise<Case[]> {
+  const isNumbered = ({ name, image }: Case) => channelNumberOf(image) >= 0 && name !== caseName(image);
+  const present = new Set<string>();
+  for (const folder of new Set(cases.filter(isNumbered).map(({ image }) => dirname(image))))
+    for (const { path } of await listFolder(folder)) present.add(path);
+  return cases.map((entry) => {
+    const fileOf = (i: number) =>
+      entry.image.replace(/_\d{4}(?=\.[a-z.]+$)/i, `_${String(i).padStart(4, '0')}`);
+    const files: string[] = [];
+    while (isNumbered(entry) && (files.length < names.length || present.has(fileOf(files.length))))
+      files.push(fileOf(files.length));
+    const { channelFiles = files.length > 1 ? files : undefined } = entry;
+    const own = names.length > 0 ? names : channelFiles?.map((_, i) => `channel ${i}`);
+    return { ...entry, channelFiles, channelNames: own };
   });
 }
 
@@ -86,11 +109,8 @@ export const decathlon: Layout = async (root, items) => {
     return undefined;
   return aboutFile(file, async () => {
     const naming = namingOfJson(json.labels, 'dataset.json');
-    const channels = Object.values(json.channel_names ?? json.modality ?? {});
-    const used = Math.max(
-      0,
-      channels.findIndex((name) => typeof name === 'string' && /^(CT|TOF|MRA)/i.test(name)),
-    );
+    const channels = Object.values(json.channel_names ?? json.modality ?? {}).map(String);
+    const used = mainChannel(channels);
     const channel = `_${String(used).padStart(4, '0')}`;
     const listed = await listedCases(root, json.training, 'train');
     const keyed = listed.length > 0 ? listed : keyedCases(root, json.dataset, used);
@@ -114,11 +134,6 @@ export const decathlon: Layout = async (root, items) => {
       ...others,
     ];
     const findings = [
-      channels.length > 1 &&
-        warning(
-          'channels',
-          `of the ${channels.length} channels, only number ${listed.length ? 0 : used} is used`,
-        ),
       typeof json.numTraining === 'number' &&
         json.numTraining !== training.length &&
         warning(
@@ -128,7 +143,7 @@ export const decathlon: Layout = async (root, items) => {
     ].flatMap((finding) => finding || []);
     return listingOf(
       listed.length > 0 ? 'Decathlon' : 'nnU-Net',
-      cases.map((entry) => ({ ...entry, ...naming })),
+      (await withChannelFiles(cases, channels)).map((entry) => ({ ...entry, ...naming })),
       findings,
     );
   });

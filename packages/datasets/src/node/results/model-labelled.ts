@@ -33,7 +33,7 @@ export interface Teacher {
   readonly edited: number;
 }
 
-async function teacherOf({ name, label, image, prefer }: Case) {
+async function teacherOf({ name, label, image, prefer, volume }: Case) {
   const unlessUnreadable = (error: unknown) =>
     isTomokitError(error) ? undefined : Promise.reject(error as Error);
   const record = label ? await readRecord(dirname(label)).catch(unlessUnreadable) : undefined;
@@ -41,7 +41,7 @@ async function teacherOf({ name, label, image, prefer }: Case) {
   // A user may list another scan of the session on purpose, but this one only took the place of the model's.
   const isReplaced =
     record.input === image &&
-    (await isResultOf({ record }, image, { prefer }).catch(unlessUnreadable)) === false;
+    (await isResultOf({ record }, image, { prefer, volume }).catch(unlessUnreadable)) === false;
   if (isReplaced)
     throw new TomokitError(
       'bad-input',

@@ -89,6 +89,6 @@ export const training: Training = {
     return { content: [JSON.stringify([aneurysms, ignored])], targets: aneurysms.length, findings };
   },
   open,
-  init: (preset, seed) => initAneurysmModel({ preset: choosePreset(aneurysmPresets, preset), seed }),
+  init: ({ preset, seed }) => initAneurysmModel({ preset: choosePreset(aneurysmPresets, preset), seed }),
   join: (models, threshold) => joinAneurysmModels(models, { threshold }),
 };

@@ -1,21 +1,36 @@
+import { type CheckedCase, loadChannels } from '@tomokit/datasets/node';
 import { type OrganPreset, checkHounsfield } from '@tomokit/organ-segmentation';
 import { renderSegmentationOverview } from '@tomokit/report';
-import { labelMapOn, voxelCount } from '@tomokit/volume';
+import { labelMapOn, valueRange, voxelCount } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import type { Checking } from '../task.js';
+
+function overlayOf({ scan, organs }: CheckedCase) {
+  const names = organs && { ...['background', ...organs.organs], [organs.ignore]: 'ignore' };
+  const labels = () => organs?.labels ?? labelMapOn(scan, new Uint8Array(voxelCount(scan)));
+  return {
+    caption: 'The labels on the scan',
+    draw: () => renderSegmentationOverview(scan, labels(), { names }),
+  };
+}
 
 export const checking: Checking = {
   errorCodes: ['not-hounsfield'],
-  check({ scan, organs }, recipe) {
-    const names = organs && { ...['background', ...organs.organs], [organs.ignore]: 'ignore' };
+  check: (checked, recipe) => ({
+    ...overlayOf(checked),
+    findings: (recipe as OrganPreset).preprocessing.hounsfield ? checkHounsfield(checked.scan) : [],
+  }),
+};
+
+export const checkingChannels: Checking = {
+  errorCodes: [],
+  async check(checked) {
+    const { channelNames: names = [] } = checked.entry;
+    const channels = names.length > 1 || checked.entry.channelFiles ? await loadChannels(checked.entry) : [];
+    const blank = names.filter((_, i) => channels[i] && new Set(valueRange(channels[i].data)).size === 1);
     return {
-      findings: (recipe as OrganPreset).preprocessing.hounsfield ? checkHounsfield(scan) : [],
-      caption: 'The labels on the scan',
-      draw: () =>
-        renderSegmentationOverview(
-          scan,
-          organs?.labels ?? labelMapOn(scan, new Uint8Array(voxelCount(scan))),
-          { names },
-        ),
+      ...overlayOf(checked),
+      findings: blank.map((name) => warning('blank-channel', `its ${name} is blank`)),
     };
   },
 };

@@ -81,3 +81,17 @@ export const studying: Studying<OrganEvaluation> = {
     });
   },
 };
+
+/** One plan serves all folds, so they learn the same labels. */
+export const studyingPlans: Studying<OrganEvaluation> = {
+  foldCells: (evaluation) => studying.foldCells(evaluation),
+  variants: ({ config }) => [
+    { name: 'default', description: 'The default plan', choice: { preset: 'default', config } },
+    { name: 'nnunet', description: "nnU-Net's plan and recipe", choice: { preset: 'nnunet', config } },
+  ],
+  figures: (_, __, evaluations) =>
+    Promise.resolve({
+      figures: evaluations.map((one) => organFigures(one)),
+      note: 'HD is the full Hausdorff distance.',
+    }),
+};

@@ -85,6 +85,6 @@ export const training: Training = {
     return { content, targets: Number(values.size > 0), kinds, findings };
   },
   open,
-  init: (preset, seed) => initOrganModel({ preset: choosePreset(organPresets, preset), seed }),
+  init: ({ preset, seed }) => initOrganModel({ preset: choosePreset(organPresets, preset), seed }),
   join: (models) => joinOrganModels(models),
 };

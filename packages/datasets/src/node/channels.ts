@@ -1,0 +1,77 @@
+// A case's channels: files named as nnU-Net names them, files that a data set lists, or the volumes of one 4D file.
+import { basename } from 'node:path';
+import { TomokitError, type Volume, assertSameGrid, isTomokitError } from '@tomokit/volume';
+import { aboutFile } from '@tomokit/volume/internal';
+import {
+  type ReadOptions,
+  caseName,
+  isVolumePath,
+  readVolume,
+  readVolumeInfo,
+} from '@tomokit/volume-io/node';
+import type { Case } from '../dataset.js';
+
+const ending = /_(\d{4})$/;
+/** The 1 of `NAME_0001`, or NaN. */
+export const channelNumberOf = (path: string): number =>
+  Number(isVolumePath(path) ? ending.exec(caseName(path))?.[1] : NaN);
+export const channelStemOf = (path: string): string => caseName(path).replace(ending, '');
+
+/** The channel numbers that a file holds, up to one more than are wanted. DICOM gives its volumes no such order. */
+export async function volumesIn(path: string, wanted: number, options: ReadOptions): Promise<number[]> {
+  const numbers = [0];
+  const has = (volume: number) => readVolumeInfo(path, { ...options, volume });
+  if ((await has(0)).format === 'DICOM') return numbers;
+  try {
+    while (numbers.length <= wanted && (await has(numbers.length))) numbers.push(numbers.length);
+  } catch (error) {
+    if (!isTomokitError(error) || error.code !== 'bad-argument') throw error;
+  }
+  return numbers;
+}
+
+/**
+ * Reads the channels that `names` lists, by default the case's own. None may be missing, surplus or on another grid.
+ * If the case has the same names in another order, they come in that of `names`.
+ */
+export async function loadChannels(
+  entry: Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer'>,
+  options: ReadOptions & {
+    readonly names?: readonly string[];
+    /** In place of `readVolume`. */
+    readonly read?: (path: string, options: ReadOptions) => Promise<Volume>;
+  } = {},
+): Promise<Volume[]> {
+  const { image, channelFiles: files, channelNames: own = [], prefer } = entry;
+  const { names = entry.channelNames ?? ['image'], read = readVolume, ...reading } = { prefer, ...options };
+  if (!files && names.length === 1) return [await read(image, reading)];
+  const numbers =
+    files?.map((file, i) => (files.length === own.length ? i : channelNumberOf(file))) ??
+    (await volumesIn(image, names.length, reading));
+  const takes = `the model takes ${names.length} channel${names.length === 1 ? '' : 's'} (${names.join(', ')})`;
+  const missing = names.findIndex((_, i) => !numbers.includes(i));
+  const surplus = numbers.findIndex((number, i) => number >= names.length || number === numbers[i - 1]);
+  if (missing >= 0) {
+    const file = `${files ? channelStemOf(image) : 'NAME'}_${String(missing).padStart(4, '0')}`;
+    const advice = files
+      ? `give ${channelNumberOf(image) >= 0 ? file : 'it'} too`
+      : 'give them as NAME_0000, NAME_0001 and so on, or as one 4D file';
+    throw new TomokitError(
+      'bad-input',
+      `channel ${missing} (${names[missing]}) is missing: ${takes}; ${advice}`,
+    );
+  }
+  if (surplus >= 0) {
+    const extra = files ? basename(files[surplus]) : `volume ${surplus}`;
+    const advice = files ? '; if it is another scan, name the cases in a manifest' : '';
+    throw new TomokitError('bad-input', `${extra} is a channel too many: ${takes}${advice}`);
+  }
+  const byName = names.map((name) => own.findIndex((one) => one.toLowerCase() === name.toLowerCase()));
+  const channels: Volume[] = [];
+  for (const volume of numbers.every((number) => byName.includes(number)) ? byName : numbers) {
+    const path = files?.[volume] ?? image;
+    channels.push(await read(path, files ? reading : { ...reading, volume }));
+    await aboutFile(path, () => assertSameGrid(channels[0], channels.at(-1)!));
+  }
+  return channels;
+}
