@@ -1,13 +1,7 @@
 // What `detect` and `segment` share.
 import { existsSync } from 'node:fs';
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
-import type {
-  CohortOptions,
-  CohortResult,
-  DetectSettings,
-  SegmentSettings,
-  PaperTask,
-} from '@tomokit/runs/node';
+import type { CohortOptions, CohortResult, DetectSettings, SegmentSettings } from '@tomokit/runs/node';
 import { assertAllDone, formatDuration, readAhead } from '@tomokit/runs/node/internal';
 import { TomokitError } from '@tomokit/volume';
 import { allowableCodes } from '@tomokit/volume/internal';

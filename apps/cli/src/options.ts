@@ -34,8 +34,9 @@ export function wholeNumber(least: number, most = 2 ** 31 - 1): (text: string) =
 export const taskArgument = new Argument('<task>', 'which pipeline').choices(taskNames);
 
 /** The tasks that have synthetic scans and a starter model. */
-export const paperTaskArgument = new Argument('<task>', 'which pipeline').choices(['aneurysm', 'organs'] as const);
-export type PaperTask = Exclude<TaskName, 'segmentation'>;
+export const paperTasks = ['aneurysm', 'organs'] as const;
+export const paperTaskArgument = new Argument('<task>', 'which pipeline').choices(paperTasks);
+export type PaperTask = (typeof paperTasks)[number];
 
 export const jsonOption = new Option('--json', 'print the result as JSON');
 

@@ -139,7 +139,7 @@ it('nnU-Net, with channels, regions and an ignore label', async () => {
     layout: 'nnU-Net',
     cases: ['k imagesTr/k_0001.nii - labelsTr/k.nii - train'],
     names: { 0: 'background', 1: 'kidney', 2: 'tumour', 3: 'ignore' },
-    findings: ['channels', 'count'],
+    findings: ['count'],
   });
 });
 

@@ -84,8 +84,21 @@ it('resumes to the bytes of an unbroken run, and fine-tunes from its weights', a
   const still = { ...config, training: { ...config.training, rate: 1e-30 } };
   const { weights } = await fit(method, cases, { config: still, from, steps: 1 });
   expect(weights['head.filter']).toEqual(from.weights['head.filter']);
-  const swapped = { ...config, labels: ['background', 'second', 'first'] };
-  await expect(fit(method, cases, { config: swapped, from })).rejects.toThrow('cannot change');
+  const other = { ...still, architecture: { ...config.architecture, levels: 1 } };
+  await expect(fit(method, cases, { config: other, from })).rejects.toThrow('cannot change');
+
+  // Labels and channels are matched by name, and a new one changes nothing at first.
+  const [t1, pet] = preprocessing.channels;
+  const channels = [pet, { ...t1, name: 'new' }, t1];
+  const grown = {
+    ...still,
+    labels: ['background', 'Second', 'third', 'first'],
+    preprocessing: { ...preprocessing, channels },
+  };
+  const tuned = { ...method.init(grown, 0), weights: method.fineTune(from, grown).weights };
+  const { scan } = drawCase(3);
+  const [before, after] = [await labelOnce(from, scan), await labelOnce(tuned, [scan[1], scan[1], scan[0]])];
+  expect(after.labels.data).toEqual(before.labels.data.map((label) => [0, 3, 1][label]));
 });
 
 it("turns a scan to the model's axes, and its labels back", async () => {

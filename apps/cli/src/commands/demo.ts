@@ -12,8 +12,8 @@ import {
   backendOption,
   example,
   jsonOption,
+  paperTasks,
   seedOption,
-  taskNames,
   threadsOption,
 } from '../options.js';
 import { printNote, printResult } from '../output.js';
@@ -37,7 +37,7 @@ const notice =
 /** The notice marks a folder as the demo's own, so that a second run may replace what the first wrote. */
 async function claimFolder(out: string): Promise<void> {
   const { writeFileAtomically } = await import('@tomokit/volume/node/internal');
-  const taken = [...taskNames, 'report.html'].find((name) => existsSync(join(out, name)));
+  const taken = [...paperTasks, 'report.html'].find((name) => existsSync(join(out, name)));
   if (taken && !existsSync(join(out, noticeFile))) {
     throw new TomokitError(
       'bad-argument',
@@ -82,7 +82,7 @@ export async function runDemo(options: DemoOptions, plan = standardPlan): Promis
   const startMs = performance.now();
   await claimFolder(options.out);
   const parts = [];
-  for (const task of taskNames) parts.push(await demonstrate(task, plan[task], options));
+  for (const task of paperTasks) parts.push(await demonstrate(task, plan[task], options));
   const report = resolve(options.out, 'report.html');
   const sections = parts.map(({ section }) => section);
   await writeFileAtomically(report, renderReport(sections, { title: 'tomokit demo, on synthetic scans' }));

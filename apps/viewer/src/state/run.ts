@@ -70,6 +70,8 @@ async function trainedOnFindings({ worker }: OpenScan, file: ModelFile): Promise
 
 /** The scan on show, or all the channels that it is one of. */
 async function channelsFor(owner: OpenScan, { metadata }: ModelFile): Promise<Volume[]> {
+  const volumes = await owner.worker.readVolumes();
+  if (volumes.length > 0) return volumes;
   const { channels } = metadata.preprocessing as { channels?: (string | { name: string })[] };
   const files =
     channels && (await owner.channelFiles(channels.map((one) => (typeof one === 'string' ? one : one.name))));

@@ -26,7 +26,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
+import { type LabelRun, forEachRun, note } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
 import { type FilesOptions, type LabelFilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
@@ -109,14 +109,29 @@ const packed = async (map: Volume | LabelMap | File): Promise<File> =>
 /** A result's maps have their scan's header. */
 let prefer: ScanOptions['prefer'];
 
+/** If the scan is the first volume of a 4D file. */
+let fourD: { files: File[]; count: number } | undefined;
+
 const api = {
   async open(files: File[], options: ScanOptions): Promise<ScanFacts> {
     const findings: Finding[] = [];
     let [series, others]: [DicomSeries?, (readonly DicomSeries[])?] = [];
-    const given = await decodeFiles(files, {
-      ...options,
-      onFinding: (finding) => findings.push(finding),
-      onSeries: (chosen, all) => ([series, others] = [chosen, all]),
+    const decode = (volume?: number) =>
+      decodeFiles(files, {
+        ...options,
+        volume,
+        onFinding: (finding) => findings.push(finding),
+        onSeries: (chosen, all) => ([series, others] = [chosen, all]),
+      });
+    fourD = undefined;
+    const given = await decode().catch((error: Error) => {
+      const count = Number(/take one of its (\d+) volumes/.exec(error.message)?.[1]);
+      if (!count) throw error;
+      fourD = { files, count };
+      findings.push(
+        note('channels', `this is the first of the file's ${count} volumes; a model gets them all`),
+      );
+      return decode(0);
     });
     const dicom = series && (await dicomFacts(files, series, others!));
     prefer = options.prefer;
@@ -167,10 +182,17 @@ const api = {
     return moved(copy, copy);
   },
 
-  async readChannel(files: File[]): Promise<Volume> {
+  /** All volumes of a 4D file, and none of any other. */
+  async readVolumes(): Promise<Volume[]> {
+    const volumes = [];
+    for (let i = 0; fourD && i < fourD.count; i++) volumes.push(await api.readChannel(fourD.files, i));
+    return moved(volumes, ...volumes);
+  },
+
+  async readChannel(files: File[], volume?: number): Promise<Volume> {
     const findings: Finding[] = [];
     const channel = toClosestRas(
-      await decodeFiles(files, { onFinding: (finding) => findings.push(finding) }),
+      await decodeFiles(files, { volume, prefer, onFinding: (finding) => findings.push(finding) }),
     );
     assertFitForModel(findings);
     return moved(channel, channel);

@@ -99,16 +99,14 @@ async function preview(
   const sampler = method.sample(cohort, config, options);
   const patches = [];
   for (let step = 1; patches.length < count; step++) patches.push(...(await sampler.draw(step)).patches);
-  const cards = patches
-    .slice(0, count)
-    .flatMap(({ channels, labels, subjectIndex, box, augmentation }) =>
-      channels.map((image, i) => ({
-        image,
-        labels,
-        parameters: { box, augmentation },
-        caption: `${cases[subjectIndex].name}: ${config.preprocessing.channels[i].name}`,
-      })),
-    );
+  const cards = patches.slice(0, count).flatMap(({ channels, labels, subjectIndex, box, augmentation }) =>
+    channels.map((image, i) => ({
+      image,
+      labels,
+      parameters: { box, augmentation },
+      caption: `${cases[subjectIndex].name}: ${config.preprocessing.channels[i].name}`,
+    })),
+  );
   return renderOrganGallery(cards, config.labels, [
     `The first ${count} patches, as augmented`,
     ...describePlan(config),
