@@ -133,6 +133,22 @@ describe.skipIf(!released)('what the release stored', { timeout: 600_000 }, () =
     expect((await now(...words, '--out', at('whole'))).stderr).toContain('already finished');
   });
 
+  it('a run and a study of a large cohort hold none out, and a finished run is extended', async () => {
+    const { at, json } = await smallCohort('organs', 20);
+    const recipe = ['organs', at('manifest.csv'), '--preset=unet-2d-tiny', '--steps=8', ...oneThread];
+    await stopEarlier(['train', ...recipe], at('run'));
+    await now('train', ...recipe, '--out', at('run'));
+    await earlier('train', ...recipe, '--out', at('whole'));
+    await now('train', ...recipe, '--out', at('whole'), '--extend-to=10');
+    expect(json('whole/run.json').result.steps).toBe(10);
+
+    await earlier('crossval', ...recipe, '--folds=2', '--out', at('cv'));
+    fs.rmSync(at('cv/fold2'), { recursive: true });
+    await now('crossval', ...recipe, '--folds=2', '--out', at('cv'));
+    for (const run of ['run', 'whole', 'cv/fold2'])
+      expect(json(run, 'run.json').cases.filter(({ validation }) => validation)).toEqual([]);
+  });
+
   it('a run, a study, results and an index of DICOM folders find their scans', async () => {
     const at = await dicomCohort();
     const recipe = ['aneurysm', at('pacs'), '--preset=tiny', '--steps=30', ...oneThread];

@@ -49,8 +49,10 @@ function encodeLabels(labels: ArrayLike<number>, alike: readonly number[][], ign
 }
 
 function logSoftmax(logits: tf.Tensor): tf.Tensor {
-  const shifted = tf.sub(logits, tf.max(logits, -1, true));
-  return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), -1, true)));
+  return tf.tidy(() => {
+    const shifted = tf.sub(logits, tf.max(logits, -1, true));
+    return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), -1, true)));
+  });
 }
 
 /** The class of each voxel or query: a plain array, a label map, or a batch with the logits' leading `shape`. */
@@ -103,16 +105,17 @@ export function diceCrossEntropy(
     const logits = tf.reshape(output, [pools, -1, classes]);
     const truth = tf.tensor(allowed, logits.shape);
     const logP = logSoftmax(logits);
-    const p =
-      count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [pools, queries / pools, 1])) : tf.exp(logP);
+    const p = tf.tidy(() =>
+      count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [pools, queries / pools, 1])) : tf.exp(logP),
+    );
 
     // The network's own view of which allowed class a query is, and the log of their summed probability.
-    let [target, logAllowed] = [truth, logP];
-    if (groups < classes) {
-      const logTarget = logSoftmax(tf.add(logits, tf.mul(tf.sub(truth, 1), exclusion)));
-      [target, logAllowed] = [tf.mul(tf.exp(logTarget), truth), tf.sub(logP, logTarget)];
-    }
-    const entropy = tf.div(tf.sum(tf.mul(target, logAllowed)), -Math.max(count, 1));
+    const [target, logAllowed] = tf.tidy(() => {
+      if (groups === classes) return [truth, logP];
+      const logTarget = logSoftmax(tf.tidy(() => tf.add(logits, tf.mul(tf.sub(truth, 1), exclusion))));
+      return [tf.mul(tf.exp(logTarget), truth), tf.sub(logP, logTarget)];
+    });
+    const entropy = tf.tidy(() => tf.div(tf.sum(tf.mul(target, logAllowed)), -Math.max(count, 1)));
 
     const sameGroup = tf.tensor2d(alike.map((group) => all.map((k) => +group.includes(k))));
     const sumByGroup = (rows: tf.Tensor) =>
@@ -120,10 +123,14 @@ export function diceCrossEntropy(
     const smoothing = foregroundOnly ? smallestClassSize : 0;
     const totals = tf.add(tf.add(sumByGroup(p), tf.sum(truth, 1, true)), smoothing);
     const sizes = tf.maximum(totals, smallestClassSize);
-    const dice = tf.div(tf.add(tf.mul(sumByGroup(tf.mul(p, truth)), 2), smoothing), sizes);
+    const dice = tf.tidy(() => tf.div(tf.add(tf.mul(sumByGroup(tf.mul(p, truth)), 2), smoothing), sizes));
 
-    const slopeByLogP = tf.mul(p, tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, divisors)));
-    const diceGradient = tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, -1, true)));
+    const diceGradient = tf.tidy(() => {
+      const slopeByLogP = tf.tidy(() =>
+        tf.mul(p, tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, divisors))),
+      );
+      return tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, -1, true)));
+    });
     return {
       value: tf.add(entropy, tf.sub(+!foregroundOnly, tf.sum(tf.mul(dice, shares)))),
       gradient: tf.reshape(tf.add(tf.div(tf.sub(p, target), Math.max(count, 1)), diceGradient), output.shape),
@@ -158,15 +165,21 @@ export function regionDiceCrossEntropy(
   return closedFormLoss(output, () => {
     const logits = tf.reshape(output, [perSample ? output.shape[0] : 1, -1, width]);
     const [truth, mask] = [inside, counted].map((values) => tf.tensor(values, logits.shape));
-    const p = tf.mul(tf.sigmoid(logits), mask);
-    const sizes = tf.add(tf.sum(tf.add(p, truth), 1, true), smallestClassSize);
-    const dice = tf.div(tf.add(tf.mul(tf.sum(tf.mul(p, truth), 1, true), 2), smallestClassSize), sizes);
-    const slope = tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, dice.size));
+    const p = tf.tidy(() => tf.mul(tf.sigmoid(logits), mask));
+    const sizes = tf.tidy(() => tf.add(tf.sum(tf.add(p, truth), 1, true), smallestClassSize));
+    const dice = tf.tidy(() =>
+      tf.div(tf.add(tf.mul(tf.sum(tf.mul(p, truth), 1, true), 2), smallestClassSize), sizes),
+    );
+    const slope = tf.tidy(() => tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, dice.size)));
     const mean = (values: tf.Tensor) => tf.div(values, Math.max(count, 1));
-    const gradient = tf.add(mean(tf.sub(p, truth)), tf.mul(slope, tf.mul(p, tf.sub(1, p))));
     return {
-      value: tf.sub(mean(tf.sum(tf.mul(crossEntropyPerVoxel(logits, truth), mask))), tf.mean(dice)),
-      gradient: tf.reshape(gradient, output.shape),
+      value: tf.tidy(() =>
+        tf.sub(mean(tf.sum(tf.mul(crossEntropyPerVoxel(logits, truth), mask))), tf.mean(dice)),
+      ),
+      gradient: tf.reshape(
+        tf.add(mean(tf.sub(p, truth)), tf.mul(slope, tf.mul(p, tf.sub(1, p)))),
+        output.shape,
+      ),
     };
   });
 }

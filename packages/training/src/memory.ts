@@ -28,5 +28,5 @@ export function refuseBeyond(bytes: number, work: string, advice: string, option
   );
 }
 
-/** What `diceCrossEntropy` and its gradient hold at once, for so many logits. */
-export const lossBytes = (logits: number): number => 4 * 18 * logits;
+/** The most that a segmentation loss and its gradient hold at once, for so many logits. A test measures it. */
+export const lossBytes = (logits: number): number => 4 * 13 * logits;

@@ -11,8 +11,8 @@ import { sconetPresets } from './presets.js';
 import { preparePoints } from './samples.js';
 import { sconetPresetSchema } from './settings.js';
 
-/** Contours and labelling take as long as this many multiply-adds for each voxel of a scan, and a point's descriptor as that many. */
-const [workPerVoxel, workPerPoint] = [3000, 500_000];
+/** In multiply-adds: a point's descriptor, and a voxel's label for each square of the width, while labels are still noise. */
+const [workPerPoint, workPerVoxel] = [500_000, 80];
 
 /** SCONet, on a scan's contour points. */
 export const sconetMethod = organMethod({
@@ -47,10 +47,13 @@ export const sconetMethod = organMethod({
     const cost = networkCost(describeSconet(config), cloud, { outputs: ['latent'], members });
     return [resampled + contours, cost.predictBytes + 4 * members * windows * cells];
   },
-  workToLabel({ preprocessing }, scan, pass) {
+  workToLabel({ architecture: { width }, preprocessing }, scan, pass) {
     const frame = frameOf(scan, preprocessing);
     const windows = coveringWindows(frame, slidingFor(frame, preprocessing)).length;
-    return { scan: windows * (pass + workPerPoint * preprocessing.points) + workPerVoxel * voxelCount(scan) };
+    return {
+      scan:
+        windows * (pass + workPerPoint * preprocessing.points) + workPerVoxel * width ** 2 * voxelCount(scan),
+    };
   },
   label: (networks, { preprocessing }, ...job) => labelWithSconet(networks, preprocessing, ...job),
 });
