@@ -29,4 +29,4 @@ export function refuseBeyond(bytes: number, work: string, advice: string, option
 }
 
 /** The most that a segmentation loss and its gradient hold at once, for so many logits. A test measures it. */
-export const lossBytes = (logits: number): number => 4 * 13 * logits;
+export const lossBytes = (logits: number): number => 4 * 14 * logits;
