@@ -1,7 +1,7 @@
 """The process of a contender in Python. src/job.ts has the protocol.
 
 A task is a function from the job to its `run`, or to a dictionary of `run` and, as in src/tasks/task.ts, `check`
-and `scale`. A result is a list of arrays, with x fastest.
+and `scale`; or `seconds`, if it has timed itself. A result is a list of arrays, with x fastest.
 """
 
 import json
@@ -24,7 +24,7 @@ for line in sys.stdin:
     start = time.perf_counter()
     for _ in range(calls):
         result = work()
-    seconds = task.get("scale", 1) * (time.perf_counter() - start) / calls
+    seconds = task.get("seconds") or task.get("scale", 1) * (time.perf_counter() - start) / calls
     if checking:
         import numpy as np
         from safetensors.numpy import save_file

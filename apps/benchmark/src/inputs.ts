@@ -36,6 +36,7 @@ import { readUpright } from './tasks/task.js';
 interface GivenFiles {
   readonly head?: string;
   readonly ct?: string;
+  readonly hippocampus?: string;
   readonly aneurysmModel?: string;
   readonly organModel?: string;
 }

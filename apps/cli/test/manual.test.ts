@@ -28,7 +28,7 @@ const pages = [
 const shortened = (text) =>
   text
     .replace(/^(tomokit (?:train|crossval|ablate) .*?)--preset paper/, '$1--preset tiny')
-    .replace(/ --steps \d+/, '')
+    .replace(/ --(steps|minutes) \d+/, '')
     .replace(/ --cases \d+/, ' --cases 2')
     .replace(/^tomokit (train|crossval|ablate) .*/, '$& --steps 2')
     .replace(/\bsteps: \d+/g, 'steps: 2')

@@ -3,6 +3,7 @@ import { encodeSafetensors } from '@tomokit/model-file';
 import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../job.js';
 import { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment } from './commands.js';
+import * as learning from './learning.js';
 import * as networks from './networks.js';
 import * as nnunet from './nnunet.js';
 import * as onnx from './onnx.js';
@@ -13,7 +14,17 @@ import * as training from './training.js';
 import * as viewer from './viewer.js';
 
 const commands = { bareNode, cohortCommand, command, detect, earlierCommand, help, info, segment };
-const tasks = { ...networks, ...training, ...commands, ...stages, ...nnunet, ...onnx, ...stock, ...viewer };
+const tasks = {
+  ...networks,
+  ...training,
+  ...learning,
+  ...commands,
+  ...stages,
+  ...nnunet,
+  ...onnx,
+  ...stock,
+  ...viewer,
+};
 
 export type TaskName = keyof typeof tasks;
 export type OpenTask = (request: Request) => Promise<Omit<Run, 'peakMiB'> & Partial<Run>>;
