@@ -4,6 +4,7 @@ import { networkToOnnx } from '@tomokit/networks/onnx';
 import { type PatchBatch, type SampledSubject, centresByLabel, sampleBatch } from '@tomokit/patch-sampler';
 import { volumeReader } from '@tomokit/spline-deform';
 import { type Method, type PrepareOptions, checkChannels } from '@tomokit/training';
+import { lossBytes } from '@tomokit/training/internal';
 import { drawAugmentation, resampleLabelMap } from '@tomokit/transforms';
 import { type LabelMap, type Volume, createRandom, drawIndex, labelMapOn, voxelCount } from '@tomokit/volume';
 import { type LabelSurvey, type LabelledScan, surveyLabels, withoutUnseen } from '../labelled-scan.js';
@@ -29,8 +30,6 @@ export interface SlidingWindowTypes {
 }
 
 const batchStream = 2;
-/** What the loss and its gradient hold at once. */
-const bytesPerLogit = 40;
 
 /** Whatever value a case ignores becomes the one after the last label's. */
 async function prepare(
@@ -84,7 +83,7 @@ export const slidingWindowMethod: Method<SlidingWindowTypes> = {
     const { labels, preprocessing, training } = config;
     const image = batchShape(config);
     const logits = training.batchSize * voxelCount({ size: preprocessing.patchVoxels }) * labels.length;
-    return networkCost(settingsFor(config).description, { image }).trainBytes + bytesPerLogit * logits;
+    return networkCost(settingsFor(config).description, { image }).trainBytes + lossBytes(logits);
   },
 
   prepare,
