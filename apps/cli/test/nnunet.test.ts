@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readDataset, segmentationCases } from '@tomokit/datasets/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { cropVolume } from '@tomokit/volume';
 import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
@@ -111,6 +112,10 @@ describeWithData('nnU-Net on the command line', () => {
       expect(+mean).toBeCloseTo(values.reduce((sum, value) => sum + value) / values.length, 3);
     }
     expect(JSON.parse(read('out/input/labels.json'))).toEqual({ labels });
+    expect(await segmentationCases(await readDataset('out'))).toMatchObject({
+      channels: ['T1', 'T2'],
+      regions: { whole: [1, 2, 3], core: [1, 3] },
+    });
     expect(await rowsWith('--structures core')).toEqual(rows.slice(1));
   });
 

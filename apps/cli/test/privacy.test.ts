@@ -134,6 +134,8 @@ it('results and readings that are stored under the names of DICOM folders still 
   const record = JSON.stringify({ version: 1, fingerprint, model, result });
   renameSync(at('out', row.case), at('out/Yamada_Hanako'));
   writeFileSync(at('out/Yamada_Hanako/finished.json'), record);
+  // Version 1 had no such files.
+  for (const file of ['sacs.nii.gz', 'measurements.mrk.json']) rmSync(at('out/Yamada_Hanako', file));
   writeFileSync(
     at('out/cohort.csv'),
     formatTable([{ ...row, case: 'Yamada_Hanako', input: at(first), mine: 7 }]),

@@ -8,6 +8,7 @@ import { findOrgan, isRelated } from '../organ-names.js';
 import { regionsOfOrgan } from '../regions.js';
 import { selectTrainingCases } from '../splits.js';
 import { loadChannels } from './channels.js';
+import { namingBeside } from './label-sidecars.js';
 import { loadLesions } from './lesions.js';
 import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
 import { aboutCase } from './private-names.js';
@@ -113,7 +114,9 @@ export interface SegmentationCases {
   readonly regions?: Record<string, number[]>;
 }
 
-function regionsAmong({ regions }: Case, labels: readonly string[]): SegmentationCases['regions'] {
+async function regionsAmong(entry: Case, labels: readonly string[]): Promise<SegmentationCases['regions']> {
+  // A file beside the map may give them, as among the results of `segment`.
+  const { regions } = (entry.labelNames ? entry : await namingBeside(entry.label!)) ?? {};
   if (!regions) return undefined;
   const within = labels.map((name) => [name, ...regionsOfOrgan(regions, name)]);
   const held = (name: string) =>
@@ -138,7 +141,7 @@ export async function segmentationCases(
         scan: await aboutCase(entry, () => loadChannels(entry, { names: channels })),
       }),
     })),
-    ...{ labels, channels, regions: regionsAmong(cases[0], labels) },
+    ...{ labels, channels, regions: await regionsAmong(cases[0], labels) },
   };
 }
 

@@ -1,6 +1,6 @@
 // What comes before and after the network in one case. Both take and give plain data, so a worker can run them.
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
 import { type CaseReport, type ResultRecord, loadChannels } from '@tomokit/datasets/node';
 import {
@@ -12,7 +12,7 @@ import {
   writeCase,
 } from '@tomokit/datasets/node/internal';
 import { type AllowOptions, type Finding, type Volume, assertFitForModel } from '@tomokit/volume';
-import { type ReadOptions, readVolume } from '@tomokit/volume-io/node';
+import { type ReadOptions, readVolume, isVolumePath } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
 import type { StoredModel } from '../models.js';
 import { type ExportOptions, hashOfSource } from '../tasks/exports.js';
@@ -117,7 +117,7 @@ async function read(
 /** Makes a case's files, and puts them in place of the earlier ones. */
 async function write(
   { name, image, input, channelFiles }: Input,
-  { task, out, model, options, threshold, files: { unasked } }: CaseSetup,
+  { task, out, model, options, threshold, channels: channelNames, files: { unasked } }: CaseSetup,
   { channels, main, fingerprint, found }: OpenCase & { readonly found: Found },
   signal?: AbortSignal,
 ): Promise<ResultRecord> {
@@ -127,11 +127,16 @@ async function write(
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
   const source = { task, name, image, input, scan: channels[main], channels: several, model };
+  // So that the results can teach another model. The path of a DICOM folder may name its patient.
+  const listed = several && {
+    channelNames,
+    channelFiles: channelFiles?.every(isVolumePath) ? channelFiles.map((path) => resolve(path)) : undefined,
+  };
   const report = files['report.dcm'] as Iterable<Uint8Array> | undefined;
   const dicomSource = report && (await aboutScan(image, () => hashOfSource(report, image, options), options));
   const record = await writeCase(
     out,
-    { ...source, files, outdated: unasked, fingerprint, dicomSource, threshold, result },
+    { ...source, ...listed, files, outdated: unasked, fingerprint, dicomSource, threshold, result },
     { signal },
   );
   release([channels, found, files]);

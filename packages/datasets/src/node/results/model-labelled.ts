@@ -15,8 +15,14 @@ export async function listResults(folder: string): Promise<Listing | undefined> 
   const finished = (await readResults(folder)).filter(
     ({ status, record }) => status === 'ok' && record && labelsFile in record.files,
   );
-  const listed = finished.map(({ name, folder, input = '' }) => ({
-    entry: { name, image: isAbsolute(input) ? input : '', label: resolve(join(folder, labelsFile)) },
+  const listed = finished.map(({ name, folder, input = '', record }) => ({
+    entry: {
+      name,
+      image: isAbsolute(input) ? input : '',
+      label: resolve(join(folder, labelsFile)),
+      channelNames: record!.channelNames,
+      channelFiles: record!.channelFiles,
+    },
     faults: isAbsolute(input)
       ? []
       : ['its results do not say where its scan is, as for DICOM: list both in a manifest'],

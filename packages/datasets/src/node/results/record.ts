@@ -24,6 +24,9 @@ export interface ResultRecord {
   readonly scan?: ScanId;
   /** Of every channel in order, if the model takes several. */
   readonly channels?: readonly ScanId[];
+  /** Their names, and their paths unless they are one file or DICOM. */
+  readonly channelNames?: readonly string[];
+  readonly channelFiles?: readonly string[];
   /** A model without weights has no hash. */
   readonly model?: { readonly sha256?: string; readonly card: object };
   /** Absent if the model does not list its training scans. */

@@ -31,7 +31,17 @@ export interface CaseResults {
 export interface CommandResults
   extends
     CaseResults,
-    Pick<ResultRecord, 'task' | 'input' | 'fingerprint' | 'dicomSource' | 'threshold' | 'result'> {
+    Pick<
+      ResultRecord,
+      | 'task'
+      | 'input'
+      | 'channelNames'
+      | 'channelFiles'
+      | 'fingerprint'
+      | 'dicomSource'
+      | 'threshold'
+      | 'result'
+    > {
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
@@ -97,6 +107,8 @@ export async function writeCase(
     ...{ input, scan: id, channels: results.channels && ids, model: used },
     trainedOn: trainingScansIn(model)?.some((hash) => [id, ...ids].some(({ voxels }) => voxels === hash)),
     ...{
+      channelNames: results.channelNames,
+      channelFiles: results.channelFiles,
       fingerprint,
       dicomSource: results.dicomSource,
       threshold,
