@@ -1,6 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { scanIdOf } from '@tomokit/datasets/node/internal';
 import { scratchFolder } from '@tomokit/testing';
 import { createRandom, scalingAffine, volumeOn } from '@tomokit/volume';
 import { readVolume, writeVolume } from '@tomokit/volume-io/node';
@@ -26,7 +27,9 @@ it.runIf(availableParallelism() > 1)(
       onFinding: (one) => expected.push(one),
     });
     const take = readAhead([path], options);
-    const { data: ahead, ...rest } = await take(path, { onFinding: (one) => told.push(one) });
+    const { volume, id } = await take(path, { onFinding: (one) => told.push(one) });
+    expect(id).toEqual(await scanIdOf({ ...grid, data: later }, path));
+    const { data: ahead, ...rest } = volume;
     expect(Buffer.from(ahead.buffer).equals(Buffer.from(data.fill(0, 0, 1).buffer))).toBe(true);
     expect([rest, told, ahead.length]).toEqual([grid, expected, later.length]);
     expect(told).not.toEqual([]);

@@ -22,21 +22,25 @@ export function resampleWithin(
   const [width, height, depth] = mask.size;
   const values = new Float32Array(mask.data.length);
   const line = new Float64Array(size[0]);
-  for (let z = 0, row = 0; z < depth; z++)
-    for (let y = 0; y < height; y++, row += width) {
-      const inside = mask.data.subarray(row, row + width);
-      const first = inside.indexOf(1);
-      if (first < 0) continue;
-      const last = inside.lastIndexOf(1);
-      const at = (ys.below[y] + zs.below[z] * size[1]) * size[0];
-      const dy = (ys.above[y] - ys.below[y]) * size[0];
-      const dz = (zs.above[z] - zs.below[z]) * size[0] * size[1];
-      const wy = ys.weight[y];
-      const wz = zs.weight[z];
-      for (let x = xs.below[first], i = at + x; x <= xs.above[last]; x++, i++)
-        line[x] = lerp(lerp(data[i], data[i + dy], wy), lerp(data[i + dz], data[i + dz + dy], wy), wz);
-      for (let x = first; x <= last; x++)
-        if (inside[x]) values[row + x] = lerp(line[xs.below[x]], line[xs.above[x]], xs.weight[x]);
-    }
+  const { below, above, weight } = xs;
+
+  /** A function of its own, so that the engine compiles it once and early. */
+  function fillRow(y: number, z: number): void {
+    const row = (z * height + y) * width;
+    const inside = mask.data.subarray(row, row + width);
+    const first = inside.indexOf(1);
+    if (first < 0) return;
+    const last = inside.lastIndexOf(1);
+    const at = (ys.below[y] + zs.below[z] * size[1]) * size[0];
+    const dy = (ys.above[y] - ys.below[y]) * size[0];
+    const dz = (zs.above[z] - zs.below[z]) * size[0] * size[1];
+    const wy = ys.weight[y];
+    const wz = zs.weight[z];
+    for (let x = below[first], i = at + x, end = above[last]; x <= end; x++, i++)
+      line[x] = lerp(lerp(data[i], data[i + dy], wy), lerp(data[i + dz], data[i + dz + dy], wy), wz);
+    for (let x = first; x <= last; x++)
+      if (inside[x]) values[row + x] = lerp(line[below[x]], line[above[x]], weight[x]);
+  }
+  for (let z = 0; z < depth; z++) for (let y = 0; y < height; y++) fillRow(y, z);
   return volumeOn(mask, values);
 }

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
+import type { ScanId } from '@tomokit/datasets';
 import { type CaseReport, type ResultRecord, loadChannels } from '@tomokit/datasets/node';
 import {
   auditFiles,
@@ -52,6 +53,8 @@ export interface OpenCase {
   readonly channels: Volume[];
   /** The channel that the case's `image` holds. */
   readonly main: number;
+  /** That channel's, if it is known already. */
+  readonly id?: ScanId;
   readonly findings: readonly Finding[];
   readonly fingerprint: string;
   /** An earlier result of the same network on the same scan. */
@@ -79,12 +82,16 @@ async function read(
     if (found.code === 'single-slice' && setup.takesSlices) return;
     if (!findings.some(({ message }) => message === found.message)) findings.push(found);
   };
+  const ids = new Map<Volume, ScanId>();
   const channels = await aboutScan(
     entry.image,
     async () => {
       const [names, reading] = [setup.channels, { ...options, signal, onFinding }];
-      const read = async (path: string, how: ReadOptions) =>
-        (await takeScan?.(path, how)) ?? readVolume(path, how);
+      async function read(path: string, how: ReadOptions): Promise<Volume> {
+        const ahead = await takeScan?.(path, how);
+        if (ahead && path === entry.image) ids.set(ahead.volume, ahead.id);
+        return ahead?.volume ?? readVolume(path, how);
+      }
       const volumes = names
         ? await loadChannels(entry, { ...reading, names, read })
         : [await read(entry.image, { ...reading, volume: options.volume ?? entry.volume })];
@@ -111,14 +118,14 @@ async function read(
   }
   await refuseLosses(folder, [...files.always, ...files.asked], record);
   const main = setup.channels && (entry.channelFiles?.indexOf(entry.image) ?? entry.volume);
-  return { channels, main: main ?? 0, findings, fingerprint, earlier };
+  return { channels, main: main ?? 0, id: ids.get(channels[main ?? 0]), findings, fingerprint, earlier };
 }
 
 /** Makes a case's files, and puts them in place of the earlier ones. */
 async function write(
   { name, image, input, channelFiles }: Input,
   { task, out, model, options, threshold, channels: channelNames, files: { unasked } }: CaseSetup,
-  { channels, main, fingerprint, found }: OpenCase & { readonly found: Found },
+  { channels, main, id, fingerprint, found }: OpenCase & { readonly found: Found },
   signal?: AbortSignal,
 ): Promise<ResultRecord> {
   const results = await tasks[task].results();
@@ -126,7 +133,7 @@ async function write(
   const { files, ...result } = await aboutScan(image, () => results.describe(found, context), options);
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
-  const source = { task, name, image, input, scan: channels[main], channels: several, model };
+  const source = { task, name, image, input, scan: channels[main], id, channels: several, model };
   // So that the results can teach another model. The path of a DICOM folder may name its patient.
   const listed = several && {
     channelNames,

@@ -45,6 +45,8 @@ export interface CommandResults
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
+  /** The scan's, if it is known already. */
+  readonly id?: ScanId;
   /** If there are several, each with its own file if it has one. `scan` is one of them. */
   readonly channels?: readonly { readonly volume: Volume; readonly path?: string }[];
   /** Files of the earlier result that would not fit the new one, and go. */
@@ -88,7 +90,7 @@ export async function writeCase(
   const folder = join(out, name);
   await settleFiles(folder);
   const earlier = await readRecord(folder);
-  const [id, used] = [await scanIdOf(scan, image), await describeModel(model)];
+  const [id, used] = [results.id ?? (await scanIdOf(scan, image)), await describeModel(model)];
   const ids: ScanId[] = [];
   for (const { volume, path } of results.channels ?? [])
     ids.push(volume === scan ? id : await scanIdOf(volume, path));
