@@ -66,11 +66,12 @@ export async function runStages(
   const probabilities: Labelled['probabilities'] = new Map();
   for (const { stage, view, window, wanted } of works) {
     const previous = stage.previousLabels > 0 ? labels : undefined;
+    // First, so that the collections which preprocessing brings on free the weights as they were read.
+    const ensemble = await openEnsemble(stage, run.loader, onPass);
     const input = await preprocess(view, stage, previous, {
       signal,
       onProgress: labels ? undefined : onProgress,
     });
-    const ensemble = await openEnsemble(stage, run.loader, onPass);
     await onPass(0);
     const found = await labelStage(input, {
       ...{ view, stage, wanted, window: { ...window, signal } },

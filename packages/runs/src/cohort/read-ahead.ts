@@ -46,7 +46,8 @@ export function readAhead(paths: readonly string[], options: ReadOptions): TakeS
   // A command that fails first does not wait for it.
   worker.unref();
   return async (wanted, { volume, prefer, signal, onFinding }) => {
-    const taken = wanted === path && volume === options.volume && prefer === options.prefer ? reading : undefined;
+    const taken =
+      wanted === path && volume === options.volume && prefer === options.prefer ? reading : undefined;
     reading = undefined;
     const stop = () => void worker.terminate();
     worker.ref();
