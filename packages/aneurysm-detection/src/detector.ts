@@ -92,7 +92,7 @@ export function createDetector(model: ModelFile): Detector {
       throw new TomokitError('bad-input', "the network's output is NaN: the model's weights are damaged");
     }
     return {
-      predicted: withAxesOf(predicted, scan),
+      predicted: withAxesOf(predicted, scan, { reuse: true }),
       tiles: { run: tiles.run.length, all: tiles.all },
       ...prepared,
     };

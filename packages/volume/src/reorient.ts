@@ -124,10 +124,27 @@ const orderLike = ({ affine }: Grid, grid: Grid): AxisOrder =>
 /** The grid that `withAxesOf` would give. */
 export const gridWithAxesOf = (own: Grid, grid: Grid): Grid => reorderedGrid(own, orderLike(own, grid));
 
-/** Swaps and flips axes into the order of a grid that has the same directions, at any spacing. */
-export function withAxesOf<Voxels extends Volume | LabelMap>(volume: Voxels, grid: Grid): Voxels {
+/** Reversing rows flips x, reversing slices flips x and y, and reversing the whole flips all three. */
+function flipInPlace({ data, size: [nx, ny] }: Volume | LabelMap, [sx, sy, sz]: Vec3): VoxelArray {
+  const lengths = [sx !== sy && nx, sy !== sz && nx * ny, sz < 0 && data.length];
+  for (const length of lengths)
+    for (let at = 0; length && at < data.length; at += length) data.subarray(at, at + length).reverse();
+  return data;
+}
+
+/**
+ * Swaps and flips axes into the order of a grid that has the same directions, at any spacing. With `reuse`, the
+ * volume is spoilt, and not copied where flips are enough.
+ */
+export function withAxesOf<Voxels extends Volume | LabelMap>(
+  volume: Voxels,
+  grid: Grid,
+  { reuse = false } = {},
+): Voxels {
   const order = orderLike(volume, grid);
-  return sameKindOn(volume, reorderedGrid(volume, order), reorderedData(volume, order));
+  const isInPlace = reuse && order.from.every((old, axis) => old === axis);
+  const data = isInPlace ? flipInPlace(volume, order.sign) : reorderedData(volume, order);
+  return sameKindOn(volume, reorderedGrid(volume, order), data);
 }
 
 /**
