@@ -1,11 +1,9 @@
-import portable from 'crc-32';
+import zipCrc from 'crc-32';
 import crc32c from 'crc-32/crc32c.js';
 
-/** A zip's checksum, continued from `sum`. Node's own is ten times as fast. */
+/** A zip's checksum, continued from `sum`. */
 export function crc32(bytes: Uint8Array, sum = 0): number {
-  const zlib = globalThis.process?.getBuiltinModule?.('node:zlib');
-  // zlib starts afresh when it gets no bytes.
-  return zlib && bytes.length > 0 ? zlib.crc32(bytes, sum) : portable.buf(bytes, sum) >>> 0;
+  return zipCrc.buf(bytes, sum) >>> 0;
 }
 
 /** The CRC-32C of the arrays' bytes, one after another, as a signed 32-bit number. */
