@@ -85,6 +85,16 @@ async function sarcoma() {
     for (const [i, channel] of (await loadChannels(entry)).entries())
       if (!existsSync(fileOf(entry, names[i]))) await writeVolume(fileOf(entry, names[i]), channel);
   const arms = { all: names, ...Object.fromEntries(names.map((name) => [name, [name]])) };
+  let all;
+  // `compare` pairs only results of the same scans, which single channels are not.
+  function against(other) {
+    const gaps = other.cases.map(
+      ({ name, score }) => all.cases.find((one) => one.name === name).score[0].dice - score[0].dice,
+    );
+    return other === all
+      ? ''
+      : `; all channels do better in ${gaps.filter((gap) => gap > 0).length} of ${gaps.length} cases`;
+  }
   for (const [arm, channelNames] of Object.entries(arms)) {
     const listed = cases.map((entry) => ({
       ...entry,
@@ -97,7 +107,10 @@ async function sarcoma() {
       steps: steps || 1000,
       onStatus,
     });
-    console.log(`Sarcoma, five folds, ${channelNames.join(' and ')}: ${describe(evaluation)}`);
+    all ??= evaluation;
+    console.log(
+      `Sarcoma, five folds, ${channelNames.join(' and ')}: ${describe(evaluation)}${against(evaluation)}`,
+    );
   }
   const rule = await petBaseline(cases, at('masks'));
   const { evaluation } = await evaluate('segmentation', {
@@ -105,10 +118,8 @@ async function sarcoma() {
     pred: at('masks'),
     out: at('threshold'),
   });
-  console.log(`Sarcoma, ${rule}: ${describe(evaluation)}`);
-  for (const name of [...names, 'threshold'])
-    await compare(at(name), at('all'), { out: at(`all-against-${name}`) });
-  console.log(`The paired tests are in ${at('all-against-*')}`);
+  console.log(`Sarcoma, ${rule}: ${describe(evaluation)}${against(evaluation)}`);
+  await compare(at('threshold'), at('all'), { out: at('all-against-threshold') });
 }
 
 function pytorch() {

@@ -110,7 +110,7 @@ export function diceCrossEntropy(
     );
 
     // The network's own view of which allowed class a query is, and the log of their summed probability.
-    const [target, logAllowed] = tf.tidy(() => {
+    const [target, logAllowed] = tf.tidy((): tf.Tensor[] => {
       if (groups === classes) return [truth, logP];
       const logTarget = logSoftmax(tf.tidy(() => tf.add(logits, tf.mul(tf.sub(truth, 1), exclusion))));
       return [tf.mul(tf.exp(logTarget), truth), tf.sub(logP, logTarget)];

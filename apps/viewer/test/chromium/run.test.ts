@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { parseDetectionsCsv } from '@tomokit/annotations';
 import { writeModel } from '@tomokit/model-file/node';
 import { createAbdomenPhantom, createHeadPhantom } from '@tomokit/phantoms';
@@ -142,6 +143,16 @@ describeInChromium('running a model', () => {
     expect(found.data.filter((label, i) => label !== data[i]).length).toBeLessThan(
       data.filter(Boolean).length / 1000,
     );
+
+    const [first, second] = await Promise.all(files.map(async (file) => gunzipSync(readFileSync(file))));
+    first.writeInt16LE(4, 40);
+    first.writeInt16LE(2, 48);
+    writeFileSync(at('both.nii'), Buffer.concat([first, second.subarray(second.readFloatLE(108))]));
+    await drop(page, at('both.nii'));
+    await shown(page, 'both');
+    await start(page, 'own.safetensors');
+    await region(page, 'Result').waitFor();
+    expect((await decodeVolume((await downloadBy(page, 'Download labels')).bytes)).data).toEqual(found.data);
   });
 
   it('segments as the command does, and shows an evaluation with its reference', async () => {

@@ -24,9 +24,7 @@ export const outputNames = ({ labels, preprocessing }: Omit<Settings, 'descripti
 export const describeKind = (architecture: unknown): Description =>
   describeArchitecture(architecture, { unet3d: describeUNet });
 
-export function readSettings(
-  metadata: Pick<ModelMetadata, 'architecture' | 'labels' | 'preprocessing'>,
-): Settings {
+function readSettings(metadata: Pick<ModelMetadata, 'architecture' | 'labels' | 'preprocessing'>): Settings {
   const labels = parseSettings(labelsSchema, metadata.labels, "the model's list of labels");
   const preprocessing = parseSettings(
     preprocessingSchema,

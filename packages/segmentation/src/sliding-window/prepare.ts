@@ -1,6 +1,6 @@
 // What the network sees of a scan, in training and prediction alike.
 import { checkFinite } from '@tomokit/training/internal';
-import { normaliseVolume, resampleVolume } from '@tomokit/transforms';
+import { type Order, normaliseVolume, resampleVolume } from '@tomokit/transforms';
 import { cropTo, nonzeroBox, nonzeroMask, ordersFor } from '@tomokit/transforms/internal';
 import {
   type Grid,
@@ -45,13 +45,19 @@ export function describeInput(preprocessing: SlidingWindowPreprocessing): string
 }
 
 /** Cuts any volume on a scan's grid to the part that the network sees. */
-export function cropperFor(scan: readonly Volume[], { crop }: SlidingWindowPreprocessing) {
+export function cropperFor(
+  scan: readonly Volume[],
+  { crop }: SlidingWindowPreprocessing,
+): <Voxels extends Volume | LabelMap>(volume: Voxels) => Voxels {
   const box = crop && nonzeroBox(scan);
-  return <Voxels extends Volume | LabelMap>(volume: Voxels): Voxels => (box ? cropTo(volume, box) : volume);
+  return (volume) => (box ? cropTo(volume, box) : volume);
 }
 
 /** With cubic splines, an axis that is much coarser than the others takes the nearest slice, as in nnU-Net. */
-export const ordersOf = (grid: Grid, { order = 1, spacingMm: toMm }: SlidingWindowPreprocessing) =>
+export const ordersOf = (
+  grid: Grid,
+  { order = 1, spacingMm: toMm }: SlidingWindowPreprocessing,
+): [Order, Order, Order] =>
   ordersFor({ order, separate: order === 3 ? null : false }, spacingMm(grid.affine), toMm);
 
 /** `scan` is already cropped. */
