@@ -74,6 +74,7 @@ describe('validation in a run', { timeout: 120_000 }, () => {
     const changes = {
       architecture: { width: 8, levels: 2 },
       preprocessing: { spacingMm: [2, 2, 2], patchVoxels: [32, 24, 20] },
+      training: { batchSize: 3 },
     };
     const run = (out, options) =>
       train('organs', at('manifest.csv'), {
