@@ -46,7 +46,7 @@ it('model export replaces neither its input nor another file', async () => {
 
 it.each([
   [{ task: 'lesions' }, 'only models for aneurysm and organs can be exported'],
-  [{ architecture: { kind: 'transformer' } }, "the network's architecture is not valid"],
+  [{ architecture: { kind: 'transformer' } }, 'its architecture is none of implicit-unet, sconet'],
 ])('model export refuses a model with %j', async (change, message) => {
   const { model, onnx } = await freshModel('organs');
   const { metadata, weights } = decodeModel(readFileSync(model));

@@ -27,7 +27,16 @@ beforeAll(async () => {
 it('gives the same labels for an MR on any scale', async () => {
   const found = await segmentOnce(model, mr());
   expect(Math.min(...diceOf(labels, found.labels, [1, 2]))).toBeGreaterThan(0.8);
-  for (const gain of [2, 1 / 1024]) expect(await segmentOnce(model, mr(gain))).toEqual(found);
+  for (const gain of [2, 1 / 1024]) {
+    const volumes = found.volumes.map((organ) => {
+      const scaled = Object.entries(organ.intensity).map(([name, value]) => [
+        name,
+        expect.closeTo(gain * value, 6),
+      ]);
+      return { ...organ, intensity: Object.fromEntries(scaled) };
+    });
+    expect(await segmentOnce(model, mr(gain))).toEqual({ ...found, volumes });
+  }
 });
 
 it('normalises other modalities in every preset', () => {

@@ -5,14 +5,7 @@ import { Network, networkCost } from '@tomokit/networks';
 import { predictLabels } from '@tomokit/patch-sampler';
 import { type Channels, checkChannels } from '@tomokit/training';
 import { hostShare, meanOf, refuseBeyond, untrainedFinding } from '@tomokit/training/internal';
-import {
-  type Finding,
-  type Grid,
-  resampleLabels,
-  spacingMm,
-  voxelCount,
-  withSpacing,
-} from '@tomokit/volume';
+import { type Finding, type Grid, resampleLabels, spacingMm, voxelCount, withSpacing } from '@tomokit/volume';
 import { checkOptions, formatQuantity, warning } from '@tomokit/volume/internal';
 import { type Labeller, type LabellerOptions, type Labels, outputGrid } from '../labeller.js';
 import { type Settings, channelNames, settingsOf } from './model.js';
