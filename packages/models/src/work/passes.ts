@@ -78,7 +78,7 @@ export async function passesOf(model: ModelFile): Promise<Pass[]> {
   return [
     {
       ...{ description, weights },
-      patchVoxels: patchVoxels.map((n) => (tiling.pooled ? n / 2 : n)),
+      patchVoxels: patchVoxels.map((n) => (tiling.pooled ? n >> 1 : n)),
       countFor: (scanMm3) => repeats * countTiles(scanMm3, keptMm3, step),
     },
   ];
