@@ -44,14 +44,12 @@ function nativeFilterGradient(args: FilterGradientArgs): tf.Tensor {
 
 /** The input gradient needs no form of its own: it is a `convolve`. */
 export function registerKernels(): void {
-  accelerate(pool, NAME, ({ x, block, reduction }) =>
-    (reduction === 'max' ? tf.maxPool3d : tf.avgPool3d)(
-      x as tf.Tensor5D,
-      block as Sides,
-      block as Sides,
-      'valid',
-    ),
-  );
+  accelerate(pool, NAME, ({ x, block, reduction }) => {
+    const over = (pooling: typeof tf.maxPool3d, values = x): tf.Tensor =>
+      pooling(values as tf.Tensor5D, block as Sides, block as Sides, 'valid');
+    if (reduction === 'extremes') return tf.concat([over(tf.maxPool3d), over(tf.maxPool3d, tf.neg(x))], 4);
+    return over({ max: tf.maxPool3d, mean: tf.avgPool3d }[reduction]);
+  });
   accelerate(convolve, NAME, nativeConvolve);
   accelerate(convolveFilterGradient, NAME, nativeFilterGradient);
   accelerate(productWeightGradient, NAME, ({ x, dy, reluInput }) =>
