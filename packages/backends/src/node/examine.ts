@@ -45,6 +45,9 @@ function examine(name: BackendName, options: ExamineOptions): Promise<BackendRep
   }).finally(() => {
     clearTimeout(timer);
     child.kill('SIGKILL');
+    // A process that a driver started may hold the pipes open, which would keep this one alive.
+    child.stderr!.destroy();
+    if (child.connected) child.disconnect();
   });
 }
 
