@@ -134,7 +134,13 @@ function pytorch() {
   }).status;
 }
 
-const checks = { 15: () => hippocampus(15), 60: () => hippocampus(60), pytorch, sarcoma };
+const checks = {
+  5: () => hippocampus(5),
+  15: () => hippocampus(15),
+  60: () => hippocampus(60),
+  pytorch,
+  sarcoma,
+};
 if (out === undefined || asked.some((name) => !(name in checks))) {
   console.error(
     `usage: node tools/check-segmentation.js DATA_DIR OUT_DIR [${Object.keys(checks).join(' ')}]`,

@@ -156,6 +156,7 @@ export const tinyHead = middleOf('tiny-head', smallHead, [80, 80, 48]);
 export const tinyCt = middleOf('tiny-ct', smallCt, [32, 32, 24]);
 export const tinyOrgans = middleOf('tiny-organs', smallOrgans, [32, 32, 24]);
 
+export const organsCt = scanFile('organs-ct', () => abdomen().scan);
 export const organs = scanFile('organs', () => abdomen().labels);
 
 /** Stands for a prediction: the organs, a little shrunk and shifted. */

@@ -68,10 +68,10 @@ const command = new Command('benchmark')
   .option('--json <file>', 'write the outcomes here, after each workload')
   .option('--alone', "run only tomokit's side, in this process, for a profiler")
   .option('--search', "time nothing else; try the WebGPU backend's tuning choices on this card")
-  .option('--docs <json...>', 'time nothing; write these outcomes into docs/performance.md')
+  .option('--docs <json...>', 'time nothing; write these outcomes into RESULTS.md')
   .addHelpText('after', `\nWorkloads:\n${list.join('\n')}`)
   .action(async (words, { docs, work, json, alone, search, seed, ...options }) => {
-    if (docs) return writePage(join(root, 'docs/performance.md'), await readOutcomes(docs));
+    if (docs) return writePage(join(root, 'apps/benchmark/RESULTS.md'), await readOutcomes(docs));
     if (search) {
       await startBackend('webgpu');
       return console.log(await searchTuning());

@@ -1,6 +1,7 @@
 import { type TableRow, formatTable, parseTable } from '@tomokit/annotations';
 import { columnName } from '@tomokit/annotations/internal';
 import { TomokitError } from '@tomokit/volume';
+import { checkText } from '@tomokit/volume/internal';
 import { type ListedCase, soundCases, withNameFaults } from './case-problems.js';
 import { mainChannel } from './channels.js';
 import { type Case, type Dataset, checkCases, healthy, mapPaths } from './dataset.js';
@@ -97,6 +98,7 @@ function listedRow(
 }
 
 export function manifestRows(text: string): ListedCase[] {
+  checkText(text);
   const header = text.split(/[\r\n]+/, 100).find((line) => /\bcase\b/i.test(line)) ?? '';
   const first = /(?<!\w)image([_ -]+[a-z]|[_ -]*\d)[^,;\t"\r\n]*/i.exec(header)?.[0];
   const required = ['image', ...(first ? [columnName(first)] : [])].map((image) => ['case', image]);

@@ -91,7 +91,7 @@ export const stages: Workloads = {
   'stage-measure-organs': {
     ...measuring,
     title: 'Intensities and diameters of 4 organs, 512×512×100',
-    settings: { scan: inputs.ct, labels: inputs.organs },
+    settings: { scan: inputs.organsCt, labels: inputs.organs },
   },
   'stage-measure-117': {
     ...measuring,

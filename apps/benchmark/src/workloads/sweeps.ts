@@ -35,7 +35,10 @@ export const sweeps: Workloads = {
     compare: 'labels',
     needsOrganModel: true,
   }),
-  'threads-detect': onOneThread('`tomokit detect` with its starter', commands['command-detect']),
+  'threads-detect': {
+    ...onOneThread('`tomokit detect` with its starter', commands['command-detect']),
+    rivals: [node('one thread', 'command', { threads: 1, tolerance: null })],
+  },
   'large-ct': {
     title: '`tomokit segment`, 512×512×1000',
     ours: 'segment',
