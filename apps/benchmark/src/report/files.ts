@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
 import { readText } from '@tomokit/volume-io/node/internal';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
@@ -30,7 +30,7 @@ export async function writePage(path: string, outcomes: readonly Outcome[]): Pro
   const page = await readText(path);
   const [from, to] = [page.indexOf(start), page.indexOf(end)];
   if (from < 0 || to < from) throw new Error(`${path} needs the lines ${start} and ${end}`);
-  const chart = join(dirname(path), 'results.svg');
+  const chart = path.replace(/\.md$/, '.svg');
   const blocks = [
     page.slice(0, from) + start,
     `![Each workload's ratio beside its target](${basename(chart)})`,
