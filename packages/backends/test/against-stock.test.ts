@@ -97,6 +97,23 @@ describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
       },
     ));
 
+  it('matMul of two stacks of small matrices', () =>
+    forAll(
+      {
+        rows: fc.constantFrom(4, 16, 52),
+        depth: fc.integer({ min: 1, max: 20 }),
+        columns: fc.constantFrom(4, 8, 16, 32, 48),
+      },
+      (c) =>
+        expectSame(
+          [
+            [3, c.rows, c.depth],
+            [3, c.depth, c.columns],
+          ],
+          (a, b) => tf.matMul(a, b),
+        ),
+    ));
+
   it('the fused matMul of a dense layer', () =>
     expectSame([[50, 7], [7, 9], [9]], (a, b, bias) => tf.fused.matMul({ a, b, bias, activation: 'relu' })));
 

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkTensor } from '@tomokit/ops3d/internal';
+import { type Formula, evaluateFormula, upload } from '@tomokit/ops3d/kernels';
 import { type LabelMap, TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { crossEntropyPerVoxel } from './binary-losses.js';
@@ -27,33 +28,52 @@ const exclusion = 1e9;
 /** Divides the Dice score of a class that does not count. */
 const leftOut = 1e20;
 
-/** `allowed` has 1 for each class that a query may be; `counted` has 1 for each query that is not ignored. */
-function encodeLabels(labels: ArrayLike<number>, alike: readonly number[][], ignore: number | undefined) {
-  const classes = alike.length;
-  const allowed = new Float32Array(labels.length * classes);
-  const counted = new Float32Array(labels.length);
+/** The first class of each query's group, or −1 if it is ignored; and how many are not. */
+function groupsOf(labels: ArrayLike<number>, firsts: readonly number[], ignore: number | undefined) {
+  const values = new Float32Array(labels.length);
   let count = 0;
   for (let i = 0; i < labels.length; i++) {
-    if (labels[i] === ignore) continue;
-    if (!alike[labels[i]]) {
+    const first = labels[i] === ignore ? -1 : firsts[labels[i]];
+    if (first === undefined) {
       throw new TomokitError(
         'bad-argument',
-        `label ${labels[i]} is not one of the classes 0 to ${classes - 1}`,
+        `label ${labels[i]} is not one of the classes 0 to ${firsts.length - 1}`,
       );
     }
-    for (const k of alike[labels[i]]) allowed[i * classes + k] = 1;
-    counted[i] = 1;
-    count++;
+    values[i] = first;
+    if (first >= 0) count++;
   }
-  return { allowed, counted, count };
+  return { values, count };
 }
+
+const evaluate = (formula: Formula, ...operands: tf.Tensor[]) => evaluateFormula({ formula, operands });
+const sumOverClasses = (formula: Formula, ...operands: tf.Tensor[]) =>
+  evaluateFormula({ formula, operands, sumRows: true });
+
+const power: Formula = ({ exp, sub }, logit, most) => [exp(sub(logit, most))];
+const logShare: Formula = ({ sub }, logit, most, logTotal) => [sub(sub(logit, most), logTotal)];
 
 function logSoftmax(logits: tf.Tensor): tf.Tensor {
   return tf.tidy(() => {
-    const shifted = tf.sub(logits, tf.max(logits, -1, true));
-    return tf.sub(shifted, tf.log(tf.sum(tf.exp(shifted), -1, true)));
+    const most = tf.max(logits, 1, true);
+    return evaluate(logShare, logits, most, tf.log(sumOverClasses(power, logits, most)[0]))[0];
   });
 }
+
+/** A class's probability, and 1 if the query may be of it. Both are 0 for an ignored query. */
+const chances: Formula = ({ abs, add, constant, exp, gate, relu, sub }, logP, group, own) => [
+  gate(exp(logP), add(group, constant(1))),
+  relu(sub(constant(1), abs(sub(group, own)))),
+];
+const times: Formula = ({ mul }, a, b) => [mul(a, b)];
+/** Of the Dice term, by the log of a probability. */
+const diceSlope: Formula = ({ add, div, mul, sub }, p, truth, dice, size) => [
+  mul(p, div(sub(dice, add(truth, truth)), size)),
+];
+const wholeGradient: Formula = (math, p, truth, dice, size, slopes, target, count) => {
+  const { add, div, mul, sub } = math;
+  return [add(div(sub(p, target), count), sub(diceSlope(math, p, truth, dice, size)[0], mul(p, slopes)))];
+};
 
 /** The class of each voxel or query: a plain array, a label map, or a batch with the logits' leading `shape`. */
 export type ClassLabels =
@@ -99,14 +119,19 @@ export function diceCrossEntropy(
   const terms = pools * Math.max(1, groups - +foregroundOnly);
   const divisors = alike.map((group) => (foregroundOnly && group === background ? leftOut : terms));
   const shares = alike.map(({ length }, k) => 1 / (length * divisors[k]));
-  const { allowed, counted, count } = encodeLabels(labels, alike, ignore);
+  const firsts = alike.map(([first]) => first);
+  const { values, count } = groupsOf(labels, firsts, ignore);
 
   return closedFormLoss(output, () => {
-    const logits = tf.reshape(output, [pools, -1, classes]);
-    const truth = tf.tensor(allowed, logits.shape);
+    // With the queries last, even two classes fill the vectors.
+    const logits = tf.transpose(tf.reshape(output, [pools, -1, classes]), [0, 2, 1]);
+    const byClass = (list: number[]) => tf.tensor2d(list, [classes, 1]);
     const logP = logSoftmax(logits);
-    const p = tf.tidy(() =>
-      count < queries ? tf.mul(tf.exp(logP), tf.tensor(counted, [pools, queries / pools, 1])) : tf.exp(logP),
+    const [p, truth] = evaluate(
+      chances,
+      logP,
+      upload({ values, shape: [pools, 1, queries / pools] }),
+      byClass(firsts),
     );
 
     // The network's own view of which allowed class a query is, and the log of their summed probability.
@@ -115,25 +140,29 @@ export function diceCrossEntropy(
       const logTarget = logSoftmax(tf.tidy(() => tf.add(logits, tf.mul(tf.sub(truth, 1), exclusion))));
       return [tf.mul(tf.exp(logTarget), truth), tf.sub(logP, logTarget)];
     });
-    const entropy = tf.tidy(() => tf.div(tf.sum(tf.mul(target, logAllowed)), -Math.max(count, 1)));
+    const counted = tf.scalar(Math.max(count, 1));
+    const entropy = tf.tidy(() => tf.div(tf.sum(sumOverClasses(times, target, logAllowed)[0]), counted));
+    tf.dispose([logits, logP, logAllowed]);
 
     const sameGroup = tf.tensor2d(alike.map((group) => all.map((k) => +group.includes(k))));
     const sumByGroup = (rows: tf.Tensor) =>
-      tf.expandDims(tf.sum(tf.mul(sameGroup, tf.sum(rows, 1, true)), 2), 1);
+      tf.sum(tf.mul(sameGroup, tf.expandDims(tf.sum(rows, 2), 1)), 2, true);
     const smoothing = foregroundOnly ? smallestClassSize : 0;
-    const totals = tf.add(tf.add(sumByGroup(p), tf.sum(truth, 1, true)), smoothing);
+    const totals = tf.add(tf.add(sumByGroup(p), tf.sum(truth, 2, true)), smoothing);
     const sizes = tf.maximum(totals, smallestClassSize);
     const dice = tf.tidy(() => tf.div(tf.add(tf.mul(sumByGroup(tf.mul(p, truth)), 2), smoothing), sizes));
 
-    const diceGradient = tf.tidy(() => {
-      const slopeByLogP = tf.tidy(() =>
-        tf.mul(p, tf.div(tf.sub(dice, tf.mul(truth, 2)), tf.mul(sizes, divisors))),
-      );
-      return tf.sub(slopeByLogP, tf.mul(p, tf.sum(slopeByLogP, -1, true)));
-    });
+    const operands = [p, truth, dice, tf.mul(sizes, byClass(divisors))];
+    const [gradient] = evaluate(
+      wholeGradient,
+      ...operands,
+      ...sumOverClasses(diceSlope, ...operands),
+      target,
+      counted,
+    );
     return {
-      value: tf.add(entropy, tf.sub(+!foregroundOnly, tf.sum(tf.mul(dice, shares)))),
-      gradient: tf.reshape(tf.add(tf.div(tf.sub(p, target), Math.max(count, 1)), diceGradient), output.shape),
+      value: tf.sub(tf.sub(+!foregroundOnly, tf.sum(tf.mul(dice, byClass(shares)))), entropy),
+      gradient: tf.reshape(tf.transpose(gradient, [0, 2, 1]), output.shape),
     };
   });
 }

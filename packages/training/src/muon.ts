@@ -1,7 +1,7 @@
 // Muon: K. Jordan et al., 2024, with the step size of J. Liu et al., arXiv:2502.16982.
 import * as tf from '@tensorflow/tfjs-core';
 import { checkNotDisposed } from '@tomokit/model-file/internal';
-import { linear } from '@tomokit/ops3d';
+import { type Formula, evaluateFormula, product, productWeightGradient } from '@tomokit/ops3d/kernels';
 import { type AdamW, type AdamWOptions, checkVariables, createAdamW } from './adamw.js';
 
 const momentum = 0.9;
@@ -11,21 +11,30 @@ const iterations = 5;
 /** The root mean square of an update, over the rate: about AdamW's, so that both take one rate. */
 const updateSize = 0.2;
 
-/** A tall matrix with its singular values near 1. The iteration runs on its small Gram matrix. */
-function orthogonalise(matrix: tf.Tensor2D): tf.Tensor2D {
-  const identity = tf.eye(matrix.shape[1]);
-  const squares = tf.matMul<tf.Tensor2D>(matrix, matrix, true);
-  const total = tf.add(tf.sum(tf.mul(squares, identity)), 1e-30);
-  const diagonal = tf.mul(identity, first);
-  const [slope, intercept] = [tf.mul(identity, fifth), tf.mul(identity, third)];
-  let gram = tf.div(squares, total);
-  let factor = tf.div(identity, tf.sqrt(total));
+const nesterov: Formula = ({ add, constant, mul }, oldMean, gradient) => {
+  const mean = add(mul(oldMean, constant(momentum)), gradient);
+  return [mean, add(mul(mean, constant(momentum)), gradient)];
+};
+const polynomial: Formula = ({ add, constant, mul }, identity, gram, square) => [
+  add(mul(identity, constant(first)), add(mul(gram, constant(third)), mul(square, constant(fifth)))),
+];
+const decayed: Formula = ({ mul, sub }, weight, step, kept, size) => [
+  sub(mul(weight, kept), mul(step, size)),
+];
+
+const evaluate = (formula: Formula, ...operands: tf.Tensor[]) => evaluateFormula({ formula, operands });
+
+/** Tall matrices of one width, with their singular values near 1. The iteration runs on a stack of their Gram matrices. */
+function orthogonalise(matrices: readonly tf.Tensor[], identity: tf.Tensor): tf.Tensor[] {
+  const squares = tf.stack(matrices.map((x) => productWeightGradient({ x, dy: x })));
+  const total = tf.add(tf.sum(tf.mul(squares, identity), [1, 2], true), 1e-30);
+  let [gram, factor] = [tf.div(squares, total), tf.div(identity, tf.sqrt(total))];
   for (let i = 1; i <= iterations; i++) {
-    const polynomial = linear(gram, linear(gram, slope, { residual: intercept }), { residual: diagonal });
-    factor = linear(factor, polynomial);
-    if (i < iterations) gram = linear(linear(polynomial, gram), polynomial);
+    const [next] = evaluate(polynomial, identity, gram, tf.matMul(gram, gram));
+    factor = tf.matMul(factor, next);
+    if (i < iterations) gram = tf.matMul(tf.matMul(next, gram), next);
   }
-  return linear(matrix, factor);
+  return tf.unstack(factor).map((weight, i) => product({ x: matrices[i], weight }));
 }
 
 /**
@@ -45,23 +54,32 @@ export function createMuon(
       .filter(isFilter)
       .map((i) => [i, tf.tidy(() => tf.variable(tf.zeros(variables[i].shape), false))]),
   );
+  const widthOf = (i: number): number => variables[i].shape[4]!;
+  const groups = [...new Set([...means.keys()].map(widthOf))].map((width) => ({
+    places: [...means.keys()].filter((i) => widthOf(i) === width),
+    identity: tf.keep(tf.eye(width)),
+  }));
   function dispose(): void {
     adam.dispose();
-    tf.dispose([...means.values()]);
+    tf.dispose([...means.values(), ...groups.map(({ identity }) => identity)]);
   }
   return {
     update(gradients, rate) {
       checkNotDisposed([...means.values()], 'the optimiser');
       adam.update(others(gradients), rate);
-      for (const [i, mean] of means)
+      for (const { places, identity } of groups)
         tf.tidy(() => {
-          const weight = variables[i];
-          mean.assign(tf.add(tf.mul(mean, momentum), gradients[i]));
-          const ahead = tf.add(tf.mul(mean, momentum), gradients[i]);
-          const step = orthogonalise(tf.reshape(ahead, [-1, weight.shape[4]!]));
-          const size = rate * updateSize * Math.sqrt(Math.max(...step.shape));
-          const kept = tf.mul(weight, 1 - rate * weightDecay);
-          weight.assign(tf.sub(kept, tf.mul(tf.reshape(step, weight.shape), size)));
+          const matrices = places.map((i) => {
+            const [mean, ahead] = evaluate(nesterov, means.get(i)!, gradients[i]);
+            means.get(i)!.assign(mean);
+            return tf.reshape(ahead, [-1, widthOf(i)]);
+          });
+          const kept = tf.scalar(1 - rate * weightDecay);
+          orthogonalise(matrices, identity).forEach((step, k) => {
+            const weight = variables[places[k]];
+            const size = tf.scalar(rate * updateSize * Math.sqrt(Math.max(...step.shape)));
+            weight.assign(evaluate(decayed, weight, tf.reshape(step, weight.shape), kept, size)[0]);
+          });
         });
     },
     async getState() {

@@ -76,8 +76,14 @@ export class Pool {
     await Promise.all(this.workers.map(({ answered }) => answered));
   }
 
-  /** `scratch` has room for as many threads as there are, or tasks if those are fewer. */
-  run(program: Executable, tasks: number, scratch: number, values: ArrayLike<number>): void {
+  /** `scratch` has `scratchBytes` for as many threads as there are, or tasks if those are fewer. */
+  run(
+    program: Executable,
+    tasks: number,
+    scratch: number,
+    values: ArrayLike<number>,
+    scratchBytes = program.scratchBytes,
+  ): void {
     this.argumentWords.set(values);
     if (tasks <= 1 || this.threads === 1) return program.entry(0, tasks, scratch);
     const { control, threads } = this;
@@ -86,7 +92,7 @@ export class Pool {
     if (!this.sent.has(program.id)) this.broadcast({ id: program.id, code: program.code });
     this.sent.add(program.id);
 
-    control.set([program.id, tasks, chunks, scratch, program.scratchBytes, 0], words.program);
+    control.set([program.id, tasks, chunks, scratch, scratchBytes, 0], words.program);
     Atomics.store(control, words.unfinished, chunks);
     for (let owner = 0; owner < threads; owner++) {
       const own = Math.ceil(((owner + 1) * chunks) / threads) - Math.ceil((owner * chunks) / threads);

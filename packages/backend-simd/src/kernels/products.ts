@@ -9,6 +9,7 @@ import {
   productWeightGradient,
 } from '@tomokit/ops3d/kernels';
 import { attend, attendBackward } from '../programs/attention.js';
+import { batchProduct } from '../programs/batch-product.js';
 import { windowGradient } from '../programs/window-gradient.js';
 import { windowProduct } from '../programs/window-product.js';
 import { emptyTensor } from '../run/backend.js';
@@ -54,7 +55,8 @@ function matMul(
       shape,
     );
   }
-  if (rows * depth * columns < FEWEST_MULTIPLY_ADDS) return undefined;
+  const together = transposeA || transposeB ? undefined : batchProduct(a, b);
+  if (together || rows * depth * columns < FEWEST_MULTIPLY_ADDS) return together;
 
   const [lefts, rights] = [a, b].map((x) => {
     const matrix = x.shape.slice(-2);

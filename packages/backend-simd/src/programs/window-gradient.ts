@@ -85,5 +85,5 @@ export function windowGradient(x: tf.Tensor, dy: tf.Tensor, input: Window, reluI
   const partials = emptyTensor([shares.count, widthOf(input), outputs]);
   const args = { x, dy, partials, rows, rowsPerShare: shares.size };
   program({ input, outputs, reluInput, columns }, shares.count * columns.count, args);
-  return tf.sum(partials, 0);
+  return shares.count > 1 ? tf.sum(partials, 0) : tf.reshape(partials, partials.shape.slice(1));
 }

@@ -155,6 +155,8 @@ const MOST_TASK_CHANNELS = 64;
 const MOST_SHARES = 64;
 /** A share's products should take this many times as long as clearing and transforming its sums. */
 const SHARE_WORTH = 12;
+/** A second one pays sooner: without it, two threads would each transform the same tiles. */
+const SECOND_SHARE_WORTH = 2;
 
 /** Tasks are shares of the tiles by parts of both sides' channels. Only the shares affect the result. */
 function searchFilterGradient(
@@ -163,10 +165,11 @@ function searchFilterGradient(
 ): { tiling: Tiling; tiles: number; shares: Parts; inputs: Parts; outputs: Parts } {
   const { tiling, tiles } = planTiling(target, convolution, Infinity);
   const { inputs, outputs } = convolution;
-  const worthwhile =
+  const worth =
     (tiles * tileCycles(target, inputs, outputs)) /
-    (SHARE_WORTH * 2 * TRANSFORM_CYCLES * inputs * Math.ceil(outputs / target.lanes));
-  const shareCount = Math.min(2 ** Math.floor(Math.log2(Math.max(worthwhile, 1))), MOST_SHARES);
+    (2 * TRANSFORM_CYCLES * inputs * Math.ceil(outputs / target.lanes));
+  const wanted = Math.max(worth / SHARE_WORTH, Math.min(worth / SECOND_SHARE_WORTH, 2), 1);
+  const shareCount = Math.min(2 ** Math.floor(Math.log2(wanted)), MOST_SHARES);
   const shares = evenParts(tiles, Math.ceil(tiles / shareCount), 1);
   const choices = channelSplits(inputs, MOST_TASK_CHANNELS).flatMap((inputs) =>
     channelSplits(outputs, MOST_TASK_CHANNELS).map((outputs) => ({ tiling, tiles, shares, inputs, outputs })),

@@ -1,12 +1,15 @@
 import { MathBackendCPU } from '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
-import { type Executable, Heap, Pool, type Target } from '@tomokit/wasm-emit';
+import { type Executable, FLOAT_BYTES, Heap, Pool, type Target } from '@tomokit/wasm-emit';
 import { type Block, Store } from './store.js';
 
 type DataId = tf.TensorInfo['dataId'];
 
 /** The C library maps such an array on its own, so advice about its pages ends with it. */
 const LARGE_BYTES = 2 ** 25;
+
+/** More would not stay in a core's cache anyway. */
+const MOST_OWN_SCRATCH_BYTES = 2 ** 22;
 
 /** tfjs's CPU backend, which supplies the cold operations, with tensors that can live on the shared heap. */
 export class SimdBackend extends MathBackendCPU {
@@ -18,6 +21,7 @@ export class SimdBackend extends MathBackendCPU {
   readonly executables = new Map<string, Executable>();
   /** Rearranged forms of a tensor, by key; `undefined` marks one that was made once and not kept. */
   private readonly derived = new WeakMap<DataId, Map<string, Block | undefined>>();
+  private scratch = { length: 0, threadBytes: 0 };
 
   constructor(threads: number, heapBytes: number, target: Target) {
     super();
@@ -35,12 +39,26 @@ export class SimdBackend extends MathBackendCPU {
     if (old.threads === threads && old.target === target) return;
     if (old.target !== target) this.forgetPrograms();
     this.pool = new Pool(this.heap, threads, target);
+    this.replaceScratch(0);
     await old.stop();
   }
 
   private forgetPrograms(): void {
     for (const executable of this.executables.values()) this.pool.forget(executable);
     this.executables.clear();
+  }
+
+  /** Scratch that stays with each thread, so that no core has to take it over from another's cache. */
+  ownScratch(threadBytes: number): (Block & { threadBytes: number }) | undefined {
+    const bytes = threadBytes * this.pool.threads;
+    if (threadBytes > MOST_OWN_SCRATCH_BYTES || bytes > this.heap.capacityBytes / 64) return undefined;
+    if (threadBytes > this.scratch.threadBytes) this.replaceScratch(threadBytes);
+    return this.scratch;
+  }
+
+  private replaceScratch(threadBytes: number): void {
+    this.store.release(this.scratch);
+    this.scratch = { length: (threadBytes * this.pool.threads) / FLOAT_BYTES, threadBytes };
   }
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {

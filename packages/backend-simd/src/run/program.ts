@@ -65,8 +65,9 @@ function cached({ executables, pool }: SimdBackend, key: string, make: () => Exe
 
 function launch(backend: SimdBackend, executable: Executable, tasks: number, leaves: readonly Leaf[]): void {
   const { store, pool } = backend;
-  const scratch = { length: (Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES };
-  const temporary: Block[] = [scratch];
+  const own = backend.ownScratch(executable.scratchBytes);
+  const scratch = own ?? { length: (Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES };
+  const temporary: Block[] = own ? [] : [scratch];
   const blocks: Block[] = [];
   for (const leaf of leaves) {
     if (leaf instanceof tf.Tensor) blocks.push(backend.blockOf(leaf));
@@ -76,7 +77,7 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
   try {
     const addresses = store.place([...blocks, scratch]);
     const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
-    pool.run(executable, tasks, addresses[0], values);
+    pool.run(executable, tasks, addresses[0], values, own?.threadBytes);
   } catch (cause) {
     throw isTomokitError(cause)
       ? cause
