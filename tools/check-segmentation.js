@@ -1,4 +1,5 @@
-// Scores `train segmentation`, with its default, on the Decathlon's hippocampi and on CT, PET and MR of sarcomas.
+// Scores `train segmentation`, with its default, on the Decathlon's hippocampi, on CT, PET and MR of sarcomas and
+// on three CTs; and compares the networks of SCONet's paper on the hippocampi.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -8,10 +9,16 @@ import { loadChannels, loadOrgans, readDataset, writeManifest } from '@tomokit/d
 import { compare, crossValidate, evaluate, segment, train } from '@tomokit/runs/node';
 import { connectedComponents, labelMapOn, valueRange } from '@tomokit/volume';
 import { writeVolume } from '@tomokit/volume-io/node';
+import { onProcessorClock } from './segmentation/equal-time.js';
+import { checkNetworks } from './segmentation/networks.js';
+import { checkOrgans } from './segmentation/organs.js';
 
 // --steps and --cases shorten every training and cohort, to try the script. A sarcoma fold has 1,000 steps.
+// --minutes is the processor time of each training in `networks` and `organs`.
 const { values, positionals } = parseArgs({
-  options: { steps: { type: 'string' }, cases: { type: 'string' }, peers: { type: 'string' } },
+  options: Object.fromEntries(
+    ['steps', 'cases', 'minutes', 'peers'].map((name) => [name, { type: 'string' }]),
+  ),
   allowPositionals: true,
 });
 const [data, out, ...asked] = positionals.map((word, i) => (i < 2 ? resolve(word) : word));
@@ -21,12 +28,15 @@ const casesOf = async (name) =>
   (await readDataset(join(data, 'tasks', name))).cases.slice(0, Number(values.cases ?? Infinity));
 const describe = ({ summary: { overall } }) => `Dice ${overall.dice.mean.toFixed(4)}`;
 
-async function hippocampus(minutes) {
-  // Cases 2k − 1 and 2k may be one person's two sides. The benchmark holds out the same.
-  const cases = (await casesOf('Task04_Hippocampus')).map((entry) => {
+/** Cases 2k − 1 and 2k may be one person's two sides. The benchmark holds out the same. */
+const hippocampi = async () =>
+  (await casesOf('Task04_Hippocampus')).map((entry) => {
     const patient = Math.ceil(Number(/\d+$/.exec(entry.name)[0]) / 2);
     return { ...entry, patient: `p${patient}`, split: patient % 5 ? 'train' : 'test' };
   });
+
+async function hippocampus(minutes) {
+  const cases = await hippocampi();
   const [truth, test, run, pred, scores] = ['all.csv', 'test.csv', 'run', 'found', 'scores'].map((name) =>
     join(out, `hippocampus-${minutes}`, name),
   );
@@ -134,12 +144,17 @@ function pytorch() {
   }).status;
 }
 
+const length = { steps, minutes: values.minutes && Number(values.minutes), onStatus };
 const checks = {
   5: () => hippocampus(5),
   15: () => hippocampus(15),
   60: () => hippocampus(60),
   pytorch,
   sarcoma,
+  // These change the clock, so they come last.
+  networks: () =>
+    onProcessorClock(async () => checkNetworks(await hippocampi(), join(out, 'networks'), length)),
+  organs: () => onProcessorClock(() => checkOrgans(data, join(out, 'organs'), length)),
 };
 if (out === undefined || asked.some((name) => !(name in checks))) {
   console.error(
@@ -148,4 +163,5 @@ if (out === undefined || asked.some((name) => !(name in checks))) {
   process.exit(2);
 }
 await useBackend('simd', { tuneEngine: true });
-for (const name of asked.length > 0 ? asked : Object.keys(checks)) await checks[name]();
+for (const [name, check] of Object.entries(checks))
+  if (asked.length === 0 || asked.includes(name)) await check();

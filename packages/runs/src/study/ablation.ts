@@ -171,12 +171,13 @@ async function gatherAblation(
 
 /** The variants that are asked for, in that order. */
 export async function chooseVariants(task: TaskName, options: AblationOptions): Promise<Variant[]> {
-  const all = (await tasks[task].studying()).variants(options);
+  const plain = (await tasks[task].studying()).variants(options);
+  const among = plain.map(({ name }) => name);
+  const all = plain.map((one) => ({ ...one, choice: { ...one.choice, variant: { name: one.name, among } } }));
   const chosen = options.variants?.map((word) => {
     const variant = all.find(({ name }) => name.toLowerCase() === word.trim().toLowerCase());
     if (variant) return variant;
-    const names = all.map(({ name }) => name).join(', ');
-    throw new TomokitError('bad-argument', `there is no variant "${word}": choose from ${names}`);
+    throw new TomokitError('bad-argument', `there is no variant "${word}": choose from ${among.join(', ')}`);
   });
   // A study from before there was validation had no SwinUNETR-V2 either, and must not begin to train one unasked.
   const earlier = await readStudyRecord(options.out);

@@ -20,13 +20,19 @@ export interface RecipeOrigin {
   readonly base?: object;
   /** Makes a variant of the changed recipe. Unlike `changes`, it can drop a setting. */
   readonly vary?: (recipe: object) => object;
+  /** In an ablation, the file's group `variants` may hold further settings for each of these names. */
+  readonly variant?: { readonly name: string; readonly among: readonly string[] };
 }
 
 type Settings = Record<string, unknown>;
 type LineFinder = (path: readonly PropertyKey[]) => number | undefined;
+type SettingsFile = { readonly settings: Settings; readonly lineOf: LineFinder };
 
 export const isSettings = (value: unknown): value is Settings =>
   value instanceof Object && !Array.isArray(value);
+
+const valueAt = (settings: unknown, path: readonly PropertyKey[]): unknown =>
+  path.reduce((part, key) => (isSettings(part) ? part[String(key)] : undefined), settings);
 
 /** A group that names its `kind` is one of several shapes, so it replaces the preset's whole. */
 function changed(base: unknown, changes: unknown): unknown {
@@ -36,7 +42,7 @@ function changed(base: unknown, changes: unknown): unknown {
   return { ...base, ...Object.fromEntries(entries) };
 }
 
-async function readSettings(path: string): Promise<{ settings: Settings; lineOf: LineFinder }> {
+async function readSettings(path: string): Promise<SettingsFile> {
   const text = await readText(path);
   if (text.length > 2 ** 16)
     throw new TomokitError('too-large', 'this is past the limit of 64 KiB for settings');
@@ -71,10 +77,26 @@ async function readSettings(path: string): Promise<{ settings: Settings; lineOf:
   return { settings, lineOf };
 }
 
+/** The file's shared settings with the variant's own, which win. */
+function forVariant(file: SettingsFile, { name, among }: NonNullable<RecipeOrigin['variant']>): SettingsFile {
+  const { variants = {}, ...shared } = file.settings;
+  const isKnown = ([key, own]: [string, unknown]) => among.includes(key) && isSettings(own);
+  if (!isSettings(variants) || !Object.entries(variants).every(isKnown)) {
+    const message = `line ${file.lineOf(['variants'])}: variants must hold groups of settings, named from ${among.join(', ')}`;
+    throw new TomokitError('bad-input', message);
+  }
+  const own = variants[name] ?? {};
+  const isOwn = (path: readonly PropertyKey[]) => valueAt(own, path) !== undefined;
+  return {
+    settings: changed(shared, own) as Settings,
+    lineOf: (path) => file.lineOf(isOwn(path) ? ['variants', name, ...path] : path),
+  };
+}
+
 function describeIssue(issue: core.$ZodIssue, base: unknown): { path: PropertyKey[]; problem: string }[] {
   const { path, message } = issue;
   if (issue.code !== 'unrecognized_keys') return [{ path, problem: message }];
-  const group = path.reduce((part, key) => (isSettings(part) ? part[String(key)] : undefined), base);
+  const group = valueAt(base, path);
   const known = isSettings(group) ? `; beside it are ${Object.keys(group).join(', ')}` : '';
   return issue.keys.map((key) => ({ path: [...path, key], problem: `there is no such setting${known}` }));
 }
@@ -97,14 +119,15 @@ function applyChanges<Recipe>(base: Recipe, changes: object, schema: ZodType, li
 /** The recipe with the file's and the caller's changes. `check` throws for what the schema cannot see. */
 export async function changeRecipe<Recipe>(
   base: Recipe,
-  { config, changes, vary }: RecipeChoice & RecipeOrigin,
+  { config, changes, vary, variant }: RecipeChoice & RecipeOrigin,
   schema: ZodType,
   check: (recipe: Recipe) => unknown,
 ): Promise<Recipe> {
   let recipe = base;
   if (config !== undefined) {
     await aboutFile(config, async () => {
-      const { settings, lineOf } = await readSettings(config);
+      const file = await readSettings(config);
+      const { settings, lineOf } = variant ? forVariant(file, variant) : file;
       check((recipe = applyChanges(recipe, settings, schema, lineOf)));
     });
   }
