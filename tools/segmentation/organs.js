@@ -9,7 +9,8 @@ export async function checkOrgans(data, out, { minutes = 2, steps, onStatus }) {
   const [manifest, { labelled }] = [join(out, 'labelled.csv'), listData(data)];
   await writeManifest(
     manifest,
-    labelled.map((entry) => ({ ...entry, labelNames })),
+    // Two are cut to a soft-tissue window, so their values cannot tell that they are CTs.
+    labelled.map((entry) => ({ ...entry, labelNames, channelNames: ['CT'], channelFiles: [entry.image] })),
   );
 
   /** Prints the task's scores, and gives the mean time of a fold's steps. */
