@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatManifest, parseManifest } from '@tomokit/datasets';
 import { decodeModel } from '@tomokit/model-file';
-import { train } from '@tomokit/runs/node';
+import { tableText } from '@tomokit/report/internal';
+import { ablate, train } from '@tomokit/runs/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createRandom, drawNormal, labelMapOn, scalingAffine, volumeOn } from '@tomokit/volume';
 import { readLabelMap, writeVolume } from '@tomokit/volume-io/node';
@@ -82,6 +83,41 @@ it('plans, cross-validates and segments a cohort whose lesion shows in its secon
 
   const { cases } = parseManifest(readFileSync(at('manifest.csv'), 'utf8'));
   expect(parseManifest(formatManifest(cases)).cases).toEqual(cases);
+});
+
+it('gives the variants of an ablation their own settings, and their costs', { tags: 'long' }, async () => {
+  const { folder, at } = await writeCohort(() => 3);
+  await succeed('preview', 'segmentation', folder, '--out', folder, '--count', 1, ...quick);
+  const small = 'preprocessing: { patchVoxels: [16, 16, 8] }\ntraining: { rate: 0.5 }\nvariants:\n';
+  const options = { config: at('own.yaml'), steps: 1, out: at('study') };
+  for (const [own, problem] of [
+    ['  other: {}', 'line 3: variants must hold groups of settings, named from default, nnunet'],
+    ['  nnunet: { training: { rate: -1 } }', 'line 4: training.rate'],
+  ]) {
+    writeFileSync(options.config, small + own);
+    await expect(ablate('segmentation', folder, options)).rejects.toThrow(problem);
+  }
+  writeFileSync(options.config, `${small}  nnunet: { training: { rate: 0.25 } }`);
+  const { tables } = await ablate('segmentation', folder, options);
+  const runs = ['default', 'nnunet'].map((name) => at(`study/${name}-seed0/run`));
+  expect(runs.map((run) => metadataOf(run).card.training.rate)).toEqual([0.5, 0.25]);
+  const [headings, first] = tableText(tables[0]);
+  const { weights } = decodeModel(readFileSync(join(runs[0], 'model.safetensors')));
+  const parameters = Object.values(weights).reduce((sum, { data }) => sum + data.length, 0);
+  expect(Number(first[headings.indexOf('Parameters (M)')])).toBeCloseTo(parameters / 1e6, 2);
+});
+
+it('refuses a second channel for an organ model, and reports a blank channel once', async () => {
+  const { folder, at } = await writeCohort(() => 3);
+  const manifest = readFileSync(at('manifest.csv'), 'utf8');
+  writeFileSync(at('ct.csv'), manifest.replace('Image T1', 'image_ct'));
+  await succeed('model', 'init', 'organs', '--preset', 'tiny', '--out', at('organs.safetensors'));
+  const tuning = ['--from', at('organs.safetensors'), '--out', at('run'), ...quick];
+  const { stderr } = await tomokit('train', 'segmentation', at('ct.csv'), ...tuning);
+  expect(stderr).toContain('takes one channel, and the cases have CT, PET');
+
+  writeFileSync(at('manifest.csv'), manifest.replace('pet3.nii', ''));
+  expect((await tomokit('check', folder)).stdout).toMatch(/image_pet is blank.*Found 1 error /s);
 });
 
 it(

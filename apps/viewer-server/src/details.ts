@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { type Reading, parseReading, pointsOfSphere } from '@tomokit/annotations';
 import { readMark } from '@tomokit/annotations/internal';
 import { type Case, loadLesions } from '@tomokit/datasets/node';
@@ -17,7 +18,7 @@ export const widerFolder = 'run tomokit view on a folder that holds the scans to
 /** A scan that only results tell of has nowhere to save. */
 export type ViewedCase = Pick<ReadingCase, 'entry'> & Partial<ReadingCase>;
 
-type Opened = Omit<CaseDetails, 'name' | 'files'>;
+type Opened = Omit<CaseDetails, 'name' | 'files' | 'channels'>;
 
 const unread: Reading = { aneurysms: [], read: false };
 
@@ -64,6 +65,17 @@ async function openReading({ entry, ...paths }: ViewedCase, within: Confined): P
   }
 }
 
+/** A channel that is missing or outside the folder has no files. The scan still opens. */
+async function channelsOf(entry: Case, within: Confined): Promise<CaseDetails['channels']> {
+  const { channelNames: names = [], channelFiles, prefer } = entry;
+  if (names.length < 2) return undefined;
+  async function filesOf(path: string): Promise<string[]> {
+    if (!existsSync(path) || !(await within.nameOf(path))) return [];
+    return (await namesWithin(await volumeFiles(path, { prefer }), within)) ?? [];
+  }
+  return { names, files: channelFiles && (await Promise.all(channelFiles.map(filesOf))) };
+}
+
 export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<CaseDetails> {
   const { image, prefer, volume } = viewed.entry;
   const found = await volumeFiles(image, { prefer, volume });
@@ -71,5 +83,6 @@ export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<C
   if (!files) throw new Refusal(403, `its scan lies outside the folder; ${widerFolder}`);
   // Such is the list of a scan that cannot be read, and this tells why.
   if (found.length === 1) await readVolumeInfo(image, { prefer, volume });
-  return { name: viewed.entry.name, files, prefer, ...(await openReading(viewed, within)) };
+  const channels = await channelsOf(viewed.entry, within);
+  return { name: viewed.entry.name, files, channels, prefer, ...(await openReading(viewed, within)) };
 }

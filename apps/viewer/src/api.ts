@@ -67,6 +67,8 @@ export interface CaseDetails {
   readonly name: string;
   /** One volume file, a header and its voxels, or the chosen DICOM series: for `decodeFiles` of @tomokit/volume-io/browser. */
   readonly files: readonly string[];
+  /** If its data set gives it several channels: their names, and unless it is 4D, the files of each. */
+  readonly channels?: { readonly names: readonly string[]; readonly files?: readonly (readonly string[])[] };
   /** What to believe where its header contradicts itself. */
   readonly prefer?: 'sform' | 'qform' | 'pixdim';
   /** Its aneurysms, whatever their format. Edit these, and save with `formatReading(reading, text)`. */

@@ -1,4 +1,4 @@
-// Which of a case's channels serves the pipelines that take only one.
+// Which of a case's channels goes where: to a model's inputs, or to the pipelines that take only one.
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { Case } from './dataset.js';
@@ -7,6 +7,31 @@ const suitsPipelines = (name: string): boolean => /^(CT|TOF|MRA)/i.test(name);
 
 /** The channel that is a case's `image`. */
 export const mainChannel = (names: readonly string[]): number => Math.max(0, names.findIndex(suitsPipelines));
+
+const keyOf = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+const isJustNumbered = (names: readonly string[]): boolean =>
+  names.every((name) => /^(channel|image)?\d*$/.test(keyOf(name)));
+
+/**
+ * The place among a case's `own` channels of each that a model `takes`, of which there are as many. They are matched
+ * by name. Where the names differ, only files that are numbered, or the volumes of one, have an order to go by.
+ */
+export function matchChannels(
+  own: readonly string[],
+  takes: readonly string[],
+  isNumbered: boolean,
+): number[] {
+  const [keys, inOrder] = [own.map(keyOf), [...takes.keys()]];
+  const named = takes.map((name) => keys.indexOf(keyOf(name)));
+  if (takes.length === 1 || takes.every((name, i) => keyOf(name) === keys[i])) return inOrder;
+  if (inOrder.every((i) => named.includes(i))) return named;
+  if (isJustNumbered(own) || isJustNumbered(takes)) return inOrder;
+  if (isNumbered && named.every((at, i) => at < 0 || keyOf(takes[i]) === keys[i])) return inOrder;
+  throw new TomokitError(
+    'bad-input',
+    `the case has the channels ${own.join(', ')}, and the model takes ${takes.join(', ')}: give them the model's names, or list them in its order as a manifest's image_0, image_1 and so on`,
+  );
+}
 
 const severalIn = (cases: readonly Case[]): readonly string[] | undefined =>
   cases.find(({ channelNames = [] }) => channelNames.length > 1)?.channelNames;

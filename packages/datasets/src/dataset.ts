@@ -77,7 +77,7 @@ export function mapPaths(entry: Case, change: (path: string, column: string) => 
   return {
     ...entry,
     image: image && change(image, 'image'),
-    ...(channelFiles && { channelFiles: channelFiles.map((path) => change(path, 'channel')) }),
+    ...(channelFiles && { channelFiles: channelFiles.map((path) => path && change(path, 'channel')) }),
     ...(annotation && annotation !== healthy && { annotation: change(annotation, 'annotation') }),
     ...(label && { label: change(label, 'label') }),
   };

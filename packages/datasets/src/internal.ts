@@ -1,4 +1,5 @@
 // For tomokit's own packages: not part of the public API.
+export { matchChannels } from './channels.js';
 export { checkCases, mapPaths, nameKey, splits } from './dataset.js';
 export { placeOnScan } from './place-on-scan.js';
 export { abdomenNames } from './default-numbering.js';

@@ -35,7 +35,7 @@ export function describeIntensities(scan: Volume): Intensities {
   const findings: Finding[] = [];
   // Fat and air are below 0, and a body is not 15% dense bone. Unshifted scanner values put tissue near 1024.
   if (lowest > -30 || highest < 0 || high > 700) {
-    const message = `the scan's values (${values}) do not look like a CT's in Hounsfield units, which the model expects: of a CT, apply the rescale slope and intercept, and do not normalise it; MR or PET needs a model trained with "preprocessing: { hounsfield: false }" in its --config file`;
+    const message = `the scan's values (${values}) do not look like a CT's in Hounsfield units, which the model expects: of a CT, apply the rescale slope and intercept, and do not normalise it; for MR or PET, choose the task segmentation, or give "preprocessing: { hounsfield: false }" in the --config file of training`;
     findings.push({ severity: 'warning', code: 'not-hounsfield', message });
   } else if (lowest > -500 && low === lowest) {
     const message = `the scan seems windowed to ${values} HU, which hides what lies outside that range`;

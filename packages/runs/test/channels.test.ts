@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isResultOf, readResults, scanHash } from '@tomokit/datasets/node';
+import { isResultOf, readDataset, readResults, scanHash } from '@tomokit/datasets/node';
 import { encodeModel } from '@tomokit/model-file';
 import { scratchFolder } from '@tomokit/testing';
 import { createVolume, labelMapOn, scalingAffine } from '@tomokit/volume';
 import { encodeVolume } from '@tomokit/volume-io';
 import { writeVolume } from '@tomokit/volume-io/node';
 import { expect, it, vi } from 'vitest';
-import { segment } from '../src/node.js';
+import { measure, segment } from '../src/node.js';
 
 // Its note says which channels it was given.
 vi.mock('../src/methods/index.js', async (original) => ({
@@ -79,6 +79,37 @@ it('joins numbered files, and names the channel that is missing, surplus or else
   expect(await run('list.csv')).toEqual({ listed: '1,3' });
 });
 
+it("matches a manifest's channels by name, and never guesses their order", async () => {
+  const files = { a: scanOf(1), b: scanOf(2), n_0000: scanOf(1), n_0001: scanOf(2) };
+  const { at, run } = await withFiles(['T2 flair', 'PET'], files);
+  const refusal = expect.stringContaining('the model takes T2 flair, PET');
+  const table = [
+    ['image_pet,image_t2_flair', 'a', 'b', '2,1'],
+    ['image_0,image_1', 'b', 'a', '2,1'],
+    ['image_pet,image_mr', 'a', 'b', refusal],
+    ['image_suv,image_mr', 'a', 'b', refusal],
+    ['image_mr,image_suv', 'n_0000', 'n_0001', '1,2'],
+    ['image_pet,image_mr', 'n_0000', 'n_0001', refusal],
+  ];
+  for (const [i, [columns, first, second, expected]] of table.entries()) {
+    writeFileSync(at('list.csv'), `case,${columns}\nc${i},in/${first}.nii.gz,in/${second}.nii.gz`);
+    expect(await run('list.csv'), columns).toEqual({ [`c${i}`]: expected });
+  }
+});
+
+it('tells of a channel that a manifest leaves out', async () => {
+  const { at } = await withFiles([], { a_0000: scanOf(1), a_0001: scanOf(2), b_0000: scanOf(3) });
+  async function codesOf(...names) {
+    writeFileSync(
+      at('list.csv'),
+      ['case,image', ...names.map((name) => `${name},in/${name}.nii.gz`)].join('\n'),
+    );
+    return (await readDataset(at('list.csv'))).findings.map(({ code }) => code);
+  }
+  expect(await codesOf('b_0000', 'a_0000')).toEqual(['unlisted-channel']);
+  expect(await codesOf('b_0000', 'a_0000', 'a_0001')).toEqual([]);
+});
+
 it('takes the volumes of a 4D file, all or none', async () => {
   const { at, run } = await withFiles(['T1', 'PET'], {});
   for (const count of [2, 3]) {
@@ -92,6 +123,12 @@ it('takes the volumes of a 4D file, all or none', async () => {
     of2: '0,5',
     of3: expect.stringContaining('volume 2 is a channel too many'),
   });
+
+  await writeVolume(at('mask.nii'), labelMapOn(scanOf(0), new Uint8Array(512).fill(1, 0, 1)));
+  writeFileSync(at('list.csv'), 'case,image,label\nc,of2.nii,mask.nii');
+  const codes = [];
+  const { rows } = await measure(at('list.csv'), { onFinding: ({ code }) => codes.push(code) });
+  expect([rows, codes]).toMatchObject([[{ voxels: 1, intensity_max: 0 }], ['channels']]);
 });
 
 it('tells numbered scans from a second channel, for a model that takes one', async () => {

@@ -139,6 +139,7 @@ const nnUnet = {
 
 it.each([
   { kind: 'unet3d', baseWidth: 2, levels: 2 },
+  { kind: 'residual-unet', features: [8, 16], pools: [[1, 2, 2]] },
   { kind: 'unet-2d', width: 8, levels: 2 },
   { kind: 'unet-3d', width: 8, levels: 2 },
   { kind: 'plain-conv-unet', ...nnUnet },

@@ -47,7 +47,7 @@ export function ablateCommand(): Command<[TaskName, string]> {
     .requiredOption('--out <folder>', 'where the runs, ablation.csv, ablation.json and report.html go')
     .option(
       '--variants <list>',
-      "as in Model0,Model3; the others are compared with the first (default: the paper's)",
+      "as in Model0,Model3; the others are compared with the first (default: the paper's; segmentation: default,nnunet)",
     )
     .option(
       '--seeds <count>',

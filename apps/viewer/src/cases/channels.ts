@@ -1,8 +1,8 @@
 import { TomokitError } from '@tomokit/volume';
-import type { CaseSource } from './source.js';
+import type { CaseSource, ListedChannels } from './source.js';
 
 const numbered = /_(\d{4})(\.[a-z]+(?:\.gz)?)?$/i;
-const numberOf = (path: string): number => Number(numbered.exec(path)?.[1]);
+export const numberOf = (path: string): number => Number(numbered.exec(path)?.[1]);
 const isBeside = (a: string, b: string): boolean => a.replace(numbered, '') === b.replace(numbered, '');
 
 /** The files of each channel of the scan in `own`: NAME_0000, NAME_0001 and so on, which are listed as cases. */
@@ -22,4 +22,26 @@ export async function channelFiles(
   if (found.length === names.length && names.every((_, i) => found[i])) return found;
   const wanted = names.map((name, i) => `NAME_${String(i).padStart(4, '0')} (${name})`).join(', ');
   throw new TomokitError('bad-input', `the model takes exactly these files of one folder: ${wanted}`);
+}
+
+/** The several channels of one case. */
+export interface Channels {
+  readonly names: readonly string[];
+  /** The place of the one that the case opens with. */
+  readonly main: number;
+  readonly isNumbered: boolean;
+  readonly is4d?: boolean;
+  /** A channel's files, and its volume in them. */
+  sourceOf(i: number): Promise<[files: File[], volume?: number]>;
+}
+
+/** Those that the data set lists, or the `volumes` of a 4D file. */
+export function channelsOf(own: File[], volumes: number, listed?: ListedChannels): Channels | undefined {
+  const { names = [], apart } = listed ?? {};
+  if (apart) return { ...apart, names, sourceOf: async (i) => [await apart.filesOf(i)] };
+  if (volumes === 1) return undefined;
+  return {
+    names: names.length === volumes ? names : Array.from({ length: volumes }, (_, i) => `channel ${i}`),
+    ...{ main: 0, isNumbered: true, is4d: true, sourceOf: (i) => Promise.resolve([own, i]) },
+  };
 }

@@ -1,10 +1,11 @@
 // The folder that `tomokit view` serves. api.ts describes its answers.
 import { signal } from '@preact/signals';
 import type { CaseDetails, CaseResults, Folder, FolderCase, SavedFiles, Saving } from '../api.js';
+import { numberOf } from './channels.js';
 import { request } from './connection.js';
 import { downloadStem } from './download.js';
 import { unsavedSignal } from './drafts.js';
-import type { CaseSource, ShownScan, WorkStore } from './source.js';
+import type { CaseSource, ListedChannels, ShownScan, WorkStore } from './source.js';
 import { downloadWork, formatWork, readWork } from './work-files.js';
 import { hasSameVerdicts, isSameReading, isSameWork } from './work.js';
 
@@ -62,6 +63,24 @@ function storeOf({ name, saves }: FolderCase, first: CaseDetails, scan: ShownSca
 /** A browser refuses thousands of requests at once, and a DICOM series may need as many. */
 const filesAtOnce = 32;
 
+async function fetchFiles(paths: readonly string[]): Promise<File[]> {
+  const files: File[] = [];
+  while (files.length < paths.length)
+    files.push(...(await Promise.all(paths.slice(files.length, files.length + filesAtOnce).map(fetchFile))));
+  return files;
+}
+
+function listedChannels({ channels, files: [first] }: CaseDetails): ListedChannels | undefined {
+  if (!channels?.files) return channels;
+  const { names, files } = channels;
+  async function filesOf(i: number): Promise<File[]> {
+    if (files[i].length > 0) return fetchFiles(files[i]);
+    throw new Error(`The channel ${names[i]} is not in this folder.`);
+  }
+  const isNumbered = files.every(([path = ''], i) => numberOf(path) === i);
+  return { names, apart: { main: files.findIndex(([path]) => path === first), isNumbered, filesOf } };
+}
+
 export function servedCase(entry: FolderCase): CaseSource {
   const { name, place, problem } = entry;
   return {
@@ -72,13 +91,9 @@ export function servedCase(entry: FolderCase): CaseSource {
     async open() {
       if (problem) throw new Error(problem);
       const details = await ask<CaseDetails>(urlOf('cases', name));
-      const files: File[] = [];
-      while (files.length < details.files.length) {
-        const next = details.files.slice(files.length, files.length + filesAtOnce);
-        files.push(...(await Promise.all(next.map(fetchFile))));
-      }
       return {
-        files,
+        files: await fetchFiles(details.files),
+        channels: listedChannels(details),
         prefer: details.prefer,
         stem: () => downloadStem(details.name),
         store: (scan) => storeOf(entry, details, scan),

@@ -29,8 +29,20 @@ export interface CaseSource {
   results?(): Promise<CaseResults>;
 }
 
+/** The channels that a data set gives a case. */
+export interface ListedChannels {
+  readonly names: readonly string[];
+  /** Unless it is 4D: the place of the scan among them, and how to get the files of each. */
+  readonly apart?: {
+    readonly main: number;
+    readonly isNumbered: boolean;
+    filesOf(i: number): Promise<File[]>;
+  };
+}
+
 interface OpenedSource {
   readonly files: File[];
+  readonly channels?: ListedChannels;
   readonly prefer?: CaseDetails['prefer'];
   /** What its downloads are called, given the pseudonym of a DICOM series. */
   stem(pseudonym?: string): string;

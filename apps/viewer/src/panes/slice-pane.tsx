@@ -17,6 +17,7 @@ import {
   overviewLens,
   planeLenses,
   searchedOnly,
+  shownChannel,
   showsOverlays,
   showsReference,
   slabMm,
@@ -47,7 +48,7 @@ function usePicture({ worker }: OpenScan, request: SlabRequest): Picture | undef
   );
   useEffect(
     () => ask({ ...request, withSacs: Boolean(sacs.value) }),
-    [request.first, request.count, request.searchedOnly, resultCount.value, sacs.value],
+    [request.first, request.count, request.searchedOnly, resultCount.value, sacs.value, shownChannel.value],
   );
   return picture.value;
 }

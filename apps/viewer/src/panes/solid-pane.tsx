@@ -13,6 +13,7 @@ import {
   hiddenLabels,
   orbit,
   searchedOnly,
+  shownChannel,
   showsOverlays,
   solidFrom,
   zoomSolid,
@@ -61,7 +62,7 @@ function Overlay({ toPixel, size }: { toPixel: ToPixel; size: Pixel }): VNode {
 export function SolidPane({ owner, children }: { owner: OpenScan; children: ComponentChildren }): VNode {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
-  const [usual, top] = owner.look.solid;
+  const [usual, top] = shownChannel.value!.look.solid;
   const status = useSignal<string | undefined>('Drawing…');
   const [filled, drawn] = [useSignal<{ rendering: Rendering }>(), useSignal<{ toPixel: ToPixel }>()];
   const started = useRef<Promise<Rendering>>(null);
@@ -108,6 +109,7 @@ export function SolidPane({ owner, children }: { owner: OpenScan; children: Comp
     showsOrgans,
     solidFrom.value,
     hiddenLabels.value,
+    shownChannel.value,
     searchedOnly.value,
     (showsOrgans || searchedOnly.value) && resultCount.value,
   ]);

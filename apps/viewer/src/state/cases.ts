@@ -1,5 +1,5 @@
 import { batch, effect, signal } from '@preact/signals';
-import { channelFiles } from '../cases/channels.js';
+import { channelFiles, channelsOf } from '../cases/channels.js';
 import { unreachable } from '../cases/connection.js';
 import { openDrafts } from '../cases/drafts.js';
 import { startSession } from '../cases/session.js';
@@ -75,6 +75,7 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOp
     key,
     stem,
     worker: thread.api,
+    channels: channelsOf(opened.files, facts.volumes, opened.channels),
     channelFiles: (names) => channelFiles(opened.files, cases.value, names),
   };
   const drafts = await openDrafts(place, facts.fingerprint);

@@ -1,9 +1,11 @@
 import { signal } from '@preact/signals';
 import type { AneurysmRecipe } from '@tomokit/aneurysm-detection';
 import type { ActiveBackend } from '@tomokit/backends';
+import { matchChannels } from '@tomokit/datasets/internal';
 import { type ModelFile, trainingScansOf } from '@tomokit/model-file';
 import type { NnunetChoices } from '@tomokit/nnunet';
 import { type Finding, type Progress, type Volume, assertFitForModel } from '@tomokit/volume';
+import { warning } from '@tomokit/volume/internal';
 import { type Remote, proxy } from 'comlink';
 import { unreachable } from '../cases/connection.js';
 import type { ModelApi } from '../workers/model.worker.js';
@@ -68,15 +70,30 @@ async function trainedOnFindings({ worker }: OpenScan, file: ModelFile): Promise
   return wasTrainedOn ? [trainedOnFinding] : [];
 }
 
-/** The scan on show, or all the channels that it is one of. */
-async function channelsFor(owner: OpenScan, { metadata }: ModelFile): Promise<Volume[]> {
-  const volumes = await owner.worker.readVolumes();
-  if (volumes.length > 0) return volumes;
+function channelNamesOf({ metadata }: ModelFile): string[] | undefined {
   const { channels } = metadata.preprocessing as { channels?: (string | { name: string })[] };
-  const files =
-    channels && (await owner.channelFiles(channels.map((one) => (typeof one === 'string' ? one : one.name))));
-  if (!files || files.length === 1) return [await owner.worker.copyOfScan()];
-  return Promise.all(files.map((own) => owner.worker.readChannel(own)));
+  return channels?.map((one) => (typeof one === 'string' ? one : one.name));
+}
+
+/** The scan, or all the channels that it is one of. Of several files, a model that names no channels gets the scan's. */
+async function channelsFor(owner: OpenScan, file: ModelFile): Promise<Volume[]> {
+  const [{ channels: own, worker }, takes] = [owner, channelNamesOf(file)];
+  if (own && (takes ?? own.is4d)) {
+    const { names, isNumbered } = own;
+    // The model refuses too few or too many.
+    const order =
+      names.length === takes?.length ? matchChannels(names, takes, isNumbered) : [...names.keys()];
+    return Promise.all(order.map(async (i) => worker.readChannel(...(await own.sourceOf(i)))));
+  }
+  const files = takes && (await owner.channelFiles(takes));
+  if (!files || files.length === 1) return [await worker.copyOfScan()];
+  return Promise.all(files.map((one) => worker.readChannel(one)));
+}
+
+function unusedChannels({ channels }: OpenScan, file: ModelFile): Finding[] {
+  if (!channels || channelNamesOf(file)) return [];
+  const { names, main } = channels;
+  return [warning('channels', `of the channels ${names.join(', ')}, the model saw only ${names[main]}`)];
 }
 
 function describe({ name, threads, software, whyNoGpu }: ActiveBackend): string {
@@ -121,7 +138,11 @@ export async function runModel(): Promise<void> {
     const found = await run(job, chosen.choice, choices);
     const seconds = ((performance.now() - startMs) / 1000).toFixed(1);
     const origin = `${chosen.choice.name}, ${seconds} s on ${describe(await thread.api.backend())}`;
-    const findings = [...found.findings, ...(await trainedOnFindings(owner, chosen.file))];
+    const findings = [
+      ...found.findings,
+      ...unusedChannels(owner, chosen.file),
+      ...(await trainedOnFindings(owner, chosen.file)),
+    ];
     if (scan.value === owner) showOwnResult(owner, { ...found, findings, origin }, { isUnsaved: true });
   } finally {
     if (running === thread) stopRun();

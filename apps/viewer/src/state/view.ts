@@ -2,9 +2,10 @@ import { type Signal, batch, computed, signal } from '@preact/signals';
 import { type View, views } from '@tomokit/report/internal';
 import { type WorldPoint, applyAffine, perAxis, spacingMm } from '@tomokit/volume';
 import type { Remote } from 'comlink';
+import type { Channels } from '../cases/channels.js';
 import type { Orbit } from '../display/niivue.js';
 import { type Camera, clamp, nearestVoxel, onSlice } from '../display/plane.js';
-import type { Windowing } from '../display/windows.js';
+import type { Look, Windowing } from '../display/windows.js';
 import type { ScanApi, ScanFacts } from '../workers/scan.worker.js';
 
 export interface OpenScan extends ScanFacts {
@@ -14,11 +15,14 @@ export interface OpenScan extends ScanFacts {
   /** What its downloads are called. */
   readonly stem: string;
   readonly worker: Remote<ScanApi>;
-  /** The files of the channels that a model names. */
+  readonly channels?: Channels;
+  /** For a scan without those: the files of the channels that a model names, among the other cases. */
   channelFiles(names: readonly string[]): Promise<File[][]>;
 }
 
 export const scan = signal<OpenScan>();
+/** The channel on show, which outlasts a closed scan. */
+export const shownChannel = signal<{ readonly index?: number; readonly look: Look }>();
 export const cursor = signal<WorldPoint>([0, 0, 0]);
 
 /** How one pane looks at the scan. */
@@ -60,7 +64,7 @@ export const showsOnlySolid = computed(() => enlarged.value === 3 && overview.va
 
 /** The planes keep their window, which has a menu. */
 export function fitScan(): void {
-  const { grid, look } = scan.value!;
+  const [{ grid }, { look }] = [scan.value!, shownChannel.value!];
   const focus = applyAffine(
     grid.affine,
     perAxis((axis) => (grid.size[axis] - 1) / 2),
@@ -77,12 +81,25 @@ export function showScan(opened: OpenScan): void {
   const { grid, look } = opened;
   batch(() => {
     scan.value = opened;
+    shownChannel.value = { index: opened.channels?.main, look };
     fitScan();
     cursor.value = applyAffine(grid.affine, nearestVoxel(grid, overviewLens.camera.value.focus));
     planesWindowing.value = look.presets[0];
     if (overview.value !== '3D') overview.value = views[look.isCt ? 1 : 0];
     searchedOnly.value = false;
     hiddenLabels.value = new Set();
+  });
+}
+
+/** Shows another of the scan's channels at the same place, in windows of its own. */
+export async function showChannel(owner: OpenScan, index: number): Promise<void> {
+  const look = await owner.worker.showChannel(...(await owner.channels!.sourceOf(index)));
+  if (scan.value !== owner) return;
+  batch(() => {
+    shownChannel.value = { index, look };
+    planesWindowing.value = look.presets[0];
+    overviewLens.windowing.value = look.projection;
+    solidFrom.value = look.solid[0];
   });
 }
 
@@ -135,7 +152,7 @@ export function toggleEnlarged(pane: number): void {
 }
 
 export function nextPreset(): void {
-  const { presets } = scan.value!.look;
+  const { presets } = shownChannel.value!.look;
   const { windowing } = shownLens.value;
   const now = presets.findIndex((preset) => preset === windowing.value);
   windowing.value = presets[(now + 1) % presets.length];

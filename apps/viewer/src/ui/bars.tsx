@@ -4,12 +4,15 @@ import { spacingMm } from '@tomokit/volume';
 import type { VNode } from 'preact';
 import { useEffect, useMemo } from 'preact/hooks';
 import { nearestVoxel } from '../display/plane.js';
+import { showError } from '../state/alert.js';
 import { marking } from '../state/marking.js';
 import {
   type OpenScan,
   cursor,
   enlarged,
   fitScan,
+  showChannel,
+  shownChannel,
   shownLens,
   showsOnlySolid,
   showsOverlays,
@@ -49,10 +52,36 @@ function WindowField({ part, title }: { part: 'width' | 'level'; title: string }
   );
 }
 
-export function Toolbar({ owner: { look } }: { owner: OpenScan }): VNode {
-  const { windowing } = shownLens.value;
+function ChannelMenu({ owner }: { owner: OpenScan }): VNode {
+  const asked = useSignal<number>();
+  const show = useMemo(
+    () =>
+      latestOnly(async (index: number) => {
+        await showChannel(owner, index).catch(showError);
+        if (asked.value === index) asked.value = undefined;
+      }),
+    [owner],
+  );
+  return (
+    <label class="line">
+      Channel
+      <select
+        value={asked.value ?? shownChannel.value!.index}
+        onChange={({ currentTarget }) => show((asked.value = +currentTarget.value))}
+      >
+        {owner.channels!.names.map((name, i) => (
+          <option value={i}>{name}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function Toolbar({ owner }: { owner: OpenScan }): VNode {
+  const [{ windowing }, { look }] = [shownLens.value, shownChannel.value!];
   return (
     <div class="toolbar line" role="group" aria-label="Display">
+      {owner.channels && <ChannelMenu owner={owner} />}
       <fieldset class="line" disabled={showsOnlySolid.value}>
         <label class="line">
           Window
@@ -101,7 +130,8 @@ export function Prompt(): VNode | null {
   );
 }
 
-export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: OpenScan }): VNode {
+export function StatusBar({ owner: { grid, stored, worker } }: { owner: OpenScan }): VNode {
+  const { look } = shownChannel.value!;
   const value = useSignal<number>();
   const ask = useMemo(
     () =>
@@ -111,7 +141,7 @@ export function StatusBar({ owner: { grid, stored, look, worker } }: { owner: Op
       ),
     [],
   );
-  useEffect(() => ask(nearestVoxel(grid, cursor.value)), [cursor.value]);
+  useEffect(() => ask(nearestVoxel(grid, cursor.value)), [cursor.value, look]);
   const spacing = spacingMm(stored.affine).map((mm) => Number(mm.toFixed(2)));
   return (
     <footer class="line dim number">

@@ -14,6 +14,7 @@ import {
   affineDeterminant,
   applyAffine,
   assertFitForModel,
+  assertSameGrid,
   blockMaxima,
   isSameGrid,
   perAxis,
@@ -26,7 +27,7 @@ import {
   volumeOn,
   voxelCount,
 } from '@tomokit/volume';
-import { type LabelRun, forEachRun, note } from '@tomokit/volume/internal';
+import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { encodeVolume } from '@tomokit/volume-io';
 import { type FilesOptions, type LabelFilesOptions, decodeFiles } from '@tomokit/volume-io/browser';
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
@@ -49,6 +50,8 @@ export interface ScanFacts {
   readonly findings: Finding[];
   readonly fingerprint: string;
   readonly dicom?: DicomFacts;
+  /** Above 1 for a 4D file. */
+  readonly volumes: number;
 }
 
 export type ScanOptions = Pick<FilesOptions, 'series' | 'fillNonFinite' | 'prefer'>;
@@ -68,6 +71,8 @@ const voxelsIn3d = 4e6;
 
 let stored: Grid;
 let scan: Volume;
+/** The channel that the panes show. */
+let onShow: Volume;
 let identity: Identity;
 /** What DICOM labels are drawn on. */
 let beneath: LabelFilesOptions;
@@ -87,9 +92,9 @@ async function onScan(map: LabelMap | File): Promise<LabelMap> {
 }
 
 function shown(searchedOnly: boolean): Volume {
-  if (!searchedOnly || !searched) return scan;
+  if (!searchedOnly || !searched) return onShow;
   if (!searchedScan) {
-    const data = scan.data.slice();
+    const data = onShow.data.slice();
     const [least] = valueRange(data);
     for (let i = 0; i < data.length; i++) if (!searched.data[i]) data[i] = least;
     searchedScan = volumeOn(scan, data);
@@ -109,8 +114,9 @@ const packed = async (map: Volume | LabelMap | File): Promise<File> =>
 /** A result's maps have their scan's header. */
 let prefer: ScanOptions['prefer'];
 
-/** If the scan is the first volume of a 4D file. */
-let fourD: { files: File[]; count: number } | undefined;
+async function decodeChannel(files: File[], volume?: number, onFinding?: (finding: Finding) => void) {
+  return toClosestRas(await decodeFiles(files, { volume, prefer, onFinding }));
+}
 
 const api = {
   async open(files: File[], options: ScanOptions): Promise<ScanFacts> {
@@ -123,25 +129,30 @@ const api = {
         onFinding: (finding) => findings.push(finding),
         onSeries: (chosen, all) => ([series, others] = [chosen, all]),
       });
-    fourD = undefined;
+    let volumes = 1;
     const given = await decode().catch((error: Error) => {
-      const count = Number(/take one of its (\d+) volumes/.exec(error.message)?.[1]);
-      if (!count) throw error;
-      fourD = { files, count };
-      findings.push(
-        note('channels', `this is the first of the file's ${count} volumes; a model gets them all`),
-      );
+      volumes = Number(/take one of its (\d+) volumes/.exec(error.message)?.[1]);
+      if (!volumes) throw error;
       return decode(0);
     });
     const dicom = series && (await dicomFacts(files, series, others!));
     prefer = options.prefer;
     [stored, scan] = [gridOf(given), toClosestRas(given)];
+    onShow = scan;
     identity = await identityOf(scan, files, series);
     beneath = { ...options, scan: series ? files : stored };
     const sample = sampleOf(scan.data);
     // With a mended header, the same voxels lie elsewhere.
     const print = fingerprint(sample) + fingerprint(scan.affine);
-    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print, dicom };
+    return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print, dicom, volumes };
+  },
+
+  /** Changes only what is drawn. Marks and results stay those of the scan. */
+  async showChannel(files: File[], volume?: number): Promise<Look> {
+    const channel = await decodeChannel(files, volume);
+    assertSameGrid(scan, channel);
+    [onShow, searchedScan] = [channel, undefined];
+    return lookOf(sampleOf(channel.data));
   },
 
   identity: (): Promise<ScanId> => identity.id(),
@@ -173,7 +184,7 @@ const api = {
     return first + data.indexOf(valueRange(data)[1]);
   },
 
-  valueAt: ([x, y, z]: Vec3): number => scan.data[x + scan.size[0] * (y + scan.size[1] * z)],
+  valueAt: ([x, y, z]: Vec3): number => onShow.data[x + scan.size[0] * (y + scan.size[1] * z)],
   coarseScan: (searchedOnly: boolean): Volume => coarse(shown(searchedOnly)),
   coarseLabels: (): LabelMap => coarse(labels!),
 
@@ -182,18 +193,9 @@ const api = {
     return moved(copy, copy);
   },
 
-  /** All volumes of a 4D file, and none of any other. */
-  async readVolumes(): Promise<Volume[]> {
-    const volumes = [];
-    for (let i = 0; fourD && i < fourD.count; i++) volumes.push(await api.readChannel(fourD.files, i));
-    return moved(volumes, ...volumes);
-  },
-
   async readChannel(files: File[], volume?: number): Promise<Volume> {
     const findings: Finding[] = [];
-    const channel = toClosestRas(
-      await decodeFiles(files, { volume, prefer, onFinding: (finding) => findings.push(finding) }),
-    );
+    const channel = await decodeChannel(files, volume, (finding) => findings.push(finding));
     assertFitForModel(findings);
     return moved(channel, channel);
   },

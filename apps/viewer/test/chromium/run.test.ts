@@ -153,6 +153,33 @@ describeInChromium('running a model', () => {
     await start(page, 'own.safetensors');
     await region(page, 'Result').waitFor();
     expect((await decodeVolume((await downloadBy(page, 'Download labels')).bytes)).data).toEqual(found.data);
+
+    // A manifest lists them in another order.
+    writeFileSync(
+      at('manifest.csv'),
+      'case,image_late,image_early\nlisted,case_0001.nii.gz,case_0000.nii.gz',
+    );
+    const served = await view(at('manifest.csv'));
+    await shown(served, 'listed');
+    await drop(served, at('own.safetensors'));
+    await start(served, 'own.safetensors');
+    await textOf(region(served, 'Result')).toContain('own.safetensors, ');
+    expect((await decodeVolume((await downloadBy(served, 'Download labels')).bytes)).data).toEqual(
+      found.data,
+    );
+
+    for (const [one, options] of [
+      [page, ['channel 1', 'channel 0']],
+      [served, ['LATE', 'EARLY']],
+    ]) {
+      const voxel = (await readout(one, 'Voxel').innerText()).split(', ').map(Number);
+      for (const [i, label] of options.entries()) {
+        const { data: values, size } = await readVolume(files[1 - i]);
+        await one.getByLabel('Channel').selectOption({ label });
+        const value = values[voxel[0] + size[0] * (voxel[1] + size[1] * voxel[2])];
+        await eventually(async () => Number(await readout(one, 'Value').innerText())).toBeCloseTo(value, 0);
+      }
+    }
   });
 
   it('segments as the command does, and shows an evaluation with its reference', async () => {

@@ -1,7 +1,7 @@
 // A case's channels: files named as nnU-Net names them, files that a data set lists, or the volumes of one 4D file.
 import { basename } from 'node:path';
-import { TomokitError, type Volume, assertSameGrid, isTomokitError } from '@tomokit/volume';
-import { aboutFile } from '@tomokit/volume/internal';
+import { type Finding, TomokitError, type Volume, assertSameGrid, isTomokitError } from '@tomokit/volume';
+import { aboutFile, warning } from '@tomokit/volume/internal';
 import {
   type ReadOptions,
   caseName,
@@ -9,13 +9,32 @@ import {
   readVolume,
   readVolumeInfo,
 } from '@tomokit/volume-io/node';
+import { matchChannels } from '../channels.js';
 import type { Case } from '../dataset.js';
+import { ifPresent } from './folders.js';
 
 const ending = /_(\d{4})$/;
 /** The 1 of `NAME_0001`, or NaN. */
 export const channelNumberOf = (path: string): number =>
   Number(isVolumePath(path) ? ending.exec(caseName(path))?.[1] : NaN);
 export const channelStemOf = (path: string): string => caseName(path).replace(ending, '');
+
+/** The file of another channel of `NAME_0000`. */
+export const channelFileOf = (path: string, number: number): string =>
+  path.replace(/_\d{4}(?=\.[a-z.]+$)/i, `_${String(number).padStart(4, '0')}`);
+
+/** Tells of a `NAME_0001` that a manifest leaves out. */
+export async function unlistedChannels(cases: readonly Case[]): Promise<Finding[]> {
+  const listed = new Set(cases.map(({ image }) => image));
+  for (const { image, channelFiles } of cases) {
+    if (channelFiles || channelNumberOf(image) !== 0) continue;
+    const next = channelFileOf(image, 1);
+    if (listed.has(next) || !(await ifPresent(next).catch(() => undefined))) continue;
+    const message = `${basename(next)} is not listed, so only its case's first channel is used; to use them all, give the manifest a column for each, such as image_t1 and image_pet`;
+    return [warning('unlisted-channel', message)];
+  }
+  return [];
+}
 
 /** The channel numbers that a file holds, up to one more than are wanted. DICOM gives its volumes no such order. */
 export async function volumesIn(path: string, wanted: number, options: ReadOptions): Promise<number[]> {
@@ -32,7 +51,8 @@ export async function volumesIn(path: string, wanted: number, options: ReadOptio
 
 /**
  * Reads the channels that `names` lists, by default the case's own. None may be missing, surplus or on another grid.
- * If the case has the same names in another order, they come in that of `names`.
+ * If the case has the same names in another order, they come in that of `names`. Other names are refused, unless
+ * the files are numbered and no name is out of its place.
  */
 export async function loadChannels(
   entry: Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer'>,
@@ -66,9 +86,10 @@ export async function loadChannels(
     const advice = files ? '; if it is another scan, name the cases in a manifest' : '';
     throw new TomokitError('bad-input', `${extra} is a channel too many: ${takes}${advice}`);
   }
-  const byName = names.map((name) => own.findIndex((one) => one.toLowerCase() === name.toLowerCase()));
+  const isNumbered = files?.every((file, i) => channelNumberOf(file) === i) ?? true;
+  const order = own.length === names.length ? matchChannels(own, names, isNumbered) : numbers;
   const channels: Volume[] = [];
-  for (const volume of numbers.every((number) => byName.includes(number)) ? byName : numbers) {
+  for (const volume of order) {
     const path = files?.[volume] ?? image;
     channels.push(await read(path, files ? reading : { ...reading, volume }));
     await aboutFile(path, () => assertSameGrid(channels[0], channels.at(-1)!));

@@ -74,7 +74,10 @@ export function chooseFolder(files: Files, configuration?: string): string {
   if (found.length === 1) return found[0];
   const problem = found.length === 0 ? `no configuration "${configuration}"` : 'several models';
   const list = (found.length === 0 ? all : found).map(nameOf).join(', ');
-  throw new TomokitError('bad-argument', `this holds ${problem}: choose with --configuration from ${list}`);
+  throw new TomokitError(
+    'bad-argument',
+    `this holds ${problem}: give the path of one, or choose with --configuration from ${list}`,
+  );
 }
 
 /** The folder beside `folder` that holds the configuration `name`: of the same trainer, or else the only one. */

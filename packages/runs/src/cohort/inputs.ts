@@ -88,7 +88,9 @@ export async function listCases(
   for (const path of paths) {
     if (await isDataset(path)) {
       const { cases, layout, findings } = await readDataset(path, { checkFiles: false });
-      tell(options, [...findings, ...(channels ? [] : unusedChannels(cases))], 'the data set');
+      // A model of several channels finds the files that a manifest leaves out.
+      const told = findings.filter(({ code }) => code !== 'unlisted-channel' || !channels?.[1]);
+      tell(options, [...told, ...(channels ? [] : unusedChannels(cases))], 'the data set');
       for (const entry of channels ? await withChannels(cases, layout, channels.length) : cases)
         listed.push(await toInput(entry, options, layout === 'manifest'));
     } else for (const image of await scansAt(resolve(path))) images.add(image);

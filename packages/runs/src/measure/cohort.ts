@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { formatTable } from '@tomokit/annotations';
 import type { LabelNames } from '@tomokit/datasets';
 import { type Case, isDataset, readDataset } from '@tomokit/datasets/node';
-import { aboutCase } from '@tomokit/datasets/node/internal';
+import { aboutCase, unusedChannels } from '@tomokit/datasets/node/internal';
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { writeFileAtomically } from '@tomokit/volume/node/internal';
 import { encodeVolume } from '@tomokit/volume-io';
@@ -65,7 +65,7 @@ async function casesAt(path: string, options: MeasureOptions): Promise<Case[]> {
     throw new TomokitError('bad-argument', message);
   }
   const { cases, findings } = await readDataset(path, { labelNames, resample, prefer, checkFiles: false });
-  tell(options, findings, 'the data set');
+  tell(options, [...findings, ...unusedChannels(cases)], 'the data set');
   const read = cases.filter(({ label, annotation }) => label ?? annotation);
   if (read.length === 0)
     throw new TomokitError('bad-input', 'no case has labels or an annotation', { file: path });
@@ -91,7 +91,8 @@ export async function measureCohort(path: string, options: MeasureOptions): Prom
 
   async function rowsOf(entry: Case): Promise<Row[]> {
     const onFinding = (finding: Finding) => tell(options, [finding], entry.name);
-    const scan = await readVolume(entry.image, { ...options, onFinding, onProgress: undefined });
+    const volume = options.volume ?? entry.volume;
+    const scan = await readVolume(entry.image, { ...options, volume, onFinding, onProgress: undefined });
     const { rows, findings, markups, sacs } = await measureCase(scan, entry);
     findings.forEach(onFinding);
     if (outlines === undefined) return rows;

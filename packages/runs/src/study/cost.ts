@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { getBackend } from '@tensorflow/tfjs-core';
-import { readVolume } from '@tomokit/volume-io/node';
 import { readJob } from '../jobs.js';
 import { countOf } from '../listeners.js';
 import { readModel } from '../models.js';
@@ -21,14 +20,11 @@ const peakBytes = (): number =>
 /** Predicts the first test scan with a variant's first model. It is a job, so that the peak of memory is its own. */
 export async function measureCost(plan: Plan, job: string): Promise<Partial<Cost>> {
   const [{ folder, fold }] = plan.arms.find((arm) => jobOf(arm) === job)!.runs;
-  const [{ image, prefer, volume }] = casesNamed(plan, fold.test);
+  const [entry] = casesNamed(plan, fold.test);
   const active = await plan.options.startBackend?.();
   const studying = await tasks[plan.task].studying();
   return {
-    ...(await studying.measureCost!(
-      await readModel(runFiles(folder).model),
-      await readVolume(image, { prefer, volume }),
-    )),
+    ...(await studying.measureCost!(await readModel(runFiles(folder).model), entry)),
     peakBytes: plan.options.commandOf && peakBytes(),
     backend: active ? `${active.name}, ${countOf(active.threads, 'thread')}` : getBackend(),
   };

@@ -1,7 +1,7 @@
+import type { Case } from '@tomokit/datasets';
 import type { Evaluation, Figure, InferenceCost, ThresholdPoint } from '@tomokit/experiments';
 import type { ModelFile } from '@tomokit/model-file';
 import type { ResultTable, TableCell } from '@tomokit/report';
-import type { Volume } from '@tomokit/volume';
 import type { TrainerChoice } from '../training/trainer.js';
 import type { Arm, Plan, Variant } from './plan.js';
 
@@ -33,7 +33,7 @@ export interface Studying<Kind extends Evaluation = Evaluation> {
   foldCells(evaluation: Kind): Record<string, TableCell>;
   chooseThreshold?(plan: Plan, evaluation: Kind, maxFalsePositives?: number): Promise<ThresholdChoice>;
   variants(choice: TrainerChoice): Variant[];
-  measureCost?(model: ModelFile, scan: Volume): Promise<Omit<InferenceCost, 'peakBytes'>>;
+  measureCost?(model: ModelFile, entry: Case): Promise<Omit<InferenceCost, 'peakBytes'>>;
   /** The paper's columns for each source, and the note under them. */
   figures(
     plan: Plan,

@@ -38,7 +38,7 @@ export function describePlan(config: SlidingWindowConfig, fingerprint?: Fingerpr
   return [
     ...(fingerprint
       ? [
-          `Cohort: ${fingerprint.sizes.length} cases of about ${sides(medianOf(fingerprint.sizes).map(Math.round))} voxels of ${sides(medianOf(fingerprint.spacingsMm))} mm`,
+          `Cohort: ${fingerprint.sizes.length} case${fingerprint.sizes.length === 1 ? '' : 's'} of about ${sides(medianOf(fingerprint.sizes).map(Math.round))} voxels of ${sides(medianOf(fingerprint.spacingsMm))} mm`,
         ]
       : []),
     `${regions ? 'Regions' : 'Labels'}: ${some(labels.slice(1))}`,

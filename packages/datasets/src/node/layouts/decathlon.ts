@@ -5,7 +5,7 @@ import { caseName } from '@tomokit/volume-io/node';
 import { mainChannel } from '../../channels.js';
 import type { Case, Split } from '../../dataset.js';
 import { namingOfJson } from '../../label-names.js';
-import { channelNumberOf } from '../channels.js';
+import { channelFileOf, channelNumberOf } from '../channels.js';
 import { ifPresent, isVolume, listFolder, pathNamed, readJson } from '../folders.js';
 import { type Layout, listingOf } from './layout.js';
 
@@ -89,8 +89,7 @@ async function withChannelFiles(cases: readonly Case[], names: readonly string[]
   for (const folder of new Set(cases.filter(isNumbered).map(({ image }) => dirname(image))))
     for (const { path } of await listFolder(folder)) present.add(path);
   return cases.map((entry) => {
-    const fileOf = (i: number) =>
-      entry.image.replace(/_\d{4}(?=\.[a-z.]+$)/i, `_${String(i).padStart(4, '0')}`);
+    const fileOf = (i: number) => channelFileOf(entry.image, i);
     const files: string[] = [];
     while (isNumbered(entry) && (files.length < names.length || present.has(fileOf(files.length))))
       files.push(fileOf(files.length));

@@ -5,6 +5,7 @@ import { readText, resolveAsStored } from '@tomokit/volume-io/node/internal';
 import { toPath, writeFileAtomically } from '@tomokit/volume/node/internal';
 import { type Case, checkCases, mapPaths } from '../../dataset.js';
 import { formatManifest, manifestRows } from '../../manifest.js';
+import { unlistedChannels } from '../channels.js';
 import { pathNamed } from '../folders.js';
 import type { Layout, Listing } from './layout.js';
 
@@ -14,7 +15,12 @@ export async function listManifest(file: string): Promise<Listing> {
     ...row,
     entry: mapPaths(row.entry, (path) => resolveAsStored(dirname(file), path)),
   }));
-  return { layout: 'manifest', listed, findings: [], file };
+  return {
+    layout: 'manifest',
+    listed,
+    findings: await unlistedChannels(listed.map(({ entry }) => entry)),
+    file,
+  };
 }
 
 export const manifestFolder: Layout = async (_, items) => {

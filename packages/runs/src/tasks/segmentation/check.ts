@@ -26,7 +26,9 @@ export const checkingChannels: Checking = {
   errorCodes: [],
   async check(checked) {
     const { channelNames: names = [] } = checked.entry;
-    const channels = names.length > 1 || checked.entry.channelFiles ? await loadChannels(checked.entry) : [];
+    // The listing has reported a blank cell.
+    const isWhole = checked.entry.channelFiles?.every(Boolean) ?? names.length > 1;
+    const channels = isWhole ? await loadChannels(checked.entry) : [];
     const blank = names.filter((_, i) => channels[i] && new Set(valueRange(channels[i].data)).size === 1);
     return {
       ...overlayOf(checked),

@@ -113,9 +113,24 @@ async function preview(
   ]);
 }
 
+/** An organ model sees a scan in its own way, which has no plan and no place for a second channel. */
+async function openOrganModel(choice: OpenChoice, from: StoredModel): Promise<Trainer> {
+  const trainer = await organs.open(choice, from);
+  function ofOneChannel(cases: readonly Case[]): readonly Case[] {
+    const [{ channelNames: names = [] }] = cases;
+    if (names.length < 2) return cases;
+    const message = `this model takes one channel, and the cases have ${names.join(', ')}: train without --from, or list one channel's files in a manifest`;
+    throw new TomokitError('bad-input', message, { file: from.path });
+  }
+  return {
+    ...trainer,
+    train: (cases, options) => trainer.train(ofOneChannel(cases), options),
+    preview: (cases, options) => trainer.preview(ofOneChannel(cases), options),
+  };
+}
+
 async function open(choice: OpenChoice, from?: StoredModel): Promise<Trainer> {
-  // An organ model sees a scan in its own way, which has no plan.
-  if (from?.metadata.task === 'organs') return organs.open(choice, from);
+  if (from?.metadata.task === 'organs') return openOrganModel(choice, from);
   const base = (choice.base as Config | undefined) ?? (await plan(choice, from));
   const config = await changeRecipe(base, choice, method.schema, (changed) => method.init(changed, 0));
   const { steps, epochs, preset: presetName = 'default' } = choice;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { listOrgans } from '@tomokit/datasets/node';
+import { listOrgans, loadChannels } from '@tomokit/datasets/node';
 import { type OrganEvaluation, organFigures } from '@tomokit/experiments';
 import { countMultiplyAdds } from '@tomokit/ops3d';
 import {
@@ -11,6 +11,7 @@ import {
 import { measure } from '@tomokit/report';
 import { TomokitError } from '@tomokit/volume';
 import { allowableCodes } from '@tomokit/volume/internal';
+import { readVolume } from '@tomokit/volume-io/node';
 import { choosePreset } from '../../models.js';
 import { type Variant, casesNamed } from '../../study/plan.js';
 import type { Studying } from '../../study/studying.js';
@@ -55,7 +56,10 @@ export const studying: Studying<OrganEvaluation> = {
   },
   foldCells: ({ summary }) => ({ 'Mean Dice': measure(summary.overall.dice.mean, 3) }),
   variants,
-  async measureCost(model, scan) {
+  async measureCost(model, entry) {
+    const { image, prefer, volume } = entry;
+    const isOfOrgans = model.metadata.task === 'organs';
+    const scan = await (isOfOrgans ? readVolume(image, { prefer, volume }) : loadChannels(entry));
     const segmenter = createSegmenter(model);
     const startMs = performance.now();
     const segment = () => segmenter.segment(scan, { allow: allowableCodes });
@@ -77,21 +81,17 @@ export const studying: Studying<OrganEvaluation> = {
       note:
         'HD is the full Hausdorff distance; an organ that is missed or invented counts as the diagonal of the scan. ' +
         `${memory}, and time is that of the ` +
-        `segmentation (${backends}). As in the paper, GFLOPs are the multiply-adds of the network in it.`,
+        `segmentation (${backends}). As in SCONet's paper, GFLOPs are the multiply-adds of the network in it.`,
     });
   },
 };
 
 /** One plan serves all folds, so they learn the same labels. */
 export const studyingPlans: Studying<OrganEvaluation> = {
-  foldCells: (evaluation) => studying.foldCells(evaluation),
+  ...studying,
+  checkFolds: undefined,
   variants: ({ config }) => [
     { name: 'default', description: 'The default plan', choice: { preset: 'default', config } },
     { name: 'nnunet', description: "nnU-Net's plan and recipe", choice: { preset: 'nnunet', config } },
   ],
-  figures: (_, __, evaluations) =>
-    Promise.resolve({
-      figures: evaluations.map((one) => organFigures(one)),
-      note: 'HD is the full Hausdorff distance.',
-    }),
 };
