@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { URL } from 'node:url';
 import { useBackend } from '@tomokit/backends';
 
 export const clockUrl = new URL('processor-clock.js', import.meta.url).href;

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { useBackend } from '@tomokit/backends';
 import { formatManifest, parseManifest } from '@tomokit/datasets';
 import { decodeModel } from '@tomokit/model-file';
 import { tableText } from '@tomokit/report/internal';
@@ -85,26 +86,26 @@ it('plans, cross-validates and segments a cohort whose lesion shows in its secon
   expect(parseManifest(formatManifest(cases)).cases).toEqual(cases);
 });
 
-it('gives the variants of an ablation their own settings, and their costs', { tags: 'long' }, async () => {
+it("gives an ablation's variant its own settings, and its costs", { tags: 'long' }, async () => {
   const { folder, at } = await writeCohort(() => 3);
-  await succeed('preview', 'segmentation', folder, '--out', folder, '--count', 1, ...quick);
-  const small = 'preprocessing: { patchVoxels: [16, 16, 8] }\ntraining: { rate: 0.5 }\nvariants:\n';
-  const options = { config: at('own.yaml'), steps: 1, out: at('study') };
-  for (const [own, problem] of [
-    ['  other: {}', 'line 3: variants must hold groups of settings, named from default, nnunet'],
-    ['  nnunet: { training: { rate: -1 } }', 'line 4: training.rate'],
-  ]) {
-    writeFileSync(options.config, small + own);
-    await expect(ablate('segmentation', folder, options)).rejects.toThrow(problem);
+  await useBackend('simd', { threads: 1 });
+  const shared =
+    'preprocessing: { patchVoxels: [8, 8, 4] }\ntraining: { rate: 0.5, weightDecay: 0.1 }\nvariants:\n';
+  const options = { config: at('own.yaml'), variants: ['default'], steps: 1, out: at('study') };
+  function ablateWith(own) {
+    writeFileSync(options.config, shared + own);
+    return ablate('segmentation', folder, options);
   }
-  writeFileSync(options.config, `${small}  nnunet: { training: { rate: 0.25 } }`);
-  const { tables } = await ablate('segmentation', folder, options);
-  const runs = ['default', 'nnunet'].map((name) => at(`study/${name}-seed0/run`));
-  expect(runs.map((run) => metadataOf(run).card.training.rate)).toEqual([0.5, 0.25]);
-  const [headings, first] = tableText(tables[0]);
-  const { weights } = decodeModel(readFileSync(join(runs[0], 'model.safetensors')));
+  await expect(ablateWith('  other: {}')).rejects.toThrow(/line 3: variants .* from default, nnunet/);
+  await expect(ablateWith('  default: { training: { rate: -1 } }')).rejects.toThrow('line 4: training.rate');
+  const { tables } = await ablateWith(
+    '  default: { training: { rate: 0.25 } }\n  nnunet: { training: { weightDecay: 0 } }',
+  );
+  const { metadata, weights } = decodeModel(readFileSync(at('study/default-seed0/run/model.safetensors')));
+  expect(metadata.card.training).toMatchObject({ rate: 0.25, weightDecay: 0.1 });
+  const [headings, row] = tableText(tables[0]);
   const parameters = Object.values(weights).reduce((sum, { data }) => sum + data.length, 0);
-  expect(Number(first[headings.indexOf('Parameters (M)')])).toBeCloseTo(parameters / 1e6, 2);
+  expect(Number(row[headings.indexOf('Parameters (M)')])).toBeCloseTo(parameters / 1e6, 2);
 });
 
 it('refuses a second channel for an organ model, and reports a blank channel once', async () => {
