@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { useBackend } from '@tomokit/backends';
 import { formatManifest, parseManifest } from '@tomokit/datasets';
 import { decodeModel } from '@tomokit/model-file';
-import { train } from '@tomokit/runs/node';
+import { tableText } from '@tomokit/report/internal';
+import { ablate, train } from '@tomokit/runs/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createRandom, drawNormal, labelMapOn, scalingAffine, volumeOn } from '@tomokit/volume';
 import { readLabelMap, writeVolume } from '@tomokit/volume-io/node';
@@ -82,6 +84,41 @@ it('plans, cross-validates and segments a cohort whose lesion shows in its secon
 
   const { cases } = parseManifest(readFileSync(at('manifest.csv'), 'utf8'));
   expect(parseManifest(formatManifest(cases)).cases).toEqual(cases);
+});
+
+it("gives an ablation's variant its own settings, and its costs", { tags: 'long' }, async () => {
+  const { folder, at } = await writeCohort(() => 3);
+  await useBackend('simd', { threads: 1 });
+  const shared =
+    'preprocessing: { patchVoxels: [8, 8, 4] }\ntraining: { rate: 0.5, weightDecay: 0.1 }\nvariants:\n';
+  const options = { config: at('own.yaml'), variants: ['default'], steps: 1, out: at('study') };
+  function ablateWith(own) {
+    writeFileSync(options.config, shared + own);
+    return ablate('segmentation', folder, options);
+  }
+  await expect(ablateWith('  other: {}')).rejects.toThrow(/line 3: variants .* from default, nnunet/);
+  await expect(ablateWith('  default: { training: { rate: -1 } }')).rejects.toThrow('line 4: training.rate');
+  const { tables } = await ablateWith(
+    '  default: { training: { rate: 0.25 } }\n  nnunet: { training: { weightDecay: 0 } }',
+  );
+  const { metadata, weights } = decodeModel(readFileSync(at('study/default-seed0/run/model.safetensors')));
+  expect(metadata.card.training).toMatchObject({ rate: 0.25, weightDecay: 0.1 });
+  const [headings, row] = tableText(tables[0]);
+  const parameters = Object.values(weights).reduce((sum, { data }) => sum + data.length, 0);
+  expect(Number(row[headings.indexOf('Parameters (M)')])).toBeCloseTo(parameters / 1e6, 2);
+});
+
+it('refuses a second channel for an organ model, and reports a blank channel once', async () => {
+  const { folder, at } = await writeCohort(() => 3);
+  const manifest = readFileSync(at('manifest.csv'), 'utf8');
+  writeFileSync(at('ct.csv'), manifest.replace('Image T1', 'image_ct'));
+  await succeed('model', 'init', 'organs', '--preset', 'tiny', '--out', at('organs.safetensors'));
+  const tuning = ['--from', at('organs.safetensors'), '--out', at('run'), ...quick];
+  const { stderr } = await tomokit('train', 'segmentation', at('ct.csv'), ...tuning);
+  expect(stderr).toContain('takes one channel, and the cases have CT, PET');
+
+  writeFileSync(at('manifest.csv'), manifest.replace('pet3.nii', ''));
+  expect((await tomokit('check', folder)).stdout).toMatch(/image_pet is blank.*Found 1 error /s);
 });
 
 it(
