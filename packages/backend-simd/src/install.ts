@@ -44,6 +44,5 @@ export async function install(threads: number, heapBytes: number, target: Target
   }
   const backend = tf.findBackend(BACKEND_NAME) as SimdBackend;
   await backend.changePool(threads, target);
-  // A browser starts no worker while its parent computes.
-  if (!globalThis.process?.getBuiltinModule) await backend.pool.start();
+  await backend.pool.ready();
 }

@@ -23,8 +23,7 @@ async function withPool(bytes: number, use: (pool: Pool, start: number) => Promi
     return use(pool, offered).finally(() => pool.heap.free(offered, bytes));
   }
   const pool = new Pool(new Heap(), hasThreads() ? (backend.threads ?? 1) : 1, wasmTarget);
-  // A browser starts no worker while its parent computes.
-  if (!globalThis.process?.getBuiltinModule) await pool.start();
+  await pool.ready();
   return use(pool, roomIn(pool, bytes)).finally(() => pool.stop());
 }
 

@@ -31,16 +31,16 @@ export type Readable<Voxels extends Volume | LabelMap = Volume | LabelMap> = Vox
  */
 export function volumeReader<Voxels extends Volume | LabelMap>(
   like: Grid & Pick<Voxels, 'kind'>,
-  array: { read(start: number, end: number): VoxelArray },
+  array: { read(start: number, end: number, spent?: VoxelArray): VoxelArray },
 ): VolumeReader<Voxels> {
   checkGrid(like, 'the volume');
   const { kind, size, affine } = like;
   const [width, height] = size;
   function crop({ start, size: box }: Box): Voxels {
-    let data: VoxelArray | undefined;
+    let [data, rows]: (VoxelArray | undefined)[] = [];
     for (let z = 0, to = 0; z < box[2]; z++) {
       const first = ((start[2] + z) * height + start[1]) * width + start[0];
-      const rows = array.read(first, first + (box[1] - 1) * width + box[0]);
+      rows = array.read(first, first + (box[1] - 1) * width + box[0], rows);
       data ??= zerosLike(rows, voxelCount({ size: box }));
       for (let from = 0; from < rows.length; from += width, to += box[0])
         data.set(rows.subarray(from, from + box[0]), to);

@@ -2,8 +2,8 @@ import type { VoxelArray } from '@tomokit/volume';
 
 /** An array that has been put away. */
 export interface CachedArray<Data extends VoxelArray = VoxelArray> {
-  /** The values from `start` up to `end`, by default all. Do not change them. */
-  read(start?: number, end?: number): Data;
+  /** The values from `start` up to `end`, by default all. Do not change them. It may overwrite `spent`, an earlier result. */
+  read(start?: number, end?: number, spent?: Data): Data;
 }
 
 /** Where training keeps the large arrays of its prepared cases. */

@@ -3,7 +3,7 @@ import { ARGUMENTS_ADDRESS, CACHE_LINE_BYTES, type Heap, roundUp } from './heap.
 import { Int } from './int.js';
 import { record } from './record.js';
 import type { Entry, Target } from './target.js';
-import { type Thread, startThread } from './thread.js';
+import { type Thread, isNode, startThread } from './thread.js';
 import { type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
 
 /** What a program for a pool is emitted with. */
@@ -74,6 +74,11 @@ export class Pool {
   async start(): Promise<void> {
     this.startWorkers();
     await Promise.all(this.workers.map(({ answered }) => answered));
+  }
+
+  /** Await it before the first job: a browser starts no worker while its parent computes. Node needs no wait. */
+  async ready(): Promise<void> {
+    if (!isNode()) await this.start();
   }
 
   /** `scratch` has `scratchBytes` for as many threads as there are, or tasks if those are fewer. */

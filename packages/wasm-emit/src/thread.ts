@@ -13,7 +13,7 @@ export interface Thread<Message> {
   stop(): Promise<unknown>;
 }
 
-const isNode = (): boolean => globalThis.process?.getBuiltinModule !== undefined;
+export const isNode = (): boolean => globalThis.process?.getBuiltinModule !== undefined;
 
 /** Whether threads can share memory, and this one may wait for them: in Node, or a worker of an isolated page. */
 export function hasThreads(): boolean {

@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as kernels from '@tomokit/ops3d/kernels';
 import { winogradConvolve } from '../programs/winograd-convolve.js';
 import { winogradFilterGradient } from '../programs/winograd-filter-gradient.js';
-import { suitsWinograd } from '../programs/winograd-plan.js';
+import { winogradPays } from '../programs/winograd-plan.js';
 import { activeBackend } from '../run/backend.js';
 import { convolveAny, convolveTransposed, filterGradientAny, upConvolve } from './general-convolution.js';
 import { BACKEND_NAME, engine } from './stock.js';
@@ -15,7 +15,7 @@ function isForWinograd(
   strides?: readonly number[],
 ): boolean {
   const [taps, [inputs, outputs]] = [shape.slice(0, 3), shape.slice(3)];
-  return suitsWinograd({ batch, size, taps, strides, inputs, outputs }, activeBackend().pool);
+  return winogradPays({ batch, size, taps, strides, inputs, outputs }, activeBackend().pool);
 }
 
 function convolve(args: kernels.ConvolveArgs): tf.Tensor {
@@ -38,8 +38,10 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
 function inputGradient(args: kernels.InputGradientArgs): tf.Tensor {
   const { dy, filter, padding, firstChannel, channels } = args;
   const [inputs, depth] = filter.shape.slice(3);
-  const isStrided = args.strides?.some((stride) => stride > 1);
-  if (isStrided || !isForWinograd(dy.shape[0], args.size, [...kernels.tapsOf(filter), depth, channels]))
+  if (
+    kernels.isStrided(args) ||
+    !isForWinograd(dy.shape[0], args.size, [...kernels.tapsOf(filter), depth, channels])
+  )
     return convolveTransposed(args);
   const start = filter.size - (inputs - firstChannel) * depth;
   const layout = {

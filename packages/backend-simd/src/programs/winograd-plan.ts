@@ -185,4 +185,4 @@ function searchFilterGradient(
 export const planConvolution = remembering(searchConvolution);
 export const planFilterGradient = remembering(searchFilterGradient);
 /** Whether Winograd's method has the filter's sides and strides, and saves more than its transforms cost. */
-export const suitsWinograd = remembering(beatsDirect);
+export const winogradPays = remembering(beatsDirect);

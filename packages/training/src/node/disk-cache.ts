@@ -51,8 +51,9 @@ export function openDiskCache(folder: string): DiskCache {
     transfer(writeSync, array, offset);
     usedBytes += array.byteLength;
     return {
-      read(start = 0, end = length) {
-        const values = new Type(Math.max(0, Math.min(end, length) - start));
+      read(start = 0, end = length, spent) {
+        const count = Math.max(0, Math.min(end, length) - start);
+        const values = spent?.length === count ? spent : new Type(count);
         transfer(readSync, values, offset + start * width);
         return values;
       },
