@@ -128,7 +128,7 @@ it(
     const { folder, at } = await writeCohort(() => 3);
     writeFileSync(at('patch.yaml'), 'preprocessing: { patchVoxels: [8, 8, 4] }');
     const printed = await succeed('model', 'config', 'segmentation', '--dataset', folder, '--json');
-    expect(JSON.parse(printed).training.augmentation.mirror).toEqual({ axes: '' });
+    expect(JSON.parse(printed).training.augmentation.mirror).toEqual({ axes: 'yz' });
 
     const stop = new AbortController();
     const onProgress = ({ stage, done }) => stage === 'training' && done === 1 && stop.abort();

@@ -17,7 +17,7 @@ export async function timeToDice(
 
   async function learn(steps: number): Promise<ModelFile> {
     const { cases, ...names } = await segmentationCases({ cases: train });
-    const { config } = await planSegmentation(cases, names);
+    const { config } = await planSegmentation(cases, { ...names, steps });
     return fit(method, cases, { config, steps });
   }
 

@@ -1,12 +1,12 @@
 // A light network with Muon, on voxels as coarse as the labels allow: it learns much in a few thousand steps.
-import type { AugmentationOptions } from '@tomokit/transforms';
 import { type Vec3, perAxis } from '@tomokit/volume';
 import { clamp } from '@tomokit/volume/internal';
 import { sourceChannels } from '../sliding-window/fine-tune.js';
 import { type Settings, channelNames } from '../sliding-window/model.js';
+import { defaultAugmentation } from './default-augmentation.js';
 import type { Fingerprint } from './fingerprint.js';
 import { channelsOf, layOut, medianSize, targetSpacing } from './nnunet-plan.js';
-import { type Plan, type PlanChoices, mirroring, product, reversed } from './plan-parts.js';
+import { type Plan, type PlanChoices, directionOf, product, reversed } from './plan-parts.js';
 
 /** A network's first width and a patch's voxels. It is taken if the time allows so many steps. */
 export interface Size {
@@ -77,7 +77,7 @@ function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size
   const { description, preprocessing: own } = from;
   const { spacingMm = own.spacingMm } = choices;
   const along = (axes: string, letter: string) =>
-    [...axes].findIndex((one) => 'RLAPSI'.indexOf(one) >> 1 === 'RLAPSI'.indexOf(letter) >> 1);
+    [...axes].findIndex((one) => directionOf(one) === directionOf(letter));
   const scan = medianSize(
     fingerprint,
     perAxis((axis) => spacingMm[along(own.axes, fingerprint.axes[axis])]),
@@ -102,23 +102,7 @@ function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size
   };
 }
 
-/** Thick slices are turned and scaled only in their plane. */
-function augmentationFor(spacingMm: Vec3): AugmentationOptions {
-  const isFine = spacingMm.map((mm) => mm < 3 * Math.min(...spacingMm));
-  const degrees = perAxis((axis) => (isFine.toSpliced(axis, 1).includes(false) ? 0 : 15));
-  return {
-    rotation: { probability: 0.5, degrees },
-    scale: {
-      probability: 0.5,
-      range: [0.85, 1.18],
-      axes: [...'xyz'].filter((_, axis) => isFine[axis]).join(''),
-    },
-    noise: { probability: 0.1, range: [0, 0.1] },
-    brightness: { probability: 0.3, range: [0.8, 1.25] },
-    offset: { probability: 0.3, range: [-0.15, 0.15] },
-    gamma: { probability: 0.15, range: [0.7, 1.5] },
-  };
-}
+const batchSize = 2;
 
 export function defaultPlan(
   fingerprint: Fingerprint,
@@ -129,16 +113,29 @@ export function defaultPlan(
   const { architecture, preprocessing } = from
     ? tunedNetwork(fingerprint, choices, size, from)
     : ownNetwork(fingerprint, choices, size);
-  // A body is alike only in its left and right. Other mirror images would cost steps to learn.
-  const { mirrorAxes, mirror } = mirroring(preprocessing.axes, fingerprint.sided.length > 0 ? /^$/ : /[RL]/);
+  const cases = fingerprint.sizes.length;
+  const duration = 100 * Math.round(clamp(10 * Math.sqrt(cases), 20, 200) / (from ? 2 : 1));
+  const { steps = duration } = choices;
+  const patchesToCover = Math.max(
+    1,
+    product(medianSize(fingerprint, preprocessing.spacingMm)) / product(preprocessing.patchVoxels),
+  );
+  const passes = (steps * batchSize) / (cases * patchesToCover);
+  const { mirrorAxes, augmentation } = defaultAugmentation(fingerprint, preprocessing, { steps, passes });
   return {
     architecture,
     preprocessing: { ...preprocessing, mirrorAxes },
     training: {
-      duration: 100 * Math.round(clamp(10 * Math.sqrt(fingerprint.sizes.length), 20, 200) / (from ? 2 : 1)),
-      ...{ durationUnit: 'steps', optimiser: 'muon', rate: from ? 0.002 : 0.01, schedule: 'cosine' },
-      ...{ weightDecay: 0.05, batchSize: 2, foregroundShare: 0.6 },
-      augmentation: { ...augmentationFor(preprocessing.spacingMm), mirror },
+      ...{
+        duration,
+        durationUnit: 'steps',
+        optimiser: 'muon',
+        rate: from ? 0.002 : 0.01,
+        schedule: 'cosine',
+      },
+      ...{ weightDecay: 0.05, batchSize, foregroundShare: 0.6, augmentation: { ...augmentation } },
+      // A few cases cannot tell weights apart by less than the falling rate gains.
+      validation: { keep: 'last' },
     },
   };
 }

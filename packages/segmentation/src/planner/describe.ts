@@ -3,6 +3,7 @@ import { formatQuantity } from '@tomokit/volume/internal';
 import type { SlidingWindowConfig } from '../sliding-window/config.js';
 import { settingsFor } from '../sliding-window/model.js';
 import { type Fingerprint, medianOf } from './fingerprint.js';
+import { directionOf, mirroredAxes } from './plan-parts.js';
 
 const short = (value: number): string => String(Number(formatQuantity(value, 2)));
 const sides = (values: readonly number[]): string => values.map(short).join('×');
@@ -27,14 +28,10 @@ export function describePlan(config: SlidingWindowConfig, fingerprint?: Fingerpr
   const { axes, spacingMm, patchVoxels, channels, regions } = preprocessing;
   const millions = countParameters(settingsFor(config).description) / 1e6;
   const widths = Array.isArray(architecture.features) ? ` ${architecture.features.join('-')}` : '';
-  const { axes: mirrored = '' }: { axes?: string } = { ...training.augmentation?.mirror };
-  const directions = [...mirrored].map(
-    (axis) => ['left-right', 'front-back', 'up-down']['RLAPSI'.indexOf(axes['xyz'.indexOf(axis)]) >> 1],
-  );
-  const sided =
-    !directions.includes('left-right') && fingerprint?.sided.length
-      ? `; labels with a side: ${some(fingerprint.sided)}`
-      : '';
+  const directions = mirroredAxes(config).map((axis) => directionOf(axes[axis]));
+  const named = directions.map((direction) => ['left-right', 'front-back', 'up-down'][direction]);
+  const kept = new Set(fingerprint?.sided.filter((_, direction) => !directions.includes(direction)).flat());
+  const sided = kept.size > 0 ? `; labels with a side: ${some([...kept])}` : '';
   return [
     ...(fingerprint
       ? [
@@ -46,6 +43,6 @@ export function describePlan(config: SlidingWindowConfig, fingerprint?: Fingerpr
     `Patches: ${training.batchSize} of ${sides(patchVoxels)} voxels of ${sides(spacingMm)} mm, along ${axes}`,
     `Network: ${architecture.kind}${widths}, ${short(millions)} M parameters`,
     `Training: ${training.duration} ${training.durationUnit} of ${training.optimiser ?? 'adamw'} at ${training.rate}`,
-    `Mirroring: ${directions.join(', ') || 'none'}${sided}`,
+    `Mirroring: ${named.join(', ') || 'none'}${sided}`,
   ];
 }

@@ -20,7 +20,8 @@ import {
 import { aboutFile, forEachRun, tracked } from '@tomokit/volume/internal';
 import { type LabelSurvey, type LabelledScan, outlinedAnywhere, surveyLabels } from '../labelled-scan.js';
 import { withAxes } from '../sliding-window/prepare.js';
-import { type Shapes, measureShapes, sidedLabels } from './shapes.js';
+import { type Shapes, measureShapes } from './shapes.js';
+import { sidedLabels } from './sides.js';
 
 /** A channel's values within the labels, of which each case gives as many. */
 export interface ChannelFingerprint {
@@ -45,8 +46,8 @@ export interface Fingerprint {
   readonly channels: readonly ChannelFingerprint[];
   /** The least, over the labels, of the median ratio of volume to surface. */
   readonly thicknessMm: number;
-  /** The labels that keep to the left or right of the scan, or of another label. */
-  readonly sided: readonly string[];
+  /** For left-right, front-back and up-down, the labels that keep to one side of the scan or of another label. */
+  readonly sided: readonly (readonly string[])[];
   /** The cases, by their place, that outline anything. */
   readonly outlining: readonly number[];
 }

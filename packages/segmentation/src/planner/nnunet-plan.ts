@@ -6,7 +6,7 @@ import { roundHalfToEven } from '@tomokit/volume/internal';
 import type { SlidingWindowPreprocessing } from '../sliding-window/config.js';
 import { type Fingerprint, medianOf } from './fingerprint.js';
 import { type Layout, type Plan, type PlanChoices, mirroring, product, reversed } from './plan-parts.js';
-import { namesSide } from './shapes.js';
+import { namesSide } from './sides.js';
 
 /** The convolutions' outputs of one patch, at a batch of two. */
 const mostOutputs = 560e6;
@@ -134,7 +134,7 @@ export function nnUnetPlan(fingerprint: Fingerprint, choices: PlanChoices): Plan
     deepSupervision: true,
   };
   const hasSides = choices.labels.some(namesSide);
-  const { mirrorAxes, mirror } = mirroring(axes, hasSides ? /[APSI]/ : /./);
+  const { mirrorAxes, mirror } = mirroring(axes, (direction) => direction > 0 || !hasSides);
   return {
     architecture,
     preprocessing: {

@@ -9,6 +9,7 @@ export interface PlanChoices {
   /** The user's own. */
   readonly spacingMm?: Vec3;
   readonly patchVoxels?: Vec3;
+  readonly steps?: number;
 }
 
 /** A U-Net's stages, finest first, along x, y and z. */
@@ -22,11 +23,22 @@ export interface Layout {
 export const product = (values: readonly number[]): number => values.reduce((a, b) => a * b, 1);
 export const reversed = ([x, y, z]: Vec3): Vec3 => [z, y, x];
 
-/** Mirroring in prediction and in training, along those of `axes` whose letter matches. */
+/** 0 for left-right, 1 for front-back and 2 for up-down. */
+export const directionOf = (letter: string): number => 'RLAPSI'.indexOf(letter) >> 1;
+
+/** Those that training mirrors along, of which 0 is x. */
+export function mirroredAxes({ training }: SlidingWindowConfig): number[] {
+  const { axes = '', probability }: { axes?: string; probability?: number } = {
+    ...training.augmentation?.mirror,
+  };
+  return probability === 0 ? [] : [0, 1, 2].filter((axis) => String(axes).includes('xyz'[axis]));
+}
+
+/** Mirroring in prediction and in training, along those of `axes` whose direction allows it. */
 export function mirroring(
   axes: string,
-  letters: RegExp,
+  allows: (direction: number) => boolean,
 ): { mirrorAxes: (0 | 1 | 2)[]; mirror: { axes: string } } {
-  const mirrorAxes = ([0, 1, 2] as const).filter((axis) => letters.test(axes[axis]));
+  const mirrorAxes = ([0, 1, 2] as const).filter((axis) => allows(directionOf(axes[axis])));
   return { mirrorAxes, mirror: { axes: mirrorAxes.map((axis) => 'xyz'[axis]).join('') } };
 }

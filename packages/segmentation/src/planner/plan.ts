@@ -2,7 +2,14 @@ import type { ModelFile } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { networkCost } from '@tomokit/networks';
 import { checkChoice } from '@tomokit/ops3d/internal';
-import { type MemoryOptions, type TrainingCase, fit, measureTraining } from '@tomokit/training';
+import {
+  type LengthOptions,
+  type MemoryOptions,
+  type TrainingCase,
+  countSteps,
+  fit,
+  measureTraining,
+} from '@tomokit/training';
 import { type TaskOptions, TomokitError } from '@tomokit/volume';
 import { availableMemoryBytes, checkList, checkOptions, clamp } from '@tomokit/volume/internal';
 import { type LabelledScan, labelsSchema } from '../labelled-scan.js';
@@ -12,10 +19,10 @@ import { batchShape, settingsFor, settingsOf } from '../sliding-window/model.js'
 import { type Size, defaultPlan, sizes, usualSizes } from './default-plan.js';
 import { type CohortNames, type Fingerprint, fingerprintCohort } from './fingerprint.js';
 import { nnUnetPlan } from './nnunet-plan.js';
-import type { PlanChoices } from './plan-parts.js';
+import { type PlanChoices, mirroredAxes } from './plan-parts.js';
 
-/** The options of `planSegmentation`. */
-export interface PlanOptions extends CohortNames, TaskOptions, MemoryOptions {
+/** The options of `planSegmentation`. If `fit` will get `steps` or `epochs`, give them here too: the augmentation suits the length. */
+export interface PlanOptions extends CohortNames, LengthOptions, TaskOptions, MemoryOptions {
   /** For labels that hold others, as a kidney holds its tumour: all the values of each, by its name. */
   readonly regions?: Readonly<Record<string, readonly number[]>>;
   /** Default `default`. `nnunet` is nnU-Net's own plan and recipe. */
@@ -61,10 +68,20 @@ async function candidateOf(fingerprint: Fingerprint, size: Size, options: PlanOp
     return JSON.parse(JSON.stringify(config)) as SlidingWindowConfig;
   }
   const first = plan({ labels });
-  const { preprocessing: asked } = await change(first);
+  const { preprocessing: asked, training } = await change(first);
+  const cases = fingerprint.sizes.length;
+  const steps = countSteps(
+    training,
+    { cases, stepsPerEpoch: Math.ceil(cases / training.batchSize) },
+    options,
+  );
   const given = (key: 'spacingMm' | 'patchVoxels') =>
     asked[key].join() === first.preprocessing[key].join() ? undefined : asked[key];
-  const planned = plan({ labels, spacingMm: given('spacingMm'), patchVoxels: given('patchVoxels') });
+  const own = plan({ labels, steps, spacingMm: given('spacingMm'), patchVoxels: given('patchVoxels') });
+  // Prediction averages only the mirror images that training is left with.
+  const trained = mirroredAxes(await change(own));
+  const mirrorAxes = own.preprocessing.mirrorAxes?.filter((axis) => trained.includes(axis));
+  const planned = { ...own, preprocessing: { ...own.preprocessing, mirrorAxes } };
   return { size, planned, config: await change(planned) };
 }
 
@@ -116,9 +133,8 @@ export async function planSegmentation(
   const work =
     candidates.length > 1 ? (await stepsOf(candidates[0], seconds / 3)) * workOf(candidates[0]) : 0;
   const chosen = candidates.findLast((one) => work >= one.size.leastSteps * workOf(one))!;
-  const planned = {
-    ...chosen.planned,
-    training: { ...chosen.planned.training, duration: await stepsOf(chosen, seconds) },
-  };
+  const steps = await stepsOf(chosen, seconds);
+  const { planned: long } = await candidateOf(fingerprint, chosen.size, { ...options, steps });
+  const planned = { ...long, training: { ...long.training, duration: steps } };
   return { planned, config: (await options.change?.(planned)) ?? planned, fingerprint };
 }

@@ -63,21 +63,28 @@ async function sourceOf(from: StoredModel, cases: readonly Case[]): Promise<Mode
 const workOf = (config: Config, steps: number) => trainingWork(method.init(config, 0), config, steps);
 
 async function plan(choice: OpenChoice, from?: StoredModel): Promise<Config> {
-  const { cohort, minutes } = choice;
+  const { cohort, minutes, steps, epochs } = choice;
   const preset = choosePreset(presets, choice.preset ?? 'default');
   if (!cohort)
     throw new TomokitError('bad-argument', 'this task plans its settings from the scans: give --dataset');
   const entries = await cohort();
   const { cases, ...names } = await segmentationCases(asDataset(entries));
   const { planned, config, fingerprint } = await planSegmentation(cases, {
-    ...{ ...names, ...progressOf(choice), preset, minutes, from: from && (await sourceOf(from, entries)) },
+    ...{
+      ...names,
+      ...progressOf(choice),
+      preset,
+      minutes,
+      steps,
+      epochs,
+      from: from && (await sourceOf(from, entries)),
+    },
     change: (base) => changeRecipe(base, choice, method.schema, () => {}),
     async beforeTiming(usual) {
       await choice.startBackend?.();
       await choice.onWork?.(await workOf(usual, usual.training.duration));
     },
   });
-  const { steps, epochs } = choice;
   const length = (steps ?? epochs) && {
     duration: (steps ?? epochs)!,
     durationUnit: steps ? ('steps' as const) : ('epochs' as const),

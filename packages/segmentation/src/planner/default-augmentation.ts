@@ -1,0 +1,60 @@
+// Variety costs steps to learn, and pays only in a run that would otherwise learn its cases by heart.
+import type { AugmentationOptions } from '@tomokit/transforms';
+import { type Vec3, perAxis } from '@tomokit/volume';
+import type { SlidingWindowPreprocessing } from '../sliding-window/config.js';
+import type { Fingerprint } from './fingerprint.js';
+import { mirroring } from './plan-parts.js';
+
+/** How long a run is. */
+export interface Length {
+  readonly steps: number;
+  /** How often it sees each voxel of the cohort. */
+  readonly passes: number;
+}
+
+/** A network takes so many steps to learn the task, and so many passes to remember the cases. */
+const [learningSteps, rememberingPasses] = [1000, 25];
+
+/** Thick slices are turned and scaled only in their plane, and not bent. */
+function variations(spacingMm: Vec3, isStrong: boolean): AugmentationOptions {
+  const finestMm = Math.min(...spacingMm);
+  const isFine = spacingMm.map((mm) => mm < 3 * finestMm);
+  const turns = (degrees: number) =>
+    perAxis((axis) => (isFine.toSpliced(axis, 1).includes(false) ? 0 : degrees));
+  const axes = [...'xyz'].filter((_, axis) => isFine[axis]).join('');
+  if (!isStrong)
+    return {
+      rotation: { probability: 0.5, degrees: turns(15) },
+      scale: { probability: 0.5, range: [0.85, 1.18], axes },
+      noise: { probability: 0.1, range: [0, 0.1] },
+      brightness: { probability: 0.3, range: [0.8, 1.25] },
+      offset: { probability: 0.3, range: [-0.15, 0.15] },
+      gamma: { probability: 0.15, range: [0.7, 1.5] },
+    };
+  return {
+    rotation: { probability: 0.8, degrees: turns(25) },
+    scale: { probability: 0.8, range: [0.8, 1.25], axes },
+    ...(axes === 'xyz' && { spline: { probability: 0.7, displacementMm: 4 * finestMm } }),
+    noise: { probability: 0.2, range: [0, 0.15] },
+    blur: { probability: 0.15, range: [0.5, 1], axes },
+    brightness: { probability: 0.5, range: [0.75, 1.33] },
+    offset: { probability: 0.5, range: [-0.25, 0.25] },
+    invertedGamma: { probability: 0.15, range: [0.7, 1.5] },
+    gamma: { probability: 0.4, range: [0.7, 1.5] },
+  };
+}
+
+/** A body is alike only in its left and right. A long run gets the other mirror images, and a longer one stronger changes. */
+export function defaultAugmentation(
+  { sided }: Fingerprint,
+  { axes, spacingMm }: Pick<SlidingWindowPreprocessing, 'axes' | 'spacingMm'>,
+  { steps, passes }: Length,
+): { mirrorAxes: (0 | 1 | 2)[]; augmentation: AugmentationOptions } {
+  const isLong = steps >= learningSteps && passes >= rememberingPasses;
+  const { mirrorAxes, mirror } = mirroring(
+    axes,
+    (direction) => sided[direction].length === 0 && (isLong || direction === 0),
+  );
+  const isLonger = steps >= 2 * learningSteps && passes >= rememberingPasses * 2 ** mirrorAxes.length;
+  return { mirrorAxes, augmentation: { ...variations(spacingMm, isLonger), mirror } };
+}
