@@ -3,7 +3,7 @@ import { linear } from '@tomokit/ops3d';
 
 /**
  * Learning without forgetting (Li and Hoiem, TPAMI 2018): the cross-entropy from the `earlier` logits' odds among
- * the background and the `inherited` organs. Queries with another label were outlined by hand, and add nothing.
+ * the background and the `inherited` organs. Queries with another label have a reference, and add nothing.
  */
 export function distillationLoss(
   logits: tf.Tensor2D,

@@ -6,7 +6,7 @@ import { backendOption, example, modelHelp, numberWhere, scansArgument, seedOpti
 
 export function segmentCommand(): Command<[string[]]> {
   const command = new Command('segment')
-    .description('label the organs in abdominal CT scans')
+    .description("label scans with a segmentation model: ours, an nnU-Net or TotalSegmentator's")
     .addArgument(scansArgument)
     .requiredOption('--model <model>', modelHelp('organs-starter'))
     .requiredOption('--out <folder>', 'where cohort.csv and a folder for each case go')
