@@ -6,20 +6,23 @@ import {
   applyAffine,
   invertAffine,
   labelMapOn,
+  multiplyAffines,
   spacingMm,
   voxelCount,
 } from '@tomokit/volume';
 import { checkGrid, checkList, checkVolume, wrongArgument } from '@tomokit/volume/internal';
-import { scanField } from './sac/cube.js';
-import { fillSac, voxelsInside } from './sac/fill.js';
-import { type Lumen, findLumen } from './sac/lumen.js';
-import { type Cut, cutNeck } from './sac/neck.js';
 import { readEdge } from './sac/edge.js';
-import { spansOf } from './sac/spans.js';
-import { between, sum } from './sac/vectors.js';
+import { scanField } from './sac/field.js';
+import { fillSac, voxelsInside } from './sac/fill.js';
+import { frameAt } from './sac/frame.js';
+import { hasNeck } from './sac/has-neck.js';
+import { findLumen } from './sac/lumen.js';
+import { cutNeck } from './sac/neck.js';
+import { readSac } from './sac/reading.js';
+import { between } from './sac/vectors.js';
 import { clearOfWall, viewFrom } from './sac/view.js';
-import { type Wall, findWall } from './sac/wall.js';
-import type { Span } from './span.js';
+import { findWall } from './sac/wall.js';
+import { type Span, spanOf } from './span.js';
 
 /** Where a sac is, roughly: a detection, or a two-point annotation. The two points are used if there are both. */
 export type SacSeed =
@@ -54,13 +57,12 @@ const reasons = {
   noBlood: 'nothing there is clearly brighter than the tissue',
   noArtery: 'it joins no artery that can be seen',
   noNeck: 'no neck sets it apart from the artery',
+  unsure: 'its neck could lie in two places',
   cutOff: 'the edge of the scan cuts it',
 };
 
-/** The neck has at least this share of the cost of all openings. A piece of artery has two alike. */
-const leastNeckShare = 2 / 3;
-/** The most that the openings may cost for the root of the wall's area. A bend or a fork costs more. */
-const mostOpenness = 2.7;
+/** The most that the diameter may differ between the readings that have a quarter of the votes. */
+const mostDoubtMm = 1.5;
 /** A sac spans at least this many of the scan's longest steps. */
 const leastSteps = 2;
 
@@ -70,27 +72,6 @@ function pointsOf(seed: SacSeed): WorldPoint[] {
   if (points.every((point) => point?.length === 3 && point.every(Number.isFinite)))
     return points as WorldPoint[];
   throw wrongArgument(seed, 'the seed', '{ centre } or { neck, dome }, each three finite numbers');
-}
-
-function findCut(lumen: Lumen, wall: Wall, [first, dome]: WorldPoint[]): Cut | undefined {
-  function cutFrom(points: WorldPoint[]): Cut | undefined {
-    const viewpoints = points.map((point) => clearOfWall(lumen, wall, point)).filter((point) => !!point);
-    return viewpoints.length > 0 ? cutNeck(wall, viewFrom(lumen, wall, viewpoints)) : undefined;
-  }
-  if (dome) return cutFrom([0.25, 0.45, 0.65].map((share) => between(first, dome, share)));
-  // One point sees too little of a long sac, so a first cut gives the axis to look from.
-  const rough = cutFrom([first]);
-  if (!rough?.openings.length) return rough;
-  const { ends } = spansOf(wall, rough, { blurMm: 0, outwardsMm: 0 }).height;
-  return cutFrom([first, ...[0.3, 0.6].map((share) => between(...ends, share))]) ?? rough;
-}
-
-function hasNeck({ openings }: Cut, areaMm2: number): boolean {
-  const [neck] = openings;
-  const cost = sum(openings, (opening) => opening.cost);
-  return (
-    neck.curvature < 0 && neck.cost >= leastNeckShare * cost && cost <= mostOpenness * Math.sqrt(areaMm2)
-  );
 }
 
 /**
@@ -105,25 +86,50 @@ export function measureSac(scan: Volume, seed: SacSeed): SacMeasurement {
   if (!voxel.every((at, axis) => at >= -0.5 && at <= scan.size[axis] - 0.5))
     return { reason: reasons.outside };
 
-  const field = scanField(scan);
-  const lumen = findLumen(field, centre);
+  const toWorld = frameAt(scan, centre);
+  const toFrame = invertAffine(toWorld);
+  const field = scanField(scan, toWorld);
+  const lumen = findLumen(field);
   if (!lumen) return { reason: reasons.noBlood };
   const wall = findWall(lumen);
-  const cut = findCut(lumen, wall, points);
-  if (!cut) return { reason: reasons.noNeck };
-  if (cut.openings.length === 0) return { reason: reasons.noArtery };
+  const viewpoints = (
+    points[1] ? [0.25, 0.45, 0.65].map((share) => between(points[0], points[1], share)) : points
+  )
+    .map((point) => clearOfWall(lumen, wall, applyAffine(toFrame, point)))
+    .filter((point) => !!point);
+  if (viewpoints.length === 0) return { reason: reasons.noNeck };
+  const view = viewFrom(lumen, wall, viewpoints);
+  const votes = cutNeck(wall, view);
+  if (!votes?.some((own) => own > 0.5)) return { reason: reasons.noNeck };
 
-  const patches = wall.patches.filter((_, i) => cut.isSac[i]);
+  const patches = wall.patches.filter((_, i) => votes[i] > 0.5);
   const edge = readEdge(field, patches);
-  const { volumeMm3, inside } = fillSac(lumen, wall, cut.isSac, edge.outwardsMm);
-  const voxels = voxelsInside(scan, patches, inside);
+  const reading = readSac(wall, votes, 0.5, edge);
+  if (!reading) return { reason: reasons.noArtery };
+  const { volumeMm3, inside } = fillSac(lumen, wall, reading.isSac, edge.outwardsMm);
+  const voxels = voxelsInside(
+    { size: scan.size, affine: multiplyAffines(toFrame, scan.affine) },
+    patches,
+    inside,
+  );
   if (!voxels) return { reason: reasons.cutOff };
-  const areaMm2 = sum(patches, (patch) => patch.areaMm2);
-  if (!hasNeck(cut, areaMm2)) return { reason: reasons.noNeck };
-  const spans = spansOf(wall, cut, edge);
-  if (voxels.length === 0 || spans.maxDiameter.lengthMm < leastSteps * Math.max(...spacingMm(scan.affine)))
+  if (!hasNeck(wall, view, reading)) return { reason: reasons.noNeck };
+  const { maxDiameter, neck, height } = reading;
+  if (voxels.length === 0 || maxDiameter.lengthMm < leastSteps * Math.max(...spacingMm(scan.affine)))
     return { reason: reasons.coarse };
-  return { ...spans, volumeMm3, voxels };
+  const [looseMm, tightMm] = [0.25, 0.75].map(
+    (least) => readSac(wall, votes, least, edge)?.maxDiameter.lengthMm ?? NaN,
+  );
+  if (!(looseMm - tightMm <= mostDoubtMm)) return { reason: reasons.unsure };
+  const inWorld = ({ ends }: Span): Span =>
+    spanOf(applyAffine(toWorld, ends[0]), applyAffine(toWorld, ends[1]));
+  return {
+    maxDiameter: inWorld(maxDiameter),
+    neck: inWorld(neck),
+    height: inWorld(height),
+    volumeMm3,
+    voxels,
+  };
 }
 
 /** The sacs on the grid of the scan that they were measured on. Label n is `sacs[n - 1]`; an earlier one wins. */

@@ -1,6 +1,16 @@
-import { affineDeterminant, distanceBetween, volumeOn } from '@tomokit/volume';
+import {
+  affineDeterminant,
+  applyAffine,
+  createRandom,
+  distanceBetween,
+  drawNormal,
+  multiplyAffines,
+  perAxis,
+  volumeOn,
+} from '@tomokit/volume';
 import { describe, expect, it } from 'vitest';
 import { type Sac, measureDetections, measureSac, sacCells, sacLabelMap } from '../src/index.js';
+import { cross, unit } from '../src/sac/vectors.js';
 import { ball, branch, scanOf, tube, union } from './shapes.js';
 
 // A ball of 6 mm on an artery whose top is 2 mm below its centre: the two meet over 2√5 mm.
@@ -15,8 +25,7 @@ function expectNear(found: number[], wanted: number[], mm: number) {
 
 describe('measureSac', () => {
   it('measures a ball on an artery, and gives the ends of each line', () => {
-    // Blur fills the sharp crease, which lengthens what ends there.
-    expectNear(lengthsOf(sac), [6, 2 * Math.sqrt(5), 5.3], 0.75);
+    expectNear(lengthsOf(sac), [6, 2 * Math.sqrt(5), 5.3], 0.3);
     expect(sac.volumeMm3 / 108).toBeCloseTo(1, 1);
     for (const { lengthMm, ends } of [sac.maxDiameter, sac.neck, sac.height])
       expect(distanceBetween(...ends)).toBeCloseTo(lengthMm, 9);
@@ -41,19 +50,43 @@ describe('measureSac', () => {
       branch(0.4, [0, 0, 0], [0, 0.8, 0.6]),
     );
     const { maxDiameter, volumeMm3 } = measureSac(scanOf(fork), { centre: [0, 0, 0] }) as Sac;
-    expectNear([maxDiameter.lengthMm], [6], 1);
+    expectNear([maxDiameter.lengthMm], [6], 0.4);
     expectNear([volumeMm3 / 108], [1], 0.1);
   });
 
   it.each([
     [1.25, 13, 0.5],
+    [2, 13, 0.5],
     [12, 36, 1.2],
   ])('measures a sac of radius %f mm', (radius, halfMm, mm) => {
     const shape = union(ball(radius), tube(2, -radius - 1.3));
     const found = measureSac(scanOf(shape, { halfMm, spacing: [mm, mm, mm] }), {
       centre: [0, 0, 0.3],
     }) as Sac;
-    expectNear([found.maxDiameter.lengthMm], [2 * radius], 1 + radius / 30);
+    expectNear([found.maxDiameter.lengthMm], [2 * radius], 0.3 + radius / 60);
+  });
+
+  it('measures the same wherever the head points', () => {
+    const random = createRandom(2);
+    for (let turn = 0; turn < 3; turn++) {
+      const x = unit(perAxis(() => drawNormal(random)));
+      const y = unit(
+        cross(
+          x,
+          perAxis(() => drawNormal(random)),
+        ),
+      );
+      const [z, affine] = [cross(x, y), new Float64Array(16).fill(1, 15)];
+      [x, y, z].forEach((row, i) => affine.set(row, 4 * i));
+      const turned = volumeOn({ size: scan.size, affine: multiplyAffines(affine, scan.affine) }, scan.data);
+      const found = measureSac(turned, { centre: applyAffine(affine, [0.6, -0.5, 0.4]) }) as Sac;
+      expectNear(lengthsOf(found), lengthsOf(sac), 0.05);
+    }
+  });
+
+  it('leaves out the artery where that ends just past the sac', () => {
+    const stump = union(ball(3), branch(1.8, [-3, 0, -3.8], [1, 0, 0]));
+    expectNear([(measureSac(scanOf(stump), { centre: [0, 0, 0] }) as Sac).maxDiameter.lengthMm], [6], 0.3);
   });
 
   it('keeps slow blood by the wall, and a dark hole within', () => {
@@ -69,6 +102,7 @@ describe('measureSac', () => {
       /no neck/,
     ],
     ['a fork', union(tube(1.2, 0), branch(1.6, [0, 0, 0], [0, 0, -1])), /no neck/],
+    ['the end of an artery', branch(1.8, [0, 0, 0], [1, 0, 0]), /no neck/],
     ['tissue', tube(1.8, 9), /brighter/],
     ['a ball on its own', ball(3), /no artery/],
   ])('outlines nothing in %s', (_, shape, reason) => {

@@ -1,99 +1,74 @@
-import { type Vec3, type Volume, type VoxelArray, applyAffine, invertAffine } from '@tomokit/volume';
+import type { Vec3 } from '@tomokit/volume';
+import type { Field } from './field.js';
+import { clamp } from './vectors.js';
 
 /** Samples along each side of the cube that is cut out round a sac. Its step grows with the sac. */
-export const side = 56;
+export const side = 52;
 export const strides = [1, side, side * side];
 const middle = (side - 1) / 2;
 
-/** A cube along the world's axes, so that the scan's own axes and spacing play no further part. */
+/** Samples round the frame's origin. */
 export interface Cube {
-  readonly centre: Vec3;
   readonly stepMm: number;
+  readonly values: Float32Array;
 }
 
-/** A value at each point of the world. */
-export type Field = (point: Vec3) => number;
-
-/** Linear, and beyond the edge that of the nearest voxel. */
-function interpolate(data: VoxelArray, size: Vec3, x: number, y: number, z: number): number {
-  const row = size[0];
-  const slice = row * size[1];
-  x = Math.max(0, Math.min(x, row - 1.001));
-  y = Math.max(0, Math.min(y, size[1] - 1.001));
-  z = Math.max(0, Math.min(z, size[2] - 1.001));
-  const at = (z | 0) * slice + (y | 0) * row + (x | 0);
+/** Linear between the samples. */
+export function valueAt({ stepMm, values }: Cube, x: number, y: number, z: number): number {
+  x = clamp(x / stepMm + middle, 0, side - 1.001);
+  y = clamp(y / stepMm + middle, 0, side - 1.001);
+  z = clamp(z / stepMm + middle, 0, side - 1.001);
+  const at = ((z | 0) * side + (y | 0)) * side + (x | 0);
   x -= x | 0;
   y -= y | 0;
   z -= z | 0;
   let value = 0;
-  for (let i = at, weight = 1 - z; i <= at + slice; i += slice, weight = z)
+  for (let i = at, weight = 1 - z; i <= at + side * side; i += side * side, weight = z)
     value +=
       weight *
-      ((1 - y) * ((1 - x) * data[i] + x * data[i + 1]) +
-        y * ((1 - x) * data[i + row] + x * data[i + row + 1]));
+      ((1 - y) * ((1 - x) * values[i] + x * values[i + 1]) +
+        y * ((1 - x) * values[i + side] + x * values[i + side + 1]));
   return value;
 }
 
-/** What is not finite, as outside some programs' masks, reads as 0. */
-export function scanField({ data, size, affine }: Volume): Field {
-  const toVoxel = invertAffine(affine);
-  return (point) => {
-    const voxel = applyAffine(toVoxel, point);
-    const value = interpolate(data, size, voxel[0], voxel[1], voxel[2]);
-    return Number.isFinite(value) ? value : 0;
-  };
-}
-
-export function cubeField({ centre, stepMm }: Cube, values: Float32Array): Field {
-  const size: Vec3 = [side, side, side];
-  return (point) =>
-    interpolate(
-      values,
-      size,
-      (point[0] - centre[0]) / stepMm + middle,
-      (point[1] - centre[1]) / stepMm + middle,
-      (point[2] - centre[2]) / stepMm + middle,
-    );
-}
+export const valueAlong = (cube: Cube, from: Vec3, way: Vec3, mm: number): number =>
+  valueAt(cube, from[0] + mm * way[0], from[1] + mm * way[1], from[2] + mm * way[2]);
 
 /** Where a sample is. */
-export const positionOf = ({ centre, stepMm }: Cube, index: number): Vec3 => [
-  centre[0] + ((index % side) - middle) * stepMm,
-  centre[1] + ((Math.floor(index / side) % side) - middle) * stepMm,
-  centre[2] + (Math.floor(index / (side * side)) - middle) * stepMm,
+export const positionOf = ({ stepMm }: Cube, index: number): Vec3 => [
+  ((index % side) - middle) * stepMm,
+  ((Math.floor(index / side) % side) - middle) * stepMm,
+  (Math.floor(index / (side * side)) - middle) * stepMm,
 ];
 
 /** The sample nearest to a point within the cube. */
-export const indexOf = ({ centre, stepMm }: Cube, point: Vec3): number =>
-  strides.reduce(
-    (index, stride, axis) => index + stride * Math.round((point[axis] - centre[axis]) / stepMm + middle),
-    0,
-  );
+export const indexOf = ({ stepMm }: Cube, point: Vec3): number =>
+  strides.reduce((index, stride, axis) => index + stride * Math.round(point[axis] / stepMm + middle), 0);
 
-export function sampleCube(cube: Cube, field: Field): Float32Array {
+export function sampleCube(field: Field, stepMm: number): Cube {
   const values = new Float32Array(side ** 3);
-  for (let i = 0; i < values.length; i++) values[i] = field(positionOf(cube, i));
-  return values;
+  for (let z = 0, i = 0; z < side; z++)
+    for (let y = 0; y < side; y++)
+      for (let x = 0; x < side; x++)
+        values[i++] = field((x - middle) * stepMm, (y - middle) * stepMm, (z - middle) * stepMm);
+  return { stepMm, values };
 }
 
-/** A Gaussian blur. */
-export function blur({ stepMm }: Cube, values: Float32Array, sigmaMm: number): Float32Array {
-  const radius = Math.ceil((2.5 * sigmaMm) / stepMm);
-  const bell = Float32Array.from({ length: 2 * radius + 1 }, (_, i) =>
-    Math.exp(-((((i - radius) * stepMm) / sigmaMm) ** 2) / 2),
-  );
-  const total = bell.reduce((a, b) => a + b);
-  const line = new Float32Array(side + 2 * radius);
+/** A Gaussian blur, whose deviation is in steps. */
+export function blur(values: Float32Array, sigma: number): Float32Array {
+  const radius = Math.ceil(2.8 * sigma);
+  const bell = Float64Array.from({ length: radius + 1 }, (_, i) => Math.exp(-((i / sigma) ** 2) / 2));
+  const total = 2 * bell.reduce((a, b) => a + b) - 1;
+  const line = new Float64Array(side + 2 * radius);
   // Each pass turns the axes, so that the next one also reads along rows.
   for (let pass = 0; pass < 3; pass++) {
     const turned = new Float32Array(values.length);
     for (let row = 0; row < side * side; row++) {
-      for (let i = 0; i < line.length; i++)
-        line[i] = values[row * side + Math.max(0, Math.min(side - 1, i - radius))];
-      for (let i = 0; i < side; i++) {
-        let value = 0;
-        for (let k = 0; k < bell.length; k++) value += bell[k] * line[i + k];
-        turned[i * side * side + row] = value / total;
+      for (let i = 0; i < line.length; i++) line[i] = values[row * side + clamp(i - radius, 0, side - 1)];
+      for (let i = radius; i < side + radius; i++) {
+        let value = line[i];
+        for (let k = 1; k <= radius; k++) value += bell[k] * (line[i - k] + line[i + k]);
+        turned[(i - radius) * side * side + row] = value / total;
       }
     }
     values = turned;

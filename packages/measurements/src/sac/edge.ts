@@ -1,10 +1,10 @@
-import type { Field } from './cube.js';
-import { advance, sum } from './vectors.js';
+import type { Field } from './field.js';
+import { advance, clamp, sum } from './vectors.js';
 import type { Patch } from './wall.js';
 
 /** What the mean profile across a sac's wall shows. */
 export interface Edge {
-  /** The scan's blur, as a standard deviation. */
+  /** The blur, as a standard deviation. */
   readonly blurMm: number;
   /**
    * How far the wall lies outside the edge that is seen. Blur spreads an edge equally to both sides, but slow blood
@@ -16,15 +16,17 @@ export interface Edge {
 const [stepMm, steps] = [0.1, 20];
 /** An even sac's edge is lopsided by about this much, from its shape alone. */
 const usualMm = 0.03;
-const [mostOutwardsMm, mostBlurMm] = [0.3, 0.8];
+const [mostOutwardsMm, mostBlurMm] = [0.3, 0.7];
 
 export function readEdge(scan: Field, patches: readonly Patch[]): Edge {
-  const convex = patches.filter(({ curvature }) => curvature > 0);
   const profile = Array.from({ length: 2 * steps + 1 }, (_, i) =>
-    sum(convex, ({ position, normal }) => scan(advance(position, normal, (i - steps) * stepMm))),
+    sum(
+      patches,
+      ({ position, normal, areaMm2 }) => areaMm2 * scan(...advance(position, normal, (i - steps) * stepMm)),
+    ),
   );
   const [peak, foot] = [Math.max(...profile.slice(0, steps)), Math.min(...profile.slice(steps))];
-  if (!(peak > foot)) return { blurMm: 0, outwardsMm: 0 };
+  if (!(peak > foot)) return { blurMm: mostBlurMm, outwardsMm: 0 };
   // These shares of a blurred step are a standard deviation apart.
   const [inner, middle, outer] = [0.85, 0.5, 0.15].map((share) => {
     const level = foot + share * (peak - foot);
@@ -34,6 +36,6 @@ export function readEdge(scan: Field, patches: readonly Patch[]): Edge {
   });
   return {
     blurMm: Math.min(mostBlurMm, outer - middle),
-    outwardsMm: Math.max(0, Math.min(mostOutwardsMm, middle - inner - (outer - middle) - usualMm)),
+    outwardsMm: clamp(middle - inner - (outer - middle) - usualMm, 0, mostOutwardsMm),
   };
 }

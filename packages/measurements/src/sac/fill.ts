@@ -6,43 +6,49 @@ import {
   squaredDistanceTransform,
   valueRange,
 } from '@tomokit/volume';
-import { type Field, cubeField, indexOf, side } from './cube.js';
-import type { Lumen } from './lumen.js';
-import { advance, sum } from './vectors.js';
+import { type Cube, indexOf, side, valueAlong, valueAt } from './cube.js';
+import { sum } from './vectors.js';
 import type { Patch, Wall } from './wall.js';
+
+const sharpCrease = 0.7;
 
 /** The sac's inside: the blood that is nearer to its wall than to any other, grown by `outwardsMm`. */
 export function fillSac(
-  lumen: Lumen,
-  { patches }: Wall,
+  lumen: Cube,
+  { patches, creases }: Wall,
   isSac: Uint8Array,
   outwardsMm: number,
-): { volumeMm3: number; inside: Field } {
+): { volumeMm3: number; inside: Cube } {
   const { stepMm, values } = lumen;
-  const [toArtery, toSac] = [0, 1].map((which) => {
+  function distancesTo(isMarked: (patch: number) => boolean) {
     const marks = new Uint8Array(values.length);
     patches.forEach(({ position }, i) => {
-      if (isSac[i] === which) marks[indexOf(lumen, position)] = 1;
+      if (isMarked(i)) marks[indexOf(lumen, position)] = 1;
     });
     return squaredDistanceTransform(marks, [side, side, side], [1, 1, 1]);
-  });
+  }
+  // A sharp crease is the nearest wall for all the blood across the neck, so it would decide too much alone.
+  const isCrease = (i: number): boolean => creases[i] < -sharpCrease;
+  const toSac = distancesTo((i) => isSac[i] === 1 && !isCrease(i));
+  const toArtery = distancesTo((i) => isSac[i] === 0 && !isCrease(i));
+  const toEither = distancesTo((i) => isSac[i] === 0 || isCrease(i));
   const own = patches.filter((_, i) => isSac[i]);
   const level =
-    sum(own, ({ position, normal }) => lumen.at(advance(position, normal, outwardsMm))) / own.length;
+    sum(own, ({ position, normal }) => valueAlong(lumen, position, normal, outwardsMm)) / own.length;
   let count = 0;
   const depths = values.map((value, i) => {
     // Blood that touches no wall of the sac is another vessel's, however near.
     const depth = toSac[i] <= 2 ? value - level : value;
     if (depth <= 0) return depth;
-    const nearer = Math.sqrt(toArtery[i]) - Math.sqrt(toSac[i]);
+    const nearer = (Math.sqrt(toArtery[i]) + Math.sqrt(toEither[i])) / 2 - Math.sqrt(toSac[i]);
     count += (1 + Math.sign(nearer)) / 2;
     return Math.min(depth, nearer / 4);
   });
-  return { volumeMm3: count * stepMm ** 3, inside: cubeField(lumen, depths) };
+  return { volumeMm3: count * stepMm ** 3, inside: { stepMm, values: depths } };
 }
 
-/** The indices of the grid's voxels whose centres are inside. Undefined if the wall leaves the grid. */
-export function voxelsInside(grid: Grid, wall: readonly Patch[], inside: Field): Int32Array | undefined {
+/** The indices of the voxels whose centres are inside, on a grid in the frame. Undefined if the wall leaves the grid. */
+export function voxelsInside(grid: Grid, wall: readonly Patch[], inside: Cube): Int32Array | undefined {
   const { size, affine } = grid;
   const toVoxel = invertAffine(affine);
   const places = wall.map(({ position }) => applyAffine(toVoxel, position));
@@ -54,6 +60,7 @@ export function voxelsInside(grid: Grid, wall: readonly Patch[], inside: Field):
   for (let z = low[2]; z <= high[2]; z++)
     for (let y = low[1]; y <= high[1]; y++)
       for (let x = low[0]; x <= high[0]; x++)
-        if (inside(applyAffine(affine, [x, y, z])) > 0) voxels.push((z * size[1] + y) * size[0] + x);
+        if (valueAt(inside, ...applyAffine(affine, [x, y, z])) > 0)
+          voxels.push((z * size[1] + y) * size[0] + x);
   return Int32Array.from(voxels);
 }

@@ -42,9 +42,31 @@ export function shortestPaths(
   return { totals, previous };
 }
 
+/** Each node's arcs lie from `starts[node]` to before `starts[node + 1]`. An arc's twin runs the other way. */
+function arcsOf(count: number, edges: readonly Edge[], costs: readonly number[]) {
+  const starts = new Int32Array(count + 1);
+  for (const { a, b } of edges) {
+    starts[a]++;
+    starts[b]++;
+  }
+  for (let node = 0; node < count; node++) starts[node + 1] += starts[node];
+  const [targets, twins] = [new Int32Array(starts[count]), new Int32Array(starts[count])];
+  const rooms = new Float64Array(starts[count]);
+  edges.forEach(({ a, b }, i) => {
+    const there = --starts[a];
+    const back = --starts[b];
+    targets[there] = b;
+    targets[back] = a;
+    twins[there] = back;
+    twins[back] = there;
+    rooms[there] = rooms[back] = costs[i];
+  });
+  return { starts, targets, twins, rooms };
+}
+
 /**
  * The largest set of nodes whose gains, less the costs of the edges that leave it, are greatest: a minimum cut.
- * Gains flow to the nearest losses until none can be reached. `gains` is used up.
+ * Gains are pushed down to the nearest losses until none can be reached. `gains` is used up.
  */
 export function bestSubset(
   edges: readonly Edge[],
@@ -52,45 +74,43 @@ export function bestSubset(
   gains: Float64Array,
 ): Uint8Array {
   const [count, tiny] = [gains.length, 1e-9];
-  // Arcs 2i and 2i + 1 are the two ways of edge i.
-  const firstArc = new Int32Array(count).fill(-1);
-  const [nextArc, target] = [new Int32Array(2 * edges.length), new Int32Array(2 * edges.length)];
-  const room = new Float64Array(2 * edges.length);
-  for (let arc = 0; arc < room.length; arc++) {
-    const { a, b } = edges[arc >> 1];
-    const from = arc & 1 ? b : a;
-    target[arc] = a + b - from;
-    room[arc] = costs[arc >> 1];
-    nextArc[arc] = firstArc[from];
-    firstArc[from] = arc;
-  }
+  const { starts, targets, twins, rooms } = arcsOf(count, edges, costs);
+  // A node's level is its number of arcs from a loss, or `count` if it reaches none.
   const [levels, queue] = [new Int32Array(count), new Int32Array(count)];
-  for (let flowing = true; flowing;) {
+  function findLevels(): Int32Array {
     let reached = 0;
     for (let node = 0; node < count; node++) {
-      levels[node] = gains[node] < -tiny ? 0 : -1;
-      if (levels[node] === 0) queue[reached++] = node;
+      levels[node] = gains[node] < -tiny ? 0 : count;
+      if (levels[node] === 0 && starts[node + 1] > starts[node]) queue[reached++] = node;
     }
     for (let i = 0; i < reached; i++)
-      for (let arc = firstArc[queue[i]]; arc >= 0; arc = nextArc[arc])
-        if (levels[target[arc]] < 0 && room[arc ^ 1] > tiny) {
-          levels[target[arc]] = levels[queue[i]] + 1;
-          queue[reached++] = target[arc];
+      for (let arc = starts[queue[i]], end = starts[queue[i] + 1]; arc < end; arc++)
+        if (levels[targets[arc]] === count && rooms[twins[arc]] > tiny) {
+          levels[targets[arc]] = levels[queue[i]] + 1;
+          queue[reached++] = targets[arc];
         }
-    flowing = false;
-    for (let i = reached - 1; i >= 0; i--) {
-      const node = queue[i];
-      for (let arc = firstArc[node]; arc >= 0 && gains[node] > tiny; arc = nextArc[arc]) {
-        const level = levels[target[arc]];
-        if (level < 0 || level >= levels[node] || room[arc] <= tiny) continue;
-        const flow = Math.min(gains[node], room[arc]);
-        gains[node] -= flow;
-        gains[target[arc]] += flow;
-        room[arc] -= flow;
-        room[arc ^ 1] += flow;
-        flowing = true;
-      }
-    }
+    return queue.subarray(0, reached).reverse();
   }
-  return Uint8Array.from(levels, (level) => Number(level < 0));
+  /** Pushes what it can downhill, and rises if some is left. */
+  function push(node: number): void {
+    let lowest = count;
+    for (let arc = starts[node]; arc < starts[node + 1]; arc++) {
+      if (rooms[arc] <= tiny) continue;
+      if (levels[targets[arc]] >= levels[node]) {
+        lowest = Math.min(lowest, levels[targets[arc]] + 1);
+        continue;
+      }
+      const flow = Math.min(gains[node], rooms[arc]);
+      gains[node] -= flow;
+      gains[targets[arc]] += flow;
+      rooms[arc] -= flow;
+      rooms[twins[arc]] += flow;
+      if (gains[node] <= tiny) return;
+    }
+    levels[node] = lowest;
+  }
+  for (let order = findLevels(); order.some((node) => gains[node] > tiny); order = findLevels())
+    for (let sweep = 0; sweep < 6; sweep++)
+      for (let i = 0; i < order.length; i++) if (gains[order[i]] > tiny) push(order[i]);
+  return new Uint8Array(count).map((_, node) => Number(levels[node] === count));
 }

@@ -1,120 +1,139 @@
 // An expert's neck line is short, follows the crease between sac and artery, and shuts in most of what one sees
-// from inside the sac. So it is found as a minimum cut of the wall.
-import { distanceBetween } from '@tomokit/volume';
-import { groupBy } from '@tomokit/volume/internal';
-import { bestSubset, componentsOf, shortestPaths } from './graph.js';
+// from inside the sac. So it is found as a minimum cut of the wall. One cut would jump between lines that are
+// about as good, so tighter and looser cuts vote.
+import { bestSubset, componentsOf } from './graph.js';
+import { costOf, openingsOf, waysBetween } from './openings.js';
 import { greatest, sum } from './vectors.js';
 import type { View } from './view.js';
-import type { Link, Wall } from './wall.js';
+import { type Link, type Wall, smoothOnWall } from './wall.js';
 
-/** A closed line where the sac's wall meets other wall. */
-interface Opening {
-  readonly links: readonly Link[];
-  readonly cost: number;
-  /** The mean across the line: below 0 in a crease. */
-  readonly curvature: number;
-}
-
-export interface Cut {
-  /** 1 for each patch of the sac. */
-  readonly isSac: Uint8Array;
-  /** The neck first; then, by falling cost, where a twig leaves or a vessel touches. */
-  readonly openings: readonly Opening[];
-}
-
-/** The cut has the least cost over the share of the view to this power. */
+/** The best cut has the least cost over the share of the view to this power. */
 const viewPower = 1.5;
 const leastView = 0.3;
 /** An opening is an artery's if it has this share of the cost, and is less creased than where two vessels touch. */
 const [arteryShare, touchingCurvature] = [0.12, -0.3];
+/** The loosest cut that votes values the view this many times more than the best, and gains this for each mm². */
+const [worthRange, areaGain] = [1.6, 0.05];
+/** A cut that costs this share more than another has about a third of its votes. */
+const tolerance = 0.12;
+const smoothingMm = 0.7;
 
-const costOf = ({ lengthMm, curvature }: Link): number =>
-  lengthMm * (0.05 + Math.exp(1.5 * Math.min(curvature, 0.7)));
-
-/** Dinkelbach's iteration: as the worth of the view falls, each set lies within the last. */
-function cheapestSet(
-  { links }: Wall,
-  { shares, penalties }: View,
-  allowed: Uint8Array,
-): Uint8Array | undefined {
-  let found: Uint8Array | undefined;
-  // The first worth, in mm, is above the cost of any neck.
-  for (let round = 0, worth = 150; round < 8; round++) {
-    const within = found ?? allowed;
-    links = links.filter(({ a, b }) => within[a] || within[b]);
-    const gains = shares.map((share, i) => (within[i] ? worth * share - penalties[i] : -1));
-    for (const link of links)
-      if (within[link.a] !== within[link.b]) gains[within[link.a] ? link.a : link.b] -= costOf(link);
-    const inner = links.filter(({ a, b }) => within[a] && within[b]);
-    const set = bestSubset(inner, inner.map(costOf), gains);
-    const view = shares.reduce((total, share, i) => total + set[i] * share, 0);
-    if (view < leastView) break;
-    found = set;
-    const cost =
-      sum(links, (link) => (set[link.a] === set[link.b] ? 0 : costOf(link))) +
-      penalties.reduce((total, penalty, i) => total + set[i] * penalty, 0);
-    if ((viewPower * cost) / view > 0.97 * worth) break;
-    worth = (viewPower * cost) / view;
-  }
-  return found;
+interface Problem extends View {
+  readonly wall: Wall;
+  /** Of each link. */
+  readonly costs: readonly number[];
 }
 
-function mostSeenPart({ links }: Wall, { shares }: View, set: Uint8Array): Uint8Array {
+/**
+ * One minimum cut for each group of patches. A patch that is in a higher group counts as in the sac, and one in a
+ * lower group as out. Group 0 is not cut.
+ */
+function cutGroups(
+  { wall, costs }: Problem,
+  groups: Uint8Array,
+  gainOf: (patch: number) => number,
+): Uint8Array {
+  const gains = new Float64Array(groups.length);
+  for (let i = 0; i < gains.length; i++) gains[i] = groups[i] ? gainOf(i) : -Infinity;
+  const [inner, innerCosts]: [Link[], number[]] = [[], []];
+  wall.links.forEach((link, i) => {
+    const order = Math.sign(groups[link.b] - groups[link.a]);
+    gains[link.a] += order * costs[i];
+    gains[link.b] -= order * costs[i];
+    if (order !== 0 || !groups[link.a]) return;
+    inner.push(link);
+    innerCosts.push(costs[i]);
+  });
+  return bestSubset(inner, innerCosts, gains);
+}
+
+function judge({ wall, costs, shares, penalties }: Problem, set: Uint8Array): { view: number; cost: number } {
+  let view = 0;
+  let cost = sum(wall.links, ({ a, b }, i) => (set[a] === set[b] ? 0 : costs[i]));
+  for (let i = 0; i < set.length; i++) {
+    if (!set[i]) continue;
+    view += shares[i];
+    cost += penalties[i];
+  }
+  return { view, cost };
+}
+
+/** Dinkelbach's iteration: as the worth of the view falls, each set lies within the last. */
+function cheapestSet(problem: Problem, allowed: Uint8Array): { set: Uint8Array; worth: number } | undefined {
+  const { shares, penalties } = problem;
+  let found: Uint8Array | undefined;
+  // The first worth, in mm, is above the cost of any neck.
+  let worth = 150;
+  for (let round = 0; round < 8; round++) {
+    const set = cutGroups(problem, found ?? allowed, (i) => worth * shares[i] - penalties[i]);
+    const { view, cost } = judge(problem, set);
+    if (view < leastView) break;
+    const last = worth;
+    [found, worth] = [set, (viewPower * cost) / view];
+    if (worth > 0.97 * last) break;
+  }
+  return found && { set: found, worth };
+}
+
+function mostSeenPart({ wall, shares }: Problem, set: Uint8Array): Uint8Array {
   const parts = componentsOf(
     set.length,
-    links.filter(({ a, b }) => set[a] && set[b]),
+    wall.links.filter(({ a, b }) => set[a] && set[b]),
   );
   const totals = new Float64Array(set.length);
   parts.forEach((part, i) => (totals[part] += set[i] * shares[i]));
   const best = greatest([...parts], (part) => totals[part]);
-  return set.map((_, i) => Number(parts[i] === best));
+  return set.map((own, i) => Number(own && parts[i] === best));
 }
 
-function openingsOf({ links }: Wall, isSac: Uint8Array): Opening[] {
-  const rim = links.filter(({ a, b }) => isSac[a] !== isSac[b]);
-  const onRim = new Set(rim.flatMap(({ a, b }) => [a, b]));
-  const lines = componentsOf(
-    isSac.length,
-    links.filter(({ a, b }) => onRim.has(a) && onRim.has(b)),
+/** Each patch's share of the votes of nested cuts, from tight to loose. A cut has more votes the cheaper it is. */
+function vote(problem: Problem, allowed: Uint8Array, worth: number): Float64Array {
+  const { wall, shares, penalties } = problem;
+  // Cut n, from 2 to 16, holds the patches whose rank is n or more. Each round finds one bit of every rank.
+  const ranks = allowed.slice();
+  for (let bit = 8; bit > 0; bit >>= 1) {
+    const set = cutGroups(problem, ranks, (i) => {
+      const looseness = (9 - ranks[i] - bit) / 7;
+      return (
+        worth * worthRange ** looseness * shares[i] -
+        penalties[i] +
+        looseness * areaGain * wall.patches[i].areaMm2
+      );
+    });
+    for (let i = 0; i < ranks.length; i++) ranks[i] += bit * set[i];
+  }
+  const part = mostSeenPart(
+    problem,
+    ranks.map((rank) => Number(rank > 1)),
   );
-  return groupBy(rim, ({ a }) => lines[a])
-    .map((own) => ({
-      links: own,
-      cost: sum(own, costOf),
-      curvature: sum(own, (link) => link.lengthMm * link.curvature) / sum(own, (link) => link.lengthMm),
-    }))
-    .sort((a, b) => b.cost - a.cost);
+  const votes = new Float64Array(17);
+  for (let n = 2; n <= 16; n++) {
+    const { view, cost } = judge(
+      problem,
+      ranks.map((rank, i) => part[i] & Number(rank >= n)),
+    );
+    votes[n] = votes[n - 1] + (view > 0 ? (view ** viewPower / (cost + 1e-3)) ** (1 / tolerance) : 0);
+  }
+  return Float64Array.from(ranks, (rank, i) => (part[i] * votes[rank]) / (votes[16] || 1));
 }
 
-/** The patches on the shortest and least seen ways from the first opening to each other one, and beside them. */
-function waysBetween({ patches, links }: Wall, { shares }: View, { isSac, openings }: Cut): number[] {
-  const inner = links.filter(({ a, b }) => isSac[a] && isSac[b]);
-  const seen = (i: number): number => shares[i] / patches[i].areaMm2 + 0.0025;
-  const costs = inner.map(
-    ({ a, b }) => distanceBetween(patches[a].position, patches[b].position) * (seen(a) + seen(b)),
-  );
-  const [first, ...others] = openings.map((opening) => opening.links.map(({ a, b }) => (isSac[a] ? a : b)));
-  const { totals, previous } = shortestPaths(patches.length, inner, costs, first);
-  const onWay = new Set<number>();
-  for (const rim of others)
-    for (let i = greatest(rim, (end) => -totals[end]); i >= 0; i = previous[i]) onWay.add(i);
-  return links.flatMap(({ a, b }) => (onWay.has(a) || onWay.has(b) ? [a, b] : []));
-}
-
-/** Undefined if no line shuts in enough of the view. */
-export function cutNeck(wall: Wall, view: View): Cut | undefined {
-  const allowed = Uint8Array.from(wall.patches, ({ isFar }) => Number(!isFar));
+/** How surely each patch belongs to the sac, from 0 to 1. Undefined if no line shuts in enough of the view. */
+export function cutNeck(wall: Wall, view: View): Float64Array | undefined {
+  const allowed = Uint8Array.from(view.penalties, (penalty) => Number(penalty < Infinity));
+  const near = { ...wall, links: wall.links.filter(({ a, b }) => allowed[a] || allowed[b]) };
+  const problem = { ...view, wall: near, costs: near.links.map(costOf) };
   for (let attempt = 0; ; attempt++) {
-    const set = cheapestSet(wall, view, allowed);
-    if (!set) return undefined;
-    const isSac = mostSeenPart(wall, view, set);
-    const openings = openingsOf(wall, isSac);
+    const found = cheapestSet(problem, allowed);
+    if (!found) return undefined;
+    const isSac = mostSeenPart(problem, found.set);
+    const openings = openingsOf(near, isSac);
     const cost = sum(openings, (opening) => opening.cost);
     const arteries = openings.filter(
       (opening, i) => i === 0 || (opening.cost > arteryShare * cost && opening.curvature > touchingCurvature),
     );
-    if (arteries.length < 2 || attempt === 2) return { isSac, openings };
+    if (arteries.length < 2 || attempt === 2)
+      return smoothOnWall(near, vote(problem, allowed, found.worth), smoothingMm);
     // The cut went round a fork's branches. The artery runs from one to the other, so that wall is no sac.
-    for (const i of waysBetween(wall, view, { isSac, openings: arteries })) allowed[i] = 0;
+    for (const i of waysBetween(near, view, isSac, arteries)) allowed[i] = 0;
   }
 }

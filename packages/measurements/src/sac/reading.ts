@@ -1,0 +1,97 @@
+import { type Vec3, distanceBetween, percentiles } from '@tomokit/volume';
+import { type Span, longestSpan, spanOf } from '../span.js';
+import type { Edge } from './edge.js';
+import { type Opening, openingsOf } from './openings.js';
+import { advance, between, clamp, greatest, sum, unit, weightedMean } from './vectors.js';
+import { type Wall, smoothOnWall } from './wall.js';
+
+/** One way to part the sac from its artery, with its straight measurements. */
+export interface Reading {
+  /** 1 for each patch of the sac. */
+  readonly isSac: Uint8Array;
+  readonly openings: readonly Opening[];
+  readonly maxDiameter: Span;
+  readonly neck: Span;
+  readonly height: Span;
+}
+
+/** The neck line is drawn into a crease within this many steps, if that is sharper than this curvature. */
+const [reachSteps, sharpCrease] = [3, 0.45];
+/** The usual blur has filled a crease by this times its curvature squared, up to the sharpest that a scan can show. */
+const [usualBlurMm, fillingMm3, sharpestCrease] = [0.48, 0.3, 1.3];
+/** Blur has flattened a bleb by this times its curvature beyond the dome's. */
+const [flatteningMm2, blebMm] = [0.45, 0.4];
+/** No length ends on the stub of a twig, which is thinner than this. */
+const twigMm = 1.4;
+
+/** Where the crease nearest to a point of the neck line would be without blur. */
+function creaseNear(
+  { patches, creases, stepMm }: Wall,
+  band: readonly number[],
+  point: Vec3,
+  { blurMm, outwardsMm }: Edge,
+): Vec3 {
+  const gapOf = (i: number): number => distanceBetween(patches[i].position, point) / (reachSteps * stepMm);
+  const near = band.filter((i) => gapOf(i) < 1);
+  const weights = near.map(
+    (i) => patches[i].areaMm2 * (1 - gapOf(i) ** 2) * (1 + (Math.min(0, creases[i]) / sharpCrease) ** 4),
+  );
+  const curvature = sum(near, (i, k) => weights[k] * creases[i]) / sum(weights, (weight) => weight);
+  const meanOf = (key: 'position' | 'normal'): Vec3 =>
+    weightedMean(
+      near.map((i) => patches[i][key]),
+      weights,
+    );
+  const sharpness = clamp(-curvature, 0, sharpestCrease);
+  const filledMm = sharpness * (fillingMm3 * sharpness + blurMm ** 2 - usualBlurMm ** 2);
+  return advance(meanOf('position'), unit(meanOf('normal')), outwardsMm - filledMm);
+}
+
+/** The given patches, where they would be without blur. The wall's threshold already allows for an even curve. */
+function domeOf(wall: Wall, own: readonly number[], outwardsMm: number): Vec3[] {
+  if (own.length === 0) return [];
+  const curvatures = smoothOnWall(wall, wall.curvatures, blebMm);
+  const [usual] = percentiles(
+    own.map((i) => curvatures[i]),
+    [60],
+  );
+  const stout = own.filter((i) => wall.patches[i].thicknessMm > twigMm && curvatures[i] < 2 / twigMm);
+  return stout.map((i) => {
+    const { position, normal } = wall.patches[i];
+    return advance(position, normal, outwardsMm + flatteningMm2 * clamp(curvatures[i] - usual, 0, 1));
+  });
+}
+
+/** The sac whose patches have more than `least` of the votes. Undefined if it has no neck line. */
+export function readSac(wall: Wall, votes: Float64Array, least: number, edge: Edge): Reading | undefined {
+  const isSac = Uint8Array.from(votes, (own) => Number(own > least));
+  const openings = openingsOf(wall, isSac);
+  if (openings.length === 0) return undefined;
+  const [{ patches }, [{ links }]] = [wall, openings];
+  const all = [...patches.keys()];
+  const onLine = new Set(links.flatMap(({ a, b }) => [a, b]));
+  const band = all.filter((i) => onLine.has(i) || Math.abs(votes[i] - 0.5) < 0.498);
+  const rim = links.map(({ a, b }) => {
+    const crossing = between(
+      patches[a].position,
+      patches[b].position,
+      (votes[a] - least) / (votes[a] - votes[b]),
+    );
+    return creaseNear(wall, band, crossing, edge);
+  });
+  // The rim stands for the patches beside it, which blur has pushed out.
+  const clear = all.filter((i) => votes[i] > least + 0.6 * (1 - least));
+  const points = [...domeOf(wall, clear, edge.outwardsMm), ...rim];
+  const middle = weightedMean(
+    rim,
+    links.map(({ lengthMm }) => lengthMm),
+  );
+  const top = greatest(points, (point) => distanceBetween(point, middle));
+  return {
+    isSac,
+    openings,
+    maxDiameter: longestSpan(points),
+    neck: longestSpan(rim),
+    height: spanOf(middle, top),
+  };
+}
