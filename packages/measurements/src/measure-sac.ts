@@ -63,6 +63,8 @@ const reasons = {
 
 /** The most that the diameter may differ between the readings that have a quarter of the votes. */
 const mostDoubtMm = 1.5;
+/** Where no sharp crease holds the neck line, the sac has a foot beyond it, on which the diameter may end. */
+const footVotes = 0.38;
 /** A sac spans at least this many of the scan's longest steps. */
 const leastSteps = 2;
 
@@ -114,7 +116,8 @@ export function measureSac(scan: Volume, seed: SacSeed): SacMeasurement {
   );
   if (!voxels) return { reason: reasons.cutOff };
   if (!hasNeck(wall, view, reading)) return { reason: reasons.noNeck };
-  const { maxDiameter, neck, height } = reading;
+  const { neck, height } = reading;
+  const { maxDiameter } = readSac(wall, votes, footVotes, edge) ?? reading;
   if (voxels.length === 0 || maxDiameter.lengthMm < leastSteps * Math.max(...spacingMm(scan.affine)))
     return { reason: reasons.coarse };
   const [looseMm, tightMm] = [0.25, 0.75].map(

@@ -91,7 +91,9 @@ describe('measureSac', () => {
 
   it('keeps slow blood by the wall, and a dark hole within', () => {
     const slow = scanOf((x, y, z) => Math.min(sideWall(x, y, z), -9 * ball(0.8)(x, y, z)), { atWall: 0.35 });
-    expectNear([(measureSac(slow, { centre: [0, 0, 0] }) as Sac).volumeMm3 / 108], [1], 0.2);
+    const found = measureSac(slow, { centre: [0, 0, 0] }) as Sac;
+    expectNear([found.volumeMm3 / 108], [1], 0.1);
+    expectNear(lengthsOf(found), lengthsOf(sac), 0.4);
   });
 
   it.each([

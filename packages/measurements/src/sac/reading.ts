@@ -44,7 +44,8 @@ function creaseNear(
     );
   const sharpness = clamp(-curvature, 0, sharpestCrease);
   const filledMm = sharpness * (fillingMm3 * sharpness + blurMm ** 2 - usualBlurMm ** 2);
-  return advance(meanOf('position'), unit(meanOf('normal')), outwardsMm - filledMm);
+  // When two walls move out, the crease between them moves farther.
+  return advance(meanOf('position'), unit(meanOf('normal')), outwardsMm * (1 + 2 * sharpness) - filledMm);
 }
 
 /** The given patches, where they would be without blur. The wall's threshold already allows for an even curve. */
