@@ -18,7 +18,7 @@ import { protocols, renderInflow } from '../starters/aneurysm/inflow-renderer.js
 import { listVoxels, positionOf, sac, stepsOf, vessel } from '../starters/aneurysm/mask-voxels.js';
 import { renderVaried } from '../starters/aneurysm/varied-renderer.js';
 
-/** The method's constants were chosen under `varied` alone. `head` is a part of `splitHead`. */
+/** The method was developed under `varied`. `head` is a part of `splitHead`. */
 export const renderers = {
   varied: (mask, random, head) => renderVaried(mask, random, head.tissue),
   'band-limited': (mask, random, head) => renderBandLimited(mask, random, head.core),
