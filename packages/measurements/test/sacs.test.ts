@@ -63,7 +63,7 @@ describe('measureSac', () => {
     const found = measureSac(scanOf(shape, { halfMm, spacing: [mm, mm, mm] }), {
       centre: [0, 0, 0.3],
     }) as Sac;
-    expectNear([found.maxDiameter.lengthMm], [2 * radius], 0.3 + radius / 60);
+    expectNear([found.maxDiameter.lengthMm], [2 * radius], Math.max(0.3, mm / 2));
   });
 
   it('measures the same wherever the head points', () => {
