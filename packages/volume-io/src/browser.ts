@@ -19,17 +19,17 @@ import { isVolumePath } from './volume-names.js';
 
 /** The options of `decodeFiles`. */
 export interface FilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {
-  /** Is told which DICOM series is read, and all that the files hold. */
+  /** Called with the DICOM series that is read, and with all the series that the files hold. */
   readonly onSeries?: (chosen: DicomSeries, all: readonly DicomSeries[]) => void;
 }
 
 /** The options of `decodeLabelFiles`. */
 export interface LabelFilesOptions extends VolumeOptions, SeriesOptions, CodecOptions {
-  /** Their scan: its DICOM files, or else its grid. */
+  /** The scan on which the labels are drawn: its DICOM files, or its grid. */
   readonly scan: readonly File[] | Grid;
 }
 
-/** A bundler copies these files into the site, and puts their addresses here. */
+/** The URL of a codec's `.wasm` file. A bundler copies these files into the site and fills in the URLs. */
 function locateFile(name: string): string {
   if (name.startsWith('charls'))
     return new URL('@cornerstonejs/codec-charls/decodewasm', import.meta.url).href;
@@ -47,7 +47,7 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
   const shown = files.filter(({ name }) => !fileName(name).startsWith('.'));
   const sources = shown.map((file) => droppedSource(file, shown));
   const volumes = sources.filter(({ name }) => isVolumePath(name));
-  // A volume file among the slices of a series is its mask or its copy. The voxels of a pair may look like a slice.
+  // Volume files beside a series are its mask or a copy. An .img or .raw file could pass for a slice.
   const stacks = await findStacks(
     sources.filter(
       ({ name }) => !isVolumePath(name) && !(volumes.length > 0 && /\.(img|z?raw)$/i.test(name)),
@@ -70,7 +70,10 @@ export async function decodeFiles(files: readonly File[], options: FilesOptions 
   );
 }
 
-/** Draws the DICOM Segmentations and RT Structure Sets among dropped files on their scan. Undefined if there is none. */
+/**
+ * Reads the DICOM Segmentations and RT Structure Sets among dropped files as label maps on their scan's grid.
+ * Returns undefined if there are none.
+ */
 export async function decodeLabelFiles(
   files: readonly File[],
   options: LabelFilesOptions,

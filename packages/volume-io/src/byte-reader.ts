@@ -7,7 +7,7 @@ export class ByteReader {
     this.#chunks = chunks[Symbol.asyncIterator]();
   }
 
-  /** Moves on by `length` bytes, copying them to `target` if there is one. Gives how many there were. */
+  /** Consumes up to `length` bytes, copying them to `target` if given. Returns how many were consumed. */
   async advance(length: number, target?: Uint8Array): Promise<number> {
     let done = 0;
     while (done < length) {

@@ -13,7 +13,7 @@ import {
   volumeOfScan,
 } from './scan.js';
 
-/** The options of every reader of a file's bytes. */
+/** The options of `decodeVolume`, `decodeSegmentation` and `decodeVolumeInfo`. */
 export interface DecodeOptions extends VolumeOptions {
   /** The file of voxels that goes with a `.hdr`, `.nhdr` or `.mhd`. */
   readonly data?: Bytes;
@@ -32,7 +32,7 @@ export async function decodeSegmentation(bytes: Bytes, options: DecodeOptions = 
   return segmentationOfScan(scanOfHeader(await headerOf(bytes, options)), options);
 }
 
-/** Reads the header alone, and lists what is doubtful in it. */
+/** Reads only the header from a file's bytes. `findings` lists anything suspect in it. */
 export async function decodeVolumeInfo(bytes: Bytes, options: DecodeOptions = {}): Promise<VolumeInfo> {
   return infoOf(await headerOf(bytes, options));
 }
@@ -52,8 +52,8 @@ function streamOf(pieces: AsyncIterator<Uint8Array, void>): ReadableStream<Buffe
 }
 
 /**
- * The bytes of a file with none of its source's free text. NIfTI-1 keeps the source's qform and sform.
- * Leave the data unchanged until the promise settles.
+ * Encodes a volume as the bytes of a file, by default gzipped NIfTI-1, which keeps the source's qform and
+ * sform. No free text of the source's header is copied. Leave the data unchanged until the promise settles.
  */
 export async function encodeVolume(
   volume: Volume | LabelMap,

@@ -16,7 +16,7 @@ export type { DicomLabels, DicomSeries } from './dicom/summary.js';
 export interface DicomOptions
   extends SeriesOptions, CodecOptions, TaskOptions, Pick<VolumeOptions, 'onFinding'> {}
 
-/** Reads a series from the bytes of its files, in any order. Scouts and projections among them are set aside. */
+/** Reads a DICOM series from its files' bytes, in any order. Scouts and projections are set aside. */
 export async function decodeDicom(files: readonly Bytes[], options: DicomOptions = {}): Promise<Volume> {
   checkList(files, "the files' bytes");
   const stacks = await findStacks(

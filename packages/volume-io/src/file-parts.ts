@@ -15,17 +15,17 @@ import { niftiHeader } from './nifti/write.js';
 import { nrrdHeader } from './nrrd/write.js';
 import { storedValues } from './voxels.js';
 
-/** The options of every writer of a volume. */
+/** The options of `writeVolume` and `encodeVolume`. */
 export interface WriteOptions extends TaskOptions {
-  /** The labels' names. NRRD holds them as 3D Slicer does, NIfTI as TotalSegmentator does, and MetaImage not at all. */
+  /** Label names, stored as 3D Slicer does in NRRD and as TotalSegmentator in NIfTI. Not in MetaImage. */
   readonly segments?: readonly (NamedLabel & Partial<Segment>)[];
-  /** Layers 1 and up, where segments overlap. Only NRRD holds them. Without them, every segment is in the one map. */
+  /** Layers 1 and up, for overlapping segments (NRRD only). Without them, all segments are in layer 0. */
   readonly above?: readonly LabelMap[];
-  /** Has `writeVolume` seek only runs of equal bytes. For probabilities that is twice as fast, and as small. */
+  /** `writeVolume` gzips with run-length coding only: twice as fast for probabilities, and as small. */
   readonly runsOnly?: boolean;
 }
 
-/** The format of a file in memory. */
+/** The options of `encodeVolume`. */
 export interface EncodeOptions extends WriteOptions {
   /** Default `nifti`. */
   readonly format?: 'nifti' | 'nrrd' | 'metaimage';
@@ -39,7 +39,7 @@ export interface FileParts {
   readonly zipped: Uint8Array[];
 }
 
-/** Without the background, which no format names. */
+/** The validated segments, without label 0: no format names the background. */
 function checkedSegments({ segments = [], above = [] }: WriteOptions): Segment[] {
   checkList(segments, 'segments');
   if (
@@ -54,7 +54,7 @@ function checkedSegments({ segments = [], above = [] }: WriteOptions): Segment[]
   );
 }
 
-/** A voxel's layers lie side by side, in the widest of their types. */
+/** Interleaves the layers voxel by voxel, in the widest of their types. */
 function interleaved(layers: readonly (Volume | LabelMap)[]): VoxelArray {
   const { data: widest } = layers.reduce((a, b) => (b.data.byteLength > a.data.byteLength ? b : a));
   assertWithinLimits(layers[0].size, widest.BYTES_PER_ELEMENT * layers.length);
@@ -66,7 +66,7 @@ function interleaved(layers: readonly (Volume | LabelMap)[]): VoxelArray {
   return all;
 }
 
-/** The last part is a view of the voxels. With `dataFile`, the header names that file as their place. */
+/** A file's header and voxels. The last part is a view of the voxels; `dataFile` names a detached file. */
 export function fileParts(volume: Volume | LabelMap, options: EncodeOptions, dataFile?: string): FileParts {
   const { format = 'nifti', compress = true, above = [] } = options;
   const segments = checkedSegments(options);

@@ -45,7 +45,7 @@ async function headerOf(source: Source, options: GeometryOptions & PartOptions):
   throw new TomokitError('unsupported', `this is ${other ?? unknown}`);
 }
 
-/** The file that holds the header. Only the voxels of a pair, which have no signature, are told by name. */
+/** The file with the header: the `.hdr` beside an `.img`, which has no signature, or else the file itself. */
 export async function headerFile(source: Source): Promise<Source> {
   if (!/\.img(\.gz)?$/i.test(source.name)) return source;
   const names = pairedNames(source, 'hdr');

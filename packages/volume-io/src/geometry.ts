@@ -26,7 +26,7 @@ export const spaceSigns = { RAS: [1, 1, 1], LAS: [-1, 1, 1], LPS: [-1, -1, 1] } 
 export const dot = (a: Vec3, b: Vec3): number => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 export const times = (vector: Vec3, factor: number): Vec3 => perAxis((row) => vector[row] * factor);
 
-/** From DICOM's LPS; and back, as the two only differ in signs. */
+/** Converts LPS to RAS, or RAS to LPS: both negate x and y. */
 export const toRas = (lps: readonly number[]): Vec3 => [0 - lps[0], 0 - lps[1], lps[2]];
 
 export function unitNormal(a: Vec3, b: Vec3): Vec3 {
@@ -77,7 +77,7 @@ export function axesOfGrid({ affine }: Grid, space: keyof typeof spaceSigns): Ax
   return { steps: [0, 1, 2].map(column), origin: column(3) };
 }
 
-/** The same with each step split into its length and its direction. */
+/** As `axesOfGrid`, with each step split into a spacing and a unit direction. */
 export function directionsOfGrid(
   grid: Grid,
   space: keyof typeof spaceSigns,
@@ -112,7 +112,7 @@ export const noSpacing: Finding = warning(
   'the header gives no voxel size; 1 mm is assumed, so lengths and volumes may be wrong',
 );
 
-/** What is doubtful in a grid of any format. */
+/** Warnings about a grid of any format: no orientation, shear, or a single slice. */
 export function gridFindings({ size, affine }: Grid, placedBy: Description['placedBy']): Finding[] {
   const shear = shearDegrees(affine);
   return [

@@ -19,7 +19,7 @@ export interface Description extends Pick<VolumeInfo, 'format' | 'placedBy' | 's
   readonly findings: Finding[];
   readonly modality?: string;
   readonly segments?: Segment[];
-  /** Values a voxel, side by side. Only a segmentation has several. */
+  /** The number of interleaved values per voxel. Only a segmentation has more than one. */
   readonly layers?: number;
 }
 
@@ -37,7 +37,7 @@ export interface Storage {
 export interface Part {
   readonly index: number;
   readonly count: number;
-  /** How many values of one volume lie together. */
+  /** How many consecutive stored values belong to the same volume. */
   readonly run: number;
 }
 
@@ -46,7 +46,7 @@ export interface Header extends Description {
   readonly part?: Part;
 }
 
-/** What a header says, without its free text. It serves wherever a `Grid` does. */
+/** A scan's geometry, data type and other header facts, without free text. It is also a `Grid`. */
 export interface VolumeInfo extends Grid {
   readonly format: 'NIfTI-1' | 'NIfTI-2' | 'Analyze' | 'NRRD' | 'MetaImage' | 'DICOM';
   /** The part of the header that gave the affine. `spacing` means that it states no orientation. */
@@ -58,7 +58,7 @@ export interface VolumeInfo extends Grid {
   readonly spacingMm: Vec3;
   /** Where the array's axes point, such as `LPS`. */
   readonly axisCodes: string;
-  /** DICOM's, such as `CT` or `MR`. No other format states it. */
+  /** The DICOM modality, such as `CT` or `MR`. No other format states it. */
   readonly modality?: string;
   /** The names in a `.seg.nrrd`, or in a NIfTI file's label table. */
   readonly segments: Segment[];
@@ -97,13 +97,13 @@ export function notOneVolume(lengths: readonly number[]): TomokitError {
   );
 }
 
-/** The choice among the volumes of one file or series. */
+/** Which volume to read from a file or series that holds several. */
 export interface PartOptions {
   /** Which volume to read, from 0, of a 4D file or of a DICOM series that holds several. */
   readonly volume?: number;
 }
 
-/** The volume that was asked for, in an array whose `others` axes do not run through space. */
+/** Locates the requested volume of a 4D array, whose non-spatial axes are `others`. Undefined for 3D. */
 export function partOf(lengths: number[], others: number[], { volume }: PartOptions): Part | undefined {
   const [axis, another] = others.filter((at) => lengths[at] > 1);
   if (another !== undefined) throw notOneVolume(lengths);

@@ -17,9 +17,9 @@ export function assertWithinLimits(size: Vec3, bytesPerVoxel: number): void {
   }
 }
 
-/** Of a text header, and of the NIfTI extensions that are searched for label names. */
+/** The limit for a text header, and for the NIfTI extensions that are searched for label names. */
 export const mostHeaderBytes = 2 ** 22;
-/** Before the voxels: extensions, or a foreign header. */
+/** The limit for bytes before the voxels: extensions, or another format's header. */
 export const mostSkippedBytes = 2 ** 28;
-/** Padding is harmless. Much more than this is a wrong header, or a file made to inflate without end. */
+/** The limit for padding after the voxels. More suggests a wrong header or a decompression bomb. */
 export const mostTrailingBytes = 2 ** 20;

@@ -5,7 +5,7 @@ import { type Compression, type Source, damagedCompressionError, fileName } from
 /** A file's content. */
 export type Bytes = Uint8Array | ArrayBuffer;
 
-/** A browser inflates each piece that it is given in full, and a piece can grow a thousandfold. */
+/** Small, because a browser inflates each input piece in full, and it can grow a thousandfold. */
 const pieceBytes = 2 ** 15;
 
 async function* plainChunks(
@@ -35,7 +35,7 @@ async function* plainChunks(
   }
 }
 
-/** `data` stands for whichever file the header names. */
+/** A source over bytes in memory. `data` is used as the voxel file, whatever name the header gives it. */
 export function memorySource(content: Bytes, name = '', data?: Bytes): Source {
   if (content?.byteLength === undefined) {
     throw wrongArgument(content, "a file's bytes", 'a Uint8Array or an ArrayBuffer', {
@@ -57,7 +57,7 @@ export function memorySource(content: Bytes, name = '', data?: Bytes): Source {
   };
 }
 
-/** A dropped file, of which only what is asked for is read. `others` came with it. */
+/** A source that reads a browser `File` on demand. A detached header's data file is sought in `others`. */
 export function droppedSource(file: File, others: readonly File[] = []): Source {
   const read = (start: number, length = file.size): Promise<Uint8Array> =>
     file

@@ -3,7 +3,7 @@ import { tracked } from '@tomokit/volume/internal';
 
 export const pieceBytes = 2 ** 21;
 
-/** Views that are each quick to read, compress or write, so that progress shows and a signal is heard. */
+/** Splits the parts into 2 MiB views, so that progress and cancellation are handled between them. */
 export function piecesOf(parts: readonly Uint8Array[]): Uint8Array[] {
   return parts.flatMap((part) =>
     Array.from({ length: Math.ceil(part.length / pieceBytes) }, (_, i) =>
@@ -12,7 +12,7 @@ export function piecesOf(parts: readonly Uint8Array[]): Uint8Array[] {
   );
 }
 
-/** The parts that hold the voxels, in pieces whose going is reported. */
+/** Yields the parts in pieces, and reports progress as "writing voxels". */
 export async function* outgoing(parts: Uint8Array[], task: TaskOptions): AsyncGenerator<Uint8Array, void> {
   for await (const [, piece] of tracked(piecesOf(parts), 'writing voxels', task)) yield piece;
 }

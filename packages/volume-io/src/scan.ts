@@ -17,11 +17,11 @@ import { type VoxelOptions, trueValues } from './voxels.js';
 export interface VolumeOptions extends GeometryOptions, PartOptions, VoxelOptions, TaskOptions {
   /** The layer to read of a segmentation that has several, from 0. */
   readonly layer?: number;
-  /** Is told what is doubtful in the headers. */
+  /** Called with each warning or note about the headers. */
   readonly onFinding?: (finding: Finding) => void;
 }
 
-/** Label maps on one grid. There are several only where segments overlap. */
+/** Label maps on one grid, with the names of their segments. Overlapping segments need several layers. */
 export interface Segmentation {
   readonly layers: LabelMap[];
   /** Empty if the file names nothing. */
@@ -63,8 +63,8 @@ export async function volumeOfScan(scan: Scan, options: VolumeOptions): Promise<
 }
 
 /**
- * Takes a scan's values as labels, in place. nibabel spreads floats over an integer type's range with a slope,
- * which leaves each label up to half a step from its number.
+ * Converts a scan's values to labels, rounding in place. nibabel may store float labels as integers with a
+ * slope, which leaves each up to half a quantisation step from its whole number.
  */
 export function labelsOf({ type, slope }: Pick<Scan, 'type' | 'slope'>, volume: Volume): LabelMap {
   const { data } = volume;

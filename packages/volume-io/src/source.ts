@@ -62,7 +62,7 @@ export async function dataFile(header: Source, ...names: string[]): Promise<Sour
   );
 }
 
-/** A header's own words, short and safe for a terminal. */
+/** Quotes text from a header for a message, cut to 80 characters and without control characters. */
 export const quoted = (text: string): string => `"${text.slice(0, 80).replace(/\p{C}/gu, '?')}"`;
 
 export function damagedCompressionError(cause: unknown): TomokitError {

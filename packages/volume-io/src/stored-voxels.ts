@@ -42,7 +42,7 @@ async function bytesBefore(header: Header): Promise<number> {
   return Math.max(0, (await plainLength(header, most)) - byteCount(header));
 }
 
-/** Finds a truncated file from its length or gzip's record of it. It inflates only if that record is off. */
+/** Detects truncation from the file's length or gzip's size field. Inflates only if that field is off. */
 export async function checkLength(header: Header): Promise<Finding[]> {
   const { source, compression, skip, coding } = header.storage;
   if (coding === 'text' || (compression && (compression !== 'gzip' || skip < 0))) return [];

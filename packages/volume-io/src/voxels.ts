@@ -4,7 +4,7 @@ import type { Description } from './header.js';
 
 type Scaling = Pick<Description, 'slope' | 'intercept'>;
 
-/** What becomes of voxels that are not finite. */
+/** How NaN and infinite voxels are handled. */
 export interface VoxelOptions {
   /** Replaces NaN and infinite voxels. Without it they are an error, as no one value suits every scan. */
   readonly fillNonFinite?: number;
@@ -64,7 +64,7 @@ function settleNonFinite(values: Float32Array | Float64Array, fill: number | und
   }
 }
 
-/** Scaled, finite values. Floating-point input is changed in place. */
+/** Applies slope and intercept, and fills or refuses non-finite values. Floats are changed in place. */
 export function trueValues(stored: VoxelArray, scaling: Scaling, options: VoxelOptions): VoxelArray {
   const values = scaled(stored, scaling);
   if (values instanceof Float32Array || values instanceof Float64Array) {

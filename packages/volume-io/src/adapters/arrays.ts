@@ -2,7 +2,7 @@ import { type Grid, type Volume, type VoxelArray, volumeOn, voxelCount } from '@
 import { dataTypeOfArray } from '../data-types.js';
 import { notScalar } from '../header.js';
 
-/** Another library's array on a grid. It is shared, except that 64-bit integers become doubles. */
+/** Wraps another library's array as a volume. Only 64-bit integers are copied, into doubles. */
 export function volumeOfArray(grid: Grid, data: ArrayLike<number | bigint> | null | undefined): Volume {
   const { name } = dataTypeOfArray(data);
   const perVoxel = data!.length / voxelCount(grid);

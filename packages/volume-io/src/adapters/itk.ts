@@ -17,7 +17,7 @@ export interface ItkImage {
   data: VoxelArray;
 }
 
-/** The data is shared. */
+/** Converts a volume to an ITK-Wasm `Image`, in LPS. The data is shared, not copied. */
 export function toItkImage(volume: Volume | LabelMap): ItkImage {
   checkVolume(volume, 'the volume');
   const { directions, spacing, origin } = directionsOfGrid(volume, 'LPS');
@@ -39,7 +39,7 @@ export function toItkImage(volume: Volume | LabelMap): ItkImage {
   };
 }
 
-/** The data is shared. */
+/** Converts an ITK-Wasm `Image` to a volume, in RAS. The data is shared, not copied. */
 export function fromItkImage(
   image: Pick<ItkImage, 'origin' | 'spacing' | 'size'> & {
     readonly direction: ArrayLike<number | bigint>;

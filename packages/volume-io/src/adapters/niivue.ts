@@ -9,17 +9,17 @@ export interface NiivueImage {
   readonly img?: ArrayLike<number>;
 }
 
-/** Builds the image with the `NVImage` class that you pass. */
+/** Converts a volume to a NiiVue image, using the `NVImage` class that you pass. */
 export async function toNiivueImage<Image>(
   volume: Volume | LabelMap,
   NVImage: { loadFromUrl(options: { url: ArrayBuffer; name: string }): Promise<Image> },
 ): Promise<Image> {
-  // Without the source's two forms, NiiVue cannot choose another than the one in use.
+  // Drop the source's qform and sform, or NiiVue might use the one that is not the volume's affine.
   const { buffer } = await encodeVolume({ ...volume, source: undefined }, { compress: false });
   return NVImage.loadFromUrl({ url: buffer, name: 'volume.nii' });
 }
 
-/** A copy of the image, scaled, where NiiVue shows it. */
+/** Copies a NiiVue image into a volume, with NiiVue's affine and with slope and intercept applied. */
 export function fromNiivueImage({ hdr, img }: NiivueImage, options: VoxelOptions = {}): Volume {
   if (!hdr || !img) throw new TomokitError('bad-argument', 'the NiiVue image has not been loaded');
   const grid = createGrid({

@@ -13,7 +13,7 @@ export interface TensorLibrary<Tensor> {
   tensor3d(values: Float32Array | Int32Array, shape: [number, number, number]): Tensor;
 }
 
-/** A copy of shape [z, y, x], made by the TensorFlow.js that you pass: int32 for labels, else float32. */
+/** Copies a volume into a TensorFlow.js tensor of shape [z, y, x]: int32 for labels, else float32. */
 export function toTensor<Tensor>(volume: Volume | LabelMap, tf: TensorLibrary<Tensor>): Tensor {
   checkVolume(volume, 'the volume');
   if (!tf?.tensor3d) throw wrongArgument(tf, 'the second argument', 'your TensorFlow.js module');

@@ -12,7 +12,7 @@ export interface VtkImage {
   getPointData(): { getScalars(): { getData(): ArrayLike<number> } | null };
 }
 
-/** vtk.js has no space of its own. Images that came through ITK or Cornerstone are in LPS. */
+/** The image's world space, which vtk.js does not record. Images from ITK or Cornerstone are in LPS. */
 export interface VtkOptions {
   readonly space: 'RAS' | 'LPS';
 }
@@ -28,7 +28,7 @@ function spaceOf({ space }: VtkOptions): VtkOptions['space'] {
   throw new TomokitError('bad-argument', "name the image's space: 'RAS' or 'LPS'");
 }
 
-/** Builds the image with the two classes that you pass. The data is shared. */
+/** Converts a volume to a `vtkImageData`, using the vtk.js classes that you pass. The data is shared. */
 export function toVtkImage<
   Scalars,
   Image extends { getPointData(): { setScalars(scalars: Scalars): unknown } },
@@ -41,7 +41,7 @@ export function toVtkImage<
   return image;
 }
 
-/** The data is shared. */
+/** Converts a vtk.js `vtkImageData` to a volume. The data is shared, not copied. */
 export function fromVtkImage(image: VtkImage, options: VtkOptions): Volume {
   const [extent, spacing, direction] = [image.getExtent(), image.getSpacing(), image.getDirection()];
   const steps = [0, 1, 2].map((axis) => perAxis((row) => direction[3 * axis + row] * spacing[axis]));

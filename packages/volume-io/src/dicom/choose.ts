@@ -4,7 +4,7 @@ import type { PartOptions } from '../header.js';
 import { withoutIdentifiers } from './identifiers.js';
 import type { DicomSeries } from './summary.js';
 
-/** The choice of a DICOM series. */
+/** Which DICOM series, and which of its volumes, to read. */
 export interface SeriesOptions extends PartOptions {
   /** The number of the DICOM series to read, where there are several. */
   readonly series?: number;
@@ -59,12 +59,12 @@ export function magnitudes<Series extends DicomSeries>(study: Series[]): Series[
   return bySeries.flatMap((volumes) => preferring(volumes, ({ component }) => !component));
 }
 
-/** Whether the series is the one that the options ask for, if they ask. */
+/** Whether the series matches the `series` and `volume` options. An unset option matches any. */
 export const isAskedFor = ({ number, volume = 0, kind }: DicomSeries, options: SeriesOptions): boolean =>
   (options.series === undefined || options.series === number) &&
   (options.volume === undefined || (options.volume === volume && kind === 'volume'));
 
-/** Only ways that tell these volumes apart. Not every command has the options, but `convert` does. */
+/** Advice on how to pick one of these volumes. It names `convert`, as some commands lack the options. */
 function howToChoose(volumes: DicomSeries[]): string {
   const [{ number, volume }] = volumes;
   const areDistinct = (key: (series: DicomSeries) => unknown): boolean =>
@@ -84,7 +84,10 @@ function howToChoose(volumes: DicomSeries[]): string {
   return ways.filter(Boolean).join(', or ') || 'name a file of the series that you need';
 }
 
-/** The one volume that is left when scouts, projections and, within a study, reformats and phases are set aside. */
+/**
+ * Picks the series to read. It prefers 3D volumes to scouts and projections and, within a study, original
+ * magnitude images to reformats and phase images. Throws unless exactly one is left.
+ */
 export function chooseSeries<Series extends DicomSeries>(
   all: Series[],
   options: SeriesOptions,

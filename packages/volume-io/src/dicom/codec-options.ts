@@ -1,4 +1,4 @@
-// Apart from codecs.ts, whose types need the optional dicom-parser.
+// Kept separate from codecs.ts, whose types need the optional dicom-parser.
 
 /** Where the decoders of compressed DICOM are found. */
 export interface CodecOptions {

@@ -7,7 +7,7 @@ import type { CodecOptions } from './codec-options.js';
 import type { Pixels } from './pixels.js';
 import { decodeRle } from './rle.js';
 
-/** From a compressed frame to little-endian pixels. It throws anything at damaged data. */
+/** Decodes a compressed frame to little-endian pixels. Damaged data may throw any kind of error. */
 export type Codec = (frame: Uint8Array, pixels: Pixels) => Uint8Array;
 
 interface WasmDecoder {
@@ -18,7 +18,7 @@ interface WasmDecoder {
 }
 type WasmFactory = { default: (options: object) => Promise<Record<string, new () => WasmDecoder>> };
 
-/** Decoders allocate whatever size the stream states, and some pad a stream that was cut short. */
+/** Checks the size and end marker first: decoders allocate any stated size, and some pad a cut stream. */
 function assertSound(frame: Uint8Array, { columns, rows }: Pixels): void {
   const view = new DataView(frame.buffer, frame.byteOffset, frame.length);
   let at = 2;
@@ -67,7 +67,7 @@ async function losslessJpeg(): Promise<Codec> {
   };
 }
 
-/** A new instance for each series, so that damaged data cannot spoil a later one. */
+/** Each series gets a new decoder, so that damaged data cannot corrupt the decoding of a later series. */
 export async function loadCodec(
   { body: { syntax }, bitsStored }: Pixels,
   options: CodecOptions,

@@ -21,7 +21,7 @@ export function inOrderOfPosition(slices: readonly Slice[]): Slice[] {
   return [...slices.keys()].sort((a, b) => depths[a] - depths[b]).map((i) => slices[i]);
 }
 
-/** Groups slices that are in order of position. A copy's position may be rounded otherwise. */
+/** Groups sorted slices by position. The tolerance allows for copies that were rounded differently. */
 export function atEachPosition(slices: readonly Slice[]): Slice[][] {
   const steps = stepsOf(depthsOf(slices));
   const usualMm = steps.toSorted((a, b) => a - b)[Math.floor(0.75 * steps.length)];
@@ -33,7 +33,7 @@ export function atEachPosition(slices: readonly Slice[]): Slice[][] {
   return places;
 }
 
-/** Each depth's plane among `steps` + 1 even ones, if all lie on planes of their own. */
+/** Each depth's index on an even grid of `steps` intervals. Undefined if one is off it, or two coincide. */
 export function evenIndices(
   depths: number[],
   steps: number,

@@ -51,21 +51,21 @@ async function compressedFrames(pixels: Pixels, codec: Codec): Promise<Frames> {
   };
 }
 
-/** Reads a file's pixel data. Both steps throw anything at damaged data. */
+/** Reads a file's pixel data. On damaged data, this and the function it returns may throw any error. */
 export function readFrames(pixels: Pixels, codec: Codec | undefined): Promise<Frames> {
   return codec ? compressedFrames(pixels, codec) : plainFrames(pixels);
 }
 
 export type Words = Uint8Array | Uint16Array | Int32Array;
 
-/** A codec gives single bytes if the values need no more. */
+/** Views a frame as pixels. Their width comes from its length, as a codec may return 8 bits for 16. */
 export function wordsOf(bytes: Uint8Array, count: number): Words {
   const width = bytes.length / count;
   if (![1, 2, 4].includes(width)) throw new RangeError('the frame has another size');
   return new [Uint8Array, Uint16Array, Int32Array][width >> 1](bytes.buffer as ArrayBuffer);
 }
 
-/** The unused bits below the stored ones. Many writers that state some have none, and the words show it. */
+/** The number of unused low bits. HighBit is often wrong, so it counts only if those bits are all 0. */
 function lowBits(words: Words, { bitsStored, highBit, isEncapsulated }: Pixels): number {
   const stated = highBit + 1 - bitsStored;
   if (stated <= 0 || isEncapsulated || highBit >= 8 * words.BYTES_PER_ELEMENT) return 0;

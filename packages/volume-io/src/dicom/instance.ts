@@ -25,7 +25,7 @@ export function instanceFault({ number, frames, source }: Instance, fault: strin
   return new TomokitError('bad-input', `${subject} ${fault}`);
 }
 
-/** What the header says about the values, which no output can carry along. */
+/** Warnings about header facts that a volume cannot record: inversion, units and animal orientation. */
 function findingsOf(dataSet: DataSet | undefined, modality: string): Finding[] {
   const unit = textOf(dataSet, 'x00281054').toUpperCase();
   return [
@@ -42,7 +42,7 @@ function findingsOf(dataSet: DataSet | undefined, modality: string): Finding[] {
   ].filter((finding) => finding !== false);
 }
 
-/** What a slice lacks to be placed. */
+/** Which of position, orientation and pixel spacing a slice lacks, if any. */
 function lacking({ position, plane }: Slice): string | undefined {
   if (!position.every(Number.isFinite)) return 'position';
   if (plane.length !== 8 || !plane.slice(0, 6).every(Number.isFinite)) return 'orientation';

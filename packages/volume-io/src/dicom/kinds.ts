@@ -1,6 +1,6 @@
 import type { DicomSeries } from './summary.js';
 
-/** What the words of an image type or a description call an image, if it is no slice of a scan. */
+/** Whether an ImageType or a description names a scout or a projection. */
 export function kindNamed(words: string): 'scout' | 'projection' | undefined {
   if (/locali[sz]er|scout|surview|topogram|(?<![a-z])survey/i.test(words)) return 'scout';
   return /(?<![a-z])(mip|mi?nip|m(ax|in)_ip|vrt|pjn)(?![a-z])|projection/i.test(words)
@@ -11,7 +11,7 @@ export function kindNamed(words: string): 'scout' | 'projection' | undefined {
 /** What is known of a stack's geometry. */
 export interface Shape {
   readonly positions: number;
-  /** The orientations in its series. */
+  /** The number of slice orientations in its series. */
   readonly planes: number;
   readonly pixelMm?: number;
   readonly stepMm?: number;
@@ -22,10 +22,10 @@ type Labels = Pick<DicomSeries, 'imageType' | 'description' | 'modality'>;
 
 export const fewestSlices = 3;
 
-/** Whether original slices are what the scanner acquired, whatever their description mentions. */
+/** Whether ORIGINAL slices have a real scan's geometry, even if the description says scout or MIP. */
 function isAcquired({ modality, description }: Labels, shape: Shape): boolean {
   const { positions, planes, pixelMm = 0, stepMm = 0, thicknessMm = 0 } = shape;
-  // Sliding projections are much thicker than they are apart.
+  // The slices of a sliding MIP are much thicker than their spacing.
   if (planes >= 3 || thicknessMm > 2.5 * stepMm || (positions < 10 && !(stepMm <= 2))) return false;
   // MR has 3D scouts, which are coarse.
   return modality !== 'MR' || kindNamed(description) !== 'scout' || (pixelMm < 1 && stepMm <= 3);

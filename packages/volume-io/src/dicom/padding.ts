@@ -17,7 +17,7 @@ export function clearPadding(
   const { columns, rows, bitsStored, isSigned } = pixels;
   const isCt = instance.modality === 'CT';
   const corners = [0, columns - 1, (rows - 1) * columns, rows * columns - 1];
-  // A CT's negative padding needs no declaring if the file says that it is unsigned: corners are not that dense.
+  // Undeclared negative padding wraps round in an unsigned CT, and shows as impossibly dense corners.
   const isWrapped =
     isCt &&
     corners.every((at) => words[at] === words[0] && values[at] > 2 ** 14) &&
@@ -37,7 +37,7 @@ export function clearPadding(
   if (isMasked || Math.min(...rescaled) > (isCt ? mostHu : 2 ** 15 - 2)) {
     for (let at = 0; at < values.length; at++) if (isPadding(at)) values[at] = background;
   } else if (corners.every(isPadding)) {
-    // Tissue may have this value too, so only what reaches a side counts.
+    // Tissue may have this value too, so clear only the runs that touch the left or right edge.
     for (let start = 0; start < values.length; start += columns) {
       let [left, right] = [start, start + columns - 1];
       while (left <= right && isPadding(left)) values[left++] = background;

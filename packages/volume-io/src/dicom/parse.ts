@@ -14,7 +14,7 @@ export const syntaxes = {
 };
 export const pixelDataTag = 'x7fe00010';
 
-/** Ever longer starts of a file are tried. The last is the limit for a header. */
+/** How many bytes to read in each attempt to parse a header. The last is the limit. */
 const headerLengths = [2 ** 14, 2 ** 17, 2 ** 20, 2 ** 23, 2 ** 25];
 
 /** What follows a file's meta header. */
@@ -42,13 +42,13 @@ export function readBody({ source, start, syntax }: Body, length: number): Promi
   return peek(source, start, syntax === syntaxes.deflated ? 'deflate-raw' : undefined, length);
 }
 
-/** The parser keeps an element whose value is cut off. */
+/** Removes elements whose value is truncated, which dicom-parser keeps. */
 function dropCutElements({ elements, byteArray }: DicomParser.DataSet): void {
   for (const { tag, dataOffset, length } of Object.values(elements))
     if (tag !== pixelDataTag && dataOffset + length > byteArray.length) delete elements[tag];
 }
 
-/** Writers omit the transfer syntax, or misstate whether the elements name their types. The first one shows it. */
+/** Tells explicit from implicit VR by the first element, as writers omit or misstate the syntax. */
 function elementSyntax(syntax: string, element: Uint8Array): string {
   if (syntax === syntaxes.deflated) return syntaxes.explicit;
   if (syntax === syntaxes.bigEndian) return syntax;
@@ -57,7 +57,7 @@ function elementSyntax(syntax: string, element: Uint8Array): string {
     : syntaxes.implicit;
 }
 
-/** Reads as little as holds the header. Gives nothing for a file that is not DICOM. */
+/** Parses the header, reading little more than it needs. Undefined if the file is not DICOM. */
 export async function parseFile(source: Source): Promise<ParsedFile | undefined> {
   const first = await source.read(0, 2 ** 12);
   const kind = dicomStart(first);

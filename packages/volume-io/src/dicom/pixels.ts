@@ -15,12 +15,12 @@ export interface Pixels {
   /** The highest of the stored bits, from 0. */
   readonly highBit: number;
   readonly isSigned: boolean;
-  /** The two ends of the stored values that mark what is outside the field of view, as unsigned words. */
+  /** The range of stored values that pad the area outside the field of view, as unsigned 16-bit words. */
   readonly padding?: number[];
 }
 
 const mostSide = 8192;
-/** Writers pad the pixels with a row, or to a whole block. More means that the header misstates their size. */
+/** Writers may pad pixel data by a row, or to a block of this size. Any more means a wrong header. */
 const blockBytes = 2 ** 10;
 
 export function pixelsOf(body: Body, dataSet: DataSet): Pixels {
@@ -46,7 +46,7 @@ export function pixelsOf(body: Body, dataSet: DataSet): Pixels {
 export const frameBytes = ({ columns, rows, bitsAllocated }: Pixels): number =>
   (columns * rows * bitsAllocated) / 8;
 
-/** Why the pixels cannot be read, as far as the header shows. Completes "the file". */
+/** Why the header shows the pixels to be unreadable, if it does, as a phrase to follow "the file". */
 export function pixelFault(pixels: Pixels, dataSet: DataSet): string | undefined {
   const { body, offset, frames, bitsAllocated } = pixels;
   if (![8, 16, 32].includes(bitsAllocated)) return `has pixels of ${bitsAllocated} bits, which are not read`;
@@ -59,7 +59,7 @@ export function pixelFault(pixels: Pixels, dataSet: DataSet): string | undefined
   const wanted = frames * frameBytes(pixels);
   const stated = dataSet.elements[pixelDataTag].length;
   const excess = stated - wanted;
-  // A wrong number of columns would leave as much over for each row.
+  // An excess that divides evenly among the rows suggests a wrong column count, not block padding.
   const mayBeBlock = pixels.rows === pixels.columns || excess % pixels.rows > 0;
   const spare = Math.max(2 * pixels.columns + 2, mayBeBlock ? Math.min(blockBytes, frameBytes(pixels)) : 0);
   if (excess < 0 || excess >= spare)

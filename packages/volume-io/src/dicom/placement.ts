@@ -39,7 +39,7 @@ function indicesOf(depths: number[]): number[] {
   return depths.map((depth) => ((depth - depths[0]) / lengthMm) * count);
 }
 
-/** A gap is a step well above the steps near it. A change of slice thickness is none. */
+/** Reports missing slices or uneven spacing. A change of slice thickness does not count as a gap. */
 function spacingFindings(depths: number[], planes: number): Finding[] {
   const steps = stepsOf(depths);
   const usual = steps.toSorted((a, b) => a - b)[(steps.length - 1) >> 1];
@@ -67,7 +67,7 @@ function spacingFindings(depths: number[], planes: number): Finding[] {
   return [warning('uneven-spacing', message)];
 }
 
-/** Places slices that are in order of position. The third axis runs through them, so a tilt stays as shear. */
+/** Fits a grid to sorted slices. Its z axis follows their positions, so a gantry tilt stays as shear. */
 export function placeSlices(slices: readonly Slice[]): Placement {
   const [first, last] = [slices[0], slices[slices.length - 1]];
   const { columns, rows, bitsAllocated } = first.pixels;

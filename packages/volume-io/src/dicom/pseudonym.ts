@@ -1,6 +1,6 @@
 import type { DicomSeries } from './summary.js';
 
-/** Each byte as a character, in UTF-8. Stored pseudonyms are hashes of this. */
+/** Re-encodes bytes from Latin-1 to UTF-8. Stored pseudonyms hash this form, so it must not change. */
 function asText(bytes: Uint8Array): Uint8Array {
   const text = new Uint8Array(2 * bytes.length);
   let length = 0;
@@ -11,7 +11,7 @@ function asText(bytes: Uint8Array): Uint8Array {
   return text.subarray(0, length);
 }
 
-/** The name by which a series is known. Where an anonymiser has blanked a UID, a file's bytes tell series apart. */
+/** A series' pseudonym: a hash of its UIDs and patient or, if a UID is blank, of its first file. */
 export async function pseudonymOfSeries(
   {
     studyUid,

@@ -20,7 +20,7 @@ async function areEqual([first, ...others]: Slice[], read: SliceReader): Promise
   return true;
 }
 
-/** Archives store an image again under a new UID. Pixels are read only until two differ, and then all are kept. */
+/** Drops duplicate images, which archives store under new UIDs. If any pair differs, all slices stay. */
 export async function withoutCopies(slices: Slice[], read: SliceReader): Promise<Slice[]> {
   const places = atEachPosition(slices);
   if (places.length === slices.length) return slices;
@@ -32,7 +32,7 @@ export async function withoutCopies(slices: Slice[], read: SliceReader): Promise
     if (isTomokitError(error)) return slices;
     throw error;
   }
-  // Keeping to the largest acquisition leaves the stack of one piece.
+  // Keep the copy from the largest acquisition, so that the stack does not mix acquisitions needlessly.
   const slabs = groupBy(slices, ({ variant }) => slabKeys.map((key) => variant[key]).join());
   const ranks = new Map(
     slabs.sort((a, b) => b.length - a.length).flatMap((slab, rank) => slab.map((one) => [one, rank])),
@@ -40,7 +40,7 @@ export async function withoutCopies(slices: Slice[], read: SliceReader): Promise
   return images.map((copies) => copies.reduce((a, b) => (ranks.get(b)! < ranks.get(a)! ? b : a)));
 }
 
-/** The volumes of a series that has several images at every position, if their numbers follow one pattern. */
+/** Splits repeated positions into volumes by instance number, if every position has the same pattern. */
 function byRank(slices: Slice[], places: Slice[][]): Slice[][] | undefined {
   const ranks = new Map(slices.toSorted(byNumber).map((slice, rank) => [slice, rank]));
   const sorted = places.map((place) => place.toSorted(byNumber));
@@ -54,7 +54,7 @@ function byRank(slices: Slice[], places: Slice[][]): Slice[][] | undefined {
   return sorted[0].map((_, volume) => sorted.map((place) => place[volume]));
 }
 
-/** Takes apart slices that share positions, by a setting that differs or else by their numbers. */
+/** Splits slices that share positions into volumes, by a setting such as TE or else by instance number. */
 export function byRepeat(slices: Slice[]): Slice[][] {
   const places = atEachPosition(slices);
   if (places.length === slices.length || places.length === 1) return [slices];

@@ -10,11 +10,11 @@ import { stackValues } from './values.js';
 export interface OpenScan {
   readonly scan: Scan;
   readonly files: string[];
-  /** Its series, and those that came with it. */
+  /** For DICOM: the chosen series, and all that were found. */
   readonly dicom?: { readonly chosen: Stack; readonly all: readonly Stack[] };
 }
 
-/** The scan that the rule chooses among the stacks, and its files. */
+/** Opens the stack that `chooseSeries` picks, and lists its files. */
 export function scanOfStacks(stacks: Stack[], options: SeriesOptions & CodecOptions & TaskOptions): OpenScan {
   const { chosen, findings } = chooseSeries(stacks, options);
   const { slices, placement, modality, files } = chosen;

@@ -78,7 +78,7 @@ function numbered(stacks: Stack[]): Stack[] {
   ];
 }
 
-/** `stray` is a fault of the files beside the series, which spoils each of its stacks. */
+/** Splits one series into stacks. `stray`, an error about an unreadable file nearby, fails all of them. */
 export async function stacksOfSeries(
   instances: Instance[],
   read: SliceReader,
@@ -87,7 +87,7 @@ export async function stacksOfSeries(
   const isScanned = ({ imageType }: Instance): boolean =>
     imageType.startsWith('ORIGINAL') && !kindNamed(imageType);
   const hasScan = instances.some((one) => isScanned(one) && one.slices.length > 0);
-  // A picture that was added to a scan need have no position.
+  // A derived picture added to a series may lack a position without the series being damaged.
   const isPicture = (one: Instance): boolean =>
     hasScan && one.imageType !== '' && !isScanned(one) && !!one.isUnplaced;
   const damaged = instances.find((one) => one.fault && !isPicture(one));
@@ -105,7 +105,7 @@ export async function stacksOfSeries(
   );
   if (stacks.length === 0) {
     const fault = new TomokitError('unsupported', `this is ${instances[0].other}`);
-    // Each file of labels stands by itself, as it may name a scan of its own.
+    // Each label file is listed separately, as each may refer to a different scan.
     return groupBy(instances, ({ labels, uid }) => labels && (uid || labels)).map((files) => {
       const { labels } = files[0];
       return { ...summaryOf(labels ? [files[0]] : files), kind: 'other', slices: [], fault, labels };

@@ -19,8 +19,8 @@ const namePattern = (source: Source): string =>
   folderOf(source) + fileName(source.name).replace(/[\da-f.]+/gi, '0');
 
 /**
- * A stray may be a series' last slice, whose loss would leave no gap. Strays are DICOM files that are cut
- * short, by their folder, and other files, by their `namePattern`.
+ * An error if an unreadable file may be one of this series' slices: a lost end slice would leave no gap.
+ * `strays` holds truncated DICOM files by their folder, and other files by their `namePattern`.
  */
 function strayFault(instances: Instance[], strays: Map<string, Source>): TomokitError | undefined {
   const stray = instances
@@ -35,7 +35,7 @@ function strayFault(instances: Instance[], strays: Map<string, Source>): Tomokit
   );
 }
 
-/** Some anonymisers give each slice a series UID of its own. Those go by their folder and series number. */
+/** Groups by series UID or, where an anonymiser gave each slice its own, by folder and series number. */
 function bySeries(instances: Instance[]): Instance[][] {
   const study = ({ patientKey, studyUid }: Instance): string => `${patientKey}\n${studyUid}\n`;
   const place = (one: Instance): string => `${study(one)}${folderOf(one.source)} ${one.seriesNumber}`;

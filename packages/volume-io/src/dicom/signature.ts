@@ -1,4 +1,7 @@
-/** How a file begins: with DICOM's mark, with the meta header that follows it, or bare, with an element of group 8 whose type is stated or not. */
+/**
+ * How a DICOM file starts: `marked` has DICM after the preamble, `meta` starts at the meta header, and `bare`
+ * starts with an element of group 0008, in explicit or implicit VR.
+ */
 export function dicomStart(bytes: Uint8Array): 'marked' | 'meta' | 'bare' | undefined {
   const text = String.fromCharCode(...bytes.subarray(0, 132));
   if (text.startsWith('DICM', 128)) return 'marked';
@@ -8,7 +11,7 @@ export function dicomStart(bytes: Uint8Array): 'marked' | 'meta' | 'bare' | unde
   return /^.{4}(UL|CS|UI|DA|TM|.\0\0\0)/s.test(text) ? 'bare' : undefined;
 }
 
-/** What the class in a file's meta header makes it, if that is no image. The header is within the first 1,024 bytes. */
+/** Whether the SOP class in a file's first 1,024 bytes is that of labels or of a structured report. */
 export function companionKind(start: Uint8Array): 'labels' | 'report' | undefined {
   const [, kind] = /1\.2\.840\.10008\.5\.1\.4\.1\.1\.([\d.]+)/.exec(String.fromCharCode(...start)) ?? [];
   if (/^(66\.[47]|481\.3)$/.test(kind)) return 'labels';

@@ -6,8 +6,8 @@ import { type Slice, byNumber } from './slice.js';
 const mostCtOverlapMm = 20;
 
 /**
- * One stack of slabs that follow on and overlap by at most half, as in time-of-flight MR. Each gives up its
- * half of an overlap, where its signal is the weaker.
+ * Joins consecutive slabs that overlap by at most half, as in time-of-flight MRA, into one stack. Each
+ * overlap is cut in the middle, since a slab's signal is weakest at its edge.
  */
 export function joinedSlabs(parts: Slice[][]): Slice[] | undefined {
   if (parts.length < 2 || parts.some(({ length }) => length < 2)) return undefined;
@@ -37,7 +37,7 @@ export function joinedSlabs(parts: Slice[][]): Slice[] | undefined {
   return canPlace(joined) ? joined : undefined;
 }
 
-/** The stretches in which slices, as the scanner numbered them, move one way. */
+/** Splits slices, in order of instance number, into runs whose position moves in one direction. */
 export function runsOf(slices: Slice[]): Slice[][] {
   const numbered = slices.toSorted(byNumber);
   if (numbered.some((slice, i) => i > 0 && !byNumber(numbered[i - 1], slice))) return [slices];

@@ -10,7 +10,7 @@ import type { Slice } from './slice.js';
 /** Puts a slice's rescaled values into an array. */
 export type SliceReader = (slice: Slice, target: Float64Array) => Promise<void>;
 
-/** The reader holds one file at a time. */
+/** Makes a `SliceReader`, which keeps one file in memory at a time. */
 export function sliceReader(options: CodecOptions): SliceReader {
   const codecs = new Map<string, Codec>();
   let open: { pixels: Pixels; frames: Frames } | undefined;
@@ -28,7 +28,7 @@ export function sliceReader(options: CodecOptions): SliceReader {
       throw instanceFault(instance, 'has truncated or damaged pixel data; copy it again');
     }
     storedNumbers(words, pixels, target);
-    // As in dcm2niix, a slope of 0 means none.
+    // As in dcm2niix, a slope of 0 is taken as 1.
     const factor = slope || 1;
     if (factor !== 1 || intercept !== 0)
       for (let i = 0; i < target.length; i++) target[i] = target[i] * factor + intercept;

@@ -5,11 +5,11 @@ import type { Pixels } from './pixels.js';
 import type { DicomLabels } from './summary.js';
 import { binaryNumberOf, holderOf, numbersOf, textOf } from './tags.js';
 
-/** What always tells the volumes of a series apart. */
+/** Attributes that tell the volumes of a series apart. */
 export const contrastKeys = ['type', 'echo', 'time point'] as const;
-/** What tells apart its volumes, or the slabs of one. */
+/** Attributes that tell apart either volumes or the slabs of one volume. */
 export const slabKeys = ['stack', 'acquisition'] as const;
-/** What may also vary within a volume, and so counts only among slices at one position. */
+/** Attributes that may vary within a volume, so they only separate slices at the same position. */
 export const settingKeys = ['TE', 'TI', 'b', 'flip angle', 'kernel', 'thickness', 'trigger time'] as const;
 
 export type VariantKey = (typeof contrastKeys | typeof slabKeys | typeof settingKeys)[number];
@@ -37,9 +37,9 @@ export interface Instance {
   readonly slices: Slice[];
   readonly findings: Finding[];
   isUnplaced?: boolean;
-  /** What the file is, if it can be no part of a volume. Completes "it is". */
+  /** What the file is, if it cannot be part of a volume, as a phrase to follow "this is". */
   other?: string;
-  /** Why it cannot be read, if it should be a part of one. Completes "the file". */
+  /** Why a file that should be part of a volume is unreadable, as a phrase to follow "the file". */
   fault?: string;
 }
 
@@ -51,7 +51,7 @@ export interface Slice {
   readonly position: Vec3;
   /** The directions along a row and down a column, then the spacing between rows and between columns. */
   readonly plane: number[];
-  /** Of a volume of this slice alone. */
+  /** The z spacing to use if this is the only slice. */
   readonly thicknessMm: number;
   readonly slope: number;
   readonly intercept: number;
@@ -74,7 +74,7 @@ const groups = {
 
 const components = ['phase', 'real', 'imaginary'] as const;
 
-/** The standard has a field for it, GE a private one, and other makers a letter in the image type. */
+/** The complex component, from GE's private tag, the standard attribute or a letter in ImageType. */
 function componentOf(dataSet: DataSet, stated: string, type: string): Slice['component'] {
   if (/^GE/i.test(textOf(dataSet, 'x00080070')) && textOf(dataSet, 'x00430010') === 'GEMS_PARM_01') {
     const component = components[binaryNumberOf(dataSet, 'x0043102f', 'uint16')! - 1];
@@ -87,7 +87,7 @@ function componentOf(dataSet: DataSet, stated: string, type: string): Slice['com
   );
 }
 
-/** A multi-frame file states each thing for the frame, or for all frames, in a sequence of its own. */
+/** Reads one frame's attributes. A multi-frame file has them in per-frame or shared functional groups. */
 export function sliceOf(instance: Instance, pixels: Pixels, dataSet: DataSet, frame: number): Slice {
   const holder = (group: string, tag: string): DataSet => holderOf(dataSet, frame, group, tag);
   const text = (group: string, tag: string): string => textOf(holder(group, tag), tag);

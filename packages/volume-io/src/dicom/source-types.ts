@@ -1,26 +1,26 @@
-// Apart from source.ts, whose types need the optional dicom-parser.
+// Kept separate from source.ts, whose types need the optional dicom-parser.
 import type { Grid, Vec3 } from '@tomokit/volume';
 
-/** One of a scan's own slices. */
+/** One slice of a DICOM scan as it is stored, before any resampling. */
 export interface SourceSlice {
   readonly sopClassUid: string;
   readonly sopInstanceUid: string;
   readonly seriesUid: string;
-  /** From 1, in a file of several frames. */
+  /** The frame number, from 1, in a multi-frame file. */
   readonly frame?: number;
-  /** Of its first pixel, in LPS millimetres, as its file states it. */
+  /** The position of its first pixel (ImagePositionPatient), in LPS millimetres. */
   readonly position: Vec3;
-  /** The nearest plane of the grid. */
+  /** The z index of the nearest plane of the grid. */
   readonly plane: number;
 }
 
-/** What a result must repeat to be filed with a DICOM scan, and to point at its images. It identifies the patient. */
+/** The headers that a DICOM result needs to reference a scan and its study. They identify the patient. */
 export interface DicomSource extends Grid {
   readonly modality: string;
   readonly studyUid: string;
-  /** Its frame of reference; empty if it states none. */
+  /** The FrameOfReferenceUID; empty if the scan has none. */
   readonly frameUid: string;
-  /** The directions along a row and down a column in LPS, and the spacing of rows and of columns, as stated. */
+  /** ImageOrientationPatient (LPS), as stored. `pixelSpacingMm` is PixelSpacing: rows, then columns. */
   readonly orientation: readonly number[];
   readonly pixelSpacingMm: readonly number[];
   /** In order along the grid's third axis. */

@@ -3,7 +3,7 @@ import { dot, times, unitNormal } from '../geometry.js';
 import { axisOf, roundingMm } from './depths.js';
 import type { Slice } from './slice.js';
 
-/** Axes this near a right angle, or unit length, are left as the file states them. ITK accepts them. */
+/** Axes within these tolerances of a right angle and of unit length are kept as is. ITK accepts them. */
 const [exactCosine, exactLength] = [1.7e-5, 1e-4];
 
 const lengthOf = (vector: Vec3): number => Math.hypot(...vector);
@@ -13,7 +13,7 @@ const unit = (vector: Vec3): Vec3 => times(vector, 1 / lengthOf(vector));
 const beside = (vector: Vec3, axis: Vec3): Vec3 =>
   perAxis((row) => vector[row] - dot(vector, axis) * axis[row]);
 
-/** How far an angle may be off, in radians, going by the decimals that the directions have. */
+/** The largest angle error, in radians, that rounding of the direction cosines could explain. */
 function directionRounding({ plane }: Slice): number {
   const cosines = plane.slice(0, 6);
   if (cosines.every(Number.isInteger)) return 0;
@@ -23,8 +23,8 @@ function directionRounding({ plane }: Slice): number {
 }
 
 /**
- * The directions along a row and down a column, and the way from the first slice to the last. They are made
- * perpendicular where rounding explains why they are not. A gantry tilt is left as it is.
+ * The row and column directions, and the vector from the first slice to the last. They are made perpendicular
+ * if they are off by no more than rounding. A gantry tilt is left as it is.
  */
 export function squaredAxes(first: Slice, last: Slice): [across: Vec3, down: Vec3, span: Vec3] {
   let [across, down] = [axisOf(first, 0), axisOf(first, 1)].map((axis) =>
@@ -38,7 +38,7 @@ export function squaredAxes(first: Slice, last: Slice): [across: Vec3, down: Vec
   const [lengthMm, offMm] = [lengthOf(span), lengthOf(beside(span, normal))];
   if (!(Math.max(Math.abs(dot(span, across)), Math.abs(dot(span, down))) > exactCosine * lengthMm))
     return [across, down, span];
-  // A coordinate that never changes holds no rounding: under a tilted gantry, the table moves along one axis.
+  // Only coordinates that change add rounding error. Under a gantry tilt, only the table's axis does.
   const slackMm = roundingMm * Math.sqrt(span.filter(Boolean).length);
   if (offMm <= slackMm) return [across, down, times(normal, dot(span, normal))];
   if (offMm > slackMm + rounding * lengthMm) return [across, down, span];

@@ -7,7 +7,7 @@ import { joinedSlabs, runsOf } from './slabs.js';
 import { type Slice, type VariantKey, contrastKeys, slabKeys } from './slice.js';
 import type { SliceReader } from './slice-values.js';
 
-/** Slices in order of position, and those from which they were chosen. */
+/** A stack's slices in order of position. `among` also has the copies and overlaps that were dropped. */
 export interface SliceStack {
   readonly slices: Slice[];
   readonly among: Slice[];
@@ -36,7 +36,7 @@ function byPlane(slices: readonly Slice[]): Slice[][] {
   return groups;
 }
 
-/** Sets aside an image or two of another kind, which alone make a stack uneven. */
+/** Splits off one or two images of another kind, if the stack is evenly spaced without them. */
 function withStraysApart(slices: Slice[]): Slice[][] {
   if (areEven(slices)) return [slices];
   for (const key of ['type', 'thickness', ...slabKeys] as const) {
@@ -52,9 +52,9 @@ function withStraysApart(slices: Slice[]): Slice[][] {
   return [slices];
 }
 
-/** Whether the parts lie among each other, and don't follow on. */
+/** Whether the parts interleave or share positions, rather than follow one another. */
 function areMingled(slices: Slice[], key: VariantKey, parts: Slice[][]): boolean {
-  // An even stack is one volume unless its slices take turns.
+  // An evenly spaced stack can be interleaved volumes only if its parts are each even and equally long.
   if (
     !parts.every((part) => Math.abs(part.length - parts[0].length) <= 1 && areEven(part)) &&
     areEven(slices)
@@ -69,7 +69,7 @@ function areMingled(slices: Slice[], key: VariantKey, parts: Slice[][]): boolean
 
 const whole = (slices: Slice[]): SliceStack => ({ slices, among: slices });
 
-/** Takes apart echoes or phases that cover the same ground. Slabs and acquisitions that follow on stay one stack. */
+/** Splits echoes or phases that cover the same region. Consecutive slabs or acquisitions stay together. */
 async function byVariant(among: Slice[], read: SliceReader, from = 0): Promise<SliceStack[]> {
   // MR may acquire odd and even slices apart. In CT those would be two phases.
   if (among[0].instance.modality === 'MR' && areEven(among)) return [whole(among)];
@@ -82,7 +82,7 @@ async function byVariant(among: Slice[], read: SliceReader, from = 0): Promise<S
   const key = variantKeys[from];
   const parts = groupBy(among, ({ variant }) => variant[key]);
   const mayBeSlabs = from >= contrastKeys.length;
-  // Stations that lie far apart, or side by side.
+  // Table stations too far apart, or too far offset sideways, to form one stack.
   const areApart = (): boolean =>
     mayBeSlabs &&
     parts.length <= mostStations &&
@@ -96,7 +96,7 @@ async function byVariant(among: Slice[], read: SliceReader, from = 0): Promise<S
   return slices ? [{ slices, among }] : stacks;
 }
 
-/** The stacks of one series. Of files with one UID, the first is kept. */
+/** Splits one series' slices into stacks. Of duplicate files with the same UID, the first is kept. */
 export async function stacksOf(all: readonly Slice[], read: SliceReader): Promise<SliceStack[]> {
   const identity = (slice: Slice): unknown => {
     const { instance, frame, position, plane, variant } = slice;

@@ -1,11 +1,11 @@
 import type { Finding, TomokitError, Vec3 } from '@tomokit/volume';
 
-/** What a Segmentation or an RT Structure Set holds, and the scan that it names. */
+/** The segments of a DICOM Segmentation or RT Structure Set, and the UIDs of the scan it refers to. */
 export interface DicomLabels {
   /** `SEG` or `RTSTRUCT`. */
   readonly modality: string;
   readonly names: string[];
-  /** Whether a program made them all, with no one's correction. */
+  /** Whether every segment is marked AUTOMATIC, that is, made without manual correction. */
   readonly isAutomatic: boolean;
   readonly frameUids: string[];
   readonly seriesUids: string[];
@@ -15,32 +15,32 @@ export interface DicomLabels {
 /** A DICOM series, or one of the volumes of a series that holds several. */
 export interface DicomSeries {
   readonly number?: number;
-  /** Its place, from 0, if the series holds several volumes. */
+  /** The index of this volume, from 0, if the series holds several. */
   readonly volume?: number;
-  /** How it differs from those, such as `echo 2`. */
+  /** How it differs from the series' other volumes, such as `echo 2`. */
   readonly variant?: string;
   /** The part of MR's complex signal, unless it is the magnitude. */
   readonly component?: 'phase' | 'real' | 'imaginary';
   readonly modality: string;
-  /** Free text, which may name the patient, as `files` may. */
+  /** The series description. Like the paths in `files`, it may contain the patient's name. */
   readonly description: string;
   readonly imageType: string;
-  /** `slices` are too few to be a volume. `other` is a report, a picture or the like. */
+  /** `slices` means too few slices for a volume. `other` is a report, a picture, labels or the like. */
   readonly kind: 'volume' | 'scout' | 'projection' | 'slices' | 'other';
   readonly files: string[];
   readonly size?: Vec3;
   readonly spacingMm?: Vec3;
-  /** The earliest, as HHMMSS; empty if it is not stated. */
+  /** The earliest acquisition time, as HHMMSS; empty if it is not stated. */
   readonly acquisitionTime: string;
   readonly findings: Finding[];
   /** Why it cannot be read. */
   readonly fault?: TomokitError;
   readonly studyUid: string;
   readonly seriesUid: string;
-  /** Its frame of reference. */
+  /** The FrameOfReferenceUID. */
   readonly frameUid: string;
   readonly imageUids: string[];
-  /** If it is one file of labels. Its kind is then `other`. */
+  /** Set for a Segmentation or RT Structure Set, whose `kind` is `other`. */
   readonly labels?: DicomLabels;
   /** The patient's ID, or else name and birth date. Keep it out of logs. */
   readonly patientKey: string;

@@ -8,7 +8,7 @@ export function textOf(dataSet: DataSet | undefined, tag: string, decoder = utf8
   return decoder.decode(bytes).replace(/\p{C}/gu, ' ').trim();
 }
 
-/** For names and descriptions, in the character set that the file declares. Both standards use ISO-IR numbers. */
+/** A decoder for the file's SpecificCharacterSet. DICOM and `TextDecoder` share the ISO-IR numbers. */
 export function decoderOf(dataSet: DataSet | undefined): TextDecoder {
   const declared = textOf(dataSet, 'x00080005');
   if (/^GB(18030|K)$/.test(declared)) return new TextDecoder('gb18030');
@@ -31,7 +31,7 @@ export function binaryNumberOf(dataSet: DataSet, tag: string, type: keyof typeof
 
 export const shortOf = (dataSet: DataSet, tag: string): number => binaryNumberOf(dataSet, tag, 'uint16') ?? 0;
 
-/** The items of a sequence, or of the sequences that lie within each other along `tags`. */
+/** The items of a sequence. Several `tags` are a path through nested sequences. */
 export function itemsOf(dataSet: DataSet | undefined, ...tags: string[]): DataSet[] {
   return tags.reduce(
     (sets, tag) =>

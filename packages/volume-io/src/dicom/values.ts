@@ -6,7 +6,7 @@ import type { Placement } from './placement.js';
 import type { Slice } from './slice.js';
 import { sliceReader } from './slice-values.js';
 
-/** The narrowest type that is likely to do. Rescaled CT gets int16, though its header allows more. */
+/** The narrowest type likely to hold the values. Rescaled CT starts as int16, and is widened if needed. */
 function likelyType(slices: readonly Slice[]): new (length: number) => VoxelArray {
   const [{ pixels }] = slices;
   const isScaled = slices.some(({ slope, intercept }) => slope !== 1 || intercept !== 0);
@@ -22,7 +22,7 @@ function holds(data: VoxelArray, start: number, values: Float64Array): boolean {
   return true;
 }
 
-/** Each plane is its slice, or lies between two and is interpolated linearly. Whole values stay whole. */
+/** Reads the voxels. Planes between slices are interpolated linearly, and rounded for integer data. */
 export async function stackValues(
   slices: readonly Slice[],
   { grid, indices }: Placement,

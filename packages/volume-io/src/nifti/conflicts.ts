@@ -9,14 +9,14 @@ import {
 } from '@tomokit/volume';
 import { shearDegrees } from '../geometry.js';
 
-/** Writers round the one or the other, to two or three digits. */
+/** Writers may round either pixdim or the sform to two or three digits. */
 const sizeTolerance = 0.01;
 const scannerCode = 1;
 
 const isNear = (a: number, b: number): boolean => Math.abs(a - b) <= sizeTolerance * Math.max(a, b);
 const sizeText = (size: Vec3): string => `${size.map((mm) => Number(mm.toPrecision(3))).join('×')} mm`;
 
-/** How pixdim, which ITK goes by, contradicts the sform, which nibabel goes by. A pixdim of 0 states nothing. */
+/** A message if pixdim (used by ITK) and the sform (used by nibabel) differ. A pixdim of 0 is ignored. */
 export function sizeConflict(sform: Affine, pixdimMm: Vec3, size: Vec3): string | undefined {
   const sformMm = spacingMm(sform);
   const agrees = (axis: number): boolean =>
@@ -29,8 +29,8 @@ export function sizeConflict(sform: Affine, pixdimMm: Vec3, size: Vec3): string 
 }
 
 /**
- * How the forms disagree on the patient's sides. A registration shifts and tilts the sform, but never mirrors
- * it; and it is no registration if it claims the scanner's space.
+ * A message if the qform and sform disagree on orientation. A registration may shift and tilt the sform, so
+ * only a mirroring counts, or a turn of over 45° by an sform that does not claim scanner space.
  */
 export function directionConflict({ qform, sform, sformCode }: SourceGeometry): string | undefined {
   const [qformMm, sformMm] = [spacingMm(qform), spacingMm(sform)];

@@ -9,7 +9,7 @@ export interface NiftiFields {
   readonly fields: NIFTI1 | NIFTI2;
   /** The sform's three rows. */
   readonly sformRows: number[];
-  /** Of every axis, time included. */
+  /** The length of every axis, time included. */
   readonly lengths: number[];
   readonly size: Vec3;
   /** The voxel at the world's origin, if an Analyze header states it. */
@@ -32,7 +32,7 @@ function lengthsOf([rank, ...lengths]: number[]): number[] {
   return used;
 }
 
-/** SPM keeps the origin's voxel, counted from 1, in a text field. The test of it is nibabel's. */
+/** The origin voxel, which SPM stores (from 1) in a text field. The plausibility test is nibabel's. */
 function spmCentre(view: DataView, littleEndian: boolean, size: Vec3): Vec3 | undefined {
   const origin = perAxis((axis) => view.getInt16(253 + 2 * axis, littleEndian));
   const isPlausible =

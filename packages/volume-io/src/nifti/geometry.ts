@@ -20,8 +20,8 @@ import { qformToAffine } from './quaternion.js';
 /** How a NIfTI file's voxels are placed. */
 export interface GeometryOptions {
   /**
-   * What to believe where a header contradicts itself: the `sform`, the `qform`, or the sform's directions with
-   * the voxel size of `pixdim`. Without it, two voxel sizes or two orientations are an error.
+   * What to use if the header contradicts itself: the `sform`, the `qform`, or the sform's directions with
+   * the voxel size of `pixdim`. If this is unset, conflicting voxel sizes or orientations are an error.
    */
   readonly prefer?: 'sform' | 'qform' | 'pixdim';
 }
@@ -57,7 +57,7 @@ export function centredAffine(
 
 const knownCode = (code: number): number => (code >= 1 && code <= 5 ? code : 0);
 
-/** Both forms in millimetres, as the header states them. Without a qform, its place holds the spacing. */
+/** The header's qform and sform, in millimetres. A missing qform is built from the spacing alone. */
 function statedForms({ fields, sformRows, size, version, centre }: NiftiFields): Required<SourceGeometry> {
   const unitMm = unitsMm.get(fields.xyzt_units & 7) ?? 1;
   // A single slice need not state its thickness.
@@ -103,7 +103,7 @@ function findingsOf(grid: Grid, stated: Required<SourceGeometry>, placedBy: Geom
   return findings;
 }
 
-/** nibabel's rule: the sform if it has a code, else the qform, else the spacing. As in ITK, a damaged form gives way. */
+/** nibabel's rule: the sform if coded, else the qform, else the spacing. As in ITK, skip a damaged form. */
 function placingForm(stated: SourceGeometry, prefer: GeometryOptions['prefer']): Geometry['placedBy'] {
   const order = prefer === 'qform' ? (['qform', 'sform'] as const) : (['sform', 'qform'] as const);
   const coded = order.filter((form) => stated[`${form}Code`]);
@@ -117,7 +117,7 @@ function ambiguous(conflict: string, other: string): TomokitError {
   );
 }
 
-/** The geometry that `prefer` chooses, if the header contradicts itself. It has no `source`, so outputs don't. */
+/** Resolves a conflict in the header by `prefer`. The grid has no `source`, so outputs lose the conflict. */
 function settled(
   { fields, size }: NiftiFields,
   stated: Required<SourceGeometry>,

@@ -36,7 +36,7 @@ export function pairedNames({ name }: Source, extension: string): string[] {
   return [...endings, ...endings.map((ending) => ending.toUpperCase())].map((ending) => stem + ending);
 }
 
-/** The bytes of the extensions, which follow four that say whether there are any, and stop at `end`. */
+/** The header extensions' bytes, up to `end`. Empty unless the 4-byte flag before them is set. */
 async function extensionsOf(source: Source, version: 1 | 2, end: number): Promise<Uint8Array> {
   const first = headerBytes[version] + 4;
   if (end <= first) return new Uint8Array();
@@ -73,7 +73,7 @@ export async function readNiftiHeader(
   }
   const extensions = await extensionsOf(source, version, isSingleFile ? skip : mark ? Infinity : 0);
   const { segments, findings } = readLabelTable(extensions, fields.littleEndian);
-  // Plain voxels may begin as gzip does.
+  // Raw voxels could start with gzip's signature by chance.
   const isPlain = /\.img$/i.test(data.name);
   return {
     format: mark ? `NIfTI-${version}` : 'Analyze',

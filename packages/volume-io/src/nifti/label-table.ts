@@ -38,7 +38,7 @@ function parseLabelTable(xml: string): Segment[] | undefined {
   return undefined;
 }
 
-/** `bytes` start at the first extension. No other kind is parsed, as it may name the patient. */
+/** Reads label names from the extensions' bytes. Other extensions may name the patient, and are ignored. */
 export function readLabelTable(
   bytes: Uint8Array,
   littleEndian: boolean,

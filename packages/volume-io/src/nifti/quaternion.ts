@@ -20,7 +20,7 @@ export interface Qform {
 /** `epsilon` is the precision of the header's numbers: an a² within rounding of 0 is a half turn. */
 export function qformToAffine({ rotation, spacing, handedness, offset }: Qform, epsilon: number): Affine {
   const rest = 1 - rotation.reduce((sum, part) => sum + part * part, 0);
-  // Well below 0 the three numbers are no rotation, and the root is rightly NaN.
+  // If `rest` is well below 0, b, c and d are not a rotation, so NaN is the right result.
   const real = rest < 3 * epsilon && rest > -1e-4 ? 0 : Math.sqrt(rest);
   const length = Math.hypot(real, ...rotation);
   const [a, b, c, d] = [real, ...rotation].map((part) => part / length);
@@ -35,7 +35,7 @@ export function qformToAffine({ rotation, spacing, handedness, offset }: Qform, 
   return affine;
 }
 
-/** The inverse, for an affine without shear. */
+/** The inverse of `qformToAffine`, for an affine without shear. */
 export function affineToQform(affine: Affine): Qform {
   const spacing = spacingMm(affine);
   const handedness = Math.sign(affineDeterminant(affine));

@@ -8,7 +8,7 @@ import { centredAffine, scaledAffine, unitsMm } from './geometry.js';
 import { labelTableExtension } from './label-table.js';
 import { affineToQform, qformToAffine } from './quaternion.js';
 
-/** False if the grid was changed and its source was copied along, in which case the source would misplace it. */
+/** Whether the source's qform or sform still matches the grid. It is stale if the grid was changed. */
 function describesGrid(source: SourceGeometry, { size, affine }: Grid): boolean {
   const forms = [...(source.sformCode ? [source.sform] : []), ...(source.qformCode ? [source.qform] : [])];
   if (forms.length === 0) forms.push(centredAffine(size, spacingMm(source.qform)));
@@ -19,7 +19,7 @@ function formsOf(grid: Grid): SourceGeometry {
   const { source, size, affine } = grid;
   if (source && describesGrid(source, grid)) return source;
   const scanner = NIFTI1.XFORM_SCANNER_ANAT;
-  // A qform cannot express shear, and none is better than a wrong one. But ITK needs it where axes were rounded.
+  // A qform cannot express shear, so omit it then. Keep it for mere rounding, where ITK needs it.
   const nearest = qformToAffine(affineToQform(affine), Number.EPSILON);
   const isSquare =
     shearDegrees(affine) < 0.1 && cornerGapMm(size, nearest, affine) < Math.min(...spacingMm(affine)) / 2;

@@ -11,7 +11,7 @@ import { filesIn } from './walk.js';
 export async function isDicom(path: string): Promise<boolean> {
   if (isSeriesList(path) || (await stat(path).catch(() => undefined))?.isDirectory()) return true;
   const start = dicomStart(await (await fileSource(path)).read(0, 132));
-  // The voxels of a pair may begin with any bytes.
+  // The raw voxels of an .img file could look like DICOM without a preamble.
   return start === 'marked' || (start !== undefined && !/\.img$/i.test(path));
 }
 
@@ -25,18 +25,18 @@ export async function isDicomFolder(path: Path): Promise<boolean> {
       if (start && dicomStart(start) && !companionKind(start) && !/\.(img|z?raw)$/i.test(file)) return true;
     }
   } catch {
-    // What cannot be listed is no such folder.
+    // A path that cannot be listed is not a DICOM folder.
   }
   return false;
 }
 
-/** Every series in and below a folder, from the headers alone. */
+/** Lists every DICOM series in a folder and its subfolders, from the headers. */
 export async function listDicomSeries(folder: Path, options: TaskOptions = {}): Promise<DicomSeries[]> {
   options.signal?.throwIfAborted();
   return (await import('./dicom.js')).stacksIn(toPath(folder, 'the folder'), options);
 }
 
-/** The name by which one of those series is known. */
+/** The pseudonym of a series from `listDicomSeries`. */
 export async function seriesPseudonym(series: DicomSeries): Promise<string> {
   return (await import('./dicom.js')).pseudonymOf(series);
 }

@@ -14,13 +14,13 @@ import { readSeriesList } from './series-list.js';
 import type { Source } from '../source.js';
 import { filesIn, isHidden } from './walk.js';
 
-/** Beyond this, the folder above is an archive or a home, and no study. */
+/** A folder with more subfolders than this is an archive or a home folder, not a study. */
 const mostFolders = 64;
 
 const instanceIn = (source: Source): Promise<Instance | undefined> =>
   parseFile(source).then((file) => file && instanceOf(file));
 
-/** The files of labels at a path. A folder that holds a slice is a scan, unless labels are `sought` in it. */
+/** The DICOM label files at a path. Unless `sought`, a folder that also holds slices gives none. */
 export async function labelFilesAt(path: string, sought: boolean): Promise<LabelFile[]> {
   if (isSeriesList(path) && !('labels' in (await readSeriesList(path)))) return [];
   const paths = (await isFolder(path)) ? filesIn(path, { recursive: true }) : [path];
@@ -40,7 +40,7 @@ async function foldersIn(folder: string): Promise<string[]> {
   return folders.length > mostFolders ? [] : folders.map(({ name }) => join(folder, name));
 }
 
-/** The one scan that the labels name, in their folder, or in one directly below or beside it. */
+/** Finds the scan that the labels refer to, in their folder, its subfolders or its sibling folders. */
 async function scanBeside({ source, labels }: LabelFile, task: TaskOptions): Promise<Beneath | undefined> {
   const home = dirname(resolve(source.name));
   for (const folder of new Set([home, ...(await foldersIn(home)), ...(await foldersIn(dirname(home)))])) {
@@ -59,7 +59,7 @@ async function scanBeside({ source, labels }: LabelFile, task: TaskOptions): Pro
   return undefined;
 }
 
-/** On the scan, or else on the one beside them. */
+/** Opens label files on the grid of the scan `on` or, without it, of the scan found near them. */
 export async function openLabels(
   files: LabelFile[],
   on: OpenScan | undefined,

@@ -19,7 +19,7 @@ import { filesIn } from './walk.js';
 
 type OpenOptions = SeriesOptions & TaskOptions;
 
-/** A file that cannot be opened counts as empty, which spoils only the series that it is named like. */
+/** An unreadable file counts as empty, so it only fails a series whose files have similar names. */
 export const sourceOrEmpty = (path: string): Promise<Source> =>
   fileSource(path).catch(() => memorySource(new Uint8Array(0), path));
 
@@ -40,7 +40,7 @@ export async function stacksIn(folder: string, task: TaskOptions): Promise<Stack
   return findStacks(await sourcesIn(folder, true, task), task);
 }
 
-/** The stack that a file belongs to, among the files of its folder; with `series`, all of them. */
+/** The stacks of a file's folder that contain the file or, if `series` is set, all of them. */
 async function stacksAround(file: string, options: OpenOptions): Promise<Stack[]> {
   const path = normalize(file);
   const others = (await sourcesIn(dirname(path), false, options)).filter(({ name }) => name !== path);

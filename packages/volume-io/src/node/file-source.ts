@@ -53,14 +53,14 @@ export function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== '..' && !isAbsolute(way);
 }
 
-/** A header must not turn whatever file its author names into voxels. */
+/** Opens a file that a header names, but only within its folder, so it cannot expose arbitrary files. */
 async function confinedSource(header: string, name: string): Promise<Source | undefined> {
   const folder = dirname(resolve(header));
   const path = resolveAsStored(folder, name);
   if (isInside(folder, path)) {
     const real = await realpath(path).catch(() => undefined);
     if (real === undefined) return undefined;
-    // A header and its voxels may be linked to from elsewhere together.
+    // The header and its data file may both be symbolic links into another folder.
     const homes = [await realpath(folder), dirname(await realpath(header))];
     if (homes.some((home) => isInside(home, real))) return fileSource(path);
   }

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import { fileSystemError } from '@tomokit/volume/node/internal';
 
-/** As `resolve`, for a name that a file gives. macOS may store é as e and an accent, which other systems tell apart. */
+/** As `resolve`, but also tries the name's NFD and NFC forms, since macOS may store é decomposed. */
 export function resolveAsStored(folder: string, name: string): string {
   const paths = [...new Set([name, name.normalize('NFD'), name.normalize()])].map((one) =>
     resolve(folder, one),

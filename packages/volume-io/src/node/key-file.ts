@@ -1,4 +1,4 @@
-// The one file that maps pseudonyms to paths. It lies beside what people share, never inside it.
+// The key: a private CSV file that maps pseudonyms to paths. It is kept outside the folder that is shared.
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
@@ -7,10 +7,10 @@ import { readText, resolveAsStored } from './files.js';
 
 const columns = ['pseudonym', 'path'];
 
-/** The key of a folder of results, or of a manifest's path less its extension. */
+/** The key's path, for a results folder or for a manifest's path without its extension. */
 export const keyFileOf = (shared: string): string => `${resolve(shared)}-PRIVATE-key.csv`;
 
-/** Its rows under their header, with any columns that a user has added. */
+/** The key's rows, header first and with any added columns, and the indices of our two columns. */
 async function readRows(file: string): Promise<{ rows: string[][]; places: number[] }> {
   const { default: Papa } = await import('papaparse');
   const { data: rows } = existsSync(file)
@@ -24,7 +24,7 @@ async function readRows(file: string): Promise<{ rows: string[][]; places: numbe
   });
 }
 
-/** Absolute paths by pseudonym. A key that is not there has none. */
+/** Absolute paths by pseudonym. Empty if the key file does not exist. */
 export async function readKey(file: string): Promise<Map<string, string>> {
   const { rows, places } = await readRows(file);
   const pairs = rows.slice(1).map((row) => places.map((place) => row[place]?.trim() ?? ''));

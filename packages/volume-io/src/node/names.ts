@@ -14,7 +14,7 @@ export function caseName(path: string): string {
 
 export const isSeriesList = (path: string): boolean => /\.series$/i.test(path);
 
-/** Such as `case-3fa85f6457b2`. Give it UIDs, which cannot be guessed as a name or a record number can. */
+/** A hashed name such as `case-3fa85f6457b2`. Pass UIDs: a name or record number could be guessed. */
 export function pseudonym(kind: string, ...keys: string[]): string {
   return `${kind}-${createHash('sha256').update(keys.join('\n')).digest('hex').slice(0, 12)}`;
 }

@@ -1,4 +1,4 @@
-// A `.series` file stands for some DICOM files wherever a scan is named.
+// A `.series` file lists DICOM files, and is accepted wherever a scan's path is.
 import { createHash } from 'node:crypto';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
@@ -7,7 +7,7 @@ import { readText } from './files.js';
 import { readKey } from './key-file.js';
 import { filesIn } from './walk.js';
 
-/** Version 1 has paths. Version 2 has their hashes, within the folder that the key gives for the pseudonym. */
+/** Version 1 lists paths. Version 2 lists hashes of paths relative to the folder that the key gives. */
 type SeriesList = { files: string[] } & (
   { version: 1 } | { version: 2; pseudonym: string; key: string; labels?: true }
 );
@@ -55,7 +55,7 @@ export async function listedFiles(path: string): Promise<string[]> {
   return [...found.values()];
 }
 
-/** Writes a list that holds no name. The key must give `folder` for the pseudonym. */
+/** Writes a list with hashes in place of file names. The key must map the pseudonym to `folder`. */
 export function writeSeriesList(
   path: string,
   series: { pseudonym: string; key: string; folder: string; files: readonly string[]; labels?: true },

@@ -8,23 +8,23 @@ import { isVolumePath } from '../volume-names.js';
 import { isDicom } from './dicom-folders.js';
 import { caseName, isSeriesList, pseudonym } from './names.js';
 
-/** What a scan may be called in logs and results. */
+/** Names for a scan that are safe to show in logs and results. */
 export interface ShownNames {
-  /** Its path, or else its pseudonym. */
+  /** The scan's path or, for DICOM, its pseudonym. */
   readonly path: string;
-  /** Its `caseName`, or else its pseudonym. */
+  /** The scan's `caseName` or, for DICOM, its pseudonym. */
   readonly name: string;
-  /** Of any DICOM scan. `tomokit index` gives the series the same one. It is random if no header can be read. */
+  /** Set for DICOM: the pseudonym that `tomokit index` gives, or a random one if no header is readable. */
   readonly pseudonym?: string;
   /** Whether the pseudonym is a random one. */
   readonly isRandom?: true;
 }
 
-/** Whether a path is DICOM, or may be meant as that: exports name their folders and files after patients. */
+/** Whether a path is or may be DICOM, and so must be hidden: exports name files after patients. */
 export async function isPrivatePath(path: string): Promise<boolean> {
   if (isSeriesList(path) || /\.(dcm|dicom|ima|zip)$/i.test(path)) return true;
   const isOtherFormat = isVolumePath(path) || /\.(img|raw|gz|[ct]sv|txt|json|png|jpe?g|pdf)$/i.test(path);
-  // What is missing, unreadable or cut short of DICOM's mark tells nothing.
+  // If the file is missing or too short for DICOM's signature, go by its name.
   const isTelling = await stat(path).then(
     (found) => found.isDirectory() || found.size >= 132,
     () => false,
@@ -37,13 +37,13 @@ export async function pseudonymIfAny(path: string, options: SeriesOptions = {}):
   return (await import('./dicom.js')).pseudonymAt(path, options).catch(() => undefined);
 }
 
-/** The path, or what stands for it if it is private. Never throws. */
+/** The path or, if it is private, a pseudonym or placeholder. Never throws. */
 export async function shownPath(path: string, options: SeriesOptions = {}): Promise<string> {
   if (!(await isPrivatePath(path))) return path;
   return (await pseudonymIfAny(path, options)) ?? 'the scan (a DICOM path is not shown)';
 }
 
-/** A DICOM scan is known by its pseudonym, whatever its path. Other scans keep their names. */
+/** The names to show for a scan: a pseudonym for DICOM, whose path may name the patient, else its own. */
 export async function shownNames(path: string, options: SeriesOptions = {}): Promise<ShownNames> {
   if (!(await isPrivatePath(path))) return { path, name: caseName(resolve(path)) };
   const known = await pseudonymIfAny(path, options);
@@ -51,7 +51,7 @@ export async function shownNames(path: string, options: SeriesOptions = {}): Pro
   return { path: alias, name: alias, pseudonym: alias, ...(!known && { isRandom: true }) };
 }
 
-/** The same error about `file`. It has no cause, as that would hold the path. */
+/** A copy of the error that names `file` instead. Its cause is dropped, as that would reveal the path. */
 export const renamed = (error: TomokitError, file: string): TomokitError =>
   new TomokitError(error.code, error.message.slice(`${error.file}: `.length), { file });
 

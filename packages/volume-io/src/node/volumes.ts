@@ -21,14 +21,17 @@ import { fileSource } from './file-source.js';
 import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { aboutScan } from './shown-names.js';
 
-/** The options of every reader of a path. */
+/** The options of `readVolume` and the other functions that read from a path. */
 export interface ReadOptions extends VolumeOptions, SeriesOptions {}
 
 /** The options of the readers that also take a DICOM Segmentation or RT Structure Set. */
 export interface LabelOptions extends ReadOptions {
-  /** The scan on whose grid those are drawn; `series`, `volume` and `prefer` are then its. Default: the one beside them. */
+  /**
+   * The scan to draw DICOM labels on. `series`, `volume` and `prefer` then apply to that scan. Default: the
+   * scan that the labels refer to, in or next to their folder.
+   */
   readonly scan?: Path;
-  /** Whether they may lie off its slices, or name another series in its frame of reference. */
+  /** Accepts DICOM labels off the scan's slices, or of another series in the same frame of reference. */
   readonly resample?: boolean;
 }
 
@@ -45,7 +48,7 @@ async function labelFilesAt(path: string, sought = false): Promise<LabelFile[]> 
   return (await isDicom(path)) ? (await import('./dicom-labels.js')).labelFilesAt(path, sought) : [];
 }
 
-/** Whether the path is a DICOM Segmentation or RT Structure Set, or a folder or list that has those and no scan. */
+/** Whether the path is a DICOM SEG or RTSTRUCT file, or a folder or list with such files and no scan. */
 export async function isDicomLabels(path: Path): Promise<boolean> {
   return (await labelFilesAt(toPath(path)).catch(() => [])).length > 0;
 }
@@ -72,30 +75,33 @@ async function withScan<Result>(
 
 /**
  * Reads a NIfTI, NRRD or MetaImage file, whatever its name, or a DICOM series from its folder or one of its
- * files. Values come scaled, and finite.
+ * files. Slope and intercept are applied. NaN or infinite voxels are an error, unless `fillNonFinite` is set.
  */
 export function readVolume(path: Path, options: ReadOptions = {}): Promise<Volume> {
   return withScan(path, options, ({ scan }) => volumeOfScan(scan, options), openScan);
 }
 
-/** Reads a file whose values must be whole numbers from 0 up. */
+/** Reads a label map. Its values must be whole numbers from 0 up. */
 export function readLabelMap(path: Path, options: LabelOptions = {}): Promise<LabelMap> {
   return withScan(path, options, async ({ scan }) => labelsOf(scan, await volumeOfScan(scan, options)));
 }
 
-/** Reads any file of labels, with the names and layers that a `.seg.nrrd`, a NIfTI label table or DICOM gives them. */
+/** Reads labels with their names and layers, from a `.seg.nrrd`, a NIfTI label table or DICOM labels. */
 export function readSegmentation(path: Path, options: LabelOptions = {}): Promise<Segmentation> {
   return withScan(path, options, ({ scan }) => segmentationOfScan(scan, options));
 }
 
-/** Reads the headers, and lists what is doubtful in them. It finds most truncated files, but no other damage. */
+/**
+ * Reads only a scan's headers, and lists anything suspect in `findings`. It detects most truncated files, but
+ * no other damage to the voxels.
+ */
 export function readVolumeInfo(path: Path, options: LabelOptions = {}): Promise<VolumeInfo> {
   return withScan(path, options, ({ scan }) => infoOf(scan));
 }
 
 /**
- * What `readVolumeInfo`, `readVolume` and `volumeFiles` give, from one pass over the headers. With `allLayers`, those
- * after the first are `above`.
+ * The results of `readVolumeInfo`, `readVolume` and `volumeFiles`, from one pass over the headers. With
+ * `allLayers`, `above` holds the layers after the first.
  */
 export function readWholeScan(
   path: string,
@@ -110,7 +116,7 @@ export function readWholeScan(
   });
 }
 
-/** Reads the headers of a DICOM scan for `encodeDicomResults` of `@tomokit/dicom-results`. Any other is an error. */
+/** Reads a DICOM scan's headers for `encodeDicomResults`. Any other format is an error. */
 export function readDicomSource(path: Path, options: ReadOptions = {}): Promise<DicomSource> {
   const sourceOf = async ({ dicom }: OpenScan): Promise<DicomSource> => {
     if (!dicom)
@@ -120,7 +126,7 @@ export function readDicomSource(path: Path, options: ReadOptions = {}): Promise<
   return withScan(path, options, sourceOf, openScan);
 }
 
-/** A file's header, and a reader of one layer at a time. What the layers share is kept only while memory allows. */
+/** Opens labels to read layer by layer. The open scan is held weakly, and reopened if it was collected. */
 export async function openLayers(
   path: string,
   options: LabelOptions,

@@ -6,7 +6,7 @@ import { fileSystemError } from '@tomokit/volume/node/internal';
 
 const mostFiles = 1_000_000;
 
-/** Such as macOS's `._` copies, Office's locks, and what systems keep at the top of a disk and let nobody read. */
+/** Names to skip: dot files (macOS's `._` copies), Office's lock files and unreadable system folders. */
 export const isHidden = (name: string): boolean =>
   /^(\.|~\$|(__MACOSX|lost\+found|System Volume Information|\$RECYCLE\.BIN)$)/i.test(name);
 
@@ -24,7 +24,7 @@ export async function* filesIn(
       readdir(folder, { withFileTypes: true }),
     ]).catch((error: unknown) => {
       if (skipUnreadable) return [folder, []] as [string, Dirent[]];
-      // A folder of an export may be named after a patient, and nothing in it can be read to tell.
+      // Hide the subfolder's name, which may be a patient's.
       throw fileSystemError('read', folder === root ? root : join(root, '…'), error);
     });
     if (seen.has(real)) continue;
@@ -37,7 +37,7 @@ export async function* filesIn(
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       if (isHidden(entry.name)) continue;
       const path = join(folder, entry.name);
-      // A broken link may be a slice, so the reader must hear of it.
+      // Yield broken links too, so that a missing slice is reported.
       const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
       if (!target || target.isFile()) yield path;
       else if (recursive && target.isDirectory()) folders.push(path);

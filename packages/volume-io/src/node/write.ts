@@ -36,8 +36,8 @@ async function* joined({ plain, zipped }: FileParts, task: WriteOptions): AsyncG
 }
 
 /**
- * Writes atomically, in the format that the name asks for, with none of the source's free text. NIfTI keeps
- * the source's qform and sform. The data is not copied: leave it unchanged until the promise settles.
+ * Writes a volume atomically, in the format of the path's extension. NIfTI keeps the source's qform and
+ * sform, and no free text is copied. Leave the data unchanged until the promise settles.
  */
 export async function writeVolume(
   path: Path,

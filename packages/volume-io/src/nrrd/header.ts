@@ -60,7 +60,7 @@ async function storageOf(header: Source, end: number, fields: Fields, type: Data
   return { source, start, skip, compression: encoding, coding: `${endian}-endian` };
 }
 
-/** The axes that run through space. Another may run through volumes, or through a segmentation's layers. */
+/** The three spatial axes. A further axis may index volumes, or a segmentation's layers. */
 function spatialAxes(fields: Fields, sizes: number[], hasLayers: boolean): number[] {
   const kinds = fields.text('kinds')?.toLowerCase().split(/\s+/) ?? [];
   const directions = directionsOf(fields, sizes.length);

@@ -2,22 +2,22 @@
 import { type Grid, TomokitError, type Vec3, applyAffine, invertAffine, spacingMm } from '@tomokit/volume';
 import { roundingMm } from '../depths.js';
 
-/** A grid and, if it was made of DICOM slices, where each is in RAS and along its third axis. */
+/** The grid to draw on. For a DICOM scan, `slices` has each slice's RAS position and z index. */
 export interface Target {
   readonly grid: Grid;
   readonly slices?: readonly { readonly position: Vec3; readonly index: number }[];
 }
 
-/** A segment's voxels: pairs of a first voxel and a count, along the axis with this stride. */
+/** A segment's voxels, run-length coded as (first index, count) pairs along the axis with this stride. */
 export interface Runs {
   readonly stride: number;
   readonly runs: number[];
   voxels: number;
-  /** Those that lie beyond the grid. */
+  /** The number of voxels that fell outside the grid. */
   outside: number;
 }
 
-/** Draws `length` voxels from `x` on, in row `y` of the sheet with this number. */
+/** Draws `length` voxels from `x` on, in row `y` of a sheet (one SEG frame, or one contour's plane). */
 type Draw = (segment: number, sheet: number, y: number, x: number, length: number) => void;
 
 export interface Canvas {
@@ -37,7 +37,7 @@ export const offGrid = (fault: string): TomokitError =>
 export const slackOf = ({ affine }: Grid, axis: number): number =>
   Math.min(0.45, Math.max(0.25, (2 * roundingMm) / spacingMm(affine)[axis]));
 
-/** The place in a rising list of the value nearest to `wanted`; of two, the first. */
+/** The index of the value nearest to `wanted` in an ascending list. A tie gives the lower index. */
 function nearest(values: readonly number[], wanted: number): number {
   let [low, high] = [0, values.length - 1];
   while (low < high) {
@@ -48,7 +48,7 @@ function nearest(values: readonly number[], wanted: number): number {
   return low;
 }
 
-/** Each sheet's index along the axis: its slice's or, if the scan lacks that slice, that of a plane of the grid. */
+/** Each sheet's index along the axis: that of the DICOM slice it lies on, or else of a grid plane. */
 function indicesOf({ grid, slices = [] }: Target, axis: number, depths: readonly number[]): number[] {
   const [toIndex, slack] = [invertAffine(grid.affine), slackOf(grid, axis)];
   const stated = slices.map(({ position }) => applyAffine(toIndex, position)[axis]);

@@ -8,7 +8,7 @@ import type { StatedSegment } from './header.js';
 /** A Segmentation or an RT Structure Set that has been opened. */
 export interface Drawing {
   readonly segments: readonly StatedSegment[];
-  /** A grid that holds it, whatever the scan's is. Contours have no voxel size, so they need `scan`. */
+  /** A grid fitted to the labels themselves. Contours have no voxel size, so they take one from `scan`. */
   ownGrid(scan?: Grid): Grid;
   /** Throws `grid-mismatch` unless it lies on the target's slices. */
   drawOn(target: Target): Promise<{ drawn: Map<number, Runs>; findings: Finding[] }>;
@@ -23,7 +23,7 @@ export const needsScan = (reason: string): TomokitError =>
     `${reason}, and its scan is not beside it; name that, as \`tomokit convert --scan\` does`,
   );
 
-/** In RAS. */
+/** Parallel 2D images of one size, with their pixel steps and origins in RAS. */
 interface Sheets {
   readonly columns: number;
   readonly rows: number;
@@ -33,7 +33,7 @@ interface Sheets {
   readonly statedStepMm?: number;
 }
 
-/** The even grid with a plane through each sheet. Empty sheets are mostly left out, so the stated step comes first. */
+/** An even grid through all sheets. The stated spacing is tried first, as empty ones are often omitted. */
 export function gridThrough({ columns, rows, across, down, origins, statedStepMm = NaN }: Sheets): Grid {
   const normal = unitNormal(across, down);
   const sorted = origins.toSorted((a, b) => dot(a, normal) - dot(b, normal));

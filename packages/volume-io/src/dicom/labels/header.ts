@@ -15,7 +15,7 @@ const uidsOf = (items: DataSet[], tag: string): string[] => [
   ...new Set(items.flatMap((item) => textOf(item, tag) || [])),
 ];
 
-/** A name that is typed by hand may hold the patient's. One word that is both, such as Colon, is an organ. */
+/** Reads segment names, masking the patient's identifiers. A name that is just a surname (Colon) stays. */
 function namer(dataSet: DataSet): (item: DataSet, tag: string) => string {
   const decoder = decoderOf(dataSet);
   const [name, ...numbers] = ['x00100010', 'x00100020', 'x00100030'].map((tag) =>
@@ -56,7 +56,7 @@ export function statedSegments(dataSet: DataSet): StatedSegment[] {
 export function labelsOf(dataSet: DataSet): DicomLabels {
   const segments = statedSegments(dataSet);
   const contoured = itemsOf(dataSet, 'x30060010', 'x30060012', 'x30060014');
-  // The images of the frames tell the volumes of one series apart, where the list of the series has them all.
+  // Per-frame references come first: they tell a series' volumes apart, which its full list cannot.
   const images = [
     itemsOf(dataSet, 'x52009230', 'x00089124', 'x00082112'),
     itemsOf(dataSet, 'x52009229', 'x00089124', 'x00082112'),

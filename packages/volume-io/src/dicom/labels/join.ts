@@ -1,15 +1,15 @@
-// Which scan labels belong to. Only UIDs tell.
+// Matches DICOM labels to their scan, by UIDs alone.
 import type { DicomLabels, DicomSeries } from '../summary.js';
 
 type Known = Pick<DicomSeries, 'kind' | 'seriesUid' | 'frameUid' | 'imageUids'>;
 
-/** Whether their positions are in one coordinate system. Undefined if either does not say. */
+/** Whether the labels and the scan share a frame of reference. Undefined if either states none. */
 export const sharesFrame = ({ frameUids }: DicomLabels, { frameUid }: Known): boolean | undefined =>
   frameUid && frameUids.length > 0 ? frameUids.includes(frameUid) : undefined;
 
 /**
- * The scans that the labels were drawn on: those with the images that they name, or else of the series that they
- * name, as anonymisers break the first link. Labels that name neither go by their frame of reference.
+ * The scans that the labels were drawn on, matched by image UIDs or, as anonymisers break those, by series
+ * UID. Labels that state neither are matched by their frame of reference.
  */
 export function scansOf<Series extends Known>(labels: DicomLabels, all: readonly Series[]): Series[] {
   const images = new Set(labels.imageUids);
@@ -21,7 +21,7 @@ export function scansOf<Series extends Known>(labels: DicomLabels, all: readonly
   return images.size > 0 ? [] : scans.filter((one) => sharesFrame(labels, one));
 }
 
-/** Two readers' outlines of one organ must not be merged. */
+/** A segment name that occurs in several files, if any: two readers' outlines must not be merged. */
 export function nameInSeveral(files: readonly DicomLabels[]): string | undefined {
   const all = files.flatMap(({ names }) => [...new Set(names.map((name) => name.toLowerCase()))]);
   return all.find((name, i) => all.indexOf(name) < i);

@@ -48,7 +48,7 @@ interface Drawn extends Runs {
 const isOf = ({ labels }: LabelFile, { dicom }: Beneath): boolean =>
   !!dicom && scansOf(labels, dicom.all).includes(dicom.chosen);
 
-/** Of several files, those of this scan. Another series' are of use only if its positions mean the same. */
+/** The label files of this scan or else, with `resample`, those that share its frame of reference. */
 function ownFiles(files: readonly LabelFile[], scan: Beneath, resample?: boolean): readonly LabelFile[] {
   const own = files.filter((file) => isOf(file, scan));
   if (!scan.dicom || own.length > 0) return scan.dicom ? own : files;
@@ -111,7 +111,7 @@ function paint(data: Uint8Array | Uint16Array, { runs, stride }: Runs, value: nu
     for (let at = runs[i], left = runs[i + 1]; left > 0; left--, at += stride) data[at] = value;
 }
 
-/** Each segment lies above the larger ones that it overlaps, so that a tumour wins over its organ, and that over the body. */
+/** Each segment's layer: above the larger ones that it overlaps, so a tumour lies above its organ. */
 function layersOf(drawn: readonly Runs[], grid: Grid): number[] {
   const layers = drawn.map(() => 0);
   if (drawn.length < 2) return layers;
@@ -127,7 +127,7 @@ function layersOf(drawn: readonly Runs[], grid: Grid): number[] {
   return layers;
 }
 
-/** Without a scan, a Segmentation keeps its own grid. */
+/** Draws the label files on the scan's grid. Without a scan, a Segmentation keeps its own grid. */
 export async function scanOfLabels(
   all: readonly LabelFile[],
   scan: Beneath | undefined,

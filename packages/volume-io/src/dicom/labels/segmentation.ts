@@ -22,7 +22,7 @@ import { type Drawing, damaged, gridThrough, needsScan } from './drawing.js';
 import { statedSegments } from './header.js';
 import { assertWithinLimits } from '../../limits.js';
 
-/** Placed in RAS. */
+/** One frame's segment and geometry, in RAS. */
 interface Frame {
   readonly segment: number;
   readonly origin: Vec3;
@@ -48,10 +48,10 @@ function frameOf(dataSet: DataSet, frame: number): Frame {
   };
 }
 
-/** A frame's values, and the stretch of them outside which all are 0. */
+/** A frame's values. All those outside the range `from` to `to` are 0. */
 type Decoded = [values: Words, from: number, to: number];
 
-/** Gives a frame's values in a buffer that the next call may reuse. Bits are read piecewise: there may be gigabytes. */
+/** A reader of frames, which may reuse its buffer. 1-bit data can be gigabytes, so it is read by frame. */
 async function frameReader(
   pixels: Pixels,
   options: CodecOptions,
@@ -83,7 +83,7 @@ async function frameReader(
   };
 }
 
-/** The grid's axes along the frames' rows, columns and normal, and each frame's first voxel and directions there. */
+/** The grid axes of the frames' x, y and normal, and each frame's first voxel and signs on the grid. */
 function alignedWith(
   grid: Grid,
   frames: readonly Frame[],
@@ -109,7 +109,7 @@ function alignedWith(
   return { axes: [x, y, 3 - x - y], placed };
 }
 
-/** Visits each stretch of a row that has one value from `least` up, or any such values if they are fractions. */
+/** Visits each run within a row: of values from `least` up or, without `least`, of one equal value. */
 function forEachStretch(
   [values, from, to]: Decoded,
   columns: number,

@@ -25,7 +25,7 @@ interface Contour {
   readonly points: Vec3[];
 }
 
-/** Points and open lines enclose nothing. A contour that is stated twice would cancel itself out. */
+/** A region's closed contours, without duplicates, which would cancel out under the even-odd rule. */
 function contoursOf(region: DataSet): Contour[] {
   const segment = Number(textOf(region, 'x30060084'));
   const closed = itemsOf(region, 'x30060040').filter((item) =>
@@ -52,7 +52,7 @@ function rangeOf(points: readonly Vec3[], along: (point: Vec3) => number): [leas
   return [least, most];
 }
 
-/** Visits the pixels whose centres an odd number of the polygons enclose, so that an inner one is a hole. */
+/** Visits runs of pixels whose centres are inside by the even-odd rule, so an inner polygon is a hole. */
 function fill(
   polygons: readonly Vec3[][],
   [across, down]: Vec3,
@@ -64,7 +64,7 @@ function fill(
     for (let i = 0; i < points.length; i++) {
       const [a, b] = [points[i], points[(i + 1) % points.length]];
       const [low, high] = a[down] < b[down] ? [a, b] : [b, a];
-      // Rows far beyond the scan only tell that something lies outside it.
+      // Clip rows far beyond the scan: it is enough to know that something lies outside.
       const end = Math.min(high[down], 2 * rows);
       for (let y = Math.max(-rows, Math.ceil(low[down] - 1e-6)) + 0; y < end - 1e-6; y++) {
         if (!crossings.has(y)) crossings.set(y, []);
@@ -82,7 +82,7 @@ function fill(
   if (most < 0 || least > rows) visit(-1, 0, 1);
 }
 
-/** A grid in the contours' own planes, with pixels as fine as the scan's. */
+/** A grid in the contours' own planes, with pixels of half the scan's finest spacing. */
 function gridAround(contours: readonly Contour[], scan: Grid): Grid {
   const { points } = contours.reduce((a, b) => (b.points.length > a.points.length ? b : a));
   const way = (share: number): Vec3 =>
