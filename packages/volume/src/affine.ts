@@ -14,7 +14,7 @@ export interface Sphere {
   readonly radiusMm: number;
 }
 
-/** Its first three rows will do for a point or a length. */
+/** Accepts 12 numbers too, as the last row is not needed to map a point or measure a length. */
 function checkAffine(m: Affine): void {
   if (!(m?.length >= 12))
     throw wrongArgument(m, 'an affine', '16 numbers, row by row', { volume: 'pass its affine' });
@@ -63,13 +63,13 @@ function cofactor(m: Affine, row: number, column: number): number {
   return at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1);
 }
 
-/** Its magnitude is a voxel's volume in mm³; it is negative for left-handed axes. */
+/** The determinant of the 3×3 part: a voxel's volume in mm³, negative for left-handed axes. */
 export function affineDeterminant(m: Affine): number {
   checkAffine(m);
   return m[0] * cofactor(m, 0, 0) + m[1] * cofactor(m, 0, 1) + m[2] * cofactor(m, 0, 2);
 }
 
-/** The way back, such as from a position to a voxel's index. A singular affine is an error. */
+/** The inverse affine, such as from a position to a voxel's index. A singular affine is an error. */
 export function invertAffine(m: Affine): Affine {
   const determinant = affineDeterminant(m);
   if (determinant === 0 || !m.every(Number.isFinite)) {

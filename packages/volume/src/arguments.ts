@@ -3,7 +3,7 @@ import { TomokitError } from './errors.js';
 const has = (value: unknown, key: string): boolean =>
   typeof value === 'object' && value !== null && key in value;
 
-/** What was passed, and the likely slip. `remedies` adds to the description of a kind of value. */
+/** Describes a wrong argument. `remedies` gives the advice to append for each kind of value. */
 function describe(value: unknown, remedies: Remedies): string {
   const remedy = (kind: keyof Remedies): string => (remedies[kind] ? `; ${remedies[kind]}` : '');
   if (value === undefined || value === null) return String(value);
@@ -47,7 +47,7 @@ export function checkList(list: readonly unknown[], name: string): void {
   if (!Array.isArray(list)) throw wrongArgument(list, name, 'an array');
 }
 
-/** Refuses a bare setting, which would be passed over, or none where `example` shows some that are needed. */
+/** Refuses options that are not an object, such as a bare number. The error shows `example`. */
 export function checkOptions(options: unknown, example: string): void {
   const isRecord = typeof options === 'object' && options !== null && !has(options, 'length');
   if (isRecord && !has(options, 'then')) return;

@@ -13,8 +13,8 @@ export interface BlockOptions {
 }
 
 /**
- * The largest value of each block, at the block's centre. Unlike a mean, it keeps thin vessels bright.
- * Blocks as deep as the box give a maximum-intensity projection.
+ * Downsamples a volume to the maximum of each block (max pooling), placed at the block's centre. Unlike a
+ * mean, it keeps thin vessels bright. Blocks as deep as the box give a maximum-intensity projection.
  */
 export function blockMaxima<Voxels extends Volume | LabelMap>(volume: Voxels, options: BlockOptions): Voxels {
   checkVolume(volume, 'the volume');

@@ -3,7 +3,7 @@ import { forEachRun } from './label-runs.js';
 import { labelArrayFor } from './values.js';
 import { type LabelMap, checkLabelMap, labelMapOn } from './volume.js';
 
-/** One connected group of voxels. */
+/** One connected component of a mask. */
 export interface Component {
   /** From 1, in the order of the components' first voxels. */
   readonly id: number;
@@ -13,14 +13,14 @@ export interface Component {
   readonly centroid: WorldPoint;
 }
 
-/** The connected groups of a mask. */
+/** A mask's connected components, as a label map and as a list. */
 export interface Components {
-  /** Each voxel's component, or 0, in the narrowest array that holds them. */
+  /** Each voxel's component id, or 0 for background, in the narrowest array type that fits. */
   readonly ids: LabelMap;
   readonly components: Component[];
 }
 
-/** Stretches of non-zero voxels along x. Working on these makes the cost of the rest that of the surface. */
+/** Runs of non-zero voxels along x. With runs, the later steps scale with the surface, not the volume. */
 interface Runs {
   readonly starts: number[];
   /** One past each run's last x. */
@@ -79,7 +79,7 @@ function joinRuns(runs: Runs, [, ny, nz]: Vec3): Int32Array {
   return parents;
 }
 
-/** Groups non-zero voxels that share a face, an edge or a corner. Different labels that touch are one component. */
+/** Labels the 26-connected components of the non-zero voxels. Different labels that touch are merged. */
 export function connectedComponents(mask: LabelMap): Components {
   checkLabelMap(mask, 'the mask');
   const [nx, ny, nz] = mask.size;

@@ -1,4 +1,4 @@
-/** The items by rising key, and equal keys in their order, in linear time. Keys are taken as uint16. */
+/** A stable sort by ascending key, in linear time. Keys are taken as uint16. */
 export function countingSort(items: Int32Array, keyOf: (item: number) => number): Int32Array {
   const keys = new Uint16Array(items.length);
   const next = new Int32Array(2 ** 16 + 1);

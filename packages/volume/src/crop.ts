@@ -21,7 +21,7 @@ export interface CropOptions {
   readonly fill?: number;
 }
 
-/** Copies a box of voxels. Each keeps its position in the world. */
+/** Crops, or with `fill` pads, a volume to a box. The result is a copy at the same world position. */
 export function cropVolume<Voxels extends Volume | LabelMap>(volume: Voxels, options: CropOptions): Voxels {
   checkVolume(volume, 'the volume');
   checkOptions(options, '{ start, size }');

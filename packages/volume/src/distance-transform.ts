@@ -3,7 +3,7 @@ import { TomokitError } from './errors.js';
 import { checkValues, voxelCount } from './volume.js';
 import { assertSpacing } from './with-spacing.js';
 
-/** Lines that are copied out together, so that every cache line read is used whole. */
+/** How many lines are copied out at once, so that each cache line that is read is fully used. */
 const bundle = 16;
 
 function distancesAlongX(mask: Uint8Array, distances: Float64Array, nx: number, stepMm: number): void {

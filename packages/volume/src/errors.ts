@@ -14,7 +14,7 @@ export type ErrorCode =
   | 'file-system'
   /** A backend could not be loaded or could not finish its work. */
   | 'backend'
-  /** A signal stopped the work, and the same command takes it up again. */
+  /** A signal stopped the work. Running the same command again resumes it. */
   | 'interrupted'
   /** Training gave a loss that is not a number. */
   | 'diverged';

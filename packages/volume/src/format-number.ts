@@ -1,6 +1,6 @@
 /**
- * A volume, length or ratio as people read it: with `decimals` decimals, or where that would leave fewer than two
- * digits of it, with three significant ones. So 1502.3 is "1502", and 0.155 is never "0".
+ * Formats a quantity with `decimals` decimals or, if that would show fewer than two significant digits, with
+ * three significant digits. So 1502.3 is "1502", and 0.155 is never "0".
  */
 export function formatQuantity(value: number, decimals = 0): string {
   const isSmall = value !== 0 && Math.abs(value) < 10 ** (1 - decimals);

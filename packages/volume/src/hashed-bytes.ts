@@ -1,7 +1,10 @@
 import { closestRasGrid, closestRasSlabs } from './reorient.js';
 import type { Volume } from './volume.js';
 
-/** What a scan's hash is taken of, in pieces that each last until the next. Models list such hashes in their card, so it must never change. */
+/**
+ * The bytes from which a scan's hash is computed: its size and float32 voxels, in RAS order. Each piece is
+ * valid only until the next. Model cards store these hashes, so the bytes must never change.
+ */
 export function* hashedBytes(scan: Volume): Generator<Uint8Array, void> {
   const { size } = closestRasGrid(scan);
   yield Uint8Array.from(size.join(), (character) => character.charCodeAt(0));

@@ -1,6 +1,6 @@
 import { type LabelMap, checkTypedData } from './volume.js';
 
-/** Voxels of one label that follow each other along x, from the one at x, y, z. */
+/** A run of consecutive voxels of one label along x, starting at x, y, z. */
 export interface LabelRun {
   readonly label: number;
   readonly x: number;
@@ -32,7 +32,7 @@ function labelFinder(data: LabelMap['data']): (from: number) => number {
   };
 }
 
-/** Visits all but the background, in the order of storage. Far quicker than a visit to each voxel. */
+/** Visits each run of non-zero labels, in storage order. Much faster than visiting each voxel. */
 export function forEachRun({ data, size: [nx, ny] }: LabelMap, visit: (run: LabelRun) => void): void {
   checkTypedData(data);
   const nextLabel = labelFinder(data);

@@ -8,7 +8,7 @@ export interface PercentileOptions {
   readonly above?: number;
 }
 
-/** The values that count, by their rank from 0. */
+/** The included values, looked up by their rank from 0. */
 interface Ranking {
   readonly count: number;
   valuesAt(ranks: number[]): number[];
@@ -57,7 +57,7 @@ const isShort = (values: Values): values is ShortIntegers =>
 
 function rankByCounting(values: ShortIntegers, above: number): Ranking {
   const least = -(2 ** 15);
-  // Neighbours are often equal, and adding to one counter twice running is slow.
+  // Four counters per value: neighbours are often equal, and incrementing one counter in a row is slow.
   const counts = new Uint32Array(4 * (2 ** 16 - least));
   let i = 0;
   for (; i + 4 <= values.length; i += 4) {

@@ -1,4 +1,4 @@
-/** What `onProgress` is told. Within a stage, `done` rises to `total`. */
+/** The argument of `onProgress`. Within a stage, `done` rises to `total`. */
 export interface Progress {
   /** What is being done, in a few words. */
   readonly stage: string;
@@ -6,13 +6,13 @@ export interface Progress {
   readonly total: number;
 }
 
-/** The options of every long operation. */
+/** Cancellation and progress options, which every long operation takes. */
 export interface TaskOptions {
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
 }
 
-/** A pause takes a millisecond or more, so quick steps share one. */
+/** Yielding to the event loop takes a millisecond or more, so it is done at most this often. */
 const longestRunMs = 50;
 let lastPauseMs = -Infinity;
 
@@ -26,20 +26,20 @@ export async function reportProgress(options: TaskOptions, progress: Progress): 
   options.signal?.throwIfAborted();
 }
 
-/** Each item with its index, as one stage whose `done` rises from 0 to their number. */
+/** Yields each item with its index, and reports progress through the items as one stage. */
 export async function* tracked<Item>(
   items: readonly Item[],
   stage: string,
   task: TaskOptions,
 ): AsyncGenerator<[index: number, item: Item], void> {
   for (let done = 0; done <= items.length; done++) {
-    // A hidden browser tab makes each pause last a second.
+    // Pause only if someone is listening: in a hidden browser tab, each pause lasts a second.
     if (task.signal ?? task.onProgress) await reportProgress(task, { stage, done, total: items.length });
     if (done < items.length) yield [done, items[done]];
   }
 }
 
-/** Rejects with the signal's very reason, whatever `work` has made of it on the way out. */
+/** Runs `work`. If it fails after an abort, rejects with the signal's own reason, not a wrapped error. */
 export async function abortable<Result>(
   { signal }: TaskOptions,
   work: () => Promise<Result>,

@@ -13,8 +13,8 @@ function scramble(word: number): number {
 }
 
 /**
- * A seeded generator. Further whole numbers name independent streams of one seed:
- * `createRandom(seed, step)` gives a step its draws whatever came before it.
+ * Creates a seeded random generator. Further integers select independent streams of the same seed:
+ * `createRandom(seed, step)` gives a step the same numbers, whatever earlier steps drew.
  */
 export function createRandom(seed = 0, ...stream: number[]): Random {
   // Every fraction below 1, as from `Math.random`, would give one and the same stream.
@@ -28,19 +28,19 @@ export function createRandom(seed = 0, ...stream: number[]): Random {
   return () => (generator.next() >>> 0) / 2 ** 32;
 }
 
-/** Uniform in [low, high). */
+/** Draws a number uniformly from [low, high). */
 export function drawUniform(random: Random, low: number, high: number): number {
   checkRandom(random);
   return low + (high - low) * random();
 }
 
-/** Uniform over 0 to `count` − 1. */
+/** Draws an integer uniformly from 0 to `count` − 1. */
 export function drawIndex(random: Random, count: number): number {
   checkRandom(random);
   return Math.floor(random() * count);
 }
 
-/** Normal, with mean 0 and deviation 1. */
+/** Draws from the normal distribution with mean 0 and standard deviation 1. */
 export function drawNormal(random: Random): number {
   checkRandom(random);
   return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());

@@ -1,7 +1,7 @@
 import { type Affine, type Vec3, applyAffine, perAxis } from './affine.js';
 import { valueRange } from './values.js';
 
-/** The range, along each axis, of where `affine` puts the voxel centres of a box. */
+/** The bounding box of a grid's voxel centres after `affine`, as a range on each axis. */
 export function reach(size: Vec3, affine: Affine): [low: number, high: number][] {
   const corners = Array.from({ length: 8 }, (_, bits) =>
     applyAffine(

@@ -12,7 +12,7 @@ import {
   zerosLike,
 } from './volume.js';
 
-/** Voxels along each side of the blocks that are transposed, so that both sides stay in the cache. */
+/** The side of the blocks that are transposed, small enough for source and target to stay in the cache. */
 const block = 32;
 
 const isUnchanged = ({ from, sign }: AxisOrder): boolean => from.every((a, b) => a === b && sign[b] > 0);
@@ -26,7 +26,7 @@ function reorderedGrid({ size, affine }: Grid, { from, sign }: AxisOrder): Grid 
   return { size: perAxis((axis) => size[from[axis]]), affine: multiplyAffines(affine, newToOld) };
 }
 
-/** One array type for each width: the engine slows down sharply in a loop that has met more than four. */
+/** Views data as one array type per width: a loop slows sharply once it has seen over four types. */
 function asWords(data: VoxelArray): VoxelArray {
   if (data instanceof Float64Array) return data;
   const Words = [Uint8Array, Uint16Array, Int32Array][data.BYTES_PER_ELEMENT >> 1];
@@ -109,7 +109,7 @@ export function closestRasGrid(grid: Grid): Grid {
   return reorderedGrid(grid, orderToRas(grid.affine));
 }
 
-/** The data that `toClosestRas` would give, a few whole slices at a time. Each lasts until the next. */
+/** Yields `toClosestRas`'s data a few slices at a time. Each slab is valid only until the next. */
 export function* closestRasSlabs(volume: Volume | LabelMap): Generator<VoxelArray, void> {
   const order = orderToRas(volume.affine);
   const slices = volume.size[order.from[2]];
@@ -133,8 +133,8 @@ function flipInPlace({ data, size: [nx, ny] }: Volume | LabelMap, [sx, sy, sz]: 
 }
 
 /**
- * Swaps and flips axes into the order of a grid that has the same directions, at any spacing. With `reuse`, the
- * volume is spoilt, and not copied where flips are enough.
+ * Swaps and flips axes into the order of a grid that has the same directions, at any spacing. With `reuse`,
+ * flips alone are done in place, which overwrites the input.
  */
 export function withAxesOf<Voxels extends Volume | LabelMap>(
   volume: Voxels,

@@ -15,8 +15,8 @@ import {
 const half = 0.5 + 1e-4;
 
 /**
- * Gives each voxel of `grid` the label nearest to its centre, or 0 beyond the map. A centre midway
- * between two voxels takes the right, anterior or superior one, whatever the axis order.
+ * Resamples a label map onto `grid` by nearest neighbour, with 0 outside the map. A centre midway between two
+ * voxels takes the right, anterior or superior one, whatever the axis order.
  */
 export function resampleLabels<Data extends LabelArray>(labels: LabelMap<Data>, grid: Grid): LabelMap<Data> {
   checkLabelMap(labels, 'the labels');

@@ -3,7 +3,7 @@ import { TomokitError } from './errors.js';
 import { formatQuantity } from './format-number.js';
 import { type Grid, checkGrid } from './volume.js';
 
-/** The farthest apart that two affines place one corner of a box of `size` voxels. */
+/** The largest distance between where two affines put the same corner of a box of `size` voxels. */
 export function cornerGapMm(size: Vec3, a: Affine, b: Affine): number {
   let gap = 0;
   for (let bits = 0; bits < 8; bits++) {

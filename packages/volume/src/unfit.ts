@@ -1,11 +1,11 @@
 import { checkList, checkOptions } from './arguments.js';
 import { type Finding, TomokitError } from './errors.js';
 
-/** No model has a use for a flat picture, whatever the user knows. */
+/** Findings that mean a 2D image, which `allow` cannot override. */
 const flat = ['no-scan', 'single-slice'];
 const flatAdvice = 'give the 3D series instead';
 
-/** The findings that a user may know better than, each with what to do if the message does not say so. */
+/** The findings that `allow` can override, each with advice if its own message has none. */
 const allowable: Readonly<Record<string, string>> = {
   'no-orientation': 'convert the scan from DICOM again, or correct its header',
   'orientations-differ': 'convert the scan from DICOM again, or correct its header',
@@ -29,15 +29,15 @@ const allowable: Readonly<Record<string, string>> = {
 /** The codes that `allow` takes. */
 export const allowableCodes: readonly string[] = Object.keys(allowable);
 
-/** Which scans to run a model on, although it should not be trusted with them. */
+/** Lets a model run on a scan that would otherwise be refused as unfit for it. */
 export interface AllowOptions {
-  /** The codes of findings that are then only warnings, such as `not-angiogram`. The error names the code. */
+  /** Codes of findings to treat as warnings only, such as `not-angiogram`. The error names the code. */
   readonly allow?: readonly string[];
 }
 
 /**
- * Throws `bad-input` if a finding means that no model's result on the scan could be trusted. Detectors and
- * segmenters do so for what they find. Call it for what reading the scan gave to `onFinding`.
+ * Throws `bad-input` if a finding makes the scan unfit for any model. Detectors and segmenters check their
+ * own findings; call this with those that `onFinding` received while the scan was read.
  */
 export function assertFitForModel(findings: readonly Finding[], options: AllowOptions = {}): void {
   checkList(findings, 'the findings');

@@ -42,7 +42,7 @@ export const labelArrayFor = (largest: number, length: number): LabelMap['data']
 const labelTolerance = 1e-3;
 
 /**
- * Takes an image's values as labels, which must be whole numbers from 0 to 2³¹ − 1. Uint8 and uint16 data
+ * Converts an image to a label map. Its values must be whole numbers from 0 to 2³¹ − 1. Uint8 and uint16 data
  * is shared; other types are copied into the narrowest array that holds them.
  */
 export function toLabelMap(volume: Volume | LabelMap): LabelMap {
@@ -70,6 +70,6 @@ export const clamp = (value: number, low: number, high: number): number =>
 
 export const lerp = (from: number, to: number, share: number): number => from + (to - from) * share;
 
-/** As Python rounds. */
+/** Rounds a positive half to the even neighbour, as Python does. */
 export const roundHalfToEven = (value: number): number =>
   value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);

@@ -9,23 +9,23 @@ export type VoxelArray = LabelArray | Int8Array | Int16Array | Uint32Array | Flo
 /** Numbers in a typed or a plain array. */
 export type Values = VoxelArray | readonly number[];
 
-/** A file's own two statements of its geometry, kept so that outputs can repeat them. */
+/** The qform and sform of the NIfTI file that was read, kept so that outputs can repeat them. */
 export interface SourceGeometry {
   readonly qformCode: number;
   readonly qform: Affine;
   readonly sformCode: number;
   readonly sform: Affine;
-  /** The file's unit of length. Both forms above are already in millimetres. Default 1. */
+  /** The file's unit of length, in mm. Both forms above are already in millimetres. Default 1. */
   readonly unitMm?: number;
 }
 
-/** Where voxels are. */
+/** A volume's geometry: its size in voxels and its affine. */
 export interface Grid {
   /** Voxels along x, y and z; x is fastest in memory. */
   readonly size: Vec3;
   /** From a voxel's index to the RAS position of its centre, in millimetres. */
   readonly affine: Affine;
-  /** Belongs to this very size and affine: a new grid must not inherit it. */
+  /** The file's qform and sform. They fit only this size and affine: do not copy them to a new grid. */
   readonly source?: SourceGeometry;
 }
 
@@ -41,7 +41,7 @@ export interface LabelMap<Data extends LabelArray = LabelArray> extends Grid {
   readonly data: Data;
 }
 
-/** Where your own array's voxels are. */
+/** The geometry of your own array: its size, its affine and the affine's world space. */
 export interface GridOptions {
   readonly size: Vec3;
   /** 16 numbers, row by row: from a voxel's index to millimetres in `space`. */
@@ -54,12 +54,12 @@ export function voxelCount({ size }: Pick<Grid, 'size'>): number {
   return size[0] * size[1] * size[2];
 }
 
-/** The x, y and z of a place in memory. */
+/** The x, y and z of a flat array index. */
 export function voxelAt(index: number, [width, height]: Vec3): Vec3 {
   return [index % width, Math.floor(index / width) % height, Math.floor(index / (width * height))];
 }
 
-/** Checks a size and an affine, and converts the affine to RAS. */
+/** Creates a grid from a size and an affine, which are checked. An LPS affine is converted to RAS. */
 export function createGrid(options: GridOptions): Grid {
   checkOptions(options, "{ size, affine, space: 'RAS' }");
   const { size, affine, space } = options;
@@ -172,7 +172,7 @@ function holdsBytes(data: Values): boolean {
   return true;
 }
 
-/** As `checkVolume`, and refuses an image too, unless its values are bytes, as a mask's are in any type. */
+/** As `checkVolume`, but accepts an image only if its values are integers from 0 to 255, like a mask's. */
 export function checkLabelMap(labels: Volume | LabelMap, name: string): void {
   checkVoxels(labels, name, 'a label map', 'LabelMap');
   if (labels.kind !== 'image' || holdsBytes(labels.data)) return;
@@ -191,7 +191,7 @@ export function checkValues(values: Values, name: string): void {
   });
 }
 
-/** For code that reads a volume's bytes, which a plain array does not have. */
+/** Refuses a plain array, for code that needs the underlying bytes. */
 export function checkTypedData(data: Values): void {
   if (ArrayBuffer.isView(data)) return;
   throw new TomokitError('bad-argument', "a volume's data must be a typed array, such as a Float32Array");

@@ -2,7 +2,7 @@ import { type Vec3, multiplyAffines, perAxis, scalingAffine, spacingMm } from '.
 import { TomokitError } from './errors.js';
 import { type Grid, checkGrid } from './volume.js';
 
-/** A grid that fills the same box, edge to edge, with the whole number of voxels that is nearest to the spacing. */
+/** A grid with the same extent and a spacing as near to `wantedMm` as a whole number of voxels allows. */
 export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
   checkGrid(grid, 'the grid');
   assertSpacing(wantedMm);
@@ -15,7 +15,7 @@ export function withSpacing(grid: Grid, wantedMm: Vec3): Grid {
   return { size, affine: multiplyAffines(grid.affine, scalingAffine(step, firstCentre)) };
 }
 
-/** A grid along the same axes and from the same outer corner, with enough voxels of `voxelMm` to cover it. */
+/** A grid with a spacing of exactly `voxelMm` that covers the given one, from the same outer corner. */
 export function coveringGrid({ size, affine }: Grid, voxelMm: Vec3): Grid {
   assertSpacing(voxelMm);
   const spacing = spacingMm(affine);

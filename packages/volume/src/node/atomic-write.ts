@@ -5,7 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { TomokitError } from '../errors.js';
 import { fileSystemError } from './file-errors.js';
 
-/** Windows renames nothing that another program has open, as a virus scanner does for a moment. */
+/** Renames, retrying on Windows while another program, such as a virus scanner, has the file open. */
 export async function renameWhenFree(from: string, to: string, waitSeconds = 10): Promise<void> {
   const deadlineMs = performance.now() + 1000 * waitSeconds;
   for (;;) {
@@ -32,7 +32,7 @@ async function writeBeside(path: string, temporary: string, content: Content): P
   await writeFile(temporary, content, { flag: 'wx', mode: existing?.mode, flush: true });
 }
 
-/** For files that belong together: none gets its name until all are written, so a full disk changes none. */
+/** Writes all files under temporary names before renaming any, so that a full disk changes none. */
 export async function writeFilesAtomically(
   files: readonly (readonly [path: string, content: Content])[],
 ): Promise<void> {

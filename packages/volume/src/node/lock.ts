@@ -21,7 +21,7 @@ import { fileSystemError } from './file-errors.js';
 export interface LockOptions {
   /** A holder that gives no sign of life for this long has died. Default 20. */
   readonly silenceSeconds?: number;
-  /** For work that is likely to end within a second, and leaves the event loop free. It saves starting a thread. */
+  /** Starts the heartbeat thread only after a second. For short work that leaves the event loop free. */
   readonly isBrief?: boolean;
   readonly signal?: AbortSignal;
 }
@@ -61,7 +61,7 @@ function unless<T>(code: string, work: () => T): T | undefined {
 // Opening the file anew makes a network file system ask its server.
 const read = (path: string) => unless('ENOENT', () => readFileSync(path, 'utf8'));
 
-/** Equal for processes that can see each other's numbers, which containers on one host cannot. */
+/** Identifies the host and PID namespace: containers on one host cannot see each other's process ids. */
 const processSpace = () =>
   process.platform === 'linux'
     ? `${hostname()}/${unless('ENOENT', () => readlinkSync('/proc/self/ns/pid'))}`
@@ -75,7 +75,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** The lock's open file, unless there is one already. */
+/** Creates the lock file and returns its descriptor, or undefined if it exists already. */
 function create(folder: string, path: string, owner: string): number | undefined {
   let file: number | undefined;
   try {
@@ -94,7 +94,7 @@ function create(folder: string, path: string, owner: string): number | undefined
   }
 }
 
-/** Returns once the lock is gone or another's, and removes it if its holder is dead. Throws if the holder lives. */
+/** Waits for the lock to go or change owner, and removes a dead holder's. Throws if the holder is alive. */
 async function outlast(path: string, folder: string, options: LockOptions): Promise<void> {
   const { silenceSeconds = 20, signal } = options;
   const first = read(path);
@@ -115,8 +115,8 @@ async function outlast(path: string, folder: string, options: LockOptions): Prom
 }
 
 /**
- * Takes a folder, made if missing, for this process alone. The holder keeps changing the file `.lock`, and others
- * watch it. That needs no agreed clock and no locking by the file system, which many clusters confine to one host.
+ * Locks a folder for this process, creating it if needed. The holder writes a heartbeat to `.lock`, which
+ * others watch. That needs no synchronised clocks and no file locks, which many clusters confine to one host.
  */
 export async function lockFolder(folder: string, options: LockOptions = {}): Promise<FolderLock> {
   const path = join(folder, '.lock');

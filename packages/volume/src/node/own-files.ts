@@ -18,7 +18,7 @@ export async function fileHash(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-/** For files that were stored without a hash. Copying a folder dates its files a little apart. */
+/** A check by date, for files without a hash. The margin is for copying, which shifts dates a little. */
 export const isChangedSince = async (path: string, writtenMs: number): Promise<boolean> =>
   (await stat(path)).mtimeMs > writtenMs + 500;
 
@@ -31,7 +31,7 @@ export const changedFile = (file: string): TomokitError =>
 /** The files that tomokit has written into a folder, by their paths from there. */
 export interface OwnFiles {
   readonly names: readonly string[];
-  /** Throws if one of these is there, and is not as tomokit wrote it. */
+  /** Throws if one of these files exists and is not exactly what tomokit wrote. */
   readonly protect: (names: readonly string[]) => Promise<void>;
   /** Writes all of them or none. */
   readonly write: (files: Readonly<Record<string, string | Uint8Array>>) => Promise<void>;
@@ -39,7 +39,7 @@ export interface OwnFiles {
   readonly remove: (names: readonly string[]) => Promise<void>;
 }
 
-/** Tells the files of a folder that has no hashes yet. */
+/** How to recognise tomokit's files in a folder that has no list of hashes yet. */
 export interface Unhashed {
   /** The file that was written last. */
   readonly mark: string;
@@ -50,8 +50,8 @@ const listName = '.tomokit-files';
 const listHeader = 'tomokit files 1';
 
 /**
- * The list only grows. It gets `HASH?NAME` before a file is written, so that a crash leaves no file in doubt, and
- * `HASH=NAME` afterwards, which voids the name's earlier hashes.
+ * Opens a folder's append-only list of file hashes. `HASH?NAME` is added before a file is written, so both
+ * versions are recognised after a crash. `HASH=NAME` is added afterwards, and voids earlier hashes.
  */
 export async function openOwnFiles(folder: string, unhashed?: Unhashed): Promise<OwnFiles> {
   const list = join(folder, listName);
