@@ -5,7 +5,7 @@ import { numbersIn } from './numbers.js';
 import type { TableRow } from './parse-table.js';
 import { lineError, splitLines } from './split-lines.js';
 
-/** The challenge's files have no header. Titles are passed over, and so is a header that names these columns. */
+/** The rows of an ADAM file. It has no header, but titles and a header of these columns are skipped. */
 function adamRows(text: string, columns: string[]): TableRow[] {
   checkText(text);
   const separator = /\d"? *([;\t|]) *"?[-+\d]/.exec(text)?.[1] ?? ',';
@@ -47,8 +47,8 @@ export function parseAdamResult(text: string, grid: Grid): WorldPoint[] {
 }
 
 /**
- * Writes the challenge's `result.txt`. `grid` is that of the scan as it is stored. Each point is its nearest
- * voxel, since the challenge's script excuses a hit on a treated aneurysm only at a whole index.
+ * Writes the ADAM challenge's `result.txt`. `grid` is that of the scan as it is stored. Points are rounded to
+ * voxels, as the challenge's script ignores a hit on a treated aneurysm only at an integer index.
  */
 export function formatAdamResult(detections: readonly Pick<Detection, 'centre'>[], grid: Grid): string {
   checkList(detections, 'the detections');

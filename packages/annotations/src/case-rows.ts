@@ -1,12 +1,12 @@
-// Which rows of a table of points are one case's.
+// Selects one case's rows from a table of points.
 import { TomokitError } from '@tomokit/volume';
 import type { Table, TableRow } from './parse-table.js';
 import { lineError } from './split-lines.js';
 
-/** Whose rows to take, if a column such as `case`, `subject` or `patient_id` says whose they are. */
+/** Which case's rows to read, if the table has a column such as `case`, `subject` or `patient_id`. */
 export interface CaseOptions {
   readonly caseName?: string;
-  /** Its patient and its scan's file, by which a table of this case alone may name it too. */
+  /** Other names, such as its patient or scan file, that a table of this case alone may use for it. */
   readonly otherNames?: readonly string[];
 }
 
@@ -14,7 +14,7 @@ const ownerColumn =
   /^(case|subject|patient|participant|scan|image|file|series)_?(id|name|no|nr|number|uid)?$|^(pid|sub|mrn)$/;
 const visitColumn = /^(session|ses|visit|time_?point|study|exam)_?(id|date)?$/;
 
-/** `sub-007.nii.gz` and `7` are alike, since a spreadsheet drops zeros. */
+/** Normalises a case name, so that `sub-007.nii.gz` matches `7`: spreadsheets drop leading zeros. */
 function wordsOf(name: string): string {
   const bare = name
     .normalize()
@@ -54,14 +54,14 @@ function choose(
 }
 
 export function rowsOfCase({ columns, rows }: Table, { caseName, otherNames = [] }: CaseOptions): TableRow[] {
-  // A column of any name that holds the case's own is about cases. A number may be in one by chance.
+  // An id, uid or name column identifies cases if it holds this name. A number could match by chance.
   const isOwn = (column: string) =>
     /\p{L}/u.test(caseName ?? '') && rows.some(({ cells }) => cells[column] === caseName);
   const isOwner = (column: string) =>
     ownerColumn.test(column) || (/^(id|uid|name)$/.test(column) && isOwn(column));
   const owners = columns.filter((column) => isOwner(column) && rows.some(({ cells }) => cells[column]));
   const visits = columns.filter((column) => visitColumn.test(column));
-  // Without a visit, a patient's rows could be those of another scan.
+  // Match part of the name only if there is a visit column, or the rows could be of another scan.
   const chosen = [...owners.filter(isOwn), ...owners, ...visits].reduce(
     (left, column) => choose(left, column, caseName, visits.length > 0),
     rows,

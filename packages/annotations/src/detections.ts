@@ -16,7 +16,10 @@ export interface Detection {
 
 const columns = ['x_mm', 'y_mm', 'z_mm', 'approx_size_mm', 'score'];
 
-/** CSV in RAS. Scores keep nine digits, all that a float32 has, so that their order survives. `more` follows them. */
+/**
+ * Writes detections as CSV, in RAS millimetres. Scores keep nine digits, enough for a float32, so that their
+ * order survives. `more` adds columns after the score.
+ */
 export function formatDetectionsCsv(
   detections: readonly Detection[],
   more?: { readonly columns: readonly string[]; readonly rows: readonly Record<string, Cell>[] },
@@ -42,7 +45,7 @@ export function parseDetectionsCsv(text: string): Detection[] {
   return numbersIn(rows, columns).map(([x, y, z, sizeMm, score]) => ({ centre: [x, y, z], sizeMm, score }));
 }
 
-/** A 3D Slicer point list (`.mrk.json`), in LPS as Slicer's own are. */
+/** Writes detections as a 3D Slicer point list (`.mrk.json`), in LPS as Slicer does. */
 export function formatDetectionsMarkups(detections: readonly Detection[]): string {
   checkList(detections, 'the detections');
   const controlPoints = detections.map(({ centre: [x, y, z], sizeMm, score }, i) => ({

@@ -13,14 +13,14 @@ export interface RowEdit {
 }
 
 interface EditOptions {
-  /** The column that tells rows apart, and what is equal for two cells in it that mean one row. */
+  /** The column that identifies a row. Two of its cells mean the same row if `keyOf` gives equal results. */
   readonly key: string;
   readonly keyOf: (cell: string) => string;
-  /** New columns go last if the table has none of this name. */
+  /** New columns are inserted before this one, or last if the table lacks it. */
   readonly newColumnsBefore: string;
 }
 
-/** Every row as it is typed, with the header's place among them. */
+/** The unmodified rows, the header's index (`top`), the delimiter and the line ending. */
 function rawTable(text: string, key: string) {
   const lines = text.replace(/\r\n?/g, '\n').replace(/\n$/, '');
   for (const delimiter of separators) {

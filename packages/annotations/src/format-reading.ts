@@ -8,7 +8,7 @@ type Wanted = Reading['aneurysms'][number];
 
 const ends = ['neck', 'dome'] as const;
 
-/** An aneurysm that touches a stored one is that one, adjusted. The closest are paired first. */
+/** Matches each aneurysm to a stored one that it touches, closest first. A match counts as an edit. */
 function pairUp(wanted: readonly Wanted[], stored: readonly StoredAneurysm[]): Map<StoredAneurysm, Wanted> {
   const candidates = wanted.flatMap((now) => {
     const { centre, radiusMm } = sphereFromPoints(now.neck, now.dome);
@@ -39,7 +39,7 @@ function adjust(was: StoredAneurysm, now: Wanted): void {
     fields.description = typeof fields.description === 'string' ? `${fields.description}; ignore` : 'ignore';
 }
 
-/** Gives whether the markup is left without points. */
+/** Removes an aneurysm's two points. Returns whether its markup is then empty. */
 function remove({ markup: { fields }, neck, dome }: StoredAneurysm): boolean {
   const left = (fields.controlPoints as Fields[]).filter((one) => one !== neck.fields && one !== dome.fields);
   fields.controlPoints = left;
@@ -58,8 +58,8 @@ function lineOf(aneurysm: Wanted, number: number): Fields {
 }
 
 /**
- * The text of a 3D Slicer `.mrk.json` file that holds the reading, with a line for each new aneurysm.
- * Of `earlier`, the file's text so far, only the points of moved and removed aneurysms change.
+ * Writes a reading as a 3D Slicer `.mrk.json` file, with a line markup for each new aneurysm. Pass the file's
+ * present text as `earlier` to keep all but the points of changed or removed aneurysms.
  */
 export function formatReading({ aneurysms, read }: Reading, earlier?: string): string {
   if (!aneurysms.every(({ neck, dome }) => distanceBetween(neck, dome) > 0))

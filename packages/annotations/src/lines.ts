@@ -9,7 +9,7 @@ export interface NamedLine {
   readonly ends: readonly [WorldPoint, WorldPoint];
 }
 
-/** 3D Slicer lines (`.mrk.json`), in LPS. They are marked as measurements, so that none is read as an aneurysm. */
+/** Writes 3D Slicer lines (`.mrk.json`, LPS), marked as measurements so none is read as an aneurysm. */
 export function formatLinesMarkups(lines: readonly NamedLine[]): string {
   checkList(lines, 'the lines');
   const markups = lines.map(({ name, ends }) => ({

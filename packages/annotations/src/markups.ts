@@ -69,7 +69,7 @@ export function readMarkup(markup: Fields, index: number): SlicerMarkup {
     const place = `${where}, point ${i + 1}`;
     const status = typeof positionStatus === 'string' ? positionStatus.trim().toLowerCase() : '';
     if (['undefined', 'preview', 'missing'].includes(status)) return [];
-    // Passing over such a point could make a read scan healthy.
+    // Skipping a point of unknown status could make a scan with an aneurysm count as healthy.
     if (status !== 'defined')
       throw fault(
         `${place}: its positionStatus is ${shown(positionStatus)}, but must be defined, undefined, preview or missing`,

@@ -17,7 +17,7 @@ import { checkGrid, checkList } from '@tomokit/volume/internal';
 /** Keeps a voxel that lies exactly on the surface from being lost to rounding. */
 const slackMm = 1e-9;
 
-/** A mask that is 1 where a voxel's centre is no farther from a sphere's than its radius, on any grid. */
+/** Draws spheres as a mask on any grid. A voxel is 1 if its centre is inside or on a sphere. */
 export function drawSpheres(spheres: readonly Sphere[], grid: Grid): LabelMap<Uint8Array> {
   checkList(spheres, 'the spheres');
   checkGrid(grid, 'the grid');

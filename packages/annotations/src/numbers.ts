@@ -4,8 +4,8 @@ import { lineError } from './split-lines.js';
 const decimal = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /**
- * The named cells of every row, as finite numbers. A comma is a decimal mark, unless any of these cells
- * has a point: it might then separate thousands, and is refused.
+ * Parses the given columns of every row as finite numbers. A comma is a decimal mark, unless any of these
+ * cells has a decimal point: the comma might then separate thousands, and is refused.
  */
 export function numbersIn(rows: readonly TableRow[], columns: readonly string[]): number[][] {
   const usesPoints = rows.some(({ cells }) => columns.some((column) => cells[column].includes('.')));

@@ -10,12 +10,12 @@ import { isUnclear } from './status.js';
 
 const isJson = (text: string): boolean => /^\s*(\{|\[\s*[{\]])/.test(text);
 
-/** Slicer's columns, and those that count points. */
+/** Slicer's own columns, and columns that only number the points. */
 const pointColumn =
   /^(o[wxyz]|vis(ible)?|sel(ected)?|lock(ed)?|defined|associatednodeid|position_status|auto_created|unnamed_\d+|(point_?)?(id|index|no|nr|number)|point|row|n)$/;
 const sizeColumn = /size|diam|radi|width|length|height|vol|taille|(^|_)([rd](max)?|[cm]m)(_|$)/;
 
-/** Rows are paired only if no number in them suggests that each is an aneurysm of its own. */
+/** Throws if a numeric column suggests that each row is a whole aneurysm, not a neck or dome point. */
 function assertPairs({ columns, rows }: PointTable): void {
   const doubtful = columns.find((column) => {
     if (pointColumn.test(column) || isAboutCase(column)) return false;
@@ -70,13 +70,13 @@ export function parsePoints(text: string, options: PointOptions = {}): MarkedPoi
 }
 
 /**
- * The aneurysms of such a file: one for each line, for each two points in turn, or for each row that has a
- * radius or a diameter. A file without points gives none.
+ * Reads aneurysms from a Slicer `.fcsv` or `.mrk.json` file or a CSV table, in RAS millimetres: one for each
+ * line markup, each consecutive pair of points, or each row with a radius or diameter. The list may be empty.
  */
 export function parseSpheres(text: string, options: PointOptions = {}): Aneurysm[] {
   const plain = plainText(text);
   if (!isJson(plain)) return spheresOfTable(parsePointTable(plain, options));
-  // Whoever saved a reading saw which of its markups count.
+  // In a saved reading, the reader saw which markups count as aneurysms, so the others are not errors.
   if (readMark(plain) !== undefined) return parseReading(plain).aneurysms;
   const markups = parseMarkups(plain);
   assertClear(markups.flatMap(({ points }) => points));

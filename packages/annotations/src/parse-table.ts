@@ -4,7 +4,7 @@ import { type Line, lineError, splitLines } from './split-lines.js';
 
 /** One row under a table's header. */
 export interface TableRow {
-  /** Where the row ends in the text, from 1. */
+  /** The line number on which the row ends, from 1. */
   readonly line: number;
   /** Trimmed text for every column; empty where the row has none. */
   readonly cells: Readonly<Record<string, string>>;
@@ -19,7 +19,7 @@ export interface Table {
 
 /** How a table's header is found. */
 export interface TableOptions {
-  /** The columns by which the header row is known, or several such sets of which it needs one. */
+  /** The columns that identify the header row, or several alternative sets of them. */
   readonly required: readonly string[] | readonly (readonly string[])[];
 }
 

@@ -11,9 +11,9 @@ export interface PointPair {
 /** A sphere that remembers the two points that span it. */
 export interface MarkedSphere extends Sphere, PointPair {}
 
-/** It has a neck and a dome if it was marked by two points. */
+/** An aneurysm as a sphere in RAS millimetres, with a neck and a dome if it was marked by two points. */
 export interface Aneurysm extends Sphere, Partial<PointPair> {
-  /** Marked as treated or uncertain: neither a lesion to find nor a place for false positives. */
+  /** Marked as treated or uncertain: missing it is no false negative, and finding it no false positive. */
   readonly ignored?: true;
 }
 
@@ -68,7 +68,7 @@ export function pairPoints(points: readonly MarkedPoint[]): Aneurysm[] {
   });
 }
 
-/** The CSV that `parseSpheres` reads, with every digit kept. */
+/** Writes neck and dome points as a CSV table that `parseSpheres` reads, without rounding. */
 export function formatPointPairs(pairs: readonly (PointPair & Pick<Aneurysm, 'ignored'>)[]): string {
   const rows = pairs.flatMap((pair, i) =>
     (['neck', 'dome'] as const).map((end) => {

@@ -10,12 +10,12 @@ import { hintsAtIgnore } from './status.js';
 
 /** How a file of points is read. */
 export interface PointOptions extends CaseOptions {
-  /** Told of what had to be assumed. */
+  /** Called with a warning for each assumption made, such as a missing coordinate system. */
   readonly onFinding?: (finding: Finding) => void;
 }
 
 export interface PointTable {
-  /** Those that say something else than a point's position, note or status. */
+  /** The columns other than those of a point's position, coordinate system, note or status. */
   readonly columns: readonly string[];
   /** The rows that hold the case's placed points. */
   readonly rows: readonly TableRow[];
@@ -38,7 +38,7 @@ const layouts: readonly { columns: string[]; space?: Space }[] = [
 ];
 const noteColumn = /^(label|name|desc|description|type|notes?|comments?|remarks?)$/;
 const statusColumn = /^((aneurysm|lesion|treatment)_)?(status|state)$|^treatment$/;
-/** Its group says that yes means the opposite, as in `untreated`. */
+/** A yes/no column such as `treated`. The group captures a negating prefix, as in `untreated`. */
 const flagColumn =
   /^(?:(?:is|was|previously|already)_?)?(un|not?_|non_)?(?:treated|uncertain|ignored?|excluded?)(?:_(?:y_n|yes_no|0_1|flag))?$/;
 const spaceColumns = ['space', 'coordinate_system', 'coordinatesystem'];

@@ -10,10 +10,10 @@ import {
 } from './markups.js';
 import type { Aneurysm, MarkedSphere, PointPair } from './point-pairs.js';
 
-/** What a reader has made of a scan. */
+/** A human reader's annotation of one scan. */
 export interface Reading {
   readonly aneurysms: readonly (PointPair & Pick<Aneurysm, 'ignored'>)[];
-  /** Marked as read: with no aneurysm the scan is healthy. Otherwise the aneurysms are a draft. */
+  /** Whether the reading is finished. If so, no aneurysms means a healthy scan; if not, it is a draft. */
   readonly read: boolean;
 }
 
@@ -34,7 +34,7 @@ export interface StoredAneurysm {
 
 export const readingVersion = 1;
 
-/** The mark is a field beside Slicer's own, which Slicer passes over. */
+/** The `read` flag, from a `tomokit` field that Slicer ignores. Undefined if the field is absent. */
 function markOf({ tomokit }: Fields): boolean | undefined {
   if (tomokit === undefined) return undefined;
   const { version, read } = { ...(tomokit as Fields) };
@@ -76,7 +76,10 @@ export function sortMarkups(root: Fields): { stored: StoredAneurysm[]; others: F
   };
 }
 
-/** The reading in a `.mrk.json` file. One from 3D Slicer has no mark, and is read if it has only aneurysms. */
+/**
+ * Parses a reading from a `.mrk.json` file. A file saved by 3D Slicer has no `read` flag, and counts as read
+ * if it holds at least one aneurysm and no other markups.
+ */
 export function parseReading(text: string): ParsedReading {
   const { stored, others, mark } = sortMarkups(parseJson(text));
   const read = mark ?? (stored.length > 0 && others.length === 0);

@@ -3,7 +3,7 @@ import { checkText } from '@tomokit/volume/internal';
 import Papa from 'papaparse';
 
 export interface Line {
-  /** Where the row ends in the text, from 1. */
+  /** The line number on which the row ends, from 1. */
   readonly line: number;
   readonly values: string[];
 }
@@ -17,7 +17,7 @@ export function lineError(line: number, message: string): TomokitError {
 /** Without a byte order mark, and with `\n` between lines. */
 export function plainText(text: string): string {
   checkText(text);
-  // Slicer may leave the end of an earlier file's line before the two cells that it adds to a point.
+  // Slicer may leave a stray carriage return before the two cells that it appends to a point's row.
   if (!text.includes('\0')) return text.replace(/^\uFEFF|\r(?=,[0-3],[01]$)/gm, '').replace(/\r\n?/g, '\n');
   throw new TomokitError(
     'bad-input',
@@ -25,7 +25,7 @@ export function plainText(text: string): string {
   );
 }
 
-/** People type spaces before a quoted cell, and cells that only start with a quoted word. */
+/** Repairs hand-typed quoting: spaces before a quoted cell, and cells that only start with a quote. */
 function strictQuotes(text: string, separator: string): string {
   const cell = new RegExp(`(?<=^|[${separator}]) *((?:"[^"]*"){1,999})([^${separator}\\n]*)`, 'gm');
   return text.replace(cell, (whole, quoted: string, rest: string) => {

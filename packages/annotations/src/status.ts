@@ -28,7 +28,7 @@ const claims = (note: string): string => note.replace(denied, ' ').replace(affir
 /** Whether a name or note says treated, uncertain or ignore. "Not yet treated" and "treated: no" do not. */
 export const saysIgnore = (note: string): boolean => marks.test(claims(note));
 
-/** Whether it has one of those words in a phrase that may mean the opposite, such as "not sure if treated". */
+/** Whether a note has such a word in a phrase that may mean the opposite, as in "not sure if treated". */
 export const isUnclear = (note: string): boolean =>
   claims(note)
     .split(/[\n;,|]/)
@@ -41,5 +41,5 @@ const otherWords = anyCase(
   ),
 );
 
-/** Whether a status may mean treated or uncertain, in words that are not ours. */
+/** Whether a status suggests treated or uncertain in other words, such as "coiled" or "possible". */
 export const hintsAtIgnore = (status: string): boolean => otherWords.test(status) && !marks.test(status);

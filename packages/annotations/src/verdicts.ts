@@ -3,7 +3,7 @@ import { checkList } from '@tomokit/volume/internal';
 import type { Detection } from './detections.js';
 import { objectsIn, parseJson, positionOf } from './markups.js';
 
-/** What a reader thought of a detection. It is no annotation: nothing is trained or scored on it. */
+/** A reader's acceptance or rejection of a detection. It is not used for training or scoring. */
 export interface Verdict extends Detection {
   readonly verdict: 'accepted' | 'rejected';
 }
@@ -11,7 +11,7 @@ export interface Verdict extends Detection {
 const format = 'tomokit-verdicts';
 const version = 1;
 
-/** The nearest verdict on the same place. A detection's centre shifts a little with the threshold. */
+/** The nearest verdict that overlaps the detection, whose centre shifts a little with the threshold. */
 export function verdictOn(verdicts: readonly Verdict[], { centre, sizeMm }: Detection): Verdict | undefined {
   const gapMm = (other: Verdict): number => distanceBetween(centre, other.centre);
   return verdicts
@@ -19,7 +19,7 @@ export function verdictOn(verdicts: readonly Verdict[], { centre, sizeMm }: Dete
     .sort((a, b) => gapMm(a) - gapMm(b))[0];
 }
 
-/** The verdicts with this one in place of the detection's earlier one. Undefined takes that back. */
+/** A copy of the list with the detection's verdict replaced, or removed if `verdict` is undefined. */
 export function withVerdict(
   verdicts: readonly Verdict[],
   detection: Detection,
