@@ -1,4 +1,4 @@
-/** A coded concept. */
+/** A DICOM coded concept: a code value, its coding scheme and its meaning. */
 export interface Code {
   readonly value: string;
   /** Such as `SCT` for SNOMED CT, or `DCM`. A private scheme starts with `99`. */
@@ -12,10 +12,10 @@ const codeIn =
 
 export const [sct, dcm, ucum] = ['SCT', 'DCM', 'UCUM'].map(codeIn);
 export const ownScheme = '99TOMOKIT';
-/** For what no standard has a code for. */
+/** A code in tomokit's private scheme, for concepts that have no standard code. */
 export const own = codeIn(ownScheme);
 
-/** An attribute holds a limited number of bytes, and no backslash or control character. */
+/** Fits text into a DICOM attribute: at most `mostBytes`, and no backslash or control character. */
 export function fitted(text: string, mostBytes = 64): string {
   const plain = text.replace(/[\\\p{Cc}]/gu, ' ').trim();
   return plain.slice(0, new TextEncoder().encodeInto(plain, new Uint8Array(mostBytes)).read);

@@ -1,4 +1,4 @@
-// What both files say of the patient, the study and their maker.
+// The patient, study and equipment attributes that the Segmentation and the report share.
 import { groupBy } from '@tomokit/volume/internal';
 import type { DicomSource, SourceSlice } from '@tomokit/volume-io/dicom';
 import { fitted } from './codes.js';
@@ -7,7 +7,7 @@ import type { Algorithm } from './regions.js';
 
 export const notice = 'For research only, not for clinical use. Unverified.';
 
-/** These must be there, if only empty. */
+/** Type 2 attributes: they must be present, but may be empty. */
 const required = {
   StudyDate: '00080020',
   StudyTime: '00080030',
@@ -21,7 +21,7 @@ const required = {
 };
 const optional = { StudyDescription: '00081030', IssuerOfPatientID: '00100021', PatientAge: '00101010' };
 
-/** Anonymisers put words such as REMOVED here, for which a PACS may refuse the file. */
+/** Valid formats. Anonymisers put words such as REMOVED here, for which a PACS may refuse the file. */
 const forms: Record<string, RegExp> = {
   StudyDate: /^\d{8}$/,
   StudyTime: /^(\d\d){1,3}(\.\d{1,6})?$/,
@@ -45,7 +45,7 @@ function now(): [date: string, time: string] {
   return [digits.slice(0, 8), digits.slice(8, 14)];
 }
 
-/** The first instance of a new series in the source's study. Its number is the source's plus `offset`. */
+/** The attributes of a new series in the source's study, numbered `offset` plus the source's number. */
 export function newInstance(source: DicomSource, algorithm: Algorithm, offset: number): Attributes {
   const copied = (tags: Record<string, string>) =>
     Object.entries(tags).map(([key, tag]) => {
@@ -78,7 +78,7 @@ export const imageLink = ({ sopClassUid, sopInstanceUid }: SourceSlice): Attribu
   ReferencedSOPInstanceUID: sopInstanceUid,
 });
 
-/** An item for each of the source's series, whose attribute `list` has its files. Anonymisers may make it several. */
+/** References to the source's images, under `list`, by series. An anonymiser may have made several. */
 export const seriesLinks = ({ slices }: DicomSource, list: string): Attributes[] =>
   groupBy(slices, ({ seriesUid }) => seriesUid).map((series) => ({
     SeriesInstanceUID: series[0].seriesUid,

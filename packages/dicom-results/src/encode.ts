@@ -17,7 +17,7 @@ export interface DicomResultsOptions {
   readonly algorithm: Algorithm;
 }
 
-/** Two files, each in pieces that are made as they are taken: `writeFile` and `new Blob([...pieces])` join them. */
+/** Two DICOM files as iterables of bytes. Pass each to `writeFile`, or to `new Blob([...pieces])`. */
 export interface DicomResults {
   readonly segmentation: Iterable<Uint8Array>;
   readonly report: Iterable<Uint8Array>;
@@ -43,9 +43,9 @@ function checkArguments(source: DicomSource, labels: LabelMap, options: DicomRes
 }
 
 /**
- * A binary Segmentation and a measurement report (TID 1500), in the source's study and on its own slices. Both carry
- * the patient's identity. `labels` is on the source's grid, in any axis order. Regions with voxels become segments,
- * numbered from 1 in their order; if there is none, the Segmentation has one blank frame.
+ * Encodes a label map as a binary DICOM Segmentation and a measurement report (TID 1500), in the source's
+ * study and on its slices. Both identify the patient. `labels` is on the source's grid, in any axis order.
+ * Regions with voxels become segments, numbered in order from 1; with none, one blank frame is written.
  */
 export function encodeDicomResults(
   source: DicomSource,

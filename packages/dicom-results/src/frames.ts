@@ -6,7 +6,7 @@ import type { DicomSource } from '@tomokit/volume-io/dicom';
 export interface Frame {
   /** From 1. */
   readonly segment: number;
-  /** Its place among the source's. */
+  /** An index into the source's slices. */
   readonly slice: number;
   /** Pairs of a first pixel and a count. */
   readonly runs: readonly number[];
@@ -15,7 +15,7 @@ export interface Frame {
 /** An attribute's length has 32 bits. */
 const mostBytes = 2 ** 32 - 2;
 
-/** Each label's frames, in the order of the slices. What lies between uneven slices is on none. */
+/** Each label's frames, in slice order. Planes interpolated between uneven slices are left out. */
 export function framesByLabel(
   labels: LabelMap,
   { slices }: DicomSource,
@@ -30,7 +30,7 @@ export function framesByLabel(
   return new Map([...planes].map(([label, own]) => [label, framesOf(own)]));
 }
 
-/** The Pixel Data attribute, eight frames at a time: so many always fill whole bytes. */
+/** The Pixel Data attribute, in pieces of eight frames, since eight 1-bit frames fill whole bytes. */
 export function pixelData(frames: readonly Frame[], area: number): Iterable<Uint8Array> {
   const length = 2 * Math.ceil((frames.length * area) / 16);
   if (length > mostBytes)

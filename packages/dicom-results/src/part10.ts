@@ -1,4 +1,4 @@
-// dcmjs, which encodes the attributes and knows the character sets.
+// Wraps dcmjs, which encodes the attributes and knows the character sets.
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- ambient types cannot be imported
 /// <reference path="./untyped.d.ts" />
 import {
@@ -15,7 +15,7 @@ export type Attributes = Readonly<Record<string, unknown>>;
 
 const implementationUid = '2.25.206318874532919405371642208153097726481';
 
-/** Its warnings quote values, which may be a patient's name. */
+/** Silences dcmjs, whose warnings quote values that may be a patient's name. */
 function quietly<Result>(work: () => Result): Result {
   const level = log.getLevel();
   log.setLevel('silent', false);
@@ -26,7 +26,7 @@ function quietly<Result>(work: () => Result): Result {
   }
 }
 
-/** Stored text, in the character set that its file declares. Without one, it is UTF-8 if it can be, and else Latin-1. */
+/** Decodes text in its declared character set or, without one, as UTF-8 if valid and else as Latin-1. */
 export function decodeText(bytes: Uint8Array, declared: string, isName: boolean): string {
   if (bytes.every((byte) => byte < 128 && byte !== 27)) return new TextDecoder().decode(bytes);
   if (/^(ISO.IR.6)?$/.test(declared)) {
@@ -44,7 +44,7 @@ export function decodeText(bytes: Uint8Array, declared: string, isName: boolean)
   }
 }
 
-/** A whole file, in explicit little endian. A scanner's values are repeated even if they are too long. */
+/** Encodes a Part 10 file in explicit VR little endian. Overlong values from a scanner are kept as is. */
 export function encodeFile(attributes: Attributes): Uint8Array {
   const meta = {
     FileMetaInformationVersion: Uint8Array.of(0, 1).buffer,
@@ -60,7 +60,7 @@ export function encodeFile(attributes: Attributes): Uint8Array {
       return new Uint8Array(writePart10({ meta: head, dict }, { allowInvalidVRLength: true }));
     });
   } catch {
-    // Its errors quote values too.
+    // The cause is dropped, as dcmjs's errors quote values too.
     throw new TomokitError(
       'bad-input',
       "a value of the scan's header or of a region cannot be written as DICOM",

@@ -9,7 +9,7 @@ export interface Line {
   readonly ends: readonly [WorldPoint, WorldPoint];
 }
 
-/** As `measureSac` gives them. */
+/** An aneurysm's sizes, as `measureSac` returns them. */
 export interface SacSizes {
   readonly maxDiameter: Line;
   readonly neck: Line;
@@ -17,7 +17,7 @@ export interface SacSizes {
   readonly volumeMm3: number;
 }
 
-/** As `measureStructures` gives them. */
+/** A structure's sizes and intensity statistics, as `measureStructures` returns them. */
 export interface StructureSizes {
   readonly volumeMl: number;
   readonly maxDiameter?: Line;
@@ -44,7 +44,7 @@ const length = (name: Code, line: Line | undefined, derivation?: Code): Quantity
   line ? [{ name, derivation, value: line.lengthMm, unit: ucum('mm', 'millimeter'), ends: line.ends }] : [];
 const diameter = (line?: Line): Quantity[] => length(sct('81827009', 'Diameter'), line, largest);
 
-/** An aneurysm's largest diameter, neck, height and volume. */
+/** An aneurysm's largest diameter, neck width, height and volume, as quantities for a report. */
 export function sacQuantities({ maxDiameter, neck, height, volumeMm3 }: SacSizes): Quantity[] {
   return [
     ...diameter(maxDiameter),
@@ -54,7 +54,7 @@ export function sacQuantities({ maxDiameter, neck, height, volumeMm3 }: SacSizes
   ];
 }
 
-/** A structure's volume, diameters and intensities. `modality` is the scan's; those of a CT are Hounsfield units. */
+/** A structure's volume, diameters and intensities, for a report. For `modality` CT, the unit is HU. */
 export function structureQuantities(sizes: StructureSizes, modality: string): Quantity[] {
   const [name, unit] =
     modality === 'CT'

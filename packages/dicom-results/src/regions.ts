@@ -10,7 +10,7 @@ export interface Quantity {
   readonly unit: Code;
   /** Which statistic it is, such as the mean. */
   readonly derivation?: Code;
-  /** Of a length: where it was measured. */
+  /** For a length: its end points, in RAS millimetres. */
   readonly ends?: readonly [WorldPoint, WorldPoint];
 }
 
@@ -18,7 +18,7 @@ export interface Quantity {
 export interface Region {
   /** Its value in the label map. */
   readonly label: number;
-  /** All its values, if it has several. Others may share them, as a kidney holds its tumour. */
+  /** All its label values, if it has several. Regions may share values, as a kidney includes its tumour. */
   readonly labels?: readonly number[];
   readonly name: string;
   /** Default: `termsOfName(name)`. */
@@ -26,18 +26,18 @@ export interface Region {
   /** Red, green and blue from 0 to 1. Default: the label's colour in tomokit's NIfTI and NRRD files. */
   readonly colour?: Vec3;
   readonly quantities?: readonly Quantity[];
-  /** Where the report points if the region has no voxels. With neither, it is left out. */
+  /** The point to report if the region has no voxels. A region with neither is left out. */
   readonly centre?: WorldPoint;
   readonly comment?: string;
 }
 
-/** What made the labels. */
+/** The name and version of the model or program that made the labels. */
 export interface Algorithm {
   readonly name: string;
   readonly version: string;
 }
 
-/** A region as both files know it. */
+/** A region with the codes and tracking UID that the Segmentation and the report share. */
 export interface Tracked extends Region {
   readonly terms: Terms;
   readonly uid: string;

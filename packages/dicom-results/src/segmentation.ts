@@ -35,7 +35,7 @@ function segmentItem(region: Tracked, index: number, algorithm: Algorithm): Attr
   };
 }
 
-/** One for even slices. Else one each, as thick as the stretch that is nearest to it, so that volumes add up. */
+/** Pixel measures: one item for even slices, else one each, with thicknesses that keep volumes right. */
 function measuresOf({ slices, orientation, pixelSpacingMm, affine, size }: DicomSource): Attributes[] {
   const normal = unitNormal(
     perAxis((i) => orientation[i]),
@@ -77,7 +77,7 @@ export function segmentationOf(
   const organisation = { DimensionOrganizationUID: newUid() };
   const measures = measuresOf(source);
   const held = segments.flatMap(labelsOf);
-  // The values of a dimension count the positions that are used.
+  // DimensionIndexValues number only the slice positions that have a frame.
   const used = [...new Set(frames.map(({ slice }) => slice))].sort((a, b) => a - b);
   const derivation = codeItem(dcm('113076', 'Segmentation'));
   const purpose = codeItem(dcm('121322', 'Source image for image processing operation'));

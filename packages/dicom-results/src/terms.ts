@@ -2,13 +2,13 @@
 // those of the mapping that the Imaging Data Commons made for TotalSegmentator.
 import { type Code, sct } from './codes.js';
 
-/** What a segment is, in codes. */
+/** The codes that describe a segment: its category, type, site and laterality. */
 export interface Terms {
   readonly category: Code;
   readonly type: Code;
   /** Where a lesion is. */
   readonly site?: Code;
-  /** Of the site, or else of the type. */
+  /** The laterality of the site or, without a site, of the type. */
   readonly side?: Code;
 }
 
@@ -44,7 +44,7 @@ const tissue = sct('85756007', 'Tissue');
 const sides: Record<string, Code> = { left: sct('7771000', 'Left'), right: sct('24028007', 'Right') };
 
 const wordsOf = (name: string): string[] => name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-/** Alike in any order of words, and in the plural. */
+/** A key that ignores word order and plurals. */
 const keyOf = (words: string[]): string =>
   words
     .map((word) => word.replace(/s$|(?<=vertebra)e$/, ''))
@@ -72,7 +72,7 @@ export function termsOfName(name: string): Terms {
   const type = codeIn(organs, words);
   if (type) return { category: anatomy, type, side };
   const [lesion, site] = [codeIn(lesions, words.slice(-1)), codeIn(organs, words.slice(0, -1))];
-  // Further words may deny it, as in "no tumour".
+  // Any other word might negate the lesion, as in "no tumour".
   if (lesion && (site || words.length === 1))
     return { category: abnormal, type: lesion, ...(site && { site, side }) };
   return { category: tissue, type: tissue };
