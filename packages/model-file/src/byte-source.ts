@@ -1,7 +1,7 @@
 /** Bytes that are read piece by piece, so that a large file need not be held. */
 export interface ByteSource {
   readonly size: number;
-  /** From `start` up to `end`, in an array that is the caller's to keep. */
+  /** Reads from `start` up to, but not including, `end`. The caller may keep the array. */
   read(start: number, end: number): Promise<Uint8Array>;
 }
 

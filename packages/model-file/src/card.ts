@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import type { ModelFile } from './model.js';
 
-/** What a card says to people. Each text is one line, without control characters, but it is still the file's own. */
+/**
+ * A model card's fields for people to read. Each text is one line without control characters, but it comes
+ * from the file, so treat it as untrusted.
+ */
 export interface Card {
   readonly name?: string;
   readonly description?: string;
   readonly intendedUse?: string;
-  /** Of the weights. */
+  /** The licence of the weights. */
   readonly licence?: string;
   /** The name of the model that this one was fine-tuned from. `data` is then that model's. */
   readonly basedOn?: string;
@@ -32,14 +35,14 @@ const cardSchema = z.object({
   results: ifValid(z.array(z.object({ test: line, result: line }))),
 });
 
-/** The fields of a model's `card` that are meant for people. A card is free-form, so one of another shape is left out. */
+/** Reads the human-readable fields of a model's free-form `card`. Malformed fields are left out. */
 export function readCard(card: object): Card {
   return Object.fromEntries(
     Object.entries(cardSchema.parse(card)).filter(([, value]) => value !== undefined),
   );
 }
 
-/** A card as plain text, in the order for reading. It has no empty part. */
+/** A model card as sections of plain text, in reading order. Empty sections are left out. */
 export function describeCard(card: Card): { heading: string; lines: string[] }[] {
   const { name, description, intendedUse, licence, basedOn, data = [], results = [] } = card;
   const parts = {
@@ -62,8 +65,8 @@ export function describeCard(card: Card): { heading: string; lines: string[] }[]
 }
 
 /**
- * The card of an ensemble of models with these cards: the first's, with the credits, licences and warnings of all.
- * A name or description stays only if they share it, and no member's results are the ensemble's.
+ * An ensemble's card: the first member's, with the data credits, licences and intended uses of all. The name
+ * and description are kept only if all members share them. Members' results are dropped.
  */
 export function joinCards(cards: readonly object[]): object {
   if (cards.length === 1) return cards[0];
@@ -91,8 +94,8 @@ export function joinCards(cards: readonly object[]): object {
 }
 
 /**
- * What the card of a model fine-tuned `from` another keeps of it: the credits, the licence and the warning. The
- * other's description and results are not true of the new weights.
+ * The fields that a fine-tuned model inherits `from` its base: data credits, licence and intended use. The
+ * base model's description and results do not apply to the new weights.
  */
 export function inheritedCard(from?: ModelFile): Card {
   const { name, basedOn, intendedUse, licence, data } = readCard(from?.metadata.card ?? {});

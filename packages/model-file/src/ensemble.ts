@@ -5,7 +5,7 @@ import { type ModelFile, type ModelMetadata, checkModel } from './model.js';
 import { trainingScansOf } from './training-scans.js';
 import type { Weights } from './weights.js';
 
-/** What an ensemble has in place of its first member's. The members must agree on the rest. */
+/** Metadata to set on an ensemble, instead of taking it from the members. */
 export type EnsembleMetadata = Partial<Pick<ModelMetadata, 'preprocessing' | 'threshold' | 'card'>>;
 
 const sortedJson = (value: unknown): string | undefined =>
@@ -15,7 +15,7 @@ const sortedJson = (value: unknown): string | undefined =>
       : part,
   );
 
-/** The networks of an ensemble, each as a plain model with the ensemble's metadata. A plain model is its own. */
+/** Splits an ensemble into single models that share its metadata. A single model gives `[model]`. */
 export function modelMembers(model: ModelFile): ModelFile[] {
   checkModel(model);
   const { members: count, ...metadata } = model.metadata;
@@ -31,7 +31,7 @@ export function modelMembers(model: ModelFile): ModelFile[] {
   return members;
 }
 
-/** A network for each member of a model. If one does not load, none is left behind. */
+/** Loads a network for each member. If one fails, those already loaded are disposed. */
 export function loadMembers<Network extends { dispose(): void }>(
   model: ModelFile,
   load: (weights: Weights) => Network,
@@ -47,8 +47,8 @@ export function loadMembers<Network extends { dispose(): void }>(
 }
 
 /**
- * One model whose members are those of `models`, which must have the same task, architecture and labels, and the
- * same preprocessing and threshold unless those are given. Its card has the credits and training scans of them all.
+ * Joins models into one ensemble. They must have the same task, architecture and labels, and the same
+ * preprocessing and threshold unless `own` sets those. Its card has the credits and training scans of all.
  */
 export function joinModels(models: readonly ModelFile[], own: EnsembleMetadata = {}): ModelFile {
   checkList(models, 'the models');

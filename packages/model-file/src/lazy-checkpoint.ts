@@ -16,7 +16,7 @@ export interface LazyTensor {
 export interface OpenCheckpoint {
   /** As `readPytorchCheckpoint` gives it, but each tensor is a `LazyTensor`. */
   readonly content: unknown;
-  /** Of these tensors' values. It needs no reading, since the file lists it. */
+  /** A checksum of these tensors, from the CRCs in the zip directory. Data is read only if those are 0. */
   readonly checksum: (tensors: readonly LazyTensor[]) => Promise<number>;
   /** Reads these tensors of `content` in one pass, and checks them against their checksums. */
   readonly read: (tensors: readonly LazyTensor[]) => Promise<StoredTensor[]>;

@@ -16,9 +16,9 @@ export interface ModelMetadata {
   readonly preprocessing: object;
   /** The name of each label value, from 0, the background. */
   readonly labels: readonly string[];
-  /** The probability from which a voxel counts as found. */
+  /** The probability threshold for a foreground voxel. */
   readonly threshold?: number;
-  /** For people: where the model came from and what it is fit for. */
+  /** The model card: where the model came from and what it is fit for. */
   readonly card: object;
   /** Of an ensemble only: how many networks it holds. `modelMembers` gives them. */
   readonly members?: number;
@@ -39,7 +39,7 @@ export function checkModel(model: ModelFile, name = 'the model'): void {
   });
 }
 
-/** The newest version that `decodeModel` reads. Only an ensemble needs it: one network is written as version 1. */
+/** The newest format version that `decodeModel` reads. Single networks are still written as version 1. */
 export const modelFormatVersion = 2;
 
 const section = z.record(z.string(), z.unknown());
@@ -62,7 +62,7 @@ export function metadataTexts(metadata: ModelMetadata): Record<string, string> {
   return texts;
 }
 
-/** In the order of the names, since other tools store a file's tensors in an order of their own. */
+/** The weights' checksum, taken in name order, since other tools may reorder a file's tensors. */
 function checksumText(weights: Weights): string {
   const arrays = Object.keys(weights)
     .sort()
@@ -91,7 +91,7 @@ export function encodeModel(model: ModelFile): Uint8Array {
   return encode(model, true);
 }
 
-/** The bytes of the file that a model was read from, or would be saved as. Results name it by their hash. */
+/** A model's bytes as it was read or would be saved. Results identify the model by their hash. */
 export const storedBytes = (model: ModelFile): Uint8Array => encode(model, !unchecked.has(model));
 
 function checkVersion(version: string | undefined): void {

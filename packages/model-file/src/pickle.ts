@@ -1,6 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 
-/** A class or function that a pickle names. It is only ever a name. */
+/** The name of a class or function in a pickle. It is never imported or run. */
 export class PythonName {
   constructor(readonly name: string) {}
 }
@@ -9,19 +9,19 @@ export class PythonName {
 export interface PickleHooks {
   call(name: string, parameters: unknown[]): unknown;
   loadPersistent(id: unknown): unknown;
-  /** Keys that are left out of every dict. Under one of the outermost dict, long lists are not even built. */
+  /** Keys to drop from every dict. Under such a top-level key, long lists are skipped without parsing. */
   readonly omit?: readonly string[];
 }
 
 export const damagedCheckpoint = (problem: string): TomokitError =>
   new TomokitError('bad-input', `the checkpoint is damaged: ${problem}`);
 
-/** Without a prototype, no key of a file can mean anything to JavaScript. */
+/** No prototype, so that a key such as `__proto__` in a file is just data. */
 export const emptyDict = (): Record<string, unknown> => Object.create(null) as Record<string, unknown>;
 
 const stopCode = 0x2e;
 
-/** The bytes that follow each opcode. A negative number counts those of a length, which that many then follow. */
+/** Each opcode's argument size in bytes. −n means an n-byte length, followed by that many bytes. */
 const argumentBytes = new Int8Array(256);
 for (const [bytes, codes] of [
   [1, [0x80, 0x4b, 0x71, 0x68]],
@@ -46,7 +46,7 @@ function unsignedAt(bytes: Uint8Array, at: number, length: number): number {
 /** From a MARK to its APPENDS, with no MARK between: up to 1,000 items of a list. */
 interface Batch {
   readonly end: number;
-  /** How many objects it stores for later. */
+  /** How many objects it adds to the memo. */
   readonly stores: number;
 }
 
@@ -54,12 +54,12 @@ interface Batch {
 const leastBatchBytes = 256;
 
 /**
- * Finds the stored objects that are asked for, and the batches by their start. A pickle stores every object for
- * later, and keeping them all takes 200 bytes a logged number.
+ * A first pass that finds the memo entries that are ever read, and the batches by their start. A pickle
+ * memoises every object, and keeping them all would take 200 bytes for each number in a training log.
  */
 function survey(bytes: Uint8Array): { recalled: Set<number>; batches: Map<number, Batch> } {
   const [recalled, batches] = [new Set<number>(), new Map<number, Batch>()];
-  // A log asks for the same few, millions of times, and a set is slow to say so.
+  // A log reads the same few entries millions of times, and an array is faster to check than a Set.
   const isRecalled = new Uint8Array(2 ** 16);
   for (let at = 0, start = bytes.length, stores = 0; at < bytes.length;) {
     const code = bytes[at++];
@@ -87,7 +87,7 @@ class Unpickler {
   private readonly outerStacks: unknown[][] = [];
   private readonly memo = new Map<number, unknown>();
   private readonly recalled: Set<number>;
-  /** Those of them that are not stored yet, the next one last. */
+  /** The recalled memo indices still to be stored, in descending order. */
   private readonly toStore: number[];
   private readonly batches: Map<number, Batch>;
   private readonly view: DataView;
@@ -165,7 +165,7 @@ class Unpickler {
     throw new TomokitError('too-large', 'the checkpoint holds too many objects: save only its state_dict');
   }
 
-  /** Gives the position before the step. */
+  /** Advances by `length` bytes, and returns the position before. */
   private step(length: number): number {
     if (length < 0 || this.position + length > this.bytes.length)
       throw damagedCheckpoint('its pickle is cut short');

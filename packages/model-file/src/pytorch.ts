@@ -32,7 +32,7 @@ const numpyTypes = new Map<unknown, Dtype>(
     .map(([name, dtype]) => [name[0].toLowerCase() + dtype.bytes, dtype]),
 );
 
-/** Inflating takes up to a thousand times this long, whatever size an entry claims. */
+/** The limit on compressed input, which can inflate a thousandfold whatever size an entry claims. */
 const mostCompressedBytes = 2 ** 18;
 
 type Spend = (bytes: number) => void;

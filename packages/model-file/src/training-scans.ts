@@ -8,7 +8,7 @@ export function trainingScansOf(model: ModelFile): string[] | undefined {
   return Array.isArray(trainingScans) ? trainingScans.map(String) : undefined;
 }
 
-/** The model with these hashes in its card, and those of the model that it was fine-tuned `from`. */
+/** A copy of the model whose card lists these scan hashes, plus those of its base model `from`. */
 export function withTrainingScans(model: ModelFile, hashes: readonly string[], from?: ModelFile): ModelFile {
   checkModel(model);
   checkList(hashes, 'the hashes');

@@ -2,7 +2,7 @@ import { TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import { elementCount } from './dtypes.js';
 
-/** A network's numbers by name, each row-major. */
+/** A network's weights by name, each a row-major float32 tensor. */
 export type Weights = Record<string, { shape: number[]; data: Float32Array }>;
 
 /** Throws unless every weight fills its shape with finite numbers. */

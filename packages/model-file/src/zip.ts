@@ -4,10 +4,10 @@ import { crc32 } from './checksum.js';
 
 /** A file in a zip archive. A compressed one is quick to read only from front to back, a piece at a time. */
 export interface ZipEntry extends ByteSource {
-  /** As the archive gives it, with `/` between folders. It may point anywhere: check it before you write there. */
+  /** Its path, with `/` between folders. It may be absolute or hold `..`: check it before writing there. */
   readonly name: string;
   readonly crc32: number;
-  /** The whole file. Throws at the end if it does not match its checksum. */
+  /** Yields the whole file in pieces. Throws at the end if it does not match its checksum. */
   pieces(): AsyncGenerator<Uint8Array, void>;
 }
 
@@ -57,7 +57,7 @@ function* listEntries(directory: Uint8Array): Generator<Listed> {
     if (field(at, 4) !== signatures.listed) throw damaged();
     const nameEnd = at + 46 + field(at + 28, 2);
     const extrasEnd = nameEnd + field(at + 30, 2);
-    // Numbers past 4 GiB stand, in this order, in the extra field of type 1.
+    // Zip64 stores values past 4 GiB, in this order, in the extra field of type 1.
     let extra = nameEnd;
     while (extra + 4 <= extrasEnd && field(extra, 2) !== 1) extra += 4 + field(extra + 2, 2);
     const [size, storedSize, headerAt] = [24, 20, 42].map((place) =>

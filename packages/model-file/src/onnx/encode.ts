@@ -3,20 +3,20 @@ import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { type ModelMetadata, metadataTexts } from '../model.js';
 import type { Attribute, OnnxConstant, OnnxGraph, OnnxNode, OnnxPort } from './graph.js';
 
-/** A graph as a file, and its ports. */
+/** An encoded ONNX model, with its inputs and outputs. */
 export interface OnnxExport {
-  /** Of an `.onnx` file. */
+  /** The content of an `.onnx` file. */
   readonly bytes: Uint8Array;
   readonly inputs: readonly OnnxPort[];
   readonly outputs: readonly OnnxPort[];
 }
 
-/** The first set whose GridSample takes volumes, and the file format of its release. */
+/** The first opset whose GridSample takes 3D volumes, and the IR version released with it. */
 const [operatorSet, irVersion] = [20, 9];
 const tensorTypes = { float32: 1, int64: 7 };
 const attributeTypes = { float: 1, int: 2, string: 3, ints: 7 };
 
-/** Numbers are whole, and bytes may be a message. */
+/** A protobuf field. A plain number is an integer, and bytes may be a nested message. */
 type Field = number | string | Uint8Array | { readonly float: number };
 
 /** A protobuf message from its fields by number. A list is a repeated field. */

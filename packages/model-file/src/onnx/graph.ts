@@ -6,12 +6,12 @@ export type OnnxValue = string;
 /** A float32 input or output. */
 export interface OnnxPort {
   readonly name: string;
-  /** A word stands for a length that the user chooses. */
+  /** A string names a dynamic axis, whose length is chosen at run time. */
   readonly shape: readonly (number | string)[];
   readonly description: string;
 }
 
-/** Numbers are whole. A real number is given as `{ float }`. */
+/** An operator's attribute. Plain numbers are integers; give a real number as `{ float }`. */
 export type Attribute = number | readonly number[] | string | { readonly float: number };
 
 /** An operator of a graph. */
@@ -29,7 +29,7 @@ export interface OnnxConstant {
   readonly data: Float32Array | BigInt64Array;
 }
 
-/** Collects operators of ONNX's standard set, version 20. What is asked for twice is added once. */
+/** Builds an ONNX graph of opset 20. Identical operators, `floats` and `ints` are added only once. */
 export class OnnxGraph {
   readonly inputs: OnnxPort[] = [];
   readonly outputs: OnnxPort[] = [];
@@ -47,7 +47,7 @@ export class OnnxGraph {
     this.nodes.push({ type: 'Identity', inputs: [value], attributes: {}, output: port.name });
   }
 
-  /** An operator's first output. An empty name leaves out an optional input. */
+  /** Adds an operator and returns its first output. An empty name leaves out an optional input. */
   op(type: string, inputs: OnnxNode['inputs'], attributes: OnnxNode['attributes'] = {}): OnnxValue {
     return this.once([type, inputs, attributes], () => {
       const output = `${type}_${this.nodes.length}`;
@@ -56,18 +56,18 @@ export class OnnxGraph {
     });
   }
 
-  /** A tensor of a network. Its name gets a number, since the members of an ensemble share their names. */
+  /** Adds a weight. Its name gets a numeric suffix, since an ensemble's members share their names. */
   weight(name: string, tensor: Weights[string]): OnnxValue {
     return this.constant(name, tensor.shape, tensor.data);
   }
 
-  /** A float32 scalar, or a list. */
+  /** Adds a float32 constant: a scalar or a list. */
   floats(values: number | readonly number[]): OnnxValue {
     const [shape, list] = typeof values === 'number' ? [[], [values]] : [[values.length], values];
     return this.once(['floats', values], () => this.constant('floats', shape, Float32Array.from(list)));
   }
 
-  /** A list of int64, as operators take their axes and shapes. */
+  /** Adds a constant list of int64, as operators take for axes and shapes. */
   ints(values: readonly number[]): OnnxValue {
     return this.once(['ints', values], () =>
       this.constant('ints', [values.length], BigInt64Array.from(values, BigInt)),

@@ -12,7 +12,7 @@ export const spatialAxes: readonly number[] = [2, 3, 4];
 /** A volume's lengths along z, y and x. */
 export const sidesOf = (graph: OnnxGraph, x: OnnxValue): OnnxValue => graph.op('Shape', [x], { start: 2 });
 
-/** A filter of [z, y, x, a, b] as [b, a, z, y, x]. A matrix is a filter of one voxel. */
+/** Adds a [z, y, x, a, b] filter, transposed to ONNX's [b, a, z, y, x]. A matrix is a 1×1×1 filter. */
 export function addFilter(graph: OnnxGraph, name: string, { shape, data }: Weights[string]): OnnxValue {
   const stored = [1, 1, 1, ...shape].slice(-5);
   const order = [4, 3, 0, 1, 2];
@@ -24,7 +24,7 @@ export function addFilter(graph: OnnxGraph, name: string, { shape, data }: Weigh
   return graph.weight(name, { shape: view.shape, data: copyView(data, view) as Float32Array });
 }
 
-/** Convolves with the weight `filter`, and adds the weight `bias` if one is named. Zeros keep the sides. */
+/** Adds a zero-padded ("same") convolution. `filter` and the optional `bias` are names in `weights`. */
 export function convolve(
   graph: OnnxGraph,
   x: OnnxValue,
@@ -38,11 +38,11 @@ export function convolve(
   return graph.op('Conv', inputs, { pads: [...reach, ...reach] });
 }
 
-/** The maximum of each block of voxels. */
+/** Adds max pooling whose stride is its block size, by default 2×2×2. */
 export const maxPool = (graph: OnnxGraph, x: OnnxValue, block: readonly number[] = [2, 2, 2]): OnnxValue =>
   graph.op('MaxPool', [x], { kernel_shape: block, strides: block });
 
-/** A volume without `rim` voxels at each face. `shift` moves the box by up to that much, along z, y and x. */
+/** Crops `rim` voxels from each face. `shift` moves the crop along z, y and x, by at most `rim`. */
 export function cropRim(
   graph: OnnxGraph,
   x: OnnxValue,
@@ -55,7 +55,7 @@ export function cropRim(
   return graph.op('Slice', [x, graph.ints(starts), graph.ints(ends), graph.ints(spatialAxes)]);
 }
 
-/** The mean of what `add` makes of each network of an ensemble. A plain model has one. */
+/** Builds each ensemble member's network with `add`, and averages their outputs. */
 export function meanOverMembers(
   graph: OnnxGraph,
   model: ModelFile,
