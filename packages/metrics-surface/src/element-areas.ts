@@ -60,7 +60,7 @@ function areaOf(triangles: readonly Triangle[], place = (point: Vec3) => point):
   return area;
 }
 
-/** Cuts off each group of the window's rarer kind of voxel, by the largest surface that its outline spans. */
+/** A window's marching-cubes triangles: the largest triangulation round each group of minority corners. */
 function trianglesOf(pattern: number): Triangle[] {
   const inside = corners.filter((corner) => (pattern >> corner) & 1);
   const rarer = inside.length <= 4 ? inside : corners.filter((corner) => !inside.includes(corner));

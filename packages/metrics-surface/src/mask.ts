@@ -22,7 +22,7 @@ export interface MaskBox {
   readonly size: Vec3;
   /** The index of its first voxel in the whole image. */
   readonly start: Vec3;
-  /** The mask's, in the whole image. */
+  /** The mask's runs, in the whole image's coordinates. */
   readonly runs: readonly LabelRun[];
 }
 
@@ -52,7 +52,7 @@ export function masksOf(maps: readonly LabelMap[], options: MaskOptions): LabelR
   });
 }
 
-/** Undefined for an empty mask. `outside` fills the part of the margin that lies beyond the image. */
+/** A mask's box, or undefined if it is empty. `outside` fills the margin where it is beyond the image. */
 export function boxAround(runs: readonly LabelRun[], labels: Grid, outside: 0 | 1 = 0): MaskBox | undefined {
   if (runs.length === 0) return undefined;
   const [low, high] = [[...labels.size], [0, 0, 0]];

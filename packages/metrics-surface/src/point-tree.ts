@@ -22,7 +22,8 @@ export class PointTree {
 
   /**
    * The squared distance to the nearest point. The search stops at any point within `enough`, and does not
-   * look beyond `limit` (both squared): the result is then only sure to be on the same side of that bound.
+   * look beyond `limit` (both squared). In those cases the result is not exact, but on the right side of the
+   * bound.
    */
   squaredDistance(x: number, y: number, z: number, enough = 0, limit = Infinity): number {
     const points = this.#points;

@@ -4,7 +4,7 @@ import { elementAreasMm2 } from './element-areas.js';
 import { type MaskBox, type MaskOptions, boxAround, checkPair, masksOf, positionsMm } from './mask.js';
 import { PointTree } from './point-tree.js';
 
-/** The mask, and how near its surfaces must be. */
+/** The label to measure, and the tolerance of the surface Dice. */
 export interface SurfaceDiceOptions extends MaskOptions {
   /** How far apart the surfaces may be and still agree. */
   readonly toleranceMm: number;
@@ -62,8 +62,8 @@ export function surfaceAreaMm2(labels: LabelMap, options: MaskOptions = {}): num
 }
 
 /**
- * The share of both surfaces' area that lies within the tolerance of the other surface: the FLARE challenge's NSD.
- * 0 if one mask is empty, NaN if both are.
+ * The normalised surface Dice (NSD), as in the FLARE challenge: the fraction of both surfaces' area that lies
+ * within the tolerance of the other surface. 0 if one mask is empty, NaN if both are.
  */
 export function surfaceDice(reference: LabelMap, prediction: LabelMap, options: SurfaceDiceOptions): number {
   checkPair(reference, prediction);
