@@ -23,16 +23,16 @@ export interface AdamReference {
 
 /** One case's result in the challenge's task 2. */
 export interface SegmentationScore extends CaseMatch {
-  /** Like `volumeSimilarity`, 0 if one mask is empty and NaN if both are. */
+  /** The Dice coefficient. It and `volumeSimilarity` are 0 if one mask is empty, and NaN if both are. */
   readonly dice: number;
   readonly volumeSimilarity: number;
   /** Infinity if one mask is empty, NaN if both are. */
   readonly hausdorff95Mm: number;
-  /** Of the predicted components, in the order of `detections`. */
+  /** The centroids of the predicted components, in the order of `detections`. */
   readonly centroids: readonly WorldPoint[];
 }
 
-/** The challenge's label map as two masks. */
+/** Splits the challenge's label map into masks of untreated (1) and treated (2) aneurysms. */
 export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treated: LabelMap } {
   checkVolume(labels, 'the labels');
   const { data } = labels;
@@ -47,7 +47,7 @@ export function splitAdamLabels(labels: LabelMap): { untreated: LabelMap; treate
   return { untreated: labelMapOn(labels, untreated), treated: labelMapOn(labels, treated) };
 }
 
-/** Task 1, detection. A stray detection is ignored if its nearest voxel is in a treated aneurysm. */
+/** Scores ADAM task 1, detection. A false positive whose nearest voxel is labelled treated is ignored. */
 export function scoreAdamDetection(reference: AdamReference, detections: readonly ScoredPoint[]): CaseMatch {
   checkReference(reference, ['aneurysms', 'labels']);
   const { aneurysms, labels } = reference;
@@ -61,7 +61,7 @@ export function scoreAdamDetection(reference: AdamReference, detections: readonl
   );
 }
 
-/** Task 2, segmentation: of the voxels above 0.5, without those of treated aneurysms. */
+/** Scores ADAM task 2, segmentation. Voxels above 0.5 are predicted, except in treated aneurysms. */
 export function scoreAdamSegmentation(
   reference: AdamReference,
   prediction: Volume | LabelMap,

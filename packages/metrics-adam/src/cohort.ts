@@ -5,8 +5,8 @@ import type { CaseMatch } from './matching.js';
 /** One scan's match, as part of a cohort. */
 export interface CohortCase extends CaseMatch {
   /**
-   * The detector gave no result: match an empty list. Its lesions are misses, but it is not
-   * a case free of false positives, so it is left out of that rate.
+   * Set if the detector gave no result for this scan; match it against an empty list. Its lesions count as
+   * missed, and it is left out of the number of cases in `falsePositivesPerCase`.
    */
   readonly missing?: boolean;
 }
@@ -23,7 +23,7 @@ export interface DetectionSummary {
   readonly meanSensitivity: number;
   /** All lesions found over all lesions; NaN if there are none. */
   readonly pooledSensitivity: number;
-  /** Over the cases with a prediction, healthy ones too. */
+  /** The mean over the cases that have a prediction, healthy ones included. */
   readonly falsePositivesPerCase: number;
 }
 
@@ -62,7 +62,7 @@ export function summariseMatches(matches: readonly CohortCase[]): DetectionSumma
   };
 }
 
-/** One point for each score at which a lesion is found or a false positive appears, from the highest down. */
+/** The FROC curve: a point for each score that adds a found lesion or a false positive, highest first. */
 export function frocCurve(matches: readonly CohortCase[]): FrocPoint[] {
   const { casesWithPrediction, casesWithLesions, lesions } = summariseMatches(matches);
   const events = matches.flatMap((match) => [
@@ -91,7 +91,10 @@ export function frocCurve(matches: readonly CohortCase[]): FrocPoint[] {
   return curve;
 }
 
-/** The most sensitive point within a budget of false positives, not interpolated; undefined if none is. */
+/**
+ * The most sensitive FROC point with at most this many false positives per case, without interpolation.
+ * Undefined if there is none.
+ */
 export function operatingPoint(
   curve: readonly FrocPoint[],
   falsePositivesPerCase: number,

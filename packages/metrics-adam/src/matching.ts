@@ -18,7 +18,7 @@ export type HitRule = (typeof hitRules)[number];
 /** A detection, as far as matching needs it. */
 export interface ScoredPoint {
   readonly centre: WorldPoint;
-  /** Higher is surer. Default 1. */
+  /** The confidence: higher is more certain. Default 1. */
   readonly score?: number;
 }
 

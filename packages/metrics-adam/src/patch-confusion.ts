@@ -13,7 +13,7 @@ import {
 import { checkOptions, checkVolume } from '@tomokit/volume/internal';
 import { checkReference, isPoint } from './matching.js';
 
-/** Where one scan's patches are. */
+/** The centres of one scan's positive and negative patches, in RAS millimetres. */
 export interface PatchReference {
   /** The centres of the aneurysms. */
   readonly positives: readonly WorldPoint[];
@@ -21,7 +21,7 @@ export interface PatchReference {
   readonly negatives: readonly WorldPoint[];
 }
 
-/** How patches are cut and called. */
+/** The patch size and the threshold of `countPatchConfusion`. */
 export interface PatchConfusionOptions {
   /** The side of a patch. Default 19, the paper's. */
   readonly sizeMm?: number;
