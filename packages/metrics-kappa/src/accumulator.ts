@@ -9,8 +9,8 @@ import {
 import { type TensorLike, countTensorConfusion } from './tensors.js';
 
 /**
- * Pools the counts of many batches or scans; it has two classes unless told otherwise.
- * It is itself a `Confusion`, so `cohenKappa` and `dice` take it. A refused batch adds nothing.
+ * Accumulates a confusion matrix over batches or scans, with two classes by default. It is itself a
+ * `Confusion`, so `cohenKappa` and `dice` take it. A batch that throws adds nothing.
  */
 export class ConfusionAccumulator implements Confusion {
   readonly classes: number;
@@ -29,7 +29,7 @@ export class ConfusionAccumulator implements Confusion {
     this.#pool(countConfusion(reference, prediction, this.#options));
   }
 
-  /** The caller disposes the tensors. */
+  /** As `add`, but either side may be a tensor. The caller disposes the tensors. */
   async addTensors(reference: TensorLike | Labels, prediction: TensorLike | Labels): Promise<void> {
     this.#pool(await countTensorConfusion(reference, prediction, this.#options));
   }

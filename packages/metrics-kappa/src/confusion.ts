@@ -4,10 +4,10 @@ import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 /** One value for each item: a plain or typed array, or a label map or image. */
 export type Labels = Values | (Grid & { readonly data: Values });
 
-/** How often each class was taken for each other. */
+/** A confusion matrix, with a row for each reference class and a column for each predicted class. */
 export interface Confusion {
   readonly classes: number;
-  /** At `reference * classes + prediction`. Float64 counts exactly up to 2⁵³. */
+  /** The counts, indexed by `reference * classes + prediction`. Float64 is exact up to 2⁵³. */
   readonly counts: Float64Array;
 }
 
@@ -28,7 +28,7 @@ export function emptyConfusion(classes: number): Confusion {
   return { classes, counts: new Float64Array(classes * classes) };
 }
 
-/** As `in`, which throws for a path or for nothing. */
+/** As `key in input`, but does not throw for a string or undefined. */
 export const holds = <Input, Key extends string>(
   input: Input,
   key: Key,
@@ -118,7 +118,7 @@ function countAbove(reference: Values, prediction: Values, threshold: number): C
   return { classes: 2, counts };
 }
 
-/** Compares two labellings item by item. Two volumes must share a grid. */
+/** Counts the confusion matrix of two label arrays or volumes. Two volumes must share a grid. */
 export function countConfusion(
   reference: Labels,
   prediction: Labels,

@@ -2,7 +2,7 @@ import { TomokitError } from '@tomokit/volume';
 import { wrongArgument } from '@tomokit/volume/internal';
 import type { Confusion } from './confusion.js';
 
-/** One class against all the others. */
+/** The confusion counts of one class against all the others. */
 export interface BinaryCounts {
   readonly truePositives: number;
   readonly falsePositives: number;
@@ -42,8 +42,8 @@ function onlyLabel(confusion: Confusion): number {
 }
 
 /**
- * The counts of `label` against the rest. It may be left out if only one occurs beside 0.
- * A label past the last class occurs on neither side.
+ * The true and false positives and negatives of `label` against the rest. `label` may be left out if only one
+ * non-zero label occurs. A label past the last class counts as absent from both sides.
  */
 export function binaryCounts(confusion: Confusion, label?: number): BinaryCounts {
   checkConfusion(confusion);
@@ -66,7 +66,7 @@ export function binaryCounts(confusion: Confusion, label?: number): BinaryCounts
   };
 }
 
-/** Dice of `label`, or of the only one: 0 if only one side has it, NaN if neither does. */
+/** Dice of `label`, by default the only non-zero one. 0 if only one side has it, NaN if neither does. */
 export function dice(confusion: Confusion, label?: number): number {
   const { truePositives, falsePositives, falseNegatives } = binaryCounts(confusion, label);
   return (2 * truePositives) / (2 * truePositives + falsePositives + falseNegatives);
@@ -88,7 +88,7 @@ export function cohenKappa(confusion: Confusion, label?: number): number {
   checkConfusion(confusion);
   if (label !== undefined) return cohenKappa(againstRest(confusion, label));
   const { reference, prediction, all } = totals(confusion);
-  // Agreement is within rounding of 1 in a nearly empty scan, so count the disagreements.
+  // In a nearly empty scan, agreement rounds to 1, so count the disagreements instead.
   let observed = 0;
   let byChance = 0;
   for (let k = 0; k < confusion.classes; k++) {

@@ -7,7 +7,7 @@ export interface TensorLike {
   data(): Promise<Values> | Values;
 }
 
-/** Slowest axis first, without axes of length 1, which change no item's place. */
+/** The shape, slowest axis first, without axes of length 1, which do not affect the order of items. */
 function layoutOf(input: TensorLike | Labels): string | undefined {
   if (!holds(input, 'shape') && !holds(input, 'affine')) return undefined;
   const shape = 'shape' in input ? input.shape : input.size.toReversed();
