@@ -3,7 +3,7 @@ import { MOST_HEAP_BYTES, hasThreads } from '@tomokit/wasm-emit';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { usableCores } from './run/cores.js';
 
-/** What the kernels can be emitted as, fastest first. */
+/** The instruction sets that kernels can be compiled to, fastest first. */
 export const kernelTargets = ['avx512', 'avx2', 'wasm'] as const;
 /** One of `kernelTargets`. */
 export type KernelTarget = (typeof kernelTargets)[number];
@@ -11,11 +11,11 @@ export type KernelTarget = (typeof kernelTargets)[number];
 /** The options of `register`. */
 export interface SimdOptions {
   /**
-   * By default, every core that the process may use. Results do not depend on it. A browser has more than one
-   * only in a worker of a cross-origin isolated page.
+   * CPU threads; by default, every core that the process may use. Results do not depend on the number. In a
+   * browser, more than one is possible only in a worker of a cross-origin isolated page.
    */
   readonly threads?: number;
-  /** `auto`, the default, takes the fastest that passes a self-check here. A named one never falls back. */
+  /** The instruction set. `auto` (default) takes the fastest that works. A named one never falls back. */
   readonly kernels?: KernelTarget | 'auto';
   /**
    * For `wasm` kernels: turns on experimental V8 features for the whole process, if they give right results, which
@@ -34,7 +34,7 @@ export interface SimdSetup {
 
 const MOST_THREADS = 256;
 
-/** Makes `tf.setBackend('simd')` possible. Calling it again changes its options. */
+/** Registers the backend, for `tf.setBackend('simd')`. Calling it again changes its options. */
 export async function register(options: SimdOptions = {}): Promise<SimdSetup> {
   checkOptions(options, '{ threads: 4 }');
   const { threads = Math.min(usableCores(), MOST_THREADS), kernels = 'auto', tuneEngine = false } = options;

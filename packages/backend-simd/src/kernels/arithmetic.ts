@@ -10,7 +10,7 @@ import { argMaxOfRows } from '../programs/arg-max.js';
 import { runStencil } from '../programs/stencil.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
-/** eˣ − 1. Near 0, where the subtraction would cancel most digits, its series. */
+/** eˣ − 1. Near 0, where the subtraction would cancel most digits, it uses the Taylor series. */
 function expMinusOne(x: Vec): Vec {
   const series = [7, 6, 5, 4, 3, 2].reduce(
     (rest, n) =>
@@ -46,7 +46,7 @@ export function registerArithmetic(): void {
   });
   overrideStock<tf.ArgMaxAttrs>(engine, tf.ArgMax, ({ x }, { axis }) => {
     const length = x.shape[x.rank - 1];
-    // Places are counted in floats.
+    // The kernel holds indices as float32, which is exact only up to 2²⁴.
     return [-1, x.rank - 1].includes(axis) && x.size >= 16 * length && length < 2 ** 24
       ? argMaxOfRows(x)
       : undefined;

@@ -32,7 +32,7 @@ const indicesOf = (size: readonly number[]): number[][] =>
 const voxelsOf = (taps: readonly number[], { padding, dilations = ones }: Placing): number[][] =>
   indicesOf(taps).map((tap) => tap.map((i, axis) => i * dilations[axis] - padding[axis][0]));
 
-/** One that takes each voxel as it lies needs no lattice. */
+/** Leaves out the lattice if the window just reads each voxel in order, as a 1×1×1 convolution does. */
 function windowOf(channels: number, lattice: NonNullable<Window['lattice']>): Window {
   const { counts, size, steps, taps } = lattice;
   const isPlain =
@@ -49,7 +49,7 @@ const inputWindow = (x: tf.Tensor, y: tf.Tensor, taps: readonly number[], placin
     taps: voxelsOf(taps, placing),
   });
 
-/** Each joined input's share is added to those before it. */
+/** Convolves each of the joined inputs in turn, and adds the result to the sum so far. */
 export function convolveAny(args: DilatedArgs): tf.Tensor {
   const { inputs, filter, dilations = ones } = args;
   const [taps, [channels, columns]] = [tapsOf(filter), filter.shape.slice(3)];
@@ -107,10 +107,10 @@ export function filterGradientAny(x: tf.Tensor, args: FilterGradientArgs): tf.Te
   return tf.reshape(windowGradient(x, dy, inputWindow(x, dy, taps, args)), [...taps, -1, dy.shape[4]!]);
 }
 
-/** Columns that one task can keep near. */
+/** The most output columns that one task can keep in its cache. */
 const MOST_BLOCK_COLUMNS = 512;
 
-/** Each voxel's block is one row of a product, or a few rows if that would be wide. */
+/** Each input voxel's output block is one row of a matrix product, or of several if it is too wide. */
 export function upConvolve({
   x,
   filter,

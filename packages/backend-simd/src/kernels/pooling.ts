@@ -1,4 +1,4 @@
-// Pooling of any window, as one pass for each of its taps. Halving by the maximum has a quicker form in ops3d.
+// Pooling with any window, as one pass for each of its taps. ops3d has a faster 2×2×2 max pooling.
 import * as tf from '@tensorflow/tfjs-core';
 import {
   type OwnFormula,
@@ -15,7 +15,7 @@ import { engine } from './stock.js';
 type Pooling = tf.backend_util.Conv3DInfo;
 type Attrs = tf.MaxPool3DGradAttrs;
 
-/** Where one tap of the window lies inside the input: so many outputs, and the views that walk them. */
+/** The outputs for which one tap of the window lies inside the input: their shape, and views over them. */
 interface Tap {
   readonly shape: number[];
   readonly ofInput: (tensor: tf.Tensor) => View;
@@ -100,7 +100,7 @@ export function registerPooling(): void {
     name: string,
     fast: (inputs: Record<string, tf.Tensor>, pooling: Pooling, attrs: Attrs) => tf.Tensor,
   ): void =>
-    // Some of tfjs's own gradients are wrong, so none is left to it, however small or wide.
+    // Some of tfjs's pooling gradients are wrong, so we override them for every tensor and window size.
     overrideStock<Attrs>({ ...engine, fewestValues: 1 }, name, (inputs, attrs) => {
       const pooling = poolingOf((inputs.x ?? inputs.input).shape, attrs);
       const taps = pooling.filterDepth * pooling.filterHeight * pooling.filterWidth;

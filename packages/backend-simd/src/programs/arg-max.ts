@@ -46,7 +46,7 @@ const program = defineProgram<{ length: number }, { x: tf.Tensor; y: tf.Tensor; 
     loop(
       rows.length,
       (done) => {
-        // The last vector of rows reaches back.
+        // The last vector of rows overlaps the one before, so as not to run past the end.
         const row = rows.first.add(done).min(args.rows.sub(lanes));
         const first = args.x.step(row, rowBytes);
         if (isLong) loop(lanes, (i) => shorten(first.step(i, rowBytes), i.mul(vectorBytes)));
@@ -66,7 +66,7 @@ const program = defineProgram<{ length: number }, { x: tf.Tensor; y: tf.Tensor; 
   },
 );
 
-/** The place of the first largest value along the last axis. A NaN is never the largest. It needs 16 rows. */
+/** The index of the first maximum along the last axis, ignoring NaN. `x` must have at least 16 rows. */
 export function argMaxOfRows(x: tf.Tensor): tf.Tensor {
   const length = x.shape[x.rank - 1];
   const y = activeBackend().emptyTensor(x.shape.slice(0, -1), 'int32');

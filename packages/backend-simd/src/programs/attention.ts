@@ -1,5 +1,5 @@
-// Attention within a window, for one head at a time. Each lane is a query, so a softmax needs no sum across lanes,
-// and no more than a vector's scores ever exist.
+// Attention within a window, for one head at a time. Each SIMD lane holds a query, so the softmax needs no
+// sum across lanes, and only one vector of queries has its scores in memory at a time.
 import * as tf from '@tensorflow/tfjs-core';
 import { type AttentionArgs, type AttentionGradientArgs, apartScore } from '@tomokit/ops3d/kernels';
 import {
@@ -36,7 +36,7 @@ const partBytes = ({ heads, depth }: Plan): number => heads * depth * FLOAT_BYTE
 
 const SERIES = range(7).map((n) => range(n).reduce((term, k) => (term * Math.LN2) / (k + 1), 1));
 
-/** eˣ for x up to about 0. What is too small to count is 0, since subnormal numbers are slow. */
+/** eˣ for x up to about 0. It gives 0 below −40, since subnormal numbers are slow. */
 function decay(x: Vec): Vec {
   const power = x.mul(Math.LOG2E);
   const whole = power.round();
@@ -45,7 +45,7 @@ function decay(x: Vec): Vec {
   return near.intAdd(whole.toInt().intShiftLeft(23)).and(x.above(-40));
 }
 
-/** Emits `body` for each vector of queries. `count` of its lanes are real. */
+/** Emits `body` for each vector of queries. Only the first `count` lanes hold queries. */
 function eachVector({ tokens }: Plan, body: (first: Int, count: number) => void): void {
   const [lanes, rest] = [vectorLanes(), tokens % vectorLanes()];
   loop(tokens - rest, (first) => body(first, lanes), lanes);
@@ -76,7 +76,7 @@ function scoresOf(
   return scores.add(Vec.of(apartScore).andNot(isAlike));
 }
 
-/** Gives the scaled queries and the sum of the softmax's terms, each less the `largest` score. `use` gets each term. */
+/** Emits the softmax over keys: `use` gets each term, exp(score − `largest`), and `total` is their sum. */
 function overKeys(
   plan: Plan,
   head: Head & { scores: Int },
@@ -138,7 +138,7 @@ const forward = defineProgram<Plan & { windows: number }, AttentionArgs & { y: t
   },
 );
 
-/** Writes the sum of a vector's lanes. `spare` has room for one. */
+/** Stores the sum of a vector's lanes. `spare` is scratch memory for one vector. */
 function storeSum(vector: Vec, spare: Int, address: Int, offset: number): void {
   vector.store(spare);
   withLanes(LANES, () => {
@@ -241,7 +241,7 @@ const backward = defineProgram<Plan, GradientArgs>((plan, { task, args, scratch 
   });
 });
 
-/** A head's columns are unrolled, and the vectors of a wider one would not stay in registers. */
+/** The loop over a head's channels is unrolled, and more than this would not fit in registers. */
 const MOST_DEPTH = 32;
 const WANTED_TASKS = 24;
 

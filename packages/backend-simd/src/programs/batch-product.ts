@@ -23,10 +23,10 @@ const program = defineProgram<Plan, Record<'a' | 'b' | 'c', tf.Tensor>>((plan, {
   });
 });
 
-/** Larger right sides leave the cache, and are worth packing first. */
+/** A larger right-hand matrix does not fit the cache, and is worth packing first. */
 const MOST_RIGHT_FLOATS = 2 ** 15;
 
-/** The products of two equal stacks of small matrices in one launch, unless their sides are not whole blocks. */
+/** A batched product of small matrices in one launch. Undefined if the shapes don't suit the kernel. */
 export function batchProduct(a: tf.Tensor, b: tf.Tensor): tf.Tensor | undefined {
   const [[rows, depth], columns] = [a.shape.slice(-2), b.shape.at(-1)!];
   const count = a.size / (rows * depth);

@@ -23,7 +23,7 @@ interface Plan {
   readonly tail: number;
   /** The number of columns, if they are so few that a loop over them would cost more than their arithmetic. */
   readonly unrolled?: number;
-  /** Which inputs have one row for all. */
+  /** For each input, whether it is broadcast along the rows. */
   readonly stay: readonly boolean[];
   readonly reduction?: Reduction;
 }
@@ -39,7 +39,7 @@ type Args = {
   tiles: number[];
 };
 
-/** `vector` counts those of a row that is unrolled. */
+/** `vector` is the vector's index in its row, given only when the row is unrolled. */
 type Body = (offset: Int, lanes: number, vector?: number) => void;
 
 const MOST_TASK_COLUMNS = 4096;
@@ -121,7 +121,7 @@ function emit(plan: Plan, { task, args, scratch }: Emission<Args>): void {
 
 const TASK_FLOATS = 2 ** 15;
 const MOST_UNROLLED_VECTORS = 4;
-/** Strided reads touch a cache line for each column, which the next rows should find again. */
+/** Strided reads touch a cache line per column. With few columns, those stay cached for the next rows. */
 const STRIDED_TASK_COLUMNS = 128;
 /** Short runs keep float32 sums accurate. */
 const REDUCED_ROWS = 512;

@@ -83,7 +83,7 @@ const wideProgram = defineProgram<
   });
 });
 
-/** Lines that are turned together, so that each fills a lane. */
+/** Lines that are transposed together, so that each gets a SIMD lane. */
 const TURNED_LINES = 16;
 const TURNED_BYTES = TURNED_LINES * FLOAT_BYTES;
 

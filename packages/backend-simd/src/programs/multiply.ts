@@ -22,7 +22,7 @@ import { GROUP_CHANNELS } from './split.js';
 /** A product's rows are rounded up to a multiple of this. */
 export const ROW_UNIT = 4;
 
-/** The block of sums that a target keeps in registers. Weights lie in panels of its width. */
+/** The block of a product that is accumulated in registers. Weights are packed in panels of its width. */
 export interface Panel {
   readonly lanes: number;
   readonly columns: number;
@@ -43,21 +43,21 @@ export function panelFor({ lanes: mostLanes, registers }: Target, totalColumns: 
   return { lanes, columns, bytes: columns * FLOAT_BYTES, rows, partUnit: Math.max(columns, GROUP_CHANNELS) };
 }
 
-/** The next odd number of cache lines. Rows that far apart do not evict each other. */
+/** Rounds up to an odd number of cache lines, so that rows this far apart don't evict each other. */
 export function spreadStride(bytes: number): number {
   return roundUp(bytes + CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES) - CACHE_LINE_BYTES;
 }
 
-/** The bytes between rows of so many floats, of which a block is read at once. */
+/** The row stride in bytes for rows of `floats` values, padded where rows would evict each other. */
 export const rowStrideOf = (floats: number): number =>
   floats % 128 ? floats * FLOAT_BYTES : spreadStride(floats * FLOAT_BYTES);
 
-/** Addresses of what is applied to a product: `bias` has one row, and the others lie as the product does. */
+/** Addresses of what is applied after a product. `bias` is one row; the others have the product's layout. */
 type Finish = Partial<Record<'bias' | 'residual' | 'mask', Int>>;
 
 /**
- * Emits the finishing of neighbouring vectors, which start `column` bytes into a row and `cell` bytes into the
- * product. V8 pairs two loads only if no other access lies between them.
+ * Emits the bias, residual and mask for adjacent vectors, which start `column` bytes into a row and `cell`
+ * bytes into the product. V8 pairs two loads only if no other access lies between them.
  */
 export function finished(sums: Vec[], { bias, residual, mask }: Finish, column: Int, cell: Int): Vec[] {
   const apply = (start: Int | undefined, combine: (sum: Vec, operand: Vec) => Vec): void => {
@@ -85,7 +85,7 @@ interface Multiplication {
   readonly finish?: Finish;
   /** Completes each block of rows before the next, so that `a` and `c` can stream through memory. */
   readonly streams?: boolean;
-  /** For a `b` that comes from memory, and whose panels follow each other: the most rows that there may be. */
+  /** Turns on prefetching of `b`, whose panels must be contiguous. The value is an upper bound on `rows`. */
   readonly fetchesFor?: number;
 }
 
@@ -108,7 +108,7 @@ export function multiply(multiplication: Multiplication): void {
   const { panel, rows, columns, depth, a, b, c, relu, accumulate, finish, streams, fetchesFor } =
     multiplication;
   const [vectorBytes, panelVectors] = [panel.lanes * FLOAT_BYTES, panel.columns / panel.lanes];
-  // Each block of rows asks for its share of the next panel.
+  // Each block of rows prefetches its share of the next panel.
   const fetchStep = fetchesFor && Math.ceil(panel.bytes / Math.ceil(fetchesFor / panel.rows));
   call({ rows, columns, depth, left: a.address, right: b.address, out: c.address, ...finish }, (given) => {
     const block = (row: Int, count: number, column: Int, panels: number, ahead?: Int): void => {

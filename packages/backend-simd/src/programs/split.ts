@@ -27,8 +27,8 @@ export function paddedChannels(channels: number, mostLanes: number): number {
 }
 
 /**
- * Covers `count` channels in groups. They are a part of `total` channels that starts at a whole group,
- * so only the last group of all can be short. `offset` is in bytes. Vectors are no wider than their group needs.
+ * Emits `body` for each group of `count` channels. These are a range of `total` channels that starts on a
+ * group boundary, so only the last can be short. `offset` is in bytes. Vectors narrow to fit a group.
  */
 export function inChannelGroups(
   count: IntLike,

@@ -86,7 +86,7 @@ function cornerFinder({ channels, outside }: Plan, grid: Int, geometry: Int): (p
   };
 }
 
-/** One channel would leave lanes idle, so each takes a position instead, given as their x, y and z. */
+/** For a single channel: each lane interpolates one position. `coordinates` holds their x, y and z. */
 function interpolateLanes(outside: Outside, grid: Int, geometry: Int, coordinates: Vec[]): Vec {
   const sides = coordinates.map((position, axis) => {
     const [length, stride] = [0, VECTOR_BYTES].map((offset) =>
@@ -102,7 +102,7 @@ function interpolateLanes(outside: Outside, grid: Int, geometry: Int, coordinate
   return along(2);
 }
 
-/** Covers `count` positions, a vector of them at a time where that is possible and pays. The last may reach back. */
+/** Loops over `count` positions: with one channel, a vector of them at a time. The last may overlap. */
 function eachPosition(
   count: Int,
   channels: number,
@@ -170,7 +170,7 @@ export function sampleAtPositions({ grid, positions, outside, residual }: Sample
   return values;
 }
 
-// Positions collide, so tasks divide the channels instead.
+// Several positions may add to the same voxel, so tasks split the channels, not the positions.
 const splatProgram = defineProgram<Plan, PointArgs>(({ channels, outside }, { task, args }) => {
   const own = part(task, GROUP_CHANNELS, channels);
   const cornersOf = cornerFinder(

@@ -7,7 +7,7 @@ import { type WeightLayout, finished, loadWeights, multiply, panelFor, rowStride
 import { type Window, locateRow, packRows, packedStride, widthOf } from './window.js';
 import { type Parts, evenParts, inChannelGroups, part } from './split.js';
 
-/** One matrix for each tap of a window, each starting so many floats into the tensor. */
+/** One weight matrix for each tap of a window. `starts` are their offsets in the tensor, in floats. */
 interface TapWeights extends WeightLayout {
   readonly starts: readonly number[];
 }
@@ -41,7 +41,7 @@ function packWeights(weight: tf.Tensor, layout: TapWeights): Block {
 
 interface Plan {
   readonly input: Window;
-  /** Its taps lie inside. With several, one task has all their columns. */
+  /** Its taps must lie inside the volume. If it has several, one task computes all their columns. */
   readonly output: Window;
   readonly reluInput: boolean;
   readonly blockRows: number;
@@ -49,7 +49,7 @@ interface Plan {
   readonly columns: Parts;
 }
 
-/** `residual` and `mask` lie as the output does. */
+/** `residual` and `mask` have the output's layout. */
 type Operands = {
   x: tf.Tensor;
   y: tf.Tensor;
@@ -62,7 +62,7 @@ type Operands = {
 const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task, args, scratch }) => {
   const { input, output, blockRows, inPlace } = plan;
   const [block, columnPart] = task.unravel(plan.columns.count);
-  // Where rows are read as they lie, the last block reaches back, and writes some values a second time.
+  // When rows are read in place, the last block overlaps the one before and writes some values twice.
   const rows = inPlace
     ? { first: block.mul(blockRows).min(args.rows.sub(blockRows)), length: Int.of(blockRows) }
     : part(block, blockRows, args.rows);
@@ -120,12 +120,12 @@ const program = defineProgram<Plan, Operands & { packed: Block }>((plan, { task,
 
 const STREAMED_ROWS = 240;
 
-// With no copies in between, waiting for memory overlaps the arithmetic.
+// Multiplies straight from the input to the output, so that memory latency overlaps the arithmetic.
 const streamingProgram = defineProgram<
   { depth: number; columns: number; reluInput: boolean },
   Operands & { packed: Block }
 >(({ depth, columns, reluInput }, { task, args }) => {
-  // The last task reaches back over rows that another also writes, with the same values.
+  // The last task overlaps the one before. Both write the same values to the rows that they share.
   const first = task.mul(STREAMED_ROWS).min(args.rows.sub(STREAMED_ROWS));
   const [inRow, outRow] = [depth * FLOAT_BYTES, columns * FLOAT_BYTES];
   const panel = panelFor(activeTarget(), columns);
@@ -148,7 +148,7 @@ const streamingProgram = defineProgram<
 });
 
 const MOST_TASK_COLUMNS = 256;
-/** So many rows are whole blocks for every target. */
+/** A multiple of the rows in every target's register block. */
 const WHOLE_BLOCKS = 12;
 const FEWEST_BLOCK_ROWS = 60;
 /** Narrow rows are taken as many at a time as fit the first-level cache. */

@@ -3,7 +3,7 @@ import { activeTarget } from '../run/backend.js';
 import { spreadStride } from './multiply.js';
 import { inChannelGroups } from './split.js';
 
-/** Which voxels of a batch of volumes make up each row of a matrix. Lists are for z, y and x. */
+/** Which voxels of a batch of volumes make up each row of a matrix (im2col). Lists are for z, y and x. */
 interface Lattice {
   /** Rows for each sample. */
   readonly counts: readonly number[];
@@ -13,7 +13,7 @@ interface Lattice {
   readonly taps: readonly (readonly number[])[];
 }
 
-/** A tensor read as a matrix. Without a lattice, it is one already. */
+/** A tensor read as a matrix. Without a lattice, each voxel is one row. */
 export interface Window {
   readonly channels: number;
   readonly lattice?: Lattice;
@@ -25,7 +25,10 @@ export const widthOf = ({ channels, lattice }: Window): number => channels * (la
 export const packedStride = (floats: number): number =>
   spreadStride((floats + lanesFor(floats, activeTarget().lanes) - 1) * FLOAT_BYTES);
 
-/** Whether all of a row lies inside. For each of its taps, the emitter of its offset in bytes, and a mask that is 0 where it lies outside. */
+/**
+ * Locates a row's voxels. `isWhole` is set if all lie inside the volume. Each of `taps` emits one voxel's
+ * byte offset, and a mask that is 0 if the voxel is outside.
+ */
 export function locateRow(
   { channels, lattice }: Window,
   row: Int,
@@ -54,7 +57,7 @@ export function locateRow(
   };
 }
 
-/** Where taps that are neighbours along x start, and how many they are. They lie together in memory. */
+/** The runs of taps that are adjacent along x, and so contiguous in memory. */
 function runsOf({ lattice }: Window): { tap: number; count: number }[] {
   const runs = [{ tap: 0, count: 1 }];
   lattice?.taps.slice(1).forEach((tap, i) => {

@@ -24,7 +24,7 @@ interface Plan {
   readonly output: Image;
   readonly layout: FilterLayout;
   readonly before: readonly number[];
-  /** Of the activation below zero: 1 for none. */
+  /** The activation's slope below zero: 1 for no activation. */
   readonly slope: number;
   readonly tiling: Tiling;
   /** What one task covers. */
@@ -57,7 +57,7 @@ function storeTile(
     const vectors = vectorsOf(channels);
     const ends = { from: source.from.add(offset), to: to.add(tileOffset).add(offset) };
     call({ depth, height, width, ...ends, bias: bias?.add(offset), toResidual, scratch }, (given) => {
-      // Planes past the image are stored on its last one, and first, so that its own values replace them.
+      // Planes past the end are stored on the last plane first, so its true values overwrite them.
       const planes = range(tiling.sides[0]).map((z) =>
         z ? given.depth.sub(1).min(z).mul(zStride) : Int.of(0),
       );
@@ -105,7 +105,7 @@ const program = defineProgram<Plan, Args>((plan, { task, args, scratch }) => {
     roundUp(inFloats, lanesFor(inFloats)),
     roundUp(Math.min(plan.columns.size, layout.columns), panel.columns),
   ].map(rowStrideOf);
-  // Each point's products replace the inputs of the point before, which are spent and still in the cache.
+  // Each point's products overwrite the previous point's inputs, which are used up and still in the cache.
   const tilePoint = spreadStride(blockTiles * Math.max(inRow, outRow));
   const products = scratch((tiling.points + 1) * tilePoint);
   const inputs = products.add(tilePoint);

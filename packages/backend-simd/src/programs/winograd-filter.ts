@@ -15,7 +15,7 @@ export interface FilterLayout extends WeightLayout {
   readonly tapStride: number;
 }
 
-/** A transformed filter lies by point, panel, row and column. */
+/** The layout of a transformed filter: [point, panel, row, column]. */
 export function transformedLayout({ depth, columns }: WeightLayout): {
   panel: Panel;
   panels: number;
@@ -30,7 +30,7 @@ export function transformedLayout({ depth, columns }: WeightLayout): {
 
 type Plan = { layout: FilterLayout } & Pick<Tiling, 'spans' | 'taps' | 'strides'>;
 
-/** Of one panel. */
+/** The floats of one panel that a task transforms. */
 const TASK_FLOATS = 32 * GROUP_CHANNELS;
 
 const program = defineProgram<Plan, { filter: tf.Tensor; transformed: Block }>(

@@ -17,13 +17,13 @@ interface Machine {
   readonly threads: number;
 }
 
-/** For each vector of channels: of one point of a tile, and of the tile whatever its size. */
+/** Cycles to transform one vector of channels: per point of a tile, and a fixed cost per tile. */
 const TRANSFORM_CYCLES = 6.8;
 const TILE_CYCLES = 80;
 const VECTOR_MULTIPLY_ADDS_PER_CYCLE = 2;
 /** To bring one transformed weight in from memory, once a filter's weights outgrow the cache. */
 const FETCH_CYCLES = 0.7;
-/** The same, with a share of transforming it: prediction does that once, and training at every step. */
+/** `FETCH_CYCLES` plus a share of the transform, done once in prediction and at each step in training. */
 const WEIGHT_CYCLES = 1.4;
 const CACHED_WEIGHTS = 2 ** 21;
 
@@ -41,7 +41,7 @@ const tileCycles = (target: Target, inputs: number, outputs: number): number =>
   productCycles(target, inputs, outputs) +
   (Math.ceil(inputs / target.lanes) + vectorsFor(target, outputs)) * TRANSFORM_CYCLES;
 
-/** Rounding error for each axis with this span, against a span of 6. */
+/** The factor by which an axis with this span raises the rounding error, relative to a span of 6. */
 const ERROR_GROWTH: Partial<Record<WinogradSpan, number>> = { 7: 1.6, 8: 2.45 };
 
 function allSpans({ taps, strides }: Convolution): WinogradSpan[][] {
@@ -49,7 +49,7 @@ function allSpans({ taps, strides }: Convolution): WinogradSpan[][] {
   return zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => [z, y, x])));
 }
 
-/** It follows from shapes and the target alone, as it decides the rounding. */
+/** The tiling affects rounding, so it depends only on the shapes and the target, not on the threads. */
 function planTiling(
   target: Target,
   convolution: Convolution,
@@ -71,12 +71,12 @@ function planTiling(
   return { tiling, tiles, cycles: cyclesOf(tiling.points, tiles) };
 }
 
-/** The error also grows with the root of the channels. This keeps it under 10⁻⁴ of the largest output. */
+/** The error also grows as √(input channels). This limit keeps it under 10⁻⁴ of the largest output. */
 const mostGrowthFor = ({ inputs }: Convolution): number => Math.min(7, 90 / Math.sqrt(inputs));
 
-/** To copy a vector of a voxel's window, and to find that window and store its result. */
+/** Cycles of the direct method: to copy one vector of a voxel's window, and a fixed cost per voxel. */
 const [COPY_CYCLES, VOXEL_CYCLES] = [2, 25];
-/** Long rows and their weights do not stay in the first-level cache. */
+/** The direct method is slower than counted, as its long rows and weights overflow the L1 cache. */
 const DIRECT_OVERHEAD = 1.35;
 
 function beatsDirect(convolution: Convolution, { target }: Machine): boolean {
@@ -97,7 +97,7 @@ function beatsDirect(convolution: Convolution, { target }: Machine): boolean {
 
 const MOST_REMEMBERED = 1024;
 
-/** A search takes longer than a small convolution. */
+/** Memoises a search for a plan, which takes longer than a small convolution. */
 function remembering<Plan>(search: (convolution: Convolution, machine: Machine) => Plan): typeof search {
   const plans = new Map<string, Plan>();
   return (convolution, machine) => {
@@ -121,7 +121,7 @@ const rounds = (tasks: number, threads: number): number =>
 const CACHED_BYTES = 2 ** 18;
 const WIDE_BLOCK_TILES = 48;
 
-/** Tasks are blocks of tiles by parts of the output channels. How they are cut does not affect the result. */
+/** Each task takes a block of tiles and a range of output channels. The split does not affect the result. */
 function searchConvolution(
   convolution: Convolution,
   { target, threads }: Machine,
@@ -155,10 +155,10 @@ const MOST_TASK_CHANNELS = 64;
 const MOST_SHARES = 64;
 /** A share's products should take this many times as long as clearing and transforming its sums. */
 const SHARE_WORTH = 12;
-/** A second one pays sooner: without it, two threads would each transform the same tiles. */
+/** The lower threshold for a second share: with only one, two threads would each transform the same tiles. */
 const SECOND_SHARE_WORTH = 2;
 
-/** Tasks are shares of the tiles by parts of both sides' channels. Only the shares affect the result. */
+/** Tasks split the tiles into shares, and the input and output channels. Only the shares affect rounding. */
 function searchFilterGradient(
   convolution: Convolution,
   { target, threads }: Machine,
@@ -184,5 +184,5 @@ function searchFilterGradient(
 
 export const planConvolution = remembering(searchConvolution);
 export const planFilterGradient = remembering(searchFilterGradient);
-/** Whether Winograd's method has the filter's sides and strides, and saves more than its transforms cost. */
+/** Whether Winograd's method supports the filter's size and strides, and beats the direct method. */
 export const winogradPays = remembering(beatsDirect);

@@ -33,10 +33,13 @@ export function strides({ size, channels }: Image): number[] {
 const stepOf = ({ sides, strides }: Tiling, axis: number, isInput: unknown): number =>
   sides[axis] * (isInput ? strides[axis] : 1);
 
-/** Larger images come from main memory, so each tile asks for its neighbour's voxels in good time. */
+/** Whether an image is too large for the cache, so that each tile should prefetch the next one's voxels. */
 export const isUncached = (image: Image): boolean => strides(image)[0] > 2 ** 21;
 
-/** A tile's first voxel, in the output or, with the zeros `before` each axis, in the input; and that voxel's offset in bytes. It may lie outside the image. */
+/**
+ * A tile's first voxel and its byte offset: in the output, or in the input if the padding `before` is given.
+ * The voxel may lie outside the image.
+ */
 export function locateTile(
   tiling: Tiling,
   tile: Int,
@@ -99,7 +102,7 @@ export function loadTile(load: TileLoad): void {
   const [, zStride, yStride, xStride] = strides(image);
   const { offset: tileOffset, ...corner } = locateTile(tiling, load.tile, image, load.before);
   const [width, step] = [matrices[2][0].length, stepOf(tiling, 2, load.before)];
-  // One masked address can then serve a whole line. It must not start before the memory does.
+  // If a line fits in the heap's leading zeros, one masked address serves it all. It must not be negative.
   const fitsZeros =
     Math.max(width + GROUP_CHANNELS / image.channels, load.before?.[2] ?? 0) * xStride <= ZERO_BYTES;
   inChannelGroups(load.channels, image.channels, (offset, channels) => {

@@ -9,7 +9,7 @@ export const TRANSFORM_SCRATCH_BYTES = 8 * spreadStride(8 * 8 * GROUP_CHANNELS *
 export interface Transform {
   /** For z, y and x. */
   readonly matrices: readonly Matrix[];
-  /** At most those of a group of channels. */
+  /** Vectors for each point: at most enough for `GROUP_CHANNELS` channels. */
   readonly vectors: number;
   readonly scratch: Int;
   /** How many lines along y and x are wanted, if not all. */

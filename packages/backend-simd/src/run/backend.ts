@@ -5,17 +5,17 @@ import { type Block, Store } from './store.js';
 
 type DataId = tf.TensorInfo['dataId'];
 
-/** The C library maps such an array on its own, so advice about its pages ends with it. */
+/** malloc gives an array this large its own mapping, so a huge-page hint ends when the array is freed. */
 const LARGE_BYTES = 2 ** 25;
 
 /** More would not stay in a core's cache anyway. */
 const MOST_OWN_SCRATCH_BYTES = 2 ** 22;
 
-/** tfjs's CPU backend, which supplies the cold operations, with tensors that can live on the shared heap. */
+/** tfjs's CPU backend, kept for the rarely used operations, with tensors that can live on the shared heap. */
 export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
   readonly store: Store;
-  /** The SURF descriptor computes on it too. */
+  /** The thread pool. The SURF descriptor uses it too. */
   pool: Pool;
   /** Least recently used first. */
   readonly executables = new Map<string, Executable>();
@@ -33,7 +33,7 @@ export class SimdBackend extends MathBackendCPU {
     target.preferLargePages?.(this.heap.buffer, heapBytes);
   }
 
-  /** Tensors stay as they are. */
+  /** Changes the number of threads or the target. Existing tensors stay valid. */
   async changePool(threads: number, target: Target): Promise<void> {
     const old = this.pool;
     if (old.threads === threads && old.target === target) return;
@@ -63,7 +63,7 @@ export class SimdBackend extends MathBackendCPU {
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
     const block = this.data.get(dataId) as Block;
-    // tfjs's `cast` leaves whole numbers under a float tensor.
+    // tfjs's `cast` to float32 only relabels a tensor, whose data may still be an Int32Array.
     const isRelabelled = dtype === 'float32' && block.values instanceof Int32Array;
     return isRelabelled ? this.blockOf(this.tensorOf(Float32Array.from(block.values!), shape)) : block;
   }
@@ -84,8 +84,8 @@ export class SimdBackend extends MathBackendCPU {
   }
 
   /**
-   * Lends `use` a rearranged form of `source`. One that is asked for twice is kept as long as its source:
-   * prediction reuses its weights, while training replaces them at every step.
+   * Calls `use` with a rearranged copy of `source`, such as packed weights. From the second request on, it is
+   * cached until `source` is disposed: prediction reuses weights, while training replaces them every step.
    */
   withDerived(source: tf.Tensor, key: string, make: () => Block, use: (block: Block) => void): void {
     key += this.pool.target.name;

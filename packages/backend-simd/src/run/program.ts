@@ -18,7 +18,7 @@ const MOST_EXECUTABLES = 1024;
 let lastId = 0;
 const identities = new WeakMap<object, object>();
 
-/** A function as part of a plan. Programs are told apart by their plans' JSON, which leaves functions out. */
+/** Gives a function in a plan an id. Programs are cached by the plan's JSON, which omits functions. */
 export function identify<Work extends object>(run: Work): { readonly run: Work } {
   if (!identities.has(run)) identities.set(run, { run, id: ++lastId });
   return identities.get(run) as { run: Work };
@@ -88,9 +88,9 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
 }
 
 /**
- * Defines a program by how it is emitted for a plan: plain data that becomes constants in the code.
- * Running it runs the code once for each task. Tasks must write apart, and the order of each sum must follow
- * from shapes alone, so that results do not depend on the number of threads.
+ * Defines a program. `emit` writes its code for a plan, which is plain data that is compiled in as constants.
+ * The code runs once for each task. Tasks must write to separate memory, and the order of each sum must
+ * depend only on shapes, so that results do not depend on the number of threads.
  */
 export function defineProgram<Plan, Args extends { [Name in keyof Args]: Argument }>(
   emit: (plan: Plan, emission: Emission<Args>) => void,

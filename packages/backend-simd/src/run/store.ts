@@ -30,7 +30,7 @@ export class Store {
   /** Brings all of `blocks` onto the heap together, and returns their addresses. */
   place(blocks: readonly Block[]): number[] {
     if (!this.tryToPlace(blocks)) {
-      // Those already there may be what splits the free space.
+      // The blocks already on the heap may be fragmenting it, so evict them all and try again.
       for (const block of [...this.addresses.keys()]) this.moveOut(block);
       if (!this.tryToPlace(blocks)) {
         const mib = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
