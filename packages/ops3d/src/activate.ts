@@ -4,7 +4,7 @@ import { checkNumbers } from './settings.js';
 import { checkFusedOptions, checkShape, checkTensor } from './shapes.js';
 import { withGradient } from './tape.js';
 
-/** What `activate` does. */
+/** The options of `activate`: the activation, and a residual to add first. */
 export interface ActivateOptions extends Activation {
   /** Added before the activation. It has the result's shape. */
   readonly residual?: tf.Tensor;

@@ -28,7 +28,7 @@ const update: Formula = ({ add, sub, mul, div, sqrt }, weight, gradient, oldMean
   return [sub(mul(kept, weight), change), mean, square];
 };
 
-/** One AdamW update, as PyTorch computes it. It returns new tensors and leaves the old ones to you. */
+/** One AdamW update, as PyTorch computes it. It returns new tensors and does not dispose the old ones. */
 export function adamStep(
   state: AdamState & { readonly gradient: tf.Tensor },
   options: AdamStepOptions,

@@ -19,7 +19,7 @@ export function mixAxis<T extends tf.Tensor>(
   return tf.reshape(mixed, x.shape.with(axis, matrix.starts.length - 1)) as T;
 }
 
-/** The same as an operation, whose gradient applies the transpose. */
+/** `mixAxis` with a gradient, which applies the transposed matrix. */
 export function applyAlongAxis<T extends tf.Tensor>(
   name: string,
   x: T,
@@ -88,7 +88,7 @@ export function filterAxis<T extends tf.Tensor>(
   return applyAlongAxis('filterAxis', x, evenRows(columns, weights, taps.length, length), axis);
 }
 
-/** The weights of neighbouring samples in their interpolating polynomial, `t` past the one before the middle. */
+/** Lagrange interpolation weights of the nearest samples, at a fraction `t` past the sample below. */
 const polynomialWeights = {
   linear: (t: number) => [1 - t, t],
   cubic: (t: number) => [
@@ -105,7 +105,7 @@ export interface InterpolateAxisOptions extends Pick<FilterAxisOptions, 'axis'> 
   readonly method?: 'linear' | 'cubic';
 }
 
-/** Reads one axis at continuous indices. Indices beyond its ends are clamped. */
+/** Interpolates `x` along one axis at continuous indices. Indices beyond the ends are clamped. */
 export function interpolateAxis<T extends tf.Tensor>(
   x: T,
   positions: ArrayLike<number>,

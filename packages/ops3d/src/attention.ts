@@ -9,7 +9,7 @@ import { withGradient } from './tape.js';
 const run = (formula: Formula, ...operands: tf.Tensor[]): tf.Tensor =>
   evaluateFormula({ formula, operands })[0];
 
-/** The normal distribution's tail beyond |x|, and its bell. Abramowitz and Stegun's 7.1.26, good to 10⁻⁷. */
+/** The normal tail probability beyond |x|, and exp(−x²/2). Abramowitz and Stegun 7.1.26, good to 10⁻⁷. */
 const tailAndBell: Formula = ({ abs, add, constant, div, exp, mul }, x) => {
   const t = div(constant(1), add(constant(1), mul(abs(x), constant(0.3275911 * Math.SQRT1_2))));
   const series = [1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592].reduce(
@@ -70,7 +70,7 @@ export interface BatchedProductOptions {
   readonly transposeB?: boolean;
 }
 
-/** The product of each matrix of [..., rows, depth] with its own of [..., depth, columns]. */
+/** Batched matrix product: [..., rows, depth] times [..., depth, columns], with equal batch axes. */
 export function batchedProduct(a: tf.Tensor, b: tf.Tensor, options: BatchedProductOptions = {}): tf.Tensor {
   checkTensor("batchedProduct's first operand", a);
   checkFusedOptions(options);
@@ -90,9 +90,10 @@ export function batchedProduct(a: tf.Tensor, b: tf.Tensor, options: BatchedProdu
 }
 
 /**
- * Scaled dot-product attention within each window, from [windows, tokens, 3, heads, depth] of queries, keys and values
- * to [windows, tokens, heads, depth]. `bias`, of [heads, keys, queries], is added to the scores. Tokens whose whole
- * numbers in `groups`, of [windows, tokens], differ get 100 less. No score is kept for the gradient.
+ * Scaled dot-product attention within each window, from queries, keys and values of
+ * [windows, tokens, 3, heads, depth] to [windows, tokens, heads, depth]. `bias`, of [heads, keys, queries],
+ * is added to the scores. `groups`, integer labels of [windows, tokens], is a mask: the score of two tokens
+ * with different labels is lowered by 100. The gradient recomputes the scores, so none is stored.
  */
 export function selfAttention(qkv: tf.Tensor, bias: tf.Tensor, groups?: tf.Tensor): tf.Tensor {
   checkShape("selfAttention's input", qkv, ['windows', 'tokens', 3, 'heads', 'depth']);

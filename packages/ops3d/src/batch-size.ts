@@ -2,12 +2,12 @@ import * as tf from '@tensorflow/tfjs-core';
 import { activeBackendName } from './kernels/kernel.js';
 import { checkNumbers } from './settings.js';
 
-/** A backend that needs much work at once to be fast says how large it likes a tensor. */
+/** Implemented by a backend that is fast only on large batches: its preferred values per tensor. */
 export interface Batching {
   readonly preferredValues?: number;
 }
 
-/** How many items to compute at once, if each takes `values` in the largest tensor. On a CPU, 1. */
+/** The active backend's preferred batch size, if an item's largest tensor has `values` values. 1 on a CPU. */
 export function preferredBatchSize(values: number): number {
   checkNumbers({ values }, { least: 1 });
   activeBackendName();

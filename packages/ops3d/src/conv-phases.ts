@@ -20,7 +20,7 @@ export const convolvePhases = defineKernel('Ops3dConvolvePhases', ({ x, phases }
   interleave3d(phases.map(({ filter, padding }) => conv3d(x, filter, { padding }))),
 );
 
-/** Eight convolutions of one input, interleaved. A backend may run them as one. */
+/** Runs eight convolutions of one input and interleaves them, doubling each side. A backend may fuse them. */
 export function conv3dPhases(args: PhasesArgs): tf.Tensor {
   checkList(args?.phases, 'phases');
   checkVolumes("conv3dPhases's input", args.x);

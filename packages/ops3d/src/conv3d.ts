@@ -20,13 +20,14 @@ import { type PerAxis, eachAxis } from './settings.js';
 import { channelsOf, checkFusedOptions, checkShape, checkVolumes } from './shapes.js';
 import { isRecording, withGradient } from './tape.js';
 
-/** How `conv3d` lays its filter, and what follows: the bias, the norm, the residual and the activation. */
+/** The stride and padding of `conv3d`, and what follows it, in order: bias, norm, residual and activation. */
 export interface Conv3dOptions extends ActivateOptions {
   /** Default 1. */
   readonly stride?: PerAxis;
   /**
-   * `same` (the default) adds (side − 1) / 2 zeros at each end whatever the stride, as PyTorch's networks do, with
-   * the odd one after. `valid` adds none. Or give each axis's zeros, or each end's.
+   * `same` (the default) adds (side − 1) / 2 zeros at each end whatever the stride, as PyTorch's networks do;
+   * an even filter gets the extra zero at the far end. `valid` adds none. Or give the number of zeros: one
+   * for all axes, or a number or a [before, after] pair for each of z, y and x.
    */
   readonly padding?: 'same' | 'valid' | PerAxis | Padding;
   readonly bias?: tf.Tensor;
@@ -120,7 +121,7 @@ export function conv3d(
   });
 }
 
-/** A transposed convolution whose strides are the sides of its filter, of [z, y, x, out, in]. */
+/** A transposed convolution whose stride equals its kernel size. The filter is [z, y, x, out, in]. */
 export function upConv3d(
   x: tf.Tensor,
   filter: tf.Tensor,

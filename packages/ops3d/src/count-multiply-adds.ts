@@ -6,7 +6,7 @@ export function tally(multiplyAdds: number): void {
   total += multiplyAdds;
 }
 
-/** For a fused operation, whose portable form would count its parts again. */
+/** Counts a fused operation as `countOf(result)`, in place of whatever its inner operations counted. */
 export function tallied<Result>(operation: () => Result, countOf: (result: Result) => number): Result {
   const before = total;
   const result = operation();
@@ -15,8 +15,8 @@ export function tallied<Result>(operation: () => Result, countOf: (result: Resul
 }
 
 /**
- * Runs `work`, and gives the multiply-adds of this package's forward convolutions and linear layers meanwhile,
- * counted as if each were computed plainly.
+ * Runs `work`, and returns the multiply-adds of the forward convolutions and linear layers that this package
+ * ran meanwhile. Each is counted as for the direct method, whichever the backend used.
  */
 export async function countMultiplyAdds(work: () => unknown): Promise<number> {
   if (typeof work !== 'function') throw wrongArgument(work, 'the work', 'a function');

@@ -13,7 +13,7 @@ export interface LinearOptions {
   readonly residual?: tf.Tensor;
 }
 
-/** Maps the last axis through a weight of [in, out]. On volumes this is a 1×1×1 convolution. */
+/** A dense layer on the last axis, with a weight of [in, out]. On volumes this is a 1×1×1 convolution. */
 export function linear<T extends tf.Tensor>(x: T, weight: tf.Tensor, options: LinearOptions = {}): T {
   checkTensor("linear's input", x);
   checkShape("linear's weight", weight, [channelsOf(x), 'out']);

@@ -9,7 +9,7 @@ import { checkNumbers } from './settings.js';
 import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { untaped, withGradient } from './tape.js';
 
-/** The learned values and the setting of a normalisation. */
+/** A normalisation layer's learned scale and offset, and its epsilon. */
 export interface Norm {
   /** One value for each channel. Default 1. */
   readonly scale?: tf.Tensor;
@@ -22,7 +22,7 @@ export interface Norm {
 /** A normalisation, and the activation after it. */
 export interface NormOptions extends Norm, Activation {}
 
-/** Checks a normalisation of so many channels, and gives its scale and offset. */
+/** Validates a normalisation's options, and returns its scale and offset with the defaults filled in. */
 export function affineOf(options: NormOptions, channels: number, groups = 1): tf.Tensor[] {
   checkOptions(options, '{ scale, offset, epsilon }');
   checkNumbers({ epsilon: options.epsilon });
@@ -36,7 +36,7 @@ export function affineOf(options: NormOptions, channels: number, groups = 1): tf
   return [scale, offset];
 }
 
-// Each of these stands for several operations on one value a channel, which a GPU would launch one by one.
+// Formulas, since a GPU would launch each of these small per-channel operations separately.
 const gainOf: Formula = ({ add, constant, div, mul, sqrt }, variance, epsilon, scale) => {
   const inverse = div(constant(1), sqrt(add(variance, epsilon)));
   return [inverse, mul(scale, inverse)];
@@ -74,7 +74,7 @@ const formulasFor = byActivation(({ apply, gradient }) => {
   };
 });
 
-/** Normalises a tensor that has no other use by its known moments, in its own memory. It has no gradient. */
+/** Normalises `x` by the given mean and variance, with no gradient. `x` may be overwritten. */
 export function normaliseOver(
   [x, mean, variance]: readonly tf.Tensor[],
   options: Norm & ActivateOptions,
@@ -149,12 +149,12 @@ export function batchNorm<T extends tf.Tensor>(x: T, options: NormOptions): Norm
   return normalise(x, options, 'batch');
 }
 
-/** Normalises each channel (the last axis) of each sample (the first) by its own statistics. */
+/** Instance normalisation: each channel (the last axis) of each sample (the first) by its own statistics. */
 export function instanceNorm<T extends tf.Tensor>(x: T, options: NormOptions): T {
   return tf.tidy(() => normalise(x, options, 'sample').output);
 }
 
-/** Normalises each of a sample's `groups` of neighbouring channels by its own statistics. Default: one group. */
+/** Group normalisation, over `groups` groups of adjacent channels in each sample. Default: one group. */
 export function groupNorm<T extends tf.Tensor>(x: T, options: NormOptions & { readonly groups?: number }): T {
   return tf.tidy(() => normalise(x, options, 'sample', options?.groups ?? 1).output);
 }

@@ -20,7 +20,7 @@ export function volumeToTensor(volume: Volume | LabelMap): tf.Tensor4D {
   return upload({ values: data, shape: [size[2], size[1], size[0], 1] }) as tf.Tensor4D;
 }
 
-/** A variable for each named array. You dispose them. */
+/** Creates a `tf.Variable` for each named array. You dispose them. */
 export function createVariables(
   weights: Readonly<Record<string, { readonly shape: readonly number[]; readonly data: Float32Array }>>,
 ): Record<string, tf.Variable> {

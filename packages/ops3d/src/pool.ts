@@ -8,7 +8,7 @@ import { type PerAxis, eachAxis } from './settings.js';
 import { checkShape, checkVolumes } from './shapes.js';
 import { withGradient } from './tape.js';
 
-/** Each voxel of a block is an operand of one formula. */
+/** Limited because each voxel of a block becomes a separate operand of one formula. */
 const MOST_BLOCK_VOXELS = 64;
 
 function blockOf(name: string, sides: PerAxis): Block {
@@ -20,7 +20,7 @@ function blockOf(name: string, sides: PerAxis): Block {
 const repeated = (x: tf.Tensor, block: Block): tf.Tensor =>
   interleave({ phases: Array<tf.Tensor>(voxelsIn(block)).fill(x), block });
 
-/** The maximum of each block of [batch, z, y, x, channels]. Planes left over at the end are dropped. */
+/** Max pooling of [batch, z, y, x, channels], with the window as stride. Leftover planes are dropped. */
 export function maxPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
   const block = blockOf("maxPool3d's window", window);
   checkVolumes("maxPool3d's input", x, block);
@@ -31,7 +31,7 @@ export function maxPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
   }));
 }
 
-/** The mean of each block of [batch, z, y, x, channels]. Planes left over at the end are dropped. */
+/** Average pooling of [batch, z, y, x, channels], with the window as stride. Leftover planes are dropped. */
 export function avgPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
   const block = blockOf("avgPool3d's window", window);
   checkVolumes("avgPool3d's input", x, block);
@@ -41,7 +41,7 @@ export function avgPool3d(x: tf.Tensor, window: PerAxis = 2): tf.Tensor5D {
   }));
 }
 
-/** Enlarges each side of [batch, z, y, x, channels] by repeating voxels. */
+/** Nearest-neighbour upsampling of [batch, z, y, x, channels] by a whole factor. Default 2. */
 export function upsample3d(x: tf.Tensor, factor: PerAxis = 2): tf.Tensor5D {
   const block = blockOf("upsample3d's factor", factor);
   checkVolumes("upsample3d's input", x);
@@ -51,7 +51,7 @@ export function upsample3d(x: tf.Tensor, factor: PerAxis = 2): tf.Tensor5D {
   }));
 }
 
-/** Doubles each side: each of eight volumes fills one place in every 2×2×2 block, x fastest. */
+/** Interleaves eight volumes, doubling each side: each fills one position of every 2×2×2 block, x fastest. */
 export function interleave3d(phases: readonly tf.Tensor[]): tf.Tensor5D {
   checkList(phases, "interleave3d's input");
   if (phases.length !== 8)

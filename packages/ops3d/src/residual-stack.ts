@@ -13,7 +13,7 @@ export interface DenseLayer {
   readonly bias: tf.Tensor;
 }
 
-/** Each layer applies ReLU to its input. A block adds the result of its two layers to its input. */
+/** The layers of a residual MLP: pairs with a skip connection, then the output. ReLU precedes each layer. */
 export interface StackLayers {
   readonly blocks: readonly (readonly [DenseLayer, DenseLayer])[];
   readonly output: DenseLayer;
@@ -22,7 +22,7 @@ export interface StackLayers {
 const apply = (x: tf.Tensor2D, { weight, bias }: DenseLayer, options?: LinearOptions): tf.Tensor2D =>
   linear(x, weight, { bias, reluInput: true, ...options });
 
-/** Residual blocks in a row. `inputOf` gives each block's input, from the result of the block before it. */
+/** Runs a residual MLP. `inputOf` gives each block's input, from the previous block's result. */
 export function residualStack(
   inputOf: (block: number, previous?: tf.Tensor2D) => tf.Tensor2D,
   layers: StackLayers,
@@ -62,7 +62,10 @@ export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }:
   ),
 );
 
-/** A residual stack that adds a grid's value at each position before each block. A backend may run it as one pass. */
+/**
+ * Decodes feature grids at `positions` with a residual MLP, giving [count, outputs]. Before each block, it
+ * adds that block's grid, sampled trilinearly. A backend may run it as one pass.
+ */
 export function decodeGrids(args: DecodeArgs): tf.Tensor {
   checkList(args?.grids, 'grids');
   checkShape('the list of positions', args.positions, ['count', 3]);

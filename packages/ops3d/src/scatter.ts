@@ -75,7 +75,7 @@ export function scatterMax(features: tf.Tensor, grouping: Grouping): tf.Tensor2D
   });
 }
 
-/** The same groups, numbered without the empty cells, which are most of a fine grid. */
+/** Drops a grouping's empty cells, which are most of a fine grid, and renumbers the rest in order. */
 export function withoutEmptyCells(grouping: Grouping): Grouping {
   const { pointsOfCell } = checked(grouping);
   const starts = pointsOfCell.starts.filter((start, cell, all) => cell === 0 || start > all[cell - 1]);

@@ -33,7 +33,7 @@ export function checkPoint(point: WorldPoint, name: string): void {
 /** One number for all of a tensor's spatial axes, or one for each of z, y and x. */
 export type PerAxis = number | readonly number[];
 
-/** Refuses what is not one or three whole numbers from `least` up. */
+/** Expands a `PerAxis` to [z, y, x]. Throws unless each is a whole number of at least `least`. */
 export function eachAxis(name: string, value: PerAxis, least = 1): number[] {
   const values = typeof value === 'number' ? [value, value, value] : value;
   if (!Array.isArray(values) || values.length !== 3) throw wrongArgument(value, name, 'one number, or three');

@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import { TomokitError } from '@tomokit/volume';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
-/** Throws unless `tensor` is one whose values can be read. */
+/** Throws unless `tensor` is a `tf.Tensor` that has not been disposed. */
 export function checkTensor(what: string, tensor: tf.Tensor): void {
   if (!(tensor instanceof tf.Tensor))
     throw wrongArgument(tensor, what, 'a tf.Tensor', {
@@ -11,7 +11,7 @@ export function checkTensor(what: string, tensor: tf.Tensor): void {
   if (tensor.isDisposed) throw new TomokitError('bad-argument', `${what} was disposed`);
 }
 
-/** A bias passed in place of `{ bias }` is an object too, and would be left out of the sum. */
+/** Also refuses a tensor passed in place of `{ bias }`, which would otherwise be silently ignored. */
 export function checkFusedOptions(options: object): void {
   if (options instanceof tf.Tensor) throw wrongArgument(options, 'the options', 'an object such as { bias }');
   checkOptions(options, '{ bias }');

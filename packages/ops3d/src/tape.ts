@@ -10,7 +10,7 @@ type TapeNode = ReturnType<typeof tf.engine>['state']['activeTape'][number];
 
 interface Differentiable<Value extends tf.Tensor> {
   readonly value: Value;
-  /** What `backward` needs. It must use its own copies: these may be disposed by then. */
+  /** The tensors that `backward` needs. It must use the copies passed to it, as these may be disposed. */
   readonly saved?: readonly tf.Tensor[];
   /** For each input in order, a function that gives its gradient. */
   readonly backward: (dy: tf.Tensor, saved: tf.Tensor[]) => (() => tf.Tensor)[];
@@ -21,7 +21,7 @@ export function isRecording(): boolean {
   return state.gradientDepth > 0 && state.kernelDepth === 0;
 }
 
-/** For a kernel whose portable form is made of operations: that form has a gradient, and a backend's has none. */
+/** Runs a kernel's portable version while gradients are recorded, as the fused one has no gradient. */
 export function fusedUnlessRecording<Args, Result extends tf.Tensor>(
   kernel: Kernel<Args, Result>,
   args: Args,
@@ -40,7 +40,7 @@ export function untaped<Result extends tf.TensorContainer>(work: () => Result): 
   }
 }
 
-/** Runs `forward` as one operation on `inputs`, of which the undefined ones are absent options. */
+/** Runs `forward` and records it on the tape as one operation on `inputs`. Undefined inputs are skipped. */
 export function withGradient<Value extends tf.Tensor>(
   name: string,
   inputs: readonly (tf.Tensor | undefined)[],

@@ -15,8 +15,8 @@ function checkSampling(grid: tf.Tensor, options: { outside: Outside }): void {
 }
 
 /**
- * Reads a grid of [z, y, x, channels] at `positions` of [count, 3]: continuous voxel indices, in the order
- * x, y, z. `residual` is added to the result. No gradient flows to the positions.
+ * Interpolates a grid of [z, y, x, channels] trilinearly at `positions` of [count, 3]: continuous voxel
+ * indices, in the order x, y, z. `residual` is added to the result. No gradient flows to the positions.
  */
 export function sampleTrilinear(
   grid: tf.Tensor,
@@ -46,7 +46,7 @@ export interface ResampleOptions {
   readonly outside: Outside;
 }
 
-/** A product of affines leaves rounding where zeros belong. This much moves no voxel by what a float32 shows. */
+/** Whether an affine only scales and shifts each axis. Smaller off-diagonal terms are rounding error. */
 const keepsAxes = (affine: Affine): boolean => [1, 2, 4, 6, 8, 9].every((i) => Math.abs(affine[i]) < 1e-10);
 
 /** Three passes with two samples each cost far less than one with eight. */
@@ -65,7 +65,7 @@ function resampleAxisByAxis(grid: tf.Tensor, { affine, size }: ResampleOptions):
     }, grid) as tf.Tensor4D;
 }
 
-/** Reads a grid of [z, y, x, channels] trilinearly onto another. */
+/** Resamples a grid of [z, y, x, channels] through an affine, with trilinear interpolation. */
 export function resampleAffine(grid: tf.Tensor, options: ResampleOptions): tf.Tensor4D {
   checkSampling(grid, options);
   const { affine, size, outside } = options;

@@ -30,7 +30,7 @@ function rectifierOf(slope: number): Rectifier {
   };
 }
 
-/** Makes formulas once for each activation, since a backend knows a formula by its identity. */
+/** Caches the formulas for each activation, since backends cache compiled code by a formula's identity. */
 export function byActivation<Name extends string>(
   make: (rectifier: Rectifier) => Record<Name, Formula>,
 ): (activation: Activation) => Record<Name, Formula> {
@@ -52,7 +52,7 @@ const formulasFor = byActivation(({ apply, gradient }) => ({
   gradient: (math, dy, y) => [gradient(math, dy, y)],
 }));
 
-/** The activation of a sum of terms. With `overwrite`, it may take the first one's memory. */
+/** The activation of a sum of terms. With `overwrite`, the result may reuse the first term's memory. */
 export function activated(
   terms: readonly (tf.Tensor | undefined)[],
   activation: Activation,
@@ -63,7 +63,7 @@ export function activated(
   return evaluateFormula({ formula: formulasFor(activation).output, operands, overwrite })[0];
 }
 
-/** The gradient before an activation, from that after it and its output. */
+/** Backpropagates `dy` through an activation whose output was `y`. */
 export const throughActivation = (dy: tf.Tensor, y: tf.Tensor, activation: Activation): tf.Tensor =>
   activates(activation)
     ? evaluateFormula({ formula: formulasFor(activation).gradient, operands: [dy, y] })[0]

@@ -8,11 +8,11 @@ export interface WindowedArgs {
   readonly x: tf.Tensor;
   /** The axes along which `x` is read backwards. */
   readonly mirrored: readonly number[];
-  /** The sample, and the corner of a box in it once it is mirrored. */
+  /** [sample, z, y, x]: the index in the batch, and the box's first corner after mirroring. */
   readonly begin: readonly number[];
-  /** Of [z, 1, 1, 1], [y, 1, 1] and [x, 1]: their lengths are the box's sides. */
+  /** The blending weights along each axis, as [z, 1, 1, 1], [y, 1, 1] and [x, 1]. They set the box's size. */
   readonly weights: readonly tf.Tensor[];
-  /** It has no further use, so the result may take its memory. */
+  /** The sum so far. It may be overwritten, so don't read it afterwards. */
   readonly sum?: tf.Tensor;
 }
 

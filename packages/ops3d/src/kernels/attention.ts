@@ -20,16 +20,16 @@ export interface AttentionGradientArgs extends AttentionArgs {
   readonly dy: tf.Tensor;
 }
 
-/** Windows are taken some at a time, since their scores are far larger than they are. */
+/** Limits the windows processed at once, since the scores take far more memory than the inputs. */
 const scoresAtOnce = 2 ** 22;
 
 interface Part {
-  /** These are [windows × heads, tokens, depth], and `weights` is [windows × heads, queries, keys]. `q` is scaled. */
+  /** Scaled `q`, `k`, `v`: [windows × heads, tokens, depth]. `weights`: [windows × heads, queries, keys]. */
   readonly q: tf.Tensor;
   readonly k: tf.Tensor;
   readonly v: tf.Tensor;
   readonly weights: tf.Tensor;
-  /** From and to [windows, tokens, heads, depth]. The first takes all windows, and gives the part's. */
+  /** From [windows, tokens, heads, depth] to this part's windows in `q`'s layout. `byToken` goes back. */
   readonly byHead: (x: tf.Tensor) => tf.Tensor;
   readonly byToken: (x: tf.Tensor) => tf.Tensor;
 }

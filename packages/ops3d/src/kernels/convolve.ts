@@ -5,14 +5,14 @@ import { defineKernel } from './kernel.js';
 import { type Padding, padded, resized } from './pad.js';
 import { asRows } from './product.js';
 
-/** Where a filter is laid on its input. Each list is for z, y and x. */
+/** A convolution's padding and strides. Each list is for z, y and x. */
 export interface Placing {
   readonly padding: Padding;
   /** Default 1. */
   readonly strides?: readonly number[];
 }
 
-/** A filter's sides. */
+/** A filter's kernel size, as z, y, x. */
 export const tapsOf = ({ shape }: tf.Tensor): number[] => shape.slice(0, 3);
 
 /** Whether a filter skips voxels along any axis. */
@@ -22,7 +22,7 @@ export const isStrided = ({ strides }: Placing): boolean => !!strides?.some((str
 export const suitsWinograd = (taps: readonly number[], placing: Placing): boolean =>
   !isStrided(placing) && [2, 3].some((side) => taps.every((length) => length === side));
 
-/** At stride 1, the padding with which an output's gradient, convolved, has the input's size. */
+/** The padding for the convolution that turns an output gradient into the input gradient, at stride 1. */
 export const adjointPadding = (padding: Padding, taps: readonly number[]): Padding =>
   padding.map(([before, after], axis) => [taps[axis] - 1 - before, taps[axis] - 1 - after]);
 
@@ -36,7 +36,7 @@ export const convolvedSize = ({ shape }: tf.Tensor, taps: readonly number[], pla
 const upTo = (count: number): number[] => [...Array(count).keys()];
 const unpadded: Padding = upTo(3).map(() => [0, 0]);
 
-/** A strided convolution is one at stride 1, once each block of strides is a voxel, in the input and the filter. */
+/** Reduces a strided convolution to stride 1, by space-to-depth on both the input and the filter. */
 function inBlocks(size: readonly number[], taps: readonly number[], placing: Placing) {
   const block = placing.strides!;
   const blockTaps = taps.map((length, axis) => Math.ceil(length / block[axis]));
@@ -103,11 +103,11 @@ export const convolve = defineKernel('Ops3dConvolve', function direct(args: Conv
   return tf.reshape(result, [inputs[0].shape[0], -1, ...y.shape.slice(1)]);
 });
 
-/** The arguments of `convolveInputGradient`. The placing is that of the forward pass. */
+/** The arguments of `convolveInputGradient`. The padding and strides are those of the forward pass. */
 export interface InputGradientArgs extends Placing {
   readonly dy: tf.Tensor;
   readonly filter: tf.Tensor;
-  /** The input's, as z, y, x. */
+  /** The input's size, as z, y, x. */
   readonly size: readonly number[];
   /** The run of input channels whose gradient is wanted. */
   readonly firstChannel: number;

@@ -19,7 +19,7 @@ export interface Arithmetic<Value> {
   readonly gate: (a: Value, condition: Value) => Value;
 }
 
-/** Elementwise arithmetic, written once, that a backend may run as a single pass. Define each as a constant. */
+/** Elementwise arithmetic that a backend may fuse. Define each once: compiled code is cached by identity. */
 export type Formula = <Value>(math: Arithmetic<Value>, ...operands: Value[]) => Value[];
 
 /** The arguments of `evaluateFormula`. */
@@ -29,7 +29,7 @@ export interface FormulaArgs {
   readonly operands: readonly tf.Tensor[];
   /** Sums each result over the last axis but one, which is kept with length 1. */
   readonly sumRows?: boolean;
-  /** The first operand has the first result's shape and no further use, so the result may take its memory. */
+  /** Lets the first result overwrite the first operand, which must have its shape and not be used again. */
   readonly overwrite?: boolean;
 }
 
@@ -51,11 +51,11 @@ export const onTensors: Arithmetic<tf.Tensor> = {
 
 const idle = Object.fromEntries(Object.keys(onTensors).map((name) => [name, () => 0]));
 
-/** By a dry run, with arithmetic that does nothing. */
+/** Counts a formula's results by running it on dummy values. */
 export const countResults = (formula: (math: Arithmetic<number>) => number[]): number =>
   formula(idle as unknown as Arithmetic<number>).length;
 
-/** Stock backends add one float32 after another, which loses three digits over a large volume. */
+/** Sums in two stages: tfjs's backends add float32s in sequence, losing three digits over a large volume. */
 function sumInRuns(x: tf.Tensor): tf.Tensor {
   const [rows, columns] = x.shape.slice(-2);
   let run = rows > 1024 ? Math.ceil(Math.sqrt(rows)) : 1;
@@ -64,7 +64,7 @@ function sumInRuns(x: tf.Tensor): tf.Tensor {
   return tf.sum(tf.reshape(partial, x.shape.with(-2, -1)), -2, true);
 }
 
-/** Every result of the formula must depend on an operand of the full shape. */
+/** Evaluates a formula on tensors. Every result must depend on an operand of the full broadcast shape. */
 export const evaluateFormula = defineKernel('Ops3dFormula', ({ formula, operands, sumRows }: FormulaArgs) =>
   formula(onTensors, ...operands).map((result) => (sumRows ? sumInRuns(result) : result)),
 );

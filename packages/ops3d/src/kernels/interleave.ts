@@ -14,7 +14,7 @@ export const coarseShape = (shape: readonly number[], block: Block): number[] =>
 export const fineShape = (shape: readonly number[], block: Block): number[] =>
   shape.map((length, axis) => length * (block[axis - 1] ?? 1));
 
-/** Makes each block one voxel, with the channels of all its places. The sides must be whole blocks. */
+/** Space-to-depth: each block's voxels become the channels of one voxel. The sides must be whole blocks. */
 export function foldBlocks(fine: tf.Tensor, block: Block): tf.Tensor {
   const [batch, depth, height, width, channels] = coarseShape(fine.shape, block);
   const blocks = tf.reshape(fine, [-1, block[0], height, block[1], width, block[2] * channels]);
@@ -28,7 +28,7 @@ export function unfoldBlocks(coarse: tf.Tensor, block: Block): tf.Tensor {
   return tf.reshape(tf.transpose(blocks, [0, 3, 1, 4, 2, 5]), fineShape(coarse.shape, block).with(4, -1));
 }
 
-/** Each phase fills one place in every block. */
+/** Interleaves the `phases`: each supplies the voxel at one position of every block. */
 export const interleave = defineKernel(
   'Ops3dInterleave',
   ({ phases, block }: { phases: readonly tf.Tensor[]; block: Block }) =>

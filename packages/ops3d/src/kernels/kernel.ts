@@ -4,7 +4,7 @@ import { TomokitError } from '@tomokit/volume';
 /** What a kernel gives. */
 export type Output = tf.Tensor | tf.Tensor[];
 
-/** A step without a gradient of its own. A backend may supply a faster form under its name. */
+/** A computation with no gradient of its own. A backend may register a faster version under `kernelName`. */
 export interface Kernel<Args, Result extends Output> {
   (args: Args): Result;
   readonly kernelName: string;
@@ -37,7 +37,7 @@ export function defineKernel<Args, Result extends Output = tf.Tensor>(
   return Object.assign(run, { kernelName, portable });
 }
 
-/** Gives a backend its own form of a kernel, which returns `undefined` for what it leaves to the portable one. */
+/** Registers a backend's version of a kernel. If `fast` returns `undefined`, the portable version runs. */
 export function accelerate<Args, Result extends Output>(
   { kernelName, portable }: Kernel<Args, Result>,
   backendName: string,

@@ -43,7 +43,7 @@ function sumByScatter(x: tf.Tensor, matrix: SparseMatrix): tf.Tensor {
   ]);
 }
 
-/** tfjs has no scatter-max: each entry takes in ever more of those after it in its row. */
+/** tfjs has no scatter-max, so each entry takes the maximum with the one 1, 2, 4… places on in its row. */
 function maxByDoubling(x: tf.Tensor, matrix: SparseMatrix): tf.Tensor {
   const { starts } = matrix;
   const rows = rowOfEachEntry(matrix);
@@ -63,7 +63,7 @@ function maxByDoubling(x: tf.Tensor, matrix: SparseMatrix): tf.Tensor {
   );
 }
 
-/** Applies a sparse matrix along the middle axis. Filters, resizing, gathers and scatters are all this. */
+/** Applies a sparse matrix along the middle axis. Filters, resizing, gathers and scatters are built on it. */
 export const mix = defineKernel('Ops3dMix', ({ x, matrix, reduction }: MixArgs) => {
   const [outer, length, inner] = x.shape;
   const rows = matrix.starts.length - 1;

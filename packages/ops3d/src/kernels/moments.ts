@@ -8,7 +8,7 @@ const deviations: Formula = ({ sub, mul }, x, mean) => {
   return [deviation, mul(deviation, deviation)];
 };
 
-// This stands for several operations on one value a channel, which a GPU would launch one by one.
+// One formula, since a GPU would launch each of these small per-channel operations separately.
 const statistics: Formula = ({ add, div, mul, relu, sub }, roughMean, total, squares, rows) => {
   const error = div(total, rows);
   return [add(roughMean, error), relu(sub(div(squares, rows), mul(error, error)))];
@@ -23,7 +23,7 @@ export function groupMeans(values: tf.Tensor, groups: number): tf.Tensor {
   return tf.reshape(tf.broadcastTo(tf.mean(grouped, 2, true), grouped.shape), values.shape);
 }
 
-/** So many rows give a mean that is near enough to sum the squares round, without losing digits. */
+/** Rows for a rough mean. Summing squared deviations from it avoids cancellation in the variance. */
 const SAMPLED_ROWS = 4096;
 
 /** The mean and the biased variance of each group of channels of [sets, rows, channels], in one pass. */
@@ -36,7 +36,7 @@ export function momentsOf(x: tf.Tensor, groups: number): tf.Tensor[] {
   return evaluateFormula({ formula: statistics, operands });
 }
 
-/** A convolution's output, then its mean and biased variance as [batch, 1, channels]. A backend may sum as it goes. */
+/** A convolution's output, then its mean and biased variance as [batch, 1, channels], for fusing. */
 export const convolveWithMoments = defineKernel('Ops3dConvolveWithMoments', (args: ConvolveArgs) => {
   const y = convolve(args);
   const channels = y.shape[4]!;

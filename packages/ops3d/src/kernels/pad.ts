@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs-core';
 /** The zeros before and after z, y and x. A negative number leaves voxels out instead. */
 export type Padding = readonly (readonly [before: number, after: number])[];
 
-/** A batch of volumes with this padding. */
+/** Pads a batch of volumes with zeros, and crops it where the padding is negative. */
 export function padded(x: tf.Tensor, padding: Padding): tf.Tensor {
   const zeros = padding.map(([before, after]): [number, number] => [Math.max(before, 0), Math.max(after, 0)]);
   const grown = zeros.flat().some(Boolean) ? tf.pad(x, [[0, 0], ...zeros, [0, 0]]) : x;

@@ -16,7 +16,7 @@ export interface ProductArgs {
   readonly mask?: tf.Tensor;
 }
 
-/** The kernel of `linear`: a matrix product, with what comes before and after it. */
+/** The kernel of `linear`: a matrix product, with an optional input ReLU, bias, residual and mask. */
 export const product = defineKernel('Ops3dProduct', (args: ProductArgs) => {
   const { x, weight, bias, residual, mask } = args;
   // The stock wasm backend is ten times slower when matMul does the transposing.
@@ -44,6 +44,6 @@ export function asRows(x: tf.Tensor): tf.Tensor2D {
   return tf.reshape(x, [-1, x.shape[x.rank - 1]]);
 }
 
-/** The sum of each row of [rows, channels], times `factor`, as [rows, 1]. As a product it fills the vectors. */
+/** The sum of each row of [rows, channels], times `factor`, as [rows, 1]. A product vectorises well. */
 export const channelSums = (x: tf.Tensor, factor = 1): tf.Tensor =>
   product({ x, weight: tf.fill([x.shape[1]!, 1], factor, 'float32') });

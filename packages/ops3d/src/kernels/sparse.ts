@@ -1,4 +1,4 @@
-/** A sparse matrix, row by row: row `r` owns the entries from `starts[r]` up to `starts[r + 1]`. */
+/** A sparse matrix in CSR form: row `r` has the entries from `starts[r]` up to `starts[r + 1]`. */
 export interface SparseMatrix {
   readonly columnCount: number;
   readonly starts: Int32Array;

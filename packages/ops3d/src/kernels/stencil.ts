@@ -5,7 +5,7 @@ import { defineKernel } from './kernel.js';
 /** An input's value at a voxel's neighbour. Each step is −1, 0 or 1. */
 export type Neighbours<Value> = (x: number, y: number, z: number) => Value;
 
-/** Arithmetic on each voxel and its neighbours, which a backend may run as one pass. Define each as a constant. */
+/** Arithmetic on each voxel and its neighbours, which a backend may fuse. Define each only once. */
 export type Stencil = <Value>(
   math: Arithmetic<Value>,
   inputs: Neighbours<Value>[],
@@ -15,14 +15,14 @@ export type Stencil = <Value>(
 /** The arguments of `evaluateStencil`. */
 export interface StencilArgs {
   readonly stencil: Stencil;
-  /** Each of [batch, z, y, x]. Beyond a face, that face repeats. */
+  /** Each of [batch, z, y, x]. Beyond the border, the edge voxels repeat. */
   readonly inputs: readonly tf.Tensor[];
   readonly parameters?: readonly number[];
   /** Voxels to leave out at each face. */
   readonly rim?: number;
 }
 
-/** Every step of the arithmetic makes a tensor, so they are kept small. */
+/** Each arithmetic step allocates a tensor, so the volume is processed in chunks of this size. */
 const CHUNK_VOXELS = 2 ** 16;
 
 function repeatFaces(x: tf.Tensor): tf.Tensor {
@@ -33,7 +33,7 @@ function repeatFaces(x: tf.Tensor): tf.Tensor {
   }, x);
 }
 
-/** Gives [batch, z, y, x, results]. Every result must depend on an input. */
+/** Evaluates a stencil at each voxel, as [batch, z, y, x, results]. Every result must depend on an input. */
 export const evaluateStencil = defineKernel('Ops3dStencil', (args: StencilArgs) => {
   const inputs = args.rim ? args.inputs : args.inputs.map(repeatFaces);
   const rim = args.rim || 1;

@@ -8,7 +8,7 @@ import {
 } from './convolve.js';
 import { type StockTarget, overrideStock } from './strided-engine.js';
 
-/** `convolve`'s arguments, with a filter whose taps may lie apart. Only tfjs's own conv3d has that. */
+/** `convolve`'s arguments, plus dilations, which only tfjs's own conv3d uses. */
 export interface DilatedArgs extends ConvolveArgs {
   readonly dilations?: readonly number[];
 }
@@ -20,7 +20,7 @@ type Attrs = {
   dilations?: Attrs['strides'];
 };
 
-/** How tfjs lays a filter, unless its output is empty or unlike `dy`. */
+/** The padding, strides and dilations in `attrs`; undefined if the output is empty or not `dy`'s shape. */
 function placingOf(
   inShape: number[],
   filterShape: number[],

@@ -41,7 +41,7 @@ function stockFormulas<Value>(math: Arithmetic<Value>): StockFormulas<Value> {
 
 const rowsTogether = Array.from({ length: 61 }, (_, i) => 64 - i);
 
-/** Rows that are too short to fill vectors are first taken several at a time. */
+/** Reduces the middle axis. Rows too short to fill a SIMD vector are first joined into longer ones. */
 function reduceMiddle<Value>(
   engine: StridedEngine<Value>,
   x: tf.Tensor,
@@ -64,7 +64,7 @@ function reduce<Value>(
   if (axes.length === 0) return undefined;
   const shape = [...x.shape];
   let result = x;
-  // Neighbouring axes go together.
+  // Adjacent axes are reduced in one pass.
   for (const first of axes.filter((axis) => !axes.includes(axis - 1))) {
     let end = first;
     while (axes.includes(end)) end++;
@@ -77,7 +77,7 @@ function reduce<Value>(
   return tf.reshape(result, keepDims ? shape : shape.filter((_, axis) => !axes.includes(axis)));
 }
 
-/** Formulas, tfjs's elementwise arithmetic and its reductions. `more` are formulas that only this backend has. */
+/** Registers formulas and tfjs's elementwise and reduction kernels. `more` adds this backend's own. */
 export function registerStridedArithmetic<Value>(
   engine: StridedEngine<Value>,
   more: StockFormulas<Value> = {},

@@ -28,7 +28,7 @@ export interface StridedEngine<Value> extends StockTarget {
     inputs: View[],
     outputs: View[],
   ) => void;
-  /** Reduces each result over runs of the last axis but one. It may leave several rows, but fewer. */
+  /** Partly reduces each result over the last axis but one. The caller repeats it until one row is left. */
   readonly reduceRuns: (
     formula: OwnFormula<Value>,
     shape: number[],
@@ -38,8 +38,8 @@ export interface StridedEngine<Value> extends StockTarget {
 }
 
 /**
- * Puts a faster form in front of one of tfjs's kernels. It is offered float32 tensors that are not empty,
- * and returns `undefined` for what it leaves to the original.
+ * Overrides one of tfjs's kernels with `fast`, which is called only for non-empty float32 tensors. If `fast`
+ * returns `undefined`, the original kernel runs.
  */
 export function overrideStock<Attrs = unknown>(
   { backendName, fewestValues }: StockTarget,
@@ -91,7 +91,7 @@ export function mapTensors<Value>(
   return outputs;
 }
 
-/** The same, with each result reduced over the last axis but one, which is kept with length 1. */
+/** As `mapTensors`, with each result reduced over the last axis but one, which is kept with length 1. */
 export function reduceRows<Value>(
   engine: StridedEngine<Value>,
   formula: OwnFormula<Value>,
@@ -102,7 +102,7 @@ export function reduceRows<Value>(
   return partials[0].shape.at(-2)! > 1 ? reduceRows(engine, identity, partials, plan) : partials;
 }
 
-/** A new tensor of the values that a view walks. */
+/** Copies a view's values into a new tensor. */
 export function copyOfView<Value>(
   engine: StridedEngine<Value>,
   view: View,

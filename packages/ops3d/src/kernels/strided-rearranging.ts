@@ -35,7 +35,7 @@ function halvesEachSide(
   );
 }
 
-/** Slices, transposes, mirrors, repeats, joins, padding, interleaving, pooling and blending. */
+/** Registers kernels that slice, transpose, flip, tile, join, split, pad, interleave, pool and blend. */
 export function registerStridedRearranging<Value>(engine: StridedEngine<Value>): void {
   const { backendName, emptyTensor, mapViews } = engine;
   const [max, mean, extremes, share] = [poolings.max, poolings.mean, poolings.extremes, toFirstLargest].map(

@@ -32,7 +32,7 @@ export const toFirstLargest: Formula = (math, dy, ...block) => {
   });
 };
 
-/** The voxels at each place of the whole blocks. */
+/** One tensor for each position within a block. Incomplete blocks at the far ends are dropped. */
 const placesOf = (x: tf.Tensor, block: Block): tf.Tensor[] =>
   deinterleave({ x: resized(x, fineShape(coarseShape(x.shape, block), block)), block });
 
@@ -44,12 +44,12 @@ export interface PoolArgs {
   readonly reduction: keyof typeof poolings;
 }
 
-/** One value for each whole block. tfjs-backend-wasm's own maximum of negative values is 0. */
+/** Pools each whole block. It avoids tfjs-backend-wasm's max pooling, which gives 0 for negative values. */
 export const pool = defineKernel('Ops3dPool', ({ x, block, reduction }: PoolArgs) =>
   tf.concat(evaluateFormula({ formula: poolings[reduction], operands: placesOf(x, block) }), 4),
 );
 
-/** The gradient of pooling `x` by the maximum. Among ties, tfjs's own goes to the last, and TensorFlow's to all. */
+/** The gradient of max pooling. A tie goes to the first voxel; in tfjs to the last, in TensorFlow to all. */
 export const unpool = defineKernel(
   'Ops3dUnpool',
   ({ dy, x, block }: { dy: tf.Tensor; x: tf.Tensor; block: Block }) => {

@@ -1,6 +1,6 @@
 import type * as tf from '@tensorflow/tfjs-core';
 
-/** A way to walk a tensor's values, in floats. A stride of 0 repeats them. */
+/** A strided view of a tensor. The offset and strides count floats, and a stride of 0 broadcasts. */
 export interface View {
   readonly tensor: tf.Tensor;
   readonly offset: number;
@@ -12,7 +12,7 @@ export function wholeView(tensor: tf.Tensor): View {
   return { tensor, offset: 0, strides: tensor.rank ? [...tensor.strides, 1] : [] };
 }
 
-/** The tensor from one of its positions on. */
+/** The view of a tensor that starts at the index `begin`. */
 export function viewFrom(tensor: tf.Tensor, begin: readonly number[]): View {
   const view = wholeView(tensor);
   return { ...view, offset: begin.reduce((sum, index, axis) => sum + index * view.strides[axis], 0) };
@@ -46,7 +46,7 @@ export function broadcastView(tensor: tf.Tensor, shape: readonly number[]): View
   return { tensor, offset: 0, strides: [...Array<number>(shape.length - tensor.rank).fill(0), ...own] };
 }
 
-/** The same walk over the fewest axes, but at least two, with the last view still dense along the last axis. */
+/** Merges contiguous axes of the views, leaving at least two. The last view keeps a last stride of 1. */
 export function mergeAxes(
   shape: readonly number[],
   views: readonly View[],

@@ -3,7 +3,7 @@ import type { WinogradSpan } from './winograd.js';
 /** The sizes by which a tiling is chosen. */
 export interface Convolution {
   readonly batch: number;
-  /** The output's, as z, y, x. */
+  /** The output's size, as z, y, x. */
   readonly size: readonly number[];
   readonly taps: readonly number[];
   /** Default 1. */
@@ -18,14 +18,14 @@ export interface Tiling {
   readonly taps: readonly number[];
   readonly strides: readonly number[];
   readonly spans: readonly WinogradSpan[];
-  /** Outputs of a tile. */
+  /** The size of a tile in the output. */
   readonly sides: readonly number[];
   readonly counts: readonly number[];
   /** Values in a transformed tile: one matrix product is made for each. */
   readonly points: number;
 }
 
-/** The first of the choices that cost least. */
+/** The choice with the lowest cost; the first one if several tie. */
 export function cheapest<Choice>(choices: readonly Choice[], costOf: (choice: Choice) => number): Choice {
   const costs = choices.map(costOf);
   return choices[costs.indexOf(Math.min(...costs))];
