@@ -35,7 +35,7 @@ const raisedLimits = [
   'maxComputeWorkgroupSizeX',
 ] as const;
 
-/** tfjs's constructor insists on `navigator.gpu`. Other libraries would take a lasting one for a browser's. */
+/** Sets `navigator.gpu` for tfjs's constructor only. If it stayed, other libraries would assume a browser. */
 function withNavigator<Result>(gpu: GPU, work: () => Result): Result {
   const original = Object.getOwnPropertyDescriptor(globalThis, 'navigator');
   Object.defineProperty(globalThis, 'navigator', { value: { gpu }, configurable: true });

@@ -8,7 +8,10 @@ import { type Tuning, defaultTuning } from './tuning.js';
 export interface GpuOptions {
   /** Accepts an adapter that only imitates a GPU, which is far slower than the simd backend. Default false. */
   readonly allowSoftware?: boolean;
-  /** Default: `navigator.gpu`, or in Node that of the `webgpu` package. Give your own to choose a card; Dawn's `globals` must then be set. */
+  /**
+   * The WebGPU entry point. Default: `navigator.gpu`, or in Node that of the `webgpu` package. Pass your own
+   * to choose a card; you must then put Dawn's `globals` on `globalThis` yourself.
+   */
   readonly gpu?: GPU;
   readonly tuning?: Partial<Tuning>;
 }
@@ -41,7 +44,7 @@ function describe({ info }: GPUAdapter): RegisteredGpu {
   };
 }
 
-/** Makes `tf.setBackend('webgpu')` possible. Calling it again keeps the device, unless that has failed. */
+/** Registers the backend, for `tf.setBackend('webgpu')`. A later call keeps the device, unless it failed. */
 export async function register(options: GpuOptions = {}): Promise<RegisteredGpu> {
   const { allowSoftware = false } = options;
   const gpu = options.gpu ?? (await loadGpu(allowSoftware));

@@ -8,19 +8,22 @@ export interface Block {
   readonly across: number;
 }
 
-/** These decide speed and rounding, and nothing else. The benchmark's `--search` finds the best for a card. */
+/** Kernel settings, which affect only speed and rounding. The benchmark's `--search` fits them to a card. */
 export interface Tuning {
-  /** A product takes the block that gives its padded size the least time. */
+  /** Candidate blocks, with relative speeds. Each matrix product takes the fastest, allowing for padding. */
   readonly blocks: readonly (Block & { readonly speed: number })[];
   /** Channels that a workgroup transforms together, if the adapter allows so many. */
   readonly transformChannels: number;
-  /** The most that a convolution's transformed tiles take at once, for each of its two sides. It also sizes batches of tiles. */
+  /**
+   * The memory limit for a convolution's transformed input tiles, and again for its output tiles. It also
+   * sets the batch size that `preferredBatchSize` suggests.
+   */
   readonly workspaceBytes: number;
   /** Winograd's method is used where it is estimated to be this many times faster than the direct one. */
   readonly winogradGain: number;
 }
 
-/** What `tuning` changes. */
+/** The default settings. The `tuning` option of `register` overrides them. */
 export const defaultTuning: Tuning = {
   blocks: [
     { rows: 8, columns: 8, down: 16, across: 8, speed: 1 },

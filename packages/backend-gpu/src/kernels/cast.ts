@@ -8,7 +8,7 @@ const toFloats = defineProgram<null>('cast', () => ({
   body: 'if (item < args.items) { y[item] = f32(x[item]); }',
 }));
 
-/** tfjs only relabels whole numbers as floats, and converts them in each of its own shaders. */
+/** Makes casts to float32 convert the data. tfjs only relabels integers, and converts them in each shader. */
 export function registerCast(): void {
   const original = tf.getKernel(tf.Cast, BACKEND_NAME);
   tf.unregisterKernel(tf.Cast, BACKEND_NAME);

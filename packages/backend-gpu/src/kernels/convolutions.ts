@@ -13,7 +13,7 @@ function windowOf(counts: number[], taps: readonly number[], placing: Placing): 
   return { counts, taps, strides, dilations, padBefore: padding.map(([before]) => before) };
 }
 
-/** Absent where the direct method is faster, or the only one. */
+/** Undefined if Winograd's method does not apply, or the direct method is faster. */
 function winogradPlan(
   [batch, ...size]: number[],
   [z, y, x, inputs, outputs]: number[],
@@ -53,7 +53,7 @@ function convolve(args: kernels.ConvolveArgs): tf.Tensor {
   return winogradConvolve(joinsInVectors ? args : { ...args, inputs: [joined(inputs)] }, shape, plan);
 }
 
-/** A convolution with the filter mirrored, and a run of its inputs as the outputs. */
+/** The input gradient, as a convolution with the filter mirrored and its channel axes swapped. */
 function inputGradient(args: kernels.InputGradientArgs): tf.Tensor | undefined {
   if (kernels.isStrided(args)) return undefined;
   const { dy, filter, padding, firstChannel, channels } = args;

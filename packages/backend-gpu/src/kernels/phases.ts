@@ -13,7 +13,7 @@ import { mapViews } from '../programs/elementwise.js';
 import { planConvolution } from '../programs/winograd-plan.js';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 
-/** One convolution with the outputs of all eight, so that the input is transformed once. */
+/** Runs the eight phases as one convolution with all their outputs, so that the input is transformed once. */
 export function convolvePhasesAsOne({ x, phases }: PhasesArgs): tf.Tensor5D | undefined {
   const { shape } = phases[0].filter;
   const [taps, , , , outputs] = shape;

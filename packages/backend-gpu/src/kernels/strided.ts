@@ -20,7 +20,7 @@ export const engine: StridedEngine<Expression> = {
   reduceRuns,
 };
 
-/** With their sum, they take the eight buffers that every shader may have. */
+/** Seven inputs and the output use up the eight storage buffers that WebGPU guarantees a shader. */
 const MOST_TERMS = 7;
 
 export function registerStrided(): void {

@@ -10,7 +10,7 @@ import { eachCorner, listedPosition } from './trilinear.js';
 /** The widths, in vectors. */
 type Plan = { width: number; classes: number };
 
-/** Declares the vectors `to0` and on, from the weight and bias that `at` points to, and moves that past them. */
+/** WGSL for a dense layer. It reads the weight and bias at `at`, advances `at`, and declares the outputs. */
 function layer(from: string, inputs: number, to: string, outputs: number): string {
   const term = (i: number, j: number) =>
     unrolled(4, (k) => `${to}${j} += ${from}Positive${i}[${k}] * packed[at + ${(4 * i + k) * outputs + j}];`);
@@ -46,7 +46,7 @@ const program = defineProgram<Plan>('decode', ({ width, classes }) => ({
 /** More would not stay in registers. */
 const WIDEST = 32;
 
-/** The tensors end to end, each with its rows filled up to whole vectors. */
+/** Concatenates the tensors into one buffer, with each row padded to a multiple of four floats. */
 function pack(parts: readonly tf.Tensor[]): tf.Tensor {
   const shapes = parts.map(({ shape }) => shape.with(-1, 4 * vectorsIn(shape.at(-1)!)));
   return activeBackend().derived(
@@ -68,7 +68,7 @@ function pack(parts: readonly tf.Tensor[]): tf.Tensor {
   );
 }
 
-/** It leaves other shapes to the portable form, which also explains the wrong ones. */
+/** Undefined for unsupported shapes, which the portable version then runs or rejects with a message. */
 export function decodeFused({
   grids,
   positions,

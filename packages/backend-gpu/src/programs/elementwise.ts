@@ -79,7 +79,7 @@ const combinations = {
 };
 const REDUCING_THREADS = 256;
 
-/** A group takes a run of rows and `lanes` vectors of each. Its threads take turns along the rows. */
+/** Each workgroup reduces a run of rows, `lanes` vectors wide, with its threads taking rows in turn. */
 const reduce = defineProgram<Plan & { reduction: Reduction }>('reduce', (plan) => {
   const [row, column] = [plan.rank - 2, plan.rank - 1];
   const eachResult = (code: (i: number) => string) => unrolled(plan.accesses.length - plan.inputs, code);

@@ -16,7 +16,7 @@ const operation =
 export const valueTypes = (lanes: 1 | 4): string =>
   lanes === 1 ? 'alias Value = f32; alias Bits = i32;' : 'alias Value = vec4f; alias Bits = vec4i;';
 
-// Drivers take it that there are no NaNs, and would hide a diverged network. So these tests read the bits.
+// Drivers may assume that there are no NaNs, which would hide a diverged network. So these test the bits.
 export const isNan = (x: string): string => `((bitcast<Bits>(${x}) & Bits(0x7fffffff)) > Bits(0x7f800000))`;
 export const relu = (x: string, [value, bits] = ['vec4f', 'vec4i']): string =>
   `select(${x}, ${value}(), bitcast<${bits}>(${x}) <= ${bits}(-0x800000))`;

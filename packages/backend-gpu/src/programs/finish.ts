@@ -1,7 +1,7 @@
 import type * as tf from '@tensorflow/tfjs-core';
 import { relu } from './expression.js';
 
-/** What a program does to a result on its way out, in this order. */
+/** What a shader applies to a result before storing it, in this order. */
 export interface Finish {
   readonly bias?: tf.Tensor;
   readonly residual?: tf.Tensor;

@@ -11,7 +11,7 @@ export interface MultiplyPlan {
   readonly block: Block;
   /** The left matrix is stored as [depth, rows]. */
   readonly transposed?: boolean;
-  /** It is a window of a volume: a row for each output voxel, a column for each tap and channel. */
+  /** The left matrix is a volume read as im2col: a row per output voxel, a column per tap and channel. */
   readonly window?: { readonly inVectors: boolean };
   readonly reluInput?: boolean;
   readonly relu?: boolean;

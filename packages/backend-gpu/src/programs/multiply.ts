@@ -17,13 +17,13 @@ export interface Product extends Finish {
   readonly rows: number;
   readonly depth: number;
   readonly columns: number;
-  /** [batches, rows, depth]. The last axis of either side may be longer, if what is spare holds zeros. */
+  /** [batches, rows, depth]. The last axis of either operand may be padded with zeros. */
   readonly left: tf.Tensor;
   /** [batches, depth, columns] */
   readonly right: tf.Tensor;
   /** `left` is [batches, depth, rows]. Such a product is a sum over many voxels, and takes no `Finish`. */
   readonly transposed?: boolean;
-  /** `left` is a batch of volumes, read through this. */
+  /** If given, `left` is a batch of volumes, read as a matrix through this window. */
   readonly window?: Window;
   readonly reluInput?: boolean;
 }
@@ -36,12 +36,12 @@ type Cut = { block: Block } & Record<
   number
 >;
 
-/** A share of less depth would cost more to add up than to compute. */
+/** With shorter slices of the depth, adding the partial results would cost more than computing them. */
 const LEAST_SHARE_DEPTH = 256;
 /** With fewer threads than this, part of a large card is idle. */
 const FILLING_THREADS = 2 ** 15;
 
-/** The fastest way to cut a product, and its cost in multiplications. Only a transposed one is cut in depth. */
+/** A product's fastest split, and its cost in multiplications. Only a transposed one is split in depth. */
 export function planProduct(size: ProductSize): Cut {
   const { batches = 1, rows, columns, transposed } = size;
   const depth = Math.max(size.depth, 1);

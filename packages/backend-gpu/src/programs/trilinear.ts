@@ -4,11 +4,11 @@ import { emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, vectorsIn } from '../run/program.js';
 import { finishFunction } from './finish.js';
 
-/** The position of `point` as z, y, x. */
+/** WGSL for the position of `point`, as z, y, x. */
 export const listedPosition =
   'vec3f(positions[3 * point + 2], positions[3 * point + 1], positions[3 * point])';
 
-/** Runs `visit` with the `voxel` and `weight` of each corner round `position` that counts. */
+/** WGSL that runs `visit` with the `voxel` and `weight` of each corner round `position`, unless outside. */
 export const eachCorner = (outside: Outside, visit: string): string => `{
   let near = clamp(position, vec3f(-1), vec3f(args.size));
   let below = floor(near);
@@ -67,8 +67,8 @@ export function sampleThroughAffine({ grid, affine, size, outside }: ResampleArg
   return y;
 }
 
-// Floats added in any order would round differently each time. So the sums are whole numbers of two words, in
-// units of each channel's `bounds`, which no sum can exceed.
+// Atomic adds come in any order, so float sums would not be reproducible. The sums are therefore fixed-point,
+// in two int32 words, relative to each channel's `bounds`, which no sum can exceed.
 const HIGH_UNITS = 2 ** 30;
 
 const splatting = defineProgram<Outside>('splat', (outside) => ({

@@ -47,7 +47,7 @@ export function bindViews(
   return { accesses, reads, writes, ints, floats };
 }
 
-/** These two expect `index0` and so on for each axis, and `count`: the values left along the last one. */
+/** This and `readView` expect `index0`, `index1`… and `count`, the values left on the last axis, in WGSL. */
 export const indexOfView = (i: number, rank: number): string =>
   [`args.offset${i}`, ...range(rank).map((axis) => `index${axis} * args.stride${i}_${axis}`)].join(' + ');
 

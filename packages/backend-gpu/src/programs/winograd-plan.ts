@@ -3,12 +3,12 @@ import { type Convolution, type Tiling, type WinogradSpan, chooseTiling } from '
 import { activeBackend } from '../run/backend.js';
 import { planProduct } from './multiply.js';
 
-/** Cubes only, since every span has its own shaders. Longer ones would outgrow workgroup memory. */
+/** Only cubic tiles, since every span has its own shaders. Longer spans would outgrow workgroup memory. */
 const cubes = ([4, 5, 6] as const).map((span: WinogradSpan) => [span, span, span]);
 
-/** To write a float to the card's memory and read it back. */
+/** The cost of writing a float to GPU memory and reading it back. */
 const ROUND_TRIP = 48;
-/** To launch one more program. */
+/** The cost of one more dispatch. */
 const LAUNCH = 2 ** 28;
 
 export interface WinogradPlan {

@@ -13,7 +13,7 @@ export interface NamedMatrix {
   readonly size: readonly [outputs: number, inputs: number];
 }
 
-/** Cubes of a batch of volumes. Those of a tensor without this are stored as [points, tiles, channels]. */
+/** How a batch of volumes is cut into cubic tiles. An operand without it is [points, tiles, channels]. */
 export interface Tiles {
   readonly counts: readonly number[];
   readonly side: number;
@@ -108,7 +108,7 @@ export interface Transform extends Omit<Finish, 'mask'> {
   readonly x: tf.Tensor;
   readonly y: tf.Tensor;
   readonly tiles: number;
-  /** Which of the two is a batch of volumes, if either. */
+  /** Whether `x` or `y` is a batch of volumes, and its tiles. Absent if neither is. */
   readonly volume?: { readonly is: 'x' | 'y'; readonly tiles: Tiles };
   /** Where in `y` the channels of `x` go: a multiple of 4. */
   readonly firstChannel?: number;

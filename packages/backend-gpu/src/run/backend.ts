@@ -30,7 +30,7 @@ const MAP_READ = 1;
 
 export class GpuBackend extends WebGPUBackend implements Batching {
   readonly launcher: Launcher;
-  /** The size of the largest tensor. */
+  /** The size of the largest tensor that the device can hold. */
   readonly mostBytes: number;
   /** For one workgroup. */
   readonly limits: { readonly threads: number; readonly workgroupBytes: number };
@@ -42,7 +42,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
   private plans: { tuning?: Tuning; byKey: Map<string, unknown> } = { byKey: new Map() };
 
   constructor(
-    /** Dawn stops once this is collected. */
+    /** Kept because Dawn shuts down once this object is garbage-collected. */
     readonly gpu: GPU,
     device: GPUDevice,
     info: GPUAdapterInfo,
@@ -69,7 +69,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return !this.errors.failure && !this.stock.disposed;
   }
 
-  /** A search takes longer than a launch, so its result is kept until the tuning changes. */
+  /** Memoises a search for a plan until the tuning changes, since a search takes longer than a dispatch. */
   planned<Plan>(key: string, search: () => Plan): Plan {
     if (this.plans.tuning !== this.tuning || this.plans.byKey.size > MOST_PLANS) {
       this.plans = { tuning: this.tuning, byKey: new Map() };
@@ -81,7 +81,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
 
   bufferOf({ dataId, shape }: tf.Tensor, asFloats: boolean): GPUBuffer {
     const { dtype } = this.tensorMap.get(dataId);
-    // Other backends' `cast` leaves whole numbers under a float tensor.
+    // Other backends' `cast` to float32 only relabels a tensor, whose data may still be integers.
     if (asFloats && dtype !== 'float32')
       return this.bufferOf(tf.cast(new tf.Tensor(shape, dtype, dataId, -1), 'float32'), true);
     this.uploadToGPU(dataId);
@@ -93,7 +93,10 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     return rank === 0 ? (this.tensorMap.get(dataId).values?.[0] as number | undefined) : undefined;
   }
 
-  /** A form of `sources`, such as a transformed filter. From its second use on, it lives as long as the first. */
+  /**
+   * A tensor derived from `sources`, such as a transformed filter. From the second request on, it is cached
+   * until `sources[0]` is disposed.
+   */
   derived(
     sources: readonly tf.Tensor[],
     name: string,
@@ -105,7 +108,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     const kept = forms.get(key);
     if (kept) return kept;
     const keep = forms.has(key);
-    // The engine is not told of a kept one, or it would count as the caller's.
+    // A cached tensor is hidden from tfjs's engine, which would count it as one of the caller's.
     const form = keep
       ? new tf.Tensor(shape, 'float32', this.makeTensorInfo(shape, 'float32').dataId, -1)
       : emptyTensor(shape);
@@ -160,7 +163,7 @@ export class GpuBackend extends WebGPUBackend implements Batching {
     Object.assign(data, { values: null });
   }
 
-  /** Unlike tfjs's, it lets the tensor be disposed meanwhile, and it reports failures. */
+  /** Unlike tfjs's `read`, this allows the tensor to be disposed while it waits, and reports GPU errors. */
   override async read(dataId: DataId): Promise<Values> {
     const data = this.tensorMap.get(dataId);
     if (data.values || data.dtype === 'complex64') return super.read(dataId);

@@ -10,7 +10,7 @@ interface PooledBuffer extends GPUBuffer {
   lastBatch: number;
 }
 
-/** Sizes come in four steps to a doubling, so that near sizes share buffers. */
+/** Rounds a size up to one of four steps per power of two, so that similar sizes share buffers. */
 function sizeClass(bytes: number): number {
   const step = Math.max(256, 2 ** (Math.floor(Math.log2(bytes)) - 2));
   return Math.max(1, Math.ceil(bytes / step)) * step;
@@ -40,7 +40,7 @@ export class BufferPool {
     return this.acquire(bytes, usage, Infinity);
   }
 
-  /** For `writeBuffer`, which overtakes the commands that are not yet submitted. */
+  /** A buffer that no unsubmitted command uses. `writeBuffer` needs one, as it runs ahead of them. */
   acquireSettled(bytes: number): PooledBuffer {
     return this.acquire(bytes, USAGE.tensor, this.batch);
   }

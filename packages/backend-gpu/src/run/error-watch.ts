@@ -1,6 +1,6 @@
 import { TomokitError } from '@tomokit/volume';
 
-/** WebGPU drops a failed command and goes on, which would give wrong numbers. This makes reading them an error. */
+/** Makes reading results throw after a GPU error. WebGPU itself skips the failed command and carries on. */
 export class ErrorWatch {
   failure?: TomokitError;
   private checked: Promise<unknown> = Promise.resolve();

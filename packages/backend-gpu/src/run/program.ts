@@ -10,10 +10,10 @@ export type Binding = tf.Tensor | { readonly tensor: tf.Tensor; readonly type: E
 
 export interface Launch {
   readonly groups: number;
-  /** The absent ones are left out. */
+  /** Undefined entries are not bound. */
   readonly reads: Readonly<Record<string, Binding | undefined>>;
   readonly writes: Readonly<Record<string, Binding>>;
-  /** The shader finds both kinds in `args`. */
+  /** The shader reads both `ints` and `floats` as fields of `args`. */
   readonly ints: Arguments;
   readonly floats?: Arguments;
 }
@@ -21,7 +21,7 @@ export interface Launch {
 export interface Shader {
   readonly threads: number;
   readonly declarations?: string;
-  /** It has the `i32`s `group` and `thread`, and `item`, which counts threads over all groups. */
+  /** WGSL that can use the `i32`s `group`, `thread` and `item`, the thread's index over all workgroups. */
   readonly body: string;
 }
 
@@ -101,7 +101,7 @@ function assemble({ threads, declarations = '', body }: Shader, bound: Bound[], 
     }`;
 }
 
-/** A family of shaders: one for each plan, as JSON shows it, and for each set of bindings. */
+/** Defines a family of shaders. One is compiled for each plan (compared as JSON) and set of bindings. */
 export function defineProgram<Plan>(
   name: string,
   write: (plan: Plan, isBound: (name: string) => boolean) => Shader,
