@@ -2,7 +2,7 @@ import { Int, type IntLike, intOperand } from './int.js';
 import { perform, recordRoutine, vectorLanes } from './record.js';
 import { FLOAT_BYTES } from './vec.js';
 
-/** For unrolling: a loop in TypeScript is straight-line code in the program. */
+/** The numbers from 0 to `count` − 1. A TypeScript loop over them is unrolled in the emitted code. */
 export const range = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
 
 /** Emits `body`, to run only if `condition` is not 0. */
@@ -18,7 +18,7 @@ export function repeat(body: () => Int): void {
   perform('while', [body().local]);
 }
 
-/** Counts from 0 up to `end`. */
+/** Emits a loop whose index runs from 0 up to, but not including, `end`. */
 export function loop(end: IntLike, body: (index: Int) => void, step = 1): void {
   const index = Int.of(0);
   const run = (): void =>

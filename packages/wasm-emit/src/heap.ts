@@ -1,16 +1,16 @@
 import { MOST_PAGES, PAGE_BYTES } from './binary.js';
 
-/** A heap starts with so many zeros, so that masking an address to 0 reads padding. */
+/** The zero bytes at the start of a heap. An address that is masked to 0 therefore reads zero padding. */
 export const ZERO_BYTES = PAGE_BYTES / 2;
 /** The rest of its first page is for a program's arguments. */
 export const ARGUMENTS_ADDRESS = PAGE_BYTES / 2;
 
-/** Blocks start on a line of their own. */
+/** The size of a cache line. Every allocation is aligned to it. */
 export const CACHE_LINE_BYTES = 64;
-/** What 32-bit addresses leave. */
+/** The largest heap that 32-bit addresses allow: 4 GiB less two pages. */
 export const MOST_HEAP_BYTES = (MOST_PAGES - 2) * PAGE_BYTES;
 
-/** To a whole multiple. */
+/** Rounds `value` up to a multiple of `multiple`. */
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
 /** The slack absorbs loads past a block's end, and keeps equal blocks off the same cache sets. */
@@ -19,7 +19,7 @@ const footprint = (bytes: number): number => roundUp(bytes, CACHE_LINE_BYTES) + 
 /** A first-fit allocator over the memory that all threads share. */
 export class Heap {
   readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
-  /** The memory's, which is slow to ask for. */
+  /** A cached `memory.buffer`, whose getter is slow. */
   buffer = this.memory.buffer;
   private readonly gaps: { start: number; end: number }[];
 
@@ -27,7 +27,7 @@ export class Heap {
     this.gaps = [{ start: PAGE_BYTES, end: PAGE_BYTES + capacityBytes }];
   }
 
-  /** The address of `bytes` bytes of unknown content, unless no gap is that large. */
+  /** Allocates uninitialised memory and returns its address, or undefined if no gap is large enough. */
   allocate(bytes: number): number | undefined {
     const size = footprint(bytes);
     const index = this.gaps.findIndex(({ start, end }) => end - start >= size);

@@ -1,6 +1,6 @@
 import { type Operand, type OperationName, compute, perform } from './record.js';
 
-/** An `Int`, or a number that stands for itself. */
+/** An `Int`, or a constant. */
 export type IntLike = Int | number;
 
 export const intOperand = (value: IntLike): Operand =>
@@ -27,7 +27,7 @@ export class Int {
     perform('copy', [intOperand(value)], 0, 0, this.local);
   }
 
-  /** Asks for the cache line at this address, if the target can. Any address will do. */
+  /** Prefetches the cache line at this address, if the target can. The address need not be valid. */
   prefetch(offset = 0): void {
     perform('int.prefetch', [this.local], offset);
   }
@@ -74,7 +74,7 @@ export class Int {
     return new Int(compute(0, 'int.choose', [intOperand(ifTrue), intOperand(ifFalse), this.local]));
   }
 
-  /** Splits a flat index, last axis fastest. The first result is for the axis before `lengths`. */
+  /** Splits a flat index into indices, last axis fastest. `lengths` omits the outermost axis. */
   unravel(...lengths: IntLike[]): Int[] {
     const last = lengths.at(-1);
     return last === undefined ? [this] : [...this.div(last).unravel(...lengths.slice(0, -1)), this.rem(last)];

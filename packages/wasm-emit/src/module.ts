@@ -2,7 +2,7 @@ import { encodeModule } from './binary.js';
 import { encodeRoutine } from './instructions.js';
 import { type Program, record } from './record.js';
 
-/** What the emitted WebAssembly may count on. */
+/** The features of the JavaScript engine that the emitted WebAssembly may rely on. */
 export const engine = {
   /** Relaxed SIMD's multiply-add. */
   fusesMultiplyAdd: false,
@@ -10,7 +10,7 @@ export const engine = {
   pairsVectors: false,
 };
 
-/** Compiles a record of four lanes into a module whose `run` is its entry. It imports `env.memory`. */
+/** Compiles a program recorded with four lanes into a module that exports `run` and imports `env.memory`. */
 export function compileModule(program: Program, { shared = true } = {}): WebAssembly.Module {
   const functions = program.map((routine) => encodeRoutine(routine, engine.fusesMultiplyAdd));
   return new WebAssembly.Module(encodeModule(functions, shared));

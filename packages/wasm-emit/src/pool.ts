@@ -6,7 +6,7 @@ import type { Entry, Target } from './target.js';
 import { type Thread, isNode, startThread } from './thread.js';
 import { type ProgramMessage, type WorkerData, awaitChange, runChunks, serve, words } from './worker.js';
 
-/** What a program for a pool is emitted with. */
+/** What a task's code can use: its index, the program's arguments and scratch memory. */
 export interface TaskScope {
   readonly task: Int;
   /** Loads one of the int32 that `run` was given. */
@@ -19,7 +19,7 @@ export interface TaskScope {
 export interface Executable {
   readonly id: number;
   readonly code: unknown;
-  /** Takes the first task, their number, and the address of the scratch. */
+  /** Takes the first task's index, the number of tasks and the address of the scratch memory. */
   readonly entry: Entry;
   /** For each thread. */
   readonly scratchBytes: number;
@@ -70,7 +70,7 @@ export class Pool {
     return { id: ++lastId, code, entry: this.target.link(code, this.heap.memory), scratchBytes };
   }
 
-  /** Otherwise the first job starts the workers, and goes ahead without them. */
+  /** Starts the workers and waits for them. Without this, the first job starts them and does not wait. */
   async start(): Promise<void> {
     this.startWorkers();
     await Promise.all(this.workers.map(({ answered }) => answered));
@@ -81,7 +81,7 @@ export class Pool {
     if (!isNode()) await this.start();
   }
 
-  /** `scratch` has `scratchBytes` for as many threads as there are, or tasks if those are fewer. */
+  /** Runs all tasks and blocks until they end. `scratch` needs `scratchBytes` × min(threads, tasks) bytes. */
   run(
     program: Executable,
     tasks: number,

@@ -6,7 +6,7 @@ export const LANES = 4;
 
 /** A constant: an int32, or the bits of a vector's lanes, which repeat if there are too few. */
 export type Literal = { readonly int: number } | { readonly bits: readonly number[] };
-/** A number is a local. */
+/** An operation's input: the index of a local, or a constant. */
 export type Operand = number | Literal;
 
 type OnInts = 'add' | 'sub' | 'mul' | 'div' | 'rem' | 'and' | 'equals' | 'below' | 'within' | 'choose';
@@ -55,10 +55,10 @@ let routines: Routine[] = [];
 let current: Routine;
 let [widest, lanes] = [LANES, LANES];
 
-/** The lanes of the vectors that are now being loaded or made. */
+/** The number of lanes of the vectors being emitted, which `withLanes` sets. */
 export const vectorLanes = (): number => lanes;
 
-/** The narrowest vector that holds `floats` values, or else the widest. */
+/** The lanes of the narrowest vector that holds `floats` values, up to `most`. */
 export const lanesFor = (floats: number, most = widest): number =>
   Math.min(most, Math.max(LANES, 2 ** Math.ceil(Math.log2(floats))));
 

@@ -1,22 +1,22 @@
 import { compileModule } from './module.js';
 import { LANES, type Program } from './record.js';
 
-/** A compiled program's entry, on one memory. */
+/** A compiled program's entry function, bound to one memory. */
 export type Entry = (...parameters: number[]) => void;
 
-/** What a record can be compiled for. `Code` survives `postMessage`. */
+/** An instruction set that a recorded program can be compiled for. `Code` must survive `postMessage`. */
 export interface Target<Code = unknown> {
   readonly name: string;
-  /** Of its widest vector. */
+  /** The lanes of its widest vector. */
   readonly lanes: number;
-  /** How many vectors it can keep out of memory. */
+  /** The number of vector registers available. */
   readonly registers: number;
   compile(program: Program): Code;
-  /** It reaches threads as text, so it may refer to nothing outside itself. The memory must be shared. */
+  /** Binds code to a shared memory. Workers get it as source text, so it must be self-contained. */
   link(this: void, code: Code, memory: WebAssembly.Memory): Entry;
   /** No thread may run the code afterwards. */
   release?(code: Code): void;
-  /** Says that so many bytes will be filled from their start, and are worth large pages. */
+  /** Hints that the first `bytes` of `buffer` will be filled in order, and should get huge pages. */
   preferLargePages?(buffer: ArrayBufferLike, bytes: number): void;
 }
 

@@ -1,4 +1,4 @@
-/** A thread's own end of the line to whoever started it. */
+/** A worker's end of the message channel to the thread that started it. */
 export interface Line<Message> {
   receive(): Promise<Message>;
   /** Settles the thread's `answered`. */

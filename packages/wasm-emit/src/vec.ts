@@ -6,7 +6,7 @@ export const FLOAT_BYTES = 4;
 /** The size of a WebAssembly vector. */
 export const VECTOR_BYTES = LANES * FLOAT_BYTES;
 
-/** A number stands for itself in every lane. */
+/** A `Vec`, or a constant that is repeated in every lane. */
 export type VecLike = Vec | number;
 
 const float = new Float32Array(1);
@@ -44,7 +44,7 @@ export class Vec {
     return make(vectorLanes(), 'vec.ofInt', [value.local]).intToFloat();
   }
 
-  /** It reads all lanes, so leave room after an array's last value. */
+  /** Loads a whole vector, so leave room after an array's last value. */
   static load(address: IntLike, offset = 0): Vec {
     return make(vectorLanes(), 'vec.load', [intOperand(address)], offset);
   }
@@ -54,8 +54,8 @@ export class Vec {
   }
 
   /**
-   * Loads the first `count` lanes from an address each; the others repeat one of them. Addresses that a function
-   * gives are computed as they are needed, which spares registers.
+   * Loads each of the first `count` lanes from its own address; the other lanes repeat one of them. If
+   * `addresses` is a function, each address is computed just before its load, which saves registers.
    */
   static gather(
     addresses: readonly Int[] | ((lane: number) => Int),
@@ -120,14 +120,14 @@ export class Vec {
   div(other: VecLike): Vec {
     return operate('vec.div', this, other);
   }
-  /** NaN if either is. */
+  /** The minimum in each lane: NaN if either operand is NaN. */
   min(other: VecLike): Vec {
     return operate('vec.min', this, other);
   }
   max(other: VecLike): Vec {
     return operate('vec.max', this, other);
   }
-  /** Single instructions, unlike `min` and `max`; with a NaN on either side they give `this`. */
+  /** `atMost` and `atLeast` are a faster `min` and `max`, which give `this` if either operand is NaN. */
   atMost(other: VecLike): Vec {
     return operate('vec.atMost', this, other);
   }

@@ -12,7 +12,7 @@ export const words = {
   scratchBytes: 5,
   failed: 6,
   unfinished: 16,
-  /** For the first thread's chunks. The next thread's is a line on. */
+  /** Counts the first thread's unclaimed chunks. The next thread's count is `line` words further on. */
   unclaimed: 32,
   line: 16,
 } as const;
@@ -36,7 +36,7 @@ export function* runChunks(
   for (let turn = 0; turn < threads; turn++) {
     const owner = (index + turn) % threads;
     const unclaimed = words.unclaimed + owner * words.line;
-    // The job cannot end while a claimed chunk is unfinished, so it is read only after the claim.
+    // Read the job's settings only after claiming a chunk: until that chunk ends, they cannot change.
     for (
       let ticket;
       Atomics.load(control, unclaimed) > 0 && (ticket = Atomics.sub(control, unclaimed, 1)) > 0;
@@ -61,7 +61,7 @@ export function* runChunks(
   }
 }
 
-/** As `Atomics.wait`. It first watches for a fraction of a millisecond, as waking outlasts a small kernel. */
+/** As `Atomics.wait`, but spins briefly first, since waking a thread takes longer than a small kernel. */
 export function awaitChange(control: Int32Array, word: number, value: number, timeoutMs?: number): string {
   for (let look = 0; look < 20_000; look++) if (Atomics.load(control, word) !== value) return 'not-equal';
   return Atomics.wait(control, word, value, timeoutMs);
@@ -69,17 +69,17 @@ export function awaitChange(control: Int32Array, word: number, value: number, ti
 
 export interface WorkerData extends Seat {
   readonly memory: WebAssembly.Memory;
-  /** Linked at once, since the first link is slow and would hold up a job. */
+  /** An empty program to link at start-up, since the first link is slow and would hold up a job. */
   readonly idle: unknown;
 }
 
-/** Without code, it says that the program is no longer needed. */
+/** Sends a program to a worker. Without `code`, it tells the worker to drop that program. */
 export interface ProgramMessage {
   readonly id: number;
   readonly code?: unknown;
 }
 
-/** The first message is the `WorkerData`. */
+/** A worker's main loop. The first message that it receives must be the `WorkerData`. */
 export async function serve(
   line: Line<WorkerData | ProgramMessage>,
   work: typeof runChunks,
