@@ -1,5 +1,6 @@
-// Each variable has one register for its whole life, or else lives in memory. The busiest choose first.
-// Step i reads at position 2i and writes at 2i + 1, so a result may take the register of an operand that ends there.
+// Register allocation. A variable keeps one register for its whole live range, or is spilled to memory. The
+// most used choose first. Step i reads at position 2i and writes at 2i + 1, so a result may take the register
+// of an operand that ends there.
 import type { Step } from './lower.js';
 
 interface Life {
@@ -13,7 +14,7 @@ interface Life {
   readonly partners: number[];
 }
 
-/** How many times a loop is supposed to run. */
+/** The assumed number of iterations of a loop, for weighting the uses inside it. */
 const ROUNDS = 8;
 
 export function findLives(steps: readonly Step[]): Life[] {
@@ -31,7 +32,7 @@ export function findLives(steps: readonly Step[]): Life[] {
     if (life.positions.at(-1) !== position) life.positions.push(position);
     life.end = position;
     life.uses += ROUNDS ** loops.length;
-    // What comes from before a loop must last through all its rounds.
+    // A variable defined before a loop must stay live until the loop ends.
     loops.find(({ start }) => start > life.start)?.outer.push(life);
   };
   steps.forEach(({ name, operands, result }, i) => {
@@ -52,8 +53,8 @@ export function findLives(steps: readonly Step[]): Life[] {
 export const lowestOf = (registers: number): number => 31 - Math.clz32(registers & -registers);
 
 /**
- * Shares out `registers`, a set of bits, by writing into `chosen`. It returns those left free at each position,
- * which always suffice for the operands that got none.
+ * Assigns registers from the bit set `registers`, writing them into `chosen`. Returns the registers left free
+ * at each position, which always suffice for the spilled operands there.
  */
 export function allocate(lives: Life[], registers: number, positions: number, chosen: Int8Array): Int32Array {
   const free = new Int32Array(positions).fill(registers);
@@ -79,7 +80,7 @@ export function allocate(lives: Life[], registers: number, positions: number, ch
   return free;
 }
 
-/** Gives variables an offset each from `first` on, by writing into `slots`, and returns where the last slot ends. */
+/** Assigns stack slots from offset `first` on, writing them into `slots`. Returns the end of the last. */
 export function shareSlots(lives: Life[], slots: Map<number, number>, first: number, bytes: number): number {
   const ends: number[] = [];
   for (const { variable, start, end } of lives.sort((a, b) => a.start - b.start)) {

@@ -116,7 +116,7 @@ export class Assembler {
     for (const shift of [0n, 32n]) this.int32(Number(BigInt.asIntN(32, value >> shift)));
   }
 
-  /** Returns where it ends, for `aim`. */
+  /** Emits a conditional jump, and returns the offset of its end, which `aim` needs to set its target. */
   jump(condition: keyof typeof conditions): number {
     return this.bytes.push(0x0f, 0x80 | conditions[condition], 0, 0, 0, 0);
   }
@@ -125,7 +125,7 @@ export class Assembler {
     for (let i = 0; i < 4; i++) this.bytes[jumpEnd - 4 + i] = ((target - jumpEnd) >> (8 * i)) & 255;
   }
 
-  /** On 32 bits, which clears a register's upper half, unless it is `wide`. */
+  /** Emits an integer instruction: 64-bit if `wide`, else 32-bit, which clears the register's upper half. */
   general(form: GeneralForm, register: number, place: Place, immediate?: number, wide = false): void {
     const [opcode, field = register] = generalForms[form] as readonly [readonly number[], number?];
     const [base, index] = typeof place === 'number' ? [place] : [place.base, place.index];

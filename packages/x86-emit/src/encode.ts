@@ -7,7 +7,7 @@ import { compare, selectGeneral } from './select-general.js';
 import { selectVector } from './select-vector.js';
 import { simplify } from './simplify.js';
 
-/** The vectors of each instruction set. `avx2` includes FMA, and `avx512` is F, DQ and VL. */
+/** Each instruction set's lanes and vector registers. `avx2` includes FMA, and `avx512` is F, DQ and VL. */
 export const instructionSets = {
   avx2: { lanes: 8, registers: 16 },
   avx512: { lanes: 16, registers: 32 },
@@ -15,7 +15,7 @@ export const instructionSets = {
 /** One of `instructionSets`. */
 export type InstructionSet = keyof typeof instructionSets;
 
-/** Constants, and then a function of (memory's address, …parameters). It may lie on any page. */
+/** Position-independent code: constants, then a function of (memory's address, …parameters). */
 export interface MachineCode {
   readonly bytes: Uint8Array;
   /** Where the function starts. */
@@ -24,7 +24,7 @@ export interface MachineCode {
 
 const GENERAL_REGISTERS = 0xffff & ~((1 << RAX) | (1 << RDX) | (1 << RSP) | (1 << MEMORY));
 
-/** Emits a step of control flow, and says whether it was one. `open` has the places of those not yet closed. */
+/** Emits the step if it is control flow, and returns whether it was. `open` holds unclosed ifs and loops. */
 function branch(code: Assembler, step: Step, from: number[], open: number[]): boolean {
   const { name } = step;
   if (name === 'ifBelow' || name === 'whileBelow') compare(code, step, from);
@@ -39,7 +39,7 @@ function branch(code: Assembler, step: Step, from: number[], open: number[]): bo
   return true;
 }
 
-/** Encodes a record, which must be for no more lanes than the instruction set has. */
+/** Compiles a recorded program to x86-64. Its vectors must be no wider than the instruction set's. */
 export function encodeX86(program: Program, set: InstructionSet, convention: Convention): MachineCode {
   const { lanes, registers } = instructionSets[set];
   if (program[0].parameters > MOST_PARAMETERS)
@@ -70,7 +70,7 @@ export function encodeX86(program: Program, set: InstructionSet, convention: Con
   const code = new Assembler(set === 'avx512');
   for (const bits of constants) for (let lane = 0; lane < lanes; lane++) code.int32(bits[lane % bits.length]);
   const constantAt = (index: number): Memory => ({ offset: 4 * lanes * index });
-  // A constant without a register is read from where it lies.
+  // A spilled constant is read from the constant pool, not from the stack.
   const homes = new Map([...slots].map(([variable, offset]) => [variable, inFrame(offset)]));
   for (const [variable, index] of lowered.shared) homes.set(variable, constantAt(index));
   const move = (variable: number, register: number, isStore: boolean): void =>

@@ -13,9 +13,9 @@ const conventions = {
   },
 };
 
-/** The int32 that follow the memory's address. */
+/** The most int32 parameters after the memory's address. */
 export const MOST_PARAMETERS = 3;
-/** Holds the memory's address. All others are unsigned 32-bit offsets from it. */
+/** R15, which holds the memory's base address. All other addresses are unsigned 32-bit offsets from it. */
 export const MEMORY = 15;
 
 export const inFrame = (offset: number): Memory => ({ base: RSP, offset });
@@ -26,7 +26,7 @@ const PAGE_BYTES = 4096;
 /** Well within the smallest stack that a call gets. */
 const MOST_FRAME_BYTES = 2 ** 16;
 
-/** Emits a function of (memory's address, …parameters) around `body`. Without `vectorFrameBytes`, it runs without AVX. */
+/** Wraps `body` as a function of (memory's address, …parameters). AVX needs `vectorFrameBytes`. */
 export function inFunction(
   code: Assembler,
   convention: Convention,

@@ -88,7 +88,7 @@ class Lowering implements Lowered {
       if (changes) this.changing.add(variable);
       this.copy(variable, value);
     };
-    // With copies of its own, a routine has registers even where its caller's values must wait in memory.
+    // Copy the arguments, so that the routine can hold them in registers even if the caller's are spilled.
     given.forEach((value, local) => assign(local, value, typeof value === 'number'));
     for (const operation of operations) {
       const operands = operation.operands.map((operand) =>
@@ -161,7 +161,7 @@ class Lowering implements Lowered {
         return step('vec.andNot', a, SIGN);
       case 'vec.neg':
         return step('vec.xor', a, SIGN);
-      // x86's own give one fixed operand for a NaN or two zeros, so both orders are joined.
+      // x86's min and max return the second operand for a NaN or two zeros, so both orders are combined.
       case 'vec.min':
         return step('vec.or', step('vec.atMost', a, b), step('vec.atMost', b, a));
       case 'vec.max': {

@@ -1,4 +1,4 @@
-// Memory that the processor may run, from the system through koffi. A page is writable or executable, never both.
+// Executable memory, from system calls through koffi. A page is writable or executable, never both.
 
 export interface Koffi {
   load(library: string | null): { func(signature: string): (...values: unknown[]) => number };
@@ -11,7 +11,7 @@ export interface Pages {
   /** Returns the address of an executable copy. */
   map(bytes: Uint8Array): number;
   unmap(address: number, length: number): void;
-  /** Only a wish. */
+  /** Asks for huge pages. The system may ignore it. */
   preferLarge?(address: number, length: number): void;
 }
 

@@ -1,4 +1,4 @@
-// The instructions for each step on int32. RAX and RDX are theirs to use.
+// Instruction selection for int32 steps. RAX and RDX are reserved as scratch registers.
 import { type Assembler, type Memory, RAX, RDX } from './assembler.js';
 import { MEMORY, frame, inFrame } from './frame.js';
 import type { Step } from './lower.js';

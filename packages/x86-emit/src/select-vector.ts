@@ -1,4 +1,4 @@
-// The instructions for each step on vectors. RAX and the mask register K1 are theirs to use.
+// Instruction selection for vector steps. RAX and the mask register K1 are reserved as scratch registers.
 import { type Assembler, RAX, type VectorForm } from './assembler.js';
 import { frame, inFrame } from './frame.js';
 import type { Step, StepName } from './lower.js';

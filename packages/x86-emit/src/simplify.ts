@@ -1,6 +1,6 @@
 import type { Lowered, Step } from './lower.js';
 
-/** Drops steps whose results are never read, and joins each step to a copy or a branch that alone reads it. */
+/** Removes dead steps, and merges a step into the next copy or branch if nothing else reads its result. */
 export function simplify({ steps, widths }: Lowered): Step[] {
   const [reads, writes] = [new Int32Array(widths.length), new Int32Array(widths.length)];
   for (const { result, operands } of steps) {

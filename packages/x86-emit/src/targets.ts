@@ -3,7 +3,7 @@ import { encodeX86, instructionSets } from './encode.js';
 import { type Koffi, openPages } from './pages.js';
 import { encodeQuery, supportedSets } from './processor.js';
 
-/** Machine code on its pages. */
+/** Machine code that has been copied to executable memory. */
 export interface Mapped {
   readonly address: number;
   readonly length: number;
@@ -26,7 +26,7 @@ function link({ address, entry, koffi: file }: Mapped, memory: WebAssembly.Memor
     koffi.decode(BigInt(address + entry), prototype),
     Number(koffi.address(new Uint8Array(memory.buffer, 0, 1))),
   ];
-  // The entry holds the memory, which must outlive it.
+  // The entry keeps a reference to the memory, so that the memory is not garbage-collected before it.
   return Object.assign((a = 0, b = 0, c = 0) => run(base, a, b, c), { memory });
 }
 
@@ -35,7 +35,7 @@ export function loadX86Targets(): Target<Mapped>[] {
   if (!globalThis.process?.getBuiltinModule) throw new Error('machine code needs Node');
   if (process.arch !== 'x64') throw new Error(`this is ${process.arch}, not x86-64`);
   const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
-  // koffi's own package only picks this one, but has an install script that may start a compiler.
+  // Loads koffi's binary package directly: `koffi` itself has an install script that may run a compiler.
   const name = `@koromix/koffi-${process.platform}-x64`;
   let file: string;
   try {
@@ -66,7 +66,7 @@ export function loadX86Targets(): Target<Mapped>[] {
     link,
     release: ({ address, length }) => pages.unmap(address, length),
     preferLargePages(buffer, bytes) {
-      // The first is left out: a small job touches no more, and would be slowed by clearing it.
+      // Skip the first huge page: a small job uses no more than that, and zeroing it would slow the job.
       const address = Number(koffi.address(new Uint8Array(buffer, 0, 1)));
       const [start, end] = [address + 2 * LARGE_PAGE_BYTES, address + bytes].map(
         (at) => at - (at % LARGE_PAGE_BYTES),
