@@ -1,11 +1,11 @@
 // Whether a job is worth a GPU. The figures are rough, and chosen so that a close call stays on the CPU.
 import type { KernelTarget } from '@tomokit/backend-simd';
 
-/** A job, for `auto` to choose by. `@tomokit/models/work` gives that of a model. */
+/** Describes a job, so that `auto` can choose a backend. `@tomokit/models/work` makes one for a model. */
 export interface Work {
-  /** Of the whole job. */
+  /** The multiply-adds of the whole job. */
   readonly multiplyAdds: number;
-  /** How often the network is run. */
+  /** The number of times that the network is run. */
   readonly passes: number;
   /** Runs the network on the active backend, on an input that is small and always the same. */
   trial(): Promise<readonly ArrayLike<number>[]>;
@@ -17,13 +17,13 @@ interface Speeds {
   readonly gpu: number;
 }
 
-/** Starting a GPU and compiling a network's shaders; and launching one pass, which takes as long on any card. */
+/** The time to start a GPU and compile a network's shaders, and the overhead of each pass on any card. */
 const [START_SECONDS, PASS_SECONDS] = [5, 0.005];
-/** How many times as fast a GPU has to be: on a known job, and on the probe alone. */
+/** The speed-up that a GPU needs to be chosen: on a known job, and when only the probe's speeds are known. */
 const [LEAD, BLIND_LEAD] = [1.5, 3];
 /** About half of what `measureSpeed` gives for one recent core. */
 const coreGflops: Record<KernelTarget, number> = { avx512: 600, avx2: 400, wasm: 200 };
-/** Of the largest value. Right kernels differ by far less, and wrong ones by far more. */
+/** Relative to the largest value. Correct kernels differ by far less, and faulty ones by far more. */
 const TOLERANCE = 2e-3;
 
 export function gpuWins({ cpu, gpu }: Speeds, work?: Work): boolean {

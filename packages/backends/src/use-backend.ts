@@ -16,7 +16,7 @@ export type BackendName = (typeof backendNames)[number];
 export interface BackendOptions {
   /** CPU threads; by default, every core that the process may use. `wasm` and `cpu` have one. */
   readonly threads?: number;
-  /** For `simd`: what its kernels are emitted as. By default, the fastest that runs here. */
+  /** For `simd`: the instruction set of its kernels. By default, the fastest that runs here. */
   readonly kernels?: KernelTarget | 'auto';
   /** For `simd` with `wasm` kernels: lets it turn on experimental V8 features, for the whole process. Default false. */
   readonly tuneEngine?: boolean;
@@ -27,9 +27,9 @@ export interface BackendOptions {
 /** What `useBackend` made active. */
 export interface ActiveBackend {
   readonly name: BackendName;
-  /** Beside a GPU, the threads for the work that stays on the CPU. */
+  /** The number of CPU threads. With a GPU, they do the work that stays on the CPU. */
   readonly threads: number;
-  /** What the kernels of `simd` are emitted as. */
+  /** For `simd`: the instruction set of its kernels. */
   readonly kernels?: KernelTarget;
   /** Why `simd` took `wasm` kernels. */
   readonly whyNoMachineCode?: string;
@@ -72,7 +72,7 @@ async function activate(
     const details = await loaders[name](options, allowSoftware);
     if (name !== 'webgpu') await fetchTensorsFromGpu();
     if (!(await tf.setBackend(name))) throw new Error('TensorFlow.js could not start it');
-    // Drivers differ, so a GPU has to prove itself.
+    // GPU drivers vary, so check a small convolution before trusting this one.
     if (name === 'webgpu') await checkBackend();
     return { name, ...details };
   } catch (cause) {

@@ -51,7 +51,7 @@ function examine(name: BackendName, options: ExamineOptions): Promise<BackendRep
   });
 }
 
-/** Tries each backend in turn, in a process of its own, so that a crash or a hang is only a line of the report. */
+/** Tests and times each backend in a child process, so that a crash or a hang is reported, not fatal. */
 export async function examineBackends(options: ExamineOptions = {}): Promise<BackendReport[]> {
   const { names = backendNames } = options;
   const reports: BackendReport[] = [];
@@ -62,7 +62,7 @@ export async function examineBackends(options: ExamineOptions = {}): Promise<Bac
   return reports;
 }
 
-/** The backend that `useBackend('auto')` takes when it is given no `work`, by these reports. */
+/** Predicts from these reports which backend `useBackend('auto')` takes when it is given no `work`. */
 export function autoChoice(reports: readonly BackendReport[]): BackendName {
   const speedOf = (name: BackendName) =>
     Math.max(0, ...reports.map((one) => (one.name === name && one.works && !one.software ? one.gflops : 0)));

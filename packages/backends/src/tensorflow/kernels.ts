@@ -42,7 +42,7 @@ function nativeFilterGradient(args: FilterGradientArgs): tf.Tensor {
   return tf.engine().runKernel(tf.Conv3DBackpropFilterV2, { x, dy }, { strides, pad, filterShape });
 }
 
-/** The input gradient needs no form of its own: it is a `convolve`. */
+/** Registers TensorFlow's native kernels. The input gradient needs none, as it is computed by `convolve`. */
 export function registerKernels(): void {
   accelerate(pool, NAME, ({ x, block, reduction }) => {
     const over = (pooling: typeof tf.maxPool3d, values = x): tf.Tensor =>
@@ -55,7 +55,7 @@ export function registerKernels(): void {
   accelerate(productWeightGradient, NAME, ({ x, dy, reluInput }) =>
     tf.matMul(reluInput ? tf.relu(x) : x, dy, true),
   );
-  // The addon's own fills an array of ones in JavaScript for every gradient of a ReLU.
+  // tfjs-node's Step kernel fills an array of ones in JavaScript for every gradient of a ReLU.
   overrideStock<tf.StepAttrs>({ backendName: NAME, fewestValues: 1 }, tf.Step, ({ x }, { alpha }) =>
     alpha === 0 ? tf.sign(tf.relu(x)) : undefined,
   );

@@ -22,8 +22,8 @@ export interface NativeBackend extends tf.KernelBackend {
 }
 
 /**
- * On other backends a tensor and its reshaped forms share their data. TensorFlow keeps one shape with
- * the data, so after a switch of backends it would silently compute on the wrong one.
+ * Reshapes inputs that come from another backend, where a tensor and its reshapes share their data.
+ * TensorFlow stores one shape with the data, so it would silently compute with the wrong shape.
  */
 export function acceptForeignTensors(backend: NativeBackend): void {
   const execute = backend.executeMultipleOutputs.bind(backend);
@@ -45,7 +45,7 @@ export function acceptForeignTensors(backend: NativeBackend): void {
   };
   backend.executeSingleOutput = (...operation) => backend.executeMultipleOutputs(...operation, 1)[0];
 
-  // Its gather reads the indices itself. Looking data up moves it here.
+  // tfjs-node's gather reads its indices directly. The `tensorMap` lookup first moves them to this backend.
   const read = backend.readSync.bind(backend);
   backend.readSync = (dataId) => backend.tensorMap.get(dataId) && read(dataId);
 }
