@@ -14,7 +14,7 @@ export interface OrganAblationRow {
 const { tiny } = organPresets;
 const finer = { ...tiny, architecture: { ...tiny.architecture, gridSize: 32 } };
 
-/** The rows of the paper's Tables 1 and 2. */
+/** The networks that the SCONet paper compares in its Tables 1 and 2, each with its presets. */
 export const organAblation: readonly OrganAblationRow[] = [
   { name: '2D U-Net', preset: 'unet-2d', tiny: organPresets['unet-2d-tiny'] },
   { name: '3D U-Net', preset: 'unet-3d', tiny: organPresets['unet-3d-tiny'] },

@@ -1,9 +1,9 @@
 import { type Grid, type TaskOptions, type Vec3, perAxis, spacingMm, voxelCount } from '@tomokit/volume';
 import { Labelling, type LogitSource, marginStepsPerLogit, queried } from './labelling.js';
 
-/** The first lattice has at least two nodes to a cell of the latent grid. */
+/** The largest step of the first lattice, in cells of the latent grid. */
 const coarsestStep = 0.5;
-/** Between two nodes a cell apart, a class is trusted to hold if both give it this margin in logits. */
+/** The logit margin that two nodes one cell apart both need for their class to be assumed between them. */
 const safeMargin = 20;
 
 /** Every `stride`th voxel of an axis, and the last. */
@@ -16,17 +16,17 @@ function nodes(length: number, stride: number): Int32Array {
 interface Halving {
   readonly size: Vec3;
   readonly axis: number;
-  /** From a new node to the older ones on either side. */
+  /** The distance in voxels from a new node to the older nodes on either side. */
   readonly stride: number;
   /** The nodes to fill, along x, y and z. */
   readonly lattice: readonly Int32Array[];
-  /** In the whole steps of a voxel's state, and at most `queried`, which none reaches. */
+  /** The margin needed, in the units of `Labelling.states`. At its cap, `queried`, no voxel has enough. */
   readonly margin: number;
 }
 
 const [lowBits, highBits] = [0x01010101, 0x80808080 | 0];
 
-/** The lesser of each of four pairs of margins. */
+/** The bytewise minimum of two words that each pack four 7-bit margins. */
 function weakerOfFour(first: number, second: number): number {
   const a = first & ~highBits;
   const b = second & ~highBits;
@@ -58,7 +58,7 @@ function fillByFours(
   return voxel;
 }
 
-/** A new node takes the class of the two beside it if they agree firmly. Otherwise it is asked for. */
+/** A new node takes its two neighbours' class if they agree with enough margin, or else is queried. */
 function fillRow(
   labelling: Labelling,
   { size, axis, stride, lattice, margin }: Halving,
@@ -88,8 +88,8 @@ function fillRow(
 }
 
 /**
- * Gives a function that asks for the neighbours of a queried voxel that were only assumed to be of another
- * class. At a face of the grid it also looks round to the opposite one, which costs a few queries at worst.
+ * Gives a function that queues those neighbours of a queried voxel whose class differs and was only assumed.
+ * At a face of the grid the neighbourhood wraps round, which at worst costs a few queries.
  */
 function neighbourAsker(labelling: Labelling, [nx, ny]: Vec3): (voxel: number) => void {
   const { labels, states, labelWords, stateWords } = labelling;
@@ -114,7 +114,7 @@ function neighbourAsker(labelling: Labelling, [nx, ny]: Vec3): (voxel: number) =
   };
 }
 
-/** Follows every surface until both its sides are queried, which recovers parts that slip between nodes. */
+/** Queries along each class boundary until both sides are known. This finds parts missed by the lattice. */
 async function followSurfaces(labelling: Labelling, size: Vec3, answered: Int32Array[]): Promise<void> {
   const askAround = neighbourAsker(labelling, size);
   for (const voxels of answered) voxels.forEach(askAround);

@@ -1,7 +1,7 @@
 import type { ArrayCache } from '@tomokit/training';
 import { type Grid, type LabelMap, spacingMm } from '@tomokit/volume';
 
-/** A label map in a few hundred kilobytes, without loss. */
+/** A run-length encoded label map, with a sample of its surface voxels. */
 export interface CompactLabels {
   readonly grid: Grid;
   /** The first voxel of each run of equal labels, rising, and that label. */
@@ -58,7 +58,7 @@ export function compactLabels(labels: LabelMap, classes: number): CompactLabels 
   };
 }
 
-/** Gives the function that reads them back, which holds on to no array. */
+/** Stores the labels in the cache, and gives a function that reads them back without keeping them alive. */
 export function putLabelsAway(cache: ArrayCache, labels: CompactLabels): () => CompactLabels {
   const { grid } = labels;
   const [runStarts, runLabels] = [cache.put(labels.runStarts), cache.put(labels.runLabels)];

@@ -7,7 +7,7 @@ import type { ExpectedScans, TrainedOn } from './settings.js';
 /** How many times wider, coarser or finer than in training a scan may be without a finding. */
 const tolerance = 2.5;
 
-/** A network that never sees values beyond `clamp`, or detail below `voxelMm`, cannot be misled by them. */
+/** What a model expects. Differences beyond `clamp`, or finer than `voxelMm`, never reach its network. */
 interface Sight extends ExpectedScans {
   readonly clamp?: readonly number[];
   readonly voxelMm?: number;
@@ -15,11 +15,11 @@ interface Sight extends ExpectedScans {
 
 /** A scan that is cut to this window still shows the abdomen's organs. */
 const softTissueHu = [-160, 240];
-/** A window must hold this much of what the model looks at. */
+/** The share of the model's intensity range that a windowed scan must cover. */
 const leastWindowShare = 0.7;
-/** Its square is under 2, so a scan and its double cannot both pass for one training scan. */
+/** The factor by which non-CT intensities may differ. Under √2, so a scan and its double never both pass. */
 const scaleTolerance = 1.4;
-/** A lower 1st percentile is a CT's air. */
+/** A 1st percentile below this means that the scan holds air in Hounsfield units, so is a CT. */
 const lungHu = -500;
 
 function compareHounsfield(scan: Volume, { trainedOn, clamp }: Sight): Finding[] {
@@ -85,7 +85,7 @@ function compareSpacing({ affine }: Volume, { finestMm, coarsestMm }: TrainedOn,
   return [warning('other-spacing', message)];
 }
 
-/** A slab needs this share of the organs' span to show the network what they are. */
+/** The least extent of a scan along any axis, as a share of the organs' span in training. */
 const leastDepthShare = 1 / 12;
 
 function compareField({ size, affine }: Volume, { organSpanMm, finestMm }: TrainedOn): Finding[] {

@@ -2,8 +2,9 @@ import * as tf from '@tensorflow/tfjs-core';
 import { linear } from '@tomokit/ops3d';
 
 /**
- * Learning without forgetting (Li and Hoiem, TPAMI 2018): the cross-entropy from the `earlier` logits' odds among
- * the background and the `inherited` organs. Queries with another label have a reference, and add nothing.
+ * Learning without forgetting (Li and Hoiem, TPAMI 2018): cross-entropy against the `earlier` model's softmax
+ * over the background and the `inherited` organs. Queries with any other label have ground truth, and are
+ * skipped.
  */
 export function distillationLoss(
   logits: tf.Tensor2D,
@@ -21,7 +22,7 @@ export function distillationLoss(
   const logP = tf.logSoftmax(linear(logits, picking));
   const entropy = tf.div(tf.sum(tf.mul(target, logP)), -labels.length);
 
-  // A small organ has few queries, so each class adds a Dice loss too. With squares, it is least where both agree.
+  // A Dice term per class helps small organs. Its squared form is least when the two models agree.
   const p = tf.mul(tf.exp(logP), counted);
   const sizes = tf.add(tf.sum(tf.add(tf.square(p), tf.square(target)), 0), 1);
   return tf.add(entropy, tf.sum(tf.div(tf.sum(tf.square(tf.sub(p, target)), 0), sizes)));

@@ -9,7 +9,7 @@ import type { SlidingWindow } from './sconet/settings.js';
 /** Arms and the table often reach past the grid's sides, harmlessly. */
 const toleratedShareBeyondSides = 0.1;
 
-/** Says how a scan that is longer than a window was dealt with. `slab` is the part that was searched out. */
+/** A note on how a scan longer than one window was handled. `slab` is where the organs were located. */
 export function noteLength({ frame }: ContouredScan, slab: Grid | undefined): Finding {
   const how = slab
     ? `only the ${Math.round(slab.size[2] * spacingMm(slab.affine)[2])} mm in which the organs were located are labelled`
@@ -18,7 +18,7 @@ export function noteLength({ frame }: ContouredScan, slab: Grid | undefined): Fi
   return { severity: 'note', code: 'longer-than-grid', message };
 }
 
-/** Whether the latent grid is wide enough for the scan. */
+/** Warns if much of the scan lies beyond the sides of the latent grid. */
 export function checkWidth({ frame, contours }: ContouredScan, sliding: SlidingWindow | null): Finding[] {
   const findings: Finding[] = [];
   const gridMm = Math.round(gridSpan * frame.unitMm);

@@ -1,4 +1,4 @@
-// Fine-tuning a model that must keep what it knows. Organs are matched by name.
+// Fine-tuning without forgetting the model's existing organs. Organs are matched by name.
 import { type ModelFile, type Weights, modelMembers } from '@tomokit/model-file';
 import type { LabelledScan } from '@tomokit/segmentation';
 import { outlinedAnywhere, surveyLabels } from '@tomokit/segmentation/internal';
@@ -13,7 +13,7 @@ import { assertKeepsSides, sidesOf, withSides } from './organ-sides.js';
 import type { BasePreset, OrganParts } from './parts.js';
 import type { OrganCase, TaughtScan } from './prepare-case.js';
 
-/** A new organ starts as the background does, this many logits below it. */
+/** A new organ's output weights start as a copy of the background's, with a bias this much lower. */
 const newOrganHandicap = 3;
 
 const nameKey = (name: string): string =>
@@ -24,7 +24,7 @@ const nameKey = (name: string): string =>
 const labelOf = (name: string, names: readonly string[]): number =>
   names.findIndex((other, label) => label > 0 && nameKey(other) === nameKey(name));
 
-/** New organs come after the model's own, and the sides of an organ replace its one label for both. */
+/** New organs are appended to the model's labels. Left and right labels replace one that covered both. */
 function mergePresets(own: BasePreset, asked: BasePreset): BasePreset {
   assertKeepsSides(own.labels, asked.labels);
   const labels = [...own.labels];
@@ -48,7 +48,7 @@ function partedPairs(from: ModelFile, names: readonly string[]): Map<number, num
   );
 }
 
-/** Each side starts as the model's label for both. */
+/** Adds output channels for the new labels. A left or right organ starts as a copy of the pair's channel. */
 function widenHead({ head }: OrganParts, from: ModelFile, names: readonly string[]): Weights {
   const { weights } = modelMembers(from)[0];
   const [known, classes] = [from.metadata.labels.length, names.length];
@@ -69,14 +69,14 @@ function widenHead({ head }: OrganParts, from: ModelFile, names: readonly string
 interface Relabelling {
   readonly parts: OrganParts;
   readonly from: ModelFile;
-  /** Of the new model, and its value for each one of the maps'. */
+  /** The new model's label names. `values` maps each value of the cases' label maps to one of them. */
   readonly names: readonly string[];
   readonly values: readonly number[];
   /** The model's organs that no case outlines. */
   readonly unseen: readonly number[];
 }
 
-/** Renumbers a case, and outlines what it is silent about as the model does. Drawn outlines come first. */
+/** Renumbers a case's labels, and pseudo-labels its unannotated organs where it has background. */
 async function relabel(
   { scan, labels, ignore, unlabelled = [] }: LabelledScan,
   { parts, from, names, values, unseen }: Relabelling,
@@ -100,7 +100,7 @@ async function relabel(
   return { scan, labels: labelMapOn(labels, data), ignore: ignored, unlabelled: stillUnlabelled, inherited };
 }
 
-/** The cases, whose values are called as `given`, with those of `names`. */
+/** Wraps the cases so that they load with labels renumbered from the `given` names to `names`. */
 async function teachableCases(
   cases: readonly OrganCase[],
   { parts, from, names, given }: Pick<Relabelling, 'parts' | 'from' | 'names'> & { given: readonly string[] },

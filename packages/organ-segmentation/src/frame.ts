@@ -15,7 +15,7 @@ import {
 } from '@tomokit/volume';
 import type { OrganPreprocessing, SlidingWindow } from './sconet/settings.js';
 
-/** Where an upright scan lies for the network. */
+/** Places an axis-aligned scan in SCONet's normalised coordinates. */
 export interface Frame {
   readonly unitMm: number;
   /** From RAS millimetres to the network's units, with the middle of the scan at 0. */
@@ -32,7 +32,7 @@ export interface Box {
 /** The part of a frame that the network sees at once. A side where the scan ends is at infinity. */
 export interface Window extends Box {
   readonly centre: Vec3;
-  /** How much larger the network gets it than it is in the frame. */
+  /** The factor by which the window is enlarged before the network sees it. */
   readonly zoom: number;
 }
 
@@ -64,7 +64,7 @@ export function inFrame({ size, affine }: Grid, frame: Frame): Grid {
   return { size, affine: multiplyAffines(frame.fromWorld, affine) };
 }
 
-/** A model with no window of its own gets one where the scan is longer than its grid. */
+/** The model's sliding window. If it has none, a scan longer than the latent grid gets one along z. */
 export function slidingFor({ extent }: Frame, { window }: OrganPreprocessing): SlidingWindow | null {
   return window ?? (extent[2] > gridSpan ? { side: 1, axes: 'z' } : null);
 }
@@ -104,7 +104,7 @@ export function coveringWindows(frame: Frame, sliding: SlidingWindow | null): Wi
   return zs.flatMap((z) => ys.flatMap((y) => xs.map((x) => windowAt([x, y, z], reach, sliding))));
 }
 
-/** A window for training. A third of the draws stop at an end, where prediction always puts one. */
+/** A random training window. Along each axis, a third lie at an end of the scan, as in prediction. */
 export function drawWindow(random: Random, frame: Frame, sliding: SlidingWindow | null): Window {
   const place = perAxis(() => Math.min(1, Math.max(-1, drawUniform(random, -1.5, 1.5))));
   return windowAt(place, travel(frame, sliding), sliding);
@@ -119,7 +119,7 @@ export function depthIn({ low, high }: Box, positions: Float64Array, at: number)
   return depth;
 }
 
-/** The numbers of the x, y, z triples that lie in the box. */
+/** The indices of the x, y, z triples that lie in the box. */
 export function pointsIn(box: Box, positions: Float64Array): Int32Array {
   const inside = new Int32Array(positions.length / 3);
   let count = 0;

@@ -13,12 +13,12 @@ import {
 import { type LabelRun, forEachRun, formatQuantity } from '@tomokit/volume/internal';
 import type { Islands } from './implicit/settings.js';
 
-/** Of an organ's largest part. A second one, such as the other kidney, is at least this large. */
+/** A further component, such as the other kidney, needs this share of the largest one's size to be kept. */
 const smallestPart = 0.05;
-/** An island of this share of the largest part that is kept may be real, so dropping it is reported. */
+/** A dropped component above this share of the largest kept one may be real, so it is reported. */
 const notableShare = 0.1;
 
-/** Of each organ, so many of the largest parts are considered, each by about so many of its voxels. */
+/** How many of an organ's largest components are considered, and how many voxels of each are judged. */
 const [mostParts, voxelsToJudge] = [16, 512];
 
 type Verdict = 'sure' | 'likely' | 'unlikely';
@@ -67,7 +67,10 @@ function partsAbove({ parts, most }: Organ, heightMm: number, spanMm: number): C
   return within.slice(0, most).filter(({ voxels }) => voxels >= smallestPart * within[0].voxels);
 }
 
-/** The parts in the stretch of the body that has a sure one, and keeps the most of every organ. An imagined one may be the largest. */
+/**
+ * The components to keep: those in the z range of `spanMm` that holds the most of all organs, among ranges
+ * with a sure component. An organ's largest component alone could be a false positive.
+ */
 function chooseParts(
   organs: readonly Organ[],
   spanMm: number,
@@ -82,7 +85,10 @@ function chooseParts(
   return new Set(choices.filter(({ kept }) => kept.some(isSure)).sort((a, b) => b.score - a.score)[0]?.kept);
 }
 
-/** Erases the islands of each organ that `parts` names. With a `judge`, unlikely parts go too, and all if none is sure. */
+/**
+ * Keeps the largest connected components of each organ in `parts`, in place. With a `judge`, unlikely
+ * components are removed too, and all are removed if none is sure.
+ */
 export async function dropIslands(
   labels: LabelMap,
   names: readonly string[],

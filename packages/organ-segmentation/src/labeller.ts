@@ -33,7 +33,7 @@ export interface SegmentResult extends Labels {
   readonly volumes: OrganVolume[];
 }
 
-/** An ensemble's logits are averaged. */
+/** Loads a model for segmenting. An ensemble's logits are averaged. */
 export function openLabeller(parts: OrganParts, model: ModelFile): Labeller {
   const settings = readSettings(parts, model);
   const { preprocessing } = settings;

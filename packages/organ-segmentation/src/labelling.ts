@@ -2,13 +2,13 @@ import { type Finding, type LabelMap, type TaskOptions, reportProgress } from '@
 
 /** How the network is queried. */
 export interface LabelOptions extends TaskOptions {
-  /** Queries the network at every voxel instead of coarse to fine. Much slower, and all but the same. */
+  /** Queries the network at every voxel, not coarse to fine. Much slower, for almost the same labels. */
   readonly dense?: boolean;
-  /** For the draw of contour points. Default 0. */
+  /** Seeds SCONet's sampling of contour points. Default 0. */
   readonly seed?: number;
 }
 
-/** What a network makes of a scan. */
+/** A network's prediction for a scan. */
 export interface Labelled {
   /** On the grid that was asked for, or on its slices from `firstSlice` on. */
   readonly found: LabelMap<Uint8Array>;
@@ -31,7 +31,7 @@ export class Labelling {
   readonly labels: Uint8Array;
   /** For each voxel: `queried`, and how far its best logit is above the next. */
   readonly states: Uint8Array;
-  /** The same two, to be read four voxels at a time. */
+  /** Views of `labels` and `states`, for reading four voxels at a time. */
   readonly labelWords: DataView;
   readonly stateWords: DataView;
   /** The share of the work that is done, for progress reports. */
@@ -65,7 +65,7 @@ export class Labelling {
     this.states[voxel] = queried;
   }
 
-  /** Labels the voxels that were asked for, and gives them. */
+  /** Runs the network on the queued voxels, records their labels, and gives their indices. */
   async answer(): Promise<Int32Array> {
     const asked = this.waiting.slice(0, this.waitingCount);
     this.waitingCount = 0;

@@ -38,7 +38,7 @@ export interface OrganTypes<Preset extends BasePreset = BasePreset> {
 /** Independent random streams of one seed. */
 const streams = { order: 2, sample: 3 };
 
-/** The number of the case that a step takes. Steps count from 1. */
+/** The index of the case that a step takes. Steps count from 1. */
 export function caseAt(step: number, cases: number, seed: number): number {
   const order = shuffle(createRandom(seed, streams.order, Math.ceil(step / cases)), [...Array(cases).keys()]);
   return order[(step - 1) % cases];
@@ -61,7 +61,7 @@ export function createSampler(
   if (hidden.length > 0) onFinding?.(warning('beyond-clamp', message));
   return {
     stepsPerEpoch: cohort.length,
-    // A batch in parts gets its gradient as it is prepared, so it must wait for the update before it.
+    // `passInParts` computes gradients while a batch is prepared, so it needs the previous update done.
     prepareAhead: !parts.passInParts,
     draw(step) {
       const caseIndex = caseAt(step, cohort.length, seed);
@@ -72,7 +72,7 @@ export function createSampler(
   };
 }
 
-/** Only a case with every organ tells how far apart they lie. */
+/** Summarises the training scans. The organs' span comes only from cases that have every organ. */
 function describeScans(cohort: readonly PreparedCase[]): TrainedOn {
   const { size } = outlinedAnywhere(cohort);
   return describeCohort(

@@ -14,7 +14,7 @@ const leastSeparationMm = 60;
 const boneHu = 200;
 const slicesSampled = 16;
 
-/** Otsu's split of the runs by the world x of their middles, if it parts two organs. */
+/** The world x midway between two organs, by Otsu's method on the runs. Undefined if there is only one. */
 function splitBetweenPair(runs: readonly LabelRun[], { affine: m }: Grid): number | undefined {
   const places = runs
     .map(({ x, y, z, length }) => ({

@@ -70,7 +70,7 @@ export function joinWith(parts: OrganParts, models: readonly ModelFile[]): Model
       weights,
     })),
   );
-  // The count of one member's cases says nothing of the whole.
+  // One member's number of training cases does not apply to the ensemble.
   const card = Object.entries(metadata.card).filter(([key]) => key !== 'cases');
   return { metadata: { ...metadata, card: Object.fromEntries(card) }, weights };
 }

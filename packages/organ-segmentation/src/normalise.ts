@@ -10,14 +10,14 @@ export type Clamped = ExpectedScans &
 export const isNormalised = ({ hounsfield, normaliseNonHounsfield }: ExpectedScans): boolean =>
   !hounsfield && normaliseNonHounsfield === true;
 
-/** For those who run the network elsewhere. */
+/** Describes the normalisation in the ONNX export. */
 export const describeNormalising = (settings: ExpectedScans): string =>
   !isNormalised(settings)
     ? ''
     : "Each scan is first scaled linearly, so that the clamp's low end is its 0.5th percentile, and the high end the 99.5th " +
       'percentile of its tissue: the values over a tenth of the way from that low one to the 99.9th percentile. ';
 
-/** A scan, given in its closest RAS order, with the values that the network sees. Air does not count, however much there is. */
+/** If `isNormalised`, rescales a scan in closest RAS order onto `clamp`. Air does not affect the top end. */
 export function normaliseScan(scan: Volume, settings: Clamped): Volume {
   if (!isNormalised(settings)) return scan;
   const [floor, ceiling] = 'clamp' in settings ? settings.clamp : settings.surf.clamp;

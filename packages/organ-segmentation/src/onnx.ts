@@ -5,5 +5,5 @@ import { methodOfModel } from './presets.js';
 export type { SconetInput } from './sconet/input.js';
 export { sconetInput } from './sconet/input.js';
 
-/** A model as ONNX: from its network's input to logits, which are an ensemble's mean. */
+/** Exports an organ model to ONNX, from the network's input to logits. An ensemble's are averaged. */
 export const organModelToOnnx = (model: ModelFile): OnnxExport => methodOfModel(model).toOnnx(model);

@@ -21,7 +21,7 @@ export interface OrganMethod extends Method<OrganTypes> {
   toOnnx(model: ModelFile): OnnxExport;
 }
 
-/** Adds what all organ models share: the checks of a CT, partial labels, and fine-tuning by name. */
+/** Builds a Method from a network's parts, adding scan checks, partial labels and fine-tuning by name. */
 export function organMethod<
   Preset extends BasePreset,
   Config extends { classes: number },

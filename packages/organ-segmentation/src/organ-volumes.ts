@@ -3,12 +3,12 @@ import { type LabelMap, type Volume, affineDeterminant, labelMapOn } from '@tomo
 import { type LabelRun, forEachRun } from '@tomokit/volume/internal';
 import { findMidline } from './midline.js';
 
-/** An organ, or one side of a pair. One that was not found has no intensities or diameters. */
+/** The measurements of an organ or one side of a pair. One not found has no intensities or diameters. */
 export interface Measurement extends Partial<
   Pick<StructureMeasurement, 'intensity' | 'maxDiameter' | 'maxAxialDiameter'>
 > {
   readonly voxels: number;
-  /** Of the part within the scan. */
+  /** The volume of the part that lies within the scan. */
   readonly volumeMl: number;
   /** It touches a face of the scan, so it may be larger than measured. */
   readonly cutByEdge: boolean;
@@ -18,11 +18,11 @@ export interface Measurement extends Partial<
 export interface OrganVolume extends Measurement {
   readonly label: number;
   readonly name: string;
-  /** Of a region, which is measured whole: all the labels that make it up. */
+  /** For a region of several labels, which is measured as a whole: those labels. */
   readonly labels?: readonly number[];
   /** For a label named `kidneys` or `kidney`: its parts on the patient's left and right. */
   readonly sides?: { readonly left: Measurement; readonly right: Measurement };
-  /** The world x that parts them. */
+  /** The RAS x, in mm, that divides the left side from the right. */
   readonly midlineMm?: number;
 }
 
@@ -58,7 +58,7 @@ function measureSides(runs: readonly LabelRun[], labels: LabelMap, scan: Volume)
 
 export const isPair = (name: string): boolean => /^kidneys?$/i.test(name);
 
-/** A row for each name but the first, the background. Both volumes are in their closest RAS order. */
+/** Measures every label but the background. Both volumes must be in their closest RAS order. */
 export function measureOrgans(labels: LabelMap, names: readonly string[], scan: Volume): OrganVolume[] {
   const tallies = names.map(() => createTally(labels));
   const runsOfPairs = names.map((name): LabelRun[] | undefined => (isPair(name) ? [] : undefined));

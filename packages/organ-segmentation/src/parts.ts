@@ -1,4 +1,4 @@
-// What a kind of organ model brings. `organMethod` makes a whole Method of it.
+// What is specific to one kind of organ network. `organMethod` builds a whole Method from it.
 import type * as tf from '@tensorflow/tfjs-core';
 import type { ModelFile, Weights } from '@tomokit/model-file';
 import type { OnnxGraph } from '@tomokit/model-file/onnx';
@@ -40,7 +40,7 @@ export interface CaseSampler<Sample = BaseSample> {
   readonly clamped?: readonly number[];
 }
 
-/** A row of logits for each of `labels`. */
+/** A loss, given one row of logits for each of `labels`. */
 type Loss = (logits: tf.Tensor2D, labels: Int32Array, partial: PartialLabels) => tf.Scalar;
 
 export interface OrganParts<
@@ -50,10 +50,10 @@ export interface OrganParts<
   Sample extends BaseSample = BaseSample,
 > {
   readonly name: string;
-  /** Of the architectures that it owns. */
+  /** The values of `architecture.kind` that it handles. */
   readonly kinds: readonly string[];
   readonly schema: ZodType<Preset> & { readonly shape: { preprocessing: ZodType<Preset['preprocessing']> } };
-  /** The one that is named as a kind, or else `default`, says how a model of that kind is fine-tuned. */
+  /** Fine-tuning defaults to the preset named after the model's kind, or else to `default`. */
   readonly presets: Readonly<Record<string, Preset>>;
 
   /** Checks an architecture that states its classes. */
@@ -70,24 +70,24 @@ export interface OrganParts<
     preset: Preset,
     options: PrepareOptions,
   ): Promise<CaseSampler<Sample>>;
-  /** Of a step's pass, which gives so many `rows` of logits. */
+  /** The cost of one training step's forward pass, and how many `rows` of logits it gives. */
   costOfStep(preset: Preset): Pick<NetworkCost, 'multiplyAdds' | 'trainBytes'> & { readonly rows: number };
   logitsOf(network: Net, sample: Sample): tf.Tensor2D;
-  /** A pass that has found its gradient already, if the sample is too large to be learnt at once. */
+  /** Accumulates the gradient in parts if the sample is too large for one pass. Otherwise undefined. */
   passInParts?(network: Net, sample: Sample, lossOf: (logits: tf.Tensor2D) => tf.Scalar): Pass | undefined;
-  /** Added to the preset's loss, when this share of the run is `done`. */
+  /** A term to add to the preset's loss. `done` is the share of the run that is complete. */
   extraLoss?(preset: Preset, done: number): Loss | undefined;
-  /** The preprocessing to store, from what the trained network makes of the samples of some steps. */
+  /** Gives the preprocessing to store, calibrated on the trained network's output for training samples. */
   calibrate?(
     preset: Preset,
     predict: (step: number) => Promise<{ labels: Int32Array; logits: Float32Array }>,
   ): Promise<Preset['preprocessing']>;
-  /** What an ensemble has in place of its members' calibrations. */
+  /** Merges the members' calibrations into preprocessing settings for the ensemble. */
   joinCalibrations?(members: readonly Preset['preprocessing'][]): object;
 
   /** The bytes of the network's input and of its tensors. `scan` is in its closest RAS order. */
   bytesToLabel(settings: ModelSettings<Preset, Config>, members: number, scan: Grid): [number, number];
-  /** In multiply-adds, given those of a step's pass. `scan` is upright. */
+  /** The cost of labelling an axis-aligned scan, in multiply-adds. `pass` is a step's forward cost. */
   workToLabel(preset: Preset, scan: Grid, pass: number): Omit<ValidationWork, 'step'>;
   /** Both grids are in their closest RAS order. */
   label(

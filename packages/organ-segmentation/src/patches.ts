@@ -8,7 +8,7 @@ import { slabSlices, uprightGrid } from './upright.js';
 
 export const topCode = 255;
 
-/** A scan, given in its closest RAS order, at the network's spacing and in 8 bits. 0 is the clamp's low end: air. */
+/** Resamples a scan in closest RAS order to the network's spacing, with `clamp` scaled to 0 to 255. */
 export function scaleScan(
   scan: Volume,
   { clamp, spacingMm }: BaselinePreprocessing,

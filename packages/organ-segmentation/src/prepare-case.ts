@@ -13,12 +13,12 @@ import { uprightGrid } from './upright.js';
 
 /** A scan to train on. `organCases` of `@tomokit/datasets/node` gives those of a data set. */
 export interface OrganCase extends TrainingCase<LabelledScan> {
-  /** The name of each value of its map, from 0, the background. It stands in for the option `labels`. */
+  /** The name of each label value, from 0, the background. Used when the `labels` option is not given. */
   readonly names?: readonly string[];
 }
 
 export interface TaughtScan extends LabelledScan {
-  /** By label value: the organs that the model being fine-tuned outlined in it. */
+  /** The labels that were filled in by the model being fine-tuned, not by an annotator. */
   readonly inherited?: readonly number[];
 }
 

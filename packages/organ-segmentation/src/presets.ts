@@ -1,4 +1,4 @@
-// The short way to a Method and its config: by the name of a preset, or by a model.
+// Finds the Method and config for a preset's name, or for a model.
 import { type ModelFile, joinModels, modelMembers } from '@tomokit/model-file';
 import { parseSettings } from '@tomokit/model-file/internal';
 import { configNamed } from '@tomokit/training/internal';
@@ -12,20 +12,23 @@ import { checkIsForOrgans, kindOf, presetOf } from './model.js';
 import type { OrganMethod } from './organ-method.js';
 import type { SconetPreset } from './sconet/settings.js';
 
-/** A whole recipe, as plain data. */
+/** A complete configuration, as plain data: labels, architecture, preprocessing and training. */
 export type OrganPreset = SconetPreset | BaselinePreset | ImplicitPreset;
 
-/** Every setting of a recipe, with its description: a branch for each Method. */
+/** The Zod schema of `OrganPreset`: a union with a branch for each Method, describing every setting. */
 export const organPresetSchema: z.ZodUnion<readonly z.ZodType<OrganPreset>[]> = z.union(
   organMethods.map(({ schema }) => schema as z.ZodType<OrganPreset>),
 );
 
 /** The presets of SCONet. */
 export type OrganPresetName = 'paper' | 'paper-64' | 'sconet' | 'tiny' | 'paper-window' | 'paper-64-window';
-/** The presets of the networks that its paper compares it with. */
+/** The presets of the baseline networks that the SCONet paper compares with. */
 export type BaselinePresetName = `${'unet-2d' | 'unet-3d' | 'swin-unetr-v2' | 'impulse'}${'' | '-tiny'}`;
 
-/** `paper` and `paper-64` are the authors' models A and B. `sconet` learns far sooner, and `tiny` is for trials. `default`, an implicit U-Net, is the most accurate. */
+/**
+ * The built-in configurations, by name. `default`, an implicit U-Net, is the most accurate. `paper` and
+ * `paper-64` are the SCONet authors' models A and B; `sconet` trains far faster, and `tiny` is for trials.
+ */
 export const organPresets: Readonly<
   Record<'default', ImplicitPreset> &
     Record<OrganPresetName, SconetPreset> &
@@ -48,7 +51,7 @@ export interface OrganInitOptions extends OrganPresetOptions {
   readonly seed?: number;
 }
 
-/** What decides the recipe of a training. */
+/** The options that determine a training run's configuration. */
 export interface OrganStartOptions extends OrganInitOptions {
   /**
    * A model to fine-tune. Its architecture and preprocessing are kept, so only the preset's `training` counts.
@@ -88,7 +91,7 @@ export function configFor(options: OrganStartOptions): OrganPreset {
   const { from, preset = 'default', labels } = options;
   if (!from) return resolvePreset(options);
   const own = organPresetOf(from);
-  // With no preset, a model goes on as it was trained.
+  // With no preset, fine-tuning reuses the training settings in the model's card.
   const { training = own.training }: Partial<OrganPreset> = options.preset ? {} : from.metadata.card;
   return resolvePreset({
     preset: preset === 'default' ? ({ ...own, training } as OrganPreset) : preset,
@@ -97,15 +100,15 @@ export function configFor(options: OrganStartOptions): OrganPreset {
 }
 
 /**
- * The checked recipe that training with these options follows. With `from`, new organs come after that model's,
- * and the sides of an organ replace its one label for both.
+ * The validated configuration that training with these options would use. With `from`, new organs are
+ * appended to that model's labels, and left and right labels replace one that covered both.
  */
 export function organRecipeFor(options: OrganStartOptions = {}): OrganPreset {
   const config = configFor(options);
   return options.from ? (methodFor(config).fineTune(options.from, config).config as OrganPreset) : config;
 }
 
-/** An untrained model. */
+/** Creates an untrained organ model with seeded random weights. */
 export function initOrganModel(options: OrganInitOptions = {}): ModelFile {
   checkOptions(options, "{ preset: 'tiny' }");
   const { preset = 'default', seed = 0 } = options;
@@ -120,7 +123,10 @@ export function countOrganParameters(model: ModelFile): number {
   return Object.values(modelMembers(model)[0].weights).reduce((sum, { data }) => sum + data.length, 0);
 }
 
-/** An ensemble of models with one network, preprocessing and list of labels. It expects the scans that any was trained on. */
+/**
+ * Joins models with the same network, preprocessing and labels into an ensemble. It accepts scans like those
+ * that any member was trained on.
+ */
 export function joinOrganModels(models: readonly ModelFile[]): ModelFile {
   checkList(models, 'the models');
   return models.length > 0 ? methodOfModel(models[0]).join(models) : joinModels(models);

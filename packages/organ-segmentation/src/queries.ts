@@ -4,7 +4,10 @@ import type { CompactLabels } from './compact-labels.js';
 import { type Box, pointsIn } from './frame.js';
 import type { QueryDraw } from './settings.js';
 
-/** Voxels of the label map within the window: some round the organs' surfaces, the rest anywhere. `unitMm` is their grid's. */
+/**
+ * Draws query voxels in the window: some near organ surfaces, the rest uniformly. `unitMm` is the length of
+ * one unit of the grid's affine.
+ */
 export function drawQueries(
   random: Random,
   { grid, surface }: CompactLabels,

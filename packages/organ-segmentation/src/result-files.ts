@@ -7,13 +7,16 @@ import { volumeRows } from './volume-table.js';
 /** The files of one case's result, by name. */
 export type OrganResultFiles = {
   readonly 'volumes.csv': string;
-  /** The value of each organ's name, or the values of a region, as nnU-Net's `dataset.json` gives them. */
+  /** Maps each organ's name to its label value, or a region's to its values, as in nnU-Net. */
   readonly 'labels.json': string;
-  /** With the names that go into its header. */
+  /** The label map, with the segment names for its header. */
   readonly 'labels.nii.gz': LabelMap & { readonly segments: readonly { name: string; label: number }[] };
 };
 
-/** What `tomokit segment` writes for a case, less its picture. `writeResults` of `@tomokit/datasets/node` takes it. */
+/**
+ * The files that `tomokit segment` writes for a case, except the picture. Save them with `writeResults` of
+ * `@tomokit/datasets/node`.
+ */
 export function organResultFiles(result: Pick<SegmentResult, 'labels' | 'volumes'>): OrganResultFiles {
   if (!result?.volumes) throw wrongArgument(result, 'the result', 'what segment gives');
   const { labels, volumes } = result;

@@ -9,7 +9,7 @@ const maxExtentMm = 6000;
 
 export const channelNames = ({ hounsfield }: ExpectedScans): string[] => [hounsfield ? 'CT' : 'image'];
 
-/** Steps of the golden ratio spread evenly over a volume of any size, where a fixed stride could follow a column. */
+/** Samples voxels at golden-ratio steps, which spread evenly. A fixed stride could follow one column. */
 export function sampleValues({ data }: Volume): Volume['data'] {
   if (data.length <= sampleLength) return data;
   const step = (Math.sqrt(5) - 1) / 2;
@@ -28,7 +28,7 @@ interface Intensities {
 export const formatRange = (range: readonly number[]): string =>
   range.map((value) => Number(value.toPrecision(4))).join(' to ');
 
-/** From a sample of the voxels, of a scan in its closest RAS order. */
+/** Summarises a sample of the intensities of a scan in its closest RAS order. */
 export function describeIntensities(scan: Volume): Intensities {
   const [lowest, first, low, high, last, highest] = percentiles(sampleValues(scan), [0, 1, 5, 85, 99, 100]);
   const values = formatRange([lowest, highest]);
@@ -57,7 +57,7 @@ export function checkHounsfield(scan: Volume): Finding[] {
   return describeIntensities(scan).findings;
 }
 
-/** Refuses a scan on whose values no result could be right. */
+/** Refuses a scan that is blank, not finite, or not in Hounsfield units when the model expects them. */
 export function assertValues(scan: Volume, { hounsfield }: ExpectedScans): void {
   const unfit = checkHounsfield(scan).find(({ code }) => code === 'not-hounsfield');
   if (unfit && hounsfield) throw new TomokitError('bad-input', unfit.message);

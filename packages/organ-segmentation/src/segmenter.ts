@@ -8,11 +8,11 @@ import { segmentationMethods } from './methods.js';
 import { isPair, measureOrgans, measureRegions } from './organ-volumes.js';
 import { withStatistics } from './statistics.js';
 
-/** A model on the active backend. */
+/** A segmentation model that is loaded on the active backend. */
 export interface Segmenter extends Disposable {
   /** The name of each channel that the model takes, in order. */
   readonly channels: readonly string[];
-  /** Labels a scan, in any axis order, and measures each label. Refuses a scan that is unlike the model's. */
+  /** Segments a scan in any axis order, and measures each label. Refuses one unlike the training scans. */
   segment(scan: Channels, options?: SegmentOptions): Promise<SegmentResult>;
   /** Frees the network's weights. */
   dispose(): void;
@@ -30,7 +30,7 @@ export function createSegmenter(
   async function segment(scan: Channels, options?: SegmentOptions): Promise<SegmentResult> {
     const found = await labeller.label(scan, options);
     const [first] = [scan].flat();
-    // Only telling the sides of a pair apart needs these copies.
+    // Reorienting copies the volumes, and is needed only to tell left from right in a paired organ.
     const hasPair = (found.structures?.map(({ name }) => name) ?? names).some(isPair);
     const upright: typeof toClosestRas = hasPair ? toClosestRas : (volume) => volume;
     const volumes =

@@ -1,4 +1,4 @@
-// The short way to `fit`, by the name of a preset.
+// Convenience wrappers round `fit` that take a preset's name.
 import type { ModelFile } from '@tomokit/model-file';
 import type { SegmentationScores } from '@tomokit/segmentation';
 import { type CohortOptions, type FitOptions, type FitStep, countSteps, fit } from '@tomokit/training';
@@ -73,7 +73,7 @@ export interface OrganPreviewOptions extends OrganStartOptions, CohortOptions {
   readonly steps?: number;
 }
 
-/** What the network sees in one step, and is taught: `points` for SCONet, `patches` for a baseline. */
+/** One step's input and ground truth: `points` for SCONet, `patches` for the other networks. */
 export type OrganSample = (PointSample | PatchSample) & {
   /** From 1. */
   readonly step: number;
@@ -82,7 +82,7 @@ export type OrganSample = (PointSample | PatchSample) & {
   readonly names: readonly string[];
 };
 
-/** The very samples with which `trainOrganModel` would start, as plain data. It prepares only their cases. */
+/** The first samples that `trainOrganModel` would draw, as plain data. Only their cases are prepared. */
 export async function previewOrganSamples(
   given: readonly OrganCase[],
   options: OrganPreviewOptions = {},

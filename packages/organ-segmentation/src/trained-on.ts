@@ -2,7 +2,7 @@ import { type Volume, perAxis, spacingMm } from '@tomokit/volume';
 import { describeIntensities } from './scan-checks.js';
 import type { ExpectedScans, TrainedOn } from './settings.js';
 
-/** What one case brings, for a scan in its closest RAS order. */
+/** The intensity and spacing statistics of one training scan, in its closest RAS order. */
 export function describeCase(
   scan: Volume,
   organSpanMm: number | null,
@@ -37,7 +37,7 @@ export function describeCohort(cases: readonly TrainedOn[]): TrainedOn {
   };
 }
 
-/** For a model that learnt from `earlier` scans too. It may know more organs now, so only `later` tells their span. */
+/** Merges the statistics from before and after fine-tuning. The span is `later`'s, as organs may be new. */
 export function widenedBy(later: TrainedOn, earlier: TrainedOn | undefined): TrainedOn {
   return earlier ? { ...describeCohort([later, earlier]), organSpanMm: later.organSpanMm } : later;
 }

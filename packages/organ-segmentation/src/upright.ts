@@ -11,10 +11,10 @@ import {
 } from '@tomokit/volume';
 import { cornerGapMm, reach } from '@tomokit/volume/internal';
 
-/** Few, since the network needs the backend's memory next. Another number changes the last bit of some values. */
+/** Slices resampled at once: few, to leave memory for the network. Changing it alters rounding. */
 export const slabSlices = 16;
 
-/** A grid along the world's axes that holds this one, or itself if its tilt is within half a voxel. */
+/** An axis-aligned grid that covers this one, or the grid itself if its tilt is within half a voxel. */
 export function uprightGrid(grid: Grid): Grid {
   const { size, affine } = grid;
   const spacing = spacingMm(affine);

@@ -2,7 +2,7 @@ import { structureCells } from '@tomokit/measurements';
 import { checkList, formatQuantity } from '@tomokit/volume/internal';
 import type { Measurement, OrganVolume } from './organ-volumes.js';
 
-/** Each organ, and after the kidneys each of the two. */
+/** Lists the organs, with rows `kidney_left` and `kidney_right` after a label that covers both kidneys. */
 export function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
   checkList(volumes, 'the volumes');
   return volumes.flatMap(({ sides = {}, ...organ }) => [
@@ -13,7 +13,7 @@ export function withSides(volumes: readonly OrganVolume[]): OrganVolume[] {
   ]);
 }
 
-/** The rows of `volumes.csv`. The cells of `structureCells` follow these. */
+/** The rows of `volumes.csv`. Each also has the columns of `structureCells`, after those typed here. */
 export function volumeRows(
   volumes: readonly OrganVolume[],
 ): { label: number; name: string; voxels: number; volume_ml: number | ''; cut_by_edge: boolean }[] {

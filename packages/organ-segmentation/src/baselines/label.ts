@@ -22,7 +22,7 @@ import { networkPositions } from '../frame.js';
 import { type LabelOptions, type Labelled, type LogitSource, labelDensely } from '../labelling.js';
 import { patchTensor, scaleScan } from '../patches.js';
 
-/** Of the finest grid that a network reads its queries from, in a patch's voxels. */
+/** The cell side, in patch voxels, of the finest feature grid that each network samples at its queries. */
 const cellSides = { 'unet-2d': 1, 'unet-3d': 1, 'swin-unetr-v2': 1, impulse: 2 };
 
 /** The box of the target's voxels round a box of the scaled scan's. It is empty if the two do not meet. */

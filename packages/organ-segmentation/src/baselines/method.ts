@@ -21,7 +21,7 @@ import { impulsePresets, swinPresets, unetPresets } from './presets.js';
 import { type PatchSample, preparePatches } from './samples.js';
 import { type BaselinePreset, impulsePresetSchema, swinPresetSchema, unetPresetSchema } from './settings.js';
 
-/** Resampling and labelling take as long as this many multiply-adds, for each voxel of a scan, while the labels are still noise. */
+/** The cost of resampling and labelling one voxel, as multiply-adds, while predictions are still noisy. */
 const workPerVoxel = 15_000;
 
 const depthOf = ({ kind }: { kind: string }, patchVoxels: Vec3) => (kind === 'unet-2d' ? 1 : patchVoxels[2]);

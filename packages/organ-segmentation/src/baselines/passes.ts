@@ -30,8 +30,8 @@ export function logitsOf(network: Baseline, sample: PatchSample): tf.Tensor2D {
 }
 
 /**
- * The gradient of the whole batch's loss, for the memory of one part and a second forward pass: the loss gives
- * its slope at each logit, and each part is then run again to carry its own slopes back.
+ * Gradient accumulation for a loss, such as Dice, that needs the whole batch. The loss is differentiated with
+ * respect to the logits, then each part is run again to backpropagate its share. Undefined for one part.
  */
 export function passInParts(
   network: Baseline,

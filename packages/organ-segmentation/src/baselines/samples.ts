@@ -23,22 +23,22 @@ import { scaleScan } from '../patches.js';
 import { drawQueries } from '../queries.js';
 import type { BaselinePreset } from './settings.js';
 
-/** A patch as the network saw it. */
+/** A training patch and its labels, after sampling and augmentation. */
 export interface OrganPatch {
-  /** In RAS order, where it lies in the scan: from 0 to 255 over the preset's `clamp`. One slice for the 2D U-Net. */
+  /** In RAS order, with the preset's `clamp` range scaled to 0 to 255. One slice for the 2D U-Net. */
   readonly image: Volume;
   readonly labels: LabelMap;
-  /** What was drawn for it. */
+  /** The patch's centre in RAS mm, and whether foreground oversampling placed it on an organ. */
   readonly parameters: { readonly centreMm: Vec3; readonly onOrgan: boolean };
 }
 
-/** A baseline's input and truth in one step. */
+/** The input and ground truth of one training step, for a baseline or the implicit U-Net. */
 export interface PatchSample {
   readonly kind: 'patches';
   readonly patches: readonly OrganPatch[];
-  /** For ImPulSe: x, y, z triples of continuous indices into its one patch. */
+  /** For ImPulSe and the implicit U-Net: x, y, z triples of continuous indices into the one patch. */
   readonly queries?: Float32Array;
-  /** Of each query; without queries, of each patch's voxels in turn. */
+  /** The true label of each query or, without queries, of every voxel, patch after patch. */
   readonly labels: Int32Array;
 }
 
@@ -113,7 +113,7 @@ function drawSample(random: Random, cached: CachedCase, preset: BaselinePreset):
   };
 }
 
-/** Apart from `preparePatches`, so that the function holds on to no array. */
+/** Defined outside `preparePatches`, so that the closure does not keep its large arrays alive. */
 const samplerOf = (cached: CachedCase, preset: BaselinePreset) => (random: Random) =>
   drawSample(random, cached, preset);
 

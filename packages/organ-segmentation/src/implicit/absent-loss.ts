@@ -1,12 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type { PartialLabels } from '@tomokit/training';
 
-/** The loss grows linearly until an absent organ has this share of the queries, and as its logarithm from there. */
+/** The loss is about linear until an absent organ takes this share of the queries, then logarithmic. */
 const linearShare = 0.01;
 
 /**
- * Penalises the organs that no query has, by how much of each is predicted. Their Dice is 0 whatever the network
- * does, and a small false part hardly moves the mean cross-entropy.
+ * Penalises the predicted volume of organs that are absent from the ground truth. Their Dice is 0 whatever
+ * the network does, and a small false positive hardly moves the mean cross-entropy.
  */
 export function absentOrganLoss(
   logits: tf.Tensor2D,

@@ -1,4 +1,4 @@
-// What surgery, disease and age do to a patch. Values are codes, and each function works in place.
+// In-place augmentations that mimic surgery, disease and age. Intensities are on the 0 to 255 scale.
 import {
   type LabelMap,
   type Random,
@@ -29,13 +29,13 @@ function drawPart(random: Random, { data: labels, size }: LabelMap, label: numbe
   return voxels.filter((voxel) => ids.data[voxel] === chosen);
 }
 
-/** Removes a part of an organ that the patch holds. Its bed fills with fat, or with what lies in front, such as gut. */
+/** Removes one component of an organ, and fills its bed with fat or with tissue from in front, like gut. */
 export function resect(random: Random, { image, labels: map }: RawPatch, label: number): void {
   const [{ data: values, size }, labels] = [image, map.data];
   const strides = [1, size[0], size[0] * size[1]];
   const bed = drawPart(random, map, label);
   for (const voxel of bed) labels[voxel] = 0;
-  // The organ's blurred rim mostly goes with it.
+  // Usually the partial-volume rim round the organ is replaced too.
   const rim = random() < 0.7 ? strides.flatMap((stride) => [stride, -stride]) : [];
   const fat = fatCode + drawUniform(random, -15, random() < 0.7 ? 20 : 60);
   const shift = perAxis((axis) => Math.round(drawUniform(random, -14, 14)) + [0, 16, -8][axis]);

@@ -1,4 +1,4 @@
-// The implicit U-Net's recipe of augmentation. Values are codes. Stored runs depend on the order of the draws.
+// The implicit U-Net's augmentation. Intensities are 0 to 255. Stored runs depend on the order of draws.
 import {
   type FieldOfView,
   type Lesion,
@@ -20,7 +20,7 @@ import type { ImplicitPreset } from './settings.js';
 /** Soft tissue starts here: −20 HU in the default window. */
 const tissueCode = 90;
 
-/** In an organ they are cysts, tumours and uneven enhancement; elsewhere, fluid and contrast in the gut and the vessels. */
+/** Blobs that mimic cysts, tumours and uneven enhancement in organs, and fluid or contrast elsewhere. */
 function drawLesions(random: Random, { image, labels }: RawPatch, ignored: number): Lesion[] {
   const [large, small] = [drawIndex(random, 30), random() < 0.4 ? drawIndex(random, 3000) : 0];
   const lesions: Lesion[] = [];
@@ -34,7 +34,7 @@ function drawLesions(random: Random, { image, labels }: RawPatch, ignored: numbe
   return lesions;
 }
 
-/** With no organ in it, a patch may be mirrored along any axis, and its soft tissue be as bright as an organ. */
+/** Randomly mirrors a patch that has no organ, and may make its soft tissue as bright as an organ. */
 function varyEmptyPatch(random: Random, patch: RawPatch): RawPatch {
   const axes = [...'xyz'].filter(() => random() < 0.3).join('');
   const gain = random() < 0.5 ? drawUniform(random, -15, 55) : 0;
@@ -45,7 +45,7 @@ function varyEmptyPatch(random: Random, patch: RawPatch): RawPatch {
   return { image, labels: mirrorVolume(patch.labels, axes) };
 }
 
-/** `intact` has the labels as they were before an organ was removed, if one was. */
+/** Augments an organ-free patch, or may resect an organ. `intact` has the labels before the resection. */
 export function teachAbsence(
   random: Random,
   patch: RawPatch,
@@ -62,7 +62,7 @@ export function teachAbsence(
   return { ...patch, intact };
 }
 
-/** What patients and scanners add to a patch. */
+/** Randomly adds lesions, fluid, fat, thick slices and noise to a patch, and crops its field of view. */
 export function augment(random: Random, { image, labels }: RawPatch, preset: ImplicitPreset): RawPatch {
   const { absence, augmentation } = preset.training;
   const { intensity, cropShare, fluidShare, fatty = [] } = augmentation;

@@ -1,4 +1,4 @@
-// How sure the network is of an organ. That grows with training, so it is judged against the model's own usual value.
+// Confidence in a predicted organ. It grows with training, so it is relative to the model's usual value.
 import { bestClass } from '@tomokit/segmentation/internal';
 import { percentiles } from '@tomokit/volume';
 import type { PartJudge } from '../islands.js';
@@ -9,11 +9,14 @@ import type { ImplicitPreprocessing, ImplicitPreset } from './settings.js';
 export type UsualConfidence = Readonly<Record<string, number>>;
 
 export const patchesToMeasure = 64;
-/** Shares of the usual confidence. Some part of some organ must be sure, and then the others need only be likely. */
+/** Shares of the usual confidence. If at least one component is sure, the others need only be likely. */
 const [sureShare, likelyShare] = [0.65, 0.35];
 /** A pancreas varies so much that the network is seldom sure of a new one. */
 const likelyPancreasShare = 0.2;
-/** Of the organ's surest part. After a nephrectomy, gut or muscle would otherwise take the second kidney's place. */
+/**
+ * A component that is not sure needs this share of the confidence of the organ's best one. After a
+ * nephrectomy, gut or muscle would otherwise pass for the second kidney.
+ */
 const shareOfSurest = 0.5;
 
 /** The log-odds of one class against all others, in the row of logits at `start`. */
@@ -24,7 +27,7 @@ export function logOdds(logits: Float32Array, start: number, classes: number, la
   return -Math.log(Math.max(sum, Number.MIN_VALUE));
 }
 
-/** Of the log-odds at an organ's voxels. It is their 90th percentile, since every organ is unsure at its surface. */
+/** The 90th percentile of the log-odds at an organ's voxels. Those at its surface are always low. */
 export const confidenceOf = (odds: readonly number[]): number =>
   percentiles(Float64Array.from(odds), [90])[0];
 
@@ -48,13 +51,13 @@ export const judgeParts =
     return shares.map((share) => (share >= sureShare ? 'sure' : share >= least ? 'likely' : 'unlikely'));
   };
 
-/** The preprocessing with what a trained network's `predict` gives on training patches. An organ that it never finds gets no value. */
+/** Adds each organ's usual confidence, measured on training patches. An organ never found gets none. */
 export async function withUsualConfidence(
   preset: ImplicitPreset,
   predict: (patch: number) => Promise<{ labels: Int32Array; logits: Float32Array }>,
 ): Promise<ImplicitPreprocessing> {
   const { labels: names, training } = preset;
-  // That of the model that was fine-tuned no longer holds.
+  // When fine-tuning, the starting model's confidence no longer applies.
   const preprocessing = { ...preset.preprocessing };
   delete preprocessing.confidence;
   if (!training.absence) return preprocessing;
@@ -74,7 +77,7 @@ export async function withUsualConfidence(
   return { ...preprocessing, confidence: Object.fromEntries(entries) };
 }
 
-/** For an ensemble, whose logits are the mean of its members'. Undefined unless each has one. */
+/** An ensemble's usual confidence: the mean of its members'. Undefined if any member has none. */
 export function meanConfidence(
   members: readonly (UsualConfidence | undefined)[],
 ): UsualConfidence | undefined {

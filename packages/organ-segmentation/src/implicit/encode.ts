@@ -21,7 +21,7 @@ interface Tiling {
 /** Gives a row of logits for each x, y, z triple of continuous indices into an image. */
 export type Decoder = (indices: Float32Array) => Promise<Float32Array>;
 
-/** As the sliding window's own starts, but halves round up: stored models' labels depend on that. */
+/** Patch starts, as in the sliding window but with halves rounded up: stored models depend on that. */
 function startsAlong(length: number, side: number, overlap: number): number[] {
   if (length <= side) return [Math.ceil((length - side) / 2)];
   const gaps = Math.ceil((length - side) / (side * (1 - overlap)));

@@ -20,14 +20,17 @@ import { codeScan, topCode } from '../patches.js';
 import { uprightGrid } from '../upright.js';
 import type { ImplicitPreprocessing } from './settings.js';
 
-/** Codes above this are the body's. In the default window that is −130 HU, which leaves out air and lung. */
+/**
+ * A code is an intensity scaled to 0 to 255 over `clamp`. Codes above this count as body: in the default
+ * window it is −130 HU, which leaves out air and lung.
+ */
 export const bodyCode = 20;
 const rimVoxels = 4;
 const positionUnitMm = 100;
 const [middleCode, unitCodes] = [128, 48];
 const networkValue = (code: number): number => (code - middleCode) / unitCodes;
 
-/** For those who run the network elsewhere. */
+/** Describes the input in the ONNX export. */
 export const describeInput = ({ voxelMm, clamp }: ImplicitPreprocessing): string =>
   `Patches with voxels of about ${voxelMm} mm along RAS x, y and z. Intensities are clamped to ${clamp.join(' to ')}, ` +
   `scaled to codes from 0 to ${topCode}, and then averaged down. The first channel is (code − ${middleCode}) / ${unitCodes}. ` +
@@ -69,7 +72,7 @@ async function averageBlocks(
   return volumeOn(grid, new Uint8Array(codes.buffer));
 }
 
-/** A scan, given in its closest RAS order, upright and in 8 bits. Averaging takes the noise out of thin slices. */
+/** Resamples a scan in closest RAS order to axis-aligned 8-bit voxels. Averaging denoises thin slices. */
 export async function reduceScan(
   scan: Volume,
   clamp: readonly number[],
@@ -85,7 +88,7 @@ export async function reduceScan(
 }
 
 export interface Body {
-  /** The part of the image that holds it, with a rim of air. */
+  /** The image cropped to the body, with a rim of air. */
   readonly image: Volume;
   /** The mean position of its voxels. */
   readonly centre: Vec3;

@@ -1,4 +1,4 @@
-// A random curve from each code to another, for each label: other contrast phases, scanners and builds.
+// Intensity augmentation: a random curve per label mimics other contrast phases, scanners and builds.
 import { type Random, drawUniform } from '@tomokit/volume';
 import { topCode } from '../patches.js';
 import type { ImplicitPreset } from './settings.js';
@@ -44,7 +44,7 @@ function drawOrganCurve(random: Random, body: Curve, median: number, target: num
 export const variesOrgans = ({ labels, training }: ImplicitPreset): boolean =>
   labels.slice(1).every((name) => Object.hasOwn(training.augmentation.enhancement, name));
 
-/** The new value for 256 times a label plus a code. `medians` has a code for each label, the ignored one too. */
+/** A lookup table indexed by 256 × label + code. `medians` has a code for each label, even the ignored. */
 export function drawIntensityCurves(
   random: Random,
   medians: readonly number[],

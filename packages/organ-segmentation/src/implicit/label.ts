@@ -55,7 +55,7 @@ export async function labelWithImplicitUNet(
       asStored: fault?.code !== 'mirrored' && (await label(decode, invertAffine(body.image.affine))),
     };
   });
-  // Situs inversus is labelled in a mirror.
+  // A mirrored scan, as in situs inversus, is flipped left to right for the network.
   function labelMirrored(mirrored: Body): Promise<Labelled> {
     const toIndex = multiplyAffines(invertAffine(mirrored.image.affine), mirror);
     return withDecoder(networks, mirrored, tiling, (decode) => label(decode, toIndex));

@@ -20,7 +20,7 @@ import { implicitPreset } from './preset.js';
 import { prepareWarpedPatches } from './samples.js';
 import { type ImplicitPreprocessing, implicitPresetSchema } from './settings.js';
 
-/** Resampling and labelling take as long as this many multiply-adds, for each voxel of a scan. */
+/** The cost of resampling and labelling one voxel of a scan, as multiply-adds. */
 const workPerVoxel = 1500;
 
 const cellsOf = (patchVoxels: readonly number[]) => [
@@ -56,7 +56,7 @@ export const implicitMethod = organMethod({
   },
   logitsOf: (network, { patches: [{ image }], queries }) =>
     network.decode(network.encode(cellTensor(image)), imageTensor(image), queries!),
-  // Early in a run, it would slow the learning of the rest.
+  // The absent-organ loss is ramped up, since early in a run it would slow the learning of the organs.
   extraLoss({ training }, done) {
     const weight = done ** 2 * (training.absence?.lossWeight ?? 0);
     return weight ? (...given) => tf.mul(absentOrganLoss(...given), weight) : undefined;
@@ -68,7 +68,8 @@ export const implicitMethod = organMethod({
   },
   bytesToLabel({ config, preprocessing: { voxelMm, patchVoxels } }, members, scan) {
     const voxels = voxelCount(withSpacing(uprightGrid(scan), [voxelMm, voxelMm, voxelMm]));
-    // The image and each member's features exist as arrays and as tensors. Averaged blocks are up to 8 times the image.
+    // The image and the features exist both as arrays and as tensors. The block-averaged scan has up to 8
+    // times the image's voxels.
     const held = (4 + (members * config.width) / 2) * voxels;
     const cells = cellsOf(patchVoxels);
     const cost = networkCost(describeImplicitUNet(config), { cells }, { outputs: ['features'], members });

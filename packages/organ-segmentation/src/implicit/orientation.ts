@@ -27,10 +27,10 @@ interface OrientedModel {
   readonly confidence: UsualConfidence;
 }
 
-/** Of the usual confidence: what the liver and one more organ need for an orientation to be believed. */
+/** The share of their usual confidence that the liver and one more organ need to confirm an orientation. */
 const believedShare = 0.7;
 const leastLiverMl = 400;
-/** How much more evidence another orientation needs than the header's, if the organs lie wrongly in that one or not. */
+/** The factor by which another orientation must beat the header's: less if the kidneys are misplaced. */
 const [leadIfMisplaced, lead] = [1, 1.3];
 
 export const mirror = scalingAffine([-1, 1, 1]);
@@ -66,7 +66,7 @@ export function turnBody({ image, centre }: Body, turn: Affine): Body {
   return { image: toClosestRas(volumeOn(grid, image.data)), centre: applyAffine(turn, centre) };
 }
 
-/** The column of single patches round the body's long axis. */
+/** Crops the body to one patch's width in x and y, round its long axis. */
 function middleOf({ image, centre }: Body, patchVoxels: Vec3): Body {
   const middle = applyAffine(invertAffine(image.affine), centre);
   const size = perAxis((axis) => (axis < 2 ? patchVoxels : image.size)[axis]);
@@ -77,11 +77,11 @@ function middleOf({ image, centre }: Body, patchVoxels: Vec3): Body {
 const evidenceOf = (sightings: Sightings): number =>
   Object.values(sightings).reduce((sum, { ml, confidence }) => sum + Math.cbrt(ml) * confidence, 0);
 
-/** The kidneys lie in the back half of the body, and below the liver. */
+/** Whether the kidneys lie in the front half of the body or above the liver, where they should not. */
 const isMisplaced = ({ liver, kidneys }: Sightings): boolean =>
   !!kidneys && (kidneys.placeMm[1] > 0 || (!!liver && kidneys.placeMm[2] > liver.placeMm[2]));
 
-/** The liver outweighs the spleen, whichever the network takes for which. */
+/** Whether liver and spleen together lie to the left. This holds even if the network confuses the two. */
 const leansLeft = ({ liver, spleen }: Sightings): boolean =>
   [liver, spleen].reduce((sum, organ) => sum + (organ ? organ.ml * organ.placeMm[0] : 0), 0) < 0;
 
@@ -91,14 +91,14 @@ function isBelieved(seen: Sightings, witnesses: readonly (keyof Sightings)[]): b
 }
 
 /**
- * Says how the scan must be turned, if its organs are clearly found only then. `seen` is of the whole scan as it is
- * stored, and `look` gives what the middle of the body shows once it is turned.
+ * Gives a finding if the organs are clearly found only once the scan is rotated or mirrored. `seen` is from
+ * the whole scan as stored, and `look` runs the network on the middle of the transformed body.
  */
 export async function judgeOrientation(
   seen: Sightings,
   look: (turn?: Affine) => Promise<Sightings>,
 ): Promise<Finding | undefined> {
-  // Only the kidneys tell up from down without a second look. In a mirror image the spleen can pass for a small liver.
+  // Only the kidneys confirm up and down. In a mirror image, the spleen can pass for a small liver.
   const hasLargeLiver = (seen.liver?.ml ?? 0) > Math.max(leastLiverMl, 2 * (seen.spleen?.ml ?? 0));
   if (hasLargeLiver && isBelieved(seen, ['kidneys'])) return undefined;
   let most = 0;
@@ -110,14 +110,14 @@ export async function judgeOrientation(
     return evidence;
   }
   if (evidenceOf(seen) > 0) await weigh(mirror, mirrored);
-  // A mirror image still shows some organ, so most need no look.
+  // A mirror image still shows some organ, so a rotation is tried mirrored only if it shows one.
   for (const { turn, finding } of turns)
     if ((await weigh(turn, finding)) > 0) await weigh(multiplyAffines(mirror, turn), finding);
   if (!verdict) return undefined;
   return most > (isMisplaced(seen) ? leadIfMisplaced : lead) * evidenceOf(await look()) ? verdict : undefined;
 }
 
-/** For a model that knows the liver and the kidneys. `decode` is of the body as it is stored. */
+/** Checks orientation if the model knows the liver and kidneys. `decode` is for the body as stored. */
 export async function checkOrientation(
   model: OrientedModel,
   body: Body,

@@ -42,7 +42,7 @@ const everywhere = { low: perAxis(() => -Infinity), high: perAxis(() => Infinity
 
 interface CachedCase {
   readonly grid: Grid;
-  /** As in a `Slab`. */
+  /** 256 × label + code, as in a `Slab`. */
   readonly voxels: CachedArray<Uint16Array>;
   readonly centre: Vec3;
   readonly isEmpty: boolean;
@@ -52,7 +52,7 @@ interface CachedCase {
   readonly surface: { readonly grid: Grid; readonly voxels: CachedArray<Int32Array> };
 }
 
-/** A point of an organ's surface or of the body's box, drawn in so that the patch holds little air. */
+/** A patch centre on an organ's surface or anywhere in the body's box, moved inwards to avoid air. */
 function drawAim(random: Random, { grid, surface }: CachedCase, { preprocessing, training }: ImplicitPreset) {
   const voxels = surface.voxels.read();
   const onOrgan = random() < training.organShare && voxels.length > 0;
@@ -96,7 +96,7 @@ function drawSample(random: Random, cached: CachedCase, preset: ImplicitPreset):
   const { intact, ...varied } = teachAbsence(random, read, preset);
   const { image: values, labels } = augment(random, varied, preset);
   const image = volumeOn(grid, new Uint8Array(new Uint8ClampedArray(values.data).buffer));
-  // The bed of a removed organ gets the queries that the organ would have had.
+  // Queries are drawn round the surface of a resected organ as if it were still there.
   const outline = compactLabels(intact ?? labels, classes);
   const voxels = drawQueries(random, outline, everywhere, preset.training);
   return {
@@ -117,11 +117,11 @@ function medianCodes(voxels: Uint16Array, labels: number): number[] {
   });
 }
 
-/** Apart from `prepareWarpedPatches`, so that the function holds on to no array. */
+/** Defined outside `prepareWarpedPatches`, so that the closure does not keep its large arrays alive. */
 const samplerOf = (cached: CachedCase, preset: ImplicitPreset) => (random: Random) =>
   drawSample(random, cached, preset);
 
-/** Gives the function that draws a step's sample. In it, the value after the last label's is the ignored one. */
+/** Gives the function that draws a step's sample, whose ignore label is the number of classes. */
 export async function prepareWarpedPatches(
   { scan, map, outline }: { scan: Volume; map: LabelMap; outline: CompactLabels },
   preset: ImplicitPreset,

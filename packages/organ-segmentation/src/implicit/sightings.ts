@@ -25,7 +25,7 @@ export type Sightings = Partial<Record<(typeof landmarks)[number], Sighting>>;
 
 const landmarks = ['liver', 'kidneys', 'spleen', 'pancreas'] as const;
 const latticeStep = 4;
-/** Of the usual confidence: what a node needs to count. */
+/** The share of the usual confidence that a lattice node needs to count towards an organ. */
 const countedShare = 0.35;
 const leastMl = 20;
 

@@ -1,4 +1,4 @@
-// Reads a patch and its labels through a random turn, zoom and spline.
+// Reads a patch and its labels through a random rotation, zoom and spline deformation.
 import { drawWarp, sourcePoints } from '@tomokit/spline-deform';
 import {
   type Affine,
@@ -20,7 +20,7 @@ import { voxelAt } from '@tomokit/volume/internal';
 import type { RawPatch } from './anatomy.js';
 import type { ImplicitPreset } from './settings.js';
 
-/** The map is exact at every so many voxels, and linear between them. */
+/** The warp is computed exactly at knots this many voxels apart, and interpolated linearly between. */
 const knotStep = 8;
 
 export interface Placement {
@@ -75,8 +75,8 @@ export function drawPlacement(
 }
 
 /**
- * Interpolates what `curves` make of each voxel, so that a recoloured organ keeps soft edges. Labels are the
- * nearest voxel's. Beyond the slab the value is 0 and the label is `outside`.
+ * Warps a patch. `curves` apply before interpolation, so an organ with a new intensity keeps soft edges.
+ * Labels are nearest-neighbour. Beyond the slab the value is 0 and the label is `outside`.
  */
 export function readThrough(
   { voxels, size: [nx, ny, nz], first }: Slab,

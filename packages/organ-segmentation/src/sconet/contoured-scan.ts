@@ -26,7 +26,7 @@ function keepWithin({ grid, voxels }: GridPoints, field: Grid): GridPoints {
   return { grid, voxels: pointsIn(box, indices).map((n) => voxels[n]) };
 }
 
-/** The start of both training and prediction, for a scan in its closest RAS order. */
+/** Finds the contour points of a scan in closest RAS order, for training and prediction alike. */
 export async function contourScan(
   scan: Volume,
   settings: OrganPreprocessing,

@@ -25,7 +25,7 @@ export interface SconetInput extends PointCloud {
   readonly fromWorld: Affine;
 }
 
-/** The points that segmenting with the same seed gives SCONet, for a scan that it takes in one window. */
+/** Computes a SCONet model's input points, as `segment` does for that seed. The scan must fit one window. */
 export async function sconetInput(
   model: ModelFile,
   scan: Volume,

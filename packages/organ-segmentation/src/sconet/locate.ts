@@ -33,7 +33,7 @@ import type { OrganPreprocessing } from './settings.js';
 const stride = 0.1;
 const nearestEnd = 0.3;
 const latticeStep = 1 / 30;
-/** Of the points that a window gets when it is labelled. */
+/** Locating uses this share of the points that a window gets for labelling. */
 const pointShare = 0.5;
 
 function windowAround(height: number, side: number): Window {
@@ -91,7 +91,7 @@ async function createScout(
   };
 }
 
-/** High if both show much of many organs, in the same places. The root lets small organs count. */
+/** Scores two label maps by their overlap in each organ. The square root lets small organs count. */
 function agreement(a: Uint8Array, b: Uint8Array, classes: number): number {
   const confusion = countConfusion(a, b, { classes });
   let sum = 0;
@@ -156,7 +156,7 @@ export async function locateOrgans(
   };
 }
 
-/** Whether one well-placed window shows all the organs. With no record of its training, a window slides. */
+/** Whether the organs seen in training fit one window. With no record, true if the model has no window. */
 export function fitsOneWindow({ window, trainedOn }: OrganPreprocessing, { unitMm }: Frame): boolean {
   if (!trainedOn) return window === null;
   const { side = 1, axes = 'z' } = window ?? {};

@@ -50,7 +50,7 @@ export async function encodeWindows(
       const rows = voxels.map((_, n) => i * settings.points + n);
       const positions = networkPositions({ grid, voxels }, centredOn(window));
       const cloud = { positions, descriptors: decodeDescriptors(coded, rows) };
-      // Tables take five times the memory, so only a lone latent grid gets them.
+      // Tabulating takes five times the memory, so it is done only for one window and one network.
       const isLone = draws.length * networks.length === 1;
       const latents = tf.tidy(() =>
         networks.map((network) => (isLone ? network.tabulate(network.encode(cloud)) : network.encode(cloud))),

@@ -11,7 +11,10 @@ import { sconetPresets } from './presets.js';
 import { preparePoints } from './samples.js';
 import { sconetPresetSchema } from './settings.js';
 
-/** In multiply-adds: a point's descriptor, and a voxel's label for each square of the width, while labels are still noise. */
+/**
+ * Costs in multiply-adds: of a point's descriptor, and of labelling a voxel, per squared network width, while
+ * predictions are still noisy.
+ */
 const [workPerPoint, workPerVoxel] = [500_000, 80];
 
 /** SCONet, on a scan's contour points. */

@@ -31,13 +31,13 @@ import {
 import { drawQueries } from '../queries.js';
 import type { OrganTraining, SconetPreset } from './settings.js';
 
-/** SCONet's input and truth in one step. Positions are x, y, z triples along the RAS axes, in the network's units. */
+/** SCONet's input and ground truth for one step. Positions are RAS x, y, z in the network's units. */
 export interface PointSample extends PointCloud {
   readonly kind: 'points';
   readonly queries: Float32Array;
-  /** Of each query. */
+  /** The true label of each query. */
   readonly labels: Int32Array;
-  /** What was drawn for it. */
+  /** The random window and augmentation that were drawn for this sample. */
   readonly parameters: {
     /** From the middle of the scan. */
     readonly windowCentreMm: Vec3;
@@ -55,7 +55,7 @@ interface CaseArrays {
   readonly labels: CompactLabels;
 }
 
-/** Never a mirror image, which would swap left and right organs. */
+/** A random affine. It never mirrors, which would swap left and right organs. */
 function drawAugmentation(random: Random, { distortion, shift }: OrganTraining): Affine {
   const affine = scalingAffine([1, 1, 1]);
   for (let i = 0; i < 12; i++) affine[i] += (i % 4 === 3 ? shift : distortion) * drawNormal(random);
@@ -95,7 +95,7 @@ function drawSample(
   };
 }
 
-/** The function that it gives must hold on to no array, so nothing in here may close over one. */
+/** Moves the arrays into the cache. No closure here may capture one, or it would stay in memory. */
 function putAway(cache: ArrayCache, { frame, pool, descriptors, labels }: CaseArrays, preset: SconetPreset) {
   const [grid, { steps }] = [pool.grid, descriptors];
   const [voxels, codes] = [cache.put(pool.voxels), cache.put(descriptors.codes)];
