@@ -31,9 +31,10 @@ function withLoss(recipe: AneurysmRecipe, loss: keyof AneurysmRecipe['training']
 }
 
 /**
- * The models of Table 1 of Assis et al., the kappa loss that they leave as future work, and last `recipe` itself.
- * Model0 is `recipe` with the paper's loss, threshold, copies, distortion and numbers of negatives. The spline's
- * lattice spans the patch, so its reach is scaled with the patch's side.
+ * The variants of the ablation in Table 1 of Assis et al., then the kappa loss that they leave as future
+ * work, then `recipe` itself. Model0 is `recipe` with the paper's loss, threshold, positive copies,
+ * distortion and numbers of negatives. The distortion is scaled with the patch's side, since the spline spans
+ * the patch.
  */
 export function aneurysmAblation(recipe: AneurysmRecipe): AneurysmVariant[] {
   const base = resolveRecipe(recipe);

@@ -10,10 +10,10 @@ import { streams } from './streams.js';
 export interface Batch {
   /** Of the labels: [patches, z, y, x]. */
   readonly shape: number[];
-  /** With their rims of context. */
+  /** The patches, including their borders of `contextVoxels`. */
   readonly images: { readonly values: Float32Array; readonly shape: number[] };
   readonly labels: Float32Array;
-  /** Added to the logits. It makes unjudged voxels sure background, which no loss has a gradient for. */
+  /** Added to the logits. It forces ignored voxels to confident background, so they get no gradient. */
   readonly logitOffsets: Float32Array;
   readonly samples: readonly Sample[];
 }
@@ -25,7 +25,7 @@ export class Batches implements Sampler<Batch> {
   /** The last batch of an epoch is filled from the epoch's start. */
   readonly stepsPerEpoch: number;
   readonly prepareAhead: boolean;
-  /** With the step's number, they are all that decides a batch. */
+  /** The hard negatives: the only state, besides the step's number, that determines a batch. */
   readonly extra = new HardNegatives();
   readonly #cases: readonly PreparedCase[];
   readonly #recipe: AneurysmRecipe;
@@ -78,7 +78,7 @@ export class Batches implements Sampler<Batch> {
     return `patches of ${[...new Set(samples.map(({ draw }) => names[draw.caseIndex]))].join(', ')}`;
   }
 
-  /** Remembers where in each patch the network was most wrongly sure of an aneurysm. */
+  /** Records each patch's most confident false positive, for hard negative mining. */
   feedBack({ samples }: Batch, { probabilities }: Record<string, Float32Array>): void {
     if (this.#recipe.sampling.hardNegativeShare === 0) return;
     samples.forEach((sample, slot) => {

@@ -21,12 +21,15 @@ import { type Brain, isolateBrain } from './preprocess.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { angiograms, compareKinds, traitsOf } from './scan-kind.js';
 
-/** `dark` is inside the mask, but on nothing that looks like blood. */
+/**
+ * Where an annotated aneurysm lies: `kept` or `cut` by the skull strip, outside the head or the scan, or
+ * `dark`, which is inside the brain mask but on nothing as bright as blood.
+ */
 export type AneurysmPlace = 'kept' | 'dark' | 'cut' | 'outside-head' | 'outside-scan';
 
 /** The options of `checkAneurysms`. */
 export interface AneurysmCheckOptions extends TaskOptions {
-  /** As in a recipe. Default `default`. */
+  /** The skull strip to test, as in a recipe's `processing`. Default `default`. */
   readonly skullStrip?: AneurysmRecipe['processing']['skullStrip'];
 }
 
@@ -37,7 +40,7 @@ export interface AneurysmCheck {
   /** On the scan's grid: what the skull strip keeps. */
   readonly mask: LabelMap<Uint8Array>;
   readonly keptMl: number;
-  /** About the scan, and one for each aneurysm that is not `kept`. */
+  /** Findings about the scan, and a warning for each aneurysm that is not `kept`. */
   readonly findings: Finding[];
 }
 

@@ -21,8 +21,8 @@ import type { Processing } from './recipe.js';
 const surveyMm = 0.8;
 
 /**
- * The value in a survey from which there may be blood: a tenth of the way from tissue to the large arteries. Where
- * those are very bright, smaller ones need not be, so half as bright again as tissue is always enough.
+ * The intensity above which the smoothed scan may show blood: a tenth of the way from tissue to the large
+ * arteries. If those are very bright, it is lowered towards 1.5 times tissue, so that small ones still count.
  */
 export function bloodLevel({ lowest, tissue, artery }: Levels): number {
   const contrast = artery - tissue;
@@ -55,8 +55,8 @@ function exceeds({ data, size }: Volume<Float32Array>, { start, size: box }: Box
 }
 
 /**
- * The tiles of `grid` that keep a voxel near blood: within the radius of the smallest detection, plus a voxel
- * for interpolation. The choice depends on neither the weights nor the threshold.
+ * The tiles of `grid` whose kept region is near blood: within the radius of the smallest detection, plus a
+ * voxel for interpolation. The choice depends on neither the weights nor the threshold.
  */
 export async function tilesNearBlood(
   tiles: readonly Tile[],

@@ -23,10 +23,10 @@ export function checkThreshold(threshold: number): void {
   }
 }
 
-/** A network's probabilities reach exactly 1, and those near it say little more than that. */
+/** Probabilities saturate above this, so they no longer rank detections. */
 const sureProbability = 0.999;
 
-/** From a component's probabilities, which rise. */
+/** A component's score, from its probabilities in ascending order. */
 function scoreOf(sorted: Float32Array, minVoxels: number, threshold: number): number {
   const sure = Math.max(sureProbability, threshold);
   const level = sorted[sorted.length - minVoxels];
@@ -36,9 +36,10 @@ function scoreOf(sorted: Float32Array, minVoxels: number, threshold: number): nu
 }
 
 /**
- * The 26-connected components of a probability map, best first, each at its centroid and with the diameter of
- * a ball of its volume. The score is the highest threshold at which `minVolumeMm3` of the component is left,
- * so one confident voxel cannot lift it. From 0.999 up, where probabilities saturate, it rises towards 1 with the volume that is as sure.
+ * Thresholds a probability map into detections, best first: its 26-connected components, each with its
+ * centroid and equivalent-sphere diameter. The score is the highest threshold that leaves `minVolumeMm3` of
+ * the component, so one confident voxel cannot lift it. From 0.999 up, where probabilities saturate, the
+ * score rises towards 1 with the saturated volume.
  */
 export function findDetections(probability: Volume, options: FindDetectionsOptions): Detection[] {
   checkVolume(probability, 'the probability');
@@ -53,7 +54,7 @@ export function findDetections(probability: Volume, options: FindDetectionsOptio
   for (let i = 0; i < data.length; i++) if (data[i] >= threshold) found[i] = 1;
   const { ids, components } = connectedComponents(labelMapOn(probability, found));
 
-  // The probabilities of each component lie together, from its entry in `next`.
+  // Groups the probabilities by component. `next` holds each component's write position.
   const next = new Int32Array(components.length + 2);
   for (const { id, voxels } of components) next[id + 1] = next[id] + voxels;
   const grouped = new Float32Array(next[components.length + 1]);

@@ -41,9 +41,9 @@ export interface DetectResult {
   readonly findings: Finding[];
 }
 
-/** A model on the active backend. */
+/** An aneurysm model that is loaded on the active backend. */
 export interface Detector extends Disposable {
-  /** Finds the aneurysms in a time-of-flight MR angiogram, in any axis order. Refuses a scan that is unlike the model's. */
+  /** Finds aneurysms in a TOF-MRA scan, in any axis order. Refuses a scan unlike the training scans. */
   detect(scan: Channels, options?: DetectOptions): Promise<DetectResult>;
   /** Frees the weights. */
   dispose(): void;
@@ -75,7 +75,7 @@ export function createDetector(model: ModelFile): Detector {
     { members: networks.length, marginVoxels: networkMargin(processing, marginVoxels - contextVoxels) },
   );
 
-  /** A call of its own, so that the network's input is freed before the probabilities fill the scan's grid. */
+  /** A separate function, so that the network's input is freed before the output is resampled. */
   async function search(scan: Volume, options: SearchOptions) {
     const { signal, onProgress } = options;
     const { image, tiles, ...prepared } = await prepareScan(scan, settings, options);

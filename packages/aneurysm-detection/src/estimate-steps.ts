@@ -6,7 +6,10 @@ export interface CohortSize {
   readonly aneurysms: number;
 }
 
-/** The length of a run on a cohort, from that on a `few` of its cases: only preparing a scan counts its negatives. */
+/**
+ * Estimates the training steps for a cohort from the steps for a `few` of its cases. The exact number depends
+ * on each scan's negative patches, which are known only once the scan is prepared.
+ */
 export function estimateAneurysmSteps(
   { sampling: { positiveCopies }, training: { duration, durationUnit, batchSize } }: AneurysmRecipe,
   { cases, aneurysms }: CohortSize,

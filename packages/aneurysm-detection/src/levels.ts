@@ -7,7 +7,7 @@ import {
   valueRange,
 } from '@tomokit/volume';
 
-/** Landmarks among an angiogram's values. All follow a change of the scanner's scale or offset. */
+/** Reference intensities of an angiogram. All follow a change of the scanner's scale or offset. */
 export interface Levels {
   /** Air. */
   readonly lowest: number;
@@ -19,9 +19,9 @@ export interface Levels {
   readonly highest: number;
 }
 
-/** Arteries are the value that this much of the scan exceeds. Unlike a percentile, it ignores the field of view. */
+/** The artery level is the value that this volume exceeds. Unlike a percentile, it ignores field of view. */
 const brightestMm3 = 300;
-/** A crop may hold less artery than that. */
+/** Caps that volume, as a share of the scan, since a small crop holds less artery. */
 const brightestShareAtMost = 0.003;
 /** The surroundings are the median of what lies this far from those arteries, so neither air nor a mask counts. */
 const surroundingsMm = 8;
@@ -33,7 +33,7 @@ export function arteryPercentile({ data, affine }: Volume): number {
   return 100 * (1 - Math.min(brightestMm3 / scanMm3, brightestShareAtMost));
 }
 
-/** The nth of a series of indices that spreads evenly. Steps of the golden ratio never fall in with a scan's rows. */
+/** The nth of an evenly spread series of indices. Golden-ratio steps never line up with a scan's rows. */
 export function goldenIndex(n: number, length: number): number {
   const turns = n * 0.6180339887498949;
   return Math.floor((turns - Math.floor(turns)) * length);

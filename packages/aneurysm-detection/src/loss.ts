@@ -7,7 +7,7 @@ const sliverVoxels = 15;
 
 const sumByPatch = (x: tf.Tensor): tf.Tensor => tf.sum(tf.reshape(x, [x.shape[0], -1]), 1);
 
-/** The usual losses count voxels, so they neglect small aneurysms. This one counts patches. */
+/** The cross-entropy of aneurysm voxels, averaged per patch so that small aneurysms are not neglected. */
 function missLoss(logits: tf.Tensor, targets: tf.Tensor): tf.Scalar {
   const missed = sumByPatch(tf.mul(tf.softplus(tf.neg(logits)), targets));
   return tf.mean(tf.div(missed, tf.add(sumByPatch(targets), sliverVoxels)));

@@ -29,7 +29,7 @@ export function checkMemoryToDetect(
   const gradient = processing.skullStrip === 'default' || processing.skullStrip === 'none' ? 0 : 4 * length;
   const isStripped = options.skullStrip !== false && processing.skullStrip !== 'none';
   const probabilities = 4 * length * (isStripped ? strippedShare : 1);
-  // The stripped copy is gone before the probabilities come. The mask and the scan stay throughout.
+  // The stripped copy is freed before the probabilities are allocated. The mask and scan stay throughout.
   const arrays =
     byteLength + length + Math.max(byteLength + length + gradient, probabilities) + 8 * voxelCount(grid);
   refuseBeyond(

@@ -18,17 +18,17 @@ import { joinKinds, kindOfCohort } from './scan-kind.js';
 import { aneurysmRecipeFor } from './start.js';
 import { costOf, scoreDetector, validationWork } from './validator.js';
 
-/** Of a step's batch, at probability 0.5. The first two are NaN when neither side has foreground. */
+/** A training batch's scores at threshold 0.5. `kappa` and `dice` are NaN if there is no foreground. */
 export interface AneurysmScores {
   readonly kappa: number;
   readonly dice: number;
   /** The share of voxels labelled as aneurysm. */
   readonly foregroundShare: number;
-  /** The share predicted so. If it stays 0, the network has learnt only background. */
+  /** The share of voxels predicted as aneurysm. If it stays 0, the network has learnt only background. */
   readonly predictedShare: number;
-  /** Patches drawn on an aneurysm that the shift moved out of sight. */
+  /** The number of positive patches whose aneurysm the augmentation moved out of the patch. */
   readonly lostPositives: number;
-  /** How much of the batch's first deformed patch the spline turned inside out; NaN if it has none. */
+  /** The share of the batch's first deformed patch that the spline folded; NaN if none was deformed. */
   readonly foldedShare: number;
 }
 

@@ -83,7 +83,10 @@ export function readSettings(model: ModelFile): {
   };
 }
 
-/** An ensemble of models with one network and processing. It expects every kind of scan that any was trained on. */
+/**
+ * Joins models with the same network and processing into an ensemble. It accepts scans like those that any
+ * member was trained on.
+ */
 export function joinAneurysmModels(
   models: readonly ModelFile[],
   { threshold }: { readonly threshold?: number } = {},
@@ -92,7 +95,7 @@ export function joinAneurysmModels(
   if (threshold !== undefined) checkThreshold(threshold);
   const settings = models.map(readSettings);
   const { metadata, weights } = joinModels(models, { threshold });
-  // The counts of one member's cases and aneurysms say nothing of the whole.
+  // One member's numbers of cases and aneurysms do not apply to the ensemble.
   const card = Object.entries(metadata.card).filter(([key]) => key !== 'cases' && key !== 'aneurysms');
   const trainedOn = settings.map(({ trainedOn }) => trainedOn).reduce(joinKinds);
   return { metadata: { ...metadata, card: { ...Object.fromEntries(card), trainedOn } }, weights };

@@ -22,7 +22,7 @@ export function networkMargin({ pooled }: Processing, marginVoxels: number): num
   return pooled ? Math.max(0, Math.floor((marginVoxels - 1) / 2)) : marginVoxels;
 }
 
-/** The U-Net's output on the scan's voxels: `side` of them, starting `marginVoxels` into its input. */
+/** Upsamples a `pooled` U-Net's logits to `side` voxels, starting `marginVoxels` into its input. */
 export function voxelLogits(
   output: tf.Tensor,
   processing: Processing,

@@ -14,7 +14,7 @@ import { addUNet } from '@tomokit/unet3d/onnx';
 import { readSettings } from './model.js';
 import { addShapeChannels } from './onnx-shape-channels.js';
 
-/** Runs `network` on the extremes of blocks, as `networkInput` does, and enlarges its output as `voxelLogits` does. */
+/** Pools the channels as `networkInput` does, runs `network`, and upsamples as `voxelLogits` does. */
 function onPooled(
   graph: OnnxGraph,
   channels: OnnxValue,

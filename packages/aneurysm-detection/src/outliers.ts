@@ -5,9 +5,9 @@ import type { Levels } from './levels.js';
 const fence = 2;
 
 /**
- * Gives each voxel that is far too bright the median of its six neighbours, and keeps all within the range of
- * the sound voxels. Such a voxel would set a scaling by minimum and maximum, and interpolation would smear it
- * into a blob. It changes the scan, and tells whether there was any.
+ * Replaces each far too bright voxel, in place, by the median of its six neighbours, clamped to the range of
+ * the normal voxels. Such a voxel would distort min-max scaling, and interpolation would smear it into a
+ * blob. Returns whether there were any outliers.
  */
 export function mendOutliers(
   { data, size }: Volume,
@@ -29,7 +29,7 @@ export function mendOutliers(
     mended.set(i, Math.min(Math.max(around.sort()[2], least), most));
   }
   for (const [i, value] of mended) data[i] = value;
-  // Dark ones may be the whole background, and need no care: they stand for air.
+  // Dark outliers stand for air and may be the whole background, so they are simply clamped.
   if (lowest < low) for (let i = 0; i < data.length; i++) if (data[i] < low) data[i] = least;
   return true;
 }

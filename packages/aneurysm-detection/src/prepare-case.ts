@@ -23,11 +23,11 @@ import { type ScanTraits, angiograms, compareKinds, traitsOf } from './scan-kind
 export interface AnnotatedScan {
   readonly scan: Volume;
   readonly aneurysms: readonly SphereToCarry[];
-  /** Treated or uncertain lesions. What the network makes of them counts neither for nor against it. */
+  /** Treated or uncertain lesions. Predictions on them count in neither the loss nor the validation. */
   readonly ignored?: readonly Sphere[];
 }
 
-/** A case as training holds it. Its scan is whole numbers, of which the largest stands for 1. */
+/** A case that is ready for training. Its scan is quantised: the type's largest integer stands for 1. */
 export interface PreparedCase extends Required<Omit<AnnotatedScan, 'scan'>>, CaseCentres {
   readonly scan: VolumeReader;
   readonly traits: ScanTraits;

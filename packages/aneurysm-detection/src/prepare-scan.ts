@@ -38,14 +38,14 @@ interface PreparedScan {
   readonly findings: Finding[];
 }
 
-/** Refuses a scan that the model cannot be trusted with. The stripped copy of it does not outlive the call. */
+/** Checks, skull-strips and normalises a scan, and chooses its tiles. The stripped copy is not kept. */
 export async function prepareScan(
   scan: Volume,
   { processing, trainedOn, untrained }: ReturnType<typeof readSettings>,
   options: SearchOptions,
 ): Promise<PreparedScan> {
   const { mask, skullStrip = true, allTiles = false } = options;
-  // First, since a CT also fails later checks, which would name a lesser cause.
+  // Checked first: a CT would also fail the later checks, with a less helpful message.
   assertFitForModel(looksLikeCt(scan) ? compareModality('CT', trainedOn) : [], options);
   const brain = await isolateBrain(scan, mask ?? (skullStrip ? processing.skullStrip : 'none'), options);
   const grid = coveringGrid(

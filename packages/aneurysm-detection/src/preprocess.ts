@@ -20,9 +20,9 @@ import type { Processing } from './recipe.js';
 import { checkScan } from './scan-checks.js';
 import { chooseWindow } from './window.js';
 
-/** What is left of a scan, with its axes closest to RAS. */
+/** A skull-stripped scan, with its axes closest to RAS. */
 export interface Brain {
-  /** Air outside the mask, and with no faulty voxels. */
+  /** The scan with air outside the mask, and with outlier voxels replaced. */
   readonly stripped: Volume;
   readonly mask: LabelMap<Uint8Array>;
   readonly levels: Levels;
@@ -71,7 +71,7 @@ function fillOutside({ data }: Volume, { data: mask }: LabelMap, value: number):
   }
 }
 
-/** Checks a scan, and keeps what a skull strip does, what lies in a mask on its grid, or all of it. */
+/** Checks a scan and masks it: by a skull strip, by a given mask on its grid, or not at all. */
 export async function isolateBrain(
   scan: Volume,
   by: Processing['skullStrip'] | LabelMap,

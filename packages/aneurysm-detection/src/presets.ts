@@ -173,8 +173,9 @@ const tiny: AneurysmRecipe = {
 };
 
 /**
- * `paper` is the recipe of Assis et al.; `default` learns from dozens of aneurysms in minutes on a CPU; `large` needs
- * hundreds, and is the starter's; `tiny` is for phantoms.
+ * The built-in configurations, by name. `paper` is that of Assis et al.; `default` learns from dozens of
+ * aneurysms in minutes on a CPU; `large`, which trained the starter model, needs hundreds; `tiny` is for
+ * phantoms.
  */
 export const aneurysmPresets: Readonly<Record<AneurysmPresetName, AneurysmRecipe>> = {
   paper,

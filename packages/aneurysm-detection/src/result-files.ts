@@ -32,8 +32,9 @@ export const formatMeasuredDetections = (
 ): string => formatDetectionsCsv(detections, { columns: Object.keys(sacCells()), rows: sacs.map(sacCells) });
 
 /**
- * What `tomokit detect` writes for a case, less its picture. `writeResults` of `@tomokit/datasets/node` takes it.
- * `sacs` is what `measureDetections` of `@tomokit/measurements` gives; without it, nothing is measured.
+ * The files that `tomokit detect` writes for a case, except the picture. Save them with `writeResults` of
+ * `@tomokit/datasets/node`. `sacs` comes from `measureDetections` of `@tomokit/measurements`; without it, the
+ * measurements are left out.
  */
 export function aneurysmResultFiles(
   result: Pick<DetectResult, 'detections' | 'probability' | 'searched'>,

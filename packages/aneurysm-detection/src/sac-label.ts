@@ -2,14 +2,14 @@ import { drawSpheres } from '@tomokit/annotations';
 import { type LabelMap, type Sphere, type Volume, labelMapOn } from '@tomokit/volume';
 import { tissueLevel } from './window.js';
 
-/** The label of voxels that count neither for nor against the network. */
+/** The ignore label: its voxels add nothing to the loss. */
 export const unjudged = 2;
 
 /** A voxel is blood if it has this share of the contrast of the sac's core. */
 const bloodShare = 0.35;
-/** Below this contrast, that share would take in noise. */
+/** The least core contrast that is assumed, so that noise is not labelled as blood. */
 const leastContrast = 0.15;
-/** With `centred`, this near its centre a sac is labelled however dim it is. */
+/** With `centred`, voxels this near a sac's centre are labelled however dim they are. */
 const middleMm = 1.1;
 
 /** A sac is seldom round, and may reach this far from its sphere's centre. */
@@ -38,7 +38,7 @@ export function labelSacs(
     const shell = ball(shellOf({ centre, radiusMm: r }).radiusMm);
     if (!shell.includes(1)) continue;
     const [core, sac] = [ball(0.7 * r), ball(Math.min(r + 0.5, centred ? 1.25 * r : Infinity))];
-    // Blur dims a small sac, which would leave only its parent's side labelled.
+    // Blur dims a small sac, so by brightness only its side next to the parent artery would be labelled.
     const middle = centred ? ball(Math.min(r, middleMm)) : undefined;
     let contrast = leastContrast;
     for (let i = 0; i < data.length; i++) if (core[i]) contrast = Math.max(contrast, data[i] - tissueLevel);

@@ -23,11 +23,11 @@ import { tissueLevel } from './window.js';
 
 /** One patch of a batch, and where it came from. */
 export interface Sample {
-  /** From 0 to 1, with its rim of context. */
+  /** Intensities from 0 to 1, including the border of `contextVoxels`. */
   readonly cube: Volume<Float32Array>;
   readonly label: LabelMap;
   readonly draw: PatchDraw;
-  /** With its rim of context. */
+  /** The patch's geometry, including that border. */
   readonly patch: Patch;
   readonly warp: Warp;
   /** Aneurysms and ignored lesions, carried into the patch. */
@@ -83,9 +83,9 @@ export async function readSample(
   };
 }
 
-/** A sac is often wider than the sphere on its neck and dome, so firing this near is no mistake. */
+/** A sac is often wider than its annotated sphere, so a prediction this near is no false positive. */
 const sacReachMm = ({ radiusMm }: Sphere): number => 1.5 * radiusMm + 2;
-/** The network sees too little round the outer voxels to be blamed for them. */
+/** False positives this near a patch's edge are not counted: the network has too little context there. */
 const edgeVoxels = 2;
 
 /** The highest probability away from every aneurysm, and its place in the scan. */

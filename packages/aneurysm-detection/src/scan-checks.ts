@@ -30,7 +30,7 @@ export function checkScan(scan: Volume): number {
 }
 
 const hounsfield = { air: -1000, lung: -500, fat: -100, soft: [-130, 150] };
-/** Metal, at the top of the scale, is about 3 times as far above soft tissue as air is below. Arteries on MR are farther. */
+/** In CT, even metal is only about 3 times as far above soft tissue as air is below. MR arteries are more. */
 const mostCtContrast = 3.5;
 const mostBoneContrast = 1;
 
@@ -42,9 +42,9 @@ export function looksLikeCt(scan: Volume): boolean {
   const [dark, bright] = percentiles(sample, [0.5, arteryPercentile(scan)]);
   const above = Math.max(dark, hounsfield.lung);
   if (dark > hounsfield.fat || bright <= above) return false;
-  // The median may be fat.
+  // The 75th percentile stands for soft tissue, since the median may be fat.
   const [soft] = percentiles(sample, [75], { above });
-  // Not from `dark`: a crop from inside the body has only specks of gas.
+  // Air is taken from `lowest`, not `dark`: a crop from inside the body has only specks of gas.
   const contrast = (bright - soft) / (soft - Math.max(lowest, hounsfield.air));
   // A skull, or a head with little else, has bone where soft tissue would be.
   const isBony = Math.abs(dark - hounsfield.air) < 50 && contrast < mostBoneContrast;

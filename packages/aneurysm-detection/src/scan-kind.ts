@@ -8,7 +8,7 @@ import { isTubular } from './vessels.js';
 
 const range = z.tuple([z.number(), z.number()]);
 
-/** What some scans are like. A model's card holds it for the training cases, as `trainedOn`. */
+/** A summary of a set of scans. A model's card holds that of its training cases, as `trainedOn`. */
 export const scanKindSchema = z.object({
   modalities: z.array(z.enum(['MR', 'CT'])),
   /** The least and the most, of `arteryContrast` and of each scan's coarsest spacing. */
@@ -22,7 +22,7 @@ export type ScanKind = z.infer<typeof scanKindSchema>;
 /** What a model with no such record expects. */
 export const angiograms: ScanKind = { modalities: ['MR'], arteryContrast: [3, 100], spacingMm: [0.2, 1] };
 
-/** What tells one scan's kind. */
+/** The properties of one scan that are compared with a `ScanKind`. */
 export interface ScanTraits {
   readonly modality: 'MR' | 'CT';
   readonly contrast: number;
@@ -32,11 +32,14 @@ export interface ScanTraits {
   readonly unlikeAngiogram?: string;
 }
 
-/** Angiograms and their crops measure 1.4 and 0.7 or more. No other scan that was tried has both 1 and 0.45. */
+/**
+ * Angiograms, even cropped, have a contrast of at least 1.4 and a tubular share of at least 0.7. No other
+ * scan that was tried reached both 1 and 0.45.
+ */
 const [leastContrast, leastTubularShare] = [1.2, 0.5];
 /** A scan with fewer values is a mask. */
 const leastValues = 8;
-/** Any cohort may hold some crops without a large artery. */
+/** The share of an angiogram cohort that may fail that test, such as crops without a large artery. */
 const toleratedShare = 0.25;
 
 const toThreeDigits = (value: number): number => Number(value.toPrecision(3));
@@ -115,14 +118,14 @@ function compareVessels({ modality, contrast, unlikeAngiogram }: ScanTraits, exp
   ];
 }
 
-/** Thick slices alone cost less than voxels that are as coarse on every side. */
+/** Thick slices get more tolerance than a coarse in-plane spacing, since they do less harm. */
 function compareSpacing({ sidesMm }: ScanTraits, expectedMm: number): Finding[] {
   if (sidesMm[2] <= 2 * expectedMm && sidesMm[1] <= 1.4 * expectedMm) return [];
   const message = `the scan's voxels measure ${sidesMm.join('×')} mm, where up to ${expectedMm} mm is expected, so small aneurysms would be missed: give the thin slices`;
   return [warning('coarse-spacing', message)];
 }
 
-/** How a scan is much unlike those expected. Spacing up to `voxelMm` is never too coarse. */
+/** Warnings for a scan that is unlike those expected. Spacing up to `voxelMm` is never too coarse. */
 export function compareKinds(scan: ScanTraits, expected: ScanKind, voxelMm = 0): Finding[] {
   const ofModality = compareModality(scan.modality, expected);
   if (ofModality.length > 0) return ofModality;

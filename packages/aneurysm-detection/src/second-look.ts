@@ -16,9 +16,9 @@ type TilePredictor = (tiles: tf.Tensor5D) => tf.Tensor;
 
 /** Voxels from this probability up form the candidates. */
 const candidateLevel = 0.25;
-/** A candidate that does not fit in a cube of this side is large enough to be plain at first sight. */
+/** A candidate too large for a cube of this side is clear enough without test-time augmentation. */
 const candidateVoxels = 16;
-/** A shift of up to this either way lets the poolings' blocks fall in each of their places. */
+/** Shifts of up to this either way cover every alignment with the pooling grid. */
 const shiftVoxels = 2;
 const keptVoxels = candidateVoxels + 2 * shiftVoxels;
 /** Bounds the time on a scan that is full of candidates. The surest come first. */
@@ -86,8 +86,8 @@ async function lookAt(
 }
 
 /**
- * Replaces each small candidate's probabilities, in place, by their mean over `secondLooks` views of it. A sac is one
- * from every side, whereas a fork or a stump passes for one only from some.
+ * Test-time augmentation: replaces each small candidate's probabilities, in place, by their mean over
+ * `secondLooks` views. A sac looks like one in every view, but a bifurcation or a stump only in some.
  */
 export async function lookAgain(
   scan: Volume<Float32Array>,

@@ -109,7 +109,7 @@ export function shapeChannels(cubes: tf.Tensor, options: ShapeOptions): tf.Tenso
   const { shapeScalesMm, voxelMm, contextVoxels: rim } = options;
   const sigmas = shapeScalesMm.map((scaleMm) => scaleMm / voxelMm);
   return untaped(() => {
-    // The root brings dim vessels nearer to bright ones.
+    // The square root narrows the gap between dim and bright vessels.
     const values = sigmas.length > 0 ? tf.sqrt(cubes) : cubes;
     const inputs = [values, ...sigmas.map((sigma) => tf.tidy(() => blur(values, sigma)))];
     return evaluateStencil({ stencil: describe, inputs, parameters: sigmas, rim }) as tf.Tensor5D;

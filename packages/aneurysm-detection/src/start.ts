@@ -9,7 +9,7 @@ import { type AneurysmPresetName, aneurysmPresets, resolveRecipe } from './prese
 import type { AneurysmRecipe } from './recipe.js';
 import { channelCount } from './shape-channels.js';
 
-/** What decides the recipe of a training. */
+/** The options that determine a training run's configuration. */
 export interface AneurysmStartOptions extends AneurysmInitOptions, LengthOptions {
   /**
    * A model to fine-tune. A named preset then keeps this model's network, processing and threshold. With no
@@ -39,7 +39,7 @@ function baseRecipe({ preset, from }: AneurysmStartOptions): AneurysmRecipe {
   );
 }
 
-/** The checked recipe that training with these options follows. */
+/** The validated configuration that training with these options would use. */
 export function aneurysmRecipeFor(options: AneurysmStartOptions = {}): AneurysmRecipe {
   checkOptions(options, "{ preset: 'tiny' }");
   checkDuration(options);

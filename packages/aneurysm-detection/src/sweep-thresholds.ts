@@ -30,7 +30,7 @@ export interface SweepOptions extends Omit<FindDetectionsOptions, 'threshold'> {
   readonly thresholds: readonly number[];
 }
 
-/** What `findDetections` gives at each threshold, for about the cost of one: the whole map is searched only once. */
+/** Runs `findDetections` at each threshold, for about the cost of one: the map is scanned only once. */
 export function sweepThresholds(probability: Volume, options: SweepOptions): Detection[][] {
   checkVolume(probability, 'the probability');
   checkList(options?.thresholds, 'thresholds');

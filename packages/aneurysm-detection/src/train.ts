@@ -1,4 +1,4 @@
-// The short way to `fit`, by the name of a preset.
+// Convenience wrappers round `fit` that take a preset's name.
 import type { ModelFile } from '@tomokit/model-file';
 import { type CohortOptions, type FitOptions, type FitStep, type TrainingCase, fit } from '@tomokit/training';
 import { checkCount, checkTraining, prepareCase } from '@tomokit/training/internal';
@@ -29,7 +29,10 @@ export interface AneurysmTrainOptions
   readonly onStep?: (report: AneurysmStep, patches: () => TrainingPatch[]) => void | Promise<void>;
 }
 
-/** Trains on the active backend. Every case is loaded and checked before the first step, and the card lists its scan's hash. */
+/**
+ * Trains an aneurysm model on the active backend. Every case is loaded and checked before the first step, and
+ * the model's card lists each scan's hash.
+ */
 export async function trainAneurysmModel(
   cases: readonly AneurysmCase[],
   options: AneurysmTrainOptions = {},
@@ -50,7 +53,7 @@ export interface AneurysmPreviewOptions extends AneurysmStartOptions, CohortOpti
   readonly count?: number;
 }
 
-/** The first patches of training on these cases, less the hard negatives that a network would add. */
+/** The first patches that training would draw, without hard negatives, which need a network. */
 export async function previewAneurysmPatches(
   cases: readonly AneurysmCase[],
   options: AneurysmPreviewOptions = {},

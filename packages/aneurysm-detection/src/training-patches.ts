@@ -6,16 +6,16 @@ import { withoutRim } from './shape-channels.js';
 /** A patch as the network saw it, and how it was made. */
 export interface TrainingPatch {
   readonly caseName: string;
-  /** `lost` was drawn on an aneurysm that the shift moved out of sight. */
+  /** `lost` is a positive patch whose aneurysm the augmentation moved out of the patch. */
   readonly kind: 'aneurysm' | 'lost' | 'negative';
   /** From 0 to 1. */
   readonly image: Volume<Float32Array>;
   /** 1 where the network is taught an aneurysm. */
   readonly label: LabelMap<Uint8Array>;
-  /** `warpPatch` of `@tomokit/spline-deform` takes these two. The patch includes its rim of context. */
+  /** With `warp`, the input of `warpPatch` in `@tomokit/spline-deform`. It includes `contextVoxels`. */
   readonly patch: Patch;
   readonly warp: Warp;
-  /** How much of it the spline turned inside out. */
+  /** The share of the patch that the spline deformation folded. */
   readonly foldedShare: number;
 }
 

@@ -17,10 +17,10 @@ import type { AnnotatedScan } from './prepare-case.js';
 import type { AneurysmRecipe } from './recipe.js';
 import { channelCount } from './shape-channels.js';
 
-/** Stripping the skull and resampling take as long as this many multiply-adds, for each voxel. */
+/** The cost of skull stripping and resampling one voxel, as multiply-adds. */
 const workPerVoxel = 1500;
 
-/** Of the network, on so many cubes of voxels. */
+/** The network's cost for a batch of this many cubes. */
 export function costOf(
   { network, processing }: AneurysmRecipe,
   cubes: number,
@@ -49,7 +49,7 @@ export function validationWork(recipe: AneurysmRecipe, scan: Grid): ValidationWo
   };
 }
 
-/** At the model's threshold, by the official hit rule. The score is F1, in which a miss and a false positive count alike. */
+/** Scores detections at the model's threshold, by the ADAM challenge's hit rule. The score is F1. */
 export async function scoreDetector(
   detector: Detector,
   cases: Iterable<AnnotatedScan>,

@@ -1,14 +1,14 @@
 import { type Vec3, type Volume, perAxis, spacingMm } from '@tomokit/volume';
 import { type Levels, goldenIndex } from './levels.js';
 
-/** A sphere round a point of an artery meets it in two opposite spots, if it is wider than the artery. */
+/** Radii of probe spheres. An artery crosses a wider sphere centred on it in two opposite spots. */
 const radiiMm = [3, 5, 8];
 const directionCount = 160;
 /** A sheet, such as fat or the fluid in a sulcus, cuts a sphere in a ring, and a mass fills much of it. */
 const mostBrightShare = 0.25;
 /** The least mean cosine between the bright directions and their axis, taken either way. A ring has 0.64. */
 const leastAlignment = 0.8;
-/** Bright from these shares of the way from tissue to the large arteries. Fat can outweigh blood at the first. */
+/** Thresholds to try, as shares of the way from tissue to large arteries. Fat may dominate at the lower. */
 const brightLevels = [0.4, 0.9];
 /** A structure ends at this share of the way from tissue to its own value. */
 const wallLevel = 0.3;
@@ -39,7 +39,7 @@ function liesAlongOneAxis(directions: readonly Vec3[]): boolean {
   });
 }
 
-/** Whether at least this share of a scan's bright voxels lie in tubes, as blood does. Fat, bone, tumours and noise do not. */
+/** Whether at least this share of the bright voxels lie in tubes, as blood does and fat or tumours do not. */
 export function isTubular(
   { data, size, affine }: Volume,
   { tissue, artery }: Levels,
@@ -48,7 +48,7 @@ export function isTubular(
   const spacing = spacingMm(affine);
   const directions = spreadDirections();
 
-  /** Whether the way from a voxel is bright in all along. */
+  /** Whether the ray from a voxel stays at or above `level` for `mm`. */
   function leadsOn(voxel: Vec3, direction: Vec3, mm: number, level: number): boolean {
     for (const part of [1, 0.75, 0.5, 0.25]) {
       let index = 0;
