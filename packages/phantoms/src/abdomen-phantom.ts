@@ -16,7 +16,7 @@ import { centredGrid, forEachPosition } from './positions.js';
 
 /** The grid of an abdomen phantom. */
 export interface AbdomenOptions {
-  /** The body keeps its size, so a smaller field of view crops it. Default 350, 270, 250. */
+  /** Along x, y, z. The body keeps its size, so a smaller field of view crops it. Default 350, 270, 250. */
   readonly fieldOfViewMm?: Vec3;
   /** Default 2.5 on each axis. */
   readonly spacingMm?: Vec3;
@@ -45,7 +45,7 @@ const wallMm = 10;
 /** A smooth warp of this deviation keeps the organs from being perfect ellipsoids. */
 const warpMm = 2.5;
 
-/** The random half of `createAbdomenPhantom`. */
+/** Draws the random parameters of an abdomen phantom, for `renderAbdomen`. */
 export function drawAbdomen(random: Random, options: AbdomenOptions = {}): AbdomenParameters {
   checkRandom(random);
   checkOptions(options, '{ spacingMm }');
@@ -62,7 +62,7 @@ export function drawAbdomen(random: Random, options: AbdomenOptions = {}): Abdom
   };
 }
 
-/** The other half: the same parameters give the same abdomen. */
+/** Renders the CT and labels for parameters from `drawAbdomen`. The result is deterministic. */
 export function renderAbdomen(parameters: AbdomenParameters): AbdomenPhantom {
   if (!parameters?.cavity) throw wrongArgument(parameters, 'the parameters', 'what drawAbdomen gives');
   const { fieldOfViewMm, spacingMm, cavity, fatMm, parts, noiseHounsfield, seed } = parameters;
@@ -99,7 +99,7 @@ export function renderAbdomen(parameters: AbdomenParameters): AbdomenPhantom {
   return { scan: volumeOn(grid, scan), labels: labelMapOn(grid, labels) };
 }
 
-/** A contrast CT of an upper abdomen, with fat, muscle, spine, aorta and bowel round four labelled organs. */
+/** Creates a synthetic contrast CT of the upper abdomen, with liver, kidneys, spleen and pancreas labels. */
 export function createAbdomenPhantom(random: Random, options: AbdomenOptions = {}): AbdomenPhantom {
   return renderAbdomen(drawAbdomen(random, options));
 }

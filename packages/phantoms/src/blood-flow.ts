@@ -5,7 +5,7 @@ import { type NoiseSource, smoothStep } from './field.js';
 import type { MraLook } from './mra-look.js';
 import { splat } from './splat.js';
 
-/** The blur by which the share of blood round a voxel tells a vessel's calibre. */
+/** The mask is blurred by this much to estimate a vessel's calibre from the share of blood nearby. */
 const calibreBlurMm: Vec3 = [1.2, 1.2, 1.2];
 const ghostShiftMm = 7;
 

@@ -18,8 +18,8 @@ interface AxisWeights {
 }
 
 /**
- * Weights that read `count` evenly spaced values from `sourceCount` voxels of the same extent. `sigma` is in
- * source voxels. Keeping the mean suits images; keeping the variance suits noise.
+ * Gaussian weights that resample `sourceCount` voxels to `count` over the same extent. `sigma` is in source
+ * voxels. Keeping the mean suits images; keeping the variance suits noise.
  */
 export function axisWeights(
   count: number,

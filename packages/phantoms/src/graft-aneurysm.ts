@@ -29,7 +29,7 @@ export interface GraftOptions {
   readonly arteries?: LabelMap;
 }
 
-/** The sphere on a grafted aneurysm's neck and dome, and the volume that has it. */
+/** The result of `graftAneurysm`: the new volume, and the sphere through the sac's neck and dome. */
 export interface Graft<Target> extends MarkedSphere {
   /** A copy of the mask or scan, with the sac. */
   readonly grafted: Target;
@@ -82,8 +82,9 @@ function paintSac(
 }
 
 /**
- * Grows an aneurysm on a drawn spot of an artery's wall. In an artery mask the sac gets
- * label 2. In an angiogram it gets 70% to 100% of its parent's signal. Throws if no artery has room.
+ * Adds a synthetic aneurysm at a random spot on an artery's wall, in a copy of the input. In an artery mask
+ * the sac gets label 2. In an angiogram it gets 70% to 100% of the parent artery's signal. Throws if no
+ * artery has room.
  */
 export function graftAneurysm(
   mask: LabelMap,

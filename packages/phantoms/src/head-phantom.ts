@@ -26,7 +26,7 @@ import { drawVesselTree, shallowestMm } from './vessel-tree.js';
 
 /** The grid and the aneurysms of a head phantom. */
 export interface HeadOptions {
-  /** The head nearly fills it from side to side and front to back, each at least 90. Default 110, 130, 56. */
+  /** Along x, y, z. The head nearly fills x and y, which must be at least 90. Default 110, 130, 56. */
   readonly fieldOfViewMm?: Vec3;
   /** Default 0.7 on each axis. */
   readonly spacingMm?: Vec3;
@@ -51,7 +51,7 @@ export interface HeadParameters {
 /** A synthetic angiogram, with its true aneurysms and arteries. */
 export interface HeadPhantom {
   readonly scan: Volume<Int16Array>;
-  /** Each is the sphere on its neck and dome. */
+  /** Each is the sphere whose diameter runs from the sac's neck to its dome. */
   readonly aneurysms: MarkedSphere[];
   /** 1 vessel, 2 sac. It fills the scan's box, with finer voxels if the scan's are over 0.5 mm. */
   readonly arteries: LabelMap;
@@ -60,7 +60,7 @@ export interface HeadPhantom {
 const narrowestMm = 90;
 const coarsestMaskMm = 0.5;
 
-/** The random half of `createHeadPhantom`. */
+/** Draws the random parameters of a head phantom, for `renderHead`. */
 export function drawHead(random: Random, options: HeadOptions = {}): HeadParameters {
   checkRandom(random);
   checkOptions(options, '{ aneurysms: 2 }');
@@ -102,7 +102,7 @@ export function drawHead(random: Random, options: HeadOptions = {}): HeadParamet
   };
 }
 
-/** The other half: the same parameters give the same head. */
+/** Renders the angiogram and its truth for parameters from `drawHead`. The result is deterministic. */
 export function renderHead(parameters: HeadParameters): HeadPhantom {
   if (!parameters?.vessels) throw wrongArgument(parameters, 'the parameters', 'what drawHead gives');
   const { fieldOfViewMm, spacingMm, head, vessels, diametersMm, siteSeed, look } = parameters;
@@ -126,7 +126,7 @@ export function renderHead(parameters: HeadParameters): HeadPhantom {
   return { scan: renderLook(arteries, look, { spacingMm, head }), aneurysms, arteries };
 }
 
-/** A time-of-flight slab through a small head: scalp, skull, brain, a tree of arteries, and aneurysms on them. */
+/** Creates a synthetic TOF-MRA slab of a small head, with scalp, skull, brain, arteries and aneurysms. */
 export function createHeadPhantom(random: Random, options: HeadOptions = {}): HeadPhantom {
   return renderHead(drawHead(random, options));
 }

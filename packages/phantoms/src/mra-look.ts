@@ -2,7 +2,7 @@ import { type Random, TomokitError, type Vec3, drawUniform } from '@tomokit/volu
 import { checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { drawSeed } from './field.js';
 
-/** How one time-of-flight angiogram looks. Plain data: the same look gives the same scan. */
+/** The contrast, blur, noise and artefacts of a synthetic TOF-MRA. The same values give the same scan. */
 export interface MraLook {
   /** Seeds texture, flow and noise. */
   readonly seed: number;
@@ -20,18 +20,18 @@ export interface MraLook {
   readonly noise: number;
   /** The Gaussian point spread along each axis, as deviations. */
   readonly blurMm: Vec3;
-  /** The noise's own spread, as a share of that. 0 is white noise. */
+  /** The noise's spatial correlation, as a share of `blurMm`. 0 is white noise. */
   readonly noiseBlur: number;
-  /** The share of a large artery's contrast that blood in the thinnest vessel has. */
+  /** The contrast of the thinnest vessels, as a share of a large artery's. */
   readonly thinSignal: number;
   /** The most contrast that streaks of slow flow take from the middle of wide vessels and sacs. */
   readonly coreLoss: number;
-  /** The contrast that blood loses on its way up through each slab, and a slab's thickness. */
+  /** The share of its contrast that blood loses to saturation across each slab of thickness `slabMm`. */
   readonly slabLoss: number;
   readonly slabMm: number;
-  /** The brightness of pulsation's faint copies of the vessels, as a share of theirs. */
+  /** The brightness of pulsation ghosts, as a share of the vessels' own. */
   readonly ghosting: number;
-  /** How many faint branches are added, and how strongly tissue varies: 1 is usual, and 0 is none. */
+  /** `twigs` scales the number of faint branches, `texture` the tissue's variation. 1 is usual, 0 none. */
   readonly twigs: number;
   readonly texture: number;
 }
@@ -48,8 +48,8 @@ export function checkLook(look: MraLook): void {
 }
 
 /**
- * Draws a look near that of a clinical 1.5 T scan, in which tissue is 85, large arteries are 4 to 6 times as
- * bright, noise is 7% of tissue, and edges are blurred by 0.45 mm in plane.
+ * Draws an appearance near that of a clinical 1.5 T scan, in which tissue is 85, large arteries are 4 to 6
+ * times as bright, noise is 7% of tissue, and edges are blurred by 0.45 mm in plane.
  */
 export function drawMraLook(random: Random): MraLook {
   const inPlaneMm = drawUniform(random, 0.38, 0.5);
@@ -73,7 +73,7 @@ export function drawMraLook(random: Random): MraLook {
   };
 }
 
-/** Draws from far wider ranges, with flow artefacts, to train a model for scanners that it has not seen. */
+/** Draws an appearance from far wider ranges than `drawMraLook`, with flow artefacts, for unseen scanners. */
 export function drawVariedMraLook(random: Random): MraLook {
   checkRandom(random);
   const between = (low: number, high: number): number => drawUniform(random, low, high);

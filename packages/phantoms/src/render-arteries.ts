@@ -27,16 +27,16 @@ export interface ArteryRenderOptions {
   readonly spacingMm?: Vec3;
   /** The skin of a head with scalp and skull. By default there is none, and tissue fills the scan. */
   readonly head?: Ellipsoid;
-  /** A real scan to take the tissue from, where it lies in the world. Scale it so that brain is 1. */
+  /** A real scan to use as background tissue, aligned by world position. Scale it so that brain is 1. */
   readonly tissue?: Volume;
-  /** Values to use instead of drawn ones. */
+  /** Appearance values that override the randomly drawn ones. */
   readonly look?: Partial<MraLook>;
 }
 
 /** Tissue and flow vary slowly, so they are worked out at this spacing. */
 const coarseMm: Vec3 = [1, 1, 1];
 
-/** Applies a look: the part of `renderArteries` that draws nothing. */
+/** The deterministic part of `renderArteries`, for a given appearance. */
 export function renderLook(
   mask: LabelMap,
   look: MraLook,

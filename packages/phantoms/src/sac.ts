@@ -29,7 +29,10 @@ export interface Sac extends PointPair {
   readonly lobes: readonly Sphere[];
 }
 
-/** `round` sacs stand clear of other vessels. `irregular` ones are long, flat or lobed, favour forks, and may lean on a branch. */
+/**
+ * A sac's shape. `round` sacs stand clear of other vessels. `irregular` ones are long, flat or lobed, favour
+ * bifurcations, and may touch a branch.
+ */
 export type SacShape = 'round' | 'irregular';
 
 interface SacOptions {
@@ -42,11 +45,11 @@ const attempts = 500;
 const stepMm = 0.2;
 /** The wall's direction and the parent's calibre are read from the vessel within this distance. */
 const probeMm = 2;
-/** What a vessel about 1.5 mm wide has in that probe: a thinner one carries no aneurysm. */
+/** The least vessel volume within `probeMm`, that of one about 1.5 mm wide. Thinner ones get no sac. */
 const leastParentMm3 = 6;
 /** The gap that a sac keeps from other vessels and sacs. */
 const clearanceMm = 1;
-/** A sac of which more is vessel already would not be seen as one. */
+/** The largest share of a sac that may overlap existing vessel. With more, it would not look like a sac. */
 const mostShared = 0.35;
 /** Most real aneurysms arise where an artery divides. */
 const forkShare = 0.65;
