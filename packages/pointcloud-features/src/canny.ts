@@ -18,11 +18,11 @@ import { gaussianTaps } from './gaussian-taps.js';
 
 /** The blur and the thresholds of `cannyEdges`. */
 export interface CannySettings {
-  /** Of the Gaussian blur. */
+  /** The variance of the Gaussian blur, in mm². */
   readonly varianceMm2: number;
-  /** An edge goes on while the blurred gradient is above this, in intensity per voxel. */
+  /** The low hysteresis threshold on the blurred gradient's magnitude, in intensity per voxel. */
   readonly lowThreshold: number;
-  /** An edge must be above this somewhere. */
+  /** The high hysteresis threshold: each edge must exceed it somewhere. */
   readonly highThreshold: number;
 }
 
@@ -87,7 +87,7 @@ export async function cannyEdges(
   if (!(varianceMm2 > 0 && lowThreshold >= 0 && highThreshold >= lowThreshold)) {
     throw new TomokitError('bad-argument', 'edges need a positive variance and thresholds 0 ≤ low ≤ high');
   }
-  // Backends differ in how far the blur would spread it.
+  // Backends differ in how far the blur would spread a NaN.
   if (volume.data.includes(NaN)) {
     throw new TomokitError(
       'bad-input',

@@ -64,7 +64,7 @@ export async function findContours(
   return { grid: { size, affine }, voxels };
 }
 
-/** x, y, z of each point: in RAS millimetres, or wherever the grid's affine leads. */
+/** The x, y, z of each point through the grid's affine: RAS millimetres for `findContours`' points. */
 export function pointPositions(points: GridPoints): Float64Array {
   if (!points?.grid || !points.voxels) throw wrongArgument(points, 'the points', 'what findContours gives');
   const { grid, voxels } = points;

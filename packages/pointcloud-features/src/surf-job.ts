@@ -37,7 +37,10 @@ function roomIn({ heap }: Pool, bytes: number): number {
 type Job = TableShape & { data: Volume['data']; axes: readonly AxisSamples[]; points: Float64Array };
 type Take = (first: number, descriptors: Float32Array) => void;
 
-/** Streams the table upwards, and hands on the descriptors of `points`, which are x, y, z in it by rising z. */
+/**
+ * Builds the table of cube sums plane by plane, and passes the descriptors to `take`. `points` are x, y, z in
+ * table samples, sorted by z.
+ */
 export function streamDescriptors(job: Job, take: Take, options: TaskOptions): Promise<void> {
   return withPool(layOut(job, 0).bytes, (pool, start) => stream(job, take, options, pool, start));
 }
@@ -65,7 +68,7 @@ async function stream(job: Job, take: Take, options: TaskOptions, pool: Pool, st
       floats.set(axes[axis].share, share / 4);
     });
 
-    // Neighbouring slices differ in parity.
+    // Two resampled slices are cached, one even and one odd, since a plane lies between neighbours.
     const [held, sliceVoxels, bands] = [[-1, -1], sliceSize[0] * sliceSize[1], job.height / TASK_ROWS];
     const sliceAt = (z: number): number => {
       if (held[z % 2] !== z) {

@@ -1,10 +1,10 @@
-/** Eight blocks of six sums. */
+/** The length of a 3D SURF descriptor: eight blocks, each with six sums of wavelet responses. */
 export const surfSize = 48;
 
 /** Wavelets along each axis of a block. There are two blocks along each. */
 export const blockSide = 5;
 
-/** Rounds half up, also where arithmetic has left a half a hair short. */
+/** Rounds half up, even if floating-point error has left the value just under a half. */
 export function roundHalfUp(value: number): number {
   return Math.floor(value + 0.500001);
 }
@@ -27,7 +27,7 @@ export function surfPattern(scale: number): SurfPattern {
   return { scale, offsets, half, reach: [offsets[0] - 1, offsets.at(-1)! + half - 1] };
 }
 
-/** Numbers for each point: for x, y and z, its sample and then the Gaussian's factor for each wavelet. */
+/** Values per point: for each of x, y and z, its table index and then each wavelet's Gaussian weight. */
 export const placementSize = 3 * (1 + 2 * blockSide);
 
 /** Places the pattern on points, given as x, y, z in the table. */

@@ -55,7 +55,7 @@ export function layOut({ sliceSize, width, height, pattern }: TableShape, start:
     /** The two latest slices, resampled in x and y. */
     slices: [take(plane), take(plane)],
     share: take(FLOAT_BYTES),
-    // Sums slide: each gains the newest term and loses the one a cube's side before it, which this keeps.
+    // For the running sum along z: the last `half` planes of square sums, each to be subtracted later.
     pastSquares: take(pattern.half * plane),
     placements: take(MOST_POINTS * placementSize * FLOAT_BYTES),
     descriptors: take(MOST_POINTS * surfSize * FLOAT_BYTES),
@@ -68,7 +68,7 @@ const between = (a: Vec, b: Vec, share: Vec): Vec => b.sub(a).mul(share).add(a);
 const eachVector = (bytes: number, body: (x: Int) => void): void =>
   loop(bytes, body, vectorLanes() * FLOAT_BYTES);
 
-/** Covers a task's share of `total` things, and up to `lead` before them. */
+/** Loops over one task's block of `most` indices out of `total`, starting up to `lead` earlier. */
 function eachOfTask(
   task: Int,
   most: number,
@@ -81,7 +81,7 @@ function eachOfTask(
   loop(own.add(most).min(total).sub(first), (i) => body(first.add(i)));
 }
 
-/** From `input` to the one of `slices` that its argument names. */
+/** Clamps `input` and resamples it in x and y, into the slice whose address is the argument. */
 export function resampleSlice({ sliceSize, height, clamp }: TableShape, at: Layout, scope: TaskScope): void {
   const [xs, ys] = at.samples;
   const [slice, line] = [scope.argument(0), scope.scratch(sliceSize[0] * FLOAT_BYTES)];
@@ -105,7 +105,7 @@ export function resampleSlice({ sliceSize, height, clamp }: TableShape, at: Layo
   });
 }
 
-/** Plane `z`, which lies between two slices. It is the `count`th to be added, and `previous` was the last. */
+/** Adds plane `z` to the table, between two slices. `count` planes came before, the last at `previous`. */
 export function addPlane(
   { height, pattern }: TableShape,
   at: Layout,
@@ -115,7 +115,7 @@ export function addPlane(
   const side = pattern.half;
   const [target, source] = [z, previous].map((index) => index.rem(depthOf(pattern)).mul(at.plane));
   const pastPlane = count.rem(side).mul(at.plane).add(at.pastSquares);
-  // One row of samples, after as many zeros as a cube reaches back; the sums of squares; the lines in them.
+  // Scratch: a row of samples after `lead` zero bytes, running sums over x and y, and the last x sums.
   const lead = roundUp(side * FLOAT_BYTES, 64);
   const own = scratch(lead + (2 + side) * at.row);
   const [values, squares, pastLines] = range(3).map((i) => own.add(lead + i * at.row));
@@ -151,7 +151,7 @@ export function addPlane(
   eachOfTask(task, TASK_ROWS, height, addRow, side - 1);
 }
 
-/** From a placement to its descriptor. The lanes are the four blocks on one side in x. */
+/** Computes half of a point's descriptor. The SIMD lanes are the four blocks on one side in x. */
 function describePoint({ pattern }: TableShape, at: Layout, point: Int, upperX: number): void {
   const { offsets, half, reach } = pattern;
   const placement = point.mul(placementSize * FLOAT_BYTES);
@@ -210,7 +210,7 @@ function describePoint({ pattern }: TableShape, at: Layout, point: Int, upperX: 
   );
 }
 
-/** As many as its argument says. */
+/** Computes the descriptors of the placed points. The argument is their number. */
 export function describePoints(shape: TableShape, at: Layout, { task, argument }: TaskScope): void {
   withLanes(LANES, () =>
     eachOfTask(task, TASK_POINTS, argument(0), (point) =>

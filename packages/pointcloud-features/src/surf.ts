@@ -70,10 +70,13 @@ function toIndices(scan: Volume, positions: ArrayLike<number>): Float64Array[] {
   return indices;
 }
 
-/** Points this far apart in x are taken together, so that what they read stays in a core's cache. */
+/** Points are grouped in strips of this width in x, so that what they read stays in a core's cache. */
 const stripWidth = 128;
 
-/** The distinct points, upwards as the table streams. Those given are `order`, from `starts[n]` on for the nth. */
+/**
+ * Sorts the points by z and merges duplicates. `order` lists the input indices, and those that became point n
+ * start at `starts[n]`.
+ */
 function arrange([x, y, z]: Float64Array[]): { points: Float64Array; order: Int32Array; starts: Int32Array } {
   const given: Int32Array = new Int32Array(x.length).map((_, n) => n);
   const keys = [(n: number) => x[n], (n: number) => y[n], (n: number) => x[n] / stripWidth];
@@ -113,7 +116,7 @@ export async function describeSurf(
 
   const pattern = surfPattern(settings.scaleMm / settings.spacingMm);
   const depth = depthOf(pattern);
-  // Samples before the first entry that is read, which its cube takes in.
+  // The first table entry that is read sums a cube, which reaches this many samples further back.
   const lead = pattern.half - 1;
   // The table covers only the box that the points reach.
   const axes = spacingMm(scan.affine).map((step, axis) => {
