@@ -5,13 +5,13 @@ import { z } from 'zod';
 export interface SconetConfig {
   /** Cells along each side of the latent grid: a multiple of 4. The weights do not depend on it. */
   readonly gridSize: number;
-  /** Of the point features, the latent grid and the decoder. The U-Net has 1, 2 and 4 times as many. */
+  /** Channels of the point features, latent grid and decoder. The U-Net has 1, 2 and 4 times as many. */
   readonly width: number;
   /** How the points of a cell become its feature. The authors' code has `mean`, their paper `max`. */
   readonly pooling: 'mean' | 'max';
-  /** Values that come with each point. */
+  /** The length of each point's descriptor. */
   readonly descriptorSize: number;
-  /** The background included. */
+  /** The number of classes, including the background. */
   readonly classes: number;
 }
 

@@ -4,8 +4,9 @@ import { asGrid, gatherCells, groupByCell, occupiedOf, poolCells, readingIndices
 import { fuseDecoder, mapOnceACell } from './rewrites.js';
 
 /**
- * From `positions` and `descriptors` to `latent`, and from that and `queries` to `logits`. The decoder's linear maps
- * commute with interpolation, so `tabulatedLogits` are the same, by way of the grids `table0` to `table4`.
+ * Describes SCONet's layers: `positions` and `descriptors` give `latent`, which with `queries` gives
+ * `logits`. `tabulatedLogits` are the same values, read from the precomputed grids `table0` to `table4`: the
+ * decoder's linear maps commute with interpolation.
  */
 export function describeSconet(config: SconetConfig): nn.Description {
   const { gridSize, width, pooling, descriptorSize, classes } = parseSconetConfig(config);

@@ -17,7 +17,7 @@ export const gridSpan = 1.101;
 
 const span32 = Math.fround(gridSpan);
 
-/** From 0 up to 1, rounded as 32-bit arithmetic rounds, so that points fall in the authors' cells. */
+/** Maps a coordinate to [0, 1) across the grid, in float32 so that points fall in the authors' cells. */
 function acrossGrid(coordinate: number): number {
   const share = Math.fround(Math.fround(coordinate / span32) + 0.5);
   if (Number.isNaN(share)) throw new TomokitError('bad-argument', 'a position is not a number');
@@ -47,7 +47,7 @@ type Pooling = 'mean' | 'max';
 const int64 = 7;
 const nothing = (): Value[] => [];
 
-/** In ONNX it is each point's cell, as [batch, points, 1]. Its shape is [points, cells]. */
+/** Groups points by cell, with nominal shape [points, cells]. In ONNX: cell indices, [batch, points, 1]. */
 const cellsLayer: Layer<{ positions: Points }, number> = {
   plain: true,
   shape: ({ positions }, side) => [positions.shape[0], side ** 3],

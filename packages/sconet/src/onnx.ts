@@ -30,7 +30,7 @@ export function addSconet(
   return addNetwork(graph, describeSconet(config), weights, { positions, descriptors, queries });
 }
 
-/** Adds a `unet-2d` or `unet-3d` to an ONNX graph: from [batch, 1, z, y, x] to logits of [batch, classes, z, y, x]. */
+/** Adds a U-Net or SwinUNETR-V2 to an ONNX graph: [batch, 1, z, y, x] to logits [batch, classes, z, y, x]. */
 export function addBaselineUNet(
   graph: OnnxGraph,
   patches: OnnxValue,

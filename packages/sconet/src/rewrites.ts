@@ -4,7 +4,7 @@ import { concatLayer, denseLayer, derive, isMadeBy, revise, sampleLayer } from '
 import { decodeGrids } from '@tomokit/ops3d';
 import { gatherLayer } from './grid.js';
 
-/** A dense layer on each point's features joined to its cell's: the cell's half is computed once a cell. */
+/** Splits a dense layer on joined point and cell features, so that the cell's half runs once per cell. */
 export const mapOnceACell: Rewrite = (value, inner) => {
   if (!isMadeBy(value, denseLayer) || value.operands.residual) return undefined;
   const [own, shared] = inner(value.operands.x, concatLayer, true)?.operands.parts ?? [];
@@ -24,7 +24,7 @@ export const mapOnceACell: Rewrite = (value, inner) => {
   });
 };
 
-/** An occupancy decoder that reads a grid before each block is one operation, which a backend may run as one pass. */
+/** Fuses a decoder that samples a grid before each block into one operation, for a single backend pass. */
 export const fuseDecoder: Rewrite = (value, inner) => {
   if (!isMadeBy(value, denseLayer) || value.operands.residual) return undefined;
   const [grids, layers] = [[] as Value[], [value]];

@@ -16,7 +16,7 @@ export interface PointCloud {
   readonly descriptors: Float32Array;
 }
 
-/** A latent grid, or what `tabulate` made of it. */
+/** A latent grid, or the five grids that `tabulate` precomputes from it. */
 export type Latent = tf.Tensor4D | tf.Tensor4D[];
 
 const leastChunkQueries = 16_384;
@@ -34,12 +34,12 @@ export class Sconet extends NetworkBase {
     this.config = parseSconetConfig(config);
   }
 
-  /** What the point encoder makes of the positions alone: [points, width]. */
+  /** The point encoder's features, which depend only on the positions: [points, width]. */
   pointFeatures(positions: Float32Array): tf.Tensor2D {
     return this.compute({ positions }, ['pointFeatures'])[0] as tf.Tensor2D;
   }
 
-  /** The latent grid: [z, y, x, width]. */
+  /** Encodes a point cloud into a latent grid: [z, y, x, width]. */
   encode(cloud: PointCloud): tf.Tensor4D {
     if (!cloud?.descriptors) throw wrongArgument(cloud, 'the cloud', '{ positions, descriptors }');
     const { positions, descriptors } = cloud;
@@ -60,8 +60,8 @@ export class Sconet extends NetworkBase {
   }
 
   /**
-   * Five grids that stand in for a latent grid. The decoder's linear maps commute with interpolation, so
-   * applying them beforehand saves a third of its work where queries far outnumber cells.
+   * Precomputes five grids that `decode` takes in place of a latent grid. The decoder's linear maps commute
+   * with interpolation, so applying them first saves a third of its work where queries far outnumber cells.
    */
   tabulate(latent: tf.Tensor4D): tf.Tensor4D[] {
     return this.compute({ latent }, tableNames) as tf.Tensor4D[];
