@@ -7,7 +7,7 @@ const raysPerSlice = 72;
 const bandMm = 50;
 /** A skull is there if this share of the rays cross one. */
 const enoughSkull = 0.6;
-/** Rays that start in tissue and find no skull are excused, up to this share of all. */
+/** Rays that start in tissue and find no skull are left out of the count, up to this share of all. */
 const mostExcused = 0.35;
 
 /** One of the four faces round the head. */
@@ -22,7 +22,7 @@ export interface Skull {
   readonly found: boolean;
   /** Whether it also closes over the top, as it does not in a slab. */
   readonly hasCrown: boolean;
-  /** The faces that cut only the scalp, and so stand for the skin. */
+  /** The faces of the grid that cut through only the scalp, and so are treated as the skin. */
   readonly grazedSides: Side[];
 }
 
@@ -67,7 +67,7 @@ function isGrazed(survey: Volume<Float32Array>, { axis, index }: Side): boolean 
   );
 }
 
-/** Looks for a skull in the survey of a scan whose axes are closest to RAS. */
+/** Looks for a skull in the output of `surveyScan`, whose axes must be closest to RAS. */
 export function findSkull(survey: Volume<Float32Array>): Skull {
   const cast = (target: Vec3, directions: Vec3[]): Ray[] =>
     directions.map((outward) => castRay(survey, target, outward));

@@ -4,7 +4,7 @@ import { gaussianTaps, takeValues } from '@tomokit/ops3d/internal';
 import { type Formula, evaluateFormula, upload } from '@tomokit/ops3d/kernels';
 import type { Vec3, Volume } from '@tomokit/volume';
 
-/** Gives functions that smooth, or differentiate per deviation, along x, y or z. */
+/** Gives Gaussian smoothing and derivative filters along x, y or z. Derivatives are scaled by sigma. */
 function gaussianFilters(sigmaVoxels: Vec3) {
   const kernels = sigmaVoxels.map((sigma) => {
     const smooth = gaussianTaps(sigma);
@@ -17,10 +17,10 @@ function gaussianFilters(sigmaVoxels: Vec3) {
 
 const length: Formula = ({ add, mul, sqrt }, x, y, z) => [sqrt(add(add(mul(x, x), mul(y, y)), mul(z, z)))];
 
-/** Fresh memory costs more than filtering, so a large scan goes through in slabs. */
+/** Allocating memory costs more than filtering, so a large scan is processed in slabs. */
 const slabVoxels = 2 ** 21;
 
-/** The gradient's magnitude, per deviation: a step of height 1 gives 1/√(2π) at any scale. */
+/** The Gaussian gradient magnitude, scaled by sigma: a step of height 1 gives 1/√(2π) at any scale. */
 export async function gradientMagnitude(volume: Volume, sigmaVoxels: Vec3): Promise<Float32Array> {
   const { smooth, slope, reachZ } = gaussianFilters(sigmaVoxels);
   const [nx, ny, nz] = volume.size;

@@ -35,7 +35,7 @@ function clearSide(marks: Uint8Array, [width, height, depth]: Vec3, { axis, inde
   }
 }
 
-/** The same steps in millimetres, on a survey. */
+/** Gradient, fill and erosion with settings in millimetres, on the output of `surveyScan`. */
 export async function surveySpans(
   survey: Volume<Float32Array>,
   { hasCrown, grazedSides }: Skull,
@@ -49,7 +49,7 @@ export async function surveySpans(
   // Tissue is marked too, as a line that the field of view cuts has no edge at that end.
   for (let i = 0; i < marks.length; i++) marks[i] = gradient[i] >= edgeLevel || smooth[i] > airLevel ? 1 : 0;
   for (const side of grazedSides) clearSide(marks, survey.size, side);
-  // Below the head, and above a slab, lies padding or faded signal, not skin: nothing is worn away from there.
+  // Below the head and above a slab is padding or faded signal, not skin, so erosion does not start there.
   const element = ball(depthMm, spacing).filter(({ dz }) => dz === 0 || (dz > 0 && hasCrown));
   return erode(fillBetweenMarks(marks, survey.size), element);
 }

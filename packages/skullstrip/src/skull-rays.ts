@@ -8,7 +8,7 @@ const stepMm = 0.5;
 const speckMm = 1.5;
 /** The dark layer starts this far below the skin. */
 const scalpMm = { least: 2, most: 20 };
-/** A ray that starts in tissue must meet it this soon, or the field of view has cut more than the scalp. */
+/** If a ray starts in tissue, bone must start this soon, or the field of view has cut more than scalp. */
 const grazedScalpMm = { least: 0, most: 7 };
 /** Bone is darker than this share of the tissue on both sides; fluid in a sulcus is not. */
 const boneShare = 0.45;

@@ -6,7 +6,7 @@ import { type Grid, type LabelMap, type Vec3, labelMapOn, voxelCount } from '@to
  */
 export interface Spans {
   readonly size: Vec3;
-  /** For each line, y fastest. A run that reaches the grid's face goes on for ever. Empty if past `last`. */
+  /** Each line's first x, with y fastest. Infinite at the grid's face. If above `last`, the line is empty. */
   readonly first: Float32Array;
   readonly last: Float32Array;
 }

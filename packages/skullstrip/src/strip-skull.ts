@@ -25,9 +25,9 @@ export type SkullStripPreset = (typeof skullStripPresets)[number];
 
 /** The options of `stripSkull`. */
 export interface SkullStripOptions extends TaskOptions {
-  /** `paper` has the paper's settings, in voxels; `default` works in millimetres. */
+  /** `default` works in millimetres; `paper` has the settings of Assis et al., in voxels. */
   readonly preset?: SkullStripPreset;
-  /** The gradient's Gaussian deviation, 0.5 to 10. Default 1.4. Not for `paper`. */
+  /** The sigma of the Gaussian gradient filter, 0.5 to 10. Default 1.4. Not for `paper`. */
   readonly sigmaMm?: number;
   /** How much is eroded from the head's outline, 0 to 50. Default 14. Not for `paper`. */
   readonly depthMm?: number;
@@ -35,7 +35,7 @@ export interface SkullStripOptions extends TaskOptions {
   readonly percentile?: number;
   /** How often the head's outline is eroded, 0 to 100. Default 20. Only for `paper`. */
   readonly erosions?: number;
-  /** Cut even if no skull is found. Default false. */
+  /** Strips the scan even if no skull is found. Default false. */
   readonly assumeSkull?: boolean;
 }
 
@@ -87,7 +87,7 @@ function leftWhole(scan: Volume, finding: Finding): BrainMask {
   };
 }
 
-/** Some tools write NaN for the background. Backends differ in how far a filter spreads it. */
+/** Replaces NaN and infinities by 0. Some tools write NaN as background, and backends spread it unequally. */
 function withFiniteValues(scan: Volume): Volume {
   const { data } = scan;
   let first = data instanceof Float32Array || data instanceof Float64Array ? 0 : data.length;
@@ -105,7 +105,7 @@ function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
   return volumeOn(scan, data);
 }
 
-/** The mask of `stripSkull` alone, which spares a copy of the scan. */
+/** Computes the brain mask of `stripSkull` without making a stripped copy of the scan. */
 export async function findBrainMask(scan: Volume, options: SkullStripOptions = {}): Promise<BrainMask> {
   checkVolume(scan, 'the scan');
   checkSettings(options);
