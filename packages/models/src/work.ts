@@ -1,4 +1,4 @@
-// What `useBackend('auto', { work })` chooses by. The counts are rough estimates.
+// Rough estimates of a job's work, from which `useBackend('auto', { work })` chooses a backend.
 import type { ModelFile } from '@tomokit/model-file';
 import { checkModel } from '@tomokit/model-file/internal';
 import { networkCost } from '@tomokit/networks';
@@ -54,7 +54,7 @@ export async function trainingWork(model: ModelFile, config: StepSize, steps: nu
   const side = config.sampling && config.sampling.patchVoxels >> Number(config.processing?.pooled ?? false);
   const [x, y, z] = side ? [side, side, side] : pass.patchVoxels;
   const bySlice = pass.description.architecture?.kind === 'unet-2d';
-  // The gradients take twice the work of the pass, and the update as many launches again.
+  // Backpropagation costs twice the forward pass. With the update, a step launches about 4 passes' kernels.
   return {
     multiplyAdds: 3 * steps * batchSize * costOf({ ...pass, patchVoxels: [x, y, bySlice ? 1 : z] }),
     passes: 4 * steps,

@@ -26,7 +26,7 @@ export interface NamedModel extends Pick<Starter, 'task' | 'summary'> {
 export const cacheFolder = (): string => weightsFolders().at(-1)!;
 export const cachePath = (name: string): string => join(cacheFolder(), `${name}.safetensors`);
 
-/** Every model that has a name. */
+/** Lists the models that can be loaded by name, with whether each is on this machine. */
 export function listModels(): NamedModel[] {
   const packaged = Object.entries(starters).map(([name, { task, summary, url }]): NamedModel => {
     return { name, task, summary, status: 'packaged', path: fileURLToPath(url) };
@@ -45,7 +45,7 @@ export function listModels(): NamedModel[] {
   return [...packaged, ...published, ...ofTotalSegmentator];
 }
 
-/** The file of a packaged or fetched model. What is no model's name is taken as a path. It never goes online. */
+/** The path of a packaged or fetched model. Anything else is taken as a path. It never goes online. */
 export function modelPath(name: string): string {
   const models = listModels();
   const model = models.find((one) => one.name === name);
@@ -64,8 +64,8 @@ export function modelPath(name: string): string {
 }
 
 /**
- * Reads a packaged or fetched model by its name, or any other by its path, which may be an nnU-Net's folder or zip.
- * `options` are for those and for TotalSegmentator's. It never goes online.
+ * Reads a packaged or fetched model by its name, or any other by its path, which may be an nnU-Net folder or
+ * zip. `options` apply to nnU-Net and TotalSegmentator models. It never goes online.
  */
 export async function loadModel(
   nameOrPath: string,

@@ -2,11 +2,11 @@ import { type TaskOptions, TomokitError } from '@tomokit/volume';
 
 /** The options of `fetchModel`. */
 export interface FetchOptions extends TaskOptions {
-  /** The URL of a copy, to download in place of the published file; for TotalSegmentator, also of a folder of its zips. */
+  /** A URL to download from instead. For TotalSegmentator, it may also be a folder of its zips. */
   readonly mirror?: string;
-  /** The path of such a copy, or folder. Nothing is then downloaded. */
+  /** A local copy of the published file, or a folder of TotalSegmentator's zips. Nothing is downloaded. */
   readonly file?: string;
-  /** The longest silence of a download. Default 30. */
+  /** How long a download may receive nothing before it fails. Default 30. */
   readonly timeoutSeconds?: number;
 }
 
@@ -25,11 +25,11 @@ function reasonOf(error: unknown): string {
     : message || String(code);
 }
 
-/** Where a body goes. */
+/** Receives a response's body. */
 export interface Sink {
   /** To send with the request. */
   readonly headers?: Record<string, string>;
-  /** Gives how many bytes are there already. */
+  /** Called with the response's status. Gives how many bytes an earlier attempt already stored. */
   begin?(status: number, header: (name: string) => string | null): number | Promise<number>;
   write(piece: Uint8Array): unknown;
 }
@@ -55,7 +55,7 @@ export function downloadFailure(name: string, from: URL, url: string, cause: unk
 /** Gets the body at `url`, through the proxy that the environment names. A failure's message gives only its reason. */
 export async function download(url: URL, sink: Sink, options: DownloadOptions): Promise<void> {
   const { mostBytes, timeoutSeconds, signal, onProgress } = options;
-  // Importing undici sets the process's dispatcher.
+  // Imported only when needed, since importing undici sets the process's global dispatcher.
   const { EnvHttpProxyAgent, fetch } = await import('undici');
   const stop = new AbortController();
   const silence = new Error(`nothing came for ${timeoutSeconds} s`);

@@ -25,7 +25,7 @@ const wantedFile =
   /(?:^|\/)(\w[\w-]*\/(?:plans\.json|dataset\.json|fold_(?:\d+|all)\/checkpoint_final\.pth))$/;
 const mostUnpackedBytes = 2 ** 33;
 
-/** Writes only the plain files that prediction needs, under names that are checked letter by letter. */
+/** Extracts only the files that prediction needs, under names that match `wantedFile`. */
 async function unpack(zip: string, { folder }: TotalSegmentatorPart, into: string, task: TaskOptions) {
   const entries = await openZip(await fileSource(zip));
   const stray = entries.find(({ name }) => /^(\/|\w:)|(^|\/)\.\.(\/|$)/.test(name));
@@ -105,7 +105,7 @@ async function fetchPart(name: string, part: TotalSegmentatorPart, options: Fetc
   }
 }
 
-/** Fetches the parts that are not on this machine. A part's folder appears only once it is whole, and opens. */
+/** Fetches the missing parts. A part's folder appears only once it is complete and can be loaded. */
 export async function fetchTotalSegmentator(
   name: TotalSegmentatorName,
   options: FetchOptions,

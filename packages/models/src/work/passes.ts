@@ -6,17 +6,17 @@ import type { Vec3 } from '@tomokit/volume';
 /** One network, and the patch that it takes in a pass. */
 export interface Pass {
   readonly description: Description;
-  /** Of its first member or fold. */
+  /** Gives the weights of its first ensemble member or fold. */
   readonly weights: () => Weights | Promise<Weights>;
   /** x, y, z, in the network's own voxels. */
   readonly patchVoxels: readonly number[];
-  /** The rows of each input of points. */
+  /** The number of points in each point input. */
   readonly points?: number;
   /** How many passes a scan of this volume takes, with every member and mirror image. */
   readonly countFor: (scanMm3: number, sliceMm: number) => number;
 }
 
-/** Whichever of these a model's preprocessing has. The model has been checked by its Method. */
+/** The tiling settings, of which each kind of model has only some. Its Method has checked them. */
 interface Tiling {
   readonly kind?: string;
   readonly voxelMm: number;

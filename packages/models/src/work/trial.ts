@@ -12,13 +12,13 @@ export function shapesOf({ inputs, values }: Description, [x, y, z]: readonly nu
   return Object.fromEntries(inputs.map((name) => [name, shapeOf(name)]));
 }
 
-/** Two voxels a side remain at the coarsest level, so that a norm there has something to average. */
+/** Small random inputs. They leave two voxels a side at the coarsest level, for normalisation to average. */
 function smallInputs({ description, patchVoxels }: Pass): Record<string, tf.Tensor | Float32Array> {
   const random = createRandom(0);
   const multiples = description.multiple.toReversed().map((n) => (description.values.cells ? 2 * n : n));
   const sides = multiples.map((n, i) => Math.min(patchVoxels[i], n * Math.max(2, Math.ceil(16 / n))));
   const entries = Object.entries(shapesOf(description, sides, 1000)).map(([name, shape]) => {
-    // Points lie both in SCONet's unit cube and among a patch's voxels.
+    // Coordinates from 0 to 0.5 are valid both in SCONet's unit cube and as a patch's voxel indices.
     const [least, most] = shape.length === 2 ? [0, 0.5] : [-1, 1];
     const values = Float32Array.from({ length: product(shape) }, () => drawUniform(random, least, most));
     return [name, shape.length === 2 ? values : tf.tensor(values, [...shape])] as const;
@@ -40,7 +40,7 @@ export async function runTrial(pass: Pass, learns: boolean): Promise<Float32Arra
       return [value, ...Object.values(grads)];
     });
     const [first, ...gradients] = await Promise.all(results.map((result) => result.data<'float32'>()));
-    // Together, as the gradient of a bias before a norm is nothing but rounding.
+    // Joined, since a bias before a normalisation has only rounding error as its gradient, useless alone.
     const joined = new Float32Array(gradients.reduce((sum, { length }) => sum + length, 0));
     gradients.reduce((at, values) => (joined.set(values, at), at + values.length), 0);
     return learns ? [first, joined] : [first];
