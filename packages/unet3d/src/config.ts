@@ -3,14 +3,14 @@ import { z } from 'zod';
 
 /** A U-Net's size. */
 export interface UNetConfig {
-  /** Names the network in a model whose task has several. */
+  /** Identifies the architecture, in a model whose task has several. */
   readonly kind?: 'unet3d';
   readonly inputChannels: number;
   /** Logits for each voxel: 1 for a binary task. */
   readonly classes: number;
   /** Channels of the first convolution; they double at each level. The paper has 32. */
   readonly baseWidth: number;
-  /** Resolutions, which is one more than the poolings. The paper has 4. */
+  /** The number of resolution levels, one more than the poolings. The paper has 4. */
   readonly levels: number;
 }
 

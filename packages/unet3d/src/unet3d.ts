@@ -8,7 +8,7 @@ import { type UNetConfig, parseUNetConfig } from './config.js';
 const unit = (x: nn.Value, name: string, channels: number): nn.Value =>
   nn.relu(nn.batchNorm(nn.conv(x, name, channels), name, { epsilon: 1e-3 }));
 
-/** The U-Net of Assis et al., from `image` to `logits`. */
+/** Describes the layers of the U-Net of Assis et al., with input `image` and output `logits`. */
 export function describeUNet(config: UNetConfig): nn.Description {
   const architecture = { kind: 'unet3d', ...parseUNetConfig(config) };
   const { inputChannels, classes, baseWidth, levels } = architecture;
@@ -56,8 +56,8 @@ export function initUNetWeights(config: UNetConfig, random: Random, options: UNe
 }
 
 /**
- * A 3D U-Net on the active backend. It takes [batch, z, y, x, channels] with any sides: those that the
- * poolings do not divide are padded with zeros inside. The caller disposes what its methods return.
+ * A 3D U-Net on the active backend. It takes [batch, z, y, x, channels] of any size, and zero-pads internally
+ * to a size that the poolings divide. The caller disposes what its methods return.
  */
 export class UNet3d extends nn.Network {
   readonly config: UNetConfig;
