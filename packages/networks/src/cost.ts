@@ -4,16 +4,16 @@ import { type Plan, type RunOptions, type Shapes, planRun, withShapes } from './
 import { type Value, inOrder, operandsOf, sizeOf } from './value.js';
 import { isWeight } from './weights.js';
 
-/** What a network takes for inputs of some shapes. The bytes are those of the simd backend. */
+/** The computation and memory that a network needs for given input shapes. Bytes are for the simd backend. */
 export interface NetworkCost {
-  /** Of one pass through its layers as they are written, which is what papers report. */
+  /** Multiply-adds in one forward pass, before any layers are fused: the figure that papers report. */
   readonly multiplyAdds: number;
   readonly weightBytes: number;
-  /** What it keeps between predictions: the weights, and the larger forms of them that predict quickly. */
+  /** Memory held between predictions: the weights, and their larger forms that make prediction faster. */
   readonly residentBytes: number;
-  /** The peak of a prediction, with `residentBytes` and the inputs. */
+  /** Peak memory of a prediction, including `residentBytes` and the inputs. */
   readonly predictBytes: number;
-  /** The peak of a training pass and its gradients, with the weights and inputs, but no loss or optimiser. */
+  /** Peak memory of a forward and backward pass, with weights and inputs, but no loss or optimiser. */
   readonly trainBytes: number;
 }
 
@@ -21,7 +21,7 @@ export interface NetworkCost {
 export interface CostOptions extends Pick<RunOptions, 'marginVoxels'> {
   /** Default: the logits. */
   readonly outputs?: readonly string[];
-  /** The networks of an ensemble, which predict in turn. Each adds its `residentBytes` to `predictBytes`. Default 1. */
+  /** The size of the ensemble. Each member adds its `residentBytes` to `predictBytes`. Default 1. */
   readonly members?: number;
 }
 
@@ -43,7 +43,7 @@ function peakToPredict({ steps }: Plan): number {
   return peak;
 }
 
-/** The tape keeps a value until the first layer that saved it has its gradient. */
+/** The gradient tape holds a value until the backward pass reaches the first layer that saved it. */
 function peakToTrain({ steps, outputs }: Plan): number {
   const unsaved = new Set(steps.map(({ value }) => value));
   const learns = new Set<Value>();

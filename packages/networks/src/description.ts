@@ -37,30 +37,30 @@ export interface DescriptionOptions {
   readonly architecture?: Architecture;
   /** Default `pytorchUniform`. */
   readonly init?: Initialiser;
-  /** Endings of weights' names, where they are not the roles. */
+  /** The suffix of a weight's name, by its role. Default: the role itself, as in `name.filter`. */
   readonly suffixes?: Partial<Record<Role, string>>;
   /** Weights are listed and drawn by rising rank, and within a rank as `forward` asks for them. */
   readonly rank?: (name: string) => number;
-  /** Takes any sides: the inputs get zeros at their far faces, and outputs of their resolution are cut back. */
+  /** Accepts any size: inputs are zero-padded at their far faces, and full-size outputs are cropped back. */
   readonly pads?: boolean;
-  /** Its own, which follow those of every network. */
+  /** Further graph optimisations for this network, applied after the built-in ones. */
   readonly rewrites?: readonly Rewrite[];
   /** For `weightsFromPytorch`: the keys of a state dict to pass over. */
   readonly unusedKeys?: RegExp;
 }
 
-/** A network without its numbers. It needs no backend. */
+/** A network's graph of layers and the shapes of its weights, without their values. It needs no backend. */
 export interface Description extends DescriptionOptions {
-  /** The names of those `values` that nothing computes. */
+  /** The names of the network's inputs, which are keys of `values`. */
   readonly inputs: readonly string[];
   /** The inputs, and what `forward` gave. */
   readonly values: Readonly<Record<string, Value>>;
   readonly weights: readonly WeightSpec[];
-  /** Its strides divide sides that are multiples of these. */
+  /** The input's sides along z, y and x must be multiples of these, unless `pads` is set. */
   readonly multiple: Zyx;
 }
 
-/** An input: a volume's channels, or the channels of a list of points, which is given as a `Float32Array`. */
+/** An input's number of channels: for a volume, or as `{ points }` for points in a `Float32Array`. */
 export type Input = number | { readonly points: number };
 
 /** What `forward` gets for its inputs. */
@@ -71,7 +71,7 @@ export type InputValues<Inputs> = {
 /** Every usual product of strides divides this. */
 const probeSide = 2 ** 24 * 3 ** 6 * 5 ** 3 * 7 ** 2;
 
-/** `outputs`, for volumes with that side. */
+/** `outputs` with the shapes that they have when every side of the input volumes is `probeSide`. */
 function probe(volumes: readonly Value[], outputs: readonly Value[]): Value[] {
   const sides = [probeSide, probeSide, probeSide];
   return substitute(outputs, new Map(volumes.map((x) => [x, given([1, ...sides, channelsOf(x)])])));
@@ -85,7 +85,7 @@ function findMultiple(probed: readonly Value[]): Zyx {
   return [along(0), along(1), along(2)];
 }
 
-/** Each weight of `outputs`, and the one with its full name that replaces it. Layers of one name share theirs. */
+/** Maps each weight of `outputs` to a copy with its full name. Layers of the same name share weights. */
 function nameWeights(outputs: readonly Value[], { suffixes }: DescriptionOptions): Map<Value, WeightValue> {
   const byName = new Map<string, WeightValue>();
   const weights = inOrder(outputs).filter(isWeight);
@@ -160,7 +160,7 @@ export function checkDescription(description: Description): Description {
 export const weightShapes = (description: Description): Record<string, number[]> =>
   Object.fromEntries(checkDescription(description).weights.map(({ name, shape }) => [name, [...shape]]));
 
-/** The numbers that training moves: all weights but batch norm's running statistics. */
+/** Counts the learnable parameters: all weights but batch norm's running statistics. */
 export const countParameters = (description: Description): number =>
   checkDescription(description).weights.reduce(
     (count, spec) => count + (isStatistic(spec) ? 0 : sizeOf(spec.shape)),
@@ -181,7 +181,7 @@ export function initWeights(description: Description, random: Random): Weights {
   return Object.fromEntries(entries);
 }
 
-/** The `dense` layer that gives the logits: a weight of [features, classes], and a bias. */
+/** The weight, of [features, classes], and the bias of the final `dense` layer, which gives the logits. */
 export function headWeights(
   description: Description,
   weights: Weights,

@@ -19,7 +19,7 @@ function reverseAxes(data: Float32Array, outputs: number, inputs: number): Float
   return reversed;
 }
 
-/** A 2D filter has a depth of 1, and a matrix on volumes is a filter of one voxel. */
+/** Expands PyTorch's shape of a 2D filter or a matrix to that of a 3D filter, if one is expected. */
 function inThreeDimensions(shape: number[], expected: readonly number[] = []): number[] {
   if (expected.length !== 5) return shape;
   return shape.length === 4 ? shape.toSpliced(2, 0, 1) : shape.length === 2 ? [...shape, 1, 1, 1] : shape;

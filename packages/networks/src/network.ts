@@ -24,7 +24,7 @@ import { isStatistic, isWeight } from './weights.js';
 
 /** The options of `Network`. */
 export interface NetworkOptions {
-  /** The share of a running statistic that a training step keeps. Default 0.99; short runs want about 0.9. */
+  /** The fraction of batch norm's running statistics kept at each step. Default 0.99; short runs need 0.9. */
   readonly momentum?: number;
 }
 
@@ -58,7 +58,10 @@ function isMovedIn(description: Description): (name: string) => boolean {
   return (name) => names.has(name);
 }
 
-/** What all networks share: a description and its weights, on the active backend. You dispose the tensors that its methods return. */
+/**
+ * The base of all networks: a description with its weights on the active backend. You dispose the tensors
+ * that its methods return.
+ */
 export class NetworkBase {
   readonly description: Description;
   readonly #variables: Record<string, tf.Variable>;
@@ -77,7 +80,7 @@ export class NetworkBase {
     this.#variables = createVariables(weights);
   }
 
-  /** What an optimiser should move: no running statistic, nor a bias before batch norm, whose gradient is 0. */
+  /** The variables to optimise: all but running statistics, and biases that a batch norm cancels. */
   get trainable(): tf.Variable[] {
     return (this.#trainable ??= Object.keys(this.#variables)
       .filter(isMovedIn(this.description))
@@ -91,8 +94,8 @@ export class NetworkBase {
   }
 
   /**
-   * Computes named values from others, by only the layers between them. A volume is [batch, z, y, x, channels], and
-   * an input of points is a `Float32Array`.
+   * Computes the named `outputs` from the named `inputs`, running only the layers between them. A volume is
+   * [batch, z, y, x, channels], and an input of points is a `Float32Array`.
    */
   run(
     inputs: Readonly<Record<string, tf.Tensor | Float32Array>>,
@@ -149,7 +152,7 @@ export class NetworkBase {
     return this.#plans.get(key)!;
   }
 
-  /** Derives them again only after a variable was assigned, so that a backend can reuse its work on each filter. */
+  /** Derived weights are recomputed only after a variable changes, so a backend can cache its filters. */
   #constants(constants: readonly Value[], mode: Mode): Map<Value, unknown> {
     const held = new Map<Value, unknown>();
     for (const value of inOrder(constants))
@@ -176,12 +179,12 @@ export class NetworkBase {
 
 /** A network from one volume, of [batch, z, y, x, channels], to its logits. */
 export class Network extends NetworkBase {
-  /** For training: batch norm uses the batch's own statistics, and updates the running ones. */
+  /** The logits in training mode: batch norm uses the batch's statistics, and updates the running ones. */
   forward(x: tf.Tensor): tf.Tensor5D {
     return this.run({ [this.description.inputs[0]]: x }, ['logits'], { training: true })[0] as tf.Tensor5D;
   }
 
-  /** For inference. With a margin, the centre of that same output. */
+  /** The logits in inference mode. `marginVoxels` crops that many voxels off each face of the result. */
   predict(x: tf.Tensor, { marginVoxels }: PredictOptions = {}): tf.Tensor5D {
     return this.run({ [this.description.inputs[0]]: x }, ['logits'], { marginVoxels })[0] as tf.Tensor5D;
   }

@@ -47,7 +47,10 @@ export function addNetwork(
   return added.get(values[output])!;
 }
 
-/** A model as an ONNX file, from the network's inputs to its logits, which are an ensemble's mean. `input` says how a volume is prepared. */
+/**
+ * Exports a model as ONNX, from the network's inputs to its logits (an ensemble's are averaged). `input` is
+ * text for the file, which says how a volume must be prepared.
+ */
 export function networkToOnnx(description: Description, model: ModelFile, { input = '' } = {}): OnnxExport {
   const { inputs, values, multiple, pads } = checkDescription(description);
   const graph = new OnnxGraph();

@@ -28,7 +28,7 @@ export interface RunOptions {
   readonly marginVoxels?: number | Zyx;
 }
 
-/** The way from some values to others. */
+/** The steps that compute some outputs from inputs of known shapes. */
 export interface Plan {
   /** In the order of the shapes that it was made for. */
   readonly inputs: readonly Value[];
@@ -63,7 +63,7 @@ const optimised = [
   new WeakMap<Description, Description['values']>(),
 ];
 
-/** A description's values, as quick as they get without knowing the shapes. They stay the same objects. */
+/** A description's values after the rewrites that need no shapes. They are cached, to keep their identity. */
 export function optimise(description: Description, training = false): Description['values'] {
   const [{ values, rewrites = [] }, known] = [description, optimised[Number(training)]];
   if (!known.has(description)) {

@@ -8,7 +8,7 @@ export type Zyx = readonly [z: number, y: number, x: number];
 /** What a layer reads, by name. */
 export type Operands = Readonly<Record<string, Value | readonly Value[] | undefined>>;
 
-/** A tensor of a network that has not been computed: the layer that makes it, and from what. */
+/** A node of a network's graph: a symbolic tensor, with the layer that makes it and that layer's operands. */
 export interface Value<O extends Operands = Operands, S = unknown> {
   readonly layer: Layer<O, S>;
   readonly operands: O;
@@ -20,7 +20,7 @@ export interface Value<O extends Operands = Operands, S = unknown> {
 /** A value that is `Data` when the network runs, instead of a tensor. */
 export type Holding<Data> = Value & { readonly holds: Data };
 
-/** Operands, with a `T` for each value. */
+/** The operands `O`, with each value replaced by a `T`. */
 export type As<O, T> = {
   readonly [K in keyof O]: Exclude<O[K], undefined> extends readonly Value[] ? T[] : T;
 };
@@ -39,23 +39,26 @@ export interface Mode {
 /** A kind of layer: all that running, export and costs need to know of it. */
 export interface Layer<O extends Operands = Operands, S = unknown> {
   shape(operands: O, settings: S): readonly number[];
-  /** Made of operations with gradients. What it does not return is disposed. */
+  /** Computes the result with differentiable operations. Tensors that it does not return are disposed. */
   run(operands: Computed<O>, value: Value<O, S>, mode: Mode): unknown;
-  /** Volumes are [batch, channels, z, y, x], and points [batch, points, channels]. Only a rewrite's layer has none. */
+  /**
+   * Adds the layer to an ONNX graph, in which volumes are [batch, channels, z, y, x] and points are [batch,
+   * points, channels]. Layers that only rewrites make can omit it.
+   */
   onnx?(operands: As<O, OnnxValue>, value: Value<O, S>, graph: OnnxGraph): OnnxValue;
-  /** Default 0. */
+  /** The multiply-adds of its forward pass. Default 0. */
   multiplyAdds?(value: Value<O, S>): number;
   /** The values that its gradient needs. Default: its operands. */
   saves?(value: Value<O, S>): readonly Value[];
-  /** The numbers that it holds besides its result: until it ends, or in training until its gradient is taken. */
+  /** How many temporary floats it holds while it runs, or in training until its gradient is taken. */
   scratch?(value: Value<O, S>, training: boolean): number;
-  /** The numbers in the form of its weights that a backend prepares, and in prediction keeps. */
+  /** How many floats its weights take once a backend has transformed them. Prediction keeps that form. */
   prepared?(value: Value<O, S>): number;
-  /** It gives plain data, with no tensor. */
+  /** Whether its result is plain data instead of a tensor. */
   readonly plain?: boolean;
 }
 
-/** The value that a layer makes of its operands. */
+/** Applies a layer to operands, and gives the resulting graph node. Only its shape is computed. */
 export function apply<O extends Operands, S>(layer: Layer<O, S>, operands: O, settings: S): Value<O, S> {
   return { layer, operands, settings, shape: layer.shape(operands, settings) };
 }
@@ -76,7 +79,7 @@ export const revise = <O extends Operands, S>(
 export const given = <S>(shape: readonly number[], plain?: boolean, settings?: S): Value<Operands, S> =>
   apply<Operands, S>({ shape: () => shape, run: () => undefined, plain }, {}, settings as S);
 
-/** What a rewrite computes from weights. Prediction does so once, and training at every step. */
+/** A value that a rewrite derives from weights. Prediction computes it once; training, at every step. */
 export const derive = <O extends Operands>(
   operands: O,
   shape: readonly number[],
@@ -109,7 +112,7 @@ export function mapOperands<T>({ operands }: Value, map: (operand: Value) => T):
   return mapped;
 }
 
-/** `outputs` and all that they need, each after its operands. It looks no further than a leaf. */
+/** `outputs` and their dependencies in topological order. The operands of a leaf are not visited. */
 export function inOrder(outputs: readonly Value[], isLeaf?: (value: Value) => boolean): Value[] {
   const order = new Set<Value>();
   function visit(value: Value): void {
@@ -121,13 +124,13 @@ export function inOrder(outputs: readonly Value[], isLeaf?: (value: Value) => bo
   return [...order];
 }
 
-/** A value on other operands. If none differs, it stays the same object. */
+/** A value with `map` applied to its operands, or the same object if none of them changes. */
 export function rebuild(value: Value, map: (operand: Value) => Value): Value {
   if (operandsOf(value).every((operand) => map(operand) === operand)) return value;
   return apply(value.layer, mapOperands(value, map), value.settings);
 }
 
-/** `outputs`, computed from other values than before. */
+/** Rebuilds `outputs`, with some of the values that they depend on replaced. */
 export function substitute(outputs: readonly Value[], replacements: ReadonlyMap<Value, Value>): Value[] {
   const done = new Map(replacements);
   const find = (value: Value): Value => done.get(value)!;

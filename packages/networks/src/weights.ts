@@ -2,7 +2,7 @@ import { type Random, TomokitError, drawNormal, drawUniform } from '@tomokit/vol
 import { wrongArgument } from '@tomokit/volume/internal';
 import { type Layer, type Operands, type Value, apply, sizeOf } from './value.js';
 
-/** What a weight is to its layer. It ends the weight's name, unless a description has `suffixes`. */
+/** A weight's role in its layer. It is the suffix of its name, unless a description has `suffixes`. */
 export type Role = 'filter' | 'weight' | 'bias' | 'scale' | 'offset' | 'mean' | 'variance' | 'table';
 
 /** One of a network's weights. Matrices are [in, out], and filters [z, y, x, in, out]. */
@@ -12,12 +12,15 @@ export interface WeightSpec {
   readonly shape: number[];
   /** The shape that PyTorch and ONNX give it, with outputs and inputs first. */
   readonly torchShape: number[];
-  /** The inputs of one output of its layer, and the outputs of one input. */
+  /** How many inputs feed each output of its layer. `fanOut` is how many outputs each input feeds. */
   readonly fanIn: number;
   readonly fanOut: number;
 }
 
-/** How a weight starts: as a constant, or with a draw for each number. `undefined` is 0, or 1 for a scale or variance. */
+/**
+ * Gives a weight's initial value: a constant, or a function that draws each element. `undefined` means 0, or
+ * 1 for a scale or a variance.
+ */
 export type Initialiser = (weight: WeightSpec) => number | ((random: Random) => number) | undefined;
 
 /** PyTorch's default: filters, matrices and biases uniform within ±1/√`fanIn`. */
@@ -26,13 +29,13 @@ export const pytorchUniform: Initialiser = ({ role, fanIn }) =>
     ? (random) => drawUniform(random, -1, 1) / Math.sqrt(fanIn)
     : undefined;
 
-/** Keras's default: Glorot-uniform filters and matrices, and no bias. */
+/** Keras's default: Glorot-uniform filters and matrices, and biases of 0. */
 export const glorotUniform: Initialiser = ({ shape, fanIn, fanOut }) => {
   const limit = Math.sqrt(6 / (fanIn + fanOut));
   return shape.length > 1 ? (random) => drawUniform(random, -limit, limit) : undefined;
 };
 
-/** nnU-Net's: He-normal filters and matrices for a leaky ReLU of 0.01, and no bias. */
+/** nnU-Net's default: He-normal filters and matrices for a leaky ReLU of 0.01, and biases of 0. */
 export const heNormal: Initialiser = ({ shape, fanIn }) => {
   const deviation = Math.sqrt(2 / (1 + 0.01 ** 2) / fanIn);
   return shape.length > 1 ? (random) => deviation * drawNormal(random) : undefined;
@@ -50,8 +53,8 @@ export const isWeight = (value: Value): value is WeightValue => value.layer === 
 export const isStatistic = ({ role }: WeightSpec): boolean => role === 'mean' || role === 'variance';
 
 /**
- * A weight of the layer `name`. `kernel` is the shape of that layer's filter or matrix, and decides the fans.
- * A matrix on volumes has a kernel of [1, 1, 1, in, out].
+ * Declares a weight of the layer `name`. `kernel` is the shape of that layer's filter or matrix, which gives
+ * the fan-in and fan-out. A matrix on volumes has a kernel of [1, 1, 1, in, out].
  */
 export function weight(name: string, role: Role, shape: number[], kernel: number[] = shape): Value {
   if (typeof name !== 'string') throw wrongArgument(name, "a layer's name", 'a text, before its channels');

@@ -22,11 +22,11 @@ export interface BaselineConfig {
   readonly levels: number;
   /** The background included. */
   readonly classes: number;
-  /** Of a U-Net that `describeBaseline` describes. Default 1. */
+  /** Input channels of the network that `describeBaseline` describes; ImPulSe ignores it. Default 1. */
   readonly inputChannels?: number;
 }
 
-/** No norm joins a U-Net's samples, so it takes a few at a time, and no single operation is large. */
+/** A U-Net's norms are per sample, so it can run a few samples at a time, to keep each operation small. */
 const voxelsAtOnce = 2 ** 17;
 
 const training = { training: true };
@@ -48,7 +48,10 @@ export function parseBaselineConfig(value: unknown): BaselineConfig {
   return parseSettings(schema, value, "the network's architecture");
 }
 
-/** A U-Net goes from `image` to `logits`. ImPulSe also takes `queries`: continuous x, y, z indices of its voxels. */
+/**
+ * Describes a baseline network, from `image` to `logits`. ImPulSe also takes `queries`, which are continuous
+ * x, y, z voxel indices.
+ */
 export function describeBaseline(config: BaselineConfig): Description {
   const architecture = parseBaselineConfig(config);
   const { kind, width, levels, classes } = architecture;
@@ -80,7 +83,7 @@ export function initBaselineWeights(config: BaselineConfig, random: Random): Wei
   return initWeights(describeBaseline(config), random);
 }
 
-/** What a network's poolings need a patch's sides to be a multiple of. */
+/** The number that each side of a patch must be a multiple of, for the network's poolings. */
 export const patchMultiple = ({ kind, levels }: { kind: string; levels: number }): number =>
   2 ** (kind.startsWith('unet') ? levels - 1 : kind === 'swin-unetr-v2' ? levels + 1 : levels);
 
@@ -106,7 +109,7 @@ export class Baseline extends NetworkBase {
     this.config = parseBaselineConfig(config);
   }
 
-  /** From patches of [batch, z, y, x, 1] to a U-Net's one grid of logits, or to a grid of features for each level. */
+  /** Encodes patches of [batch, z, y, x, 1]: one grid of logits, or for ImPulSe features for each level. */
   encode(patches: tf.Tensor5D): tf.Tensor5D[] {
     checkTensor('the patches', patches);
     const { config } = this;

@@ -12,9 +12,9 @@ export interface GroupNormUNetOptions {
   readonly width: number;
   readonly levels: number;
   readonly outputChannels: number;
-  /** Takes each slice by itself. */
+  /** Processes each slice along z separately, as a 2D U-Net does. */
   readonly bySlice?: boolean;
-  /** Whether the first unit has its norm. */
+  /** Whether a group norm is applied to the input, before the first convolution. */
   readonly normalisesInput: boolean;
 }
 
@@ -43,7 +43,7 @@ export function groupNormUNet(input: Value, options: GroupNormUNetOptions): Valu
   return dense(descend(input, 0), 'unet.output', outputChannels);
 }
 
-/** Two dense layers, each after a ReLU, beside a shortcut. */
+/** A residual block of two dense layers, each after a ReLU. */
 export function denseBlock(x: Value, name: string, width: number): Value {
   const branch = dense(relu(dense(relu(x), `${name}.a`, width)), `${name}.b`, width);
   return add(branch, channelsOf(x) === width ? x : dense(x, `${name}.shortcut`, width, { bias: false }));
@@ -54,8 +54,8 @@ export const denseBlockInit: Initialiser = (weight) =>
   weight.name.endsWith('.b.weight') ? 0 : pytorchUniform(weight);
 
 /**
- * The decoder of Peng et al.'s convolutional occupancy networks (ECCV 2020): five `denseBlock`s, each of which first
- * adds what `latent` gives for the name of that block's map of the latent features.
+ * The decoder of Peng et al.'s convolutional occupancy networks (ECCV 2020): five `denseBlock`s. Before each
+ * block, `latent(name)` is added: the latent features, projected by a layer of that name.
  */
 export function occupancyDecoder(latent: (name: string) => Value, classes: number): Value {
   let x: Value | undefined;

@@ -14,14 +14,14 @@ import { residualInit, residualLevels } from './residual-unet.js';
 /** The implicit U-Net's size. */
 export interface ImplicitUNetConfig {
   readonly kind: 'implicit-unet';
-  /** Channels at the finest level. They double at the next two, and then stay. */
+  /** Channels at the finest level. They double at each of the next two levels, and no further. */
   readonly width: number;
   readonly levels: number;
   /** The background included. */
   readonly classes: number;
 }
 
-/** A cell's 2×2×2 intensities, x fastest, and then its x and y. */
+/** The implicit U-Net's input channels: a cell's 2×2×2 intensities (x fastest), then its x and y. */
 export const cellChannels = 10;
 
 const schema = z.strictObject({
@@ -36,7 +36,7 @@ export function parseImplicitUNetConfig(value: unknown): ImplicitUNetConfig {
   return parseSettings(schema, value, "the network's architecture");
 }
 
-/** From `cells` to `features`; and from those, `image` and `queries` to `logits`. */
+/** Describes the implicit U-Net: `cells` to `features`; those, `image` and `queries` to `logits`. */
 export function describeImplicitUNet(config: ImplicitUNetConfig): Description {
   const architecture = parseImplicitUNetConfig(config);
   const { width, levels, classes } = architecture;
@@ -64,7 +64,7 @@ export function describeImplicitUNet(config: ImplicitUNetConfig): Description {
   );
 }
 
-/** Fresh weights with PyTorch's default ranges, and no bias. */
+/** Fresh weights with PyTorch's default ranges, and biases of 0. */
 export function initImplicitUNetWeights(config: ImplicitUNetConfig, random: Random): Weights {
   return initWeights(describeImplicitUNet(config), random);
 }
@@ -82,7 +82,7 @@ export class ImplicitUNet extends NetworkBase {
     this.config = parseImplicitUNetConfig(config);
   }
 
-  /** From cells of [z, y, x, `cellChannels`], with sides that the poolings divide, to [z, y, x, width]. */
+  /** Encodes cells of [z, y, x, `cellChannels`] as [z, y, x, width]. The poolings must divide the sides. */
   encode(cells: tf.Tensor4D): tf.Tensor4D {
     checkTensor('the cells', cells);
     const encode = () => this.run({ cells: tf.expandDims(cells) }, ['features'], { training: true })[0];

@@ -8,7 +8,7 @@ import { maxPool } from '../layers/resizing.js';
 import { type Holding, type Layer, type Value, apply, channelsOf, sidesOf } from '../value.js';
 import { occupancyDecoder } from './blocks.js';
 
-/** Each query from −1 to 1 across the patch, which has twice the sides of its first stage. */
+/** Scales each query to −1…1 across the patch, whose sides are twice those of the first stage. */
 const placeLayer: Layer<{ queries: Holding<Float32Array>; stage: Value }, undefined> = {
   shape: ({ queries }) => queries.shape,
   run({ queries, stage }, { shape }) {

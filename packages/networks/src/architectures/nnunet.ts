@@ -18,17 +18,17 @@ export interface NnUNetConfig {
   /** A 2D network has 1 along z, here and in `strides`, and takes slices as a batch. */
   readonly kernels: readonly Zyx[];
   readonly strides: readonly Zyx[];
-  /** Convolutions, or residual blocks. */
+  /** The number of convolutions, or of residual blocks, in each encoder stage. */
   readonly encoderDepths: readonly number[];
-  /** Convolutions, for all stages but the last, deepest first. */
+  /** The number of convolutions in each decoder stage, deepest first: one entry fewer than `features`. */
   readonly decoderDepths: readonly number[];
-  /** Whether convolutions have one. Default true. */
+  /** Whether convolutions have a bias. Default true. */
   readonly bias?: boolean;
   /** Default `instance`. */
   readonly norm?: 'instance' | 'batch';
-  /** The norm's. Default 10⁻⁵. */
+  /** Added to the variance in each norm. Default 10⁻⁵. */
   readonly epsilon?: number;
-  /** The leaky ReLU's. Default 0.01. */
+  /** The negative slope of the leaky ReLU. Default 0.01. */
   readonly slope?: number;
   /** Adds `logits1`, `logits2` and so on, from ever coarser stages. */
   readonly deepSupervision?: boolean;
@@ -68,7 +68,7 @@ const schema = z
   )
   .refine(({ strides }) => strides[0]?.every((step) => step === 1), 'the first stage cannot have a stride');
 
-/** Its values are `image`, `logits`, and `features`, from which one 1×1×1 layer gives the logits. */
+/** Describes an nnU-Net network, from `image` to `features`, and by one 1×1×1 layer to `logits`. */
 export function describeNnUNet(config: NnUNetConfig): Description {
   const architecture = parseSettings(schema, config, "the network's architecture");
   const { kind, features, kernels, strides, encoderDepths, decoderDepths, deepSupervision } = architecture;

@@ -52,7 +52,7 @@ export function residualLevels(
   return residualUnit(x, `up${level}`);
 }
 
-/** PyTorch's default ranges, and no bias. */
+/** PyTorch's default ranges, and biases of 0. */
 export const residualInit: Initialiser = ({ shape, fanIn }) =>
   shape.length > 1 ? (random) => drawUniform(random, -Math.sqrt(1 / fanIn), Math.sqrt(1 / fanIn)) : undefined;
 

@@ -19,7 +19,7 @@ export interface SwinUNetrConfig {
   readonly classes: number;
   /** Channels at the finest level: a multiple of 12. At 24 it has 18.35 million parameters. */
   readonly width: number;
-  /** Its transformer's stages. If given, 4. */
+  /** The number of transformer stages. Only 4 is supported. */
   readonly levels?: number;
 }
 
@@ -57,7 +57,7 @@ function stage(input: Value, level: number): Value {
   return dense(merged, `${name}.0.downsample.reduction`, 2 * channels, { bias: false });
 }
 
-/** From `image`, whose sides are multiples of 32, to `features` and `logits`. */
+/** Describes SwinUNETR-V2, from `image`, whose sides are multiples of 32, to `features` and `logits`. */
 export function describeSwinUNetr(config: SwinUNetrConfig): Description {
   const architecture = parseSettings(schema, config, "the network's architecture");
   const { inputChannels, classes, width } = architecture;

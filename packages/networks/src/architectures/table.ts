@@ -6,7 +6,7 @@ import { describeNnUNet } from './nnunet.js';
 import { describeResidualUNet } from './residual-unet.js';
 import { describeSwinUNetr } from './swin-unetr.js';
 
-/** By kind, a function that checks an architecture and describes it. */
+/** For each `kind` of network, the function that checks its architecture and describes it. */
 export type Architectures = Readonly<Record<string, (architecture: never) => Description>>;
 
 const architectures: Architectures = {
@@ -20,7 +20,7 @@ const architectures: Architectures = {
   'implicit-unet': describeImplicitUNet,
 };
 
-/** The network that a model's `architecture` names. `more` adds kinds to this package's. */
+/** Describes the network that a model's `architecture` names. `more` adds kinds to the built-in ones. */
 export function describeArchitecture(architecture: unknown, more: Architectures = {}): Description {
   const known = { ...architectures, ...more };
   const kind = (architecture as Architecture | undefined)?.kind;

@@ -30,7 +30,7 @@ export const activateLayer: Layer<{ x: Value; residual?: Value }, Activation> = 
   saves: (value) => (isActive(value.settings) ? [value] : []),
 };
 
-/** The sum of two values of one shape. The layer that makes the first may add the second as it writes. */
+/** Adds two values of the same shape. The sum may be fused into the layer that makes `x`. */
 export const add = (x: Value, residual: Value): Value => apply(activateLayer, { x, residual }, {});
 
 /** Sets what is negative to 0. */

@@ -19,7 +19,7 @@ import { divideSides } from './resizing.js';
 export interface ConvOptions {
   /** Default 3, and for `upConv` 2. */
   readonly kernel?: number | Zyx;
-  /** Default 1. `upConv`'s is its kernel. */
+  /** Default 1. The stride of `upConv` always equals its kernel. */
   readonly stride?: number | Zyx;
   /** Default true. */
   readonly bias?: boolean;
@@ -28,7 +28,7 @@ export interface ConvOptions {
 const positionsOf = ({ shape }: Value): number => sizeOf(shape.slice(0, -1));
 const present = (...names: (string | undefined)[]): string[] => names.filter((name) => name !== undefined);
 
-/** Rewrites add the further inputs, and all that follows the bias. */
+/** Only rewrites give `x` more than one input, or set `scale`, `offset` and `residual`. */
 export type ConvOperands = {
   x: Value[];
   filter: Value;
@@ -89,7 +89,7 @@ export const convLayer: Layer<ConvOperands, ConvSettings> = {
     norm && (training || norm.groups < shape[4]) ? sizeOf(shape) : 0,
 };
 
-/** A convolution to `channels`. Zeros keep the sides, but for the stride. Its weights are `name.filter` and `name.bias`. */
+/** A convolution to `channels`, with "same" zero padding. Its weights are `name.filter` and `name.bias`. */
 export function conv(x: Value, name: string, channels: number, options: ConvOptions = {}): Value {
   const { kernel = 3, stride = 1, bias = true } = options;
   const shape = [...zyx(kernel), channelsOf(x), channels];

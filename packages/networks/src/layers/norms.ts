@@ -9,7 +9,7 @@ import { type Role, weight } from '../weights.js';
 export interface NormOptions {
   /** Added to the variance. Default 10⁻⁵. */
   readonly epsilon?: number;
-  /** Of all but `batchNorm`: whether it learns a scale and an offset. Default true. */
+  /** Whether the norm learns a scale and an offset, as `batchNorm` always does. Default true. */
   readonly affine?: boolean;
   /** Of `groupNorm`: the groups of channels that are normalised together. Default 1. */
   readonly groups?: number;
@@ -99,7 +99,7 @@ export function layerNorm(
   return apply(layerNormLayer, { x, ...(affine && affineOf(x, name)) }, { epsilon });
 }
 
-/** The norm would take the `bias` before it away again, so in training only the running mean sees it. */
+/** Updates the running statistics. Training skips the `bias` before the norm, so it joins the mean here. */
 const follow: Formula = ({ add, mul }, oldMean, oldVariance, mean, variance, bias, unbias, kept, taken) => [
   add(mul(oldMean, kept), mul(add(mean, bias), taken)),
   add(mul(oldVariance, kept), mul(mul(variance, unbias), taken)),

@@ -21,13 +21,13 @@ const rowsLayer: Layer<{ points: Holding<Float32Array> }, number> = {
 };
 
 /**
- * An input of points as a tensor of [points, channels]. With `cellVoxels`, they are continuous voxel indices, and
- * become indices into a grid whose cells have that side.
+ * Turns an input of points into a tensor of [points, channels]. With `cellVoxels`, it also converts
+ * continuous voxel indices to indices into a coarser grid, whose cells are that many voxels wide.
  */
 export const rowsOf = (points: Holding<Float32Array>, cellVoxels = 1): Value =>
   apply(rowsLayer, { points }, cellVoxels);
 
-/** Continuous x, y, z indices of a volume's voxels, from −1 to 1 between its outer faces. */
+/** Scales continuous x, y, z voxel indices to −1…1 between the volume's outer faces, as GridSample needs. */
 export function acrossFaces(graph: OnnxGraph, volume: OnnxValue, indices: OnnxValue): OnnxValue {
   const float32 = 1;
   const sides = graph.op('Gather', [graph.op('Shape', [volume]), graph.ints([4, 3, 2])]);
@@ -49,6 +49,6 @@ export const sampleLayer: Layer<{ grid: Value; indices: Value; residual?: Value 
   saves: ({ operands }) => [operands.indices],
 };
 
-/** Reads a batch of one volume trilinearly, at rows of continuous x, y, z indices. Beyond it, its edge repeats. */
+/** Samples `grid`, a batch of one, trilinearly at rows of continuous x, y, z indices. Its edges repeat. */
 export const sample = (grid: Value, indices: Value): Value =>
   apply(sampleLayer, { grid, indices }, undefined);

@@ -47,7 +47,7 @@ const upsampleLayer: Layer<{ x: Value }, Zyx> = {
   saves: nothing,
 };
 
-/** Repeats each voxel. */
+/** Nearest-neighbour upsampling by a whole `factor`. */
 export const upsample = (x: Value, factor: number | Zyx = 2): Value =>
   apply(upsampleLayer, { x }, zyx(factor));
 
@@ -96,7 +96,7 @@ const padLayer: Layer<{ x: Value }, Zyx> = {
 
 export const padToMultiple = (x: Value, multiple: Zyx): Value => apply(padLayer, { x }, multiple);
 
-/** The box of `sides` at `start`. Without `sides`, it has those of `like`. */
+/** Crops a box of `sides` at `start`. Without `sides`, the box has the size of `like`. */
 export const cropLayer: Layer<
   { x: Value; like?: Value },
   { start: readonly number[]; sides?: readonly number[] }

@@ -12,7 +12,10 @@ const indicesOf = (sides: readonly number[]): number[][] =>
     [[]],
   );
 
-/** The table's row for each key and then each query. A smaller window takes the first tokens of a full one, as MONAI's does. */
+/**
+ * The row of the relative position bias table for each pair of key and query, query fastest. A smaller window
+ * takes the first tokens of a full one, as in MONAI.
+ */
 export function tableRows(tokens: number): Int32Array {
   const places = indicesOf([fullSide, fullSide, fullSide]).map(
     ([z, y, x]) => (z * tableSide + y) * tableSide + x,
@@ -34,7 +37,7 @@ export function windowsOf(value: Attention): Windows {
 }
 
 export interface Layout {
-  /** From the voxels, and a last row that stands for the padding, to the windows' tokens; and back. */
+  /** Gathers the windows' tokens from the voxels and a last row for the padding. `toVoxels` undoes it. */
   readonly toTokens: Grouping;
   readonly toVoxels: Grouping;
   readonly toPairs: Grouping;

@@ -8,7 +8,7 @@ import { divideSides } from './resizing.js';
 import { type Attention, type Layout, layOut, tableSide, windowsOf } from './window-layout.js';
 import { addAttention } from './window-onnx.js';
 
-/** A value lasts as long as its network keeps the plan for its shapes. */
+/** Cached by value, so an entry lasts as long as the network keeps its plan for those input shapes. */
 const layouts = new WeakMap<Value, Layout>();
 const blockOrders = new WeakMap<Value, Grouping>();
 const once = <T>(made: WeakMap<Value, T>, value: Value, make: () => T): T =>
@@ -19,7 +19,7 @@ const attentionLayer: Layer<Attention['operands'], Attention['settings']> = {
   run({ qkv, bias, table }, value) {
     const { toTokens, toVoxels, toPairs, parts } = once(layouts, value, () => layOut(value));
     const [{ heads }, { windows, tokens }] = [value.settings, windowsOf(value)];
-    // The padding is zeros before the layer that gives qkv, and so its bias after it.
+    // MONAI pads with zeros before the qkv layer, so a padded token equals that layer's bias.
     const rows = tf.tidy(() =>
       gatherFromCells(tf.concat([tf.reshape(qkv, [-1, bias.size]), tf.expandDims(bias)]), toTokens),
     );

@@ -8,7 +8,7 @@ import { joinLayer, joinReach } from './merged-join.js';
 import { type Region, grow, paddingFor, regionOf, sidesIn } from './region.js';
 import { isMadeBy } from './rewrite.js';
 
-/** A value that covers part of another's grid. */
+/** A value that holds only `region` of the value that it replaces. */
 type Patch = { readonly value: Value; readonly region: Region };
 
 const clip = (region: Region, { shape }: Value): Region =>
@@ -22,7 +22,7 @@ const isLocalConv = (value: Value): value is Value<ConvOperands, ConvSettings> =
 const isPointwise = ({ layer, shape }: Value): boolean =>
   shape.length === 5 && (layer === denseLayer || layer === activateLayer);
 
-/** The regions of its volumes that a layer reads to give `wanted`, if it can do with less than all. */
+/** The region of each operand that a layer reads to give `wanted`, or undefined if it needs them whole. */
 function readsOf(value: Value, wanted: Region): [Value | undefined, Region][] | undefined {
   if (isLocalConv(value)) {
     const read = grow(wanted, value.settings.padding);
@@ -50,7 +50,7 @@ function cropTo({ value, region }: Patch, wanted: Region): Value {
   return apply(cropLayer, { x: value }, { start, sides: sidesIn(wanted) });
 }
 
-/** The region `wanted` of a value for which `readsOf` has an answer. */
+/** Rebuilds a value to compute only the region `wanted`. Its layer must be one that `readsOf` handles. */
 function within(value: Value, wanted: Region, patchOf: (operand: Value) => Patch): Value {
   const { x, residual } = value.operands as Record<string, Value | undefined>;
   const cropped = (operand?: Value) => operand && cropTo(patchOf(operand), wanted);
@@ -71,7 +71,7 @@ function within(value: Value, wanted: Region, patchOf: (operand: Value) => Patch
     : revise(value, { x: cropped(x), residual: cropped(residual) });
 }
 
-/** A region of each of `outputs`, whose shapes are known. */
+/** Rewrites `outputs`, whose shapes must be known, to compute only the `kept` region of each. */
 export function cropOutputs(outputs: readonly Value[], kept: readonly Region[]): Value[] {
   const order = inOrder(outputs);
   const wanted = new Map<Value, Region>();

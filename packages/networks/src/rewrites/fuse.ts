@@ -1,4 +1,4 @@
-// tfjs is eager, so each layer is a pass over memory. These hand neighbouring layers to one operation.
+// tfjs is eager, so each layer is a pass over memory. These rewrites fuse adjacent layers into one operation.
 import { linear } from '@tomokit/ops3d';
 import { activateLayer, isActive } from '../layers/activation.js';
 import { type ConvOperands, type ConvSettings, convLayer, denseLayer } from '../layers/convolution.js';
@@ -8,7 +8,7 @@ import { concatLayer } from '../layers/resizing.js';
 import { type Value, channelsOf, derive, revise } from '../value.js';
 import { type Inner, type Rewrite, isMadeBy } from './rewrite.js';
 
-/** A convolution with nothing after its bias. */
+/** `x`, if it is a convolution that may be fused, and has no norm, residual or activation fused in yet. */
 export function bareConv(x: Value, inner: Inner): Value<ConvOperands, ConvSettings> | undefined {
   const made = inner(x, convLayer);
   return made && !made.settings.norm && !made.operands.residual && !isActive(made.settings)
@@ -54,7 +54,7 @@ const fuseInputRelu: Rewrite = (value, inner) => {
     : undefined;
 };
 
-/** A linear map that widens, and one straight after it, are one map of the narrow input. */
+/** Merges a dense layer that adds channels with a dense layer straight after it, into one matrix. */
 const mergeDense: Rewrite = (value, inner) => {
   if (!isMadeBy(value, denseLayer) || value.settings.reluInput) return undefined;
   const first = inner(value.operands.x, denseLayer, true);

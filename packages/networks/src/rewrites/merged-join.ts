@@ -1,6 +1,6 @@
-// A decoder level enlarges the coarse grid, joins the skip, and convolves both. Nothing lies between the
-// enlarging and the convolution, so together they are eight 2³ convolutions of the coarse grid, one for
-// each place in a 2×2×2 block. That takes under half the work, and the enlarged tensor is never made.
+// A decoder level upsamples by a transposed convolution, concatenates the skip, and convolves both. With no
+// activation between them, the two convolutions equal eight 2³ convolutions of the coarse grid, one for each
+// place in a 2×2×2 block. That takes under half the work, and the upsampled tensor is never made.
 import * as tf from '@tensorflow/tfjs-core';
 import { type Activation, type Padding, conv3d, conv3dPhases, linear } from '@tomokit/ops3d';
 import { isActive } from '../layers/activation.js';
@@ -21,13 +21,13 @@ import { type Inner, isMadeBy } from './rewrite.js';
 type MergedJoin = {
   /** By the parity of the output's z, y and x. */
   readonly phases: tf.Tensor[];
-  /** For the skip, then a channel of ones that brings in the enlarging's bias, but not from the padding. */
+  /** For the skip and a channel of ones, which adds the upsampling's bias everywhere but in the padding. */
   readonly filter: tf.Tensor;
   /** The same for a region that reads no padding, where that channel adds a constant. */
   readonly inside: { filter: tf.Tensor; bias: tf.Tensor };
 };
 
-/** What the coarse grid and the skip cover, and what is computed. */
+/** The regions that the coarse grid and the skip cover, and the region to compute. */
 type JoinRegions = Record<'coarse' | 'skip' | 'wanted', Region>;
 
 export const joinReach: Padding = [1, 1, 1].map((reach) => [reach, reach]);
@@ -35,7 +35,7 @@ export const joinReach: Padding = [1, 1, 1].map((reach) => [reach, reach]);
 const digits = (index: number, base: number): number[] =>
   [base * base, base, 1].map((place) => Math.floor(index / place) % base);
 
-/** [phase and merged tap, enlarging tap and convolution tap]: 1 where the pair's product belongs to that tap. */
+/** [phase and merged tap, upsampling tap and convolution tap]: 1 where the pair adds to that merged tap. */
 function tapTable(): tf.TensorBuffer<tf.Rank.R2> {
   const table = tf.buffer<tf.Rank.R2>([8 * 8, 8 * 27]);
   const flat = (bits: number[]): number => 4 * bits[0] + 2 * bits[1] + bits[2];
@@ -50,7 +50,7 @@ function tapTable(): tf.TensorBuffer<tf.Rank.R2> {
 }
 let taps: tf.TensorBuffer<tf.Rank.R2> | undefined;
 
-/** From an enlarging of [2, 2, 2, middle, in] and a convolution of [3, 3, 3, middle + skip, out]. */
+/** Merges an upsampling of [2, 2, 2, middle, in] with a convolution of [3, 3, 3, middle + skip, out]. */
 function mergeFilters(upFilter: tf.Tensor, upBias: tf.Tensor, filter: tf.Tensor): MergedJoin {
   const [middle, inputs] = upFilter.shape.slice(3);
   const [joined, outputs] = filter.shape.slice(3);
@@ -85,7 +85,7 @@ function enlargedShare(x: tf.Tensor, phases: tf.Tensor[], { coarse, wanted }: Jo
 
 type JoinOperands = { coarse: Value; skip: Value; merged: Holding<MergedJoin>; bias?: Value };
 
-/** Without `regions`, all three are whole. */
+/** Without `regions`, the coarse grid, the skip and the output are all uncropped. */
 export const joinLayer: Layer<JoinOperands, Activation & { channels: number; regions?: JoinRegions }> = {
   shape: ({ skip }, { channels, regions }) => [
     skip.shape[0],
@@ -113,7 +113,7 @@ export const joinLayer: Layer<JoinOperands, Activation & { channels: number; reg
 /** Training merges the filters anew at each step, which costs as much as 216 voxels for each channel. */
 export const mergingPays = (skip: Value): boolean => sizeOf(skip.shape) > 216 * channelsOf(skip) ** 2;
 
-/** The rewrite. An enlarging that narrows, as nnU-Net's does, is quicker unmerged. */
+/** Merges a decoder level, unless its upsampling reduces channels, as nnU-Net's does: that is slower. */
 export function mergeJoin(
   value: Value,
   inner: Inner,

@@ -1,8 +1,8 @@
 import { type Layer, type Operands, type Value, inOrder, operandsOf, rebuild } from '../value.js';
 
 /**
- * An operand, if that layer makes it and a rewrite may do without it: it has no name, and unless `shared` is set,
- * nothing else reads it.
+ * Gives `value` if `layer` makes it and a rewrite may fuse it away: it is not one of the description's named
+ * values and, unless `shared` is set, only one layer reads it.
  */
 export type Inner = <O extends Operands, S>(
   value: Value | undefined,
@@ -10,7 +10,7 @@ export type Inner = <O extends Operands, S>(
   shared?: boolean,
 ) => Value<O, S> | undefined;
 
-/** Gives a quicker way to the same value, if it sees one. The value's operands are rewritten already. */
+/** A graph optimisation: gives a faster equivalent of `value`, or undefined. Operands are rewritten first. */
 export type Rewrite = (value: Value, inner: Inner) => Value | undefined;
 
 /** Whether that layer makes the value. */
@@ -19,7 +19,7 @@ export const isMadeBy = <O extends Operands, S>(
   layer: Layer<O, S>,
 ): value is Value<O, S> => value?.layer === layer;
 
-/** `named`, after one pass of a rewrite over them and all that they need. */
+/** Applies a rewrite once to the `named` values and all that they depend on, and gives their replacements. */
 export function applyRewrite(named: readonly Value[], rewrite: Rewrite): Value[] {
   const order = inOrder(named);
   const readers = new Map<Value, number>(named.map((value) => [value, Infinity]));
