@@ -8,11 +8,11 @@ import { type Settings, type Stage, readSettings } from './settings.js';
 export interface NnunetChoices {
   /** Such as `[0, 1]` or `['all']`. Default: every numbered fold. */
   readonly folds?: readonly (number | string)[];
-  /** `false` leaves out the mirrored passes, which are up to seven eighths of the work. */
+  /** `false` turns off test-time mirroring, which is up to seven eighths of the work. */
   readonly mirror?: boolean;
   /** How the training scans were stored, such as `LPS`. Each scan is then put into that order first. */
   readonly axes?: string;
-  /** The names of the only labels to keep. Of TotalSegmentator, only the parts that hold them run. */
+  /** The names of the only labels to keep. TotalSegmentator then runs only the networks that predict them. */
   readonly structures?: readonly string[];
   /** The bytes of a `postprocessing.pkl`. */
   readonly postprocessing?: Uint8Array;
@@ -51,7 +51,10 @@ export function structuresOf({ labels, preprocessing }: ModelNames): Structure[]
   return labels.slice(1).map((name, i) => ({ name, labels: [i + 1] }));
 }
 
-/** The labels of these names, whatever their case, and with spaces or hyphens for underscores. A region is whole. */
+/**
+ * The label values of the named structures, with every label of a region. Matching ignores case, and treats
+ * spaces and hyphens as underscores.
+ */
 export function findStructures(model: ModelNames, names: readonly string[]): number[] {
   checkList(names, 'structures');
   if (names.length === 0) throw new TomokitError('bad-argument', 'name at least one structure');
@@ -83,7 +86,7 @@ function chooseAxes({ axes: own }: Stage, asked: string | undefined): string | n
   );
 }
 
-/** The model with these choices made. They are part of it, and `importNnunet` keeps them. */
+/** A copy of the model with these choices stored in its metadata, so that `importNnunet` keeps them. */
 export function configureNnunet<Model extends NnunetModel>(model: Model, choices: NnunetChoices): Model {
   checkOptions(choices, '{ folds: [0] }');
   const { folds, mirror = true, axes, structures, postprocessing } = choices;

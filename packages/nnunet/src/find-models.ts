@@ -8,14 +8,14 @@ import {
   totalSegmentatorTasks,
 } from './totalsegmentator/tasks.js';
 
-/** A model among files. */
+/** A model that `findModels` found, not yet opened. */
 export interface FoundModel {
   /** TotalSegmentator's name for it, or else its folder. */
   readonly name: string;
   readonly open: (options?: OpenOptions) => Promise<NnunetModel>;
 }
 
-/** Every model among files. The published folders of TotalSegmentator, if all are there, make its named model. */
+/** Lists every model in the files. A complete set of TotalSegmentator's folders counts as one named model. */
 export async function findModels(given: NnunetFiles): Promise<FoundModel[]> {
   const files = await toFiles(given);
   const folders = modelFolders(files);

@@ -8,13 +8,13 @@ import { type Stage, readSettings } from './settings.js';
 
 /** The options of `nnunetForTuning`. */
 export interface TuningOptions {
-  /** One of your scans. A model that takes scans as they are stored gets this one's axes. */
+  /** One of your scans. It gives the axis order, if the model does not reorient scans itself. */
   readonly scan: Grid;
-  /** Your labels. Of TotalSegmentator's parts, the one that knows the most of them is taken. */
+  /** Your label names. Of TotalSegmentator's networks, the one that predicts most of them is chosen. */
   readonly labels: readonly string[];
 }
 
-/** A model's first fold as one of `slidingWindowMethod`, to fine-tune. Of a cascade, it is the first stage. */
+/** Converts a model's first fold (of a cascade's first stage) for fine-tuning with `slidingWindowMethod`. */
 export async function nnunetForTuning(
   model: NnunetModel,
   { scan, labels: wanted }: TuningOptions,

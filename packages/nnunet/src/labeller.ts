@@ -29,7 +29,7 @@ import { runTotalSegmentator } from './totalsegmentator/wrapper.js';
 export interface NnunetLabelOptions extends TaskOptions, MemoryOptions, AllowOptions {
   /** Also gives each structure's probability, at four bytes a voxel each. */
   readonly probabilities?: boolean;
-  /** Of a cascade: labels on the scan's grid, such as corrected ones, to take in place of its first stage's. */
+  /** For a cascade: labels on the scan's grid, such as corrected ones, that replace its first stage's. */
   readonly previousStage?: LabelMap;
 }
 
@@ -38,8 +38,9 @@ export interface NnunetLabels {
   readonly labels: LabelMap<Uint8Array | Uint16Array>;
   /** What was looked for, with the labels that make up each. Regions may overlap. */
   readonly structures: readonly { readonly name: string; readonly labels: readonly number[] }[];
-  /** If asked for: by the name of each structure or region, before any postprocessing. The background
-   * has one if all of them sum to 1.
+  /**
+   * If asked for: the probability of each structure or region by name, before any postprocessing. The
+   * background is included only if the maps then sum to 1.
    */
   readonly probabilities?: Record<string, Volume<Float32Array>>;
   /** How many tiles covered the scan, in all stages. */
@@ -47,7 +48,7 @@ export interface NnunetLabels {
   readonly findings: Finding[];
 }
 
-/** A model on the active backend. */
+/** Segments scans with an nnU-Net or TotalSegmentator model on the active backend. */
 export interface NnunetLabeller extends Disposable {
   /** Labels a scan, or its channels in the model's order. One scan at a time. */
   label(scan: Channels, options?: NnunetLabelOptions): Promise<NnunetLabels>;

@@ -34,7 +34,7 @@ export function countWeights(model: NnunetModel): { tensors: number; values: num
 /** Leaves room for a header within the 2 GiB of a model file. */
 const mostValues = 2 ** 29 - 2 ** 20;
 
-/** The model with all its weights read, as plain data that `writeModel` makes one file of. */
+/** Reads all of a model's weights into memory, as plain data that `writeModel` can save as one file. */
 export async function importNnunet(model: NnunetModel, options: TaskOptions = {}): Promise<ModelFile> {
   const { values } = countWeights(model);
   if (values > mostValues) {

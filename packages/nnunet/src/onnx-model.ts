@@ -3,7 +3,7 @@ import { addNetwork } from '@tomokit/networks/onnx';
 import { type NnunetModel, describeStage, importNnunet, weightsOfFold } from './model.js';
 import { allStages, readSettings } from './settings.js';
 
-/** The networks as one ONNX file, with the mean of the folds' logits. Each of several stages has its own two ports. */
+/** Exports one ONNX file that averages the folds' logits. Each stage has its own input and output. */
 export async function nnunetToOnnx(lazy: NnunetModel): Promise<OnnxExport> {
   const model = await importNnunet(lazy);
   const stages = allStages(readSettings(model));

@@ -5,7 +5,7 @@ import { mostLabel } from './settings.js';
 
 const knownStep = 'remove_all_but_largest_component_from_segmentation';
 
-/** The groups of labels of which a `postprocessing.pkl` keeps the largest component, in turn. */
+/** Reads a `postprocessing.pkl`: for each step, the group of labels whose largest component is kept. */
 export function readPostprocessing(bytes: Uint8Array, labelCount: number): number[][] {
   if (bytes[0] !== 0x80) throw new TomokitError('bad-input', "this is not nnU-Net's postprocessing.pkl");
   const label = z

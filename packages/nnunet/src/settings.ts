@@ -19,7 +19,7 @@ const resamplingSchema = z.strictObject({
   order: z.literal([0, 1, 3]),
   /** Along the coarsest axis, where that is resampled separately. */
   coarseOrder: z.literal([0, 1]),
-  /** `null`: if the voxels are over three times as long as wide. */
+  /** Whether the coarsest axis is resampled separately. `null`: only if the anisotropy is over 3. */
   separate: z.boolean().nullable(),
 });
 
@@ -54,7 +54,7 @@ const stageSchema = z.strictObject({
   regions: z.array(z.string()).optional(),
   /** How many labels of the stage before are further input channels. */
   previousLabels: label,
-  /** Which, if they are not 1, 2, 3 and so on. */
+  /** The values of those labels, if they are not 1, 2, 3 and so on. */
   previousValues: z.array(label).optional(),
 });
 

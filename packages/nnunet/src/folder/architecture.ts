@@ -1,4 +1,4 @@
-// The network of a configuration, from plans of either age.
+// Reads a configuration's network from plans.json, in the old format (`UNet_class_name`) or the new one.
 import { parseSettings } from '@tomokit/model-file/internal';
 import type { NnUNetConfig } from '@tomokit/networks';
 import { TomokitError } from '@tomokit/volume';
@@ -42,7 +42,7 @@ const shapeSchema = z.object({
   nonlin: z.string().nullish(),
   nonlin_kwargs: options,
 });
-/** The patch gives the convolution's axes, and the others act only in training. */
+/** Settings to ignore: the patch size already implies `conv_op`, and the others act only in training. */
 const harmless = /^(conv_op|dropout_op|dropout_op_kwargs|deep_supervision|stochastic_depth_p)$/;
 const defaults: Record<string, unknown> = { nonlin_first: false, squeeze_excitation: false };
 

@@ -81,7 +81,8 @@ export function parseDataset(json: string): Dataset {
   if (regions.some(([name]) => /^\d+$/.test(name))) regions.sort(([a], [b]) => placeOf(a) - placeOf(b));
   if (order?.length !== regions.length)
     throw invalid('needs a regions_class_order with a label for each region');
-  // A region may be painted with a number that none holds. That then belongs to it, and to those round it.
+  // regions_class_order may give a region a label that no region lists. That label is added to the region,
+  // and to every region that contains it.
   const whole = regions.map(([name, held]): [string, number[]] => {
     const isInside = (i: number) => regions[i][1].every((label) => held.includes(label));
     const added = order.filter((label, i) => !values.includes(label) && isInside(i));

@@ -54,7 +54,7 @@ export function modelFolders(files: Files): string[] {
 
 const nameOf = (folder: string): string => folder.slice(0, -1);
 
-/** The folder that `configuration` names by its end, or the only one. A cascade counts with its first stage as one. */
+/** The folder whose name ends with `configuration`, or the only one. A cascade's two folders count as one. */
 export function chooseFolder(files: Files, configuration?: string): string {
   const all = modelFolders(files);
   if (all.length === 0) {

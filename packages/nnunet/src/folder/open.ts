@@ -17,7 +17,7 @@ import { type OpenStage, openStage, usualFolds } from './stage.js';
 
 /** Which model of a folder to open, and how to run it. */
 export interface OpenOptions extends Omit<NnunetChoices, 'postprocessing'> {
-  /** Among several: the end of its folder's name, such as `3d_fullres`. */
+  /** Which of several configurations to open: the end of its folder's name, such as `3d_fullres`. */
   readonly configuration?: string;
   /** The file in each fold. Default `checkpoint_final.pth`. */
   readonly checkpoint?: string;

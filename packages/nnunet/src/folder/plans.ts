@@ -104,7 +104,8 @@ function readResampling(configuration: Configuration, what: string, orders: read
     `plans.json's ${key}_kwargs`,
   );
   if (!orders.includes(order)) throw unknown(`order of ${key}`, order, orders.map(String));
-  // Only for values of order 0 or 1 do slices and then a line between them equal one pass over all three axes.
+  // Resampling in plane and then linearly along z equals one 3D pass only at order 0 or 1, and not for
+  // labels.
   const isSeparable = order_z === 0 || (order_z === 1 && order < 3 && what !== 'seg');
   if (!isSeparable && force_separate_z !== false) throw unknown(`order_z of ${key}`, order_z, ['0']);
   return { order, coarseOrder: isSeparable ? order_z : 0, separate: force_separate_z } as Resampling;

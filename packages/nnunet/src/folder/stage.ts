@@ -12,7 +12,7 @@ import { type Plan, parsePlans } from './plans.js';
 export interface OpenStage extends Omit<Plan, 'stage'> {
   readonly stage: Stage;
   readonly dataset: Dataset;
-  /** Of each fold's weights. */
+  /** The checksum of each fold's weights. */
   readonly checksums: Record<string, number>;
   readFold(fold: string): Promise<Weights>;
 }
@@ -51,7 +51,7 @@ async function openFold(files: Files, path: string) {
   return { ...parseSettings(headerSchema, header, 'it'), tensors: new Map(tensors), read, checksum };
 }
 
-/** The tensors that the network uses. One that it has no place for means another network. */
+/** Picks the tensors that the network uses. An unexpected one means a checkpoint of another network. */
 function chooseTensors(
   tensors: Map<string, LazyTensor>,
   { weights, unusedKeys }: Description,
@@ -87,7 +87,7 @@ interface StageOptions {
   readonly folds: (available: string[]) => string[];
 }
 
-/** As in nnU-Net, `fold_all` is no member of the ensemble. */
+/** The default folds. As in nnU-Net, `fold_all` is not ensembled with the numbered ones. */
 export const usualFolds = (available: string[]): string[] =>
   available.length > 1 ? available.filter((fold) => fold !== 'all') : available;
 

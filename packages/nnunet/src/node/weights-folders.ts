@@ -24,7 +24,7 @@ function namesIn(folder: string): string[] {
 
 /** The folder of a part's weights, if one of `weightsFolders` holds it. */
 export function findWeights({ folder }: TotalSegmentatorPart): string | undefined {
-  // An unpacking that was broken off may have left the plans alone.
+  // An interrupted unzip may have left plans.json without any checkpoint.
   const isWhole = (path: string) =>
     existsSync(join(path, 'plans.json')) &&
     namesIn(path).some((fold) => namesIn(join(path, fold)).some((name) => name.endsWith('.pth')));

@@ -32,7 +32,7 @@ export function windowOf(description: Description, stage: Stage, tileStep: numbe
 }
 
 export interface Ensemble {
-  /** What is blended, for a batch of tiles. */
+  /** The features or logits to blend for a batch of tiles, summed over the passes that it runs. */
   readonly predict: (tiles: tf.Tensor5D) => Promise<tf.Tensor>;
   /** From a block of blended values to the mean logits. */
   readonly toLogits: (blended: tf.Tensor4D) => tf.Tensor4D;
@@ -47,7 +47,7 @@ export async function openEnsemble(
   const { folds } = stage;
   const first = await networkOf(stage, folds[0]);
   const { name } = blendedValue(first.description, stage);
-  // A fold runs all its mirrors while it is on the backend. A single one leaves them to the window.
+  // With several folds, each runs all its flips while it is loaded. With one, the sliding window flips.
   const mirrors = (folds.length > 1 ? stage.mirrorAxes : []).reduce<number[][]>(
     (subsets, axis) => subsets.flatMap((subset) => [subset, [...subset, axis + 1]]),
     [[]],

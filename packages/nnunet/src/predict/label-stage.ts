@@ -17,7 +17,7 @@ import { type View, networkVoxels } from './view.js';
 
 export interface Labelled {
   readonly labels: LabelMap<Uint8Array | Uint16Array>;
-  /** By their keys. */
+  /** By the keys that `keysOf` gives. */
   readonly probabilities: Map<number, Volume<Float32Array>>;
 }
 
@@ -29,11 +29,11 @@ interface Job extends Ensemble {
   readonly wanted: readonly number[];
 }
 
-/** What tells the outputs' probabilities apart: their labels, or for regions, which may share one, 1, 2, 3 and so on. */
+/** A key for each output's probability: its label, or 1, 2, 3… for regions, which may share a label. */
 export const keysOf = ({ outputs, paints }: Stage): number[] =>
   paints ? outputs.map((_, i) => i + 1) : outputs;
 
-/** Scores whose largest is that of the last region with a probability over ½, or else a first one for the background. */
+/** Scores whose argmax is the last region (counted from 1) with a probability over ½, or else 0. */
 function regionScores(logits: tf.Tensor4D): tf.Tensor4D {
   const [nz, ny, nx, regions] = logits.shape;
   const ranks = tf.mul<tf.Tensor4D>(tf.step(logits), tf.range(1, regions + 1));

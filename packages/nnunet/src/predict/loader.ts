@@ -1,4 +1,5 @@
-// Which networks are on the backend. One takes five times its weights there, so five large folds cannot all be.
+// Loads and unloads networks. On the backend each takes five times its weights, too much for five large
+// folds.
 import type { Weights } from '@tomokit/model-file';
 import { Network } from '@tomokit/networks';
 import { hostShare } from '@tomokit/training/internal';
@@ -6,7 +7,7 @@ import { type NnunetModel, countWeights, describeStage, weightsOfFold } from '..
 import type { Stage } from '../settings.js';
 
 export interface Loader {
-  /** It lasts until the next call. */
+  /** The network of a fold. The next call may dispose it. */
   readonly networkOf: (stage: Stage, fold: string) => Promise<Network>;
   /** Whether all of a stage's folds stay on the backend. If not, they wait in arrays and take turns. */
   readonly holdsFolds: boolean;

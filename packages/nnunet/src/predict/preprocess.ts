@@ -37,7 +37,7 @@ export async function preprocess(
     affine: images[0].affine,
     read(box) {
       const tiles: Volume[] = images.map((image) => cropVolume(image, { ...box, fill: 0 }));
-      // A label's channel exists only tile by tile.
+      // The previous stage's labels are one-hot encoded tile by tile, to save memory.
       const tile = labels && cropVolume(labels, { ...box, fill: 0 });
       for (const label of tile ? previousValuesOf(stage) : [])
         tiles.push(

@@ -48,7 +48,7 @@ function planStages(channels: readonly Volume[], stages: readonly Stage[], run: 
   return works;
 }
 
-/** Runs stages in turn, on the scan's grid. A cascade's stage replaces the labels before it; a part adds to them. */
+/** Runs stages in turn. A cascade's stage replaces earlier labels; a TotalSegmentator part adds to them. */
 export async function runStages(
   channels: readonly Volume[],
   stages: readonly Stage[],
@@ -66,7 +66,8 @@ export async function runStages(
   const probabilities: Labelled['probabilities'] = new Map();
   for (const { stage, view, window, wanted } of works) {
     const previous = stage.previousLabels > 0 ? labels : undefined;
-    // First, so that the collections which preprocessing brings on free the weights as they were read.
+    // Load the weights first, so that garbage collection during preprocessing frees the arrays that were
+    // read.
     const ensemble = await openEnsemble(stage, run.loader, onPass);
     const input = await preprocess(view, stage, previous, {
       signal,

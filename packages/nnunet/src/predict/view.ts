@@ -19,11 +19,11 @@ export interface View {
   readonly spacingMm: Vec3;
   /** Takes a volume on the scan's grid into this view. */
   enter<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels;
-  /** And back. */
+  /** Takes a volume of this view back to the scan's grid. */
   leave<Voxels extends Volume | LabelMap>(volume: Voxels): Voxels;
 }
 
-/** The very numbers of a NIfTI header, whose last digit decides how a size of exactly n + ½ voxels is rounded. */
+/** The spacing as a NIfTI header's float32 has it. Its last digit decides how a size of n + ½ is rounded. */
 export function headerSpacingMm({ affine, source }: Grid): Vec3 {
   const spacing = spacingMm(affine);
   if (!source) return spacing;

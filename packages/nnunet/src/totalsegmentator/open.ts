@@ -14,7 +14,7 @@ import {
 
 /** How to run one of TotalSegmentator's models. */
 export interface TotalSegmentatorOptions extends OpenOptions {
-  /** Of the scan's resampling. Default 1. TotalSegmentator used 3 before its version 2.16. */
+  /** The interpolation order for resampling the scan. Default 1; TotalSegmentator used 3 before 2.16. */
   readonly resamplingOrder?: 1 | 3;
 }
 

@@ -7,7 +7,7 @@ export interface TotalSegmentatorPart {
   /** Its name among the weights on disk. */
   readonly folder: string;
   readonly url: string;
-  /** What its outputs mean, from 1. */
+  /** The name of each of its output classes, from class 1. */
   readonly structures: readonly string[];
 }
 
@@ -15,7 +15,7 @@ export interface TotalSegmentatorPart {
 export interface TotalSegmentatorTask {
   readonly summary: string;
   readonly channel: string;
-  /** Later ones overwrite earlier ones. */
+  /** Its networks. Where their labels overlap, a later one overwrites an earlier one. */
   readonly parts: readonly TotalSegmentatorPart[];
   readonly trainer: string;
   readonly spacingMm: Vec3;

@@ -57,7 +57,7 @@ export async function resampleScan(
     const data = new (isWhole ? Int32Array : Float32Array)(voxelCount({ size }));
     // Resampling before reorienting gives the same, and spares a copy of the large scan.
     const slabs = resampleSlabs(scan, { size, align: 'corners', order: target.order, clip: false, ...task });
-    // A whole number that float32 has missed by a digit must not drop to the next one.
+    // The factor stops truncation from turning a rounding error, such as 99.99999, into 99.
     for await (const { values, first } of slabs)
       for (let i = 0; i < values.length; i++) data[first + i] = values[i] * (1 + 2e-7);
     resampled = volumeOn({ size, affine: scan.affine }, data);
