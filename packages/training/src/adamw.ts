@@ -10,12 +10,12 @@ import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal
 export interface Optimiser {
   /** Moves each variable by its gradient, given in the same order. The caller disposes the gradients. */
   update(gradients: readonly tf.Tensor[], rate: number): void;
-  /** Checkpoints need these two. */
+  /** `getState` and `setState` are needed only for checkpoints. */
   getState?(): Promise<AdamWState>;
   setState?(state: AdamWState): void;
 }
 
-/** The defaults are PyTorch's: 0.9, 0.999, 1e-8 and 0.01. With no weight decay, this is Adam. */
+/** The options of `createAdamW`, with PyTorch's defaults: 0.9, 0.999, 1e-8 and 0.01. No decay gives Adam. */
 export interface AdamWOptions {
   readonly beta1?: number;
   readonly beta2?: number;
@@ -31,7 +31,7 @@ export interface AdamWState {
   readonly moments: readonly { readonly mean: Float32Array; readonly square: Float32Array }[];
 }
 
-/** What `createAdamW` and `createMuon` give. */
+/** The optimiser that `createAdamW`, `createMuon` and `createSgd` give. */
 export interface AdamW extends Optimiser, Disposable {
   getState(): Promise<AdamWState>;
   setState(state: AdamWState): void;

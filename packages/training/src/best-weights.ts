@@ -29,7 +29,7 @@ export class BestWeights {
   rounds: { best?: Round; last?: Round } = {};
   readonly #live: Variables;
 
-  /** `earlier` is the best of the run that this one extends. */
+  /** `earlier` is the best model of the run that this one extends. */
   constructor(live: Variables, earlier?: ModelFile) {
     this.#live = live;
     this.copies = Object.fromEntries(
@@ -49,7 +49,7 @@ export class BestWeights {
     if (!isWorse) for (const [name, copy] of Object.entries(this.copies)) copy.assign(this.#live[name]);
   }
 
-  /** Its scores and a sampler's state, for a checkpoint. */
+  /** The extra state for a checkpoint: the best and last scores, together with `other`, a sampler's state. */
   beside(other?: ExtraState): ExtraState {
     return {
       getState: () => [this.rounds, other?.getState()],
@@ -61,7 +61,7 @@ export class BestWeights {
     };
   }
 
-  /** Gives them back to the network. */
+  /** Copies the best weights back into the network. */
   restore(): void {
     for (const [name, copy] of Object.entries(this.copies)) this.#live[name].assign(copy);
   }

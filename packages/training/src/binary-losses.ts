@@ -13,7 +13,7 @@ export interface FocalOptions {
 
 /** The options of `diceLoss` and `softKappaLoss`. */
 export interface OverlapOptions {
-  /** Added above and below the ratio, in voxels, so that it is 1 when both sides are empty. Default 1. */
+  /** Added to the numerator and denominator, in voxels, so that two empty masks score 1. Default 1. */
   readonly smoothing?: number;
 }
 

@@ -1,8 +1,11 @@
 import type { VoxelArray } from '@tomokit/volume';
 
-/** An array that has been put away. */
+/** A handle to an array in an `ArrayCache`. */
 export interface CachedArray<Data extends VoxelArray = VoxelArray> {
-  /** The values from `start` up to `end`, by default all. Do not change them. It may overwrite `spent`, an earlier result. */
+  /**
+   * Reads the values from `start` up to `end`, by default all. Do not change them. `spent` is an earlier
+   * result that you no longer need, whose memory may be reused.
+   */
   read(start?: number, end?: number, spent?: Data): Data;
 }
 
@@ -27,7 +30,7 @@ export function putAway<Value>(value: Value, cache: ArrayCache): () => Value {
 
 type Part = [key: string, read: () => unknown];
 
-// These are apart from `putAway`, so that their functions hold on to no array.
+// Defined outside `putAway`, so that the closures do not keep its arrays in memory.
 function readerOf<Value>(kept: { read(): Value }): () => Value {
   return () => kept.read();
 }

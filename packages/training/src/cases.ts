@@ -23,7 +23,7 @@ export interface CohortOptions extends TaskOptions {
   readonly seed?: number;
   /** Holds the prepared cases. Default: memory. `openDiskCache` of `@tomokit/training/node` gives one on disk. */
   readonly cache?: ArrayCache;
-  /** Warnings and notes about the run, and about a case. Those start with its name. */
+  /** Gets warnings and notes about the run. The message of one about a case starts with the case's name. */
   readonly onFinding?: (finding: Finding) => void;
 }
 

@@ -21,13 +21,13 @@ export interface CheckpointStore {
   save(checkpoint: Checkpoint): Promise<void>;
 }
 
-/** Whatever else a pipeline carries from step to step. It must survive JSON. */
+/** Further state that a checkpoint saves and restores, such as a sampler's. It must be plain JSON. */
 export interface ExtraState {
   getState(): unknown;
   setState(state: unknown): void;
 }
 
-/** What changes as a run goes. */
+/** The state that training changes, and that a checkpoint saves. */
 export interface TrainingState {
   /** The same list that the optimiser was made with. */
   readonly variables: readonly tf.Variable[];

@@ -6,19 +6,19 @@ import { wrongArgument } from '@tomokit/volume/internal';
 import { crossEntropyPerVoxel } from './binary-losses.js';
 import { closedFormLoss } from './closed-form-loss.js';
 
-/** What a case's labels leave open. */
+/** Which parts of a case's labels are unknown, for training on partly labelled data. */
 export interface PartialLabels {
-  /** Queries with this label teach nothing. */
+  /** Voxels or query points with this label are left out of the loss. */
   readonly ignore?: number;
-  /** Classes that nobody outlined, so that a query labelled 0 may be any of them. */
+  /** Classes that were not annotated, so that a voxel or query point labelled 0 may be any of them. */
   readonly unlabelled?: readonly number[];
 }
 
 /** How the Dice score of a loss is taken. */
 export interface DiceOptions {
-  /** As in nnU-Net: without the background, with 10⁻⁵ added above and below, and subtracted from 0 and not from 1. */
+  /** nnU-Net's Dice loss: no background, smoothing of 10⁻⁵, and −Dice instead of 1 − Dice. */
   readonly foregroundOnly?: boolean;
-  /** A score for each item of the batch, and not one for all. */
+  /** Computes Dice for each sample, instead of pooling the whole batch. */
   readonly perSample?: boolean;
 }
 
@@ -28,7 +28,7 @@ const exclusion = 1e9;
 /** Divides the Dice score of a class that does not count. */
 const leftOut = 1e20;
 
-/** The first class of each query's group, or −1 if it is ignored; and how many are not. */
+/** The first class in the group of each query's label, or −1 if it is ignored; and how many are not. */
 function groupsOf(labels: ArrayLike<number>, firsts: readonly number[], ignore: number | undefined) {
   const values = new Float32Array(labels.length);
   let count = 0;
@@ -66,7 +66,7 @@ const chances: Formula = ({ abs, add, constant, exp, gate, relu, sub }, logP, gr
   relu(sub(constant(1), abs(sub(group, own)))),
 ];
 const times: Formula = ({ mul }, a, b) => [mul(a, b)];
-/** Of the Dice term, by the log of a probability. */
+/** The derivative of the Dice term with respect to the log of a probability. */
 const diceSlope: Formula = ({ add, div, mul, sub }, p, truth, dice, size) => [
   mul(p, div(sub(dice, add(truth, truth)), size)),
 ];
@@ -134,7 +134,7 @@ export function diceCrossEntropy(
       byClass(firsts),
     );
 
-    // The network's own view of which allowed class a query is, and the log of their summed probability.
+    // The softmax over only the classes that a label allows, and the log of their summed probability.
     const [target, logAllowed] = tf.tidy((): tf.Tensor[] => {
       if (groups === classes) return [truth, logP];
       const logTarget = logSoftmax(tf.tidy(() => tf.add(logits, tf.mul(tf.sub(truth, 1), exclusion))));
@@ -168,8 +168,9 @@ export function diceCrossEntropy(
 }
 
 /**
- * nnU-Net's loss for regions, which may overlap: the mean binary cross-entropy less the mean soft Dice score. `regions`
- * has the labels of each logit. A region that holds an unlabelled class learns nothing from the background.
+ * nnU-Net's loss for regions, which may overlap: the mean binary cross-entropy minus the mean soft Dice
+ * score. `regions` lists the labels of each logit. A region with an unlabelled class ignores voxels labelled
+ * 0.
  */
 export function regionDiceCrossEntropy(
   output: tf.Tensor,

@@ -91,7 +91,7 @@ export function countSteps(
   return Math.ceil(training.stepsForOneScan * cases ** training.cohortExponent);
 }
 
-/** The optimiser, which you dispose, and the rate of each of `steps`. */
+/** The optimiser, which you dispose, and the learning rate schedule for a run of `steps`. */
 export function updatesFor(
   variables: readonly tf.Variable[],
   { optimiser, adam, weightDecay, schedule, rate }: FitConfig,

@@ -31,19 +31,19 @@ export interface FitStep {
 /** The options of `fit`. */
 export interface FitOptions<T extends MethodTypes> extends CohortOptions, LengthOptions, MemoryOptions {
   readonly config: T['config'];
-  /** What the card calls the config. Default `custom`. */
+  /** The config's name in the model card. Default `custom`. */
   readonly presetName?: string;
-  /** A model to fine-tune. Of an ensemble, the first member goes on learning. */
+  /** A model to fine-tune. Of an ensemble, only the first member is used. */
   readonly from?: ModelFile;
   /** Saves the run as it goes, and resumes it. Resume with the same cases, in the same order, and the same options. */
   readonly checkpoints?: CheckpointStore;
-  /** Are scored whole, in at most a tenth of the run's work, and choose the best weights. */
+  /** Cases that choose the best weights. They are scored whole, within about a tenth of the run's work. */
   readonly validation?: readonly TrainingCase<T['content']>[];
-  /** Gets both models of a run with validation. `fit` gives the one that the config keeps. */
+  /** Gets the best and the last model of a validated run. `fit` returns the one that the config keeps. */
   readonly onModels?: (models: { best: ModelFile; last: ModelFile }) => void;
   /**
-   * The models of a finished run of so many `steps`, with the same cases and options. Training goes on from its last
-   * weights to step `to`, with a new optimiser and a schedule over the added steps.
+   * Extends a finished run of `steps` steps, given its models and the same cases and options. Training goes
+   * on from its last weights to step `to`, with a new optimiser and a schedule over the added steps.
    */
   readonly extend?: { steps: number; to: number; last: ModelFile; best?: ModelFile };
   readonly onStep?: (report: FitStep & T['scores'], batch: T['batch']) => void | Promise<void>;

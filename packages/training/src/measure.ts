@@ -3,7 +3,7 @@ import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { type ArrayCache, memoryCache } from './cache.js';
 import type { CheckpointStore } from './checkpoint.js';
 
-/** Options of either pipeline's training. */
+/** The options that `measureTraining` gives its callback, to pass on to the training function. */
 export interface MeasuringHooks extends TaskOptions {
   readonly cache: ArrayCache;
   readonly checkpoints: CheckpointStore;
@@ -11,10 +11,10 @@ export interface MeasuringHooks extends TaskOptions {
 
 /** What `measureTraining` found. */
 export interface TrainingCost {
-  /** Of the whole training, and how many of them ran. */
+  /** The steps of the whole run. `measuredSteps` is how many were run to measure it. */
   readonly steps: number;
   readonly measuredSteps: number;
-  /** Until the first step. */
+  /** The time before the first step. */
   readonly preparationSeconds: number;
   readonly secondsPerStep: number;
   readonly cachedBytes: number;
@@ -23,7 +23,10 @@ export interface TrainingCost {
 
 const leastSteps = 3;
 
-/** Runs a training for `seconds` (default 8) or three steps, whichever is longer. `start` must pass the hooks on to it. */
+/**
+ * Measures the time and storage of a training run, by running it for `seconds` (default 8) or three steps,
+ * whichever is longer. `start` must pass the hooks on to the training function.
+ */
 export async function measureTraining(
   start: (hooks: MeasuringHooks) => Promise<unknown>,
   options: TaskOptions & { readonly seconds?: number } = {},

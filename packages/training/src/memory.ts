@@ -14,7 +14,7 @@ export interface MemoryOptions {
 const mebibyte = 2 ** 20;
 const runtimeBytes = 200 * mebibyte;
 
-/** Tensors count only on the backends that keep them in the process's memory. */
+/** 1 if the backend keeps tensors in the process's memory, so that they count towards its limit; else 0. */
 export const hostShare = (): number => Number(['simd', 'wasm', 'cpu'].includes(tf.getBackend()));
 
 /** Refuses work whose arrays of `bytes` would not fit beside the runtime. */
@@ -28,5 +28,5 @@ export function refuseBeyond(bytes: number, work: string, advice: string, option
   );
 }
 
-/** The most that a segmentation loss and its gradient hold at once, for so many logits. A test measures it. */
+/** The peak bytes of a segmentation loss and its gradient, for this many logits. A test measures it. */
 export const lossBytes = (logits: number): number => 4 * 14 * logits;

@@ -27,11 +27,11 @@ export interface PredictingMethod<Predictor = unknown> {
 /** The types that a Method is made of. */
 export interface MethodTypes {
   readonly config: { readonly training: FitConfig };
-  /** What a case's `load` gives, and what training keeps of it. Any `findings` in that go to `onFinding`. */
+  /** What a case's `load` gives. Training keeps `prepared`, whose `findings` go to `onFinding`. */
   readonly content: object;
   readonly prepared: object;
   readonly batch: unknown;
-  /** Of a step's own batch. */
+  /** The scores on a step's training batch. */
   readonly scores: { readonly dice: number | null };
   readonly predictor: unknown;
 }
@@ -43,18 +43,18 @@ export interface Method<T extends MethodTypes> extends PredictingMethod<T['predi
   readonly presets: Readonly<Record<string, T['config']>>;
   /** An untrained model. */
   init(config: T['config'], seed: number): ModelFile;
-  /** Where training starts, if it goes on `from` a model. Throws if the config does not suit that. */
+  /** The config and weights for fine-tuning the model `from`. Throws if the config does not suit it. */
   fineTune(from: ModelFile, config: T['config']): FineTuning<T>;
-  /** The peak of a step's tensors. `fit` adds the optimiser's, and refuses a step that would not fit. */
+  /** Peak bytes of a step's tensors. `fit` adds the optimiser's, and refuses a step that would not fit. */
   bytesToLearn?(config: T['config']): number;
   /** Checks a case, and puts its large arrays in the cache. */
   prepare(content: T['content'], config: T['config'], options: PrepareOptions): Promise<T['prepared']>;
-  /** Throws if there is nothing to learn from the cohort. */
+  /** Makes the sampler of training batches. Throws if there is nothing to learn from the cohort. */
   sample(cohort: readonly T['prepared'][], config: T['config'], options: CohortOptions): Sampler<T['batch']>;
   learn(start: ModelFile, run: Run<T>): Learner<T>;
   /** Without it, `fit` takes no validation cases. */
   readonly validator?: Validator<T>;
-  /** An ensemble of such models. */
+  /** Joins models of this kind into an ensemble. */
   join(models: readonly ModelFile[]): ModelFile;
 }
 
@@ -71,7 +71,7 @@ export interface Validator<T extends MethodTypes> {
 
 /** What a Method's `fineTune` gives. */
 export interface FineTuning<T extends MethodTypes> {
-  /** With what it must keep of the model's. */
+  /** The config to train with, including the settings that must stay as the model has them. */
   readonly config: T['config'];
   readonly weights: Weights;
   /** The cases as that config needs them, such as with their labels renumbered. */
@@ -83,7 +83,7 @@ export interface FineTuning<T extends MethodTypes> {
 
 /** What a Method's `prepare` is given. */
 export interface PrepareOptions {
-  /** Of this case alone. */
+  /** A random generator for this case alone. */
   readonly random: Random;
   readonly cache: ArrayCache;
   readonly signal?: AbortSignal;
@@ -98,12 +98,12 @@ export interface Sampler<Batch> {
   describe(batch: Batch, names: readonly string[]): string;
   /** Whether a batch and its pass may be made before the update of the step before. */
   readonly prepareAhead: boolean;
-  /** Learns from the network's outputs where to sample, and keeps that in `extra`. */
+  /** Updates where to sample from the network's outputs, as in hard-negative mining. Keep that in `extra`. */
   feedBack?(batch: Batch, outputs: StepReport['outputs']): void;
   readonly extra?: ExtraState;
 }
 
-/** A training, once its cohort is prepared. */
+/** A training run whose cases have been prepared: what a Method's `learn` is given. */
 export interface Run<T extends MethodTypes> {
   readonly config: T['config'];
   readonly cohort: readonly T['prepared'][];

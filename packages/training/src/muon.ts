@@ -5,10 +5,10 @@ import { type Formula, evaluateFormula, product, productWeightGradient } from '@
 import { type AdamW, type AdamWOptions, checkVariables, createAdamW } from './adamw.js';
 
 const momentum = 0.9;
-/** Of the odd polynomial that drives every singular value towards 1. */
+/** The coefficients of the odd polynomial that drives every singular value towards 1. */
 const [first, third, fifth] = [3.4445, -4.775, 2.0315];
 const iterations = 5;
-/** The root mean square of an update, over the rate: about AdamW's, so that both take one rate. */
+/** An update's root mean square over the learning rate: about AdamW's, so that both can share one rate. */
 const updateSize = 0.2;
 
 const nesterov: Formula = ({ add, constant, mul }, oldMean, gradient) => {
@@ -24,7 +24,7 @@ const decayed: Formula = ({ mul, sub }, weight, step, kept, size) => [
 
 const evaluate = (formula: Formula, ...operands: tf.Tensor[]) => evaluateFormula({ formula, operands });
 
-/** Tall matrices of one width, with their singular values near 1. The iteration runs on a stack of their Gram matrices. */
+/** Orthogonalises tall matrices of one width, by Newton-Schulz iteration on their stacked Gram matrices. */
 function orthogonalise(matrices: readonly tf.Tensor[], identity: tf.Tensor): tf.Tensor[] {
   const squares = tf.stack(matrices.map((x) => productWeightGradient({ x, dy: x })));
   const total = tf.add(tf.sum(tf.mul(squares, identity), [1, 2], true), 1e-30);
@@ -38,8 +38,9 @@ function orthogonalise(matrices: readonly tf.Tensor[], identity: tf.Tensor): tf.
 }
 
 /**
- * Moves the filters of 3D convolutions along their orthogonalised Nesterov momentum, and all other variables as
- * AdamW does. A short run learns far more from it. In its state, a filter has a mean and a square of zeros.
+ * The Muon optimiser: updates 3D convolution filters along their orthogonalised Nesterov momentum, and all
+ * other variables by AdamW. Short runs learn far more than with AdamW alone. In its saved state, a filter's
+ * `mean` is its momentum, and its `square` is zeros.
  */
 export function createMuon(
   variables: readonly tf.Variable[],

@@ -33,7 +33,7 @@ export function checkChannels(scan: Channels, names: readonly string[]): readonl
   return channels;
 }
 
-/** `filler` is the value to advise for such voxels. */
+/** Throws if a voxel is NaN or infinite. The message advises replacing such voxels with `filler`. */
 export function checkFinite({ data }: Volume, name: string, filler: string): void {
   if (!(data instanceof Float32Array || data instanceof Float64Array)) return;
   for (let i = 0; i < data.length; i++) {
@@ -42,7 +42,7 @@ export function checkFinite({ data }: Volume, name: string, filler: string): voi
   }
 }
 
-/** The config that a preset's name stands for; any other is itself. */
+/** The config of a preset's name. A config object is returned as it is. */
 export function configNamed<Config>(
   preset: string | Config,
   presets: Readonly<Record<string, Config>>,

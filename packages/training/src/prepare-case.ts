@@ -4,7 +4,7 @@ import { memoryCache } from './cache.js';
 import { type CohortOptions, type TrainingCase, hashScan, loadCase } from './cases.js';
 import type { Method, MethodTypes } from './method.js';
 
-/** Of a seed's random streams. The weights have 0, and a Method's sampler those from 2. */
+/** The seed's random stream for preparing cases. Initial weights use stream 0, and samplers 2 and above. */
 const preparingStream = 1;
 
 /** Loads and prepares one of the cases. `onHash` gets the hash of each of its channels. */

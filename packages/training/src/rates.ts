@@ -33,7 +33,7 @@ export function warmupCosineRate(options: WarmupCosineOptions): RateSchedule {
   };
 }
 
-/** nnU-Net's: `rate` · (1 − the share of the steps done)^0.9, lowered a thousand times in a run. */
+/** nnU-Net's poly schedule: `rate` · (1 − the fraction of steps done)^0.9, updated in 1000 equal stages. */
 export function polynomialRate({ rate, steps }: Pick<WarmupCosineOptions, 'rate' | 'steps'>): RateSchedule {
   checkNumbers({ rate, steps });
   return (step) => rate * (1 - Math.floor((1000 * (step - 1)) / steps) / 1000) ** 0.9;

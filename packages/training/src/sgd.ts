@@ -3,7 +3,7 @@ import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { checkNumbers } from '@tomokit/ops3d/internal';
 import { type AdamW, checkVariables } from './adamw.js';
 
-/** The defaults are nnU-Net's. */
+/** The options of `createSgd`. The defaults are nnU-Net's. */
 export interface SgdOptions {
   /** Default 0.99. */
   readonly momentum?: number;
@@ -13,7 +13,7 @@ export interface SgdOptions {
   readonly clipNorm?: number;
 }
 
-/** PyTorch's SGD with Nesterov momentum. In its state, a variable has a mean and an empty square. */
+/** PyTorch's SGD with Nesterov momentum. In its saved state, `mean` is the momentum and `square` is empty. */
 export function createSgd(variables: readonly tf.Variable[], options: SgdOptions = {}): AdamW {
   const { momentum = 0.99, weightDecay = 3e-5, clipNorm = 12 } = options;
   checkVariables(variables);

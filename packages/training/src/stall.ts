@@ -3,7 +3,7 @@ import { warning } from '@tomokit/volume/internal';
 
 /** What `watchForStall` gives. */
 export interface StallWatch {
-  /** A step with no score had nothing to find, and does not count. */
+  /** Records a step's Dice. `null`, for a batch with no foreground, does not count. */
   add(dice: number | null): void;
   /** Call it after the last step. */
   end(): void;

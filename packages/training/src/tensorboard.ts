@@ -29,7 +29,7 @@ function scalarsOf(values: object, prefix = ''): [tag: string, value: number][] 
   });
 }
 
-/** The bytes that add a step to such a file: each finite number of `values`, nested ones as `group/name`. */
+/** Encodes a step for a TensorBoard event file: the finite numbers in `values`, nested as `group/name`. */
 export function encodeScalarEvent(unixSeconds: number, step: number, values: object): Uint8Array {
   return record(unixSeconds, (event) => {
     event.tag(2, WireType.Varint).int64(step).tag(5, WireType.LengthDelimited).fork();

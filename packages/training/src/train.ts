@@ -32,12 +32,12 @@ export interface StepReport<Batch = unknown> {
 /** The options of `train`. */
 export interface TrainOptions<Batch> extends TaskOptions, TrainingState {
   readonly steps: number;
-  /** How many of `steps` the variables have behind them already. Default 0. */
+  /** How many of `steps` have already been run. Default 0. */
   readonly stepsDone?: number;
   readonly rate: RateSchedule;
   /** Gives the batch of a step, counted from 1. The loop disposes every tensor in it after the step. */
   readonly prepare: (step: number) => Batch | Promise<Batch>;
-  /** Prepares the next batch while a GPU is busy with this one. Not if it depends on the weights or `onStep`. */
+  /** Prepares the next batch while a GPU is busy. Not for batches that depend on the weights or `onStep`. */
   readonly prepareAhead?: boolean;
   /** The forward pass. Every tensor that it makes is disposed. */
   readonly loss: (batch: Batch) => LossResult;
@@ -56,7 +56,7 @@ function disposeWithin(value: unknown, seen = new Set<unknown>()): void {
   else for (const part of Object.values(value)) disposeWithin(part, seen);
 }
 
-/** A failure before its `await` must not make this an unhandled rejection. */
+/** Stops a promise that fails before it is awaited from being reported as an unhandled rejection. */
 function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
   promise.catch(() => undefined);
   return promise;
@@ -138,7 +138,7 @@ export async function train<Batch>(options: TrainOptions<Batch>): Promise<void> 
         { onProgress: options.onProgress },
         { stage: 'training', done: step, total: steps },
       );
-      // A signal that comes during a save finds this step saved.
+      // The signal is checked after the save, so a run that is cancelled during one keeps this step.
       if (signal?.aborted || checkpoints?.isDue(step))
         await checkpoints?.save(await takeCheckpoint(options, step));
       signal?.throwIfAborted();

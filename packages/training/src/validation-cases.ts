@@ -15,7 +15,7 @@ interface Request<T extends MethodTypes> extends CohortOptions, MemoryOptions, P
   readonly checkpoints?: CheckpointStore;
   readonly stepsDone: number;
   readonly steps: number;
-  /** An extended run keeps its cases, or its scores could not be compared. */
+  /** How many cases to score. An extended run keeps the earlier count, so that scores stay comparable. */
   readonly count?: number;
 }
 
@@ -23,9 +23,9 @@ interface Validation {
   /** How many of the cases are scored, and the hashes of their scans. */
   readonly count: number;
   readonly hashes: readonly string[];
-  /** The steps after which they are. */
+  /** The steps after which the cases are scored. */
   readonly rounds: readonly number[];
-  /** Also saves the step before each round, so that a round can be cancelled with no loss. */
+  /** Also saves the step before each validation round, so that cancelling a round loses little training. */
   readonly checkpoints?: CheckpointStore;
   score(model: ModelFile): Promise<ValidationScores>;
 }

@@ -1,23 +1,24 @@
-// Which validation cases are scored, and when. No clock has a say, or a run's result would depend on the machine.
+// Which validation cases are scored, and when. It uses estimated work and never elapsed time, so that a run's
+// result does not depend on the machine.
 
-/** Of all the validation cases. A Method adds its own figures. */
+/** The scores over all the validation cases. A Method adds its own metrics. */
 export interface ValidationScores {
-  /** The weights with the highest are the best. */
+  /** The weights with the highest `score` are kept as the best. */
   readonly score: number;
   readonly [name: string]: number | null | Readonly<Record<string, number>>;
 }
 
-/** In multiply-adds, with whatever else takes time counted as so many. */
+/** Estimated costs for scheduling validation, in multiply-adds. Other work is converted to that unit. */
 export interface ValidationWork {
-  /** At least this for a step, with its gradients. */
+  /** A lower bound for one training step, with its gradients. */
   readonly step: number;
-  /** At most this to predict and score the scan. */
+  /** An upper bound for predicting and scoring the scan. */
   readonly scan: number;
   /** For the learner's `describe`, if that runs the network. */
   readonly describe?: number;
 }
 
-/** Of the run's work, for each step's. Building the network and saving it take the rest of a tenth. */
+/** Validation's budget, as a fraction of the training work. Building and saving models make it a tenth. */
 const share = 0.09;
 const [mostRounds, wantedRounds, wantedCases] = [20, 4, 5];
 

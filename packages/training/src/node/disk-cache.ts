@@ -13,8 +13,8 @@ export interface DiskCache extends ArrayCache {
 }
 
 /**
- * A cache in one file of an existing folder. The file loses its name before anything is written to it, so the
- * system frees it when the process ends in any way, and no scan is left behind.
+ * Opens a cache in one file of an existing folder. The file is unlinked before anything is written to it, so
+ * the system frees it however the process ends, and no scan is left behind.
  */
 export function openDiskCache(folder: string): DiskCache {
   function attempt<T>(work: () => T): T {
