@@ -15,7 +15,7 @@ export interface LabelledScan {
   readonly scan: Channels;
   /** On the scan's grid. */
   readonly labels: LabelMap;
-  /** A value of the map, past those of the labels, whose voxels teach nothing. */
+  /** The ignore label: a value above those of the named labels, whose voxels are left out of the loss. */
   readonly ignore?: number;
   /** The names of the labels that nobody outlined in this case. They are not taught as background. */
   readonly unlabelled?: readonly string[];
@@ -23,7 +23,7 @@ export interface LabelledScan {
 
 export interface LabelSurvey {
   readonly ignore?: number;
-  /** By value: the labels that the map holds, and those that it says nothing of. */
+  /** The label values that the map holds. `unlabelled` are those that were not annotated in this case. */
   readonly outlined: readonly number[];
   readonly unlabelled: readonly number[];
 }
@@ -74,7 +74,10 @@ export function outlinedAnywhere(cases: readonly LabelSurvey[]): Set<number> {
   throw new TomokitError('bad-input', 'no label map outlines an organ, so there is nothing to learn');
 }
 
-/** Warns of each label that no case outlines, and makes it background: unlabelled everywhere, it could take over. */
+/**
+ * Warns of labels that no case outlines, and takes them off `unlabelled`. Otherwise the loss would never
+ * penalise them, and the network could predict them in place of the background.
+ */
 export function withoutUnseen<Case extends LabelSurvey>(
   cases: readonly Case[],
   names: readonly string[],

@@ -16,7 +16,7 @@ import {
 
 /** The options of `label`. */
 export interface LabellerOptions extends TaskOptions, MemoryOptions, AllowOptions {
-  /** Labels cubic voxels of this side, over the scan's field of view. Default: the scan's own voxels. */
+  /** Gives the labels at this isotropic spacing, over the scan's field of view. Default: the scan's grid. */
   readonly spacingMm?: number;
 }
 
@@ -24,7 +24,7 @@ export interface LabellerOptions extends TaskOptions, MemoryOptions, AllowOption
 export interface Labels {
   /** In the scan's axis order. */
   readonly labels: LabelMap<Uint8Array | Uint16Array>;
-  /** What was looked for, unless that is each of the model's labels: regions, which may overlap, or chosen labels. */
+  /** What was looked for: regions, which may overlap, or chosen labels. Default: every label of the model. */
   readonly structures?: readonly { readonly name: string; readonly labels: readonly number[] }[];
   readonly findings: Finding[];
 }

@@ -1,11 +1,11 @@
 import { cohenKappa, countConfusion, dice } from '@tomokit/metrics-kappa';
 import type { PartialLabels } from '@tomokit/training';
 
-/** On a step's own voxels, before its update. They are no validation scores. */
+/** The scores on a training batch, before the step's update. They are not validation scores. */
 export interface SegmentationScores {
   /** The mean of `organDice`; null if that is empty. */
   readonly dice: number | null;
-  /** By name, for the labels among those voxels. */
+  /** The Dice of each foreground label that the batch holds, by name. */
   readonly organDice: Record<string, number>;
   /** Cohen's kappa over all classes; null if both sides hold one class only. */
   readonly kappa: number | null;

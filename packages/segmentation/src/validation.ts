@@ -3,7 +3,7 @@ import { allowableCodes } from '@tomokit/volume/internal';
 import type { LabelledScan } from './labelled-scan.js';
 import type { Labeller, LabellerOptions } from './labeller.js';
 
-/** A case may also be silent about labels by their values. */
+/** `inherited` lists the labels that a model filled in, not an annotator. They are not scored. */
 type Reference = LabelledScan & { readonly inherited?: readonly number[] };
 
 const mean = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -37,7 +37,7 @@ export async function scoreLabeller(
 ): Promise<ValidationScores> {
   const rows: number[][] = [];
   for (const reference of cases) {
-    // To refuse a scan that the network finds strange would flatter it.
+    // Score even a scan that the model would normally refuse: leaving it out would inflate the score.
     const { labels } = await labeller.label(reference.scan, { ...options, allow: allowableCodes });
     rows.push(diceByLabel(labels.data, reference, names));
   }

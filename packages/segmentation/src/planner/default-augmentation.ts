@@ -1,4 +1,4 @@
-// Variety costs steps to learn, and pays only in a run that would otherwise learn its cases by heart.
+// Augmentation slows learning, so it pays only in a run that is long enough to overfit.
 import type { AugmentationOptions } from '@tomokit/transforms';
 import { type Vec3, perAxis } from '@tomokit/volume';
 import type { SlidingWindowPreprocessing } from '../sliding-window/config.js';
@@ -8,14 +8,14 @@ import { mirroring } from './plan-parts.js';
 /** How long a run is. */
 export interface Length {
   readonly steps: number;
-  /** How often it sees each voxel of the cohort. */
+  /** How many times the run sees each voxel of the cohort. */
   readonly passes: number;
 }
 
-/** A network takes so many steps to learn the task, and so many passes to remember the cases. */
+/** About how many steps a network needs to learn the task, and how many passes to overfit. */
 const [learningSteps, rememberingPasses] = [1000, 25];
 
-/** Thick slices are turned and scaled only in their plane, and not bent. */
+/** Thick slices are rotated and scaled only in plane, and get no elastic deformation. */
 function variations(spacingMm: Vec3, isStrong: boolean): AugmentationOptions {
   const finestMm = Math.min(...spacingMm);
   const isFine = spacingMm.map((mm) => mm < 3 * finestMm);
@@ -44,7 +44,10 @@ function variations(spacingMm: Vec3, isStrong: boolean): AugmentationOptions {
   };
 }
 
-/** A body is alike only in its left and right. A long run gets the other mirror images, and a longer one stronger changes. */
+/**
+ * Chooses the augmentation by the run's length. Anatomy is symmetric only from left to right, so only a long
+ * run mirrors other axes. A still longer run also gets stronger augmentation.
+ */
 export function defaultAugmentation(
   { sided }: Fingerprint,
   { axes, spacingMm }: Pick<SlidingWindowPreprocessing, 'axes' | 'spacingMm'>,

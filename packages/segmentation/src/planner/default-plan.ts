@@ -8,7 +8,7 @@ import type { Fingerprint } from './fingerprint.js';
 import { channelsOf, layOut, medianSize, targetSpacing } from './nnunet-plan.js';
 import { type Plan, type PlanChoices, directionOf, product, reversed } from './plan-parts.js';
 
-/** A network's first width and a patch's voxels. It is taken if the time allows so many steps. */
+/** A candidate size: the first level's channels and a patch's voxels. Time must allow `leastSteps` steps. */
 export interface Size {
   readonly width: number;
   readonly voxels: number;
@@ -24,10 +24,10 @@ export const sizes: readonly Size[] = [
   { width: 32, voxels: 96 ** 3, leastSteps: 10_000 },
   { width: 32, voxels: 128 ** 3, leastSteps: 20_000 },
 ];
-/** How many of them a run without a time may choose from. */
+/** How many of `sizes`, from the first, are candidates when no time budget is given. */
 export const usualSizes = 3;
 
-/** Voxels grow until a scan is no more than this many patches. */
+/** The spacing is coarsened until the median scan has at most this many patches' voxels. */
 const patchesPerScan = 6;
 
 function chooseSpacing(fingerprint: Fingerprint, voxels: number): Vec3 {
@@ -40,7 +40,7 @@ function chooseSpacing(fingerprint: Fingerprint, voxels: number): Vec3 {
   return spacing;
 }
 
-/** As near to a cube in millimetres as `most` allows. */
+/** Shrinks the size `most` to at most `voxels` voxels, always along the side that is longest in mm. */
 function shrinkTo(most: Vec3, spacingMm: Vec3, voxels: number): Vec3 {
   const sides = [...most];
   while (product(sides) > voxels) {
@@ -50,7 +50,7 @@ function shrinkTo(most: Vec3, spacingMm: Vec3, voxels: number): Vec3 {
   return perAxis((axis) => sides[axis]);
 }
 
-/** Rather down than up, since padding teaches nothing. */
+/** Rounds sides to a multiple, with a bias downwards, since padding teaches the network nothing. */
 const toMultiple = (sides: Vec3, multiple: Vec3, least = 1): Vec3 =>
   perAxis((axis) => multiple[axis] * Math.max(least, Math.floor(sides[axis] / multiple[axis] + 0.4)));
 
@@ -72,7 +72,7 @@ function ownNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size) 
   };
 }
 
-/** The model's network and voxels, and its normalisation of the channels that it knows. */
+/** For fine-tuning: keeps the model's architecture and spacing, and its normalisation of known channels. */
 function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size, from: Settings) {
   const { description, preprocessing: own } = from;
   const { spacingMm = own.spacingMm } = choices;
@@ -85,7 +85,7 @@ function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size
   const most = perAxis((axis) =>
     Math.min(own.patchVoxels[axis], scan[along(fingerprint.axes, own.axes[axis])]),
   );
-  // A norm of one voxel would give 0.
+  // At least two voxels a side at the deepest level, since normalising a single voxel gives 0.
   const patch = toMultiple(shrinkTo(most, spacingMm, size.voxels), reversed(description.multiple), 2);
   const planned = channelsOf(fingerprint);
   const known = sourceChannels(
@@ -134,7 +134,7 @@ export function defaultPlan(
         schedule: 'cosine',
       },
       ...{ weightDecay: 0.05, batchSize, foregroundShare: 0.6, augmentation: { ...augmentation } },
-      // A few cases cannot tell weights apart by less than the falling rate gains.
+      // A few validation cases are too noisy to pick better weights than those at the end of the schedule.
       validation: { keep: 'last' },
     },
   };

@@ -22,7 +22,7 @@ function describeChannel({
   return `${name} ${how}${masked ? ', where not 0' : ''}`;
 }
 
-/** A plan in a few lines, with the cohort that it is for if that is given. */
+/** Summarises a plan in a few lines of text. With a `fingerprint`, it describes the cohort too. */
 export function describePlan(config: SlidingWindowConfig, fingerprint?: Fingerprint): string[] {
   const { labels, architecture, preprocessing, training } = config;
   const { axes, spacingMm, patchVoxels, channels, regions } = preprocessing;

@@ -23,10 +23,10 @@ import { withAxes } from '../sliding-window/prepare.js';
 import { type Shapes, measureShapes } from './shapes.js';
 import { sidedLabels } from './sides.js';
 
-/** A channel's values within the labels, of which each case gives as many. */
+/** A channel's foreground intensity statistics, from an equal number of labelled voxels of each case. */
 export interface ChannelFingerprint {
   readonly name: string;
-  /** It is named so. A channel that is just called `image` is named CT if every scan holds the value of air. */
+  /** Whether its name starts with the word CT or CTA. `image` is renamed CT if every scan goes below −900. */
   readonly isCt: boolean;
   readonly mean: number;
   readonly deviation: number;
@@ -36,27 +36,27 @@ export interface ChannelFingerprint {
 
 /** A cohort's geometry, intensities and labels. Sizes are along `axes`. */
 export interface Fingerprint {
-  /** Those of the first scan, such as `LPS`. */
+  /** The axis codes of the first scan, such as `LPS`. */
   readonly axes: string;
-  /** Of each case, cropped to the voxels that are not 0. */
+  /** Each case's size in voxels, after cropping to its non-zero voxels. */
   readonly sizes: readonly Vec3[];
   readonly spacingsMm: readonly Vec3[];
-  /** The median share of a scan that this keeps. */
+  /** The median fraction of a scan's voxels that this crop keeps. */
   readonly croppedShare: number;
   readonly channels: readonly ChannelFingerprint[];
-  /** The least, over the labels, of the median ratio of volume to surface. */
+  /** The thinnest label's ratio of volume to surface area, as a median over the cases. */
   readonly thicknessMm: number;
   /** For left-right, front-back and up-down, the labels that keep to one side of the scan or of another label. */
   readonly sided: readonly (readonly string[])[];
-  /** The cases, by their place, that outline anything. */
+  /** The indices of the cases that have any foreground label. */
   readonly outlining: readonly number[];
 }
 
-/** What the cases' values and channels are called. */
+/** The names of a cohort's labels and channels. */
 export interface CohortNames {
-  /** From 0, the background. */
+  /** The name of each label value, from 0, the background. */
   readonly labels: readonly string[];
-  /** A channel called `CT` is normalised alike in all scans. */
+  /** The channels' names. One called `CT` is normalised with the cohort's statistics, not each scan's. */
   readonly channels: readonly string[];
 }
 

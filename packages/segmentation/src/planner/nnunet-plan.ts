@@ -8,7 +8,7 @@ import { type Fingerprint, medianOf } from './fingerprint.js';
 import { type Layout, type Plan, type PlanChoices, mirroring, product, reversed } from './plan-parts.js';
 import { namesSide } from './sides.js';
 
-/** The convolutions' outputs of one patch, at a batch of two. */
+/** nnU-Net's memory budget: the most feature-map values for one patch, at a batch size of two. */
 const mostOutputs = 560e6;
 const shortestSide = 4;
 
@@ -45,7 +45,7 @@ export function channelsOf({ channels, croppedShare }: Fingerprint): SlidingWind
   });
 }
 
-/** Halves the finest axes until they are short, and rounds the patch up to the strides. */
+/** Plans the stages by pooling the finest axes until they are short, and rounds the patch up to fit. */
 export function layOut(spacingMm: Vec3, patch: Vec3, mostStages = Infinity): Layout {
   let [spacing, size, kernel] = [spacingMm, patch, perAxis(() => 1)];
   const [strides, kernels] = [[perAxis(() => 1)], [] as Vec3[]];
@@ -70,7 +70,7 @@ function countOutputs(layout: Layout, classes: number): number {
   let voxels = product(layout.patchVoxels);
   return featuresOf(layout).reduce((sum, features, stage, { length }) => {
     voxels /= product(layout.strides[stage]);
-    // Two convolutions down; and but for the last stage, a transposed one and two more.
+    // Two encoder convolutions; every stage but the last also has a transposed one and two in the decoder.
     return sum + voxels * features * (stage < length - 1 ? 5 : 2);
   }, voxels * classes);
 }

@@ -3,10 +3,10 @@ import type { SlidingWindowConfig } from '../sliding-window/config.js';
 
 export type Plan = Omit<SlidingWindowConfig, 'labels'>;
 
-/** What a plan is made round. */
+/** The fixed choices that a plan must fit. */
 export interface PlanChoices {
   readonly labels: readonly string[];
-  /** The user's own. */
+  /** Set only if the user chose it, as is `patchVoxels`. */
   readonly spacingMm?: Vec3;
   readonly patchVoxels?: Vec3;
   readonly steps?: number;
@@ -26,7 +26,7 @@ export const reversed = ([x, y, z]: Vec3): Vec3 => [z, y, x];
 /** 0 for left-right, 1 for front-back and 2 for up-down. */
 export const directionOf = (letter: string): number => 'RLAPSI'.indexOf(letter) >> 1;
 
-/** Those that training mirrors along, of which 0 is x. */
+/** The axes that training mirrors along; 0 is x. */
 export function mirroredAxes({ training }: SlidingWindowConfig): number[] {
   const { axes = '', probability }: { axes?: string; probability?: number } = {
     ...training.augmentation?.mirror,

@@ -23,17 +23,17 @@ import { type PlanChoices, mirroredAxes } from './plan-parts.js';
 
 /** The options of `planSegmentation`. If `fit` will get `steps` or `epochs`, give them here too: the augmentation suits the length. */
 export interface PlanOptions extends CohortNames, LengthOptions, TaskOptions, MemoryOptions {
-  /** For labels that hold others, as a kidney holds its tumour: all the values of each, by its name. */
+  /** Nested regions, such as a kidney with its tumour: for a label's name, all the values in its region. */
   readonly regions?: Readonly<Record<string, readonly number[]>>;
   /** Default `default`. `nnunet` is nnU-Net's own plan and recipe. */
   readonly preset?: 'default' | 'nnunet';
   /** Sizes the network and the run to this time, by timing a few steps on the active backend. */
   readonly minutes?: number;
-  /** A sliding-window model to fine-tune, whose network and voxels are kept. Give it to `fit` too. */
+  /** A sliding-window model to fine-tune, whose architecture and spacing are kept. Give it to `fit` too. */
   readonly from?: ModelFile;
-  /** Is told the usual plan before any step is timed, so that you can choose a backend for it. */
+  /** Called before any step is timed, with a plan of the default size, so that you can choose a backend. */
   readonly beforeTiming?: (config: SlidingWindowConfig) => Promise<unknown>;
-  /** Makes your changes to a plan. The rest is planned round your spacing and patch, and timed with all of them. */
+  /** Edits the plan. The rest is replanned for your spacing and patch size, and timed with all your edits. */
   readonly change?: (config: SlidingWindowConfig) => SlidingWindowConfig | Promise<SlidingWindowConfig>;
 }
 
@@ -41,14 +41,14 @@ export interface PlanOptions extends CohortNames, LengthOptions, TaskOptions, Me
 export interface SegmentationPlan {
   /** For `fit` with `slidingWindowMethod`. */
   readonly config: SlidingWindowConfig;
-  /** The same before your changes. */
+  /** The config before `change` was applied. */
   readonly planned: SlidingWindowConfig;
   readonly fingerprint: Fingerprint;
 }
 
 type Candidate = Omit<SegmentationPlan, 'fingerprint'> & { readonly size: Size };
 
-/** The rest of the time is validation's. */
+/** The fraction of the time budget for training steps. The rest is for validation. */
 const trainingShare = 0.9;
 /** Checking, hashing and preparing the cases take about this many times as long as measuring them. */
 const preparingFactor = 3;
@@ -78,7 +78,7 @@ async function candidateOf(fingerprint: Fingerprint, size: Size, options: PlanOp
   const given = (key: 'spacingMm' | 'patchVoxels') =>
     asked[key].join() === first.preprocessing[key].join() ? undefined : asked[key];
   const own = plan({ labels, steps, spacingMm: given('spacingMm'), patchVoxels: given('patchVoxels') });
-  // Prediction averages only the mirror images that training is left with.
+  // Test-time mirroring uses only the axes that training still mirrors after the user's changes.
   const trained = mirroredAxes(await change(own));
   const mirrorAxes = own.preprocessing.mirrorAxes?.filter((axis) => trained.includes(axis));
   const planned = { ...own, preprocessing: { ...own.preprocessing, mirrorAxes } };
@@ -118,7 +118,7 @@ export async function planSegmentation(
 
   await options.beforeTiming?.(candidates.slice(0, usualSizes).at(-1)!.config);
 
-  // Any case may lack a label, but the steps need one.
+  // Time the steps on cases with foreground, since `fit` refuses a cohort that has none.
   const few = fingerprint.outlining.slice(0, 2).map((i) => cases[i]);
   async function stepsOf({ config }: Candidate, seconds: number): Promise<number> {
     const timed = { config, from, steps: 1e6, memoryLimitBytes, onStep() {} };

@@ -2,7 +2,7 @@
 import { type LabelMap, type Vec3, perAxis, spacingMm } from '@tomokit/volume';
 import { forEachRun } from '@tomokit/volume/internal';
 
-/** The mean and deviation of a label's voxels, from the scan's middle. */
+/** The mean and standard deviation of a label's voxel positions, relative to the scan's centre. */
 export interface Place {
   readonly centreMm: Vec3;
   readonly spreadMm: Vec3;

@@ -1,4 +1,4 @@
-// Which mirror images would make one label look like another, or like a twin that nobody outlined.
+// Finds the axes along which mirroring would confuse a label with another, or with an unlabelled twin organ.
 import { organKey } from '@tomokit/annotations/internal';
 import { type Vec3, perAxis } from '@tomokit/volume';
 import type { Place, Shapes } from './shapes.js';
@@ -7,7 +7,10 @@ export const namesSide = (name: string): boolean => organKey(name).side !== unde
 
 const middle: Place = { centreMm: [0, 0, 0], spreadMm: [0, 0, 0] };
 
-/** The mean gap along each axis on which `a` lies so many spreads to the same side of `b` in four cases of five; else 0. */
+/**
+ * For each axis, the mean distance between the centres of `a` and `b`. It is 0 unless, in 80% of the pairs,
+ * `a` lies on the same side of `b` by more than `spreads` standard deviations.
+ */
 function keptGapsMm(pairs: readonly (readonly [a: Place, b: Place])[], spreads: number): Vec3 {
   return perAxis((axis) => {
     let [sum, below, above] = [0, 0, 0];
@@ -23,8 +26,8 @@ function keptGapsMm(pairs: readonly (readonly [a: Place, b: Place])[], spreads: 
 }
 
 /**
- * For left-right, front-back and up-down, the labels that keep to one side along it. Of two labels, only the axis on
- * which they lie farthest apart counts: unmirrored, it tells them apart.
+ * For left-right, front-back and up-down, the labels that keep to one side along that axis. For a pair of
+ * labels, only the axis of their widest gap counts: not mirroring it is enough to tell them apart.
  */
 export function sidedLabels(cases: readonly Shapes[], names: readonly string[]): string[][] {
   const sides = names.map((name, label) => {
@@ -35,7 +38,7 @@ export function sidedLabels(cases: readonly Shapes[], names: readonly string[]):
       const gaps = keptGapsMm(pairsWith(other), 0.5);
       return gaps.findIndex((gap) => gap > 0 && gap === Math.max(...gaps));
     });
-    // Wherever else it lies, what keeps clear of the midline may have a twin across it.
+    // A label that stays clear of the midline may have a twin across it, so left-right always counts.
     return namesSide(name) || keptGapsMm(pairsWith(0), 1)[0] > 0 ? [0, ...farthest] : farthest;
   });
   return [0, 1, 2].map((axis) => names.filter((_, label) => sides[label].includes(axis)));

@@ -5,14 +5,14 @@ import { weightShapes } from '@tomokit/networks';
 import { TomokitError } from '@tomokit/volume';
 import { type Settings, channelNames, describeKind, outputNames, settingsOf } from './model.js';
 
-/** A new label starts as the background does, this many logits below it. */
+/** A new label starts this many logits below the background, which it copies (with regions, below 0). */
 const handicap = 3;
 
 /** For each of `names`, its place among the `known` channels, or −1. */
 export const sourceChannels = (known: readonly string[], names: readonly string[]): number[] =>
   names.map((name) => known.findIndex((one) => one.toLowerCase() === name.toLowerCase()));
 
-/** A side that the model lacks starts as its label for both. */
+/** The index of `name` among `known`, or −1. A left or right organ falls back to the label without a side. */
 function sourceLabel(known: readonly string[], name: string): number {
   const [{ organ, side }, keys] = [organKey(name), known.map(organKey)];
   const exact = keys.findIndex((key) => key.organ === organ && key.side === side);

@@ -12,7 +12,7 @@ import { type Settings, channelNames, settingsOf } from './model.js';
 import { cropperFor, gridWithAxes, prepareChannels } from './prepare.js';
 import { labelScores, regionsOf } from './regions.js';
 
-/** How many times coarser than the network's a scan's voxels may be without a finding. */
+/** A scan gets a warning if its spacing is more than this many times the model's. */
 const tolerance = 2.5;
 
 function compareSpacing(grid: Grid, wantedMm: readonly number[]): Finding[] {

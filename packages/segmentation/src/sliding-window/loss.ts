@@ -6,7 +6,7 @@ import { type PartialLabels, diceCrossEntropy, regionDiceCrossEntropy } from '@t
 import type { SlidingWindowConfig } from './config.js';
 import { labelScores, regionsOf } from './regions.js';
 
-/** The outputs that are taught, finest first. As in nnU-Net, the coarsest of several is not. */
+/** The outputs that get a loss, finest first. As in nnU-Net, deep supervision leaves out the coarsest. */
 function taughtOutputs({ description }: Network): string[] {
   const all = Object.keys(description.values)
     .filter((name) => /^logits\d*$/.test(name))
@@ -27,7 +27,7 @@ function coarsen({ data, shape }: PatchBatch['labels'], [, nz, ny, nx]: number[]
   return coarse;
 }
 
-/** The loss of a batch, in which each coarser output weighs half, and a score for each label at full resolution. */
+/** A batch's loss, with each coarser output weighted half as much, and full-resolution label scores. */
 export function lossOf(
   network: Network,
   { images, labels }: Pick<PatchBatch, 'images' | 'labels'>,

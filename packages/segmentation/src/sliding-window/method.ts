@@ -31,7 +31,7 @@ export interface SlidingWindowTypes {
 
 const batchStream = 2;
 
-/** Whatever value a case ignores becomes the one after the last label's. */
+/** Preprocesses and caches a case. Its ignore label is renumbered to one above the last label. */
 async function prepare(
   content: LabelledScan,
   config: SlidingWindowConfig,
@@ -56,7 +56,10 @@ async function prepare(
   };
 }
 
-/** Any network of voxels that `describeArchitecture` or unet3d names, on patches of any channels. */
+/**
+ * The Method for patch-based segmentation with sliding-window inference, for any number of channels. It takes
+ * unet3d, or any network of `describeArchitecture` whose only input is an image.
+ */
 export const slidingWindowMethod: Method<SlidingWindowTypes> = {
   name: 'sliding-window',
   owns: ({ task, preprocessing }) => task === 'segmentation' && !('kind' in preprocessing),

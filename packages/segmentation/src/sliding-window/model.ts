@@ -76,11 +76,11 @@ export function metadataOf({ description, labels, preprocessing }: Settings, car
 export interface SegmentationModelOptions extends SlidingWindowPreprocessing {
   /** The name of each class, from 0, the background. */
   readonly labels: readonly string[];
-  /** For people: its `name`, `description`, `licence` and so on. */
+  /** The model card: its `name`, `description`, `licence` and so on. */
   readonly card?: object;
 }
 
-/** A network that you trained, with all that is needed to run it on a scan. `writeModel` saves it. */
+/** Makes a model of a network that you trained, with all that is needed to run it. `writeModel` saves it. */
 export async function segmentationModel(
   network: Network,
   options: SegmentationModelOptions,

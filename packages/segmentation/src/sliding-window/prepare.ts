@@ -25,14 +25,14 @@ export function withAxes<Voxels extends Volume | LabelMap>(volume: Voxels, axes:
   return withAxesOf(volume, { size: [1, 1, 1], affine });
 }
 
-/** The size and spacing that a grid has once it is so turned. */
+/** The size and spacing that a grid has after `withAxes`. */
 export function gridWithAxes(grid: Grid, axes: string): Grid {
   const { size, affine } = closestRasGrid(grid);
   const along = (values: Vec3) => perAxis((axis) => values['RASLPI'.indexOf(axes[axis]) % 3]);
   return { size: along(size), affine: scalingAffine(along(spacingMm(affine))) };
 }
 
-/** For those who run the network elsewhere. */
+/** Describes the network's input in words, for an exported ONNX file. */
 export function describeInput(preprocessing: SlidingWindowPreprocessing): string {
   const { channels, axes, crop, spacingMm, patchVoxels, regions } = preprocessing;
   return (

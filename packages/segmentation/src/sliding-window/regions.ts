@@ -1,4 +1,4 @@
-// With regions, each label but the background has one logit: for all the labels that it holds.
+// With regions, each foreground label has one sigmoid output, which covers all the labels in its region.
 import * as tf from '@tensorflow/tfjs-core';
 import type { Settings } from './model.js';
 
@@ -17,7 +17,7 @@ export function regionsOf({
 const smallestFirst = (regions: Regions): number[] =>
   [...regions.keys()].sort((a, b) => regions[a].length - regions[b].length || b - a);
 
-/** Scores for all labels, of which only the one that painting would leave is above 0. */
+/** Turns region logits into label scores, whose argmax is the smallest predicted region, or else 0. */
 export function labelScores(logits: tf.Tensor, regions: Regions): tf.Tensor {
   const own = tf.split(logits, regions.length, -1);
   const scores: tf.Tensor[] = [];
