@@ -22,7 +22,7 @@ export interface Subject<Image = Volume, Labels = LabelMap> {
   readonly labels: Labels;
 }
 
-/** The same, in memory or behind readers. */
+/** A `Subject` whose volumes are in memory, or are read on demand through a `VolumeReader`. */
 export type ReadableSubject = Subject<Readable<Volume>, Readable<LabelMap>>;
 
 /** The voxels in reverse order along `axes`, such as `'xz'`. The grid stays, so the anatomy is mirrored. */

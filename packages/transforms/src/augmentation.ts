@@ -6,7 +6,7 @@ import { checkOptions, checkRandom } from '@tomokit/volume/internal';
 import { type IntensityStep, type IntensityStepName, intensityStepNames } from './intensity.js';
 import { type Range, checkRange } from './normalise.js';
 
-/** How often a step is taken. */
+/** The probability of an augmentation step. */
 export interface Chance {
   /** The share of the patches that get it. Default 1. */
   readonly probability?: number;
@@ -21,17 +21,17 @@ export interface RangeOptions extends Chance {
   readonly channelProbability?: number;
 }
 
-/** The steps to take, as plain JSON. One that is missing is not taken. */
+/** The augmentation steps to apply, as plain JSON. A step that is left out is off. */
 export interface AugmentationOptions extends Readonly<Partial<Record<IntensityStepName, RangeOptions>>> {
-  /** By up to so many degrees either way, about each of the patch's axes or about x, y and z. */
+  /** Rotates by up to ±`degrees` about each of the patch's axes: one limit, or one each for x, y and z. */
   readonly rotation?: Chance & { readonly degrees: number | Vec3 };
   /** The factor on the field of view: above 1, the content shrinks. */
   readonly scale?: RangeOptions;
-  /** As in `drawWarp`. */
+  /** Elastic deformation by a cubic spline, with the options of `drawWarp`. */
   readonly spline?: Chance & { readonly displacementMm: number; readonly latticeNodes?: 3 | 5 };
   /** Each of these axes, such as `'xy'`, is mirrored half of the time. */
   readonly mirror?: Chance & { readonly axes: string };
-  /** Ends the scan at a face of the patch. */
+  /** Simulates a cropped field of view, by zeroing up to half of the patch from one face. */
   readonly fieldOfView?: Chance;
 }
 
@@ -46,7 +46,7 @@ export interface Augmentation {
   readonly mirror?: string;
 }
 
-/** nnU-Net's recipe for patches of this size. Thin ones are turned, scaled and coarsened only in their plane. */
+/** nnU-Net's augmentation for this patch size. Thin patches are rotated, scaled and downsampled in plane. */
 export function nnUnetAugmentation(patchVoxels: Vec3): AugmentationOptions {
   checkPoint(patchVoxels, 'patchVoxels');
   const [nx, ny, nz] = patchVoxels;
@@ -121,7 +121,7 @@ function drawAmount(random: Random, name: string, { range, axes = 'xyz' }: Range
   return name === 'scale' || name === 'lowResolution' ? along(() => amount, 1) : amount;
 }
 
-/** Draws what is done to one patch with so many `channels`; `augmentPatch` does it. */
+/** Draws the random parameters for one patch with this many `channels`. `augmentPatch` applies them. */
 export function drawAugmentation(
   random: Random,
   options: AugmentationOptions & { channels: number },

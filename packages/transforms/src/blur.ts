@@ -15,7 +15,7 @@ export async function blurVolume(image: Volume, sigmaVoxels: Vec3): Promise<Volu
   return volumeOn(image, await onBackend(image, (values) => sigmaVoxels.reduce(along, values)));
 }
 
-/** Gives each slice along z this share of both its neighbours. The first and the last stay as they are. */
+/** Simulates thicker slices: each takes `share` from each neighbour along z. The end slices are unchanged. */
 export function thickenSlices(image: Volume, share: number): Volume<Float32Array> {
   checkVolume(image, 'the image');
   const { data, size } = image;

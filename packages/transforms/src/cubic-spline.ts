@@ -5,7 +5,7 @@ import { mix } from '@tomokit/ops3d/kernels';
 import { clamp } from '@tomokit/volume/internal';
 
 const pole = Math.sqrt(3) - 2;
-/** A voxel farther off than this weighs less than a float32 shows. */
+/** Beyond this many voxels, a voxel's weight in the spline is below float32's precision. */
 export const splineReach = 12;
 
 /** A voxel's share in the spline's coefficient that lies `distance` voxels away. */
@@ -24,7 +24,7 @@ export function splineWeight(distance: number): number {
   return weight;
 }
 
-/** Gives each position of an axis the sum of the voxels within the spline's reach, by their `weightAt` a distance. */
+/** Resamples an axis at `positions`, weighting the voxels within `splineReach` by `weightAt(distance)`. */
 export function weighAxis(
   x: tf.Tensor,
   positions: Float64Array,

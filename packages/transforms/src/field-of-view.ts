@@ -1,14 +1,14 @@
 import { type LabelMap, type Random, type Vec3, type Volume, drawIndex } from '@tomokit/volume';
 import { checkRandom, checkVolume } from '@tomokit/volume/internal';
 
-/** Where a patch's field of view is made to end. */
+/** A simulated crop of a patch's field of view along one axis; 0 is x. */
 export interface FieldOfView {
   readonly axis: number;
   /** The slices that are lost at the axis's start and at its end. */
   readonly lost: readonly [start: number, end: number];
 }
 
-/** Up to half of a patch of `size` is lost at one face, mostly the top or the bottom. */
+/** Draws a field of view that loses up to half of a patch of `size` at one face, most often along z. */
 export function drawFieldOfView(random: Random, size: Vec3): FieldOfView {
   checkRandom(random);
   const axis = random() < 0.7 ? 2 : drawIndex(random, 2);

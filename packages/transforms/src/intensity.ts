@@ -44,9 +44,9 @@ export type IntensityStepName = (typeof intensityStepNames)[number];
 /** One drawn change to one channel. Plain JSON. */
 export interface IntensityStep {
   readonly name: IntensityStepName;
-  /** For `blur` and `lowResolution`, one for each of x, y and z will do too. */
+  /** The step's strength. `blur` and `lowResolution` also take one each for x, y and z. */
   readonly amount: number | Vec3;
-  /** Of the steps that draw more, such as noise. Default 0. */
+  /** Seeds the steps that draw random numbers of their own, such as noise. Default 0. */
   readonly seed?: number;
 }
 
@@ -61,7 +61,7 @@ const power: Formula = ({ constant, sub, mul, max, exp, log }, x, origin, scale,
   exp(mul(exponent, log(max(mul(sub(x, origin), scale), constant(1e-30))))),
 ];
 
-/** Bends the range from its dark end, or with a `sign` of −1 from its bright one, and keeps the mean and deviation. */
+/** Gamma correction, of the inverted image if `sign` is −1. The mean and standard deviation are kept. */
 async function applyGamma(image: Volume, exponent: number, sign: 1 | -1): Promise<Float32Array> {
   const { min, max, mean, deviation } = measure(image.data);
   if (min === max) return new Float32Array(image.data);
@@ -107,7 +107,7 @@ const steps: Record<
   biasField(image, { amount, random }) {
     const field = drawSmoothField(random, image.size, Math.max(...image.size) / 2);
     const [darkest] = valueRange(image.data);
-    // About the darkest value, since a normalised scan's 0 is not the absence of signal.
+    // Scale relative to the darkest value, since 0 in a normalised scan does not mean no signal.
     return onBackend(image, (x) =>
       tf.add(
         tf.mul(tf.sub(x, darkest), tf.exp(tf.mul(smoothFieldTensor(field, image.size), amount))),

@@ -13,7 +13,7 @@ import type { Range } from './normalise.js';
 
 /** A soft-edged ellipsoid. Lengths are in voxels. */
 export interface Lesion {
-  /** The index of its centre. It stays within that voxel's label. */
+  /** The flat index of its centre voxel. Only voxels with the same label as that one are changed. */
   readonly voxel: number;
   readonly radius: number;
   readonly radii: Vec3;
@@ -21,7 +21,7 @@ export interface Lesion {
   readonly change: number;
 }
 
-/** A lesion round a voxel, with its radius and its change from these ranges. */
+/** Draws a lesion centred on a voxel, with its radius and intensity change from these ranges. */
 export function drawLesion(
   random: Random,
   voxel: number,
@@ -38,7 +38,10 @@ export function drawLesion(
 export interface LesionOptions {
   /** Darker voxels, such as fat and air, are left alone. Default: none are. */
   readonly floor?: number;
-  /** The change fades in over this much above the floor, and takes no voxel below half of it. Default 1. */
+  /**
+   * The change fades in over this much above `floor`. No voxel is changed to below `floor` + `fade`/2.
+   * Default 1.
+   */
   readonly fade?: number;
 }
 

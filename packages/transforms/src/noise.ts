@@ -13,7 +13,7 @@ import {
 } from '@tomokit/volume';
 import { checkVolume } from '@tomokit/volume/internal';
 
-/** Gaussian noise. A few thousand draws, picked at random for each voxel, stand for all. */
+/** Gaussian noise, as a table of 2048 draws from which each voxel picks one at random. */
 export interface Noise {
   readonly draws: Float32Array;
   readonly seed: number;
@@ -52,7 +52,7 @@ export interface SmoothField {
   readonly knots: Float32Array;
   readonly counts: Vec3;
   readonly period: number;
-  /** Of the first voxel from the first knot, in periods. */
+  /** The first voxel's offset from the first knot, in periods. */
   readonly offset: Vec3;
 }
 

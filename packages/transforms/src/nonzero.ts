@@ -18,20 +18,20 @@ export function nonzeroBox(channels: readonly (Volume | LabelMap)[]): Box | unde
   return x1 < 0 ? undefined : { start: [x0, y0, z0], size: [x1 + 1 - x0, y1 + 1 - y0, z1 + 1 - z0] };
 }
 
-/** As `cropVolume`, but the whole volume is not copied. */
+/** As `cropVolume`, but a box of the volume's own size gives the volume itself, with no copy. */
 export const cropTo = <Voxels extends Volume | LabelMap>(volume: Voxels, box: Box): Voxels =>
   box.size.every((side, axis) => side === volume.size[axis])
     ? volume
     : cropVolume(volume, { ...box, fill: 0 });
 
-/** Undoes `cropTo` a box from `start` of a volume of `size`, with zeros round it. */
+/** Undoes `cropTo`: puts the volume back at `start` in a volume of `size`, with zeros round it. */
 export const uncrop = <Voxels extends Volume | LabelMap>(
   volume: Voxels,
   start: Box['start'],
   size: Box['size'],
 ): Voxels => cropTo(volume, { start: perAxis((axis) => 0 - start[axis]), size });
 
-/** Where some channel is not 0, and the holes therein: the zeros that no path through faces joins to the outside. */
+/** The mask of voxels that are not 0 in some channel, with its holes filled (6-connectivity). */
 export function nonzeroMask(channels: readonly Volume[]): LabelMap<Uint8Array> {
   const [nx, ny, nz] = channels[0].size;
   const [outside, inside, undecided] = [0, 1, 2];

@@ -23,7 +23,7 @@ export interface Normalisation {
   readonly percentiles?: Range;
   /** For `z-score`. Default: the scan's own, after clipping. */
   readonly mean?: number;
-  /** Likewise. It is the population's deviation, and counts as at least 10⁻⁸. */
+  /** For `z-score`: the standard deviation, at least 10⁻⁸. Default: the scan's own (÷ n), after clipping. */
   readonly deviation?: number;
   /** For `rescale`: the values that become `to`. Default: the clipping range, or else the scan's. */
   readonly from?: Range;
@@ -41,7 +41,7 @@ export interface MaskOptions {
 export interface IntensityStatistics {
   readonly count: number;
   readonly mean: number;
-  /** The population's. */
+  /** The population standard deviation. */
   readonly deviation: number;
   readonly min: number;
   readonly max: number;
@@ -66,7 +66,7 @@ function valuesIn(volume: Volume, options: MaskOptions): VoxelArray {
   return values.subarray(0, count);
 }
 
-/** Adds to the sum and the squares about `origin`, and widens the range. Apart, so that it works in registers. */
+/** Updates the sums about `origin`, and the range. It is a function of its own to work in registers. */
 function accumulate(
   chunk: Float64Array,
   totals: Float64Array,
@@ -88,7 +88,7 @@ function accumulate(
   totals.set([totals[0] + sum, totals[1] + squares, min, max]);
 }
 
-/** Of the values, each clipped to a range. Sums are taken about the first, so a large mean costs no precision. */
+/** Statistics of the clipped values. Sums are relative to the first, so a large mean costs no precision. */
 export function measure(values: VoxelArray, [low, high]: Range = [-Infinity, Infinity]): IntensityStatistics {
   const origin = clamp(values[0], low, high);
   const totals = Float64Array.of(0, 0, origin, origin);

@@ -1,7 +1,7 @@
 import type { Vec3 } from '@tomokit/volume';
 import type { Order } from './target.js';
 
-/** The order of interpolation along each axis. One that is much coarser than both others has its own. */
+/** The interpolation order of each axis. As in nnU-Net, a single coarsest axis may get `coarseOrder`. */
 export function ordersFor(
   {
     order,

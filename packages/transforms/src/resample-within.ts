@@ -2,7 +2,7 @@ import { type Grid, type LabelMap, type Volume, TomokitError, volumeOn } from '@
 import { checkGrid, checkLabelMap, checkVolume, lerp } from '@tomokit/volume/internal';
 import { type Neighbours, axisPositions, neighboursOf } from './target.js';
 
-/** For each axis, the voxels of `from` that linear interpolation reads for those of `to`. The grids share their axes. */
+/** For each axis, the voxels and weights that interpolate `from` linearly onto `to`. They must share axes. */
 export function axisNeighbours(from: Grid, to: Grid): Neighbours[] {
   for (const grid of [from, to]) checkGrid(grid, 'each grid');
   const positions = axisPositions(from, to);
@@ -10,7 +10,10 @@ export function axisNeighbours(from: Grid, to: Grid): Neighbours[] {
   return positions.map((places, axis) => neighboursOf(places, from.size[axis]));
 }
 
-/** Interpolates linearly at the voxels where a mask is 1, on a grid with the same axes. The others are 0, and cost nothing. */
+/**
+ * Resamples a volume linearly onto a mask's grid, only where the mask is 1; the other voxels are 0. The two
+ * grids must have the same axes.
+ */
 export function resampleWithin(
   volume: Volume<Float32Array>,
   mask: LabelMap<Uint8Array>,

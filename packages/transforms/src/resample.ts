@@ -33,8 +33,8 @@ export interface ResampleOptions extends ResampleTarget, TaskOptions {
   /** For all axes, or for x, y and z. Default 1. */
   readonly order?: Order | readonly [Order, Order, Order];
   /**
-   * Keeps order 3 within the volume's range. If one axis has order 0, each slice across it keeps its own range,
-   * as in nnU-Net. Default true.
+   * Clips the overshoot of order 3 to the volume's range. If one axis has order 0, each slice across that
+   * axis is clipped to its own range, as in nnU-Net. Default true.
    */
   readonly clip?: boolean;
   /** The value of a `grid`'s voxels that lie beyond the volume. Default `edge`: that of the nearest face. */
@@ -178,7 +178,7 @@ export async function* resampleSlabs(
   await reportProgress(options, { stage: 'resampling', done: nz, total: nz });
 }
 
-/** A volume at another spacing or size, or on another grid. There is no smoothing before it shrinks. */
+/** Resamples a volume to another spacing or size, or onto another grid. There is no anti-aliasing. */
 export async function resampleVolume(
   volume: Volume,
   options: ResampleOptions,

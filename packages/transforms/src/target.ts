@@ -26,9 +26,9 @@ export type Alignment = 'centres' | 'corners';
 
 /** Where the new voxels are. Give one of `spacingMm`, `size` and `grid`. */
 export interface ResampleTarget {
-  /** The same box, with the whole number of voxels that is nearest to this spacing. */
+  /** Keeps the field of view, with the whole number of voxels that comes nearest to this spacing. */
   readonly spacingMm?: number | Vec3;
-  /** The same box, with this many voxels. */
+  /** Keeps the field of view, with this many voxels. */
   readonly size?: Vec3;
   /** Any grid, matched in world space. */
   readonly grid?: Grid;
@@ -116,7 +116,7 @@ export function axisPositions(from: Grid, to: Grid): Float64Array[] | undefined 
   );
 }
 
-/** As `axisPositions`, for a target, and whole along the axes of order 0. */
+/** As `axisPositions`, for a `ResampleTarget`. Along an axis of order 0, positions are rounded to voxels. */
 export function targetPositions(
   from: Grid,
   to: Grid,

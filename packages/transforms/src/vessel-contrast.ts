@@ -1,17 +1,17 @@
-// An angiogram from 0 to 1, as another scanner might show it. It takes one pass, so its parts are not separate steps.
+// Intensity augmentation for an angiogram scaled to 0–1. Its parts are fused into one pass, so are not steps.
 import * as tf from '@tensorflow/tfjs-core';
 import { filterAxis } from '@tomokit/ops3d';
 import { type Stencil, evaluateStencil } from '@tomokit/ops3d/kernels';
 import { type Random, type Vec3, drawIndex, drawUniform, perAxis, voxelCount } from '@tomokit/volume';
 import { type SmoothField, drawSmoothField, drawUniformNoise, smoothFieldTensor } from './noise.js';
 
-/** The most that `drawVesselContrast` changes. The first three act on what is brighter than tissue. */
+/** The limits of `drawVesselContrast`. The first three act on the vessel signal: intensity above tissue. */
 export interface VesselContrastOptions {
-  /** The logarithm of the factor on it. */
+  /** The logarithm of the factor on the vessel signal. */
   readonly contrast: number;
-  /** The logarithm of its exponent. */
+  /** The logarithm of the exponent on the vessel signal. */
   readonly gamma: number;
-  /** The logarithm of a smooth factor on it, as from uneven flow. */
+  /** The logarithm of a smoothly varying factor on the vessel signal, as from uneven flow. */
   readonly biasField: number;
   /** Added to every voxel. */
   readonly offset: number;
@@ -23,7 +23,7 @@ export interface VesselContrastOptions {
   readonly blur: number;
 }
 
-/** One draw of each change. */
+/** The intensity changes that `drawVesselContrast` drew for one patch. */
 export interface VesselContrast extends Omit<VesselContrastOptions, 'blur'> {
   /** Along z, y and x, as a tensor's axes. */
   readonly blur: Vec3;
@@ -35,7 +35,7 @@ export interface VesselContrast extends Omit<VesselContrastOptions, 'blur'> {
   };
 }
 
-/** For a patch of `size`; `applyVesselContrast` applies it. */
+/** Draws intensity changes for an angiogram patch of `size`. `applyVesselContrast` applies them. */
 export function drawVesselContrast(
   random: Random,
   size: Vec3,
@@ -73,7 +73,7 @@ const changeValues: Stencil = (
   return [gate(min(relu(add(changed, disturbance)), constant(1)), math.abs(value))];
 };
 
-/** Changes a patch of [z, y, x, 1], from 0 to 1, whose tissue lies at `tissueLevel`. You dispose the result. */
+/** Augments a [z, y, x, 1] patch scaled to 0–1, whose tissue is at `tissueLevel`. You dispose the result. */
 export function applyVesselContrast(
   patch: tf.Tensor4D,
   { contrast, gamma, offset, biasField, smoothNoise, noise, blur, fields }: VesselContrast,
