@@ -9,7 +9,7 @@ const windows = {
   gaussian: (at: number, side: number) => Math.exp(-0.5 * ((at - (side >> 1)) / (side / 8)) ** 2),
 };
 
-/** For each axis, the share that the tile from `start` has in a voxel. The shares sum to 1, so nothing is divided. */
+/** For each axis, the weight in a voxel of the tile at `start`. Weights sum to 1, so nothing is divided. */
 function sharesOf(size: Vec3, options: TileOptions): ((start: number, voxel: number) => number)[] {
   const { blend, sides } = tilingOf(options);
   return planSpans(size, options).map((spans, axis) => {
@@ -25,7 +25,7 @@ function sharesOf(size: Vec3, options: TileOptions): ((start: number, voxel: num
 /** About how many voxels a slab has at most. */
 const SLAB_VOXELS = 2 ** 20;
 
-/** A box of the volume that every tile holds whole or not at all. */
+/** A box of the volume that lies wholly inside or wholly outside each tile's kept box. */
 interface Cell {
   readonly box: Box;
   /** How many results are still to be added. */
@@ -33,7 +33,7 @@ interface Cell {
   sum?: tf.Tensor;
 }
 
-/** Sums tiles' results cell by cell, and gives up each cell with its last tile. So it holds only the overlaps. */
+/** Sums tiles' results cell by cell, and releases a cell after its last tile, so only overlaps are held. */
 export class Blender {
   /** Along each axis, where the cells start, and then the volume's end. */
   readonly cuts: number[][];

@@ -1,4 +1,4 @@
-// Each order gives voxels of an intensity band, and skips those that are excluded by the time it reaches them.
+// Generators of candidate centres: voxels in an intensity band, skipping any that are excluded by then.
 import { type Random, type Volume, drawIndex } from '@tomokit/volume';
 import { countingSort, shuffle } from '@tomokit/volume/internal';
 import type { Exclusion } from './exclusion.js';
@@ -40,7 +40,7 @@ function* thoseLeft(voxels: Int32Array, excluded: Exclusion): Generator<number> 
   for (let i = nextFrom(0); i < voxels.length; i = nextFrom(i + 1)) yield voxels[i];
 }
 
-/** Of equals, the first in memory. The band lies above 0, where a float's bits sort as its value does. */
+/** Ties go in memory order. The band must lie above 0, where a float's bits sort as its value does. */
 export function* brightestFirst(scan: Volume, band: Band, excluded: Exclusion): Generator<number> {
   const listed = listBand(scan, band);
   const values = new Float32Array(listed.length);
@@ -55,7 +55,7 @@ export function* brightestFirst(scan: Volume, band: Band, excluded: Exclusion): 
   yield* thoseLeft(order, excluded);
 }
 
-/** Each voxel that is left is as likely. Guessing is quicker than listing them, until few are left. */
+/** Draws uniformly from the voxels left. Rejection sampling is faster than listing them, until few remain. */
 export function* atRandom(scan: Volume, band: Band, excluded: Exclusion, random: Random): Generator<number> {
   const { data } = scan;
   for (let misses = 0; misses < data.length / 100; misses++) {

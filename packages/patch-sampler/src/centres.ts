@@ -5,7 +5,7 @@ import { atRandom, brightestFirst } from './candidates.js';
 import { checkPoints } from './checks.js';
 import { Exclusion } from './exclusion.js';
 
-/** The defaults are those of Assis et al. Percentiles are over the voxels above 0. */
+/** The options of `selectCentres`, with Assis et al.'s defaults. Percentiles are of the voxels above 0. */
 export interface CentreOptions {
   /** At most this many centres on vessels. Default 100. */
   readonly vesselCount?: number;
@@ -19,7 +19,7 @@ export interface CentreOptions {
   readonly avoidMm?: number;
   /** Vessels are above this percentile. Default 95. */
   readonly vesselPercentile?: number;
-  /** Parenchyma is above the first and up to the second. Default 20 and 80. */
+  /** Parenchyma lies above the first of these percentiles, and up to the second. Default 20 and 80. */
   readonly parenchymaPercentiles?: readonly [number, number];
 }
 

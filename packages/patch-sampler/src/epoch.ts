@@ -17,7 +17,7 @@ export interface PatchDraw {
   readonly positive: boolean;
 }
 
-/** Every negative centre once and every positive one `positiveCopies` times (default 50), shuffled. */
+/** Draws a shuffled epoch: each negative centre once, each positive `positiveCopies` times (default 50). */
 export function drawEpoch(
   cases: readonly CaseCentres[],
   random: Random,

@@ -11,10 +11,10 @@ export interface HardNegativeOptions {
   readonly minProbability?: number;
 }
 
-/** Each place's cell, draw and weight. It survives JSON. */
+/** The saved state of `HardNegatives`: each place's cell, patch and weight, as plain JSON. */
 export type HardNegativeState = [cell: string, place: { draw: PatchDraw; weight: number }][];
 
-/** The places where a model in training has wrongly seen something, so that they can be shown again. */
+/** Hard-negative mining: remembers where a model in training gave false positives, to sample there again. */
 export class HardNegatives {
   #places = new Map<string, { draw: PatchDraw; weight: number }>();
   readonly #cellMm: number;
@@ -39,7 +39,7 @@ export class HardNegatives {
     return structuredClone([...this.#places]);
   }
 
-  /** Takes up the places that `getState` gave. */
+  /** Restores the places that `getState` gave. */
   setState(state: HardNegativeState): void {
     checkList(state, 'the state');
     this.#places = new Map(structuredClone(state));
@@ -56,8 +56,8 @@ export class HardNegatives {
   }
 
   /**
-   * A place, as likely as its probability was high, or `undefined` if there is none.
-   * Each draw halves its weight, so a place fades unless the mistake is recorded again.
+   * Draws a place in proportion to its weight, at first its recorded probability; `undefined` if there is
+   * none. Each draw halves the weight, so a place fades unless the mistake is recorded again.
    */
   draw(random: Random): PatchDraw | undefined {
     checkRandom(random);

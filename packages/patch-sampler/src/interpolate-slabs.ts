@@ -6,7 +6,7 @@ import type { Slab } from './predict-slabs.js';
 
 /** The options of `interpolateSlabs`. */
 export interface InterpolateSlabsOptions {
-  /** A linear map of each voxel's channels, such as a network's last layer. It runs before x and y are read. */
+  /** A linear map of each voxel's channels, such as a last layer. It runs before x and y are resampled. */
   readonly finish?: (values: tf.Tensor4D) => tf.Tensor4D;
 }
 
@@ -19,8 +19,8 @@ const readAxis = (values: tf.Tensor4D, positions: Float64Array, axis: number): t
     : interpolateAxis(values, positions, { axis });
 
 /**
- * Resamples the slabs of a volume of `size` linearly, a few slices at a time. `positions` are the indices to read
- * along x, y and z, and those along z must not fall. Edges are repeated.
+ * Resamples the slabs of a volume of `size` linearly, a few slices at a time. `positions` are the indices to
+ * read along x, y and z, and those along z must not decrease. Edges are repeated.
  */
 export function interpolateSlabs(
   slabs: AsyncIterable<Slab>,

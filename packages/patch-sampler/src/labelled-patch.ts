@@ -35,7 +35,7 @@ export interface PatchSource {
   readonly aneurysms: readonly SphereToCarry[];
 }
 
-/** A training pair. The label is not warped: each sphere is carried into the patch and drawn there. */
+/** Reads a warped patch and its label. The label is not resampled: each sphere is moved and then drawn. */
 export function readLabelledPatch(source: PatchSource, options: LabelledPatchOptions): LabelledPatch {
   if (!source?.scan) throw wrongArgument(source, 'the case', '{ scan, aneurysms }');
   checkList(source.aneurysms, 'aneurysms');

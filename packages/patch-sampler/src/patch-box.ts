@@ -27,15 +27,15 @@ import {
 /** Lists of voxels, by their index in the data. A draw picks a list, and then one of its voxels. */
 export type PatchCentres = readonly Int32Array[];
 
-/** `count` rising places from 0 to `total`, one at random in each equal part, so that no row or slice is favoured. */
+/** Stratified sampling: `count` rising positions from 0 to `total`, one at random in each equal part. */
 function spreadOver(total: number, count: number): Float64Array {
   const random = createRandom(count);
   return new Float64Array(count).map((_, i) => ((i + random()) * total) / count);
 }
 
 /**
- * A list for each label that is present, but for 0 and `ignore`, so that a small one is drawn as often as a large one.
- * Each holds up to `count` of its voxels (default 10,000).
+ * Lists patch centres for each label present, except 0 and `ignore`, so that a small structure is drawn as
+ * often as a large one. Each list holds up to `count` voxels (default 10,000).
  */
 export function centresByLabel(
   labels: LabelMap,
@@ -67,7 +67,7 @@ export function centresByLabel(
   return [...lists.values()].map(({ voxels }) => voxels);
 }
 
-/** One list of `count` voxels (default 65,536), in which each appears in proportion to its weight. */
+/** Lists `count` patch centres (default 65,536), in which each voxel appears in proportion to its weight. */
 export function centresByWeight(weights: Volume | LabelMap, options: { count?: number } = {}): PatchCentres {
   checkVolume(weights, 'the weights');
   checkOptions(options, '{ count: 65536 }');
@@ -88,7 +88,7 @@ export function centresByWeight(weights: Volume | LabelMap, options: { count?: n
   return [voxels.subarray(0, found)];
 }
 
-/** The box of `size` that is nearest to `start` and holds the most of the grid. A shorter scan lies in its middle. */
+/** Moves a box to the nearest place inside the grid. Along an axis where it is too long, it is centred. */
 export function placePatchBox(grid: Grid, box: Box): Box {
   checkGrid(grid, 'the grid');
   const start = perAxis((axis) => {
@@ -98,7 +98,7 @@ export function placePatchBox(grid: Grid, box: Box): Box {
   return { start, size: box.size };
 }
 
-/** A box of `size` within the grid: round one of the `centres`, or anywhere if there are none. */
+/** Draws a box of `size` within the grid: round one of the `centres`, or anywhere if there are none. */
 export function drawPatchBox(
   random: Random,
   grid: Grid,

@@ -41,7 +41,7 @@ function checkFinite([first]: Float32Array): void {
   if (Number.isNaN(first)) throw new TomokitError('bad-input', "the model's output is not finite");
 }
 
-/** As `predictTiled`, but gives the number of each voxel's largest channel, and never holds all classes of the scan. */
+/** As `predictTiled`, but gives the argmax as a label map, and never holds the whole scan's class scores. */
 export async function predictLabels(
   input: TileInput,
   predict: TilePredictor,

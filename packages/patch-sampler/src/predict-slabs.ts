@@ -31,7 +31,7 @@ async function* slabsOf({ grid, blender, steps }: Sliding): AsyncGenerator<Slab,
     const cell = cells.get(start.join());
     cells.delete(start.join());
     if (!cell) return tf.zeros([nz, ny, nx, channels]);
-    // The copy belongs to the scope that takes it.
+    // The clone belongs to the caller's `tf.tidy`, which frees it.
     const taken = tf.clone(cell);
     cell.dispose();
     return taken;
@@ -46,7 +46,7 @@ async function* slabsOf({ grid, blender, steps }: Sliding): AsyncGenerator<Slab,
     for await (const { pieces, doneBelow } of steps) {
       for (const { box, from } of pieces) cells.set(box.start.join(), tf.squeeze(from, [0]));
       channels = pieces[0]?.from.shape[4] ?? channels;
-      // Skipped slices wait for the first result, which tells their channels.
+      // Skipped slices are zeros, but must wait for the first result to know the number of channels.
       const canTell = z > 0 || cells.size > 0 || doneBelow === grid.size[2];
       for (; canTell && zs[z + 1] <= doneBelow; z++) {
         values = tf.tidy(() =>

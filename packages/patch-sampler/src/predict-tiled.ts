@@ -58,8 +58,9 @@ export async function stitch<Data extends Voxels>(
 }
 
 /**
- * Runs a model over a whole volume, tile by tile, and stitches or blends the results. Beyond the volume it sees 0.
- * It gives an array with a volume for each of the model's channels, but for one volume and one channel just that volume.
+ * Sliding-window inference: runs a model over a zero-padded volume tile by tile, and stitches or blends the
+ * results. It gives an array with a volume for each output channel; or, if the input is a single volume and
+ * the output has one channel, just that volume.
  */
 export function predictTiled(
   volume: Volume,

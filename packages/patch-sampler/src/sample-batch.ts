@@ -23,7 +23,7 @@ export interface BatchOptions {
   readonly patchVoxels: Vec3;
   /** Default 2. */
   readonly batchSize?: number;
-  /** The share of the patches that lie round one of the centres; the rest lie anywhere. Default ⅓. */
+  /** Foreground oversampling: the fraction of patches placed round one of the centres. Default ⅓. */
   readonly foregroundShare?: number;
   /** Default: none. */
   readonly augmentation?: AugmentationOptions;
@@ -37,7 +37,7 @@ export interface SampledPatch extends Subject<Volume<Float32Array>> {
   readonly augmentation: Augmentation;
 }
 
-/** Plain data, ready for `tf.tensor(data, shape)`. */
+/** A batch of training patches, as plain data for `tf.tensor(data, shape)`. */
 export interface PatchBatch {
   /** [batch, z, y, x, channels] */
   readonly images: { readonly data: Float32Array; readonly shape: [number, number, number, number, number] };
@@ -78,8 +78,8 @@ function stack(patches: readonly SampledPatch[], [nx, ny, nz]: Vec3): PatchBatch
 }
 
 /**
- * Draws, reads and augments a batch of patches, each from a subject drawn at random. The generator alone decides
- * it, so with `createRandom(seed, step)` a step has its batch whatever came before.
+ * Draws, reads and augments a batch of patches, each from a subject drawn at random. All randomness comes
+ * from `random`, so with `createRandom(seed, step)` a step's batch does not depend on earlier steps.
  */
 export async function sampleBatch(
   subjects: readonly SampledSubject[],

@@ -17,9 +17,9 @@ import { type Box, type Tile, type TileOptions, planTiles, tilingOf } from './ti
 
 /** The options of `predictTiled`, `predictLabels` and `predictSlabs`. */
 export interface PredictTiledOptions extends TileOptions, TaskOptions {
-  /** Averages the results of mirroring each tile along every subset of these axes. 0 is x. */
+  /** Test-time mirroring: averages the results over flips along every subset of these axes. 0 is x. */
   readonly mirrorAxes?: readonly number[];
-  /** Tiles that keep no non-zero voxel of this mask are skipped, and give 0. */
+  /** A tile is skipped, and gives 0, if this mask is 0 throughout its `kept` box. */
   readonly mask?: LabelMap;
   /** Runs only these of the tiles that `planTiles` gives. The others give 0. */
   readonly tiles?: readonly Tile[];
@@ -92,7 +92,7 @@ function finished(box: Box, sum: tf.Tensor, finish?: PredictTiledOptions['finish
 export interface Sliding {
   readonly grid: Grid;
   readonly blender?: Blender;
-  /** After each batch: the pieces that it finished, which last until the next, and the slice below which all is done. */
+  /** Yields each batch's finished pieces, valid until the next, and the slice below which all is done. */
   readonly steps: AsyncGenerator<{ pieces: Piece[]; doneBelow: number }, void>;
 }
 

@@ -7,12 +7,12 @@ import { checkVolume } from '@tomokit/volume/internal';
 import type { Box } from './tiles.js';
 
 /**
- * From tiles of [count, z, y, x, in] to [count, z, y, x, out], for the whole tiles or for their kept centres alone.
- * It runs inside `tf.tidy`, unless it is async: then its other tensors are its own to dispose.
+ * A model that maps tiles of [count, z, y, x, in] to [count, z, y, x, out], for whole tiles or only their
+ * kept centres. It runs inside `tf.tidy`; if it is async, it must dispose its own intermediate tensors.
  */
 export type TilePredictor = (tiles: tf.Tensor5D) => tf.Tensor | Promise<tf.Tensor>;
 
-/** The grid of a model's output, for a model whose input lies on another. */
+/** A custom source of tiles: the grid of the model's output, and a function that reads each tile's input. */
 export interface TileSource extends Grid {
   /** The model's input for a box of this grid, as [1, z, y, x, in]. It is disposed for you. */
   readonly read: (box: Box) => tf.Tensor5D | Promise<tf.Tensor5D>;
@@ -90,7 +90,7 @@ export async function runModel(
       const result = predict(seen);
       if (!(result instanceof Promise)) return shaped(result, tiles.shape[0], sizes);
       late = result;
-      // What it has made so far is still in use.
+      // An async model is still using the tensors that it has made so far, so `tf.tidy` must keep them.
       return [...tf.engine().state.activeScope.track];
     });
     if (!late) return output as tf.Tensor5D;

@@ -27,7 +27,7 @@ export interface Box {
   readonly size: Vec3;
 }
 
-/** One run of a model. */
+/** One position of the sliding window. */
 export interface Tile {
   /** What the model sees. It may reach beyond the volume. */
   readonly input: Box;
