@@ -84,8 +84,8 @@ function diametersOf(sphere: SphereToCarry): WorldPoint[][] {
 }
 
 /**
- * The perfect sphere on the carried neck and dome. A sphere without them gets the mean over its three
- * diameters along the world's axes.
+ * Maps a sphere into the warped patch: its new diameter runs from the mapped neck to the mapped dome. A
+ * sphere without those gets the mean over its three diameters along the world's axes.
  */
 export function carrySphere(sphere: SphereToCarry, patch: Patch | Grid, warp: Warp): Sphere {
   const diameters = diametersOf(sphere).map((ends) => ends.map((end) => carryPoint(end, patch, warp)));

@@ -12,7 +12,7 @@ const stepCoefficients = Float64Array.from({ length: 2 * reach + 4 }, (_, i) =>
   stepCoefficient(i - reach - 1),
 );
 
-/** The interpolating cubic spline of that sequence. */
+/** The interpolating cubic spline of the step sequence that `stepCoefficient` describes. */
 function step(coordinate: number): number {
   const position = Math.min(Math.max(coordinate, -reach), reach) + reach;
   const at = Math.floor(position);

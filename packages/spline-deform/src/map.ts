@@ -73,7 +73,7 @@ export function unwarp(point: Vec3, frame: Frame, warp: Warp): Vec3 {
   return [frame.centre[0] + offset[0], frame.centre[1] + offset[1], frame.centre[2] + offset[2]];
 }
 
-/** The points of the scan that some points of the warped patch show. */
+/** Maps points of the warped patch to the points of the scan that they show, both in world mm. */
 export function sourcePoints(points: readonly WorldPoint[], patch: Patch | Grid, warp: Warp): WorldPoint[] {
   checkList(points, 'the points');
   for (const point of points) checkPoint(point, 'the point');
@@ -83,6 +83,6 @@ export function sourcePoints(points: readonly WorldPoint[], patch: Patch | Grid,
   return points.map((point) => applyAffine(frame.toWorld, unwarp(applyAffine(toFrame, point), frame, warp)));
 }
 
-/** The same for one point. */
+/** Maps one point of the warped patch to the point of the scan that it shows, both in world mm. */
 export const sourcePoint = (point: WorldPoint, patch: Patch | Grid, warp: Warp): WorldPoint =>
   sourcePoints([point], patch, warp)[0];

@@ -19,7 +19,7 @@ export interface Patch {
   readonly voxelMm: number;
 }
 
-/** A patch in millimetres along its own axes, which are those that a warp speaks of. */
+/** A patch's own coordinates, in mm along its axes. A warp is defined in these coordinates. */
 export interface Frame extends Grid {
   readonly centre: Vec3;
   readonly extentMm: Vec3;
@@ -54,7 +54,7 @@ export function frameOf(patch: Patch | Grid): Frame {
   return frameAround(centre, [sideVoxels, sideVoxels, sideVoxels], [voxelMm, voxelMm, voxelMm]);
 }
 
-/** Where a patch's voxels are. Carried points and spheres are in the same space. */
+/** The grid of a patch's voxels, in the same world space as the results of `carryPoint` and `carrySphere`. */
 export function patchGrid(patch: Patch | Grid): Grid {
   const { size, affine, toWorld } = frameOf(patch);
   return { size, affine: multiplyAffines(toWorld, affine) };

@@ -7,9 +7,9 @@ import { unwarp } from './map.js';
 import type { Frame } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
-/** Where a cubic lattice over the patch reads. One knot lies beyond each face. */
+/** The scan positions that a coarse cubic lattice over the patch maps to. One knot lies beyond each face. */
 export interface Knots {
-  /** Along each axis. */
+  /** The number of knots along each axis. */
   readonly count: number;
   /** The x, y and z of each knot. */
   readonly positions: Float64Array;

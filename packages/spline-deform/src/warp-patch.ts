@@ -19,7 +19,7 @@ import { type Warp, checkWarp, identityWarp } from './warp.js';
  * Beyond them it is 0. Only the voxels round the patch go to the backend. You dispose the result, which is [z, y, x, 1].
  */
 export function warpPatch(scan: Readable, patch: Patch | Grid, warp?: Warp): tf.Tensor4D;
-/** The same for several channels and label maps on one grid, which share the work. */
+/** Reads the same warped patch from several channels and label maps on one grid, computing positions once. */
 export function warpPatch(scans: readonly Readable[], patch: Patch | Grid, warp?: Warp): tf.Tensor4D[];
 export function warpPatch(
   given: Readable | readonly Readable[],

@@ -3,7 +3,10 @@ import { type Random, type Vec3, drawNormal, drawUniform, perAxis } from '@tomok
 import { checkOptions, checkRandom, wrongArgument } from '@tomokit/volume/internal';
 import { latticeSide } from './lattice.js';
 
-/** How a patch's content is deformed, then turned and zoomed about its centre, then shifted, along the patch's axes. Plain JSON. */
+/**
+ * A spatial transform of a patch's content, as plain JSON: an elastic deformation, then a rotation and zoom
+ * about the patch's centre, then a shift. All are along the patch's axes.
+ */
 export interface Warp {
   readonly shiftMm: Vec3;
   /** An orthogonal 3×3 matrix, row by row. Its determinant is −1 if it also mirrors. */
@@ -39,7 +42,7 @@ export function largestDisplacementMm({ displacementsMm = [] }: Warp): number {
   return Math.max(0, ...displacementsMm.map(Math.abs));
 }
 
-/** The defaults are those of Assis et al. for a patch on an aneurysm. */
+/** The options of `drawWarp`. The defaults are those of Assis et al. for a patch on an aneurysm. */
 export interface WarpOptions {
   /** Each axis shifts by up to this much, either way. Default 10. */
   readonly shiftMm?: number;
