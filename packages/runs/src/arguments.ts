@@ -4,7 +4,7 @@ import { checkList, checkOptions } from '@tomokit/volume/internal';
 import { type Path, toPath } from '@tomokit/volume/node/internal';
 import { type TaskName, taskWords } from './tasks/names.js';
 
-/** Refuses the other task's options too, which would be passed over. */
+/** Checks the task's name, and refuses another task's scoring options, which would be ignored silently. */
 export function checkTask(task: TaskName, options: object = {}): TaskName {
   if (!Object.hasOwn(taskWords, task))
     throw new TomokitError(
@@ -28,7 +28,7 @@ export function checkScans(scans: readonly Path[]): string[] {
 const counts = ['seeds', 'jobs', 'scansPerJob', 'mostCases'];
 const lists = ['cases', 'variants', 'others', 'training', 'notes', 'allow'];
 
-/** The options, with these ones checked as paths. The other packages check those that are passed on to them. */
+/** Checks the options, and converts the `required` ones to paths. Other packages check what is passed on. */
 export function withPaths<Options extends { signal?: AbortSignal }>(
   options: Options,
   ...required: (keyof Options & string)[]

@@ -19,16 +19,16 @@ import type { TaskName } from './tasks/names.js';
 import { createTrainer } from './training/presets.js';
 import type { Trainer, TrainerChoice } from './training/trainer.js';
 
-/** The options of `check`. The recipe is the one that `train` would follow. */
+/** The options of `check`. Cases are checked against the config that `train` would use. */
 export interface CheckOptions
   extends TrainerChoice, Omit<DatasetOptions, keyof Listeners>, BackendOptions, Listeners {
-  /** What to check for. Default: what the cohort has references for. */
+  /** The task to check for. Default: each task that the data set has references for. */
   readonly task?: TaskName;
   /** Where `problems.csv`, `check.html` and an overlay of each case go. Without it, nothing is written. */
   readonly out?: string;
 }
 
-/** Every problem of a cohort, the same as lines of text, and the path of the page if one was written. */
+/** The problems of a data set, also as `lines` of text, and the path of `check.html` if it was written. */
 export interface CheckResult extends DatasetCheck {
   readonly lines: string[];
   readonly page?: string;
@@ -96,7 +96,7 @@ function gradeModalities({ cases, problems }: DatasetCheck): Problem[] {
   return problems.map((problem) => (ofCt.includes(problem) ? { ...problem, severity: 'error' } : problem));
 }
 
-/** Labels are taken for organs on CT, unless the data set names other channels. */
+/** The task for a case's labels. Unless the options say, one CT channel (or none named) means `organs`. */
 function labelTask(
   { channelNames = ['CT'] }: CheckedCase['entry'],
   { task, preset }: CheckOptions,
@@ -127,7 +127,7 @@ export async function checkCohort(dataset: string, options: CheckOptions): Promi
           tasks[task].isPlanned ? {} : (await (trainers[task] ??= start())).recipe,
         );
         const { entry, index } = checked;
-        // The name may be one of the problems: used twice, or unfit for a file.
+        // The case's name may be a duplicate or unfit for a file name, so it is numbered and cleaned.
         const png = `overlays/${index + 1}-${entry.name.replace(/[^\w-]/g, '_').slice(0, 100)}-${task}.png`;
         if (out !== undefined) await writeFileAtomically(join(out, png), draw());
         overlays.push({ case: entry.name, caption, png });
@@ -142,7 +142,7 @@ export async function checkCohort(dataset: string, options: CheckOptions): Promi
     column: options.task && tasks[options.task].column,
     checks,
   });
-  // A fault of the settings is no case's.
+  // An error in the config is thrown here, as it belongs to no single case.
   await Promise.all(Object.values(trainers));
   const isPlanned =
     checked.columns.includes('label') && labelTask(checked.cases[0], options) === 'segmentation';

@@ -36,7 +36,7 @@ export function assertNoFailures(failures: ReadonlyMap<string, string>): void {
   throw new TomokitError('bad-input', [heading, ...lines].join('\n  '));
 }
 
-/** The files are written all the same, but a script must not take them for a whole result. */
+/** Throws if a case has no prediction: the report is written, but a script must see it is incomplete. */
 export function assertAllPredicted(...evaluations: Evaluation[]): void {
   const missing = evaluations.flatMap(({ cases }) =>
     cases.flatMap(({ name, status }) => (status === 'missing' ? name : [])),

@@ -20,7 +20,7 @@ export function protectInputs(inputs: readonly string[], outputs: readonly strin
   refuse(file, 'this is an input, and would be overwritten: write elsewhere');
 }
 
-/** Throws if one of `outputs` is there without `mark`, which is always written with them. */
+/** Throws if an output exists without the file `mark`, which tomokit always writes beside its own. */
 export function protectOthersFiles(outputs: readonly string[], mark: string): void {
   const file = existsSync(mark) ? undefined : outputs.find((output) => existsSync(output));
   refuse(file, 'this is not an earlier result, and would be overwritten: choose another --out');

@@ -16,8 +16,8 @@ import type { Listeners } from './listeners.js';
 /** Where jobs run. By default they take turns in this process. */
 export interface JobOptions {
   /**
-   * Gives each job a process: the program and arguments that make the same `Work` and call its `runJob(job)`.
-   * `atOnce` says how many will share this machine.
+   * Runs each job in its own process. Returns a program and arguments that must build the same `Work` and
+   * call its `runJob(job)`. `atOnce` is the number of jobs that will share the machine.
    */
   readonly commandOf?: (job: string, atOnce: number) => readonly string[];
   /** How many such processes run at once. Default 1; on Slurm, all. */
@@ -28,7 +28,7 @@ export interface JobOptions {
 export interface Submission {
   /** False if jobs for the folder were still queued. */
   readonly submitted: boolean;
-  /** Slurm's ids. The last of a new submission gathers the results. */
+  /** Slurm's job ids. In a new submission, the last job gathers the results. */
   readonly jobs: string[];
   /** The names of the jobs in the array. */
   readonly tasks?: string[];
@@ -36,11 +36,11 @@ export interface Submission {
   readonly log: string;
 }
 
-/** A cohort or a study, as jobs. Each call may come from another process. */
+/** A prediction run or a study, divided into jobs. Each method may be called from a different process. */
 export interface Work<Result> {
   /** Runs the unfinished jobs, and gathers the results. */
   run(): Promise<Result>;
-  /** Queues them on Slurm instead, with `commandOf`. `gather` is the command that then calls `gather()`. */
+  /** Queues the jobs on Slurm, using `commandOf`. `gather` is the command that then calls `gather()`. */
   submit(options: Omit<SlurmOptions, 'jobs'> & { readonly gather: readonly string[] }): Promise<Submission>;
   runJob(job: string): Promise<void>;
   gather(): Promise<Result>;
@@ -80,7 +80,7 @@ export function createWork<Result>(
     }
   }
 
-  /** Goes past a job that fails, whose record says why. */
+  /** Goes on after a job fails. The job's record holds the reason. */
   async function runJobs(names: readonly string[], most = 1): Promise<void> {
     for (const job of names) await removeJobRecord(folder, job);
     let ended = 0;

@@ -1,23 +1,23 @@
 import type { ModelWork } from '@tomokit/models/work';
 import type { Finding, Progress } from '@tomokit/volume';
 
-/** How a caller follows and stops any of this package's functions. */
+/** The abort signal and the callbacks that this package's functions take. */
 export interface Listeners {
-  /** Stops the work where the same call can take it up again. */
+  /** Stops the work at a point from which the same call can resume. */
   readonly signal?: AbortSignal;
-  /** `subject` is the case or the folder in hand, if there are several. */
+  /** Called with progress. `subject` is the current case or folder, if there are several. */
   readonly onProgress?: (progress: Progress & { readonly subject?: string }) => void;
-  /** A finding about a case starts with its name. */
+  /** Called with each warning or note. A message about a case starts with the case's name. */
   readonly onFinding?: (finding: Finding) => void;
-  /** A line that says how the work stands, such as "Resuming after step 200". */
+  /** Called with each status line, such as "Resuming after step 200". */
   readonly onStatus?: (line: string) => void;
-  /** Is awaited before a model runs or trains, and may change the backend, as `useBackend('auto', { work })` does. */
+  /** Awaited before a model runs or trains. It may switch backend, as `useBackend('auto', { work })` does. */
   readonly onWork?: (work: ModelWork) => Promise<unknown>;
 }
 
-/** For work that may turn out to need no backend. */
+/** Starts the backend lazily, for work that may turn out to need none. */
 export interface BackendOptions {
-  /** Is called before such work computes, to start one and say what it is. Default: the active backend is used. */
+  /** Called before computing, to start a backend and describe it. Default: the active backend is used. */
   readonly startBackend?: () => Promise<{ readonly name: string; readonly threads: number }>;
 }
 

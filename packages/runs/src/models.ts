@@ -14,13 +14,13 @@ import { type TaskName, taskWords } from './tasks/names.js';
 
 export interface StoredModel extends ModelFile {
   readonly path: string;
-  /** Of the file, as `sha256sum` gives it. For an nnU-Net's folder, or with choices made, of all that decides its results. */
+  /** The file's SHA-256. For an nnU-Net folder, or with choices, a hash of all that decides the results. */
   readonly sha256: string;
 }
 
 const sha256Of = (bytes: Uint8Array | string) => createHash('sha256').update(bytes).digest('hex');
 
-/** A bare word is a model's name, unless a file has it. A folder of that name, such as an --out, does not count. */
+/** A bare word is a model's name, unless a file has that name. A folder, such as an --out, hides no model. */
 async function locateModel(
   reference: string,
   listeners: Listeners,
@@ -66,7 +66,7 @@ async function readChoices({ postprocessing, ...rest }: ModelChoices) {
   return { ...rest, postprocessing: await readWeightsFile(postprocessing, () => {}) };
 }
 
-/** Its weights stay on disk, and its metadata has their checksums. */
+/** Opens an nnU-Net. The weights stay on disk; the metadata holds their checksums, so only that is hashed. */
 async function openNnunet(reference: string, path: string, choices: ModelChoices): Promise<StoredModel> {
   const { loadModel } = await import('@tomokit/models/node');
   const model = await loadModel(reference, await readChoices(choices));

@@ -1,4 +1,4 @@
-// Each function loads its code when it is first called, so that `segment` never waits for that of training.
+// Each function imports its code on first call, so that `segment` never loads the training code.
 import { toPath } from '@tomokit/volume/node/internal';
 import type { Path } from '@tomokit/volume-io/node';
 import { checkScans, checkTask, withPaths } from './arguments.js';
@@ -46,8 +46,8 @@ async function predict(task: TaskName, scans: readonly Path[], options: CohortOp
 }
 
 /**
- * Finds aneurysms in scans, folders of scans and data sets, into the folder of `tomokit detect`. A case that is
- * finished there is skipped, and another `threshold` is applied to its saved probabilities.
+ * Detects aneurysms in scans, folders of scans and data sets, and writes results as `tomokit detect` does.
+ * Finished cases are skipped. A new `threshold` is applied to their saved probabilities.
  */
 export function detect(
   scans: readonly Path[],
@@ -57,8 +57,8 @@ export function detect(
 }
 
 /**
- * Labels scans, folders of scans and data sets, into the folder of `tomokit segment`. A case that is finished there
- * is skipped. For a model with channels, a case is the files `NAME_0000`, `NAME_0001` and so on, or one 4D file.
+ * Segments scans, folders of scans and data sets, as `tomokit segment` does. Finished cases are skipped. For
+ * a multi-channel model, a case is the files `NAME_0000`, `NAME_0001` and so on, or one 4D file.
  */
 export function segment(
   scans: readonly Path[],
@@ -67,7 +67,7 @@ export function segment(
   return predict('organs', scans, options);
 }
 
-/** `detect` or `segment` as jobs of a few scans each. */
+/** Divides `detect` or `segment` into jobs of a few scans each, to run locally or on Slurm. */
 export async function cohortWork(
   task: TaskName,
   scans: readonly Path[],
@@ -77,7 +77,7 @@ export async function cohortWork(
   return cohortWork(checkTask(task), checkScans(scans), withPaths(options, 'model', 'out'));
 }
 
-/** Measures a scan's own labels or marked aneurysms, which `file` holds; or without it, those of a whole data set. */
+/** Measures the labels or marked aneurysms of one scan (given in `options.file`), or of a whole data set. */
 export async function measure(scanOrDataset: Path, options: MeasureOptions = {}): Promise<MeasureResult> {
   const { measureCohort } = await import('./measure/cohort.js');
   const paths = (['file', 'out', 'outlines'] as const).filter((key) => options?.[key] !== undefined);
@@ -86,7 +86,7 @@ export async function measure(scanOrDataset: Path, options: MeasureOptions = {})
 
 const datasetPath = (dataset: Path) => toPath(dataset, 'the data set');
 
-/** Lists every problem of a cohort, in one pass. */
+/** Checks a data set's scans and references, and lists every problem in one pass. */
 export async function check(dataset: Path, options: CheckOptions = {}): Promise<CheckResult> {
   const { checkCohort } = await import('./check.js');
   if (withPaths(options).task) checkTask(options.task!);
@@ -94,15 +94,15 @@ export async function check(dataset: Path, options: CheckOptions = {}): Promise<
 }
 
 /**
- * Trains into the folder of `tomokit train`. An unfinished run there is resumed, and a finished one gives its
- * result, provided that the settings and the data are the same. `signal` stops it at a checkpoint.
+ * Trains a model into the folder `out`, as `tomokit train` does. With the same settings and data, an
+ * unfinished run there is resumed, and a finished one is returned. `signal` stops it at a checkpoint.
  */
 export async function train(task: TaskName, dataset: Path, options: TrainOptions): Promise<RunResult> {
   const { trainRun } = await import('./training/run.js');
   return trainRun(checkTask(task), datasetPath(dataset), withPaths(options, 'out'));
 }
 
-/** Measures the time, memory and disk that `train` would take, in a few seconds. It writes nothing. */
+/** Estimates the time, memory and disk space that `train` needs, from a brief trial. It writes nothing. */
 export async function estimateTraining(
   task: TaskName,
   dataset: Path,
@@ -112,7 +112,7 @@ export async function estimateTraining(
   return estimateRun(checkTask(task), datasetPath(dataset), withPaths(options));
 }
 
-/** Pictures what the network would see in `train`. It writes nothing. */
+/** Renders an HTML page of the augmented samples that `train` would feed the network. It writes nothing. */
 export async function previewTraining(
   task: TaskName,
   dataset: Path,
@@ -122,13 +122,13 @@ export async function previewTraining(
   return previewRun(checkTask(task), datasetPath(dataset), withPaths(options));
 }
 
-/** Scores a folder of predictions against a data set, and writes the folder of `tomokit evaluate`. */
+/** Scores a folder of predictions against a data set, and writes the report as `tomokit evaluate` does. */
 export async function evaluate(task: TaskName, options: EvaluateOptions): Promise<EvaluateResult> {
   const { evaluateFolder } = await import('./scoring/evaluate.js');
   return evaluateFolder(checkTask(task, options), withPaths(options, 'truth', 'pred', 'out'));
 }
 
-/** Compares two folders of scores or of predictions, paired by patient. Differences are `b` less `a`. */
+/** Compares two folders of scores or of predictions, paired by patient. Differences are `b` minus `a`. */
 export async function compare(a: Path, b: Path, options: CompareOptions = {}): Promise<CompareResult> {
   const { compareFolders } = await import('./scoring/compare.js');
   return compareFolders(
@@ -137,7 +137,7 @@ export async function compare(a: Path, b: Path, options: CompareOptions = {}): P
   );
 }
 
-/** `crossValidate` as jobs, one for each fold. */
+/** Divides `crossValidate` into one job for each fold, to run locally or on Slurm. */
 export async function crossValidationWork(
   task: TaskName,
   dataset: Path,
@@ -147,7 +147,7 @@ export async function crossValidationWork(
   return crossValidationWork(checkTask(task, options), datasetPath(dataset), withPaths(options, 'out'));
 }
 
-/** Cross-validates by patient in the folder of `tomokit crossval`, and joins the folds into one model. It resumes. */
+/** Cross-validates by patient, as `tomokit crossval` does, and ensembles the folds' models. It can resume. */
 export async function crossValidate(
   task: TaskName,
   dataset: Path,
@@ -156,7 +156,7 @@ export async function crossValidate(
   return (await crossValidationWork(task, dataset, options)).run();
 }
 
-/** `ablate` as jobs, one for each training. */
+/** Divides `ablate` into one job for each training run, to run locally or on Slurm. */
 export async function ablationWork(
   task: TaskName,
   dataset: Path,
@@ -166,7 +166,7 @@ export async function ablationWork(
   return ablationWork(checkTask(task), datasetPath(dataset), withPaths(options, 'out'));
 }
 
-/** Trains a paper's variants on one split in the folder of `tomokit ablate`, and gives its table. It resumes. */
+/** Runs a paper's ablation, as `tomokit ablate` does: trains and scores each variant. It can resume. */
 export async function ablate(
   task: TaskName,
   dataset: Path,

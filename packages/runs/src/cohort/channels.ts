@@ -1,4 +1,4 @@
-// Finds the files that are one case's channels, where no data set has said.
+// Groups files into the channels of a case, where the data set does not list them.
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Case } from '@tomokit/datasets';
@@ -10,7 +10,7 @@ export type ChannelFiles = Pick<Case, 'image' | 'channelFiles'>;
 const isNumbered = (path: string) => numberOf(path) >= 0;
 const keyOf = (path: string) => (isNumbered(path) ? `${join(dirname(path), stemOf(path))}_` : path);
 
-/** Joins `NAME_0000` and `NAME_0001`. To a model of one channel, numbered files without `_0000` are separate scans. */
+/** Groups `NAME_0000`, `NAME_0001`… into cases. With a `count` of 1, files with no `_0000` stay separate. */
 export function groupChannels(paths: readonly string[], count: number): ChannelFiles[] {
   return groupBy(paths, keyOf).flatMap((group) => {
     const files = group.toSorted((a, b) => numberOf(a) - numberOf(b));
@@ -19,7 +19,7 @@ export function groupChannels(paths: readonly string[], count: number): ChannelF
   });
 }
 
-/** A data set's cases with their channels. A folder of scans lists every file; the other layouts list one of each case. */
+/** Adds each case's channel files. `paired files` lists every file as a case; other layouts list only one. */
 export async function withChannels(
   cases: readonly Case[],
   layout: string,

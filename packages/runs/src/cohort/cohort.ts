@@ -38,7 +38,7 @@ interface Cohort extends Prediction {
   readonly cases: readonly Input[];
 }
 
-// No case's name starts with a dot.
+// The dot keeps this apart from the cases' folders: no case's name starts with one.
 export const jobsIn = (out: string): string => join(out, '.tasks');
 
 /** Reads the model and lists the cases. It writes nothing. */
@@ -52,7 +52,7 @@ export async function listCohort(
   const { model, inputs, setup } = prediction;
   const { cases, files } = await listCases(paths, options, setup.channels);
   const [{ isKeyed, image }] = cases;
-  // A mistyped path is no case.
+  // A mistyped path is an error, and must not be recorded as a failed case.
   if (cases.length === 1 && isKeyed && !existsSync(image) && !existsSync(tableIn(out)))
     throw fileSystemError('read', 'the scan', { code: 'ENOENT' });
   if ((options as SegmentSettings).previousStage !== undefined && cases.length > 1)
@@ -64,7 +64,7 @@ export async function listCohort(
   return { ...prediction, cases };
 }
 
-/** Checks that the run can lose nothing, and gives new cases a row that says `pending`. The folder must be locked. */
+/** Checks that the run would destroy nothing, and marks new cases `pending`. The folder must be locked. */
 export async function claimCohort(
   { cases: listed, model: { sha256 }, setup }: Cohort,
   options: CohortOptions,
@@ -86,7 +86,7 @@ export async function claimCohort(
   return { cases, rowCount };
 }
 
-/** Jobs hold no lock while they wait. A machine without Slurm has none. */
+/** Queued jobs hold no lock, so Slurm is asked. If that fails, as without Slurm, none is assumed. */
 async function refuseWhileQueued(out: string): Promise<void> {
   if (!existsSync(jobsIn(out))) return;
   const { queuedJobs } = await import('@tomokit/experiments/node/internal');

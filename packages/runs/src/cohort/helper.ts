@@ -10,7 +10,7 @@ export interface Helper extends Stages {
 
 const script = new URL('worker.js', import.meta.url);
 
-/** Runs the stages in another thread, in the order of the calls. A bundle, or the source, has no script for one. */
+/** Runs the stages in a worker thread, in call order. Undefined without `worker.js`, as in a bundle. */
 export function startHelper(): Helper | undefined {
   if (!existsSync(script)) return undefined;
   const worker = new Worker(script, { execArgv: [], resourceLimits });

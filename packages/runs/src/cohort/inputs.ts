@@ -27,7 +27,7 @@ export async function toInput(
 const keyOf = ({ name }: Input) => folderKey(name);
 
 /**
- * Scans of one name get in front of it the folders that tell them apart: `a/ct` and `b/ct` give `a-ct` and `b-ct`.
+ * Prefixes scans of the same name with the folders that differ: `a/ct` and `b/ct` give `a-ct` and `b-ct`.
  * DICOM scans that share their UIDs are numbered instead.
  */
 function nameApart(scans: readonly Input[]): Input[] {
@@ -44,7 +44,7 @@ function nameApart(scans: readonly Input[]): Input[] {
   return scans.map((scan) => ({ ...scan, name: names.get(scan) ?? scan.name }));
 }
 
-/** Node makes such a folder on Windows, where most programs then cannot open or remove it. */
+/** On Windows, Node can make a folder of such a name, but most programs cannot open or remove it. */
 const isUnusable = ({ name }: Input): boolean =>
   process.platform === 'win32' && /^(con|prn|aux|nul|com\d|lpt\d)$|[. ]$/i.test(name);
 

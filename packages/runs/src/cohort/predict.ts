@@ -30,28 +30,28 @@ import type { Input } from './inputs.js';
 import type { TakeScan } from './read-ahead.js';
 import { type CaseSetup, type OpenCase, stages } from './stages.js';
 
-/** How one case ended. One that is `ok` also has its task's details, such as `detections` or `volumes`. */
+/** The outcome of one case. If `ok`, it also has the task's details, such as `detections` or `volumes`. */
 export interface CaseOutcome {
   readonly case: string;
   /** The scan's path, or its pseudonym if it is DICOM. */
   readonly input?: string;
   readonly status: 'ok' | 'failed';
-  /** An earlier run had finished it. */
+  /** True if an earlier run had already finished the case. */
   readonly skipped?: boolean;
   readonly summary?: string;
   readonly error?: string;
 }
 
-/** What `detect` and `segment` share. */
+/** The options that `detect` and `segment` share. */
 export interface CohortOptions
   extends Omit<ReadOptions, keyof Listeners>, AllowOptions, ExportOptions, Listeners {
   /** A model's path, or its name. */
   readonly model: string;
-  /** The folder for `cohort.csv` and each case's own. */
+  /** The output folder, which gets `cohort.csv` and a subfolder for each case. */
   readonly out: string;
-  /** Whether another thread reads the next scan and writes the last result. Default: if there are two cores. */
+  /** Whether a worker thread reads and writes while the network runs. Default: true with 2 or more cores. */
   readonly overlap?: boolean;
-  /** Is told of each case as it ends. */
+  /** Called when each case ends. */
   readonly onCase?: (outcome: CaseOutcome, count: { done: number; total: number }) => void;
 }
 
@@ -59,7 +59,7 @@ export interface CohortOptions
 export interface Prediction {
   readonly model: StoredModel;
   readonly setup: CaseSetup;
-  /** The paths of the further volumes that the results depend on. */
+  /** The paths of other volumes that the results depend on, such as a brain mask. */
   readonly inputs: readonly string[];
 }
 
@@ -73,7 +73,7 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
   const optional = results.optionalFiles?.(options) ?? {};
   const names = Object.keys(optional);
   const setup = {
-    // Either kind of segmentation has one kind of result.
+    // The results of both segmentation tasks are stored as `organs`.
     ...{
       task: task === 'segmentation' ? 'organs' : task,
       out: given.out,
@@ -93,13 +93,13 @@ export async function preparePrediction(task: TaskName, given: CohortOptions): P
   return { model, setup, inputs };
 }
 
-/** A second scan is held only beside one that leaves room for it, with its results and their working copies. */
+/** Whether memory allows reading the next scan while this one, its results and their copies are held. */
 const leavesRoom = ({ channels }: OpenCase) =>
   64 * channels.length * voxelCount(channels[0]) < availableMemoryBytes();
 
 /**
- * Runs a model on cases, past any that fail or are finished. While the network has one, another thread writes the
- * one before and then reads the next.
+ * Runs a model on cases, skipping finished ones and going on after failures. While the network runs on one
+ * case, a worker thread writes the previous result and then reads the next scan.
  */
 export async function predictCases(
   cases: readonly ClaimedCase<Input>[],
@@ -136,7 +136,7 @@ export async function predictCases(
   }
 
   let announced: Promise<void> | undefined;
-  /** The first scan that needs the network stands for those that are left. */
+  /** Tells `onWork` the first scan's work times the cases left. A new backend needs the model reopened. */
   async function announce(scan: Grid, left: number) {
     const before = getBackend();
     await options.onWork?.(await predictionWork(model, scan, left));
@@ -156,12 +156,12 @@ export async function predictCases(
     return { ...found, findings: [...findings, ...found.findings] };
   }
 
-  /** It is awaited later, and must not count as unhandled meanwhile. */
+  /** Keeps a promise that is awaited later from counting as an unhandled rejection meanwhile. */
   const started = <Result>(work: Promise<Result>) => (work.catch(() => {}), work);
   let ahead: ReturnType<typeof stages.read> | undefined;
   let behind: Promise<void> | undefined;
 
-  /** Gives the case's writing, which may still go on. */
+  /** Reads and predicts a case. `ending` is the writing of its results, which may still be under way. */
   async function advance(entry: Input, i: number) {
     const reading = ahead ?? stages.read(entry, setup, signal, options.takeScan);
     ahead = undefined;
@@ -205,7 +205,7 @@ export async function predictCases(
   return outcomes;
 }
 
-/** Some of a folder's cases, as one of several jobs left them. The rows are for whoever gathers the jobs. */
+/** The results of one job's cases. The gathering step writes the rows into `cohort.csv`. */
 export interface CohortShare {
   readonly rows: ResultRow[];
   readonly outcomes: CaseOutcome[];

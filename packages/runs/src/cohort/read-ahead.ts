@@ -15,11 +15,11 @@ interface ReadScan {
 /** Gives the scan that was read ahead, once, if it is the one at this path. */
 export type TakeScan = (path: string, options: ReadOptions) => Promise<ReadScan | undefined>;
 
-/** A smaller file is inflated before a thread has started. */
+/** A smaller file is decompressed in less time than a thread takes to start. */
 const leastBytes = 2 ** 22;
 const script = new URL('reader.js', import.meta.url);
 
-/** Frequent small collections free the pieces of a file as soon as they are used. */
+/** A small young generation is collected often, which frees a file's chunks soon after their use. */
 export const resourceLimits = { maxYoungGenerationSizeMb: 3 };
 
 function isSlowToRead(path: string): boolean {
@@ -31,8 +31,8 @@ function isSlowToRead(path: string): boolean {
 }
 
 /**
- * Reads and hashes a command's only scan in another thread, while this one loads the backend and the model. After a failure it
- * gives nothing, so that the usual read reports the cause.
+ * Reads and hashes a command's only scan in a worker thread, while the backend and the model load. After a
+ * failure it returns nothing, so that the ordinary read reports the cause.
  */
 export function readAhead(paths: readonly string[], options: ReadOptions): TakeScan | undefined {
   const path = resolve(paths[0]);
@@ -43,7 +43,7 @@ export function readAhead(paths: readonly string[], options: ReadOptions): TakeS
     const fail = () => end(undefined);
     worker.once('message', end).once('error', fail).once('exit', fail);
   });
-  // A command that fails first does not wait for it.
+  // If the command fails first, the process must not wait for the worker.
   worker.unref();
   return async (wanted, { volume, prefer, signal, onFinding }) => {
     const taken =

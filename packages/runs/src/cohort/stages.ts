@@ -32,10 +32,10 @@ export interface CaseSetup {
   readonly channels?: readonly string[];
   readonly takesSlices?: boolean;
   readonly options: ReadOptions & AllowOptions & ExportOptions;
-  /** Of the model and the settings. */
+  /** A hash of tomokit's version, the model and the settings. */
   readonly fingerprint: string;
   readonly threshold?: number;
-  /** The files of every result, those that the options add, and those that they could. */
+  /** The names of the result files: those always written, and the optional ones asked for or not. */
   readonly files: {
     readonly always: readonly string[];
     readonly asked: string[];
@@ -53,7 +53,7 @@ export interface OpenCase {
   readonly channels: Volume[];
   /** The channel that the case's `image` holds. */
   readonly main: number;
-  /** That channel's, if it is known already. */
+  /** The id of the `main` channel, if it is known already. */
   readonly id?: ScanId;
   readonly findings: readonly Finding[];
   readonly fingerprint: string;
@@ -61,14 +61,14 @@ export interface OpenCase {
   readonly earlier?: CaseReport;
 }
 
-/** Frees arrays now, and not once the next scan lies beside them. Nothing may still be reading them. */
+/** Frees large arrays at once, before the next scan is read. Nothing may still be using them. */
 function release(value: unknown): void {
   const { port1: nowhere } = new MessageChannel();
   nowhere.close();
   nowhere.postMessage(null, buffersIn(value));
 }
 
-/** Reads a case's scan, and looks at what its folder holds. */
+/** Reads a case's scan, and checks whether its folder already holds a result that can be kept. */
 async function read(
   entry: Input,
   setup: CaseSetup,
@@ -134,7 +134,7 @@ async function write(
   const several =
     channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
   const source = { task, name, image, input, scan: channels[main], id, channels: several, model };
-  // So that the results can teach another model. The path of a DICOM folder may name its patient.
+  // Stored so that the results can serve as a training set. DICOM paths may name the patient, so are not.
   const listed = several && {
     channelNames,
     channelFiles: channelFiles?.every(isVolumePath) ? channelFiles.map((path) => resolve(path)) : undefined,

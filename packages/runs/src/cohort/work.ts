@@ -17,11 +17,11 @@ import {
 
 /** The options of `cohortWork`, besides those of `detect` or `segment`. */
 export interface CohortWorkOptions extends CohortOptions, JobOptions, BackendOptions {
-  /** Default 10. */
+  /** The number of scans in each job. Default 10; raised where there would be over 1000 jobs. */
   readonly scansPerJob?: number;
 }
 
-/** Slurm's usual limit on an array. */
+/** Slurm's usual limit on the size of a job array. */
 const mostJobs = 1000;
 
 /** The names of each job's cases, fixed at the start, since the folder of scans may change while jobs wait. */
@@ -36,7 +36,7 @@ export function cohortWork(
   const folder = jobsIn(out);
   const readShares = async () => (await readJobRecord<Shares>(folder, 'plan')).result!;
 
-  /** The cases of these names, as they are now. The key spares reading every DICOM folder's headers in every job. */
+  /** Looks up cases by name. Paths in the pseudonym key file save each job reading all DICOM headers. */
   async function casesNamed(names: readonly string[], channels?: readonly string[]) {
     const key = await readKey(keyFileOf(out));
     const listed = names.every((name) => key.has(name))
@@ -77,7 +77,7 @@ export function cohortWork(
         for (const name of names) {
           const row = rows.find((one) => one.case === name);
           const lost = { case: name, status: 'failed', error } as const;
-          // The plan has emptied the row, and given it the input that its earlier results are of.
+          // Planning has already emptied the row and set its `input`, which a failure must not change.
           changes.push({
             row: row?.status === 'ok' ? row : { ...lost, error: row?.error ?? error },
             isPartial: true,

@@ -31,7 +31,7 @@ interface Measured {
 
 type Structure = StructureMeasurement & { readonly name?: string };
 
-/** Numbers that share a name are one structure, as are those of a region. One that nothing names has no name. */
+/** Measures each structure. Labels that share a name or a region are merged; unnamed ones stay apart. */
 function structuresOf(scan: Volume, labels: LabelMap, { names = {}, regions }: Layer): Structure[] {
   const nameOf = (label: number): string | undefined => (typeof names === 'string' ? names : names[label]);
   const each = measureStructures(scan, labels).map((one) => ({ ...one, name: nameOf(one.label) }));
@@ -66,7 +66,7 @@ function structuresOf(scan: Volume, labels: LabelMap, { names = {}, regions }: L
   return [...named, ...each.filter(({ name }) => name === undefined)];
 }
 
-/** Each layer by itself, as segments may overlap. */
+/** Measures each layer separately, as segments may overlap. */
 async function measureLabels(scan: Volume, entry: Case): Promise<Measured> {
   const [structures, findings]: [Structure[], Finding[]] = [[], []];
   for (const layer of entry.label ? await namedLayers(entry.label, entry) : [])

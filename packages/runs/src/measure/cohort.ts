@@ -22,20 +22,20 @@ import { type Row, measureCase, sacColumns, structureColumns } from './case.js';
 
 /** The options of `measure`. */
 export interface MeasureOptions extends Omit<ReadOptions, keyof Listeners>, Listeners {
-  /** The labels or the two-point annotation of one scan. Without it, the first argument is a data set. */
+  /** One scan's label map, or its aneurysms as two points each. Without it, a data set is measured. */
   readonly file?: string;
-  /** The path of the CSV table. */
+  /** Where to write the CSV table. Without it, no table is written. */
   readonly out?: string;
   /** A folder in which each case gets `measurements.mrk.json` and, for aneurysms, `sacs.nii.gz`. */
   readonly outlines?: string;
-  /** Replace such files where they differ. By default that is an error. */
+  /** Whether to replace existing output files with other content. By default they are an error. */
   readonly overwrite?: boolean;
   readonly labelNames?: LabelNames;
   /** Resample labels that are on another grid than their scan's, instead of refusing them. */
   readonly resample?: boolean;
 }
 
-/** What `measure` gives. */
+/** The measurements, as rows and as CSV text, and the outcome of each case. */
 export interface MeasureResult {
   /** One for each label and each aneurysm, and one with an `error` for each case that failed. */
   readonly rows: readonly Row[];
@@ -58,7 +58,7 @@ async function casesAt(path: string, options: MeasureOptions): Promise<Case[]> {
     ];
     return [{ name, image: path, [role]: file, labelNames, resample, prefer }];
   }
-  // A folder of results is a data set too, though `isDataset` says not.
+  // A folder of results can be read as a data set, although `isDataset` returns false for it.
   const isFolder = statSync(path, { throwIfNoEntry: false })?.isDirectory();
   if (!(await isDataset(path)) && (!isFolder || (await isDicomFolder(path)))) {
     const message = 'give a scan and then its labels or its two-point annotation, or give a data set';

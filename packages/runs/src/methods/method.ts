@@ -5,7 +5,7 @@ import type { OpenOptions } from '@tomokit/nnunet';
 import type { SegmentResult } from '@tomokit/organ-segmentation';
 import type { AllowOptions, Finding, TaskOptions, Volume } from '@tomokit/volume';
 
-/** Which of an nnU-Net's networks run, and how. Only `structures` suits other models too. */
+/** Which of an nnU-Net's networks run, and how. Only `structures` also applies to other models. */
 export interface ModelChoices extends Omit<OpenOptions, 'postprocessing'> {
   /** The path of a `postprocessing.pkl`, or `true` for the one in the model's folder. */
   readonly postprocessing?: string | true;
@@ -13,11 +13,11 @@ export interface ModelChoices extends Omit<OpenOptions, 'postprocessing'> {
 
 /** How `detect` runs its model. */
 export interface DetectSettings extends AllowOptions, Omit<ModelChoices, 'structures' | 'postprocessing'> {
-  /** The probability from which a voxel counts. Default: the model's. */
+  /** The lowest probability at which a voxel counts as aneurysm. Default: the model's. */
   readonly threshold?: number;
-  /** Also runs the tiles that hold nothing as bright as blood. */
+  /** Also runs the tiles with no voxel as bright as blood, which are skipped by default. */
   readonly allTiles?: boolean;
-  /** `false` searches the whole scan. */
+  /** `false` searches the whole scan. Default: the skull is stripped as in training. */
   readonly skullStrip?: boolean;
   /** The path of a brain mask on the scan's grid, in place of the skull strip. */
   readonly mask?: string;
@@ -25,15 +25,15 @@ export interface DetectSettings extends AllowOptions, Omit<ModelChoices, 'struct
 
 /** How `segment` runs its model. */
 export interface SegmentSettings extends AllowOptions, ModelChoices {
-  /** Of an nnU-Net: also writes each label's probability. */
+  /** For an nnU-Net: also writes each label's probability map. */
   readonly probabilities?: boolean;
-  /** Of a cascade: the path of labels on the scan's grid, to take in place of its first stage's. */
+  /** For an nnU-Net cascade: the path of labels on the scan's grid, to replace the first stage's output. */
   readonly previousStage?: string;
-  /** Labels cubic voxels of this side. Default: the scan's own. */
+  /** The isotropic spacing of the output label map, in mm. Default: the scan's own grid. */
   readonly spacingMm?: number;
   /** Queries the network at every voxel, instead of coarse to fine. */
   readonly dense?: boolean;
-  /** Default 0. */
+  /** The seed of SCONet's sampling of contour points. Default 0. */
   readonly seed?: number;
 }
 
@@ -50,7 +50,7 @@ export interface Segmented extends Pick<SegmentResult, 'labels' | 'volumes'> {
   readonly findings: readonly Finding[];
 }
 
-/** A model on the active backend. Each result's arrays must be its own, as they may move to another thread. */
+/** A model on the active backend. Results must not share arrays, which may be transferred to a worker. */
 interface Detector {
   readonly threshold: number;
   readonly minVolumeMm3: number;
@@ -67,7 +67,7 @@ interface Segmenter {
 export interface Method<Model = ModelFile & { readonly path: string }> {
   /** The names of the model's channels, if it takes them as `NAME_0000` files or as a 4D file. */
   channelsOf?(model: Model): readonly string[] | undefined;
-  /** Whether a single slice is a scan to it. */
+  /** Whether the model accepts a scan of a single slice, as a 2D nnU-Net does. */
   takesSlices?(model: Model): boolean;
   openDetector?(model: Model, settings: DetectSettings): Detector | Promise<Detector>;
   openSegmenter?(model: Model, settings: SegmentSettings): Segmenter | Promise<Segmenter>;

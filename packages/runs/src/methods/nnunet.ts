@@ -23,7 +23,7 @@ export const method: Method = {
       dispose: () => segmenter.dispose(),
     };
   },
-  // The network has learnt the whole head, so nothing is stripped or skipped.
+  // An nnU-Net is trained on the whole head, so there is no skull strip and no tile is skipped.
   openDetector(model) {
     const labeller = createNnunetLabeller(model);
     return {

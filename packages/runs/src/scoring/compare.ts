@@ -16,9 +16,9 @@ import type { TaskName } from '../tasks/names.js';
 import type { ScoringOptions } from '../tasks/task.js';
 import { protectResults } from './result-files.js';
 
-/** The options of `compare`. Those of scoring apply to a folder of predictions. */
+/** The options of `compare`. The scoring options apply only to a folder of predictions. */
 export interface CompareOptions extends ScoringOptions {
-  /** The data set with the references, for a folder of predictions, and which of them to use if it has both. */
+  /** For a folder of predictions: the data set with the references, and the task if it has both kinds. */
   readonly truth?: string;
   readonly task?: TaskName;
   /** Where the report goes. Without it, nothing is written. */
@@ -27,7 +27,7 @@ export interface CompareOptions extends ScoringOptions {
   readonly common?: boolean;
 }
 
-/** Two sides' names, their comparison, and the content of `comparison.json`. */
+/** The names of the two folders, their comparison, and the content of `comparison.json`. */
 export interface CompareResult {
   readonly names: [string, string];
   readonly comparison: Comparison;
@@ -36,7 +36,7 @@ export interface CompareResult {
 
 const usageError = (message: string, file?: string) => new TomokitError('bad-argument', message, { file });
 
-/** The scores in a folder that `evaluate` wrote, if it is one. Beside predictions they may be stale. */
+/** Reads a folder's `scores.json`, if any. Predictions beside it may be newer, so are preferred. */
 async function storedScores(folder: string, canScore: boolean): Promise<Evaluation | undefined> {
   const file = join(folder, 'scores.json');
   if (!existsSync(folder)) throw new TomokitError('bad-input', 'there is no such folder', { file: folder });
@@ -53,7 +53,7 @@ function taskOf({ cases }: Dataset): TaskName {
   throw usageError('the reference has both aneurysms and organs: choose one with --task');
 }
 
-/** The folders' own names, after their parents' where those alone differ. */
+/** The folders' names, each prefixed with its parent's if the two are the same. */
 function namesOf(folders: readonly string[]): [string, string] {
   const paths = folders.map((folder) => resolve(folder));
   const isAlike = basename(paths[0]) === basename(paths[1]);

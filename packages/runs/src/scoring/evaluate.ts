@@ -17,17 +17,17 @@ import { protectResults, readTrainingLogs } from './result-files.js';
 
 /** The options of `evaluate`. */
 export interface EvaluateOptions extends ScoringOptions, Pick<WriteReportOptions, 'title' | 'notes'> {
-  /** The data set with the references, the folder of predictions, and that for the report. */
+  /** The paths of the data set with the references, the folder of predictions, and the report's folder. */
   readonly truth: string;
   readonly pred: string;
   readonly out: string;
-  /** The folders of the runs whose curves the page shows. */
+  /** The folders of training runs whose learning curves the report shows. */
   readonly training?: readonly string[];
-  /** The most pictures of errors. */
+  /** The maximum number of pictures of errors in the report. */
   readonly pictures?: number;
 }
 
-/** A case without a prediction counts as missed, and has the `status` `missing` in the evaluation. */
+/** The report and the evaluation. A case with no prediction counts as missed, with the status `missing`. */
 export interface EvaluateResult extends WrittenReport {
   readonly evaluation: Evaluation;
 }

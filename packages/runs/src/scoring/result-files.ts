@@ -5,7 +5,7 @@ import { aboutFile } from '@tomokit/volume/internal';
 import { readBytes } from '@tomokit/volume-io/node/internal';
 import { protectInputs } from '../files.js';
 
-/** Throws if writing these files would replace an input, or anything but an earlier result, which `mark` shows. */
+/** Throws if writing these files would replace an input, or anything but an earlier result (see `mark`). */
 export async function protectResults(
   { out, mark = reportMark }: { out: string; mark?: string },
   names: readonly string[],

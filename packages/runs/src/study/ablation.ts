@@ -27,7 +27,7 @@ import { describeMixedRuns, describeSplit, gatherRuns, studyWork } from './work.
 
 /** The options of `ablate`. */
 export interface AblationOptions extends Omit<StudyOptions, 'from'> {
-  /** The others are compared with the first. Default: the paper's. */
+  /** The variants to train. Each is compared with the first. Default: the paper's. */
   readonly variants?: readonly string[];
   /** How many seeds each variant is trained with, from `seed` up. Default 1. */
   readonly seeds?: number;
@@ -35,7 +35,7 @@ export interface AblationOptions extends Omit<StudyOptions, 'from'> {
   readonly others?: readonly { readonly name: string; readonly folder: string }[];
 }
 
-/** A paper's table. A variant that failed does not stop the others: look at `failures`. */
+/** The results of `ablate`. A variant that fails does not stop the others, so check `failures`. */
 export interface AblationResult {
   /** The path of `report.html`, and the content of `ablation.json`. */
   readonly page: string;
@@ -44,7 +44,7 @@ export interface AblationResult {
   readonly design: string[];
   readonly tables: ResultTable[];
   readonly rows: AblationRow[];
-  /** Why each unfinished job is so, by its name. */
+  /** The reason why each unfinished job did not finish, by job name. */
   readonly failures: ReadonlyMap<string, string>;
 }
 
@@ -86,7 +86,7 @@ function tablesOf(
   return differences.length > 0 ? [main, paired] : [main];
 }
 
-/** The other cases are there to show which organs the cohort outlines. */
+/** Scores the test cases. The others are passed too, as they show which organs the data set labels. */
 function scoreTestCases(plan: Plan, folder: string): Promise<Evaluation> {
   const tested = new Set(testCases(plan));
   const cases = plan.cases.map((entry) => ({
@@ -179,7 +179,7 @@ export async function chooseVariants(task: TaskName, options: AblationOptions): 
     if (variant) return variant;
     throw new TomokitError('bad-argument', `there is no variant "${word}": choose from ${among.join(', ')}`);
   });
-  // A study from before there was validation had no SwinUNETR-V2 either, and must not begin to train one unasked.
+  // A study begun without validation also lacks SwinUNETR-V2, and must not start training it unasked.
   const earlier = await readStudyRecord(options.out);
   const leftOut = ['base', ...(earlier && !earlier.settings.validates ? ['swinunetr-v2'] : [])];
   return [...new Set(chosen ?? all.filter(({ name }) => !leftOut.includes(name)))];

@@ -11,8 +11,8 @@ import { createTrainer, keptChanges, keptPreset, presetKey } from '../training/p
 import type { Arm, Plan, StudyRequest, Variant } from './plan.js';
 
 /**
- * The variants as they began, their recipes and presets as a study stores them, and the `bases` of those whose
- * preset has changed.
+ * Resolves each variant's config as it was when the study began. `recipes` and `presets` are what the study
+ * stores, and `bases` holds the presets that are planned or have changed since.
  */
 async function chooseRecipes({ task, dataset, variants: asked, options }: StudyRequest) {
   const { out, steps, epochs, minutes, labelNames, resample, prefer, startBackend, onStatus, onWork } =
@@ -46,7 +46,7 @@ async function chooseRecipes({ task, dataset, variants: asked, options }: StudyR
   return { variants, recipes, presets, bases, validates: !earlier || !!earlier.settings.validates };
 }
 
-/** Begins the study, or checks that the one in the folder is the same. Every job and the gathering do so too. */
+/** Begins the study, or checks that the one in the folder is the same. Every job calls this again. */
 export async function planStudy(request: StudyRequest): Promise<Plan> {
   const { command, task, dataset, seeds, options } = request;
   const { out, by, seed = 0, splitFile, steps, epochs } = options;

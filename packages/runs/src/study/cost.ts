@@ -10,14 +10,14 @@ import type { Cost } from './studying.js';
 
 const jobOf = ({ variant }: Arm): string => `${variant.name}-cost`;
 
-/** On Linux a child's `maxRSS` starts from its parent's. */
+/** Peak memory. On Linux a child's `maxRSS` starts from its parent's, so `VmHWM` is read instead. */
 const peakBytes = (): number =>
   1024 *
   (process.platform === 'linux'
     ? Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))![1])
     : process.resourceUsage().maxRSS);
 
-/** Predicts the first test scan with a variant's first model. It is a job, so that the peak of memory is its own. */
+/** Measures a variant's inference on the first test scan. As a job of its own, it has its own peak memory. */
 export async function measureCost(plan: Plan, job: string): Promise<Partial<Cost>> {
   const [{ folder, fold }] = plan.arms.find((arm) => jobOf(arm) === job)!.runs;
   const [entry] = casesNamed(plan, fold.test);
@@ -30,7 +30,7 @@ export async function measureCost(plan: Plan, job: string): Promise<Partial<Cost
   };
 }
 
-/** Each variant's cost, by its name. They are measured one at a time and together, so that they can be compared. */
+/** Each variant's inference cost, by name. They run one after another, so that the timings are comparable. */
 export async function measureCosts(
   { options }: Plan,
   arms: readonly Arm[],

@@ -24,14 +24,14 @@ import { describeMixedRuns, describeSplit, gatherRuns, studyWork } from './work.
 
 /** The options of `crossValidate`. */
 export interface CrossValidationOptions extends StudyOptions {
-  /** For aneurysms: the false positives per case that the model's threshold allows out of fold. Default 0.5. */
+  /** For aneurysms: the threshold's limit on out-of-fold false positives per case. Default 0.5. */
   readonly maxFalsePositives?: number;
 }
 
 /** The out-of-fold scores, and the folds' ensemble. */
 export interface CrossValidationResult extends EvaluateResult {
   readonly notes: string[];
-  /** Absent if no threshold meets the budget. */
+  /** The ensemble's file. Absent if no threshold keeps within `maxFalsePositives`. */
   readonly model?: {
     readonly file: string;
     readonly sha256: string;
@@ -68,7 +68,7 @@ async function protectOthersModel(path: string): Promise<void> {
   throw new TomokitError('bad-argument', message, { file: path });
 }
 
-/** Unlike a trained model, it is replaced when the budget changes: the folds' files always give it again. */
+/** Overwrites any earlier ensemble, as for a new threshold: it can be rebuilt from the folds' models. */
 async function writeEnsemble(
   { task, arms }: Plan,
   path: string,
@@ -101,7 +101,7 @@ async function gatherCrossval(plan: Plan, budget?: number): Promise<CrossValidat
     [...reportNames, 'thresholds.csv'],
     [plan.dataset, ...filesOf(dataset.cases)],
   );
-  // Not split by `by`, whose column may be a record number or a family's name.
+  // Scores are not grouped by `by`, as that column may hold record numbers or family names.
   const scoring = { ...progressOf(options, 'scoring'), onFinding, split: 'all' as const };
   const { evaluation, errors } = await scoreWithPictures(task, dataset, predictions, scoring);
   assertAllPredicted(evaluation);

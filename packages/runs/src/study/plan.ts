@@ -8,7 +8,7 @@ import type { TaskName } from '../tasks/names.js';
 import type { RecipeOrigin } from '../training/recipe.js';
 import type { TrainerChoice } from '../training/trainer.js';
 
-/** What `crossValidate` and `ablate` share. */
+/** The options that `crossValidate` and `ablate` share. */
 export interface StudyOptions
   extends
     Omit<TrainerChoice, 'changes'>,
@@ -18,13 +18,13 @@ export interface StudyOptions
     Listeners {
   /** The study's folder. */
   readonly out: string;
-  /** Default: 5 for `crossValidate`; for `ablate`, one held-out split. */
+  /** The number of folds. Default: 5 for `crossValidate`; for `ablate`, one held-out split. */
   readonly folds?: number;
-  /** A column of the manifest whose cases stay together, as a patient's do. */
+  /** A manifest column, such as a site. Cases with the same value stay in the same fold. */
   readonly by?: string;
   /** A `split.json`, nnU-Net's `splits_final.json`, or a table of splits. */
   readonly splitFile?: string;
-  /** Of the split and the training. Default 0. */
+  /** The seed of the split and of training. Default 0. */
   readonly seed?: number;
 }
 

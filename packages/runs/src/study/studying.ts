@@ -18,14 +18,14 @@ export interface Source {
 
 export interface ThresholdChoice {
   readonly maxFalsePositives: number;
-  /** Absent if no threshold meets the budget. */
+  /** The chosen threshold with its rates. Absent if none keeps within `maxFalsePositives`. */
   readonly chosen?: ThresholdPoint;
   readonly points: ThresholdPoint[];
-  /** The rates at the recipe's threshold, the other folds' and the chosen one. */
+  /** The rates at the config's threshold, at those chosen on the other folds, and at the chosen one. */
   readonly table: ResultTable;
 }
 
-/** What a task brings to cross-validation, and to its paper's ablation. */
+/** The task-specific parts of cross-validation and of the ablation. */
 export interface Studying<Kind extends Evaluation = Evaluation> {
   /** Throws if the folds' models could not be joined. */
   checkFolds?(plan: Plan): Promise<void>;

@@ -17,8 +17,9 @@ import { planStudy } from './begin.js';
 import { type Arm, type Plan, type Run, type StudyRequest, casesNamed, studyJobsIn } from './plan.js';
 
 /**
- * No case that a study scores ever chooses a run's weights. A fold holds out its own, as `train` would. The variants
- * of an ablation must learn from the same cases, so they have only the data set's validation cases.
+ * A study's test cases must never choose a run's weights. A fold holds out its own validation cases, like
+ * `train`. An ablation's variants must share their training cases, so use only the data set's validation
+ * cases.
  */
 function validationScope({ command, validates, folds, cases }: Plan): ValidationScope {
   if (!validates) return {};
@@ -37,7 +38,7 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run) {
   onStatus?.(describeRun(trained));
   const heldOut = casesNamed(plan, [...run.fold.validation, ...run.fold.test]);
   const cases = await Promise.all(heldOut.map((entry) => toInput(entry, {})));
-  // With the defaults of `detect` and `segment`, which then take these results for their own.
+  // The defaults of `detect` and `segment` are used, so that those commands treat these cases as finished.
   // Every held-out scan is scored, however unlike the others: to leave one out would flatter the model.
   const settings = { model: trained.model, out: arm.predictions, prefer, allow: allowableCodes };
   const { rows, outcomes } = await predictShare(cases, await preparePrediction(task, settings), {
@@ -50,7 +51,7 @@ async function trainAndPredict(plan: Plan, arm: Arm, run: Run) {
   return { rows };
 }
 
-/** The rows of a run whose results are still as it left them, or else why it is unfinished. */
+/** A run's rows, if its model and predictions are unchanged; otherwise the reason why it is unfinished. */
 async function stateOf({ options }: Plan, arm: Arm, run: Run): Promise<ResultRow[] | string> {
   const result = await readJob<Pick<CohortShare, 'rows'>>(studyJobsIn(options.out), run.name);
   if (typeof result === 'string') return result;
@@ -105,10 +106,10 @@ export async function describeMixedRuns({ arms }: Plan): Promise<string[]> {
 }
 
 interface StudySteps<Result> {
-  /** Throws for what would fail only after the training. */
+  /** Checks early for errors that would otherwise show only after training. */
   check(plan: Plan): Promise<void> | undefined;
   gather(plan: Plan, runJobs: (jobs: readonly string[]) => Promise<void>): Promise<Result>;
-  /** Runs a job that is no training. */
+  /** Runs a job other than a training run, such as measuring inference cost. */
   runOther?(plan: Plan, job: string): Promise<object>;
 }
 

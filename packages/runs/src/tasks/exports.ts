@@ -1,4 +1,4 @@
-// The files for other programs that a case gets only on request.
+// Optional result files for other programs: DICOM SEG and SR, and Slicer's `.seg.nrrd`.
 import { createHash } from 'node:crypto';
 import type { ResultFile } from '@tomokit/datasets/node';
 import type * as DicomResults from '@tomokit/dicom-results';
@@ -10,11 +10,11 @@ import { isPrivatePath } from '@tomokit/volume-io/node/internal';
 import { version } from '../version.js';
 import type { CaseContext } from './task.js';
 
-/** Further files for each case. A finished case gets them without its network being run again. */
+/** Optional files to write for each case. A finished case gets them without running the network again. */
 export interface ExportOptions {
   /** `segmentation.dcm` and `report.dcm`, which carry the patient's identity. Every scan must be DICOM. */
   readonly dicom?: boolean;
-  /** Of `segment` only: `labels.seg.nrrd`, for 3D Slicer. */
+  /** For `segment` only: writes `labels.seg.nrrd`, for 3D Slicer. */
   readonly segNrrd?: boolean;
 }
 
@@ -44,8 +44,8 @@ export async function assertExportable(
 }
 
 /**
- * Changes with the patient, the study or an image's UID. The report's own random UID is hashed too, so that without
- * that file no guess at a name can be checked against it.
+ * A hash that changes with the patient, the study or an image's UID. The report, which has a random UID,
+ * salts it, so that a guessed patient name cannot be tested without that file.
  */
 export async function hashOfSource(
   report: Iterable<Uint8Array>,
@@ -87,7 +87,7 @@ interface Structure extends DicomResults.StructureSizes {
   readonly cutByEdge?: boolean;
 }
 
-/** One layer has no overlaps, so a label that is only the rest of a region says so. */
+/** Names each label after its smallest region. One layer has no overlaps, so a partial region says so. */
 function segmentsOf(structures: readonly Structure[]): { label: number; name: string }[] {
   const heldBy = ({ label, labels = [label] }: Structure) => labels;
   const bySize = structures.toSorted((a, b) => heldBy(a).length - heldBy(b).length);

@@ -6,7 +6,7 @@ import type { Training } from '../training/trainer.js';
 import { type TaskName, type TaskWords, taskWords } from './names.js';
 import type { Checking, Predicting, Results, ScoringOptions } from './task.js';
 
-/** What is asked of a model. Each part is loaded when it is needed, so that a command starts quickly. */
+/** Everything task-specific. Each part is imported on demand, so that a command starts quickly. */
 interface Task extends TaskWords {
   evaluate(
     dataset: Dataset,

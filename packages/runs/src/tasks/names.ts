@@ -1,9 +1,9 @@
 import type { ReferenceColumn } from '@tomokit/datasets';
 
-/** Detection, organ segmentation and any other segmentation, by the names that commands and stored files have for them. */
+/** The task: aneurysm detection, organ segmentation or general segmentation. */
 export type TaskName = 'aneurysm' | 'organs' | 'segmentation';
 
-/** What a task's things are called. */
+/** The names that belong to a task: its command, its manifest column and its options. */
 export interface TaskWords {
   readonly command: string;
   /** What its models give as their `task`. */
@@ -12,7 +12,7 @@ export interface TaskWords {
   readonly column: ReferenceColumn;
   /** The options of scoring that only it takes, each with its flag. */
   readonly scoringOptions: Readonly<Record<string, string>>;
-  /** Its settings are planned from the cohort, and it takes every channel. */
+  /** Whether its config is planned from the data set, as nnU-Net's is. Such a task takes every channel. */
   readonly isPlanned?: boolean;
 }
 

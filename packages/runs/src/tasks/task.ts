@@ -12,7 +12,7 @@ export interface Found {
 
 interface Predictor<Result extends Found> {
   predict(channels: readonly Volume[], progress: TaskOptions): Promise<Result>;
-  /** The same from a finished case's files, with no network. */
+  /** Rebuilds the result from a finished case's files, without running the network. */
   recall(scan: Volume, folder: string, earlier: CaseReport): Promise<Result>;
   dispose(): void;
 }
@@ -64,7 +64,7 @@ interface CaseCheck {
   readonly draw: () => Uint8Array;
 }
 
-/** What a task's training needs of a case. */
+/** How `check` tests a case for a task's training. */
 export interface Checking {
   readonly usesBackend?: boolean;
   /** The findings that training would refuse, or that would hide a target from the model. */

@@ -14,15 +14,15 @@ import type { TaskName } from '../tasks/names.js';
 import type { CaseHashes, CheckedCase } from './trainer.js';
 import { type ValidationScope, ownValidation } from './validation.js';
 
-/** Which of a data set's cases are trained on. */
+/** The options that choose which cases of a data set are trained on. */
 export interface CaseChoice extends DatasetOptions {
   /** The names of the cases to train on, whatever their split. Default: the data set's training cases. */
   readonly cases?: readonly string[];
-  /** Holds out this fold, from 1, of the split that `crossval` makes with `folds` and `seed`, or of `splitFile`. */
+  /** The fold to hold out, from 1: of `splitFile`, or of `crossval`'s split for `folds` and `seed`. */
   readonly fold?: number;
   readonly folds?: number;
   readonly splitFile?: string;
-  /** Of every random draw. Default 0. */
+  /** The seed of every random draw. Default 0. */
   readonly seed?: number;
 }
 
@@ -51,7 +51,7 @@ async function onEvery<Entry extends Case, Result>(
   throw new TomokitError('bad-input', [lead, ...problems].join('\n  '));
 }
 
-/** The cases to train on and to score, and the names of those left out because they have no reference. */
+/** The training and validation cases, and the names of those left out because they have no reference. */
 export async function chooseTrainingCases(
   task: TaskName,
   dataset: string,
@@ -112,7 +112,7 @@ export async function checkCases(
   });
 }
 
-/** Reads every scan whole. */
+/** Reads and hashes every scan's voxels, and warns of duplicates. */
 export async function hashCases(
   task: TaskName,
   cases: readonly CheckedCase[],

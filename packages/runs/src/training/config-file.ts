@@ -35,6 +35,6 @@ export function formatConfig(recipe: object, schema: ZodType, heading: string[])
   }
   describe(document.contents, configSchema(schema));
   document.commentBefore = heading.map((line) => ` ${line}`).join('\n');
-  // PyYAML takes 1e-7 for text.
+  // PyYAML reads 1e-7 as a string, so it is written 1.0e-7.
   return document.toString({ flowCollectionPadding: false }).replace(/: (\d)(e-\d+)$/gm, ': $1.0$2');
 }

@@ -22,7 +22,7 @@ export function openCurves(path: string, records: readonly LoggedStep[]): Curves
     ];
     const log = { name: 'This run', records: records as readonly Pick<LoggedStep, keyof LoggedStep>[] };
     await writeFileAtomically(path, renderCurves(log, lines, isRunning));
-    // A long log takes a while to draw, which must not slow the run.
+    // A long log is slow to draw, so routine redraws may take at most 2% of the time.
     freeAtMs = startMs + 50 * (performance.now() - startMs);
   }
   return {

@@ -8,20 +8,20 @@ import type { TrainOptions } from './run.js';
 import type { CheckedCase } from './trainer.js';
 import { withValidation } from './validation.js';
 
-/** What a run would take on this machine and backend. */
+/** The estimated cost of a training run on this machine and backend. */
 export interface RunEstimate {
   readonly cases: number;
   readonly steps: number;
   readonly measured: { readonly cases: number; readonly steps: number };
   readonly preparationSeconds: number;
   readonly secondsPerStep: number;
-  /** With a tenth for validation, if the run has any. */
+  /** The total time, with 10% added to the steps if the run has validation. */
   readonly hours: number;
-  /** This process's peak. */
+  /** The peak memory of this process. */
   readonly memoryBytes: number;
-  /** The machine's, or the job's limit. */
+  /** The machine's memory, or the job's limit. */
   readonly availableMemoryBytes: number;
-  /** The prepared cases, and two checkpoints. */
+  /** The disk space for the preprocessed cases and two checkpoints. */
   readonly diskBytes: number;
 }
 

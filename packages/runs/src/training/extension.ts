@@ -1,4 +1,4 @@
-// A finished run goes on from a copy of its models, which stays in its folder.
+// Extends a finished run. Its models are first copied to `step-N` in its folder, and training starts there.
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
@@ -12,7 +12,7 @@ import type { RunRecord } from './record.js';
 
 const folderOf = (out: string, steps: number) => join(out, `step-${steps}`);
 
-/** Whether a finished run is to go on now. Throws if the run cannot be extended to that step. */
+/** Whether a finished run must now be extended to step `to`. Throws if it cannot be. */
 export function isToExtend(out: string, earlier: RunRecord | undefined, to: number | undefined): boolean {
   const { result, extension } = earlier ?? {};
   if (to === undefined || to === (result?.steps ?? extension?.to)) return false;
@@ -23,7 +23,7 @@ export function isToExtend(out: string, earlier: RunRecord | undefined, to: numb
   throw new TomokitError('bad-argument', message, { file: out });
 }
 
-/** Copies a finished run's models, and gives its record as that of an unfinished one. */
+/** Copies a finished run's models, and returns its record with the result removed, so that it resumes. */
 export async function beginExtension(
   out: string,
   { result, ...record }: RunRecord,

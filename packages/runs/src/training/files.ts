@@ -3,7 +3,7 @@ import { metricsFile } from './log.js';
 
 const names = {
   model: 'model.safetensors',
-  // Of a run with validation: whichever the model is not.
+  // A run with validation also saves whichever of these two is not `model`.
   best: 'best.safetensors',
   last: 'last.safetensors',
   metrics: metricsFile,

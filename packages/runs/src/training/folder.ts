@@ -40,7 +40,7 @@ export async function lockRun(out: string, signal?: AbortSignal): Promise<Folder
   }
 }
 
-/** The run in a folder, with its `result` if it has finished. One that saved no step has nothing to lose. */
+/** The record of the run in a folder, if it has finished or can resume. One with no checkpoint is ignored. */
 export async function earlierRun(out: string): Promise<RunRecord | undefined> {
   const files = runFiles(out);
   const record = await readRunRecord(files.record);
@@ -66,12 +66,12 @@ export interface RunWork extends RunIdentity, Pick<RunRecord, 'presets' | 'valid
   readonly checkpointSeconds?: number;
   readonly trainer: Trainer;
   readonly entries: readonly CheckedCase[];
-  /** Of a fold, with the file that it came from, if any. */
+  /** The split, if a fold is trained, and the file that it came from, if any. */
   readonly split?: Assignment;
   readonly splitFile?: string;
   readonly lock: FolderLock;
   readonly earlier?: RunRecord;
-  /** When this start began, by `performance.now()`. */
+  /** When this call began, by `performance.now()`. */
   readonly startMs: number;
 }
 
@@ -108,7 +108,7 @@ async function recordStart(work: RunWork, step: number): Promise<RunRecord> {
   return record;
 }
 
-/** Gives the function that adds to a model's card what only the run knows. */
+/** Returns a function that adds provenance to a model's card: model-made labels, and the starting model. */
 async function cardCompleter({ entries, cases, trainer }: RunWork): Promise<(model: ModelFile) => ModelFile> {
   const trained = entries.filter((_, i) => !cases[i].validation);
   const taught = (await teachersOf(trained)).map(({ name, licence, cases }) => ({
@@ -130,7 +130,7 @@ export async function advanceRun(work: RunWork): Promise<NonNullable<RunRecord['
   const { out, seed, trainer, lock, signal, onProgress, onFinding } = work;
   const files = runFiles(out);
   const disk = openDiskCheckpoints(files.checkpoint, { everySeconds: work.checkpointSeconds });
-  // Read now, so that a damaged one shows before the cases are prepared. Training takes it out of the list.
+  // Loaded now, so that damage shows before the cases are prepared. Training pops it, which frees it.
   const unused = [await disk.load()];
   const extend = work.earlier?.extension && (await readExtension(out, work.earlier.extension));
   const savedStep = unused[0]?.step ?? extend?.steps ?? 0;

@@ -12,7 +12,7 @@ export interface StepRecord {
 }
 
 export interface LoggedStep extends StepRecord {
-  /** Of work, over all the run's starts. */
+  /** The working time so far, summed over all resumptions. */
   readonly seconds: number;
 }
 
@@ -26,12 +26,12 @@ export interface RunLog {
 export const metricsFile = 'metrics.jsonl';
 const isOwnEventFile = (name: string) => /^events\.out\.tfevents\.\d+\.tomokit$/.test(name);
 
-/** Other tools write a file of this name too. */
+/** Whether another tool wrote this `metrics.jsonl`, as the name is a common one. */
 export async function isOthersLog(path: string): Promise<boolean> {
   return existsSync(path) && !/^(\{"step":1,|$)/.test(await readFile(path, 'utf8'));
 }
 
-/** A crash may have left half a line. */
+/** The logged steps up to `step`. A half-written line from a crash is skipped. */
 async function linesUpTo(path: string, step: number): Promise<LoggedStep[]> {
   if (step === 0 || !existsSync(path)) return [];
   const records = (await readFile(path, 'utf8')).split('\n').flatMap((line) => {
@@ -63,7 +63,7 @@ export async function openRunLog(folder: string, step: number, startedAt: string
     [events, Buffer.concat([encodeEventHeader(origin), ...kept.map(toEvent)])],
   ]);
 
-  /** A full disk leaves no record half written. */
+  /** If the disk is full, the partly written record is cut off again. */
   function append(path: string, content: string | Uint8Array): void {
     const size = statSync(path, { throwIfNoEntry: false })?.size;
     try {

@@ -1,4 +1,4 @@
-// Presets change between releases, and a run or study goes on with the one that it began with.
+// Presets change between releases, so a resumed run or study keeps the preset that it began with.
 import { TomokitError } from '@tomokit/volume';
 import type { Listeners } from '../listeners.js';
 import { readModel } from '../models.js';
@@ -23,8 +23,8 @@ export const keptPresetNote =
   "this goes on with the settings that it began with, and not with today's preset";
 
 /**
- * The `base` for a choice that goes on with `earlier` work, if that is not today's preset. The user's changes are
- * made to it as before, so the recipe differs from the stored one only where they do.
+ * The preset that `earlier` work began with, if it is planned or differs from today's. The user's changes are
+ * applied to it again, so the config differs from the stored one only if those changes do.
  */
 export async function keptPreset(
   task: TaskName,
@@ -40,7 +40,7 @@ export async function keptPreset(
   return kept && changedSettings(kept, today.base).length > 0 ? kept : undefined;
 }
 
-/** A variant's `changes` as its stored recipe has them. A setting that is newer than the recipe is left out. */
+/** A variant's `changes`, with the values from its stored config. Settings that it lacks are dropped. */
 export function keptChanges(changes: object, recipe: object): object {
   const kept = Object.entries(recipe).flatMap(([key, was]: [string, unknown]) => {
     const now = (changes as Record<string, unknown>)[key];
@@ -50,7 +50,7 @@ export function keptChanges(changes: object, recipe: object): object {
   return Object.fromEntries(kept);
 }
 
-/** Lets a task plan from a data set. The run tells of the cases itself, so this is silent about them. */
+/** Loads the training cases for planning. It reports nothing, as the run reports on the cases itself. */
 export function cohortOf(
   task: TaskName,
   dataset: string | undefined,

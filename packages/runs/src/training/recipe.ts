@@ -6,7 +6,7 @@ import type { ZodType, core } from 'zod';
 
 /** A preset, and changes to it. */
 export interface RecipeChoice {
-  /** Default: `default`, or the recipe of the model to fine-tune. */
+  /** The preset's name. Default: `default`, or the config of the model to fine-tune. */
   readonly preset?: string;
   /** A YAML or JSON file of the settings that differ from the preset. */
   readonly config?: string;
@@ -34,7 +34,7 @@ export const isSettings = (value: unknown): value is Settings =>
 const valueAt = (settings: unknown, path: readonly PropertyKey[]): unknown =>
   path.reduce((part, key) => (isSettings(part) ? part[String(key)] : undefined), settings);
 
-/** A group that names its `kind` is one of several shapes, so it replaces the preset's whole. */
+/** Merges changes into settings. A group of another `kind` has other fields, so it is replaced whole. */
 function changed(base: unknown, changes: unknown): unknown {
   if (!isSettings(base) || !isSettings(changes)) return changes;
   if ('kind' in changes && changes.kind !== base.kind) return changes;

@@ -22,7 +22,7 @@ export interface RunRecord extends RunIdentity {
   readonly presets: Readonly<Record<string, object>>;
   /** One for each time that the run began or resumed, after `step`. */
   readonly starts: readonly { at: string; step: number; tomokit: string; node: string; backend: string }[];
-  /** Absent from a run that began before runs had validation. It goes on without. */
+  /** Absent if the run began without support for validation. Such a run resumes without it. */
   readonly validates?: boolean;
   /** The run had finished after `steps`, and was then extended. */
   readonly extension?: { steps: number; to: number };

@@ -18,9 +18,9 @@ import { type ValidationScope, withValidation } from './validation.js';
 export interface TrainOptions extends TrainerChoice, Omit<CaseChoice, keyof Listeners>, Listeners {
   /** The run's folder. */
   readonly out: string;
-  /** The time between checkpoints. Default 60. */
+  /** The time between checkpoints, in seconds. Default 60. */
   readonly checkpointSeconds?: number;
-  /** Takes a finished run on to this many steps in all. The other options stay as they were. */
+  /** Continues a finished run up to this total number of steps. The other options must be unchanged. */
   readonly extendTo?: number;
 }
 
@@ -134,7 +134,7 @@ export interface PreviewOptions extends Omit<TrainOptions, 'out' | 'checkpointSe
   readonly count?: number;
 }
 
-/** A page of what the network will see, with the names of the cases that it is drawn from, of `total`. */
+/** An HTML page of training samples, the names of the cases drawn from, and the number of training cases. */
 export interface Preview {
   readonly html: string;
   readonly cases: string[];

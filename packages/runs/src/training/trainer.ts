@@ -13,10 +13,10 @@ import type { RecipeChoice, RecipeOrigin } from './recipe.js';
 export interface TrainerChoice extends RecipeChoice {
   /** The path or name of a model to fine-tune. */
   readonly from?: string;
-  /** The length, in one of two units. Default: the preset's. */
+  /** The length of training, in steps or in epochs. Default: the preset's. */
   readonly steps?: number;
   readonly epochs?: number;
-  /** For `segmentation`: sizes the network and the run to this time on this machine. The steps are fixed at the start. */
+  /** For `segmentation`: a time budget on this machine, which fixes network size and steps at the start. */
   readonly minutes?: number;
 }
 
@@ -37,16 +37,16 @@ interface TrainerOptions extends Listeners, Pick<FitOptions<MethodTypes>, 'exten
   readonly onStep: (record: StepRecord) => void | Promise<void>;
 }
 
-/** Joins a data set's files to a pipeline's training. */
+/** Connects a data set's files to a pipeline's training function. */
 export interface Trainer {
   /** The preset's settings, before any change. */
   readonly base: object;
-  /** With every change made. */
+  /** The config with every change applied. */
   readonly recipe: { readonly training: FitConfig };
   readonly schema: ZodType;
   readonly from?: StoredModel;
   train(cases: readonly Case[], options: TrainerOptions): Promise<ModelFile>;
-  /** A page of the first `count` things that the network sees. */
+  /** An HTML page of the first `count` training samples. */
   preview(cases: readonly Case[], options: Listeners & { seed: number; count?: number }): Promise<string>;
   /** Roughly what a run on `cases` computes, before any is prepared. */
   work(cases: readonly CheckedCase[]): Promise<ModelWork>;
@@ -56,14 +56,14 @@ export interface Trainer {
 
 /** How a task's models are made. */
 export interface Training {
-  /** Completes "no case has anything in the column…". */
+  /** Advice on adding references, which ends the error "no case has anything in the column…". */
   readonly howToMark: string;
   /** The cohort with whatever must be known across its cases, such as the names of their labels. */
   survey?(
     cases: readonly Case[],
     progress: TaskOptions,
   ): Promise<{ cases: readonly Case[]; findings: Finding[] }>;
-  /** `content` is all that training takes from a case's reference. `targets` is 0 if it marks nothing, and `kinds` names what it marks. */
+  /** `content` is all that training uses, to hash. `targets` is 0 if nothing is marked; `kinds` says what. */
   readReference(
     entry: Case,
   ): Promise<{ content: (string | Uint8Array)[]; targets: number; kinds?: string[]; findings: Finding[] }>;
@@ -88,7 +88,7 @@ export interface CaseHashes {
   readonly scan: string;
   readonly grid: string;
   readonly reference: string;
-  /** It is scored, and not trained on. */
+  /** Whether it is a validation case, and so not trained on. */
   readonly validation?: boolean;
 }
 
@@ -97,7 +97,7 @@ export const asDataset = (cases: readonly Case[]): Dataset => ({
   cases: cases.map((entry) => ({ ...entry, split: undefined })),
 });
 
-/** The cases to train on and to score, with the hashes that save a pipeline taking them again. */
+/** Splits cases into training and validation, and attaches their scan hashes to save computing them again. */
 export function withHashes<Source>(
   sources: readonly Source[],
   hashes: readonly CaseHashes[],

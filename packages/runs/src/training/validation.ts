@@ -1,4 +1,4 @@
-// Which cases a run scores: the data set's validation cases, or else a few patients that it holds out.
+// Chooses a run's validation cases: those of the data set, or else a few patients held out of training.
 import type { Case } from '@tomokit/datasets';
 import { tiedGroups } from '@tomokit/experiments/internal';
 import { tieCases } from '@tomokit/experiments/node/internal';
@@ -11,15 +11,15 @@ import type { CaseHashes, CheckedCase, Trainer } from './trainer.js';
 
 /** What a study says about the validation of its runs. */
 export interface ValidationScope {
-  /** Whether patients may be held out of the cases that it names. */
+  /** Whether validation patients may be held out of the named training cases. */
   readonly mayHoldOut?: boolean;
-  /** With this, the data set's validation cases are scored, but for the patients of these cases. */
+  /** The study's cases. If given, the data set's validation cases of all other patients are used. */
   readonly studied?: readonly string[];
 }
 
-/** A cohort of fewer patients needs them all. A larger one spares a tenth, within these bounds. */
+/** Below 10 patients none is held out. Otherwise a tenth are, but at least 2 and at most 5. */
 const [fewestPatients, fewestHeldOut, mostHeldOut] = [10, 2, 5];
-/** Of a seed's random streams: one that no Method draws from. */
+/** The random stream for choosing them, which no training method draws from. */
 const holdingStream = 1000;
 
 /** The validation cases that share no patient with a test case, or with one of `studied`. */
@@ -39,8 +39,8 @@ export function ownValidation(all: readonly Case[], studied: readonly string[] =
 }
 
 /**
- * The names of the cases of a few patients who have something marked. Copies of a scan count as one patient. Training
- * keeps at least two in three of the patients with each label, and a model to fine-tune has seen none of them.
+ * Chooses a few patients with positive references for validation. Copies of a scan count as one patient.
+ * Training keeps two thirds or more of the patients with each label. No scan in `seen` is chosen.
  */
 function chooseHeldOut(
   entries: readonly CheckedCase[],
@@ -85,7 +85,7 @@ interface Choice extends Listeners {
   readonly trainer: Trainer;
 }
 
-/** The cases and their hashes with the validation cases marked and last. Of those, any with something marked come first. */
+/** Marks the validation cases and sorts them last. Among them, those with positive references come first. */
 export function withValidation(
   entries: readonly CheckedCase[],
   hashes: readonly CaseHashes[],

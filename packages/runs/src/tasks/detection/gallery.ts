@@ -26,7 +26,7 @@ export function renderPatches(shown: readonly TrainingPatch[]): string {
   return renderPatchGallery(shown.map(toCard), summarise(shown));
 }
 
-/** Gives a function to call at each step. It writes `patches.html` as a run's first patches come, and then rests. */
+/** Returns a callback for each step, which writes the first patches of a new run to `patches.html`. */
 export function startGallery(
   folder: string,
 ): (step: number, patches: () => TrainingPatch[]) => Promise<void> {

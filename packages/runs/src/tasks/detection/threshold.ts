@@ -14,7 +14,7 @@ import { progressOf } from '../../listeners.js';
 import { type Plan, testCases } from '../../study/plan.js';
 import type { ThresholdChoice } from '../../study/studying.js';
 
-/** Thresholds the out-of-fold probabilities anew, to choose the ensemble's threshold. */
+/** Chooses the ensemble's threshold by sweeping over the out-of-fold probabilities. */
 export async function chooseEnsembleThreshold(
   plan: Plan,
   evaluation: AneurysmEvaluation,

@@ -32,14 +32,14 @@ const sizeOf = (cases: readonly CheckedCase[]) => ({
   aneurysms: cases.reduce((sum, { targets }) => sum + targets, 0),
 });
 
-/** A run's length, if every scan gives all the negative patches that are asked of it. */
+/** An upper bound on a run's steps, reached if every scan yields all the negative patches asked for. */
 function mostSteps({ sampling, training }: AneurysmRecipe, cases: readonly CheckedCase[]): number {
   const negatives = cases.length * (sampling.centres.vesselCount + sampling.centres.parenchymaCount);
   const patches = negatives + sampling.positiveCopies * sizeOf(cases).aneurysms;
   return training.duration * (training.durationUnit === 'steps' ? 1 : patches / training.batchSize);
 }
 
-/** The pipeline's notes on its cases are of no use to someone who trains. */
+/** Passes on warnings, but not the routine notes on each case, which are noise during training. */
 const warningsTo =
   ({ onFinding }: Listeners) =>
   (finding: Finding) =>

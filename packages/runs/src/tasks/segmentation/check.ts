@@ -26,7 +26,7 @@ export const checkingChannels: Checking = {
   errorCodes: [],
   async check(checked) {
     const { channelNames: names = [] } = checked.entry;
-    // The listing has reported a blank cell.
+    // A missing channel has already been reported as a fault of the manifest.
     const isWhole = checked.entry.channelFiles?.every(Boolean) ?? names.length > 1;
     const channels = isWhole ? await loadChannels(checked.entry) : [];
     const blank = names.filter((_, i) => channels[i] && new Set(valueRange(channels[i].data)).size === 1);

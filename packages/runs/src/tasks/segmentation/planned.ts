@@ -29,7 +29,7 @@ import { training as organs } from './train.js';
 
 const presets = { default: true, nnunet: true };
 
-/** The model as one of the sliding window. A detector gives only its network and its voxels' size. */
+/** Converts `from` to a sliding-window model to fine-tune. A detector gives only its network and spacing. */
 async function sourceOf(from: StoredModel, cases: readonly Case[]): Promise<ModelFile> {
   const { metadata } = from;
   if (isNnunet(metadata)) {
@@ -120,7 +120,7 @@ async function preview(
   ]);
 }
 
-/** An organ model sees a scan in its own way, which has no plan and no place for a second channel. */
+/** Fine-tunes an organ model, which keeps its own preprocessing, so has no plan and only one channel. */
 async function openOrganModel(choice: OpenChoice, from: StoredModel): Promise<Trainer> {
   const trainer = await organs.open(choice, from);
   function ofOneChannel(cases: readonly Case[]): readonly Case[] {
@@ -151,7 +151,7 @@ async function open(choice: OpenChoice, from?: StoredModel): Promise<Trainer> {
     ...{ base, recipe: { ...config, labels: undefined } as Trainer['recipe'], schema: method.schema, from },
     async train(entries, { hashes, ...options }) {
       const { cases: all, channels } = await segmentationCases(asDataset(entries), { labels: config.labels });
-      // A run's hash of several channels is no one scan's.
+      // With several channels, the run's hash is a combined one, and must not be passed off as a scan's.
       const known = hashes.map((own) => (channels.length > 1 ? { ...own, scan: '' } : own));
       const { cases, validation } = withHashes(all, known);
       const source = from && (await sourceOf(from, entries));

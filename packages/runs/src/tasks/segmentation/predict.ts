@@ -16,7 +16,7 @@ const settingsOf = ({ spacingMm, dense, seed = 0, structures, probabilities }: S
   probabilities: probabilities || undefined,
 });
 
-/** Gives the function that erases every label but these. */
+/** Returns a function that erases every label except those of `structures`. */
 async function onlyStructures(metadata: ModelMetadata, structures: readonly string[]) {
   const { findStructures, keepLabels } = await import('@tomokit/nnunet/internal');
   const kept = findStructures(metadata, structures);
@@ -47,7 +47,7 @@ export const predicting: Predicting<SegmentSettings, Segmented> = {
       async recall(scan, folder, { details, findings }) {
         if (settings.probabilities) throw new TomokitError('unsupported', 'probabilities need the network');
         const stored = await readLabelMap(join(folder, 'labels.nii.gz'));
-        // A header rounds the affine.
+        // A file's header rounds the affine, so the scan's own grid is used where they match.
         const labels = labelMapOn(
           isSameGrid(scan, stored) ? scan : stored,
           stored.data as Uint8Array | Uint16Array,

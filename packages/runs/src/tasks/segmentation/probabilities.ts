@@ -6,7 +6,7 @@ import { encodeVolume } from '@tomokit/volume-io';
 
 type Probabilities = Readonly<Record<string, Volume<Float32Array>>>;
 
-/** One 4D NIfTI file, and the name of each of its volumes. They follow the order of `labels`, and other regions come last. */
+/** The probabilities as a 4D NIfTI file, and its volumes' names: `labels` in order, then other regions. */
 export async function probabilityFiles(
   probabilities: Probabilities,
   labels: readonly string[],

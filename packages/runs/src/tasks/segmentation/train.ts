@@ -26,7 +26,7 @@ import {
 } from '../../training/trainer.js';
 import { renderOrganSamples } from './gallery.js';
 
-/** The recipe's own branch of the schema, and the recipe with every change. */
+/** The config with every change applied, and the branch of the schema that describes it. */
 async function chooseRecipe(choice: TrainerChoice & RecipeOrigin, from?: StoredModel) {
   const name = choosePreset(organPresets, choice.preset ?? 'default');
   const start = () => organRecipeFor({ preset: choice.preset ? name : undefined, from });
@@ -46,7 +46,7 @@ async function chooseRecipe(choice: TrainerChoice & RecipeOrigin, from?: StoredM
   return { schema, base, recipe, preset: isDeepStrictEqual(recipe, organPresets[name]) ? name : recipe };
 }
 
-/** Learns the organs that the data set names. */
+/** Opens a trainer for the organs that the data set names. */
 async function open(choice: TrainerChoice & RecipeOrigin, from?: StoredModel): Promise<Trainer> {
   const { steps, epochs } = choice;
   const { schema, base, recipe, preset } = await chooseRecipe(choice, from);
