@@ -8,11 +8,11 @@ export interface ListedCase {
   readonly line?: number;
   /** What is wrong with the listing. */
   readonly faults?: readonly string[];
-  /** The `.mrk.json` file that settles its annotation. */
+  /** The `.mrk.json` file that decides its annotation, such as a reading saved by `tomokit view`. */
   readonly reading?: string;
 }
 
-/** Results go into a folder of the case's name, on any system, and the name goes into spreadsheets. */
+/** A name must be valid as a folder's on every system, and must not look like a spreadsheet formula. */
 function nameFault(name: string): string | undefined {
   if (name === '') return 'the case has no name';
   const fault = (

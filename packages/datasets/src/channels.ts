@@ -1,4 +1,4 @@
-// Which of a case's channels goes where: to a model's inputs, or to the pipelines that take only one.
+// Maps a case's channels to a model's inputs, or picks one for the single-channel pipelines.
 import { type Finding, TomokitError } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 import type { Case } from './dataset.js';
@@ -13,8 +13,8 @@ const isJustNumbered = (names: readonly string[]): boolean =>
   names.every((name) => /^(channel|image)?\d*$/.test(keyOf(name)));
 
 /**
- * The place among a case's `own` channels of each that a model `takes`, of which there are as many. They are matched
- * by name. Where the names differ, only files that are numbered, or the volumes of one, have an order to go by.
+ * For each channel that a model `takes`, its index among the case's `own`; both lists are equally long. They
+ * are matched by name. If the names differ, only numbered names, files or 4D volumes are taken in order.
  */
 export function matchChannels(
   own: readonly string[],
@@ -44,7 +44,7 @@ export function unusedChannels(cases: readonly Case[]): Finding[] {
   return [warning('channels', message)];
 }
 
-/** The same for training, which does not guess the channel to learn from. */
+/** As `unusedChannels`, but throws if no channel is named CT, TOF or MRA: training must not guess. */
 export function checkOneChannel(cases: readonly Case[]): Finding[] {
   const names = severalIn(cases);
   if (!names || names.some(suitsPipelines)) return unusedChannels(cases);

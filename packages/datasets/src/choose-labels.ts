@@ -16,7 +16,7 @@ export function labelsByScan(
   return found;
 }
 
-/** Files that outline different things count together. Between two outlines of one thing, only the user can choose. */
+/** Combines files that outline different structures. If two outline the same one, the user must choose. */
 export function chooseLabels(candidates: DicomSeries[]): { chosen: DicomSeries[]; findings: Finding[] } {
   const chosen = preferring(candidates, ({ labels }) => !labels!.isAutomatic);
   if (nameInSeveral(chosen.map(({ labels }) => labels!))) {

@@ -1,17 +1,17 @@
 import type { DicomSeries } from '@tomokit/volume-io/dicom';
 import { isAskedFor, isOriginal, kindNamed, magnitudes, preferring } from '@tomokit/volume-io/node/internal';
 
-/** What a series must be to stand for its study. */
+/** Limits which DICOM series may be chosen as a study's scan. */
 export interface SeriesFilter {
   /** Such as `CT` or `MR`. */
   readonly modality?: string;
-  /** Its description holds one of these, in any letter case. */
+  /** The series description must contain one of these, in any letter case. */
   readonly descriptions?: readonly string[];
-  /** The description of its Segmentation or RT Structure Set holds one of these. */
+  /** The description of its Segmentation or RT Structure Set must contain one of these. */
   readonly labelDescriptions?: readonly string[];
   /** Its series number. */
   readonly series?: number;
-  /** Its place, from 0, among the volumes of a series. */
+  /** The index, from 0, of the volume within a series that has several. */
   readonly volume?: number;
 }
 
@@ -51,8 +51,8 @@ function passes(series: DicomSeries, filter: SeriesFilter): boolean {
 }
 
 /**
- * The series of one study that the rule cannot tell apart; one, if it decides. A damaged series competes
- * like a sound one, so that it is reported rather than replaced.
+ * The best series of a study: one, or several if they tie. A damaged series competes like an intact one, so
+ * that it is reported rather than silently replaced.
  */
 export function bestSeries(
   study: readonly DicomSeries[],

@@ -13,20 +13,20 @@ export interface Case extends Naming, GeometryOptions {
   readonly name: string;
   /** The scan's path. */
   readonly image: string;
-  /** Which volume of `image` stands for the case, if that is a 4D file. */
+  /** The index of the volume to use, if `image` is a 4D file. */
   readonly volume?: number;
   /** What its channels are called, in order, if the data set says or there are several. */
   readonly channelNames?: readonly string[];
-  /** The path of each, if they are several files. `image` is one of them. */
+  /** The path of each channel, if they are separate files. `image` is one of them. */
   readonly channelFiles?: readonly string[];
   /**
    * The path of aneurysm points, a mask or a folder of such files; or `none` for a scan read as healthy.
    * Absent if not yet read.
    */
   readonly annotation?: string;
-  /** The path of an organ label map, or of a folder with one mask an organ. */
+  /** The path of an organ label map, or of a folder with one mask per organ. */
   readonly label?: string;
-  /** Shared by the scans of one person. */
+  /** The patient's id, shared by all scans of one person. */
   readonly patient?: string;
   readonly split?: Split;
   /** Its fold in the data set's own cross-validation. */
@@ -35,16 +35,16 @@ export interface Case extends Naming, GeometryOptions {
   readonly labelled?: readonly string[];
   /** Whether a mask on another grid is resampled in world space. By default it is refused. */
   readonly resample?: boolean;
-  /** The manifest's further cells, such as `scanner`. They may identify a patient, and are never written back. */
+  /** The manifest's other columns, such as `scanner`. They may identify a patient, so are never written. */
   readonly columns?: Readonly<Record<string, string>>;
 }
 
-/** A cohort. `readDataset` gives every field; your own needs only `cases`. */
+/** A list of cases. `readDataset` fills every field; one that you build needs only `cases`. */
 export interface Dataset {
   readonly cases: Case[];
   /** The layout that was recognised, such as `manifest` or `ADAM`. */
   readonly layout?: string;
-  /** About the cohort as a whole. */
+  /** Warnings and notes about the data set as a whole. */
   readonly findings?: readonly Finding[];
 }
 
@@ -54,7 +54,7 @@ export type ReferenceColumn = 'annotation' | 'label';
 /** The annotation of a scan that was read and has no aneurysm. */
 export const healthy = 'none';
 
-/** Refuses what is no case, such as a path or a whole data set. */
+/** Throws if the argument is not a case, as when it is a path or a whole data set. */
 export function checkCase(entry: Case): void {
   if (typeof entry?.name !== 'string') throw wrongArgument(entry, 'a case', "one of a data set's cases");
 }
@@ -83,14 +83,14 @@ export function mapPaths(entry: Case, change: (path: string, column: string) => 
   };
 }
 
-/** What tells one scan from every other, whatever its name. It has `file`, `voxels` or both. */
+/** Hashes that identify a scan, whatever its name. It has `file`, `voxels` or both. */
 export interface ScanId {
   /** SHA-256 of its file, if it is one file. This spares decoding a scan that has not changed. */
   readonly file?: string;
-  /** SHA-256 of pieces of its files. Readings have it instead, as every command checks them all. */
+  /** SHA-256 of samples of its files. Readings store this, since every command checks all of them. */
   readonly sample?: string;
   /** Its `scanHash`. */
   readonly voxels?: string;
-  /** The least x, y and z of its voxels' centres, and then the greatest. */
+  /** The bounding box of its voxel centres in world mm: the minimum x, y and z, then the maximum. */
   readonly boundsMm?: readonly number[];
 }

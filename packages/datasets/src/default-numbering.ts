@@ -1,4 +1,4 @@
-// Whether label maps that nothing names show by themselves that they are numbered as AbdomenCT-1K's.
+// Infers from the labels' sizes and positions whether unnamed label maps use AbdomenCT-1K's numbering.
 import type { LabelMap } from '@tomokit/volume';
 import { forEachRun } from '@tomokit/volume/internal';
 import type { LabelNames } from './label-names.js';
@@ -8,20 +8,20 @@ const [liver, kidneys, spleen, pancreas] = [1, 2, 3, 4];
 
 interface Shape {
   readonly voxels: number;
-  /** Its centroid's distances to the patient's right and front, and its standard deviation from left to right. */
+  /** The centroid's position to the patient's right and front, and the left-right standard deviation. */
   readonly rightMm: number;
   readonly frontMm: number;
   readonly spreadMm: number;
   /** It mostly borders on other labels, as a tumour does on its organ. */
   readonly isEmbedded: boolean;
-  /** A plane through empty voxels parts it in two. */
+  /** Whether an empty slice divides it in two. Measured only for the kidneys. */
   readonly isPair: boolean;
 }
 
 /** The shape of each label in a map. */
 export type Shapes = ReadonlyMap<number, Shape>;
 
-/** More labels than this are those of a scan that was taken for a map. */
+/** A file with more values than this is a scan that was mistaken for a label map. */
 const mostLabels = 300;
 
 function hasGap(profile: Float64Array, voxels: number): boolean {
@@ -83,7 +83,7 @@ function isAbdomen(shapes: Shapes): boolean {
       !big || across(big) > 0,
       !left || across(left) < -0.8,
       !gland || (across(gland) > -1 && across(gland) < 0.5 && gland.frontMm > pair.frontMm),
-      // The aorta is narrower, and the stomach larger.
+      // Rules out the aorta, which is narrower than a pancreas, and the stomach, which is larger.
       !gland || (gland.spreadMm > pair.spreadMm / 5 && gland.voxels < 0.6 * pair.voxels),
     );
   }
@@ -94,8 +94,8 @@ export const labelsAmong = (maps: readonly Shapes[]): number[] =>
   [...new Set(maps.flatMap((shapes) => [...shapes.keys()]))].sort((a, b) => a - b);
 
 /**
- * The numbers alone show little: most tasks count from 1. So the cohort must hold at least a pair of kidneys and a
- * spleen, every map must look like an abdomen, and none may lack more than the one organ that surgery could explain.
+ * Most data sets count from 1, so the numbers prove little. The cohort must have paired kidneys and a spleen,
+ * every map must look like an abdomen, and none may lack more than one organ (as after surgery).
  */
 export function showsAbdomenNumbering(maps: readonly Shapes[]): boolean {
   const held = labelsAmong(maps);

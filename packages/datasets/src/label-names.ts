@@ -1,19 +1,19 @@
 import { TomokitError } from '@tomokit/volume';
 import { checkText } from '@tomokit/volume/internal';
 
-/** What each label number means; an array counts from 0. Numbers that share a name are one organ. */
+/** The name of each label value, as an object or an array from 0. Values that share a name are one organ. */
 export type LabelNames = Readonly<Record<number, string>>;
 
-/** nnU-Net's regions: the numbers that make up each. They may overlap, as a kidney holds its tumour. */
+/** nnU-Net's regions: the label values in each, by name. They may overlap, as a kidney holds its tumour. */
 export type Regions = Readonly<Record<string, readonly number[]>>;
 
-/** What is known of the numbers in a label map. */
+/** What the values in a label map mean. */
 export interface Naming {
   /** What the numbers of its masks mean, unless they are Slicer's segments. */
   readonly labelNames?: LabelNames;
-  /** The file or layout that gave `labelNames`, unless a user did. A map whose header disagrees with it is refused. */
+  /** The file or layout that gave `labelNames`, unless the user did. A header that disagrees is an error. */
   readonly labelNamesFrom?: string;
-  /** They are scored whole. In `labelNames`, a number has the name of its smallest region. */
+  /** Regions, each scored as a whole. In `labelNames`, a value has the name of its smallest region. */
   readonly regions?: Regions;
 }
 
@@ -31,7 +31,7 @@ export function splitList(text: string): string[] {
   return text.split(/[,;|]/).flatMap((item) => item.trim() || []);
 }
 
-/** Reads `1=liver,2-3=kidneys,9=ignore`. */
+/** Parses label names written as `1=liver,2-3=kidneys,9=ignore`. */
 export function parseLabelNames(text: string): LabelNames {
   checkText(text);
   const names: Record<number, string> = {};
@@ -58,7 +58,7 @@ export function formatLabelNames(names: LabelNames): string {
     .join(',');
 }
 
-/** The option as it must be typed, with NAME for each of the numbers `unnamed`. */
+/** The command-line option to suggest in an error, with the placeholder NAME for each `unnamed` value. */
 export function namingOption(flag: string, unnamed: readonly number[], known: LabelNames = {}): string {
   const blanks = Object.fromEntries(unnamed.slice(0, mostInAdvice).map((label) => [label, 'NAME']));
   const list = formatLabelNames({ ...known, ...blanks }) + (unnamed.length > mostInAdvice ? ',...' : '');
@@ -74,7 +74,7 @@ export function namingOfJson(labels: unknown, file: string): Naming {
     'bad-input',
     '"labels" must pair names with numbers, as in {"background": 0, "liver": 1}',
   );
-  // A list that starts with an organ may count from 0 or from 1.
+  // A list that does not start with the background is ambiguous: it may count from 0 or from 1.
   if (!(labels instanceof Object) || (Array.isArray(labels) && !/^(background|bg)$/i.test(`${labels[0]}`)))
     throw fault;
   const all = Object.entries(labels).map(([key, value]: [string, unknown]): [string, number[]] => {

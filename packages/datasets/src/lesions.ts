@@ -2,12 +2,12 @@ import type { Aneurysm } from '@tomokit/annotations';
 import { type Finding, type LabelMap, TomokitError, distanceBetween } from '@tomokit/volume';
 import { warning } from '@tomokit/volume/internal';
 
-/** What one scan's annotation says. */
+/** The aneurysms in one scan's annotation. */
 export interface Lesions {
   readonly aneurysms: Aneurysm[];
-  /** Treated or uncertain: neither lesions to find nor places for false positives. */
+  /** Treated or uncertain aneurysms. Missing one is no error, and detecting one is no false positive. */
   readonly ignored: Aneurysm[];
-  /** The voxels of each kind on the scan's grid, if they were outlined. */
+  /** Binary masks of `aneurysms` and of `ignored` on the scan's grid, if they were outlined. */
   readonly mask?: LabelMap<Uint8Array>;
   readonly ignoredMask?: LabelMap<Uint8Array>;
   readonly findings: Finding[];
@@ -19,7 +19,7 @@ function union(masks: (LabelMap<Uint8Array> | undefined)[]): LabelMap<Uint8Array
   return first;
 }
 
-/** The lesions of several files or layers as one. The first masks are painted over. */
+/** Merges the lesions of several files or layers. The first mask of each kind is modified in place. */
 export function joined(parts: readonly Partial<Lesions>[]): Lesions {
   return {
     aneurysms: parts.flatMap((part) => part.aneurysms ?? []),
@@ -62,7 +62,7 @@ export function assertApart(earlier: Lesions, later: Lesions): void {
   }
 }
 
-/** For a mask that stands for one aneurysm. Specks beside it are not further ones. */
+/** Keeps only the largest component as the aneurysm, for a mask that is meant to hold just one. */
 export function asOneLesion(lesions: Lesions): Lesions {
   const { aneurysms, findings } = lesions;
   if (aneurysms.length === 0) throw new TomokitError('bad-input', "this lesion's mask is empty");

@@ -18,7 +18,7 @@ const optionalColumns = [
   'labelled',
 ] as const;
 
-/** An ignored `patient_id` would let one person into two splits, with nothing to show it. */
+/** Other spellings are accepted: an ignored `patient_id` would silently put one person in two splits. */
 const patientColumns = ['patient', 'patient_id', 'patientid', 'subject', 'subject_id', 'participant_id'];
 
 const splitColumns = ['split', 'splits', 'set', 'subset', 'partition'];
@@ -35,7 +35,7 @@ const ownColumns = [
 
 const volumeEnding = /\.(nii|nrrd|nhdr|mha|mhd|hdr)(\.gz)?$/i;
 
-/** `image_t1`, `image_pet` and so on. Beside `image`, a column such as `image_quality` must hold scans to count. */
+/** The channel columns, such as `image_t1`. Beside `image`, they must hold scans, unlike `image_quality`. */
 function channelColumns(columns: readonly string[], rows: readonly TableRow[]): string[] {
   const holds = (column: string, pattern: RegExp) =>
     rows.some(({ cells }) => pattern.test(cells[column] ?? ''));
@@ -107,7 +107,7 @@ export function manifestRows(text: string): ListedCase[] {
   if (rows.length === 0) throw new TomokitError('bad-input', 'the manifest has a header but lists no case');
   const known = new Map<string, LabelNames>();
   const namesOf = (cell: string) => known.get(cell) ?? known.set(cell, parseLabelNames(cell)).get(cell)!;
-  // Passed over, such a column would let training take the test cases.
+  // `set`, `subset` and the like count too: ignoring them would let the test cases be trained on.
   const split = splitColumns.find(
     (column) =>
       columns.includes(column) && (column === 'split' || rows.some(({ cells }) => splitNamed(cells[column]))),
@@ -122,7 +122,7 @@ export function parseManifest(text: string): Dataset {
   return { cases: soundCases(withNameFaults(manifestRows(text))) };
 }
 
-/** A manifest's text, with the optional columns that any case uses. */
+/** Formats cases as a CSV manifest, with only the optional columns that some case uses. */
 export function formatManifest(cases: readonly Case[]): string {
   checkCases(cases);
   soundCases(withNameFaults(cases.map((entry, i) => ({ line: i + 2, entry }))));

@@ -10,7 +10,7 @@ const isBackground = (name: string): boolean => keyOf(name).organ === 'backgroun
 export const isIgnore = (name: string): boolean =>
   /^(ignored?|uncertain|treated)(label)?$/.test(keyOf(name).organ);
 
-/** Where `name` is in `organs`, or −1. One side, such as the left kidney, belongs to the pair if need be. */
+/** The index of `name` in `organs`, or −1. A side, such as the left kidney, falls back to the pair. */
 export function findOrgan(name: string, organs: readonly string[]): number {
   const { organ, side } = keyOf(name);
   const keys = organs.map(keyOf);
@@ -22,7 +22,7 @@ export function findOrgan(name: string, organs: readonly string[]): number {
 export const isRelated = (a: string, b: string): boolean =>
   findOrgan(a, [b]) === 0 || findOrgan(b, [a]) === 0;
 
-/** The first number to which two numberings give different organs. Leaving one out is no other name. */
+/** The first label that two numberings give to different organs. A missing or ignored one never differs. */
 export function disagreement(first: LabelNames, second: LabelNames): number | undefined {
   const differ = (...names: [string, string]) => !isRelated(...names) && distinctOrgans(names).length === 2;
   return namedLabels(first).find(([label, name]) => label in second && differ(name, second[label]))?.[0];

@@ -15,7 +15,7 @@ import {
 import { note } from '@tomokit/volume/internal';
 
 export interface PlaceOptions {
-  /** Whether a box of the scan's own voxels is accepted. */
+  /** Whether a crop of the scan's own grid is accepted. */
   readonly mayBeCropped?: boolean;
   /** Whether any other grid is resampled in world space. */
   readonly resample?: boolean | ((grid: Grid) => boolean);
@@ -38,7 +38,7 @@ function isBoxOf(grid: Grid, scan: Grid): boolean {
   );
 }
 
-/** A label map on the scan's grid. Rounding and another axis order are fine; no header is ever copied over another. */
+/** Puts a label map on the scan's grid. Rounding and axis order may differ; no affine is ever overwritten. */
 export function placeOnScan(
   map: LabelMap,
   scan: Grid,

@@ -25,7 +25,7 @@ function undeclared(strays: number[], { names = {}, flag }: Numbering): string {
     : `${fault}, as no segment has that value: export the segmentation from 3D Slicer again`;
 }
 
-/** Gives each voxel the number of its label. Labels without a name are an error that lists them. */
+/** Maps each label value to `numberOf` its name. Labels without a name are an error that lists them. */
 export function renumber(
   map: LabelMap,
   numbering: Numbering,

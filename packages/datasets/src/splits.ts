@@ -18,7 +18,7 @@ export const foldNamed = (word = ''): number | undefined =>
 
 export const isHeldOut = ({ split }: Case): boolean => split === 'validation' || split === 'test';
 
-/** The cases, of those not held out, whose patient also has a held-out one. */
+/** The cases that would leak: not held out themselves, but of a patient with a held-out case. */
 export function leakingCases(cases: readonly Case[]): Case[] {
   const heldOut = new Set(
     cases.filter(isHeldOut).flatMap(({ patient }) => (patient ? nameKey(patient) : [])),

@@ -23,7 +23,7 @@ export const channelStemOf = (path: string): string => caseName(path).replace(en
 export const channelFileOf = (path: string, number: number): string =>
   path.replace(/_\d{4}(?=\.[a-z.]+$)/i, `_${String(number).padStart(4, '0')}`);
 
-/** Tells of a `NAME_0001` that a manifest leaves out. */
+/** Warns of a `NAME_0001` file that a manifest leaves out. */
 export async function unlistedChannels(cases: readonly Case[]): Promise<Finding[]> {
   const listed = new Set(cases.map(({ image }) => image));
   for (const { image, channelFiles } of cases) {
@@ -36,7 +36,7 @@ export async function unlistedChannels(cases: readonly Case[]): Promise<Finding[
   return [];
 }
 
-/** The channel numbers that a file holds, up to one more than are wanted. DICOM gives its volumes no such order. */
+/** The indices of a 4D file's volumes, up to one more than `wanted`. A DICOM series counts as one channel. */
 export async function volumesIn(path: string, wanted: number, options: ReadOptions): Promise<number[]> {
   const numbers = [0];
   const has = (volume: number) => readVolumeInfo(path, { ...options, volume });
@@ -50,9 +50,9 @@ export async function volumesIn(path: string, wanted: number, options: ReadOptio
 }
 
 /**
- * Reads the channels that `names` lists, by default the case's own. None may be missing, surplus or on another grid.
- * If the case has the same names in another order, they come in that of `names`. Other names are refused, unless
- * the files are numbered and no name is out of its place.
+ * Reads a case's channels in the order of `names` (default: the case's own). A channel that is missing,
+ * surplus or on another grid is an error. Channels are matched by name; other names are refused, unless the
+ * files are numbered and no matching name is at another position.
  */
 export async function loadChannels(
   entry: Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer'>,

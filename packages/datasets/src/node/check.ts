@@ -17,14 +17,14 @@ import { type DatasetOptions, surveyDataset } from './read-dataset.js';
 import { scanHash } from './scan-hash.js';
 import { type OrganSurvey, assessOrgans } from './survey-organs.js';
 
-/** An `error` would stop training or scoring, or make them wrong. */
+/** A problem that `checkDataset` found. An `error` would stop training or scoring, or make them wrong. */
 export interface Problem extends Omit<Finding, 'severity'> {
   readonly severity: Finding['severity'] | 'error';
   /** Absent if it is about the whole cohort. */
   readonly case?: string;
 }
 
-/** A case whose scan could be read, with each reference that could. */
+/** A case whose scan could be read, with those of its references that could be read too. */
 export interface CheckedCase {
   readonly entry: Case;
   /** Its place in the cohort, from 0. */
@@ -40,15 +40,15 @@ export interface CheckedCase {
 export interface CheckOptions extends Omit<DatasetOptions, 'checkFiles'> {
   /** Which reference to check. Default: those that the cohort has. */
   readonly column?: ReferenceColumn;
-  /** Names the organ labels that nothing else names. */
+  /** The names for organ label maps that have none from any other source. */
   readonly fallback?: LabelNames;
-  /** A pipeline's own checks. A `TomokitError` from one is a problem of the case. */
+  /** Extra checks to run on each case. A `TomokitError` that one throws becomes a problem of that case. */
   readonly checks?: readonly ((checked: CheckedCase) => readonly Problem[] | Promise<readonly Problem[]>)[];
 }
 
-/** What a cohort's annotations hold. One that cannot be read counts nowhere. */
+/** The counts of aneurysms in a data set. An annotation that cannot be loaded is not counted. */
 export interface AneurysmCounts {
-  /** The cases with an aneurysm, and those that were read and have none. */
+  /** The numbers of annotated cases with and without an aneurysm. */
   readonly casesWith: number;
   readonly casesWithout: number;
   readonly aneurysms: number;
@@ -73,7 +73,7 @@ function columnsOf(cases: readonly Case[]): ReferenceColumn[] {
   const hasAneurysms = cases.some(
     (one) => one.annotation && (one.annotation !== one.label || isOfAneurysms(one)),
   );
-  // A saved reading leaves the aneurysm mask that it replaces as the case's label.
+  // When a saved reading replaces an aneurysm mask, the mask stays as `label`, but holds no organs.
   const hasOrgans = cases.some(
     (one) => one.label && (!hasAneurysms || (one.annotation !== one.label && !isOfAneurysms(one))),
   );
@@ -159,7 +159,7 @@ async function checkCase(
   return problems;
 }
 
-/** Reads every file of a cohort, one case at a time, and lists every problem. Only a cohort that cannot be listed is an error. */
+/** Reads every file of a data set, and lists all problems. It throws only if the cases cannot be listed. */
 export async function checkDataset(path: Path, options: CheckOptions = {}): Promise<DatasetCheck> {
   const { layout, listed, findings } = await surveyDataset(toPath(path), options);
   const cases = listed.map(({ entry }) => entry);

@@ -20,7 +20,7 @@ export const isFolder = (path: string): Promise<boolean> =>
     () => false,
   );
 
-/** The path, or undefined if nothing is there. A file that we may not look at is not a missing one. */
+/** The path, or undefined if nothing is there. Other errors, such as a denied permission, are thrown. */
 export async function ifPresent(path: string): Promise<string | undefined> {
   try {
     await stat(path);
@@ -31,7 +31,7 @@ export async function ifPresent(path: string): Promise<string | undefined> {
   }
 }
 
-/** What a folder holds, by name, less hidden files such as macOS's `._` copies. Nothing, if it is no folder. */
+/** A folder's entries by name, without hidden files such as macOS's `._`. Empty if it is not a folder. */
 export async function listFolder(folder: string | undefined): Promise<Item[]> {
   if (folder === undefined || !(await isFolder(folder))) return [];
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
@@ -57,7 +57,7 @@ export const isVolume = ({ name, isFolder }: Item): boolean => !isFolder && isVo
 export const pathNamed = (items: readonly Item[], pattern: RegExp): string | undefined =>
   items.find(({ name }) => pattern.test(name))?.path;
 
-/** The same among volumes, by the name without its ending. */
+/** The path of the first volume whose name, without its extension, matches. */
 export const volumeNamed = (items: readonly Item[], pattern: RegExp): string | undefined =>
   items.find((item) => isVolume(item) && pattern.test(caseName(item.name)))?.path;
 

@@ -26,9 +26,9 @@ import { namesAneurysm } from './lesion-masks.js';
 export interface IndexedCase {
   readonly name: string;
   readonly image: string;
-  /** A list of its Segmentations and RT Structure Sets, if it has any. */
+  /** The `.series` list of its Segmentations and RT Structure Sets, unless they hold only aneurysms. */
   readonly label?: string;
-  /** The same, if those name aneurysms. */
+  /** The path of the same list, if any of its segments is named as an aneurysm. */
   readonly annotation?: string;
   readonly patient: string;
   /** The chosen series, in words. */
@@ -38,7 +38,7 @@ export interface IndexedCase {
 
 /** A study that gave no case, and why. */
 export interface RefusedStudy {
-  /** A pseudonym, whose folder the key gives. */
+  /** A pseudonym. The key file maps it to the study's folder. */
   readonly name: string;
   readonly patient: string;
   readonly reason: string;
@@ -73,8 +73,8 @@ async function isUnedited(manifest: string): Promise<boolean> {
 }
 
 /**
- * Writes a manifest with a case for each study in which one series fits best. It holds no name from the export:
- * each image and label is a `.series` list beside it, and only the file `key` has the folders.
+ * Writes a DICOM export's manifest, with a case for each study in which one series fits best. It holds only
+ * pseudonyms: each image and label is a `.series` list beside it, and only the file `key` has the folders.
  */
 export async function indexDicom(
   exported: Path,
@@ -91,11 +91,11 @@ export async function indexDicom(
       throw isTomokitError(error) && error.file ? renamed(error, 'the export') : error;
     }),
   );
-  // An anonymiser may have blanked both, and then only folders tell studies apart.
+  // If an anonymiser has blanked both the patient and the study UID, only folders tell studies apart.
   const studyKey = ({ patientKey, studyUid, files }: DicomSeries): string =>
     patientKey || studyUid ? `${studyUid}\n${patientKey}` : relative(folder, dirname(files[0]));
   const studies = groupBy(all, studyKey)
-    // A study of reports alone, such as an export's directory, is no loss.
+    // A study with no images, such as reports or a DICOMDIR, is dropped without a warning.
     .filter(
       (study) =>
         study.some(({ kind }) => kind !== 'other') ||
@@ -125,7 +125,7 @@ export async function indexDicom(
   }
 
   for (const visits of groupBy(studies, (study) => study[0].patientKey || study)) {
-    // Without a UID, a key could be guessed from a record number or a folder's name.
+    // Without a UID in it, a pseudonym could be traced by guessing record numbers or folder names.
     const keys = visits.map(async ([first]) => (first.studyUid ? studyKey(first) : seriesPseudonym(first)));
     const patient = pseudonym('patient', (await Promise.all(keys)).sort()[0]);
     for (const study of visits) {

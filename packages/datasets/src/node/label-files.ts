@@ -17,15 +17,15 @@ export interface Layer {
   readonly regions?: Regions;
   /** The option that would name its numbers. */
   readonly flag?: string;
-  /** Slicer and DICOM number each file anew, and Slicer may save only the box that holds the segments. */
+  /** From Slicer or DICOM, which number each file's segments anew. Slicer may crop to their bounding box. */
   readonly isSlicer?: boolean;
-  /** The names are a NIfTI header's, which lists all of a model's classes, outlined or not. */
+  /** The names come from a NIfTI header, which lists all of a model's classes, present or not. */
   readonly isCatalogue?: boolean;
   readonly findings?: readonly Finding[];
   read(): Promise<LabelMap>;
 }
 
-/** What is known of a map from outside it. */
+/** What the data set or the user says about a label map, as opposed to its own header. */
 export interface Given extends Naming, GeometryOptions, Partial<Pick<Case, 'image' | 'resample'>> {
   /** The option that gives `labelNames`. Default `--labels`. */
   readonly flag?: string;
@@ -49,7 +49,7 @@ function segmentLayers(
   }));
 }
 
-/** Programs that renumber a map often copy its header. So only the user can settle which of two names is right. */
+/** A renumbered map often keeps a stale header, so only the user can settle a conflict of label names. */
 function overruling(file: string, header: LabelNames, naming: Naming | undefined, flag: string): Finding[] {
   const { labelNames = {}, labelNamesFrom } = naming ?? {};
   const label = disagreement(header, labelNames);

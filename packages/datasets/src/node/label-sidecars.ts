@@ -9,7 +9,7 @@ import { readText } from '@tomokit/volume-io/node/internal';
 import { type LabelNames, type Naming, namedLabels, namingOfJson } from '../label-names.js';
 import { ifPresent, readJson } from './folders.js';
 
-/** Whether a file's name says that it holds labels, and not which. */
+/** Whether a file has a generic name for labels, such as `seg` or `mask`, rather than an organ's name. */
 export const isLabelMapName = (file: string): boolean =>
   /^(labels?|labelmap|seg|segmentations?|masks?|pred|predictions?|output)$/i.test(caseName(file));
 
@@ -34,7 +34,7 @@ export async function readNamingIn(folder: string): Promise<Naming | undefined> 
   return undefined;
 }
 
-/** What `segment`, nnU-Net or a user wrote beside a label map, or above a folder that only sorts it. */
+/** The label names in a file beside a label map, or one level up for `labelsTr/` or a generic file name. */
 export async function namingBeside(file: string): Promise<Naming | undefined> {
   const folder = dirname(file);
   const beside = await readNamingIn(folder);
@@ -48,7 +48,7 @@ export async function namingBeside(file: string): Promise<Naming | undefined> {
   return isSorted ? readNamingIn(dirname(folder)) : undefined;
 }
 
-/** The names beside a file, if they cover every value in it: a scan may lie in the same folder. */
+/** Segments from the label names beside a file. None unless they cover all its values: it may be a scan. */
 export async function segmentsBeside(file: string, { data }: Pick<Volume, 'data'>): Promise<Segment[]> {
   const { labelNames = {} } = (await namingBeside(file)) ?? {};
   for (let i = 0; i < data.length; i++) if (data[i] !== 0 && !(data[i] in labelNames)) return [];

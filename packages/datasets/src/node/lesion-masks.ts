@@ -21,7 +21,7 @@ const isNeutral = (name: string): boolean =>
     name,
   );
 
-/** The labels that say aneurysm are the aneurysms. If none does, they are those whose names say nothing else. */
+/** Classifies a label. If any is named as an aneurysm, only those count; else generic names like `mask`. */
 function kindOf(name: string, all: readonly string[]): number {
   if (saysIgnore(name)) return ignored;
   if ([name, ...all].some(isSaid)) return Number(isSaid(name));
@@ -40,7 +40,7 @@ function maskOf(map: LabelMap, kind: number): LabelMap<Uint8Array> | undefined {
   return labelMapOn(map, mask);
 }
 
-/** Each connected part is a lesion. A mask that nothing names has 1 or 255 for them. */
+/** Reads a mask's connected components as lesions. Without label names, lesions have the value 1 or 255. */
 export async function readMask(
   file: string,
   scan: Grid,
@@ -48,7 +48,7 @@ export async function readMask(
 ): Promise<Lesions> {
   const layers = await openLabelFile(file, entry);
   const all = layers.flatMap(namesOfLayer);
-  // Where a case has both, the names that it shares with its data set are those of its organs.
+  // If the case also has an organ map, the data set's label names describe that map, and not this mask.
   const namesOrgans = (entry.label ?? file) !== file && !all.some(isSaid);
   let lesions = joined([]);
   for (const layer of layers) {

@@ -59,7 +59,7 @@ async function readPoints(file: string, scan: Grid, { name, patient, image }: Ca
   };
 }
 
-/** The list gives the challenge's spheres, in voxels of the mask's grid; the mask gives the treated aneurysms. */
+/** ADAM's `location.txt` gives the spheres, in the mask's voxels; the mask gives the treated aneurysms. */
 async function readAdam(list: string, mask: string | undefined, scan: Grid, entry: Case): Promise<Lesions> {
   const outlined = mask
     ? await aboutFile(mask, () => readMask(mask, scan, { labelNames: adamNames, ...entry }))
@@ -96,7 +96,7 @@ async function readFile(file: string, scan: Grid, entry: Case): Promise<Lesions>
   return aboutFile(file, () => (isMask ? readMask : readPoints)(file, scan, entry));
 }
 
-/** Slicer saves each line as a file, and the Lausanne data set each lesion, beside a stripped scan. */
+/** Reads a file per lesion, as from Slicer or the Lausanne data set, which adds a skull-stripped scan. */
 async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesions> {
   const items = await listFolder(folder);
   const kinds = [
@@ -123,8 +123,8 @@ async function readFolder(folder: string, scan: Grid, entry: Case): Promise<Lesi
 }
 
 /**
- * A case's aneurysms, and its treated or uncertain ones. An unread case is an error, and so are points outside
- * the scan and a mask on another grid (another axis order is fine). Only the scan's header is read.
+ * Loads a case's aneurysms, and its treated or uncertain ones. It throws for no annotation, points outside
+ * the scan, or a mask on another grid (another axis order is fine). Only the scan's header is read.
  */
 export async function loadLesions(entry: Case): Promise<Lesions> {
   checkCase(entry);

@@ -4,7 +4,7 @@ import type { Case } from '../dataset.js';
 import { someOf, warnOf } from '../findings.js';
 import type { CaseOrgans } from './organs.js';
 
-/** What training and scoring will make of one case's organs. */
+/** Notes and warnings on one case's organs: those that are not outlined, absent or overlapped. */
 export function organFindings(
   entry: Case,
   { labels, organs, unlabelled, overlapped }: CaseOrgans,

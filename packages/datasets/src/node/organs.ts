@@ -27,15 +27,15 @@ export interface OrganMapOptions {
   readonly labelNames?: LabelNames;
   /** The scan's path, against whose UIDs a DICOM Segmentation or RT Structure Set is checked. */
   readonly image?: string;
-  /** What they mean if nothing else says. */
+  /** The label names to use if no other source gives any. */
   readonly fallback?: LabelNames;
-  /** Another map's regions. An organ that is not among `organs` counts for the smallest of them that is. */
+  /** Another map's regions. An organ not in `organs` counts as its smallest region that is in `organs`. */
   readonly regions?: Regions;
   /** Whether a map on another grid is resampled in world space. By default it is refused. */
   readonly resample?: boolean | ((grid: Grid) => boolean);
 }
 
-/** Labels, renumbered by their organs' names. */
+/** A label map renumbered to match a list of organ names. */
 export interface OrganMap {
   /** On the scan's grid: 0 for the background, i + 1 for `organs[i]`, and `ignoreLabel`. */
   readonly labels: LabelMap<Uint8Array>;
@@ -59,14 +59,14 @@ export interface LoadOrgansOptions extends Partial<Pick<OrganMapOptions, 'organs
   readonly notOutlined?: readonly string[];
 }
 
-/** The layers of a file or folder. Those that nothing names are numbered as `otherwise` says. */
+/** The layers of a file or folder. A layer without label names takes those of `otherwise`. */
 export async function namedLayers(path: string, given: Given, otherwise: Naming = {}): Promise<Layer[]> {
   return (await openLabels(path, given)).map((layer) =>
     layer.names ? layer : { ...layer, names: otherwise.labelNames, regions: otherwise.regions },
   );
 }
 
-/** The names in a label file or folder, from headers alone. None, if nothing names its numbers. */
+/** Reads the label names of a file or folder, without decoding voxels. Empty if its values have no names. */
 export async function readLabelNames(path: Path, labelNames?: LabelNames): Promise<string[]> {
   return (await openLabels(toPath(path), { labelNames })).flatMap(namesOfLayer);
 }
@@ -119,7 +119,7 @@ export async function paintLayers(
   };
 }
 
-/** Reads a label map, a `.seg.nrrd`, DICOM's labels or a folder with one mask an organ, and numbers it by name as `organs` is. */
+/** Reads a label map, `.seg.nrrd`, DICOM labels or a mask folder on the scan's grid, numbered as `organs`. */
 export async function readOrganMap(path: Path, scan: Grid, options: OrganMapOptions): Promise<OrganMap> {
   checkGrid(scan, 'the scan');
   checkOptions(options, "{ organs: ['liver'] }");
@@ -155,7 +155,7 @@ export async function listOrgans(cases: readonly Case[], fallback?: LabelNames):
   return organs;
 }
 
-/** A case's organs on its scan's grid. `organs` defaults to those that the case names. Only the scan's header is read. */
+/** Loads a case's labels on its scan's grid, without decoding the scan. `organs` defaults to its own. */
 export async function loadOrgans(entry: Case, options: LoadOrgansOptions = {}): Promise<CaseOrgans> {
   checkCase(entry);
   checkOptions(options, "{ organs: ['liver'] }");

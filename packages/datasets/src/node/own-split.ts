@@ -35,7 +35,7 @@ async function withSplitIn(file: string, listing: Listing): Promise<Listing> {
     const finding = warning('no-split', `${basename(file)} names none of the cases, so it is not used`);
     return { ...listing, findings: [...listing.findings, finding] };
   }
-  // Folds alone leave every case to be trained on.
+  // A file of folds alone holds out no case, so the cases' own `split` is left as it is.
   const isFolds = [...own.values()].every(({ fold }) => fold !== undefined);
   const listed = listing.listed.map((item) => {
     const { split, fold } = roleOfCase(own, item.entry) ?? {};
@@ -45,14 +45,14 @@ async function withSplitIn(file: string, listing: Listing): Promise<Listing> {
   return { ...listing, listed };
 }
 
-/** Gives the cases the split that came with their folder, unless a manifest has its own. What is held out stays so. */
+/** Applies the data set's split files, unless a manifest has a split. Held-out cases stay held out. */
 export async function withOwnSplit(folder: string, listing: Listing): Promise<Listing> {
   if (listing.file && listing.listed.some(({ entry }) => entry.split ?? entry.fold !== undefined))
     return listing;
   for (const file of placesOfSplits(resolve(folder))) {
     if (file === resolve(listing.file ?? '') || !(await ifPresent(file))) continue;
     listing = await withSplitIn(file, listing).catch((error: unknown) => {
-      // Folds hold out no case for good, so they need not stop a prediction.
+      // Folds hold out no case permanently, so a bad file of folds is only a warning.
       if (!isTomokitError(error) || basename(file) !== foldsFile) throw error;
       const finding = warning('no-split', `these folds are not used: ${error.message}`);
       return { ...listing, findings: [...listing.findings, finding] };

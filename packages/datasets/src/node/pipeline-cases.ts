@@ -14,7 +14,7 @@ import { type CaseOrgans, listOrgans, loadOrgans } from './organs.js';
 import { aboutCase } from './private-names.js';
 import { type OrganSurveyOptions, surveyOrgans } from './survey-organs.js';
 
-/** A case as a pipeline's training takes it. `load` reads its scan and its reference. */
+/** A training case that is loaded on demand. `load` reads its scan and its reference. */
 export interface PipelineCase<Reference> {
   readonly name: string;
   load(): Promise<Reference & { readonly scan: Volume }>;
@@ -22,13 +22,13 @@ export interface PipelineCase<Reference> {
 
 /** The options of `aneurysmCases`. */
 export interface PipelineCaseOptions {
-  /** Is told which cases are left out, and later what loading finds. A case's findings start with its name. */
+  /** Called with the cases left out, and later with loading's warnings, which start with the case's name. */
   readonly onFinding?: (finding: Finding) => void;
 }
 
 /** The options of `organCases`. */
 export interface OrganCaseOptions extends PipelineCaseOptions, OrganSurveyOptions {
-  /** The model to fine-tune. An organ that it knows gets its spelling: `Kidney` becomes its `kidneys`. */
+  /** The model to fine-tune. Organs that it knows take its spelling: `Kidney` becomes its `kidneys`. */
   readonly from?: { readonly metadata: { readonly labels: readonly string[] } };
 }
 
@@ -76,7 +76,7 @@ function toPipelineCase<Reference extends { readonly findings: readonly Finding[
   };
 }
 
-/** The cases for `trainAneurysmModel`: none that is unread or held out, or whose patient is. */
+/** The cases for `trainAneurysmModel`: the annotated ones, except held-out cases and their patients. */
 export function aneurysmCases(
   dataset: Dataset,
   options: PipelineCaseOptions = {},
@@ -87,8 +87,8 @@ export function aneurysmCases(
 }
 
 /**
- * The cases for `trainOrganModel`: none that is unlabelled or held out, or whose patient is. Organs are matched by
- * name, so every map gets the same numbering, which `names` gives.
+ * The training cases for `trainOrganModel`: the labelled ones, without held-out cases and their patients.
+ * Organs are matched by name, so every map gets the same numbering, which `names` gives.
  */
 export async function organCases(
   dataset: Dataset,
@@ -107,15 +107,15 @@ export async function organCases(
 /** A cohort for `planSegmentation` and `fit`. */
 export interface SegmentationCases {
   readonly cases: { readonly name: string; load(): Promise<CaseOrgans & { readonly scan: Volume[] }> }[];
-  /** The name of each value of their maps, from the background, and of each channel. */
+  /** The names of the label values (the background first) and of the channels. */
   readonly labels: readonly string[];
   readonly channels: readonly string[];
-  /** If some labels hold others: all the values of each, by its name. */
+  /** For region-based labels, which may overlap: the label values in each region, by its name. */
   readonly regions?: Record<string, number[]>;
 }
 
 async function regionsAmong(entry: Case, labels: readonly string[]): Promise<SegmentationCases['regions']> {
-  // A file beside the map may give them, as among the results of `segment`.
+  // The regions may be in a file beside the label map, as in the results of `segment`.
   const { regions } = (entry.labelNames ? entry : await namingBeside(entry.label!)) ?? {};
   if (!regions) return undefined;
   const within = labels.map((name) => [name, ...regionsOfOrgan(regions, name)]);
@@ -126,7 +126,7 @@ async function regionsAmong(entry: Case, labels: readonly string[]): Promise<Seg
   return Object.fromEntries(labels.slice(1).map((name) => [name, held(name)]));
 }
 
-/** As `organCases`, but each scan has all its channels. `labels` fixes the numbering, as a plan has it. */
+/** As `organCases`, but each scan has all its channels. `labels` fixes the numbering, as to match a plan. */
 export async function segmentationCases(
   dataset: Dataset,
   options: Omit<OrganCaseOptions, 'from'> & { readonly labels?: readonly string[] } = {},
@@ -156,7 +156,7 @@ async function chooseLabelled(
   for (const finding of survey.findings) onFinding?.(finding);
   const cases = survey.cases.filter((_, i) => chosen.has(dataset.cases[i]));
   const known = from?.metadata.labels ?? [];
-  // Sides that nobody outlined are no reason to part the model's pair.
+  // The model's label for a pair is kept, unless the data set really outlines the sides separately.
   const spelt = (organ: string) =>
     known.find(
       (name) =>
@@ -170,7 +170,7 @@ async function chooseLabelled(
   const organs = options.labels?.slice(1) ?? [...new Set(named.map(spelt))];
   const notOutlined = survey.notOutlined.map(spelt);
   const load = (entry: Case) => loadOrgans(entry, { organs, notOutlined });
-  // Listing passes over a map that cannot be read. Loading one says why.
+  // `listOrgans` skips a map that cannot be read, so one is loaded to raise the real error.
   if (organs.length === 0) await load(cases[0]);
   return { cases, organs, load };
 }

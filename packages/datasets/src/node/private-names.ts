@@ -1,4 +1,4 @@
-// Exports name their folders and files after patients, so nothing that is shown may hold a DICOM case's paths.
+// DICOM exports name folders and files after patients, so no message may show a DICOM case's paths.
 import { basename } from 'node:path';
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { caseName, isDicomLabels, shownNames } from '@tomokit/volume-io/node';
@@ -11,7 +11,7 @@ import type { Listing } from './layouts/layout.js';
 export const namesOfCase = ({ name, image }: Pick<Case, 'name' | 'image'>): string[] =>
   isPseudonym(name) ? [...new Set([name, caseName(image)])] : [name];
 
-/** The cases under the names that a stored run, study or split has for them, where those are their folders'. */
+/** Renames pseudonymised cases to their folder names, where a stored run, study or split uses those. */
 export function namedAsIn<Entry extends Case>(stored: Iterable<string>, cases: readonly Entry[]): Entry[] {
   const known = new Set(stored);
   return cases.map((entry) => ({
@@ -30,7 +30,7 @@ export async function withPseudonyms(listing: Listing): Promise<Listing> {
     const name = pseudonym && (uses.get(pseudonym) === 1 ? pseudonym : `${pseudonym}-${uses.get(pseudonym)}`);
     listed.push(name ? { ...item, entry: { ...item.entry, name } } : item);
   }
-  // The files that a layout passes over may be named like its scans.
+  // The skipped files that a warning lists may be named after patients too.
   const findings = listing.findings.map((finding) =>
     uses.size > 0 && finding.severity === 'warning'
       ? { ...finding, message: finding.message.replace(/: .*/s, ' (their names may be those of patients)') }
@@ -39,7 +39,7 @@ export async function withPseudonyms(listing: Listing): Promise<Listing> {
   return { ...listing, listed, findings };
 }
 
-/** A message about a case. If its scan or labels are DICOM, its files are called by what they are, and not by their paths. */
+/** Replaces the paths in a message with words such as "the scan of CASE", if the scan or labels are DICOM. */
 export async function withoutPaths(text: string, entry: Case, prediction?: string): Promise<string> {
   const { image, label, annotation } = entry;
   const areLabels = [label, annotation, prediction].map(
@@ -62,7 +62,7 @@ export async function withoutPaths(text: string, entry: Case, prediction?: strin
   return shown;
 }
 
-/** Runs `work`, and throws its error as `withoutPaths` words it. */
+/** Runs `work`, and rethrows its error with DICOM paths removed by `withoutPaths`. */
 export async function aboutCase<Result>(
   entry: Case,
   work: () => Promise<Result>,

@@ -38,7 +38,7 @@ export interface DatasetOptions extends TaskOptions, Pick<Case, 'prefer'> {
 const mostChannels = 64;
 const layouts = [manifestFolder, decathlon, bids, adam, patientFolders, pairedFiles];
 
-/** DICOM folders alone may be the series of one study, so they are cases only to a reader, or once one has saved. */
+/** Detects the layout. DICOM folders may be one study, so are cases only in the viewer or with readings. */
 export async function recogniseFolder(path: string, isForReader = false): Promise<Listing | undefined> {
   const [folder, all] = [resolve(path), await listFolder(resolve(path))];
   const items = all.filter(({ name }) => !name.startsWith(readingsName));
@@ -116,7 +116,7 @@ export async function completeListing(
   const folder = listing.file ? dirname(listing.file) : path;
   const shared = await readNamingIn(folder);
 
-  /** The file that lies nearest to a map names it. A damaged one is left for the map's reader to report. */
+  /** The naming file nearest to a label map wins. A damaged one is reported when the map is loaded. */
   async function namingOf(entry: Case): Promise<Naming | undefined> {
     if (labelNames) return { labelNames };
     const own = entry.labelNames && entry;

@@ -12,12 +12,12 @@ import { namesOfCase } from './private-names.js';
 import { completeListing, recogniseFolder } from './read-dataset.js';
 import { readingsFolder } from './readings.js';
 
-/** A case, and where a reader's work on it goes. */
+/** A case to annotate in the viewer, and the files where its annotations are saved. */
 export interface ReadingCase {
   readonly entry: Case;
   /** What is wrong with its listing. */
   readonly faults: readonly string[];
-  /** Whether it counts as read. A Slicer file that is empty, damaged or in doubt needs a reader yet. */
+  /** Whether it counts as annotated. One whose Slicer file is empty, damaged or ambiguous does not. */
   readonly read: boolean;
   /** Its own `.mrk.json` file, or else one among the data set's readings. It need not exist. */
   readonly reading: string;
@@ -39,8 +39,8 @@ async function isRead({ entry: { annotation }, reading }: ListedCase): Promise<b
 }
 
 /**
- * The cases of a data set, or of a plain folder of scans or DICOM folders; undefined if it has none. With the
- * readings saved where this says, `readDataset` takes the same path. Files that `mayWrite` refuses are left alone.
+ * The cases of a data set, or of a folder of scans or DICOM folders; undefined if none. `readDataset` on the
+ * same path finds readings saved where this says. Files that `mayWrite` refuses are left alone.
  */
 export async function listForReading(
   path: string,

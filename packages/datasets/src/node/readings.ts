@@ -48,7 +48,7 @@ async function stateOf(path: string, { image }: Case): Promise<State> {
   }
 }
 
-/** Whether the scan has a reading among those of `siblings`, or of a folder round it that was viewed by itself. */
+/** Whether the scan has a reading in another manifest's folder, or in that of a folder above the scan. */
 function hasReadingIn(siblings: readonly string[], { name, image }: Case): boolean {
   const round = ['.', '..', '../..'].map((up) => resolve(image, up, readingsName));
   return [...siblings, ...round].some((folder) =>

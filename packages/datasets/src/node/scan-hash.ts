@@ -3,8 +3,8 @@ import type { Volume } from '@tomokit/volume';
 import { checkVolume, hashedBytes } from '@tomokit/volume/internal';
 
 /**
- * SHA-256 in hex, equal for the same values whatever the file's name, format, type, axis order and position.
- * Models list these as `trainingScans` in their card.
+ * The SHA-256 in hex of a scan's voxel values, whatever its file name, format, data type, axis order and
+ * position. Models list these as `trainingScans` in their card.
  */
 export function scanHash(scan: Volume): string {
   checkVolume(scan, 'the scan');

@@ -24,7 +24,7 @@ export async function scanIdOf(scan: Volume, path?: string): Promise<ScanId> {
   return { file: await wholeFileHash(path), voxels: scanHash(scan), boundsMm: boundsOf(scan) };
 }
 
-/** The least that identifies the scan at a path: a single file is not decoded. */
+/** The cheapest id of the scan at a path: a single file is hashed without being decoded. */
 export async function readScanId(path: string, options: ReadOptions = {}): Promise<ScanId> {
   const file = await wholeFileHash(path);
   return file ? { file } : scanIdOf(await readVolume(path, options));

@@ -1,4 +1,4 @@
-// Checking, training and scoring all learn here what a cohort's labels mean.
+// Works out what a cohort's label values mean, for checking, training and scoring alike.
 import { type Finding, type TaskOptions, TomokitError, isTomokitError } from '@tomokit/volume';
 import { forEachRun, note, tracked, warning } from '@tomokit/volume/internal';
 import { type Case, checkCases } from '../dataset.js';
@@ -19,7 +19,7 @@ import { modelLabelledFinding, teachersOf } from './results/model-labelled.js';
 
 /** The options of `surveyOrgans`. */
 export interface OrganSurveyOptions extends TaskOptions {
-  /** What the numbers mean in maps that nothing else names. */
+  /** The label names for maps that have none from any other source. */
   readonly fallback?: LabelNames;
 }
 
@@ -28,7 +28,7 @@ export interface OrganSurvey {
   /** The same cases, with `labelNames` for each map that nothing named. */
   readonly cases: Case[];
   readonly organs: string[];
-  /** The organs that are named, but in no case's labels. */
+  /** The organs that are named, but have no voxels in any case. */
   readonly notOutlined: string[];
   readonly findings: Finding[];
 }
@@ -42,7 +42,7 @@ function passOver(error: unknown): undefined {
 export const layersOrNone = async (entry: Pick<Case, 'label'> & Given): Promise<Layer[]> =>
   (entry.label && (await openLabels(entry.label, entry).catch(passOver))) || [];
 
-/** The numbers that maps without names hold, and their names if the maps themselves show them. */
+/** The values in unnamed label maps, and their names if the shapes show AbdomenCT-1K's numbering. */
 export async function inferNames(
   layers: readonly Layer[],
   task: TaskOptions,
@@ -68,7 +68,7 @@ function unnamedFault(unnamed: readonly Case[], held: readonly number[], isMixed
   );
 }
 
-/** Reads only until every name has been seen, which mostly takes one case. */
+/** The names that have voxels in some layer. It stops reading once all are seen, usually after one case. */
 async function namesInUse(layers: readonly Layer[], { signal }: TaskOptions): Promise<string[]> {
   const seen = new Set<string>();
   const all = [...new Set(layers.flatMap(namesOfLayer))];
@@ -119,7 +119,7 @@ export async function assessOrgans(
   const named = [...new Set(layers.flatMap(namesOfLayer))];
   const inUse = await namesInUse(layers, options);
   const outlined = [...new Set([...inUse, ...all.flatMap(({ labelled = [] }) => labelled)])];
-  // A cohort without any organ shows only that they are absent.
+  // If no case has any voxels, the organs count as absent rather than as not outlined.
   const isOutlined = (organ: string) => inUse.length === 0 || outlined.some((name) => isRelated(name, organ));
   const declared = distinctOrgans(layers.flatMap((layer) => (layer.isCatalogue ? [] : namesOfLayer(layer))));
   const organs = distinctOrgans(named).filter(
@@ -144,8 +144,8 @@ export async function assessOrgans(
 }
 
 /**
- * What the labels of a whole cohort mean. Maps that nothing names are an error, unless they all show
- * AbdomenCT-1K's numbering. An organ that no case holds counts as not outlined, unless `labelled` lists it.
+ * Finds the organs that a cohort's labels name. Unnamed label maps are an error, unless they all show
+ * AbdomenCT-1K's numbering. An organ found in no case counts as not outlined, unless `labelled` lists it.
  */
 export async function surveyOrgans(
   cases: readonly Case[],

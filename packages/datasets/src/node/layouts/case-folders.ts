@@ -13,7 +13,7 @@ import { sortsFiles } from './paired-files.js';
 
 type CaseReader = (folder: string, items: readonly Item[]) => Promise<Omit<Case, 'name'> | undefined>;
 
-/** The folders that `read` takes for a case or, if there are none, the root itself if it has a reference. */
+/** The subfolders that `read` accepts as cases or, failing that, the root itself if it has a reference. */
 async function casesIn(
   root: string,
   items: readonly Item[],
@@ -66,7 +66,7 @@ async function configuredPath(folder: string, path: unknown): Promise<string | u
   return (await ifPresent(join(folder, win32.basename(path)))) ?? path;
 }
 
-/** This layout has no word for healthy, so a table without points says it. Faults show when it is loaded. */
+/** This layout marks a healthy scan by a table without points. A damaged table is reported when loaded. */
 const holdsNoPoints = (path: string): Promise<boolean> =>
   readText(path)
     .then((text) => parseSpheres(text).length === 0 && markIn(path, text) === undefined)
@@ -116,7 +116,7 @@ async function savedSplits(root: string): Promise<Map<string, Split>> {
   );
 }
 
-/** A folder a patient, as Assis et al. and the TotalSegmentator data set have it. */
+/** One folder per patient, as in Assis et al. and the TotalSegmentator data set. */
 export const patientFolders: Layout = async (root, items) => {
   const { cases, findings } = await casesIn(root, items, patientCase);
   const splits = await savedSplits(root);

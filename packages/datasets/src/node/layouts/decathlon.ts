@@ -11,7 +11,7 @@ import { type Layout, listingOf } from './layout.js';
 
 const pathIn = (root: string, path: string): string => resolve(root, path.replaceAll('\\', '/'));
 
-/** The cases of `imagesTr` or `imagesTs`. `channel` is the ending of the images to use, if they have one. */
+/** The cases of `imagesTr` or `imagesTs`. `channel` is the suffix of the images to use, such as `_0000`. */
 async function folderCases(root: string, part: string, split: Split, channel: string): Promise<Case[]> {
   const volumesIn = async (folder: string) =>
     (await listFolder(join(root, folder + part)))
@@ -82,7 +82,7 @@ function keyedCases(root: string, dataset: unknown, channel: number): Case[] {
   });
 }
 
-/** A numbered image brings a file for each name, and any further one beside it, which reading then refuses. */
+/** Lists a numbered image's channel files: one per name, and any surplus ones, which loading then refuses. */
 async function withChannelFiles(cases: readonly Case[], names: readonly string[]): Promise<Case[]> {
   const isNumbered = ({ name, image }: Case) => channelNumberOf(image) >= 0 && name !== caseName(image);
   const present = new Set<string>();

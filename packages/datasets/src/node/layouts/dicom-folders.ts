@@ -18,7 +18,7 @@ async function scansAmong(items: readonly Item[]): Promise<string[]> {
 /** The folder of the one scan that the root is read as, if it holds a study with a single volume. */
 async function onlyScan(root: string, scans: readonly string[]): Promise<string | undefined> {
   if (scans.length === 0) return (await isDicomFolder(root)) ? root : undefined;
-  // This spares reading every header of a cohort.
+  // Comparing only the first and last folders saves reading every header of a cohort.
   const [[first], [last]] = await Promise.all([scans[0], scans.at(-1)!].map((scan) => listDicomSeries(scan)));
   if (first?.studyUid !== last?.studyUid) return undefined;
   const files = await volumeFiles(root);

@@ -17,7 +17,7 @@ const scanEnding = /[_-](ct|tof|image|img|scan|volume)$/i;
 const firstChannel = /_0000(?=(_\d)?$)/;
 const abdomenLabel = /^Case_\d{5}(_\d)?$/;
 
-/** Whether a folder of this name holds files of one kind, and not those of one patient. */
+/** Whether a folder's name, such as `images` or `labels`, means a kind of file rather than a patient. */
 export const sortsFiles = (name: string): boolean => scanFolder.test(name) || referenceFolder.test(name);
 
 function stemOf({ name, isFolder }: Item): string {

@@ -17,13 +17,13 @@ import { renamed } from '@tomokit/volume-io/node/internal';
 import { ifPresent } from '../folders.js';
 import { type ResultRecord, type StoredRecord, formatRecord, recordFile } from './record.js';
 
-/** Its `segments` are named in its file's header. */
+/** A label map whose `segments` give the names to write in its file's header. */
 export type NamedLabels = LabelMap & { readonly segments?: readonly Pick<Segment, 'name' | 'label'>[] };
 
 /** A file's content. */
 export type ResultFile = Volume | NamedLabels | Uint8Array | Iterable<Uint8Array> | string;
 
-/** New files wait here until they are all whole. Their record comes last, and moves last. */
+/** New files are staged here until all are complete. The record is written last, and moved last. */
 const stagingIn = (folder: string): string => join(folder, '.new');
 
 /** The names of a result's files that are still there, changed or not. It reads none of them. */
@@ -79,7 +79,7 @@ export async function refuseLosses(
 export const isHalfReplaced = async (folder: string): Promise<boolean> =>
   Boolean(await ifPresent(join(stagingIn(folder), recordFile)));
 
-/** Puts new files in place if they are all whole, and otherwise drops them. */
+/** Moves the staged files into place if they are complete, and otherwise deletes them. */
 export async function settleFiles(folder: string): Promise<void> {
   const staging = stagingIn(folder);
   if (!(await ifPresent(staging))) return;
@@ -95,7 +95,7 @@ export async function settleFiles(folder: string): Promise<void> {
   }
 }
 
-/** Without a hash, nothing shows that a file is still as it was written. */
+/** Moves earlier files with no recorded hash to `earlier/`, if they differ: the user may have edited them. */
 async function keepUnproven(folder: string, hashes: Record<string, string>, earlier?: ResultRecord) {
   for (const [name, hash] of Object.entries(hashes)) {
     const path = earlier?.files[name] === null && (await ifPresent(join(folder, name)));
@@ -123,7 +123,7 @@ async function stage(folder: string, name: string, content: ResultFile, { signal
   }
 }
 
-/** Writes a case's files and their record, which also lists `record.files`. A failure leaves the earlier ones as they are. */
+/** Writes a case's files and record, which also lists `record.files`. A failure leaves the earlier ones. */
 export async function replaceFiles(
   folder: string,
   files: Readonly<Record<string, ResultFile>>,
@@ -142,7 +142,7 @@ export async function replaceFiles(
     await stage(folder, recordFile, formatRecord({ ...record, files: { ...record.files, ...hashes } }), {});
   } catch (error) {
     await rm(staging, { recursive: true, force: true }).catch(() => {});
-    // It stays unless it is empty.
+    // Removes the case's folder only if it is empty.
     await rmdir(folder).catch(() => {});
     throw error;
   }

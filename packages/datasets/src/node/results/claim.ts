@@ -1,4 +1,4 @@
-// Before a run: matching its cases to the results that a folder holds, so that it can lose none.
+// Before a run: matches its cases to the results already in the folder, so that none is lost.
 import { join } from 'node:path';
 import { isTomokitError } from '@tomokit/volume';
 import { groupBy } from '@tomokit/volume/internal';
@@ -16,13 +16,13 @@ export interface RunCase {
   readonly image: string;
   /** Its path for logs and tables, or its pseudonym if it is DICOM. */
   readonly input: string;
-  /** Its name is a pseudonym, whose path the key is to hold. */
+  /** Its name is a pseudonym, so its path goes in the key file. */
   readonly isKeyed?: boolean;
   /** It may be DICOM, but has no header to give a pseudonym, so `input` is a random one. */
   readonly isUnknown?: boolean;
 }
 
-/** A case with what the folder holds of it. */
+/** A case with its earlier results in the folder, if any. */
 export type ClaimedCase<Entry> = Entry & { readonly earlier?: StoredCase };
 
 interface Claim {
@@ -39,7 +39,7 @@ const matchOf = (earlier: StoredCase, { image }: RunCase, reading: ReadOptions) 
     throw error;
   });
 
-/** Finds a keyed case's results under another name: a random pseudonym, or in version 1 its folder's name. */
+/** Finds a DICOM case's results under another name: a random pseudonym, or in version 1 its folder's name. */
 function renamedFinder(stored: readonly StoredCase[], pathOf: (one: StoredCase) => string, claim: Claim) {
   const originOf = (one: StoredCase) =>
     /\((case-\w+)\)$/.exec(one.input ?? '')?.[1] ?? fileIdentity(pathOf(one));
@@ -66,8 +66,8 @@ async function refuseOtherScan(entry: RunCase, earlier: StoredCase, path: string
 }
 
 /**
- * Pairs each case with its earlier results, and throws if the run would replace another scan's, another task's or
- * a file that is no result. Then it records the key, and gives results of DICOM scans their pseudonyms.
+ * Pairs each case with its earlier results, and throws if the run would replace another scan's or task's, or
+ * a user's file. Then it updates the key file, and renames earlier DICOM results to their pseudonyms.
  */
 export async function claimResults<Entry extends RunCase>(
   out: string,

@@ -1,4 +1,4 @@
-// What `segment` wrote, as the reference of another model.
+// Reads the results of `segment` as labels for training or scoring another model.
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { type Finding, TomokitError, isTomokitError } from '@tomokit/volume';
 import { groupBy, warning } from '@tomokit/volume/internal';
@@ -44,7 +44,7 @@ async function teacherOf({ name, label, image, prefer, volume }: Case) {
     isTomokitError(error) ? undefined : Promise.reject(error as Error);
   const record = label ? await readRecord(dirname(label)).catch(unlessUnreadable) : undefined;
   if (!label || !record?.model || !Object.hasOwn(record.files, basename(label))) return [];
-  // A user may list another scan of the session on purpose, but this one only took the place of the model's.
+  // Pairing the labels with another scan may be deliberate, but a changed file at the same path is an error.
   const isReplaced =
     record.input === image &&
     (await isResultOf({ record }, image, { prefer, volume }).catch(unlessUnreadable)) === false;

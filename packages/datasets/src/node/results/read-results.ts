@@ -15,7 +15,7 @@ import { type ResultRow, folderKey, readTable } from './table.js';
 export interface StoredCase {
   readonly name: string;
   readonly folder: string;
-  /** Of the latest run. Unless it is `ok`, any files in the folder are from an earlier one. */
+  /** The status of the latest run. Unless it is `ok`, any files in the folder are from an earlier run. */
   readonly status: 'ok' | 'failed' | 'pending';
   readonly error?: string;
   /** Whether `cohort.csv` has a row for it. */
@@ -48,7 +48,7 @@ async function storedCase(out: string, name: string, row?: ResultRow): Promise<S
   };
 }
 
-/** The cases that `writeResults`, `tomokit detect` or `segment` have put in a folder. Any other folder has none. */
+/** Lists the cases that `writeResults`, `tomokit detect` or `segment` wrote in a folder, if any. */
 export async function readResults(location: Path): Promise<StoredCase[]> {
   const out = toPath(location, 'the folder');
   const rows = await readTable(out);
@@ -68,7 +68,7 @@ export async function readResults(location: Path): Promise<StoredCase[]> {
   return cases;
 }
 
-/** The command line's version 1 has only a hash of the scan with the run's settings, so the usual ones are tried. */
+/** A version 1 record only hashes the scan and the settings together, so the usual settings are tried. */
 const version1Settings: Record<string, object[]> = {
   aneurysm: [{ skullStrip: true }, {}, { allTiles: true, skullStrip: true }, { skullStrip: false }],
   organs: [{ seed: 0 }, { dense: true, seed: 0 }],
@@ -82,8 +82,8 @@ function hasFingerprint({ task = '', model, fingerprint }: StoredRecord, scan: V
 }
 
 /**
- * Whether a case's results were computed from a scan, given as a volume or a path. Content decides, not the name.
- * Undefined where nothing shows it: for another tool's results, and some in format version 1.
+ * Whether a case's results were computed from a scan, given as a volume or a path. Content decides, not the
+ * name. Undefined if that cannot be told: for another tool's results, and some in format version 1.
  */
 export async function isResultOf(
   { record, input }: Pick<StoredCase, 'record' | 'input'>,

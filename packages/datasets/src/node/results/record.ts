@@ -7,7 +7,7 @@ import { type Finding, TomokitError, type Volume } from '@tomokit/volume';
 import { type ScanId, nameKey } from '../../dataset.js';
 import { ifPresent, readJson } from '../folders.js';
 
-/** What a command says of a case: as cells of `cohort.csv`, as a line of text, and for `--json`. */
+/** A case's result in three forms: cells of `cohort.csv`, a line of text, and details for `--json`. */
 export interface CaseReport {
   readonly cells: Readonly<Record<string, Cell>>;
   readonly summary: string;
@@ -15,25 +15,25 @@ export interface CaseReport {
   readonly findings: readonly Finding[];
 }
 
-/** What a case's results came from. */
+/** A case's `finished.json`: the scan, model and settings behind its results, and the hashes of its files. */
 export interface ResultRecord {
   readonly task?: string;
   /** The scan's path, or its pseudonym if it is DICOM. */
   readonly input?: string;
-  /** Absent where the command line wrote version 1. */
+  /** The scan's hashes. Absent in the command line's version 1 records. */
   readonly scan?: ScanId;
-  /** Of every channel in order, if the model takes several. */
+  /** The hashes of every channel in order, if the model takes several. */
   readonly channels?: readonly ScanId[];
-  /** Their names, and their paths unless they are one file or DICOM. */
+  /** The channels' names, and their paths unless they are one file or DICOM. */
   readonly channelNames?: readonly string[];
   readonly channelFiles?: readonly string[];
   /** A model without weights has no hash. */
   readonly model?: { readonly sha256?: string; readonly card: object };
-  /** Absent if the model does not list its training scans. */
+  /** Whether the model was trained on this scan. Absent if it does not list its training scans. */
   readonly trainedOn?: boolean;
-  /** Of the scan and of every setting but the threshold. */
+  /** A hash of the scan, the model and every setting except the threshold. */
   readonly fingerprint?: string;
-  /** A hash of what its DICOM files repeat of the scan's headers. */
+  /** A hash of the scan's DICOM headers that were copied into the DICOM results. */
   readonly dicomSource?: string;
   readonly threshold?: number;
   readonly result?: CaseReport;
@@ -41,7 +41,7 @@ export interface ResultRecord {
   readonly files: Readonly<Record<string, string | null>>;
 }
 
-/** A record as it is found. */
+/** A record as read from disk, with its path and time. */
 export interface StoredRecord extends ResultRecord {
   readonly path: string;
   /** No file of the result was written after this. */

@@ -1,4 +1,4 @@
-// Rows that come one call at a time. To read the table for each would take time with the square of the cohort.
+// Writes one row of `cohort.csv` per call. Rereading the table each time would take quadratic time.
 import { open, readFile, readdir, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { formatTable } from '@tomokit/annotations';
@@ -19,9 +19,9 @@ interface Seen {
   readonly size: number;
   /** Empty unless the table is laid out as tomokit writes it. */
   readonly columns: readonly string[];
-  /** The bytes of each case's line, by `folderKey`. A line of several has no length. */
+  /** The byte range of each case's line, by `folderKey`. A multi-line or repeated row has no length. */
   readonly lines: Map<string, { at: number; length?: number }>;
-  /** The folder's entries by `folderKey`, and by their very names after a slash. */
+  /** The folder's entries, keyed both by `folderKey` and by `/` plus the exact name. */
   readonly names: Map<string, string>;
 }
 
@@ -71,8 +71,8 @@ async function writeAt(file: string, line: Buffer, at: number, size: number): Pr
 }
 
 /**
- * Opens a case's row in a locked folder. `name` is the one that its folder has, in any letter case. `put` writes
- * the row alone where no other has to move: at the end, or over its own line if that is as long.
+ * Opens a case's row in a locked folder. `name` is spelt as its existing folder is. `put` writes just that
+ * row if no other has to move: at the end, or over its own line if that is equally long.
  */
 export async function openRow(
   out: string,
@@ -81,7 +81,7 @@ export async function openRow(
   const [file, key] = [resolve(tableIn(out)), folderKey(wanted)];
   const earlier = seen.get(file);
   const table = earlier?.stamp === (await stampOf(file)) ? earlier : await look(out);
-  // It is known again only once the row is written.
+  // The cached table is valid again only once the row is written.
   seen.delete(file);
   const { columns, lines, names, size } = table;
   const name =

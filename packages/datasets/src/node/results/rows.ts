@@ -35,7 +35,7 @@ export function unfinishedRow(
   error?: string,
 ): RowChange {
   const { name, earlier } = entry;
-  // The input stays that of the files in the folder.
+  // `input` must go on naming the scan that the files in the folder came from.
   const input = earlier?.record && earlier.name === name ? earlier.input : entry.input;
   const status = error === undefined ? 'pending' : 'failed';
   const row = { case: name, input, task, status, error, model_sha256: sha256 };

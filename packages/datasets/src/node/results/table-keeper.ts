@@ -1,7 +1,7 @@
 import type { ClaimedCase } from './claim.js';
 import { type RowChange, updateTable } from './table.js';
 
-/** Keeps `cohort.csv` up with a run. */
+/** Keeps `cohort.csv` up to date during a run. */
 export interface TableKeeper {
   /** Call it before a case's files are replaced, so that a crash leaves no `ok` beside the earlier figures. */
   readonly expectChange: (name: string) => Promise<void>;
@@ -9,7 +9,7 @@ export interface TableKeeper {
   readonly flush: () => Promise<void>;
 }
 
-/** Rewriting the table for every case would take time with the square of the cohort. */
+/** Rows are written in batches, as rewriting the table for every case would take quadratic time. */
 const mostBatches = 12;
 
 /** Keeps the rows of a run's cases, of `rowCount` in all. A row may lag behind its case, and then says `pending`. */
@@ -48,7 +48,7 @@ export function keepTable(
       if (!isUnchanged && changes.push(change) >= batchSize) await write();
     },
     flush() {
-      // The run has stopped before it changed these.
+      // These were marked `pending` in advance, but the run stopped before it changed them.
       for (const name of held) changes.push(statusOf(name, 'ok'));
       held.clear();
       return write();

@@ -63,7 +63,7 @@ export async function checkTable(out: string): Promise<void> {
   }
 }
 
-/** The columns that results have ever filled here, which tells them from the user's. */
+/** Records and returns all columns that results have filled here, to tell them from the user's columns. */
 async function resultColumns(out: string, rows: readonly ResultRow[]): Promise<string[]> {
   const file = join(out, '.results', 'columns');
   const known = (await ifPresent(file)) ? ((await readJson(file)).columns as string[]) : [];

@@ -18,16 +18,16 @@ import { finishedRow } from './rows.js';
 
 /** One case's results, and what they came from. */
 export interface CaseResults {
-  /** The case's, which its folder gets. */
+  /** The case's name, which is also the name of its folder. */
   readonly name: string;
   readonly scan: Volume;
-  /** A model of your own, which has no such file, needs only `{ metadata: { card: {} } }`. */
+  /** The model that made the results. For a model of your own, `{ metadata: { card: {} } }` is enough. */
   readonly model: ModelFile | { readonly metadata: { readonly card: object } };
-  /** By name, as `aneurysmResultFiles` and `organResultFiles` give them. You may add your own. */
+  /** The contents by file name, as from `aneurysmResultFiles` or `organResultFiles`. You may add your own. */
   readonly files: Readonly<Record<string, ResultFile>>;
 }
 
-/** What the command line knows besides. It has checked that the case's earlier results may be replaced. */
+/** The extra fields that commands record. The caller has checked that earlier results may be replaced. */
 export interface CommandResults
   extends
     CaseResults,
@@ -45,11 +45,11 @@ export interface CommandResults
   readonly model: CaseResults['model'] & { readonly sha256?: string };
   /** The path of the scan, which is not stored. */
   readonly image?: string;
-  /** The scan's, if it is known already. */
+  /** The scan's id, if it is known already. */
   readonly id?: ScanId;
   /** If there are several, each with its own file if it has one. `scan` is one of them. */
   readonly channels?: readonly { readonly volume: Volume; readonly path?: string }[];
-  /** Files of the earlier result that would not fit the new one, and go. */
+  /** Files of the earlier result that would not match the new one, and are deleted. */
   readonly outdated?: readonly string[];
 }
 
@@ -59,7 +59,7 @@ function trainingScansIn(model: CaseResults['model']): unknown[] | undefined {
   return Array.isArray(trainingScans) ? trainingScans : undefined;
 }
 
-/** Whether a model's card lists the scan. Undefined if it lists none, as an imported model does. */
+/** Whether a model's card lists the scan as a training scan. Undefined without a list, as after an import. */
 export function wasTrainedOn(model: CaseResults['model'], scan: Volume): boolean | undefined {
   checkVolume(scan, 'the scan');
   return trainingScansIn(model)?.includes(scanHash(scan));
@@ -104,7 +104,7 @@ export async function writeCase(
       throw refusal(join(folder, left[0]), "this is another model's result, and would be left among the new");
   }
   const record = {
-    // Every segmentation is stored under the name that the first one had.
+    // The results of both segmentation tasks are stored as `organs`.
     task: results.task ?? (model.metadata as { task?: string }).task?.replace(/^segmentation$/, 'organs'),
     ...{ input, scan: id, channels: results.channels && ids, model: used },
     trainedOn: trainingScansIn(model)?.some((hash) => [id, ...ids].some(({ voxels }) => voxels === hash)),
