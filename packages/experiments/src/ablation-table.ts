@@ -4,7 +4,7 @@ import type { Evaluation, Interval } from './evaluation.js';
 import { comparePaired } from './paired.js';
 import { type Spread, spreadOf } from './spread.js';
 
-/** One cell of a paper's table. NaN is one that could not be measured. */
+/** One value in a results table, with its column's heading and decimals. NaN if it could not be measured. */
 export interface Figure {
   readonly key: string;
   readonly heading: string;
@@ -20,14 +20,14 @@ export interface AblationRun {
   readonly figures: readonly Figure[];
 }
 
-/** A variant with its run for each seed. It has none if it failed. */
+/** A variant with one run for each seed, or with none if it failed. */
 export interface AblationRow {
   readonly name: string;
   readonly description: string;
   readonly runs: readonly AblationRun[];
 }
 
-/** A variant less the first, paired by patient, with each patient's values averaged over the seeds. */
+/** A variant minus the first, paired by patient, with each patient's values averaged over the seeds. */
 export interface AblationDifference {
   readonly variant: string;
   readonly against: string;
@@ -46,7 +46,7 @@ const pairedMetrics = {
   hausdorffMm: 'Mean HD (mm)',
 };
 
-/** Each later variant against the first, paired by patient. */
+/** Compares each later variant with the first, paired by patient. */
 export function ablationDifferences([first, ...others]: readonly AblationRow[]): AblationDifference[] {
   if (first.runs.length === 0) return [];
   return others.flatMap(({ name, runs }) => {
@@ -74,7 +74,7 @@ export function ablationDifferences([first, ...others]: readonly AblationRow[]):
   });
 }
 
-/** One record for each variant and seed. */
+/** Flattens an ablation into table records, one for each variant and seed. */
 export function ablationRecords(rows: readonly AblationRow[]): Record<string, Cell>[] {
   return rows.flatMap(({ name: variant, description, runs }): Record<string, Cell>[] =>
     runs.length === 0
@@ -86,9 +86,9 @@ export function ablationRecords(rows: readonly AblationRow[]): Record<string, Ce
   );
 }
 
-/** One figure of every variant. */
+/** One column of the ablation table: one metric for every variant. */
 export interface AblationColumn extends Omit<Figure, 'value'> {
-  /** For each row, over its seeds. */
+  /** The mean and standard deviation over the seeds, for each variant. */
   readonly cells: readonly Pick<Spread, 'mean' | 'deviation'>[];
 }
 

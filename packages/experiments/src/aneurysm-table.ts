@@ -2,13 +2,13 @@ import { type Confusion, binaryCounts, cohenKappa, dice } from '@tomokit/metrics
 import type { Figure } from './ablation-table.js';
 import type { AneurysmEvaluation } from './evaluation.js';
 
-/** One case on the paper's patches: which were called, and the voxels of each. */
+/** One case's confusion matrices on the paper's patches: one for the patches, and one per patch of voxels. */
 export interface PatchScore {
   readonly patches: Confusion;
   readonly voxels: readonly Confusion[];
 }
 
-/** The counts of them all; NaN if a case has none. */
+/** Sums confusion matrices. The counts are NaN if any matrix is missing. */
 function pooled(confusions: readonly (Confusion | undefined)[]): Confusion {
   const cell = (i: number) => confusions.reduce((sum, each) => sum + (each?.counts[i] ?? NaN), 0);
   return { classes: 2, counts: Float64Array.from([0, 1, 2, 3], cell) };

@@ -1,14 +1,14 @@
 import { type Random, createRandom, drawIndex, percentiles } from '@tomokit/volume';
 import type { Interval } from './evaluation.js';
 
-/** Whose each case is. A case without a patient is one by itself. */
+/** The patient of each case. A case without one counts as a patient of its own. */
 export type Patients = readonly (string | undefined)[];
 
 /** How patients are resampled for an interval. */
 export interface BootstrapOptions {
-  /** Default: the same draws in every call. */
+  /** The source of random numbers. Default: a fixed seed, so every call draws the same samples. */
   readonly random?: Random;
-  /** Default 2000. */
+  /** The number of bootstrap samples. Default 2000. */
   readonly resamples?: number;
 }
 
@@ -57,7 +57,7 @@ export function weightedSum(values: readonly number[], times: ArrayLike<number>)
   return sum;
 }
 
-/** One case's part in a ratio: aneurysms found of those it has, say, or a value and 1. */
+/** One case's numerator and denominator in a ratio, such as aneurysms found and present. */
 export type Share = readonly [sum: number, count: number];
 
 /** The interval of Σ sum ÷ Σ count, when patients are drawn with replacement. */
@@ -76,8 +76,8 @@ export function ratioInterval(
 }
 
 /**
- * The same for successes among trials. Where all or none succeeded, every sample would agree, so it is Clopper and
- * Pearson's exact interval with each patient as one trial.
+ * The interval of a proportion. If all or none succeeded, every bootstrap sample would agree, so Clopper and
+ * Pearson's exact interval is used, with each patient as one trial.
  */
 export function proportionInterval(shares: readonly Share[], patients: Patients): Interval {
   const counted = [...shares.keys()].filter((i) => shares[i][1] > 0);

@@ -14,13 +14,13 @@ export interface ThresholdPoint extends DetectionSummary {
 
 /** How many false positives a threshold may give. */
 export interface ThresholdBudget {
-  /** A mean over the cases. */
+  /** The most false positives per case, as a mean over the cases. */
   readonly maxFalsePositives: number;
   /** Of thresholds that do equally well, the one nearest to this is chosen. */
   readonly usual: number;
 }
 
-/** From 0.05 in steps of 0.025, and closer near 1, where a confident network's probabilities crowd. */
+/** Thresholds to try: `usual`, steps of 0.025 from 0.05, and finer ones near 1, where probabilities crowd. */
 export function candidateThresholds(usual: number): number[] {
   const even = Array.from({ length: 37 }, (_, i) => (i + 2) / 40);
   return [...new Set([...even, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999, 0.9999, 1, usual])].sort(
@@ -37,8 +37,8 @@ export function thresholdPoints({ thresholds, scores }: ThresholdSweep): Thresho
 }
 
 /**
- * The threshold that finds most aneurysms within the budget, and then gives fewest false positives; undefined if
- * none is within it. Each is judged by itself, since lowering a threshold can also merge detections or move them.
+ * Chooses the threshold that finds most aneurysms within the budget, with fewest false positives; undefined
+ * if none is within it. All are tried, since lowering a threshold can also merge or move detections.
  */
 export function chooseThreshold(
   sweep: ThresholdSweep,
@@ -52,8 +52,8 @@ export function chooseThreshold(
 }
 
 /**
- * Each case's score at the threshold that the other folds' cases choose, so that no case has a say in its own.
- * Where they find none within the budget, the highest is used.
+ * Each case's score at the threshold chosen on the other folds, so that no case influences its own threshold.
+ * If no threshold is within the budget there, the highest is used.
  */
 export function scoresAtOthersThreshold(
   { thresholds, scores }: ThresholdSweep,

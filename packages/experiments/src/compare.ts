@@ -20,12 +20,12 @@ import { holm } from './wilcoxon.js';
 export type AneurysmMetric =
   'meanSensitivity' | 'falsePositivesPerCase' | 'specificity' | 'pooledSensitivity' | 'frocArea';
 
-/** Pooled sensitivity and the FROC area have no value for each patient, and so no `test` or `pairs`. */
+/** One metric compared. Pooled sensitivity and FROC area are not per patient, so lack `test` and `pairs`. */
 export interface ComparisonRow extends Difference, Partial<Pick<PairedResult, 'test' | 'pairs'>> {
   readonly metric: AneurysmMetric | OrganMetric;
   /** Absent in the rows of all organs together. */
   readonly organ?: string;
-  /** The p-value, adjusted over the organs of this metric. */
+  /** The p-value with Holm's correction over the organs of this metric. */
   readonly holmPValue?: number;
 }
 
@@ -41,7 +41,7 @@ export interface Comparison {
   readonly rows: readonly ComparisonRow[];
 }
 
-/** What to do when two evaluations have other cases. */
+/** What to do when two evaluations do not have the same cases. */
 export interface CompareOptions {
   /** Leave out the cases that only one side has. By default they are an error. */
   readonly common?: boolean;
@@ -87,7 +87,7 @@ function aneurysmRows(a: AneurysmEvaluation, b: AneurysmEvaluation): ComparisonR
   ];
 }
 
-/** Where one side invents an organ, the side that rightly has none is perfect; or the fault would drop out. */
+/** A rightly absent organ scores perfectly if the other side invents it, as NaN would hide that error. */
 function organValue(own: OrganScore, other: OrganScore, metric: OrganMetric): number {
   if (own.presence === 'absent' && other.presence === 'spurious') return metric.endsWith('Mm') ? 0 : 1;
   return own[metric];

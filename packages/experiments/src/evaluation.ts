@@ -15,17 +15,17 @@ export interface CaseResult<Score> {
   readonly status: CaseStatus;
   /** The model was trained on this case. */
   readonly trainedOn?: boolean;
-  /** What identifies the scan, and the hash of the prediction if that is one file. */
+  /** The scan's hashes, and the hash of the prediction if that is one file. */
   readonly scan?: ScanId;
   readonly predictionSha256?: string;
-  /** Its cells in the manifest's columns by which results are split. */
+  /** The case's values in the manifest columns by which results are grouped. */
   readonly groups?: Readonly<Record<string, string>>;
   /** Absent for an unread case. */
   readonly score?: Score;
   readonly findings: readonly Finding[];
 }
 
-/** A 95% interval. A bootstrap's is NaN for fewer than two patients. */
+/** A 95% confidence interval. A bootstrap interval is NaN for fewer than two patients. */
 export type Interval = readonly [low: number, high: number];
 
 /** What the evaluations of both tasks have. */
@@ -33,13 +33,13 @@ export interface CohortResults<Score> {
   readonly cases: readonly CaseResult<Score>[];
   /** The split that was scored, unless every case was. */
   readonly split?: Split;
-  /** The models that made the predictions, as far as those say. */
+  /** The models that made the predictions, where the predictions record them. */
   readonly models?: readonly UsedModel[];
-  /** About the cohort as a whole. */
+  /** Warnings and notes about the cohort as a whole. */
   readonly findings?: readonly Finding[];
 }
 
-/** One scan's match, with the places of its lesions and detections. */
+/** One scan's detections matched to its aneurysms, with the positions of both. */
 export interface AneurysmScore extends CohortCase {
   /** Where each of `lesions` is. */
   readonly spheres: readonly Sphere[];
@@ -47,7 +47,7 @@ export interface AneurysmScore extends CohortCase {
   readonly centres?: readonly WorldPoint[];
 }
 
-/** The aneurysms whose diameter is `fromMm` or more, and under `toMm`. */
+/** The sensitivity to aneurysms whose diameter is `fromMm` or more, and under `toMm`. */
 export interface SizeBand {
   readonly fromMm: number;
   readonly toMm: number;
@@ -55,7 +55,7 @@ export interface SizeBand {
   readonly found: number;
   readonly sensitivity: number;
   readonly interval: Interval;
-  /** The cases with such an aneurysm, and the mean of their own sensitivities to these. */
+  /** The number of cases with an aneurysm of this size, and the mean of their sensitivities to that size. */
   readonly cases: number;
   readonly meanSensitivity: number;
 }
@@ -74,13 +74,13 @@ export interface AneurysmSummary {
   readonly intervals: Readonly<
     Record<'pooledSensitivity' | 'meanSensitivity' | 'falsePositivesPerCase' | 'frocArea', Interval>
   >;
-  /** Patients with an aneurysm in whom one was found; patients without any who have no false positive. */
+  /** Patient-level sensitivity (any aneurysm found) and specificity (healthy, with no false positive). */
   readonly perPatient: Readonly<Record<'sensitivity' | 'specificity', PatientRate>>;
   readonly bySize: readonly SizeBand[];
   readonly froc: readonly FrocPoint[];
   /** The mean pooled sensitivity from 0 to `frocAreaLimit` false positives per case. */
   readonly frocArea: number;
-  /** The interval of the pooled sensitivity within each budget of false positives, from 0 to 8. */
+  /** The FROC curve's 95% band: the pooled sensitivity's interval at 0 to 8 false positives per case. */
   readonly frocBand: readonly { readonly falsePositivesPerCase: number; readonly interval: Interval }[];
 }
 
@@ -117,7 +117,10 @@ export const organMetrics = [
 /** One of `organMetrics`. */
 export type OrganMetric = (typeof organMetrics)[number];
 
-/** A missed or spurious organ has overlaps of 0 and the scan's diagonal as its distances; an absent or unlabelled one has NaN. */
+/**
+ * One organ's metrics in one case. A missed or spurious organ has overlaps of 0, and the scan's diagonal as
+ * its distances. An absent or unlabelled one has NaN.
+ */
 export interface OrganScore extends Readonly<Record<OrganMetric, number>> {
   readonly organ: string;
   readonly presence: Presence;
@@ -148,7 +151,7 @@ export type Evaluation = AneurysmEvaluation | OrganEvaluation;
 
 const makers = { aneurysm: 'evaluateAneurysms', organs: 'evaluateOrgans' };
 
-/** Refuses anything else, such as a promise of one, or one of the other task. */
+/** Throws unless this is an evaluation (of `task`, if given), as when a promise was not awaited. */
 export function checkEvaluation(evaluation: Evaluation, task?: Evaluation['task']): void {
   if (task ? evaluation?.task === task : evaluation?.task in makers) return;
   const maker = task ? makers[task] : Object.values(makers).join(' or ');

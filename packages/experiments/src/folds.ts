@@ -4,22 +4,22 @@ import { checkList, checkOptions, groupBy, shuffle } from '@tomokit/volume/inter
 /** What splitting needs to know of a case. */
 export interface SplitCase {
   readonly name: string;
-  /** Cases that share any of these stay together: a patient, a site, the hash of a scan. */
+  /** Cases that share any of these keys stay in the same fold: a patient, a site, the hash of a scan. */
   readonly ties: readonly string[];
-  /** Of its lesions or organs, in any unit; 0 if it has none. */
+  /** The size of its lesions or organs, in any unit, by which folds are stratified; 0 if it has none. */
   readonly size: number;
 }
 
 /** The fold in which a case is tested, from 1, or its role in a single held-out split. */
 export type Part = number | 'train' | 'validation' | 'test';
 
-/** Each case's part, by its name. */
+/** A split: each case's fold or role, by case name. */
 export type Assignment = ReadonlyMap<string, Part>;
 
-/** The names of the cases of one training. */
+/** The names of the training, validation and test cases of one run. */
 export type Fold = Readonly<Record<'train' | 'validation' | 'test', readonly string[]>>;
 
-/** The cases in groups that nothing ties to each other. Their order does not depend on that of `cases`. */
+/** Groups the cases that share a tie, directly or through others. The order of `cases` does not matter. */
 export function tiedGroups(cases: readonly SplitCase[]): SplitCase[][] {
   const sorted = cases.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const parents = sorted.map((_, index) => index);
@@ -41,8 +41,8 @@ const meanSize = (group: readonly SplitCase[]): number =>
   group.reduce((sum, { size }) => sum + size, 0) / group.length;
 
 /**
- * Deals the groups of tied cases to the parts, in proportion to their shares. Groups of as many cases are dealt in
- * order of size, each to the part that is emptiest give or take a random case, so every part gets every size.
+ * Splits cases into parts in proportion to `shares`, keeping tied cases together. To stratify by `size`,
+ * groups of equally many cases are dealt in order of size, each to the emptiest part, with some jitter.
  */
 export function splitCases(
   cases: readonly SplitCase[],
@@ -85,11 +85,11 @@ export function splitCases(
   return new Map(cases.map(({ name }) => [name, assignment.get(name)!]));
 }
 
-/** The shares of `count` equal folds. */
+/** The `shares` for `splitCases` that give `count` equal folds. */
 export const equalFolds = (count: number): Map<Part, number> =>
   new Map(Array.from({ length: count }, (_, index) => [index + 1, 1]));
 
-/** Throws unless the assignment has exactly these cases, parts no tied ones, and leaves each fold something to do. */
+/** Throws if a split has other cases than these, separates tied ones, or has an empty train or test set. */
 export function checkAssignment(assignment: Assignment, cases: readonly SplitCase[]): void {
   const fault = (message: string) => new TomokitError('bad-input', message);
   const names = new Set(cases.map(({ name }) => name));
@@ -113,7 +113,7 @@ export function checkAssignment(assignment: Assignment, cases: readonly SplitCas
     throw fault('the split leaves a fold with nothing to train on, or nothing to test');
 }
 
-/** One training for each numbered fold, or a single one for a held-out split. */
+/** The cases of each run of a split: one run for each numbered fold, or a single one for a held-out split. */
 export function foldsOf(assignment: Assignment): Fold[] {
   const where = (test: (part: Part) => boolean) =>
     [...assignment].filter(([, part]) => test(part)).map(([name]) => name);

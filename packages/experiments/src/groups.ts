@@ -13,7 +13,7 @@ export const summarised = (
   scores: Pick<Evaluation, 'task'> & { cases: readonly CaseResult<unknown>[] },
 ): Evaluation => ({ ...scores, ...summaries[scores.task](scores.cases as never) }) as Evaluation;
 
-/** The evaluation of some of the cases alone. */
+/** Restricts an evaluation to the cases that `keep` accepts, and recomputes its summary. */
 export function selectCases<Kind extends Evaluation>(
   evaluation: Kind,
   keep: (one: CaseResult<unknown>) => boolean,
@@ -22,7 +22,7 @@ export function selectCases<Kind extends Evaluation>(
   return summarised({ ...evaluation, cases: evaluation.cases.filter(keep) }) as Kind;
 }
 
-/** A cohort parted by one column of its manifest. */
+/** An evaluation divided into subgroups by one manifest column. */
 export interface CohortGrouping<Kind extends Evaluation = Evaluation> {
   readonly column: string;
   readonly groups: readonly { readonly value: string; readonly evaluation: Kind }[];
@@ -31,10 +31,10 @@ export interface CohortGrouping<Kind extends Evaluation = Evaluation> {
 /** Equal for cells that differ only in letter case or spacing. */
 export const groupKey = (cell = ''): string => cell.toLowerCase().replace(/\s+/g, ' ');
 
-/** A report asks several times, and each group costs a bootstrap. */
+/** Cached, as a report asks several times and each group costs a bootstrap. */
 const known = new WeakMap<Evaluation, CohortGrouping[]>();
 
-/** The cohort parted by each column that its cases carry in `groups`. Empty cells are a group too. */
+/** Divides an evaluation into subgroups by each column in its cases' `groups`. Empty cells form one too. */
 export function groupingsOf<Kind extends Evaluation>(evaluation: Kind): CohortGrouping<Kind>[] {
   checkEvaluation(evaluation);
   if (known.has(evaluation)) return known.get(evaluation) as CohortGrouping<Kind>[];

@@ -1,6 +1,6 @@
 import { type Grid, isSameGrid, multiplyAffines, perAxis, scalingAffine, spacingMm } from '@tomokit/volume';
 
-/** Whether `grid` is the scan's own field of view, with the same centre and axes, cut into cubes of another size. */
+/** Whether `grid` is the scan's field of view, with the same centre and axes, at some isotropic spacing. */
 export function isRespaced(grid: Grid, scan: Grid): boolean {
   const [sideMm] = spacingMm(grid.affine);
   const scale = perAxis((axis) => sideMm / spacingMm(scan.affine)[axis]);

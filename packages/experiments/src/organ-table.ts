@@ -1,16 +1,16 @@
 import type { Figure } from './ablation-table.js';
 import type { OrganEvaluation } from './evaluation.js';
 
-/** What segmenting one scan took. */
+/** The cost of segmenting one scan. */
 export interface InferenceCost {
   readonly parameters: number;
-  /** NaN, or null once stored, where they cannot be counted. */
+  /** NaN (null when read back from JSON) if they cannot be counted. */
   readonly multiplyAdds: number | null;
   readonly seconds: number;
   readonly peakBytes: number;
 }
 
-/** The columns of Tables 1 and 2 of the SCONet paper, whose GFLOPs are multiply-adds, and the time. */
+/** The columns of Tables 1 and 2 of the SCONet paper, plus the time. As there, GFLOPs count multiply-adds. */
 export function organFigures({ summary }: OrganEvaluation, cost?: InferenceCost): Figure[] {
   const { parameters = NaN, seconds = NaN, peakBytes = NaN } = cost ?? {};
   return [

@@ -25,7 +25,7 @@ export function unpairedCases(a: Evaluation, b: Evaluation): [string[], string[]
   return [[...first].filter((name) => !second.has(name)), [...second].filter((name) => !first.has(name))];
 }
 
-/** Both lists hold the same names. It is an error if their references or their patients differ. */
+/** Pairs two lists with the same case names. Throws if their scans, references or patients differ. */
 export function pairCases<Score>(
   first: readonly CaseResult<Score>[],
   second: readonly CaseResult<Score>[],

@@ -13,7 +13,7 @@ export interface Pair {
   readonly b: number;
 }
 
-/** Two methods' values over the same patients. */
+/** Two methods' values of a metric on the same patients, and their difference with its 95% interval. */
 export interface Difference {
   readonly patients: number;
   readonly a: number;

@@ -10,11 +10,11 @@ export const defaultToleranceMm = 1;
 export interface ScoreOrgansOptions {
   /** The names of labels 1, 2 and so on. */
   readonly organs: readonly string[];
-  /** Of surface Dice. Default 1, as in the FLARE 2021 challenge. */
+  /** The tolerance of surface Dice, in mm. Default 1, as in the FLARE 2021 challenge. */
   readonly toleranceMm?: number;
 }
 
-/** No two voxels are farther apart. A tilted gantry makes the four diagonals unequal. */
+/** The scan's longest diagonal, which bounds every distance. A gantry tilt makes the four unequal. */
 function diagonalMm({ size: [x, y, z], affine }: Grid): number {
   const origin = applyAffine(affine, [0, 0, 0]);
   const lengths = [x, -x].flatMap((i) =>

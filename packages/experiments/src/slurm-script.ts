@@ -11,9 +11,9 @@ export interface ScriptOptions {
 const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /**
- * The script of a job that runs the command of one task, chosen by its index in the array. USR1 warns that time
- * is nearly up: the command gets TERM, so that it saves its work, and the job is requeued. Slurm's own TERM is not
- * answered so, or a cancelled job would come back. After a pre-emption, Slurm requeues the job itself.
+ * A job script that runs one task's command, chosen by its array index. USR1 warns that time is nearly up:
+ * the command gets TERM, so that it saves its work, and the job is requeued. Slurm's own TERM causes no
+ * requeue, or a cancelled job would come back. After a pre-emption, Slurm requeues the job itself.
  */
 export function slurmScript(
   tasks: readonly (readonly [name: string, command: readonly string[]])[],

@@ -9,9 +9,9 @@ export function meanOf(values: readonly number[]): Mean {
   return { mean: sumOf(counted) / counted.length, count: counted.length };
 }
 
-/** How values are distributed. */
+/** Summary statistics of a set of values. */
 export interface Spread extends Mean {
-  /** Of the mean, by patient. */
+  /** The 95% interval of the mean, bootstrapped over patients. */
   readonly interval: Interval;
   /** The sample's standard deviation; NaN for fewer than two values. */
   readonly deviation: number;
@@ -19,7 +19,7 @@ export interface Spread extends Mean {
   readonly quartiles: Interval;
 }
 
-/** How one value for each case is distributed. NaN is left out. */
+/** The mean with its interval, standard deviation, median and quartiles of per-case values, ignoring NaN. */
 export function spreadOf(values: readonly number[], patients: Patients = []): Spread {
   checkValues(values, 'the values');
   const counted = values.filter((value) => !Number.isNaN(value));

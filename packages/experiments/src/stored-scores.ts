@@ -66,7 +66,7 @@ const schema = z.discriminatedUnion('task', [
   z.object({ task: z.literal('organs'), toleranceMm: z.number(), ...cohort(z.array(organScore)) }),
 ]);
 
-/** The text of `scores.json`: every case's result, for a later comparison. Patients are numbered, not named. */
+/** Formats an evaluation as `scores.json`, for a later comparison. Patients are numbered, not named. */
 export function formatScores(evaluation: Evaluation): string {
   checkEvaluation(evaluation);
   const people = byPatient<CaseResult<unknown>>(evaluation.cases, ({ patient }) => patient);

@@ -38,7 +38,7 @@ function bandsOf(scores: readonly AneurysmScore[], patients: Patients): SizeBand
 const hasLesion = (scans: readonly AneurysmScore[]): boolean =>
   scans.some(({ lesions }) => lesions.length > 0);
 
-/** Whether a healthy patient has a prediction for every scan, and no false positive; NaN for any other patient. */
+/** For a healthy patient, 1 if every scan has a prediction and no false positive, else 0. NaN for others. */
 export function clearedOf(scans: readonly AneurysmScore[]): number {
   return hasLesion(scans)
     ? NaN
@@ -58,7 +58,7 @@ export function summariseAneurysms(cases: readonly CaseResult<AneurysmScore>[]):
   const scores = cases.flatMap(({ score }) => score ?? []);
   const patients = cases.filter(({ score }) => score).map(({ patient }) => patient);
   const people = byPatient(scores, (_, i) => patients[i]);
-  // No sample has a higher rate than the worst case's, so the band is level from there.
+  // No bootstrap sample has more false positives per case than the worst case, so the band is flat beyond.
   const worst = scores.reduce((most, { falsePositives }) => Math.max(most, falsePositives), 0);
   const frocOf = weightedFroc(
     people,

@@ -15,7 +15,7 @@ function perMetric(values: (metric: OrganMetric) => number[]): Record<OrganMetri
   return Object.fromEntries(entries) as Record<OrganMetric, Mean>;
 }
 
-/** The means of a cohort, from what `scoreOrgans` gave for each case. `patients` says whose each case is. */
+/** Averages a cohort's `scoreOrgans` results, per organ and overall. `patients` has each case's patient. */
 export function summariseOrgans(
   cases: readonly (readonly OrganScore[])[],
   patients: readonly (string | undefined)[] = [],

@@ -3,7 +3,7 @@ import { z } from 'zod';
 
 /** A model that made predictions. */
 export interface UsedModel {
-  /** Of its file. */
+  /** The SHA-256 of the model's file. */
   readonly sha256: string;
   readonly card: Card;
 }

@@ -11,7 +11,7 @@ export interface WeightedFroc {
   readonly sensitivities: number[];
 }
 
-/** Gives the FROC of a cohort in which each patient counts so many times. It sorts once, for all of a bootstrap. */
+/** Returns the FROC as a function of each patient's weight, so that a whole bootstrap needs only one sort. */
 export function weightedFroc(
   patients: readonly (readonly AneurysmScore[])[],
   risingBudgets: readonly number[] = [],
@@ -26,7 +26,7 @@ export function weightedFroc(
       ),
     ]),
   );
-  // No threshold parts a hit from a false positive of equal score, so the false positive comes first.
+  // No threshold separates a hit from a false positive of equal score, so the false positive comes first.
   events.sort((a, b) => b.score - a.score || Number(a.isHit) - Number(b.isHit));
   return (times) => {
     const [all, cases] = [weightedSum(lesions, times), Math.max(1, weightedSum(predicted, times))];

@@ -13,7 +13,7 @@ export interface WilcoxonResult {
   readonly zeros: number;
 }
 
-// SciPy's defaults change from counting to the normal approximation past these sizes.
+// Above these sizes, SciPy's default changes from the exact test to the normal approximation.
 const mostExact = 50;
 const mostExactWithTies = 13;
 
@@ -63,7 +63,7 @@ export function wilcoxon(differences: readonly number[]): WilcoxonResult {
   return { statistic, pValue: normalTails((total / 2 - statistic) / deviation), method: 'normal', zeros };
 }
 
-/** Holm's adjustment of a family of p-values, in their order. NaN stays NaN, and is not of the family. */
+/** Applies Holm's correction to p-values, in their order. NaN stays NaN, and is not counted as a test. */
 export function holm(pValues: readonly number[]): number[] {
   checkValues(pValues, 'the p-values');
   if (pValues.some((p) => p < 0 || p > 1)) throw new TomokitError('bad-argument', 'p-values run from 0 to 1');

@@ -18,7 +18,7 @@ function unlessUnreadable(error: unknown): undefined {
   if (!isTomokitError(error)) throw error;
 }
 
-/** Throws if a prediction is left from an earlier run, or is another scan's. Gives what identifies the two. */
+/** Throws if a prediction is left from an earlier run, or is another scan's. Returns the hashes of both. */
 export async function checkSource(
   { image, prefer, volume }: Case,
   prediction: string | undefined,

@@ -12,11 +12,11 @@ export interface FoldChoice extends Pick<
   StudyDesign,
   'column' | 'fallback' | 'folds' | 'seed' | 'splitFile' | 'signal' | 'onProgress'
 > {
-  /** From 1. A held-out split needs none. */
+  /** The fold to hold out, from 1. A held-out split needs none. */
   readonly fold?: number;
 }
 
-/** The split that a cross-validation of these cases has, and the cases that one fold trains on. It writes nothing. */
+/** Returns the split that cross-validation would use, and one fold's training cases. It writes nothing. */
 export async function chooseFold(
   all: readonly Case[],
   choice: FoldChoice,

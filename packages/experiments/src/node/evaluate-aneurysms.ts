@@ -24,13 +24,13 @@ import { type CohortOptions, planScoring, scoreCases, volumesIn } from './score-
 
 /** How detections are scored. */
 export interface AneurysmEvaluationOptions extends CohortOptions {
-  /** Default `official`. */
+  /** The rule by which a detection counts as a hit. Default `official`. */
   readonly rule?: HitRule;
-  /** Detections that score less are dropped. Default: none is. */
+  /** Detections with a lower score are dropped. Default: all are kept. */
   readonly threshold?: number;
 }
 
-/** A sphere that falls between voxel centres keeps its nearest voxel, or it could not be missed. */
+/** Draws spheres with at least their nearest voxel, so that one between voxel centres does not vanish. */
 function drawEverySphere(spheres: readonly Sphere[], scan: Grid): LabelMap {
   const toVoxel = invertAffine(scan.affine);
   const cores = spheres.map(({ centre }) => {
@@ -84,7 +84,7 @@ async function scoreCase(
       ? { rule, treated, mask: mask ?? drawEverySphere(aneurysms, scan) }
       : { rule, treated, aneurysms };
   const detections = prediction ? await readDetections(prediction, entry, scan, treated, options) : [];
-  // The challenge cuts treated aneurysms out of a mask, and excuses nothing of what is left.
+  // ADAM removes treated aneurysms from a predicted mask, and then ignores none of the remaining detections.
   const isCut = isAdamMask(prediction);
   const match = matchDetections(isCut ? { ...reference, treated: undefined } : reference, detections);
   const spheres = reference.rule === 'component' ? spheresFromMask(reference.mask) : aneurysms;

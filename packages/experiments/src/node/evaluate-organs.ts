@@ -21,15 +21,15 @@ import { type CohortOptions, type Plan, planScoring, scoreCases, volumesIn } fro
 
 /** How predicted labels are scored. */
 export interface OrganEvaluationOptions extends CohortOptions, Pick<ScoreOrgansOptions, 'toleranceMm'> {
-  /** Of the reference's labels, where neither the data set nor the files name them. */
+  /** The names of the reference's label values, if neither the data set nor the files give them. */
   readonly names?: LabelNames;
   /** Which of the reference's organs to score. Default: all. */
   readonly organs?: readonly string[];
-  /** Is shown each case that has a prediction, with its two maps as they were scored. */
+  /** Called for each case that has a prediction, with the two label maps as they were scored. */
   readonly onLabels?: (entry: Case, maps: ScoredMaps) => Promise<void>;
 }
 
-/** On the scan's grid. Label i + 1 is the organ of `score[i]`. */
+/** A case's reference and prediction, on the scan's grid. Label i + 1 is the organ of `score[i]`. */
 export interface ScoredMaps {
   readonly reference: LabelMap;
   readonly prediction: LabelMap;
@@ -51,11 +51,11 @@ async function findLabels(folder: string): Promise<string | undefined> {
 /** What every case is scored by. */
 interface Scoring extends Pick<OrganSurvey, 'notOutlined'> {
   readonly organs: readonly string[];
-  /** Of either side. */
+  /** The reference's regions, or else the predictions'. */
   readonly regions?: Regions;
   readonly predicted: PredictedLabels;
   readonly toleranceMm?: number;
-  /** Pools the predictions whose numbering is assumed. */
+  /** Sums the confusion of predictions whose numbering is assumed, to test that assumption. */
   readonly pooled?: ConfusionAccumulator;
 }
 
@@ -139,7 +139,7 @@ async function scoreCase(
   return { reference: truth, prediction: labels, score, findings: [...reference.findings, ...findings] };
 }
 
-/** An outline that was never drawn looks just like an organ that the model invented. */
+/** Warns of organs that only the prediction has, since the reference may simply not have outlined them. */
 function spuriousFindings({ labelled }: Case, score: readonly OrganScore[]): Finding[] {
   const spurious = score.filter(({ presence }) => presence === 'spurious').map(({ organ }) => organ);
   if (labelled || spurious.length === 0) return [];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { readStored, writeStored } from './stored.js';
 
-/** How a job ended. One that was killed, or has yet to end, has neither. */
+/** How a job ended. One that was killed or is still running has neither a result nor an error. */
 export interface JobRecord<Result> {
   readonly result?: Result;
   readonly error?: string;

@@ -27,7 +27,7 @@ export function readAdamMask(
   });
 }
 
-/** The same for a label map, as from nnU-Net. Labels that are named as vessels or as treated are no detections. */
+/** The centroids of a label map's components, as from nnU-Net. Vessel and treated labels are left out. */
 export async function readLabelledMask(
   path: string,
   scan: Grid,

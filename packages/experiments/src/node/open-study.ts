@@ -21,21 +21,21 @@ import {
 } from './study-split.js';
 import { type SurveyedCase, nameCases, surveyCases, surveyedSchema } from './survey-cases.js';
 
-/** What a study is, and the folder `out` that keeps it. */
+/** The settings, split and output folder of a cross-validation or an ablation. */
 export interface StudyDesign extends SplitChoice, TaskOptions {
   readonly out: string;
   readonly column: ReferenceColumn;
-  /** Of organ labels that nothing else names. */
+  /** The names for organ label maps that have none from any other source. */
   readonly fallback?: LabelNames;
   /** A `split.json`, nnU-Net's `splits_final.json` or a table of splits, in place of the data set's own. */
   readonly splitFile?: string;
-  /** The hashes of the scans that the starting model was trained on. None may be a case's. */
+  /** The hashes of the scans that the starting model was trained on. A case among them is an error. */
   readonly trainingScans?: readonly string[];
-  /** Whatever else the results depend on. It may never change in one folder. */
+  /** Any other settings that the results depend on. They must stay the same for a given folder. */
   readonly settings: object;
   /** Each variant's recipe. A later call may name other variants, but may not change one. */
   readonly recipes: Readonly<Record<string, unknown>>;
-  /** What the recipes were made from, by name. The first of each name is kept for `readStudyRecord`. */
+  /** The presets behind the recipes, by name. `study.json` keeps the first version of each. */
   readonly presets?: Readonly<Record<string, object>>;
 }
 

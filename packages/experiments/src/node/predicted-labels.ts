@@ -15,16 +15,16 @@ import type { Plan } from './score-cases.js';
 export const predictionFlag = '--pred-labels';
 
 export interface PredictedLabels {
-  /** All that the predictions name. */
+  /** All the label names in the predictions. */
   readonly names: string[];
   readonly regions?: Regions;
-  /** The numbering of those that name nothing, if there are any. */
+  /** The numbering assumed for predictions without label names, if there are any. */
   readonly assumed?: Naming;
   readonly findings: Finding[];
   open(path: string, entry: Case): Promise<Layer[]>;
 }
 
-/** Slicer's files and folders of masks have no numbering, and cases that disagree have none in common. */
+/** The numbering that the references share. Slicer's files, mask folders and conflicting cases give none. */
 async function referenceNumbering(cases: Plan['cases']): Promise<Naming | undefined> {
   let shared: Naming | undefined;
   for (const { entry } of cases) {
@@ -89,7 +89,7 @@ export async function predictedLabels(cases: Plan['cases'], options: NameOptions
   };
 }
 
-/** Over a whole cohort, a label that mostly is another organ is no mistake of the model's: it has another number. */
+/** Throws if, over the cohort, a predicted label mostly overlaps another organ: the numbering must differ. */
 export function assertNumberedAlike(pooled: Confusion, organs: readonly string[], names: LabelNames): void {
   const { classes, counts } = pooled;
   const labels = organs.map((_, i) => i + 1);

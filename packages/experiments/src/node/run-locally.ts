@@ -15,11 +15,11 @@ export interface LocalOptions {
   readonly onEnd?: (job: string, ending: number | string) => void | Promise<void>;
 }
 
-/** On Windows, TERM kills a job before it can save. The console has given it the user's Ctrl-C already. */
+/** On Windows, TERM kills a job before it can save, and the console has already sent it the user's Ctrl-C. */
 const hasHeard = (reason: unknown): boolean =>
   process.platform === 'win32' && isTomokitError(reason) && reason.code === 'interrupted';
 
-/** Runs each job as a child process, past any that fail. `commandOf` gives the program and its arguments. */
+/** Runs each job as a child process, even if others fail. `commandOf` gives the program and its arguments. */
 export async function runLocally(
   names: readonly string[],
   commandOf: (job: string) => readonly string[],

@@ -16,13 +16,13 @@ import { checkSource, usedModels } from './case-sources.js';
 
 /** The options of both `evaluate` functions. */
 export interface CohortOptions extends TaskOptions {
-  /** Default: the test cases or else the validation cases, if any has a reference and a prediction; else all. */
+  /** The split to score. Default: test, else validation, if it has a reference and a prediction; else all. */
   readonly split?: Split | 'all';
-  /** Columns of the manifest, whose cells the cases then carry for `groupingsOf`. */
+  /** Manifest columns to group results by. Their values are kept with each case for `groupingsOf`. */
   readonly by?: readonly string[];
   /** Score the cases that `cohort.csv` marks as `trained_on`. By default they are an error. */
   readonly allowTrained?: boolean;
-  /** Of the predictions' labels. Default: as their files say, or else as the reference is numbered. */
+  /** The names of the predictions' label values. Default: from their files, or else the reference's. */
   readonly predictionNames?: LabelNames;
 }
 
@@ -60,20 +60,20 @@ export async function volumesIn(folder: string): Promise<string[]> {
   return paths;
 }
 
-/** A case's own name; its scan's pseudonym and name, as `detect` gives them; and that without the channel, as nnU-Net does. */
+/** The names a prediction may have: the case's, its pseudonym, and the scan's with or without `_0000`. */
 async function namesOf({ name, image }: Case): Promise<string[]> {
   const alias = (await isPrivatePath(image)) ? await pseudonymIfAny(image) : undefined;
   return [...new Set([name, alias ?? name, caseName(image), caseName(image).replace(/_0000$/, '')])];
 }
 
-/** Finds a path by its very name, or else as macOS would, so that every system gives the same scores. */
+/** Finds a path by exact name, or else in any letter case as macOS does, so that all systems score alike. */
 function finderOf(paths: string[], nameOf: (path: string) => string): (name: string) => string | undefined {
   const exact = new Map(paths.map((path) => [nameOf(path), path]));
   const alike = new Map(paths.map((path) => [nameKey(nameOf(path)), path]));
   return (name) => exact.get(name) ?? alike.get(nameKey(name));
 }
 
-/** A name other than the case's own counts only if it is no other case's. None of `inputs` is a prediction. */
+/** Finds each case's prediction, never among `inputs`. An alias counts only if no other case has it. */
 async function findBeside(
   inputs: readonly string[],
   cases: readonly Case[],

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { TomokitError } from '@tomokit/volume';
 import { slurmScript } from '../slurm-script.js';
 
-/** The tasks that `submitToSlurm` queues. */
+/** The commands that `submitToSlurm` queues as a job array, and where their logs go. */
 export interface SlurmWork {
   /** The folder of results, whose path tells this work's jobs from others. */
   readonly out: string;
@@ -14,7 +14,7 @@ export interface SlurmWork {
   readonly logs: string;
   /** Each task's name, with its program and arguments. */
   readonly tasks: readonly (readonly [name: string, command: readonly string[]])[];
-  /** Runs when every task has ended, well or not. */
+  /** The command that runs once every task has ended, whether or not it succeeded. */
   readonly gather: readonly string[];
 }
 

@@ -10,7 +10,7 @@ import { parseScores } from '../stored-scores.js';
 
 const version = 1;
 
-/** `parseSettings` only words the error: its limit on size is below that of a task's detections. */
+/** `parseSettings` is used only for its error message: a job's detections may exceed its size limit. */
 function checked<T>(schema: ZodType<T>, stored: unknown): T {
   return schema.safeParse(stored).data ?? parseSettings(schema, stored, 'this file');
 }

@@ -94,7 +94,7 @@ function importedSplit(all: readonly Case[], text: string, column: ReferenceColu
   return { cases, split, findings };
 }
 
-/** The cases of a study. Folds are of those that `train` would take. `saved` is the split that it began with. */
+/** Selects a study's cases. Folds cover those that `train` would use. `saved` is the split it began with. */
 export async function selectStudyCases(
   all: readonly Case[],
   choice: Choice & { readonly splitFile?: string },

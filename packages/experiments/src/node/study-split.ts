@@ -13,14 +13,14 @@ import type { SurveyedCase } from './survey-cases.js';
 export interface SplitChoice {
   /** A number of folds, or `default` for 5 where there are enough patients. Without it, one held-out split. */
   readonly folds?: number | 'default';
-  /** A column of the manifest whose values are never split, such as a site. */
+  /** A manifest column, such as a site. Cases with the same value stay in the same fold. */
   readonly by?: string;
   readonly seed: number;
 }
 
 export const defaultFolds = 5;
 
-/** The papers' shares. The organs' table has no figure of validation cases, so they are trained on instead. */
+/** The papers' split ratios. The organ table uses no validation cases, so those are trained on instead. */
 const heldOutShares: Record<ReferenceColumn, [Part, number][]> = {
   annotation: [
     ['train', 7],
@@ -61,7 +61,7 @@ function groupOf(entry: Case, by: string): string {
   );
 }
 
-/** Ties each case to those of its patient, its group and its scan. */
+/** Gives each case the keys that keep cases in one fold: its patient, its `by` group and its scan's hash. */
 export function tieCases(
   cases: readonly Case[],
   surveyed: readonly Pick<SurveyedCase, 'name' | 'scan' | 'size'>[],

@@ -25,7 +25,7 @@ export const surveyedSchema = z.object({
   grid: z.string(),
   /** The mean diameter of its aneurysms in mm, or the volume of its organs in ml. */
   size: z.number(),
-  /** A hash of the files' paths, sizes and dates. While it stays, they are not read again. */
+  /** A hash of the files' paths, sizes and dates. While it is unchanged, they are not read again. */
   stamp: z.string(),
 });
 export type SurveyedCase = z.infer<typeof surveyedSchema>;
