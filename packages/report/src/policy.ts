@@ -1,7 +1,7 @@
 import type { Evaluation } from '@tomokit/experiments';
 import { reportingOf } from './tasks/index.js';
 
-/** How the figures were made, in sentences that travel with them. */
+/** Sentences that say how the metrics were computed, to be shown and saved with them. */
 export function policyOf(evaluation: Evaluation): string[] {
   return reportingOf(evaluation).policy(evaluation, [
     'A case without a reference is unread, and is not scored.',
@@ -9,7 +9,7 @@ export function policyOf(evaluation: Evaluation): string[] {
   ]);
 }
 
-/** What a reader must know before trusting the figures. */
+/** Warnings that the metrics may mislead, such as when the model was trained on the scored cases. */
 export function cautionsOf(evaluation: Evaluation): string[] {
   const trained = evaluation.cases.filter(({ trainedOn }) => trainedOn).length;
   const own = evaluation.cases.filter(({ findings }) =>

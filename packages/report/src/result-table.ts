@@ -5,7 +5,7 @@ import { formatQuantity } from '@tomokit/volume/internal';
 /** Rows of text for people to read; the first holds the headings. */
 export type TextTable = string[][];
 
-/** A figure as people read it, with the numbers that a CSV file gets instead. */
+/** A table cell with a number: its `text` for the page, and the unrounded numbers for the CSV file. */
 export interface Measure {
   readonly text: string;
   readonly value?: number;
@@ -16,25 +16,25 @@ export interface Measure {
 /** Text, a number, or a `measure`. */
 export type TableCell = string | number | undefined | Measure;
 
-/** A table that stands in a page, and in a CSV file of its own. */
+/** A table, which is shown in a page and also saved as a CSV file. */
 export interface ResultTable {
-  /** Of its CSV file: letters, digits and hyphens. */
+  /** The name of its CSV file, without the extension: letters, digits and hyphens. */
   readonly name: string;
   readonly title: string;
   /** Shown under it: definitions, and what was counted. */
   readonly note?: string;
-  /** The first holds the headings. */
+  /** The first row holds the headings. */
   readonly rows: readonly (readonly TableCell[])[];
 }
 
-/** One decimal is for volumes and lengths, which get more where they are small. Scores have a fixed range. */
+/** Formats with `digits` decimals. With 1, as for volumes and lengths, small values get more of them. */
 export function fixed(value: number | undefined, digits: number): string {
   if (value === undefined || Number.isNaN(value)) return '–';
   const text = digits === 1 ? formatQuantity(Number(value.toFixed(9)), digits) : value.toFixed(digits);
   return text.replace(/^-(?=[0.]+$)/, '');
 }
 
-/** As in "0.812", "0.812 ± 0.050" and "0.812 (0.700 to 0.900)". */
+/** A table cell with `digits` decimals, such as "0.812", "0.812 ± 0.050" or "0.812 (0.700 to 0.900)". */
 export function measure(
   value: number | undefined,
   digits: number,
@@ -70,7 +70,7 @@ export function tableText({ rows }: Pick<ResultTable, 'rows'>): TextTable {
 export const slug = (text: string, joint = '-'): string =>
   (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(joint);
 
-/** A measure takes a column for each of its numbers: `dice`, `dice_sd`, `dice_low` and `dice_high`. */
+/** A table as CSV. A `Measure` gets a column per number: `dice`, `dice_sd`, `dice_low`, `dice_high`. */
 export function formatTableCsv({ rows: [headings, ...rows] }: Pick<ResultTable, 'rows'>): string {
   const taken = new Set<string>();
   const columns = headings.flatMap((heading, i) => {

@@ -18,7 +18,7 @@ import {
   shortened,
 } from './plot.js';
 
-/** More would hide each other. */
+/** With more curves than this, the confidence bands would hide each other, so none is drawn. */
 const mostBands = 3;
 const widestRate = 8;
 
@@ -58,7 +58,7 @@ function drawOperatingPoints(evaluation: AneurysmEvaluation, limit: number, x: S
     );
 }
 
-/** Pooled sensitivity against false positives per case, as the steps that it really takes. */
+/** The FROC curve: pooled sensitivity against false positives per case, as steps without interpolation. */
 export function frocFigure(all: readonly Series<AneurysmEvaluation>[]): Figure {
   const series = all.filter(({ evaluation }) => evaluation.summary.lesions > 0);
   const rates = series.map(({ evaluation }) =>

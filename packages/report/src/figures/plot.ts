@@ -1,6 +1,6 @@
 import { type Markup, markup } from '../page/markup.js';
 
-/** A drawing that stands in a page, and in a file of its own. */
+/** An SVG figure, which is shown in a page and also saved as a file. */
 export interface Figure {
   readonly name: string;
   readonly title: string;
@@ -26,11 +26,11 @@ export type Scale = (value: number) => number;
 interface PlotOptions extends Pick<Figure, 'name' | 'title' | 'note'> {
   readonly x: Axis;
   readonly y: Axis;
-  /** Of the area within the axes. */
+  /** The size of the area within the axes, in pixels. */
   readonly size?: readonly [width: number, height: number];
   /** Shown above the axes. */
   readonly heading?: string;
-  /** The name of each series. One alone gets no legend, unless `keys` is given. */
+  /** The name of each series. A single series gets no legend, unless `keys` is given. */
   readonly legend?: readonly string[];
   readonly keys?: 'lines';
 }
@@ -45,7 +45,7 @@ const shapes = [
   'm0-4.2l4.2 4.2l-4.2 4.2l-4.2-4.2z',
   'm0 4.2l4-7h-8z',
 ];
-/** A generous mean, since no font is at hand to measure. */
+/** A generous mean width in pixels, since no font is at hand to measure text with. */
 const letterWidth = 6.6;
 const mostLetters = 48;
 
@@ -104,14 +104,14 @@ export function distanceAxis(title: string, values: readonly number[]): Axis {
   return { title: `${title} (log scale)`, ends: [0, marks.at(-1)!], ticks, warp: Math.log1p };
 }
 
-/** An axis on which name i stands at i; the first is at the top if it `falls`. */
+/** A categorical axis with name i at position i. With `falls`, the first name is at the top. */
 export function nameAxis(title: string, names: readonly string[], falls = false): Axis {
   const ticks = names.map((name, at) => ({ at, label: shortened(name, 32) }));
   const last = names.length - 0.5;
   return { title, ends: falls ? [last, -0.5] : [-0.5, last], ticks, isCategorical: true };
 }
 
-/** Where series i of several stands beside its category's place. */
+/** A series' offset from its category's position, so that `count` series stand side by side. */
 export const dodge = (series: number, count: number): number => (0.8 * (series + 0.5)) / count - 0.4;
 
 function drawLegend({ legend = [], keys }: PlotOptions, left: number, top: number, right: number) {
@@ -178,7 +178,7 @@ export function formatSvg(figure: Figure): string {
   return `<?xml version="1.0" encoding="UTF-8"?>\n${root.text}\n`;
 }
 
-/** One of several methods or groups in a figure. */
+/** A named evaluation: one of the methods or groups that a figure compares. */
 export interface Series<Kind> {
   readonly name: string;
   readonly evaluation: Kind;

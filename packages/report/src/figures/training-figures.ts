@@ -21,7 +21,7 @@ const quantities = {
 const byLabel = { 'validation.labelDice': 'Validation Dice by label', organDice: 'Training Dice by organ' };
 const mostPoints = 100;
 
-/** Reads `metrics.jsonl`. A last line that a running or killed job left unfinished is passed over. */
+/** Parses the text of `metrics.jsonl`. Skips a last line that a running or killed job left unfinished. */
 export function parseTrainingLog(text: string): TrainingLog['records'] {
   checkText(text);
   const lines = text.split(/\r\n?|\n/);
@@ -37,7 +37,7 @@ export function parseTrainingLog(text: string): TrainingLog['records'] {
   throw new TomokitError('bad-input', 'no line has a step, so this is no training log');
 }
 
-/** Means over runs of steps, since single batches are too noisy to read. */
+/** Averages neighbouring steps, since single batches are too noisy to read. */
 function smoothed(pairs: readonly unknown[][]): number[][] {
   const all = pairs.filter((pair): pair is number[] => pair.every(Number.isFinite)).sort(([a], [b]) => a - b);
   const count = Math.min(mostPoints, all.length);
@@ -47,7 +47,7 @@ function smoothed(pairs: readonly unknown[][]): number[][] {
   });
 }
 
-/** Nothing, if no curve has a point. Each curve is a name and its pairs of step and value. */
+/** One figure, or none if no curve has a point. Each curve is a name and its [step, value] pairs. */
 function curvesFigure(
   title: string,
   curves: readonly (readonly [string, unknown[][]])[],

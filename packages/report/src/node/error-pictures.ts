@@ -9,23 +9,26 @@ import { listMistakes, renderMistake } from '../pictures/mistakes.js';
 import { renderOrganErrors } from '../pictures/organ-errors.js';
 import type { Strip } from '../pictures/strip.js';
 
-/** How many errors are pictured. */
+/** The options of `createErrorPictures`. */
 export interface ErrorPictureOptions {
-  /** Default: 1000 misses and false positives, or the 250 organ cases of lowest mean Dice; about 20 MB. */
+  /**
+   * The most pictures to make. Default: 1000 misses and false positives, or the 250 organ cases of lowest
+   * mean Dice; about 20 MB.
+   */
   readonly most?: number;
-  /** Is told of a case that has no picture, as its scan cannot be read. */
+  /** Called for each case that gets no picture because its scan cannot be read. */
   readonly onFinding?: (finding: Finding & { readonly case: string }) => void;
 }
 
-/** Pictures of what one evaluation got wrong. */
+/** Makes pictures of the errors of one evaluation. */
 export interface ErrorPictures {
-  /** Give it to `evaluateOrgans`, as an evaluation keeps no label maps. */
+  /** Pass this to `evaluateOrgans`: the pictures need the label maps, which an evaluation does not keep. */
   readonly onLabels: (entry: Case, maps: ScoredMaps) => Promise<void>;
-  /** The `errors` of a report. */
+  /** Returns the pictures, to pass as `errors` to `writeReport` or in a `ReportSection`. */
   render(evaluation: Evaluation, options?: TaskOptions): Promise<Strip[]>;
 }
 
-/** Scores need only a scan's header, so they stand even if its voxels cannot be read. */
+/** Undefined if the voxels cannot be read. That is only a warning, since scoring needs just the header. */
 async function scanOf(
   { name, image, prefer, volume }: Case,
   { onFinding }: ErrorPictureOptions,
@@ -39,7 +42,7 @@ async function scanOf(
   }
 }
 
-/** Each scan is read once. */
+/** Works case by case, so that each scan is read once. */
 async function pictureMistakes(
   evaluation: AneurysmEvaluation,
   cases: readonly Case[],
@@ -58,7 +61,7 @@ async function pictureMistakes(
   return mistakes.flatMap(({ number }) => strips.get(number) ?? []);
 }
 
-/** Reads the data set's scans, for close-ups of each miss and false positive, or of the worst organ cases. */
+/** Makes close-ups of each miss and false positive, or of the worst organ cases, from a data set's scans. */
 export function createErrorPictures(dataset: Dataset, options: ErrorPictureOptions = {}): ErrorPictures {
   if (!dataset?.cases) throw wrongArgument(dataset, 'the data set', 'the result of readDataset');
   const { most = 250 } = options;

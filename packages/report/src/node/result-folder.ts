@@ -7,17 +7,17 @@ import type { ReportFiles } from '../page/document.js';
 
 export interface ResultFolder {
   readonly out: string;
-  /** The JSON file by whose `format`, which starts with "tomokit-", an earlier result is known. */
+  /** The name of the JSON file that identifies an earlier result: its `format` starts with "tomokit-". */
   readonly mark: string;
 }
 
-/** The first format of a report's list of files, which has names and no hashes. */
+/** An older report's list of its files, which has names but no hashes. */
 const unhashedList = '.report-files';
 
 const textIfPresent = async (path: string): Promise<string> =>
   existsSync(path) ? new TextDecoder().decode(await readBytes(path)) : '';
 
-/** `optional` are the tables and figures of earlier reports, which the next may not have. */
+/** `optional` lists the earlier reports' tables and figures, which the next report may not have. */
 async function openFolder(
   { out, mark }: ResultFolder,
   names: readonly string[],

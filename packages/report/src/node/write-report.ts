@@ -9,7 +9,7 @@ import { formatCasesCsv, formatSummaryJson } from '../records.js';
 import { reportingOf } from '../tasks/index.js';
 import { writeFolder } from './result-folder.js';
 
-/** What a report holds besides the evaluation's own figures. */
+/** The options of `writeReport`: what the report holds besides the evaluation's own results. */
 export interface WriteReportOptions extends ReportOptions, Omit<ReportSection, 'evaluation'> {
   /** Further fields of `summary.json`. */
   readonly summary?: object;

@@ -6,10 +6,10 @@ import { page, table } from './parts.js';
 /** The text of each file, by its path within a folder: `report.html`, `tables/*.csv` and `figures/*.svg`. */
 export type ReportFiles = Record<string, string>;
 
-/** A page in the making. It numbers its tables and figures, and keeps each as a file too. */
+/** Builds a page. It numbers the tables and figures, and also keeps each as a CSV or SVG file. */
 export interface Document {
   table(table: ResultTable): Markup;
-  /** For a table that is too long to show. */
+  /** Keeps a table as a CSV file only, for one that is too long to show. */
   attach(table: ResultTable): void;
   figures(figures: readonly Figure[]): Markup;
   finish(title: string, body: readonly Markup[]): ReportFiles;

@@ -6,7 +6,7 @@ import type { Document } from './document.js';
 import { type Markup, markup } from './markup.js';
 import { sourceOf } from './parts.js';
 
-/** Of a panel, in the units of the drawing over it. */
+/** A panel's side, in the units of the SVG that is drawn over it. */
 const side = 100;
 
 function drawPanel({ panels, rings, sideMm }: Strip, n: number): Markup {
@@ -32,7 +32,7 @@ function drawStrip(strip: Strip): Markup {
   return markup`<figure><div class="strip"><img alt="${caption}" src="${sourceOf(png)}"><svg viewBox="0 0 ${side * panels.length} ${side}" aria-hidden="true">${panels.map((_, n) => drawPanel(strip, n))}</svg></div><figcaption>${caption}</figcaption></figure>\n`;
 }
 
-/** The pictures of what went wrong, with the count of those that have none. */
+/** The pictures of errors, under a heading that says how many of the errors are pictured. */
 export function errorsOf(document: Document, evaluation: Evaluation, strips: readonly Strip[] = []): Markup {
   const heading = reportingOf(evaluation).errors(document, evaluation, strips.length);
   return strips.length === 0

@@ -12,7 +12,7 @@ type Content = Markup | string | number | undefined | readonly Content[];
 function textOf(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (typeof content === 'object') return content.map(textOf).join('');
-  // XML allows control characters in no form.
+  // XML forbids most control characters, even when escaped.
   const text = `${content ?? ''}`.replace(/[^\P{Cc}\n\t]|[\uFFFE\uFFFF]/gu, '\uFFFD');
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }

@@ -19,7 +19,7 @@ export function modelsOf({ models = [] }: Evaluation, heading = 'Model'): Markup
   return cards.length > 0 ? markup`<h3>${heading}</h3>${cards}` : markup``;
 }
 
-/** A line for each distinct card that names its model or says what it is fit for, and for each that made the reference. */
+/** Lines that name the models that made the reference, then each evaluated model and its intended use. */
 export function describeModels({ models = [], findings = [] }: Evaluation): string[] {
   const lines = models.map(({ card: { name, basedOn, intendedUse } }) => {
     const known = name ?? (basedOn && `fine-tuned from ${basedOn}`);

@@ -9,7 +9,7 @@ export interface Picture {
   readonly png: Uint8Array | string;
 }
 
-/** Columns of words stand to the left. A first cell that repeats the one above is shown once. */
+/** Text columns are aligned left. A row's first cell is hidden if it repeats the one above. */
 export function table([headings, ...rows]: TextTable, caption?: Markup): Markup {
   const kinds = headings.map((_, i) =>
     i === 0 || rows.some((row) => /^\p{L}{2}/u.test(row[i])) ? markup` class="words"` : undefined,

@@ -12,7 +12,7 @@ export interface CheckPage {
   }[];
 }
 
-/** A cohort's problems, each case's beside its overlays. */
+/** An HTML page that shows each case's problems with its overlays. */
 export function renderCheckPage({ summary, cases }: CheckPage): string {
   const sections = cases.map(
     ({ name, problems, pictures }) =>

@@ -52,7 +52,7 @@ function differenceFigures({ a, rows }: Comparison): Figure[] {
   });
 }
 
-/** Lines that name the two sides and account for every case. */
+/** Lines that name methods A and B, and say which cases were compared, missing or left out. */
 export function describeComparison({ a, b, patients, onlyA, onlyB }: Comparison, names: SideNames): string[] {
   const sides = [a, b].map((side, i) => {
     const [{ missing }, only] = [countStatuses(side.cases), [onlyA, onlyB][i]];
@@ -67,7 +67,10 @@ export function describeComparison({ a, b, patients, onlyA, onlyB }: Comparison,
   return [...sides, `Cases compared: ${a.cases.length}. Patients: ${patients}.`];
 }
 
-/** The files of `renderMethods` for a comparison, with `comparison.json`, `comparison.csv` and `pairs.csv`. */
+/**
+ * Renders a comparison of two methods, as the text of each file: `report.html` with its tables and figures,
+ * `comparison.json`, `comparison.csv` and `pairs.csv`.
+ */
 export function renderComparison(comparison: Comparison, names: SideNames): ReportFiles {
   if (!comparison?.rows)
     throw wrongArgument(comparison, 'the comparison', 'the result of compareEvaluations');

@@ -19,7 +19,7 @@ export interface GalleryPatch extends GalleryCard {
   readonly label: LabelMap;
 }
 
-/** A cloud with its queries, or a patch of a scan with its labels. */
+/** One sample of an organ gallery: a point cloud with its query points, or a patch with its label map. */
 export type GalleryOrgans = GalleryCard &
   (LabelledPoints | { readonly image: Volume; readonly labels: LabelMap });
 
@@ -44,7 +44,10 @@ export function renderPatchGallery(patches: readonly GalleryPatch[], summary: re
   ]);
 }
 
-/** The same for an organ network. `names` has each label's, from the background; later values are ignored voxels. */
+/**
+ * One HTML page of an organ network's training samples, each with the parameters that made it. `names[i]` is
+ * the name of label i, with the background at 0. Higher labels mark ignored voxels.
+ */
 export function renderOrganGallery(
   samples: readonly GalleryOrgans[],
   names: readonly string[],

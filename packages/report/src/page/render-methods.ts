@@ -12,13 +12,13 @@ import { modelsOf } from './models.js';
 import { cautions, list } from './parts.js';
 import { trainingOf } from './render-report.js';
 
-/** A page about several methods. */
+/** The content of a page that compares several methods, for `renderMethods`. */
 export interface MethodsPage {
   readonly title: string;
   /** Paragraphs of plain text above the tables. */
   readonly notes?: readonly string[];
   readonly tables: readonly ResultTable[];
-  /** Drawn together: as FROC curves, or as each organ's Dice and HD95. */
+  /** The methods to plot together: as FROC curves, or as each organ's Dice and HD95. */
   readonly methods?: readonly Series<Evaluation>[];
   readonly training?: readonly TrainingLog[];
 }
@@ -28,7 +28,7 @@ const methodFigures = (methods: readonly Series<Evaluation>[]): Figure[] =>
     reportingOf(alike[0].evaluation).together(alike),
   );
 
-/** One offline page of tables and of figures that show several methods together, with each as a file too. */
+/** Renders a comparison of several methods: `report.html`, and its tables and figures as CSV and SVG. */
 export function renderMethods(content: MethodsPage): ReportFiles {
   return methodsFiles(content, []);
 }

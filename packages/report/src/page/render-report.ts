@@ -14,7 +14,7 @@ import { describeModels, modelsOf } from './models.js';
 import { type Picture, cautions, figure, list, table } from './parts.js';
 import { resultsOf } from './results.js';
 
-/** One evaluation of a page, with what is shown beside it. */
+/** One section of a report: an evaluation, with the text, tables and pictures that go with it. */
 export interface ReportSection {
   readonly evaluation: Evaluation;
   /** Default: the task's name. */
@@ -23,15 +23,15 @@ export interface ReportSection {
   readonly intro?: string;
   /** Further paragraphs. */
   readonly notes?: readonly string[];
-  /** Shown after the evaluation's own. */
+  /** Further tables, shown after the evaluation's own. */
   readonly tables?: readonly ResultTable[];
   readonly training?: readonly TrainingLog[];
-  /** From `renderMistake` or `renderOrganErrors`. */
+  /** Pictures of errors, from `renderMistake` or `renderOrganErrors`. */
   readonly errors?: readonly Strip[];
   readonly pictures?: readonly Picture[];
 }
 
-/** What concerns a whole page. */
+/** The options that apply to a whole report. */
 export interface ReportOptions {
   /** Default "tomokit evaluation". */
   readonly title?: string;
@@ -86,7 +86,7 @@ export function renderReportFiles(
   );
 }
 
-/** One HTML page that needs no other file, runs no script and loads nothing. */
+/** Renders evaluations as one HTML page, which needs no other file, runs no script and loads nothing. */
 export function renderReport(sections: readonly ReportSection[], options?: ReportOptions): string {
   return renderReportFiles(sections, options)['report.html'];
 }

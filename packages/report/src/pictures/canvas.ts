@@ -28,7 +28,7 @@ export function blendPixel(
 
 const strokeWidth = 1.6;
 
-/** Inks, with soft edges, the pixels between two corners that lie close to a curve. */
+/** Draws an anti-aliased curve within the box from `a` to `b`, given each pixel's distance to it. */
 function stroke(
   canvas: Canvas,
   a: Pixel,

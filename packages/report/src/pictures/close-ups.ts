@@ -12,11 +12,11 @@ export interface Spot {
   readonly centre: WorldPoint;
   readonly sizeMm: number;
   readonly score?: number;
-  /** As measured on the pictured scan. */
+  /** Its sac, as measured on the scan that is pictured. */
   readonly sac?: SacMeasurement;
 }
 
-/** An untrained model can give thousands. */
+/** An untrained model can give thousands of detections. */
 const mostCloseUps = 30;
 const pixels = 150;
 const leastSideMm = 24;
@@ -62,7 +62,7 @@ function drawCloseUp(
   if (sac) drawSacLegend(canvas, sac, [x, y + titleHeight + pixels + margin]);
 }
 
-/** A taller sheet, with an axial, a coronal and a sagittal plane through each spot, along the world's axes. */
+/** Extends the sheet with an axial, a coronal and a sagittal close-up of each spot, along the RAS axes. */
 export function withCloseUps(
   sheet: Canvas,
   scan: Volume,

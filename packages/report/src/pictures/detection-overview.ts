@@ -16,9 +16,9 @@ import { drawText, letterHeight } from './lettering.js';
 import { encodePng } from './png.js';
 import { createSheet, finiteIn, paintPlane, pixelOf } from './views.js';
 
-/** What a picture of detections shows. */
+/** The options of `renderDetectionOverview`. */
 export interface DetectionOverviewOptions {
-  /** Only the voxels that are non-zero here are shown. Without it, the whole head is, skin and all. */
+  /** A mask on the scan's grid: only its non-zero voxels are projected. Default: all, including the skin. */
   readonly searched?: LabelMap;
   /** Default: the number of detections. */
   readonly caption?: string;
@@ -45,7 +45,7 @@ function project({ data, size, affine }: Volume, searched?: LabelMap): Float32Ar
     return most;
   }
   for (let z = 0; z < nz; z++) for (let y = 0; y < ny; y++) alongX[z * ny + y] = projectRow(y, z);
-  // Only the planes are turned upright, each as a volume one voxel thick.
+  // Only the projections are reoriented to RAS, each as a volume one voxel thick.
   const { from } = orderToRas(affine);
   return from.toReversed().map((axis) => {
     const grid = { size: perAxis((other) => (other === axis ? 1 : size[other])), affine };

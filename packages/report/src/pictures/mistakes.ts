@@ -13,11 +13,11 @@ export interface Mistake {
   readonly case: string;
   readonly kind: 'miss' | 'false positive';
   readonly centre: WorldPoint;
-  /** Of a miss. */
+  /** The aneurysm's diameter; only for a miss. */
   readonly diameterMm?: number;
-  /** Of a false positive. */
+  /** The detection's score; only for a false positive. */
   readonly score?: number;
-  /** All that its scan holds. */
+  /** The scoring of the whole case, with all of its aneurysms and detections. */
   readonly match: AneurysmScore;
 }
 
@@ -27,7 +27,7 @@ const slabShare = 0.5;
 const slabPlanes = 37;
 const markerRadiusMm = 3;
 
-/** The misses from the largest down, then the false positives from the highest score down. */
+/** Lists an evaluation's misses, largest first, and then its false positives, highest score first. */
 export function listMistakes(evaluation: AneurysmEvaluation): Mistake[] {
   checkEvaluation(evaluation, 'aneurysm');
   const all = evaluation.cases.flatMap(({ name, score: match }): Omit<Mistake, 'number'>[] => {
@@ -56,7 +56,7 @@ function projectSlab(scan: Volume, plane: Plane): Float32Array {
   return maxima;
 }
 
-/** The aneurysms that a plane cuts or a slab holds, and the false positive itself. */
+/** Rings for the aneurysms within `depthMm` of a plane, and for the mistake if it is a false positive. */
 function ringsOn(
   { view, centre, sideMm }: Plane,
   panel: number,
@@ -75,7 +75,7 @@ function ringsOn(
   return kind === 'miss' ? aneurysms : [...aneurysms, own];
 }
 
-/** Three planes through a mistake and a projection round it, along the world's axes whatever the scan's. */
+/** Renders three slices through a mistake and an axial slab MIP, along the RAS axes whatever the scan's. */
 export function renderMistake(scan: Volume, mistake: Mistake): Strip {
   checkVolume(scan, 'the scan');
   const { number, kind, centre, diameterMm = 0, score, match } = mistake;

@@ -14,7 +14,7 @@ import { sliceAreas, windowOf } from './segmentation-overview.js';
 import { type Strip, encodeStrip, greyOf, greys, samplePlane } from './strip.js';
 import { views } from './views.js';
 
-/** What became of a voxel. Its place here, from 1, is its value in a map of errors. */
+/** The outcomes for a voxel. In an error map, `errorKinds[i]` has the value i + 1. */
 export const errorKinds: readonly { name: string; colour: Colour; opacity: number }[] = [
   { name: 'agreed', colour: [0, 158, 115], opacity: 0.25 },
   { name: 'missed', colour: [86, 180, 233], opacity: 0.85 },
@@ -34,7 +34,10 @@ function errorMap(reference: LabelMap, prediction: LabelMap): LabelMap {
   return labelMapOn(reference, data);
 }
 
-/** The three planes that cut the most wrong voxels, framed on the organs. Both maps share a grid and a numbering. */
+/**
+ * Renders a segmentation's errors on the axial, coronal and sagittal slices that have the most wrong voxels,
+ * cropped to the organs. The reference and the prediction must have the same grid and label numbers.
+ */
 export function renderOrganErrors(
   scan: Volume,
   reference: LabelMap,

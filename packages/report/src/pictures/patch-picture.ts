@@ -11,7 +11,7 @@ const planes = [
   [1, 2],
 ];
 
-/** Gives the maximum along the third axis, under any pixel of a panel. */
+/** Returns a function from a panel's pixel to the maximum along the third axis there. */
 function project({ data, size }: Volume | LabelMap, [across, down]: number[]) {
   const strides = [1, size[0], size[0] * size[1]];
   const indexAlong = (i: number, axis: number): number => Math.floor(i / strides[axis]) % size[axis];
@@ -28,7 +28,7 @@ function project({ data, size }: Volume | LabelMap, [across, down]: number[]) {
       : maxima[under(x, across) + size[across] * under(y, down)];
 }
 
-/** A small PNG of three maximum-intensity projections of a cube from 0 to 1, with its label outlined. */
+/** A small PNG of three MIPs of a cubic patch with values from 0 to 1, with its label outlined. */
 export function renderPatchPicture(image: Volume, label: LabelMap): Uint8Array {
   assertSameGrid(image, label);
   const canvas = createCanvas(3 * panelPixels + 2 * gapPixels, panelPixels);

@@ -9,7 +9,7 @@ interface Picture {
 }
 
 export function encodePng({ width, height, data, palette }: Picture): Uint8Array {
-  // A page holds many pictures with a palette, so their size counts for more than their time.
+  // A page holds many palette pictures, so those are compressed for size, and RGB ones for speed.
   return palette
     ? encode({ width, height, data, channels: 1, palette })
     : encode({ width, height, data, channels: 3 }, { zlib: { level: 1 } });

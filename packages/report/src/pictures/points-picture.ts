@@ -3,11 +3,11 @@ import { colourOf } from './segmentation-overview.js';
 import { encodePng } from './png.js';
 import { type View, views } from './views.js';
 
-/** Positions are x, y, z triples along the RAS axes, round the origin. */
+/** A point cloud and its labelled query points, as x, y, z triples along the RAS axes, round the origin. */
 export interface LabelledPoints {
   readonly positions: Float32Array;
   readonly queries: Float32Array;
-  /** Of each query. */
+  /** The label of each query point. */
   readonly labels: ArrayLike<number>;
 }
 

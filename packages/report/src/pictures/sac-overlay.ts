@@ -6,14 +6,14 @@ import { drawText, letterAdvance } from './lettering.js';
 import type { Plane } from './strip.js';
 import { grey } from './views.js';
 
-/** Of the diameter, the neck and the height. */
+/** The colours of the diameter, the neck and the height. */
 const colours: readonly Colour[] = [
   [86, 180, 233],
   [63, 195, 155],
   [224, 110, 170],
 ];
 
-/** The outline of the sac's voxels in a plane, and its three lengths as they are seen through it. */
+/** Draws the outline of the sac's voxels in a plane, and its three lengths projected onto that plane. */
 export function drawSac(canvas: Canvas, scan: Grid, sac: Sac, plane: Plane, [left, top]: Pixel): void {
   const { view, centre, sideMm, pixels } = plane;
   const [middle, pixelMm] = [(pixels - 1) / 2, sideMm / pixels];

@@ -12,9 +12,9 @@ import { type Canvas, type Colour, blendPixel } from './canvas.js';
 import { encodePng } from './png.js';
 import { type Panel, createSheet, finiteIn, grey, paintPlane, voxelUnder } from './views.js';
 
-/** The legend of a picture of organs. */
+/** The options of `renderSegmentationOverview`. */
 export interface SegmentationOverviewOptions {
-  /** For the legend, by label number. A label without a name is shown by its number. */
+  /** The names for the legend, by label number. A label without a name is shown by its number. */
   readonly names?: Readonly<Record<number, string>>;
 }
 
@@ -50,7 +50,7 @@ function countAlong(areas: Int32Array, slice: number, step: number, length: numb
 export function sliceAreas(labels: LabelMap, grid: Grid): Map<number, Int32Array[]> {
   const m = Float64Array.from(multiplyAffines(invertAffine(grid.affine), labels.affine));
   const byLabel = new Map<number, Int32Array[]>();
-  // Much quicker to look in than the map.
+  // Mirrors `byLabel`, since an array is much quicker to index than a Map.
   const known: Int32Array[][] = [];
   forEachRun(labels, ({ label, x, y, z, length }) => {
     let areas = known[label];
@@ -73,7 +73,7 @@ function bestSlice(areasByOrgan: readonly Int32Array[], slices: number): number 
   return merit.reduce((best, value, slice) => (value > merit[best] ? slice : best), Math.floor(slices / 2));
 }
 
-/** The nearest values on one slice of `grid`, and 0 beyond the volume. */
+/** Samples one slice of `grid` by nearest neighbour, with 0 outside the volume. */
 function planeOf(volume: Volume | LabelMap, grid: Grid, panel: Panel, slice: number): Float32Array {
   const { data, size } = volume;
   const { across, down, through, columns, rows } = panel;
@@ -94,7 +94,7 @@ function planeOf(volume: Volume | LabelMap, grid: Grid, panel: Panel, slice: num
   return plane;
 }
 
-/** A scan with values as low as fat's in Hounsfield units is taken for a CT. */
+/** The display window. A plane with values under −50, like fat in HU, is taken for a CT. */
 export function windowOf(plane: Float32Array): readonly number[] {
   const finite = finiteIn(plane);
   if (finite.length === 0) return softTissueHu;
@@ -123,7 +123,7 @@ function paintLabels(canvas: Canvas, panel: Panel, plane: Float32Array): void {
     }
 }
 
-/** A PNG of three planes through the organs, tinted and outlined. The labels may be on any grid. */
+/** A PNG of three slices through the organs, which are tinted and outlined. The labels may be on any grid. */
 export function renderSegmentationOverview(
   scan: Volume,
   labels: LabelMap,

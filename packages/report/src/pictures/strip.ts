@@ -20,7 +20,10 @@ export interface Ring {
   readonly kind: 'aneurysm' | 'detection';
 }
 
-/** Square panels side by side. The page draws the letters, scale and rings over them, sharp at any size. */
+/**
+ * A picture of an error: a PNG of square panels side by side, each `sideMm` wide. The page draws the
+ * orientation letters, scale bar and rings over it as SVG, so they stay sharp at any size.
+ */
 export interface Strip {
   readonly caption: string;
   readonly png: Uint8Array;
@@ -29,7 +32,7 @@ export interface Strip {
   readonly rings: readonly Ring[];
 }
 
-/** A square of the world that faces one way. */
+/** A square slice in world space, along the axes of a view. */
 export interface Plane {
   readonly view: View;
   readonly centre: WorldPoint;
@@ -37,7 +40,7 @@ export interface Plane {
   readonly pixels: number;
 }
 
-/** Few greys make a small file. A pixel is `tint * greys + grey`. */
+/** The number of grey levels; few keep the PNG small. A pixel's palette index is `tint * greys + grey`. */
 export const greys = 48;
 
 function interpolate(
@@ -94,7 +97,7 @@ export function greyOf(value: number, [low, high]: readonly number[]): number {
   return value > low ? Math.round((greys - 1) * Math.min(1, (value - low) / (high - low))) : 0;
 }
 
-/** Tint i + 1 lays `tints[i]` over the grey, with its opacity. */
+/** Encodes panels of palette indices. Tint i + 1 blends `tints[i]`, a colour and opacity, over the grey. */
 export function encodeStrip(
   panels: readonly ArrayLike<number>[],
   tints: readonly (readonly [Colour, number])[] = [],

@@ -3,7 +3,7 @@ import { clamp, lerp } from '@tomokit/volume/internal';
 import { type Canvas, type Colour, type Pixel, blendPixel, createCanvas, drawLine, white } from './canvas.js';
 import { drawText, letterAdvance, letterHeight } from './lettering.js';
 
-/** One way to look at a volume in RAS order. Both shown axes fall towards the right and the bottom. */
+/** A viewing direction for a volume in RAS order. Indices decrease towards the right and the bottom. */
 export interface View {
   readonly title: string;
   readonly across: number;
@@ -100,7 +100,7 @@ export function createSheet({ size, affine }: Grid, captions: readonly Caption[]
   return { canvas, panels, pixelsPerMm };
 }
 
-/** The continuous voxel index under one of a side's pixels. */
+/** The continuous voxel index at a pixel, along a panel's side that shows `voxels` in `pixels`. */
 export function voxelUnder(pixel: number, pixels: number, voxels: number): number {
   return voxels - 0.5 - ((pixel + 0.5) * voxels) / pixels;
 }
@@ -113,7 +113,7 @@ export function pixelOf(panel: Panel, voxel: Vec3): Pixel {
   ];
 }
 
-/** A typed array's `filter` is slow, and most planes need none. */
+/** A plane's finite values. A typed array's `filter` is slow, so it is skipped if all are finite. */
 export const finiteIn = (plane: Float32Array): Float32Array =>
   valueRange(plane).every(Number.isFinite) && !plane.includes(NaN) ? plane : plane.filter(Number.isFinite);
 

@@ -16,7 +16,7 @@ interface BudgetPoint {
   readonly interval: Interval;
 }
 
-/** Where no threshold keeps within a budget, nothing is kept, and so nothing is found. */
+/** The operating point for each false-positive budget. Its sensitivity is 0 if no threshold meets it. */
 export function budgetPoints({ froc, frocBand, summary }: AneurysmEvaluation): BudgetPoint[] {
   const none = summary.lesions > 0 ? 0 : NaN;
   return falsePositiveBudgets.map((budget) => {
@@ -79,7 +79,7 @@ export function budgetTable(evaluation: AneurysmEvaluation): ResultTable {
         `${point.maxFalsePositivesPerCase}`,
         measure(point.pooledSensitivity, 3, point),
         measure(point.meanSensitivity, 3),
-        // Rounded up, it would drop the very detection that it names.
+        // Rounded down: a threshold that was rounded up would drop the detection that has this score.
         { ...measure(Math.floor(point.threshold * 1e4 + 1e-9) / 1e4, 4), value: point.threshold },
       ]),
     ],

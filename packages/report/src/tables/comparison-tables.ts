@@ -15,7 +15,7 @@ export const metricHeadings: Record<ComparisonRow['metric'], string> = {
 
 export const organOf = ({ organ = 'all organs' }: ComparisonRow): string => organ;
 
-/** How the two sides were paired and tested, in sentences that travel with the figures. */
+/** Sentences that say how the two methods were paired and tested, to be shown and saved with the results. */
 export function comparisonPolicy({ a }: Comparison): string[] {
   return [
     "A patient's scans are averaged first, so each patient counts once; n is the patients with a value on both sides.",
@@ -63,7 +63,7 @@ export function comparisonTable(comparison: Comparison): ResultTable {
   };
 }
 
-/** Every value that was tested. A patient is known by the names of their cases. */
+/** The paired values behind each test. A patient is identified by the names of their cases. */
 export function pairsTable({ rows }: Comparison): Pick<ResultTable, 'rows'> {
   const pairs = rows.flatMap((row) =>
     (row.pairs ?? []).map(({ cases, a, b, difference }) => [

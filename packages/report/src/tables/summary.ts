@@ -14,7 +14,7 @@ export function countStatuses(cases: readonly CaseResult<unknown>[]): Record<Cas
   return counts;
 }
 
-/** One line that accounts for every case. */
+/** One line that counts the cases: scored, without a prediction, and without a reference ("unread"). */
 export function describeCases({ cases, split }: Evaluation): string {
   const { scored, missing, unread } = countStatuses(cases);
   const parts = [
@@ -29,7 +29,7 @@ export function summaryOf(evaluation: Evaluation): ResultTable {
   return reportingOf(evaluation).summary(evaluation);
 }
 
-/** The cohort's figures, each beside the count behind it. */
+/** The cohort's metrics, each beside the count that it is based on. */
 export function summaryTable(evaluation: Evaluation): TextTable {
   return tableText(summaryOf(evaluation));
 }
@@ -48,7 +48,7 @@ export function splitBy<Item extends Pick<ResultTable, 'name' | 'title'>>(column
   return { ...item, name: `${item.name}-by-${column}`, title: `${item.title}, by ${column}` };
 }
 
-/** The same figures for the groups of each column by which the cases were split. */
+/** A summary table for each column that the cases were grouped by, with rows for each group. */
 export function groupTables(evaluation: Evaluation): TextTable[] {
   return groupingsOf(evaluation).map((grouping) => tableText(stackedTable(grouping, summaryOf)));
 }

@@ -5,7 +5,7 @@ import type { Document, ReportFiles } from '../page/document.js';
 import { Markup } from '../page/markup.js';
 import type { ResultTable } from '../result-table.js';
 
-/** The whole cohort, or its groups: the same tables and figures are made of either. */
+/** The whole cohort or its groups, in one form, so that the same code makes tables and figures of either. */
 export interface Parts<Kind extends Evaluation> {
   readonly series: readonly Series<Kind>[];
   readonly table: (of: (evaluation: Kind) => ResultTable) => ResultTable;
@@ -15,13 +15,13 @@ export interface Parts<Kind extends Evaluation> {
 /** All that a report says or shows differently for one task. */
 export interface Reporting<Kind extends Evaluation = Evaluation> {
   readonly heading: string;
-  /** How the figures were made. `shared` are the sentences that hold for every task. */
+  /** Sentences on how the metrics were computed. `shared` are those that hold for every task. */
   policy(evaluation: Kind, shared: string[]): string[];
   caution?(evaluation: Kind): string | false;
   summary(evaluation: Kind): ResultTable;
   cases(evaluation: Kind): ResultTable['rows'];
   results(document: Document, parts: Parts<Kind>, all: Kind): Markup;
-  /** What stands above `pictured` pictures of errors. */
+  /** The heading and note above the pictures of errors, of which there are `pictured`. */
   errors(document: Document, evaluation: Kind, pictured: number): Markup;
   /** A case's rows of `cases.csv`, the fields of `summary.json`, and any further files. */
   records(result: Kind['cases'][number]): Record<string, Cell>[];
