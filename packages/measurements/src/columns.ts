@@ -3,13 +3,13 @@ import type { SacMeasurement } from './measure-sac.js';
 import type { StructureMeasurement } from './measure-structures.js';
 import type { Span } from './span.js';
 
-/** What is not known is undefined, and so an empty cell. */
+/** An unknown value is undefined, which gives an empty cell. */
 type Cells<Value> = Record<string, Value | undefined>;
 
 const rounded = (value: number | undefined, decimals: number): number | undefined =>
   Number.isFinite(value) ? Number(formatQuantity(value!, decimals)) : undefined;
 
-/** A sac as the cells of a table, under the names that tomokit's CSV files have. */
+/** A sac's measurements as a table row, with the column names of tomokit's CSV files. */
 export function sacCells(sac?: SacMeasurement): Cells<number | string> {
   const found = sac?.reason === undefined ? sac : undefined;
   return {
@@ -23,13 +23,13 @@ export function sacCells(sac?: SacMeasurement): Cells<number | string> {
 
 const statistics = ['mean', 'sd', 'median', 'min', 'p5', 'p25', 'p75', 'p95', 'max'] as const;
 
-/** The same for a structure's intensities and diameters. */
+/** A structure's intensities and diameters as a table row, with the column names of tomokit's CSV files. */
 export function structureCells({
   intensity,
   maxDiameter,
   maxAxialDiameter,
 }: Partial<StructureMeasurement>): Cells<number> {
-  // Scans have every scale, so digits are counted and not decimals.
+  // Intensities can be of any magnitude, so they are rounded to significant digits, not decimals.
   const short = (value?: number) => (Number.isFinite(value) ? Number(value!.toPrecision(7)) : undefined);
   return {
     ...Object.fromEntries(statistics.map((name) => [`intensity_${name}`, short(intensity?.[name])])),
@@ -38,7 +38,7 @@ export function structureCells({
   };
 }
 
-/** A sac's three lengths, each named as in "D1 neck". None if it was not outlined. */
+/** A sac's diameter, neck and height as lines, named `prefix` first, as in "D1 neck". None for a `NoSac`. */
 export function sacLines(sac: SacMeasurement, prefix: string): (Span & { readonly name: string })[] {
   if (sac.reason !== undefined) return [];
   const spans = { diameter: sac.maxDiameter, neck: sac.neck, height: sac.height };

@@ -36,13 +36,13 @@ export class SliceHull {
     this.#last = last;
   }
 
-  /** Each one's row, then its column. */
+  /** The hull's corners, as a flat list of row, column pairs. */
   corners(): number[] {
     return [...this.#left, ...this.#right, this.#row, this.#last];
   }
 }
 
-/** Exact, between voxel centres: both end at corners of the hulls. `hulls` has holes for empty slices. */
+/** The exact diameters between voxel centres, which end at hull corners. `hulls` is sparse, by slice. */
 export function diametersOf(
   grid: Grid,
   hulls: readonly SliceHull[],

@@ -1,6 +1,9 @@
 import { type VoxelArray, percentiles } from '@tomokit/volume';
 
-/** Of a scan's values, so in HU for a CT. Values that are not finite do not count; if none does, all are NaN. */
+/**
+ * Statistics of a structure's intensities, in the scan's units (HU for a CT). Values that are not finite are
+ * left out; if none is left, every statistic is NaN.
+ */
 export interface IntensityStatistics {
   readonly mean: number;
   /** The sample's standard deviation, with n − 1. 0 for one voxel. */
@@ -18,7 +21,7 @@ export interface IntensityStatistics {
 const percents = [0, 5, 25, 50, 75, 95, 100];
 /** A histogram holds every 16-bit integer, signed or not. */
 const [least, binCount] = [-(2 ** 15), 2 ** 15 + 2 ** 16];
-/** Fewer values are quicker to sort, and take less room, than a histogram. */
+/** Below this count, sorting the values is quicker and takes less memory than a histogram. */
 const fewVoxels = 2 ** 14;
 
 function statistics(count: number, mean: number, squares: number, ranked: number[]): IntensityStatistics {

@@ -2,12 +2,12 @@ import type { Volume, WorldPoint } from '@tomokit/volume';
 import { checkList, checkVolume } from '@tomokit/volume/internal';
 import { type SacMeasurement, measureSac } from './measure-sac.js';
 
-/** A low threshold or an untrained model can give thousands. */
+/** A low threshold or an untrained model can give thousands of detections. */
 const mostMeasured = 20;
 
 /**
- * `measureSac` for the first 20 of a scan's detections, which come best first. The others get a reason, and so does
- * one whose sac mostly lies in an earlier one's.
+ * Runs `measureSac` at the first 20 of a scan's detections, which should be sorted best first. Later ones get
+ * a `reason` instead, and so does a detection whose sac mostly overlaps those of earlier detections.
  */
 export function measureDetections(
   scan: Volume,

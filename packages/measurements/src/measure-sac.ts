@@ -24,11 +24,11 @@ import { clearOfWall, viewFrom } from './sac/view.js';
 import { findWall } from './sac/wall.js';
 import { type Span, spanOf } from './span.js';
 
-/** Where a sac is, roughly: a detection, or a two-point annotation. The two points are used if there are both. */
+/** Roughly where a sac is, in RAS mm: a centre, or its neck and dome. If both are given, the pair is used. */
 export type SacSeed =
   { readonly centre: WorldPoint } | { readonly neck: WorldPoint; readonly dome: WorldPoint };
 
-/** An aneurysm's sac, apart from its parent artery. */
+/** The measurements and voxels of an aneurysm's sac, without its parent artery. */
 export interface Sac {
   /** The longest straight line between two points of its wall. */
   readonly maxDiameter: Span;
@@ -36,9 +36,9 @@ export interface Sac {
   readonly neck: Span;
   /** From the middle of the neck to the farthest point of the dome. */
   readonly height: Span;
-  /** Finer than the scan's voxels, so not exactly their volume. */
+  /** The volume, measured on a grid of its own, so not exactly the volume of `voxels`. */
   readonly volumeMm3: number;
-  /** Indices into the scan's data, rising. */
+  /** The sac's voxels, as ascending indices into the scan's data. */
   readonly voxels: Int32Array;
   readonly reason?: undefined;
 }
@@ -48,7 +48,7 @@ export interface NoSac {
   readonly reason: string;
 }
 
-/** Tell the two apart by `reason`. */
+/** A measured sac, or why there is none. `reason` is undefined if it was measured. */
 export type SacMeasurement = Sac | NoSac;
 
 const reasons = {
@@ -61,11 +61,14 @@ const reasons = {
   cutOff: 'the edge of the scan cuts it',
 };
 
-/** The most that the diameter may differ between the readings that have a quarter of the votes. */
+/** The most that the diameter may differ between the sacs cut at 25% and at 75% of the votes. */
 const mostDoubtMm = 1.5;
-/** Where no sharp crease holds the neck line, the sac has a foot beyond it, on which the diameter may end. */
+/**
+ * The vote threshold for the diameter. It is under 0.5 because, where no sharp crease fixes the neck line,
+ * the sac flares out beyond that line, and the diameter may end there.
+ */
 const footVotes = 0.38;
-/** A sac spans at least this many of the scan's longest steps. */
+/** The least diameter of a sac, in multiples of the scan's largest voxel spacing. */
 const leastSteps = 2;
 
 function pointsOf(seed: SacSeed): WorldPoint[] {
@@ -135,7 +138,7 @@ export function measureSac(scan: Volume, seed: SacSeed): SacMeasurement {
   };
 }
 
-/** The sacs on the grid of the scan that they were measured on. Label n is `sacs[n - 1]`; an earlier one wins. */
+/** A label map of sacs on the scan that they were measured on. Label n is `sacs[n - 1]`; lower labels win. */
 export function sacLabelMap(scan: Grid, sacs: readonly SacMeasurement[]): LabelMap {
   checkGrid(scan, 'the scan');
   checkList(sacs, 'the sacs');

@@ -4,15 +4,15 @@ import { SliceHull, axialAxis, diametersOf } from './diameters.js';
 import { Intensities, type IntensityStatistics } from './intensity.js';
 import type { Span } from './span.js';
 
-/** All the voxels of one label, whether or not they touch. */
+/** The measurements of one label, over all of its voxels, whether or not they are connected. */
 export interface StructureMeasurement {
   readonly label: number;
   readonly voxels: number;
   readonly volumeMl: number;
   readonly intensity: IntensityStatistics;
-  /** In any direction, between voxel centres: ITK's Feret diameter. */
+  /** The largest distance between two voxel centres: ITK's Feret diameter. */
   readonly maxDiameter: Span;
-  /** The same within one slice, across the array axis that is nearest to head-foot. */
+  /** The largest such distance within one axial slice, across the array axis that is nearest to head-foot. */
   readonly maxAxialDiameter: Span;
 }
 
@@ -23,14 +23,14 @@ interface Tally {
   intensities?: Intensities;
 }
 
-/** Measures each label that occurs, in rising order. The scan and the labels must share a grid. */
+/** Measures each label's volume, intensities and diameters, in label order. The inputs must share a grid. */
 export function measureStructures(scan: Volume, labels: LabelMap): StructureMeasurement[] {
   checkVolume(scan, 'the scan');
   checkLabelMap(labels, 'the labels');
   assertSameGrid(scan, labels);
   const [nx, ny] = labels.size;
   const axis = axialAxis(labels);
-  // Two passes keep nothing for each run, of which a noisy map has millions.
+  // Two passes avoid storing the runs of voxels, of which a noisy map has millions.
   const byLabel: Record<number, Tally> = {};
   forEachRun(labels, ({ label, x, y, z, length }) => {
     const tally = (byLabel[label] ??= { label, voxels: 0, hulls: [], intensities: undefined });

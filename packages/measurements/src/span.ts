@@ -1,6 +1,6 @@
 import { type WorldPoint, distanceBetween, perAxis } from '@tomokit/volume';
 
-/** A straight measurement. */
+/** A straight line between two points in RAS mm, with its length. */
 export interface Span {
   readonly lengthMm: number;
   readonly ends: readonly [WorldPoint, WorldPoint];

@@ -7,13 +7,13 @@ export const side = 52;
 export const strides = [1, side, side * side];
 const middle = (side - 1) / 2;
 
-/** Samples round the frame's origin. */
+/** A cubic grid of samples, centred on the frame's origin. */
 export interface Cube {
   readonly stepMm: number;
   readonly values: Float32Array;
 }
 
-/** Linear between the samples. */
+/** Trilinear interpolation at a point given in mm. */
 export function valueAt({ stepMm, values }: Cube, x: number, y: number, z: number): number {
   x = clamp(x / stepMm + middle, 0, side - 1.001);
   y = clamp(y / stepMm + middle, 0, side - 1.001);
@@ -34,7 +34,7 @@ export function valueAt({ stepMm, values }: Cube, x: number, y: number, z: numbe
 export const valueAlong = (cube: Cube, from: Vec3, way: Vec3, mm: number): number =>
   valueAt(cube, from[0] + mm * way[0], from[1] + mm * way[1], from[2] + mm * way[2]);
 
-/** Where a sample is. */
+/** A sample's position, in mm from the cube's centre. */
 export const positionOf = ({ stepMm }: Cube, index: number): Vec3 => [
   ((index % side) - middle) * stepMm,
   ((Math.floor(index / side) % side) - middle) * stepMm,
@@ -54,13 +54,13 @@ export function sampleCube(field: Field, stepMm: number): Cube {
   return { stepMm, values };
 }
 
-/** A Gaussian blur, whose deviation is in steps. */
+/** A Gaussian blur. `sigma` is in samples. */
 export function blur(values: Float32Array, sigma: number): Float32Array {
   const radius = Math.ceil(2.8 * sigma);
   const bell = Float64Array.from({ length: radius + 1 }, (_, i) => Math.exp(-((i / sigma) ** 2) / 2));
   const total = 2 * bell.reduce((a, b) => a + b) - 1;
   const line = new Float64Array(side + 2 * radius);
-  // Each pass turns the axes, so that the next one also reads along rows.
+  // Each pass permutes the axes, so that the next one also reads along rows.
   for (let pass = 0; pass < 3; pass++) {
     const turned = new Float32Array(values.length);
     for (let row = 0; row < side * side; row++) {

@@ -7,14 +7,15 @@ export interface Edge {
   /** The blur, as a standard deviation. */
   readonly blurMm: number;
   /**
-   * How far the wall lies outside the edge that is seen. Blur spreads an edge equally to both sides, but slow blood
-   * at the wall draws out only its inner half, and moves its middle inwards by about the difference.
+   * How far the true wall lies outside the visible edge. Blur spreads an edge equally to both sides, but slow
+   * blood at the wall widens only its inner half, and moves its middle inwards by about the halves'
+   * difference.
    */
   readonly outwardsMm: number;
 }
 
 const [stepMm, steps] = [0.1, 20];
-/** An even sac's edge is lopsided by about this much, from its shape alone. */
+/** Even with uniformly bright blood, a sac's shape makes its edge asymmetric by about this much. */
 const usualMm = 0.03;
 const [mostOutwardsMm, mostBlurMm] = [0.3, 0.7];
 
@@ -27,7 +28,7 @@ export function readEdge(scan: Field, patches: readonly Patch[]): Edge {
   );
   const [peak, foot] = [Math.max(...profile.slice(0, steps)), Math.min(...profile.slice(steps))];
   if (!(peak > foot)) return { blurMm: mostBlurMm, outwardsMm: 0 };
-  // These shares of a blurred step are a standard deviation apart.
+  // A Gaussian-blurred step passes these fractions of its height about one standard deviation apart.
   const [inner, middle, outer] = [0.85, 0.5, 0.15].map((share) => {
     const level = foot + share * (peak - foot);
     let i = profile.indexOf(peak);

@@ -1,12 +1,12 @@
 import { type Affine, type Volume, invertAffine, multiplyAffines } from '@tomokit/volume';
 import { clamp } from './vectors.js';
 
-/** A value at each point, in millimetres. */
+/** A continuous image: the value at a point that is given in millimetres. */
 export type Field = (x: number, y: number, z: number) => number;
 
 /**
- * The scan in a frame, given by that frame's affine to the world. Catmull-Rom interpolation adds no blur that would
- * depend on the voxels. Beyond the edge it is the nearest voxel, and what is not finite reads as 0.
+ * Samples the scan in the frame whose affine is `toWorld`. Catmull-Rom interpolation adds no blur that would
+ * depend on the voxel size. Points outside take the nearest voxel, and non-finite values read as 0.
  */
 export function scanField({ data, size, affine }: Volume, toWorld: Affine): Field {
   const m = multiplyAffines(invertAffine(affine), toWorld);

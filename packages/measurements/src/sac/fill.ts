@@ -12,7 +12,7 @@ import type { Patch, Wall } from './wall.js';
 
 const sharpCrease = 0.7;
 
-/** The sac's inside: the blood that is nearer to its wall than to any other, grown by `outwardsMm`. */
+/** Fills the sac: the blood that is nearer to the sac's wall than to any other, grown by `outwardsMm`. */
 export function fillSac(
   lumen: Cube,
   { patches, creases }: Wall,
@@ -27,7 +27,7 @@ export function fillSac(
     });
     return squaredDistanceTransform(marks, [side, side, side], [1, 1, 1]);
   }
-  // A sharp crease is the nearest wall for all the blood across the neck, so it would decide too much alone.
+  // A sharp crease is the nearest wall to all the blood in the neck, so it is given less weight.
   const isCrease = (i: number): boolean => creases[i] < -sharpCrease;
   const toSac = distancesTo((i) => isSac[i] === 1 && !isCrease(i));
   const toArtery = distancesTo((i) => isSac[i] === 0 && !isCrease(i));
@@ -47,7 +47,10 @@ export function fillSac(
   return { volumeMm3: count * stepMm ** 3, inside: { stepMm, values: depths } };
 }
 
-/** The indices of the voxels whose centres are inside, on a grid in the frame. Undefined if the wall leaves the grid. */
+/**
+ * The indices of the voxels whose centres are in the sac, or undefined if its wall leaves the grid. The
+ * grid's affine must lead to the sac's frame.
+ */
 export function voxelsInside(grid: Grid, wall: readonly Patch[], inside: Cube): Int32Array | undefined {
   const { size, affine } = grid;
   const toVoxel = invertAffine(affine);

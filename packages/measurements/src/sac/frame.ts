@@ -14,8 +14,8 @@ export const onShells = (radiiMm: readonly number[], ways: readonly Vec3[]): Vec
   radiiMm.flatMap((mm) => ways.map((way) => advance(origin, way, mm)));
 
 /**
- * Axes at a point that the vessels round it set, as an affine to the world: x points to where most blood is, and y
- * to where it spreads most across that. All later work is in this frame, so a turned head is sampled at the same places.
+ * A local frame at a point, as an affine to the world: x points to where most blood is, and y to where it
+ * spreads most across x. All later work is in this frame, so a rotated head is sampled at the same places.
  */
 export function frameAt(scan: Volume, centre: Vec3): Affine {
   const field = scanField(scan, scalingAffine([1, 1, 1], centre));

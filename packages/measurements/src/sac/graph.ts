@@ -1,10 +1,10 @@
-/** Joins two nodes, both ways. */
+/** An undirected edge. */
 interface Edge {
   readonly a: number;
   readonly b: number;
 }
 
-/** For each node, one node that stands for all that are connected to it. */
+/** Connected components by union-find: for each node, the root of its component. */
 export function componentsOf(count: number, edges: readonly Edge[]): Int32Array {
   const parents = new Int32Array(count).map((_, node) => node);
   function rootOf(node: number): number {
@@ -15,7 +15,7 @@ export function componentsOf(count: number, edges: readonly Edge[]): Int32Array 
   return parents.map((_, node) => rootOf(node));
 }
 
-/** Each node's cost from the nearest start, and the node before it on that path, or −1. By Bellman and Ford. */
+/** Bellman-Ford: each node's cost from the nearest start, and the node before it on that path, or −1. */
 export function shortestPaths(
   count: number,
   edges: readonly Edge[],
@@ -65,8 +65,8 @@ function arcsOf(count: number, edges: readonly Edge[], costs: readonly number[])
 }
 
 /**
- * The largest set of nodes whose gains, less the costs of the edges that leave it, are greatest: a minimum cut.
- * Gains are pushed down to the nearest losses until none can be reached. `gains` is used up.
+ * A minimum cut: the largest set of nodes that maximises their gains less the costs of the edges leaving it.
+ * Push-relabel moves positive gains towards negative ones until none can be reached. It overwrites `gains`.
  */
 export function bestSubset(
   edges: readonly Edge[],
@@ -75,7 +75,7 @@ export function bestSubset(
 ): Uint8Array {
   const [count, tiny] = [gains.length, 1e-9];
   const { starts, targets, twins, rooms } = arcsOf(count, edges, costs);
-  // A node's level is its number of arcs from a loss, or `count` if it reaches none.
+  // A node's level is its distance in arcs from a negative gain, or `count` if it reaches none.
   const [levels, queue] = [new Int32Array(count), new Int32Array(count)];
   function findLevels(): Int32Array {
     let reached = 0;
@@ -91,7 +91,7 @@ export function bestSubset(
         }
     return queue.subarray(0, reached).reverse();
   }
-  /** Pushes what it can downhill, and rises if some is left. */
+  /** Pushes a node's gain to lower levels, and raises its level if some is left. */
   function push(node: number): void {
     let lowest = count;
     for (let arc = starts[node]; arc < starts[node + 1]; arc++) {

@@ -5,15 +5,15 @@ import { sum } from './vectors.js';
 import type { View } from './view.js';
 import type { Patch, Wall } from './wall.js';
 
-/** The neck has at least this share of the size of all openings. A piece of artery has two alike. */
+/** The neck's least share of the size of all openings. A piece of artery has two of equal size. */
 const leastNeckShare = 0.75;
-/** The most that the openings may cost for the root of the wall's area: of any sac, a creased one, a swollen one. */
+/** Limits on the openings' cost ÷ √(wall area): for any sac, one with a creased neck, and a swollen one. */
 const mostOpenness = { plain: 2.2, creased: 2.6, swollen: 3.6 };
 const clearCrease = -0.15;
-/** A tight bend can seem to have a wide neck, but it is not this many times as thick as the vessels round it. */
+/** A tight bend can mimic a wide-necked sac, but is not this many times as thick as the vessels round it. */
 const leastSwelling = 1.6;
 
-/** Small for a twig, whose line is short, and for a vessel that touches, whose line is cheap. */
+/** Cost × length: small for a side branch (a short line) and for a touching vessel (a cheap line). */
 const sizeOf = ({ links, cost }: Opening): number => cost * sum(links, ({ lengthMm }) => lengthMm);
 
 const thicknessOf = (patches: readonly Patch[]): number =>
@@ -22,7 +22,7 @@ const thicknessOf = (patches: readonly Patch[]): number =>
     [50],
   )[0];
 
-/** Whether a reading is of a sac, and not of a piece of artery, a bend or a fork. */
+/** Whether the part that was cut off is a sac, and not a piece of artery, a bend or a bifurcation. */
 export function hasNeck({ patches }: Wall, { penalties }: View, { isSac, openings }: Reading): boolean {
   const [neck] = openings;
   const cost = sum(openings, (opening) => opening.cost);

@@ -11,7 +11,7 @@ const dimmestShare = 0.5;
 /** The first blur hides the voxels and their noise. Sharpening then gives curved walls their size back. */
 const [denoiseMm, sharpenMm, sharpening] = [0.33, 0.5, 1.7];
 const nearbyMm = 1;
-/** Blood stands this many deviations of tissue above it. */
+/** Blood must be brighter than tissue by this many of the tissue's standard deviations. */
 const leastContrast = 3;
 
 function levelOn(field: Field, radiiMm: number[], percent: number): number {
@@ -21,7 +21,7 @@ function levelOn(field: Field, radiiMm: number[], percent: number): number {
 
 const bloodOf = (field: Field): number => levelOn(field, [0.5, 1, 1.5, 2], 90);
 
-/** The blood's brightness at the origin, and the radius of a ball that holds what is bright there with its arteries. */
+/** The blood's intensity at the origin, and the radius of a ball that holds the sac and its arteries. */
 function survey(scan: Field): { blood: number; radiusMm: number } {
   const [blood, tissue] = [bloodOf(scan), levelOn(scan, [6, 10, 14, 18], 35)];
   const reachesMm = directions(200).map((way) => {
@@ -32,7 +32,7 @@ function survey(scan: Field): { blood: number; radiusMm: number } {
   return { blood, radiusMm: 5.5 + 2 * Math.max(1.5, percentiles(reachesMm, [60])[0]) };
 }
 
-/** Slow flow leaves dark holes in a sac. Fills, in place, those that blood encloses. */
+/** Slow flow leaves dark holes in a sac. Fills, in place, the holes that blood encloses. */
 function fillHoles(values: Float32Array): void {
   const isOutside = new Uint8Array(values.length);
   const queue = new Int32Array(values.length);
@@ -52,8 +52,8 @@ function fillHoles(values: Float32Array): void {
 }
 
 /**
- * The blood round the frame's origin: above 0 in it, and 0 at its wall. Undefined if nothing stands out from the
- * tissue. The threshold is local: a sac is often dimmer than its artery.
+ * The lumen round the frame's origin, as a level set: above 0 in blood, and 0 at the wall. Undefined if
+ * nothing stands out from the tissue. The threshold is local, since a sac is often dimmer than its artery.
  */
 export function findLumen(scan: Field): Cube | undefined {
   const { blood, radiusMm } = survey(scan);
@@ -63,7 +63,7 @@ export function findLumen(scan: Field): Cube | undefined {
     Float32Array.from({ length: contrast.length / 11 }, (_, i) => contrast[11 * i]),
     [15, 45, 75],
   );
-  // Bone or air widens one side of the tissue's values, and vessels the other.
+  // Bone or air widens the tissue's distribution on one side, and vessels on the other: take the narrower.
   const deviation = Math.min(tissue - dark, bright - tissue);
   const noise = deviation / (blood - tissue);
   const excess = bloodOf((x, y, z) => valueAt({ stepMm, values: contrast }, x, y, z)) - tissue;
@@ -71,7 +71,7 @@ export function findLumen(scan: Field): Cube | undefined {
   if (!(blood > tissue && excess > Math.max(leastContrast * deviation, 1e-4 * Math.abs(tissue))))
     return undefined;
 
-  // The ratio of the blurred cubes and squares is a mean of the contrast in which only blood has weight.
+  // blur(c³) / blur(c²) is a local mean of the contrast c, weighted so that only blood counts.
   const [squares, cubes, values] = [0, 1, 2].map(() => new Float32Array(contrast.length));
   for (let i = 0; i < contrast.length; i++) {
     contrast[i] = (contrast[i] - tissue) / (blood - tissue);

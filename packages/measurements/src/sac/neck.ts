@@ -1,20 +1,20 @@
-// An expert's neck line is short, follows the crease between sac and artery, and shuts in most of what one sees
-// from inside the sac. So it is found as a minimum cut of the wall. One cut would jump between lines that are
-// about as good, so tighter and looser cuts vote.
+// An expert's neck line is short, follows the crease between sac and artery, and encloses most of the wall
+// that is visible from inside the sac (the "view"). So it is found as a minimum cut of the wall's graph. One
+// cut would jump between lines that are about equally good, so tighter and looser cuts vote.
 import { bestSubset, componentsOf } from './graph.js';
 import { costOf, openingsOf, waysBetween } from './openings.js';
 import { greatest, sum } from './vectors.js';
 import type { View } from './view.js';
 import { type Link, type Wall, smoothOnWall } from './wall.js';
 
-/** The best cut has the least cost over the share of the view to this power. */
+/** The best cut minimises cost / (its share of the view) ** viewPower. */
 const viewPower = 1.5;
 const leastView = 0.3;
-/** An opening is an artery's if it has this share of the cost, and is less creased than where two vessels touch. */
+/** An opening is an artery if it has this share of the cost, and a milder crease than touching vessels. */
 const [arteryShare, touchingCurvature] = [0.12, -0.3];
-/** The loosest cut that votes values the view this many times more than the best, and gains this for each mm². */
+/** The loosest cut weights the view `worthRange` times as much as the best, and gains `areaGain` per mm². */
 const [worthRange, areaGain] = [1.6, 0.05];
-/** A cut that costs this share more than another has about a third of its votes. */
+/** A cut that costs this fraction more than another gets about a third as many votes. */
 const tolerance = 0.12;
 const smoothingMm = 0.7;
 
@@ -58,7 +58,7 @@ function judge({ wall, costs, shares, penalties }: Problem, set: Uint8Array): { 
   return { view, cost };
 }
 
-/** Dinkelbach's iteration: as the worth of the view falls, each set lies within the last. */
+/** Dinkelbach's iteration. `worth` weights the view against the cost; as it falls, the sets are nested. */
 function cheapestSet(problem: Problem, allowed: Uint8Array): { set: Uint8Array; worth: number } | undefined {
   const { shares, penalties } = problem;
   let found: Uint8Array | undefined;
@@ -117,7 +117,7 @@ function vote(problem: Problem, allowed: Uint8Array, worth: number): Float64Arra
   return Float64Array.from(ranks, (rank, i) => (part[i] * votes[rank]) / (votes[16] || 1));
 }
 
-/** How surely each patch belongs to the sac, from 0 to 1. Undefined if no line shuts in enough of the view. */
+/** How surely each patch belongs to the sac, from 0 to 1. Undefined if no cut holds enough of the view. */
 export function cutNeck(wall: Wall, view: View): Float64Array | undefined {
   const allowed = Uint8Array.from(view.penalties, (penalty) => Number(penalty < Infinity));
   const near = { ...wall, links: wall.links.filter(({ a, b }) => allowed[a] || allowed[b]) };
@@ -133,7 +133,7 @@ export function cutNeck(wall: Wall, view: View): Float64Array | undefined {
     );
     if (arteries.length < 2 || attempt === 2)
       return smoothOnWall(near, vote(problem, allowed, found.worth), smoothingMm);
-    // The cut went round a fork's branches. The artery runs from one to the other, so that wall is no sac.
+    // The cut crossed a bifurcation's branches. The wall between them is artery, so exclude it and retry.
     for (const i of waysBetween(near, view, isSac, arteries)) allowed[i] = 0;
   }
 }

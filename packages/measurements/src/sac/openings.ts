@@ -9,7 +9,7 @@ import type { Link, Wall } from './wall.js';
 export interface Opening {
   readonly links: readonly Link[];
   readonly cost: number;
-  /** The mean across the line: below 0 in a crease. */
+  /** The mean curvature across the line: below 0 in a crease. */
   readonly curvature: number;
 }
 
@@ -17,7 +17,7 @@ export interface Opening {
 export const costOf = ({ lengthMm, curvature }: Link): number =>
   lengthMm * (0.05 + Math.exp(2.5 * Math.min(curvature, 0.35)));
 
-/** The neck first; then, by falling cost, where a twig leaves or a vessel touches. */
+/** The sac's openings by falling cost: the neck first, then side branches and vessels that touch it. */
 export function openingsOf({ links }: Wall, isSac: Uint8Array): Opening[] {
   const rim = links.filter(({ a, b }) => isSac[a] !== isSac[b]);
   const onRim = new Uint8Array(isSac.length);
@@ -35,7 +35,7 @@ export function openingsOf({ links }: Wall, isSac: Uint8Array): Opening[] {
     .sort((a, b) => b.cost - a.cost);
 }
 
-/** The patches on the shortest and least seen ways from the first opening to each other one, and beside them. */
+/** The patches on and beside the shortest, least visible paths from the first opening to each other one. */
 export function waysBetween(
   { patches, links }: Wall,
   { shares }: View,

@@ -5,7 +5,7 @@ import { type Opening, openingsOf } from './openings.js';
 import { advance, between, clamp, greatest, sum, unit, weightedMean } from './vectors.js';
 import { type Wall, smoothOnWall } from './wall.js';
 
-/** One way to part the sac from its artery, with its straight measurements. */
+/** One way to separate the sac from its artery, with the lengths that it gives. */
 export interface Reading {
   /** 1 for each patch of the sac. */
   readonly isSac: Uint8Array;
@@ -15,13 +15,13 @@ export interface Reading {
   readonly height: Span;
 }
 
-/** The neck line is drawn into a crease within this many steps, if that is sharper than this curvature. */
+/** The neck line is pulled into a crease within `reachSteps`, if its curvature is beyond `sharpCrease`. */
 const [reachSteps, sharpCrease] = [3, 0.45];
-/** The usual blur has filled a crease by this times its curvature squared, up to the sharpest that a scan can show. */
+/** The usual blur fills a crease by `fillingMm3` × curvature², up to the sharpest that a scan can show. */
 const [usualBlurMm, fillingMm3, sharpestCrease] = [0.48, 0.3, 1.3];
-/** Blur has flattened a bleb by this times its curvature beyond the dome's. */
+/** Blur flattens a bleb by `flatteningMm2` × (its curvature − the dome's). */
 const [flatteningMm2, blebMm] = [0.45, 0.4];
-/** No length ends on the stub of a twig, which is thinner than this. */
+/** Anything thinner than this is the stub of a side branch, on which no length may end. */
 const twigMm = 1.4;
 
 /** Where the crease nearest to a point of the neck line would be without blur. */
@@ -48,7 +48,7 @@ function creaseNear(
   return advance(meanOf('position'), unit(meanOf('normal')), outwardsMm * (1 + 2 * sharpness) - filledMm);
 }
 
-/** The given patches, where they would be without blur. The wall's threshold already allows for an even curve. */
+/** The patches' positions, corrected for blur. The wall's threshold already allows for uniform curvature. */
 function domeOf(wall: Wall, own: readonly number[], outwardsMm: number): Vec3[] {
   if (own.length === 0) return [];
   const curvatures = smoothOnWall(wall, wall.curvatures, blebMm);
@@ -80,7 +80,7 @@ export function readSac(wall: Wall, votes: Float64Array, least: number, edge: Ed
     );
     return creaseNear(wall, band, crossing, edge);
   });
-  // The rim stands for the patches beside it, which blur has pushed out.
+  // Blur has pushed out the patches beside the neck line, so the corrected rim replaces them.
   const clear = all.filter((i) => votes[i] > least + 0.6 * (1 - least));
   const points = [...domeOf(wall, clear, edge.outwardsMm), ...rim];
   const middle = weightedMean(

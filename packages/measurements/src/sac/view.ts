@@ -3,20 +3,20 @@ import { type Cube, valueAlong, valueAt } from './cube.js';
 import { advance, clamp, dot, minus, sum, unit, weightedMean } from './vectors.js';
 import type { Wall } from './wall.js';
 
-/** The wall as seen from within the sac. Both have an entry for each patch. */
+/** The wall as seen from within the sac. Both arrays have an entry for each patch. */
 export interface View {
-  /** Its share of the whole view, by solid angle. */
+  /** The patch's share of the whole view, by solid angle. */
   readonly shares: Float64Array;
-  /** What it costs to count it as sac, in mm of neck line. Infinite for what cannot be. */
+  /** The cost of counting the patch as sac, in mm of neck line. Infinite if it cannot be sac. */
   readonly penalties: Float64Array;
 }
 
-/** The penalty of a mm² for each mm that it is out of sight, and if it belongs to a twig. */
+/** Penalties per mm² of wall: for each mm that it is out of sight, and for being a side branch ("twig"). */
 const [hiddenPenalty, twigPenalty] = [0.2, 0.5];
-/** A sharp crease within the sac is likely the true neck. The penalty of a mm² for each 1/mm beyond a mild one. */
+/** A sharp crease is likely the true neck, so a sac pays this per mm² and per 1/mm beyond `mildCrease`. */
 const [creasePenalty, mildCrease] = [0.5, 0.5];
 const [graceMm, mostHiddenMm] = [0.5, 4];
-/** A twig is thinner than this share of what is in view. It counts fully as one at half of that. */
+/** A twig is thinner than this share of the visible wall's mean thickness. At half that, it pays in full. */
 const twigShare = 0.65;
 /** How fast a ray dims, for each mm and each unit of the lumen's value. */
 const opacity = 20;
@@ -29,7 +29,7 @@ export function clearOfWall(lumen: Cube, { patches }: Wall, point: Vec3): Vec3 |
     .flatMap((z) => shifts.flatMap((y) => shifts.map((x) => advance(point, [x, y, z], 1))))
     .filter((candidate) => valueAt(lumen, ...candidate) > 0);
   if (candidates.length === 0) return undefined;
-  // A soft choice of the best, which cannot jump.
+  // A softmax over the candidates, so that a small change in the scan cannot make the point jump.
   const weights = candidates.map((candidate) => {
     let depthMm = 2;
     for (const at of near) depthMm = Math.min(depthMm, distanceBetween(at, candidate));
@@ -38,7 +38,7 @@ export function clearOfWall(lumen: Cube, { patches }: Wall, point: Vec3): Vec3 |
   return weightedMean(candidates, weights);
 }
 
-/** How far one sees, up to a limit. Tissue dims a ray by degrees, so that one that grazes a wall is half blocked. */
+/** How far a ray reaches, up to a limit. Tissue dims it gradually, so a grazing ray is partly blocked. */
 function sightMm(lumen: Cube, from: Vec3, way: Vec3, limitMm: number): number {
   const steps = Math.ceil(limitMm / lumen.stepMm);
   const stepMm = limitMm / steps;

@@ -2,7 +2,7 @@ import { type Vec3, distanceBetween } from '@tomokit/volume';
 import { type Cube, positionOf, side, strides, valueAlong } from './cube.js';
 import { advance, origin, unit } from './vectors.js';
 
-/** A small piece of the wall of the blood. */
+/** A small surface element of the lumen's wall. */
 export interface Patch {
   readonly position: Vec3;
   /** Outwards. */
@@ -10,7 +10,7 @@ export interface Patch {
   readonly areaMm2: number;
   /** How far it is through the blood to the opposite wall. */
   readonly thicknessMm: number;
-  /** It is where the cube ends, so on an artery. */
+  /** Whether it lies at the edge of the sampled region, and so on an artery. */
   readonly isFar: boolean;
 }
 
@@ -18,9 +18,9 @@ export interface Patch {
 export interface Link {
   readonly a: number;
   readonly b: number;
-  /** Its share of the length of a line on the wall that parts the two. */
+  /** The length that it adds to a line on the wall that separates the two patches. */
   readonly lengthMm: number;
-  /** From one to the other, in 1/mm: below 0 across a crease. */
+  /** The wall's curvature from one patch to the other, in 1/mm: below 0 across a crease. */
   readonly curvature: number;
 }
 
@@ -34,7 +34,7 @@ export interface Wall {
   readonly creases: Float64Array;
 }
 
-/** Links reach this many steps, in every direction, so that a line's length does not depend on its course. */
+/** Links reach this many steps in every direction, so that a line's length does not depend on its angle. */
 const linkSteps = 1.9;
 
 const corners = Int32Array.from(
@@ -96,7 +96,7 @@ function linkPatches(patches: Patch[], cells: number[], stepMm: number): Link[] 
         turn += mm * (to.normal[axis] - from.normal[axis]);
       }
       if (gapMm2 > linkMm * linkMm) continue;
-      // By Crofton's formula, the pairs that a line parts weigh two thirds of its length times linkMm³.
+      // By Crofton's formula, Σ area × area over the pairs that a line separates is ⅔ × length × linkMm³.
       const lengthMm = (1.5 * from.areaMm2 * to.areaMm2) / (linkMm * linkMm * linkMm);
       links.push({ a, b, lengthMm, curvature: turn / (gapMm2 + 0.01 * stepMm * stepMm) });
     }
@@ -135,7 +135,7 @@ export function findWall(lumen: Cube): Wall {
   return { patches, links, stepMm, curvatures, creases };
 }
 
-/** Averages a value of each patch over its neighbours, to a deviation of about `mm` along the wall. */
+/** Smooths a value of each patch along the wall, with a standard deviation of about `mm`. */
 export function smoothOnWall(
   { patches, links, stepMm }: Wall,
   values: Float64Array,
