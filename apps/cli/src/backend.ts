@@ -40,7 +40,7 @@ export async function startBackend({
   return active;
 }
 
-/** Lets `auto` choose for a model's job, and says what is new. */
+/** With `auto`, picks the backend for a model's workload. Prints any change, or why no GPU is used. */
 export async function chooseBackend(work: Work): Promise<void> {
   if (!auto) return;
   const { useBackend } = await import('@tomokit/backends');

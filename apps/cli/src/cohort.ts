@@ -43,7 +43,7 @@ function followCases(): CohortOptions['onCase'] {
   };
 }
 
-/** In this process, on the active backend. */
+/** Runs `detect` or `segment` in this process, on the active backend. */
 export async function predictHere(task: PaperTask, scans: string[], options: Options): Promise<CohortResult> {
   const { detect, segment } = await import('@tomokit/runs/node');
   const predict = { aneurysm: detect, organs: segment }[task];
@@ -52,7 +52,7 @@ export async function predictHere(task: PaperTask, scans: string[], options: Opt
   );
 }
 
-/** nnU-Net and TotalSegmentator take `0 1 2` and `liver spleen`, of which all but the first would be scans here. */
+/** nnU-Net and TotalSegmentator take lists such as `0 1 2`. Here, all but the first would be scans. */
 function refuseSpacedLists(scans: readonly string[], { folds, structures }: Options): void {
   const stray = scans.find((scan) => /^[\w-]+$/.test(scan) && !existsSync(scan));
   if (stray === undefined || !(folds ?? structures)) return;
@@ -63,7 +63,7 @@ function refuseSpacedLists(scans: readonly string[], { folds, structures }: Opti
   );
 }
 
-/** The action of both commands. */
+/** The action of `detect` and `segment`. */
 export async function runCohort(
   task: PaperTask,
   scans: string[],

@@ -3,8 +3,8 @@ import { TomokitError } from '@tomokit/volume';
 const stopSignals = ['SIGTERM', 'SIGINT'] as const;
 
 /**
- * Runs `work` with a signal that SIGTERM, Ctrl-C and `outer` abort. Repeats change nothing, since npx and Slurm
- * can deliver one signal twice.
+ * Runs `work` with an AbortSignal that SIGTERM, Ctrl-C and `outer` abort. A second SIGTERM or Ctrl-C is
+ * ignored, since npx and Slurm can deliver one signal twice.
  */
 export async function withInterrupts<Result>(
   work: (signal: AbortSignal) => Promise<Result>,

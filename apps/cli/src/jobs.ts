@@ -25,7 +25,7 @@ const requeuesOption = new Option(
   'how often a Slurm task that runs out of time goes back in the queue (default: 20)',
 ).argParser(wholeNumber(0, 1000));
 
-/** A job is the user's own command with one of these in it. */
+/** A job runs the user's own command line, with one of these hidden options added. */
 const runJobOption = new Option('--run-task <name>').hideHelp();
 const gatherOption = new Option('--gather').hideHelp();
 
@@ -48,12 +48,12 @@ export interface JobChoice extends Partial<BackendChoice> {
   readonly gather?: boolean;
 }
 
-/** The words that the user gave, from the command's name on. */
+/** The user's command-line arguments, from the subcommand's name on. */
 export const wordsOf = ({ parent }: Pick<CommandUnknownOpts, 'parent'>): string[] => parent!.args;
 
 const program = fileURLToPath(new URL('../bin/tomokit.js', import.meta.url));
 
-/** Does the part of the work that the options ask for: all of it here, its submission, one job, or the gathering. */
+/** As the options ask, runs all the work here, submits it to Slurm, runs one job, or gathers the results. */
 export async function runWork<Result>(
   [name, ...words]: readonly string[],
   options: JobChoice,

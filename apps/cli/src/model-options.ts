@@ -9,7 +9,7 @@ export const structuresOption = new Option(
   'only these labels, such as liver,spleen, and only the work that they need',
 ).argParser(names);
 
-/** `labels` adds those that act on a label map. */
+/** With `labels`, it also adds the options that apply only to a label map. */
 export function addNnunetOptions(command: CommandUnknownOpts, { labels = true } = {}): void {
   const options = [
     new Option('--folds <list>', 'only these, such as 0,1 or all (default: every numbered fold)').argParser(

@@ -5,7 +5,7 @@ import { tasks } from '@tomokit/runs/node/internal';
 
 export const taskNames = Object.keys(tasks) as TaskName[];
 
-// Importing the list itself would load TensorFlow.js before `--help`.
+// Copied from @tomokit/backends, since importing that would load TensorFlow.js even for `--help`.
 const backendNames = [
   'simd',
   'wasm',
@@ -65,7 +65,7 @@ export const presetOption = new Option(
   'the recipe: default, paper or tiny; for aneurysms also large; for organs also sconet, paper-64, paper-window, paper-64-window, and the baselines unet-2d, unet-3d, swin-unetr-v2 and impulse, each also with -tiny; for segmentation, default or nnunet',
 ).default('default');
 
-/** What a command that takes a model says of it. */
+/** The help text for a command's model argument. */
 export const modelHelp = (starter: string): string =>
   `a model file, an nnU-Net's folder or zip, or a name from \`tomokit model list\`, such as ${starter}`;
 

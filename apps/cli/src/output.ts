@@ -1,6 +1,6 @@
 import type { Finding } from '@tomokit/volume';
 
-/** Text from a file must not steer the terminal. */
+/** Replaces control characters, so that text from a file cannot send escape codes to the terminal. */
 const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '\uFFFD');
 
 /** A command's result, on standard output: `data` with `--json`, and otherwise `lines`. */
@@ -20,7 +20,7 @@ export function printFindings(subject: string, findings: readonly Finding[]): vo
   for (const { severity, message } of findings) printNote(`${severity}: ${subject}: ${message}`);
 }
 
-/** The listeners that print what a library has to say. */
+/** The listeners that print a library's findings and status lines. */
 export const printing = {
   onFinding: ({ severity, message }: Finding): void => printNote(`${severity}: ${message}`),
   onStatus: printNote,
@@ -38,7 +38,7 @@ export function alignColumns(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
-/** A text as lines that fit 100 columns, but for a longer word. */
+/** Wraps a text to 100 columns. A longer word is not broken. */
 export function wrapText(text: string, firstIndent: string, indent: string): string[] {
   const lines = text.match(/\S.{0,95}(?= |$)|\S+/g) ?? [];
   return lines.map((line, i) => (i === 0 ? firstIndent : indent) + line);

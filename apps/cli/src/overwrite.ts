@@ -16,7 +16,10 @@ export const outputExists = (file: string): TomokitError =>
 
 type Output = readonly [path: string, volume: Volume | LabelMap, options?: WriteOptions];
 
-/** Writes volumes, but by default none if that would replace a different file. So a command can be repeated. */
+/**
+ * Writes volumes. Without `overwrite`, it throws before writing any if an output exists with other content.
+ * An identical file is no error, so a command can be repeated.
+ */
 export async function writeVolumes(
   outputs: readonly Output[],
   { overwrite }: { overwrite?: boolean },

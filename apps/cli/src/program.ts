@@ -66,7 +66,7 @@ function createProgram(): Command {
   return program;
 }
 
-/** A folder that holds DICOM files, such as a data set, may be named after a patient. */
+/** Hides a DICOM folder's path in an error, since it may be named after a patient. */
 async function withoutDicomFolder(error: unknown): Promise<unknown> {
   if (!isTomokitError(error) || error.file === undefined) return error;
   const { isDicomFolder } = await import('@tomokit/volume-io/node');

@@ -10,7 +10,7 @@ const redrawMs = 100;
 const firstLineMs = 3000;
 const longestSilenceMs = 60_000;
 
-/** Gives the time left in each report's stage, from its pace so far. */
+/** Returns a function that estimates the milliseconds left in the current stage, from its pace so far. */
 export function createEstimator(): (progress: Progress, nowMs: number) => number | undefined {
   let first: (Progress & { atMs: number }) | undefined;
   return (progress, nowMs) => {
@@ -64,10 +64,10 @@ export async function withProgress<Result>(
 
 type Listening = <Result>(label: string, work: (listeners: Listeners) => Promise<Result>) => Promise<Result>;
 
-/** Runs a function of `@tomokit/runs`, and shows what it has to say. */
+/** Runs a function of `@tomokit/runs`, and prints its progress, findings and status lines. */
 export const withListeners: Listening = (label, work) =>
   withProgress(label, (progress) => work({ ...printing, onWork: chooseBackend, ...progress }));
 
-/** The same for work that Ctrl-C and SIGTERM stop where the same command resumes. */
+/** As `withListeners`, but Ctrl-C and SIGTERM stop the work cleanly, so that the same command resumes it. */
 export const withResuming: Listening = (label, work) =>
   withInterrupts((signal) => withListeners(label, (listeners) => work({ ...listeners, signal })));

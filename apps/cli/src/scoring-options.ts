@@ -45,7 +45,7 @@ export const scoringOptions: readonly Option[] = [
   preferOption,
 ] as Option[];
 
-/** Those, as `evaluate` and `compare` take them. */
+/** Converts the scoring flags to the options that `evaluate` and `compare` take. */
 export async function scoringOf<Flags extends ScoringFlags>(
   flags: Flags,
 ): Promise<Omit<Flags, 'by' | 'organs'> & ScoringOptions> {

@@ -2,7 +2,7 @@ import { join, sep } from 'node:path';
 import { TomokitError } from '@tomokit/volume';
 import fastGlob from 'fast-glob';
 
-/** The paths that fit `*` and `?`, in any letter case. As in a POSIX shell, `*` fits no leading dot. */
+/** Glob expansion of `*` and `?`, ignoring case. As in a POSIX shell, `*` does not match a leading dot. */
 function expandWildcards(path: string): string[] {
   const slashed = path.replaceAll(sep, '/');
   // A drive or a network share is no part of a pattern.
@@ -26,9 +26,10 @@ function expandWildcards(path: string): string[] {
     .map((found) => join(folder, found));
 }
 
-/** What the user meant by the arguments that cmd.exe or PowerShell passed on. Neither expands wildcards. */
+/** Expands the wildcards in the arguments, which neither cmd.exe nor PowerShell does. */
 export function windowsArguments(given: readonly string[]): string[] {
-  // Tab completion ends a folder with a backslash, which escapes the quote after it. The next arguments then join it.
+  // Tab completion ends a folder with a backslash. That escapes the closing quote, and so joins the following
+  // arguments to the path.
   if (given.some((argument) => /"( |$)/.test(argument)))
     throw new TomokitError('bad-argument', 'a quoted folder ends with a backslash: leave that out');
   return given.flatMap((argument) => {

@@ -52,7 +52,7 @@ export function convertCommand(): Command<[string, string]> {
         findings.push(
           warning('names-lost', "MetaImage cannot hold the labels' names: write NIfTI or NRRD to keep them"),
         );
-      // A form that the user chose replaces both, so that every program agrees on the result.
+      // With --prefer, the chosen affine is written as both sform and qform, so that every program agrees.
       const written = options.prefer ? { ...volume, source: undefined } : volume;
       await writeVolumes([[out, written, { segments, above }]], options);
       printFindings(await shownPath(path), findings);

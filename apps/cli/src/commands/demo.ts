@@ -75,7 +75,7 @@ async function demonstrate(task: PaperTask, plan: TaskPlan, { out, seed }: DemoO
   return { task, summary, lines, section: { evaluation, intro: notice, pictures } };
 }
 
-/** Both pipelines from generated scans to one report, on the active backend. */
+/** Runs both pipelines on synthetic scans, on the active backend, and writes one report. */
 export async function runDemo(options: DemoOptions, plan = standardPlan): Promise<void> {
   const { renderReport } = await import('@tomokit/report');
   const { writeFileAtomically } = await import('@tomokit/volume/node/internal');

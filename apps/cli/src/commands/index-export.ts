@@ -38,7 +38,7 @@ export function indexCommand(): Command<[string]> {
       );
       for (const { name, findings } of cases) printFindings(name, findings);
       for (const { name, patient, reason } of refused) printNote(`refused: ${name} of ${patient}: ${reason}`);
-      // The folders above a series list may name a patient.
+      // Paths are left out of the output, since the folders above a series list may name a patient.
       const shown = cases.map(({ name, patient, series, label, annotation, findings }) => ({
         name,
         patient,

@@ -30,7 +30,7 @@ function rowsOf([name, value]: [string, unknown]): string[][] {
   return [[name], ...rows.map(([key, ...rest]) => [`  ${key}`, ...rest])];
 }
 
-/** The card's words for people, and then everything else. */
+/** The model card's prose, and then all other fields as rows. */
 async function infoLines(description: { readonly card: object }): Promise<string[]> {
   const { describeCard, readCard } = await import('@tomokit/model-file');
   const card = readCard(description.card);
