@@ -26,26 +26,26 @@ export interface Folder {
 }
 
 export interface FolderScores {
-  /** Of an evaluation's `scores.json`. */
+  /** The path of an evaluation's `scores.json`. */
   readonly path: string;
-  /** Those of the data set that was scored. Any one scan may have been replaced since. */
+  /** Each scored case's name in the scores and in this folder. Its scan may have been replaced since. */
   readonly cases: readonly (readonly [scoredAs: string, name: string])[];
-  /** False if nothing but their names shows that it is that data set. */
+  /** False if only the cases' names show that this is the data set that was scored. */
   readonly isProven: boolean;
 }
 
 export interface FolderCase {
-  /** With its data set's folder before it, if there are several. */
+  /** Prefixed with its data set's folder, if there are several data sets. */
   readonly name: string;
-  /** A hash of where it is saved. */
+  /** A hash of where the case is saved, under which the browser keeps its drafts. */
   readonly place: string;
   /** Whether it counts as read for aneurysms. */
   readonly read: boolean;
   /** Why its scan cannot be opened, for the user. */
   readonly problem?: string;
-  /** A word or two on what is amiss with it. */
+  /** A short warning for the case list, such as "failed". */
   readonly flag?: string;
-  /** Where it is saved. Neither file need exist. Absent if the case belongs to no data set, or they are links. */
+  /** The files to save to, which need not exist. Absent if the case has no data set, or for symlinks. */
   readonly saves?: Readonly<Record<SavedKind, string>>;
 }
 
@@ -63,17 +63,17 @@ export type SavedFiles = Partial<
 export type Saving = Record<SavedKind, { readonly etag?: string; readonly text?: string }>;
 
 export interface CaseDetails {
-  /** In its data set. */
+  /** The case's name in its data set. */
   readonly name: string;
   /** One volume file, a header and its voxels, or the chosen DICOM series: for `decodeFiles` of @tomokit/volume-io/browser. */
   readonly files: readonly string[];
-  /** If its data set gives it several channels: their names, and unless it is 4D, the files of each. */
+  /** For a multi-channel case: the channels' names and, unless it is one 4D file, the files of each. */
   readonly channels?: { readonly names: readonly string[]; readonly files?: readonly (readonly string[])[] };
   /** What to believe where its header contradicts itself. */
   readonly prefer?: 'sform' | 'qform' | 'pixdim';
   /** Its aneurysms, whatever their format. Edit these, and save with `formatReading(reading, text)`. */
   readonly reading: Reading;
-  /** `reading` came from its annotation, if it has one. Either may have been made on another scan. */
+  /** The saved files. `reading` came from the annotation, if any. Either file may belong to another scan. */
   readonly saved: SavedFiles;
   /** For the user: what saving would replace. */
   readonly notes: readonly string[];
@@ -82,13 +82,13 @@ export interface CaseDetails {
 }
 
 interface Described {
-  /** The name on its card. */
+  /** The model's name, from its card. */
   readonly model?: string;
   readonly findings: readonly Finding[];
   readonly trainedOn?: boolean;
 }
 
-/** What `tomokit detect` left. `probability` and `searched` are paths. */
+/** A result of `tomokit detect`. `probability` and `searched` are paths. */
 export interface StoredSearch extends Described {
   readonly task: 'aneurysm';
   readonly detections: readonly Detection[];
@@ -99,7 +99,7 @@ export interface StoredSearch extends Described {
   readonly searched: string;
 }
 
-/** What `tomokit segment` left. `labels` is a path. */
+/** A result of `tomokit segment`. `labels` is a path. */
 export interface StoredLabelling extends Described {
   readonly task: 'organs';
   readonly volumes: readonly OrganVolume[];
@@ -111,13 +111,13 @@ export type StoredResult = StoredSearch | StoredLabelling;
 
 /** What the folder's results hold for a case. */
 export interface CaseResults {
-  /** Computed from its scan, as the scan's content shows. */
+  /** A result that was computed from this case's scan, as checked by the scan's content. */
   readonly own?: StoredResult;
-  /** Of its name, where it has none of its own and nothing shows whose this is. */
+  /** If there is no `own`: a result with the case's name, whose scan cannot be checked. */
   readonly unproven?: StoredResult;
-  /** It has none of its own, and one of its name is another scan's. */
+  /** True if there is no `own`, and a result with the case's name was computed from another scan. */
   readonly isOtherScan: boolean;
-  /** In place of that of its `FolderCase`. */
+  /** Replaces the `flag` of its `FolderCase`. */
   readonly flag?: string;
   /** For the user. */
   readonly notes: readonly string[];

@@ -5,7 +5,7 @@ const numbered = /_(\d{4})(\.[a-z]+(?:\.gz)?)?$/i;
 export const numberOf = (path: string): number => Number(numbered.exec(path)?.[1]);
 const isBeside = (a: string, b: string): boolean => a.replace(numbered, '') === b.replace(numbered, '');
 
-/** The files of each channel of the scan in `own`: NAME_0000, NAME_0001 and so on, which are listed as cases. */
+/** Finds the files of each channel of the scan `own` (NAME_0000, NAME_0001, …) among the listed cases. */
 export async function channelFiles(
   own: File[],
   listed: readonly CaseSource[],
@@ -27,7 +27,7 @@ export async function channelFiles(
 /** The several channels of one case. */
 export interface Channels {
   readonly names: readonly string[];
-  /** The place of the one that the case opens with. */
+  /** The index of the channel that the case opens with. */
   readonly main: number;
   readonly isNumbered: boolean;
   readonly is4d?: boolean;
@@ -35,7 +35,7 @@ export interface Channels {
   sourceOf(i: number): Promise<[files: File[], volume?: number]>;
 }
 
-/** Those that the data set lists, or the `volumes` of a 4D file. */
+/** The channels that the data set lists, or the `volumes` of a 4D file. Undefined for a single channel. */
 export function channelsOf(own: File[], volumes: number, listed?: ListedChannels): Channels | undefined {
   const { names = [], apart } = listed ?? {};
   if (apart) return { ...apart, names, sourceOf: async (i) => [await apart.filesOf(i)] };

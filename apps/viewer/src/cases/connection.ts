@@ -1,7 +1,7 @@
 // Requests to `tomokit view`, and whether it answers.
 import { signal } from '@preact/signals';
 
-/** Set while it does not. */
+/** A message for the user, set while the server does not answer. */
 export const serverFault = signal<string>();
 
 const faults = {
@@ -32,7 +32,7 @@ export async function watchServer(): Promise<never> {
 export const unreachable = (cause?: unknown): Error =>
   new Error(`${isServed() ? 'tomokit view' : 'the site'} does not answer: is it still running?`, { cause });
 
-/** For a part of the page that is fetched only when it is needed. */
+/** Wraps a fetch or a lazy import, so that a failure says that the server cannot be reached. */
 export const fetched = <Part>(loading: Promise<Part>): Promise<Part> =>
   loading.catch((cause: unknown) => Promise.reject(unreachable(cause)));
 

@@ -1,4 +1,4 @@
-/** Scans of one name keep the folders that tell them apart. */
+/** A case's name as a file name. It keeps the folders, which tell apart scans of the same name. */
 export const downloadStem = (caseName: string): string => caseName.replaceAll('/', '-');
 
 /** Saves `stem` followed by `ending` among the browser's downloads. */

@@ -1,31 +1,31 @@
-// Unsaved work in the browser's storage. A draft belongs to one scan, in one place, in one tab.
+// Unsaved work in localStorage. A draft's key is its case's location (`place`), its scan and its tab.
 import { type Signal, signal } from '@preact/signals';
 import type { WorldPoint } from '@tomokit/volume';
 import { fingerprint } from '../workers/fingerprint.js';
 import { findTabs } from './tabs.js';
 import type { Work } from './work.js';
 
-/** Work that no file is known to hold, and what its file held when it began. */
+/** Unsaved work, and as `base` what the file held when the edits began. */
 export interface Draft {
   readonly work: Work;
   readonly base: Work;
-  /** Of an aneurysm that has no dome yet. */
+  /** The neck of a half-marked aneurysm, which has no dome yet. */
   readonly neck?: WorldPoint;
 }
 
 export interface Drafts {
-  /** This tab's, and those that closed tabs left. */
+  /** This tab's draft of the case, and those that closed tabs left. */
   readonly own: readonly Draft[];
-  /** What closed tabs left on the same scan in other places, such as another reader's copy. */
+  /** Drafts that closed tabs left on the same scan in other folders, such as another reader's copy. */
   readonly elsewhere: readonly Draft[];
   readonly notes: readonly string[];
-  /** Takes the place of all of `own`. Throws if the browser cannot store it. */
+  /** Stores a draft, which replaces all of `own`. Throws if the browser cannot store it. */
   keep(draft: Draft | undefined): void;
 }
 
 const [prefix, version] = ['tomokit-draft', 2];
 
-/** Version 1 knew no tab, and its place was a fingerprint of the case's name. */
+/** A version 1 key has no tab, and its place is a fingerprint of the case's name. */
 const storedKeys = (): { key: string; place: string; scan: string; tab?: string }[] =>
   Object.keys(localStorage).flatMap((key) => {
     const [kind, place, scan, tab] = key.split(':');
@@ -41,7 +41,7 @@ function readDraft(key: string): Draft | undefined {
   }
 }
 
-/** So that going to another case loses nothing where the browser stores nothing. */
+/** A copy in memory, so that switching cases loses nothing even without localStorage. */
 const inMemory = new Map<string, Draft | undefined>();
 
 async function openStored(place: string, scan: string): Promise<Drafts> {
@@ -68,7 +68,7 @@ async function openStored(place: string, scan: string): Promise<Drafts> {
   return { own, elsewhere, notes: [...notes], keep };
 }
 
-/** `place` is a `CaseSource`'s, and `scan` a fingerprint. Neither tells a name. */
+/** `place` is from the `CaseSource`, and `scan` is a fingerprint. Both are hashes, so no name is stored. */
 export async function openDrafts(place: string, scan: string): Promise<Drafts> {
   const stored = await openStored(place, scan).catch((error: unknown): Drafts => ({
     own: [],
@@ -102,7 +102,7 @@ export function unsavedSignal(place: string, name: string): Signal<boolean> {
   const unsaved = signal(false);
   hasDraft(place, name).then(
     (has) => has && (unsaved.value = true),
-    // The browser stores nothing, which opening a case tells the user.
+    // Storage is unavailable. The user is told so when a case is opened.
     () => {},
   );
   return unsaved;

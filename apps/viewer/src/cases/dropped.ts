@@ -50,7 +50,7 @@ function storeOf(dropped: DroppedCase, scan: ShownScan): WorkStore {
   };
 }
 
-/** The same for the same files at the same path, and not for another patient's of the same names. */
+/** Identifies a dropped case by its path and content, so another patient's files of the same names differ. */
 export async function placeOf({ path, scan }: DroppedCase): Promise<string> {
   const files = scan.toSorted((a, b) => a.name.localeCompare(b.name, 'en'));
   // A file that cannot be read is reported when its case is opened.

@@ -6,8 +6,8 @@ export interface History<Step> {
   readonly canUndo: ReadonlySignal<boolean>;
   readonly canRedo: ReadonlySignal<boolean>;
   /**
-   * Starts a step that may be revised, as a drag is. The function that it gives sets the step, and does nothing
-   * and gives false once anything else has changed the history.
+   * Starts an undo step that can be revised, as during a drag. The returned function sets the step's value.
+   * Once anything else has changed the history, it does nothing and returns false.
    */
   begin(): (step: Step) => boolean;
   move(steps: number): void;

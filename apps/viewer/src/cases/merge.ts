@@ -6,7 +6,7 @@ import { type Mark, type Work, awaitingMarks, markKey, verdictKey, verdictsAgree
 
 type Sides<Item> = readonly [mine: readonly Item[], base: readonly Item[], theirs: readonly Item[]];
 
-/** What each side has added since the base, what both have kept, and what neither has. */
+/** Three-way diff: my items that they did not remove, each side's additions, and what both removed. */
 function changesOf<Item>([mine, base, theirs]: Sides<Item>, key: (item: Item) => string) {
   const [inMine, inBase, inTheirs] = [mine, base, theirs].map((items) => {
     const keys = new Set(items.map(key));
@@ -26,7 +26,7 @@ function measure(a: Mark, b: Mark): [gapMm: number, ...radiiMm: number[]] {
   return [distanceBetween(first.centre, second.centre), first.radiusMm, second.radiusMm];
 }
 
-/** Of the marks that are gone, the one that this is an adjustment of. */
+/** The nearest removed mark that touches this one, and so is taken for its earlier version. */
 function originOf(mark: Mark, gone: readonly Mark[]): Mark | undefined {
   const touching = gone.filter((was) => {
     const [gapMm, a, b] = measure(mark, was);
@@ -35,7 +35,7 @@ function originOf(mark: Mark, gone: readonly Mark[]): Mark | undefined {
   return touching.sort((a, b) => measure(mark, a)[0] - measure(mark, b)[0])[0];
 }
 
-/** An aneurysm that both have marked or adjusted stays one: my points, unless I left them as they were. */
+/** An aneurysm that both marked or adjusted stays one mark. My points win, if I placed or moved them. */
 function mergeMarks(sides: Sides<Mark>): Mark[] {
   const { kept, myNew, theirNew, gone } = changesOf(sides, markKey);
   const twins = new Map<Mark, Mark>();
@@ -54,7 +54,7 @@ function mergeMarks(sides: Sides<Mark>): Mark[] {
   return [...kept.map((mark) => twins.get(mark) ?? mark), ...theirsAlone];
 }
 
-/** Of contrary verdicts the acceptance stays, since it must be settled before the case is read. */
+/** If verdicts conflict, the acceptance wins, since it must be settled before the case is marked as read. */
 function mergeVerdicts(sides: Sides<Verdict>): Verdict[] {
   const { kept, myNew, theirNew } = changesOf(sides, verdictKey);
   const accepted = theirNew.filter(({ verdict }) => verdict === 'accepted');

@@ -19,7 +19,7 @@ async function filesOfEntry(entry: FileSystemEntry): Promise<File[]> {
   }
 }
 
-/** Call it within the drop event, after which the items are gone. */
+/** Must be called during the drop event, after which the browser clears the items. */
 export async function filesOfDrop({ items }: DataTransfer): Promise<File[]> {
   const each = [...items].map(async (item) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];

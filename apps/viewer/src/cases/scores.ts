@@ -7,10 +7,10 @@ import type { FolderScores } from '../api.js';
 type Fault = Mistake | { readonly case: string; readonly dice: number };
 
 export type Stop = Fault & {
-  /** Scores of an earlier tomokit have none. */
+  /** Identifies the scan that was scored. Absent in the scores of an earlier tomokit. */
   readonly scan?: ScanId;
   readonly trainedOn?: boolean;
-  /** The served case that it is of, if any. Absent for dropped scores. */
+  /** The served case that it belongs to, if any. Absent if the scores were dropped on the page. */
   readonly served?: { readonly name?: string; readonly isProven: boolean };
 };
 
@@ -24,7 +24,7 @@ function worstFirst(scores: Evaluation): Fault[] {
     .sort((a, b) => a.dice - b.dice);
 }
 
-/** What to look at in the `scores.json` of `tomokit evaluate`. */
+/** The worklist of a `scores.json`, worst first: each "stop" is a mistake, or an organ case with its Dice. */
 export function stopsOf(text: string, found?: FolderScores): { task: string; stops: Stop[] } {
   const scores = parseScores(text);
   const [cases, names] = [new Map([...scores.cases].map((one) => [one.name, one])), new Map(found?.cases)];

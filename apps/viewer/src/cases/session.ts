@@ -6,7 +6,7 @@ import { mergeWork } from './merge.js';
 import type { LoadedWork, WorkStore } from './source.js';
 import { type Work, assertAllMarked, isSameReading, isSameWork, noWork, verdictsAgreeing } from './work.js';
 
-/** Work that may not be this case's, so that the reader must ask for it. */
+/** Work that may belong to another case, so it is merged in only if the reader asks. */
 interface Offer extends Draft {
   readonly note: string;
 }
@@ -14,9 +14,9 @@ interface Offer extends Draft {
 /** A reader's work on one case, from opening it to saving it. */
 export interface Session extends Pick<History<Work>, 'canUndo' | 'canRedo' | 'move'> {
   readonly work: ReadonlySignal<Work>;
-  /** As it was last loaded, saved or downloaded. */
+  /** The work as it was last loaded, saved or downloaded. */
   readonly saved: ReadonlySignal<Work>;
-  /** Of an aneurysm that has no dome yet. Only the draft keeps it. */
+  /** The neck of a half-marked aneurysm. It is kept in the draft, but never saved. */
   readonly neck: Signal<WorldPoint | undefined>;
   readonly isChanged: ReadonlySignal<boolean>;
   readonly saving: ReadonlySignal<'under way' | 'failed' | undefined>;
@@ -60,7 +60,7 @@ export function startSession(store: WorkStore, first: LoadedWork, drafts: Drafts
     };
   }
 
-  /** Starts afresh from what the file holds. Earlier steps would undo someone else's changes. */
+  /** Merges drafts into the file's work. Clears the history, which could undo another reader's changes. */
   function resume(mine: readonly Draft[], theirs: Work): void {
     const merged = mine.reduce((joined, draft) => mergeWork(draft.work, draft.base, joined), theirs);
     batch(() => {
@@ -141,7 +141,7 @@ export function startSession(store: WorkStore, first: LoadedWork, drafts: Drafts
       beginEdit()({ ...merged(offer), read: work.value.read });
       offered.value = offered.value.filter((draft) => draft.work !== offer.work);
     },
-    // One at a time, or the second would take the first for someone else's change.
+    // Saves run one at a time, or the second would mistake the first for someone else's change.
     save: () => (lastSave = lastSave.then(saveNow, saveNow)),
     download: () => store.download(work.value, saved.value),
     idle: () => lastSave.catch(() => {}),

@@ -6,16 +6,16 @@ import { downloadStem } from './download.js';
 /** A scan among dropped files, whose names are their paths. */
 export interface DroppedCase {
   readonly name: string;
-  /** Without an extension. */
+  /** The scan's path, without its extension. */
   readonly path: string;
   readonly scan: File[];
   readonly annotation?: File;
   readonly verdicts?: File;
-  /** Readings and verdicts under a pseudonym, which a DICOM series has only once it is read. */
+  /** Readings and verdicts named by a pseudonym. They are matched later, once the DICOM series is read. */
   readonly unnamed?: readonly File[];
-  /** What is named as its label map. */
+  /** The files whose names mark them as its label map. */
   readonly labels?: File[];
-  /** Those are all of the drop's DICOM labels, which may well be other scans'. */
+  /** True if `labels` holds all the dropped DICOM labels, which may belong to other series. */
   readonly sharesLabels?: boolean;
   /** The files are DICOM Segmentations or RT Structure Sets. */
   readonly isLabels?: boolean;
@@ -23,7 +23,7 @@ export interface DroppedCase {
 
 export const slicerEnding = /\.mrk\.json$/i;
 const annotationEnding = /\.(mrk\.json|fcsv)$/i;
-/** A table may be anything, so it counts only under a scan's name. */
+/** A CSV file may hold anything, so it counts as an annotation only if it is named after a scan. */
 const pointsEnding = /\.(mrk\.json|f?csv)$/i;
 const verdictsEnding = /\.verdicts\.json$/i;
 const pseudonymous = /(^|\/)case-[0-9a-f]{12}\.(mrk|verdicts)\.json$/;
@@ -38,7 +38,7 @@ export const baseOf = (path: string): string => path.slice(path.lastIndexOf('/')
 
 const isReading = (path: string): boolean => baseOf(folderOf(path)) === 'tomokit-readings';
 
-/** Readings count only for the folder that holds theirs. */
+/** A file in `tomokit-readings` applies only to the scans under that folder's parent. */
 function reaches(file: string, scan: string): boolean {
   const root = folderOf(folderOf(file));
   return !isReading(file) || root === '' || `${scan}/`.startsWith(`${root}/`);
@@ -55,7 +55,10 @@ export const isNamedAsLabels = (found: Found): boolean =>
 
 type Found = Pick<DroppedCase, 'path' | 'scan' | 'isLabels'>;
 
-/** Each scan's label map: of its name, in its folder or one beside it; or plain `labels` in its own folder. */
+/**
+ * Pairs each scan with the label map of its name, in its folder or in a labels folder nearby. A map named
+ * just `labels` or the like pairs with the only scan there.
+ */
 function pairLabels(found: readonly Found[]): Map<Found, Found> {
   const keyOf = ({ path }: Found) => baseOf(path).replace(labelsEnding, '').replace(scanEnding, '');
   const scans = found.flatMap((scan) => (isNamedAsLabels(scan) ? [] : { scan, key: keyOf(scan) }));
@@ -103,7 +106,7 @@ async function findScans(files: readonly File[]): Promise<Found[]> {
   return scans.sort((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }));
 }
 
-/** The only annotation and the only verdicts among the files, where there are such. */
+/** The annotation file and the verdicts file, each only if exactly one was dropped. */
 export function loneCompanions(files: readonly File[]): Pick<DroppedCase, 'annotation' | 'verdicts'> {
   const [annotation, verdicts] = [annotationEnding, verdictsEnding].map((ending) => {
     const found = files.filter(
@@ -129,7 +132,7 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
   const drawn = files.filter((_, i) => companions[i] === 'labels');
   const volumes = await findScans(files.filter((_, i) => !companions[i]));
   const labelsOf = pairLabels(volumes);
-  // Which series they belong to, their UIDs tell once it is open.
+  // DICOM labels are matched to a series by their UIDs, once the series is open.
   const seriesCount = volumes.filter(isDicom).length;
   if (drawn.length > 0 && seriesCount === 0)
     volumes.push({ path: 'DICOM labels', scan: drawn, isLabels: true });
@@ -139,7 +142,7 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
   const aloneBy = (keyOf: (path: string) => string) =>
     new Set(groupBy(scans, ({ path }) => keyOf(path)).flatMap((some) => (some.length === 1 ? some : [])));
   const [unique, alone] = [aloneBy(baseOf), aloneBy(folderOf)];
-  // As in a data set, a reading counts before any other annotation.
+  // As in a data set, a reading takes precedence over any other annotation.
   const rank = ({ name }: File): number => (isReading(name) ? 0 : slicerEnding.test(name) ? 1 : 2);
   const kinds = [pointsEnding, verdictsEnding].map((ending) =>
     files
@@ -162,7 +165,7 @@ export async function sortDropped(all: readonly File[]): Promise<DroppedCase[]> 
     );
     return {
       ...found,
-      // A series' folder is often called DICOM or 1, and those above it tell whose it is.
+      // A series' folder is often called DICOM or 1, so the name keeps the folders above it.
       name: isDicom(found) ? found.path : name,
       ...{ annotation, verdicts },
       unnamed: isDicom(found) ? unnamed.filter((file) => reaches(file.name, found.path)) : [],

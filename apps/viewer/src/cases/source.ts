@@ -5,24 +5,24 @@ import type { Work } from './work.js';
 
 /** A case of the served folder, or one that was dropped. */
 export interface CaseSource {
-  /** No other case in the list has it. */
+  /** Unique within the list of cases. */
   readonly name: string;
   /** A hash that tells it from other cases, and from its copy in another folder. */
   readonly place: string;
-  /** As far as its file says. */
+  /** Whether its saved file marks it as read. */
   readonly read: Signal<boolean>;
   readonly unsaved: Signal<boolean>;
-  /** Why it is known not to open. */
+  /** Why it cannot be opened, if that is known in advance. */
   readonly problem?: string;
-  /** A word or two on what is amiss with it, for the list. */
+  /** A short warning for the case list, such as "failed". */
   readonly flag: Signal<string | undefined>;
-  /** Its files are all at hand, so a series can be chosen among them. */
+  /** Set for a dropped case. All its files are in the page, so any DICOM series among them can be chosen. */
   readonly isDropped?: true;
-  /** Set for a dropped folder, which the commands know by a pseudonym and not by this name. */
+  /** Set for a dropped DICOM folder, which the commands know by a pseudonym and not by `name`. */
   readonly isDicom?: boolean;
   /** The files of the label map that was dropped with it. */
   readonly labels?: File[];
-  /** Those may be another scan's. */
+  /** True if `labels` may belong to another scan. */
   readonly sharesLabels?: boolean;
   open(): Promise<OpenedSource>;
   /** What `tomokit detect` or `tomokit segment` left in the folder. */
@@ -32,7 +32,7 @@ export interface CaseSource {
 /** The channels that a data set gives a case. */
 export interface ListedChannels {
   readonly names: readonly string[];
-  /** Unless it is 4D: the place of the scan among them, and how to get the files of each. */
+  /** For channels in separate files: the index of the case's own scan, and how to get each one's files. */
   readonly apart?: {
     readonly main: number;
     readonly isNumbered: boolean;
@@ -61,13 +61,13 @@ export interface LoadedWork {
   readonly notes: readonly string[];
   /** Why the case's annotation could not be read. */
   readonly fault?: string;
-  /** What its files hold, where they were made on another scan. */
+  /** The work in the case's files, if they were made on another scan. */
   readonly ofOtherScan?: Work;
 }
 
 /** Where a reader's work is kept. */
 export interface WorkStore {
-  /** A download may be cancelled or mislaid, and the page never hears of it. */
+  /** True if saving is a download, which may be cancelled or mislaid without the page knowing. */
   readonly byDownload: boolean;
   load(): Promise<LoadedWork>;
   /** Writes what differs from `saved`, all or nothing. False if a file has changed since `load`. */

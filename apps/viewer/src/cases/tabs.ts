@@ -1,6 +1,6 @@
-// Which of the browser's tabs are open. Each holds a lock of its own for as long as it is.
+// Which of the browser's tabs are open. Each tab holds a Web Lock of its own until it closes.
 
-/** It has the server's token, so a tab whose server has stopped counts as closed. */
+/** A lock's name has the server's token in it, so the tabs of an earlier server count as closed. */
 const lockOf = (tab: string): string => `tomokit ${new URL('.', location.href).pathname} ${tab}`;
 
 /** A browser has no locks on a plain http host, where every other tab counts as closed. */
@@ -11,7 +11,7 @@ const tryToHold = (tab: string): Promise<boolean> =>
     navigator.locks.request(lockOf(tab), { ifAvailable: true }, hold).catch(reject);
   });
 
-/** A reload keeps the tab's name. A duplicated tab inherits it too, but finds it held. */
+/** A reload keeps the tab's name. A duplicated tab inherits it, finds its lock held, and takes a new one. */
 async function nameTab(): Promise<string> {
   let tab = sessionStorage.getItem('tomokit-tab');
   while (!tab || !(await tryToHold(tab))) tab = crypto.getRandomValues(new Uint32Array(2)).join('-');
@@ -21,7 +21,7 @@ async function nameTab(): Promise<string> {
 
 let naming: Promise<string> | undefined;
 
-/** Rejects if the browser stores nothing. */
+/** Rejects if the browser's storage is unavailable. */
 export async function findTabs(): Promise<{ own: string; isOtherOpen: (tab: string) => boolean }> {
   const own = await (naming ??= nameTab());
   const { held = [] } = (await navigator.locks?.query()) ?? {};

@@ -28,11 +28,11 @@ export interface WorkFiles {
 }
 
 export interface ReadWork extends LoadedWork {
-  /** The text whose other markups saving keeps. */
+  /** The loaded `.mrk.json` text. Saving keeps its other markups, such as curves. */
   readonly earlier?: string;
 }
 
-/** Never throws: a file that cannot be read is told of, and left out. */
+/** Never throws: an unreadable file is left out, and reported in `fault` or `notes`. */
 export async function readWork(files: WorkFiles, scan: ShownScan): Promise<ReadWork> {
   const isOwn = async (text: string, named = scanOfSaved(text)) => !named || scan.is(named);
   const { reading: { aneurysms, read } = noWork, markups, verdicts } = files;

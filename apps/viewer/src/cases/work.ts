@@ -49,7 +49,7 @@ export const verdictsAgreeing = (marks: readonly Mark[], verdicts: readonly Verd
 export const awaitingMarks = (work: Work): Verdict[] =>
   work.verdicts.filter((one) => one.verdict === 'accepted' && !isMarked(work, one));
 
-/** A verdict is no annotation, so a case saved as read with one of these would be trained on as healthy there. */
+/** Throws if an accepted detection has no mark: training ignores verdicts, and would take it for healthy. */
 export function assertAllMarked(work: Work): void {
   if (awaitingMarks(work).length === 0) return;
   throw new Error(

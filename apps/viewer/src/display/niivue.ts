@@ -6,7 +6,7 @@ import { toNiivueImage } from '@tomokit/volume-io';
 import type { Pixel } from './plane.js';
 
 export interface Orbit {
-  /** In degrees. At 180 and 0 the patient faces the reader. */
+  /** In degrees. At azimuth 180 and elevation 0, the patient faces the reader. */
   readonly azimuth: number;
   readonly elevation: number;
   readonly zoom: number;
@@ -15,7 +15,7 @@ export interface Orbit {
 export interface Rendering {
   showScan(scan: Volume, range: readonly [low: number, high: number]): Promise<void>;
   showLabels(labels: LabelMap, hidden: ReadonlySet<number>): Promise<void>;
-  /** Draws once, and tells where a point then lies. */
+  /** Draws one frame, and returns its projection from world points to pixels. */
   draw(orbit: Orbit): (point: WorldPoint) => Pixel;
   dispose(): void;
 }
@@ -34,7 +34,7 @@ function labelColours(labels: LabelMap, hidden: ReadonlySet<number>) {
   return { R, G, B, I, A: I.map((label) => (label === 0 || hidden.has(label) ? 0 : 255)) };
 }
 
-/** It takes no input of its own, and draws only when told to. */
+/** Starts a 3D renderer that handles no mouse or keys itself, and draws only when told to. */
 export async function startRendering(canvas: HTMLCanvasElement): Promise<Rendering> {
   const niivue = new Niivue({
     sliceType: SLICE_TYPE.RENDER,

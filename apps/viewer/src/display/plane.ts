@@ -84,7 +84,7 @@ export function slabAt(grid: Grid, { through }: View, point: WorldPoint, thickne
   return { first, count: Math.min(grid.size[through], slice + reach + 1) - first };
 }
 
-/** The grid is in its closest RAS order. Its own slices are shown, true to scale even if it is sheared. */
+/** Lays out a slab of the grid's own slices, true to scale even if sheared. The grid is in RAS order. */
 export function planeOf(grid: Grid, view: View, slab: Slab, { focus, zoom }: Camera, pane: Pixel): Plane {
   const step = (axis: number): Vec3 => perAxis((row) => grid.affine[4 * row + axis]);
   const up = unit(step(view.down));

@@ -5,11 +5,11 @@ import type { Slab } from './plane.js';
 /** The x, y, width and height of one box after another. A flat list is quick to send between threads. */
 export type Boxes = number[];
 
-/** All that a slab holds of one label, whatever lies before or behind it, in the picture's coordinates. */
+/** One label's projection through a slab, never hidden by other labels, in the picture's coordinates. */
 export interface Silhouette {
   readonly label: number;
   readonly area: Boxes;
-  /** Boxes without width or without height. */
+  /** Line segments, as boxes of zero width or zero height. */
   readonly outline: Boxes;
 }
 

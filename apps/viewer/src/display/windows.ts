@@ -10,7 +10,7 @@ interface Preset extends Windowing {
   readonly name: string;
 }
 
-/** How to show one scan. */
+/** A scan's display settings: its window presets, the MIP's window and the 3D view's range. */
 export interface Look {
   readonly isCt: boolean;
   /** The first is the default. */
@@ -46,8 +46,8 @@ export function sampleOf(values: VoxelArray): Float32Array {
 }
 
 /**
- * Whether the values are Hounsfield units. Negative ones prove nothing, since an offset, a subtraction or
- * interpolation gives an MR those. A CT has its tissue round 0, and one more landmark.
+ * Whether the values are Hounsfield units. Negative values prove nothing: an offset, a subtraction or
+ * interpolation gives an MR some too. A CT has tissue round 0, and also air, fat or a clipped window.
  */
 function isHounsfield(sample: Float32Array, least: number, most: number): boolean {
   function share(low: number, high: number): number {
@@ -57,7 +57,7 @@ function isHounsfield(sample: Float32Array, least: number, most: number): boolea
   }
   if (least > -50) return false;
   const [tissue, floor, ceiling] = [share(-150, 200), share(least, least), share(most, most)];
-  // Padding is one value, with nothing between it and the tissue.
+  // In a padded MR, all the very negative voxels have one value.
   if (tissue <= share(200, Infinity) / 4 || floor === share(least, -50)) return false;
   const hasAir = share(-1100, -850) > 0.001 && share(-550, -250) < tissue / 2;
   const isWindowed =

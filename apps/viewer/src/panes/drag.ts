@@ -5,7 +5,7 @@ export function pixelOf(event: MouseEvent): Pixel {
   return [event.clientX - left, event.clientY - top];
 }
 
-/** Follows a pointer from its press to its release. `by` is the way from where it was pressed. */
+/** Follows a pointer from its press to its release. `by` is the offset from where it was pressed. */
 export function drag(press: PointerEvent, onMove: (at: Pixel, by: Pixel) => void): void {
   const [element, start, dragging] = [
     press.currentTarget as HTMLElement,

@@ -1,16 +1,16 @@
-// What stands round a picture: crosshair, side letters, scale and heading.
+// A pane's overlays: crosshair, orientation letters, scale bar and heading.
 import type { ComponentChildren, VNode } from 'preact';
 import type { Pixel } from '../display/plane.js';
 import { enlarged, toggleEnlarged } from '../state/view.js';
 
-/** It leaves its middle free, where the reader looks. */
+/** The crosshair has a gap in the middle, where the reader looks. */
 export function Crosshair({ at: [x, y], reach }: { at: Pixel; reach: number }): VNode {
   const gap = 14;
   const path = `M${x - gap},${y}h${-reach}M${x + gap},${y}h${reach}M${x},${y - gap}v${-reach}M${x},${y + gap}v${reach}`;
   return <path class="crosshair" d={path} />;
 }
 
-/** In a direction from the pane's middle, on the ellipse that touches its edges and so avoids its corners. */
+/** An orientation letter, placed on the ellipse inscribed in the pane so that it avoids the corners. */
 export function SideLetter({
   letter,
   towards,

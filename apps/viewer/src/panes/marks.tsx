@@ -13,19 +13,19 @@ import { classes } from '../ui/text.js';
 export type Projection = Pick<Plane, 'cut' | 'toPixel' | 'gapMm' | 'pixelsPerMm'>;
 
 const ballOf = (centre: WorldPoint, sizeMm = 3): Sphere => ({ centre, radiusMm: sizeMm / 2 });
-/** A low threshold can give thousands. */
+/** A low threshold can give thousands of detections. */
 export const mostDetectionsShown = 100;
-/** Through the whole scan, more numbers would hide the vessels. */
+/** In the MIP and 3D panes, more numbers than this would hide the vessels. */
 const mostNumbered = 5;
 
 interface RingProps {
   readonly on: Projection;
   readonly sphere: Sphere;
-  /** How far the ring stands off what the slice holds of the sphere, so as to hide nothing of it. */
+  /** The gap between the ring and the sphere's cross-section, so that the ring hides none of it. */
   readonly marginMm?: number;
   readonly kind: string;
   readonly label: string;
-  /** Where the label is, in degrees anticlockwise from the right. Rings round one lesion each have their own. */
+  /** The label's angle, in degrees anticlockwise from the right. It differs for each kind of ring. */
   readonly labelAt: number;
 }
 
@@ -56,7 +56,7 @@ function Handle({ on, end, point }: { on: Projection; end: End; point: WorldPoin
   return <rect class={kind} x={x - 3.5} y={y - 3.5} width={7} height={7} rx={end === 'dome' ? 3.5 : 0} />;
 }
 
-/** A sac's three lengths as they are seen through the slice, if that is near them. */
+/** A sac's three lengths, each projected onto the slice if the slice is near it. */
 function SacLines({ on, sac }: { on: Projection; sac: SacMeasurement }): VNode[] {
   return sacLines(sac, 'length').flatMap(({ name, ends: [a, b] }) =>
     on.cut(sphereFromPoints(a, b)) ? (

@@ -29,7 +29,7 @@ export interface Shown {
 }
 
 const grabPixels = 9;
-/** A notch of a mouse wheel is more, and a touchpad sends many that are less. */
+/** The scroll distance per slice: less than a wheel's notch, but more than one touchpad event. */
 const wheelStep = 30;
 
 const gapBetween = (a: Pixel, b: Pixel): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -49,7 +49,7 @@ function dragCamera(press: PointerEvent, { lens: { camera }, plane }: Shown): vo
   });
 }
 
-/** Gives whether the press was on an end of the chosen aneurysm, which then keeps its depth. */
+/** Drags the chosen aneurysm's neck or dome, at its own depth. False if the press was on neither. */
 function dragEnd(press: PointerEvent, plane: Plane): boolean {
   const index = chosenMark.value ?? -1;
   const mark = marks.value[index];
@@ -62,7 +62,7 @@ function dragEnd(press: PointerEvent, plane: Plane): boolean {
   return true;
 }
 
-/** In a projection, the point that gave the pixel its value. */
+/** The world point under a pixel. In a MIP, it is on the slice that gave the pixel its value. */
 async function pointUnder(pixel: Pixel, { owner, request, plane }: Shown): Promise<WorldPoint> {
   const point = plane.toWorld(pixel);
   if (request.count === 1) return point;
@@ -73,7 +73,7 @@ async function pointUnder(pixel: Pixel, { owner, request, plane }: Shown): Promi
 async function click(pixel: Pixel, shown: Shown): Promise<void> {
   const point = await pointUnder(pixel, shown);
   if (scan.value !== shown.owner || !isInside(shown.owner.grid, point)) return;
-  // Through the whole scan, the brightest point may well be another vessel: no place to mark.
+  // In a whole-scan MIP the brightest point may be on another vessel, so a click there marks nothing.
   if (shown.lens === overviewLens) return jumpTo(point);
   if (marking.value) return placePoint(point);
   cursor.value = point;

@@ -72,7 +72,7 @@ function Painting({ shown: { owner, lens, request, plane } }: { shown: Shown }):
   return <canvas ref={canvas} aria-busy={!picture} />;
 }
 
-/** Centres a pane on the crosshair when that has moved out of it. A reader may still pan away, and page there. */
+/** Recentres a pane when the crosshair moves out of it. Panning away or changing slice does not do so. */
 function useFollowing({ owner, lens: { camera }, request: { view }, plane, size }: Shown): void {
   const voxel = nearestVoxel(owner.grid, cursor.value);
   useLayoutEffect(() => {

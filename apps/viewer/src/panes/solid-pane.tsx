@@ -46,7 +46,7 @@ function Overlay({ toPixel, size }: { toPixel: ToPixel; size: Pixel }): VNode {
       {showsOverlays.value && <Marks on={on} />}
       {axes.map(
         ([x, y], axis) =>
-          // An axis that points at the reader has no side.
+          // An axis that points at the reader gets no letters.
           Math.hypot(x, y) > 0.6 * pixelsPerMm && (
             <>
               <SideLetter letter={'RAS'[axis]} towards={[x, y]} size={size} />

@@ -2,7 +2,7 @@ import type { RefObject } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Pixel } from '../display/plane.js';
 
-/** The size of a new canvas, which stands in for any until it is measured. */
+/** A canvas's default size, used until the element has been measured. */
 export const unmeasured: Pixel = [300, 150];
 
 export function useSize(element: RefObject<Element | null>): Pixel {

@@ -17,7 +17,7 @@ import { showStoredResult, storedResults } from './stored-results.js';
 import { type OpenScan, scan, showScan } from './view.js';
 
 export const cases = signal<readonly CaseSource[]>([]);
-/** Its scan is being read until `scan` or `failure` is set. */
+/** The open case. Its scan is still loading until `scan` or `failure` is set. */
 export const current = signal<CaseSource>();
 export const failure = signal<string>();
 
@@ -29,12 +29,12 @@ const failedFlag = 'cannot be opened';
 let reader: Thread<ScanApi> | undefined;
 let opening = Promise.resolve();
 let lastAsked: ScanOptions | undefined;
-/** With which each case last opened, such as its series. */
+/** The options that each case was last opened with, such as its DICOM series. */
 const optionsOf = new WeakMap<CaseSource, ScanOptions>();
-/** By place. A case that was left is read again only after its saves have ended. */
+/** Pending saves, by `place`. A case is reopened only after its saves have ended. */
 const lastSaves = new Map<string, Promise<unknown>>();
 
-/** For a reload. It holds hashes and numbers only, since a browser writes it to the disk. */
+/** What a reload returns to. It holds only hashes and numbers, since the browser writes it to disk. */
 interface Bookmark {
   readonly place?: string;
   readonly stop?: number;
@@ -85,7 +85,7 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOp
   const started = startSession(store, loaded, drafts);
   optionsOf.set(source, options);
   if (source.flag.value === failedFlag) source.flag.value = undefined;
-  // The list follows the session, also if a save ends after the reader has gone on.
+  // Keeps the case list up to date, even if a save ends after the reader has moved to another case.
   started.saved.subscribe(({ read }) => (source.read.value = read));
   effect(() => void (source.unsaved.value = started.isChanged.value || Boolean(started.neck.value)));
   batch(() => {
@@ -93,11 +93,11 @@ async function load(source: CaseSource, thread: Thread<ScanApi>, options: ScanOp
     showSession(started);
   });
   showResults(source, owner).catch(showError);
-  // Saving needs it, and should not have to wait.
+  // Starts hashing the scan now, so that saving need not wait for it.
   void thread.api.identity();
 }
 
-/** Its worker ends once it has done its part in saving and in keeping a result. */
+/** Closes the case. Its worker is stopped once pending saves have ended and its result is packed. */
 function closeCase(): void {
   const [thread, owner, saves] = [reader, scan.value, session.value?.idle()];
   if (saves) lastSaves.set(current.value!.place, saves);
@@ -134,7 +134,7 @@ export async function stepCase(steps: number): Promise<void> {
   if (source) await openCase(source);
 }
 
-/** The first after the case on show, going round. */
+/** The next unread case after the current one, wrapping round. */
 export function nextUnread(): CaseSource | undefined {
   const at = cases.value.indexOf(current.value!);
   const others = [...cases.value.slice(at + 1), ...cases.value.slice(0, Math.max(0, at))];
@@ -147,7 +147,7 @@ export async function finishCase(): Promise<void> {
   const [source, own] = [current.value!, session.value!];
   const work = own.work.value;
   assertAllMarked(work);
-  // The annotation may well hold an aneurysm, and the reading would take its place.
+  // The unreadable annotation may hold an aneurysm, and a reading without any would override it.
   if (own.fault.value && work.aneurysms.length === 0 && !confirm(unseenAnnotation)) return;
   if (!work.read) own.edit({ read: true });
   marking.value = undefined;

@@ -4,7 +4,7 @@ import type { CaseSource } from '../cases/source.js';
 import { cases, current, openCase, setBookmark } from './cases.js';
 import { type OpenScan, jumpToLesion, scan, stepped } from './view.js';
 
-/** The tasks that were scored, and what to look at in their scores. */
+/** The tasks that were scored, and their "stops": the mistakes or organ cases to step through. */
 export const evaluation = signal<{ readonly tasks: readonly string[]; readonly stops: readonly Stop[] }>();
 export const stops = computed(() => evaluation.value?.stops ?? []);
 /** An index into `stops`. */

@@ -7,7 +7,7 @@ import { type OpenScan, scan } from './view.js';
 
 interface Kept {
   readonly found: Search | Labelling;
-  /** Compressed once their case is left, as its worker then ends. */
+  /** The result's maps, compressed when the case is closed, since its worker then ends. */
   readonly maps?: Promise<PackedMaps>;
 }
 
@@ -31,7 +31,7 @@ export function downloadResult(owner: OpenScan, ending: string, content: BlobPar
   setUnsaved(owner, false);
 }
 
-/** Call it before the scan is closed. Its worker is needed until this settles. */
+/** Call before closing a scan: copies its result's maps from the worker, which must live until it settles. */
 export async function packResult(owner: OpenScan): Promise<unknown> {
   const own = kept.get(owner.key);
   if (!own) return undefined;
@@ -40,7 +40,7 @@ export async function packResult(owner: OpenScan): Promise<unknown> {
   return maps;
 }
 
-/** False if the scan has none. */
+/** Shows the result that was kept for this scan. False if there is none. */
 export async function showKeptResult(owner: OpenScan): Promise<boolean> {
   const own = kept.get(owner.key);
   if (!own?.maps) return false;

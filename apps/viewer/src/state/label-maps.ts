@@ -7,8 +7,8 @@ const replacesResult =
   "The model's result on this scan has not been downloaded. Show the label map in its place?";
 
 /**
- * Shows a dropped label map on the scan. False if the files hold none. One that `isNamedSo` and lies elsewhere is an
- * error; without that name it is just another scan.
+ * Shows a dropped label map on the scan. False if the files hold none. A map on another grid is an error if
+ * its name marks it as labels (`isNamedSo`); otherwise it is taken for another scan.
  */
 export async function overlayLabels(owner: OpenScan, files: File[], isNamedSo: boolean): Promise<boolean> {
   const found = await owner.worker.readLabels(files, isNamedSo);

@@ -15,7 +15,7 @@ export const ends: readonly End[] = ['neck', 'dome'];
 
 export const session = signal<Session>();
 export const marks = computed(() => session.value?.work.value.aneurysms ?? []);
-/** The mark itself, since its index changes with those before it. */
+/** The selected mark. Its index is not stored, since that changes when an earlier mark is removed. */
 const chosen = signal<Mark>();
 /** An index into `marks`. */
 export const chosenMark = computed(() => {
@@ -25,7 +25,7 @@ export const chosenMark = computed(() => {
 /** Set while the two clicks are awaited. `dome` follows the pointer. */
 export const marking = signal<Partial<Record<End, WorldPoint>>>();
 
-/** A double click, and no aneurysm, is smaller. */
+/** A neck and dome closer than this come from a double click: no aneurysm is so small. */
 const leastSizeMm = 0.3;
 
 computed(() => marking.value?.neck).subscribe((neck) => session.value && (session.value.neck.value = neck));
@@ -90,8 +90,9 @@ export function chooseMark(index: number): void {
 }
 
 /**
- * The same verdict again takes it back. Accepting marks the neck and dome of the sac that is outlined on the scan,
- * in the same step. Without one it asks for them, since a model's guess at the size must not become the reference.
+ * Accepts or rejects a detection; repeating a verdict withdraws it. Accepting also marks the neck and dome of
+ * the measured sac, in the same undo step. If no sac is found, the reader must click them, since a model's
+ * guess at the size must not become the reference.
  */
 export async function judge(index: number | undefined, verdict: Verdict['verdict']): Promise<void> {
   if (index === undefined) return;
@@ -120,7 +121,7 @@ export async function judge(index: number | undefined, verdict: Verdict['verdict
   [marking.value, chosen.value] = [undefined, proposed.aneurysms.at(-1)];
 }
 
-/** Chooses the aneurysm that this brings back or changes. */
+/** Undoes or redoes, and selects the aneurysm that was restored or changed. */
 function moveInHistory(steps: number): void {
   const before = marks.value;
   session.value!.move(steps);

@@ -9,7 +9,7 @@ import { fetched, request } from '../cases/connection.js';
 export interface ModelChoice {
   readonly name: string;
   readonly read: () => Promise<ModelFile>;
-  /** Of an nnU-Net. Its weights stay in them until it runs. */
+  /** An nnU-Net's files. Its weights are read from them only when it runs. */
   readonly files?: File[];
 }
 
@@ -34,7 +34,7 @@ export const [trainingAxes, isQuick, isDetecting] = [signal(''), signal(false), 
 
 type Stage = { readonly axes: string | null; readonly folds: string[]; readonly mirrorAxes: number[] };
 
-/** None, unless it is an nnU-Net. */
+/** An nnU-Net's stages. Empty for any other model. */
 export const stagesOf = ({ preprocessing }: ModelMetadata): Stage[] =>
   (preprocessing as { stages?: Stage[] }).stages ?? [];
 
@@ -63,7 +63,7 @@ export async function chooseModel(choice: ModelChoice): Promise<void> {
   }
 }
 
-/** One model is chosen at once. Among several, the user chooses. */
+/** Adds models to the menu. A single one is selected at once; among several, the user chooses. */
 async function addChoices(choices: readonly ModelChoice[]): Promise<void> {
   if (choices.length === 1) await chooseModel(choices[0]);
   else model.value = undefined;

@@ -66,7 +66,7 @@ async function openCases(dropped: readonly DroppedCase[]): Promise<void> {
   await openCase(added[dropped.findIndex((one) => one.scan.length === most)]);
 }
 
-/** Whether it was a label map of the scan on show, and is now shown on it. */
+/** Overlays a dropped file on the open scan if it is that scan's label map, and returns whether it was. */
 const overlay = async (one: DroppedCase): Promise<boolean> =>
   Boolean(
     scan.value &&
@@ -76,7 +76,7 @@ const overlay = async (one: DroppedCase): Promise<boolean> =>
 
 const bytesOf = (one: DroppedCase): number => one.scan.reduce((sum, { size }) => sum + size, 0);
 
-/** A label map under any name goes with the one scan that it is dropped with, or on. */
+/** Opens dropped cases. A label map of any name is overlaid on the one scan that it is dropped with or on. */
 async function addCases(dropped: readonly DroppedCase[]): Promise<void> {
   const [first, second] = dropped;
   if (dropped.length === 1 && (await overlay(first))) return;
@@ -101,7 +101,7 @@ async function showScores(sources: readonly (File | FolderScores)[]): Promise<vo
 }
 
 export async function openFiles(all: readonly File[]): Promise<void> {
-  // A model's folder holds its predictions, and may hold a scan that is to be tried.
+  // Skips an nnU-Net's fold and cross-validation folders, which hold predictions. Other scans are opened.
   const ofNnunets = nnunetFiles(all);
   const files = all.filter(
     ({ name }) => ofNnunets.length === 0 || !/(^|\/)(fold_|crossval_results_)[^/]*\//.test(name),

@@ -16,11 +16,11 @@ interface Described {
 export interface Search extends Described {
   readonly task: 'aneurysm';
   readonly detections: readonly Detection[];
-  /** That of `detections`. */
+  /** The threshold that gave `detections`. */
   readonly threshold: number;
   readonly defaultThreshold: number;
   readonly leastThreshold: number;
-  /** Thresholds anew, without the network. */
+  /** The detections at another threshold, without running the network again. */
   readonly at: (threshold: number) => Promise<readonly Detection[]>;
 }
 

@@ -48,7 +48,7 @@ async function detect(
     threshold,
     defaultThreshold: threshold,
     leastThreshold: 0,
-    // The scan has another worker once its case is opened again.
+    // Uses the current scan's worker, since reopening the case starts a new one.
     at: (other) => scan.value!.worker.detectionsAt(other, minVolumeMm3),
   };
 }
@@ -75,7 +75,10 @@ function channelNamesOf({ metadata }: ModelFile): string[] | undefined {
   return channels?.map((one) => (typeof one === 'string' ? one : one.name));
 }
 
-/** The scan, or all the channels that it is one of. Of several files, a model that names no channels gets the scan's. */
+/**
+ * The model's input: the scan, or all of its case's channels. If the channels are separate files and the
+ * model names none, it gets only the scan.
+ */
 async function channelsFor(owner: OpenScan, file: ModelFile): Promise<Volume[]> {
   const [{ channels: own, worker }, takes] = [owner, channelNamesOf(file)];
   if (own && (takes ?? own.is4d)) {

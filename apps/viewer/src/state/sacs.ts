@@ -11,7 +11,7 @@ export const sacs = computed(() =>
   measured.value?.of === detections.value ? measured.value.sacs : undefined,
 );
 
-/** Measuring holds up the slices, so it waits until the threshold's slider rests. */
+/** Measuring blocks the worker that makes the slices, so it waits until the threshold slider rests. */
 const restMs = 250;
 
 effect(() => {

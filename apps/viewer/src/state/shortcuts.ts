@@ -21,7 +21,7 @@ export interface Shortcut {
   /** As `nameOf` gives them. */
   readonly keys: readonly string[];
   readonly does: string;
-  /** Is given the key's index. */
+  /** Called with the index in `keys` of the key that was pressed. */
   readonly run: (key: number) => unknown;
   readonly withoutScan?: true;
 }
@@ -83,7 +83,7 @@ export const shortcuts: Readonly<Record<string, readonly Shortcut[]>> = {
     { keys: ['Ctrl+Z'], does: 'Undo', run: undo },
     { keys: ['Ctrl+Shift+Z', 'Ctrl+Y'], does: 'Redo', run: redo },
     { keys: ['Ctrl+S'], does: 'Save', run: () => session.value!.save() },
-    // No plain key, which would pass a case as healthy by a slip.
+    // Needs Ctrl, so that a slip of one finger cannot mark a case as healthy.
     { keys: ['Ctrl+Enter'], does: 'Mark as read, save and go on', run: finishCase },
   ],
 };

@@ -9,7 +9,7 @@ import { type OpenScan, scan } from './view.js';
 /** What the folder has for the case on show. */
 export const storedResults = signal<CaseResults>();
 
-/** Hands the worker the files and gives the result. It is apart from fetching them, which a run may overtake. */
+/** Loads the fetched files into the worker. It is skipped if a model run has finished meanwhile. */
 type Keep = () => Promise<Omit<Search, 'origin'> | Omit<Labelling, 'origin'>>;
 
 async function fetchSearch({ worker }: OpenScan, stored: StoredSearch): Promise<Keep> {

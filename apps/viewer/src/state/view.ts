@@ -16,16 +16,16 @@ export interface OpenScan extends ScanFacts {
   readonly stem: string;
   readonly worker: Remote<ScanApi>;
   readonly channels?: Channels;
-  /** For a scan without those: the files of the channels that a model names, among the other cases. */
+  /** For a scan without `channels`: finds the files of a model's channels among the other cases. */
   channelFiles(names: readonly string[]): Promise<File[][]>;
 }
 
 export const scan = signal<OpenScan>();
-/** The channel on show, which outlasts a closed scan. */
+/** The channel on show. It stays set after the scan is closed. */
 export const shownChannel = signal<{ readonly index?: number; readonly look: Look }>();
 export const cursor = signal<WorldPoint>([0, 0, 0]);
 
-/** How one pane looks at the scan. */
+/** A pane's camera and intensity window. */
 export interface Lens {
   readonly camera: Signal<Camera>;
   readonly windowing: Signal<Windowing>;
@@ -38,7 +38,7 @@ const lensWith = (windowing: Lens['windowing']): Lens => ({
 const planesWindowing = signal<Windowing>({ level: 0, width: 1 });
 /** In the order of `views`. The planes share their window and zoom, and each is panned alone. */
 export const planeLenses = views.map(() => lensWith(planesWindowing));
-/** That of the projection of the whole scan. */
+/** The lens of the whole-scan MIP. */
 export const overviewLens = lensWith(signal({ level: 0, width: 1 }));
 export const orbit = signal<Orbit>({ azimuth: 180, elevation: 0, zoom: 1 });
 /** The least value that the 3D view shows. */
@@ -62,7 +62,7 @@ export const showsHelp = signal(false);
 export const shownLens = computed(() => (enlarged.value === 3 ? overviewLens : planeLenses[0]));
 export const showsOnlySolid = computed(() => enlarged.value === 3 && overview.value === '3D');
 
-/** The planes keep their window, which has a menu. */
+/** Resets the cameras, the MIP's window and the 3D view. The slice panes keep their window. */
 export function fitScan(): void {
   const [{ grid }, { look }] = [scan.value!, shownChannel.value!];
   const focus = applyAffine(
@@ -113,7 +113,7 @@ export function jumpTo(point: WorldPoint, fieldMm = Infinity): void {
   });
 }
 
-/** Close enough to judge a neck. */
+/** Centres the planes on a lesion, zoomed in enough to judge its neck. */
 export const jumpToLesion = (centre: WorldPoint, sizeMm = 0): void =>
   jumpTo(centre, Math.max(70, 4 * sizeMm));
 
@@ -122,7 +122,7 @@ export function stepSlice({ through }: View, slices: number): void {
   cursor.value = onSlice(grid, cursor.value, through, nearestVoxel(grid, cursor.value)[through] + slices);
 }
 
-/** `fixed` stays where it is in the lens's own pane, and the crosshair does in the other planes. */
+/** Zooms about `fixed` in the lens's own pane, and about the crosshair in the other slice panes. */
 export function zoomBy(lens: Lens, factor: number, fixed: WorldPoint): void {
   batch(() => {
     for (const one of lens === overviewLens ? [lens] : planeLenses) {
@@ -162,6 +162,6 @@ export function stepSlab(steps: number): void {
   slabMm.value = slabsMm[clamp(slabsMm.indexOf(slabMm.value) + steps, 0, slabsMm.length - 1)];
 }
 
-/** The index after or before `now` in a list, going round. From nowhere, its first or last. */
+/** The index after or before `now` in a list, wrapping round. Without `now`, the first or the last. */
 export const stepped = (now: number | undefined, steps: number, length: number): number =>
   ((now ?? (steps > 0 ? -1 : 0)) + steps + length) % length;

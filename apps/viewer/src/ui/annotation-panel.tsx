@@ -98,7 +98,7 @@ function Aneurysms({ session }: { session: Session }): VNode {
   );
 }
 
-/** A CT is seldom read for aneurysms, so there the panel waits to be asked for. */
+/** A CT is seldom read for aneurysms, so on a CT the panel is collapsed until it is used. */
 export function AnnotationPanel({ session, isCt }: { session: Session; isCt: boolean }): VNode {
   const [work, isChanged] = [session.work.value, session.isChanged.value];
   const [offers, saving] = [session.offers.value, session.saving.value];

@@ -44,7 +44,7 @@ function Header(): VNode {
 }
 
 function Failure({ source, message }: { source: CaseSource; message: string }): VNode {
-  // The reader lists a folder's DICOM series when it cannot choose among them.
+  // The decoder's error lists a folder's DICOM series when it cannot choose among them.
   const listed = source.isDropped ? [...message.matchAll(/^ +series (\d+):/gm)] : [];
   const series = new Set(listed.map(([, number]) => +number));
   const fills = message.includes('--fill-nan') ? [0, -1024] : [];

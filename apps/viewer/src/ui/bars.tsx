@@ -32,7 +32,7 @@ function WindowField({ part, title }: { part: 'width' | 'level'; title: string }
     if (value > (part === 'width' ? 0 : -Infinity))
       windowing.value = { width: windowing.value.width, level: windowing.value.level, [part]: value };
   }
-  /** Enter and Escape give the keys back to the scan. */
+  /** Enter and Escape leave the field, so that the keyboard shortcuts work again. */
   function leave(field: HTMLInputElement, key: string): void {
     if (key === 'Escape') showInUse(field);
     if (key === 'Escape' || key === 'Enter') field.blur();

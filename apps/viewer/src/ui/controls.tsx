@@ -9,7 +9,7 @@ import { classes, sentence } from './text.js';
 type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & {
   readonly does: () => unknown;
   readonly keys?: string;
-  /** It takes no second click of a double click, which was meant for the button or case that was there before. */
+  /** Ignores a double click's second click, which was meant for the button or case that was there before. */
   readonly once?: true;
 };
 
@@ -33,7 +33,7 @@ interface FileButtonProps {
 export function FileButton({ onFiles, folder, accept, children }: FileButtonProps): VNode {
   function take(input: HTMLInputElement): void {
     const files = filesOfInput(input);
-    // Or the same file could not be chosen again.
+    // Otherwise, choosing the same file again would fire no change event.
     input.value = '';
     if (files.length > 0) attempt(() => onFiles(files));
   }
@@ -73,7 +73,7 @@ export function Row({ chosen, choose, children, beside }: RowProps): VNode {
   );
 }
 
-/** It wraps between its parts and is never cut short, since names differ at either end. */
+/** A case's name wraps after `_` or `/` and is never truncated, since names may differ at either end. */
 export function CaseName({ name }: { name: string }): VNode {
   return (
     <span class="grow name">

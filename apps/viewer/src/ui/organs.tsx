@@ -15,7 +15,7 @@ function show(labels: readonly number[], isShown: boolean): void {
   hiddenLabels.value = new Set(isShown ? others : [...others, ...labels]);
 }
 
-/** A longer list gets a search, and leaves out what was not found. */
+/** A longer list gets a search box, and by default hides the structures that were not found. */
 const mostUnsearched = 12;
 
 /** Every word must occur, in any order. Commas separate alternatives. */

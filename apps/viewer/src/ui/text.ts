@@ -1,7 +1,7 @@
 export const classes = (...names: unknown[]): string =>
   names.filter((name) => typeof name === 'string').join(' ');
 
-/** Whole from 100 up, since scans' values may also all be below 1. */
+/** Whole numbers from 100 up, and otherwise three significant digits: a scan's values may all be below 1. */
 export const rounded = (value: number): number =>
   Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3));
 

@@ -20,7 +20,7 @@ const steps = [
   { by: 1, keys: '→', label: 'Next in this list' },
 ];
 
-/** Read means read for aneurysms, which says nothing in an evaluation of organs. */
+/** Whether to show "read" and "unread". They refer to aneurysms, so an organ evaluation hides them. */
 const isReading = (): boolean => evaluation.value?.tasks.includes('aneurysm') ?? true;
 
 function Evaluation(): VNode {

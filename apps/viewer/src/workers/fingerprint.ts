@@ -8,7 +8,7 @@ export function hashOf(...parts: readonly (string | Uint8Array)[]): string {
   return bytesToHex(hash.digest());
 }
 
-/** Tells scans apart at once. Drafts are stored under it, so it must never change. */
+/** A quick hash that tells scans apart. Drafts are stored under it, so the algorithm must never change. */
 export function fingerprint(numbers: Iterable<number>): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (const word of new Int32Array(Float32Array.from(numbers).buffer)) {

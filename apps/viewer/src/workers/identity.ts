@@ -8,10 +8,10 @@ import { describeSeries, pseudonymOfSeries } from '@tomokit/volume-io/internal';
 import { hashOf } from './fingerprint.js';
 
 export interface DicomFacts {
-  /** As the commands call the series. */
+  /** The name that the commands give the series. */
   readonly pseudonym: string;
   readonly number?: number;
-  /** All that can be asked for by number. */
+  /** The folder's series that can be chosen by number. */
   readonly series: readonly { readonly number: number; readonly title: string }[];
 }
 
@@ -33,7 +33,7 @@ export async function dicomFacts(
 }
 
 export interface Identity {
-  /** What a reading records. */
+  /** The scan's identity, as a saved reading records it. */
   readonly id: () => Promise<ScanId>;
   readonly has: (id: ScanId) => Promise<boolean>;
 }

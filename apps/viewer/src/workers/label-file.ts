@@ -13,11 +13,11 @@ export interface DroppedLabels {
   readonly labels: LabelMap;
   readonly volumes: OrganVolume[];
   readonly findings: Finding[];
-  /** Then its file may be named after the patient. */
+  /** Set for DICOM labels, whose file name is not shown since it may name the patient. */
   readonly isDicom?: boolean;
 }
 
-/** A scan's values change from one voxel to the next, and labels come in runs. A thin mask has only one. */
+/** Labels come in runs, unlike intensities. A thin mask has short runs, but few distinct values. */
 function looksLikeLabels(map: LabelMap, isNamedSo: boolean): boolean {
   const seen = new Set<number>();
   let [voxels, runs] = [0, 0];
@@ -81,7 +81,10 @@ function volumesOf(
   return all.filter(({ voxels }) => voxels > 0);
 }
 
-/** Each segment is measured whole, and the smaller is shown on top. Another scan's are an error only if `mustFit`. */
+/**
+ * Reads DICOM labels. Overlapping segments are each measured whole, and the smaller is shown on top. Labels
+ * of another scan are an error only if `mustFit`.
+ */
 export async function readDicomLabels(
   files: readonly File[],
   scan: Volume,

@@ -34,7 +34,7 @@ function sparingly(report: OnProgress): TaskOptions {
 
 let [active, isAuto]: [ActiveBackend?, boolean?] = [];
 
-/** Opening checks the model, after which `auto` can choose by it and the scan. */
+/** Opens the model first, which validates it. Then `auto` picks a backend for this model and scan. */
 async function open<Opened extends { dispose(): void }>(
   create: (model: ModelFile) => Opened,
   model: ModelFile,
@@ -50,7 +50,7 @@ async function open<Opened extends { dispose(): void }>(
 
 type Source = { name: string; files: File[] };
 
-/** With `source`, the model is the one of that name among its files. */
+/** With `source`, the model is loaded by its name from those files, and `given` is only a fallback. */
 async function chosenNnunet(given: ModelFile, choices: NnunetChoices, source?: Source): Promise<ModelFile> {
   const own = source && (await findModels(source.files)).find(({ name }) => name === source.name);
   return configureNnunet((await own?.open()) ?? given, choices);

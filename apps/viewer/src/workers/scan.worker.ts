@@ -74,14 +74,14 @@ let scan: Volume;
 /** The channel that the panes show. */
 let onShow: Volume;
 let identity: Identity;
-/** What DICOM labels are drawn on. */
+/** The scan that DICOM labels are rasterised on, with its reading options. */
 let beneath: LabelFilesOptions;
 let labels: LabelMap | undefined;
 let reference: LabelMap | undefined;
 let sacs: LabelMap | undefined;
 let searched: LabelMap | undefined;
 let searchedScan: Volume | undefined;
-/** A file is read only once the threshold is changed. */
+/** The probability map. If it is a file, it is decoded only when the threshold is changed. */
 let probability: Volume | File | undefined;
 
 const gridOf = ({ size, affine, source }: Grid): Grid => ({ size, affine, source });
@@ -111,7 +111,7 @@ function coarse<Voxels extends Volume | LabelMap>(voxels: Voxels): Voxels {
 const packed = async (map: Volume | LabelMap | File): Promise<File> =>
   map instanceof File ? map : new File([await encodeVolume(map)], 'map.nii.gz');
 
-/** A result's maps have their scan's header. */
+/** Also applied to a result's maps, since they have their scan's header. */
 let prefer: ScanOptions['prefer'];
 
 async function decodeChannel(files: File[], volume?: number, onFinding?: (finding: Finding) => void) {
@@ -142,7 +142,7 @@ const api = {
     identity = await identityOf(scan, files, series);
     beneath = { ...options, scan: series ? files : stored };
     const sample = sampleOf(scan.data);
-    // With a mended header, the same voxels lie elsewhere.
+    // The affine is included: after a header is corrected, the same voxels lie elsewhere.
     const print = fingerprint(sample) + fingerprint(scan.affine);
     return { grid: gridOf(scan), stored, look: lookOf(sample), findings, fingerprint: print, dicom, volumes };
   },
@@ -221,7 +221,7 @@ const api = {
     return found;
   },
 
-  /** Gives a point within each label, where it is widest. */
+  /** Stores a label map and any reference. Returns a point within each label, where it is widest. */
   async keepLabels(found: LabelMap | File, expected?: File): Promise<Map<number, WorldPoint>> {
     [labels, reference] = [await onScan(found), expected && (await onScan(expected))];
     searchedScan = searched = probability = undefined;

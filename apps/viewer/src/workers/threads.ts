@@ -23,7 +23,7 @@ export function moved<Value extends object>(value: Value, ...volumes: { data: Ar
   );
 }
 
-/** Runs `work` once at a time, and skips the requests that a later one has overtaken. */
+/** Runs `work` for one request at a time. Of the requests that wait, only the latest is run. */
 export function latestOnly<Request>(work: (request: Request) => Promise<void>): (request: Request) => void {
   let waiting: { request: Request } | undefined;
   let queue = Promise.resolve();
