@@ -10,7 +10,7 @@ import type { Outputs } from './outputs.js';
 import { sourcesOf, withResults } from './own-results.js';
 import { findScored } from './scored.js';
 
-/** Saving through a link would change a file that others share. */
+/** A file's path for the page, unless it is a symlink: saving through one would change a shared file. */
 export async function writableName(file: string, within: Confined): Promise<string | undefined> {
   const found = await lstat(file).catch(() => undefined);
   return found?.isSymbolicLink() ? undefined : within.nameOf(file);
@@ -25,13 +25,13 @@ interface Found extends ReadingList {
 
 const hasManifest = (folder: string): boolean => existsSync(join(folder, 'manifest.csv'));
 
-/** A folder round `scans/` looks like scans alone, though a manifest in there says which files are references. */
+/** The parent of `scans/` passes for unlabelled scans, but the manifest in `scans/` names the references. */
 const isWrapper = ({ path, file, cases }: Found): boolean =>
   !file &&
   !existsSync(join(path, readingsName)) &&
   cases.every(({ entry }) => dirname(entry.image) !== path && hasManifest(dirname(entry.image)));
 
-/** Within a data set, only a manifest of other scans is another. */
+/** A folder inside a data set counts as another data set only if it has a manifest that lists other scans. */
 async function findDatasets(folders: readonly string[], within: Confined): Promise<Found[]> {
   const found: Found[] = [];
   for (const path of folders) {
@@ -46,7 +46,7 @@ async function findDatasets(folders: readonly string[], within: Confined): Promi
   return found;
 }
 
-/** Those that the outputs came from or, if that cannot be told, that have their names. */
+/** The data sets that the outputs came from or, if that cannot be told, that share case names with them. */
 async function concerned(found: readonly Found[], { results, scores }: Outputs): Promise<Found[]> {
   const joined = await Promise.all(found.map(({ cases }) => withResults(cases, results)));
   const sources = new Set<number | undefined>();

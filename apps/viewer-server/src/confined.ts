@@ -3,13 +3,13 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { fileSystemError } from '@tomokit/volume/node/internal';
 import { isInside } from '@tomokit/volume-io/node/internal';
 
-/** A folder that nothing leads out of. Hidden files count as outside it. */
+/** Restricts file access to one folder, even through symlinks. Hidden files count as outside it. */
 export interface Confined {
-  /** Without links. */
+  /** The folder's real path, with symlinks resolved. */
   readonly root: string;
-  /** A file's path for the page, if it is or would be inside, wherever its links lead. */
+  /** A file's relative path for the page, or undefined if it leads outside. The file need not exist. */
   nameOf(file: string): Promise<string | undefined>;
-  /** Where such a path leads, without links. */
+  /** The real path for such a relative path, or undefined if it leads outside. */
   fileOf(name: string): Promise<string | undefined>;
 }
 
@@ -34,7 +34,7 @@ export async function confine(folder: string): Promise<Confined> {
     root,
     async nameOf(file) {
       const real = await follow(resolve(file));
-      // A link keeps its own name, by which a header finds its voxels. It may lead into a hidden store.
+      // A symlink keeps its own name, by which a header finds its data file. Its target may be hidden.
       const parts = real && partsOf(isInside(root, file) ? file : real);
       return parts && parts.every(isPlain) ? parts.join('/') : undefined;
     },

@@ -15,7 +15,7 @@ import { readSaved } from './saving.js';
 
 export const widerFolder = 'run tomokit view on a folder that holds the scans too';
 
-/** A scan that only results tell of has nowhere to save. */
+/** A case to show. One that is known only from results, and not from a data set, has no files to save to. */
 export type ViewedCase = Pick<ReadingCase, 'entry'> & Partial<ReadingCase>;
 
 type Opened = Omit<CaseDetails, 'name' | 'files' | 'channels'>;
@@ -27,7 +27,7 @@ async function namesWithin(files: readonly string[], within: Confined): Promise<
   return names.every(Boolean) ? (names as string[]) : undefined;
 }
 
-/** For an annotation or labels, with every file that reading them opens. */
+/** Throws unless an annotation or label map, and every file that reading it opens, is inside the folder. */
 export async function assertWithin(path: string, within: Confined): Promise<void> {
   const files = await annotationFiles(path);
   const parts = await Promise.all(files.filter(isVolumePath).map((file) => volumeFiles(file)));
@@ -57,7 +57,7 @@ async function openReading({ entry, ...paths }: ViewedCase, within: Confined): P
     if (!saved.annotation) return { ...(await openListed(entry, within)), saved };
     const { text } = saved.annotation;
     const { aneurysms, read } = await aboutFile(file!, () => parseReading(text));
-    // Among the readings, a file that has lost its mark does not count.
+    // A file in the readings folder does not count as read if it has lost tomokit's read marker.
     const counts = readMark(text) !== undefined || entry.annotation === file;
     return { reading: { aneurysms, read: read && counts }, saved, notes: [] };
   } catch (error) {
@@ -81,7 +81,7 @@ export async function detailsOf(viewed: ViewedCase, within: Confined): Promise<C
   const found = await volumeFiles(image, { prefer, volume });
   const files = await namesWithin(found, within);
   if (!files) throw new Refusal(403, `its scan lies outside the folder; ${widerFolder}`);
-  // Such is the list of a scan that cannot be read, and this tells why.
+  // An unreadable scan is listed as just its own path. Reading its header then throws the cause.
   if (found.length === 1) await readVolumeInfo(image, { prefer, volume });
   const channels = await channelsOf(viewed.entry, within);
   return { name: viewed.entry.name, files, channels, prefer, ...(await openReading(viewed, within)) };

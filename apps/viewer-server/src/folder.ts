@@ -17,7 +17,7 @@ import { save } from './saving.js';
 
 export interface ViewedFolder {
   readonly within: Confined;
-  /** As it was found at the start. */
+  /** The listing that was made when the folder was opened. */
   readonly first: Folder;
   list(): Promise<Folder>;
   details(name: string): Promise<CaseDetails>;
@@ -39,7 +39,7 @@ async function outputFolders(asked: readonly string[], within: Confined): Promis
   return folders;
 }
 
-/** What was chosen for the user, who may have meant something else. */
+/** Notes on which data sets, results and scores were picked, since the user may have meant others. */
 function notesOnChoices(
   { shown, others }: { shown: readonly string[]; others: readonly string[] },
   { results, scores, hasOlderScores, faults }: Outputs,

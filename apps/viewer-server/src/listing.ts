@@ -17,13 +17,13 @@ import { likelyFlag } from './results.js';
 import { findScored } from './scored.js';
 
 export interface Listed extends Candidate {
-  /** For the page. No other case has it. */
+  /** The case's unique name in the page. */
   readonly name: string;
   /** The hashes of its predictions that were scored. */
   readonly scored: string[];
 }
 
-/** Readers' copies may take turns at one path, as a container's folder does, so the folder itself counts too. */
+/** Hashes the folder's inode too: readers' copies may be mounted in turn at one path, as in a container. */
 async function placeOf({ name, viewed: { verdicts } }: Listed, { root }: Confined): Promise<string> {
   const { ino, birthtimeMs } = await stat(verdicts ? dirname(dirname(verdicts)) : root);
   return createHash('sha256')
@@ -46,7 +46,7 @@ export async function describe(listed: Listed, within: Confined): Promise<Folder
   };
 }
 
-/** The cases that only results or scores tell of. */
+/** The cases that appear in results or scores, but in no listed data set. */
 function straysOf(
   known: readonly Candidate[],
   { results, scores }: Outputs,

@@ -33,7 +33,7 @@ export interface Outputs {
 
 export const scoresIn = (folder: string): string => join(folder, 'scores.json');
 
-/** A folder with more is one of cases, which is not searched further. */
+/** A folder with more subfolders than this is taken to hold cases, and is not searched further. */
 const mostBranches = 64;
 
 async function subfolders(folder: string): Promise<string[]> {
@@ -61,7 +61,7 @@ export const realOrNone = (path: string): Promise<string | undefined> =>
   realpath(path).catch(() => undefined);
 
 async function resultsIn(out: string): Promise<Result[]> {
-  // A cohort.csv may as well be the user's own.
+  // A cohort.csv that does not parse may be the user's own file, so it is no error.
   const stored = await readResults(out).catch(() => []);
   const key = await readKey(keyFileOf(out)).catch(() => undefined);
   return Promise.all(
@@ -79,7 +79,7 @@ export async function readOutputs(folders: readonly string[], within: Confined):
   for (const found of await holding(folders, scoresIn, within)) {
     await readScores(scoresIn(found.folder)).then(
       (evaluation) => all.push({ ...found, evaluation }),
-      // A scores.json may as well be the user's own, which is no error.
+      // A scores.json that does not parse may be the user's own file, so it only gives a note.
       (error: unknown) => faults.push(describeFailure(error)),
     );
   }

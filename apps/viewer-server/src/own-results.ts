@@ -7,14 +7,14 @@ import { groupBy } from '@tomokit/volume/internal';
 import type { ViewedCase } from './details.js';
 import { type Result, realOrNone } from './outputs.js';
 
-/** A case, with what may be its own. */
+/** A case, with the results that may belong to it. */
 export interface Candidate {
   readonly viewed: ViewedCase;
   /** Its scan's path, without links. */
   readonly real?: string;
   /** The `folderKey` of each name that an output may have for it. */
   readonly keys: readonly string[];
-  /** Those of its name, or of its path. */
+  /** The results that match its name, or its scan's path. */
   readonly results: readonly Result[];
 }
 
@@ -38,7 +38,7 @@ export function withResults(cases: readonly ViewedCase[], all: readonly Result[]
   );
 }
 
-/** Undefined if nothing shows it. The page reports a scan that cannot be read. */
+/** Whether a result came from a case's scan; undefined if unknown. The page reports an unreadable scan. */
 export const isOwn = (result: Result, { image, prefer, volume }: Case): Promise<boolean | undefined> =>
   isResultOf(result, image, { prefer, volume }).catch(() => undefined);
 
@@ -69,9 +69,9 @@ export async function sourcesOf(out: string, datasets: readonly (readonly Candid
 
 interface SortedResults {
   readonly own: Result[];
-  /** Of its name or path, and computed from another scan. */
+  /** Results that match the case's name or path, but were computed from another scan. */
   readonly foreign: Result[];
-  /** Of its name, from an earlier tomokit that recorded too little to tell. */
+  /** Results that match its name, from an earlier tomokit that recorded too little to check the scan. */
   readonly doubtful: Result[];
 }
 

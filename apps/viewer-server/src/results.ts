@@ -46,7 +46,7 @@ async function storedResult(
   };
 }
 
-/** A failure records no content, so it is told of unless it is known to be another scan's here. */
+/** A failed run records no scan hash, so it is reported unless its path is another scan's in this folder. */
 const failuresOf = ({ real, results }: Candidate, { root }: Confined): Result[] =>
   results.filter(({ status, scan }) => status !== 'ok' && (!scan || scan === real || !isInside(root, scan)));
 
@@ -56,14 +56,14 @@ function flagOf(failure: Result | undefined, own: Result | undefined): string | 
   return own?.record?.result?.findings.some(({ severity }) => severity === 'warning') ? 'warning' : undefined;
 }
 
-/** For the list, by its path. Opening the case settles it by content. */
+/** The flag for the case list, guessed from the scan's path. Opening the case checks it by content. */
 export const likelyFlag = (found: Candidate, within: Confined): string | undefined =>
   flagOf(
     failuresOf(found, within)[0],
     found.results.find(({ scan }) => scan && scan === found.real),
   );
 
-/** The case's own result: one that `scored` has a prediction's hash of, or else the newest. */
+/** Finds a case's results. It prefers one whose prediction's hash is in `scored`, and else the newest. */
 export async function resultsOf(
   found: Candidate,
   { results }: Outputs,
@@ -105,7 +105,7 @@ export async function resultsOf(
   };
 }
 
-/** The case's own organs, read as `evaluate` does by default and numbered from 1 in this order. */
+/** The case's reference, read as `evaluate` does by default, with `organs[i]` as label i + 1. */
 export async function referenceOf(entry: Case, organs: readonly string[]): Promise<LabelMap> {
   const [named] = (await surveyOrgans([entry])).cases;
   const { labels, ignore } = await loadOrgans(named, { organs });
@@ -115,7 +115,7 @@ export async function referenceOf(entry: Case, organs: readonly string[]): Promi
   );
 }
 
-/** As a NIfTI file, numbered as the result's. */
+/** The case's reference as a NIfTI file, with the label numbers of its result. */
 export async function referenceFile(
   { own, unproven }: CaseResults,
   entry: Case,

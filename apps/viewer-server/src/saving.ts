@@ -30,7 +30,7 @@ export async function readSaved(paths: Paths): Promise<SavedFiles> {
   return saved;
 }
 
-/** Whether the earlier file holds what the page could not carry over: it is damaged, or of another scan. */
+/** Whether the earlier file needs a backup before it is replaced: it is damaged, or of another scan. */
 function mustBeKept(kind: SavedKind, earlier: string, text: string): boolean {
   try {
     parsers[kind](earlier);
@@ -78,7 +78,7 @@ async function saveNow(paths: Required<Paths>, saving: Saving): Promise<SavedFil
   return readSaved(paths);
 }
 
-/** Two tabs must not both pass the comparison before either has written. */
+/** Saves run one at a time, so that two tabs cannot both pass the etag check before either has written. */
 let lastSave: Promise<unknown> = Promise.resolve();
 
 /** Writes a case's files if both are as the page last saw them. */

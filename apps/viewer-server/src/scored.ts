@@ -17,13 +17,13 @@ type Pair<Found = Candidate> = readonly [Scored, Found];
 interface Scoring<Found> {
   /** The index of the data set. */
   readonly index: number;
-  /** Each scored case that it has a name for. */
+  /** Each scored case, with the data set's case of that name. */
   readonly pairs: readonly Pair<Found>[];
-  /** False if names alone join them. */
+  /** False if only the names show that these are the cases that were scored. */
   readonly isProven: boolean;
 }
 
-/** An organ's map takes far longer to read than an aneurysm's points. */
+/** How many references to compare. An organ label map takes far longer to read than an aneurysm's points. */
 const mostCompared = { aneurysm: 40, organs: 3 };
 
 const isNear = (points: readonly WorldPoint[], others: readonly WorldPoint[], mm: number): boolean[] =>
@@ -50,12 +50,12 @@ async function compareReference({ score }: Scored, entry: Case, { evaluation }: 
   return score!.flatMap(({ referenceMl }) => (referenceMl > 0 ? isAmong(referenceMl, volumesMl) : []));
 }
 
-/** How many cases have something of the reference that was scored, and how many differ from it. */
+/** Counts the cases whose reference matches the scored one in any aneurysm or organ, and differs in any. */
 async function compareReferences(pairs: readonly Pair[], scores: Scores) {
   const counts = { agreeing: 0, differing: 0 };
   for (const [scored, { viewed }] of pairs.slice(0, mostCompared[scores.evaluation.task])) {
     const saved = await stat(viewed.reading ?? '').catch(() => undefined);
-    // A mistake may have been corrected since.
+    // Skips a reference that was saved after the scoring, since the reader may have corrected it.
     if (saved && saved.mtimeMs > scores.writtenMs) continue;
     const same = await compareReference(scored, viewed.entry, scores).catch((): boolean[] => []);
     counts.agreeing += Number(same.includes(true));
@@ -75,7 +75,7 @@ function scoresResult({ score }: Scored, { record }: Result): boolean {
   return score!.some(({ predictionMl }) => predictionMl > 0 && isAmong(predictionMl, volumesMl));
 }
 
-/** Scores of an earlier tomokit name no scan, but the results that they were computed from do. */
+/** Spot-checks that these scans were scored. Older scores name no scan, but the results behind them do. */
 function holdsScans(pairs: readonly Pair[]): Promise<boolean> {
   const checks = pairs.flatMap(([scored, { viewed, results }]) => {
     const { scan } = scored;
@@ -102,7 +102,7 @@ function pairsOf<Found extends Candidate>(
   });
 }
 
-/** Undefined if it is none of these. Two readers' copies have the same scans, so there the references decide. */
+/** Finds the scored data set, if any. Between readers' copies of the same scans, the references decide. */
 export async function findScored<Found extends Candidate>(
   scores: Scores,
   datasets: readonly (readonly Found[])[],

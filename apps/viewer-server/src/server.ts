@@ -42,7 +42,10 @@ const everyAnswer = {
 /** A folder's files are never taken for a page or a script, whatever their names. */
 const plainBytes = 'application/octet-stream';
 
-/** Another site's page has another Origin, or another Host if it has pointed its name here. A tunnel changes the port. */
+/**
+ * Checks Host, Origin and the token, and returns the rest of the path. The Host check stops DNS rebinding.
+ * Any port is allowed, since a tunnel may change it.
+ */
 function pathAfterToken(
   { headers: { host = '', origin }, url = '' }: IncomingMessage,
   token: string,
@@ -100,7 +103,10 @@ function refuse(response: ServerResponse, error: unknown): void {
   response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(message);
 }
 
-/** A browser keeps unsaved work by port, so each user's folder has one of its own, below those handed out freely. */
+/**
+ * The default port for a folder, from 20000 to 29999, below the ephemeral range. It is always the same for
+ * one user and folder, since the browser keeps unsaved work by port.
+ */
 export function usualPort(root = ''): number {
   return 20000 + (createHash('sha256').update(`${homedir()}\n${root}`).digest().readUInt32BE() % 10000);
 }
@@ -110,12 +116,15 @@ const builtPage = () =>
 
 interface Server {
   readonly url: string;
-  /** Leads to `url` once. It is for a browser's command line, which every user of a computer can read. */
+  /** A one-time link to `url` for the browser's command line, which the computer's other users can read. */
   readonly invitation: string;
   readonly close: () => Promise<void>;
 }
 
-/** Serves the built page, or that in `site`, and the folder, to this computer alone. It logs nothing, as paths may name patients. */
+/**
+ * Serves the viewer and a folder's files on 127.0.0.1 only. `site` is a folder to serve in place of the built
+ * viewer. It logs nothing, since paths may name patients.
+ */
 export async function serveViewer(options: {
   site?: string;
   folder?: ViewedFolder;
