@@ -51,5 +51,17 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['packages/*/src/**/*.ts'], rules: { 'no-console': 'error' } },
+  {
+    files: ['packages/*/src/**/*.ts'],
+    rules: {
+      'no-console': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "MemberExpression[property.name='slice'][object.property.name='data']",
+          message: "A volume's data may be a Buffer, whose slice is no copy: use copyOf.",
+        },
+      ],
+    },
+  },
 );

@@ -2,12 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { useBackend } from '@tomokit/backends';
 import { formatManifest, parseManifest } from '@tomokit/datasets';
+import { scanHash } from '@tomokit/datasets/node';
 import { decodeModel } from '@tomokit/model-file';
 import { tableText } from '@tomokit/report/internal';
 import { ablate, train } from '@tomokit/runs/node';
 import { dataPath, describeWithData, scratchFolder } from '@tomokit/testing';
 import { createRandom, drawNormal, labelMapOn, scalingAffine, volumeOn } from '@tomokit/volume';
-import { readLabelMap, writeVolume } from '@tomokit/volume-io/node';
+import { readLabelMap, readVolume, writeVolume } from '@tomokit/volume-io/node';
 import { expect, it } from 'vitest';
 import { tomokit } from './run-tomokit.js';
 
@@ -84,6 +85,24 @@ it('plans, cross-validates and segments a cohort whose lesion shows in its secon
 
   const { cases } = parseManifest(readFileSync(at('manifest.csv'), 'utf8'));
   expect(parseManifest(formatManifest(cases)).cases).toEqual(cases);
+
+  const scans = cases.flatMap(({ channelFiles }) => channelFiles.map((name) => readVolume(at(name))));
+  const hashes = (await Promise.all(scans)).map(scanHash);
+  expect(metadataOf(at('study')).card.trainingScans).toEqual(hashes.sort());
+  const tuned = [
+    ...study.with(study.indexOf(at('study')), at('tuned')),
+    '--from',
+    at('study/model.safetensors'),
+  ];
+  expect((await tomokit(...tuned)).stderr).toContain('the starting model was trained on');
+  await writeVolume(
+    at('pet1.nii'),
+    volumeOn(
+      grid,
+      Float32Array.from({ length: 1536 }, (_, i) => i),
+    ),
+  );
+  expect((await tomokit(...study)).stderr).toContain('c1.channels');
 });
 
 it("gives an ablation's variant its own settings, and its costs", { tags: 'long' }, async () => {

@@ -13,7 +13,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { formatQuantity } from '@tomokit/volume/internal';
+import { copyOf, formatQuantity } from '@tomokit/volume/internal';
 import { type Levels, measureLevels } from './levels.js';
 import { mendOutliers } from './outliers.js';
 import type { Processing } from './recipe.js';
@@ -82,7 +82,7 @@ export async function isolateBrain(
   const upright = toClosestRas(scan);
   const { mask, keptMl, findings } = await chooseMask(upright, by, listeners);
   // The only copy of the scan: each step changes it in place.
-  const stripped = upright === scan ? volumeOn(scan, scan.data.slice()) : upright;
+  const stripped = upright === scan ? volumeOn(scan, copyOf(scan.data)) : upright;
   fillOutside(stripped, mask, air);
   const levels = measureLevels(stripped);
   return {

@@ -135,6 +135,29 @@ describe.each(testBackends)('on %s', (backend) => {
     expect([...(await ops.maxPool3d(x).data())]).toEqual([-2]);
   });
 
+  it('pools and upsamples with the largest windows', async () => {
+    const x = tf.tensor(
+      Float32Array.from({ length: 4096 }, (_, i) => i),
+      [2, 8, 8, 8, 4],
+    );
+    const isCorner = (i) => [2, 5, 8].every((shift) => (i >> shift) % 4 === 3);
+    const corners = tf.tensor([...Array(4096).keys()].filter(isCorner), [2, 2, 2, 2, 4]);
+    expect(await ops.maxPool3d(x, 4).data()).toEqual(await corners.data());
+    const { gradients } = ops.valueAndGradients(() => tf.sum(ops.maxPool3d(x, 4)), [x]);
+    const hit = [...(await gradients[0].data())].flatMap((gradient, i) => (gradient === 1 ? i : []));
+    expect(hit).toEqual([...(await corners.data())]);
+    expect(await ops.avgPool3d(ops.upsample3d(corners, 4), 4).data()).toEqual(await corners.data());
+  });
+
+  it('keeps a NaN to the results that read it', async () => {
+    const x = tf.tensor2d([1, NaN, 3], [3, 1]);
+    expect([...(await ops.interpolateAxis(x, [0, 2, 0.5], { axis: 0 }).data())]).toEqual([1, 3, NaN]);
+    // tfjs's own wasm kernel for the maximum drops a NaN.
+    if (tf.getBackend() === 'wasm') return;
+    const most = ops.scatterMax(x, ops.groupPoints(Int32Array.of(0, 0, 1), 2));
+    expect([...(await most.data())]).toEqual([NaN, 3]);
+  });
+
   // An empty region of a grid is all ties.
   it("maxPool3d gives a block's gradient to its first maximum alone, as PyTorch does", async () => {
     const x = tf.tensor([1, 2, 2, 2, 1, 2, 2, 2, 0, 0, 0, 0, 0, 0, 0, 1e-7], [2, 2, 2, 2, 1]);

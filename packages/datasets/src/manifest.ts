@@ -35,14 +35,18 @@ const ownColumns = [
 
 const volumeEnding = /\.(nii|nrrd|nhdr|mha|mhd|hdr)(\.gz)?$/i;
 
-/** The channel columns, such as `image_t1`. Beside `image`, they must hold scans, unlike `image_quality`. */
-function channelColumns(columns: readonly string[], rows: readonly TableRow[]): string[] {
-  const holds = (column: string, pattern: RegExp) =>
-    rows.some(({ cells }) => pattern.test(cells[column] ?? ''));
-  const own = columns.filter((column) => /^image(_.|\d)/.test(column));
-  const scans = own.filter(
-    (column) => holds(column, volumeEnding) || (!columns.includes('image') && holds(column, /[\\/]/)),
-  );
+export const isImageColumn = (column: string): boolean => /^image(_.|\d)/.test(column);
+
+/** The channel columns, such as `image_t1`. They must hold scans, unlike `image_quality`. */
+function channelColumns(
+  columns: readonly string[],
+  rows: readonly TableRow[],
+  exists: (path: string) => boolean,
+): string[] {
+  const isScan = (cell: string) =>
+    volumeEnding.test(cell) || (!columns.includes('image') && (/[\\/]/.test(cell) || exists(cell)));
+  const own = columns.filter(isImageColumn);
+  const scans = own.filter((column) => rows.some(({ cells }) => cells[column] && isScan(cells[column])));
   if (columns.includes('image')) return scans.length > 0 ? ['image', ...scans] : [];
   return scans.length > 0 ? scans : own;
 }
@@ -97,13 +101,14 @@ function listedRow(
   return { line, entry: mapPaths(entry, (path) => path.replaceAll('\\', '/')), faults };
 }
 
-export function manifestRows(text: string): ListedCase[] {
+/** `exists` tells a DICOM folder's bare name from other text. */
+export function manifestRows(text: string, exists: (path: string) => boolean = () => false): ListedCase[] {
   checkText(text);
   const header = text.split(/[\r\n]+/, 100).find((line) => /\bcase\b/i.test(line)) ?? '';
   const first = /(?<!\w)image([_ -]+[a-z]|[_ -]*\d)[^,;\t"\r\n]*/i.exec(header)?.[0];
   const required = ['image', ...(first ? [columnName(first)] : [])].map((image) => ['case', image]);
   const { columns, rows } = parseTable(text, { required });
-  const channels = channelColumns(columns, rows);
+  const channels = channelColumns(columns, rows, exists);
   if (rows.length === 0) throw new TomokitError('bad-input', 'the manifest has a header but lists no case');
   const known = new Map<string, LabelNames>();
   const namesOf = (cell: string) => known.get(cell) ?? known.set(cell, parseLabelNames(cell)).get(cell)!;

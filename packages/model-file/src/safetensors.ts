@@ -97,6 +97,8 @@ export function encodeSafetensors(weights: Weights, metadata: Record<string, str
     header[name] = { dtype: 'F32', shape, data_offsets: [bodyLength, (bodyLength += 4 * data.length)] };
   }
   const text = new TextEncoder().encode(JSON.stringify(header));
+  if (text.length > largestHeaderBytes)
+    throw new TomokitError('too-large', 'the metadata and the names of the weights take more than 4 MiB');
   // Spaces pad the header, so that readers that map the file find aligned numbers.
   const bodyStart = lengthBytes + Math.ceil(text.length / 8) * 8;
   const bytes = new Uint8Array(bodyStart + bodyLength).fill(' '.charCodeAt(0), lengthBytes, bodyStart);

@@ -133,3 +133,8 @@ it('checkWeights names what does not fit', () => {
   expect(check({ filter: [2, 3] })).toThrow('no place for "bias"');
   expect(check({ scale: [1] })).toThrow('"scale" is missing');
 });
+
+it('does not write a header that it could not read', () => {
+  const card = { description: 'x'.repeat(2 ** 22) };
+  expect(() => encodeModel({ ...model, metadata: { ...model.metadata, card } })).toThrow('4 MiB');
+});

@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { TomokitError } from '@tomokit/volume';
 import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
 import { checkNumbers } from './settings.js';
@@ -40,6 +41,7 @@ export function adamStep(
   checkNumbers({ step }, { least: 1 });
   checkNumbers({ rate, epsilon, weightDecay });
   checkNumbers({ beta1, beta2 }, { most: 1 });
+  if (beta1 === 1 || beta2 === 1) throw new TomokitError('bad-argument', 'beta1 and beta2 must be below 1');
   checkTensor('the weight', weight);
   for (const [name, tensor] of Object.entries({ gradient, mean, square }))
     checkShape(`the ${name}`, tensor, weight.shape);

@@ -12,7 +12,7 @@ import {
   percentiles,
   volumeOn,
 } from '@tomokit/volume';
-import { checkOptions, checkRandom, checkVolume } from '@tomokit/volume/internal';
+import { checkOptions, checkRandom, checkVolume, copyOf } from '@tomokit/volume/internal';
 import { arteryLabels } from './artery-labels.js';
 import { createNoiseSource, drawSeed, smoothStep } from './field.js';
 import { centredGrid, forEachInBall, nearestIndex } from './positions.js';
@@ -72,7 +72,7 @@ function paintSac(
   );
   const toAround = invertAffine(around.affine);
   const eddies = createNoiseSource(seed)(around, 0.7);
-  const data = scan.data.slice();
+  const data = copyOf(scan.data);
   forEachInBall(scan, ballRound(sac, edgeMm), (index, ...position) => {
     const eddy = eddies[nearestIndex(applyAffine(toAround, advance(position, sac.neck, -1)), around.size)];
     const signal = Math.min(peak, flow * usual * (1 + mottle * eddy));
@@ -109,7 +109,7 @@ export function graftAneurysm(
     const filling = { flow: drawUniform(random, 0.7, 1), seed: drawSeed(random) };
     return { grafted: paintSac(target, arteries, sac, filling), ...sphere };
   }
-  const grafted = labelMapOn(target, target.data.slice());
+  const grafted = labelMapOn(target, copyOf(target.data));
   labelSac(grafted, sac);
   return { grafted, ...sphere };
 }

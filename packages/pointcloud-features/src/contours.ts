@@ -8,7 +8,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkOptions, checkVolume, wrongArgument } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume, wrongArgument, zerosLike } from '@tomokit/volume/internal';
 import { type CannySettings, cannyDefaults, cannyEdges } from './canny.js';
 
 /** The settings of `findContours`. */
@@ -34,7 +34,7 @@ function shrinkSlices(scan: Volume, maxSize: number): Volume {
   const height = Math.min(ny, maxSize);
   if (width === nx && height === ny) return scan;
   const columns = Int32Array.from({ length: width }, (_, x) => Math.round((x * nx) / width));
-  const data = scan.data.slice(0, width * height * nz);
+  const data = zerosLike(scan.data, width * height * nz);
   for (let z = 0, i = 0; z < nz; z++)
     for (let y = 0; y < height; y++) {
       const row = nx * (Math.round((y * ny) / height) + ny * z);

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isResultOf, readDataset, readResults, scanHash } from '@tomokit/datasets/node';
+import { isResultOf, loadChannels, readDataset, readResults, scanHash } from '@tomokit/datasets/node';
 import { encodeModel } from '@tomokit/model-file';
-import { scratchFolder } from '@tomokit/testing';
+import { dicomSlices, saveDicom, scratchFolder } from '@tomokit/testing';
 import { createVolume, labelMapOn, scalingAffine } from '@tomokit/volume';
 import { encodeVolume } from '@tomokit/volume-io';
 import { writeVolume } from '@tomokit/volume-io/node';
@@ -146,4 +146,42 @@ it('tells numbered scans from a second channel, for a model that takes one', asy
     p_0001: '1',
     p_0002: '2',
   });
+});
+
+it("stores each channel's name with its own file, whatever the model's order", async () => {
+  const [pet, ct] = [scanOf(1), scanOf(2)];
+  const { at, run } = await withFiles(['CT', 'PET'], { pet, ct });
+  writeFileSync(at('list.csv'), 'case,image_pet,image_ct\nc,in/pet.nii.gz,in/ct.nii.gz');
+  expect(await run('list.csv')).toEqual({ c: '2,1' });
+  expect((await readResults(at('out')))[0].record.scan.voxels).toBe(scanHash(ct));
+  const [entry] = (await readDataset(at('out'))).cases;
+  const channels = await loadChannels(entry, { names: ['CT', 'PET'] });
+  expect(channels.map(scanHash)).toEqual([ct, pet].map(scanHash));
+});
+
+it("shows no channel's DICOM path in an error", async () => {
+  const { at, run } = await withFiles(['CT', 'PET'], { ct: scanOf(1) });
+  saveDicom(at('QUIXOTE'), dicomSlices([0, 2, 4]));
+  const errors = [];
+  for (const [columns, files] of [
+    ['image_ct,image_pet', 'in/ct.nii.gz,QUIXOTE'],
+    ['image_ct,image_mr,image_pet', 'in/ct.nii.gz,in/ct.nii.gz,QUIXOTE'],
+  ]) {
+    writeFileSync(at('list.csv'), `case,${columns}\nc,${files}`);
+    errors.push((await run('list.csv')).c);
+  }
+  expect(errors).toEqual([expect.stringContaining('grids differ'), expect.stringContaining('too many')]);
+  expect(errors.join()).not.toContain('QUIXOTE');
+});
+
+it('takes a DICOM folder for a channel, but not a column of other text', async () => {
+  const { at } = await withFiles([], { ct: scanOf(1) });
+  saveDicom(at('pet'), dicomSlices([0, 2, 4]));
+  async function read(first) {
+    writeFileSync(at('list.csv'), `case,${first},image_pet,image_quality\nc,in/ct.nii.gz,pet,good`);
+    const { cases, findings } = await readDataset(at('list.csv'));
+    return [cases[0].channelNames, findings.map(({ code }) => code)];
+  }
+  expect(await read('image_ct')).toEqual([['CT', 'PET'], []]);
+  expect(await read('image')).toEqual([undefined, ['unlisted-channel']]);
 });

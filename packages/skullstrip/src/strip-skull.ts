@@ -12,7 +12,7 @@ import {
   toClosestRas,
   volumeOn,
 } from '@tomokit/volume';
-import { checkOptions, checkVolume, formatQuantity } from '@tomokit/volume/internal';
+import { checkOptions, checkVolume, copyOf, formatQuantity } from '@tomokit/volume/internal';
 import { findSkull } from './find-skull.js';
 import { paperSpans, surveySpans } from './head-spans.js';
 import { paintSpans } from './spans.js';
@@ -100,7 +100,7 @@ function withFiniteValues(scan: Volume): Volume {
 }
 
 function applyMask(scan: Volume, { data: mask }: LabelMap): Volume {
-  const data = scan.data.slice();
+  const data = copyOf(scan.data);
   for (let i = 0; i < data.length; i++) if (mask[i] === 0) data[i] = 0;
   return volumeOn(scan, data);
 }

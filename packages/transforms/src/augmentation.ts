@@ -107,6 +107,16 @@ function checkSteps(steps: AugmentationOptions): void {
       name === 'offset' ? -Infinity : ['scale', 'lowResolution', ...factors].includes(name) ? 0.01 : 0;
     for (const end of range) checkNumbers({ [`${name}.range`]: end }, { least });
   }
+  const { rotation, spline } = steps;
+  if (rotation) {
+    const { degrees } = rotation;
+    for (const most of perAxis((axis) => (typeof degrees === 'object' ? degrees?.[axis] : degrees)))
+      checkNumbers({ 'rotation.degrees': most }, { most: 180 });
+  }
+  if (spline) {
+    checkNumbers({ 'spline.displacementMm': spline.displacementMm });
+    checkChoice('spline.latticeNodes', spline.latticeNodes ?? 3, [3, 5]);
+  }
 }
 
 function drawAmount(random: Random, name: string, { range, axes = 'xyz' }: RangeOptions): number | Vec3 {
@@ -135,8 +145,6 @@ export function drawAugmentation(
     step && random() < (step.probability ?? 1) ? step : undefined;
   const seed = (): number => drawIndex(random, 2 ** 31);
 
-  if (steps.rotation) checkNumbers({ 'rotation.degrees': [steps.rotation.degrees].flat()[0] });
-  if (steps.spline) checkNumbers({ 'spline.displacementMm': steps.spline.displacementMm });
   const [rotation, scale, spline] = [perhaps(steps.rotation), perhaps(steps.scale), perhaps(steps.spline)];
   const view = scale && (drawAmount(random, 'scale', scale) as Vec3);
   const warp = (rotation || scale || spline) && {

@@ -1,5 +1,5 @@
 import { type LabelMap, type Random, type Vec3, type Volume, drawIndex } from '@tomokit/volume';
-import { checkRandom, checkVolume } from '@tomokit/volume/internal';
+import { checkFill, checkRandom, checkVolume, copyOf } from '@tomokit/volume/internal';
 
 /** A simulated crop of a patch's field of view along one axis; 0 is x. */
 export interface FieldOfView {
@@ -24,7 +24,8 @@ export function cropFieldOfView<Voxels extends Volume | LabelMap>(
 ): Voxels {
   checkVolume(volume, 'the volume');
   const { size } = volume;
-  const data = volume.data.slice();
+  checkFill(volume.data, fill);
+  const data = copyOf(volume.data);
   const stride = [1, size[0], size[0] * size[1]][axis];
   const period = stride * size[axis];
   for (let start = 0; start < data.length; start += period) {

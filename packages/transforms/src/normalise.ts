@@ -8,7 +8,14 @@ import {
   percentiles,
   volumeOn,
 } from '@tomokit/volume';
-import { checkLabelMap, checkOptions, checkVolume, clamp, forEachChunk } from '@tomokit/volume/internal';
+import {
+  checkLabelMap,
+  checkOptions,
+  checkVolume,
+  clamp,
+  copyOf,
+  forEachChunk,
+} from '@tomokit/volume/internal';
 
 /** Two numbers, the lower first. */
 export type Range = readonly [low: number, high: number];
@@ -59,7 +66,7 @@ function valuesIn(volume: Volume, options: MaskOptions): VoxelArray {
   if (!mask) return volume.data;
   checkLabelMap(mask, 'the mask');
   assertSameGrid(volume, mask);
-  const values = volume.data.slice();
+  const values = copyOf(volume.data);
   let count = 0;
   for (let i = 0; i < values.length; i++) if (mask.data[i] !== 0) values[count++] = values[i];
   if (count === 0) throw new TomokitError('bad-input', 'the mask is empty, so there is nothing to measure');

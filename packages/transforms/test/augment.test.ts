@@ -7,6 +7,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import {
   applyIntensityStep,
   augmentPatch,
+  cropFieldOfView,
   drawAugmentation,
   intensityStatistics,
   mirrorVolume,
@@ -177,4 +178,19 @@ it.each([
   [() => augmentPatch({ channels, labels: channels[0] }, box), /a label map/],
 ])('names the mistake in %s', async (call, message) => {
   await expect(async () => call()).rejects.toThrow(message);
+});
+
+it('leaves a Buffer of voxels as it was', () => {
+  const scan = volumeOn({ size: [4, 1, 1], affine: scalingAffine([1, 1, 1]) }, Buffer.from([1, 2, 3, 4]));
+  expect(intensityStatistics(scan, { mask: labelMapOn(scan, Uint8Array.of(0, 0, 1, 1)) }).mean).toBe(3.5);
+  expect([...cropFieldOfView(scan, { axis: 0, lost: [1, 0] }).data]).toEqual([0, 2, 3, 4]);
+  expect([...scan.data]).toEqual([1, 2, 3, 4]);
+});
+
+it.each([
+  ['rotation.degrees', { rotation: { probability: 0, degrees: 270 } }],
+  ['rotation.degrees', { rotation: { probability: 0, degrees: [0, 0, -5] } }],
+  ['spline.latticeNodes', { spline: { probability: 0, displacementMm: 2, latticeNodes: 4 } }],
+])('refuses a bad %s though the step is not drawn', (name, steps) => {
+  expect(() => draw(0, steps)).toThrow(name);
 });

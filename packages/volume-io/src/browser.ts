@@ -81,7 +81,8 @@ export async function decodeLabelFiles(
   checkList(files, 'the files');
   const settings = { locateFile, ...options };
   const sourcesOf = (some: readonly File[]) => some.map((file) => droppedSource(file));
-  const sources = sourcesOf(files);
+  // Exports often give every Segmentation the same name, and stacks refer to their files by name.
+  const sources = sourcesOf(files).map((source, i) => ({ ...source, name: `${i}/${source.name}` }));
   const found = (await findStacks(sources, settings)).flatMap(({ labels, files: [name] }) =>
     labels ? { labels, source: sources.find((source) => source.name === name)! } : [],
   );

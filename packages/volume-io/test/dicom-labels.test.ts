@@ -128,6 +128,19 @@ describe('a Segmentation', () => {
     expect([voxelsOf(await short.read()), short.findings]).toEqual([[0, 1, 0], ['outside']]);
   });
 
+  it('keeps every file of several, though they have one name and each needs resampling', async () => {
+    const files = [
+      ['a', 0.8],
+      ['b', 3.2],
+    ].map(([name, at], i) => {
+      const fields = { thickness: 2, frameOfReference, uid: `2.25.9${i}` };
+      return new File([dicomSegmentation([name], [[1, at, [1, 0, 0, 0, 0, 0]]], fields)], '1-1.dcm');
+    });
+    const scan = dicomSlices([0, 2, 4], { frameOfReference }).map((bytes, i) => new File([bytes], `${i}`));
+    const { layers } = await decodeLabelFiles(files, { scan, resample: true });
+    expect(layers.map(({ data }) => [...data])).toEqual([[1, 0, 0, 0, 0, 0, ...none, 2, 0, 0, 0, 0, 0]]);
+  });
+
   it("stars the patient in a segment's name", async () => {
     const named = dicomSegmentation(['liver of QUIXOTE MRN0042', 'Colon'], frames, { name: 'Colon^Quixote' });
     expect((await saved(named).read()).segments.map(({ name }) => name)).toEqual(['liver of * *', 'Colon']);

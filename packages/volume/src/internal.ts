@@ -12,11 +12,13 @@ export { countingSort } from './counting-sort.js';
 export { availableMemoryBytes } from './memory.js';
 export { checkList, checkOptions, checkRandom, checkText, wrongArgument } from './arguments.js';
 export {
+  checkFill,
   checkGrid,
   checkLabelMap,
   checkTypedData,
   checkValues,
   checkVolume,
+  copyOf,
   voxelAt,
   zerosLike,
 } from './volume.js';

@@ -70,6 +70,6 @@ export const clamp = (value: number, low: number, high: number): number =>
 
 export const lerp = (from: number, to: number, share: number): number => from + (to - from) * share;
 
-/** Rounds a positive half to the even neighbour, as Python does. */
+/** Rounds a half to the even neighbour, as Python does. */
 export const roundHalfToEven = (value: number): number =>
-  value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+  Math.abs(value % 1) === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);

@@ -130,6 +130,20 @@ export function zerosLike<Data extends VoxelArray>(like: Data, length: number): 
   return new (Type as new (length: number) => Data)(length);
 }
 
+/** A copy of the values. `slice` will not do: on a Node Buffer, it gives a view of the same memory. */
+export function copyOf<Data extends VoxelArray>(data: Data): Data {
+  const copy = zerosLike(data, data.length);
+  copy.set(data);
+  return copy;
+}
+
+/** Refuses a padding value that an array of this type would store as another, as Uint16 does −1024. */
+export function checkFill(like: VoxelArray, fill: number): void {
+  if (like instanceof Float32Array || like instanceof Float64Array) return;
+  if (zerosLike(like, 1).fill(fill)[0] === Math.trunc(fill)) return;
+  throw new TomokitError('bad-argument', `a ${like.constructor.name} cannot hold the fill value ${fill}`);
+}
+
 function isGrid(value: unknown): boolean {
   const { size, affine } = (value ?? {}) as Partial<Grid>;
   return size?.length === 3 && affine?.length === 16;

@@ -4,6 +4,7 @@ import {
   createLabelMap,
   createRandom,
   createVolume,
+  cropVolume,
   scalingAffine,
 } from '../src/index.js';
 import { checkGrid, checkLabelMap, checkRandom, checkVolume } from '../src/internal.js';
@@ -48,4 +49,11 @@ test.each([Int16Array, Int32Array, Float32Array, Float64Array])('a mask may be s
 test('a seed is not a generator', () => {
   expect(() => checkRandom(1)).toThrow(refusal(/createRandom\(seed\), but is a number/));
   expect(() => [createRandom(1), Math.random].map(checkRandom)).not.toThrow();
+});
+
+test('refuses a fill that the voxels cannot hold', () => {
+  const box = { start: [-1, 0, 0], size: [2, 1, 1] };
+  expect([...cropVolume(image, { ...box, fill: -1024 }).data]).toEqual([-1024, 300]);
+  for (const fill of [-1024, 256, NaN])
+    expect(() => cropVolume(labels, { ...box, fill })).toThrow(refusal('cannot hold'));
 });

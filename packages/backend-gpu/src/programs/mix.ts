@@ -2,9 +2,11 @@ import * as tf from '@tensorflow/tfjs-core';
 import type { MixArgs } from '@tomokit/ops3d/kernels';
 import { emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, vectorsIn } from '../run/program.js';
+import { isNan, valueTypes } from './expression.js';
 
 const program = defineProgram<MixArgs['reduction']>('mix', (reduction) => ({
   threads: ITEM_THREADS,
+  declarations: valueTypes(4),
   body: `
     if (item >= args.items) { return; }
     var outer = item;
@@ -16,7 +18,7 @@ const program = defineProgram<MixArgs['reduction']>('mix', (reduction) => ({
     var total = vec4f();
     for (var entry = first; entry < end; entry++) {
       let value = read_x((outer * args.length + columns[entry]) * args.inner + column, count);
-      total = ${reduction === 'sum' ? 'total + weights[entry] * value' : 'select(total, value, (value > total) | vec4(entry == first))'};
+      total = ${reduction === 'sum' ? 'total + weights[entry] * value' : `select(total, value, (value > total) | ${isNan('value')} | vec4(entry == first))`};
     }
     write_y((outer * args.rows + row) * args.inner + column, count, total);`,
 }));

@@ -11,7 +11,8 @@ export interface Pipeline {
 /** A number, or three of them. */
 export type Arguments = Readonly<Record<string, number | readonly number[]>>;
 
-const ARGUMENT_BYTES = 1024;
+/** The gradient of the largest pooling window has some 130 views, each with an offset and strides. */
+const ARGUMENT_BYTES = 4096;
 const ALIGNMENT_WORDS = 64;
 const COMPUTE_STAGE = 4;
 const MOST_GROUPS_A_SIDE = 65_535;

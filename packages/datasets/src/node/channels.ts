@@ -1,7 +1,7 @@
 // A case's channels: files named as nnU-Net names them, files that a data set lists, or the volumes of one 4D file.
 import { basename } from 'node:path';
 import { type Finding, TomokitError, type Volume, assertSameGrid, isTomokitError } from '@tomokit/volume';
-import { aboutFile, warning } from '@tomokit/volume/internal';
+import { warning } from '@tomokit/volume/internal';
 import {
   type ReadOptions,
   caseName,
@@ -9,8 +9,10 @@ import {
   readVolume,
   readVolumeInfo,
 } from '@tomokit/volume-io/node';
+import { aboutScan, shownPath } from '@tomokit/volume-io/node/internal';
 import { matchChannels } from '../channels.js';
 import type { Case } from '../dataset.js';
+import { isImageColumn } from '../manifest.js';
 import { ifPresent } from './folders.js';
 
 const ending = /_(\d{4})$/;
@@ -23,8 +25,16 @@ export const channelStemOf = (path: string): string => caseName(path).replace(en
 export const channelFileOf = (path: string, number: number): string =>
   path.replace(/_\d{4}(?=\.[a-z.]+$)/i, `_${String(number).padStart(4, '0')}`);
 
-/** Warns of a `NAME_0001` file that a manifest leaves out. */
-export async function unlistedChannels(cases: readonly Case[]): Promise<Finding[]> {
+/** Warns of a channel that a manifest leaves out: a `NAME_0001` file, or a DICOM folder beside `image`. */
+export async function unlistedChannels(
+  cases: readonly Case[],
+  exists: (path: string) => boolean,
+): Promise<Finding[]> {
+  for (const [column, cell] of cases.flatMap(({ columns = {} }) => Object.entries(columns))) {
+    if (!isImageColumn(column) || !cell || !exists(cell)) continue;
+    const message = `the column ${column} is not used; if it is a channel, name the column "image" after its own, as in image_t1`;
+    return [warning('unlisted-channel', message)];
+  }
   const listed = new Set(cases.map(({ image }) => image));
   for (const { image, channelFiles } of cases) {
     if (channelFiles || channelNumberOf(image) !== 0) continue;
@@ -58,13 +68,13 @@ export async function loadChannels(
   entry: Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer'>,
   options: ReadOptions & {
     readonly names?: readonly string[];
-    /** In place of `readVolume`. */
-    readonly read?: (path: string, options: ReadOptions) => Promise<Volume>;
+    /** In place of `readVolume`. `channel` is the index among the case's own channels. */
+    readonly read?: (path: string, options: ReadOptions, channel: number) => Promise<Volume>;
   } = {},
 ): Promise<Volume[]> {
   const { image, channelFiles: files, channelNames: own = [], prefer } = entry;
   const { names = entry.channelNames ?? ['image'], read = readVolume, ...reading } = { prefer, ...options };
-  if (!files && names.length === 1) return [await read(image, reading)];
+  if (!files && names.length === 1) return [await read(image, reading, 0)];
   const numbers =
     files?.map((file, i) => (files.length === own.length ? i : channelNumberOf(file))) ??
     (await volumesIn(image, names.length, reading));
@@ -82,7 +92,7 @@ export async function loadChannels(
     );
   }
   if (surplus >= 0) {
-    const extra = files ? basename(files[surplus]) : `volume ${surplus}`;
+    const extra = files ? basename(await shownPath(files[surplus], reading)) : `volume ${surplus}`;
     const advice = files ? '; if it is another scan, name the cases in a manifest' : '';
     throw new TomokitError('bad-input', `${extra} is a channel too many: ${takes}${advice}`);
   }
@@ -91,8 +101,8 @@ export async function loadChannels(
   const channels: Volume[] = [];
   for (const volume of order) {
     const path = files?.[volume] ?? image;
-    channels.push(await read(path, files ? reading : { ...reading, volume }));
-    await aboutFile(path, () => assertSameGrid(channels[0], channels.at(-1)!));
+    channels.push(await read(path, files ? reading : { ...reading, volume }, volume));
+    await aboutScan(path, () => assertSameGrid(channels[0], channels.at(-1)!), reading);
   }
   return channels;
 }

@@ -41,12 +41,14 @@ export async function withPseudonyms(listing: Listing): Promise<Listing> {
 
 /** Replaces the paths in a message with words such as "the scan of CASE", if the scan or labels are DICOM. */
 export async function withoutPaths(text: string, entry: Case, prediction?: string): Promise<string> {
-  const { image, label, annotation } = entry;
+  const { image, label, annotation, channelFiles = [], channelNames = [] } = entry;
   const areLabels = [label, annotation, prediction].map(
     async (path) => path && text.includes(path) && isDicomLabels(path),
   );
-  if (!image || !((await Promise.all(areLabels)).includes(true) || (await isPrivatePath(image)))) return text;
-  const roles = Object.entries({ scan: image, label, annotation, prediction })
+  const areScans = [image, ...channelFiles].map(async (path) => path && isPrivatePath(path));
+  if (!image || !(await Promise.all([...areLabels, ...areScans])).includes(true)) return text;
+  const channels = channelFiles.map((path, i) => [channelNames[i] ?? `channel ${i}`, path || undefined]);
+  const roles = [...Object.entries({ scan: image, label, annotation, prediction }), ...channels]
     .filter((pair): pair is [string, string] => pair[1] !== undefined && pair[1] !== healthy)
     .sort((a, b) => b[1].length - a[1].length);
   let shown = text;

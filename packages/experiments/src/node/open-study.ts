@@ -25,6 +25,8 @@ import { type SurveyedCase, nameCases, surveyCases, surveyedSchema } from './sur
 export interface StudyDesign extends SplitChoice, TaskOptions {
   readonly out: string;
   readonly column: ReferenceColumn;
+  /** Whether the models learn from all of a case's channels, and not only from its `image`. */
+  readonly takesChannels?: boolean;
   /** The names for organ label maps that have none from any other source. */
   readonly fallback?: LabelNames;
   /** A `split.json`, nnU-Net's `splits_final.json` or a table of splits, in place of the data set's own. */
@@ -61,7 +63,12 @@ export const readStudyRecord = (out: string): Promise<z.infer<typeof recordSchem
   readStored(join(out, 'study.json'), recordSchema);
 
 const contentsOf = (cases: readonly SurveyedCase[]) =>
-  Object.fromEntries(cases.map(({ name, scan, reference, grid }) => [name, { scan, reference, grid }]));
+  Object.fromEntries(
+    cases.map(({ name, scan, channels, reference, grid }) => [
+      name,
+      { scan, channels: channels?.join(), reference, grid },
+    ]),
+  );
 
 /** The path of the first value that differs, as in `training.rate`. */
 function firstChange(earlier: unknown, now: unknown): string[] | undefined {
@@ -107,10 +114,13 @@ export async function openStudy(all: readonly Case[], design: StudyDesign): Prom
     signal,
     onProgress,
     column,
+    takesChannels: design.takesChannels,
     earlier: earlier?.cases,
   });
   if (earlier) refuseChange(out, 'cases', contentsOf(earlier.cases), contentsOf(surveyed));
-  const seen = surveyed.filter(({ scan }) => design.trainingScans?.includes(scan));
+  const seen = surveyed.filter(({ scan, channels = [scan] }) =>
+    channels.some((hash) => design.trainingScans?.includes(hash)),
+  );
   if (seen.length > 0) {
     const names = someNames(seen.map(({ name }) => name));
     const message = `the starting model was trained on ${names}, so no fold could hold them out: leave them out`;

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { checkCases } from '@tomokit/datasets/internal';
-import { loadLesions, loadOrgans, scanHash, surveyOrgans } from '@tomokit/datasets/node';
+import { loadChannels, loadLesions, loadOrgans, scanHash, surveyOrgans } from '@tomokit/datasets/node';
 import {
   type Finding,
   type TaskOptions,
@@ -21,6 +21,8 @@ export const surveyedSchema = z.object({
   /** Hashes of the content of the scan and of its reference. */
   scan: z.string(),
   reference: z.string(),
+  /** The hash of each channel, if the study learns from several. */
+  channels: z.array(z.string()).optional(),
   /** A hash of the scan's size, spacing and position, on which `scan` does not depend. */
   grid: z.string(),
   /** The mean diameter of its aneurysms in mm, or the volume of its organs in ml. */
@@ -32,6 +34,8 @@ export type SurveyedCase = z.infer<typeof surveyedSchema>;
 
 export interface SurveyOptions extends TaskOptions {
   readonly column: ReferenceColumn;
+  /** Whether all of a case's channels count, and not only its `image`. */
+  readonly takesChannels?: boolean;
   readonly earlier?: readonly SurveyedCase[];
 }
 
@@ -44,9 +48,11 @@ async function datesAt(path: string): Promise<unknown> {
   return Promise.all((await readdir(path)).sort().map((name) => datesAt(join(path, name))));
 }
 
-async function surveyScan({ image, prefer, volume }: Case) {
+async function surveyScan(entry: Case, hasChannels: boolean) {
+  const { image, prefer, volume } = entry;
   const scan = await readVolume(image, { prefer, volume });
-  return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]) };
+  const channels = hasChannels ? (await loadChannels(entry)).map(scanHash) : undefined;
+  return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]), ...(channels && { channels }) };
 }
 
 /** A hash of a case's reference, and its size. */
@@ -81,13 +87,15 @@ export async function surveyCases(cases: readonly Case[], options: SurveyOptions
   const faults: string[] = [];
   checkCases(cases);
   for await (const [, entry] of tracked(cases, 'reading cases', options)) {
-    const { name, image, [options.column]: reference } = entry;
+    const { name, image, channelNames = [], channelFiles = [], [options.column]: reference } = entry;
+    const hasChannels = !!options.takesChannels && channelNames.length > 1;
     try {
-      const stamp = hashOf([entry, await datesAt(image), await datesAt(reference!)]);
+      const files = [image, reference!, ...(hasChannels ? channelFiles : [])];
+      const stamp = hashOf([entry, ...(await Promise.all(files.map(datesAt)))]);
       surveyed.push(
         earlier.get(stamp) ?? {
           name,
-          ...(await surveyScan(entry)),
+          ...(await surveyScan(entry, hasChannels)),
           ...(await surveyReference[options.column](entry)),
           stamp,
         },

@@ -68,7 +68,10 @@ export const mix = defineKernel('Ops3dMix', ({ x, matrix, reduction }: MixArgs) 
   const [outer, length, inner] = x.shape;
   const rows = matrix.starts.length - 1;
   const swap = (t: tf.Tensor): tf.Tensor => (outer === 1 ? t : tf.transpose(t, [1, 0, 2]));
-  const sum = Math.max(length, rows) <= LONGEST_IMAGE_AXIS ? sumInBands : sumByScatter;
-  const mixed = (reduction === 'max' ? maxByDoubling : sum)(tf.reshape(swap(x), [length, -1]), matrix);
+  // A band's zeros would spread a NaN or an infinity to all of its rows.
+  const suitsBands = () =>
+    Math.max(length, rows) <= LONGEST_IMAGE_AXIS && Number.isFinite(tf.sum(x).dataSync()[0]);
+  const reduce = reduction === 'max' ? maxByDoubling : suitsBands() ? sumInBands : sumByScatter;
+  const mixed = reduce(tf.reshape(swap(x), [length, -1]), matrix);
   return tf.reshape(swap(tf.reshape(mixed, [rows, outer, inner])), [outer, rows, inner]);
 });

@@ -12,6 +12,7 @@ import {
   thickenSlices,
 } from '@tomokit/transforms';
 import { type LabelMap, type Random, drawIndex, drawUniform } from '@tomokit/volume';
+import { copyOf } from '@tomokit/volume/internal';
 import { type RawPatch, addFat, addFluid, resect } from './anatomy.js';
 import { bodyCode } from './input.js';
 import { fatCode, muscleCode, variesOrgans } from './intensity-curves.js';
@@ -57,7 +58,7 @@ export function teachAbsence(
   if (held.length === 0) return varyEmptyPatch(random, patch);
   const removable = held.filter((label) => absence.resected.includes(preset.labels[label]));
   if (removable.length === 0 || random() >= absence.resectionShare) return patch;
-  const intact = { ...patch.labels, data: patch.labels.data.slice() };
+  const intact = { ...patch.labels, data: copyOf(patch.labels.data) };
   resect(random, patch, removable[drawIndex(random, removable.length)]);
   return { ...patch, intact };
 }

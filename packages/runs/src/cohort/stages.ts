@@ -51,7 +51,9 @@ interface FinishedCase {
 
 export interface OpenCase {
   readonly channels: Volume[];
-  /** The channel that the case's `image` holds. */
+  /** For each of `channels`, which are in the model's order, its index among the case's own. */
+  readonly order: readonly number[];
+  /** The one of `channels` that the case's `image` holds. */
   readonly main: number;
   /** The id of the `main` channel, if it is known already. */
   readonly id?: ScanId;
@@ -83,11 +85,13 @@ async function read(
     if (!findings.some(({ message }) => message === found.message)) findings.push(found);
   };
   const ids = new Map<Volume, ScanId>();
+  const order: number[] = [];
   const channels = await aboutScan(
     entry.image,
     async () => {
       const [names, reading] = [setup.channels, { ...options, signal, onFinding }];
-      async function read(path: string, how: ReadOptions): Promise<Volume> {
+      async function read(path: string, how: ReadOptions, channel = 0): Promise<Volume> {
+        order.push(channel);
         const ahead = await takeScan?.(path, how);
         if (ahead && path === entry.image) ids.set(ahead.volume, ahead.id);
         return ahead?.volume ?? readVolume(path, how);
@@ -117,26 +121,28 @@ async function read(
     return { record: record!, edited: audit!.edited };
   }
   await refuseLosses(folder, [...files.always, ...files.asked], record);
-  const main = setup.channels && (entry.channelFiles?.indexOf(entry.image) ?? entry.volume);
-  return { channels, main: main ?? 0, id: ids.get(channels[main ?? 0]), findings, fingerprint, earlier };
+  const main = Math.max(0, order.indexOf(entry.channelFiles?.indexOf(entry.image) ?? entry.volume ?? 0));
+  return { channels, order, main, id: ids.get(channels[main]), findings, fingerprint, earlier };
 }
 
 /** Makes a case's files, and puts them in place of the earlier ones. */
 async function write(
   { name, image, input, channelFiles }: Input,
   { task, out, model, options, threshold, channels: channelNames, files: { unasked } }: CaseSetup,
-  { channels, main, id, fingerprint, found }: OpenCase & { readonly found: Found },
+  { channels, order, main, id, fingerprint, found }: OpenCase & { readonly found: Found },
   signal?: AbortSignal,
 ): Promise<ResultRecord> {
   const results = await tasks[task].results();
   const context = { name, image, scan: channels[0], channels, model, options };
   const { files, ...result } = await aboutScan(image, () => results.describe(found, context), options);
   const several =
-    channels.length > 1 ? channels.map((volume, i) => ({ volume, path: channelFiles?.[i] })) : undefined;
+    channels.length > 1
+      ? channels.map((volume, i) => ({ volume, path: channelFiles?.[order[i]] }))
+      : undefined;
   const source = { task, name, image, input, scan: channels[main], id, channels: several, model };
   // Stored so that the results can serve as a training set. DICOM paths may name the patient, so are not.
   const listed = several && {
-    channelNames,
+    channelNames: channelNames?.map((_, own) => channelNames[order.indexOf(own)]),
     channelFiles: channelFiles?.every(isVolumePath) ? channelFiles.map((path) => resolve(path)) : undefined,
   };
   const report = files['report.dcm'] as Iterable<Uint8Array> | undefined;

@@ -56,6 +56,7 @@ export async function planStudy(request: StudyRequest): Promise<Plan> {
   const design = {
     ...{ out, by, seed, splitFile, recipes, presets, ...progressOf(options) },
     column: tasks[task].column,
+    takesChannels: tasks[task].isPlanned,
     folds: options.folds ?? (command === 'crossval' ? ('default' as const) : undefined),
     trainingScans: from && trainingScansOf(from),
     settings: {

@@ -124,11 +124,12 @@ export async function hashCases(
     const channels = tasks[task].isPlanned
       ? await loadChannels(entry)
       : [await readVolume(image, { prefer, volume })];
-    const scan = channels.length > 1 ? hashOf(channels.map(scanHash)) : scanHash(channels[0]);
+    const each = channels.map(scanHash);
+    const scan = each.length > 1 ? hashOf(each) : each[0];
     if (names.has(scan))
       tell(listeners, [warning('duplicate', `its scan is a duplicate of that of ${names.get(scan)}`)], name);
     else names.set(scan, name);
-    return { name, scan, ...hashes };
+    return { name, scan, ...(each.length > 1 && { channels: each }), ...hashes };
   });
 }
 

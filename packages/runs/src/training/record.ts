@@ -41,7 +41,14 @@ export async function readRunRecord(path: string): Promise<RunRecord | undefined
     settings: z.record(text, z.unknown()),
     presets: z.record(text, z.looseObject({})),
     cases: z.array(
-      z.object({ name: text, scan: text, grid: text, reference: text, validation: z.boolean().optional() }),
+      z.object({
+        name: text,
+        scan: text,
+        channels: z.array(text).optional(),
+        grid: text,
+        reference: text,
+        validation: z.boolean().optional(),
+      }),
     ),
     validates: z.boolean().optional(),
     extension: z.object({ steps: number, to: number }).optional(),

@@ -86,6 +86,8 @@ export interface CheckedCase extends Case {
 export interface CaseHashes {
   readonly name: string;
   readonly scan: string;
+  /** If the scan has several channels, the hash of each. `scan` is then a hash of these. */
+  readonly channels?: readonly string[];
   readonly grid: string;
   readonly reference: string;
   /** Whether it is a validation case, and so not trained on. */
@@ -103,8 +105,9 @@ export function withHashes<Source>(
   hashes: readonly CaseHashes[],
 ): { cases: Source[]; validation: Source[] } {
   const part = (isScored: boolean) =>
-    sources.flatMap((source, i) =>
-      !!hashes[i].validation === isScored ? { ...source, scanHash: hashes[i].scan } : [],
-    );
+    sources.flatMap((source, i) => {
+      const { scan, channels, validation } = hashes[i];
+      return !!validation === isScored ? { ...source, scanHash: channels ? undefined : scan } : [];
+    });
   return { cases: part(false), validation: part(true) };
 }

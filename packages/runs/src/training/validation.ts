@@ -47,7 +47,9 @@ function chooseHeldOut(
   hashes: readonly CaseHashes[],
   { seed, seen }: { seed: number; seen: readonly string[] },
 ): { names: string[]; patients: number } {
-  const byName = new Map(entries.map((entry, i) => [entry.name, { ...entry, scan: hashes[i].scan }]));
+  const byName = new Map(
+    entries.map((entry, i) => [entry.name, { ...entry, scans: hashes[i].channels ?? [hashes[i].scan] }]),
+  );
   const patients = tiedGroups(
     tieCases(
       entries,
@@ -71,7 +73,8 @@ function chooseHeldOut(
       patient.kinds.size > 0 &&
       [...patient.kinds].every((kind) => 3 * having(kind, more) <= having(kind, patients)) &&
       5 * more.flatMap(({ cases }) => cases).length <= entries.length;
-    if (isSpare && !patient.cases.some(({ scan }) => seen.includes(scan))) held.push(patient);
+    const isSeen = patient.cases.some(({ scans }) => scans.some((scan) => seen.includes(scan)));
+    if (isSpare && !isSeen) held.push(patient);
   }
   const names = held.flatMap(({ cases }) => cases.map(({ name }) => name));
   return held.length < fewestHeldOut ? { names: [], patients: 0 } : { names, patients: held.length };

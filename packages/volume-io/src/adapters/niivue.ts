@@ -1,4 +1,5 @@
 import { type LabelMap, TomokitError, type Volume, createGrid, perAxis, volumeOn } from '@tomokit/volume';
+import { copyOf } from '@tomokit/volume/internal';
 import { encodeVolume } from '../bytes.js';
 import { type VoxelOptions, trueValues } from '../voxels.js';
 import { volumeOfArray } from './arrays.js';
@@ -30,5 +31,5 @@ export function fromNiivueImage({ hdr, img }: NiivueImage, options: VoxelOptions
   const scaling = hdr.scl_slope
     ? { slope: hdr.scl_slope, intercept: hdr.scl_inter || 0 }
     : { slope: 1, intercept: 0 };
-  return volumeOn(grid, trueValues(volumeOfArray(grid, img).data.slice(), scaling, options));
+  return volumeOn(grid, trueValues(copyOf(volumeOfArray(grid, img).data), scaling, options));
 }

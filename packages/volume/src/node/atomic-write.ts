@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, parse, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { TomokitError } from '../errors.js';
@@ -30,6 +30,8 @@ async function writeBeside(path: string, temporary: string, content: Content): P
   // Windows refuses to make a drive's root, even though it is there.
   if (folder !== parse(folder).root) await mkdir(folder, { recursive: true });
   await writeFile(temporary, content, { flag: 'wx', mode: existing?.mode, flush: true });
+  // The umask has cleared some of the bits. Some shared drives have no modes, and refuse this.
+  if (existing) await chmod(temporary, existing.mode).catch(() => {});
 }
 
 /** Writes all files under temporary names before renaming any, so that a full disk changes none. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, relative, sep } from 'node:path';
 import { aboutFile } from '@tomokit/volume/internal';
 import type { Path } from '@tomokit/volume-io/node';
@@ -10,7 +11,8 @@ import { pathNamed } from '../folders.js';
 import type { Layout, Listing } from './layout.js';
 
 export async function listManifest(file: string): Promise<Listing> {
-  const rows = await aboutFile(file, async () => manifestRows(await readText(file)));
+  const exists = (path: string) => existsSync(resolveAsStored(dirname(file), path));
+  const rows = await aboutFile(file, async () => manifestRows(await readText(file), exists));
   const listed = rows.map((row) => ({
     ...row,
     entry: mapPaths(row.entry, (path) => resolveAsStored(dirname(file), path)),
@@ -18,7 +20,10 @@ export async function listManifest(file: string): Promise<Listing> {
   return {
     layout: 'manifest',
     listed,
-    findings: await unlistedChannels(listed.map(({ entry }) => entry)),
+    findings: await unlistedChannels(
+      listed.map(({ entry }) => entry),
+      exists,
+    ),
     file,
   };
 }

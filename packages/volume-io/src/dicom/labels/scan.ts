@@ -9,7 +9,7 @@ import {
   resampleLabels,
   voxelCount,
 } from '@tomokit/volume';
-import { note, warning } from '@tomokit/volume/internal';
+import { forEachRun, note, warning } from '@tomokit/volume/internal';
 import { dataTypeOfArray } from '../../data-types.js';
 import { toRas } from '../../geometry.js';
 import type { Scan } from '../../scan.js';
@@ -84,26 +84,24 @@ function targetOf({ grid, dicom }: Beneath): Target {
   };
 }
 
-async function drawAll(
-  drawings: readonly Drawing[],
-  target: Target,
-): Promise<{ drawn: Drawn[]; findings: Finding[] }> {
-  const [drawn, findings]: [Drawn[], Finding[]] = [[], []];
-  for (const drawing of drawings) {
-    const found = await drawing.drawOn(target);
-    const numbers = new Set(drawing.segments.map(({ number }) => number));
-    const stray = [...found.drawn.keys()].find((number) => !numbers.has(number));
-    if (stray !== undefined) throw damaged(`nothing describes segment ${stray}`);
-    if (numbers.size < drawing.segments.length) throw damaged('two segments have one number');
-    for (const { name, number } of drawing.segments)
-      drawn.push({
-        name,
-        number,
-        ...(found.drawn.get(number) ?? { stride: 1, runs: [], voxels: 0, outside: 0 }),
-      });
-    findings.push(...found.findings);
-  }
-  return { drawn, findings };
+interface DrawnFile {
+  readonly drawn: Drawn[];
+  readonly findings: Finding[];
+  readonly isResampled?: true;
+}
+
+async function draw(drawing: Drawing, target: Target): Promise<DrawnFile> {
+  const found = await drawing.drawOn(target);
+  const numbers = new Set(drawing.segments.map(({ number }) => number));
+  const stray = [...found.drawn.keys()].find((number) => !numbers.has(number));
+  if (stray !== undefined) throw damaged(`nothing describes segment ${stray}`);
+  if (numbers.size < drawing.segments.length) throw damaged('two segments have one number');
+  const drawn = drawing.segments.map(({ name, number }) => ({
+    name,
+    number,
+    ...(found.drawn.get(number) ?? { stride: 1, runs: [], voxels: 0, outside: 0 }),
+  }));
+  return { drawn, findings: found.findings };
 }
 
 function paint(data: Uint8Array | Uint16Array, { runs, stride }: Runs, value: number): void {
@@ -127,13 +125,30 @@ function layersOf(drawn: readonly Runs[], grid: Grid): number[] {
   return layers;
 }
 
+/** Draws labels that are off the scan's slices on a grid of their own, and resamples them onto the scan's. */
+async function drawResampled(drawing: Drawing, grid: Grid): Promise<DrawnFile> {
+  const own = drawing.ownGrid(grid);
+  const { drawn, findings } = await draw(drawing, { grid: own });
+  const layers = layersOf(drawn, own);
+  const carried = drawn.map((one): Drawn => ({ ...one, stride: 1, runs: [], voxels: 0 }));
+  for (const layer of new Set(layers)) {
+    const data = new (drawn.length < 256 ? Uint8Array : Uint16Array)(voxelCount(own));
+    drawn.forEach((runs, i) => layers[i] === layer && paint(data, runs, i + 1));
+    forEachRun(resampleLabels(labelMapOn(own, data), grid), ({ label, x, y, z, length }) => {
+      carried[label - 1].runs.push(x + grid.size[0] * (y + grid.size[1] * z), length);
+      carried[label - 1].voxels += length;
+    });
+  }
+  return { drawn: carried, findings, isResampled: true };
+}
+
 /** Draws the label files on the scan's grid. Without a scan, a Segmentation keeps its own grid. */
 export async function scanOfLabels(
-  all: readonly LabelFile[],
+  given: readonly LabelFile[],
   scan: Beneath | undefined,
   options: DrawOptions,
 ): Promise<Scan> {
-  const files = scan ? ownFiles(all, scan, options.resample) : all;
+  const files = scan ? ownFiles(given, scan, options.resample) : given;
   const twice = nameInSeveral(files.map(({ labels }) => labels));
   if (twice)
     throw new TomokitError(
@@ -142,14 +157,19 @@ export async function scanOfLabels(
     );
   const drawings: Drawing[] = [];
   for (const file of files) drawings.push(await open(file, scan, options));
-  let target = scan ? targetOf(scan) : { grid: drawings[0].ownGrid() };
+  const target = scan ? targetOf(scan) : { grid: drawings[0].ownGrid() };
   const { grid } = target;
-  const { drawn, findings } = await drawAll(drawings, target).catch((error: unknown) => {
-    if (!options.resample || !isTomokitError(error) || error.code !== 'grid-mismatch') throw error;
-    return drawAll(drawings, (target = { grid: drawings[0].ownGrid(grid) }));
-  });
+  const all: DrawnFile[] = [];
+  for (const drawing of drawings) {
+    const unlessOffGrid = (error: unknown) => {
+      if (!options.resample || !isTomokitError(error) || error.code !== 'grid-mismatch') throw error;
+      return drawResampled(drawing, grid);
+    };
+    all.push(await draw(drawing, target).catch(unlessOffGrid));
+  }
+  const [drawn, findings] = [all.flatMap((file) => file.drawn), all.flatMap((file) => file.findings)];
   const isJoined = scan && files.every((file) => isOf(file, scan));
-  if (target.grid !== grid || (scan?.dicom && !isJoined))
+  if (all.some((file) => file.isResampled) || (scan?.dicom && !isJoined))
     findings.push(note('resampled', "the labels were carried onto the scan's grid by their positions"));
   const cut = drawn.flatMap(({ name, outside }) => (outside > 0 ? name : [])).join(', ');
   // Without UIDs to compare, only the positions show whose labels these are.
@@ -159,7 +179,7 @@ export async function scanOfLabels(
       `these labels reach beyond the scan (${cut}); check that they belong to it, and if so cut them off (--resample)`,
     );
   if (cut) findings.push(warning('outside', `what lies beyond the scan is cut off: ${cut}`));
-  const layers = layersOf(drawn, target.grid);
+  const layers = layersOf(drawn, grid);
   const numbers = drawn.map(({ number }) => number);
   const areUsable =
     new Set(numbers).size === numbers.length &&
@@ -176,11 +196,9 @@ export async function scanOfLabels(
     type: dataTypeOfArray(new Type(0)),
     layers: layers.reduce((a, b) => Math.max(a, b), 0) + 1,
     layer(index) {
-      const data = new Type(voxelCount(target.grid));
+      const data = new Type(voxelCount(grid));
       segments.forEach(({ label, layer }, i) => layer === index && paint(data, drawn[i], label));
-      return Promise.resolve(
-        target.grid === grid ? data : resampleLabels(labelMapOn(target.grid, data), grid).data,
-      );
+      return Promise.resolve(data);
     },
   };
 }
