@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { planSegmentation } from '../src/index.js';
 
 /** Four scans of 16³ voxels, in which each label is a cube of 4³ from its corner. */
-async function planFor(corners, { names = ['a', 'b'], ...options } = {}) {
+async function planFor(corners, { names = ['a', 'b'], count = 4, ...options } = {}) {
   const data = Uint8Array.from({ length: 16 ** 3 }, (_, i) => {
     const at = [i % 16, (i >> 4) % 16, i >> 8];
     return (
@@ -14,7 +14,7 @@ async function planFor(corners, { names = ['a', 'b'], ...options } = {}) {
     Float32Array.from(data, (label, i) => 1 + label + (i % 3)),
     { size: [16, 16, 16], affine: scalingAffine([1, 1, 1]), space: 'RAS' },
   );
-  const cases = [0, 1, 2, 3].map((n) => ({
+  const cases = Array.from({ length: count }, (_, n) => ({
     name: `c${n}`,
     load: async () => ({ scan, labels: labelMapOn(scan, data) }),
   }));
@@ -24,6 +24,7 @@ async function planFor(corners, { names = ['a', 'b'], ...options } = {}) {
   ).config;
   return {
     ...training.augmentation,
+    clip: preprocessing.channels[0].normalisation.clip,
     predicted: preprocessing.mirrorAxes.map((axis) => 'xyz'[axis]).join(''),
   };
 }
@@ -60,4 +61,13 @@ it('does not predict on mirror images that the user took out of training', async
     training: { ...config.training, augmentation: { mirror: { axes: 'z' } } },
   });
   expect((await planFor([[6, 6, 6]], { change })).predicted).toBe('z');
+});
+
+it.each([
+  ['CT', 4, [1, 5], true],
+  ['CT', 20, [2, 4], false],
+  ['MR', 4, undefined, false],
+])('allows for other contrast phases only with few CTs: %s, %i', async (name, count, clip, varies) => {
+  const plan = await planFor([[6, 6, 6]], { channels: [name], count });
+  expect([plan.clip, !!plan.labelContrast]).toEqual([clip, varies]);
 });

@@ -15,6 +15,10 @@ export interface Length {
 /** About how many steps a network needs to learn the task, and how many passes to overfit. */
 const [learningSteps, rememberingPasses] = [1000, 25];
 
+/** A few CTs do not show the range of intensities that other patients and contrast phases give each label. */
+export const isFewCts = ({ sizes, channels }: Fingerprint): boolean =>
+  sizes.length < 20 && channels.every(({ isCt }) => isCt);
+
 /** Thick slices are rotated and scaled only in plane, and get no elastic deformation. */
 function variations(spacingMm: Vec3, isStrong: boolean): AugmentationOptions {
   const finestMm = Math.min(...spacingMm);
@@ -49,15 +53,18 @@ function variations(spacingMm: Vec3, isStrong: boolean): AugmentationOptions {
  * run mirrors other axes. A still longer run also gets stronger augmentation.
  */
 export function defaultAugmentation(
-  { sided }: Fingerprint,
+  fingerprint: Fingerprint,
   { axes, spacingMm }: Pick<SlidingWindowPreprocessing, 'axes' | 'spacingMm'>,
   { steps, passes }: Length,
 ): { mirrorAxes: (0 | 1 | 2)[]; augmentation: AugmentationOptions } {
   const isLong = steps >= learningSteps && passes >= rememberingPasses;
   const { mirrorAxes, mirror } = mirroring(
     axes,
-    (direction) => sided[direction].length === 0 && (isLong || direction === 0),
+    (direction) => fingerprint.sided[direction].length === 0 && (isLong || direction === 0),
   );
   const isLonger = steps >= 2 * learningSteps && passes >= rememberingPasses * 2 ** mirrorAxes.length;
-  return { mirrorAxes, augmentation: { ...variations(spacingMm, isLonger), mirror } };
+  const contrast: AugmentationOptions = isFewCts(fingerprint)
+    ? { labelContrast: { probability: 0.5, range: [1, 2] } }
+    : {};
+  return { mirrorAxes, augmentation: { ...variations(spacingMm, isLonger), ...contrast, mirror } };
 }

@@ -3,7 +3,7 @@ import { type Vec3, perAxis } from '@tomokit/volume';
 import { clamp } from '@tomokit/volume/internal';
 import { sourceChannels } from '../sliding-window/fine-tune.js';
 import { type Settings, channelNames } from '../sliding-window/model.js';
-import { defaultAugmentation } from './default-augmentation.js';
+import { defaultAugmentation, isFewCts } from './default-augmentation.js';
 import type { Fingerprint } from './fingerprint.js';
 import { channelsOf, layOut, medianSize, targetSpacing } from './nnunet-plan.js';
 import { type Plan, type PlanChoices, directionOf, product, reversed } from './plan-parts.js';
@@ -13,11 +13,14 @@ export interface Size {
   readonly width: number;
   readonly voxels: number;
   readonly leastSteps: number;
+  /** The coarsest spacing, as a multiple of the thinnest label's thickness. Default 1. */
+  readonly coarseness?: number;
 }
 
 /** Widths are multiples of 16, which the kernels run best. */
 export const sizes: readonly Size[] = [
-  { width: 16, voxels: 32 ** 3, leastSteps: 0 },
+  // So small a patch gains more from a wider view than it loses in detail.
+  { width: 16, voxels: 32 ** 3, leastSteps: 0, coarseness: 2 },
   { width: 16, voxels: 48 ** 3, leastSteps: 1500 },
   { width: 16, voxels: 64 ** 3, leastSteps: 2500 },
   { width: 32, voxels: 64 ** 3, leastSteps: 5000 },
@@ -30,10 +33,10 @@ export const usualSizes = 3;
 /** The spacing is coarsened until the median scan has at most this many patches' voxels. */
 const patchesPerScan = 6;
 
-function chooseSpacing(fingerprint: Fingerprint, voxels: number): Vec3 {
+function chooseSpacing(fingerprint: Fingerprint, { voxels, coarseness = 1 }: Size): Vec3 {
   const own = targetSpacing(fingerprint);
   let spacing = own;
-  for (let mm = 1.1 * Math.min(...own); mm <= fingerprint.thicknessMm; mm *= 1.1) {
+  for (let mm = 1.1 * Math.min(...own); mm <= coarseness * fingerprint.thicknessMm; mm *= 1.1) {
     if (product(medianSize(fingerprint, spacing)) <= patchesPerScan * voxels) break;
     spacing = perAxis((axis) => Math.max(own[axis], Number(mm.toPrecision(2))));
   }
@@ -54,8 +57,18 @@ function shrinkTo(most: Vec3, spacingMm: Vec3, voxels: number): Vec3 {
 const toMultiple = (sides: Vec3, multiple: Vec3, least = 1): Vec3 =>
   perAxis((axis) => multiple[axis] * Math.max(least, Math.floor(sides[axis] / multiple[axis] + 0.4)));
 
+/** nnU-Net's normalisation. For a few CTs, the clipping range is made twice as wide. */
+function ownChannels(fingerprint: Fingerprint) {
+  if (!isFewCts(fingerprint)) return channelsOf(fingerprint);
+  const channels = fingerprint.channels.map(({ range: [low, high], ...channel }) => ({
+    ...channel,
+    range: [low - (high - low) / 2, high + (high - low) / 2] as const,
+  }));
+  return channelsOf({ ...fingerprint, channels });
+}
+
 function ownNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size) {
-  const { labels, spacingMm = chooseSpacing(fingerprint, size.voxels) } = choices;
+  const { labels, spacingMm = chooseSpacing(fingerprint, size) } = choices;
   const wanted = choices.patchVoxels ?? shrinkTo(medianSize(fingerprint, spacingMm), spacingMm, size.voxels);
   const { strides, multiple } = layOut(spacingMm, wanted, size.voxels > 64 ** 3 ? 6 : 5);
   const width = Math.max(size.width, labels.length > 24 ? 32 : 0);
@@ -66,7 +79,7 @@ function ownNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size) 
       pools: strides.slice(1).map(reversed),
     },
     preprocessing: {
-      ...{ channels: channelsOf(fingerprint), axes: fingerprint.axes, crop: true, spacingMm },
+      ...{ channels: ownChannels(fingerprint), axes: fingerprint.axes, crop: true, spacingMm },
       patchVoxels: toMultiple(wanted, multiple),
     },
   };
@@ -87,7 +100,7 @@ function tunedNetwork(fingerprint: Fingerprint, choices: PlanChoices, size: Size
   );
   // At least two voxels a side at the deepest level, since normalising a single voxel gives 0.
   const patch = toMultiple(shrinkTo(most, spacingMm, size.voxels), reversed(description.multiple), 2);
-  const planned = channelsOf(fingerprint);
+  const planned = ownChannels(fingerprint);
   const known = sourceChannels(
     channelNames(own),
     planned.map(({ name }) => name),
