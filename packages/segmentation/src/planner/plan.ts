@@ -129,7 +129,8 @@ export async function planSegmentation(
     const left = Math.max(60 * minutes! - secondsSoFar() - preparingSeconds, 30 * minutes!);
     return Math.ceil((trainingShare * left) / secondsPerStep);
   }
-  const seconds = clamp(0.6 * minutes, 1, 12);
+  // The first second's steps are half as slow again, while the engine compiles them.
+  const seconds = clamp(2.5 * minutes, 1, 12);
   const work =
     candidates.length > 1 ? (await stepsOf(candidates[0], seconds / 3)) * workOf(candidates[0]) : 0;
   const chosen = candidates.findLast((one) => work >= one.size.leastSteps * workOf(one))!;
