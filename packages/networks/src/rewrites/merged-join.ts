@@ -35,7 +35,7 @@ export const joinReach: Padding = [1, 1, 1].map((reach) => [reach, reach]);
 const digits = (index: number, base: number): number[] =>
   [base * base, base, 1].map((place) => Math.floor(index / place) % base);
 
-/** [phase and merged tap, upsampling tap and convolution tap]: 1 where the pair adds to that merged tap. */
+/** `[phase and merged tap, upsampling tap and convolution tap]`: 1 where the pair adds to that merged tap. */
 function tapTable(): tf.TensorBuffer<tf.Rank.R2> {
   const table = tf.buffer<tf.Rank.R2>([8 * 8, 8 * 27]);
   const flat = (bits: number[]): number => 4 * bits[0] + 2 * bits[1] + bits[2];

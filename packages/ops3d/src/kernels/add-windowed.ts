@@ -8,7 +8,7 @@ export interface WindowedArgs {
   readonly x: tf.Tensor;
   /** The axes along which `x` is read backwards. */
   readonly mirrored: readonly number[];
-  /** [sample, z, y, x]: the index in the batch, and the box's first corner after mirroring. */
+  /** `[sample, z, y, x]`: the index in the batch, and the box's first corner after mirroring. */
   readonly begin: readonly number[];
   /** The blending weights along each axis, as [z, 1, 1, 1], [y, 1, 1] and [x, 1]. They set the box's size. */
   readonly weights: readonly tf.Tensor[];
