@@ -79,7 +79,7 @@ it('keeps its heap flat over many steps', async () => {
 it('raises a trap on any thread, and goes on working', async () => {
   await useBackend('simd', { threads: 3, kernels: 'wasm' });
   const trapping = defineProgram((_, { task }) => when(task.rem(2), () => Int.load(-4)));
-  expect(() => trapping(null, 1000, {})).toThrow('a kernel failed');
+  expect(() => (trapping(null, 1000, {}), tf.backend().pool.wait())).toThrow('a kernel failed');
   expect(tf.sum(tf.ones([200, 1000]), 1).dataSync()).toEqual(new Float32Array(200).fill(1000));
 });
 

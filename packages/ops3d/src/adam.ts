@@ -29,6 +29,18 @@ const update: Formula = ({ add, sub, mul, div, sqrt }, weight, gradient, oldMean
   return [sub(mul(kept, weight), change), mean, square];
 };
 
+/** Refuses settings that no step could take. */
+export function checkAdamSettings({
+  beta1,
+  beta2,
+  epsilon,
+  weightDecay,
+}: Omit<AdamStepOptions, 'step' | 'rate'>): void {
+  checkNumbers({ epsilon, weightDecay });
+  checkNumbers({ beta1, beta2 }, { most: 1 });
+  if (beta1 === 1 || beta2 === 1) throw new TomokitError('bad-argument', 'beta1 and beta2 must be below 1');
+}
+
 /** One AdamW update, as PyTorch computes it. It returns new tensors and does not dispose the old ones. */
 export function adamStep(
   state: AdamState & { readonly gradient: tf.Tensor },
@@ -39,9 +51,8 @@ export function adamStep(
   const { weight, gradient, mean, square } = state;
   const { step, rate, beta1, beta2, epsilon, weightDecay } = options;
   checkNumbers({ step }, { least: 1 });
-  checkNumbers({ rate, epsilon, weightDecay });
-  checkNumbers({ beta1, beta2 }, { most: 1 });
-  if (beta1 === 1 || beta2 === 1) throw new TomokitError('bad-argument', 'beta1 and beta2 must be below 1');
+  checkNumbers({ rate });
+  checkAdamSettings(options);
   checkTensor('the weight', weight);
   for (const [name, tensor] of Object.entries({ gradient, mean, square }))
     checkShape(`the ${name}`, tensor, weight.shape);

@@ -5,3 +5,4 @@ export { checkChoice, checkNumbers, checkPoint, eachAxis } from './settings.js';
 export { checkTensor } from './shapes.js';
 export { takeValues } from './plain-data.js';
 export { pool } from './kernels/unpool.js';
+export { checkAdamSettings } from './adam.js';

@@ -55,10 +55,14 @@ async function stream(job: Job, take: Take, options: TaskOptions, pool: Pool, st
   const scratch = roomIn(pool, scratchBytes);
   const [resample, add, describe] = programs.map(
     (program) =>
-      (tasks: number, ...values: number[]) =>
-        pool.run(program, Math.ceil(tasks), scratch, values),
+      (tasks: number, ...values: number[]) => (
+        pool.launch(program, Math.ceil(tasks), scratch, values),
+        pool.wait()
+      ),
   );
   try {
+    // Queued kernels may still be using this memory.
+    pool.wait();
     const { buffer } = pool.heap.memory;
     const [floats, ints] = [new Float32Array(buffer), new Int32Array(buffer)];
     ints.fill(0, start / 4, (start + at.bytes) / 4);

@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { checkNotDisposed } from '@tomokit/model-file/internal';
 import { adamStep } from '@tomokit/ops3d';
-import { checkNumbers } from '@tomokit/ops3d/internal';
+import { checkAdamSettings, checkNumbers } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
 import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
@@ -51,8 +51,7 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
   checkOptions(options, '{ weightDecay: 0 }');
   const { beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8, weightDecay = 0.01 } = options;
   checkVariables(variables);
-  checkNumbers({ beta1, beta2 }, { most: 1 });
-  checkNumbers({ epsilon, weightDecay });
+  checkAdamSettings({ beta1, beta2, epsilon, weightDecay });
   const zeros = ({ shape }: tf.Tensor) => tf.tidy(() => tf.variable(tf.zeros(shape), false));
   const slots = variables.map((weight) => ({ weight, mean: zeros(weight), square: zeros(weight) }));
   const moments = slots.flatMap(({ mean, square }) => [mean, square]);

@@ -13,8 +13,8 @@ export interface TrainingCase<Content> {
   readonly name: string;
   /** Called before the first step: once, or twice when an organ model is fine-tuned. Its result is not kept. */
   load(): Content | Promise<Content>;
-  /** What `scanHash` of `@tomokit/datasets/node` gives for its scan, if you have it. It saves hashing it again. */
-  readonly scanHash?: string;
+  /** What `scanHash` of `@tomokit/datasets/node` gives for its scan, or for each channel. It saves hashing them. */
+  readonly scanHash?: string | readonly string[];
 }
 
 /** How the cases are prepared, for training and its preview alike. */

@@ -25,7 +25,7 @@ export async function prepareCase<T extends MethodTypes>(
     const random = createRandom(seed, preparingStream, index);
     const ready = await method.prepare(content, config, { random, cache, signal });
     for (const [i, channel] of [content.scan].flat().entries())
-      onHash?.((i === 0 && item.scanHash) || (await hashScan(channel, { signal })));
+      onHash?.([item.scanHash].flat()[i] || (await hashScan(channel, { signal })));
     return ready;
   });
   for (const finding of (prepared as { findings?: Finding[] }).findings ?? [])

@@ -42,8 +42,10 @@ export function cropVolume<Voxels extends Volume | LabelMap>(volume: Voxels, opt
     );
   }
   const data = zerosLike(volume.data, voxelCount(grid));
-  checkFill(data, fill ?? 0);
-  if (fill !== undefined && fill !== 0) data.fill(fill);
+  if (fill !== undefined && fill !== 0) {
+    checkFill(data, fill);
+    data.fill(fill);
+  }
   for (let z = low[2]; z < high[2] && low[0] < high[0]; z++)
     for (let y = low[1]; y < high[1]; y++) {
       const from = (z * volume.size[1] + y) * volume.size[0];

@@ -5,10 +5,15 @@ export const ZERO_BYTES = PAGE_BYTES / 2;
 /** The rest of its first page is for a program's arguments. */
 export const ARGUMENTS_ADDRESS = PAGE_BYTES / 2;
 
+/** After that page comes the room where bytes wait for a queued job. */
+export const STAGING_ADDRESS = PAGE_BYTES;
+export const STAGING_BYTES = 2 ** 23;
+const FIRST_ADDRESS = STAGING_ADDRESS + STAGING_BYTES;
+
 /** The size of a cache line. Every allocation is aligned to it. */
 export const CACHE_LINE_BYTES = 64;
-/** The largest heap that 32-bit addresses allow: 4 GiB less two pages. */
-export const MOST_HEAP_BYTES = (MOST_PAGES - 2) * PAGE_BYTES;
+/** The largest heap that 32-bit addresses allow: nearly 4 GiB. */
+export const MOST_HEAP_BYTES = (MOST_PAGES - 1) * PAGE_BYTES - FIRST_ADDRESS;
 
 /** Rounds `value` up to a multiple of `multiple`. */
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
@@ -18,13 +23,17 @@ const footprint = (bytes: number): number => roundUp(bytes, CACHE_LINE_BYTES) + 
 
 /** A first-fit allocator over the memory that all threads share. */
 export class Heap {
-  readonly memory = new WebAssembly.Memory({ initial: 1, maximum: MOST_PAGES, shared: true });
+  readonly memory = new WebAssembly.Memory({
+    initial: FIRST_ADDRESS / PAGE_BYTES,
+    maximum: MOST_PAGES,
+    shared: true,
+  });
   /** A cached `memory.buffer`, whose getter is slow. */
   buffer = this.memory.buffer;
   private readonly gaps: { start: number; end: number }[];
 
   constructor(readonly capacityBytes = MOST_HEAP_BYTES) {
-    this.gaps = [{ start: PAGE_BYTES, end: PAGE_BYTES + capacityBytes }];
+    this.gaps = [{ start: FIRST_ADDRESS, end: FIRST_ADDRESS + capacityBytes }];
   }
 
   /** Allocates uninitialised memory and returns its address, or undefined if no gap is large enough. */

@@ -18,10 +18,15 @@ const LARGE_PAGE_BYTES = 2 ** 21;
 function link({ address, entry, koffi: file }: Mapped, memory: WebAssembly.Memory): Entry {
   if (!(memory.buffer instanceof SharedArrayBuffer))
     throw new TypeError('machine code needs a shared memory');
-  const koffi = process.getBuiltinModule('node:module').createRequire(file)(file) as Koffi;
-  // koffi sets up a thread's stack for calls only when it loads a library.
-  koffi.load(process.platform === 'win32' ? 'kernel32.dll' : null);
-  const prototype = koffi.proto('void', ['uintptr_t', 'int', 'int', 'int']);
+  // Workers get this function as text, so what it keeps hangs on the memory.
+  const kept = memory as { bridge?: { koffi: Koffi; prototype: object } };
+  if (!kept.bridge) {
+    const koffi = process.getBuiltinModule('node:module').createRequire(file)(file) as Koffi;
+    // koffi sets up a thread's stack for calls only when it loads a library.
+    koffi.load(process.platform === 'win32' ? 'kernel32.dll' : null);
+    kept.bridge = { koffi, prototype: koffi.proto('void', ['uintptr_t', 'int', 'int', 'int']) };
+  }
+  const { koffi, prototype } = kept.bridge;
   const [run, base] = [
     koffi.decode(BigInt(address + entry), prototype),
     Number(koffi.address(new Uint8Array(memory.buffer, 0, 1))),

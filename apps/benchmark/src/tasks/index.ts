@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises';
+import * as tf from '@tensorflow/tfjs-core';
 import { encodeSafetensors } from '@tomokit/model-file';
 import { startBackend } from '../backend.js';
 import type { Job, Request, Result, Run } from '../job.js';
@@ -44,6 +45,8 @@ export async function openTask(job: Job): Promise<OpenTask> {
     let startMs = performance.now();
     let result: Result | void = undefined;
     for (let call = 0; call < calls; call++) result = await work(() => (startMs = performance.now()));
+    // Work that is still in the backend's queue counts.
+    if (job.backend === 'simd') await tf.time(() => {});
     const seconds = (scale * (performance.now() - startMs)) / 1000 / calls;
     if (request === 'check') await writeFile(job.scratch, encodeResult(result ?? []));
     return { seconds, version, extrapolated: scale !== 1, peakMiB: task.peakMiB?.() };

@@ -13,7 +13,6 @@ export const BACKEND_NAME = 'webgpu';
 
 export const engine: StridedEngine<Expression> = {
   backendName: BACKEND_NAME,
-  fewestValues: 1,
   math: onExpressions,
   emptyTensor,
   mapViews,

@@ -101,7 +101,7 @@ export function registerPooling(): void {
     fast: (inputs: Record<string, tf.Tensor>, pooling: Pooling, attrs: Attrs) => tf.Tensor,
   ): void =>
     // Some of tfjs's pooling gradients are wrong, so we override them for every tensor and window size.
-    overrideStock<Attrs>({ ...engine, fewestValues: 1 }, name, (inputs, attrs) => {
+    overrideStock<Attrs>(engine, name, (inputs, attrs) => {
       const pooling = poolingOf((inputs.x ?? inputs.input).shape, attrs);
       const taps = pooling.filterDepth * pooling.filterHeight * pooling.filterWidth;
       if (Math.min(...pooling.outShape) < 1 || (taps > MOST_TAPS && !inputs.dy)) return undefined;

@@ -8,8 +8,6 @@ export const BACKEND_NAME = 'simd';
 
 export const engine: StridedEngine<Vec> = {
   backendName: BACKEND_NAME,
-  // Below this, tfjs's own loop is done before a program has started.
-  fewestValues: 128,
   math: onVectors,
   mapsInPlace: true,
   emptyTensor,

@@ -11,12 +11,28 @@ const LARGE_BYTES = 2 ** 25;
 /** More would not stay in a core's cache anyway. */
 const MOST_OWN_SCRATCH_BYTES = 2 ** 22;
 
+/** A tensor's record in the backend. tfjs's CPU kernels read its `values`, and so wait for them. */
+class TensorBlock implements Block {
+  length = 0;
+  ticket?: number;
+  settle?: () => void;
+
+  constructor(
+    private readonly store: Store,
+    public array: Block['array'],
+    readonly dtype: tf.DataType,
+    public refCount: number,
+  ) {}
+
+  get values(): Block['array'] {
+    return this.store.read(this);
+  }
+}
+
 /** tfjs's CPU backend, kept for the rarely used operations, with tensors that can live on the shared heap. */
 export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
   readonly store: Store;
-  /** The thread pool. The SURF descriptor uses it too. */
-  pool: Pool;
   /** Least recently used first. */
   readonly executables = new Map<string, Executable>();
   /** Rearranged forms of a tensor, by key; `undefined` marks one that was made once and not kept. */
@@ -25,20 +41,23 @@ export class SimdBackend extends MathBackendCPU {
 
   constructor(threads: number, heapBytes: number, target: Target) {
     super();
-    // Silences the advertisement for tfjs-node.
-    Object.assign(this, { firstUse: false });
     this.heap = new Heap(heapBytes);
-    this.store = new Store(this.heap);
-    this.pool = new Pool(this.heap, threads, target);
+    this.store = new Store(new Pool(this.heap, threads, target));
     target.preferLargePages?.(this.heap.buffer, heapBytes);
+  }
+
+  /** The thread pool. The SURF descriptor uses it too. */
+  get pool(): Pool {
+    return this.store.pool;
   }
 
   /** Changes the number of threads or the target. Existing tensors stay valid. */
   async changePool(threads: number, target: Target): Promise<void> {
     const old = this.pool;
     if (old.threads === threads && old.target === target) return;
+    old.wait();
     if (old.target !== target) this.forgetPrograms();
-    this.pool = new Pool(this.heap, threads, target);
+    this.store.pool = new Pool(this.heap, threads, target);
     this.replaceScratch(0);
     await old.stop();
   }
@@ -64,8 +83,8 @@ export class SimdBackend extends MathBackendCPU {
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
     const block = this.data.get(dataId) as Block;
     // tfjs's `cast` to float32 only relabels a tensor, whose data may still be an Int32Array.
-    const isRelabelled = dtype === 'float32' && block.values instanceof Int32Array;
-    return isRelabelled ? this.blockOf(this.tensorOf(Float32Array.from(block.values!), shape)) : block;
+    const isRelabelled = dtype === 'float32' && block.array instanceof Int32Array;
+    return isRelabelled ? this.blockOf(this.tensorOf(this.store.read(block)!, shape)) : block;
   }
 
   /** A tensor for a program to fill. */
@@ -79,7 +98,7 @@ export class SimdBackend extends MathBackendCPU {
     const tensor = this.emptyTensor(shape);
     const block = this.blockOf(tensor);
     this.store.place([block]);
-    block.values!.set(values);
+    this.store.write(block, values);
     return tensor;
   }
 
@@ -102,7 +121,36 @@ export class SimdBackend extends MathBackendCPU {
 
   // Heap memory is reused, so no view of it may outlive its tensor: some CPU kernels return one.
   override write(values: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): DataId {
-    return super.write(this.offHeap(values), shape, dtype);
+    const dataId = {};
+    this.move(dataId, this.offHeap(values), shape, dtype, 1);
+    return dataId;
+  }
+
+  override move(dataId: DataId, values: unknown, _: number[], dtype: tf.DataType, refCount: number): void {
+    this.data.set(dataId, new TensorBlock(this.store, values as Block['array'], dtype, refCount));
+  }
+
+  /** Values that are still in the queue are read when the caller has launched what else it can. */
+  override async read(dataId: DataId): Promise<tf.backend_util.BackendValues> {
+    const block = this.data.get(dataId) as Block;
+    if (this.pool.isDone(block.ticket ?? 0) || block.settle) return this.readSync(dataId);
+    let values: tf.backend_util.BackendValues | undefined;
+    const settle = () => {
+      block.settle = undefined;
+      return (values ??= this.readSync(dataId));
+    };
+    block.settle = settle;
+    this.incRef(dataId);
+    try {
+      return await Promise.resolve().then(settle);
+    } finally {
+      if (this.disposeData(dataId)) tf.engine().removeDataId(dataId, this);
+    }
+  }
+
+  override async time(work: () => void): Promise<tf.BackendTimingInfo> {
+    this.pool.wait();
+    return super.time(() => (work(), this.pool.wait()));
   }
 
   override readSync(dataId: DataId): tf.backend_util.BackendValues {

@@ -1,8 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { type Executable, FLOAT_BYTES, type Int, type TaskScope } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
-import type { Block } from './store.js';
+import { type Block, asBackendError } from './store.js';
 
 /** A number arrives as an int32, and anything else as the address of its values. */
 type Leaf = number | tf.Tensor | Block | Float32Array | Int32Array;
@@ -71,17 +70,17 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
   const blocks: Block[] = [];
   for (const leaf of leaves) {
     if (leaf instanceof tf.Tensor) blocks.push(backend.blockOf(leaf));
-    else if (ArrayBuffer.isView(leaf)) blocks.push(temporary[temporary.push({ values: leaf }) - 1]);
+    else if (ArrayBuffer.isView(leaf)) blocks.push(temporary[temporary.push({ array: leaf }) - 1]);
     else if (typeof leaf !== 'number') blocks.push(leaf);
   }
   try {
-    const addresses = store.place([...blocks, scratch]);
-    const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
-    pool.run(executable, tasks, addresses[0], values, own?.threadBytes);
-  } catch (cause) {
-    throw isTomokitError(cause)
-      ? cause
-      : new TomokitError('backend', `simd failed: ${(cause as Error).message}`, { cause });
+    asBackendError(() => {
+      const addresses = store.place([...blocks, scratch]);
+      const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
+      pool.launch(executable, tasks, addresses[0], values, own?.threadBytes);
+    });
+    const { ticket } = pool;
+    for (const block of blocks) block.ticket = ticket;
   } finally {
     for (const block of temporary) store.release(block);
   }

@@ -56,7 +56,7 @@ export function registerKernels(): void {
     tf.matMul(reluInput ? tf.relu(x) : x, dy, true),
   );
   // tfjs-node's Step kernel fills an array of ones in JavaScript for every gradient of a ReLU.
-  overrideStock<tf.StepAttrs>({ backendName: NAME, fewestValues: 1 }, tf.Step, ({ x }, { alpha }) =>
+  overrideStock<tf.StepAttrs>({ backendName: NAME }, tf.Step, ({ x }, { alpha }) =>
     alpha === 0 ? tf.sign(tf.relu(x)) : undefined,
   );
 }

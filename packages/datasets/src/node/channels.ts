@@ -59,22 +59,26 @@ export async function volumesIn(path: string, wanted: number, options: ReadOptio
   return numbers;
 }
 
+type ChannelFiles = Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer' | 'volume'>;
+type ChannelOptions = ReadOptions & { readonly names?: readonly string[] };
+
 /**
  * Reads a case's channels in the order of `names` (default: the case's own). A channel that is missing,
  * surplus or on another grid is an error. Channels are matched by name; other names are refused, unless the
  * files are numbered and no matching name is at another position.
  */
-export async function loadChannels(
-  entry: Pick<Case, 'image' | 'channelFiles' | 'channelNames' | 'prefer'>,
-  options: ReadOptions & {
-    readonly names?: readonly string[];
-    /** In place of `readVolume`. `channel` is the index among the case's own channels. */
-    readonly read?: (path: string, options: ReadOptions, channel: number) => Promise<Volume>;
-  } = {},
-): Promise<Volume[]> {
+export async function loadChannels(entry: ChannelFiles, options: ChannelOptions = {}): Promise<Volume[]> {
+  return (await loadInOrder(entry, options)).channels;
+}
+
+/** As `loadChannels`. `order` has each one's index among the case's own, and `main` is the one in `image`. */
+export async function loadInOrder(
+  entry: ChannelFiles,
+  options: ChannelOptions & { readonly read?: (path: string, options: ReadOptions) => Promise<Volume> } = {},
+): Promise<{ channels: Volume[]; order: readonly number[]; main: number }> {
   const { image, channelFiles: files, channelNames: own = [], prefer } = entry;
   const { names = entry.channelNames ?? ['image'], read = readVolume, ...reading } = { prefer, ...options };
-  if (!files && names.length === 1) return [await read(image, reading, 0)];
+  if (!files && names.length === 1) return { channels: [await read(image, reading)], order: [0], main: 0 };
   const numbers =
     files?.map((file, i) => (files.length === own.length ? i : channelNumberOf(file))) ??
     (await volumesIn(image, names.length, reading));
@@ -101,8 +105,8 @@ export async function loadChannels(
   const channels: Volume[] = [];
   for (const volume of order) {
     const path = files?.[volume] ?? image;
-    channels.push(await read(path, files ? reading : { ...reading, volume }, volume));
+    channels.push(await read(path, files ? reading : { ...reading, volume }));
     await aboutScan(path, () => assertSameGrid(channels[0], channels.at(-1)!), reading);
   }
-  return channels;
+  return { channels, order, main: Math.max(0, order.indexOf(files?.indexOf(image) ?? entry.volume ?? 0)) };
 }

@@ -26,3 +26,4 @@ export { roleOfCase } from './own-split.js';
 export { teachersOf } from './results/model-labelled.js';
 export { channelNumberOf, channelStemOf } from './channels.js';
 export { checkOneChannel, unusedChannels } from '../channels.js';
+export { loadInOrder } from './channels.js';

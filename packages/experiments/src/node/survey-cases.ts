@@ -3,7 +3,8 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Case, LabelNames, ReferenceColumn } from '@tomokit/datasets';
 import { checkCases } from '@tomokit/datasets/internal';
-import { loadChannels, loadLesions, loadOrgans, scanHash, surveyOrgans } from '@tomokit/datasets/node';
+import { loadLesions, loadOrgans, scanHash, surveyOrgans } from '@tomokit/datasets/node';
+import { loadInOrder } from '@tomokit/datasets/node/internal';
 import {
   type Finding,
   type TaskOptions,
@@ -50,9 +51,11 @@ async function datesAt(path: string): Promise<unknown> {
 
 async function surveyScan(entry: Case, hasChannels: boolean) {
   const { image, prefer, volume } = entry;
-  const scan = await readVolume(image, { prefer, volume });
-  const channels = hasChannels ? (await loadChannels(entry)).map(scanHash) : undefined;
-  return { scan: scanHash(scan), grid: hashOf([scan.size, [...scan.affine]]), ...(channels && { channels }) };
+  const { channels, main } = hasChannels
+    ? await loadInOrder(entry)
+    : { channels: [await readVolume(image, { prefer, volume })], main: 0 };
+  const [hashes, { size, affine }] = [channels.map(scanHash), channels[main]];
+  return { scan: hashes[main], grid: hashOf([size, [...affine]]), ...(hasChannels && { channels: hashes }) };
 }
 
 /** A hash of a case's reference, and its size. */

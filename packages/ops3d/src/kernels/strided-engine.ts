@@ -11,8 +11,6 @@ export type Reduction = 'sum' | 'max' | 'min';
 /** The backend whose kernels `overrideStock` replaces. */
 export interface StockTarget {
   readonly backendName: string;
-  /** Tensors that are all smaller than this are left to the backend's original kernels. */
-  readonly fewestValues: number;
 }
 
 /** What a backend supplies to get the strided kernels. */
@@ -42,7 +40,7 @@ export interface StridedEngine<Value> extends StockTarget {
  * returns `undefined`, the original kernel runs.
  */
 export function overrideStock<Attrs = unknown>(
-  { backendName, fewestValues }: StockTarget,
+  { backendName }: StockTarget,
   kernelName: string,
   fast: (inputs: Record<string, tf.Tensor>, attrs: Attrs) => tf.Tensor | tf.Tensor[] | undefined,
 ): void {
@@ -53,10 +51,7 @@ export function overrideStock<Attrs = unknown>(
     backendName,
     kernelFunc(call) {
       const inputs = call.inputs as Record<string, tf.Tensor>;
-      const tensors = Object.values(inputs).filter(Boolean);
-      const suits =
-        tensors.every(({ dtype, size }) => dtype === 'float32' && size > 0) &&
-        tensors.some(({ size }) => size >= fewestValues);
+      const suits = Object.values(inputs).every((x) => !x || (x.dtype === 'float32' && x.size > 0));
       const result = suits ? tf.tidy(() => fast(inputs, call.attrs as Attrs)) : undefined;
       return result ?? original.kernelFunc(call);
     },

@@ -65,9 +65,7 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     copyOfView(engine, mirroredView(x, tf.util.parseAxisParam(dims, x.shape)), x.shape),
   );
 
-  // A few values may be repeated into very many, so the result's size decides.
-  overrideStock<tf.TileAttrs>({ backendName, fewestValues: 1 }, tf.Tile, ({ x }, { reps }) => {
-    if (x.size * tf.util.sizeFromShape(reps) < engine.fewestValues) return undefined;
+  overrideStock<tf.TileAttrs>(engine, tf.Tile, ({ x }, { reps }) => {
     const view = wholeView(x);
     const repeated = { ...view, strides: view.strides.flatMap((stride) => [0, stride]) };
     const copy = copyOfView(

@@ -3,10 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
 import type { ScanId } from '@tomokit/datasets';
-import { type CaseReport, type ResultRecord, loadChannels } from '@tomokit/datasets/node';
+import { type CaseReport, type ResultRecord } from '@tomokit/datasets/node';
 import {
   auditFiles,
   fingerprintOf,
+  loadInOrder,
   readRecord,
   refuseLosses,
   settleFiles,
@@ -85,22 +86,24 @@ async function read(
     if (!findings.some(({ message }) => message === found.message)) findings.push(found);
   };
   const ids = new Map<Volume, ScanId>();
-  const order: number[] = [];
-  const channels = await aboutScan(
+  const { channels, order, main } = await aboutScan(
     entry.image,
     async () => {
       const [names, reading] = [setup.channels, { ...options, signal, onFinding }];
-      async function read(path: string, how: ReadOptions, channel = 0): Promise<Volume> {
-        order.push(channel);
+      async function read(path: string, how: ReadOptions): Promise<Volume> {
         const ahead = await takeScan?.(path, how);
         if (ahead && path === entry.image) ids.set(ahead.volume, ahead.id);
         return ahead?.volume ?? readVolume(path, how);
       }
-      const volumes = names
-        ? await loadChannels(entry, { ...reading, names, read })
-        : [await read(entry.image, { ...reading, volume: options.volume ?? entry.volume })];
+      const loaded = names
+        ? await loadInOrder(entry, { ...reading, names, read })
+        : {
+            channels: [await read(entry.image, { ...reading, volume: options.volume ?? entry.volume })],
+            order: [0],
+            main: 0,
+          };
       assertFitForModel(findings, options);
-      return volumes;
+      return loaded;
     },
     options,
   );
@@ -121,7 +124,6 @@ async function read(
     return { record: record!, edited: audit!.edited };
   }
   await refuseLosses(folder, [...files.always, ...files.asked], record);
-  const main = Math.max(0, order.indexOf(entry.channelFiles?.indexOf(entry.image) ?? entry.volume ?? 0));
   return { channels, order, main, id: ids.get(channels[main]), findings, fingerprint, earlier };
 }
 

@@ -107,7 +107,7 @@ export function withHashes<Source>(
   const part = (isScored: boolean) =>
     sources.flatMap((source, i) => {
       const { scan, channels, validation } = hashes[i];
-      return !!validation === isScored ? { ...source, scanHash: channels ? undefined : scan } : [];
+      return !!validation === isScored ? { ...source, scanHash: channels ?? scan } : [];
     });
   return { cases: part(false), validation: part(true) };
 }
