@@ -20,6 +20,18 @@ export interface Batch {
 
 const unjudgedLogit = -50;
 
+function putLabels(
+  data: ArrayLike<number>,
+  first: number,
+  labels: Float32Array,
+  offsets: Float32Array,
+): void {
+  for (let i = 0; i < data.length; i++) {
+    if (data[i] === unjudged) offsets[first + i] = unjudgedLogit;
+    else labels[first + i] = data[i];
+  }
+}
+
 /** The batches of a training run, in order. */
 export class Batches implements Sampler<Batch> {
   /** The last batch of an epoch is filled from the epoch's start. */
@@ -65,11 +77,7 @@ export class Batches implements Sampler<Batch> {
     );
     for (const [slot, sample] of samples.entries()) {
       images.values.set(sample.cube.data, slot * outer ** 3);
-      const { data } = sample.label;
-      for (let i = 0, at = slot * data.length; i < data.length; i++, at++) {
-        if (data[i] === unjudged) logitOffsets[at] = unjudgedLogit;
-        else labels[at] = data[i];
-      }
+      putLabels(sample.label.data, slot * side ** 3, labels, logitOffsets);
     }
     return { shape: [training.batchSize, side, side, side], images, labels, logitOffsets, samples };
   }

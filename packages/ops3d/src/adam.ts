@@ -49,25 +49,31 @@ export function adamStep(
   if (!state?.weight) throw wrongArgument(state, 'the state', '{ weight, gradient, mean, square }');
   checkOptions(options, '{ step, rate, beta1, beta2, epsilon, weightDecay }');
   const { weight, gradient, mean, square } = state;
-  const { step, rate, beta1, beta2, epsilon, weightDecay } = options;
+  const { step, rate } = options;
   checkNumbers({ step }, { least: 1 });
   checkNumbers({ rate });
   checkAdamSettings(options);
   checkTensor('the weight', weight);
   for (const [name, tensor] of Object.entries({ gradient, mean, square }))
     checkShape(`the ${name}`, tensor, weight.shape);
-  const stepSize = rate / (1 - beta1 ** step);
-  const scalars = [
-    1 - beta1,
-    1 - beta2,
-    1 - rate * weightDecay,
-    stepSize,
-    (1 - beta2 ** step) ** -0.5,
-    epsilon,
-  ];
-  return untaped(() => {
-    const operands = [weight, gradient, mean, square, ...scalars.map((value) => tf.scalar(value))];
-    const next = evaluateFormula({ formula: update, operands });
+  return untaped(() => adamUpdater(options)(state));
+}
+
+/** `adamStep` for any number of weights, without its checks. Call it in a `tf.tidy`. */
+export function adamUpdater({
+  step,
+  rate,
+  beta1,
+  beta2,
+  epsilon,
+  weightDecay,
+}: AdamStepOptions): (state: AdamState & { readonly gradient: tf.Tensor }) => AdamState {
+  const [stepSize, unbias] = [rate / (1 - beta1 ** step), (1 - beta2 ** step) ** -0.5];
+  const scalars = [1 - beta1, 1 - beta2, 1 - rate * weightDecay, stepSize, unbias, epsilon].map((value) =>
+    tf.scalar(value),
+  );
+  return ({ weight, gradient, mean, square }) => {
+    const next = evaluateFormula({ formula: update, operands: [weight, gradient, mean, square, ...scalars] });
     return { weight: next[0], mean: next[1], square: next[2] };
-  });
+  };
 }

@@ -4,7 +4,7 @@ import { checkOptions } from '@tomokit/volume/internal';
 import { type ActivateOptions, checkActivation } from './activate.js';
 import { type Activation, byActivation } from './kernels/activation.js';
 import { type Formula, evaluateFormula } from './kernels/formula.js';
-import { groupMeans, momentsOf } from './kernels/moments.js';
+import { groupSums, momentsOf } from './kernels/moments.js';
 import { checkNumbers } from './settings.js';
 import { channelsOf, checkShape, checkTensor } from './shapes.js';
 import { untaped, withGradient } from './tape.js';
@@ -41,15 +41,15 @@ const gainOf: Formula = ({ add, constant, div, mul, sqrt }, variance, epsilon, s
   const inverse = div(constant(1), sqrt(add(variance, epsilon)));
   return [inverse, mul(scale, inverse)];
 };
-const gradientShares: Formula = ({ div, mul }, total, moment, gain, inverse, rows) => [
-  div(mul(total, gain), rows),
-  mul(div(mul(moment, gain), rows), mul(inverse, inverse)),
+const gradientShares: Formula = ({ div, mul }, total, moment, gain, inverse, count) => [
+  div(mul(total, gain), count),
+  mul(div(mul(moment, gain), count), mul(inverse, inverse)),
   mul(moment, inverse),
 ];
 
 function gains(variance: tf.Tensor, epsilon: number, scale: tf.Tensor): tf.Tensor[] {
-  const spread = tf.broadcastTo(variance, variance.shape.with(2, scale.size));
-  return evaluateFormula({ formula: gainOf, operands: [spread, tf.scalar(epsilon), scale] });
+  // The inverse may keep the variance's shape, since it is only ever broadcast.
+  return evaluateFormula({ formula: gainOf, operands: [variance, tf.scalar(epsilon), scale] });
 }
 
 const affine: Formula = ({ add, sub, mul }, x, mean, gain, offset) => [add(mul(sub(x, mean), gain), offset)];
@@ -124,12 +124,12 @@ function normalise<T extends tf.Tensor>(
           const [total, moment] = evaluateFormula({ formula: sums, operands, sumRows: true });
           const [viaMean, viaVariance, ofScale] = evaluateFormula({
             formula: gradientShares,
-            operands: [total, moment, gain, inverse, tf.scalar(rows)],
+            operands: [total, moment, gain, inverse, tf.scalar((rows * channels) / groups)],
           });
           const dx = (): tf.Tensor =>
             evaluateFormula({
               formula: inputGradient,
-              operands: [...operands, groupMeans(viaMean, groups), groupMeans(viaVariance, groups)],
+              operands: [...operands, ...groupSums([viaMean, viaVariance], groups)],
             })[0];
           return [
             () => tf.reshape(dx(), x.shape),

@@ -80,10 +80,19 @@ export class Sconet extends NetworkBase {
     const queriesPerChunk = Math.max(leastChunkQueries, preferredBatchSize(width));
     const count = countPositions(queries);
     const logits = new Float32Array(count * classes);
-    for (let first = 0; first < count; first += queriesPerChunk) {
-      const chunk = this.decode(latent, queries.subarray(3 * first, 3 * (first + queriesPerChunk)));
+    // A chunk is launched before the one before it is read, so that the backend has work meanwhile.
+    const decodeFrom = (first: number) =>
+      first < count
+        ? this.decode(latent, queries.subarray(3 * first, 3 * (first + queriesPerChunk)))
+        : undefined;
+    for (let first = 0, next = decodeFrom(0); next; first += queriesPerChunk) {
+      const chunk = next;
       try {
+        next = decodeFrom(first + queriesPerChunk);
         logits.set(await chunk.data(), first * classes);
+      } catch (error) {
+        next?.dispose();
+        throw error;
       } finally {
         chunk.dispose();
       }

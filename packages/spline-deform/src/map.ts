@@ -10,7 +10,7 @@ import {
   scalingAffine,
 } from '@tomokit/volume';
 import { checkList } from '@tomokit/volume/internal';
-import { displacementAt, latticeSide } from './lattice.js';
+import { subtractDisplacements } from './lattice.js';
 import { type Frame, type Patch, frameOf } from './patch.js';
 import { type Warp, checkWarp } from './warp.js';
 
@@ -19,16 +19,9 @@ const even = [1, 1, 1] as const;
 /** Takes the spline's displacement off an offset from the patch's centre. */
 export function undeform(offset: Vec3, { extentMm }: Frame, { displacementsMm }: Warp): Vec3 {
   if (!displacementsMm) return offset;
-  const side = latticeSide(displacementsMm);
-  const middle = (side - 1) / 2;
-  const moved = displacementAt(
-    displacementsMm,
-    side,
-    middle + offset[0] * ((side - 1) / extentMm[0]),
-    middle + offset[1] * ((side - 1) / extentMm[1]),
-    middle + offset[2] * ((side - 1) / extentMm[2]),
-  );
-  return [offset[0] - moved[0], offset[1] - moved[1], offset[2] - moved[2]];
+  const moved = Float64Array.of(...offset);
+  subtractDisplacements(moved, displacementsMm, extentMm);
+  return [moved[0], moved[1], moved[2]];
 }
 
 /** The derivative of `undeform`, as the linear part of an affine. */
@@ -68,7 +61,7 @@ export function turn(
 }
 
 /** `sourcePoint` within a frame. */
-export function unwarp(point: Vec3, frame: Frame, warp: Warp): Vec3 {
+function unwarp(point: Vec3, frame: Frame, warp: Warp): Vec3 {
   const offset = undeform(unturn(point, frame, warp), frame, warp);
   return [frame.centre[0] + offset[0], frame.centre[1] + offset[1], frame.centre[2] + offset[2]];
 }

@@ -1,9 +1,9 @@
 // The map is smooth, so it is computed at a few knots and refined: 4 products a value in place of 40.
 import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis } from '@tomokit/ops3d';
-import { type Affine, type Vec3, applyAffine } from '@tomokit/volume';
-import { latticeSide } from './lattice.js';
-import { unwarp } from './map.js';
+import { type Affine, type Vec3, applyAffine, perAxis } from '@tomokit/volume';
+import { latticeSide, subtractDisplacements } from './lattice.js';
+import { unturn } from './map.js';
 import type { Frame } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
@@ -15,20 +15,45 @@ export interface Knots {
   readonly positions: Float64Array;
 }
 
+/** Applies the affine map `move` to each x, y, z in place, calling it only four times. */
+function moveAll(points: Float64Array, move: (point: Vec3) => Vec3): void {
+  const origin = move([0, 0, 0]);
+  const [a, b, c] = [0, 1, 2].map((along) =>
+    move(perAxis((axis) => +(axis === along))).map((to, axis) => to - origin[axis]),
+  );
+  for (let at = 0; at < points.length; at += 3) {
+    const x = points[at];
+    const y = points[at + 1];
+    const z = points[at + 2];
+    for (let axis = 0; axis < 3; axis++)
+      points[at + axis] = origin[axis] + a[axis] * x + b[axis] * y + c[axis] * z;
+  }
+}
+
 export function placeKnots(frame: Frame, warp: Warp, frameToVoxel: Affine): Knots {
   // The error grows with the displacement, and falls with the cube of the knots' number or faster.
   const fineness = warp.displacementsMm ? (latticeSide(warp.displacementsMm) - 1) / 2 : 1;
   const intervals = Math.min(32, Math.ceil(7.5 * fineness * Math.cbrt(largestDisplacementMm(warp))) || 1);
   const count = intervals + 3;
-  const voxelOf = (knot: number, axis: number): number => ((knot - 1) * frame.size[axis]) / intervals - 0.5;
   const positions = new Float64Array(3 * count ** 3);
   for (let k = 0, at = 0; k < count; k++)
     for (let j = 0; j < count; j++)
       for (let i = 0; i < count; i++) {
-        const point = applyAffine(frame.affine, [voxelOf(i, 0), voxelOf(j, 1), voxelOf(k, 2)]);
-        const position = applyAffine(frameToVoxel, unwarp(point, frame, warp));
-        for (let axis = 0; axis < 3; axis++) positions[at++] = position[axis];
+        positions[at++] = i;
+        positions[at++] = j;
+        positions[at++] = k;
       }
+  moveAll(positions, (knot) => {
+    const voxel = perAxis((axis) => ((knot[axis] - 1) * frame.size[axis]) / intervals - 0.5);
+    return unturn(applyAffine(frame.affine, voxel), frame, warp);
+  });
+  if (warp.displacementsMm) subtractDisplacements(positions, warp.displacementsMm, frame.extentMm);
+  moveAll(positions, (offset) =>
+    applyAffine(
+      frameToVoxel,
+      perAxis((axis) => frame.centre[axis] + offset[axis]),
+    ),
+  );
   return { count, positions };
 }
 

@@ -1,8 +1,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import * as tf from '@tensorflow/tfjs-core';
 import { checkNotDisposed } from '@tomokit/model-file/internal';
-import { adamStep } from '@tomokit/ops3d';
-import { checkAdamSettings, checkNumbers } from '@tomokit/ops3d/internal';
+import { untaped } from '@tomokit/ops3d';
+import { adamUpdater, checkAdamSettings, checkNumbers, checkShape } from '@tomokit/ops3d/internal';
 import { TomokitError } from '@tomokit/volume';
 import { checkList, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 
@@ -79,14 +79,18 @@ export function createAdamW(variables: readonly tf.Variable[], options: AdamWOpt
         'gradients',
         gradients.map(({ size }) => size),
       );
+      slots.forEach(({ weight }, i) => checkShape('the gradient', gradients[i], weight.shape));
       checkNumbers({ rate });
       const settings = { step: ++step, rate, beta1, beta2, epsilon, weightDecay };
-      slots.forEach((slot, i) =>
-        tf.tidy(() => {
-          const next = adamStep({ ...slot, gradient: gradients[i] }, settings);
-          for (const part of ['weight', 'mean', 'square'] as const) slot[part].assign(next[part]);
-        }),
-      );
+      untaped(() => {
+        const update = adamUpdater(settings);
+        slots.forEach((slot, i) =>
+          tf.tidy(() => {
+            const next = update({ ...slot, gradient: gradients[i] });
+            for (const part of ['weight', 'mean', 'square'] as const) slot[part].assign(next[part]);
+          }),
+        );
+      });
     },
     async getState() {
       checkNotDisposed(moments, 'the optimiser');

@@ -32,8 +32,12 @@ export function distanceBetween(a: Vec3, b: Vec3): number {
 
 /** The affine that scales each axis and then shifts. */
 export function scalingAffine(scale: Vec3, shift: Vec3 = [0, 0, 0]): Affine {
-  const m = new Float64Array(16).fill(1, 15);
-  for (let axis = 0; axis < 3; axis++) [m[5 * axis], m[4 * axis + 3]] = [scale[axis], shift[axis]];
+  const m = new Float64Array(16);
+  for (let axis = 0; axis < 3; axis++) {
+    m[5 * axis] = scale[axis];
+    m[4 * axis + 3] = shift[axis];
+  }
+  m[15] = 1;
   return m;
 }
 

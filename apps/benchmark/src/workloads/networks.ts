@@ -106,7 +106,7 @@ export const networks: Workloads = {
     rivals: [...withStock, ...inBf16('unet.tile', 2.5)],
     settings: tileSettings('paper'),
     target: flags.includes('avx512f') ? 6.5 : 8,
-    warmUps: 1,
+    warmUps: 3,
   },
   'tile-default': {
     title: "One tile of the `default` preset's U-Net",
@@ -138,8 +138,8 @@ export const networks: Workloads = {
   'step-default': {
     ...unetStep('default'),
     title: 'U-Net training step, `default`, with sampling',
-    warmUps: 1,
-    calls: 3,
+    warmUps: 2,
+    calls: 10,
   },
   'step-sconet-32': sconetStep('paper'),
   'step-sconet-64': sconetStep('paper-64'),

@@ -2,7 +2,7 @@ import type * as tf from '@tensorflow/tfjs-core';
 import { FLOAT_BYTES, Int, Vec, call, loop, roundUp, vectorsOf, withLanes } from '@tomokit/wasm-emit';
 import { activeBackend, activeTarget } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
-import type { Block } from '../run/store.js';
+import { Block } from '../run/store.js';
 import { type WeightLayout, finished, loadWeights, multiply, panelFor, rowStrideOf } from './multiply.js';
 import { type Window, locateRow, packRows, packedStride, widthOf } from './window.js';
 import { type Parts, evenParts, inChannelGroups, part } from './split.js';
@@ -34,7 +34,7 @@ const packProgram = defineProgram<TapWeights, { weight: tf.Tensor; starts: Int32
 
 function packWeights(weight: tf.Tensor, layout: TapWeights): Block {
   const panels = Math.ceil(layout.columns / panelFor(activeTarget(), layout.columns).columns);
-  const packed = { length: (panels * panelStrideOf(layout)) / FLOAT_BYTES };
+  const packed = new Block((panels * panelStrideOf(layout)) / FLOAT_BYTES);
   packProgram(layout, panels, { weight, starts: Int32Array.from(layout.starts), packed });
   return packed;
 }

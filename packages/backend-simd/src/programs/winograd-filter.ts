@@ -3,7 +3,7 @@ import type { Tiling } from '@tomokit/ops3d/kernels';
 import { FLOAT_BYTES, type Int, call, loop, roundUp, vectorsOf, withLanes } from '@tomokit/wasm-emit';
 import { activeTarget } from '../run/backend.js';
 import { defineProgram } from '../run/program.js';
-import type { Block } from '../run/store.js';
+import { Block } from '../run/store.js';
 import { type Panel, type WeightLayout, loadWeights, panelFor, spreadStride } from './multiply.js';
 import { matricesOf, writePoints } from './winograd-tiles.js';
 import { TRANSFORM_SCRATCH_BYTES, transformTile } from './winograd-transform.js';
@@ -79,7 +79,7 @@ export function transformFilter(
   { spans, taps, strides, points }: Tiling,
 ): Block {
   const { panels, panelStride, pointStride } = transformedLayout(layout);
-  const transformed = { length: (points * pointStride) / FLOAT_BYTES };
+  const transformed = new Block((points * pointStride) / FLOAT_BYTES);
   program({ layout, spans, taps, strides }, panels * Math.ceil(panelStride / FLOAT_BYTES / TASK_FLOATS), {
     filter,
     transformed,

@@ -1,7 +1,7 @@
 import { MathBackendCPU } from '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
 import { type Executable, FLOAT_BYTES, Heap, Pool, type Target } from '@tomokit/wasm-emit';
-import { type Block, Store } from './store.js';
+import { Block, Store } from './store.js';
 
 type DataId = tf.TensorInfo['dataId'];
 
@@ -12,17 +12,18 @@ const LARGE_BYTES = 2 ** 25;
 const MOST_OWN_SCRATCH_BYTES = 2 ** 22;
 
 /** A tensor's record in the backend. tfjs's CPU kernels read its `values`, and so wait for them. */
-class TensorBlock implements Block {
-  length = 0;
-  ticket?: number;
-  settle?: () => void;
+class TensorBlock extends Block {
+  /** Rearranged forms of it, by key; `undefined` marks one that was made once and not kept. */
+  derived: Map<string, Block | undefined> | undefined;
 
   constructor(
     private readonly store: Store,
-    public array: Block['array'],
+    array: Block['array'],
     readonly dtype: tf.DataType,
     public refCount: number,
-  ) {}
+  ) {
+    super(array?.length ?? 0, array, array ? array instanceof Int32Array : dtype === 'int32');
+  }
 
   get values(): Block['array'] {
     return this.store.read(this);
@@ -33,11 +34,10 @@ class TensorBlock implements Block {
 export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
   readonly store: Store;
-  /** Least recently used first. */
-  readonly executables = new Map<string, Executable>();
-  /** Rearranged forms of a tensor, by key; `undefined` marks one that was made once and not kept. */
-  private readonly derived = new WeakMap<DataId, Map<string, Block | undefined>>();
-  private scratch = { length: 0, threadBytes: 0 };
+  readonly executables = new Map<string, { executable: Executable; used: number }>();
+  /** Each thread's share of `ownScratch`. */
+  threadBytes = 0;
+  private scratch = new Block(0);
 
   constructor(threads: number, heapBytes: number, target: Target) {
     super();
@@ -63,27 +63,32 @@ export class SimdBackend extends MathBackendCPU {
   }
 
   private forgetPrograms(): void {
-    for (const executable of this.executables.values()) this.pool.forget(executable);
+    for (const { executable } of this.executables.values()) this.pool.forget(executable);
     this.executables.clear();
   }
 
   /** Scratch that stays with each thread, so that no core has to take it over from another's cache. */
-  ownScratch(threadBytes: number): (Block & { threadBytes: number }) | undefined {
+  ownScratch(threadBytes: number): Block | undefined {
     const bytes = threadBytes * this.pool.threads;
     if (threadBytes > MOST_OWN_SCRATCH_BYTES || bytes > this.heap.capacityBytes / 64) return undefined;
-    if (threadBytes > this.scratch.threadBytes) this.replaceScratch(threadBytes);
+    if (threadBytes > this.threadBytes) this.replaceScratch(threadBytes);
     return this.scratch;
   }
 
   private replaceScratch(threadBytes: number): void {
     this.store.release(this.scratch);
-    this.scratch = { length: (threadBytes * this.pool.threads) / FLOAT_BYTES, threadBytes };
+    this.scratch = new Block((threadBytes * this.pool.threads) / FLOAT_BYTES);
+    this.threadBytes = threadBytes;
+  }
+
+  private recordOf(dataId: DataId): TensorBlock {
+    return this.data.get(dataId) as TensorBlock;
   }
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
-    const block = this.data.get(dataId) as Block;
+    const block = this.recordOf(dataId);
     // tfjs's `cast` to float32 only relabels a tensor, whose data may still be an Int32Array.
-    const isRelabelled = dtype === 'float32' && block.array instanceof Int32Array;
+    const isRelabelled = dtype === 'float32' && block.isWhole;
     return isRelabelled ? this.blockOf(this.tensorOf(this.store.read(block)!, shape)) : block;
   }
 
@@ -108,10 +113,10 @@ export class SimdBackend extends MathBackendCPU {
    */
   withDerived(source: tf.Tensor, key: string, make: () => Block, use: (block: Block) => void): void {
     key += this.pool.target.name;
-    const forms = this.derived.get(source.dataId) ?? new Map<string, Block | undefined>();
+    const forms = (this.recordOf(source.dataId).derived ??= new Map<string, Block | undefined>());
     const keep = forms.has(key);
     const block = forms.get(key) ?? make();
-    this.derived.set(source.dataId, forms.set(key, keep ? block : undefined));
+    forms.set(key, keep ? block : undefined);
     try {
       use(block);
     } finally {
@@ -132,8 +137,8 @@ export class SimdBackend extends MathBackendCPU {
 
   /** Values that are still in the queue are read when the caller has launched what else it can. */
   override async read(dataId: DataId): Promise<tf.backend_util.BackendValues> {
-    const block = this.data.get(dataId) as Block;
-    if (this.pool.isDone(block.ticket ?? 0) || block.settle) return this.readSync(dataId);
+    const block = this.recordOf(dataId);
+    if (this.pool.isDone(block.ticket) || block.settle) return this.readSync(dataId);
     let values: tf.backend_util.BackendValues | undefined;
     const settle = () => {
       block.settle = undefined;
@@ -169,12 +174,11 @@ export class SimdBackend extends MathBackendCPU {
   }
 
   override disposeData(dataId: DataId, force?: boolean): boolean {
-    const block = this.data.has(dataId) && (this.data.get(dataId) as Block);
+    const block = this.data.has(dataId) && this.recordOf(dataId);
     const gone = super.disposeData(dataId, force);
-    if (gone) {
-      for (const owned of [block, ...(this.derived.get(dataId)?.values() ?? [])])
-        if (owned) this.store.release(owned);
-      this.derived.delete(dataId);
+    if (gone && block) {
+      this.store.release(block);
+      block.derived?.forEach((form) => form && this.store.release(form));
     }
     return gone;
   }

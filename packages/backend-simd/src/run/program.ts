@@ -1,7 +1,7 @@
-import * as tf from '@tensorflow/tfjs-core';
+import type * as tf from '@tensorflow/tfjs-core';
 import { type Executable, FLOAT_BYTES, type Int, type TaskScope } from '@tomokit/wasm-emit';
 import { type SimdBackend, activeBackend } from './backend.js';
-import { type Block, asBackendError } from './store.js';
+import { Block, asBackendError } from './store.js';
 
 /** A number arrives as an int32, and anything else as the address of its values. */
 type Leaf = number | tf.Tensor | Block | Float32Array | Int32Array;
@@ -34,7 +34,9 @@ const mapLeaves = (argument: Argument, map: () => Int): unknown =>
 function collectLeaves(argument: Argument, leaves: Leaf[]): string {
   if (argument === undefined) return '-';
   if (!Array.isArray(argument)) return (leaves.push(argument as Leaf), '.');
-  return `${(argument as Argument[]).reduce<string>((text, item) => text + collectLeaves(item, leaves), '[')}]`;
+  let nesting = '';
+  for (const item of argument as Argument[]) nesting += collectLeaves(item, leaves);
+  return `[${nesting}]`;
 }
 
 function compile<Args extends object>(
@@ -50,37 +52,44 @@ function compile<Args extends object>(
   });
 }
 
+let launches = 0;
+
 function cached({ executables, pool }: SimdBackend, key: string, make: () => Executable): Executable {
-  const executable = executables.get(key) ?? make();
-  executables.delete(key);
-  executables.set(key, executable);
-  if (executables.size > MOST_EXECUTABLES) {
-    const [[oldestKey, oldest]] = executables;
-    executables.delete(oldestKey);
-    pool.forget(oldest);
+  let entry = executables.get(key);
+  if (!entry) {
+    if (executables.size >= MOST_EXECUTABLES) {
+      const [oldestKey, oldest] = [...executables].reduce((a, b) => (b[1].used < a[1].used ? b : a));
+      executables.delete(oldestKey);
+      pool.forget(oldest.executable);
+    }
+    executables.set(key, (entry = { executable: make(), used: 0 }));
   }
-  return executable;
+  entry.used = ++launches;
+  return entry.executable;
 }
 
 function launch(backend: SimdBackend, executable: Executable, tasks: number, leaves: readonly Leaf[]): void {
   const { store, pool } = backend;
   const own = backend.ownScratch(executable.scratchBytes);
-  const scratch = own ?? { length: (Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES };
+  const scratch = own ?? new Block((Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES);
   const temporary: Block[] = own ? [] : [scratch];
-  const blocks: Block[] = [];
+  const blocks = [scratch];
   for (const leaf of leaves) {
-    if (leaf instanceof tf.Tensor) blocks.push(backend.blockOf(leaf));
-    else if (ArrayBuffer.isView(leaf)) blocks.push(temporary[temporary.push({ array: leaf }) - 1]);
-    else if (typeof leaf !== 'number') blocks.push(leaf);
+    if (typeof leaf === 'number') continue;
+    if (leaf instanceof Block) blocks.push(leaf);
+    else if (ArrayBuffer.isView(leaf))
+      blocks.push(temporary[temporary.push(new Block(leaf.length, leaf)) - 1]);
+    else blocks.push(backend.blockOf(leaf));
   }
   try {
-    asBackendError(() => {
-      const addresses = store.place([...blocks, scratch]);
-      const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : addresses.shift()!));
-      pool.launch(executable, tasks, addresses[0], values, own?.threadBytes);
-    });
+    store.place(blocks);
+    let next = 1;
+    const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : blocks[next++].address));
+    pool.launch(executable, tasks, scratch.address, values, own && backend.threadBytes);
     const { ticket } = pool;
     for (const block of blocks) block.ticket = ticket;
+  } catch (cause) {
+    throw asBackendError(cause);
   } finally {
     for (const block of temporary) store.release(block);
   }

@@ -1,29 +1,31 @@
 import { TomokitError, isTomokitError } from '@tomokit/volume';
 import { FLOAT_BYTES, type Pool } from '@tomokit/wasm-emit';
 
+type Values = Float32Array | Int32Array;
+
 /** Values that a program reads or writes. A tensor's record in the backend is one. */
-export interface Block {
-  /** A view of the heap while the block is there, else an ordinary array; absent until first written. */
-  array?: Float32Array | Int32Array;
-  /** For a block without values yet. */
-  length?: number;
-  dtype?: string;
-  /** The pool's ticket for its last use. Until that is done, `array` may be unwritten. */
-  ticket?: number;
+export class Block {
+  /** Where it is on the heap, or 0. */
+  address = 0;
+  /** The pool's ticket for its last use. Until that is done, its values may be unwritten. */
+  ticket = 0;
+  /** Orders the blocks by their last use. */
+  used = 0;
   /** Finishes a read that has been put off. It must run before the block's next use, which may be a write. */
-  settle?: () => void;
+  settle: (() => void) | undefined;
+
+  /** `array` holds the values while they are off the heap. Without it, a program is to fill the block. */
+  constructor(
+    public length: number,
+    public array?: Values,
+    public isWhole = array instanceof Int32Array,
+  ) {}
 }
 
-const lengthOf = (block: Block): number => block.array?.length ?? block.length!;
-
-export function asBackendError(work: () => void): void {
-  try {
-    work();
-  } catch (cause) {
-    throw isTomokitError(cause)
-      ? cause
-      : new TomokitError('backend', `simd failed: ${(cause as Error).message}`, { cause });
-  }
+export function asBackendError(cause: unknown): Error {
+  return isTomokitError(cause)
+    ? cause
+    : new TomokitError('backend', `simd failed: ${(cause as Error).message}`, { cause });
 }
 
 /**
@@ -31,84 +33,78 @@ export function asBackendError(work: () => void): void {
  * blocks unused for longest move out to ordinary arrays, and return when a program needs them.
  */
 export class Store {
-  /** Least recently used first. */
-  private readonly addresses = new Map<Block, number>();
+  private readonly placed = new Set<Block>();
   private readonly heapBuffers = new WeakSet<ArrayBufferLike>();
+  private clock = 0;
 
   constructor(public pool: Pool) {}
 
-  isOnHeap(values: unknown): values is Float32Array | Int32Array {
-    return ArrayBuffer.isView(values) && this.heapBuffers.has(values.buffer);
+  isOnHeap(values: unknown): values is Values {
+    // Asking a small array for its buffer would make the engine allocate one.
+    return ArrayBuffer.isView(values) && values.byteOffset > 0 && this.heapBuffers.has(values.buffer);
   }
 
-  /** Brings all of `blocks` onto the heap together, and returns their addresses. */
-  place(blocks: readonly Block[]): number[] {
+  /** Brings all of `blocks` onto the heap together. */
+  place(blocks: readonly Block[]): void {
     for (const block of blocks) block.settle?.();
-    if (!this.tryToPlace(blocks)) {
-      // The blocks already on the heap may be fragmenting it, so evict them all and try again.
-      for (const block of [...this.addresses.keys()]) this.moveOut(block);
-      if (!this.tryToPlace(blocks)) {
-        const mib = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
-        const needed = [...new Set(blocks)].reduce((sum, block) => sum + lengthOf(block) * FLOAT_BYTES, 0);
-        throw new TomokitError(
-          'too-large',
-          `one operation needs ${mib(needed)} MiB at once, and the simd backend has ${mib(this.pool.heap.capacityBytes)}: use a smaller batch or volume`,
-        );
-      }
-    }
-    return blocks.map((block) => this.addresses.get(block)!);
+    this.clock++;
+    for (const block of blocks) block.used = this.clock;
+    const tryToPlace = () => blocks.every((block) => block.address || this.moveIn(block));
+    if (tryToPlace()) return;
+    // The blocks already on the heap may be fragmenting it, so evict them all and try again.
+    for (const block of [...this.placed]) this.moveOut(block);
+    if (tryToPlace()) return;
+    const mib = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
+    const needed = [...new Set(blocks)].reduce((sum, { length }) => sum + length * FLOAT_BYTES, 0);
+    throw new TomokitError(
+      'too-large',
+      `one operation needs ${mib(needed)} MiB at once, and the simd backend has ${mib(this.pool.heap.capacityBytes)}: use a smaller batch or volume`,
+    );
   }
 
   /** Writes `values` to a block that is on the heap, after the launches so far. */
   write(block: Block, values: ArrayLike<number>): void {
-    const { buffer, byteOffset, byteLength, length } = block.array!;
-    const address = this.pool.stage(byteOffset, byteLength);
-    const Values = block.array instanceof Int32Array ? Int32Array : Float32Array;
-    (address === byteOffset ? block.array! : new Values(buffer as ArrayBuffer, address, length)).set(values);
+    this.viewAt(this.pool.stage(block.address, block.length * FLOAT_BYTES), block).set(values);
     block.ticket = this.pool.ticket;
   }
 
-  /** A block's values, once they are computed. */
-  read(block: Block): Block['array'] {
-    if (block.ticket !== undefined) asBackendError(() => this.pool.wait(block.ticket));
-    return block.array;
+  /** A block's values, once they are computed. It may be a view of the heap. */
+  read(block: Block): Values | undefined {
+    if (!block.address) return block.array;
+    try {
+      this.pool.wait(block.ticket);
+    } catch (cause) {
+      throw asBackendError(cause);
+    }
+    this.heapBuffers.add(this.pool.heap.buffer);
+    return this.viewAt(block.address, block);
   }
 
   /** Queued launches may still use its memory. They come before those of its next owner. */
   release(block: Block): void {
-    const address = this.addresses.get(block);
-    if (address === undefined) return;
-    this.pool.heap.free(address, lengthOf(block) * FLOAT_BYTES);
-    this.addresses.delete(block);
+    if (!this.placed.delete(block)) return;
+    this.pool.heap.free(block.address, block.length * FLOAT_BYTES);
+    block.address = 0;
   }
 
-  private tryToPlace(blocks: readonly Block[]): boolean {
-    for (const block of blocks) {
-      const address = this.addresses.get(block) ?? this.moveIn(block, blocks);
-      if (address === undefined) return false;
-      this.addresses.delete(block);
-      this.addresses.set(block, address);
+  private viewAt(address: number, { isWhole, length }: Block): Values {
+    return new (isWhole ? Int32Array : Float32Array)(this.pool.heap.buffer, address, length);
+  }
+
+  private moveIn(block: Block): boolean {
+    const allocate = () => (block.address = this.pool.heap.allocate(block.length * FLOAT_BYTES) ?? 0);
+    if (!allocate()) {
+      for (const oldest of [...this.placed].sort((a, b) => a.used - b.used)) {
+        if (oldest.used === this.clock) return false;
+        this.moveOut(oldest);
+        if (allocate()) break;
+      }
+      if (!block.address) return false;
     }
+    this.placed.add(block);
+    if (block.array) this.write(block, block.array);
+    block.array = undefined;
     return true;
-  }
-
-  private moveIn(block: Block, needed: readonly Block[]): number | undefined {
-    const [{ heap }, length] = [this.pool, lengthOf(block)];
-    let address = heap.allocate(length * FLOAT_BYTES);
-    for (const oldest of this.addresses.keys()) {
-      if (address !== undefined) break;
-      if (needed.includes(oldest)) continue;
-      this.moveOut(oldest);
-      address = heap.allocate(length * FLOAT_BYTES);
-    }
-    if (address === undefined) return undefined;
-
-    const [{ buffer }, values] = [heap, block.array];
-    this.heapBuffers.add(buffer);
-    const isWhole = values ? values instanceof Int32Array : block.dtype === 'int32';
-    block.array = new (isWhole ? Int32Array : Float32Array)(buffer, address, length);
-    if (values) this.write(block, values);
-    return address;
   }
 
   private moveOut(block: Block): void {

@@ -3,24 +3,30 @@ import { type ConvolveArgs, convolve } from './convolve.js';
 import { type Formula, evaluateFormula } from './formula.js';
 import { defineKernel } from './kernel.js';
 
-const deviations: Formula = ({ sub, mul }, x, mean) => {
-  const deviation = sub(x, mean);
+// Two, since a formula is compiled for a fixed number of operands.
+const one: Formula = (_, x) => [x];
+const both: Formula = (_, a, b) => [a, b];
+
+// Totals are divided inside the formulas: on so few values, a launch costs more than its arithmetic.
+const deviations: Formula = ({ sub, mul }, x, sampleTotal, share) => {
+  const deviation = sub(x, mul(sampleTotal, share));
   return [deviation, mul(deviation, deviation)];
 };
 
-// One formula, since a GPU would launch each of these small per-channel operations separately.
-const statistics: Formula = ({ add, div, mul, relu, sub }, roughMean, total, squares, rows) => {
-  const error = div(total, rows);
-  return [add(roughMean, error), relu(sub(div(squares, rows), mul(error, error)))];
+const statistics: Formula = ({ add, div, mul, relu, sub }, sampleTotal, share, total, squares, count) => {
+  const error = div(total, count);
+  return [add(mul(sampleTotal, share), error), relu(sub(div(squares, count), mul(error, error)))];
 };
 
-/** Values of [sets, 1, channels], each replaced by the mean of its group of channels. */
-export function groupMeans(values: tf.Tensor, groups: number): tf.Tensor {
-  const [sets, , channels] = values.shape as number[];
-  if (groups === channels) return values;
-  if (groups === 1) return tf.mean(values, 2, true);
-  const grouped = tf.reshape(values, [sets, groups, -1]);
-  return tf.reshape(tf.broadcastTo(tf.mean(grouped, 2, true), grouped.shape), values.shape);
+/** Tensors of [sets, 1, channels], with each value replaced by the sum of its group of channels. They broadcast. */
+export function groupSums(tensors: tf.Tensor[], groups: number): tf.Tensor[] {
+  const [sets, , channels] = tensors[0].shape as number[];
+  if (groups === channels) return tensors;
+  const operands = tensors.map((values) => tf.reshape(values, [sets * groups, -1, 1]));
+  const sums = evaluateFormula({ formula: operands.length > 1 ? both : one, operands, sumRows: true });
+  return groups === 1
+    ? sums
+    : sums.map((sum) => tf.reshape(tf.broadcastTo(sum, operands[0].shape), [sets, 1, channels]));
 }
 
 /** Rows for a rough mean. Summing squared deviations from it avoids cancellation in the variance. */
@@ -30,9 +36,10 @@ const SAMPLED_ROWS = 4096;
 export function momentsOf(x: tf.Tensor, groups: number): tf.Tensor[] {
   const rows = x.shape[1]!;
   const sample = rows > 4 * SAMPLED_ROWS ? tf.slice(x, [0, rows >> 1, 0], [-1, SAMPLED_ROWS, -1]) : x;
-  const rough = tf.div(groupMeans(tf.sum(sample, 1, true), groups), sample.shape[1]!);
-  const sums = evaluateFormula({ formula: deviations, operands: [x, rough], sumRows: true });
-  const operands = [rough, ...sums.map((sum) => groupMeans(sum, groups)), tf.scalar(rows)];
+  const width = x.shape[2]! / groups;
+  const rough = [...groupSums([tf.sum(sample, 1, true)], groups), tf.scalar(1 / (sample.shape[1]! * width))];
+  const sums = evaluateFormula({ formula: deviations, operands: [x, ...rough], sumRows: true });
+  const operands = [...rough, ...groupSums(sums, groups), tf.scalar(rows * width)];
   return evaluateFormula({ formula: statistics, operands });
 }
 
