@@ -60,10 +60,39 @@ export function turn(
   );
 }
 
-/** `sourcePoint` within a frame. */
-function unwarp(point: Vec3, frame: Frame, warp: Warp): Vec3 {
-  const offset = undeform(unturn(point, frame, warp), frame, warp);
-  return [frame.centre[0] + offset[0], frame.centre[1] + offset[1], frame.centre[2] + offset[2]];
+type Move = (point: Vec3) => Vec3;
+
+/** Applies the affine map `move` to each x, y, z in place, calling it only four times. */
+function moveAll(points: Float64Array, move: Move): void {
+  const origin = move([0, 0, 0]);
+  const [a, b, c] = [0, 1, 2].map((along) =>
+    move(perAxis((axis) => +(axis === along))).map((to, axis) => to - origin[axis]),
+  );
+  for (let at = 0; at < points.length; at += 3) {
+    const x = points[at];
+    const y = points[at + 1];
+    const z = points[at + 2];
+    for (let axis = 0; axis < 3; axis++)
+      points[at + axis] = origin[axis] + a[axis] * x + b[axis] * y + c[axis] * z;
+  }
+}
+
+/** `sourcePoints` of x, y, z triples, in place. `toFrame` and `fromFrame` lead into the frame and out. */
+export function unwarp(
+  points: Float64Array,
+  frame: Frame,
+  warp: Warp,
+  toFrame: Affine,
+  fromFrame: Affine,
+): void {
+  moveAll(points, (point) => unturn(applyAffine(toFrame, point), frame, warp));
+  if (warp.displacementsMm) subtractDisplacements(points, warp.displacementsMm, frame.extentMm);
+  moveAll(points, (offset) =>
+    applyAffine(
+      fromFrame,
+      perAxis((axis) => frame.centre[axis] + offset[axis]),
+    ),
+  );
 }
 
 /** Maps points of the warped patch to the points of the scan that they show, both in world mm. */
@@ -72,8 +101,10 @@ export function sourcePoints(points: readonly WorldPoint[], patch: Patch | Grid,
   for (const point of points) checkPoint(point, 'the point');
   const frame = frameOf(patch);
   checkWarp(warp);
-  const toFrame = invertAffine(frame.toWorld);
-  return points.map((point) => applyAffine(frame.toWorld, unwarp(applyAffine(toFrame, point), frame, warp)));
+  const flat = new Float64Array(3 * points.length);
+  points.forEach((point, n) => flat.set(point, 3 * n));
+  unwarp(flat, frame, warp, invertAffine(frame.toWorld), frame.toWorld);
+  return points.map((_, n) => [flat[3 * n], flat[3 * n + 1], flat[3 * n + 2]]);
 }
 
 /** Maps one point of the warped patch to the point of the scan that it shows, both in world mm. */

@@ -1,9 +1,9 @@
 // The map is smooth, so it is computed at a few knots and refined: 4 products a value in place of 40.
 import * as tf from '@tensorflow/tfjs-core';
 import { interpolateAxis } from '@tomokit/ops3d';
-import { type Affine, type Vec3, applyAffine, perAxis } from '@tomokit/volume';
-import { latticeSide, subtractDisplacements } from './lattice.js';
-import { unturn } from './map.js';
+import { type Affine, type Vec3, multiplyAffines, perAxis, scalingAffine } from '@tomokit/volume';
+import { latticeSide } from './lattice.js';
+import { unwarp } from './map.js';
 import type { Frame } from './patch.js';
 import { type Warp, largestDisplacementMm } from './warp.js';
 
@@ -13,21 +13,6 @@ export interface Knots {
   readonly count: number;
   /** The x, y and z of each knot. */
   readonly positions: Float64Array;
-}
-
-/** Applies the affine map `move` to each x, y, z in place, calling it only four times. */
-function moveAll(points: Float64Array, move: (point: Vec3) => Vec3): void {
-  const origin = move([0, 0, 0]);
-  const [a, b, c] = [0, 1, 2].map((along) =>
-    move(perAxis((axis) => +(axis === along))).map((to, axis) => to - origin[axis]),
-  );
-  for (let at = 0; at < points.length; at += 3) {
-    const x = points[at];
-    const y = points[at + 1];
-    const z = points[at + 2];
-    for (let axis = 0; axis < 3; axis++)
-      points[at + axis] = origin[axis] + a[axis] * x + b[axis] * y + c[axis] * z;
-  }
 }
 
 export function placeKnots(frame: Frame, warp: Warp, frameToVoxel: Affine): Knots {
@@ -43,17 +28,12 @@ export function placeKnots(frame: Frame, warp: Warp, frameToVoxel: Affine): Knot
         positions[at++] = j;
         positions[at++] = k;
       }
-  moveAll(positions, (knot) => {
-    const voxel = perAxis((axis) => ((knot[axis] - 1) * frame.size[axis]) / intervals - 0.5);
-    return unturn(applyAffine(frame.affine, voxel), frame, warp);
-  });
-  if (warp.displacementsMm) subtractDisplacements(positions, warp.displacementsMm, frame.extentMm);
-  moveAll(positions, (offset) =>
-    applyAffine(
-      frameToVoxel,
-      perAxis((axis) => frame.centre[axis] + offset[axis]),
-    ),
+  const step = perAxis((axis) => frame.size[axis] / intervals);
+  const knotToVoxel = scalingAffine(
+    step,
+    perAxis((axis) => -step[axis] - 0.5),
   );
+  unwarp(positions, frame, warp, multiplyAffines(frame.affine, knotToVoxel), frameToVoxel);
   return { count, positions };
 }
 

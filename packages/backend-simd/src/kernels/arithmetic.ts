@@ -4,10 +4,12 @@ import {
   evaluateStencil,
   overrideStock,
   registerStridedArithmetic,
+  wholeView,
 } from '@tomokit/ops3d/kernels';
 import { type Vec, exp, softplus } from '@tomokit/wasm-emit';
 import { argMaxOfRows } from '../programs/arg-max.js';
 import { runStencil } from '../programs/stencil.js';
+import { activeBackend } from '../run/backend.js';
 import { BACKEND_NAME, engine } from './stock.js';
 
 /** eˣ − 1. Near 0, where the subtraction would cancel most digits, it uses the Taylor series. */
@@ -30,6 +32,15 @@ function tanh(x: Vec): Vec {
 
 const leak = (x: Vec, slope: Vec): Vec => x.below(0).choose(x.mul(slope), x);
 
+const conversions = { int32: (x: Vec) => [x.toInt()], float32: (x: Vec) => [x.intToFloat()] };
+
+function convert(x: tf.Tensor, dtype: tf.DataType): tf.Tensor | undefined {
+  if (dtype === x.dtype || (dtype !== 'int32' && dtype !== 'float32')) return undefined;
+  const y = activeBackend().emptyTensor(x.shape, dtype);
+  engine.mapViews(conversions[dtype], x.shape, [wholeView(x)], [wholeView(y)]);
+  return y;
+}
+
 export function registerArithmetic(): void {
   accelerate(evaluateStencil, BACKEND_NAME, runStencil);
   registerStridedArithmetic(engine, {
@@ -44,6 +55,7 @@ export function registerArithmetic(): void {
     [tf.EluGrad]: [(dy, y) => y.below(0).choose(dy.mul(y.add(1)), dy)],
     [tf.Step]: [(x, alpha) => x.equals(x).choose(x.above(0).choose(1, alpha), x), 'alpha'],
   });
+  overrideStock<tf.CastAttrs>(engine, tf.Cast, ({ x }, { dtype }) => convert(x, dtype), ['float32', 'int32']);
   overrideStock<tf.ArgMaxAttrs>(engine, tf.ArgMax, ({ x }, { axis }) => {
     const length = x.shape[x.rank - 1];
     // The kernel holds indices as float32, which is exact only up to 2²⁴.

@@ -11,6 +11,9 @@ const LARGE_BYTES = 2 ** 25;
 /** More would not stay in a core's cache anyway. */
 const MOST_OWN_SCRATCH_BYTES = 2 ** 22;
 
+/** Browsers have no quick way to wait for the event loop. */
+const whenIdle = globalThis.setImmediate ?? queueMicrotask;
+
 /** A tensor's record in the backend. tfjs's CPU kernels read its `values`, and so wait for them. */
 class TensorBlock extends Block {
   /** Rearranged forms of it, by key; `undefined` marks one that was made once and not kept. */
@@ -87,8 +90,8 @@ export class SimdBackend extends MathBackendCPU {
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
     const block = this.recordOf(dataId);
-    // tfjs's `cast` to float32 only relabels a tensor, whose data may still be an Int32Array.
-    const isRelabelled = dtype === 'float32' && block.isWhole;
+    // tfjs's `cast` of a bool to float32 only relabels the tensor.
+    const isRelabelled = dtype === 'float32' && (block.isWhole || block.dtype !== dtype);
     return isRelabelled ? this.blockOf(this.tensorOf(this.store.read(block)!, shape)) : block;
   }
 
@@ -147,7 +150,7 @@ export class SimdBackend extends MathBackendCPU {
     block.settle = settle;
     this.incRef(dataId);
     try {
-      return await Promise.resolve().then(settle);
+      return await new Promise<void>((later) => whenIdle(later)).then(settle);
     } finally {
       if (this.disposeData(dataId)) tf.engine().removeDataId(dataId, this);
     }

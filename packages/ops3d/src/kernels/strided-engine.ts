@@ -36,13 +36,14 @@ export interface StridedEngine<Value> extends StockTarget {
 }
 
 /**
- * Overrides one of tfjs's kernels with `fast`, which is called only for non-empty float32 tensors. If `fast`
+ * Overrides one of tfjs's kernels with `fast`, which is called only for non-empty tensors of `dtypes`. If `fast`
  * returns `undefined`, the original kernel runs.
  */
 export function overrideStock<Attrs = unknown>(
   { backendName }: StockTarget,
   kernelName: string,
   fast: (inputs: Record<string, tf.Tensor>, attrs: Attrs) => tf.Tensor | tf.Tensor[] | undefined,
+  dtypes: readonly tf.DataType[] = ['float32'],
 ): void {
   const original = tf.getKernel(kernelName, backendName);
   tf.unregisterKernel(kernelName, backendName);
@@ -51,7 +52,7 @@ export function overrideStock<Attrs = unknown>(
     backendName,
     kernelFunc(call) {
       const inputs = call.inputs as Record<string, tf.Tensor>;
-      const suits = Object.values(inputs).every((x) => !x || (x.dtype === 'float32' && x.size > 0));
+      const suits = Object.values(inputs).every((x) => !x || (dtypes.includes(x.dtype) && x.size > 0));
       const result = suits ? tf.tidy(() => fast(inputs, call.attrs as Attrs)) : undefined;
       return result ?? original.kernelFunc(call);
     },

@@ -102,6 +102,25 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
     );
   });
 
+  overrideStock<tf.PackAttrs>(engine, tf.Pack, (inputs, { axis }) => {
+    const tensors = Object.values(inputs);
+    for (const { shape } of tensors)
+      tf.util.assertShapesMatch(
+        tensors[0].shape,
+        shape,
+        'All tensors passed to stack must have matching shapes',
+      );
+    return tf.concat(
+      tensors.map((x) => tf.expandDims(x, axis)),
+      axis,
+    );
+  });
+
+  overrideStock<tf.UnpackAttrs>(engine, tf.Unpack, ({ value }, attrs) => {
+    const [axis] = tf.util.parseAxisParam(attrs.axis, value.shape);
+    return tf.split(value, value.shape[axis], axis).map((x) => tf.reshape(x, x.shape.toSpliced(axis, 1)));
+  });
+
   overrideStock<tf.PadV2Attrs>(engine, tf.PadV2, ({ x }, { paddings, constantValue }) => {
     if (paddings.flat().some((count) => count < 0)) return undefined;
     const output = filledTensor(
