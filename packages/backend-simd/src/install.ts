@@ -1,6 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import {
   accelerate,
+  decode,
   mix,
   registerStridedRearranging,
   resample,
@@ -14,6 +15,7 @@ import { registerConvolutions } from './kernels/convolutions.js';
 import { registerPooling } from './kernels/pooling.js';
 import { registerProducts } from './kernels/products.js';
 import { BACKEND_NAME, engine } from './kernels/stock.js';
+import { decodeFused } from './programs/decode.js';
 import { mixRows } from './programs/mix.js';
 import { sampleAtPositions, sampleThroughAffine, splatAtPositions } from './programs/trilinear.js';
 import { SimdBackend, activeBackend } from './run/backend.js';
@@ -27,6 +29,7 @@ function registerKernels(): void {
   registerProducts();
   registerConvolutions();
   accelerate(mix, BACKEND_NAME, mixRows);
+  accelerate(decode, BACKEND_NAME, decodeFused);
   accelerate(sample, BACKEND_NAME, sampleAtPositions);
   accelerate(sampleGradient, BACKEND_NAME, splatAtPositions);
   accelerate(resample, BACKEND_NAME, sampleThroughAffine);

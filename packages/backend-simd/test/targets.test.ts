@@ -34,6 +34,29 @@ const channels = fc.oneof(between(1, 20), between(1, 100));
 const volume = { batch: between(1, 2), size: triple(3, 13), from: channels };
 const of = ({ batch, size, from }) => [batch, ...size, from];
 
+const dense = (from, to) => [[from, to], [to]];
+const decoding = [
+  {
+    size: triple(1, 6),
+    width: fc.constantFrom(8, 16, 32, 64),
+    classes: between(1, 20),
+    count: between(1, 400),
+  },
+  ({ size, width, classes }) => {
+    const block = [[...size, width], ...dense(width, width), ...dense(width, width)];
+    return [...block, ...block, ...dense(width, classes)];
+  },
+  ({ count }, ...parts) => {
+    const layer = (i) => ({ weight: parts[i], bias: parts[i + 1] });
+    const layers = { blocks: [0, 5].map((i) => [layer(i + 1), layer(i + 3)]), output: layer(10) };
+    return ops.decodeGrids({
+      grids: [parts[0], parts[5]],
+      positions: tf.mul(noise([count, 3], 7), 7),
+      layers,
+    });
+  },
+];
+
 const cases = {
   conv3d: [
     { ...volume, to: channels, joined: between(1, 17), taps: triple(1, 3), stride: triple(1, 2) },
@@ -69,6 +92,7 @@ const cases = {
     (c) => [of(c).slice(1)],
     ({ count }, grid) => ops.sampleTrilinear(grid, tf.mul(noise([count, 3], 7), 15), { outside: 'zero' }),
   ],
+  decodeGrids: decoding,
 };
 
 async function resultsWith(kernels, shapes, compute) {
@@ -103,4 +127,19 @@ describe.runIf(hasMachineCode)('machine code agrees with WebAssembly, and keeps 
       endOnFailure: true,
     });
   });
+});
+
+it('decodes in one pass as the stock backend does in many', async () => {
+  const [draws, shapesOf, compute] = decoding;
+  for (const drawn of fc.sample(fc.noBias(fc.record(draws)), { seed: 2, numRuns: 12 })) {
+    const results = [];
+    for (const name of ['cpu', 'simd']) {
+      await useBackend(name, name === 'simd' ? { threads: 1 } : {});
+      results.push(
+        tf.tidy(() => compute(drawn, ...shapesOf(drawn).map((shape, i) => noise(shape, i + 1))).dataSync()),
+      );
+    }
+    expect(relativeError(results[1], results[0])).toBeLessThan(1e-5);
+  }
+  expect(damaged).toBe(0);
 });

@@ -54,6 +54,22 @@ export interface DecodeArgs {
   readonly layers: StackLayers;
 }
 
+/** Whether the grids have one shape and every layer their width, as a fused `decode` needs. */
+export function isEvenDecoder({ grids, positions, layers: { blocks, output } }: DecodeArgs): boolean {
+  const has = (tensor: tf.Tensor | undefined, ...shape: number[]) =>
+    tensor?.dtype === 'float32' && tf.util.arraysEqual(tensor.shape, shape);
+  const { shape } = grids[0];
+  const fits = ({ weight, bias }: DenseLayer, outputs: number) =>
+    has(weight, shape[3]!, outputs) && has(bias, outputs);
+  return (
+    shape.length === 4 &&
+    blocks.length > 0 &&
+    has(positions, positions.shape[0], 3) &&
+    fits(output, output.bias.size) &&
+    blocks.every((pair, i) => has(grids[i], ...shape) && pair.every((layer) => fits(layer, shape[3]!)))
+  );
+}
+
 /** The kernel of `decodeGrids`. */
 export const decode = defineKernel('Ops3dDecode', ({ grids, positions, layers }: DecodeArgs) =>
   residualStack(

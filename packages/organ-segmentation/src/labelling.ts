@@ -65,6 +65,10 @@ export class Labelling {
     this.states[voxel] = queried;
   }
 
+  askAll(first: number, end: number): void {
+    for (let voxel = first; voxel < end; voxel++) this.ask(voxel);
+  }
+
   /** Runs the network on the queued voxels, records their labels, and gives their indices. */
   async answer(): Promise<Int32Array> {
     const asked = this.waiting.slice(0, this.waitingCount);
@@ -110,10 +114,18 @@ export async function labelDensely(
   listeners: TaskOptions,
 ): Promise<Uint8Array> {
   const labelling = new Labelling(voxels, source, listeners);
-  for (let first = 0; first < voxels; first += batchSize) {
-    labelling.done = first / voxels;
-    for (let i = first; i < Math.min(first + batchSize, voxels); i++) labelling.ask(i);
-    await labelling.answer();
+  let answering: Promise<unknown> | undefined;
+  try {
+    for (let first = 0; first < voxels; first += batchSize) {
+      labelling.done = first / voxels;
+      labelling.askAll(first, Math.min(first + batchSize, voxels));
+      // The next batch starts before this one is awaited, so that the backend has work meanwhile.
+      const previous = answering;
+      (answering = labelling.answer()).catch(() => undefined);
+      await previous;
+    }
+  } finally {
+    await answering;
   }
   return labelling.labels;
 }

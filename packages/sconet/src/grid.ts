@@ -10,6 +10,7 @@ import {
   scatterMean,
   withoutEmptyCells,
 } from '@tomokit/ops3d';
+import { type Formula, evaluateFormula } from '@tomokit/ops3d/kernels';
 import { TomokitError } from '@tomokit/volume';
 
 /** The latent grid is a cube of this side, centred on 0, in the network's coordinates. */
@@ -17,12 +18,21 @@ export const gridSpan = 1.101;
 
 const span32 = Math.fround(gridSpan);
 
+const notANumber = () => new TomokitError('bad-argument', 'a position is not a number');
+
 /** Maps a coordinate to [0, 1) across the grid, in float32 so that points fall in the authors' cells. */
 function acrossGrid(coordinate: number): number {
   const share = Math.fround(Math.fround(coordinate / span32) + 0.5);
-  if (Number.isNaN(share)) throw new TomokitError('bad-argument', 'a position is not a number');
+  if (Number.isNaN(share)) throw notANumber();
   return share >= 1 ? 0.999 : share < 0 ? 0 : share;
 }
+
+/** `acrossGrid` times the last cell's index, on the backend, since queries come in millions. */
+const toIndices: Formula = ({ add, constant, div, gate, min, mul, relu, sub }, coordinate, last) => {
+  const share = min(relu(add(div(coordinate, constant(span32)), constant(0.5))), constant(1));
+  const [room, beyond] = [sub(constant(1), share), constant(0.999)];
+  return [mul(add(gate(share, room), sub(beyond, gate(beyond, room))), last)];
+};
 
 /** The same steps in ONNX. */
 function addAcrossGrid(graph: OnnxGraph, positions: OnnxValue): OnnxValue {
@@ -135,9 +145,9 @@ export const asGrid = (x: Value, side: number): Value => apply(gridLayer, { x },
 const readingLayer: Layer<{ queries: Points }, number> = {
   shape: ({ queries }) => queries.shape,
   run({ queries }, { settings: side, shape }) {
-    const indices = new Float32Array(queries.length);
-    for (let i = 0; i < indices.length; i++) indices[i] = acrossGrid(queries[i]) * (side - 1);
-    return tf.tensor(indices, [...shape]);
+    if (queries.includes(NaN)) throw notANumber();
+    const operands = [tf.tensor(queries), tf.scalar(side - 1)];
+    return tf.reshape(evaluateFormula({ formula: toIndices, operands })[0], [...shape]);
   },
   onnx: ({ queries }, { settings: side }, graph) =>
     graph.op('Mul', [addAcrossGrid(graph, queries), graph.floats(side - 1)]),

@@ -1,6 +1,6 @@
 // SCONet's decoder as one pass: a thread takes a position through every block, in registers.
 import * as tf from '@tensorflow/tfjs-core';
-import { type DecodeArgs, identity, wholeView } from '@tomokit/ops3d/kernels';
+import { type DecodeArgs, identity, isEvenDecoder, wholeView } from '@tomokit/ops3d/kernels';
 import { activeBackend, emptyTensor } from '../run/backend.js';
 import { ITEM_THREADS, defineProgram, groupsFor, unrolled, vectorsIn } from '../run/program.js';
 import { mapViews } from './elementwise.js';
@@ -69,27 +69,19 @@ function pack(parts: readonly tf.Tensor[]): tf.Tensor {
 }
 
 /** Undefined for unsupported shapes, which the portable version then runs or rejects with a message. */
-export function decodeFused({
-  grids,
-  positions,
-  layers: { blocks, output },
-}: DecodeArgs): tf.Tensor2D | undefined {
+export function decodeFused(args: DecodeArgs): tf.Tensor2D | undefined {
+  const {
+    grids,
+    positions,
+    layers: { blocks, output },
+  } = args;
   const [points, gridShape] = [positions.shape[0], grids[0].shape];
   const [width, classes] = [gridShape[3]!, output.bias.size];
-  const has = (tensor: tf.Tensor | undefined, ...shape: number[]) =>
-    tensor?.dtype === 'float32' && tf.util.arraysEqual(tensor.shape, shape);
   const suits =
-    gridShape.length === 4 &&
+    isEvenDecoder(args) &&
     width % 4 === 0 &&
     Math.max(width, classes) <= WIDEST &&
-    8 * blocks.length * grids[0].size < activeBackend().mostBytes &&
-    has(positions, points, 3) &&
-    has(output.weight, width, classes) &&
-    blocks.every(
-      (layers, i) =>
-        has(grids[i], ...gridShape) &&
-        layers.every(({ weight, bias }) => has(weight, width, width) && has(bias, width)),
-    );
+    8 * blocks.length * grids[0].size < activeBackend().mostBytes;
   if (!suits) return undefined;
 
   const parts = blocks.flatMap((layers, i) => [

@@ -81,6 +81,8 @@ interface Multiplication {
   readonly c: { readonly address: Int; readonly rowStride: number };
   /** Applies ReLU to `a` as it is read. */
   readonly relu?: boolean;
+  /** Applies ReLU last, which costs far less than as the next product reads. */
+  readonly reluOutput?: boolean;
   readonly accumulate?: boolean;
   readonly finish?: Finish;
   /** Completes each block of rows before the next, so that `a` and `c` can stream through memory. */
@@ -105,7 +107,7 @@ function inRowBlocks(rows: IntLike, most: number, body: (row: Int, count: number
 
 /** Emits c = a·b, the inner loop of every product and convolution. */
 export function multiply(multiplication: Multiplication): void {
-  const { panel, rows, columns, depth, a, b, c, relu, accumulate, finish, streams, fetchesFor } =
+  const { panel, rows, columns, depth, a, b, c, relu, reluOutput, accumulate, finish, streams, fetchesFor } =
     multiplication;
   const [vectorBytes, panelVectors] = [panel.lanes * FLOAT_BYTES, panel.columns / panel.lanes];
   // Each block of rows prefetches its share of the next panel.
@@ -141,7 +143,7 @@ export function multiply(multiplication: Multiplication): void {
       });
       sums.forEach((line, i) =>
         finished(line, given, column.mul(FLOAT_BYTES), cell.add(offset(i, 0))).forEach((value, j) =>
-          value.store(out, offset(i, j)),
+          (reluOutput ? value.atLeast(0) : value).store(out, offset(i, j)),
         ),
       );
     };

@@ -27,17 +27,17 @@ import { GROUP_CHANNELS, inChannelGroups, part } from './split.js';
 type Plan = { channels: number; outside: Outside };
 type Corner = { address: Int; weight: Vec };
 
-const POSITION_BYTES = 3 * FLOAT_BYTES;
+export const POSITION_BYTES = 3 * FLOAT_BYTES;
 const TASK_POSITIONS = 512;
 
 /** Two vectors over x, y and z: the grid's lengths, and its strides in bytes. */
-function describeGrid([depth, height, width, channels]: readonly number[]): Int32Array {
+export function describeGrid([depth, height, width, channels]: readonly number[]): Int32Array {
   const voxel = channels * FLOAT_BYTES;
   return Int32Array.of(width, height, depth, 1, voxel, width * voxel, height * width * voxel, 0);
 }
 
 /** A vector whose lanes are x, y and z. */
-const loadAxes = (address: Int, offset = 0): Vec => withLanes(LANES, () => Vec.load(address, offset));
+export const loadAxes = (address: Int, offset = 0): Vec => withLanes(LANES, () => Vec.load(address, offset));
 
 /** The voxels below and above a position: their byte offsets and weights. Each lane is an axis or a position. */
 function sidesOf(
@@ -61,7 +61,11 @@ function sidesOf(
 }
 
 /** Emits what all positions share, and returns the emitter of one position's eight corners. */
-function cornerFinder({ channels, outside }: Plan, grid: Int, geometry: Int): (position: Vec) => Corner[] {
+export function cornerFinder(
+  { channels, outside }: Plan,
+  grid: Int,
+  geometry: Int,
+): (position: Vec) => Corner[] {
   const lengths = loadAxes(geometry).intToFloat();
   const strides = loadAxes(geometry, VECTOR_BYTES);
   return (position) => {
@@ -115,7 +119,7 @@ function eachPosition(
   when(Int.of(lanes - 1).below(count), () => loop(count, (i) => many(i.min(count.sub(lanes))), lanes));
 }
 
-function interpolate(channels: number, corners: readonly Corner[], target: Int, residual?: Int): void {
+export function interpolate(channels: number, corners: readonly Corner[], target: Int, residual?: Int): void {
   inChannelGroups(channels, channels, (group, floats) => {
     for (const { offset, lanes } of vectorsOf(floats)) {
       corners

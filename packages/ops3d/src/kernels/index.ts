@@ -1,6 +1,6 @@
 export type { Batching } from '../batch-size.js';
 export { type PhasesArgs, convolvePhases } from '../conv-phases.js';
-export { type DecodeArgs, decode } from '../residual-stack.js';
+export { type DecodeArgs, decode, isEvenDecoder } from '../residual-stack.js';
 export { type Activation, activated } from './activation.js';
 export { type WindowedArgs, addWindowed } from './add-windowed.js';
 export type { ConvolveArgs, FilterGradientArgs, InputGradientArgs, Placing } from './convolve.js';
