@@ -66,7 +66,7 @@ export function isEvenDecoder({ grids, positions, layers: { blocks, output } }: 
     blocks.length > 0 &&
     has(positions, positions.shape[0], 3) &&
     fits(output, output.bias.size) &&
-    blocks.every((pair, i) => has(grids[i], ...shape) && pair.every((layer) => fits(layer, shape[3]!)))
+    blocks.every((pair, i) => has(grids[i], ...shape) && pair.every((layer) => fits(layer, shape[3])))
   );
 }
 

@@ -90,9 +90,9 @@ export class SimdBackend extends MathBackendCPU {
 
   blockOf({ dataId, dtype, shape }: tf.TensorInfo): Block {
     const block = this.recordOf(dataId);
-    // tfjs's `cast` of a bool to float32 only relabels the tensor.
-    const isRelabelled = dtype === 'float32' && (block.isWhole || block.dtype !== dtype);
-    return isRelabelled ? this.blockOf(this.tensorOf(this.store.read(block)!, shape)) : block;
+    // tfjs's `cast` of a bool only relabels the tensor, and its kernels may put any kind of array in one.
+    if (block.dtype === dtype && block.isWhole === (dtype === 'int32')) return block;
+    return this.recordOf(this.tensorOf(this.store.read(block)!, shape, dtype as 'float32' | 'int32').dataId);
   }
 
   /** A tensor for a program to fill. */
@@ -102,8 +102,8 @@ export class SimdBackend extends MathBackendCPU {
     return tensor;
   }
 
-  tensorOf(values: ArrayLike<number>, shape: readonly number[]): tf.Tensor {
-    const tensor = this.emptyTensor(shape);
+  tensorOf(values: ArrayLike<number>, shape: readonly number[], dtype?: 'float32' | 'int32'): tf.Tensor {
+    const tensor = this.emptyTensor(shape, dtype);
     const block = this.blockOf(tensor);
     this.store.place([block]);
     this.store.write(block, values);
