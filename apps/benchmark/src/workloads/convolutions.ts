@@ -29,7 +29,7 @@ function bothWays(name: string, { batch, size, taps, stride, from, to }: Shape):
       settings: { gradients, stride, noise },
       target: 1,
       warmUps: 1,
-      calls: 5,
+      calls: 20,
     },
   ]);
 }
