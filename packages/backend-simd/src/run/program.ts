@@ -73,7 +73,7 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
   const own = backend.ownScratch(executable.scratchBytes);
   const scratch = own ?? new Block((Math.min(tasks, pool.threads) * executable.scratchBytes) / FLOAT_BYTES);
   const temporary: Block[] = own ? [] : [scratch];
-  const blocks = [scratch];
+  const blocks: Block[] = [];
   for (const leaf of leaves) {
     if (typeof leaf === 'number') continue;
     if (leaf instanceof Block) blocks.push(leaf);
@@ -81,9 +81,11 @@ function launch(backend: SimdBackend, executable: Executable, tasks: number, lea
       blocks.push(temporary[temporary.push(new Block(leaf.length, leaf)) - 1]);
     else blocks.push(backend.blockOf(leaf));
   }
+  // Last, so that the gap that it leaves is not below a result.
+  blocks.push(scratch);
   try {
     store.place(blocks);
-    let next = 1;
+    let next = 0;
     const values = leaves.map((leaf) => (typeof leaf === 'number' ? leaf : blocks[next++].address));
     pool.launch(executable, tasks, scratch.address, values, own && backend.threadBytes);
     const { ticket } = pool;
