@@ -190,6 +190,9 @@ describe.runIf(hasOwnKernels)("tfjs's own operations", () => {
       { gradients: false },
     ));
 
+  it('arithmetic on a tile with no repeats', () =>
+    expectSame([[2, 3]], (x) => tf.relu(tf.tile(x, [2, 0])), { gradients: false }));
+
   it('maxPool3d, on its fast path and off it', () =>
     forAll({ size: triple(3, 8), channels, filter: between(2, 3), pad }, (c) =>
       expectSame([[2, ...c.size, c.channels]], (x) => tf.maxPool3d(x, c.filter, 2, c.pad)),

@@ -66,6 +66,7 @@ export function registerStridedRearranging<Value>(engine: StridedEngine<Value>):
   );
 
   overrideStock<tf.TileAttrs>(engine, tf.Tile, ({ x }, { reps }) => {
+    if (reps.includes(0)) return undefined;
     const view = wholeView(x);
     const repeated = { ...view, strides: view.strides.flatMap((stride) => [0, stride]) };
     const copy = copyOfView(
