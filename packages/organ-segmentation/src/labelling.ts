@@ -1,4 +1,5 @@
 import { type Finding, type LabelMap, type TaskOptions, reportProgress } from '@tomokit/volume';
+import { awaitedLater } from '@tomokit/volume/internal';
 
 /** How the network is queried. */
 export interface LabelOptions extends TaskOptions {
@@ -121,7 +122,7 @@ export async function labelDensely(
       labelling.askAll(first, Math.min(first + batchSize, voxels));
       // The next batch starts before this one is awaited, so that the backend has work meanwhile.
       const previous = answering;
-      (answering = labelling.answer()).catch(() => undefined);
+      answering = awaitedLater(labelling.answer());
       await previous;
     }
   } finally {

@@ -1,4 +1,5 @@
 import { type Volume, volumeOn, voxelCount } from '@tomokit/volume';
+import { awaitedLater } from '@tomokit/volume/internal';
 import { type Piece, type PredictTiledOptions, type Sliding, slide } from './sliding-window.js';
 import type { TileInput, TilePredictor, TileSource } from './tile-model.js';
 
@@ -49,8 +50,7 @@ export async function stitch<Data extends Voxels>(
   let reading: Promise<void> | undefined;
   for await (const { pieces } of steps) {
     const previous = reading;
-    reading = read([...pieces]);
-    reading.catch(() => undefined);
+    reading = awaitedLater(read([...pieces]));
     await previous;
   }
   await reading;

@@ -53,13 +53,10 @@ async function stream(job: Job, take: Take, options: TaskOptions, pool: Pool, st
   );
   const scratchBytes = pool.threads * Math.max(...programs.map(({ scratchBytes }) => scratchBytes));
   const scratch = roomIn(pool, scratchBytes);
-  const [resample, add, describe] = programs.map(
-    (program) =>
-      (tasks: number, ...values: number[]) => (
-        pool.launch(program, Math.ceil(tasks), scratch, values),
-        pool.wait()
-      ),
-  );
+  const [resample, add, describe] = programs.map((program) => (tasks: number, ...values: number[]) => {
+    pool.launch(program, Math.ceil(tasks), scratch, values);
+    pool.wait();
+  });
   try {
     // Queued kernels may still be using this memory.
     pool.wait();

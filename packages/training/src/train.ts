@@ -1,7 +1,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { valueAndGradients } from '@tomokit/ops3d';
 import { type TaskOptions, TomokitError, reportProgress } from '@tomokit/volume';
-import { checkOptions, wrongArgument } from '@tomokit/volume/internal';
+import { awaitedLater, checkOptions, wrongArgument } from '@tomokit/volume/internal';
 import { checkVariables } from './adamw.js';
 import {
   type CheckpointStore,
@@ -54,12 +54,6 @@ function disposeWithin(value: unknown, seen = new Set<unknown>()): void {
   seen.add(value);
   if (value instanceof tf.Tensor) value.dispose();
   else for (const part of Object.values(value)) disposeWithin(part, seen);
-}
-
-/** Stops a promise that fails before it is awaited from being reported as an unhandled rejection. */
-function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
-  promise.catch(() => undefined);
-  return promise;
 }
 
 async function learnFrom<Batch>(

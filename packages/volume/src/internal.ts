@@ -22,7 +22,7 @@ export {
   voxelAt,
   zerosLike,
 } from './volume.js';
-export { abortable, tracked } from './progress.js';
+export { abortable, awaitedLater, tracked } from './progress.js';
 export { formatQuantity, formatScore } from './format-number.js';
 export { allowableCodes } from './unfit.js';
 export { reach } from './reach.js';

@@ -52,3 +52,9 @@ export async function abortable<Result>(
     throw error;
   }
 }
+
+/** Stops a promise that fails before it is awaited from being reported as an unhandled rejection. */
+export function awaitedLater<Value>(promise: Promise<Value>): Promise<Value> {
+  promise.catch(() => undefined);
+  return promise;
+}

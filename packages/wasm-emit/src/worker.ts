@@ -33,11 +33,11 @@ export interface Seat {
   readonly threads: number;
 }
 
-/** Opens the next job to all threads, after delivering what was staged for it. False if there is none to start. */
-export function startJob({ control, words, threads }: Seat, deliver: Entry): boolean {
+/** Opens the next job, if it is due, to all threads, after delivering what was staged for it. */
+export function startJob({ control, words, threads }: Seat, deliver: Entry): void {
   const done = Atomics.load(control, words.done);
-  if (done === Atomics.load(control, words.queued)) return false;
-  if (Atomics.compareExchange(control, words.started, done, done + 1) !== done) return false;
+  if (done === Atomics.load(control, words.queued)) return;
+  if (Atomics.compareExchange(control, words.started, done, done + 1) !== done) return;
   const slot = words.queue + (done & words.lastSlot) * words.line;
   deliver(control[slot + words.job.staged], control[slot + words.job.stagedEnd]);
   const chunks = control[slot + words.job.chunks];
@@ -50,7 +50,6 @@ export function startJob({ control, words, threads }: Seat, deliver: Entry): boo
     Atomics.add(control, words.signal, 1);
     Atomics.notify(control, words.signal, chunks - 1);
   }
-  return true;
 }
 
 /**

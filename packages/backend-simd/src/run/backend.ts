@@ -38,8 +38,6 @@ export class SimdBackend extends MathBackendCPU {
   readonly heap: Heap;
   readonly store: Store;
   readonly executables = new Map<string, { executable: Executable; used: number }>();
-  /** Each thread's share of `ownScratch`. */
-  threadBytes = 0;
   private scratch = new Block(0);
 
   constructor(threads: number, heapBytes: number, target: Target) {
@@ -78,10 +76,14 @@ export class SimdBackend extends MathBackendCPU {
     return this.scratch;
   }
 
+  /** Each thread's share of `ownScratch`. */
+  get threadBytes(): number {
+    return (this.scratch.length * FLOAT_BYTES) / this.pool.threads;
+  }
+
   private replaceScratch(threadBytes: number): void {
     this.store.release(this.scratch);
     this.scratch = new Block((threadBytes * this.pool.threads) / FLOAT_BYTES);
-    this.threadBytes = threadBytes;
   }
 
   private recordOf(dataId: DataId): TensorBlock {

@@ -24,6 +24,5 @@ export { listForReading } from './reading-list.js';
 export { readingsName } from './readings.js';
 export { roleOfCase } from './own-split.js';
 export { teachersOf } from './results/model-labelled.js';
-export { channelNumberOf, channelStemOf } from './channels.js';
+export { channelNumberOf, channelStemOf, loadInOrder } from './channels.js';
 export { checkOneChannel, unusedChannels } from '../channels.js';
-export { loadInOrder } from './channels.js';

@@ -3,9 +3,7 @@ import { type ConvolveArgs, convolve } from './convolve.js';
 import { type Formula, evaluateFormula } from './formula.js';
 import { defineKernel } from './kernel.js';
 
-// Two, since a formula is compiled for a fixed number of operands.
-const one: Formula = (_, x) => [x];
-const both: Formula = (_, a, b) => [a, b];
+const unchanged: Formula = (_, ...operands) => operands;
 
 // Totals are divided inside the formulas: on so few values, a launch costs more than its arithmetic.
 const deviations: Formula = ({ sub, mul }, x, sampleTotal, share) => {
@@ -23,7 +21,7 @@ export function groupSums(tensors: tf.Tensor[], groups: number): tf.Tensor[] {
   const [sets, , channels] = tensors[0].shape as number[];
   if (groups === channels) return tensors;
   const operands = tensors.map((values) => tf.reshape(values, [sets * groups, -1, 1]));
-  const sums = evaluateFormula({ formula: operands.length > 1 ? both : one, operands, sumRows: true });
+  const sums = evaluateFormula({ formula: unchanged, operands, sumRows: true });
   return groups === 1
     ? sums
     : sums.map((sum) => tf.reshape(tf.broadcastTo(sum, operands[0].shape), [sets, 1, channels]));

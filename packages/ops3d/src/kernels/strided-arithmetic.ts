@@ -82,13 +82,15 @@ export function registerStridedArithmetic<Value>(
   engine: StridedEngine<Value>,
   more: StockFormulas<Value> = {},
 ): void {
-  const translations = new WeakMap<Formula, { own: OwnFormula<Value>; results: number }>();
+  const translations = new WeakMap<Formula, { own: OwnFormula<Value>; counts: number[] }>();
   accelerate(evaluateFormula, engine.backendName, ({ formula, operands, sumRows, overwrite }) => {
-    if (!translations.has(formula)) {
-      const results = countResults((idle) => formula(idle, ...operands.map(() => 0)));
-      translations.set(formula, { own: ownFormula(engine, formula), results });
-    }
-    const { own, results } = translations.get(formula)!;
+    if (!translations.has(formula))
+      translations.set(formula, { own: ownFormula(engine, formula), counts: [] });
+    const { own, counts } = translations.get(formula)!;
+    // The number of results may follow that of the operands.
+    const results = (counts[operands.length] ??= countResults((idle) =>
+      formula(idle, ...operands.map(() => 0)),
+    ));
     return sumRows
       ? reduceRows(engine, own, operands, { reduction: 'sum', results })
       : mapTensors(engine, own, operands, { results, overwrite });

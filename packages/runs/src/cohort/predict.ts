@@ -13,7 +13,7 @@ import {
 import { readCard } from '@tomokit/model-file';
 import { predictionWork } from '@tomokit/models/work';
 import { type AllowOptions, type Grid, voxelCount } from '@tomokit/volume';
-import { aboutFile, availableMemoryBytes } from '@tomokit/volume/internal';
+import { aboutFile, availableMemoryBytes, awaitedLater } from '@tomokit/volume/internal';
 import { type ReadOptions, readVolume } from '@tomokit/volume-io/node';
 import { aboutScan } from '@tomokit/volume-io/node/internal';
 import { describeFailure } from '../failure.js';
@@ -156,8 +156,6 @@ export async function predictCases(
     return { ...found, findings: [...findings, ...found.findings] };
   }
 
-  /** Keeps a promise that is awaited later from counting as an unhandled rejection meanwhile. */
-  const started = <Result>(work: Promise<Result>) => (work.catch(() => {}), work);
   let ahead: ReturnType<typeof stages.read> | undefined;
   let behind: Promise<void> | undefined;
 
@@ -167,7 +165,7 @@ export async function predictCases(
     ahead = undefined;
     const open = await reading;
     const beside = 'record' in open || leavesRoom(open) ? helper : undefined;
-    if (beside && i + 1 < cases.length) ahead = started(beside.read(cases[i + 1], setup));
+    if (beside && i + 1 < cases.length) ahead = awaitedLater(beside.read(cases[i + 1], setup));
     if ('record' in open) {
       for (const file of open.edited)
         note(
@@ -181,7 +179,7 @@ export async function predictCases(
     await behind;
     await table.expectChange(entry.name);
     return {
-      ending: started((beside ?? stages).write(entry, setup, { ...open, found }, signal)),
+      ending: awaitedLater((beside ?? stages).write(entry, setup, { ...open, found }, signal)),
       skipped: false,
     };
   }
@@ -190,11 +188,11 @@ export async function predictCases(
     for (const [i, entry] of cases.entries()) {
       signal?.throwIfAborted();
       const { ending, skipped } = await advance(entry, i).catch((error: Error) => ({
-        ending: started(Promise.reject<ResultRecord>(error)),
+        ending: awaitedLater(Promise.reject<ResultRecord>(error)),
         skipped: false,
       }));
       await behind;
-      behind = started(conclude(entry, ending, skipped));
+      behind = awaitedLater(conclude(entry, ending, skipped));
       if (!ahead) await behind;
     }
   } finally {
